@@ -1,0 +1,12 @@
+"""Where spanwise keeps what it can fetch or compute again."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def home() -> Path:
+    """The folder of weights, corpora and cached replies. `SPANWISE_HOME` moves it."""
+    chosen = os.environ.get("SPANWISE_HOME")
+    return Path(chosen).expanduser() if chosen else user_cache_path("spanwise")

@@ -1,0 +1,45 @@
+"""How to get records out of a model."""
+
+from typing import Literal
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from spanwise.core.spec import Spec
+
+ReplyMode = Literal["grammar", "schema", "json", "text"]
+
+
+class Recipe(Spec):
+    """The settings that shape the records. Those that you leave out keep their defaults."""
+
+    base: Literal["default", "paper"] = "default"
+    """Whose defaults: ours, or those of a built-in benchmark's source paper."""
+
+    reply_mode: ReplyMode | None = None
+    """How the reply is constrained. None takes the strictest that the model supports."""
+    shots: NonNegativeInt | None = None
+    """Demonstrations in each prompt. None shows the task's examples, or five of `demos`."""
+    temperature: NonNegativeFloat = 0.0
+    seed: NonNegativeInt = 0
+    """For the model, the choice of demonstrations and the sample of documents."""
+    reasoning_effort: str | None = None
+    max_tokens: PositiveInt = 2048
+
+    corrections: NonNegativeInt = 2
+    """Further turns that tell the model what is wrong with its reply."""
+    attempts: PositiveInt = 1
+    """Fresh starts, each with the next seed, while the reply stays unusable."""
+    repair: bool = True
+    """Dig the answer out of prose or broken JSON, and ask again for a reply that is cut off.
+    Without this a reply is either valid as a whole or unusable."""
+    verbatim: bool = False
+    """Keep the model's own strings: unknown labels, repeats, and words not in the text."""
+    chunk_size: PositiveInt | None = None
+    """The most characters of text in one request. None fits the model's context."""
+
+    def changes_from(self, base: "Recipe") -> dict[str, object]:
+        return {key: value for key, value in self if value != getattr(base, key)}
+
+    def over(self, base: "Recipe") -> "Recipe":
+        """`base`, with the settings that this recipe states."""
+        return base.model_copy(update={key: getattr(self, key) for key in self.model_fields_set})

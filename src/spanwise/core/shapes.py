@@ -1,0 +1,72 @@
+"""A Pydantic model as a task: its docstring is the instruction and its annotations the fields."""
+
+from enum import Enum
+from inspect import cleandoc
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from spanwise.core.document import Mention
+from spanwise.core.errors import UsageError
+from spanwise.core.spec import explain
+from spanwise.core.task import Task
+
+_SCALARS: dict[Any, dict[str, Any]] = {
+    Mention: {"kind": "mention"},
+    str: {"kind": "text"},
+    float: {"kind": "number"},
+    int: {"kind": "number", "integer": True},
+    bool: {"kind": "label", "labels": ["yes", "no"]},
+}
+
+
+def task_from_shape(shape: type[BaseModel]) -> Task:
+    if not shape.__doc__:
+        raise UsageError(f"give {shape.__name__} a docstring: it is the task's instruction")
+    declared = {"name": shape.__name__, "instruction": cleandoc(shape.__doc__)}
+    try:
+        return Task.model_validate(declared | {"fields": _fields((shape,))})
+    except ValidationError as error:
+        raise UsageError(f"{shape.__name__}: {explain(error)}") from None
+
+
+def _fields(lineage: tuple[type[BaseModel], ...]) -> dict[str, Any]:
+    return {name: _field(name, info, lineage) for name, info in lineage[-1].model_fields.items()}
+
+
+def _field(name: str, info: FieldInfo, lineage: tuple[type[BaseModel], ...]) -> dict[str, Any]:
+    field: dict[str, Any] = {"description": info.description or ""}
+    field["optional"] = not info.is_required()
+    hint: Any = info.annotation
+    if get_origin(hint) in (Union, UnionType):
+        others = [option for option in get_args(hint) if option is not NoneType]
+        if len(others) == 1:
+            hint, field["optional"] = others[0], True
+    if get_origin(hint) is list:
+        hint, field["list"] = get_args(hint)[0], True
+
+    if hint in (int, float):
+        for constraint in info.metadata:
+            limits = {
+                "min": getattr(constraint, "ge", None),
+                "max": getattr(constraint, "le", None),
+            }
+            field |= {key: limit for key, limit in limits.items() if limit is not None}
+    if hint in _SCALARS:
+        return field | _SCALARS[hint]
+    if (labels := _choices(hint)) and all(isinstance(label, str) for label in labels):
+        return field | {"kind": "label", "labels": labels}
+    if isinstance(hint, type) and issubclass(hint, BaseModel) and hint not in lineage:
+        return field | {"kind": "group", "fields": _fields((*lineage, hint))}
+    raise UsageError(
+        f"{lineage[-1].__name__}.{name}: cannot extract {hint!r}. Use Mention, str, int, float, "
+        "bool, a Literal or Enum of strings, another model, or a list or optional of those"
+    )
+
+
+def _choices(hint: Any) -> list[Any]:
+    if isinstance(hint, type) and issubclass(hint, Enum):
+        return [member.value for member in hint]
+    return list(get_args(hint)) if get_origin(hint) is Literal else []
