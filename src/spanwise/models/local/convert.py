@@ -1,0 +1,151 @@
+"""Turn a Llama-architecture safetensors folder into a Q8_0 GGUF file, with NumPy alone."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.core.errors import UsageError
+
+_DTYPES = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
+
+# llama.cpp wants the name of a pre-tokenizer; tokenizer.json lists its steps.
+_PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+
+
+def check_convertible(folder: Path) -> None:
+    """Refuse what `convert` would get wrong. Reads only the small JSON files."""
+    config, tokenizer = _json(folder, "config"), _json(folder, "tokenizer")
+    if config.get("model_type") != "llama":
+        obstacle = f"its architecture is '{config.get('model_type')}', not 'llama'"
+    elif config.get("rope_scaling"):
+        obstacle = "it uses RoPE scaling"
+    elif _pre_tokenizer(tokenizer) is None:
+        obstacle = "its tokenizer is not plain byte-level BPE"
+    else:
+        return
+    raise UsageError(
+        f"the model in {folder} cannot be converted: {obstacle}. "
+        "Name a GGUF of it instead: local:OWNER/REPO-GGUF or local:FILE.gguf"
+    )
+
+
+def convert(folder: Path, target: Path) -> None:
+    """Write `target` whole or not at all, holding one tensor in memory at a time."""
+    check_convertible(folder)
+    config = _json(folder, "config")
+    tensors = dict(_tensors(folder))
+    if not tensors:
+        raise UsageError(f"{folder} holds no .safetensors file; name a GGUF file instead")
+
+    unfinished = target.with_suffix(".part")
+    writer = gguf.GGUFWriter(unfinished, "llama")
+    try:
+        _describe_model(writer, config)
+        _describe_tokenizer(writer, folder, config["vocab_size"])
+        names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+        for name, raw in tensors.items():
+            kind = _storage(raw)
+            shape = gguf.quant_shape_to_byte_shape(raw.shape, kind)
+            known_as = names.get_name(name, try_suffixes=(".weight", ".bias"))
+            if known_as is None:
+                raise UsageError(f"{folder}: unknown tensor {name}; name a GGUF file instead")
+            writer.add_tensor_info(known_as, shape, np.dtype(np.uint8), int(np.prod(shape)), kind)
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_ti_data_to_file()
+        for name, raw in tensors.items():
+            weights = _interleave_rotary(name, _as_float32(raw), config)
+            writer.write_tensor_data(gguf.quantize(weights, _storage(raw)))
+        writer.close()
+        unfinished.replace(target)
+    finally:
+        writer.close()
+        unfinished.unlink(missing_ok=True)
+
+
+def _json(folder: Path, stem: str) -> dict[str, Any]:
+    path = folder / f"{stem}.json"
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path} is missing or damaged; name a GGUF file instead") from error
+
+
+def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Map each tensor from disk. The safetensors package cannot give bfloat16 to NumPy."""
+    for path in sorted(folder.glob("*.safetensors")):
+        data = np.memmap(path, mode="r")
+        body = 8 + int.from_bytes(data[:8].tobytes(), "little")
+        for name, entry in json.loads(data[8:body].tobytes()).items():
+            if name != "__metadata__" and not name.endswith("inv_freq"):
+                start, end = entry["data_offsets"]
+                flat = data[body + start : body + end].view(_DTYPES[entry["dtype"]])
+                yield name, flat.reshape(entry["shape"])
+
+
+def _storage(raw: NDArray[Any]) -> gguf.GGMLQuantizationType:
+    in_blocks = raw.ndim == 2 and raw.shape[1] % 32 == 0
+    return gguf.GGMLQuantizationType.Q8_0 if in_blocks else gguf.GGMLQuantizationType.F32
+
+
+def _as_float32(raw: NDArray[Any]) -> NDArray[np.float32]:
+    if raw.dtype == np.uint16:  # bfloat16 is the upper half of a float32.
+        return (np.asarray(raw, dtype=np.uint32) << 16).view(np.float32)
+    return np.asarray(raw, dtype=np.float32)
+
+
+def _interleave_rotary(
+    name: str, weights: NDArray[np.float32], config: dict[str, Any]
+) -> NDArray[np.float32]:
+    """Transformers rotates the two halves of a head; llama.cpp rotates adjacent pairs."""
+    if ".q_proj." not in name and ".k_proj." not in name:
+        return weights
+    halves = weights.reshape(-1, 2, _head_size(config) // 2, *weights.shape[1:])
+    return halves.swapaxes(1, 2).reshape(weights.shape)
+
+
+def _head_size(config: dict[str, Any]) -> int:
+    return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
+
+
+def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_vocab_size(config["vocab_size"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config.get("num_key_value_heads", config["num_attention_heads"]))
+    writer.add_key_length(_head_size(config))
+    writer.add_value_length(_head_size(config))
+    writer.add_rope_dimension_count(_head_size(config))
+    writer.add_rope_freq_base(config.get("rope_parameters", config).get("rope_theta", 10_000))
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+
+
+def _pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:
+    whole = tokenizer.get("pre_tokenizer") or {}
+    steps = whole.get("pretokenizers", [whole])
+    return _PRE_TOKENIZERS.get(tuple(step.get("type") for step in steps))
+
+
+def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
+    tokenizer = _json(folder, "tokenizer")
+    tokens = [f"[PAD{index}]" for index in range(size)]
+    kinds = [gguf.TokenType.UNUSED] * size
+    for token, index in tokenizer["model"]["vocab"].items():
+        tokens[index], kinds[index] = token, gguf.TokenType.NORMAL
+    for added in tokenizer["added_tokens"]:
+        kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
+        tokens[added["id"]], kinds[added["id"]] = added["content"], kind
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre(_pre_tokenizer(tokenizer) or "default")
+    writer.add_token_list(tokens)
+    writer.add_token_types(kinds)
+    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)

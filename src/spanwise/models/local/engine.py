@@ -1,0 +1,146 @@
+"""llama.cpp's server, running inside this process."""
+
+import asyncio
+import os
+import secrets
+import threading
+from dataclasses import dataclass, field
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
+from spanwise.core.recipe import ReplyMode
+from spanwise.models.local.weights import find_weights
+from spanwise.models.protocol import Finish, Reply, Request, finish_of
+
+CONTEXT_SIZE = 8192
+"""Tokens. Memory grows with it: about 1.6 GB for the default model."""
+
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class LocalModel:
+    """One slot answers in turn, and keeps the prompt's shared prefix between requests."""
+
+    modes: tuple[ReplyMode, ...] = ("grammar", "schema", "json", "text")
+    context_size = CONTEXT_SIZE
+    concurrency = 1
+
+    def __init__(self, name: str) -> None:
+        self._weights = find_weights(name).resolve()
+        with self._weights.open("rb") as file:
+            if file.read(4) != b"GGUF":
+                raise UsageError(f"{self._weights} is not a GGUF file; name one, or its folder")
+        stat, path = self._weights.stat(), Path(name).expanduser()
+        self.name = f"local:{path.name}"
+        if not path.is_file():
+            self.name = f"local:{path.name if path.is_dir() else name}:{self._weights.stem}"
+        self.identity = (
+            f"{self._weights} ({stat.st_size} bytes, changed {stat.st_mtime_ns}) "
+            f"on xllamacpp {version('xllamacpp')} with {CONTEXT_SIZE} tokens"
+        )
+
+    async def ask(self, request: Request) -> Reply:
+        stream = _Stream(request)
+        try:
+            return await asyncio.to_thread(self._generate, stream)
+        finally:
+            stream.abandoned = True
+
+    def _generate(self, stream: "_Stream") -> Reply:
+        with _ONE_AT_A_TIME:
+            server = start_server(self._weights, self.identity)
+            server.handle_chat_completions(_body(stream.request), stream.receive)
+        return stream.reply()
+
+
+@lru_cache(maxsize=1)
+def start_server(weights: Path, identity: str) -> Any:
+    """Load the weights. The last ones stay loaded, so that a notebook's next call is quick."""
+    try:
+        import xllamacpp
+    except ImportError as error:
+        raise ProviderError(
+            f"the embedded engine does not load: {error}. On Linux it needs OpenMP: "
+            "apt install libgomp1"
+        ) from error
+
+    params = xllamacpp.CommonParams()
+    params.model.path = str(weights)
+    params.n_ctx, params.n_parallel, params.cache_ram_mib = CONTEXT_SIZE, 1, 0
+    params.n_batch = 128  # Bounds how long a cancelled request goes on reading its prompt.
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
+    params.warmup, params.verbosity = False, -1
+    # It always listens on a loopback port, though we never use it. Let nobody else.
+    params.api_keys, params.ui = [secrets.token_urlsafe(32)], False
+    # Replies copy the text and repeat their own keys, so earlier n-grams are good drafts.
+    drafts = params.speculative
+    drafts.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+    drafts.ngram_simple.size_n, drafts.ngram_simple.size_m = 2, 4
+    try:
+        return xllamacpp.Server(params)
+    except RuntimeError as error:
+        raise ProviderError(
+            f"llama.cpp cannot load {weights}. The file may be damaged (delete it to fetch it "
+            "again), of an architecture that is too new, or too large for this machine's memory"
+        ) from error
+
+
+def _threads() -> int:
+    """Hyperthreads slow llama.cpp down, so leave half of a larger machine's CPUs alone."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    cpus = len(affinity(0)) if affinity else os.cpu_count() or 1
+    return max(min(cpus, 4), cpus // 2)
+
+
+def _body(request: Request) -> dict[str, Any]:
+    constraints: dict[ReplyMode, dict[str, Any]] = {
+        "grammar": {"grammar": request.grammar},
+        "schema": {"json_schema": request.schema},
+        "json": {"json_schema": {"type": "object"}},
+        "text": {},
+    }
+    return constraints[request.mode] | {
+        "messages": list(request.messages),
+        "temperature": request.temperature,
+        "seed": request.seed,
+        "max_tokens": request.max_tokens,
+        "chat_template_kwargs": {"enable_thinking": request.reasoning_effort not in (None, "none")},
+        "cache_prompt": True,
+        "stream": True,
+        "timings_per_token": True,
+        "return_progress": True,
+    }
+
+
+@dataclass
+class _Stream:
+    """Gathers a reply as it is generated, so that it can be stopped early."""
+
+    request: Request
+    abandoned: bool = False
+    text: str = ""
+    finish: Finish = "stop"
+    timings: dict[str, int] = field(default_factory=dict)
+    error: dict[str, Any] | None = None
+
+    def receive(self, chunk: dict[str, Any]) -> bool:
+        """Take one chunk. True stops the generation."""
+        self.error = chunk.get("error", self.error)
+        self.timings = chunk.get("timings", self.timings)
+        for choice in chunk.get("choices", ()):
+            self.text += (piece := choice["delta"].get("content") or "")
+            self.finish = finish_of(choice["finish_reason"])
+            if "}" in piece and self.request.looping and self.request.looping(self.text):
+                self.finish = "loop"
+        return self.abandoned or self.finish == "loop"
+
+    def reply(self) -> Reply:
+        if self.error:
+            overflow = self.error.get("type") == "exceed_context_size_error"
+            message = self.error["message"].removesuffix(", try increasing it")
+            raise (ContextOverflowError if overflow else RequestError)(f"llama.cpp: {message}")
+        prompt = self.timings.get("cache_n", 0) + self.timings.get("prompt_n", 0)
+        return Reply(self.text, self.finish, prompt, self.timings.get("predicted_n", 0))

@@ -1,0 +1,102 @@
+"""Find, download or convert the GGUF file that a `local:` name stands for."""
+
+import hashlib
+import logging
+import re
+from pathlib import Path
+
+from filelock import FileLock
+
+from spanwise.core.errors import ProviderError, UsageError
+from spanwise.core.home import home
+
+log = logging.getLogger(__name__)
+
+_HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?::(?P<choice>[\w./-]+))?")
+_PREFERRED = ("q4_k_m", "q8_0")
+_CONVERTED = "converted-q8_0.gguf"
+_DESCRIPTIONS = ["config.json", "tokenizer*.json", "chat_template.jinja"]
+_SHARD = re.compile(r"-\d{5}-of-\d{5}")
+
+
+def find_weights(name: str) -> Path:
+    """`name` is a GGUF file, a safetensors folder, or `OWNER/REPO[:PART_OF_FILE_NAME]`.
+
+    Once a name has been fetched, the network is not asked about it again.
+    """
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path
+    hub = _HUB_NAME.fullmatch(name)
+    if path.is_dir():
+        files = [(file.name, file.stat().st_mtime_ns) for file in sorted(path.iterdir())]
+        slug = hashlib.sha256(repr((path.resolve(), files)).encode()).hexdigest()[:16]
+    elif hub and not hub["repo"].endswith(".gguf"):
+        slug = re.sub("[/:]", "--", name)
+    else:
+        raise UsageError(f"no model at '{name}'; give a GGUF file, or a hub name as OWNER/REPO")
+
+    folder = home() / "models" / slug
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not _finished(folder):
+            if hub and not path.is_dir():
+                _fetch(hub["repo"], hub["choice"], folder)
+            else:
+                _convert(path, folder)
+    return min(_finished(folder))
+
+
+def _finished(folder: Path) -> list[Path]:
+    return [*folder.glob(_CONVERTED), *folder.glob("published/**/*.gguf")]
+
+
+def _fetch(repo: str, choice: str | None, folder: Path) -> None:
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    from spanwise.models.local.convert import check_convertible
+
+    try:
+        for source in (repo, f"{repo}-GGUF"):
+            if files := _published_gguf(source, choice):
+                log.info("Downloading %s from %s (once)", files[0], source)
+                for file in files:
+                    hf_hub_download(source, file, local_dir=folder / "unfinished")
+                (folder / "unfinished").rename(folder / "published")
+                return
+        if choice:
+            raise UsageError(f"{repo} has no GGUF file to be had with '{choice}' in its name")
+        log.info("Downloading %s (once)", repo)
+        check_convertible(Path(snapshot_download(repo, allow_patterns=_DESCRIPTIONS)))
+        weights = Path(snapshot_download(repo, allow_patterns=["model*.safetensors"]))
+    except UsageError:
+        raise
+    except Exception as error:  # The hub's client raises its HTTP library's errors too.
+        raise ProviderError(
+            f"cannot download {repo}: {str(error).strip().splitlines()[0]} Check the name and the "
+            "connection, or use a file that you have: --model local:FILE.gguf"
+        ) from error
+    _convert(weights, folder)
+
+
+def _published_gguf(repo: str, choice: str | None) -> list[str]:
+    """The shards of the best GGUF in a hub repository. Empty if it has none or is out of reach."""
+    from huggingface_hub import list_repo_files
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        names = sorted(list_repo_files(repo))
+    except HfHubHTTPError:
+        return []
+    models = [name for name in names if name.endswith(".gguf") and "mmproj" not in name]
+    for wanted in [choice.lower()] if choice else [*_PREFERRED, ""]:
+        if fitting := [name for name in models if wanted in name.lower()]:
+            return [name for name in fitting if _SHARD.sub("", name) == _SHARD.sub("", fitting[0])]
+    return []
+
+
+def _convert(source: Path, folder: Path) -> None:
+    from spanwise.models.local.convert import convert
+
+    log.info("Converting the weights for llama.cpp (once)")
+    convert(source, folder / _CONVERTED)
