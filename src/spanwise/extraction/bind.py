@@ -1,0 +1,129 @@
+"""Fit a stored document to a task: check its records, and place the mentions that lack offsets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spanwise.core.document import Document, Mention, Record, map_mentions, mentions_in
+from spanwise.core.errors import UsageError
+from spanwise.core.fields import Fields
+from spanwise.core.task import Task
+from spanwise.extraction.locate import Locator
+from spanwise.extraction.place import Placer
+from spanwise.extraction.validate import Invalid, Validator, quote
+
+
+def bind_input(task: Task, document: Document) -> Document:
+    """All that extraction may see of a document: no records and no entities."""
+    asked = Document(id=document.id, text=document.text, context=document.context)
+    return asked.model_copy(update={"meta": document.meta, "given": _given(task, document)})
+
+
+def bind(task: Task, document: Document, *, verbatim: bool = False) -> Document:
+    """Gold, a demonstration, or with `verbatim` a prediction, whose labels may be unknown.
+
+    Keys that the task does not declare are left out, so one annotation serves many tasks.
+    """
+    given = _given(task, document)
+    validator = Validator(verbatim=verbatim, stored=True)
+    records = []
+    for number, stored in enumerate(document.records, start=1):
+        raw = _as_stored(stored)
+        try:
+            item = _item(task, raw, given, validator)
+            records.append(_checked(validator.record(raw, task.all_fields, item), document.text))
+        except Invalid as invalid:
+            raise UsageError(f"record {number}: {invalid}") from None
+    everywhere = any(each.occurrences == "all" for each in task.fields.values())
+    placed = _place(records, document.text, everywhere=everywhere)
+    return document.model_copy(update={"given": given, "records": placed})
+
+
+def examples_of(task: Task) -> list[Document]:
+    """The task's own examples as demonstrations."""
+    documents = []
+    for index, example in enumerate(task.examples):
+        stated = example.model_dump(mode="json", exclude={"explanation"})
+        try:
+            document = bind(task, Document(id=f"{task.name}:example-{index}", **stated))
+            for mention in unplaced(document):
+                raise UsageError(f"{quote(mention.text)} is not in its text; copy it exactly")
+        except UsageError as error:
+            raise ExampleError(str(error), index) from None
+        documents.append(document)
+    return documents
+
+
+class ExampleError(UsageError):
+    def __init__(self, reason: str, index: int) -> None:
+        super().__init__(f"example {index + 1}: {reason}")
+        self.index = index
+
+
+def unplaced(document: Document) -> list[Mention]:
+    return [mention for mention in mentions_in(document.records) if mention.span is None]
+
+
+def _given(task: Task, document: Document) -> list[Record]:
+    if not task.given:
+        return []
+    items: Sequence[Record] = document.given
+    if not items and task.given.keys() <= document.meta.keys():
+        items = [document.meta]  # A flat row such as {"text": ..., "question": ...}.
+    if not items and "given" not in document.model_fields_set:
+        shape = quote([dict.fromkeys(task.given, "...")])
+        raise UsageError(f'the task asks about given items; add "given": {shape}')
+    return [_given_item(task.given, item, document.text, n) for n, item in enumerate(items, 1)]
+
+
+def _given_item(fields: Fields, item: Record, text: str, number: int) -> Record:
+    try:
+        read = _checked(Validator(stored=True).record(_as_stored(item), fields), text)
+    except Invalid as invalid:
+        raise UsageError(f"given item {number}: {invalid}") from None
+    return _place([read], text)[0]
+
+
+def _item(task: Task, raw: Record, given: list[Record], validator: Validator) -> Record | None:
+    """The given item that a stored record repeats. With a single item it need not."""
+    if not task.given:
+        return None
+    absent = dict.fromkeys(task.given)
+    if len(given) == 1 and not task.given.keys() & raw.keys():
+        return absent | given[0]
+    named = validator.record(raw, task.given)
+    spans = [mention.span for mention in mentions_in(named)]
+    for item in given:
+        if _wording(item) == _wording(named) and all(
+            span in (None, mention.span)
+            for span, mention in zip(spans, mentions_in(item), strict=True)
+        ):
+            return absent | item
+    raise Invalid(f"{quote(named)} is not among the document's given items")
+
+
+def _wording(record: Record) -> Any:
+    return map_mentions(record, lambda mention: mention.words.casefold())
+
+
+def _as_stored(record: Record) -> Record:
+    return dict(map_mentions(record, lambda mention: mention.model_dump()))
+
+
+def _checked(record: Record, text: str) -> Record:
+    for whole in mentions_in(record):
+        for mention in (whole, *whole.fragments):
+            start, end = mention.start, mention.end
+            if (start, end) == (None, None):
+                continue
+            inside = start is not None and end is not None and 0 <= start <= end <= len(text)
+            if not inside or text[start:end] != mention.text:
+                raise Invalid(
+                    f"text[{start}:{end}] is {quote(text[start:end])}, not {quote(mention.text)}; "
+                    "count code points with the end left out, or give the words alone"
+                )
+    return record
+
+
+def _place(records: list[Record], text: str, *, everywhere: bool = False) -> list[Record]:
+    placer = Placer(Locator(text), verbatim=True)
+    return [copy for copies in placer.place(records, everywhere=everywhere) for copy in copies]

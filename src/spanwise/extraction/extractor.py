@@ -1,0 +1,224 @@
+"""The conversation about one document: ask, read, and ask again where that can help."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from spanwise.core.document import Document, Span, Usage
+from spanwise.core.errors import ContextOverflowError, RequestError, UsageError
+from spanwise.core.recipe import Recipe, ReplyMode
+from spanwise.core.task import Task
+from spanwise.extraction import prompt
+from spanwise.extraction.chunk import halves, passages
+from spanwise.extraction.demonstrations import Demonstrations
+from spanwise.extraction.grammar import reply_grammar
+from spanwise.extraction.merge import Part, merge
+from spanwise.extraction.read import Reading, ReplyReader
+from spanwise.extraction.schema import reply_schema
+from spanwise.models.protocol import Message, Model, Reply, Request
+
+_LONGEST_PASSAGE = 12_000
+"""Characters. Models overlook more of a longer text, even one that fits."""
+_SHORTEST_PASSAGE = 500
+_CHARACTERS_PER_TOKEN = 3
+"""A guess. Where it is too hopeful, the overflow splits the passage."""
+_MOST_SPLITS = 3
+_MOST_DOUBLINGS = 2
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One request and its reply."""
+
+    span: Span
+    messages: tuple[Message, ...]
+    reply: Reply
+    is_correction: bool = False
+    usable: bool = True
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A finished document, and how it came about."""
+
+    document: Document
+    exchanges: Sequence[Exchange] = ()
+    unreached: bool = False
+    """Some request got no reply, so the document's status is not the model's doing."""
+
+
+def usage_of(exchanges: Sequence[Exchange]) -> Usage:
+    return Usage(
+        requests=len(exchanges),
+        corrections=sum(each.is_correction for each in exchanges),
+        input_tokens=sum(each.reply.input_tokens for each in exchanges),
+        output_tokens=sum(each.reply.output_tokens for each in exchanges),
+    )
+
+
+class Extractor:
+    """Extracts one task's records with one model."""
+
+    def __init__(
+        self,
+        task: Task,
+        recipe: Recipe,
+        model: Model,
+        demonstrations: Demonstrations,
+        *,
+        retry_cached_failures: bool = False,
+    ) -> None:
+        self.task, self.recipe, self.model = task, recipe, model
+        self.mode: ReplyMode = recipe.reply_mode or model.modes[0]
+        if self.mode not in model.modes:
+            choices = ", ".join(model.modes)
+            raise UsageError(f"{model.name} has no reply mode '{self.mode}'; it has {choices}")
+        self.retry_cached_failures = retry_cached_failures
+        self.divisible = task.many and not task.given and recipe.repair
+        self._demonstrations = demonstrations
+        self._schema = reply_schema(task) if self.mode == "schema" else None
+        self.slots = asyncio.Semaphore(model.concurrency)
+
+    async def extract(self, document: Document) -> Outcome:
+        """`document` comes from `bind_input`, so it holds no answers."""
+        whole = (0, len(document.text))
+        if self.task.given and not document.given:
+            return Outcome(merge(document, [], Usage()))
+        if not document.text.strip():
+            blank = Reading() if self.task.many else Reading(usable=False, lost="the text is empty")
+            return Outcome(merge(document, [Part(whole, blank)], Usage()))
+
+        opening = prompt.opening(self.task, self._demonstrations.for_text(document))
+        inquiry = _Inquiry(self, document, opening)
+        spans = passages(document.text, self._room(opening)) if self.divisible else [whole]
+        parts = await inquiry.cover(spans)
+        exchanges = sorted(inquiry.exchanges, key=lambda each: each.span[0])
+        return Outcome(merge(document, parts, usage_of(exchanges)), exchanges, inquiry.unreached)
+
+    def request(self, messages: tuple[Message, ...], passage: Document) -> Request:
+        return Request(
+            messages,
+            self.mode,
+            schema=self._schema,
+            grammar=reply_grammar(self.task, passage) if self.mode == "grammar" else None,
+            temperature=self.recipe.temperature,
+            seed=self.recipe.seed,
+            reasoning_effort=self.recipe.reasoning_effort,
+            max_tokens=self.recipe.max_tokens,
+        )
+
+    def _room(self, opening: Iterable[Message]) -> int:
+        """How many characters of text go into one request."""
+        if self.recipe.chunk_size or not self.model.context_size:
+            return self.recipe.chunk_size or _LONGEST_PASSAGE
+        room = (self.model.context_size - self.recipe.max_tokens) * _CHARACTERS_PER_TOKEN
+        room -= sum(len(message["content"]) for message in opening)
+        return max(_SHORTEST_PASSAGE, min(room, _LONGEST_PASSAGE))
+
+
+@dataclass
+class _Inquiry:
+    """The requests about one document."""
+
+    extractor: Extractor
+    document: Document
+    opening: tuple[Message, ...]
+    exchanges: list[Exchange] = field(default_factory=list)
+    unreached: bool = False
+
+    async def cover(self, spans: Sequence[Span], splits: int = 0) -> list[Part]:
+        spans = [(start, end) for start, end in spans if self.document.text[start:end].strip()]
+        if len(spans) == 1:
+            return await self._passage(spans[0], splits)
+        asking = [asyncio.ensure_future(self._passage(span, splits)) for span in spans]
+        try:
+            return [part for parts in await asyncio.gather(*asking) for part in parts]
+        finally:
+            for each in asking:
+                each.cancel()
+
+    async def _passage(self, span: Span, splits: int) -> list[Part]:
+        """A passage whose prompt or reply does not fit is split, or else given more tokens."""
+        extractor, text = self.extractor, self.document.text
+        passage = self.document.model_copy(update={"text": text[span[0] : span[1]]})
+        reader = ReplyReader(extractor.task, extractor.recipe, passage)
+        request = extractor.request((*self.opening, prompt.question(passage)), passage)
+        if extractor.recipe.repair:
+            request = replace(request, looping=reader.is_looping)
+        may_split = extractor.divisible and splits < _MOST_SPLITS
+
+        best: Reading | None = None
+        try:
+            for _ in range(1 + _MOST_DOUBLINGS):
+                async with extractor.slots:  # Held through corrections, while the prompt is warm.
+                    reading, cut_short = await self._attempts(span, request, reader)
+                best = _better(best, reading)
+                if not cut_short or not extractor.recipe.repair:
+                    break
+                # With no record at all, the tokens went on reasoning: less text would not help.
+                began = best.records or best.rejected
+                if may_split and began and (pair := halves(text, span, anywhere=False)):
+                    parts = await self.cover(pair, splits + 1)
+                    kept = [Part(span, Reading(best.records))]
+                    return parts + kept if any(part.reading.lost for part in parts) else parts
+                request = replace(request, max_tokens=2 * request.max_tokens)
+        except ContextOverflowError as error:
+            if may_split and not best and (pair := halves(text, span, anywhere=True)):
+                return await self.cover(pair, splits + 1)
+            remedy = "use fewer demonstrations or a model with a longer context"
+            best = best or Reading(usable=False, lost=f"{error}; {remedy}")
+            self.unreached = True
+        except RequestError as error:
+            best = best or Reading(usable=False, lost=str(error))
+            self.unreached = True
+        return [Part(span, best)] if best else []
+
+    async def _attempts(
+        self, span: Span, request: Request, reader: ReplyReader
+    ) -> tuple[Reading, bool]:
+        """The best reading, and whether the token limit cut it short."""
+        extractor = self.extractor
+        for attempt in range(extractor.recipe.attempts):
+            seeded = replace(request, seed=request.seed + attempt)
+            reading, turns = await self._converse(span, seeded, reader)
+            cut_short = bool(reading.lost) and turns[-1].reply.finish == "length"
+            stale = not reading.usable and all(turn.reply.cached for turn in turns)
+            if stale and not cut_short and extractor.retry_cached_failures:
+                reading, turns = await self._converse(span, replace(seeded, fresh=True), reader)
+            self.exchanges += turns
+            if reading.usable:
+                break
+        return reading, cut_short
+
+    async def _converse(
+        self, span: Span, request: Request, reader: ReplyReader
+    ) -> tuple[Reading, list[Exchange]]:
+        """Ask, then tell the model its faults until it has none, insists, or runs out of turns."""
+        extractor, best = self.extractor, None
+        turns: list[Exchange] = []
+        while True:
+            try:
+                reply = await extractor.model.ask(request)
+            except RequestError as error:
+                if best is None:
+                    raise
+                self.unreached |= not best.usable and not isinstance(error, ContextOverflowError)
+                return best, turns
+            reading = reader.read(reply.text, reply.finish)
+            insists = bool(turns) and reply.text == turns[-1].reply.text
+            turns.append(Exchange(span, request.messages, reply, bool(turns), reading.usable))
+            best = _better(best, reading)
+            hopeless = insists or reply.finish in ("length", "refusal")
+            if not reading.faults or hopeless or len(turns) > extractor.recipe.corrections:
+                return best, turns
+            turn = prompt.correction(extractor.task, reply.text, reading.faults)
+            request = replace(request, messages=(*request.messages, *turn))
+
+
+def _better(earlier: Reading | None, later: Reading) -> Reading:
+    """A later reading must gain something. Otherwise the earlier stands, with what it rejected."""
+
+    def worth(reading: Reading) -> tuple[bool, bool, int]:
+        return bool(reading.records), reading.lost is None, len(reading.records)
+
+    return later if earlier is None or worth(later) > worth(earlier) else earlier

@@ -1,0 +1,130 @@
+"""A GBNF grammar for one text: the task's shape, its labels, and mentions that are in the text.
+
+Each piece of the text is one rule, which may go on to the next piece's rule, and a mention may
+start at any of them. So every stretch of the text can be said, and the grammar's size is linear.
+"""
+
+import json
+from collections.abc import Iterable
+
+from spanwise.core.document import Document, Record
+from spanwise.core.fields import Field, Fields, governor, only, under
+from spanwise.core.task import ITEM, Task
+from spanwise.extraction.segment import PIECE
+
+_FIXED_RULES = r"""
+string ::= "\"" ([^"\\\x00-\x1F] | "\\" ["\\/nt])+ "\""
+integer ::= "-"? ("0" | [1-9] [0-9]{0,15})
+number ::= integer ("." [0-9]{1,8})?
+"""
+_MOST_WHOLE_NUMBERS_LISTED = 101
+
+
+def reply_grammar(task: Task, document: Document) -> str:
+    shapes = _Shapes()
+    items = [
+        shapes.record(_fields_for(task, item), f'"{ITEM}": {number}, ')
+        for number, item in enumerate(document.given, start=1)
+    ] or [shapes.record(task.fields)]
+    records = _series(shapes.rule(_either(items)), 0) if task.many else _joined(items)
+    opening = "{" + json.dumps(task.key, ensure_ascii=False) + ": ["
+    root = f"root ::= {_literal(opening)} {records} {_literal(']}')}"
+    return "\n".join([root, *shapes.lines(), *_mention_rules(document.text)]) + _FIXED_RULES
+
+
+class _Shapes:
+    """The rules for records. Equal bodies share one rule."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+
+    def rule(self, body: str) -> str:
+        return self._names.setdefault(body, f"r{len(self._names)}")
+
+    def lines(self) -> list[str]:
+        return [f"{name} ::= {body}" for body, name in self._names.items()]
+
+    def record(self, fields: Fields, first: str = "") -> str:
+        """One alternative for each label that governs what the groups may hold."""
+        variants = [fields]
+        if name := governor(fields):
+            variants = [
+                under(label, fields) | {name: only(fields[name], [word])}
+                for word, label in fields[name].labels.items()
+            ]
+        body = self.rule(_either(self._pairs(variant) for variant in variants))
+        return f"{_literal('{' + first)} {body} {_literal('}')}"
+
+    def _pairs(self, fields: Fields) -> str:
+        return _joined(
+            f"{_literal(json.dumps(name, ensure_ascii=False) + ': ')} {self._field(field)}"
+            for name, field in fields.items()
+        )
+
+    def _field(self, field: Field) -> str:
+        if any(inner.kind == "label" and not inner.labels for inner in field.fields.values()):
+            return '"[]"' if field.is_list else '"null"'  # Its governor allows nothing.
+        value = self.rule(self._value(field))
+        if field.is_list:
+            value = f'"[" {_series(value, field.min_items)} "]"'
+        return self.rule(f'{value} | "null"') if field.optional else value
+
+    def _value(self, field: Field) -> str:
+        match field.kind:
+            case "mention":
+                return r'"\"" mention "\""'
+            case "label":
+                return _either(_literal(json.dumps(w, ensure_ascii=False)) for w in field.labels)
+            case "group":
+                return self.record(field.fields)
+            case "number":
+                return _number(field)
+            case "text":
+                return "string"
+
+
+def _fields_for(task: Task, item: Record) -> Fields:
+    name = governor(task.given)
+    return under(
+        task.given[name].labels[item[name]] if name and name in item else None, task.fields
+    )
+
+
+def _number(field: Field) -> str:
+    """A short range of whole numbers is listed. Other bounds are checked after the reply."""
+    if not field.integer:
+        return "number"
+    if field.min is None or field.max is None or field.max - field.min > _MOST_WHOLE_NUMBERS_LISTED:
+        return "integer"
+    near = range(int(field.min), int(field.max) + 1)
+    return _either(f'"{n}"' for n in near if field.min <= n <= field.max) or "integer"
+
+
+def _mention_rules(text: str) -> list[str]:
+    """Any run of white space is said as one space, which grounding tolerates."""
+    pieces = list(PIECE.finditer(text))
+    rules = []
+    for index, piece in enumerate(pieces):
+        rule = f"w{index} ::= {_literal(json.dumps(piece[0], ensure_ascii=False)[1:-1])}"
+        if index + 1 < len(pieces):
+            space = '" " ' if pieces[index + 1].start() > piece.end() else ""
+            rule += f" ({space}w{index + 1})?"
+        rules.append(rule)
+    return [f"mention ::= {_either(f'w{index}' for index in range(len(pieces)))}", *rules]
+
+
+def _series(member: str, at_least: int) -> str:
+    more = f'(", " {member})'
+    return f"{member} {more}{{{at_least - 1},}}" if at_least else f"({member} {more}*)?"
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return ' ", " '.join(parts)
+
+
+def _either(options: Iterable[str]) -> str:
+    return " | ".join(options)
+
+
+def _literal(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

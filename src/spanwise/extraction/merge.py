@@ -1,0 +1,50 @@
+"""Put the readings of a document's passages together."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from spanwise.core.document import Document, Mention, Record, Span, Status, Usage, map_mentions
+from spanwise.extraction.read import Reading, identity
+
+
+@dataclass(frozen=True)
+class Part:
+    """The reading of one passage, whose offsets count from the passage's start."""
+
+    span: Span
+    reading: Reading
+
+
+def merge(document: Document, parts: Sequence[Part], usage: Usage) -> Document:
+    """`document` with its records, at offsets into the whole text and once for each place."""
+    records: list[Record] = []
+    seen: set[Hashable] = set()
+    for part in parts:
+        moved = [map_mentions(one, partial(_shift, part.span[0])) for one in part.reading.records]
+        records += [record for record in moved if identity(record) not in seen]
+        seen.update(map(identity, moved))
+
+    losses = [
+        lost if part.span == (0, len(document.text)) else f"characters {part.span}: {lost}"
+        for part in parts
+        if (lost := part.reading.lost)
+    ]
+    status: Status = "ok"
+    if losses:
+        status = "partial" if any(part.reading.usable for part in parts) else "failed"
+    found = {
+        "status": status,
+        "reason": "; ".join(losses) or None,
+        "records": records,
+        "rejected": [each for part in parts for each in part.reading.rejected],
+        "usage": usage,
+    }
+    return document.model_copy(update=found)
+
+
+def _shift(by: int, mention: Mention) -> Mention:
+    if not by or mention.span is None:
+        return mention
+    start, end = mention.span
+    return mention.model_copy(update={"start": start + by, "end": end + by})

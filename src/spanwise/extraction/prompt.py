@@ -1,0 +1,130 @@
+"""The words that a model is sent: instruction, fields and labels, form, demonstrations, text."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from spanwise.core.document import Document, Record, map_mentions
+from spanwise.core.fields import Field, Fields, Label
+from spanwise.core.task import ITEM, Task
+from spanwise.models.protocol import Message
+
+_MOST_FAULTS_TOLD = 8
+
+
+def opening(task: Task, demonstrations: Iterable[Document]) -> tuple[Message, ...]:
+    """All that comes before the text. It is the same for most texts, so engines can cache it."""
+    messages: list[Message] = [{"role": "system", "content": _brief(task)}]
+    for shown in demonstrations:
+        messages += [question(shown), {"role": "assistant", "content": answer(task, shown)}]
+    return tuple(messages)
+
+
+def question(document: Document) -> Message:
+    parts = [f"Text:\n{document.text}"]
+    if document.context:
+        parts.insert(0, f"Context, for background only:\n{document.context}")
+    if document.given:
+        items = (_json({ITEM: number} | item) for number, item in enumerate(document.given, 1))
+        parts.append("\n".join(["Items:", *items]))
+    return {"role": "user", "content": "\n\n".join(parts)}
+
+
+def answer(task: Task, document: Document) -> str:
+    """The reply that would give this document's records, as the grammar would spell it."""
+    written = []
+    for record in document.records:
+        asked = {name: value for name, value in record.items() if name in task.given}
+        item = {ITEM: document.given.index(asked) + 1} if task.given else {}
+        written.append(item | _spelled_out(record, task.fields))
+    if task.given:
+        written.sort(key=lambda record: record[ITEM])
+    return _json({task.key: written})
+
+
+def correction(task: Task, reply: str, faults: Sequence[str]) -> tuple[Message, Message]:
+    """A further turn that quotes the reply, names its faults and restates the form."""
+    lines = [
+        "That reply has faults:",
+        *(f"- {fault}" for fault in faults[:_MOST_FAULTS_TOLD]),
+        "Give the whole answer again. Keep what was right, and mend or leave out the rest.",
+        _form(task),
+    ]
+    quoted: Message = {"role": "assistant", "content": reply if reply.strip() else "(nothing)"}
+    return quoted, {"role": "user", "content": "\n".join(lines)}
+
+
+def _brief(task: Task) -> str:
+    parts = [task.instruction.strip()]
+    if task.given:
+        parts.append("\n".join(["Numbered items follow the text. Each has:", *_lines(task.given)]))
+    parts.append("\n".join(["Each record has:", *_lines(task.fields)]))
+    return "\n\n".join([*parts, _form(task)])
+
+
+def _form(task: Task) -> str:
+    sample = ({ITEM: 1} if task.given else {}) | _sample(task.fields)
+    if not task.many:
+        count = f"Give exactly one record{' for each item' if task.given else ''}."
+    else:
+        count = f"List every record. If there is none, reply {_json({task.key: []})}"
+    return f"Reply with JSON alone, in this form: {_json({task.key: [sample]})}\n{count}"
+
+
+def _lines(fields: Fields, indent: str = "") -> Iterator[str]:
+    for name, field in fields.items():
+        yield f"{indent}- {name} ({_nature(field)}){_after_colon(field.description)}"
+        yield from _lines(field.fields, indent + "  ")
+        if _is_explained(field):
+            for word, label in field.labels.items():
+                yield f"{indent}  - {_json(word)}{_after_colon(_meaning(label))}"
+
+
+def _nature(field: Field) -> str:
+    listed = "these labels" if _is_explained(field) else ", ".join(map(_json, field.labels))
+    nature = {
+        "mention": "words copied exactly from the text",
+        "label": f"one of {listed}",
+        "number": f"a {'whole ' * field.integer}number {field.bounds}".rstrip(),
+        "text": "free text",
+        "group": "an object",
+    }[field.kind]
+    if field.is_list:
+        size = f" of at least {field.min_items}" if field.min_items else ""
+        nature = f"a list{size}, each {nature}"
+    return f"{nature}; null if the text does not say" if field.optional else nature
+
+
+def _is_explained(field: Field) -> bool:
+    return any(_meaning(label) for label in field.labels.values())
+
+
+def _meaning(label: Label) -> str:
+    allows = f"Allows: {', '.join(label.allows) or 'nothing'}." if label.allows is not None else ""
+    return f"{label.description.strip()} {allows}".strip()
+
+
+def _after_colon(words: str) -> str:
+    return f": {words.strip()}" if words else ""
+
+
+def _sample(fields: Fields) -> Record:
+    def one(field: Field) -> Any:
+        return {"group": _sample(field.fields), "number": 0}.get(field.kind, "...")
+
+    return {name: [one(field)] if field.is_list else one(field) for name, field in fields.items()}
+
+
+def _spelled_out(record: Record, fields: Fields) -> Record:
+    """With every field present, in order, and null for those that are absent."""
+
+    def spell(value: Any, field: Field) -> Any:
+        if isinstance(value, list):
+            return [spell(member, field) for member in value]
+        return _spelled_out(value, field.fields) if isinstance(value, dict) else value
+
+    return {name: spell(record.get(name), field) for name, field in fields.items()}
+
+
+def _json(value: Any) -> str:
+    return json.dumps(map_mentions(value, str), ensure_ascii=False)

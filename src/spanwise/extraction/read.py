@@ -1,0 +1,131 @@
+"""From a reply to grounded records: parse, validate, place. The gold answers play no part."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+from spanwise.core.document import Document, Mention, Record, Rejection, map_mentions
+from spanwise.core.recipe import Recipe
+from spanwise.core.task import ITEM, Task
+from spanwise.extraction.locate import Locator
+from spanwise.extraction.parse import UnusableReply, parse, parse_strictly
+from spanwise.extraction.place import Placer
+from spanwise.extraction.validate import Invalid, Validator, quote
+from spanwise.models.protocol import Finish
+
+_REPEATS_OF_A_LOOP = 2
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one reply amounts to."""
+
+    records: list[Record] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
+    usable: bool = True
+    lost: str | None = None
+    """Why some or all of the answer is missing."""
+
+    @property
+    def faults(self) -> list[str]:
+        """What the model could put right if it were told."""
+        wrong = [each.reason for each in self.rejected if each.fault != "repeat"]
+        return list(dict.fromkeys([self.lost, *wrong] if self.lost else wrong))
+
+
+class ReplyReader:
+    """Reads replies about one text."""
+
+    def __init__(self, task: Task, recipe: Recipe, document: Document) -> None:
+        self._task, self._recipe, self._given = task, recipe, document.given
+        self._locator = Locator(document.text)
+
+    def read(self, reply: str, finish: Finish = "stop") -> Reading:
+        try:
+            parsed = (parse if self._recipe.repair else parse_strictly)(reply, self._task)
+            records, rejected = self._ground(parsed.items)
+        except UnusableReply as error:
+            return Reading(usable=False, lost=_early_end(finish, reply) or str(error))
+        lost = self._unanswered(records, rejected)
+        if parsed.cut_off and finish != "loop":
+            lost = _early_end(finish, reply) or "the reply was cut off"
+        return Reading(records, rejected, usable=bool(records) or not lost, lost=lost)
+
+    def is_looping(self, unfinished: str) -> bool:
+        """Whether the model has begun to repeat records for which the text has no place left."""
+        rejected = self.read(unfinished, "loop").rejected
+        return sum(each.fault == "repeat" for each in rejected) >= _REPEATS_OF_A_LOOP
+
+    def _ground(self, items: list[Any]) -> tuple[list[Record], list[Rejection]]:
+        task, verbatim = self._task, self._recipe.verbatim
+        validator = Validator(None if verbatim else self._is_in_text, verbatim)
+        rejected, valid = validator.dropped, []
+        for raw in items:
+            try:
+                valid.append((raw, validator.record(raw, task.all_fields, self._item_of(raw))))
+            except Invalid as invalid:
+                if invalid.fault == "malformed" and not self._recipe.repair:
+                    raise UnusableReply(str(invalid)) from None
+                rejected.append(invalid.about(raw))
+
+        everywhere = any(each.occurrences == "all" for each in task.fields.values())
+        placer = Placer(self._locator, verbatim=verbatim)
+        placed = placer.place([record for _, record in valid], everywhere=everywhere)
+        records: list[Record] = []
+        seen: set[Hashable] = set()
+        for (raw, _), copies in zip(valid, placed, strict=True):
+            keys = [identity(copy if task.many else self._asked(copy)) for copy in copies]
+            if seen.issuperset(keys) and not (verbatim and task.many):
+                reason = "it repeats a record" if task.many else "only one answer is allowed"
+                rejected.append(Rejection(said=raw, fault="repeat", reason=reason))
+            else:
+                seen.update(keys)
+                records += copies
+        return records, rejected
+
+    def _is_in_text(self, words: str) -> bool:
+        return bool(self._locator.find(words))
+
+    def _item_of(self, raw: Any) -> Record | None:
+        """The given item that a raw record answers."""
+        if not self._task.given:
+            return None
+        stated = raw.items() if isinstance(raw, dict) else ()
+        number = next((value for key, value in stated if key.casefold() == ITEM), None)
+        count = len(self._given)
+        if number is None and count == 1:
+            number = 1
+        if str(number) not in map(str, range(1, count + 1)):
+            raise Invalid(f'"{ITEM}" must be a number from 1 to {count}, not {quote(number)}')
+        return dict.fromkeys(self._task.given) | self._given[int(str(number)) - 1]
+
+    def _asked(self, record: Record) -> Record:
+        return {name: value for name, value in record.items() if name in self._task.given}
+
+    def _unanswered(self, records: list[Record], rejected: list[Rejection]) -> str | None:
+        """For a one-answer task, the answers that were not even attempted."""
+        if self._task.many:
+            return None
+        answered = {identity(self._asked(record)) for record in records}
+        items = enumerate(self._given or [{}], start=1)
+        missing = [str(number) for number, item in items if identity(item) not in answered]
+        if len(missing) <= sum(each.fault != "repeat" for each in rejected):
+            return None
+        if not self._given:
+            return "the reply gives no answer"
+        return f"the reply leaves out {ITEM} {', '.join(missing)}"
+
+
+def identity(record: Record) -> Hashable:
+    """Equal for records that say the same about the same places, however the model spelled it."""
+
+    def place(mention: Mention) -> Hashable:
+        return mention.span or mention.text
+
+    return repr(map_mentions(record, place))
+
+
+def _early_end(finish: Finish, reply: str) -> str | None:
+    if finish == "refusal":
+        return f"the model refused, or a filter stopped it: {quote(reply)}"
+    return "the reply was cut off at its token limit" if finish == "length" else None
