@@ -1,0 +1,176 @@
+"""The functions that `spanwise` exports."""
+
+import os
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any, TypedDict, Unpack, overload
+
+from spanwise.core.document import Document
+from spanwise.core.errors import suggest
+from spanwise.core.recipe import Recipe
+from spanwise.core.task import Match, Task
+from spanwise.extraction.extractor import Outcome
+from spanwise.models.connect import ModelSettings
+from spanwise.runs.evaluation import Evaluation
+from spanwise.runs.extraction import run_extraction
+from spanwise.runs.flow import at_hand, iterate, wait_for
+from spanwise.runs.sources import Labelled, Text, as_inputs, from_python
+from spanwise.runs.tasks import Assignment, TaskSource
+from spanwise.runs.trial import Selection, Trial
+
+_Path = str | os.PathLike[str]
+
+
+class _Asking(TypedDict, total=False):
+    model: str | ModelSettings
+    recipe: Recipe
+    demos: Labelled | None
+
+
+class _Measuring(TypedDict, total=False):
+    gold: Labelled | None
+    data: _Path | None
+    split: str | None
+    limit: int | None
+    match: Match | None
+    out: _Path | None
+
+
+class _Evaluating(_Asking, _Measuring):
+    pass
+
+
+def load_task(source: TaskSource) -> Task:
+    """A checked task, from a task file, a built-in name, a Pydantic model or a dict."""
+    return Assignment.of(source).task
+
+
+@overload
+def extract(task: TaskSource, texts: Text, **options: Unpack[_Asking]) -> Document: ...  # type: ignore[overload-overlap]
+@overload
+def extract(
+    task: TaskSource, texts: Iterable[Text], **options: Unpack[_Asking]
+) -> list[Document]: ...
+def extract(task: TaskSource, texts: Any, **options: Unpack[_Asking]) -> Document | list[Document]:
+    """The records in one text, or in each of several.
+
+    Args:
+        task: Anything that `load_task` takes.
+        texts: A string, a dict with "text" or a `Document`; or an iterable of those.
+        model: `local:NAME_OR_PATH`, `openai:NAME`, or `ModelSettings`. Default: the embedded one.
+        recipe: How to ask, such as `Recipe(shots=3)`.
+        demos: Labelled documents to show the model, or a JSON Lines file of them.
+
+    A document that went wrong says so in its `status`. If the model cannot be used at all,
+    `ProviderError` is raised; the replies so far stay in the cache.
+    """
+    found: Document | list[Document] = wait_for(aextract(task, texts, **options))
+    return found
+
+
+@overload
+async def aextract(task: TaskSource, texts: Text, **options: Unpack[_Asking]) -> Document: ...  # type: ignore[overload-overlap]
+@overload
+async def aextract(
+    task: TaskSource, texts: Iterable[Text], **options: Unpack[_Asking]
+) -> list[Document]: ...
+async def aextract(
+    task: TaskSource, texts: Any, **options: Unpack[_Asking]
+) -> Document | list[Document]:
+    """`extract`, to be awaited."""
+    async with aclosing(_outcomes(task, texts, options)) as outcomes:
+        documents = [outcome.document async for outcome in outcomes]
+    return documents[0] if _is_one(texts) else documents
+
+
+def stream(
+    task: TaskSource, texts: Iterable[Text], **options: Unpack[_Asking]
+) -> Iterator[Document]:
+    """`extract` for more texts than fit in memory: each document as it is done, in order."""
+    return (outcome.document for outcome in iterate(_outcomes(task, texts, options)))
+
+
+def evaluate(task: TaskSource, **options: Unpack[_Evaluating]) -> Evaluation:
+    """Extract from labelled documents, and score the result against their labels.
+
+    Takes `model`, `recipe` and `demos` as `extract` does.
+
+    Args:
+        task: A benchmark's name, or any task together with `gold`.
+        gold: Labelled documents, or a JSON Lines file of them.
+        data: Your own copy of a benchmark's files.
+        split: Of a benchmark. Default: test.
+        limit: Score a seeded sample of this many documents.
+        match: How mentions compare, in place of the task's own choice.
+        out: Write a run folder here.
+    """
+    return wait_for(aevaluate(task, **options))
+
+
+async def aevaluate(task: TaskSource, **options: Unpack[_Evaluating]) -> Evaluation:
+    """`evaluate`, to be awaited."""
+    _refuse_unknown(options, _Evaluating)
+    demos = options.get("demos")
+    trial = _trial(task, options.get("recipe"), options, [demos])
+    return await trial.run(_model(options), trial.demonstrations(demos))
+
+
+def score(
+    task: TaskSource,
+    *,
+    replies: _Path | None = None,
+    predictions: Labelled | None = None,
+    answered_only: bool = False,
+    recipe: Recipe | None = None,
+    **options: Unpack[_Measuring],
+) -> Evaluation:
+    """Score recorded replies, or documents with predicted records. No model is asked.
+
+    Gold documents without an answer count as misses, unless `answered_only`. The other options
+    are those of `evaluate`.
+    """
+    _refuse_unknown(options, _Measuring)
+    trial = _trial(task, recipe, options, [replies, predictions])
+    return trial.score(_path(replies), predictions, answered_only=answered_only)
+
+
+def _outcomes(task: TaskSource, texts: Any, options: _Asking) -> AsyncGenerator[Outcome, None]:
+    _refuse_unknown(options, _Asking)
+    assignment = Assignment.of(task)
+    inputs = as_inputs(assignment.task, from_python([texts] if _is_one(texts) else texts))
+    recipe = options.get("recipe") or Recipe()
+    return run_extraction(
+        assignment, at_hand(inputs), _model(options), recipe, options.get("demos")
+    )
+
+
+def _trial(
+    task: TaskSource, recipe: Recipe | None, options: _Measuring, inputs: Iterable[object]
+) -> Trial:
+    selection = Selection(
+        gold=options.get("gold"),
+        data=_path(options.get("data")),
+        split=options.get("split"),
+        limit=options.get("limit"),
+        match=options.get("match"),
+    )
+    return Trial(task, selection, recipe or Recipe(), out=_path(options.get("out")), inputs=inputs)
+
+
+def _model(options: _Asking) -> ModelSettings:
+    model = options.get("model") or ModelSettings()
+    return ModelSettings(name=model) if isinstance(model, str) else model
+
+
+def _is_one(texts: object) -> bool:
+    return isinstance(texts, str | Mapping | Document)
+
+
+def _path(path: _Path | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _refuse_unknown(options: Mapping[str, object], known: type) -> None:
+    for name in options.keys() - known.__annotations__.keys():
+        raise TypeError(f"unexpected argument '{name}'; {suggest(name, known.__annotations__)}")

@@ -1,0 +1,38 @@
+"""The command line. Its modules import the library inside their commands, to keep --help quick."""
+
+from typing import Annotated
+
+import typer
+
+from spanwise.cli import evaluate, extract, score
+from spanwise.core.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # Its tracebacks can show local variables, and so keys.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command("extract")(extract.command)
+app.command("eval")(evaluate.command)
+app.command("score")(score.command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"spanwise {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _spanwise(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Say what to extract, run any language model, and get every mention back with its offsets."""
+
+
+def main() -> None:
+    app(prog_name="spanwise")

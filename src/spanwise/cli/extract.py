@@ -1,0 +1,139 @@
+"""`spanwise extract`"""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from spanwise.cli import options
+from spanwise.cli.exits import IN_PART, WRONG_USAGE, explained
+
+if TYPE_CHECKING:
+    from spanwise import Document, Task
+
+log = logging.getLogger(__name__)
+
+
+def command(
+    task: Annotated[str, typer.Argument(help="A task file, or a built-in name.")],
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(help=".txt or .jsonl files. None, or -, is standard input.", readable=False),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT", help="A .jsonl file to write.")
+    ] = None,
+    lines: Annotated[
+        bool, typer.Option("--lines", help="Each line of plain text is a document of its own.")
+    ] = False,
+    model: options.Model = None,
+    base_url: options.BaseUrl = None,
+    concurrency: options.Concurrency = None,
+    no_cache: options.NoCache = False,
+    recipe: options.Recipe = "default",
+    reply_mode: options.ReplyMode = None,
+    shots: options.Shots = None,
+    demos: options.Demos = None,
+    temperature: options.Temperature = None,
+    reasoning_effort: options.ReasoningEffort = None,
+    max_tokens: options.MaxTokens = None,
+    corrections: options.Corrections = None,
+    chunk_size: options.ChunkSize = None,
+    seed: options.Seed = None,
+) -> None:
+    """Find a task's records in text, with their offsets."""
+    from spanwise import ModelSettings, Recipe, UsageError
+    from spanwise.formats.atomic import refuse_to_overwrite
+    from spanwise.formats.inputs import STANDARD_INPUT, read_inputs
+    from spanwise.report.console import progress, say
+    from spanwise.report.scores import describe
+    from spanwise.runs.extraction import run_extraction
+    from spanwise.runs.flow import as_they_come, iterate
+    from spanwise.runs.sources import as_inputs
+    from spanwise.runs.summary import Summary
+    from spanwise.runs.tasks import Assignment
+
+    summary, unreadable, began = Summary(), [], time.perf_counter()
+
+    def skip(error: UsageError) -> None:
+        log.error("%s", error)
+        unreadable.append(error)
+
+    with explained(), ExitStack() as stack:
+        assignment = Assignment.of(task)
+        if not inputs and sys.stdin.isatty():
+            raise UsageError("name the files to read, or pipe text in")
+        if output:
+            refuse_to_overwrite(output, [task, demos, "/dev/stdin", *(inputs or ())])
+        write = stack.enter_context(_writer(assignment.task, output))
+        read = read_inputs(inputs or [STANDARD_INPUT], by_line=lines, on_error=skip)
+        documents = as_inputs(assignment.task, read, skip)
+        if (first := next(documents, None)) is None:  # Found out before a model is fetched.
+            if not unreadable:
+                raise UsageError("the input holds no documents")
+            raise typer.Exit(WRONG_USAGE)
+
+        job = run_extraction(
+            assignment,
+            as_they_come(chain([first], documents)),
+            options.settings(
+                ModelSettings,
+                name=model,
+                base_url=base_url,
+                concurrency=concurrency,
+                cache=not no_cache,
+            ),
+            options.settings(
+                Recipe,
+                base=recipe,
+                reply_mode=reply_mode,
+                shots=shots,
+                temperature=temperature,
+                reasoning_effort=reasoning_effort,
+                max_tokens=max_tokens,
+                corrections=corrections,
+                chunk_size=chunk_size,
+                seed=seed,
+            ),
+            demos,
+        )
+        try:
+            with progress(assignment.task.name, None) as advance:
+                for outcome in stack.enter_context(closing(iterate(job))):
+                    write(outcome.document)
+                    summary.add(outcome)
+                    advance()
+        finally:
+            summary.seconds = time.perf_counter() - began
+            if summary.documents:
+                say(describe(summary))
+    if unreadable or summary.ok < summary.documents:
+        raise typer.Exit(IN_PART)
+
+
+@contextmanager
+def _writer(task: "Task", output: Path | None) -> Iterator[Callable[["Document"], None]]:
+    """Highlighted text for a person at a terminal, and JSON Lines for anything else."""
+    from spanwise.formats.output import line_writer
+    from spanwise.report.console import beside_progress
+    from spanwise.report.records import show_document
+
+    if output is None and sys.stdout.isatty():
+        screen = beside_progress()
+        yield lambda document: screen.print(show_document(task, document))
+        return
+
+    with line_writer(output) as store:
+
+        def write(document: "Document") -> None:
+            store(document.to_dict())
+            if document.status != "ok":
+                log.warning("%s: %s: %s", document.id, document.status, document.reason)
+
+        yield write

@@ -1,0 +1,55 @@
+"""`spanwise score`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spanwise.cli import options
+from spanwise.cli.exits import explained
+
+
+def command(
+    task: Annotated[str, typer.Argument(help="A benchmark, or a task file with --gold.")],
+    replies: Annotated[
+        Path | None, typer.Option(metavar="FILE", help='Raw replies, as lines of {"id", "reply"}.')
+    ] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Documents with predicted records.")
+    ] = None,
+    answered_only: Annotated[
+        bool, typer.Option("--answered-only", help="Leave out the documents that have no line.")
+    ] = False,
+    gold: options.Gold = None,
+    data: options.Data = None,
+    split: options.Split = None,
+    limit: options.Limit = None,
+    match: options.Match = None,
+    recipe: options.Recipe = "default",
+    seed: options.Seed = None,
+    out: options.Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score replies or predictions that were made elsewhere."""
+    import spanwise
+    from spanwise.cli import results
+
+    with explained():
+        evaluation = spanwise.score(
+            task,
+            replies=replies,
+            predictions=predictions,
+            answered_only=answered_only,
+            recipe=options.settings(spanwise.Recipe, base=recipe, seed=seed),
+            gold=gold,
+            data=data,
+            split=split,
+            limit=limit,
+            match=match,
+            out=out,
+        )
+        if as_json:
+            results.print_json([evaluation])
+        else:
+            results.print_tables(evaluation)
+        results.print_summary(evaluation)

@@ -1,0 +1,83 @@
+"""An evaluation on the terminal."""
+
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+
+from spanwise.report.console import plain
+from spanwise.runs.evaluation import Evaluation
+from spanwise.runs.summary import Summary
+from spanwise.scoring.result import LabelScore, Result
+
+_COUNTS = ("precision", "recall", "tp", "fp", "fn")
+_METRICS = {"f1": "F1", "macro-f1": "macro F1"}
+
+
+def show_evaluation(evaluation: Evaluation) -> RenderableType:
+    headline = evaluation.headline
+    scores = table([headline.benchmark, "metric"], ["score", "95% interval", *_COUNTS])
+    for result in evaluation.results:
+        name = result.name
+        if result.documents != len(evaluation.gold):
+            name += f" ({result.documents} documents)"
+        metric = f"{result.match} {_METRICS.get(result.metric, result.metric)}"
+        figures = plain(percent(result.score), "bold"), between(result.interval)
+        scores.add_row(plain(name), metric, *figures, *_counts(result))
+    parts: list[RenderableType] = [scores]
+    for field, labels in headline.labels.items():
+        slices = table([field], ["F1", *_COUNTS])
+        for label, score in labels.items():
+            slices.add_row(plain(label), percent(score.f1), *_counts(score))
+        parts += ["", slices]
+    return Group(*parts)
+
+
+def describe(summary: Summary) -> str:
+    """A run in a line or two."""
+    statuses = {"ok": summary.ok, "partial": summary.partial, "failed": summary.failed}
+    shown = ", ".join(f"{count:,} {status}" for status, count in statuses.items() if count)
+    found = f"{_several(summary.documents, 'document')}{f' ({shown})' if shown else ''}, "
+    found += _several(summary.records, "record")
+    found += f", {summary.rejected:,} rejected" if summary.rejected else ""
+    found += f", {summary.not_in_text:,} not in the text" if summary.not_in_text else ""
+    if not summary.requests:
+        return f"{found}, {summary.seconds:.1f} s"
+    notes = [
+        f"{summary.cached:,} from the cache" if summary.cached else "",
+        f"{summary.invalid_replies:,} invalid" if summary.invalid_replies else "",
+        _several(summary.corrections, "correction") if summary.corrections else "",
+    ]
+    detail = f" ({', '.join(filter(None, notes))})" if any(notes) else ""
+    return (
+        f"{found}\n{_several(summary.requests, 'reply', 'replies')}{detail}, "
+        f"{summary.input_tokens:,} tokens in, {summary.output_tokens:,} out, "
+        f"{summary.seconds:.1f} s"
+    )
+
+
+def table(words: Iterable[str], figures: Iterable[str] = ()) -> Table:
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in words:
+        made.add_column(plain(heading), overflow="fold")
+    for heading in figures:
+        made.add_column(plain(heading), justify="right", overflow="fold")
+    return made
+
+
+def percent(value: float | None) -> str:
+    return "–" if value is None else f"{value:.1f}"
+
+
+def between(interval: tuple[float, float] | None) -> str:
+    return "–".join(map(percent, interval)) if interval else "–"
+
+
+def _counts(score: Result | LabelScore) -> list[str]:
+    counts = (score.tp, score.fp, score.fn)
+    return [percent(score.precision), percent(score.recall), *map(str, counts)]
+
+
+def _several(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"

@@ -1,0 +1,120 @@
+"""Many documents at once, in order, with a bounded number in memory."""
+
+import asyncio
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Generator,
+    Iterable,
+    Iterator,
+)
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from spanwise.core.threads import in_daemon
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+
+async def in_order(
+    work: Callable[[_T], Awaitable[_R]], items: AsyncIterable[_T], window: int
+) -> AsyncGenerator[_R, None]:
+    """`work` on each item, with at most `window` started and not yet yielded."""
+    started: asyncio.Queue[asyncio.Future[_R] | None] = asyncio.Queue()
+    room = asyncio.Semaphore(window)
+
+    async def feed() -> None:
+        try:
+            async for item in items:
+                await room.acquire()
+                started.put_nowait(asyncio.ensure_future(work(item)))
+        finally:
+            started.put_nowait(None)
+
+    feeder = asyncio.ensure_future(feed())
+    try:
+        while (next_up := await started.get()) is not None:
+            yield await next_up
+            room.release()
+        await feeder
+    finally:
+        waiting = (started.get_nowait() for _ in range(started.qsize()))
+        unfinished: list[asyncio.Future[Any]] = [feeder, *filter(None, waiting)]
+        for each in unfinished:
+            each.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+
+
+async def at_hand(items: Iterable[_T]) -> AsyncIterator[_T]:
+    for item in items:
+        yield item
+
+
+async def as_they_come(items: Iterator[_T]) -> AsyncIterator[_T]:
+    """For a source that may block, such as a pipe, so that finished work need not wait for it."""
+    while (item := await in_daemon(next, items, None)) is not None:
+        yield item
+
+
+def wait_for(work: Coroutine[Any, Any, _R]) -> _R:
+    """Run a coroutine to its end, even where an event loop is running already."""
+    with _runner() as run:
+        result: _R = run(work)
+    return result
+
+
+def iterate(results: AsyncGenerator[_R, None]) -> Generator[_R, None, None]:
+    async def advance() -> list[_R]:
+        async for result in results:
+            return [result]
+        return []
+
+    async def close() -> None:
+        await results.aclose()
+
+    with _runner() as run:
+        try:
+            while step := run(advance()):
+                yield step[0]
+        except GeneratorExit:
+            run(close())
+            raise
+
+
+@contextmanager
+def _runner() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
+    """An event loop of our own: in this thread, or beside it if one runs here, as in a notebook."""
+    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+    if not _loop_is_running():
+        with runner:
+            yield runner.run
+        return
+
+    with ThreadPoolExecutor(1) as thread:
+        loop = thread.submit(runner.get_loop).result()
+        try:
+            yield lambda work: thread.submit(runner.run, work).result()
+        except KeyboardInterrupt:
+            loop.call_soon_threadsafe(_cancel_all)
+            raise
+        finally:
+            thread.submit(runner.close).result()
+
+
+def _loop_is_running() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+def _cancel_all() -> None:
+    for task in asyncio.all_tasks():
+        task.cancel()

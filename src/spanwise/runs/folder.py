@@ -1,0 +1,91 @@
+"""The run folder: all that is needed to see, check and score a run again."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.home import home
+from spanwise.core.task import Task
+from spanwise.core.version import FORMAT_VERSION, __version__
+from spanwise.extraction.extractor import Outcome
+from spanwise.formats import jsonl
+from spanwise.formats.atomic import refuse_to_overwrite, replacing
+from spanwise.runs.evaluation import Evaluation, Method
+
+_RUN, _TASK = "run.json", "task.json"
+_GOLD, _PREDICTIONS, _REQUESTS = "gold.jsonl", "predictions.jsonl", "requests.jsonl"
+
+
+def new_folder() -> Path:
+    """A place for a run that the user gave none."""
+    return home() / "runs" / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
+
+
+class RunFolder:
+    def __init__(self, path: Path, inputs: Iterable[object] = ()) -> None:
+        """Refuses, before any work is done, a place where writing would lose something."""
+        self.path = path
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path} is a file; name a folder for the run")
+        files = [path / name for name in (_RUN, _TASK, _GOLD, _PREDICTIONS, _REQUESTS)]
+        if not self._is_a_run() and (taken := [file for file in files if file.exists()]):
+            raise UsageError(f"{taken[0]} is not from a run and would be lost; name another folder")
+        for file in files:
+            refuse_to_overwrite(file, inputs)
+
+    def write(
+        self,
+        task: Task,
+        method: Method,
+        gold: Sequence[Document],
+        outcomes: Sequence[Outcome],
+        evaluation: Evaluation | None,
+    ) -> None:
+        """A run that stopped early has no `evaluation`, and fewer outcomes than gold."""
+        run: dict[str, Any] = {
+            "version": FORMAT_VERSION,
+            "spanwise": __version__,
+            "finished": False,
+            "model": method.model,
+            "recipe": method.recipe and method.recipe.model_dump(),
+            "demonstrations": method.demonstrations,
+        }
+        self._write_json(_RUN, run)  # No earlier run's figures may stand beside these files.
+        self._write_json(_TASK, task.to_dict())
+        jsonl.write(self.path / _GOLD, (document.to_dict() for document in gold))
+        jsonl.write(self.path / _PREDICTIONS, (each.document.to_dict() for each in outcomes))
+        jsonl.write(self.path / _REQUESTS, _requests(outcomes))
+        if evaluation:
+            results = [result.to_dict() for result in evaluation.results]
+            figures = {"results": results, "summary": asdict(evaluation.summary)}
+            self._write_json(_RUN, run | {"finished": True} | figures)
+
+    def _is_a_run(self) -> bool:
+        try:
+            return "spanwise" in dict(json.loads((self.path / _RUN).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return False
+
+    def _write_json(self, name: str, value: Any) -> None:
+        with replacing(self.path / name) as file:
+            file.write(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
+
+
+def _requests(outcomes: Iterable[Outcome]) -> Iterator[dict[str, Any]]:
+    for outcome in outcomes:
+        for exchange in outcome.exchanges:
+            yield {
+                "id": outcome.document.id,
+                "span": exchange.span,
+                "messages": exchange.messages,
+                "reply": exchange.reply.text,
+                "finish_reason": exchange.reply.finish,
+                "prompt_tokens": exchange.reply.input_tokens,
+                "completion_tokens": exchange.reply.output_tokens,
+            }

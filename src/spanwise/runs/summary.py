@@ -1,0 +1,46 @@
+"""What a run did, in numbers."""
+
+from dataclasses import dataclass
+
+from spanwise.extraction.bind import unplaced
+from spanwise.extraction.extractor import Outcome
+
+
+@dataclass
+class Summary:
+    ok: int = 0
+    partial: int = 0
+    failed: int = 0
+    unreached: int = 0
+    """Documents for which some request got no reply."""
+    records: int = 0
+    rejected: int = 0
+    not_in_text: int = 0
+    """Records rejected for words that are not in the text, and mentions kept without a place."""
+    requests: int = 0
+    cached: int = 0
+    invalid_replies: int = 0
+    corrections: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+
+    @property
+    def documents(self) -> int:
+        return self.ok + self.partial + self.failed
+
+    def add(self, outcome: Outcome) -> None:
+        document = outcome.document
+        setattr(self, document.status, getattr(self, document.status) + 1)
+        self.unreached += outcome.unreached
+        self.records += len(document.records)
+        self.rejected += len(document.rejected)
+        self.not_in_text += sum(each.fault == "not_in_text" for each in document.rejected)
+        self.not_in_text += len(unplaced(document))
+        for exchange in outcome.exchanges:
+            self.requests += 1
+            self.cached += exchange.reply.cached
+            self.invalid_replies += not exchange.usable
+            self.corrections += exchange.is_correction
+            self.input_tokens += exchange.reply.input_tokens
+            self.output_tokens += exchange.reply.output_tokens

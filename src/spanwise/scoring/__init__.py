@@ -1,0 +1,1 @@
+"""From predictions and gold to figures: match, count per document, measure."""

@@ -1,0 +1,62 @@
+"""Pair one document's predictions with its gold, one to one."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+
+from spanwise.core.document import Document
+from spanwise.core.task import Score, Task
+from spanwise.scoring.names import Namer, namer_for
+from spanwise.scoring.units import Projection, Unit
+
+
+@dataclass(frozen=True)
+class Alignment:
+    hits: list[Unit]
+    false: list[Unit]
+    missed: list[Unit]
+    namer: Namer
+
+    @property
+    def counts(self) -> tuple[int, int, int]:
+        return len(self.hits), len(self.false), len(self.missed)
+
+
+class Aligner:
+    """Units match when their readings are equal, so the order of records cannot matter."""
+
+    def __init__(self, task: Task, score: Score) -> None:
+        self.task, self.score, self.projection = task, score, Projection(task, score)
+        # A fact about concepts is the same fact however often it is mentioned.
+        self._once = score.repeats == "once" or score.match == "entity"
+
+    def align(self, gold: Document, predicted: Document) -> Alignment:
+        namer = namer_for(self.score.match, gold, self.task.all_fields)
+        wanted = self._settled(self.projection.units(gold.records, namer), None)
+        unclaimed = Counter(unit.readings[0] for unit in wanted)
+        hits, false = [], []
+        for unit in self._settled(self.projection.units(predicted.records, namer), set(unclaimed)):
+            if unclaimed[unit.readings[0]]:
+                unclaimed[unit.readings[0]] -= 1
+                hits.append(unit)
+            else:
+                false.append(unit)
+        by_reading = {unit.readings[0]: unit for unit in wanted}
+        missed = [by_reading[reading] for reading in unclaimed.elements()]
+        return Alignment(hits, false, missed, namer)
+
+    def _settled(self, units: Iterable[Unit], right: set[Hashable] | None) -> list[Unit]:
+        """Units of one reading each.
+
+        An ambiguous prediction says every one of its readings that is `right`, or else its first.
+        Gold says all of its own.
+        """
+        settled = [
+            unit if len(unit.readings) == 1 else replace(unit, readings=[reading])
+            for unit in units
+            for reading in [r for r in unit.readings if right is None or r in right]
+            or unit.readings[:1]
+        ]
+        if not self._once:
+            return settled
+        return list({unit.readings[0]: unit for unit in settled}.values())

@@ -1,0 +1,61 @@
+"""The matchers. Each gives a mention the names under which it equals another."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from spanwise.core.document import Document, Mention, Record, members_of
+from spanwise.core.fields import Field, Fields
+from spanwise.core.task import Match
+
+Namer = Callable[[Mention, str | None], Sequence[Hashable]]
+"""Takes a mention and its entity type, if it has one. Several names mean it is ambiguous."""
+
+
+def namer_for(match: Match, gold: Document, fields: Fields) -> Namer:
+    return _Concepts(gold, fields) if match == "entity" else {"hard": hard, "span": span}[match]
+
+
+def hard(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    return [mention.words.casefold()]
+
+
+def span(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    if mention.span is None:
+        return hard(mention)
+    return [tuple(piece.span for piece in mention.fragments or [mention])]
+
+
+def entity_type(field: Field, siblings: Record) -> str | None:
+    stated = siblings.get(field.type_from) if field.type_from else field.type
+    return None if stated is None else str(stated).casefold()
+
+
+class _Concepts:
+    """Names a mention by the concepts that its words stand for in one gold document."""
+
+    def __init__(self, gold: Document, fields: Fields) -> None:
+        annotated: list[tuple[Mention, str | None, Sequence[Hashable]]] = [
+            (mention, entity.type.casefold(), entity.ids or [index])
+            for index, entity in enumerate(gold.entities)
+            for mention in entity.mentions
+        ]
+        annotated.sort(key=lambda entry: entry[0].start or 0)
+        annotated += [(m, kind, m.ids) for m, kind in _typed_mentions(gold.records, fields)]
+        self._ids: dict[tuple[str, str | None], dict[Hashable, None]] = defaultdict(dict)
+        for mention, kind, ids in annotated:
+            for sought in {kind, None}:
+                self._ids[mention.words.casefold(), sought] |= dict.fromkeys(ids)
+
+    def __call__(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
+        ids = mention.ids or self._ids.get((mention.words.casefold(), kind), ())
+        return [("concept", each) for each in ids] or hard(mention)
+
+
+def _typed_mentions(records: list[Record], fields: Fields) -> Iterator[tuple[Mention, str | None]]:
+    for record in records:
+        for name, field in fields.items():
+            members = members_of(record.get(name))
+            if field.kind == "group":
+                yield from _typed_mentions(members, field.fields)
+            elif field.kind == "mention":
+                yield from ((mention, entity_type(field, record)) for mention in members)

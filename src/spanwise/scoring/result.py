@@ -1,0 +1,116 @@
+"""One score of one run, with its interval and its slices."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from spanwise.core.fields import Fields, leaves
+from spanwise.core.task import Match
+from spanwise.scoring import metrics
+from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.metrics import Array, Formula, figure
+
+
+@dataclass(frozen=True)
+class LabelScore:
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    tp: int
+    fp: int
+    fn: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """Figures are in percent, and None where they are undefined."""
+
+    benchmark: str
+    name: str
+    metric: str
+    match: Match | None
+    score: float | None
+    interval: tuple[float, float] | None
+    """95%, from a bootstrap over documents."""
+    documents: int
+    signature: str
+    """Two scores compare like for like only where their signatures agree."""
+    precision: float | None = None
+    recall: float | None = None
+    tp: int | None = None
+    fp: int | None = None
+    fn: int | None = None
+    labels: dict[str, dict[str, LabelScore]] = field(default_factory=dict, repr=False)
+    """For each label field, the score of the records that have each of its labels."""
+    resampled: Array | None = field(default=None, repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if key != "resampled"}
+
+
+def measure(
+    benchmark: str, aligner: Aligner, alignments: Sequence[Alignment], signature: str
+) -> Result:
+    score = aligner.score
+    by_label = _label_counts(alignments, aligner.projection.fields)
+    overall = np.array([[each.counts] for each in alignments], dtype=float)
+    counts = overall
+    formulas: list[Formula] = [metrics.f1, metrics.precision, metrics.recall]
+    if score.metric == "accuracy":
+        formulas[0] = metrics.recall
+    if score.average == "macro" and by_label:
+        counts = np.stack(list(next(iter(by_label.values())).values()), axis=1)
+        formulas = [metrics.macro(formula) for formula in formulas]
+
+    headline, precision, recall = (figure(formula(counts.sum(axis=0))) for formula in formulas)
+    # Each benchmark draws its own samples, so that an average of several has an honest interval.
+    stream = zlib.crc32(benchmark.encode())
+    resampled = metrics.resample(counts, formulas[0], stream) if len(counts) > 1 else None
+    tp, fp, fn = map(int, overall.sum(axis=(0, 1)))
+    return Result(
+        benchmark=benchmark,
+        name=score.name,
+        metric=score.metric if score.average == "micro" else f"macro-{score.metric}",
+        match=score.match,
+        score=headline,
+        interval=None if resampled is None else metrics.interval(resampled),
+        documents=len(alignments),
+        signature=signature,
+        precision=precision,
+        recall=recall,
+        tp=tp,
+        fp=fp,
+        fn=fn,
+        labels={
+            name: {label: _label_score(each.sum(axis=0)) for label, each in labels.items()}
+            for name, labels in by_label.items()
+        },
+        resampled=resampled,
+    )
+
+
+def _label_counts(alignments: Sequence[Alignment], fields: Fields) -> dict[str, dict[str, Array]]:
+    """Field, then label, to counts per document. The record's own labels come before a group's."""
+    found: dict[str, dict[str, Array]] = defaultdict(dict)
+    for row, alignment in enumerate(alignments):
+        for column, units in enumerate((alignment.hits, alignment.false, alignment.missed)):
+            for name, label in (pair for unit in units for pair in unit.labels):
+                if label not in found[name]:
+                    found[name][label] = np.zeros((len(alignments), 3))
+                found[name][label][row, column] += 1
+    ordered: dict[str, dict[str, Array]] = {}
+    for path, declared in sorted(leaves(fields), key=lambda leaf: leaf[0].count(".")):
+        if seen := found.get(name := path.rpartition(".")[2]):
+            order = [*declared.labels, *sorted(seen)]
+            ordered.setdefault(name, {label: seen[label] for label in order if label in seen})
+    return ordered
+
+
+def _label_score(counts: Array) -> LabelScore:
+    formulas = (metrics.precision, metrics.recall, metrics.f1)
+    precision, recall, f1 = (figure(formula(counts[np.newaxis])) for formula in formulas)
+    return LabelScore(precision, recall, f1, *map(int, counts))

@@ -1,0 +1,126 @@
+"""Turn records into the tuples that a score counts."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from typing import Any
+
+from spanwise.core.document import Record, members_of
+from spanwise.core.fields import Field, Fields
+from spanwise.core.task import Score, Task
+from spanwise.scoring.names import Namer, entity_type
+
+_MOST_READINGS = 1024
+"""Ambiguous mentions multiply. Real records stay far below this."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One thing that is right or wrong."""
+
+    readings: Sequence[Hashable]
+    """What it may be taken to say. There are several only if a mention is ambiguous."""
+    labels: frozenset[tuple[str, str]]
+    """The name and value of each scored label field."""
+    record: Record
+
+
+class Projection:
+    """The part of a record that one score looks at."""
+
+    def __init__(self, task: Task, score: Score) -> None:
+        self._task, self._ignored = task, set(score.ignore)
+        self._paths = [*task.given, *(score.fields or task.fields)]
+        self.fields = _pruned(task.all_fields, self._paths)
+        self._symmetric = {
+            (name, word)
+            for name, field in task.all_fields.items()
+            for word, label in field.labels.items()
+            if label.symmetric
+        }
+
+    def units(self, records: Iterable[Record], namer: Namer) -> list[Unit]:
+        declared = self._task.all_fields
+        return [
+            Unit(self.readings(flat, namer), frozenset(_labels(flat, self.fields)), flat)
+            for record in records
+            for flat in _exploded(record, declared, self.fields)
+            if not any(label in self._ignored for _, label in _labels(flat, declared))
+        ]
+
+    def readings(self, record: Record, namer: Namer) -> list[Hashable]:
+        swappable = self.swappable(record)
+        names = list(self.fields)
+        return [
+            (
+                tuple(v for name, v in zip(names, values, strict=True) if name not in swappable),
+                _bag(v for name, v in zip(names, values, strict=True) if name in swappable),
+            )
+            for values in _group(record, self.fields, namer)
+        ]
+
+    def swappable(self, record: Record) -> Sequence[str]:
+        symmetric = any(record.get(name) == word for name, word in self._symmetric)
+        return self._task.arguments if symmetric else self._task.unordered
+
+
+def _pruned(fields: Fields, paths: Sequence[str]) -> Fields:
+    """The fields on these paths. A group list that a path goes through becomes one member."""
+    kept = {}
+    for name, field in fields.items():
+        inner = [path.removeprefix(f"{name}.") for path in paths if path.startswith(f"{name}.")]
+        if name in paths:
+            kept[name] = field
+        elif inner:
+            update = {"fields": _pruned(field.fields, inner), "is_list": False}
+            kept[name] = field.model_copy(update=update)
+    return kept
+
+
+def _exploded(record: Record, declared: Fields, scored: Fields) -> Iterator[Record]:
+    """A copy of `record` for each member of each group list that the score goes through."""
+    entered = [name for name, field in scored.items() if field is not declared[name]]
+    choices = [
+        [
+            flat
+            for member in members_of(record.get(name))
+            for flat in _exploded(member, declared[name].fields, scored[name].fields)
+        ]
+        or ([] if declared[name].is_list else [{}])
+        for name in entered
+    ]
+    for chosen in product(*choices):
+        yield record | dict(zip(entered, chosen, strict=True))
+
+
+def _group(record: Record, fields: Fields, namer: Namer) -> Iterator[tuple[Hashable, ...]]:
+    options = (_value(record.get(name), field, record, namer) for name, field in fields.items())
+    return islice(product(*options), _MOST_READINGS)
+
+
+def _value(value: Any, field: Field, siblings: Record, namer: Namer) -> Sequence[Hashable]:
+    if value is None or value == []:
+        return [None]
+    if isinstance(value, list):
+        members = product(*(_value(member, field, siblings, namer) for member in value))
+        return [frozenset(chosen) for chosen in islice(members, _MOST_READINGS)]
+    if field.kind == "group":
+        return list(_group(value, field.fields, namer))
+    if field.kind == "mention":
+        return namer(value, entity_type(field, siblings))
+    return [value.casefold() if isinstance(value, str) else value]
+
+
+def _labels(record: Record, fields: Fields) -> Iterator[tuple[str, str]]:
+    """The labels that describe the record as a whole, so not those in a list of groups."""
+    for name, field in fields.items():
+        value = record.get(name)
+        if field.kind == "label":
+            yield from ((name, label) for label in members_of(value))
+        elif isinstance(value, dict):
+            yield from _labels(value, field.fields)
+
+
+def _bag(values: Iterable[Hashable]) -> Hashable:
+    return frozenset(Counter(values).items())

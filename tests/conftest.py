@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from support import SHARED, Endpoint
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, tmp_path, monkeypatch):
+    """Each test has its own caches and working folder, no keys, and no way to the real corpora."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("SPANWISE_HOME", str(folder))
+    monkeypatch.setenv("SPANWISE_DATA_MIRROR", str(folder / "no-mirror"))
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "SPANWISE_API_KEY", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as server:
+        yield server
+
+
+@pytest.fixture
+def shared(monkeypatch):
+    """The folder of public corpora and recorded replies, which are not ours to ship."""
+    if not (SHARED / "corpora").is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the corpora in {SHARED}")
+    monkeypatch.setenv("SPANWISE_DATA_MIRROR", str(SHARED / "corpora"))
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def small_weights(tmp_path_factory) -> Path:
+    """The small model, fetched by name and converted as it is for a user."""
+    from spanwise.models.local.weights import find_weights
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPANWISE_HOME", str(tmp_path_factory.mktemp("weights")))
+        return find_weights(SMALL_MODEL)

@@ -1,0 +1,160 @@
+"""What the tests share: a scripted endpoint on loopback, the command, and a few tasks."""
+
+import json
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import spanwise
+from spanwise.core.document import mentions_in
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+TASKS = ROOT / "tests" / "tasks"
+COMMAND = [sys.executable, "-m", "spanwise"]
+
+ENTITIES = {
+    "instruction": "Find the names.",
+    "key": "entities",
+    "fields": {
+        "text": "mention",
+        "type": {"kind": "label", "labels": ["person", "location", "city", "drug"]},
+    },
+}
+PAIRS = {
+    "instruction": "Find drugs and their effects.",
+    "fields": {"drug": "mention", "effect": "mention"},
+}
+NAMES = {"instruction": "Find the names.", "fields": {"name": "mention"}}
+
+
+@dataclass
+class Said:
+    """A scripted completion."""
+
+    content: str | None
+    finish: str = "stop"
+    tokens: tuple[int, int] = (10, 5)
+    refusal: str | None = None
+
+
+@dataclass
+class Failure:
+    """A scripted HTTP error."""
+
+    status: int
+    error: dict = field(default_factory=lambda: {"message": "scripted failure"})
+
+
+class Endpoint(ThreadingHTTPServer):
+    """Speaks Chat Completions. `answer` maps a request's body to a reply, `Said` or `Failure`."""
+
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.options = ["--model", "openai:scripted", "--base-url", self.url]
+        self.requests, self.keys = [], []
+        self.says({"records": []})
+
+    def says(self, *replies):
+        """These in turn, and the last from then on."""
+        queue = list(replies)
+        self.answer = lambda _: queue.pop(0) if len(queue) > 1 else queue[0]
+
+    def model(self, name="scripted", **settings):
+        return spanwise.ModelSettings(name=f"openai:{name}", base_url=self.url, **settings)
+
+    def extract(self, task, texts, **recipe):
+        return spanwise.extract(task, texts, model=self.model(), recipe=spanwise.Recipe(**recipe))
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        if not isinstance(sys.exception(), ConnectionError):  # A client may hang up.
+            raise
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(body)
+        self.server.keys.append(self.headers["Authorization"])
+        status, payload = _response(self.server.answer(body))
+        data = json.dumps(payload).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+def _response(said):
+    if isinstance(said, Failure):
+        return said.status, {"error": said.error}
+    if not isinstance(said, Said):
+        said = Said(said if isinstance(said, str) else json.dumps(said))
+    message = {"role": "assistant", "content": said.content, "refusal": said.refusal}
+    usage = dict(zip(("prompt_tokens", "completion_tokens"), said.tokens, strict=True))
+    choice = {"index": 0, "message": message, "finish_reason": said.finish}
+    return 200, {"choices": [choice], "usage": usage}
+
+
+def texts_in(request):
+    """The demonstrations' texts, and last the text that is asked about."""
+    turns = (each["content"] for each in request["messages"] if each["role"] == "user")
+    return [turn.partition("Text:\n")[2] for turn in turns if "Text:\n" in turn]
+
+
+def run(*arguments, stdin="", status=0):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, encoding="utf-8"
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def save(name, *values):
+    """JSON Lines; with one value also a task file, since JSON is YAML."""
+    path = Path(name)
+    path.write_text("".join(json.dumps(value) + "\n" for value in values), encoding="utf-8")
+    return path
+
+
+def load(source):
+    text = source.read_text(encoding="utf-8") if isinstance(source, Path) else source
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def read(task, text, reply, *, finish="stop", given=None, **recipe):
+    """The document that one reply gives, by way of the public `score`."""
+    save("replies.jsonl", {"id": "a", "reply": reply, "finish_reason": finish})
+    gold = [{"id": "a", "text": text, "given": given, "records": []}]
+    how = spanwise.Recipe(**recipe)
+    return spanwise.score(task, gold=gold, replies="replies.jsonl", recipe=how).predictions[0]
+
+
+def spans(document):
+    """Every mention's offsets, checked against the text."""
+    mentions = list(mentions_in(document.records))
+    assert all(document.text[each.start : each.end] == each.text for each in mentions)
+    return [each.span for each in mentions]
+
+
+def counts(result):
+    return result.tp, result.fp, result.fn
