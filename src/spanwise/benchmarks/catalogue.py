@@ -3,8 +3,6 @@
 from functools import cache
 from pathlib import Path
 
-import pydantic
-
 from spanwise.core.recipe import Recipe
 from spanwise.core.spec import Spec
 from spanwise.formats.declared import Declaration
@@ -36,14 +34,35 @@ class Corpus(Spec):
     """The dev split is a part of the test split, so samples of the test split leave it out."""
 
 
+class Row(Spec):
+    """One line of a paper's table."""
+
+    title: str
+    benchmark: str
+    score: str
+    published: tuple[float | None, ...] = ()
+    """A figure for each of the suite's systems."""
+    supervised: str = ""
+    caveat: str = ""
+    averaged: bool = True
+
+
 class Suite(Spec):
     """The benchmarks of one paper."""
 
     name: str
     paper: str
-    benchmarks: tuple[str, ...]
-    recipe: Recipe = pydantic.Field(default_factory=Recipe)
+    recipe: Recipe
     """What the paper did."""
+    systems: dict[str, str | None]
+    """The published columns, each with the reason, if any, why it is not like for like."""
+    supervised_caveat: str
+    rows: tuple[Row, ...]
+    average: tuple[float, ...]
+
+    @property
+    def benchmarks(self) -> list[str]:
+        return list(dict.fromkeys(row.benchmark for row in self.rows))
 
 
 class Benchmark(Spec):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from spanwise.cli import evaluate, extract, score
+from spanwise.cli import evaluate, export, extract, listing, score
 from spanwise.core.version import __version__
 
 app = typer.Typer(
@@ -17,6 +17,8 @@ app = typer.Typer(
 app.command("extract")(extract.command)
 app.command("eval")(evaluate.command)
 app.command("score")(score.command)
+app.command("export")(export.command)
+app.command("list")(listing.command)
 
 
 def _print_version(asked: bool) -> None:

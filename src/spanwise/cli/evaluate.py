@@ -11,7 +11,9 @@ from spanwise.cli.exits import IN_PART, explained
 def command(
     names: Annotated[
         list[str],
-        typer.Argument(metavar="BENCHMARK...", help="Benchmarks, or a task file with --gold."),
+        typer.Argument(
+            metavar="BENCHMARK...", help="Benchmarks or suites, or a task file with --gold."
+        ),
     ],
     gold: options.Gold = None,
     data: options.Data = None,
@@ -19,6 +21,7 @@ def command(
     limit: options.Limit = None,
     match: options.Match = None,
     out: options.Out = None,
+    analysis: options.Analysis = False,
     as_json: options.Json = False,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
@@ -70,9 +73,11 @@ def command(
             with progress(trial.task.name, len(trial.gold.chosen)) as advance:
                 evaluations.append(wait_for(trial.run(asked, shown, advance)))
             if not as_json:
-                results.print_tables(evaluations[-1])
+                results.print_tables(evaluations[-1], analysis=analysis)
             results.print_summary(evaluations[-1])
         if as_json:
             results.print_json(evaluations)
+        else:
+            results.print_published(evaluations)
     if any(each.summary.unreached for each in evaluations):
         raise typer.Exit(IN_PART)

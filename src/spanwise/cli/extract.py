@@ -26,9 +26,7 @@ def command(
         list[Path] | None,
         typer.Argument(help=".txt or .jsonl files. None, or -, is standard input.", readable=False),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT", help="A .jsonl file to write.")
-    ] = None,
+    output: options.Output = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Each line of plain text is a document of its own.")
     ] = False,

@@ -69,7 +69,13 @@ Match = Annotated[
     Literal["hard", "span", "entity"] | None,
     Option(help="Compare mentions by case-folded words, by offsets, or by concept ids."),
 ]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="OUT", help="A .jsonl file to write.")
+]
 Out = Annotated[Path | None, Option("--out", "-o", metavar="RUN", help="The run folder to write.")]
+Analysis = Annotated[
+    bool, Option("--analysis", help="Also show recall by density and the kinds of error.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
 
 

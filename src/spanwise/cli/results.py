@@ -2,17 +2,26 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 
+from spanwise.report.analysis import show_analysis
 from spanwise.report.console import console, plain, say
+from spanwise.report.published import show_standing
 from spanwise.report.scores import describe, show_evaluation
 from spanwise.runs.evaluation import Evaluation
+from spanwise.studies.standing import standings
 
 
-def print_tables(evaluation: Evaluation) -> None:
+def print_tables(evaluation: Evaluation, *, analysis: bool) -> None:
     screen = console()
     screen.print(show_evaluation(evaluation), "")
-    screen.print(plain(evaluation.headline.signature, "dim"), soft_wrap=True)
+    if analysis:
+        screen.print(show_analysis(evaluation), "")
+    screen.print(plain(f"{evaluation.headline.signature}\n", "dim"), soft_wrap=True)
+
+
+def print_published(evaluations: Sequence[Evaluation]) -> None:
+    for standing in standings(evaluations):
+        console().print(show_standing(standing))
 
 
 def print_summary(evaluation: Evaluation) -> None:
@@ -22,13 +31,12 @@ def print_summary(evaluation: Evaluation) -> None:
 
 
 def print_json(evaluations: Sequence[Evaluation]) -> None:
-    results = [result.to_dict() for each in evaluations for result in each.results]
-    runs = [
-        {
-            "benchmark": each.headline.benchmark,
-            "folder": each.folder and str(each.folder),
-            "summary": asdict(each.summary),
-        }
-        for each in evaluations
-    ]
+    """A whole suite's average is the headline."""
+    results = [each.average.to_dict() for each in standings(evaluations) if each.average]
+    runs = []
+    for each in evaluations:
+        figures = each.to_dict()
+        results += figures.pop("results")
+        folder = each.folder and str(each.folder)
+        runs.append({"benchmark": each.headline.benchmark, "folder": folder} | figures)
     print(json.dumps({"results": results, "runs": runs}, ensure_ascii=False))

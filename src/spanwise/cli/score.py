@@ -28,6 +28,7 @@ def command(
     recipe: options.Recipe = "default",
     seed: options.Seed = None,
     out: options.Out = None,
+    analysis: options.Analysis = False,
     as_json: options.Json = False,
 ) -> None:
     """Score replies or predictions that were made elsewhere."""
@@ -51,5 +52,6 @@ def command(
         if as_json:
             results.print_json([evaluation])
         else:
-            results.print_tables(evaluation)
+            results.print_tables(evaluation, analysis=analysis)
+            results.print_published([evaluation])
         results.print_summary(evaluation)

@@ -166,7 +166,7 @@ class Document(BaseModel):
 
     def to_dict(self) -> dict[str, Any]:
         """The document as it is stored: plain JSON values, less the keys that are empty."""
-        always = ("text", "id", "records", "rejected")
+        always = {"text", "id", "records", "rejected"} | self.model_fields_set & {"given"}
         stored = self.model_dump(mode="json")
         return {key: value for key, value in stored.items() if value or key in always}
 

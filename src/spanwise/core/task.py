@@ -70,6 +70,11 @@ class Task(Spec):
         kinds = ("mention", "group")
         return tuple(n for n, f in self.all_fields.items() if f.kind in kinds and not f.is_list)
 
+    @property
+    def marks_everywhere(self) -> bool:
+        """Whether a record stands for every occurrence of its mention."""
+        return any(field.occurrences == "all" for field in self.fields.values())
+
     def to_dict(self) -> dict[str, Any]:
         """The task as a task file would hold it."""
         stated = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)

@@ -15,7 +15,8 @@ from spanwise.extraction.validate import Invalid, Validator, quote
 def bind_input(task: Task, document: Document) -> Document:
     """All that extraction may see of a document: no records and no entities."""
     asked = Document(id=document.id, text=document.text, context=document.context)
-    return asked.model_copy(update={"meta": document.meta, "given": _given(task, document)})
+    given = {"given": _given(task, document)} if task.given else {}
+    return asked.model_copy(update={"meta": document.meta, **given})
 
 
 def bind(task: Task, document: Document, *, verbatim: bool = False) -> Document:
@@ -33,16 +34,16 @@ def bind(task: Task, document: Document, *, verbatim: bool = False) -> Document:
             records.append(_checked(validator.record(raw, task.all_fields, item), document.text))
         except Invalid as invalid:
             raise UsageError(f"record {number}: {invalid}") from None
-    everywhere = any(each.occurrences == "all" for each in task.fields.values())
-    placed = _place(records, document.text, everywhere=everywhere)
-    return document.model_copy(update={"given": given, "records": placed})
+    placed = _place(records, document.text, everywhere=task.marks_everywhere)
+    items = {"given": given} if task.given or document.given else {}
+    return document.model_copy(update={"records": placed, **items})
 
 
 def examples_of(task: Task) -> list[Document]:
     """The task's own examples as demonstrations."""
     documents = []
     for index, example in enumerate(task.examples):
-        stated = example.model_dump(mode="json", exclude={"explanation"})
+        stated = example.model_dump(mode="json", exclude={"explanation"}, exclude_unset=True)
         try:
             document = bind(task, Document(id=f"{task.name}:example-{index}", **stated))
             for mention in unplaced(document):

@@ -6,15 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from spanwise.core.document import Document, Span, Usage
 from spanwise.core.errors import ContextOverflowError, RequestError, UsageError
-from spanwise.core.recipe import Recipe, ReplyMode
+from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
 from spanwise.extraction import prompt
 from spanwise.extraction.chunk import halves, passages
 from spanwise.extraction.demonstrations import Demonstrations
-from spanwise.extraction.grammar import reply_grammar
 from spanwise.extraction.merge import Part, merge
 from spanwise.extraction.read import Reading, ReplyReader
-from spanwise.extraction.schema import reply_schema
+from spanwise.extraction.request import request_for
 from spanwise.models.protocol import Message, Model, Reply, Request
 
 _LONGEST_PASSAGE = 12_000
@@ -35,6 +34,8 @@ class Exchange:
     reply: Reply
     is_correction: bool = False
     usable: bool = True
+    faithful: bool = True
+    """The reply needed no mending, and had only the task's labels."""
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,15 @@ class Extractor:
         *,
         retry_cached_failures: bool = False,
     ) -> None:
-        self.task, self.recipe, self.model = task, recipe, model
-        self.mode: ReplyMode = recipe.reply_mode or model.modes[0]
-        if self.mode not in model.modes:
+        mode = recipe.reply_mode or model.modes[0]
+        if mode not in model.modes:
             choices = ", ".join(model.modes)
-            raise UsageError(f"{model.name} has no reply mode '{self.mode}'; it has {choices}")
+            raise UsageError(f"{model.name} has no reply mode '{mode}'; it has {choices}")
+        self.task, self.model = task, model
+        self.recipe = recipe.model_copy(update={"reply_mode": mode})
         self.retry_cached_failures = retry_cached_failures
         self.divisible = task.many and not task.given and recipe.repair
         self._demonstrations = demonstrations
-        self._schema = reply_schema(task) if self.mode == "schema" else None
         self.slots = asyncio.Semaphore(model.concurrency)
 
     async def extract(self, document: Document) -> Outcome:
@@ -94,18 +95,6 @@ class Extractor:
         parts = await inquiry.cover(spans)
         exchanges = sorted(inquiry.exchanges, key=lambda each: each.span[0])
         return Outcome(merge(document, parts, usage_of(exchanges)), exchanges, inquiry.unreached)
-
-    def request(self, messages: tuple[Message, ...], passage: Document) -> Request:
-        return Request(
-            messages,
-            self.mode,
-            schema=self._schema,
-            grammar=reply_grammar(self.task, passage) if self.mode == "grammar" else None,
-            temperature=self.recipe.temperature,
-            seed=self.recipe.seed,
-            reasoning_effort=self.recipe.reasoning_effort,
-            max_tokens=self.recipe.max_tokens,
-        )
 
     def _room(self, opening: Iterable[Message]) -> int:
         """How many characters of text go into one request."""
@@ -142,7 +131,7 @@ class _Inquiry:
         extractor, text = self.extractor, self.document.text
         passage = self.document.model_copy(update={"text": text[span[0] : span[1]]})
         reader = ReplyReader(extractor.task, extractor.recipe, passage)
-        request = extractor.request((*self.opening, prompt.question(passage)), passage)
+        request = request_for(extractor.task, extractor.recipe, self.opening, passage)
         if extractor.recipe.repair:
             request = replace(request, looping=reader.is_looping)
         may_split = extractor.divisible and splits < _MOST_SPLITS
@@ -206,7 +195,10 @@ class _Inquiry:
                 return best, turns
             reading = reader.read(reply.text, reply.finish)
             insists = bool(turns) and reply.text == turns[-1].reply.text
-            turns.append(Exchange(span, request.messages, reply, bool(turns), reading.usable))
+            faithful = reader.is_faithful(reply.text)
+            turns.append(
+                Exchange(span, request.messages, reply, bool(turns), reading.usable, faithful)
+            )
             best = _better(best, reading)
             hopeless = insists or reply.finish in ("length", "refusal")
             if not reading.faults or hopeless or len(turns) > extractor.recipe.corrections:

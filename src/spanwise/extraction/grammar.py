@@ -105,12 +105,24 @@ def _mention_rules(text: str) -> list[str]:
     pieces = list(PIECE.finditer(text))
     rules = []
     for index, piece in enumerate(pieces):
-        rule = f"w{index} ::= {_literal(json.dumps(piece[0], ensure_ascii=False)[1:-1])}"
+        rule = f"w{index} ::= {_piece(piece[0])}"
         if index + 1 < len(pieces):
             space = '" " ' if pieces[index + 1].start() > piece.end() else ""
             rule += f" ({space}w{index + 1})?"
         rules.append(rule)
     return [f"mention ::= {_either(f'w{index}' for index in range(len(pieces)))}", *rules]
+
+
+def _piece(piece: str) -> str:
+    """Its first letter may have either case.
+
+    A model that starts "Aspirin" with a small a would otherwise be forced into some other word.
+    """
+    first, rest = piece[0], piece[1:]
+    other = first.swapcase()
+    if other == first or other.casefold() != first.casefold() or len(other) > 1:
+        return _literal(json.dumps(piece, ensure_ascii=False)[1:-1])
+    return f"[{first}{other}] {_literal(rest)}" if rest else f"[{first}{other}]"
 
 
 def _series(member: str, at_least: int) -> str:

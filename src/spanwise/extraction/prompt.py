@@ -37,6 +37,8 @@ def answer(task: Task, document: Document) -> str:
         asked = {name: value for name, value in record.items() if name in task.given}
         item = {ITEM: document.given.index(asked) + 1} if task.given else {}
         written.append(item | _spelled_out(record, task.fields))
+    if task.marks_everywhere or task.scores[0].repeats == "once":
+        written = list({_json(record).casefold(): record for record in written}.values())
     if task.given:
         written.sort(key=lambda record: record[ITEM])
     return _json({task.key: written})

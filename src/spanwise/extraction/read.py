@@ -51,6 +51,16 @@ class ReplyReader:
             lost = _early_end(finish, reply) or "the reply was cut off"
         return Reading(records, rejected, usable=bool(records) or not lost, lost=lost)
 
+    def is_faithful(self, reply: str) -> bool:
+        """Whether the reply, just as it is, is JSON with the task's keys and labels."""
+        validator = Validator()
+        try:
+            for raw in parse_strictly(reply, self._task).items:
+                validator.record(raw, self._task.all_fields, self._item_of(raw))
+        except (UnusableReply, Invalid):
+            return False
+        return not validator.dropped
+
     def is_looping(self, unfinished: str) -> bool:
         """Whether the model has begun to repeat records for which the text has no place left."""
         rejected = self.read(unfinished, "loop").rejected
@@ -68,9 +78,8 @@ class ReplyReader:
                     raise UnusableReply(str(invalid)) from None
                 rejected.append(invalid.about(raw))
 
-        everywhere = any(each.occurrences == "all" for each in task.fields.values())
         placer = Placer(self._locator, verbatim=verbatim)
-        placed = placer.place([record for _, record in valid], everywhere=everywhere)
+        placed = placer.place([record for _, record in valid], everywhere=task.marks_everywhere)
         records: list[Record] = []
         seen: set[Hashable] = set()
         for (raw, _), copies in zip(valid, placed, strict=True):

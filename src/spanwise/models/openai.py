@@ -9,6 +9,7 @@ import openai
 
 from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
 from spanwise.core.recipe import ReplyMode
+from spanwise.models.chat import chat_body
 from spanwise.models.protocol import Reply, Request, finish_of
 
 log = logging.getLogger(__name__)
@@ -69,21 +70,9 @@ class OpenAIModel:
         await self._client.close()
 
     def _parameters(self, request: Request) -> dict[str, Any]:
-        schema = {"name": "records", "schema": request.schema, "strict": True}
-        formats = {
-            "schema": {"type": "json_schema", "json_schema": schema},
-            "json": {"type": "json_object"},
-        }
-        parameters = {
-            "model": self._model,
-            "messages": list(request.messages),
-            "response_format": formats.get(request.mode),
-            "temperature": request.temperature,
-            "seed": request.seed,
-            "reasoning_effort": request.reasoning_effort,
-            self._cap: request.max_tokens,
-        }
-        return {k: v for k, v in parameters.items() if v is not None and k not in self._refused}
+        parameters = {"model": self._model} | chat_body(request)
+        parameters[self._cap] = parameters.pop("max_tokens")
+        return {name: value for name, value in parameters.items() if name not in self._refused}
 
     def _adapt(self, error: openai.APIError, sent: dict[str, Any]) -> bool:
         """Learn from a refused parameter. True if the request is worth sending again."""

@@ -1,9 +1,9 @@
 """Measure a run: pair its documents with the gold, score them, and sign each score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from spanwise.core.document import Document, mentions_in
 from spanwise.core.errors import UsageError, suggest
@@ -14,6 +14,7 @@ from spanwise.extraction.extractor import Outcome
 from spanwise.runs.gold import Gold, fingerprint, fingerprint_of
 from spanwise.runs.summary import Summary
 from spanwise.scoring.align import Aligner
+from spanwise.scoring.analysis import Analysis, analyse
 from spanwise.scoring.result import Result, measure
 
 
@@ -24,13 +25,33 @@ class Evaluation:
     results: list[Result]
     """One for each of the task's scores, the headline first."""
     summary: Summary
+    analysis: Analysis = field(repr=False)
+    """Where the headline score's errors lie."""
     predictions: list[Document] = field(repr=False)
     gold: list[Document] = field(repr=False)
     folder: Path | None = None
+    setting: "Setting | None" = field(default=None, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, without the documents."""
+        results = [result.to_dict() for result in self.results]
+        return {
+            "results": results,
+            "summary": asdict(self.summary),
+            "analysis": asdict(self.analysis),
+        }
 
     @property
     def headline(self) -> Result:
         return self.results[0]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a run on a benchmark's test split stands to its paper's."""
+
+    suite: str
+    departures: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -90,14 +111,16 @@ def assess(
         "sample": f"{len(pairs)}@{fingerprint([p.id for p, _ in pairs])}" if sampled else "all",
         "task": fingerprint(task.to_dict()),
     }
-    results = []
+    results, analysis = [], None
     for score in scores:
         aligner = Aligner(task, score)
         alignments = [aligner.align(*pair) for pair in pairs if _covers(score, pair[0])]
         parts = data | {"match": score.match} | method.describe() | {"version": __version__}
         signature = "|".join([task.name, *(f"{k}:{v}" for k, v in parts.items() if v)])
         results.append(measure(task.name, aligner, alignments, signature))
-    return Evaluation(results, summary, predictions, gold.chosen)
+        analysis = analysis or analyse(aligner, alignments)
+    assert analysis
+    return Evaluation(results, summary, analysis, predictions, gold.chosen)
 
 
 def _covers(score: Score, document: Document) -> bool:

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -62,9 +61,7 @@ class RunFolder:
         jsonl.write(self.path / _PREDICTIONS, (each.document.to_dict() for each in outcomes))
         jsonl.write(self.path / _REQUESTS, _requests(outcomes))
         if evaluation:
-            results = [result.to_dict() for result in evaluation.results]
-            figures = {"results": results, "summary": asdict(evaluation.summary)}
-            self._write_json(_RUN, run | {"finished": True} | figures)
+            self._write_json(_RUN, run | {"finished": True} | evaluation.to_dict())
 
     def _is_a_run(self) -> bool:
         try:

@@ -55,9 +55,9 @@ def unanswered(task: Task, document: Document) -> Outcome:
 def _read(task: Task, recipe: Recipe, document: Document, recorded: RecordedReply) -> Outcome:
     tokens = recorded.prompt_tokens or 0, recorded.completion_tokens or 0
     reply = Reply(recorded.reply, finish_of(recorded.finish_reason), *tokens)
-    reading = ReplyReader(task, recipe, document).read(reply.text, reply.finish)
-    whole = (0, len(document.text))
-    exchanges = [Exchange(whole, (), reply, usable=reading.usable)]
+    reader, whole = ReplyReader(task, recipe, document), (0, len(document.text))
+    reading, faithful = reader.read(reply.text, reply.finish), reader.is_faithful(reply.text)
+    exchanges = [Exchange(whole, (), reply, usable=reading.usable, faithful=faithful)]
     return Outcome(merge(document, [Part(whole, reading)], usage_of(exchanges)), exchanges)
 
 

@@ -20,6 +20,9 @@ class Summary:
     requests: int = 0
     cached: int = 0
     invalid_replies: int = 0
+    """Replies from which nothing could be read."""
+    faithful_replies: int = 0
+    """Replies that had the task's form and labels just as they came."""
     corrections: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -41,6 +44,7 @@ class Summary:
             self.requests += 1
             self.cached += exchange.reply.cached
             self.invalid_replies += not exchange.usable
+            self.faithful_replies += exchange.faithful
             self.corrections += exchange.is_correction
             self.input_tokens += exchange.reply.input_tokens
             self.output_tokens += exchange.reply.output_tokens

@@ -2,20 +2,24 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match
 from spanwise.extraction.bind import bind_input
 from spanwise.extraction.demonstrations import Demonstrations
 from spanwise.extraction.extractor import Extractor, Outcome
+from spanwise.extraction.prompt import opening
+from spanwise.extraction.request import request_for
 from spanwise.models.connect import ModelSettings, connect
+from spanwise.models.protocol import Request
 from spanwise.runs import recorded
-from spanwise.runs.evaluation import Evaluation, Method, assess, scores_of
+from spanwise.runs.evaluation import Evaluation, Method, Setting, assess, scores_of
 from spanwise.runs.extraction import outcomes
 from spanwise.runs.flow import at_hand
 from spanwise.runs.folder import RunFolder
@@ -61,12 +65,19 @@ class Trial:
             seed=self.recipe.seed,
         )
         self._match = selection.match
-        scores_of(self.task, self.gold, self._match)
+        scores_of(self.task, self.gold, self._match)  # For its checks.
         self._folder = RunFolder(out, [task, selection.gold, *inputs]) if out else None
 
     def demonstrations(self, demos: Labelled | None) -> Demonstrations:
         own = () if self.gold.split else self.gold.whole
         return self.assignment.demonstrations(self.recipe, demos, own)
+
+    def requests(self, shown: Demonstrations) -> Iterator[tuple[Document, Request]]:
+        """The first request about each document, whole, for a model that runs elsewhere."""
+        for document in self.gold.chosen:
+            asked = bind_input(self.task, document)
+            messages = opening(self.task, shown.for_text(asked))
+            yield asked, request_for(self.task, self.recipe, messages, asked)
 
     async def run(
         self,
@@ -75,13 +86,13 @@ class Trial:
         on_document: Callable[[], None] = lambda: None,
     ) -> Evaluation:
         inputs = at_hand(bind_input(self.task, document) for document in self.gold.chosen)
-        origin = f"{shown.shots}*{shown.origin}@{fingerprint_of(shown.pool[: shown.shots])}"
+        usual = shown.pool[: shown.shots]
+        origin = f"{len(usual)}*{shown.origin}@{fingerprint_of(usual)}" if usual else None
         done: list[Outcome] = []
         async with connect(model) as connected:
             began = time.perf_counter()
             extractor = Extractor(self.task, self.recipe, connected, shown)
-            recipe = self.recipe.model_copy(update={"reply_mode": extractor.mode})
-            method = Method(connected.name, recipe, self._base, origin if shown.shots else None)
+            method = Method(connected.name, extractor.recipe, self._base, origin)
             try:
                 async with aclosing(outcomes(extractor, inputs)) as results:
                     async for outcome in results:
@@ -129,7 +140,26 @@ class Trial:
     ) -> Evaluation:
         evaluation = assess(self.task, scores_of(self.task, gold, self._match), gold, done, method)
         evaluation.summary.seconds = time.perf_counter() - began
+        evaluation = replace(evaluation, setting=self._setting(gold, method))
         if self._folder is None:
             return evaluation
         self._folder.write(self.task, method, gold.chosen, done, evaluation)
         return replace(evaluation, folder=self._folder.path)
+
+    def _setting(self, gold: Gold, method: Method) -> Setting | None:
+        benchmark = self.assignment.benchmark
+        if benchmark is None or gold.split != "test":
+            return None
+        recipe = method.recipe
+        free = {"reply_mode", "seed"}  # The paper ran two modes, and any seed is as good.
+        as_paper = (
+            recipe and recipe.base == "paper" and set(recipe.changes_from(self._base)) <= free
+        )
+        departures = {
+            "a sample": len(gold.chosen) != benchmark.corpus.splits["test"].documents,
+            "your own copy of the data": self.assignment.data is not None,
+            "another matcher": self._match not in (None, self.task.scores[0].match),
+            "demonstrations": method.demonstrations is not None,
+            "not the paper's recipe": not as_paper,
+        }
+        return Setting(benchmark.corpus.suite, tuple(why for why, so in departures.items() if so))

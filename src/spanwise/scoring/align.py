@@ -12,6 +12,7 @@ from spanwise.scoring.units import Projection, Unit
 
 @dataclass(frozen=True)
 class Alignment:
+    gold: Document
     hits: list[Unit]
     false: list[Unit]
     missed: list[Unit]
@@ -43,7 +44,7 @@ class Aligner:
                 false.append(unit)
         by_reading = {unit.readings[0]: unit for unit in wanted}
         missed = [by_reading[reading] for reading in unclaimed.elements()]
-        return Alignment(hits, false, missed, namer)
+        return Alignment(gold, hits, false, missed, namer)
 
     def _settled(self, units: Iterable[Unit], right: set[Hashable] | None) -> list[Unit]:
         """Units of one reading each.

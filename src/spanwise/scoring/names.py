@@ -30,19 +30,25 @@ def entity_type(field: Field, siblings: Record) -> str | None:
     return None if stated is None else str(stated).casefold()
 
 
+def annotated(
+    gold: Document, fields: Fields
+) -> list[tuple[Mention, str | None, Sequence[Hashable]]]:
+    """Every mention that the gold has, with its type and its concepts, entities first."""
+    found: list[tuple[Mention, str | None, Sequence[Hashable]]] = [
+        (mention, entity.type.casefold(), entity.ids or [index])
+        for index, entity in enumerate(gold.entities)
+        for mention in entity.mentions
+    ]
+    found.sort(key=lambda entry: entry[0].start or 0)
+    return found + [(m, kind, m.ids) for m, kind in typed_mentions(gold.records, fields)]
+
+
 class _Concepts:
     """Names a mention by the concepts that its words stand for in one gold document."""
 
     def __init__(self, gold: Document, fields: Fields) -> None:
-        annotated: list[tuple[Mention, str | None, Sequence[Hashable]]] = [
-            (mention, entity.type.casefold(), entity.ids or [index])
-            for index, entity in enumerate(gold.entities)
-            for mention in entity.mentions
-        ]
-        annotated.sort(key=lambda entry: entry[0].start or 0)
-        annotated += [(m, kind, m.ids) for m, kind in _typed_mentions(gold.records, fields)]
         self._ids: dict[tuple[str, str | None], dict[Hashable, None]] = defaultdict(dict)
-        for mention, kind, ids in annotated:
+        for mention, kind, ids in annotated(gold, fields):
             for sought in {kind, None}:
                 self._ids[mention.words.casefold(), sought] |= dict.fromkeys(ids)
 
@@ -51,11 +57,11 @@ class _Concepts:
         return [("concept", each) for each in ids] or hard(mention)
 
 
-def _typed_mentions(records: list[Record], fields: Fields) -> Iterator[tuple[Mention, str | None]]:
+def typed_mentions(records: list[Record], fields: Fields) -> Iterator[tuple[Mention, str | None]]:
     for record in records:
         for name, field in fields.items():
             members = members_of(record.get(name))
             if field.kind == "group":
-                yield from _typed_mentions(members, field.fields)
+                yield from typed_mentions(members, field.fields)
             elif field.kind == "mention":
                 yield from ((mention, entity_type(field, record)) for mention in members)

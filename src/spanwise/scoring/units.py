@@ -1,7 +1,7 @@
 """Turn records into the tuples that a score counts."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
@@ -49,18 +49,20 @@ class Projection:
             if not any(label in self._ignored for _, label in _labels(flat, declared))
         ]
 
-    def readings(self, record: Record, namer: Namer) -> list[Hashable]:
-        swappable = self.swappable(record)
-        names = list(self.fields)
+    def readings(
+        self, record: Record, namer: Namer, without: Collection[str] = ()
+    ) -> list[Hashable]:
+        fields = {name: field for name, field in self.fields.items() if name not in without}
+        names, swappable = list(fields), self._swappable(record)
         return [
             (
                 tuple(v for name, v in zip(names, values, strict=True) if name not in swappable),
                 _bag(v for name, v in zip(names, values, strict=True) if name in swappable),
             )
-            for values in _group(record, self.fields, namer)
+            for values in _group(record, fields, namer)
         ]
 
-    def swappable(self, record: Record) -> Sequence[str]:
+    def _swappable(self, record: Record) -> Sequence[str]:
         symmetric = any(record.get(name) == word for name, word in self._symmetric)
         return self._task.arguments if symmetric else self._task.unordered
 

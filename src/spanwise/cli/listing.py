@@ -1,0 +1,18 @@
+"""`spanwise list`"""
+
+import json
+
+from spanwise.cli import options
+from spanwise.cli.exits import explained
+
+
+def command(as_json: options.Json = False) -> None:
+    """Show the built-in benchmarks, with their terms of use."""
+    from spanwise.report.console import console
+    from spanwise.report.listing import entries, show_listing
+
+    with explained():
+        if as_json:
+            print(json.dumps({"benchmarks": list(entries())}, ensure_ascii=False))
+        else:
+            console().print(show_listing())

@@ -1,0 +1,27 @@
+"""The first request about a text: its prompt, its constraint and its sampling settings."""
+
+from collections.abc import Sequence
+
+from spanwise.core.document import Document
+from spanwise.core.recipe import Recipe
+from spanwise.core.task import Task
+from spanwise.extraction.grammar import reply_grammar
+from spanwise.extraction.prompt import question
+from spanwise.extraction.schema import reply_schema
+from spanwise.models.protocol import Message, Request
+
+
+def request_for(
+    task: Task, recipe: Recipe, opening: Sequence[Message], passage: Document
+) -> Request:
+    mode = recipe.reply_mode or "schema"
+    return Request(
+        (*opening, question(passage)),
+        mode,
+        schema=reply_schema(task) if mode == "schema" else None,
+        grammar=reply_grammar(task, passage) if mode == "grammar" else None,
+        temperature=recipe.temperature,
+        seed=recipe.seed,
+        reasoning_effort=recipe.reasoning_effort,
+        max_tokens=recipe.max_tokens,
+    )
