@@ -160,3 +160,13 @@ def test_weights_that_cannot_be_used_are_explained(small_weights):
     ):
         done = run("extract", task, "--model", f"local:{name}", stdin="x", status=status)
         assert message in done.stderr
+
+
+def test_a_task_over_real_abstracts(model, shared):
+    run("export", "cdr", "--limit", 2, "-o", "abstracts.jsonl")
+    documents = [
+        Document(**each)
+        for each in load(run("extract", EXAMPLE, "abstracts.jsonl", "--model", model).stdout)
+    ]
+    assert [each.id for each in documents] == [each["id"] for each in load(Path("abstracts.jsonl"))]
+    assert all(spans(each) and not each.entities for each in documents)

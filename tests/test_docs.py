@@ -1,0 +1,68 @@
+"""The examples in the docs run, with the small model standing in for the default one."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import spanwise
+from spanwise.models.connect import DEFAULT_MODEL
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def checkout(home, small_weights):
+    shutil.copytree(ROOT / "examples", "examples")
+    folder = home / "models" / DEFAULT_MODEL.removeprefix("local:").replace("/", "--")
+    folder.mkdir(parents=True)
+    shutil.copy(small_weights, folder)
+
+
+@pages_with("yaml")
+def test_task_files_load(page):
+    for block in blocks(page, "yaml"):
+        Path("task.yaml").write_text(block, encoding="utf-8")
+        assert spanwise.load_task("task.yaml").fields
+
+
+@pytest.mark.model
+@pages_with("python")
+def test_python_examples_run(page, checkout):
+    done = subprocess.run([sys.executable, "-c", "\n".join(blocks(page, "python"))])
+    assert done.returncode == 0
+
+
+@pytest.mark.model
+@pages_with("sh")
+def test_commands_run(page, checkout, request):
+    if page.name == "benchmarks.md":
+        request.getfixturevalue("shared")
+    script = "\n".join(blocks(page, "sh")).replace("./dev spanwise", "spanwise")
+    script = script.replace("./dev test", "")  # That is what runs this.
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(["bash", "-ec", script], env=os.environ | {"PATH": path})
+    assert done.returncode == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = (page.parent / file if file else page).read_text("utf-8")
+        headings = re.findall(r"^#+ (.*)", target, re.M)
+        anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+        assert anchor in ["", *anchors]

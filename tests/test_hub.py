@@ -1,0 +1,68 @@
+"""Choosing and fetching a published GGUF, from a stand-in for the hub on loopback."""
+
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from support import NAMES, load, run, save
+
+FILES = ["README.md", "mmproj-q4_k_m.gguf", "tiny-f16.gguf", "tiny-q4_k_m.gguf", "tiny-q8_0.gguf"]
+
+
+@pytest.fixture
+def hub(small_weights, monkeypatch, tmp_path):
+    """It has acme/tiny-GGUF and nothing else. Yields the files that were downloaded."""
+    weights, downloads = small_weights.read_bytes(), []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.answer()
+
+        def do_GET(self):
+            self.wfile.write(self.answer())
+            if "/resolve/" in self.path:
+                downloads.append(self.path.rpartition("/")[2])
+
+        def answer(self):
+            listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in FILES]
+            body = weights if "/resolve/" in self.path else json.dumps(listing).encode()
+            self.send_response(200 if "acme/tiny-GGUF" in self.path else 404)
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("ETag", hashlib.sha1(self.path.encode()).hexdigest())
+            self.send_header("X-Repo-Commit", "0" * 40)
+            self.end_headers()
+            return body
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+        yield downloads
+        server.shutdown()
+
+
+def extract(name, status=0):
+    task = save("task.yaml", NAMES | {"many": False})
+    return run("extract", task, "--model", f"local:{name}", stdin="Oslo", status=status)
+
+
+@pytest.mark.model
+@pytest.mark.parametrize(
+    ("name", "file"), [("acme/tiny", "tiny-q4_k_m.gguf"), ("acme/tiny-GGUF:F16", "tiny-f16.gguf")]
+)
+def test_the_publishers_gguf_is_fetched_once(hub, name, file):
+    for _ in range(2):
+        assert load(extract(name).stdout)[0]["records"][0]["name"]["text"] == "Oslo"
+    assert hub == [file]
+
+
+@pytest.mark.model
+def test_a_name_that_the_hub_lacks_is_explained(hub):
+    assert "cannot download acme/other" in extract("acme/other", status=1).stderr
+    assert "'Q2' in its name" in extract("acme/tiny:Q2", status=2).stderr
