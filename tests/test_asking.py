@@ -152,3 +152,15 @@ def test_passages_cover_the_text_within_their_size(text, size):
     found = passages(text, size)
     assert all(0 < end - start <= size for start, end in found)
     assert {index for span in found for index in range(*span)} == set(range(len(text)))
+
+
+def test_demonstrations_show_different_things(endpoint):
+    def labelled(text, label):
+        return {"text": text, "records": [{"text": text.split()[1], "type": label}]}
+
+    demos = [labelled(f"to Town{number} now", "city") for number in range(9)]
+    demos.append(labelled("ask Ann why", "person"))
+    for seed in range(3):
+        recipe = spanwise.Recipe(shots=2, seed=seed)
+        spanwise.extract(ENTITIES, "x", demos=demos, recipe=recipe, model=endpoint.model())
+        assert [text[:3] for text in texts_in(endpoint.requests[-1])] == ["to ", "ask", "x"]

@@ -29,7 +29,9 @@ def hub(small_weights, monkeypatch, tmp_path):
         def answer(self):
             listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in FILES]
             body = weights if "/resolve/" in self.path else json.dumps(listing).encode()
-            self.send_response(200 if "acme/tiny-GGUF" in self.path else 404)
+            found = "acme/tiny-GGUF" in self.path
+            body = body if found else b"{}"
+            self.send_response(200 if found else 404)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", hashlib.sha1(self.path.encode()).hexdigest())
             self.send_header("X-Repo-Commit", "0" * 40)

@@ -1,5 +1,6 @@
 """The command line. Its modules import the library inside their commands, to keep --help quick."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -37,4 +38,5 @@ def _spanwise(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Documents are many small objects without cycles.
     app(prog_name="spanwise")

@@ -1,11 +1,11 @@
 """What annotation formats have in common: typed mentions, and links between their concepts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from spanwise.core.document import Entity, Mention, Span
-from spanwise.core.search import find_all
 
 _NO_CONCEPT = ("", "-", "-1")
 
@@ -36,13 +36,14 @@ class Article:
 def anchored(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ()) -> Mention:
     """An annotation's mention, in the document's own words.
 
-    If the offsets do not hold `said`, they move to its nearest occurrence. If it has none, they
-    are believed.
+    If the offsets do not hold `said`, they move to its nearest occurrence as whole words, in any
+    spacing. If it has none, `said` is what is wrong, and the offsets are believed.
     """
     mention = Mention.at(text, *spans, ids=ids)
-    if mention.words.casefold() != said.casefold() and said in text:
-        start = min(find_all(text, said), key=lambda start: abs(start - spans[0][0]))
-        return Mention.at(text, (start, start + len(said)), ids=ids)
+    if said.strip() and mention.words.casefold() != said.casefold():
+        letters = r"\s*".join(map(re.escape, "".join(said.split())))
+        if found := [each.span() for each in re.finditer(rf"(?<!\w){letters}(?!\w)", text)]:
+            return Mention.at(text, min(found, key=lambda s: abs(s[0] - spans[0][0])), ids=ids)
     if not all(0 <= start < end <= len(text) for start, end in spans):
         return Mention(text=said, ids=ids)
     return mention

@@ -21,6 +21,7 @@ from spanwise.core.spec import explain
 from spanwise.core.task import Task
 from spanwise.extraction.bind import ExampleError, examples_of, unplaced
 from spanwise.extraction.demonstrations import Demonstrations
+from spanwise.extraction.lessons import most_instructive_first
 from spanwise.formats.declared import Declaration
 from spanwise.runs.sources import Labelled, read_labelled
 
@@ -65,14 +66,17 @@ class Assignment:
         kin = self.benchmark.corpus.kin if self.benchmark else None
         if demos is not None:
             shots = _SHOTS_FROM_DEMOS if recipe.shots is None else recipe.shots
-            pool, origins = self._showable(read_labelled(self.task, demos), recipe), ["demos"]
+            pool, origins = (
+                self._showable(read_labelled(self.task, demos), recipe, shots),
+                ["demos"],
+            )
         else:
             pool = examples_of(self.task)
             shots = len(pool) if recipe.shots is None else recipe.shots
             origins = ["examples"] if pool else []
             if shots > len(pool) and (gold or self.benchmark):
                 origin, others = ("gold", gold) if gold else self._benchmark_pool()
-                pool += self._showable(others, recipe)
+                pool += self._showable(others, recipe, shots - len(pool))
                 origins.append(origin)
         if shots and not pool:
             raise UsageError("there is nothing to show as a demonstration; give --demos FILE")
@@ -88,10 +92,13 @@ class Assignment:
         own = self.data and (same_files or has_split(corpus, split, self.data))
         return split, load_split(corpus, split, self.data if own else None)
 
-    def _showable(self, documents: Iterable[Document], recipe: Recipe) -> list[Document]:
-        """In a seeded order, less those that would teach a model to say what is not in the text."""
+    def _showable(
+        self, documents: Iterable[Document], recipe: Recipe, shots: int
+    ) -> list[Document]:
+        """The best first, less those that would teach a model to say what is not in the text."""
         grounded = (document for document in documents if not unplaced(document))
-        return shuffled(grounded, recipe.seed, "demonstrations")
+        pool = shuffled(grounded, recipe.seed, "demonstrations")
+        return most_instructive_first(pool, self.task.fields, shots)
 
 
 def _user_task(source: TaskSource) -> Task:
