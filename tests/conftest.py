@@ -39,6 +39,22 @@ def shared(monkeypatch):
     return SHARED
 
 
+@pytest.fixture
+def corpora(shared, home):
+    """The corpora, as if they had been downloaded already."""
+    (home / "corpora").symlink_to(shared / "corpora")
+
+
+@pytest.fixture
+def size(request):
+    """How many documents of each benchmark to check. None is as many as its paper scores."""
+    return None if request.config.getoption("--whole") else 60
+
+
+def pytest_addoption(parser):
+    parser.addoption("--whole", action="store_true", help="check benchmarks whole, not on samples")
+
+
 @pytest.fixture(scope="session")
 def small_weights(tmp_path_factory) -> Path:
     """The small model, fetched by name and converted as it is for a user."""

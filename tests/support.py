@@ -10,6 +10,7 @@ from pathlib import Path
 
 import spanwise
 from spanwise.core.document import mentions_in
+from spanwise.extraction.prompt import answer
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -147,6 +148,17 @@ def read(task, text, reply, *, finish="stop", given=None, **recipe):
     gold = [{"id": "a", "text": text, "given": given, "records": []}]
     how = spanwise.Recipe(**recipe)
     return spanwise.score(task, gold=gold, replies="replies.jsonl", recipe=how).predictions[0]
+
+
+def as_replies(task, documents):
+    """A replies file from a model that knows the gold."""
+    loaded = spanwise.load_task(task)
+    lines = ({"id": each.id, "reply": _json(answer(loaded, each))} for each in documents)
+    return save("replies.jsonl", *lines)
+
+
+def _json(value):
+    return json.dumps(value, default=str)
 
 
 def spans(document):

@@ -45,7 +45,8 @@ def test_any_mention_of_an_entity_counts_once_in_either_direction():
         ("C ZX/Association/G KAT1", "wrong_predicate"),
         ("G ZX/Bind/G KAT1", "wrong_entity_type"),
         ("C ZX/Negative_Correlation/D fever", "partial_mention"),
-        ("C ZX/Bind/G KAT2", "other"),
+        ("C ZX/Bind/G KAT2", "wrong_link"),
+        ("C ZX/Bind/G and", "other"),
     ],
 )
 def test_the_cause_of_a_false_positive(predicted, cause):

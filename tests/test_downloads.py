@@ -11,7 +11,7 @@ import pytest
 from spanwise.benchmarks.catalogue import find_benchmark
 from support import load, run
 
-(ADE,) = find_benchmark("ade").corpus.splits["test"].files
+(ADE,) = find_benchmark("ade").corpus.splits["test"].pinned
 
 
 @pytest.fixture

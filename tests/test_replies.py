@@ -144,8 +144,8 @@ def test_an_item_that_was_not_given_is_rejected():
 
 
 @pytest.mark.parametrize("reply", [f"```{WHOLE}```", f'{{"entities":[{OSLO},{{"text":"Lima"}}]}}'])
-def test_without_repair_a_flawed_reply_predicts_nothing(reply):
-    document = read(ENTITIES, "Oslo and Lima", reply, repair=False)
+def test_under_strict_reading_a_flawed_reply_predicts_nothing(reply):
+    document = read(ENTITIES, "Oslo and Lima", reply, strict=True)
     assert (document.status, document.records) == ("failed", [])
 
 
@@ -163,7 +163,7 @@ JSON = st.recursive(
 @given(RECORDS, PROSE, PROSE, st.sampled_from([None, 2]), st.sampled_from(["", "```"]))
 def test_wrapping_never_changes_the_records(records, before, after, indent, fence):
     body = json.dumps({"records": records}, indent=indent, ensure_ascii=False)
-    parsed = parse(f"{before}{fence}\n{body}\n{fence}{after}", PAIR_TASK)
+    parsed = parse(f"{before}{fence}\n{body}\n{fence}{after}", PAIR_TASK, repair=True)
     assert (parsed.items, parsed.cut_off) == (records, False)
 
 
@@ -175,7 +175,7 @@ def test_a_cut_anywhere_keeps_exactly_the_complete_records(records):
         ends = (len(json.dumps({"records": records[: n + 1]})) - 2 for n in range(len(records)))
         complete = records[: sum(end <= cut for end in ends)]
         try:
-            parsed = parse(body[:cut], PAIR_TASK)
+            parsed = parse(body[:cut], PAIR_TASK, repair=True)
         except UnusableReply:
             assert not complete
         else:

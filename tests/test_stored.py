@@ -22,7 +22,9 @@ def test_a_run_scores_as_it_did(folder):
     files = {"gold": folder / "gold.jsonl", "predictions": folder / "predictions.jsonl"}
     evaluation = spanwise.score(folder / "task.json", **files)
     stored = json.loads((folder / "run.json").read_bytes())["results"]
-    assert [counts(each) for each in evaluation.results] == [(r["tp"], r["fp"], r["fn"]) for r in stored]
+    assert [counts(each) for each in evaluation.results] == [
+        (r["tp"], r["fp"], r["fn"]) for r in stored
+    ]
     assert [each.to_dict() for each in evaluation.predictions] == load(files["predictions"])
     assert [each.to_dict() for each in evaluation.gold] == load(files["gold"])
 

@@ -34,6 +34,7 @@ class _Measuring(TypedDict, total=False):
     split: str | None
     limit: int | None
     match: Match | None
+    threshold: float | None
     out: _Path | None
 
 
@@ -103,6 +104,7 @@ def evaluate(task: TaskSource, **options: Unpack[_Evaluating]) -> Evaluation:
         split: Of a benchmark. Default: test.
         limit: Score a seeded sample of this many documents.
         match: How mentions compare, in place of the task's own choice.
+        threshold: The similarity that soft matching must exceed. Default: 0.5.
         out: Write a run folder here.
     """
     return wait_for(aevaluate(task, **options))
@@ -154,6 +156,7 @@ def _trial(
         split=options.get("split"),
         limit=options.get("limit"),
         match=options.get("match"),
+        threshold=options.get("threshold"),
     )
     return Trial(task, selection, recipe or Recipe(), out=_path(options.get("out")), inputs=inputs)
 

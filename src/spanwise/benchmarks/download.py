@@ -30,13 +30,25 @@ def digest_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def fetch(address: str, sha256: str) -> Path:
-    """`address` is `OWNER/REPO/COMMIT/PATH`. A stored copy that is damaged is fetched again."""
-    target = stored_at(address)
-    if target.is_file() and digest_of(target) == sha256:
-        return target
+def fetch_all(pinned: dict[str, str]) -> list[Path]:
+    """Each `OWNER/REPO/COMMIT/PATH` by its SHA-256. A copy that is damaged is fetched again."""
+    missing = [
+        address
+        for address, sha256 in pinned.items()
+        if not (stored_at(address).is_file() and digest_of(stored_at(address)) == sha256)
+    ]
+    if missing:
+        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
+        log.info("Fetching %s%s", stored_at(missing[0]).name, more)
+    for address in missing:
+        _fetch(address, pinned[address])
+    return [stored_at(address) for address in pinned]
+
+
+def _fetch(address: str, sha256: str) -> None:
     import pooch
 
+    target = stored_at(address)
     pooch.get_logger().setLevel(logging.WARNING)
     mirror = (os.environ.get("SPANWISE_DATA_MIRROR") or _ORIGIN).rstrip("/")
     parts = urlsplit(mirror)
@@ -48,14 +60,12 @@ def fetch(address: str, sha256: str) -> Path:
         source = shown = str(Path(folder).expanduser() / address)
         downloader = _copy
 
-    log.info("Fetching %s", target.name)
     try:
         pooch.retrieve(source, sha256, target.name, target.parent, downloader=downloader)
     except OSError as error:
         raise UsageError(f"cannot fetch {shown}: {_cause(error)}. {_REMEDY}") from None
     except ValueError:
         raise UsageError(f"{shown} is corrupt: its SHA-256 is not {sha256}. {_REMEDY}") from None
-    return target
 
 
 def _copy(source: str, target: str, _: Any) -> None:

@@ -1,27 +1,32 @@
 """A corpus's split as documents, from the pinned files or from the user's own copy."""
 
 import logging
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 
 from spanwise.benchmarks.catalogue import Corpus, Split
-from spanwise.benchmarks.download import digest_of, fetch, stored_at
+from spanwise.benchmarks.download import digest_of, fetch_all, stored_at
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 
 log = logging.getLogger(__name__)
+
+_MOST_NAMES_TOLD = 4
 
 
 def load_split(corpus: Corpus, split: str, copy: Path | None = None) -> list[Document]:
     """`copy` is the split's one file, or a folder that holds its files under their own names."""
     if split not in corpus.splits:
         raise UsageError(f"{corpus.name} has no split '{split}'; it has {', '.join(corpus.splits)}")
-    pinned = corpus.splits[split].files
-    if copy is None:
-        files = [fetch(address, sha256) for address, sha256 in pinned.items()]
+    wanted = corpus.splits[split]
+    if copy is None and wanted.own:
+        raise UsageError(f"{corpus.name} cannot be downloaded. {how_to_get(corpus)}")
+    files = [] if copy is None else _own_files(wanted, copy)
+    if copy is None or wanted.own:
+        files += fetch_all(wanted.pinned)
     else:
-        files = _own_files(corpus.splits[split], copy)
-        for file, sha256 in zip(files, pinned.values(), strict=True):
+        for file, sha256 in zip(files, wanted.files.values(), strict=True):
             if digest_of(file) != sha256:
                 log.warning("%s is not the file that %s pins, byte for byte", file, corpus.name)
 
@@ -32,33 +37,43 @@ def load_split(corpus: Corpus, split: str, copy: Path | None = None) -> list[Doc
     return documents
 
 
+def how_to_get(corpus: Corpus) -> str:
+    return f"{corpus.obtain}; then give the folder or its test file with --data PATH"
+
+
 def has_split(corpus: Corpus, split: str, copy: Path) -> bool:
     """Whether the user's copy has this split's files under their own names."""
-    return all(_named(address, copy) for address in corpus.splits[split].files)
+    return all(_named(names, copy) for names in _sought(corpus.splits[split]))
 
 
 def is_downloaded(corpus: Corpus) -> bool:
-    return all(stored_at(address).is_file() for address in corpus.splits["test"].files)
+    test = corpus.splits["test"]
+    return not test.own and all(stored_at(address).is_file() for address in test.pinned)
+
+
+def _sought(split: Split) -> Sequence[Sequence[str]]:
+    return split.own or [[address] for address in split.pinned]
 
 
 def _own_files(split: Split, copy: Path) -> list[Path]:
     if not copy.exists():
         raise UsageError(f"--data {copy} does not exist; check the path")
-    if copy.is_file() and len(split.files) == 1:
+    sought = _sought(split)
+    if copy.is_file() and len(sought) == 1:
         return [copy]
-    files = []
-    for address in split.files:
-        if not (found := _named(address, copy if copy.is_dir() else copy.parent)):
-            names = ", ".join(PurePosixPath(each).name for each in split.files)
-            raise UsageError(f"--data {copy} lacks a file; give a folder that holds {names}")
-        files.append(found)
-    return files
+    found = [_named(names, copy if copy.is_dir() else copy.parent) for names in sought]
+    if not all(found):
+        lacking = [names for names, file in zip(sought, found, strict=True) if not file]
+        told = (" or ".join(PurePosixPath(name).name for name in names) for names in lacking)
+        listed = ", ".join(list(told)[:_MOST_NAMES_TOLD])
+        raise UsageError(f"--data {copy} lacks a file; give a folder that also holds {listed}")
+    return list(filter(None, found))
 
 
-def _named(address: str, copy: Path) -> Path | None:
-    """The file of that name. Of several, the one whose folders are most like the original's."""
-    wanted = PurePosixPath(address)
-    if copy.is_file():
-        return copy if copy.name == wanted.name else None
-    found = sorted(path for path in copy.rglob(wanted.name) if path.is_file())
-    return max(found, key=lambda path: len({*path.parts} & {*wanted.parts}), default=None)
+def _named(names: Sequence[str], copy: Path) -> Path | None:
+    """The file of the first name that is there. Of several, the one in the likeliest folders."""
+    for wanted in map(PurePosixPath, names):
+        near = [copy] if copy.is_file() else sorted(copy.rglob(wanted.name))
+        if found := [path for path in near if path.is_file() and path.name == wanted.name]:
+            return max(found, key=lambda p: (len({*p.parts} & {*wanted.parts}), -len(p.parts)))
+    return None

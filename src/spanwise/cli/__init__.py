@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spanwise.cli import evaluate, export, extract, listing, score
+from spanwise.cli import evaluate, export, extract, listing, options, score, study
 from spanwise.core.version import __version__
 
 app = typer.Typer(
@@ -15,11 +15,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command("extract")(extract.command)
-app.command("eval")(evaluate.command)
-app.command("score")(score.command)
-app.command("export")(export.command)
-app.command("list")(listing.command)
+_COMMANDS = {
+    "extract": extract,
+    "eval": evaluate,
+    "score": score,
+    "study": study,
+    "export": export,
+    "list": listing,
+}
+for _name, _module in _COMMANDS.items():
+    app.command(_name)(options.grouped(_module.command))
 
 
 def _print_version(asked: bool) -> None:

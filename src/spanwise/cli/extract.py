@@ -26,33 +26,24 @@ def command(
         list[Path] | None,
         typer.Argument(help=".txt or .jsonl files. None, or -, is standard input.", readable=False),
     ] = None,
+    *,
     output: options.Output = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Each line of plain text is a document of its own.")
     ] = False,
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    concurrency: options.Concurrency = None,
-    no_cache: options.NoCache = False,
-    recipe: options.Recipe = "default",
-    reply_mode: options.ReplyMode = None,
-    shots: options.Shots = None,
-    demos: options.Demos = None,
-    temperature: options.Temperature = None,
-    reasoning_effort: options.ReasoningEffort = None,
-    max_tokens: options.MaxTokens = None,
-    corrections: options.Corrections = None,
-    chunk_size: options.ChunkSize = None,
-    seed: options.Seed = None,
+    show_prompt: options.ShowPrompt = False,
+    asked: options.Model,
+    how: options.Extracting,
 ) -> None:
     """Find a task's records in text, with their offsets."""
-    from spanwise import ModelSettings, Recipe, UsageError
+    from spanwise import UsageError
+    from spanwise.cli.results import print_prompt
     from spanwise.formats.atomic import refuse_to_overwrite
     from spanwise.formats.inputs import STANDARD_INPUT, read_inputs
     from spanwise.report.console import progress, say
     from spanwise.report.scores import describe
-    from spanwise.runs.extraction import run_extraction
-    from spanwise.runs.flow import as_they_come, iterate
+    from spanwise.runs.extraction import first_prompt, run_extraction
+    from spanwise.runs.flow import as_they_come, iterate, wait_for
     from spanwise.runs.sources import as_inputs
     from spanwise.runs.summary import Summary
     from spanwise.runs.tasks import Assignment
@@ -68,8 +59,8 @@ def command(
         if not inputs and sys.stdin.isatty():
             raise UsageError("name the files to read, or pipe text in")
         if output:
-            refuse_to_overwrite(output, [task, demos, "/dev/stdin", *(inputs or ())])
-        write = stack.enter_context(_writer(assignment.task, output))
+            refuse_to_overwrite(output, [task, how.demos, "/dev/stdin", *(inputs or ())])
+        write = stack.enter_context(_writer(assignment.task, None if show_prompt else output))
         read = read_inputs(inputs or [STANDARD_INPUT], by_line=lines, on_error=skip)
         documents = as_inputs(assignment.task, read, skip)
         if (first := next(documents, None)) is None:  # Found out before a model is fetched.
@@ -77,30 +68,11 @@ def command(
                 raise UsageError("the input holds no documents")
             raise typer.Exit(WRONG_USAGE)
 
-        job = run_extraction(
-            assignment,
-            as_they_come(chain([first], documents)),
-            options.settings(
-                ModelSettings,
-                name=model,
-                base_url=base_url,
-                concurrency=concurrency,
-                cache=not no_cache,
-            ),
-            options.settings(
-                Recipe,
-                base=recipe,
-                reply_mode=reply_mode,
-                shots=shots,
-                temperature=temperature,
-                reasoning_effort=reasoning_effort,
-                max_tokens=max_tokens,
-                corrections=corrections,
-                chunk_size=chunk_size,
-                seed=seed,
-            ),
-            demos,
-        )
+        settings = asked.settings(), how.recipe(), how.demos
+        if show_prompt:
+            print_prompt(wait_for(first_prompt(assignment, first, *settings)))
+            return
+        job = run_extraction(assignment, as_they_come(chain([first], documents)), *settings)
         try:
             with progress(assignment.task.name, None) as advance:
                 for outcome in stack.enter_context(closing(iterate(job))):

@@ -1,84 +1,184 @@
-"""The options that several commands share."""
+"""The options that several commands share, alone and in groups."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from pydantic import BaseModel
+    from spanwise import ModelSettings, Recipe
+    from spanwise.runs.trial import Selection
 
-_Settings = TypeVar("_Settings", bound="BaseModel")
-
-Model = Annotated[
-    str | None,
-    Option(
-        "--model",
-        "-m",
-        metavar="NAME",
-        help="local:NAME_OR_PATH or openai:NAME. Default: the embedded SmolLM2-1.7B-Instruct.",
-    ),
+Names = Annotated[
+    list[str],
+    Argument(metavar="BENCHMARK...", help="Benchmarks or suites, or a task file with --gold."),
 ]
-BaseUrl = Annotated[
-    str | None, Option(metavar="URL", help="An OpenAI-compatible server, for openai: models.")
-]
-Concurrency = Annotated[
-    int | None, Option(min=1, metavar="N", help="Requests to a server at once. Default: 8.")
-]
-NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor store cached replies.")]
-
-Recipe = Annotated[
-    Literal["default", "paper"],
-    Option(help="Our best settings, or those of a benchmark's source paper."),
-]
-ReplyMode = Annotated[
-    Literal["grammar", "schema", "json", "text"] | None,
-    Option(help="How the reply is constrained. Default: the strictest that the model has."),
-]
-Shots = Annotated[int | None, Option(min=0, metavar="N", help="Demonstrations in each prompt.")]
-Demos = Annotated[
-    Path | None, Option(metavar="FILE", help="Labelled documents to draw demonstrations from.")
-]
-Temperature = Annotated[float | None, Option(min=0, metavar="T", help="Default: 0.")]
-ReasoningEffort = Annotated[
-    str | None, Option(metavar="LEVEL", help="For models that reason, such as low or none.")
-]
-MaxTokens = Annotated[
-    int | None, Option(min=1, metavar="N", help="The longest reply. Default: 2048.")
-]
-Corrections = Annotated[
-    int | None,
-    Option(
-        min=0, metavar="N", help="Times to tell the model its faults and ask again. Default: 2."
-    ),
-]
-ChunkSize = Annotated[
-    int | None, Option(min=1, metavar="N", help="The most characters of text in one request.")
-]
-Seed = Annotated[
-    int | None, Option(min=0, metavar="N", help="For samples, demonstrations and the model.")
-]
-
-Gold = Annotated[Path | None, Option(metavar="FILE", help="Your own labelled documents.")]
-Data = Annotated[
-    Path | None, Option(metavar="PATH", help="Your own copy of the benchmark's files.")
-]
-Split = Annotated[str | None, Option(metavar="NAME", help="train, dev or test. Default: test.")]
-Limit = Annotated[int | None, Option(min=1, metavar="N", help="A seeded sample of N documents.")]
-Match = Annotated[
-    Literal["hard", "span", "entity"] | None,
-    Option(help="Compare mentions by case-folded words, by offsets, or by concept ids."),
-]
+Name = Annotated[str, Argument(help="A benchmark, or a task file with --gold.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="OUT", help="A .jsonl file to write.")
 ]
 Out = Annotated[Path | None, Option("--out", "-o", metavar="RUN", help="The run folder to write.")]
 Analysis = Annotated[
-    bool, Option("--analysis", help="Also show recall by density and the kinds of error.")
+    bool, Option("--analysis", help="Also show the types of error, and recall by density.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
+ShowPrompt = Annotated[
+    bool, Option("--show-prompt", help="Print the first document's exact prompt, and stop.")
+]
 
 
-def settings(kind: type[_Settings], **flags: Any) -> _Settings:
-    """A settings object that states only the flags that were given."""
-    return kind(**{name: value for name, value in flags.items() if value is not None})
+@dataclass(frozen=True)
+class Model:
+    model: Annotated[
+        str | None,
+        Option(
+            "--model",
+            "-m",
+            metavar="NAME",
+            help="local:NAME_OR_PATH or openai:NAME. Default: the embedded SmolLM2-1.7B-Instruct.",
+        ),
+    ] = None
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="An OpenAI-compatible server, for openai: models.")
+    ] = None
+    concurrency: Annotated[
+        int | None, Option(min=1, metavar="N", help="Requests to a server at once. Default: 8.")
+    ] = None
+    no_cache: Annotated[
+        bool, Option("--no-cache", help="Neither read nor store cached replies.")
+    ] = False
+
+    def settings(self) -> "ModelSettings":
+        from spanwise import ModelSettings
+
+        flags = _stated(self)
+        renamed = {"cache": not flags.pop("no_cache", False)}
+        if self.model is not None:
+            renamed["name"] = flags.pop("model")
+        return ModelSettings(**flags, **renamed)
+
+
+@dataclass(frozen=True)
+class Documents:
+    gold: Annotated[Path | None, Option(metavar="FILE", help="Your own labelled documents.")] = None
+    data: Annotated[
+        Path | None, Option(metavar="PATH", help="Your own copy of the benchmark's files.")
+    ] = None
+    split: Annotated[
+        str | None, Option(metavar="NAME", help="train, dev or test. Default: test.")
+    ] = None
+    limit: Annotated[
+        int | None, Option(min=1, metavar="N", help="A seeded sample of N documents.")
+    ] = None
+
+    def selection(self) -> "Selection":
+        from spanwise.runs.trial import Selection
+
+        return Selection(**asdict(self))
+
+
+@dataclass(frozen=True)
+class Scoring(Documents):
+    match: Annotated[
+        Literal["hard", "span", "soft", "entity"] | None,
+        Option(help="Compare mentions by words, by offsets, by similar words, or by concept ids."),
+    ] = None
+    threshold: Annotated[
+        float | None,
+        Option(min=0, max=1, metavar="T", help="A soft match's least similarity. Default: 0.5."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The recipe's settings that bear on a reply that is at hand. Each subclass adds some."""
+
+    base: Annotated[
+        Literal["default", "paper"],
+        Option("--recipe", help="Our best settings, or those of a benchmark's source paper."),
+    ] = "default"
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="For samples, demonstrations and the model.")
+    ] = None
+
+    def recipe(self) -> "Recipe":
+        from spanwise import Recipe
+
+        return Recipe(**{name: flag for name, flag in _stated(self).items() if name != "demos"})
+
+
+@dataclass(frozen=True)
+class Prompting(Reading):
+    wording: Annotated[
+        int | None, Option(min=1, metavar="N", help="Which of the task's wordings. Default: 1.")
+    ] = None
+    shots: Annotated[
+        int | None, Option(min=0, metavar="N", help="Demonstrations in each prompt.")
+    ] = None
+    demos: Annotated[
+        Path | None, Option(metavar="FILE", help="Labelled documents to draw demonstrations from.")
+    ] = None
+    reply_mode: Annotated[
+        Literal["grammar", "schema", "json", "text"] | None,
+        Option(help="How the reply is constrained. Default: the strictest that the model has."),
+    ] = None
+    temperature: Annotated[float | None, Option(min=0, metavar="T", help="Default: 0.")] = None
+    reasoning_effort: Annotated[
+        str | None, Option(metavar="LEVEL", help="For models that reason, such as low or none.")
+    ] = None
+    max_tokens: Annotated[
+        int | None, Option(min=1, metavar="N", help="The longest reply. Default: 2048.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Asking(Prompting):
+    corrections: Annotated[
+        int | None,
+        Option(
+            min=0, metavar="N", help="Times to name a reply's faults and ask again. Default: 2."
+        ),
+    ] = None
+    chunk_size: Annotated[
+        int | None, Option(min=1, metavar="N", help="The most characters of text in one request.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Extracting(Asking):
+    chain_of_thought: Annotated[
+        bool | None, Option("--chain-of-thought", help="The model explains before it answers.")
+    ] = None
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer each field of a dataclass parameter as an option of its own."""
+    parameters = inspect.signature(command).parameters.values()
+    groups = {
+        each.name: (each.annotation, inspect.signature(each.annotation).parameters)
+        for each in parameters
+        if is_dataclass(each.annotation) and isinstance(each.annotation, type)
+    }
+
+    @wraps(command)
+    def flat(**flags: Any) -> None:
+        for name, (group, members) in groups.items():
+            flags[name] = group(**{member: flags.pop(member) for member in members})
+        command(**flags)
+
+    options = [
+        option.replace(kind=option.KEYWORD_ONLY)
+        for each in parameters
+        for option in (groups[each.name][1].values() if each.name in groups else [each])
+    ]
+    flat.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
+    flat.__annotations__ = {option.name: option.annotation for option in options}
+    return flat
+
+
+def _stated(group: Any) -> dict[str, Any]:
+    return {name: flag for name, flag in asdict(group).items() if flag is not None}

@@ -1,8 +1,10 @@
-"""What `eval` and `score` print."""
+"""What the commands that ask or score print."""
 
 import json
 from collections.abc import Sequence
 
+from spanwise.benchmarks.catalogue import Corpus
+from spanwise.models.protocol import Message
 from spanwise.report.analysis import show_analysis
 from spanwise.report.console import console, plain, say
 from spanwise.report.published import show_standing
@@ -30,13 +32,28 @@ def print_summary(evaluation: Evaluation) -> None:
         say(f"The run is in {evaluation.folder}")
 
 
-def print_json(evaluations: Sequence[Evaluation]) -> None:
+def print_prompt(messages: Sequence[Message]) -> None:
+    for message in messages:
+        console().print(plain(f"[{message['role']}]", "bold"))
+        console().print(plain(f"{message['content']}\n"), soft_wrap=True)
+
+
+def print_skipped(corpora: Sequence[Corpus]) -> None:
+    if corpora:
+        say(
+            f"Skipped, for want of your own copy: {', '.join(each.name for each in corpora)}. "
+            "`spanwise list` says how to get each. Put it in FOLDER/NAME, and add --data FOLDER."
+        )
+
+
+def print_json(evaluations: Sequence[Evaluation], skipped: Sequence[Corpus] = ()) -> None:
     """A whole suite's average is the headline."""
-    results = [each.average.to_dict() for each in standings(evaluations) if each.average]
+    results = [mean.ours.to_dict() for each in standings(evaluations) for mean in each.means]
     runs = []
     for each in evaluations:
         figures = each.to_dict()
         results += figures.pop("results")
         folder = each.folder and str(each.folder)
         runs.append({"benchmark": each.headline.benchmark, "folder": folder} | figures)
-    print(json.dumps({"results": results, "runs": runs}, ensure_ascii=False))
+    names = [corpus.name for corpus in skipped]
+    print(json.dumps({"results": results, "runs": runs, "skipped": names}, ensure_ascii=False))

@@ -1,5 +1,6 @@
 """`spanwise score`"""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,8 @@ from spanwise.cli.exits import explained
 
 
 def command(
-    task: Annotated[str, typer.Argument(help="A benchmark, or a task file with --gold.")],
+    task: options.Name,
+    *,
     replies: Annotated[
         Path | None, typer.Option(metavar="FILE", help='Raw replies, as lines of {"id", "reply"}.')
     ] = None,
@@ -20,13 +22,8 @@ def command(
     answered_only: Annotated[
         bool, typer.Option("--answered-only", help="Leave out the documents that have no line.")
     ] = False,
-    gold: options.Gold = None,
-    data: options.Data = None,
-    split: options.Split = None,
-    limit: options.Limit = None,
-    match: options.Match = None,
-    recipe: options.Recipe = "default",
-    seed: options.Seed = None,
+    scoring: options.Scoring,
+    how: options.Reading,
     out: options.Out = None,
     analysis: options.Analysis = False,
     as_json: options.Json = False,
@@ -41,13 +38,9 @@ def command(
             replies=replies,
             predictions=predictions,
             answered_only=answered_only,
-            recipe=options.settings(spanwise.Recipe, base=recipe, seed=seed),
-            gold=gold,
-            data=data,
-            split=split,
-            limit=limit,
-            match=match,
+            recipe=how.recipe(),
             out=out,
+            **asdict(scoring),
         )
         if as_json:
             results.print_json([evaluation])

@@ -1,6 +1,6 @@
 """The one format for input, gold, demonstrations and output."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
@@ -62,6 +62,14 @@ class Mention(BaseModel):
     def words(self) -> str:
         """`text`, less whatever lies between the fragments."""
         return " ".join(piece.text for piece in self.fragments) if self.fragments else self.text
+
+    def shifted(self, by: int) -> Self:
+        """The same words, once `by` characters have been put before them."""
+        if not by or self.span is None:
+            return self
+        start, end = self.span
+        pieces = tuple(piece.shifted(by) for piece in self.fragments)
+        return self.model_copy(update={"start": start + by, "end": end + by, "fragments": pieces})
 
     def __str__(self) -> str:
         return self.words
@@ -206,11 +214,29 @@ def members_of(value: Any) -> list[Any]:
 
 def mentions_in(value: Any) -> Iterator[Mention]:
     """Every mention in a record, a list or a value, in order."""
+    return (mention for _, mention in slots_of(value))
+
+
+def slots_of(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Mention]]:
+    """Every mention in a record, with the names of the fields that lead to it."""
     if isinstance(value, Mention):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from mentions_in(inner)
+        yield path, value
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            yield from slots_of(inner, (*path, name))
+    elif isinstance(value, list):
+        for member in value:
+            yield from slots_of(member, path)
+
+
+def identity(record: Record) -> Hashable:
+    """Equal for records that say the same about the same places, however the model spelled it."""
+    return repr(map_mentions(record, lambda mention: mention.span or mention.text))
+
+
+def wording(record: Record) -> Hashable:
+    """Equal for records that say the same in the same words, wherever those are."""
+    return repr(map_mentions(record, lambda mention: mention.words.casefold()))
 
 
 def map_mentions(value: Any, change: Callable[[Mention], Any]) -> Any:

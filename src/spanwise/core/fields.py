@@ -23,6 +23,8 @@ class Label(Spec):
     """One allowed value of a label field."""
 
     description: str = ""
+    aliases: tuple[str, ...] = ()
+    """Other spellings, which read as this label in replies and in files."""
     symmetric: bool = False
     """The record's two arguments may swap places."""
     allows: tuple[str, ...] | None = None
@@ -88,6 +90,10 @@ class Field(Spec):
             raise ValueError("a label field needs labels: {kind: label, labels: [a, b]}")
         if len({label.casefold() for label in self.labels}) < len(self.labels):
             raise Misfit("two labels differ only in letter case; rename one", "labels")
+        spellings = self.spellings
+        for word, label in self.labels.items():
+            if any(spellings[each.casefold()] != word for each in (word, *label.aliases)):
+                raise Misfit("it shares a spelling with another label; drop one", "labels", word)
         if self.min is not None and self.max is not None and self.min > self.max:
             raise Misfit("min is above max", "min")
         if self.min_items and not self.is_list:
@@ -95,6 +101,15 @@ class Field(Spec):
         if self.kind == "group":
             check_siblings(self.fields, "fields")
         return self
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        """Each label and alias, case-folded, with the label that it stands for."""
+        return {
+            spelling.casefold(): word
+            for word, label in self.labels.items()
+            for spelling in (word, *label.aliases)
+        }
 
     @property
     def bounds(self) -> str:

@@ -19,6 +19,12 @@ class Recipe(Spec):
     """How the reply is constrained. None takes the strictest that the model supports."""
     shots: NonNegativeInt | None = None
     """Demonstrations in each prompt. None shows the task's examples, or five of `demos`."""
+    group: PositiveInt | None = None
+    """One of several seeded draws of demonstrations. None takes the best of the whole pool."""
+    wording: PositiveInt = 1
+    """The task's instruction, or from 2 on, one of its `wordings`."""
+    chain_of_thought: bool = False
+    """The model explains before it answers, and so does each demonstration."""
     temperature: NonNegativeFloat = 0.0
     seed: NonNegativeInt = 0
     """For the model, the choice of demonstrations and the sample of documents."""
@@ -30,8 +36,9 @@ class Recipe(Spec):
     attempts: PositiveInt = 1
     """Fresh starts, each with the next seed, while the reply stays unusable."""
     repair: bool = True
-    """Dig the answer out of prose or broken JSON, and ask again for a reply that is cut off.
-    Without this a reply is either valid as a whole or unusable."""
+    """Mend broken JSON, cut a long text into passages, and ask again for a cut-off reply."""
+    strict: bool = False
+    """A reply is valid JSON as a whole, or unusable. Otherwise whatever parses is kept."""
     verbatim: bool = False
     """Keep the model's own strings: unknown labels, repeats, and words not in the text."""
     chunk_size: PositiveInt | None = None

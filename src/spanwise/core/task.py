@@ -12,10 +12,12 @@ from spanwise.core.fields import Fields, check_siblings, leaves
 from spanwise.core.spec import Misfit, Place, Spec
 from spanwise.core.version import FORMAT_VERSION, check_format
 
-Match = Literal["hard", "span", "entity"]
+Match = Literal["hard", "span", "soft", "entity"]
 
 ITEM = "item"
 """The key by which a reply says which given item a record answers, counting from 1."""
+EXPLANATION = "explanation"
+"""The key of a chain of thought: in a reply, and in a demonstration's `meta`."""
 
 
 class Score(Spec):
@@ -25,6 +27,8 @@ class Score(Spec):
     metric: Literal["f1", "accuracy"] = "f1"
     average: Literal["micro", "macro"] = "micro"
     match: Match = "hard"
+    threshold: float = pydantic.Field(default=0.5, ge=0, le=1)
+    """The similarity that soft matching must exceed."""
     fields: tuple[str, ...] = ()
     """The scored tuple, as dotted paths. Empty means the whole record."""
     ignore: tuple[str, ...] = ()
@@ -32,6 +36,11 @@ class Score(Spec):
     repeats: Literal["each", "once"] = "each"
     where: dict[str, str] = pydantic.Field(default_factory=dict)
     """Score only the documents whose `meta` has these values."""
+
+    @property
+    def counts_once(self) -> bool:
+        """A fact about concepts is the same fact however often it is mentioned."""
+        return self.repeats == "once" or self.match == "entity"
 
 
 class Example(Spec):
@@ -55,6 +64,8 @@ class Task(Spec):
     given: Fields = pydantic.Field(default_factory=dict)
     fields: Fields
     many: bool = True
+    at_least_one: bool = False
+    """With `many`: each given item, or else each text, needs a record."""
     unordered: tuple[str, ...] = ()
     scores: tuple[Score, ...] = pydantic.Field(default=(Score(),), min_length=1)
     examples: tuple[Example, ...] = ()
@@ -69,6 +80,19 @@ class Task(Spec):
         """The fields that a symmetric label lets swap."""
         kinds = ("mention", "group")
         return tuple(n for n, f in self.all_fields.items() if f.kind in kinds and not f.is_list)
+
+    @property
+    def instructions(self) -> tuple[str, ...]:
+        return self.instruction, *self.wordings
+
+    @property
+    def needs_answers(self) -> bool:
+        """Whether a reply has to answer each given item, or else the text."""
+        return self.at_least_one or not self.many
+
+    def item_of(self, record: Record) -> Record:
+        """The given item that a stored record answers."""
+        return {name: record[name] for name in self.given if name in record}
 
     @property
     def marks_everywhere(self) -> bool:

@@ -1,9 +1,8 @@
 """Fit a stored document to a task: check its records, and place the mentions that lack offsets."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from spanwise.core.document import Document, Mention, Record, map_mentions, mentions_in
+from spanwise.core.document import Document, Mention, Record, map_mentions, mentions_in, wording
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
 from spanwise.core.task import Task
@@ -26,24 +25,24 @@ def bind(task: Task, document: Document, *, verbatim: bool = False) -> Document:
     """
     given = _given(task, document)
     validator = Validator(verbatim=verbatim, stored=True)
-    records = []
+    records, waiting = [], list(given)
     for number, stored in enumerate(document.records, start=1):
         raw = _as_stored(stored)
         try:
-            item = _item(task, raw, given, validator)
+            item = _item(task, raw, waiting, validator)
             records.append(_checked(validator.record(raw, task.all_fields, item), document.text))
         except Invalid as invalid:
             raise UsageError(f"record {number}: {invalid}") from None
-    placed = _place(records, document.text, everywhere=task.marks_everywhere)
+    found = placed(records, document.text, everywhere=task.marks_everywhere)
     items = {"given": given} if task.given or document.given else {}
-    return document.model_copy(update={"records": placed, **items})
+    return document.model_copy(update={"records": found, **items})
 
 
 def examples_of(task: Task) -> list[Document]:
     """The task's own examples as demonstrations."""
     documents = []
     for index, example in enumerate(task.examples):
-        stated = example.model_dump(mode="json", exclude={"explanation"}, exclude_unset=True)
+        stated = example.model_dump(mode="json", exclude_unset=True)  # `explanation` joins `meta`.
         try:
             document = bind(task, Document(id=f"{task.name}:example-{index}", **stated))
             for mention in unplaced(document):
@@ -73,15 +72,15 @@ def _given(task: Task, document: Document) -> list[Record]:
     if not items and "given" not in document.model_fields_set:
         shape = quote([dict.fromkeys(task.given, "...")])
         raise UsageError(f'the task asks about given items; add "given": {shape}')
-    return [_given_item(task.given, item, document.text, n) for n, item in enumerate(items, 1)]
+    read = [_given_item(task.given, item, document.text, n) for n, item in enumerate(items, 1)]
+    return placed(read, document.text)
 
 
 def _given_item(fields: Fields, item: Record, text: str, number: int) -> Record:
     try:
-        read = _checked(Validator(stored=True).record(_as_stored(item), fields), text)
+        return _checked(Validator(stored=True).record(_as_stored(item), fields), text)
     except Invalid as invalid:
         raise UsageError(f"given item {number}: {invalid}") from None
-    return _place([read], text)[0]
 
 
 def _item(task: Task, raw: Record, given: list[Record], validator: Validator) -> Record | None:
@@ -94,16 +93,14 @@ def _item(task: Task, raw: Record, given: list[Record], validator: Validator) ->
     named = validator.record(raw, task.given)
     spans = [mention.span for mention in mentions_in(named)]
     for item in given:
-        if _wording(item) == _wording(named) and all(
+        if wording(item) == wording(named) and all(
             span in (None, mention.span)
             for span, mention in zip(spans, mentions_in(item), strict=True)
         ):
+            if not task.many:  # Of items in the same words, the next record answers the next.
+                given.append(given.pop(given.index(item)))
             return absent | item
     raise Invalid(f"{quote(named)} is not among the document's given items")
-
-
-def _wording(record: Record) -> Any:
-    return map_mentions(record, lambda mention: mention.words.casefold())
 
 
 def _as_stored(record: Record) -> Record:
@@ -125,6 +122,6 @@ def _checked(record: Record, text: str) -> Record:
     return record
 
 
-def _place(records: list[Record], text: str, *, everywhere: bool = False) -> list[Record]:
+def placed(records: list[Record], text: str, *, everywhere: bool = False) -> list[Record]:
     placer = Placer(Locator(text), verbatim=True)
     return [copy for copies in placer.place(records, everywhere=everywhere) for copy in copies]

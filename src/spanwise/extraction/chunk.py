@@ -1,7 +1,7 @@
 """Cut a long text into passages that each fit one request."""
 
 from spanwise.core.document import Span
-from spanwise.extraction.segment import sentence_starts, sentences
+from spanwise.core.segment import sentence_starts, sentences
 
 _OVERLAP = 0.15
 """The most of a passage that repeats the end of the one before, so that links across a cut show."""

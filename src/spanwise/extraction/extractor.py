@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from spanwise.core.document import Document, Span, Usage
 from spanwise.core.errors import ContextOverflowError, RequestError, UsageError
@@ -11,6 +12,7 @@ from spanwise.core.task import Task
 from spanwise.extraction import prompt
 from spanwise.extraction.chunk import halves, passages
 from spanwise.extraction.demonstrations import Demonstrations
+from spanwise.extraction.explain import Explainer
 from spanwise.extraction.merge import Part, merge
 from spanwise.extraction.read import Reading, ReplyReader
 from spanwise.extraction.request import request_for
@@ -46,9 +48,22 @@ class Outcome:
     exchanges: Sequence[Exchange] = ()
     unreached: bool = False
     """Some request got no reply, so the document's status is not the model's doing."""
+    valid: bool = True
+    """The replies that were kept were whole, in the task's form and with its labels."""
+    uncorrected: "Outcome | None" = None
+    """What the first replies alone would have given, if any was asked for again."""
+    explanations: Sequence[Reply] = ()
+    """Those that the model wrote for demonstrations, when this document first needed them."""
+
+    @classmethod
+    def of(
+        cls, document: Document, parts: Sequence[Part], exchanges: Sequence[Exchange] = ()
+    ) -> Self:
+        merged = merge(document, parts, _usage_of(exchanges))
+        return cls(merged, exchanges, valid=all(part.reading.valid for part in parts))
 
 
-def usage_of(exchanges: Sequence[Exchange]) -> Usage:
+def _usage_of(exchanges: Sequence[Exchange]) -> Usage:
     return Usage(
         requests=len(exchanges),
         corrections=sum(each.is_correction for each in exchanges),
@@ -76,25 +91,43 @@ class Extractor:
         self.task, self.model = task, model
         self.recipe = recipe.model_copy(update={"reply_mode": mode})
         self.retry_cached_failures = retry_cached_failures
-        self.divisible = task.many and not task.given and recipe.repair
+        self.divisible = recipe.repair and not (task.given or task.needs_answers)
         self._demonstrations = demonstrations
         self.slots = asyncio.Semaphore(model.concurrency)
+        self._explainer = Explainer(task, recipe, model)
 
     async def extract(self, document: Document) -> Outcome:
         """`document` comes from `bind_input`, so it holds no answers."""
         whole = (0, len(document.text))
         if self.task.given and not document.given:
-            return Outcome(merge(document, [], Usage()))
+            return Outcome.of(document, [])
         if not document.text.strip():
-            blank = Reading() if self.task.many else Reading(usable=False, lost="the text is empty")
-            return Outcome(merge(document, [Part(whole, blank)], Usage()))
+            empty = Reading(usable=False, lost="the text is empty")
+            return Outcome.of(document, [Part(whole, empty)] if self.task.needs_answers else [])
+        try:
+            opening = await self.opening(document)
+        except RequestError as error:
+            failed = Reading(usable=False, lost=f"a demonstration was not explained: {error}")
+            return replace(Outcome.of(document, [Part(whole, failed)]), unreached=True)
 
-        opening = prompt.opening(self.task, self._demonstrations.for_text(document))
+        explanations = self._explainer.take_replies()
         inquiry = _Inquiry(self, document, opening)
         spans = passages(document.text, self._room(opening)) if self.divisible else [whole]
         parts = await inquiry.cover(spans)
         exchanges = sorted(inquiry.exchanges, key=lambda each: each.span[0])
-        return Outcome(merge(document, parts, usage_of(exchanges)), exchanges, inquiry.unreached)
+        first = [Part(part.span, inquiry.first.get(part.span, part.reading)) for part in parts]
+        return replace(
+            Outcome.of(document, parts, exchanges),
+            unreached=inquiry.unreached,
+            uncorrected=Outcome.of(document, first) if len(exchanges) > len(parts) else None,
+            explanations=explanations,
+        )
+
+    async def opening(self, document: Document) -> tuple[Message, ...]:
+        shown = self._demonstrations.for_text(document)
+        if self.recipe.chain_of_thought:
+            shown = [await self._explainer.explained(each) for each in shown]
+        return prompt.opening(self.task, self.recipe, shown)
 
     def _room(self, opening: Iterable[Message]) -> int:
         """How many characters of text go into one request."""
@@ -113,6 +146,7 @@ class _Inquiry:
     document: Document
     opening: tuple[Message, ...]
     exchanges: list[Exchange] = field(default_factory=list)
+    first: dict[Span, Reading] = field(default_factory=dict)
     unreached: bool = False
 
     async def cover(self, spans: Sequence[Span], splits: int = 0) -> list[Part]:
@@ -194,6 +228,7 @@ class _Inquiry:
                 self.unreached |= not best.usable and not isinstance(error, ContextOverflowError)
                 return best, turns
             reading = reader.read(reply.text, reply.finish)
+            self.first.setdefault(span, reading)
             insists = bool(turns) and reply.text == turns[-1].reply.text
             faithful = reader.is_faithful(reply.text)
             turns.append(
@@ -203,7 +238,7 @@ class _Inquiry:
             hopeless = insists or reply.finish in ("length", "refusal")
             if not reading.faults or hopeless or len(turns) > extractor.recipe.corrections:
                 return best, turns
-            turn = prompt.correction(extractor.task, reply.text, reading.faults)
+            turn = prompt.correction(extractor.task, extractor.recipe, reply.text, reading.faults)
             request = replace(request, messages=(*request.messages, *turn))
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from spanwise.core.document import Document, Record
 from spanwise.core.fields import Field, Fields, governor, only, under
-from spanwise.core.task import ITEM, Task
-from spanwise.extraction.segment import PIECE
+from spanwise.core.segment import PIECE
+from spanwise.core.task import EXPLANATION, ITEM, Task
 
 _FIXED_RULES = r"""
 string ::= "\"" ([^"\\\x00-\x1F] | "\\" ["\\/nt])+ "\""
@@ -18,17 +18,25 @@ integer ::= "-"? ("0" | [1-9] [0-9]{0,15})
 number ::= integer ("." [0-9]{1,8})?
 """
 _MOST_WHOLE_NUMBERS_LISTED = 101
+# Bounded, since a small model may never stop explaining.
+_EXPLAINING = rf'"{{\"{EXPLANATION}\": \"" ([^"\\\x00-\x1F] | "\\" ["\\/nt]){{1,800}} "\""'
 
 
-def reply_grammar(task: Task, document: Document) -> str:
+def reply_grammar(task: Task, document: Document, *, explained: bool) -> str:
     shapes = _Shapes()
     items = [
         shapes.record(_fields_for(task, item), f'"{ITEM}": {number}, ')
         for number, item in enumerate(document.given, start=1)
     ] or [shapes.record(task.fields)]
-    records = _series(shapes.rule(_either(items)), 0) if task.many else _joined(items)
-    opening = "{" + json.dumps(task.key, ensure_ascii=False) + ": ["
-    root = f"root ::= {_literal(opening)} {records} {_literal(']}')}"
+    if not task.many:
+        records = _joined(items)
+    elif task.at_least_one:
+        records = _joined(_series(shapes.rule(item), 1) for item in items)
+    else:
+        records = _series(shapes.rule(_either(items)), 0)
+    opening = json.dumps(task.key, ensure_ascii=False) + ": ["
+    opening = f"{_EXPLAINING} {_literal(', ' + opening)}" if explained else _literal("{" + opening)
+    root = f"root ::= {opening} {records} {_literal(']}')}"
     return "\n".join([root, *shapes.lines(), *_mention_rules(document.text)]) + _FIXED_RULES
 
 

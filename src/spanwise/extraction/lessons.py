@@ -12,7 +12,7 @@ from statistics import fmean, median_high
 
 from spanwise.core.document import Document, Mention, Record, members_of
 from spanwise.core.fields import Fields
-from spanwise.extraction.segment import TOKEN
+from spanwise.core.segment import TOKEN
 
 _CANDIDATES = 400
 _REACH = 40

@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 
 from spanwise.core.document import Span
 from spanwise.core.search import find_all
-from spanwise.extraction.segment import NUMBER, TOKEN, in_atom, in_word, sentence_starts
+from spanwise.core.segment import NUMBER, TOKEN, in_atom, in_word, sentence_starts
 
 _IGNORED = regex.compile(r"[\s\p{Cf}\uFE0F]")
 _DASH = regex.compile(r"[\p{Pd}−]")

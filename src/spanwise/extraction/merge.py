@@ -4,8 +4,17 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from spanwise.core.document import Document, Mention, Record, Span, Status, Usage, map_mentions
-from spanwise.extraction.read import Reading, identity
+from spanwise.core.document import (
+    Document,
+    Mention,
+    Record,
+    Span,
+    Status,
+    Usage,
+    identity,
+    map_mentions,
+)
+from spanwise.extraction.read import Reading
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ def merge(document: Document, parts: Sequence[Part], usage: Usage) -> Document:
     records: list[Record] = []
     seen: set[Hashable] = set()
     for part in parts:
-        moved = [map_mentions(one, partial(_shift, part.span[0])) for one in part.reading.records]
+        moved = map_mentions(part.reading.records, partial(Mention.shifted, by=part.span[0]))
         records += [record for record in moved if identity(record) not in seen]
         seen.update(map(identity, moved))
 
@@ -41,10 +50,3 @@ def merge(document: Document, parts: Sequence[Part], usage: Usage) -> Document:
         "usage": usage,
     }
     return document.model_copy(update=found)
-
-
-def _shift(by: int, mention: Mention) -> Mention:
-    if not by or mention.span is None:
-        return mention
-    start, end = mention.span
-    return mention.model_copy(update={"start": start + by, "end": end + by})

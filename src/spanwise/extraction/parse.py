@@ -1,8 +1,10 @@
 """Find the list of records in whatever a model sent."""
 
+import ast
 import json
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,11 +47,12 @@ def parse_strictly(reply: str, task: Task) -> Parsed:
     return Parsed(value[task.key])
 
 
-def parse(reply: str, task: Task) -> Parsed:
-    """Look past reasoning, prose and fences, and mend what JSON can be mended without guessing."""
+def parse(reply: str, task: Task, *, repair: bool) -> Parsed:
+    """Look past reasoning, prose and fences. With `repair`, mend what JSON can be mended."""
+    load = _mend if repair else _literal
     if (items := _items(_load(reply), task)) is not None:
         return Parsed(items)
-    answer = _without_reasoning(reply)
+    answer = without_reasoning(reply)
     if not answer.strip():
         raise UnusableReply("the reply holds no answer" if reply.strip() else "the reply is empty")
 
@@ -57,8 +60,8 @@ def parse(reply: str, task: Task) -> Parsed:
     loose: list[Any] = []  # Records that stand alone, as in JSON Lines.
     cut_off = False
     for start, source, closed in _json_pieces(answer):
-        value = _mend(source) if closed else None
-        found = _whole(value, task) if closed else _salvage(source, task)
+        value = load(source) if closed else None
+        found = _salvage(source, task, load) if value is None else _whole(value, task)
         cut_off = found.cut_off if found else not closed
         if _is_record(value, task):
             loose.append(value)
@@ -77,7 +80,7 @@ def parse(reply: str, task: Task) -> Parsed:
     )
 
 
-def _without_reasoning(reply: str) -> str:
+def without_reasoning(reply: str) -> str:
     """What follows the last closing tag, up to any opening one. Tags that JSON quotes are text."""
     if not (_REASONING_END.search(reply) or _REASONING_START.search(reply)):
         return reply
@@ -131,8 +134,8 @@ def _whole(value: Any, task: Task) -> Parsed | None:
     return None if items is None or (stray and items) else Parsed(items)
 
 
-def _salvage(source: str, task: Task) -> Parsed | None:
-    """The records that are complete in JSON that never closes."""
+def _salvage(source: str, task: Task, load: Callable[[str], Any]) -> Parsed | None:
+    """The records that are complete in JSON that is broken or never closes."""
     tokens = _STRUCTURE.finditer(source)
     opening = next((token for token in tokens if token[0] == "["), None)
     if opening is None:
@@ -144,10 +147,10 @@ def _salvage(source: str, task: Task) -> Parsed | None:
             break
         start = token.start() if depth == 0 else start
         depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-        if depth == 0 and (item := _mend(source[start : token.end()])) is not None:
+        if depth == 0 and (item := load(source[start : token.end()])) is not None:
             items.append(item)
     # The list may belong to a single record that was cut off, rather than hold records.
-    if _is_record(_mend(source[: opening.end()] + "]}"), task):
+    if _is_record(load(source[: opening.end()] + "]}"), task):
         return None
     return Parsed(items, cut_off=end is None) if items or end else None
 
@@ -191,6 +194,17 @@ def _load(source: str) -> Any:
     except (ValueError, RecursionError):
         return None
     return value
+
+
+def _literal(source: str) -> Any:
+    """A JSON value, or the same as Python writes it."""
+    if (value := _load(source)) is not None:
+        return value
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _load(json.dumps(ast.literal_eval(source)))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return None
 
 
 def _mend(source: str) -> Any:

@@ -1,22 +1,29 @@
 """The words that a model is sent: instruction, fields and labels, form, demonstrations, text."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from spanwise.core.document import Document, Record, map_mentions
+from spanwise.core.document import Document, Record, map_mentions, mentions_in, wording
 from spanwise.core.fields import Field, Fields, Label
-from spanwise.core.task import ITEM, Task
+from spanwise.core.recipe import Recipe
+from spanwise.core.task import EXPLANATION, ITEM, Task
 from spanwise.models.protocol import Message
 
 _MOST_FAULTS_TOLD = 8
+_CONTEXT = 25
 
 
-def opening(task: Task, demonstrations: Iterable[Document]) -> tuple[Message, ...]:
+def opening(task: Task, recipe: Recipe, demonstrations: Iterable[Document]) -> tuple[Message, ...]:
     """All that comes before the text. It is the same for most texts, so engines can cache it."""
-    messages: list[Message] = [{"role": "system", "content": _brief(task)}]
+    messages: list[Message] = [{"role": "system", "content": _brief(task, recipe)}]
     for shown in demonstrations:
-        messages += [question(shown), {"role": "assistant", "content": answer(task, shown)}]
+        why = {EXPLANATION: shown.meta[EXPLANATION]} if recipe.chain_of_thought else {}
+        messages += [
+            question(shown),
+            {"role": "assistant", "content": _json(why | answer(task, shown))},
+        ]
     return tuple(messages)
 
 
@@ -25,52 +32,88 @@ def question(document: Document) -> Message:
     if document.context:
         parts.insert(0, f"Context, for background only:\n{document.context}")
     if document.given:
-        items = (_json({ITEM: number} | item) for number, item in enumerate(document.given, 1))
-        parts.append("\n".join(["Items:", *items]))
+        parts.append("\n".join(["Items:", *_items(document)]))
     return {"role": "user", "content": "\n\n".join(parts)}
 
 
-def answer(task: Task, document: Document) -> str:
+def answer(task: Task, document: Document) -> Record:
     """The reply that would give this document's records, as the grammar would spell it."""
     written = []
     for record in document.records:
-        asked = {name: value for name, value in record.items() if name in task.given}
-        item = {ITEM: document.given.index(asked) + 1} if task.given else {}
+        item = {ITEM: document.given.index(task.item_of(record)) + 1} if task.given else {}
         written.append(item | _spelled_out(record, task.fields))
     if task.marks_everywhere or task.scores[0].repeats == "once":
         written = list({_json(record).casefold(): record for record in written}.values())
     if task.given:
         written.sort(key=lambda record: record[ITEM])
-    return _json({task.key: written})
+    return {task.key: written}
 
 
-def correction(task: Task, reply: str, faults: Sequence[str]) -> tuple[Message, Message]:
+def plea_to_explain(task: Task, shown: Document) -> tuple[Message, ...]:
+    """Asks for the chain of thought that leads to a demonstration's known answer."""
+    parts = [
+        f"A task was set:\n{_description(task, task.instruction)}",
+        question(shown)["content"],
+        f"The right answer is:\n{_json(answer(task, shown))}",
+        "In two or three plain sentences, reason from the words of the text to that answer. "
+        "Write as someone who is working it out, and use no JSON.",
+    ]
+    return ({"role": "user", "content": "\n\n".join(parts)},)
+
+
+def correction(
+    task: Task, recipe: Recipe, reply: str, faults: Sequence[str]
+) -> tuple[Message, Message]:
     """A further turn that quotes the reply, names its faults and restates the form."""
     lines = [
         "That reply has faults:",
         *(f"- {fault}" for fault in faults[:_MOST_FAULTS_TOLD]),
         "Give the whole answer again. Keep what was right, and mend or leave out the rest.",
-        _form(task),
+        _form(task, recipe),
     ]
     quoted: Message = {"role": "assistant", "content": reply if reply.strip() else "(nothing)"}
     return quoted, {"role": "user", "content": "\n".join(lines)}
 
 
-def _brief(task: Task) -> str:
-    parts = [task.instruction.strip()]
+def _items(document: Document) -> Iterator[str]:
+    """Items in the same words are told apart by the text around them."""
+    alike = Counter(map(wording, document.given))
+    for number, item in enumerate(document.given, start=1):
+        spans = [mention.span for mention in mentions_in(item) if mention.span]
+        if alike[wording(item)] > 1 and spans:
+            item = item | {"where": [_in_context(document.text, *span) for span in spans]}
+        yield _json({ITEM: number} | item)
+
+
+def _in_context(text: str, start: int, end: int) -> str:
+    before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
+    return f"{before}[{text[start:end]}]{after}"
+
+
+def _brief(task: Task, recipe: Recipe) -> str:
+    return f"{_description(task, task.instructions[recipe.wording - 1])}\n\n{_form(task, recipe)}"
+
+
+def _description(task: Task, instruction: str) -> str:
+    parts = [instruction.strip()]
     if task.given:
         parts.append("\n".join(["Numbered items follow the text. Each has:", *_lines(task.given)]))
     parts.append("\n".join(["Each record has:", *_lines(task.fields)]))
-    return "\n\n".join([*parts, _form(task)])
+    return "\n\n".join(parts)
 
 
-def _form(task: Task) -> str:
+def _form(task: Task, recipe: Recipe) -> str:
     sample = ({ITEM: 1} if task.given else {}) | _sample(task.fields)
-    if not task.many:
-        count = f"Give exactly one record{' for each item' if task.given else ''}."
+    why = {EXPLANATION: "..."} if recipe.chain_of_thought else {}
+    lines = [f"Reply with JSON alone, in this form: {_json(why | {task.key: [sample]})}"]
+    if why:
+        lines.append(f'Think first: reason step by step in "{EXPLANATION}", in a few sentences.')
+    if task.needs_answers:
+        count = "at least" if task.many else "exactly"
+        lines.append(f"Give {count} one record{' for each item' if task.given else ''}.")
     else:
-        count = f"List every record. If there is none, reply {_json({task.key: []})}"
-    return f"Reply with JSON alone, in this form: {_json({task.key: [sample]})}\n{count}"
+        lines.append(f"List every record. If there is none, reply {_json(why | {task.key: []})}")
+    return "\n".join(lines)
 
 
 def _lines(fields: Fields, indent: str = "") -> Iterator[str]:

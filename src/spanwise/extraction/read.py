@@ -4,11 +4,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-from spanwise.core.document import Document, Mention, Record, Rejection, map_mentions
+from spanwise.core.document import Document, Record, Rejection, identity
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import ITEM, Task
 from spanwise.extraction.locate import Locator
-from spanwise.extraction.parse import UnusableReply, parse, parse_strictly
+from spanwise.extraction.parse import Parsed, UnusableReply, parse, parse_strictly
 from spanwise.extraction.place import Placer
 from spanwise.extraction.validate import Invalid, Validator, quote
 from spanwise.models.protocol import Finish
@@ -25,6 +25,12 @@ class Reading:
     usable: bool = True
     lost: str | None = None
     """Why some or all of the answer is missing."""
+    misfits: bool = False
+    """Some record lacks the task's form, or has a label that the task does not."""
+
+    @property
+    def valid(self) -> bool:
+        return not (self.lost or self.misfits)
 
     @property
     def faults(self) -> list[str]:
@@ -42,29 +48,44 @@ class ReplyReader:
 
     def read(self, reply: str, finish: Finish = "stop") -> Reading:
         try:
-            parsed = (parse if self._recipe.repair else parse_strictly)(reply, self._task)
+            parsed = self._parse(reply)
             records, rejected = self._ground(parsed.items)
         except UnusableReply as error:
             return Reading(usable=False, lost=_early_end(finish, reply) or str(error))
         lost = self._unanswered(records, rejected)
         if parsed.cut_off and finish != "loop":
             lost = _early_end(finish, reply) or "the reply was cut off"
-        return Reading(records, rejected, usable=bool(records) or not lost, lost=lost)
+        misfits = any(each.fault in ("malformed", "unknown_label") for each in rejected)
+        misfits |= self._recipe.verbatim and not self._fit(parsed.items)
+        return Reading(records, rejected, bool(records) or not lost, lost, misfits)
 
     def is_faithful(self, reply: str) -> bool:
         """Whether the reply, just as it is, is JSON with the task's keys and labels."""
-        validator = Validator()
         try:
-            for raw in parse_strictly(reply, self._task).items:
-                validator.record(raw, self._task.all_fields, self._item_of(raw))
-        except (UnusableReply, Invalid):
+            return self._fit(parse_strictly(reply, self._task).items)
+        except UnusableReply:
             return False
-        return not validator.dropped
 
     def is_looping(self, unfinished: str) -> bool:
         """Whether the model has begun to repeat records for which the text has no place left."""
+        if "}" not in unfinished[-3:]:  # No record has just ended.
+            return False
         rejected = self.read(unfinished, "loop").rejected
         return sum(each.fault == "repeat" for each in rejected) >= _REPEATS_OF_A_LOOP
+
+    def _parse(self, reply: str) -> Parsed:
+        if self._recipe.strict:
+            return parse_strictly(reply, self._task)
+        return parse(reply, self._task, repair=self._recipe.repair)
+
+    def _fit(self, items: list[Any]) -> bool:
+        validator = Validator()
+        try:
+            for raw in items:
+                validator.record(raw, self._task.all_fields, self._item_of(raw))
+        except Invalid:
+            return False
+        return not validator.dropped
 
     def _ground(self, items: list[Any]) -> tuple[list[Record], list[Rejection]]:
         task, verbatim = self._task, self._recipe.verbatim
@@ -74,7 +95,7 @@ class ReplyReader:
             try:
                 valid.append((raw, validator.record(raw, task.all_fields, self._item_of(raw))))
             except Invalid as invalid:
-                if invalid.fault == "malformed" and not self._recipe.repair:
+                if invalid.fault == "malformed" and self._recipe.strict:
                     raise UnusableReply(str(invalid)) from None
                 rejected.append(invalid.about(raw))
 
@@ -83,7 +104,7 @@ class ReplyReader:
         records: list[Record] = []
         seen: set[Hashable] = set()
         for (raw, _), copies in zip(valid, placed, strict=True):
-            keys = [identity(copy if task.many else self._asked(copy)) for copy in copies]
+            keys = [identity(copy if task.many else task.item_of(copy)) for copy in copies]
             if seen.issuperset(keys) and not (verbatim and task.many):
                 reason = "it repeats a record" if task.many else "only one answer is allowed"
                 rejected.append(Rejection(said=raw, fault="repeat", reason=reason))
@@ -108,14 +129,11 @@ class ReplyReader:
             raise Invalid(f'"{ITEM}" must be a number from 1 to {count}, not {quote(number)}')
         return dict.fromkeys(self._task.given) | self._given[int(str(number)) - 1]
 
-    def _asked(self, record: Record) -> Record:
-        return {name: value for name, value in record.items() if name in self._task.given}
-
     def _unanswered(self, records: list[Record], rejected: list[Rejection]) -> str | None:
-        """For a one-answer task, the answers that were not even attempted."""
-        if self._task.many:
+        """The answers that are needed and were not even attempted."""
+        if not self._task.needs_answers:
             return None
-        answered = {identity(self._asked(record)) for record in records}
+        answered = {identity(self._task.item_of(record)) for record in records}
         items = enumerate(self._given or [{}], start=1)
         missing = [str(number) for number, item in items if identity(item) not in answered]
         if len(missing) <= sum(each.fault != "repeat" for each in rejected):
@@ -123,15 +141,6 @@ class ReplyReader:
         if not self._given:
             return "the reply gives no answer"
         return f"the reply leaves out {ITEM} {', '.join(missing)}"
-
-
-def identity(record: Record) -> Hashable:
-    """Equal for records that say the same about the same places, however the model spelled it."""
-
-    def place(mention: Mention) -> Hashable:
-        return mention.span or mention.text
-
-    return repr(map_mentions(record, place))
 
 
 def _early_end(finish: Finish, reply: str) -> str | None:

@@ -14,12 +14,12 @@ from spanwise.models.protocol import Message, Request
 def request_for(
     task: Task, recipe: Recipe, opening: Sequence[Message], passage: Document
 ) -> Request:
-    mode = recipe.reply_mode or "schema"
+    mode, explained = recipe.reply_mode or "schema", recipe.chain_of_thought
     return Request(
         (*opening, question(passage)),
         mode,
-        schema=reply_schema(task) if mode == "schema" else None,
-        grammar=reply_grammar(task, passage) if mode == "grammar" else None,
+        schema=reply_schema(task, explained=explained) if mode == "schema" else None,
+        grammar=reply_grammar(task, passage, explained=explained) if mode == "grammar" else None,
         temperature=recipe.temperature,
         seed=recipe.seed,
         reasoning_effort=recipe.reasoning_effort,

@@ -3,15 +3,16 @@
 from typing import Any
 
 from spanwise.core.fields import Field, Fields
-from spanwise.core.task import ITEM, Task
+from spanwise.core.task import EXPLANATION, ITEM, Task
 
 Schema = dict[str, Any]
 
 
-def reply_schema(task: Task) -> Schema:
+def reply_schema(task: Task, *, explained: bool) -> Schema:
     item = {ITEM: {"type": "integer"}} if task.given else {}
     record = _object(item | _properties(task.fields))
-    return _object({task.key: {"type": "array", "items": record}})
+    explanation = {EXPLANATION: {"type": "string"}} if explained else {}
+    return _object(explanation | {task.key: {"type": "array", "items": record}})
 
 
 def _object(properties: dict[str, Schema]) -> Schema:

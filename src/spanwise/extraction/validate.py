@@ -40,7 +40,7 @@ class Validator:
     in_text: Callable[[str], bool] | None = None
     """Checks a mention's words. Without it any words pass."""
     verbatim: bool = False
-    """Change nothing but a label's letter case, and let unknown labels pass."""
+    """Change nothing but a label's letter case or alias, and let unknown labels pass."""
     stored: bool = False
     """The values come from a documents file: keep offsets and ids, and drop no member."""
     dropped: list[Rejection] = field(default_factory=list)
@@ -108,12 +108,14 @@ class Validator:
 
     def _label(self, name: str, declared: Field, raw: Any) -> str:
         said = _string(name, raw)
+        if said in declared.labels:
+            return said
         spellings = _TRUTH[raw] if isinstance(raw, bool) else (said,)
         for plain in (str.casefold,) if self.verbatim else (str.casefold, _loosely):
             wanted = {plain(spelling) for spelling in spellings}
-            fitting = [label for label in declared.labels if plain(label) in wanted]
+            fitting = {word for each, word in declared.spellings.items() if plain(each) in wanted}
             if len(fitting) == 1:
-                return fitting[0]
+                return fitting.pop()
         if self.verbatim:
             return said
         remedy = suggest(said, declared.labels) if declared.labels else "none is allowed here"

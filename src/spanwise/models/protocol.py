@@ -42,7 +42,7 @@ class Request:
     max_tokens: int = 2048
 
     looping: Callable[[str], bool] | None = field(default=None, compare=False)
-    """Whether a reply in progress has only repeats to add. A model that streams may stop there."""
+    """Whether a reply in progress has nothing new to add. A model that streams may stop there."""
     fresh: bool = field(default=False, compare=False)
     """Do not answer from the cache."""
 

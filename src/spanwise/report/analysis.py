@@ -16,13 +16,20 @@ def show_analysis(evaluation: Evaluation) -> RenderableType:
     density.add_row("any number", *_figures(analysis.overall))
 
     false = sum(analysis.false_positives.values())
+    errors = sum(analysis.error_types.values())
     shares = [
+        (f"errors: {kind.replace('_', ' ')}", count, errors)
+        for kind, count in analysis.error_types.items()
+    ]
+    shares += [
         (f"false positives: {cause.replace('_', ' ')}", count, false)
         for cause, count in analysis.false_positives.items()
     ]
     shares += [
         ("pairs with several predicates", analysis.contradictory_pairs, analysis.pairs),
         ("replies faithful to the schema", summary.faithful_replies, summary.requests),
+        ("invalid answers, before correction", summary.invalid_before, summary.asked),
+        ("invalid answers, after correction", summary.invalid_after, summary.asked),
     ]
     causes = table([""], ["count", "of", "%"])
     for title, count, total in shares:

@@ -1,52 +1,43 @@
 """A paper's table on the terminal, with our column in it."""
 
-from collections.abc import Sequence
-from string import ascii_lowercase
-
 from rich.console import Group, RenderableType
 
 from spanwise.report.console import plain
 from spanwise.report.scores import between, percent, table
-from spanwise.scoring.result import Result
-from spanwise.studies.standing import Standing
+from spanwise.studies.standing import Line, Standing
 
 
 def show_standing(standing: Standing) -> RenderableType:
-    suite, notes = standing.suite, list[str]()
+    suite, notes = standing.suite, dict[str, int]()
 
     def noted(title: str, note: str | None) -> str:
-        if not note:
-            return title
-        notes.append(note)
-        return f"{title} ({ascii_lowercase[len(notes) - 1]})"
+        return f"{title} [{notes.setdefault(note, len(notes) + 1)}]" if note else title
 
-    unlike = (
-        standing.departures and f"Not comparable with the paper: {', '.join(standing.departures)}."
-    )
-    headings = [
-        "P",
-        "R",
-        noted("our F1", unlike or None),
-        "95% interval",
-        *(noted(system, caveat) for system, caveat in suite.systems.items()),
-        noted("trained", suite.supervised_caveat),
-    ]
+    unlike = f"Not comparable with the paper: {', '.join(standing.departures)}."
+    trained = any(line.row.supervised for line in standing.lines)
+    headings = ["P", "R"] * suite.precision_and_recall
+    headings += [noted("ours", unlike if standing.departures else None), "95% interval"]
+    headings += [noted(system, caveat) for system, caveat in suite.systems.items()]
+    headings += [noted("trained", suite.supervised_caveat)] if trained else []
     made = table([suite.name], headings)
 
-    def add(title: str, ours: Result, published: Sequence[float | None], supervised: str) -> None:
+    def add(line: Line, style: str = "") -> None:
+        row, ours = line.row, line.ours
         made.add_row(
-            title,
-            percent(ours.precision),
-            percent(ours.recall),
+            noted(row.title or row.benchmark, row.caveat),
+            *[percent(ours.precision), percent(ours.recall)] * suite.precision_and_recall,
             plain(percent(ours.score), "bold"),
             between(ours.interval),
-            *map(percent, published or [None] * len(suite.systems)),
-            supervised or percent(None),
+            *map(percent, row.published or [None] * len(suite.systems)),
+            *[row.supervised or percent(None)] * trained,
+            style=style,
         )
 
-    for row, result in standing.rows:
-        add(noted(row.title, row.caveat), result, row.published, row.supervised)
-    if standing.average:
-        add("Average", standing.average, suite.average, "")
-    footnotes = (f"({mark}) {note}" for mark, note in zip(ascii_lowercase, notes, strict=False))
-    return Group(made, "", *(plain(footnote, "dim") for footnote in footnotes))
+    for line in standing.lines:
+        add(line)
+    if standing.means:
+        made.add_section()
+        for line in standing.means[1:]:
+            add(line)
+        add(standing.means[0], "bold")
+    return Group(made, "", *(plain(f"[{mark}] {note}", "dim") for note, mark in notes.items()))

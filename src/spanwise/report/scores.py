@@ -18,8 +18,12 @@ _METRICS = {"f1": "F1", "macro-f1": "macro F1"}
 def show_evaluation(evaluation: Evaluation) -> RenderableType:
     headline = evaluation.headline
     scores = table([headline.benchmark, "metric"], ["score", "95% interval", *_COUNTS])
-    for result in evaluation.results:
-        name = result.name
+    rows = [(result.name, result) for result in evaluation.results]
+    if (soft := evaluation.soft) and soft.score is not None and headline.score is not None:
+        rows.insert(1, (f"  gain {soft.score - headline.score:+.1f}", soft))
+    if evaluation.uncorrected:
+        rows.append(("first replies alone", evaluation.uncorrected))
+    for name, result in rows:
         if result.documents != len(evaluation.gold):
             name += f" ({result.documents} documents)"
         metric = f"{result.match} {_METRICS.get(result.metric, result.metric)}"
@@ -50,11 +54,16 @@ def describe(summary: Summary) -> str:
         _several(summary.corrections, "correction") if summary.corrections else "",
     ]
     detail = f" ({', '.join(filter(None, notes))})" if any(notes) else ""
-    return (
-        f"{found}\n{_several(summary.requests, 'reply', 'replies')}{detail}, "
+    lines = [
+        found,
+        f"{_several(summary.requests, 'reply', 'replies')}{detail}, "
         f"{summary.input_tokens:,} tokens in, {summary.output_tokens:,} out, "
-        f"{summary.seconds:.1f} s"
-    )
+        f"{summary.seconds:.1f} s",
+    ]
+    if summary.asked_again:
+        again = _several(summary.asked_again, "document")
+        lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
+    return "\n".join(lines)
 
 
 def table(words: Iterable[str], figures: Iterable[str] = ()) -> Table:
@@ -71,7 +80,9 @@ def percent(value: float | None) -> str:
 
 
 def between(interval: tuple[float, float] | None) -> str:
-    return "–".join(map(percent, interval)) if interval else "–"
+    if interval is None:
+        return "–"
+    return (" to " if interval[0] < 0 else "–").join(map(percent, interval))
 
 
 def _counts(score: Result | LabelScore) -> list[str]:

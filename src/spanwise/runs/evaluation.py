@@ -13,9 +13,12 @@ from spanwise.core.version import __version__
 from spanwise.extraction.extractor import Outcome
 from spanwise.runs.gold import Gold, fingerprint, fingerprint_of
 from spanwise.runs.summary import Summary
-from spanwise.scoring.align import Aligner
+from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis import Analysis, analyse
 from spanwise.scoring.result import Result, measure
+
+SAMPLED = "a sample"
+"""One of a setting's departures."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Evaluation:
     """Where the headline score's errors lie."""
     predictions: list[Document] = field(repr=False)
     gold: list[Document] = field(repr=False)
+    soft: Result | None = field(default=None, repr=False)
+    """A hard headline score again, with soft matching."""
+    uncorrected: Result | None = field(default=None, repr=False)
+    """The headline score of the first replies alone, if any was asked for again."""
     folder: Path | None = None
     setting: "Setting | None" = field(default=None, repr=False)
 
@@ -38,7 +45,9 @@ class Evaluation:
         return {
             "results": results,
             "summary": asdict(self.summary),
-            "analysis": asdict(self.analysis),
+            "analysis": self.analysis.to_dict(),
+            "soft": self.soft and self.soft.to_dict(),
+            "uncorrected": self.uncorrected and self.uncorrected.to_dict(),
         }
 
     @property
@@ -51,6 +60,7 @@ class Setting:
     """How a run on a benchmark's test split stands to its paper's."""
 
     suite: str
+    benchmark: str
     departures: tuple[str, ...]
 
 
@@ -71,15 +81,19 @@ class Method:
         return {"recipe": recipe, "demos": self.demonstrations, "model": self.model}
 
 
-def scores_of(task: Task, gold: Gold, match: Match | None) -> list[Score]:
+def scores_of(task: Task, gold: Gold, match: Match | None, threshold: float | None) -> list[Score]:
     """The task's scores that apply to this gold, checked before any request is made."""
     if match and match not in get_args(Match):
         raise UsageError(f"unknown match '{match}'; {suggest(match, get_args(Match))}")
-    scores = [
-        score.model_copy(update={"match": match or score.match})
-        for score in task.scores
-        if any(_covers(score, document) for document in gold.chosen)
-    ]
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UsageError("the threshold must be from 0 to 1")
+    stated = {"match": match, "threshold": threshold}
+    distinct: dict[str, Score] = {}  # Scores that differed only in their matcher are now one.
+    for score in task.scores:
+        if any(_covers(score, document) for document in gold.chosen):
+            changed = score.model_copy(update={k: v for k, v in stated.items() if v is not None})
+            distinct.setdefault(changed.model_dump_json(exclude={"name"}), changed)
+    scores = list(distinct.values())
     if not scores:
         raise UsageError("no document has the `meta` that the task's scores ask for under `where`")
     has_concepts = any(
@@ -103,24 +117,35 @@ def assess(
         summary.add(outcome)
     predictions = [outcome.document for outcome in outcomes]
     # By id, so that the bootstrap does not depend on the order of a file.
-    pairs = sorted(zip(gold.chosen, predictions, strict=True), key=lambda pair: str(pair[0].id))
+    order = sorted(range(len(outcomes)), key=lambda index: str(gold.chosen[index].id))
+    ids = [gold.chosen[index].id for index in order]
     sampled = len(gold.chosen) < len(gold.whole)
     data = {
         "split": gold.split,
         "data": fingerprint_of(gold.whole),
-        "sample": f"{len(pairs)}@{fingerprint([p.id for p, _ in pairs])}" if sampled else "all",
+        "sample": f"{len(ids)}@{fingerprint(ids)}" if sampled else "all",
         "task": fingerprint(task.to_dict()),
     }
-    results, analysis = [], None
-    for score in scores:
+
+    def measured(score: Score, said: Sequence[Document]) -> tuple[Result, Aligner, list[Alignment]]:
         aligner = Aligner(task, score)
-        alignments = [aligner.align(*pair) for pair in pairs if _covers(score, pair[0])]
-        parts = data | {"match": score.match} | method.describe() | {"version": __version__}
+        alignments = [
+            aligner.align(gold.chosen[i], said[i]) for i in order if _covers(score, gold.chosen[i])
+        ]
+        match = f"soft>{score.threshold:g}" if score.match == "soft" else score.match
+        parts = data | {"match": match} | method.describe() | {"version": __version__}
         signature = "|".join([task.name, *(f"{k}:{v}" for k, v in parts.items() if v)])
-        results.append(measure(task.name, aligner, alignments, signature))
-        analysis = analysis or analyse(aligner, alignments)
-    assert analysis
-    return Evaluation(results, summary, analysis, predictions, gold.chosen)
+        return measure(task.name, aligner, alignments, signature), aligner, alignments
+
+    headline, aligner, alignments = measured(scores[0], predictions)
+    soft = uncorrected = None
+    if scores[0].match == "hard" and aligner.projection.answers_with_mentions:
+        soft, *_ = measured(scores[0].model_copy(update={"match": "soft"}), predictions)
+    if summary.asked_again:
+        uncorrected, *_ = measured(scores[0], [(o.uncorrected or o).document for o in outcomes])
+    results = [headline, *(measured(score, predictions)[0] for score in scores[1:])]
+    analysis = analyse(aligner, alignments)
+    return Evaluation(results, summary, analysis, predictions, gold.chosen, soft, uncorrected)
 
 
 def _covers(score: Score, document: Document) -> bool:

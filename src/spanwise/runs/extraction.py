@@ -5,9 +5,14 @@ from contextlib import aclosing
 
 from spanwise.core.document import Document
 from spanwise.core.recipe import Recipe
+from spanwise.core.task import Task
+from spanwise.extraction.demonstrations import Demonstrations
 from spanwise.extraction.extractor import Extractor, Outcome
+from spanwise.extraction.prompt import opening, question
 from spanwise.models.connect import ModelSettings, connect
+from spanwise.models.protocol import Message
 from spanwise.runs.flow import in_order
+from spanwise.runs.showing import demonstrations_for
 from spanwise.runs.sources import Labelled
 from spanwise.runs.tasks import Assignment
 
@@ -22,6 +27,30 @@ def outcomes(
     return in_order(extractor.extract, inputs, window)
 
 
+async def prompt_for(
+    task: Task, recipe: Recipe, model: ModelSettings, shown: Demonstrations, document: Document
+) -> tuple[Message, ...]:
+    """The first request's messages, for the whole text. Only explanations need the model."""
+    if not (recipe.chain_of_thought and shown.shots):
+        return *opening(task, recipe, shown.for_text(document)), question(document)
+    async with connect(model) as connected:
+        return *await Extractor(task, recipe, connected, shown).opening(document), question(
+            document
+        )
+
+
+async def first_prompt(
+    assignment: Assignment,
+    document: Document,
+    model: ModelSettings,
+    recipe: Recipe,
+    demos: Labelled | None,
+) -> tuple[Message, ...]:
+    recipe = recipe.over(assignment.base_recipe(recipe))
+    shown = demonstrations_for(assignment, recipe, demos)
+    return await prompt_for(assignment.task, recipe, model, shown, document)
+
+
 async def run_extraction(
     assignment: Assignment,
     inputs: AsyncIterable[Document],
@@ -31,7 +60,7 @@ async def run_extraction(
 ) -> AsyncGenerator[Outcome, None]:
     """A reply that was unusable is asked for again, where an evaluation would keep it."""
     recipe = recipe.over(assignment.base_recipe(recipe))
-    demonstrations = assignment.demonstrations(recipe, demos)
+    demonstrations = demonstrations_for(assignment, recipe, demos)
     async with connect(model) as connected:
         extractor = Extractor(
             assignment.task, recipe, connected, demonstrations, retry_cached_failures=True

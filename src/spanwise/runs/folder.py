@@ -18,7 +18,8 @@ from spanwise.formats.atomic import refuse_to_overwrite, replacing
 from spanwise.runs.evaluation import Evaluation, Method
 
 _RUN, _TASK = "run.json", "task.json"
-_GOLD, _PREDICTIONS, _REQUESTS = "gold.jsonl", "predictions.jsonl", "requests.jsonl"
+_GOLD, _PREDICTIONS = "gold.jsonl", "predictions.jsonl"
+_REQUESTS, _ERRORS = "requests.jsonl", "errors.jsonl"
 
 
 def new_folder() -> Path:
@@ -32,8 +33,8 @@ class RunFolder:
         self.path = path
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file; name a folder for the run")
-        files = [path / name for name in (_RUN, _TASK, _GOLD, _PREDICTIONS, _REQUESTS)]
-        if not self._is_a_run() and (taken := [file for file in files if file.exists()]):
+        files = [path / name for name in (_RUN, _TASK, _GOLD, _PREDICTIONS, _REQUESTS, _ERRORS)]
+        if not is_ours(path / _RUN) and (taken := [file for file in files if file.exists()]):
             raise UsageError(f"{taken[0]} is not from a run and would be lost; name another folder")
         for file in files:
             refuse_to_overwrite(file, inputs)
@@ -55,23 +56,27 @@ class RunFolder:
             "recipe": method.recipe and method.recipe.model_dump(),
             "demonstrations": method.demonstrations,
         }
-        self._write_json(_RUN, run)  # No earlier run's figures may stand beside these files.
-        self._write_json(_TASK, task.to_dict())
+        write_json(self.path / _RUN, run)  # No earlier run's figures may stand beside these files.
+        write_json(self.path / _TASK, task.to_dict())
         jsonl.write(self.path / _GOLD, (document.to_dict() for document in gold))
         jsonl.write(self.path / _PREDICTIONS, (each.document.to_dict() for each in outcomes))
         jsonl.write(self.path / _REQUESTS, _requests(outcomes))
+        mistakes = evaluation.analysis.mistakes if evaluation else ()
+        jsonl.write(self.path / _ERRORS, (mistake.to_dict() for mistake in mistakes))
         if evaluation:
-            self._write_json(_RUN, run | {"finished": True} | evaluation.to_dict())
+            write_json(self.path / _RUN, run | {"finished": True} | evaluation.to_dict())
 
-    def _is_a_run(self) -> bool:
-        try:
-            return "spanwise" in dict(json.loads((self.path / _RUN).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return False
 
-    def _write_json(self, name: str, value: Any) -> None:
-        with replacing(self.path / name) as file:
-            file.write(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
+def is_ours(file: Path) -> bool:
+    try:
+        return "spanwise" in dict(json.loads(file.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def write_json(path: Path, value: Any) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
 
 
 def _requests(outcomes: Iterable[Outcome]) -> Iterator[dict[str, Any]]:

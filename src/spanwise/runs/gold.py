@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from spanwise.benchmarks.load import load_split
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.sampling import sample
@@ -40,12 +39,15 @@ class Gold:
             whole = eligible = read_labelled(assignment.task, labelled)
         elif assignment.benchmark:
             corpus, split = assignment.benchmark.corpus, split or "test"
-            whole = eligible = load_split(corpus, split, assignment.data)
+            whole = eligible = assignment.scored(split)
+            limit = limit or corpus.sample
             if limit and split == "test" and corpus.dev_within_test:
-                tuned_on = {each.id for each in load_split(corpus, "dev", assignment.data)}
+                tuned_on = {each.id for each in assignment.scored("dev")}
                 eligible = [each for each in whole if each.id not in tuned_on]
         else:
             raise UsageError("a task of your own needs labelled documents; add --gold FILE")
+        if limit and limit < len(whole) and assignment.task.given:
+            eligible = [each for each in eligible if each.given]
         return cls(whole, sample(eligible, limit, seed) if limit else whole, split)
 
 

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Collection
 from pathlib import Path
 
-from spanwise.core.document import Document, Usage
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
 from spanwise.extraction.bind import bind_input
-from spanwise.extraction.extractor import Exchange, Outcome, usage_of
-from spanwise.extraction.merge import Part, merge
+from spanwise.extraction.extractor import Exchange, Outcome
+from spanwise.extraction.merge import Part
 from spanwise.extraction.read import Reading, ReplyReader
 from spanwise.formats.replies import RecordedReply, read_replies
 from spanwise.models.protocol import Reply, finish_of
@@ -49,7 +49,7 @@ def from_predictions(task: Task, gold: Gold, source: Labelled) -> dict[str, Outc
 
 def unanswered(task: Task, document: Document) -> Outcome:
     part = Part((0, len(document.text)), Reading(usable=False, lost="no answer was recorded"))
-    return Outcome(merge(bind_input(task, document), [part], Usage()))
+    return Outcome.of(bind_input(task, document), [part])
 
 
 def _read(task: Task, recipe: Recipe, document: Document, recorded: RecordedReply) -> Outcome:
@@ -58,7 +58,7 @@ def _read(task: Task, recipe: Recipe, document: Document, recorded: RecordedRepl
     reader, whole = ReplyReader(task, recipe, document), (0, len(document.text))
     reading, faithful = reader.read(reply.text, reply.finish), reader.is_faithful(reply.text)
     exchanges = [Exchange(whole, (), reply, usable=reading.usable, faithful=faithful)]
-    return Outcome(merge(document, [Part(whole, reading)], usage_of(exchanges)), exchanges)
+    return Outcome.of(document, [Part(whole, reading)], exchanges)
 
 
 def _check_ids(found: Collection[str], gold: Gold, name: str) -> None:

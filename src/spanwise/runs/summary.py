@@ -24,6 +24,17 @@ class Summary:
     faithful_replies: int = 0
     """Replies that had the task's form and labels just as they came."""
     corrections: int = 0
+    asked: int = 0
+    """Documents about which there was a reply."""
+    invalid_before: int = 0
+    """Of those, the ones whose first reply was cut off, lacked the form or had an unknown label."""
+    invalid_after: int = 0
+    """The same, for the reply that was kept."""
+    asked_again: int = 0
+    changed: int = 0
+    """Documents whose records asking again changed."""
+    explanations: int = 0
+    """Further replies, in which the model explained a demonstration."""
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0.0
@@ -40,11 +51,20 @@ class Summary:
         self.rejected += len(document.rejected)
         self.not_in_text += sum(each.fault == "not_in_text" for each in document.rejected)
         self.not_in_text += len(unplaced(document))
+        if outcome.exchanges:
+            first = outcome.uncorrected or outcome
+            self.asked += 1
+            self.invalid_before += not first.valid
+            self.invalid_after += not outcome.valid
+            self.asked_again += first is not outcome
+            self.changed += first.document.records != document.records
+        self.explanations += len(outcome.explanations)
+        for reply in (*outcome.explanations, *(each.reply for each in outcome.exchanges)):
+            self.input_tokens += reply.input_tokens
+            self.output_tokens += reply.output_tokens
         for exchange in outcome.exchanges:
             self.requests += 1
             self.cached += exchange.reply.cached
             self.invalid_replies += not exchange.usable
             self.faithful_replies += exchange.faithful
             self.corrections += exchange.is_correction
-            self.input_tokens += exchange.reply.input_tokens
-            self.output_tokens += exchange.reply.output_tokens

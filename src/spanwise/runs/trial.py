@@ -4,26 +4,30 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
+from spanwise.benchmarks import catalogue
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
-from spanwise.core.task import Match
+from spanwise.core.task import Match, Score
 from spanwise.extraction.bind import bind_input
 from spanwise.extraction.demonstrations import Demonstrations
 from spanwise.extraction.extractor import Extractor, Outcome
 from spanwise.extraction.prompt import opening
 from spanwise.extraction.request import request_for
 from spanwise.models.connect import ModelSettings, connect
-from spanwise.models.protocol import Request
+from spanwise.models.protocol import Message, Request
 from spanwise.runs import recorded
-from spanwise.runs.evaluation import Evaluation, Method, Setting, assess, scores_of
-from spanwise.runs.extraction import outcomes
+from spanwise.runs.evaluation import SAMPLED, Evaluation, Method, Setting, assess, scores_of
+from spanwise.runs.extraction import outcomes, prompt_for
 from spanwise.runs.flow import at_hand
 from spanwise.runs.folder import RunFolder
 from spanwise.runs.gold import Gold, fingerprint_of
+from spanwise.runs.showing import demonstrations_for
 from spanwise.runs.sources import Labelled
 from spanwise.runs.tasks import Assignment, TaskSource
 
@@ -39,6 +43,7 @@ class Selection:
     split: str | None = None
     limit: int | None = None
     match: Match | None = None
+    threshold: float | None = None
 
 
 class Trial:
@@ -56,7 +61,7 @@ class Trial:
         self.assignment = Assignment.of(task, selection.data)
         self.task = self.assignment.task
         self._base = self.assignment.base_recipe(recipe)
-        self.recipe = recipe.over(self._base)
+        self.recipe, self.stated = recipe.over(self._base), recipe.model_fields_set
         self.gold = Gold.of(
             self.assignment,
             selection.gold,
@@ -64,20 +69,44 @@ class Trial:
             limit=selection.limit,
             seed=self.recipe.seed,
         )
-        self._match = selection.match
-        scores_of(self.task, self.gold, self._match)  # For its checks.
-        self._folder = RunFolder(out, [task, selection.gold, *inputs]) if out else None
+        self.name = task if self.assignment.benchmark and isinstance(task, str) else self.task.name
+        self._selection, self._inputs = selection, [task, selection.gold, *inputs]
+        self.scores(self.gold)  # For its checks.
+        self._folder = RunFolder(out, self._inputs) if out else None
+
+    def varied(self, out: Path | None = None, gold: Gold | None = None, **settings: object) -> Self:
+        """The same trial with other settings of its recipe, other gold or another folder."""
+        trial = copy(self)
+        trial.recipe, trial.gold = self.recipe.model_copy(update=settings), gold or self.gold
+        trial._folder = RunFolder(out, self._inputs) if out else self._folder
+        return trial
+
+    @property
+    def folder(self) -> Path | None:
+        return self._folder.path if self._folder else None
+
+    @property
+    def asked(self) -> list[Document]:
+        """The chosen documents, less those that have no item to ask about."""
+        return [each for each in self.gold.chosen if each.given or not self.task.given]
+
+    def scores(self, gold: Gold) -> list[Score]:
+        return scores_of(self.task, gold, self._selection.match, self._selection.threshold)
 
     def demonstrations(self, demos: Labelled | None) -> Demonstrations:
         own = () if self.gold.split else self.gold.whole
-        return self.assignment.demonstrations(self.recipe, demos, own)
+        return demonstrations_for(self.assignment, self.recipe, demos, own)
 
     def requests(self, shown: Demonstrations) -> Iterator[tuple[Document, Request]]:
         """The first request about each document, whole, for a model that runs elsewhere."""
-        for document in self.gold.chosen:
+        for document in self.asked:
             asked = bind_input(self.task, document)
-            messages = opening(self.task, shown.for_text(asked))
+            messages = opening(self.task, self.recipe, shown.for_text(asked))
             yield asked, request_for(self.task, self.recipe, messages, asked)
+
+    async def first_prompt(self, model: ModelSettings, shown: Demonstrations) -> Sequence[Message]:
+        first = bind_input(self.task, (self.asked or self.gold.chosen)[0])
+        return await prompt_for(self.task, self.recipe, model, shown, first)
 
     async def run(
         self,
@@ -120,6 +149,9 @@ class Trial:
         else:
             raise UsageError("give either --replies FILE or --predictions FILE")
 
+        for document in gold.chosen:
+            if self.task.given and not document.given:  # There was nothing to ask.
+                found.setdefault(str(document.id), Outcome(bind_input(self.task, document)))
         answered = [document for document in gold.chosen if str(document.id) in found]
         if answered_only and not answered:
             raise UsageError("no document of the sample has an answer; leave out --limit")
@@ -138,9 +170,10 @@ class Trial:
     def _conclude(
         self, gold: Gold, done: Sequence[Outcome], method: Method, began: float
     ) -> Evaluation:
-        evaluation = assess(self.task, scores_of(self.task, gold, self._match), gold, done, method)
+        evaluation = assess(self.task, self.scores(gold), gold, done, method)
         evaluation.summary.seconds = time.perf_counter() - began
-        evaluation = replace(evaluation, setting=self._setting(gold, method))
+        results = [replace(result, benchmark=self.name) for result in evaluation.results]
+        evaluation = replace(evaluation, results=results, setting=self._setting(gold, method))
         if self._folder is None:
             return evaluation
         self._folder.write(self.task, method, gold.chosen, done, evaluation)
@@ -150,16 +183,19 @@ class Trial:
         benchmark = self.assignment.benchmark
         if benchmark is None or gold.split != "test":
             return None
-        recipe = method.recipe
-        free = {"reply_mode", "seed"}  # The paper ran two modes, and any seed is as good.
+        recipe, corpus = method.recipe, benchmark.corpus
+        usual = corpus.sample or corpus.splits["test"].documents or len(gold.whole)
+        free = {"seed", *catalogue.suite(corpus.suite).varied}
         as_paper = (
             recipe and recipe.base == "paper" and set(recipe.changes_from(self._base)) <= free
         )
         departures = {
-            "a sample": len(gold.chosen) != benchmark.corpus.splits["test"].documents,
-            "your own copy of the data": self.assignment.data is not None,
-            "another matcher": self._match not in (None, self.task.scores[0].match),
-            "demonstrations": method.demonstrations is not None,
+            SAMPLED: len(gold.chosen) != usual,
+            "your own copy of the data": bool(self.assignment.data and not corpus.obtain),
+            "another matcher": self._selection.match not in (None, self.task.scores[0].match),
+            "demonstrations": bool(method.demonstrations) and "shots" not in free,
             "not the paper's recipe": not as_paper,
         }
-        return Setting(benchmark.corpus.suite, tuple(why for why, so in departures.items() if so))
+        return Setting(
+            corpus.suite, benchmark.name, tuple(why for why, so in departures.items() if so)
+        )

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from spanwise.core.document import Document
 from spanwise.core.task import Score, Task
 from spanwise.scoring.names import Namer, namer_for
+from spanwise.scoring.soft import Softener
 from spanwise.scoring.units import Projection, Unit
 
 
 @dataclass(frozen=True)
 class Alignment:
     gold: Document
+    predicted: Document
     hits: list[Unit]
     false: list[Unit]
     missed: list[Unit]
@@ -28,23 +30,31 @@ class Aligner:
 
     def __init__(self, task: Task, score: Score) -> None:
         self.task, self.score, self.projection = task, score, Projection(task, score)
-        # A fact about concepts is the same fact however often it is mentioned.
-        self._once = score.repeats == "once" or score.match == "entity"
 
     def align(self, gold: Document, predicted: Document) -> Alignment:
         namer = namer_for(self.score.match, gold, self.task.all_fields)
-        wanted = self._settled(self.projection.units(gold.records, namer), None)
+        wanted = self._settled(self.projection.units(gold, namer), None)
         unclaimed = Counter(unit.readings[0] for unit in wanted)
+        said = self._settled(self.projection.units(predicted, namer), set(unclaimed))
+        if self.score.match == "soft":
+            soften = Softener(self.task, gold, self.score.threshold).softened
+            said = [
+                replace(unit, readings=self.projection.readings(soften(unit.record), namer))
+                for unit in said
+            ]
         hits, false = [], []
-        for unit in self._settled(self.projection.units(predicted.records, namer), set(unclaimed)):
+        for unit in said:
             if unclaimed[unit.readings[0]]:
                 unclaimed[unit.readings[0]] -= 1
                 hits.append(unit)
             else:
                 false.append(unit)
-        by_reading = {unit.readings[0]: unit for unit in wanted}
-        missed = [by_reading[reading] for reading in unclaimed.elements()]
-        return Alignment(gold, hits, false, missed, namer)
+        missed = []
+        for unit in reversed(wanted):
+            if unclaimed[unit.readings[0]]:
+                unclaimed[unit.readings[0]] -= 1
+                missed.append(unit)
+        return Alignment(gold, predicted, hits, false, missed, namer)
 
     def _settled(self, units: Iterable[Unit], right: set[Hashable] | None) -> list[Unit]:
         """Units of one reading each.
@@ -58,6 +68,6 @@ class Aligner:
             for reading in [r for r in unit.readings if right is None or r in right]
             or unit.readings[:1]
         ]
-        if not self._once:
+        if not self.score.counts_once:
             return settled
         return list({unit.readings[0]: unit for unit in settled}.values())

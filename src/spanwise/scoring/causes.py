@@ -14,9 +14,11 @@ Cause = Literal[
     "not_in_text",
     "repeat",
     "wrong_predicate",
+    "wrong_direction",
     "wrong_entity_type",
     "partial_mention",
     "missing_member",
+    "wrong_link",
     "other",
 ]
 """In the order in which they are tried. Each false positive gets the first that fits."""
@@ -34,7 +36,7 @@ class Examiner:
     def __init__(self, projection: Projection, alignment: Alignment) -> None:
         self._projection, self._fields = projection, projection.fields
         self._gold, self._namer = alignment.gold, alignment.namer
-        self._wanted = projection.units(self._gold.records, self._namer)
+        self._wanted = projection.units(self._gold, self._namer)
         self._right = {reading for unit in self._wanted for reading in unit.readings}
 
     def cause(self, unit: Unit) -> Cause:
@@ -45,11 +47,15 @@ class Examiner:
             return "repeat"
         if self._right_arguments.intersection(self.arguments(unit)):
             return "wrong_predicate"
+        if self._is_reversed(unit):
+            return "wrong_direction"
         if any(self._mistyped(*pair) for pair in typed_mentions([unit.record], self._fields)):
             return "wrong_entity_type"
         if self._right.intersection(self._projection.readings(unit.record, self._stretched)):
             return "partial_mention"
-        return "missing_member" if self._lacks_a_member(unit) else "other"
+        if self._lacks_a_member(unit):
+            return "missing_member"
+        return "wrong_link" if self._is_mislinked(unit) else "other"
 
     def arguments(self, unit: Unit) -> list[Hashable]:
         """The unit's readings without its predicate."""
@@ -86,6 +92,24 @@ class Examiner:
         )
         names = (name for each in (mention, *near) for name in self._namer(each, kind))
         return list(dict.fromkeys(names))
+
+    def _is_reversed(self, unit: Unit) -> bool:
+        pair = [name for name in self._projection.task.arguments if name in self._fields]
+        shapes = {(self._fields[name].kind, *self._fields[name].fields) for name in pair}
+        if len(pair) != 2 or len(shapes) > 1:
+            return False
+        swapped = {
+            name: unit.record.get(other) for name, other in zip(pair, pair[::-1], strict=True)
+        }
+        readings = self._projection.readings(unit.record | swapped, self._namer)
+        return not self._right.isdisjoint(readings)
+
+    def _is_mislinked(self, unit: Unit) -> bool:
+        """It joins a mention to another, or to an event, and the gold has each of them."""
+        answered = {n: f for n, f in self._fields.items() if n not in self._projection.task.given}
+        said = [mention for mention, _ in typed_mentions([unit.record], answered)]
+        links = len(said) > 1 or any(field.kind == "group" for field in answered.values())
+        return links and bool(said) and all(m.words.casefold() in self._annotated for m in said)
 
     def _lacks_a_member(self, unit: Unit) -> bool:
         """One of its mention lists is a part of a gold record's."""

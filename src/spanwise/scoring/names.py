@@ -12,7 +12,8 @@ Namer = Callable[[Mention, str | None], Sequence[Hashable]]
 
 
 def namer_for(match: Match, gold: Document, fields: Fields) -> Namer:
-    return _Concepts(gold, fields) if match == "entity" else {"hard": hard, "span": span}[match]
+    """Soft matching is hard matching, once `Softener` has moved the mentions."""
+    return _Concepts(gold, fields) if match == "entity" else span if match == "span" else hard
 
 
 def hard(mention: Mention, _: str | None = None) -> Sequence[Hashable]:

@@ -1,21 +1,21 @@
 """Turn records into the tuples that a score counts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
-from spanwise.core.document import Record, members_of
-from spanwise.core.fields import Field, Fields
-from spanwise.core.task import Score, Task
+from spanwise.core.document import Document, Record, members_of, wording
+from spanwise.core.fields import Field, Fields, leaves
+from spanwise.core.task import ITEM, Score, Task
 from spanwise.scoring.names import Namer, entity_type
 
 _MOST_READINGS = 1024
 """Ambiguous mentions multiply. Real records stay far below this."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Unit:
     """One thing that is right or wrong."""
 
@@ -30,9 +30,9 @@ class Projection:
     """The part of a record that one score looks at."""
 
     def __init__(self, task: Task, score: Score) -> None:
-        self._task, self._ignored = task, set(score.ignore)
-        self._paths = [*task.given, *(score.fields or task.fields)]
-        self.fields = _pruned(task.all_fields, self._paths)
+        self.task, self._ignored = task, set(score.ignore)
+        self._counts_each = bool(task.given) and not score.counts_once
+        self.fields = _pruned(task.all_fields, [*task.given, *(score.fields or task.fields)])
         self._symmetric = {
             (name, word)
             for name, field in task.all_fields.items()
@@ -40,31 +40,50 @@ class Projection:
             if label.symmetric
         }
 
-    def units(self, records: Iterable[Record], namer: Namer) -> list[Unit]:
-        declared = self._task.all_fields
+    @property
+    def answers_with_mentions(self) -> bool:
+        answered = {name: f for name, f in self.fields.items() if name not in self.task.given}
+        return any(field.kind == "mention" for _, field in leaves(answered))
+
+    def units(self, document: Document, namer: Namer, *, negatives: bool = False) -> list[Unit]:
+        declared, ignored = self.task.all_fields, () if negatives else self._ignored
         return [
             Unit(self.readings(flat, namer), frozenset(_labels(flat, self.fields)), flat)
-            for record in records
+            for record in self._told_apart(document)
             for flat in _exploded(record, declared, self.fields)
-            if not any(label in self._ignored for _, label in _labels(flat, declared))
+            if not (ignored and any(label in ignored for _, label in _labels(flat, declared)))
         ]
 
     def readings(
         self, record: Record, namer: Namer, without: Collection[str] = ()
     ) -> list[Hashable]:
         fields = {name: field for name, field in self.fields.items() if name not in without}
-        names, swappable = list(fields), self._swappable(record)
+        names, swappable = list(fields), self.swappable(record)
         return [
             (
+                record.get(ITEM) if self.task.given else None,
                 tuple(v for name, v in zip(names, values, strict=True) if name not in swappable),
                 _bag(v for name, v in zip(names, values, strict=True) if name in swappable),
             )
             for values in _group(record, fields, namer)
         ]
 
-    def _swappable(self, record: Record) -> Sequence[str]:
+    def _told_apart(self, document: Document) -> list[Record]:
+        """Where given items are in the same words, each record says which of them it answers."""
+        twins: dict[Hashable, list[Record]] = defaultdict(list)
+        for item in document.given if self._counts_each else ():
+            twins[wording(item)].append(item)
+        if len(twins) in (0, len(document.given)):
+            return document.records
+        items = [self.task.item_of(record) for record in document.records]
+        return [
+            record | {ITEM: rank} if (rank := twins[wording(item)].index(item)) else record
+            for record, item in zip(document.records, items, strict=True)
+        ]
+
+    def swappable(self, record: Record) -> Sequence[str]:
         symmetric = any(record.get(name) == word for name, word in self._symmetric)
-        return self._task.arguments if symmetric else self._task.unordered
+        return self.task.arguments if symmetric else self.task.unordered
 
 
 def _pruned(fields: Fields, paths: Sequence[str]) -> Fields:

@@ -3,66 +3,81 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import groupby
 
 from spanwise.benchmarks import catalogue
 from spanwise.benchmarks.catalogue import Row, Suite
-from spanwise.runs.evaluation import Evaluation
-from spanwise.runs.gold import fingerprint
-from spanwise.scoring.metrics import figure, interval
+from spanwise.runs.evaluation import SAMPLED, Evaluation
 from spanwise.scoring.result import Result
+from spanwise.studies.means import mean, mean_result
+
+
+@dataclass(frozen=True)
+class Line:
+    row: Row
+    ours: Result
 
 
 @dataclass(frozen=True)
 class Standing:
     suite: Suite
-    rows: list[tuple[Row, Result]]
-    average: Result | None
-    """Only when every benchmark of the suite was run."""
+    lines: list[Line]
+    means: list[Line]
+    """The suite's, then each named group's. None unless all that can be downloaded was run."""
     departures: list[str]
     """How the runs differ from the paper's."""
 
 
 def standings(evaluations: Iterable[Evaluation]) -> Iterator[Standing]:
     """One for each suite of which some test split was run."""
-    results: dict[str, dict[tuple[str, str], Result]] = defaultdict(dict)
-    departures: dict[str, dict[str, None]] = defaultdict(dict)
+    runs: dict[str, dict[str, Evaluation]] = defaultdict(dict)
     for evaluation in evaluations:
         if setting := evaluation.setting:
-            departures[setting.suite] |= dict.fromkeys(setting.departures)
-            for result in evaluation.results:
-                results[setting.suite][result.benchmark, result.name] = result
-    for name, found in results.items():
+            runs[setting.suite][setting.benchmark] = evaluation
+    for name, found in runs.items():
         suite = catalogue.suite(name)
-        rows = [
-            (row, found[key]) for row in suite.rows if (key := (row.benchmark, row.score)) in found
+        lines = [
+            Line(row, result)
+            for row in suite.rows
+            if row.benchmark in found and (result := _result(row, found[row.benchmark]))
         ]
-        counted = [(row, result) for row, result in rows if row.averaged]
-        whole = len(counted) == sum(row.averaged for row in suite.rows)
-        average = _average(name, [result for _, result in counted]) if whole else None
-        yield Standing(suite, rows, average, list(departures[name]))
+        settings = (each.setting for each in found.values() if each.setting)
+        departures = list(dict.fromkeys(why for each in settings for why in each.departures))
+        if lines:
+            yield Standing(suite, lines, _means(suite, lines, SAMPLED in departures), departures)
 
 
-def _average(suite: str, results: Sequence[Result]) -> Result:
-    """Each benchmark counts once, as the mean of its scores."""
-    names = [result.benchmark for result in results]
-    weights = [1 / names.count(name) for name in names]
+def _result(row: Row, evaluation: Evaluation) -> Result | None:
+    return next((each for each in evaluation.results if row.score in (None, each.name)), None)
 
-    def mean(figures: Iterable[float | None]) -> float | None:
-        return figure(np.average(np.array(list(figures), dtype=float), weights=weights))
 
-    samples = [result.resampled for result in results if result.resampled is not None]
-    resampled = np.average(samples, axis=0, weights=weights) if len(samples) == len(names) else None
-    return Result(
-        benchmark=suite,
-        name="average",
-        metric="mean-f1",
-        match=None,
-        score=mean(result.score for result in results),
-        interval=None if resampled is None else interval(resampled),
-        documents=sum({result.benchmark: result.documents for result in results}.values()),
-        signature=f"{suite}|signatures:{fingerprint([result.signature for result in results])}",
-        precision=mean(result.precision for result in results),
-        recall=mean(result.recall for result in results),
-    )
+def _means(suite: Suite, lines: Sequence[Line], sampled: bool) -> list[Line]:
+    counted = [line for line in lines if line.row.averaged]
+    present = [line.row for line in counted]
+    lacking = [row for row in suite.rows if row.averaged and row not in present]
+    if not suite.mean or not all(row.corpus.obtain for row in lacking):
+        return []
+    groups = [
+        _mean_of(suite, list(members), title=group, group=group)
+        for (group, _), members in groupby(counted, key=lambda line: _group_of(line.row))
+    ]
+    faults = [f"lacks {row.benchmark}" for row in lacking] + ["is of a sample"] * sampled
+    if faults:
+        caveat = f"This is not the paper's {suite.mean}: it {' and '.join(faults)}."
+        total = _mean_of(suite, groups, title="partial mean", caveat=caveat)
+    else:
+        total = _mean_of(suite, groups, title=suite.mean)
+    return [total, *(line for line in groups if line.row.group)]
+
+
+def _group_of(row: Row) -> tuple[str, str]:
+    return row.group, "" if row.group else row.benchmark
+
+
+def _mean_of(suite: Suite, lines: Sequence[Line], **row: str) -> Line:
+    """Published figures are averaged as ours are, over the same rows."""
+    published = map(mean, zip(*(line.row.published for line in lines), strict=True))
+    sizes = {line.row.benchmark: line.ours.documents for line in lines}
+    ours = mean_result([line.ours for line in lines], suite.name, row["title"], sum(sizes.values()))
+    stated = row | {"benchmark": "+".join(sizes), "published": [*published]}
+    return Line(Row.model_validate(stated), ours)

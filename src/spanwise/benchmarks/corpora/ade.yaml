@@ -10,9 +10,11 @@ dev_within_test: true
 splits:
   test:
     documents: 4271
-    files: &all
-      bionlproc/ZeroShotRE/32c6db62b177ee523a6a122bdefbf159443f53d9/data/raw/ADE/DRUG-AE.rel:
-        542cdc483ccc94927762eaf2c9a8ecac49a6c10037dda2895be6a6e20160f75a
+    folder: bionlproc/ZeroShotRE/32c6db62b177ee523a6a122bdefbf159443f53d9/data/raw/ADE
+    files:
+      DRUG-AE.rel: 542cdc483ccc94927762eaf2c9a8ecac49a6c10037dda2895be6a6e20160f75a
   dev:
     documents: 824
-    files: *all
+    folder: bionlproc/ZeroShotRE/32c6db62b177ee523a6a122bdefbf159443f53d9/data/raw/ADE
+    files:
+      DRUG-AE.rel: 542cdc483ccc94927762eaf2c9a8ecac49a6c10037dda2895be6a6e20160f75a

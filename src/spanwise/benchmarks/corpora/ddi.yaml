@@ -8,11 +8,11 @@ tasks: {relations: ddi}
 splits:
   test:
     documents: 303
+    folder: isegura/DDICorpus/819b0fa538ed83ab2a8b4f5417bba3c03249b7f3
     files:
-      isegura/DDICorpus/819b0fa538ed83ab2a8b4f5417bba3c03249b7f3/DDICorpus-2013.zip:
-        87fc63e32ebce20d9841c372e0c594ec72d60882ab5621550ca73c3eaf80ab60
+      DDICorpus-2013.zip: 87fc63e32ebce20d9841c372e0c594ec72d60882ab5621550ca73c3eaf80ab60
   train:
     documents: 714
+    folder: isegura/DDICorpus/819b0fa538ed83ab2a8b4f5417bba3c03249b7f3
     files:
-      isegura/DDICorpus/819b0fa538ed83ab2a8b4f5417bba3c03249b7f3/DDICorpus-2013.zip:
-        87fc63e32ebce20d9841c372e0c594ec72d60882ab5621550ca73c3eaf80ab60
+      DDICorpus-2013.zip: 87fc63e32ebce20d9841c372e0c594ec72d60882ab5621550ca73c3eaf80ab60

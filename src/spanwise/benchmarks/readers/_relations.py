@@ -29,12 +29,12 @@ def as_document(
                 f"{source}: a relation of document {article.id} has the concept {concept}, "
                 "which no mention has; check that the file is whole"
             )
-        first, second = (_standing_for(by_id[each]) for each in (link.first, link.second))
+        first, second = (standing_for(by_id[each]) for each in (link.first, link.second))
         records.append(record(link.label, first, second))
     return Document(id=article.id, text=article.text, records=records, entities=entities)
 
 
-def _standing_for(entity: Entity) -> Annotation:
+def standing_for(entity: Entity) -> Annotation:
     """Its first mention that is in one piece."""
 
     def awkward(mention: Mention) -> bool:

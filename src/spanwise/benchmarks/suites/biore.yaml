@@ -10,7 +10,9 @@ recipe:
   corrections: 0
   attempts: 3
   repair: false
+  strict: true
   verbatim: true
+varied: [reply_mode]
 
 # F1, from the paper's Tables 2 and 3.
 systems:
@@ -23,6 +25,7 @@ systems:
 supervised_caveat: >-
   Trained on each corpus, and scored by rules of their own: Yan et al. 2021 (ADE), Seq2Rel (DCE, and
   GDA strict and relaxed), PURE (ChemProt), BioGPT (DDI, CDR).
+precision_and_recall: true
 rows:
   - {title: ADE, benchmark: ade, score: relations, published: [67.0, 69.1, 67.7, 72.5], supervised: 83.2}
   - title: DCE positive
@@ -46,4 +49,4 @@ rows:
   - {title: CDR, benchmark: cdr, score: relations, published: [45.3, 45.6, 43.7, 50.2], supervised: 46.2}
   - {title: GDA, benchmark: gda, score: relations, published: [53.3, 54.0, 47.3, 54.4], supervised: 55.2/70.5}
   - {title: BioRED, benchmark: biored, score: relations, published: [9.1, 9.8, 23.2, 21.5]}
-average: [41.9, 41.6, 44.9, 49.0]
+mean: Average

@@ -133,7 +133,7 @@ class _Stream:
         for choice in chunk.get("choices", ()):
             self.text += (piece := choice["delta"].get("content") or "")
             self.finish = finish_of(choice["finish_reason"])
-            if "}" in piece and self.request.looping and self.request.looping(self.text):
+            if piece and self.request.looping and self.request.looping(self.text):
                 self.finish = "loop"
         return self.abandoned or self.finish == "loop"
 

@@ -1,0 +1,22 @@
+title: TACRED
+about: 41 relations of people and organizations, in sentences of news
+suite: ie
+terms: Needs a licence from the LDC
+credit: Zhang et al. 2017
+obtain: >-
+  License https://catalog.ldc.upenn.edu/LDC2018T24 and use its folder data/json
+reader: layouts
+tasks: {triplet: triplet, rc: rc}
+labels: tacred
+sample: 3000
+symmetric: ["per:spouse", "per:siblings", "per:other_family", "per:alternate_names", "org:alternate_names"]
+splits:
+  test:
+    own:
+      - [test.json]
+  dev:
+    own:
+      - [dev.json]
+  train:
+    own:
+      - [train.json]

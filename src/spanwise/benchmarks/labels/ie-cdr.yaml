@@ -1,0 +1,2 @@
+relation:
+  induces: {aliases: ["True"], description: A chemical causes a disease or symptom.}

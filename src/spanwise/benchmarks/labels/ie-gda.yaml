@@ -1,0 +1,2 @@
+relation:
+  associated with: {aliases: ["True"], description: A gene is linked to a disease.}

@@ -1,0 +1,4 @@
+polarity:
+  positive: {aliases: [POS]}
+  negative: {aliases: [NEG]}
+  neutral: {aliases: [NEU]}

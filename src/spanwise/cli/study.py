@@ -1,0 +1,66 @@
+"""`spanwise study`"""
+
+import json
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from spanwise.cli import options
+from spanwise.cli.exits import IN_PART, explained
+
+_Stage = StrEnum("_Stage", ["few-shot", "chain-of-thought", "irrelevant-context", "swap"])
+
+
+def command(
+    names: options.Names,
+    *,
+    scoring: options.Scoring,
+    skip: Annotated[
+        list[_Stage] | None, typer.Option(help="A stage to leave out. May be repeated.")
+    ] = None,
+    head: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="K", help="A head type has more than K training instances."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count the requests, and send none.")
+    ] = False,
+    out: options.Out = None,
+    as_json: options.Json = False,
+    asked: options.Model,
+    how: options.Asking,
+) -> None:
+    """Measure a model under every wording, with demonstrations, and with probes of robustness."""
+    from spanwise.cli import results
+    from spanwise.report.console import console, progress, say
+    from spanwise.report.study import show_findings, show_requests
+    from spanwise.runs.flow import wait_for
+    from spanwise.runs.folder import new_folder
+    from spanwise.studies.grid import Study
+    from spanwise.studies.series import Series
+
+    with explained():
+        series = Series.of(names, scoring.selection(), how.recipe(), how.demos, out or new_folder())
+        studies = [Study(trial, how.demos, skip=skip or (), head=head) for trial in series.trials]
+        requests = {study.name: study.requests() for study in studies}
+        skipped = [corpus.name for corpus in series.skipped]
+        found = []
+        if dry_run and as_json:
+            print(json.dumps({"requests": requests, "skipped": skipped}, ensure_ascii=False))
+        elif dry_run:
+            console().print(show_requests(requests))
+        else:
+            say(f"{sum(sum(each.values()) for each in requests.values()):,} first requests in all")
+            for study in studies:
+                found.append(wait_for(study.run(asked.settings(), progress)))
+                if not as_json:
+                    console().print(show_findings(found[-1]), "")
+                say(f"The runs are in {study.folder}")
+            if as_json:
+                means = [mean.to_dict() for each in found for mean in each.means]
+                figures = {"results": means, "studies": [each.to_dict() for each in found]}
+                print(json.dumps(figures | {"skipped": skipped}, ensure_ascii=False))
+        results.print_skipped(series.skipped)
+    if any(each.unreached for each in found):
+        raise typer.Exit(IN_PART)

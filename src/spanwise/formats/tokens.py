@@ -1,0 +1,28 @@
+"""A text that comes as tokens, and is annotated by their positions."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from spanwise.core.document import Mention
+
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+
+
+class Tokens:
+    """The text is the tokens with a space between each two, and brackets for -LRB- and its kin."""
+
+    def __init__(self, tokens: Sequence[str]) -> None:
+        tokens = [_BRACKETS.get(token, token) for token in tokens]
+        self.text = " ".join(tokens)
+        self._starts = [0, *accumulate(len(token) + 1 for token in tokens)]
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def mention(self, first: int, stop: int, ids: tuple[str, ...] = ()) -> Mention:
+        """The tokens from `first` up to `stop`, less any blank ones at either end."""
+        if not 0 <= first < stop <= len(self):
+            raise IndexError(f"there are no tokens {first} to {stop}")
+        words = self.text[self._starts[first] : self._starts[stop]]
+        start = self._starts[first] + len(words) - len(words.lstrip())
+        return Mention.at(self.text, (start, start + len(words.strip())), ids=ids)

@@ -1,0 +1,54 @@
+"""Soft matching: a mention stands for the gold one most like it, if only their edges differ."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from difflib import SequenceMatcher
+from typing import Any
+
+from spanwise.core.document import Document, Mention, Record, identity, slots_of
+from spanwise.core.task import Task
+
+
+class Softener:
+    """Moves one document's predicted mentions onto its gold ones.
+
+    A mention's candidates are the gold's values of the same field for the same given item,
+    whatever their labels, and the gold's `entities`.
+    """
+
+    def __init__(self, task: Task, gold: Document, threshold: float) -> None:
+        self._task, self._threshold = task, threshold
+        symmetric = any(
+            label.symmetric for f in task.fields.values() for label in f.labels.values()
+        )
+        self._pooled = {*task.unordered, *(task.arguments if symmetric else ())}
+        self._entities = [mention for entity in gold.entities for mention in entity.mentions]
+        self._candidates: dict[Hashable, list[Mention]] = defaultdict(list)
+        for record in gold.records:
+            for path, mention in slots_of(record):
+                self._candidates[self._slot(record, path)].append(mention)
+
+    def softened(self, record: Record) -> Record:
+        def visit(value: Any, path: tuple[str, ...]) -> Any:
+            if isinstance(value, Mention):
+                return self._nearest(value, self._candidates[self._slot(record, path)])
+            if isinstance(value, dict):
+                return {name: visit(inner, (*path, name)) for name, inner in value.items()}
+            return [visit(member, path) for member in value] if isinstance(value, list) else value
+
+        return dict(visit(record, ())) | self._task.item_of(record)
+
+    def _slot(self, record: Record, path: tuple[str, ...]) -> Hashable:
+        return identity(self._task.item_of(record)), path[1:] if path[0] in self._pooled else path
+
+    def _nearest(self, mention: Mention, of_field: list[Mention]) -> Mention:
+        """The runner-up is never tried. On a tie, the earlier in the text is the nearest."""
+        said = mention.words.casefold()
+        candidates = sorted([*of_field, *self._entities], key=lambda each: each.span or (-1, -1))
+        by_words = {each.words.casefold(): each for each in candidates}
+        if said in by_words or not any(said in words or words in said for words in by_words):
+            return mention
+        ratios = {words: SequenceMatcher(None, said, words).ratio() for words in by_words}
+        best = max(ratios, key=lambda words: ratios[words])
+        fits = (said in best or best in said) and ratios[best] > self._threshold
+        return by_words[best] if fits else mention

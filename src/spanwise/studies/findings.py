@@ -1,0 +1,114 @@
+"""What a study found."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+from spanwise.benchmarks.catalogue import Row, Suite
+from spanwise.runs.evaluation import Evaluation
+from spanwise.scoring.errors import ErrorType
+from spanwise.scoring.result import Result
+from spanwise.studies.means import Spread
+from spanwise.studies.probes.frequency import HeadAndTail
+from spanwise.studies.probes.swap import Swaps
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The headline score over the runs of one way to prompt."""
+
+    score: Spread
+    soft: Spread | None
+    gain: Spread | None
+    published: float | None = None
+    published_soft: float | None = None
+    ratio: float | None = None
+    """Our mean as a percentage of the supervised record."""
+
+    @classmethod
+    def of(cls, runs: Sequence[Evaluation]) -> Self:
+        hard, soft = [run.headline for run in runs], [run.soft for run in runs if run.soft]
+        if not soft:
+            return cls(Spread.of(hard), None, None)
+        return cls(Spread.of(hard), Spread.of(soft), Spread.of_change(hard, soft))
+
+    def beside(self, suite: Suite, row: Row, stage: str) -> Self:
+        published, soft = (
+            dict(zip(suite.stages, figures, strict=False)).get(stage)
+            for figures in (row.published, row.soft)
+        )
+        ours = self.score.mean
+        ratio = 100 * ours / row.record if row.record and ours is not None else None
+        return replace(self, published=published, published_soft=soft, ratio=ratio)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The one that the runs with demonstrations use."""
+
+    number: int
+    chosen_on: str | None = None
+    """The split, if it was chosen by its score."""
+    documents: int = 0
+    scores: Sequence[float | None] = ()
+
+
+@dataclass(frozen=True)
+class Invalid:
+    """Summed over the wordings."""
+
+    answers: int
+    before_correction: int
+    after_correction: int
+
+    @classmethod
+    def of(cls, runs: Sequence[Evaluation]) -> Self:
+        summaries = [run.summary for run in runs]
+        return cls(
+            sum(each.asked for each in summaries),
+            sum(each.invalid_before for each in summaries),
+            sum(each.invalid_after for each in summaries),
+        )
+
+
+@dataclass(frozen=True)
+class Context:
+    sentences: int
+    origin: str
+    score: Spread
+    change: Spread
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The probes and the error types are of the zero-shot runs."""
+
+    benchmark: str
+    documents: int
+    wording: Wording
+    shots: int
+    demonstrations: str | None
+    settings: dict[str, Setting]
+    record: float | None
+    departures: Sequence[str]
+    invalid: Invalid
+    irrelevant_context: Context | None
+    head_and_tail: HeadAndTail | None
+    swap: Swaps | None
+    error_types: dict[ErrorType, int]
+    unreached: int
+    """Documents that got no reply, over all runs."""
+    means: Sequence[Result] = field(default=(), repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = asdict(replace(self, means=()))
+        del figures["means"]
+        return figures
+
+
+def error_types(runs: Sequence[Evaluation]) -> dict[ErrorType, int]:
+    summed = Counter[ErrorType]()
+    for run in runs:
+        summed.update(run.analysis.error_types)
+    return dict(summed)

@@ -1,0 +1,79 @@
+"""The mean of several results, and how they spread."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, pstdev
+from typing import Self
+
+import numpy as np
+
+from spanwise.runs.gold import fingerprint
+from spanwise.scoring.metrics import Array, interval
+from spanwise.scoring.result import Result
+
+
+@dataclass(frozen=True)
+class Spread:
+    """One score over several runs on the same documents."""
+
+    scores: list[float | None]
+    mean: float | None
+    interval: tuple[float, float] | None
+    """Of the mean, from a bootstrap over documents."""
+    max: float | None = None
+    min: float | None = None
+    deviation: float | None = None
+    """The population's standard deviation."""
+
+    @classmethod
+    def of(cls, results: Sequence[Result]) -> Self:
+        return cls.over([each.score for each in results], mean_resampled(results))
+
+    @classmethod
+    def over(cls, scores: list[float | None], resampled: Array | None) -> Self:
+        defined = [score for score in scores if score is not None]
+        if len(defined) < len(scores):
+            return cls(scores, None, None)
+        between = None if resampled is None else interval(resampled)
+        return cls(scores, fmean(defined), between, max(defined), min(defined), pstdev(defined))
+
+    @classmethod
+    def of_change(cls, before: Sequence[Result], after: Sequence[Result]) -> Self:
+        """Paired: runs of one benchmark on the same documents draw the same bootstrap samples."""
+        changes = [
+            None if old.score is None or new.score is None else new.score - old.score
+            for old, new in zip(before, after, strict=True)
+        ]
+        earlier, later = mean_resampled(before), mean_resampled(after)
+        return cls.over(changes, None if earlier is None or later is None else later - earlier)
+
+
+def mean(figures: Iterable[float | None]) -> float | None:
+    """Undefined if any of them is."""
+    listed = list(figures)
+    defined = [figure for figure in listed if figure is not None]
+    return fmean(defined) if len(defined) == len(listed) else None
+
+
+def mean_resampled(results: Sequence[Result]) -> Array | None:
+    samples = [result.resampled for result in results if result.resampled is not None]
+    return np.mean(samples, axis=0) if len(samples) == len(results) else None
+
+
+def mean_result(results: Sequence[Result], benchmark: str, name: str, documents: int) -> Result:
+    spread = Spread.of(results)
+    metrics = {result.metric.removeprefix("mean-") for result in results}
+    matches = {result.match for result in results}
+    return Result(
+        benchmark=benchmark,
+        name=name,
+        metric=f"mean-{metrics.pop()}" if len(metrics) == 1 else "mean",
+        match=matches.pop() if len(matches) == 1 else None,
+        score=spread.mean,
+        interval=spread.interval,
+        documents=documents,
+        signature=f"{benchmark}|signatures:{fingerprint([each.signature for each in results])}",
+        precision=mean(result.precision for result in results),
+        recall=mean(result.recall for result in results),
+        resampled=mean_resampled(results),
+    )

@@ -1,0 +1,1 @@
+"""Tests of robustness. Each makes gold of its own, or reads runs in a way of its own."""

@@ -1,0 +1,68 @@
+"""Irrelevant context: a sentence without targets before each text, and another after it."""
+
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from spanwise.benchmarks import catalogue
+from spanwise.benchmarks.load import load_split
+from spanwise.core.document import Document, Mention, map_mentions
+from spanwise.extraction.locate import fold
+from spanwise.runs.gold import Gold
+from spanwise.runs.trial import Trial
+
+NEUTRAL = "our own neutral sentences"
+
+_WORDS = range(5, 41)
+_FEWEST = 10
+
+
+@dataclass(frozen=True)
+class Distractors:
+    sentences: Sequence[str]
+    origin: str
+
+    @classmethod
+    def of(cls, trial: Trial, origin: str, training: Iterable[Document]) -> Self:
+        """Short training texts in which nothing is annotated, and which are not being scored."""
+        benchmark = trial.assignment.benchmark
+        if benchmark and trial.gold.split and (other := benchmark.corpus.distractors):
+            origin, training = f"{other} train", load_split(catalogue.corpus(other), "train")
+        negative = trial.task.scores[0].ignore
+        scored = {fold(each.text) for each in trial.gold.whole}
+        free = {
+            each.text.strip()
+            for each in training
+            if all(any(label in record.values() for label in negative) for record in each.records)
+            and len(each.text.split()) in _WORDS
+            and fold(each.text) not in scored
+        }
+        if len(free) >= _FEWEST:
+            return cls(sorted(free), origin)
+        return cls(Path(__file__).with_name("neutral.txt").read_text("utf-8").splitlines(), NEUTRAL)
+
+    def around(self, gold: Gold, seed: int) -> Gold:
+        padded = [self._padded(document, seed) for document in gold.chosen]
+        return Gold(padded, padded, f"{gold.split or 'gold'}+context")
+
+    def _padded(self, document: Document, seed: int) -> Document:
+        before, after = random.Random(f"{seed}:{document.id}").sample(self.sentences, 2)
+        before, text = _closed(before), _closed(document.text)
+        shift = partial(Mention.shifted, by=len(before) + 1)
+        entities = [
+            entity.model_copy(update={"mentions": tuple(map(shift, entity.mentions))})
+            for entity in document.entities
+        ]
+        moved = {
+            name: map_mentions(getattr(document, name), shift) for name in ("records", "given")
+        }
+        changes = {"text": f"{before} {text} {after}", "entities": entities}
+        return document.model_copy(update=moved | changes)
+
+
+def _closed(sentence: str) -> str:
+    """With a full stop if it ends in a word, so that it does not run into the next."""
+    return f"{sentence} ." if sentence[-1:].isalnum() else sentence
