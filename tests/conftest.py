@@ -40,9 +40,11 @@ def shared(monkeypatch):
 
 
 @pytest.fixture
-def corpora(shared, home):
-    """The corpora, as if they had been downloaded already."""
-    (home / "corpora").symlink_to(shared / "corpora")
+def corpora(shared, home, tmp_path_factory):
+    """As `shared`, but what one test has fetched is there for the next."""
+    fetched = tmp_path_factory.getbasetemp() / "corpora"
+    fetched.mkdir(exist_ok=True)
+    (home / "corpora").symlink_to(fetched)
 
 
 @pytest.fixture

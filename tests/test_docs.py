@@ -13,7 +13,7 @@ import spanwise
 from spanwise.models.connect import DEFAULT_MODEL
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -50,7 +50,7 @@ def test_python_examples_run(page, checkout):
 @pytest.mark.model
 @pages_with("sh")
 def test_commands_run(page, checkout, request):
-    if page.name == "benchmarks.md":
+    if page.name in ("benchmarks.md", "studies.md"):
         request.getfixturevalue("shared")
     script = "\n".join(blocks(page, "sh")).replace("./dev spanwise", "spanwise")
     script = script.replace("./dev test", "")  # That is what runs this.

@@ -20,7 +20,7 @@ class Recipe(Spec):
     shots: NonNegativeInt | None = None
     """Demonstrations in each prompt. None shows the task's examples, or five of `demos`."""
     group: PositiveInt | None = None
-    """One of several seeded draws of demonstrations. None takes the best of the whole pool."""
+    """One of several seeded draws of demonstrations. None shows the examples first."""
     wording: PositiveInt = 1
     """The task's instruction, or from 2 on, one of its `wordings`."""
     chain_of_thought: bool = False

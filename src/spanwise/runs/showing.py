@@ -10,15 +10,13 @@ from spanwise.core.sampling import shuffled
 from spanwise.core.task import Task
 from spanwise.extraction.bind import examples_of, unplaced
 from spanwise.extraction.demonstrations import Demonstrations
-from spanwise.extraction.lessons import most_instructive_first
+from spanwise.extraction.typical import typical_first
 from spanwise.runs.sources import Labelled, read_labelled
 from spanwise.runs.tasks import Assignment
 
 log = logging.getLogger(__name__)
 
 USUAL_SHOTS = 5
-GROUPS = 5
-"""A group is chosen from a draw of one in this many, so that groups differ."""
 
 
 def demonstrations_for(
@@ -55,5 +53,4 @@ def _best_first(
     """Less those that ask nothing, or would teach a model to say what is not in the text."""
     showable = (d for d in documents if not unplaced(d) and (d.given or not task.given))
     pool = shuffled(showable, recipe.seed, f"demonstrations{recipe.group or ''}")
-    drawn = max(len(pool) // GROUPS, shots) if recipe.group else len(pool)
-    return most_instructive_first(pool[:drawn], task.fields, shots) + pool[drawn:]
+    return typical_first(pool, task.fields, shots)

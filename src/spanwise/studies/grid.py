@@ -17,7 +17,7 @@ from spanwise.models.connect import ModelSettings
 from spanwise.runs.evaluation import Evaluation
 from spanwise.runs.folder import is_ours, write_json
 from spanwise.runs.gold import Gold
-from spanwise.runs.showing import GROUPS, USUAL_SHOTS
+from spanwise.runs.showing import USUAL_SHOTS
 from spanwise.runs.sources import read_labelled
 from spanwise.runs.trial import Trial
 from spanwise.scoring.align import Aligner
@@ -32,6 +32,7 @@ Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 CHOICE, ZERO_SHOT, CONTEXT, SWAP = "choice", "zero-shot", "irrelevant-context", "swap"
 FEW_SHOT, CHAIN = "few-shot", "chain-of-thought"
 
+_GROUPS = 5
 _MOST_TO_CHOOSE_ON = 200
 _FILE = "study.json"
 
@@ -133,7 +134,7 @@ class Study:
         settings = {"shots": self._shots, "chain_of_thought": stage == CHAIN}
         trials = (
             self._trial.varied(self.folder / f"{stage}-{n}", None, group=n, **settings)
-            for n in range(1, GROUPS + 1)
+            for n in range(1, _GROUPS + 1)
         )
         return [_Run(trial, trial.demonstrations(self._demos)) for trial in trials]
 

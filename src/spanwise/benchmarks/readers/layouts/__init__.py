@@ -27,6 +27,7 @@ _LAYOUTS = (
     _Layout("MRC-NER", {"context"}, mentions.mrc, mentions.joined_queries),
     _Layout("OneIE or TextEE", {"tokens", "entity_mentions"}, events.oneie),
     _Layout("DyGIE++", {"doc_key", "sentences"}, events.dygie),
+    _Layout("EEQA", {"sentence", "s_start", "event"}, events.eeqa),
     _Layout("ACE as JSON", {"words", "golden-event-mentions"}, events.golden),
     _Layout("TACRED", {"token", "subj_start"}, relations.tacred, joined_by_text),
     _Layout("DocRED", {"sents", "vertexSet"}, relations.docred),

@@ -52,6 +52,18 @@ def _dygie_sentence(name: str, tokens: Tokens, before: int, *layers: Any) -> Doc
     return Document(id=name, text=tokens.text, records=in_text_order(records), entities=entities)
 
 
+def eeqa(row: Any) -> Iterator[Document]:
+    """One sentence. Offsets count from the article's start, ends inclusive."""
+    tokens, before = Tokens(row["sentence"]), row["s_start"]
+
+    def marked(span: Any) -> tuple[Mention, str]:
+        *edges, label = span  # A trigger may have just one.
+        return tokens.mention(edges[0] - before, edges[-1] - before + 1), label.replace(".", ":")
+
+    events = [event(*marked(trigger), map(marked, rest)) for trigger, *rest in row["event"]]
+    yield Document(id=str(row.get("id", "")), text=tokens.text, records=in_text_order(events))
+
+
 def golden(row: Any) -> Iterator[Document]:
     """Ends are exclusive. A role that an event has twice may be numbered."""
     tokens = Tokens(row["words"])
