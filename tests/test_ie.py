@@ -16,8 +16,10 @@ from support import SHARED, as_replies, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")
 
-CORPORA = [each for each in map(catalogue.corpus, catalogue.corpus_names()) if each.suite == "ie"]
+ALL = [catalogue.corpus(name) for name in catalogue.corpus_names()]
+CORPORA = [each for each in ALL if each.suite == "ie"]
 OPEN = [each for each in CORPORA if not each.obtain]
+DOWNLOADED = [each for each in ALL if each.suite != "biore" and not each.obtain]
 BENCHMARKS = [f"{corpus.name}:{task}" for corpus in OPEN for task in corpus.tasks]
 
 # Our corpus and split, the manifest's entry and part, and our tallies with its names for them.
@@ -101,7 +103,7 @@ def test_counts_are_the_manifests(name, entry, part, names):
     )
 
 
-@pytest.mark.parametrize("corpus", OPEN, ids=lambda corpus: corpus.name)
+@pytest.mark.parametrize("corpus", DOWNLOADED, ids=lambda corpus: corpus.name)
 def test_every_split_has_its_size_distinct_ids_and_true_offsets(corpus):
     for name, split in corpus.splits.items():
         documents = load_split(corpus, name)

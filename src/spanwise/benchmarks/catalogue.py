@@ -20,7 +20,7 @@ class Split(Spec):
 
     documents: int | None = None
     own: tuple[tuple[str, ...], ...] = ()
-    """For each file that we cannot fetch, the names that it goes by."""
+    """For each file that we cannot fetch, the names that it goes by. A pattern is several files."""
     folder: str = ""
     """`OWNER/REPO/COMMIT/PATH`."""
     files: dict[str, str] = Field(default_factory=dict)
@@ -40,6 +40,8 @@ class Corpus(Spec):
     credit: str
     obtain: str = ""
     """How to get the files that we cannot fetch."""
+    folders: tuple[str, ...] = ()
+    """Where its files lie within a copy of its whole suite."""
     reader: str
     """A module of `spanwise.benchmarks.readers`."""
     tasks: dict[str, str]
@@ -66,7 +68,10 @@ class Corpus(Spec):
 
     def folder_in(self, data: Path) -> Path | None:
         """This corpus's own, within a folder that holds several."""
-        return data / self.name if (data / self.name).is_dir() else None
+        places = (
+            parent / name for name in (self.name, *self.folders) for parent in (data, data / "data")
+        )
+        return next((place for place in places if place.is_dir()), None)
 
 
 class Row(Spec):
@@ -94,6 +99,11 @@ class Row(Spec):
     def corpus(self) -> Corpus:
         return corpus(self.benchmark.partition(":")[0])
 
+    @property
+    def full_name(self) -> str:
+        benchmark = find_benchmark(self.benchmark)
+        return benchmark.name if benchmark else self.benchmark
+
 
 class Suite(Spec):
     """The benchmarks of one paper."""
@@ -108,16 +118,21 @@ class Suite(Spec):
     """The published columns, each with the reason, if any, why it is not like for like."""
     stages: tuple[str, ...] = ()
     """For each system, the stage of a study that it corresponds to."""
+    decimals: int = 1
     supervised_caveat: str = ""
     precision_and_recall: bool = False
     """Whether the paper's table has them."""
     rows: tuple[Row, ...]
     mean: str = ""
     """What the paper calls the mean of its rows, if it takes one."""
+    printed: Row | None = None
+    """That mean as the paper prints it, where its rows give another."""
+    baseline: bool = False
+    """Whether to show the score of always giving the commonest answer."""
 
     @property
     def benchmarks(self) -> list[str]:
-        return list(dict.fromkeys(row.benchmark for row in self.rows))
+        return list(dict.fromkeys(row.benchmark for row in self.rows if row.averaged))
 
 
 class Benchmark(Spec):

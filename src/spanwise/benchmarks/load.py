@@ -63,17 +63,29 @@ def _own_files(split: Split, copy: Path) -> list[Path]:
         return [copy]
     found = [_named(names, copy if copy.is_dir() else copy.parent) for names in sought]
     if not all(found):
-        lacking = [names for names, file in zip(sought, found, strict=True) if not file]
+        lacking = [names for names, files in zip(sought, found, strict=True) if not files]
         told = (" or ".join(PurePosixPath(name).name for name in names) for names in lacking)
         listed = ", ".join(list(told)[:_MOST_NAMES_TOLD])
         raise UsageError(f"--data {copy} lacks a file; give a folder that also holds {listed}")
-    return list(filter(None, found))
+    return [file for files in found for file in files]
 
 
-def _named(names: Sequence[str], copy: Path) -> Path | None:
-    """The file of the first name that is there. Of several, the one in the likeliest folders."""
+def _named(names: Sequence[str], copy: Path) -> list[Path]:
+    """What the first name that is there stands for. Of namesakes, that in the likeliest folder."""
     for wanted in map(PurePosixPath, names):
         near = [copy] if copy.is_file() else sorted(copy.rglob(wanted.name))
-        if found := [path for path in near if path.is_file() and path.name == wanted.name]:
-            return max(found, key=lambda p: (len({*p.parts} & {*wanted.parts}), -len(p.parts)))
-    return None
+        found = [path for path in near if path.is_file() and path.match(wanted.name)]
+        if not found:
+            continue
+        if "*" in wanted.name:
+            return found
+        ranks = [(len({*path.parts} & {*wanted.parts}), -len(path.parts)) for path in found]
+        best, *rivals = (
+            path for path, rank in zip(found, ranks, strict=True) if rank == max(ranks)
+        )
+        if rivals:
+            raise UsageError(
+                f"--data {copy} has both {best} and {rivals[0]}; name the right folder"
+            )
+        return [best]
+    return []

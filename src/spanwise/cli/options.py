@@ -116,8 +116,14 @@ class Prompting(Reading):
     wording: Annotated[
         int | None, Option(min=1, metavar="N", help="Which of the task's wordings. Default: 1.")
     ] = None
+    definitions: Annotated[
+        bool | None, Option(help="Explain each label in the prompt. Default: yes.")
+    ] = None
     shots: Annotated[
         int | None, Option(min=0, metavar="N", help="Demonstrations in each prompt.")
+    ] = None
+    one_per_label: Annotated[
+        bool | None, Option("--one-per-label", help="Show a demonstration of each label.")
     ] = None
     demos: Annotated[
         Path | None, Option(metavar="FILE", help="Labelled documents to draw demonstrations from.")

@@ -21,6 +21,12 @@ class Recipe(Spec):
     """Demonstrations in each prompt. None shows the task's examples, or five of `demos`."""
     group: PositiveInt | None = None
     """One of several seeded draws of demonstrations. None shows the examples first."""
+    one_per_label: bool = False
+    """In place of `shots`, the fewest demonstrations that show every label."""
+    definitions: bool = True
+    """The prompt has each label's description."""
+    withheld: tuple[str, ...] = ()
+    """Labels that the model is not offered. The gold keeps them."""
     wording: PositiveInt = 1
     """The task's instruction, or from 2 on, one of its `wordings`."""
     chain_of_thought: bool = False

@@ -25,6 +25,9 @@ PIECE = _tokens(_UNSPACED + _ATTACHING)
 
 NUMBER = regex.compile(_NUMBER)
 
+WORD = regex.compile(rf"[\S--[{_UNSPACED}]]+|(?=\S)\X", regex.V1)
+"""What lies between spaces, or one character of a script that has none."""
+
 _WORD_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
 _IN_WORD = regex.compile(rf"(?<={_WORD_CHARACTER})(?={_WORD_CHARACTER})", regex.V1)
 _IN_ATOM = regex.compile(r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=.)(?=\p{M})")

@@ -24,8 +24,10 @@ class Score(Spec):
     """One way to measure a task."""
 
     name: str = "records"
-    metric: Literal["f1", "accuracy"] = "f1"
+    metric: Literal["f1", "accuracy", "false_positive_rate", "pearson"] = "f1"
     average: Literal["micro", "macro"] = "micro"
+    unit: Literal["record", "word", "occurrence"] = "record"
+    """Or each word of its mention. With `occurrence`, a predicted word is said everywhere."""
     match: Match = "hard"
     threshold: float = pydantic.Field(default=0.5, ge=0, le=1)
     """The similarity that soft matching must exceed."""
@@ -90,6 +92,11 @@ class Task(Spec):
         """Whether a reply has to answer each given item, or else the text."""
         return self.at_least_one or not self.many
 
+    def scored_fields(self, score: Score) -> Fields:
+        """Of the record's own fields, those that the score looks at."""
+        named = {path.partition(".")[0] for path in score.fields}
+        return {name: field for name, field in self.fields.items() if name in named or not named}
+
     def item_of(self, record: Record) -> Record:
         """The given item that a stored record answers."""
         return {name: record[name] for name in self.given if name in record}
@@ -139,8 +146,19 @@ class Task(Spec):
     def _check_score(self, score: Score, place: Place) -> None:
         _check_among(score.fields, _paths(self.all_fields), "field", (*place, "fields"))
         _check_among(score.ignore, _labels(self.all_fields), "label", (*place, "ignore"))
-        if score.metric == "accuracy" and self.many:
-            raise Misfit("accuracy needs `many: false`", *place, "metric")
+        kinds = ["list" if f.is_list else f.kind for f in self.scored_fields(score).values()]
+        if score.metric != "f1" and self.many:
+            raise Misfit(f"{score.metric} needs `many: false`", *place, "metric")
+        if score.metric == "pearson" and kinds != ["number"]:
+            raise Misfit("pearson needs one number field; name it under `fields`", *place, "metric")
+        if score.metric == "false_positive_rate" and not score.ignore:
+            raise Misfit("name the negative label under `ignore`", *place, "metric")
+        if score.average == "macro" and score.metric not in ("f1", "accuracy"):
+            raise Misfit(f"{score.metric} has no macro average", *place, "average")
+        if score.unit != "record" and (kinds.count("mention") != 1 or {"list", "group"} & {*kinds}):
+            raise Misfit(
+                "a score of words needs one mention field, and no list or group", *place, "unit"
+            )
         if score.average == "macro" and not any(_labels(self.fields)):
             raise Misfit("a macro average needs a label field", *place, "average")
 

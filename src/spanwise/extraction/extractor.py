@@ -248,4 +248,7 @@ def _better(earlier: Reading | None, later: Reading) -> Reading:
     def worth(reading: Reading) -> tuple[bool, bool, int]:
         return bool(reading.records), reading.lost is None, len(reading.records)
 
+    if earlier and not (earlier.lost or later.lost) and len(earlier.flaws) != len(later.flaws):
+        return min(earlier, later, key=lambda reading: len(reading.flaws))
+
     return later if earlier is None or worth(later) > worth(earlier) else earlier

@@ -35,6 +35,8 @@ class Parsed:
     items: list[Any]
     cut_off: bool = False
     """The list never closed. `items` are those that did."""
+    with_reasons: bool = False
+    """An answer in plain words came with more than the answer."""
 
 
 def parse_strictly(reply: str, task: Task) -> Parsed:
@@ -78,6 +80,11 @@ def parse(reply: str, task: Task, *, repair: bool) -> Parsed:
         if cut_off
         else f'the reply holds no JSON with a list of "{task.key}"'
     )
+
+
+def has_json(reply: str) -> bool:
+    """Whether the answer sets out to be JSON, so that its scraps are not to be read as words."""
+    return bool(_JSON_START.search(without_reasoning(reply)))
 
 
 def without_reasoning(reply: str) -> str:

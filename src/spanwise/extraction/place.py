@@ -18,14 +18,15 @@ class Placer:
     share an occurrence (a drug with two effects); the same words again move on to the next.
     """
 
-    def __init__(self, locator: Locator, *, verbatim: bool) -> None:
-        self._locator, self._verbatim = locator, verbatim
+    def __init__(self, locator: Locator, *, verbatim: bool, any_spacing: bool = False) -> None:
+        """With `any_spacing`, verbatim words may still be spaced otherwise than the text's."""
+        self._locator, self._verbatim, self._any_spacing = locator, verbatim, any_spacing
         self._taken: dict[tuple[str, ...], set[tuple[int, int]]] = defaultdict(set)
         self._first: dict[tuple[str, ...], _Placement] = {}
         self._covered = bytearray(len(locator.text))
 
     def place(self, records: Sequence[Record], *, everywhere: bool = False) -> list[list[Record]]:
-        """For each record, its placed copies: one, or with `everywhere` one per occurrence.
+        """For each record, its placed copies: one, or with `everywhere` one per free occurrence.
 
         Longer wordings choose first, so that "York" keeps out of "New York" if it can.
         """
@@ -40,8 +41,9 @@ class Placer:
         if not loose:
             return [record]
         options = [self._options(mention) for mention in loose]
-        placements = self._all_free(options[0]) if everywhere else []
-        if not placements:
+        if everywhere:
+            placements = self._all_free(options[0])
+        else:
             wording = tuple(fold(mention.text) for mention in loose)
             placements = [self._next(wording, options)]
         return [self._apply(record, loose, placement) for placement in placements]
@@ -51,8 +53,11 @@ class Placer:
         if not self._verbatim:
             return found
         # Only where the text's words would score as the model's own do.
-        text, said = self._locator.text, mention.text.casefold()
-        return [one for one in found if text[one.start : one.end].casefold() == said]
+        text, said = self._locator.text, self._plain(mention.text)
+        return [one for one in found if self._plain(text[one.start : one.end]) == said]
+
+    def _plain(self, words: str) -> str:
+        return "".join(words.casefold().split()) if self._any_spacing else words.casefold()
 
     def _all_free(self, options: Iterable[Occurrence]) -> list[_Placement]:
         free: list[_Placement] = []

@@ -9,6 +9,7 @@ from spanwise.core.document import Document, Record, map_mentions, mentions_in, 
 from spanwise.core.fields import Field, Fields, Label
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import EXPLANATION, ITEM, Task
+from spanwise.extraction.offer import offered, wants_bare_answers
 from spanwise.models.protocol import Message
 
 _MOST_FAULTS_TOLD = 8
@@ -19,11 +20,7 @@ def opening(task: Task, recipe: Recipe, demonstrations: Iterable[Document]) -> t
     """All that comes before the text. It is the same for most texts, so engines can cache it."""
     messages: list[Message] = [{"role": "system", "content": _brief(task, recipe)}]
     for shown in demonstrations:
-        why = {EXPLANATION: shown.meta[EXPLANATION]} if recipe.chain_of_thought else {}
-        messages += [
-            question(shown),
-            {"role": "assistant", "content": _json(why | answer(task, shown))},
-        ]
+        messages += [question(shown), {"role": "assistant", "content": _reply(task, recipe, shown)}]
     return tuple(messages)
 
 
@@ -75,6 +72,14 @@ def correction(
     return quoted, {"role": "user", "content": "\n".join(lines)}
 
 
+def _reply(task: Task, recipe: Recipe, shown: Document) -> str:
+    right = answer(task, shown)
+    if wants_bare_answers(task, recipe):
+        return "\n".join(str(record[name]) for record in right[task.key] for name in task.fields)
+    why = {EXPLANATION: shown.meta[EXPLANATION]} if recipe.chain_of_thought else {}
+    return _json(why | right)
+
+
 def _items(document: Document) -> Iterator[str]:
     """Items in the same words are told apart by the text around them."""
     alike = Counter(map(wording, document.given))
@@ -91,7 +96,8 @@ def _in_context(text: str, start: int, end: int) -> str:
 
 
 def _brief(task: Task, recipe: Recipe) -> str:
-    return f"{_description(task, task.instructions[recipe.wording - 1])}\n\n{_form(task, recipe)}"
+    described = _description(offered(task, recipe), task.instructions[recipe.wording - 1])
+    return f"{described}\n\n{_form(task, recipe)}"
 
 
 def _description(task: Task, instruction: str) -> str:
@@ -103,6 +109,11 @@ def _description(task: Task, instruction: str) -> str:
 
 
 def _form(task: Task, recipe: Recipe) -> str:
+    if wants_bare_answers(task, recipe):
+        ((name, field),) = offered(task, recipe).fields.items()
+        nature = f"one of {', '.join(field.labels)}" if field.labels else _nature(field)
+        each = " Give each item's on a line of its own." if task.given else ""
+        return f"Reply with the {name} alone, and no reasons: {nature}.{each}"
     sample = ({ITEM: 1} if task.given else {}) | _sample(task.fields)
     why = {EXPLANATION: "..."} if recipe.chain_of_thought else {}
     lines = [f"Reply with JSON alone, in this form: {_json(why | {task.key: [sample]})}"]

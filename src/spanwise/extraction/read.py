@@ -1,6 +1,6 @@
 """From a reply to grounded records: parse, validate, place. The gold answers play no part."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,8 +8,10 @@ from spanwise.core.document import Document, Record, Rejection, identity
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import ITEM, Task
 from spanwise.extraction.locate import Locator
-from spanwise.extraction.parse import Parsed, UnusableReply, parse, parse_strictly
+from spanwise.extraction.offer import offered, wants_bare_answers
+from spanwise.extraction.parse import Parsed, UnusableReply, has_json, parse, parse_strictly
 from spanwise.extraction.place import Placer
+from spanwise.extraction.plain import parse_plainly
 from spanwise.extraction.validate import Invalid, Validator, quote
 from spanwise.models.protocol import Finish
 
@@ -27,6 +29,8 @@ class Reading:
     """Why some or all of the answer is missing."""
     misfits: bool = False
     """Some record lacks the task's form, or has a label that the task does not."""
+    flaws: Sequence[str] = ()
+    """What is wrong with the records that a verbatim recipe kept, or with the reply around them."""
 
     @property
     def valid(self) -> bool:
@@ -36,6 +40,7 @@ class Reading:
     def faults(self) -> list[str]:
         """What the model could put right if it were told."""
         wrong = [each.reason for each in self.rejected if each.fault != "repeat"]
+        wrong += self.flaws
         return list(dict.fromkeys([self.lost, *wrong] if self.lost else wrong))
 
 
@@ -44,11 +49,11 @@ class ReplyReader:
 
     def __init__(self, task: Task, recipe: Recipe, document: Document) -> None:
         self._task, self._recipe, self._given = task, recipe, document.given
-        self._locator = Locator(document.text)
+        self._locator, self._offered = Locator(document.text), offered(task, recipe)
 
     def read(self, reply: str, finish: Finish = "stop") -> Reading:
         try:
-            parsed = self._parse(reply)
+            parsed = self._parse(reply, finish)
             records, rejected = self._ground(parsed.items)
         except UnusableReply as error:
             return Reading(usable=False, lost=_early_end(finish, reply) or str(error))
@@ -56,15 +61,24 @@ class ReplyReader:
         if parsed.cut_off and finish != "loop":
             lost = _early_end(finish, reply) or "the reply was cut off"
         misfits = any(each.fault in ("malformed", "unknown_label") for each in rejected)
-        misfits |= self._recipe.verbatim and not self._fit(parsed.items)
-        return Reading(records, rejected, bool(records) or not lost, lost, misfits)
+        flaws = []
+        if self._recipe.verbatim:
+            misfits |= bool(self._faults_of(parsed.items, Validator()))
+        if self._recipe.verbatim and self._recipe.corrections:
+            flaws = self._faults_of(parsed.items, Validator(self._is_in_text))
+            flaws += ["the reply says more than the answer"] * parsed.with_reasons
+        return Reading(records, rejected, bool(records) or not lost, lost, misfits, flaws)
 
     def is_faithful(self, reply: str) -> bool:
-        """Whether the reply, just as it is, is JSON with the task's keys and labels."""
+        """Whether the reply, just as it is, has the form that was asked for, and its labels."""
         try:
-            return self._fit(parse_strictly(reply, self._task).items)
+            bare = wants_bare_answers(self._task, self._recipe)
+            parsed = self._plainly(reply) if bare else parse_strictly(reply, self._task)
         except UnusableReply:
             return False
+        return bool(
+            parsed and not (parsed.with_reasons or self._faults_of(parsed.items, Validator()))
+        )
 
     def is_looping(self, unfinished: str) -> bool:
         """Whether the model has begun to repeat records for which the text has no place left."""
@@ -73,19 +87,30 @@ class ReplyReader:
         rejected = self.read(unfinished, "loop").rejected
         return sum(each.fault == "repeat" for each in rejected) >= _REPEATS_OF_A_LOOP
 
-    def _parse(self, reply: str) -> Parsed:
+    def _parse(self, reply: str, finish: Finish) -> Parsed:
         if self._recipe.strict:
             return parse_strictly(reply, self._task)
-        return parse(reply, self._task, repair=self._recipe.repair)
-
-    def _fit(self, items: list[Any]) -> bool:
-        validator = Validator()
         try:
-            for raw in items:
-                validator.record(raw, self._task.all_fields, self._item_of(raw))
-        except Invalid:
-            return False
-        return not validator.dropped
+            return parse(reply, self._task, repair=self._recipe.repair)
+        except UnusableReply:
+            if finish == "stop" and not has_json(reply) and (parsed := self._plainly(reply)):
+                return parsed
+            raise
+
+    def _plainly(self, reply: str) -> Parsed | None:
+        def fits(value: str) -> bool:
+            return not self._faults_of([value], Validator(self._is_in_text))
+
+        return parse_plainly(reply, self._task, len(self._given), fits)
+
+    def _faults_of(self, items: list[Any], validator: Validator) -> list[str]:
+        """Against the task as it was offered."""
+        for raw in items:
+            try:
+                validator.record(raw, self._offered.all_fields, self._item_of(raw))
+            except Invalid as invalid:
+                validator.dropped.append(invalid.about(raw))
+        return [each.reason for each in validator.dropped]
 
     def _ground(self, items: list[Any]) -> tuple[list[Record], list[Rejection]]:
         task, verbatim = self._task, self._recipe.verbatim
@@ -99,14 +124,16 @@ class ReplyReader:
                     raise UnusableReply(str(invalid)) from None
                 rejected.append(invalid.about(raw))
 
-        placer = Placer(self._locator, verbatim=verbatim)
+        by_offsets = task.scores[0].match == "span"
+        placer = Placer(self._locator, verbatim=verbatim, any_spacing=by_offsets)
         placed = placer.place([record for _, record in valid], everywhere=task.marks_everywhere)
         records: list[Record] = []
         seen: set[Hashable] = set()
         for (raw, _), copies in zip(valid, placed, strict=True):
             keys = [identity(copy if task.many else task.item_of(copy)) for copy in copies]
-            if seen.issuperset(keys) and not (verbatim and task.many):
+            if seen.issuperset(keys) and not (verbatim and task.many and not task.marks_everywhere):
                 reason = "it repeats a record" if task.many else "only one answer is allowed"
+                reason = reason if copies else "its every occurrence is within another record"
                 rejected.append(Rejection(said=raw, fault="repeat", reason=reason))
             else:
                 seen.update(keys)

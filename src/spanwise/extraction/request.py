@@ -6,6 +6,7 @@ from spanwise.core.document import Document
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
 from spanwise.extraction.grammar import reply_grammar
+from spanwise.extraction.offer import offered
 from spanwise.extraction.prompt import question
 from spanwise.extraction.schema import reply_schema
 from spanwise.models.protocol import Message, Request
@@ -14,6 +15,7 @@ from spanwise.models.protocol import Message, Request
 def request_for(
     task: Task, recipe: Recipe, opening: Sequence[Message], passage: Document
 ) -> Request:
+    task = offered(task, recipe)
     mode, explained = recipe.reply_mode or "schema", recipe.chain_of_thought
     return Request(
         (*opening, question(passage)),

@@ -9,9 +9,10 @@ from spanwise.formats.jsonl import Placed
 from spanwise.formats.text import read_lines
 
 
-def rows(path: Path, separator: str) -> Iterator[Placed[list[str]]]:
+def rows(path: Path, separator: str, header: str = "") -> Iterator[Placed[list[str]]]:
+    """A line whose first column is `header`, in any case, is left out."""
     for number, line in enumerate(read_lines(path), start=1):
-        if line.strip():
+        if line.strip() and not (header and line.casefold().startswith(header + separator)):
             yield Placed(f"{path}:{number}", line.rstrip("\r\n").split(separator))
 
 

@@ -12,7 +12,7 @@ from spanwise.runs.summary import Summary
 from spanwise.scoring.result import LabelScore, Result
 
 _COUNTS = ("precision", "recall", "tp", "fp", "fn")
-_METRICS = {"f1": "F1", "macro-f1": "macro F1"}
+_METRICS = {"f1": "F1", "pearson": "Pearson", "false_positive_rate": "FPR"}
 
 
 def show_evaluation(evaluation: Evaluation) -> RenderableType:
@@ -23,10 +23,13 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
         rows.insert(1, (f"  gain {soft.score - headline.score:+.1f}", soft))
     if evaluation.uncorrected:
         rows.append(("first replies alone", evaluation.uncorrected))
+    if evaluation.baseline:
+        rows.append(("commonest answer", evaluation.baseline))
     for name, result in rows:
         if result.documents != len(evaluation.gold):
             name += f" ({result.documents} documents)"
-        metric = f"{result.match} {_METRICS.get(result.metric, result.metric)}"
+        metric = " ".join(_METRICS.get(word, word) for word in result.metric.split("-"))
+        metric = f"{result.match} {metric}" if result.metric == "f1" else metric
         figures = plain(percent(result.score), "bold"), between(result.interval)
         scores.add_row(plain(name), metric, *figures, *_counts(result))
     parts: list[RenderableType] = [scores]
@@ -75,8 +78,8 @@ def table(words: Iterable[str], figures: Iterable[str] = ()) -> Table:
     return made
 
 
-def percent(value: float | None) -> str:
-    return "–" if value is None else f"{value:.1f}"
+def percent(value: float | None, decimals: int = 1) -> str:
+    return "–" if value is None else f"{value:.{decimals}f}"
 
 
 def between(interval: tuple[float, float] | None) -> str:
@@ -87,6 +90,8 @@ def between(interval: tuple[float, float] | None) -> str:
 
 def _counts(score: Result | LabelScore) -> list[str]:
     counts = (score.tp, score.fp, score.fn)
+    if score.tp is None:
+        return []
     return [percent(score.precision), percent(score.recall), *map(str, counts)]
 
 

@@ -15,6 +15,7 @@ from spanwise.runs.gold import Gold, fingerprint, fingerprint_of
 from spanwise.runs.summary import Summary
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis import Analysis, analyse
+from spanwise.scoring.baseline import commonest_answers
 from spanwise.scoring.result import Result, measure
 
 SAMPLED = "a sample"
@@ -36,6 +37,8 @@ class Evaluation:
     """A hard headline score again, with soft matching."""
     uncorrected: Result | None = field(default=None, repr=False)
     """The headline score of the first replies alone, if any was asked for again."""
+    baseline: Result | None = field(default=None, repr=False)
+    """The headline score of always giving the commonest answer, where that is of interest."""
     folder: Path | None = None
     setting: "Setting | None" = field(default=None, repr=False)
 
@@ -48,6 +51,7 @@ class Evaluation:
             "analysis": self.analysis.to_dict(),
             "soft": self.soft and self.soft.to_dict(),
             "uncorrected": self.uncorrected and self.uncorrected.to_dict(),
+            "baseline": self.baseline and self.baseline.to_dict(),
         }
 
     @property
@@ -109,7 +113,13 @@ def scores_of(task: Task, gold: Gold, match: Match | None, threshold: float | No
 
 
 def assess(
-    task: Task, scores: Sequence[Score], gold: Gold, outcomes: Sequence[Outcome], method: Method
+    task: Task,
+    scores: Sequence[Score],
+    gold: Gold,
+    outcomes: Sequence[Outcome],
+    method: Method,
+    *,
+    with_baseline: bool,
 ) -> Evaluation:
     """`outcomes` are those of `gold.chosen`, in the same order."""
     summary = Summary()
@@ -127,25 +137,33 @@ def assess(
         "task": fingerprint(task.to_dict()),
     }
 
-    def measured(score: Score, said: Sequence[Document]) -> tuple[Result, Aligner, list[Alignment]]:
+    def measured(
+        score: Score, said: Sequence[Document], by: Method = method
+    ) -> tuple[Result, Aligner, list[Alignment]]:
         aligner = Aligner(task, score)
         alignments = [
             aligner.align(gold.chosen[i], said[i]) for i in order if _covers(score, gold.chosen[i])
         ]
         match = f"soft>{score.threshold:g}" if score.match == "soft" else score.match
-        parts = data | {"match": match} | method.describe() | {"version": __version__}
+        parts = data | {"match": match} | by.describe() | {"version": __version__}
         signature = "|".join([task.name, *(f"{k}:{v}" for k, v in parts.items() if v)])
         return measure(task.name, aligner, alignments, signature), aligner, alignments
 
     headline, aligner, alignments = measured(scores[0], predictions)
-    soft = uncorrected = None
+    soft = uncorrected = baseline = None
     if scores[0].match == "hard" and aligner.projection.answers_with_mentions:
         soft, *_ = measured(scores[0].model_copy(update={"match": "soft"}), predictions)
     if summary.asked_again:
         uncorrected, *_ = measured(scores[0], [(o.uncorrected or o).document for o in outcomes])
+    if with_baseline or not aligner.projection.answers_with_mentions:
+        baseline, *_ = measured(
+            scores[0], commonest_answers(task, gold.chosen), Method("commonest")
+        )
     results = [headline, *(measured(score, predictions)[0] for score in scores[1:])]
     analysis = analyse(aligner, alignments)
-    return Evaluation(results, summary, analysis, predictions, gold.chosen, soft, uncorrected)
+    return Evaluation(
+        results, summary, analysis, predictions, gold.chosen, soft, uncorrected, baseline
+    )
 
 
 def _covers(score: Score, document: Document) -> bool:

@@ -19,13 +19,16 @@ def project(task: Task, documents: Iterable[Document]) -> list[Document]:
     """Keep the records that have the task's fields, and of each only those fields.
 
     Their given parts become the document's items, in the text's order, which tells nothing.
+    A task without a negative label leaves the negative records out, and if it needs an answer,
+    their documents too.
     """
     projector = _Projector(task)
     projected = [projector.document(each) for each in documents]
     if left_out := projector.left_out:
         message = "%s: %d arguments are left out, as the task does not allow their roles: %s"
         log.warning(message, task.name, left_out.total(), ", ".join(left_out))
-    return projected
+    unanswerable = task.needs_answers and not task.given
+    return [each for each in projected if each.records or not unanswerable]
 
 
 class _Projector:
@@ -33,12 +36,13 @@ class _Projector:
         self._task, self._fields = task, task.all_fields
         self._required = {name for name, field in self._fields.items() if not field.optional}
         self._spellings = {id(field): field.spellings for _, field in leaves(self._fields)}
+        self._takes_negatives = any(NO_RELATION in known for known in self._spellings.values())
         self.left_out = Counter[str]()
 
     def document(self, document: Document) -> Document:
         task = self._task
         fitting = [each for each in document.records if self._required <= each.keys()]
-        if not task.given:
+        if not self._takes_negatives:
             fitting = [each for each in fitting if NO_RELATION not in each.values()]
         try:
             records = [self._record(each, self._fields) for each in fitting]

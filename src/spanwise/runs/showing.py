@@ -10,7 +10,7 @@ from spanwise.core.sampling import shuffled
 from spanwise.core.task import Task
 from spanwise.extraction.bind import examples_of, unplaced
 from spanwise.extraction.demonstrations import Demonstrations
-from spanwise.extraction.typical import typical_first
+from spanwise.extraction.variety import labels_in, one_for_each_label, varied_first
 from spanwise.runs.sources import Labelled, read_labelled
 from spanwise.runs.tasks import Assignment
 
@@ -24,21 +24,33 @@ def demonstrations_for(
 ) -> Demonstrations:
     """From `demos`; else the task's examples, then the benchmark's or the user's own gold."""
     task, benchmark = assignment.task, assignment.benchmark
+    if recipe.one_per_label and recipe.shots:
+        raise UsageError("give either --shots or --one-per-label")
     examples = examples_of(task) if demos is None else []
     unstated = len(examples) if demos is None else USUAL_SHOTS
     shots = unstated if recipe.shots is None else recipe.shots
+    wants_more = recipe.one_per_label or (shots and (shots > len(examples) or recipe.group))
     origins = ["examples"] if examples else []
     others: Sequence[Document] = ()
     if demos is not None:
         origins, others = ["demos"], read_labelled(task, demos)
-    elif shots and (shots > len(examples) or recipe.group) and (gold or benchmark):
+    elif wants_more and (gold or benchmark):
         origin, others = ("gold", gold) if gold else assignment.training()
         origins.append(origin)
 
-    if recipe.group:
-        pool = _best_first(task, [*examples, *others], recipe, shots)
+    if recipe.one_per_label:
+        drawn = examples + _drawn(task, others, recipe)
+        first = one_for_each_label(drawn, task.fields)
+        if not first:
+            raise UsageError(
+                "no demonstration has a label; use --shots in place of --one-per-label"
+            )
+        pool, shots = first + [each for each in drawn if each not in first], len(first)
+    elif recipe.group:
+        pool = varied_first(_drawn(task, [*examples, *others], recipe), task.fields, shots)
     else:
-        pool = examples + _best_first(task, others, recipe, shots - len(examples))
+        drawn = _drawn(task, others, recipe)
+        pool = examples + varied_first(drawn, task.fields, shots - len(examples))
     if shots and not pool:
         raise UsageError("there is nothing to show as a demonstration; give --demos FILE")
     if recipe.shots and recipe.shots > len(pool):
@@ -47,10 +59,13 @@ def demonstrations_for(
     return Demonstrations(pool, min(shots, len(pool)), "+".join(origins), kin)
 
 
-def _best_first(
-    task: Task, documents: Iterable[Document], recipe: Recipe, shots: int
-) -> list[Document]:
-    """Less those that ask nothing, or would teach a model to say what is not in the text."""
-    showable = (d for d in documents if not unplaced(d) and (d.given or not task.given))
-    pool = shuffled(showable, recipe.seed, f"demonstrations{recipe.group or ''}")
-    return typical_first(pool, task.fields, shots)
+def _drawn(task: Task, documents: Iterable[Document], recipe: Recipe) -> list[Document]:
+    """Shuffled, less those that ask nothing or whose answer the model must not give."""
+    showable = (
+        each
+        for each in documents
+        if (each.given or not task.given)
+        and not unplaced(each)
+        and not any(label in recipe.withheld for _, label in labels_in(each.records, task.fields))
+    )
+    return shuffled(showable, recipe.seed, f"demonstrations{recipe.group or ''}")

@@ -40,7 +40,9 @@ class Assignment:
     def of(cls, source: TaskSource, data: Path | None = None) -> "Assignment":
         benchmark = catalogue.find_benchmark(source) if isinstance(source, str) else None
         if benchmark:
-            return cls(benchmark.task(), benchmark, data)
+            return cls(
+                benchmark.task(), benchmark, data and (benchmark.corpus.folder_in(data) or data)
+            )
         if data:
             raise UsageError("--data is for a built-in benchmark; give your labels with --gold")
         return cls(_user_task(source))

@@ -170,10 +170,14 @@ class Trial:
     def _conclude(
         self, gold: Gold, done: Sequence[Outcome], method: Method, began: float
     ) -> Evaluation:
-        evaluation = assess(self.task, self.scores(gold), gold, done, method)
+        setting = self._setting(gold, method)
+        in_table = bool(setting and catalogue.suite(setting.suite).baseline)
+        evaluation = assess(
+            self.task, self.scores(gold), gold, done, method, with_baseline=in_table
+        )
         evaluation.summary.seconds = time.perf_counter() - began
         results = [replace(result, benchmark=self.name) for result in evaluation.results]
-        evaluation = replace(evaluation, results=results, setting=self._setting(gold, method))
+        evaluation = replace(evaluation, results=results, setting=setting)
         if self._folder is None:
             return evaluation
         self._folder.write(self.task, method, gold.chosen, done, evaluation)
@@ -184,16 +188,17 @@ class Trial:
         if benchmark is None or gold.split != "test":
             return None
         recipe, corpus = method.recipe, benchmark.corpus
-        usual = corpus.sample or corpus.splits["test"].documents or len(gold.whole)
+        usual = corpus.sample or (self.assignment.data and corpus.splits["test"].documents)
         free = {"seed", *catalogue.suite(corpus.suite).varied}
         as_paper = (
             recipe and recipe.base == "paper" and set(recipe.changes_from(self._base)) <= free
         )
         departures = {
-            SAMPLED: len(gold.chosen) != usual,
+            SAMPLED: len(gold.chosen) < (usual or len(gold.whole)),
             "your own copy of the data": bool(self.assignment.data and not corpus.obtain),
             "another matcher": self._selection.match not in (None, self.task.scores[0].match),
-            "demonstrations": bool(method.demonstrations) and "shots" not in free,
+            "demonstrations": bool(method.demonstrations)
+            and free.isdisjoint({"shots", "one_per_label"}),
             "not the paper's recipe": not as_paper,
         }
         return Setting(

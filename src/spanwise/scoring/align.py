@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
 from spanwise.core.task import Score, Task
+from spanwise.scoring import words
 from spanwise.scoring.names import Namer, namer_for
 from spanwise.scoring.soft import Softener
 from spanwise.scoring.units import Projection, Unit
@@ -32,6 +33,8 @@ class Aligner:
         self.task, self.score, self.projection = task, score, Projection(task, score)
 
     def align(self, gold: Document, predicted: Document) -> Alignment:
+        if self.score.unit != "record":
+            gold, predicted = self._in_words(gold, predicted)
         namer = namer_for(self.score.match, gold, self.task.all_fields)
         wanted = self._settled(self.projection.units(gold, namer), None)
         unclaimed = Counter(unit.readings[0] for unit in wanted)
@@ -55,6 +58,16 @@ class Aligner:
                 unclaimed[unit.readings[0]] -= 1
                 missed.append(unit)
         return Alignment(gold, predicted, hits, false, missed, namer)
+
+    def _in_words(self, gold: Document, predicted: Document) -> tuple[Document, Document]:
+        scored = self.task.scored_fields(self.score)
+        name = next(name for name, field in scored.items() if field.kind == "mention")
+        kept = [*self.task.given, *scored]
+        gold, predicted = (words.by_word(each, name, kept) for each in (gold, predicted))
+        if self.score.unit == "word":
+            return gold, predicted
+        predicted = words.at_every_occurrence(predicted, name)
+        return words.without_punctuation(gold, name), words.without_punctuation(predicted, name)
 
     def _settled(self, units: Iterable[Unit], right: set[Hashable] | None) -> list[Unit]:
         """Units of one reading each.

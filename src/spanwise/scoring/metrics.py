@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Formula = Callable[[Array], Array]
-"""From summed counts, shaped `(..., classes, 3)` as tp, fp and fn, to percent. NaN if undefined."""
+"""From sums to percent, or NaN if undefined. Most take `(..., classes, 3)`, as tp, fp and fn."""
 
 RESAMPLES = 1000
 _BOOTSTRAP_SEED = 0
+_ROUNDING = 1e-12
 
 
 def _percent(part: Array, whole: Array) -> Array:
@@ -36,6 +37,20 @@ def recall(counts: Array) -> Array:
 def f1(counts: Array) -> Array:
     tp, fp, fn = np.moveaxis(counts.sum(axis=-2), -1, 0)
     return _percent(2 * tp, 2 * tp + fp + fn)
+
+
+def rate(sums: Array) -> Array:
+    """From a part and its whole."""
+    return _percent(sums[..., 0], sums[..., 1])
+
+
+def pearson(sums: Array) -> Array:
+    """From `answers.moments`. An unanswered item counts as the mean of the answers that came."""
+    answered, x, xx, xy, y_answered, items, y, yy = np.moveaxis(sums, -1, 0)
+    mean = x / np.maximum(answered, 1)
+    spreads = np.array([xx - x * mean, yy - y * y / np.maximum(items, 1)])
+    varied = spreads > _ROUNDING * np.array([xx, yy])
+    return _percent(xy - mean * y_answered, np.sqrt(np.where(varied, spreads, 0).prod(axis=0)))
 
 
 def macro(formula: Formula) -> Formula:

@@ -10,7 +10,7 @@ import numpy as np
 
 from spanwise.core.fields import Fields, leaves
 from spanwise.core.task import Match
-from spanwise.scoring import metrics
+from spanwise.scoring import answers, metrics
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.metrics import Array, Formula, figure
 
@@ -52,45 +52,65 @@ class Result:
         return {key: value for key, value in asdict(self).items() if key != "resampled"}
 
 
+_OF_ANSWERS: dict[str, tuple[answers.Tally, Formula]] = {
+    "false_positive_rate": (answers.alarms, metrics.rate),
+    "pearson": (answers.moments, metrics.pearson),
+}
+
+
 def measure(
     benchmark: str, aligner: Aligner, alignments: Sequence[Alignment], signature: str
 ) -> Result:
-    score = aligner.score
-    by_label = _label_counts(alignments, aligner.projection.fields)
-    overall = np.array([[each.counts] for each in alignments], dtype=float)
-    counts = overall
-    formulas: list[Formula] = [metrics.f1, metrics.precision, metrics.recall]
-    if score.metric == "accuracy":
-        formulas[0] = metrics.recall
-    if score.average == "macro" and by_label:
-        counts = np.stack(list(next(iter(by_label.values())).values()), axis=1)
-        formulas = [metrics.macro(formula) for formula in formulas]
-
-    headline, precision, recall = (figure(formula(counts.sum(axis=0))) for formula in formulas)
+    task, score = aligner.task, aligner.score
+    if score.metric in _OF_ANSWERS:
+        tally, formula = _OF_ANSWERS[score.metric]
+        sums = np.array([tally(task, score, a.gold, a.predicted) for a in alignments], dtype=float)
+        details: dict[str, Any] = {}
+    else:
+        sums, formula, details = _of_matches(aligner, alignments)
     # Each benchmark draws its own samples, so that an average of several has an honest interval.
     stream = zlib.crc32(benchmark.encode())
-    resampled = metrics.resample(counts, formulas[0], stream) if len(counts) > 1 else None
-    tp, fp, fn = map(int, overall.sum(axis=(0, 1)))
+    resampled = metrics.resample(sums, formula, stream) if len(sums) > 1 else None
+    qualifiers = [word for word in (score.average, score.unit) if word not in ("micro", "record")]
     return Result(
         benchmark=benchmark,
         name=score.name,
-        metric=score.metric if score.average == "micro" else f"macro-{score.metric}",
+        metric="-".join([*qualifiers, score.metric]),
         match=score.match,
-        score=headline,
+        score=figure(formula(sums.sum(axis=0))),
         interval=None if resampled is None else metrics.interval(resampled),
         documents=len(alignments),
         signature=signature,
-        precision=precision,
-        recall=recall,
-        tp=tp,
-        fp=fp,
-        fn=fn,
-        labels={
-            name: {label: _label_score(each.sum(axis=0)) for label, each in labels.items()}
-            for name, labels in by_label.items()
-        },
         resampled=resampled,
+        **details,
     )
+
+
+def _of_matches(
+    aligner: Aligner, alignments: Sequence[Alignment]
+) -> tuple[Array, Formula, dict[str, Any]]:
+    """Each document's counts, the formula of the score, and the figures that go with it."""
+    score, fields = aligner.score, aligner.projection.fields
+    by_label = _label_counts(alignments, fields)
+    counts = overall = np.array([[each.counts] for each in alignments], dtype=float)
+    headline = metrics.recall if score.metric == "accuracy" else metrics.f1
+    formulas: list[Formula] = [headline, metrics.precision, metrics.recall]
+    if score.average == "macro":
+        known = {label for _, field in leaves(fields) for label in field.labels}
+        if classes := [
+            c for label, c in next(iter(by_label.values()), {}).items() if label in known
+        ]:
+            counts = np.stack(classes, axis=1)
+            formulas = [metrics.macro(formula) for formula in formulas]
+
+    precision, recall = (figure(formula(counts.sum(axis=0))) for formula in formulas[1:])
+    tp, fp, fn = map(int, overall.sum(axis=(0, 1)))
+    labels = {
+        name: {label: _label_score(each.sum(axis=0)) for label, each in labels.items()}
+        for name, labels in by_label.items()
+    }
+    details = {"precision": precision, "recall": recall, "tp": tp, "fp": fp, "fn": fn}
+    return counts, formulas[0], details | {"labels": labels}
 
 
 def _label_counts(alignments: Sequence[Alignment], fields: Fields) -> dict[str, dict[str, Array]]:

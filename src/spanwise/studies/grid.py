@@ -124,14 +124,17 @@ class Study:
     def _each_wording(self, stage: str, gold: Gold) -> list[_Run]:
         return [
             _Run(
-                self._trial.varied(self.folder / f"{stage}-{n}", gold, shots=0, wording=n),
+                self._trial.varied(
+                    self.folder / f"{stage}-{n}", gold, shots=0, one_per_label=False, wording=n
+                ),
                 Demonstrations(),
             )
             for n in range(1, len(self._trial.task.instructions) + 1)
         ]
 
     def _each_group(self, stage: str) -> list[_Run]:
-        settings = {"shots": self._shots, "chain_of_thought": stage == CHAIN}
+        shots = None if self._trial.recipe.one_per_label else self._shots
+        settings = {"shots": shots, "chain_of_thought": stage == CHAIN}
         trials = (
             self._trial.varied(self.folder / f"{stage}-{n}", None, group=n, **settings)
             for n in range(1, _GROUPS + 1)
@@ -156,7 +159,7 @@ class Study:
         settings, record = {stage: Setting.of(runs) for stage, runs in stages.items()}, None
         if standing := plain[0].setting:
             suite = catalogue.suite(standing.suite)
-            if row := next((r for r in suite.rows if r.benchmark == standing.benchmark), None):
+            if row := next((r for r in suite.rows if r.full_name == standing.benchmark), None):
                 settings = {name: each.beside(suite, row, name) for name, each in settings.items()}
                 record = row.record
         shown = next((runs[0].shown for runs in self._stages.values() if runs[0].shown.shots), None)

@@ -16,6 +16,7 @@ from spanwise.studies.means import mean, mean_result
 class Line:
     row: Row
     ours: Result
+    baseline: float | None = None
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,19 @@ def standings(evaluations: Iterable[Evaluation]) -> Iterator[Standing]:
             runs[setting.suite][setting.benchmark] = evaluation
     for name, found in runs.items():
         suite = catalogue.suite(name)
-        lines = [
-            Line(row, result)
-            for row in suite.rows
-            if row.benchmark in found and (result := _result(row, found[row.benchmark]))
-        ]
+        lines = [line for row in suite.rows if (line := _line(row, found.get(row.full_name)))]
         settings = (each.setting for each in found.values() if each.setting)
         departures = list(dict.fromkeys(why for each in settings for why in each.departures))
         if lines:
             yield Standing(suite, lines, _means(suite, lines, SAMPLED in departures), departures)
 
 
-def _result(row: Row, evaluation: Evaluation) -> Result | None:
-    return next((each for each in evaluation.results if row.score in (None, each.name)), None)
+def _line(row: Row, run: Evaluation | None) -> Line | None:
+    for result in run.results if run else ():
+        if run and row.score in (None, result.name):
+            baseline = run.baseline if result is run.headline else None
+            return Line(row, result, baseline.score if baseline else None)
+    return None
 
 
 def _means(suite: Suite, lines: Sequence[Line], sampled: bool) -> list[Line]:
@@ -80,4 +81,4 @@ def _mean_of(suite: Suite, lines: Sequence[Line], **row: str) -> Line:
     sizes = {line.row.benchmark: line.ours.documents for line in lines}
     ours = mean_result([line.ours for line in lines], suite.name, row["title"], sum(sizes.values()))
     stated = row | {"benchmark": "+".join(sizes), "published": [*published]}
-    return Line(Row.model_validate(stated), ours)
+    return Line(Row.model_validate(stated), ours, mean(line.baseline for line in lines))

@@ -4,6 +4,6 @@ instruction: >-
 key: relations
 fields:
   drug: {kind: mention, description: The drug's name alone.}
-  ade: {kind: mention, description: "The name of the symptom or disorder alone, without the drug or the patient."}
+  ade: {kind: mention, description: "The adverse effect: the symptom or disorder that followed."}
 scores:
   - {name: relations, repeats: once}

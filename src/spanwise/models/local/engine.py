@@ -18,6 +18,10 @@ from spanwise.models.protocol import Finish, Reply, Request, finish_of
 CONTEXT_SIZE = 8192
 """Tokens. Memory grows with it: about 1.6 GB for the default model."""
 
+_CLOSING_BIAS = [['"}', 1.0], ['"},', 1.0]]
+"""The chance that a record's last mention ends is split between these two tokens, so that its next
+word can beat each of them though it is less likely than both. Then the mention runs on."""
+
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -39,7 +43,7 @@ class LocalModel:
             self.name = f"local:{path.name if path.is_dir() else name}:{self._weights.stem}"
         self.identity = (
             f"{self._weights} ({stat.st_size} bytes, changed {stat.st_mtime_ns}) "
-            f"on xllamacpp {version('xllamacpp')} with {CONTEXT_SIZE} tokens"
+            f"on xllamacpp {version('xllamacpp')} with {CONTEXT_SIZE} tokens and {_CLOSING_BIAS}"
         )
 
     async def ask(self, request: Request) -> Reply:
@@ -97,7 +101,7 @@ def _threads() -> int:
 
 def _body(request: Request) -> dict[str, Any]:
     constraints: dict[ReplyMode, dict[str, Any]] = {
-        "grammar": {"grammar": request.grammar},
+        "grammar": {"grammar": request.grammar, "logit_bias": _CLOSING_BIAS},
         "schema": {"json_schema": request.schema},
         "json": {"json_schema": {"type": "object"}},
         "text": {},

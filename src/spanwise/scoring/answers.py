@@ -1,0 +1,46 @@
+"""The sums behind the metrics that compare the one answer to each item with the gold's."""
+
+from collections.abc import Callable, Iterator
+
+from spanwise.core.document import Document, Record, identity
+from spanwise.core.task import Score, Task
+
+Tally = Callable[[Task, Score, Document, Document], list[float]]
+
+
+def moments(task: Task, score: Score, gold: Document, predicted: Document) -> list[float]:
+    """What `metrics.pearson` needs."""
+    (name,) = task.scored_fields(score)
+    pairs = [
+        (said.get(name), wanted[name])
+        for wanted, said in _paired(task, gold, predicted)
+        if name in wanted
+    ]
+    answered = [(x, y) for x, y in pairs if x is not None]
+    return [
+        len(answered),
+        sum(x for x, _ in answered),
+        sum(x * x for x, _ in answered),
+        sum(x * y for x, y in answered),
+        sum(y for _, y in answered),
+        len(pairs),
+        sum(y for _, y in pairs),
+        sum(y * y for _, y in pairs),
+    ]
+
+
+def alarms(task: Task, score: Score, gold: Document, predicted: Document) -> list[float]:
+    """Of the items whose right answer is negative: those that got another one, and all."""
+
+    def is_negative(record: Record) -> bool:
+        return any(record.get(name) in score.ignore for name in task.fields)
+
+    answers = [said for wanted, said in _paired(task, gold, predicted) if is_negative(wanted)]
+    return [sum(bool(said) and not is_negative(said) for said in answers), len(answers)]
+
+
+def _paired(task: Task, gold: Document, predicted: Document) -> Iterator[tuple[Record, Record]]:
+    """Each gold record with the first answer to its item, or with an empty one."""
+    answers = {identity(task.item_of(record)): record for record in reversed(predicted.records)}
+    for record in gold.records:
+        yield record, answers.get(identity(task.item_of(record)), {})

@@ -1,0 +1,49 @@
+"""Scores of words, not of mentions: each record becomes one for every word of its mention."""
+
+from bisect import bisect, bisect_left
+from collections import defaultdict
+from collections.abc import Collection
+from string import punctuation
+
+from spanwise.core.document import Document, Mention, identity
+from spanwise.core.segment import WORD
+
+
+def by_word(document: Document, field: str, scored: Collection[str]) -> Document:
+    """A word of the text counts once for each label, even if a mention covers only a part of it."""
+    words = _words(document.text)
+    starts, ends = [start for start, _ in words], [end for _, end in words]
+
+    def covered(mention: Mention) -> list[Mention]:
+        spans = [piece.span for piece in mention.fragments or [mention] if piece.span]
+        if not spans:
+            return [Mention(text=word) for word in WORD.findall(mention.text)]
+        touched = (words[bisect(ends, start) : bisect_left(starts, end)] for start, end in spans)
+        return [Mention.at(document.text, word) for each in touched for word in each]
+
+    split = (
+        r | {field: word} for r in document.records if field in r for word in covered(r[field])
+    )
+    narrowed = ({name: r[name] for name in scored if name in r} for r in split)
+    distinct = {identity(record): record for record in narrowed}
+    return document.model_copy(update={"records": list(distinct.values())})
+
+
+def at_every_occurrence(by_words: Document, field: str) -> Document:
+    """Each word that was said stands for all its occurrences, and for nothing if it has none."""
+    places: dict[str, list[Mention]] = defaultdict(list)
+    for span in _words(by_words.text):
+        word = Mention.at(by_words.text, span)
+        places[word.text].append(word)
+    said = {repr(record | {field: record[field].text}): record for record in by_words.records}
+    spread = [r | {field: word} for r in said.values() for word in places[r[field].text]]
+    return by_words.model_copy(update={"records": spread})
+
+
+def without_punctuation(by_words: Document, field: str) -> Document:
+    kept = [record for record in by_words.records if record[field].text.strip(punctuation)]
+    return by_words.model_copy(update={"records": kept})
+
+
+def _words(text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in WORD.finditer(text)]
