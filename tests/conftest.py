@@ -53,6 +53,13 @@ def size(request):
     return None if request.config.getoption("--whole") else 60
 
 
+def pytest_configure():
+    """Each worker keeps to its share of the CPUs, as llama.cpp crawls on one that is contended."""
+    if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+        cpus, count = sorted(os.sched_getaffinity(0)), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+        os.sched_setaffinity(0, cpus[int(worker.removeprefix("gw")) :: count] or cpus)
+
+
 def pytest_addoption(parser):
     parser.addoption("--whole", action="store_true", help="check benchmarks whole, not on samples")
 

@@ -84,10 +84,10 @@ def test_bad_lines_and_files_are_reported_and_the_rest_is_done(extract):
     for message in (
         "cannot read missing.txt",
         "in.jsonl:2: not valid JSON",
-        'in.jsonl:3: no "text"; put the text there (keys found: body)',
+        'in.jsonl:3: no "text"; give --text-column (keys found: body)',
         "in.jsonl:4: text: expected a valid string",
         "in.jsonl:5: not a JSON object",
-        "paper.pdf: cannot read .pdf",
+        "paper.pdf is not a whole PDF",
     ):
         assert message in done.stderr
 

@@ -9,7 +9,18 @@ from typing import TYPE_CHECKING
 from spanwise.core.version import __version__
 
 if TYPE_CHECKING:
-    from spanwise.api import aevaluate, aextract, evaluate, extract, load_task, score, stream
+    from spanwise.api import (
+        aevaluate,
+        aextract,
+        evaluate,
+        extract,
+        load_task,
+        read,
+        score,
+        stream,
+        to_dataframe,
+        write,
+    )
     from spanwise.core.document import Document, Mention
     from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
     from spanwise.core.recipe import Recipe
@@ -35,8 +46,11 @@ __all__ = [
     "evaluate",
     "extract",
     "load_task",
+    "read",
     "score",
     "stream",
+    "to_dataframe",
+    "write",
 ]
 
 _HOMES = ("core.errors", "core.document", "api", "scoring.result")

@@ -7,15 +7,20 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack, overload
 
 from spanwise.core.document import Document
-from spanwise.core.errors import suggest
+from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match, Task
 from spanwise.extraction.extractor import Outcome
+from spanwise.formats.files import files_in
+from spanwise.formats.inputs import Reader
+from spanwise.formats.jsonl import fail
+from spanwise.formats.output import document_writer
+from spanwise.formats.tables.flat import Table
 from spanwise.models.connect import ModelSettings
 from spanwise.runs.evaluation import Evaluation
 from spanwise.runs.extraction import run_extraction
 from spanwise.runs.flow import at_hand, iterate, wait_for
-from spanwise.runs.sources import Labelled, Text, as_inputs, from_python
+from spanwise.runs.sources import Labelled, Text, as_inputs, bound, from_python, warn_of_flaws
 from spanwise.runs.tasks import Assignment, TaskSource
 from spanwise.runs.trial import Selection, Trial
 
@@ -26,6 +31,10 @@ class _Asking(TypedDict, total=False):
     model: str | ModelSettings
     recipe: Recipe
     demos: Labelled | None
+
+
+class _Extracting(_Asking, total=False):
+    text_column: str | None
 
 
 class _Measuring(TypedDict, total=False):
@@ -48,20 +57,23 @@ def load_task(source: TaskSource) -> Task:
 
 
 @overload
-def extract(task: TaskSource, texts: Text, **options: Unpack[_Asking]) -> Document: ...  # type: ignore[overload-overlap]
+def extract(task: TaskSource, texts: Text, **options: Unpack[_Extracting]) -> Document: ...  # type: ignore[overload-overlap]
 @overload
 def extract(
-    task: TaskSource, texts: Iterable[Text], **options: Unpack[_Asking]
+    task: TaskSource, texts: Iterable[Text], **options: Unpack[_Extracting]
 ) -> list[Document]: ...
-def extract(task: TaskSource, texts: Any, **options: Unpack[_Asking]) -> Document | list[Document]:
+def extract(
+    task: TaskSource, texts: Any, **options: Unpack[_Extracting]
+) -> Document | list[Document]:
     """The records in one text, or in each of several.
 
     Args:
         task: Anything that `load_task` takes.
-        texts: A string, a dict with "text" or a `Document`; or an iterable of those.
+        texts: A string, a dict with "text" or a `Document`; an iterable of those; or a DataFrame.
+        text_column: The key or column that holds the text, if it is not plain which.
         model: `local:NAME_OR_PATH`, `openai:NAME`, or `ModelSettings`. Default: the embedded one.
         recipe: How to ask, such as `Recipe(shots=3)`.
-        demos: Labelled documents to show the model, or a JSON Lines file of them.
+        demos: Labelled documents to show the model, or a file of them.
 
     A document that went wrong says so in its `status`. If the model cannot be used at all,
     `ProviderError` is raised; the replies so far stay in the cache.
@@ -71,13 +83,13 @@ def extract(task: TaskSource, texts: Any, **options: Unpack[_Asking]) -> Documen
 
 
 @overload
-async def aextract(task: TaskSource, texts: Text, **options: Unpack[_Asking]) -> Document: ...  # type: ignore[overload-overlap]
+async def aextract(task: TaskSource, texts: Text, **options: Unpack[_Extracting]) -> Document: ...  # type: ignore[overload-overlap]
 @overload
 async def aextract(
-    task: TaskSource, texts: Iterable[Text], **options: Unpack[_Asking]
+    task: TaskSource, texts: Iterable[Text], **options: Unpack[_Extracting]
 ) -> list[Document]: ...
 async def aextract(
-    task: TaskSource, texts: Any, **options: Unpack[_Asking]
+    task: TaskSource, texts: Any, **options: Unpack[_Extracting]
 ) -> Document | list[Document]:
     """`extract`, to be awaited."""
     async with aclosing(_outcomes(task, texts, options)) as outcomes:
@@ -86,7 +98,7 @@ async def aextract(
 
 
 def stream(
-    task: TaskSource, texts: Iterable[Text], **options: Unpack[_Asking]
+    task: TaskSource, texts: Iterable[Text], **options: Unpack[_Extracting]
 ) -> Iterator[Document]:
     """`extract` for more texts than fit in memory: each document as it is done, in order."""
     return (outcome.document for outcome in iterate(_outcomes(task, texts, options)))
@@ -99,7 +111,7 @@ def evaluate(task: TaskSource, **options: Unpack[_Evaluating]) -> Evaluation:
 
     Args:
         task: A benchmark's name, or any task together with `gold`.
-        gold: Labelled documents, or a JSON Lines file of them.
+        gold: Labelled documents, or a file, folder or DataFrame of them.
         data: Your own copy of a benchmark's files.
         split: Of a benchmark. Default: test.
         limit: Score a seeded sample of this many documents.
@@ -137,10 +149,60 @@ def score(
     return trial.score(_path(replies), predictions, answered_only=answered_only)
 
 
-def _outcomes(task: TaskSource, texts: Any, options: _Asking) -> AsyncGenerator[Outcome, None]:
-    _refuse_unknown(options, _Asking)
+def read(
+    source: _Path | Iterable[_Path],
+    *,
+    task: TaskSource | None = None,
+    text_column: str | None = None,
+) -> list[Document]:
+    """The documents in files, folders or patterns, with any records that they have.
+
+    With `task`, the files are labelled ones, and their records take its shape and are checked.
+    """
+    paths = [source] if isinstance(source, str | os.PathLike) else source
+    shape = None if task is None else load_task(task)
+    files = files_in(map(Path, paths), fail)
+    found = list(Reader(shape, labelled=True, column=text_column).read(files))
+    if not found:
+        raise UsageError("the input holds no documents; check that it is the right one")
+    if shape:
+        warn_of_flaws(found := [bound(shape, each, verbatim=False) for each in found])
+    return [each.value for each in found]
+
+
+def write(
+    documents: Iterable[Document],
+    path: _Path,
+    *,
+    task: TaskSource | None = None,
+    format: str | None = None,
+) -> None:
+    """Write documents in the format that the path's ending names, or else in `format`.
+
+    What the format cannot hold is logged as a warning. `task` tells labels from free text.
+    """
+    with document_writer(Path(path), None if task is None else load_task(task), format) as add:
+        for document in documents:
+            add(document)
+
+
+def to_dataframe(documents: Iterable[Document]) -> Any:
+    """A pandas DataFrame with a record on each row, as a spreadsheet would have them."""
+    try:
+        import pandas
+    except ImportError:
+        raise UsageError("a DataFrame needs pandas; run pip install pandas") from None
+    table = Table(list(documents), None, None)
+    return pandas.DataFrame(list(table), columns=table.columns).convert_dtypes()
+
+
+def _outcomes(task: TaskSource, texts: Any, options: _Extracting) -> AsyncGenerator[Outcome, None]:
+    _refuse_unknown(options, _Extracting)
     assignment = Assignment.of(task)
-    inputs = as_inputs(assignment.task, from_python([texts] if _is_one(texts) else texts))
+    inputs = as_inputs(
+        assignment.task,
+        from_python([texts] if _is_one(texts) else texts, options.get("text_column")),
+    )
     recipe = options.get("recipe") or Recipe()
     return run_extraction(
         assignment, at_hand(inputs), _model(options), recipe, options.get("demos")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spanwise.cli import evaluate, export, extract, listing, options, score, study
+from spanwise.cli import convert, evaluate, export, extract, listing, options, score, study
 from spanwise.core.version import __version__
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ _COMMANDS = {
     "score": score,
     "study": study,
     "export": export,
+    "convert": convert,
     "list": listing,
 }
 for _name, _module in _COMMANDS.items():

@@ -12,6 +12,7 @@ def command(
     task: options.Name,
     *,
     output: options.Output = None,
+    to: options.To = None,
     prompts: Annotated[
         bool, typer.Option("--prompts", help="Write a request for each document, not its gold.")
     ] = False,
@@ -19,8 +20,10 @@ def command(
     how: options.Prompting,
 ) -> None:
     """Write a benchmark's gold, or its prompts for a model that runs elsewhere."""
+    from spanwise import UsageError
     from spanwise.formats.atomic import refuse_to_overwrite
-    from spanwise.formats.output import line_writer
+    from spanwise.formats.kinds import by_ending
+    from spanwise.formats.output import document_writer, line_writer
     from spanwise.models.chat import chat_body
     from spanwise.report.console import say
     from spanwise.runs.trial import Trial
@@ -30,14 +33,18 @@ def command(
             refuse_to_overwrite(output, [task, documents.gold, documents.data, how.demos])
         trial = Trial(task, documents.selection(), how.recipe())
         if prompts:
-            requests = trial.requests(trial.demonstrations(how.demos))
-            lines = [{"id": document.id} | chat_body(request) for document, request in requests]
+            requests = list(trial.requests(trial.demonstrations(how.demos)))
+            if output and (output.suffix or to) and (to or by_ending(output)) != "jsonl":
+                raise UsageError(f"cannot write prompts to {output}: end its name in .jsonl")
+            with line_writer(output) as write:
+                for document, request in requests:
+                    write({"id": document.id} | chat_body(request))
+            say(f"{len(requests):,} prompts")
         else:
             gold = trial.gold.chosen if documents.limit else trial.gold.whole
-            lines = [document.to_dict() for document in gold]
-        with line_writer(output) as write:
-            for line in lines:
-                write(line)
-        say(f"{len(lines):,} {'prompts' if prompts else 'documents'}")
+            with document_writer(output, trial.task, to) as add:
+                for document in gold:
+                    add(document)
+            say(f"{len(gold):,} documents")
         if benchmark := trial.assignment.benchmark:
             say(f"By {benchmark.corpus.credit}. Terms: {benchmark.corpus.terms}.")

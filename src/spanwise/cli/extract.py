@@ -24,10 +24,14 @@ def command(
     task: Annotated[str, typer.Argument(help="A task file, or a built-in name.")],
     inputs: Annotated[
         list[Path] | None,
-        typer.Argument(help=".txt or .jsonl files. None, or -, is standard input.", readable=False),
+        typer.Argument(
+            help="Files, folders or patterns. None, or -, is standard input.", readable=False
+        ),
     ] = None,
     *,
     output: options.Output = None,
+    to: options.To = None,
+    text_column: options.TextColumn = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Each line of plain text is a document of its own.")
     ] = False,
@@ -39,7 +43,8 @@ def command(
     from spanwise import UsageError
     from spanwise.cli.results import print_prompt
     from spanwise.formats.atomic import refuse_to_overwrite
-    from spanwise.formats.inputs import STANDARD_INPUT, read_inputs
+    from spanwise.formats.files import STANDARD_INPUT, files_in
+    from spanwise.formats.inputs import Reader
     from spanwise.report.console import progress, say
     from spanwise.report.scores import describe
     from spanwise.runs.extraction import first_prompt, run_extraction
@@ -58,10 +63,11 @@ def command(
         assignment = Assignment.of(task)
         if not inputs and sys.stdin.isatty():
             raise UsageError("name the files to read, or pipe text in")
+        files = list(files_in(inputs or [STANDARD_INPUT], skip))
         if output:
-            refuse_to_overwrite(output, [task, how.demos, "/dev/stdin", *(inputs or ())])
-        write = stack.enter_context(_writer(assignment.task, None if show_prompt else output))
-        read = read_inputs(inputs or [STANDARD_INPUT], by_line=lines, on_error=skip)
+            refuse_to_overwrite(output, [task, how.demos, "/dev/stdin", *files])
+        write = stack.enter_context(_writer(assignment.task, None if show_prompt else output, to))
+        read = Reader(column=text_column, by_line=lines, on_error=skip).read(files)
         documents = as_inputs(assignment.task, read, skip)
         if (first := next(documents, None)) is None:  # Found out before a model is fetched.
             if not unreadable:
@@ -88,21 +94,23 @@ def command(
 
 
 @contextmanager
-def _writer(task: "Task", output: Path | None) -> Iterator[Callable[["Document"], None]]:
-    """Highlighted text for a person at a terminal, and JSON Lines for anything else."""
-    from spanwise.formats.output import line_writer
+def _writer(
+    task: "Task", output: Path | None, kind: str | None
+) -> Iterator[Callable[["Document"], None]]:
+    """Highlighted text for a person at a terminal, and a file's format for anything else."""
+    from spanwise.formats.output import document_writer
     from spanwise.report.console import beside_progress
     from spanwise.report.records import show_document
 
-    if output is None and sys.stdout.isatty():
+    if output is None and kind is None and sys.stdout.isatty():
         screen = beside_progress()
         yield lambda document: screen.print(show_document(task, document))
         return
 
-    with line_writer(output) as store:
+    with document_writer(output, task, kind) as store:
 
         def write(document: "Document") -> None:
-            store(document.to_dict())
+            store(document)
             if document.status != "ok":
                 log.warning("%s: %s: %s", document.id, document.status, document.reason)
 

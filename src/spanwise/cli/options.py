@@ -19,7 +19,15 @@ Names = Annotated[
 ]
 Name = Annotated[str, Argument(help="A benchmark, or a task file with --gold.")]
 Output = Annotated[
-    Path | None, Option("--output", "-o", metavar="OUT", help="A .jsonl file to write.")
+    Path | None,
+    Option("--output", "-o", metavar="OUT", help="Its ending names the format, such as .xlsx."),
+]
+To = Annotated[
+    str | None,
+    Option(metavar="FORMAT", help="The format, whatever OUT's ending: brat, bioc, label-studio…"),
+]
+TextColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column or key that holds the text.")
 ]
 Out = Annotated[Path | None, Option("--out", "-o", metavar="RUN", help="The run folder to write.")]
 Analysis = Annotated[

@@ -23,6 +23,9 @@ Span = tuple[int, int]
 Status = Literal["ok", "partial", "failed"]
 Fault = Literal["not_in_text", "unknown_label", "malformed", "repeat"]
 
+PAGE_STARTS = "page_starts"
+"""The key of `meta` that lists the offset at which each page of a PDF starts."""
+
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
 

@@ -1,6 +1,12 @@
 """Plain string search."""
 
+import unicodedata
 from collections.abc import Iterator
+
+
+def caseless(words: str) -> str:
+    """Without letter case, and with accents composed however they were typed."""
+    return words.lower() if words.isascii() else unicodedata.normalize("NFC", words.casefold())
 
 
 def find_all(haystack: str, needle: str) -> Iterator[int]:

@@ -2,7 +2,15 @@
 
 from collections.abc import Sequence
 
-from spanwise.core.document import Document, Mention, Record, map_mentions, mentions_in, wording
+from spanwise.core.document import (
+    Document,
+    Mention,
+    Record,
+    identity,
+    map_mentions,
+    mentions_in,
+    wording,
+)
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
 from spanwise.core.task import Task
@@ -23,7 +31,7 @@ def bind(task: Task, document: Document, *, verbatim: bool = False) -> Document:
 
     Keys that the task does not declare are left out, so one annotation serves many tasks.
     """
-    given = _given(task, document)
+    given = _given(task, _with_items(task, document))
     validator = Validator(verbatim=verbatim, stored=True)
     records, waiting = [], list(given)
     for number, stored in enumerate(document.records, start=1):
@@ -32,7 +40,7 @@ def bind(task: Task, document: Document, *, verbatim: bool = False) -> Document:
             item = _item(task, raw, waiting, validator)
             records.append(_checked(validator.record(raw, task.all_fields, item), document.text))
         except Invalid as invalid:
-            raise UsageError(f"record {number}: {invalid}") from None
+            raise RecordError(str(invalid), number - 1) from None
     found = placed(records, document.text, everywhere=task.marks_everywhere)
     items = {"given": given} if task.given or document.given else {}
     return document.model_copy(update={"records": found, **items})
@@ -51,6 +59,12 @@ def examples_of(task: Task) -> list[Document]:
             raise ExampleError(str(error), index) from None
         documents.append(document)
     return documents
+
+
+class RecordError(UsageError):
+    def __init__(self, reason: str, index: int) -> None:
+        super().__init__(f"record {index + 1}: {reason}")
+        self.reason, self.index = reason, index
 
 
 class ExampleError(UsageError):
@@ -74,6 +88,16 @@ def _given(task: Task, document: Document) -> list[Record]:
         raise UsageError(f'the task asks about given items; add "given": {shape}')
     read = [_given_item(task.given, item, document.text, n) for n, item in enumerate(items, 1)]
     return placed(read, document.text)
+
+
+def _with_items(task: Task, document: Document) -> Document:
+    """If it states no items, those that its records repeat."""
+    items = [item for record in document.records if (item := task.item_of(record))]
+    if "given" in document.model_fields_set or not (items or task.given):
+        return document
+    if not items and (document.records or task.given.keys() <= document.meta.keys()):
+        return document
+    return document.model_copy(update={"given": list({identity(i): i for i in items}.values())})
 
 
 def _given_item(fields: Fields, item: Record, text: str, number: int) -> Record:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from spanwise.core.document import Mention, Record, map_mentions, mentions_in
+from spanwise.core.search import caseless
 from spanwise.extraction.locate import Locator, Occurrence, fold
 
 _Placement = Sequence[Occurrence]
@@ -57,7 +58,7 @@ class Placer:
         return [one for one in found if self._plain(text[one.start : one.end]) == said]
 
     def _plain(self, words: str) -> str:
-        return "".join(words.casefold().split()) if self._any_spacing else words.casefold()
+        return "".join(caseless(words).split()) if self._any_spacing else caseless(words)
 
     def _all_free(self, options: Iterable[Occurrence]) -> list[_Placement]:
         free: list[_Placement] = []

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from spanwise.core.document import Fault, Mention, Record, Rejection, members_of
 from spanwise.core.errors import suggest
 from spanwise.core.fields import Field, Fields, governor, under
+from spanwise.core.search import caseless
 from spanwise.core.spec import explain
 
 _NOTHING = ("", "null", "none", "n/a")
@@ -175,4 +176,4 @@ def _is_nothing(raw: Any, declared: Field) -> bool:
 
 def _loosely(word: str) -> str:
     """Without case, or the spaces, underscores and hyphens that part words."""
-    return re.sub(r"(?<=\w)-(?=\w)|[\s_]", "", word.casefold())
+    return re.sub(r"(?<=\w)-(?=\w)|[\s_]", "", caseless(word))

@@ -1,6 +1,7 @@
 """Output that appears whole or not at all, and never over an input."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,27 +11,39 @@ from spanwise.core.errors import UsageError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """A UTF-8 file that takes `path`'s place when the block ends without an error."""
+def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
+    """Where to write what takes `path`'s place when the block ends without an error."""
     target = path.resolve()
-    unfinished = target.with_name(f".{target.name}.{os.getpid()}.part")
-    if target.is_dir():
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    if target.is_dir() and not folder:
         raise UsageError(f"{path} is a folder; name a file to write")
+    if folder and target.exists() and (target.is_file() or any(target.iterdir())):
+        raise UsageError(f"{path} exists, and what it holds would be lost; name a new folder")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with unfinished.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            yield file
-        unfinished.replace(target)
+        yield draft
+        if folder and target.exists():
+            target.rmdir()
+        draft.replace(target)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}; choose another place") from None
     finally:
         with suppress(OSError):
-            unfinished.unlink()
+            shutil.rmtree(draft) if folder else draft.unlink()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    with (
+        staged(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield file
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[object]) -> None:
     """`inputs` may hold anything; those that name existing files count."""
-    for source in inputs:
+    for source in inputs if output.exists() else ():
         with suppress(OSError):
             if isinstance(source, str | Path) and output.samefile(source):
                 raise UsageError(f"{output} is also an input; write somewhere else")

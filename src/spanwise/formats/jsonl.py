@@ -1,7 +1,7 @@
 """JSON Lines, the native form of documents."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NoReturn, TypeVar
@@ -12,6 +12,7 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.spec import explain
 from spanwise.formats.atomic import replacing
+from spanwise.formats.limits import check_nesting
 from spanwise.formats.text import read_lines
 
 _T = TypeVar("_T")
@@ -30,6 +31,8 @@ class Placed(Generic[_T]):
 
     place: str
     value: _T
+    parts: Sequence[str] = ()
+    """The place of each of a document's records, where they have places of their own."""
 
 
 def objects(
@@ -60,15 +63,18 @@ def documents(
         stated = {k: value for k, value in row.value.items() if value is not None or k not in ours}
         if "text" not in stated:
             keys = ", ".join(row.value) or "none"
-            on_error(UsageError(f'{row.place}: no "text"; put the text there (keys found: {keys})'))
+            on_error(UsageError(f'{row.place}: no "text"; give --text-column (keys found: {keys})'))
             continue
         if isinstance(stated.get("id"), float):
             stated["id"] = str(stated["id"])
         try:
+            check_nesting(stated, row.place)
             line(stated).encode()
             document = Document.model_validate({"id": Path(row.place).name} | stated)
         except ValidationError as error:
             on_error(UsageError(f"{row.place}: {explain(error)}"))
+        except UsageError as error:
+            on_error(error)
         except UnicodeEncodeError:
             on_error(UsageError(rf"{row.place}: half of a surrogate pair (\ud800); remove it"))
         else:
@@ -80,7 +86,7 @@ def read_objects(path: Path) -> Iterator[Placed[dict[str, Any]]]:
 
 
 def line(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False) + "\n"
+    return json.dumps(value, ensure_ascii=False, default=str) + "\n"
 
 
 def write(path: Path, values: Iterable[Any]) -> None:

@@ -1,17 +1,22 @@
 """Text from files as people save them. Line ends are never translated, since offsets count them."""
 
 import codecs
+import gzip
 import io
 import logging
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from spanwise.core.errors import UsageError
+from spanwise.formats import limits
 
 log = logging.getLogger(__name__)
 
+_BLOCK = 1 << 20
 _WIDE_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -20,41 +25,90 @@ _WIDE_MARKS = (
 )
 
 
+class _Unpacking(io.RawIOBase):
+    """A gzipped file's content, as long as it does not expand beyond reason."""
+
+    def __init__(self, file: BinaryIO, path: Path) -> None:
+        self._packed, self._content, self._path = file, gzip.GzipFile(fileobj=file), path
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            size = self._content.readinto(memoryview(buffer)[:_BLOCK])
+        except (OSError, EOFError, zlib.error):
+            raise UsageError(f"{self._path} is not a whole gzip file; get it again") from None
+        limits.check_expansion(self._packed.tell(), self._content.tell(), self._path)
+        return size
+
+
 @contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
+def opened(path: Path) -> Iterator[io.BufferedReader]:
+    """Unpacked, if its name ends in .gz."""
     try:
         with path.open("rb") as file:
-            yield file
+            packed = path.suffix.lower() == ".gz" and file.peek(2).startswith(b"\x1f\x8b")
+            yield io.BufferedReader(_Unpacking(file, path)) if packed else file
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
 
 
-def read_text(path: Path) -> str:
-    return "".join(read_lines(path))
+@contextmanager
+def unzipped(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(read_bytes(path))) as archive:
+            limits.check_archive(archive, path)
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        raise UsageError(
+            f"{path} is not a whole zip file: it is damaged, locked or of an older kind; "
+            "get or save it again"
+        ) from None
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_bytes(path: Path) -> bytes:
     with opened(path) as file:
-        yield from decode_lines(file, str(path))
+        return _rest_of(file, path)
 
 
-def decode_lines(file: BinaryIO, name: str) -> Iterator[str]:
+def read_text(path: Path) -> str:
+    return "".join(decode_lines(io.BytesIO(read_bytes(path)), str(path)))
+
+
+def read_lines(path: Path, *, quietly: bool = False) -> Iterator[str]:
+    with opened(path) as file:
+        yield from decode_lines(file, str(path), quietly=quietly)
+
+
+def _rest_of(file: BinaryIO, name: object) -> bytes:
+    content = bytearray()
+    while block := file.read(_BLOCK):
+        content += block
+        limits.check_piece(len(content), name)
+    return bytes(content)
+
+
+def decode_lines(file: BinaryIO, name: str, *, quietly: bool = False) -> Iterator[str]:
     """Each line with its ending, as soon as it arrives.
 
     UTF-8 unless a byte-order mark says otherwise. What is not UTF-8 is read as Windows-1252,
     with a warning.
     """
-    first = file.readline()
+    first = file.readline(limits.LARGEST_PIECE + 1)
     for mark, encoding in _WIDE_MARKS:
         if first.startswith(mark):
             try:
-                yield from io.StringIO((first + file.read()).decode(encoding), newline="\n")
+                yield from io.StringIO(
+                    (first + _rest_of(file, name)).decode(encoding), newline="\n"
+                )
             except UnicodeError:
                 raise UsageError(f"{name} is damaged {encoding}; save it as UTF-8") from None
             return
 
-    line, number, warned = first.removeprefix(codecs.BOM_UTF8), 1, False
+    line, number, warned = first.removeprefix(codecs.BOM_UTF8), 1, quietly
     while line:
+        limits.check_piece(len(line), f"{name}:{number}")
         if b"\0" in line:
             raise UsageError(f"{name}:{number}: this is not a text file; save it as UTF-8")
         try:
@@ -64,4 +118,4 @@ def decode_lines(file: BinaryIO, name: str) -> Iterator[str]:
                 log.warning("%s:%d is not UTF-8, so it is read as Windows-1252", name, number)
                 warned = True
             yield line.decode("cp1252", errors="replace")
-        line, number = file.readline(), number + 1
+        line, number = file.readline(limits.LARGEST_PIECE + 1), number + 1

@@ -1,17 +1,61 @@
 """XML that never expands an entity or fetches anything."""
 
-from xml.etree.ElementTree import Element, ParseError
+import codecs
+import io
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import IO
+from xml.etree.ElementTree import Element, ParseError, tostring
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import iterparse
 
 from spanwise.core.errors import UsageError
+from spanwise.formats.limits import check_depth
+from spanwise.formats.text import opened, read_text
+
+DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+ILLEGAL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+"""The characters that XML cannot hold."""
 
 
-def parse_xml(source: bytes | str, name: object) -> Element:
+def parse_xml(source: bytes, name: object) -> Element:
+    (root,) = _elements(io.BytesIO(source), name, ())
+    return root
+
+
+def elements_in(path: Path, tags: Collection[str]) -> Iterator[Element]:
+    """Each outermost element with one of these tags. It is emptied when the next is asked for."""
+    with opened(path) as file:
+        # An editor that saves as UTF-16 leaves the declaration as it was.
+        wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        for element in _elements(io.StringIO(read_text(path)) if wide else file, path, tags):
+            yield element
+            element.clear()
+
+
+def serialised(element: Element) -> str:
+    """Characters that XML lacks become spaces, and carriage returns survive."""
+    return ILLEGAL.sub(" ", tostring(element, encoding="unicode")).replace("\r", "&#13;")
+
+
+def _elements(file: IO[bytes] | IO[str], name: object, tags: Collection[str]) -> Iterator[Element]:
+    """Without `tags`, the root. Tags lose their namespaces."""
+    depth, found_at = 0, None
     try:
-        return fromstring(source)
-    except (ParseError, LookupError) as error:
-        raise UsageError(f"{name}: not valid XML ({error}); check that it is whole") from None
+        for event, element in iterparse(file, ("start", "end")):
+            if event == "start":
+                check_depth(depth := depth + 1, name)
+                element.tag = element.tag.rpartition("}")[2]
+                if found_at is None and (element.tag in tags or not tags):
+                    found_at = depth
+                continue
+            if depth == found_at:
+                found_at = None
+                yield element
+            depth -= 1
     except DefusedXmlException:
         raise UsageError(f"{name} declares XML entities, which are not read; remove them") from None
+    except (ParseError, LookupError, ValueError) as error:
+        raise UsageError(f"{name}: not valid XML ({error}); check that it is whole") from None

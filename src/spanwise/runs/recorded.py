@@ -40,7 +40,7 @@ def from_predictions(task: Task, gold: Gold, source: Labelled) -> dict[str, Outc
         (name if (name := str(each.value.id)) in texts else ids.get(each.value.text, name), each)
         for each in read
     )
-    _check_ids(predictions, gold, read[0].place.rpartition(":")[0] or "the predictions")
+    _check_ids(predictions, gold, str(source) if isinstance(source, str | Path) else "the list")
     for name, each in predictions.items():
         if name in texts and texts[name].strip() != each.value.text.strip():
             raise UsageError(f"{each.place}: its text is not that of gold '{name}'; check the ids")

@@ -2,37 +2,58 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
-from spanwise.core.document import Document
+from spanwise.core.document import Document, mentions_in
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.extraction.bind import bind, bind_input, unplaced
+from spanwise.extraction.bind import RecordError, bind, bind_input
 from spanwise.extraction.validate import quote
 from spanwise.formats import jsonl
+from spanwise.formats.files import files_in
+from spanwise.formats.inputs import Reader
 from spanwise.formats.jsonl import OnError, Placed
+from spanwise.formats.tables import columns
 
 log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
+_MOST_TOLD = 5
 
 Text = str | Mapping[str, Any] | Document
 Labelled = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Document]
-"""A JSON Lines file of documents with their records, or such documents."""
+"""A file or folder of documents with their records, a DataFrame, or such documents."""
 
 
-def from_python(texts: Iterable[Text]) -> Iterator[Placed[Document]]:
-    """A text without an id gets its position, from 0."""
+def is_frame(value: object) -> bool:
+    """A DataFrame of pandas or Polars, neither of which we need to import."""
+    return hasattr(value, "columns") and hasattr(value, "to_dict")
+
+
+def _rows_of(frame: Any) -> Iterator[Placed[dict[str, Any]]]:
+    rows = frame.to_dicts() if hasattr(frame, "to_dicts") else frame.to_dict("records")
+    return (Placed(f"row {index}", columns.plain(row)) for index, row in enumerate(rows))
+
+
+def from_python(texts: Iterable[Text], column: str | None = None) -> Iterator[Placed[Document]]:
+    """A text without an id gets its position, from 0, or in a DataFrame its index."""
+    if is_frame(texts):
+        labels = map(str, getattr(texts, "index", count()))
+        yield from jsonl.documents(columns.with_text(_rows_of(texts), column, labels))
+        return
     for index, text in enumerate(texts):
         place = f"document {index}"
         if isinstance(text, Document):
             named = "id" in text.model_fields_set
             yield Placed(place, text if named else text.model_copy(update={"id": str(index)}))
         elif isinstance(text, str | Mapping):
-            row = {"id": str(index), **({"text": text} if isinstance(text, str) else text)}
-            yield from jsonl.documents([Placed(place, row)])
+            stated = Placed(place, {"text": text} if isinstance(text, str) else dict(text))
+            (row,) = columns.with_text_key([stated], None if isinstance(text, str) else column)
+            yield from jsonl.documents([Placed(place, {"id": str(index)} | row.value)])
         else:
             raise UsageError(f"{place} is a {type(text).__name__}; give a str, dict or Document")
 
@@ -48,34 +69,56 @@ def as_inputs(
 
 
 def read_annotated(task: Task, source: Labelled, *, verbatim: bool) -> list[Placed[Document]]:
+    """A file, folder or pattern in any format, a DataFrame, or documents."""
+    found: Iterable[Placed[Document]]
     if isinstance(source, str | os.PathLike):
-        name, found = str(source), jsonl.documents(jsonl.read_objects(Path(source)))
+        name, files = str(source), files_in([Path(source)], jsonl.fail)
+        found = Reader(task, labelled=True).read(files)
+    elif is_frame(source):
+        name, found = "the DataFrame", Reader(task, labelled=True).table(_rows_of(source), "row")
     else:
         name, found = "the list", from_python(source)
-    documents = []
-    for each in found:
-        try:
-            if "records" not in each.value.model_fields_set:
-                raise UsageError('no list of "records"; write "records": [] if there are none')
-            documents.append(Placed(each.place, bind(task, each.value, verbatim=verbatim)))
-        except UsageError as error:
-            raise UsageError(f"{each.place}: {error}") from None
+    documents = [bound(task, each, verbatim=verbatim) for each in found]
     if not documents:
         raise UsageError(f"{name} holds no documents; check that it is the right one")
     return documents
+
+
+def bound(task: Task, read: Placed[Document], *, verbatim: bool) -> Placed[Document]:
+    if "records" not in read.value.model_fields_set:
+        raise UsageError(
+            f'{read.place}: no list of "records"; write "records": [] if there are none'
+        )
+    try:
+        return replace(read, value=bind(task, read.value, verbatim=verbatim))
+    except UsageError as error:
+        if isinstance(error, RecordError) and read.parts:
+            raise UsageError(f"{read.parts[error.index]}: {error.reason}") from None
+        raise UsageError(f"{read.place}: {error}") from None
 
 
 def read_labelled(task: Task, source: Labelled) -> list[Document]:
     """Gold or demonstrations."""
     documents = read_annotated(task, source, verbatim=False)
     by_id((each.value.id, each) for each in documents)
-    if loose := [(each.place, m) for each in documents for m in unplaced(each.value)]:
-        place, mention = loose[0]
-        more = f" ({len(loose)} such mentions in all)" if len(loose) > 1 else ""
-        log.warning("%s: %s is not in the text%s", place, quote(mention.text), more)
+    warn_of_flaws(documents)
+    return [each.value for each in documents]
+
+
+def warn_of_flaws(documents: Sequence[Placed[Document]]) -> None:
+    loose = [
+        (each.parts[index] if len(each.parts) == len(each.value.records) else each.place, mention)
+        for each in documents
+        for index, record in enumerate(each.value.records)
+        for mention in mentions_in(record)
+        if mention.span is None
+    ]
+    for place, mention in loose[:_MOST_TOLD]:
+        log.warning("%s: %s is not in the text", place, quote(mention.text))
+    if len(loose) > _MOST_TOLD:
+        log.warning("%d mentions in all are not in their texts", len(loose))
     if unsound := [each.place for each in documents if each.value.status != "ok"]:
         log.warning('%s: its status is not "ok", so its records may be incomplete', unsound[0])
-    return [each.value for each in documents]
 
 
 def by_id(entries: Iterable[tuple[str | int, Placed[_T]]]) -> dict[str, Placed[_T]]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from spanwise.core.document import Mention, members_of, mentions_in
 from spanwise.core.fields import Fields
+from spanwise.core.search import caseless
 from spanwise.scoring.align import Alignment
 from spanwise.scoring.names import annotated, entity_type, typed_mentions
 from spanwise.scoring.units import Projection, Unit
@@ -72,17 +73,17 @@ class Examiner:
         """The gold's mentions by their words, then by their type."""
         found: dict[str, dict[str | None, list[Mention]]] = {}
         for mention, kind, _ in annotated(self._gold, self._fields):
-            found.setdefault(mention.words.casefold(), {}).setdefault(kind, []).append(mention)
+            found.setdefault(caseless(mention.words), {}).setdefault(kind, []).append(mention)
         return found
 
     def _mistyped(self, mention: Mention, kind: str | None) -> bool:
         """The gold has these very words, but only as another type."""
-        known = self._annotated.get(mention.words.casefold())
+        known = self._annotated.get(caseless(mention.words))
         return bool(kind and known and kind not in known and None not in known)
 
     def _stretched(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
         """Its names, and those of the gold mentions that contain it or lie within it."""
-        said = mention.words.casefold()
+        said = caseless(mention.words)
         near = (
             other
             for words, by_type in self._annotated.items()
@@ -109,7 +110,7 @@ class Examiner:
         answered = {n: f for n, f in self._fields.items() if n not in self._projection.task.given}
         said = [mention for mention, _ in typed_mentions([unit.record], answered)]
         links = len(said) > 1 or any(field.kind == "group" for field in answered.values())
-        return links and bool(said) and all(m.words.casefold() in self._annotated for m in said)
+        return links and bool(said) and all(caseless(m.words) in self._annotated for m in said)
 
     def _lacks_a_member(self, unit: Unit) -> bool:
         """One of its mention lists is a part of a gold record's."""

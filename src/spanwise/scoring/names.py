@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from spanwise.core.document import Document, Mention, Record, members_of
 from spanwise.core.fields import Field, Fields
+from spanwise.core.search import caseless
 from spanwise.core.task import Match
 
 Namer = Callable[[Mention, str | None], Sequence[Hashable]]
@@ -17,7 +18,7 @@ def namer_for(match: Match, gold: Document, fields: Fields) -> Namer:
 
 
 def hard(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
-    return [mention.words.casefold()]
+    return [caseless(mention.words)]
 
 
 def span(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
@@ -51,10 +52,10 @@ class _Concepts:
         self._ids: dict[tuple[str, str | None], dict[Hashable, None]] = defaultdict(dict)
         for mention, kind, ids in annotated(gold, fields):
             for sought in {kind, None}:
-                self._ids[mention.words.casefold(), sought] |= dict.fromkeys(ids)
+                self._ids[caseless(mention.words), sought] |= dict.fromkeys(ids)
 
     def __call__(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
-        ids = mention.ids or self._ids.get((mention.words.casefold(), kind), ())
+        ids = mention.ids or self._ids.get((caseless(mention.words), kind), ())
         return [("concept", each) for each in ids] or hard(mention)
 
 

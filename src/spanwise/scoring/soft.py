@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from spanwise.core.document import Document, Mention, Record, identity, slots_of
+from spanwise.core.search import caseless
 from spanwise.core.task import Task
 
 
@@ -43,9 +44,9 @@ class Softener:
 
     def _nearest(self, mention: Mention, of_field: list[Mention]) -> Mention:
         """The runner-up is never tried. On a tie, the earlier in the text is the nearest."""
-        said = mention.words.casefold()
+        said = caseless(mention.words)
         candidates = sorted([*of_field, *self._entities], key=lambda each: each.span or (-1, -1))
-        by_words = {each.words.casefold(): each for each in candidates}
+        by_words = {caseless(each.words): each for each in candidates}
         if said in by_words or not any(said in words or words in said for words in by_words):
             return mention
         ratios = {words: SequenceMatcher(None, said, words).ratio() for words in by_words}

@@ -2,16 +2,14 @@
 
 import json
 import logging
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError
 from spanwise.formats.json import read_value
 from spanwise.formats.rows import expecting, rows
-from spanwise.formats.text import read_text
+from spanwise.formats.text import read_text, unzipped
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +42,9 @@ def _questions(source: Path) -> Iterator[Document]:
 def _values(source: Path) -> list[Any]:
     if source.suffix.lower() != ".zip":
         return [read_value(source)]
-    try:
-        with zipfile.ZipFile(source) as archive:
-            names = (name for name in archive.namelist() if "__MACOSX" not in name)
-            return [json.loads(archive.read(name)) for name in names if name.endswith(".json")]
-    except zipfile.BadZipFile:
-        raise UsageError(f"{source} is not a whole zip file; download it again") from None
+    with unzipped(source) as archive:
+        names = (name for name in archive.namelist() if "__MACOSX" not in name)
+        return [json.loads(archive.read(name)) for name in names if name.endswith(".json")]
 
 
 def _document(name: str, question: str, passage: str, answer: str) -> Document:

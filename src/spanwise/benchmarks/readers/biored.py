@@ -7,5 +7,5 @@ from spanwise.core.document import Document
 
 
 def read(files: list[Path], split: str) -> list[Document]:
-    articles = read_articles(files[0], joiner=",")
-    return [as_document(article, typed_pair, files[0]) for article in articles]
+    articles = read_articles(files[0])
+    return [as_document(article, typed_pair) for article in articles]

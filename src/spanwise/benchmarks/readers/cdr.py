@@ -4,12 +4,12 @@ from pathlib import Path
 
 from spanwise.benchmarks.readers._relations import as_document, read_articles
 from spanwise.core.document import Document, Record
-from spanwise.formats.annotations import Annotation
+from spanwise.formats.standoff.annotations import Annotation
 
 
 def read(files: list[Path], split: str) -> list[Document]:
-    articles = read_articles(files[0], joiner="|")
-    return [as_document(article, _record, files[0]) for article in articles]
+    articles = read_articles(files[0])
+    return [as_document(article, _record) for article in articles]
 
 
 def _record(_: str, chemical: Annotation, disease: Annotation) -> Record:

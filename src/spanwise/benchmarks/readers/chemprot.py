@@ -4,8 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from spanwise.core.document import Document, Record
-from spanwise.formats.annotations import Annotation, anchored, entities_of
 from spanwise.formats.rows import expecting, rows
+from spanwise.formats.standoff.anchor import anchored
+from spanwise.formats.standoff.annotations import Annotation, entities_of
 
 
 def read(files: list[Path], split: str) -> list[Document]:

@@ -4,9 +4,9 @@ from itertools import product
 from pathlib import Path
 
 from spanwise.benchmarks.readers import cdr, gda
-from spanwise.benchmarks.readers._relations import standing_for
 from spanwise.benchmarks.records import NO_RELATION, in_text_order, relation
 from spanwise.core.document import Document
+from spanwise.formats.standoff.annotations import standing_for
 
 
 def read(files: list[Path], split: str) -> list[Document]:

@@ -5,8 +5,8 @@ from pathlib import Path
 from spanwise.benchmarks.readers import layouts
 from spanwise.benchmarks.records import entity
 from spanwise.core.document import Document
-from spanwise.formats.conll import chunks, sentences
-from spanwise.formats.tokens import Tokens
+from spanwise.formats.standoff.conll import chunks, sentences
+from spanwise.formats.standoff.tokens import Tokens
 
 
 def read(files: list[Path], split: str) -> list[Document]:

@@ -8,7 +8,7 @@ from spanwise.benchmarks.readers import chemprot
 from spanwise.benchmarks.records import NO_RELATION, in_text_order, relation
 from spanwise.core.document import Document
 from spanwise.core.segment import sentence_starts
-from spanwise.formats.annotations import Annotation, entities_of
+from spanwise.formats.standoff.annotations import Annotation, entities_of
 
 
 def read(files: list[Path], split: str) -> list[Document]:

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.core.document import Document
-from spanwise.formats.annotations import Annotation, anchored, entities_of
 from spanwise.formats.jsonl import read_objects
 from spanwise.formats.rows import expecting
+from spanwise.formats.standoff.anchor import anchored
+from spanwise.formats.standoff.annotations import Annotation, entities_of
 
 _LABELS = {
     "POS": "positive combination",

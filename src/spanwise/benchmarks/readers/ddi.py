@@ -1,15 +1,14 @@
 """DDI: a zip with an XML file of sentences for each document."""
 
-import zipfile
-import zlib
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element
 
 from spanwise.benchmarks.readers._relations import typed_pair
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError
-from spanwise.formats.annotations import Annotation, anchored, entities_of
 from spanwise.formats.rows import expecting
+from spanwise.formats.standoff.anchor import anchored
+from spanwise.formats.standoff.annotations import Annotation, entities_of
+from spanwise.formats.text import unzipped
 from spanwise.formats.xml import parse_xml
 
 _ENDS = ("e1", "e2")
@@ -19,16 +18,13 @@ _NAMES_ONLY = "Test for DrugNER task"
 
 def read(files: list[Path], split: str) -> list[Document]:
     documents = []
-    try:
-        with zipfile.ZipFile(files[0]) as archive:
-            for name in sorted(archive.namelist()):
-                member, place = PurePosixPath(name), f"{files[0]}: {name}"
-                is_xml = member.suffix == ".xml" and not member.name.startswith(".")
-                if is_xml and split.capitalize() in member.parts:
-                    with expecting(place, "sentences with entities and pairs"):
-                        documents.append(_document(member, parse_xml(archive.read(name), place)))
-    except (zipfile.BadZipFile, zlib.error):
-        raise UsageError(f"{files[0]} is not a whole zip file; give DDICorpus-2013.zip") from None
+    with unzipped(files[0]) as archive:
+        for name in sorted(archive.namelist()):
+            member, place = PurePosixPath(name), f"{files[0]}: {name}"
+            is_xml = member.suffix == ".xml" and not member.name.startswith(".")
+            if is_xml and split.capitalize() in member.parts:
+                with expecting(place, "sentences with entities and pairs"):
+                    documents.append(_document(member, parse_xml(archive.read(name), place)))
     return documents
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from spanwise.benchmarks.readers._relations import as_document
 from spanwise.core.document import Document, Record
-from spanwise.formats.annotations import Annotation, Article, Link
-from spanwise.formats.pubtator import annotations_in
 from spanwise.formats.rows import expecting, rows
+from spanwise.formats.standoff.annotations import Annotation, Article, Link
+from spanwise.formats.standoff.pubtator import annotations_in
 from spanwise.formats.text import read_lines
 
 
@@ -22,12 +22,12 @@ def read(files: list[Path], split: str) -> list[Document]:
     for row in rows(mentions, "\t"):
         with expecting(row.place, f"a PMID of {abstracts.name}, start, end, text, type, id"):
             article = articles[row.value[0]]
-            article.annotations += annotations_in(article.text, row.value[1:], joiner="|")
+            article.annotations += annotations_in(article, row.value[1:], row.place, strict=False)
     for row in list(rows(labels, ","))[1:]:
         with expecting(row.place, f"a PMID of {abstracts.name},geneId,diseaseId,label"):
             pmid, gene, disease, label = row.value
-            articles[pmid].links.append(Link(label, gene, disease))
-    return [as_document(article, _record, labels) for article in articles.values()]
+            articles[pmid].links.append(Link(label, gene, disease, place=row.place))
+    return [as_document(article, _record) for article in articles.values()]
 
 
 def _record(_: str, gene: Annotation, disease: Annotation) -> Record:

@@ -5,8 +5,8 @@ from pathlib import Path
 from spanwise.benchmarks.readers import layouts
 from spanwise.benchmarks.records import NO_RELATION, identified, joined_by_text, relation
 from spanwise.core.document import Document
-from spanwise.formats.annotations import anchored
 from spanwise.formats.rows import expecting, rows
+from spanwise.formats.standoff.anchor import anchored
 
 
 def read(files: list[Path], split: str) -> list[Document]:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from spanwise.benchmarks.records import entity, identified
 from spanwise.core.document import Document
-from spanwise.formats.conll import Sentence, chunks, sentences
-from spanwise.formats.tokens import Tokens
+from spanwise.formats.standoff.conll import Sentence, chunks, sentences
+from spanwise.formats.standoff.tokens import Tokens
 
 
 def read(files: list[Path], split: str) -> list[Document]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from spanwise.benchmarks.records import NO_RELATION, relation
 from spanwise.core.document import Document, Mention
-from spanwise.formats.annotations import Annotation, entities_of
 from spanwise.formats.rows import expecting, rows
+from spanwise.formats.standoff.annotations import Annotation, entities_of
 
 _TAG = re.compile(r"</?e[12]>")
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from spanwise.benchmarks.records import entity, event, in_text_order, relation
 from spanwise.core.document import Document, Mention
-from spanwise.formats.annotations import Annotation, anchored, entities_of
-from spanwise.formats.tokens import Tokens
+from spanwise.formats.standoff.anchor import anchored
+from spanwise.formats.standoff.annotations import Annotation, entities_of
+from spanwise.formats.standoff.tokens import Tokens
 
 
 def oneie(row: Any) -> Iterator[Document]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from spanwise.benchmarks.records import entity, in_text_order, relation
 from spanwise.core.document import Document
-from spanwise.formats.annotations import Annotation, entities_of
-from spanwise.formats.tokens import Tokens
+from spanwise.formats.standoff.annotations import Annotation, entities_of
+from spanwise.formats.standoff.tokens import Tokens
 
 
 def spert(row: Any) -> Iterator[Document]:

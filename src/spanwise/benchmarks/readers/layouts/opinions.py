@@ -5,7 +5,7 @@ from typing import Any
 
 from spanwise.benchmarks.records import joined_by_text
 from spanwise.core.document import Document, Record
-from spanwise.formats.tokens import Tokens
+from spanwise.formats.standoff.tokens import Tokens
 
 
 def bartabsa(row: Any) -> Iterator[Document]:

@@ -7,8 +7,8 @@ from typing import Any
 
 from spanwise.benchmarks.records import NO_RELATION, in_text_order, relation
 from spanwise.core.document import Document, Mention
-from spanwise.formats.annotations import Annotation, entities_of
-from spanwise.formats.tokens import Tokens
+from spanwise.formats.standoff.annotations import Annotation, entities_of
+from spanwise.formats.standoff.tokens import Tokens
 
 _NEGATIVES = ("no_relation", "False")
 

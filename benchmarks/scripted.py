@@ -1,0 +1,40 @@
+"""A Chat Completions endpoint on loopback that answers with the capitalised words of the text."""
+
+import asyncio
+import json
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+TASK = {"instruction": "Find the names.", "fields": {"name": "mention"}}
+
+
+@contextmanager
+def endpoint(delay: Callable[[str], float] = lambda text: 0) -> Iterator[str]:
+    """Yields its base URL. `delay` gives the seconds that the reply about a text takes."""
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            while True:
+                head = await reader.readuntil(b"\r\n\r\n")
+                size = int(head.lower().partition(b"content-length:")[2].split()[0])
+                asked = json.loads(await reader.readexactly(size))["messages"]
+                text = asked[-1]["content"].partition("Text:\n")[2]
+                await asyncio.sleep(delay(text))
+                names = [{"name": name} for name in re.findall(r"[A-Z]\w+", text)]
+                message = {"role": "assistant", "content": json.dumps({"records": names})}
+                usage = {"prompt_tokens": size // 4, "completion_tokens": 5 * len(names)}
+                choice = {"index": 0, "message": message, "finish_reason": "stop"}
+                body = json.dumps({"choices": [choice], "usage": usage}).encode()
+                writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n")
+                writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        writer.close()
+
+    loop = asyncio.new_event_loop()
+    server = loop.run_until_complete(asyncio.start_server(serve, "127.0.0.1", 0))
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+    finally:
+        loop.call_soon_threadsafe(server.close)

@@ -1,0 +1,44 @@
+"""Where in its document a record lies: the page, and the sentences."""
+
+from bisect import bisect
+from functools import cached_property
+from typing import Any
+
+from spanwise.core.document import PAGE_STARTS, Document, mentions_in
+from spanwise.core.segment import sentences
+
+_LONGEST_SENTENCE = 1000
+
+
+class Evidence:
+    def __init__(self, document: Document) -> None:
+        self._text, self._pages = document.text, document.meta.get(PAGE_STARTS)
+
+    def page(self, record: Any) -> int | None:
+        """That of its earliest mention, counting from 1."""
+        starts = [mention.start for mention in mentions_in(record) if mention.start is not None]
+        return (
+            bisect(self._pages, min(starts)) if starts and isinstance(self._pages, list) else None
+        )
+
+    def sentences(self, record: Any) -> str | None:
+        """Those that hold its mentions, on one line, with an ellipsis for any that lie between."""
+        edges = self._edges
+        touched = {
+            index
+            for start, end in filter(None, (mention.span for mention in mentions_in(record)))
+            for index in range(bisect(edges, start) - 1, bisect(edges, end - 1))
+        }
+        pieces = (
+            ("" if index - 1 in touched or index == min(touched) else " … ")
+            + self._text[edges[index] : edges[index + 1]]
+            for index in sorted(touched)
+        )
+        return " ".join("".join(pieces).split()) or None
+
+    @cached_property
+    def _edges(self) -> list[int]:
+        return [
+            0,
+            *(end for _, end in sentences(self._text, (0, len(self._text)), _LONGEST_SENTENCE)),
+        ]

@@ -1,0 +1,1 @@
+"""Papers, pages and other documents, as their plain text."""

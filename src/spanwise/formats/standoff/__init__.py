@@ -1,0 +1,1 @@
+"""Annotation formats. Each reads and writes articles; `fit` and `unfold` go to and from records."""

@@ -1,0 +1,72 @@
+"""GraphML: a node for each thing that is named, and an edge for each relation with its evidence."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent
+
+from spanwise.core.document import Document
+from spanwise.core.task import Task
+from spanwise.formats.evidence import Evidence
+from spanwise.formats.standoff.annotations import Annotation, Losses
+from spanwise.formats.standoff.unfold import article_of
+from spanwise.formats.xml import DECLARATION, serialised
+
+_NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.graph = Element("graph", edgedefault="directed")
+        self.keys: dict[tuple[str, str], Element] = {}
+        self._nodes: dict[tuple[str, object], str] = {}
+
+    def node(self, annotation: Annotation) -> str:
+        """Mentions of one type are one node if they have the same ids, or without ids, words."""
+        mention, count = annotation.mention, len(self._nodes)
+        words = " ".join(mention.words.split())
+        name = self._nodes.setdefault(
+            (annotation.type, mention.ids or words.casefold()), f"n{count}"
+        )
+        if len(self._nodes) > count:
+            self.add(
+                "node",
+                {"id": name},
+                {"label": words, "type": annotation.type, "ids": " ".join(mention.ids)},
+            )
+        return name
+
+    def add(self, tag: str, ends: dict[str, str], data: dict[str, object]) -> None:
+        element = SubElement(self.graph, tag, ends)
+        for name, value in data.items():
+            if value:
+                kind = "int" if isinstance(value, int) else "string"
+                declared = {
+                    "id": f"d{len(self.keys)}",
+                    "for": tag,
+                    "attr.name": name,
+                    "attr.type": kind,
+                }
+                key = self.keys.setdefault((tag, name), Element("key", declared))
+                SubElement(element, "data", key=key.attrib["id"]).text = str(value)
+
+
+def write_graphml(
+    documents: Iterable[Document], task: Task | None, path: Path, losses: Losses
+) -> None:
+    graph = _Graph()
+    for document in documents:
+        evidence, frames = Evidence(document), article_of(document, task, losses).frames
+        losses["records that relate nothing"] += len(document.records) - len(frames)
+        for frame in frames:
+            frame.count_as_pairs(losses)
+            for first, label, second in frame.pairs():
+                both = [first.mention, second.mention]
+                data = {"label": label, "document": str(document.id), "page": evidence.page(both)}
+                ends = {"source": graph.node(first), "target": graph.node(second)}
+                graph.add(
+                    "edge", ends, {**frame.attributes, **data, "evidence": evidence.sentences(both)}
+                )
+    root = Element("graphml", xmlns=_NAMESPACE)
+    root.extend([*graph.keys.values(), graph.graph])
+    indent(root)
+    path.write_text(f"{DECLARATION}{serialised(root)}\n", "utf-8")

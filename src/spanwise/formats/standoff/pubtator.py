@@ -1,0 +1,145 @@
+"""PubTator: a title line and an abstract line, then a line for each mention and each relation."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from spanwise.core.document import Mention, Span
+from spanwise.core.segment import sentence_starts
+from spanwise.formats.rows import expecting, rows
+from spanwise.formats.standoff.anchor import anchor
+from spanwise.formats.standoff.annotations import (
+    Annotation,
+    Article,
+    Link,
+    Losses,
+    concept_ids,
+    joined_ids,
+    split_ids,
+)
+
+PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.S)
+_LAYOUT = "a PubTator line: PMID|t|title, PMID|a|abstract, or a mention or relation after those"
+_FIFTH_COLUMN = "novel"
+_BREAKS = re.compile(r"[\t\r\n]")
+
+
+def read_pubtator(path: Path, *, strict: bool) -> list[Article]:
+    """With `strict`, a mention that is not in the text is an error."""
+    articles, latest, mentions = [], dict[str, Article](), []
+    for row in rows(path, "\t"):
+        with expecting(row.place, _LAYOUT):
+            if passage := PASSAGE.fullmatch("\t".join(row.value)):
+                name, part, text = passage.groups()
+                if part == "t":
+                    latest[name] = Article(name, text, place=row.place)
+                    articles.append(latest[name])
+                elif text:
+                    latest[name].text += f" {text}"
+            elif row.value[1].isdigit() and len(row.value) > 4:
+                mentions.append((latest[row.value[0]], row))
+            else:
+                name, label, first, second, *more = row.value
+                extra = {_FIFTH_COLUMN: more[0]} if more and more[0] else {}
+                latest[name].links.append(
+                    Link(label, first.strip(), second.strip(), extra, row.place)
+                )
+    for article, row in mentions:  # Last, since the relations tell which ids are whole.
+        with expecting(row.place, _LAYOUT):
+            article.annotations += annotations_in(article, row.value[1:], row.place, strict=strict)
+    return articles
+
+
+def annotations_in(
+    article: Article, columns: list[str], place: str, *, strict: bool
+) -> list[Annotation]:
+    """A mention line's annotation and, for a composite mention, one for each name within it."""
+    start, end, said, kind, stated, names = (*columns, "", "")[:6]
+    ids = split_ids(stated, article.links)
+    found = anchor(article.text, said, (int(start), int(end)), ids=concept_ids(ids))
+    whole = found.checked(place) if strict else found.mention
+    parts = [
+        _part(article.text, whole, name, concept_ids([concept]))
+        for name, concept in zip(names.split("|"), ids, strict=False)
+        if name
+    ]
+    return [Annotation(kind, mention, place=place) for mention in (whole, *parts)]
+
+
+def _part(text: str, whole: Mention, name: str, ids: tuple[str, ...]) -> Mention:
+    """Such as "renal failure" within "renal and liver failure", in as few fragments as it takes."""
+    position, end = whole.span or (0, 0)
+    words, fragments = name.split(" "), list[Span]()
+    while words:
+        runs = (" ".join(words[:count]) for count in range(len(words), 0, -1))
+        run = next((run for run in runs if run and run in text[position:end]), None)
+        if run is None:
+            return Mention(text=name, ids=ids)
+        start = text.index(run, position)
+        position, words = start + len(run), words[run.count(" ") + 1 :]
+        fragments.append((start, position))
+    return Mention.at(text, *fragments, ids=ids)
+
+
+def write_pubtator(articles: Iterable[Article], path: Path, losses: Losses) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for article in articles:
+            file.writelines(f"{line}\n" for line in [*_lines(article, losses), ""])
+
+
+def _lines(article: Article, losses: Losses) -> Iterator[str]:
+    name, text = re.sub(r"[|\t\r\n]", "_", article.id) or "_", _BREAKS.sub(" ", article.text)
+    losses["tabs and line breaks, which become spaces"] += text != article.text
+    losses["other columns and statuses"] += bool(article.meta)
+    cut = next((at for at in sentence_starts(text) if text[at - 1] == " "), len(text) + 1)
+    yield from (f"{name}|t|{text[: cut - 1]}", f"{name}|a|{text[cut:]}")
+
+    # Relations join concepts, so a mention that has none becomes one of its own.
+    pairs = [(*pair, frame) for frame in article.frames for pair in frame.pairs()]
+    related = {each for first, _, second, _ in pairs for each in (first, second)}
+    ids = {
+        each: each.mention.ids or ((f"T{number}",) if each in related else ())
+        for number, each in enumerate(article.annotations, start=1)
+    }
+    names = _composites(article.annotations)
+    for each, its in ids.items():
+        mention = each.mention
+        losses["attributes"] += len(each.attributes)
+        if not any(each in parts for parts in names.values()):
+            losses["the gaps in discontinuous mentions"] += bool(mention.fragments)
+            columns = [name, mention.start, mention.end, mention.text, each.type, joined_ids(its)]
+            if each in names:
+                columns.append("|".join(part.mention.words if part else "" for part in names[each]))
+            yield _line(columns)
+    for frame in article.frames:
+        frame.count_as_pairs(losses)
+        losses["attributes"] += len(frame.attributes.keys() - {_FIFTH_COLUMN})
+    for first, label, second, frame in pairs:
+        fifth = [value for key, value in frame.attributes.items() if key == _FIFTH_COLUMN]
+        yield _line([name, label, ids[first][0], ids[second][0], *fifth])
+
+
+def _composites(annotations: Sequence[Annotation]) -> dict[Annotation, list[Annotation | None]]:
+    """Each mention that encloses discontinuous ones, with one or None for each of its ids."""
+    found: dict[Annotation, list[Annotation | None]] = {}
+    for part in (
+        each for each in annotations if each.mention.fragments and len(each.mention.ids) == 1
+    ):
+        (concept,), (start, end) = part.mention.ids, part.mention.span or (0, 0)
+        for whole in annotations:
+            (left, right), ids = whole.mention.span or (0, 0), whole.mention.ids
+            if (
+                whole.type == part.type
+                and concept in ids
+                and left <= start
+                and end <= right
+                and not whole.mention.fragments
+            ):
+                slots = found.setdefault(whole, [None] * len(ids))
+                slots[ids.index(concept)] = slots[ids.index(concept)] or part
+                break
+    return found
+
+
+def _line(columns: Iterable[object]) -> str:
+    return "\t".join(_BREAKS.sub(" ", str(column)) for column in columns)

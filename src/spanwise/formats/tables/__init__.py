@@ -1,0 +1,1 @@
+"""Spreadsheets and their kin: texts to read, and records with one on each row."""

@@ -1,0 +1,196 @@
+"""Find a table's header, and the columns that hold its texts and their ids."""
+
+import datetime
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, count, islice
+from typing import Any
+
+from spanwise.core.errors import UsageError, suggest
+from spanwise.formats.jsonl import OnError, Placed
+
+Row = Placed[list[Any]]
+Named = Placed[dict[str, Any]]
+
+SAMPLE = 50
+"""The rows that are looked at to understand a table."""
+TEXT, DOCUMENT = "document_text", "document"
+"""The columns of the tables that we write."""
+
+_SURE_TEXTS = (TEXT, "text")
+_LIKELY_TEXTS = ("abstract", "sentence", "note", "notes", "body", "content", "review", "comment")
+_IDS = (DOCUMENT, "id", "document_id", "doc_id", "pmid")
+_WORDS_OF_PROSE = 4
+
+
+class ColumnError(UsageError):
+    """A table lacks a column that is needed."""
+
+
+def key(name: object) -> str:
+    """A column's name, whatever its case and spacing."""
+    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
+
+
+def is_blank(cells: Iterable[Any]) -> bool:
+    return all(cell is None or not str(cell).strip() for cell in cells)
+
+
+def plain(value: Any) -> Any:
+    """A cell as a JSON value."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(name): plain(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(member) for member in value]
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value if math.isfinite(value) else None
+    if str(type(value).__name__) in ("NaTType", "NAType"):  # The missing values of pandas.
+        return None
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat().removesuffix("T00:00:00")
+    return value if isinstance(value, str | int | None) else str(value)
+
+
+def names_text(row: Iterable[Any], column: str | None) -> bool:
+    return bool(find(map(str, row), *([column] if column else (*_SURE_TEXTS, *_LIKELY_TEXTS))))
+
+
+def header_in(rows: Sequence[Sequence[Any]], column: str | None) -> int:
+    """The first row that names the text column, or else that is no title: as full as most."""
+    filled = [sum(not is_blank([cell]) for cell in row) for row in rows]
+    usual = sorted(filled)[len(filled) // 2] if rows else 0
+    # It is the first of the fullest rows at the latest, unless there is but one column.
+    latest = filled.index(max(filled)) if max(filled, default=0) > 1 else len(rows)
+    naming = [i for i, row in enumerate(rows[: latest + 1]) if names_text(row, column)]
+    sure = [index for index in naming if column or find(map(str, rows[index]), *_SURE_TEXTS)]
+    # A lone "Notes" above a wider table is its title.
+    likely = [index for index in naming if filled[index] >= min(usual, 2)]
+    if sure or likely:
+        return max(sure or likely, key=lambda index: filled[index])
+    return next((index for index, number in enumerate(filled) if number >= usual), 0)
+
+
+def named(rows: Iterable[Row], column: str | None, on_error: OnError) -> Iterator[Named]:
+    """The rows below the header, by its names. Blank ones are passed over."""
+    filled = (row for row in rows if not is_blank(row.value))
+    first = list(islice(filled, SAMPLE))
+    if not first:
+        return
+    header, *rest = first[header_in([row.value for row in first], column) :]
+    names = _names(header, column)
+    for row in chain(rest, filled):
+        if not is_blank(row.value[len(names) :]):
+            remedy = "quote any cell that holds the delimiter, or name every column"
+            on_error(UsageError(f"{row.place}: more cells than the header has names; {remedy}"))
+        elif row.value != header.value:
+            cells = zip(names, chain(row.value, [None] * len(names)), strict=False)
+            yield Placed(row.place, {name: None if cell == "" else cell for name, cell in cells})
+
+
+def _names(header: Row, column: str | None) -> list[str]:
+    names: list[str] = []
+    for number, cell in enumerate(header.value, start=1):
+        name = f"column {number}" if is_blank([cell]) else str(cell).strip()
+        if name in names and key(name) in (*_SURE_TEXTS, key(column)):
+            raise UsageError(f"{header.place}: two columns are called '{name}'; rename one")
+        names.append(
+            next(
+                each
+                for each in chain([name], (f"{name} {n}" for n in count(2)))
+                if each not in names
+            )
+        )
+    return names
+
+
+def find(names: Iterable[str], *wanted: str) -> str | None:
+    """The column that has the first of these names that any has."""
+    by_key = {key(name): name for name in reversed(list(names))}
+    return next((by_key[key(each)] for each in wanted if key(each) in by_key), None)
+
+
+def id_column(names: Iterable[str]) -> str | None:
+    return find(names, *_IDS)
+
+
+def text_column(rows: Sequence[Named], stated: str | None, besides: Iterable[str] = ()) -> str:
+    """The stated one; else that called "text"; else the only one with a likely name, or prose."""
+    taken = set(map(key, besides))
+    names = [
+        name
+        for name in dict.fromkeys(n for row in rows for n in row.value)
+        if key(name) not in taken
+    ]
+    if found := find(names, *([stated] if stated else _SURE_TEXTS)):
+        return found
+    if stated:
+        raise ColumnError(f"{rows[0].place}: no column '{stated}'; {suggest(stated, names)}")
+
+    def is_prose(name: str) -> bool:
+        sizes = [len(cell.split()) for row in rows if isinstance(cell := row.value.get(name), str)]
+        return bool(sizes) and sum(sizes) >= _WORDS_OF_PROSE * len(sizes)
+
+    likely = [name for name in names if key(name) in _LIKELY_TEXTS] or list(filter(is_prose, names))
+    if len(likely) != 1:
+        choices = ", ".join(likely or names)
+        raise ColumnError(
+            f"{rows[0].place}: cannot tell which column holds the text; "
+            f"name it with --text-column (one of {choices})"
+        )
+    return likely[0]
+
+
+def with_text_key(objects: Iterable[Named], stated: str | None) -> Iterator[Named]:
+    """JSON objects, with their text under "text". The first one tells which key has it."""
+    text = None
+    for each in objects:
+        if text is None:
+            with suppress(ColumnError):
+                text = text_column([each], stated)
+            text = text or stated or "text"
+        values = dict(each.value)
+        if text != "text":
+            if "text" in values:
+                values["meta.text"] = values.pop("text")
+            if text in values:
+                values["text"] = values.pop(text)
+        if (
+            "id" not in values
+            and (own_id := id_column(values))
+            and isinstance(values[own_id], str | int)
+        ):
+            values["id"] = values.pop(own_id) if key(own_id) == "id" else values[own_id]
+        yield Placed(each.place, values)
+
+
+def with_text(rows: Iterable[Named], stated: str | None, ids: Iterable[str]) -> Iterator[Named]:
+    """Each row as a document's keys. One without an id of its own gets that of `ids`."""
+    remaining = iter(rows)
+    first = list(islice(remaining, SAMPLE))
+    if not first:
+        return
+    text, own_id = text_column(first, stated), id_column(first[0].value)
+    context = find((n for n in first[0].value if n != text), "context")
+    for row, otherwise in zip(chain(first, remaining), ids, strict=False):
+        cells = dict(row.value)
+        words, stated_id = cells.pop(text, None), cells.get(own_id or "")
+        document = {
+            "id": otherwise if stated_id is None else str(stated_id).strip(),
+            "text": ""
+            if words is None
+            else str(words)
+            if isinstance(words, int | float)
+            else words,
+            "context": cells.pop(context) if context else None,
+        }
+        if own_id and key(own_id) == "id":
+            cells.pop(own_id, None)
+        listed = {k: cells.pop(k) for k in ("given", "records") if isinstance(cells.get(k), list)}
+        yield Placed(
+            row.place,
+            document | listed | {"meta": {k: v for k, v in cells.items() if v is not None}},
+        )

@@ -1,0 +1,98 @@
+"""Documents as one table, with a record on each row."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from spanwise.core.document import PAGE_STARTS, Document, Mention, Record, mentions_in
+from spanwise.core.fields import leaves
+from spanwise.core.task import Task
+from spanwise.formats.evidence import Evidence
+from spanwise.formats.tables.columns import DOCUMENT, TEXT, key
+
+JOINER = " | "
+"""Between the members of a list, which share one cell."""
+STATUS, PAGE, EVIDENCE, REASON, CONTEXT = "status", "page", "evidence", "reason", "context"
+LONGEST_CELL = 32_767
+
+
+def own_names(taken: Iterable[str]) -> dict[str, str]:
+    """Our columns' names. One that a field has taken is prefixed."""
+    keys, names = set(map(key, taken)), (DOCUMENT, STATUS, PAGE, EVIDENCE, REASON, CONTEXT)
+    return {name: f"{DOCUMENT}_{name}" if name in keys else name for name in names}
+
+
+class Table:
+    """A document without records has a row too. Its whole text is on its first row alone."""
+
+    def __init__(
+        self, documents: Iterable[Document], task: Task | None, longest: int | None
+    ) -> None:
+        """`documents` is gone through twice. A text longer than `longest` is left out."""
+        self._documents, self._longest, self.losses = documents, longest, Counter[str]()
+        fields = dict.fromkeys(_declared(task) if task else ())
+        meta: dict[str, None] = {}
+        has_context = False
+        for document in documents:
+            fields |= dict.fromkeys(name for record in document.records for name in _cells(record))
+            meta |= dict.fromkeys(name for name in document.meta if name != PAGE_STARTS)
+            has_context |= bool(document.context)
+        own = self._own = own_names(fields)
+        ours = [own[DOCUMENT], own[STATUS], *fields, own[PAGE], own[EVIDENCE], own[REASON]]
+        last = [own[CONTEXT], TEXT] if has_context else [TEXT]
+        taken = set(map(key, [*ours, *last]))
+        self._meta = {name: f"meta.{name}" if key(name) in taken else name for name in meta}
+        self.columns = [*ours, *self._meta.values(), *last]
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        for document in self._documents:
+            yield from ([row.get(name) for name in self.columns] for row in self._rows(document))
+
+    def _rows(self, document: Document) -> Iterator[dict[str, Any]]:
+        own, evidence = self._own, Evidence(document)
+        shared = {
+            own[DOCUMENT]: document.id,
+            own[STATUS]: document.status,
+            own[REASON]: document.reason,
+        }
+        shared |= {column: _flat(document.meta.get(name)) for name, column in self._meta.items()}
+        whole = {TEXT: document.text, own[CONTEXT]: document.context}
+        if self._longest and len(document.text) > self._longest:
+            self.losses[f"texts of over {self._longest:,} characters"] += 1
+            del whole[TEXT]
+        for mention in mentions_in(document.records):
+            self.losses["the gaps in discontinuous mentions"] += bool(mention.fragments)
+            self.losses["concept ids"] += bool(mention.ids)
+        self.losses["entities"] += len(document.entities)
+        for record in document.records or [{}]:
+            place = {own[PAGE]: evidence.page(record), own[EVIDENCE]: evidence.sentences(record)}
+            yield shared | whole | place | _cells(record)
+            whole = {}
+
+
+def _declared(task: Task) -> Iterator[str]:
+    for path, field in leaves(task.all_fields):
+        yield from (path, f"{path}_start", f"{path}_end") if field.kind == "mention" else [path]
+
+
+def _cells(record: Record, prefix: str = "") -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for name, value in record.items():
+        path = prefix + name
+        if isinstance(value, Mention):
+            cells |= {path: value.text, f"{path}_start": value.start, f"{path}_end": value.end}
+        elif isinstance(value, dict):
+            cells |= _cells(value, f"{path}.")
+        elif isinstance(value, list):
+            members = [_cells({name: member}, prefix) for member in value]
+            for column in dict.fromkeys(column for member in members for column in member):
+                parts = (member.get(column) for member in members)
+                cells[column] = JOINER.join("" if part is None else str(part) for part in parts)
+        else:
+            cells[path] = value
+    return cells
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
