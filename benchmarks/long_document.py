@@ -37,7 +37,8 @@ def main() -> None:
             times = sorted(seconds(size, model) for _ in range(RUNS))
             medians.append(statistics.median(times))
             print(
-                f"{size:,} characters: median {medians[-1]:.2f} s, range {times[0]:.2f}-{times[-1]:.2f} s"
+                f"{size:,} characters: median {medians[-1]:.2f} s, "
+                f"range {times[0]:.2f}-{times[-1]:.2f} s"
             )
     print(f"ratio {medians[1] / medians[0]:.1f}, every offset right, {RUNS} runs each")
 

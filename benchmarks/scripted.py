@@ -18,6 +18,9 @@ def endpoint(delay: Callable[[str], float] = lambda text: 0) -> Iterator[str]:
         with suppress(asyncio.IncompleteReadError, ConnectionError):
             while True:
                 head = await reader.readuntil(b"\r\n\r\n")
+                if head.startswith(b"GET"):
+                    writer.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")
+                    continue
                 size = int(head.lower().partition(b"content-length:")[2].split()[0])
                 asked = json.loads(await reader.readexactly(size))["messages"]
                 text = asked[-1]["content"].partition("Text:\n")[2]

@@ -18,7 +18,14 @@ def home(tmp_path_factory, tmp_path, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("SPANWISE_HOME", str(folder))
     monkeypatch.setenv("SPANWISE_DATA_MIRROR", str(folder / "no-mirror"))
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "SPANWISE_API_KEY", "FORCE_COLOR"):
+    for name in (
+        "OPENAI_API_KEY",
+        "OPENAI_BASE_URL",
+        "SPANWISE_API_KEY",
+        "FORCE_COLOR",
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_BASE_URL",
+    ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
     return folder

@@ -1,6 +1,8 @@
 """What the tests share: a scripted endpoint on loopback, the command, and a few tasks."""
 
 import json
+import re
+import signal
 import subprocess
 import sys
 import threading
@@ -40,6 +42,7 @@ class Said:
     finish: str = "stop"
     tokens: tuple[int, int] = (10, 5)
     refusal: str | None = None
+    more_usage: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -48,10 +51,18 @@ class Failure:
 
     status: int
     error: dict = field(default_factory=lambda: {"message": "scripted failure"})
+    headers: dict = field(default_factory=lambda: {"Retry-After-Ms": "1"})
+
+
+DROP = object()
+"""The connection closes without an answer."""
 
 
 class Endpoint(ThreadingHTTPServer):
-    """Speaks Chat Completions. `answer` maps a request's body to a reply, `Said` or `Failure`."""
+    """Speaks Chat Completions and Anthropic's Messages.
+
+    `answer` maps a request's body to a reply, `Said`, `Failure` or `DROP`. `other` is the rest.
+    """
 
     request_queue_size = 128
 
@@ -61,6 +72,11 @@ class Endpoint(ThreadingHTTPServer):
         self.options = ["--model", "openai:scripted", "--base-url", self.url]
         self.requests, self.keys = [], []
         self.says({"records": []})
+        self.other = lambda method, path, content: (404, {"error": {"message": "no such route"}})
+
+    def flags(self, provider, name="scripted"):
+        url = self.url.removesuffix("/v1") if provider == "anthropic" else self.url
+        return ["--model", f"{provider}:{name}", "--base-url", url]
 
     def says(self, *replies):
         """These in turn, and the last from then on."""
@@ -88,15 +104,26 @@ class Endpoint(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(body)
-        self.server.keys.append(self.headers["Authorization"])
-        status, payload = _response(self.server.answer(body))
-        data = json.dumps(payload).encode()
+        size = int(self.headers.get("Content-Length", 0))
+        if len(content := self.rfile.read(size)) < size:
+            return
+        if self.command == "GET" or not self.path.endswith(("/completions", "/messages")):
+            self._send(*self.server.other(self.command, self.path, content))
+            return
+        self.server.requests.append(body := json.loads(content))
+        self.server.keys.append(self.headers["Authorization"] or self.headers["X-Api-Key"])
+        if (said := self.server.answer(body)) is not DROP:
+            self._send(*response(said, self.path), getattr(said, "headers", {}))
+
+    do_GET = do_POST
+
+    def _send(self, status, payload, headers=()):
+        data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
-        self.send_header("Retry-After-Ms", "1")
+        for header in dict(headers).items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(data)
 
@@ -104,20 +131,37 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _response(said):
+def response(said, path):
     if isinstance(said, Failure):
-        return said.status, {"error": said.error}
+        return said.status, {"type": "error", "error": said.error}
+    if isinstance(said, bytes):
+        return 200, said
     if not isinstance(said, Said):
         said = Said(said if isinstance(said, str) else json.dumps(said))
+    if path.endswith("/messages"):
+        usage = dict(zip(("input_tokens", "output_tokens"), said.tokens, strict=True))
+        content = [{"type": "thinking", "thinking": "[]"}, {"type": "text", "text": said.content}]
+        reason = {"stop": "end_turn", "length": "max_tokens"}.get(said.finish, said.finish)
+        return 200, {"content": content, "stop_reason": reason, "usage": usage | said.more_usage}
     message = {"role": "assistant", "content": said.content, "refusal": said.refusal}
     usage = dict(zip(("prompt_tokens", "completion_tokens"), said.tokens, strict=True))
     choice = {"index": 0, "message": message, "finish_reason": said.finish}
-    return 200, {"choices": [choice], "usage": usage}
+    return 200, {"choices": [choice], "usage": usage | said.more_usage}
+
+
+def capitals(request):
+    """The reply of a model that finds the capitalised words."""
+    return {"records": [{"name": name} for name in re.findall(r"[A-Z]\w+", texts_in(request)[-1])]}
+
+
+def numbered(count):
+    return save("in.jsonl", *({"id": n, "text": f"to Town{n}"} for n in range(count)))
 
 
 def texts_in(request):
     """The demonstrations' texts, and last the text that is asked about."""
     turns = (each["content"] for each in request["messages"] if each["role"] == "user")
+    turns = (turn if isinstance(turn, str) else turn[0]["text"] for turn in turns)
     return [turn.partition("Text:\n")[2] for turn in turns if "Text:\n" in turn]
 
 
@@ -128,6 +172,11 @@ def run(*arguments, stdin="", status=0):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done
+
+
+def interruptible():
+    """For a child process. One that a background job starts would ignore Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def save(name, *values):

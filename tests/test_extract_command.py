@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import COMMAND, NAMES, Failure, load, run, save, texts_in
+from support import COMMAND, NAMES, Failure, interruptible, load, run, save, texts_in
 
 
 @pytest.fixture
@@ -32,7 +32,13 @@ def test_documents_come_back_in_order_with_all_that_they_had(extract):
         "status": "ok",
         "records": [{"name": {"text": "Oslo", "start": 2, "end": 6}}],
         "rejected": [],
-        "usage": {"requests": 1, "corrections": 0, "input_tokens": 10, "output_tokens": 5},
+        "usage": {
+            "requests": 1,
+            "corrections": 0,
+            "input_tokens": 10,
+            "output_tokens": 5,
+            "cost": None,
+        },
     }
     assert (second["id"], second["records"]) == ("in.jsonl:2", [])
     assert (third["text"], third["records"][0]["name"]["start"]) == ("go\r\nto Lima\r\n", 7)
@@ -66,7 +72,9 @@ def test_text_files_as_people_save_them(extract):
 
 def test_a_result_arrives_while_the_input_is_still_open(extract):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*COMMAND, *extract], text=True, **pipes) as process:
+    with subprocess.Popen(
+        [*COMMAND, *extract], text=True, preexec_fn=interruptible, **pipes
+    ) as process:
         watchdog = threading.Timer(60, process.kill)
         watchdog.start()
         print('{"text": "Oslo"}', file=process.stdin, flush=True)

@@ -9,7 +9,7 @@ import pytest
 from openai.lib._pydantic import _ensure_strict_json_schema
 
 import spanwise
-from support import NAMES, TASKS, Failure, run, save, spans
+from support import NAMES, TASKS, Failure, run, save, spans, texts_in
 
 
 def test_the_three_reply_modes(endpoint):
@@ -34,7 +34,9 @@ def test_the_schema_is_already_what_the_sdk_calls_strict(endpoint):
 def test_requests_overlap_up_to_the_limit_and_keep_their_order(endpoint):
     together, lock, now, most = threading.Barrier(4, timeout=30), threading.Lock(), [0], [0]
 
-    def answer(_):
+    def answer(request):
+        if texts_in(request) == ["text 0"]:  # The first has a head start.
+            return []
         with lock:
             now[0] += 1
             most[0] = max(most[0], now[0])
@@ -44,7 +46,7 @@ def test_requests_overlap_up_to_the_limit_and_keep_their_order(endpoint):
         return []
 
     endpoint.answer = answer
-    texts = [f"text {number}" for number in range(12)]
+    texts = [f"text {number}" for number in range(13)]
     documents = spanwise.extract(NAMES, texts, model=endpoint.model(concurrency=4))
     assert [(each.text, each.status) for each in documents] == [(text, "ok") for text in texts]
     assert most == [4]
@@ -92,12 +94,8 @@ def test_a_failed_request_marks_its_document_and_is_not_cached(endpoint):
     assert spans(endpoint.extract(NAMES, "Oslo")) == [(0, 4)]
 
 
-def test_a_cache_that_cannot_be_used_is_explained(endpoint, home):
+def test_a_cache_from_a_later_release_is_left_alone(endpoint, home):
     path = home / "replies.sqlite"
-    path.write_text("not a database" * 100)
-    with pytest.raises(spanwise.UsageError, match=r"replies\.sqlite.*--no-cache"):
-        endpoint.extract(NAMES, "Oslo")
-    path.unlink()
     sqlite3.connect(path).execute("PRAGMA user_version = 99").connection.close()
     with pytest.raises(spanwise.UsageError, match="newer spanwise"):
         endpoint.extract(NAMES, "Oslo")

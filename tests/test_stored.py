@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 import spanwise
-from spanwise.models.cache import CachedModel
+from spanwise.models.cache import ReplyStore
+from spanwise.models.layers import Cached
 from spanwise.models.protocol import Reply, Request
 from spanwise.runs.flow import wait_for
 from support import ROOT, counts, load
@@ -39,5 +40,6 @@ def test_a_cached_reply_is_still_found(folder, home):
     with closing(sqlite3.connect(home / "old.sqlite")) as database:
         database.executescript((folder / "cache.sql").read_text("utf-8"))
     request = Request(({"role": "user", "content": "Oslo"},), "text")
-    with closing(CachedModel(Unreachable(), home / "old.sqlite")) as model:
+    with closing(ReplyStore(home / "old.sqlite")) as store:
+        model = Cached(Unreachable(), store)
         assert wait_for(model.ask(request)) == Reply("Ås", "length", 3, 2, cached=True)

@@ -22,10 +22,11 @@ if TYPE_CHECKING:
         write,
     )
     from spanwise.core.document import Document, Mention
-    from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
+    from spanwise.core.errors import ProviderError, RequestError, SpanwiseError, UsageError
     from spanwise.core.recipe import Recipe
     from spanwise.core.task import Task
     from spanwise.models.connect import ModelSettings
+    from spanwise.models.protocol import Model, Reply, Request
     from spanwise.runs.evaluation import Evaluation
     from spanwise.scoring.result import Result
 
@@ -33,9 +34,13 @@ __all__ = [
     "Document",
     "Evaluation",
     "Mention",
+    "Model",
     "ModelSettings",
     "ProviderError",
     "Recipe",
+    "Reply",
+    "Request",
+    "RequestError",
     "Result",
     "SpanwiseError",
     "Task",
@@ -53,7 +58,7 @@ __all__ = [
     "write",
 ]
 
-_HOMES = ("core.errors", "core.document", "api", "scoring.result")
+_HOMES = ("core.errors", "core.document", "models.protocol", "api", "scoring.result")
 
 
 def __getattr__(name: str) -> object:

@@ -17,8 +17,9 @@ from spanwise.formats.jsonl import fail
 from spanwise.formats.output import document_writer
 from spanwise.formats.tables.flat import Table
 from spanwise.models.connect import ModelSettings
+from spanwise.models.protocol import Model
 from spanwise.runs.evaluation import Evaluation
-from spanwise.runs.extraction import run_extraction
+from spanwise.runs.extraction import extraction_job, run_extraction
 from spanwise.runs.flow import at_hand, iterate, wait_for
 from spanwise.runs.sources import Labelled, Text, as_inputs, bound, from_python, warn_of_flaws
 from spanwise.runs.tasks import Assignment, TaskSource
@@ -28,7 +29,7 @@ _Path = str | os.PathLike[str]
 
 
 class _Asking(TypedDict, total=False):
-    model: str | ModelSettings
+    model: str | ModelSettings | Model
     recipe: Recipe
     demos: Labelled | None
 
@@ -71,7 +72,7 @@ def extract(
         task: Anything that `load_task` takes.
         texts: A string, a dict with "text" or a `Document`; an iterable of those; or a DataFrame.
         text_column: The key or column that holds the text, if it is not plain which.
-        model: `local:NAME_OR_PATH`, `openai:NAME`, or `ModelSettings`. Default: the embedded one.
+        model: A name such as `openai:NAME`, `ModelSettings` or a `Model`. Default: embedded.
         recipe: How to ask, such as `Recipe(shots=3)`.
         demos: Labelled documents to show the model, or a file of them.
 
@@ -204,9 +205,8 @@ def _outcomes(task: TaskSource, texts: Any, options: _Extracting) -> AsyncGenera
         from_python([texts] if _is_one(texts) else texts, options.get("text_column")),
     )
     recipe = options.get("recipe") or Recipe()
-    return run_extraction(
-        assignment, at_hand(inputs), _model(options), recipe, options.get("demos")
-    )
+    job = extraction_job(assignment, _model(options), recipe, options.get("demos"))
+    return run_extraction(job, at_hand(inputs))
 
 
 def _trial(
@@ -225,7 +225,9 @@ def _trial(
 
 def _model(options: _Asking) -> ModelSettings:
     model = options.get("model") or ModelSettings()
-    return ModelSettings(name=model) if isinstance(model, str) else model
+    if isinstance(model, ModelSettings):
+        return model
+    return ModelSettings(name=model) if isinstance(model, str) else ModelSettings(own=model)
 
 
 def _is_one(texts: object) -> bool:

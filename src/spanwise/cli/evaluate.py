@@ -14,6 +14,7 @@ def command(
     analysis: options.Analysis = False,
     as_json: options.Json = False,
     show_prompt: options.ShowPrompt = False,
+    dry_run: options.DryRun = False,
     asked: options.Model,
     how: options.Extracting,
 ) -> None:
@@ -27,14 +28,16 @@ def command(
     with explained():
         series = Series.of(names, scoring.selection(), how.recipe(), how.demos, out or new_folder())
         planned = [(trial, trial.demonstrations(how.demos)) for trial in series.trials]
-        if show_prompt:
-            for trial, shown in planned:
-                results.print_prompt(wait_for(trial.first_prompt(asked.settings(), shown)))
+        model = asked.settings()
+        if show_prompt or dry_run:
+            jobs = [(trial.job(model, shown), trial.inputs()) for trial, shown in planned]
+            results.preview(jobs, prompts=show_prompt, as_json=as_json)
+            results.print_skipped(series.skipped)
             return
         evaluations = []
         for trial, shown in planned:
             with progress(trial.name, len(trial.gold.chosen)) as advance:
-                evaluations.append(wait_for(trial.run(asked.settings(), shown, advance)))
+                evaluations.append(wait_for(trial.run(model, shown, advance)))
             if not as_json:
                 results.print_tables(evaluations[-1], analysis=analysis)
             results.print_summary(evaluations[-1])

@@ -17,7 +17,11 @@ _GO_ON = "Run the same command again to go on; cached replies are not paid for t
 @contextmanager
 def explained() -> Iterator[None]:
     """Wraps a command, so that whatever can be explained ends without a traceback."""
+    from pydantic import ValidationError
+
     from spanwise.core.errors import ProviderError, SpanwiseError
+    from spanwise.core.spec import explain
+    from spanwise.formats.atomic import OUT_OF_ROOM
     from spanwise.report.console import Messages, say
 
     log = logging.getLogger("spanwise")
@@ -30,7 +34,12 @@ def explained() -> Iterator[None]:
         sys.stdout.flush()
     except SpanwiseError as error:
         say(error, level=logging.ERROR)
+        if isinstance(error, ProviderError):
+            say(_GO_ON)
         raise typer.Exit(IN_PART if isinstance(error, ProviderError) else WRONG_USAGE) from None
+    except ValidationError as error:  # Of an option that Typer lets pass, such as nan.
+        say(explain(error), level=logging.ERROR)
+        raise typer.Exit(WRONG_USAGE) from None
     except KeyboardInterrupt:
         say(f"Stopped. {_GO_ON}")
         raise typer.Exit(IN_PART) from None
@@ -40,4 +49,6 @@ def explained() -> Iterator[None]:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         say(f"{place}{error.strerror or error}", level=logging.ERROR)
+        if error.errno in OUT_OF_ROOM:
+            say(f"Make room on the disk. {_GO_ON}")
         raise typer.Exit(IN_PART) from None

@@ -36,19 +36,20 @@ def command(
         bool, typer.Option("--lines", help="Each line of plain text is a document of its own.")
     ] = False,
     show_prompt: options.ShowPrompt = False,
+    dry_run: options.DryRun = False,
     asked: options.Model,
     how: options.Extracting,
 ) -> None:
     """Find a task's records in text, with their offsets."""
     from spanwise import UsageError
-    from spanwise.cli.results import print_prompt
+    from spanwise.cli.results import preview
     from spanwise.formats.atomic import refuse_to_overwrite
     from spanwise.formats.files import STANDARD_INPUT, files_in
     from spanwise.formats.inputs import Reader
     from spanwise.report.console import progress, say
     from spanwise.report.scores import describe
-    from spanwise.runs.extraction import first_prompt, run_extraction
-    from spanwise.runs.flow import as_they_come, iterate, wait_for
+    from spanwise.runs.extraction import extraction_job, run_extraction
+    from spanwise.runs.flow import as_they_come, iterate
     from spanwise.runs.sources import as_inputs
     from spanwise.runs.summary import Summary
     from spanwise.runs.tasks import Assignment
@@ -66,7 +67,9 @@ def command(
         files = list(files_in(inputs or [STANDARD_INPUT], skip))
         if output:
             refuse_to_overwrite(output, [task, how.demos, "/dev/stdin", *files])
-        write = stack.enter_context(_writer(assignment.task, None if show_prompt else output, to))
+        write = stack.enter_context(
+            _writer(assignment.task, *((None, None) if show_prompt or dry_run else (output, to)))
+        )
         read = Reader(column=text_column, by_line=lines, on_error=skip).read(files)
         documents = as_inputs(assignment.task, read, skip)
         if (first := next(documents, None)) is None:  # Found out before a model is fetched.
@@ -74,14 +77,15 @@ def command(
                 raise UsageError("the input holds no documents")
             raise typer.Exit(WRONG_USAGE)
 
-        settings = asked.settings(), how.recipe(), how.demos
-        if show_prompt:
-            print_prompt(wait_for(first_prompt(assignment, first, *settings)))
+        job = extraction_job(assignment, asked.settings(), how.recipe(), how.demos)
+        documents = chain([first], documents)
+        if show_prompt or dry_run:
+            preview([(job, documents)], prompts=show_prompt)
             return
-        job = run_extraction(assignment, as_they_come(chain([first], documents)), *settings)
+        outcomes = iterate(run_extraction(job, as_they_come(documents)))
         try:
             with progress(assignment.task.name, None) as advance:
-                for outcome in stack.enter_context(closing(iterate(job))):
+                for outcome in stack.enter_context(closing(outcomes)):
                     write(outcome.document)
                     summary.add(outcome)
                     advance()

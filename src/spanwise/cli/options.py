@@ -34,6 +34,9 @@ Analysis = Annotated[
     bool, Option("--analysis", help="Also show the types of error, and recall by density.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Estimate the requests, tokens, cost and time, and send none.")
+]
 ShowPrompt = Annotated[
     bool, Option("--show-prompt", help="Print the first document's exact prompt, and stop.")
 ]
@@ -47,7 +50,7 @@ class Model:
             "--model",
             "-m",
             metavar="NAME",
-            help="local:NAME_OR_PATH or openai:NAME. Default: the embedded SmolLM2-1.7B-Instruct.",
+            help="local:NAME_OR_PATH, openai:NAME or anthropic:NAME. Default: the embedded one.",
         ),
     ] = None
     base_url: Annotated[
@@ -59,6 +62,34 @@ class Model:
     no_cache: Annotated[
         bool, Option("--no-cache", help="Neither read nor store cached replies.")
     ] = False
+
+    timeout: Annotated[
+        float | None, Option(min=0.001, metavar="SECONDS", help="For one reply. Default: 600.")
+    ] = None
+    retries: Annotated[
+        int | None,
+        Option(min=0, metavar="N", help="Of a request, after a passing fault. Default: 8."),
+    ] = None
+    requests_per_minute: Annotated[
+        float | None,
+        Option("--requests-per-minute", "--rpm", min=0.001, metavar="N", help="At most."),
+    ] = None
+    tokens_per_minute: Annotated[
+        float | None, Option("--tokens-per-minute", "--tpm", min=1, metavar="N", help="At most.")
+    ] = None
+    price: Annotated[
+        tuple[float, float] | None,
+        Option(
+            metavar="IN OUT", help="Dollars for a million tokens, where the price is not known."
+        ),
+    ] = None
+    max_cost: Annotated[
+        float | None, Option(min=0, metavar="DOLLARS", help="Stop before spending more than this.")
+    ] = None
+    batch: Annotated[
+        bool, Option("--batch", help="Use the provider's batch API: half the price, within a day.")
+    ] = False
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None
 
     def settings(self) -> "ModelSettings":
         from spanwise import ModelSettings

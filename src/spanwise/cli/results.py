@@ -1,15 +1,19 @@
 """What the commands that ask or score print."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 
 from spanwise.benchmarks.catalogue import Corpus
-from spanwise.models.protocol import Message
+from spanwise.core.document import Document
 from spanwise.report.analysis import show_analysis
 from spanwise.report.console import console, plain, say
 from spanwise.report.published import show_standing
-from spanwise.report.scores import describe, show_evaluation
+from spanwise.report.scores import describe, describe_estimate, show_evaluation
+from spanwise.runs.estimate import Estimate
 from spanwise.runs.evaluation import Evaluation
+from spanwise.runs.flow import wait_for
+from spanwise.runs.jobs import Job
 from spanwise.studies.standing import standings
 
 
@@ -32,10 +36,22 @@ def print_summary(evaluation: Evaluation) -> None:
         say(f"The run is in {evaluation.folder}")
 
 
-def print_prompt(messages: Sequence[Message]) -> None:
-    for message in messages:
-        console().print(plain(f"[{message['role']}]", "bold"))
-        console().print(plain(f"{message['content']}\n"), soft_wrap=True)
+def preview(
+    jobs: Iterable[tuple[Job, Iterable[Document]]], *, prompts: bool, as_json: bool = False
+) -> None:
+    """Each job's first prompt, or else an estimate of them all."""
+    estimate, screen = Estimate(), console()
+    for job, documents in jobs:
+        if not prompts:
+            estimate.add(job, documents)
+        elif first := next((each for each in documents if each.given or not job.task.given), None):
+            for message in wait_for(job.prompt_for(first)):
+                screen.print(plain(f"[{message['role']}]", "bold"))
+                screen.print(plain(f"{message['content']}\n"), soft_wrap=True)
+    if not prompts:
+        print(
+            json.dumps({"estimate": asdict(estimate)}) if as_json else describe_estimate(estimate)
+        )
 
 
 def print_skipped(corpora: Sequence[Corpus]) -> None:

@@ -1,6 +1,7 @@
 """`spanwise study`"""
 
 import json
+from dataclasses import asdict
 from enum import StrEnum
 from typing import Annotated
 
@@ -23,9 +24,7 @@ def command(
         int | None,
         typer.Option(min=0, metavar="K", help="A head type has more than K training instances."),
     ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Count the requests, and send none.")
-    ] = False,
+    dry_run: options.DryRun = False,
     out: options.Out = None,
     as_json: options.Json = False,
     asked: options.Model,
@@ -34,7 +33,9 @@ def command(
     """Measure a model under every wording, with demonstrations, and with probes of robustness."""
     from spanwise.cli import results
     from spanwise.report.console import console, progress, say
+    from spanwise.report.scores import describe_estimate
     from spanwise.report.study import show_findings, show_requests
+    from spanwise.runs.estimate import Estimate
     from spanwise.runs.flow import wait_for
     from spanwise.runs.folder import new_folder
     from spanwise.studies.grid import Study
@@ -46,14 +47,22 @@ def command(
         requests = {study.name: study.requests() for study in studies}
         skipped = [corpus.name for corpus in series.skipped]
         found = []
-        if dry_run and as_json:
-            print(json.dumps({"requests": requests, "skipped": skipped}, ensure_ascii=False))
-        elif dry_run:
-            console().print(show_requests(requests))
+        model, estimate = asked.settings(), Estimate()
+        if dry_run:
+            for trial, shown in (run for study in studies for run in study.runs()):
+                estimate.add(trial.job(model, shown), trial.inputs())
+            if as_json:
+                print(
+                    json.dumps(
+                        {"requests": requests, "estimate": asdict(estimate), "skipped": skipped}
+                    )
+                )
+            else:
+                console().print(show_requests(requests), "", describe_estimate(estimate), sep="\n")
         else:
             say(f"{sum(sum(each.values()) for each in requests.values()):,} first requests in all")
             for study in studies:
-                found.append(wait_for(study.run(asked.settings(), progress)))
+                found.append(wait_for(study.run(model, progress)))
                 if not as_json:
                     console().print(show_findings(found[-1]), "")
                 say(f"The runs are in {study.folder}")

@@ -122,6 +122,8 @@ class Usage(BaseModel):
     corrections: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cost: float | None = None
+    """In US dollars. None if the price is not known."""
 
 
 class Document(BaseModel):

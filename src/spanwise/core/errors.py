@@ -20,6 +20,26 @@ class RequestError(SpanwiseError):
     """One request got no reply. Others may."""
 
 
+class TransientError(RequestError):
+    """The same request may well succeed later."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        wait: float | None = None,
+        pressure: bool = False,
+        silent: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.wait = wait
+        """The seconds that the server asked for."""
+        self.pressure = pressure
+        """It has too much to do."""
+        self.silent = silent
+        """Nothing that speaks the protocol answered."""
+
+
 class ContextOverflowError(RequestError):
     """The prompt does not fit the model's context."""
 

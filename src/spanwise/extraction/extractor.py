@@ -1,7 +1,7 @@
 """The conversation about one document: ask, read, and ask again where that can help."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -16,6 +16,7 @@ from spanwise.extraction.explain import Explainer
 from spanwise.extraction.merge import Part, merge
 from spanwise.extraction.read import Reading, ReplyReader
 from spanwise.extraction.request import request_for
+from spanwise.models.prices import total
 from spanwise.models.protocol import Message, Model, Reply, Request
 
 _LONGEST_PASSAGE = 12_000
@@ -69,6 +70,7 @@ def _usage_of(exchanges: Sequence[Exchange]) -> Usage:
         corrections=sum(each.is_correction for each in exchanges),
         input_tokens=sum(each.reply.input_tokens for each in exchanges),
         output_tokens=sum(each.reply.output_tokens for each in exchanges),
+        cost=total(*(each.reply.cost for each in exchanges)),
     )
 
 
@@ -112,8 +114,7 @@ class Extractor:
 
         explanations = self._explainer.take_replies()
         inquiry = _Inquiry(self, document, opening)
-        spans = passages(document.text, self._room(opening)) if self.divisible else [whole]
-        parts = await inquiry.cover(spans)
+        parts = await inquiry.cover(self._passages(document, opening))
         exchanges = sorted(inquiry.exchanges, key=lambda each: each.span[0])
         first = [Part(part.span, inquiry.first.get(part.span, part.reading)) for part in parts]
         return replace(
@@ -128,6 +129,20 @@ class Extractor:
         if self.recipe.chain_of_thought:
             shown = [await self._explainer.explained(each) for each in shown]
         return prompt.opening(self.task, self.recipe, shown)
+
+    def first_requests(self, document: Document) -> Iterator[Request]:
+        """Those that `extract` would begin with, given explained demonstrations."""
+        if document.text.strip() and (document.given or not self.task.given):
+            opening = prompt.opening(
+                self.task, self.recipe, self._demonstrations.for_text(document)
+            )
+            for start, end in self._passages(document, opening):
+                passage = document.model_copy(update={"text": document.text[start:end]})
+                yield request_for(self.task, self.recipe, opening, passage)
+
+    def _passages(self, document: Document, opening: Iterable[Message]) -> list[Span]:
+        whole = [(0, len(document.text))]
+        return passages(document.text, self._room(opening)) if self.divisible else whole
 
     def _room(self, opening: Iterable[Message]) -> int:
         """How many characters of text go into one request."""
@@ -202,7 +217,7 @@ class _Inquiry:
         """The best reading, and whether the token limit cut it short."""
         extractor = self.extractor
         for attempt in range(extractor.recipe.attempts):
-            seeded = replace(request, seed=request.seed + attempt)
+            seeded = replace(request, seed=extractor.recipe.seed + attempt)
             reading, turns = await self._converse(span, seeded, reader)
             cut_short = bool(reading.lost) and turns[-1].reply.finish == "length"
             stale = not reading.usable and all(turn.reply.cached for turn in turns)
@@ -225,7 +240,7 @@ class _Inquiry:
             except RequestError as error:
                 if best is None:
                     raise
-                self.unreached |= not best.usable and not isinstance(error, ContextOverflowError)
+                self.unreached |= not isinstance(error, ContextOverflowError)
                 return best, turns
             reading = reader.read(reply.text, reply.finish)
             self.first.setdefault(span, reading)

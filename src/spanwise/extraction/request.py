@@ -20,10 +20,12 @@ def request_for(
     return Request(
         (*opening, question(passage)),
         mode,
-        schema=reply_schema(task, explained=explained) if mode == "schema" else None,
+        # With a grammar too, for a server that turns that down.
+        schema=reply_schema(task, explained=explained) if mode in ("schema", "grammar") else None,
         grammar=reply_grammar(task, passage, explained=explained) if mode == "grammar" else None,
         temperature=recipe.temperature,
         seed=recipe.seed,
         reasoning_effort=recipe.reasoning_effort,
         max_tokens=recipe.max_tokens,
+        shared=len(opening),
     )

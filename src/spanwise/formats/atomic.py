@@ -1,5 +1,7 @@
 """Output that appears whole or not at all, and never over an input."""
 
+import errno
+import glob
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -8,6 +10,8 @@ from pathlib import Path
 from typing import TextIO
 
 from spanwise.core.errors import UsageError
+
+OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -21,15 +25,34 @@ def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
         raise UsageError(f"{path} exists, and what it holds would be lost; name a new folder")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        for left in target.parent.glob(f".{glob.escape(target.name)}.*.part"):
+            if _has_ended(left.suffixes[-2][1:]):
+                _remove(left)
         yield draft
         if folder and target.exists():
             target.rmdir()
         draft.replace(target)
     except OSError as error:
+        if error.errno in OUT_OF_ROOM:
+            raise OSError(error.errno, error.strerror, str(path)) from None
         raise UsageError(f"cannot write {path}: {error.strerror}; choose another place") from None
     finally:
-        with suppress(OSError):
-            shutil.rmtree(draft) if folder else draft.unlink()
+        _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    with suppress(OSError):
+        shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+def _has_ended(process: str) -> bool:
+    """Whether a draft's writer was killed. Windows cannot ask that without harm."""
+    try:
+        if os.name == "posix":
+            os.kill(int(process), 0)
+    except (OSError, ValueError, OverflowError) as error:
+        return isinstance(error, ProcessLookupError)
+    return False
 
 
 @contextmanager

@@ -1,17 +1,21 @@
-"""A model that remembers its replies in SQLite, so that a repeated run costs nothing."""
+"""Replies in SQLite, so that a repeated run costs nothing and a stopped one loses nothing."""
 
-import asyncio
 import hashlib
 import json
+import logging
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from weakref import WeakValueDictionary
+from typing import Any
 
-from spanwise.core.errors import UsageError
-from spanwise.models.protocol import Model, Reply, Request
+from filelock import FileLock
+
+from spanwise.core.errors import ProviderError, UsageError
+from spanwise.models.protocol import Reply, Request
+
+log = logging.getLogger(__name__)
 
 # Applied in order; `PRAGMA user_version` counts those that a file has had. Append only.
 _MIGRATIONS = (
@@ -22,73 +26,116 @@ _MIGRATIONS = (
         input_tokens INTEGER NOT NULL,
         output_tokens INTEGER NOT NULL
     )""",
+    """ALTER TABLE replies ADD COLUMN details TEXT;
+    CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)""",
 )
+_DETAILS = ("reused_tokens", "stored_tokens", "batched", "changes", "cost")
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-class CachedModel:
-    def __init__(self, model: Model, path: Path) -> None:
-        self.name, self.identity = model.name, model.identity
-        self.modes, self.context_size = model.modes, model.context_size
-        self.concurrency = model.concurrency
-        self._model, self._path = model, path
-        self._in_flight: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
-        with self._explained():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(
-                path, timeout=60, isolation_level=None, check_same_thread=False
-            )
-            self._migrate()
+def key_of(identity: str, request: Request) -> bytes:
+    """Unset fields are left out, so that adding one to `Request` keeps the old keys."""
+    asked = {f.name: getattr(request, f.name) for f in fields(request) if f.compare}
+    stated = sorted((name, value) for name, value in asked.items() if value is not None)
+    return hashlib.sha256(json.dumps([identity, stated]).encode()).digest()
 
-    async def ask(self, request: Request) -> Reply:
-        key = self._key(request)
-        # Equal requests take turns, so that the second is answered by the first one's reply.
-        async with self._in_flight.setdefault(key, asyncio.Lock()):
-            if not request.fresh and (stored := self._get(key)):
-                return stored
-            reply = await self._model.ask(request)
-            self._put(key, reply)
-            return reply
+
+class ReplyStore:
+    """Several processes may share one. Each write is committed at once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._db: sqlite3.Connection | None = None
+        self._run("SELECT 1 FROM replies LIMIT 1")
+
+    def get(self, key: bytes) -> Reply | None:
+        query = (
+            "SELECT text, finish, input_tokens, output_tokens, details FROM replies WHERE key = ?"
+        )
+        for text, finish, tokens_in, tokens_out, details in self._run(query, key):
+            with suppress(ValueError, TypeError, AttributeError):  # A damaged row is a miss.
+                words = text.decode(errors="surrogatepass")
+                return Reply(
+                    words, finish, tokens_in, tokens_out, True, **json.loads(details or "{}")
+                )
+        return None
+
+    def put(self, key: bytes, reply: Reply) -> None:
+        details = {name: value for name in _DETAILS if (value := getattr(reply, name))}
+        text = reply.text.encode(errors="surrogatepass")
+        row = (
+            key,
+            text,
+            reply.finish,
+            reply.input_tokens,
+            reply.output_tokens,
+            json.dumps(details),
+        )
+        self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?)", *row)
+
+    def notes(self, prefix: str) -> dict[str, Any]:
+        """What has been noted about endpoints and batches, under keys that start so."""
+        found = self._run(
+            "SELECT key, value FROM notes WHERE substr(key, 1, ?) = ?", len(prefix), prefix
+        )
+        return {key: json.loads(value) for key, value in found}
+
+    def note(self, key: str, value: Any) -> None:
+        """None forgets."""
+        if value is None:
+            self._run("DELETE FROM notes WHERE key = ?", key)
+        else:
+            self._run("INSERT OR REPLACE INTO notes VALUES (?, ?)", key, json.dumps(value))
 
     def close(self) -> None:
-        self._db.close()
+        if self._db:
+            self._db.close()
+        self._db = None
 
-    def _key(self, request: Request) -> bytes:
-        """Unset fields are left out, so that adding one to `Request` keeps the old keys."""
-        asked = {f.name: getattr(request, f.name) for f in fields(request) if f.compare}
-        stated = sorted((name, value) for name, value in asked.items() if value is not None)
-        return hashlib.sha256(json.dumps([self.identity, stated]).encode()).digest()
+    def _run(self, statement: str, *values: Any) -> list[Any]:
+        try:
+            try:
+                return self._connection().execute(statement, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
+                    raise
+                self._set_aside()
+                return self._connection().execute(statement, values).fetchall()
+        except (sqlite3.Error, OSError) as error:
+            raise ProviderError(
+                f"cannot use the reply cache {self.path}: {error}. "
+                "Make room on its disk, or set SPANWISE_HOME"
+            ) from None
 
-    def _get(self, key: bytes) -> Reply | None:
-        query = "SELECT text, finish, input_tokens, output_tokens FROM replies WHERE key = ?"
-        with self._explained():
-            row = self._db.execute(query, (key,)).fetchone()
-        if row is None:
-            return None
-        return Reply(row[0].decode(errors="surrogatepass"), row[1], row[2], row[3], cached=True)
+    def _connection(self) -> sqlite3.Connection:
+        if self._db is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{self.path}.lock"):
+                self._db = sqlite3.connect(
+                    self.path, timeout=60, isolation_level=None, check_same_thread=False
+                )
+                self._inode = self.path.stat().st_ino
+                self._migrate(self._db)
+        return self._db
 
-    def _put(self, key: bytes, reply: Reply) -> None:
-        text = reply.text.encode(errors="surrogatepass")
-        row = (key, text, reply.finish, reply.input_tokens, reply.output_tokens)
-        with self._explained():
-            self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?)", row)
-
-    def _migrate(self) -> None:
-        self._db.execute("PRAGMA journal_mode = WAL")
-        self._db.execute("PRAGMA synchronous = NORMAL")
-        (done,) = self._db.execute("PRAGMA user_version").fetchone()
+    def _migrate(self, db: sqlite3.Connection) -> None:
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = NORMAL")
+        (done,) = db.execute("PRAGMA user_version").fetchone()
         if done > len(_MIGRATIONS):
-            raise UsageError(f"{self._path} is from a newer spanwise; upgrade, or use --no-cache")
-        for version, statement in enumerate(_MIGRATIONS[done:], start=done + 1):
-            self._db.executescript(
-                f"BEGIN IMMEDIATE; {statement}; PRAGMA user_version = {version}; COMMIT"
+            raise UsageError(f"{self.path} is from a newer spanwise; upgrade, or use --no-cache")
+        for version, statements in enumerate(_MIGRATIONS[done:], start=done + 1):
+            db.executescript(
+                f"BEGIN IMMEDIATE; {statements}; PRAGMA user_version = {version}; COMMIT"
             )
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            raise UsageError(
-                f"cannot use the reply cache {self._path}: {error}. "
-                "Move that file away, set SPANWISE_HOME, or use --no-cache"
-            ) from error
+    def _set_aside(self) -> None:
+        self.close()
+        with FileLock(f"{self.path}.lock"):
+            if not self.path.exists() or self.path.stat().st_ino != self._inode:
+                return  # Another process has done so.
+            aside = self.path.with_name(f"{self.path.stem}.damaged-{time.time_ns()}.sqlite")
+            for ending in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError):
+                    Path(f"{self.path}{ending}").rename(f"{aside}{ending}")
+        log.warning("The reply cache is damaged. It is now %s, and a new one is begun", aside)

@@ -15,7 +15,7 @@ def chat_body(request: Request) -> dict[str, Any]:
     body = {
         "messages": list(request.messages),
         "response_format": formats.get(request.mode),
-        "grammar": request.grammar,
+        "grammar": request.grammar if request.mode == "grammar" else None,
         "temperature": request.temperature,
         "seed": request.seed,
         "reasoning_effort": request.reasoning_effort,

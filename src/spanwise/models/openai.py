@@ -1,120 +1,145 @@
 """OpenAI, and any server that speaks its Chat Completions protocol."""
 
-import logging
-import os
+import json
+from collections.abc import AsyncIterator, Iterable
+from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
 
-from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
+from spanwise.core.errors import ProviderError
 from spanwise.core.recipe import ReplyMode
 from spanwise.models.chat import chat_body
+from spanwise.models.endpoint import Concessions, Endpoint, Refusal
 from spanwise.models.protocol import Reply, Request, finish_of
+from spanwise.models.remote import CONNECT_TIMEOUT, Listed, Remote
 
-log = logging.getLogger(__name__)
-
-_OPENAI = "https://api.openai.com/v1"
-_OVERFLOW_SIGNS = ("context_length_exceeded", "exceed_context_size", "maximum context length")
-_DISPENSABLE = ("temperature", "seed")
-"""Parameters that some models refuse, and that a request can do without."""
+_CHAT = "/v1/chat/completions"
+_TAKE_GRAMMARS = ("llamacpp", "vllm")
+"""As these servers call themselves in their lists of models."""
+_ENDED = ("completed", "expired", "cancelled", "failed")
 
 
-class OpenAIModel:
+class OpenAIModel(Remote):
+    sdk = openai
     modes: tuple[ReplyMode, ...] = ("schema", "json", "text")
-    context_size = None
+    batch_limits = 50_000, 200_000_000
 
-    def __init__(self, model: str, base_url: str | None, concurrency: int | None) -> None:
-        usual = (os.environ.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
-        url = (base_url or usual).rstrip("/")
-        self._address = _without_credentials(url)
-        # OPENAI_API_KEY was given for the usual endpoint, and is sent to no other.
-        self._key_variable = "OPENAI_API_KEY" if url == usual else "SPANWISE_API_KEY"
-        self._key = os.environ.get(self._key_variable, "").strip()
-        if url == _OPENAI and not self._key:
-            raise UsageError("set OPENAI_API_KEY, or name a compatible server with --base-url")
-
-        self.name = f"openai:{model}"
-        self.identity = f"{self.name} at {self._address}"
-        self.concurrency = concurrency or 8
-        self._model = model
+    def __init__(
+        self, model: str, base_url: str | None, concurrency: int | None, timeout: float
+    ) -> None:
+        super().__init__(
+            "openai", model, Endpoint("OPENAI", "https://api.openai.com/v1", base_url), concurrency
+        )
         # OpenAI's newer models refuse max_tokens, and some other servers know nothing else.
-        self._cap = "max_completion_tokens" if url == _OPENAI else "max_tokens"
-        self._refused: set[str] = set()
-        self._client = openai.AsyncOpenAI(base_url=url, api_key=self._key or "none", max_retries=3)
-        self._has_answered = False
+        self._cap = "max_completion_tokens" if self.endpoint.is_official else "max_tokens"
+        self._timeout, self._server = timeout, None
 
-    async def ask(self, request: Request) -> Reply:
-        parameters = self._parameters(request)
+    @cached_property
+    def _client(self) -> openai.AsyncOpenAI:
+        timeout = openai.Timeout(self._timeout, connect=CONNECT_TIMEOUT)
+        return openai.AsyncOpenAI(
+            base_url=self.endpoint.url, api_key=self.endpoint.key(), max_retries=0, timeout=timeout
+        )
+
+    async def probe(self) -> dict[str, Any] | None:
+        if self.endpoint.is_official:
+            return None
         try:
-            completion = await self._client.chat.completions.create(**parameters)
-        except openai.APIError as error:
-            if self._adapt(error, parameters):
-                return await self.ask(request)
-            raise self._translate(error) from None
-        except ValueError:
-            completion = None  # The body claimed to be JSON and was not.
-        if not getattr(completion, "choices", None) or completion.choices[0].message is None:
-            raise RequestError(f"{self._address} sent no chat completion; check --base-url")
-        self._has_answered = True
-        choice, usage = completion.choices[0], completion.usage
-        refusal = choice.message.refusal
+            listed: Any = await self._client.with_options(timeout=2).get("/models", cast_to=object)
+            models = listed["data"]
+            ours = next((each for each in models if each.get("id") == self.model), models[0])
+            return {"server": ours.get("owned_by"), "context_size": ours.get("max_model_len")}
+        except openai.APIStatusError as error:
+            return {} if error.status_code in (404, 405, 501) else None
+        except openai.APIError:
+            return None
+        except (LookupError, TypeError, AttributeError, ValueError):
+            return {}
+
+    def learn(self, facts: dict[str, Any]) -> None:
+        self._server, self.context_size = facts.get("server"), facts.get("context_size")
+        if self._server in _TAKE_GRAMMARS:
+            self.modes = ("grammar", *self.modes)
+            self.concessions = Concessions(self.name, self.modes)
+
+    def body(self, request: Request) -> dict[str, Any]:
+        body = {"model": self.model} | chat_body(request)
+        body[self._cap] = body.pop("max_tokens")
+        if self._server == "vllm" and "grammar" in body:
+            body["structured_outputs"] = {"grammar": body.pop("grammar")}
+        return body
+
+    def adapt(self, refusal: Refusal, sent: Request, body: dict[str, Any]) -> bool:
+        unsupported = any(
+            sign in str(refusal.body) for sign in ("unsupported_parameter", "not supported")
+        )
+        if "max_tokens" in body and unsupported and refusal.names("max_tokens"):
+            self._cap = "max_completion_tokens"
+            return True
+        return super().adapt(refusal, sent, body)
+
+    async def send(self, body: dict[str, Any]) -> Any:
+        return await self._client.post("/chat/completions", body=body, cast_to=object)
+
+    def reply(self, answer: Any) -> Reply:
+        choice, usage = answer["choices"][0], answer.get("usage") or {}
+        message, details = choice.get("message") or {}, usage.get("prompt_tokens_details") or {}
+        content, finish = message.get("content") or "", choice.get("finish_reason")
+        if not message and not finish:
+            raise LookupError
+        if isinstance(content, list):
+            content = "".join(
+                part.get("text") or "" for part in content if part.get("type") == "text"
+            )
         return Reply(
-            text=str(refusal or choice.message.content or ""),
-            finish="refusal" if refusal else finish_of(choice.finish_reason),
-            input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
-            output_tokens=getattr(usage, "completion_tokens", 0) or 0,
+            text=str(message.get("refusal") or content),
+            finish="refusal" if message.get("refusal") else finish_of(finish),
+            input_tokens=int(usage.get("prompt_tokens") or 0),
+            output_tokens=int(usage.get("completion_tokens") or 0),
+            reused_tokens=int(details.get("cached_tokens") or 0),
+            stored_tokens=int(details.get("cache_write_tokens") or 0),
         )
 
     async def close(self) -> None:
-        await self._client.close()
+        if "_client" in vars(self):
+            await self._client.close()
 
-    def _parameters(self, request: Request) -> dict[str, Any]:
-        parameters = {"model": self._model} | chat_body(request)
-        parameters[self._cap] = parameters.pop("max_tokens")
-        return {name: value for name, value in parameters.items() if name not in self._refused}
+    async def submit(self, bodies: Iterable[tuple[str, dict[str, Any]]], mark: str) -> str:
+        lines = (
+            {"custom_id": name, "method": "POST", "url": _CHAT, "body": body}
+            for name, body in bodies
+        )
+        content = "".join(f"{json.dumps(line)}\n" for line in lines).encode()
+        file = await self._client.files.create(file=("spanwise.jsonl", content), purpose="batch")
+        batch = await self._client.batches.create(
+            input_file_id=file.id,
+            endpoint="/v1/chat/completions",
+            completion_window="24h",
+            metadata={"spanwise": mark},
+        )
+        return batch.id
 
-    def _adapt(self, error: openai.APIError, sent: dict[str, Any]) -> bool:
-        """Learn from a refused parameter. True if the request is worth sending again."""
-        if not isinstance(error, openai.BadRequestError) or error.param not in sent:
-            return False
-        if error.param == "max_tokens" and error.code == "unsupported_parameter":
-            self._cap = "max_completion_tokens"
-            return True
-        if error.param in _DISPENSABLE and error.param not in self._refused:
-            log.warning("%s refuses '%s', so its own default is used", self.name, error.param)
-            self._refused.add(error.param)
-        return error.param in _DISPENSABLE
+    async def batches(self) -> AsyncIterator[Listed]:
+        async for batch in self._client.batches.list():
+            yield Listed(
+                batch.id, (batch.metadata or {}).get("spanwise", ""), None, batch.created_at
+            )
 
-    def _translate(self, error: openai.APIError) -> ProviderError | RequestError:
-        if not isinstance(error, openai.APIStatusError):
-            message = f"no answer from {self._address} ({error.message.rstrip('.').lower()})"
-            if self._has_answered:
-                return RequestError(message)
-            return ProviderError(f"{message}; check that the server is up, and --base-url")
+    async def has_ended(self, batch: str) -> bool:
+        return (await self._client.batches.retrieve(batch)).status in _ENDED
 
-        said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-        words = str(said).replace(self._key, "[key]") if self._key else str(said)
-        message = f"{self._address} answered {error.status_code}: {words[:500].rstrip('.')}"
-        if any(sign in f"{error.body}" for sign in _OVERFLOW_SIGNS):
-            return ContextOverflowError(message)
-        if error.status_code in (401, 403):
-            return ProviderError(f"{message}. Put this endpoint's key in {self._key_variable}")
-        if error.status_code == 404:
-            return ProviderError(f"{message}. Check the model's name, and --base-url")
-        if error.type == "insufficient_quota":
-            return ProviderError(f"{message}. Add credit to the account")
-        if error.status_code == 400 and "response_format" in f"{error.body}":
-            return ProviderError(f"{message}. Try --reply-mode json, or text")
-        return RequestError(message)
-
-
-def _without_credentials(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise UsageError("--base-url must look like http://localhost:11434/v1")
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    async def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
+        ended = await self._client.batches.retrieve(batch)
+        if ended.status == "failed" and not ended.output_file_id:
+            faults = (ended.errors and ended.errors.data) or ()
+            said = "; ".join(dict.fromkeys(str(fault.message) for fault in faults))
+            raise ProviderError(
+                f"the batch failed: {self.endpoint.failure(Refusal(400, said, {}))}"
+            )
+        for file in filter(None, (ended.output_file_id, ended.error_file_id)):
+            content = await self._client.files.content(file)
+            for line in map(json.loads, filter(None, content.content.splitlines())):
+                if response := line.get("response"):  # One that expired has none.
+                    status, body = response["status_code"], response["body"]
+                    yield line["custom_id"], body if status == 200 else Refusal(status, body, {})

@@ -1,6 +1,6 @@
 """What spanwise needs of a model. Differences between providers stop here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypedDict
 
@@ -12,6 +12,7 @@ Finish = Literal["stop", "length", "refusal", "loop"]
 _FINISHES: dict[str | None, Finish] = {
     "length": "length",
     "max_tokens": "length",
+    "model_context_window_exceeded": "length",
     "content_filter": "refusal",
     "refusal": "refusal",
     "loop": "loop",
@@ -36,13 +37,15 @@ class Request:
     mode: ReplyMode
     schema: dict[str, Any] | None = None
     grammar: str | None = None
-    temperature: float = 0.0
-    seed: int = 0
+    temperature: float | None = 0.0
+    seed: int | None = 0
     reasoning_effort: str | None = None
     max_tokens: int = 2048
 
     looping: Callable[[str], bool] | None = field(default=None, compare=False)
     """Whether a reply in progress has nothing new to add. A model that streams may stop there."""
+    shared: int = field(default=0, compare=False)
+    """How many of the first messages are the same for other texts, and so worth caching."""
     fresh: bool = field(default=False, compare=False)
     """Do not answer from the cache."""
 
@@ -54,6 +57,15 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     cached: bool = False
+    """It comes from our own cache, so it cost nothing this time."""
+    reused_tokens: int = 0
+    """Of the input, those that the provider read from its prompt cache, and wrote to it."""
+    stored_tokens: int = 0
+    batched: bool = False
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that were not used as they were asked for, with what was used."""
+    cost: float | None = None
+    """In US dollars. Left at None, it is worked out from the tokens if the price is known."""
 
 
 class Model(Protocol):

@@ -1,12 +1,14 @@
 """An evaluation on the terminal."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
 from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 
 from spanwise.report.console import plain
+from spanwise.runs.estimate import Estimate
 from spanwise.runs.evaluation import Evaluation
 from spanwise.runs.summary import Summary
 from spanwise.scoring.result import LabelScore, Result
@@ -60,13 +62,45 @@ def describe(summary: Summary) -> str:
     lines = [
         found,
         f"{_several(summary.requests, 'reply', 'replies')}{detail}, "
-        f"{summary.input_tokens:,} tokens in, {summary.output_tokens:,} out, "
+        f"{summary.input_tokens:,} tokens in, {summary.output_tokens:,} out, {_cost(summary)}"
         f"{summary.seconds:.1f} s",
     ]
     if summary.asked_again:
         again = _several(summary.asked_again, "document")
         lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
     return "\n".join(lines)
+
+
+def describe_estimate(estimate: Estimate) -> str:
+    lines = [
+        f"{_several(estimate.documents, 'document')}, {_several(estimate.requests, 'request')}, "
+        f"about {estimate.input_tokens:,} tokens in and {estimate.output_tokens:,} out"
+    ]
+    if estimate.seconds is not None:
+        took = timedelta(seconds=round(estimate.seconds))
+        lines.append(f"About {took} (h:m:s) here, for a model of the default one's size")
+    elif estimate.cost is None or estimate.most_cost is None:
+        lines.append("The cost is unknown; give --price IN OUT")
+    else:
+        most = f"{dollars(estimate.most_cost)} if every reply ran to --max-tokens"
+        lines.append(f"About {dollars(estimate.cost)}; {most}")
+    lines.append("Corrections and reasoning add to this, and cached replies take from it.")
+    return "\n".join(lines)
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
+
+
+def _cost(summary: Summary) -> str:
+    if summary.cost is None:
+        return "cost unknown, "
+    new = (
+        f" ({dollars(summary.spent)} not cached)"
+        if summary.spent is not None and summary.cached
+        else ""
+    )
+    return f"{dollars(summary.cost)}{new}, " if summary.cost else ""
 
 
 def table(words: Iterable[str], figures: Iterable[str] = ()) -> Table:

@@ -20,8 +20,7 @@ def show_requests(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
         rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]
     for name, counts in rows.items():
         made.add_row(plain(name), *(f"{count:,}" for count in [*counts, sum(counts)]))
-    note = "Corrections and the passages of long texts add to these. Cached replies cost nothing."
-    return Group(made, "", plain(note, "dim"))
+    return made
 
 
 def show_findings(found: Findings) -> RenderableType:

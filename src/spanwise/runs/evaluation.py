@@ -1,7 +1,7 @@
 """Measure a run: pair its documents with the gold, score them, and sign each score."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -76,6 +76,14 @@ class Method:
     recipe: Recipe | None = None
     base: Recipe = field(default_factory=Recipe)
     demonstrations: str | None = None
+
+    def as_used(self, outcomes: Sequence[Outcome]) -> "Method":
+        """With the settings that the model refused as they really were: None if left to it."""
+        replies = (each.reply for outcome in outcomes for each in outcome.exchanges)
+        changes = {
+            k: v for reply in replies for k, v in reply.changes.items() if k in Recipe.model_fields
+        }
+        return replace(self, recipe=self.recipe and self.recipe.model_copy(update=changes))
 
     def describe(self) -> dict[str, str | None]:
         if self.recipe is None:

@@ -23,17 +23,30 @@ _R = TypeVar("_R")
 
 
 async def in_order(
-    work: Callable[[_T], Awaitable[_R]], items: AsyncIterable[_T], window: int
+    work: Callable[[_T], Awaitable[_R]], items: AsyncIterable[_T], at_once: int, window: int
 ) -> AsyncGenerator[_R, None]:
-    """`work` on each item, with at most `window` started and not yet yielded."""
+    """`work` on `at_once` items at a time, with at most `window` started and not yet yielded."""
     started: asyncio.Queue[asyncio.Future[_R] | None] = asyncio.Queue()
-    room = asyncio.Semaphore(window)
+    room, workers, failed = asyncio.Semaphore(window), asyncio.Semaphore(at_once), False
+
+    async def do(item: _T) -> _R:
+        nonlocal failed
+        try:
+            return await work(item)
+        except Exception:
+            failed = True
+            raise
+        finally:
+            workers.release()
 
     async def feed() -> None:
         try:
             async for item in items:
                 await room.acquire()
-                started.put_nowait(asyncio.ensure_future(work(item)))
+                await workers.acquire()
+                if failed:
+                    break
+                started.put_nowait(asyncio.ensure_future(do(item)))
         finally:
             started.put_nowait(None)
 

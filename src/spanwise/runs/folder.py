@@ -53,7 +53,7 @@ class RunFolder:
             "spanwise": __version__,
             "finished": False,
             "model": method.model,
-            "recipe": method.recipe and method.recipe.model_dump(),
+            "recipe": method.recipe and dict(method.recipe),
             "demonstrations": method.demonstrations,
         }
         write_json(self.path / _RUN, run)  # No earlier run's figures may stand beside these files.

@@ -1,9 +1,11 @@
 """What a run did, in numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from spanwise.extraction.bind import unplaced
 from spanwise.extraction.extractor import Outcome
+from spanwise.models.prices import total
 
 
 @dataclass
@@ -37,6 +39,12 @@ class Summary:
     """Further replies, in which the model explained a demonstration."""
     input_tokens: int = 0
     output_tokens: int = 0
+    cost: float | None = 0.0
+    """Of every reply, in US dollars. None if a price is not known."""
+    spent: float | None = 0.0
+    """The same, less the replies that came from the cache."""
+    changes: dict[str, Any] = field(default_factory=dict)
+    """The settings that the endpoint refused or ignored, with what was used."""
     seconds: float = 0.0
 
     @property
@@ -62,6 +70,9 @@ class Summary:
         for reply in (*outcome.explanations, *(each.reply for each in outcome.exchanges)):
             self.input_tokens += reply.input_tokens
             self.output_tokens += reply.output_tokens
+            self.cost = total(self.cost, reply.cost)
+            self.spent = self.spent if reply.cached else total(self.spent, reply.cost)
+            self.changes |= reply.changes
         for exchange in outcome.exchanges:
             self.requests += 1
             self.cached += exchange.reply.cached

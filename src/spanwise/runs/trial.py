@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import aclosing
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,17 +15,17 @@ from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match, Score
 from spanwise.extraction.bind import bind_input
 from spanwise.extraction.demonstrations import Demonstrations
-from spanwise.extraction.extractor import Extractor, Outcome
+from spanwise.extraction.extractor import Outcome
 from spanwise.extraction.prompt import opening
 from spanwise.extraction.request import request_for
-from spanwise.models.connect import ModelSettings, connect
-from spanwise.models.protocol import Message, Request
+from spanwise.models.connect import ModelSettings
+from spanwise.models.protocol import Request
 from spanwise.runs import recorded
 from spanwise.runs.evaluation import SAMPLED, Evaluation, Method, Setting, assess, scores_of
-from spanwise.runs.extraction import outcomes, prompt_for
 from spanwise.runs.flow import at_hand
 from spanwise.runs.folder import RunFolder
 from spanwise.runs.gold import Gold, fingerprint_of
+from spanwise.runs.jobs import Job
 from spanwise.runs.showing import demonstrations_for
 from spanwise.runs.sources import Labelled
 from spanwise.runs.tasks import Assignment, TaskSource
@@ -104,9 +103,11 @@ class Trial:
             messages = opening(self.task, self.recipe, shown.for_text(asked))
             yield asked, request_for(self.task, self.recipe, messages, asked)
 
-    async def first_prompt(self, model: ModelSettings, shown: Demonstrations) -> Sequence[Message]:
-        first = bind_input(self.task, (self.asked or self.gold.chosen)[0])
-        return await prompt_for(self.task, self.recipe, model, shown, first)
+    def job(self, model: ModelSettings, shown: Demonstrations) -> Job:
+        return Job(self.task, self.recipe, shown, model)
+
+    def inputs(self) -> Iterator[Document]:
+        return (bind_input(self.task, document) for document in self.gold.chosen)
 
     async def run(
         self,
@@ -114,25 +115,25 @@ class Trial:
         shown: Demonstrations,
         on_document: Callable[[], None] = lambda: None,
     ) -> Evaluation:
-        inputs = at_hand(bind_input(self.task, document) for document in self.gold.chosen)
         usual = shown.pool[: shown.shots]
         origin = f"{len(usual)}*{shown.origin}@{fingerprint_of(usual)}" if usual else None
         done: list[Outcome] = []
-        async with connect(model) as connected:
+        async with self.job(model, shown).started(at_hand(self.inputs())) as (extractor, outcomes):
             began = time.perf_counter()
-            extractor = Extractor(self.task, self.recipe, connected, shown)
-            method = Method(connected.name, extractor.recipe, self._base, origin)
+            method = Method(extractor.model.name, extractor.recipe, self._base, origin)
             try:
-                async with aclosing(outcomes(extractor, inputs)) as results:
-                    async for outcome in results:
-                        done.append(outcome)
-                        on_document()
+                async for outcome in outcomes:
+                    done.append(outcome)
+                    on_document()
             except BaseException:
                 if self._folder and done:
-                    self._folder.write(self.task, method, self.gold.chosen, done, None)
+                    self._folder.write(
+                        self.task, method.as_used(done), self.gold.chosen, done, None
+                    )
                 raise
+        method = method.as_used(done)
         if unreached := [each.document for each in done if each.unreached]:
-            message = "%d documents got no reply and count as misses, so the score is too low: %s"
+            message = "%d documents lack a reply that never came, so the score may be too low: %s"
             log.warning(message, len(unreached), unreached[0].reason)
         return self._conclude(self.gold, done, method, began)
 

@@ -76,6 +76,9 @@ class Study:
             stages |= {SWAP: self._each_wording(SWAP, swapped)} if swapped.chosen else {}
         self._stages = stages
 
+    def runs(self) -> Iterator[tuple[Trial, Demonstrations]]:
+        return ((run.trial, run.shown) for runs in self._stages.values() for run in runs)
+
     def requests(self) -> dict[str, int]:
         """Before corrections, the passages of long texts, and what the cache holds."""
         counts = {

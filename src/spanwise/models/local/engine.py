@@ -1,6 +1,7 @@
 """llama.cpp's server, running inside this process."""
 
 import asyncio
+import math
 import os
 import secrets
 import threading
@@ -90,6 +91,12 @@ def start_server(weights: Path, identity: str) -> Any:
             f"llama.cpp cannot load {weights}. The file may be damaged (delete it to fetch it "
             "again), of an architecture that is too new, or too large for this machine's memory"
         ) from error
+
+
+def seconds_for(read: int, written: int) -> float:
+    """A guess from the default model's pace on two cores. Writing is bound by memory, not cores."""
+    scale = _threads() / 2
+    return read / (35 * scale) + written / (12 * math.sqrt(scale))
 
 
 def _threads() -> int:

@@ -1,0 +1,76 @@
+"""What a reply costs, in US dollars. A price that is not known is None, never zero."""
+
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlsplit
+
+from spanwise.models.protocol import Reply, Request
+
+Price = Callable[[Reply], float | None]
+
+_BYTES_PER_TOKEN = 4
+_TOKENS_PER_MESSAGE = 5
+_BATCH_RATE = 0.5
+
+
+def tokens_in(text: str) -> int:
+    """A guess, good to about a quarter for English."""
+    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 1
+
+
+def prompt_tokens(request: Request) -> int:
+    return sum(tokens_in(each["content"]) + _TOKENS_PER_MESSAGE for each in request.messages)
+
+
+def dearest(request: Request) -> Reply:
+    """A reply that costs no less than the real one will."""
+    tokens = 2 * (prompt_tokens(request) + tokens_in(str(request.schema or "")))
+    return Reply("", "length", tokens, request.max_tokens, stored_tokens=tokens)
+
+
+def total(*costs: float | None) -> float | None:
+    """Unknown if any of them is."""
+    return None if None in costs else round(sum(filter(None, costs)), 12)
+
+
+def unknown(_: Reply) -> None:
+    return None
+
+
+def flat(per_million: tuple[float, float]) -> Price:
+    return partial(_at_flat_rate, per_million)
+
+
+def listed(model: str, address: str) -> Price:
+    """From the prices that come with genai-prices, if the endpoint is one that it knows."""
+    host = urlsplit(address).hostname or ""
+    if "." not in host or host.replace(".", "").isdigit():
+        return unknown
+    price = partial(_at_listed_rate, model, address)
+    try:
+        price(Reply(""))
+    except LookupError:
+        return unknown
+    return price
+
+
+def _at_flat_rate(per_million: tuple[float, float], reply: Reply) -> float | None:
+    dollars = (reply.input_tokens * per_million[0] + reply.output_tokens * per_million[1]) / 1e6
+    return _discounted(dollars, reply) if reply.input_tokens or not any(per_million) else None
+
+
+def _at_listed_rate(model: str, address: str, reply: Reply) -> float | None:
+    from genai_prices import Usage, calc_price
+
+    usage = Usage(
+        input_tokens=max(reply.input_tokens, reply.reused_tokens + reply.stored_tokens),
+        cache_read_tokens=reply.reused_tokens,
+        cache_write_tokens=reply.stored_tokens,
+        output_tokens=reply.output_tokens,
+    )
+    dollars = float(calc_price(usage, model, provider_api_url=address).total_price)
+    return _discounted(dollars, reply) if reply.input_tokens else None
+
+
+def _discounted(dollars: float, reply: Reply) -> float:
+    return dollars * _BATCH_RATE if reply.batched else dollars

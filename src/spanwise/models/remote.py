@@ -1,0 +1,124 @@
+"""A model behind an HTTP API. A provider supplies the wire format; the rest is here."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import Any
+
+from spanwise.core.errors import SpanwiseError, TransientError
+from spanwise.core.recipe import ReplyMode
+from spanwise.models.endpoint import Concessions, Endpoint, Refusal
+from spanwise.models.protocol import Reply, Request
+from spanwise.models.watch import Watch
+
+CONNECT_TIMEOUT = 5
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A batch, as its provider lists it."""
+
+    id: str
+    mark: str | None
+    size: int | None
+    created: float
+
+
+class Remote(ABC):
+    sdk: ModuleType
+    """OpenAI's and Anthropic's have errors of the same names and shapes."""
+    modes: tuple[ReplyMode, ...]
+    context_size: int | None = None
+    batch_limits: tuple[int, int]
+    """The most requests in a batch, and the most bytes."""
+
+    def __init__(
+        self, provider: str, model: str, endpoint: Endpoint, concurrency: int | None
+    ) -> None:
+        self.name = f"{provider}:{model}"
+        self.identity = f"{self.name} at {endpoint.address}"
+        self.concurrency = concurrency or 8
+        self.model, self.endpoint = model, endpoint
+        self.concessions, self._watch = Concessions(self.name, self.modes), Watch(self.name)
+
+    async def ask(self, request: Request) -> Reply:
+        while True:
+            sent = self.concessions.applied(request)
+            body, changes = self.body(sent), self.concessions.made(request)
+            with self.speaking():
+                try:
+                    answer = await self.send(body)
+                except self.sdk.APIStatusError as error:
+                    if not self.adapt(_refusal(error), sent, body):
+                        raise
+                else:
+                    return self.received(answer, sent, changes)
+
+    def received(self, answer: Any, sent: Request, changes: dict[str, Any]) -> Reply:
+        try:
+            reply = self.reply(answer)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            if isinstance(answer, dict) and answer.get("error"):  # Some gateways send 200.
+                raise self.endpoint.failure(Refusal(502, answer, {})) from None
+            raise self._garbled() from None
+        return self._watch.checked(sent, replace(reply, changes=changes))
+
+    def adapt(self, refusal: Refusal, sent: Request, body: dict[str, Any]) -> bool:
+        """Learn from a refusal. True if the request is worth sending again."""
+        return self.concessions.learn(refusal, sent)
+
+    @contextmanager
+    def speaking(self) -> Iterator[None]:
+        """Turns the SDK's errors into ours."""
+        try:
+            yield
+        except self.sdk.APIStatusError as error:
+            raise self.endpoint.failure(_refusal(error)) from None
+        except self.sdk.APIError as error:
+            raise self.endpoint.silence(
+                timed_out=isinstance(error, self.sdk.APITimeoutError)
+            ) from None
+        except ValueError:
+            raise self._garbled() from None
+
+    def _garbled(self) -> SpanwiseError:
+        return TransientError(
+            f"{self.endpoint.address} sent something that is no reply", silent=True
+        )
+
+    async def probe(self) -> dict[str, Any] | None:
+        """What the server says that it can do, or None if that is not worth remembering."""
+        return None
+
+    def learn(self, facts: dict[str, Any]) -> None:  # noqa: B027
+        """Take up what `probe` found."""
+
+    @abstractmethod
+    def body(self, request: Request) -> dict[str, Any]: ...
+    @abstractmethod
+    async def send(self, body: dict[str, Any]) -> Any: ...
+    @abstractmethod
+    def reply(self, answer: Any) -> Reply: ...
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    @abstractmethod
+    async def submit(self, bodies: Iterable[tuple[str, dict[str, Any]]], mark: str) -> str:
+        """Start a batch of bodies, each under its name, and return its id."""
+
+    @abstractmethod
+    def batches(self) -> AsyncIterator[Listed]:
+        """The latest first."""
+
+    @abstractmethod
+    async def has_ended(self, batch: str) -> bool: ...
+
+    @abstractmethod
+    def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
+        """For each name that has one, what `send` would give, or else a `Refusal`."""
+
+
+def _refusal(error: Any) -> Refusal:
+    return Refusal(error.status_code, error.body, error.response.headers)

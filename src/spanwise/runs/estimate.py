@@ -1,0 +1,112 @@
+"""What a job would take, worked out from its prompts. No request is sent, and no model fetched."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from spanwise.core.document import Document
+from spanwise.core.recipe import ReplyMode
+from spanwise.core.task import EXPLANATION
+from spanwise.extraction.extractor import Extractor
+from spanwise.models.connect import other_than_local, price_of
+from spanwise.models.local import engine
+from spanwise.models.prices import prompt_tokens, tokens_in, total
+from spanwise.models.protocol import Reply, Request
+from spanwise.runs.jobs import Job
+
+_REPLY_PER_TEXT = 0.5
+_TOKENS_PER_ANSWER = 15
+_TOKENS_PER_EXPLANATION = 100
+_JSON_DENSITY = 1.4
+"""JSON has that many more tokens than prose of its length."""
+
+
+@dataclass
+class Estimate:
+    """Before corrections and reasoning, which add to it, and the cache, which takes from it."""
+
+    documents: int = 0
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    most_cost: float | None = 0.0
+    """If every reply ran to its token limit."""
+    seconds: float | None = None
+    """For the default embedded model on this machine."""
+
+    def add(self, job: Job, documents: Iterable[Document]) -> None:
+        settings = job.model
+        model = _Embedded() if settings.is_local else other_than_local(settings)
+        price, opening = price_of(settings, model), None
+        shown = (
+            replace(job.shown, pool=[_explained(each) for each in job.shown.pool])
+            if job.recipe.chain_of_thought
+            else job.shown
+        )
+        extractor = Extractor(job.task, job.recipe, model, shown)
+        for document in documents:
+            self.documents += 1
+            for request in extractor.first_requests(document):
+                reply = Reply(
+                    "",
+                    "stop",
+                    prompt_tokens(request),
+                    _reply_tokens(job, request, document),
+                    batched=settings.batch,
+                )
+                self.requests += 1
+                self.input_tokens += reply.input_tokens
+                self.output_tokens += reply.output_tokens
+                self.cost = total(self.cost, price(reply))
+                self.most_cost = total(
+                    self.most_cost, price(replace(reply, output_tokens=request.max_tokens))
+                )
+                if settings.is_local:
+                    known = request.messages[:-1] == opening
+                    read = (
+                        prompt_tokens(replace(request, messages=request.messages[-1:]))
+                        if known
+                        else reply.input_tokens
+                    )
+                    self.seconds = (self.seconds or 0) + engine.seconds_for(
+                        read, reply.output_tokens
+                    )
+                    opening = request.messages[:-1]
+
+
+class _Embedded:
+    """What is known of the embedded model without its weights."""
+
+    name, identity, concurrency = "local", "", 1
+    context_size = engine.CONTEXT_SIZE
+    modes: tuple[ReplyMode, ...] = ("schema", *engine.LocalModel.modes)
+    """A grammar is slow to build, and changes no prompt."""
+
+    async def ask(self, request: Request) -> Reply:
+        raise NotImplementedError
+
+
+def _explained(shown: Document) -> Document:
+    return shown.model_copy(
+        update={"meta": {EXPLANATION: "word" * _TOKENS_PER_EXPLANATION} | shown.meta}
+    )
+
+
+def _reply_tokens(job: Job, request: Request, document: Document) -> int:
+    """By the demonstrations' ratio of reply to text, if there are any."""
+    text, *sizes = (
+        tokens_in(each["content"]) for each in (request.messages[-1], *request.messages[1:-1])
+    )
+    if job.task.needs_answers:
+        guess = (
+            _TOKENS_PER_ANSWER * max(len(document.given), 1)
+            + _TOKENS_PER_EXPLANATION * job.recipe.chain_of_thought
+        )
+    elif sizes:
+        guess = round(_JSON_DENSITY * text * sum(sizes[1::2]) / sum(sizes[::2]))
+    else:
+        guess = (
+            round(_TOKENS_PER_ANSWER + _REPLY_PER_TEXT * text)
+            + _TOKENS_PER_EXPLANATION * job.recipe.chain_of_thought
+        )
+    return min(guess, request.max_tokens)
