@@ -62,7 +62,7 @@ def test_commands_run(page, checkout, request):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = (page.parent / file if file else page).read_text("utf-8")
+        target = (page.parent / file if file else page).read_text("utf-8", errors="replace")
         headings = re.findall(r"^#+ (.*)", target, re.M)
         anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
         assert anchor in ["", *anchors]

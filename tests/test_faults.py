@@ -128,7 +128,7 @@ def test_what_waiting_cannot_cure_stops_the_job_at_once(endpoint, provider, fail
 def test_an_outage_stops_the_job_rather_than_fail_every_document(endpoint, extract):
     numbered(500)
     endpoint.answer = lambda request: (
-        capitals(request) if len(endpoint.requests) < 5 else Failure(500)
+        capitals(request) if len(endpoint.requests) < 5 else Failure(503)
     )
     done = run(*extract, *endpoint.options, "--retries", 1, status=1)
     assert "requests in a row" in done.stderr

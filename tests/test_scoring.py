@@ -192,7 +192,7 @@ def test_an_unusable_reply_is_a_result_and_a_transport_failure_is_not(endpoint, 
         assert ("10 failed" in done.stderr, len(endpoint.requests)) == (True, 10)
     endpoint.says(Failure(500))
     done = run("eval", *labelled, *endpoint.options, "--no-cache", status=1)
-    assert "10 documents got no reply" in done.stderr
+    assert "10 documents lack a reply" in done.stderr
 
 
 def test_an_evaluation_that_is_stopped_writes_what_it_finished(endpoint, labelled):

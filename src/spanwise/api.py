@@ -18,6 +18,8 @@ from spanwise.formats.output import document_writer
 from spanwise.formats.tables.flat import Table
 from spanwise.models.connect import ModelSettings
 from spanwise.models.protocol import Model
+from spanwise.report.notebook import Display, display
+from spanwise.report.page import documents_page
 from spanwise.runs.evaluation import Evaluation
 from spanwise.runs.extraction import extraction_job, run_extraction
 from spanwise.runs.flow import at_hand, iterate, wait_for
@@ -182,9 +184,16 @@ def write(
 
     What the format cannot hold is logged as a warning. `task` tells labels from free text.
     """
-    with document_writer(Path(path), None if task is None else load_task(task), format) as add:
+    with document_writer(
+        Path(path), None if task is None else load_task(task), format, documents_page
+    ) as add:
         for document in documents:
             add(document)
+
+
+def show(results: Evaluation | Document | Iterable[Document]) -> Display:
+    """What a notebook displays as the report, or as highlighted documents. Its `html` is a page."""
+    return display(results)
 
 
 def to_dataframe(documents: Iterable[Document]) -> Any:

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from spanwise.cli import convert, evaluate, export, extract, listing, options, score, study
+from spanwise.cli import (
+    compare,
+    convert,
+    evaluate,
+    export,
+    extract,
+    listing,
+    options,
+    report,
+    review,
+    score,
+    study,
+)
 from spanwise.core.version import __version__
 
 app = typer.Typer(
@@ -20,6 +32,9 @@ _COMMANDS = {
     "eval": evaluate,
     "score": score,
     "study": study,
+    "report": report,
+    "compare": compare,
+    "review": review,
     "export": export,
     "convert": convert,
     "list": listing,

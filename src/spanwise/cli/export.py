@@ -26,6 +26,7 @@ def command(
     from spanwise.formats.output import document_writer, line_writer
     from spanwise.models.chat import chat_body
     from spanwise.report.console import say
+    from spanwise.report.page import documents_page
     from spanwise.runs.trial import Trial
 
     with explained():
@@ -42,7 +43,7 @@ def command(
             say(f"{len(requests):,} prompts")
         else:
             gold = trial.gold.chosen if documents.limit else trial.gold.whole
-            with document_writer(output, trial.task, to) as add:
+            with document_writer(output, trial.task, to, documents_page) as add:
                 for document in gold:
                     add(document)
             say(f"{len(gold):,} documents")

@@ -104,6 +104,7 @@ def _writer(
     """Highlighted text for a person at a terminal, and a file's format for anything else."""
     from spanwise.formats.output import document_writer
     from spanwise.report.console import beside_progress
+    from spanwise.report.page import documents_page
     from spanwise.report.records import show_document
 
     if output is None and kind is None and sys.stdout.isatty():
@@ -111,7 +112,7 @@ def _writer(
         yield lambda document: screen.print(show_document(task, document))
         return
 
-    with document_writer(output, task, kind) as store:
+    with document_writer(output, task, kind, documents_page) as store:
 
         def write(document: "Document") -> None:
             store(document)

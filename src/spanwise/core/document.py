@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from spanwise.core.display import in_notebook
 from spanwise.core.version import FORMAT_VERSION, check_format
 
 Record = dict[str, Any]
@@ -176,6 +177,9 @@ class Document(BaseModel):
     def records_as(self, shape: type[_Shape]) -> list[_Shape]:
         """The records as instances of the Pydantic model that served as the task."""
         return [shape.model_validate(_complete(shape, one), by_name=True) for one in self.records]
+
+    def _repr_html_(self) -> str:
+        return in_notebook(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The document as it is stored: plain JSON values, less the keys that are empty."""

@@ -39,7 +39,10 @@ _ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
     "conll": conll.write_conll,
     "label-studio": labelstudio.write_label_studio,
 }
-KINDS = ("jsonl", "json", *_TABLES, *_ANNOTATIONS, "graphml")
+KINDS = ("jsonl", "json", *_TABLES, *_ANNOTATIONS, "graphml", "html")
+
+Page = Callable[[Iterable[Document], Task | None], str]
+"""Makes HTML, which is the business of a layer above this one."""
 
 
 @contextmanager
@@ -54,7 +57,7 @@ def line_writer(path: Path | None) -> Iterator[Callable[[Any], None]]:
 
 @contextmanager
 def document_writer(
-    path: Path | None, task: Task | None, kind: str | None = None
+    path: Path | None, task: Task | None, kind: str | None, page: Page
 ) -> Iterator[Callable[[Document], None]]:
     """Refuses at once a place or a format that will not do, so that no work is lost to it."""
     kind = _kind(path, task, kind)
@@ -69,6 +72,9 @@ def document_writer(
     ):
         with keep(spool):
             yield lambda document: _add(spool, document.to_dict())
+        if kind == "html":
+            draft.write_text(page(_Spooled(spool), task), "utf-8")
+            return
         losses = _write(_Spooled(spool), task, kind, draft)
     if lost := ", ".join(f"{what} ({count:,})" for what, count in (+losses).items()):
         log.warning("%s cannot hold %s. A .jsonl file holds everything", path, lost)

@@ -55,7 +55,7 @@ class Persistence:
         if tries <= retries:
             backoff = min(_FIRST_WAIT * 2 ** (tries - 1), _LONGEST_WAIT) * random.uniform(0.5, 1)
             return backoff if error.wait is None else error.wait
-        self._given_up += 1
+        self._given_up += error.silent or error.pressure  # A plain 500 may be the text's doing.
         if not (self._heard or error.pressure):
             raise self._stopped(f"{error}; check that the server is up, and --base-url")
         if not alone and self._given_up >= _FAILURES_OF_AN_OUTAGE:

@@ -1,13 +1,14 @@
-"""A paper's table on the terminal, with our column in it."""
+"""A paper's table, with our column in it."""
 
 from rich.console import Group, RenderableType
 
 from spanwise.report.console import plain
 from spanwise.report.scores import between, percent, table
+from spanwise.report.sheet import Sheet
 from spanwise.studies.standing import Line, Standing
 
 
-def show_standing(standing: Standing) -> RenderableType:
+def sheet_of(standing: Standing) -> Sheet:
     suite, notes = standing.suite, dict[str, int]()
 
     def noted(title: str, note: str | None) -> str:
@@ -18,38 +19,43 @@ def show_standing(standing: Standing) -> RenderableType:
 
     unlike = f"Not comparable with the paper: {', '.join(standing.departures)}."
     trained = any(line.row.supervised for line in standing.lines)
-    headings = ["P", "R"] * suite.precision_and_recall
-    headings += [noted("ours", unlike if standing.departures else None), "95% interval"]
-    headings += [noted(system, caveat) for system, caveat in suite.systems.items()]
-    headings += [noted("trained", suite.supervised_caveat)] if trained else []
-    headings += (
+    ours = ["P", "R"] * suite.precision_and_recall
+    ours += [noted("ours", unlike if standing.departures else None), "95% interval"]
+    theirs = [noted(system, caveat) for system, caveat in suite.systems.items()]
+    others = [noted("trained", suite.supervised_caveat)] if trained else []
+    others += (
         [noted("base", "Always giving the gold's commonest answer.")] if suite.baseline else []
     )
-    made = table([suite.name], headings)
 
-    def add(line: Line, style: str = "") -> None:
-        row, ours = line.row, line.ours
-        made.add_row(
+    def cells(line: Line) -> list[str]:
+        row, result = line.row, line.ours
+        return [
             noted(row.title or row.benchmark, row.caveat),
-            *[percent(ours.precision), percent(ours.recall)] * suite.precision_and_recall,
-            plain(percent(ours.score), "bold"),
-            between(ours.interval),
-            *map(figure, row.published or [None] * len(suite.systems)),
+            *[percent(result.precision), percent(result.recall)] * suite.precision_and_recall,
+            percent(result.score),
+            between(result.interval),
+            *map(figure, row.published or [None] * len(theirs)),
             *[row.supervised or percent(None)] * trained,
             *[percent(line.baseline)] * suite.baseline,
-            style=style,
-        )
+        ]
 
-    for line in standing.lines:
-        add(line)
-    if standing.means:
-        made.add_section()
-        for line in standing.means[1:]:
-            add(line)
-        add(standing.means[0], "bold")
-        if printed := suite.printed:
-            ours = [""] * (len(headings) - len(suite.systems) - trained - suite.baseline)
-            made.add_row(
-                noted(printed.title, printed.caveat), *ours, *map(figure, printed.published)
-            )
-    return Group(made, "", *(plain(f"[{mark}] {note}", "dim") for note, mark in notes.items()))
+    rows = [cells(line) for line in (*standing.lines, *standing.means[1:], *standing.means[:1])]
+    if standing.means and (printed := suite.printed):
+        title = noted(printed.title, printed.caveat)
+        rows.append(
+            [title, *[""] * len(ours), *map(figure, printed.published), *[""] * len(others)]
+        )
+    footnotes = [f"[{mark}] {note}" for note, mark in notes.items()]
+    summary_from = len(standing.lines) if standing.means else None
+    return Sheet([suite.name, *ours, *theirs, *others], rows, footnotes, summary_from)
+
+
+def show_standing(standing: Standing) -> RenderableType:
+    sheet = sheet_of(standing)
+    made = table(sheet.headings[:1], sheet.headings[1:])
+    for column, cells in zip(made.columns, zip(*sheet.rows, strict=True), strict=True):
+        column.min_width = None if column is made.columns[0] else max(map(len, cells))
+        column.style = "bold" if str(column.header).startswith("ours") else ""
+    for number, row in enumerate(sheet.rows, start=1):
+        made.add_row(*map(plain, row), end_section=number == sheet.summary_from)
+    return Group(made, "", *(plain(note, "dim") for note in sheet.notes))

@@ -30,10 +30,8 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
     for name, result in rows:
         if result.documents != len(evaluation.gold):
             name += f" ({result.documents} documents)"
-        metric = " ".join(_METRICS.get(word, word) for word in result.metric.split("-"))
-        metric = f"{result.match} {metric}" if result.metric == "f1" else metric
         figures = plain(percent(result.score), "bold"), between(result.interval)
-        scores.add_row(plain(name), metric, *figures, *_counts(result))
+        scores.add_row(plain(name), metric_of(result), *figures, *_counts(result))
     parts: list[RenderableType] = [scores]
     for field, labels in headline.labels.items():
         slices = table([field], ["F1", *_COUNTS])
@@ -41,6 +39,11 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
             slices.add_row(plain(label), percent(score.f1), *_counts(score))
         parts += ["", slices]
     return Group(*parts)
+
+
+def metric_of(result: Result) -> str:
+    metric = " ".join(_METRICS.get(word, word) for word in result.metric.split("-"))
+    return f"{result.match} {metric}" if result.metric == "f1" else metric
 
 
 def describe(summary: Summary) -> str:
@@ -89,7 +92,7 @@ def describe_estimate(estimate: Estimate) -> str:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
+    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
 
 
 def _cost(summary: Summary) -> str:

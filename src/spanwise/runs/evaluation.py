@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
+from spanwise.core.display import in_notebook
 from spanwise.core.document import Document, mentions_in
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
@@ -33,6 +34,9 @@ class Evaluation:
     """Where the headline score's errors lie."""
     predictions: list[Document] = field(repr=False)
     gold: list[Document] = field(repr=False)
+    task: Task = field(repr=False)
+    scores: Sequence[Score] = field(repr=False)
+    """The rules behind each result."""
     soft: Result | None = field(default=None, repr=False)
     """A hard headline score again, with soft matching."""
     uncorrected: Result | None = field(default=None, repr=False)
@@ -53,6 +57,9 @@ class Evaluation:
             "uncorrected": self.uncorrected and self.uncorrected.to_dict(),
             "baseline": self.baseline and self.baseline.to_dict(),
         }
+
+    def _repr_html_(self) -> str:
+        return in_notebook(self)
 
     @property
     def headline(self) -> Result:
@@ -102,7 +109,7 @@ def scores_of(task: Task, gold: Gold, match: Match | None, threshold: float | No
     stated = {"match": match, "threshold": threshold}
     distinct: dict[str, Score] = {}  # Scores that differed only in their matcher are now one.
     for score in task.scores:
-        if any(_covers(score, document) for document in gold.chosen):
+        if any(covers(score, document) for document in gold.chosen):
             changed = score.model_copy(update={k: v for k, v in stated.items() if v is not None})
             distinct.setdefault(changed.model_dump_json(exclude={"name"}), changed)
     scores = list(distinct.values())
@@ -150,7 +157,7 @@ def assess(
     ) -> tuple[Result, Aligner, list[Alignment]]:
         aligner = Aligner(task, score)
         alignments = [
-            aligner.align(gold.chosen[i], said[i]) for i in order if _covers(score, gold.chosen[i])
+            aligner.align(gold.chosen[i], said[i]) for i in order if covers(score, gold.chosen[i])
         ]
         match = f"soft>{score.threshold:g}" if score.match == "soft" else score.match
         parts = data | {"match": match} | by.describe() | {"version": __version__}
@@ -170,9 +177,18 @@ def assess(
     results = [headline, *(measured(score, predictions)[0] for score in scores[1:])]
     analysis = analyse(aligner, alignments)
     return Evaluation(
-        results, summary, analysis, predictions, gold.chosen, soft, uncorrected, baseline
+        results,
+        summary,
+        analysis,
+        predictions,
+        gold.chosen,
+        task,
+        scores,
+        soft,
+        uncorrected,
+        baseline,
     )
 
 
-def _covers(score: Score, document: Document) -> bool:
+def covers(score: Score, document: Document) -> bool:
     return all(str(document.meta.get(key)) == value for key, value in score.where.items())

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,10 @@ from spanwise.formats import jsonl
 from spanwise.formats.atomic import refuse_to_overwrite, replacing
 from spanwise.runs.evaluation import Evaluation, Method
 
-_RUN, _TASK = "run.json", "task.json"
-_GOLD, _PREDICTIONS = "gold.jsonl", "predictions.jsonl"
-_REQUESTS, _ERRORS = "requests.jsonl", "errors.jsonl"
+RUN, TASK = "run.json", "task.json"
+GOLD, PREDICTIONS = "gold.jsonl", "predictions.jsonl"
+REQUESTS, ERRORS = "requests.jsonl", "errors.jsonl"
+STUDY = "study.json"
 
 
 def new_folder() -> Path:
@@ -33,8 +35,8 @@ class RunFolder:
         self.path = path
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file; name a folder for the run")
-        files = [path / name for name in (_RUN, _TASK, _GOLD, _PREDICTIONS, _REQUESTS, _ERRORS)]
-        if not is_ours(path / _RUN) and (taken := [file for file in files if file.exists()]):
+        files = [path / name for name in (RUN, TASK, GOLD, PREDICTIONS, REQUESTS, ERRORS)]
+        if not is_ours(path / RUN) and (taken := [file for file in files if file.exists()]):
             raise UsageError(f"{taken[0]} is not from a run and would be lost; name another folder")
         for file in files:
             refuse_to_overwrite(file, inputs)
@@ -56,15 +58,19 @@ class RunFolder:
             "recipe": method.recipe and dict(method.recipe),
             "demonstrations": method.demonstrations,
         }
-        write_json(self.path / _RUN, run)  # No earlier run's figures may stand beside these files.
-        write_json(self.path / _TASK, task.to_dict())
-        jsonl.write(self.path / _GOLD, (document.to_dict() for document in gold))
-        jsonl.write(self.path / _PREDICTIONS, (each.document.to_dict() for each in outcomes))
-        jsonl.write(self.path / _REQUESTS, _requests(outcomes))
+        write_json(self.path / RUN, run)  # No earlier run's figures may stand beside these files.
+        write_json(self.path / TASK, task.to_dict())
+        jsonl.write(self.path / GOLD, (document.to_dict() for document in gold))
+        jsonl.write(self.path / PREDICTIONS, (each.document.to_dict() for each in outcomes))
+        jsonl.write(self.path / REQUESTS, _requests(outcomes))
         mistakes = evaluation.analysis.mistakes if evaluation else ()
-        jsonl.write(self.path / _ERRORS, (mistake.to_dict() for mistake in mistakes))
+        jsonl.write(self.path / ERRORS, (mistake.to_dict() for mistake in mistakes))
         if evaluation:
-            write_json(self.path / _RUN, run | {"finished": True} | evaluation.to_dict())
+            rules = {
+                "scores": [each.model_dump(exclude_defaults=True) for each in evaluation.scores],
+                "setting": evaluation.setting and asdict(evaluation.setting),
+            }
+            write_json(self.path / RUN, run | {"finished": True} | rules | evaluation.to_dict())
 
 
 def is_ours(file: Path) -> bool:

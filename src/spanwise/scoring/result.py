@@ -58,16 +58,29 @@ _OF_ANSWERS: dict[str, tuple[answers.Tally, Formula]] = {
 }
 
 
+def tally(aligner: Aligner, alignments: Sequence[Alignment]) -> tuple[Array, Formula]:
+    """Each document's sums, and the formula that makes the score of their total."""
+    task, score = aligner.task, aligner.score
+    if score.metric in _OF_ANSWERS:
+        count, formula = _OF_ANSWERS[score.metric]
+        return np.array(
+            [count(task, score, a.gold, a.predicted) for a in alignments], float
+        ), formula
+    formula = metrics.recall if score.metric == "accuracy" else metrics.f1
+    labelled = [leaf for leaf in leaves(aligner.projection.fields) if leaf[1].labels]
+    if score.average == "micro" or not labelled:
+        return np.array([[each.counts] for each in alignments], float), formula
+    path, declared = min(labelled, key=lambda leaf: leaf[0].count("."))
+    seen = label_counts(alignments, aligner.projection.fields).get(path.rpartition(".")[2], {})
+    classes = [seen.get(label, np.zeros((len(alignments), 3))) for label in declared.labels]
+    return np.stack(classes, axis=1), metrics.macro(formula)
+
+
 def measure(
     benchmark: str, aligner: Aligner, alignments: Sequence[Alignment], signature: str
 ) -> Result:
-    task, score = aligner.task, aligner.score
-    if score.metric in _OF_ANSWERS:
-        tally, formula = _OF_ANSWERS[score.metric]
-        sums = np.array([tally(task, score, a.gold, a.predicted) for a in alignments], dtype=float)
-        details: dict[str, Any] = {}
-    else:
-        sums, formula, details = _of_matches(aligner, alignments)
+    score, (sums, formula) = aligner.score, tally(aligner, alignments)
+    details = {} if score.metric in _OF_ANSWERS else _details(aligner, alignments, sums)
     # Each benchmark draws its own samples, so that an average of several has an honest interval.
     stream = zlib.crc32(benchmark.encode())
     resampled = metrics.resample(sums, formula, stream) if len(sums) > 1 else None
@@ -86,34 +99,21 @@ def measure(
     )
 
 
-def _of_matches(
-    aligner: Aligner, alignments: Sequence[Alignment]
-) -> tuple[Array, Formula, dict[str, Any]]:
-    """Each document's counts, the formula of the score, and the figures that go with it."""
-    score, fields = aligner.score, aligner.projection.fields
-    by_label = _label_counts(alignments, fields)
-    counts = overall = np.array([[each.counts] for each in alignments], dtype=float)
-    headline = metrics.recall if score.metric == "accuracy" else metrics.f1
-    formulas: list[Formula] = [headline, metrics.precision, metrics.recall]
-    if score.average == "macro":
-        known = {label for _, field in leaves(fields) for label in field.labels}
-        if classes := [
-            c for label, c in next(iter(by_label.values()), {}).items() if label in known
-        ]:
-            counts = np.stack(classes, axis=1)
-            formulas = [metrics.macro(formula) for formula in formulas]
-
-    precision, recall = (figure(formula(counts.sum(axis=0))) for formula in formulas[1:])
-    tp, fp, fn = map(int, overall.sum(axis=(0, 1)))
+def _details(aligner: Aligner, alignments: Sequence[Alignment], counts: Array) -> dict[str, Any]:
+    """The figures that go with a score of matches."""
+    formulas: dict[str, Formula] = {"precision": metrics.precision, "recall": metrics.recall}
+    if aligner.score.average == "macro":
+        formulas = {name: metrics.macro(formula) for name, formula in formulas.items()}
+    tp, fp, fn = map(sum, zip(*(each.counts for each in alignments), strict=True))
     labels = {
         name: {label: _label_score(each.sum(axis=0)) for label, each in labels.items()}
-        for name, labels in by_label.items()
+        for name, labels in label_counts(alignments, aligner.projection.fields).items()
     }
-    details = {"precision": precision, "recall": recall, "tp": tp, "fp": fp, "fn": fn}
-    return counts, formulas[0], details | {"labels": labels}
+    figures = {name: figure(formula(counts.sum(axis=0))) for name, formula in formulas.items()}
+    return figures | {"tp": tp, "fp": fp, "fn": fn, "labels": labels}
 
 
-def _label_counts(alignments: Sequence[Alignment], fields: Fields) -> dict[str, dict[str, Array]]:
+def label_counts(alignments: Sequence[Alignment], fields: Fields) -> dict[str, dict[str, Array]]:
     """Field, then label, to counts per document. The record's own labels come before a group's."""
     found: dict[str, dict[str, Array]] = defaultdict(dict)
     for row, alignment in enumerate(alignments):

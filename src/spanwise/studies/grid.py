@@ -15,7 +15,7 @@ from spanwise.extraction.demonstrations import Demonstrations
 from spanwise.extraction.locate import fold
 from spanwise.models.connect import ModelSettings
 from spanwise.runs.evaluation import Evaluation
-from spanwise.runs.folder import is_ours, write_json
+from spanwise.runs.folder import STUDY, is_ours, write_json
 from spanwise.runs.gold import Gold
 from spanwise.runs.showing import USUAL_SHOTS
 from spanwise.runs.sources import read_labelled
@@ -34,7 +34,6 @@ FEW_SHOT, CHAIN = "few-shot", "chain-of-thought"
 
 _GROUPS = 5
 _MOST_TO_CHOOSE_ON = 200
-_FILE = "study.json"
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Study:
     ) -> None:
         assert trial.folder
         self.name, self.folder, self._trial, self._demos = trial.name, trial.folder, trial, demos
-        if (file := self.folder / _FILE).exists() and not is_ours(file):
+        if (file := self.folder / STUDY).exists() and not is_ours(file):
             raise UsageError(f"{file} is not from a study and would be lost; name another folder")
         benchmark = trial.assignment.benchmark
         corpus = benchmark.corpus if benchmark and trial.gold.split else None
@@ -102,7 +101,7 @@ class Study:
                     done[stage].append(await trial.run(model, run.shown, on))
         findings = self._findings(done)
         stamp = {"version": FORMAT_VERSION, "spanwise": __version__}
-        write_json(self.folder / _FILE, stamp | findings.to_dict())
+        write_json(self.folder / STUDY, stamp | findings.to_dict())
         return findings
 
     def _learned_from(self) -> tuple[str, list[Document]]:

@@ -1,0 +1,1 @@
+"""A person's review of a run, which makes new gold."""
