@@ -27,7 +27,7 @@ def print_tables(evaluation: Evaluation, *, analysis: bool) -> None:
 
 def print_published(evaluations: Sequence[Evaluation]) -> None:
     for standing in standings(evaluations):
-        console().print(show_standing(standing))
+        console().print(show_standing(standing, console().width))
 
 
 def print_summary(evaluation: Evaluation) -> None:

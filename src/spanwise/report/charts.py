@@ -115,7 +115,7 @@ def _confusion(confusions: Counter[tuple[str, str]]) -> View:
         [{"count": confusions[gold, said], "tag": f"confusion:{gold} → {said}"} for said in labels]
         for gold in labels
     ]
-    note = "Rows are the gold's labels, and columns the model's."
+    note = "Rows are the gold's labels, and columns the model's, even if its span is a little off."
     note += f" The {_MOST_LABELS} commonest." if len(often) > _MOST_LABELS else ""
     return {
         "kind": "matrix",

@@ -50,12 +50,14 @@ def sheet_of(standing: Standing) -> Sheet:
     return Sheet([suite.name, *ours, *theirs, *others], rows, footnotes, summary_from)
 
 
-def show_standing(standing: Standing) -> RenderableType:
+def show_standing(standing: Standing, width: int) -> RenderableType:
     sheet = sheet_of(standing)
     made = table(sheet.headings[:1], sheet.headings[1:])
     for column, cells in zip(made.columns, zip(*sheet.rows, strict=True), strict=True):
-        column.min_width = None if column is made.columns[0] else max(map(len, cells))
+        column.width = max(map(len, [*cells, *str(column.header).split()]))
         column.style = "bold" if str(column.header).startswith("ours") else ""
+    if sum((column.width or 0) + 2 for column in made.columns) > width:
+        made.padding = (0, 0)
     for number, row in enumerate(sheet.rows, start=1):
         made.add_row(*map(plain, row), end_section=number == sheet.summary_from)
     return Group(made, "", *(plain(note, "dim") for note in sheet.notes))

@@ -27,24 +27,45 @@ const CHARTS = {
         "span.track",
         { "aria-hidden": "true" },
         h("span.fill", { style: `width:${at(row.value ?? 0)}` }),
-        row.interval && h("span.whisker", { style: `left:${at(low)};width:${at(high - Math.max(low, 0))}` }),
+        row.interval &&
+          h("span.whisker", { style: `left:${at(low)};width:${at(high - Math.max(low, 0))}` }),
         (row.marks ?? []).map((mark) => h("span.diamond", { style: `left:${at(mark)}` })),
       );
-      const onclick = row.tag ? () => showExamples(row.tag) : "run" in row ? () => choose(row.run) : null;
+      const onclick = row.tag
+        ? () => showExamples(row.tag)
+        : "run" in row
+          ? () => choose(row.run)
+          : null;
       const cells = [h("bdi", null, row.label), track, h("span", null, row.text)];
-      return onclick ? h("button.bar", { onclick, title: row.hint }, cells) : h("div.bar", { title: row.hint }, cells);
+      return onclick
+        ? h("button.bar", { onclick, title: row.hint }, cells)
+        : h("div.bar", { title: row.hint }, cells);
     }),
 
   matrix: ({ labels, cells }) => {
     const most = Math.max(...cells.flat().map((cell) => cell.count));
     const rows = cells.map((row, y) =>
-      h("tr", null, h("th", { scope: "row" }, labels[y]), row.map(({ count, tag }, x) => {
-        const style = `background:color-mix(in srgb, var(--accent) ${8 + 42 * Math.sqrt(count / most)}%, transparent)`;
-        const attributes = { style, title: tag, onclick: () => showExamples(tag) };
-        return h("td", null, count > 0 && h(`button.${x === y ? "same" : ""}`, attributes, count));
-      })),
+      h(
+        "tr",
+        null,
+        h("th", { scope: "row" }, labels[y]),
+        row.map(({ count, tag }, x) => {
+          const style = `background:color-mix(in srgb, var(--accent) ${8 + 42 * Math.sqrt(count / most)}%, transparent)`;
+          const attributes = { style, title: tag, onclick: () => showExamples(tag) };
+          return h(
+            "td",
+            null,
+            count > 0 && h(`button.${x === y ? "same" : ""}`, attributes, count),
+          );
+        }),
+      ),
     );
-    const head = h("tr", null, h("td"), labels.map((label) => h("th", { scope: "col" }, h("span", null, label))));
+    const head = h(
+      "tr",
+      null,
+      h("td"),
+      labels.map((label) => h("th", { scope: "col" }, h("span", null, label))),
+    );
     return h("div.scroll", null, h("table.matrix", null, head, rows));
   },
 
@@ -59,21 +80,39 @@ const CHARTS = {
       h("line", { x1: x(0), x2: 350, y1: y(0), y2: y(0) }),
       h("line", { x1: x(0), x2: x(0), y1: y(0), y2: y(100) }),
       [0, 50, 100].map((tick) => h("text", { x: 28, y: y(tick) + 4, "text-anchor": "end" }, tick)),
-      [0, widest / 2, widest].map((tick) => h("text", { x: x(tick), y: 175, "text-anchor": "middle" }, figure(tick))),
+      [0, widest / 2, widest].map((tick) =>
+        h("text", { x: x(tick), y: 175, "text-anchor": "middle" }, figure(tick)),
+      ),
       points.map((p, index) => [
-        p.interval && h("line", { x1: x(p.x), x2: x(p.x), y1: y(p.interval[0]), y2: y(p.interval[1]) }),
+        p.interval &&
+          h("line", { x1: x(p.x), x2: x(p.x), y1: y(p.interval[0]), y2: y(p.interval[1]) }),
         h("circle", { cx: x(p.x), cy: y(p.y), r: 4 }),
         h("text", { x: x(p.x) + 6, y: y(p.y) - 4 }, index + 1),
       ]),
     );
-    return [plot, points.map((p, n) => h("p.faint", null, `${n + 1}. ${p.label}: ${p.y.toFixed(1)} at ${figure(p.x)}`))];
+    return [
+      plot,
+      points.map((p, n) =>
+        h("p.faint", null, `${n + 1}. ${p.label}: ${p.y.toFixed(1)} at ${figure(p.x)}`),
+      ),
+    ];
   },
 };
 
 const chartGrid = (charts) =>
-  h("div.grid", null, charts.map((chart) =>
-    h("div.card", null, h("h3", null, chart.title), h("p.faint", null, chart.note), CHARTS[chart.kind](chart)),
-  ));
+  h(
+    "div.charts",
+    null,
+    charts.map((chart) =>
+      h(
+        "div.card",
+        null,
+        h("h3", null, chart.title),
+        h("p.faint", null, chart.note),
+        CHARTS[chart.kind](chart),
+      ),
+    ),
+  );
 
 function sheet({ headings, rows, notes, summary_from, forms }) {
   const names = { md: "Markdown", csv: "CSV", tex: "LaTeX" };
@@ -82,10 +121,26 @@ function sheet({ headings, rows, notes, summary_from, forms }) {
     return [" ", h("a", { href, download: `table.${ending}` }, names[ending])];
   });
   const body = rows.map((row, n) =>
-    h(`tr.${n + 1 === summary_from ? "before-summary" : ""}`, null, row.map((cell) => h("td", null, cell))),
+    h(
+      `tr.${n + 1 === summary_from ? "before-summary" : ""}`,
+      null,
+      row.map((cell) => h("td", null, cell)),
+    ),
   );
-  const table = h("table.sheet", null, h("tr", null, headings.map((each) => h("th", { scope: "col" }, each))), body);
-  const footer = [notes.map((note) => h("p.faint", null, note)), h("p.faint", null, "Save as", links)];
+  const table = h(
+    "table.sheet",
+    null,
+    h(
+      "tr",
+      null,
+      headings.map((each) => h("th", { scope: "col" }, each)),
+    ),
+    body,
+  );
+  const footer = [
+    notes.map((note) => h("p.faint", null, note)),
+    h("p.faint", null, "Save as", links),
+  ];
   return h("div.card", null, h("div.scroll", { tabindex: 0 }, table), footer);
 }
 
@@ -93,10 +148,16 @@ function exchanges(requests) {
   const turn = (role, content) => [h("h4", null, role), h("pre", { dir: "auto" }, content)];
   const details = h("details", null, h("summary", null, "Prompt and reply"));
   const fill = () =>
-    details.append(h("div", null, requests.map(({ messages, reply, finish }) => [
-      messages.map((index) => turn(...state.run.messages[index])),
-      turn(`reply (${finish})`, reply),
-    ])));
+    details.append(
+      h(
+        "div",
+        null,
+        requests.map(({ messages, reply, finish }) => [
+          messages.map((index) => turn(...state.run.messages[index])),
+          turn(`reply (${finish})`, reply),
+        ]),
+      ),
+    );
   details.addEventListener("toggle", fill, { once: true });
   return details;
 }
@@ -109,9 +170,15 @@ function documentCard(shown) {
     null,
     h("div.line", null, h("h3", null, id), badges),
     shown.status !== "ok" && h("p.bad", null, `${shown.status}: ${shown.reason}`),
-    h("div.grid", null, gold && annotated("Gold", text, gold), annotated(gold && "Model", text, predicted)),
+    h(
+      "div.grid",
+      null,
+      gold && annotated("Gold", text, gold),
+      annotated(gold && "Model", text, predicted),
+    ),
     shown.rejected.map((reason) => h("p.faint", null, `Rejected: ${reason}`)),
-    shown.context && h("details", null, h("summary", null, "Context"), h("p", { dir: "auto" }, shown.context)),
+    shown.context &&
+      h("details", null, h("summary", null, "Context"), h("p", { dir: "auto" }, shown.context)),
     shown.requests?.length > 0 && exchanges(shown.requests),
   );
 }
@@ -119,8 +186,10 @@ function documentCard(shown) {
 function renderList() {
   const [tags, words] = [Object.values(state.tags).filter(Boolean), state.search.toLowerCase()];
   const all = state.run.documents;
-  const found = all.filter((each) =>
-    tags.every((tag) => each.tags.includes(tag)) && (!words || `${each.id} ${each.text}`.toLowerCase().includes(words)),
+  const found = all.filter(
+    (each) =>
+      tags.every((tag) => each.tags.includes(tag)) &&
+      (!words || `${each.id} ${each.text}`.toLowerCase().includes(words)),
   );
   count.textContent = `${found.length.toLocaleString("en")} of ${all.length.toLocaleString("en")}`;
   const more = h("button", { onclick: add }, "Show more");
@@ -138,18 +207,41 @@ function renderList() {
 function renderDocuments() {
   const known = [...new Set(state.run.documents.flatMap((each) => each.tags))].sort();
   const selects = Object.entries(FILTERS).map(([kind, anything]) => {
-    const tags = [...new Set([...known, state.tags[kind] ?? ""])].filter((tag) => tag.startsWith(`${kind}:`));
-    const name = (tag) => (tag === "error:any" ? "With errors" : spaced(tag.slice(kind.length + 1)));
-    const options = tags.map((tag) => h("option", { value: tag, selected: state.tags[kind] === tag }, name(tag)));
+    const tags = [...new Set([...known, state.tags[kind] ?? ""])].filter((tag) =>
+      tag.startsWith(`${kind}:`),
+    );
+    const name = (tag) =>
+      tag === "error:any" ? "With errors" : spaced(tag.slice(kind.length + 1));
+    const options = tags.map((tag) =>
+      h("option", { value: tag, selected: state.tags[kind] === tag }, name(tag)),
+    );
     const onchange = ({ target }) => ((state.tags[kind] = target.value), renderList());
-    return tags.length > 0 && h("select", { "aria-label": kind, onchange }, h("option", { value: "" }, anything), options);
+    return (
+      tags.length > 0 &&
+      h("select", { "aria-label": kind, onchange }, h("option", { value: "" }, anything), options)
+    );
   });
   const chips = Object.entries(state.tags)
     .filter(([kind]) => !(kind in FILTERS))
-    .map(([kind, tag]) => h("button", { onclick: () => (delete state.tags[kind], renderDocuments()) }, `${spaced(tag)} ✕`));
+    .map(([kind, tag]) =>
+      h(
+        "button",
+        { onclick: () => (delete state.tags[kind], renderDocuments()) },
+        `${spaced(tag)} ✕`,
+      ),
+    );
   const oninput = ({ target }) => ((state.search = target.value), renderList());
-  const search = h("input", { type: "search", placeholder: "Search", "aria-label": "search", value: state.search, oninput });
-  const controls = [h("h2", { tabindex: -1 }, "Documents"), h("div.line", null, search, selects, chips, count)];
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search",
+    "aria-label": "search",
+    value: state.search,
+    oninput,
+  });
+  const controls = [
+    h("h2", { tabindex: -1 }, "Documents"),
+    h("div.line", null, search, selects, chips, count),
+  ];
   const alone = !state.run.verdict && state.run.documents.length === 1;
   documentsPart.replaceChildren(...(alone ? [] : controls), list);
   renderList();
@@ -158,24 +250,57 @@ function renderDocuments() {
 function renderRun() {
   const { verdict, charts, name } = state.run;
   if (verdict) {
-    const options = data.runs.map((run, n) => h("option", { value: n, selected: run === state.run }, run.name));
-    const onchange = ({ target }) => (choose(target.value), verdictPart.querySelector("select").focus());
-    const figure = [h("div.score", null, verdict.score), h("p", null, verdict.metric), h("p.faint", null, `95% interval ${verdict.interval}`)];
+    const options = data.runs.map((run, n) =>
+      h("option", { value: n, selected: run === state.run }, run.name),
+    );
+    const onchange = ({ target }) => (
+      choose(target.value),
+      verdictPart.querySelector("select").focus()
+    );
+    const figure = [
+      h("div.score", null, verdict.score),
+      h("p", null, verdict.metric),
+      h("p.faint", null, `95% interval ${verdict.interval}`),
+    ];
     const facts = [
-      data.runs.length > 1 ? h("select", { "aria-label": "run", onchange }, options) : h("h3", null, name),
+      data.runs.length > 1
+        ? h("select", { "aria-label": "run", onchange }, options)
+        : h("h3", null, name),
       h("p", null, verdict.model),
       verdict.facts.map((fact) => h("p", null, fact)),
       h("details", null, h("summary", null, "Signature"), h("pre", null, verdict.signature)),
     ];
-    verdictPart.replaceChildren(h("div.card.verdict", null, h("div", null, figure), h("div", null, facts)));
+    verdictPart.replaceChildren(
+      h("div.card.verdict", null, h("div", null, figure), h("div", null, facts)),
+    );
   }
-  const heading = [h("h2", null, "Where it is wrong"), h("p.faint", null, "Choose a bar or a cell to see its documents.")];
+  const heading = [
+    h("h2", null, "Where it is wrong"),
+    h("p.faint", null, "Choose a bar or a cell to see its documents."),
+  ];
   chartsPart.replaceChildren(...(charts.length ? [...heading, chartGrid(charts)] : []));
   renderDocuments();
 }
 
 // The table of all scores says nothing new about a single one.
-const tables = data.tables.filter((table, n) => table.rows.length > 1 || n < data.tables.length - 1);
-const studies = data.studies.map((study) => [h("h2", null, `Study of ${study.name}`), chartGrid(study.charts)]);
-main.append(h("div", null, h("h1", null, data.title), verdictPart, tables.map(sheet), chartGrid(data.charts), studies, chartsPart, documentsPart));
+const tables = data.tables.filter(
+  (table, n) => table.rows.length > 1 || n < data.tables.length - 1,
+);
+const studies = data.studies.map((study) => [
+  h("h2", null, `Study of ${study.name}`),
+  chartGrid(study.charts),
+]);
+main.append(
+  h(
+    "div",
+    null,
+    h("h1", null, data.title),
+    verdictPart,
+    tables.map(sheet),
+    chartGrid(data.charts),
+    studies,
+    chartsPart,
+    documentsPart,
+  ),
+);
 renderRun();

@@ -13,7 +13,11 @@ async function send(body) {
   waiting = true;
   try {
     const headers = { "Content-Type": "application/json", Authorization: data.token };
-    const response = await fetch("/decide", { method: "POST", headers, body: JSON.stringify({ ...body, step: state?.step }) });
+    const response = await fetch("/decide", {
+      method: "POST",
+      headers,
+      body: JSON.stringify({ ...body, step: state?.step }),
+    });
     const answer = await response.json();
     notice.textContent = answer.error ?? "";
     if (!answer.error) [state, editing] = [answer, false];
@@ -36,21 +40,42 @@ function editor(name, field, value) {
     };
     (value ?? []).forEach((member) => add(member));
     const more = h("button", { type: "button", onclick: () => add() }, `Another of ${name}`);
-    return { element: h("div", null, holder, more), read: () => members.map((each) => each.read()).filter(Boolean) };
+    return {
+      element: h("div", null, holder, more),
+      read: () => members.map((each) => each.read()).filter(Boolean),
+    };
   }
   if (field.kind === "group") {
-    const inner = Object.entries(field.fields).map(([key, each]) => [key, editor(key, each, value?.[key])]);
+    const inner = Object.entries(field.fields).map(([key, each]) => [
+      key,
+      editor(key, each, value?.[key]),
+    ]);
     const read = () => {
       const found = inner.map(([key, each]) => [key, each.read()]);
-      const emptied = found.every(([key, one]) => one == null || (field.fields[key].kind === "label" && name));
+      const emptied = found.every(
+        ([key, one]) => one == null || (field.fields[key].kind === "label" && name),
+      );
       return emptied ? null : Object.fromEntries(found);
     };
-    return { element: h(name ? "fieldset" : "div", null, name && h("legend", null, name), inner.map(([, each]) => each.element)), read };
+    return {
+      element: h(
+        name ? "fieldset" : "div",
+        null,
+        name && h("legend", null, name),
+        inner.map(([, each]) => each.element),
+      ),
+      read,
+    };
   }
   const labels = ["", ...Object.keys(field.labels ?? {})];
-  const input = field.kind === "label"
-    ? h("select", null, labels.map((label) => h("option", { value: label, selected: label === value }, label)))
-    : h("input", { value: value?.text ?? value ?? "", dir: "auto" });
+  const input =
+    field.kind === "label"
+      ? h(
+          "select",
+          null,
+          labels.map((label) => h("option", { value: label, selected: label === value }, label)),
+        )
+      : h("input", { value: value?.text ?? value ?? "", dir: "auto" });
   if (field.kind === "mention") {
     input.mention = value;
     input.addEventListener("focus", () => (lastMention = input));
@@ -80,27 +105,48 @@ function edit(verdict, record) {
   const onsubmit = (event) => (event.preventDefault(), send({ verdict, record: read() ?? {} }));
   const cancel = () => ((editing = false), render());
   actions = { Escape: cancel };
-  const buttons = [h("button", null, h("kbd", null, "Enter"), "Save"), h("button", { type: "button", onclick: cancel }, h("kbd", null, "Esc"), "Cancel")];
+  const buttons = [
+    h("button", null, h("kbd", null, "Enter"), "Save"),
+    h("button", { type: "button", onclick: cancel }, h("kbd", null, "Esc"), "Cancel"),
+  ];
   const hint = h("p.faint", null, "Type a mention's words, or select them in the text.");
   const form = h("form", { onsubmit }, element, hint, h("div.line", null, buttons));
   main.querySelector(".choices").replaceChildren(form);
-  for (const body of main.querySelectorAll(".text")) body.addEventListener("mouseup", () => takeSelection(body));
+  for (const body of main.querySelectorAll(".text"))
+    body.addEventListener("mouseup", () => takeSelection(body));
   form.querySelector("input, select")?.focus();
 }
 
 function render() {
   const { item } = state;
-  const choices = Object.entries(item?.choices ?? {}).map(([verdict, words]) => [KEYS[verdict], words, () => send({ verdict })]);
+  const choices = Object.entries(item?.choices ?? {}).map(([verdict, words]) => [
+    KEYS[verdict],
+    words,
+    () => send({ verdict }),
+  ]);
   if (item?.record) choices.push(["f", "Fix it", () => edit("fix", item.record)]);
   if (item) choices.push(["n", "Add a record", () => edit("add")]);
   if (state.step) choices.push(["u", "Undo", () => send({ verdict: "undo" })]);
   actions = Object.fromEntries(choices.map(([key, , act]) => [key, act]));
-  const buttons = choices.map(([key, words, onclick]) => h("button", { onclick }, h("kbd", null, key), words));
+  const buttons = choices.map(([key, words, onclick]) =>
+    h("button", { onclick }, h("kbd", null, key), words),
+  );
   const question = item
     ? [
-        h("div.line", null, h("h3", null, item.question), h("span.badge", null, item.id), item.type && h("span.badge", null, spaced(item.type))),
-        h("div.grid", null, item.sides.map(([title, records]) => annotated(title, item.text, records))),
-        item.context && h("details", null, h("summary", null, "Context"), h("p", { dir: "auto" }, item.context)),
+        h(
+          "div.line",
+          null,
+          h("h3", null, item.question),
+          h("span.badge", null, item.id),
+          item.type && h("span.badge", null, spaced(item.type)),
+        ),
+        h(
+          "div.grid",
+          null,
+          item.sides.map(([title, records]) => annotated(title, item.text, records)),
+        ),
+        item.context &&
+          h("details", null, h("summary", null, "Context"), h("p", { dir: "auto" }, item.context)),
       ]
     : h("h3", null, "All done. You can close this page, and stop the command.");
   main.replaceChildren(
@@ -110,13 +156,29 @@ function render() {
     h("div.card", null, question),
     h("div.choices.line", null, buttons),
     notice,
-    h("div.card", null, state.findings.map((line) => h("p", null, line))),
+    h(
+      "div.card",
+      null,
+      state.findings.map((line) => h("p", null, line)),
+    ),
   );
-  main.querySelectorAll(".text").forEach((body) => (body.scrollTop = (body.querySelector("mark")?.offsetTop ?? 0) - body.offsetTop - 100));
+  main
+    .querySelectorAll(".text")
+    .forEach(
+      (body) =>
+        (body.scrollTop = (body.querySelector("mark")?.offsetTop ?? 0) - body.offsetTop - 100),
+    );
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || !Object.hasOwn(actions, event.key)) return;
+  if (
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.repeat ||
+    !Object.hasOwn(actions, event.key)
+  )
+    return;
   event.preventDefault();
   actions[event.key]();
 });

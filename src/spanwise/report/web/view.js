@@ -26,7 +26,9 @@ const VERDICTS = { right: "✓", false: "✗ wrong", missed: "✗ missed" };
 function highlighted(text, records) {
   const characters = Array.from(text); // Offsets count code points.
   const spans = records.flatMap((record, index) =>
-    record.parts.flatMap((part) => (part.spans ?? []).map(([start, end]) => ({ start, end, index }))),
+    record.parts.flatMap((part) =>
+      (part.spans ?? []).map(([start, end]) => ({ start, end, index })),
+    ),
   );
   spans.sort((a, b) => a.start - b.start);
   const edges = new Set([0, characters.length, ...spans.flatMap((span) => [span.start, span.end])]);
@@ -40,7 +42,9 @@ function highlighted(text, records) {
     const words = characters.slice(start, end).join("");
     if (!open.length) return words;
     const owners = [...new Set(open.map((span) => span.index))];
-    const ending = [...new Set(open.filter((span) => span.end === end).map((span) => span.index + 1))];
+    const ending = [
+      ...new Set(open.filter((span) => span.end === end).map((span) => span.index + 1)),
+    ];
     const nested = new Set(open.map((span) => `${span.start}-${span.end}`)).size > 1;
     const faults = owners.map((index) => records[index].verdict);
     const fault = faults.every((verdict) => verdict && verdict !== "right") ? faults[0] : "";
@@ -56,7 +60,10 @@ function annotated(title, text, records) {
   const body = highlighted(text, records);
   const light = (indexes) => () => {
     for (const mark of body.querySelectorAll("mark")) {
-      mark.classList.toggle("lit", mark.dataset.records.split(" ").some((n) => indexes.includes(+n)));
+      mark.classList.toggle(
+        "lit",
+        mark.dataset.records.split(" ").some((n) => indexes.includes(+n)),
+      );
     }
     rows.forEach((row, index) => row.classList.toggle("lit", indexes.includes(index)));
   };
@@ -68,11 +75,14 @@ function annotated(title, text, records) {
       h("bdi", null, part.text),
       part.spans?.length === 0 && h("small", null, " (not in the text)"),
     ]);
-    const verdict = record.verdict && h(`span.${record.verdict}`, null, ` ${VERDICTS[record.verdict]}`);
+    const verdict =
+      record.verdict && h(`span.${record.verdict}`, null, ` ${VERDICTS[record.verdict]}`);
     const events = { tabindex: 0, onmouseenter: on, onfocus: on, onmouseleave: off, onblur: off };
     return h("li", events, h("span.number", null, index + 1), parts, verdict);
   });
-  body.addEventListener("mouseover", ({ target }) => light(target.dataset.records?.split(" ").map(Number) ?? [])());
+  body.addEventListener("mouseover", ({ target }) =>
+    light(target.dataset.records?.split(" ").map(Number) ?? [])(),
+  );
   body.addEventListener("mouseleave", light([]));
   const list = rows.length ? h("ol.records", null, rows) : h("p.faint", null, "No records");
   return h("div", null, title && h("h4", null, title), body, list);
