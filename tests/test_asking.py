@@ -30,6 +30,7 @@ def test_the_model_is_told_its_fault_and_asked_again(endpoint, first, told):
         "corrections": 1,
         "input_tokens": 20,
         "output_tokens": 10,
+        "cost": None,
     }
     assert told in endpoint.requests[1]["messages"][-1]["content"]
 

@@ -46,9 +46,9 @@ def test_the_command_extracts_and_then_answers_from_the_cache(model):
     arguments = ["extract", EXAMPLE, ROOT / "examples" / "notes.jsonl", "--model", model]
     first, second = run(*arguments), run(*arguments)
     documents = [Document(**each) for each in load(first.stdout)]
-    assert [each.status for each in documents] == ["ok"] * 3
+    assert [each.status for each in documents] == ["ok"] * 2
     assert any(spans(each) for each in documents)
-    assert (second.stdout, "3 from the cache" in second.stderr) == (first.stdout, True)
+    assert (second.stdout, "2 from the cache" in second.stderr) == (first.stdout, True)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import spanwise
 from spanwise.core.document import map_mentions
-from spanwise.review.session import OfEvaluation
+from spanwise.review.evaluation import OfEvaluation
 from support import COMMAND, ENTITIES, NAMES, TASKS, capitals, counts, load, run, save, texts_in
 
 EVIL = "</script><img src=x onerror=console.error(1)>"

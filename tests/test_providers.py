@@ -29,6 +29,12 @@ def test_anthropic_gets_a_schema_and_a_cached_prefix(endpoint):
     TypeAdapter(MessageCreateParams).validate_python(request)
 
 
+def test_anthropic_has_no_json_mode_so_a_papers_recipe_runs_in_text(endpoint):
+    gold, paper = [{"text": "x", "records": []}], spanwise.Recipe(base="paper")
+    evaluation = spanwise.evaluate("ade", gold=gold, recipe=paper, model=claude(endpoint))
+    assert "paper+reply_mode=text" in evaluation.headline.signature
+
+
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_a_refusal_or_a_cut_marks_only_its_document(endpoint, provider):
     cut = '{"records": [{"name": "Rome"}, {"na'

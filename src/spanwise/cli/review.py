@@ -31,8 +31,10 @@ def command(
 
     from spanwise import UsageError, load_task
     from spanwise.report.console import say
+    from spanwise.review.evaluation import OfEvaluation
+    from spanwise.review.extraction import OfExtraction
     from spanwise.review.server import ReviewServer
-    from spanwise.review.session import OfEvaluation, OfExtraction, Session
+    from spanwise.review.session import Session
     from spanwise.runs.sources import read_annotated
     from spanwise.runs.stored import Run
 

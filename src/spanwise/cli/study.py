@@ -50,7 +50,7 @@ def command(
         model, estimate = asked.settings(), Estimate()
         if dry_run:
             for trial, shown in (run for study in studies for run in study.runs()):
-                estimate.add(trial.job(model, shown), trial.inputs())
+                estimate.add_by_sample(trial.job(model, shown), trial.asked)
             if as_json:
                 print(
                     json.dumps(

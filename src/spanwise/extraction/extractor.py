@@ -87,6 +87,8 @@ class Extractor:
         retry_cached_failures: bool = False,
     ) -> None:
         mode = recipe.reply_mode or model.modes[0]
+        if mode == "json" and mode not in model.modes:
+            mode = "text"  # The prompt asks for JSON either way.
         if mode not in model.modes:
             choices = ", ".join(model.modes)
             raise UsageError(f"{model.name} has no reply mode '{mode}'; it has {choices}")

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, field
-from itertools import count
 
 from spanwise.core.errors import ProviderError
 
@@ -19,7 +18,7 @@ class Ledger:
     spent: float = 0.0
     _dearest: float | None = None
     _held: dict[int, tuple[float, float]] = field(default_factory=dict)
-    _tickets: "count[int]" = field(default_factory=count)
+    _tickets: int = 0
     _next_request: float = 0.0
     _next_token: float = 0.0
 
@@ -46,8 +45,9 @@ class Ledger:
                 return None
             if taken + dollars > self.budget:
                 raise ProviderError(self.exhausted(dollars))
-        self._held[ticket := next(self._tickets)] = dollars, time.monotonic() + self.lease
-        return ticket
+        self._tickets += 1
+        self._held[self._tickets] = dollars, time.monotonic() + self.lease
+        return self._tickets
 
     def settle(self, ticket: int | None, dollars: float, further_tokens: int) -> None:
         """`further_tokens`: those that the request took beyond what was booked."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
 from spanwise.core.recipe import ReplyMode
+from spanwise.core.sampling import sample
 from spanwise.core.task import EXPLANATION
 from spanwise.extraction.extractor import Extractor
 from spanwise.models.connect import other_than_local, price_of
@@ -13,6 +14,8 @@ from spanwise.models.prices import prompt_tokens, tokens_in, total
 from spanwise.models.protocol import Reply, Request
 from spanwise.runs.jobs import Job
 
+_SAMPLE = 20
+_COUNTS = ("documents", "requests", "input_tokens", "output_tokens")
 _REPLY_PER_TEXT = 0.5
 _TOKENS_PER_ANSWER = 15
 _TOKENS_PER_EXPLANATION = 100
@@ -31,13 +34,22 @@ class Estimate:
     cost: float | None = 0.0
     most_cost: float | None = 0.0
     """If every reply ran to its token limit."""
-    seconds: float | None = None
+    seconds: float | None = 0.0
     """For the default embedded model on this machine."""
+
+    def add_by_sample(self, job: Job, documents: list[Document]) -> None:
+        """For when there are too many jobs to go through every document of each."""
+        chosen, part = sample(documents, _SAMPLE, seed=0), Estimate()
+        part.add(job, chosen)
+        for name, figure in vars(part).items():
+            summed = total(getattr(self, name), figure and figure * len(documents) / len(chosen))
+            setattr(self, name, round(summed or 0) if name in _COUNTS else summed)
 
     def add(self, job: Job, documents: Iterable[Document]) -> None:
         settings = job.model
         model = _Embedded() if settings.is_local else other_than_local(settings)
         price, opening = price_of(settings, model), None
+        self.seconds = self.seconds if settings.is_local else None
         shown = (
             replace(job.shown, pool=[_explained(each) for each in job.shown.pool])
             if job.recipe.chain_of_thought

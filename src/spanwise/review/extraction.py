@@ -1,0 +1,72 @@
+"""The review of an extraction, which makes a first gold set."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from spanwise.core.document import Document, Record
+from spanwise.core.task import Task
+from spanwise.formats import jsonl
+from spanwise.review.questions import Question, confirmations
+from spanwise.review.session import Session
+from spanwise.runs.gold import fingerprint_of
+
+
+class OfExtraction(Session):
+    """A document becomes gold once a person has gone through all of it."""
+
+    def __init__(self, task: Task, documents: Sequence[Document], out: Path) -> None:
+        self._rest = out.with_suffix(".model-labelled.jsonl")
+        super().__init__(
+            task, documents, list(confirmations(documents)), out, fingerprint_of(documents)
+        )
+
+    def outputs(self) -> list[Path]:
+        return [self.out, self._rest]
+
+    def save(self) -> None:
+        gold = {
+            index: self._documents[index].model_copy(
+                update={
+                    "records": self._confirmed(index),
+                    "status": "ok",
+                    "reason": None,
+                    "rejected": [],
+                    "usage": None,
+                }
+            )
+            for index, decisions in self._by_document().items()
+            if decisions[-1].verdict == "complete"
+        }
+        jsonl.write(self.out, (each.to_dict() for each in gold.values()))
+        jsonl.write(
+            self._rest, (each.to_dict() for i, each in enumerate(self._documents) if i not in gold)
+        )
+
+    def findings(self) -> Iterator[str]:
+        verdicts = [each.verdict for each in self._decisions]
+        counted = (
+            f"{verdicts.count(v):,} {word}"
+            for v, word in (
+                ("accept", "accepted"),
+                ("fix", "fixed"),
+                ("reject", "rejected"),
+                ("add", "added"),
+            )
+        )
+        yield f"Records: {', '.join(counted)}."
+        confirmed, total = verdicts.count("complete"), len(self._documents)
+        yield f"{confirmed:,} of {total:,} documents are confirmed, in {self.out}."
+        if confirmed < total:
+            yield f"The others stay model-labelled, in {self._rest}."
+
+    def _confirmed(self, index: int) -> list[Record]:
+        kept = (
+            d.question.predicted if d.verdict == "accept" else d.record
+            for d in self._by_document()[index]
+        )
+        return [record for record in kept if record]
+
+    def _sides(self, question: Question) -> list[tuple[str, list[Record]]]:
+        if question.predicted:
+            return [("The model says", [question.predicted])]
+        return [("Confirmed", self._confirmed(question.document))]
