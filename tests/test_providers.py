@@ -135,6 +135,27 @@ def test_a_redirect_takes_no_key_elsewhere(endpoint):
         assert not elsewhere.requests
 
 
+def test_a_model_that_goes_round_in_a_list_is_stopped_and_gets_a_bounded_grammar():
+    class Looping:
+        modes = ("grammar",)
+
+        def ask(self, request):
+            reply = '{"relations": [{"drugs": ["A", "B"'
+            if "{1,1}" in request.grammar:
+                return reply + '], "relation": "positive combination"}]}'
+            for _ in range(9):
+                if request.looping(reply := reply + ', "A", "B"') or request.looping(reply + ","):
+                    return spanwise.Reply(reply, "loop")
+            raise AssertionError("it was never stopped")
+
+    document = spanwise.extract("dce", "A with B", model=Looping())
+    assert (document.status, spans(document), document.usage.requests) == (
+        "ok",
+        [(0, 1), (7, 8)],
+        2,
+    )
+
+
 def test_any_object_with_ask_is_a_model():
     class Full:
         name, identity, modes, context_size, concurrency = "mine", "mine 1", ("schema",), None, 2

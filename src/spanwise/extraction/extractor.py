@@ -14,7 +14,7 @@ from spanwise.extraction.chunk import halves, passages
 from spanwise.extraction.demonstrations import Demonstrations
 from spanwise.extraction.explain import Explainer
 from spanwise.extraction.merge import Part, merge
-from spanwise.extraction.read import Reading, ReplyReader
+from spanwise.extraction.read import Reading, ReplyReader, endless_list
 from spanwise.extraction.request import request_for
 from spanwise.models.prices import total
 from spanwise.models.protocol import Message, Model, Reply, Request
@@ -191,9 +191,15 @@ class _Inquiry:
         try:
             for _ in range(1 + _MOST_DOUBLINGS):
                 async with extractor.slots:  # Held through corrections, while the prompt is warm.
-                    reading, cut_short = await self._attempts(span, request, reader)
+                    reading, last = await self._attempts(span, request, reader)
                 best = _better(best, reading)
-                if not cut_short or not extractor.recipe.repair:
+                if last.finish == "loop" and request.grammar and (size := endless_list(last.text)):
+                    bounded = request_for(
+                        extractor.task, extractor.recipe, self.opening, passage, size
+                    )
+                    request = replace(request, grammar=bounded.grammar)
+                    continue
+                if not (reading.lost and last.finish == "length" and extractor.recipe.repair):
                     break
                 # With no record at all, the tokens went on reasoning: less text would not help.
                 began = best.records or best.rejected
@@ -215,20 +221,20 @@ class _Inquiry:
 
     async def _attempts(
         self, span: Span, request: Request, reader: ReplyReader
-    ) -> tuple[Reading, bool]:
-        """The best reading, and whether the token limit cut it short."""
+    ) -> tuple[Reading, Reply]:
+        """The best reading, and the last reply."""
         extractor = self.extractor
         for attempt in range(extractor.recipe.attempts):
             seeded = replace(request, seed=extractor.recipe.seed + attempt)
             reading, turns = await self._converse(span, seeded, reader)
-            cut_short = bool(reading.lost) and turns[-1].reply.finish == "length"
+            cut_short = turns[-1].reply.finish in ("length", "loop")
             stale = not reading.usable and all(turn.reply.cached for turn in turns)
             if stale and not cut_short and extractor.retry_cached_failures:
                 reading, turns = await self._converse(span, replace(seeded, fresh=True), reader)
             self.exchanges += turns
             if reading.usable:
                 break
-        return reading, cut_short
+        return reading, turns[-1].reply
 
     async def _converse(
         self, span: Span, request: Request, reader: ReplyReader
@@ -253,6 +259,9 @@ class _Inquiry:
             )
             best = _better(best, reading)
             hopeless = insists or reply.finish in ("length", "refusal")
+            hopeless |= reply.finish == "loop" and bool(
+                request.grammar and endless_list(reply.text)
+            )
             if not reading.faults or hopeless or len(turns) > extractor.recipe.corrections:
                 return best, turns
             turn = prompt.correction(extractor.task, extractor.recipe, reply.text, reading.faults)

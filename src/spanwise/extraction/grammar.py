@@ -22,8 +22,11 @@ _MOST_WHOLE_NUMBERS_LISTED = 101
 _EXPLAINING = rf'"{{\"{EXPLANATION}\": \"" ([^"\\\x00-\x1F] | "\\" ["\\/nt]){{1,800}} "\""'
 
 
-def reply_grammar(task: Task, document: Document, *, explained: bool) -> str:
-    shapes = _Shapes()
+def reply_grammar(
+    task: Task, document: Document, *, explained: bool, longest_list: int | None = None
+) -> str:
+    """`longest_list` bounds the lists within a record."""
+    shapes = _Shapes(longest_list)
     items = [
         shapes.record(_fields_for(task, item), f'"{ITEM}": {number}, ')
         for number, item in enumerate(document.given, start=1)
@@ -43,7 +46,8 @@ def reply_grammar(task: Task, document: Document, *, explained: bool) -> str:
 class _Shapes:
     """The rules for records. Equal bodies share one rule."""
 
-    def __init__(self) -> None:
+    def __init__(self, longest_list: int | None) -> None:
+        self._longest_list = longest_list
         self._names: dict[str, str] = {}
 
     def rule(self, body: str) -> str:
@@ -74,7 +78,7 @@ class _Shapes:
             return '"[]"' if field.is_list else '"null"'  # Its governor allows nothing.
         value = self.rule(self._value(field))
         if field.is_list:
-            value = f'"[" {_series(value, field.min_items)} "]"'
+            value = f'"[" {_series(value, field.min_items, self._longest_list)} "]"'
         return self.rule(f'{value} | "null"') if field.optional else value
 
     def _value(self, field: Field) -> str:
@@ -133,9 +137,10 @@ def _piece(piece: str) -> str:
     return f"[{first}{other}] {_literal(rest)}" if rest else f"[{first}{other}]"
 
 
-def _series(member: str, at_least: int) -> str:
-    more = f'(", " {member})'
-    return f"{member} {more}{{{at_least - 1},}}" if at_least else f"({member} {more}*)?"
+def _series(member: str, at_least: int, at_most: int | None = None) -> str:
+    fewest, most = max(at_least - 1, 0), "" if at_most is None else max(at_most, at_least, 2) - 1
+    series = f'{member} (", " {member}){{{fewest},{most}}}'
+    return series if at_least else f"({series})?"
 
 
 def _joined(parts: Iterable[str]) -> str:

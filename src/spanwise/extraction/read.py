@@ -1,5 +1,7 @@
 """From a reply to grounded records: parse, validate, place. The gold answers play no part."""
 
+import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +18,8 @@ from spanwise.extraction.validate import Invalid, Validator, quote
 from spanwise.models.protocol import Finish
 
 _REPEATS_OF_A_LOOP = 2
+_REPEATS_OF_A_MEMBER = 4
+_MEMBER = re.compile(r'\{[^{}]*\}?|"(?:[^"\\]|\\.)*"')
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class ReplyReader:
         except UnusableReply as error:
             return Reading(usable=False, lost=_early_end(finish, reply) or str(error))
         lost = self._unanswered(records, rejected)
-        if parsed.cut_off and finish != "loop":
+        if parsed.cut_off and (finish != "loop" or endless_list(reply)):
             lost = _early_end(finish, reply) or "the reply was cut off"
         misfits = any(each.fault in ("malformed", "unknown_label") for each in rejected)
         flaws = []
@@ -81,7 +85,9 @@ class ReplyReader:
         )
 
     def is_looping(self, unfinished: str) -> bool:
-        """Whether the model has begun to repeat records for which the text has no place left."""
+        """Whether the model goes round a list, or repeats records that have no place left."""
+        if "," in unfinished[-3:] and endless_list(unfinished):
+            return True
         if "}" not in unfinished[-3:]:  # No record has just ended.
             return False
         rejected = self.read(unfinished, "loop").rejected
@@ -170,7 +176,16 @@ class ReplyReader:
         return f"the reply leaves out {ITEM} {', '.join(missing)}"
 
 
+def endless_list(unfinished: str) -> int:
+    """If a reply ends in a list within a record that keeps repeating: its distinct members."""
+    outer, _, inner = unfinished.rpartition("[")
+    members = Counter(_MEMBER.findall(inner) if "[" in outer and "]" not in inner else ())
+    return len(members) if max(members.values(), default=0) >= _REPEATS_OF_A_MEMBER else 0
+
+
 def _early_end(finish: Finish, reply: str) -> str | None:
+    if finish == "loop" and endless_list(reply):
+        return "the reply repeats the members of a list without end"
     if finish == "refusal":
         return f"the model refused, or a filter stopped it: {quote(reply)}"
     return "the reply was cut off at its token limit" if finish == "length" else None

@@ -13,7 +13,11 @@ from spanwise.models.protocol import Message, Request
 
 
 def request_for(
-    task: Task, recipe: Recipe, opening: Sequence[Message], passage: Document
+    task: Task,
+    recipe: Recipe,
+    opening: Sequence[Message],
+    passage: Document,
+    longest_list: int | None = None,
 ) -> Request:
     task = offered(task, recipe)
     mode, explained = recipe.reply_mode or "schema", recipe.chain_of_thought
@@ -22,7 +26,9 @@ def request_for(
         mode,
         # With a grammar too, for a server that turns that down.
         schema=reply_schema(task, explained=explained) if mode in ("schema", "grammar") else None,
-        grammar=reply_grammar(task, passage, explained=explained) if mode == "grammar" else None,
+        grammar=reply_grammar(task, passage, explained=explained, longest_list=longest_list)
+        if mode == "grammar"
+        else None,
         temperature=recipe.temperature,
         seed=recipe.seed,
         reasoning_effort=recipe.reasoning_effort,
