@@ -220,6 +220,11 @@ def test_each_tagging_scheme(tags):
     assert spans(document) == [(3, 11), (12, 16)]
 
 
+def test_lines_that_end_in_a_carriage_return_alone():
+    (document,) = spanwise.read(file("own.conll", "in O\rOslo B-LOC\r"))
+    assert (document.text, spans(document)) == ("in Oslo", [(3, 7)])
+
+
 def test_the_rules_for_tags_are_named():
     assert "conlleval" in run("convert", file("own.conll", "in O\nOslo I-LOC"), "out.jsonl").stderr
 

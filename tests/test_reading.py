@@ -65,6 +65,7 @@ SAVED = {
     "CRLF": table(lineterminator="\r\n"),
     "CR": table(lineterminator="\r", quoting=csv.QUOTE_ALL),
     "semicolons": table(delimiter=";"),
+    "a space after each comma": "".join(f'{a}, "{b}", {c}\n' for a, b, c in ROWS),
     "a stated delimiter": "sep=;\n" + table(delimiter=";"),
     "a title": "Notes\nExported:,today\n\n" + table(),
     "a padded title": "Ward 3, by date;;\n" + table(delimiter=";"),

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.formats.jsonl import Placed
-from spanwise.formats.text import read_lines
+from spanwise.formats.text import read_rows
 
 
 def rows(path: Path, separator: str, header: str = "") -> Iterator[Placed[list[str]]]:
     """A line whose first column is `header`, in any case, is left out."""
-    for number, line in enumerate(read_lines(path), start=1):
+    for number, line in enumerate(read_rows(path), start=1):
         if line.strip() and not (header and line.casefold().startswith(header + separator)):
             yield Placed(f"{path}:{number}", line.rstrip("\r\n").split(separator))
 

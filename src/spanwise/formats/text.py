@@ -81,6 +81,12 @@ def read_lines(path: Path, *, quietly: bool = False) -> Iterator[str]:
         yield from decode_lines(file, str(path), quietly=quietly)
 
 
+def read_rows(path: Path) -> Iterator[str]:
+    """As `read_lines`, for formats in which a carriage return alone may end every line."""
+    for line in read_lines(path):
+        yield from [line] if line.endswith("\n") else line.split("\r")
+
+
 def _rest_of(file: BinaryIO, name: object) -> bytes:
     content = bytearray()
     while block := file.read(_BLOCK):

@@ -9,7 +9,7 @@ from spanwise.core.errors import UsageError
 from spanwise.core.segment import WORD
 from spanwise.formats.standoff.annotations import Annotation, Article, Losses
 from spanwise.formats.standoff.tokens import Tokens
-from spanwise.formats.text import read_lines
+from spanwise.formats.text import read_rows
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Sentence:
 def sentences(path: Path) -> Iterator[Sentence]:
     """The token is the first column and the tag the last."""
     sentence = Sentence()
-    for number, line in enumerate(read_lines(path), start=1):
+    for number, line in enumerate(read_rows(path), start=1):
         columns = line.strip("\r\n\t ").split("\t" if "\t" in line.strip() else " ")
         if not line.strip() or line.startswith(_DOCUMENT_START):
             if sentence.tokens:

@@ -16,7 +16,10 @@ from spanwise.formats.limits import LARGEST_PIECE
 from spanwise.formats.tables.columns import SAMPLE, Row, header_in, is_blank, names_text, plain
 from spanwise.formats.text import opened, read_bytes, read_lines, unzipped
 
-_DIALECTS = [*((mark, csv.QUOTE_MINIMAL) for mark in ",;\t|"), ("\t", csv.QUOTE_NONE)]
+_DIALECTS = [
+    *((mark, csv.QUOTE_MINIMAL) for mark in (",", ";", "\t", "|", ", ", "; ")),
+    ("\t", csv.QUOTE_NONE),
+]
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _STATED = re.compile(r'"?sep=(.)"?\s*')
 
@@ -29,7 +32,7 @@ def delimited(path: Path, column: str | None) -> Iterator[Row]:
     return _parsed(lines, path, *_DIALECTS[fits.index(max(fits))])
 
 
-def _fit(parsed: Iterator[Row], column: str | None) -> tuple[bool, bool, float, int]:
+def _fit(parsed: Iterator[Row], column: str | None) -> tuple[bool, bool, float, int, bool]:
     """Whether a dialect finds the text column, and makes the first rows like their header."""
     rows: list[list[Any]] = []
     try:
@@ -38,7 +41,9 @@ def _fit(parsed: Iterator[Row], column: str | None) -> tuple[bool, bool, float, 
         rows.append([])
     header, *rest = rows[header_in(rows, column) :] or [[]]
     alike = (1 + sum(len(row) == len(header) for row in rest)) / (1 + len(rest))
-    return names_text(header, column), len(header) > 1 and alike > 0.5, alike, len(header)
+    padded = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+    is_table = len(header) > 1 and alike > 0.5
+    return names_text(header, column), is_table, alike, len(header), not padded
 
 
 class _QuoteError(UsageError):
@@ -46,7 +51,10 @@ class _QuoteError(UsageError):
 
 
 def _parsed(lines: Iterable[str], path: Path, delimiter: str, quoting: Any) -> Iterator[Row]:
-    reader, number = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True), 1
+    spaced, number = delimiter.endswith(" "), 1
+    reader = csv.reader(
+        lines, delimiter=delimiter[0], skipinitialspace=spaced, quoting=quoting, strict=True
+    )
     try:
         for cells in reader:
             if not (number == 1 and _STATED.fullmatch(delimiter.join(cells))):

@@ -137,10 +137,8 @@ def text_column(rows: Sequence[Named], stated: str | None, besides: Iterable[str
     likely = [name for name in names if key(name) in _LIKELY_TEXTS] or list(filter(is_prose, names))
     if len(likely) != 1:
         choices = ", ".join(likely or names)
-        raise ColumnError(
-            f"{rows[0].place}: cannot tell which column holds the text; "
-            f"name it with --text-column (one of {choices})"
-        )
+        remedy = f"name it with --text-column (one of {choices})" if names else "add one"
+        raise ColumnError(f"{rows[0].place}: cannot tell which column holds the text; {remedy}")
     return likely[0]
 
 
