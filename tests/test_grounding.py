@@ -175,3 +175,11 @@ def test_no_match_changes_a_number(written, said, joint):
     assume(NUMBER.findall(wording) != NUMBER.findall(text))
     assert Locator(text).find(wording) == []
     assert Locator(text).find(f"{said} receptor antagonist") == []
+
+
+def test_a_verbatim_record_keeps_its_spelling_though_another_took_its_partner():
+    reply = [["Zor Bex", "flu"], ["Zorbex", "flu"]]
+    assert spans(read(PAIRS, "Zorbex or Zor Bex: flu", reply, verbatim=True))[::2] == [
+        (10, 17),
+        (0, 6),
+    ]

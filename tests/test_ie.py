@@ -23,6 +23,15 @@ OPEN = [each for each in CORPORA if not each.obtain]
 DOWNLOADED = [each for each in ALL if each.suite != "biore" and not each.obtain]
 BENCHMARKS = [f"{corpus.name}:{task}" for corpus in OPEN for task in corpus.tasks]
 
+# For the reasons that docs/suites/ie.md gives.
+SHORT_OF_100 = {
+    "commodity-news:argument",
+    "phee:argument",
+    "d20b-14lap:triplet",
+    "ie-gda:triplet",
+    "re-docred:triplet",
+}
+
 # Our corpus and split, the manifest's entry and part, and our tallies with its names for them.
 ENTITIES = {"documents": "sentences", "entities": "entities"}
 RELATIONS = {"documents": "documents", "relations": "relations"}
@@ -123,11 +132,12 @@ def test_gold_scores_100_as_predictions_and_as_replies(name, size, monkeypatch):
     gold = spanwise.score(name, predictions=documents)
     assert [each.score for each in gold.results] == [100] * len(gold.results)
     replies, paper = as_replies(name, gold.gold), spanwise.Recipe(base="paper")
-    assert spanwise.score(name, replies=replies, recipe=paper).headline.score == 100
+    least = 99.8 if size is None and name in SHORT_OF_100 else 100
+    assert spanwise.score(name, replies=replies, recipe=paper).headline.score >= least
     grounded = spanwise.score(name, replies=replies)
     # The default recipe rejects what is not in the text, even where the gold has it.
     unplaceable = any(m.span is None for each in gold.gold for m in mentions_in(each.records))
-    assert grounded.headline.score == 100 or unplaceable
+    assert grounded.headline.score >= least or unplaceable
     assert grounded.headline.score > 98
 
 

@@ -72,7 +72,12 @@ class Placer:
         taken = self._taken[wording]
         fresh = [[one for one in each if one[:2] not in taken] for each in options]
         if not all(fresh):
-            return self._first.get(wording) or self._nearest(options)
+            first = self._first.get(wording, ())
+            # It may be of another spelling, which a verbatim record must not take.
+            same = (
+                one[:2] in [o[:2] for o in each] for one, each in zip(first, options, strict=False)
+            )
+            return first if first and all(same) else self._nearest(options)
         placement = self._nearest(fresh)
         self._first.setdefault(wording, placement)
         for occurrence in placement:
