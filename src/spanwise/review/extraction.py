@@ -7,7 +7,7 @@ from spanwise.core.document import Document, Record
 from spanwise.core.task import Task
 from spanwise.formats import jsonl
 from spanwise.review.questions import Question, confirmations
-from spanwise.review.session import Session
+from spanwise.review.session import Decision, Session
 from spanwise.runs.gold import fingerprint_of
 
 
@@ -27,7 +27,7 @@ class OfExtraction(Session):
         gold = {
             index: self._documents[index].model_copy(
                 update={
-                    "records": self._confirmed(index),
+                    "records": _confirmed(decisions),
                     "status": "ok",
                     "reason": None,
                     "rejected": [],
@@ -59,14 +59,12 @@ class OfExtraction(Session):
         if confirmed < total:
             yield f"The others stay model-labelled, in {self._rest}."
 
-    def _confirmed(self, index: int) -> list[Record]:
-        kept = (
-            d.question.predicted if d.verdict == "accept" else d.record
-            for d in self._by_document()[index]
-        )
-        return [record for record in kept if record]
-
     def _sides(self, question: Question) -> list[tuple[str, list[Record]]]:
         if question.predicted:
             return [("The model says", [question.predicted])]
-        return [("Confirmed", self._confirmed(question.document))]
+        return [("Confirmed", _confirmed(self._by_document()[question.document]))]
+
+
+def _confirmed(decisions: Sequence[Decision]) -> list[Record]:
+    kept = (d.question.predicted if d.verdict == "accept" else d.record for d in decisions)
+    return [record for record in kept if record]
