@@ -1,6 +1,7 @@
-"""Turn a Llama-architecture safetensors folder into a Q8_0 GGUF file, with NumPy alone."""
+"""Turn a Llama-architecture safetensors folder into a quantised GGUF file, with NumPy alone."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.core.errors import UsageError
+from spanwise.models.local import four_bits
+
+_Storage = gguf.GGMLQuantizationType
 
 _DTYPES = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
 
@@ -49,7 +53,7 @@ def convert(folder: Path, target: Path) -> None:
         _describe_tokenizer(writer, folder, config["vocab_size"])
         names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
         for name, raw in tensors.items():
-            kind = _storage(raw)
+            kind = _storage(name, raw, config)
             shape = gguf.quant_shape_to_byte_shape(raw.shape, kind)
             known_as = names.get_name(name, try_suffixes=(".weight", ".bias"))
             if known_as is None:
@@ -60,7 +64,7 @@ def convert(folder: Path, target: Path) -> None:
         writer.write_ti_data_to_file()
         for name, raw in tensors.items():
             weights = _interleave_rotary(name, _as_float32(raw), config)
-            writer.write_tensor_data(gguf.quantize(weights, _storage(raw)))
+            writer.write_tensor_data(_encoded(weights, _storage(name, raw, config)))
         writer.close()
         unfinished.replace(target)
     finally:
@@ -88,9 +92,29 @@ def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
                 yield name, flat.reshape(entry["shape"])
 
 
-def _storage(raw: NDArray[Any]) -> gguf.GGMLQuantizationType:
-    in_blocks = raw.ndim == 2 and raw.shape[1] % 32 == 0
-    return gguf.GGMLQuantizationType.Q8_0 if in_blocks else gguf.GGMLQuantizationType.F32
+def _takes_four_bits(config: dict[str, Any]) -> bool:
+    return bool(config["hidden_size"] % four_bits.BLOCK == 0)
+
+
+def _storage(name: str, raw: NDArray[Any], config: dict[str, Any]) -> _Storage:
+    if raw.ndim != 2 or raw.shape[1] % 32:
+        return _Storage.F32
+    fits = _takes_four_bits(config) and raw.shape[1] % four_bits.BLOCK == 0
+    return _Storage.Q4_K if fits and not _is_delicate(name, config) else _Storage.Q8_0
+
+
+def _is_delicate(name: str, config: dict[str, Any]) -> bool:
+    """The embeddings, the attention's values, and the way out of the first and last layers."""
+    layer = re.search(r"layers\.(\d+)\.", name)
+    if layer is None or ".v_proj." in name:
+        return True
+    return (
+        ".down_proj." in name and not 1 / 8 <= int(layer[1]) / config["num_hidden_layers"] < 7 / 8
+    )
+
+
+def _encoded(weights: NDArray[np.float32], kind: _Storage) -> NDArray[Any]:
+    return four_bits.encode(weights) if kind == _Storage.Q4_K else gguf.quantize(weights, kind)
 
 
 def _as_float32(raw: NDArray[Any]) -> NDArray[np.float32]:
@@ -114,7 +138,8 @@ def _head_size(config: dict[str, Any]) -> int:
 
 
 def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    kinds = gguf.LlamaFileType
+    writer.add_file_type(kinds.MOSTLY_Q4_K_M if _takes_four_bits(config) else kinds.MOSTLY_Q8_0)
     writer.add_vocab_size(config["vocab_size"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])

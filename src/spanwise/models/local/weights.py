@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?::(?P<choice>[\w./-]+))?")
 _PREFERRED = ("q4_k_m", "q8_0")
-_CONVERTED = "converted-q8_0.gguf"
+_CONVERTED = "converted.gguf"
 _DESCRIPTIONS = ["config.json", "tokenizer*.json", "chat_template.jinja"]
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")
 
