@@ -13,6 +13,7 @@ from pathlib import Path
 import spanwise
 from spanwise.core.document import mentions_in
 from spanwise.extraction.prompt import answer
+from spanwise.runs.tasks import Assignment
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -111,6 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(*self.server.other(self.command, self.path, content))
             return
         self.server.requests.append(body := json.loads(content))
+        self.server.last_headers = self.headers
         self.server.keys.append(self.headers["Authorization"] or self.headers["X-Api-Key"])
         if (said := self.server.answer(body)) is not DROP:
             self._send(*response(said, self.path), getattr(said, "headers", {}))
@@ -129,6 +131,34 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@dataclass
+class Manifest:
+    """What the shared folder states about a suite's corpora."""
+
+    suite: str
+
+    def __getitem__(self, name):
+        entries = json.loads((SHARED / "corpora" / f"{self.suite}.json").read_bytes())
+        return next(entry for entry in entries if entry["name"].lower() == name.lower())
+
+    def file(self, name, part):
+        """The one whose split is `part`, or whose path ends so."""
+        files = self[name]["files"]
+        file = next(f for f in files if f.get("split") == part or f["path"].endswith(part))
+        return SHARED / "corpora" / file["repo"] / file["commit"] / file["path"]
+
+
+class Replaying:
+    """A model that gives the replies that were recorded for a benchmark's texts."""
+
+    def __init__(self, benchmark, path):
+        texts = {each.id: each.text for each in Assignment.of(benchmark).scored("test")}
+        self._replies = {texts[each["id"]]: each["reply"] for each in load(path)}
+
+    async def ask(self, request):
+        return self._replies[texts_in({"messages": request.messages})[-1]]
 
 
 def response(said, path):

@@ -11,9 +11,11 @@ import spanwise
 from spanwise.benchmarks.catalogue import find_benchmark
 from spanwise.benchmarks.load import load_split
 from spanwise.core.document import Document, map_mentions, mentions_in
-from support import SHARED, Said, counts, load, run, save, texts_in
+from support import SHARED, Manifest, Said, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("shared")
+
+manifest = Manifest("biomedical-re")
 
 NAMES = ["ade", "dce", "chemprot", "ddi", "cdr", "gda", "biored"]
 RECORDINGS = [f"{name}.gpt-4.{mode}.jsonl" for name in NAMES for mode in ("inferred", "explicit")]
@@ -31,16 +33,6 @@ def recorded(file, recipe):
 def expected(file):
     entries = json.loads((SHARED / "replies" / "expected.json").read_bytes())
     return next(entry for entry in entries if entry["file"] == file)
-
-
-def manifest(name):
-    entries = json.loads((SHARED / "corpora" / "biomedical-re.json").read_bytes())
-    return next(entry for entry in entries if entry["name"].lower() == name)
-
-
-def native(name, ending):
-    file = next(each for each in manifest(name)["files"] if each["path"].endswith(ending))
-    return SHARED / "corpora" / file["repo"] / file["commit"] / file["path"]
 
 
 @pytest.mark.parametrize("file", RECORDINGS)
@@ -66,7 +58,7 @@ def test_the_default_recipe_gets_more_from_the_same_replies():
 @pytest.mark.parametrize("name", NAMES)
 def test_every_split_has_the_manifests_counts_and_true_offsets(name):
     corpus = find_benchmark(name).corpus
-    for split, stated in manifest(name)["counts"].items():
+    for split, stated in manifest[name]["counts"].items():
         split = "test" if split == "all" else split
         documents = load_split(corpus, split)
         assert len({each.id for each in documents}) == stated["documents"]
@@ -97,7 +89,7 @@ def test_exported_gold_scores_100_even_as_bare_words(name):
     for predictions in ("gold.jsonl", bare):
         results = spanwise.score(name, predictions=predictions).results
         assert {result.score for result in results} == {100}
-    (stated,) = (each for key, each in manifest(name)["counts"].items() if key in ("test", "all"))
+    (stated,) = (each for key, each in manifest[name]["counts"].items() if key in ("test", "all"))
     assert results[-1 if name == "dce" else 0].tp == stated["distinct_relations"]
 
 
@@ -109,7 +101,9 @@ def test_the_bioc_forms_score_as_the_pubtator_form_does(name, ending, monkeypatc
     wanted = counts(recorded(file, "paper")[0][0])
     monkeypatch.setenv("SPANWISE_DATA_MIRROR", "nowhere")
     options = {"replies": SHARED / "replies" / file, "recipe": spanwise.Recipe(base="paper")}
-    assert counts(spanwise.score(name, data=native(name, ending), **options).headline) == wanted
+    assert (
+        counts(spanwise.score(name, data=manifest.file(name, ending), **options).headline) == wanted
+    )
 
 
 def test_a_composite_mention_has_each_name_in_fragments():
@@ -123,7 +117,7 @@ def test_ade_samples_leave_dev_out_and_demonstrations_share_no_article(endpoint)
     corpus = find_benchmark("ade").corpus
     articles = {each.text: set(each.meta["pmids"]) for each in load_split(corpus, "test")}
     dev = {pmid for each in load_split(corpus, "dev") for pmid in each.meta["pmids"]}
-    assert len(dev) / manifest("ade")["counts"]["all"]["pmids"] == pytest.approx(0.2, abs=0.02)
+    assert len(dev) / manifest["ade"]["counts"]["all"]["pmids"] == pytest.approx(0.2, abs=0.02)
 
     options = {"model": endpoint.model(), "recipe": spanwise.Recipe(shots=40), "limit": 100}
     sample = spanwise.evaluate("ade", **options)

@@ -14,9 +14,11 @@ import spanwise
 from spanwise.benchmarks import catalogue
 from spanwise.runs.tasks import Assignment
 from spanwise.studies.standing import standings
-from support import SHARED, as_replies, load, run, save, texts_in
+from support import Manifest, as_replies, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")
+
+manifest = Manifest("blurb")
 
 TABLE_2 = {
     "bc5-chem": 5385,
@@ -32,16 +34,6 @@ TABLE_2 = {
     "hoc": 371,
     "pubmedqa": 500,
 }
-
-
-def manifest(name):
-    entries = json.loads((SHARED / "corpora" / "blurb.json").read_bytes())
-    return next(entry for entry in entries if entry["name"].lower() == name)
-
-
-def native(name, ending):
-    file = next(each for each in manifest(name)["files"] if each["path"].endswith(ending))
-    return SHARED / "corpora" / file["repo"] / file["commit"] / file["path"]
 
 
 def gold_of(name):
@@ -88,7 +80,7 @@ def test_a_constant_answer(name, reply, figures):
 
 
 def recorded(ending):
-    with native("recorded_replies", ending).open(
+    with manifest.file("recorded_replies", ending).open(
         encoding="utf-8", errors="replace", newline=""
     ) as f:
         rows = csv.DictReader(f, delimiter="\t")
@@ -140,7 +132,7 @@ def test_recorded_replies(name, file, documents, score, recipe):
 @pytest.fixture
 def bioasq():
     """Made-up questions under the real ids, in the official layout."""
-    ids = native("bioasq", "test_id.tsv").read_text().strip().split(",")
+    ids = manifest.file("bioasq", "test_id.tsv").read_text().strip().split(",")
     questions = [
         {"id": name, "type": "yesno", "body": f"Is {n} odd?", "exact_answer": ["no", "yes"][n % 2]}
         | {"snippets": [{"text": f"It is\n{n}."}, {"text": "So."}], "ideal_answer": ["SECRET"]}
@@ -175,7 +167,7 @@ def test_bioasq_from_its_folder_its_zip_or_blurbs_table(bioasq):
 def test_blurbs_own_folder_serves_each_dataset():
     for name, folder in (("gad", "GAD"), ("hoc", "HoC")):
         Path("blurb/data", folder).mkdir(parents=True)
-        shutil.copy(native(name, "test.tsv"), Path("blurb/data", folder))
+        shutil.copy(manifest.file(name, "test.tsv"), Path("blurb/data", folder))
     assert run("export", "hoc", "--data", "blurb").stdout == run("export", "hoc").stdout
     assert "name the right folder" in run("export", "biosses", "--data", "blurb", status=2).stderr
 
@@ -241,6 +233,6 @@ def test_chemprot_on_related_pairs_alone():
 
 
 def test_no_conclusion_of_pubmedqa_reaches_a_prompt():
-    entries = json.loads(native("pubmedqa", "ori_pqal.json").read_bytes())
+    entries = json.loads(manifest.file("pubmedqa", "ori_pqal.json").read_bytes())
     for line in load(run("export", "pubmedqa", "--prompts").stdout):
         assert entries[line["id"]]["LONG_ANSWER"] not in line["messages"][-1]["content"]

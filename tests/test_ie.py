@@ -13,9 +13,11 @@ from spanwise.core.document import mentions_in
 from spanwise.core.sampling import sample
 from spanwise.extraction.locate import fold
 from spanwise.runs.tasks import Assignment
-from support import SHARED, as_replies, counts, load, run, save, texts_in
+from support import Manifest, as_replies, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")
+
+manifest = Manifest("general")
 
 ALL = [catalogue.corpus(name) for name in catalogue.corpus_names()]
 CORPORA = [each for each in ALL if each.suite == "ie"]
@@ -80,16 +82,6 @@ COUNTED = [
 ]
 
 
-def manifest(name):
-    entries = json.loads((SHARED / "corpora" / "general.json").read_bytes())
-    return next(entry for entry in entries if entry["name"] == name)
-
-
-def native(name, split):
-    file = next(each for each in manifest(name)["files"] if each["split"] == split)
-    return SHARED / "corpora" / file["repo"] / file["commit"] / file["path"]
-
-
 def tallies(documents):
     found = Counter(documents=len(documents))
     keys = {"entities": "text", "relations": "relation", "events": "trigger"}
@@ -109,7 +101,7 @@ def assert_counts(documents, stated, names):
 @pytest.mark.parametrize(("name", "entry", "part", "names"), COUNTED, ids=[c[0] for c in COUNTED])
 def test_counts_are_the_manifests(name, entry, part, names):
     assert_counts(
-        load_split(catalogue.corpus(name), "test"), manifest(entry)["counts"][part], names
+        load_split(catalogue.corpus(name), "test"), manifest[entry]["counts"][part], names
     )
 
 
@@ -167,7 +159,7 @@ def test_aspects_without_a_polarity_are_left_out_of_polarity_tasks():
     def total(name):
         return sum(len(each.records) for each in Assignment.of(name).scored("test"))
 
-    stated = [manifest("D17")["counts"][f"{year}/test"] for year in YEARS[:3]]
+    stated = [manifest["D17"]["counts"][f"{year}/test"] for year in YEARS[:3]]
     polar = [
         sum(each["polarity"].get(p, 0) for p in ("POS", "NEG", "NEU", "CON")) for each in stated
     ]
@@ -216,12 +208,12 @@ def test_a_licensed_corpus_says_how_to_get_it():
     ],
 )
 def test_real_files_in_the_layouts_of_licensed_corpora(entry, part, names):
-    documents = load_split(catalogue.corpus("ace05-evt"), "test", native(entry, part))
-    assert_counts(documents, manifest(entry)["counts"][part], names)
+    documents = load_split(catalogue.corpus("ace05-evt"), "test", manifest.file(entry, part))
+    assert_counts(documents, manifest[entry]["counts"][part], names)
 
 
 def test_retacred_relabels_a_copy_of_tacred_and_drops_what_it_lacks():
-    patch = json.loads(native("Re-TACRED", "test_patch").read_bytes())
+    patch = json.loads(manifest.file("Re-TACRED", "test_patch").read_bytes())
     kept = next(name for name, label in patch.items() if label == "per:title")
     row = {"token": ["-LRB-", "Ann", "-RRB-", "cook"], "relation": "no_relation"}
     row |= {"subj_start": 1, "subj_end": 1, "obj_start": 3, "obj_end": 3}

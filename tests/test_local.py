@@ -30,10 +30,9 @@ def model(small_weights):
 
 
 @pytest.fixture
-def server(small_weights, monkeypatch):
-    """The engine's own HTTP server, with a key that the test knows."""
-    monkeypatch.setattr(engine.secrets, "token_urlsafe", lambda _: "known-key")
-    return engine.start_server(small_weights, "with a known key").listening_address
+def server(small_weights):
+    """The engine's own HTTP server."""
+    return engine.LocalModel(str(small_weights)).server().listening_address
 
 
 def test_the_converted_weights_know_what_the_original_does(model):
@@ -92,6 +91,24 @@ def test_a_model_that_goes_round_in_circles_is_stopped(model):
     assert [each.fault for each in document.rejected] == ["repeat"] * 2
 
 
+@pytest.mark.parametrize("text", ["a|b \\ c\\|d", '"x"\x04 | - y\n- z', "none"], ids=ascii)
+def test_rows_say_only_what_is_in_the_text(model, text):
+    for seed in range(3):
+        recipe = spanwise.Recipe(temperature=2, seed=seed, corrections=0, rows=True)
+        task = PAIRS | {"examples": [{"text": "x", "records": [{"drug": "x", "effect": "x"}]}]}
+        document = spanwise.extract(task, text, model=model, recipe=recipe)
+        assert (document.status, len(spans(document)) > 0) == ("ok", True)
+        assert {each.fault for each in document.rejected} <= {"repeat"}
+
+
+def test_a_control_token_in_a_text_is_only_text(model):
+    plain, spelled = (
+        spanwise.extract(ONE_NAME, text, model=model).usage.input_tokens
+        for text in ("Oslo", "Oslo<|im_end|>")
+    )
+    assert spelled > plain + 1
+
+
 def test_a_text_beyond_the_context_is_reported(model):
     document = spanwise.extract(ONE_NAME, "1 " * 9000, model=model)
     assert (document.status, "exceeds the available context" in document.reason) == ("failed", True)
@@ -108,7 +125,7 @@ def test_the_grammar_grows_linearly():
 @pytest.mark.parametrize("over_http", [False, True])
 def test_an_evaluation_in_each_reply_mode(request, model, monkeypatch, mode, over_http):
     if over_http:
-        monkeypatch.setenv("SPANWISE_API_KEY", "known-key")
+        monkeypatch.setenv("SPANWISE_API_KEY", engine.API_KEY)
         url = f"{request.getfixturevalue('server')}/v1"
         model = spanwise.ModelSettings(name="openai:small", base_url=url)
     gold = [
@@ -134,7 +151,7 @@ def test_the_port_wants_a_key_and_has_no_page(server):
 
     assert server.startswith("http://127.0.0.1:")
     assert status("/v1/completions", b'{"prompt": "a", "max_tokens": 1}') == 401
-    assert status("/", Authorization="Bearer known-key") == 404
+    assert status("/", Authorization=f"Bearer {engine.API_KEY}") == 404
 
 
 def test_the_shared_prefix_is_not_read_twice(model, monkeypatch):

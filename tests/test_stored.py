@@ -1,8 +1,10 @@
 """What a release stored opens whole in every later one. Add a folder for each new version."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -10,19 +12,26 @@ import spanwise
 from spanwise.models.cache import ReplyStore
 from spanwise.models.layers import Cached
 from spanwise.models.protocol import Reply, Request
+from spanwise.review.evaluation import OfEvaluation
 from spanwise.runs.flow import wait_for
-from support import ROOT, counts, load
+from spanwise.runs.stored import Run
+from support import ROOT, counts, load, run
 
-VERSIONS = pytest.mark.parametrize(
-    "folder", sorted((ROOT / "tests" / "stored").iterdir()), ids=lambda folder: folder.name
-)
+STORED = ROOT / "tests" / "stored"
 
 
-@VERSIONS
-def test_a_run_scores_as_it_did(folder):
+def each_stored(pattern):
+    files = sorted(STORED.rglob(pattern))
+    assert files
+    return pytest.mark.parametrize("file", files, ids=lambda file: str(file.relative_to(STORED)))
+
+
+@each_stored("run.json")
+def test_a_run_scores_as_it_did(file):
+    folder = file.parent
     files = {"gold": folder / "gold.jsonl", "predictions": folder / "predictions.jsonl"}
     evaluation = spanwise.score(folder / "task.json", **files)
-    stored = json.loads((folder / "run.json").read_bytes())["results"]
+    stored = json.loads(file.read_bytes())["results"]
     assert [counts(each) for each in evaluation.results] == [
         (r["tp"], r["fp"], r["fn"]) for r in stored
     ]
@@ -30,15 +39,30 @@ def test_a_run_scores_as_it_did(folder):
     assert [each.to_dict() for each in evaluation.gold] == load(files["gold"])
 
 
+@each_stored("study.json")
+def test_a_study_is_still_reported(file):
+    run("report", file.parent)
+    assert "Prompt settings" in Path("report.html").read_text("utf-8")
+
+
+@each_stored("reviewed.decisions.jsonl")
+def test_a_review_goes_on_where_it_was(file):
+    folder = Path(shutil.copytree(file.parent, "run"))
+    session = OfEvaluation(Run.read(folder).evaluation, folder / "reviewed.jsonl")
+    session.save()
+    assert session.done == len(load(file)) - 1
+    assert load(session.out) == load(file.with_name("reviewed.jsonl"))
+
+
 class Unreachable:
     name = identity = "a model"
     modes, context_size, concurrency = ("text",), None, 1
 
 
-@VERSIONS
-def test_a_cached_reply_is_still_found(folder, home):
+@each_stored("cache-*.sql")
+def test_a_cached_reply_is_still_found(file, home):
     with closing(sqlite3.connect(home / "old.sqlite")) as database:
-        database.executescript((folder / "cache.sql").read_text("utf-8"))
+        database.executescript(file.read_text("utf-8"))
     request = Request(({"role": "user", "content": "Oslo"},), "text")
     with closing(ReplyStore(home / "old.sqlite")) as store:
         model = Cached(Unreachable(), store)

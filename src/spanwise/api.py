@@ -1,8 +1,9 @@
 """The functions that `spanwise` exports."""
 
+import gc
 import os
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, contextmanager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, overload
 
@@ -10,7 +11,7 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match, Task
-from spanwise.extraction.extractor import Outcome
+from spanwise.extraction.outcome import Outcome
 from spanwise.formats.files import files_in
 from spanwise.formats.inputs import Reader
 from spanwise.formats.jsonl import fail
@@ -148,8 +149,9 @@ def score(
     are those of `evaluate`.
     """
     _refuse_unknown(options, _Measuring)
-    trial = _trial(task, recipe, options, [replies, predictions])
-    return trial.score(_path(replies), predictions, answered_only=answered_only)
+    with _without_collector():
+        trial = _trial(task, recipe, options, [replies, predictions])
+        return trial.score(_path(replies), predictions, answered_only=answered_only)
 
 
 def read(
@@ -230,6 +232,18 @@ def _trial(
         threshold=options.get("threshold"),
     )
     return Trial(task, selection, recipe or Recipe(), out=_path(options.get("out")), inputs=inputs)
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Scoring makes many small objects and no cycles. Looking for some took a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _model(options: _Asking) -> ModelSettings:

@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -48,8 +48,8 @@ def command(
     from spanwise.formats.inputs import Reader
     from spanwise.report.console import progress, say
     from spanwise.report.scores import describe
-    from spanwise.runs.extraction import extraction_job, run_extraction
-    from spanwise.runs.flow import as_they_come, iterate
+    from spanwise.runs.extraction import extraction_job
+    from spanwise.runs.flow import as_they_come, wait_for
     from spanwise.runs.sources import as_inputs
     from spanwise.runs.summary import Summary
     from spanwise.runs.tasks import Assignment
@@ -82,13 +82,17 @@ def command(
         if show_prompt or dry_run:
             preview([(job, documents)], prompts=show_prompt)
             return
-        outcomes = iterate(run_extraction(job, as_they_come(documents)))
-        try:
-            with progress(assignment.task.name, None) as advance:
-                for outcome in stack.enter_context(closing(outcomes)):
+
+        async def carry_out(advance: Callable[[], None]) -> None:
+            async with job.started(as_they_come(documents)) as (_, outcomes):
+                async for outcome in outcomes:
                     write(outcome.document)
                     summary.add(outcome)
                     advance()
+
+        try:
+            with progress(assignment.task.name, None) as advance:
+                wait_for(carry_out(advance))
         finally:
             summary.seconds = time.perf_counter() - began
             if summary.documents:

@@ -72,10 +72,10 @@ class Model:
     ] = None
     requests_per_minute: Annotated[
         float | None,
-        Option("--requests-per-minute", "--rpm", min=0.001, metavar="N", help="At most."),
+        Option("--rpm", min=0.001, metavar="N", help="The most requests a minute."),
     ] = None
     tokens_per_minute: Annotated[
-        float | None, Option("--tokens-per-minute", "--tpm", min=1, metavar="N", help="At most.")
+        float | None, Option("--tpm", min=1, metavar="N", help="The most tokens a minute.")
     ] = None
     price: Annotated[
         tuple[float, float] | None,
@@ -159,7 +159,11 @@ class Prompting(Reading):
         bool | None, Option(help="Explain each label in the prompt. Default: yes.")
     ] = None
     shots: Annotated[
-        int | None, Option(min=0, metavar="N", help="Demonstrations in each prompt.")
+        int | None, Option(min=0, metavar="N", help="Demonstrations that every text gets.")
+    ] = None
+    similar: Annotated[
+        int | None,
+        Option(min=0, metavar="N", help="Further ones for each text: the N that are most like it."),
     ] = None
     one_per_label: Annotated[
         bool | None, Option("--one-per-label", help="Show a demonstration of each label.")
@@ -187,6 +191,26 @@ class Asking(Prompting):
         Option(
             min=0, metavar="N", help="Times to name a reply's faults and ask again. Default: 2."
         ),
+    ] = None
+    conventions: Annotated[
+        bool | None, Option(help="Mark mentions as the labelled texts do. Default: yes.")
+    ] = None
+    rows: Annotated[
+        bool | None,
+        Option(
+            help="A line for each record, not JSON. Default: with a grammar and demonstrations."
+        ),
+    ] = None
+    passes: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Then ask what was left out, up to N times in all."),
+    ] = None
+    votes: Annotated[
+        int | None, Option(min=1, metavar="N", help="Samples of each answer, for a confidence.")
+    ] = None
+    min_confidence: Annotated[
+        float | None,
+        Option(min=0, max=1, metavar="C", help="The share of votes a record needs. Default: 0.5."),
     ] = None
     chunk_size: Annotated[
         int | None, Option(min=1, metavar="N", help="The most characters of text in one request.")

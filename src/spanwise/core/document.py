@@ -1,6 +1,7 @@
 """The one format for input, gold, demonstrations and output."""
 
 from collections.abc import Callable, Hashable, Iterator
+from operator import not_
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
@@ -10,7 +11,6 @@ from pydantic import (
     Field,
     StrictInt,
     field_validator,
-    model_serializer,
     model_validator,
 )
 
@@ -22,7 +22,10 @@ Record = dict[str, Any]
 
 Span = tuple[int, int]
 Status = Literal["ok", "partial", "failed"]
-Fault = Literal["not_in_text", "unknown_label", "malformed", "repeat"]
+Fault = Literal["not_in_text", "unknown_label", "malformed", "repeat", "outvoted", "unconventional"]
+
+CONFIDENCE = "confidence"
+"""The key under which a record that was voted on has the share of the samples that gave it."""
 
 PAGE_STARTS = "page_starts"
 """The key of `meta` that lists the offset at which each page of a PDF starts."""
@@ -42,13 +45,15 @@ class Mention(BaseModel):
     text: str
     start: int | None = None
     end: int | None = None
-    said: str | None = None
+    said: str | None = Field(default=None, exclude_if=not_)
     """The model's own wording, where it is not `text`."""
-    match: Literal["tolerant", "fuzzy"] | None = None
+    match: Literal["tolerant", "fuzzy", "conventional"] | None = Field(
+        default=None, exclude_if=not_
+    )
     """How `said` was placed. None means exactly."""
-    fragments: tuple["Mention", ...] = ()
+    fragments: tuple["Mention", ...] = Field(default=(), exclude_if=not_)
     """The pieces of a discontinuous mention, whose `text` runs from the first to the last."""
-    ids: tuple[str, ...] = ()
+    ids: tuple[str, ...] = Field(default=(), exclude_if=not_)
     """The concepts that it names."""
 
     @classmethod
@@ -79,12 +84,7 @@ class Mention(BaseModel):
         return self.words
 
     def __repr__(self) -> str:
-        return f"Mention({', '.join(f'{k}={v!r}' for k, v in self._stored().items())})"
-
-    @model_serializer
-    def _stored(self) -> dict[str, Any]:
-        always = ("text", "start", "end")
-        return {key: value for key, value in self if key in always or value}
+        return f"Mention({', '.join(f'{k}={v!r}' for k, v in self.model_dump().items())})"
 
 
 class Entity(BaseModel):
@@ -112,6 +112,11 @@ class Rejection(BaseModel):
     said: Any
     fault: Fault = "malformed"
     reason: str
+
+    @classmethod
+    def of(cls, record: Record, fault: Fault, reason: str) -> Self:
+        """Of a record that was already placed."""
+        return cls(said=map_mentions(record, Mention.model_dump), fault=fault, reason=reason)
 
 
 class Usage(BaseModel):
@@ -221,9 +226,15 @@ def members_of(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def mentions_in(value: Any) -> Iterator[Mention]:
+def mentions_in(value: Any) -> list[Mention]:
     """Every mention in a record, a list or a value, in order."""
-    return (mention for _, mention in slots_of(value))
+    found = []
+    for inner in value.values() if isinstance(value, dict) else members_of(value):
+        if type(inner) is Mention:  # Pydantic makes `isinstance` slow, and this runs very often.
+            found.append(inner)
+        elif isinstance(inner, (dict, list)):
+            found += mentions_in(inner)
+    return found
 
 
 def slots_of(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Mention]]:
@@ -246,6 +257,19 @@ def identity(record: Record) -> Hashable:
 def wording(record: Record) -> Hashable:
     """Equal for records that say the same in the same words, wherever those are."""
     return repr(map_mentions(record, lambda mention: mention.words.casefold()))
+
+
+def map_slots(
+    value: Any, change: Callable[[tuple[str, ...], Mention], Any], path: tuple[str, ...] = ()
+) -> Any:
+    """As `map_mentions`, for a change that also takes the names of the fields that lead there."""
+    if isinstance(value, Mention):
+        return change(path, value)
+    if isinstance(value, dict):
+        return {name: map_slots(inner, change, (*path, name)) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [map_slots(member, change, path) for member in value]
+    return value
 
 
 def map_mentions(value: Any, change: Callable[[Mention], Any]) -> Any:

@@ -145,8 +145,9 @@ def leaves(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Field]]:
 def governor(fields: Fields) -> str | None:
     """The label field, if any, whose value decides which labels the groups may use."""
     for name, field in fields.items():
-        if not field.is_list and any(label.allows is not None for label in field.labels.values()):
-            return name
+        for label in () if field.is_list else field.labels.values():
+            if label.allows is not None:
+                return name
     return None
 
 

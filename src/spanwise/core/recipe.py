@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from spanwise.core.spec import Spec
 
@@ -17,8 +17,14 @@ class Recipe(Spec):
 
     reply_mode: ReplyMode | None = None
     """How the reply is constrained. None takes the strictest that the model supports."""
+    rows: bool | None = None
+    """A line for each record in place of JSON. None: with a grammar and demonstrations."""
     shots: NonNegativeInt | None = None
-    """Demonstrations in each prompt. None shows the task's examples, or five of `demos`."""
+    """Demonstrations that every text gets. None shows the task's examples, or five of `demos`."""
+    similar: NonNegativeInt = 0
+    """Further demonstrations for each text: the labelled texts that are most like it."""
+    conventions: bool = True
+    """Mentions are made to begin and end as those of the labelled texts do."""
     group: PositiveInt | None = None
     """One of several seeded draws of demonstrations. None shows the examples first."""
     one_per_label: bool = False
@@ -36,6 +42,13 @@ class Recipe(Spec):
     """For the model, the choice of demonstrations and the sample of documents."""
     reasoning_effort: str | None = None
     max_tokens: PositiveInt = 2048
+
+    passes: PositiveInt = 1
+    """From the second on, the model is shown its records and asked what they leave out."""
+    votes: PositiveInt = 1
+    """Samples of the answer. With several, each record has the `confidence` of its share."""
+    min_confidence: float = Field(default=0.5, ge=0, le=1)
+    """With `votes`: a record that fewer samples gave is rejected."""
 
     corrections: NonNegativeInt = 2
     """Further turns that tell the model what is wrong with its reply."""

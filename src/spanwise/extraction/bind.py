@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from spanwise.core.document import (
+    CONFIDENCE,
     Document,
     Mention,
     Record,
     identity,
-    map_mentions,
     mentions_in,
     wording,
 )
@@ -30,17 +30,20 @@ def bind(task: Task, document: Document, *, verbatim: bool = False) -> Document:
     """Gold, a demonstration, or with `verbatim` a prediction, whose labels may be unknown.
 
     Keys that the task does not declare are left out, so one annotation serves many tasks.
+    Only a prediction's confidence stays.
     """
-    given = _given(task, _with_items(task, document))
-    validator = Validator(verbatim=verbatim, stored=True)
+    given = _given(task, _with_items(task, document)) if task.given else []
+    validator, fields = Validator(verbatim=verbatim, stored=True), task.all_fields
     records, waiting = [], list(given)
-    for number, stored in enumerate(document.records, start=1):
-        raw = _as_stored(stored)
+    for number, raw in enumerate(document.records, start=1):
         try:
             item = _item(task, raw, waiting, validator)
-            records.append(_checked(validator.record(raw, task.all_fields, item), document.text))
+            record = _checked(validator.record(raw, fields, item), document.text)
         except Invalid as invalid:
             raise RecordError(str(invalid), number - 1) from None
+        if verbatim and isinstance(confidence := raw.get(CONFIDENCE), int | float):
+            record.setdefault(CONFIDENCE, confidence)
+        records.append(record)
     found = placed(records, document.text, everywhere=task.marks_everywhere)
     items = {"given": given} if task.given or document.given else {}
     return document.model_copy(update={"records": found, **items})
@@ -74,12 +77,10 @@ class ExampleError(UsageError):
 
 
 def unplaced(document: Document) -> list[Mention]:
-    return [mention for mention in mentions_in(document.records) if mention.span is None]
+    return [mention for mention in mentions_in(document.records) if mention.start is None]
 
 
 def _given(task: Task, document: Document) -> list[Record]:
-    if not task.given:
-        return []
     items: Sequence[Record] = document.given
     if not items and task.given.keys() <= document.meta.keys():
         items = [document.meta]  # A flat row such as {"text": ..., "question": ...}.
@@ -93,7 +94,7 @@ def _given(task: Task, document: Document) -> list[Record]:
 def _with_items(task: Task, document: Document) -> Document:
     """If it states no items, those that its records repeat."""
     items = [item for record in document.records if (item := task.item_of(record))]
-    if "given" in document.model_fields_set or not (items or task.given):
+    if "given" in document.model_fields_set:
         return document
     if not items and (document.records or task.given.keys() <= document.meta.keys()):
         return document
@@ -102,7 +103,7 @@ def _with_items(task: Task, document: Document) -> Document:
 
 def _given_item(fields: Fields, item: Record, text: str, number: int) -> Record:
     try:
-        return _checked(Validator(stored=True).record(_as_stored(item), fields), text)
+        return _checked(Validator(stored=True).record(item, fields), text)
     except Invalid as invalid:
         raise UsageError(f"given item {number}: {invalid}") from None
 
@@ -127,15 +128,11 @@ def _item(task: Task, raw: Record, given: list[Record], validator: Validator) ->
     raise Invalid(f"{quote(named)} is not among the document's given items")
 
 
-def _as_stored(record: Record) -> Record:
-    return dict(map_mentions(record, lambda mention: mention.model_dump()))
-
-
 def _checked(record: Record, text: str) -> Record:
     for whole in mentions_in(record):
         for mention in (whole, *whole.fragments):
             start, end = mention.start, mention.end
-            if (start, end) == (None, None):
+            if start is None and end is None:
                 continue
             inside = start is not None and end is not None and 0 <= start <= end <= len(text)
             if not inside or text[start:end] != mention.text:
@@ -147,5 +144,7 @@ def _checked(record: Record, text: str) -> Record:
 
 
 def placed(records: list[Record], text: str, *, everywhere: bool = False) -> list[Record]:
+    if None not in [mention.start for mention in mentions_in(records)]:
+        return records
     placer = Placer(Locator(text), verbatim=True)
     return [copy for copies in placer.place(records, everywhere=everywhere) for copy in copies]

@@ -1,33 +1,55 @@
 """Choose the labelled texts that a prompt shows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from spanwise.core.document import Document
-from spanwise.extraction.locate import fold
+from spanwise.extraction.conventions import Conventions
+from spanwise.extraction.kinship import Kinship
+from spanwise.extraction.retrieve import Retriever
 
 
 @dataclass(frozen=True)
 class Demonstrations:
-    """The first `shots` of a pool, less any that would give a text's answer away.
+    """The first `shots` of a pool and then its `similar` texts, less any that give an answer away.
 
-    Nearly every text gets the same ones, so the prompt's prefix stays cached.
+    Nearly every text gets the same shots, so that much of the prompt stays cached.
     """
 
     pool: Sequence[Document] = ()
     shots: int = 0
+    similar: int = 0
     origin: str = "none"
     """Where the pool comes from, for the result to say."""
-    kin: str | None = None
-    """A key of `meta` that lists a text's sources. Texts that share one are never paired."""
+    kinship: Kinship = field(default_factory=Kinship)
+    conventions: Conventions | None = None
 
-    def for_text(self, document: Document) -> list[Document]:
-        marks = self._marks(document) if self.shots else set()
-        unrelated = (shown for shown in self.pool if marks.isdisjoint(self._marks(shown)))
-        return list(islice(unrelated, self.shots))
+    @property
+    def count(self) -> int:
+        return self.shots + self.similar
 
-    def _marks(self, document: Document) -> set[tuple[str, str]]:
-        sources = document.meta.get(self.kin, ()) if self.kin else ()
-        listed = sources if isinstance(sources, list | tuple) else [sources]
-        return {("text", fold(document.text)), *(("source", str(each)) for each in listed)}
+    def for_text(self, document: Document, passage: str | None = None) -> list[Document]:
+        """The most similar comes last, next to the text or its `passage`."""
+        if not self.count:
+            return []
+        marks = self.kinship.marks(document)
+
+        def unrelated(documents: Iterable[Document]) -> Iterable[Document]:
+            return (each for each in documents if marks.isdisjoint(self.kinship.marks(each)))
+
+        shown = list(islice(unrelated(self.pool), self.shots))
+        if not self.similar:
+            return shown
+        nearest: dict[str, Document] = {}
+        for each in unrelated(self._retriever.ranked(passage or document.text)):
+            if all(each.text != other.text for other in shown):
+                nearest.setdefault(each.text, each)
+            if len(nearest) == self.similar:
+                break
+        return [*shown, *reversed(nearest.values())]
+
+    @cached_property
+    def _retriever(self) -> Retriever:
+        return Retriever(self.pool)

@@ -5,18 +5,21 @@ start at any of them. So every stretch of the text can be said, and the grammar'
 """
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 
 from spanwise.core.document import Document, Record
 from spanwise.core.fields import Field, Fields, governor, only, under
 from spanwise.core.segment import PIECE
 from spanwise.core.task import EXPLANATION, ITEM, Task
+from spanwise.extraction import rows
 
 _FIXED_RULES = r"""
 string ::= "\"" ([^"\\\x00-\x1F] | "\\" ["\\/nt])+ "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,15})
 number ::= integer ("." [0-9]{1,8})?
 """
+_SPECIAL = re.compile(r'["\\\x00-\x1f]')
 _MOST_WHOLE_NUMBERS_LISTED = 101
 # Bounded, since a small model may never stop explaining.
 _EXPLAINING = rf'"{{\"{EXPLANATION}\": \"" ([^"\\\x00-\x1F] | "\\" ["\\/nt]){{1,800}} "\""'
@@ -40,7 +43,20 @@ def reply_grammar(
     opening = json.dumps(task.key, ensure_ascii=False) + ": ["
     opening = f"{_EXPLAINING} {_literal(', ' + opening)}" if explained else _literal("{" + opening)
     root = f"root ::= {opening} {records} {_literal(']}')}"
-    return "\n".join([root, *shapes.lines(), *_mention_rules(document.text)]) + _FIXED_RULES
+    mentions = _mention_rules(document.text, lambda w: json.dumps(w, ensure_ascii=False)[1:-1])
+    return "\n".join([root, *shapes.lines(), *mentions]) + _FIXED_RULES
+
+
+def rows_grammar(task: Task, document: Document) -> str:
+    cells = (
+        f"({_either(_literal(rows.cell(word)) for word in field.labels) or 'mention'})"
+        for field in task.fields.values()
+    )
+    rules = [
+        f'root ::= {_literal(rows.NOTHING)} | row ("\\n" row)*',
+        f"row ::= {_literal(rows.BULLET)} {f' {_literal(rows.BAR)} '.join(cells)}",
+    ]
+    return "\n".join([*rules, *_mention_rules(document.text, rows.cell), ""])
 
 
 class _Shapes:
@@ -112,12 +128,12 @@ def _number(field: Field) -> str:
     return _either(f'"{n}"' for n in near if field.min <= n <= field.max) or "integer"
 
 
-def _mention_rules(text: str) -> list[str]:
+def _mention_rules(text: str, escaped: Callable[[str], str]) -> list[str]:
     """Any run of white space is said as one space, which grounding tolerates."""
     pieces = list(PIECE.finditer(text))
     rules = []
     for index, piece in enumerate(pieces):
-        rule = f"w{index} ::= {_piece(piece[0])}"
+        rule = f"w{index} ::= {_piece(piece[0], escaped)}"
         if index + 1 < len(pieces):
             space = '" " ' if pieces[index + 1].start() > piece.end() else ""
             rule += f" ({space}w{index + 1})?"
@@ -125,7 +141,7 @@ def _mention_rules(text: str) -> list[str]:
     return [f"mention ::= {_either(f'w{index}' for index in range(len(pieces)))}", *rules]
 
 
-def _piece(piece: str) -> str:
+def _piece(piece: str, escaped: Callable[[str], str]) -> str:
     """Its first letter may have either case.
 
     A model that starts "Aspirin" with a small a would otherwise be forced into some other word.
@@ -133,7 +149,7 @@ def _piece(piece: str) -> str:
     first, rest = piece[0], piece[1:]
     other = first.swapcase()
     if other == first or other.casefold() != first.casefold() or len(other) > 1:
-        return _literal(json.dumps(piece, ensure_ascii=False)[1:-1])
+        return _literal(escaped(piece))
     return f"[{first}{other}] {_literal(rest)}" if rest else f"[{first}{other}]"
 
 
@@ -152,4 +168,4 @@ def _either(options: Iterable[str]) -> str:
 
 
 def _literal(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return '"' + _SPECIAL.sub(lambda found: f"\\x{ord(found[0]):02x}", text) + '"'

@@ -23,6 +23,11 @@ class Part:
 
     span: Span
     reading: Reading
+    first: Reading | None = None
+    """That of the first reply, before any was asked for again."""
+
+    def as_first_read(self) -> "Part":
+        return Part(self.span, self.first or self.reading)
 
 
 def merge(document: Document, parts: Sequence[Part], usage: Usage) -> Document:

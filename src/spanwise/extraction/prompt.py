@@ -10,6 +10,7 @@ from spanwise.core.fields import Field, Fields, Label
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import EXPLANATION, ITEM, Task
 from spanwise.extraction.offer import offered, wants_bare_answers
+from spanwise.extraction.rows import NOTHING, write_rows
 from spanwise.models.protocol import Message
 
 _MOST_FAULTS_TOLD = 8
@@ -72,8 +73,20 @@ def correction(
     return quoted, {"role": "user", "content": "\n".join(lines)}
 
 
+def plea_for_more(task: Task, recipe: Recipe, so_far: Document) -> tuple[Message, Message]:
+    """A further turn that shows the records that the model has found, and asks for the rest."""
+    found = _reply(task, recipe.model_copy(update={"chain_of_thought": False}), so_far)
+    plea = "Read the text again, and give only the records that your answer leaves out."
+    return (
+        {"role": "assistant", "content": found},
+        {"role": "user", "content": f"{plea}\n{_form(task, recipe)}"},
+    )
+
+
 def _reply(task: Task, recipe: Recipe, shown: Document) -> str:
     right = answer(task, shown)
+    if recipe.rows:
+        return write_rows(record.values() for record in right[task.key])
     if wants_bare_answers(task, recipe):
         return "\n".join(str(record[name]) for record in right[task.key] for name in task.fields)
     why = {EXPLANATION: shown.meta[EXPLANATION]} if recipe.chain_of_thought else {}
@@ -114,6 +127,11 @@ def _form(task: Task, recipe: Recipe) -> str:
         nature = f"one of {', '.join(field.labels)}" if field.labels else _nature(field)
         each = " Give each item's on a line of its own." if task.given else ""
         return f"Reply with the {name} alone, and no reasons: {nature}.{each}"
+    if recipe.rows:
+        return (
+            f"Reply with a line for each record, in this form:\n{write_rows([task.fields])}\n"
+            f"List every record. If there is none, reply: {NOTHING}"
+        )
     sample = ({ITEM: 1} if task.given else {}) | _sample(task.fields)
     why = {EXPLANATION: "..."} if recipe.chain_of_thought else {}
     lines = [f"Reply with JSON alone, in this form: {_json(why | {task.key: [sample]})}"]

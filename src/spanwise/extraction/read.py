@@ -14,6 +14,7 @@ from spanwise.extraction.offer import offered, wants_bare_answers
 from spanwise.extraction.parse import Parsed, UnusableReply, has_json, parse, parse_strictly
 from spanwise.extraction.place import Placer
 from spanwise.extraction.plain import parse_plainly
+from spanwise.extraction.rows import parse_rows
 from spanwise.extraction.validate import Invalid, Validator, quote
 from spanwise.models.protocol import Finish
 
@@ -76,8 +77,12 @@ class ReplyReader:
     def is_faithful(self, reply: str) -> bool:
         """Whether the reply, just as it is, has the form that was asked for, and its labels."""
         try:
-            bare = wants_bare_answers(self._task, self._recipe)
-            parsed = self._plainly(reply) if bare else parse_strictly(reply, self._task)
+            if self._recipe.rows:
+                parsed = parse_rows(reply, finished=True)
+            elif wants_bare_answers(self._task, self._recipe):
+                parsed = self._plainly(reply)
+            else:
+                parsed = parse_strictly(reply, self._task)
         except UnusableReply:
             return False
         return bool(
@@ -88,7 +93,7 @@ class ReplyReader:
         """Whether the model goes round a list, or repeats records that have no place left."""
         if "," in unfinished[-3:] and endless_list(unfinished):
             return True
-        if "}" not in unfinished[-3:]:  # No record has just ended.
+        if ("\n" if self._recipe.rows else "}") not in unfinished[-3:]:  # No record has just ended.
             return False
         rejected = self.read(unfinished, "loop").rejected
         return sum(each.fault == "repeat" for each in rejected) >= _REPEATS_OF_A_LOOP
@@ -96,6 +101,8 @@ class ReplyReader:
     def _parse(self, reply: str, finish: Finish) -> Parsed:
         if self._recipe.strict:
             return parse_strictly(reply, self._task)
+        if self._recipe.rows and (parsed := parse_rows(reply, finished=finish == "stop")):
+            return parsed
         try:
             return parse(reply, self._task, repair=self._recipe.repair)
         except UnusableReply:

@@ -5,33 +5,37 @@ from collections.abc import Sequence
 from spanwise.core.document import Document
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
-from spanwise.extraction.grammar import reply_grammar
+from spanwise.extraction.grammar import reply_grammar, rows_grammar
 from spanwise.extraction.offer import offered
-from spanwise.extraction.prompt import question
+from spanwise.extraction.prompt import opening, question
 from spanwise.extraction.schema import reply_schema
-from spanwise.models.protocol import Message, Request
+from spanwise.models.protocol import Request
 
 
 def request_for(
-    task: Task,
-    recipe: Recipe,
-    opening: Sequence[Message],
-    passage: Document,
-    longest_list: int | None = None,
+    task: Task, recipe: Recipe, shown: Sequence[Document], passage: Document
 ) -> Request:
-    task = offered(task, recipe)
-    mode, explained = recipe.reply_mode or "schema", recipe.chain_of_thought
+    mode, before = recipe.reply_mode or "schema", opening(task, recipe, shown)
+    # With a grammar too, for a server that turns that down.
+    has_schema = mode in ("schema", "grammar") and not recipe.rows
+    schema = reply_schema(offered(task, recipe), explained=recipe.chain_of_thought)
     return Request(
-        (*opening, question(passage)),
+        (*before, question(passage)),
         mode,
-        # With a grammar too, for a server that turns that down.
-        schema=reply_schema(task, explained=explained) if mode in ("schema", "grammar") else None,
-        grammar=reply_grammar(task, passage, explained=explained, longest_list=longest_list)
-        if mode == "grammar"
-        else None,
+        schema=schema if has_schema else None,
+        grammar=grammar_for(task, recipe, passage) if mode == "grammar" else None,
         temperature=recipe.temperature,
         seed=recipe.seed,
         reasoning_effort=recipe.reasoning_effort,
         max_tokens=recipe.max_tokens,
-        shared=len(opening),
+        shared=max(len(before) - 2 * recipe.similar, 1),
     )
+
+
+def grammar_for(
+    task: Task, recipe: Recipe, passage: Document, longest_list: int | None = None
+) -> str:
+    task, explained = offered(task, recipe), recipe.chain_of_thought
+    if recipe.rows:
+        return rows_grammar(task, passage)
+    return reply_grammar(task, passage, explained=explained, longest_list=longest_list)

@@ -80,6 +80,10 @@ class Validator:
         return members
 
     def _value(self, name: str, declared: Field, raw: Any) -> Any:
+        if type(raw) is Mention:  # Of a document, where any object with offsets reads as one.
+            if declared.kind == "mention":
+                return raw
+            raw = raw.model_dump()
         match declared.kind:
             case "group":
                 return self.record(raw, declared.fields)
@@ -108,7 +112,7 @@ class Validator:
         return Mention(text=words)
 
     def _label(self, name: str, declared: Field, raw: Any) -> str:
-        said = _string(name, raw)
+        said = raw if isinstance(raw, str) else _string(name, raw)
         if said in declared.labels:
             return said
         spellings = _TRUTH[raw] if isinstance(raw, bool) else (said,)
@@ -150,6 +154,8 @@ def quote(value: Any) -> str:
 def _by_field(raw: Any, names: list[str]) -> dict[str, Any]:
     """The values in an object whatever its keys' case, in a row, or in a lone value."""
     if isinstance(raw, dict):
+        if all(name in raw for name in names):
+            return raw
         loose = {_loosely(key): value for key, value in raw.items()}
         return {name: raw.get(name, loose.get(_loosely(name))) for name in names}
     if len(names) == 1:

@@ -204,6 +204,5 @@ def _sniff(lines: Iterable[str]) -> tuple[str, Iterable[str]]:
         seen.append(line)
         if line.strip():
             break
-    return "jsonl" if "".join("".join(seen).split()).startswith('{"') else "text", chain(
-        seen, remaining
-    )
+    kind = "jsonl" if "".join("".join(seen).split()).startswith('{"') else "text"
+    return kind, chain(seen, remaining)

@@ -25,7 +25,7 @@ def fail(error: UsageError) -> NoReturn:
     raise error from None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Placed(Generic[_T]):
     """Something that was read, and its file and line, for messages."""
 

@@ -91,17 +91,14 @@ def _kind(path: Path | None, task: Task | None, stated: str | None) -> str:
     if kind not in KINDS or path.suffix.lower() in (".gz", ".ann", ".xlsm"):
         endings = ", ".join(ENDINGS[each][0] for each in KINDS)
         raise UsageError(f"cannot write {path}: end its name in {endings}")
-    mentions = (
-        [path for path, field in leaves(task.all_fields) if field.kind == "mention"] if task else []
-    )
-    if (
-        kind == "graphml"
-        and task
-        and len(mentions) < 2
-        and not any(f.is_list for f in task.fields.values())
-    ):
+    if kind == "graphml" and task and not _joins_mentions(task):
         raise UsageError("a graph needs records that join mentions; write another format")
     return kind
+
+
+def _joins_mentions(task: Task) -> bool:
+    mentions = sum(field.kind == "mention" for _, field in leaves(task.all_fields))
+    return mentions > 1 or any(field.is_list for field in task.fields.values())
 
 
 def _write(documents: Iterable[Document], task: Task | None, kind: str, path: Path) -> Losses:
@@ -114,9 +111,8 @@ def _write(documents: Iterable[Document], task: Task | None, kind: str, path: Pa
         losses["what was rejected"] += len(document.rejected)
         losses["contexts"] += bool(document.context) and kind not in _TABLES
     if kind in _TABLES:
-        _TABLES[kind](
-            table := Table(documents, task, None if kind == "parquet" else LONGEST_CELL), path
-        )
+        table = Table(documents, task, None if kind == "parquet" else LONGEST_CELL)
+        _TABLES[kind](table, path)
         return losses + table.losses
     if kind == "graphml":
         graphml.write_graphml(documents, task, path, losses)

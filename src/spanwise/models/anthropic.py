@@ -2,16 +2,20 @@
 
 from collections.abc import AsyncIterator, Iterable
 from functools import cached_property
-from typing import Any
-
-import anthropic
+from typing import TYPE_CHECKING, Any
 
 from spanwise.core.errors import ProviderError
 from spanwise.core.recipe import ReplyMode
 from spanwise.models.endpoint import Endpoint, Refusal
 from spanwise.models.protocol import Reply, Request, finish_of
-from spanwise.models.remote import CONNECT_TIMEOUT, Listed, Remote
+from spanwise.models.remote import Listed, Remote
+from spanwise.models.wire import CONNECT_TIMEOUT
 
+if TYPE_CHECKING:
+    import anthropic
+
+_API_VERSION = "2026-10-21"
+"""That of the SDK, which sends the same bodies in batches."""
 _STATUSES = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -24,28 +28,28 @@ _STATUSES = {
 
 
 class AnthropicModel(Remote):
-    sdk = anthropic
+    provider, path = "anthropic", "/v1/messages"
     modes: tuple[ReplyMode, ...] = ("schema", "text")
     batch_limits = 100_000, 256_000_000
 
     def __init__(
         self, model: str, base_url: str | None, concurrency: int | None, timeout: float
     ) -> None:
-        super().__init__(
-            "anthropic",
-            model,
-            Endpoint("ANTHROPIC", "https://api.anthropic.com", base_url),
-            concurrency,
-        )
-        self._timeout = timeout
+        endpoint = Endpoint("ANTHROPIC", "https://api.anthropic.com", base_url)
+        super().__init__(model, endpoint, concurrency, timeout)
+
+    def headers(self) -> dict[str, str]:
+        return {"x-api-key": self.endpoint.key(), "anthropic-version": _API_VERSION}
 
     @cached_property
-    def _client(self) -> anthropic.AsyncAnthropic:
+    def sdk(self) -> "anthropic.AsyncAnthropic":
+        import anthropic
+
         return anthropic.AsyncAnthropic(
             base_url=self.endpoint.url,
             api_key=self.endpoint.key(),
             max_retries=0,
-            timeout=anthropic.Timeout(self._timeout, connect=CONNECT_TIMEOUT),
+            timeout=anthropic.Timeout(self.timeout, connect=CONNECT_TIMEOUT),
             # Its key is in a header of its own, which a redirect would carry along.
             http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
         )
@@ -74,9 +78,6 @@ class AnthropicModel(Remote):
         }
         return {name: value for name, value in body.items() if value is not None}
 
-    async def send(self, body: dict[str, Any]) -> Any:
-        return await self._client.post("/v1/messages", body=body, cast_to=object)
-
     def reply(self, answer: Any) -> Reply:
         usage = answer.get("usage") or {}
         reused, stored = (
@@ -91,21 +92,17 @@ class AnthropicModel(Remote):
             stored_tokens=stored,
         )
 
-    async def close(self) -> None:
-        if "_client" in vars(self):
-            await self._client.close()
-
     async def submit(self, bodies: Iterable[tuple[str, dict[str, Any]]], mark: str) -> str:
         requests: Any = [{"custom_id": name, "params": body} for name, body in bodies]
-        return (await self._client.messages.batches.create(requests=requests)).id
+        return (await self.sdk.messages.batches.create(requests=requests)).id
 
     async def batches(self) -> AsyncIterator[Listed]:
-        async for batch in self._client.messages.batches.list():
+        async for batch in self.sdk.messages.batches.list():
             size = sum(batch.request_counts.model_dump().values())
             yield Listed(batch.id, None, size, batch.created_at.timestamp())
 
     async def has_ended(self, batch: str) -> bool:
-        ended = await self._client.messages.batches.retrieve(batch)
+        ended = await self.sdk.messages.batches.retrieve(batch)
         if ended.results_url and not ended.results_url.startswith(
             ("/", f"{self.endpoint.address}/")
         ):
@@ -113,7 +110,7 @@ class AnthropicModel(Remote):
         return ended.processing_status == "ended"
 
     async def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
-        async for line in await self._client.messages.batches.results(batch):
+        async for line in await self.sdk.messages.batches.results(batch):
             if line.result.type == "succeeded":
                 yield line.custom_id, line.result.message.to_dict(warnings=False)
             elif line.result.type == "errored":

@@ -63,14 +63,8 @@ class ReplyStore:
     def put(self, key: bytes, reply: Reply) -> None:
         details = {name: value for name in _DETAILS if (value := getattr(reply, name))}
         text = reply.text.encode(errors="surrogatepass")
-        row = (
-            key,
-            text,
-            reply.finish,
-            reply.input_tokens,
-            reply.output_tokens,
-            json.dumps(details),
-        )
+        tokens = reply.input_tokens, reply.output_tokens
+        row = key, text, reply.finish, *tokens, json.dumps(details)
         self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?)", *row)
 
     def notes(self, prefix: str) -> dict[str, Any]:

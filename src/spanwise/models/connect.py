@@ -78,7 +78,7 @@ async def connect(
 ) -> AsyncIterator[Connection]:
     """Open a model for one job. `store` takes the place of this machine's cache."""
     async with AsyncExitStack() as stack:
-        provider = await _local(settings) if settings.is_local else other_than_local(settings)
+        provider = await _local(settings) if settings.is_local else _other_than_local(settings)
         price = price_of(settings, provider)
         if settings.max_cost is not None and price is prices.unknown:
             raise UsageError(f"--max-cost needs the price of {provider.name}; add --price IN OUT")
@@ -90,7 +90,14 @@ async def connect(
         yield Connection(provider, store, price, settings.ledger, settings.retries)
 
 
-def other_than_local(settings: ModelSettings) -> Model:
+def unopened(settings: ModelSettings) -> Model:
+    """What is known of a model without its weights or its server. It is not to be asked."""
+    from spanwise.models.local.engine import Embedded
+
+    return Embedded() if settings.is_local else _other_than_local(settings)
+
+
+def _other_than_local(settings: ModelSettings) -> Model:
     """Providers are imported here, since each takes a while."""
     provider, _, name = settings.name.partition(":")
     reach = name, settings.base_url, settings.concurrency, settings.timeout

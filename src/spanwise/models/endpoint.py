@@ -93,6 +93,12 @@ class Endpoint:
             f"no answer from {self.address} ({how})", pressure=timed_out, silent=True
         )
 
+    def distrusted(self, why: str) -> ProviderError:
+        return ProviderError(
+            f"the certificate of {self.address} is not trusted ({why}). "
+            "Check --base-url, or put its authority's certificate in SSL_CERT_FILE"
+        )
+
     def failure(self, refusal: Refusal) -> SpanwiseError:
         """As the error that says whether to try again, go on without this reply, or stop."""
         said = str(refusal.error.get("message") or refusal.body or "no message")
@@ -121,9 +127,11 @@ class Concessions:
         self._name, self._modes, self._refused = name, modes, set[str]()
 
     def applied(self, request: Request) -> Request:
+        if not self._refused and request.mode in self._modes:
+            return request
         mode = request.mode
         while mode in self._refused or mode not in self._modes:
-            mode = _LOOSER[mode]
+            mode = _LOOSER[mode] if request.schema else "text"
         dropped: dict[str, Any] = dict.fromkeys(self._refused & _SIGNS.keys())
         return replace(request, mode=mode, **dropped)
 

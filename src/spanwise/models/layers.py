@@ -69,15 +69,16 @@ class Guarded(Layer):
 
     async def _attempt(self, request: Request) -> Reply:
         tokens, most = prompt_tokens(request), self._price(dearest(request)) or 0
-        await asyncio.sleep(self._ledger.pace(tokens))
+        if wait := self._ledger.pace(tokens):
+            await asyncio.sleep(wait)
         while (ticket := self._ledger.hold(most)) is None:
             await asyncio.sleep(_POLL)
         dollars, further = most, 0  # Unless we hear otherwise, it is billed in full.
         try:
             reply = await self._model.ask(request)
             if (cost := self._price(reply)) is not None:
-                dollars, further = cost, reply.input_tokens + reply.output_tokens - tokens
-            elif reply.input_tokens:
+                dollars = cost
+            if reply.input_tokens:
                 further = reply.input_tokens + reply.output_tokens - tokens
             return reply
         except RequestError as error:

@@ -1,43 +1,52 @@
 """OpenAI, and any server that speaks its Chat Completions protocol."""
 
 import json
+import os
 from collections.abc import AsyncIterator, Iterable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import openai
-
-from spanwise.core.errors import ProviderError
+from spanwise.core.errors import ProviderError, TransientError
 from spanwise.core.recipe import ReplyMode
 from spanwise.models.chat import chat_body
 from spanwise.models.endpoint import Concessions, Endpoint, Refusal
 from spanwise.models.protocol import Reply, Request, finish_of
-from spanwise.models.remote import CONNECT_TIMEOUT, Listed, Remote
+from spanwise.models.remote import Listed, Remote
+from spanwise.models.wire import CONNECT_TIMEOUT
 
-_CHAT = "/v1/chat/completions"
+if TYPE_CHECKING:
+    import openai
+
+_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _TAKE_GRAMMARS = ("llamacpp", "vllm")
 """As these servers call themselves in their lists of models."""
 _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
 class OpenAIModel(Remote):
-    sdk = openai
+    provider, path = "openai", "/chat/completions"
     modes: tuple[ReplyMode, ...] = ("schema", "json", "text")
     batch_limits = 50_000, 200_000_000
 
     def __init__(
         self, model: str, base_url: str | None, concurrency: int | None, timeout: float
     ) -> None:
-        super().__init__(
-            "openai", model, Endpoint("OPENAI", "https://api.openai.com/v1", base_url), concurrency
-        )
+        endpoint = Endpoint("OPENAI", "https://api.openai.com/v1", base_url)
+        super().__init__(model, endpoint, concurrency, timeout)
         # OpenAI's newer models refuse max_tokens, and some other servers know nothing else.
         self._cap = "max_completion_tokens" if self.endpoint.is_official else "max_tokens"
-        self._timeout, self._server = timeout, None
+        self._server = None
+
+    def headers(self) -> dict[str, str]:
+        named = _ACCOUNT.items() if self.endpoint.is_official else ()
+        account = {header: value for header, name in named if (value := os.environ.get(name))}
+        return {"Authorization": f"Bearer {self.endpoint.key()}"} | account
 
     @cached_property
-    def _client(self) -> openai.AsyncOpenAI:
-        timeout = openai.Timeout(self._timeout, connect=CONNECT_TIMEOUT)
+    def sdk(self) -> "openai.AsyncOpenAI":
+        import openai
+
+        timeout = openai.Timeout(self.timeout, connect=CONNECT_TIMEOUT)
         return openai.AsyncOpenAI(
             base_url=self.endpoint.url, api_key=self.endpoint.key(), max_retries=0, timeout=timeout
         )
@@ -46,13 +55,13 @@ class OpenAIModel(Remote):
         if self.endpoint.is_official:
             return None
         try:
-            listed: Any = await self._client.with_options(timeout=2).get("/models", cast_to=object)
+            listed = await self.wire.call("/models", None, timeout=2)
+            if isinstance(listed, Refusal):
+                return {} if listed.status in (404, 405, 501) else None
             models = listed["data"]
             ours = next((each for each in models if each.get("id") == self.model), models[0])
             return {"server": ours.get("owned_by"), "context_size": ours.get("max_model_len")}
-        except openai.APIStatusError as error:
-            return {} if error.status_code in (404, 405, 501) else None
-        except openai.APIError:
+        except TransientError:
             return None
         except (LookupError, TypeError, AttributeError, ValueError):
             return {}
@@ -79,9 +88,6 @@ class OpenAIModel(Remote):
             return True
         return super().adapt(refusal, sent, body)
 
-    async def send(self, body: dict[str, Any]) -> Any:
-        return await self._client.post("/chat/completions", body=body, cast_to=object)
-
     def reply(self, answer: Any) -> Reply:
         choice, usage = answer["choices"][0], answer.get("usage") or {}
         message, details = choice.get("message") or {}, usage.get("prompt_tokens_details") or {}
@@ -101,18 +107,14 @@ class OpenAIModel(Remote):
             stored_tokens=int(details.get("cache_write_tokens") or 0),
         )
 
-    async def close(self) -> None:
-        if "_client" in vars(self):
-            await self._client.close()
-
     async def submit(self, bodies: Iterable[tuple[str, dict[str, Any]]], mark: str) -> str:
         lines = (
-            {"custom_id": name, "method": "POST", "url": _CHAT, "body": body}
+            {"custom_id": name, "method": "POST", "url": f"/v1{self.path}", "body": body}
             for name, body in bodies
         )
         content = "".join(f"{json.dumps(line)}\n" for line in lines).encode()
-        file = await self._client.files.create(file=("spanwise.jsonl", content), purpose="batch")
-        batch = await self._client.batches.create(
+        file = await self.sdk.files.create(file=("spanwise.jsonl", content), purpose="batch")
+        batch = await self.sdk.batches.create(
             input_file_id=file.id,
             endpoint="/v1/chat/completions",
             completion_window="24h",
@@ -121,16 +123,16 @@ class OpenAIModel(Remote):
         return batch.id
 
     async def batches(self) -> AsyncIterator[Listed]:
-        async for batch in self._client.batches.list():
+        async for batch in self.sdk.batches.list():
             yield Listed(
                 batch.id, (batch.metadata or {}).get("spanwise", ""), None, batch.created_at
             )
 
     async def has_ended(self, batch: str) -> bool:
-        return (await self._client.batches.retrieve(batch)).status in _ENDED
+        return (await self.sdk.batches.retrieve(batch)).status in _ENDED
 
     async def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
-        ended = await self._client.batches.retrieve(batch)
+        ended = await self.sdk.batches.retrieve(batch)
         if ended.status == "failed" and not ended.output_file_id:
             faults = (ended.errors and ended.errors.data) or ()
             said = "; ".join(dict.fromkeys(str(fault.message) for fault in faults))
@@ -138,7 +140,7 @@ class OpenAIModel(Remote):
                 f"the batch failed: {self.endpoint.failure(Refusal(400, said, {}))}"
             )
         for file in filter(None, (ended.output_file_id, ended.error_file_id)):
-            content = await self._client.files.content(file)
+            content = await self.sdk.files.content(file)
             for line in map(json.loads, filter(None, content.content.splitlines())):
                 if response := line.get("response"):  # One that expired has none.
                     status, body = response["status_code"], response["body"]

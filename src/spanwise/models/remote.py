@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from types import ModuleType
+from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from spanwise.core.errors import SpanwiseError, TransientError
@@ -12,8 +13,7 @@ from spanwise.core.recipe import ReplyMode
 from spanwise.models.endpoint import Concessions, Endpoint, Refusal
 from spanwise.models.protocol import Reply, Request
 from spanwise.models.watch import Watch
-
-CONNECT_TIMEOUT = 5
+from spanwise.models.wire import Wire
 
 
 @dataclass(frozen=True)
@@ -27,34 +27,41 @@ class Listed:
 
 
 class Remote(ABC):
-    sdk: ModuleType
-    """OpenAI's and Anthropic's have errors of the same names and shapes."""
+    """Replies come over our own wire. Batches go through the provider's SDK, its namesake."""
+
+    provider: str
+    path: str
     modes: tuple[ReplyMode, ...]
     context_size: int | None = None
     batch_limits: tuple[int, int]
     """The most requests in a batch, and the most bytes."""
 
     def __init__(
-        self, provider: str, model: str, endpoint: Endpoint, concurrency: int | None
+        self, model: str, endpoint: Endpoint, concurrency: int | None, timeout: float
     ) -> None:
-        self.name = f"{provider}:{model}"
+        self.name = f"{self.provider}:{model}"
         self.identity = f"{self.name} at {endpoint.address}"
         self.concurrency = concurrency or 8
-        self.model, self.endpoint = model, endpoint
+        self.model, self.endpoint, self.timeout = model, endpoint, timeout
         self.concessions, self._watch = Concessions(self.name, self.modes), Watch(self.name)
+
+    @cached_property
+    def wire(self) -> Wire:
+        return Wire(self.endpoint, self.headers())
 
     async def ask(self, request: Request) -> Reply:
         while True:
             sent = self.concessions.applied(request)
             body, changes = self.body(sent), self.concessions.made(request)
-            with self.speaking():
-                try:
-                    answer = await self.send(body)
-                except self.sdk.APIStatusError as error:
-                    if not self.adapt(_refusal(error), sent, body):
-                        raise
-                else:
-                    return self.received(answer, sent, changes)
+            answer = await self.wire.call(self.path, body, self.timeout)
+            if not isinstance(answer, Refusal):
+                return self.received(answer, sent, changes)
+            if not self.adapt(answer, sent, body):
+                raise self.endpoint.failure(answer)
+
+    async def close(self) -> None:
+        for connection in filter(None, map(vars(self).get, ("wire", "sdk"))):
+            await connection.close()
 
     def received(self, answer: Any, sent: Request, changes: dict[str, Any]) -> Reply:
         try:
@@ -71,15 +78,15 @@ class Remote(ABC):
 
     @contextmanager
     def speaking(self) -> Iterator[None]:
-        """Turns the SDK's errors into ours."""
+        """Turns the SDK's errors into ours. In both SDKs they have the same names and shapes."""
+        sdk = import_module(self.provider)
         try:
             yield
-        except self.sdk.APIStatusError as error:
-            raise self.endpoint.failure(_refusal(error)) from None
-        except self.sdk.APIError as error:
-            raise self.endpoint.silence(
-                timed_out=isinstance(error, self.sdk.APITimeoutError)
-            ) from None
+        except sdk.APIStatusError as error:
+            refusal = Refusal(error.status_code, error.body, error.response.headers)
+            raise self.endpoint.failure(refusal) from None
+        except sdk.APIError as error:
+            raise self.endpoint.silence(timed_out=isinstance(error, sdk.APITimeoutError)) from None
         except ValueError:
             raise self._garbled() from None
 
@@ -98,11 +105,9 @@ class Remote(ABC):
     @abstractmethod
     def body(self, request: Request) -> dict[str, Any]: ...
     @abstractmethod
-    async def send(self, body: dict[str, Any]) -> Any: ...
+    def headers(self) -> dict[str, str]: ...
     @abstractmethod
     def reply(self, answer: Any) -> Reply: ...
-    @abstractmethod
-    async def close(self) -> None: ...
 
     @abstractmethod
     async def submit(self, bodies: Iterable[tuple[str, dict[str, Any]]], mark: str) -> str:
@@ -117,8 +122,4 @@ class Remote(ABC):
 
     @abstractmethod
     def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
-        """For each name that has one, what `send` would give, or else a `Refusal`."""
-
-
-def _refusal(error: Any) -> Refusal:
-    return Refusal(error.status_code, error.body, error.response.headers)
+        """For each name that has one, its answer or its `Refusal`."""

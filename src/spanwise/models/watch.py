@@ -46,13 +46,13 @@ class Watch:
 
 
 def _is_constrained(sent: Request, reply: str) -> bool:
-    if sent.mode not in ("schema", "grammar"):
+    if sent.mode not in ("schema", "grammar") or not sent.schema:
         return True
     try:
         value = json.loads(
             reply.rpartition("</think>")[2] if reply[0] != "{" else reply, strict=False
         )
-        return not sent.schema or _conforms(value, sent.schema)
+        return _conforms(value, sent.schema)
     except (ValueError, RecursionError):
         return False
 

@@ -17,30 +17,17 @@ def bars(title: str, note: str, rows: Iterable[View], most: float | None = 100) 
     """None of them, if there is nothing to show."""
     listed = list(rows)
     most = most or max((row["value"] or 0 for row in listed), default=0)
-    return (
-        [{"kind": "bars", "title": title, "note": note, "rows": listed, "most": most}]
-        if listed and most
-        else []
-    )
+    chart = {"kind": "bars", "title": title, "note": note, "rows": listed, "most": most}
+    return [chart] if listed and most else []
 
 
 def bar(label: str, value: float | None, text: str | None = None, **more: Any) -> View:
-    return {
-        "label": label,
-        "value": value,
-        "text": percent(value) if text is None else text,
-        **more,
-    }
+    return {"label": label, "value": value, "text": text or percent(value), **more}
 
 
 def result_bar(label: str, result: Result, **more: Any) -> View:
-    return bar(
-        label,
-        result.score,
-        interval=result.interval,
-        hint=f"95%: {between(result.interval)}",
-        **more,
-    )
+    hint = f"95%: {between(result.interval)}"
+    return bar(label, result.score, interval=result.interval, hint=hint, **more)
 
 
 def band_tag(band: Band) -> str:
@@ -51,27 +38,10 @@ def run_charts(evaluation: Evaluation, confusions: Counter[tuple[str, str]]) -> 
     analysis, headline = evaluation.analysis, evaluation.headline
     if headline.tp is None:
         return
-    for title, note, kind, counted in (
-        (
-            "Types of error",
-            "Each false positive, and each miss that none explains.",
-            "error",
-            analysis.error_types,
-        ),
-        (
-            "Causes of false positives",
-            "The first cause that fits.",
-            "cause",
-            analysis.false_positives,
-        ),
-    ):
-        shown = ((name, count) for name, count in counted.items() if count or kind == "error")
-        yield from bars(
-            title,
-            note,
-            (bar(n.replace("_", " "), c, f"{c:,}", tag=f"{kind}:{n}") for n, c in shown),
-            None,
-        )
+    note = "Each false positive, and each miss that none explains."
+    yield from bars("Types of error", note, _counts(analysis.error_types.items(), "error"), None)
+    causes = _counts((each for each in analysis.false_positives.items() if each[1]), "cause")
+    yield from bars("Causes of false positives", "The first cause that fits.", causes, None)
     for name, labels in headline.labels.items():
         rows = (
             bar(f"{label} ({s.tp + s.fn:,})", s.f1, tag=f"label:{label}")
@@ -83,27 +53,26 @@ def run_charts(evaluation: Evaluation, confusions: Counter[tuple[str, str]]) -> 
     if evaluation.soft:
         rows = (result_bar(str(each.match), each) for each in (headline, evaluation.soft))
         yield from bars("Hard against soft", "Soft matching forgives a mention's edges.", rows)
-    if len(bands := analysis.by_density) > 1:
-        named = [
-            (f"{band_tag(band).partition(':')[2]} in gold ({band.documents:,})", band)
-            for band in bands
-        ]
-        rows = (bar(label, band.recall, tag=band_tag(band)) for label, band in named if band.most)
-        yield from bars("Recall by density", "In brackets, how many documents.", rows)
-        rows = (
-            bar(
-                label,
-                b.predicted,
-                f"{b.predicted:.1f} / {b.gold:.1f}",
-                marks=[b.gold],
-                tag=band_tag(b),
-            )
-            for label, b in named
-        )
-        most = max(max(band.gold, band.predicted) for band in bands)
-        yield from bars(
-            "Predicted against gold", "Records in a document. The diamond is the gold.", rows, most
-        )
+    if len(analysis.by_density) > 1:
+        yield from _density_charts(analysis.by_density)
+
+
+def _counts(counted: Iterable[tuple[str, int]], kind: str | None = None) -> Iterator[View]:
+    for name, count in counted:
+        yield bar(name.replace("_", " "), count, f"{count:,}", tag=kind and f"{kind}:{name}")
+
+
+def _density_charts(bands: Sequence[Band]) -> Iterator[View]:
+    recalls, sizes = [], []
+    for band in bands:
+        tag, both = band_tag(band), f"{band.predicted:.1f} / {band.gold:.1f}"
+        label = f"{tag.partition(':')[2]} in gold ({band.documents:,})"
+        recalls += [bar(label, band.recall, tag=tag)] if band.most else []
+        sizes.append(bar(label, band.predicted, both, marks=[band.gold], tag=tag))
+    yield from bars("Recall by density", "In brackets, how many documents.", recalls)
+    most = max(max(band.gold, band.predicted) for band in bands)
+    note = "Records in a document. The diamond is the gold."
+    yield from bars("Predicted against gold", note, sizes, most)
 
 
 def _confusion(confusions: Counter[tuple[str, str]]) -> View:
@@ -129,12 +98,17 @@ def _confusion(confusions: Counter[tuple[str, str]]) -> View:
 def cost_chart(runs: Sequence[tuple[str, Evaluation]]) -> list[View]:
     """By tokens, unless every run's cost is known."""
     priced = all(each.summary.cost for _, each in runs)
+
+    def spent(run: Evaluation) -> float:
+        tokens = run.summary.input_tokens + run.summary.output_tokens
+        return (1000 * (run.summary.cost or 0) if priced else tokens) / len(run.gold)
+
     points = [
-        {"label": name, "y": each.headline.score, "interval": each.headline.interval}
-        | {
-            "x": 1000 * (each.summary.cost or 0) / len(each.gold)
-            if priced
-            else (each.summary.input_tokens + each.summary.output_tokens) / len(each.gold)
+        {
+            "label": name,
+            "x": spent(each),
+            "y": each.headline.score,
+            "interval": each.headline.interval,
         }
         for name, each in runs
         if each.headline.score is not None
@@ -159,9 +133,6 @@ def study_charts(study: Mapping[str, Any]) -> Iterator[View]:
             interval=found["interval"],
             marks=[s for s in found["scores"] if s is not None],
         )
-
-    def counts(counted: Mapping[str, int]) -> Iterator[View]:
-        return (bar(name.replace("_", " "), count, f"{count:,}") for name, count in counted.items())
 
     runs = "The line is the mean's 95% interval, and each diamond a run."
     settings = [
@@ -190,7 +161,12 @@ def study_charts(study: Mapping[str, Any]) -> Iterator[View]:
         yield from bars("Subject and object swapped", f"Percent of {swap['pairs']:,} pairs.", rows)
     invalid = dict(study["invalid"])
     answers = invalid.pop("answers")
-    yield from bars("Invalid answers", f"Of {answers:,}, zero-shot.", counts(invalid), answers)
     yield from bars(
-        "Types of error", "Summed over the zero-shot runs.", counts(study["error_types"]), None
+        "Invalid answers", f"Of {answers:,}, zero-shot.", _counts(invalid.items()), answers
+    )
+    yield from bars(
+        "Types of error",
+        "Summed over the zero-shot runs.",
+        _counts(study["error_types"].items()),
+        None,
     )

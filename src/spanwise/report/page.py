@@ -22,6 +22,9 @@ from spanwise.runs.stored import Run
 from spanwise.scoring.align import Aligner
 from spanwise.studies.standing import standings
 
+_Messages = dict[tuple[str, str], int]
+"""Each distinct message is on a page once, and requests refer to it by its number."""
+
 
 def page(title: str, script: str, data: Any) -> str:
     """Its policy lets only its own script run, and fetch from nowhere but its own server."""
@@ -82,26 +85,9 @@ def report_page(runs: Sequence[Run], studies: Sequence[Mapping[str, Any]] = ()) 
 
 
 def sheets(runs: Sequence[Run]) -> list[Sheet]:
-    """Every score, then each paper's table. A benchmark that was run again starts another table."""
-    scores = Sheet(["run", "score", "metric", "figure", "95% interval", "P", "R", "documents"])
+    """Each paper's table, then every score. A benchmark that was run again starts another table."""
     series: list[dict[str, Run]] = []
     for run in runs:
-        for each in run.evaluation.results:
-            figures = [
-                percent(each.score),
-                between(each.interval),
-                percent(each.precision),
-                percent(each.recall),
-            ]
-            scores.rows.append(
-                [
-                    run.name or each.benchmark,
-                    each.name,
-                    metric_of(each),
-                    *figures,
-                    f"{each.documents:,}",
-                ]
-            )
         name = run.evaluation.headline.benchmark
         if all(name in each for each in series):
             series.append({})
@@ -110,21 +96,27 @@ def sheets(runs: Sequence[Run]) -> list[Sheet]:
     for members in series:
         for standing in standings(run.evaluation for run in members.values()):
             papers.append(sheet := sheet_of(standing))
-            sheet.notes += [f"Runs: {', '.join(run.name for run in members.values())}."] * (
-                len(series) > 1
-            )
-    return [*papers, scores]
+            if len(series) > 1:
+                sheet.notes.append(f"Runs: {', '.join(run.name for run in members.values())}.")
+    return [*papers, _scores(runs)]
+
+
+def _scores(runs: Sequence[Run]) -> Sheet:
+    sheet = Sheet(["run", "score", "metric", "figure", "95% interval", "P", "R", "documents"])
+    for run in runs:
+        for each in run.evaluation.results:
+            names = run.name or each.benchmark, each.name, metric_of(each)
+            score = percent(each.score), between(each.interval)
+            parts = percent(each.precision), percent(each.recall)
+            sheet.rows.append([*names, *score, *parts, f"{each.documents:,}"])
+    return sheet
 
 
 def _run(run: Run) -> View:
     evaluation, requests = run.evaluation, run.requests()
     aligner, fields = Aligner(evaluation.task, evaluation.scores[0]), _label_fields(evaluation.task)
     confused = list(evaluation.headline.labels)[:1]
-    mistakes, confusions, messages = (
-        defaultdict(list),
-        Counter[tuple[str, str]](),
-        dict[tuple[str, str], int](),
-    )
+    mistakes, confusions, messages = defaultdict(list), Counter[tuple[str, str]](), _Messages()
     for mistake in evaluation.analysis.mistakes:
         mistakes[mistake.id].append(mistake)
 
@@ -144,17 +136,7 @@ def _run(run: Run) -> View:
         view["tags"] += [
             charts.band_tag(b) for b in evaluation.analysis.by_density if b.least <= size <= b.most
         ]
-        view["requests"] = [
-            {
-                "messages": [
-                    messages.setdefault((m["role"], m["content"]), len(messages))
-                    for m in each["messages"]
-                ],
-                "reply": each["reply"],
-                "finish": each["finish_reason"],
-            }
-            for each in requests.get(str(gold.id), ())
-        ]
+        view["requests"] = [_request(each, messages) for each in requests.get(str(gold.id), ())]
         views.append(view)
 
     headline = evaluation.headline
@@ -172,6 +154,12 @@ def _run(run: Run) -> View:
         "documents": views,
         "messages": list(messages),
     }
+
+
+def _request(stored: Mapping[str, Any], messages: _Messages) -> View:
+    turns = ((each["role"], each["content"]) for each in stored["messages"])
+    numbers = [messages.setdefault(turn, len(messages)) for turn in turns]
+    return {"messages": numbers, "reply": stored["reply"], "finish": stored["finish_reason"]}
 
 
 def _label_fields(task: Task) -> list[str]:

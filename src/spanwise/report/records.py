@@ -20,7 +20,8 @@ _MARGIN = 80
 
 
 def show_document(task: Task, document: Document) -> RenderableType:
-    colours = dict(zip(task.all_fields, cycle(_COLOURS)))
+    names = [*task.all_fields, *(name for record in document.records for name in record)]
+    colours = dict(zip(dict.fromkeys(names), cycle(_COLOURS)))
     parts: list[RenderableType] = [plain(document.id, "bold"), _highlighted(document, colours)]
     if document.records:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False)

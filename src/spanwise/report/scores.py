@@ -30,14 +30,20 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
     for name, result in rows:
         if result.documents != len(evaluation.gold):
             name += f" ({result.documents} documents)"
-        figures = plain(percent(result.score), "bold"), between(result.interval)
-        scores.add_row(plain(name), metric_of(result), *figures, *_counts(result))
+        measured = plain(percent(result.score), "bold"), between(result.interval)
+        scores.add_row(plain(name), metric_of(result), *measured, *_counts(result))
     parts: list[RenderableType] = [scores]
     for field, labels in headline.labels.items():
         slices = table([field], ["F1", *_COUNTS])
         for label, score in labels.items():
             slices.add_row(plain(label), percent(score.f1), *_counts(score))
         parts += ["", slices]
+    if evaluation.analysis.by_confidence:
+        sure = table(["--min-confidence"], ["F1", "precision", "recall"])
+        for each in evaluation.analysis.by_confidence:
+            figures = map(percent, (each.f1, each.precision, each.recall))
+            sure.add_row(f"{each.confidence:g}", *figures)
+        parts += ["", sure]
     return Group(*parts)
 
 

@@ -41,11 +41,8 @@ class OfEvaluation(Session):
         jsonl.write(self.out, (changed.get(index, each) for index, each in enumerate(self._stored)))
 
     def findings(self) -> Iterator[str]:
-        before, changed, said = (
-            self._evaluation.headline,
-            self._changed(),
-            self._evaluation.predictions,
-        )
+        before, said = self._evaluation.headline, self._evaluation.predictions
+        changed = self._changed()
         aligned = [
             self._aligner.align(changed[i], said[i]) if i in changed else each
             for i, each in enumerate(self._aligned)

@@ -10,6 +10,8 @@ from spanwise.review.questions import Question, confirmations
 from spanwise.review.session import Decision, Session
 from spanwise.runs.gold import fingerprint_of
 
+_AS_GOLD: dict[str, object] = {"status": "ok", "reason": None, "rejected": [], "usage": None}
+
 
 class OfExtraction(Session):
     """A document becomes gold once a person has gone through all of it."""
@@ -26,13 +28,7 @@ class OfExtraction(Session):
     def save(self) -> None:
         gold = {
             index: self._documents[index].model_copy(
-                update={
-                    "records": _confirmed(decisions),
-                    "status": "ok",
-                    "reason": None,
-                    "rejected": [],
-                    "usage": None,
-                }
+                update=_AS_GOLD | {"records": _confirmed(decisions)}
             )
             for index, decisions in self._by_document().items()
             if decisions[-1].verdict == "complete"
@@ -44,15 +40,7 @@ class OfExtraction(Session):
 
     def findings(self) -> Iterator[str]:
         verdicts = [each.verdict for each in self._decisions]
-        counted = (
-            f"{verdicts.count(v):,} {word}"
-            for v, word in (
-                ("accept", "accepted"),
-                ("fix", "fixed"),
-                ("reject", "rejected"),
-                ("add", "added"),
-            )
-        )
+        counted = (f"{verdicts.count(v):,} {v}ed" for v in ("accept", "fix", "reject", "add"))
         yield f"Records: {', '.join(counted)}."
         confirmed, total = verdicts.count("complete"), len(self._documents)
         yield f"{confirmed:,} of {total:,} documents are confirmed, in {self.out}."

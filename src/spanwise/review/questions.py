@@ -7,8 +7,15 @@ from typing import Any
 
 from spanwise.core.document import Document, Record, identity, mentions_in
 from spanwise.scoring.align import Aligner
-from spanwise.scoring.errors import mistakes_in
+from spanwise.scoring.errors import Mistake, mistakes_in
 from spanwise.scoring.names import namer_for
+
+_ASKED = {
+    (True, True): "Which is right?",
+    (True, False): "Does the gold lack this?",
+    (False, True): "Is this rightly in the gold?",
+}
+"""By whether there is a record of the model's, and one of the gold's."""
 
 
 @dataclass(frozen=True)
@@ -29,27 +36,22 @@ def disagreements(
     questions = []
     for index, pair in enumerate(zip(gold, said, strict=True)):
         for each in mistakes_in(aligner, aligner.align(*pair)):
-            choices = {"gold": "The gold is right"}
-            if (
-                all(mention.span for mention in mentions_in(each.predicted))
-                and each.type != "undefined_type"
-            ):
-                choices["model"] = "The model is right"
-                choices |= (
-                    {"both": "Both are"}
-                    if each.predicted and each.missed and aligner.task.many
-                    else {}
-                )
-            text = (
-                "Which is right?"
-                if each.predicted and each.missed
-                else "Does the gold lack this?"
-                if each.predicted
-                else "Is this rightly in the gold?"
-            )
+            text = _ASKED[bool(each.predicted), bool(each.missed)]
+            choices = _choices(each, many=aligner.task.many)
             questions.append(Question(index, text, choices, each.predicted, each.missed, each.type))
     random.Random(0).shuffle(questions)
     return questions
+
+
+def _choices(mistake: Mistake, *, many: bool) -> dict[str, str]:
+    """A record that gold could not hold cannot be right."""
+    choices = {"gold": "The gold is right"}
+    is_placed = all(mention.span for mention in mentions_in(mistake.predicted))
+    if is_placed and mistake.type != "undefined_type":
+        choices["model"] = "The model is right"
+        if mistake.predicted and mistake.missed and many:
+            choices["both"] = "Both are"
+    return choices
 
 
 def confirmations(documents: Sequence[Document]) -> Iterator[Question]:
@@ -107,10 +109,8 @@ class Amender:
 
     def _with(self, records: list[Record], unit: Record) -> list[Record]:
         """A member joins the record that it belongs to, if the gold has that."""
-        record, lists = (
-            self.whole(unit),
-            {n for n, f in self._task.fields.items() if f.is_list and f.kind == "group"},
-        )
+        record = self.whole(unit)
+        lists = {n for n, f in self._task.fields.items() if f.is_list and f.kind == "group"}
         for index, other in enumerate(records if lists else ()):
             if all(
                 identity({n: other.get(n)}) == identity({n: record.get(n)})

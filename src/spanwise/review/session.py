@@ -122,15 +122,7 @@ class Session(ABC):
         if verdict not in ("add", "fix") or not isinstance(record, dict):
             raise UsageError("that is not an answer to this question")
         document = self._documents[question.document].model_copy(update={"records": [record]})
-        once = self.task.model_copy(
-            update={
-                "fields": {
-                    n: f.model_copy(update={"occurrences": "next"})
-                    for n, f in self.task.fields.items()
-                }
-            }
-        )
-        for mention in unplaced(bound := bind(once, document)):
+        for mention in unplaced(bound := bind(self.task, document)):
             raise UsageError(f"{quote(mention.text)} is not in the text; select the words there")
         return Decision(question, verdict, bound.records[0])
 

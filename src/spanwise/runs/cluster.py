@@ -13,7 +13,7 @@ from typing import Any
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
 from spanwise.core.threads import in_daemon
-from spanwise.extraction.extractor import Outcome
+from spanwise.extraction.outcome import Outcome
 from spanwise.models.cache import ReplyStore
 from spanwise.models.connect import Connection, connect
 from spanwise.models.ledger import Ledger

@@ -1,17 +1,16 @@
 """What a job would take, worked out from its prompts. No request is sent, and no model fetched."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
-from spanwise.core.recipe import ReplyMode
 from spanwise.core.sampling import sample
 from spanwise.core.task import EXPLANATION
 from spanwise.extraction.extractor import Extractor
-from spanwise.models.connect import other_than_local, price_of
+from spanwise.models.connect import price_of, unopened
 from spanwise.models.local import engine
-from spanwise.models.prices import prompt_tokens, tokens_in, total
-from spanwise.models.protocol import Reply, Request
+from spanwise.models.prices import Price, prompt_tokens, tokens_in, total
+from spanwise.models.protocol import Message, Reply, Request
 from spanwise.runs.jobs import Job
 
 _SAMPLE = 20
@@ -46,56 +45,33 @@ class Estimate:
             setattr(self, name, round(summed or 0) if name in _COUNTS else summed)
 
     def add(self, job: Job, documents: Iterable[Document]) -> None:
-        settings = job.model
-        model = _Embedded() if settings.is_local else other_than_local(settings)
-        price, opening = price_of(settings, model), None
-        self.seconds = self.seconds if settings.is_local else None
-        shown = (
-            replace(job.shown, pool=[_explained(each) for each in job.shown.pool])
-            if job.recipe.chain_of_thought
-            else job.shown
-        )
-        extractor = Extractor(job.task, job.recipe, model, shown)
+        model, shown = unopened(job.model), job.shown
+        if job.recipe.chain_of_thought:
+            shown = replace(shown, pool=list(map(_explained, shown.pool)))
+        extractor, price = Extractor(job.task, job.recipe, model, shown), price_of(job.model, model)
+        self.seconds = self.seconds if job.model.is_local else None
+        warm: tuple[Message, ...] = ()
         for document in documents:
             self.documents += 1
             for request in extractor.first_requests(document):
-                reply = Reply(
-                    "",
-                    "stop",
-                    prompt_tokens(request),
-                    _reply_tokens(job, request, document),
-                    batched=settings.batch,
-                )
-                self.requests += 1
-                self.input_tokens += reply.input_tokens
-                self.output_tokens += reply.output_tokens
-                self.cost = total(self.cost, price(reply))
-                self.most_cost = total(
-                    self.most_cost, price(replace(reply, output_tokens=request.max_tokens))
-                )
-                if settings.is_local:
-                    known = request.messages[:-1] == opening
-                    read = (
-                        prompt_tokens(replace(request, messages=request.messages[-1:]))
-                        if known
-                        else reply.input_tokens
-                    )
-                    self.seconds = (self.seconds or 0) + engine.seconds_for(
-                        read, reply.output_tokens
-                    )
-                    opening = request.messages[:-1]
+                tokens = prompt_tokens(request), _reply_tokens(job, request, document)
+                reply = Reply("", "stop", *tokens, batched=job.model.batch)
+                for _ in range(job.recipe.votes * job.recipe.passes):
+                    self._count(request, reply, price, warm)
+                    warm = request.messages
 
-
-class _Embedded:
-    """What is known of the embedded model without its weights."""
-
-    name, identity, concurrency = "local", "", 1
-    context_size = engine.CONTEXT_SIZE
-    modes: tuple[ReplyMode, ...] = ("schema", *engine.LocalModel.modes)
-    """A grammar is slow to build, and changes no prompt."""
-
-    async def ask(self, request: Request) -> Reply:
-        raise NotImplementedError
+    def _count(self, request: Request, reply: Reply, price: Price, warm: Sequence[Message]) -> None:
+        """The engine does not read again what the prompt has in common with the `warm` one."""
+        self.requests += 1
+        self.input_tokens += reply.input_tokens
+        self.output_tokens += reply.output_tokens
+        self.cost = total(self.cost, price(reply))
+        longest = replace(reply, output_tokens=request.max_tokens)
+        self.most_cost = total(self.most_cost, price(longest))
+        if self.seconds is not None:
+            new = tuple(each for each in request.messages if each not in warm)
+            read = prompt_tokens(replace(request, messages=new))
+            self.seconds += engine.seconds_for(read, reply.output_tokens)
 
 
 def _explained(shown: Document) -> Document:
@@ -109,16 +85,11 @@ def _reply_tokens(job: Job, request: Request, document: Document) -> int:
     text, *sizes = (
         tokens_in(each["content"]) for each in (request.messages[-1], *request.messages[1:-1])
     )
+    explanation = _TOKENS_PER_EXPLANATION * job.recipe.chain_of_thought
     if job.task.needs_answers:
-        guess = (
-            _TOKENS_PER_ANSWER * max(len(document.given), 1)
-            + _TOKENS_PER_EXPLANATION * job.recipe.chain_of_thought
-        )
+        guess = _TOKENS_PER_ANSWER * max(len(document.given), 1) + explanation
     elif sizes:
         guess = round(_JSON_DENSITY * text * sum(sizes[1::2]) / sum(sizes[::2]))
     else:
-        guess = (
-            round(_TOKENS_PER_ANSWER + _REPLY_PER_TEXT * text)
-            + _TOKENS_PER_EXPLANATION * job.recipe.chain_of_thought
-        )
+        guess = round(_TOKENS_PER_ANSWER + _REPLY_PER_TEXT * text) + explanation
     return min(guess, request.max_tokens)

@@ -1,7 +1,8 @@
 """Measure a run: pair its documents with the gold, score them, and sign each score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,7 +12,7 @@ from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match, Score, Task
 from spanwise.core.version import __version__
-from spanwise.extraction.extractor import Outcome
+from spanwise.extraction.outcome import Outcome
 from spanwise.runs.gold import Gold, fingerprint, fingerprint_of
 from spanwise.runs.summary import Summary
 from spanwise.scoring.align import Aligner, Alignment
@@ -30,8 +31,7 @@ class Evaluation:
     results: list[Result]
     """One for each of the task's scores, the headline first."""
     summary: Summary
-    analysis: Analysis = field(repr=False)
-    """Where the headline score's errors lie."""
+    _analyse: Callable[[], Analysis] = field(repr=False, compare=False)
     predictions: list[Document] = field(repr=False)
     gold: list[Document] = field(repr=False)
     task: Task = field(repr=False)
@@ -45,6 +45,11 @@ class Evaluation:
     """The headline score of always giving the commonest answer, where that is of interest."""
     folder: Path | None = None
     setting: "Setting | None" = field(default=None, repr=False)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        """Where the headline score's errors lie."""
+        return self._analyse()
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, without the documents."""
@@ -115,16 +120,16 @@ def scores_of(task: Task, gold: Gold, match: Match | None, threshold: float | No
     scores = list(distinct.values())
     if not scores:
         raise UsageError("no document has the `meta` that the task's scores ask for under `where`")
-    has_concepts = any(
-        document.entities or any(mention.ids for mention in mentions_in(document.records))
-        for document in gold.whole
-    )
-    if not has_concepts and any(score.match == "entity" for score in scores):
+    if any(score.match == "entity" for score in scores) and not any(map(_has_concepts, gold.whole)):
         raise UsageError(
             'entity matching needs gold with "ids" on its mentions, or with "entities"; '
             "add them, or use --match hard"
         )
     return scores
+
+
+def _has_concepts(document: Document) -> bool:
+    return bool(document.entities) or any(each.ids for each in mentions_in(document.records))
 
 
 def assess(
@@ -175,11 +180,10 @@ def assess(
             scores[0], commonest_answers(task, gold.chosen), Method("commonest")
         )
     results = [headline, *(measured(score, predictions)[0] for score in scores[1:])]
-    analysis = analyse(aligner, alignments)
     return Evaluation(
         results,
         summary,
-        analysis,
+        partial(analyse, aligner, alignments),
         predictions,
         gold.chosen,
         task,

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, AsyncIterable
 
 from spanwise.core.document import Document
 from spanwise.core.recipe import Recipe
-from spanwise.extraction.extractor import Outcome
+from spanwise.extraction.outcome import Outcome
 from spanwise.models.connect import ModelSettings
 from spanwise.runs.jobs import Job
 from spanwise.runs.showing import demonstrations_for

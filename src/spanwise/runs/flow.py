@@ -14,12 +14,15 @@ from collections.abc import (
 )
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, TypeVar
 
 from spanwise.core.threads import in_daemon
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
+
+_READ_AHEAD = 32
 
 
 async def in_order(
@@ -71,8 +74,26 @@ async def at_hand(items: Iterable[_T]) -> AsyncIterator[_T]:
 
 async def as_they_come(items: Iterator[_T]) -> AsyncIterator[_T]:
     """For a source that may block, such as a pipe, so that finished work need not wait for it."""
-    while (item := await in_daemon(next, items, None)) is not None:
-        yield item
+    loop, arrived = asyncio.get_running_loop(), asyncio.Queue[tuple[_T] | None]()
+
+    def read_some() -> bool:
+        """A thread for every item would cost more than reading it does."""
+        taken = 0
+        for item in islice(items, _READ_AHEAD):
+            loop.call_soon_threadsafe(arrived.put_nowait, (item,))
+            taken += 1
+        return taken == _READ_AHEAD
+
+    more = True
+    while more:
+        reading = asyncio.ensure_future(in_daemon(read_some))
+        reading.add_done_callback(lambda _: arrived.put_nowait(None))
+        try:
+            while one := await arrived.get():
+                yield one[0]
+            more = reading.result()
+        finally:
+            reading.cancel()
 
 
 def wait_for(work: Coroutine[Any, Any, _R]) -> _R:

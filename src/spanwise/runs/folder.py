@@ -13,7 +13,7 @@ from spanwise.core.errors import UsageError
 from spanwise.core.home import home
 from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, __version__
-from spanwise.extraction.extractor import Outcome
+from spanwise.extraction.outcome import Outcome
 from spanwise.formats import jsonl
 from spanwise.formats.atomic import refuse_to_overwrite, replacing
 from spanwise.runs.evaluation import Evaluation, Method

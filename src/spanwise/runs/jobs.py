@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO
@@ -12,10 +12,10 @@ from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
 from spanwise.extraction.demonstrations import Demonstrations
-from spanwise.extraction.extractor import Extractor, Outcome
-from spanwise.extraction.prompt import opening, question
+from spanwise.extraction.extractor import Extractor
+from spanwise.extraction.outcome import Outcome
 from spanwise.models.batches import Batches
-from spanwise.models.connect import Connection, ModelSettings, connect
+from spanwise.models.connect import Connection, ModelSettings, connect, unopened
 from spanwise.models.protocol import Message
 from spanwise.runs.flow import at_hand, in_order
 
@@ -54,13 +54,16 @@ class Job:
                 yield extractor, results
 
     async def prompt_for(self, document: Document) -> tuple[Message, ...]:
-        """The first request's messages, for the whole text. Only explanations need the model."""
-        if not (self.recipe.chain_of_thought and self.shown.shots):
-            return *opening(self.task, self.recipe, self.shown.for_text(document)), question(
-                document
-            )
-        async with connect(self.model) as connection:
-            return *await self.extractor(connection).opening(document), question(document)
+        """The first request's messages, for the whole text.
+
+        A model is reached only to explain demonstrations, or to say whether it takes a grammar.
+        """
+        async with AsyncExitStack() as stack:
+            if self.shown.count and (self.recipe.chain_of_thought or self.model.base_url):
+                extractor = self.extractor(await stack.enter_async_context(connect(self.model)))
+            else:
+                extractor = Extractor(self.task, self.recipe, unopened(self.model), self.shown)
+            return (await extractor.request(document, document)).messages
 
     def extractor(self, connection: Connection) -> Extractor:
         model, again = connection.model(), self.retry_cached_failures

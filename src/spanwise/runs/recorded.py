@@ -9,8 +9,8 @@ from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
 from spanwise.extraction.bind import bind_input
-from spanwise.extraction.extractor import Exchange, Outcome
 from spanwise.extraction.merge import Part
+from spanwise.extraction.outcome import Exchange, Outcome
 from spanwise.extraction.read import Reading, ReplyReader
 from spanwise.formats.replies import RecordedReply, read_replies
 from spanwise.models.protocol import Reply, finish_of

@@ -9,7 +9,9 @@ from spanwise.core.recipe import Recipe
 from spanwise.core.sampling import shuffled
 from spanwise.core.task import Task
 from spanwise.extraction.bind import examples_of, unplaced
+from spanwise.extraction.conventions import Conventions
 from spanwise.extraction.demonstrations import Demonstrations
+from spanwise.extraction.kinship import Kinship
 from spanwise.extraction.variety import labels_in, one_for_each_label, varied_first
 from spanwise.runs.sources import Labelled, read_labelled
 from spanwise.runs.tasks import Assignment
@@ -29,7 +31,8 @@ def demonstrations_for(
     examples = examples_of(task) if demos is None else []
     unstated = len(examples) if demos is None else USUAL_SHOTS
     shots = unstated if recipe.shots is None else recipe.shots
-    wants_more = recipe.one_per_label or (shots and (shots > len(examples) or recipe.group))
+    examples_do = shots <= len(examples) and not (shots and recipe.group)
+    wants_more = recipe.one_per_label or recipe.similar or not examples_do
     origins = ["examples"] if examples else []
     others: Sequence[Document] = ()
     if demos is not None:
@@ -51,12 +54,15 @@ def demonstrations_for(
     else:
         drawn = _drawn(task, others, recipe)
         pool = examples + varied_first(drawn, task.fields, shots - len(examples))
-    if shots and not pool:
+    if (shots or recipe.similar) and not pool:
         raise UsageError("there is nothing to show as a demonstration; give --demos FILE")
     if recipe.shots and recipe.shots > len(pool):
         log.warning("There are only %d demonstrations, not %d", len(pool), shots)
-    kin = benchmark.corpus.kin if benchmark else None
-    return Demonstrations(pool, min(shots, len(pool)), "+".join(origins), kin)
+    kinship = Kinship(benchmark.corpus.kin if benchmark else None)
+    learns = recipe.conventions and not recipe.verbatim and others
+    conventions = Conventions(task, pool, kinship) if learns else None
+    shots, origin = min(shots, len(pool)), "+".join(origins)
+    return Demonstrations(pool, shots, recipe.similar, origin, kinship, conventions)
 
 
 def _drawn(task: Task, documents: Iterable[Document], recipe: Recipe) -> list[Document]:

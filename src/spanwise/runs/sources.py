@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +10,7 @@ from typing import Any, TypeVar
 from spanwise.core.document import Document, mentions_in
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.extraction.bind import RecordError, bind, bind_input
+from spanwise.extraction.bind import RecordError, bind, bind_input, unplaced
 from spanwise.extraction.validate import quote
 from spanwise.formats import jsonl
 from spanwise.formats.files import files_in
@@ -90,7 +89,7 @@ def bound(task: Task, read: Placed[Document], *, verbatim: bool) -> Placed[Docum
             f'{read.place}: no list of "records"; write "records": [] if there are none'
         )
     try:
-        return replace(read, value=bind(task, read.value, verbatim=verbatim))
+        return Placed(read.place, bind(task, read.value, verbatim=verbatim), read.parts)
     except UsageError as error:
         if isinstance(error, RecordError) and read.parts:
             raise UsageError(f"{read.parts[error.index]}: {error.reason}") from None
@@ -109,6 +108,7 @@ def warn_of_flaws(documents: Sequence[Placed[Document]]) -> None:
     loose = [
         (each.parts[index] if len(each.parts) == len(each.value.records) else each.place, mention)
         for each in documents
+        if unplaced(each.value)
         for index, record in enumerate(each.value.records)
         for mention in mentions_in(record)
         if mention.span is None

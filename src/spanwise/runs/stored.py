@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Score
 from spanwise.core.version import check_format
-from spanwise.extraction.extractor import Outcome
+from spanwise.extraction.outcome import Outcome
 from spanwise.formats import jsonl
 from spanwise.formats.rows import expecting
 from spanwise.runs.evaluation import Evaluation, Method, Setting, assess

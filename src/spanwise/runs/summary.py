@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from spanwise.extraction.bind import unplaced
-from spanwise.extraction.extractor import Outcome
+from spanwise.extraction.outcome import Outcome
 from spanwise.models.prices import total
 
 

@@ -15,8 +15,7 @@ from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match, Score
 from spanwise.extraction.bind import bind_input
 from spanwise.extraction.demonstrations import Demonstrations
-from spanwise.extraction.extractor import Outcome
-from spanwise.extraction.prompt import opening
+from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.request import request_for
 from spanwise.models.connect import ModelSettings
 from spanwise.models.protocol import Request
@@ -100,8 +99,7 @@ class Trial:
         """The first request about each document, whole, for a model that runs elsewhere."""
         for document in self.asked:
             asked = bind_input(self.task, document)
-            messages = opening(self.task, self.recipe, shown.for_text(asked))
-            yield asked, request_for(self.task, self.recipe, messages, asked)
+            yield asked, request_for(self.task, self.recipe, shown.for_text(asked), asked)
 
     def job(self, model: ModelSettings, shown: Demonstrations) -> Job:
         return Job(self.task, self.recipe, shown, model)
@@ -115,8 +113,8 @@ class Trial:
         shown: Demonstrations,
         on_document: Callable[[], None] = lambda: None,
     ) -> Evaluation:
-        usual = shown.pool[: shown.shots]
-        origin = f"{len(usual)}*{shown.origin}@{fingerprint_of(usual)}" if usual else None
+        used = shown.pool if shown.similar or shown.conventions else shown.pool[: shown.shots]
+        origin = f"{shown.count}*{shown.origin}@{fingerprint_of(used)}" if shown.count else None
         done: list[Outcome] = []
         async with self.job(model, shown).started(at_hand(self.inputs())) as (extractor, outcomes):
             began = time.perf_counter()

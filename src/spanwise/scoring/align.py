@@ -1,7 +1,7 @@
 """Pair one document's predictions with its gold, one to one."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Container, Hashable
 from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
@@ -12,7 +12,7 @@ from spanwise.scoring.soft import Softener
 from spanwise.scoring.units import Projection, Unit
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Alignment:
     gold: Document
     predicted: Document
@@ -31,14 +31,17 @@ class Aligner:
 
     def __init__(self, task: Task, score: Score) -> None:
         self.task, self.score, self.projection = task, score, Projection(task, score)
+        self._fields, self._once = task.all_fields, score.counts_once
 
     def align(self, gold: Document, predicted: Document) -> Alignment:
         if self.score.unit != "record":
             gold, predicted = self._in_words(gold, predicted)
-        namer = namer_for(self.score.match, gold, self.task.all_fields)
+        namer = namer_for(self.score.match, gold, self._fields)
         wanted = self._settled(self.projection.units(gold, namer), None)
-        unclaimed = Counter(unit.readings[0] for unit in wanted)
-        said = self._settled(self.projection.units(predicted, namer), set(unclaimed))
+        unclaimed: dict[Hashable, int] = defaultdict(int)
+        for unit in wanted:
+            unclaimed[unit.readings[0]] += 1
+        said = self._settled(self.projection.units(predicted, namer), unclaimed)
         if self.score.match == "soft":
             soften = Softener(self.task, gold, self.score.threshold).softened
             said = [
@@ -69,18 +72,19 @@ class Aligner:
         predicted = words.at_every_occurrence(predicted, name)
         return words.without_punctuation(gold, name), words.without_punctuation(predicted, name)
 
-    def _settled(self, units: Iterable[Unit], right: set[Hashable] | None) -> list[Unit]:
+    def _settled(self, units: list[Unit], right: Container[Hashable] | None) -> list[Unit]:
         """Units of one reading each.
 
         An ambiguous prediction says every one of its readings that is `right`, or else its first.
         Gold says all of its own.
         """
-        settled = [
-            unit if len(unit.readings) == 1 else replace(unit, readings=[reading])
-            for unit in units
-            for reading in [r for r in unit.readings if right is None or r in right]
-            or unit.readings[:1]
-        ]
-        if not self.score.counts_once:
-            return settled
-        return list({unit.readings[0]: unit for unit in settled}.values())
+        settled = []
+        for unit in units:
+            if len(unit.readings) == 1:
+                settled.append(unit)
+            else:
+                meant = [each for each in unit.readings if right is None or each in right]
+                settled += [replace(unit, readings=[each]) for each in meant or unit.readings[:1]]
+        return (
+            list({unit.readings[0]: unit for unit in settled}.values()) if self._once else settled
+        )

@@ -2,15 +2,20 @@
 
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, get_args
 
+import numpy as np
+
+from spanwise.core.document import CONFIDENCE
+from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.causes import Cause, Examiner, predicates_of
 from spanwise.scoring.errors import ErrorType, Mistake, mistakes_in
 
 _BAND_STARTS = (0, 1, 2, 3, 4, 6, 11, 21)
+_TENTHS = [tenth / 10 for tenth in range(11)]
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,20 @@ class Band:
 
 
 @dataclass(frozen=True)
+class Threshold:
+    """The score of only those records that have this confidence or more."""
+
+    confidence: float
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+@dataclass(frozen=True)
 class Analysis:
     overall: Band
     by_density: list[Band]
+    by_confidence: list[Threshold]
     error_types: dict[ErrorType, int]
     """They add up to `fp + fn - explained_misses`."""
     explained_misses: int
@@ -68,6 +84,7 @@ def analyse(aligner: Aligner, alignments: Sequence[Alignment]) -> Analysis:
     return Analysis(
         overall=_band(alignments),
         by_density=[_band(bands[index]) for index in sorted(bands)],
+        by_confidence=list(_thresholds(aligner, alignments)),
         error_types={kind: types[kind] for kind in get_args(ErrorType)},
         explained_misses=sum(bool(each.predicted and each.missed) for each in mistakes),
         false_positives={cause: causes[cause] for cause in get_args(Cause)},
@@ -75,6 +92,21 @@ def analyse(aligner: Aligner, alignments: Sequence[Alignment]) -> Analysis:
         contradictory_pairs=predicates_per_pair.total() - predicates_per_pair[1],
         mistakes=mistakes,
     )
+
+
+def _thresholds(aligner: Aligner, alignments: Sequence[Alignment]) -> Iterator[Threshold]:
+    """One for each confidence that occurs, or if those are many, for each tenth."""
+    if CONFIDENCE in aligner.task.all_fields:
+        return
+    seen = {r[CONFIDENCE] for each in alignments for r in each.predicted.records if CONFIDENCE in r}
+    for least in sorted(seen) if len(seen) <= len(_TENTHS) else _TENTHS:
+        counts = np.zeros((1, 3))
+        for each in alignments:
+            sure = [r for r in each.predicted.records if r.get(CONFIDENCE, 1) >= least]
+            said = each.predicted.model_copy(update={"records": sure})
+            counts += aligner.align(each.gold, said).counts
+        formulas = metrics.precision, metrics.recall, metrics.f1
+        yield Threshold(least, *(metrics.figure(formula(counts)) for formula in formulas))
 
 
 def _band(alignments: Sequence[Alignment]) -> Band:

@@ -22,9 +22,9 @@ def hard(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
 
 
 def span(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
-    if mention.span is None:
-        return hard(mention)
-    return [tuple(piece.span for piece in mention.fragments or [mention])]
+    if mention.fragments and mention.span:
+        return [tuple(piece.span for piece in mention.fragments)]
+    return [(place,)] if (place := mention.span) else hard(mention)
 
 
 def entity_type(field: Field, siblings: Record) -> str | None:

@@ -67,10 +67,9 @@ def tally(aligner: Aligner, alignments: Sequence[Alignment]) -> tuple[Array, For
             [count(task, score, a.gold, a.predicted) for a in alignments], float
         ), formula
     formula = metrics.recall if score.metric == "accuracy" else metrics.f1
-    labelled = [leaf for leaf in leaves(aligner.projection.fields) if leaf[1].labels]
-    if score.average == "micro" or not labelled:
+    if score.average == "micro" or not (outermost := aligner.projection.outermost_label):
         return np.array([[each.counts] for each in alignments], float), formula
-    path, declared = min(labelled, key=lambda leaf: leaf[0].count("."))
+    path, declared = outermost
     seen = label_counts(alignments, aligner.projection.fields).get(path.rpartition(".")[2], {})
     classes = [seen.get(label, np.zeros((len(alignments), 3))) for label in declared.labels]
     return np.stack(classes, axis=1), metrics.macro(formula)

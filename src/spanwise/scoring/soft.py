@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from difflib import SequenceMatcher
-from typing import Any
 
-from spanwise.core.document import Document, Mention, Record, identity, slots_of
+from spanwise.core.document import Document, Mention, Record, identity, map_slots, slots_of
 from spanwise.core.search import caseless
 from spanwise.core.task import Task
 
@@ -30,14 +29,10 @@ class Softener:
                 self._candidates[self._slot(record, path)].append(mention)
 
     def softened(self, record: Record) -> Record:
-        def visit(value: Any, path: tuple[str, ...]) -> Any:
-            if isinstance(value, Mention):
-                return self._nearest(value, self._candidates[self._slot(record, path)])
-            if isinstance(value, dict):
-                return {name: visit(inner, (*path, name)) for name, inner in value.items()}
-            return [visit(member, path) for member in value] if isinstance(value, list) else value
+        def moved(path: tuple[str, ...], mention: Mention) -> Mention:
+            return self._nearest(mention, self._candidates[self._slot(record, path)])
 
-        return dict(visit(record, ())) | self._task.item_of(record)
+        return dict(map_slots(record, moved)) | self._task.item_of(record)
 
     def _slot(self, record: Record, path: tuple[str, ...]) -> Hashable:
         return identity(self._task.item_of(record)), path[1:] if path[0] in self._pooled else path

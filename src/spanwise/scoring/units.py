@@ -15,7 +15,7 @@ _MOST_READINGS = 1024
 """Ambiguous mentions multiply. Real records stay far below this."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Unit:
     """One thing that is right or wrong."""
 
@@ -33,6 +33,8 @@ class Projection:
         self.task, self._ignored = task, set(score.ignore)
         self._counts_each = bool(task.given) and not score.counts_once
         self.fields = _pruned(task.all_fields, [*task.given, *(score.fields or task.fields)])
+        self._declared = task.all_fields
+        self._entered = _entered(self._declared, self.fields)
         self._symmetric = {
             (name, word)
             for name, field in task.all_fields.items()
@@ -45,35 +47,53 @@ class Projection:
         answered = {name: f for name, f in self.fields.items() if name not in self.task.given}
         return any(field.kind == "mention" for _, field in leaves(answered))
 
+    @property
+    def outermost_label(self) -> tuple[str, Field] | None:
+        """The label field that says most about a record, with its path."""
+        labelled = (leaf for leaf in leaves(self.fields) if leaf[1].labels)
+        return min(labelled, key=lambda leaf: leaf[0].count("."), default=None)
+
     def units(self, document: Document, namer: Namer, *, negatives: bool = False) -> list[Unit]:
-        declared, ignored = self.task.all_fields, () if negatives else self._ignored
+        declared, records = self._declared, self._told_apart(document)
+        if self._entered:
+            records = [flat for each in records for flat in _exploded(each, declared, self.fields)]
+        if self._ignored and not negatives:
+            records = [
+                each
+                for each in records
+                if self._ignored.isdisjoint(label for _, label in _labels(each, declared))
+            ]
         return [
-            Unit(self.readings(flat, namer), frozenset(_labels(flat, self.fields)), flat)
-            for record in self._told_apart(document)
-            for flat in _exploded(record, declared, self.fields)
-            if not (ignored and any(label in ignored for _, label in _labels(flat, declared)))
+            Unit(self.readings(each, namer), frozenset(_labels(each, self.fields)), each)
+            for each in records
         ]
 
     def readings(
         self, record: Record, namer: Namer, without: Collection[str] = ()
     ) -> list[Hashable]:
-        fields = {name: field for name, field in self.fields.items() if name not in without}
-        names, swappable = list(fields), self.swappable(record)
+        fields, swappable = self.fields, self.swappable(record)
+        if without:
+            fields = {name: field for name, field in fields.items() if name not in without}
+        item = record.get(ITEM) if self.task.given else None
+        if not swappable:
+            return [(item, values) for values in _group(record, fields, namer)]
         return [
             (
-                record.get(ITEM) if self.task.given else None,
-                tuple(v for name, v in zip(names, values, strict=True) if name not in swappable),
-                _bag(v for name, v in zip(names, values, strict=True) if name in swappable),
+                item,
+                tuple(v for name, v in zip(fields, values, strict=True) if name not in swappable),
+                _bag(v for name, v in zip(fields, values, strict=True) if name in swappable),
             )
             for values in _group(record, fields, namer)
         ]
 
     def _told_apart(self, document: Document) -> list[Record]:
         """Where given items are in the same words, each record says which of them it answers."""
+        if not self._counts_each:
+            return document.records
         twins: dict[Hashable, list[Record]] = defaultdict(list)
-        for item in document.given if self._counts_each else ():
+        for item in document.given:
             twins[wording(item)].append(item)
-        if len(twins) in (0, len(document.given)):
+        if len(twins) == len(document.given):
             return document.records
         items = [self.task.item_of(record) for record in document.records]
         return [
@@ -82,8 +102,10 @@ class Projection:
         ]
 
     def swappable(self, record: Record) -> Sequence[str]:
-        symmetric = any(record.get(name) == word for name, word in self._symmetric)
-        return self.task.arguments if symmetric else self.task.unordered
+        for name, word in self._symmetric:
+            if record.get(name) == word:
+                return self.task.arguments
+        return self.task.unordered
 
 
 def _pruned(fields: Fields, paths: Sequence[str]) -> Fields:
@@ -99,9 +121,14 @@ def _pruned(fields: Fields, paths: Sequence[str]) -> Fields:
     return kept
 
 
+def _entered(declared: Fields, scored: Fields) -> list[str]:
+    """The groups of which only a part is scored."""
+    return [name for name, field in scored.items() if field is not declared[name]]
+
+
 def _exploded(record: Record, declared: Fields, scored: Fields) -> Iterator[Record]:
     """A copy of `record` for each member of each group list that the score goes through."""
-    entered = [name for name, field in scored.items() if field is not declared[name]]
+    entered = _entered(declared, scored)
     choices = [
         [
             flat
@@ -116,12 +143,12 @@ def _exploded(record: Record, declared: Fields, scored: Fields) -> Iterator[Reco
 
 
 def _group(record: Record, fields: Fields, namer: Namer) -> Iterator[tuple[Hashable, ...]]:
-    options = (_value(record.get(name), field, record, namer) for name, field in fields.items())
+    options = [_value(record.get(name), field, record, namer) for name, field in fields.items()]
     return islice(product(*options), _MOST_READINGS)
 
 
 def _value(value: Any, field: Field, siblings: Record, namer: Namer) -> Sequence[Hashable]:
-    if value is None or value == []:
+    if value is None or (isinstance(value, list) and not value):
         return [None]
     if isinstance(value, list):
         members = product(*(_value(member, field, siblings, namer) for member in value))
@@ -138,7 +165,8 @@ def _labels(record: Record, fields: Fields) -> Iterator[tuple[str, str]]:
     for name, field in fields.items():
         value = record.get(name)
         if field.kind == "label":
-            yield from ((name, label) for label in members_of(value))
+            for label in members_of(value):
+                yield name, label
         elif isinstance(value, dict):
             yield from _labels(value, field.fields)
 

@@ -33,6 +33,7 @@ CHOICE, ZERO_SHOT, CONTEXT, SWAP = "choice", "zero-shot", "irrelevant-context", 
 FEW_SHOT, CHAIN = "few-shot", "chain-of-thought"
 
 _GROUPS = 5
+_NONE_SHOWN = {"shots": 0, "similar": 0, "one_per_label": False}
 _MOST_TO_CHOOSE_ON = 200
 
 
@@ -126,9 +127,7 @@ class Study:
     def _each_wording(self, stage: str, gold: Gold) -> list[_Run]:
         return [
             _Run(
-                self._trial.varied(
-                    self.folder / f"{stage}-{n}", gold, shots=0, one_per_label=False, wording=n
-                ),
+                self._trial.varied(self.folder / f"{stage}-{n}", gold, wording=n, **_NONE_SHOWN),
                 Demonstrations(),
             )
             for n in range(1, len(self._trial.task.instructions) + 1)

@@ -97,13 +97,8 @@ def _names(header: Row, column: str | None) -> list[str]:
         name = f"column {number}" if is_blank([cell]) else str(cell).strip()
         if name in names and key(name) in (*_SURE_TEXTS, key(column)):
             raise UsageError(f"{header.place}: two columns are called '{name}'; rename one")
-        names.append(
-            next(
-                each
-                for each in chain([name], (f"{name} {n}" for n in count(2)))
-                if each not in names
-            )
-        )
+        numbered = chain([name], (f"{name} {n}" for n in count(2)))
+        names.append(next(each for each in numbered if each not in names))
     return names
 
 
@@ -165,6 +160,11 @@ def with_text_key(objects: Iterable[Named], stated: str | None) -> Iterator[Name
         yield Placed(each.place, values)
 
 
+def _as_text(cell: Any) -> Any:
+    """What is neither words nor a number is left for the document's own check to refuse."""
+    return "" if cell is None else str(cell) if isinstance(cell, int | float) else cell
+
+
 def with_text(rows: Iterable[Named], stated: str | None, ids: Iterable[str]) -> Iterator[Named]:
     """Each row as a document's keys. One without an id of its own gets that of `ids`."""
     remaining = iter(rows)
@@ -178,11 +178,7 @@ def with_text(rows: Iterable[Named], stated: str | None, ids: Iterable[str]) -> 
         words, stated_id = cells.pop(text, None), cells.get(own_id or "")
         document = {
             "id": otherwise if stated_id is None else str(stated_id).strip(),
-            "text": ""
-            if words is None
-            else str(words)
-            if isinstance(words, int | float)
-            else words,
+            "text": _as_text(words),
             "context": cells.pop(context) if context else None,
         }
         if own_id and key(own_id) == "id":

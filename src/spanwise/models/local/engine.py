@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+import re
 import secrets
 import threading
 from dataclasses import dataclass, field
@@ -23,15 +24,25 @@ _CLOSING_BIAS = [['"}', 1.0], ['"},', 1.0]]
 """The chance that a record's last mention ends is split between these two tokens, so that its next
 word can beat each of them though it is less likely than both. Then the mention runs on."""
 
+API_KEY = secrets.token_urlsafe(32)
+"""The server always listens on a loopback port, though we never use it. Let nobody else."""
+
+_CONTROL_TOKEN = re.compile(r"<(?=\|\w+\|>)")
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class LocalModel:
-    """One slot answers in turn, and keeps the prompt's shared prefix between requests."""
+class Embedded:
+    """What holds of the engine whatever its weights."""
 
+    name, identity, concurrency, context_size = "local", "", 1, CONTEXT_SIZE
     modes: tuple[ReplyMode, ...] = ("grammar", "schema", "json", "text")
-    context_size = CONTEXT_SIZE
-    concurrency = 1
+
+    async def ask(self, request: Request) -> Reply:
+        raise NotImplementedError
+
+
+class LocalModel(Embedded):
+    """One slot answers in turn, and keeps the prompt's shared prefix between requests."""
 
     def __init__(self, name: str) -> None:
         self._weights = find_weights(name).resolve()
@@ -54,15 +65,17 @@ class LocalModel:
         finally:
             stream.abandoned = True
 
+    def server(self) -> Any:
+        return _start_server(self._weights, self.identity)
+
     def _generate(self, stream: "_Stream") -> Reply:
         with _ONE_AT_A_TIME:
-            server = start_server(self._weights, self.identity)
-            server.handle_chat_completions(_body(stream.request), stream.receive)
+            self.server().handle_chat_completions(_body(stream.request), stream.receive)
         return stream.reply()
 
 
 @lru_cache(maxsize=1)
-def start_server(weights: Path, identity: str) -> Any:
+def _start_server(weights: Path, identity: str) -> Any:
     """Load the weights. The last ones stay loaded, so that a notebook's next call is quick."""
     try:
         import xllamacpp
@@ -78,8 +91,7 @@ def start_server(weights: Path, identity: str) -> Any:
     params.n_batch = 128  # Bounds how long a cancelled request goes on reading its prompt.
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
     params.warmup, params.verbosity = False, -1
-    # It always listens on a loopback port, though we never use it. Let nobody else.
-    params.api_keys, params.ui = [secrets.token_urlsafe(32)], False
+    params.api_keys, params.ui = [API_KEY], False
     # Replies copy the text and repeat their own keys, so earlier n-grams are good drafts.
     drafts = params.speculative
     drafts.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
@@ -114,7 +126,7 @@ def _body(request: Request) -> dict[str, Any]:
         "text": {},
     }
     return constraints[request.mode] | {
-        "messages": list(request.messages),
+        "messages": [each | {"content": _inert(each["content"])} for each in request.messages],
         "temperature": request.temperature,
         "seed": request.seed,
         "max_tokens": request.max_tokens,
@@ -124,6 +136,11 @@ def _body(request: Request) -> dict[str, Any]:
         "timings_per_token": True,
         "return_progress": True,
     }
+
+
+def _inert(content: str) -> str:
+    """A zero-width space keeps a text's `<|im_end|>` from being read as that token."""
+    return _CONTROL_TOKEN.sub("<\u200b", content)
 
 
 @dataclass

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from spanwise.core.document import Document, members_of
-from spanwise.core.fields import leaves
 from spanwise.runs.evaluation import Evaluation
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.metrics import f1, figure, resample
@@ -43,10 +42,9 @@ def head_and_tail(
     k: int | None,
 ) -> HeadAndTail | None:
     """By the outermost label field. Gold and predictions each go by their own label."""
-    labelled = [leaf for leaf in leaves(aligner.projection.fields) if leaf[1].labels]
-    if not labelled:
+    if not (outermost := aligner.projection.outermost_label):
         return None
-    path, field = min(labelled, key=lambda leaf: leaf[0].count("."))
+    path, field = outermost
     types = [label for label in field.labels if label not in aligner.score.ignore]
     seen = Counter(label for each in training for label in _at(each.records, path.split(".")))
     k = median_low(seen[label] for label in types) if k is None else k
