@@ -4,13 +4,11 @@ python benchmarks/memory.py
 """
 
 import json
-import os
-import subprocess
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from peers import SPANWISE, timed
 from scripted import TASK, endpoint
 
 SLOW, DELAY = "to Town100", 2
@@ -29,13 +27,10 @@ def peak_megabytes(size: int) -> float:
             file.writelines(f"to Town{number}\n" for number in range(size))
         arguments = ["extract", "task.json", "in.txt", "--lines", "-o", "out.jsonl"]
         arguments += ["--model", "openai:scripted", "--base-url", url]
-        command, home = [sys.executable, "-m", "spanwise", *arguments], {"SPANWISE_HOME": folder}
-        process = subprocess.Popen(command, cwd=folder, env=os.environ | home)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
+        peak = timed([*SPANWISE, *arguments], folder, SPANWISE_HOME=folder).peak_megabytes
     meanwhile = sum(asked[100] < moment < asked[100] + DELAY for moment in asked)
-    print(f"{size:,} documents: {usage.ru_maxrss / 1024:.0f} MB; {meanwhile:,} passed the slow one")
-    return usage.ru_maxrss / 1024
+    print(f"{size:,} documents: {peak:.0f} MB; {meanwhile:,} passed the slow one")
+    return peak
 
 
 if __name__ == "__main__":

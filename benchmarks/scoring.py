@@ -1,37 +1,70 @@
-"""How long `spanwise score` takes on recorded replies, start-up and intervals included.
+"""Scoring CoNLL03's test split, beside nervaluate and seqeval; and how long `--help` takes.
 
-python benchmarks/scoring.py FOLDER
+python benchmarks/scoring.py
 
-FOLDER holds replies files that are named BENCHMARK.ANYTHING.jsonl.
+The predictions are the gold with seeded faults, and all three must give the same F1.
 """
 
-import statistics
-import subprocess
-import sys
+import json
+import math
+import random
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from peers import SPANWISE, script, spread, timed
+
+import spanwise
 
 RUNS = 5
 
 
-def seconds(file: Path, recipe: str) -> float:
-    benchmark = file.name.partition(".")[0]
-    arguments = ["score", benchmark, "--replies", str(file), "--recipe", recipe, "--json"]
-    began = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "spanwise", *arguments], check=True, capture_output=True)
-    return time.perf_counter() - began
+def spoiled(document: spanwise.Document, types: list[str], rng: random.Random) -> spanwise.Document:
+    """A tenth of the mentions is lost, a tenth is typed anew, and a tenth keeps its first word."""
+    records = []
+    for record in document.records:
+        mention, luck = record["text"], rng.random()
+        first_word = mention.start, mention.start + len(mention.text.split()[0])
+        if luck < 0.1:
+            records.append(record | {"type": rng.choice(types)})
+        elif luck < 0.2:
+            records.append(record | {"text": spanwise.Mention.at(document.text, first_word)})
+        elif luck > 0.3:
+            records.append(record)
+    return document.model_copy(update={"records": records})
 
 
 def main(folder: Path) -> None:
-    largest = max(folder.glob("*.jsonl"), key=lambda file: file.stat().st_size)
-    seconds(largest, "paper")  # Fetches the corpus.
-    for recipe in ("paper", "default"):
-        times = sorted(seconds(largest, recipe) for _ in range(RUNS))
-        print(
-            f"{largest.name}, {recipe}: median {statistics.median(times):.2f} s, "
-            f"range {times[0]:.2f}-{times[-1]:.2f} s, {RUNS} runs"
-        )
+    timed([*SPANWISE, "export", "conll03", "-o", folder / "gold.jsonl"])
+    task, gold = spanwise.load_task("conll03"), spanwise.read(folder / "gold.jsonl")
+    rng = random.Random(0)
+    predictions = [spoiled(each, list(task.fields["type"].labels), rng) for each in gold]
+    for name, documents in (("gold", gold), ("predictions", predictions)):
+        for ending in ("jsonl", "conll"):
+            spanwise.write(documents, folder / f"{name}.{ending}", task=task)
+
+    def in_memory() -> float:
+        began = time.perf_counter()
+        spanwise.score(task, gold=gold, predictions=predictions, match="span")
+        return time.perf_counter() - began
+
+    print(f"{len(gold):,} sentences; median seconds (range) of {RUNS} runs")
+    print("scorer | F1 | from memory | as a command, from files")
+    files = ["--gold", "gold.jsonl", "--predictions", "predictions.jsonl", "--match", "span"]
+    runs = [timed([*SPANWISE, "score", "conll03", *files, "--json"], folder) for _ in range(RUNS)]
+    f1 = json.loads(runs[0].output)["results"][0]["score"]
+    times = [in_memory() for _ in range(RUNS)], [each.seconds for each in runs]
+    print("spanwise", f"{f1:.2f}", *map(spread, times), sep=" | ")
+    for name in ("nervaluate", "seqeval"):
+        command = [*script("with_scorers"), name, "gold.conll", "predictions.conll"]
+        runs = [timed(command, folder) for _ in range(RUNS)]
+        told = [json.loads(each.output) for each in runs]
+        assert math.isclose(told[0]["f1"], f1), told
+        times = [each["seconds"] for each in told], [each.seconds for each in runs]
+        print(name, f"{told[0]['f1']:.2f}", *map(spread, times), sep=" | ")
+    print("spanwise --help", spread(timed([*SPANWISE, "--help"]).seconds for _ in range(RUNS)))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__))
+    with TemporaryDirectory() as temporary:
+        main(Path(temporary))

@@ -10,6 +10,22 @@ from contextlib import contextmanager, suppress
 TASK = {"instruction": "Find the names.", "fields": {"name": "mention"}}
 
 
+def _completion(prompt: str, tokens: int) -> tuple[str, bytes]:
+    """The text that is asked about, and the answer in spanwise's form or else LangExtract's."""
+    key, text = "records", prompt.partition("Text:\n")[2]
+    if not text:
+        key, text = "extractions", prompt.rpartition("Q: ")[2]
+    names = [{"name": name} for name in re.findall(r"[A-Z]\w+", text)]
+    message = {"role": "assistant", "content": json.dumps({key: names})}
+    usage = {"prompt_tokens": tokens, "completion_tokens": 5 * len(names)}
+    completion = {
+        "model": "scripted",
+        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "usage": usage | {"total_tokens": sum(usage.values())},
+    }
+    return text, json.dumps(completion).encode()
+
+
 @contextmanager
 def endpoint(delay: Callable[[str], float] = lambda text: 0) -> Iterator[str]:
     """Yields its base URL. `delay` gives the seconds that the reply about a text takes."""
@@ -23,13 +39,8 @@ def endpoint(delay: Callable[[str], float] = lambda text: 0) -> Iterator[str]:
                     continue
                 size = int(head.lower().partition(b"content-length:")[2].split()[0])
                 asked = json.loads(await reader.readexactly(size))["messages"]
-                text = asked[-1]["content"].partition("Text:\n")[2]
+                text, body = _completion(asked[-1]["content"], size // 4)
                 await asyncio.sleep(delay(text))
-                names = [{"name": name} for name in re.findall(r"[A-Z]\w+", text)]
-                message = {"role": "assistant", "content": json.dumps({"records": names})}
-                usage = {"prompt_tokens": size // 4, "completion_tokens": 5 * len(names)}
-                choice = {"index": 0, "message": message, "finish_reason": "stop"}
-                body = json.dumps({"choices": [choice], "usage": usage}).encode()
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n")
                 writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         writer.close()

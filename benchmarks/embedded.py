@@ -1,0 +1,70 @@
+"""spanwise and LangExtract on sentences of ADE: one llama.cpp server, five demonstrations.
+
+python benchmarks/embedded.py [SENTENCES]
+
+Each has the server to itself, and its time includes reading its prompt's prefix once.
+"""
+
+import json
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from paired import gain, interval
+from peers import script, timed
+
+import spanwise
+from spanwise.models.connect import DEFAULT_MODEL
+from spanwise.models.local import engine
+from spanwise.runs.trial import Selection, Trial
+
+
+def langextract(trial: Trial, url: str) -> tuple[spanwise.Evaluation, float]:
+    """An extraction is an effect, with its drug as an attribute: its shortest way to say a pair."""
+    shown, gold = trial.demonstrations(None), trial.gold.chosen
+
+    def extraction(record: dict[str, spanwise.Mention]) -> dict[str, object]:
+        drug, effect = {"drug": record["drug"].text}, record["ade"].text
+        return {"extraction_class": "ade", "extraction_text": effect, "attributes": drug}
+
+    fields = (f"{name}: {field.description}" for name, field in trial.task.fields.items())
+    job = {
+        "url": url,
+        "key": engine.API_KEY,
+        "concurrency": 1,
+        "instruction": "\n".join([trial.task.instruction, *fields]),
+        "examples": [(d.text, list(map(extraction, d.records))) for d in shown.for_text(gold[0])],
+        "texts": [each.text for each in gold],
+    }
+    with TemporaryDirectory() as folder:
+        Path(folder, "job.json").write_text(json.dumps(job))
+        told = json.loads(timed([*script("with_langextract"), "job.json"], folder).output)
+    predictions = [
+        {
+            "id": document.id,
+            "text": document.text,
+            "records": [
+                {"drug": drug, "ade": effect}
+                for effect, attributes in found
+                if (drug := (attributes or {}).get("drug"))
+            ],
+        }
+        for document, found in zip(gold, told["found"], strict=True)
+    ]
+    return spanwise.score("ade", limit=len(gold), predictions=predictions), told["seconds"]
+
+
+def main(size: int) -> None:
+    recipe = spanwise.Recipe(shots=5, conventions=False)  # Those are learned from more than five.
+    server = engine.LocalModel(DEFAULT_MODEL.removeprefix("local:")).server()
+    uncached = spanwise.ModelSettings(cache=False)
+    ours = spanwise.evaluate("ade", limit=size, recipe=recipe, model=uncached)
+    print(f"spanwise: F1 {interval(ours)}, {ours.summary.seconds / size:.2f} s a text", flush=True)
+    trial = Trial("ade", Selection(limit=size), recipe)
+    theirs, seconds = langextract(trial, f"{server.listening_address}/v1")
+    print(f"LangExtract: F1 {interval(theirs)}, {seconds / size:.2f} s a text")
+    print(f"F1 {gain(theirs, ours)}, at {seconds / ours.summary.seconds:.2f} times the pace")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 100)

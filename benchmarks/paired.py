@@ -1,0 +1,14 @@
+"""Scores and their differences in words, each with its 95% interval."""
+
+import spanwise
+from spanwise.runs.stored import Run
+from spanwise.studies.comparison import compare
+
+
+def interval(run: spanwise.Evaluation) -> str:
+    return "{:.1f} ({:.1f} to {:.1f})".format(run.headline.score, *run.headline.interval or ())
+
+
+def gain(before: spanwise.Evaluation, after: spanwise.Evaluation) -> str:
+    found = compare(Run(before), Run(after)).contrasts[0].overall
+    return "{:+.1f} ({:+.1f} to {:+.1f})".format(found.difference, *found.interval or ())
