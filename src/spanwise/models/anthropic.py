@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from spanwise.core.errors import ProviderError
 from spanwise.core.recipe import ReplyMode
-from spanwise.models.endpoint import Endpoint, Refusal
+from spanwise.models.endpoint import CONNECT_TIMEOUT, Endpoint, Refusal
 from spanwise.models.protocol import Reply, Request, finish_of
 from spanwise.models.remote import Listed, Remote
-from spanwise.models.wire import CONNECT_TIMEOUT
 
 if TYPE_CHECKING:
     import anthropic

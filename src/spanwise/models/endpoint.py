@@ -24,6 +24,8 @@ from spanwise.models.protocol import Request
 
 log = logging.getLogger(__name__)
 
+CONNECT_TIMEOUT = 5
+
 _OVERFLOW = re.compile(
     "context_length_exceeded|exceed_context_size|maximum context length|prompt is too long"
 )

@@ -6,14 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spanwise.core.errors import SpanwiseError, TransientError
 from spanwise.core.recipe import ReplyMode
 from spanwise.models.endpoint import Concessions, Endpoint, Refusal
 from spanwise.models.protocol import Reply, Request
 from spanwise.models.watch import Watch
-from spanwise.models.wire import Wire
+
+if TYPE_CHECKING:
+    from spanwise.models.wire import Wire
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ class Remote(ABC):
         self.concessions, self._watch = Concessions(self.name, self.modes), Watch(self.name)
 
     @cached_property
-    def wire(self) -> Wire:
+    def wire(self) -> "Wire":
+        from spanwise.models.wire import Wire
+
         return Wire(self.endpoint, self.headers())
 
     async def ask(self, request: Request) -> Reply:

@@ -16,9 +16,7 @@ import aiohttp
 import truststore
 
 from spanwise.core.version import __version__
-from spanwise.models.endpoint import Endpoint, Refusal
-
-CONNECT_TIMEOUT = 5
+from spanwise.models.endpoint import CONNECT_TIMEOUT, Endpoint, Refusal
 
 
 class Wire:
