@@ -19,7 +19,7 @@ DEV_SIZE, TEST_SIZE = 60, 100
 BASE = {"shots": 5}
 CHANGES = [
     ({"conventions": False}, TUNED_ON),
-    ({"rows": False}, TUNED_ON),
+    ({"layout": "json"}, TUNED_ON),
     ({"similar": 2}, TUNED_ON),
     ({"shots": 15}, ["ade"]),
     ({"votes": 3}, ["ade"]),

@@ -56,6 +56,19 @@ def test_edges_follow_the_labelled_texts(endpoint, marked, said, expected):
     )
 
 
+@pytest.mark.parametrize(
+    ("pattern", "said"),
+    [("{0}.", "U.S."), ("({0})", "poly ( A )"), ("{0} 2", "IL2"), ("和{0}", "和田")],
+)
+def test_no_word_is_cut_and_no_bracket_left_open(endpoint, pattern, said):
+    assert words(found(endpoint, labelled(pattern, "{0}"), f"in {said} now", said)) == [said]
+
+
+def test_records_that_become_one_leave_a_trace(endpoint):
+    document = found(endpoint, labelled("severe {0}", "{0}"), "severe rash", "severe rash", "rash")
+    assert (words(document), [each.fault for each in document.rejected]) == (["rash"], ["repeat"])
+
+
 def test_one_case_or_mixed_ones_change_nothing(endpoint):
     left_out, taken_in = labelled("severe {0}", "{0}"), labelled("so severe {0}", "severe {0}", 1)
     for pool in (left_out[:1], left_out + taken_in):
@@ -133,6 +146,12 @@ def test_a_text_learns_nothing_from_its_own_gold(endpoint):
     recipe, model = spanwise.Recipe(shots=1), endpoint.model()
     evaluation = spanwise.evaluate(NAMES, gold=gold, model=model, recipe=recipe)
     assert words(evaluation.predictions[0]) == ["severe rash"]
+    assert (
+        "demos:0*"
+        in spanwise.evaluate(
+            NAMES, gold=gold, demos=gold, model=model, recipe=spanwise.Recipe(shots=0)
+        ).headline.signature
+    )
     assert words(found(endpoint, gold, "a severe rash", "severe rash")) == ["rash"]
 
 

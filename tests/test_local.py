@@ -94,7 +94,7 @@ def test_a_model_that_goes_round_in_circles_is_stopped(model):
 @pytest.mark.parametrize("text", ["a|b \\ c\\|d", '"x"\x04 | - y\n- z', "none"], ids=ascii)
 def test_rows_say_only_what_is_in_the_text(model, text):
     for seed in range(3):
-        recipe = spanwise.Recipe(temperature=2, seed=seed, corrections=0, rows=True)
+        recipe = spanwise.Recipe(temperature=2, seed=seed, corrections=0, layout="rows")
         task = PAIRS | {"examples": [{"text": "x", "records": [{"drug": "x", "effect": "x"}]}]}
         document = spanwise.extract(task, text, model=model, recipe=recipe)
         assert (document.status, len(spans(document)) > 0) == ("ok", True)

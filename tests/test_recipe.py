@@ -9,7 +9,20 @@ from hypothesis import strategies as st
 
 import spanwise
 from spanwise.extraction.rows import parse_rows, write_rows
-from support import ENTITIES, NAMES, PAIRS, TASKS, Failure, Said, load, run, save, spans, texts_in
+from support import (
+    ENTITIES,
+    NAMES,
+    PAIRS,
+    TASKS,
+    Failure,
+    Said,
+    load,
+    read,
+    run,
+    save,
+    spans,
+    texts_in,
+)
 
 SHOWN = PAIRS | {"examples": [{"text": "X, so y.", "records": [{"drug": "X", "effect": "y"}]}]}
 POOL = [
@@ -41,7 +54,7 @@ def test_a_grammar_and_demonstrations_bring_rows(llama, caplog):
     document = llama.extract(SHOWN, "Aspirin gave hives.", corrections=0)
     assert (spans(document), len(document.rejected), caplog.text) == ([(0, 7), (13, 18)], 1, "")
     assert llama.requests[0]["messages"][2]["content"] == "- X | y"
-    for task, recipe in ((PAIRS, {}), (SHOWN, {"rows": False})):
+    for task, recipe in ((PAIRS, {}), (SHOWN, {"layout": "json"})):
         llama.extract(task, "Aspirin gave hives.", **recipe)
         assert "JSON" in llama.requests[-1]["messages"][0]["content"]
 
@@ -52,15 +65,21 @@ def test_a_grammar_and_demonstrations_bring_rows(llama, caplog):
         ("None.", "ok", []),
         ("<think>- Lima</think>\nHere they are:\n- Oslo\n", "ok", ["Oslo"]),
         ('{"records": [{"name": "Oslo"}]}', "ok", ["Oslo"]),
+        ("  * Oslo\n2. Lima", "ok", ["Oslo", "Lima"]),
         (Said("- Oslo\n- Li", "length"), "partial", ["Oslo"]),
         ("I cannot say.", "failed", []),
     ],
 )
 def test_rows_as_plain_text(endpoint, reply, status, found):
     endpoint.says(reply)
-    document = endpoint.extract(NAMES, "Oslo and Lima", rows=True)
+    document = endpoint.extract(NAMES, "Oslo and Lima", layout="rows")
     assert (document.status, names(document)) == (status, found)
     assert "response_format" not in endpoint.requests[0]
+
+
+def test_recorded_rows_are_read():
+    assert len(read(PAIRS, "Aspirin gave hives.", "- Aspirin | hives").records) == 1
+    assert read(PAIRS, "Aspirin gave hives.", "- I cannot say.").status == "failed"
 
 
 def test_a_server_that_refuses_the_grammar_of_rows_gets_no_schema(llama):
@@ -84,6 +103,11 @@ def test_similar_texts_follow_the_shared_ones_and_the_nearest_comes_last(endpoin
     assert shown[0][1] == POOL[1]["text"]
     assert shown[1] == [POOL[3]["text"], POOL[0]["text"]]
     assert len(shown[2]) == 2
+
+
+def test_a_blank_text_has_a_prompt_too():
+    files = save("task.yaml", NAMES), save("in.jsonl", {"text": " "})
+    run("extract", *files, "--demos", save("pool.jsonl", *POOL), "--similar", 1, "--show-prompt")
 
 
 def test_a_text_is_not_similar_to_itself_and_none_is_shown_twice(endpoint):
@@ -119,6 +143,11 @@ def test_passes_go_on_until_one_adds_nothing(endpoint):
     )
     so_far = json.loads(endpoint.requests[2]["messages"][-2]["content"])
     assert so_far == {"records": [{"name": "Oslo"}, {"name": "Lima"}]}
+
+
+def test_a_pass_takes_the_places_that_are_left(endpoint):
+    endpoint.says(["New York"], ["York"])
+    assert spans(endpoint.extract(NAMES, "New York, York", passes=2)) == [(0, 8), (10, 14)]
 
 
 def test_a_pass_that_fails_loses_nothing_and_says_so(endpoint):
@@ -165,6 +194,20 @@ def test_the_order_of_a_list_splits_no_vote(endpoint):
     assert [each["confidence"] for each in endpoint.extract(task, "A B", votes=2).records] == [1]
 
 
+def test_free_text_and_swappable_fields_split_no_vote(endpoint):
+    task = PAIRS | {"fields": PAIRS["fields"] | {"why": "text"}, "unordered": ["drug", "effect"]}
+    endpoint.answer = by_seed([["A", "B", "so"]], [["B", "A", "thus"], ["A", "C", "hence"]])
+    document = endpoint.extract(task, "A B", votes=2, corrections=0)
+    assert [(each["why"], each["confidence"]) for each in document.records] == [("so", 1)]
+    assert [each.fault for each in document.rejected] == ["not_in_text"]
+
+
+def test_a_study_refuses_a_setting_before_any_request(endpoint):
+    files = save("task.yaml", NAMES), "--gold", save("gold.jsonl", *POOL)
+    run("study", *files, "--layout", "rows", *endpoint.options, status=2)
+    assert not endpoint.requests
+
+
 def test_a_sample_that_fails_has_no_vote(endpoint):
     endpoint.answer = by_seed(Failure(400), ["Oslo"], Failure(400))
     document = endpoint.extract(NAMES, "Oslo", votes=3)
@@ -198,8 +241,8 @@ def test_an_estimate_counts_votes_and_passes():
 @pytest.mark.parametrize(
     ("task", "recipe", "remedy"),
     [
-        (TASKS / "events.yaml", {"rows": True}, "leave it out"),
-        (NAMES, {"rows": True, "reply_mode": "schema"}, "leave it out"),
+        (TASKS / "events.yaml", {"layout": "rows"}, "leave it out"),
+        (NAMES, {"layout": "rows", "reply_mode": "schema"}, "leave it out"),
         (NAMES | {"many": False}, {"passes": 2}, "drop --passes"),
         (NAMES | {"fields": {"confidence": "number"}}, {"votes": 2}, "rename"),
         (NAMES, {"min_confidence": 0.9}, "add --votes"),

@@ -230,3 +230,9 @@ def test_a_limit_is_a_seeded_sample(labelled):
 
     assert sample(3, 0) == sample(3, 0) != sample(3, 1)
     assert sample(3, 0) < sample(6, 0)
+
+
+def test_a_mention_nested_where_one_value_belongs_is_explained():
+    gold = [{"text": "Oslo", "records": [{"name": [{"text": "Oslo", "start": 0, "end": 4}]}]}]
+    with pytest.raises(spanwise.UsageError, match="should be a single value"):
+        spanwise.score(NAMES, gold=gold, predictions=gold)

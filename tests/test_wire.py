@@ -53,3 +53,10 @@ def test_anthropic_is_sent_the_version_that_its_sdk_sends(endpoint):
     run("extract", save("task.yaml", NAMES), *endpoint.flags("anthropic"), stdin="Oslo")
     official = anthropic.Anthropic(api_key="none").default_headers
     assert endpoint.last_headers["anthropic-version"] == official["anthropic-version"]
+
+
+def test_a_socks_proxy_is_refused(endpoint, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"socks5://127.0.0.1:{endpoint.server_port}")
+    monkeypatch.setenv("no_proxy", "elsewhere")
+    with pytest.raises(spanwise.UsageError, match="SOCKS"):
+        endpoint.extract(NAMES, "Oslo")

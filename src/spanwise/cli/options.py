@@ -72,10 +72,10 @@ class Model:
     ] = None
     requests_per_minute: Annotated[
         float | None,
-        Option("--rpm", min=0.001, metavar="N", help="The most requests a minute."),
+        Option("--requests-per-minute", "--rpm", min=0.001, metavar="N", help="At most."),
     ] = None
     tokens_per_minute: Annotated[
-        float | None, Option("--tpm", min=1, metavar="N", help="The most tokens a minute.")
+        float | None, Option("--tokens-per-minute", "--tpm", min=1, metavar="N", help="At most.")
     ] = None
     price: Annotated[
         tuple[float, float] | None,
@@ -195,11 +195,9 @@ class Asking(Prompting):
     conventions: Annotated[
         bool | None, Option(help="Mark mentions as the labelled texts do. Default: yes.")
     ] = None
-    rows: Annotated[
-        bool | None,
-        Option(
-            help="A line for each record, not JSON. Default: with a grammar and demonstrations."
-        ),
+    layout: Annotated[
+        Literal["json", "rows"] | None,
+        Option(help="Of the reply. Default: rows, given a grammar and demonstrations."),
     ] = None
     passes: Annotated[
         int | None,

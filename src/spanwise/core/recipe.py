@@ -17,15 +17,15 @@ class Recipe(Spec):
 
     reply_mode: ReplyMode | None = None
     """How the reply is constrained. None takes the strictest that the model supports."""
-    rows: bool | None = None
-    """A line for each record in place of JSON. None: with a grammar and demonstrations."""
+    layout: Literal["json", "rows"] | None = None
+    """Of the reply. None takes rows for simple records, given a grammar and demonstrations."""
     shots: NonNegativeInt | None = None
     """Demonstrations that every text gets. None shows the task's examples, or five of `demos`."""
     similar: NonNegativeInt = 0
     """Further demonstrations for each text: the labelled texts that are most like it."""
     conventions: bool = True
     """Mentions are made to begin and end as those of the labelled texts do."""
-    group: PositiveInt | None = None
+    draw: PositiveInt | None = None
     """One of several seeded draws of demonstrations. None shows the examples first."""
     one_per_label: bool = False
     """In place of `shots`, the fewest demonstrations that show every label."""

@@ -97,6 +97,15 @@ class Task(Spec):
         named = {path.partition(".")[0] for path in score.fields}
         return {name: field for name, field in self.fields.items() if name in named or not named}
 
+    def swappable(self, record: Record) -> tuple[str, ...]:
+        """The fields whose order says nothing in this record."""
+        for name, value in record.items():
+            field = self.fields.get(name) or self.given.get(name)
+            label = field.labels.get(value) if field and type(value) is str else None
+            if label and label.symmetric:
+                return self.arguments
+        return self.unordered
+
     def item_of(self, record: Record) -> Record:
         """The given item that a stored record answers."""
         return {name: record[name] for name in self.given if name in record}

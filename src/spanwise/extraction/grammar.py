@@ -19,7 +19,7 @@ string ::= "\"" ([^"\\\x00-\x1F] | "\\" ["\\/nt])+ "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,15})
 number ::= integer ("." [0-9]{1,8})?
 """
-_SPECIAL = re.compile(r'["\\\x00-\x1f]')
+_CONTROL = re.compile(r"[\x00-\x1f]")
 _MOST_WHOLE_NUMBERS_LISTED = 101
 # Bounded, since a small model may never stop explaining.
 _EXPLAINING = rf'"{{\"{EXPLANATION}\": \"" ([^"\\\x00-\x1F] | "\\" ["\\/nt]){{1,800}} "\""'
@@ -168,4 +168,5 @@ def _either(options: Iterable[str]) -> str:
 
 
 def _literal(text: str) -> str:
-    return '"' + _SPECIAL.sub(lambda found: f"\\x{ord(found[0]):02x}", text) + '"'
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", escaped) + '"'

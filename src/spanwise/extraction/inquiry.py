@@ -108,7 +108,8 @@ class Inquiry:
             turn = prompt.plea_for_more(self.task, self.recipe, so_far)
             try:
                 further = replace(request, messages=(*request.messages, *turn))
-                part, _ = await self._attempts(passage, further)
+                reader = ReplyReader(self.task, self.recipe, so_far)
+                part, _ = await self._attempts(replace(passage, reader=reader), further)
             except RequestError as error:
                 self.unreached = True
                 return [*parts, Part(passage.span, Reading(lost=f"pass {number}: {error}"))]

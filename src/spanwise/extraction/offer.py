@@ -8,35 +8,42 @@ from spanwise.core.task import Task
 from spanwise.extraction.rows import fits_rows
 from spanwise.models.protocol import Model
 
-_MODES_OF_ROWS = ("grammar", "text")
 
-
-def settled(task: Task, recipe: Recipe, model: Model, *, has_demonstrations: bool) -> Recipe:
-    """With the choices that it leaves open made, and checked against the task and the model."""
-    mode = recipe.reply_mode or next(
-        (each for each in model.modes if each in _MODES_OF_ROWS or not recipe.rows), model.modes[0]
-    )
-    if mode == "json" and mode not in model.modes:
-        mode = "text"  # The prompt asks for JSON either way.
-    if mode not in model.modes:
+def check_fit(task: Task, recipe: Recipe) -> None:
+    """Refuse settings that cannot apply to the task, whatever the model."""
+    if recipe.wording > (count := len(task.instructions)):
+        raise UsageError(f"there is no wording {recipe.wording}; the task has {count}")
+    if recipe.layout == "rows" and not _may_use_rows(task, recipe):
         raise UsageError(
-            f"{model.name} has no reply mode '{mode}'; it has {', '.join(model.modes)}"
+            "--layout rows is for records of single mentions and labels, in the reply modes "
+            "grammar and text, without a chain of thought; leave it out"
         )
-    may_use_rows = fits_rows(task) and not (recipe.chain_of_thought or recipe.strict)
-    if recipe.rows and not (may_use_rows and mode in _MODES_OF_ROWS):
-        raise UsageError(
-            "--rows is for records of single mentions and labels, in the reply modes grammar and "
-            "text, without a chain of thought; leave it out"
-        )
-    if recipe.passes > 1 and not task.many:
-        raise UsageError("the task has one answer, so a further pass can add none; drop --passes")
+    if recipe.passes > 1 and (task.given or task.needs_answers):
+        raise UsageError("a further pass is for tasks that list what they find; drop --passes")
     if recipe.votes > 1 and CONFIDENCE in task.all_fields:
         raise UsageError(f"--votes gives each record a '{CONFIDENCE}'; rename the task's field")
     if recipe.votes == 1 and recipe.min_confidence != Recipe().min_confidence:
         raise UsageError("a confidence comes from several samples; add --votes N")
-    by_default = may_use_rows and mode == "grammar" and has_demonstrations
-    rows = (by_default or None) if recipe.rows is None else recipe.rows
-    return recipe.model_copy(update={"reply_mode": mode, "rows": rows})
+
+
+def settled(task: Task, recipe: Recipe, model: Model, *, has_demonstrations: bool) -> Recipe:
+    """With the reply's mode and layout chosen for this model."""
+    mode, layout = recipe.reply_mode or model.modes[0], recipe.layout
+    if mode == "json" and mode not in model.modes:
+        mode = "text"  # The prompt asks for JSON either way.
+    if layout == "rows" and mode != "grammar":
+        mode = "text"
+    if mode not in model.modes:
+        choices = ", ".join(model.modes)
+        raise UsageError(f"{model.name} has no reply mode '{mode}'; it has {choices}")
+    if not layout and mode == "grammar" and has_demonstrations and _may_use_rows(task, recipe):
+        layout = "rows"
+    return recipe.model_copy(update={"reply_mode": mode, "layout": layout})
+
+
+def _may_use_rows(task: Task, recipe: Recipe) -> bool:
+    needs_json = recipe.chain_of_thought or recipe.strict or recipe.reply_mode in ("schema", "json")
+    return fits_rows(task) and not needs_json
 
 
 def offered(task: Task, recipe: Recipe) -> Task:

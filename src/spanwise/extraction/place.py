@@ -26,6 +26,10 @@ class Placer:
         self._first: dict[tuple[str, ...], _Placement] = {}
         self._covered = bytearray(len(locator.text))
 
+    def avoid(self, placed: list[Record]) -> None:
+        for start, end in filter(None, (mention.span for mention in mentions_in(placed))):
+            self._cover(Occurrence(start, end, None))
+
     def place(self, records: Sequence[Record], *, everywhere: bool = False) -> list[list[Record]]:
         """For each record, its placed copies: one, or with `everywhere` one per free occurrence.
 

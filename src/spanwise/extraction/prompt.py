@@ -85,7 +85,7 @@ def plea_for_more(task: Task, recipe: Recipe, so_far: Document) -> tuple[Message
 
 def _reply(task: Task, recipe: Recipe, shown: Document) -> str:
     right = answer(task, shown)
-    if recipe.rows:
+    if recipe.layout == "rows":
         return write_rows(record.values() for record in right[task.key])
     if wants_bare_answers(task, recipe):
         return "\n".join(str(record[name]) for record in right[task.key] for name in task.fields)
@@ -127,7 +127,7 @@ def _form(task: Task, recipe: Recipe) -> str:
         nature = f"one of {', '.join(field.labels)}" if field.labels else _nature(field)
         each = " Give each item's on a line of its own." if task.given else ""
         return f"Reply with the {name} alone, and no reasons: {nature}.{each}"
-    if recipe.rows:
+    if recipe.layout == "rows":
         return (
             f"Reply with a line for each record, in this form:\n{write_rows([task.fields])}\n"
             f"List every record. If there is none, reply: {NOTHING}"

@@ -14,7 +14,7 @@ from spanwise.extraction.offer import offered, wants_bare_answers
 from spanwise.extraction.parse import Parsed, UnusableReply, has_json, parse, parse_strictly
 from spanwise.extraction.place import Placer
 from spanwise.extraction.plain import parse_plainly
-from spanwise.extraction.rows import parse_rows
+from spanwise.extraction.rows import fits_rows, parse_rows
 from spanwise.extraction.validate import Invalid, Validator, quote
 from spanwise.models.protocol import Finish
 
@@ -53,7 +53,9 @@ class ReplyReader:
     """Reads replies about one text."""
 
     def __init__(self, task: Task, recipe: Recipe, document: Document) -> None:
+        """The document's records are those of earlier passes, whose places new ones avoid."""
         self._task, self._recipe, self._given = task, recipe, document.given
+        self._earlier = document.records
         self._locator, self._offered = Locator(document.text), offered(task, recipe)
 
     def read(self, reply: str, finish: Finish = "stop") -> Reading:
@@ -77,7 +79,7 @@ class ReplyReader:
     def is_faithful(self, reply: str) -> bool:
         """Whether the reply, just as it is, has the form that was asked for, and its labels."""
         try:
-            if self._recipe.rows:
+            if self._recipe.layout == "rows":
                 parsed = parse_rows(reply, finished=True)
             elif wants_bare_answers(self._task, self._recipe):
                 parsed = self._plainly(reply)
@@ -93,7 +95,9 @@ class ReplyReader:
         """Whether the model goes round a list, or repeats records that have no place left."""
         if "," in unfinished[-3:] and endless_list(unfinished):
             return True
-        if ("\n" if self._recipe.rows else "}") not in unfinished[-3:]:  # No record has just ended.
+        if ("\n" if self._recipe.layout == "rows" else "}") not in unfinished[
+            -3:
+        ]:  # No record has just ended.
             return False
         rejected = self.read(unfinished, "loop").rejected
         return sum(each.fault == "repeat" for each in rejected) >= _REPEATS_OF_A_LOOP
@@ -101,14 +105,26 @@ class ReplyReader:
     def _parse(self, reply: str, finish: Finish) -> Parsed:
         if self._recipe.strict:
             return parse_strictly(reply, self._task)
-        if self._recipe.rows and (parsed := parse_rows(reply, finished=finish == "stop")):
+        if self._recipe.layout == "rows" and (
+            parsed := parse_rows(reply, finished=finish == "stop")
+        ):
             return parsed
         try:
             return parse(reply, self._task, repair=self._recipe.repair)
         except UnusableReply:
-            if finish == "stop" and not has_json(reply) and (parsed := self._plainly(reply)):
+            if finish != "stop" or has_json(reply):
+                raise
+            if parsed := self._plainly(reply) or self._as_rows(reply):
                 return parsed
             raise
+
+    def _as_rows(self, reply: str) -> Parsed | None:
+        """Where rows were not asked for, as in recorded replies, each must have every field."""
+        width = len(self._task.fields)
+        if self._recipe.verbatim or width < 2 or not fits_rows(self._task):
+            return None
+        parsed = parse_rows(reply, finished=True)
+        return parsed if parsed and all(len(row) == width for row in parsed.items) else None
 
     def _plainly(self, reply: str) -> Parsed | None:
         def fits(value: str) -> bool:
@@ -139,6 +155,7 @@ class ReplyReader:
 
         by_offsets = task.scores[0].match == "span"
         placer = Placer(self._locator, verbatim=verbatim, any_spacing=by_offsets)
+        placer.avoid(self._earlier)
         placed = placer.place([record for _, record in valid], everywhere=task.marks_everywhere)
         records: list[Record] = []
         seen: set[Hashable] = set()

@@ -17,7 +17,7 @@ def request_for(
 ) -> Request:
     mode, before = recipe.reply_mode or "schema", opening(task, recipe, shown)
     # With a grammar too, for a server that turns that down.
-    has_schema = mode in ("schema", "grammar") and not recipe.rows
+    has_schema = mode in ("schema", "grammar") and recipe.layout != "rows"
     schema = reply_schema(offered(task, recipe), explained=recipe.chain_of_thought)
     return Request(
         (*before, question(passage)),
@@ -36,6 +36,6 @@ def grammar_for(
     task: Task, recipe: Recipe, passage: Document, longest_list: int | None = None
 ) -> str:
     task, explained = offered(task, recipe), recipe.chain_of_thought
-    if recipe.rows:
+    if recipe.layout == "rows":
         return rows_grammar(task, passage)
     return reply_grammar(task, passage, explained=explained, longest_list=longest_list)

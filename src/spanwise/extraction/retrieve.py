@@ -18,7 +18,9 @@ class Retriever:
 
     def ranked(self, text: str) -> Iterator[Document]:
         """The most similar first, and among equals in the pool's order."""
-        scores = self._index.get_scores(sorted(set(_terms(text))) or [""])
+        if not (terms := sorted(set(_terms(text)))):
+            return iter(self._pool)
+        scores = self._index.get_scores(terms)
         return (self._pool[index] for index in (-scores).argsort(kind="stable"))
 
 

@@ -8,6 +8,7 @@ from spanwise.extraction.parse import Parsed, without_reasoning
 
 BULLET, BAR, NOTHING = "- ", " | ", "none"
 
+_ANY_BULLET = re.compile(r"^\s*(?:[-*•]\s*|\d+[.)]\s+)")
 _CELL = re.compile(r"((?:[^|\\]|\\.?)*)(?:\||$)")
 _ESCAPED = re.compile(r"\\([|\\])")
 
@@ -35,7 +36,8 @@ def parse_rows(reply: str, *, finished: bool) -> Parsed | None:
     if finished and "".join(lines).strip(" .").casefold() == NOTHING:
         return Parsed([])
     whole = lines if finished else lines[:-1]
-    rows = [_cells(line.removeprefix(BULLET)) for line in whole if line.startswith(BULLET)]
+    marked = (line for line in whole if _ANY_BULLET.match(line) or BAR in line)
+    rows = [_cells(_ANY_BULLET.sub("", line)) for line in marked]
     return Parsed(rows, cut_off=not finished) if rows else None
 
 

@@ -167,6 +167,8 @@ def _by_field(raw: Any, names: list[str]) -> dict[str, Any]:
 
 def _string(name: str, raw: Any) -> str:
     """Where a string is expected, an object with one key or a list of one reads as its value."""
+    if isinstance(raw, Mention):
+        raw = raw.model_dump()
     if isinstance(raw, dict | list) and len(raw) == 1:
         return _string(name, next(iter(raw.values() if isinstance(raw, dict) else raw)))
     if isinstance(raw, dict | list) or raw is None:

@@ -2,9 +2,18 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, get_args
 
-from spanwise.core.document import CONFIDENCE, Document, Mention, Rejection, identity, map_mentions
+from spanwise.core.document import (
+    CONFIDENCE,
+    Document,
+    Mention,
+    Record,
+    Rejection,
+    Status,
+    identity,
+    map_mentions,
+)
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
 from spanwise.extraction.validate import quote
@@ -21,19 +30,21 @@ def samples_of(recipe: Recipe) -> list[Recipe]:
 
 
 def elected(task: Task, samples: Sequence[Document], min_confidence: float) -> Document:
-    """Each record's confidence is the share of the samples that gave it. Failed ones have no vote.
+    """Each record's confidence is the share of the samples that gave it.
 
-    Where an answer is needed, the most confident one stands, and on a tie the earliest.
+    Only the most complete samples vote. Where an answer is needed, the most confident one stands,
+    and on a tie the earliest.
     """
-    voters = [each for each in samples if each.status != "failed"] or samples[:1]
-    ballots = [{_ballot(record): record for record in each.records} for each in voters]
+    best = min((each.status for each in samples), key=get_args(Status).index)
+    voters = [each for each in samples if each.status == best]
+    ballots = [{_ballot(task, record): record for record in each.records} for each in voters]
     votes = Counter(key for ballot in ballots for key in ballot)
     candidates = {key: record for ballot in reversed(ballots) for key, record in ballot.items()}
     favourites: dict[Hashable, Hashable] = {}
     for key, _ in votes.most_common() if task.needs_answers else ():
         favourites.setdefault(identity(task.item_of(candidates[key])), key)
 
-    records, rejected = [], list(voters[0].rejected)
+    records, rejected = [], list({repr(r): r for each in voters for r in each.rejected}.values())
     for key, count in votes.items():
         confidence = round(count / len(voters), 2)
         record = candidates[key] | {CONFIDENCE: confidence}
@@ -46,17 +57,29 @@ def elected(task: Task, samples: Sequence[Document], min_confidence: float) -> D
             rejected.append(Rejection.of(record, "outvoted", reason))
 
     losses = [f"sample {n}: {each.reason}" for n, each in enumerate(samples, 1) if each.reason]
-    status = "partial" if losses and voters[0].status != "failed" else voters[0].status
+    status = "partial" if losses and best == "ok" else best
     ending = {"status": status, "reason": "; ".join(losses) or None}
     return voters[0].model_copy(update={"records": records, "rejected": rejected} | ending)
 
 
-def _ballot(value: Any) -> Hashable:
-    """Equal for records that say the same of the same places, in whatever order their lists are."""
+def _ballot(task: Task, record: Record) -> Hashable:
+    """Equal for records that say the same, in whatever order their lists and swappable fields are.
+
+    Free text is worded anew each time, so it counts only where the record has nothing else.
+    """
+    firm = [name for name, field in task.fields.items() if field.kind != "text"] or task.fields
+    swappable = task.swappable(record)
+    return frozenset(
+        (None if name in swappable else name, _meaning(record.get(name)))
+        for name in (*task.given, *firm)
+    )
+
+
+def _meaning(value: Any) -> Hashable:
     if isinstance(value, dict):
-        return frozenset((name, _ballot(inner)) for name, inner in value.items())
+        return frozenset((name, _meaning(inner)) for name, inner in value.items())
     if isinstance(value, list):
-        return frozenset(map(_ballot, value))
+        return frozenset(map(_meaning, value))
     if isinstance(value, Mention):
         return value.span or value.text
     return str(value).casefold()

@@ -79,7 +79,8 @@ class Endpoint:
         usual = (os.environ.get(f"{provider}_BASE_URL") or official).rstrip("/")
         self.url = (base_url or usual).rstrip("/")
         self.address, self.is_official = _without_credentials(self.url), self.url == official
-        self._variable = f"{provider}_API_KEY" if self.url == usual else "SPANWISE_API_KEY"
+        self.is_usual = self.url == usual
+        self._variable = f"{provider}_API_KEY" if self.is_usual else "SPANWISE_API_KEY"
         self._key = os.environ.get(self._variable, "").strip()
 
     def key(self) -> str:

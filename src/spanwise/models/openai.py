@@ -37,8 +37,8 @@ class OpenAIModel(Remote):
         self._server = None
 
     def headers(self) -> dict[str, str]:
-        named = _ACCOUNT.items() if self.endpoint.is_official else ()
-        account = {header: value for header, name in named if (value := os.environ.get(name))}
+        named = _ACCOUNT.items() if self.endpoint.is_usual else ()
+        account = {key: value for key, name in named if (value := os.getenv(name, "").strip())}
         return {"Authorization": f"Bearer {self.endpoint.key()}"} | account
 
     @cached_property

@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 import aiohttp
 import truststore
 
+from spanwise.core.errors import UsageError
 from spanwise.core.version import __version__
 from spanwise.models.endpoint import CONNECT_TIMEOUT, Endpoint, Refusal
 
@@ -29,11 +30,12 @@ class Wire:
         if url.username or url.password:
             secret = unquote(f"{url.username or ''}:{url.password or ''}").encode()
             self._headers["Authorization"] = f"Basic {b64encode(secret).decode()}"
+        proxy = _proxy(url.scheme, url.netloc.rpartition("@")[2])
         connector = aiohttp.TCPConnector(limit=0, ssl=_trust() if url.scheme == "https" else True)
         self._session = aiohttp.ClientSession(
             connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=_proxy(url.scheme, url.netloc.rpartition("@")[2]),
+            proxy=proxy,
         )
 
     async def call(self, path: str, body: Any, timeout: float) -> Any:
@@ -52,6 +54,10 @@ class Wire:
             raise self._endpoint.distrusted(str(error.certificate_error)) from None
         except (aiohttp.ClientError, OSError) as error:
             raise self._endpoint.silence(timed_out=isinstance(error, TimeoutError)) from None
+        except ValueError:  # Its message may quote a header, and so a key.
+            raise UsageError(
+                f"cannot send a request to {self._endpoint.address}; check how it is spelled"
+            ) from None
         try:
             answer = json.loads(content)
         except (ValueError, RecursionError):
@@ -77,4 +83,8 @@ def _proxy(scheme: str, host: str) -> str | None:
     proxy = proxies.get(scheme) or proxies.get("all")
     if not proxy or urllib.request.proxy_bypass(host):
         return None
+    if proxy.startswith("socks"):
+        raise UsageError(
+            "a SOCKS proxy cannot be used; name another in HTTPS_PROXY, or set NO_PROXY"
+        )
     return proxy if "://" in proxy else f"http://{proxy}"

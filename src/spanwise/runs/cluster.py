@@ -78,6 +78,8 @@ async def on_cluster(
 ) -> AsyncGenerator[Outcome, None]:
     if not ray.is_initialized():  # It stays joined for later jobs, and leaves when Python does.
         await in_daemon(_join, job.model.ray)
+    if job.shown.conventions:
+        job.shown.conventions.learned()  # Once here, and not again for each share.
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     actor: Any = ray.remote(_Keeper).options(num_cpus=0, scheduling_strategy=here)
     keeper = actor.remote(connection.store and connection.store.path, connection.ledger)

@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator, AsyncIterable
 
 from spanwise.core.document import Document
 from spanwise.core.recipe import Recipe
+from spanwise.extraction.offer import check_fit
 from spanwise.extraction.outcome import Outcome
 from spanwise.models.connect import ModelSettings
 from spanwise.runs.jobs import Job
@@ -17,6 +18,7 @@ def extraction_job(
 ) -> Job:
     """A reply that was unusable is asked for again, where an evaluation would keep it."""
     recipe = recipe.over(assignment.base_recipe(recipe))
+    check_fit(assignment.task, recipe)
     shown = demonstrations_for(assignment, recipe, demos)
     return Job(assignment.task, recipe, shown, model, retry_cached_failures=True)
 

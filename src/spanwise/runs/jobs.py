@@ -17,6 +17,7 @@ from spanwise.extraction.outcome import Outcome
 from spanwise.models.batches import Batches
 from spanwise.models.connect import Connection, ModelSettings, connect, unopened
 from spanwise.models.protocol import Message
+from spanwise.models.remote import Remote
 from spanwise.runs.flow import at_hand, in_order
 
 _MOST_WAITING = 5000
@@ -59,10 +60,12 @@ class Job:
         A model is reached only to explain demonstrations, or to say whether it takes a grammar.
         """
         async with AsyncExitStack() as stack:
-            if self.shown.count and (self.recipe.chain_of_thought or self.model.base_url):
+            model = unopened(self.model)
+            is_server = isinstance(model, Remote) and not model.endpoint.is_official
+            if self.shown.count and (self.recipe.chain_of_thought or is_server):
                 extractor = self.extractor(await stack.enter_async_context(connect(self.model)))
             else:
-                extractor = Extractor(self.task, self.recipe, unopened(self.model), self.shown)
+                extractor = Extractor(self.task, self.recipe, model, self.shown)
             return (await extractor.request(document, document)).messages
 
     def extractor(self, connection: Connection) -> Extractor:

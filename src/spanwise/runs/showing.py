@@ -31,7 +31,7 @@ def demonstrations_for(
     examples = examples_of(task) if demos is None else []
     unstated = len(examples) if demos is None else USUAL_SHOTS
     shots = unstated if recipe.shots is None else recipe.shots
-    examples_do = shots <= len(examples) and not (shots and recipe.group)
+    examples_do = shots <= len(examples) and not (shots and recipe.draw)
     wants_more = recipe.one_per_label or recipe.similar or not examples_do
     origins = ["examples"] if examples else []
     others: Sequence[Document] = ()
@@ -49,7 +49,7 @@ def demonstrations_for(
                 "no demonstration has a label; use --shots in place of --one-per-label"
             )
         pool, shots = first + [each for each in drawn if each not in first], len(first)
-    elif recipe.group:
+    elif recipe.draw:
         pool = varied_first(_drawn(task, [*examples, *others], recipe), task.fields, shots)
     else:
         drawn = _drawn(task, others, recipe)
@@ -74,4 +74,4 @@ def _drawn(task: Task, documents: Iterable[Document], recipe: Recipe) -> list[Do
         and not unplaced(each)
         and not any(label in recipe.withheld for _, label in labels_in(each.records, task.fields))
     )
-    return shuffled(showable, recipe.seed, f"demonstrations{recipe.group or ''}")
+    return shuffled(showable, recipe.seed, f"demonstrations{recipe.draw or ''}")

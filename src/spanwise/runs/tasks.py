@@ -49,8 +49,6 @@ class Assignment:
 
     def base_recipe(self, recipe: Recipe) -> Recipe:
         """The defaults that `recipe` builds on."""
-        if recipe.wording > (count := len(self.task.instructions)):
-            raise UsageError(f"there is no wording {recipe.wording}; the task has {count}")
         if recipe.base == "default":
             return Recipe()
         if self.benchmark is None:

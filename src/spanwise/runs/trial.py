@@ -15,6 +15,7 @@ from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match, Score
 from spanwise.extraction.bind import bind_input
 from spanwise.extraction.demonstrations import Demonstrations
+from spanwise.extraction.offer import check_fit
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.request import request_for
 from spanwise.models.connect import ModelSettings
@@ -60,6 +61,7 @@ class Trial:
         self.task = self.assignment.task
         self._base = self.assignment.base_recipe(recipe)
         self.recipe, self.stated = recipe.over(self._base), recipe.model_fields_set
+        check_fit(self.task, self.recipe)
         self.gold = Gold.of(
             self.assignment,
             selection.gold,
@@ -76,6 +78,7 @@ class Trial:
         """The same trial with other settings of its recipe, other gold or another folder."""
         trial = copy(self)
         trial.recipe, trial.gold = self.recipe.model_copy(update=settings), gold or self.gold
+        check_fit(self.task, trial.recipe)
         trial._folder = RunFolder(out, self._inputs) if out else self._folder
         return trial
 
@@ -114,7 +117,7 @@ class Trial:
         on_document: Callable[[], None] = lambda: None,
     ) -> Evaluation:
         used = shown.pool if shown.similar or shown.conventions else shown.pool[: shown.shots]
-        origin = f"{shown.count}*{shown.origin}@{fingerprint_of(used)}" if shown.count else None
+        origin = f"{shown.count}*{shown.origin}@{fingerprint_of(used)}" if used else None
         done: list[Outcome] = []
         async with self.job(model, shown).started(at_hand(self.inputs())) as (extractor, outcomes):
             began = time.perf_counter()

@@ -96,7 +96,7 @@ def analyse(aligner: Aligner, alignments: Sequence[Alignment]) -> Analysis:
 
 def _thresholds(aligner: Aligner, alignments: Sequence[Alignment]) -> Iterator[Threshold]:
     """One for each confidence that occurs, or if those are many, for each tenth."""
-    if CONFIDENCE in aligner.task.all_fields:
+    if CONFIDENCE in aligner.task.all_fields or aligner.task.needs_answers:
         return
     seen = {r[CONFIDENCE] for each in alignments for r in each.predicted.records if CONFIDENCE in r}
     for least in sorted(seen) if len(seen) <= len(_TENTHS) else _TENTHS:

@@ -107,7 +107,7 @@ class _Inquest:
         if task.given and _item(task, unit) != _item(task, right):
             return False
         said, wanted = self._mentions(unit), self._mentions(right)
-        pair = self._projection.swappable(unit.record) or self._projection.swappable(right.record)
+        pair = task.swappable(unit.record) or task.swappable(right.record)
         swap = dict(zip(pair, reversed(pair), strict=True))
         swapped = {(swap.get(path[0], path[0]), *path[1:]): each for path, each in said.items()}
         return any(

@@ -35,12 +35,6 @@ class Projection:
         self.fields = _pruned(task.all_fields, [*task.given, *(score.fields or task.fields)])
         self._declared = task.all_fields
         self._entered = _entered(self._declared, self.fields)
-        self._symmetric = {
-            (name, word)
-            for name, field in task.all_fields.items()
-            for word, label in field.labels.items()
-            if label.symmetric
-        }
 
     @property
     def answers_with_mentions(self) -> bool:
@@ -71,7 +65,7 @@ class Projection:
     def readings(
         self, record: Record, namer: Namer, without: Collection[str] = ()
     ) -> list[Hashable]:
-        fields, swappable = self.fields, self.swappable(record)
+        fields, swappable = self.fields, self.task.swappable(record)
         if without:
             fields = {name: field for name, field in fields.items() if name not in without}
         item = record.get(ITEM) if self.task.given else None
@@ -100,12 +94,6 @@ class Projection:
             record | {ITEM: rank} if (rank := twins[wording(item)].index(item)) else record
             for record, item in zip(document.records, items, strict=True)
         ]
-
-    def swappable(self, record: Record) -> Sequence[str]:
-        for name, word in self._symmetric:
-            if record.get(name) == word:
-                return self.task.arguments
-        return self.task.unordered
 
 
 def _pruned(fields: Fields, paths: Sequence[str]) -> Fields:

@@ -81,8 +81,10 @@ class Study:
 
     def requests(self) -> dict[str, int]:
         """Before corrections, the passages of long texts, and what the cache holds."""
+        each = self._trial.recipe.votes * self._trial.recipe.passes
         counts = {
-            stage: sum(len(run.trial.asked) for run in runs) for stage, runs in self._stages.items()
+            stage: each * sum(len(run.trial.asked) for run in runs)
+            for stage, runs in self._stages.items()
         }
         if CHAIN in counts:
             counts[CHAIN] += len(set(self._unexplained()))
@@ -137,7 +139,7 @@ class Study:
         shots = None if self._trial.recipe.one_per_label else self._shots
         settings = {"shots": shots, "chain_of_thought": stage == CHAIN}
         trials = (
-            self._trial.varied(self.folder / f"{stage}-{n}", None, group=n, **settings)
+            self._trial.varied(self.folder / f"{stage}-{n}", None, draw=n, **settings)
             for n in range(1, _GROUPS + 1)
         )
         return [_Run(trial, trial.demonstrations(self._demos)) for trial in trials]

@@ -9,7 +9,7 @@ recipe:
   corrections: 0
   repair: false
   verbatim: true
-varied: [wording, shots, group, chain_of_thought]
+varied: [wording, shots, draw, chain_of_thought]
 
 # Mean F1 of gpt-3.5-turbo-0301, from the paper's Tables 10 to 19; the records are from its Table 1.
 systems:

@@ -36,10 +36,13 @@ class Conventions:
             return document
         marks = self._kinship.marks(document)
         barred = frozenset(fold for mark in marks for fold in self._folds.get(mark, ()))
+        return self.learned(barred).applied(document)
+
+    def learned(self, barred: frozenset[int] = frozenset()) -> "_Learned":
         if barred not in self._learned:
             others = [each for each in self._pool if self._fold(each) not in barred]
             self._learned[barred] = _Learned(self._task, others)
-        return self._learned[barred].applied(document)
+        return self._learned[barred]
 
     def _fold(self, document: Document) -> int:
         return zlib.crc32(repr(min(self._kinship.marks(document))).encode()) % _FOLDS
@@ -73,7 +76,9 @@ class _Learned:
             for name, label in usual.items():
                 reason = f"its {name} is changed to {label}, as in the labelled texts"
                 rejected.append(Rejection.of(record, "unconventional", reason))
-            records.setdefault(identity(moved | usual), moved | usual)
+            kept = moved | usual
+            if records.setdefault(identity(kept), kept) is not kept:
+                rejected.append(Rejection.of(record, "repeat", "it comes to repeat a record"))
         return document.model_copy(update={"records": list(records.values()), "rejected": rejected})
 
     def _objections(self, text: Marked, record: Record) -> Iterator[str]:
