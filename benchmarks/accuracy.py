@@ -5,14 +5,20 @@ python benchmarks/accuracy.py [ablation] [replayed REPLIES] [test]
 Replies are cached, so only the first run takes hours. REPLIES are a model's, recorded on ADE.
 """
 
+import asyncio
 import json
 import sys
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from paired import gain, interval
 
 import spanwise
+from spanwise.extraction.demonstrations import Demonstrations
+from spanwise.extraction.retrieve import Retriever
 from spanwise.runs.tasks import Assignment
+from spanwise.runs.trial import Selection, Trial
 
 TUNED_ON = {"ade": "dev", "conll03": "dev", "d20b-14res": "train"}  # The last has no dev split.
 DEV_SIZE, TEST_SIZE = 60, 100
@@ -34,8 +40,11 @@ def on_dev(name: str, **changes: object) -> spanwise.Evaluation:
 
 
 def detail(run: spanwise.Evaluation) -> str:
-    tokens = run.summary.output_tokens / len(run.gold)
-    return f"P {run.headline.precision:.0f}, R {run.headline.recall:.0f}, {tokens:.0f} tokens out"
+    """The pace is left out if any reply came from the cache."""
+    score, summary, size = run.headline, run.summary, len(run.gold)
+    pace = "" if summary.cached else f", {summary.seconds / size:.1f} s a text"
+    tokens = summary.output_tokens / size
+    return f"P {score.precision:.0f}, R {score.recall:.0f}, {tokens:.0f} tokens out{pace}"
 
 
 def ablation() -> None:
@@ -45,6 +54,28 @@ def ablation() -> None:
         for change in (change for change, names in CHANGES if name in names):
             changed = on_dev(name, **change)
             print(name, change, gain(base, changed), detail(changed), sep=" | ", flush=True)
+
+
+def shared(name: str = "conll03", size: int = 5) -> None:
+    """Not in the product: groups of like texts get the same similar ones, which stay cached."""
+    recipe = spanwise.Recipe(**BASE, similar=2)
+    trial = Trial(name, Selection(split=TUNED_ON[name], limit=DEV_SIZE), recipe)
+    waiting, ordered, queries = trial.gold.chosen, [], {}
+    while waiting:
+        group = list(islice(Retriever(waiting).ranked(waiting[0].text), size))
+        queries |= {each.id: " ".join(one.text for one in group) for each in group}
+        waiting, ordered = [each for each in waiting if each not in group], ordered + group
+
+    class ByGroup(Demonstrations):
+        def for_text(self, document: spanwise.Document, passage: str | None = None) -> list:
+            return super().for_text(document, queries[document.id])
+
+    shown, trial.gold = (
+        ByGroup(**vars(trial.demonstrations(None))),
+        replace(trial.gold, chosen=ordered),
+    )
+    run = asyncio.run(trial.run(spanwise.ModelSettings(), shown))
+    print(name, f"similar ones shared by {size}", gain(on_dev(name), run), detail(run), sep=" | ")
 
 
 class Replaying:
@@ -82,6 +113,7 @@ if __name__ == "__main__":
     asked = sys.argv[1:] or ["ablation", "test"]
     if "ablation" in asked:
         ablation()
+        shared()
     if "replayed" in asked:
         replayed(Path(asked[asked.index("replayed") + 1]))
     if "test" in asked:
