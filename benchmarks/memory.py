@@ -34,5 +34,5 @@ def peak_megabytes(size: int) -> float:
 
 
 if __name__ == "__main__":
-    small, large = peak_megabytes(20_000), peak_megabytes(200_000)
+    small, large = peak_megabytes(10_000), peak_megabytes(100_000)
     print(f"ratio {large / small:.2f}")

@@ -9,14 +9,17 @@ import json
 import math
 import random
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from peers import SPANWISE, script, spread, timed
 
 import spanwise
+from spanwise.scoring.align import Aligner
+from spanwise.scoring.result import measure
 
-RUNS = 5
+RUNS = 7
 
 
 def spoiled(document: spanwise.Document, types: list[str], rng: random.Random) -> spanwise.Document:
@@ -34,6 +37,13 @@ def spoiled(document: spanwise.Document, types: list[str], rng: random.Random) -
     return document.model_copy(update={"records": records})
 
 
+def seconds_of(work: Callable[[], None]) -> Iterator[float]:
+    for _ in range(RUNS):
+        began = time.perf_counter()
+        work()
+        yield time.perf_counter() - began
+
+
 def main(folder: Path) -> None:
     timed([*SPANWISE, "export", "conll03", "-o", folder / "gold.jsonl"])
     task, gold = spanwise.load_task("conll03"), spanwise.read(folder / "gold.jsonl")
@@ -43,18 +53,21 @@ def main(folder: Path) -> None:
         for ending in ("jsonl", "conll"):
             spanwise.write(documents, folder / f"{name}.{ending}", task=task)
 
-    def in_memory() -> float:
-        began = time.perf_counter()
+    def whole() -> None:
         spanwise.score(task, gold=gold, predictions=predictions, match="span")
-        return time.perf_counter() - began
+
+    def unchecked() -> None:
+        aligner = Aligner(task, task.scores[0].model_copy(update={"match": "span"}))
+        measure(task.name, aligner, list(map(aligner.align, gold, predictions)), "")
 
     print(f"{len(gold):,} sentences; median seconds (range) of {RUNS} runs")
     print("scorer | F1 | from memory | as a command, from files")
     files = ["--gold", "gold.jsonl", "--predictions", "predictions.jsonl", "--match", "span"]
     runs = [timed([*SPANWISE, "score", "conll03", *files, "--json"], folder) for _ in range(RUNS)]
     f1 = json.loads(runs[0].output)["results"][0]["score"]
-    times = [in_memory() for _ in range(RUNS)], [each.seconds for each in runs]
+    times = seconds_of(whole), [each.seconds for each in runs]
     print("spanwise", f"{f1:.2f}", *map(spread, times), sep=" | ")
+    print("its matching, scores and interval alone", "", spread(seconds_of(unchecked)), sep=" | ")
     for name in ("nervaluate", "seqeval"):
         command = [*script("with_scorers"), name, "gold.conll", "predictions.conll"]
         runs = [timed(command, folder) for _ in range(RUNS)]
