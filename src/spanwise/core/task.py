@@ -92,6 +92,11 @@ class Task(Spec):
         """Whether a reply has to answer each given item, or else the text."""
         return self.at_least_one or not self.many
 
+    @property
+    def lists_findings(self) -> bool:
+        """Whether a reply just lists what it finds, which may be nothing, and answers no item."""
+        return not (self.given or self.needs_answers)
+
     def scored_fields(self, score: Score) -> Fields:
         """Of the record's own fields, those that the score looks at."""
         named = {path.partition(".")[0] for path in score.fields}

@@ -50,9 +50,9 @@ class Extractor:
 
     async def extract(self, document: Document) -> Outcome:
         if not self._asks_about(document):
-            empty = Reading(usable=False, lost="the text is empty")
+            empty = Part((0, len(document.text)), Reading(usable=False, lost="the text is empty"))
             unanswered = self.task.needs_answers and (document.given or not self.task.given)
-            return Outcome.of(document, [Part((0, len(document.text)), empty)] * bool(unanswered))
+            return Outcome.of(document, [empty] if unanswered else [])
 
         spans = self._passages(document)
         inquiries = [self._inquiry(document, sample) for sample in self._samples]

@@ -21,7 +21,7 @@ _MOST_DOUBLINGS = 2
 
 
 def is_divisible(task: Task, recipe: Recipe) -> bool:
-    return recipe.repair and not (task.given or task.needs_answers)
+    return recipe.repair and task.lists_findings
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def check_fit(task: Task, recipe: Recipe) -> None:
             "--layout rows is for records of single mentions and labels, in the reply modes "
             "grammar and text, without a chain of thought; leave it out"
         )
-    if recipe.passes > 1 and (task.given or task.needs_answers):
+    if recipe.passes > 1 and not task.lists_findings:
         raise UsageError("a further pass is for tasks that list what they find; drop --passes")
     if recipe.votes > 1 and CONFIDENCE in task.all_fields:
         raise UsageError(f"--votes gives each record a '{CONFIDENCE}'; rename the task's field")

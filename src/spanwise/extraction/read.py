@@ -95,9 +95,8 @@ class ReplyReader:
         """Whether the model goes round a list, or repeats records that have no place left."""
         if "," in unfinished[-3:] and endless_list(unfinished):
             return True
-        if ("\n" if self._recipe.layout == "rows" else "}") not in unfinished[
-            -3:
-        ]:  # No record has just ended.
+        record_end = "\n" if self._recipe.layout == "rows" else "}"
+        if record_end not in unfinished[-3:]:
             return False
         rejected = self.read(unfinished, "loop").rejected
         return sum(each.fault == "repeat" for each in rejected) >= _REPEATS_OF_A_LOOP

@@ -16,13 +16,14 @@ def request_for(
     task: Task, recipe: Recipe, shown: Sequence[Document], passage: Document
 ) -> Request:
     mode, before = recipe.reply_mode or "schema", opening(task, recipe, shown)
+    schema = None
     # With a grammar too, for a server that turns that down.
-    has_schema = mode in ("schema", "grammar") and recipe.layout != "rows"
-    schema = reply_schema(offered(task, recipe), explained=recipe.chain_of_thought)
+    if mode in ("schema", "grammar") and recipe.layout != "rows":
+        schema = reply_schema(offered(task, recipe), explained=recipe.chain_of_thought)
     return Request(
         (*before, question(passage)),
         mode,
-        schema=schema if has_schema else None,
+        schema=schema,
         grammar=grammar_for(task, recipe, passage) if mode == "grammar" else None,
         temperature=recipe.temperature,
         seed=recipe.seed,

@@ -15,7 +15,7 @@ _ESCAPED = re.compile(r"\\([|\\])")
 
 def fits_rows(task: Task) -> bool:
     """Whether a record is just mentions and labels, one of each field."""
-    return not (task.given or task.needs_answers) and all(
+    return task.lists_findings and all(
         field.kind in ("mention", "label") and not (field.is_list or field.optional)
         for field in task.fields.values()
     )

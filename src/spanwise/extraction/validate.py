@@ -112,7 +112,7 @@ class Validator:
         return Mention(text=words)
 
     def _label(self, name: str, declared: Field, raw: Any) -> str:
-        said = raw if isinstance(raw, str) else _string(name, raw)
+        said = _string(name, raw)
         if said in declared.labels:
             return said
         spellings = _TRUTH[raw] if isinstance(raw, bool) else (said,)
@@ -167,13 +167,15 @@ def _by_field(raw: Any, names: list[str]) -> dict[str, Any]:
 
 def _string(name: str, raw: Any) -> str:
     """Where a string is expected, an object with one key or a list of one reads as its value."""
+    if isinstance(raw, str):
+        return raw
     if isinstance(raw, Mention):
         raw = raw.model_dump()
     if isinstance(raw, dict | list) and len(raw) == 1:
         return _string(name, next(iter(raw.values() if isinstance(raw, dict) else raw)))
     if isinstance(raw, dict | list) or raw is None:
         raise Invalid(f'"{name}" should be a single value, not {quote(raw)}')
-    return raw if isinstance(raw, str) else json.dumps(raw)
+    return json.dumps(raw)
 
 
 def _is_nothing(raw: Any, declared: Field) -> bool:

@@ -130,8 +130,6 @@ class Concessions:
         self._name, self._modes, self._refused = name, modes, set[str]()
 
     def applied(self, request: Request) -> Request:
-        if not self._refused and request.mode in self._modes:
-            return request
         mode = request.mode
         while mode in self._refused or mode not in self._modes:
             mode = _LOOSER[mode] if request.schema else "text"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from spanwise.benchmarks.records import NO_RELATION, in_text_order
-from spanwise.core.document import Document, Record, identity, mentions_in, wording
+from spanwise.core.document import Document, Record, identity, wording
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import Fields, leaves
 from spanwise.core.task import Task
@@ -48,8 +48,7 @@ class _Projector:
             records = [self._record(each, self._fields) for each in fitting]
         except UsageError as error:
             raise UsageError(f"{task.name}, document {document.id}: {error}") from None
-        if any(mention.span is None for mention in mentions_in(records)):
-            records = placed(records, document.text)
+        records = placed(records, document.text)
         if not task.given:
             narrowed = any(each.keys() - self._fields.keys() for each in fitting)
             kept = _distinct(records, identity) if narrowed else records
