@@ -69,6 +69,7 @@ def pytest_configure():
 
 def pytest_addoption(parser):
     parser.addoption("--whole", action="store_true", help="check benchmarks whole, not on samples")
+    parser.addoption("--pin", action="store_true", help="write the missing files of release/pinned")
 
 
 @pytest.fixture(scope="session")
