@@ -15,10 +15,10 @@ from pathlib import Path
 from paired import gain, interval
 
 import spanwise
-from spanwise.extraction.demonstrations import Demonstrations
-from spanwise.extraction.retrieve import Retriever
-from spanwise.runs.tasks import Assignment
-from spanwise.runs.trial import Selection, Trial
+from spanwise.data.dataset import Assignment
+from spanwise.evaluation.evaluator import Selection, Trial
+from spanwise.llm.demos.pool import Demonstrations
+from spanwise.llm.demos.retrieval import Retriever
 
 TUNED_ON = {"ade": "dev", "conll03": "dev", "d20b-14res": "train"}  # The last has no dev split.
 DEV_SIZE, TEST_SIZE = 60, 100

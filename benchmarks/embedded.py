@@ -14,9 +14,9 @@ from paired import gain, interval
 from peers import script, timed
 
 import spanwise
+from spanwise.evaluation.evaluator import Selection, Trial
 from spanwise.models.connect import DEFAULT_MODEL
 from spanwise.models.local import engine
-from spanwise.runs.trial import Selection, Trial
 
 
 def langextract(trial: Trial, url: str) -> tuple[spanwise.Evaluation, float]:

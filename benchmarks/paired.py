@@ -1,8 +1,8 @@
 """Scores and their differences in words, each with its 95% interval."""
 
 import spanwise
-from spanwise.runs.stored import Run
-from spanwise.studies.comparison import compare
+from spanwise.evaluation.comparison import compare
+from spanwise.evaluation.stored import Run
 
 
 def interval(run: spanwise.Evaluation) -> str:

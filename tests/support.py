@@ -12,8 +12,8 @@ from pathlib import Path
 
 import spanwise
 from spanwise.core.document import mentions_in
-from spanwise.extraction.prompt import answer
-from spanwise.runs.tasks import Assignment
+from spanwise.data.dataset import Assignment
+from spanwise.llm.prompting.messages import answer
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spanwise
-from spanwise.extraction.chunk import passages
+from spanwise.extraction.passages import passages
 from support import ENTITIES, NAMES, TASKS, Failure, Said, spans, texts_in
 
 CUT = Said('{"entities":[{"text":"Oslo","type":"city"},{"text":"Li', "length", (10, 8))

@@ -8,8 +8,8 @@ from statistics import mean
 import pytest
 
 import spanwise
-from spanwise.benchmarks.catalogue import find_benchmark
-from spanwise.benchmarks.load import load_split
+from spanwise.catalogue.index import find_benchmark
+from spanwise.catalogue.load import load_split
 from spanwise.core.document import Document, map_mentions, mentions_in
 from support import SHARED, Manifest, Said, counts, load, run, save, texts_in
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.benchmarks import catalogue
-from spanwise.runs.tasks import Assignment
-from spanwise.studies.standing import standings
+from spanwise.catalogue import index as catalogue
+from spanwise.data.dataset import Assignment
+from spanwise.studies.paper_table import standings
 from support import Manifest, as_replies, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")

@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 import spanwise
-from spanwise.runs.stored import Run
+from spanwise.evaluation.comparison import compare
+from spanwise.evaluation.stored import Run
 from spanwise.scoring import metrics
 from spanwise.scoring.paired import holm, p_value
-from spanwise.studies.comparison import compare
 from support import ENTITIES, run
 
 

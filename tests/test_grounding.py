@@ -4,8 +4,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from spanwise.core.segment import NUMBER
-from spanwise.extraction.locate import Locator
+from spanwise.core.text.segment import NUMBER
+from spanwise.grounding.locate import Locator
 from support import ENTITIES, NAMES, PAIRS, read, spans
 
 

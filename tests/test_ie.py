@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.benchmarks import catalogue
-from spanwise.benchmarks.load import load_split
+from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.load import load_split
 from spanwise.core.document import mentions_in
 from spanwise.core.sampling import sample
-from spanwise.extraction.locate import fold
-from spanwise.runs.tasks import Assignment
+from spanwise.data.dataset import Assignment
+from spanwise.grounding.locate import fold
 from support import Manifest, as_replies, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")

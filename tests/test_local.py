@@ -10,7 +10,7 @@ import pytest
 
 import spanwise
 from spanwise.core.document import Document
-from spanwise.extraction.grammar import reply_grammar
+from spanwise.llm.replies.grammar import reply_grammar
 from spanwise.models.local import engine
 from support import PAIRS, ROOT, TASKS, load, run, save, spans
 

@@ -10,8 +10,8 @@ import pytest
 
 import spanwise
 from spanwise.models import prices
-from spanwise.models.anthropic import AnthropicModel
-from spanwise.models.openai import OpenAIModel
+from spanwise.models.remote.anthropic import AnthropicModel
+from spanwise.models.remote.openai import OpenAIModel
 from support import (
     COMMAND,
     NAMES,

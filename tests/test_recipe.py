@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spanwise
-from spanwise.extraction.rows import parse_rows, write_rows
+from spanwise.llm.replies.rows import parse_rows, write_rows
 from support import (
     ENTITIES,
     NAMES,

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import spanwise
 from spanwise.core.document import Document
-from spanwise.extraction.parse import UnusableReply, parse
-from spanwise.extraction.read import ReplyReader
+from spanwise.llm.replies.parse_json import UnusableReply, parse
+from spanwise.llm.replies.reader import ReplyReader
 from support import ENTITIES, PAIRS, TASKS, read, spans
 
 OSLO = '{"text":"Oslo","type":"city"}'

@@ -6,8 +6,8 @@ import pytest
 from seqeval.metrics import f1_score, precision_score, recall_score
 
 import spanwise
-from spanwise.benchmarks import catalogue
-from spanwise.benchmarks.download import fetch_all
+from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.download import fetch_all
 from spanwise.formats.standoff.conll import sentences
 from support import ENTITIES, NAMES, PAIRS, counts, load, run, save
 

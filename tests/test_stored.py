@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 import spanwise
+from spanwise.evaluation.stored import Run
 from spanwise.models.cache import ReplyStore
 from spanwise.models.layers import Cached
 from spanwise.models.protocol import Reply, Request
 from spanwise.review.evaluation import OfEvaluation
-from spanwise.runs.flow import wait_for
-from spanwise.runs.stored import Run
+from spanwise.runs.streams import wait_for
 from support import ROOT, counts, load, run
 
 STORED = ROOT / "tests" / "stored"

@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from spanwise.core.errors import ProviderError, RequestError, SpanwiseError, UsageError
     from spanwise.core.recipe import Recipe
     from spanwise.core.task import Task
+    from spanwise.evaluation.result import Evaluation
     from spanwise.models.connect import ModelSettings
     from spanwise.models.protocol import Model, Reply, Request
-    from spanwise.runs.evaluation import Evaluation
     from spanwise.scoring.result import Result
 
 __all__ = [

@@ -11,22 +11,22 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match, Task
+from spanwise.data.dataset import Assignment, TaskSource
+from spanwise.data.documents import Labelled, Text, as_inputs, bound, from_python, warn_of_flaws
+from spanwise.evaluation.evaluator import Selection, Trial
+from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.outcome import Outcome
 from spanwise.formats.files import files_in
 from spanwise.formats.inputs import Reader
-from spanwise.formats.jsonl import fail
 from spanwise.formats.output import document_writer
-from spanwise.formats.tables.flat import Table
+from spanwise.formats.syntax.jsonl import fail
+from spanwise.formats.tables.flatten import Table
 from spanwise.models.connect import ModelSettings
 from spanwise.models.protocol import Model
-from spanwise.report.notebook import Display, display
-from spanwise.report.page import documents_page
-from spanwise.runs.evaluation import Evaluation
+from spanwise.report.pages.notebook import Display, display
+from spanwise.report.pages.page import documents_page
 from spanwise.runs.extraction import extraction_job, run_extraction
-from spanwise.runs.flow import at_hand, iterate, wait_for
-from spanwise.runs.sources import Labelled, Text, as_inputs, bound, from_python, warn_of_flaws
-from spanwise.runs.tasks import Assignment, TaskSource
-from spanwise.runs.trial import Selection, Trial
+from spanwise.runs.streams import at_hand, iterate, wait_for
 
 _Path = str | os.PathLike[str]
 

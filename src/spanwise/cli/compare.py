@@ -18,10 +18,10 @@ def command(
 ) -> None:
     """Tell whether two runs differ by more than noise, and where."""
     from spanwise.core.errors import UsageError
-    from spanwise.report.comparison import show_comparison
-    from spanwise.report.console import console
-    from spanwise.runs.stored import Run, folders_in
-    from spanwise.studies.comparison import compare
+    from spanwise.evaluation.comparison import compare
+    from spanwise.evaluation.stored import Run, folders_in
+    from spanwise.report.terminal.comparison import show_comparison
+    from spanwise.report.terminal.console import console
 
     with explained():
         first, second = (list(folders_in([path])) for path in (a, b))

@@ -25,8 +25,8 @@ def command(
     import spanwise
     from spanwise.formats.atomic import refuse_to_overwrite
     from spanwise.formats.files import files_in
-    from spanwise.formats.jsonl import fail
-    from spanwise.report.console import say
+    from spanwise.formats.syntax.jsonl import fail
+    from spanwise.report.terminal.console import say
 
     with explained():
         files = list(files_in([source], fail))

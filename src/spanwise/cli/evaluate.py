@@ -20,9 +20,9 @@ def command(
 ) -> None:
     """Measure a model on a benchmark, or on your own labels."""
     from spanwise.cli import results
-    from spanwise.report.console import progress
-    from spanwise.runs.flow import wait_for
-    from spanwise.runs.folder import new_folder
+    from spanwise.evaluation.folder import new_folder
+    from spanwise.report.terminal.console import progress
+    from spanwise.runs.streams import wait_for
     from spanwise.studies.series import Series
 
     with explained():

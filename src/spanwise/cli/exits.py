@@ -22,7 +22,7 @@ def explained() -> Iterator[None]:
     from spanwise.core.errors import ProviderError, SpanwiseError
     from spanwise.core.spec import explain
     from spanwise.formats.atomic import OUT_OF_ROOM
-    from spanwise.report.console import Messages, say
+    from spanwise.report.terminal.console import Messages, say
 
     log = logging.getLogger("spanwise")
     log.handlers, log.propagate = [Messages()], False

@@ -21,13 +21,13 @@ def command(
 ) -> None:
     """Write a benchmark's gold, or its prompts for a model that runs elsewhere."""
     from spanwise import UsageError
+    from spanwise.evaluation.evaluator import Trial
     from spanwise.formats.atomic import refuse_to_overwrite
-    from spanwise.formats.kinds import by_ending
+    from spanwise.formats.detect import by_ending
     from spanwise.formats.output import document_writer, line_writer
-    from spanwise.models.chat import chat_body
-    from spanwise.report.console import say
-    from spanwise.report.page import documents_page
-    from spanwise.runs.trial import Trial
+    from spanwise.models.remote.chat import chat_body
+    from spanwise.report.pages.page import documents_page
+    from spanwise.report.terminal.console import say
 
     with explained():
         if output:

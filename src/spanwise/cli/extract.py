@@ -43,16 +43,16 @@ def command(
     """Find a task's records in text, with their offsets."""
     from spanwise import UsageError
     from spanwise.cli.results import preview
+    from spanwise.data.dataset import Assignment
+    from spanwise.data.documents import as_inputs
     from spanwise.formats.atomic import refuse_to_overwrite
     from spanwise.formats.files import STANDARD_INPUT, files_in
     from spanwise.formats.inputs import Reader
-    from spanwise.report.console import progress, say
-    from spanwise.report.scores import describe
+    from spanwise.report.terminal.console import progress, say
+    from spanwise.report.terminal.scores import describe
     from spanwise.runs.extraction import extraction_job
-    from spanwise.runs.flow import as_they_come, wait_for
-    from spanwise.runs.sources import as_inputs
+    from spanwise.runs.streams import as_they_come, wait_for
     from spanwise.runs.summary import Summary
-    from spanwise.runs.tasks import Assignment
 
     summary, unreadable, began = Summary(), [], time.perf_counter()
 
@@ -107,9 +107,9 @@ def _writer(
 ) -> Iterator[Callable[["Document"], None]]:
     """Highlighted text for a person at a terminal, and a file's format for anything else."""
     from spanwise.formats.output import document_writer
-    from spanwise.report.console import beside_progress
-    from spanwise.report.page import documents_page
-    from spanwise.report.records import show_document
+    from spanwise.report.pages.page import documents_page
+    from spanwise.report.terminal.console import beside_progress
+    from spanwise.report.terminal.documents import show_document
 
     if output is None and kind is None and sys.stdout.isatty():
         screen = beside_progress()

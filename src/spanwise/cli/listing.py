@@ -16,8 +16,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Show the built-in benchmarks, with their terms of use."""
-    from spanwise.report.console import console
-    from spanwise.report.listing import entries, show_listing
+    from spanwise.report.terminal.console import console
+    from spanwise.report.terminal.listing import entries, show_listing
 
     with explained():
         if as_json:

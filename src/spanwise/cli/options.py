@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from spanwise import ModelSettings, Recipe
-    from spanwise.runs.trial import Selection
+    from spanwise.evaluation.evaluator import Selection
 
 Names = Annotated[
     list[str],
@@ -115,7 +115,7 @@ class Documents:
     ] = None
 
     def selection(self) -> "Selection":
-        from spanwise.runs.trial import Selection
+        from spanwise.evaluation.evaluator import Selection
 
         return Selection(**asdict(self))
 

@@ -24,11 +24,11 @@ def command(
 ) -> None:
     """Write a page that shows the scores of runs, and why they are wrong."""
     from spanwise.core.errors import UsageError
+    from spanwise.evaluation.folder import STUDY
+    from spanwise.evaluation.stored import Run, folders_in, read_record
     from spanwise.formats.atomic import replacing
-    from spanwise.report.console import say
-    from spanwise.report.page import report_page, sheets
-    from spanwise.runs.folder import STUDY
-    from spanwise.runs.stored import Run, folders_in, read_record
+    from spanwise.report.pages.page import report_page, sheets
+    from spanwise.report.terminal.console import say
 
     with explained():
         if (ending := output.suffix.lower()[1:]) not in ("html", "md", "csv", "tex"):

@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from spanwise.benchmarks.catalogue import Corpus
+from spanwise.catalogue.index import Corpus
 from spanwise.core.document import Document
-from spanwise.report.analysis import show_analysis
-from spanwise.report.console import console, plain, say
-from spanwise.report.published import show_standing
-from spanwise.report.scores import describe, describe_estimate, show_evaluation
-from spanwise.runs.estimate import Estimate
-from spanwise.runs.evaluation import Evaluation
-from spanwise.runs.flow import wait_for
-from spanwise.runs.jobs import Job
-from spanwise.studies.standing import standings
+from spanwise.evaluation.result import Evaluation
+from spanwise.llm.estimate import Estimate
+from spanwise.report.paper_table import show_standing
+from spanwise.report.terminal.analysis import show_analysis
+from spanwise.report.terminal.console import console, plain, say
+from spanwise.report.terminal.scores import describe, describe_estimate, show_evaluation
+from spanwise.runs.job import Job
+from spanwise.runs.streams import wait_for
+from spanwise.studies.paper_table import standings
 
 
 def print_tables(evaluation: Evaluation, *, analysis: bool) -> None:

@@ -30,13 +30,13 @@ def command(
     import webbrowser
 
     from spanwise import UsageError, load_task
-    from spanwise.report.console import say
+    from spanwise.data.documents import read_annotated
+    from spanwise.evaluation.stored import Run
+    from spanwise.report.terminal.console import say
     from spanwise.review.evaluation import OfEvaluation
     from spanwise.review.extraction import OfExtraction
     from spanwise.review.server import ReviewServer
     from spanwise.review.session import Session
-    from spanwise.runs.sources import read_annotated
-    from spanwise.runs.stored import Run
 
     with explained():
         if output and output.suffix.lower() != ".jsonl":

@@ -32,14 +32,14 @@ def command(
 ) -> None:
     """Measure a model under every wording, with demonstrations, and with probes of robustness."""
     from spanwise.cli import results
-    from spanwise.report.console import console, progress, say
-    from spanwise.report.scores import describe_estimate
-    from spanwise.report.study import show_findings, show_requests
-    from spanwise.runs.estimate import Estimate
-    from spanwise.runs.flow import wait_for
-    from spanwise.runs.folder import new_folder
-    from spanwise.studies.grid import Study
+    from spanwise.evaluation.folder import new_folder
+    from spanwise.llm.estimate import Estimate
+    from spanwise.report.terminal.console import console, progress, say
+    from spanwise.report.terminal.scores import describe_estimate
+    from spanwise.report.terminal.study import show_findings, show_requests
+    from spanwise.runs.streams import wait_for
     from spanwise.studies.series import Series
+    from spanwise.studies.study import Study
 
     with explained():
         series = Series.of(names, scoring.selection(), how.recipe(), how.demos, out or new_folder())

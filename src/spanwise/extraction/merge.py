@@ -14,7 +14,7 @@ from spanwise.core.document import (
     identity,
     map_mentions,
 )
-from spanwise.extraction.read import Reading
+from spanwise.llm.replies.reader import Reading
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from spanwise.core.document import PAGE_STARTS, Document, mentions_in
-from spanwise.core.segment import sentences
+from spanwise.core.text.segment import sentences
 
 _LONGEST_SENTENCE = 1000
 

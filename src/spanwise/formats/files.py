@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
-from spanwise.formats.jsonl import OnError
-from spanwise.formats.kinds import by_ending
+from spanwise.formats.detect import by_ending
+from spanwise.formats.syntax.jsonl import OnError
 
 log = logging.getLogger(__name__)
 

@@ -11,11 +11,8 @@ from typing import Any
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.formats import jsonl
+from spanwise.formats.detect import kind_of
 from spanwise.formats.files import STANDARD_INPUT
-from spanwise.formats.json import read_objects
-from spanwise.formats.jsonl import OnError, Placed
-from spanwise.formats.kinds import kind_of
 from spanwise.formats.limits import check_text
 from spanwise.formats.prose.docx import read_docx
 from spanwise.formats.prose.html import read_html
@@ -23,10 +20,15 @@ from spanwise.formats.prose.pdf import read_pdf
 from spanwise.formats.prose.pubmed import read_articles
 from spanwise.formats.standoff import bioc, brat, conll, labelstudio, pubtator
 from spanwise.formats.standoff.annotations import Article
-from spanwise.formats.standoff.fit import documents_of
-from spanwise.formats.tables import cells, columns, gather
+from spanwise.formats.standoff.to_records import documents_of
+from spanwise.formats.syntax import jsonl
+from spanwise.formats.syntax.json import read_objects
+from spanwise.formats.syntax.jsonl import OnError, Placed
+from spanwise.formats.tables import columns
+from spanwise.formats.tables import read as cells
+from spanwise.formats.tables import unflatten as gather
 from spanwise.formats.tables.columns import Named
-from spanwise.formats.tables.sheets import disarmed
+from spanwise.formats.tables.write import disarmed
 from spanwise.formats.text import decode_lines, read_lines
 
 log = logging.getLogger(__name__)

@@ -14,14 +14,14 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import leaves
 from spanwise.core.task import Task
-from spanwise.formats import jsonl
 from spanwise.formats.atomic import replacing, staged
-from spanwise.formats.kinds import ENDINGS, by_ending
+from spanwise.formats.detect import ENDINGS, by_ending
 from spanwise.formats.standoff import bioc, brat, conll, graphml, labelstudio, pubtator
 from spanwise.formats.standoff.annotations import Article, Losses
-from spanwise.formats.standoff.unfold import article_of
-from spanwise.formats.tables import sheets
-from spanwise.formats.tables.flat import LONGEST_CELL, Table
+from spanwise.formats.standoff.from_records import article_of
+from spanwise.formats.syntax import jsonl
+from spanwise.formats.tables import write as sheets
+from spanwise.formats.tables.flatten import LONGEST_CELL, Table
 
 log = logging.getLogger(__name__)
 

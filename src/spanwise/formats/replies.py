@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from spanwise.core.errors import UsageError
 from spanwise.core.spec import explain
-from spanwise.formats.jsonl import Placed, read_objects
+from spanwise.formats.syntax.jsonl import Placed, read_objects
 
 
 class RecordedReply(BaseModel):

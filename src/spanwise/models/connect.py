@@ -18,7 +18,7 @@ from spanwise.models.layers import Cached, Guarded, Own, Priced
 from spanwise.models.ledger import Ledger
 from spanwise.models.prices import Price
 from spanwise.models.protocol import Model
-from spanwise.models.remote import Remote
+from spanwise.models.remote.model import Remote
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
@@ -104,11 +104,11 @@ def _other_than_local(settings: ModelSettings) -> Model:
     if settings.own is not None:
         return Own(settings.own, settings.concurrency)
     if provider == "openai" and name:
-        from spanwise.models.openai import OpenAIModel
+        from spanwise.models.remote.openai import OpenAIModel
 
         return OpenAIModel(*reach)
     if provider == "anthropic" and name:
-        from spanwise.models.anthropic import AnthropicModel
+        from spanwise.models.remote.anthropic import AnthropicModel
 
         return AnthropicModel(*reach)
     raise UsageError(

@@ -10,9 +10,9 @@ from spanwise.core.errors import RequestError, TransientError, UsageError
 from spanwise.core.recipe import ReplyMode
 from spanwise.models.cache import ReplyStore, key_of
 from spanwise.models.ledger import Ledger
-from spanwise.models.persistence import Persistence
 from spanwise.models.prices import Price, dearest, prompt_tokens
 from spanwise.models.protocol import Model, Reply, Request
+from spanwise.models.retries import Persistence
 
 _POLL = 0.02
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from spanwise.core.document import Document, Record
-from spanwise.formats import jsonl
-from spanwise.report.scores import between, metric_of, percent
+from spanwise.data.gold import fingerprint_of
+from spanwise.evaluation.result import Evaluation, covers
+from spanwise.formats.syntax import jsonl
+from spanwise.report.terminal.scores import between, metric_of, percent
 from spanwise.review.questions import Amender, Question, disagreements
 from spanwise.review.session import Session
-from spanwise.runs.evaluation import Evaluation, covers
-from spanwise.runs.gold import fingerprint_of
 from spanwise.scoring.align import Aligner
 from spanwise.scoring.result import measure
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from spanwise.core.document import Document, Record
 from spanwise.core.task import Task
-from spanwise.formats import jsonl
+from spanwise.data.gold import fingerprint_of
+from spanwise.formats.syntax import jsonl
 from spanwise.review.questions import Question, confirmations
 from spanwise.review.session import Decision, Session
-from spanwise.runs.gold import fingerprint_of
 
 _AS_GOLD: dict[str, object] = {"status": "ok", "reason": None, "rejected": [], "usage": None}
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from spanwise.core.document import Document, Record, identity, mentions_in
 from spanwise.scoring.align import Aligner
-from spanwise.scoring.errors import Mistake, mistakes_in
-from spanwise.scoring.names import namer_for
+from spanwise.scoring.analysis.errors import Mistake, mistakes_in
+from spanwise.scoring.matchers import namer_for
 
 _ASKED = {
     (True, True): "Which is right?",

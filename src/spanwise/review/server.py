@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from spanwise.core.errors import SpanwiseError
-from spanwise.report.page import page
+from spanwise.report.pages.page import page
 from spanwise.review.session import Session
 
 _LARGEST_BODY = 1_000_000

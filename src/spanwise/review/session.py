@@ -13,11 +13,11 @@ from spanwise.core.document import Document, Record
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, check_format
-from spanwise.extraction.bind import bind, unplaced
-from spanwise.extraction.validate import quote
-from spanwise.formats import jsonl
-from spanwise.formats.rows import expecting
-from spanwise.report.views import View, record_view
+from spanwise.formats.syntax import jsonl
+from spanwise.formats.syntax.rows import expecting
+from spanwise.grounding.stored import bind, unplaced
+from spanwise.grounding.validate import quote
+from spanwise.report.pages.views import View, record_view
 from spanwise.review.questions import Question
 
 

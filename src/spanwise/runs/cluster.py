@@ -17,8 +17,8 @@ from spanwise.extraction.outcome import Outcome
 from spanwise.models.cache import ReplyStore
 from spanwise.models.connect import Connection, connect
 from spanwise.models.ledger import Ledger
-from spanwise.runs.flow import at_hand, wait_for
-from spanwise.runs.jobs import Job, outcomes
+from spanwise.runs.job import Job, outcomes
+from spanwise.runs.streams import at_hand, wait_for
 
 try:
     import ray

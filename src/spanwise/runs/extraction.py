@@ -4,13 +4,13 @@ from collections.abc import AsyncGenerator, AsyncIterable
 
 from spanwise.core.document import Document
 from spanwise.core.recipe import Recipe
-from spanwise.extraction.offer import check_fit
+from spanwise.data.dataset import Assignment
+from spanwise.data.documents import Labelled
 from spanwise.extraction.outcome import Outcome
+from spanwise.llm.demos.selection import demonstrations_for
+from spanwise.llm.recipe import check_fit
 from spanwise.models.connect import ModelSettings
-from spanwise.runs.jobs import Job
-from spanwise.runs.showing import demonstrations_for
-from spanwise.runs.sources import Labelled
-from spanwise.runs.tasks import Assignment
+from spanwise.runs.job import Job
 
 
 def extraction_job(

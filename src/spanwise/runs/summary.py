@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from spanwise.extraction.bind import unplaced
 from spanwise.extraction.outcome import Outcome
+from spanwise.grounding.stored import unplaced
 from spanwise.models.prices import total
 
 

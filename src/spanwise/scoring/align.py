@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from spanwise.core.document import Document
 from spanwise.core.task import Score, Task
 from spanwise.scoring import words
-from spanwise.scoring.names import Namer, namer_for
+from spanwise.scoring.matchers import Namer, namer_for
 from spanwise.scoring.soft import Softener
 from spanwise.scoring.units import Projection, Unit
 

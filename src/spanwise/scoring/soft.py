@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from difflib import SequenceMatcher
 
 from spanwise.core.document import Document, Mention, Record, identity, map_slots, slots_of
-from spanwise.core.search import caseless
 from spanwise.core.task import Task
+from spanwise.core.text.search import caseless
 
 
 class Softener:

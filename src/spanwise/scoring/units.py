@@ -9,7 +9,7 @@ from typing import Any
 from spanwise.core.document import Document, Record, members_of, wording
 from spanwise.core.fields import Field, Fields, leaves
 from spanwise.core.task import ITEM, Score, Task
-from spanwise.scoring.names import Namer, entity_type
+from spanwise.scoring.matchers import Namer, entity_type
 
 _MOST_READINGS = 1024
 """Ambiguous mentions multiply. Real records stay far below this."""

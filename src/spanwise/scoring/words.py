@@ -6,7 +6,7 @@ from collections.abc import Collection
 from string import punctuation
 
 from spanwise.core.document import Document, Mention, identity
-from spanwise.core.segment import WORD
+from spanwise.core.text.segment import WORD
 
 
 def by_word(document: Document, field: str, scored: Collection[str]) -> Document:

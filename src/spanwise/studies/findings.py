@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from spanwise.benchmarks.catalogue import Row, Suite
-from spanwise.runs.evaluation import Evaluation
-from spanwise.scoring.errors import ErrorType
+from spanwise.catalogue.index import Row, Suite
+from spanwise.evaluation.result import Evaluation
+from spanwise.scoring.analysis.errors import ErrorType
 from spanwise.scoring.result import Result
 from spanwise.studies.means import Spread
 from spanwise.studies.probes.frequency import HeadAndTail

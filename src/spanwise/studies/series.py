@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from spanwise.benchmarks import catalogue
-from spanwise.benchmarks.catalogue import Corpus
+from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.index import Corpus
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
-from spanwise.runs.trial import Selection, Trial
+from spanwise.evaluation.evaluator import Selection, Trial
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.formats.prose.markup import Markup
+from spanwise.formats.syntax.xml import parse_xml
 from spanwise.formats.text import unzipped
-from spanwise.formats.xml import parse_xml
 
 _BODY = "word/document.xml"
 _PARTS = (_BODY, "word/footnotes.xml", "word/endnotes.xml")

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from spanwise.formats.jsonl import Placed
 from spanwise.formats.prose.markup import Markup
-from spanwise.formats.xml import elements_in
+from spanwise.formats.syntax.jsonl import Placed
+from spanwise.formats.syntax.xml import elements_in
 
 ARTICLES = ("PubmedArticle", "PubmedBookArticle", "article")
 

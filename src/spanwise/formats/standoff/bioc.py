@@ -8,9 +8,6 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent
 
 from spanwise.core.errors import UsageError
-from spanwise.formats.json import read_value
-from spanwise.formats.rows import expecting
-from spanwise.formats.standoff.anchor import anchor
 from spanwise.formats.standoff.annotations import (
     Annotation,
     Article,
@@ -21,7 +18,10 @@ from spanwise.formats.standoff.annotations import (
     joined_ids,
     split_ids,
 )
-from spanwise.formats.xml import DECLARATION, ILLEGAL, elements_in, serialised
+from spanwise.formats.standoff.offsets import anchor
+from spanwise.formats.syntax.json import read_value
+from spanwise.formats.syntax.rows import expecting
+from spanwise.formats.syntax.xml import DECLARATION, ILLEGAL, elements_in, serialised
 
 _ID_KEYS = ("identifier", "MESH")
 _LINK_KEYS = (("type", "entity1", "entity2"), ("relation", "Chemical", "Disease"))

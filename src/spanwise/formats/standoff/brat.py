@@ -8,10 +8,10 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from spanwise.core.document import Mention
-from spanwise.formats.jsonl import Placed
-from spanwise.formats.rows import expecting, rows
-from spanwise.formats.standoff.anchor import anchor
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame, Losses
+from spanwise.formats.standoff.offsets import anchor
+from spanwise.formats.syntax.jsonl import Placed
+from spanwise.formats.syntax.rows import expecting, rows
 from spanwise.formats.text import read_text
 
 _LAYOUT = "a brat line, such as T1<tab>Type 0 4<tab>words, whose ids are in the file"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
-from spanwise.core.segment import WORD
+from spanwise.core.text.segment import WORD
 from spanwise.formats.standoff.annotations import Annotation, Article, Losses
 from spanwise.formats.standoff.tokens import Tokens
 from spanwise.formats.text import read_rows

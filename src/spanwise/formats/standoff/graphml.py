@@ -8,8 +8,8 @@ from spanwise.core.document import Document
 from spanwise.core.task import Task
 from spanwise.formats.evidence import Evidence
 from spanwise.formats.standoff.annotations import Annotation, Losses
-from spanwise.formats.standoff.unfold import article_of
-from spanwise.formats.xml import DECLARATION, serialised
+from spanwise.formats.standoff.from_records import article_of
+from spanwise.formats.syntax.xml import DECLARATION, serialised
 
 _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from spanwise.formats.jsonl import Placed
-from spanwise.formats.rows import expecting
-from spanwise.formats.standoff.anchor import anchor
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame, Losses
-from spanwise.formats.standoff.unfold import RELATED
+from spanwise.formats.standoff.from_records import RELATED
+from spanwise.formats.standoff.offsets import anchor
+from spanwise.formats.syntax.jsonl import Placed
+from spanwise.formats.syntax.rows import expecting
 from spanwise.formats.tables.columns import SAMPLE, text_column
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from spanwise.core.document import Mention, Span
-from spanwise.core.segment import sentence_starts
-from spanwise.formats.rows import expecting, rows
-from spanwise.formats.standoff.anchor import anchor
+from spanwise.core.text.segment import sentence_starts
 from spanwise.formats.standoff.annotations import (
     Annotation,
     Article,
@@ -17,6 +15,8 @@ from spanwise.formats.standoff.annotations import (
     joined_ids,
     split_ids,
 )
+from spanwise.formats.standoff.offsets import anchor
+from spanwise.formats.syntax.rows import expecting, rows
 
 PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.S)
 _LAYOUT = "a PubTator line: PMID|t|title, PMID|a|abstract, or a mention or relation after those"

@@ -9,7 +9,7 @@ from itertools import chain, count, islice
 from typing import Any
 
 from spanwise.core.errors import UsageError, suggest
-from spanwise.formats.jsonl import OnError, Placed
+from spanwise.formats.syntax.jsonl import OnError, Placed
 
 Row = Placed[list[Any]]
 Named = Placed[dict[str, Any]]

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from spanwise.benchmarks import catalogue
-from spanwise.benchmarks.load import load_split
+from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.load import load_split
 from spanwise.core.document import Document, Mention, map_mentions
-from spanwise.extraction.locate import fold
-from spanwise.runs.gold import Gold
-from spanwise.runs.trial import Trial
+from spanwise.data.gold import Gold
+from spanwise.evaluation.evaluator import Trial
+from spanwise.grounding.locate import fold
 
 NEUTRAL = "our own neutral sentences"
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from spanwise.core.document import Document, members_of
-from spanwise.runs.evaluation import Evaluation
+from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.metrics import f1, figure, resample
 from spanwise.studies.means import Spread

@@ -9,8 +9,8 @@ import numpy as np
 
 from spanwise.core.document import Document, Record, wording
 from spanwise.core.task import Task
-from spanwise.runs.evaluation import Evaluation
-from spanwise.runs.gold import Gold
+from spanwise.data.gold import Gold
+from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.metrics import Array, resample
 from spanwise.studies.means import Spread
 

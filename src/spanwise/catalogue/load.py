@@ -1,0 +1,91 @@
+"""A corpus's split as documents, from the pinned files or from the user's own copy."""
+
+import logging
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path, PurePosixPath
+
+from spanwise.catalogue.download import digest_of, fetch_all, stored_at
+from spanwise.catalogue.index import Corpus, Split
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+
+log = logging.getLogger(__name__)
+
+_MOST_NAMES_TOLD = 4
+
+
+def load_split(corpus: Corpus, split: str, copy: Path | None = None) -> list[Document]:
+    """`copy` is the split's one file, or a folder that holds its files under their own names."""
+    if split not in corpus.splits:
+        raise UsageError(f"{corpus.name} has no split '{split}'; it has {', '.join(corpus.splits)}")
+    wanted = corpus.splits[split]
+    if copy is None and wanted.own:
+        raise UsageError(f"{corpus.name} cannot be downloaded. {how_to_get(corpus)}")
+    files = [] if copy is None else _own_files(wanted, copy)
+    if copy is None or wanted.own:
+        files += fetch_all(wanted.pinned)
+    else:
+        for file, sha256 in zip(files, wanted.files.values(), strict=True):
+            if digest_of(file) != sha256:
+                log.warning("%s is not the file that %s pins, byte for byte", file, corpus.name)
+
+    reader = import_module(f"spanwise.catalogue.readers.{corpus.reader}")
+    documents: list[Document] = reader.read(files, split)
+    if not documents:
+        raise UsageError(f"{files[0]} holds no documents of {corpus.name}'s {split} split")
+    return documents
+
+
+def how_to_get(corpus: Corpus) -> str:
+    return f"{corpus.obtain}; then give the folder or its test file with --data PATH"
+
+
+def has_split(corpus: Corpus, split: str, copy: Path) -> bool:
+    """Whether the user's copy has this split's files under their own names."""
+    return all(_named(names, copy) for names in _sought(corpus.splits[split]))
+
+
+def is_downloaded(corpus: Corpus) -> bool:
+    test = corpus.splits["test"]
+    return not test.own and all(stored_at(address).is_file() for address in test.pinned)
+
+
+def _sought(split: Split) -> Sequence[Sequence[str]]:
+    return split.own or [[address] for address in split.pinned]
+
+
+def _own_files(split: Split, copy: Path) -> list[Path]:
+    if not copy.exists():
+        raise UsageError(f"--data {copy} does not exist; check the path")
+    sought = _sought(split)
+    if copy.is_file() and len(sought) == 1:
+        return [copy]
+    found = [_named(names, copy if copy.is_dir() else copy.parent) for names in sought]
+    if not all(found):
+        lacking = [names for names, files in zip(sought, found, strict=True) if not files]
+        told = (" or ".join(PurePosixPath(name).name for name in names) for names in lacking)
+        listed = ", ".join(list(told)[:_MOST_NAMES_TOLD])
+        raise UsageError(f"--data {copy} lacks a file; give a folder that also holds {listed}")
+    return [file for files in found for file in files]
+
+
+def _named(names: Sequence[str], copy: Path) -> list[Path]:
+    """What the first name that is there stands for. Of namesakes, that in the likeliest folder."""
+    for wanted in map(PurePosixPath, names):
+        near = [copy] if copy.is_file() else sorted(copy.rglob(wanted.name))
+        found = [path for path in near if path.is_file() and path.match(wanted.name)]
+        if not found:
+            continue
+        if "*" in wanted.name:
+            return found
+        ranks = [(len({*path.parts} & {*wanted.parts}), -len(path.parts)) for path in found]
+        best, *rivals = (
+            path for path, rank in zip(found, ranks, strict=True) if rank == max(ranks)
+        )
+        if rivals:
+            raise UsageError(
+                f"--data {copy} has both {best} and {rivals[0]}; name the right folder"
+            )
+        return [best]
+    return []

@@ -1,0 +1,82 @@
+"""ADE: one relation on each line, with its sentence and offsets into an abstract that is absent."""
+
+import zlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from spanwise.core.document import Document, Mention
+from spanwise.core.text.search import find_all
+from spanwise.formats.syntax.rows import expecting, rows
+
+_LAYOUT = "PMID|sentence|effect|start|end|drug|start|end"
+
+
+@dataclass(frozen=True)
+class _Words:
+    text: str
+    start: int
+
+    def occurrences(self, sentence: str) -> list[int]:
+        return list(find_all(sentence, self.text))
+
+
+@dataclass(frozen=True)
+class _Line:
+    pmid: str
+    drug: _Words
+    effect: _Words
+
+
+def read(files: list[Path], split: str) -> list[Document]:
+    """Each distinct sentence is a document. `dev` is those of a fixed fifth of the PubMed ids."""
+    by_sentence: dict[str, list[_Line]] = defaultdict(list)
+    for row in rows(files[0], "|"):
+        with expecting(row.place, _LAYOUT):
+            pmid, sentence, effect, effect_start, _, drug, drug_start, _ = row.value
+            line = _Line(pmid, _trimmed(drug, drug_start), _trimmed(effect, effect_start))
+        by_sentence[sentence.strip()].append(line)
+
+    documents, numbered = [], Counter[str]()
+    for sentence, lines in by_sentence.items():
+        pmids = list(dict.fromkeys(line.pmid for line in lines))
+        name = f"{pmids[0]}.{numbered[pmids[0]]}"
+        numbered[pmids[0]] += 1
+        if split == "test" or any(zlib.crc32(pmid.encode()) % 5 == 0 for pmid in pmids):
+            shifts = {pmid: _shift(sentence, lines, pmid) for pmid in pmids}
+            records = [
+                {
+                    "drug": _placed(line.drug, sentence, shifts[line.pmid]),
+                    "ade": _placed(line.effect, sentence, shifts[line.pmid]),
+                }
+                for line in lines
+            ]
+            distinct = list({tuple(record.values()): record for record in records}.values())
+            documents.append(
+                Document(id=name, text=sentence, records=distinct, meta={"pmids": pmids})
+            )
+    return documents
+
+
+def _trimmed(text: str, start: str) -> _Words:
+    return _Words(text.strip(), int(start) + len(text) - len(text.lstrip()))
+
+
+def _shift(sentence: str, lines: list[_Line], pmid: str) -> int:
+    """Where the sentence starts in its abstract: the offset that most of its mentions agree on."""
+    votes = Counter(
+        words.start - start
+        for line in lines
+        if line.pmid == pmid
+        for words in (line.drug, line.effect)
+        for start in words.occurrences(sentence)
+    )
+    return max(votes, key=votes.__getitem__, default=0)
+
+
+def _placed(words: _Words, sentence: str, shift: int) -> Mention:
+    starts = words.occurrences(sentence)
+    if not starts:
+        return Mention(text=words.text)
+    start = min(starts, key=lambda start: abs(words.start - shift - start))
+    return Mention.at(sentence, (start, start + len(words.text)))

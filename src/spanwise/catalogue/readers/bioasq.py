@@ -1,0 +1,52 @@
+"""BioASQ 7b: the official JSON files, their zip or BLURB's table, and last a list of the ids."""
+
+import json
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.document import Document
+from spanwise.formats.syntax.json import read_value
+from spanwise.formats.syntax.rows import expecting, rows
+from spanwise.formats.text import read_text, unzipped
+
+log = logging.getLogger(__name__)
+
+
+def read(files: list[Path], split: str) -> list[Document]:
+    *sources, listed = files
+    wanted = [name.strip() for name in read_text(listed).split(",")]
+    found = {each.id: each for source in sources for each in _questions(source)}
+    documents = [found[name] for name in wanted if name in found]
+    if 0 < len(documents) < len(wanted):
+        message = "Your copy of BioASQ has only %d of the %d questions of BLURB's %s split"
+        log.warning(message, len(documents), len(wanted), split)
+    return documents
+
+
+def _questions(source: Path) -> Iterator[Document]:
+    if source.suffix.lower() == ".tsv":
+        for row in rows(source, "\t"):
+            with expecting(row.place, "an id, a question, a passage and an answer, parted by tabs"):
+                yield _document(*row.value)
+        return
+    with expecting(source, 'BioASQ\'s JSON, with a list of "questions"'):
+        for value in _values(source):
+            for each in value["questions"]:
+                if each["type"] == "yesno":
+                    passage = " ".join(snippet["text"] for snippet in each["snippets"])
+                    yield _document(each["id"], each["body"], passage, each["exact_answer"])
+
+
+def _values(source: Path) -> list[Any]:
+    if source.suffix.lower() != ".zip":
+        return [read_value(source)]
+    with unzipped(source) as archive:
+        names = (name for name in archive.namelist() if "__MACOSX" not in name)
+        return [json.loads(archive.read(name)) for name in names if name.endswith(".json")]
+
+
+def _document(name: str, question: str, passage: str, answer: str) -> Document:
+    record = {"question": question.replace("\n", " "), "answer": answer.strip()}
+    return Document(id=name, text=passage.replace("\n", " "), records=[record])

@@ -1,0 +1,43 @@
+"""CPR: ChemProt cut into sentences, with every pair of a chemical and a gene in each."""
+
+from collections.abc import Iterator
+from itertools import pairwise, product
+from pathlib import Path
+
+from spanwise.catalogue.readers import chemprot
+from spanwise.catalogue.records import NO_RELATION, in_text_order, relation
+from spanwise.core.document import Document
+from spanwise.core.text.segment import sentence_starts
+from spanwise.formats.standoff.annotations import Annotation, entities_of
+
+
+def read(files: list[Path], split: str) -> list[Document]:
+    return [each for abstract in chemprot.read(files, split) for each in _sentences(abstract)]
+
+
+def _sentences(abstract: Document) -> Iterator[Document]:
+    """No cut parts a mention, or the two mentions of a relation."""
+    marked = [(e.type, m, m.span) for e in abstract.entities for m in e.mentions if m.span]
+    whole = [span for *_, span in marked]
+    labels: dict[tuple[object, object], dict[str, None]] = {}
+    for record in abstract.records:
+        chemical, gene = record["chemical"].span, record["gene"].span
+        labels.setdefault((chemical, gene), {})[record["relation"]] = None
+        whole.append((min(chemical + gene), max(chemical + gene)))
+    cuts = [c for c in sentence_starts(abstract.text) if not any(a < c < b for a, b in whole)]
+
+    for index, (start, end) in enumerate(pairwise([0, *cuts, len(abstract.text)])):
+        inside = [each for each in marked if start <= each[2][0] < end]
+        sides = ([each for each in inside if each[0] == kind] for kind in ("CHEMICAL", "GENE"))
+        records = [
+            relation(chemical.shifted(-start), label, gene.shifted(-start))
+            for (_, chemical, first), (_, gene, second) in product(*sides)
+            for label in labels.get((first, second), [NO_RELATION])
+        ]
+        if records:
+            yield Document(
+                id=f"{abstract.id}-{index}",
+                text=abstract.text[start:end].rstrip(),
+                records=in_text_order(records),
+                entities=entities_of(Annotation(kind, m.shifted(-start)) for kind, m, _ in inside),
+            )

@@ -1,0 +1,87 @@
+"""Layouts that hold events, most of them beside entities and relations."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from spanwise.catalogue.records import entity, event, in_text_order, relation
+from spanwise.core.document import Document, Mention
+from spanwise.formats.standoff.annotations import Annotation, entities_of
+from spanwise.formats.standoff.offsets import anchored
+from spanwise.formats.standoff.tokens import Tokens
+
+
+def oneie(row: Any) -> Iterator[Document]:
+    """Ends are exclusive. An argument without offsets is an entity, named by its id."""
+    tokens = Tokens(row["tokens"])
+    by_id = {each.get("id"): each for each in row["entity_mentions"]}
+
+    def at(span: Any) -> Mention:
+        span = span if "start" in span else by_id[span["entity_id"]]
+        return tokens.mention(span["start"], span["end"])
+
+    entities = [entity(at(each), each["entity_type"]) for each in row["entity_mentions"]]
+    events = [
+        event(at(e["trigger"]), e["event_type"], ((at(a), a["role"]) for a in e["arguments"]))
+        for e in row.get("event_mentions", ())
+    ]
+    name = row.get("wnd_id") or row.get("sent_id") or row.get("doc_id", "")
+    yield Document(id=str(name), text=tokens.text, records=in_text_order(entities + events))
+
+
+def dygie(row: Any) -> Iterator[Document]:
+    """A document for each sentence. Offsets count from the article's start, ends inclusive."""
+    before = 0
+    for index, sentence in enumerate(row["sentences"]):
+        layers = (row[key][index] if key in row else () for key in ("ner", "relations", "events"))
+        yield _dygie_sentence(f"{row['doc_key']}-{index}", Tokens(sentence), before, *layers)
+        before += len(sentence)
+
+
+def _dygie_sentence(name: str, tokens: Tokens, before: int, *layers: Any) -> Document:
+    def at(first: int, last: int) -> Mention:
+        return tokens.mention(first - before, last - before + 1)
+
+    ner, relations, events = layers
+    marked = [Annotation(kind, at(first, last)) for first, last, kind in ner]
+    records = [entity(each.mention, each.type) for each in marked]
+    records += [relation(at(a, b), label, at(c, d)) for a, b, c, d, label in relations]
+    records += [
+        event(at(token, token), kind.replace(".", ":"), ((at(a, b), r) for a, b, r in arguments))
+        for (token, kind), *arguments in events
+    ]
+    entities = entities_of(marked)
+    return Document(id=name, text=tokens.text, records=in_text_order(records), entities=entities)
+
+
+def eeqa(row: Any) -> Iterator[Document]:
+    """One sentence. Offsets count from the article's start, ends inclusive."""
+    tokens, before = Tokens(row["sentence"]), row["s_start"]
+
+    def marked(span: Any) -> tuple[Mention, str]:
+        *edges, label = span  # A trigger may have just one.
+        return tokens.mention(edges[0] - before, edges[-1] - before + 1), label.replace(".", ":")
+
+    events = [event(*marked(trigger), map(marked, rest)) for trigger, *rest in row["event"]]
+    yield Document(id=str(row.get("id", "")), text=tokens.text, records=in_text_order(events))
+
+
+def golden(row: Any) -> Iterator[Document]:
+    """Ends are exclusive. A role that an event has twice may be numbered."""
+    tokens = Tokens(row["words"])
+
+    def at(span: Any) -> Mention:
+        if span["start"] == span["end"]:  # Its offsets were lost.
+            return anchored(tokens.text, span["text"], (0, 0))
+        return tokens.mention(span["start"], span["end"])
+
+    events = [
+        event(
+            at(each["trigger"]),
+            each["event_type"],
+            ((at(one), one["role"].rstrip("0123456789")) for one in each["arguments"]),
+        )
+        for each in row["golden-event-mentions"]
+    ]
+    yield Document(
+        id=str(row.get("sentence_id", "")), text=tokens.text, records=in_text_order(events)
+    )

@@ -1,0 +1,27 @@
+"""EBM PICO: CoNLL columns, in which a -DOCSTART- line with the PubMed id opens each abstract."""
+
+from pathlib import Path
+
+from spanwise.catalogue.records import entity, identified
+from spanwise.core.document import Document
+from spanwise.formats.standoff.conll import Sentence, chunks, sentences
+from spanwise.formats.standoff.tokens import Tokens
+
+
+def read(files: list[Path], split: str) -> list[Document]:
+    abstracts: list[list[Sentence]] = []
+    for sentence in sentences(files[0]):
+        if sentence.heading is not None or not abstracts:
+            abstracts.append([])
+        abstracts[-1].append(sentence)
+    return identified(map(_document, abstracts), split)
+
+
+def _document(abstract: list[Sentence]) -> Document:
+    tokens = Tokens([token for sentence in abstract for token in sentence.tokens])
+    records, before = [], 0
+    for sentence in abstract:
+        spans = chunks(sentence.tags)
+        records += [entity(tokens.mention(before + a, before + b), kind) for a, b, kind in spans]
+        before += len(sentence.tokens)
+    return Document(id=(abstract[0].heading or "").strip("()"), text=tokens.text, records=records)

@@ -1,0 +1,1 @@
+"""Find words, sentences and substrings in text of any script."""

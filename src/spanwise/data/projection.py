@@ -1,0 +1,96 @@
+"""A corpus's annotation as the gold of one of its tasks."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+from spanwise.catalogue.records import NO_RELATION, in_text_order
+from spanwise.core.document import Document, Record, identity, wording
+from spanwise.core.errors import UsageError, suggest
+from spanwise.core.fields import Fields, leaves
+from spanwise.core.task import Task
+from spanwise.grounding.stored import placed
+
+log = logging.getLogger(__name__)
+
+
+def project(task: Task, documents: Iterable[Document]) -> list[Document]:
+    """Keep the records that have the task's fields, and of each only those fields.
+
+    Their given parts become the document's items, in the text's order, which tells nothing.
+    A task without a negative label leaves the negative records out, and if it needs an answer,
+    their documents too.
+    """
+    projector = _Projector(task)
+    projected = [projector.document(each) for each in documents]
+    if left_out := projector.left_out:
+        message = "%s: %d arguments are left out, as the task does not allow their roles: %s"
+        log.warning(message, task.name, left_out.total(), ", ".join(left_out))
+    unanswerable = task.needs_answers and not task.given
+    return [each for each in projected if each.records or not unanswerable]
+
+
+class _Projector:
+    def __init__(self, task: Task) -> None:
+        self._task, self._fields = task, task.all_fields
+        self._required = {name for name, field in self._fields.items() if not field.optional}
+        self._spellings = {id(field): field.spellings for _, field in leaves(self._fields)}
+        self._takes_negatives = any(NO_RELATION in known for known in self._spellings.values())
+        self.left_out = Counter[str]()
+
+    def document(self, document: Document) -> Document:
+        task = self._task
+        fitting = [each for each in document.records if self._required <= each.keys()]
+        if not self._takes_negatives:
+            fitting = [each for each in fitting if NO_RELATION not in each.values()]
+        try:
+            records = [self._record(each, self._fields) for each in fitting]
+        except UsageError as error:
+            raise UsageError(f"{task.name}, document {document.id}: {error}") from None
+        records = placed(records, document.text)
+        if not task.given:
+            narrowed = any(each.keys() - self._fields.keys() for each in fitting)
+            kept = _distinct(records, identity) if narrowed else records
+            return document.model_copy(update={"records": kept})
+
+        # An item is asked once: for each place, or where repeats count once, for each wording.
+        key = wording if task.scores[0].counts_once else identity
+        items = in_text_order(_distinct([*document.given, *map(task.item_of, records)], key))
+        by_key = {key(item): item for item in items}
+        answers = _distinct((each | by_key[key(task.item_of(each))] for each in records), key)
+        return document.model_copy(update={"given": items, "records": answers})
+
+    def _record(self, record: Record, fields: Fields) -> Record:
+        """With the task's spelling of each label."""
+        kept: Record = {}
+        for name, field in fields.items():
+            if (value := record.get(name)) is None:
+                continue
+            if field.kind == "label":
+                spellings = self._spellings[id(field)]
+                if value.casefold() not in spellings:
+                    raise UsageError(f"unknown {name} '{value}'; {suggest(value, spellings)}")
+                value = spellings[value.casefold()]
+            elif field.kind == "group" and field.is_list:
+                value = [self._record(m, field.fields) for m in value if self._allows(kept, m)]
+            kept[name] = value
+        return kept
+
+    def _allows(self, record: Record, member: Record) -> bool:
+        for name, value in record.items():
+            label = self._fields[name].labels.get(value) if isinstance(value, str) else None
+            if label and label.allows is not None:
+                strange = [
+                    v for v in member.values() if isinstance(v, str) and v not in label.allows
+                ]
+                self.left_out.update(strange)
+                return not strange
+        return True
+
+
+def _distinct(records: Iterable[Record], key: Callable[[Any], Hashable]) -> list[Record]:
+    first: dict[Hashable, Record] = {}
+    for record in records:
+        first.setdefault(key(record), record)
+    return list(first.values())

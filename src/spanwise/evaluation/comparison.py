@@ -1,0 +1,149 @@
+"""Two runs on the same documents."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.evaluation.result import Evaluation, covers
+from spanwise.evaluation.stored import Run
+from spanwise.scoring import metrics
+from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.paired import Difference, difference, holm
+from spanwise.scoring.result import Result, label_counts, tally
+
+_LEVEL = 0.05
+_MOST_CHANGED = 10
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One score of both runs."""
+
+    result: Result
+    """A's."""
+    overall: Difference
+    labels: dict[str, dict[str, tuple[Difference, float | None]]]
+    """Each label's F1, with its p adjusted for the number of labels."""
+
+    @property
+    def verdict(self) -> str:
+        found = self.overall
+        if found.difference is None or found.p is None:
+            return "A score is undefined, so the two cannot be compared."
+        if not found.difference:
+            return "The two score the same."
+        side = "above" if found.difference > 0 else "below"
+        judgement = f"cannot be told from noise on {self.result.documents:,} documents"
+        if found.p < _LEVEL:
+            judgement = "is more than noise would explain"
+        gap = f"B is {abs(found.difference):.1f} points {side} A"
+        return f"{gap}, which {judgement} (p = {found.p:.2g})."
+
+    def to_dict(self) -> dict[str, Any]:
+        named = {
+            key: getattr(self.result, key)
+            for key in ("benchmark", "name", "metric", "match", "documents")
+        }
+        labels = {
+            name: {label: asdict(each) | {"p_adjusted": p} for label, (each, p) in found.items()}
+            for name, found in self.labels.items()
+        }
+        return named | asdict(self.overall) | {"verdict": self.verdict, "labels": labels}
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str | int
+    text: str
+    errors_a: int
+    errors_b: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    contrasts: list[Contrast]
+    settings: dict[str, tuple[Any, Any]]
+    """Those that differ."""
+    changed: list[Change]
+
+
+def compare(a: Run, b: Run) -> Comparison:
+    """Both are scored by A's rules."""
+    first, second = a.evaluation, b.evaluation
+    said = _predictions_of(second, first, f"{a.name} and {b.name}")
+    rows = sorted(
+        zip(first.gold, first.predictions, said, strict=True), key=lambda row: str(row[0].id)
+    )
+    contrasts, changed = [], list[Change]()
+    for score, result in zip(first.scores, first.results, strict=True):
+        aligner = Aligner(first.task, score)
+        ours, theirs = (
+            [aligner.align(row[0], row[side]) for row in rows if covers(score, row[0])]
+            for side in (1, 2)
+        )
+        (sums_a, formula), (sums_b, _) = tally(aligner, ours), tally(aligner, theirs)
+        labels = dict(_by_label(aligner, ours, theirs)) if result.labels else {}
+        contrasts.append(Contrast(result, difference(sums_a, sums_b, formula), labels))
+        changed = changed if len(contrasts) > 1 else _most_changed(ours, theirs)
+    settings_a, settings_b = _settings(a), _settings(b)
+    differing = {
+        key: (settings_a.get(key), settings_b.get(key))
+        for key in settings_a | settings_b
+        if settings_a.get(key) != settings_b.get(key)
+    }
+    return Comparison(contrasts, differing, changed)
+
+
+def _predictions_of(run: Evaluation, like: Evaluation, names: str) -> list[Document]:
+    """In the order of the other's gold, which must be its own too."""
+    found = {
+        str(gold.id): (gold, said) for gold, said in zip(run.gold, run.predictions, strict=True)
+    }
+    shared = [g for g in like.gold if str(g.id) in found and found[str(g.id)][0].text == g.text]
+    if not len(shared) == len(found) == len(like.gold):
+        raise UsageError(
+            f"{names} are of different documents: {len(like.gold):,} and {len(found):,}, with "
+            f"{len(shared):,} in common; run both with the same data, --limit and --seed"
+        )
+    for gold in like.gold:
+        if sorted(map(repr, gold.records)) != sorted(map(repr, found[str(gold.id)][0].records)):
+            raise UsageError(
+                f"{names} have different gold for document '{gold.id}'; "
+                "score the predictions of both against one gold file"
+            )
+    return [found[str(gold.id)][1] for gold in like.gold]
+
+
+def _by_label(
+    aligner: Aligner, a: list[Alignment], b: list[Alignment]
+) -> Iterator[tuple[str, dict[str, tuple[Difference, float | None]]]]:
+    for name, labels in label_counts([*a, *b], aligner.projection.fields).items():
+        found = {
+            label: difference(
+                counts[: len(a), np.newaxis], counts[len(a) :, np.newaxis], metrics.f1
+            )
+            for label, counts in labels.items()
+        }
+        tested = {label: each.p for label, each in found.items() if each.p is not None}
+        adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
+        yield name, {label: (each, adjusted.get(label)) for label, each in found.items()}
+
+
+def _most_changed(a: list[Alignment], b: list[Alignment]) -> list[Change]:
+    changes = [
+        Change(x.gold.id, x.gold.text, sum(x.counts[1:]), sum(y.counts[1:]))
+        for x, y in zip(a, b, strict=True)
+    ]
+    changes.sort(key=lambda each: -abs(each.errors_b - each.errors_a))
+    return [each for each in changes[:_MOST_CHANGED] if each.errors_a != each.errors_b]
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    task = {f"task.{key}": value for key, value in run.evaluation.task.to_dict().items()}
+    stated = {key: run.record.get(key) for key in ("model", "demonstrations", "spanwise")}
+    match = {"match (A's is used)": run.evaluation.headline.match}
+    return stated | (run.record.get("recipe") or {}) | task | match

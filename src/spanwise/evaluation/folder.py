@@ -1,0 +1,99 @@
+"""The run folder: all that is needed to see, check and score a run again."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.home import home
+from spanwise.core.task import Task
+from spanwise.core.version import FORMAT_VERSION, __version__
+from spanwise.evaluation.result import Evaluation, Method
+from spanwise.extraction.outcome import Outcome
+from spanwise.formats.atomic import refuse_to_overwrite, replacing
+from spanwise.formats.syntax import jsonl
+
+RUN, TASK = "run.json", "task.json"
+GOLD, PREDICTIONS = "gold.jsonl", "predictions.jsonl"
+REQUESTS, ERRORS = "requests.jsonl", "errors.jsonl"
+STUDY = "study.json"
+
+
+def new_folder() -> Path:
+    """A place for a run that the user gave none."""
+    return home() / "runs" / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
+
+
+class RunFolder:
+    def __init__(self, path: Path, inputs: Iterable[object] = ()) -> None:
+        """Refuses, before any work is done, a place where writing would lose something."""
+        self.path = path
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path} is a file; name a folder for the run")
+        files = [path / name for name in (RUN, TASK, GOLD, PREDICTIONS, REQUESTS, ERRORS)]
+        if not is_ours(path / RUN) and (taken := [file for file in files if file.exists()]):
+            raise UsageError(f"{taken[0]} is not from a run and would be lost; name another folder")
+        for file in files:
+            refuse_to_overwrite(file, inputs)
+
+    def write(
+        self,
+        task: Task,
+        method: Method,
+        gold: Sequence[Document],
+        outcomes: Sequence[Outcome],
+        evaluation: Evaluation | None,
+    ) -> None:
+        """A run that stopped early has no `evaluation`, and fewer outcomes than gold."""
+        run: dict[str, Any] = {
+            "version": FORMAT_VERSION,
+            "spanwise": __version__,
+            "finished": False,
+            "model": method.model,
+            "recipe": method.recipe and dict(method.recipe),
+            "demonstrations": method.demonstrations,
+        }
+        write_json(self.path / RUN, run)  # No earlier run's figures may stand beside these files.
+        write_json(self.path / TASK, task.to_dict())
+        jsonl.write(self.path / GOLD, (document.to_dict() for document in gold))
+        jsonl.write(self.path / PREDICTIONS, (each.document.to_dict() for each in outcomes))
+        jsonl.write(self.path / REQUESTS, _requests(outcomes))
+        mistakes = evaluation.analysis.mistakes if evaluation else ()
+        jsonl.write(self.path / ERRORS, (mistake.to_dict() for mistake in mistakes))
+        if evaluation:
+            rules = {
+                "scores": [each.model_dump(exclude_defaults=True) for each in evaluation.scores],
+                "setting": evaluation.setting and asdict(evaluation.setting),
+            }
+            write_json(self.path / RUN, run | {"finished": True} | rules | evaluation.to_dict())
+
+
+def is_ours(file: Path) -> bool:
+    try:
+        return "spanwise" in dict(json.loads(file.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def write_json(path: Path, value: Any) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
+
+
+def _requests(outcomes: Iterable[Outcome]) -> Iterator[dict[str, Any]]:
+    for outcome in outcomes:
+        for exchange in outcome.exchanges:
+            yield {
+                "id": outcome.document.id,
+                "span": exchange.span,
+                "messages": exchange.messages,
+                "reply": exchange.reply.text,
+                "finish_reason": exchange.reply.finish,
+                "prompt_tokens": exchange.reply.input_tokens,
+                "completion_tokens": exchange.reply.output_tokens,
+            }

@@ -1,0 +1,33 @@
+"""Cut a long text into passages that each fit one request."""
+
+from spanwise.core.document import Span
+from spanwise.core.text.segment import sentence_starts, sentences
+
+_OVERLAP = 0.15
+"""The most of a passage that repeats the end of the one before, so that links across a cut show."""
+
+
+def passages(text: str, size: int) -> list[Span]:
+    """Spans of at most `size` characters that cover `text`, cut between sentences if possible."""
+    if len(text) <= size:
+        return [(0, len(text))]
+    done: list[Span] = []
+    starts: list[int] = []  # Of the sentences in the passage being filled.
+    for start, end in sentences(text, (0, len(text)), size):
+        if starts and end - starts[0] > size:
+            done.append((starts[0], start))
+            starts = [s for s in starts if start - s <= size * _OVERLAP and end - s <= size]
+        starts.append(start)
+    return [*done, (starts[0], len(text))]
+
+
+def halves(text: str, span: Span, *, anywhere: bool) -> list[Span]:
+    """`span` cut near its middle, between sentences unless `anywhere`. Empty if it cannot be."""
+    start, end = span
+    cuts = [start + offset for offset in sentence_starts(text[start:end])]
+    if anywhere:
+        cuts = [cut for cut, _ in sentences(text, span, (end - start) // 2) if cut > start]
+    if not cuts:
+        return []
+    middle = min(cuts, key=lambda cut: abs(start + end - 2 * cut))
+    return [(start, middle), (middle, end)]

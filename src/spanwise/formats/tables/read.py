@@ -1,0 +1,109 @@
+"""The rows of cells in a delimited file, a workbook or a Parquet file."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice, tee
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.errors import UsageError
+from spanwise.formats.limits import LARGEST_PIECE
+from spanwise.formats.syntax.jsonl import Placed
+from spanwise.formats.tables.columns import SAMPLE, Row, header_in, is_blank, names_text, plain
+from spanwise.formats.text import opened, read_bytes, read_lines, unzipped
+
+_DIALECTS = [
+    *((mark, csv.QUOTE_MINIMAL) for mark in (",", ";", "\t", "|", ", ", "; ")),
+    ("\t", csv.QUOTE_NONE),
+]
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_STATED = re.compile(r'"?sep=(.)"?\s*')
+
+
+def delimited(path: Path, column: str | None) -> Iterator[Row]:
+    csv.field_size_limit(LARGEST_PIECE)
+    split = (part for line in read_lines(path) for part in _LINE.findall(line))
+    lines, *trials = tee(split, 1 + len(_DIALECTS))
+    fits = [_fit(_parsed(trials.pop(), path, *dialect), column) for dialect in _DIALECTS]
+    return _parsed(lines, path, *_DIALECTS[fits.index(max(fits))])
+
+
+def _fit(parsed: Iterator[Row], column: str | None) -> tuple[bool, bool, float, int, bool]:
+    """Whether a dialect finds the text column, and makes the first rows like their header."""
+    rows: list[list[Any]] = []
+    try:
+        rows.extend(row.value for row in islice(parsed, SAMPLE) if not is_blank(row.value))
+    except _QuoteError:
+        rows.append([])
+    header, *rest = rows[header_in(rows, column) :] or [[]]
+    alike = (1 + sum(len(row) == len(header) for row in rest)) / (1 + len(rest))
+    padded = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+    is_table = len(header) > 1 and alike > 0.5
+    return names_text(header, column), is_table, alike, len(header), not padded
+
+
+class _QuoteError(UsageError):
+    pass
+
+
+def _parsed(lines: Iterable[str], path: Path, delimiter: str, quoting: Any) -> Iterator[Row]:
+    spaced, number = delimiter.endswith(" "), 1
+    reader = csv.reader(
+        lines, delimiter=delimiter[0], skipinitialspace=spaced, quoting=quoting, strict=True
+    )
+    try:
+        for cells in reader:
+            if not (number == 1 and _STATED.fullmatch(delimiter.join(cells))):
+                yield Placed(f"{path}:{number}", cells)
+            number = reader.line_num + 1
+    except csv.Error:
+        raise _QuoteError(
+            f"{path}:{number}: a quote is not closed, or stands alone in a quoted cell; "
+            "double it, or save the file again from a spreadsheet"
+        ) from None
+
+
+def sheets(path: Path) -> dict[str, list[Row]]:
+    """Each visible sheet by its name. A formula is read as the value that was last shown."""
+    from openpyxl import load_workbook
+    from openpyxl.utils.escape import unescape
+
+    def cells(row: Sequence[Any]) -> list[Any]:
+        return [unescape(cell) if isinstance(cell, str) else plain(cell) for cell in row]
+
+    with unzipped(path), warnings.catch_warnings(action="ignore"):
+        try:
+            book = load_workbook(io.BytesIO(read_bytes(path)), read_only=True, data_only=True)
+            with closing(book):
+                found = {}
+                for sheet in book.worksheets:
+                    sheet.reset_dimensions()  # Some programs misstate them.
+                    rows = enumerate(sheet.iter_rows(values_only=True), start=1)
+                    if sheet.sheet_state == "visible":
+                        place = f"{path}, sheet {sheet.title}, row"
+                        found[sheet.title] = [
+                            Placed(f"{place} {n}", cells(row))
+                            for n, row in rows
+                            if any(c is not None for c in row)
+                        ]
+                return found
+        except (KeyError, ValueError, TypeError, SyntaxError, OSError):
+            raise UsageError(f"{path} is not a sound workbook; save it again as .xlsx") from None
+
+
+def parquet(path: Path) -> Iterator[Placed[dict[str, Any]]]:
+    import pyarrow
+    import pyarrow.parquet
+
+    with opened(path) as file:
+        try:
+            batches = pyarrow.parquet.ParquetFile(file).iter_batches(batch_size=256)
+            rows = (row for batch in batches for row in batch.to_pylist())
+            for number, row in enumerate(rows, start=1):
+                yield Placed(f"{path}, row {number}", plain(row))
+        except (pyarrow.ArrowException, OSError):
+            raise UsageError(f"{path} is not a whole Parquet file; write it again") from None

@@ -1,0 +1,158 @@
+"""Documents from a table that has a record on each row."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from spanwise.core.document import Document, Record
+from spanwise.core.errors import UsageError
+from spanwise.core.fields import Field, Fields, leaves
+from spanwise.formats.syntax import jsonl
+from spanwise.formats.syntax.jsonl import Placed
+from spanwise.formats.tables import columns
+from spanwise.formats.tables.columns import DOCUMENT, TEXT, ColumnError, Named, find, key
+from spanwise.formats.tables.flatten import (
+    CONTEXT,
+    EVIDENCE,
+    JOINER,
+    PAGE,
+    REASON,
+    STATUS,
+    own_names,
+)
+
+_EDGE = re.compile(r"(.*)_(?:start|end)")
+
+
+def documents_in(
+    rows: Sequence[Named], fields: Fields, stated: str | None, name: str
+) -> Iterator[Placed[Document]]:
+    """Rows with one id, or without ids one text, are one document. The text need be on only one."""
+    paths = dict(leaves(fields))
+    names, own = list(rows[0].value), own_names(paths)
+    for path, field in paths.items():
+        if not (field.optional or find(names, path)):
+            raise ColumnError(f"{rows[0].place}: no column '{path}'; it has {', '.join(names)}")
+    text = columns.text_column(rows[: columns.SAMPLE], stated, besides=paths)
+    ours = text == TEXT
+    others = [n for n in names if n != text and _field_of(n) not in map(key, paths)]
+    own_id = own[DOCUMENT] if ours else columns.id_column(others)
+
+    groups: dict[object, list[Named]] = {}
+    mark = None
+    for row in rows:
+        # Merged cells, and people, leave out what is the same as on the row above.
+        stated_id, words = row.value.get(own_id or ""), row.value.get(text)
+        mark = ("id", str(stated_id)) if stated_id is not None else words or mark
+        groups.setdefault(mark, []).append(row)
+
+    for number, group in enumerate(groups.values(), start=1):
+        first = group[0].value
+        texts = {
+            str(row.value[text]): row.place for row in group if row.value.get(text) is not None
+        }
+        if len(texts) != 1:
+            fault = "has another text on an earlier row" if texts else f"has no text under '{text}'"
+            raise UsageError(
+                f"{[group[0].place, *texts.values()][-1]}: this document {fault}; check its id"
+            )
+        records = [(row.place, record) for row in group if (record := _record(row, fields))]
+        cells = {column: first[column] for column in others if first.get(column) is not None}
+        known = {"context": cells.pop(find(others, own[CONTEXT]) or "", None)}
+        if ours:
+            known |= {kind: cells.pop(own[kind], None) for kind in (STATUS, REASON)}
+            cells = {
+                k.removeprefix("meta."): v
+                for k, v in cells.items()
+                if k not in (own[PAGE], own[EVIDENCE])
+            }
+        document = known | {
+            "id": str(cells.pop(own_id or "", f"{name}#{number}")),
+            "text": next(iter(texts)),
+            "records": [record for _, record in records],
+            "meta": cells,
+        }
+        for read in jsonl.documents([Placed(group[0].place, document)]):
+            yield Placed(read.place, read.value, [place for place, _ in records])
+
+
+def fields_in(rows: Sequence[Named]) -> Fields | None:
+    """The fields of a table that we wrote."""
+    names = list(rows[0].value)
+    pages = [index for index, name in enumerate(names) if name in (PAGE, f"{DOCUMENT}_{PAGE}")]
+    if TEXT not in names or not pages:
+        return None
+    listed, fields = names[2 : pages[-1]], dict[str, Any]()
+    for path in listed:
+        if _field_of(path) != key(path) and _field_of(path) in map(key, listed):
+            continue
+        group, _, name = path.rpartition(".")
+        is_mention = f"{path}_start" in listed
+        field: dict[str, Any] = {"kind": "mention" if is_mention else "text", "optional": True}
+        holder = (
+            fields.setdefault(group, {"kind": "group", "optional": True, "fields": {}})
+            if group
+            else field
+        )
+        (holder["fields"] if group else fields)[name] = field
+        if is_mention and any(JOINER in str(row.value[f"{path}_start"]) for row in rows):
+            holder["list"] = True
+    return {name: Field.model_validate(field) for name, field in fields.items()}
+
+
+def _field_of(column: str) -> str:
+    edge = _EDGE.fullmatch(key(column))
+    return edge[1] if edge else key(column)
+
+
+def _record(row: Named, fields: Fields) -> Record:
+    try:
+        return _group({key(column): cell for column, cell in row.value.items()}, fields, "")
+    except ValueError:
+        raise UsageError(
+            f"{row.place}: an offset is not a whole number; mend or clear it"
+        ) from None
+
+
+def _group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:
+    record: Record = {}
+    for name, field in fields.items():
+        path = key(prefix + name)
+        own = {
+            c: cell
+            for c, cell in cells.items()
+            if path in (c, _field_of(c)) or c.startswith(f"{path}.")
+        }
+        if field.is_list:
+            split = (
+                [] if cell is None else re.split(r"(?:^|\s)\|(?:\s|$)", str(cell))
+                for cell in own.values()
+            )
+            members = (
+                dict(zip(own, (part or None for part in parts), strict=True))
+                for parts in zip_longest(*split)
+            )
+            single = {name: field.model_copy(update={"is_list": False})}
+            value: Any = [
+                found[name] for each in members if (found := _group(each, single, prefix))
+            ]
+        elif field.kind == "group":
+            value = _group(own, field.fields, f"{path}.")
+        elif isinstance(value := own.get(path), str):
+            value = value if own.get(f"{path}_start") is not None else value.strip()
+        if field.kind == "mention" and not field.is_list and value is not None:
+            start, end = own.get(f"{path}_start"), own.get(f"{path}_end")
+            value = str(value)
+            if start is not None:
+                start = int(start)
+                value = {
+                    "text": value,
+                    "start": start,
+                    "end": start + len(value) if end is None else int(end),
+                }
+        if value not in (None, "", [], {}):
+            record[name] = value
+    return {
+        n: record.get(n, []) for n, f in fields.items() if n in record or (record and f.is_list)
+    }

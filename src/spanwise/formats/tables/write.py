@@ -1,0 +1,93 @@
+"""Write a table. What people wrote stays text, whatever it starts with."""
+
+import csv
+import re
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.errors import UsageError
+from spanwise.formats.syntax.jsonl import Placed
+from spanwise.formats.syntax.xml import ILLEGAL
+from spanwise.formats.tables.columns import TEXT, Named
+from spanwise.formats.tables.flatten import EVIDENCE, LONGEST_CELL, Table
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_MOST_ROWS = 1_048_576
+_LARGEST_EXACT = 10**15
+_WIDTHS = {EVIDENCE: 90}
+
+
+def armed(cell: Any) -> Any:
+    """With the apostrophe by which spreadsheets know text from a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def disarmed(row: Named) -> Named:
+    """A row as it was before `armed`, if it is of a table that we wrote."""
+
+    def bare(cell: Any) -> Any:
+        return cell.removeprefix("'") if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    cells = {bare(name): bare(cell) for name, cell in row.value.items()}
+    return Placed(row.place, cells) if TEXT in cells else row
+
+
+def write_delimited(table: Table, path: Path, delimiter: str) -> None:
+    """With a byte-order mark, without which Excel does not take it for UTF-8."""
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter)
+        writer.writerow(map(armed, table.columns))
+        writer.writerows(map(armed, row) for row in table)
+
+
+def write_workbook(table: Table, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("records")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any, *, bold: bool = False) -> Any:
+        if not isinstance(value, str) and not (
+            isinstance(value, int) and abs(value) >= _LARGEST_EXACT
+        ):
+            return value
+        table.losses["the ends of overlong cells"] += len(str(value)) > LONGEST_CELL
+        made = WriteOnlyCell(sheet, ILLEGAL.sub(" ", str(value))[:LONGEST_CELL])
+        made.data_type = "s"
+        if _FORMULA.match(str(value)):
+            made.quotePrefix = True
+        if bold:
+            made.font = Font(bold=True)
+        return made
+
+    for number, name in enumerate(table.columns, start=1):
+        narrow = name.endswith(("_start", "_end", "page", "status"))
+        width = len(name) + 4 if narrow else _WIDTHS.get(name, 24)
+        sheet.column_dimensions[get_column_letter(number)].width = width
+    sheet.append([cell(name, bold=True) for name in table.columns])
+    number = 1
+    for number, row in enumerate(table, start=2):
+        if number > _MOST_ROWS:
+            raise UsageError(f"a sheet holds only {_MOST_ROWS:,} rows; write .csv or .parquet")
+        sheet.append([cell(value) for value in row])
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.columns))}{number}"
+    book.save(path)
+
+
+def write_parquet(table: Table, path: Path) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    def array(values: list[Any]) -> Any:
+        try:
+            return pyarrow.array(values)
+        except (pyarrow.ArrowException, OverflowError):  # Of mixed kinds.
+            return pyarrow.array([None if value is None else str(value) for value in values])
+
+    rows = list(table)
+    arrays = [array([row[index] for row in rows]) for index in range(len(table.columns))]
+    pyarrow.parquet.write_table(pyarrow.table(arrays, names=table.columns), path)

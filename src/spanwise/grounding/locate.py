@@ -1,0 +1,146 @@
+"""Find every place in a text where a model's words could come from."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import regex
+from rapidfuzz.distance import OSA
+
+from spanwise.core.document import Span
+from spanwise.core.text.search import find_all
+from spanwise.core.text.segment import NUMBER, TOKEN, in_atom, in_word, sentence_starts
+
+_IGNORED = regex.compile(r"[\s\p{Cf}\uFE0F]")
+_DASH = regex.compile(r"[\p{Pd}−]")
+_QUOTES = str.maketrans("‘’′`“”„″", "''''\"\"\"\"")
+_GRAPHEME = regex.compile(r"\X")
+_WRAPPING = "\"'“”‘’*`.,;: \t\n"
+
+_SHORTEST_MISSPELLING = 5
+"""In a shorter word one letter is the meaning: hepatitis B, type II, Iran."""
+_CHARACTERS_PER_EDIT = 15
+
+
+class Occurrence(NamedTuple):
+    start: int
+    end: int
+    match: Literal["tolerant", "fuzzy"] | None
+    """None means exact."""
+
+
+def fold(text: str) -> str:
+    """`text` without differences of case, spacing, Unicode form, or kind of dash and quote."""
+    if text.isascii():
+        return "".join(text.split()).lower().replace("`", "'")
+    plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return _DASH.sub("-", _IGNORED.sub("", plain)).translate(_QUOTES)
+
+
+class Locator:
+    """Looks words up in one text. Indexes are built when they are first needed."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._found: dict[str, list[Occurrence]] = {}
+
+    def find(self, said: str) -> list[Occurrence]:
+        """The occurrences of the best kind that there is, in the text's order.
+
+        Whole words come first, exact or tolerant; then parts of words; then fuzzy matches.
+        No kind cuts or changes a number.
+        """
+        if said not in self._found:
+            self._found[said] = self._search(said) if said.strip() else []
+        return self._found[said]
+
+    @cached_property
+    def sentence_starts(self) -> list[int]:
+        return sentence_starts(self.text)
+
+    def _search(self, said: str) -> list[Occurrence]:
+        text, numbers = self.text, _numbers(said)
+        exact = {(start, start + len(said)) for start in find_all(text, said)}
+        found = [
+            Occurrence(start, end, None if (start, end) in exact else "tolerant")
+            for start, end in exact.union(self._tolerant(said))
+            if not (in_atom(text, start) or in_atom(text, end))
+            and _numbers(text[start:end]) == numbers
+        ]
+        whole = [one for one in found if not (in_word(text, one.start) or in_word(text, one.end))]
+        return sorted(whole or found or (Occurrence(*span, "fuzzy") for span in self._fuzzy(said)))
+
+    def _tolerant(self, said: str) -> Iterator[Span]:
+        folded, starts, ends = self._folded
+        needle = fold(said)
+        for first in find_all(folded, needle):
+            start, end = starts[first], ends[first + len(needle) - 1]
+            found = self.text[start:end]
+            # Spacing may differ, but not so that the words are picked out of their neighbours.
+            if fold(found) == needle and (
+                len(found.split()) == len(said.split())
+                or not (in_word(self.text, start) or in_word(self.text, end))
+            ):
+                yield start, end
+
+    @cached_property
+    def _folded(self) -> tuple[str, list[int], list[int]]:
+        """The folded text, and where in the real one each of its characters starts and ends."""
+        if self.text.isascii() and self.text.isprintable():
+            starts = [index for index, character in enumerate(self.text) if character != " "]
+            return fold(self.text), starts, [index + 1 for index in starts]
+        pieces = [(fold(found[0]), found.span()) for found in _GRAPHEME.finditer(self.text)]
+        spans = [span for piece, span in pieces for _ in piece]
+        return "".join(p for p, _ in pieces), [s for s, _ in spans], [e for _, e in spans]
+
+    def _fuzzy(self, said: str) -> Iterator[Span]:
+        """The same words in the same order, but for hyphens and a letter in a few long ones."""
+        wanted = [word for word, _ in _words(said.strip(_WRAPPING))]
+        words, budget = self._words, 1 + len(said) // _CHARACTERS_PER_EDIT
+        vocabulary = {word for word, _ in words}
+        spellings = {want: {w for w in vocabulary if _near(want, w)} for want in set(wanted)}
+        if not wanted or not all(spellings.values()):
+            return
+        for first in range(len(words) - len(wanted) + 1):
+            edits = 0
+            for offset, want in enumerate(wanted):
+                word = words[first + offset][0]
+                edits += word != want
+                if word not in spellings[want] or edits > budget:
+                    break
+            else:
+                yield words[first][1][0], words[first + len(wanted) - 1][1][1]
+
+    @cached_property
+    def _words(self) -> list[tuple[str, Span]]:
+        return _words(self.text)
+
+
+def _words(text: str) -> list[tuple[str, Span]]:
+    """Folded tokens, less the hyphens that join words. A sign, as in -5 or CD4-, stays."""
+    tokens = [(fold(found[0]), found.span()) for found in TOKEN.finditer(text)]
+    return [
+        (word, (start, end))
+        for word, (start, end) in tokens
+        if word and not (word == "-" and text[start - 1 : start].isalnum() and _joins(text, end))
+    ]
+
+
+def _joins(text: str, position: int) -> bool:
+    return text[position : position + 3].lstrip("\r\n")[:1].isalnum()
+
+
+def _near(said: str, word: str) -> bool:
+    """Equal, or one slip apart. Two would confuse hypertension with hypotension."""
+    return said == word or (
+        min(len(said), len(word)) >= _SHORTEST_MISSPELLING
+        and said[0] == word[0]
+        and said.isalpha()
+        and word.isalpha()
+        and OSA.distance(said, word, score_cutoff=1) == 1
+    )
+
+
+def _numbers(text: str) -> list[str]:
+    return NUMBER.findall(unicodedata.normalize("NFKC", text))

@@ -1,0 +1,151 @@
+"""Choose, for each mention of each record, one of the occurrences of its words."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from spanwise.core.document import Mention, Record, map_mentions, mentions_in
+from spanwise.core.text.search import caseless
+from spanwise.grounding.locate import Locator, Occurrence, fold
+
+_Placement = Sequence[Occurrence]
+
+
+class Placer:
+    """Places the records of one reply, remembering which occurrences they have taken.
+
+    A record's mentions go where they are nearest each other. Records with different words may
+    share an occurrence (a drug with two effects); the same words again move on to the next.
+    """
+
+    def __init__(self, locator: Locator, *, verbatim: bool, any_spacing: bool = False) -> None:
+        """With `any_spacing`, verbatim words may still be spaced otherwise than the text's."""
+        self._locator, self._verbatim, self._any_spacing = locator, verbatim, any_spacing
+        self._taken: dict[tuple[str, ...], set[tuple[int, int]]] = defaultdict(set)
+        self._first: dict[tuple[str, ...], _Placement] = {}
+        self._covered = bytearray(len(locator.text))
+
+    def avoid(self, placed: list[Record]) -> None:
+        for start, end in filter(None, (mention.span for mention in mentions_in(placed))):
+            self._cover(Occurrence(start, end, None))
+
+    def place(self, records: Sequence[Record], *, everywhere: bool = False) -> list[list[Record]]:
+        """For each record, its placed copies: one, or with `everywhere` one per free occurrence.
+
+        Longer wordings choose first, so that "York" keeps out of "New York" if it can.
+        """
+        lengths = [sum(len(m.text) for m in mentions_in(record)) for record in records]
+        placed: list[list[Record]] = [[] for _ in records]
+        for index in sorted(range(len(records)), key=lambda i: -lengths[i]):
+            placed[index] = self._place(records[index], everywhere)
+        return placed
+
+    def _place(self, record: Record, everywhere: bool) -> list[Record]:
+        loose = [m for m in mentions_in(record) if m.span is None and self._options(m)]
+        if not loose:
+            return [record]
+        options = [self._options(mention) for mention in loose]
+        if everywhere:
+            placements = self._all_free(options[0])
+        else:
+            wording = tuple(fold(mention.text) for mention in loose)
+            placements = [self._next(wording, options)]
+        return [self._apply(record, loose, placement) for placement in placements]
+
+    def _options(self, mention: Mention) -> list[Occurrence]:
+        found = self._locator.find(mention.text)
+        if not self._verbatim:
+            return found
+        # Only where the text's words would score as the model's own do.
+        text, said = self._locator.text, self._plain(mention.text)
+        return [one for one in found if self._plain(text[one.start : one.end]) == said]
+
+    def _plain(self, words: str) -> str:
+        return "".join(caseless(words).split()) if self._any_spacing else caseless(words)
+
+    def _all_free(self, options: Iterable[Occurrence]) -> list[_Placement]:
+        free: list[_Placement] = []
+        for option in options:
+            if not self._is_covered(option):
+                self._cover(option)
+                free.append([option])
+        return free
+
+    def _next(self, wording: tuple[str, ...], options: list[list[Occurrence]]) -> _Placement:
+        taken = self._taken[wording]
+        fresh = [[one for one in each if one[:2] not in taken] for each in options]
+        if not all(fresh):
+            first = self._first.get(wording, ())
+            # It may be of another spelling, which a verbatim record must not take.
+            same = (
+                one[:2] in [o[:2] for o in each] for one, each in zip(first, options, strict=False)
+            )
+            return first if first and all(same) else self._nearest(options)
+        placement = self._nearest(fresh)
+        self._first.setdefault(wording, placement)
+        for occurrence in placement:
+            taken.add(occurrence[:2])
+            self._cover(occurrence)
+        return placement
+
+    def _nearest(self, options: list[list[Occurrence]]) -> _Placement:
+        """Try each occurrence of the rarest mention, with its neighbours among the others."""
+        order = sorted(range(len(options)), key=lambda index: len(options[index]))
+        # Exact occurrences win, so each list is searched for those first.
+        exact = [[one for one in each if one.match is None] for each in options]
+
+        def around(anchor: Occurrence) -> _Placement:
+            chosen = {order[0]: anchor}
+            for index in order[1:]:
+                near = _neighbours(exact[index], anchor) + _neighbours(options[index], anchor)
+                chosen[index] = min(near, key=lambda one: self._cost([*chosen.values(), one]))
+            return [chosen[index] for index in range(len(options))]
+
+        return min(map(around, options[order[0]]), key=self._cost)
+
+    def _cost(self, placement: _Placement) -> tuple[int, ...]:
+        """Lower is better, and each entry outweighs those after it."""
+        ordered = sorted(one[:2] for one in placement)
+        start, end = ordered[0][0], max(end for _, end in ordered)
+        overlaps = sum(left[1] > right[0] for left, right in pairwise(ordered))
+        inexact = sum(one.match is not None for one in placement)
+        if len(placement) == 1:
+            return self._is_covered(placement[0]), inexact, start
+        starts = self._locator.sentence_starts
+        return (
+            overlaps,
+            inexact,
+            bisect(starts, end - 1) - bisect(starts, start),
+            end - start,
+            start,
+        )
+
+    def _is_covered(self, occurrence: Occurrence) -> bool:
+        return self._covered.find(1, occurrence.start, occurrence.end) >= 0
+
+    def _cover(self, occurrence: Occurrence) -> None:
+        start, end, _ = occurrence
+        self._covered[start:end] = b"\1" * (end - start)
+
+    def _apply(self, record: Record, loose: list[Mention], placement: _Placement) -> Record:
+        chosen = {id(mention): one for mention, one in zip(loose, placement, strict=True)}
+
+        def move(mention: Mention) -> Mention:
+            if id(mention) not in chosen:
+                return mention
+            start, end, _ = occurrence = chosen[id(mention)]
+            text = self._locator.text[start:end]
+            if text == mention.text:
+                return Mention(text=text, start=start, end=end, ids=mention.ids)
+            match = occurrence.match or "tolerant"
+            return Mention(
+                text=text, start=start, end=end, said=mention.text, match=match, ids=mention.ids
+            )
+
+        return dict(map_mentions(record, move))
+
+
+def _neighbours(options: list[Occurrence], anchor: Occurrence) -> list[Occurrence]:
+    middle = bisect(options, anchor.start, key=lambda one: one.start)
+    return options[max(middle - 3, 0) : middle + 3]

@@ -1,0 +1,1 @@
+"""The extractor that prompts a language model and reads its replies."""

@@ -1,0 +1,1 @@
+"""Choose the labelled texts that a prompt shows as demonstrations."""

@@ -1,0 +1,1 @@
+"""Build the requests that a language model is sent."""

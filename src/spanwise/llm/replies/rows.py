@@ -1,0 +1,45 @@
+"""Replies with a line for each record, such as `- aspirin | hives`: half the tokens of JSON."""
+
+import re
+from collections.abc import Iterable
+
+from spanwise.core.task import Task
+from spanwise.llm.replies.parse_json import Parsed, without_reasoning
+
+BULLET, BAR, NOTHING = "- ", " | ", "none"
+
+_ANY_BULLET = re.compile(r"^\s*(?:[-*•]\s*|\d+[.)]\s+)")
+_CELL = re.compile(r"((?:[^|\\]|\\.?)*)(?:\||$)")
+_ESCAPED = re.compile(r"\\([|\\])")
+
+
+def fits_rows(task: Task) -> bool:
+    """Whether a record is just mentions and labels, one of each field."""
+    return task.lists_findings and all(
+        field.kind in ("mention", "label") and not (field.is_list or field.optional)
+        for field in task.fields.values()
+    )
+
+
+def cell(words: str) -> str:
+    return " ".join(words.split()).replace("\\", "\\\\").replace("|", "\\|")
+
+
+def write_rows(records: Iterable[Iterable[object]]) -> str:
+    lines = (BULLET + BAR.join(cell(str(value)) for value in record) for record in records)
+    return "\n".join(lines) or NOTHING
+
+
+def parse_rows(reply: str, *, finished: bool) -> Parsed | None:
+    """None if the reply is not rows. The last line of an unfinished one may be cut short."""
+    lines = without_reasoning(reply).lstrip().split("\n")
+    if finished and "".join(lines).strip(" .").casefold() == NOTHING:
+        return Parsed([])
+    whole = lines if finished else lines[:-1]
+    marked = (line for line in whole if _ANY_BULLET.match(line) or BAR in line)
+    rows = [_cells(_ANY_BULLET.sub("", line)) for line in marked]
+    return Parsed(rows, cut_off=not finished) if rows else None
+
+
+def _cells(line: str) -> list[str]:
+    return [_ESCAPED.sub(r"\1", found[1].strip()) for found in _CELL.finditer(line) if found[0]]

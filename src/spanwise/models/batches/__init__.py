@@ -1,0 +1,1 @@
+"""Fill the reply cache through a provider's batch API, which costs half as much."""

@@ -1,0 +1,1 @@
+"""Reach a chat model over HTTP, with a module for each provider's protocol."""

@@ -1,0 +1,90 @@
+"""JSON over HTTP, for the requests that a job makes by the thousand.
+
+The providers' SDKs take several times the CPU for each, and a second to import.
+"""
+
+import json
+import os
+import ssl
+import urllib.request
+from base64 import b64encode
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import aiohttp
+import truststore
+
+from spanwise.core.errors import UsageError
+from spanwise.core.version import __version__
+from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint, Refusal
+
+
+class Wire:
+    """It follows no redirect, which could carry the key elsewhere."""
+
+    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
+        url, self._endpoint = urlsplit(endpoint.url), endpoint
+        self._query = f"?{url.query}" if url.query else ""
+        self._headers = {"User-Agent": f"spanwise/{__version__}", **headers}
+        if url.username or url.password:
+            secret = unquote(f"{url.username or ''}:{url.password or ''}").encode()
+            self._headers["Authorization"] = f"Basic {b64encode(secret).decode()}"
+        proxy = _proxy(url.scheme, url.netloc.rpartition("@")[2])
+        connector = aiohttp.TCPConnector(limit=0, ssl=_trust() if url.scheme == "https" else True)
+        self._session = aiohttp.ClientSession(
+            connector=connector,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            proxy=proxy,
+        )
+
+    async def call(self, path: str, body: Any, timeout: float) -> Any:
+        """The answer, or a `Refusal`. Without a body it is a GET."""
+        try:
+            async with self._session.request(
+                "GET" if body is None else "POST",
+                self._endpoint.address.rstrip("/") + path + self._query,
+                json=body,
+                headers=self._headers,
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(timeout, sock_connect=CONNECT_TIMEOUT),
+            ) as response:
+                content = await response.read()
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise self._endpoint.distrusted(str(error.certificate_error)) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise self._endpoint.silence(timed_out=isinstance(error, TimeoutError)) from None
+        except ValueError:  # Its message may quote a header, and so a key.
+            raise UsageError(
+                f"cannot send a request to {self._endpoint.address}; check how it is spelled"
+            ) from None
+        try:
+            answer = json.loads(content)
+        except (ValueError, RecursionError):
+            answer = content.decode(errors="replace").strip()
+        return (
+            answer if response.status < 300 else Refusal(response.status, answer, response.headers)
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
+def _trust() -> ssl.SSLContext:
+    """The authorities that the environment names, or else the system's."""
+    if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
+        return ssl.create_default_context()
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _proxy(scheme: str, host: str) -> str | None:
+    """Looked up once, where aiohttp would do so for every request."""
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(host):
+        return None
+    if proxy.startswith("socks"):
+        raise UsageError(
+            "a SOCKS proxy cannot be used; name another in HTTPS_PROXY, or set NO_PROXY"
+        )
+    return proxy if "://" in proxy else f"http://{proxy}"

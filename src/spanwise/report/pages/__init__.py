@@ -1,0 +1,1 @@
+"""Build the HTML pages of the report, the review and notebooks."""

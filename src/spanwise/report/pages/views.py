@@ -1,0 +1,94 @@
+"""Documents as a page shows them: each record as its parts, and the tags that filters go by."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+from spanwise.core.document import Document, Mention, Record, identity, members_of
+from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.analysis.errors import Mistake
+
+NONE = "(none)"
+
+View = dict[str, Any]
+
+
+def record_view(record: Record, verdict: str | None = None) -> View:
+    return {"parts": list(_parts(record)), "verdict": verdict}
+
+
+def _parts(record: Record, outer: str = "") -> Iterator[View]:
+    for name, value in record.items():
+        for member in members_of(value):
+            if isinstance(member, dict):
+                yield from _parts(member, name)
+            elif isinstance(member, Mention):
+                spans = [piece.span for piece in member.fragments or [member] if piece.span]
+                yield {"field": outer or name, "text": member.words, "spans": spans}
+            else:
+                yield {"field": name, "text": str(member)}
+
+
+def labels_of(records: Iterable[Record], known: Iterable[str] | None) -> set[str]:
+    """The values of the label fields, or if those are not known, every short value."""
+    parts = (part for record in records for part in _parts(record) if "spans" not in part)
+    fields = None if known is None else set(known)
+    return {
+        p["text"]
+        for p in parts
+        if (len(p["text"]) < 40 if fields is None else p["field"] in fields)
+    }
+
+
+def document_view(document: Document, label_fields: Iterable[str] | None) -> View:
+    labels = labels_of(document.records, label_fields)
+    return {
+        "id": str(document.id),
+        "text": document.text,
+        "context": document.context,
+        "status": document.status,
+        "reason": document.reason,
+        "predicted": [record_view(record) for record in document.records],
+        "rejected": [each.reason for each in document.rejected],
+        "tags": [f"status:{document.status}", *(f"label:{label}" for label in sorted(labels))],
+    }
+
+
+def scored_view(
+    aligner: Aligner,
+    alignment: Alignment,
+    gold: Document,
+    said: Document,
+    mistakes: Sequence[Mistake],
+    label_fields: Sequence[str],
+) -> View:
+    view = document_view(said, label_fields)
+    tags = [*view["tags"], *(f"label:{label}" for label in labels_of(gold.records, label_fields))]
+    tags += [f"error:{each.type}" for each in mistakes] + ["error:any"] * bool(mistakes)
+    return view | {
+        "id": str(gold.id),
+        "gold": _judged(aligner, alignment, gold, "missed"),
+        "predicted": _judged(aligner, alignment, said, "false"),
+        "errors": [each.type for each in mistakes],
+        "tags": list(dict.fromkeys(tags)),
+    }
+
+
+def _judged(aligner: Aligner, alignment: Alignment, document: Document, fault: str) -> list[View]:
+    """A record is at fault if any of its scored tuples is."""
+    bad: set[Hashable] = set()
+    for unit in getattr(alignment, fault):
+        bad |= {identity(unit.record), *(unit.readings if aligner.score.counts_once else ())}
+
+    def verdict(record: Record) -> str | None:
+        if aligner.score.unit != "record" or aligner.score.metric == "pearson":
+            return None
+        alone = document.model_copy(update={"records": [record]})
+        if not (units := aligner.projection.units(alone, alignment.namer)):
+            return None
+        return (
+            fault
+            if any(identity(u.record) in bad or bad.issuperset(u.readings) for u in units)
+            else "right"
+        )
+
+    return [record_view(record, verdict(record)) for record in document.records]

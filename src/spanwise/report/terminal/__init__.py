@@ -1,0 +1,1 @@
+"""Print documents, scores and studies on a terminal."""

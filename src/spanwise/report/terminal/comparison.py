@@ -1,0 +1,52 @@
+"""A comparison of two runs on the terminal."""
+
+import json
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from spanwise.evaluation.comparison import Comparison
+from spanwise.report.terminal.console import plain
+from spanwise.report.terminal.scores import between, percent, table
+from spanwise.scoring.paired import Difference
+
+_FIGURES = ("A", "B", "B − A", "95% interval", "p")
+_LONGEST = 60
+
+
+def show_comparison(comparison: Comparison) -> RenderableType:
+    headline = comparison.contrasts[0]
+    scores = table([headline.result.benchmark], _FIGURES)
+    for each in comparison.contrasts:
+        scores.add_row(plain(each.result.name), *_figures(each.overall))
+    parts: list[RenderableType] = [plain(headline.verdict, "bold"), "", scores]
+    for name, labels in headline.labels.items():
+        slices = table([name], [*_FIGURES, "Holm p"])
+        for label, (found, adjusted) in labels.items():
+            slices.add_row(plain(label), *_figures(found), _p(adjusted))
+        parts += ["", slices]
+
+    settings = table(["setting", "A", "B"])
+    for name, values in comparison.settings.items():
+        settings.add_row(name, *(plain(_short(value)) for value in values))
+    parts += ["", settings if settings.row_count else "No setting differs."]
+    changed = table(["changed most", "text"], ["errors in A", "in B"])
+    for change in comparison.changed:
+        changed.add_row(
+            plain(change.id), plain(_short(change.text)), str(change.errors_a), str(change.errors_b)
+        )
+    return Group(*parts, "", changed) if changed.row_count else Group(*parts)
+
+
+def _figures(found: Difference) -> list[str]:
+    gap = "–" if found.difference is None else f"{found.difference:+.1f}"
+    return [percent(found.a), percent(found.b), gap, between(found.interval), _p(found.p)]
+
+
+def _p(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2g}"
+
+
+def _short(value: Any) -> str:
+    words = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return words if len(words) <= _LONGEST else f"{words[: _LONGEST - 1]}…"

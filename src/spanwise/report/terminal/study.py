@@ -1,0 +1,98 @@
+"""A study on the terminal."""
+
+from collections.abc import Iterator, Mapping
+
+from rich.console import Group, RenderableType
+
+from spanwise.report.terminal.console import plain
+from spanwise.report.terminal.scores import between, percent, table
+from spanwise.studies.findings import Findings
+from spanwise.studies.means import Spread
+
+_SPREAD = ("mean", "95% interval", "max", "min", "std")
+
+
+def show_requests(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
+    stages = list(dict.fromkeys(stage for each in requests.values() for stage in each))
+    made = table(["requests"], [*(stage.replace("-", " ") for stage in stages), "all"])
+    rows = {name: [each.get(stage, 0) for stage in stages] for name, each in requests.items()}
+    if len(rows) > 1:
+        rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]
+    for name, counts in rows.items():
+        made.add_row(plain(name), *(f"{count:,}" for count in [*counts, sum(counts)]))
+    return made
+
+
+def show_findings(found: Findings) -> RenderableType:
+    notes = (plain(note, "dim") for note in _notes(found))
+    return Group(_settings(found), "", *_probes(found), _counts(found), "", *notes)
+
+
+def _settings(found: Findings) -> RenderableType:
+    published = any(each.published is not None for each in found.settings.values())
+    extras = ["paper"] * published + ["% of record"] * bool(found.record)
+    made = table([found.benchmark], [*_SPREAD, *extras])
+    for stage, each in found.settings.items():
+        beside = [percent(each.published)] * published + [percent(each.ratio)] * bool(found.record)
+        made.add_row(plain(stage, "bold"), *_spread(each.score), *beside)
+        if each.soft and each.gain:
+            made.add_row("  soft", *_spread(each.soft), *[percent(each.published_soft)] * published)
+            made.add_row("  gain", *_spread(each.gain))
+    return made
+
+
+def _probes(found: Findings) -> list[RenderableType]:
+    made = table(["zero-shot probes"], _SPREAD)
+    if context := found.irrelevant_context:
+        made.add_row("with irrelevant context", *_spread(context.score))
+        made.add_row("  change", *_spread(context.change))
+    if split := found.head_and_tail:
+        for name, side in (("head", split.head), ("tail", split.tail)):
+            made.add_row(f"{name} ({len(side.types)} types, {side.gold:,} gold)", *_spread(side.f1))
+        made.add_row("  tail as % of head", percent(split.ratio))
+    if swap := found.swap:
+        made.add_row(f"{swap.pairs:,} swapped pairs, %")
+        for fate, share in swap.shares.items():
+            made.add_row(f"  {fate.replace('_', ' ')}", *_spread(share))
+    return [made, ""] if made.row_count else []
+
+
+def _counts(found: Findings) -> RenderableType:
+    invalid, errors = found.invalid, sum(found.error_types.values())
+    shares = [
+        ("invalid answers, before correction", invalid.before_correction, invalid.answers),
+        ("invalid answers, after correction", invalid.after_correction, invalid.answers),
+        *((f"errors: {k.replace('_', ' ')}", n, errors) for k, n in found.error_types.items()),
+    ]
+    made = table(["all zero-shot runs"], ["count", "of", "%"])
+    for title, count, total in shares:
+        made.add_row(
+            title, f"{count:,}", f"{total:,}", percent(100 * count / total if total else None)
+        )
+    return made
+
+
+def _notes(found: Findings) -> Iterator[str]:
+    yield f"{found.documents:,} documents. Intervals are over these; max, min and std over runs."
+    wording = found.wording
+    if found.demonstrations:
+        how = f"the best on {wording.documents} documents of {wording.chosen_on}"
+        yield (
+            f"Groups of {found.shots} from {found.demonstrations}, with wording {wording.number}: "
+            f"{how if wording.chosen_on else 'not chosen by score'}."
+        )
+    if found.demonstrations and any(each.published for each in found.settings.values()):
+        yield "The paper chose its wording on the test set."
+    if context := found.irrelevant_context:
+        yield f"Irrelevant context: a pool of {context.sentences:,} from {context.origin}."
+    if split := found.head_and_tail:
+        yield f"A head {split.field} has more than {split.k:,} instances in {split.counted_in}."
+    if found.record:
+        yield f"The supervised record is {found.record}."
+    if found.departures:
+        yield f"Not comparable with the paper: {', '.join(found.departures)}."
+
+
+def _spread(spread: Spread) -> list[str]:
+    others = map(percent, (spread.max, spread.min, spread.deviation))
+    return [percent(spread.mean), between(spread.interval), *others]

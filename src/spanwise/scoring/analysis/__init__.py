@@ -1,0 +1,1 @@
+"""Explain a score by giving each error a type and a cause."""
