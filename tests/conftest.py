@@ -10,6 +10,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MARKER_OF_FIXTURE = {
+    "small_weights": "model",
+    "shared": "corpora",
+    "page": "browser",
+    "cluster": "ray",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +73,19 @@ def pytest_configure():
         os.sched_setaffinity(0, cpus[int(worker.removeprefix("gw")) :: count] or cpus)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Mark each test by what its fixtures need, and with `--quick` leave the marked ones out."""
+    for item in items:
+        for fixture in MARKER_OF_FIXTURE.keys() & set(item.fixturenames):
+            item.add_marker(MARKER_OF_FIXTURE[fixture])
+    if config.getoption("--quick"):
+        slow = {*MARKER_OF_FIXTURE.values(), "slow"}
+        items[:] = [each for each in items if slow.isdisjoint(m.name for m in each.iter_markers())]
+
+
 def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests with a marker")
     parser.addoption("--whole", action="store_true", help="check benchmarks whole, not on samples")
     parser.addoption("--pin", action="store_true", help="write the missing files of release/pinned")
 

@@ -1,5 +1,6 @@
 """What the tests share: a scripted endpoint on loopback, the command, and a few tasks."""
 
+import io
 import json
 import re
 import signal
@@ -9,8 +10,13 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from tempfile import TemporaryFile
+from unittest.mock import patch
+
+import pytest
 
 import spanwise
+from spanwise.cli import app
 from spanwise.core.document import mentions_in
 from spanwise.data.dataset import Assignment
 from spanwise.llm.prompting.messages import answer
@@ -196,12 +202,19 @@ def texts_in(request):
 
 
 def run(*arguments, stdin="", status=0):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, encoding="utf-8"
-    )
-    assert "Traceback" not in done.stderr, done.stderr
-    assert done.returncode == status, done.stderr
-    return done
+    """Run the command in this process. Tests of signals and pipes start `COMMAND` instead."""
+    stdout, stderr = io.StringIO(), io.StringIO()
+    with TemporaryFile("w+", encoding="utf-8", newline="") as piped:
+        piped.write(stdin)
+        piped.seek(0)
+        with (
+            patch.multiple(sys, stdin=piped, stdout=stdout, stderr=stderr),
+            pytest.raises(SystemExit) as exited,
+        ):
+            app(list(map(str, arguments)), prog_name="spanwise")
+    assert "Traceback" not in stderr.getvalue(), stderr.getvalue()
+    assert exited.value.code == status, stderr.getvalue()
+    return subprocess.CompletedProcess(arguments, status, stdout.getvalue(), stderr.getvalue())
 
 
 def interruptible():

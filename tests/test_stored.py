@@ -10,10 +10,10 @@ import pytest
 
 import spanwise
 from spanwise.evaluation.stored import Run
-from spanwise.models.cache import ReplyStore
+from spanwise.models.cache import ReplyCache
 from spanwise.models.layers import Cached
 from spanwise.models.protocol import Reply, Request
-from spanwise.review.evaluation import OfEvaluation
+from spanwise.review.evaluation import EvaluationReview
 from spanwise.runs.streams import wait_for
 from support import ROOT, counts, load, run
 
@@ -48,7 +48,7 @@ def test_a_study_is_still_reported(file):
 @each_stored("reviewed.decisions.jsonl")
 def test_a_review_goes_on_where_it_was(file):
     folder = Path(shutil.copytree(file.parent, "run"))
-    session = OfEvaluation(Run.read(folder).evaluation, folder / "reviewed.jsonl")
+    session = EvaluationReview(Run.read(folder).evaluation, folder / "reviewed.jsonl")
     session.save()
     assert session.done == len(load(file)) - 1
     assert load(session.out) == load(file.with_name("reviewed.jsonl"))
@@ -64,6 +64,6 @@ def test_a_cached_reply_is_still_found(file, home):
     with closing(sqlite3.connect(home / "old.sqlite")) as database:
         database.executescript(file.read_text("utf-8"))
     request = Request(({"role": "user", "content": "Oslo"},), "text")
-    with closing(ReplyStore(home / "old.sqlite")) as store:
+    with closing(ReplyCache(home / "old.sqlite")) as store:
         model = Cached(Unreachable(), store)
         assert wait_for(model.ask(request)) == Reply("Ås", "length", 3, 2, cached=True)

@@ -16,10 +16,10 @@ from spanwise.data.documents import Labelled, Text, as_inputs, bound, from_pytho
 from spanwise.evaluation.evaluator import Selection, Trial
 from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.outcome import Outcome
-from spanwise.formats.files import files_in
-from spanwise.formats.inputs import Reader
+from spanwise.formats.files import find_files
+from spanwise.formats.inputs import DocumentReader
+from spanwise.formats.located import raise_error
 from spanwise.formats.output import document_writer
-from spanwise.formats.syntax.jsonl import fail
 from spanwise.formats.tables.flatten import Table
 from spanwise.models.connect import ModelSettings
 from spanwise.models.protocol import Model
@@ -166,8 +166,8 @@ def read(
     """
     paths = [source] if isinstance(source, str | os.PathLike) else source
     shape = None if task is None else load_task(task)
-    files = files_in(map(Path, paths), fail)
-    found = list(Reader(shape, labelled=True, column=text_column).read(files))
+    files = find_files(map(Path, paths), raise_error)
+    found = list(DocumentReader(shape, labelled=True, column=text_column).read(files))
     if not found:
         raise UsageError("the input holds no documents; check that it is the right one")
     if shape:

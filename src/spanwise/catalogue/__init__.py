@@ -1,1 +1,1 @@
-"""The built-in benchmarks: a catalogue as data, its downloads, and a reader for each corpus."""
+"""The catalogue describes the built-in benchmarks in YAML, downloads them and reads them."""

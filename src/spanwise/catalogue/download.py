@@ -1,4 +1,4 @@
-"""Corpus files by pinned commit, checked by hash, and stored whole or not at all."""
+"""Download corpus files from a pinned commit, and check each against its hash."""
 
 import hashlib
 import logging
@@ -31,7 +31,10 @@ def digest_of(path: Path) -> str:
 
 
 def fetch_all(pinned: dict[str, str]) -> list[Path]:
-    """Each `OWNER/REPO/COMMIT/PATH` by its SHA-256. A copy that is damaged is fetched again."""
+    """Return the local path of each address, downloading those that are missing or damaged.
+
+    `pinned` maps each address, written as `OWNER/REPO/COMMIT/PATH`, to its SHA-256.
+    """
     missing = [
         address
         for address, sha256 in pinned.items()
@@ -53,7 +56,8 @@ def _fetch(address: str, sha256: str) -> None:
     mirror = (os.environ.get("SPANWISE_DATA_MIRROR") or _ORIGIN).rstrip("/")
     parts = urlsplit(mirror)
     if parts.scheme in ("http", "https"):
-        source, downloader = f"{mirror}/{quote(address)}", pooch.HTTPDownloader(timeout=60)
+        source = f"{mirror}/{quote(address)}"
+        downloader = pooch.HTTPDownloader(timeout=60)
         shown = source.replace(parts.netloc, parts.netloc.rpartition("@")[2], 1)
     else:
         folder = url2pathname(parts.path) if parts.scheme == "file" else mirror
@@ -63,7 +67,7 @@ def _fetch(address: str, sha256: str) -> None:
     try:
         pooch.retrieve(source, sha256, target.name, target.parent, downloader=downloader)
     except OSError as error:
-        raise UsageError(f"cannot fetch {shown}: {_cause(error)}. {_REMEDY}") from None
+        raise UsageError(f"cannot fetch {shown}: {_describe_error(error)}. {_REMEDY}") from None
     except ValueError:
         raise UsageError(f"{shown} is corrupt: its SHA-256 is not {sha256}. {_REMEDY}") from None
 
@@ -72,7 +76,7 @@ def _copy(source: str, target: str, _: Any) -> None:
     shutil.copyfile(source, target)
 
 
-def _cause(error: OSError) -> str:
+def _describe_error(error: OSError) -> str:
     response = getattr(error, "response", None)
     if response is not None:
         return f"the server answered {response.status_code}"

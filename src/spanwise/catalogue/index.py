@@ -1,4 +1,4 @@
-"""The catalogue: a YAML file for each corpus, task, set of labels and suite, beside this module."""
+"""Look up corpora, tasks and suites, each of which is a YAML file beside this module."""
 
 from functools import cache
 from pathlib import Path
@@ -10,21 +10,21 @@ from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
 from spanwise.core.spec import Spec
 from spanwise.core.task import Task
-from spanwise.formats.syntax.yaml import Declaration
+from spanwise.formats.syntax.yaml import YamlFile
 
 _HERE = Path(__file__).parent
 
 
 class Split(Spec):
-    """The reader takes the user's own files first, then the pinned ones, each in this order."""
+    """A split lists its files. Its reader gets the user's own files first, then the pinned ones."""
 
     documents: int | None = None
     own: tuple[tuple[str, ...], ...] = ()
-    """For each file that we cannot fetch, the names that it goes by. A pattern is several files."""
+    """Each file that cannot be downloaded has its possible names or patterns listed here."""
     folder: str = ""
-    """`OWNER/REPO/COMMIT/PATH`."""
+    """The pinned files are in this folder on GitHub, written as `OWNER/REPO/COMMIT/PATH`."""
     files: dict[str, str] = Field(default_factory=dict)
-    """Each file of that folder, with its SHA-256."""
+    """This maps the name of each file in that folder to its SHA-256."""
 
     @property
     def pinned(self) -> dict[str, str]:
@@ -32,6 +32,8 @@ class Split(Spec):
 
 
 class Corpus(Spec):
+    """A corpus is a published set of labelled texts, which may serve several tasks."""
+
     name: str
     title: str
     about: str
@@ -39,65 +41,65 @@ class Corpus(Spec):
     terms: str
     credit: str
     obtain: str = ""
-    """How to get the files that we cannot fetch."""
+    """This tells the user how to get the files that cannot be downloaded."""
     folders: tuple[str, ...] = ()
-    """Where its files lie within a copy of its whole suite."""
+    """In a user's copy of the whole suite, the corpus may be in one of these folders."""
     reader: str
-    """A module of `spanwise.catalogue.readers`."""
+    """This names the module of `spanwise.catalogue.readers` that reads the files."""
     tasks: dict[str, str]
-    """A name for each file of `tasks/` that applies. The first is the default."""
+    """This maps each task's name to its file in `tasks/`. The first task is the default."""
     labels: str | None = None
-    """A file of `labels/`, which gives labels to the tasks' fields by name."""
+    """This names a file in `labels/`, which supplies the labels of the tasks' fields."""
     splits: dict[str, Split]
-    """One that is not the whole of what its name says has a suffix, as in `train-part`."""
-    kin: str | None = None
-    """The key of `meta` that lists a text's sources. A demonstration never shares one."""
+    """A split that holds only a part of the published one has a suffix, as in `train-part`."""
+    source_key: str | None = None
+    """This key of `meta` lists the articles that a text comes from, to prevent leakage."""
     dev_within_test: bool = False
-    """The dev split is a part of the test split, so samples of the test split leave it out."""
+    """If true, dev is a part of the test split, so samples of the test split leave it out."""
     sample: int | None = None
-    """How many documents the paper scores, where that is not all."""
+    """The paper scores a sample of this many documents, if it does not score them all."""
 
     shots: int | None = None
-    """Demonstrations in a study, where its texts are too long for five."""
+    """A study shows this many demonstrations, if the texts are too long for the usual five."""
     head: int | None = None
-    """The paper's K: a type with more training instances is a head type."""
+    """A type with more training instances than this is a head type. The paper calls it K."""
     distractors: str | None = None
-    """The corpus whose unannotated training sentences are irrelevant context for this one."""
+    """This other corpus supplies the unannotated sentences that serve as irrelevant context."""
     symmetric: tuple[str, ...] = ()
-    """Relations that are scored in one direction, yet hold in both."""
+    """These relations hold in both directions, though they are scored in only one."""
 
     def folder_in(self, data: Path) -> Path | None:
-        """This corpus's own, within a folder that holds several."""
-        places = (
+        """Find this corpus's folder within a folder that holds several corpora."""
+        candidates = (
             parent / name for name in (self.name, *self.folders) for parent in (data, data / "data")
         )
-        return next((place for place in places if place.is_dir()), None)
+        return next((folder for folder in candidates if folder.is_dir()), None)
 
 
 class Row(Spec):
-    """One line of a paper's table."""
+    """A row is one line of a paper's table of results."""
 
     benchmark: str
     title: str = ""
     score: str | None = None
-    """None is the headline."""
+    """The row shows the task's score of this name. None means the headline score."""
     published: tuple[float | None, ...] = ()
-    """A figure for each of the suite's systems."""
+    """These are the paper's figures, one for each of the suite's systems."""
     soft: tuple[float | None, ...] = ()
     supervised: str = ""
     caveat: str = ""
     averaged: bool = True
     group: str = ""
-    """The rows of a group count once in the suite's mean, as do those of one benchmark."""
+    """The rows of one group are averaged first, and count once in the suite's mean."""
 
     @property
-    def record(self) -> float | None:
-        """The supervised figure, if there is just one."""
+    def best_supervised(self) -> float | None:
+        """Return the supervised figure as a number, or None unless there is exactly one."""
         return float(self.supervised) if self.supervised.replace(".", "").isdigit() else None
 
     @property
     def corpus(self) -> Corpus:
-        return corpus(self.benchmark.partition(":")[0])
+        return load_corpus(self.benchmark.partition(":")[0])
 
     @property
     def full_name(self) -> str:
@@ -106,29 +108,29 @@ class Row(Spec):
 
 
 class Suite(Spec):
-    """The benchmarks of one paper."""
+    """A suite holds the benchmarks of one paper, and the table that the paper published."""
 
     name: str
     paper: str
     recipe: Recipe
-    """What the paper did."""
+    """This recipe prompts and reads replies as the paper did."""
     varied: tuple[str, ...] = ()
-    """The recipe's settings of which the paper tried several."""
+    """The paper tried several values of these settings of the recipe."""
     systems: dict[str, str | None]
-    """The published columns, each with the reason, if any, why it is not like for like."""
+    """This maps each published column to a caveat, if it does not compare directly with ours."""
     stages: tuple[str, ...] = ()
-    """For each system, the stage of a study that it corresponds to."""
+    """Each published column corresponds to the stage of a study that is named here."""
     decimals: int = 1
     supervised_caveat: str = ""
     precision_and_recall: bool = False
-    """Whether the paper's table has them."""
+    """If true, the paper's table has columns for precision and recall."""
     rows: tuple[Row, ...]
     mean: str = ""
-    """What the paper calls the mean of its rows, if it takes one."""
+    """This is the paper's name for the mean of its rows, if it reports one."""
     printed: Row | None = None
-    """That mean as the paper prints it, where its rows give another."""
+    """This is the mean as the paper prints it, if the paper's own rows give another figure."""
     baseline: bool = False
-    """Whether to show the score of always giving the commonest answer."""
+    """If true, the table also shows the score of always giving the commonest answer."""
 
     @property
     def benchmarks(self) -> list[str]:
@@ -136,7 +138,7 @@ class Suite(Spec):
 
 
 class Benchmark(Spec):
-    """A corpus with one of its tasks."""
+    """A benchmark is a corpus together with one of its tasks."""
 
     corpus: Corpus
     task_name: str
@@ -146,14 +148,14 @@ class Benchmark(Spec):
         several = len(self.corpus.tasks) > 1
         return f"{self.corpus.name}:{self.task_name}" if several else self.corpus.name
 
-    def task(self) -> Task:
-        file = _read("tasks", self.corpus.tasks[self.task_name])
+    def load_task(self) -> Task:
+        file = _read_yaml("tasks", self.corpus.tasks[self.task_name])
         if self.corpus.labels:
-            labels = _read("labels", self.corpus.labels).data
+            labels = _read_yaml("labels", self.corpus.labels).data
             has_groups = any("fields" in field for field in file.data["fields"].values())
             for side in ("given", "fields"):
-                _supply(file.data.get(side, {}), labels, has_groups)
-        return file.as_a(Task, name=self.name)
+                _add_labels(file.data.get(side, {}), labels, has_groups)
+        return file.validate_as(Task, name=self.name)
 
 
 @cache
@@ -167,41 +169,41 @@ def suite_names() -> tuple[str, ...]:
 
 
 @cache
-def suite(name: str) -> Suite:
-    return _read("suites", name).as_a(Suite, name=name)
+def load_suite(name: str) -> Suite:
+    return _read_yaml("suites", name).validate_as(Suite, name=name)
 
 
 @cache
-def corpus(name: str) -> Corpus:
-    return _read("corpora", name).as_a(Corpus, name=name)
+def load_corpus(name: str) -> Corpus:
+    return _read_yaml("corpora", name).validate_as(Corpus, name=name)
 
 
 def find_benchmark(name: str) -> Benchmark | None:
-    """`CORPUS` or `CORPUS:TASK`, if the catalogue has that corpus."""
+    """Look up `CORPUS` or `CORPUS:TASK`. Return None if the catalogue has no such corpus."""
     corpus_name, _, task_name = name.partition(":")
     if corpus_name not in corpus_names():
         return None
-    tasks = corpus(corpus_name).tasks
+    tasks = load_corpus(corpus_name).tasks
     if task_name and task_name not in tasks:
         raise UsageError(f"{corpus_name} has no task '{task_name}'; {suggest(task_name, tasks)}")
-    return Benchmark(corpus=corpus(corpus_name), task_name=task_name or next(iter(tasks)))
+    return Benchmark(corpus=load_corpus(corpus_name), task_name=task_name or next(iter(tasks)))
 
 
-def _read(folder: str, name: str) -> Declaration:
-    return Declaration.read(_HERE / folder / f"{name}.yaml")
+def _read_yaml(folder: str, name: str) -> YamlFile:
+    return YamlFile.read(_HERE / folder / f"{name}.yaml")
 
 
-def _supply(fields: dict[str, Any], labels: dict[str, Any], has_groups: bool) -> None:
-    """Put the corpus's labels before the task's own. `allows` means nothing without groups."""
+def _add_labels(fields: dict[str, Any], labels: dict[str, Any], has_groups: bool) -> None:
+    """Put the corpus's labels before the task's own. `allows` is dropped if there are no groups."""
     for name, field in fields.items():
         if isinstance(field, dict):
-            _supply(field.get("fields", {}), labels, has_groups)
+            _add_labels(field.get("fields", {}), labels, has_groups)
         if name in labels:
-            field["labels"] = _keyed(labels[name]) | _keyed(field.get("labels", []))
+            field["labels"] = _as_mapping(labels[name]) | _as_mapping(field.get("labels", []))
             for label in field["labels"].values():
                 if isinstance(label, dict) and not has_groups:
                     label.pop("allows", None)
 
 
-def _keyed(labels: Any) -> dict[str, Any]:
+def _as_mapping(labels: Any) -> dict[str, Any]:
     return labels if isinstance(labels, dict) else dict.fromkeys(labels)

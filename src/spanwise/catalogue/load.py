@@ -1,4 +1,4 @@
-"""A corpus's split as documents, from the pinned files or from the user's own copy."""
+"""Load a split of a corpus as documents, from the pinned files or from the user's own copy."""
 
 import logging
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from spanwise.core.errors import UsageError
 
 log = logging.getLogger(__name__)
 
-_MOST_NAMES_TOLD = 4
+_MAX_NAMES_SHOWN = 4
 
 
 def load_split(corpus: Corpus, split: str, copy: Path | None = None) -> list[Document]:
-    """`copy` is the split's one file, or a folder that holds its files under their own names."""
+    """Load a split. `copy` is the user's file, or a folder of files under their original names."""
     if split not in corpus.splits:
         raise UsageError(f"{corpus.name} has no split '{split}'; it has {', '.join(corpus.splits)}")
     wanted = corpus.splits[split]
@@ -42,8 +42,8 @@ def how_to_get(corpus: Corpus) -> str:
 
 
 def has_split(corpus: Corpus, split: str, copy: Path) -> bool:
-    """Whether the user's copy has this split's files under their own names."""
-    return all(_named(names, copy) for names in _sought(corpus.splits[split]))
+    """Tell whether the user's copy has this split's files under their original names."""
+    return all(_find_in_copy(names, copy) for names in _file_names(corpus.splits[split]))
 
 
 def is_downloaded(corpus: Corpus) -> bool:
@@ -51,27 +51,30 @@ def is_downloaded(corpus: Corpus) -> bool:
     return not test.own and all(stored_at(address).is_file() for address in test.pinned)
 
 
-def _sought(split: Split) -> Sequence[Sequence[str]]:
+def _file_names(split: Split) -> Sequence[Sequence[str]]:
     return split.own or [[address] for address in split.pinned]
 
 
 def _own_files(split: Split, copy: Path) -> list[Path]:
     if not copy.exists():
         raise UsageError(f"--data {copy} does not exist; check the path")
-    sought = _sought(split)
+    sought = _file_names(split)
     if copy.is_file() and len(sought) == 1:
         return [copy]
-    found = [_named(names, copy if copy.is_dir() else copy.parent) for names in sought]
+    found = [_find_in_copy(names, copy if copy.is_dir() else copy.parent) for names in sought]
     if not all(found):
         lacking = [names for names, files in zip(sought, found, strict=True) if not files]
         told = (" or ".join(PurePosixPath(name).name for name in names) for names in lacking)
-        listed = ", ".join(list(told)[:_MOST_NAMES_TOLD])
+        listed = ", ".join(list(told)[:_MAX_NAMES_SHOWN])
         raise UsageError(f"--data {copy} lacks a file; give a folder that also holds {listed}")
     return [file for files in found for file in files]
 
 
-def _named(names: Sequence[str], copy: Path) -> list[Path]:
-    """What the first name that is there stands for. Of namesakes, that in the likeliest folder."""
+def _find_in_copy(names: Sequence[str], copy: Path) -> list[Path]:
+    """Find the files that match the first of `names` that the copy has.
+
+    If several files have that name, the one whose folders best match the expected path is taken.
+    """
     for wanted in map(PurePosixPath, names):
         near = [copy] if copy.is_file() else sorted(copy.rglob(wanted.name))
         found = [path for path in near if path.is_file() and path.match(wanted.name)]

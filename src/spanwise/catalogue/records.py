@@ -1,4 +1,4 @@
-"""The records and documents that the general-domain readers make."""
+"""These helpers build the records and documents that the corpus readers return."""
 
 from collections.abc import Iterable
 
@@ -24,8 +24,8 @@ def in_text_order(records: Iterable[Record]) -> list[Record]:
     return sorted(records, key=lambda one: [m.span or (0, 0) for m in mentions_in(one)])
 
 
-def joined_by_text(documents: Iterable[Document]) -> list[Document]:
-    """For files that repeat a text for each thing that is annotated in it."""
+def merge_by_text(documents: Iterable[Document]) -> list[Document]:
+    """Merge documents that have the same text, for files that repeat it for each annotation."""
     joined: dict[str, Document] = {}
     for document in documents:
         if (first := joined.setdefault(document.text, document)) is not document:
@@ -33,8 +33,8 @@ def joined_by_text(documents: Iterable[Document]) -> list[Document]:
     return list(joined.values())
 
 
-def identified(documents: Iterable[Document], split: str) -> list[Document]:
-    """With the corpus's own ids if every document has a different one, else `SPLIT-INDEX`."""
+def assign_ids(documents: Iterable[Document], split: str) -> list[Document]:
+    """Keep the corpus's ids if they are all different. Otherwise number them `SPLIT-INDEX`."""
     listed = list(documents)
     own = [str(document.id) for document in listed]
     if len(set(own) - {""}) < len(listed):

@@ -24,14 +24,14 @@ def command(
     """Write documents and their records in another format, and say what it cannot hold."""
     import spanwise
     from spanwise.formats.atomic import refuse_to_overwrite
-    from spanwise.formats.files import files_in
-    from spanwise.formats.syntax.jsonl import fail
-    from spanwise.report.terminal.console import say
+    from spanwise.formats.files import find_files
+    from spanwise.formats.located import raise_error
+    from spanwise.report.terminal.console import print_message
 
     with explained():
-        files = list(files_in([source], fail))
+        files = list(find_files([source], raise_error))
         refuse_to_overwrite(output, [task, *files])
         documents = spanwise.read(files, task=task, text_column=text_column)
         spanwise.write(documents, output, task=task, format=to)
         records = sum(len(each.records) for each in documents)
-        say(f"{len(documents):,} documents, {records:,} records")
+        print_message(f"{len(documents):,} documents, {records:,} records")

@@ -20,12 +20,14 @@ def explained() -> Iterator[None]:
     from pydantic import ValidationError
 
     from spanwise.core.errors import ProviderError, SpanwiseError
-    from spanwise.core.spec import explain
-    from spanwise.formats.atomic import OUT_OF_ROOM
-    from spanwise.report.terminal.console import Messages, say
+    from spanwise.core.spec import explain_error
+    from spanwise.formats.atomic import DISK_FULL
+    from spanwise.report.terminal.console import MessageHandler, print_message
 
     log = logging.getLogger("spanwise")
-    log.handlers, log.propagate = [Messages()], False
+    released = log.handlers, log.propagate
+    log.handlers = [MessageHandler()]
+    log.propagate = False
     log.setLevel(logging.INFO)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -33,22 +35,24 @@ def explained() -> Iterator[None]:
         yield
         sys.stdout.flush()
     except SpanwiseError as error:
-        say(error, level=logging.ERROR)
+        print_message(error, level=logging.ERROR)
         if isinstance(error, ProviderError):
-            say(_GO_ON)
+            print_message(_GO_ON)
         raise typer.Exit(IN_PART if isinstance(error, ProviderError) else WRONG_USAGE) from None
     except ValidationError as error:  # Of an option that Typer lets pass, such as nan.
-        say(explain(error), level=logging.ERROR)
+        print_message(explain_error(error), level=logging.ERROR)
         raise typer.Exit(WRONG_USAGE) from None
     except KeyboardInterrupt:
-        say(f"Stopped. {_GO_ON}")
+        print_message(f"Stopped. {_GO_ON}")
         raise typer.Exit(IN_PART) from None
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(IN_PART) from None
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        say(f"{place}{error.strerror or error}", level=logging.ERROR)
-        if error.errno in OUT_OF_ROOM:
-            say(f"Make room on the disk. {_GO_ON}")
+        print_message(f"{place}{error.strerror or error}", level=logging.ERROR)
+        if error.errno in DISK_FULL:
+            print_message(f"Make room on the disk. {_GO_ON}")
         raise typer.Exit(IN_PART) from None
+    finally:
+        log.handlers, log.propagate = released

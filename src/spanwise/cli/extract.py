@@ -46,15 +46,17 @@ def command(
     from spanwise.data.dataset import Assignment
     from spanwise.data.documents import as_inputs
     from spanwise.formats.atomic import refuse_to_overwrite
-    from spanwise.formats.files import STANDARD_INPUT, files_in
-    from spanwise.formats.inputs import Reader
-    from spanwise.report.terminal.console import progress, say
-    from spanwise.report.terminal.scores import describe
+    from spanwise.formats.files import STANDARD_INPUT, find_files
+    from spanwise.formats.inputs import DocumentReader
+    from spanwise.report.formatting import describe_summary
+    from spanwise.report.terminal.console import print_message, progress
     from spanwise.runs.extraction import extraction_job
     from spanwise.runs.streams import as_they_come, wait_for
     from spanwise.runs.summary import Summary
 
-    summary, unreadable, began = Summary(), [], time.perf_counter()
+    summary = Summary()
+    unreadable = []
+    began = time.perf_counter()
 
     def skip(error: UsageError) -> None:
         log.error("%s", error)
@@ -64,13 +66,13 @@ def command(
         assignment = Assignment.of(task)
         if not inputs and sys.stdin.isatty():
             raise UsageError("name the files to read, or pipe text in")
-        files = list(files_in(inputs or [STANDARD_INPUT], skip))
+        files = list(find_files(inputs or [STANDARD_INPUT], skip))
         if output:
             refuse_to_overwrite(output, [task, how.demos, "/dev/stdin", *files])
         write = stack.enter_context(
             _writer(assignment.task, *((None, None) if show_prompt or dry_run else (output, to)))
         )
-        read = Reader(column=text_column, by_line=lines, on_error=skip).read(files)
+        read = DocumentReader(column=text_column, by_line=lines, on_error=skip).read(files)
         documents = as_inputs(assignment.task, read, skip)
         if (first := next(documents, None)) is None:  # Found out before a model is fetched.
             if not unreadable:
@@ -96,7 +98,7 @@ def command(
         finally:
             summary.seconds = time.perf_counter() - began
             if summary.documents:
-                say(describe(summary))
+                print_message(describe_summary(summary))
     if unreadable or summary.ok < summary.documents:
         raise typer.Exit(IN_PART)
 
@@ -108,11 +110,11 @@ def _writer(
     """Highlighted text for a person at a terminal, and a file's format for anything else."""
     from spanwise.formats.output import document_writer
     from spanwise.report.pages.page import documents_page
-    from spanwise.report.terminal.console import beside_progress
+    from spanwise.report.terminal.console import results_console
     from spanwise.report.terminal.documents import show_document
 
     if output is None and kind is None and sys.stdout.isatty():
-        screen = beside_progress()
+        screen = results_console()
         yield lambda document: screen.print(show_document(task, document))
         return
 

@@ -17,10 +17,10 @@ def command(
 ) -> None:
     """Show the built-in benchmarks, with their terms of use."""
     from spanwise.report.terminal.console import console
-    from spanwise.report.terminal.listing import entries, show_listing
+    from spanwise.report.terminal.listing import list_corpora, show_listing
 
     with explained():
         if as_json:
-            print(json.dumps({"benchmarks": list(entries(only))}, ensure_ascii=False))
+            print(json.dumps({"benchmarks": list(list_corpora(only))}, ensure_ascii=False))
         else:
             console().print(show_listing(only))

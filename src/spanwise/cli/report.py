@@ -26,20 +26,21 @@ def command(
     from spanwise.core.errors import UsageError
     from spanwise.evaluation.folder import STUDY
     from spanwise.evaluation.stored import Run, folders_in, read_record
-    from spanwise.formats.atomic import replacing
-    from spanwise.report.pages.page import report_page, sheets
-    from spanwise.report.terminal.console import say
+    from spanwise.formats.atomic import open_atomically
+    from spanwise.report.pages.page import report_page, result_tables
+    from spanwise.report.terminal.console import print_message
 
     with explained():
         if (ending := output.suffix.lower()[1:]) not in ("html", "md", "csv", "tex"):
             raise UsageError(f"cannot write {output}: end its name in .html, .md, .csv or .tex")
-        runs, studies = [], []
+        runs = []
+        studies = []
         for folder in folders_in(folders):
             if is_study := (folder / STUDY).exists():
                 studies.append(read_record(folder / STUDY))
             runs.append(Run.read(folder / "zero-shot-1" if is_study else folder))
-        tables = (sheet.forms()[ending] for sheet in sheets(runs))
+        tables = (sheet.render()[ending] for sheet in result_tables(runs))
         content = report_page(runs, studies) if ending == "html" else "\n".join(tables)
-        with replacing(output) as file:
+        with open_atomically(output) as file:
             file.write(content)
-        say(f"The report is {output}")
+        print_message(f"The report is {output}")

@@ -8,13 +8,13 @@ from spanwise.catalogue.index import Corpus
 from spanwise.core.document import Document
 from spanwise.evaluation.result import Evaluation
 from spanwise.llm.estimate import Estimate
-from spanwise.report.paper_table import show_standing
+from spanwise.report.formatting import describe_estimate, describe_summary
 from spanwise.report.terminal.analysis import show_analysis
-from spanwise.report.terminal.console import console, plain, say
-from spanwise.report.terminal.scores import describe, describe_estimate, show_evaluation
+from spanwise.report.terminal.console import console, plain, print_message
+from spanwise.report.terminal.scores import show_evaluation, show_paper_table
 from spanwise.runs.job import Job
 from spanwise.runs.streams import wait_for
-from spanwise.studies.paper_table import standings
+from spanwise.studies.paper_table import paper_tables
 
 
 def print_tables(evaluation: Evaluation, *, analysis: bool) -> None:
@@ -26,21 +26,22 @@ def print_tables(evaluation: Evaluation, *, analysis: bool) -> None:
 
 
 def print_published(evaluations: Sequence[Evaluation]) -> None:
-    for standing in standings(evaluations):
-        console().print(show_standing(standing, console().width))
+    for standing in paper_tables(evaluations):
+        console().print(show_paper_table(standing, console().width))
 
 
 def print_summary(evaluation: Evaluation) -> None:
-    say(describe(evaluation.summary))
+    print_message(describe_summary(evaluation.summary))
     if evaluation.folder:
-        say(f"The run is in {evaluation.folder}")
+        print_message(f"The run is in {evaluation.folder}")
 
 
 def preview(
     jobs: Iterable[tuple[Job, Iterable[Document]]], *, prompts: bool, as_json: bool = False
 ) -> None:
     """Each job's first prompt, or else an estimate of them all."""
-    estimate, screen = Estimate(), console()
+    estimate = Estimate()
+    screen = console()
     for job, documents in jobs:
         if not prompts:
             estimate.add(job, documents)
@@ -56,7 +57,7 @@ def preview(
 
 def print_skipped(corpora: Sequence[Corpus]) -> None:
     if corpora:
-        say(
+        print_message(
             f"Skipped, for want of your own copy: {', '.join(each.name for each in corpora)}. "
             "`spanwise list` says how to get each. Put it in FOLDER/NAME, and add --data FOLDER."
         )
@@ -64,7 +65,7 @@ def print_skipped(corpora: Sequence[Corpus]) -> None:
 
 def print_json(evaluations: Sequence[Evaluation], skipped: Sequence[Corpus] = ()) -> None:
     """A whole suite's average is the headline."""
-    results = [mean.ours.to_dict() for each in standings(evaluations) for mean in each.means]
+    results = [mean.ours.to_dict() for each in paper_tables(evaluations) for mean in each.means]
     runs = []
     for each in evaluations:
         figures = each.to_dict()

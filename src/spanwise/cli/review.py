@@ -32,9 +32,9 @@ def command(
     from spanwise import UsageError, load_task
     from spanwise.data.documents import read_annotated
     from spanwise.evaluation.stored import Run
-    from spanwise.report.terminal.console import say
-    from spanwise.review.evaluation import OfEvaluation
-    from spanwise.review.extraction import OfExtraction
+    from spanwise.report.terminal.console import print_message
+    from spanwise.review.evaluation import EvaluationReview
+    from spanwise.review.extraction import ExtractionReview
     from spanwise.review.server import ReviewServer
     from spanwise.review.session import Session
 
@@ -45,15 +45,15 @@ def command(
         if task:
             shape = load_task(task)
             documents = [each.value for each in read_annotated(shape, run, verbatim=False)]
-            session = OfExtraction(shape, documents, output or run.with_suffix(".gold.jsonl"))
+            session = ExtractionReview(shape, documents, output or run.with_suffix(".gold.jsonl"))
         elif run.is_file():
             raise UsageError(f"to review the records in {run}, add --task TASK")
         else:
-            session = OfEvaluation(Run.read(run).evaluation, output or run / "reviewed.jsonl")
+            session = EvaluationReview(Run.read(run).evaluation, output or run / "reviewed.jsonl")
         with ReviewServer(session, port) as server, suppress(KeyboardInterrupt):
-            say(f"Open {server.url}\nEach decision is saved at once. Stop with Ctrl-C.")
+            print_message(f"Open {server.url}\nEach decision is saved at once. Stop with Ctrl-C.")
             if browser and sys.stderr.isatty():
                 webbrowser.open(server.url)
             server.serve_forever()
         for finding in session.findings():
-            say(finding)
+            print_message(finding)

@@ -34,8 +34,8 @@ def command(
     from spanwise.cli import results
     from spanwise.evaluation.folder import new_folder
     from spanwise.llm.estimate import Estimate
-    from spanwise.report.terminal.console import console, progress, say
-    from spanwise.report.terminal.scores import describe_estimate
+    from spanwise.report.formatting import describe_estimate
+    from spanwise.report.terminal.console import console, print_message, progress
     from spanwise.report.terminal.study import show_findings, show_requests
     from spanwise.runs.streams import wait_for
     from spanwise.studies.series import Series
@@ -47,7 +47,8 @@ def command(
         requests = {study.name: study.requests() for study in studies}
         skipped = [corpus.name for corpus in series.skipped]
         found = []
-        model, estimate = asked.settings(), Estimate()
+        model = asked.settings()
+        estimate = Estimate()
         if dry_run:
             for trial, shown in (run for study in studies for run in study.runs()):
                 estimate.add_by_sample(trial.job(model, shown), trial.asked)
@@ -60,12 +61,14 @@ def command(
             else:
                 console().print(show_requests(requests), "", describe_estimate(estimate), sep="\n")
         else:
-            say(f"{sum(sum(each.values()) for each in requests.values()):,} first requests in all")
+            print_message(
+                f"{sum(sum(each.values()) for each in requests.values()):,} first requests in all"
+            )
             for study in studies:
                 found.append(wait_for(study.run(model, progress)))
                 if not as_json:
                     console().print(show_findings(found[-1]), "")
-                say(f"The runs are in {study.folder}")
+                print_message(f"The runs are in {study.folder}")
             if as_json:
                 means = [mean.to_dict() for each in found for mean in each.means]
                 figures = {"results": means, "studies": [each.to_dict() for each in found]}

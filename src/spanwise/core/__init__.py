@@ -1,1 +1,1 @@
-"""The nouns that every other package shares: documents, tasks, recipes and errors. No I/O."""
+"""The types that every other package shares: documents, tasks, recipes and errors."""

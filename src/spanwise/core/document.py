@@ -1,4 +1,4 @@
-"""The one format for input, gold, demonstrations and output."""
+"""A document is a text with its records. Input, gold, demonstrations and output all use it."""
 
 from collections.abc import Callable, Hashable, Iterator
 from operator import not_
@@ -18,26 +18,27 @@ from spanwise.core.display import in_notebook
 from spanwise.core.version import FORMAT_VERSION, check_format
 
 Record = dict[str, Any]
-"""Field names to values: a `Mention`, a string, a number, a nested record, or a list of them."""
+"""A record maps field names to a `Mention`, a string, a number, a nested record, or a list of them.
+"""
 
 Span = tuple[int, int]
 Status = Literal["ok", "partial", "failed"]
 Fault = Literal["not_in_text", "unknown_label", "malformed", "repeat", "outvoted", "unconventional"]
 
 CONFIDENCE = "confidence"
-"""The key under which a record that was voted on has the share of the samples that gave it."""
+"""A record may state under this key how sure its extractor was of it, from 0 to 1."""
 
 PAGE_STARTS = "page_starts"
-"""The key of `meta` that lists the offset at which each page of a PDF starts."""
+"""Under this key, a PDF's `meta` lists the offset at which each page starts."""
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 class Mention(BaseModel):
-    """Words of a document: `document.text[start:end] == text`.
+    """A mention is a stretch of a document's text: `document.text[start:end] == text`.
 
-    Offsets count code points. They are None for words that could not be placed, which only gold
-    and verbatim recipes keep.
+    Offsets count code points. They are None if the words were not found in the text, which only
+    gold and verbatim recipes allow.
     """
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
@@ -46,19 +47,19 @@ class Mention(BaseModel):
     start: int | None = None
     end: int | None = None
     said: str | None = Field(default=None, exclude_if=not_)
-    """The model's own wording, where it is not `text`."""
+    """This is the model's own wording, if it differs from `text`."""
     match: Literal["tolerant", "fuzzy", "conventional"] | None = Field(
         default=None, exclude_if=not_
     )
-    """How `said` was placed. None means exactly."""
+    """This says how `said` was matched to the text. None means that it matched exactly."""
     fragments: tuple["Mention", ...] = Field(default=(), exclude_if=not_)
-    """The pieces of a discontinuous mention, whose `text` runs from the first to the last."""
+    """A discontinuous mention lists its pieces, and its `text` runs from first to last."""
     ids: tuple[str, ...] = Field(default=(), exclude_if=not_)
-    """The concepts that it names."""
+    """These identify the concepts that the mention names, such as MeSH ids."""
 
     @classmethod
     def at(cls, text: str, *spans: Span, ids: tuple[str, ...] = ()) -> Self:
-        """The mention that one span of `text`, or several fragments of it, make up."""
+        """Return the mention at one span of `text`, or a discontinuous one at several spans."""
         start, end = min(spans)[0], max(end for _, end in spans)
         pieces = tuple(cls.at(text, span) for span in spans) if len(spans) > 1 else ()
         return cls(text=text[start:end], start=start, end=end, fragments=pieces, ids=ids)
@@ -69,11 +70,11 @@ class Mention(BaseModel):
 
     @property
     def words(self) -> str:
-        """`text`, less whatever lies between the fragments."""
+        """Return the mention's text without the gaps between its fragments."""
         return " ".join(piece.text for piece in self.fragments) if self.fragments else self.text
 
     def shifted(self, by: int) -> Self:
-        """The same words, once `by` characters have been put before them."""
+        """Return a copy whose offsets are `by` characters further into the text."""
         if not by or self.span is None:
             return self
         start, end = self.span
@@ -88,7 +89,7 @@ class Mention(BaseModel):
 
 
 class Entity(BaseModel):
-    """An annotated thing with every mention of it. Only matching reads these."""
+    """An entity groups the gold mentions of one thing, so that scoring can accept any of them."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
@@ -98,14 +99,14 @@ class Entity(BaseModel):
 
     @field_validator("mentions", mode="before")
     @classmethod
-    def _from_strings(cls, mentions: Any) -> Any:
+    def _accept_strings(cls, mentions: Any) -> Any:
         if not isinstance(mentions, list | tuple):
             return mentions
         return [{"text": each} if isinstance(each, str) else each for each in mentions]
 
 
 class Rejection(BaseModel):
-    """Something that the model said and that did not become a record."""
+    """A rejection holds something that the extractor returned, and why it was not accepted."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -115,12 +116,12 @@ class Rejection(BaseModel):
 
     @classmethod
     def of(cls, record: Record, fault: Fault, reason: str) -> Self:
-        """Of a record that was already placed."""
+        """Reject a record whose mentions already have their offsets."""
         return cls(said=map_mentions(record, Mention.model_dump), fault=fault, reason=reason)
 
 
 class Usage(BaseModel):
-    """What a document's replies took when they were first made, every attempt counted."""
+    """Usage counts the requests, tokens and cost of a document's replies, even cached ones."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -129,11 +130,11 @@ class Usage(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
-    """In US dollars. None if the price is not known."""
+    """The cost is in US dollars, and is None if the price is not known."""
 
 
 class Document(BaseModel):
-    """A text and the records found in it, by a model or by people."""
+    """A document is a text and the records that a model or a person found in it."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -141,13 +142,13 @@ class Document(BaseModel):
     id: StrictInt | str = "0"
     text: str
     context: str | None = None
-    """Shown to the model, and never grounded."""
+    """The model reads the context as background, but no mention can come from it."""
     given: list[Record] = Field(default_factory=list)
-    """The items to answer, for a task that declares `given`."""
+    """These are the items to answer, if the task declares `given` fields."""
     meta: dict[str, Any] = Field(default_factory=dict)
     status: Status = "ok"
     reason: str | None = None
-    """What was lost, when the status is not `ok`."""
+    """The reason says what went wrong, if the status is not `ok`."""
     records: list[Record] = Field(default_factory=list)
     rejected: list[Rejection] = Field(default_factory=list)
     entities: list[Entity] = Field(default_factory=list)
@@ -155,8 +156,8 @@ class Document(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _gather_meta(cls, data: Any) -> Any:
-        """Move a user's own columns, even one called `status`, under `meta`."""
+    def _move_extra_keys_to_meta(cls, data: Any) -> Any:
+        """Move the user's own keys into `meta`, even one that is called `status`."""
         if not isinstance(data, dict):
             return data
         annotated = isinstance(data.get("records"), list)
@@ -171,65 +172,73 @@ class Document(BaseModel):
 
     @field_validator("given", mode="before")
     @classmethod
-    def _one_item(cls, given: Any) -> Any:
+    def _wrap_single_item(cls, given: Any) -> Any:
         return [given] if isinstance(given, dict) else given
 
     @field_validator("records", "given")
     @classmethod
-    def _with_mentions(cls, records: list[Record]) -> list[Record]:
-        return [{name: _revive(value) for name, value in record.items()} for record in records]
+    def _parse_record_mentions(cls, records: list[Record]) -> list[Record]:
+        return [
+            {name: _parse_mentions(value) for name, value in record.items()} for record in records
+        ]
 
     def records_as(self, shape: type[_Shape]) -> list[_Shape]:
-        """The records as instances of the Pydantic model that served as the task."""
-        return [shape.model_validate(_complete(shape, one), by_name=True) for one in self.records]
+        """Return the records as instances of the Pydantic model that served as the task."""
+        return [
+            shape.model_validate(_fill_absent_fields(shape, one), by_name=True)
+            for one in self.records
+        ]
 
     def _repr_html_(self) -> str:
         return in_notebook(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """The document as it is stored: plain JSON values, less the keys that are empty."""
+        """Return the document as it is stored: as JSON values, without the keys that are empty."""
         always = {"text", "id", "records", "rejected"} | self.model_fields_set & {"given"}
         stored = self.model_dump(mode="json")
         return {key: value for key, value in stored.items() if value or key in always}
 
 
-def _complete(hint: Any, value: Any) -> Any:
-    """Records leave out what is absent, but pydantic wants `x: T | None` to be spelled out."""
+def _fill_absent_fields(hint: Any, value: Any) -> Any:
+    """Add None for each absent field, since Pydantic requires a value for `x: T | None`."""
     if isinstance(value, list):
-        return [_complete(hint, member) for member in value]
+        return [_fill_absent_fields(hint, member) for member in value]
     if not isinstance(value, dict):
         return value
     while arguments := [inner for inner in get_args(hint) if inner is not type(None)]:
         hint = arguments[0]
     return {
-        name: _complete(info.annotation, value.get(name))
+        name: _fill_absent_fields(info.annotation, value.get(name))
         for name, info in hint.model_fields.items()
         if name in value or info.is_required()
     }
 
 
-def _revive(value: Any) -> Any:
-    """Objects with offsets are mentions whatever the task. Barer ones need a task to tell."""
+def _parse_mentions(value: Any) -> Any:
+    """Turn each object that has `text`, `start` and `end` into a `Mention`.
+
+    A bare string stays a string, since only a task can tell whether it is a mention.
+    """
     if isinstance(value, list):
-        return [_revive(member) for member in value]
+        return [_parse_mentions(member) for member in value]
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("text"), str) and all(
         isinstance(value.get(edge, ""), int | None) for edge in ("start", "end")
     ):
         return Mention.model_validate(value)
-    return {name: _revive(inner) for name, inner in value.items()}
+    return {name: _parse_mentions(inner) for name, inner in value.items()}
 
 
-def members_of(value: Any) -> list[Any]:
-    """A field's values, whether it holds a list, one value or none."""
+def as_list(value: Any) -> list[Any]:
+    """Return a field's values as a list, whether it holds a list, one value or None."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def mentions_in(value: Any) -> list[Mention]:
-    """Every mention in a record, a list or a value, in order."""
+    """Return every mention in a record, a list of records or a field's value, in order."""
     found = []
-    for inner in value.values() if isinstance(value, dict) else members_of(value):
+    for inner in value.values() if isinstance(value, dict) else as_list(value):
         if type(inner) is Mention:  # Pydantic makes `isinstance` slow, and this runs very often.
             found.append(inner)
         elif isinstance(inner, (dict, list)):
@@ -237,16 +246,18 @@ def mentions_in(value: Any) -> list[Mention]:
     return found
 
 
-def slots_of(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Mention]]:
-    """Every mention in a record, with the names of the fields that lead to it."""
+def mentions_with_paths(
+    value: Any, path: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], Mention]]:
+    """Yield every mention in a record, with the names of the fields that lead to it."""
     if isinstance(value, Mention):
         yield path, value
     elif isinstance(value, dict):
         for name, inner in value.items():
-            yield from slots_of(inner, (*path, name))
+            yield from mentions_with_paths(inner, (*path, name))
     elif isinstance(value, list):
         for member in value:
-            yield from slots_of(member, path)
+            yield from mentions_with_paths(member, path)
 
 
 def identity(record: Record) -> Hashable:
@@ -259,21 +270,24 @@ def wording(record: Record) -> Hashable:
     return repr(map_mentions(record, lambda mention: mention.words.casefold()))
 
 
-def map_slots(
+def map_mentions_with_paths(
     value: Any, change: Callable[[tuple[str, ...], Mention], Any], path: tuple[str, ...] = ()
 ) -> Any:
-    """As `map_mentions`, for a change that also takes the names of the fields that lead there."""
+    """Return a copy of `value` in which each mention is replaced by `change(path, mention)`."""
     if isinstance(value, Mention):
         return change(path, value)
     if isinstance(value, dict):
-        return {name: map_slots(inner, change, (*path, name)) for name, inner in value.items()}
+        return {
+            name: map_mentions_with_paths(inner, change, (*path, name))
+            for name, inner in value.items()
+        }
     if isinstance(value, list):
-        return [map_slots(member, change, path) for member in value]
+        return [map_mentions_with_paths(member, change, path) for member in value]
     return value
 
 
 def map_mentions(value: Any, change: Callable[[Mention], Any]) -> Any:
-    """A copy of `value` with each mention replaced, in the order of `mentions_in`."""
+    """Return a copy of `value` in which each mention is replaced by `change(mention)`."""
     if isinstance(value, Mention):
         return change(value)
     if isinstance(value, dict):

@@ -1,11 +1,11 @@
-"""Errors, divided by whose fault they are. Their messages are written for the user."""
+"""These errors are divided by whose fault they are. Their messages are written for the user."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class SpanwiseError(Exception):
-    """Anything that spanwise can explain without a traceback."""
+    """This is the base of every error that spanwise can explain without a traceback."""
 
 
 class UsageError(SpanwiseError):
@@ -17,27 +17,27 @@ class ProviderError(SpanwiseError):
 
 
 class RequestError(SpanwiseError):
-    """One request got no reply. Others may."""
+    """One request got no reply, but other requests may still succeed."""
 
 
 class TransientError(RequestError):
-    """The same request may well succeed later."""
+    """The request failed, but may well succeed if it is sent again later."""
 
     def __init__(
         self,
         message: str,
         *,
         wait: float | None = None,
-        pressure: bool = False,
-        silent: bool = False,
+        overloaded: bool = False,
+        no_response: bool = False,
     ) -> None:
         super().__init__(message)
         self.wait = wait
-        """The seconds that the server asked for."""
-        self.pressure = pressure
-        """It has too much to do."""
-        self.silent = silent
-        """Nothing that speaks the protocol answered."""
+        """The server asked us to wait this many seconds."""
+        self.overloaded = overloaded
+        """The server is overloaded, or we have reached a rate limit."""
+        self.no_response = no_response
+        """No valid response arrived, as after a time-out or a dropped connection."""
 
 
 class ContextOverflowError(RequestError):
@@ -45,7 +45,7 @@ class ContextOverflowError(RequestError):
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """The remedy for an unknown word: its nearest right spelling, or else every choice."""
+    """Return advice for an unknown word: the closest valid spelling, or else all the choices."""
     by_folded = {choice.casefold(): choice for choice in choices}
     if near := get_close_matches(word.casefold(), by_folded, n=1):
         return f"did you mean '{by_folded[near[0]]}'?"

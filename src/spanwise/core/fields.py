@@ -1,4 +1,4 @@
-"""The fields of a record, and ways to walk and narrow a tree of them."""
+"""Fields declare the parts of a record. Groups nest them, so they form a tree."""
 
 from collections.abc import Collection, Iterator
 from typing import Any, Literal, Self, get_args
@@ -7,7 +7,7 @@ import pydantic
 from pydantic import field_validator, model_validator
 
 from spanwise.core.errors import suggest
-from spanwise.core.spec import Misfit, Spec
+from spanwise.core.spec import Spec, SpecError
 
 Kind = Literal["mention", "label", "number", "text", "group"]
 
@@ -20,15 +20,15 @@ _KEYS_OF_KIND = {
 
 
 class Label(Spec):
-    """One allowed value of a label field."""
+    """A label is one allowed value of a label field."""
 
     description: str = ""
     aliases: tuple[str, ...] = ()
-    """Other spellings, which read as this label in replies and in files."""
+    """These other spellings are read as this label, in replies and in files."""
     symmetric: bool = False
-    """The record's two arguments may swap places."""
+    """If true, a record with this label means the same with its two arguments swapped."""
     allows: tuple[str, ...] | None = None
-    """The labels that the groups beside this field may use, such as an event type's roles."""
+    """The record's groups may use only these labels, as an event type allows certain roles."""
 
     @model_validator(mode="before")
     @classmethod
@@ -37,7 +37,7 @@ class Label(Spec):
 
 
 class Field(Spec):
-    """One part of a record."""
+    """A field is one part of a record: a mention, a label, a number, free text or a group."""
 
     kind: Kind
     description: str = ""
@@ -47,9 +47,9 @@ class Field(Spec):
 
     occurrences: Literal["next", "all"] = "next"
     type: str | None = None
-    """The type of gold entity that the mention names, for entity matching."""
+    """The mention names a gold entity of this type. Entity matching looks it up by that."""
     type_from: str | None = None
-    """The label field beside this one that holds that type."""
+    """The mention's entity type is the value of this label field of the same record."""
 
     labels: dict[str, Label] = pydantic.Field(default_factory=dict)
 
@@ -85,26 +85,26 @@ class Field(Spec):
         for kind, keys in _KEYS_OF_KIND.items():
             for key in self.model_fields_set.intersection(keys):
                 if kind != self.kind:
-                    raise Misfit(f"'{key}' belongs to kind {kind}, not {self.kind}", key)
+                    raise SpecError(f"'{key}' belongs to kind {kind}, not {self.kind}", key)
         if self.kind == "label" and not self.labels:
             raise ValueError("a label field needs labels: {kind: label, labels: [a, b]}")
         if len({label.casefold() for label in self.labels}) < len(self.labels):
-            raise Misfit("two labels differ only in letter case; rename one", "labels")
+            raise SpecError("two labels differ only in letter case; rename one", "labels")
         spellings = self.spellings
         for word, label in self.labels.items():
             if any(spellings[each.casefold()] != word for each in (word, *label.aliases)):
-                raise Misfit("it shares a spelling with another label; drop one", "labels", word)
+                raise SpecError("it shares a spelling with another label; drop one", "labels", word)
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise Misfit("min is above max", "min")
+            raise SpecError("min is above max", "min")
         if self.min_items and not self.is_list:
-            raise Misfit("min_items needs `list: true`", "min_items")
+            raise SpecError("min_items needs `list: true`", "min_items")
         if self.kind == "group":
             check_siblings(self.fields, "fields")
         return self
 
     @property
     def spellings(self) -> dict[str, str]:
-        """Each label and alias, case-folded, with the label that it stands for."""
+        """Map each label and alias, case-folded, to the label that it stands for."""
         return {
             spelling.casefold(): word
             for word, label in self.labels.items()
@@ -113,7 +113,7 @@ class Field(Spec):
 
     @property
     def bounds(self) -> str:
-        """A number's range in words, or nothing."""
+        """Describe a number field's range in words. The result is empty if it has no bounds."""
         limits = (("at least", self.min), ("at most", self.max))
         return " and ".join(f"{word} {limit:g}" for word, limit in limits if limit is not None)
 
@@ -122,47 +122,51 @@ Fields = dict[str, Field]
 
 
 def check_siblings(fields: Fields, key: str) -> None:
-    """Check the fields that one record or group declares under `key`."""
+    """Check the fields of one record or group. `key` is where the task file declares them."""
     if not fields:
-        raise Misfit("declare at least one field, such as `name: mention`", key)
+        raise SpecError("declare at least one field, such as `name: mention`", key)
     labels = [name for name, field in fields.items() if field.kind == "label"]
     for name, field in fields.items():
         if not name or "." in name:
-            raise Misfit("a field's name cannot be empty or hold a dot", key, name)
+            raise SpecError("a field's name cannot be empty or hold a dot", key, name)
         if field.type_from is not None and field.type_from not in labels:
-            raise Misfit("type_from must name a label field beside it", key, name, "type_from")
+            raise SpecError("type_from must name a label field beside it", key, name, "type_from")
 
 
-def leaves(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Field]]:
-    """Each field that is not a group, with its dotted path."""
+def leaf_fields(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Field]]:
+    """Yield each field that is not a group, at any depth, with its dotted path."""
     for name, field in fields.items():
         if field.kind == "group":
-            yield from leaves(field.fields, f"{prefix}{name}.")
+            yield from leaf_fields(field.fields, f"{prefix}{name}.")
         else:
             yield prefix + name, field
 
 
-def governor(fields: Fields) -> str | None:
-    """The label field, if any, whose value decides which labels the groups may use."""
+def controlling_field(fields: Fields) -> str | None:
+    """Return the name of the label field whose value limits the groups' labels, if any does."""
     for name, field in fields.items():
-        for label in () if field.is_list else field.labels.values():
-            if label.allows is not None:
-                return name
+        if not field.is_list and any(label.allows is not None for label in field.labels.values()):
+            return name
     return None
 
 
-def only(field: Field, labels: Collection[str]) -> Field:
-    """`field` with no labels but these, at any depth. One that has none of them is unchanged."""
+def restrict_labels(field: Field, labels: Collection[str]) -> Field:
+    """Return `field` with only these labels, at any depth.
+
+    A label field that has none of them is about something else, and is left unchanged.
+    """
     if field.kind == "group":
-        inner = {name: only(each, labels) for name, each in field.fields.items()}
+        inner = {name: restrict_labels(each, labels) for name, each in field.fields.items()}
         return field.model_copy(update={"fields": inner})
     kept = {name: label for name, label in field.labels.items() if name in labels}
     return field.model_copy(update={"labels": kept}) if kept or not labels else field
 
 
-def under(label: Label | None, fields: Fields) -> Fields:
-    """`fields` as they may be filled once the governing field has this label."""
+def fields_allowed_by(label: Label | None, fields: Fields) -> Fields:
+    """Return `fields` with their groups restricted to the labels that `label` allows."""
     if label is None or label.allows is None:
         return fields
     allowed = label.allows
-    return {name: only(f, allowed) if f.kind == "group" else f for name, f in fields.items()}
+    return {
+        name: restrict_labels(f, allowed) if f.kind == "group" else f for name, f in fields.items()
+    }

@@ -1,4 +1,4 @@
-"""Where spanwise keeps what it can fetch or compute again."""
+"""Locate the folder in which spanwise keeps what it can download or compute again."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,6 @@ from platformdirs import user_cache_path
 
 
 def home() -> Path:
-    """The folder of weights, corpora and cached replies. `SPANWISE_HOME` moves it."""
+    """Return the folder of weights, corpora and cached replies. `SPANWISE_HOME` moves it."""
     chosen = os.environ.get("SPANWISE_HOME")
     return Path(chosen).expanduser() if chosen else user_cache_path("spanwise")

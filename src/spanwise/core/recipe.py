@@ -1,4 +1,4 @@
-"""How to get records out of a model."""
+"""A recipe holds the settings that decide which records an extractor returns."""
 
 from typing import Literal
 
@@ -10,62 +10,62 @@ ReplyMode = Literal["grammar", "schema", "json", "text"]
 
 
 class Recipe(Spec):
-    """The settings that shape the records. Those that you leave out keep their defaults."""
+    """A recipe says how to prompt a model and read its replies. Every setting has a default."""
 
     base: Literal["default", "paper"] = "default"
-    """Whose defaults: ours, or those of a built-in benchmark's source paper."""
+    """The defaults are either ours, or those of a built-in benchmark's source paper."""
 
     reply_mode: ReplyMode | None = None
-    """How the reply is constrained. None takes the strictest that the model supports."""
+    """This says how the reply is constrained. None takes the model's strictest mode."""
     layout: Literal["json", "rows"] | None = None
-    """Of the reply. None takes rows for simple records, given a grammar and demonstrations."""
+    """This is the reply's format. None takes rows, given a grammar and demonstrations."""
     shots: NonNegativeInt | None = None
-    """Demonstrations that every text gets. None shows the task's examples, or five of `demos`."""
+    """Every text gets this many demonstrations. None shows the examples, or five `demos`."""
     similar: NonNegativeInt = 0
-    """Further demonstrations for each text: the labelled texts that are most like it."""
+    """Each text also gets this many of the labelled texts that are most similar to it."""
     conventions: bool = True
-    """Mentions are made to begin and end as those of the labelled texts do."""
+    """If true, mentions are adjusted to begin and end as those of the labelled texts do."""
     draw: PositiveInt | None = None
-    """One of several seeded draws of demonstrations. None shows the examples first."""
+    """This numbers one of several seeded draws of demonstrations. None shows examples first."""
     one_per_label: bool = False
-    """In place of `shots`, the fewest demonstrations that show every label."""
+    """If true, the prompt has the fewest demonstrations that show every label."""
     definitions: bool = True
-    """The prompt has each label's description."""
+    """If true, the prompt includes each label's description."""
     withheld: tuple[str, ...] = ()
-    """Labels that the model is not offered. The gold keeps them."""
+    """These labels are not offered to the model, though the gold keeps them."""
     wording: PositiveInt = 1
-    """The task's instruction, or from 2 on, one of its `wordings`."""
+    """1 uses the task's instruction, and 2 and above use one of its `wordings`."""
     chain_of_thought: bool = False
-    """The model explains before it answers, and so does each demonstration."""
+    """If true, the model explains before it answers, and so does each demonstration."""
     temperature: NonNegativeFloat = 0.0
     seed: NonNegativeInt = 0
-    """For the model, the choice of demonstrations and the sample of documents."""
+    """The seed goes to the model, and also chooses the demonstrations and the sample."""
     reasoning_effort: str | None = None
     max_tokens: PositiveInt = 2048
 
     passes: PositiveInt = 1
-    """From the second on, the model is shown its records and asked what they leave out."""
+    """Each pass after the first shows the model its records and asks what is missing."""
     votes: PositiveInt = 1
-    """Samples of the answer. With several, each record has the `confidence` of its share."""
+    """The model answers this many times. A record's `confidence` is its share of the votes."""
     min_confidence: float = Field(default=0.5, ge=0, le=1)
-    """With `votes`: a record that fewer samples gave is rejected."""
+    """A record with a lower confidence is rejected. The default applies to votes alone."""
 
     corrections: NonNegativeInt = 2
-    """Further turns that tell the model what is wrong with its reply."""
+    """The model is told what is wrong with its reply and asked again, up to this many times."""
     attempts: PositiveInt = 1
-    """Fresh starts, each with the next seed, while the reply stays unusable."""
+    """An unusable reply is asked for afresh with the next seed, up to this many times in all."""
     repair: bool = True
-    """Mend broken JSON, cut a long text into passages, and ask again for a cut-off reply."""
+    """If true, broken JSON is repaired, long texts are split, and cut-off replies retried."""
     strict: bool = False
-    """A reply is valid JSON as a whole, or unusable. Otherwise whatever parses is kept."""
+    """If true, a reply must be valid JSON as a whole. Otherwise whatever parses is kept."""
     verbatim: bool = False
-    """Keep the model's own strings: unknown labels, repeats, and words not in the text."""
+    """If true, unknown labels, repeats and words that are not in the text are all kept."""
     chunk_size: PositiveInt | None = None
-    """The most characters of text in one request. None fits the model's context."""
+    """A request holds at most this many characters of text. None fits the model's context."""
 
     def changes_from(self, base: "Recipe") -> dict[str, object]:
         return {key: value for key, value in self if value != getattr(base, key)}
 
     def over(self, base: "Recipe") -> "Recipe":
-        """`base`, with the settings that this recipe states."""
+        """Return `base`, overridden by the settings that this recipe states."""
         return base.model_copy(update={key: getattr(self, key) for key in self.model_fields_set})

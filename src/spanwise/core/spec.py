@@ -1,4 +1,4 @@
-"""The base of everything that users declare, and plain words for what is wrong with it."""
+"""`Spec` is the base of the settings that users declare, and explains what is wrong with them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,20 +7,20 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from spanwise.core.errors import suggest
 
-Place = tuple[str | int, ...]
-"""The keys and indexes that lead to a value in nested data."""
+KeyPath = tuple[str | int, ...]
+"""A key path lists the keys and indexes that lead to a value in nested data."""
 
 
-class Misfit(ValueError):
-    """Raised by a validator about a value that lies at `place` within its model."""
+class SpecError(ValueError):
+    """A validator raises this about the value that lies at `key_path` within its model."""
 
-    def __init__(self, message: str, *place: str | int) -> None:
+    def __init__(self, message: str, *key_path: str | int) -> None:
         super().__init__(message)
-        self.place: Place = place
+        self.key_path: KeyPath = key_path
 
 
 class Spec(BaseModel):
-    """Frozen settings that refuse a key they do not know."""
+    """A spec is a frozen group of settings that refuses keys that it does not know."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
@@ -31,32 +31,33 @@ class Spec(BaseModel):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             for key in data:
                 if key not in known:
-                    raise Misfit(f"unknown key '{key}'; {suggest(str(key), known)}", key)
+                    raise SpecError(f"unknown key '{key}'; {suggest(str(key), known)}", key)
         return data
 
 
-def misfits(error: ValidationError) -> Iterator[tuple[Place, str]]:
-    """Each of pydantic's complaints as a place and a sentence."""
+def list_problems(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:
+    """Yield each problem that Pydantic found, as a key path and a plain message."""
     for detail in error.errors():
-        place, cause = detail["loc"], detail.get("ctx", {}).get("error")
+        key_path = detail["loc"]
+        cause = detail.get("ctx", {}).get("error")
         if isinstance(cause, ValueError):
-            yield place + getattr(cause, "place", ()), str(cause)
+            yield key_path + getattr(cause, "key_path", ()), str(cause)
         elif detail["type"] == "missing":
-            yield place[:-1], f"'{place[-1]}' is missing; add it"
+            yield key_path[:-1], f"'{key_path[-1]}' is missing; add it"
         elif detail["type"] in ("model_type", "dict_type"):
-            yield place, "expected keys with values"
+            yield key_path, "expected keys with values"
         elif detail["type"] in ("tuple_type", "list_type"):
-            yield place, "expected a list"
+            yield key_path, "expected a list"
         else:
             wanted = detail["msg"].replace("Input should be", "expected")
-            yield place, f"{wanted}, not {detail['input']!r:.60}"
+            yield key_path, f"{wanted}, not {detail['input']!r:.60}"
 
 
-def describe(place: Place, message: str) -> str:
-    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+def describe_problem(key_path: KeyPath, message: str) -> str:
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in key_path)
     return f"{path.lstrip('.')}: {message}" if path else message
 
 
-def explain(error: ValidationError) -> str:
-    """The first complaint, on one line."""
-    return describe(*next(misfits(error)))
+def explain_error(error: ValidationError) -> str:
+    """Describe the first problem that Pydantic found, on one line."""
+    return describe_problem(*next(list_problems(error)))

@@ -1,4 +1,4 @@
-"""Blocking work, awaited."""
+"""Await blocking work without holding up the event loop."""
 
 import asyncio
 import threading
@@ -9,8 +9,8 @@ from typing import TypeVar
 _T = TypeVar("_T")
 
 
-async def in_daemon(work: Callable[..., _T], *arguments: object) -> _T:
-    """Like `asyncio.to_thread`, but Ctrl-C need not wait for a download or for standard input."""
+async def run_in_daemon_thread(work: Callable[..., _T], *arguments: object) -> _T:
+    """Run `work` in a thread, like `asyncio.to_thread`, but do not make Ctrl-C wait for it."""
     outcome: Future[_T] = Future()
 
     def run() -> None:

@@ -1,12 +1,13 @@
-"""The version of the package, and of the files that it stores."""
+"""The package and the files that it stores each have a version."""
 
 __version__ = "0.1.0"
 
 FORMAT_VERSION = 1
-"""Of task files, documents and run folders. A file that states none is version 1."""
+"""Task files, documents and run folders have this version. One that states none has 1."""
 
 
 def check_format(version: int) -> int:
+    """Return `version`, or raise `ValueError` if only a later release can read it."""
     if version > FORMAT_VERSION:
         raise ValueError(
             f"format version {version} is newer than this spanwise reads; upgrade spanwise"

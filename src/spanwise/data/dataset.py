@@ -8,17 +8,22 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from spanwise.catalogue import index as catalogue
-from spanwise.catalogue.index import Benchmark
+from spanwise.catalogue.index import (
+    Benchmark,
+    corpus_names,
+    find_benchmark,
+    load_suite,
+    suite_names,
+)
 from spanwise.catalogue.load import has_split, load_split
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
-from spanwise.core.spec import explain
+from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 from spanwise.data.projection import project
 from spanwise.data.pydantic_task import task_from_shape
-from spanwise.formats.syntax.yaml import Declaration
+from spanwise.formats.syntax.yaml import YamlFile
 from spanwise.grounding.locate import fold
 from spanwise.grounding.stored import ExampleError, examples_of
 
@@ -38,10 +43,12 @@ class Assignment:
 
     @classmethod
     def of(cls, source: TaskSource, data: Path | None = None) -> "Assignment":
-        benchmark = catalogue.find_benchmark(source) if isinstance(source, str) else None
+        benchmark = find_benchmark(source) if isinstance(source, str) else None
         if benchmark:
             return cls(
-                benchmark.task(), benchmark, data and (benchmark.corpus.folder_in(data) or data)
+                benchmark.load_task(),
+                benchmark,
+                data and (benchmark.corpus.folder_in(data) or data),
             )
         if data:
             raise UsageError("--data is for a built-in benchmark; give your labels with --gold")
@@ -53,7 +60,7 @@ class Assignment:
             return Recipe()
         if self.benchmark is None:
             raise UsageError("only a built-in benchmark has a paper's recipe; leave out --recipe")
-        return catalogue.suite(self.benchmark.corpus.suite).recipe
+        return load_suite(self.benchmark.corpus.suite).recipe
 
     def scored(self, split: str) -> list[Document]:
         return self._documents(split, self.data)
@@ -76,7 +83,8 @@ class Assignment:
     def _at_hand(self, split: str) -> list[Document]:
         """From the user's copy if that has it, else downloaded if it can be, else nothing."""
         assert self.benchmark
-        corpus, wanted = self.benchmark.corpus, self.benchmark.corpus.splits[split]
+        corpus = self.benchmark.corpus
+        wanted = self.benchmark.corpus.splits[split]
         shares_files = wanted.files and wanted.pinned == corpus.splits["test"].pinned
         if split in self._read or (
             self.data and (shares_files or has_split(corpus, split, self.data))
@@ -96,24 +104,24 @@ def _user_task(source: TaskSource) -> Task:
         path = Path(source)
         if path.exists() or path.suffix.lower() in (".yaml", ".yml", ".json"):
             return _read_task(path)
-        if str(source) in catalogue.suite_names():
-            names = ", ".join(catalogue.suite(str(source)).benchmarks[:7])
+        if str(source) in suite_names():
+            names = ", ".join(load_suite(str(source)).benchmarks[:7])
             raise UsageError(f"'{source}' is a suite; name one of its benchmarks, such as {names}")
-        names = suggest(str(source), (*catalogue.corpus_names(), *catalogue.suite_names()))
+        names = suggest(str(source), (*corpus_names(), *suite_names()))
         raise UsageError(f"'{source}' is neither a task file nor a built-in name; {names}")
     if isinstance(source, type) and issubclass(source, BaseModel):
         return task_from_shape(source)
     try:
         task = Task.model_validate(dict(source) if isinstance(source, Mapping) else source)
     except ValidationError as error:
-        raise UsageError(f"the task: {explain(error)}") from None
+        raise UsageError(f"the task: {explain_error(error)}") from None
     examples_of(task)
     return task
 
 
 def _read_task(path: Path) -> Task:
-    file = Declaration.read(path)
-    task = file.as_a(Task, name=path.stem)
+    file = YamlFile.read(path)
+    task = file.validate_as(Task, name=path.stem)
     try:
         examples_of(task)
     except ExampleError as error:

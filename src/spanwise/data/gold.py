@@ -38,7 +38,8 @@ class Gold:
                 raise UsageError("--split is for a benchmark's own data; leave it out with --gold")
             whole = eligible = read_labelled(assignment.task, labelled)
         elif assignment.benchmark:
-            corpus, split = assignment.benchmark.corpus, split or "test"
+            corpus = assignment.benchmark.corpus
+            split = split or "test"
             whole = eligible = assignment.scored(split)
             limit = limit or corpus.sample
             if limit and split == "test" and corpus.dev_within_test:

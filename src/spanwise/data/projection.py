@@ -8,7 +8,7 @@ from typing import Any
 from spanwise.catalogue.records import NO_RELATION, in_text_order
 from spanwise.core.document import Document, Record, identity, wording
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.fields import Fields, leaves
+from spanwise.core.fields import Fields, leaf_fields
 from spanwise.core.task import Task
 from spanwise.grounding.stored import placed
 
@@ -33,9 +33,10 @@ def project(task: Task, documents: Iterable[Document]) -> list[Document]:
 
 class _Projector:
     def __init__(self, task: Task) -> None:
-        self._task, self._fields = task, task.all_fields
+        self._task = task
+        self._fields = task.all_fields
         self._required = {name for name, field in self._fields.items() if not field.optional}
-        self._spellings = {id(field): field.spellings for _, field in leaves(self._fields)}
+        self._spellings = {id(field): field.spellings for _, field in leaf_fields(self._fields)}
         self._takes_negatives = any(NO_RELATION in known for known in self._spellings.values())
         self.left_out = Counter[str]()
 

@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from spanwise.core.document import Mention
 from spanwise.core.errors import UsageError
-from spanwise.core.spec import explain
+from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 
 _SCALARS: dict[Any, dict[str, Any]] = {
@@ -29,7 +29,7 @@ def task_from_shape(shape: type[BaseModel]) -> Task:
     try:
         return Task.model_validate(declared | {"fields": _fields((shape,))})
     except ValidationError as error:
-        raise UsageError(f"{shape.__name__}: {explain(error)}") from None
+        raise UsageError(f"{shape.__name__}: {explain_error(error)}") from None
 
 
 def _fields(lineage: tuple[type[BaseModel], ...]) -> dict[str, Any]:
@@ -43,9 +43,11 @@ def _field(name: str, info: FieldInfo, lineage: tuple[type[BaseModel], ...]) -> 
     if get_origin(hint) in (Union, UnionType):
         others = [option for option in get_args(hint) if option is not NoneType]
         if len(others) == 1:
-            hint, field["optional"] = others[0], True
+            hint = others[0]
+            field["optional"] = True
     if get_origin(hint) is list:
-        hint, field["list"] = get_args(hint)[0], True
+        hint = get_args(hint)[0]
+        field["list"] = True
 
     if hint in (int, float):
         for constraint in info.metadata:

@@ -1,4 +1,4 @@
-"""Two runs on the same documents."""
+"""Compare two runs on the same documents, with a paired significance test."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -12,22 +12,22 @@ from spanwise.evaluation.result import Evaluation, covers
 from spanwise.evaluation.stored import Run
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.paired import Difference, difference, holm
-from spanwise.scoring.result import Result, label_counts, tally
+from spanwise.scoring.paired import Difference, difference, holm_adjust
+from spanwise.scoring.result import Result, count_by_document, label_counts
 
-_LEVEL = 0.05
-_MOST_CHANGED = 10
+_SIGNIFICANCE_LEVEL = 0.05
+_MAX_CHANGED_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """One score of both runs."""
+class ScoreComparison:
+    """This compares one score between run A and run B."""
 
     result: Result
-    """A's."""
+    """This is run A's result, which names the score."""
     overall: Difference
     labels: dict[str, dict[str, tuple[Difference, float | None]]]
-    """Each label's F1, with its p adjusted for the number of labels."""
+    """This holds each label's difference in F1, and its p-value after Holm's adjustment."""
 
     @property
     def verdict(self) -> str:
@@ -38,7 +38,7 @@ class Contrast:
             return "The two score the same."
         side = "above" if found.difference > 0 else "below"
         judgement = f"cannot be told from noise on {self.result.documents:,} documents"
-        if found.p < _LEVEL:
+        if found.p < _SIGNIFICANCE_LEVEL:
             judgement = "is more than noise would explain"
         gap = f"B is {abs(found.difference):.1f} points {side} A"
         return f"{gap}, which {judgement} (p = {found.p:.2g})."
@@ -65,31 +65,35 @@ class Change:
 
 @dataclass(frozen=True)
 class Comparison:
-    contrasts: list[Contrast]
+    contrasts: list[ScoreComparison]
     settings: dict[str, tuple[Any, Any]]
-    """Those that differ."""
+    """This maps each setting that differs to its values in A and in B."""
     changed: list[Change]
 
 
 def compare(a: Run, b: Run) -> Comparison:
-    """Both are scored by A's rules."""
-    first, second = a.evaluation, b.evaluation
+    """Compare two runs. Both are scored by the rules of run A."""
+    first = a.evaluation
+    second = b.evaluation
     said = _predictions_of(second, first, f"{a.name} and {b.name}")
     rows = sorted(
         zip(first.gold, first.predictions, said, strict=True), key=lambda row: str(row[0].id)
     )
-    contrasts, changed = [], list[Change]()
+    contrasts = []
+    changed = list[Change]()
     for score, result in zip(first.scores, first.results, strict=True):
         aligner = Aligner(first.task, score)
         ours, theirs = (
             [aligner.align(row[0], row[side]) for row in rows if covers(score, row[0])]
             for side in (1, 2)
         )
-        (sums_a, formula), (sums_b, _) = tally(aligner, ours), tally(aligner, theirs)
+        (sums_a, formula) = count_by_document(aligner, ours)
+        (sums_b, _) = count_by_document(aligner, theirs)
         labels = dict(_by_label(aligner, ours, theirs)) if result.labels else {}
-        contrasts.append(Contrast(result, difference(sums_a, sums_b, formula), labels))
+        contrasts.append(ScoreComparison(result, difference(sums_a, sums_b, formula), labels))
         changed = changed if len(contrasts) > 1 else _most_changed(ours, theirs)
-    settings_a, settings_b = _settings(a), _settings(b)
+    settings_a = _settings(a)
+    settings_b = _settings(b)
     differing = {
         key: (settings_a.get(key), settings_b.get(key))
         for key in settings_a | settings_b
@@ -99,7 +103,7 @@ def compare(a: Run, b: Run) -> Comparison:
 
 
 def _predictions_of(run: Evaluation, like: Evaluation, names: str) -> list[Document]:
-    """In the order of the other's gold, which must be its own too."""
+    """Return `run`'s predictions in the order of `like`. The two must have the same gold."""
     found = {
         str(gold.id): (gold, said) for gold, said in zip(run.gold, run.predictions, strict=True)
     }
@@ -121,7 +125,7 @@ def _predictions_of(run: Evaluation, like: Evaluation, names: str) -> list[Docum
 def _by_label(
     aligner: Aligner, a: list[Alignment], b: list[Alignment]
 ) -> Iterator[tuple[str, dict[str, tuple[Difference, float | None]]]]:
-    for name, labels in label_counts([*a, *b], aligner.projection.fields).items():
+    for name, labels in label_counts([*a, *b], aligner.scored.fields).items():
         found = {
             label: difference(
                 counts[: len(a), np.newaxis], counts[len(a) :, np.newaxis], metrics.f1
@@ -129,7 +133,7 @@ def _by_label(
             for label, counts in labels.items()
         }
         tested = {label: each.p for label, each in found.items() if each.p is not None}
-        adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
+        adjusted = dict(zip(tested, holm_adjust(list(tested.values())), strict=True))
         yield name, {label: (each, adjusted.get(label)) for label, each in found.items()}
 
 
@@ -139,7 +143,7 @@ def _most_changed(a: list[Alignment], b: list[Alignment]) -> list[Change]:
         for x, y in zip(a, b, strict=True)
     ]
     changes.sort(key=lambda each: -abs(each.errors_b - each.errors_a))
-    return [each for each in changes[:_MOST_CHANGED] if each.errors_a != each.errors_b]
+    return [each for each in changes[:_MAX_CHANGED_SHOWN] if each.errors_a != each.errors_b]
 
 
 def _settings(run: Run) -> dict[str, Any]:

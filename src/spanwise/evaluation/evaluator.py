@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.index import load_suite
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
@@ -60,7 +60,8 @@ class Trial:
         self.assignment = Assignment.of(task, selection.data)
         self.task = self.assignment.task
         self._base = self.assignment.base_recipe(recipe)
-        self.recipe, self.stated = recipe.over(self._base), recipe.model_fields_set
+        self.recipe = recipe.over(self._base)
+        self.stated = recipe.model_fields_set
         check_fit(self.task, self.recipe)
         self.gold = Gold.of(
             self.assignment,
@@ -70,14 +71,16 @@ class Trial:
             seed=self.recipe.seed,
         )
         self.name = task if self.assignment.benchmark and isinstance(task, str) else self.task.name
-        self._selection, self._inputs = selection, [task, selection.gold, *inputs]
+        self._selection = selection
+        self._inputs = [task, selection.gold, *inputs]
         self.scores(self.gold)  # For its checks.
         self._folder = RunFolder(out, self._inputs) if out else None
 
     def varied(self, out: Path | None = None, gold: Gold | None = None, **settings: object) -> Self:
         """The same trial with other settings of its recipe, other gold or another folder."""
         trial = copy(self)
-        trial.recipe, trial.gold = self.recipe.model_copy(update=settings), gold or self.gold
+        trial.recipe = self.recipe.model_copy(update=settings)
+        trial.gold = gold or self.gold
         check_fit(self.task, trial.recipe)
         trial._folder = RunFolder(out, self._inputs) if out else self._folder
         return trial
@@ -141,7 +144,8 @@ class Trial:
     def score(
         self, replies: Path | None, predictions: Labelled | None, *, answered_only: bool = False
     ) -> Evaluation:
-        began, gold = time.perf_counter(), self.gold
+        began = time.perf_counter()
+        gold = self.gold
         if replies is not None and predictions is None:
             found = recorded.from_replies(self.task, self.recipe, gold, replies)
             method = Method(f"replies:{replies.name}", self.recipe, self._base)
@@ -173,7 +177,7 @@ class Trial:
         self, gold: Gold, done: Sequence[Outcome], method: Method, began: float
     ) -> Evaluation:
         setting = self._setting(gold, method)
-        in_table = bool(setting and catalogue.suite(setting.suite).baseline)
+        in_table = bool(setting and load_suite(setting.suite).baseline)
         evaluation = assess(
             self.task, self.scores(gold), gold, done, method, with_baseline=in_table
         )
@@ -189,9 +193,10 @@ class Trial:
         benchmark = self.assignment.benchmark
         if benchmark is None or gold.split != "test":
             return None
-        recipe, corpus = method.recipe, benchmark.corpus
+        recipe = method.recipe
+        corpus = benchmark.corpus
         usual = corpus.sample or (self.assignment.data and corpus.splits["test"].documents)
-        free = {"seed", *catalogue.suite(corpus.suite).varied}
+        free = {"seed", *load_suite(corpus.suite).varied}
         as_paper = (
             recipe and recipe.base == "paper" and set(recipe.changes_from(self._base)) <= free
         )

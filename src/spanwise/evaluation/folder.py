@@ -15,7 +15,7 @@ from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, __version__
 from spanwise.evaluation.result import Evaluation, Method
 from spanwise.extraction.outcome import Outcome
-from spanwise.formats.atomic import refuse_to_overwrite, replacing
+from spanwise.formats.atomic import open_atomically, refuse_to_overwrite
 from spanwise.formats.syntax import jsonl
 
 RUN, TASK = "run.json", "task.json"
@@ -81,7 +81,7 @@ def is_ours(file: Path) -> bool:
 
 
 def write_json(path: Path, value: Any) -> None:
-    with replacing(path) as file:
+    with open_atomically(path) as file:
         file.write(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
 
 

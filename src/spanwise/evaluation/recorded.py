@@ -15,7 +15,7 @@ from spanwise.extraction.outcome import Exchange, Outcome
 from spanwise.formats.replies import RecordedReply, read_replies
 from spanwise.grounding.stored import bind_input
 from spanwise.llm.replies.reader import Reading, ReplyReader
-from spanwise.models.protocol import Reply, finish_of
+from spanwise.models.protocol import Reply, parse_finish_reason
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,9 @@ def from_predictions(task: Task, gold: Gold, source: Labelled) -> dict[str, Outc
     _check_ids(predictions, gold, str(source) if isinstance(source, str | Path) else "the list")
     for name, each in predictions.items():
         if name in texts and texts[name].strip() != each.value.text.strip():
-            raise UsageError(f"{each.place}: its text is not that of gold '{name}'; check the ids")
+            raise UsageError(
+                f"{each.location}: its text is not that of gold '{name}'; check the ids"
+            )
     return {name: Outcome(each.value) for name, each in predictions.items()}
 
 
@@ -54,9 +56,11 @@ def unanswered(task: Task, document: Document) -> Outcome:
 
 def _read(task: Task, recipe: Recipe, document: Document, recorded: RecordedReply) -> Outcome:
     tokens = recorded.prompt_tokens or 0, recorded.completion_tokens or 0
-    reply = Reply(recorded.reply, finish_of(recorded.finish_reason), *tokens)
-    reader, whole = ReplyReader(task, recipe, document), (0, len(document.text))
-    reading, faithful = reader.read(reply.text, reply.finish), reader.is_faithful(reply.text)
+    reply = Reply(recorded.reply, parse_finish_reason(recorded.finish_reason), *tokens)
+    reader = ReplyReader(task, recipe, document)
+    whole = (0, len(document.text))
+    reading = reader.read(reply.text, reply.finish)
+    faithful = reader.is_faithful(reply.text)
     exchanges = [Exchange(whole, (), reply, usable=reading.usable, faithful=faithful)]
     return Outcome.of(document, [Part(whole, reading)], exchanges)
 

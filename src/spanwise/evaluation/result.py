@@ -171,11 +171,11 @@ def assess(
 
     headline, aligner, alignments = measured(scores[0], predictions)
     soft = uncorrected = baseline = None
-    if scores[0].match == "hard" and aligner.projection.answers_with_mentions:
+    if scores[0].match == "hard" and aligner.scored.answers_with_mentions:
         soft, *_ = measured(scores[0].model_copy(update={"match": "soft"}), predictions)
     if summary.asked_again:
         uncorrected, *_ = measured(scores[0], [(o.uncorrected or o).document for o in outcomes])
-    if with_baseline or not aligner.projection.answers_with_mentions:
+    if with_baseline or not aligner.scored.answers_with_mentions:
         baseline, *_ = measured(
             scores[0], commonest_answers(task, gold.chosen), Method("commonest")
         )

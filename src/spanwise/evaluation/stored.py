@@ -55,7 +55,8 @@ class Run:
                 scores = [Score.model_validate(each) for each in record.get("scores", ())]
             except ValidationError:
                 raise ValueError from None
-            outcomes, method = list(map(Outcome, said)), Method(record["model"])
+            outcomes = list(map(Outcome, said))
+            method = Method(record["model"])
             with_baseline = bool(record.get("baseline"))
             found = assess(
                 task,

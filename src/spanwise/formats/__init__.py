@@ -1,1 +1,1 @@
-"""Files to documents and back, one module a format."""
+"""Read documents from users' files and write them back, with one module for each format."""

@@ -1,4 +1,4 @@
-"""Output that appears whole or not at all, and never over an input."""
+"""Write output so that it appears whole or not at all, and never replaces an input."""
 
 import errno
 import glob
@@ -11,12 +11,12 @@ from typing import TextIO
 
 from spanwise.core.errors import UsageError
 
-OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
-def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
-    """Where to write what takes `path`'s place when the block ends without an error."""
+def staging_path(path: Path, *, folder: bool = False) -> Iterator[Path]:
+    """Yield a temporary path, and move what is written there to `path` if the block succeeds."""
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     if target.is_dir() and not folder:
@@ -25,15 +25,15 @@ def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
         raise UsageError(f"{path} exists, and what it holds would be lost; name a new folder")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        for left in target.parent.glob(f".{glob.escape(target.name)}.*.part"):
-            if _has_ended(left.suffixes[-2][1:]):
-                _remove(left)
+        for leftover in target.parent.glob(f".{glob.escape(target.name)}.*.part"):
+            if _process_has_ended(leftover.suffixes[-2][1:]):
+                _remove(leftover)
         yield draft
         if folder and target.exists():
             target.rmdir()
         draft.replace(target)
     except OSError as error:
-        if error.errno in OUT_OF_ROOM:
+        if error.errno in DISK_FULL:
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise UsageError(f"cannot write {path}: {error.strerror}; choose another place") from None
     finally:
@@ -42,11 +42,14 @@ def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
 
 def _remove(draft: Path) -> None:
     with suppress(OSError):
-        shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink()
 
 
-def _has_ended(process: str) -> bool:
-    """Whether a draft's writer was killed. Windows cannot ask that without harm."""
+def _process_has_ended(process: str) -> bool:
+    """Tell whether the process with this id is gone. Windows has no harmless way to ask."""
     try:
         if os.name == "posix":
             os.kill(int(process), 0)
@@ -56,17 +59,20 @@ def _has_ended(process: str) -> bool:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
+def open_atomically(path: Path) -> Iterator[TextIO]:
+    """Open a text file for writing. It replaces `path` only if the block succeeds."""
     with (
-        staged(path) as draft,
+        staging_path(path) as draft,
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         yield file
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[object]) -> None:
-    """`inputs` may hold anything; those that name existing files count."""
-    for source in inputs if output.exists() else ():
+    """Raise an error if `output` is one of the `inputs`. Inputs that are not paths are ignored."""
+    if not output.exists():
+        return
+    for source in inputs:
         with suppress(OSError):
             if isinstance(source, str | Path) and output.samefile(source):
                 raise UsageError(f"{output} is also an input; write somewhere else")

@@ -1,4 +1,4 @@
-"""Where in its document a record lies: the page, and the sentences."""
+"""Find the page and the sentences in which a record's mentions lie."""
 
 from bisect import bisect
 from functools import cached_property
@@ -12,17 +12,18 @@ _LONGEST_SENTENCE = 1000
 
 class Evidence:
     def __init__(self, document: Document) -> None:
-        self._text, self._pages = document.text, document.meta.get(PAGE_STARTS)
+        self._text = document.text
+        self._pages = document.meta.get(PAGE_STARTS)
 
     def page(self, record: Any) -> int | None:
-        """That of its earliest mention, counting from 1."""
+        """Return the page of the record's earliest mention, counting from 1."""
         starts = [mention.start for mention in mentions_in(record) if mention.start is not None]
         return (
             bisect(self._pages, min(starts)) if starts and isinstance(self._pages, list) else None
         )
 
     def sentences(self, record: Any) -> str | None:
-        """Those that hold its mentions, on one line, with an ellipsis for any that lie between."""
+        """Return the sentences that hold the record's mentions. An ellipsis marks a gap."""
         edges = self._edges
         touched = {
             index

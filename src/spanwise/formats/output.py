@@ -12,24 +12,24 @@ from typing import IO, Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.fields import leaves
+from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
-from spanwise.formats.atomic import replacing, staged
-from spanwise.formats.detect import ENDINGS, by_ending
+from spanwise.formats.atomic import open_atomically, staging_path
+from spanwise.formats.detect import ENDINGS, format_by_ending
 from spanwise.formats.standoff import bioc, brat, conll, graphml, labelstudio, pubtator
 from spanwise.formats.standoff.annotations import Article, Losses
 from spanwise.formats.standoff.from_records import article_of
 from spanwise.formats.syntax import jsonl
-from spanwise.formats.tables import write as sheets
-from spanwise.formats.tables.flatten import LONGEST_CELL, Table
+from spanwise.formats.tables.flatten import MAX_CELL_LENGTH, Table
+from spanwise.formats.tables.write import write_delimited, write_parquet, write_workbook
 
 log = logging.getLogger(__name__)
 
 _TABLES: dict[str, Callable[[Table, Path], None]] = {
-    "csv": partial(sheets.write_delimited, delimiter=","),
-    "tsv": partial(sheets.write_delimited, delimiter="\t"),
-    "xlsx": sheets.write_workbook,
-    "parquet": sheets.write_parquet,
+    "csv": partial(write_delimited, delimiter=","),
+    "tsv": partial(write_delimited, delimiter="\t"),
+    "xlsx": write_workbook,
+    "parquet": write_parquet,
 }
 _ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
     "brat": brat.write_brat,
@@ -39,57 +39,60 @@ _ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
     "conll": conll.write_conll,
     "label-studio": labelstudio.write_label_studio,
 }
-KINDS = ("jsonl", "json", *_TABLES, *_ANNOTATIONS, "graphml", "html")
+OUTPUT_FORMATS = ("jsonl", "json", *_TABLES, *_ANNOTATIONS, "graphml", "html")
 
-Page = Callable[[Iterable[Document], Task | None], str]
-"""Makes HTML, which is the business of a layer above this one."""
+RenderPage = Callable[[Iterable[Document], Task | None], str]
+"""This renders documents as HTML. The caller supplies it, as pages belong to a higher layer."""
 
 
 @contextmanager
 def line_writer(path: Path | None) -> Iterator[Callable[[Any], None]]:
-    """JSON Lines to standard output (also `-`), or to a file that appears when the block ends."""
+    """Yield a function that writes JSON Lines, to standard output or to the file at `path`."""
     if path is None or path == Path("-"):
-        yield lambda value: print(jsonl.line(value), end="", flush=True)
+        yield lambda value: print(jsonl.to_line(value), end="", flush=True)
         return
-    with _keeping() as keep, replacing(path) as file, keep(file):
-        yield lambda value: _add(file, value)
+    with _keeping_partial_output() as keep, open_atomically(path) as file, keep(file):
+        yield lambda value: _append_line(file, value)
 
 
 @contextmanager
 def document_writer(
-    path: Path | None, task: Task | None, kind: str | None, page: Page
+    path: Path | None, task: Task | None, kind: str | None, render_page: RenderPage
 ) -> Iterator[Callable[[Document], None]]:
-    """Refuses at once a place or a format that will not do, so that no work is lost to it."""
-    kind = _kind(path, task, kind)
+    """Yield a function that writes a document. The file appears when the block ends.
+
+    A path or a format that cannot be written is refused at once, before any work is done.
+    """
+    kind = _choose_format(path, task, kind)
     if path is None or kind == "jsonl":
         with line_writer(path) as write:
             yield lambda document: write(document.to_dict())
         return
     with (
-        _keeping() as keep,
-        staged(path, folder=kind == "brat") as draft,
+        _keeping_partial_output() as keep,
+        staging_path(path, folder=kind == "brat") as draft,
         TemporaryFile("w+", encoding="utf-8", dir=draft.parent) as spool,
     ):
         with keep(spool):
-            yield lambda document: _add(spool, document.to_dict())
+            yield lambda document: _append_line(spool, document.to_dict())
         if kind == "html":
-            draft.write_text(page(_Spooled(spool), task), "utf-8")
+            draft.write_text(render_page(_SpooledDocuments(spool), task), "utf-8")
             return
-        losses = _write(_Spooled(spool), task, kind, draft)
+        losses = _write_all(_SpooledDocuments(spool), task, kind, draft)
     if lost := ", ".join(f"{what} ({count:,})" for what, count in (+losses).items()):
         log.warning("%s cannot hold %s. A .jsonl file holds everything", path, lost)
 
 
-def _kind(path: Path | None, task: Task | None, stated: str | None) -> str:
-    if stated not in (None, *KINDS):
-        raise UsageError(f"unknown format '{stated}'; {suggest(str(stated), KINDS)}")
+def _choose_format(path: Path | None, task: Task | None, stated: str | None) -> str:
+    if stated not in (None, *OUTPUT_FORMATS):
+        raise UsageError(f"unknown format '{stated}'; {suggest(str(stated), OUTPUT_FORMATS)}")
     if path is None or path == Path("-"):
         if stated not in (None, "jsonl"):
             raise UsageError(f"{stated} goes to a file; name it with -o")
         return "jsonl"
-    kind = stated or (by_ending(path) if path.suffix else "brat")
-    if kind not in KINDS or path.suffix.lower() in (".gz", ".ann", ".xlsm"):
-        endings = ", ".join(ENDINGS[each][0] for each in KINDS)
+    kind = stated or (format_by_ending(path) if path.suffix else "brat")
+    if kind not in OUTPUT_FORMATS or path.suffix.lower() in (".gz", ".ann", ".xlsm"):
+        endings = ", ".join(ENDINGS[each][0] for each in OUTPUT_FORMATS)
         raise UsageError(f"cannot write {path}: end its name in {endings}")
     if kind == "graphml" and task and not _joins_mentions(task):
         raise UsageError("a graph needs records that join mentions; write another format")
@@ -97,11 +100,11 @@ def _kind(path: Path | None, task: Task | None, stated: str | None) -> str:
 
 
 def _joins_mentions(task: Task) -> bool:
-    mentions = sum(field.kind == "mention" for _, field in leaves(task.all_fields))
+    mentions = sum(field.kind == "mention" for _, field in leaf_fields(task.all_fields))
     return mentions > 1 or any(field.is_list for field in task.fields.values())
 
 
-def _write(documents: Iterable[Document], task: Task | None, kind: str, path: Path) -> Losses:
+def _write_all(documents: Iterable[Document], task: Task | None, kind: str, path: Path) -> Losses:
     losses = Counter[str]()
     if kind == "json":
         listed = ",\n".join(json.dumps(each.to_dict(), ensure_ascii=False) for each in documents)
@@ -111,7 +114,7 @@ def _write(documents: Iterable[Document], task: Task | None, kind: str, path: Pa
         losses["what was rejected"] += len(document.rejected)
         losses["contexts"] += bool(document.context) and kind not in _TABLES
     if kind in _TABLES:
-        table = Table(documents, task, None if kind == "parquet" else LONGEST_CELL)
+        table = Table(documents, task, None if kind == "parquet" else MAX_CELL_LENGTH)
         _TABLES[kind](table, path)
         return losses + table.losses
     if kind == "graphml":
@@ -121,12 +124,12 @@ def _write(documents: Iterable[Document], task: Task | None, kind: str, path: Pa
     return losses
 
 
-def _add(file: IO[str], value: Any) -> None:
-    file.write(jsonl.line(value))
+def _append_line(file: IO[str], value: Any) -> None:
+    file.write(jsonl.to_line(value))
 
 
-class _Spooled:
-    """The documents in a temporary file, to be gone through more than once."""
+class _SpooledDocuments:
+    """These documents wait in a temporary file, and can be iterated more than once."""
 
     def __init__(self, file: IO[str]) -> None:
         self._file = file
@@ -137,10 +140,10 @@ class _Spooled:
 
 
 @contextmanager
-def _keeping() -> Iterator[Callable[[IO[str]], Any]]:
-    """If the inner block stops early, what it finished is still written, and then it is raised.
+def _keeping_partial_output() -> Iterator[Callable[[IO[str]], Any]]:
+    """Let the output be completed even if the job stops early, and raise its error afterwards.
 
-    If it finished nothing, an earlier file stays as it is.
+    If the job wrote nothing, the error is raised at once, so an earlier file stays as it is.
     """
     stops = []
 

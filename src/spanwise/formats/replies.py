@@ -1,4 +1,4 @@
-"""Replies that were made elsewhere: lines of `{"id", "reply"}`."""
+"""Read replies that a model gave elsewhere, stored as lines of `{"id", "reply"}`."""
 
 import json
 from pathlib import Path
@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from spanwise.core.errors import UsageError
-from spanwise.core.spec import explain
-from spanwise.formats.syntax.jsonl import Placed, read_objects
+from spanwise.core.spec import explain_error
+from spanwise.formats.located import Located
+from spanwise.formats.syntax.jsonl import read_objects
 
 
 class RecordedReply(BaseModel):
@@ -23,18 +24,18 @@ class RecordedReply(BaseModel):
     @field_validator("reply", mode="before")
     @classmethod
     def _as_text(cls, reply: Any) -> Any:
-        """Scripts often store the parsed reply, or null where there was none."""
+        """Accept a reply that a script stored as parsed JSON, or as null because there was none."""
         if isinstance(reply, str | None):
             return (reply or "").encode(errors="replace").decode()
         return json.dumps(reply)
 
 
-def read_replies(path: Path) -> list[Placed[RecordedReply]]:
+def read_replies(path: Path) -> list[Located[RecordedReply]]:
     replies = []
     for row in read_objects(path):
         try:
-            replies.append(Placed(row.place, RecordedReply.model_validate(row.value)))
+            replies.append(Located(row.location, RecordedReply.model_validate(row.value)))
         except ValidationError as error:
             hint = " (for documents, use --predictions)" if "records" in row.value else ""
-            raise UsageError(f"{row.place}: {explain(error)}{hint}") from None
+            raise UsageError(f"{row.location}: {explain_error(error)}{hint}") from None
     return replies

@@ -1,4 +1,4 @@
-"""Text from files as people save them. Line ends are never translated, since offsets count them."""
+"""Read text from files as people save them. Line ends are kept, since offsets count them."""
 
 import codecs
 import gzip
@@ -25,11 +25,13 @@ _WIDE_MARKS = (
 )
 
 
-class _Unpacking(io.RawIOBase):
-    """A gzipped file's content, as long as it does not expand beyond reason."""
+class _GzipReader(io.RawIOBase):
+    """This decompresses a gzip file, and raises an error if it expands beyond the limit."""
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
-        self._packed, self._content, self._path = file, gzip.GzipFile(fileobj=file), path
+        self._packed = file
+        self._content = gzip.GzipFile(fileobj=file)
+        self._path = path
 
     def readable(self) -> bool:
         return True
@@ -44,18 +46,18 @@ class _Unpacking(io.RawIOBase):
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[io.BufferedReader]:
-    """Unpacked, if its name ends in .gz."""
+def open_binary(path: Path) -> Iterator[io.BufferedReader]:
+    """Open a file to read bytes from, and decompress it if its name ends in .gz."""
     try:
         with path.open("rb") as file:
             packed = path.suffix.lower() == ".gz" and file.peek(2).startswith(b"\x1f\x8b")
-            yield io.BufferedReader(_Unpacking(file, path)) if packed else file
+            yield io.BufferedReader(_GzipReader(file, path)) if packed else file
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
 
 
 @contextmanager
-def unzipped(path: Path) -> Iterator[zipfile.ZipFile]:
+def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(io.BytesIO(read_bytes(path))) as archive:
             limits.check_archive(archive, path)
@@ -68,8 +70,8 @@ def unzipped(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def read_bytes(path: Path) -> bytes:
-    with opened(path) as file:
-        return _rest_of(file, path)
+    with open_binary(path) as file:
+        return _read_remaining(file, path)
 
 
 def read_text(path: Path) -> str:
@@ -77,44 +79,46 @@ def read_text(path: Path) -> str:
 
 
 def read_lines(path: Path, *, quietly: bool = False) -> Iterator[str]:
-    with opened(path) as file:
+    with open_binary(path) as file:
         yield from decode_lines(file, str(path), quietly=quietly)
 
 
 def read_rows(path: Path) -> Iterator[str]:
-    """As `read_lines`, for formats in which a carriage return alone may end every line."""
+    """Yield lines as `read_lines` does, but also accept a lone carriage return as a line end."""
     for line in read_lines(path):
         yield from [line] if line.endswith("\n") else line.split("\r")
 
 
-def _rest_of(file: BinaryIO, name: object) -> bytes:
+def _read_remaining(file: BinaryIO, name: object) -> bytes:
     content = bytearray()
     while block := file.read(_BLOCK):
         content += block
-        limits.check_piece(len(content), name)
+        limits.check_size(len(content), name)
     return bytes(content)
 
 
 def decode_lines(file: BinaryIO, name: str, *, quietly: bool = False) -> Iterator[str]:
-    """Each line with its ending, as soon as it arrives.
+    """Yield each line with its ending, as soon as it arrives.
 
-    UTF-8 unless a byte-order mark says otherwise. What is not UTF-8 is read as Windows-1252,
-    with a warning.
+    The encoding is UTF-8 unless a byte-order mark says otherwise. A line that is not valid UTF-8 is
+    read as Windows-1252, with a warning.
     """
-    first = file.readline(limits.LARGEST_PIECE + 1)
+    first = file.readline(limits.MAX_BYTES_AT_ONCE + 1)
     for mark, encoding in _WIDE_MARKS:
         if first.startswith(mark):
             try:
                 yield from io.StringIO(
-                    (first + _rest_of(file, name)).decode(encoding), newline="\n"
+                    (first + _read_remaining(file, name)).decode(encoding), newline="\n"
                 )
             except UnicodeError:
                 raise UsageError(f"{name} is damaged {encoding}; save it as UTF-8") from None
             return
 
-    line, number, warned = first.removeprefix(codecs.BOM_UTF8), 1, quietly
+    line = first.removeprefix(codecs.BOM_UTF8)
+    number = 1
+    warned = quietly
     while line:
-        limits.check_piece(len(line), f"{name}:{number}")
+        limits.check_size(len(line), f"{name}:{number}")
         if b"\0" in line:
             raise UsageError(f"{name}:{number}: this is not a text file; save it as UTF-8")
         try:
@@ -124,4 +128,5 @@ def decode_lines(file: BinaryIO, name: str, *, quietly: bool = False) -> Iterato
                 log.warning("%s:%d is not UTF-8, so it is read as Windows-1252", name, number)
                 warned = True
             yield line.decode("cp1252", errors="replace")
-        line, number = file.readline(limits.LARGEST_PIECE + 1), number + 1
+        line = file.readline(limits.MAX_BYTES_AT_ONCE + 1)
+        number = number + 1

@@ -1,4 +1,4 @@
-"""Find every place in a text where a model's words could come from."""
+"""Find every place in a text from which a model's words could come."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -10,7 +10,13 @@ from rapidfuzz.distance import OSA
 
 from spanwise.core.document import Span
 from spanwise.core.text.search import find_all
-from spanwise.core.text.segment import NUMBER, TOKEN, in_atom, in_word, sentence_starts
+from spanwise.core.text.segment import (
+    NUMBER,
+    TOKEN,
+    is_inside_number_or_letter,
+    is_inside_word,
+    sentence_starts,
+)
 
 _IGNORED = regex.compile(r"[\s\p{Cf}\uFE0F]")
 _DASH = regex.compile(r"[\p{Pd}−]")
@@ -18,16 +24,18 @@ _QUOTES = str.maketrans("‘’′`“”„″", "''''\"\"\"\"")
 _GRAPHEME = regex.compile(r"\X")
 _WRAPPING = "\"'“”‘’*`.,;: \t\n"
 
-_SHORTEST_MISSPELLING = 5
-"""In a shorter word one letter is the meaning: hepatitis B, type II, Iran."""
+_MIN_MISSPELLED_LENGTH = 5
+"""In a shorter word, one letter can change the meaning, as in "hepatitis B" or "Iran"."""
 _CHARACTERS_PER_EDIT = 15
 
 
 class Occurrence(NamedTuple):
+    """An occurrence is a span of the text that matches the words."""
+
     start: int
     end: int
     match: Literal["tolerant", "fuzzy"] | None
-    """None means exact."""
+    """This says how loosely it matches. None means exactly."""
 
 
 def fold(text: str) -> str:
@@ -39,17 +47,17 @@ def fold(text: str) -> str:
 
 
 class Locator:
-    """Looks words up in one text. Indexes are built when they are first needed."""
+    """A locator looks up words in one text, and builds its indexes when they are first needed."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._found: dict[str, list[Occurrence]] = {}
 
     def find(self, said: str) -> list[Occurrence]:
-        """The occurrences of the best kind that there is, in the text's order.
+        """Return the occurrences of the best kind that the text has, in the text's order.
 
-        Whole words come first, exact or tolerant; then parts of words; then fuzzy matches.
-        No kind cuts or changes a number.
+        Whole words are best, whether exact or tolerant. Then come parts of words, and last fuzzy
+        matches. No match ever cuts or changes a number.
         """
         if said not in self._found:
             self._found[said] = self._search(said) if said.strip() else []
@@ -60,15 +68,22 @@ class Locator:
         return sentence_starts(self.text)
 
     def _search(self, said: str) -> list[Occurrence]:
-        text, numbers = self.text, _numbers(said)
+        text = self.text
+        numbers = _numbers(said)
         exact = {(start, start + len(said)) for start in find_all(text, said)}
         found = [
             Occurrence(start, end, None if (start, end) in exact else "tolerant")
             for start, end in exact.union(self._tolerant(said))
-            if not (in_atom(text, start) or in_atom(text, end))
+            if not (
+                is_inside_number_or_letter(text, start) or is_inside_number_or_letter(text, end)
+            )
             and _numbers(text[start:end]) == numbers
         ]
-        whole = [one for one in found if not (in_word(text, one.start) or in_word(text, one.end))]
+        whole = [
+            one
+            for one in found
+            if not (is_inside_word(text, one.start) or is_inside_word(text, one.end))
+        ]
         return sorted(whole or found or (Occurrence(*span, "fuzzy") for span in self._fuzzy(said)))
 
     def _tolerant(self, said: str) -> Iterator[Span]:
@@ -80,13 +95,13 @@ class Locator:
             # Spacing may differ, but not so that the words are picked out of their neighbours.
             if fold(found) == needle and (
                 len(found.split()) == len(said.split())
-                or not (in_word(self.text, start) or in_word(self.text, end))
+                or not (is_inside_word(self.text, start) or is_inside_word(self.text, end))
             ):
                 yield start, end
 
     @cached_property
     def _folded(self) -> tuple[str, list[int], list[int]]:
-        """The folded text, and where in the real one each of its characters starts and ends."""
+        """Return the folded text, and the real start and end of each of its characters."""
         if self.text.isascii() and self.text.isprintable():
             starts = [index for index, character in enumerate(self.text) if character != " "]
             return fold(self.text), starts, [index + 1 for index in starts]
@@ -95,11 +110,14 @@ class Locator:
         return "".join(p for p, _ in pieces), [s for s, _ in spans], [e for _, e in spans]
 
     def _fuzzy(self, said: str) -> Iterator[Span]:
-        """The same words in the same order, but for hyphens and a letter in a few long ones."""
+        """Yield spans with the same words in order, apart from hyphens and a few misspellings."""
         wanted = [word for word, _ in _words(said.strip(_WRAPPING))]
-        words, budget = self._words, 1 + len(said) // _CHARACTERS_PER_EDIT
+        words = self._words
+        budget = 1 + len(said) // _CHARACTERS_PER_EDIT
         vocabulary = {word for word, _ in words}
-        spellings = {want: {w for w in vocabulary if _near(want, w)} for want in set(wanted)}
+        spellings = {
+            want: {w for w in vocabulary if _is_near_miss(want, w)} for want in set(wanted)
+        }
         if not wanted or not all(spellings.values()):
             return
         for first in range(len(words) - len(wanted) + 1):
@@ -118,23 +136,27 @@ class Locator:
 
 
 def _words(text: str) -> list[tuple[str, Span]]:
-    """Folded tokens, less the hyphens that join words. A sign, as in -5 or CD4-, stays."""
+    """Return the folded tokens and their spans, without the hyphens that join words.
+
+    A hyphen that is a sign, as in "-5" or "CD4-", is kept.
+    """
     tokens = [(fold(found[0]), found.span()) for found in TOKEN.finditer(text)]
     return [
         (word, (start, end))
         for word, (start, end) in tokens
-        if word and not (word == "-" and text[start - 1 : start].isalnum() and _joins(text, end))
+        if word
+        and not (word == "-" and text[start - 1 : start].isalnum() and _starts_word(text, end))
     ]
 
 
-def _joins(text: str, position: int) -> bool:
+def _starts_word(text: str, position: int) -> bool:
     return text[position : position + 3].lstrip("\r\n")[:1].isalnum()
 
 
-def _near(said: str, word: str) -> bool:
-    """Equal, or one slip apart. Two would confuse hypertension with hypotension."""
+def _is_near_miss(said: str, word: str) -> bool:
+    """Tell whether two words are at most one edit apart. Two edits turn "hyper" into "hypo"."""
     return said == word or (
-        min(len(said), len(word)) >= _SHORTEST_MISSPELLING
+        min(len(said), len(word)) >= _MIN_MISSPELLED_LENGTH
         and said[0] == word[0]
         and said.isalpha()
         and word.isalpha()

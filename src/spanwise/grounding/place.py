@@ -13,27 +13,36 @@ _Placement = Sequence[Occurrence]
 
 
 class Placer:
-    """Places the records of one reply, remembering which occurrences they have taken.
+    """A placer gives offsets to the records of one reply, and remembers which it has used.
 
-    A record's mentions go where they are nearest each other. Records with different words may
-    share an occurrence (a drug with two effects); the same words again move on to the next.
+    A record's mentions go where they are nearest to each other. Records with different words may
+    share an occurrence, as when a drug has two effects. A record that repeats another's words moves
+    on to their next occurrence.
     """
 
-    def __init__(self, locator: Locator, *, verbatim: bool, any_spacing: bool = False) -> None:
-        """With `any_spacing`, verbatim words may still be spaced otherwise than the text's."""
-        self._locator, self._verbatim, self._any_spacing = locator, verbatim, any_spacing
+    def __init__(
+        self, locator: Locator, *, same_words_only: bool, any_spacing: bool = False
+    ) -> None:
+        """With `same_words_only`, the text may differ from a mention only in letter case.
+
+        `any_spacing` relaxes that to allow differences in white space too.
+        """
+        self._locator = locator
+        self._same_words_only = same_words_only
+        self._any_spacing = any_spacing
         self._taken: dict[tuple[str, ...], set[tuple[int, int]]] = defaultdict(set)
         self._first: dict[tuple[str, ...], _Placement] = {}
         self._covered = bytearray(len(locator.text))
 
     def avoid(self, placed: list[Record]) -> None:
+        """Mark the mentions of these records as taken, so that new ones prefer other places."""
         for start, end in filter(None, (mention.span for mention in mentions_in(placed))):
             self._cover(Occurrence(start, end, None))
 
     def place(self, records: Sequence[Record], *, everywhere: bool = False) -> list[list[Record]]:
-        """For each record, its placed copies: one, or with `everywhere` one per free occurrence.
+        """Return each record's placed copies: one, or with `everywhere` one for each occurrence.
 
-        Longer wordings choose first, so that "York" keeps out of "New York" if it can.
+        Longer mentions choose first, so that "York" stays out of "New York" if it can.
         """
         lengths = [sum(len(m.text) for m in mentions_in(record)) for record in records]
         placed: list[list[Record]] = [[] for _ in records]
@@ -42,46 +51,50 @@ class Placer:
         return placed
 
     def _place(self, record: Record, everywhere: bool) -> list[Record]:
-        loose = [m for m in mentions_in(record) if m.span is None and self._options(m)]
-        if not loose:
+        unplaced = [m for m in mentions_in(record) if m.span is None and self._candidates(m)]
+        if not unplaced:
             return [record]
-        options = [self._options(mention) for mention in loose]
+        candidates = [self._candidates(mention) for mention in unplaced]
         if everywhere:
-            placements = self._all_free(options[0])
+            placements = self._all_free_occurrences(candidates[0])
         else:
-            wording = tuple(fold(mention.text) for mention in loose)
-            placements = [self._next(wording, options)]
-        return [self._apply(record, loose, placement) for placement in placements]
+            wording = tuple(fold(mention.text) for mention in unplaced)
+            placements = [self._next_placement(wording, candidates)]
+        return [self._apply(record, unplaced, placement) for placement in placements]
 
-    def _options(self, mention: Mention) -> list[Occurrence]:
+    def _candidates(self, mention: Mention) -> list[Occurrence]:
         found = self._locator.find(mention.text)
-        if not self._verbatim:
+        if not self._same_words_only:
             return found
         # Only where the text's words would score as the model's own do.
-        text, said = self._locator.text, self._plain(mention.text)
-        return [one for one in found if self._plain(text[one.start : one.end]) == said]
+        text = self._locator.text
+        said = self._normalise(mention.text)
+        return [one for one in found if self._normalise(text[one.start : one.end]) == said]
 
-    def _plain(self, words: str) -> str:
+    def _normalise(self, words: str) -> str:
         return "".join(caseless(words).split()) if self._any_spacing else caseless(words)
 
-    def _all_free(self, options: Iterable[Occurrence]) -> list[_Placement]:
+    def _all_free_occurrences(self, candidates: Iterable[Occurrence]) -> list[_Placement]:
         free: list[_Placement] = []
-        for option in options:
+        for option in candidates:
             if not self._is_covered(option):
                 self._cover(option)
                 free.append([option])
         return free
 
-    def _next(self, wording: tuple[str, ...], options: list[list[Occurrence]]) -> _Placement:
+    def _next_placement(
+        self, wording: tuple[str, ...], candidates: list[list[Occurrence]]
+    ) -> _Placement:
         taken = self._taken[wording]
-        fresh = [[one for one in each if one[:2] not in taken] for each in options]
+        fresh = [[one for one in each if one[:2] not in taken] for each in candidates]
         if not all(fresh):
             first = self._first.get(wording, ())
             # It may be of another spelling, which a verbatim record must not take.
             same = (
-                one[:2] in [o[:2] for o in each] for one, each in zip(first, options, strict=False)
+                one[:2] in [o[:2] for o in each]
+                for one, each in zip(first, candidates, strict=False)
             )
-            return first if first and all(same) else self._nearest(options)
+            return first if first and all(same) else self._nearest(candidates)
         placement = self._nearest(fresh)
         self._first.setdefault(wording, placement)
         for occurrence in placement:
@@ -89,23 +102,23 @@ class Placer:
             self._cover(occurrence)
         return placement
 
-    def _nearest(self, options: list[list[Occurrence]]) -> _Placement:
-        """Try each occurrence of the rarest mention, with its neighbours among the others."""
-        order = sorted(range(len(options)), key=lambda index: len(options[index]))
+    def _nearest(self, candidates: list[list[Occurrence]]) -> _Placement:
+        """Return the best placement, trying each occurrence of the rarest mention as an anchor."""
+        order = sorted(range(len(candidates)), key=lambda index: len(candidates[index]))
         # Exact occurrences win, so each list is searched for those first.
-        exact = [[one for one in each if one.match is None] for each in options]
+        exact = [[one for one in each if one.match is None] for each in candidates]
 
         def around(anchor: Occurrence) -> _Placement:
             chosen = {order[0]: anchor}
             for index in order[1:]:
-                near = _neighbours(exact[index], anchor) + _neighbours(options[index], anchor)
+                near = _neighbours(exact[index], anchor) + _neighbours(candidates[index], anchor)
                 chosen[index] = min(near, key=lambda one: self._cost([*chosen.values(), one]))
-            return [chosen[index] for index in range(len(options))]
+            return [chosen[index] for index in range(len(candidates))]
 
-        return min(map(around, options[order[0]]), key=self._cost)
+        return min(map(around, candidates[order[0]]), key=self._cost)
 
     def _cost(self, placement: _Placement) -> tuple[int, ...]:
-        """Lower is better, and each entry outweighs those after it."""
+        """Rank a placement. Lower is better, and each entry outweighs all those after it."""
         ordered = sorted(one[:2] for one in placement)
         start, end = ordered[0][0], max(end for _, end in ordered)
         overlaps = sum(left[1] > right[0] for left, right in pairwise(ordered))
@@ -128,8 +141,8 @@ class Placer:
         start, end, _ = occurrence
         self._covered[start:end] = b"\1" * (end - start)
 
-    def _apply(self, record: Record, loose: list[Mention], placement: _Placement) -> Record:
-        chosen = {id(mention): one for mention, one in zip(loose, placement, strict=True)}
+    def _apply(self, record: Record, unplaced: list[Mention], placement: _Placement) -> Record:
+        chosen = {id(mention): one for mention, one in zip(unplaced, placement, strict=True)}
 
         def move(mention: Mention) -> Mention:
             if id(mention) not in chosen:
@@ -146,6 +159,6 @@ class Placer:
         return dict(map_mentions(record, move))
 
 
-def _neighbours(options: list[Occurrence], anchor: Occurrence) -> list[Occurrence]:
-    middle = bisect(options, anchor.start, key=lambda one: one.start)
-    return options[max(middle - 3, 0) : middle + 3]
+def _neighbours(candidates: list[Occurrence], anchor: Occurrence) -> list[Occurrence]:
+    middle = bisect(candidates, anchor.start, key=lambda one: one.start)
+    return candidates[max(middle - 3, 0) : middle + 3]

@@ -33,8 +33,10 @@ def bind(task: Task, document: Document, *, verbatim: bool = False) -> Document:
     Only a prediction's confidence stays.
     """
     given = _given(task, _with_items(task, document)) if task.given else []
-    validator, fields = Validator(verbatim=verbatim, stored=True), task.all_fields
-    records, waiting = [], list(given)
+    validator = Validator(verbatim=verbatim, stored=True)
+    fields = task.all_fields
+    records = []
+    waiting = list(given)
     for number, raw in enumerate(document.records, start=1):
         try:
             item = _item(task, raw, waiting, validator)
@@ -67,7 +69,8 @@ def examples_of(task: Task) -> list[Document]:
 class RecordError(UsageError):
     def __init__(self, reason: str, index: int) -> None:
         super().__init__(f"record {index + 1}: {reason}")
-        self.reason, self.index = reason, index
+        self.reason = reason
+        self.index = index
 
 
 class ExampleError(UsageError):
@@ -146,5 +149,5 @@ def _checked(record: Record, text: str) -> Record:
 def placed(records: list[Record], text: str, *, everywhere: bool = False) -> list[Record]:
     if None not in [mention.start for mention in mentions_in(records)]:
         return records
-    placer = Placer(Locator(text), verbatim=True)
+    placer = Placer(Locator(text), same_words_only=True)
     return [copy for copies in placer.place(records, everywhere=everywhere) for copy in copies]

@@ -9,10 +9,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from spanwise.core.document import Fault, Mention, Record, Rejection, members_of
+from spanwise.core.document import Fault, Mention, Record, Rejection, as_list
 from spanwise.core.errors import suggest
-from spanwise.core.fields import Field, Fields, governor, under
-from spanwise.core.spec import explain
+from spanwise.core.fields import Field, Fields, controlling_field, fields_allowed_by
+from spanwise.core.spec import explain_error
 from spanwise.core.text.search import caseless
 
 _NOTHING = ("", "null", "none", "n/a")
@@ -50,9 +50,9 @@ class Validator:
         """`raw` as a record. Fields that `given` has a value for are taken from there."""
         known = given or {}
         values = _by_field(raw, [name for name in fields if name not in known]) | known
-        if (name := governor(fields)) and values.get(name) is not None:
+        if (name := controlling_field(fields)) and values.get(name) is not None:
             chosen = self._label(name, fields[name], values[name])
-            fields = under(fields[name].labels.get(chosen), fields)
+            fields = fields_allowed_by(fields[name].labels.get(chosen), fields)
         record = {}
         for name, declared in fields.items():
             value = known[name] if name in known else self._field(name, declared, values.get(name))
@@ -68,7 +68,7 @@ class Validator:
         if not declared.is_list:
             return self._value(name, declared, raw)
         members = []
-        for member in members_of(raw):
+        for member in as_list(raw):
             try:
                 members.append(self._value(name, declared, member))
             except Invalid as invalid:
@@ -102,7 +102,7 @@ class Validator:
                 try:
                     return Mention.model_validate(raw)
                 except ValidationError as error:
-                    raise Invalid(f"{name}.{explain(error)}") from None
+                    raise Invalid(f"{name}.{explain_error(error)}") from None
             raw = raw["text"]  # A model's own offsets are not to be trusted.
         words = _string(name, raw) if self.verbatim else _string(name, raw).strip()
         if not words and not self.verbatim:

@@ -102,7 +102,8 @@ class Inquiry:
 
     async def _further_passes(self, passage: _Passage, request: Request, first: Part) -> list[Part]:
         """Show the model its records and ask what they leave out, until that is nothing new."""
-        parts, found = list[Part](), list(first.reading.records)
+        parts = list[Part]()
+        found = list(first.reading.records)
         for number in range(2, self.recipe.passes + 1):
             so_far = passage.document.model_copy(update={"records": found})
             turn = prompt.plea_for_more(self.task, self.recipe, so_far)
@@ -140,7 +141,9 @@ class Inquiry:
 
     async def _converse(self, passage: _Passage, request: Request) -> tuple[Part, list[Exchange]]:
         """Ask, then tell the model its faults until it has none, insists, or runs out of turns."""
-        best, turns, span = None, list[Exchange](), passage.span
+        best = None
+        turns = list[Exchange]()
+        span = passage.span
         while True:
             try:
                 reply = await self.model.ask(request)
@@ -172,7 +175,8 @@ def _better(earlier: Part | None, later: Part) -> Part:
     """A later reading must gain something. Otherwise the earlier stands, with what it rejected."""
     if earlier is None:
         return later
-    old, new = earlier.reading, later.reading
+    old = earlier.reading
+    new = later.reading
     if not (old.lost or new.lost) and len(old.flaws) != len(new.flaws):
         gains = len(new.flaws) < len(old.flaws)
     else:

@@ -9,7 +9,7 @@ from spanwise.core.task import EXPLANATION
 from spanwise.llm.extractor import Extractor
 from spanwise.models.connect import price_of, unopened
 from spanwise.models.local import engine
-from spanwise.models.prices import Price, prompt_tokens, tokens_in, total
+from spanwise.models.prices import Price, estimate_prompt_tokens, estimate_tokens, total
 from spanwise.models.protocol import Message, Reply, Request
 from spanwise.runs.job import Job
 
@@ -38,23 +38,26 @@ class Estimate:
 
     def add_by_sample(self, job: Job, documents: list[Document]) -> None:
         """For when there are too many jobs to go through every document of each."""
-        chosen, part = sample(documents, _SAMPLE, seed=0), Estimate()
+        chosen = sample(documents, _SAMPLE, seed=0)
+        part = Estimate()
         part.add(job, chosen)
         for name, figure in vars(part).items():
             summed = total(getattr(self, name), figure and figure * len(documents) / len(chosen))
             setattr(self, name, round(summed or 0) if name in _COUNTS else summed)
 
     def add(self, job: Job, documents: Iterable[Document]) -> None:
-        model, shown = unopened(job.model), job.shown
+        model = unopened(job.model)
+        shown = job.shown
         if job.recipe.chain_of_thought:
             shown = replace(shown, pool=list(map(_explained, shown.pool)))
-        extractor, price = Extractor(job.task, job.recipe, model, shown), price_of(job.model, model)
+        extractor = Extractor(job.task, job.recipe, model, shown)
+        price = price_of(job.model, model)
         self.seconds = self.seconds if job.model.is_local else None
         warm: tuple[Message, ...] = ()
         for document in documents:
             self.documents += 1
             for request in extractor.first_requests(document):
-                tokens = prompt_tokens(request), _reply_tokens(job, request, document)
+                tokens = estimate_prompt_tokens(request), _reply_tokens(job, request, document)
                 reply = Reply("", "stop", *tokens, batched=job.model.batch)
                 for _ in range(job.recipe.votes * job.recipe.passes):
                     self._count(request, reply, price, warm)
@@ -70,7 +73,7 @@ class Estimate:
         self.most_cost = total(self.most_cost, price(longest))
         if self.seconds is not None:
             new = tuple(each for each in request.messages if each not in warm)
-            read = prompt_tokens(replace(request, messages=new))
+            read = estimate_prompt_tokens(replace(request, messages=new))
             self.seconds += engine.seconds_for(read, reply.output_tokens)
 
 
@@ -83,7 +86,7 @@ def _explained(shown: Document) -> Document:
 def _reply_tokens(job: Job, request: Request, document: Document) -> int:
     """By the demonstrations' ratio of reply to text, if there are any."""
     text, *sizes = (
-        tokens_in(each["content"]) for each in (request.messages[-1], *request.messages[1:-1])
+        estimate_tokens(each["content"]) for each in (request.messages[-1], *request.messages[1:-1])
     )
     explanation = _TOKENS_PER_EXPLANATION * job.recipe.chain_of_thought
     if job.task.needs_answers:

@@ -41,9 +41,11 @@ class Extractor:
         *,
         retry_cached_failures: bool = False,
     ) -> None:
-        self.task, self.model = task, model
+        self.task = task
+        self.model = model
         self.recipe = settled(task, recipe, model, has_demonstrations=demonstrations.count > 0)
-        self._demonstrations, self._retry_cached_failures = demonstrations, retry_cached_failures
+        self._demonstrations = demonstrations
+        self._retry_cached_failures = retry_cached_failures
         self._samples = samples_of(self.recipe)
         self._slots = asyncio.Semaphore(model.concurrency)
         self._explainer = Explainer(task, recipe, model)
@@ -93,7 +95,8 @@ class Extractor:
         return bool(document.text.strip() and (document.given or not self.task.given))
 
     def _inquiry(self, document: Document, sample: Recipe) -> Inquiry:
-        ask, again = partial(self.request, document), self._retry_cached_failures
+        ask = partial(self.request, document)
+        again = self._retry_cached_failures
         return Inquiry(self.task, sample, self.model, self._slots, document, ask, again)
 
     def _concluded(self, document: Document, samples: Sequence[Sequence[Part]]) -> Outcome:
@@ -107,7 +110,8 @@ class Extractor:
         )
 
     def _passages(self, document: Document) -> list[Span]:
-        size, text = self.recipe.chunk_size, document.text
+        size = self.recipe.chunk_size
+        text = document.text
         if not is_divisible(self.task, self.recipe) or len(text) <= (size or _SHORTEST_PASSAGE):
             return [(0, len(text))]
         return passages(text, size or self._room(document))

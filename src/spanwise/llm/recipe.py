@@ -28,7 +28,8 @@ def check_fit(task: Task, recipe: Recipe) -> None:
 
 def settled(task: Task, recipe: Recipe, model: Model, *, has_demonstrations: bool) -> Recipe:
     """With the reply's mode and layout chosen for this model."""
-    mode, layout = recipe.reply_mode or model.modes[0], recipe.layout
+    mode = recipe.reply_mode or model.modes[0]
+    layout = recipe.layout
     if mode == "json" and mode not in model.modes:
         mode = "text"  # The prompt asks for JSON either way.
     if layout == "rows" and mode != "grammar":
@@ -56,7 +57,8 @@ def offered(task: Task, recipe: Recipe) -> Task:
 
 def wants_bare_answers(task: Task, recipe: Recipe) -> bool:
     """Whether plain text means a label or a number alone, with no JSON around it."""
-    (first, *others), unquoted = task.fields.values(), {"text"}
+    (first, *others) = task.fields.values()
+    unquoted = {"text"}
     return (
         recipe.reply_mode == "text"
         and not (task.many or others or first.is_list or first.optional or recipe.chain_of_thought)

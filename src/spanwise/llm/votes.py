@@ -44,7 +44,8 @@ def elected(task: Task, samples: Sequence[Document], min_confidence: float) -> D
     for key, _ in votes.most_common() if task.needs_answers else ():
         favourites.setdefault(identity(task.item_of(candidates[key])), key)
 
-    records, rejected = [], list({repr(r): r for each in voters for r in each.rejected}.values())
+    records = []
+    rejected = list({repr(r): r for each in voters for r in each.rejected}.values())
     for key, count in votes.items():
         confidence = round(count / len(voters), 2)
         record = candidates[key] | {CONFIDENCE: confidence}

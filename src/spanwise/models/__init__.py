@@ -1,1 +1,1 @@
-"""Language models behind one small protocol: a module for each provider, and wrappers."""
+"""Chat models sit behind one small protocol, with a module for each provider."""

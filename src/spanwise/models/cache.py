@@ -1,4 +1,4 @@
-"""Replies in SQLite, so that a repeated run costs nothing and a stopped one loses nothing."""
+"""Cache replies in SQLite, so that a repeated run costs nothing and a stopped one loses nothing."""
 
 import hashlib
 import json
@@ -33,15 +33,15 @@ _DETAILS = ("reused_tokens", "stored_tokens", "batched", "changes", "cost")
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def key_of(identity: str, request: Request) -> bytes:
-    """Unset fields are left out, so that adding one to `Request` keeps the old keys."""
+def cache_key(identity: str, request: Request) -> bytes:
+    """Hash a request. Unset fields are left out, so a new field leaves the old keys unchanged."""
     asked = {f.name: getattr(request, f.name) for f in fields(request) if f.compare}
     stated = sorted((name, value) for name, value in asked.items() if value is not None)
     return hashlib.sha256(json.dumps([identity, stated]).encode()).digest()
 
 
-class ReplyStore:
-    """Several processes may share one. Each write is committed at once."""
+class ReplyCache:
+    """Several processes may share one cache. Each write is committed at once."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -68,14 +68,14 @@ class ReplyStore:
         self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?)", *row)
 
     def notes(self, prefix: str) -> dict[str, Any]:
-        """What has been noted about endpoints and batches, under keys that start so."""
+        """Return the stored facts about servers and batches whose keys start with `prefix`."""
         found = self._run(
             "SELECT key, value FROM notes WHERE substr(key, 1, ?) = ?", len(prefix), prefix
         )
         return {key: json.loads(value) for key, value in found}
 
     def note(self, key: str, value: Any) -> None:
-        """None forgets."""
+        """Store a fact under `key`. A value of None deletes it."""
         if value is None:
             self._run("DELETE FROM notes WHERE key = ?", key)
         else:
@@ -124,6 +124,7 @@ class ReplyStore:
             )
 
     def _set_aside(self) -> None:
+        """Rename a damaged cache file, so that a new one can take its place."""
         self.close()
         with FileLock(f"{self.path}.lock"):
             if not self.path.exists() or self.path.stat().st_ino != self._inode:

@@ -11,9 +11,9 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from spanwise.core.errors import UsageError
 from spanwise.core.home import home
 from spanwise.core.spec import Spec
-from spanwise.core.threads import in_daemon
+from spanwise.core.threads import run_in_daemon_thread
 from spanwise.models import prices
-from spanwise.models.cache import ReplyStore
+from spanwise.models.cache import ReplyCache
 from spanwise.models.layers import Cached, Guarded, Own, Priced
 from spanwise.models.ledger import Ledger
 from spanwise.models.prices import Price
@@ -60,7 +60,7 @@ class ModelSettings(Spec):
 class Connection:
     provider: Model
     """Bare, without the cache and the limits."""
-    store: ReplyStore | None
+    store: ReplyCache | None
     price: Price
     ledger: Ledger
     retries: int
@@ -74,7 +74,7 @@ class Connection:
 
 @asynccontextmanager
 async def connect(
-    settings: ModelSettings, store: ReplyStore | None = None
+    settings: ModelSettings, store: ReplyCache | None = None
 ) -> AsyncIterator[Connection]:
     """Open a model for one job. `store` takes the place of this machine's cache."""
     async with AsyncExitStack() as stack:
@@ -83,7 +83,7 @@ async def connect(
         if settings.max_cost is not None and price is prices.unknown:
             raise UsageError(f"--max-cost needs the price of {provider.name}; add --price IN OUT")
         if store is None and settings.cache and provider.identity:
-            stack.callback((store := ReplyStore(home() / "replies.sqlite")).close)
+            stack.callback((store := ReplyCache(home() / "replies.sqlite")).close)
         if isinstance(provider, Remote):
             stack.push_async_callback(provider.close)
             await _acquaint(provider, store)
@@ -129,10 +129,10 @@ async def _local(settings: ModelSettings) -> Model:
 
     if settings.base_url:
         raise UsageError("--base-url needs a model on that server: add --model openai:NAME")
-    return await in_daemon(LocalModel, settings.name.removeprefix("local:"))
+    return await run_in_daemon_thread(LocalModel, settings.name.removeprefix("local:"))
 
 
-async def _acquaint(remote: Remote, store: ReplyStore | None) -> None:
+async def _acquaint(remote: Remote, store: ReplyCache | None) -> None:
     """A server is asked once what it can do, so that a rerun needs no server and asks the same."""
     remote.endpoint.key()
     key = f"server {remote.identity}"

@@ -8,19 +8,21 @@ from weakref import WeakValueDictionary
 
 from spanwise.core.errors import RequestError, TransientError, UsageError
 from spanwise.core.recipe import ReplyMode
-from spanwise.models.cache import ReplyStore, key_of
+from spanwise.models.cache import ReplyCache, cache_key
 from spanwise.models.ledger import Ledger
-from spanwise.models.prices import Price, dearest, prompt_tokens
+from spanwise.models.prices import Price, estimate_prompt_tokens, worst_case_reply
 from spanwise.models.protocol import Model, Reply, Request
-from spanwise.models.retries import Persistence
+from spanwise.models.retries import RetryPolicy
 
 _POLL = 0.02
 
 
 class Layer:
     def __init__(self, model: Model) -> None:
-        self.name, self.identity = model.name, model.identity
-        self.modes, self.context_size = model.modes, model.context_size
+        self.name = model.name
+        self.identity = model.identity
+        self.modes = model.modes
+        self.context_size = model.context_size
         self.concurrency = model.concurrency
         self._model = model
 
@@ -61,17 +63,19 @@ class Guarded(Layer):
 
     def __init__(self, model: Model, ledger: Ledger, price: Price, retries: int) -> None:
         super().__init__(model)
-        self._ledger, self._price = ledger, price
-        self._persistence = Persistence(model.concurrency, retries)
+        self._ledger = ledger
+        self._price = price
+        self._retry_policy = RetryPolicy(model.concurrency, retries)
 
     async def ask(self, request: Request) -> Reply:
-        return await self._persistence.persist(lambda: self._attempt(request))
+        return await self._retry_policy.run(lambda: self._attempt(request))
 
     async def _attempt(self, request: Request) -> Reply:
-        tokens, most = prompt_tokens(request), self._price(dearest(request)) or 0
+        tokens = estimate_prompt_tokens(request)
+        most = self._price(worst_case_reply(request)) or 0
         if wait := self._ledger.pace(tokens):
             await asyncio.sleep(wait)
-        while (ticket := self._ledger.hold(most)) is None:
+        while (ticket := self._ledger.reserve(most)) is None:
             await asyncio.sleep(_POLL)
         dollars, further = most, 0  # Unless we hear otherwise, it is billed in full.
         try:
@@ -82,7 +86,7 @@ class Guarded(Layer):
                 further = reply.input_tokens + reply.output_tokens - tokens
             return reply
         except RequestError as error:
-            if not (isinstance(error, TransientError) and error.silent and error.pressure):
+            if not (isinstance(error, TransientError) and error.no_response and error.overloaded):
                 dollars = 0
             raise
         finally:
@@ -90,13 +94,13 @@ class Guarded(Layer):
 
 
 class Cached(Layer):
-    def __init__(self, model: Model, store: ReplyStore) -> None:
+    def __init__(self, model: Model, store: ReplyCache) -> None:
         super().__init__(model)
         self._store = store
         self._in_flight: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
     async def ask(self, request: Request) -> Reply:
-        key = key_of(self.identity, request)
+        key = cache_key(self.identity, request)
         # Equal requests take turns, so that the second is answered by the first one's reply.
         async with self._in_flight.setdefault(key, asyncio.Lock()):
             if not request.fresh and (stored := self._store.get(key)):

@@ -1,4 +1,4 @@
-"""The limits that all of a job's requests share: so many a minute, and so much in all."""
+"""Enforce the limits that all of a job's requests share: rate limits, and a budget."""
 
 import time
 from dataclasses import dataclass, field
@@ -8,22 +8,25 @@ from spanwise.core.errors import ProviderError
 
 @dataclass
 class Ledger:
-    """It never waits itself, so that one can serve several event loops, or several machines."""
+    """A ledger tracks requests and spending against their limits.
+
+    It never waits by itself, so that one ledger can serve several event loops or machines.
+    """
 
     requests_per_minute: float | None = None
     tokens_per_minute: float | None = None
     budget: float | None = None
     lease: float = 600
-    """Seconds after which a request that was never settled counts as paid for."""
+    """A reservation that is not settled within this many seconds counts as spent."""
     spent: float = 0.0
-    _dearest: float | None = None
-    _held: dict[int, tuple[float, float]] = field(default_factory=dict)
+    _highest_cost: float | None = None
+    _reserved: dict[int, tuple[float, float]] = field(default_factory=dict)
     _tickets: int = 0
     _next_request: float = 0.0
     _next_token: float = 0.0
 
     def pace(self, tokens: int) -> float:
-        """Book a request, and return the seconds to wait. Requests are spread evenly."""
+        """Book a request under the rate limits, and return how many seconds it must wait."""
         now = time.monotonic()
         start = max(now, self._next_request, self._next_token)
         if self.requests_per_minute:
@@ -32,33 +35,36 @@ class Ledger:
             self._next_token = start + 60 * tokens / self.tokens_per_minute
         return start - now
 
-    def hold(self, dollars: float) -> int | None:
-        """Set the most that a request can cost aside. None: ask again once others have settled."""
-        for ticket, (held, until) in list(self._held.items()):
+    def reserve(self, dollars: float) -> int | None:
+        """Reserve the most that a request can cost, and return a ticket for `settle`.
+
+        None means that the caller must try again once other requests have been settled.
+        """
+        for ticket, (held, until) in list(self._reserved.items()):
             if until < time.monotonic():
                 self.settle(ticket, held, 0)
-        dollars = max(dollars, self._dearest or 0)
+        dollars = max(dollars, self._highest_cost or 0)
         if self.budget is not None:
-            taken = self.spent + sum(held for held, _ in self._held.values())
+            taken = self.spent + sum(held for held, _ in self._reserved.values())
             # Until one is paid, what a request costs is only our own guess.
-            if self._held and (taken + dollars > self.budget or self._dearest is None):
+            if self._reserved and (taken + dollars > self.budget or self._highest_cost is None):
                 return None
             if taken + dollars > self.budget:
-                raise ProviderError(self.exhausted(dollars))
+                raise ProviderError(self.explain_exhaustion(dollars))
         self._tickets += 1
-        self._held[self._tickets] = dollars, time.monotonic() + self.lease
+        self._reserved[self._tickets] = dollars, time.monotonic() + self.lease
         return self._tickets
 
     def settle(self, ticket: int | None, dollars: float, further_tokens: int) -> None:
-        """`further_tokens`: those that the request took beyond what was booked."""
-        if ticket is None or self._held.pop(ticket, None) is not None:
+        """Replace a reservation with the real cost, and book the tokens beyond those expected."""
+        if ticket is None or self._reserved.pop(ticket, None) is not None:
             self.spent += dollars
         if dollars:
-            self._dearest = max(dollars, self._dearest or 0)
+            self._highest_cost = max(dollars, self._highest_cost or 0)
         if self.tokens_per_minute:
             self._next_token += 60 * further_tokens / self.tokens_per_minute
 
-    def exhausted(self, dollars: float) -> str:
+    def explain_exhaustion(self, dollars: float) -> str:
         return (
             f"${self.spent:.4f} is spent, and the next request may cost ${dollars:.4f}, "
             f"which --max-cost {self.budget:g} does not cover"

@@ -1,4 +1,4 @@
-"""What a reply costs, in US dollars. A price that is not known is None, never zero."""
+"""Compute what a reply costs, in US dollars. A price that is not known is None, never zero."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,23 +13,23 @@ _TOKENS_PER_MESSAGE = 5
 _BATCH_RATE = 0.5
 
 
-def tokens_in(text: str) -> int:
-    """A guess, good to about a quarter for English."""
+def estimate_tokens(text: str) -> int:
+    """Guess how many tokens a text has. For English the guess is within about a quarter."""
     return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 1
 
 
-def prompt_tokens(request: Request) -> int:
-    return sum(tokens_in(each["content"]) + _TOKENS_PER_MESSAGE for each in request.messages)
+def estimate_prompt_tokens(request: Request) -> int:
+    return sum(estimate_tokens(each["content"]) + _TOKENS_PER_MESSAGE for each in request.messages)
 
 
-def dearest(request: Request) -> Reply:
-    """A reply that costs no less than the real one will."""
-    tokens = 2 * (prompt_tokens(request) + tokens_in(str(request.schema or "")))
+def worst_case_reply(request: Request) -> Reply:
+    """Return an imaginary reply that costs at least as much as any real one to this request."""
+    tokens = 2 * (estimate_prompt_tokens(request) + estimate_tokens(str(request.schema or "")))
     return Reply("", "length", tokens, request.max_tokens, stored_tokens=tokens)
 
 
 def total(*costs: float | None) -> float | None:
-    """Unknown if any of them is."""
+    """Add up costs. The total is unknown if any of them is."""
     return None if None in costs else round(sum(filter(None, costs)), 12)
 
 
@@ -38,11 +38,12 @@ def unknown(_: Reply) -> None:
 
 
 def flat(per_million: tuple[float, float]) -> Price:
+    """Return a price, given the dollars for a million input tokens and a million output tokens."""
     return partial(_at_flat_rate, per_million)
 
 
 def listed(model: str, address: str) -> Price:
-    """From the prices that come with genai-prices, if the endpoint is one that it knows."""
+    """Return the price that the genai-prices package lists for this model at this address."""
     host = urlsplit(address).hostname or ""
     if "." not in host or host.replace(".", "").isdigit():
         return unknown

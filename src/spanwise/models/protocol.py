@@ -1,4 +1,4 @@
-"""What spanwise needs of a model. Differences between providers stop here."""
+"""This is all that spanwise needs of a chat model. The differences between providers stop here."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol, TypedDict
 from spanwise.core.recipe import ReplyMode
 
 Finish = Literal["stop", "length", "refusal", "loop"]
-"""Why a reply ended. `loop`: it was stopped because it had begun to repeat itself."""
+"""This says why a reply ended. `loop` means that we stopped it for repeating itself."""
 
 _FINISHES: dict[str | None, Finish] = {
     "length": "length",
@@ -19,8 +19,8 @@ _FINISHES: dict[str | None, Finish] = {
 }
 
 
-def finish_of(reason: str | None) -> Finish:
-    """A provider's finish reason as ours. Unknown ones count as `stop`: the text is checked."""
+def parse_finish_reason(reason: str | None) -> Finish:
+    """Translate a provider's finish reason. An unknown one counts as `stop`."""
     return _FINISHES.get(reason, "stop")
 
 
@@ -31,7 +31,7 @@ class Message(TypedDict):
 
 @dataclass(frozen=True)
 class Request:
-    """One question to a model. Every field that takes part in comparison is in the cache key."""
+    """A request is one question to a model. Each field with `compare=True` is in the cache key."""
 
     messages: tuple[Message, ...]
     mode: ReplyMode
@@ -43,53 +43,56 @@ class Request:
     max_tokens: int = 2048
 
     looping: Callable[[str], bool] | None = field(default=None, compare=False)
-    """Whether a reply in progress has nothing new to add. A model that streams may stop there."""
+    """This tells whether a partial reply is repeating itself, so a streaming model can stop."""
     shared: int = field(default=0, compare=False)
-    """How many of the first messages are the same for other texts, and so worth caching."""
+    """This many leading messages are the same for other texts, and so are worth caching."""
     fresh: bool = field(default=False, compare=False)
-    """Do not answer from the cache."""
+    """If true, the request must not be answered from the cache."""
 
 
 @dataclass(frozen=True)
 class Reply:
+    """A reply is a model's answer to one request, with the tokens that it took."""
+
     text: str
     finish: Finish = "stop"
     input_tokens: int = 0
     output_tokens: int = 0
     cached: bool = False
-    """It comes from our own cache, so it cost nothing this time."""
+    """If true, the reply came from our own cache, and cost nothing this time."""
     reused_tokens: int = 0
-    """Of the input, those that the provider read from its prompt cache, and wrote to it."""
+    """The provider read this many of the input tokens from its prompt cache."""
     stored_tokens: int = 0
+    """The provider wrote this many of the input tokens to its prompt cache."""
     batched: bool = False
     changes: Mapping[str, Any] = field(default_factory=dict)
-    """The settings that were not used as they were asked for, with what was used."""
+    """This maps each setting that the model did not accept to the value that was used."""
     cost: float | None = None
-    """In US dollars. Left at None, it is worked out from the tokens if the price is known."""
+    """The cost is in US dollars. If it is None, it is computed from the tokens and the price."""
 
 
 class Model(Protocol):
-    """Anything that answers requests."""
+    """A model is anything that answers chat requests."""
 
     @property
     def name(self) -> str:
-        """For signatures, so it holds no secret."""
+        """The name appears in signatures, so it must hold no secret."""
 
     @property
     def identity(self) -> str:
-        """Everything about the model that can change a reply, for the cache key."""
+        """The identity goes into cache keys, so it must cover all that can change a reply."""
 
     @property
     def modes(self) -> Sequence[ReplyMode]:
-        """The reply modes that it supports, best first."""
+        """These are the reply modes that the model supports, the best first."""
 
     @property
     def context_size(self) -> int | None:
-        """In tokens, prompt and reply together, if known."""
+        """The prompt and the reply together may have this many tokens. None means unknown."""
 
     @property
     def concurrency(self) -> int:
-        """How many requests it should have at once."""
+        """The model should be sent this many requests at once."""
 
     async def ask(self, request: Request) -> Reply:
-        """Raise `RequestError` if this request failed, and `ProviderError` if all would."""
+        """Answer a request. Raise `RequestError` if it failed, or `ProviderError` if all would."""

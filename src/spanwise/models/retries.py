@@ -1,4 +1,4 @@
-"""Try again after a passing fault, and ease off while the provider is under pressure."""
+"""Retry a request after a transient error, and slow down while the provider is overloaded."""
 
 import asyncio
 import random
@@ -11,87 +11,108 @@ from spanwise.core.errors import ProviderError, RequestError, TransientError
 
 _T = TypeVar("_T")
 
-_FIRST_WAIT, _LONGEST_WAIT = 0.25, 10.0
-_LONGEST_ASKED_WAIT = 600
-_RETRIES_OF_A_STRANGER = 3
-"""Of a server that has never been heard from."""
-_PATIENCE_WITH_PRESSURE = 2
-"""Limits are by the minute, which the usual retries do not outlast."""
-_FAILURES_OF_AN_OUTAGE = 10
+_FIRST_WAIT, _MAX_WAIT = 0.25, 10.0
+_MAX_RETRY_AFTER = 600
+_RETRIES_BEFORE_FIRST_ANSWER = 3
+"""Only this many retries are allowed before a server has answered once."""
+_OVERLOAD_RETRY_FACTOR = 2
+"""Rate limits last a minute, longer than the usual retries, so these get more retries."""
+_FAILURES_BEFORE_OUTAGE = 10
 _HEAD_START = 1.0
-"""Seconds that the first request has alone, to find a wrong key or a refused parameter once."""
+"""The first request runs alone for up to this many seconds, so a wrong key fails just once."""
 
 
-class Persistence:
-    """Halves the requests at once under pressure, and adds to them while they succeed."""
+class RetryPolicy:
+    """This retries requests, halves their concurrency on overload, and restores it on success."""
 
     def __init__(self, concurrency: int, retries: int) -> None:
-        self._most, self._retries = concurrency, retries
-        self._limit, self._flying, self._eased = float(concurrency), 0, 0.0
-        self._freed, self._first_done = asyncio.Condition(), asyncio.Event()
-        self._begun = self._heard = False
+        self._max_concurrency = concurrency
+        self._retries = retries
+        self._limit = float(concurrency)
+        self._in_flight = 0
+        self._last_slowdown = 0.0
+        self._freed = asyncio.Condition()
+        self._first_done = asyncio.Event()
+        self._begun = self._has_answered = False
         self._successes = self._given_up = 0
-        self._stop: ProviderError | None = None
+        self._fatal_error: ProviderError | None = None
 
-    async def persist(self, attempt: Callable[[], Awaitable[_T]]) -> _T:
-        tries, successes = 0, self._successes
+    async def run(self, attempt: Callable[[], Awaitable[_T]]) -> _T:
+        tries = 0
+        successes = self._successes
         while True:
             try:
-                async with self._turn():
+                async with self._slot():
                     return await attempt()
             except TransientError as error:
                 tries += 1
-                await asyncio.sleep(self._wait(error, tries, alone=successes != self._successes))
+                await asyncio.sleep(
+                    self._backoff_or_raise(
+                        error, tries, others_succeeded=successes != self._successes
+                    )
+                )
 
-    def _wait(self, error: TransientError, tries: int, *, alone: bool) -> float:
-        """Raises when it is time to give up. `alone`: other requests have got through meanwhile."""
-        self._heard |= not error.silent
-        patient = error.pressure and not error.silent
-        retries = self._retries * (_PATIENCE_WITH_PRESSURE if patient else 1)
-        if not (self._heard or error.pressure):
-            retries = min(retries, _RETRIES_OF_A_STRANGER)
-        if error.wait and error.wait > _LONGEST_ASKED_WAIT:
-            raise self._stopped(f"{error}, and asks for a wait of {error.wait / 60:.0f} minutes")
+    def _backoff_or_raise(
+        self, error: TransientError, tries: int, *, others_succeeded: bool
+    ) -> float:
+        """Return the seconds to wait before the next try, or raise an error if it is time to give
+        up.
+        """
+        self._has_answered |= not error.no_response
+        is_rate_limited = error.overloaded and not error.no_response
+        retries = self._retries * (_OVERLOAD_RETRY_FACTOR if is_rate_limited else 1)
+        if not (self._has_answered or error.overloaded):
+            retries = min(retries, _RETRIES_BEFORE_FIRST_ANSWER)
+        if error.wait and error.wait > _MAX_RETRY_AFTER:
+            raise self._stop_job(f"{error}, and asks for a wait of {error.wait / 60:.0f} minutes")
         if tries <= retries:
-            backoff = min(_FIRST_WAIT * 2 ** (tries - 1), _LONGEST_WAIT) * random.uniform(0.5, 1)
+            backoff = min(_FIRST_WAIT * 2 ** (tries - 1), _MAX_WAIT) * random.uniform(0.5, 1)
             return backoff if error.wait is None else error.wait
-        self._given_up += error.silent or error.pressure  # A plain 500 may be the text's doing.
-        if not (self._heard or error.pressure):
-            raise self._stopped(f"{error}; check that the server is up, and --base-url")
-        if not alone and self._given_up >= _FAILURES_OF_AN_OUTAGE:
-            raise self._stopped(f"{error}, and has done so for {self._given_up} requests in a row")
+        self._given_up += (
+            error.no_response or error.overloaded
+        )  # A plain 500 may be the text's doing.
+        if not (self._has_answered or error.overloaded):
+            raise self._stop_job(f"{error}; check that the server is up, and --base-url")
+        if not others_succeeded and self._given_up >= _FAILURES_BEFORE_OUTAGE:
+            raise self._stop_job(f"{error}, and has done so for {self._given_up} requests in a row")
         raise RequestError(f"{error}, in {tries} tries")
 
-    def _stopped(self, why: str) -> ProviderError:
-        self._stop = ProviderError(why)
-        return self._stop
+    def _stop_job(self, why: str) -> ProviderError:
+        self._fatal_error = ProviderError(why)
+        return self._fatal_error
 
     @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
-        follows, self._begun = self._begun, True
+    async def _slot(self) -> AsyncIterator[None]:
+        follows = self._begun
+        self._begun = True
         if follows and not self._first_done.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._first_done.wait(), _HEAD_START)
             self._first_done.set()
         async with self._freed:
-            await self._freed.wait_for(lambda: self._flying < int(self._limit))
-            self._flying += 1
+            await self._freed.wait_for(lambda: self._in_flight < int(self._limit))
+            self._in_flight += 1
         began = time.monotonic()
         try:
-            if self._stop:
-                raise self._stop
+            if self._fatal_error:
+                raise self._fatal_error
             yield
-            self._heard, self._successes, self._given_up = True, self._successes + 1, 0
-            self._limit = min(self._limit + max(1 / self._limit, 0.1), self._most)
+            self._has_answered = True
+            self._successes = self._successes + 1
+            self._given_up = 0
+            self._limit = min(self._limit + max(1 / self._limit, 0.1), self._max_concurrency)
         except TransientError as error:
-            if error.pressure and began > self._eased:  # Once for those that flew together.
-                self._limit, self._eased = max(self._limit / 2, 1), time.monotonic()
+            if (
+                error.overloaded and began > self._last_slowdown
+            ):  # Once for all that were in flight together.
+                self._limit = max(self._limit / 2, 1)
+                self._last_slowdown = time.monotonic()
             raise
         except ProviderError as error:
-            self._stop = error
+            self._fatal_error = error
             raise
         finally:
-            self._flying -= 1
+            self._in_flight -= 1
             self._first_done.set()
             async with self._freed:
                 self._freed.notify_all()

@@ -1,1 +1,1 @@
-"""Results as people read them."""
+"""Present results to people: on a terminal, as pages, and as tables for a paper."""

@@ -1,63 +1,56 @@
-"""A paper's table, with our column in it."""
+"""Lay out a source paper's table of results, with our column in it."""
 
-from rich.console import Group, RenderableType
-
-from spanwise.report.table import Sheet
-from spanwise.report.terminal.console import plain
-from spanwise.report.terminal.scores import between, percent, table
-from spanwise.studies.paper_table import Line, Standing
+from spanwise.report.formatting import format_interval, percent
+from spanwise.report.table import TextTable
+from spanwise.studies.paper_table import Line, PaperTable
 
 
-def sheet_of(standing: Standing) -> Sheet:
-    suite, notes = standing.suite, dict[str, int]()
+def format_paper_table(paper: PaperTable) -> TextTable:
+    suite = paper.suite
+    notes = dict[str, int]()
 
-    def noted(title: str, note: str | None) -> str:
+    def with_footnote(title: str, note: str | None) -> str:
         return f"{title} [{notes.setdefault(note, len(notes) + 1)}]" if note else title
 
-    def figure(published: float | None) -> str:
+    def format_published(published: float | None) -> str:
         return percent(published, suite.decimals)
 
-    unlike = f"Not comparable with the paper: {', '.join(standing.departures)}."
-    trained = any(line.row.supervised for line in standing.lines)
-    ours = ["P", "R"] * suite.precision_and_recall
-    ours += [noted("ours", unlike if standing.departures else None), "95% interval"]
-    theirs = [noted(system, caveat) for system, caveat in suite.systems.items()]
-    others = [noted("trained", suite.supervised_caveat)] if trained else []
-    others += (
-        [noted("base", "Always giving the gold's commonest answer.")] if suite.baseline else []
-    )
+    unlike = f"Not comparable with the paper: {', '.join(paper.departures)}."
+    trained = any(line.row.supervised for line in paper.lines)
+    ours = ["P", "R"] if suite.precision_and_recall else []
+    ours += [with_footnote("ours", unlike if paper.departures else None), "95% interval"]
+    theirs = [with_footnote(system, caveat) for system, caveat in suite.systems.items()]
+    others = []
+    if trained:
+        others.append(with_footnote("trained", suite.supervised_caveat))
+    if suite.baseline:
+        others.append(with_footnote("base", "Always giving the gold's commonest answer."))
 
     def cells(line: Line) -> list[str]:
-        row, result = line.row, line.ours
-        return [
-            noted(row.title or row.benchmark, row.caveat),
-            *[percent(result.precision), percent(result.recall)] * suite.precision_and_recall,
-            percent(result.score),
-            between(result.interval),
-            *map(figure, row.published or [None] * len(theirs)),
-            *[row.supervised or percent(None)] * trained,
-            *[percent(line.baseline)] * suite.baseline,
-        ]
+        row = line.row
+        result = line.ours
+        filled = [with_footnote(row.title or row.benchmark, row.caveat)]
+        if suite.precision_and_recall:
+            filled += [percent(result.precision), percent(result.recall)]
+        filled += [percent(result.score), format_interval(result.interval)]
+        filled += map(format_published, row.published or [None] * len(theirs))
+        if trained:
+            filled.append(row.supervised or percent(None))
+        if suite.baseline:
+            filled.append(percent(line.baseline))
+        return filled
 
-    rows = [cells(line) for line in (*standing.lines, *standing.means[1:], *standing.means[:1])]
-    if standing.means and (printed := suite.printed):
-        title = noted(printed.title, printed.caveat)
+    rows = [cells(line) for line in (*paper.lines, *paper.means[1:], *paper.means[:1])]
+    if paper.means and (printed := suite.printed):
+        title = with_footnote(printed.title, printed.caveat)
         rows.append(
-            [title, *[""] * len(ours), *map(figure, printed.published), *[""] * len(others)]
+            [
+                title,
+                *[""] * len(ours),
+                *map(format_published, printed.published),
+                *[""] * len(others),
+            ]
         )
     footnotes = [f"[{mark}] {note}" for note, mark in notes.items()]
-    summary_from = len(standing.lines) if standing.means else None
-    return Sheet([suite.name, *ours, *theirs, *others], rows, footnotes, summary_from)
-
-
-def show_standing(standing: Standing, width: int) -> RenderableType:
-    sheet = sheet_of(standing)
-    made = table(sheet.headings[:1], sheet.headings[1:])
-    for column, cells in zip(made.columns, zip(*sheet.rows, strict=True), strict=True):
-        column.width = max(map(len, [*cells, *str(column.header).split()]))
-        column.style = "bold" if str(column.header).startswith("ours") else ""
-    if sum((column.width or 0) + 2 for column in made.columns) > width:
-        made.padding = (0, 0)
-    for number, row in enumerate(sheet.rows, start=1):
-        made.add_row(*map(plain, row), end_section=number == sheet.summary_from)
-    return Group(made, "", *(plain(note, "dim") for note in sheet.notes))
+    summary_from = len(paper.lines) if paper.means else None
+    return TextTable([suite.name, *ours, *theirs, *others], rows, footnotes, summary_from)

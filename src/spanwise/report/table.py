@@ -1,11 +1,11 @@
-"""A table of words, and its forms for a paper or a spreadsheet."""
+"""Write a table of results as Markdown, CSV or LaTeX."""
 
 import csv
 import io
 import re
 from dataclasses import dataclass, field
 
-from spanwise.formats.tables.write import armed
+from spanwise.formats.tables.write import escape_formula
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -18,15 +18,17 @@ _LATEX = {
 
 
 @dataclass
-class Sheet:
+class TextTable:
+    """This table holds strings that are ready to print."""
+
     headings: list[str]
     rows: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     summary_from: int | None = None
-    """The first row that sums up those above."""
+    """The rows from this index on summarise those above, and are set apart by a rule."""
 
-    def forms(self) -> dict[str, str]:
-        """By their files' endings."""
+    def render(self) -> dict[str, str]:
+        """Return the table in each format, keyed by that format's file ending."""
         return {"md": self._markdown(), "csv": self._csv(), "tex": self._latex()}
 
     def _markdown(self) -> str:
@@ -39,7 +41,7 @@ class Sheet:
 
     def _csv(self) -> str:
         def cell(words: str) -> str:
-            return words if re.fullmatch(r"[-+]?[\d.]+", words) else str(armed(words))
+            return words if re.fullmatch(r"[-+]?[\d.]+", words) else str(escape_formula(words))
 
         out = io.StringIO()
         rows = (self.headings, *self.rows, *([note] for note in self.notes))

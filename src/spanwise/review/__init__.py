@@ -1,1 +1,1 @@
-"""A person's review of a run, which makes new gold."""
+"""In a review, a person checks a model's records in the browser, and so makes new gold."""

@@ -1,4 +1,4 @@
-"""The review of an extraction, which makes a first gold set."""
+"""Review the output of an extraction, to make a first set of gold documents."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,8 +13,8 @@ from spanwise.review.session import Decision, Session
 _AS_GOLD: dict[str, object] = {"status": "ok", "reason": None, "rejected": [], "usage": None}
 
 
-class OfExtraction(Session):
-    """A document becomes gold once a person has gone through all of it."""
+class ExtractionReview(Session):
+    """A document becomes gold once the reviewer has checked it and said that nothing is missing."""
 
     def __init__(self, task: Task, documents: Sequence[Document], out: Path) -> None:
         self._rest = out.with_suffix(".model-labelled.jsonl")
@@ -42,7 +42,8 @@ class OfExtraction(Session):
         verdicts = [each.verdict for each in self._decisions]
         counted = (f"{verdicts.count(v):,} {v}ed" for v in ("accept", "fix", "reject", "add"))
         yield f"Records: {', '.join(counted)}."
-        confirmed, total = verdicts.count("complete"), len(self._documents)
+        confirmed = verdicts.count("complete")
+        total = len(self._documents)
         yield f"{confirmed:,} of {total:,} documents are confirmed, in {self.out}."
         if confirmed < total:
             yield f"The others stay model-labelled, in {self._rest}."

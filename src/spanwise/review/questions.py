@@ -1,4 +1,4 @@
-"""What a review asks, and what each answer does to a document's records."""
+"""Define the questions that a review asks, and what each answer does to a document's records."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -7,21 +7,21 @@ from typing import Any
 
 from spanwise.core.document import Document, Record, identity, mentions_in
 from spanwise.scoring.align import Aligner
-from spanwise.scoring.analysis.errors import Mistake, mistakes_in
-from spanwise.scoring.matchers import namer_for
+from spanwise.scoring.analysis.errors import Mistake, find_mistakes
+from spanwise.scoring.matchers import matcher_for
 
-_ASKED = {
+_QUESTIONS = {
     (True, True): "Which is right?",
     (True, False): "Does the gold lack this?",
     (False, True): "Is this rightly in the gold?",
 }
-"""By whether there is a record of the model's, and one of the gold's."""
+"""The key says whether the error has a predicted record, and whether it has a gold one."""
 
 
 @dataclass(frozen=True)
 class Question:
     document: int
-    """Its position."""
+    """This is the position of the document among those that are reviewed."""
     text: str
     choices: dict[str, str]
     predicted: Record | None = None
@@ -32,11 +32,14 @@ class Question:
 def disagreements(
     aligner: Aligner, gold: Sequence[Document], said: Sequence[Document]
 ) -> list[Question]:
-    """In a seeded random order, so that however many are decided, they are a random sample."""
+    """Return a question for each error, in a seeded random order.
+
+    However many of them are answered, those are then a random sample of the errors.
+    """
     questions = []
     for index, pair in enumerate(zip(gold, said, strict=True)):
-        for each in mistakes_in(aligner, aligner.align(*pair)):
-            text = _ASKED[bool(each.predicted), bool(each.missed)]
+        for each in find_mistakes(aligner, aligner.align(*pair)):
+            text = _QUESTIONS[bool(each.predicted), bool(each.missed)]
             choices = _choices(each, many=aligner.task.many)
             questions.append(Question(index, text, choices, each.predicted, each.missed, each.type))
     random.Random(0).shuffle(questions)
@@ -44,7 +47,7 @@ def disagreements(
 
 
 def _choices(mistake: Mistake, *, many: bool) -> dict[str, str]:
-    """A record that gold could not hold cannot be right."""
+    """Return the possible answers. The model cannot be right if gold could not hold its record."""
     choices = {"gold": "The gold is right"}
     is_placed = all(mention.span for mention in mentions_in(mistake.predicted))
     if is_placed and mistake.type != "undefined_type":
@@ -63,41 +66,48 @@ def confirmations(documents: Sequence[Document]) -> Iterator[Question]:
         yield Question(index, "Is anything missing?", {"complete": "Nothing is missing"})
 
 
-class Amender:
-    """Changes gold records by scored tuples, which may be single members of a record's list."""
+class GoldEditor:
+    """This adds scored units to the gold, or removes them. A unit may be one member of a list."""
 
     def __init__(self, aligner: Aligner) -> None:
-        self._aligner, self._task = aligner, aligner.task
+        self._aligner = aligner
+        self._task = aligner.task
 
-    def whole(self, unit: Record) -> Record:
-        """As a record of its own."""
+    def as_record(self, unit: Record) -> Record:
+        """Convert a unit to a whole record, by putting a single member back into a list."""
         fields = self._task.all_fields
-        return {n: [v] if n in self._entered(unit) else v for n, v in unit.items() if n in fields}
+        return {
+            n: [v] if n in self._single_members(unit) else v for n, v in unit.items() if n in fields
+        }
 
-    def amended(
+    def apply(
         self, gold: Document, said: Document, drop: Record | None, add: Record | None
     ) -> list[Record]:
-        records = self._without(gold, drop) if drop else list(gold.records)
+        records = self._remove(gold, drop) if drop else list(gold.records)
         if add:
-            records = self._with(records, add)
+            records = self._add(records, add)
         if self._task.needs_answers and (unit := add or drop):
-            records = self._answered(records, said, self._task.item_of(unit))
+            records = self._keep_item_answered(records, said, self._task.item_of(unit))
         return records
 
-    def _entered(self, unit: Record) -> list[str]:
+    def _single_members(self, unit: Record) -> list[str]:
         return [
             n for n, f in self._task.fields.items() if f.is_list and isinstance(unit.get(n), dict)
         ]
 
-    def _without(self, gold: Document, unit: Record) -> list[Record]:
-        """Where repeats count once, every record that says the same goes."""
-        score, entered = self._aligner.score, self._entered(unit)
-        namer = namer_for(score.match, gold, self._task.all_fields)
+    def _remove(self, gold: Document, unit: Record) -> list[Record]:
+        """Remove a unit from the gold.
+
+        If repeats count once, remove every record that equals it.
+        """
+        score = self._aligner.score
+        entered = self._single_members(unit)
+        matcher = matcher_for(score.match, gold, self._task.all_fields)
 
         def key(record: Record) -> Any:
             if score.counts_once:
-                return self._aligner.projection.readings(record, namer)
-            return identity({n: record.get(n) for n in self._aligner.projection.fields})
+                return self._aligner.scored.keys(record, matcher)
+            return identity({n: record.get(n) for n in self._aligner.scored.fields})
 
         if not entered:
             return [record for record in gold.records if key(record) != key(unit)]
@@ -107,9 +117,9 @@ class Amender:
             for r in gold.records
         ]
 
-    def _with(self, records: list[Record], unit: Record) -> list[Record]:
-        """A member joins the record that it belongs to, if the gold has that."""
-        record = self.whole(unit)
+    def _add(self, records: list[Record], unit: Record) -> list[Record]:
+        """Add a unit. A member of a list joins its record if the gold already has that record."""
+        record = self.as_record(unit)
         lists = {n for n, f in self._task.fields.items() if f.is_list and f.kind == "group"}
         for index, other in enumerate(records if lists else ()):
             if all(
@@ -126,8 +136,13 @@ class Amender:
                 return [*records[:index], other | members, *records[index + 1 :]]
         return [*records, record]
 
-    def _answered(self, records: list[Record], said: Document, item: Record) -> list[Record]:
-        """An item keeps an answer, the model's if it has no other. A negative one stands alone."""
+    def _keep_item_answered(
+        self, records: list[Record], said: Document, item: Record
+    ) -> list[Record]:
+        """Make sure that an item still has an answer, taking the model's if it has no other.
+
+        A negative answer is dropped once the item has a positive one.
+        """
 
         def answers(among: Sequence[Record]) -> list[Record]:
             return [each for each in among if identity(self._task.item_of(each)) == identity(item)]

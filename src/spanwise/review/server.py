@@ -1,4 +1,4 @@
-"""The review's page, for one person's browser on this machine."""
+"""Serve the review's page to one person's browser on this machine."""
 
 import json
 import secrets
@@ -18,12 +18,14 @@ _LARGEST_BODY = 1_000_000
 class ReviewServer(ThreadingHTTPServer):
     def __init__(self, session: Session, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.session, self.token, self.turn = session, secrets.token_urlsafe(24), threading.Lock()
+        self.session = session
+        self.token = secrets.token_urlsafe(24)
+        self.turn = threading.Lock()
         self.hosts = {f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")}
         self.url = f"http://127.0.0.1:{self.server_port}/?token={self.token}"
 
     def server_bind(self) -> None:
-        """Without the look-up of this machine's name, which can take long."""
+        """Bind the socket without looking up this machine's name, which can be slow."""
         TCPServer.server_bind(self)
         self.server_port = self.socket.getsockname()[1]
 
@@ -33,7 +35,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         if self._admits(parse_qs(urlsplit(self.path).query).get("token", [""])[0]):
-            task, title = self.server.session.task, f"Review of {self.server.session.task.name}"
+            task = self.server.session.task
+            title = f"Review of {self.server.session.task.name}"
             fields = {
                 name: field.model_dump(by_alias=True) for name, field in task.all_fields.items()
             }
@@ -63,7 +66,10 @@ class _Handler(BaseHTTPRequestHandler):
             return session.state()
 
     def _admits(self, token: str) -> bool:
-        """The host is checked too, since another site can point a name of its own at loopback."""
+        """Check the token, the origin and the host.
+
+        Another site could point its name at loopback.
+        """
         host = self.headers.get("Host")
         admitted = (
             host in self.server.hosts
@@ -86,4 +92,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
     def log_message(self, *_: Any) -> None:
-        """A request's line holds the token."""
+        """Log nothing, since a request's address holds the token."""

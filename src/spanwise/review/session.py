@@ -1,4 +1,4 @@
-"""A review in progress. Its decisions are a log, from which everything else follows."""
+"""A session is a review in progress. Its log of decisions determines everything else."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -25,7 +25,7 @@ from spanwise.review.questions import Question
 class Decision:
     question: Question
     verdict: str
-    """One of the question's choices, or `fix`; or `add`, which leaves the question open."""
+    """This is one of the question's choices, or `fix`, or `add`, which leaves it open."""
     record: Record | None = None
 
 
@@ -38,9 +38,16 @@ class Session(ABC):
         out: Path,
         subject: str,
     ) -> None:
-        """`subject` tells this review from another, whose log must not be taken up."""
-        self.task, self._documents, self._questions, self.out = task, documents, questions, out
-        self._log, self._decisions = out.with_suffix(".decisions.jsonl"), list[Decision]()
+        """Start or resume a review.
+
+        `subject` identifies it, so that no other review's log is used.
+        """
+        self.task = task
+        self._documents = documents
+        self._questions = questions
+        self.out = out
+        self._log = out.with_suffix(".decisions.jsonl")
+        self._decisions = list[Decision]()
         self._heading = {"version": FORMAT_VERSION, "review": subject}
         if self._log.exists():
             self._resume()
@@ -68,7 +75,7 @@ class Session(ABC):
         }
 
     def decide(self, verdict: Any, record: Any) -> None:
-        """It is on the disk when this returns."""
+        """Record a decision, or undo the last one. It is saved to disk before this returns."""
         before = self._decisions
         self._decisions = (
             before[:-1] if verdict == "undo" else [*before, self._decision(verdict, record)]
@@ -122,8 +129,9 @@ class Session(ABC):
         if verdict not in ("add", "fix") or not isinstance(record, dict):
             raise UsageError("that is not an answer to this question")
         document = self._documents[question.document].model_copy(update={"records": [record]})
-        for mention in unplaced(bound := bind(self.task, document)):
-            raise UsageError(f"{quote(mention.text)} is not in the text; select the words there")
+        bound = bind(self.task, document)
+        if missing := unplaced(bound):
+            raise UsageError(f"{quote(missing[0].text)} is not in the text; select the words there")
         return Decision(question, verdict, bound.records[0])
 
     def _by_document(self) -> dict[int, list[Decision]]:

@@ -12,9 +12,9 @@ from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
-from spanwise.core.threads import in_daemon
+from spanwise.core.threads import run_in_daemon_thread
 from spanwise.extraction.outcome import Outcome
-from spanwise.models.cache import ReplyStore
+from spanwise.models.cache import ReplyCache
 from spanwise.models.connect import Connection, connect
 from spanwise.models.ledger import Ledger
 from spanwise.runs.job import Job, outcomes
@@ -39,7 +39,7 @@ class _Keeper:
     """The actor that holds what the workers share. It returns errors, for them to raise."""
 
     def __init__(self, cache: Path | None, ledger: Ledger) -> None:
-        self._held = {"store": cache and ReplyStore(cache), "ledger": ledger}
+        self._held = {"store": cache and ReplyCache(cache), "ledger": ledger}
 
     def call(self, name: str, method: str, *arguments: Any) -> Any:
         try:
@@ -77,7 +77,7 @@ async def on_cluster(
     job: Job, connection: Connection, inputs: AsyncIterable[Document]
 ) -> AsyncGenerator[Outcome, None]:
     if not ray.is_initialized():  # It stays joined for later jobs, and leaves when Python does.
-        await in_daemon(_join, job.model.ray)
+        await run_in_daemon_thread(_join, job.model.ray)
     if job.shown.conventions:
         job.shown.conventions.learned()  # Once here, and not again for each share.
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
@@ -88,13 +88,14 @@ async def on_cluster(
     ]
     each = min(cpus, default=1) if job.model.is_local else 1  # llama.cpp takes a whole machine.
     size = _DOCUMENTS_PER_REQUEST_AT_ONCE * connection.provider.concurrency
-    told, done = set[str](), _spread([], (job, "", keeper), each)
+    told = set[str]()
+    done = _spread([], (job, "", keeper), each)
     try:
         async for shares in _grouped(
             _grouped(inputs, size), _SHARES_PER_WORKER * max(sum(cpus) // each, 1)
         ):
             done = _spread(shares, (job, connection.provider.identity, keeper), each)
-            while share := await in_daemon(next, done, None):
+            while share := await run_in_daemon_thread(next, done, None):
                 for warning in set(share.warnings) - told:
                     told.add(warning)
                     log.warning("%s", warning)
@@ -133,7 +134,8 @@ def _spread(
     shares: list[list[Document]], work: tuple[Job, str, Any], cpus: int
 ) -> Generator[_Share, None, None]:
     context = ray.data.DataContext.get_current()
-    context.execution_options.preserve_order, context.enable_progress_bars = True, False
+    context.execution_options.preserve_order = True
+    context.enable_progress_bars = False
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     rows = [{"share": pickle.dumps(share)} for share in shares]
     dataset: Any = ray.data.from_items(rows, override_num_blocks=len(rows))
@@ -158,7 +160,8 @@ def _work(row: dict[str, Any], job: Job, identity: str, keeper: Any) -> dict[str
                 async for outcome in results:
                     done.append(outcome)
 
-    heard, error = BufferingHandler(capacity=1 << 30), None
+    heard = BufferingHandler(capacity=1 << 30)
+    error = None
     heard.setLevel(logging.WARNING)
     logging.getLogger("spanwise").handlers = [heard]
     try:

@@ -69,7 +69,8 @@ class Job:
             return (await extractor.request(document, document)).messages
 
     def extractor(self, connection: Connection) -> Extractor:
-        model, again = connection.model(), self.retry_cached_failures
+        model = connection.model()
+        again = self.retry_cached_failures
         return Extractor(self.task, self.recipe, model, self.shown, retry_cached_failures=again)
 
     async def _in_batches(

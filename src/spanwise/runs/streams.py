@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from spanwise.core.threads import in_daemon
+from spanwise.core.threads import run_in_daemon_thread
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -30,7 +30,9 @@ async def in_order(
 ) -> AsyncGenerator[_R, None]:
     """`work` on `at_once` items at a time, with at most `window` started and not yet yielded."""
     started: asyncio.Queue[asyncio.Future[_R] | None] = asyncio.Queue()
-    room, workers, failed = asyncio.Semaphore(window), asyncio.Semaphore(at_once), False
+    room = asyncio.Semaphore(window)
+    workers = asyncio.Semaphore(at_once)
+    failed = False
 
     async def do(item: _T) -> _R:
         nonlocal failed
@@ -74,7 +76,8 @@ async def at_hand(items: Iterable[_T]) -> AsyncIterator[_T]:
 
 async def as_they_come(items: Iterator[_T]) -> AsyncIterator[_T]:
     """For a source that may block, such as a pipe, so that finished work need not wait for it."""
-    loop, arrived = asyncio.get_running_loop(), asyncio.Queue[tuple[_T] | None]()
+    loop = asyncio.get_running_loop()
+    arrived = asyncio.Queue[tuple[_T] | None]()
 
     def read_some() -> bool:
         """A thread for every item would cost more than reading it does."""
@@ -86,7 +89,7 @@ async def as_they_come(items: Iterator[_T]) -> AsyncIterator[_T]:
 
     more = True
     while more:
-        reading = asyncio.ensure_future(in_daemon(read_some))
+        reading = asyncio.ensure_future(run_in_daemon_thread(read_some))
         reading.add_done_callback(lambda _: arrived.put_nowait(None))
         try:
             while one := await arrived.get():

@@ -1,1 +1,1 @@
-"""From predictions and gold to figures: match, count per document, measure."""
+"""Match predictions with gold, count the results for each document, and compute the scores."""

@@ -7,19 +7,21 @@ from dataclasses import dataclass, replace
 from spanwise.core.document import Document
 from spanwise.core.task import Score, Task
 from spanwise.scoring import words
-from spanwise.scoring.matchers import Namer, namer_for
-from spanwise.scoring.soft import Softener
-from spanwise.scoring.units import Projection, Unit
+from spanwise.scoring.matchers import Matcher, matcher_for
+from spanwise.scoring.soft import SoftMatcher
+from spanwise.scoring.units import Unit, UnitExtractor
 
 
 @dataclass(slots=True)
 class Alignment:
+    """An alignment sorts a document's units into true positives, false positives and misses."""
+
     gold: Document
     predicted: Document
     hits: list[Unit]
     false: list[Unit]
     missed: list[Unit]
-    namer: Namer
+    matcher: Matcher
 
     @property
     def counts(self) -> tuple[int, int, int]:
@@ -27,64 +29,67 @@ class Alignment:
 
 
 class Aligner:
-    """Units match when their readings are equal, so the order of records cannot matter."""
+    """This matches units by equal keys, so the order of the records cannot matter."""
 
     def __init__(self, task: Task, score: Score) -> None:
-        self.task, self.score, self.projection = task, score, Projection(task, score)
-        self._fields, self._once = task.all_fields, score.counts_once
+        self.task = task
+        self.score = score
+        self.scored = UnitExtractor(task, score)
+        self._fields = task.all_fields
+        self._once = score.counts_once
 
     def align(self, gold: Document, predicted: Document) -> Alignment:
         if self.score.unit != "record":
-            gold, predicted = self._in_words(gold, predicted)
-        namer = namer_for(self.score.match, gold, self._fields)
-        wanted = self._settled(self.projection.units(gold, namer), None)
+            gold, predicted = self._split_into_words(gold, predicted)
+        matcher = matcher_for(self.score.match, gold, self._fields)
+        wanted = self._resolve_ambiguity(self.scored.units(gold, matcher), None)
         unclaimed: dict[Hashable, int] = defaultdict(int)
         for unit in wanted:
-            unclaimed[unit.readings[0]] += 1
-        said = self._settled(self.projection.units(predicted, namer), unclaimed)
+            unclaimed[unit.keys[0]] += 1
+        said = self._resolve_ambiguity(self.scored.units(predicted, matcher), unclaimed)
         if self.score.match == "soft":
-            soften = Softener(self.task, gold, self.score.threshold).softened
+            soften = SoftMatcher(self.task, gold, self.score.threshold).snap_to_gold
             said = [
-                replace(unit, readings=self.projection.readings(soften(unit.record), namer))
-                for unit in said
+                replace(unit, keys=self.scored.keys(soften(unit.record), matcher)) for unit in said
             ]
-        hits, false = [], []
+        hits = []
+        false = []
         for unit in said:
-            if unclaimed[unit.readings[0]]:
-                unclaimed[unit.readings[0]] -= 1
+            if unclaimed[unit.keys[0]]:
+                unclaimed[unit.keys[0]] -= 1
                 hits.append(unit)
             else:
                 false.append(unit)
         missed = []
         for unit in reversed(wanted):
-            if unclaimed[unit.readings[0]]:
-                unclaimed[unit.readings[0]] -= 1
+            if unclaimed[unit.keys[0]]:
+                unclaimed[unit.keys[0]] -= 1
                 missed.append(unit)
-        return Alignment(gold, predicted, hits, false, missed, namer)
+        return Alignment(gold, predicted, hits, false, missed, matcher)
 
-    def _in_words(self, gold: Document, predicted: Document) -> tuple[Document, Document]:
+    def _split_into_words(self, gold: Document, predicted: Document) -> tuple[Document, Document]:
         scored = self.task.scored_fields(self.score)
         name = next(name for name, field in scored.items() if field.kind == "mention")
         kept = [*self.task.given, *scored]
-        gold, predicted = (words.by_word(each, name, kept) for each in (gold, predicted))
+        gold, predicted = (words.split_into_words(each, name, kept) for each in (gold, predicted))
         if self.score.unit == "word":
             return gold, predicted
-        predicted = words.at_every_occurrence(predicted, name)
+        predicted = words.spread_to_all_occurrences(predicted, name)
         return words.without_punctuation(gold, name), words.without_punctuation(predicted, name)
 
-    def _settled(self, units: list[Unit], right: Container[Hashable] | None) -> list[Unit]:
-        """Units of one reading each.
+    def _resolve_ambiguity(
+        self, units: list[Unit], right: Container[Hashable] | None
+    ) -> list[Unit]:
+        """Return units that have exactly one key each.
 
-        An ambiguous prediction says every one of its readings that is `right`, or else its first.
-        Gold says all of its own.
+        An ambiguous prediction becomes a unit for each of its keys that is in `right`, or else for
+        its first key. Gold passes None, and becomes a unit for every key.
         """
-        settled = []
+        resolved = []
         for unit in units:
-            if len(unit.readings) == 1:
-                settled.append(unit)
+            if len(unit.keys) == 1:
+                resolved.append(unit)
             else:
-                meant = [each for each in unit.readings if right is None or each in right]
-                settled += [replace(unit, readings=[each]) for each in meant or unit.readings[:1]]
-        return (
-            list({unit.readings[0]: unit for unit in settled}.values()) if self._once else settled
-        )
+                meant = [each for each in unit.keys if right is None or each in right]
+                resolved += [replace(unit, keys=[each]) for each in meant or unit.keys[:1]]
+        return list({unit.keys[0]: unit for unit in resolved}.values()) if self._once else resolved

@@ -1,15 +1,15 @@
-"""The sums behind the metrics that compare the one answer to each item with the gold's."""
+"""Count what is needed by the metrics that compare each item's one answer with the gold's."""
 
 from collections.abc import Callable, Iterator
 
 from spanwise.core.document import Document, Record, identity
 from spanwise.core.task import Score, Task
 
-Tally = Callable[[Task, Score, Document, Document], list[float]]
+CountAnswers = Callable[[Task, Score, Document, Document], list[float]]
 
 
 def moments(task: Task, score: Score, gold: Document, predicted: Document) -> list[float]:
-    """What `metrics.pearson` needs."""
+    """Return the sums from which `metrics.pearson` computes the correlation."""
     (name,) = task.scored_fields(score)
     pairs = [
         (said.get(name), wanted[name])
@@ -30,7 +30,7 @@ def moments(task: Task, score: Score, gold: Document, predicted: Document) -> li
 
 
 def alarms(task: Task, score: Score, gold: Document, predicted: Document) -> list[float]:
-    """Of the items whose right answer is negative: those that got another one, and all."""
+    """Count the items that are wrongly answered as positive, and all the negative items."""
 
     def is_negative(record: Record) -> bool:
         return any(record.get(name) in score.ignore for name in task.fields)
@@ -40,7 +40,7 @@ def alarms(task: Task, score: Score, gold: Document, predicted: Document) -> lis
 
 
 def _paired(task: Task, gold: Document, predicted: Document) -> Iterator[tuple[Record, Record]]:
-    """Each gold record with the first answer to its item, or with an empty one."""
+    """Yield each gold record with the first prediction for its item, or with an empty one."""
     answers = {identity(task.item_of(record)): record for record in reversed(predicted.records)}
     for record in gold.records:
         yield record, answers.get(identity(task.item_of(record)), {})

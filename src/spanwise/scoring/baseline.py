@@ -1,4 +1,4 @@
-"""What a system that never reads the text would answer."""
+"""The baseline is what a system would answer if it never read the text."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from spanwise.core.task import Task
 
 
 def commonest_answers(task: Task, gold: Sequence[Document]) -> list[Document]:
-    """Each item gets the gold's commonest answer that quotes no text, or else no answer."""
+    """Give each item the gold's commonest answer that quotes no text, or else no answer."""
     answers = (_answer(task, each, item) for each in gold for item in _items(task, each))
     constant = [answer for answer in answers if not any(mentions_in(answer))]
     counted = Counter(map(repr, constant))

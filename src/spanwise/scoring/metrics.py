@@ -1,6 +1,6 @@
-"""A metric is counts for each document, then a formula over their sum.
+"""A metric is a set of counts for each document, and a formula over their sum.
 
-So the bootstrap is written once, over those counts, for every metric.
+That lets the bootstrap be written once, over those counts, for every metric.
 """
 
 from collections.abc import Callable
@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Formula = Callable[[Array], Array]
-"""From sums to percent, or NaN if undefined. Most take `(..., classes, 3)`, as tp, fp and fn."""
+"""A formula turns summed counts into a percentage, or into NaN if that is undefined.
+
+Most formulas take an array of shape `(..., classes, 3)` that holds tp, fp and fn.
+"""
 
 RESAMPLES = 1000
 _BOOTSTRAP_SEED = 0
@@ -29,7 +32,7 @@ def precision(counts: Array) -> Array:
 
 
 def recall(counts: Array) -> Array:
-    """With one answer to each item, this is also accuracy."""
+    """Compute recall. If each item has exactly one answer, this is also accuracy."""
     tp, _, fn = np.moveaxis(counts.sum(axis=-2), -1, 0)
     return _percent(tp, tp + fn)
 
@@ -40,12 +43,12 @@ def f1(counts: Array) -> Array:
 
 
 def rate(sums: Array) -> Array:
-    """From a part and its whole."""
+    """Compute a percentage from two sums: a part and its whole."""
     return _percent(sums[..., 0], sums[..., 1])
 
 
 def pearson(sums: Array) -> Array:
-    """From `answers.moments`. An unanswered item counts as the mean of the answers that came."""
+    """Compute Pearson's r from `answers.moments`. An unanswered item counts as the mean answer."""
     answered, x, xx, xy, y_answered, items, y, yy = np.moveaxis(sums, -1, 0)
     mean = x / np.maximum(answered, 1)
     spreads = np.array([xx - x * mean, yy - y * y / np.maximum(items, 1)])
@@ -54,7 +57,7 @@ def pearson(sums: Array) -> Array:
 
 
 def macro(formula: Formula) -> Formula:
-    """The mean over the classes that were predicted or are in the gold."""
+    """Turn a formula into its mean over the classes that were predicted or are in the gold."""
 
     def averaged(counts: Array) -> Array:
         each = np.nan_to_num(formula(counts[..., np.newaxis, :]))
@@ -65,8 +68,9 @@ def macro(formula: Formula) -> Formula:
 
 
 def resample(counts: Array, formula: Formula, stream: int = 0) -> Array:
-    """The formula on bootstrap samples of the documents, which are `counts`' first axis."""
-    size, rng = len(counts), np.random.default_rng([_BOOTSTRAP_SEED, stream])
+    """Apply the formula to bootstrap samples of the documents, which are the rows of `counts`."""
+    size = len(counts)
+    rng = np.random.default_rng([_BOOTSTRAP_SEED, stream])
     flat = counts.reshape(size, -1)
     sums = [
         np.bincount(rng.integers(size, size=size), minlength=size) @ flat for _ in range(RESAMPLES)
@@ -75,7 +79,7 @@ def resample(counts: Array, formula: Formula, stream: int = 0) -> Array:
 
 
 def interval(resampled: Array) -> tuple[float, float] | None:
-    """The 95% percentile interval."""
+    """Return the 95% percentile interval of the bootstrap's results."""
     defined = resampled[~np.isnan(resampled)]
     if not len(defined):
         return None
@@ -83,5 +87,5 @@ def interval(resampled: Array) -> tuple[float, float] | None:
     return float(low), float(high)
 
 
-def figure(value: Array | float) -> float | None:
+def float_or_none(value: Array | float) -> float | None:
     return None if np.isnan(value) else float(value)

@@ -1,10 +1,10 @@
-"""Whether two systems differ, judged on the same documents."""
+"""Test whether two systems differ, given their results on the same documents."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from spanwise.scoring.metrics import Array, Formula, figure, interval, resample
+from spanwise.scoring.metrics import Array, Formula, float_or_none, interval, resample
 
 _PERMUTATIONS = 9999
 _AT_ONCE = 500
@@ -16,29 +16,32 @@ class Difference:
     a: float | None
     b: float | None
     difference: float | None
-    """B less A."""
+    """This is B's score minus A's."""
     interval: tuple[float, float] | None
-    """95%, from a paired bootstrap over documents."""
+    """This 95% interval comes from a paired bootstrap over documents."""
     p: float | None
-    """Two-sided, from swapping the two systems' answers on documents."""
+    """This two-sided p-value comes from randomly swapping the systems' answers by document."""
 
 
 def difference(a: Array, b: Array, formula: Formula) -> Difference:
-    """`a` and `b` are each document's sums."""
-    first, second = formula(a.sum(axis=0)), formula(b.sum(axis=0))
+    """Compare two systems. `a` and `b` hold each system's counts, with a row for each document."""
+    first = formula(a.sum(axis=0))
+    second = formula(b.sum(axis=0))
     if np.isnan(second - first):
-        return Difference(figure(first), figure(second), None, None, None)
-    between = interval(resample(b, formula) - resample(a, formula)) if len(a) > 1 else None
+        return Difference(float_or_none(first), float_or_none(second), None, None, None)
+    bounds = interval(resample(b, formula) - resample(a, formula)) if len(a) > 1 else None
     return Difference(
-        float(first), float(second), float(second - first), between, p_value(a, b, formula)
+        float(first), float(second), float(second - first), bounds, p_value(a, b, formula)
     )
 
 
 def p_value(a: Array, b: Array, formula: Formula) -> float:
-    """Exact, if few enough documents differ for every swap to be tried."""
+    """Run a paired permutation test, which is exact if few enough documents differ."""
     changes = (b - a).reshape(len(a), -1)
     changes = changes[changes.any(axis=1)]
-    total_a, total_b, size = a.sum(axis=0), b.sum(axis=0), len(changes)
+    total_a = a.sum(axis=0)
+    total_b = b.sum(axis=0)
+    size = len(changes)
     observed = abs(formula(total_b) - formula(total_a))
 
     def as_large(swaps: Array) -> int:
@@ -56,9 +59,10 @@ def p_value(a: Array, b: Array, formula: Formula) -> float:
     return (count + 1) / (_PERMUTATIONS + 1)
 
 
-def holm(p_values: list[float]) -> list[float]:
-    """Adjusted, so that of many tests together, one is wrongly below 0.05 only that often."""
-    adjusted, highest = [0.0] * len(p_values), 0.0
+def holm_adjust(p_values: list[float]) -> list[float]:
+    """Adjust p-values for multiple comparisons, by Holm's method."""
+    adjusted = [0.0] * len(p_values)
+    highest = 0.0
     for rank, index in enumerate(np.argsort(p_values)):
         highest = adjusted[index] = min(max(highest, (len(p_values) - rank) * p_values[index]), 1)
     return adjusted

@@ -1,4 +1,4 @@
-"""One score of one run, with its interval and its slices."""
+"""Compute one score of one run, with its interval and its breakdown by label."""
 
 import zlib
 from collections import defaultdict
@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from spanwise.core.fields import Fields, leaves
+from spanwise.core.fields import Fields, leaf_fields
 from spanwise.core.task import Match
 from spanwise.scoring import answers, metrics
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.metrics import Array, Formula, figure
+from spanwise.scoring.metrics import Array, Formula, float_or_none
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class LabelScore:
 
 @dataclass(frozen=True)
 class Result:
-    """Figures are in percent, and None where they are undefined."""
+    """A result is one score of a run. Figures are in percent, and None if they are undefined."""
 
     benchmark: str
     name: str
@@ -35,42 +35,43 @@ class Result:
     match: Match | None
     score: float | None
     interval: tuple[float, float] | None
-    """95%, from a bootstrap over documents."""
+    """This 95% interval comes from a bootstrap over documents."""
     documents: int
     signature: str
-    """Two scores compare like for like only where their signatures agree."""
+    """The signature names all that shaped the score. Compare only scores whose data agree."""
     precision: float | None = None
     recall: float | None = None
     tp: int | None = None
     fp: int | None = None
     fn: int | None = None
     labels: dict[str, dict[str, LabelScore]] = field(default_factory=dict, repr=False)
-    """For each label field, the score of the records that have each of its labels."""
+    """For each label field, this holds the score of the records that have each label."""
     resampled: Array | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key != "resampled"}
 
 
-_OF_ANSWERS: dict[str, tuple[answers.Tally, Formula]] = {
+_OF_ANSWERS: dict[str, tuple[answers.CountAnswers, Formula]] = {
     "false_positive_rate": (answers.alarms, metrics.rate),
     "pearson": (answers.moments, metrics.pearson),
 }
 
 
-def tally(aligner: Aligner, alignments: Sequence[Alignment]) -> tuple[Array, Formula]:
-    """Each document's sums, and the formula that makes the score of their total."""
-    task, score = aligner.task, aligner.score
+def count_by_document(aligner: Aligner, alignments: Sequence[Alignment]) -> tuple[Array, Formula]:
+    """Return each document's counts, and the formula that turns their sum into the score."""
+    task = aligner.task
+    score = aligner.score
     if score.metric in _OF_ANSWERS:
         count, formula = _OF_ANSWERS[score.metric]
         return np.array(
             [count(task, score, a.gold, a.predicted) for a in alignments], float
         ), formula
     formula = metrics.recall if score.metric == "accuracy" else metrics.f1
-    if score.average == "micro" or not (outermost := aligner.projection.outermost_label):
+    if score.average == "micro" or not (outermost := aligner.scored.main_label_field):
         return np.array([[each.counts] for each in alignments], float), formula
     path, declared = outermost
-    seen = label_counts(alignments, aligner.projection.fields).get(path.rpartition(".")[2], {})
+    seen = label_counts(alignments, aligner.scored.fields).get(path.rpartition(".")[2], {})
     classes = [seen.get(label, np.zeros((len(alignments), 3))) for label in declared.labels]
     return np.stack(classes, axis=1), metrics.macro(formula)
 
@@ -78,7 +79,8 @@ def tally(aligner: Aligner, alignments: Sequence[Alignment]) -> tuple[Array, For
 def measure(
     benchmark: str, aligner: Aligner, alignments: Sequence[Alignment], signature: str
 ) -> Result:
-    score, (sums, formula) = aligner.score, tally(aligner, alignments)
+    score = aligner.score
+    (sums, formula) = count_by_document(aligner, alignments)
     details = {} if score.metric in _OF_ANSWERS else _details(aligner, alignments, sums)
     # Each benchmark draws its own samples, so that an average of several has an honest interval.
     stream = zlib.crc32(benchmark.encode())
@@ -89,7 +91,7 @@ def measure(
         name=score.name,
         metric="-".join([*qualifiers, score.metric]),
         match=score.match,
-        score=figure(formula(sums.sum(axis=0))),
+        score=float_or_none(formula(sums.sum(axis=0))),
         interval=None if resampled is None else metrics.interval(resampled),
         documents=len(alignments),
         signature=signature,
@@ -99,21 +101,23 @@ def measure(
 
 
 def _details(aligner: Aligner, alignments: Sequence[Alignment], counts: Array) -> dict[str, Any]:
-    """The figures that go with a score of matches."""
+    """Return precision, recall, the totals and each label's score, for a metric of matches."""
     formulas: dict[str, Formula] = {"precision": metrics.precision, "recall": metrics.recall}
     if aligner.score.average == "macro":
         formulas = {name: metrics.macro(formula) for name, formula in formulas.items()}
     tp, fp, fn = map(sum, zip(*(each.counts for each in alignments), strict=True))
     labels = {
         name: {label: _label_score(each.sum(axis=0)) for label, each in labels.items()}
-        for name, labels in label_counts(alignments, aligner.projection.fields).items()
+        for name, labels in label_counts(alignments, aligner.scored.fields).items()
     }
-    figures = {name: figure(formula(counts.sum(axis=0))) for name, formula in formulas.items()}
+    figures = {
+        name: float_or_none(formula(counts.sum(axis=0))) for name, formula in formulas.items()
+    }
     return figures | {"tp": tp, "fp": fp, "fn": fn, "labels": labels}
 
 
 def label_counts(alignments: Sequence[Alignment], fields: Fields) -> dict[str, dict[str, Array]]:
-    """Field, then label, to counts per document. The record's own labels come before a group's."""
+    """Count each label's tp, fp and fn in each document. The result is keyed by field and label."""
     found: dict[str, dict[str, Array]] = defaultdict(dict)
     for row, alignment in enumerate(alignments):
         for column, units in enumerate((alignment.hits, alignment.false, alignment.missed)):
@@ -122,7 +126,7 @@ def label_counts(alignments: Sequence[Alignment], fields: Fields) -> dict[str, d
                     found[name][label] = np.zeros((len(alignments), 3))
                 found[name][label][row, column] += 1
     ordered: dict[str, dict[str, Array]] = {}
-    for path, declared in sorted(leaves(fields), key=lambda leaf: leaf[0].count(".")):
+    for path, declared in sorted(leaf_fields(fields), key=lambda leaf: leaf[0].count(".")):
         if seen := found.get(name := path.rpartition(".")[2]):
             order = [*declared.labels, *sorted(seen)]
             ordered.setdefault(name, {label: seen[label] for label in order if label in seen})
@@ -131,5 +135,5 @@ def label_counts(alignments: Sequence[Alignment], fields: Fields) -> dict[str, d
 
 def _label_score(counts: Array) -> LabelScore:
     formulas = (metrics.precision, metrics.recall, metrics.f1)
-    precision, recall, f1 = (figure(formula(counts[np.newaxis])) for formula in formulas)
+    precision, recall, f1 = (float_or_none(formula(counts[np.newaxis])) for formula in formulas)
     return LabelScore(precision, recall, f1, *map(int, counts))

@@ -1,23 +1,31 @@
-"""Soft matching: a mention stands for the gold one most like it, if only their edges differ."""
+"""Soft matching forgives a mention's edges, by moving it onto the most similar gold mention."""
 
 from collections import defaultdict
 from collections.abc import Hashable
 from difflib import SequenceMatcher
 
-from spanwise.core.document import Document, Mention, Record, identity, map_slots, slots_of
+from spanwise.core.document import (
+    Document,
+    Mention,
+    Record,
+    identity,
+    map_mentions_with_paths,
+    mentions_with_paths,
+)
 from spanwise.core.task import Task
 from spanwise.core.text.search import caseless
 
 
-class Softener:
-    """Moves one document's predicted mentions onto its gold ones.
+class SoftMatcher:
+    """This moves one document's predicted mentions onto its gold mentions.
 
-    A mention's candidates are the gold's values of the same field for the same given item,
-    whatever their labels, and the gold's `entities`.
+    The candidates for a mention are the gold's values of the same field for the same given item,
+    whatever their labels, and the mentions of the gold's `entities`.
     """
 
     def __init__(self, task: Task, gold: Document, threshold: float) -> None:
-        self._task, self._threshold = task, threshold
+        self._task = task
+        self._threshold = threshold
         symmetric = any(
             label.symmetric for f in task.fields.values() for label in f.labels.values()
         )
@@ -25,20 +33,23 @@ class Softener:
         self._entities = [mention for entity in gold.entities for mention in entity.mentions]
         self._candidates: dict[Hashable, list[Mention]] = defaultdict(list)
         for record in gold.records:
-            for path, mention in slots_of(record):
+            for path, mention in mentions_with_paths(record):
                 self._candidates[self._slot(record, path)].append(mention)
 
-    def softened(self, record: Record) -> Record:
+    def snap_to_gold(self, record: Record) -> Record:
         def moved(path: tuple[str, ...], mention: Mention) -> Mention:
             return self._nearest(mention, self._candidates[self._slot(record, path)])
 
-        return dict(map_slots(record, moved)) | self._task.item_of(record)
+        return dict(map_mentions_with_paths(record, moved)) | self._task.item_of(record)
 
     def _slot(self, record: Record, path: tuple[str, ...]) -> Hashable:
         return identity(self._task.item_of(record)), path[1:] if path[0] in self._pooled else path
 
     def _nearest(self, mention: Mention, of_field: list[Mention]) -> Mention:
-        """The runner-up is never tried. On a tie, the earlier in the text is the nearest."""
+        """Return the most similar candidate if it is close enough, and else the mention itself.
+
+        The runner-up is never tried. On a tie, the candidate that comes first in the text wins.
+        """
         said = caseless(mention.words)
         candidates = sorted([*of_field, *self._entities], key=lambda each: each.span or (-1, -1))
         by_words = {caseless(each.words): each for each in candidates}

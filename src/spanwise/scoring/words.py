@@ -1,4 +1,4 @@
-"""Scores of words, not of mentions: each record becomes one for every word of its mention."""
+"""Score words instead of mentions, by turning each record into one for every word in it."""
 
 from bisect import bisect, bisect_left
 from collections import defaultdict
@@ -9,10 +9,11 @@ from spanwise.core.document import Document, Mention, identity
 from spanwise.core.text.segment import WORD
 
 
-def by_word(document: Document, field: str, scored: Collection[str]) -> Document:
-    """A word of the text counts once for each label, even if a mention covers only a part of it."""
+def split_into_words(document: Document, field: str, scored: Collection[str]) -> Document:
+    """Return the document with a record for each word that a mention covers, even in part."""
     words = _words(document.text)
-    starts, ends = [start for start, _ in words], [end for _, end in words]
+    starts = [start for start, _ in words]
+    ends = [end for _, end in words]
 
     def covered(mention: Mention) -> list[Mention]:
         spans = [piece.span for piece in mention.fragments or [mention] if piece.span]
@@ -29,8 +30,8 @@ def by_word(document: Document, field: str, scored: Collection[str]) -> Document
     return document.model_copy(update={"records": list(distinct.values())})
 
 
-def at_every_occurrence(by_words: Document, field: str) -> Document:
-    """Each word that was said stands for all its occurrences, and for nothing if it has none."""
+def spread_to_all_occurrences(by_words: Document, field: str) -> Document:
+    """Repeat each predicted word wherever it occurs in the text. Drop it if it never does."""
     places: dict[str, list[Mention]] = defaultdict(list)
     for span in _words(by_words.text):
         word = Mention.at(by_words.text, span)

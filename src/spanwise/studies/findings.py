@@ -1,4 +1,4 @@
-"""What a study found."""
+"""These types hold what a study found."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,12 +11,12 @@ from spanwise.scoring.analysis.errors import ErrorType
 from spanwise.scoring.result import Result
 from spanwise.studies.means import Spread
 from spanwise.studies.probes.frequency import HeadAndTail
-from spanwise.studies.probes.swap import Swaps
+from spanwise.studies.probes.swap import SwapFindings
 
 
 @dataclass(frozen=True)
-class Setting:
-    """The headline score over the runs of one way to prompt."""
+class StageScores:
+    """This summarises the headline score over the runs of one stage, such as few-shot."""
 
     score: Spread
     soft: Spread | None
@@ -24,39 +24,42 @@ class Setting:
     published: float | None = None
     published_soft: float | None = None
     ratio: float | None = None
-    """Our mean as a percentage of the supervised record."""
+    """This is our mean as a percentage of the best supervised score."""
 
     @classmethod
     def of(cls, runs: Sequence[Evaluation]) -> Self:
-        hard, soft = [run.headline for run in runs], [run.soft for run in runs if run.soft]
+        hard = [run.headline for run in runs]
+        soft = [run.soft for run in runs if run.soft]
         if not soft:
             return cls(Spread.of(hard), None, None)
         return cls(Spread.of(hard), Spread.of(soft), Spread.of_change(hard, soft))
 
-    def beside(self, suite: Suite, row: Row, stage: str) -> Self:
+    def with_published(self, suite: Suite, row: Row, stage: str) -> Self:
         published, soft = (
             dict(zip(suite.stages, figures, strict=False)).get(stage)
             for figures in (row.published, row.soft)
         )
         ours = self.score.mean
-        ratio = 100 * ours / row.record if row.record and ours is not None else None
+        ratio = (
+            100 * ours / row.best_supervised if row.best_supervised and ours is not None else None
+        )
         return replace(self, published=published, published_soft=soft, ratio=ratio)
 
 
 @dataclass(frozen=True)
-class Wording:
-    """The one that the runs with demonstrations use."""
+class ChosenWording:
+    """The runs with demonstrations use this wording of the instruction."""
 
     number: int
     chosen_on: str | None = None
-    """The split, if it was chosen by its score."""
+    """The wording scored best on this split. None means that it was not chosen by score."""
     documents: int = 0
     scores: Sequence[float | None] = ()
 
 
 @dataclass(frozen=True)
-class Invalid:
-    """Summed over the wordings."""
+class InvalidAnswers:
+    """These counts are summed over the runs of all the wordings."""
 
     answers: int
     before_correction: int
@@ -73,7 +76,7 @@ class Invalid:
 
 
 @dataclass(frozen=True)
-class Context:
+class ContextFindings:
     sentences: int
     origin: str
     score: Spread
@@ -82,23 +85,23 @@ class Context:
 
 @dataclass(frozen=True)
 class Findings:
-    """The probes and the error types are of the zero-shot runs."""
+    """These are a study's results. The probes and the error types come from its zero-shot runs."""
 
     benchmark: str
     documents: int
-    wording: Wording
+    wording: ChosenWording
     shots: int
     demonstrations: str | None
-    settings: dict[str, Setting]
+    settings: dict[str, StageScores]
     record: float | None
     departures: Sequence[str]
-    invalid: Invalid
-    irrelevant_context: Context | None
+    invalid: InvalidAnswers
+    irrelevant_context: ContextFindings | None
     head_and_tail: HeadAndTail | None
-    swap: Swaps | None
+    swap: SwapFindings | None
     error_types: dict[ErrorType, int]
     unreached: int
-    """Documents that got no reply, over all runs."""
+    """This counts the documents for which a request got no reply, over all the runs."""
     means: Sequence[Result] = field(default=(), repr=False)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The mean of several results, and how they spread."""
+"""Average several results, and describe how they spread."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,16 +14,16 @@ from spanwise.scoring.result import Result
 
 @dataclass(frozen=True)
 class Spread:
-    """One score over several runs on the same documents."""
+    """A spread summarises one score over several runs on the same documents."""
 
     scores: list[float | None]
     mean: float | None
     interval: tuple[float, float] | None
-    """Of the mean, from a bootstrap over documents."""
+    """This 95% interval of the mean comes from a bootstrap over documents."""
     max: float | None = None
     min: float | None = None
     deviation: float | None = None
-    """The population's standard deviation."""
+    """This is the population standard deviation of the runs' scores."""
 
     @classmethod
     def of(cls, results: Sequence[Result]) -> Self:
@@ -34,22 +34,23 @@ class Spread:
         defined = [score for score in scores if score is not None]
         if len(defined) < len(scores):
             return cls(scores, None, None)
-        between = None if resampled is None else interval(resampled)
-        return cls(scores, fmean(defined), between, max(defined), min(defined), pstdev(defined))
+        bounds = None if resampled is None else interval(resampled)
+        return cls(scores, fmean(defined), bounds, max(defined), min(defined), pstdev(defined))
 
     @classmethod
     def of_change(cls, before: Sequence[Result], after: Sequence[Result]) -> Self:
-        """Paired: runs of one benchmark on the same documents draw the same bootstrap samples."""
+        """Summarise the change from `before` to `after`. The interval is paired by document."""
         changes = [
             None if old.score is None or new.score is None else new.score - old.score
             for old, new in zip(before, after, strict=True)
         ]
-        earlier, later = mean_resampled(before), mean_resampled(after)
+        earlier = mean_resampled(before)
+        later = mean_resampled(after)
         return cls.over(changes, None if earlier is None or later is None else later - earlier)
 
 
 def mean(figures: Iterable[float | None]) -> float | None:
-    """Undefined if any of them is."""
+    """Return the mean, or None if any of the figures is None."""
     listed = list(figures)
     defined = [figure for figure in listed if figure is not None]
     return fmean(defined) if len(defined) == len(listed) else None

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from spanwise.catalogue import index as catalogue
-from spanwise.catalogue.index import Corpus
+from spanwise.catalogue.index import Corpus, find_benchmark, load_suite, suite_names
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.evaluation.evaluator import Selection, Trial
@@ -47,11 +46,11 @@ class Series:
 
 
 def _members(name: str) -> Sequence[str]:
-    return catalogue.suite(name).benchmarks if name in catalogue.suite_names() else [name]
+    return load_suite(name).benchmarks if name in suite_names() else [name]
 
 
 def _corpus(task: str) -> Corpus | None:
-    benchmark = catalogue.find_benchmark(task)
+    benchmark = find_benchmark(task)
     return benchmark.corpus if benchmark else None
 
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.index import load_suite
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.sampling import sample
@@ -21,11 +21,18 @@ from spanwise.llm.demos.pool import Demonstrations
 from spanwise.llm.demos.selection import USUAL_SHOTS
 from spanwise.models.connect import ModelSettings
 from spanwise.scoring.align import Aligner
-from spanwise.studies.findings import Context, Findings, Invalid, Setting, Wording, error_types
+from spanwise.studies.findings import (
+    ChosenWording,
+    ContextFindings,
+    Findings,
+    InvalidAnswers,
+    StageScores,
+    error_types,
+)
 from spanwise.studies.means import Spread, mean_result
 from spanwise.studies.probes.context import Distractors
 from spanwise.studies.probes.frequency import head_and_tail
-from spanwise.studies.probes.swap import Swapper
+from spanwise.studies.probes.swap import SwapProbe
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
@@ -50,7 +57,10 @@ class Study:
         self, trial: Trial, demos: Path | None, *, skip: Collection[str], head: int | None
     ) -> None:
         assert trial.folder
-        self.name, self.folder, self._trial, self._demos = trial.name, trial.folder, trial, demos
+        self.name = trial.name
+        self.folder = trial.folder
+        self._trial = trial
+        self._demos = demos
         if (file := self.folder / STUDY).exists() and not is_ours(file):
             raise UsageError(f"{file} is not from a study and would be lost; name another folder")
         benchmark = trial.assignment.benchmark
@@ -58,7 +68,7 @@ class Study:
         self._head = corpus.head if head is None and corpus else head
         self._origin, self._training = self._learned_from()
         self._shots = trial.recipe.shots or (corpus and corpus.shots) or USUAL_SHOTS
-        self._swapper = Swapper.of(trial.task, benchmark.corpus.symmetric if benchmark else ())
+        self._swap_probe = SwapProbe.of(trial.task, benchmark.corpus.symmetric if benchmark else ())
         self._distractors = None
 
         stages = {ZERO_SHOT: self._each_wording(ZERO_SHOT, trial.gold)}
@@ -71,8 +81,8 @@ class Study:
             self._distractors = Distractors.of(trial, self._origin, self._training)
             padded = self._distractors.around(trial.gold, trial.recipe.seed)
             stages[CONTEXT] = self._each_wording(CONTEXT, padded)
-        if SWAP not in skip and self._swapper:
-            swapped = self._swapper.swapped(trial.gold)
+        if SWAP not in skip and self._swap_probe:
+            swapped = self._swap_probe.swapped(trial.gold)
             stages |= {SWAP: self._each_wording(SWAP, swapped)} if swapped.chosen else {}
         self._stages = stages
 
@@ -149,25 +159,30 @@ class Study:
             shown = (each for asked in run.trial.asked for each in run.shown.for_text(asked))
             yield from (each.text for each in shown if not each.meta.get(EXPLANATION))
 
-    def _wording(self, done: dict[str, list[Evaluation]]) -> Wording:
+    def _wording(self, done: dict[str, list[Evaluation]]) -> ChosenWording:
         if CHOICE not in done:
-            return Wording(self._trial.recipe.wording)
+            return ChosenWording(self._trial.recipe.wording)
         scores = [run.headline.score for run in done[CHOICE]]
         best = max(range(len(scores)), key=lambda index: scores[index] or 0)
-        return Wording(best + 1, self._origin, len(done[CHOICE][0].gold), scores)
+        return ChosenWording(best + 1, self._origin, len(done[CHOICE][0].gold), scores)
 
     def _findings(self, done: dict[str, list[Evaluation]]) -> Findings:
-        trial, plain = self._trial, done[ZERO_SHOT]
+        trial = self._trial
+        plain = done[ZERO_SHOT]
         stages = {stage: done[stage] for stage in (ZERO_SHOT, FEW_SHOT, CHAIN) if stage in done}
-        settings, record = {stage: Setting.of(runs) for stage, runs in stages.items()}, None
+        settings = {stage: StageScores.of(runs) for stage, runs in stages.items()}
+        record = None
         if standing := plain[0].setting:
-            suite = catalogue.suite(standing.suite)
+            suite = load_suite(standing.suite)
             if row := next((r for r in suite.rows if r.full_name == standing.benchmark), None):
-                settings = {name: each.beside(suite, row, name) for name, each in settings.items()}
-                record = row.record
+                settings = {
+                    name: each.with_published(suite, row, name) for name, each in settings.items()
+                }
+                record = row.best_supervised
         shown = next((runs[0].shown for runs in self._stages.values() if runs[0].shown.shots), None)
-        aligner, size = Aligner(trial.task, trial.scores(trial.gold)[0]), len(trial.gold.chosen)
-        swapper = self._swapper if SWAP in done else None
+        aligner = Aligner(trial.task, trial.scores(trial.gold)[0])
+        size = len(trial.gold.chosen)
+        swap_probe = self._swap_probe if SWAP in done else None
         return Findings(
             benchmark=self.name,
             documents=size,
@@ -177,10 +192,10 @@ class Study:
             settings=settings,
             record=record,
             departures=standing.departures if standing else (),
-            invalid=Invalid.of(plain),
+            invalid=InvalidAnswers.of(plain),
             irrelevant_context=self._context(plain, done.get(CONTEXT, ())),
             head_and_tail=head_and_tail(aligner, plain, self._origin, self._training, self._head),
-            swap=swapper.findings(trial.gold, done[SWAP]) if swapper else None,
+            swap=swap_probe.findings(trial.gold, done[SWAP]) if swap_probe else None,
             error_types=error_types(plain),
             unreached=sum(run.summary.unreached for runs in done.values() for run in runs),
             means=[
@@ -189,9 +204,11 @@ class Study:
             ],
         )
 
-    def _context(self, plain: Sequence[Evaluation], padded: Sequence[Evaluation]) -> Context | None:
+    def _context(
+        self, plain: Sequence[Evaluation], padded: Sequence[Evaluation]
+    ) -> ContextFindings | None:
         if not (pool := self._distractors):
             return None
         before, after = ([run.headline for run in runs] for runs in (plain, padded))
         change = Spread.of_change(before, after)
-        return Context(len(pool.sentences), pool.origin, Spread.of(after), change)
+        return ContextFindings(len(pool.sentences), pool.origin, Spread.of(after), change)

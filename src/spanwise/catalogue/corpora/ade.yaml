@@ -5,7 +5,7 @@ terms: No licence stated; its authors ask to be cited
 credit: Gurulingappa et al. 2012, Journal of Biomedical Informatics 45(5)
 reader: ade
 tasks: {relations: ade}
-kin: pmids
+source_key: pmids
 dev_within_test: true
 splits:
   test:

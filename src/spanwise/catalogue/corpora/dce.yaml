@@ -5,7 +5,7 @@ terms: No licence stated; its authors ask to be cited
 credit: Tiktinsky et al. 2022, NAACL
 reader: dce
 tasks: {relations: dce}
-kin: sources
+source_key: sources
 splits:
   test:
     documents: 272

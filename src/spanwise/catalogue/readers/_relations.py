@@ -1,4 +1,4 @@
-"""Records from the annotations and links of relation corpora."""
+"""Build records from the annotations and links of the biomedical relation corpora."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -18,11 +18,11 @@ def read_articles(path: Path) -> list[Article]:
 def as_document(
     article: Article, record: Callable[[str, Annotation, Annotation], Record]
 ) -> Document:
-    """`record` makes one from a link's label and a mention for each of its concepts."""
+    """Convert an article. `record` builds a record from a link's label and its two mentions."""
     entities = entities_of(article.annotations)
     records = [
         record(frame.label, *(each for _, each in frame.slots))
-        for frame in article.resolved(entities)
+        for frame in article.links_as_frames(entities)
     ]
     return Document(id=article.id, text=article.text, records=records, entities=entities)
 

@@ -1,4 +1,4 @@
-"""ADE: one relation on each line, with its sentence and offsets into an abstract that is absent."""
+"""Read ADE, which has a relation on each line. Its offsets count from an abstract that it lacks."""
 
 import zlib
 from collections import Counter, defaultdict
@@ -29,25 +29,26 @@ class _Line:
 
 
 def read(files: list[Path], split: str) -> list[Document]:
-    """Each distinct sentence is a document. `dev` is those of a fixed fifth of the PubMed ids."""
+    """Make a document of each distinct sentence. `dev` holds a fixed fifth of the PubMed ids."""
     by_sentence: dict[str, list[_Line]] = defaultdict(list)
     for row in rows(files[0], "|"):
-        with expecting(row.place, _LAYOUT):
+        with expecting(row.location, _LAYOUT):
             pmid, sentence, effect, effect_start, _, drug, drug_start, _ = row.value
-            line = _Line(pmid, _trimmed(drug, drug_start), _trimmed(effect, effect_start))
+            line = _Line(pmid, _trim(drug, drug_start), _trim(effect, effect_start))
         by_sentence[sentence.strip()].append(line)
 
-    documents, numbered = [], Counter[str]()
+    documents = []
+    numbered = Counter[str]()
     for sentence, lines in by_sentence.items():
         pmids = list(dict.fromkeys(line.pmid for line in lines))
         name = f"{pmids[0]}.{numbered[pmids[0]]}"
         numbered[pmids[0]] += 1
         if split == "test" or any(zlib.crc32(pmid.encode()) % 5 == 0 for pmid in pmids):
-            shifts = {pmid: _shift(sentence, lines, pmid) for pmid in pmids}
+            shifts = {pmid: _sentence_offset(sentence, lines, pmid) for pmid in pmids}
             records = [
                 {
-                    "drug": _placed(line.drug, sentence, shifts[line.pmid]),
-                    "ade": _placed(line.effect, sentence, shifts[line.pmid]),
+                    "drug": _nearest_mention(line.drug, sentence, shifts[line.pmid]),
+                    "ade": _nearest_mention(line.effect, sentence, shifts[line.pmid]),
                 }
                 for line in lines
             ]
@@ -58,12 +59,12 @@ def read(files: list[Path], split: str) -> list[Document]:
     return documents
 
 
-def _trimmed(text: str, start: str) -> _Words:
+def _trim(text: str, start: str) -> _Words:
     return _Words(text.strip(), int(start) + len(text) - len(text.lstrip()))
 
 
-def _shift(sentence: str, lines: list[_Line], pmid: str) -> int:
-    """Where the sentence starts in its abstract: the offset that most of its mentions agree on."""
+def _sentence_offset(sentence: str, lines: list[_Line], pmid: str) -> int:
+    """Infer where the sentence starts in its abstract, by what most of its mentions imply."""
     votes = Counter(
         words.start - start
         for line in lines
@@ -74,7 +75,7 @@ def _shift(sentence: str, lines: list[_Line], pmid: str) -> int:
     return max(votes, key=votes.__getitem__, default=0)
 
 
-def _placed(words: _Words, sentence: str, shift: int) -> Mention:
+def _nearest_mention(words: _Words, sentence: str, shift: int) -> Mention:
     starts = words.occurrences(sentence)
     if not starts:
         return Mention(text=words.text)

@@ -1,4 +1,4 @@
-"""BioASQ 7b: the official JSON files, their zip or BLURB's table, and last a list of the ids."""
+"""Read BioASQ 7b from its JSON files, their zip or BLURB's table. The last file lists the ids."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ from typing import Any
 from spanwise.core.document import Document
 from spanwise.formats.syntax.json import read_value
 from spanwise.formats.syntax.rows import expecting, rows
-from spanwise.formats.text import read_text, unzipped
+from spanwise.formats.text import open_zip, read_text
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,9 @@ def read(files: list[Path], split: str) -> list[Document]:
 def _questions(source: Path) -> Iterator[Document]:
     if source.suffix.lower() == ".tsv":
         for row in rows(source, "\t"):
-            with expecting(row.place, "an id, a question, a passage and an answer, parted by tabs"):
+            with expecting(
+                row.location, "an id, a question, a passage and an answer, parted by tabs"
+            ):
                 yield _document(*row.value)
         return
     with expecting(source, 'BioASQ\'s JSON, with a list of "questions"'):
@@ -42,7 +44,7 @@ def _questions(source: Path) -> Iterator[Document]:
 def _values(source: Path) -> list[Any]:
     if source.suffix.lower() != ".zip":
         return [read_value(source)]
-    with unzipped(source) as archive:
+    with open_zip(source) as archive:
         names = (name for name in archive.namelist() if "__MACOSX" not in name)
         return [json.loads(archive.read(name)) for name in names if name.endswith(".json")]
 

@@ -1,4 +1,4 @@
-"""BioRED, as PubTator or BioC."""
+"""Read BioRED, as PubTator or BioC."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""BIOSSES: two sentences and the mean of their ratings on each row."""
+"""Read BIOSSES, which has two sentences and their mean similarity rating on each row."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from spanwise.formats.syntax.rows import expecting, rows
 def read(files: list[Path], split: str) -> list[Document]:
     documents = []
     for row in rows(files[0], "\t", header="pair_id"):
-        with expecting(row.place, "an id, two sentences and a score, parted by tabs"):
+        with expecting(row.location, "an id, two sentences and a score, parted by tabs"):
             name, first, second, score = row.value
             record = {"sentence": second, "similarity": float(score)}
         documents.append(Document(id=name, text=first, records=[record]))

@@ -1,4 +1,4 @@
-"""CASIE: a JSON file for each article, with character offsets."""
+"""Read CASIE, which has a JSON file with character offsets for each article."""
 
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ def _document(file: Path) -> Document:
     article = read_value(file)
 
     def at(span: Any) -> Mention:
-        """Some offsets are a character or two out, and their words are right."""
+        """Find the span by its words, since some offsets are out by a character or two."""
         said = span["text"].strip()
         start = min(find_all(text, said), key=lambda start: abs(start - span["startOffset"]))
         return Mention.at(text, (start, start + len(said)))

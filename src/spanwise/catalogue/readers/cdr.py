@@ -1,4 +1,4 @@
-"""CDR, as PubTator or BioC."""
+"""Read CDR, as PubTator or BioC."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""CDR and GDA as triplets, with every pair of a chemical or gene and a disease."""
+"""Read CDR or GDA as triplets, listing every pair of a chemical or gene and a disease."""
 
 from itertools import product
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from spanwise.catalogue.readers import cdr, gda
 from spanwise.catalogue.records import NO_RELATION, in_text_order, relation
 from spanwise.core.document import Document
-from spanwise.formats.standoff.annotations import standing_for
+from spanwise.formats.standoff.annotations import representative_of
 
 
 def read(files: list[Path], split: str) -> list[Document]:
@@ -16,7 +16,7 @@ def read(files: list[Path], split: str) -> list[Document]:
 
 def _paired(document: Document) -> Document:
     related = {tuple(mention.ids for mention in record.values()) for record in document.records}
-    concepts = [standing_for(entity) for entity in document.entities if entity.ids]
+    concepts = [representative_of(entity) for entity in document.entities if entity.ids]
     causes = [each.mention for each in concepts if each.type != "Disease"]
     diseases = [each.mention for each in concepts if each.type == "Disease"]
     records = [

@@ -1,4 +1,4 @@
-"""Entities as CoNLL columns, in any tagging scheme."""
+"""Read entities from CoNLL columns, in any tagging scheme."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""CPR: ChemProt cut into sentences, with every pair of a chemical and a gene in each."""
+"""Read CPR, which is ChemProt split into sentences, with every pair of a chemical and a gene."""
 
 from collections.abc import Iterator
 from itertools import pairwise, product
@@ -16,12 +16,13 @@ def read(files: list[Path], split: str) -> list[Document]:
 
 
 def _sentences(abstract: Document) -> Iterator[Document]:
-    """No cut parts a mention, or the two mentions of a relation."""
+    """Split an abstract into sentences, but never within a mention or within a relation."""
     marked = [(e.type, m, m.span) for e in abstract.entities for m in e.mentions if m.span]
     whole = [span for *_, span in marked]
     labels: dict[tuple[object, object], dict[str, None]] = {}
     for record in abstract.records:
-        chemical, gene = record["chemical"].span, record["gene"].span
+        chemical = record["chemical"].span
+        gene = record["gene"].span
         labels.setdefault((chemical, gene), {})[record["relation"]] = None
         whole.append((min(chemical + gene), max(chemical + gene)))
     cuts = [c for c in sentence_starts(abstract.text) if not any(a < c < b for a, b in whole)]

@@ -1,11 +1,11 @@
-"""DCE: JSON Lines of a sentence, its paragraph, its drugs and their combinations."""
+"""Read DCE, in which each JSON line has a sentence, its paragraph, and its drug combinations."""
 
 from pathlib import Path
 from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.formats.standoff.annotations import Annotation, entities_of
-from spanwise.formats.standoff.offsets import anchored
+from spanwise.formats.standoff.offsets import repaired_mention
 from spanwise.formats.syntax.jsonl import read_objects
 from spanwise.formats.syntax.rows import expecting
 
@@ -19,7 +19,7 @@ _LABELS = {
 def read(files: list[Path], split: str) -> list[Document]:
     documents = []
     for row in read_objects(files[0]):
-        with expecting(row.place, "doc_id, sentence, paragraph, spans and rels"):
+        with expecting(row.location, "doc_id, sentence, paragraph, spans and rels"):
             documents.append(_document(row.value))
     return documents
 
@@ -27,7 +27,7 @@ def read(files: list[Path], split: str) -> list[Document]:
 def _document(row: dict[str, Any]) -> Document:
     text = row["sentence"]
     drugs = {
-        span["span_id"]: anchored(text, span["text"], (span["start"], span["end"]))
+        span["span_id"]: repaired_mention(text, span["text"], (span["start"], span["end"]))
         for span in row["spans"]
     }
     return Document(

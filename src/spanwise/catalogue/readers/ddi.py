@@ -1,4 +1,4 @@
-"""DDI: a zip with an XML file of sentences for each document."""
+"""Read DDI from its zip, which has an XML file of sentences for each document."""
 
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element
@@ -6,37 +6,39 @@ from xml.etree.ElementTree import Element
 from spanwise.catalogue.readers._relations import typed_pair
 from spanwise.core.document import Document
 from spanwise.formats.standoff.annotations import Annotation, entities_of
-from spanwise.formats.standoff.offsets import anchored
+from spanwise.formats.standoff.offsets import repaired_mention
 from spanwise.formats.syntax.rows import expecting
 from spanwise.formats.syntax.xml import parse_xml
-from spanwise.formats.text import unzipped
+from spanwise.formats.text import open_zip
 
 _ENDS = ("e1", "e2")
 _NAMES_ONLY = "Test for DrugNER task"
-"""In this folder's documents nobody marked interactions."""
+"""The documents in this folder have drug names marked, but no interactions."""
 
 
 def read(files: list[Path], split: str) -> list[Document]:
     documents = []
-    with unzipped(files[0]) as archive:
+    with open_zip(files[0]) as archive:
         for name in sorted(archive.namelist()):
-            member, place = PurePosixPath(name), f"{files[0]}: {name}"
+            member = PurePosixPath(name)
+            location = f"{files[0]}: {name}"
             is_xml = member.suffix == ".xml" and not member.name.startswith(".")
             if is_xml and split.capitalize() in member.parts:
-                with expecting(place, "sentences with entities and pairs"):
-                    documents.append(_document(member, parse_xml(archive.read(name), place)))
+                with expecting(location, "sentences with entities and pairs"):
+                    documents.append(_document(member, parse_xml(archive.read(name), location)))
     return documents
 
 
 def _document(member: PurePosixPath, root: Element) -> Document:
     sentences = root.findall("sentence")
     text = " ".join(sentence.attrib["text"] for sentence in sentences)
-    annotations, offset = {}, 0
+    annotations = {}
+    offset = 0
     for sentence in sentences:
         for entity in sentence.findall("entity"):
             ranges = (each.split("-") for each in entity.attrib["charOffset"].split(";"))
             spans = [(offset + int(first), offset + int(last) + 1) for first, last in ranges]
-            mention = anchored(text, entity.attrib["text"], *spans)
+            mention = repaired_mention(text, entity.attrib["text"], *spans)
             annotations[entity.attrib["id"]] = Annotation(entity.attrib["type"].upper(), mention)
         offset += len(sentence.attrib["text"]) + 1
     records = [

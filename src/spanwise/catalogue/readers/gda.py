@@ -1,4 +1,4 @@
-"""GDA: abstracts.txt, anns.txt (PubTator's mention lines) and labels.csv."""
+"""Read GDA from abstracts.txt, anns.txt (which has PubTator's mention lines) and labels.csv."""
 
 from itertools import groupby
 from pathlib import Path
@@ -20,13 +20,15 @@ def read(files: list[Path], split: str) -> list[Document]:
             pmid, *passages = block
             articles[pmid] = Article(pmid, " ".join(passages))
     for row in rows(mentions, "\t"):
-        with expecting(row.place, f"a PMID of {abstracts.name}, start, end, text, type, id"):
+        with expecting(row.location, f"a PMID of {abstracts.name}, start, end, text, type, id"):
             article = articles[row.value[0]]
-            article.annotations += annotations_in(article, row.value[1:], row.place, strict=False)
+            article.annotations += annotations_in(
+                article, row.value[1:], row.location, strict=False
+            )
     for row in list(rows(labels, ","))[1:]:
-        with expecting(row.place, f"a PMID of {abstracts.name},geneId,diseaseId,label"):
+        with expecting(row.location, f"a PMID of {abstracts.name},geneId,diseaseId,label"):
             pmid, gene, disease, label = row.value
-            articles[pmid].links.append(Link(label, gene, disease, place=row.place))
+            articles[pmid].links.append(Link(label, gene, disease, location=row.location))
     return [as_document(article, _record) for article in articles.values()]
 
 

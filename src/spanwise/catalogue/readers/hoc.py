@@ -1,4 +1,4 @@
-"""Hallmarks of Cancer: a sentence on each row. An abstract has the labels of all its sentences."""
+"""Read Hallmarks of Cancer. Each row is a sentence, and an abstract gets all their labels."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -11,7 +11,7 @@ def read(files: list[Path], split: str) -> list[Document]:
     sentences: dict[str, list[str]] = defaultdict(list)
     hallmarks: dict[str, set[str]] = defaultdict(set)
     for row in rows(files[0], "\t", header="labels"):
-        with expecting(row.place, "labels such as 0_0,1_1, a sentence, and PMID_sNUMBER"):
+        with expecting(row.location, "labels such as 0_0,1_1, a sentence, and PMID_sNUMBER"):
             labels, sentence, index = row.value
             pmid, _ = index.split("_")
             flags = (label.split("_") for label in labels.split(","))

@@ -1,8 +1,8 @@
-"""BLURB's relation files: an id, a sentence with its pair masked, and a label on each row."""
+"""Read BLURB's relation files. Each row has an id, a sentence with its pair masked, and a label."""
 
 from pathlib import Path
 
-from spanwise.catalogue.records import NO_RELATION, identified
+from spanwise.catalogue.records import NO_RELATION, assign_ids
 from spanwise.core.document import Document
 from spanwise.formats.syntax.rows import expecting, rows
 
@@ -12,9 +12,9 @@ _NEGATIVES = ("false", "DDI-false")
 def read(files: list[Path], split: str) -> list[Document]:
     documents = []
     for row in rows(files[0], "\t", header="index"):
-        with expecting(row.place, "an id, a sentence and a label, parted by tabs"):
+        with expecting(row.location, "an id, a sentence and a label, parted by tabs"):
             name, sentence, label = row.value
         record = {"relation": NO_RELATION if label in _NEGATIVES else label}
         own = "" if name.isdigit() else name  # A row's number starts afresh in each split.
         documents.append(Document(id=own, text=sentence, records=[record]))
-    return identified(documents, split)
+    return assign_ids(documents, split)

@@ -1,11 +1,11 @@
-"""PGR: a gene and a phenotype of one sentence on each row, or its TACRED-style conversion."""
+"""Read PGR, which has a gene and a phenotype on each row, or its conversion to TACRED's layout."""
 
 from pathlib import Path
 
 from spanwise.catalogue.readers import layouts
-from spanwise.catalogue.records import NO_RELATION, identified, joined_by_text, relation
+from spanwise.catalogue.records import NO_RELATION, assign_ids, merge_by_text, relation
 from spanwise.core.document import Document
-from spanwise.formats.standoff.offsets import anchored
+from spanwise.formats.standoff.offsets import repaired_mention
 from spanwise.formats.syntax.rows import expecting, rows
 
 
@@ -14,10 +14,16 @@ def read(files: list[Path], split: str) -> list[Document]:
         return layouts.read(files, split)
     documents = []
     for row in list(rows(files[0], "\t"))[1:]:
-        with expecting(row.place, "id, sentence, gene, phenotype, two ids, four offsets, relation"):
+        with expecting(
+            row.location, "id, sentence, gene, phenotype, two ids, four offsets, relation"
+        ):
             _, text, gene, phenotype = row.value[:4]
             a, b, c, d = map(int, row.value[6:10])
             label = {"true": "True", "false": NO_RELATION}[row.value[10].strip().lower()]
-            link = relation(anchored(text, gene, (a, b)), label, anchored(text, phenotype, (c, d)))
+            link = relation(
+                repaired_mention(text, gene, (a, b)),
+                label,
+                repaired_mention(text, phenotype, (c, d)),
+            )
             documents.append(Document(id="", text=text, records=[link]))
-    return identified(joined_by_text(documents), split)
+    return assign_ids(merge_by_text(documents), split)

@@ -1,8 +1,8 @@
-"""EBM PICO: CoNLL columns, in which a -DOCSTART- line with the PubMed id opens each abstract."""
+"""Read EBM PICO's CoNLL columns. A -DOCSTART- line with a PubMed id opens each abstract."""
 
 from pathlib import Path
 
-from spanwise.catalogue.records import entity, identified
+from spanwise.catalogue.records import assign_ids, entity
 from spanwise.core.document import Document
 from spanwise.formats.standoff.conll import Sentence, chunks, sentences
 from spanwise.formats.standoff.tokens import Tokens
@@ -14,12 +14,13 @@ def read(files: list[Path], split: str) -> list[Document]:
         if sentence.heading is not None or not abstracts:
             abstracts.append([])
         abstracts[-1].append(sentence)
-    return identified(map(_document, abstracts), split)
+    return assign_ids(map(_document, abstracts), split)
 
 
 def _document(abstract: list[Sentence]) -> Document:
     tokens = Tokens([token for sentence in abstract for token in sentence.tokens])
-    records, before = [], 0
+    records = []
+    before = 0
     for sentence in abstract:
         spans = chunks(sentence.tags)
         records += [entity(tokens.mention(before + a, before + b), kind) for a, b, kind in spans]

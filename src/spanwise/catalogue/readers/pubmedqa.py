@@ -1,4 +1,4 @@
-"""PubMedQA: one file of all the questions, and another that names those of the test split."""
+"""Read PubMedQA from the file of all its questions, and the file that names the test questions."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from spanwise.formats.syntax.rows import expecting
 
 
 def read(files: list[Path], split: str) -> list[Document]:
-    """The conclusion and the annotators' own answers would give the answer away, so stay unread."""
+    """Read the questions, but not the conclusions, which would give their answers away."""
     questions, tested = files
     with expecting(tested, "one object, from each PubMed id to its answer"):
         held_out = set(read_value(tested).keys())

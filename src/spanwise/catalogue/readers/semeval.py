@@ -1,4 +1,7 @@
-"""SemEval-2010 task 8: a sentence with two tagged nouns, then its label, then a comment."""
+"""Read SemEval-2010 task 8.
+
+Each sentence has two tagged nouns, and its label is on the next line.
+"""
 
 import re
 from itertools import pairwise
@@ -17,7 +20,7 @@ def read(files: list[Path], split: str) -> list[Document]:
     for row, after in pairwise(rows(files[0], "\t")):
         if row.value[0].isdigit():
             with expecting(
-                row.place, 'id, "text with <e1> and <e2>", and a label on the next line'
+                row.location, 'id, "text with <e1> and <e2>", and a label on the next line'
             ):
                 documents.append(_document(row.value[0], row.value[1], after.value[0].strip()))
     return documents
@@ -25,7 +28,8 @@ def read(files: list[Path], split: str) -> list[Document]:
 
 def _document(name: str, quoted: str, stated: str) -> Document:
     before, first, between, second, after = _TAG.split(quoted.strip()[1:-1])
-    text, middle = before + first + between + second + after, len(before + first + between)
+    text = before + first + between + second + after
+    middle = len(before + first + between)
     pair = [
         Mention.at(text, (len(before), len(before + first))),
         Mention.at(text, (middle, middle + len(second))),

@@ -1,1 +1,1 @@
-"""Papers, pages and other documents, as their plain text."""
+"""Read papers, web pages and other prose as plain text."""

@@ -1,11 +1,11 @@
-"""A Word document's body, tables and notes, with its tracked changes accepted."""
+"""Read a Word document's body, tables and notes, with its tracked changes accepted."""
 
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.formats.prose.markup import Markup
 from spanwise.formats.syntax.xml import parse_xml
-from spanwise.formats.text import unzipped
+from spanwise.formats.text import open_zip
 
 _BODY = "word/document.xml"
 _PARTS = (_BODY, "word/footnotes.xml", "word/endnotes.xml")
@@ -17,7 +17,7 @@ _WORD = Markup(
 
 
 def read_docx(path: Path) -> str:
-    with unzipped(path) as archive:
+    with open_zip(path) as archive:
         parts = [name for name in _PARTS if name in archive.namelist()]
         if _BODY not in parts:
             raise UsageError(f"{path} is not a Word document; save it as .docx from Word")

@@ -1,4 +1,4 @@
-"""A web page's visible text."""
+"""Read the visible text of a web page."""
 
 from html.parser import HTMLParser
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The text of a tree of elements."""
+"""Turn a tree of XML elements into plain text with paragraphs."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 BREAK = "\x00"
-"""Parts two paragraphs until `paragraphs` joins them."""
+"""This marks a paragraph break until `paragraphs` turns it into a blank line."""
 
 
 @dataclass(frozen=True)
 class Markup:
+    """A markup says how the elements of one XML vocabulary become plain text."""
+
     blocks: Collection[str]
-    """Elements that are paragraphs of their own."""
+    """Each of these elements is a paragraph of its own."""
     skipped: Collection[str] = ()
     marks: Mapping[str, str] = field(default_factory=dict)
-    """What stands before an element, such as a space for a line break."""
+    """Each of these elements is preceded by a string, such as a space for a line break."""
 
     def text_of(self, *elements: Element) -> str:
         return paragraphs(BREAK.join("".join(self._pieces(each)) for each in elements))
@@ -32,6 +34,6 @@ class Markup:
 
 
 def paragraphs(marked: str) -> str:
-    """With a blank line between each two, and the source's own line ends and indents as a space."""
+    """Join the marked paragraphs with blank lines, and collapse the white space within each."""
     tidied = (re.sub(r"[ \t\r\n]+", " ", each).strip(" |") for each in marked.split(BREAK))
     return "\n\n".join(each for each in tidied if each.strip())

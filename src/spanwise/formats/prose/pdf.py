@@ -1,4 +1,4 @@
-"""A PDF's text, and where each of its pages starts."""
+"""Read a PDF's text, and the offset at which each of its pages starts."""
 
 import logging
 import re
@@ -15,7 +15,7 @@ from spanwise.formats.text import read_bytes
 log = logging.getLogger(__name__)
 
 _SOFT_HYPHEN = re.compile(r"[\x02\ufffe]\s*")
-"""PDFium's marks for a word that was divided at the end of a line."""
+"""PDFium puts these marks where a word was divided at the end of a line."""
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _OCR = "run it through OCR first, as with ocrmypdf"
 
@@ -23,7 +23,9 @@ _OCR = "run it through OCR first, as with ocrmypdf"
 def read_pdf(path: Path) -> dict[str, Any]:
     import pypdfium2
 
-    pages, scans, length = [], [], 0
+    pages = []
+    scans = []
+    length = 0
     try:
         with closing(pypdfium2.PdfDocument(read_bytes(path))) as pdf:
             for number, page in enumerate(pdf, start=1):

@@ -1,12 +1,12 @@
-"""PubMed's citations, and PubMed Central's full texts in JATS."""
+"""Read PubMed's citations, and PubMed Central's full texts in JATS."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from spanwise.formats.located import Located
 from spanwise.formats.prose.markup import Markup
-from spanwise.formats.syntax.jsonl import Placed
 from spanwise.formats.syntax.xml import elements_in
 
 ARTICLES = ("PubmedArticle", "PubmedBookArticle", "article")
@@ -29,12 +29,12 @@ _JATS = Markup(
 )
 
 
-def read_articles(path: Path) -> Iterator[Placed[dict[str, Any]]]:
-    """Each article's id, text and what is known of it."""
+def read_articles(path: Path) -> Iterator[Located[dict[str, Any]]]:
+    """Yield each article's id and text, with its journal, year and DOI where they are known."""
     for number, article in enumerate(elements_in(path, ARTICLES), start=1):
         found = _full_text(article) if article.tag == "article" else _citation(article)
         stated = {key: value for key, value in found.items() if value or key == "text"}
-        yield Placed(f"{path}, article {number}", stated)
+        yield Located(f"{path}, article {number}", stated)
 
 
 def _citation(article: Element) -> dict[str, str]:

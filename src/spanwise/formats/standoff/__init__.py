@@ -1,1 +1,4 @@
-"""Annotation formats. Each reads and writes articles; `fit` and `unfold` go to and from records."""
+"""Read and write annotation formats, such as brat, BioC and CoNLL.
+
+Each format converts to and from `Article`. `to_records` and `from_records` do the rest.
+"""

@@ -1,4 +1,4 @@
-"""What annotation formats have in common: typed mentions, and what joins them."""
+"""All annotation formats share this model of typed mentions and the relations between them."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ from spanwise.core.document import Entity, Mention
 from spanwise.core.errors import UsageError
 
 Losses = Counter[str]
-"""What a format could not hold, and how many of each."""
+"""Losses count what a format could not hold, under a description of each kind."""
 
 _NO_CONCEPT = ("", "-", "-1")
 _PLAIN_ID = re.compile(r"-?[\w:]*\d")
@@ -18,70 +18,75 @@ _PLAIN_ID = re.compile(r"-?[\w:]*\d")
 
 @dataclass(frozen=True)
 class Annotation:
+    """An annotation is a mention with its entity type."""
+
     type: str
     mention: Mention
     attributes: Mapping[str, str] = field(default_factory=dict, compare=False)
-    place: str = field(default="", compare=False)
+    location: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
 class Link:
-    """A relation between two concepts, by their ids."""
+    """A link is a relation between two concepts, which it names by their ids."""
 
     label: str
     first: str
     second: str
     attributes: Mapping[str, str] = field(default_factory=dict, compare=False)
-    place: str = field(default="", compare=False)
+    location: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
 class Frame:
-    """A relation or an event, with a role for each mention; or with none, a document's label."""
+    """A frame is a relation or an event between mentions. One without any is a document label."""
 
     label: str
     slots: Sequence[tuple[str, Annotation]] = ()
     trigger: Annotation | None = None
     attributes: Mapping[str, str] = field(default_factory=dict)
-    place: str = ""
+    location: str = ""
 
     def pairs(self) -> Iterator[tuple[Annotation, str, Annotation]]:
-        """For formats that join two at a time: the trigger, or else the first, with each other."""
+        """Yield binary relations, from the frame's trigger or first mention to each other one."""
         for role, each in self.slots if self.trigger else self.slots[1:]:
             yield (
                 (self.trigger, role, each) if self.trigger else (self.slots[0][1], self.label, each)
             )
 
-    def count_as_pairs(self, losses: Losses) -> None:
+    def count_losses_as_pairs(self, losses: Losses) -> None:
+        """Count what is lost when this frame is written as binary relations."""
         losses["labels of whole documents"] += not (self.slots or self.trigger)
         losses["records of several mentions as one"] += not self.trigger and len(self.slots) > 2
 
 
 @dataclass
 class Article:
+    """An article is a text with its annotations, as an annotation format holds it."""
+
     id: str
     text: str
     annotations: list[Annotation] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     meta: dict[str, Any] = field(default_factory=dict)
-    place: str = ""
+    location: str = ""
 
-    def resolved(self, entities: Sequence[Entity]) -> Iterator[Frame]:
-        """Each link as a frame, with a mention to stand for each of its concepts."""
+    def links_as_frames(self, entities: Sequence[Entity]) -> Iterator[Frame]:
+        """Yield each link as a frame, in which one mention stands for each concept."""
         by_id = {entity.ids[0]: entity for entity in reversed(entities) if entity.ids}
         for link in dict.fromkeys(self.links):
-            for concept in {link.first, link.second} - by_id.keys():
+            if unknown := [each for each in (link.first, link.second) if each not in by_id]:
                 raise UsageError(
-                    f"{link.place}: a relation of document {self.id} has the concept {concept}, "
-                    "which no mention has; check that the file is whole"
+                    f"{link.location}: a relation of document {self.id} has the concept "
+                    f"{unknown[0]}, which no mention has; check that the file is whole"
                 )
-            slots = [("", standing_for(by_id[each])) for each in (link.first, link.second)]
-            yield Frame(link.label, slots, attributes=link.attributes, place=link.place)
+            slots = [("", representative_of(by_id[each])) for each in (link.first, link.second)]
+            yield Frame(link.label, slots, attributes=link.attributes, location=link.location)
 
 
-def standing_for(entity: Entity) -> Annotation:
-    """Its first mention that is in one piece."""
+def representative_of(entity: Entity) -> Annotation:
+    """Choose a mention to stand for an entity: its first one that is continuous."""
 
     def awkward(mention: Mention) -> bool:
         return mention.span is None or bool(mention.fragments)
@@ -91,24 +96,28 @@ def standing_for(entity: Entity) -> Annotation:
 
 
 def split_ids(stated: str, links: Iterable[Link] = ()) -> list[str]:
-    """A composite mention has several. CDR parts them with bars, which BioRED has within ids."""
+    """Split the ids of a composite mention.
+
+    CDR separates them with bars, and BioRED with commas.
+    """
     if any(stated in (link.first, link.second) for link in links):
         return [stated]
     return stated.split("|" if all(map(_PLAIN_ID.fullmatch, stated.strip().split("|"))) else ",")
 
 
-def joined_ids(ids: Sequence[str]) -> str:
-    """As `split_ids` will read them."""
+def join_ids(ids: Sequence[str]) -> str:
+    """Join ids so that `split_ids` reads them back."""
     return ("|" if all(map(_PLAIN_ID.fullmatch, ids)) else ",").join(ids)
 
 
 def concept_ids(stated: Iterable[str]) -> tuple[str, ...]:
+    """Return the distinct ids, without the placeholders that mean that there is no concept."""
     ids = (each.strip() for each in stated)
     return tuple(dict.fromkeys(each for each in ids if each not in _NO_CONCEPT))
 
 
 def entities_of(annotations: Iterable[Annotation]) -> list[Entity]:
-    """An entity for each concept. Mentions without one are grouped by their words."""
+    """Group annotations into an entity for each concept id, or without ids, for each wording."""
     grouped: dict[tuple[str, tuple[str, ...], str], dict[Mention, None]] = defaultdict(dict)
     for annotation in sorted(annotations, key=lambda each: each.mention.span or (0, 0)):
         mention = annotation.mention

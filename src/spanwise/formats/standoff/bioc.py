@@ -1,4 +1,4 @@
-"""BioC, as XML or JSON. A relation joins annotations, or as PubTator's tools write it, concepts."""
+"""Read and write BioC, as XML or JSON. A relation joins either annotations or concept ids."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,17 +15,17 @@ from spanwise.formats.standoff.annotations import (
     Link,
     Losses,
     concept_ids,
-    joined_ids,
+    join_ids,
     split_ids,
 )
-from spanwise.formats.standoff.offsets import anchor
+from spanwise.formats.standoff.offsets import check_offsets
 from spanwise.formats.syntax.json import read_value
 from spanwise.formats.syntax.rows import expecting
-from spanwise.formats.syntax.xml import DECLARATION, ILLEGAL, elements_in, serialised
+from spanwise.formats.syntax.xml import DECLARATION, ILLEGAL, elements_in, serialise
 
 _ID_KEYS = ("identifier", "MESH")
 _LINK_KEYS = (("type", "entity1", "entity2"), ("relation", "Chemical", "Disease"))
-_UNKEPT = ("type", "relation", "CompositeRole", *_ID_KEYS)
+_NOT_ATTRIBUTES = ("type", "relation", "CompositeRole", *_ID_KEYS)
 _CHILDREN = ("passage", "sentence", "annotation", "location", "relation", "node")
 _XML_ATTRIBUTES = {
     "annotation": ("id",),
@@ -34,53 +34,59 @@ _XML_ATTRIBUTES = {
     "node": ("refid", "role"),
 }
 _TRIGGER = "trigger"
-_LONGEST_GAP = 10_000
-"""Between passages. A larger offset is a fault, not white space to fill in."""
+_MAX_GAP = 10_000
+"""Gaps between passages are filled with spaces up to this size. A larger one is an error."""
 
 
 def read_bioc(path: Path, *, as_json: bool, strict: bool) -> list[Article]:
-    """With `strict`, a mention that is not in the text is an error."""
+    """Read a BioC collection. With `strict`, a mention that is not in the text is an error."""
     with expecting(path, "a BioC collection"):
         if as_json:
             value = read_value(path)
             collections = value if isinstance(value, list) else [value]
             documents = [each for collection in collections for each in collection["documents"]]
         else:
-            documents = [_as_json(each) for each in elements_in(path, ["document"])]
+            documents = [_element_to_json(each) for each in elements_in(path, ["document"])]
     articles = []
     for number, document in enumerate(documents, start=1):
         with expecting(
-            place := f"{path}, document {number}", "BioC passages, annotations and relations"
+            location := f"{path}, document {number}", "BioC passages, annotations and relations"
         ):
-            articles.append(_article(document, place, strict))
+            articles.append(_read_article(document, location, strict))
     return articles
 
 
-def _as_json(element: Element) -> dict[str, Any]:
-    """An element as BioC's JSON form would have it."""
+def _element_to_json(element: Element) -> dict[str, Any]:
+    """Convert an XML element to the form that it has in BioC JSON."""
     return {
         **element.attrib,
         **{child.tag: child.text or "" for child in element if not len(child)},
-        **{f"{tag}s": [_as_json(child) for child in element.findall(tag)] for tag in _CHILDREN},
+        **{
+            f"{tag}s": [_element_to_json(child) for child in element.findall(tag)]
+            for tag in _CHILDREN
+        },
         "infons": {infon.get("key"): infon.text or "" for infon in element.findall("infon")},
     }
 
 
-def _article(document: dict[str, Any], place: str, strict: bool) -> Article:
-    article = Article(str(document["id"]), "", meta=dict(document.get("infons") or {}), place=place)
+def _read_article(document: dict[str, Any], location: str, strict: bool) -> Article:
+    article = Article(
+        str(document["id"]), "", meta=dict(document.get("infons") or {}), location=location
+    )
     parts = [part for each in document["passages"] for part in (each, *each.get("sentences", ()))]
     for part in (each for each in parts if each.get("text")):
         offset = int(part["offset"])
-        if not 0 <= offset - len(article.text) <= _LONGEST_GAP:
+        if not 0 <= offset - len(article.text) <= _MAX_GAP:
             raise UsageError(
-                f"{place}: a passage's offset, {offset}, does not follow the one before; mend it"
+                f"{location}: a passage's offset, {offset}, does not follow the one before; mend it"
             )
         article.text = article.text.ljust(offset) + part["text"]
 
     relations = [each for part in (*parts, document) for each in part.get("relations", ())]
     framed = []
     for relation in relations:
-        infons, where = relation["infons"], f"{place}, relation {relation.get('id', '')}".rstrip()
+        infons = relation["infons"]
+        where = f"{location}, relation {relation.get('id', '')}".rstrip()
         if keys := next((keys for keys in _LINK_KEYS if infons.keys() >= set(keys)), None):
             label, first, second = (infons[key].strip() for key in keys)
             article.links.append(Link(label, first, second, _attributes(infons, keys), where))
@@ -89,7 +95,7 @@ def _article(document: dict[str, Any], place: str, strict: bool) -> Article:
     marked = {}
     for part in (*parts, document):
         for each in part.get("annotations", ()):
-            marked[each.get("id")] = annotation = _annotation(article, part, each, strict)
+            marked[each.get("id")] = annotation = _read_annotation(article, part, each, strict)
             article.annotations.append(annotation)
     for relation, where in framed:
         slots = [
@@ -105,38 +111,41 @@ def _article(document: dict[str, Any], place: str, strict: bool) -> Article:
     return article
 
 
-def _annotation(
+def _read_annotation(
     article: Article, part: dict[str, Any], stated: dict[str, Any], strict: bool
 ) -> Annotation:
-    """Offsets count from the document's start, or in some files from their passage's."""
-    infons, place = stated["infons"], f"{article.place}, annotation {stated.get('id', '')}".rstrip()
+    """Read an annotation, whose offsets may count from its document's start or its passage's."""
+    infons = stated["infons"]
+    location = f"{article.location}, annotation {stated.get('id', '')}".rstrip()
     ids = concept_ids(
         split_ids(next((infons[k] for k in _ID_KEYS if infons.get(k)), ""), article.links)
     )
     spans = [(at := int(each["offset"]), at + int(each["length"])) for each in stated["locations"]]
     start = int(part["offset"]) if part.get("text") else 0
-    found = anchor(article.text, stated["text"], *spans, ids=ids)
+    found = check_offsets(article.text, stated["text"], *spans, ids=ids)
     for origin in (start, 0) if found.fault and start else ():
-        within = anchor(
+        within = check_offsets(
             part["text"], stated["text"], *((a - origin, b - origin) for a, b in spans), ids=ids
         )
         if found.fault and not within.fault:
             found = within._replace(mention=within.mention.shifted(start))
-    mention = found.checked(place) if strict else found.mention
-    return Annotation(infons["type"], mention, _attributes(infons), place)
+    mention = found.checked(location) if strict else found.mention
+    return Annotation(infons["type"], mention, _attributes(infons), location)
 
 
 def _attributes(infons: dict[str, Any], used: Iterable[str] = ()) -> dict[str, str]:
-    return {key: str(value) for key, value in infons.items() if key not in (*_UNKEPT, *used)}
+    return {
+        key: str(value) for key, value in infons.items() if key not in (*_NOT_ATTRIBUTES, *used)
+    }
 
 
 def write_bioc(articles: Iterable[Article], path: Path, losses: Losses, *, as_json: bool) -> None:
-    """Each document is one passage, and offsets count characters."""
+    """Write each document as one passage, with offsets that count characters."""
     heading = {"source": "spanwise", "date": f"{date.today():%Y%m%d}", "key": ""}
     with path.open("w", encoding="utf-8", newline="") as file:
         if as_json:
             json.dump(
-                heading | {"infons": {}, "documents": [*map(_document, articles)]},
+                heading | {"infons": {}, "documents": [*map(_article_to_json, articles)]},
                 file,
                 ensure_ascii=False,
             )
@@ -145,13 +154,13 @@ def write_bioc(articles: Iterable[Article], path: Path, losses: Losses, *, as_js
         file.writelines(f"<{tag}>{value}</{tag}>\n" for tag, value in heading.items())
         for article in articles:
             losses["control characters, which become spaces"] += bool(ILLEGAL.search(article.text))
-            indent(element := _as_xml("document", _document(article)))
-            file.write(serialised(element) + "\n")
+            indent(element := _json_to_element("document", _article_to_json(article)))
+            file.write(serialise(element) + "\n")
         file.write("</collection>\n")
 
 
-def _document(article: Article) -> dict[str, Any]:
-    """Its keys are in the order of BioC's DTD."""
+def _article_to_json(article: Article) -> dict[str, Any]:
+    """Convert an article to BioC JSON, with its keys in the order that BioC's DTD requires."""
     names = {each: f"T{number}" for number, each in enumerate(article.annotations, start=1)}
     annotations = [
         {
@@ -197,8 +206,8 @@ def _document(article: Article) -> dict[str, Any]:
 
 
 def _identifier(ids: tuple[str, ...]) -> str:
-    """A last comma keeps whole an id that looks like two."""
-    joined = joined_ids(ids)
+    """Join a mention's ids. A trailing comma keeps an id with a bar from being read as two."""
+    joined = join_ids(ids)
     return joined if tuple(split_ids(joined)) == ids else f"{joined},"
 
 
@@ -208,14 +217,14 @@ def _nodes(frame: Frame) -> Iterator[tuple[str, Annotation]]:
     yield from frame.slots
 
 
-def _as_xml(tag: str, value: dict[str, Any]) -> Element:
+def _json_to_element(tag: str, value: dict[str, Any]) -> Element:
     element = Element(tag, {name: str(value[name]) for name in _XML_ATTRIBUTES.get(tag, ())})
     for name, inner in value.items():
         if name == "infons":
             for key, words in inner.items():
                 SubElement(element, "infon", key=key).text = words
         elif isinstance(inner, list):
-            element.extend(_as_xml(name.removesuffix("s"), member) for member in inner)
+            element.extend(_json_to_element(name.removesuffix("s"), member) for member in inner)
         elif name not in element.attrib:
             SubElement(element, name).text = str(inner)
     return element

@@ -1,4 +1,4 @@
-"""brat: a .txt file with a .ann file beside it."""
+"""Read and write brat, in which each .txt file has a .ann file of annotations beside it."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,31 +8,32 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from spanwise.core.document import Mention
+from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame, Losses
-from spanwise.formats.standoff.offsets import anchor
-from spanwise.formats.syntax.jsonl import Placed
+from spanwise.formats.standoff.offsets import check_offsets
 from spanwise.formats.syntax.rows import expecting, rows
 from spanwise.formats.text import read_text
 
 _LAYOUT = "a brat line, such as T1<tab>Type 0 4<tab>words, whose ids are in the file"
 _OUR_SOURCE = "id:"
-"""brat's references name a database. This one stands for none."""
+"""A brat reference must name a database. We write this prefix for an id that has none."""
 _ROLES = {"subject": "Arg1", "object": "Arg2"}
 _LONGEST_NAME = 200
 
 
 def read_brat(path: Path) -> Article:
-    """`path` is either file of the pair."""
+    """Read one document, given either its .txt file or its .ann file."""
     text = read_text(path.with_suffix(".txt"))
     lines = {
-        row.value[0] if row.value[0] != "*" else row.place: row
+        row.value[0] if row.value[0] != "*" else row.location: row
         for row in rows(path.with_suffix(".ann"), "\t")
     }
     attributes: dict[str, dict[str, str]] = defaultdict(dict)
     ids: dict[str, tuple[str, ...]] = defaultdict(tuple)
     for row in lines.values():
-        with expecting(row.place, _LAYOUT):
-            mark, (name, *rest) = row.value[0][0], row.value[1].split()
+        with expecting(row.location, _LAYOUT):
+            mark = row.value[0][0]
+            (name, *rest) = row.value[1].split()
             if mark in "AM":
                 attributes[rest[0]][name] = " ".join(rest[1:]) or "true"
             elif mark == "N":
@@ -43,33 +44,37 @@ def read_brat(path: Path) -> Article:
     marked = {}
     for name, row in lines.items():
         if row.value[0].startswith("T"):
-            with expecting(row.place, _LAYOUT):
+            with expecting(row.location, _LAYOUT):
                 kind, offsets = row.value[1].split(" ", 1)
                 spans = [(int(a), int(b)) for a, b in map(str.split, offsets.split(";"))]
-                found = anchor(text, "\t".join(row.value[2:]), *spans, ids=ids[name])
+                found = check_offsets(text, "\t".join(row.value[2:]), *spans, ids=ids[name])
             marked[name] = Annotation(
-                kind, _whole(found.checked(row.place), text), attributes[name], row.place
+                kind,
+                _join_across_lines(found.checked(row.location), text),
+                attributes[name],
+                row.location,
             )
     article = Article(
-        unquote(path.stem), text, list(marked.values()), place=str(path.with_suffix(".ann"))
+        unquote(path.stem), text, list(marked.values()), location=str(path.with_suffix(".ann"))
     )
     for name, row in lines.items():
-        with expecting(row.place, _LAYOUT):
+        with expecting(row.location, _LAYOUT):
             if row.value[0].startswith("E"):  # As an argument, an event is its trigger.
                 marked[name] = marked[row.value[1].split()[0].rpartition(":")[2]]
     for name, row in lines.items():
-        with expecting(row.place, _LAYOUT):
-            article.frames += _frames(row, marked, attributes[name])
+        with expecting(row.location, _LAYOUT):
+            article.frames += _read_frames(row, marked, attributes[name])
     return article
 
 
-def _frames(
-    row: Placed[list[str]], marked: dict[str, Annotation], attributes: dict[str, str]
+def _read_frames(
+    row: Located[list[str]], marked: dict[str, Annotation], attributes: dict[str, str]
 ) -> Iterator[Frame]:
-    name, (label, *parts) = row.value[0], row.value[1].split()
+    name = row.value[0]
+    (label, *parts) = row.value[1].split()
     if name == "*":
         yield from (
-            Frame(label, [("", marked[parts[0]]), ("", marked[each])], place=row.place)
+            Frame(label, [("", marked[parts[0]]), ("", marked[each])], location=row.location)
             for each in parts[1:]
         )
     elif name[0] in "RE":
@@ -77,11 +82,11 @@ def _frames(
             (role, marked[target]) for role, _, target in (each.rpartition(":") for each in parts)
         ]
         trigger = marked[name] if name[0] == "E" else None
-        yield Frame(trigger.type if trigger else label, slots, trigger, attributes, row.place)
+        yield Frame(trigger.type if trigger else label, slots, trigger, attributes, row.location)
 
 
-def _whole(mention: Mention, text: str) -> Mention:
-    """brat cuts a mention at each line break."""
+def _join_across_lines(mention: Mention, text: str) -> Mention:
+    """Rejoin the fragments that brat makes of a mention that runs over a line break."""
     spans: list[tuple[int, int]] = []
     for start, end in filter(None, (piece.span for piece in mention.fragments)):
         if spans and re.fullmatch(r"\s*[\r\n]\s*", text[spans[-1][1] : start]):
@@ -91,9 +96,10 @@ def _whole(mention: Mention, text: str) -> Mention:
 
 
 def write_brat(articles: Iterable[Article], folder: Path, losses: Losses) -> None:
-    """With the annotation.conf that brat needs in order to edit them."""
+    """Write a pair of files for each article, and the annotation.conf that brat needs."""
     folder.mkdir()
-    taken, schema = set[str](), _Schema()
+    taken = set[str]()
+    schema = _Schema()
     for article in articles:
         wanted = re.sub(r"^\.", "%2E", quote(article.id, safe=""))[:_LONGEST_NAME]
         names = (
@@ -104,15 +110,15 @@ def write_brat(articles: Iterable[Article], folder: Path, losses: Losses) -> Non
         losses["ids that repeat or are too long"] += unquote(name) != article.id
         losses["other columns and statuses"] += bool(article.meta)
         (folder / f"{name}.txt").write_text(article.text, "utf-8", newline="")
-        sheet = _Sheet(schema, losses)
+        ann_file = _AnnFile(schema, losses)
         for annotation in article.annotations:
-            sheet.annotate(annotation)
+            ann_file.annotate(annotation)
         for frame in article.frames:
             if frame.slots or frame.trigger:
-                sheet.join(frame)
+                ann_file.join(frame)
             else:
                 losses["labels of whole documents"] += 1
-        (folder / f"{name}.ann").write_text("".join(sheet.lines), "utf-8", newline="")
+        (folder / f"{name}.ann").write_text("".join(ann_file.lines), "utf-8", newline="")
     (folder / "annotation.conf").write_text(str(schema), "utf-8")
 
 
@@ -124,7 +130,8 @@ class _Schema:
         }
 
     def __str__(self) -> str:
-        lines, events = [], self.sections["events"]
+        lines = []
+        events = self.sections["events"]
         for section, kinds in self.sections.items():
             lines.append(f"[{section}]")
             for kind, parts in kinds.items():
@@ -137,41 +144,51 @@ class _Schema:
         return "\n".join(lines) + "\n"
 
 
-class _Sheet:
-    """The lines of one .ann file."""
+class _AnnFile:
+    """This collects the lines of one .ann file."""
 
     def __init__(self, schema: _Schema, losses: Losses) -> None:
-        self._sections, self._losses = schema.sections, losses
-        self._numbers, self._names = Counter[str](), dict[Annotation, str]()
+        self._sections = schema.sections
+        self._losses = losses
+        self._numbers = Counter[str]()
+        self._names = dict[Annotation, str]()
         self.lines: list[str] = []
 
     def annotate(self, annotation: Annotation) -> None:
-        name = self._names[annotation] = self._bound(annotation.type, annotation.mention)
-        self._sections["entities"].setdefault(self._word(annotation.type), {})
+        name = self._names[annotation] = self._add_text_bound(annotation.type, annotation.mention)
+        self._sections["entities"].setdefault(self._without_spaces(annotation.type), {})
         for concept in annotation.mention.ids:
-            reference = self._word(concept if ":" in concept else _OUR_SOURCE + concept)
+            reference = self._without_spaces(concept if ":" in concept else _OUR_SOURCE + concept)
             self._add("N", f"Reference {name} {reference}\t{concept}")
-        self._describe(name, annotation.attributes)
+        self._add_attributes(name, annotation.attributes)
 
     def join(self, frame: Frame) -> None:
-        """Only an event joins other than two mentions, so the first one serves as its trigger."""
+        """Add a relation or an event.
+
+        A brat relation has exactly two mentions, so any other frame becomes an event, with its
+        first mention as the trigger.
+        """
         is_event = bool(frame.trigger) or len(frame.slots) != 2
-        label, seen, parts = self._word(frame.label), Counter[str](), []
+        label = self._without_spaces(frame.label)
+        seen = Counter[str]()
+        parts = []
         declared = self._sections["events" if is_event else "relations"][label]
         for stated, each in frame.slots:
-            seen[role := self._word(stated if is_event else _ROLES.get(stated, stated))] += 1
+            seen[
+                role := self._without_spaces(stated if is_event else _ROLES.get(stated, stated))
+            ] += 1
             numbered = f"{role}{seen[role]}" if seen[role] > 1 else role
             parts.append(f"{numbered}:{self._names[each]}")
             declared[f"{role}*:<ANY>" if is_event else f"{numbered}:<ANY>"] = None
         if frame.trigger:
             label += f":{self._names[frame.trigger]}"
         elif is_event:
-            label += f":{self._bound(label, frame.slots[0][1].mention)}"
-        self._describe(
+            label += f":{self._add_text_bound(label, frame.slots[0][1].mention)}"
+        self._add_attributes(
             self._add("E" if is_event else "R", " ".join([label, *parts])), frame.attributes
         )
 
-    def _bound(self, kind: str, mention: Mention) -> str:
+    def _add_text_bound(self, kind: str, mention: Mention) -> str:
         pieces = [
             ((piece.start or 0) + line.start(), line[0])
             for piece in mention.fragments or [mention]
@@ -179,12 +196,12 @@ class _Sheet:
         ]
         offsets = ";".join(f"{start} {start + len(words)}" for start, words in pieces)
         return self._add(
-            "T", f"{self._word(kind)} {offsets}\t{' '.join(words for _, words in pieces)}"
+            "T", f"{self._without_spaces(kind)} {offsets}\t{' '.join(words for _, words in pieces)}"
         )
 
-    def _describe(self, target: str, attributes: Mapping[str, str]) -> None:
+    def _add_attributes(self, target: str, attributes: Mapping[str, str]) -> None:
         for stated in attributes.items():
-            name, value = map(self._word, stated)
+            name, value = map(self._without_spaces, stated)
             self._sections["attributes"][name][value] = None
             self._add("A", f"{name} {target} {value}")
 
@@ -194,6 +211,6 @@ class _Sheet:
         self.lines.append(f"{name}\t{line}\n")
         return name
 
-    def _word(self, label: str) -> str:
+    def _without_spaces(self, label: str) -> str:
         self._losses["spaces in labels, which become underscores"] += len(label.split()) != 1
         return "_".join(label.split()) or "_"

@@ -1,4 +1,6 @@
-"""CoNLL columns: a token and its tag on each line, and a blank line after each sentence."""
+"""Read and write CoNLL columns: a token and its tag on each line, and a blank line after each
+sentence.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,14 +22,14 @@ _PREFIXES = ("B-", "I-", "E-", "S-", "L-", "U-")
 @dataclass
 class Sentence:
     heading: str | None = None
-    """What follows -DOCSTART- on the line before, if this sentence opens a document."""
+    """If the sentence opens a document, this is the rest of the -DOCSTART- line."""
     line: int = 0
     tokens: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
 
 
 def sentences(path: Path) -> Iterator[Sentence]:
-    """The token is the first column and the tag the last."""
+    """Yield a file's sentences. The token is the first column, and the tag is the last."""
     sentence = Sentence()
     for number, line in enumerate(read_rows(path), start=1):
         columns = line.strip("\r\n\t ").split("\t" if "\t" in line.strip() else " ")
@@ -48,35 +50,43 @@ def sentences(path: Path) -> Iterator[Sentence]:
 
 
 def chunks(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """The first token, the one after the last, and the type of each entity.
+    """Yield each entity as its first token, the token after its last, and its type.
 
-    Reads IOB1, IOB2, BIOES and BILOU, and tags without a prefix, where a run is one entity.
+    The tags may be IOB1, IOB2, BIOES or BILOU. Without prefixes, a run of one tag is one entity.
     """
-    first, current = 0, None
+    first = 0
+    current = None
     for index, tag in enumerate([*tags, "O"]):
         prefix, kind = (tag[0], tag[2:]) if f"{tag}-".startswith(_PREFIXES) else ("I", tag)
         if current is not None and (kind != current or prefix in "BSU"):
             yield first, index, current
             current = None
         if current is None and tag != "O":
-            first, current = index, kind
+            first = index
+            current = kind
         if current is not None and prefix in "ESLU":
             yield first, index + 1, current
             current = None
 
 
 def read_conll(path: Path) -> list[Article]:
-    """An article for each sentence."""
-    articles, stray = [], 0
+    """Read each sentence as an article of its own."""
+    articles = []
+    stray = 0
     for number, sentence in enumerate(sentences(path), start=1):
-        tokens, found = Tokens(sentence.tokens), list(chunks(sentence.tags))
+        tokens = Tokens(sentence.tokens)
+        found = list(chunks(sentence.tags))
         stray += sum(sentence.tags[first].startswith("I-") for first, _, _ in found)
         marked = [
-            Annotation(kind, tokens.mention(first, stop), place=f"{path}:{sentence.line + first}")
+            Annotation(
+                kind, tokens.mention(first, stop), location=f"{path}:{sentence.line + first}"
+            )
             for first, stop, kind in found
         ]
         articles.append(
-            Article(f"{path.name}#{number}", tokens.text, marked, place=f"{path}:{sentence.line}")
+            Article(
+                f"{path.name}#{number}", tokens.text, marked, location=f"{path}:{sentence.line}"
+            )
         )
     if stray:
         log.info(
@@ -88,19 +98,20 @@ def read_conll(path: Path) -> list[Article]:
 
 
 def write_conll(articles: Iterable[Article], path: Path, losses: Losses) -> None:
-    """IOB2, with a blank line after each document. Tokens end at spaces and at mentions' edges."""
+    """Write IOB2 tags. Tokens end at spaces and at the edges of mentions."""
     with path.open("w", encoding="utf-8", newline="") as file:
         for article in articles:
-            tagged = list(_tagged(article, losses))
+            tagged = list(_tag_tokens(article, losses))
             file.writelines([*(f"{token}\t{tag}\n" for token, tag in tagged), "\n"])
             losses["ids of documents"] += 1
             losses["relations, events and labels"] += len(article.frames)
             losses["the spacing of texts"] += " ".join(token for token, _ in tagged) != article.text
 
 
-def _tagged(article: Article, losses: Losses) -> Iterator[tuple[str, str]]:
-    """Of mentions that overlap, the earlier and then the longer is kept."""
-    position, text = 0, article.text
+def _tag_tokens(article: Article, losses: Losses) -> Iterator[tuple[str, str]]:
+    """Yield each token with its tag. Of overlapping mentions, the earlier or longer is kept."""
+    position = 0
+    text = article.text
     spans = [(each.mention.span or (0, 0), each) for each in article.annotations]
     for (start, end), each in sorted(spans, key=lambda entry: (entry[0][0], -entry[0][1])):
         if start < position:

@@ -1,33 +1,33 @@
-"""A document's records as the annotations and frames of an article."""
+"""Turn a document's records into the annotations and frames of an article."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from spanwise.core.document import PAGE_STARTS, Document, Mention, Record, members_of, mentions_in
+from spanwise.core.document import PAGE_STARTS, Document, Mention, Record, as_list, mentions_in
 from spanwise.core.task import Task
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame, Losses
 
 RELATED = "related"
-"""The label of a relation whose task has none."""
+"""A relation gets this label if its task has no label field."""
 _LIKELY_LABELS = ("relation", "type", "label")
 
 
 def article_of(document: Document, task: Task | None, losses: Losses) -> Article:
-    unfolding = _Unfolding(document, task, losses)
+    builder = _ArticleBuilder(document, task, losses)
     for record in document.records:
         if any(mention.span is None for mention in mentions_in(record)):
             losses["records with words that are not in the text"] += 1
         else:
-            unfolding.add(record)
-    annotations = sorted(unfolding.annotations.values(), key=lambda each: each.mention.span or ())
+            builder.add(record)
+    annotations = sorted(builder.annotations.values(), key=lambda each: each.mention.span or ())
     meta = {name: value for name, value in document.meta.items() if name != PAGE_STARTS}
     if document.status != "ok":
         meta |= {"status": document.status, "reason": document.reason}
-    return Article(str(document.id), document.text, annotations, frames=unfolding.frames, meta=meta)
+    return Article(str(document.id), document.text, annotations, frames=builder.frames, meta=meta)
 
 
-class _Unfolding:
+class _ArticleBuilder:
     def __init__(self, document: Document, task: Task | None, losses: Losses) -> None:
         self._fields = task.all_fields if task else {}
         self.frames: list[Frame] = []
@@ -41,24 +41,24 @@ class _Unfolding:
             if mention.span is None:
                 losses["mentions that are not in the text"] += 1
             else:
-                self._known[_place(mention)].append(self._marked(mention, kind, its))
+                self._known[_fragment_spans(mention)].append(self._annotate(mention, kind, its))
 
     def add(self, record: Record) -> None:
         typing = {field.type_from for field in self._fields.values()}
         values = {n: v for n, v in record.items() if not any(mentions_in(v)) and v != []}
-        label, attributes = self._split(values)
-        slots = list(self._slots(record))
+        label, attributes = self._split_off_label(values)
+        slots = list(self._mentions_of(record))
         listed = [name for name, value in record.items() if isinstance(value, list)]
-        single = [slot for slot in slots if slot[0] not in listed]
+        single = [path for path in slots if path[0] not in listed]
         if (
             len(single) == 1
             and listed
             and all(isinstance(m, dict) for n in listed for m in record[n])
         ):
             name, _, mention, _ = single[0]
-            trigger = self._marked(mention, label or name)
+            trigger = self._annotate(mention, label or name)
             members = [
-                (role or n, self._member(m, None, role or n))
+                (role or n, self._argument(m, None, role or n))
                 for n, role, m, _ in slots
                 if n in listed
             ]
@@ -66,20 +66,22 @@ class _Unfolding:
         elif len(slots) == len(single) == 1:
             name, inner, mention, declared = slots[0]
             kind = label or inner or declared or name
-            marked = self._marked(mention, kind)
+            marked = self._annotate(mention, kind)
             self.annotations[marked] = Annotation(kind, marked.mention, attributes)
         else:
-            label, attributes = self._split({n: v for n, v in values.items() if n not in typing})
+            label, attributes = self._split_off_label(
+                {n: v for n, v in values.items() if n not in typing}
+            )
             members = [
-                (n, self._member(m, inner, declared or n)) for n, inner, m, declared in slots
+                (n, self._argument(m, inner, declared or n)) for n, inner, m, declared in slots
             ]
             self.frames.append(Frame(label or RELATED, members, attributes=attributes))
 
-    def _slots(self, record: Record) -> Iterator[tuple[str, str | None, Mention, str | None]]:
-        """For each mention: its field, the label that goes with it, and its declared type."""
+    def _mentions_of(self, record: Record) -> Iterator[tuple[str, str | None, Mention, str | None]]:
+        """Yield each mention's field name, its label, the mention itself and its declared type."""
         for name, value in record.items():
             field = self._fields.get(name)
-            for member in members_of(value):
+            for member in as_list(value):
                 beside = member.values() if isinstance(member, dict) else ()
                 label = next((each for each in beside if isinstance(each, str)), None)
                 label = label or (
@@ -89,27 +91,29 @@ class _Unfolding:
                     (name, label, m, field.type if field else None) for m in mentions_in(member)
                 )
 
-    def _split(self, values: dict[str, Any]) -> tuple[str | None, dict[str, str]]:
-        """The record's label, and its other values."""
+    def _split_off_label(self, values: dict[str, Any]) -> tuple[str | None, dict[str, str]]:
+        """Return the record's main label, and its other values as attributes."""
         words = [name for name, value in values.items() if isinstance(value, str)]
         if self._fields:
             words = [n for n in words if n in self._fields and self._fields[n].kind == "label"]
         name = min(words, key=lambda each: each not in _LIKELY_LABELS, default=None)
-        others = {n: ", ".join(map(str, members_of(v))) for n, v in values.items() if n != name}
+        others = {n: ", ".join(map(str, as_list(v))) for n, v in values.items() if n != name}
         return values[name] if name else None, others
 
-    def _member(self, mention: Mention, kind: str | None, otherwise: str) -> Annotation:
-        """The annotation that the entities have at this place, or else a new one."""
-        known = [each for each in self._known[_place(mention)] if kind in (None, each.type)]
+    def _argument(self, mention: Mention, kind: str | None, otherwise: str) -> Annotation:
+        """Return the annotation that the document's entities have at this span, or a new one."""
+        known = [
+            each for each in self._known[_fragment_spans(mention)] if kind in (None, each.type)
+        ]
         if not known:
-            return self._marked(mention, kind or otherwise)
+            return self._annotate(mention, kind or otherwise)
         best = max(known, key=lambda each: len({*each.mention.ids} & {*mention.ids}))
-        return self._marked(mention, best.type, mention.ids or best.mention.ids)
+        return self._annotate(mention, best.type, mention.ids or best.mention.ids)
 
-    def _marked(self, mention: Mention, kind: str, ids: tuple[str, ...] = ()) -> Annotation:
+    def _annotate(self, mention: Mention, kind: str, ids: tuple[str, ...] = ()) -> Annotation:
         bare = mention.model_copy(update={"said": None, "match": None, "ids": ids or mention.ids})
         return self.annotations.setdefault(made := Annotation(kind, bare), made)
 
 
-def _place(mention: Mention) -> Hashable:
+def _fragment_spans(mention: Mention) -> Hashable:
     return tuple(piece.span for piece in mention.fragments or [mention])

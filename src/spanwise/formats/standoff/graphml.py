@@ -1,4 +1,4 @@
-"""GraphML: a node for each thing that is named, and an edge for each relation with its evidence."""
+"""Write GraphML, with a node for each named thing and an edge for each relation."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +9,7 @@ from spanwise.core.task import Task
 from spanwise.formats.evidence import Evidence
 from spanwise.formats.standoff.annotations import Annotation, Losses
 from spanwise.formats.standoff.from_records import article_of
-from spanwise.formats.syntax.xml import DECLARATION, serialised
+from spanwise.formats.syntax.xml import DECLARATION, serialise
 
 _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 
@@ -21,8 +21,12 @@ class _Graph:
         self._nodes: dict[tuple[str, object], str] = {}
 
     def node(self, annotation: Annotation) -> str:
-        """Mentions of one type are one node if they have the same ids, or without ids, words."""
-        mention, count = annotation.mention, len(self._nodes)
+        """Return the node for a mention.
+
+        Mentions of one type share it if they name the same thing.
+        """
+        mention = annotation.mention
+        count = len(self._nodes)
         words = " ".join(mention.words.split())
         name = self._nodes.setdefault(
             (annotation.type, mention.ids or words.casefold()), f"n{count}"
@@ -55,10 +59,11 @@ def write_graphml(
 ) -> None:
     graph = _Graph()
     for document in documents:
-        evidence, frames = Evidence(document), article_of(document, task, losses).frames
+        evidence = Evidence(document)
+        frames = article_of(document, task, losses).frames
         losses["records that relate nothing"] += len(document.records) - len(frames)
         for frame in frames:
-            frame.count_as_pairs(losses)
+            frame.count_losses_as_pairs(losses)
             for first, label, second in frame.pairs():
                 both = [first.mention, second.mention]
                 data = {"label": label, "document": str(document.id), "page": evidence.page(both)}
@@ -69,4 +74,4 @@ def write_graphml(
     root = Element("graphml", xmlns=_NAMESPACE)
     root.extend([*graph.keys.values(), graph.graph])
     indent(root)
-    path.write_text(f"{DECLARATION}{serialised(root)}\n", "utf-8")
+    path.write_text(f"{DECLARATION}{serialise(root)}\n", "utf-8")

@@ -1,4 +1,4 @@
-"""PubTator: a title line and an abstract line, then a line for each mention and each relation."""
+"""Read and write PubTator: a title, an abstract, and a line for each mention and relation."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,10 +12,10 @@ from spanwise.formats.standoff.annotations import (
     Link,
     Losses,
     concept_ids,
-    joined_ids,
+    join_ids,
     split_ids,
 )
-from spanwise.formats.standoff.offsets import anchor
+from spanwise.formats.standoff.offsets import check_offsets
 from spanwise.formats.syntax.rows import expecting, rows
 
 PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.S)
@@ -25,14 +25,16 @@ _BREAKS = re.compile(r"[\t\r\n]")
 
 
 def read_pubtator(path: Path, *, strict: bool) -> list[Article]:
-    """With `strict`, a mention that is not in the text is an error."""
-    articles, latest, mentions = [], dict[str, Article](), []
+    """Read a PubTator file. With `strict`, a mention that is not in the text is an error."""
+    articles = []
+    latest = dict[str, Article]()
+    mentions = []
     for row in rows(path, "\t"):
-        with expecting(row.place, _LAYOUT):
+        with expecting(row.location, _LAYOUT):
             if passage := PASSAGE.fullmatch("\t".join(row.value)):
                 name, part, text = passage.groups()
                 if part == "t":
-                    latest[name] = Article(name, text, place=row.place)
+                    latest[name] = Article(name, text, location=row.location)
                     articles.append(latest[name])
                 elif text:
                     latest[name].text += f" {text}"
@@ -42,41 +44,45 @@ def read_pubtator(path: Path, *, strict: bool) -> list[Article]:
                 name, label, first, second, *more = row.value
                 extra = {_FIFTH_COLUMN: more[0]} if more and more[0] else {}
                 latest[name].links.append(
-                    Link(label, first.strip(), second.strip(), extra, row.place)
+                    Link(label, first.strip(), second.strip(), extra, row.location)
                 )
     for article, row in mentions:  # Last, since the relations tell which ids are whole.
-        with expecting(row.place, _LAYOUT):
-            article.annotations += annotations_in(article, row.value[1:], row.place, strict=strict)
+        with expecting(row.location, _LAYOUT):
+            article.annotations += annotations_in(
+                article, row.value[1:], row.location, strict=strict
+            )
     return articles
 
 
 def annotations_in(
-    article: Article, columns: list[str], place: str, *, strict: bool
+    article: Article, columns: list[str], location: str, *, strict: bool
 ) -> list[Annotation]:
-    """A mention line's annotation and, for a composite mention, one for each name within it."""
+    """Read a mention line. A composite mention also gives an annotation for each name in it."""
     start, end, said, kind, stated, names = (*columns, "", "")[:6]
     ids = split_ids(stated, article.links)
-    found = anchor(article.text, said, (int(start), int(end)), ids=concept_ids(ids))
-    whole = found.checked(place) if strict else found.mention
+    found = check_offsets(article.text, said, (int(start), int(end)), ids=concept_ids(ids))
+    whole = found.checked(location) if strict else found.mention
     parts = [
-        _part(article.text, whole, name, concept_ids([concept]))
+        _find_composite_part(article.text, whole, name, concept_ids([concept]))
         for name, concept in zip(names.split("|"), ids, strict=False)
         if name
     ]
-    return [Annotation(kind, mention, place=place) for mention in (whole, *parts)]
+    return [Annotation(kind, mention, location=location) for mention in (whole, *parts)]
 
 
-def _part(text: str, whole: Mention, name: str, ids: tuple[str, ...]) -> Mention:
-    """Such as "renal failure" within "renal and liver failure", in as few fragments as it takes."""
+def _find_composite_part(text: str, whole: Mention, name: str, ids: tuple[str, ...]) -> Mention:
+    """Find a name within a composite mention, as "renal failure" in "renal and liver failure"."""
     position, end = whole.span or (0, 0)
-    words, fragments = name.split(" "), list[Span]()
+    words = name.split(" ")
+    fragments = list[Span]()
     while words:
         runs = (" ".join(words[:count]) for count in range(len(words), 0, -1))
         run = next((run for run in runs if run and run in text[position:end]), None)
         if run is None:
             return Mention(text=name, ids=ids)
         start = text.index(run, position)
-        position, words = start + len(run), words[run.count(" ") + 1 :]
+        position = start + len(run)
+        words = words[run.count(" ") + 1 :]
         fragments.append((start, position))
     return Mention.at(text, *fragments, ids=ids)
 
@@ -84,11 +90,12 @@ def _part(text: str, whole: Mention, name: str, ids: tuple[str, ...]) -> Mention
 def write_pubtator(articles: Iterable[Article], path: Path, losses: Losses) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for article in articles:
-            file.writelines(f"{line}\n" for line in [*_lines(article, losses), ""])
+            file.writelines(f"{line}\n" for line in [*_article_lines(article, losses), ""])
 
 
-def _lines(article: Article, losses: Losses) -> Iterator[str]:
-    name, text = re.sub(r"[|\t\r\n]", "_", article.id) or "_", _BREAKS.sub(" ", article.text)
+def _article_lines(article: Article, losses: Losses) -> Iterator[str]:
+    name = re.sub(r"[|\t\r\n]", "_", article.id) or "_"
+    text = _BREAKS.sub(" ", article.text)
     losses["tabs and line breaks, which become spaces"] += text != article.text
     losses["other columns and statuses"] += bool(article.meta)
     cut = next((at for at in sentence_starts(text) if text[at - 1] == " "), len(text) + 1)
@@ -107,12 +114,12 @@ def _lines(article: Article, losses: Losses) -> Iterator[str]:
         losses["attributes"] += len(each.attributes)
         if not any(each in parts for parts in names.values()):
             losses["the gaps in discontinuous mentions"] += bool(mention.fragments)
-            columns = [name, mention.start, mention.end, mention.text, each.type, joined_ids(its)]
+            columns = [name, mention.start, mention.end, mention.text, each.type, join_ids(its)]
             if each in names:
                 columns.append("|".join(part.mention.words if part else "" for part in names[each]))
             yield _line(columns)
     for frame in article.frames:
-        frame.count_as_pairs(losses)
+        frame.count_losses_as_pairs(losses)
         losses["attributes"] += len(frame.attributes.keys() - {_FIFTH_COLUMN})
     for first, label, second, frame in pairs:
         fifth = [value for key, value in frame.attributes.items() if key == _FIFTH_COLUMN]
@@ -120,14 +127,16 @@ def _lines(article: Article, losses: Losses) -> Iterator[str]:
 
 
 def _composites(annotations: Sequence[Annotation]) -> dict[Annotation, list[Annotation | None]]:
-    """Each mention that encloses discontinuous ones, with one or None for each of its ids."""
+    """Map each composite mention to its discontinuous parts: one, or None, for each of its ids."""
     found: dict[Annotation, list[Annotation | None]] = {}
     for part in (
         each for each in annotations if each.mention.fragments and len(each.mention.ids) == 1
     ):
-        (concept,), (start, end) = part.mention.ids, part.mention.span or (0, 0)
+        (concept,) = part.mention.ids
+        (start, end) = part.mention.span or (0, 0)
         for whole in annotations:
-            (left, right), ids = whole.mention.span or (0, 0), whole.mention.ids
+            (left, right) = whole.mention.span or (0, 0)
+            ids = whole.mention.ids
             if (
                 whole.type == part.type
                 and concept in ids

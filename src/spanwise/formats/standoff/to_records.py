@@ -1,34 +1,39 @@
-"""Records from articles: in a task's shape, or without a task, in the shape that they have."""
+"""Turn articles into documents, whose records have the task's shape if there is a task."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from spanwise.core.document import Document, Record
 from spanwise.core.errors import UsageError
-from spanwise.core.fields import Field, Fields, leaves
+from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.task import Task
+from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame, entities_of
-from spanwise.formats.syntax.jsonl import Placed
 from spanwise.formats.tables.columns import key
 
 _UNNAMED = ("", "arg")
 _TRIGGER = "trigger"
 
 
-def documents_of(articles: Sequence[Article], task: Task | None) -> Iterator[Placed[Document]]:
-    """Without a task, the records are the relations and events, or failing those, the entities."""
+def documents_of(articles: Sequence[Article], task: Task | None) -> Iterator[Located[Document]]:
+    """Yield a document for each article.
+
+    Without a task, its records are the relations and events, or the entities if no article has any.
+    """
     related = any(article.frames or article.links for article in articles)
     types = {key(each.type) for article in articles for each in article.annotations}
     for article in articles:
         triggers = {frame.trigger for frame in article.frames}
         marked = [each for each in article.annotations if each not in triggers]
         entities = entities_of(marked)
-        frames = [*article.frames, *article.resolved(entities)]
+        frames = [*article.frames, *article.links_as_frames(entities)]
         if task:
-            found = list(_fitted(task.all_fields, article.annotations, frames, types))
+            found = list(_records_for_task(task.all_fields, article.annotations, frames, types))
         elif related:
-            found = [(frame.place, _as_it_is(frame)) for frame in frames]
+            found = [(frame.location, _record_without_task(frame)) for frame in frames]
         else:
-            found = [(a.place, {"text": a.mention, "type": a.type, **a.attributes}) for a in marked]
+            found = [
+                (a.location, {"text": a.mention, "type": a.type, **a.attributes}) for a in marked
+            ]
         document = Document(
             id=article.id,
             text=article.text,
@@ -36,14 +41,20 @@ def documents_of(articles: Sequence[Article], task: Task | None) -> Iterator[Pla
             records=[record for _, record in found],
             entities=entities if related or any(each.ids for each in entities) else [],
         )
-        yield Placed(article.place, document, [place or article.place for place, _ in found])
+        yield Located(
+            article.location, document, [location or article.location for location, _ in found]
+        )
 
 
-def _as_it_is(frame: Frame) -> Record:
+def _record_without_task(frame: Frame) -> Record:
     if frame.trigger:
-        arguments = [{"text": each.mention, "role": _bare(role)} for role, each in frame.slots]
+        arguments = [
+            {"text": each.mention, "role": _without_number(role)} for role, each in frame.slots
+        ]
         record = {_TRIGGER: frame.trigger.mention, "type": frame.label, "arguments": arguments}
-    elif len(frame.slots) == 2 and all(key(_bare(role)) in _UNNAMED for role, _ in frame.slots):
+    elif len(frame.slots) == 2 and all(
+        key(_without_number(role)) in _UNNAMED for role, _ in frame.slots
+    ):
         (_, first), (_, second) = frame.slots
         record = {"subject": first.mention, "relation": frame.label, "object": second.mention}
     else:
@@ -56,10 +67,10 @@ def _as_it_is(frame: Frame) -> Record:
     return {**record, **frame.attributes}
 
 
-def _fitted(
+def _records_for_task(
     fields: Fields, annotations: Sequence[Annotation], frames: Sequence[Frame], types: set[str]
 ) -> Iterator[tuple[str, Record]]:
-    slots = {name: field for name, field in fields.items() if _quotes(field)}
+    slots = {name: field for name, field in fields.items() if _holds_mentions(field)}
     single = [name for name, field in slots.items() if not field.is_list]
     roled = [name for name, field in slots.items() if field.is_list and field.kind == "group"]
     if len(slots) == len(single) == 1:
@@ -70,29 +81,32 @@ def _fitted(
             if key(each.type) == wanted or (
                 wanted not in types and (name == _TRIGGER or each not in triggers)
             ):
-                record = _filled(name, field, each)
-                yield each.place, _labelled(record, fields, each.type, each.attributes)
+                record = _fill_field(name, field, each)
+                yield each.location, _add_labels(record, fields, each.type, each.attributes)
     elif len(single) == len(roled) == 1:
         for frame in _events(fields, annotations, frames):
             assert frame.trigger
             members = [
-                _member(slots[roled[0]].fields, each, _bare(role)) for role, each in frame.slots
+                _group_member(slots[roled[0]].fields, each, _without_number(role))
+                for role, each in frame.slots
             ]
-            record = _filled(single[0], slots[single[0]], frame.trigger) | {roled[0]: members}
-            yield frame.place, _labelled(record, fields, frame.label, frame.attributes)
+            record = _fill_field(single[0], slots[single[0]], frame.trigger) | {roled[0]: members}
+            yield frame.location, _add_labels(record, fields, frame.label, frame.attributes)
     else:
         for frame in frames:
             if bool(frame.slots) == bool(slots):
                 yield (
-                    frame.place,
-                    _labelled(_assigned(slots, frame), fields, frame.label, frame.attributes),
+                    frame.location,
+                    _add_labels(
+                        _assign_to_fields(slots, frame), fields, frame.label, frame.attributes
+                    ),
                 )
 
 
 def _events(
     fields: Fields, annotations: Sequence[Annotation], frames: Sequence[Frame]
 ) -> Iterator[Frame]:
-    """In a format without events, a trigger is an annotation with a relation to each argument."""
+    """Yield the events. A format without events has a relation from a trigger to each argument."""
     if any(frame.trigger for frame in frames):
         yield from (frame for frame in frames if frame.trigger)
         return
@@ -101,15 +115,15 @@ def _events(
     for each in annotations:
         if key(each.type) in kinds:
             slots = [(role, other) for first, role, other in pairs if first == each]
-            yield Frame(each.type, slots, each, each.attributes, each.place)
+            yield Frame(each.type, slots, each, each.attributes, each.location)
 
 
-def _assigned(slots: Fields, frame: Frame) -> Record:
-    """Each mention goes to the field that its role names, else that of its type, else the next."""
+def _assign_to_fields(slots: Fields, frame: Frame) -> Record:
+    """Put each mention in the field that its role or type names, or else in the next free one."""
     members: dict[str, list[Annotation]] = {name: [] for name in slots}
     waiting = list(frame.slots)
     tests = (
-        lambda name, role, _: key(name) in (key(role), key(_bare(role))),
+        lambda name, role, _: key(name) in (key(role), key(_without_number(role))),
         lambda name, _, each: key(slots[name].type or name) == key(each.type),
         lambda *_: True,
     )
@@ -121,11 +135,11 @@ def _assigned(slots: Fields, frame: Frame) -> Record:
                 waiting.remove((role, each))
     if waiting:
         raise UsageError(
-            f"{frame.place}: it joins more mentions than the task has fields for; check the task"
+            f"{frame.location}: it joins more mentions than the task has fields for; check the task"
         )
     record: Record = {}
     for name, chosen in members.items():
-        filled = [_filled(name, slots[name], each) for each in chosen]
+        filled = [_fill_field(name, slots[name], each) for each in chosen]
         record |= (
             {name: [each[name] for each in filled]}
             if slots[name].is_list
@@ -134,42 +148,47 @@ def _assigned(slots: Fields, frame: Frame) -> Record:
     return record
 
 
-def _filled(name: str, field: Field, annotation: Annotation) -> Record:
+def _fill_field(name: str, field: Field, annotation: Annotation) -> Record:
     if field.kind == "group":
-        return {name: _member(field.fields, annotation, annotation.type)}
+        return {name: _group_member(field.fields, annotation, annotation.type)}
     return {name: annotation.mention} | (
         {field.type_from: annotation.type} if field.type_from else {}
     )
 
 
-def _member(fields: Fields, annotation: Annotation, label: str) -> Record:
-    name = next(name for name, field in fields.items() if _quotes(field))
-    return _labelled(_filled(name, fields[name], annotation), fields, label, annotation.attributes)
+def _group_member(fields: Fields, annotation: Annotation, label: str) -> Record:
+    name = next(name for name, field in fields.items() if _holds_mentions(field))
+    return _add_labels(
+        _fill_field(name, fields[name], annotation), fields, label, annotation.attributes
+    )
 
 
-def _labelled(record: Record, fields: Fields, label: str, attributes: Mapping[str, str]) -> Record:
-    """Attributes fill the fields of their names, and `label` the first label field that is left."""
+def _add_labels(
+    record: Record, fields: Fields, label: str, attributes: Mapping[str, str]
+) -> Record:
+    """Fill fields from the attributes of the same name, and put `label` in a field that is left."""
     stated = {key(name): value for name, value in attributes.items()}
     empty = {
-        name: field for name, field in fields.items() if name not in record and not _quotes(field)
+        name: field
+        for name, field in fields.items()
+        if name not in record and not _holds_mentions(field)
     }
     record = record | {name: stated[key(name)] for name in empty if key(name) in stated}
-    for name in _fit_for(
-        label, {name: field for name, field in empty.items() if name not in record}
-    ):
-        return record | {name: label}
-    return record
+    unfilled = {name: field for name, field in empty.items() if name not in record}
+    candidates = _fields_for_label(label, unfilled)
+    return record | {candidates[0]: label} if candidates else record
 
 
-def _fit_for(label: str, fields: Fields) -> Iterable[str]:
+def _fields_for_label(label: str, fields: Fields) -> list[str]:
+    """Return the fields that know this label or, if none does, the required ones."""
     knowing = [name for name, f in fields.items() if key(label) in map(key, f.spellings)]
     return knowing or [name for name, field in fields.items() if not field.optional]
 
 
-def _quotes(field: Field) -> bool:
-    return any(leaf.kind == "mention" for _, leaf in leaves({"": field}))
+def _holds_mentions(field: Field) -> bool:
+    return any(leaf.kind == "mention" for _, leaf in leaf_fields({"": field}))
 
 
-def _bare(role: str) -> str:
-    """A role that a record has twice may be numbered."""
+def _without_number(role: str) -> str:
+    """Strip the number from a role, which it has if a record uses that role twice."""
     return role.rstrip("0123456789") or role

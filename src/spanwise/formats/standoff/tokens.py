@@ -1,4 +1,4 @@
-"""A text that comes as tokens, and is annotated by their positions."""
+"""Build a text from tokens, and convert token positions to character offsets."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -9,7 +9,7 @@ _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{
 
 
 class Tokens:
-    """The text is the tokens with a space between each two, and brackets for -LRB- and its kin."""
+    """The text is the tokens joined by spaces, with -LRB- and the like turned into brackets."""
 
     def __init__(self, tokens: Sequence[str]) -> None:
         tokens = [_BRACKETS.get(token, token) for token in tokens]
@@ -20,7 +20,9 @@ class Tokens:
         return len(self._starts) - 1
 
     def mention(self, first: int, stop: int, ids: tuple[str, ...] = ()) -> Mention:
-        """The tokens from `first` up to `stop`, less any blank ones at either end."""
+        """Return the mention from token `first` up to token `stop`, without blank tokens at its
+        ends.
+        """
         if not 0 <= first < stop <= len(self):
             raise IndexError(f"there are no tokens {first} to {stop}")
         words = self.text[self._starts[first] : self._starts[stop]]

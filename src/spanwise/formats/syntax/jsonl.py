@@ -1,43 +1,25 @@
-"""JSON Lines, the native form of documents."""
+"""Read and write JSON Lines, which is the native format of documents."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.spec import explain
-from spanwise.formats.atomic import replacing
+from spanwise.core.spec import explain_error
+from spanwise.formats.atomic import open_atomically
 from spanwise.formats.limits import check_nesting
+from spanwise.formats.located import Located, OnError, raise_error
 from spanwise.formats.text import read_lines
 
-_T = TypeVar("_T")
 
-OnError = Callable[[UsageError], None]
-"""Told about each unreadable line or file. If it returns, reading goes on."""
-
-
-def fail(error: UsageError) -> NoReturn:
-    raise error from None
-
-
-@dataclass
-class Placed(Generic[_T]):
-    """Something that was read, and its file and line, for messages."""
-
-    place: str
-    value: _T
-    parts: Sequence[str] = ()
-    """The place of each of a document's records, where they have places of their own."""
-
-
-def objects(
-    lines: Iterable[str], name: str, on_error: OnError = fail
-) -> Iterator[Placed[dict[str, Any]]]:
+def parse_objects(
+    lines: Iterable[str], name: str, on_error: OnError = raise_error
+) -> Iterator[Located[dict[str, Any]]]:
+    """Yield the JSON object on each line that is not blank. `name` is the file's, for messages."""
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
@@ -51,44 +33,46 @@ def objects(
         if flaw:
             on_error(UsageError(f"{name}:{number}: {flaw}; put one whole object on each line"))
         else:
-            yield Placed(f"{name}:{number}", value)
+            yield Located(f"{name}:{number}", value)
 
 
-def documents(
-    rows: Iterable[Placed[dict[str, Any]]], on_error: OnError = fail
-) -> Iterator[Placed[Document]]:
-    """A row without an id is named after its file and line."""
+def to_documents(
+    rows: Iterable[Located[dict[str, Any]]], on_error: OnError = raise_error
+) -> Iterator[Located[Document]]:
+    """Validate each row as a document. A row without an id is named after its file and line."""
     for row in rows:
         ours = Document.model_fields
         stated = {k: value for k, value in row.value.items() if value is not None or k not in ours}
         if "text" not in stated:
             keys = ", ".join(row.value) or "none"
-            on_error(UsageError(f'{row.place}: no "text"; give --text-column (keys found: {keys})'))
+            on_error(
+                UsageError(f'{row.location}: no "text"; give --text-column (keys found: {keys})')
+            )
             continue
         if isinstance(stated.get("id"), float):
             stated["id"] = str(stated["id"])
         try:
-            check_nesting(stated, row.place)
-            line(stated).encode()
-            document = Document.model_validate({"id": Path(row.place).name} | stated)
+            check_nesting(stated, row.location)
+            to_line(stated).encode()
+            document = Document.model_validate({"id": Path(row.location).name} | stated)
         except ValidationError as error:
-            on_error(UsageError(f"{row.place}: {explain(error)}"))
+            on_error(UsageError(f"{row.location}: {explain_error(error)}"))
         except UsageError as error:
             on_error(error)
         except UnicodeEncodeError:
-            on_error(UsageError(rf"{row.place}: half of a surrogate pair (\ud800); remove it"))
+            on_error(UsageError(rf"{row.location}: half of a surrogate pair (\ud800); remove it"))
         else:
-            yield Placed(row.place, document)
+            yield Located(row.location, document)
 
 
-def read_objects(path: Path) -> Iterator[Placed[dict[str, Any]]]:
-    return objects(read_lines(path), str(path))
+def read_objects(path: Path) -> Iterator[Located[dict[str, Any]]]:
+    return parse_objects(read_lines(path), str(path))
 
 
-def line(value: Any) -> str:
+def to_line(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str) + "\n"
 
 
 def write(path: Path, values: Iterable[Any]) -> None:
-    with replacing(path) as file:
-        file.writelines(map(line, values))
+    with open_atomically(path) as file:
+        file.writelines(map(to_line, values))

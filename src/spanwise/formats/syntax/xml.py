@@ -1,4 +1,4 @@
-"""XML that never expands an entity or fetches anything."""
+"""Read and write XML. Reading never expands an entity or fetches anything."""
 
 import codecs
 import io
@@ -13,11 +13,11 @@ from defusedxml.ElementTree import iterparse
 
 from spanwise.core.errors import UsageError
 from spanwise.formats.limits import check_depth
-from spanwise.formats.text import opened, read_text
+from spanwise.formats.text import open_binary, read_text
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 ILLEGAL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-"""The characters that XML cannot hold."""
+"""XML cannot hold these characters."""
 
 
 def parse_xml(source: bytes, name: object) -> Element:
@@ -26,8 +26,8 @@ def parse_xml(source: bytes, name: object) -> Element:
 
 
 def elements_in(path: Path, tags: Collection[str]) -> Iterator[Element]:
-    """Each outermost element with one of these tags. It is emptied when the next is asked for."""
-    with opened(path) as file:
+    """Yield each outermost element with one of these tags, and free it when the next is read."""
+    with open_binary(path) as file:
         # An editor that saves as UTF-16 leaves the declaration as it was.
         wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         for element in _elements(io.StringIO(read_text(path)) if wide else file, path, tags):
@@ -35,14 +35,15 @@ def elements_in(path: Path, tags: Collection[str]) -> Iterator[Element]:
             element.clear()
 
 
-def serialised(element: Element) -> str:
-    """Characters that XML lacks become spaces, and carriage returns survive."""
+def serialise(element: Element) -> str:
+    """Return an element as XML. Illegal characters become spaces, and carriage returns survive."""
     return ILLEGAL.sub(" ", tostring(element, encoding="unicode")).replace("\r", "&#13;")
 
 
 def _elements(file: IO[bytes] | IO[str], name: object, tags: Collection[str]) -> Iterator[Element]:
-    """Without `tags`, the root. Tags lose their namespaces."""
-    depth, found_at = 0, None
+    """Yield the elements with these tags, or the root if there are none, without namespaces."""
+    depth = 0
+    found_at = None
     try:
         for event, element in iterparse(file, ("start", "end")):
             if event == "start":

@@ -1,1 +1,1 @@
-"""Spreadsheets and their kin: texts to read, and records with one on each row."""
+"""Read texts and gold from spreadsheets and other tables, and write records to them."""

@@ -9,15 +9,17 @@ from itertools import chain, count, islice
 from typing import Any
 
 from spanwise.core.errors import UsageError, suggest
-from spanwise.formats.syntax.jsonl import OnError, Placed
+from spanwise.formats.located import Located, OnError
 
-Row = Placed[list[Any]]
-Named = Placed[dict[str, Any]]
+Row = Located[list[Any]]
+"""A row is a list of cells."""
+NamedRow = Located[dict[str, Any]]
+"""A named row maps each column's name to its cell."""
 
 SAMPLE = 50
-"""The rows that are looked at to understand a table."""
+"""This many rows are examined to find a table's header and its text column."""
 TEXT, DOCUMENT = "document_text", "document"
-"""The columns of the tables that we write."""
+"""The tables that we write hold a document's text and its id in these columns."""
 
 _SURE_TEXTS = (TEXT, "text")
 _LIKELY_TEXTS = ("abstract", "sentence", "note", "notes", "body", "content", "review", "comment")
@@ -30,7 +32,7 @@ class ColumnError(UsageError):
 
 
 def key(name: object) -> str:
-    """A column's name, whatever its case and spacing."""
+    """Normalise a column's name, so that its letter case and spacing do not matter."""
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
 
@@ -39,7 +41,7 @@ def is_blank(cells: Iterable[Any]) -> bool:
 
 
 def plain(value: Any) -> Any:
-    """A cell as a JSON value."""
+    """Convert a cell from any table library to a JSON value."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -55,17 +57,21 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, str | int | None) else str(value)
 
 
-def names_text(row: Iterable[Any], column: str | None) -> bool:
+def has_text_column(row: Iterable[Any], column: str | None) -> bool:
     return bool(find(map(str, row), *([column] if column else (*_SURE_TEXTS, *_LIKELY_TEXTS))))
 
 
-def header_in(rows: Sequence[Sequence[Any]], column: str | None) -> int:
-    """The first row that names the text column, or else that is no title: as full as most."""
+def find_header(rows: Sequence[Sequence[Any]], column: str | None) -> int:
+    """Return the index of the header row.
+
+    It is the first row that names the text column or, failing that, the first that is as full as
+    most rows are. A title above the table is neither.
+    """
     filled = [sum(not is_blank([cell]) for cell in row) for row in rows]
     usual = sorted(filled)[len(filled) // 2] if rows else 0
     # It is the first of the fullest rows at the latest, unless there is but one column.
     latest = filled.index(max(filled)) if max(filled, default=0) > 1 else len(rows)
-    naming = [i for i, row in enumerate(rows[: latest + 1]) if names_text(row, column)]
+    naming = [i for i, row in enumerate(rows[: latest + 1]) if has_text_column(row, column)]
     sure = [index for index in naming if column or find(map(str, rows[index]), *_SURE_TEXTS)]
     # A lone "Notes" above a wider table is its title.
     likely = [index for index in naming if filled[index] >= min(usual, 2)]
@@ -74,36 +80,38 @@ def header_in(rows: Sequence[Sequence[Any]], column: str | None) -> int:
     return next((index for index, number in enumerate(filled) if number >= usual), 0)
 
 
-def named(rows: Iterable[Row], column: str | None, on_error: OnError) -> Iterator[Named]:
-    """The rows below the header, by its names. Blank ones are passed over."""
+def name_cells(rows: Iterable[Row], column: str | None, on_error: OnError) -> Iterator[NamedRow]:
+    """Yield each row below the header as a dict by column name. Blank rows are skipped."""
     filled = (row for row in rows if not is_blank(row.value))
     first = list(islice(filled, SAMPLE))
     if not first:
         return
-    header, *rest = first[header_in([row.value for row in first], column) :]
-    names = _names(header, column)
+    header, *rest = first[find_header([row.value for row in first], column) :]
+    names = _column_names(header, column)
     for row in chain(rest, filled):
         if not is_blank(row.value[len(names) :]):
             remedy = "quote any cell that holds the delimiter, or name every column"
-            on_error(UsageError(f"{row.place}: more cells than the header has names; {remedy}"))
+            on_error(UsageError(f"{row.location}: more cells than the header has names; {remedy}"))
         elif row.value != header.value:
             cells = zip(names, chain(row.value, [None] * len(names)), strict=False)
-            yield Placed(row.place, {name: None if cell == "" else cell for name, cell in cells})
+            yield Located(
+                row.location, {name: None if cell == "" else cell for name, cell in cells}
+            )
 
 
-def _names(header: Row, column: str | None) -> list[str]:
+def _column_names(header: Row, column: str | None) -> list[str]:
     names: list[str] = []
     for number, cell in enumerate(header.value, start=1):
         name = f"column {number}" if is_blank([cell]) else str(cell).strip()
         if name in names and key(name) in (*_SURE_TEXTS, key(column)):
-            raise UsageError(f"{header.place}: two columns are called '{name}'; rename one")
+            raise UsageError(f"{header.location}: two columns are called '{name}'; rename one")
         numbered = chain([name], (f"{name} {n}" for n in count(2)))
         names.append(next(each for each in numbered if each not in names))
     return names
 
 
 def find(names: Iterable[str], *wanted: str) -> str | None:
-    """The column that has the first of these names that any has."""
+    """Return the first of the `wanted` names that is a column, spelled as the table spells it."""
     by_key = {key(name): name for name in reversed(list(names))}
     return next((by_key[key(each)] for each in wanted if key(each) in by_key), None)
 
@@ -112,8 +120,12 @@ def id_column(names: Iterable[str]) -> str | None:
     return find(names, *_IDS)
 
 
-def text_column(rows: Sequence[Named], stated: str | None, besides: Iterable[str] = ()) -> str:
-    """The stated one; else that called "text"; else the only one with a likely name, or prose."""
+def text_column(rows: Sequence[NamedRow], stated: str | None, besides: Iterable[str] = ()) -> str:
+    """Choose the column that holds the text.
+
+    That is the `stated` one, or the one called "text", or the only one with a likely name, or the
+    only one that holds prose.
+    """
     taken = set(map(key, besides))
     names = [
         name
@@ -123,7 +135,7 @@ def text_column(rows: Sequence[Named], stated: str | None, besides: Iterable[str
     if found := find(names, *([stated] if stated else _SURE_TEXTS)):
         return found
     if stated:
-        raise ColumnError(f"{rows[0].place}: no column '{stated}'; {suggest(stated, names)}")
+        raise ColumnError(f"{rows[0].location}: no column '{stated}'; {suggest(stated, names)}")
 
     def is_prose(name: str) -> bool:
         sizes = [len(cell.split()) for row in rows if isinstance(cell := row.value.get(name), str)]
@@ -133,12 +145,12 @@ def text_column(rows: Sequence[Named], stated: str | None, besides: Iterable[str
     if len(likely) != 1:
         choices = ", ".join(likely or names)
         remedy = f"name it with --text-column (one of {choices})" if names else "add one"
-        raise ColumnError(f"{rows[0].place}: cannot tell which column holds the text; {remedy}")
+        raise ColumnError(f"{rows[0].location}: cannot tell which column holds the text; {remedy}")
     return likely[0]
 
 
-def with_text_key(objects: Iterable[Named], stated: str | None) -> Iterator[Named]:
-    """JSON objects, with their text under "text". The first one tells which key has it."""
+def move_text_to_text_key(objects: Iterable[NamedRow], stated: str | None) -> Iterator[NamedRow]:
+    """Move each JSON object's text to the key "text". The first object shows where it is."""
     text = None
     for each in objects:
         if text is None:
@@ -157,25 +169,29 @@ def with_text_key(objects: Iterable[Named], stated: str | None) -> Iterator[Name
             and isinstance(values[own_id], str | int)
         ):
             values["id"] = values.pop(own_id) if key(own_id) == "id" else values[own_id]
-        yield Placed(each.place, values)
+        yield Located(each.location, values)
 
 
 def _as_text(cell: Any) -> Any:
-    """What is neither words nor a number is left for the document's own check to refuse."""
+    """Convert a number to text. Other values are left for `Document` to accept or refuse."""
     return "" if cell is None else str(cell) if isinstance(cell, int | float) else cell
 
 
-def with_text(rows: Iterable[Named], stated: str | None, ids: Iterable[str]) -> Iterator[Named]:
-    """Each row as a document's keys. One without an id of its own gets that of `ids`."""
+def rows_to_documents(
+    rows: Iterable[NamedRow], stated: str | None, ids: Iterable[str]
+) -> Iterator[NamedRow]:
+    """Give each row the keys of a document. A row without an id takes the next of `ids`."""
     remaining = iter(rows)
     first = list(islice(remaining, SAMPLE))
     if not first:
         return
-    text, own_id = text_column(first, stated), id_column(first[0].value)
+    text = text_column(first, stated)
+    own_id = id_column(first[0].value)
     context = find((n for n in first[0].value if n != text), "context")
     for row, otherwise in zip(chain(first, remaining), ids, strict=False):
         cells = dict(row.value)
-        words, stated_id = cells.pop(text, None), cells.get(own_id or "")
+        words = cells.pop(text, None)
+        stated_id = cells.get(own_id or "")
         document = {
             "id": otherwise if stated_id is None else str(stated_id).strip(),
             "text": _as_text(words),
@@ -184,7 +200,7 @@ def with_text(rows: Iterable[Named], stated: str | None, ids: Iterable[str]) -> 
         if own_id and key(own_id) == "id":
             cells.pop(own_id, None)
         listed = {k: cells.pop(k) for k in ("given", "records") if isinstance(cells.get(k), list)}
-        yield Placed(
-            row.place,
+        yield Located(
+            row.location,
             document | listed | {"meta": {k: v for k, v in cells.items() if v is not None}},
         )

@@ -1,4 +1,4 @@
-"""Documents as one table, with a record on each row."""
+"""Flatten documents into one table that has a record on each row."""
 
 import json
 from collections import Counter
@@ -6,39 +6,47 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from spanwise.core.document import PAGE_STARTS, Document, Mention, Record, mentions_in
-from spanwise.core.fields import leaves
+from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
 from spanwise.formats.evidence import Evidence
 from spanwise.formats.tables.columns import DOCUMENT, TEXT, key
 
 JOINER = " | "
-"""Between the members of a list, which share one cell."""
+"""The members of a list share one cell, with this between them."""
 STATUS, PAGE, EVIDENCE, REASON, CONTEXT = "status", "page", "evidence", "reason", "context"
-LONGEST_CELL = 32_767
+MAX_CELL_LENGTH = 32_767
 
 
-def own_names(taken: Iterable[str]) -> dict[str, str]:
-    """Our columns' names. One that a field has taken is prefixed."""
-    keys, names = set(map(key, taken)), (DOCUMENT, STATUS, PAGE, EVIDENCE, REASON, CONTEXT)
+def reserved_columns(taken: Iterable[str]) -> dict[str, str]:
+    """Name the columns that we add. One gets a prefix if a field already has its name."""
+    keys = set(map(key, taken))
+    names = (DOCUMENT, STATUS, PAGE, EVIDENCE, REASON, CONTEXT)
     return {name: f"{DOCUMENT}_{name}" if name in keys else name for name in names}
 
 
 class Table:
-    """A document without records has a row too. Its whole text is on its first row alone."""
+    """A table has a row for each record, and one for each document that has none.
+
+    A document's whole text is on its first row only.
+    """
 
     def __init__(
         self, documents: Iterable[Document], task: Task | None, longest: int | None
     ) -> None:
-        """`documents` is gone through twice. A text longer than `longest` is left out."""
-        self._documents, self._longest, self.losses = documents, longest, Counter[str]()
-        fields = dict.fromkeys(_declared(task) if task else ())
+        """Iterate `documents` once to find the columns. Texts above `longest` are left out."""
+        self._documents = documents
+        self._longest = longest
+        self.losses = Counter[str]()
+        fields = dict.fromkeys(_declared_columns(task) if task else ())
         meta: dict[str, None] = {}
         has_context = False
         for document in documents:
-            fields |= dict.fromkeys(name for record in document.records for name in _cells(record))
+            fields |= dict.fromkeys(
+                name for record in document.records for name in _record_cells(record)
+            )
             meta |= dict.fromkeys(name for name in document.meta if name != PAGE_STARTS)
             has_context |= bool(document.context)
-        own = self._own = own_names(fields)
+        own = self._own = reserved_columns(fields)
         ours = [own[DOCUMENT], own[STATUS], *fields, own[PAGE], own[EVIDENCE], own[REASON]]
         last = [own[CONTEXT], TEXT] if has_context else [TEXT]
         taken = set(map(key, [*ours, *last]))
@@ -50,7 +58,8 @@ class Table:
             yield from ([row.get(name) for name in self.columns] for row in self._rows(document))
 
     def _rows(self, document: Document) -> Iterator[dict[str, Any]]:
-        own, evidence = self._own, Evidence(document)
+        own = self._own
+        evidence = Evidence(document)
         shared = {
             own[DOCUMENT]: document.id,
             own[STATUS]: document.status,
@@ -66,26 +75,26 @@ class Table:
             self.losses["concept ids"] += bool(mention.ids)
         self.losses["entities"] += len(document.entities)
         for record in document.records or [{}]:
-            place = {own[PAGE]: evidence.page(record), own[EVIDENCE]: evidence.sentences(record)}
-            yield shared | whole | place | _cells(record)
+            location = {own[PAGE]: evidence.page(record), own[EVIDENCE]: evidence.sentences(record)}
+            yield shared | whole | location | _record_cells(record)
             whole = {}
 
 
-def _declared(task: Task) -> Iterator[str]:
-    for path, field in leaves(task.all_fields):
+def _declared_columns(task: Task) -> Iterator[str]:
+    for path, field in leaf_fields(task.all_fields):
         yield from (path, f"{path}_start", f"{path}_end") if field.kind == "mention" else [path]
 
 
-def _cells(record: Record, prefix: str = "") -> dict[str, Any]:
+def _record_cells(record: Record, prefix: str = "") -> dict[str, Any]:
     cells: dict[str, Any] = {}
     for name, value in record.items():
         path = prefix + name
         if isinstance(value, Mention):
             cells |= {path: value.text, f"{path}_start": value.start, f"{path}_end": value.end}
         elif isinstance(value, dict):
-            cells |= _cells(value, f"{path}.")
+            cells |= _record_cells(value, f"{path}.")
         elif isinstance(value, list):
-            members = [_cells({name: member}, prefix) for member in value]
+            members = [_record_cells({name: member}, prefix) for member in value]
             for column in dict.fromkeys(column for member in members for column in member):
                 parts = (member.get(column) for member in members)
                 cells[column] = JOINER.join("" if part is None else str(part) for part in parts)

@@ -1,4 +1,4 @@
-"""The rows of cells in a delimited file, a workbook or a Parquet file."""
+"""Read the rows of a delimited file, a workbook or a Parquet file."""
 
 import csv
 import io
@@ -11,10 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.core.errors import UsageError
-from spanwise.formats.limits import LARGEST_PIECE
-from spanwise.formats.syntax.jsonl import Placed
-from spanwise.formats.tables.columns import SAMPLE, Row, header_in, is_blank, names_text, plain
-from spanwise.formats.text import opened, read_bytes, read_lines, unzipped
+from spanwise.formats.limits import MAX_BYTES_AT_ONCE
+from spanwise.formats.located import Located
+from spanwise.formats.tables.columns import (
+    SAMPLE,
+    Row,
+    find_header,
+    has_text_column,
+    is_blank,
+    plain,
+)
+from spanwise.formats.text import open_binary, open_zip, read_bytes, read_lines
 
 _DIALECTS = [
     *((mark, csv.QUOTE_MINIMAL) for mark in (",", ";", "\t", "|", ", ", "; ")),
@@ -24,41 +31,45 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _STATED = re.compile(r'"?sep=(.)"?\s*')
 
 
-def delimited(path: Path, column: str | None) -> Iterator[Row]:
-    csv.field_size_limit(LARGEST_PIECE)
+def read_delimited(path: Path, column: str | None) -> Iterator[Row]:
+    """Yield the rows of a CSV or TSV file, in whichever dialect fits its first rows best."""
+    csv.field_size_limit(MAX_BYTES_AT_ONCE)
     split = (part for line in read_lines(path) for part in _LINE.findall(line))
     lines, *trials = tee(split, 1 + len(_DIALECTS))
-    fits = [_fit(_parsed(trials.pop(), path, *dialect), column) for dialect in _DIALECTS]
-    return _parsed(lines, path, *_DIALECTS[fits.index(max(fits))])
+    fits = [
+        _rate_dialect(_parse_rows(trials.pop(), path, *dialect), column) for dialect in _DIALECTS
+    ]
+    return _parse_rows(lines, path, *_DIALECTS[fits.index(max(fits))])
 
 
-def _fit(parsed: Iterator[Row], column: str | None) -> tuple[bool, bool, float, int, bool]:
-    """Whether a dialect finds the text column, and makes the first rows like their header."""
+def _rate_dialect(parsed: Iterator[Row], column: str | None) -> tuple[bool, bool, float, int, bool]:
+    """Rate a dialect by whether it finds the text column and gives rows as wide as the header."""
     rows: list[list[Any]] = []
     try:
         rows.extend(row.value for row in islice(parsed, SAMPLE) if not is_blank(row.value))
     except _QuoteError:
         rows.append([])
-    header, *rest = rows[header_in(rows, column) :] or [[]]
+    header, *rest = rows[find_header(rows, column) :] or [[]]
     alike = (1 + sum(len(row) == len(header) for row in rest)) / (1 + len(rest))
     padded = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
     is_table = len(header) > 1 and alike > 0.5
-    return names_text(header, column), is_table, alike, len(header), not padded
+    return has_text_column(header, column), is_table, alike, len(header), not padded
 
 
 class _QuoteError(UsageError):
     pass
 
 
-def _parsed(lines: Iterable[str], path: Path, delimiter: str, quoting: Any) -> Iterator[Row]:
-    spaced, number = delimiter.endswith(" "), 1
+def _parse_rows(lines: Iterable[str], path: Path, delimiter: str, quoting: Any) -> Iterator[Row]:
+    spaced = delimiter.endswith(" ")
+    number = 1
     reader = csv.reader(
         lines, delimiter=delimiter[0], skipinitialspace=spaced, quoting=quoting, strict=True
     )
     try:
         for cells in reader:
             if not (number == 1 and _STATED.fullmatch(delimiter.join(cells))):
-                yield Placed(f"{path}:{number}", cells)
+                yield Located(f"{path}:{number}", cells)
             number = reader.line_num + 1
     except csv.Error:
         raise _QuoteError(
@@ -67,15 +78,15 @@ def _parsed(lines: Iterable[str], path: Path, delimiter: str, quoting: Any) -> I
         ) from None
 
 
-def sheets(path: Path) -> dict[str, list[Row]]:
-    """Each visible sheet by its name. A formula is read as the value that was last shown."""
+def read_workbook(path: Path) -> dict[str, list[Row]]:
+    """Return the rows of each visible sheet by its name. A formula gives its last shown value."""
     from openpyxl import load_workbook
     from openpyxl.utils.escape import unescape
 
     def cells(row: Sequence[Any]) -> list[Any]:
         return [unescape(cell) if isinstance(cell, str) else plain(cell) for cell in row]
 
-    with unzipped(path), warnings.catch_warnings(action="ignore"):
+    with open_zip(path), warnings.catch_warnings(action="ignore"):
         try:
             book = load_workbook(io.BytesIO(read_bytes(path)), read_only=True, data_only=True)
             with closing(book):
@@ -84,9 +95,9 @@ def sheets(path: Path) -> dict[str, list[Row]]:
                     sheet.reset_dimensions()  # Some programs misstate them.
                     rows = enumerate(sheet.iter_rows(values_only=True), start=1)
                     if sheet.sheet_state == "visible":
-                        place = f"{path}, sheet {sheet.title}, row"
+                        location = f"{path}, sheet {sheet.title}, row"
                         found[sheet.title] = [
-                            Placed(f"{place} {n}", cells(row))
+                            Located(f"{location} {n}", cells(row))
                             for n, row in rows
                             if any(c is not None for c in row)
                         ]
@@ -95,15 +106,15 @@ def sheets(path: Path) -> dict[str, list[Row]]:
             raise UsageError(f"{path} is not a sound workbook; save it again as .xlsx") from None
 
 
-def parquet(path: Path) -> Iterator[Placed[dict[str, Any]]]:
+def read_parquet(path: Path) -> Iterator[Located[dict[str, Any]]]:
     import pyarrow
     import pyarrow.parquet
 
-    with opened(path) as file:
+    with open_binary(path) as file:
         try:
             batches = pyarrow.parquet.ParquetFile(file).iter_batches(batch_size=256)
             rows = (row for batch in batches for row in batch.to_pylist())
             for number, row in enumerate(rows, start=1):
-                yield Placed(f"{path}, row {number}", plain(row))
+                yield Located(f"{path}, row {number}", plain(row))
         except (pyarrow.ArrowException, OSError):
             raise UsageError(f"{path} is not a whole Parquet file; write it again") from None

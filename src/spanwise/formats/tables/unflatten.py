@@ -1,4 +1,4 @@
-"""Documents from a table that has a record on each row."""
+"""Rebuild documents from a table that has a record on each row."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,11 @@ from typing import Any
 
 from spanwise.core.document import Document, Record
 from spanwise.core.errors import UsageError
-from spanwise.core.fields import Field, Fields, leaves
+from spanwise.core.fields import Field, Fields, leaf_fields
+from spanwise.formats.located import Located
 from spanwise.formats.syntax import jsonl
-from spanwise.formats.syntax.jsonl import Placed
 from spanwise.formats.tables import columns
-from spanwise.formats.tables.columns import DOCUMENT, TEXT, ColumnError, Named, find, key
+from spanwise.formats.tables.columns import DOCUMENT, TEXT, ColumnError, NamedRow, find, key
 from spanwise.formats.tables.flatten import (
     CONTEXT,
     EVIDENCE,
@@ -19,45 +19,50 @@ from spanwise.formats.tables.flatten import (
     PAGE,
     REASON,
     STATUS,
-    own_names,
+    reserved_columns,
 )
 
 _EDGE = re.compile(r"(.*)_(?:start|end)")
 
 
 def documents_in(
-    rows: Sequence[Named], fields: Fields, stated: str | None, name: str
-) -> Iterator[Placed[Document]]:
-    """Rows with one id, or without ids one text, are one document. The text need be on only one."""
-    paths = dict(leaves(fields))
-    names, own = list(rows[0].value), own_names(paths)
+    rows: Sequence[NamedRow], fields: Fields, stated: str | None, name: str
+) -> Iterator[Located[Document]]:
+    """Yield a document for each id or, without ids, for each text.
+
+    One of its rows needs the text.
+    """
+    paths = dict(leaf_fields(fields))
+    names = list(rows[0].value)
+    own = reserved_columns(paths)
     for path, field in paths.items():
         if not (field.optional or find(names, path)):
-            raise ColumnError(f"{rows[0].place}: no column '{path}'; it has {', '.join(names)}")
+            raise ColumnError(f"{rows[0].location}: no column '{path}'; it has {', '.join(names)}")
     text = columns.text_column(rows[: columns.SAMPLE], stated, besides=paths)
     ours = text == TEXT
     others = [n for n in names if n != text and _field_of(n) not in map(key, paths)]
     own_id = own[DOCUMENT] if ours else columns.id_column(others)
 
-    groups: dict[object, list[Named]] = {}
+    groups: dict[object, list[NamedRow]] = {}
     mark = None
     for row in rows:
         # Merged cells, and people, leave out what is the same as on the row above.
-        stated_id, words = row.value.get(own_id or ""), row.value.get(text)
+        stated_id = row.value.get(own_id or "")
+        words = row.value.get(text)
         mark = ("id", str(stated_id)) if stated_id is not None else words or mark
         groups.setdefault(mark, []).append(row)
 
     for number, group in enumerate(groups.values(), start=1):
         first = group[0].value
         texts = {
-            str(row.value[text]): row.place for row in group if row.value.get(text) is not None
+            str(row.value[text]): row.location for row in group if row.value.get(text) is not None
         }
         if len(texts) != 1:
             fault = "has another text on an earlier row" if texts else f"has no text under '{text}'"
             raise UsageError(
-                f"{[group[0].place, *texts.values()][-1]}: this document {fault}; check its id"
+                f"{[group[0].location, *texts.values()][-1]}: this document {fault}; check its id"
             )
-        records = [(row.place, record) for row in group if (record := _record(row, fields))]
+        records = [(row.location, record) for row in group if (record := _read_record(row, fields))]
         cells = {column: first[column] for column in others if first.get(column) is not None}
         known = {"context": cells.pop(find(others, own[CONTEXT]) or "", None)}
         if ours:
@@ -73,17 +78,18 @@ def documents_in(
             "records": [record for _, record in records],
             "meta": cells,
         }
-        for read in jsonl.documents([Placed(group[0].place, document)]):
-            yield Placed(read.place, read.value, [place for place, _ in records])
+        for read in jsonl.to_documents([Located(group[0].location, document)]):
+            yield Located(read.location, read.value, [location for location, _ in records])
 
 
-def fields_in(rows: Sequence[Named]) -> Fields | None:
-    """The fields of a table that we wrote."""
+def fields_in(rows: Sequence[NamedRow]) -> Fields | None:
+    """Infer the fields from the columns of a table that we wrote. Return None for other tables."""
     names = list(rows[0].value)
     pages = [index for index, name in enumerate(names) if name in (PAGE, f"{DOCUMENT}_{PAGE}")]
     if TEXT not in names or not pages:
         return None
-    listed, fields = names[2 : pages[-1]], dict[str, Any]()
+    listed = names[2 : pages[-1]]
+    fields = dict[str, Any]()
     for path in listed:
         if _field_of(path) != key(path) and _field_of(path) in map(key, listed):
             continue
@@ -106,16 +112,16 @@ def _field_of(column: str) -> str:
     return edge[1] if edge else key(column)
 
 
-def _record(row: Named, fields: Fields) -> Record:
+def _read_record(row: NamedRow, fields: Fields) -> Record:
     try:
-        return _group({key(column): cell for column, cell in row.value.items()}, fields, "")
+        return _read_group({key(column): cell for column, cell in row.value.items()}, fields, "")
     except ValueError:
         raise UsageError(
-            f"{row.place}: an offset is not a whole number; mend or clear it"
+            f"{row.location}: an offset is not a whole number; mend or clear it"
         ) from None
 
 
-def _group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:
+def _read_group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:
     record: Record = {}
     for name, field in fields.items():
         path = key(prefix + name)
@@ -135,10 +141,10 @@ def _group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:
             )
             single = {name: field.model_copy(update={"is_list": False})}
             value: Any = [
-                found[name] for each in members if (found := _group(each, single, prefix))
+                found[name] for each in members if (found := _read_group(each, single, prefix))
             ]
         elif field.kind == "group":
-            value = _group(own, field.fields, f"{path}.")
+            value = _read_group(own, field.fields, f"{path}.")
         elif isinstance(value := own.get(path), str):
             value = value if own.get(f"{path}_start") is not None else value.strip()
         if field.kind == "mention" and not field.is_list and value is not None:

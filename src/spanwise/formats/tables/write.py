@@ -1,4 +1,4 @@
-"""Write a table. What people wrote stays text, whatever it starts with."""
+"""Write a table, in such a way that a spreadsheet never takes a user's text for a formula."""
 
 import csv
 import re
@@ -6,38 +6,38 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.core.errors import UsageError
-from spanwise.formats.syntax.jsonl import Placed
+from spanwise.formats.located import Located
 from spanwise.formats.syntax.xml import ILLEGAL
-from spanwise.formats.tables.columns import TEXT, Named
-from spanwise.formats.tables.flatten import EVIDENCE, LONGEST_CELL, Table
+from spanwise.formats.tables.columns import TEXT, NamedRow
+from spanwise.formats.tables.flatten import EVIDENCE, MAX_CELL_LENGTH, Table
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_MOST_ROWS = 1_048_576
+_MAX_ROWS = 1_048_576
 _LARGEST_EXACT = 10**15
 _WIDTHS = {EVIDENCE: 90}
 
 
-def armed(cell: Any) -> Any:
-    """With the apostrophe by which spreadsheets know text from a formula."""
+def escape_formula(cell: Any) -> Any:
+    """Put an apostrophe before a cell that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def disarmed(row: Named) -> Named:
-    """A row as it was before `armed`, if it is of a table that we wrote."""
+def unescape_formulas(row: NamedRow) -> NamedRow:
+    """Undo `escape_formula` in a row, if the row comes from a table that we wrote."""
 
     def bare(cell: Any) -> Any:
         return cell.removeprefix("'") if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
     cells = {bare(name): bare(cell) for name, cell in row.value.items()}
-    return Placed(row.place, cells) if TEXT in cells else row
+    return Located(row.location, cells) if TEXT in cells else row
 
 
 def write_delimited(table: Table, path: Path, delimiter: str) -> None:
-    """With a byte-order mark, without which Excel does not take it for UTF-8."""
+    """Write CSV or TSV with a byte-order mark, which Excel needs in order to read UTF-8."""
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
-        writer.writerow(map(armed, table.columns))
-        writer.writerows(map(armed, row) for row in table)
+        writer.writerow(map(escape_formula, table.columns))
+        writer.writerows(map(escape_formula, row) for row in table)
 
 
 def write_workbook(table: Table, path: Path) -> None:
@@ -55,8 +55,8 @@ def write_workbook(table: Table, path: Path) -> None:
             isinstance(value, int) and abs(value) >= _LARGEST_EXACT
         ):
             return value
-        table.losses["the ends of overlong cells"] += len(str(value)) > LONGEST_CELL
-        made = WriteOnlyCell(sheet, ILLEGAL.sub(" ", str(value))[:LONGEST_CELL])
+        table.losses["the ends of overlong cells"] += len(str(value)) > MAX_CELL_LENGTH
+        made = WriteOnlyCell(sheet, ILLEGAL.sub(" ", str(value))[:MAX_CELL_LENGTH])
         made.data_type = "s"
         if _FORMULA.match(str(value)):
             made.quotePrefix = True
@@ -71,8 +71,8 @@ def write_workbook(table: Table, path: Path) -> None:
     sheet.append([cell(name, bold=True) for name in table.columns])
     number = 1
     for number, row in enumerate(table, start=2):
-        if number > _MOST_ROWS:
-            raise UsageError(f"a sheet holds only {_MOST_ROWS:,} rows; write .csv or .parquet")
+        if number > _MAX_ROWS:
+            raise UsageError(f"a sheet holds only {_MAX_ROWS:,} rows; write .csv or .parquet")
         sheet.append([cell(value) for value in row])
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.columns))}{number}"
     book.save(path)

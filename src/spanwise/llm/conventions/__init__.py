@@ -10,11 +10,18 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, takewhile
 
-from spanwise.core.document import Document, Mention, Record, Rejection, identity, map_slots
+from spanwise.core.document import (
+    Document,
+    Mention,
+    Record,
+    Rejection,
+    identity,
+    map_mentions_with_paths,
+)
 from spanwise.core.task import Task
 from spanwise.extraction.leakage import Kinship, Mark
 from spanwise.llm.conventions import abbreviations, edges, labels, vocabulary
-from spanwise.llm.conventions.counts import Counts, Marked, Slot
+from spanwise.llm.conventions.counts import Counts, FieldPath, TokenizedText
 
 _MOST_CHARACTERS = 1_500_000
 """Of labelled text. More would take seconds, and teach little."""
@@ -27,7 +34,8 @@ class Conventions:
     def __init__(self, task: Task, pool: Sequence[Document], kinship: Kinship) -> None:
         sizes = accumulate((len(each.text) for each in pool), initial=0)
         room = takewhile(lambda size: size < _MOST_CHARACTERS, sizes)
-        self._task, self._kinship = task, kinship
+        self._task = task
+        self._kinship = kinship
         self._pool = [each for each, _ in zip(pool, room, strict=False)]
         self._learned: dict[frozenset[int], _Learned] = {}
 
@@ -58,21 +66,27 @@ class Conventions:
 
 class _Learned:
     def __init__(self, task: Task, pool: Sequence[Document]) -> None:
-        self._task, marked = task, [Marked.of(task, each) for each in pool]
-        self._edges: Counts = Counter(seen for each in marked for seen in edges.seen_in(each))
-        self._forms: Counts = Counter(s for each in marked for s in abbreviations.seen_in(each))
+        self._task = task
+        marked = [TokenizedText.of(task, each) for each in pool]
+        self._edges: Counts = Counter(seen for each in marked for seen in edges.observations(each))
+        self._forms: Counts = Counter(
+            s for each in marked for s in abbreviations.observations(each)
+        )
         self._vocabulary = vocabulary.Vocabulary(marked)
         self._labels = labels.Labels(task, pool)
 
     def applied(self, document: Document) -> Document:
-        text, rejected = Marked(document.text), list(document.rejected)
+        text = TokenizedText(document.text)
+        rejected = list(document.rejected)
         records: dict[object, Record] = {}
         for record in document.records:
             if reason := next(self._objections(text, record), None):
                 rejected.append(Rejection.of(record, "unconventional", reason))
                 continue
-            moved = map_slots(record, lambda slot, mention: self._moved(text, slot, mention))
-            usual = self._labels.usual(moved)
+            moved = map_mentions_with_paths(
+                record, lambda path, mention: self._moved(text, path, mention)
+            )
+            usual = self._labels.corrections(moved)
             for name, label in usual.items():
                 reason = f"its {name} is changed to {label}, as in the labelled texts"
                 rejected.append(Rejection.of(record, "unconventional", reason))
@@ -81,19 +95,19 @@ class _Learned:
                 rejected.append(Rejection.of(record, "repeat", "it comes to repeat a record"))
         return document.model_copy(update={"records": list(records.values()), "rejected": rejected})
 
-    def _objections(self, text: Marked, record: Record) -> Iterator[str]:
+    def _objections(self, text: TokenizedText, record: Record) -> Iterator[str]:
         """Only the record's own mentions count, and an answer that is needed is never taken."""
         for name in () if self._task.needs_answers else self._task.fields:
             found = record.get(name)
-            if isinstance(found, Mention) and self._vocabulary.is_alien(text, (name,), found):
+            if isinstance(found, Mention) and self._vocabulary.is_unlikely(text, (name,), found):
                 yield f'{name} "{found}" is unlike those of the labelled texts'
 
-    def _moved(self, text: Marked, slot: Slot, mention: Mention) -> Mention:
-        if slot[0] in self._task.given or not text.covered(mention):
+    def _moved(self, text: TokenizedText, path: FieldPath, mention: Mention) -> Mention:
+        if path[0] in self._task.given or not text.words_of(mention):
             return mention
         assert mention.span
-        span = abbreviations.usual(self._forms, text, slot, mention.span)
-        span = edges.usual(self._edges, text, slot, span)
+        span = abbreviations.adjust(self._forms, text, path, mention.span)
+        span = edges.adjust(self._edges, text, path, span)
         if span == mention.span:
             return mention
         said = {"said": mention.said or mention.text, "match": "conventional"}

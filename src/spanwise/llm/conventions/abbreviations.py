@@ -1,39 +1,43 @@
-"""Of "heart failure (HF)", which is the mention: the long form, the short one, or the whole?"""
+"""Learn whether "heart failure (HF)" is labelled by its long form, its short form or as a whole."""
 
 import re
 from collections.abc import Hashable, Iterator
 
 from spanwise.core.document import Span
-from spanwise.core.text.segment import in_word
-from spanwise.llm.conventions.counts import Counts, Marked, Slot, outweighs
+from spanwise.core.text.segment import is_inside_word
+from spanwise.llm.conventions.counts import Counts, FieldPath, TokenizedText, outweighs
 
-_SHORT = re.compile(r"(?<=\S)\s+\(\s*([^\W_][^\s()]{1,9})\s*\)")
-_REACH = 15
-"""Characters past a mention's edges within which its brackets lie."""
-
-
-def seen_in(text: Marked) -> Iterator[Hashable]:
-    for slot, span in text.mentions:
-        yield from ((slot, form) for form, at in _forms(text.text, span).items() if at == span)
+_SHORT_FORM = re.compile(r"(?<=\S)\s+\(\s*([^\W_][^\s()]{1,9})\s*\)")
+_MAX_DISTANCE = 15
+"""An abbreviation's brackets must lie within this many characters of the mention."""
 
 
-def usual(counts: Counts, text: Marked, slot: Slot, span: Span) -> Span:
-    forms = _forms(text.text, span)
+def observations(text: TokenizedText) -> Iterator[Hashable]:
+    """Yield the field and the form of each labelled mention that defines an abbreviation."""
+    for path, span in text.mentions:
+        yield from (
+            (path, form) for form, at in _definition_forms(text.text, span).items() if at == span
+        )
+
+
+def adjust(counts: Counts, text: TokenizedText, path: FieldPath, span: Span) -> Span:
+    """Move `span` to the form that the labelled texts clearly prefer, if there is one."""
+    forms = _definition_forms(text.text, span)
     for said in (form for form, at in forms.items() if at == span):
-        commonest = max(forms, key=lambda form: counts[slot, form])
-        if outweighs(counts[slot, commonest], counts[slot, said]):
+        commonest = max(forms, key=lambda form: counts[path, form])
+        if outweighs(counts[path, commonest], counts[path, said]):
             return forms[commonest]
     return span
 
 
-def _forms(text: str, span: Span) -> dict[str, Span]:
-    """Those of the definition that `span` is a form of, if there is one."""
+def _definition_forms(text: str, span: Span) -> dict[str, Span]:
+    """Return the span of each form, if `span` is one form of an abbreviation's definition."""
     start, end = span
-    for found in _SHORT.finditer(text, max(start - _REACH, 0), end + _REACH):
+    for found in _SHORT_FORM.finditer(text, max(start - _MAX_DISTANCE, 0), end + _MAX_DISTANCE):
         is_short = span == found.span(1)
         if not (is_short or (start < found.start() and end in found.span())):
             continue
-        if (spelled := _long_start(text, found.start(), found[1])) is not None:
+        if (spelled := _long_form_start(text, found.start(), found[1])) is not None:
             first = spelled if is_short else start
             return {
                 "long": (first, found.start()),
@@ -43,14 +47,17 @@ def _forms(text: str, span: Span) -> dict[str, Span]:
     return {}
 
 
-def _long_start(text: str, end: int, short: str) -> int | None:
-    """Schwartz and Hearst's rule: the short form's letters in order, the first opening a word."""
+def _long_form_start(text: str, end: int, short: str) -> int | None:
+    """Find where the long form starts, by Schwartz and Hearst's rule.
+
+    The short form's letters must occur in it in order, and the first of them must start a word.
+    """
     letters = [letter.casefold() for letter in short if letter.isalnum()]
     if short == short.lower():
         return None
-    for position in range(end - 1, max(end - _REACH * len(letters), 0) - 1, -1):
+    for position in range(end - 1, max(end - _MAX_DISTANCE * len(letters), 0) - 1, -1):
         if text[position].casefold() == letters[-1] and (
-            letters[1:] or not in_word(text, position)
+            letters[1:] or not is_inside_word(text, position)
         ):
             letters.pop()
             if not letters:

@@ -1,47 +1,49 @@
-"""A text as conventions see it, and how much evidence overrules a model."""
+"""Conventions are counts over the words of labelled texts. This module has what they share."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Hashable
 from typing import Self
 
-from spanwise.core.document import Document, Mention, Span, slots_of
+from spanwise.core.document import Document, Mention, Span, mentions_with_paths
 from spanwise.core.task import Task
 from spanwise.core.text.segment import TOKEN
 
-Slot = tuple[str, ...]
-"""The names of the fields that lead to a mention."""
+FieldPath = tuple[str, ...]
+"""A path holds the names of the fields that lead to a mention."""
 Counts = Counter[Hashable]
 
 
 def outweighs(cases: int, against: int) -> bool:
-    """One case is never enough, and each case against takes two more."""
+    """Tell whether the counts are one-sided: two cases, and two more for each case against."""
     return cases >= 2 + 2 * against
 
 
-class Marked:
-    """A text's words, and the places that are marked in it."""
+class TokenizedText:
+    """This holds a text's words with their offsets, and the spans of its labelled mentions."""
 
     def __init__(self, text: str) -> None:
         tokens = list(TOKEN.finditer(text))
-        self.text, self.words = text, [token[0] for token in tokens]
-        self.starts, self.ends = [t.start() for t in tokens], [t.end() for t in tokens]
-        self.mentions: set[tuple[Slot, Span]] = set()
+        self.text = text
+        self.words = [token[0] for token in tokens]
+        self.starts = [t.start() for t in tokens]
+        self.ends = [t.end() for t in tokens]
+        self.mentions: set[tuple[FieldPath, Span]] = set()
 
     @classmethod
     def of(cls, task: Task, document: Document) -> Self:
         marked = cls(document.text)
         marked.mentions = {
-            (slot, mention.span)
-            for slot, mention in slots_of(document.records)
-            if mention.span and slot[0] not in task.given and marked.covered(mention)
+            (path, mention.span)
+            for path, mention in mentions_with_paths(document.records)
+            if mention.span and path[0] not in task.given and marked.words_of(mention)
         }
         return marked
 
-    def within(self, span: Span) -> range:
-        """The indexes of the words that a span touches."""
+    def word_range(self, span: Span) -> range:
+        """Return the indexes of the words that a span touches."""
         return range(bisect_right(self.ends, span[0]), bisect_left(self.starts, span[1]))
 
-    def covered(self, mention: Mention) -> range:
-        """The same for a mention, or none if it is not one stretch of the text."""
-        return self.within(mention.span) if mention.span and not mention.fragments else range(0)
+    def words_of(self, mention: Mention) -> range:
+        """Return the indexes of a mention's words, or none if it is discontinuous or unplaced."""
+        return self.word_range(mention.span) if mention.span and not mention.fragments else range(0)

@@ -1,56 +1,63 @@
-"""Which words open or close a mention, and which stand just outside: is "severe" a part of it?"""
+"""Learn which words belong at the edges of a mention, such as "severe" in "severe rash"."""
 
 import re
 from collections.abc import Hashable, Iterator
 
 from spanwise.core.document import Span
-from spanwise.llm.conventions.counts import Counts, Marked, Slot, outweighs
+from spanwise.llm.conventions.counts import Counts, FieldPath, TokenizedText, outweighs
 
 _LEFT, _RIGHT = -1, 1
-_PARTING = re.compile(r"[\s\-,;:/]?")
-"""What may lie just outside a trimmed edge. So IL2, U.S. and words without spaces stay whole."""
+_SEPARATOR = re.compile(r"[\s\-,;:/]?")
+"""A mention is trimmed only at one of these, so that "IL2" and "U.S." stay whole."""
 _NO_LETTER = re.compile(r"\W?")
 
 
-def seen_in(text: Marked) -> Iterator[Hashable]:
-    for slot, span in text.mentions:
-        words = text.within(span)
+def observations(text: TokenizedText) -> Iterator[Hashable]:
+    """Yield each word at a labelled mention's edge, and whether it is inside or outside."""
+    for path, span in text.mentions:
+        words = text.word_range(span)
         for side, edge in ((_LEFT, words[0]), (_RIGHT, words[-1])):
             if len(words) > 1:
-                yield slot, side, text.words[edge].casefold(), "inside"
+                yield path, side, text.words[edge].casefold(), "inside"
             if 0 <= edge + side < len(text.words):
-                yield slot, side, text.words[edge + side].casefold(), "outside"
+                yield path, side, text.words[edge + side].casefold(), "outside"
 
 
-def usual(counts: Counts, text: Marked, slot: Slot, span: Span) -> Span:
-    """On each side, less the words that are left out; or else with one that is taken in."""
+def adjust(counts: Counts, text: TokenizedText, path: FieldPath, span: Span) -> Span:
+    """Trim the words that labelled mentions leave out, or else add one that they include."""
 
-    def belongs(index: int, side: int, place: str, other: str) -> bool:
-        key = slot, side, text.words[index].casefold()
-        return outweighs(counts[*key, place], counts[*key, other])
+    def belongs(index: int, side: int, position: str, other: str) -> bool:
+        key = path, side, text.words[index].casefold()
+        return outweighs(counts[*key, position], counts[*key, other])
 
-    words, ends = text.within(span), {_LEFT: span[0], _RIGHT: span[1]}
+    words = text.word_range(span)
+    ends = {_LEFT: span[0], _RIGHT: span[1]}
     edge = {_LEFT: words[0], _RIGHT: words[-1]}
 
     def move(side: int, index: int, allowed: re.Pattern[str]) -> None:
         at = text.starts[index] if side == _LEFT else text.ends[index]
         outside = text.text[at - 1 : at] if side == _LEFT else text.text[at : at + 1]
         if allowed.fullmatch(outside):
-            edge[side], ends[side] = index, at
+            edge[side] = index
+            ends[side] = at
 
     for side in (_LEFT, _RIGHT):
         said = index = edge[side]
         while index != edge[-side] and belongs(index, side, "outside", "inside"):
-            move(side, index := index - side, _PARTING)
+            move(side, index := index - side, _SEPARATOR)
         beyond = said + side
         may_grow = index == said and 0 <= beyond < len(text.words)
         if may_grow and belongs(beyond, side, "inside", "outside"):
             move(side, beyond, _NO_LETTER)
     moved = ends[_LEFT], ends[_RIGHT]
-    return span if _unpaired(text.text, moved) > _unpaired(text.text, span) else moved
+    return (
+        span
+        if _unpaired_brackets(text.text, moved) > _unpaired_brackets(text.text, span)
+        else moved
+    )
 
 
-def _unpaired(text: str, span: Span) -> int:
+def _unpaired_brackets(text: str, span: Span) -> int:
     return sum(
         abs(text.count(left, *span) - text.count(right, *span)) for left, right in ("()", "[]")
     )

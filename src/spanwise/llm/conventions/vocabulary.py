@@ -1,4 +1,4 @@
-"""Which words are ever a part of a mention. A model's mention without such a word is alien."""
+"""Learn which words occur in mentions, so that a mention without any such word is rejected."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,72 +6,83 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from spanwise.core.document import Mention
-from spanwise.llm.conventions.counts import Marked, Slot
+from spanwise.llm.conventions.counts import FieldPath, TokenizedText
 
-_RISK = 100
-"""One right mention in this many may be taken for alien. So it takes as many to learn from."""
+_ONE_IN = 100
+"""At most one in this many labelled mentions would be rejected, so this many are needed."""
 _RARE = 2
 _RUN = re.compile(r"(.)\1+")
 
 _Word = tuple[str, str]
 
 
-class _Tally:
-    """How often each word occurs, and how often within each slot's mentions."""
+class _WordCounts:
+    """This counts how often each word occurs, overall and within each field's mentions."""
 
-    def __init__(self, texts: Iterable[Marked]) -> None:
+    def __init__(self, texts: Iterable[TokenizedText]) -> None:
         self.anywhere = Counter[_Word]()
-        self.inside: dict[Slot, Counter[_Word]] = defaultdict(Counter)
+        self.inside: dict[FieldPath, Counter[_Word]] = defaultdict(Counter)
         for text in texts:
-            self.anywhere.update(map(_word, text.words))
-            for slot, index in {
-                (slot, i) for slot, span in text.mentions for i in text.within(span)
+            self.anywhere.update(map(_word_and_shape, text.words))
+            for path, index in {
+                (path, i) for path, span in text.mentions for i in text.word_range(span)
             }:
-                self.inside[slot][_word(text.words[index])] += 1
+                self.inside[path][_word_and_shape(text.words[index])] += 1
 
 
 class Vocabulary:
-    """The bar is set by the labelled mentions themselves, each judged without its own text."""
+    """This tells how likely a mention's words are to be in a field's labelled mentions.
 
-    def __init__(self, texts: Sequence[Marked]) -> None:
-        self._all = _Tally(texts)
-        self._rare, self._rare_inside = Counter[str](), Counter[tuple[Slot, str]]()
+    The threshold comes from the labelled mentions themselves, each scored without its own text.
+    """
+
+    def __init__(self, texts: Sequence[TokenizedText]) -> None:
+        self._all = _WordCounts(texts)
+        self._rare = Counter[str]()
+        self._rare_inside = Counter[tuple[FieldPath, str]]()
         for word, count in self._all.anywhere.items():
             if count <= _RARE:
                 self._rare[word[1]] += count
-                for slot, inside in self._all.inside.items():
-                    self._rare_inside[slot, word[1]] += inside[word]
+                for path, inside in self._all.inside.items():
+                    self._rare_inside[path, word[1]] += inside[word]
 
-        chances = defaultdict(list)
+        probabilities = defaultdict(list)
         for text in texts:
-            own = _Tally([text])
-            for slot, span in text.mentions:
-                chances[slot].append(self._chance(text, slot, text.within(span), own))
-        self._bar = {
-            slot: sorted(each)[len(each) // _RISK - 1]
-            for slot, each in chances.items()
-            if len(each) >= _RISK
+            own = _WordCounts([text])
+            for path, span in text.mentions:
+                probabilities[path].append(
+                    self._probability(text, path, text.word_range(span), own)
+                )
+        self._thresholds = {
+            path: sorted(each)[len(each) // _ONE_IN - 1]
+            for path, each in probabilities.items()
+            if len(each) >= _ONE_IN
         }
 
-    def is_alien(self, text: Marked, slot: Slot, mention: Mention) -> bool:
-        if slot not in self._bar or not (words := text.covered(mention)):
+    def is_unlikely(self, text: TokenizedText, path: FieldPath, mention: Mention) -> bool:
+        if path not in self._thresholds or not (words := text.words_of(mention)):
             return False
-        return self._chance(text, slot, words, _Tally([])) < self._bar[slot]
+        return self._probability(text, path, words, _WordCounts([])) < self._thresholds[path]
 
-    def _chance(self, text: Marked, slot: Slot, words: range, without: _Tally) -> float:
-        """That of the likeliest word. A new word counts as the rare ones of its shape do."""
+    def _probability(
+        self, text: TokenizedText, path: FieldPath, words: range, without: _WordCounts
+    ) -> float:
+        """Return the probability that the likeliest of these words is in a mention of the field.
+
+        A word that was never seen is treated like the rare words of the same shape.
+        """
 
         def of(word: _Word) -> float:
-            as_rare = (self._rare_inside[slot, word[1]] + 0.5) / (self._rare[word[1]] + 1)
-            inside = self._all.inside[slot][word] - without.inside[slot][word]
+            as_rare = (self._rare_inside[path, word[1]] + 0.5) / (self._rare[word[1]] + 1)
+            inside = self._all.inside[path][word] - without.inside[path][word]
             return (inside + as_rare) / (self._all.anywhere[word] - without.anywhere[word] + 1)
 
-        return max(of(_word(text.words[index])) for index in words)
+        return max(of(_word_and_shape(text.words[index])) for index in words)
 
 
 @lru_cache(maxsize=1 << 16)
-def _word(word: str) -> _Word:
-    """Without case, and its shape: `Xx` for Oslo, `X` for NATO, `0` for 12."""
+def _word_and_shape(word: str) -> _Word:
+    """Return the word without case, and its shape: `Xx` for Oslo, `X` for NATO, `0` for 12."""
     kinds = (
         "X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word
     )

@@ -1,4 +1,4 @@
-"""The labelled texts that are most like a text, by BM25."""
+"""Find the labelled texts that are most similar to a text, by BM25."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,11 +13,12 @@ class Retriever:
     def __init__(self, pool: Sequence[Document]) -> None:
         import bm25s
 
-        self._pool, self._index = pool, bm25s.BM25()
+        self._pool = pool
+        self._index = bm25s.BM25()
         self._index.index([_terms(each.text) or [""] for each in pool], show_progress=False)
 
     def ranked(self, text: str) -> Iterator[Document]:
-        """The most similar first, and among equals in the pool's order."""
+        """Yield the labelled texts, the most similar first. Ties keep the pool's order."""
         if not (terms := sorted(set(_terms(text)))):
             return iter(self._pool)
         scores = self._index.get_scores(terms)
@@ -25,5 +26,5 @@ class Retriever:
 
 
 def _terms(text: str) -> list[str]:
-    """All numbers count as one, so that two rows of a table are alike."""
+    """Split a text into terms. All numbers become 0, so that two rows of a table are similar."""
     return TOKEN.findall(_DIGITS.sub("0", text.casefold()))

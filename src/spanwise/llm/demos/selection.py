@@ -25,7 +25,8 @@ def demonstrations_for(
     assignment: Assignment, recipe: Recipe, demos: Labelled | None, gold: Sequence[Document] = ()
 ) -> Demonstrations:
     """From `demos`; else the task's examples, then the benchmark's or the user's own gold."""
-    task, benchmark = assignment.task, assignment.benchmark
+    task = assignment.task
+    benchmark = assignment.benchmark
     if recipe.one_per_label and recipe.shots:
         raise UsageError("give either --shots or --one-per-label")
     examples = examples_of(task) if demos is None else []
@@ -36,7 +37,8 @@ def demonstrations_for(
     origins = ["examples"] if examples else []
     others: Sequence[Document] = ()
     if demos is not None:
-        origins, others = ["demos"], read_labelled(task, demos)
+        origins = ["demos"]
+        others = read_labelled(task, demos)
     elif wants_more and (gold or benchmark):
         origin, others = ("gold", gold) if gold else assignment.training()
         origins.append(origin)
@@ -48,7 +50,8 @@ def demonstrations_for(
             raise UsageError(
                 "no demonstration has a label; use --shots in place of --one-per-label"
             )
-        pool, shots = first + [each for each in drawn if each not in first], len(first)
+        pool = first + [each for each in drawn if each not in first]
+        shots = len(first)
     elif recipe.draw:
         pool = varied_first(_drawn(task, [*examples, *others], recipe), task.fields, shots)
     else:
@@ -58,10 +61,11 @@ def demonstrations_for(
         raise UsageError("there is nothing to show as a demonstration; give --demos FILE")
     if recipe.shots and recipe.shots > len(pool):
         log.warning("There are only %d demonstrations, not %d", len(pool), shots)
-    kinship = Kinship(benchmark.corpus.kin if benchmark else None)
+    kinship = Kinship(benchmark.corpus.source_key if benchmark else None)
     learns = recipe.conventions and not recipe.verbatim and others
     conventions = Conventions(task, pool, kinship) if learns else None
-    shots, origin = min(shots, len(pool)), "+".join(origins)
+    shots = min(shots, len(pool))
+    origin = "+".join(origins)
     return Demonstrations(pool, shots, recipe.similar, origin, kinship, conventions)
 
 

@@ -21,7 +21,9 @@ class Explainer:
     """
 
     def __init__(self, task: Task, recipe: Recipe, model: Model) -> None:
-        self._task, self._recipe, self._model = task, recipe, model
+        self._task = task
+        self._recipe = recipe
+        self._model = model
         self._written: dict[tuple[str | int, str], str] = {}
         self._replies: list[Reply] = []
         self._turn = asyncio.Lock()
@@ -36,7 +38,8 @@ class Explainer:
 
     def take_replies(self) -> list[Reply]:
         """Those since the last call, for their tokens to be counted once."""
-        taken, self._replies = self._replies, []
+        taken = self._replies
+        self._replies = []
         return taken
 
     async def _write(self, shown: Document) -> str:

@@ -104,7 +104,8 @@ def _items(document: Document) -> Iterator[str]:
 
 
 def _in_context(text: str, start: int, end: int) -> str:
-    before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
+    before = text[max(start - _CONTEXT, 0) : start]
+    after = text[end : end + _CONTEXT]
     return f"{before}[{text[start:end]}]{after}"
 
 

@@ -7,7 +7,7 @@ from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
 from spanwise.llm.prompting.messages import opening, question
 from spanwise.llm.recipe import offered
-from spanwise.llm.replies.grammar import reply_grammar, rows_grammar
+from spanwise.llm.replies.grammar import json_grammar, rows_grammar
 from spanwise.llm.replies.schema import reply_schema
 from spanwise.models.protocol import Request
 
@@ -15,7 +15,8 @@ from spanwise.models.protocol import Request
 def request_for(
     task: Task, recipe: Recipe, shown: Sequence[Document], passage: Document
 ) -> Request:
-    mode, before = recipe.reply_mode or "schema", opening(task, recipe, shown)
+    mode = recipe.reply_mode or "schema"
+    before = opening(task, recipe, shown)
     schema = None
     # With a grammar too, for a server that turns that down.
     if mode in ("schema", "grammar") and recipe.layout != "rows":
@@ -36,7 +37,8 @@ def request_for(
 def grammar_for(
     task: Task, recipe: Recipe, passage: Document, longest_list: int | None = None
 ) -> str:
-    task, explained = offered(task, recipe), recipe.chain_of_thought
+    task = offered(task, recipe)
+    explained = recipe.chain_of_thought
     if recipe.layout == "rows":
         return rows_grammar(task, passage)
-    return reply_grammar(task, passage, explained=explained, longest_list=longest_list)
+    return json_grammar(task, passage, explained=explained, longest_list=longest_list)

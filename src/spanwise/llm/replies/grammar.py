@@ -1,7 +1,8 @@
-"""A GBNF grammar for one text: the task's shape, its labels, and mentions that are in the text.
+"""Build a GBNF grammar that admits only the task's shape, its labels, and words of the text.
 
-Each piece of the text is one rule, which may go on to the next piece's rule, and a mention may
-start at any of them. So every stretch of the text can be said, and the grammar's size is linear.
+Each token of the text is one rule, which may continue with the next token's rule, and a mention may
+start at any of them. So the model can quote any stretch of the text, and the grammar's size is
+linear in the text's.
 """
 
 import json
@@ -9,7 +10,13 @@ import re
 from collections.abc import Callable, Iterable
 
 from spanwise.core.document import Document, Record
-from spanwise.core.fields import Field, Fields, governor, only, under
+from spanwise.core.fields import (
+    Field,
+    Fields,
+    controlling_field,
+    fields_allowed_by,
+    restrict_labels,
+)
 from spanwise.core.task import EXPLANATION, ITEM, Task
 from spanwise.core.text.segment import PIECE
 from spanwise.llm.replies import rows
@@ -20,36 +27,36 @@ integer ::= "-"? ("0" | [1-9] [0-9]{0,15})
 number ::= integer ("." [0-9]{1,8})?
 """
 _CONTROL = re.compile(r"[\x00-\x1f]")
-_MOST_WHOLE_NUMBERS_LISTED = 101
+_MAX_INTEGERS_LISTED = 101
 # Bounded, since a small model may never stop explaining.
 _EXPLAINING = rf'"{{\"{EXPLANATION}\": \"" ([^"\\\x00-\x1F] | "\\" ["\\/nt]){{1,800}} "\""'
 
 
-def reply_grammar(
+def json_grammar(
     task: Task, document: Document, *, explained: bool, longest_list: int | None = None
 ) -> str:
-    """`longest_list` bounds the lists within a record."""
-    shapes = _Shapes(longest_list)
+    """Return the grammar of a JSON reply. `longest_list` bounds the lists within a record."""
+    rules = _RecordRules(longest_list)
     items = [
-        shapes.record(_fields_for(task, item), f'"{ITEM}": {number}, ')
+        rules.record(_fields_for(task, item), f'"{ITEM}": {number}, ')
         for number, item in enumerate(document.given, start=1)
-    ] or [shapes.record(task.fields)]
+    ] or [rules.record(task.fields)]
     if not task.many:
         records = _joined(items)
     elif task.at_least_one:
-        records = _joined(_series(shapes.rule(item), 1) for item in items)
+        records = _joined(_repeated(rules.rule(item), 1) for item in items)
     else:
-        records = _series(shapes.rule(_either(items)), 0)
+        records = _repeated(rules.rule(_one_of(items)), 0)
     opening = json.dumps(task.key, ensure_ascii=False) + ": ["
     opening = f"{_EXPLAINING} {_literal(', ' + opening)}" if explained else _literal("{" + opening)
     root = f"root ::= {opening} {records} {_literal(']}')}"
     mentions = _mention_rules(document.text, lambda w: json.dumps(w, ensure_ascii=False)[1:-1])
-    return "\n".join([root, *shapes.lines(), *mentions]) + _FIXED_RULES
+    return "\n".join([root, *rules.lines(), *mentions]) + _FIXED_RULES
 
 
 def rows_grammar(task: Task, document: Document) -> str:
     cells = (
-        f"({_either(_literal(rows.cell(word)) for word in field.labels) or 'mention'})"
+        f"({_one_of(_literal(rows.cell(word)) for word in field.labels) or 'mention'})"
         for field in task.fields.values()
     )
     rules = [
@@ -59,8 +66,8 @@ def rows_grammar(task: Task, document: Document) -> str:
     return "\n".join([*rules, *_mention_rules(document.text, rows.cell), ""])
 
 
-class _Shapes:
-    """The rules for records. Equal bodies share one rule."""
+class _RecordRules:
+    """This builds the rules for records. Rules with equal bodies share one name."""
 
     def __init__(self, longest_list: int | None) -> None:
         self._longest_list = longest_list
@@ -73,14 +80,14 @@ class _Shapes:
         return [f"{name} ::= {body}" for body, name in self._names.items()]
 
     def record(self, fields: Fields, first: str = "") -> str:
-        """One alternative for each label that governs what the groups may hold."""
+        """Return a record's rule, with an alternative for each label that limits its groups."""
         variants = [fields]
-        if name := governor(fields):
+        if name := controlling_field(fields):
             variants = [
-                under(label, fields) | {name: only(fields[name], [word])}
+                fields_allowed_by(label, fields) | {name: restrict_labels(fields[name], [word])}
                 for word, label in fields[name].labels.items()
             ]
-        body = self.rule(_either(self._pairs(variant) for variant in variants))
+        body = self.rule(_one_of(self._pairs(variant) for variant in variants))
         return f"{_literal('{' + first)} {body} {_literal('}')}"
 
     def _pairs(self, fields: Fields) -> str:
@@ -91,10 +98,10 @@ class _Shapes:
 
     def _field(self, field: Field) -> str:
         if any(inner.kind == "label" and not inner.labels for inner in field.fields.values()):
-            return '"[]"' if field.is_list else '"null"'  # Its governor allows nothing.
+            return '"[]"' if field.is_list else '"null"'  # The chosen label allows nothing here.
         value = self.rule(self._value(field))
         if field.is_list:
-            value = f'"[" {_series(value, field.min_items, self._longest_list)} "]"'
+            value = f'"[" {_repeated(value, field.min_items, self._longest_list)} "]"'
         return self.rule(f'{value} | "null"') if field.optional else value
 
     def _value(self, field: Field) -> str:
@@ -102,7 +109,7 @@ class _Shapes:
             case "mention":
                 return r'"\"" mention "\""'
             case "label":
-                return _either(_literal(json.dumps(w, ensure_ascii=False)) for w in field.labels)
+                return _one_of(_literal(json.dumps(w, ensure_ascii=False)) for w in field.labels)
             case "group":
                 return self.record(field.fields)
             case "number":
@@ -112,24 +119,24 @@ class _Shapes:
 
 
 def _fields_for(task: Task, item: Record) -> Fields:
-    name = governor(task.given)
-    return under(
+    name = controlling_field(task.given)
+    return fields_allowed_by(
         task.given[name].labels[item[name]] if name and name in item else None, task.fields
     )
 
 
 def _number(field: Field) -> str:
-    """A short range of whole numbers is listed. Other bounds are checked after the reply."""
+    """Return the rule for a number. A short range is listed, and other bounds are checked later."""
     if not field.integer:
         return "number"
-    if field.min is None or field.max is None or field.max - field.min > _MOST_WHOLE_NUMBERS_LISTED:
+    if field.min is None or field.max is None or field.max - field.min > _MAX_INTEGERS_LISTED:
         return "integer"
     near = range(int(field.min), int(field.max) + 1)
-    return _either(f'"{n}"' for n in near if field.min <= n <= field.max) or "integer"
+    return _one_of(f'"{n}"' for n in near if field.min <= n <= field.max) or "integer"
 
 
 def _mention_rules(text: str, escaped: Callable[[str], str]) -> list[str]:
-    """Any run of white space is said as one space, which grounding tolerates."""
+    """Return the rules for quoting the text. Any run of white space is quoted as one space."""
     pieces = list(PIECE.finditer(text))
     rules = []
     for index, piece in enumerate(pieces):
@@ -138,23 +145,25 @@ def _mention_rules(text: str, escaped: Callable[[str], str]) -> list[str]:
             space = '" " ' if pieces[index + 1].start() > piece.end() else ""
             rule += f" ({space}w{index + 1})?"
         rules.append(rule)
-    return [f"mention ::= {_either(f'w{index}' for index in range(len(pieces)))}", *rules]
+    return [f"mention ::= {_one_of(f'w{index}' for index in range(len(pieces)))}", *rules]
 
 
 def _piece(piece: str, escaped: Callable[[str], str]) -> str:
-    """Its first letter may have either case.
+    """Return the rule for one token, whose first letter may have either case.
 
-    A model that starts "Aspirin" with a small a would otherwise be forced into some other word.
+    A model that starts "Aspirin" with a small letter would otherwise be forced into another word.
     """
-    first, rest = piece[0], piece[1:]
+    first = piece[0]
+    rest = piece[1:]
     other = first.swapcase()
     if other == first or other.casefold() != first.casefold() or len(other) > 1:
         return _literal(escaped(piece))
     return f"[{first}{other}] {_literal(rest)}" if rest else f"[{first}{other}]"
 
 
-def _series(member: str, at_least: int, at_most: int | None = None) -> str:
-    fewest, most = max(at_least - 1, 0), "" if at_most is None else max(at_most, at_least, 2) - 1
+def _repeated(member: str, at_least: int, at_most: int | None = None) -> str:
+    fewest = max(at_least - 1, 0)
+    most = "" if at_most is None else max(at_most, at_least, 2) - 1
     series = f'{member} (", " {member}){{{fewest},{most}}}'
     return series if at_least else f"({series})?"
 
@@ -163,7 +172,7 @@ def _joined(parts: Iterable[str]) -> str:
     return ' ", " '.join(parts)
 
 
-def _either(options: Iterable[str]) -> str:
+def _one_of(options: Iterable[str]) -> str:
     return " | ".join(options)
 
 

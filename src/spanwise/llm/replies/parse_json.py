@@ -91,7 +91,8 @@ def without_reasoning(reply: str) -> str:
     """What follows the last closing tag, up to any opening one. Tags that JSON quotes are text."""
     if not (_REASONING_END.search(reply) or _REASONING_START.search(reply)):
         return reply
-    masked, position = list(reply), 0
+    masked = list(reply)
+    position = 0
     while opening := _JSON_START.search(reply, position):
         try:
             _, position = json.JSONDecoder().raw_decode(reply, opening.start())
@@ -147,7 +148,10 @@ def _salvage(source: str, task: Task, load: Callable[[str], Any]) -> Parsed | No
     opening = next((token for token in tokens if token[0] == "["), None)
     if opening is None:
         return None
-    items, depth, start, end = [], 0, 0, None
+    items = []
+    depth = 0
+    start = 0
+    end = None
     for token in tokens:
         if depth == 0 and token[0] == "]":
             end = token.end()

@@ -14,7 +14,7 @@ from spanwise.grounding.place import Placer
 from spanwise.grounding.validate import Invalid, Validator, quote
 from spanwise.llm.recipe import offered, wants_bare_answers
 from spanwise.llm.replies.parse_json import Parsed, UnusableReply, has_json, parse, parse_strictly
-from spanwise.llm.replies.parse_plain import parse_plainly
+from spanwise.llm.replies.parse_plain import parse_plain
 from spanwise.llm.replies.rows import fits_rows, parse_rows
 from spanwise.models.protocol import Finish
 
@@ -54,9 +54,12 @@ class ReplyReader:
 
     def __init__(self, task: Task, recipe: Recipe, document: Document) -> None:
         """The document's records are those of earlier passes, whose places new ones avoid."""
-        self._task, self._recipe, self._given = task, recipe, document.given
+        self._task = task
+        self._recipe = recipe
+        self._given = document.given
         self._earlier = document.records
-        self._locator, self._offered = Locator(document.text), offered(task, recipe)
+        self._locator = Locator(document.text)
+        self._offered = offered(task, recipe)
 
     def read(self, reply: str, finish: Finish = "stop") -> Reading:
         try:
@@ -129,7 +132,7 @@ class ReplyReader:
         def fits(value: str) -> bool:
             return not self._faults_of([value], Validator(self._is_in_text))
 
-        return parse_plainly(reply, self._task, len(self._given), fits)
+        return parse_plain(reply, self._task, len(self._given), fits)
 
     def _faults_of(self, items: list[Any], validator: Validator) -> list[str]:
         """Against the task as it was offered."""
@@ -141,9 +144,11 @@ class ReplyReader:
         return [each.reason for each in validator.dropped]
 
     def _ground(self, items: list[Any]) -> tuple[list[Record], list[Rejection]]:
-        task, verbatim = self._task, self._recipe.verbatim
+        task = self._task
+        verbatim = self._recipe.verbatim
         validator = Validator(None if verbatim else self._is_in_text, verbatim)
-        rejected, valid = validator.dropped, []
+        rejected = validator.dropped
+        valid = []
         for raw in items:
             try:
                 valid.append((raw, validator.record(raw, task.all_fields, self._item_of(raw))))
@@ -153,7 +158,7 @@ class ReplyReader:
                 rejected.append(invalid.about(raw))
 
         by_offsets = task.scores[0].match == "span"
-        placer = Placer(self._locator, verbatim=verbatim, any_spacing=by_offsets)
+        placer = Placer(self._locator, same_words_only=verbatim, any_spacing=by_offsets)
         placer.avoid(self._earlier)
         placed = placer.place([record for _, record in valid], everywhere=task.marks_everywhere)
         records: list[Record] = []

@@ -1,4 +1,4 @@
-"""The task as a JSON Schema, within the subset that providers' strict modes accept."""
+"""Express the task as a JSON Schema, within the subset that providers' strict modes accept."""
 
 from typing import Any
 
@@ -16,7 +16,10 @@ def reply_schema(task: Task, *, explained: bool) -> Schema:
 
 
 def _object(properties: dict[str, Schema]) -> Schema:
-    """Strict modes want every property required; an optional one may be null instead."""
+    """Return an object's schema.
+
+    Strict modes require every property, so optional ones allow null.
+    """
     return {
         "type": "object",
         "properties": properties,
@@ -30,7 +33,7 @@ def _properties(fields: Fields) -> dict[str, Schema]:
 
 
 def _field(field: Field) -> Schema:
-    """Bounds and list sizes are left to our own validation, since providers refuse them."""
+    """Return a field's schema. Providers refuse bounds and list sizes, so we check those later."""
     schema: Schema
     match field.kind:
         case "group":

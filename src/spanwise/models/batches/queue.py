@@ -15,14 +15,14 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 
 from spanwise.core.errors import ProviderError, RequestError, TransientError, UsageError
-from spanwise.models.cache import key_of
+from spanwise.models.cache import cache_key
 from spanwise.models.connect import Connection
 from spanwise.models.layers import Layer
-from spanwise.models.prices import dearest
+from spanwise.models.prices import worst_case_reply
 from spanwise.models.protocol import Reply, Request
-from spanwise.models.remote.endpoint import Concessions, Refusal
+from spanwise.models.remote.endpoint import HttpError, UnsupportedParams
 from spanwise.models.remote.model import Remote
-from spanwise.models.retries import Persistence
+from spanwise.models.retries import RetryPolicy
 
 log = logging.getLogger(__name__)
 
@@ -43,16 +43,20 @@ class Batches(Layer):
         super().__init__(connection.provider)
         if not (isinstance(connection.provider, Remote) and connection.store):
             raise UsageError("--batch needs an openai: or anthropic: model, and the cache")
-        self._remote, self._store = connection.provider, connection.store
-        self._ledger, self._price, self._spool = connection.ledger, connection.price, spool
-        self._persist = Persistence(1, connection.retries).persist
+        self._remote = connection.provider
+        self._store = connection.store
+        self._ledger = connection.ledger
+        self._price = connection.price
+        self._spool = spool
+        self._with_retries = RetryPolicy(1, connection.retries).run
         self._prefix = f"batch {self.identity} "
         self._wanted: dict[str, int] = {}
         """Where each request lies in the spool."""
-        self._tries, self._faults = Counter[str](), dict[str, RequestError]()
+        self._tries = Counter[str]()
+        self._faults = dict[str, RequestError]()
 
     async def ask(self, request: Request) -> Reply:
-        name = key_of(self.identity, request).hex()
+        name = cache_key(self.identity, request).hex()
         if self._tries[name] < _MOST_TRIES and name not in self._wanted:
             self._wanted[name] = self._spool.seek(0, 2)
             pickle.dump(replace(request, looping=None), self._spool)
@@ -63,7 +67,7 @@ class Batches(Layer):
         if not self._wanted:
             return False
         lock = FileLock(
-            f"{self._store.path}.{key_of(self.identity, Request((), 'text')).hex()[:8]}.lock"
+            f"{self._store.path}.{cache_key(self.identity, Request((), 'text')).hex()[:8]}.lock"
         )
         try:
             with lock.acquire(timeout=0):
@@ -84,7 +88,7 @@ class Batches(Layer):
             note = {"size": len(part), "created": time.time()}
             self._store.note(self._prefix + mark, note)
             try:
-                batch = await self._persist(partial(self._start, part, mark, note, []))
+                batch = await self._with_retries(partial(self._start, part, mark, note, []))
             except ProviderError:
                 self._store.note(self._prefix + mark, None)
                 raise
@@ -106,22 +110,27 @@ class Batches(Layer):
 
     def _parts(self) -> Iterator[list[tuple[str, Any]]]:
         """As many requests as the budget covers at their dearest, within the provider's limits."""
-        (most, largest), ledger = self._remote.batch_limits, self._ledger
-        part, size, held = list[tuple[str, Any]](), 0, 0.0
+        (most, largest) = self._remote.batch_limits
+        ledger = self._ledger
+        part = list[tuple[str, Any]]()
+        size = 0
+        held = 0.0
         for name in self._wanted:
             request = self._request(name)
-            dollars = self._price(replace(dearest(request), batched=True)) or 0
+            dollars = self._price(replace(worst_case_reply(request), batched=True)) or 0
             if ledger.budget is not None and ledger.spent + held + dollars > ledger.budget:
                 if not held:
-                    raise ProviderError(ledger.exhausted(dollars))
+                    raise ProviderError(ledger.explain_exhaustion(dollars))
                 break
-            body = self._remote.body(self._remote.concessions.applied(request))
+            body = self._remote.body(self._remote.unsupported_params.applied(request))
             length = len(json.dumps(body)) + _BYTES_AROUND_A_BODY
             if part and (len(part) == most or size + length > largest):
                 yield part
-                part, size = [], 0
+                part = []
+                size = 0
             part.append((name, body))
-            size, held = size + length, held + dollars
+            size = size + length
+            held = held + dollars
         yield part
 
     def _request(self, name: str) -> Request:
@@ -146,9 +155,11 @@ class Batches(Layer):
         for key, note in self._store.notes(self._prefix).items():
             mark = key.removeprefix(self._prefix)
             try:
-                if batch := note.get("id") or await self._persist(partial(self._find, mark, note)):
+                if batch := note.get("id") or await self._with_retries(
+                    partial(self._find, mark, note)
+                ):
                     await self._wait_for(batch)
-                    await self._persist(partial(self._take, batch, key))
+                    await self._with_retries(partial(self._take, batch, key))
             except RequestError as error:
                 raise ProviderError(f"cannot follow the batch: {error}") from None
             self._store.note(key, None)
@@ -159,7 +170,7 @@ class Batches(Layer):
                 return await self._remote.has_ended(batch)
 
         wait = _FIRST_POLL
-        while not await self._persist(has_ended):
+        while not await self._with_retries(has_ended):
             if wait == _FIRST_POLL:
                 log.info(
                     "Waiting for batch %s. It goes on if you stop this; run it again to collect",
@@ -169,8 +180,10 @@ class Batches(Layer):
             wait = min(1.5 * wait, _LONGEST_POLL)
 
     async def _take(self, batch: str, key: str) -> None:
-        replies, dollars, stop = 0, 0.0, None
-        sent = self._remote.concessions.snapshot(), self._remote.body(Request((), "text"))
+        replies = 0
+        dollars = 0.0
+        stop = None
+        sent = self._remote.unsupported_params.snapshot(), self._remote.body(Request((), "text"))
         try:
             with self._remote.speaking():
                 async for name, answer in self._remote.results(batch):
@@ -182,7 +195,8 @@ class Batches(Layer):
                         stop = error
                     else:
                         self._store.put(bytes.fromhex(name), reply)
-                        replies, dollars = replies + 1, dollars + (self._price(reply) or 0)
+                        replies = replies + 1
+                        dollars = dollars + (self._price(reply) or 0)
         except ProviderError as error:
             stop = error
         self._ledger.settle(None, dollars, 0)
@@ -197,16 +211,16 @@ class Batches(Layer):
             raise stop
 
     def _reply(
-        self, name: str, answer: Any, concessions: Concessions, sample: dict[str, Any]
+        self, name: str, answer: Any, unsupported_params: UnsupportedParams, sample: dict[str, Any]
     ) -> Reply:
         """A request of another job is known by its name alone."""
         if len(name) != 64 or name.strip("0123456789abcdef"):
             raise RequestError("it is not ours")
         request = self._request(name) if name in self._wanted else Request((), "text")
-        sent = concessions.applied(request)
-        if not isinstance(answer, Refusal):
-            return self._remote.received(answer, sent, concessions.made(request))
-        failure = self._remote.endpoint.failure(answer)
+        sent = unsupported_params.applied(request)
+        if not isinstance(answer, HttpError):
+            return self._remote.received(answer, sent, unsupported_params.made(request))
+        failure = self._remote.endpoint.to_exception(answer)
         if self._remote.adapt(answer, sent, sample):
             self._tries[name] -= 1
         elif not isinstance(failure, TransientError):

@@ -1,1 +1,1 @@
-"""The embedded engine: llama.cpp in this process, and the weights that it runs."""
+"""The embedded engine runs llama.cpp in this process, on weights that it downloads once."""

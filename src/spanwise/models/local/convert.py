@@ -22,8 +22,9 @@ _PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
 
 
 def check_convertible(folder: Path) -> None:
-    """Refuse what `convert` would get wrong. Reads only the small JSON files."""
-    config, tokenizer = _json(folder, "config"), _json(folder, "tokenizer")
+    """Raise an error for a model that `convert` would get wrong. This reads only JSON files."""
+    config = _json(folder, "config")
+    tokenizer = _json(folder, "tokenizer")
     if config.get("model_type") != "llama":
         obstacle = f"its architecture is '{config.get('model_type')}', not 'llama'"
     elif config.get("rope_scaling"):
@@ -81,7 +82,7 @@ def _json(folder: Path, stem: str) -> dict[str, Any]:
 
 
 def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
-    """Map each tensor from disk. The safetensors package cannot give bfloat16 to NumPy."""
+    """Memory-map each tensor, since the safetensors package cannot give bfloat16 to NumPy."""
     for path in sorted(folder.glob("*.safetensors")):
         data = np.memmap(path, mode="r")
         body = 8 + int.from_bytes(data[:8].tobytes(), "little")
@@ -100,11 +101,14 @@ def _storage(name: str, raw: NDArray[Any], config: dict[str, Any]) -> _Storage:
     if raw.ndim != 2 or raw.shape[1] % 32:
         return _Storage.F32
     fits = _takes_four_bits(config) and raw.shape[1] % four_bits.BLOCK == 0
-    return _Storage.Q4_K if fits and not _is_delicate(name, config) else _Storage.Q8_0
+    return _Storage.Q4_K if fits and not _needs_eight_bits(name, config) else _Storage.Q8_0
 
 
-def _is_delicate(name: str, config: dict[str, Any]) -> bool:
-    """The embeddings, the attention's values, and the way out of the first and last layers."""
+def _needs_eight_bits(name: str, config: dict[str, Any]) -> bool:
+    """Tell whether a tensor loses too much at four bits.
+
+    Such are the embeddings, the attention's values, and the outputs of the first and last layers.
+    """
     layer = re.search(r"layers\.(\d+)\.", name)
     if layer is None or ".v_proj." in name:
         return True
@@ -126,7 +130,7 @@ def _as_float32(raw: NDArray[Any]) -> NDArray[np.float32]:
 def _interleave_rotary(
     name: str, weights: NDArray[np.float32], config: dict[str, Any]
 ) -> NDArray[np.float32]:
-    """Transformers rotates the two halves of a head; llama.cpp rotates adjacent pairs."""
+    """Reorder a head's rows: transformers rotates its two halves, but llama.cpp adjacent pairs."""
     if ".q_proj." not in name and ".k_proj." not in name:
         return weights
     halves = weights.reshape(-1, 2, _head_size(config) // 2, *weights.shape[1:])
@@ -165,10 +169,12 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> Non
     tokens = [f"[PAD{index}]" for index in range(size)]
     kinds = [gguf.TokenType.UNUSED] * size
     for token, index in tokenizer["model"]["vocab"].items():
-        tokens[index], kinds[index] = token, gguf.TokenType.NORMAL
+        tokens[index] = token
+        kinds[index] = gguf.TokenType.NORMAL
     for added in tokenizer["added_tokens"]:
         kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
-        tokens[added["id"]], kinds[added["id"]] = added["content"], kind
+        tokens[added["id"]] = added["content"]
+        kinds[added["id"]] = kind
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(_pre_tokenizer(tokenizer) or "default")
     writer.add_token_list(tokens)

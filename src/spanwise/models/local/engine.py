@@ -15,7 +15,7 @@ from typing import Any
 from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
 from spanwise.core.recipe import ReplyMode
 from spanwise.models.local.weights import find_weights
-from spanwise.models.protocol import Finish, Reply, Request, finish_of
+from spanwise.models.protocol import Finish, Reply, Request, parse_finish_reason
 
 CONTEXT_SIZE = 8192
 """Tokens. Memory grows with it: about 1.6 GB for the default model."""
@@ -34,7 +34,10 @@ _ONE_AT_A_TIME = threading.Lock()
 class Embedded:
     """What holds of the engine whatever its weights."""
 
-    name, identity, concurrency, context_size = "local", "", 1, CONTEXT_SIZE
+    name = "local"
+    identity = ""
+    concurrency = 1
+    context_size = CONTEXT_SIZE
     modes: tuple[ReplyMode, ...] = ("grammar", "schema", "json", "text")
 
     async def ask(self, request: Request) -> Reply:
@@ -49,7 +52,8 @@ class LocalModel(Embedded):
         with self._weights.open("rb") as file:
             if file.read(4) != b"GGUF":
                 raise UsageError(f"{self._weights} is not a GGUF file; name one, or its folder")
-        stat, path = self._weights.stat(), Path(name).expanduser()
+        stat = self._weights.stat()
+        path = Path(name).expanduser()
         self.name = f"local:{path.name}"
         if not path.is_file():
             self.name = f"local:{path.name if path.is_dir() else name}:{self._weights.stem}"
@@ -87,15 +91,20 @@ def _start_server(weights: Path, identity: str) -> Any:
 
     params = xllamacpp.CommonParams()
     params.model.path = str(weights)
-    params.n_ctx, params.n_parallel, params.cache_ram_mib = CONTEXT_SIZE, 1, 0
+    params.n_ctx = CONTEXT_SIZE
+    params.n_parallel = 1
+    params.cache_ram_mib = 0
     params.n_batch = 128  # Bounds how long a cancelled request goes on reading its prompt.
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
-    params.warmup, params.verbosity = False, -1
-    params.api_keys, params.ui = [API_KEY], False
+    params.warmup = False
+    params.verbosity = -1
+    params.api_keys = [API_KEY]
+    params.ui = False
     # Replies copy the text and repeat their own keys, so earlier n-grams are good drafts.
     drafts = params.speculative
     drafts.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
-    drafts.ngram_simple.size_n, drafts.ngram_simple.size_m = 2, 4
+    drafts.ngram_simple.size_n = 2
+    drafts.ngram_simple.size_m = 4
     try:
         return xllamacpp.Server(params)
     except RuntimeError as error:
@@ -160,7 +169,7 @@ class _Stream:
         self.timings = chunk.get("timings", self.timings)
         for choice in chunk.get("choices", ()):
             self.text += (piece := choice["delta"].get("content") or "")
-            self.finish = finish_of(choice["finish_reason"])
+            self.finish = parse_finish_reason(choice["finish_reason"])
             if piece and self.request.looping and self.request.looping(self.text):
                 self.finish = "loop"
         return self.abandoned or self.finish == "loop"

@@ -1,4 +1,4 @@
-"""llama.cpp's Q4_K encoding, which the gguf package can read but not write.
+"""Encode weights in llama.cpp's Q4_K format, which the gguf package can read but not write.
 
 Each run of 32 weights is `step * level - offset`, with levels from 0 to 15. Eight runs make a
 block, whose steps and offsets are 6-bit multiples of two half-precision numbers.
@@ -13,13 +13,13 @@ BLOCK = 256
 _RUN, _RUNS = 32, 8
 _REFITS = 4
 _BLOCKS_AT_ONCE = 1024
-"""Few enough to stay in the processor's cache."""
+"""This many blocks are encoded together, which is few enough to fit the processor's cache."""
 
 _Floats = NDArray[np.float32]
 
 
 def encode(weights: _Floats) -> NDArray[np.uint8]:
-    """A matrix whose rows are whole blocks, as one row of bytes for each."""
+    """Encode a matrix whose rows are whole blocks, giving one row of bytes for each row."""
     blocks = weights.reshape(-1, BLOCK)
     shares = np.split(blocks, range(_BLOCKS_AT_ONCE, len(blocks), _BLOCKS_AT_ONCE))
     with ThreadPoolExecutor(4) as threads:
@@ -28,7 +28,7 @@ def encode(weights: _Floats) -> NDArray[np.uint8]:
 
 def _encode(blocks: _Floats) -> NDArray[np.uint8]:
     runs = np.ascontiguousarray(blocks.reshape(-1, _RUN).T)  # NumPy sums columns much faster.
-    (step_unit, steps), (offset_unit, offsets) = map(_in_six_bits, _fitted(runs))
+    (step_unit, steps), (offset_unit, offsets) = map(_to_six_bits, _fit_runs(runs))
     levels = _levels(
         runs,
         (step_unit.astype(np.float32) * steps).ravel(),
@@ -46,19 +46,19 @@ def _encode(blocks: _Floats) -> NDArray[np.uint8]:
     return np.concatenate(parts, axis=1)
 
 
-def _fitted(runs: _Floats) -> tuple[_Floats, _Floats]:
-    """Each run's step and offset, by least squares in which large weights count for more."""
+def _fit_runs(runs: _Floats) -> tuple[_Floats, _Floats]:
+    """Fit each run's step and offset by least squares, in which large weights count for more."""
     offset = -np.minimum(runs.min(axis=0), 0)
     step = (runs.max(axis=0) + offset) / 15
-    worth = np.abs(runs) + np.sqrt(np.square(runs).mean(axis=0))
-    worth = _divided(worth, worth.sum(axis=0))
-    mean = (worth * runs).sum(axis=0)
+    importance = np.abs(runs) + np.sqrt(np.square(runs).mean(axis=0))
+    importance = _safe_divide(importance, importance.sum(axis=0))
+    mean = (importance * runs).sum(axis=0)
     for _ in range(_REFITS):
         levels = _levels(runs, step, offset)
-        weighted = worth * levels
+        weighted = importance * levels
         middle = weighted.sum(axis=0)
         spread = np.einsum("ij,ij->j", weighted, levels) - middle**2
-        slope = _divided(np.einsum("ij,ij->j", weighted, runs) - middle * mean, spread)
+        slope = _safe_divide(np.einsum("ij,ij->j", weighted, runs) - middle * mean, spread)
         usable = (spread > 0.01) & (slope * middle >= mean)  # An offset has no sign.
         step = np.where(usable, slope, step)
         offset = np.where(usable, slope * middle - mean, offset)
@@ -66,16 +66,18 @@ def _fitted(runs: _Floats) -> tuple[_Floats, _Floats]:
 
 
 def _levels(runs: _Floats, step: _Floats, offset: _Floats) -> _Floats:
-    levels = (runs + offset) * _divided(np.ones_like(step), step)
+    levels = (runs + offset) * _safe_divide(np.ones_like(step), step)
     return np.clip(np.rint(levels, out=levels), 0, 15, out=levels)
 
 
-def _in_six_bits(values: _Floats) -> tuple[NDArray[np.float16], NDArray[np.uint8]]:
-    """One unit for each block, and the values as multiples of it."""
+def _to_six_bits(values: _Floats) -> tuple[NDArray[np.float16], NDArray[np.uint8]]:
+    """Return a unit for each block, and the block's values as 6-bit multiples of that unit."""
     grouped = values.reshape(-1, _RUNS)
     unit = (grouped.max(axis=1, keepdims=True) / 63).astype(np.float16)
-    return unit, np.rint(_divided(grouped, unit.astype(np.float32))).clip(0, 63).astype(np.uint8)
+    return unit, np.rint(_safe_divide(grouped, unit.astype(np.float32))).clip(0, 63).astype(
+        np.uint8
+    )
 
 
-def _divided(above: _Floats, below: _Floats) -> _Floats:
+def _safe_divide(above: _Floats, below: _Floats) -> _Floats:
     return np.divide(above, np.where(below > 0, below, np.inf), dtype=np.float32)

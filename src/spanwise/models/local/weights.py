@@ -20,9 +20,9 @@ _SHARD = re.compile(r"-\d{5}-of-\d{5}")
 
 
 def find_weights(name: str) -> Path:
-    """`name` is a GGUF file, a safetensors folder, or `OWNER/REPO[:PART_OF_FILE_NAME]`.
+    """Return the GGUF file for a file, a safetensors folder, or `OWNER/REPO[:PART_OF_NAME]`.
 
-    Once a name has been fetched, the network is not asked about it again.
+    Once a name has been downloaded, the network is not asked about it again.
     """
     path = Path(name).expanduser()
     if path.is_file():
@@ -39,15 +39,15 @@ def find_weights(name: str) -> Path:
     folder = home() / "models" / slug
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
-        if not _finished(folder):
+        if not _ready_files(folder):
             if hub and not path.is_dir():
                 _fetch(hub["repo"], hub["choice"], folder)
             else:
                 _convert(path, folder)
-    return min(_finished(folder))
+    return min(_ready_files(folder))
 
 
-def _finished(folder: Path) -> list[Path]:
+def _ready_files(folder: Path) -> list[Path]:
     return [*folder.glob(_CONVERTED), *folder.glob("published/**/*.gguf")]
 
 
@@ -80,7 +80,7 @@ def _fetch(repo: str, choice: str | None, folder: Path) -> None:
 
 
 def _published_gguf(repo: str, choice: str | None) -> list[str]:
-    """The shards of the best GGUF in a hub repository. Empty if it has none or is out of reach."""
+    """List the shards of the best GGUF in a hub repository, or nothing if it has none."""
     from huggingface_hub import list_repo_files
     from huggingface_hub.errors import HfHubHTTPError
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from spanwise.core.errors import ProviderError
 from spanwise.core.recipe import ReplyMode
-from spanwise.models.protocol import Reply, Request, finish_of
-from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint, Refusal
+from spanwise.models.protocol import Reply, Request, parse_finish_reason
+from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint, HttpError
 from spanwise.models.remote.model import Listed, Remote
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ _STATUSES = {
 
 
 class AnthropicModel(Remote):
-    provider, path = "anthropic", "/v1/messages"
+    provider = "anthropic"
+    path = "/v1/messages"
     modes: tuple[ReplyMode, ...] = ("schema", "text")
     batch_limits = 100_000, 256_000_000
 
@@ -84,7 +85,7 @@ class AnthropicModel(Remote):
         )
         return Reply(
             text="".join(block["text"] for block in answer["content"] if block["type"] == "text"),
-            finish=finish_of(answer.get("stop_reason")),
+            finish=parse_finish_reason(answer.get("stop_reason")),
             input_tokens=int(usage.get("input_tokens") or 0) + reused + stored,
             output_tokens=int(usage.get("output_tokens") or 0),
             reused_tokens=reused,
@@ -116,7 +117,7 @@ class AnthropicModel(Remote):
                 error = line.result.error
                 yield (
                     line.custom_id,
-                    Refusal(
+                    HttpError(
                         _STATUSES.get(error.error.type, 500), error.to_dict(warnings=False), {}
                     ),
                 )

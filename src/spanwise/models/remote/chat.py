@@ -1,4 +1,4 @@
-"""A request as the body of a Chat Completions call, which most servers understand."""
+"""Convert a request to the body of a Chat Completions call, which most servers understand."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from spanwise.models.protocol import Request
 
 
 def chat_body(request: Request) -> dict[str, Any]:
-    """All but the model's name. `grammar` is llama.cpp's addition."""
+    """Return the body without the model's name. The key `grammar` is llama.cpp's addition."""
     schema = {"name": "records", "schema": request.schema, "strict": True}
     formats = {
         "schema": {"type": "json_schema", "json_schema": schema},

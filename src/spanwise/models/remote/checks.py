@@ -1,4 +1,4 @@
-"""Notice an endpoint that answers 200, but did not do what it was asked."""
+"""Detect a server that reports success, but truncated the prompt or ignored the schema."""
 
 import json
 import logging
@@ -10,22 +10,23 @@ from spanwise.models.protocol import Reply, Request
 
 log = logging.getLogger(__name__)
 
-_MOST_CHARACTERS_PER_TOKEN = 7
-"""English has about four, and other languages fewer."""
-_FEWEST_TOKENS_KEPT = 1024
-"""By a server that cuts a prompt. A lower count is more likely a server that does not count."""
+_MAX_CHARACTERS_PER_TOKEN = 7
+"""English has about four characters to a token, and other languages have fewer."""
+_MIN_TRUNCATED_TOKENS = 1024
+"""A server that truncates keeps at least this many tokens. Fewer suggest a wrong count."""
 _TYPES: dict[str, Any] = {"string": str, "integer": int, "number": int | float, "null": type(None)}
 
 
-class Watch:
+class ReplyChecker:
     def __init__(self, name: str) -> None:
-        self._name, self._told = name, set[str]()
+        self._name = name
+        self._warned = set[str]()
 
-    def checked(self, sent: Request, reply: Reply) -> Reply:
-        if reply.input_tokens >= _FEWEST_TOKENS_KEPT:
+    def check(self, sent: Request, reply: Reply) -> Reply:
+        if reply.input_tokens >= _MIN_TRUNCATED_TOKENS:
             size = sum(len(" ".join(each["content"].split())) for each in sent.messages)
-            if size > _MOST_CHARACTERS_PER_TOKEN * reply.input_tokens:
-                self._tell(
+            if size > _MAX_CHARACTERS_PER_TOKEN * reply.input_tokens:
+                self._warn_once(
                     "cuts long prompts. Give it a longer context (Ollama: OLLAMA_CONTEXT_LENGTH), "
                     "or lower --chunk-size"
                 )
@@ -33,15 +34,15 @@ class Watch:
                     f"the server read only {reply.input_tokens:,} tokens of {size:,} characters"
                 )
         if reply.finish == "stop" and reply.text.strip() and not _is_constrained(sent, reply.text):
-            self._tell(
+            self._warn_once(
                 f"takes a {sent.mode} but ignores it, so a reply's faults of form are the server's"
             )
             return replace(reply, changes={**reply.changes, "enforced": False})
         return reply
 
-    def _tell(self, fault: str) -> None:
-        if fault not in self._told:
-            self._told.add(fault)
+    def _warn_once(self, fault: str) -> None:
+        if fault not in self._warned:
+            self._warned.add(fault)
             log.warning("The server of %s %s", self._name, fault)
 
 
@@ -58,7 +59,7 @@ def _is_constrained(sent: Request, reply: str) -> bool:
 
 
 def _conforms(value: Any, schema: dict[str, Any]) -> bool:
-    """To the part of JSON Schema that we send. Some models change a label's letter case."""
+    """Tell whether a value fits the part of JSON Schema that we use, ignoring labels' case."""
     if "anyOf" in schema:
         return any(_conforms(value, option) for option in schema["anyOf"])
     if schema["type"] == "array":

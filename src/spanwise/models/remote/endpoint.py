@@ -45,7 +45,7 @@ _LOOSER: dict[ReplyMode, ReplyMode] = {"grammar": "schema", "schema": "json", "j
 
 
 @dataclass(frozen=True)
-class Refusal:
+class HttpError:
     """An answer that is an error."""
 
     status: int
@@ -78,9 +78,10 @@ class Endpoint:
         """The provider's own key was given for its usual endpoint, and is sent to no other."""
         usual = (os.environ.get(f"{provider}_BASE_URL") or official).rstrip("/")
         self.url = (base_url or usual).rstrip("/")
-        self.address, self.is_official = _without_credentials(self.url), self.url == official
-        self.is_usual = self.url == usual
-        self._variable = f"{provider}_API_KEY" if self.is_usual else "SPANWISE_API_KEY"
+        self.address = _without_credentials(self.url)
+        self.is_official = self.url == official
+        self.is_default = self.url == usual
+        self._variable = f"{provider}_API_KEY" if self.is_default else "SPANWISE_API_KEY"
         self._key = os.environ.get(self._variable, "").strip()
 
     def key(self) -> str:
@@ -90,25 +91,26 @@ class Endpoint:
             raise UsageError(f"{self._variable} holds a character that no key has; copy it again")
         return self._key or "none"
 
-    def silence(self, *, timed_out: bool) -> TransientError:
+    def no_answer_error(self, *, timed_out: bool) -> TransientError:
         how = "timed out" if timed_out else "the connection failed"
         return TransientError(
-            f"no answer from {self.address} ({how})", pressure=timed_out, silent=True
+            f"no answer from {self.address} ({how})", overloaded=timed_out, no_response=True
         )
 
-    def distrusted(self, why: str) -> ProviderError:
+    def certificate_error(self, why: str) -> ProviderError:
         return ProviderError(
             f"the certificate of {self.address} is not trusted ({why}). "
             "Check --base-url, or put its authority's certificate in SSL_CERT_FILE"
         )
 
-    def failure(self, refusal: Refusal) -> SpanwiseError:
+    def to_exception(self, error_response: HttpError) -> SpanwiseError:
         """As the error that says whether to try again, go on without this reply, or stop."""
-        said = str(refusal.error.get("message") or refusal.body or "no message")
+        said = str(error_response.error.get("message") or error_response.body or "no message")
         for secret in filter(None, (self._key, urlsplit(self.url).password)):
             said = said.replace(secret, "[key]")
         said = re.sub(r"\bsk-[\w*-]{8,}", "[key]", said)  # OpenAI quotes a part of a wrong key.
-        status, whole = refusal.status, str(refusal.body)
+        status = error_response.status
+        whole = str(error_response.body)
         message = f"{self.address} answered {status}: {' '.join(said.split())[:500].rstrip('.')}"
         if status == 413 or _OVERFLOW.search(whole):
             return ContextOverflowError(message)
@@ -119,15 +121,19 @@ class Endpoint:
         if status in (404, 405) or 300 <= status < 400 or _NO_MODEL.search(whole):
             return ProviderError(f"{message}. Check the model's name, and --base-url")
         if status in (408, 409, 429) or status >= 500:
-            return TransientError(message, wait=refusal.retry_after, pressure=status in _PRESSURE)
+            return TransientError(
+                message, wait=error_response.retry_after, overloaded=status in _PRESSURE
+            )
         return RequestError(message)
 
 
-class Concessions:
+class UnsupportedParams:
     """What a model has refused, so that it is asked for once."""
 
     def __init__(self, name: str, modes: tuple[ReplyMode, ...]) -> None:
-        self._name, self._modes, self._refused = name, modes, set[str]()
+        self._name = name
+        self._modes = modes
+        self._refused = set[str]()
 
     def applied(self, request: Request) -> Request:
         mode = request.mode
@@ -136,7 +142,7 @@ class Concessions:
         dropped: dict[str, Any] = dict.fromkeys(self._refused & _SIGNS.keys())
         return replace(request, mode=mode, **dropped)
 
-    def snapshot(self) -> "Concessions":
+    def snapshot(self) -> "UnsupportedParams":
         return deepcopy(self)
 
     def made(self, request: Request) -> dict[str, Any]:
@@ -145,10 +151,10 @@ class Concessions:
         names = (name for name in _SIGNS if getattr(sent, name) != getattr(request, name))
         return {"reply_mode" if name == "mode" else name: getattr(sent, name) for name in names}
 
-    def learn(self, refusal: Refusal, sent: Request) -> bool:
+    def learn(self, error_response: HttpError, sent: Request) -> bool:
         """True if the request is now worth sending again."""
         for name, sign in _SIGNS.items():
-            if getattr(sent, name) not in (None, "text") and refusal.names(sign):
+            if getattr(sent, name) not in (None, "text") and error_response.names(sign):
                 refused = sent.mode if name == "mode" else name
                 if refused not in self._refused:
                     what = f"the reply mode '{refused}'" if name == "mode" else f"'{name}'"

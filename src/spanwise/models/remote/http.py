@@ -1,6 +1,6 @@
-"""JSON over HTTP, for the requests that a job makes by the thousand.
+"""Send JSON over HTTP, for the requests that a job makes by the thousand.
 
-The providers' SDKs take several times the CPU for each, and a second to import.
+The providers' SDKs take several times as much CPU for each request, and a second to import.
 """
 
 import json
@@ -17,21 +17,24 @@ import truststore
 
 from spanwise.core.errors import UsageError
 from spanwise.core.version import __version__
-from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint, Refusal
+from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint, HttpError
 
 
-class Wire:
-    """It follows no redirect, which could carry the key elsewhere."""
+class HttpClient:
+    """This client follows no redirect, since that could carry the key to another host."""
 
     def __init__(self, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
-        url, self._endpoint = urlsplit(endpoint.url), endpoint
+        url = urlsplit(endpoint.url)
+        self._endpoint = endpoint
         self._query = f"?{url.query}" if url.query else ""
         self._headers = {"User-Agent": f"spanwise/{__version__}", **headers}
         if url.username or url.password:
             secret = unquote(f"{url.username or ''}:{url.password or ''}").encode()
             self._headers["Authorization"] = f"Basic {b64encode(secret).decode()}"
         proxy = _proxy(url.scheme, url.netloc.rpartition("@")[2])
-        connector = aiohttp.TCPConnector(limit=0, ssl=_trust() if url.scheme == "https" else True)
+        connector = aiohttp.TCPConnector(
+            limit=0, ssl=_ssl_context() if url.scheme == "https" else True
+        )
         self._session = aiohttp.ClientSession(
             connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -39,7 +42,7 @@ class Wire:
         )
 
     async def call(self, path: str, body: Any, timeout: float) -> Any:
-        """The answer, or a `Refusal`. Without a body it is a GET."""
+        """POST the body, or GET if it is None. Return the decoded answer, or an `HttpError`."""
         try:
             async with self._session.request(
                 "GET" if body is None else "POST",
@@ -51,9 +54,11 @@ class Wire:
             ) as response:
                 content = await response.read()
         except aiohttp.ClientConnectorCertificateError as error:
-            raise self._endpoint.distrusted(str(error.certificate_error)) from None
+            raise self._endpoint.certificate_error(str(error.certificate_error)) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise self._endpoint.silence(timed_out=isinstance(error, TimeoutError)) from None
+            raise self._endpoint.no_answer_error(
+                timed_out=isinstance(error, TimeoutError)
+            ) from None
         except ValueError:  # Its message may quote a header, and so a key.
             raise UsageError(
                 f"cannot send a request to {self._endpoint.address}; check how it is spelled"
@@ -63,22 +68,24 @@ class Wire:
         except (ValueError, RecursionError):
             answer = content.decode(errors="replace").strip()
         return (
-            answer if response.status < 300 else Refusal(response.status, answer, response.headers)
+            answer
+            if response.status < 300
+            else HttpError(response.status, answer, response.headers)
         )
 
     async def close(self) -> None:
         await self._session.close()
 
 
-def _trust() -> ssl.SSLContext:
-    """The authorities that the environment names, or else the system's."""
+def _ssl_context() -> ssl.SSLContext:
+    """Trust the certificate authorities that the environment names, or else the system's."""
     if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
         return ssl.create_default_context()
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _proxy(scheme: str, host: str) -> str | None:
-    """Looked up once, where aiohttp would do so for every request."""
+    """Return the proxy for a host. We look it up once, whereas aiohttp would for each request."""
     proxies = urllib.request.getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")
     if not proxy or urllib.request.proxy_bypass(host):

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from spanwise.core.errors import SpanwiseError, TransientError
 from spanwise.core.recipe import ReplyMode
 from spanwise.models.protocol import Reply, Request
-from spanwise.models.remote.checks import Watch
-from spanwise.models.remote.endpoint import Concessions, Endpoint, Refusal
+from spanwise.models.remote.checks import ReplyChecker
+from spanwise.models.remote.endpoint import Endpoint, HttpError, UnsupportedParams
 
 if TYPE_CHECKING:
-    from spanwise.models.remote.http import Wire
+    from spanwise.models.remote.http import HttpClient
 
 
 @dataclass(frozen=True)
@@ -44,27 +44,31 @@ class Remote(ABC):
         self.name = f"{self.provider}:{model}"
         self.identity = f"{self.name} at {endpoint.address}"
         self.concurrency = concurrency or 8
-        self.model, self.endpoint, self.timeout = model, endpoint, timeout
-        self.concessions, self._watch = Concessions(self.name, self.modes), Watch(self.name)
+        self.model = model
+        self.endpoint = endpoint
+        self.timeout = timeout
+        self.unsupported_params = UnsupportedParams(self.name, self.modes)
+        self._checker = ReplyChecker(self.name)
 
     @cached_property
-    def wire(self) -> "Wire":
-        from spanwise.models.remote.http import Wire
+    def http(self) -> "HttpClient":
+        from spanwise.models.remote.http import HttpClient
 
-        return Wire(self.endpoint, self.headers())
+        return HttpClient(self.endpoint, self.headers())
 
     async def ask(self, request: Request) -> Reply:
         while True:
-            sent = self.concessions.applied(request)
-            body, changes = self.body(sent), self.concessions.made(request)
-            answer = await self.wire.call(self.path, body, self.timeout)
-            if not isinstance(answer, Refusal):
+            sent = self.unsupported_params.applied(request)
+            body = self.body(sent)
+            changes = self.unsupported_params.made(request)
+            answer = await self.http.call(self.path, body, self.timeout)
+            if not isinstance(answer, HttpError):
                 return self.received(answer, sent, changes)
             if not self.adapt(answer, sent, body):
-                raise self.endpoint.failure(answer)
+                raise self.endpoint.to_exception(answer)
 
     async def close(self) -> None:
-        for connection in filter(None, map(vars(self).get, ("wire", "sdk"))):
+        for connection in filter(None, map(vars(self).get, ("http", "sdk"))):
             await connection.close()
 
     def received(self, answer: Any, sent: Request, changes: dict[str, Any]) -> Reply:
@@ -72,13 +76,13 @@ class Remote(ABC):
             reply = self.reply(answer)
         except (LookupError, TypeError, AttributeError, ValueError):
             if isinstance(answer, dict) and answer.get("error"):  # Some gateways send 200.
-                raise self.endpoint.failure(Refusal(502, answer, {})) from None
+                raise self.endpoint.to_exception(HttpError(502, answer, {})) from None
             raise self._garbled() from None
-        return self._watch.checked(sent, replace(reply, changes=changes))
+        return self._checker.check(sent, replace(reply, changes=changes))
 
-    def adapt(self, refusal: Refusal, sent: Request, body: dict[str, Any]) -> bool:
+    def adapt(self, error_response: HttpError, sent: Request, body: dict[str, Any]) -> bool:
         """Learn from a refusal. True if the request is worth sending again."""
-        return self.concessions.learn(refusal, sent)
+        return self.unsupported_params.learn(error_response, sent)
 
     @contextmanager
     def speaking(self) -> Iterator[None]:
@@ -87,16 +91,18 @@ class Remote(ABC):
         try:
             yield
         except sdk.APIStatusError as error:
-            refusal = Refusal(error.status_code, error.body, error.response.headers)
-            raise self.endpoint.failure(refusal) from None
+            error_response = HttpError(error.status_code, error.body, error.response.headers)
+            raise self.endpoint.to_exception(error_response) from None
         except sdk.APIError as error:
-            raise self.endpoint.silence(timed_out=isinstance(error, sdk.APITimeoutError)) from None
+            raise self.endpoint.no_answer_error(
+                timed_out=isinstance(error, sdk.APITimeoutError)
+            ) from None
         except ValueError:
             raise self._garbled() from None
 
     def _garbled(self) -> SpanwiseError:
         return TransientError(
-            f"{self.endpoint.address} sent something that is no reply", silent=True
+            f"{self.endpoint.address} sent something that is no reply", no_response=True
         )
 
     async def probe(self) -> dict[str, Any] | None:
@@ -126,4 +132,4 @@ class Remote(ABC):
 
     @abstractmethod
     def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
-        """For each name that has one, its answer or its `Refusal`."""
+        """For each name that has one, its answer or its `HttpError`."""

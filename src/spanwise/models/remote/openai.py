@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from spanwise.core.errors import ProviderError, TransientError
 from spanwise.core.recipe import ReplyMode
-from spanwise.models.protocol import Reply, Request, finish_of
+from spanwise.models.protocol import Reply, Request, parse_finish_reason
 from spanwise.models.remote.chat import chat_body
-from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Concessions, Endpoint, Refusal
+from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint, HttpError, UnsupportedParams
 from spanwise.models.remote.model import Listed, Remote
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
 class OpenAIModel(Remote):
-    provider, path = "openai", "/chat/completions"
+    provider = "openai"
+    path = "/chat/completions"
     modes: tuple[ReplyMode, ...] = ("schema", "json", "text")
     batch_limits = 50_000, 200_000_000
 
@@ -37,7 +38,7 @@ class OpenAIModel(Remote):
         self._server = None
 
     def headers(self) -> dict[str, str]:
-        named = _ACCOUNT.items() if self.endpoint.is_usual else ()
+        named = _ACCOUNT.items() if self.endpoint.is_default else ()
         account = {key: value for key, name in named if (value := os.getenv(name, "").strip())}
         return {"Authorization": f"Bearer {self.endpoint.key()}"} | account
 
@@ -54,8 +55,8 @@ class OpenAIModel(Remote):
         if self.endpoint.is_official:
             return None
         try:
-            listed = await self.wire.call("/models", None, timeout=2)
-            if isinstance(listed, Refusal):
+            listed = await self.http.call("/models", None, timeout=2)
+            if isinstance(listed, HttpError):
                 return {} if listed.status in (404, 405, 501) else None
             models = listed["data"]
             ours = next((each for each in models if each.get("id") == self.model), models[0])
@@ -66,10 +67,11 @@ class OpenAIModel(Remote):
             return {}
 
     def learn(self, facts: dict[str, Any]) -> None:
-        self._server, self.context_size = facts.get("server"), facts.get("context_size")
+        self._server = facts.get("server")
+        self.context_size = facts.get("context_size")
         if self._server in _TAKE_GRAMMARS:
             self.modes = ("grammar", *self.modes)
-            self.concessions = Concessions(self.name, self.modes)
+            self.unsupported_params = UnsupportedParams(self.name, self.modes)
 
     def body(self, request: Request) -> dict[str, Any]:
         body = {"model": self.model} | chat_body(request)
@@ -78,19 +80,22 @@ class OpenAIModel(Remote):
             body["structured_outputs"] = {"grammar": body.pop("grammar")}
         return body
 
-    def adapt(self, refusal: Refusal, sent: Request, body: dict[str, Any]) -> bool:
+    def adapt(self, error_response: HttpError, sent: Request, body: dict[str, Any]) -> bool:
         unsupported = any(
-            sign in str(refusal.body) for sign in ("unsupported_parameter", "not supported")
+            sign in str(error_response.body) for sign in ("unsupported_parameter", "not supported")
         )
-        if "max_tokens" in body and unsupported and refusal.names("max_tokens"):
+        if "max_tokens" in body and unsupported and error_response.names("max_tokens"):
             self._cap = "max_completion_tokens"
             return True
-        return super().adapt(refusal, sent, body)
+        return super().adapt(error_response, sent, body)
 
     def reply(self, answer: Any) -> Reply:
-        choice, usage = answer["choices"][0], answer.get("usage") or {}
-        message, details = choice.get("message") or {}, usage.get("prompt_tokens_details") or {}
-        content, finish = message.get("content") or "", choice.get("finish_reason")
+        choice = answer["choices"][0]
+        usage = answer.get("usage") or {}
+        message = choice.get("message") or {}
+        details = usage.get("prompt_tokens_details") or {}
+        content = message.get("content") or ""
+        finish = choice.get("finish_reason")
         if not message and not finish:
             raise LookupError
         if isinstance(content, list):
@@ -99,7 +104,7 @@ class OpenAIModel(Remote):
             )
         return Reply(
             text=str(message.get("refusal") or content),
-            finish="refusal" if message.get("refusal") else finish_of(finish),
+            finish="refusal" if message.get("refusal") else parse_finish_reason(finish),
             input_tokens=int(usage.get("prompt_tokens") or 0),
             output_tokens=int(usage.get("completion_tokens") or 0),
             reused_tokens=int(details.get("cached_tokens") or 0),
@@ -136,11 +141,12 @@ class OpenAIModel(Remote):
             faults = (ended.errors and ended.errors.data) or ()
             said = "; ".join(dict.fromkeys(str(fault.message) for fault in faults))
             raise ProviderError(
-                f"the batch failed: {self.endpoint.failure(Refusal(400, said, {}))}"
+                f"the batch failed: {self.endpoint.to_exception(HttpError(400, said, {}))}"
             )
         for file in filter(None, (ended.output_file_id, ended.error_file_id)):
             content = await self.sdk.files.content(file)
             for line in map(json.loads, filter(None, content.content.splitlines())):
                 if response := line.get("response"):  # One that expired has none.
-                    status, body = response["status_code"], response["body"]
-                    yield line["custom_id"], body if status == 200 else Refusal(status, body, {})
+                    status = response["status_code"]
+                    body = response["body"]
+                    yield line["custom_id"], body if status == 200 else HttpError(status, body, {})

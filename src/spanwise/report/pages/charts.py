@@ -1,20 +1,20 @@
-"""What a page charts, as data. A bar or a cell with a tag leads to the documents that have it."""
+"""Describe a page's charts as data. A bar or a cell with a tag links to the documents with it."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from spanwise.evaluation.result import Evaluation
+from spanwise.report.formatting import format_interval, percent
 from spanwise.report.pages.views import NONE, View
-from spanwise.report.terminal.scores import between, percent
-from spanwise.scoring.analysis.summary import Band
+from spanwise.scoring.analysis.summary import DensityBand
 from spanwise.scoring.result import Result
 
 _MOST_LABELS = 12
 
 
 def bars(title: str, note: str, rows: Iterable[View], most: float | None = 100) -> list[View]:
-    """None of them, if there is nothing to show."""
+    """Return a list with one bar chart in it, or an empty list if there is nothing to show."""
     listed = list(rows)
     most = most or max((row["value"] or 0 for row in listed), default=0)
     chart = {"kind": "bars", "title": title, "note": note, "rows": listed, "most": most}
@@ -26,16 +26,17 @@ def bar(label: str, value: float | None, text: str | None = None, **more: Any) -
 
 
 def result_bar(label: str, result: Result, **more: Any) -> View:
-    hint = f"95%: {between(result.interval)}"
+    hint = f"95%: {format_interval(result.interval)}"
     return bar(label, result.score, interval=result.interval, hint=hint, **more)
 
 
-def band_tag(band: Band) -> str:
+def band_tag(band: DensityBand) -> str:
     return f"gold records:{band.least}" + (f"–{band.most}" if band.most > band.least else "")
 
 
 def run_charts(evaluation: Evaluation, confusions: Counter[tuple[str, str]]) -> Iterator[View]:
-    analysis, headline = evaluation.analysis, evaluation.headline
+    analysis = evaluation.analysis
+    headline = evaluation.headline
     if headline.tp is None:
         return
     note = "Each false positive, and each miss that none explains."
@@ -62,12 +63,15 @@ def _counts(counted: Iterable[tuple[str, int]], kind: str | None = None) -> Iter
         yield bar(name.replace("_", " "), count, f"{count:,}", tag=kind and f"{kind}:{name}")
 
 
-def _density_charts(bands: Sequence[Band]) -> Iterator[View]:
-    recalls, sizes = [], []
+def _density_charts(bands: Sequence[DensityBand]) -> Iterator[View]:
+    recalls = []
+    sizes = []
     for band in bands:
-        tag, both = band_tag(band), f"{band.predicted:.1f} / {band.gold:.1f}"
+        tag = band_tag(band)
+        both = f"{band.predicted:.1f} / {band.gold:.1f}"
         label = f"{tag.partition(':')[2]} in gold ({band.documents:,})"
-        recalls += [bar(label, band.recall, tag=tag)] if band.most else []
+        if band.most:
+            recalls.append(bar(label, band.recall, tag=tag))
         sizes.append(bar(label, band.predicted, both, marks=[band.gold], tag=tag))
     yield from bars("Recall by density", "In brackets, how many documents.", recalls)
     most = max(max(band.gold, band.predicted) for band in bands)
@@ -96,7 +100,7 @@ def _confusion(confusions: Counter[tuple[str, str]]) -> View:
 
 
 def cost_chart(runs: Sequence[tuple[str, Evaluation]]) -> list[View]:
-    """By tokens, unless every run's cost is known."""
+    """Chart each run's score against its cost, or against its tokens if a cost is unknown."""
     priced = all(each.summary.cost for _, each in runs)
 
     def spent(run: Evaluation) -> float:
@@ -124,7 +128,7 @@ def cost_chart(runs: Sequence[tuple[str, Evaluation]]) -> list[View]:
 
 
 def study_charts(study: Mapping[str, Any]) -> Iterator[View]:
-    """From what study.json holds."""
+    """Yield the charts of a study, given the contents of its study.json."""
 
     def spread(label: str, found: Mapping[str, Any]) -> View:
         return bar(

@@ -1,4 +1,4 @@
-"""Results in a notebook."""
+"""Display results in a notebook."""
 
 import html
 from collections.abc import Iterable
@@ -13,11 +13,11 @@ from spanwise.report.pages.page import documents_page, report_page
 @dataclass(frozen=True, repr=False)
 class Display:
     html: str
-    """A whole page."""
+    """This is a whole page, which can also be saved as a file."""
     height: int = 700
 
     def _repr_html_(self) -> str:
-        """In a frame, so that the page and the notebook leave each other alone."""
+        """Wrap the page in a frame, so that its styles and the notebook's cannot clash."""
         style = f"width:100%;height:{self.height}px;border:0"
         frame = f'sandbox="allow-scripts allow-downloads" style="{style}"'
         return f'<iframe title="spanwise" {frame} srcdoc="{html.escape(self.html)}"></iframe>'

@@ -1,4 +1,4 @@
-"""One HTML file that needs nothing else. Its script gets the data, and sets all of it as text."""
+"""Build a page as one self-contained HTML file. Its script shows all the data as text."""
 
 import base64
 import hashlib
@@ -11,23 +11,26 @@ from importlib.resources import files
 from typing import Any
 
 from spanwise.core.document import Document
-from spanwise.core.fields import leaves
+from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
 from spanwise.evaluation.stored import Run
+from spanwise.report.formatting import describe_summary, format_interval, format_metric, percent
 from spanwise.report.pages import charts
 from spanwise.report.pages.views import NONE, View, document_view, labels_of, scored_view
-from spanwise.report.paper_table import sheet_of
-from spanwise.report.table import Sheet
-from spanwise.report.terminal.scores import between, describe, metric_of, percent
+from spanwise.report.paper_table import format_paper_table
+from spanwise.report.table import TextTable
 from spanwise.scoring.align import Aligner
-from spanwise.studies.paper_table import standings
+from spanwise.studies.paper_table import paper_tables
 
 _Messages = dict[tuple[str, str], int]
-"""Each distinct message is on a page once, and requests refer to it by its number."""
+"""A page holds each distinct message once, and requests refer to it by its number."""
 
 
 def page(title: str, script: str, data: Any) -> str:
-    """Its policy lets only its own script run, and fetch from nowhere but its own server."""
+    """Return a page with this script and data.
+
+    It can run no other script and reach no other host.
+    """
     web = files("spanwise.report.pages") / "web"
     code = "\n".join((web / f"{name}.js").read_text("utf-8") for name in ("view", script))
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
@@ -53,7 +56,8 @@ def page(title: str, script: str, data: Any) -> str:
 
 
 def documents_page(documents: Iterable[Document], task: Task | None) -> str:
-    fields, title = _label_fields(task) if task else None, task.name if task else "documents"
+    fields = _label_fields(task) if task else None
+    title = task.name if task else "documents"
     views = [document_view(each, fields) for each in documents]
     run = {"name": title, "charts": [], "documents": views, "messages": []}
     return page(
@@ -71,7 +75,7 @@ def report_page(runs: Sequence[Run], studies: Sequence[Mapping[str, Any]] = ()) 
     ]
     data = {
         "title": title,
-        "runs": [_run(run) for run in runs],
+        "runs": [_run_view(run) for run in runs],
         "charts": [
             *charts.bars("Runs", "The line is the 95% interval.", ranked if len(runs) > 1 else ()),
             *charts.cost_chart(alike),
@@ -79,13 +83,17 @@ def report_page(runs: Sequence[Run], studies: Sequence[Mapping[str, Any]] = ()) 
         "studies": [
             {"name": each["benchmark"], "charts": [*charts.study_charts(each)]} for each in studies
         ],
-        "tables": [asdict(sheet) | {"forms": sheet.forms()} for sheet in sheets(runs)],
+        "tables": [asdict(table) | {"forms": table.render()} for table in result_tables(runs)],
     }
     return page(title, "report", data)
 
 
-def sheets(runs: Sequence[Run]) -> list[Sheet]:
-    """Each paper's table, then every score. A benchmark that was run again starts another table."""
+def result_tables(runs: Sequence[Run]) -> list[TextTable]:
+    """Return each paper's table, and then a table of every score.
+
+    If a benchmark was run more than once, each further run starts another copy of its paper's
+    table.
+    """
     series: list[dict[str, Run]] = []
     for run in runs:
         name = run.evaluation.headline.benchmark
@@ -94,29 +102,33 @@ def sheets(runs: Sequence[Run]) -> list[Sheet]:
         next(each for each in series if name not in each)[name] = run
     papers = []
     for members in series:
-        for standing in standings(run.evaluation for run in members.values()):
-            papers.append(sheet := sheet_of(standing))
+        for paper in paper_tables(run.evaluation for run in members.values()):
+            papers.append(table := format_paper_table(paper))
             if len(series) > 1:
-                sheet.notes.append(f"Runs: {', '.join(run.name for run in members.values())}.")
-    return [*papers, _scores(runs)]
+                table.notes.append(f"Runs: {', '.join(run.name for run in members.values())}.")
+    return [*papers, _score_table(runs)]
 
 
-def _scores(runs: Sequence[Run]) -> Sheet:
-    sheet = Sheet(["run", "score", "metric", "figure", "95% interval", "P", "R", "documents"])
+def _score_table(runs: Sequence[Run]) -> TextTable:
+    table = TextTable(["run", "score", "metric", "figure", "95% interval", "P", "R", "documents"])
     for run in runs:
         for each in run.evaluation.results:
-            names = run.name or each.benchmark, each.name, metric_of(each)
-            score = percent(each.score), between(each.interval)
+            names = run.name or each.benchmark, each.name, format_metric(each)
+            score = percent(each.score), format_interval(each.interval)
             parts = percent(each.precision), percent(each.recall)
-            sheet.rows.append([*names, *score, *parts, f"{each.documents:,}"])
-    return sheet
+            table.rows.append([*names, *score, *parts, f"{each.documents:,}"])
+    return table
 
 
-def _run(run: Run) -> View:
-    evaluation, requests = run.evaluation, run.requests()
-    aligner, fields = Aligner(evaluation.task, evaluation.scores[0]), _label_fields(evaluation.task)
+def _run_view(run: Run) -> View:
+    evaluation = run.evaluation
+    requests = run.requests()
+    aligner = Aligner(evaluation.task, evaluation.scores[0])
+    fields = _label_fields(evaluation.task)
     confused = list(evaluation.headline.labels)[:1]
-    mistakes, confusions, messages = defaultdict(list), Counter[tuple[str, str]](), _Messages()
+    mistakes = defaultdict(list)
+    confusions = Counter[tuple[str, str]]()
+    messages = _Messages()
     for mistake in evaluation.analysis.mistakes:
         mistakes[mistake.id].append(mistake)
 
@@ -125,7 +137,8 @@ def _run(run: Run) -> View:
 
     views = []
     for gold, said in zip(evaluation.gold, evaluation.predictions, strict=True):
-        alignment, its = aligner.align(gold, said), mistakes[gold.id]
+        alignment = aligner.align(gold, said)
+        its = mistakes[gold.id]
         view = scored_view(aligner, alignment, gold, said, its, fields)
         pairs = [(label(unit.record),) * 2 for unit in alignment.hits]
         pairs += [(label(each.missed), label(each.predicted)) for each in its]
@@ -136,7 +149,9 @@ def _run(run: Run) -> View:
         view["tags"] += [
             charts.band_tag(b) for b in evaluation.analysis.by_density if b.least <= size <= b.most
         ]
-        view["requests"] = [_request(each, messages) for each in requests.get(str(gold.id), ())]
+        view["requests"] = [
+            _request_view(each, messages) for each in requests.get(str(gold.id), ())
+        ]
         views.append(view)
 
     headline = evaluation.headline
@@ -144,10 +159,10 @@ def _run(run: Run) -> View:
         "name": run.name or headline.benchmark,
         "verdict": {
             "score": percent(headline.score),
-            "metric": metric_of(headline),
-            "interval": between(headline.interval),
+            "metric": format_metric(headline),
+            "interval": format_interval(headline.interval),
             "model": run.record.get("model"),
-            "facts": describe(evaluation.summary).splitlines(),
+            "facts": describe_summary(evaluation.summary).splitlines(),
             "signature": headline.signature,
         },
         "charts": list(charts.run_charts(evaluation, confusions)),
@@ -156,11 +171,11 @@ def _run(run: Run) -> View:
     }
 
 
-def _request(stored: Mapping[str, Any], messages: _Messages) -> View:
+def _request_view(stored: Mapping[str, Any], messages: _Messages) -> View:
     turns = ((each["role"], each["content"]) for each in stored["messages"])
     numbers = [messages.setdefault(turn, len(messages)) for turn in turns]
     return {"messages": numbers, "reply": stored["reply"], "finish": stored["finish_reason"]}
 
 
 def _label_fields(task: Task) -> list[str]:
-    return [path.rpartition(".")[2] for path, field in leaves(task.all_fields) if field.labels]
+    return [path.rpartition(".")[2] for path, field in leaf_fields(task.all_fields) if field.labels]

@@ -1,9 +1,9 @@
-"""Documents as a page shows them: each record as its parts, and the tags that filters go by."""
+"""Convert documents to the data that a page shows, with the tags by which it filters them."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from spanwise.core.document import Document, Mention, Record, identity, members_of
+from spanwise.core.document import Document, Mention, Record, as_list, identity
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.errors import Mistake
 
@@ -18,7 +18,7 @@ def record_view(record: Record, verdict: str | None = None) -> View:
 
 def _parts(record: Record, outer: str = "") -> Iterator[View]:
     for name, value in record.items():
-        for member in members_of(value):
+        for member in as_list(value):
             if isinstance(member, dict):
                 yield from _parts(member, name)
             elif isinstance(member, Mention):
@@ -29,7 +29,7 @@ def _parts(record: Record, outer: str = "") -> Iterator[View]:
 
 
 def labels_of(records: Iterable[Record], known: Iterable[str] | None) -> set[str]:
-    """The values of the label fields, or if those are not known, every short value."""
+    """Return the values of the `known` label fields or, if those are unknown, every short value."""
     parts = (part for record in records for part in _parts(record) if "spans" not in part)
     fields = None if known is None else set(known)
     return {
@@ -63,31 +63,35 @@ def scored_view(
 ) -> View:
     view = document_view(said, label_fields)
     tags = [*view["tags"], *(f"label:{label}" for label in labels_of(gold.records, label_fields))]
-    tags += [f"error:{each.type}" for each in mistakes] + ["error:any"] * bool(mistakes)
+    tags += [f"error:{each.type}" for each in mistakes]
+    if mistakes:
+        tags.append("error:any")
     return view | {
         "id": str(gold.id),
-        "gold": _judged(aligner, alignment, gold, "missed"),
-        "predicted": _judged(aligner, alignment, said, "false"),
+        "gold": _views_with_verdicts(aligner, alignment, gold, "missed"),
+        "predicted": _views_with_verdicts(aligner, alignment, said, "false"),
         "errors": [each.type for each in mistakes],
         "tags": list(dict.fromkeys(tags)),
     }
 
 
-def _judged(aligner: Aligner, alignment: Alignment, document: Document, fault: str) -> list[View]:
-    """A record is at fault if any of its scored tuples is."""
+def _views_with_verdicts(
+    aligner: Aligner, alignment: Alignment, document: Document, fault: str
+) -> list[View]:
+    """Return a view of each record. One is marked with `fault` if any of its units is wrong."""
     bad: set[Hashable] = set()
     for unit in getattr(alignment, fault):
-        bad |= {identity(unit.record), *(unit.readings if aligner.score.counts_once else ())}
+        bad |= {identity(unit.record), *(unit.keys if aligner.score.counts_once else ())}
 
     def verdict(record: Record) -> str | None:
         if aligner.score.unit != "record" or aligner.score.metric == "pearson":
             return None
         alone = document.model_copy(update={"records": [record]})
-        if not (units := aligner.projection.units(alone, alignment.namer)):
+        if not (units := aligner.scored.units(alone, alignment.matcher)):
             return None
         return (
             fault
-            if any(identity(u.record) in bad or bad.issuperset(u.readings) for u in units)
+            if any(identity(u.record) in bad or bad.issuperset(u.keys) for u in units)
             else "right"
         )
 

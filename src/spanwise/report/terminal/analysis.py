@@ -1,14 +1,16 @@
-"""An evaluation's analysis on the terminal."""
+"""Show an evaluation's error analysis on the terminal."""
 
 from rich.console import Group, RenderableType
 
 from spanwise.evaluation.result import Evaluation
-from spanwise.report.terminal.scores import percent, table
-from spanwise.scoring.analysis.summary import Band
+from spanwise.report.formatting import percent
+from spanwise.report.terminal.scores import table
+from spanwise.scoring.analysis.summary import DensityBand
 
 
 def show_analysis(evaluation: Evaluation) -> RenderableType:
-    analysis, summary = evaluation.analysis, evaluation.summary
+    analysis = evaluation.analysis
+    summary = evaluation.summary
     density = table(["gold records"], ["documents", "gold each", "predicted each", "recall"])
     for band in analysis.by_density:
         span = str(band.least) if band.least == band.most else f"{band.least}–{band.most}"
@@ -38,5 +40,5 @@ def show_analysis(evaluation: Evaluation) -> RenderableType:
     return Group(density, "", causes) if causes.row_count else density
 
 
-def _figures(band: Band) -> list[str]:
+def _figures(band: DensityBand) -> list[str]:
     return [str(band.documents), f"{band.gold:.2f}", f"{band.predicted:.2f}", percent(band.recall)]

@@ -1,4 +1,4 @@
-"""A comparison of two runs on the terminal."""
+"""Show a comparison of two runs on the terminal."""
 
 import json
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from spanwise.evaluation.comparison import Comparison
+from spanwise.report.formatting import format_interval, percent
 from spanwise.report.terminal.console import plain
-from spanwise.report.terminal.scores import between, percent, table
+from spanwise.report.terminal.scores import table
 from spanwise.scoring.paired import Difference
 
 _FIGURES = ("A", "B", "B − A", "95% interval", "p")
@@ -40,7 +41,7 @@ def show_comparison(comparison: Comparison) -> RenderableType:
 
 def _figures(found: Difference) -> list[str]:
     gap = "–" if found.difference is None else f"{found.difference:+.1f}"
-    return [percent(found.a), percent(found.b), gap, between(found.interval), _p(found.p)]
+    return [percent(found.a), percent(found.b), gap, format_interval(found.interval), _p(found.p)]
 
 
 def _p(value: float | None) -> str:

@@ -1,4 +1,4 @@
-"""The terminal: consoles that never read users' text as markup, and progress on one of them."""
+"""Print to the terminal without ever treating users' text as markup, and show progress."""
 
 import logging
 import re
@@ -18,56 +18,56 @@ from rich.progress import (
 from rich.text import Text
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_UNWRAPPED = 160
-"""The width of output that goes to a file or a pipe."""
+_PIPE_WIDTH = 160
+"""Output that goes to a file or a pipe is laid out for this many columns."""
 
 
 def console(*, stderr: bool = False) -> Console:
     made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
     if not made.is_terminal:
-        made.width = _UNWRAPPED
+        made.width = _PIPE_WIDTH
     return made
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Text that cannot steer the terminal. It keeps its length, so offsets still apply."""
+    """Return text without control characters. Its length is unchanged, so offsets still apply."""
     return Text(_CONTROL.sub(" ", str(text)), style)
 
 
-def say(message: object, *, level: int = logging.INFO) -> None:
-    """A line on standard error."""
+def print_message(message: object, *, level: int = logging.INFO) -> None:
+    """Print a line on standard error."""
     prefixes = {logging.WARNING: ("warning: ", "yellow"), logging.ERROR: ("error: ", "bold red")}
     line = Text.assemble(prefixes.get(level, ""), plain(message))
-    _MESSAGES.print(line, soft_wrap=True)
+    _STDERR.print(line, soft_wrap=True)
 
 
-class Messages(logging.Handler):
+class MessageHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), level=record.levelno)
+        print_message(record.getMessage(), level=record.levelno)
 
 
 @contextmanager
 def progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
-    """A bar, if standard error is a terminal. Call what this yields for each document."""
+    """Show a progress bar if standard error is a terminal. Yield a function that advances it."""
     bar = Progress(
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
         TimeRemainingColumn() if total else TimeElapsedColumn(),
-        console=_MESSAGES,
+        console=_STDERR,
         transient=True,
         redirect_stdout=False,
-        disable=not _MESSAGES.is_terminal,
+        disable=not _STDERR.is_terminal,
     )
     task = bar.add_task(name, total=total)
     with bar:
         yield lambda: bar.advance(task)
 
 
-def beside_progress() -> Console:
-    """Where to print results so that they scroll above the bar."""
-    return _MESSAGES if _MESSAGES.is_terminal else console()
+def results_console() -> Console:
+    """Return a console whose output scrolls above the progress bar."""
+    return _STDERR if _STDERR.is_terminal else console()
 
 
-_MESSAGES = console(stderr=True)
+_STDERR = console(stderr=True)

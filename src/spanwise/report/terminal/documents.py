@@ -1,4 +1,4 @@
-"""A document on the terminal: its text with the mentions highlighted, and its records."""
+"""Show a document on the terminal: its text with the mentions highlighted, and its records."""
 
 from collections.abc import Iterator
 from itertools import cycle
@@ -16,7 +16,7 @@ from spanwise.report.terminal.console import plain
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 _LONGEST_SHOWN_WHOLE = 3000
 _MARGIN = 80
-"""Of a longer text, this many characters are shown on each side of a mention."""
+"""In a long text, this many characters are shown on each side of a mention."""
 
 
 def show_document(task: Task, document: Document) -> RenderableType:
@@ -39,7 +39,8 @@ def show_document(task: Task, document: Document) -> RenderableType:
 
 
 def _highlighted(document: Document, colours: dict[str, str]) -> Text:
-    text, spans = plain(document.text), []
+    text = plain(document.text)
+    spans = []
     for record in document.records:
         for name, value in record.items():
             for span in filter(None, (mention.span for mention in mentions_in(value))):
@@ -63,8 +64,8 @@ def _excerpts(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
 
 def _cell(value: Any) -> Text:
     if isinstance(value, Mention):
-        place = f" {value.start}–{value.end}" if value.span else " (not in the text)"
-        return plain(value) + plain(place + (f" ({value.match})" if value.match else ""), "dim")
+        offsets = f" {value.start}–{value.end}" if value.span else " (not in the text)"
+        return plain(value) + plain(offsets + (f" ({value.match})" if value.match else ""), "dim")
     if isinstance(value, list):
         return Text("\n").join(map(_cell, value))
     if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""The catalogue of benchmarks, as `spanwise list` shows it."""
+"""List the built-in benchmarks, as `spanwise list` shows them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,18 +6,18 @@ from typing import Any
 from rich.console import RenderableType
 from rich.table import Table
 
-from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.index import corpus_names, load_corpus, load_suite, suite_names
 from spanwise.catalogue.load import how_to_get, is_downloaded
 from spanwise.core.errors import UsageError, suggest
 from spanwise.report.terminal.console import plain
 
 
-def entries(only: str | None) -> Iterator[dict[str, Any]]:
-    """Each suite's corpora in the order of its table, then those that go with them."""
-    suites = map(catalogue.suite, catalogue.suite_names())
+def list_corpora(only: str | None) -> Iterator[dict[str, Any]]:
+    """Yield the facts about each corpus, suite by suite, in the order of the paper's table."""
+    suites = map(load_suite, suite_names())
     listed = [row.corpus.name for suite in suites for row in suite.rows]
-    corpora = map(catalogue.corpus, dict.fromkeys([*listed, *catalogue.corpus_names()]))
-    known = (*catalogue.suite_names(), *catalogue.corpus_names())
+    corpora = map(load_corpus, dict.fromkeys([*listed, *corpus_names()]))
+    known = (*suite_names(), *corpus_names())
     if only and only not in known:
         raise UsageError(f"there is no suite or corpus '{only}'; {suggest(only, known)}")
     for corpus in sorted(corpora, key=lambda each: each.suite):
@@ -39,11 +39,13 @@ def show_listing(only: str | None) -> RenderableType:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    for entry in entries(only):
+    for entry in list_corpora(only):
         sizes = [f"{count:,} {split}" for split, count in entry["documents"].items() if count]
         facts = [f"Suite {entry['suite']}"]
-        facts += [f"Tasks: {', '.join(entry['tasks'])}"] if len(entry["tasks"]) > 1 else []
-        facts += [f"Documents: {', '.join(sizes)}"] if sizes else []
+        if len(entry["tasks"]) > 1:
+            facts.append(f"Tasks: {', '.join(entry['tasks'])}")
+        if sizes:
+            facts.append(f"Documents: {', '.join(sizes)}")
         facts.append(entry["obtain"] or ("Downloaded" if entry["downloaded"] else "Not downloaded"))
         if grid.row_count:
             grid.add_row()

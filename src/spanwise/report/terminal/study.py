@@ -1,11 +1,12 @@
-"""A study on the terminal."""
+"""Show a study's findings on the terminal."""
 
 from collections.abc import Iterator, Mapping
 
 from rich.console import Group, RenderableType
 
+from spanwise.report.formatting import format_interval, percent
 from spanwise.report.terminal.console import plain
-from spanwise.report.terminal.scores import between, percent, table
+from spanwise.report.terminal.scores import table
 from spanwise.studies.findings import Findings
 from spanwise.studies.means import Spread
 
@@ -30,13 +31,20 @@ def show_findings(found: Findings) -> RenderableType:
 
 def _settings(found: Findings) -> RenderableType:
     published = any(each.published is not None for each in found.settings.values())
-    extras = ["paper"] * published + ["% of record"] * bool(found.record)
-    made = table([found.benchmark], [*_SPREAD, *extras])
+    headings = list(_SPREAD)
+    if published:
+        headings.append("paper")
+    if found.record:
+        headings.append("% of record")
+    made = table([found.benchmark], headings)
     for stage, each in found.settings.items():
-        beside = [percent(each.published)] * published + [percent(each.ratio)] * bool(found.record)
+        beside = [percent(each.published)] if published else []
+        if found.record:
+            beside.append(percent(each.ratio))
         made.add_row(plain(stage, "bold"), *_spread(each.score), *beside)
         if each.soft and each.gain:
-            made.add_row("  soft", *_spread(each.soft), *[percent(each.published_soft)] * published)
+            beside = [percent(each.published_soft)] if published else []
+            made.add_row("  soft", *_spread(each.soft), *beside)
             made.add_row("  gain", *_spread(each.gain))
     return made
 
@@ -58,7 +66,8 @@ def _probes(found: Findings) -> list[RenderableType]:
 
 
 def _counts(found: Findings) -> RenderableType:
-    invalid, errors = found.invalid, sum(found.error_types.values())
+    invalid = found.invalid
+    errors = sum(found.error_types.values())
     shares = [
         ("invalid answers, before correction", invalid.before_correction, invalid.answers),
         ("invalid answers, after correction", invalid.after_correction, invalid.answers),
@@ -95,4 +104,4 @@ def _notes(found: Findings) -> Iterator[str]:
 
 def _spread(spread: Spread) -> list[str]:
     others = map(percent, (spread.max, spread.min, spread.deviation))
-    return [percent(spread.mean), between(spread.interval), *others]
+    return [percent(spread.mean), format_interval(spread.interval), *others]

@@ -1,15 +1,15 @@
-"""Why a prediction is a false positive."""
+"""Find the cause of each false positive, such as a wrong label or a reversed relation."""
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Literal
 
-from spanwise.core.document import Mention, members_of, mentions_in
+from spanwise.core.document import Mention, as_list, mentions_in
 from spanwise.core.fields import Fields
 from spanwise.core.text.search import caseless
 from spanwise.scoring.align import Alignment
-from spanwise.scoring.matchers import annotated, entity_type, typed_mentions
-from spanwise.scoring.units import Projection, Unit
+from spanwise.scoring.matchers import entity_type, gold_mentions, typed_mentions
+from spanwise.scoring.units import Unit, UnitExtractor
 
 Cause = Literal[
     "not_in_text",
@@ -22,45 +22,47 @@ Cause = Literal[
     "wrong_link",
     "other",
 ]
-"""In the order in which they are tried. Each false positive gets the first that fits."""
+"""The causes are tried in this order, and each false positive gets the first that fits."""
 
 
 def predicates_of(fields: Fields) -> list[str]:
-    """The record's own label fields, but for those that give a mention its type."""
+    """Return the record's label fields, except those that give a mention its entity type."""
     types = {field.type_from for field in fields.values()}
     return [name for name, field in fields.items() if field.kind == "label" and name not in types]
 
 
-class Examiner:
-    """Holds one document's false positives against its gold."""
+class CauseFinder:
+    """This compares one document's false positives with its gold."""
 
-    def __init__(self, projection: Projection, alignment: Alignment) -> None:
-        self._projection, self._fields = projection, projection.fields
-        self._gold, self._namer = alignment.gold, alignment.namer
-        self._wanted = projection.units(self._gold, self._namer)
-        self._right = {reading for unit in self._wanted for reading in unit.readings}
+    def __init__(self, scored: UnitExtractor, alignment: Alignment) -> None:
+        self._scored = scored
+        self._fields = scored.fields
+        self._gold = alignment.gold
+        self._matcher = alignment.matcher
+        self._wanted = scored.units(self._gold, self._matcher)
+        self._right = {reading for unit in self._wanted for reading in unit.keys}
 
     def cause(self, unit: Unit) -> Cause:
         scored = [unit.record.get(name) for name in self._fields]
         if any(mention.span is None for mention in mentions_in(scored)):
             return "not_in_text"
-        if self._right.intersection(unit.readings):
+        if self._right.intersection(unit.keys):
             return "repeat"
         if self._right_arguments.intersection(self.arguments(unit)):
             return "wrong_predicate"
         if self._is_reversed(unit):
             return "wrong_direction"
-        if any(self._mistyped(*pair) for pair in typed_mentions([unit.record], self._fields)):
+        if any(self._has_wrong_type(*pair) for pair in typed_mentions([unit.record], self._fields)):
             return "wrong_entity_type"
-        if self._right.intersection(self._projection.readings(unit.record, self._stretched)):
+        if self._right.intersection(self._scored.keys(unit.record, self._keys_with_overlaps)):
             return "partial_mention"
         if self._lacks_a_member(unit):
             return "missing_member"
         return "wrong_link" if self._is_mislinked(unit) else "other"
 
     def arguments(self, unit: Unit) -> list[Hashable]:
-        """The unit's readings without its predicate."""
-        return self._projection.readings(unit.record, self._namer, predicates_of(self._fields))
+        """Return the unit's keys with its predicate left out."""
+        return self._scored.keys(unit.record, self._matcher, predicates_of(self._fields))
 
     @cached_property
     def _right_arguments(self) -> set[Hashable]:
@@ -69,55 +71,55 @@ class Examiner:
         return {reading for unit in self._wanted for reading in self.arguments(unit)}
 
     @cached_property
-    def _annotated(self) -> dict[str, dict[str | None, list[Mention]]]:
-        """The gold's mentions by their words, then by their type."""
+    def _gold_mentions(self) -> dict[str, dict[str | None, list[Mention]]]:
+        """Index the gold's mentions by their words, and then by their entity type."""
         found: dict[str, dict[str | None, list[Mention]]] = {}
-        for mention, kind, _ in annotated(self._gold, self._fields):
+        for mention, kind, _ in gold_mentions(self._gold, self._fields):
             found.setdefault(caseless(mention.words), {}).setdefault(kind, []).append(mention)
         return found
 
-    def _mistyped(self, mention: Mention, kind: str | None) -> bool:
-        """The gold has these very words, but only as another type."""
-        known = self._annotated.get(caseless(mention.words))
+    def _has_wrong_type(self, mention: Mention, kind: str | None) -> bool:
+        """Tell whether the gold has these very words, but only with another entity type."""
+        known = self._gold_mentions.get(caseless(mention.words))
         return bool(kind and known and kind not in known and None not in known)
 
-    def _stretched(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
-        """Its names, and those of the gold mentions that contain it or lie within it."""
+    def _keys_with_overlaps(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
+        """Return the mention's keys, and those of gold mentions that contain it or lie in it."""
         said = caseless(mention.words)
         near = (
             other
-            for words, by_type in self._annotated.items()
+            for words, by_type in self._gold_mentions.items()
             if said in words or words in said
             for others in by_type.values()
             for other in others
         )
-        names = (name for each in (mention, *near) for name in self._namer(each, kind))
+        names = (name for each in (mention, *near) for name in self._matcher(each, kind))
         return list(dict.fromkeys(names))
 
     def _is_reversed(self, unit: Unit) -> bool:
-        pair = [name for name in self._projection.task.arguments if name in self._fields]
+        pair = [name for name in self._scored.task.arguments if name in self._fields]
         shapes = {(self._fields[name].kind, *self._fields[name].fields) for name in pair}
         if len(pair) != 2 or len(shapes) > 1:
             return False
         swapped = {
             name: unit.record.get(other) for name, other in zip(pair, pair[::-1], strict=True)
         }
-        readings = self._projection.readings(unit.record | swapped, self._namer)
-        return not self._right.isdisjoint(readings)
+        keys = self._scored.keys(unit.record | swapped, self._matcher)
+        return not self._right.isdisjoint(keys)
 
     def _is_mislinked(self, unit: Unit) -> bool:
-        """It joins a mention to another, or to an event, and the gold has each of them."""
-        answered = {n: f for n, f in self._fields.items() if n not in self._projection.task.given}
+        """Tell whether the unit joins mentions that are all in the gold, but not to each other."""
+        answered = {n: f for n, f in self._fields.items() if n not in self._scored.task.given}
         said = [mention for mention, _ in typed_mentions([unit.record], answered)]
         links = len(said) > 1 or any(field.kind == "group" for field in answered.values())
-        return links and bool(said) and all(caseless(m.words) in self._annotated for m in said)
+        return links and bool(said) and all(caseless(m.words) in self._gold_mentions for m in said)
 
     def _lacks_a_member(self, unit: Unit) -> bool:
-        """One of its mention lists is a part of a gold record's."""
+        """Tell whether a list of mentions in the unit is only a part of a gold record's list."""
 
         def members(of: Unit, name: str) -> set[Hashable]:
             kind = entity_type(self._fields[name], of.record)
-            return {self._namer(each, kind)[0] for each in members_of(of.record.get(name))}
+            return {self._matcher(each, kind)[0] for each in as_list(of.record.get(name))}
 
         return any(
             members(unit, name) < members(right, name)

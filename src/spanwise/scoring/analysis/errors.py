@@ -1,4 +1,4 @@
-"""Give every false positive, and every miss that none explains, one of seven types."""
+"""Give one of seven error types to each false positive, and to each miss that none explains."""
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.document import Mention, Record, Span, slots_of, wording
-from spanwise.core.fields import leaves
+from spanwise.core.document import Mention, Record, Span, mentions_with_paths, wording
+from spanwise.core.fields import leaf_fields
 from spanwise.core.task import ITEM, Task
 from spanwise.core.text.search import find_all
-from spanwise.core.text.segment import in_word
+from spanwise.core.text.segment import is_inside_word
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.analysis.causes import Cause, Examiner
+from spanwise.scoring.analysis.causes import Cause, CauseFinder
 from spanwise.scoring.units import Unit
 
 ErrorType = Literal[
@@ -31,16 +31,16 @@ _DECIDED_BY_CAUSE: dict[Cause, ErrorType] = {
     "repeat": "unannotated_span",
 }
 
-_Slots = dict[tuple[str, ...], list[Mention]]
-_Likeness = Callable[[Mention, Mention], bool]
+_MentionsByField = dict[tuple[str, ...], list[Mention]]
+_MentionTest = Callable[[Mention, Mention], bool]
 
 
 @dataclass(frozen=True)
 class Mistake:
-    """A false positive, a miss, or a false positive with the miss that it explains."""
+    """A mistake is a false positive, a miss, or a false positive with the miss that it explains."""
 
     id: str | int
-    """Of the document."""
+    """This is the id of the document."""
     type: ErrorType
     predicted: Record | None = None
     missed: Record | None = None
@@ -50,39 +50,49 @@ class Mistake:
         return dict(to_jsonable_python(self))
 
 
-def mistakes_in(aligner: Aligner, alignment: Alignment) -> list[Mistake]:
-    return list(_Inquest(aligner, alignment).mistakes()) if any(alignment.counts[1:]) else []
+def find_mistakes(aligner: Aligner, alignment: Alignment) -> list[Mistake]:
+    return (
+        list(_ErrorClassifier(aligner, alignment).mistakes()) if any(alignment.counts[1:]) else []
+    )
 
 
-class _Inquest:
-    """Closer likenesses claim their misses first, and each miss is explained once."""
+class _ErrorClassifier:
+    """This classifies one document's errors.
+
+    False positives with a miss's exact mentions claim it before those that only overlap it, and
+    each miss is explained at most once.
+    """
 
     def __init__(self, aligner: Aligner, alignment: Alignment) -> None:
-        self._aligner, self._alignment = aligner, alignment
-        self._projection, self._gold = aligner.projection, alignment.gold
+        self._aligner = aligner
+        self._alignment = alignment
+        self._scored = aligner.scored
+        self._gold = alignment.gold
         # In an order of their own, so that the order of records cannot matter.
         self._false = sorted(alignment.false, key=lambda unit: repr(unit.record))
         self._missed = sorted(alignment.missed, key=lambda unit: repr(unit.record))
-        self._slots: dict[Unit, _Slots] = {}
-        examiner = Examiner(aligner.projection, alignment) if alignment.false else None
-        self._causes = {unit: examiner.cause(unit) for unit in self._false if examiner}
+        self._mentions_by_unit: dict[Unit, _MentionsByField] = {}
+        finder = CauseFinder(aligner.scored, alignment) if alignment.false else None
+        self._causes = {unit: finder.cause(unit) for unit in self._false if finder}
 
     @cached_property
-    def _annotated(self) -> list[Unit]:
-        return self._projection.units(self._gold, self._alignment.namer, negatives=True)
+    def _gold_units(self) -> list[Unit]:
+        return self._scored.units(self._gold, self._alignment.matcher, negatives=True)
 
     def mistakes(self) -> Iterator[Mistake]:
         for unit in list(self._false):
             if kind := _DECIDED_BY_CAUSE.get(self._causes[unit]):
-                yield self._settle(unit, kind)
+                yield self._record_mistake(unit, kind)
         for alike in (self._same, self._overlap):
             for unit in list(self._false):
-                missed = next((one for one in self._missed if self._fits(unit, one, alike)), None)
-                if missed or any(self._fits(unit, one, alike) for one in self._annotated):
-                    kind = self._mislabelled(unit) if alike == self._same else "incorrect_offsets"
-                    yield self._settle(unit, kind, missed)
+                missed = next(
+                    (one for one in self._missed if self._corresponds(unit, one, alike)), None
+                )
+                if missed or any(self._corresponds(unit, one, alike) for one in self._gold_units):
+                    kind = self._label_error(unit) if alike == self._same else "incorrect_offsets"
+                    yield self._record_mistake(unit, kind, missed)
         for unit in list(self._false):
-            yield self._settle(unit, "unannotated_span")
+            yield self._record_mistake(unit, "unannotated_span")
 
         predicted = self._alignment.predicted
         malformed = sum(each.fault == "malformed" for each in predicted.rejected)
@@ -90,23 +100,24 @@ class _Inquest:
             lost = predicted.status != "ok" or number < malformed
             yield Mistake(self._gold.id, "other" if lost else "missing_span", missed=unit.record)
 
-    def _settle(self, unit: Unit, kind: ErrorType, missed: Unit | None = None) -> Mistake:
+    def _record_mistake(self, unit: Unit, kind: ErrorType, missed: Unit | None = None) -> Mistake:
         self._false.remove(unit)
         if missed:
             self._missed.remove(missed)
         explained = missed.record if missed else None
         return Mistake(self._gold.id, kind, unit.record, explained, self._causes[unit])
 
-    def _mislabelled(self, unit: Unit) -> ErrorType:
-        known = {label for _, field in leaves(self._projection.fields) for label in field.labels}
+    def _label_error(self, unit: Unit) -> ErrorType:
+        known = {label for _, field in leaf_fields(self._scored.fields) for label in field.labels}
         return "incorrect_type" if all(v in known for _, v in unit.labels) else "undefined_type"
 
-    def _fits(self, unit: Unit, right: Unit, alike: _Likeness) -> bool:
-        """They answer one item, and each mention of either has its like in the other's field."""
+    def _corresponds(self, unit: Unit, right: Unit, alike: _MentionTest) -> bool:
+        """Tell whether two units answer one item, and their mentions are alike field by field."""
         task = self._aligner.task
         if task.given and _item(task, unit) != _item(task, right):
             return False
-        said, wanted = self._mentions(unit), self._mentions(right)
+        said = self._mentions(unit)
+        wanted = self._mentions(right)
         pair = task.swappable(unit.record) or task.swappable(right.record)
         swap = dict(zip(pair, reversed(pair), strict=True))
         swapped = {(swap.get(path[0], path[0]), *path[1:]): each for path, each in said.items()}
@@ -120,35 +131,36 @@ class _Inquest:
             for reading in ((said, swapped) if pair else (said,))
         )
 
-    def _mentions(self, unit: Unit) -> _Slots:
-        if unit not in self._slots:
-            found = self._slots[unit] = {}
-            for path, mention in slots_of(unit.record):
-                if path[0] in self._projection.fields and path[0] not in self._aligner.task.given:
+    def _mentions(self, unit: Unit) -> _MentionsByField:
+        if unit not in self._mentions_by_unit:
+            found = self._mentions_by_unit[unit] = {}
+            for path, mention in mentions_with_paths(unit.record):
+                if path[0] in self._scored.fields and path[0] not in self._aligner.task.given:
                     found.setdefault(path, []).append(mention)
-        return self._slots[unit]
+        return self._mentions_by_unit[unit]
 
     def _same(self, said: Mention, right: Mention) -> bool:
-        namer = self._alignment.namer
-        return not set(namer(said, None)).isdisjoint(namer(right, None))
+        matcher = self._alignment.matcher
+        return not set(matcher(said, None)).isdisjoint(matcher(right, None))
 
     def _overlap(self, said: Mention, right: Mention) -> bool:
         if self._same(said, right) or right.span is None:
             return self._same(said, right)
         start, end = right.span
-        return any(left < end and start < stop for left, stop in self._places(said))
+        return any(left < end and start < stop for left, stop in self._possible_spans(said))
 
-    def _places(self, said: Mention) -> list[Span]:
-        """Unless offsets are what is scored, the words may be meant wherever they occur."""
-        places = [said.span] if said.span else []
+    def _possible_spans(self, said: Mention) -> list[Span]:
+        """Return where a mention may be meant: any occurrence, unless offsets are scored."""
+        spans = [said.span] if said.span else []
         if self._aligner.score.match != "span":
-            text, size = self._gold.text, len(said.text)
-            places += [
+            text = self._gold.text
+            size = len(said.text)
+            spans += [
                 (start, start + size)
                 for start in find_all(text, said.text)
-                if not (in_word(text, start) or in_word(text, start + size))
+                if not (is_inside_word(text, start) or is_inside_word(text, start + size))
             ]
-        return places
+        return spans
 
 
 def _item(task: Task, unit: Unit) -> Hashable:

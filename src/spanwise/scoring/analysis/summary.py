@@ -1,4 +1,4 @@
-"""Where a score's errors lie: by how dense the documents are, by type and by cause."""
+"""Break a score down by the density of documents, by confidence, and by type and cause of error."""
 
 from bisect import bisect
 from collections import Counter, defaultdict
@@ -11,29 +11,29 @@ import numpy as np
 from spanwise.core.document import CONFIDENCE
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.analysis.causes import Cause, Examiner, predicates_of
-from spanwise.scoring.analysis.errors import ErrorType, Mistake, mistakes_in
+from spanwise.scoring.analysis.causes import Cause, CauseFinder, predicates_of
+from spanwise.scoring.analysis.errors import ErrorType, Mistake, find_mistakes
 
 _BAND_STARTS = (0, 1, 2, 3, 4, 6, 11, 21)
 _TENTHS = [tenth / 10 for tenth in range(11)]
 
 
 @dataclass(frozen=True)
-class Band:
-    """The documents whose number of gold records lies in a range."""
+class DensityBand:
+    """A band holds the documents whose number of gold records lies in one range."""
 
     least: int
     most: int
     documents: int
     gold: float
-    """Records in a document, on average."""
+    """This is the mean number of gold records in a document."""
     predicted: float
     recall: float | None
 
 
 @dataclass(frozen=True)
-class Threshold:
-    """The score of only those records that have this confidence or more."""
+class ThresholdScore:
+    """This is the score when only the records with at least this confidence are kept."""
 
     confidence: float
     precision: float | None
@@ -43,23 +43,25 @@ class Threshold:
 
 @dataclass(frozen=True)
 class Analysis:
-    overall: Band
-    by_density: list[Band]
-    by_confidence: list[Threshold]
+    """An analysis shows where the errors behind one score lie."""
+
+    overall: DensityBand
+    by_density: list[DensityBand]
+    by_confidence: list[ThresholdScore]
     error_types: dict[ErrorType, int]
-    """They add up to `fp + fn - explained_misses`."""
+    """These counts add up to `fp + fn - explained_misses`."""
     explained_misses: int
-    """Misses that a false positive stands for, such as the same span with another label."""
+    """This counts the misses that a false positive explains, as with a wrong label."""
     false_positives: dict[Cause, int]
-    """They add up to the score's `fp`."""
+    """These counts add up to the score's `fp`."""
     pairs: int
-    """The distinct sets of arguments that were predicted, if the task has a predicate."""
+    """This counts the distinct sets of arguments that were predicted with some predicate."""
     contradictory_pairs: int
-    """Those that were given more than one predicate."""
+    """This counts the sets of arguments that were given more than one predicate."""
     mistakes: list[Mistake] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        """The counts, without each mistake."""
+        """Return the counts, without the list of mistakes."""
         counts = asdict(replace(self, mistakes=[]))
         del counts["mistakes"]
         return counts
@@ -67,20 +69,23 @@ class Analysis:
 
 def analyse(aligner: Aligner, alignments: Sequence[Alignment]) -> Analysis:
     bands: dict[int, list[Alignment]] = defaultdict(list)
-    mistakes = [mistake for alignment in alignments for mistake in mistakes_in(aligner, alignment)]
+    mistakes = [
+        mistake for alignment in alignments for mistake in find_mistakes(aligner, alignment)
+    ]
     predicates_per_pair = Counter[int]()
-    fields = aligner.projection.fields
+    fields = aligner.scored.fields
     predicates = predicates_of(fields)
     for alignment in alignments:
         bands[bisect(_BAND_STARTS, len(alignment.hits) + len(alignment.missed))].append(alignment)
         if len(predicates) in (0, len(fields)):
             continue
-        examiner = Examiner(aligner.projection, alignment)
+        finder = CauseFinder(aligner.scored, alignment)
         said: dict[Hashable, set[str]] = defaultdict(set)
         for unit in alignment.hits + alignment.false:
-            said[examiner.arguments(unit)[0]].add(repr([unit.record.get(p) for p in predicates]))
+            said[finder.arguments(unit)[0]].add(repr([unit.record.get(p) for p in predicates]))
         predicates_per_pair.update(map(len, said.values()))
-    types, causes = Counter(m.type for m in mistakes), Counter(m.cause for m in mistakes)
+    types = Counter(m.type for m in mistakes)
+    causes = Counter(m.cause for m in mistakes)
     return Analysis(
         overall=_band(alignments),
         by_density=[_band(bands[index]) for index in sorted(bands)],
@@ -94,8 +99,8 @@ def analyse(aligner: Aligner, alignments: Sequence[Alignment]) -> Analysis:
     )
 
 
-def _thresholds(aligner: Aligner, alignments: Sequence[Alignment]) -> Iterator[Threshold]:
-    """One for each confidence that occurs, or if those are many, for each tenth."""
+def _thresholds(aligner: Aligner, alignments: Sequence[Alignment]) -> Iterator[ThresholdScore]:
+    """Yield the score at each confidence that occurs or, if many do, at each tenth."""
     if CONFIDENCE in aligner.task.all_fields or aligner.task.needs_answers:
         return
     seen = {r[CONFIDENCE] for each in alignments for r in each.predicted.records if CONFIDENCE in r}
@@ -106,13 +111,15 @@ def _thresholds(aligner: Aligner, alignments: Sequence[Alignment]) -> Iterator[T
             said = each.predicted.model_copy(update={"records": sure})
             counts += aligner.align(each.gold, said).counts
         formulas = metrics.precision, metrics.recall, metrics.f1
-        yield Threshold(least, *(metrics.figure(formula(counts)) for formula in formulas))
+        yield ThresholdScore(
+            least, *(metrics.float_or_none(formula(counts)) for formula in formulas)
+        )
 
 
-def _band(alignments: Sequence[Alignment]) -> Band:
+def _band(alignments: Sequence[Alignment]) -> DensityBand:
     sizes = [len(each.hits) + len(each.missed) for each in alignments]
     tp, fp, fn = map(sum, zip(*(each.counts for each in alignments), strict=True))
-    return Band(
+    return DensityBand(
         least=min(sizes),
         most=max(sizes),
         documents=len(sizes),

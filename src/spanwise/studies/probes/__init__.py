@@ -1,1 +1,1 @@
-"""Tests of robustness. Each makes gold of its own, or reads runs in a way of its own."""
+"""Probes test a model's robustness, by changing the documents or by slicing the results."""

@@ -1,4 +1,4 @@
-"""Irrelevant context: a sentence without targets before each text, and another after it."""
+"""Add irrelevant context: a sentence with nothing to find before each text, and one after it."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.index import load_corpus
 from spanwise.catalogue.load import load_split
 from spanwise.core.document import Document, Mention, map_mentions
 from spanwise.data.gold import Gold
@@ -17,7 +17,7 @@ from spanwise.grounding.locate import fold
 NEUTRAL = "our own neutral sentences"
 
 _WORDS = range(5, 41)
-_FEWEST = 10
+_MIN_SENTENCES = 10
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Distractors:
         """Short training texts in which nothing is annotated, and which are not being scored."""
         benchmark = trial.assignment.benchmark
         if benchmark and trial.gold.split and (other := benchmark.corpus.distractors):
-            origin, training = f"{other} train", load_split(catalogue.corpus(other), "train")
+            origin = f"{other} train"
+            training = load_split(load_corpus(other), "train")
         negative = trial.task.scores[0].ignore
         scored = {fold(each.text) for each in trial.gold.whole}
         free = {
@@ -40,17 +41,18 @@ class Distractors:
             and len(each.text.split()) in _WORDS
             and fold(each.text) not in scored
         }
-        if len(free) >= _FEWEST:
+        if len(free) >= _MIN_SENTENCES:
             return cls(sorted(free), origin)
         return cls(Path(__file__).with_name("neutral.txt").read_text("utf-8").splitlines(), NEUTRAL)
 
     def around(self, gold: Gold, seed: int) -> Gold:
-        padded = [self._padded(document, seed) for document in gold.chosen]
+        padded = [self._pad(document, seed) for document in gold.chosen]
         return Gold(padded, padded, f"{gold.split or 'gold'}+context")
 
-    def _padded(self, document: Document, seed: int) -> Document:
+    def _pad(self, document: Document, seed: int) -> Document:
         before, after = random.Random(f"{seed}:{document.id}").sample(self.sentences, 2)
-        before, text = _closed(before), _closed(document.text)
+        before = _with_full_stop(before)
+        text = _with_full_stop(document.text)
         shift = partial(Mention.shifted, by=len(before) + 1)
         entities = [
             entity.model_copy(update={"mentions": tuple(map(shift, entity.mentions))})
@@ -63,6 +65,6 @@ class Distractors:
         return document.model_copy(update=moved | changes)
 
 
-def _closed(sentence: str) -> str:
-    """With a full stop if it ends in a word, so that it does not run into the next."""
+def _with_full_stop(sentence: str) -> str:
+    """Add a full stop to a sentence that ends in a word, so that it does not run into the next."""
     return f"{sentence} ." if sentence[-1:].isalnum() else sentence

@@ -1,4 +1,4 @@
-"""Head and tail: is the model worse on the types that are rare in the training data?"""
+"""Compare frequent (head) and rare (tail) types, to see whether the model is worse on rare ones."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from spanwise.core.document import Document, members_of
+from spanwise.core.document import Document, as_list
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.metrics import f1, figure, resample
+from spanwise.scoring.metrics import f1, float_or_none, resample
 from spanwise.studies.means import Spread
 
 
 @dataclass(frozen=True)
-class Side:
+class TypeGroup:
     types: list[str]
     gold: int
-    """The gold tuples of those types."""
+    """This counts the gold units that have one of these types."""
     f1: Spread
 
 
@@ -28,10 +28,10 @@ class HeadAndTail:
     field: str
     k: int
     counted_in: str
-    head: Side
-    tail: Side
+    head: TypeGroup
+    tail: TypeGroup
     ratio: float | None
-    """The tail's mean F1 as a percentage of the head's."""
+    """This is the tail's mean F1 as a percentage of the head's."""
 
 
 def head_and_tail(
@@ -41,35 +41,40 @@ def head_and_tail(
     training: Iterable[Document],
     k: int | None,
 ) -> HeadAndTail | None:
-    """By the outermost label field. Gold and predictions each go by their own label."""
-    if not (outermost := aligner.projection.outermost_label):
+    """Score the head and tail labels of the main label field.
+
+    Each unit counts under its own label.
+    """
+    if not (outermost := aligner.scored.main_label_field):
         return None
     path, field = outermost
     types = [label for label in field.labels if label not in aligner.score.ignore]
-    seen = Counter(label for each in training for label in _at(each.records, path.split(".")))
+    seen = Counter(
+        label for each in training for label in _values_at(each.records, path.split("."))
+    )
     k = median_low(seen[label] for label in types) if k is None else k
     name = path.rpartition(".")[2]
     aligned = [list(map(aligner.align, run.gold, run.predictions)) for run in runs]
-    head = _side(aligned, name, [label for label in types if seen[label] > k])
-    tail = _side(aligned, name, [label for label in types if seen[label] <= k])
+    head = _score_group(aligned, name, [label for label in types if seen[label] > k])
+    tail = _score_group(aligned, name, [label for label in types if seen[label] <= k])
     ratio = None
     if head.f1.mean and tail.f1.mean is not None:
         ratio = 100 * tail.f1.mean / head.f1.mean
     return HeadAndTail(name, k, origin, head, tail, ratio)
 
 
-def _at(value: Any, path: Sequence[str]) -> Iterator[str]:
-    for member in members_of(value):
-        yield from _at(member.get(path[0]), path[1:]) if path else [member]
+def _values_at(value: Any, path: Sequence[str]) -> Iterator[str]:
+    for member in as_list(value):
+        yield from _values_at(member.get(path[0]), path[1:]) if path else [member]
 
 
-def _side(runs: Sequence[Sequence[Alignment]], field: str, types: list[str]) -> Side:
+def _score_group(runs: Sequence[Sequence[Alignment]], field: str, types: list[str]) -> TypeGroup:
     labels = {(field, label) for label in types}
     # Documents, runs, one class, and its three counts.
     counts = np.array([[[_counts(each, labels)] for each in run] for run in runs]).swapaxes(0, 1)
-    scores = [figure(score) for score in f1(counts.sum(axis=0))]
+    scores = [float_or_none(score) for score in f1(counts.sum(axis=0))]
     tp, _, fn = counts[:, 0, 0].sum(axis=0)
-    return Side(types, int(tp + fn), Spread.over(scores, resample(counts, f1).mean(axis=1)))
+    return TypeGroup(types, int(tp + fn), Spread.over(scores, resample(counts, f1).mean(axis=1)))
 
 
 def _counts(alignment: Alignment, labels: Collection[tuple[str, str]]) -> list[int]:

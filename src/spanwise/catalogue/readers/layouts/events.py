@@ -1,4 +1,4 @@
-"""Layouts that hold events, most of them beside entities and relations."""
+"""These layouts hold events, most of them together with entities and relations."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,12 +6,12 @@ from typing import Any
 from spanwise.catalogue.records import entity, event, in_text_order, relation
 from spanwise.core.document import Document, Mention
 from spanwise.formats.standoff.annotations import Annotation, entities_of
-from spanwise.formats.standoff.offsets import anchored
+from spanwise.formats.standoff.offsets import repaired_mention
 from spanwise.formats.standoff.tokens import Tokens
 
 
 def oneie(row: Any) -> Iterator[Document]:
-    """Ends are exclusive. An argument without offsets is an entity, named by its id."""
+    """Read OneIE's layout. Ends are exclusive, and an argument may refer to an entity by its id."""
     tokens = Tokens(row["tokens"])
     by_id = {each.get("id"): each for each in row["entity_mentions"]}
 
@@ -29,7 +29,7 @@ def oneie(row: Any) -> Iterator[Document]:
 
 
 def dygie(row: Any) -> Iterator[Document]:
-    """A document for each sentence. Offsets count from the article's start, ends inclusive."""
+    """Read DyGIE++'s layout by sentence. Offsets count from the article's start, ends inclusive."""
     before = 0
     for index, sentence in enumerate(row["sentences"]):
         layers = (row[key][index] if key in row else () for key in ("ner", "relations", "events"))
@@ -54,8 +54,9 @@ def _dygie_sentence(name: str, tokens: Tokens, before: int, *layers: Any) -> Doc
 
 
 def eeqa(row: Any) -> Iterator[Document]:
-    """One sentence. Offsets count from the article's start, ends inclusive."""
-    tokens, before = Tokens(row["sentence"]), row["s_start"]
+    """Read a sentence in EEQA's layout. Offsets count from the article's start, ends inclusive."""
+    tokens = Tokens(row["sentence"])
+    before = row["s_start"]
 
     def marked(span: Any) -> tuple[Mention, str]:
         *edges, label = span  # A trigger may have just one.
@@ -66,12 +67,12 @@ def eeqa(row: Any) -> Iterator[Document]:
 
 
 def golden(row: Any) -> Iterator[Document]:
-    """Ends are exclusive. A role that an event has twice may be numbered."""
+    """Read ACE as JSON. Ends are exclusive, and a role that occurs twice may be numbered."""
     tokens = Tokens(row["words"])
 
     def at(span: Any) -> Mention:
         if span["start"] == span["end"]:  # Its offsets were lost.
-            return anchored(tokens.text, span["text"], (0, 0))
+            return repaired_mention(tokens.text, span["text"], (0, 0))
         return tokens.mention(span["start"], span["end"])
 
     events = [

@@ -1,4 +1,4 @@
-"""Layouts that are made for entities."""
+"""These layouts were made for entities."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from spanwise.formats.standoff.tokens import Tokens
 
 
 def spert(row: Any) -> Iterator[Document]:
-    """Ends are exclusive, and relations name entities by position."""
+    """Read SpERT's layout. Ends are exclusive, and relations refer to entities by position."""
     tokens = Tokens(row["tokens"])
     marked = [Annotation(e["type"], tokens.mention(e["start"], e["end"])) for e in row["entities"]]
     links = [
@@ -26,7 +26,7 @@ def spert(row: Any) -> Iterator[Document]:
 
 
 def mrc(row: Any) -> Iterator[Document]:
-    """One sentence and one type of entity. Ends are inclusive."""
+    """Read one query of MRC-NER, which covers one type in one sentence. Ends are inclusive."""
     tokens = Tokens(row["context"].split(" "))
     if "span_position" in row:
         spans = [tuple(map(int, span.split(";"))) for span in row["span_position"]]
@@ -37,8 +37,8 @@ def mrc(row: Any) -> Iterator[Document]:
     yield Document(id="", text=tokens.text, records=records, meta={"type": kind})
 
 
-def joined_queries(queries: list[Document]) -> list[Document]:
-    """A sentence ends where a type comes round again, since its text may be the next one's too."""
+def merge_queries(queries: list[Document]) -> list[Document]:
+    """Merge each sentence's queries. A type that comes round again starts a new sentence."""
     sentences: list[list[Document]] = []
     for query in queries:
         last = sentences[-1] if sentences else []

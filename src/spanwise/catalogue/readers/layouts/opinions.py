@@ -1,15 +1,15 @@
-"""The layout of aspect sentiment."""
+"""This layout holds aspect-based sentiment."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from spanwise.catalogue.records import joined_by_text
+from spanwise.catalogue.records import merge_by_text
 from spanwise.core.document import Document, Record
 from spanwise.formats.standoff.tokens import Tokens
 
 
 def bartabsa(row: Any) -> Iterator[Document]:
-    """Its `task` says how aspects and opinions pair: not at all, one with each, or in step."""
+    """Read BARTABSA's layout. Its `task` says whether and how aspects pair with opinions."""
     tokens = Tokens(row["words"])
 
     def side(name: str) -> list[Record]:
@@ -20,7 +20,8 @@ def bartabsa(row: Any) -> Iterator[Document]:
             if each["term"]
         ]
 
-    aspects, opinions = side("aspect"), side("opinion")
+    aspects = side("aspect")
+    opinions = side("opinion")
     match row.get("task"):
         case "AE-OE":
             records = aspects + opinions
@@ -31,7 +32,7 @@ def bartabsa(row: Any) -> Iterator[Document]:
     yield Document(id="", text=tokens.text, records=records)
 
 
-def joined(documents: list[Document]) -> list[Document]:
-    """The files without polarities repeat a sentence for each of its aspects."""
+def merge_aspects(documents: list[Document]) -> list[Document]:
+    """Merge repeated sentences. Files without polarities repeat one for each of its aspects."""
     polar = any("polarity" in record for document in documents for record in document.records)
-    return documents if polar else joined_by_text(documents)
+    return documents if polar else merge_by_text(documents)

@@ -1,4 +1,4 @@
-"""Layouts that are made for relations."""
+"""These layouts were made for relations."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _NEGATIVES = ("no_relation", "False")
 
 
 def tacred(row: Any) -> Iterator[Document]:
-    """One pair of one sentence. Ends are inclusive."""
+    """Read TACRED's layout, which has one pair of one sentence on a row. Ends are inclusive."""
     tokens = Tokens(row["token"])
     subject, object_ = (
         tokens.mention(row[f"{side}_start"], row[f"{side}_end"] + 1) for side in ("subj", "obj")
@@ -25,7 +25,7 @@ def tacred(row: Any) -> Iterator[Document]:
 
 
 def docred(row: Any) -> Iterator[Document]:
-    """An entity is a list of mentions, and its earliest stands for it."""
+    """Read DocRED's layout. An entity has several mentions, and its earliest stands for it."""
     tokens = Tokens(list(chain.from_iterable(row["sents"])))
     before = [0, *accumulate(map(len, row["sents"]))]
 
@@ -45,7 +45,7 @@ def docred(row: Any) -> Iterator[Document]:
 
 
 def triple_list(row: Any) -> Iterator[Document]:
-    """Names without offsets. They may have accents that the text has lost."""
+    """Read triples of names without offsets. A name may have accents that the text has lost."""
     text = row["text"]
 
     def named(name: str) -> Mention:

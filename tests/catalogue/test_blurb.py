@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.index import load_suite
 from spanwise.data.dataset import Assignment
-from spanwise.studies.paper_table import standings
+from spanwise.studies.paper_table import paper_tables
 from support import Manifest, as_replies, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")
@@ -178,11 +178,11 @@ def test_the_table_and_its_formula(endpoint, bioasq):
         spanwise.evaluate(
             name, limit=3, model=endpoint.model(), data=bioasq if name == "bioasq" else None
         )
-        for name in catalogue.suite("blurb").benchmarks
+        for name in load_suite("blurb").benchmarks
     ]
 
     def total(evaluations):
-        (standing,) = standings(evaluations)
+        (standing,) = paper_tables(evaluations)
         return standing.means[0] if standing.means else None
 
     published = total(runs).row.published

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.catalogue import index as catalogue
+from spanwise.catalogue.index import corpus_names, find_benchmark, load_corpus, load_suite
 from spanwise.catalogue.load import load_split
 from spanwise.core.document import mentions_in
 from spanwise.core.sampling import sample
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("corpora")
 
 manifest = Manifest("general")
 
-ALL = [catalogue.corpus(name) for name in catalogue.corpus_names()]
+ALL = [load_corpus(name) for name in corpus_names()]
 CORPORA = [each for each in ALL if each.suite == "ie"]
 OPEN = [each for each in CORPORA if not each.obtain]
 DOWNLOADED = [each for each in ALL if each.suite != "biore" and not each.obtain]
@@ -100,9 +100,7 @@ def assert_counts(documents, stated, names):
 
 @pytest.mark.parametrize(("name", "entry", "part", "names"), COUNTED, ids=[c[0] for c in COUNTED])
 def test_counts_are_the_manifests(name, entry, part, names):
-    assert_counts(
-        load_split(catalogue.corpus(name), "test"), manifest[entry]["counts"][part], names
-    )
+    assert_counts(load_split(load_corpus(name), "test"), manifest[entry]["counts"][part], names)
 
 
 @pytest.mark.parametrize("corpus", DOWNLOADED, ids=lambda corpus: corpus.name)
@@ -134,7 +132,7 @@ def test_gold_scores_100_as_predictions_and_as_replies(name, size, monkeypatch):
 
 
 def test_the_suite_has_the_fourteen_subtasks_each_in_five_wordings():
-    benchmarks = [catalogue.find_benchmark(name) for name in catalogue.suite("ie").benchmarks]
+    benchmarks = [find_benchmark(name) for name in load_suite("ie").benchmarks]
     tasks = {each.corpus.tasks[each.task_name]: each.task() for each in benchmarks}
     assert len(tasks.keys() - {"document-triplet"}) == 14
     assert {len(set(task.instructions)) for task in tasks.values()} == {5}
@@ -147,7 +145,7 @@ def test_a_long_test_set_is_sampled_but_conll03_runs_whole():
 
 
 def test_no_demonstration_is_in_the_test_split():
-    corpus = catalogue.corpus("conll03")
+    corpus = load_corpus("conll03")
     tested = {fold(each.text) for each in load_split(corpus, "test")}
     assert any(fold(each.text) in tested for each in load_split(corpus, "train"))
     origin, pool = Assignment.of("conll03").training()
@@ -208,7 +206,7 @@ def test_a_licensed_corpus_says_how_to_get_it():
     ],
 )
 def test_real_files_in_the_layouts_of_licensed_corpora(entry, part, names):
-    documents = load_split(catalogue.corpus("ace05-evt"), "test", manifest.file(entry, part))
+    documents = load_split(load_corpus("ace05-evt"), "test", manifest.file(entry, part))
     assert_counts(documents, manifest[entry]["counts"][part], names)
 
 

@@ -54,7 +54,6 @@ def extract(name, status=0):
     return run("extract", task, "--model", f"local:{name}", stdin="Oslo", status=status)
 
 
-@pytest.mark.model
 @pytest.mark.parametrize(
     ("name", "file"), [("acme/tiny", "tiny-q4_k_m.gguf"), ("acme/tiny-GGUF:F16", "tiny-f16.gguf")]
 )
@@ -64,7 +63,6 @@ def test_the_publishers_gguf_is_fetched_once(hub, name, file):
     assert hub == [file]
 
 
-@pytest.mark.model
 def test_a_name_that_the_hub_lacks_is_explained(hub):
     assert "cannot download acme/other" in extract("acme/other", status=1).stderr
     assert "'Q2' in its name" in extract("acme/tiny:Q2", status=2).stderr

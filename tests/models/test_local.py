@@ -10,11 +10,9 @@ import pytest
 
 import spanwise
 from spanwise.core.document import Document
-from spanwise.llm.replies.grammar import reply_grammar
+from spanwise.llm.replies.grammar import json_grammar
 from spanwise.models.local import engine
 from support import PAIRS, ROOT, TASKS, load, run, save, spans
-
-pytestmark = pytest.mark.model
 
 EXAMPLE = ROOT / "examples" / "adverse-events.yaml"
 ONE_NAME = {
@@ -117,7 +115,7 @@ def test_a_text_beyond_the_context_is_reported(model):
 def test_the_grammar_grows_linearly():
     task = spanwise.load_task(PAIRS)
     texts = (" ".join(f"word{n % 1000:03}" for n in range(size)) for size in (1000, 4000))
-    short, long = (len(reply_grammar(task, Document(text=text), explained=False)) for text in texts)
+    short, long = (len(json_grammar(task, Document(text=text), explained=False)) for text in texts)
     assert long < 4.4 * short
 
 

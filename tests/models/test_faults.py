@@ -25,6 +25,7 @@ def extract(endpoint):
 
 
 @pytest.mark.parametrize(("provider", "size"), [("openai", 2000), ("anthropic", 200)])
+@pytest.mark.slow
 def test_a_fifth_of_the_requests_fail_and_nothing_is_lost(endpoint, extract, provider, size):
     numbered(size)
     flags = [*extract, *endpoint.flags(provider), "--no-cache", "--concurrency", 32, "--timeout", 2]
@@ -45,6 +46,7 @@ def test_a_fifth_of_the_requests_fail_and_nothing_is_lost(endpoint, extract, pro
     assert [each["id"] for each in load(clean)] == list(range(size))
 
 
+@pytest.mark.slow
 def test_retry_after_is_obeyed(endpoint):
     times = []
 
@@ -79,12 +81,14 @@ def test_concurrency_falls_under_pressure_and_rises_again(endpoint):
 
 
 @pytest.mark.parametrize("limit", [{"requests_per_minute": 600}, {"tokens_per_minute": 9000}])
+@pytest.mark.slow
 def test_limits_by_the_minute(endpoint, limit):
     began = time.monotonic()  # Either limit allows a request of 15 tokens every 0.1 s.
     spanwise.extract(NAMES, [f"t{n}" for n in range(11)], model=endpoint.model(**limit))
     assert time.monotonic() - began >= 1
 
 
+@pytest.mark.slow
 def test_a_slow_document_does_not_stall_the_others(endpoint):
     others_done = threading.Event()
 
@@ -136,6 +140,7 @@ def test_an_outage_stops_the_job_rather_than_fail_every_document(endpoint, extra
     assert len(endpoint.requests) < 100
 
 
+@pytest.mark.slow
 def test_killed_ten_times_it_gives_the_output_of_one_clean_run(endpoint, extract):
     numbered(300)
     flags = [*extract, *endpoint.options, "--concurrency", "4"]
@@ -163,6 +168,7 @@ def test_killed_ten_times_it_gives_the_output_of_one_clean_run(endpoint, extract
     assert not list(Path().glob(".*.part"))
 
 
+@pytest.mark.slow
 def test_after_a_full_disk_the_same_command_finishes(endpoint, extract):
     numbered(200)
     flags = [*extract, *endpoint.options, "-o", "out.jsonl"]
@@ -177,6 +183,7 @@ def test_after_a_full_disk_the_same_command_finishes(endpoint, extract):
     assert len(endpoint.requests) <= 200 + 16
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_cache(endpoint, extract):
     numbered(200)
     commands = (

@@ -70,6 +70,7 @@ def test_text_files_as_people_save_them(extract):
     assert "cp1252.txt:1 is not UTF-8" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_result_arrives_while_the_input_is_still_open(extract):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
@@ -130,6 +131,7 @@ def test_a_job_that_is_stopped_keeps_what_it_finished(extract, endpoint):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.slow
 def test_a_terminal_shows_highlights_and_obeys_nothing_in_the_text(extract):
     import pty
 

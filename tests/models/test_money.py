@@ -190,6 +190,7 @@ def test_batches_are_split_and_what_expired_failed_or_needs_correction_goes_agai
 
 @BOTH
 @pytest.mark.parametrize("moment", ["while submitting", "while waiting"])
+@pytest.mark.slow
 def test_a_restart_does_not_submit_twice(endpoint, extract, provider, moment):
     numbered(5)
     api, submitted, killed = BatchApi(endpoint), threading.Event(), threading.Event()

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import spanwise
 from spanwise.core.document import map_mentions
-from spanwise.review.evaluation import OfEvaluation
+from spanwise.review.evaluation import EvaluationReview
 from support import COMMAND, ENTITIES, NAMES, TASKS, capitals, counts, load, run, save, texts_in
 
 EVIL = "</script><img src=x onerror=console.error(1)>"
@@ -265,7 +265,7 @@ def pair(label):
 )
 def test_siding_with_the_model_leaves_no_disagreement(task, wanted, said):
     gold, predictions = ([{"text": "hired A B C", "records": each}] for each in (wanted, said))
-    session = OfEvaluation(
+    session = EvaluationReview(
         spanwise.score(task, gold=gold, predictions=predictions), Path("new.jsonl")
     )
     while session.state()["item"]:
@@ -280,7 +280,9 @@ def test_siding_with_the_model_leaves_no_disagreement(task, wanted, said):
 def test_corrected_precision_from_a_sample():
     gold = [{"id": n, "text": "A", "records": [{"name": "A"}] * (n < 100)} for n in range(300)]
     said = [each | {"records": [{"name": "A"}]} for each in gold]
-    session = OfEvaluation(spanwise.score(NAMES, gold=gold, predictions=said), Path("new.jsonl"))
+    session = EvaluationReview(
+        spanwise.score(NAMES, gold=gold, predictions=said), Path("new.jsonl")
+    )
     for number in range(20):
         session.decide("model" if number % 2 else "gold", None)
     # Half of 200 are right, with Wilson's 30.7 to 69.3 for 10 of 20 out of 200.

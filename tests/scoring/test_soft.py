@@ -6,8 +6,8 @@ import pytest
 from seqeval.metrics import f1_score, precision_score, recall_score
 
 import spanwise
-from spanwise.catalogue import index as catalogue
 from spanwise.catalogue.download import fetch_all
+from spanwise.catalogue.index import load_corpus
 from spanwise.formats.standoff.conll import sentences
 from support import ENTITIES, NAMES, PAIRS, counts, load, run, save
 
@@ -81,7 +81,7 @@ def test_the_command_shows_hard_soft_and_the_gain():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_span_matching_agrees_with_seqeval_on_perturbed_tags(corpora, seed):
-    (file,) = fetch_all(catalogue.corpus("conll03").splits["test"].pinned)
+    (file,) = fetch_all(load_corpus("conll03").splits["test"].pinned)
     chance = random.Random(seed)
     chosen = chance.sample(list(sentences(file)), 300)
     tags = ["O", "O", *(f"{p}-{kind}" for p in "BI" for kind in ("PER", "LOC", "ORG", "MISC"))]

@@ -11,7 +11,7 @@ import spanwise
 from spanwise.evaluation.comparison import compare
 from spanwise.evaluation.stored import Run
 from spanwise.scoring import metrics
-from spanwise.scoring.paired import holm, p_value
+from spanwise.scoring.paired import holm_adjust, p_value
 from support import ENTITIES, run
 
 
@@ -84,7 +84,7 @@ def test_about_a_twentieth_of_equal_systems_are_told_apart():
 
 
 def test_holm():
-    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+    assert holm_adjust([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 
 @pytest.mark.parametrize("name", ["ade", "dce", "chemprot", "ddi", "cdr", "gda", "biored"])

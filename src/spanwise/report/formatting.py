@@ -1,0 +1,103 @@
+"""Put figures, summaries and estimates into words, for the terminal and for pages alike."""
+
+from datetime import timedelta
+
+from spanwise.llm.estimate import Estimate
+from spanwise.runs.summary import Summary
+from spanwise.scoring.result import Result
+
+_METRIC_NAMES = {"f1": "F1", "pearson": "Pearson", "false_positive_rate": "FPR"}
+
+
+def percent(value: float | None, decimals: int = 1) -> str:
+    return "–" if value is None else f"{value:.{decimals}f}"
+
+
+def format_interval(interval: tuple[float, float] | None) -> str:
+    if interval is None:
+        return "–"
+    separator = " to " if interval[0] < 0 else "–"
+    return separator.join(map(percent, interval))
+
+
+def format_metric(result: Result) -> str:
+    metric = " ".join(_METRIC_NAMES.get(word, word) for word in result.metric.split("-"))
+    return f"{result.match} {metric}" if result.metric == "f1" else metric
+
+
+def describe_summary(summary: Summary) -> str:
+    """Describe a run in up to three lines: its documents, its replies and its corrections."""
+    statuses = {"ok": summary.ok, "partial": summary.partial, "failed": summary.failed}
+    found = [
+        _count(summary.documents, "document") + _in_brackets(statuses),
+        _count(summary.records, "record"),
+    ]
+    if summary.rejected:
+        found.append(f"{summary.rejected:,} rejected")
+    if summary.not_in_text:
+        found.append(f"{summary.not_in_text:,} not in the text")
+    seconds = f"{summary.seconds:.1f} s"
+    if not summary.requests:
+        return ", ".join([*found, seconds])
+
+    kinds = {
+        "from the cache": summary.cached,
+        "invalid": summary.invalid_replies,
+        "correction" if summary.corrections == 1 else "corrections": summary.corrections,
+    }
+    replies = [
+        _count(summary.requests, "reply", "replies") + _in_brackets(kinds),
+        f"{summary.input_tokens:,} tokens in",
+        f"{summary.output_tokens:,} out",
+        _describe_cost(summary),
+        seconds,
+    ]
+    lines = [", ".join(found), ", ".join(filter(None, replies))]
+    if summary.asked_again:
+        again = _count(summary.asked_again, "document")
+        lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
+    return "\n".join(lines)
+
+
+def describe_estimate(estimate: Estimate) -> str:
+    counts = f"{_count(estimate.documents, 'document')}, {_count(estimate.requests, 'request')}"
+    if not estimate.requests:
+        return counts
+    lines = [
+        f"{counts}, about {estimate.input_tokens:,} tokens in and {estimate.output_tokens:,} out"
+    ]
+    if estimate.seconds is not None:
+        duration = timedelta(seconds=round(estimate.seconds))
+        lines.append(f"About {duration} (h:m:s) here, for a model of the default one's size")
+    elif estimate.cost is None or estimate.most_cost is None:
+        lines.append("The cost is unknown; give --price IN OUT")
+    else:
+        most = f"{_dollars(estimate.most_cost)} if every reply ran to --max-tokens"
+        lines.append(f"About {_dollars(estimate.cost)}; {most}")
+    lines.append("Corrections and reasoning add to this, and cached replies take from it.")
+    return "\n".join(lines)
+
+
+def _describe_cost(summary: Summary) -> str:
+    """Describe what a run cost. The result is empty if it was free."""
+    if summary.cost is None:
+        return "cost unknown"
+    if not summary.cost:
+        return ""
+    if summary.cached and summary.spent is not None:
+        return f"{_dollars(summary.cost)} ({_dollars(summary.spent)} not cached)"
+    return _dollars(summary.cost)
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
+
+
+def _count(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or f'{singular}s'}"
+
+
+def _in_brackets(counts: dict[str, int]) -> str:
+    """List the counts that are not zero, as in ` (3 ok, 1 failed)`."""
+    listed = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    return f" ({listed})" if listed else ""
