@@ -5,20 +5,14 @@ python benchmarks/accuracy.py [ablation] [replayed REPLIES] [test]
 Replies are cached, so only the first run takes hours. REPLIES are a model's, recorded on ADE.
 """
 
-import asyncio
 import json
 import sys
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from paired import gain, interval
 
 import spanwise
-from spanwise.data.dataset import Assignment
-from spanwise.evaluation.evaluator import Selection, Trial
-from spanwise.llm.demos.pool import Demonstrations
-from spanwise.llm.demos.retrieval import Retriever
+from spanwise.data.dataset import Dataset
 
 TUNED_ON = {"ade": "dev", "conll03": "dev", "d20b-14res": "train"}  # The last has no dev split.
 DEV_SIZE, TEST_SIZE = 60, 100
@@ -56,31 +50,9 @@ def ablation() -> None:
             print(name, change, gain(base, changed), detail(changed), sep=" | ", flush=True)
 
 
-def shared(name: str = "conll03", size: int = 5) -> None:
-    """Not in the product: groups of like texts get the same similar ones, which stay cached."""
-    recipe = spanwise.Recipe(**BASE, similar=2)
-    trial = Trial(name, Selection(split=TUNED_ON[name], limit=DEV_SIZE), recipe)
-    waiting, ordered, queries = trial.gold.chosen, [], {}
-    while waiting:
-        group = list(islice(Retriever(waiting).ranked(waiting[0].text), size))
-        queries |= {each.id: " ".join(one.text for one in group) for each in group}
-        waiting, ordered = [each for each in waiting if each not in group], ordered + group
-
-    class ByGroup(Demonstrations):
-        def for_text(self, document: spanwise.Document, passage: str | None = None) -> list:
-            return super().for_text(document, queries[document.id])
-
-    shown, trial.gold = (
-        ByGroup(**vars(trial.demonstrations(None))),
-        replace(trial.gold, chosen=ordered),
-    )
-    run = asyncio.run(trial.run(spanwise.ModelSettings(), shown))
-    print(name, f"similar ones shared by {size}", gain(on_dev(name), run), detail(run), sep=" | ")
-
-
 class Replaying:
     def __init__(self, replies: Path) -> None:
-        texts = {each.id: each.text for each in Assignment.of("ade").scored("test")}
+        texts = {each.id: each.text for each in Dataset.load("ade").split("test")}
         lines = map(json.loads, replies.read_text("utf-8").splitlines())
         self._replies = {texts[each["id"]]: each["reply"] for each in lines}
 
@@ -113,7 +85,7 @@ if __name__ == "__main__":
     asked = sys.argv[1:] or ["ablation", "test"]
     if "ablation" in asked:
         ablation()
-        shared()
+
     if "replayed" in asked:
         replayed(Path(asked[asked.index("replayed") + 1]))
     if "test" in asked:

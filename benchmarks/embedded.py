@@ -5,6 +5,7 @@ python benchmarks/embedded.py [SENTENCES]
 Each has the server to itself, and its time includes reading its prompt's prefix once.
 """
 
+import asyncio
 import json
 import sys
 from pathlib import Path
@@ -14,26 +15,30 @@ from paired import gain, interval
 from peers import script, timed
 
 import spanwise
-from spanwise.evaluation.evaluator import Selection, Trial
-from spanwise.models.connect import DEFAULT_MODEL
+from spanwise.evaluation.evaluator import Evaluator
+from spanwise.evaluation.selection import Selection
 from spanwise.models.local import engine
+from spanwise.models.settings import DEFAULT_MODEL
+from spanwise.runs.plans import choose_demos
 
 
-def langextract(trial: Trial, url: str) -> tuple[spanwise.Evaluation, float]:
+def langextract(size: int, recipe: spanwise.Recipe, url: str) -> tuple[spanwise.Evaluation, float]:
     """An extraction is an effect, with its drug as an attribute: its shortest way to say a pair."""
-    shown, gold = trial.demonstrations(None), trial.gold.chosen
+    evaluator = Evaluator.load("ade", Selection(limit=size))
+    task, gold = evaluator.task, evaluator.gold.chosen
+    demos = choose_demos(evaluator.dataset, recipe, None, ()).choose_for(gold[0])
 
     def extraction(record: dict[str, spanwise.Mention]) -> dict[str, object]:
         drug, effect = {"drug": record["drug"].text}, record["ade"].text
         return {"extraction_class": "ade", "extraction_text": effect, "attributes": drug}
 
-    fields = (f"{name}: {field.description}" for name, field in trial.task.fields.items())
+    fields = (f"{name}: {field.description}" for name, field in task.fields.items())
     job = {
         "url": url,
         "key": engine.API_KEY,
         "concurrency": 1,
-        "instruction": "\n".join([trial.task.instruction, *fields]),
-        "examples": [(d.text, list(map(extraction, d.records))) for d in shown.for_text(gold[0])],
+        "instruction": "\n".join([task.instruction, *fields]),
+        "examples": [(d.text, list(map(extraction, d.records))) for d in demos],
         "texts": [each.text for each in gold],
     }
     with TemporaryDirectory() as folder:
@@ -56,12 +61,13 @@ def langextract(trial: Trial, url: str) -> tuple[spanwise.Evaluation, float]:
 
 def main(size: int) -> None:
     recipe = spanwise.Recipe(shots=5, conventions=False)  # Those are learned from more than five.
-    server = engine.LocalModel(DEFAULT_MODEL.removeprefix("local:")).server()
     uncached = spanwise.ModelSettings(cache=False)
+    model = engine.LocalModel(DEFAULT_MODEL.removeprefix("local:"), uncached)
+    asyncio.run(model.open(None))
+    server = model.server()
     ours = spanwise.evaluate("ade", limit=size, recipe=recipe, model=uncached)
     print(f"spanwise: F1 {interval(ours)}, {ours.summary.seconds / size:.2f} s a text", flush=True)
-    trial = Trial("ade", Selection(limit=size), recipe)
-    theirs, seconds = langextract(trial, f"{server.listening_address}/v1")
+    theirs, seconds = langextract(size, recipe, f"{server.listening_address}/v1")
     print(f"LangExtract: F1 {interval(theirs)}, {seconds / size:.2f} s a text")
     print(f"F1 {gain(theirs, ours)}, at {seconds / ours.summary.seconds:.2f} times the pace")
 

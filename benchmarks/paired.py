@@ -10,5 +10,5 @@ def interval(run: spanwise.Evaluation) -> str:
 
 
 def gain(before: spanwise.Evaluation, after: spanwise.Evaluation) -> str:
-    found = compare(Run(before), Run(after)).contrasts[0].overall
+    found = compare(Run(before), Run(after)).scores[0].overall
     return "{:+.1f} ({:+.1f} to {:+.1f})".format(found.difference, *found.interval or ())

@@ -1,4 +1,6 @@
 import os
+import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -58,6 +60,33 @@ def corpora(shared, home, tmp_path_factory):
     fetched = tmp_path_factory.getbasetemp() / "corpora"
     fetched.mkdir(exist_ok=True)
     (home / "corpora").symlink_to(fetched)
+
+
+@pytest.fixture
+def page():
+    """No test may leave a console error, or ask for anything but its own page."""
+    from playwright.sync_api import expect, sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
+    faults, own = [], ("file:", "data:", "http://127.0.0.1:")
+    with (
+        sync_playwright() as driver,
+        closing(driver.chromium.launch(executable_path=chromium)) as browser,
+    ):
+        page = browser.new_page()
+        page.on(
+            "console",
+            lambda message: faults.append(message.text) if message.type == "error" else None,
+        )
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "request",
+            lambda request: None if request.url.startswith(own) else faults.append(request.url),
+        )
+        expect.set_options(timeout=20_000)
+        yield page
+    assert not faults
 
 
 @pytest.fixture

@@ -18,8 +18,7 @@ import pytest
 import spanwise
 from spanwise.cli import app
 from spanwise.core.document import mentions_in
-from spanwise.data.dataset import Assignment
-from spanwise.llm.prompting.messages import answer
+from spanwise.data.dataset import Dataset
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -160,7 +159,7 @@ class Replaying:
     """A model that gives the replies that were recorded for a benchmark's texts."""
 
     def __init__(self, benchmark, path):
-        texts = {each.id: each.text for each in Assignment.of(benchmark).scored("test")}
+        texts = {each.id: each.text for each in Dataset.load(benchmark).split("test")}
         self._replies = {texts[each["id"]]: each["reply"] for each in load(path)}
 
     async def ask(self, request):
@@ -244,13 +243,19 @@ def read(task, text, reply, *, finish="stop", given=None, **recipe):
 
 def as_replies(task, documents):
     """A replies file from a model that knows the gold."""
-    loaded = spanwise.load_task(task)
-    lines = ({"id": each.id, "reply": _json(answer(loaded, each))} for each in documents)
-    return save("replies.jsonl", *lines)
+    task = spanwise.load_task(task)
 
+    def reply(document):
+        records = []
+        for record in document.records:
+            item = {name: value for name, value in record.items() if name in task.given}
+            answer = {name: value for name, value in record.items() if name in task.fields}
+            records.append(answer | ({"item": document.given.index(item) + 1} if item else {}))
+        if task.marks_everywhere:  # A name is listed once, however often it occurs.
+            records = list({json.dumps(r, default=str).casefold(): r for r in records}.values())
+        return json.dumps({task.key: records}, default=str)
 
-def _json(value):
-    return json.dumps(value, default=str)
+    return save("replies.jsonl", *({"id": each.id, "reply": reply(each)} for each in documents))
 
 
 def spans(document):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.models.connect import DEFAULT_MODEL
+from spanwise.models.settings import DEFAULT_MODEL
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

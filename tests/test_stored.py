@@ -1,6 +1,7 @@
 """What a release stored opens whole in every later one. Add a folder for each new version."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,12 +10,13 @@ from pathlib import Path
 import pytest
 
 import spanwise
+from spanwise.core.concurrency.loops import run_sync
 from spanwise.evaluation.stored import Run
 from spanwise.models.cache import ReplyCache
 from spanwise.models.layers import Cached
 from spanwise.models.protocol import Reply, Request
 from spanwise.review.evaluation import EvaluationReview
-from spanwise.runs.streams import wait_for
+from spanwise.review.start import open_review
 from support import ROOT, counts, load, run
 
 STORED = ROOT / "tests" / "stored"
@@ -45,13 +47,28 @@ def test_a_study_is_still_reported(file):
     assert "Prompt settings" in Path("report.html").read_text("utf-8")
 
 
+def labels_in(file):
+    """Load documents without `confidence`, which the first release's reviews did not keep."""
+    return load(re.sub(r', "confidence": [\d.]+', "", file.read_text("utf-8")))
+
+
 @each_stored("reviewed.decisions.jsonl")
 def test_a_review_goes_on_where_it_was(file):
     folder = Path(shutil.copytree(file.parent, "run"))
     session = EvaluationReview(Run.read(folder).evaluation, folder / "reviewed.jsonl")
     session.save()
     assert session.done == len(load(file)) - 1
-    assert load(session.out) == load(file.with_name("reviewed.jsonl"))
+    assert labels_in(session.out) == labels_in(file.with_name("reviewed.jsonl"))
+
+
+@pytest.mark.parametrize("name", ["found.jsonl", "table.csv"])
+def test_a_review_of_voted_records_goes_on_where_it_was(name):
+    found = Path(shutil.copytree(STORED / "version-1" / "extraction", "found")) / name
+    released = labels_in(found.with_suffix(".gold.jsonl"))
+    session = open_review(found, "found/task.json", None)
+    session.save()
+    assert session.done == 3
+    assert [each["records"] for each in labels_in(session.out)] == [released[0]["records"]]
 
 
 class Unreachable:
@@ -66,4 +83,4 @@ def test_a_cached_reply_is_still_found(file, home):
     request = Request(({"role": "user", "content": "Oslo"},), "text")
     with closing(ReplyCache(home / "old.sqlite")) as store:
         model = Cached(Unreachable(), store)
-        assert wait_for(model.ask(request)) == Reply("Ås", "length", 3, 2, cached=True)
+        assert run_sync(model.ask(request)) == Reply("Ås", "length", 3, 2, cached=True)

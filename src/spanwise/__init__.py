@@ -3,32 +3,24 @@
 The names in `__all__` are the public API and are kept compatible. Everything else is internal.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING, Any
 
+from spanwise.core.display import notebook as _notebook
 from spanwise.core.version import __version__
 
 if TYPE_CHECKING:
-    from spanwise.api import (
-        aevaluate,
-        aextract,
-        evaluate,
-        extract,
-        load_task,
-        read,
-        score,
-        show,
-        stream,
-        to_dataframe,
-        write,
-    )
+    from spanwise.api.documents import read, show, to_dataframe, write
+    from spanwise.api.extracting import aextract, extract, load_task, stream
+    from spanwise.api.measuring import aevaluate, evaluate, score
+    from spanwise.api.pipeline import Pipeline
     from spanwise.core.document import Document, Mention
     from spanwise.core.errors import ProviderError, RequestError, SpanwiseError, UsageError
     from spanwise.core.recipe import Recipe
     from spanwise.core.task import Task
     from spanwise.evaluation.result import Evaluation
-    from spanwise.models.connect import ModelSettings
     from spanwise.models.protocol import Model, Reply, Request
+    from spanwise.models.settings import ModelSettings
     from spanwise.scoring.result import Result
 
 __all__ = [
@@ -37,6 +29,7 @@ __all__ = [
     "Mention",
     "Model",
     "ModelSettings",
+    "Pipeline",
     "ProviderError",
     "Recipe",
     "Reply",
@@ -60,16 +53,38 @@ __all__ = [
     "write",
 ]
 
-_HOMES = ("core.errors", "core.document", "models.protocol", "api", "scoring.result")
+_NAMES_BY_MODULE = {
+    "api.documents": ("read", "show", "to_dataframe", "write"),
+    "api.extracting": ("aextract", "extract", "load_task", "stream"),
+    "api.measuring": ("aevaluate", "evaluate", "score"),
+    "api.pipeline": ("Pipeline",),
+    "core.document": ("Document", "Mention"),
+    "core.errors": ("ProviderError", "RequestError", "SpanwiseError", "UsageError"),
+    "core.recipe": ("Recipe",),
+    "core.task": ("Task",),
+    "evaluation.result": ("Evaluation",),
+    "models.protocol": ("Model", "Reply", "Request"),
+    "models.settings": ("ModelSettings",),
+    "scoring.result": ("Result",),
+}
 
 
 def __getattr__(name: str) -> object:
-    """Import on first use, so that `spanwise --help` does not wait for NumPy and pydantic."""
-    if name in __all__:
-        modules = (import_module(f"spanwise.{home}") for home in _HOMES)
-        return next(getattr(module, name) for module in modules if hasattr(module, name))
+    """Import a public name on first use, so that `--help` does not wait for NumPy and Pydantic."""
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(_import_module(f"spanwise.{module}"), name)
     raise AttributeError(f"module 'spanwise' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def _render_in_notebook(value: Any) -> str:
+    from spanwise.report.pages.notebook import display
+
+    return display(value)._repr_html_()
+
+
+_notebook.render = _render_in_notebook

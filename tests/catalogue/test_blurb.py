@@ -12,7 +12,7 @@ import pytest
 
 import spanwise
 from spanwise.catalogue.index import load_suite
-from spanwise.data.dataset import Assignment
+from spanwise.data.dataset import Dataset
 from spanwise.studies.paper_table import paper_tables
 from support import Manifest, as_replies, load, run, save, texts_in
 
@@ -37,7 +37,7 @@ TABLE_2 = {
 
 
 def gold_of(name):
-    return Assignment.of(name).scored("test")
+    return Dataset.load(name).split("test")
 
 
 @pytest.mark.parametrize(("name", "size"), TABLE_2.items())

@@ -11,8 +11,8 @@ from spanwise.catalogue.index import corpus_names, find_benchmark, load_corpus, 
 from spanwise.catalogue.load import load_split
 from spanwise.core.document import mentions_in
 from spanwise.core.sampling import sample
-from spanwise.data.dataset import Assignment
-from spanwise.grounding.locate import fold
+from spanwise.core.text.search import fold
+from spanwise.data.dataset import Dataset
 from support import Manifest, as_replies, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")
@@ -115,10 +115,10 @@ def test_every_split_has_its_size_distinct_ids_and_true_offsets(corpus):
 
 @pytest.mark.parametrize("name", BENCHMARKS)
 def test_gold_scores_100_as_predictions_and_as_replies(name, size, monkeypatch):
-    documents = Assignment.of(name).scored("test")
+    documents = Dataset.load(name).split("test")
     if size:  # The rest of the corpus need not be read again for each score.
         documents = sample(documents, size, seed=0)
-        monkeypatch.setattr(Assignment, "scored", lambda *_: documents)
+        monkeypatch.setattr(Dataset, "split", lambda *_: documents)
     gold = spanwise.score(name, predictions=documents)
     assert [each.score for each in gold.results] == [100] * len(gold.results)
     replies, paper = as_replies(name, gold.gold), spanwise.Recipe(base="paper")
@@ -148,14 +148,14 @@ def test_no_demonstration_is_in_the_test_split():
     corpus = load_corpus("conll03")
     tested = {fold(each.text) for each in load_split(corpus, "test")}
     assert any(fold(each.text) in tested for each in load_split(corpus, "train"))
-    origin, pool = Assignment.of("conll03").training()
+    origin, pool = Dataset.load("conll03").demonstration_split()
     assert origin == "train"
     assert tested.isdisjoint(fold(each.text) for each in pool)
 
 
 def test_aspects_without_a_polarity_are_left_out_of_polarity_tasks():
     def total(name):
-        return sum(len(each.records) for each in Assignment.of(name).scored("test"))
+        return sum(len(each.records) for each in Dataset.load(name).split("test"))
 
     stated = [manifest["D17"]["counts"][f"{year}/test"] for year in YEARS[:3]]
     polar = [

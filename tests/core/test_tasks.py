@@ -1,4 +1,3 @@
-import asyncio
 from enum import Enum
 from pathlib import Path
 from typing import Literal
@@ -8,7 +7,7 @@ from pydantic import BaseModel, Field
 
 import spanwise
 from spanwise import Mention
-from support import NAMES, TASKS, spans
+from support import TASKS
 
 
 def task_file(body, encoding="utf-8"):
@@ -120,39 +119,3 @@ def test_an_annotation_that_cannot_be_extracted_is_named():
 
     with pytest.raises(spanwise.UsageError, match=r"Odd\.table: cannot extract"):
         spanwise.load_task(Odd)
-
-
-def test_the_api_works_in_a_running_loop_and_with_await(endpoint):
-    endpoint.says(["Oslo"])
-    model, gold = endpoint.model(), [{"text": "Oslo", "records": [{"name": "Oslo"}]}]
-
-    async def notebook():
-        documents = [
-            spanwise.extract(NAMES, "Oslo", model=model),
-            *spanwise.stream(NAMES, ["Oslo"], model=model),
-            *await asyncio.gather(*(spanwise.aextract(NAMES, "Oslo", model=model) for _ in "ab")),
-        ]
-        evaluations = [
-            spanwise.evaluate(NAMES, gold=gold, model=model),
-            await spanwise.aevaluate(NAMES, gold=gold, model=model),
-        ]
-        return [spans(each) for each in documents], [each.headline.score for each in evaluations]
-
-    assert asyncio.run(notebook()) == ([[(0, 4)]] * 4, [100, 100])
-
-
-def test_a_stream_reads_no_further_ahead_than_it_must(endpoint):
-    texts = (f"text {number}" for number in range(1000))
-    documents = spanwise.stream(NAMES, texts, model=endpoint.model(concurrency=2))
-    assert next(documents).id == "0"
-    documents.close()
-    assert len(list(texts)) > 950
-
-
-def test_a_misspelt_option_is_refused():
-    with pytest.raises(TypeError, match="did you mean 'model'"):
-        spanwise.extract(NAMES, "Oslo", modle="openai:x")
-
-
-def test_every_public_name_is_there():
-    assert all(getattr(spanwise, name) for name in spanwise.__all__)

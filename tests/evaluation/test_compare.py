@@ -61,9 +61,9 @@ def test_the_test_is_scipys(size):
             rows[first.astype(int)].sum(axis=0)
         )
 
-    halves = np.arange(2 * size).reshape(2, size)
+    split_in_half = np.arange(2 * size).reshape(2, size)
     theirs = stats.permutation_test(
-        halves, gap, permutation_type="samples", vectorized=False, rng=0
+        split_in_half, gap, permutation_type="samples", vectorized=False, rng=0
     )
     assert p_value(rows[:size], rows[size:], metrics.f1) == pytest.approx(
         theirs.pvalue, abs=0.02 * (size > 10) + 1e-9
@@ -97,7 +97,7 @@ def test_gpt4s_two_modes(shared, name, size):
         )
         runs.append(Run.read(Path(mode)))
         assert runs[-1].evaluation.results == made.results
-    found = compare(*runs).contrasts[0].overall
+    found = compare(*runs).scores[0].overall
     assert found.difference == pytest.approx(
         runs[1].evaluation.headline.score - runs[0].evaluation.headline.score
     )

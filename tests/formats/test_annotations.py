@@ -188,9 +188,11 @@ def test_bioc_offsets_in_characters_or_bytes_of_the_document_or_the_passage(
 ):
     annotation = {"id": "1", "infons": {"type": "Species"}, "text": "mice"}
     annotation["locations"] = [{"offset": offset, "length": 4}]
-    passages = [{"offset": passage, "text": "β-test in mice", "annotations": [annotation]}]
+    split_into_passages = [
+        {"offset": passage, "text": "β-test in mice", "annotations": [annotation]}
+    ]
     (document,) = spanwise.read(
-        save("own.json", {"documents": [{"id": "1", "passages": passages}]})
+        save("own.json", {"documents": [{"id": "1", "passages": split_into_passages}]})
     )
     assert (spans(document), caplog.text) == ([(passage + 10, passage + 14)], "")
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spanwise
-from spanwise.extraction.passages import passages
+from spanwise.extraction.passages import split_into_passages
 from support import ENTITIES, NAMES, TASKS, Failure, Said, spans, texts_in
 
 CUT = Said('{"entities":[{"text":"Oslo","type":"city"},{"text":"Li', "length", (10, 8))
@@ -150,7 +150,7 @@ def test_a_text_is_never_its_own_demonstration(endpoint):
 
 @given(st.text("Ab .\n。杭", min_size=1, max_size=200), st.integers(1, 60))
 def test_passages_cover_the_text_within_their_size(text, size):
-    found = passages(text, size)
+    found = split_into_passages(text, size)
     assert all(0 < end - start <= size for start, end in found)
     assert {index for span in found for index in range(*span)} == set(range(len(text)))
 

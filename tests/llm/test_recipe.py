@@ -245,7 +245,7 @@ def test_an_estimate_counts_votes_and_passes():
         (NAMES, {"layout": "rows", "reply_mode": "schema"}, "leave it out"),
         (NAMES | {"many": False}, {"passes": 2}, "drop --passes"),
         (NAMES | {"fields": {"confidence": "number"}}, {"votes": 2}, "rename"),
-        (NAMES, {"min_confidence": 0.9}, "add --votes"),
+        (NAMES | {"fields": {"confidence": "number"}}, {"min_confidence": 0.9}, "rename"),
         (NAMES, {"similar": 2}, "give --demos"),
     ],
 )

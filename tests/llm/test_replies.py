@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 import spanwise
 from spanwise.core.document import Document
-from spanwise.llm.replies.parse_json import UnusableReply, parse
+from spanwise.llm.replies.format import choose_format
+from spanwise.llm.replies.parse_json import UnusableReply, parse_json
 from spanwise.llm.replies.reader import ReplyReader
 from support import ENTITIES, PAIRS, TASKS, read, spans
 
@@ -163,8 +164,8 @@ JSON = st.recursive(
 @given(RECORDS, PROSE, PROSE, st.sampled_from([None, 2]), st.sampled_from(["", "```"]))
 def test_wrapping_never_changes_the_records(records, before, after, indent, fence):
     body = json.dumps({"records": records}, indent=indent, ensure_ascii=False)
-    parsed = parse(f"{before}{fence}\n{body}\n{fence}{after}", PAIR_TASK, repair=True)
-    assert (parsed.items, parsed.cut_off) == (records, False)
+    parsed = parse_json(f"{before}{fence}\n{body}\n{fence}{after}", PAIR_TASK, repair=True)
+    assert (parsed.items, parsed.is_cut_off) == (records, False)
 
 
 @given(RECORDS)
@@ -175,11 +176,11 @@ def test_a_cut_anywhere_keeps_exactly_the_complete_records(records):
         ends = (len(json.dumps({"records": records[: n + 1]})) - 2 for n in range(len(records)))
         complete = records[: sum(end <= cut for end in ends)]
         try:
-            parsed = parse(body[:cut], PAIR_TASK, repair=True)
+            parsed = parse_json(body[:cut], PAIR_TASK, repair=True)
         except UnusableReply:
             assert not complete
         else:
-            assert (parsed.items, parsed.cut_off) == (complete, True)
+            assert (parsed.items, parsed.is_cut_off) == (complete, True)
 
 
 @pytest.mark.parametrize("name", ["every-kind", "events", "questions"])
@@ -187,7 +188,8 @@ def test_a_cut_anywhere_keeps_exactly_the_complete_records(records):
 def test_any_reply_is_read_or_explained(name, reply, verbatim):
     task = spanwise.load_task(TASKS / f"{name}.yaml")
     document = Document(text="a hire", given=[{"question": "?"}] if task.given else [])
-    reading = ReplyReader(task, spanwise.Recipe(verbatim=verbatim), document).read(reply)
-    assert reading.usable or reading.lost
+    recipe = spanwise.Recipe(verbatim=verbatim)
+    reading = ReplyReader(task, recipe, choose_format(task, recipe), document).read(reply)
+    assert reading.is_usable or reading.problem
     stored = document.model_copy(update={"records": reading.records, "rejected": reading.rejected})
     assert json.loads(json.dumps(stored.to_dict(), allow_nan=False))["text"] == "a hire"

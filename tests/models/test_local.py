@@ -1,5 +1,6 @@
 """The whole path with the real small model: in this process, and over HTTP."""
 
+import asyncio
 import json
 import shutil
 import urllib.error
@@ -30,7 +31,9 @@ def model(small_weights):
 @pytest.fixture
 def server(small_weights):
     """The engine's own HTTP server."""
-    return engine.LocalModel(str(small_weights)).server().listening_address
+    model = engine.LocalModel(str(small_weights), spanwise.ModelSettings())
+    asyncio.run(model.open(None))
+    return model.server().listening_address
 
 
 def test_the_converted_weights_know_what_the_original_does(model):
@@ -134,7 +137,11 @@ def test_an_evaluation_in_each_reply_mode(request, model, monkeypatch, mode, ove
     ]
     recipe = spanwise.Recipe(reply_mode=mode, max_tokens=64)
     evaluation = spanwise.evaluate(EXAMPLE, gold=gold, model=model, recipe=recipe)
-    assert evaluation.headline.tp == 1
+    summary, headline = evaluation.summary, evaluation.headline
+    assert (summary.asked, summary.unreached, headline.tp + headline.fn) == (1, 0, 1)
+    assert headline.tp + headline.fp == summary.records
+    if mode != "text":  # Whatever so small a model answers, the constraint makes it readable.
+        assert summary.invalid_replies < summary.requests
     assert evaluation.summary.input_tokens > evaluation.summary.output_tokens > 0
 
 

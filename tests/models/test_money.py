@@ -10,8 +10,6 @@ import pytest
 
 import spanwise
 from spanwise.models import prices
-from spanwise.models.remote.anthropic import AnthropicModel
-from spanwise.models.remote.openai import OpenAIModel
 from support import (
     COMMAND,
     NAMES,
@@ -161,8 +159,8 @@ class BatchApi:
 def test_batches_are_split_and_what_expired_failed_or_needs_correction_goes_again(
     endpoint, provider, monkeypatch
 ):
-    for model in (OpenAIModel, AnthropicModel):
-        monkeypatch.setattr(model, "batch_limits", (4, 10**6))
+    for api in ("openai.OpenAIBatches", "anthropic.AnthropicBatches"):
+        monkeypatch.setattr(f"spanwise.models.batches.{api}.max_requests", 4)
     api, seen = BatchApi(endpoint), set()
     once = {
         "Town1": None,

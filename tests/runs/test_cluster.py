@@ -1,14 +1,16 @@
 """Two real Ray nodes on loopback."""
 
 import json
+import shutil
 import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
 
 import pytest
 
-from support import COMMAND, NAMES, Said, capitals, numbered, run, save
+from support import COMMAND, NAMES, ROOT, Said, capitals, load, numbered, run, save, texts_in
 
 
 @pytest.fixture
@@ -52,14 +54,18 @@ def test_a_cluster_gives_the_same_output_within_one_budget_though_a_node_dies(cl
         return Said(json.dumps(capitals(request)), tokens=(1000, 0))  # A cent.
 
     endpoint.answer = answer
-    on_ray = [*flags, "--ray", cluster.address, "-o", "out.jsonl"]
+    on_ray = [*flags, "--ray", cluster.address]
     stopped = subprocess.run(
         [*COMMAND, *on_ray, "--max-cost", "0.405"], capture_output=True, timeout=150
     )
     assert (stopped.returncode, b"--max-cost" in stopped.stderr) == (1, True), stopped.stderr
     assert len(endpoint.requests) == 40
 
-    with subprocess.Popen([*COMMAND, *on_ray]) as process:
+    # Ray prints a message when a node is lost, which must not end up among the results.
+    with (
+        Path("out.jsonl").open("w") as output,
+        subprocess.Popen([*COMMAND, *on_ray], stdout=output) as process,
+    ):
         assert midway.wait(120)
         (worker,) = cluster.worker_nodes
         cluster.remove_node(worker, allow_graceful=False)
@@ -71,3 +77,34 @@ def test_a_cluster_gives_the_same_output_within_one_budget_though_a_node_dies(cl
 
     endpoint.answer = lambda request: Said(json.dumps(capitals(request)), tokens=(1000, 0))
     assert Path("out.jsonl").read_text() == run(*flags, "--no-cache").stdout
+
+
+def test_an_extractor_of_ones_own_and_conventions_run_on_a_cluster(cluster, endpoint):
+    shutil.copytree(ROOT / "examples", "examples")
+    labelled = load(Path("examples/gold.jsonl"))
+    gold = save("gold.jsonl", *(each | {"id": n} for n, each in enumerate(labelled * 120)))
+    mine = ["examples/adverse-events.yaml", "--model", "python:examples.wordlist:finder"]
+    endpoint.answer = lambda request: [texts_in(request)[-1].removeprefix("to ")]
+    demos = [{"text": f"to old Town{n}", "records": [{"name": f"Town{n}"}]} for n in range(3)]
+    chat = [save("task.yaml", NAMES), save("in.jsonl", {"text": "to old Oslo"}), *endpoint.options]
+
+    def run_apart(*arguments):
+        command = [*COMMAND, *map(str, arguments)]
+        return subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=150).stdout
+
+    for arguments, expected in (
+        (["extract", *mine, gold, "--min-confidence", 0.5], b"low_confidence"),
+        (["extract", *chat, "--demos", save("demos.jsonl", *demos)], b"conventional"),
+    ):
+        spread = run_apart(*arguments, "--ray", cluster.address)
+        assert (spread, expected in spread) == (run_apart(*arguments), True)
+
+    program = f"""
+import spanwise
+from examples.wordlist import finder
+for ray in (None, {cluster.address!r}):
+    model = spanwise.ModelSettings(own=finder, ray=ray)
+    print(spanwise.evaluate({mine[0]!r}, gold="gold.jsonl", model=model).headline.tp)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=150)
+    assert printed.split() == ["480", "480"]

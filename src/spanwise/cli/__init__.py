@@ -1,18 +1,18 @@
-"""The command line. Its modules import the library inside their commands, to keep --help quick."""
+"""This is the command line. Commands import the library only when run, to keep --help quick."""
 
 import gc
 from typing import Annotated
 
 import typer
 
-from spanwise.cli import (
+from spanwise.cli import options
+from spanwise.cli.commands import (
     compare,
     convert,
     evaluate,
     export,
     extract,
     listing,
-    options,
     report,
     review,
     score,
@@ -40,7 +40,7 @@ _COMMANDS = {
     "list": listing,
 }
 for _name, _module in _COMMANDS.items():
-    app.command(_name)(options.grouped(_module.command))
+    app.command(_name)(options.flatten_groups(_module.command))
 
 
 def _print_version(asked: bool) -> None:

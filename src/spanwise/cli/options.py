@@ -1,4 +1,4 @@
-"""The options that several commands share, alone and in groups."""
+"""Declare the options that several commands share, one by one and in groups."""
 
 import inspect
 from collections.abc import Callable
@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from spanwise import ModelSettings, Recipe
-    from spanwise.evaluation.evaluator import Selection
+    from spanwise.core.recipe import Recipe
+    from spanwise.evaluation.selection import Selection
+    from spanwise.models.settings import ModelSettings
 
 Names = Annotated[
     list[str],
@@ -34,6 +35,15 @@ Analysis = Annotated[
     bool, Option("--analysis", help="Also show the types of error, and recall by density.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
+MinConfidence = Annotated[
+    float | None,
+    Option(
+        min=0,
+        max=1,
+        metavar="C",
+        help="Reject records with a lower confidence. Default: 0.5 with --votes, else keep all.",
+    ),
+]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Estimate the requests, tokens, cost and time, and send none.")
 ]
@@ -43,14 +53,17 @@ ShowPrompt = Annotated[
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelFlags:
+    """These flags become a `ModelSettings`."""
+
     model: Annotated[
         str | None,
         Option(
             "--model",
             "-m",
             metavar="NAME",
-            help="local:NAME_OR_PATH, openai:NAME or anthropic:NAME. Default: the embedded one.",
+            help="local:NAME_OR_PATH, openai:NAME, anthropic:NAME or python:MODULE:NAME. "
+            "Default: the embedded model.",
         ),
     ] = None
     base_url: Annotated[
@@ -64,18 +77,32 @@ class Model:
     ] = False
 
     timeout: Annotated[
-        float | None, Option(min=0.001, metavar="SECONDS", help="For one reply. Default: 600.")
+        float | None,
+        Option(min=0.001, metavar="SECONDS", help="Time to wait for one reply. Default: 600."),
     ] = None
     retries: Annotated[
         int | None,
-        Option(min=0, metavar="N", help="Of a request, after a passing fault. Default: 8."),
+        Option(min=0, metavar="N", help="Times to retry a request that failed. Default: 8."),
     ] = None
     requests_per_minute: Annotated[
         float | None,
-        Option("--requests-per-minute", "--rpm", min=0.001, metavar="N", help="At most."),
+        Option(
+            "--requests-per-minute",
+            "--rpm",
+            min=0.001,
+            metavar="N",
+            help="A limit on the rate of requests.",
+        ),
     ] = None
     tokens_per_minute: Annotated[
-        float | None, Option("--tokens-per-minute", "--tpm", min=1, metavar="N", help="At most.")
+        float | None,
+        Option(
+            "--tokens-per-minute",
+            "--tpm",
+            min=1,
+            metavar="N",
+            help="A limit on the rate of tokens.",
+        ),
     ] = None
     price: Annotated[
         tuple[float, float] | None,
@@ -92,7 +119,7 @@ class Model:
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None
 
     def settings(self) -> "ModelSettings":
-        from spanwise import ModelSettings
+        from spanwise.models.settings import ModelSettings
 
         flags = _stated(self)
         renamed = {"cache": not flags.pop("no_cache", False)}
@@ -102,7 +129,9 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Documents:
+class DocumentFlags:
+    """These flags choose the labelled documents."""
+
     gold: Annotated[Path | None, Option(metavar="FILE", help="Your own labelled documents.")] = None
     data: Annotated[
         Path | None, Option(metavar="PATH", help="Your own copy of the benchmark's files.")
@@ -115,13 +144,15 @@ class Documents:
     ] = None
 
     def selection(self) -> "Selection":
-        from spanwise.evaluation.evaluator import Selection
+        from spanwise.evaluation.selection import Selection
 
         return Selection(**asdict(self))
 
 
 @dataclass(frozen=True)
-class Scoring(Documents):
+class ScoringFlags(DocumentFlags):
+    """These flags choose the labelled documents, and how mentions are matched."""
+
     match: Annotated[
         Literal["hard", "span", "soft", "entity"] | None,
         Option(help="Compare mentions by words, by offsets, by similar words, or by concept ids."),
@@ -133,25 +164,35 @@ class Scoring(Documents):
 
 
 @dataclass(frozen=True)
-class Reading:
-    """The recipe's settings that bear on a reply that is at hand. Each subclass adds some."""
+class RecipeFlags:
+    """These flags become a `Recipe`. Each subclass adds those that a further command needs."""
 
     base: Annotated[
         Literal["default", "paper"],
         Option("--recipe", help="Our best settings, or those of a benchmark's source paper."),
     ] = "default"
     seed: Annotated[
-        int | None, Option(min=0, metavar="N", help="For samples, demonstrations and the model.")
+        int | None,
+        Option(min=0, metavar="N", help="Seeds the sample, the demonstrations and the model."),
     ] = None
 
     def recipe(self) -> "Recipe":
-        from spanwise import Recipe
+        from spanwise.core.recipe import Recipe
 
         return Recipe(**{name: flag for name, flag in _stated(self).items() if name != "demos"})
 
 
 @dataclass(frozen=True)
-class Prompting(Reading):
+class ReplyFlags(RecipeFlags):
+    """These apply to replies or predictions that were made elsewhere."""
+
+    min_confidence: MinConfidence = None
+
+
+@dataclass(frozen=True)
+class PromptFlags(RecipeFlags):
+    """These flags shape the first request about a text."""
+
     wording: Annotated[
         int | None, Option(min=1, metavar="N", help="Which of the task's wordings. Default: 1.")
     ] = None
@@ -163,7 +204,7 @@ class Prompting(Reading):
     ] = None
     similar: Annotated[
         int | None,
-        Option(min=0, metavar="N", help="Further ones for each text: the N that are most like it."),
+        Option(min=0, metavar="N", help="Also show each text the N demonstrations most like it."),
     ] = None
     one_per_label: Annotated[
         bool | None, Option("--one-per-label", help="Show a demonstration of each label.")
@@ -175,7 +216,9 @@ class Prompting(Reading):
         Literal["grammar", "schema", "json", "text"] | None,
         Option(help="How the reply is constrained. Default: the strictest that the model has."),
     ] = None
-    temperature: Annotated[float | None, Option(min=0, metavar="T", help="Default: 0.")] = None
+    temperature: Annotated[
+        float | None, Option(min=0, metavar="T", help="The sampling temperature. Default: 0.")
+    ] = None
     reasoning_effort: Annotated[
         str | None, Option(metavar="LEVEL", help="For models that reason, such as low or none.")
     ] = None
@@ -185,7 +228,9 @@ class Prompting(Reading):
 
 
 @dataclass(frozen=True)
-class Asking(Prompting):
+class ConversationFlags(PromptFlags):
+    """These flags also cover what happens after the first reply."""
+
     corrections: Annotated[
         int | None,
         Option(
@@ -197,33 +242,32 @@ class Asking(Prompting):
     ] = None
     layout: Annotated[
         Literal["json", "rows"] | None,
-        Option(help="Of the reply. Default: rows, given a grammar and demonstrations."),
+        Option(help="The reply's format. Default: rows, given a grammar and demonstrations."),
     ] = None
     passes: Annotated[
         int | None,
-        Option(min=1, metavar="N", help="Then ask what was left out, up to N times in all."),
+        Option(min=1, metavar="N", help="Ask the model what it left out, in up to N passes."),
     ] = None
     votes: Annotated[
         int | None, Option(min=1, metavar="N", help="Samples of each answer, for a confidence.")
     ] = None
-    min_confidence: Annotated[
-        float | None,
-        Option(min=0, max=1, metavar="C", help="The share of votes a record needs. Default: 0.5."),
-    ] = None
+    min_confidence: MinConfidence = None
     chunk_size: Annotated[
         int | None, Option(min=1, metavar="N", help="The most characters of text in one request.")
     ] = None
 
 
 @dataclass(frozen=True)
-class Extracting(Asking):
+class ExtractFlags(ConversationFlags):
+    """These are all the recipe's flags. `study` lacks the last one, which it varies itself."""
+
     chain_of_thought: Annotated[
         bool | None, Option("--chain-of-thought", help="The model explains before it answers.")
     ] = None
 
 
-def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer each field of a dataclass parameter as an option of its own."""
+def flatten_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command so that Typer sees each field of a dataclass parameter as an option."""
     parameters = inspect.signature(command).parameters.values()
     groups = {
         each.name: (each.annotation, inspect.signature(each.annotation).parameters)

@@ -1,76 +1,59 @@
-"""What the commands that ask or score print."""
+"""Print evaluations and prompts, for the commands that run or score a model."""
 
-import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from spanwise.catalogue.index import Corpus
-from spanwise.core.document import Document
+from spanwise.cli.output import Output
 from spanwise.evaluation.result import Evaluation
-from spanwise.llm.estimate import Estimate
-from spanwise.report.formatting import describe_estimate, describe_summary
+from spanwise.report.formatting import describe_summary
 from spanwise.report.terminal.analysis import show_analysis
-from spanwise.report.terminal.console import console, plain, print_message
+from spanwise.report.terminal.console import plain
 from spanwise.report.terminal.scores import show_evaluation, show_paper_table
-from spanwise.runs.job import Job
-from spanwise.runs.streams import wait_for
 from spanwise.studies.paper_table import paper_tables
 
 
-def print_tables(evaluation: Evaluation, *, analysis: bool) -> None:
-    screen = console()
-    screen.print(show_evaluation(evaluation), "")
+def print_scores(out: Output, evaluation: Evaluation, *, analysis: bool) -> None:
+    out.show(show_evaluation(evaluation), "")
     if analysis:
-        screen.print(show_analysis(evaluation), "")
-    screen.print(plain(f"{evaluation.headline.signature}\n", "dim"), soft_wrap=True)
+        out.show(show_analysis(evaluation), "")
+    out.show(plain(f"{evaluation.headline.signature}\n", "dim"), soft_wrap=True)
 
 
-def print_published(evaluations: Sequence[Evaluation]) -> None:
-    for standing in paper_tables(evaluations):
-        console().print(show_paper_table(standing, console().width))
+def print_paper_tables(out: Output, evaluations: Sequence[Evaluation]) -> None:
+    for table in paper_tables(evaluations):
+        out.show(show_paper_table(table, out.console.width))
 
 
-def print_summary(evaluation: Evaluation) -> None:
-    print_message(describe_summary(evaluation.summary))
-    if evaluation.folder:
-        print_message(f"The run is in {evaluation.folder}")
-
-
-def preview(
-    jobs: Iterable[tuple[Job, Iterable[Document]]], *, prompts: bool, as_json: bool = False
+def print_json(
+    out: Output, evaluations: Sequence[Evaluation], skipped: Sequence[Corpus] = ()
 ) -> None:
-    """Each job's first prompt, or else an estimate of them all."""
-    estimate = Estimate()
-    screen = console()
-    for job, documents in jobs:
-        if not prompts:
-            estimate.add(job, documents)
-        elif first := next((each for each in documents if each.given or not job.task.given), None):
-            for message in wait_for(job.prompt_for(first)):
-                screen.print(plain(f"[{message['role']}]", "bold"))
-                screen.print(plain(f"{message['content']}\n"), soft_wrap=True)
-    if not prompts:
-        print(
-            json.dumps({"estimate": asdict(estimate)}) if as_json else describe_estimate(estimate)
-        )
+    """Print every result in one object. If a whole suite ran, its mean comes first."""
+    results = [mean.ours.to_dict() for table in paper_tables(evaluations) for mean in table.means]
+    runs = []
+    for evaluation in evaluations:
+        figures = evaluation.to_dict()
+        results += figures.pop("results")
+        folder = evaluation.folder and str(evaluation.folder)
+        runs.append({"benchmark": evaluation.headline.benchmark, "folder": folder} | figures)
+    out.show_json({"results": results, "runs": runs, "skipped": [each.name for each in skipped]})
 
 
-def print_skipped(corpora: Sequence[Corpus]) -> None:
+def print_prompt(out: Output, messages: Iterable[Mapping[str, Any]]) -> None:
+    for message in messages:
+        out.show(plain(f"[{message['role']}]", "bold"))
+        out.show(plain(f"{message['content']}\n"), soft_wrap=True)
+
+
+def tell_summary(out: Output, evaluation: Evaluation) -> None:
+    out.tell(describe_summary(evaluation.summary))
+    if evaluation.folder:
+        out.tell(f"The run is in {evaluation.folder}")
+
+
+def tell_skipped(out: Output, corpora: Sequence[Corpus]) -> None:
     if corpora:
-        print_message(
+        out.tell(
             f"Skipped, for want of your own copy: {', '.join(each.name for each in corpora)}. "
             "`spanwise list` says how to get each. Put it in FOLDER/NAME, and add --data FOLDER."
         )
-
-
-def print_json(evaluations: Sequence[Evaluation], skipped: Sequence[Corpus] = ()) -> None:
-    """A whole suite's average is the headline."""
-    results = [mean.ours.to_dict() for each in paper_tables(evaluations) for mean in each.means]
-    runs = []
-    for each in evaluations:
-        figures = each.to_dict()
-        results += figures.pop("results")
-        folder = each.folder and str(each.folder)
-        runs.append({"benchmark": each.headline.benchmark, "folder": folder} | figures)
-    names = [corpus.name for corpus in skipped]
-    print(json.dumps({"results": results, "runs": runs, "skipped": names}, ensure_ascii=False))

@@ -1,8 +1,13 @@
-"""The hook by which a notebook shows a result."""
+"""Let a document display itself in a notebook, although pages are built in a higher layer."""
 
-from importlib import import_module
+from collections.abc import Callable
+from typing import Any
 
 
-def in_notebook(shown: object) -> str:
-    """The one call upwards through the layers, made only when a notebook asks."""
-    return str(import_module("spanwise.report.pages.notebook").display(shown)._repr_html_())
+class NotebookHook:
+    """The package's `__init__` sets `render`, so that no lower layer has to import `report`."""
+
+    render: Callable[[Any], str]
+
+
+notebook = NotebookHook()

@@ -1,6 +1,7 @@
 """A document is a text with its records. Input, gold, demonstrations and output all use it."""
 
-from collections.abc import Callable, Hashable, Iterator
+import math
+from collections.abc import Callable, Iterator
 from operator import not_
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
@@ -14,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from spanwise.core.display import in_notebook
+from spanwise.core.display import notebook
 from spanwise.core.version import FORMAT_VERSION, check_format
 
 Record = dict[str, Any]
@@ -23,10 +24,21 @@ Record = dict[str, Any]
 
 Span = tuple[int, int]
 Status = Literal["ok", "partial", "failed"]
-Fault = Literal["not_in_text", "unknown_label", "malformed", "repeat", "outvoted", "unconventional"]
+Fault = Literal[
+    "not_in_text",
+    "unknown_label",
+    "malformed",
+    "repeat",
+    "outvoted",
+    "unconventional",
+    "low_confidence",
+]
 
 CONFIDENCE = "confidence"
 """A record may state under this key how sure its extractor was of it, from 0 to 1."""
+
+REVIEW = "review"
+"""Under this key, a reviewed document's `meta` lists the records that were added or removed."""
 
 PAGE_STARTS = "page_starts"
 """Under this key, a PDF's `meta` lists the offset at which each page starts."""
@@ -190,7 +202,7 @@ class Document(BaseModel):
         ]
 
     def _repr_html_(self) -> str:
-        return in_notebook(self)
+        return notebook.render(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document as it is stored: as JSON values, without the keys that are empty."""
@@ -260,14 +272,17 @@ def mentions_with_paths(
             yield from mentions_with_paths(member, path)
 
 
-def identity(record: Record) -> Hashable:
-    """Equal for records that say the same about the same places, however the model spelled it."""
-    return repr(map_mentions(record, lambda mention: mention.span or mention.text))
+def parse_confidence(value: Any) -> float | None:
+    """Return a confidence as a number, even if a file holds it as text. Return None otherwise."""
+    try:
+        number = float(value) if isinstance(value, str) else value
+    except ValueError:
+        return None
+    return number if type(number) in (int, float) and math.isfinite(number) else None
 
 
-def wording(record: Record) -> Hashable:
-    """Equal for records that say the same in the same words, wherever those are."""
-    return repr(map_mentions(record, lambda mention: mention.words.casefold()))
+def without_confidence(record: Record) -> Record:
+    return {name: value for name, value in record.items() if name != CONFIDENCE}
 
 
 def map_mentions_with_paths(

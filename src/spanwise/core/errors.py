@@ -1,7 +1,21 @@
 """These errors are divided by whose fault they are. Their messages are written for the user."""
 
+import errno
+import sysconfig
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""An `OSError` has one of these numbers if there is no room left to write."""
+
+_NOT_USER_CODE = (
+    "<",
+    str(Path(__file__).parent.parent),
+    *map(sysconfig.get_path, ("stdlib", "purelib")),
+)
+"""A traceback's frames in these places belong to Python, to spanwise or to another library."""
 
 
 class SpanwiseError(Exception):
@@ -50,3 +64,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(word.casefold(), by_folded, n=1):
         return f"did you mean '{by_folded[near[0]]}'?"
     return f"choose from {', '.join(by_folded.values())}"
+
+
+def describe_exception(error: BaseException) -> str:
+    """Describe an exception from a user's code on one line, with the place where it was raised."""
+    described = ": ".join(filter(None, [type(error).__name__, " ".join(str(error).split())[:300]]))
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [each for each in frames if not each.filename.startswith(_NOT_USER_CODE)]
+    if not theirs:
+        return described
+    return f"{described} (at {Path(theirs[-1].filename).name}:{theirs[-1].lineno})"

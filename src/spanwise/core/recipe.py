@@ -63,9 +63,11 @@ class Recipe(Spec):
     chunk_size: PositiveInt | None = None
     """A request holds at most this many characters of text. None fits the model's context."""
 
-    def changes_from(self, base: "Recipe") -> dict[str, object]:
-        return {key: value for key, value in self if value != getattr(base, key)}
+    def replace(self, **settings: object) -> "Recipe":
+        """Return a copy with these settings changed. They are checked, as the constructor's are."""
+        stated = {name: getattr(self, name) for name in self.model_fields_set}
+        return Recipe.model_validate(stated | settings)
 
     def over(self, base: "Recipe") -> "Recipe":
         """Return `base`, overridden by the settings that this recipe states."""
-        return base.model_copy(update={key: getattr(self, key) for key in self.model_fields_set})
+        return base.replace(**{name: getattr(self, name) for name in self.model_fields_set})

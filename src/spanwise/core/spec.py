@@ -1,7 +1,7 @@
 """`Spec` is the base of the settings that users declare, and explains what is wrong with them."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -33,6 +33,10 @@ class Spec(BaseModel):
                 if key not in known:
                     raise SpecError(f"unknown key '{key}'; {suggest(str(key), known)}", key)
         return data
+
+    def changes_from(self, base: Self) -> dict[str, Any]:
+        """Return the settings whose values differ from those of `base`."""
+        return {name: value for name, value in self if value != getattr(base, name)}
 
 
 def list_problems(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import AfterValidator, model_validator
 
-from spanwise.core.document import Record
+from spanwise.core.document import CONFIDENCE, Document, Record
 from spanwise.core.errors import suggest
 from spanwise.core.fields import Fields, check_siblings, leaf_fields
 from spanwise.core.spec import KeyPath, Spec, SpecError
@@ -43,6 +43,10 @@ class Score(Spec):
     def counts_once(self) -> bool:
         """Tell whether equal records count once in a document, as facts about concepts do."""
         return self.repeats == "once" or self.match == "entity"
+
+    def covers(self, document: Document) -> bool:
+        """Tell whether a document counts in this score, by the conditions under `where`."""
+        return all(str(document.meta.get(key)) == value for key, value in self.where.items())
 
 
 class Example(Spec):
@@ -96,6 +100,15 @@ class Task(Spec):
     def lists_findings(self) -> bool:
         """Tell whether the answer is a free list of whatever the text holds, perhaps nothing."""
         return not (self.given or self.needs_answers)
+
+    @property
+    def owns_confidence(self) -> bool:
+        """Tell whether the task has a field called `confidence`, which is then just a field."""
+        return CONFIDENCE in self.fields or CONFIDENCE in self.given
+
+    def applies_to(self, document: Document) -> bool:
+        """Tell whether there is anything to ask: a task with given fields needs given items."""
+        return bool(document.given) or not self.given
 
     def scored_fields(self, score: Score) -> Fields:
         """Return the fields that `score` looks at, leaving out the given ones."""

@@ -1,129 +1,112 @@
-"""From however a user names a task to the task, its recipe and its benchmark's documents."""
+"""A dataset is a task and, if the task is built in, the splits of its benchmark."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from pydantic import BaseModel, ValidationError
-
-from spanwise.catalogue.index import (
-    Benchmark,
-    corpus_names,
-    find_benchmark,
-    load_suite,
-    suite_names,
-)
+from spanwise.catalogue.index import Benchmark, Corpus, find_benchmark, load_suite
 from spanwise.catalogue.load import has_split, load_split
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError, suggest
+from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
-from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 from spanwise.data.projection import project
-from spanwise.data.pydantic_task import task_from_shape
-from spanwise.formats.syntax.yaml import YamlFile
-from spanwise.grounding.locate import fold
-from spanwise.grounding.stored import ExampleError, examples_of
+from spanwise.data.tasks import TaskSource, load_user_task
+from spanwise.extraction.leakage import LeakageGuard
 
-TaskSource = str | os.PathLike[str] | Task | type[BaseModel] | Mapping[str, Any]
-"""A task file, a built-in name, a Pydantic model, or what a task file would hold."""
+
+class NamedDocuments(NamedTuple):
+    """These are labelled documents, with the name of the split or the source they come from."""
+
+    name: str
+    documents: Sequence[Document]
 
 
 @dataclass(frozen=True)
-class Assignment:
-    """A task, and the benchmark that it belongs to if it is built in."""
+class Dataset:
+    """A dataset is a task and, if the task is built in, the splits of its benchmark."""
 
     task: Task
+    name: str
+    """Results carry this name. For a benchmark, it is spelled as the user spelled it."""
     benchmark: Benchmark | None = None
-    data: Path | None = None
-    """The user's own copy of the benchmark's files. A single file is the split that is scored."""
-    _read: dict[str, list[Document]] = field(default_factory=dict, repr=False)
+    user_copy: Path | None = None
+    """The user's own copy of the benchmark's files is here. A single file is the scored split."""
+    _splits: dict[str, list[Document]] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, source: TaskSource, data: Path | None = None) -> "Assignment":
-        benchmark = find_benchmark(source) if isinstance(source, str) else None
-        if benchmark:
-            return cls(
-                benchmark.load_task(),
-                benchmark,
-                data and (benchmark.corpus.folder_in(data) or data),
-            )
+    def load(cls, source: TaskSource, data: Path | None = None) -> "Dataset":
+        """Load the task. A benchmark's splits are not read or downloaded until they are needed."""
+        if isinstance(source, str) and (benchmark := find_benchmark(source)):
+            user_copy = data and (benchmark.corpus.folder_in(data) or data)
+            return cls(benchmark.load_task(), source, benchmark, user_copy)
         if data:
             raise UsageError("--data is for a built-in benchmark; give your labels with --gold")
-        return cls(_user_task(source))
+        task = load_user_task(source)
+        return cls(task, task.name)
+
+    @property
+    def guard(self) -> LeakageGuard:
+        return LeakageGuard(self.benchmark.corpus.source_key if self.benchmark else None)
 
     def base_recipe(self, recipe: Recipe) -> Recipe:
-        """The defaults that `recipe` builds on."""
+        """Return the defaults that `recipe` builds on: ours, or those of the benchmark's paper."""
         if recipe.base == "default":
             return Recipe()
         if self.benchmark is None:
             raise UsageError("only a built-in benchmark has a paper's recipe; leave out --recipe")
-        return load_suite(self.benchmark.corpus.suite).recipe
+        return load_suite(self._corpus.suite).recipe
 
-    def scored(self, split: str) -> list[Document]:
-        return self._documents(split, self.data)
+    def split(self, name: str) -> list[Document]:
+        """Return a split of the benchmark as gold, from the user's copy if they gave one."""
+        return self._read_split(name, self.user_copy)
 
-    def training(self) -> tuple[str, list[Document]]:
-        """The benchmark's split to learn from, by name, less any text that is also in test."""
+    def training_split(self, scored: Sequence[Document] = ()) -> NamedDocuments | None:
+        """Return documents to train or tune on, or None if the benchmark has none.
+
+        They come from the train split, or else from dev, and never from test. None of them shares
+        a text or a source article with the test split, or with the documents that are `scored`.
+        """
+        for name, documents in self._available_splits("train", "dev"):
+            if disjoint := self.guard.exclude(documents, [*self._if_available("test"), *scored]):
+                return NamedDocuments(name, disjoint)
+        return None
+
+    def demonstration_split(self) -> NamedDocuments:
+        """Return documents to show in prompts: from train, or else dev, or else the test split.
+
+        They may overlap what is scored, since `DemoPool` guards each text against leaks by itself.
+        That is not safe for training, which must use `training_split`.
+        """
+        for name, documents in self._available_splits("train", "dev", "test"):
+            if name != "test" and not self._corpus.dev_within_test:
+                documents = LeakageGuard().exclude(documents, self._if_available("test"))
+            return NamedDocuments(name, documents)
+        return NamedDocuments("train", [])
+
+    @property
+    def _corpus(self) -> Corpus:
         assert self.benchmark
-        splits = self.benchmark.corpus.splits
-        order = (
-            name for kind in ("train", "dev", "test") for name in splits if name.startswith(kind)
-        )
-        for name in order:
-            if documents := self._at_hand(name):
-                if name == "test" or self.benchmark.corpus.dev_within_test:
-                    return name, documents
-                tested = {fold(each.text) for each in self._at_hand("test")}
-                return name, [each for each in documents if fold(each.text) not in tested]
-        return "train", []
+        return self.benchmark.corpus
 
-    def _at_hand(self, split: str) -> list[Document]:
-        """From the user's copy if that has it, else downloaded if it can be, else nothing."""
-        assert self.benchmark
-        corpus = self.benchmark.corpus
-        wanted = self.benchmark.corpus.splits[split]
-        shares_files = wanted.files and wanted.pinned == corpus.splits["test"].pinned
-        if split in self._read or (
-            self.data and (shares_files or has_split(corpus, split, self.data))
-        ):
-            return self._documents(split, self.data)
-        return [] if wanted.own else self._documents(split, None)
+    def _available_splits(self, *kinds: str) -> Iterator[tuple[str, list[Document]]]:
+        """Yield the splits of these kinds that can be had, reading each only when it is reached."""
+        for kind in kinds:
+            for name in self._corpus.splits:
+                if name.startswith(kind) and (documents := self._if_available(name)):
+                    yield name, documents
 
-    def _documents(self, split: str, data: Path | None) -> list[Document]:
-        assert self.benchmark
-        if split not in self._read:
-            self._read[split] = project(self.task, load_split(self.benchmark.corpus, split, data))
-        return self._read[split]
+    def _if_available(self, name: str) -> list[Document]:
+        """Return a split from the user's copy, or else download it, or else return nothing."""
+        corpus, copy = self._corpus, self.user_copy
+        split = corpus.splits[name]
+        shares_test_files = split.files and split.pinned == corpus.splits["test"].pinned
+        if name in self._splits or (copy and (shares_test_files or has_split(corpus, name, copy))):
+            return self._read_split(name, copy)
+        return [] if split.own else self._read_split(name, None)
 
-
-def _user_task(source: TaskSource) -> Task:
-    if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        if path.exists() or path.suffix.lower() in (".yaml", ".yml", ".json"):
-            return _read_task(path)
-        if str(source) in suite_names():
-            names = ", ".join(load_suite(str(source)).benchmarks[:7])
-            raise UsageError(f"'{source}' is a suite; name one of its benchmarks, such as {names}")
-        names = suggest(str(source), (*corpus_names(), *suite_names()))
-        raise UsageError(f"'{source}' is neither a task file nor a built-in name; {names}")
-    if isinstance(source, type) and issubclass(source, BaseModel):
-        return task_from_shape(source)
-    try:
-        task = Task.model_validate(dict(source) if isinstance(source, Mapping) else source)
-    except ValidationError as error:
-        raise UsageError(f"the task: {explain_error(error)}") from None
-    examples_of(task)
-    return task
-
-
-def _read_task(path: Path) -> Task:
-    file = YamlFile.read(path)
-    task = file.validate_as(Task, name=path.stem)
-    try:
-        examples_of(task)
-    except ExampleError as error:
-        raise file.error(("examples", error.index), str(error)) from None
-    return task
+    def _read_split(self, name: str, copy: Path | None) -> list[Document]:
+        if name not in self._splits:
+            self._splits[name] = project(self.task, load_split(self._corpus, name, copy))
+        return self._splits[name]

@@ -1,61 +1,44 @@
-"""The labelled documents that a run is measured on."""
+"""Choose the labelled documents on which a run is measured."""
 
-import hashlib
-import json
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.sampling import sample
-from spanwise.data.dataset import Assignment
-from spanwise.data.documents import Labelled, read_labelled
+from spanwise.data.dataset import Dataset
+from spanwise.data.labelled import Labelled, read_gold
 
 
 @dataclass(frozen=True)
 class Gold:
+    """This holds a set of labelled documents, and the sample of them that is scored."""
+
     whole: list[Document]
     chosen: list[Document]
-    """Those of `whole` that are scored."""
     split: str | None
-    """None for the user's own labels."""
-
-    @classmethod
-    def of(
-        cls,
-        assignment: Assignment,
-        labelled: Labelled | None,
-        *,
-        split: str | None = None,
-        limit: int | None = None,
-        seed: int = 0,
-    ) -> "Gold":
-        if limit is not None and limit < 1:
-            raise UsageError("the limit must be 1 or more")
-        if labelled is not None:
-            if split:
-                raise UsageError("--split is for a benchmark's own data; leave it out with --gold")
-            whole = eligible = read_labelled(assignment.task, labelled)
-        elif assignment.benchmark:
-            corpus = assignment.benchmark.corpus
-            split = split or "test"
-            whole = eligible = assignment.scored(split)
-            limit = limit or corpus.sample
-            if limit and split == "test" and corpus.dev_within_test:
-                tuned_on = {each.id for each in assignment.scored("dev")}
-                eligible = [each for each in whole if each.id not in tuned_on]
-        else:
-            raise UsageError("a task of your own needs labelled documents; add --gold FILE")
-        if limit and limit < len(whole) and assignment.task.given:
-            eligible = [each for each in eligible if each.given]
-        return cls(whole, sample(eligible, limit, seed) if limit else whole, split)
+    """This names the benchmark's split, and is None for the user's own labels."""
 
 
-def fingerprint(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
-
-
-def fingerprint_of(documents: Iterable[Document]) -> str:
-    """Of their content, so it is the same whichever file format or order they came in."""
-    return fingerprint(sorted(document.model_dump_json() for document in documents))
+def select_gold(
+    dataset: Dataset, labelled: Labelled | None, *, split: str | None, limit: int | None, seed: int
+) -> Gold:
+    """Read the user's labels or a benchmark's split, and sample `limit` documents of it."""
+    if limit is not None and limit < 1:
+        raise UsageError("the limit must be 1 or more")
+    if labelled is not None:
+        if split:
+            raise UsageError("--split is for a benchmark's own data; leave it out with --gold")
+        whole = eligible = read_gold(dataset.task, labelled)
+    elif dataset.benchmark:
+        corpus = dataset.benchmark.corpus
+        split = split or "test"
+        whole = eligible = dataset.split(split)
+        limit = limit or corpus.sample
+        if limit and split == "test" and corpus.dev_within_test:
+            tuned_on = {each.id for each in dataset.split("dev")}
+            eligible = [each for each in whole if each.id not in tuned_on]
+    else:
+        raise UsageError("a task of your own needs labelled documents; add --gold FILE")
+    if limit and limit < len(whole):
+        eligible = list(filter(dataset.task.applies_to, eligible))
+    return Gold(whole, sample(eligible, limit, seed) if limit else whole, split)

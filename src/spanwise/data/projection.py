@@ -1,26 +1,28 @@
-"""A corpus's annotation as the gold of one of its tasks."""
+"""Project a corpus's annotation onto one of its tasks, to get that task's gold."""
 
 import logging
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import Any
 
 from spanwise.catalogue.records import NO_RELATION, in_text_order
-from spanwise.core.document import Document, Record, identity, wording
+from spanwise.core.document import Document, Record
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import Fields, leaf_fields
+from spanwise.core.record_key import by_position, by_words, item_key, record_key
 from spanwise.core.task import Task
-from spanwise.grounding.stored import placed
+from spanwise.grounding.place import place_remaining
 
 log = logging.getLogger(__name__)
 
 
 def project(task: Task, documents: Iterable[Document]) -> list[Document]:
-    """Keep the records that have the task's fields, and of each only those fields.
+    """Keep the records that have the task's fields, and of each record only those fields.
 
-    Their given parts become the document's items, in the text's order, which tells nothing.
-    A task without a negative label leaves the negative records out, and if it needs an answer,
-    their documents too.
+    The records' given fields become the document's items. They are listed in the text's order,
+    which reveals nothing about the answers. If the task has no negative label, negative records are
+    left out, and so are their documents if the task needs an answer.
     """
     projector = _Projector(task)
     projected = [projector.document(each) for each in documents]
@@ -49,21 +51,24 @@ class _Projector:
             records = [self._record(each, self._fields) for each in fitting]
         except UsageError as error:
             raise UsageError(f"{task.name}, document {document.id}: {error}") from None
-        records = placed(records, document.text)
+        records = place_remaining(records, document.text)
         if not task.given:
             narrowed = any(each.keys() - self._fields.keys() for each in fitting)
-            kept = _distinct(records, identity) if narrowed else records
+            kept = _distinct(records, partial(record_key, task)) if narrowed else records
             return document.model_copy(update={"records": kept})
 
-        # An item is asked once: for each place, or where repeats count once, for each wording.
-        key = wording if task.scores[0].counts_once else identity
-        items = in_text_order(_distinct([*document.given, *map(task.item_of, records)], key))
-        by_key = {key(item): item for item in items}
-        answers = _distinct((each | by_key[key(task.item_of(each))] for each in records), key)
+        # An item is asked once for each position or, if repeats count once, for each wording.
+        matcher = by_words if task.scores[0].counts_once else by_position
+        key_of_item = partial(item_key, task, matcher=matcher)
+        implied = map(task.item_of, records)
+        items = in_text_order(_distinct([*document.given, *implied], key_of_item))
+        by_key = {key_of_item(item): item for item in items}
+        answers = [record | by_key[key_of_item(record)] for record in records]
+        answers = _distinct(answers, partial(record_key, task, matcher=matcher))
         return document.model_copy(update={"given": items, "records": answers})
 
     def _record(self, record: Record, fields: Fields) -> Record:
-        """With the task's spelling of each label."""
+        """Return the record's declared fields, with each label spelled as the task spells it."""
         kept: Record = {}
         for name, field in fields.items():
             if (value := record.get(name)) is None:
@@ -74,19 +79,19 @@ class _Projector:
                     raise UsageError(f"unknown {name} '{value}'; {suggest(value, spellings)}")
                 value = spellings[value.casefold()]
             elif field.kind == "group" and field.is_list:
-                value = [self._record(m, field.fields) for m in value if self._allows(kept, m)]
+                value = [self._record(m, field.fields) for m in value if self._is_allowed(kept, m)]
             kept[name] = value
         return kept
 
-    def _allows(self, record: Record, member: Record) -> bool:
+    def _is_allowed(self, record: Record, member: Record) -> bool:
         for name, value in record.items():
             label = self._fields[name].labels.get(value) if isinstance(value, str) else None
             if label and label.allows is not None:
-                strange = [
+                forbidden = [
                     v for v in member.values() if isinstance(v, str) and v not in label.allows
                 ]
-                self.left_out.update(strange)
-                return not strange
+                self.left_out.update(forbidden)
+                return not forbidden
         return True
 
 

@@ -1,4 +1,7 @@
-"""A Pydantic model as a task: its docstring is the instruction and its annotations the fields."""
+"""Convert a Pydantic model to a task.
+
+Its docstring is the instruction; its types are the fields.
+"""
 
 from enum import Enum
 from inspect import cleandoc
@@ -22,21 +25,21 @@ _SCALARS: dict[Any, dict[str, Any]] = {
 }
 
 
-def task_from_shape(shape: type[BaseModel]) -> Task:
-    if not shape.__doc__:
-        raise UsageError(f"give {shape.__name__} a docstring: it is the task's instruction")
-    declared = {"name": shape.__name__, "instruction": cleandoc(shape.__doc__)}
+def task_from_model(model: type[BaseModel]) -> Task:
+    if not model.__doc__:
+        raise UsageError(f"give {model.__name__} a docstring: it is the task's instruction")
+    declared = {"name": model.__name__, "instruction": cleandoc(model.__doc__)}
     try:
-        return Task.model_validate(declared | {"fields": _fields((shape,))})
+        return Task.model_validate(declared | {"fields": _fields((model,))})
     except ValidationError as error:
-        raise UsageError(f"{shape.__name__}: {explain_error(error)}") from None
+        raise UsageError(f"{model.__name__}: {explain_error(error)}") from None
 
 
-def _fields(lineage: tuple[type[BaseModel], ...]) -> dict[str, Any]:
-    return {name: _field(name, info, lineage) for name, info in lineage[-1].model_fields.items()}
+def _fields(models: tuple[type[BaseModel], ...]) -> dict[str, Any]:
+    return {name: _field(name, info, models) for name, info in models[-1].model_fields.items()}
 
 
-def _field(name: str, info: FieldInfo, lineage: tuple[type[BaseModel], ...]) -> dict[str, Any]:
+def _field(name: str, info: FieldInfo, models: tuple[type[BaseModel], ...]) -> dict[str, Any]:
     field: dict[str, Any] = {"description": info.description or ""}
     field["optional"] = not info.is_required()
     hint: Any = info.annotation
@@ -60,10 +63,10 @@ def _field(name: str, info: FieldInfo, lineage: tuple[type[BaseModel], ...]) -> 
         return field | _SCALARS[hint]
     if (labels := _choices(hint)) and all(isinstance(label, str) for label in labels):
         return field | {"kind": "label", "labels": labels}
-    if isinstance(hint, type) and issubclass(hint, BaseModel) and hint not in lineage:
-        return field | {"kind": "group", "fields": _fields((*lineage, hint))}
+    if isinstance(hint, type) and issubclass(hint, BaseModel) and hint not in models:
+        return field | {"kind": "group", "fields": _fields((*models, hint))}
     raise UsageError(
-        f"{lineage[-1].__name__}.{name}: cannot extract {hint!r}. Use Mention, str, int, float, "
+        f"{models[-1].__name__}.{name}: cannot extract {hint!r}. Use Mention, str, int, float, "
         "bool, a Literal or Enum of strings, another model, or a list or optional of those"
     )
 

@@ -1,15 +1,19 @@
 """Compare two runs on the same documents, with a paired significance test."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from spanwise.core.document import Document
+from spanwise.core.document import Document, Mention
 from spanwise.core.errors import UsageError
-from spanwise.evaluation.result import Evaluation, covers
-from spanwise.evaluation.stored import Run
+from spanwise.core.record_key import by_position, record_key
+from spanwise.core.task import Task
+from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.stored import Run, find_run_folders
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.paired import Difference, difference, holm_adjust
@@ -65,10 +69,19 @@ class Change:
 
 @dataclass(frozen=True)
 class Comparison:
-    contrasts: list[ScoreComparison]
+    scores: list[ScoreComparison]
     settings: dict[str, tuple[Any, Any]]
     """This maps each setting that differs to its values in A and in B."""
     changed: list[Change]
+
+
+def compare_folders(a: Path, b: Path) -> list[Comparison]:
+    """Compare two run folders, or two folders of a suite run by run."""
+    first = list(find_run_folders([a]))
+    second = list(find_run_folders([b]))
+    if len(first) + len(second) > 2 and [f.name for f in first] != [f.name for f in second]:
+        raise UsageError(f"{a} and {b} hold different runs; name one run of each")
+    return [compare(Run.read(x), Run.read(y)) for x, y in zip(first, second, strict=True)]
 
 
 def compare(a: Run, b: Run) -> Comparison:
@@ -79,19 +92,20 @@ def compare(a: Run, b: Run) -> Comparison:
     rows = sorted(
         zip(first.gold, first.predictions, said, strict=True), key=lambda row: str(row[0].id)
     )
-    contrasts = []
+    scores = []
     changed = list[Change]()
     for score, result in zip(first.scores, first.results, strict=True):
         aligner = Aligner(first.task, score)
         ours, theirs = (
-            [aligner.align(row[0], row[side]) for row in rows if covers(score, row[0])]
+            [aligner.align(row[0], row[side]) for row in rows if score.covers(row[0])]
             for side in (1, 2)
         )
         (sums_a, formula) = count_by_document(aligner, ours)
         (sums_b, _) = count_by_document(aligner, theirs)
         labels = dict(_by_label(aligner, ours, theirs)) if result.labels else {}
-        contrasts.append(ScoreComparison(result, difference(sums_a, sums_b, formula), labels))
-        changed = changed if len(contrasts) > 1 else _most_changed(ours, theirs)
+        scores.append(ScoreComparison(result, difference(sums_a, sums_b, formula), labels))
+        if len(scores) == 1:
+            changed = _most_changed(ours, theirs)
     settings_a = _settings(a)
     settings_b = _settings(b)
     differing = {
@@ -99,7 +113,7 @@ def compare(a: Run, b: Run) -> Comparison:
         for key in settings_a | settings_b
         if settings_a.get(key) != settings_b.get(key)
     }
-    return Comparison(contrasts, differing, changed)
+    return Comparison(scores, differing, changed)
 
 
 def _predictions_of(run: Evaluation, like: Evaluation, names: str) -> list[Document]:
@@ -114,12 +128,21 @@ def _predictions_of(run: Evaluation, like: Evaluation, names: str) -> list[Docum
             f"{len(shared):,} in common; run both with the same data, --limit and --seed"
         )
     for gold in like.gold:
-        if sorted(map(repr, gold.records)) != sorted(map(repr, found[str(gold.id)][0].records)):
+        if _labels(like.task, gold) != _labels(like.task, found[str(gold.id)][0]):
             raise UsageError(
                 f"{names} have different gold for document '{gold.id}'; "
                 "score the predictions of both against one gold file"
             )
     return [found[str(gold.id)][1] for gold in like.gold]
+
+
+def _labels(task: Task, gold: Document) -> Counter[Hashable]:
+    """Count a document's records by their positions and concept ids, which scores depend on."""
+
+    def by_position_and_ids(mention: Mention, _: str | None) -> list[Hashable]:
+        return [(*by_position(mention), mention.ids)]
+
+    return Counter(record_key(task, record, by_position_and_ids) for record in gold.records)
 
 
 def _by_label(
@@ -148,6 +171,6 @@ def _most_changed(a: list[Alignment], b: list[Alignment]) -> list[Change]:
 
 def _settings(run: Run) -> dict[str, Any]:
     task = {f"task.{key}": value for key, value in run.evaluation.task.to_dict().items()}
-    stated = {key: run.record.get(key) for key in ("model", "demonstrations", "spanwise")}
+    stated = {key: run.manifest.get(key) for key in ("model", "demonstrations", "spanwise")}
     match = {"match (A's is used)": run.evaluation.headline.match}
-    return stated | (run.record.get("recipe") or {}) | task | match
+    return stated | (run.manifest.get("recipe") or {}) | task | match

@@ -1,4 +1,4 @@
-"""The run folder: all that is needed to see, check and score a run again."""
+"""A run folder holds all that is needed to inspect a run and to score it again."""
 
 import json
 import os
@@ -13,8 +13,9 @@ from spanwise.core.errors import UsageError
 from spanwise.core.home import home
 from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, __version__
-from spanwise.evaluation.result import Evaluation, Method
+from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.outcome import Outcome
+from spanwise.extraction.provenance import Provenance
 from spanwise.formats.atomic import open_atomically, refuse_to_overwrite
 from spanwise.formats.syntax import jsonl
 
@@ -25,14 +26,15 @@ STUDY = "study.json"
 
 
 def new_folder() -> Path:
-    """A place for a run that the user gave none."""
+    """Return a path for a run to which the user gave no `--out`."""
     return home() / "runs" / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
 
 
 class RunFolder:
-    def __init__(self, path: Path, inputs: Iterable[object] = ()) -> None:
-        """Refuses, before any work is done, a place where writing would lose something."""
+    def __init__(self, path: Path, inputs: Sequence[object] = ()) -> None:
+        """Refuse, before any work is done, a folder in which writing would lose something."""
         self.path = path
+        self._inputs = inputs
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file; name a folder for the run")
         files = [path / name for name in (RUN, TASK, GOLD, PREDICTIONS, REQUESTS, ERRORS)]
@@ -41,24 +43,29 @@ class RunFolder:
         for file in files:
             refuse_to_overwrite(file, inputs)
 
+    def subfolder(self, name: str) -> "RunFolder":
+        return RunFolder(self.path / name, self._inputs)
+
     def write(
         self,
         task: Task,
-        method: Method,
+        provenance: Provenance,
         gold: Sequence[Document],
         outcomes: Sequence[Outcome],
         evaluation: Evaluation | None,
     ) -> None:
-        """A run that stopped early has no `evaluation`, and fewer outcomes than gold."""
-        run: dict[str, Any] = {
+        """Write every file. A run that was stopped has no `evaluation`, and fewer outcomes."""
+        manifest: dict[str, Any] = {
             "version": FORMAT_VERSION,
             "spanwise": __version__,
             "finished": False,
-            "model": method.model,
-            "recipe": method.recipe and dict(method.recipe),
-            "demonstrations": method.demonstrations,
+            "model": provenance.model,
+            "recipe": dict(provenance.settings) or None,
+            "demonstrations": provenance.demonstrations,
         }
-        write_json(self.path / RUN, run)  # No earlier run's figures may stand beside these files.
+        write_json(
+            self.path / RUN, manifest
+        )  # No earlier run's figures may stand beside these files.
         write_json(self.path / TASK, task.to_dict())
         jsonl.write(self.path / GOLD, (document.to_dict() for document in gold))
         jsonl.write(self.path / PREDICTIONS, (each.document.to_dict() for each in outcomes))
@@ -70,10 +77,13 @@ class RunFolder:
                 "scores": [each.model_dump(exclude_defaults=True) for each in evaluation.scores],
                 "setting": evaluation.setting and asdict(evaluation.setting),
             }
-            write_json(self.path / RUN, run | {"finished": True} | rules | evaluation.to_dict())
+            write_json(
+                self.path / RUN, manifest | {"finished": True} | rules | evaluation.to_dict()
+            )
 
 
 def is_ours(file: Path) -> bool:
+    """Tell whether this is a run.json or a study.json that spanwise wrote."""
     try:
         return "spanwise" in dict(json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -87,7 +97,7 @@ def write_json(path: Path, value: Any) -> None:
 
 def _requests(outcomes: Iterable[Outcome]) -> Iterator[dict[str, Any]]:
     for outcome in outcomes:
-        for exchange in outcome.exchanges:
+        for exchange in outcome.trace.exchanges:
             yield {
                 "id": outcome.document.id,
                 "span": exchange.span,

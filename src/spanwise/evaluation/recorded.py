@@ -1,46 +1,105 @@
-"""Outcomes from replies or predictions that were made elsewhere."""
+"""Score replies or predictions that were made elsewhere. No model is asked."""
 
 import logging
+import time
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
-from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
-from spanwise.core.task import Task
-from spanwise.data.documents import Labelled, by_id, read_annotated
 from spanwise.data.gold import Gold
-from spanwise.extraction.merge import Part
-from spanwise.extraction.outcome import Exchange, Outcome
-from spanwise.formats.replies import RecordedReply, read_replies
-from spanwise.grounding.stored import bind_input
-from spanwise.llm.replies.reader import Reading, ReplyReader
+from spanwise.data.labelled import Labelled, index_by_id, read_labelled
+from spanwise.evaluation.evaluator import Evaluator
+from spanwise.evaluation.result import Evaluation
+from spanwise.extraction.merge import mark_failed
+from spanwise.extraction.outcome import Outcome
+from spanwise.extraction.provenance import Provenance, fingerprint_documents
+from spanwise.extraction.steps import apply_steps, describe_steps
+from spanwise.formats.replies import read_replies
+from spanwise.grounding.stored import as_input, as_prediction
+from spanwise.llm.recipe import check_recipe
+from spanwise.llm.recorded import RecordedReplyReader
 from spanwise.models.protocol import Reply, parse_finish_reason
+from spanwise.runs.job import choose_steps
 
 log = logging.getLogger(__name__)
 
 
-def from_replies(task: Task, recipe: Recipe, gold: Gold, path: Path) -> dict[str, Outcome]:
-    """Each reply goes through the same parsing and grounding as a live one."""
-    replies = by_id((each.value.id, each) for each in read_replies(path))
-    _check_ids(replies, gold, str(path))
-    return {
-        str(document.id): _read(task, recipe, bind_input(task, document), reply.value)
-        for document in gold.chosen
-        if (reply := replies.get(str(document.id)))
-    }
+def score_recorded(
+    evaluator: Evaluator,
+    recipe: Recipe,
+    *,
+    replies: Path | None,
+    predictions: Labelled | None,
+    answered_only: bool,
+) -> Evaluation:
+    """Score one of the two sources. A document that it lacks is a miss, unless `answered_only`."""
+    started = time.perf_counter()
+    task = evaluator.task
+    base = evaluator.dataset.base_recipe(recipe)
+    full_recipe = recipe.over(base)
+    check_recipe(task, full_recipe)
+    steps = choose_steps(task, recipe)
+    if replies is not None and predictions is None:
+        found = _read_replies(evaluator, full_recipe, replies)
+        provenance = Provenance(f"replies:{replies.name}", dict(full_recipe), dict(base))
+    elif predictions is not None and replies is None:
+        found = _read_predictions(evaluator, predictions)
+        documents = (outcome.document for outcome in found.values())
+        provenance = Provenance(f"predictions:{fingerprint_documents(documents)}")
+    else:
+        raise UsageError("give either --replies FILE or --predictions FILE")
+
+    for document in evaluator.gold.chosen:
+        if not task.applies_to(document):
+            found.setdefault(str(document.id), Outcome(as_input(task, document)))
+    if answered_only:
+        evaluator = evaluator.with_gold(_only_answered(evaluator.gold, found))
+    chosen = evaluator.gold.chosen
+    missing = [document for document in chosen if str(document.id) not in found]
+    for document in missing:
+        failed = mark_failed(as_input(task, document), "no answer was recorded")
+        found[str(document.id)] = Outcome(failed)
+    if missing:
+        log.warning(
+            "%d of %d documents have no line and count as unanswered; "
+            "--answered-only leaves them out",
+            len(missing),
+            len(chosen),
+        )
+    outcomes = [apply_steps(found[str(document.id)], steps) for document in chosen]
+    seconds = time.perf_counter() - started
+    return evaluator.conclude(outcomes, describe_steps(provenance, steps), seconds)
 
 
-def from_predictions(task: Task, gold: Gold, source: Labelled) -> dict[str, Outcome]:
-    """A prediction joins the gold by its id or, if the gold has no such id, by its text."""
-    texts = {str(document.id): document.text for document in gold.whole}
+def _read_replies(evaluator: Evaluator, recipe: Recipe, path: Path) -> dict[str, Outcome]:
+    recorded = index_by_id((each.value.id, each) for each in read_replies(path))
+    _check_ids(recorded, evaluator.gold, str(path))
+    reader = RecordedReplyReader(evaluator.task, recipe)
+    outcomes = {}
+    for document in evaluator.gold.chosen:
+        if line := recorded.get(str(document.id)):
+            reply = Reply(
+                line.value.reply,
+                parse_finish_reason(line.value.finish_reason),
+                line.value.prompt_tokens or 0,
+                line.value.completion_tokens or 0,
+            )
+            outcomes[str(document.id)] = reader.read(as_input(evaluator.task, document), reply)
+    return outcomes
+
+
+def _read_predictions(evaluator: Evaluator, source: Labelled) -> dict[str, Outcome]:
+    """Join each prediction to the gold by its id or, if the gold has no such id, by its text."""
+    texts = {str(document.id): document.text for document in evaluator.gold.whole}
     ids = {text: name for name, text in texts.items()}
-    read = read_annotated(task, source, verbatim=True)
-    predictions = by_id(
+    predictions = index_by_id(
         (name if (name := str(each.value.id)) in texts else ids.get(each.value.text, name), each)
-        for each in read
+        for each in read_labelled(evaluator.task, source, as_prediction)
     )
-    _check_ids(predictions, gold, str(source) if isinstance(source, str | Path) else "the list")
+    source_name = str(source) if isinstance(source, str | Path) else "the list"
+    _check_ids(predictions, evaluator.gold, source_name)
     for name, each in predictions.items():
         if name in texts and texts[name].strip() != each.value.text.strip():
             raise UsageError(
@@ -49,30 +108,21 @@ def from_predictions(task: Task, gold: Gold, source: Labelled) -> dict[str, Outc
     return {name: Outcome(each.value) for name, each in predictions.items()}
 
 
-def unanswered(task: Task, document: Document) -> Outcome:
-    part = Part((0, len(document.text)), Reading(usable=False, lost="no answer was recorded"))
-    return Outcome.of(bind_input(task, document), [part])
+def _only_answered(gold: Gold, answered: Collection[str]) -> Gold:
+    chosen = [document for document in gold.chosen if str(document.id) in answered]
+    if not chosen:
+        raise UsageError("no document of the sample has an answer; leave out --limit")
+    return replace(gold, chosen=chosen)
 
 
-def _read(task: Task, recipe: Recipe, document: Document, recorded: RecordedReply) -> Outcome:
-    tokens = recorded.prompt_tokens or 0, recorded.completion_tokens or 0
-    reply = Reply(recorded.reply, parse_finish_reason(recorded.finish_reason), *tokens)
-    reader = ReplyReader(task, recipe, document)
-    whole = (0, len(document.text))
-    reading = reader.read(reply.text, reply.finish)
-    faithful = reader.is_faithful(reply.text)
-    exchanges = [Exchange(whole, (), reply, usable=reading.usable, faithful=faithful)]
-    return Outcome.of(document, [Part(whole, reading)], exchanges)
-
-
-def _check_ids(found: Collection[str], gold: Gold, name: str) -> None:
+def _check_ids(found: Collection[str], gold: Gold, source_name: str) -> None:
     known = {str(document.id) for document in gold.whole}
-    strangers = [each for each in found if each not in known]
-    if len(strangers) == len(found):
+    unknown = [each for each in found if each not in known]
+    if len(unknown) == len(found):
         raise UsageError(
-            f"{name} has no id of the gold, such as '{gold.whole[0].id}'; "
+            f"{source_name} has no id of the gold, such as '{gold.whole[0].id}'; "
             "check the file, the benchmark and --split"
         )
-    if strangers:
+    if unknown:
         message = "%s: %d ids, such as '%s', are not in the gold and are left out"
-        log.warning(message, name, len(strangers), strangers[0])
+        log.warning(message, source_name, len(unknown), unknown[0])

@@ -1,4 +1,4 @@
-"""Run folders, read again."""
+"""Read run folders again, for reports, comparisons and reviews."""
 
 import json
 from collections import defaultdict
@@ -7,80 +7,62 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError
-
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.task import Score
+from spanwise.core.task import Score, Task
 from spanwise.core.version import check_format
-from spanwise.data.dataset import Assignment
-from spanwise.data.documents import read_annotated
 from spanwise.data.gold import Gold
+from spanwise.data.labelled import read_labelled
+from spanwise.data.tasks import load_user_task
+from spanwise.evaluation.assess import Assessor
 from spanwise.evaluation.folder import GOLD, PREDICTIONS, REQUESTS, RUN, STUDY, TASK, is_ours
-from spanwise.evaluation.result import Evaluation, Method, Setting, assess
+from spanwise.evaluation.paper import PaperSetting
+from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.outcome import Outcome
+from spanwise.extraction.provenance import Provenance
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.syntax.rows import expecting
+from spanwise.grounding.stored import as_gold, as_prediction
 from spanwise.runs.summary import Summary
 
 
 @dataclass(frozen=True)
 class Run:
-    """An evaluation, with how it was made."""
+    """A run is an evaluation, together with what its folder says about how it was made."""
 
     evaluation: Evaluation
     name: str = ""
-    record: dict[str, Any] = field(default_factory=dict)
-    """What run.json holds."""
+    manifest: dict[str, Any] = field(default_factory=dict)
+    """This holds the contents of run.json."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        record = read_record(folder / RUN)
-        if not record.get("finished"):
+        """Score a folder's predictions again. The results keep the signatures that were stored."""
+        manifest = read_manifest(folder / RUN)
+        if not manifest.get("finished"):
             raise UsageError(f"{folder} is of a run that was stopped; run its command again")
-        task = Assignment.of(folder / TASK).task
-        gold = [each.value for each in read_annotated(task, folder / GOLD, verbatim=False)]
-        said = [each.value for each in read_annotated(task, folder / PREDICTIONS, verbatim=True)]
-        if [str(each.id) for each in gold] != [str(each.id) for each in said]:
-            said = [
-                one.model_copy(update={"id": g.id})
-                for g, one in zip(gold, said, strict=False)
-                if one.text.strip() == g.text.strip()
-            ]
-        if len(said) != len(gold):
-            raise UsageError(
-                f"{folder}: its predictions are not of its gold; run its command again"
-            )
+        task = load_user_task(folder / TASK)
+        gold, predictions = _read_documents(task, folder)
         with expecting(folder / RUN, "the record of a run"):
-            try:
-                scores = [Score.model_validate(each) for each in record.get("scores", ())]
-            except ValidationError:
-                raise ValueError from None
-            outcomes = list(map(Outcome, said))
-            method = Method(record["model"])
-            with_baseline = bool(record.get("baseline"))
-            found = assess(
-                task,
-                scores or task.scores,
-                Gold(gold, gold, None),
-                outcomes,
-                method,
-                with_baseline=with_baseline,
+            scores = [Score.model_validate(each) for each in manifest.get("scores", ())]
+            counted = {each.name for each in fields(Summary)} & manifest["summary"].keys()
+            name = manifest["results"][0]["benchmark"]
+            evaluation = Assessor(name, task, Gold(gold, gold, None), scores or task.scores).assess(
+                list(map(Outcome, predictions)),
+                Provenance(manifest["model"]),
+                Summary(**{key: manifest["summary"][key] for key in counted}),
+                setting=PaperSetting(**manifest["setting"]) if manifest.get("setting") else None,
+                folder=folder,
+                with_baseline=bool(manifest.get("baseline")),
             )
             signed = [
-                replace(result, benchmark=stored["benchmark"], signature=stored["signature"])
-                for result, stored in zip(found.results, record["results"], strict=True)
+                replace(result, signature=stored["signature"])
+                for result, stored in zip(evaluation.results, manifest["results"], strict=True)
             ]
-            counted = {f.name for f in fields(Summary)} & record["summary"].keys()
-            summary = Summary(**{name: record["summary"][name] for name in counted})
-            setting = Setting(**record["setting"]) if record.get("setting") else None
-        return cls(
-            replace(found, results=signed, summary=summary, setting=setting, folder=folder),
-            str(folder),
-            record,
-        )
+        return cls(replace(evaluation, results=signed), str(folder), manifest)
 
     def requests(self) -> dict[str, list[dict[str, Any]]]:
-        """By the id of their document."""
+        """Return the stored requests and replies, by the id of their document."""
         found = defaultdict(list)
         if (folder := self.evaluation.folder) and (folder / REQUESTS).exists():
             for each in jsonl.read_objects(folder / REQUESTS):
@@ -88,22 +70,38 @@ class Run:
         return found
 
 
-def read_record(file: Path) -> dict[str, Any]:
+def read_manifest(file: Path) -> dict[str, Any]:
+    """Read run.json or study.json, and check that this release understands it."""
     if not is_ours(file):
         raise UsageError(
             f"{file.parent} is not a run folder; make one with eval or score --out RUN"
         )
-    record: dict[str, Any] = json.loads(file.read_bytes())
+    manifest: dict[str, Any] = json.loads(file.read_bytes())
     try:
-        check_format(record.get("version", 1))
+        check_format(manifest.get("version", 1))
     except ValueError as error:
         raise UsageError(f"{file}: {error}") from None
-    return record
+    return manifest
 
 
-def folders_in(paths: Sequence[Path]) -> Iterator[Path]:
-    """Those of runs and of studies. A suite's folder stands for the folders within it."""
+def find_run_folders(paths: Sequence[Path]) -> Iterator[Path]:
+    """Yield the folders of runs and studies. A suite's folder stands for the folders within it."""
     for path in paths:
         inner = sorted(each.parent for name in (RUN, STUDY) for each in path.glob(f"*/{name}"))
         is_one = (path / RUN).exists() or (path / STUDY).exists()
         yield from [path] if is_one or not inner else inner
+
+
+def _read_documents(task: Task, folder: Path) -> tuple[list[Document], list[Document]]:
+    """Read the gold and the predictions. Those that were joined by text take the gold's ids."""
+    gold = [each.value for each in read_labelled(task, folder / GOLD, as_gold)]
+    predictions = [each.value for each in read_labelled(task, folder / PREDICTIONS, as_prediction)]
+    if [str(each.id) for each in gold] != [str(each.id) for each in predictions]:
+        predictions = [
+            prediction.model_copy(update={"id": document.id})
+            for document, prediction in zip(gold, predictions, strict=False)
+            if prediction.text.strip() == document.text.strip()
+        ]
+    if len(predictions) != len(gold):
+        raise UsageError(f"{folder}: its predictions are not of its gold; run its command again")
+    return gold, predictions

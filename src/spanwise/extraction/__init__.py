@@ -1,1 +1,1 @@
-"""From a text to its records: chunk, prompt, ask, parse, validate, ground, correct, merge."""
+"""Every extractor shares what is here: the protocol, the result types, passages and merging."""

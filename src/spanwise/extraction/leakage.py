@@ -1,20 +1,29 @@
-"""Which labelled texts would give a text's answer away."""
+"""Keep a text's answer from leaking in through the labelled texts that a model learns from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from spanwise.core.document import Document
-from spanwise.grounding.locate import fold
+from spanwise.core.text.search import fold
 
-Mark = tuple[str, str]
+OverlapKey = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Kinship:
-    key: str | None = None
-    """Of `meta`, if there is one that lists a text's sources."""
+class LeakageGuard:
+    """Two documents overlap if they have the same text, or come from the same source article."""
 
-    def marks(self, document: Document) -> set[Mark]:
-        """Documents that share one are kin: the same text, or from the same source."""
-        sources = document.meta.get(self.key, ()) if self.key else ()
-        listed = sources if isinstance(sources, list | tuple) else [sources]
-        return {("text", fold(document.text)), *(("source", str(each)) for each in listed)}
+    source_key: str | None = None
+    """This key of `meta` lists a text's sources, such as PubMed ids. None compares texts only."""
+
+    def keys(self, document: Document) -> set[OverlapKey]:
+        """Return keys that two documents share exactly if they overlap."""
+        sources = document.meta.get(self.source_key, ()) if self.source_key else ()
+        if not isinstance(sources, list | tuple):
+            sources = [sources]
+        return {("text", fold(document.text)), *(("source", str(each)) for each in sources)}
+
+    def exclude(self, documents: Iterable[Document], scored: Iterable[Document]) -> list[Document]:
+        """Return the documents that overlap none of those that are `scored`."""
+        taken = {key for document in scored for key in self.keys(document)}
+        return [document for document in documents if taken.isdisjoint(self.keys(document))]

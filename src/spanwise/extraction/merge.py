@@ -1,57 +1,59 @@
-"""Put the readings of a document's passages together."""
+"""Merge the records of a document's passages into one document."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
-from spanwise.core.document import (
-    Document,
-    Mention,
-    Record,
-    Span,
-    Status,
-    Usage,
-    identity,
-    map_mentions,
-)
-from spanwise.llm.replies.reader import Reading
+from spanwise.core.document import Document, Mention, Record, Rejection, Span, Status, map_mentions
+from spanwise.core.record_key import record_key
+from spanwise.core.task import Task
 
 
 @dataclass(frozen=True)
-class Part:
-    """The reading of one passage, whose offsets count from the passage's start."""
+class PassageResult:
+    """This holds the records of one span of a text. Their offsets count from the span's start."""
 
     span: Span
-    reading: Reading
-    first: Reading | None = None
-    """That of the first reply, before any was asked for again."""
+    records: list[Record] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
+    problem: str | None = None
+    """This says why some or all of the passage's answer is missing."""
+    is_usable: bool = True
+    """If false, all of the answer is missing."""
 
-    def as_first_read(self) -> "Part":
-        return Part(self.span, self.first or self.reading)
 
+def merge_passages(task: Task, document: Document, results: Sequence[PassageResult]) -> Document:
+    """Return the document with its passages' records, at offsets into the whole text.
 
-def merge(document: Document, parts: Sequence[Part], usage: Usage) -> Document:
-    """`document` with its records, at offsets into the whole text and once for each place."""
+    A record that overlapping passages both found is kept once. If any passage has a problem, the
+    status is `partial`, or `failed` if no passage is usable.
+    """
     records: list[Record] = []
     seen: set[Hashable] = set()
-    for part in parts:
-        moved = map_mentions(part.reading.records, partial(Mention.shifted, by=part.span[0]))
-        records += [record for record in moved if identity(record) not in seen]
-        seen.update(map(identity, moved))
+    for result in results:
+        shifted = map_mentions(result.records, partial(Mention.shifted, by=result.span[0]))
+        keys = [record_key(task, record) for record in shifted]
+        records += [record for record, key in zip(shifted, keys, strict=True) if key not in seen]
+        seen.update(keys)
 
-    losses = [
-        lost if part.span == (0, len(document.text)) else f"characters {part.span}: {lost}"
-        for part in parts
-        if (lost := part.reading.lost)
+    whole = (0, len(document.text))
+    problems = [
+        each.problem if each.span == whole else f"characters {each.span}: {each.problem}"
+        for each in results
+        if each.problem
     ]
     status: Status = "ok"
-    if losses:
-        status = "partial" if any(part.reading.usable for part in parts) else "failed"
-    found = {
+    if problems:
+        status = "partial" if any(each.is_usable for each in results) else "failed"
+    update = {
         "status": status,
-        "reason": "; ".join(losses) or None,
+        "reason": "; ".join(problems) or None,
         "records": records,
-        "rejected": [each for part in parts for each in part.reading.rejected],
-        "usage": usage,
+        "rejected": [rejection for each in results for rejection in each.rejected],
     }
-    return document.model_copy(update=found)
+    return document.model_copy(update=update)
+
+
+def mark_failed(document: Document, reason: str) -> Document:
+    """Return an input document with the status `failed`."""
+    return document.model_copy(update={"status": "failed", "reason": reason, "records": []})

@@ -1,56 +1,58 @@
-"""What extraction gives for one document."""
+"""An outcome is what an extractor returns for one document."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
-from spanwise.core.document import Document, Span, Usage
-from spanwise.extraction.merge import Part, merge
-from spanwise.models.prices import total
+from spanwise.core.document import Document, Span
 from spanwise.models.protocol import Message, Reply
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """One request and its reply."""
+    """An exchange is one request about a span of the text, and its reply."""
 
     span: Span
     messages: tuple[Message, ...]
     reply: Reply
     is_correction: bool = False
-    usable: bool = True
-    faithful: bool = True
-    """The reply needed no mending, and had only the task's labels."""
+    is_usable: bool = True
+    """If true, something could be read from the reply, even if that was "no records"."""
+    is_faithful: bool = True
+    """If true, the reply had the requested format and only known labels, with no repair."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A trace tells how a chat model arrived at a document's records."""
+
+    exchanges: Sequence[Exchange] = ()
+    explanations: Sequence[Reply] = ()
+    """The model wrote these to explain demonstrations, when this document first needed them."""
+    is_valid: bool = True
+    """If true, the replies that were kept were complete and had the task's shape and labels."""
+    was_valid_at_first: bool = True
+    """If true, the same held for the first replies, before any correction."""
+    uncorrected: Document | None = None
+    """If any reply was asked for again, this is what the first replies alone would have given."""
+
+    @property
+    def replies(self) -> list[Reply]:
+        return [*self.explanations, *(each.reply for each in self.exchanges)]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A finished document, and how it came about."""
+    """An outcome is a document with its records. Only a chat model's has anything in its trace."""
 
     document: Document
-    exchanges: Sequence[Exchange] = ()
-    unreached: bool = False
-    """Some request got no reply, so the document's status is not the model's doing."""
-    valid: bool = True
-    """The replies that were kept were whole, in the task's form and with its labels."""
-    uncorrected: "Outcome | None" = None
-    """What the first replies alone would have given, if any was asked for again."""
-    explanations: Sequence[Reply] = ()
-    """Those that the model wrote for demonstrations, when this document first needed them."""
+    trace: Trace = Trace()
+    request_failed: bool = False
+    """If true, the model gave no answer for some of the text, so a score may be too low."""
 
-    @classmethod
-    def of(
-        cls, document: Document, parts: Sequence[Part], exchanges: Sequence[Exchange] = ()
-    ) -> Self:
-        merged = merge(document, parts, usage_of(exchanges))
-        return cls(merged, exchanges, valid=all(part.reading.valid for part in parts))
-
-
-def usage_of(exchanges: Sequence[Exchange]) -> Usage:
-    return Usage(
-        requests=len(exchanges),
-        corrections=sum(each.is_correction for each in exchanges),
-        input_tokens=sum(each.reply.input_tokens for each in exchanges),
-        output_tokens=sum(each.reply.output_tokens for each in exchanges),
-        cost=total(*(each.reply.cost for each in exchanges)),
-    )
+    def map_documents(self, change: Callable[[Document], Document]) -> Self:
+        """Apply a change to the document, and also to its uncorrected version if it has one."""
+        trace = self.trace
+        if trace.uncorrected:
+            trace = replace(trace, uncorrected=change(trace.uncorrected))
+        return replace(self, document=change(self.document), trace=trace)

@@ -1,18 +1,18 @@
-"""Cut a long text into passages that each fit one request."""
+"""Split a long text into passages that each fit the model."""
 
 from spanwise.core.document import Span
 from spanwise.core.text.segment import sentence_starts, sentences
 
 _OVERLAP = 0.15
-"""The most of a passage that repeats the end of the one before, so that links across a cut show."""
+"""Up to this share of a passage repeats the one before, so relations across a cut are seen."""
 
 
-def passages(text: str, size: int) -> list[Span]:
-    """Spans of at most `size` characters that cover `text`, cut between sentences if possible."""
+def split_into_passages(text: str, size: int) -> list[Span]:
+    """Cover the text with spans of at most `size` characters, cut between sentences if possible."""
     if len(text) <= size:
         return [(0, len(text))]
     done: list[Span] = []
-    starts: list[int] = []  # Of the sentences in the passage being filled.
+    starts: list[int] = []  # These are the starts of the sentences in the current passage.
     for start, end in sentences(text, (0, len(text)), size):
         if starts and end - starts[0] > size:
             done.append((starts[0], start))
@@ -21,8 +21,11 @@ def passages(text: str, size: int) -> list[Span]:
     return [*done, (starts[0], len(text))]
 
 
-def halves(text: str, span: Span, *, anywhere: bool) -> list[Span]:
-    """`span` cut near its middle, between sentences unless `anywhere`. Empty if it cannot be."""
+def split_in_half(text: str, span: Span, *, anywhere: bool) -> list[Span]:
+    """Cut `span` near its middle, between sentences unless `anywhere`.
+
+    Return [] if it cannot be.
+    """
     start, end = span
     cuts = [start + offset for offset in sentence_starts(text[start:end])]
     if anywhere:

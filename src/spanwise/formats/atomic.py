@@ -1,6 +1,5 @@
 """Write output so that it appears whole or not at all, and never replaces an input."""
 
-import errno
 import glob
 import os
 import shutil
@@ -9,9 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from spanwise.core.errors import UsageError
-
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+from spanwise.core.errors import DISK_FULL, UsageError
 
 
 @contextmanager

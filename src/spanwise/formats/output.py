@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, TextIO
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
@@ -46,10 +46,10 @@ RenderPage = Callable[[Iterable[Document], Task | None], str]
 
 
 @contextmanager
-def line_writer(path: Path | None) -> Iterator[Callable[[Any], None]]:
+def line_writer(path: Path | None, stdout: TextIO | None = None) -> Iterator[Callable[[Any], None]]:
     """Yield a function that writes JSON Lines, to standard output or to the file at `path`."""
     if path is None or path == Path("-"):
-        yield lambda value: print(jsonl.to_line(value), end="", flush=True)
+        yield lambda value: print(jsonl.to_line(value), end="", file=stdout, flush=True)
         return
     with _keeping_partial_output() as keep, open_atomically(path) as file, keep(file):
         yield lambda value: _append_line(file, value)
@@ -57,7 +57,11 @@ def line_writer(path: Path | None) -> Iterator[Callable[[Any], None]]:
 
 @contextmanager
 def document_writer(
-    path: Path | None, task: Task | None, kind: str | None, render_page: RenderPage
+    path: Path | None,
+    task: Task | None,
+    kind: str | None,
+    render_page: RenderPage,
+    stdout: TextIO | None = None,
 ) -> Iterator[Callable[[Document], None]]:
     """Yield a function that writes a document. The file appears when the block ends.
 
@@ -65,7 +69,7 @@ def document_writer(
     """
     kind = _choose_format(path, task, kind)
     if path is None or kind == "jsonl":
-        with line_writer(path) as write:
+        with line_writer(path, stdout) as write:
             yield lambda document: write(document.to_dict())
         return
     with (

@@ -9,7 +9,7 @@ import regex
 from rapidfuzz.distance import OSA
 
 from spanwise.core.document import Span
-from spanwise.core.text.search import find_all
+from spanwise.core.text.search import find_all, fold
 from spanwise.core.text.segment import (
     NUMBER,
     TOKEN,
@@ -18,9 +18,6 @@ from spanwise.core.text.segment import (
     sentence_starts,
 )
 
-_IGNORED = regex.compile(r"[\s\p{Cf}\uFE0F]")
-_DASH = regex.compile(r"[\p{Pd}−]")
-_QUOTES = str.maketrans("‘’′`“”„″", "''''\"\"\"\"")
 _GRAPHEME = regex.compile(r"\X")
 _WRAPPING = "\"'“”‘’*`.,;: \t\n"
 
@@ -36,14 +33,6 @@ class Occurrence(NamedTuple):
     end: int
     match: Literal["tolerant", "fuzzy"] | None
     """This says how loosely it matches. None means exactly."""
-
-
-def fold(text: str) -> str:
-    """`text` without differences of case, spacing, Unicode form, or kind of dash and quote."""
-    if text.isascii():
-        return "".join(text.split()).lower().replace("`", "'")
-    plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    return _DASH.sub("-", _IGNORED.sub("", plain)).translate(_QUOTES)
 
 
 class Locator:

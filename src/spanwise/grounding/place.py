@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from spanwise.core.document import Mention, Record, map_mentions, mentions_in
-from spanwise.core.text.search import caseless
-from spanwise.grounding.locate import Locator, Occurrence, fold
+from spanwise.core.text.search import caseless, fold
+from spanwise.grounding.locate import Locator, Occurrence
 
 _Placement = Sequence[Occurrence]
 
@@ -162,3 +162,11 @@ class Placer:
 def _neighbours(candidates: list[Occurrence], anchor: Occurrence) -> list[Occurrence]:
     middle = bisect(candidates, anchor.start, key=lambda one: one.start)
     return candidates[max(middle - 3, 0) : middle + 3]
+
+
+def place_remaining(records: list[Record], text: str, *, everywhere: bool = False) -> list[Record]:
+    """Give offsets to the stored mentions that lack them, where the text has the same words."""
+    if None not in [mention.start for mention in mentions_in(records)]:
+        return records
+    placer = Placer(Locator(text), same_words_only=True)
+    return [copy for copies in placer.place(records, everywhere=everywhere) for copy in copies]

@@ -1,72 +1,18 @@
-"""Fit a stored document to a task: check its records, and place the mentions that lack offsets."""
+"""Fit stored documents to a task, as input, as gold or as predictions."""
 
-from collections.abc import Sequence
-
-from spanwise.core.document import (
-    CONFIDENCE,
-    Document,
-    Mention,
-    Record,
-    identity,
-    mentions_in,
-    wording,
-)
+from spanwise.core.document import CONFIDENCE, Document, Mention, mentions_in, parse_confidence
 from spanwise.core.errors import UsageError
-from spanwise.core.fields import Fields
+from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
-from spanwise.grounding.locate import Locator
-from spanwise.grounding.place import Placer
-from spanwise.grounding.validate import Invalid, Validator, quote
-
-
-def bind_input(task: Task, document: Document) -> Document:
-    """All that extraction may see of a document: no records and no entities."""
-    asked = Document(id=document.id, text=document.text, context=document.context)
-    given = {"given": _given(task, document)} if task.given else {}
-    return asked.model_copy(update={"meta": document.meta, **given})
-
-
-def bind(task: Task, document: Document, *, verbatim: bool = False) -> Document:
-    """Gold, a demonstration, or with `verbatim` a prediction, whose labels may be unknown.
-
-    Keys that the task does not declare are left out, so one annotation serves many tasks.
-    Only a prediction's confidence stays.
-    """
-    given = _given(task, _with_items(task, document)) if task.given else []
-    validator = Validator(verbatim=verbatim, stored=True)
-    fields = task.all_fields
-    records = []
-    waiting = list(given)
-    for number, raw in enumerate(document.records, start=1):
-        try:
-            item = _item(task, raw, waiting, validator)
-            record = _checked(validator.record(raw, fields, item), document.text)
-        except Invalid as invalid:
-            raise RecordError(str(invalid), number - 1) from None
-        if verbatim and isinstance(confidence := raw.get(CONFIDENCE), int | float):
-            record.setdefault(CONFIDENCE, confidence)
-        records.append(record)
-    found = placed(records, document.text, everywhere=task.marks_everywhere)
-    items = {"given": given} if task.given or document.given else {}
-    return document.model_copy(update={"records": found, **items})
-
-
-def examples_of(task: Task) -> list[Document]:
-    """The task's own examples as demonstrations."""
-    documents = []
-    for index, example in enumerate(task.examples):
-        stated = example.model_dump(mode="json", exclude_unset=True)  # `explanation` joins `meta`.
-        try:
-            document = bind(task, Document(id=f"{task.name}:example-{index}", **stated))
-            for mention in unplaced(document):
-                raise UsageError(f"{quote(mention.text)} is not in its text; copy it exactly")
-        except UsageError as error:
-            raise ExampleError(str(error), index) from None
-        documents.append(document)
-    return documents
+from spanwise.grounding.items import ItemMatcher, read_items
+from spanwise.grounding.offsets import check_stated_offsets
+from spanwise.grounding.place import place_remaining
+from spanwise.grounding.validate import InvalidRecord, Validator, quote
 
 
 class RecordError(UsageError):
+    """The document's record at `index` does not fit the task."""
+
     def __init__(self, reason: str, index: int) -> None:
         super().__init__(f"record {index + 1}: {reason}")
         self.reason = reason
@@ -74,80 +20,87 @@ class RecordError(UsageError):
 
 
 class ExampleError(UsageError):
+    """The task's example at `index` does not fit the task."""
+
     def __init__(self, reason: str, index: int) -> None:
         super().__init__(f"example {index + 1}: {reason}")
         self.index = index
 
 
-def unplaced(document: Document) -> list[Mention]:
+def as_input(task: Task, document: Document) -> Document:
+    """Return what an extractor may see of a document, which excludes its records and entities."""
+    bare = Document(id=document.id, text=document.text, context=document.context)
+    items = {"given": read_items(task, document)} if task.given else {}
+    return bare.model_copy(update={"meta": document.meta, **items})
+
+
+def as_gold(task: Task, document: Document) -> Document:
+    """Check a labelled document's records against the task, and place those without offsets.
+
+    Keys that the task does not declare are left out, so one annotation can serve several tasks.
+    """
+    return _fit(task, document, Validator(keep_offsets=True, keep_lists=True))
+
+
+def as_prediction(task: Task, document: Document) -> Document:
+    """Do as `as_gold` does, but keep unknown labels, so that they are scored as errors."""
+    return _fit(task, document, Validator(keep_offsets=True, as_written=True))
+
+
+def examples_of(task: Task) -> list[Document]:
+    """Return the task's own examples as gold documents."""
+    documents = []
+    for index, example in enumerate(task.examples):
+        stated = example.model_dump(mode="json", exclude_unset=True)  # `explanation` joins `meta`.
+        try:
+            document = as_gold(task, Document(id=f"{task.name}:example-{index}", **stated))
+        except UsageError as error:
+            raise ExampleError(str(error), index) from None
+        if missing := unplaced_mentions(document):
+            reason = f"{quote(missing[0].text)} is not in its text; copy it exactly"
+            raise ExampleError(reason, index)
+        documents.append(document)
+    return documents
+
+
+def unplaced_mentions(document: Document) -> list[Mention]:
+    """Return the mentions whose words were not found in the text."""
     return [mention for mention in mentions_in(document.records) if mention.start is None]
 
 
-def _given(task: Task, document: Document) -> list[Record]:
-    items: Sequence[Record] = document.given
-    if not items and task.given.keys() <= document.meta.keys():
-        items = [document.meta]  # A flat row such as {"text": ..., "question": ...}.
-    if not items and "given" not in document.model_fields_set:
-        shape = quote([dict.fromkeys(task.given, "...")])
-        raise UsageError(f'the task asks about given items; add "given": {shape}')
-    read = [_given_item(task.given, item, document.text, n) for n, item in enumerate(items, 1)]
-    return placed(read, document.text)
+def _fit(task: Task, document: Document, validator: Validator) -> Document:
+    items = read_items(task, _with_implied_items(task, document)) if task.given else []
+    matcher = ItemMatcher(task, items, validator)
+    fields = task.all_fields
+    records = []
+    for index, raw in enumerate(document.records):
+        try:
+            record = validator.validate(raw, fields, matcher.find(raw))
+            check_stated_offsets(record, document.text)
+        except InvalidRecord as error:
+            raise RecordError(str(error), index) from None
+        confidence = parse_confidence(raw.get(CONFIDENCE))
+        if confidence is not None and not task.owns_confidence:
+            record[CONFIDENCE] = confidence
+        records.append(record)
+    update = {"records": place_remaining(records, document.text, everywhere=task.marks_everywhere)}
+    if task.given or document.given:
+        update["given"] = items
+    return document.model_copy(update=update)
 
 
-def _with_items(task: Task, document: Document) -> Document:
-    """If it states no items, those that its records repeat."""
-    items = [item for record in document.records if (item := task.item_of(record))]
+def _with_implied_items(task: Task, document: Document) -> Document:
+    """If a document lists no given items, give it the items that its records repeat."""
     if "given" in document.model_fields_set:
         return document
+    items = [item for record in document.records if (item := task.item_of(record))]
     if not items and (document.records or task.given.keys() <= document.meta.keys()):
         return document
-    return document.model_copy(update={"given": list({identity(i): i for i in items}.values())})
-
-
-def _given_item(fields: Fields, item: Record, text: str, number: int) -> Record:
-    try:
-        return _checked(Validator(stored=True).record(item, fields), text)
-    except Invalid as invalid:
-        raise UsageError(f"given item {number}: {invalid}") from None
-
-
-def _item(task: Task, raw: Record, given: list[Record], validator: Validator) -> Record | None:
-    """The given item that a stored record repeats. With a single item it need not."""
-    if not task.given:
-        return None
-    absent = dict.fromkeys(task.given)
-    if len(given) == 1 and not task.given.keys() & raw.keys():
-        return absent | given[0]
-    named = validator.record(raw, task.given)
-    spans = [mention.span for mention in mentions_in(named)]
-    for item in given:
-        if wording(item) == wording(named) and all(
-            span in (None, mention.span)
-            for span, mention in zip(spans, mentions_in(item), strict=True)
-        ):
-            if not task.many:  # Of items in the same words, the next record answers the next.
-                given.append(given.pop(given.index(item)))
-            return absent | item
-    raise Invalid(f"{quote(named)} is not among the document's given items")
-
-
-def _checked(record: Record, text: str) -> Record:
-    for whole in mentions_in(record):
-        for mention in (whole, *whole.fragments):
-            start, end = mention.start, mention.end
-            if start is None and end is None:
-                continue
-            inside = start is not None and end is not None and 0 <= start <= end <= len(text)
-            if not inside or text[start:end] != mention.text:
-                raise Invalid(
-                    f"text[{start}:{end}] is {quote(text[start:end])}, not {quote(mention.text)}; "
-                    "count code points with the end left out, or give the words alone"
-                )
-    return record
-
-
-def placed(records: list[Record], text: str, *, everywhere: bool = False) -> list[Record]:
-    if None not in [mention.start for mention in mentions_in(records)]:
-        return records
-    placer = Placer(Locator(text), same_words_only=True)
-    return [copy for copies in placer.place(records, everywhere=everywhere) for copy in copies]
+    validator = Validator(keep_offsets=True, keep_lists=True)
+    distinct = {}
+    for number, item in enumerate(items, start=1):
+        try:
+            distinct[item_key(task, validator.validate(item, task.given))] = item
+        except InvalidRecord as error:
+            raise UsageError(f"given item {number}: {error}") from None
+    return document.model_copy(update={"given": list(distinct.values())})

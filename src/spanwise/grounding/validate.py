@@ -1,4 +1,4 @@
-"""Hold what a model said, or what a gold file holds, against the task's fields."""
+"""Check a model's raw records, or those of a gold file, against the task's fields."""
 
 import json
 import math
@@ -19,37 +19,40 @@ _NOTHING = ("", "null", "none", "n/a")
 _TRUTH = {True: ("true", "yes"), False: ("false", "no")}
 
 
-class Invalid(Exception):
+class InvalidRecord(Exception):
     """A value does not fit its field."""
 
     def __init__(self, reason: str, fault: Fault = "malformed") -> None:
         super().__init__(reason)
         self.fault: Fault = fault
 
-    def about(self, said: Any) -> Rejection:
+    def as_rejection(self, said: Any) -> Rejection:
         return Rejection(said=said, fault=self.fault, reason=str(self))
 
 
 @dataclass
 class Validator:
-    """Reads raw values into records whose mentions are yet to be placed.
+    """A validator converts raw values to records, whose mentions may still lack offsets.
 
-    A fault costs the whole record, since the rest would be a claim that nobody made. Only the
-    members of a group list, such as an event's arguments, stand or fall alone.
+    One bad field rejects the whole record, since what remained would be a claim that nobody made.
+    Only the members of a list of groups, such as an event's arguments, are rejected one by one.
     """
 
-    in_text: Callable[[str], bool] | None = None
-    """Checks a mention's words. Without it any words pass."""
-    verbatim: bool = False
-    """Change nothing but a label's letter case or alias, and let unknown labels pass."""
-    stored: bool = False
-    """The values come from a documents file: keep offsets and ids, and drop no member."""
+    is_in_text: Callable[[str], bool] | None = None
+    """This checks the words of each mention that has no offsets. Without it, any words pass."""
+    as_written: bool = False
+    """If true, only a label's case or alias is changed, and unknown labels are accepted."""
+    keep_offsets: bool = False
+    """If true, a mention keeps the offsets and ids that it states. Otherwise they are ignored."""
+    keep_lists: bool = False
+    """If true, no member is dropped from a list and its length is not checked, as for gold."""
     dropped: list[Rejection] = field(default_factory=list)
+    """The members that were dropped from lists are collected here."""
 
-    def record(self, raw: Any, fields: Fields, given: Record | None = None) -> Record:
-        """`raw` as a record. Fields that `given` has a value for are taken from there."""
+    def validate(self, raw: Any, fields: Fields, given: Record | None = None) -> Record:
+        """Convert `raw` to a record. The fields of the `given` item are copied from there."""
         known = given or {}
-        values = _by_field(raw, [name for name in fields if name not in known]) | known
+        values = _values_by_field(raw, [name for name in fields if name not in known]) | known
         if (name := controlling_field(fields)) and values.get(name) is not None:
             chosen = self._label(name, fields[name], values[name])
             fields = fields_allowed_by(fields[name].labels.get(chosen), fields)
@@ -63,30 +66,30 @@ class Validator:
     def _field(self, name: str, declared: Field, raw: Any) -> Any:
         if declared.optional and _is_nothing(raw, declared):
             return None
-        if raw is None and (self.verbatim or not declared.is_list or declared.kind != "group"):
-            raise Invalid(f'"{name}" is missing')
+        if raw is None and (self.as_written or not declared.is_list or declared.kind != "group"):
+            raise InvalidRecord(f'"{name}" is missing')
         if not declared.is_list:
             return self._value(name, declared, raw)
         members = []
         for member in as_list(raw):
             try:
                 members.append(self._value(name, declared, member))
-            except Invalid as invalid:
-                if declared.kind != "group" or self.stored or self.verbatim:
+            except InvalidRecord as error:
+                if declared.kind != "group" or self.keep_lists or self.as_written:
                     raise
-                self.dropped.append(invalid.about(member))
-        if len(members) < declared.min_items and not (self.verbatim or self.stored):
-            raise Invalid(f'"{name}" needs at least {declared.min_items} members')
+                self.dropped.append(error.as_rejection(member))
+        if len(members) < declared.min_items and not (self.as_written or self.keep_lists):
+            raise InvalidRecord(f'"{name}" needs at least {declared.min_items} members')
         return members
 
     def _value(self, name: str, declared: Field, raw: Any) -> Any:
-        if type(raw) is Mention:  # Of a document, where any object with offsets reads as one.
+        if type(raw) is Mention:  # A document reads any object with offsets as a mention.
             if declared.kind == "mention":
                 return raw
             raw = raw.model_dump()
         match declared.kind:
             case "group":
-                return self.record(raw, declared.fields)
+                return self.validate(raw, declared.fields)
             case "mention":
                 return self._mention(name, raw)
             case "label":
@@ -94,87 +97,101 @@ class Validator:
             case "number":
                 return self._number(name, declared, raw)
             case "text":
-                return _string(name, raw)
+                return _as_string(name, raw)
 
     def _mention(self, name: str, raw: Any) -> Mention:
         if isinstance(raw, dict) and "text" in raw:
-            if self.stored:
-                try:
-                    return Mention.model_validate(raw)
-                except ValidationError as error:
-                    raise Invalid(f"{name}.{explain_error(error)}") from None
-            raw = raw["text"]  # A model's own offsets are not to be trusted.
-        words = _string(name, raw) if self.verbatim else _string(name, raw).strip()
-        if not words and not self.verbatim:
-            raise Invalid(f'"{name}" is empty')
-        if self.in_text and not self.in_text(words):
-            raise Invalid(f"{name} {quote(words)} is not in the text", "not_in_text")
+            if self.keep_offsets:
+                return self._stated_mention(name, raw)
+            raw = raw["text"]  # A language model's own offsets are not to be trusted.
+        words = _as_string(name, raw) if self.as_written else _as_string(name, raw).strip()
+        if not words and not self.as_written:
+            raise InvalidRecord(f'"{name}" is empty')
+        self._check_is_in_text(name, words)
         return Mention(text=words)
 
+    def _stated_mention(self, name: str, raw: dict[str, Any]) -> Mention:
+        try:
+            mention = Mention.model_validate(raw)
+        except ValidationError as error:
+            raise InvalidRecord(f"{name}.{explain_error(error)}") from None
+        if not mention.text.strip() or (mention.start is None and mention.end is None):
+            self._check_is_in_text(name, mention.text)
+        return mention
+
+    def _check_is_in_text(self, name: str, words: str) -> None:
+        if self.is_in_text and not self.is_in_text(words):
+            raise InvalidRecord(f"{name} {quote(words)} is not in the text", "not_in_text")
+
     def _label(self, name: str, declared: Field, raw: Any) -> str:
-        said = _string(name, raw)
+        said = _as_string(name, raw)
         if said in declared.labels:
             return said
         spellings = _TRUTH[raw] if isinstance(raw, bool) else (said,)
-        for plain in (str.casefold,) if self.verbatim else (str.casefold, _loosely):
-            wanted = {plain(spelling) for spelling in spellings}
-            fitting = {word for each, word in declared.spellings.items() if plain(each) in wanted}
+        normalisers = [str.casefold] if self.as_written else [str.casefold, _normalise_name]
+        for normalise in normalisers:
+            wanted = {normalise(spelling) for spelling in spellings}
+            fitting = {
+                word for each, word in declared.spellings.items() if normalise(each) in wanted
+            }
             if len(fitting) == 1:
                 return fitting.pop()
-        if self.verbatim:
+        if self.as_written:
             return said
         remedy = suggest(said, declared.labels) if declared.labels else "none is allowed here"
-        raise Invalid(f"{name} {quote(said)} is not an allowed label; {remedy}", "unknown_label")
+        raise InvalidRecord(
+            f"{name} {quote(said)} is not an allowed label; {remedy}", "unknown_label"
+        )
 
     def _number(self, name: str, declared: Field, raw: Any) -> float:
-        said = _string(name, raw)
+        said = _as_string(name, raw)
         try:
             number = float(said)
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
-            raise Invalid(f"{name} {quote(said)} is not a number")
-        if not self.verbatim:
+            raise InvalidRecord(f"{name} {quote(said)} is not a number")
+        if not self.as_written:
             if declared.integer and not number.is_integer():
-                raise Invalid(f"{name} {said} is not a whole number")
+                raise InvalidRecord(f"{name} {said} is not a whole number")
             low, high = declared.min, declared.max
             if (low is not None and number < low) or (high is not None and number > high):
-                raise Invalid(f"{name} {said} must be {declared.bounds}")
+                raise InvalidRecord(f"{name} {said} must be {declared.bounds}")
         if isinstance(raw, int):
             return raw
         return int(number) if number.is_integer() else number
 
 
 def quote(value: Any) -> str:
-    """`value` as JSON, short enough for a message."""
+    """Return `value` as JSON, shortened to fit in a message."""
     quoted = json.dumps(value, ensure_ascii=False, default=str)
     return quoted if len(quoted) <= 120 else f"{quoted[:119]}…"
 
 
-def _by_field(raw: Any, names: list[str]) -> dict[str, Any]:
-    """The values in an object whatever its keys' case, in a row, or in a lone value."""
+def _values_by_field(raw: Any, names: list[str]) -> dict[str, Any]:
+    """Map field names to values, from an object with loosely spelled keys, a row or one value."""
     if isinstance(raw, dict):
         if all(name in raw for name in names):
             return raw
-        loose = {_loosely(key): value for key, value in raw.items()}
-        return {name: raw.get(name, loose.get(_loosely(name))) for name in names}
+        loose = {_normalise_name(key): value for key, value in raw.items()}
+        return {name: raw.get(name, loose.get(_normalise_name(name))) for name in names}
     if len(names) == 1:
         return {names[0]: raw}
     if isinstance(raw, list) and len(raw) == len(names):
         return dict(zip(names, raw, strict=True))
-    raise Invalid(f"expected an object with {', '.join(names)}, not {quote(raw)}")
+    raise InvalidRecord(f"expected an object with {', '.join(names)}, not {quote(raw)}")
 
 
-def _string(name: str, raw: Any) -> str:
-    """Where a string is expected, an object with one key or a list of one reads as its value."""
+def _as_string(name: str, raw: Any) -> str:
+    """Convert a value to a string. An object with one key, or a list of one, gives its value."""
     if isinstance(raw, str):
         return raw
     if isinstance(raw, Mention):
         raw = raw.model_dump()
     if isinstance(raw, dict | list) and len(raw) == 1:
-        return _string(name, next(iter(raw.values() if isinstance(raw, dict) else raw)))
+        return _as_string(name, next(iter(raw.values() if isinstance(raw, dict) else raw)))
     if isinstance(raw, dict | list) or raw is None:
-        raise Invalid(f'"{name}" should be a single value, not {quote(raw)}')
+        raise InvalidRecord(f'"{name}" should be a single value, not {quote(raw)}')
     return json.dumps(raw)
 
 
@@ -184,6 +201,6 @@ def _is_nothing(raw: Any, declared: Field) -> bool:
     return raw is None
 
 
-def _loosely(word: str) -> str:
-    """Without case, or the spaces, underscores and hyphens that part words."""
+def _normalise_name(word: str) -> str:
+    """Remove letter case, and the spaces, underscores and hyphens between words."""
     return re.sub(r"(?<=\w)-(?=\w)|[\s_]", "", caseless(word))

@@ -1,188 +1,219 @@
-"""The conversation about one document: ask, read, and ask again where that can help."""
+"""Talk to the model about one passage: ask, read the reply, and ask again where that can help."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from spanwise.core.document import Document, Span, identity
+from spanwise.core.document import Document, Record, Span
 from spanwise.core.errors import ContextOverflowError, RequestError
 from spanwise.core.recipe import Recipe
+from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
-from spanwise.extraction.merge import Part
 from spanwise.extraction.outcome import Exchange
-from spanwise.extraction.passages import halves
-from spanwise.llm.prompting import messages as prompt
-from spanwise.llm.prompting.prompter import grammar_for
-from spanwise.llm.replies.reader import Reading, ReplyReader, endless_list
+from spanwise.extraction.passages import split_in_half
+from spanwise.llm.prompting.messages import correction_turns, followup_turns
+from spanwise.llm.prompting.prompter import passage_of
+from spanwise.llm.replies.format import ReplyFormat
+from spanwise.llm.replies.reader import ParsedReply, ReplyReader, count_looping_members
 from spanwise.models.protocol import Model, Reply, Request
 
-_MOST_SPLITS = 3
-_MOST_DOUBLINGS = 2
-
-
-def is_divisible(task: Task, recipe: Recipe) -> bool:
-    return recipe.repair and task.lists_findings
+_MAX_DOUBLINGS = 2
 
 
 @dataclass(frozen=True)
-class _Passage:
+class Answer:
+    """An answer is the best reply about one span, beside the first reply that was given."""
+
     span: Span
-    document: Document
-    """With the passage alone as its text."""
-    reader: ReplyReader
+    best: ParsedReply
+    first: ParsedReply
+
+    @classmethod
+    def of(cls, span: Span, reply: ParsedReply) -> "Answer":
+        return cls(span, reply, reply)
 
 
 @dataclass
-class Inquiry:
-    """One sample of the model's answer about a document."""
+class Transcript:
+    """A transcript is the result of one conversation, or of several put together."""
+
+    answers: list[Answer] = field(default_factory=list)
+    exchanges: list[Exchange] = field(default_factory=list)
+    request_failed: bool = False
+    halves: Sequence[Span] = ()
+    """If the passage was too much for the model, these halves of it should be asked instead."""
+
+    def extend(self, other: "Transcript") -> None:
+        self.answers += other.answers
+        self.exchanges += other.exchanges
+        self.request_failed |= other.request_failed
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A channel holds what all of an extractor's conversations share."""
 
     task: Task
-    recipe: Recipe
+    format: ReplyFormat
     model: Model
     slots: asyncio.Semaphore
-    """One is held through a passage's corrections, while its prompt is warm."""
-    document: Document
-    first_request: Callable[[Document], Awaitable[Request]]
-    retry_cached_failures: bool = False
+    """A conversation holds a slot through all its turns, while the model has its prompt cached."""
+    retry_unusable: bool
+    """If true, a cached reply that is unusable is asked for again."""
 
-    exchanges: list[Exchange] = field(default_factory=list)
-    unreached: bool = False
 
-    async def cover(self, spans: Sequence[Span], splits: int = 0) -> list[Part]:
-        spans = [(start, end) for start, end in spans if self.document.text[start:end].strip()]
-        if len(spans) == 1:
-            return await self._passage(spans[0], splits)
-        asking = [asyncio.ensure_future(self._passage(span, splits)) for span in spans]
+class Conversation:
+    """A conversation gets one sample of the model's answer about one span of a document."""
+
+    def __init__(self, channel: Channel, recipe: Recipe, document: Document, span: Span) -> None:
+        self._channel = channel
+        self._recipe = recipe
+        self._text = document.text
+        self._span = span
+        self._passage = passage_of(document, span)
+        self._reader = ReplyReader(channel.task, recipe, channel.format, self._passage)
+        self._transcript = Transcript()
+        self._answer: Answer | None = None
+
+    async def run(self, request: Request, *, may_split: bool) -> Transcript:
+        """Start with `request`, and go on until the answer is whole or nothing more can help."""
+        transcript = self._transcript
+        if self._recipe.repair:
+            request = replace(request, looping=self._reader.is_looping)
         try:
-            return [part for parts in await asyncio.gather(*asking) for part in parts]
-        finally:
-            for each in asking:
-                each.cancel()
-
-    async def _passage(self, span: Span, splits: int) -> list[Part]:
-        """A passage whose prompt or reply does not fit is split, or else given more tokens."""
-        text = self.document.text
-        alone = self.document.model_copy(update={"text": text[span[0] : span[1]]})
-        passage = _Passage(span, alone, ReplyReader(self.task, self.recipe, alone))
-        may_split = is_divisible(self.task, self.recipe) and splits < _MOST_SPLITS
-        best: Part | None = None
-        try:
-            request = await self.first_request(alone)
-            if self.recipe.repair:
-                request = replace(request, looping=passage.reader.is_looping)
-            for _ in range(1 + _MOST_DOUBLINGS):
-                async with self.slots:
-                    part, last = await self._attempts(passage, request)
-                    best = _better(best, part)
-                    if not part.reading.lost:
-                        return [best, *await self._further_passes(passage, request, best)]
-                if size := _endless(request, last):
-                    bounded = grammar_for(self.task, self.recipe, alone, longest_list=size)
-                    request = replace(request, grammar=bounded)
-                    continue
-                if not (last.finish == "length" and self.recipe.repair):
-                    break
-                # With no record at all, the tokens went on reasoning: less text would not help.
-                began = best.reading.records or best.reading.rejected
-                if may_split and began and (pair := halves(text, span, anywhere=False)):
-                    parts = await self.cover(pair, splits + 1)
-                    kept = [Part(span, Reading(best.reading.records))]
-                    return parts + kept if any(each.reading.lost for each in parts) else parts
-                request = replace(request, max_tokens=2 * request.max_tokens)
-        except ContextOverflowError as error:
-            if may_split and not best and (pair := halves(text, span, anywhere=True)):
-                return await self.cover(pair, splits + 1)
-            remedy = "use fewer demonstrations or a model with a longer context"
-            best = best or Part(span, Reading(usable=False, lost=f"{error}; {remedy}"))
-            self.unreached = True
+            await self._ask_until_whole(request, may_split=may_split)
         except RequestError as error:
-            best = best or Part(span, Reading(usable=False, lost=str(error)))
-            self.unreached = True
-        return [best] if best else []
+            problem = str(error)
+            if isinstance(error, ContextOverflowError):
+                problem += "; use fewer demonstrations or a model with a longer context"
+                if may_split and not self._answer:
+                    transcript.halves = split_in_half(self._text, self._span, anywhere=True)
+            if not transcript.halves:
+                transcript.request_failed = True
+                self._answer = self._answer or Answer.of(self._span, ParsedReply.unusable(problem))
+        if self._answer:
+            transcript.answers.insert(0, self._answer)
+        return transcript
 
-    async def _further_passes(self, passage: _Passage, request: Request, first: Part) -> list[Part]:
-        """Show the model its records and ask what they leave out, until that is nothing new."""
-        parts = list[Part]()
-        found = list(first.reading.records)
-        for number in range(2, self.recipe.passes + 1):
-            so_far = passage.document.model_copy(update={"records": found})
-            turn = prompt.plea_for_more(self.task, self.recipe, so_far)
+    async def _ask_until_whole(self, request: Request, *, may_split: bool) -> None:
+        """If the reply ends early, bound its lists, split the passage or allow it more tokens."""
+        for _ in range(1 + _MAX_DOUBLINGS):
+            async with self._channel.slots:
+                latest, reply = await self._ask_until_usable(request)
+                answer = self._answer = _keep_better(self._answer, latest)
+                if not latest.best.problem:
+                    await self._ask_for_more(request, answer.best.records)
+                    return
+            if length := _count_looping_members(request, reply):
+                bounded = self._channel.format.grammar(self._passage, longest_list=length)
+                request = replace(request, grammar=bounded)
+                continue
+            if not (reply.finish == "length" and self._recipe.repair):
+                return
+            # If no record was even begun, the tokens went on reasoning, and less text cannot help.
+            if may_split and (answer.best.records or answer.best.rejected):
+                self._transcript.halves = split_in_half(self._text, self._span, anywhere=False)
+                if self._transcript.halves:
+                    return
+            request = replace(request, max_tokens=2 * request.max_tokens)
+
+    async def _ask_for_more(self, request: Request, records: Sequence[Record]) -> None:
+        """Show the model its records and ask what they leave out, until it adds nothing new."""
+        task = self._channel.task
+        found = list(records)
+        for number in range(2, self._recipe.passes + 1):
+            so_far = self._passage.model_copy(update={"records": found})
+            turns = followup_turns(self._channel.format, so_far)
+            followup = replace(request, messages=(*request.messages, *turns))
             try:
-                further = replace(request, messages=(*request.messages, *turn))
-                reader = ReplyReader(self.task, self.recipe, so_far)
-                part, _ = await self._attempts(replace(passage, reader=reader), further)
+                answer, _ = await self._ask_until_usable(followup, avoid=found)
             except RequestError as error:
-                self.unreached = True
-                return [*parts, Part(passage.span, Reading(lost=f"pass {number}: {error}"))]
-            parts.append(part)
-            known = set(map(identity, found))
-            if not (new := [each for each in part.reading.records if identity(each) not in known]):
-                break
+                failed = ParsedReply(problem=f"pass {number}: {error}")
+                self._transcript.answers.append(Answer.of(self._span, failed))
+                self._transcript.request_failed = True
+                return
+            self._transcript.answers.append(answer)
+            known = {record_key(task, record) for record in found}
+            new = [each for each in answer.best.records if record_key(task, each) not in known]
+            if not new:
+                return
             found += new
-        return parts
 
-    async def _attempts(self, passage: _Passage, request: Request) -> tuple[Part, Reply]:
-        """The last attempt's best reading, and the last reply."""
+    async def _ask_until_usable(
+        self, request: Request, avoid: Sequence[Record] = ()
+    ) -> tuple[Answer, Reply]:
+        """Retry with the next seed while the answer is unusable. Also return the last reply."""
         first = None
-        for attempt in range(self.recipe.attempts):
-            seeded = replace(
-                request, temperature=self.recipe.temperature, seed=self.recipe.seed + attempt
-            )
-            part, turns = await self._converse(passage, seeded)
-            cut_short = turns[-1].reply.finish in ("length", "loop")
-            stale = not part.reading.usable and all(turn.reply.cached for turn in turns)
-            if stale and not cut_short and self.retry_cached_failures:
-                part, turns = await self._converse(passage, replace(seeded, fresh=True))
-            self.exchanges += turns
-            first = first or part.first
-            if part.reading.usable:
+        for attempt in range(self._recipe.attempts):
+            seed = self._recipe.seed + attempt
+            seeded = replace(request, temperature=self._recipe.temperature, seed=seed)
+            answer, exchanges = await self._ask_with_corrections(seeded, avoid)
+            if not answer.best.is_usable and self._should_bypass_cache(exchanges):
+                fresh = replace(seeded, fresh=True)
+                answer, exchanges = await self._ask_with_corrections(fresh, avoid)
+            self._transcript.exchanges += exchanges
+            first = first or answer.first
+            if answer.best.is_usable:
                 break
-        return replace(part, first=first), turns[-1].reply
+        return Answer(self._span, answer.best, first or answer.first), exchanges[-1].reply
 
-    async def _converse(self, passage: _Passage, request: Request) -> tuple[Part, list[Exchange]]:
-        """Ask, then tell the model its faults until it has none, insists, or runs out of turns."""
-        best = None
-        turns = list[Exchange]()
-        span = passage.span
+    def _should_bypass_cache(self, exchanges: Sequence[Exchange]) -> bool:
+        """Tell whether unusable replies all came from the cache, and might be better this time."""
+        ended_early = exchanges[-1].reply.finish in ("length", "loop")
+        all_cached = all(each.reply.cached for each in exchanges)
+        return self._channel.retry_unusable and all_cached and not ended_early
+
+    async def _ask_with_corrections(
+        self, request: Request, avoid: Sequence[Record]
+    ) -> tuple[Answer, list[Exchange]]:
+        """Ask, and then name the reply's faults until it has none or correcting cannot help."""
+        answer = None
+        exchanges: list[Exchange] = []
         while True:
             try:
-                reply = await self.model.ask(request)
+                reply = await self._channel.model.ask(request)
             except RequestError as error:
-                if best is None:
+                if answer is None:
                     raise
-                self.unreached |= not isinstance(error, ContextOverflowError)
-                return best, turns
-            reading = passage.reader.read(reply.text, reply.finish)
-            insists = bool(turns) and reply.text == turns[-1].reply.text
-            faithful = passage.reader.is_faithful(reply.text)
-            turns.append(
-                Exchange(span, request.messages, reply, bool(turns), reading.usable, faithful)
+                self._transcript.request_failed |= not isinstance(error, ContextOverflowError)
+                return answer, exchanges
+            parsed = self._reader.read(reply.text, reply.finish, avoid)
+            answer = _keep_better(answer, Answer.of(self._span, parsed))
+            repeats_itself = bool(exchanges) and reply.text == exchanges[-1].reply.text
+            ended_early = reply.finish in ("length", "refusal")
+            is_hopeless = repeats_itself or ended_early or _count_looping_members(request, reply)
+            exchanges.append(
+                Exchange(
+                    self._span,
+                    request.messages,
+                    reply,
+                    is_correction=bool(exchanges),
+                    is_usable=parsed.is_usable,
+                    is_faithful=parsed.is_faithful,
+                )
             )
-            best = _better(best, Part(span, reading, first=reading))
-            hopeless = insists or reply.finish in ("length", "refusal") or _endless(request, reply)
-            if not reading.faults or hopeless or len(turns) > self.recipe.corrections:
-                return best, turns
-            turn = prompt.correction(self.task, self.recipe, reply.text, reading.faults)
-            request = replace(request, messages=(*request.messages, *turn))
+            if not parsed.faults or is_hopeless or len(exchanges) > self._recipe.corrections:
+                return answer, exchanges
+            turns = correction_turns(self._channel.format, reply.text, parsed.faults)
+            request = replace(request, messages=(*request.messages, *turns))
 
 
-def _endless(request: Request, reply: Reply) -> int:
-    """If the reply went round in a list that a grammar could bound: the list's distinct members."""
-    return endless_list(reply.text) if request.grammar and reply.finish == "loop" else 0
+def _count_looping_members(request: Request, reply: Reply) -> int:
+    """Count the distinct members of a list in which the reply looped, if a grammar can bound it."""
+    return count_looping_members(reply.text) if request.grammar and reply.finish == "loop" else 0
 
 
-def _better(earlier: Part | None, later: Part) -> Part:
-    """A later reading must gain something. Otherwise the earlier stands, with what it rejected."""
+def _keep_better(earlier: Answer | None, later: Answer) -> Answer:
+    """Take the later reply only if it gains something, so that asking again never loses records."""
     if earlier is None:
         return later
-    old = earlier.reading
-    new = later.reading
-    if not (old.lost or new.lost) and len(old.flaws) != len(new.flaws):
-        gains = len(new.flaws) < len(old.flaws)
+    old, new = earlier.best, later.best
+    if not (old.problem or new.problem) and len(old.kept_faults) != len(new.kept_faults):
+        is_better = len(new.kept_faults) < len(old.kept_faults)
     else:
-        gains = _worth(new) > _worth(old)
-    return replace(earlier, reading=new) if gains else earlier
+        is_better = _rank(new) > _rank(old)
+    return replace(earlier, best=new) if is_better else earlier
 
 
-def _worth(reading: Reading) -> tuple[bool, bool, int]:
-    return bool(reading.records), reading.lost is None, len(reading.records)
+def _rank(reply: ParsedReply) -> tuple[bool, bool, int]:
+    return bool(reply.records), reply.problem is None, len(reply.records)

@@ -1,127 +1,154 @@
-"""From a document to its outcome: cut it, inquire once for each vote, and settle the records."""
+"""Take a document through the stages: split it, converse, merge, apply conventions, and vote."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
+from functools import cached_property
 
-from spanwise.core.document import Document, Span
+from spanwise.core.concurrency.tasks import gather_or_cancel
+from spanwise.core.document import Document, Span, Usage
 from spanwise.core.errors import RequestError
 from spanwise.core.recipe import Recipe
-from spanwise.core.task import Task
-from spanwise.extraction.merge import Part
-from spanwise.extraction.outcome import Outcome, usage_of
-from spanwise.extraction.passages import passages
-from spanwise.llm.conversation import Inquiry, is_divisible
-from spanwise.llm.demos.pool import Demonstrations
-from spanwise.llm.prompting import messages as prompt
+from spanwise.extraction.merge import PassageResult, mark_failed, merge_passages
+from spanwise.extraction.outcome import Exchange, Outcome, Trace
+from spanwise.extraction.provenance import Provenance
+from spanwise.llm.conversation import Answer, Channel, Conversation, Transcript
 from spanwise.llm.prompting.explainer import Explainer
-from spanwise.llm.prompting.prompter import request_for
-from spanwise.llm.recipe import settled
-from spanwise.llm.replies.reader import Reading
-from spanwise.llm.votes import elected, samples_of
+from spanwise.llm.prompting.prompter import Prompter, passage_of
+from spanwise.llm.replies.reader import ParsedReply
+from spanwise.llm.votes import majority_vote, recipes_for_votes
+from spanwise.models.prices import total
 from spanwise.models.protocol import Model, Request
 
-_LONGEST_PASSAGE = 12_000
-"""Characters. Models overlook more of a longer text, even one that fits."""
-_SHORTEST_PASSAGE = 500
-_CHARACTERS_PER_TOKEN = 3
-"""A guess. Where it is too hopeful, the overflow splits the passage."""
+_MAX_SPLITS = 3
 
 
-class Extractor:
-    """Extracts one task's records with one model. Its documents come from `bind_input`."""
+class LlmExtractor:
+    """This extractor prompts a chat model about each passage of a document."""
+
+    batch_size = 1
 
     def __init__(
-        self,
-        task: Task,
-        recipe: Recipe,
-        model: Model,
-        demonstrations: Demonstrations,
-        *,
-        retry_cached_failures: bool = False,
+        self, prompter: Prompter, model: Model, base_recipe: Recipe, *, retry_unusable: bool
     ) -> None:
-        self.task = task
-        self.model = model
-        self.recipe = settled(task, recipe, model, has_demonstrations=demonstrations.count > 0)
-        self._demonstrations = demonstrations
-        self._retry_cached_failures = retry_cached_failures
-        self._samples = samples_of(self.recipe)
-        self._slots = asyncio.Semaphore(model.concurrency)
-        self._explainer = Explainer(task, recipe, model)
+        """`base_recipe` holds the defaults, against which a signature lists the changes."""
+        # Documents outnumber the model's slots, so that the next prompt is ready when one frees.
+        self.concurrency = 2 * model.concurrency - 1
+        self._task = prompter.task
+        self._recipe = prompter.recipe
+        self._base_recipe = base_recipe
+        self._prompter = prompter
+        self._explainer = Explainer(self._task, self._recipe, model)
+        self._vote_recipes = recipes_for_votes(self._recipe)
+        slots = asyncio.Semaphore(model.concurrency)
+        self._channel = Channel(self._task, prompter.format, model, slots, retry_unusable)
 
-    async def extract(self, document: Document) -> Outcome:
-        if not self._asks_about(document):
-            empty = Part((0, len(document.text)), Reading(usable=False, lost="the text is empty"))
-            unanswered = self.task.needs_answers and (document.given or not self.task.given)
-            return Outcome.of(document, [empty] if unanswered else [])
-
-        spans = self._passages(document)
-        inquiries = [self._inquiry(document, sample) for sample in self._samples]
-        samples = [await inquiry.cover(spans) for inquiry in inquiries]
-        exchanges = sorted(
-            (e for each in inquiries for e in each.exchanges), key=lambda e: e.span[0]
-        )
-        outcome = self._concluded(document, samples)
-        asked_again = len(exchanges) > sum(map(len, samples))
-        firsts = ([part.as_first_read() for part in parts] for parts in samples)
-        return replace(
-            outcome,
-            document=outcome.document.model_copy(update={"usage": usage_of(exchanges)}),
-            exchanges=exchanges,
-            unreached=any(each.unreached for each in inquiries),
-            uncorrected=self._concluded(document, list(firsts)) if asked_again else None,
-            explanations=self._explainer.take_replies(),
+    @cached_property
+    def provenance(self) -> Provenance:
+        return Provenance(
+            self._channel.model.name,
+            settings=dict(self._recipe),
+            defaults=dict(self._base_recipe),
+            demonstrations=self._prompter.demos.describe(self._task),
         )
 
-    async def request(self, document: Document, passage: Document) -> Request:
-        """The first about a passage. The model explains the demonstrations that need it."""
-        shown = self._demonstrations.for_text(document, passage.text)
-        if self.recipe.chain_of_thought:
-            try:
-                shown = [await self._explainer.explained(each) for each in shown]
-            except RequestError as error:
-                raise RequestError(f"a demonstration was not explained: {error}") from None
-        return request_for(self.task, self.recipe, shown, passage)
+    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
+        return [await self._extract_one(document) for document in documents]
 
-    def first_requests(self, document: Document) -> Iterator[Request]:
-        """Those that `extract` would begin with, given explained demonstrations."""
-        for start, end in self._passages(document) if self._asks_about(document) else ():
-            passage = document.model_copy(update={"text": document.text[start:end]})
-            shown = self._demonstrations.for_text(document, passage.text)
-            yield request_for(self.task, self.recipe, shown, passage)
+    async def first_request(self, document: Document, span: Span) -> Request:
+        """Build the first request for a span. The model explains demonstrations that need it."""
+        passage = passage_of(document, span)
+        demos = self._prompter.demos.choose_for(document, passage.text)
+        if self._recipe.chain_of_thought:
+            demos = [await self._explainer.explain(demo) for demo in demos]
+        return self._prompter.first_request(passage, demos)
 
-    def _asks_about(self, document: Document) -> bool:
-        return bool(document.text.strip() and (document.given or not self.task.given))
+    async def _extract_one(self, document: Document) -> Outcome:
+        spans = self._prompter.split(document, self._channel.model.context_size)
+        if not spans:
+            return Outcome(self._without_asking(document))
+        samples = [await self._ask_about(document, spans, each) for each in self._vote_recipes]
 
-    def _inquiry(self, document: Document, sample: Recipe) -> Inquiry:
-        ask = partial(self.request, document)
-        again = self._retry_cached_failures
-        return Inquiry(self.task, sample, self.model, self._slots, document, ask, again)
-
-    def _concluded(self, document: Document, samples: Sequence[Sequence[Part]]) -> Outcome:
-        outcomes = [Outcome.of(document, parts) for parts in samples]
-        found = [each.document for each in outcomes]
-        if self._demonstrations.conventions:
-            found = [self._demonstrations.conventions.applied(each) for each in found]
+        answers = [answer for sample in samples for answer in sample.answers]
+        exchanges = [exchange for sample in samples for exchange in sample.exchanges]
+        exchanges.sort(key=lambda exchange: exchange.span[0])
+        uncorrected = None
+        if len(exchanges) > len(answers):
+            first = [[each.first.at(each.span) for each in sample.answers] for sample in samples]
+            uncorrected = self._combine(document, first)
+        best = [[each.best.at(each.span) for each in sample.answers] for sample in samples]
+        is_valid = all(each.best.is_valid for each in answers)
+        trace = Trace(
+            exchanges,
+            self._explainer.take_replies(),
+            is_valid=is_valid,
+            was_valid_at_first=all(a.first.is_valid for a in answers) if uncorrected else is_valid,
+            uncorrected=uncorrected,
+        )
         return Outcome(
-            elected(self.task, found, self.recipe.min_confidence) if len(found) > 1 else found[0],
-            valid=all(each.valid for each in outcomes),
+            self._combine(document, best).model_copy(update={"usage": usage_of(exchanges)}),
+            trace,
+            request_failed=any(sample.request_failed for sample in samples),
         )
 
-    def _passages(self, document: Document) -> list[Span]:
-        size = self.recipe.chunk_size
-        text = document.text
-        if not is_divisible(self.task, self.recipe) or len(text) <= (size or _SHORTEST_PASSAGE):
-            return [(0, len(text))]
-        return passages(text, size or self._room(document))
+    def _without_asking(self, document: Document) -> Document:
+        """Finish a document that is blank or has no items. It fails if it needed an answer."""
+        if self._task.needs_answers and self._task.applies_to(document):
+            finished = mark_failed(document, "the text is empty")
+        else:
+            finished = merge_passages(self._task, document, [])
+        return finished.model_copy(update={"usage": usage_of([])})
 
-    def _room(self, document: Document) -> int:
-        """How many characters of text fit beside the instruction, demonstrations and reply."""
-        if not self.model.context_size:
-            return _LONGEST_PASSAGE
-        shown = self._demonstrations.for_text(document, document.text[:_LONGEST_PASSAGE])
-        unexplained = self.recipe.model_copy(update={"chain_of_thought": False})
-        room = (self.model.context_size - self.recipe.max_tokens) * _CHARACTERS_PER_TOKEN
-        room -= sum(len(each["content"]) for each in prompt.opening(self.task, unexplained, shown))
-        return max(_SHORTEST_PASSAGE, min(room, _LONGEST_PASSAGE))
+    async def _ask_about(
+        self, document: Document, spans: Sequence[Span], recipe: Recipe, splits: int = 0
+    ) -> Transcript:
+        """Hold a conversation about each span at the same time, and join their transcripts."""
+        conversations = [
+            self._ask_about_span(document, (start, end), recipe, splits)
+            for start, end in spans
+            if document.text[start:end].strip()
+        ]
+        joined = Transcript()
+        for transcript in await gather_or_cancel(conversations):
+            joined.extend(transcript)
+        return joined
+
+    async def _ask_about_span(
+        self, document: Document, span: Span, recipe: Recipe, splits: int
+    ) -> Transcript:
+        try:
+            request = await self.first_request(document, span)
+        except RequestError as error:
+            answer = Answer.of(span, ParsedReply.unusable(str(error)))
+            return Transcript([answer], request_failed=True)
+        may_split = self._prompter.may_split and splits < _MAX_SPLITS
+        conversation = Conversation(self._channel, recipe, document, span)
+        whole = await conversation.run(request, may_split=may_split)
+        if not whole.halves:
+            return whole
+
+        halves = await self._ask_about(document, whole.halves, recipe, splits + 1)
+        if any(answer.best.problem for answer in halves.answers):
+            # The halves fell short too, so keep the records that the cut-off reply did finish.
+            halves.answers += [Answer.of(span, ParsedReply(a.best.records)) for a in whole.answers]
+        joined = Transcript([], whole.exchanges, whole.request_failed)
+        joined.extend(halves)
+        return joined
+
+    def _combine(self, document: Document, samples: Sequence[Sequence[PassageResult]]) -> Document:
+        """Merge each sample's passages, apply the conventions, and let the samples vote."""
+        merged = [merge_passages(self._task, document, results) for results in samples]
+        if conventions := self._prompter.demos.conventions:
+            merged = [conventions.apply(each) for each in merged]
+        if len(merged) == 1:
+            return merged[0]
+        return majority_vote(self._task, merged, self._recipe.min_confidence)
+
+
+def usage_of(exchanges: Sequence[Exchange]) -> Usage:
+    return Usage(
+        requests=len(exchanges),
+        corrections=sum(each.is_correction for each in exchanges),
+        input_tokens=sum(each.reply.input_tokens for each in exchanges),
+        output_tokens=sum(each.reply.output_tokens for each in exchanges),
+        cost=total(*(each.reply.cost for each in exchanges)),
+    )

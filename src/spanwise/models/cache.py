@@ -46,6 +46,9 @@ class ReplyCache:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._db: sqlite3.Connection | None = None
+
+    def check(self) -> None:
+        """Open the file now, so that a cache that cannot be used stops a job before it spends."""
         self._run("SELECT 1 FROM replies LIMIT 1")
 
     def get(self, key: bytes) -> Reply | None:

@@ -1,23 +1,22 @@
-"""Models that wrap another, each adding one thing."""
+"""Each layer wraps a model and adds one thing: limits and retries, the cache, or the cost."""
 
 import asyncio
-import inspect
 from dataclasses import replace
-from typing import Any, get_args
 from weakref import WeakValueDictionary
 
-from spanwise.core.errors import RequestError, TransientError, UsageError
-from spanwise.core.recipe import ReplyMode
+from spanwise.core.errors import RequestError, TransientError
 from spanwise.models.cache import ReplyCache, cache_key
 from spanwise.models.ledger import Ledger
 from spanwise.models.prices import Price, estimate_prompt_tokens, worst_case_reply
 from spanwise.models.protocol import Model, Reply, Request
 from spanwise.models.retries import RetryPolicy
 
-_POLL = 0.02
+_POLL_SECONDS = 0.02
 
 
 class Layer:
+    """A layer has the same name and abilities as the model that it wraps."""
+
     def __init__(self, model: Model) -> None:
         self.name = model.name
         self.identity = model.identity
@@ -27,39 +26,8 @@ class Layer:
         self._model = model
 
 
-class Own:
-    """A user's own object. All that it needs is `ask`, which may be plain and return a string."""
-
-    def __init__(self, model: Any, concurrency: int | None) -> None:
-        if not callable(getattr(model, "ask", None)):
-            raise UsageError(
-                f"a {type(model).__name__} is no model; give a name, or an object with ask(request)"
-            )
-        self.name = str(getattr(model, "name", type(model).__name__))
-        self.identity = str(getattr(model, "identity", ""))
-        self.modes: tuple[ReplyMode, ...] = tuple(getattr(model, "modes", ("text",)))
-        self.context_size: int | None = getattr(model, "context_size", None)
-        self.concurrency: int = concurrency or getattr(model, "concurrency", 1)
-        self._ask = model.ask
-        if not self.modes or set(self.modes) - set(get_args(ReplyMode)):
-            raise UsageError(
-                f"{self.name}: its modes must be among {', '.join(get_args(ReplyMode))}"
-            )
-
-    async def ask(self, request: Request) -> Reply:
-        if inspect.iscoroutinefunction(self._ask):
-            reply = await self._ask(request)
-        else:
-            reply = await asyncio.to_thread(self._ask, request)
-        if not isinstance(reply, str | Reply):
-            raise UsageError(
-                f"{self.name}.ask returned a {type(reply).__name__}; return a str or a Reply"
-            )
-        return Reply(reply) if isinstance(reply, str) else reply
-
-
-class Guarded(Layer):
-    """Keeps every attempt within the ledger's limits, and persists through passing faults."""
+class RateLimited(Layer):
+    """This keeps every attempt within the rate limits and the budget, and retries failures."""
 
     def __init__(self, model: Model, ledger: Ledger, price: Price, retries: int) -> None:
         super().__init__(model)
@@ -72,45 +40,50 @@ class Guarded(Layer):
 
     async def _attempt(self, request: Request) -> Reply:
         tokens = estimate_prompt_tokens(request)
-        most = self._price(worst_case_reply(request)) or 0
+        worst_case = self._price(worst_case_reply(request)) or 0
         if wait := self._ledger.pace(tokens):
             await asyncio.sleep(wait)
-        while (ticket := self._ledger.reserve(most)) is None:
-            await asyncio.sleep(_POLL)
-        dollars, further = most, 0  # Unless we hear otherwise, it is billed in full.
+        while (ticket := self._ledger.reserve(worst_case)) is None:
+            await asyncio.sleep(_POLL_SECONDS)
+        dollars = worst_case  # Unless we hear otherwise, assume that the request is billed in full.
+        extra_tokens = 0
         try:
             reply = await self._model.ask(request)
             if (cost := self._price(reply)) is not None:
                 dollars = cost
             if reply.input_tokens:
-                further = reply.input_tokens + reply.output_tokens - tokens
+                extra_tokens = reply.input_tokens + reply.output_tokens - tokens
             return reply
         except RequestError as error:
             if not (isinstance(error, TransientError) and error.no_response and error.overloaded):
                 dollars = 0
             raise
         finally:
-            self._ledger.settle(ticket, dollars, further)
+            self._ledger.settle(ticket, dollars, extra_tokens)
 
 
 class Cached(Layer):
-    def __init__(self, model: Model, store: ReplyCache) -> None:
+    """This answers from the cache where it can, and stores every new reply there."""
+
+    def __init__(self, model: Model, cache: ReplyCache) -> None:
         super().__init__(model)
-        self._store = store
+        self._cache = cache
         self._in_flight: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
     async def ask(self, request: Request) -> Reply:
         key = cache_key(self.identity, request)
         # Equal requests take turns, so that the second is answered by the first one's reply.
         async with self._in_flight.setdefault(key, asyncio.Lock()):
-            if not request.fresh and (stored := self._store.get(key)):
+            if not request.fresh and (stored := self._cache.get(key)):
                 return stored
             reply = await self._model.ask(request)
-            self._store.put(key, reply)
+            self._cache.put(key, reply)
             return reply
 
 
 class Priced(Layer):
+    """This adds its cost to each reply that does not state one."""
+
     def __init__(self, model: Model, price: Price) -> None:
         super().__init__(model)
         self._price = price

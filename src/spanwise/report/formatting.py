@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from spanwise.llm.estimate import Estimate
+from spanwise.extraction.estimate import Estimate
 from spanwise.runs.summary import Summary
 from spanwise.scoring.result import Result
 

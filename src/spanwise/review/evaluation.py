@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.document import Document, Record
-from spanwise.data.gold import fingerprint_of
-from spanwise.evaluation.result import Evaluation, covers
+from spanwise.core.document import REVIEW, Document, Record
+from spanwise.evaluation.result import Evaluation
+from spanwise.extraction.provenance import fingerprint_documents, labels_only
 from spanwise.formats.syntax import jsonl
 from spanwise.report.formatting import format_interval, format_metric, percent
 from spanwise.review.questions import GoldEditor, Question, disagreements
@@ -33,9 +33,9 @@ class EvaluationReview(Session):
         self._aligned = list(map(self._aligner.align, evaluation.gold, evaluation.predictions))
         self._stored = [each.to_dict() for each in evaluation.gold]
         questions = disagreements(by_record, evaluation.gold, evaluation.predictions)
-        subject = fingerprint_of([*evaluation.gold, *evaluation.predictions]) + json.dumps(
-            [score.match, len(questions)]
-        )
+        gold = [labels_only(task, each) for each in evaluation.gold]
+        subject = fingerprint_documents([*gold, *evaluation.predictions])
+        subject += json.dumps([score.match, len(questions)])
         super().__init__(task, evaluation.gold, questions, out, subject)
 
     def save(self) -> None:
@@ -51,7 +51,7 @@ class EvaluationReview(Session):
             for i, each in enumerate(self._aligned)
         ]
         covered = sorted(
-            (a for a in aligned if covers(self._aligner.score, a.gold)),
+            (a for a in aligned if self._aligner.score.covers(a.gold)),
             key=lambda a: str(a.gold.id),
         )
         after = measure(self.task.name, self._aligner, covered, "")
@@ -92,7 +92,7 @@ class EvaluationReview(Session):
             }
             if any(notes.values()):
                 changed[index] = gold.model_copy(
-                    update={"meta": old.meta | {"review": to_jsonable_python(notes)}}
+                    update={"meta": old.meta | {REVIEW: to_jsonable_python(notes)}}
                 )
         return changed
 

@@ -1,12 +1,13 @@
 """Review the output of an extraction, to make a first set of gold documents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import CONFIDENCE, Document, Record
 from spanwise.core.task import Task
-from spanwise.data.gold import fingerprint_of
+from spanwise.extraction.provenance import fingerprint_labels
 from spanwise.formats.syntax import jsonl
+from spanwise.formats.tables.columns import plain
 from spanwise.review.questions import Question, confirmations
 from spanwise.review.session import Decision, Session
 
@@ -18,9 +19,15 @@ class ExtractionReview(Session):
 
     def __init__(self, task: Task, documents: Sequence[Document], out: Path) -> None:
         self._rest = out.with_suffix(".model-labelled.jsonl")
-        super().__init__(
-            task, documents, list(confirmations(documents)), out, fingerprint_of(documents)
-        )
+        questions = list(confirmations(documents))
+        super().__init__(task, documents, questions, out, fingerprint_labels(task, documents))
+
+    def _earlier_subjects(self) -> Iterator[str]:
+        """Release 0.1.0 read a table's first confidence into `meta`, as text or as a number."""
+        for as_cell in (str, plain):
+            yield fingerprint_labels(
+                self.task, (_as_read_by_0_1(d, as_cell) for d in self._documents)
+            )
 
     def outputs(self) -> list[Path]:
         return [self.out, self._rest]
@@ -52,6 +59,13 @@ class ExtractionReview(Session):
         if question.predicted:
             return [("The model says", [question.predicted])]
         return [("Confirmed", _confirmed(self._by_document()[question.document]))]
+
+
+def _as_read_by_0_1(document: Document, as_cell: Callable[[float], object]) -> Document:
+    if not document.records or CONFIDENCE not in document.records[0]:
+        return document
+    meta = {CONFIDENCE: as_cell(document.records[0][CONFIDENCE])} | document.meta
+    return document.model_copy(update={"meta": meta})
 
 
 def _confirmed(decisions: Sequence[Decision]) -> list[Record]:

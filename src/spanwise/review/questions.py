@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from spanwise.core.document import Document, Record, identity, mentions_in
+from spanwise.core.document import CONFIDENCE, Document, Record, mentions_in
+from spanwise.core.record_key import KeyMaker, item_key, record_key
 from spanwise.scoring.align import Aligner
 from spanwise.scoring.analysis.errors import Mistake, find_mistakes
 from spanwise.scoring.matchers import matcher_for
@@ -75,7 +76,7 @@ class GoldEditor:
 
     def as_record(self, unit: Record) -> Record:
         """Convert a unit to a whole record, by putting a single member back into a list."""
-        fields = self._task.all_fields
+        fields = [*self._task.all_fields, CONFIDENCE]
         return {
             n: [v] if n in self._single_members(unit) else v for n, v in unit.items() if n in fields
         }
@@ -107,7 +108,7 @@ class GoldEditor:
         def key(record: Record) -> Any:
             if score.counts_once:
                 return self._aligner.scored.keys(record, matcher)
-            return identity({n: record.get(n) for n in self._aligner.scored.fields})
+            return KeyMaker(self._aligner.scored.fields).keys(record)
 
         if not entered:
             return [record for record in gold.records if key(record) != key(unit)]
@@ -121,11 +122,12 @@ class GoldEditor:
         """Add a unit. A member of a list joins its record if the gold already has that record."""
         record = self.as_record(unit)
         lists = {n for n, f in self._task.fields.items() if f.is_list and f.kind == "group"}
-        for index, other in enumerate(records if lists else ()):
-            if all(
-                identity({n: other.get(n)}) == identity({n: record.get(n)})
-                for n in self._task.all_fields.keys() - lists
-            ):
+        if not lists:
+            return [*records, record]
+        head = {name: field for name, field in self._task.fields.items() if name not in lists}
+        key = record_key(self._task, record, fields=head)
+        for index, other in enumerate(records):
+            if record_key(self._task, other, fields=head) == key:
                 members = {
                     n: [
                         *other.get(n, ()),
@@ -145,7 +147,8 @@ class GoldEditor:
         """
 
         def answers(among: Sequence[Record]) -> list[Record]:
-            return [each for each in among if identity(self._task.item_of(each)) == identity(item)]
+            key = item_key(self._task, item)
+            return [each for each in among if item_key(self._task, each) == key]
 
         own = answers(records) or answers(said.records)
         positive = [

@@ -13,9 +13,10 @@ from spanwise.core.document import Document, Record
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, check_format
+from spanwise.extraction.provenance import labels_only
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.syntax.rows import expecting
-from spanwise.grounding.stored import bind, unplaced
+from spanwise.grounding.stored import as_gold, unplaced_mentions
 from spanwise.grounding.validate import quote
 from spanwise.report.pages.views import View, record_view
 from spanwise.review.questions import Question
@@ -101,6 +102,10 @@ class Session(ABC):
     @abstractmethod
     def _sides(self, question: Question) -> list[tuple[str, list[Record]]]: ...
 
+    def _earlier_subjects(self) -> Iterator[str]:
+        """Yield the subjects that earlier releases would have computed for this review."""
+        return iter(())
+
     def _editable(self, question: Question) -> Record | None:
         return question.predicted
 
@@ -129,10 +134,11 @@ class Session(ABC):
         if verdict not in ("add", "fix") or not isinstance(record, dict):
             raise UsageError("that is not an answer to this question")
         document = self._documents[question.document].model_copy(update={"records": [record]})
-        bound = bind(self.task, document)
-        if missing := unplaced(bound):
+        # A record that a person wrote or corrected is no longer one that the model was sure of.
+        checked = labels_only(self.task, as_gold(self.task, document))
+        if missing := unplaced_mentions(checked):
             raise UsageError(f"{quote(missing[0].text)} is not in the text; select the words there")
-        return Decision(question, verdict, bound.records[0])
+        return Decision(question, verdict, checked.records[0])
 
     def _by_document(self) -> dict[int, list[Decision]]:
         found = defaultdict(list)
@@ -144,7 +150,8 @@ class Session(ABC):
         with expecting(self._log, "the decisions of a review"):
             heading, *lines = jsonl.read_objects(self._log)
             check_format(heading.value["version"])
-            if heading.value["review"] != self._heading["review"]:
+            subject = heading.value["review"]
+            if subject != self._heading["review"] and subject not in self._earlier_subjects():
                 raise UsageError(
                     f"{self.out} is from the review of another run; name another with -o"
                 )

@@ -1,1 +1,1 @@
-"""Carrying out a job: its task, its documents, the model, and the run folder."""
+"""Choose the extractor that `--model` names, and drive it: here, in batches or on Ray."""

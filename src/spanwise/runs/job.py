@@ -1,112 +1,107 @@
-"""A job: one task, recipe and model over a stream of documents, wherever it is carried out."""
+"""A job is an extractor's plan, the steps that follow it, and where the work is carried out."""
 
-import pickle
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass
-from tempfile import TemporaryFile
-from typing import IO
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable, Sequence
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 
-from spanwise.core.document import Document
+from spanwise.core.concurrency.loops import run_sync
+from spanwise.core.document import CONFIDENCE, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
+from spanwise.data.dataset import Dataset
+from spanwise.extraction.confidence import ConfidenceFilter
 from spanwise.extraction.outcome import Outcome
-from spanwise.llm.demos.pool import Demonstrations
-from spanwise.llm.extractor import Extractor
-from spanwise.models.batches.queue import Batches
-from spanwise.models.connect import Connection, ModelSettings, connect, unopened
+from spanwise.extraction.protocol import Plan
+from spanwise.extraction.steps import ExtractorWithSteps, Step
+from spanwise.llm.plan import LlmPlan
 from spanwise.models.protocol import Message
-from spanwise.models.remote.model import Remote
-from spanwise.runs.streams import at_hand, in_order
-
-_MOST_WAITING = 5000
-"""Documents that may finish ahead of a slow one."""
+from spanwise.models.resources import Resources, local_resources
+from spanwise.models.settings import ModelSettings
+from spanwise.runs.batches import open_in_batches
+from spanwise.runs.driver import Runner, drive
+from spanwise.runs.plans import Options, plan_extractor
 
 
 @dataclass(frozen=True)
 class Job:
-    task: Task
-    recipe: Recipe
-    shown: Demonstrations
-    model: ModelSettings
-    retry_cached_failures: bool = False
+    """A job has been checked and is ready to run, but has opened nothing yet."""
+
+    plan: Plan
+    steps: Sequence[Step]
+    settings: ModelSettings
 
     @asynccontextmanager
-    async def started(
-        self, inputs: AsyncIterable[Document]
-    ) -> AsyncIterator[tuple[Extractor, AsyncIterator[Outcome]]]:
-        """The extractor, which knows the model and the reply mode; and the outcomes, in order."""
-        if self.model.batch and self.model.ray:
-            raise UsageError(
-                "give either --batch or --ray; a batch runs on the provider's machines"
-            )
-        async with connect(self.model) as connection:
-            extractor = self.extractor(connection)
-            if self.model.ray:
-                from spanwise.runs.cluster import on_cluster
+    async def open(self) -> AsyncIterator[Runner]:
+        """Open the job: in this process, through a provider's batch API, or on a Ray cluster."""
+        with local_resources(self.settings) as resources:
+            if self.settings.batch:
+                opening = open_in_batches(self.plan, self.steps, resources)
+            elif self.settings.ray:
+                from spanwise.runs.cluster import open_on_cluster
 
-                results = on_cluster(self, connection, inputs)
-            elif self.model.batch:
-                results = self._in_batches(connection, inputs)
-            else:
-                results = outcomes(extractor, inputs)
-            async with aclosing(results):
-                yield extractor, results
-
-    async def prompt_for(self, document: Document) -> tuple[Message, ...]:
-        """The first request's messages, for the whole text.
-
-        A model is reached only to explain demonstrations, or to say whether it takes a grammar.
-        """
-        async with AsyncExitStack() as stack:
-            model = unopened(self.model)
-            is_server = isinstance(model, Remote) and not model.endpoint.is_official
-            if self.shown.count and (self.recipe.chain_of_thought or is_server):
-                extractor = self.extractor(await stack.enter_async_context(connect(self.model)))
-            else:
-                extractor = Extractor(self.task, self.recipe, model, self.shown)
-            return (await extractor.request(document, document)).messages
-
-    def extractor(self, connection: Connection) -> Extractor:
-        model = connection.model()
-        again = self.retry_cached_failures
-        return Extractor(self.task, self.recipe, model, self.shown, retry_cached_failures=again)
-
-    async def _in_batches(
-        self, connection: Connection, inputs: AsyncIterable[Document]
-    ) -> AsyncGenerator[Outcome, None]:
-        """Each round finds what the cache lacks, such as corrections, until it lacks nothing."""
-        with TemporaryFile() as documents, TemporaryFile() as requests:
-            batches = Batches(connection, requests)
-            async for document in inputs:
-                pickle.dump(document, documents)
-
-            def a_round() -> AsyncGenerator[Outcome, None]:
-                extractor = Extractor(
-                    self.task, self.recipe, connection.cached(batches), self.shown
+                opening = open_on_cluster(
+                    self.settings.ray, self.open_here, resources, self.plan.uses_all_cores
                 )
-                return outcomes(extractor, at_hand(_unpickled(documents)))
+            else:
+                opening = self.open_here(resources)
+            async with opening as runner:
+                yield runner
 
-            while True:
-                async for _ in a_round():
-                    pass
-                if not await batches.send():
-                    break
-            async with aclosing(a_round()) as results:
-                async for outcome in results:
-                    yield outcome
+    @asynccontextmanager
+    async def open_here(self, resources: Resources) -> AsyncIterator[Runner]:
+        """Open the extractor in this process. Each of Ray's workers does this too."""
+        async with self.plan.open(resources) as bare:
+            extractor = ExtractorWithSteps(bare, self.steps)
+            yield Runner(extractor, partial(drive, extractor))
+
+    async def run(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
+        """Open the job, yield an outcome for each document, and close it again."""
+        async with self.open() as runner, aclosing(runner.run(documents)) as outcomes:
+            async for outcome in outcomes:
+                yield outcome
+
+    def first_prompt(self, documents: Iterable[Document]) -> Sequence[Message]:
+        """Return the prompt of the first document that would be asked about, if there is one."""
+        if not isinstance(self.plan, LlmPlan):
+            raise UsageError("--show-prompt is for a language model; this extractor has no prompt")
+        document = next(filter(self.plan.task.applies_to, documents), None)
+        if document is None:
+            return ()
+        with local_resources(self.settings) as resources:
+            return run_sync(self.plan.first_prompt(document, resources))
 
 
-def outcomes(
-    extractor: Extractor, inputs: AsyncIterable[Document]
-) -> AsyncGenerator[Outcome, None]:
-    at_once = 2 * extractor.model.concurrency - 1
-    return in_order(extractor.extract, inputs, at_once, _MOST_WAITING)
+def make_job(
+    dataset: Dataset,
+    options: Options,
+    *,
+    own_gold: Sequence[Document] = (),
+    retry_unusable: bool = False,
+) -> Job:
+    """Check the options, and plan a job.
+
+    Args:
+        own_gold: The user's labels in an evaluation, which may also serve as demonstrations.
+        retry_unusable: Ask a chat model again if its cached reply is unusable. An evaluation must
+            not, or its score would creep up with each rerun.
+    """
+    settings = options.model
+    if settings.batch and settings.ray:
+        raise UsageError("give either --batch or --ray; a batch runs on the provider's machines")
+    plan = plan_extractor(dataset, options, own_gold)
+    if isinstance(plan, LlmPlan) and retry_unusable and not settings.batch:
+        plan = replace(plan, retry_unusable=True)
+    return Job(plan, choose_steps(dataset.task, options.recipe), settings)
 
 
-def _unpickled(file: IO[bytes]) -> Iterator[Document]:
-    end = file.seek(0, 2)
-    file.seek(0)
-    while file.tell() < end:
-        yield pickle.load(file)
+def choose_steps(task: Task, recipe: Recipe) -> list[Step]:
+    """Return the steps that a recipe asks for, whichever extractor they follow."""
+    if "min_confidence" not in recipe.model_fields_set:
+        return []
+    if not task.owns_confidence:
+        return [ConfidenceFilter(task, recipe.min_confidence)]
+    if recipe.min_confidence != Recipe().min_confidence:
+        raise UsageError(f"--min-confidence needs the key '{CONFIDENCE}'; rename the task's field")
+    return []

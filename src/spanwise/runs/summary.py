@@ -1,81 +1,92 @@
-"""What a run did, in numbers."""
+"""A summary counts what a run did: its documents, records, replies, tokens and cost."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from spanwise.extraction.outcome import Outcome
-from spanwise.grounding.stored import unplaced
+from spanwise.grounding.stored import unplaced_mentions
 from spanwise.models.prices import total
 
 
 @dataclass
 class Summary:
+    """A summary counts what a run did. Its fields are the keys of `summary` in `--json`."""
+
     ok: int = 0
     partial: int = 0
     failed: int = 0
     unreached: int = 0
-    """Documents for which some request got no reply."""
+    """This counts the documents for which the model gave no answer to some request."""
     records: int = 0
     rejected: int = 0
     not_in_text: int = 0
-    """Records rejected for words that are not in the text, and mentions kept without a place."""
+    """This counts invented mentions, whether they were rejected or kept without offsets."""
     requests: int = 0
     cached: int = 0
     invalid_replies: int = 0
-    """Replies from which nothing could be read."""
+    """This counts the replies from which nothing could be read."""
     faithful_replies: int = 0
-    """Replies that had the task's form and labels just as they came."""
+    """This counts the replies that had the requested format and only known labels."""
     corrections: int = 0
     asked: int = 0
-    """Documents about which there was a reply."""
+    """This counts the documents about which a chat model replied."""
     invalid_before: int = 0
-    """Of those, the ones whose first reply was cut off, lacked the form or had an unknown label."""
+    """This counts the documents whose first reply was cut off, malformed or had a wrong label."""
     invalid_after: int = 0
-    """The same, for the reply that was kept."""
+    """This counts the documents for which that was still so after any corrections."""
     asked_again: int = 0
     changed: int = 0
-    """Documents whose records asking again changed."""
+    """This counts the documents whose records changed because the model was asked again."""
     explanations: int = 0
-    """Further replies, in which the model explained a demonstration."""
+    """This counts the further replies in which the model explained a demonstration."""
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0
-    """Of every reply, in US dollars. None if a price is not known."""
+    """All the replies cost this many US dollars. It is None if a price is not known."""
     spent: float | None = 0.0
-    """The same, less the replies that came from the cache."""
+    """This is the cost of only those replies that did not come from the cache."""
     changes: dict[str, Any] = field(default_factory=dict)
-    """The settings that the endpoint refused or ignored, with what was used."""
+    """This maps each setting that the server refused or ignored to the value that was used."""
     seconds: float = 0.0
+
+    @classmethod
+    def of(cls, outcomes: Iterable[Outcome], seconds: float) -> Self:
+        summary = cls(seconds=seconds)
+        for outcome in outcomes:
+            summary.add(outcome)
+        return summary
 
     @property
     def documents(self) -> int:
         return self.ok + self.partial + self.failed
 
     def add(self, outcome: Outcome) -> None:
-        document = outcome.document
+        document, trace = outcome.document, outcome.trace
         setattr(self, document.status, getattr(self, document.status) + 1)
-        self.unreached += outcome.unreached
+        self.unreached += outcome.request_failed
         self.records += len(document.records)
         self.rejected += len(document.rejected)
         self.not_in_text += sum(each.fault == "not_in_text" for each in document.rejected)
-        self.not_in_text += len(unplaced(document))
-        if outcome.exchanges:
-            first = outcome.uncorrected or outcome
+        self.not_in_text += len(unplaced_mentions(document))
+        if trace.exchanges:
             self.asked += 1
-            self.invalid_before += not first.valid
-            self.invalid_after += not outcome.valid
-            self.asked_again += first is not outcome
-            self.changed += first.document.records != document.records
-        self.explanations += len(outcome.explanations)
-        for reply in (*outcome.explanations, *(each.reply for each in outcome.exchanges)):
+            self.invalid_before += not trace.was_valid_at_first
+            self.invalid_after += not trace.is_valid
+        if trace.uncorrected:
+            self.asked_again += 1
+            self.changed += trace.uncorrected.records != document.records
+        self.explanations += len(trace.explanations)
+        for reply in trace.replies:
             self.input_tokens += reply.input_tokens
             self.output_tokens += reply.output_tokens
             self.cost = total(self.cost, reply.cost)
-            self.spent = self.spent if reply.cached else total(self.spent, reply.cost)
+            if not reply.cached:
+                self.spent = total(self.spent, reply.cost)
             self.changes |= reply.changes
-        for exchange in outcome.exchanges:
+        for exchange in trace.exchanges:
             self.requests += 1
             self.cached += exchange.reply.cached
-            self.invalid_replies += not exchange.usable
-            self.faithful_replies += exchange.faithful
+            self.invalid_replies += not exchange.is_usable
+            self.faithful_replies += exchange.is_faithful
             self.corrections += exchange.is_correction

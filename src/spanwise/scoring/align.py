@@ -5,9 +5,10 @@ from collections.abc import Container, Hashable
 from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
+from spanwise.core.record_key import Matcher
 from spanwise.core.task import Score, Task
 from spanwise.scoring import words
-from spanwise.scoring.matchers import Matcher, matcher_for
+from spanwise.scoring.matchers import matcher_for
 from spanwise.scoring.soft import SoftMatcher
 from spanwise.scoring.units import Unit, UnitExtractor
 
@@ -70,7 +71,7 @@ class Aligner:
     def _split_into_words(self, gold: Document, predicted: Document) -> tuple[Document, Document]:
         scored = self.task.scored_fields(self.score)
         name = next(name for name, field in scored.items() if field.kind == "mention")
-        kept = [*self.task.given, *scored]
+        kept = self.task.given | scored
         gold, predicted = (words.split_into_words(each, name, kept) for each in (gold, predicted))
         if self.score.unit == "word":
             return gold, predicted

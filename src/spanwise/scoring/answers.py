@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from spanwise.core.document import Document, Record, identity
+from spanwise.core.document import Document, Record
+from spanwise.core.record_key import item_key
 from spanwise.core.task import Score, Task
 
 CountAnswers = Callable[[Task, Score, Document, Document], list[float]]
@@ -41,6 +42,6 @@ def alarms(task: Task, score: Score, gold: Document, predicted: Document) -> lis
 
 def _paired(task: Task, gold: Document, predicted: Document) -> Iterator[tuple[Record, Record]]:
     """Yield each gold record with the first prediction for its item, or with an empty one."""
-    answers = {identity(task.item_of(record)): record for record in reversed(predicted.records)}
+    answers = {item_key(task, record): record for record in reversed(predicted.records)}
     for record in gold.records:
-        yield record, answers.get(identity(task.item_of(record)), {})
+        yield record, answers.get(item_key(task, record), {})

@@ -1,37 +1,24 @@
-"""A matcher gives each mention one or more keys. Two mentions match if they share a key."""
+"""Choose the matcher for a score. Two mentions match if it gives them a key in common."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from spanwise.core.document import Document, Mention, Record, as_list
-from spanwise.core.fields import Field, Fields
+from spanwise.core.fields import Fields
+from spanwise.core.record_key import Matcher, by_position, by_words, entity_type
 from spanwise.core.task import Match
 from spanwise.core.text.search import caseless
-
-Matcher = Callable[[Mention, str | None], Sequence[Hashable]]
-"""It takes a mention and its entity type, if any. Several keys mean that it is ambiguous."""
 
 
 def matcher_for(match: Match, gold: Document, fields: Fields) -> Matcher:
     """Return the matcher for one document. Soft matching uses `SoftMatcher`, then the words."""
     if match == "entity":
         return _ConceptMatcher(gold, fields)
-    return match_offsets if match == "span" else match_words
+    return _by_position_or_words if match == "span" else by_words
 
 
-def match_words(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
-    return [caseless(mention.words)]
-
-
-def match_offsets(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
-    if mention.fragments and mention.span:
-        return [tuple(piece.span for piece in mention.fragments)]
-    return [(place,)] if (place := mention.span) else match_words(mention)
-
-
-def entity_type(field: Field, siblings: Record) -> str | None:
-    stated = siblings.get(field.type_from) if field.type_from else field.type
-    return None if stated is None else str(stated).casefold()
+def _by_position_or_words(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    return by_position(mention) if mention.span else by_words(mention)
 
 
 def gold_mentions(
@@ -58,7 +45,7 @@ class _ConceptMatcher:
 
     def __call__(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
         ids = mention.ids or self._ids.get((caseless(mention.words), kind), ())
-        return [("concept", each) for each in ids] or match_words(mention)
+        return [("concept", each) for each in ids] or by_words(mention)
 
 
 def typed_mentions(records: list[Record], fields: Fields) -> Iterator[tuple[Mention, str | None]]:

@@ -83,7 +83,7 @@ def measure(
     (sums, formula) = count_by_document(aligner, alignments)
     details = {} if score.metric in _OF_ANSWERS else _details(aligner, alignments, sums)
     # Each benchmark draws its own samples, so that an average of several has an honest interval.
-    stream = zlib.crc32(benchmark.encode())
+    stream = zlib.crc32(aligner.task.name.encode())
     resampled = metrics.resample(sums, formula, stream) if len(sums) > 1 else None
     qualifiers = [word for word in (score.average, score.unit) if word not in ("micro", "record")]
     return Result(

@@ -8,10 +8,10 @@ from spanwise.core.document import (
     Document,
     Mention,
     Record,
-    identity,
     map_mentions_with_paths,
     mentions_with_paths,
 )
+from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.text.search import caseless
 
@@ -43,7 +43,7 @@ class SoftMatcher:
         return dict(map_mentions_with_paths(record, moved)) | self._task.item_of(record)
 
     def _slot(self, record: Record, path: tuple[str, ...]) -> Hashable:
-        return identity(self._task.item_of(record)), path[1:] if path[0] in self._pooled else path
+        return item_key(self._task, record), path[1:] if path[0] in self._pooled else path
 
     def _nearest(self, mention: Mention, of_field: list[Mention]) -> Mention:
         """Return the most similar candidate if it is close enough, and else the mention itself.

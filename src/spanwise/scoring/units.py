@@ -1,18 +1,14 @@
 """Turn records into units, which are the tuples that a score counts."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
-from typing import Any
+from itertools import product
 
-from spanwise.core.document import Document, Record, as_list, wording
+from spanwise.core.document import Document, Record, as_list
 from spanwise.core.fields import Field, Fields, leaf_fields
+from spanwise.core.record_key import KeyMaker, Matcher, by_words, item_key
 from spanwise.core.task import ITEM, Score, Task
-from spanwise.scoring.matchers import Matcher, entity_type
-
-_MOST_READINGS = 1024
-"""Ambiguous mentions multiply. Real records stay far below this."""
 
 
 @dataclass(eq=False, slots=True)
@@ -20,7 +16,7 @@ class Unit:
     """A unit is one thing that is counted as right or wrong."""
 
     keys: Sequence[Hashable]
-    """What it may be taken to say. There are several only if a mention is ambiguous."""
+    """Units match if they share a key. There are several only if a mention is ambiguous."""
     labels: frozenset[tuple[str, str]]
     """These are the name and the value of each label field that is scored."""
     record: Record
@@ -71,21 +67,13 @@ class UnitExtractor:
     def keys(
         self, record: Record, matcher: Matcher, without: Collection[str] = ()
     ) -> list[Hashable]:
+        """Return the keys of a unit's record, leaving out the fields named in `without`."""
         fields = self.fields
-        swappable = self.task.swappable(record)
         if without:
             fields = {name: field for name, field in fields.items() if name not in without}
+        keys = KeyMaker(fields, matcher, ignore_case=True).keys(record, self.task.swappable(record))
         item = record.get(ITEM) if self.task.given else None
-        if not swappable:
-            return [(item, values) for values in _group(record, fields, matcher)]
-        return [
-            (
-                item,
-                tuple(v for name, v in zip(fields, values, strict=True) if name not in swappable),
-                _bag(v for name, v in zip(fields, values, strict=True) if name in swappable),
-            )
-            for values in _group(record, fields, matcher)
-        ]
+        return [(item, key) for key in keys]
 
     def _number_identical_items(self, document: Document) -> list[Record]:
         """If several given items have the same words, mark each record with the one it answers."""
@@ -93,14 +81,14 @@ class UnitExtractor:
             return document.records
         twins: dict[Hashable, list[Record]] = defaultdict(list)
         for item in document.given:
-            twins[wording(item)].append(item)
+            twins[item_key(self.task, item, by_words)].append(item)
         if len(twins) == len(document.given):
             return document.records
-        items = [self.task.item_of(record) for record in document.records]
-        return [
-            record | {ITEM: rank} if (rank := twins[wording(item)].index(item)) else record
-            for record, item in zip(document.records, items, strict=True)
-        ]
+        numbered = []
+        for record in document.records:
+            rank = twins[item_key(self.task, record, by_words)].index(self.task.item_of(record))
+            numbered.append(record | {ITEM: rank} if rank else record)
+        return numbered
 
 
 def _fields_on_paths(fields: Fields, paths: Sequence[str]) -> Fields:
@@ -137,24 +125,6 @@ def _split_group_lists(record: Record, declared: Fields, scored: Fields) -> Iter
         yield record | dict(zip(entered, chosen, strict=True))
 
 
-def _group(record: Record, fields: Fields, matcher: Matcher) -> Iterator[tuple[Hashable, ...]]:
-    options = [_value(record.get(name), field, record, matcher) for name, field in fields.items()]
-    return islice(product(*options), _MOST_READINGS)
-
-
-def _value(value: Any, field: Field, siblings: Record, matcher: Matcher) -> Sequence[Hashable]:
-    if value is None or (isinstance(value, list) and not value):
-        return [None]
-    if isinstance(value, list):
-        members = product(*(_value(member, field, siblings, matcher) for member in value))
-        return [frozenset(chosen) for chosen in islice(members, _MOST_READINGS)]
-    if field.kind == "group":
-        return list(_group(value, field.fields, matcher))
-    if field.kind == "mention":
-        return matcher(value, entity_type(field, siblings))
-    return [value.casefold() if isinstance(value, str) else value]
-
-
 def _labels(record: Record, fields: Fields) -> Iterator[tuple[str, str]]:
     """Yield the labels of the record as a whole, and not those within a list of groups."""
     for name, field in fields.items():
@@ -164,7 +134,3 @@ def _labels(record: Record, fields: Fields) -> Iterator[tuple[str, str]]:
                 yield name, label
         elif isinstance(value, dict):
             yield from _labels(value, field.fields)
-
-
-def _bag(values: Iterable[Hashable]) -> Hashable:
-    return frozenset(Counter(values).items())

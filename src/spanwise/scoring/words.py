@@ -2,14 +2,15 @@
 
 from bisect import bisect, bisect_left
 from collections import defaultdict
-from collections.abc import Collection
 from string import punctuation
 
-from spanwise.core.document import Document, Mention, identity
+from spanwise.core.document import Document, Mention
+from spanwise.core.fields import Fields
+from spanwise.core.record_key import KeyMaker
 from spanwise.core.text.segment import WORD
 
 
-def split_into_words(document: Document, field: str, scored: Collection[str]) -> Document:
+def split_into_words(document: Document, field: str, scored: Fields) -> Document:
     """Return the document with a record for each word that a mention covers, even in part."""
     words = _words(document.text)
     starts = [start for start, _ in words]
@@ -26,7 +27,8 @@ def split_into_words(document: Document, field: str, scored: Collection[str]) ->
         r | {field: word} for r in document.records if field in r for word in covered(r[field])
     )
     narrowed = ({name: r[name] for name in scored if name in r} for r in split)
-    distinct = {identity(record): record for record in narrowed}
+    key_maker = KeyMaker(scored)
+    distinct = {key_maker.keys(record)[0]: record for record in narrowed}
     return document.model_copy(update={"records": list(distinct.values())})
 
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from spanwise.data.gold import fingerprint
+from spanwise.extraction.provenance import fingerprint
 from spanwise.scoring.metrics import Array, interval
 from spanwise.scoring.result import Result
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from spanwise.catalogue.index import Row, Suite, load_suite
-from spanwise.evaluation.result import SAMPLED, Evaluation
+from spanwise.evaluation.paper import SAMPLED
+from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.result import Result
 from spanwise.studies.means import mean, mean_result
 

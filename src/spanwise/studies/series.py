@@ -1,34 +1,44 @@
-"""Several benchmarks, to be measured one after another with the same settings."""
+"""A series is several benchmarks that are measured one after another, with the same options."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from spanwise.catalogue.index import Corpus, find_benchmark, load_suite, suite_names
+from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.errors import UsageError
-from spanwise.core.recipe import Recipe
-from spanwise.evaluation.evaluator import Selection, Trial
+from spanwise.evaluation.evaluator import Evaluator
+from spanwise.evaluation.folder import new_folder
+from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.selection import Selection
+from spanwise.extraction.estimate import Estimate
+from spanwise.models.protocol import Message
+from spanwise.runs.job import Job
+from spanwise.runs.plans import Options
+
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+"""Given a title and a number of documents, this shows a bar and yields a function to advance it."""
 
 
 @dataclass(frozen=True)
 class Series:
-    trials: list[Trial]
+    """A series has an evaluator for each benchmark, all checked before the first request."""
+
+    evaluators: list[Evaluator]
+    options: Options
     skipped: list[Corpus]
-    """The suites' corpora that cannot be downloaded, and of which the user gave no copy."""
+    """These corpora of a suite cannot be downloaded, and the user gave no copy of them."""
 
     @classmethod
-    def of(
-        cls,
-        names: Sequence[str],
-        selection: Selection,
-        recipe: Recipe,
-        demos: Path | None,
-        out: Path,
+    def load(
+        cls, names: Sequence[str], selection: Selection, options: Options, out: Path | None
     ) -> Self:
-        """Each trial is checked before the first request. Each of several has a folder in `out`."""
-        corpora = {task: _corpus(task) for name in names for task in _members(name)}
-        copies = _copies(corpora, selection.data)
+        """Expand suites into benchmarks. If there are several, each gets a folder in `out`."""
+        out = out or new_folder()
+        corpora = {task: _corpus_of(task) for name in names for task in _expand_suite(name)}
+        copies = _find_copies(corpora, selection.data)
         skipped = {
             task: corpus
             for task, corpus in corpora.items()
@@ -38,24 +48,49 @@ class Series:
         folders = [out / _folder_name(task) for task in tasks] if len(tasks) > 1 else [out]
         if len(set(folders)) < len(folders):
             raise UsageError("two of the tasks have the same file name; run them one at a time")
-        trials = [
-            Trial(task, replace(selection, data=copies[task]), recipe, out=folder, inputs=[demos])
+        evaluators = [
+            Evaluator.load(
+                task,
+                replace(selection, data=copies[task]),
+                seed=options.recipe.seed,
+                out=folder,
+                inputs=[options.demos],
+            )
             for task, folder in zip(tasks, folders, strict=True)
         ]
-        return cls(trials, list({corpus.name: corpus for corpus in skipped.values()}.values()))
+        return cls(evaluators, options, list({c.name: c for c in skipped.values()}.values()))
+
+    def run(self, progress: Progress) -> Iterator[Evaluation]:
+        """Run the benchmarks in turn, and yield each evaluation as soon as it is finished."""
+        for evaluator, job in self._plan_jobs():
+            with progress(evaluator.dataset.name, len(evaluator.gold.chosen)) as advance:
+                evaluation = run_sync(evaluator.run(job, advance))
+            yield evaluation
+
+    def estimate(self) -> Estimate:
+        estimates = (job.plan.estimate(each.inputs()) for each, job in self._plan_jobs())
+        return sum(estimates, Estimate())
+
+    def first_prompts(self) -> list[Message]:
+        """Return the messages of each benchmark's first prompt."""
+        prompts = (job.first_prompt(each.inputs()) for each, job in self._plan_jobs())
+        return [message for prompt in prompts for message in prompt]
+
+    def _plan_jobs(self) -> list[tuple[Evaluator, Job]]:
+        return [(evaluator, evaluator.make_job(self.options)) for evaluator in self.evaluators]
 
 
-def _members(name: str) -> Sequence[str]:
+def _expand_suite(name: str) -> Sequence[str]:
     return load_suite(name).benchmarks if name in suite_names() else [name]
 
 
-def _corpus(task: str) -> Corpus | None:
+def _corpus_of(task: str) -> Corpus | None:
     benchmark = find_benchmark(task)
     return benchmark.corpus if benchmark else None
 
 
-def _copies(corpora: dict[str, Corpus | None], data: Path | None) -> dict[str, Path | None]:
-    """With several corpora, `data` holds a folder for each one of which the user has a copy."""
+def _find_copies(corpora: dict[str, Corpus | None], data: Path | None) -> dict[str, Path | None]:
+    """Find the user's copy for each task. With several corpora, `data` has a folder for each."""
     names = {corpus.name for corpus in corpora.values() if corpus}
     if data is None or len(names) < 2:
         return dict.fromkeys(corpora, data)

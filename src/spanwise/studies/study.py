@@ -1,25 +1,28 @@
-"""A study: one task under every wording, with groups of demonstrations, and under each probe."""
+"""A study runs one task under every wording, with groups of demonstrations, and with each probe."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 from spanwise.catalogue.index import load_suite
+from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.recipe import Recipe
 from spanwise.core.sampling import sample
 from spanwise.core.task import EXPLANATION
 from spanwise.core.version import FORMAT_VERSION, __version__
-from spanwise.data.documents import read_labelled
+from spanwise.data.dataset import NamedDocuments
 from spanwise.data.gold import Gold
-from spanwise.evaluation.evaluator import Trial
+from spanwise.data.labelled import read_gold
+from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.folder import STUDY, is_ours, write_json
 from spanwise.evaluation.result import Evaluation
-from spanwise.grounding.locate import fold
-from spanwise.llm.demos.pool import Demonstrations
-from spanwise.llm.demos.selection import USUAL_SHOTS
-from spanwise.models.connect import ModelSettings
+from spanwise.extraction.estimate import Estimate
+from spanwise.llm.demos.pool import DemoPool
+from spanwise.llm.demos.selection import DEFAULT_SHOTS
+from spanwise.llm.plan import LlmPlan
+from spanwise.runs.job import Job
+from spanwise.runs.plans import Options
 from spanwise.scoring.align import Aligner
 from spanwise.studies.findings import (
     ChosenWording,
@@ -33,170 +36,221 @@ from spanwise.studies.means import Spread, mean_result
 from spanwise.studies.probes.context import Distractors
 from spanwise.studies.probes.frequency import head_and_tail
 from spanwise.studies.probes.swap import SwapProbe
+from spanwise.studies.series import Progress
 
-Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
-
-CHOICE, ZERO_SHOT, CONTEXT, SWAP = "choice", "zero-shot", "irrelevant-context", "swap"
-FEW_SHOT, CHAIN = "few-shot", "chain-of-thought"
+ZERO_SHOT = "zero-shot"
+CHOICE = "choice"
+FEW_SHOT = "few-shot"
+CHAIN = "chain-of-thought"
+CONTEXT = "irrelevant-context"
+SWAP = "swap"
 
 _GROUPS = 5
-_NONE_SHOWN = {"shots": 0, "similar": 0, "one_per_label": False}
-_MOST_TO_CHOOSE_ON = 200
+_NO_DEMOS = {"shots": 0, "similar": 0, "one_per_label": False}
+_MAX_CHOICE_DOCUMENTS = 200
+_ESTIMATE_SAMPLE = 20
 
 
 @dataclass(frozen=True)
-class _Run:
-    trial: Trial
-    shown: Demonstrations
+class _PlannedRun:
+    evaluator: Evaluator
+    options: Options
+    job: Job
+
+    @property
+    def demos(self) -> DemoPool:
+        assert isinstance(self.job.plan, LlmPlan)
+        return self.job.plan.demos
+
+    @property
+    def asked(self) -> list[Document]:
+        return list(filter(self.evaluator.task.applies_to, self.evaluator.gold.chosen))
+
+
+def estimate_all(studies: Sequence["Study"]) -> Estimate:
+    return sum((study.estimate() for study in studies), Estimate())
 
 
 class Study:
-    """Making one plans every run, so that faults cost no request."""
+    """A study plans all of its runs when it is made, so that a wrong option costs no request."""
 
     def __init__(
-        self, trial: Trial, demos: Path | None, *, skip: Collection[str], head: int | None
+        self, evaluator: Evaluator, options: Options, *, skip: Collection[str], head: int | None
     ) -> None:
-        assert trial.folder
-        self.name = trial.name
-        self.folder = trial.folder
-        self._trial = trial
-        self._demos = demos
+        assert evaluator.folder
+        self.name = evaluator.dataset.name
+        self.folder = evaluator.folder.path
+        self._run_folder = evaluator.folder
+        self._evaluator = evaluator
+        self._options = options
         if (file := self.folder / STUDY).exists() and not is_ours(file):
             raise UsageError(f"{file} is not from a study and would be lost; name another folder")
-        benchmark = trial.assignment.benchmark
-        corpus = benchmark.corpus if benchmark and trial.gold.split else None
+        if not isinstance(evaluator.make_job(Options(options.model, Recipe())).plan, LlmPlan):
+            raise UsageError("a study varies the prompt, and this extractor has none; use eval")
+
+        benchmark = evaluator.dataset.benchmark
+        corpus = benchmark.corpus if benchmark and evaluator.gold.split else None
         self._head = corpus.head if head is None and corpus else head
-        self._origin, self._training = self._learned_from()
-        self._shots = trial.recipe.shots or (corpus and corpus.shots) or USUAL_SHOTS
-        self._swap_probe = SwapProbe.of(trial.task, benchmark.corpus.symmetric if benchmark else ())
-        self._distractors = None
+        self._shots = options.recipe.shots or (corpus and corpus.shots) or DEFAULT_SHOTS
+        self._labelled = self._load_labelled()
+        symmetric = benchmark.corpus.symmetric if benchmark else ()
+        self._swap_probe = None if SWAP in skip else SwapProbe.of(evaluator.task, symmetric)
+        self._distractors = None if CONTEXT in skip else Distractors.of(evaluator, self._labelled)
+        self._stages = self._plan_stages([each for each in (FEW_SHOT, CHAIN) if each not in skip])
 
-        stages = {ZERO_SHOT: self._each_wording(ZERO_SHOT, trial.gold)}
-        if not {FEW_SHOT, CHAIN} <= set(skip) and (held_out := self._held_out()):
-            stages[CHOICE] = self._each_wording(CHOICE, held_out)
-        stages |= {
-            stage: self._each_group(stage) for stage in (FEW_SHOT, CHAIN) if stage not in skip
-        }
-        if CONTEXT not in skip:
-            self._distractors = Distractors.of(trial, self._origin, self._training)
-            padded = self._distractors.around(trial.gold, trial.recipe.seed)
-            stages[CONTEXT] = self._each_wording(CONTEXT, padded)
-        if SWAP not in skip and self._swap_probe:
-            swapped = self._swap_probe.swapped(trial.gold)
-            stages |= {SWAP: self._each_wording(SWAP, swapped)} if swapped.chosen else {}
-        self._stages = stages
-
-    def runs(self) -> Iterator[tuple[Trial, Demonstrations]]:
-        return ((run.trial, run.shown) for runs in self._stages.values() for run in runs)
-
-    def requests(self) -> dict[str, int]:
-        """Before corrections, the passages of long texts, and what the cache holds."""
-        each = self._trial.recipe.votes * self._trial.recipe.passes
+    def count_requests(self) -> dict[str, int]:
+        """Count each stage's requests, ignoring corrections, long texts and the cache."""
+        recipe = self._options.recipe
         counts = {
-            stage: each * sum(len(run.trial.asked) for run in runs)
+            stage: recipe.votes * recipe.passes * sum(len(run.asked) for run in runs)
             for stage, runs in self._stages.items()
         }
         if CHAIN in counts:
-            counts[CHAIN] += len(set(self._unexplained()))
+            counts[CHAIN] += self._count_unexplained_demos()
         return counts
 
-    async def run(self, model: ModelSettings, progress: Progress) -> Findings:
+    def estimate(self) -> Estimate:
+        """Estimate the cost from a sample of each run's documents, since there are many runs."""
+        estimate = Estimate()
+        for runs in self._stages.values():
+            for run in runs:
+                if chosen := sample(run.asked, _ESTIMATE_SAMPLE, seed=0):
+                    estimate += run.job.plan.estimate(chosen).scaled(len(run.asked) / len(chosen))
+        return estimate
+
+    def run(self, progress: Progress) -> Findings:
         done: dict[str, list[Evaluation]] = {}
         for stage, runs in self._stages.items():
-            done[stage] = []
-            with progress(
-                f"{self.name} {stage}", sum(len(r.trial.gold.chosen) for r in runs)
-            ) as on:
-                for run in runs:
-                    trial = run.trial
-                    if stage in (FEW_SHOT, CHAIN):
-                        trial = trial.varied(wording=self._wording(done).number)
-                    done[stage].append(await trial.run(model, run.shown, on))
-        findings = self._findings(done)
+            jobs = [run.job for run in runs]
+            if stage in (FEW_SHOT, CHAIN) and CHOICE in done:
+                best = self._choose_wording(done).number
+                jobs = [self._job_with_wording(run, best) for run in runs]
+            size = sum(len(run.evaluator.gold.chosen) for run in runs)
+            with progress(f"{self.name} {stage}", size) as advance:
+                done[stage] = [
+                    run_sync(run.evaluator.run(job, advance))
+                    for run, job in zip(runs, jobs, strict=True)
+                ]
+        findings = self._summarise(done)
         stamp = {"version": FORMAT_VERSION, "spanwise": __version__}
         write_json(self.folder / STUDY, stamp | findings.to_dict())
         return findings
 
-    def _learned_from(self) -> tuple[str, list[Document]]:
-        trial = self._trial
-        if self._demos:
-            return "demos", read_labelled(trial.task, self._demos)
-        return trial.assignment.training() if trial.gold.split else ("gold", trial.gold.whole)
+    def _load_labelled(self) -> NamedDocuments:
+        """Load the texts that supply demonstrations, irrelevant context and label frequencies."""
+        evaluator = self._evaluator
+        if self._options.demos is not None:
+            return NamedDocuments("demos", read_gold(evaluator.task, self._options.demos))
+        if evaluator.own_gold:
+            return NamedDocuments("gold", evaluator.own_gold)
+        return evaluator.dataset.demonstration_split()
 
-    def _held_out(self) -> Gold | None:
-        """Documents on which to choose the wording, if there is a choice. Never those scored."""
-        trial = self._trial
-        if len(trial.task.instructions) == 1 or "wording" in trial.stated or self._origin == "test":
+    def _plan_stages(self, with_demos: Sequence[str]) -> dict[str, list[_PlannedRun]]:
+        gold = self._evaluator.gold
+        stages = {ZERO_SHOT: self._plan_each_wording(ZERO_SHOT, gold)}
+        if with_demos and (tuning := self._gold_for_choice()):
+            stages[CHOICE] = self._plan_each_wording(CHOICE, tuning)
+        for stage in with_demos:
+            stages[stage] = self._plan_each_group(stage)
+        if self._distractors:
+            padded = self._distractors.around(gold, self._options.recipe.seed)
+            stages[CONTEXT] = self._plan_each_wording(CONTEXT, padded)
+        if self._swap_probe and (swapped := self._swap_probe.swapped(gold)).chosen:
+            stages[SWAP] = self._plan_each_wording(SWAP, swapped)
+        return stages
+
+    def _gold_for_choice(self) -> Gold | None:
+        """Return documents on which to choose the wording. None overlaps what is scored."""
+        evaluator, recipe = self._evaluator, self._options.recipe
+        if len(evaluator.task.instructions) == 1 or "wording" in recipe.model_fields_set:
             return None
-        scored = {fold(each.text) for each in trial.gold.whole}
-        asking = (each for each in self._training if each.given or not trial.task.given)
-        others = [each for each in asking if fold(each.text) not in scored]
-        size = min(len(trial.gold.chosen), _MOST_TO_CHOOSE_ON)
-        return (
-            Gold(others, sample(others, size, trial.recipe.seed), self._origin) if others else None
-        )
+        dataset, scored = evaluator.dataset, evaluator.gold.whole
+        if self._options.demos is not None:
+            name, documents = "demos", dataset.guard.exclude(self._labelled.documents, scored)
+        elif not evaluator.own_gold and (split := dataset.training_split(scored)):
+            name, documents = split.name, list(split.documents)
+        else:
+            return None
+        usable = list(filter(evaluator.task.applies_to, documents))
+        size = min(len(evaluator.gold.chosen), _MAX_CHOICE_DOCUMENTS)
+        return Gold(usable, sample(usable, size, recipe.seed), name) if usable else None
 
-    def _each_wording(self, stage: str, gold: Gold) -> list[_Run]:
+    def _plan_each_wording(self, stage: str, gold: Gold) -> list[_PlannedRun]:
+        evaluator = self._evaluator.with_gold(gold)
         return [
-            _Run(
-                self._trial.varied(self.folder / f"{stage}-{n}", gold, wording=n, **_NONE_SHOWN),
-                Demonstrations(),
-            )
-            for n in range(1, len(self._trial.task.instructions) + 1)
+            self._plan(f"{stage}-{number}", evaluator, self._vary(wording=number, **_NO_DEMOS))
+            for number in range(1, len(evaluator.task.instructions) + 1)
         ]
 
-    def _each_group(self, stage: str) -> list[_Run]:
-        shots = None if self._trial.recipe.one_per_label else self._shots
-        settings = {"shots": shots, "chain_of_thought": stage == CHAIN}
-        trials = (
-            self._trial.varied(self.folder / f"{stage}-{n}", None, draw=n, **settings)
-            for n in range(1, _GROUPS + 1)
+    def _plan_each_group(self, stage: str) -> list[_PlannedRun]:
+        shots = None if self._options.recipe.one_per_label else self._shots
+        runs = []
+        for draw in range(1, _GROUPS + 1):
+            options = self._vary(draw=draw, shots=shots, chain_of_thought=stage == CHAIN)
+            options = replace(options, demos=self._options.demos)
+            runs.append(self._plan(f"{stage}-{draw}", self._evaluator, options))
+        return runs
+
+    def _vary(self, **settings: object) -> Options:
+        """Return the user's options with these settings of the recipe, and without `demos`."""
+        return Options(self._options.model, self._options.recipe.replace(**settings))
+
+    def _plan(self, name: str, evaluator: Evaluator, options: Options) -> _PlannedRun:
+        evaluator = replace(evaluator, folder=self._run_folder.subfolder(name))
+        return _PlannedRun(evaluator, options, evaluator.make_job(options))
+
+    def _job_with_wording(self, run: _PlannedRun, wording: int) -> Job:
+        recipe = run.options.recipe.replace(wording=wording)
+        return run.evaluator.make_job(replace(run.options, recipe=recipe))
+
+    def _count_unexplained_demos(self) -> int:
+        shown = (
+            demo
+            for run in self._stages[CHAIN]
+            for document in run.asked
+            for demo in run.demos.choose_for(document)
         )
-        return [_Run(trial, trial.demonstrations(self._demos)) for trial in trials]
+        return len({demo.text for demo in shown if not demo.meta.get(EXPLANATION)})
 
-    def _unexplained(self) -> Iterator[str]:
-        for run in self._stages[CHAIN]:
-            shown = (each for asked in run.trial.asked for each in run.shown.for_text(asked))
-            yield from (each.text for each in shown if not each.meta.get(EXPLANATION))
-
-    def _wording(self, done: dict[str, list[Evaluation]]) -> ChosenWording:
+    def _choose_wording(self, done: dict[str, list[Evaluation]]) -> ChosenWording:
         if CHOICE not in done:
-            return ChosenWording(self._trial.recipe.wording)
+            return ChosenWording(self._options.recipe.wording)
         scores = [run.headline.score for run in done[CHOICE]]
         best = max(range(len(scores)), key=lambda index: scores[index] or 0)
-        return ChosenWording(best + 1, self._origin, len(done[CHOICE][0].gold), scores)
+        tuning = self._stages[CHOICE][0].evaluator.gold
+        return ChosenWording(best + 1, tuning.split, len(tuning.chosen), scores)
 
-    def _findings(self, done: dict[str, list[Evaluation]]) -> Findings:
-        trial = self._trial
-        plain = done[ZERO_SHOT]
+    def _summarise(self, done: dict[str, list[Evaluation]]) -> Findings:
+        evaluator = self._evaluator
+        zero_shot = done[ZERO_SHOT]
         stages = {stage: done[stage] for stage in (ZERO_SHOT, FEW_SHOT, CHAIN) if stage in done}
-        settings = {stage: StageScores.of(runs) for stage, runs in stages.items()}
-        record = None
-        if standing := plain[0].setting:
-            suite = load_suite(standing.suite)
-            if row := next((r for r in suite.rows if r.full_name == standing.benchmark), None):
-                settings = {
-                    name: each.with_published(suite, row, name) for name, each in settings.items()
-                }
-                record = row.best_supervised
-        shown = next((runs[0].shown for runs in self._stages.values() if runs[0].shown.shots), None)
-        aligner = Aligner(trial.task, trial.scores(trial.gold)[0])
-        size = len(trial.gold.chosen)
-        swap_probe = self._swap_probe if SWAP in done else None
+        scores = {stage: StageScores.of(runs) for stage, runs in stages.items()}
+        best_supervised = None
+        if setting := zero_shot[0].setting:
+            suite = load_suite(setting.suite)
+            if row := next((r for r in suite.rows if r.full_name == setting.benchmark), None):
+                scores = {name: s.with_published(suite, row, name) for name, s in scores.items()}
+                best_supervised = row.best_supervised
+        demos = next((runs[0].demos for runs in self._stages.values() if runs[0].demos.shots), None)
+        aligner = Aligner(evaluator.task, evaluator.scores[0])
+        size = len(evaluator.gold.chosen)
+        swap = None
+        if self._swap_probe and SWAP in done:
+            swap = self._swap_probe.findings(evaluator.gold, done[SWAP])
         return Findings(
             benchmark=self.name,
             documents=size,
-            wording=self._wording(done),
-            shots=shown.shots if shown else 0,
-            demonstrations=shown.origin if shown else None,
-            settings=settings,
-            record=record,
-            departures=standing.departures if standing else (),
-            invalid=InvalidAnswers.of(plain),
-            irrelevant_context=self._context(plain, done.get(CONTEXT, ())),
-            head_and_tail=head_and_tail(aligner, plain, self._origin, self._training, self._head),
-            swap=swap_probe.findings(trial.gold, done[SWAP]) if swap_probe else None,
-            error_types=error_types(plain),
+            wording=self._choose_wording(done),
+            shots=demos.shots if demos else 0,
+            demonstrations=demos.origin if demos else None,
+            settings=scores,
+            record=best_supervised,
+            departures=setting.departures if setting else (),
+            invalid=InvalidAnswers.of(zero_shot),
+            irrelevant_context=self._summarise_context(zero_shot, done.get(CONTEXT, ())),
+            head_and_tail=head_and_tail(aligner, zero_shot, *self._labelled, self._head),
+            swap=swap,
+            error_types=error_types(zero_shot),
             unreached=sum(run.summary.unreached for runs in done.values() for run in runs),
             means=[
                 mean_result([run.headline for run in runs], self.name, stage, size)
@@ -204,11 +258,12 @@ class Study:
             ],
         )
 
-    def _context(
+    def _summarise_context(
         self, plain: Sequence[Evaluation], padded: Sequence[Evaluation]
     ) -> ContextFindings | None:
         if not (pool := self._distractors):
             return None
-        before, after = ([run.headline for run in runs] for runs in (plain, padded))
+        before = [run.headline for run in plain]
+        after = [run.headline for run in padded]
         change = Spread.of_change(before, after)
         return ContextFindings(len(pool.sentences), pool.origin, Spread.of(after), change)

@@ -17,8 +17,8 @@ def read(files: list[Path], split: str) -> list[Document]:
     lines = (line.rstrip("\r\n") for line in read_lines(abstracts))
     for filled, block in groupby(lines, key=lambda line: bool(line.strip())):
         if filled:
-            pmid, *passages = block
-            articles[pmid] = Article(pmid, " ".join(passages))
+            pmid, *split_into_passages = block
+            articles[pmid] = Article(pmid, " ".join(split_into_passages))
     for row in rows(mentions, "\t"):
         with expecting(row.location, f"a PMID of {abstracts.name}, start, end, text, type, id"):
             article = articles[row.value[0]]

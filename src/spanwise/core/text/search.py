@@ -3,10 +3,24 @@
 import unicodedata
 from collections.abc import Iterator
 
+import regex
+
+_IGNORED = regex.compile(r"[\s\p{Cf}\uFE0F]")
+_DASH = regex.compile(r"[\p{Pd}−]")
+_QUOTES = str.maketrans("‘’′`“”„″", "''''\"\"\"\"")
+
 
 def caseless(words: str) -> str:
     """Return the words without letter case, and with their accents composed (NFC)."""
     return words.lower() if words.isascii() else unicodedata.normalize("NFC", words.casefold())
+
+
+def fold(text: str) -> str:
+    """Return the text without differences of case, spacing, Unicode form, dashes or quotes."""
+    if text.isascii():
+        return "".join(text.split()).lower().replace("`", "'")
+    plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return _DASH.sub("-", _IGNORED.sub("", plain)).translate(_QUOTES)
 
 
 def find_all(haystack: str, needle: str) -> Iterator[int]:

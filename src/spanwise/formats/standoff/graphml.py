@@ -1,10 +1,11 @@
 """Write GraphML, with a node for each named thing and an edge for each relation."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent
 
 from spanwise.core.document import Document
+from spanwise.core.record_key import by_concept
 from spanwise.core.task import Task
 from spanwise.formats.evidence import Evidence
 from spanwise.formats.standoff.annotations import Annotation, Losses
@@ -18,7 +19,7 @@ class _Graph:
     def __init__(self) -> None:
         self.graph = Element("graph", edgedefault="directed")
         self.keys: dict[tuple[str, str], Element] = {}
-        self._nodes: dict[tuple[str, object], str] = {}
+        self._nodes: dict[Hashable, str] = {}
 
     def node(self, annotation: Annotation) -> str:
         """Return the node for a mention.
@@ -28,9 +29,7 @@ class _Graph:
         mention = annotation.mention
         count = len(self._nodes)
         words = " ".join(mention.words.split())
-        name = self._nodes.setdefault(
-            (annotation.type, mention.ids or words.casefold()), f"n{count}"
-        )
+        name = self._nodes.setdefault((annotation.type, *by_concept(mention)), f"n{count}")
         if len(self._nodes) > count:
             self.add(
                 "node",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import CONFIDENCE, Document, Record, parse_confidence
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.task import Task
@@ -32,7 +32,12 @@ def documents_of(articles: Sequence[Article], task: Task | None) -> Iterator[Loc
             found = [(frame.location, _record_without_task(frame)) for frame in frames]
         else:
             found = [
-                (a.location, {"text": a.mention, "type": a.type, **a.attributes}) for a in marked
+                (
+                    a.location,
+                    {"text": a.mention, "type": a.type, **a.attributes}
+                    | _confidence_in(a.attributes),
+                )
+                for a in marked
             ]
         document = Document(
             id=article.id,
@@ -64,7 +69,7 @@ def _record_without_task(frame: Frame) -> Record:
             several = roles.count(role) > 1
             record[role] = [*record.get(role, []), each.mention] if several else each.mention  # type: ignore[misc]
         record |= {"relation" if frame.slots else "label": frame.label}
-    return {**record, **frame.attributes}
+    return {**record, **frame.attributes, **_confidence_in(frame.attributes)}
 
 
 def _records_for_task(
@@ -174,9 +179,17 @@ def _add_labels(
         if name not in record and not _holds_mentions(field)
     }
     record = record | {name: stated[key(name)] for name in empty if key(name) in stated}
+    if CONFIDENCE not in fields:
+        record |= _confidence_in(attributes)
     unfilled = {name: field for name, field in empty.items() if name not in record}
     candidates = _fields_for_label(label, unfilled)
     return record | {candidates[0]: label} if candidates else record
+
+
+def _confidence_in(attributes: Mapping[str, str]) -> Record:
+    """Return the confidence, which annotation formats hold as text, as a part of a record."""
+    confidence = parse_confidence(attributes.get(CONFIDENCE))
+    return {} if confidence is None else {CONFIDENCE: confidence}
 
 
 def _fields_for_label(label: str, fields: Fields) -> list[str]:

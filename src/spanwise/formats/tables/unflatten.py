@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import CONFIDENCE, Document, Record, parse_confidence
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.formats.located import Located
@@ -41,6 +41,8 @@ def documents_in(
     text = columns.text_column(rows[: columns.SAMPLE], stated, besides=paths)
     ours = text == TEXT
     others = [n for n in names if n != text and _field_of(n) not in map(key, paths)]
+    confidence = _find_confidence_column(rows, others)
+    others = [name for name in others if name != confidence]
     own_id = own[DOCUMENT] if ours else columns.id_column(others)
 
     groups: dict[object, list[NamedRow]] = {}
@@ -62,7 +64,11 @@ def documents_in(
             raise UsageError(
                 f"{[group[0].location, *texts.values()][-1]}: this document {fault}; check its id"
             )
-        records = [(row.location, record) for row in group if (record := _read_record(row, fields))]
+        records = [
+            (row.location, record)
+            for row in group
+            if (record := _read_record(row, fields, confidence))
+        ]
         cells = {column: first[column] for column in others if first.get(column) is not None}
         known = {"context": cells.pop(find(others, own[CONTEXT]) or "", None)}
         if ours:
@@ -91,6 +97,8 @@ def fields_in(rows: Sequence[NamedRow]) -> Fields | None:
     listed = names[2 : pages[-1]]
     fields = dict[str, Any]()
     for path in listed:
+        if path == CONFIDENCE and _find_confidence_column(rows, [path]):
+            continue
         if _field_of(path) != key(path) and _field_of(path) in map(key, listed):
             continue
         group, _, name = path.rpartition(".")
@@ -112,13 +120,24 @@ def _field_of(column: str) -> str:
     return edge[1] if edge else key(column)
 
 
-def _read_record(row: NamedRow, fields: Fields) -> Record:
+def _find_confidence_column(rows: Sequence[NamedRow], names: Sequence[str]) -> str | None:
+    """Return the column called `confidence`, if all its cells are empty or numbers from 0 to 1."""
+    if (column := find(names, CONFIDENCE)) is None:
+        return None
+    cells = (row.value.get(column) for row in rows)
+    numbers = [parse_confidence(cell) for cell in cells if cell is not None]
+    return column if all(each is not None and 0 <= each <= 1 for each in numbers) else None
+
+
+def _read_record(row: NamedRow, fields: Fields, confidence_column: str | None) -> Record:
     try:
-        return _read_group({key(column): cell for column, cell in row.value.items()}, fields, "")
+        record = _read_group({key(column): cell for column, cell in row.value.items()}, fields, "")
     except ValueError:
         raise UsageError(
             f"{row.location}: an offset is not a whole number; mend or clear it"
         ) from None
+    confidence = parse_confidence(row.value.get(confidence_column or ""))
+    return record | {CONFIDENCE: confidence} if record and confidence is not None else record
 
 
 def _read_group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:

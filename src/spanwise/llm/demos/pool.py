@@ -1,4 +1,4 @@
-"""Choose the labelled texts that a prompt shows."""
+"""A pool holds the labelled texts from which each prompt gets its demonstrations."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -6,50 +6,66 @@ from functools import cached_property
 from itertools import islice
 
 from spanwise.core.document import Document
-from spanwise.extraction.leakage import Kinship
-from spanwise.llm.conventions import Conventions
+from spanwise.core.task import Task
+from spanwise.extraction.leakage import LeakageGuard
+from spanwise.extraction.provenance import fingerprint_labels
+from spanwise.llm.conventions.learner import Conventions
 from spanwise.llm.demos.retrieval import Retriever
 
 
 @dataclass(frozen=True)
-class Demonstrations:
-    """The first `shots` of a pool and then its `similar` texts, less any that give an answer away.
+class DemoPool:
+    """Each text is shown the first `shots` documents, and then the `similar` ones most like it.
 
-    Nearly every text gets the same shots, so that much of the prompt stays cached.
+    A document that would give the text's answer away is skipped. So nearly every text gets the same
+    shots, and the model can cache that part of the prompt.
     """
 
-    pool: Sequence[Document] = ()
+    documents: Sequence[Document] = ()
     shots: int = 0
     similar: int = 0
     origin: str = "none"
-    """Where the pool comes from, for the result to say."""
-    kinship: Kinship = field(default_factory=Kinship)
+    """This says where the documents come from, such as `examples+train`, for the signature."""
+    guard: LeakageGuard = field(default_factory=LeakageGuard)
     conventions: Conventions | None = None
 
     @property
     def count(self) -> int:
+        """Return how many demonstrations a prompt has."""
         return self.shots + self.similar
 
-    def for_text(self, document: Document, passage: str | None = None) -> list[Document]:
-        """The most similar comes last, next to the text or its `passage`."""
+    def choose_for(self, document: Document, passage: str | None = None) -> list[Document]:
+        """Return the demonstrations for a document or its passage, with the most similar last."""
         if not self.count:
             return []
-        marks = self.kinship.marks(document)
+        keys = self.guard.keys(document)
 
-        def unrelated(documents: Iterable[Document]) -> Iterable[Document]:
-            return (each for each in documents if marks.isdisjoint(self.kinship.marks(each)))
+        def without_leaks(documents: Iterable[Document]) -> Iterable[Document]:
+            return (each for each in documents if keys.isdisjoint(self.guard.keys(each)))
 
-        shown = list(islice(unrelated(self.pool), self.shots))
+        shots = list(islice(without_leaks(self.documents), self.shots))
         if not self.similar:
-            return shown
+            return shots
         nearest: dict[str, Document] = {}
-        for each in unrelated(self._retriever.ranked(passage or document.text)):
-            if all(each.text != other.text for other in shown):
+        for each in without_leaks(self._retriever.ranked(passage or document.text)):
+            if all(each.text != shot.text for shot in shots):
                 nearest.setdefault(each.text, each)
             if len(nearest) == self.similar:
                 break
-        return [*shown, *reversed(nearest.values())]
+        return [*shots, *reversed(nearest.values())]
+
+    def prepare(self) -> None:
+        """Build the search index and learn the conventions now, instead of on first use."""
+        if self.similar:
+            self._retriever.ranked("")
+        if self.conventions:
+            self.conventions.prepare()
+
+    def describe(self, task: Task) -> str | None:
+        """Identify the documents that can affect a prediction, or return None if none can."""
+        used = self.documents if self.similar or self.conventions else self.documents[: self.shots]
+        return f"{self.count}*{self.origin}@{fingerprint_labels(task, used)}" if used else None
 
     @cached_property
     def _retriever(self) -> Retriever:
-        return Retriever(self.pool)
+        return Retriever(self.documents)

@@ -1,81 +1,99 @@
-"""Where an assignment's demonstrations come from."""
+"""Build the pool of demonstrations that a recipe asks for, from the labelled texts at hand."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.core.sampling import shuffled
 from spanwise.core.task import Task
-from spanwise.data.dataset import Assignment
-from spanwise.data.documents import Labelled, read_labelled
-from spanwise.extraction.leakage import Kinship
-from spanwise.grounding.stored import examples_of, unplaced
-from spanwise.llm.conventions import Conventions
-from spanwise.llm.demos.pool import Demonstrations
+from spanwise.extraction.leakage import LeakageGuard
+from spanwise.grounding.stored import examples_of, unplaced_mentions
+from spanwise.llm.conventions.learner import Conventions
+from spanwise.llm.demos.pool import DemoPool
 from spanwise.llm.demos.variety import labels_in, one_for_each_label, varied_first
 
 log = logging.getLogger(__name__)
 
-USUAL_SHOTS = 5
+DEFAULT_SHOTS = 5
+
+LoadSplit = Callable[[], tuple[str, Sequence[Document]]]
+"""This loads further labelled texts, with a name for them. It may have to download a corpus."""
 
 
-def demonstrations_for(
-    assignment: Assignment, recipe: Recipe, demos: Labelled | None, gold: Sequence[Document] = ()
-) -> Demonstrations:
-    """From `demos`; else the task's examples, then the benchmark's or the user's own gold."""
-    task = assignment.task
-    benchmark = assignment.benchmark
+def build_pool(
+    task: Task,
+    recipe: Recipe,
+    guard: LeakageGuard,
+    demos: Sequence[Document] | None,
+    load_more: LoadSplit | None,
+) -> DemoPool:
+    """Build a pool from `demos` or, without those, from the task's examples.
+
+    `load_more` is called only if the recipe needs more than the examples can give.
+    """
     if recipe.one_per_label and recipe.shots:
         raise UsageError("give either --shots or --one-per-label")
     examples = examples_of(task) if demos is None else []
-    unstated = len(examples) if demos is None else USUAL_SHOTS
-    shots = unstated if recipe.shots is None else recipe.shots
-    examples_do = shots <= len(examples) and not (shots and recipe.draw)
-    wants_more = recipe.one_per_label or recipe.similar or not examples_do
+    default_shots = len(examples) if demos is None else DEFAULT_SHOTS
+    shots = default_shots if recipe.shots is None else recipe.shots
+
     origins = ["examples"] if examples else []
     others: Sequence[Document] = ()
     if demos is not None:
-        origins = ["demos"]
-        others = read_labelled(task, demos)
-    elif wants_more and (gold or benchmark):
-        origin, others = ("gold", gold) if gold else assignment.training()
+        origins, others = ["demos"], demos
+    elif load_more and _needs_more_than(examples, shots, recipe):
+        origin, others = load_more()
         origins.append(origin)
 
+    ordered, shots = _put_shots_first(task, recipe, examples, others, shots)
+    if (shots or recipe.similar) and not ordered:
+        raise UsageError("there is nothing to show as a demonstration; give --demos FILE")
+    if recipe.shots and recipe.shots > len(ordered):
+        log.warning("There are only %d demonstrations, not %d", len(ordered), shots)
+    learns_conventions = recipe.conventions and not recipe.verbatim and others
+    return DemoPool(
+        ordered,
+        shots=min(shots, len(ordered)),
+        similar=recipe.similar,
+        origin="+".join(origins),
+        guard=guard,
+        conventions=Conventions(task, ordered, guard) if learns_conventions else None,
+    )
+
+
+def _needs_more_than(examples: Sequence[Document], shots: int, recipe: Recipe) -> bool:
+    is_drawn = shots and recipe.draw
+    return bool(shots > len(examples) or is_drawn or recipe.one_per_label or recipe.similar)
+
+
+def _put_shots_first(
+    task: Task, recipe: Recipe, examples: list[Document], others: Sequence[Document], shots: int
+) -> tuple[list[Document], int]:
+    """Order the pool so that it starts with the shots. Return it, and how many shots there are."""
     if recipe.one_per_label:
-        drawn = examples + _drawn(task, others, recipe)
+        drawn = examples + _shuffle_usable(task, others, recipe)
         first = one_for_each_label(drawn, task.fields)
         if not first:
             raise UsageError(
                 "no demonstration has a label; use --shots in place of --one-per-label"
             )
-        pool = first + [each for each in drawn if each not in first]
-        shots = len(first)
-    elif recipe.draw:
-        pool = varied_first(_drawn(task, [*examples, *others], recipe), task.fields, shots)
-    else:
-        drawn = _drawn(task, others, recipe)
-        pool = examples + varied_first(drawn, task.fields, shots - len(examples))
-    if (shots or recipe.similar) and not pool:
-        raise UsageError("there is nothing to show as a demonstration; give --demos FILE")
-    if recipe.shots and recipe.shots > len(pool):
-        log.warning("There are only %d demonstrations, not %d", len(pool), shots)
-    kinship = Kinship(benchmark.corpus.source_key if benchmark else None)
-    learns = recipe.conventions and not recipe.verbatim and others
-    conventions = Conventions(task, pool, kinship) if learns else None
-    shots = min(shots, len(pool))
-    origin = "+".join(origins)
-    return Demonstrations(pool, shots, recipe.similar, origin, kinship, conventions)
+        return first + [each for each in drawn if each not in first], len(first)
+    if recipe.draw:
+        drawn = _shuffle_usable(task, [*examples, *others], recipe)
+        return varied_first(drawn, task.fields, shots), shots
+    drawn = _shuffle_usable(task, others, recipe)
+    return examples + varied_first(drawn, task.fields, shots - len(examples)), shots
 
 
-def _drawn(task: Task, documents: Iterable[Document], recipe: Recipe) -> list[Document]:
-    """Shuffled, less those that ask nothing or whose answer the model must not give."""
-    showable = (
+def _shuffle_usable(task: Task, documents: Iterable[Document], recipe: Recipe) -> list[Document]:
+    """Shuffle the documents, without those that ask nothing or show an answer that is forbidden."""
+    usable = (
         each
         for each in documents
-        if (each.given or not task.given)
-        and not unplaced(each)
+        if task.applies_to(each)
+        and not unplaced_mentions(each)
         and not any(label in recipe.withheld for _, label in labels_in(each.records, task.fields))
     )
-    return shuffled(showable, recipe.seed, f"demonstrations{recipe.draw or ''}")
+    return shuffled(usable, recipe.seed, f"demonstrations{recipe.draw or ''}")

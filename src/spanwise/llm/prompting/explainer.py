@@ -1,57 +1,62 @@
-"""Chains of thought for the demonstrations that come without one."""
+"""Have the model write a chain of thought for each demonstration that lacks one."""
 
 import asyncio
 
 from spanwise.core.document import Document
+from spanwise.core.errors import RequestError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import EXPLANATION, Task
-from spanwise.extraction.passages import passages
-from spanwise.llm.prompting.messages import plea_to_explain
+from spanwise.extraction.passages import split_into_passages
+from spanwise.llm.prompting.messages import explanation_turn
 from spanwise.llm.replies.parse_json import without_reasoning
 from spanwise.models.protocol import Model, Reply, Request
 
-_LONGEST = 600
-"""Characters. A demonstration's length sets that of every reply."""
+_MAX_LENGTH = 600
+"""An explanation is cut to this many characters, since the model copies its length in replies."""
 
 
 class Explainer:
-    """Has the model explain each demonstration once, from its gold.
+    """This asks the model to explain each demonstration's known answer, once.
 
-    The request is the same under every wording, seed and temperature, so the cache keeps one.
+    The request does not depend on the wording, the seed or the temperature, so the cache keeps one
+    explanation for all runs.
     """
 
     def __init__(self, task: Task, recipe: Recipe, model: Model) -> None:
         self._task = task
         self._recipe = recipe
         self._model = model
-        self._written: dict[tuple[str | int, str], str] = {}
-        self._replies: list[Reply] = []
-        self._turn = asyncio.Lock()
+        self._explanations: dict[tuple[str | int, str], str] = {}
+        self._new_replies: list[Reply] = []
+        self._lock = asyncio.Lock()
 
-    async def explained(self, shown: Document) -> Document:
-        if shown.meta.get(EXPLANATION):
-            return shown
-        async with self._turn:
-            if (key := (shown.id, shown.text)) not in self._written:
-                self._written[key] = await self._write(shown)
-        return shown.model_copy(update={"meta": {EXPLANATION: self._written[key]}})
+    async def explain(self, demo: Document) -> Document:
+        """Return the demonstration with an explanation in its `meta`."""
+        if demo.meta.get(EXPLANATION):
+            return demo
+        async with self._lock:
+            if (key := (demo.id, demo.text)) not in self._explanations:
+                self._explanations[key] = await self._ask(demo)
+        return demo.model_copy(update={"meta": {EXPLANATION: self._explanations[key]}})
 
     def take_replies(self) -> list[Reply]:
-        """Those since the last call, for their tokens to be counted once."""
-        taken = self._replies
-        self._replies = []
+        """Return the replies since the last call, so that their tokens are counted only once."""
+        taken, self._new_replies = self._new_replies, []
         return taken
 
-    async def _write(self, shown: Document) -> str:
-        reply = await self._model.ask(
-            Request(
-                plea_to_explain(self._task, shown),
-                "text",
-                reasoning_effort=self._recipe.reasoning_effort,
-                max_tokens=self._recipe.max_tokens,
-                looping=lambda unfinished: len(without_reasoning(unfinished)) > _LONGEST,
-            )
+    async def _ask(self, demo: Document) -> str:
+        request = Request(
+            (explanation_turn(self._task, demo),),
+            "text",
+            reasoning_effort=self._recipe.reasoning_effort,
+            max_tokens=self._recipe.max_tokens,
+            looping=lambda partial_reply: len(without_reasoning(partial_reply)) > _MAX_LENGTH,
         )
-        self._replies.append(reply)
+        try:
+            reply = await self._model.ask(request)
+        except RequestError as error:
+            raise RequestError(f"a demonstration was not explained: {error}") from None
+        self._new_replies.append(reply)
         words = " ".join(without_reasoning(reply.text).split())
-        return words[: passages(words, _LONGEST)[0][1]].rstrip()
+        _, end = split_into_passages(words, _MAX_LENGTH)[0]
+        return words[:end].rstrip()

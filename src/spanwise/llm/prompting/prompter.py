@@ -1,44 +1,88 @@
-"""The first request about a text: its prompt, its constraint and its sampling settings."""
+"""Decide how much text fits in a request, and build the first request for each passage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from spanwise.core.document import Document
+from spanwise.core.document import Document, Span
 from spanwise.core.recipe import Recipe
-from spanwise.core.task import Task
-from spanwise.llm.prompting.messages import opening, question
-from spanwise.llm.recipe import offered
-from spanwise.llm.replies.grammar import json_grammar, rows_grammar
-from spanwise.llm.replies.schema import reply_schema
-from spanwise.models.protocol import Request
+from spanwise.core.task import EXPLANATION, Task
+from spanwise.extraction.passages import split_into_passages
+from spanwise.llm.demos.pool import DemoPool
+from spanwise.llm.describe import describe_task
+from spanwise.llm.prompting.messages import question_turn
+from spanwise.llm.replies.format import choose_format
+from spanwise.models.protocol import Message, Request
+
+_MAX_PASSAGE = 12_000
+"""A passage has at most this many characters. Models miss more in a longer text that fits."""
+_MIN_PASSAGE = 500
+_CHARACTERS_PER_TOKEN = 3
+"""This is a guess. If it is too hopeful, the context overflows and the passage is split again."""
 
 
-def request_for(
-    task: Task, recipe: Recipe, shown: Sequence[Document], passage: Document
-) -> Request:
-    mode = recipe.reply_mode or "schema"
-    before = opening(task, recipe, shown)
-    schema = None
-    # With a grammar too, for a server that turns that down.
-    if mode in ("schema", "grammar") and recipe.layout != "rows":
-        schema = reply_schema(offered(task, recipe), explained=recipe.chain_of_thought)
-    return Request(
-        (*before, question(passage)),
-        mode,
-        schema=schema,
-        grammar=grammar_for(task, recipe, passage) if mode == "grammar" else None,
-        temperature=recipe.temperature,
-        seed=recipe.seed,
-        reasoning_effort=recipe.reasoning_effort,
-        max_tokens=recipe.max_tokens,
-        shared=max(len(before) - 2 * recipe.similar, 1),
-    )
+class Prompter:
+    """A prompter builds requests for one task and recipe. It needs no model."""
+
+    def __init__(self, task: Task, recipe: Recipe, demos: DemoPool) -> None:
+        self.task = task
+        self.recipe = recipe
+        self.demos = demos
+        self.format = choose_format(task, recipe)
+        self.may_split = recipe.repair and task.lists_findings
+        """If true, a text may be cut into passages, since each record stands on its own."""
+        described = describe_task(self.format.task, task.instructions[recipe.wording - 1])
+        self._system_prompt = f"{described}\n\n{self.format.instructions()}"
+        self._mode = recipe.reply_mode or "schema"
+        # A schema goes with a grammar too, as a fallback for a server that refuses the grammar.
+        self._schema = self.format.schema() if self._mode in ("schema", "grammar") else None
+
+    def split(self, document: Document, context_size: int | None) -> list[Span]:
+        """Return the spans to ask about. There are none if the text is blank or has no items."""
+        text = document.text
+        size = self.recipe.chunk_size
+        if not (text.strip() and self.task.applies_to(document)):
+            return []
+        if not self.may_split or len(text) <= (size or _MIN_PASSAGE):
+            return [(0, len(text))]
+        return split_into_passages(text, size or self._room_for_text(document, context_size))
+
+    def first_request(self, passage: Document, demos: Sequence[Document]) -> Request:
+        """Build the first request for a passage, showing these demonstrations."""
+        recipe = self.recipe
+        prefix = self._prefix(demos, explained=recipe.chain_of_thought)
+        return Request(
+            (*prefix, question_turn(self.task, passage)),
+            self._mode,
+            schema=self._schema,
+            grammar=self.format.grammar(passage) if self._mode == "grammar" else None,
+            temperature=recipe.temperature,
+            seed=recipe.seed,
+            reasoning_effort=recipe.reasoning_effort,
+            max_tokens=recipe.max_tokens,
+            shared=max(len(prefix) - 2 * recipe.similar, 1),
+        )
+
+    def _prefix(self, demos: Iterable[Document], *, explained: bool) -> list[Message]:
+        """Return all that comes before the text. Most texts share it, so engines can cache it."""
+        messages: list[Message] = [{"role": "system", "content": self._system_prompt}]
+        for demo in demos:
+            reply = self.format.write(demo, demo.meta[EXPLANATION] if explained else None)
+            messages += [question_turn(self.task, demo), {"role": "assistant", "content": reply}]
+        return messages
+
+    def _room_for_text(self, document: Document, context_size: int | None) -> int:
+        """Return how many characters fit beside the instruction, the demonstrations and a reply."""
+        if not context_size:
+            return _MAX_PASSAGE
+        # The demonstrations may not be explained yet, so the prompt is measured without that.
+        plain = self
+        if self.recipe.chain_of_thought:
+            plain = Prompter(self.task, self.recipe.replace(chain_of_thought=False), self.demos)
+        demos = self.demos.choose_for(document, document.text[:_MAX_PASSAGE])
+        used = sum(len(message["content"]) for message in plain._prefix(demos, explained=False))
+        room = (context_size - self.recipe.max_tokens) * _CHARACTERS_PER_TOKEN - used
+        return max(_MIN_PASSAGE, min(room, _MAX_PASSAGE))
 
 
-def grammar_for(
-    task: Task, recipe: Recipe, passage: Document, longest_list: int | None = None
-) -> str:
-    task = offered(task, recipe)
-    explained = recipe.chain_of_thought
-    if recipe.layout == "rows":
-        return rows_grammar(task, passage)
-    return json_grammar(task, passage, explained=explained, longest_list=longest_list)
+def passage_of(document: Document, span: Span) -> Document:
+    """Return the document with only this span as its text."""
+    return document.model_copy(update={"text": document.text[span[0] : span[1]]})

@@ -56,14 +56,14 @@ def json_grammar(
 
 def rows_grammar(task: Task, document: Document) -> str:
     cells = (
-        f"({_one_of(_literal(rows.cell(word)) for word in field.labels) or 'mention'})"
+        f"({_one_of(_literal(rows.escape_cell(word)) for word in field.labels) or 'mention'})"
         for field in task.fields.values()
     )
     rules = [
         f'root ::= {_literal(rows.NOTHING)} | row ("\\n" row)*',
         f"row ::= {_literal(rows.BULLET)} {f' {_literal(rows.BAR)} '.join(cells)}",
     ]
-    return "\n".join([*rules, *_mention_rules(document.text, rows.cell), ""])
+    return "\n".join([*rules, *_mention_rules(document.text, rows.escape_cell), ""])
 
 
 class _RecordRules:

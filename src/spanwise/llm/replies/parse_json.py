@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from spanwise.core.task import Task
 
@@ -23,7 +23,9 @@ _STRUCTURE = re.compile(
     re.X | re.S,
 )
 _LOOKS_CLOSED = re.compile(r'[^\s:\\]"\s*\}\s*\]\s*\}?[\s`]*\Z')
-_DEEPEST = 40
+_MAX_DEPTH = 40
+
+FormatName = Literal["json", "rows", "bare"]
 
 
 class UnusableReply(Exception):
@@ -31,64 +33,77 @@ class UnusableReply(Exception):
 
 
 @dataclass(frozen=True)
-class Parsed:
+class RawRecords:
+    """These are the records of a reply as it wrote them, before they are checked."""
+
     items: list[Any]
-    cut_off: bool = False
-    """The list never closed. `items` are those that did."""
-    with_reasons: bool = False
-    """An answer in plain words came with more than the answer."""
+    format: FormatName | None = None
+    """The reply was in exactly this format. None means that it had to be searched or repaired."""
+    is_cut_off: bool = False
+    """If true, the list never closed, and `items` are the records that were complete."""
+    has_reasons: bool = False
+    """If true, an answer in plain words came with more than just the answer."""
 
 
-def parse_strictly(reply: str, task: Task) -> Parsed:
+def parse_strictly(reply: str, task: Task) -> RawRecords:
     """Accept nothing but a JSON object with a list under the task's key."""
-    value = _load(reply)
+    value = _load_json(reply)
     if value is None:
         raise UnusableReply("the reply is not valid JSON")
     if not isinstance(value, dict) or not isinstance(value.get(task.key), list):
         raise UnusableReply(f'the reply has no list under "{task.key}"')
-    return Parsed(value[task.key])
+    return RawRecords(value[task.key], "json")
 
 
-def parse(reply: str, task: Task, *, repair: bool) -> Parsed:
-    """Look past reasoning, prose and fences. With `repair`, mend what JSON can be mended."""
-    load = _mend if repair else _literal
-    if (items := _items(_load(reply), task)) is not None:
-        return Parsed(items)
+def parse_json(reply: str, task: Task, *, repair: bool) -> RawRecords:
+    """Find the records past any reasoning, prose and code fences.
+
+    `repair` also fixes broken JSON.
+    """
+    load = _load_with_repair if repair else _load_json_or_python
+    whole = _load_json(reply)
+    if (items := _find_records(whole, task)) is not None:
+        is_exact = isinstance(whole, dict) and whole.get(task.key) is items
+        return RawRecords(items, "json" if is_exact else None)
     answer = without_reasoning(reply)
     if not answer.strip():
         raise UnusableReply("the reply holds no answer" if reply.strip() else "the reply is empty")
 
-    lists: list[tuple[tuple[bool, bool, int], Parsed]] = []
-    loose: list[Any] = []  # Records that stand alone, as in JSON Lines.
-    cut_off = False
+    lists: list[tuple[tuple[bool, bool, int], RawRecords]] = []
+    loose: list[Any] = []  # These records stand alone, as in JSON Lines.
+    is_cut_off = False
     for start, source, closed in _json_pieces(answer):
         value = load(source) if closed else None
-        found = _salvage(source, task, load) if value is None else _whole(value, task)
-        cut_off = found.cut_off if found else not closed
+        found = (
+            _salvage_records(source, task, load)
+            if value is None
+            else _records_of_whole_value(value, task)
+        )
+        is_cut_off = found.is_cut_off if found else not closed
         if _is_record(value, task):
             loose.append(value)
         elif found:
             fenced = answer.count("```", 0, start) % 2 == 1
             lists.append(((bool(found.items), fenced, start), found))
     if loose and not any(found.items for _, found in lists):
-        return Parsed(loose, cut_off)
+        return RawRecords(loose, is_cut_off=is_cut_off)
     # An empty list does not stand in for a later one that was cut off.
-    if usable := [(rank, found) for rank, found in lists if found.items or not cut_off]:
+    if usable := [(rank, found) for rank, found in lists if found.items or not is_cut_off]:
         return max(usable, key=lambda entry: entry[0])[1]
     raise UnusableReply(
         "the reply ends before its first record does"
-        if cut_off
+        if is_cut_off
         else f'the reply holds no JSON with a list of "{task.key}"'
     )
 
 
 def has_json(reply: str) -> bool:
-    """Whether the answer sets out to be JSON, so that its scraps are not to be read as words."""
+    """Tell whether the reply tries to be JSON, in which case its scraps are not read as words."""
     return bool(_JSON_START.search(without_reasoning(reply)))
 
 
 def without_reasoning(reply: str) -> str:
-    """What follows the last closing tag, up to any opening one. Tags that JSON quotes are text."""
+    """Return the reply without the model's thinking. A tag within a JSON string is just text."""
     if not (_REASONING_END.search(reply) or _REASONING_START.search(reply)):
         return reply
     masked = list(reply)
@@ -108,11 +123,11 @@ def without_reasoning(reply: str) -> str:
 
 
 def _json_pieces(text: str) -> Iterator[tuple[int, str, bool]]:
-    """Each stretch that opens like JSON: its offset, its source, and whether it closes."""
+    """Yield the offset and the source of each stretch that opens like JSON, and if it closes."""
     position = 0
     while opening := _JSON_START.search(text, position):
         start = opening.start()
-        end = _end_of(text, start)
+        end = _find_closing_bracket(text, start)
         if end is None:
             # An unescaped quote throws the scan off; the way the text ends gives that away.
             rest = text[start:]
@@ -123,27 +138,27 @@ def _json_pieces(text: str) -> Iterator[tuple[int, str, bool]]:
         position = end
 
 
-def _end_of(text: str, start: int) -> int | None:
-    """Just past the bracket that closes the one at `start`."""
+def _find_closing_bracket(text: str, start: int) -> int | None:
+    """Return the offset after the bracket that closes the one at `start`, or None if none does."""
     depth = 0
     for token in _STRUCTURE.finditer(text, start):
         depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
         if depth == 0:
             return token.end()
-        if depth > _DEEPEST:
+        if depth > _MAX_DEPTH:
             break
     return None
 
 
-def _whole(value: Any, task: Task) -> Parsed | None:
-    items = _items(value, task)
+def _records_of_whole_value(value: Any, task: Task) -> RawRecords | None:
+    items = _find_records(value, task)
     # In prose, ["see", "this"] is an answer only where a record can be a single value.
     stray = isinstance(value, list) and len(task.fields) > 1 and all(map(_is_scalar, value))
-    return None if items is None or (stray and items) else Parsed(items)
+    return None if items is None or (stray and items) else RawRecords(items)
 
 
-def _salvage(source: str, task: Task, load: Callable[[str], Any]) -> Parsed | None:
-    """The records that are complete in JSON that is broken or never closes."""
+def _salvage_records(source: str, task: Task, load: Callable[[str], Any]) -> RawRecords | None:
+    """Return the records that are complete, from JSON that is broken or never closes."""
     tokens = _STRUCTURE.finditer(source)
     opening = next((token for token in tokens if token[0] == "["), None)
     if opening is None:
@@ -163,27 +178,31 @@ def _salvage(source: str, task: Task, load: Callable[[str], Any]) -> Parsed | No
     # The list may belong to a single record that was cut off, rather than hold records.
     if _is_record(load(source[: opening.end()] + "]}"), task):
         return None
-    return Parsed(items, cut_off=end is None) if items or end else None
+    return RawRecords(items, is_cut_off=end is None) if items or end else None
 
 
-def _items(value: Any, task: Task) -> list[Any] | None:
-    """The list of records in a JSON value, under whatever key the model chose."""
+def _find_records(value: Any, task: Task) -> list[Any] | None:
+    """Return the list of records in a JSON value, under whichever key the model chose."""
     if isinstance(value, list):
         wrapped = len(value) == 1 and isinstance(value[0], dict) and task.key in value[0]
-        return _items(value[0], task) if wrapped and task.key not in task.fields else value
+        return _find_records(value[0], task) if wrapped and task.key not in task.fields else value
     if not isinstance(value, dict):
         return None
     if _is_record(value, task):
         return [value]
     for key, inner in value.items():
         if key.casefold() == task.key.casefold():
-            return [] if inner is None else _items(inner, task)
+            return [] if inner is None else _find_records(inner, task)
     containers = [inner for inner in value.values() if not _is_scalar(inner)]
-    return _items(containers[0], task) if len(containers) == 1 and "error" not in value else None
+    return (
+        _find_records(containers[0], task)
+        if len(containers) == 1 and "error" not in value
+        else None
+    )
 
 
 def _is_record(value: Any, task: Task) -> bool:
-    """Whether `value` has the task's fields, and is not just a wrapper that echoes one."""
+    """Tell whether `value` has the task's fields, and is not just a wrapper around records."""
     if not isinstance(value, dict):
         return False
     keys = {key.casefold(): inner for key, inner in value.items()}
@@ -196,8 +215,8 @@ def _is_scalar(value: Any) -> bool:
     return not isinstance(value, list | dict)
 
 
-def _load(source: str) -> Any:
-    """The JSON value, or None. Half of a surrogate pair, which no file can hold, becomes `?`."""
+def _load_json(source: str) -> Any:
+    """Parse JSON, or return None. Half of a surrogate pair, which no file can hold, becomes `?`."""
     try:
         value = json.loads(source, strict=False, parse_constant=str)
         if "\\ud" in source.lower():
@@ -207,26 +226,26 @@ def _load(source: str) -> Any:
     return value
 
 
-def _literal(source: str) -> Any:
-    """A JSON value, or the same as Python writes it."""
-    if (value := _load(source)) is not None:
+def _load_json_or_python(source: str) -> Any:
+    """Parse JSON or a Python literal, or return None."""
+    if (value := _load_json(source)) is not None:
         return value
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _load(json.dumps(ast.literal_eval(source)))
+            return _load_json(json.dumps(ast.literal_eval(source)))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
 
 
-def _mend(source: str) -> Any:
-    """A whole object, list or string, despite stray commas, comments or the wrong quotes."""
-    if (value := _load(source)) is not None:
+def _load_with_repair(source: str) -> Any:
+    """Parse an object, a list or a string, despite stray commas, comments or the wrong quotes."""
+    if (value := _load_json(source)) is not None:
         return value
     if source[0] not in "[{":
         return source[1:-1] if source[0] == "'" else None
     from json_repair import repair_json
 
     try:
-        return _load(repair_json(source, skip_json_loads=True))
+        return _load_json(repair_json(source, skip_json_loads=True))
     except (ValueError, RecursionError):
         return None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from spanwise.core.fields import Field
 from spanwise.core.task import ITEM, Task
-from spanwise.llm.replies.parse_json import Parsed, UnusableReply, without_reasoning
+from spanwise.llm.replies.parse_json import RawRecords, UnusableReply, without_reasoning
 
 _WRAPPING = "\"'“”‘’*_`<>[](){} \t"
 _CLOSING = r"""["'”’*_`>\])}]*"""
@@ -38,7 +38,9 @@ _LONE_NUMBER = re.compile(rf"(?<![\w.-])(?<!\d,){_NUMBER}(?![\w%]|[.,]\d)")
 _MEASURE = r"score|rat(?:e|ed|ing)|similar(?:ity)?|answer|value|give|assign"
 
 
-def parse_plain(reply: str, task: Task, items: int, fits: Callable[[str], bool]) -> Parsed | None:
+def parse_plain(
+    reply: str, task: Task, items: int, fits: Callable[[str], bool]
+) -> RawRecords | None:
     """Parse a reply that is not JSON. Return None if the task's records are not single values.
 
     `items` is the number of given items, and `fits` tells whether a string is a valid value.
@@ -51,7 +53,7 @@ def parse_plain(reply: str, task: Task, items: int, fits: Callable[[str], bool])
         return None
     if task.many or field.kind == "mention":
         listed = _parse_list(words, fits)
-        return None if listed is None else Parsed(listed)
+        return None if listed is None else RawRecords(listed)
 
     lines = [words] if items <= 1 else [line for line in words.splitlines() if line.strip()]
     if len(lines) != max(items, 1):
@@ -59,7 +61,7 @@ def parse_plain(reply: str, task: Task, items: int, fits: Callable[[str], bool])
     lines = [_strip_bullet(line) for line in lines] if items > 1 else lines
     answers = [_parse_answer(line, name, field) for line in lines]
     records = [{ITEM: n, name: answer} for n, (answer, _) in enumerate(answers, start=1)]
-    return Parsed(records, with_reasons=any(more for _, more in answers))
+    return RawRecords(records, "bare", has_reasons=any(more for _, more in answers))
 
 
 def _parse_list(words: str, fits: Callable[[str], bool]) -> list[str] | None:

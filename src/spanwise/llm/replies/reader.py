@@ -1,218 +1,182 @@
-"""From a reply to grounded records: parse, validate, place. The gold answers play no part."""
+"""Read a reply into grounded records: parse it once, validate the records, and place them."""
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from spanwise.core.document import Document, Record, Rejection, identity
+from spanwise.core.document import Document, Record, Rejection, Span
 from spanwise.core.recipe import Recipe
-from spanwise.core.task import ITEM, Task
-from spanwise.grounding.locate import Locator
-from spanwise.grounding.place import Placer
-from spanwise.grounding.validate import Invalid, Validator, quote
-from spanwise.llm.recipe import offered, wants_bare_answers
-from spanwise.llm.replies.parse_json import Parsed, UnusableReply, has_json, parse, parse_strictly
+from spanwise.core.task import Task
+from spanwise.extraction.merge import PassageResult
+from spanwise.grounding.grounder import Grounded, Grounder
+from spanwise.grounding.validate import quote
+from spanwise.llm.replies.format import ReplyFormat
+from spanwise.llm.replies.parse_json import (
+    RawRecords,
+    UnusableReply,
+    has_json,
+    parse_json,
+    parse_strictly,
+)
 from spanwise.llm.replies.parse_plain import parse_plain
 from spanwise.llm.replies.rows import fits_rows, parse_rows
 from spanwise.models.protocol import Finish
 
-_REPEATS_OF_A_LOOP = 2
-_REPEATS_OF_A_MEMBER = 4
-_MEMBER = re.compile(r'\{[^{}]*\}?|"(?:[^"\\]|\\.)*"')
+_REPEATED_RECORDS_OF_A_LOOP = 2
+_REPEATED_MEMBERS_OF_A_LOOP = 4
+_LIST_MEMBER = re.compile(r'\{[^{}]*\}?|"(?:[^"\\]|\\.)*"')
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What one reply amounts to."""
+class ParsedReply:
+    """This holds the records of one reply, and everything that was wrong with the reply."""
 
     records: list[Record] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
-    usable: bool = True
-    lost: str | None = None
-    """Why some or all of the answer is missing."""
-    misfits: bool = False
-    """Some record lacks the task's form, or has a label that the task does not."""
-    flaws: Sequence[str] = ()
-    """What is wrong with the records that a verbatim recipe kept, or with the reply around them."""
+    problem: str | None = None
+    """This says why some or all of the answer is missing."""
+    is_usable: bool = True
+    """If false, all of the answer is missing."""
+    has_malformed_records: bool = False
+    """If true, some record lacks the task's shape or has an unknown label."""
+    is_faithful: bool = False
+    """If true, the reply had the requested format and only known labels, with no repair."""
+    kept_faults: Sequence[str] = ()
+    """A verbatim recipe keeps faulty records. These say what is wrong with them."""
+
+    @classmethod
+    def unusable(cls, problem: str) -> "ParsedReply":
+        return cls(problem=problem, is_usable=False)
 
     @property
-    def valid(self) -> bool:
-        return not (self.lost or self.misfits)
+    def is_valid(self) -> bool:
+        return not (self.problem or self.has_malformed_records)
 
     @property
     def faults(self) -> list[str]:
-        """What the model could put right if it were told."""
-        wrong = [each.reason for each in self.rejected if each.fault != "repeat"]
-        wrong += self.flaws
-        return list(dict.fromkeys([self.lost, *wrong] if self.lost else wrong))
+        """List what the model could put right if it were told."""
+        faults = [self.problem] if self.problem else []
+        faults += [each.reason for each in self.rejected if each.fault != "repeat"]
+        return list(dict.fromkeys([*faults, *self.kept_faults]))
+
+    def at(self, span: Span) -> PassageResult:
+        """Return this reply as the result for one span of the document."""
+        return PassageResult(span, self.records, self.rejected, self.problem, self.is_usable)
 
 
 class ReplyReader:
-    """Reads replies about one text."""
+    """A reader reads the replies about one passage."""
 
-    def __init__(self, task: Task, recipe: Recipe, document: Document) -> None:
-        """The document's records are those of earlier passes, whose places new ones avoid."""
+    def __init__(
+        self, task: Task, recipe: Recipe, reply_format: ReplyFormat, passage: Document
+    ) -> None:
         self._task = task
         self._recipe = recipe
-        self._given = document.given
-        self._earlier = document.records
-        self._locator = Locator(document.text)
-        self._offered = offered(task, recipe)
+        self._format = reply_format
+        self._item_count = len(passage.given)
+        self._grounder = Grounder(task, passage, as_written=recipe.verbatim)
 
-    def read(self, reply: str, finish: Finish = "stop") -> Reading:
+    def read(
+        self, reply: str, finish: Finish = "stop", avoid: Sequence[Record] = ()
+    ) -> ParsedReply:
+        """Read a reply. Its mentions prefer other places than those of the records in `avoid`."""
         try:
-            parsed = self._parse(reply, finish)
-            records, rejected = self._ground(parsed.items)
+            raw = self._parse(reply, finish)
+            grounded = self._ground(raw, avoid)
         except UnusableReply as error:
-            return Reading(usable=False, lost=_early_end(finish, reply) or str(error))
-        lost = self._unanswered(records, rejected)
-        if parsed.cut_off and (finish != "loop" or endless_list(reply)):
-            lost = _early_end(finish, reply) or "the reply was cut off"
-        misfits = any(each.fault in ("malformed", "unknown_label") for each in rejected)
-        flaws = []
-        if self._recipe.verbatim:
-            misfits |= bool(self._faults_of(parsed.items, Validator()))
-        if self._recipe.verbatim and self._recipe.corrections:
-            flaws = self._faults_of(parsed.items, Validator(self._is_in_text))
-            flaws += ["the reply says more than the answer"] * parsed.with_reasons
-        return Reading(records, rejected, bool(records) or not lost, lost, misfits, flaws)
+            return ParsedReply.unusable(_explain_early_end(finish, reply) or str(error))
 
-    def is_faithful(self, reply: str) -> bool:
-        """Whether the reply, just as it is, has the form that was asked for, and its labels."""
-        try:
-            if self._recipe.layout == "rows":
-                parsed = parse_rows(reply, finished=True)
-            elif wants_bare_answers(self._task, self._recipe):
-                parsed = self._plainly(reply)
-            else:
-                parsed = parse_strictly(reply, self._task)
-        except UnusableReply:
-            return False
-        return bool(
-            parsed and not (parsed.with_reasons or self._faults_of(parsed.items, Validator()))
+        problem = self._grounder.describe_missing_answers(grounded)
+        if raw.is_cut_off and (finish != "loop" or count_looping_members(reply)):
+            problem = _explain_early_end(finish, reply) or "the reply was cut off"
+        shape_faults = self._find_faults(raw.items, in_text=False)
+        is_malformed = any(r.fault in ("malformed", "unknown_label") for r in grounded.rejected)
+        kept_faults = []
+        if self._recipe.verbatim:
+            is_malformed |= bool(shape_faults)
+            if self._recipe.corrections:
+                kept_faults = self._find_faults(raw.items, in_text=True)
+                if raw.has_reasons:
+                    kept_faults.append("the reply says more than the answer")
+        return ParsedReply(
+            grounded.records,
+            grounded.rejected,
+            problem,
+            is_usable=bool(grounded.records) or not problem,
+            has_malformed_records=is_malformed,
+            is_faithful=raw.format == self._format.name and not (raw.has_reasons or shape_faults),
+            kept_faults=kept_faults,
         )
 
-    def is_looping(self, unfinished: str) -> bool:
-        """Whether the model goes round a list, or repeats records that have no place left."""
-        if "," in unfinished[-3:] and endless_list(unfinished):
+    def is_looping(self, partial_reply: str) -> bool:
+        """Tell whether the model keeps repeating a list's members, or whole records."""
+        if "," in partial_reply[-3:] and count_looping_members(partial_reply):
             return True
-        record_end = "\n" if self._recipe.layout == "rows" else "}"
-        if record_end not in unfinished[-3:]:
+        if self._format.record_end not in partial_reply[-3:]:
             return False
-        rejected = self.read(unfinished, "loop").rejected
-        return sum(each.fault == "repeat" for each in rejected) >= _REPEATS_OF_A_LOOP
+        try:
+            rejected = self._ground(self._parse(partial_reply, "loop"), ()).rejected
+        except UnusableReply:
+            return False
+        return sum(each.fault == "repeat" for each in rejected) >= _REPEATED_RECORDS_OF_A_LOOP
 
-    def _parse(self, reply: str, finish: Finish) -> Parsed:
+    def _parse(self, reply: str, finish: Finish) -> RawRecords:
+        """Try the requested format, then JSON, and then whatever else is unambiguous."""
         if self._recipe.strict:
             return parse_strictly(reply, self._task)
-        if self._recipe.layout == "rows" and (
-            parsed := parse_rows(reply, finished=finish == "stop")
-        ):
-            return parsed
+        if raw := self._format.parse(reply, finished=finish == "stop"):
+            return raw
         try:
-            return parse(reply, self._task, repair=self._recipe.repair)
+            return parse_json(reply, self._task, repair=self._recipe.repair)
         except UnusableReply:
             if finish != "stop" or has_json(reply):
                 raise
-            if parsed := self._plainly(reply) or self._as_rows(reply):
-                return parsed
+            if raw := self._parse_plain(reply) or self._parse_unrequested_rows(reply):
+                return raw
             raise
 
-    def _as_rows(self, reply: str) -> Parsed | None:
-        """Where rows were not asked for, as in recorded replies, each must have every field."""
+    def _parse_plain(self, reply: str) -> RawRecords | None:
+        def is_valid(value: str) -> bool:
+            return not self._find_faults([value], in_text=True)
+
+        return parse_plain(reply, self._task, self._item_count, is_valid)
+
+    def _parse_unrequested_rows(self, reply: str) -> RawRecords | None:
+        """Read rows that we did not ask for, as in recorded replies, if each has every field."""
         width = len(self._task.fields)
         if self._recipe.verbatim or width < 2 or not fits_rows(self._task):
             return None
-        parsed = parse_rows(reply, finished=True)
-        return parsed if parsed and all(len(row) == width for row in parsed.items) else None
+        raw = parse_rows(reply, finished=True)
+        return raw if raw and all(len(row) == width for row in raw.items) else None
 
-    def _plainly(self, reply: str) -> Parsed | None:
-        def fits(value: str) -> bool:
-            return not self._faults_of([value], Validator(self._is_in_text))
+    def _ground(self, raw: RawRecords, avoid: Sequence[Record]) -> Grounded:
+        grounded = self._grounder.ground(raw.items, avoid)
+        if self._recipe.strict:
+            for each in grounded.rejected:
+                if each.fault == "malformed" and each.said in raw.items:
+                    raise UnusableReply(each.reason)
+        return grounded
 
-        return parse_plain(reply, self._task, len(self._given), fits)
-
-    def _faults_of(self, items: list[Any], validator: Validator) -> list[str]:
-        """Against the task as it was offered."""
-        for raw in items:
-            try:
-                validator.record(raw, self._offered.all_fields, self._item_of(raw))
-            except Invalid as invalid:
-                validator.dropped.append(invalid.about(raw))
-        return [each.reason for each in validator.dropped]
-
-    def _ground(self, items: list[Any]) -> tuple[list[Record], list[Rejection]]:
-        task = self._task
-        verbatim = self._recipe.verbatim
-        validator = Validator(None if verbatim else self._is_in_text, verbatim)
-        rejected = validator.dropped
-        valid = []
-        for raw in items:
-            try:
-                valid.append((raw, validator.record(raw, task.all_fields, self._item_of(raw))))
-            except Invalid as invalid:
-                if invalid.fault == "malformed" and self._recipe.strict:
-                    raise UnusableReply(str(invalid)) from None
-                rejected.append(invalid.about(raw))
-
-        by_offsets = task.scores[0].match == "span"
-        placer = Placer(self._locator, same_words_only=verbatim, any_spacing=by_offsets)
-        placer.avoid(self._earlier)
-        placed = placer.place([record for _, record in valid], everywhere=task.marks_everywhere)
-        records: list[Record] = []
-        seen: set[Hashable] = set()
-        for (raw, _), copies in zip(valid, placed, strict=True):
-            keys = [identity(copy if task.many else task.item_of(copy)) for copy in copies]
-            if seen.issuperset(keys) and not (verbatim and task.many and not task.marks_everywhere):
-                reason = "it repeats a record" if task.many else "only one answer is allowed"
-                reason = reason if copies else "its every occurrence is within another record"
-                rejected.append(Rejection(said=raw, fault="repeat", reason=reason))
-            else:
-                seen.update(keys)
-                records += copies
-        return records, rejected
-
-    def _is_in_text(self, words: str) -> bool:
-        return bool(self._locator.find(words))
-
-    def _item_of(self, raw: Any) -> Record | None:
-        """The given item that a raw record answers."""
-        if not self._task.given:
-            return None
-        stated = raw.items() if isinstance(raw, dict) else ()
-        number = next((value for key, value in stated if key.casefold() == ITEM), None)
-        count = len(self._given)
-        if number is None and count == 1:
-            number = 1
-        if str(number) not in map(str, range(1, count + 1)):
-            raise Invalid(f'"{ITEM}" must be a number from 1 to {count}, not {quote(number)}')
-        return dict.fromkeys(self._task.given) | self._given[int(str(number)) - 1]
-
-    def _unanswered(self, records: list[Record], rejected: list[Rejection]) -> str | None:
-        """The answers that are needed and were not even attempted."""
-        if not self._task.needs_answers:
-            return None
-        answered = {identity(self._task.item_of(record)) for record in records}
-        items = enumerate(self._given or [{}], start=1)
-        missing = [str(number) for number, item in items if identity(item) not in answered]
-        if len(missing) <= sum(each.fault != "repeat" for each in rejected):
-            return None
-        if not self._given:
-            return "the reply gives no answer"
-        return f"the reply leaves out {ITEM} {', '.join(missing)}"
+    def _find_faults(self, items: Sequence[object], *, in_text: bool) -> list[str]:
+        """Check records against the task as the model saw it, without any withheld labels."""
+        return self._grounder.find_faults(items, self._format.task.all_fields, in_text=in_text)
 
 
-def endless_list(unfinished: str) -> int:
-    """If a reply ends in a list within a record that keeps repeating: its distinct members."""
-    outer, _, inner = unfinished.rpartition("[")
-    members = Counter(_MEMBER.findall(inner) if "[" in outer and "]" not in inner else ())
-    return len(members) if max(members.values(), default=0) >= _REPEATS_OF_A_MEMBER else 0
+def count_looping_members(partial_reply: str) -> int:
+    """If a reply ends in a list within a record that keeps repeating, count its distinct members.
+
+    The count is 0 if the reply does not end in such a loop.
+    """
+    outer, _, inner = partial_reply.rpartition("[")
+    if "[" not in outer or "]" in inner:
+        return 0
+    members = Counter(_LIST_MEMBER.findall(inner))
+    return len(members) if max(members.values(), default=0) >= _REPEATED_MEMBERS_OF_A_LOOP else 0
 
 
-def _early_end(finish: Finish, reply: str) -> str | None:
-    if finish == "loop" and endless_list(reply):
+def _explain_early_end(finish: Finish, reply: str) -> str | None:
+    if finish == "loop" and count_looping_members(reply):
         return "the reply repeats the members of a list without end"
     if finish == "refusal":
         return f"the model refused, or a filter stopped it: {quote(reply)}"

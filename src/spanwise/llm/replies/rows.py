@@ -1,10 +1,10 @@
-"""Replies with a line for each record, such as `- aspirin | hives`: half the tokens of JSON."""
+"""Write and parse replies that have a line for each record, such as `- aspirin | hives`."""
 
 import re
 from collections.abc import Iterable
 
 from spanwise.core.task import Task
-from spanwise.llm.replies.parse_json import Parsed, without_reasoning
+from spanwise.llm.replies.parse_json import RawRecords, without_reasoning
 
 BULLET, BAR, NOTHING = "- ", " | ", "none"
 
@@ -14,31 +14,31 @@ _ESCAPED = re.compile(r"\\([|\\])")
 
 
 def fits_rows(task: Task) -> bool:
-    """Whether a record is just mentions and labels, one of each field."""
+    """Tell whether a record can be a row, as it can if each field is one mention or one label."""
     return task.lists_findings and all(
         field.kind in ("mention", "label") and not (field.is_list or field.optional)
         for field in task.fields.values()
     )
 
 
-def cell(words: str) -> str:
+def escape_cell(words: str) -> str:
     return " ".join(words.split()).replace("\\", "\\\\").replace("|", "\\|")
 
 
 def write_rows(records: Iterable[Iterable[object]]) -> str:
-    lines = (BULLET + BAR.join(cell(str(value)) for value in record) for record in records)
+    lines = (BULLET + BAR.join(escape_cell(str(value)) for value in record) for record in records)
     return "\n".join(lines) or NOTHING
 
 
-def parse_rows(reply: str, *, finished: bool) -> Parsed | None:
-    """None if the reply is not rows. The last line of an unfinished one may be cut short."""
+def parse_rows(reply: str, *, finished: bool) -> RawRecords | None:
+    """Parse rows, or return None if there are none. An unfinished reply's last line is dropped."""
     lines = without_reasoning(reply).lstrip().split("\n")
     if finished and "".join(lines).strip(" .").casefold() == NOTHING:
-        return Parsed([])
+        return RawRecords([], "rows")
     whole = lines if finished else lines[:-1]
     marked = (line for line in whole if _ANY_BULLET.match(line) or BAR in line)
     rows = [_cells(_ANY_BULLET.sub("", line)) for line in marked]
-    return Parsed(rows, cut_off=not finished) if rows else None
+    return RawRecords(rows, "rows", is_cut_off=not finished) if rows else None
 
 
 def _cells(line: str) -> list[str]:

@@ -133,8 +133,8 @@ def _interleave_rotary(
     """Reorder a head's rows: transformers rotates its two halves, but llama.cpp adjacent pairs."""
     if ".q_proj." not in name and ".k_proj." not in name:
         return weights
-    halves = weights.reshape(-1, 2, _head_size(config) // 2, *weights.shape[1:])
-    return halves.swapaxes(1, 2).reshape(weights.shape)
+    split_in_half = weights.reshape(-1, 2, _head_size(config) // 2, *weights.shape[1:])
+    return split_in_half.swapaxes(1, 2).reshape(weights.shape)
 
 
 def _head_size(config: dict[str, Any]) -> int:

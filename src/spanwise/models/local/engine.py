@@ -1,4 +1,4 @@
-"""llama.cpp's server, running inside this process."""
+"""Run llama.cpp's server inside this process."""
 
 import asyncio
 import math
@@ -12,55 +12,72 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from spanwise.core.concurrency.tasks import run_in_daemon_thread
 from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
 from spanwise.core.recipe import ReplyMode
+from spanwise.models import prices
+from spanwise.models.cache import ReplyCache
 from spanwise.models.local.weights import find_weights
+from spanwise.models.prices import Price
 from spanwise.models.protocol import Finish, Reply, Request, parse_finish_reason
+from spanwise.models.provider import Provider
+from spanwise.models.settings import ModelSettings
 
 CONTEXT_SIZE = 8192
-"""Tokens. Memory grows with it: about 1.6 GB for the default model."""
+"""The context has this many tokens. It takes about 1.6 GB of memory with the default model."""
 
 _CLOSING_BIAS = [['"}', 1.0], ['"},', 1.0]]
-"""The chance that a record's last mention ends is split between these two tokens, so that its next
-word can beat each of them though it is less likely than both. Then the mention runs on."""
+"""Two tokens can close a record's last mention, and they split its probability.
+
+This bias makes up for that. Without it, mentions run on too often.
+"""
 
 API_KEY = secrets.token_urlsafe(32)
-"""The server always listens on a loopback port, though we never use it. Let nobody else."""
+"""The server always opens a loopback port, which we never use. This key keeps others out."""
 
 _CONTROL_TOKEN = re.compile(r"<(?=\|\w+\|>)")
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class Embedded:
-    """What holds of the engine whatever its weights."""
+class LocalModel(Provider):
+    """The engine answers one request at a time, and reuses the prefix that prompts share."""
 
-    name = "local"
-    identity = ""
-    concurrency = 1
-    context_size = CONTEXT_SIZE
     modes: tuple[ReplyMode, ...] = ("grammar", "schema", "json", "text")
+    context_size = CONTEXT_SIZE
+    uses_all_cores = True
 
-    async def ask(self, request: Request) -> Reply:
-        raise NotImplementedError
+    def __init__(self, source: str, settings: ModelSettings) -> None:
+        """`source` is a GGUF file, a folder of weights, or a name on the Hugging Face hub."""
+        if settings.base_url:
+            raise UsageError("--base-url needs a model on that server: add --model openai:NAME")
+        super().__init__(settings)
+        self._source = source
+        self.name = f"local:{source}"
+        self.identity = ""
 
-
-class LocalModel(Embedded):
-    """One slot answers in turn, and keeps the prompt's shared prefix between requests."""
-
-    def __init__(self, name: str) -> None:
-        self._weights = find_weights(name).resolve()
+    async def open(self, cache: ReplyCache | None) -> None:
+        """Find or download the weights. They are not loaded until a request needs them."""
+        self._weights = (await run_in_daemon_thread(find_weights, self._source)).resolve()
         with self._weights.open("rb") as file:
             if file.read(4) != b"GGUF":
                 raise UsageError(f"{self._weights} is not a GGUF file; name one, or its folder")
-        stat = self._weights.stat()
-        path = Path(name).expanduser()
+        path = Path(self._source).expanduser()
         self.name = f"local:{path.name}"
         if not path.is_file():
-            self.name = f"local:{path.name if path.is_dir() else name}:{self._weights.stem}"
+            self.name = f"local:{path.name if path.is_dir() else self._source}:{self._weights.stem}"
+        stat = self._weights.stat()
         self.identity = (
             f"{self._weights} ({stat.st_size} bytes, changed {stat.st_mtime_ns}) "
             f"on xllamacpp {version('xllamacpp')} with {CONTEXT_SIZE} tokens and {_CLOSING_BIAS}"
         )
+
+    def default_price(self) -> Price:
+        return prices.flat((0, 0))
+
+    def estimate_seconds(self, input_tokens: int, output_tokens: int) -> float:
+        """Scale the default model's pace on two cores. Writing gains less from more cores."""
+        scale = _threads() / 2
+        return input_tokens / (35 * scale) + output_tokens / (12 * math.sqrt(scale))
 
     async def ask(self, request: Request) -> Reply:
         stream = _Stream(request)
@@ -114,14 +131,8 @@ def _start_server(weights: Path, identity: str) -> Any:
         ) from error
 
 
-def seconds_for(read: int, written: int) -> float:
-    """A guess from the default model's pace on two cores. Writing is bound by memory, not cores."""
-    scale = _threads() / 2
-    return read / (35 * scale) + written / (12 * math.sqrt(scale))
-
-
 def _threads() -> int:
-    """Hyperthreads slow llama.cpp down, so leave half of a larger machine's CPUs alone."""
+    """Choose a number of threads. Hyperthreads slow llama.cpp, so a large machine uses half."""
     affinity = getattr(os, "sched_getaffinity", None)
     cpus = len(affinity(0)) if affinity else os.cpu_count() or 1
     return max(min(cpus, 4), cpus // 2)
@@ -135,7 +146,9 @@ def _body(request: Request) -> dict[str, Any]:
         "text": {},
     }
     return constraints[request.mode] | {
-        "messages": [each | {"content": _inert(each["content"])} for each in request.messages],
+        "messages": [
+            each | {"content": _escape_control_tokens(each["content"])} for each in request.messages
+        ],
         "temperature": request.temperature,
         "seed": request.seed,
         "max_tokens": request.max_tokens,
@@ -147,14 +160,14 @@ def _body(request: Request) -> dict[str, Any]:
     }
 
 
-def _inert(content: str) -> str:
-    """A zero-width space keeps a text's `<|im_end|>` from being read as that token."""
+def _escape_control_tokens(content: str) -> str:
+    """Insert a zero-width space, so that `<|im_end|>` in a text is not read as that token."""
     return _CONTROL_TOKEN.sub("<\u200b", content)
 
 
 @dataclass
 class _Stream:
-    """Gathers a reply as it is generated, so that it can be stopped early."""
+    """This collects a reply as it is generated, so that generation can be stopped early."""
 
     request: Request
     abandoned: bool = False
@@ -164,7 +177,7 @@ class _Stream:
     error: dict[str, Any] | None = None
 
     def receive(self, chunk: dict[str, Any]) -> bool:
-        """Take one chunk. True stops the generation."""
+        """Take one chunk of the reply. Returning True stops the generation."""
         self.error = chunk.get("error", self.error)
         self.timings = chunk.get("timings", self.timings)
         for choice in chunk.get("choices", ()):

@@ -1,135 +1,97 @@
-"""A model behind an HTTP API. A provider supplies the wire format; the rest is here."""
+"""A remote model lives behind an HTTP API. Each subclass supplies one provider's format."""
 
-from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
-from importlib import import_module
+from abc import abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from spanwise.core.errors import SpanwiseError, TransientError
-from spanwise.core.recipe import ReplyMode
+from spanwise.models import prices
+from spanwise.models.cache import ReplyCache
+from spanwise.models.prices import Price
 from spanwise.models.protocol import Reply, Request
+from spanwise.models.provider import Provider
 from spanwise.models.remote.checks import ReplyChecker
-from spanwise.models.remote.endpoint import Endpoint, HttpError, UnsupportedParams
+from spanwise.models.remote.endpoint import Endpoint, HttpError
+from spanwise.models.remote.unsupported import UnsupportedParams
+from spanwise.models.settings import ModelSettings
 
 if TYPE_CHECKING:
     from spanwise.models.remote.http import HttpClient
 
-
-@dataclass(frozen=True)
-class Listed:
-    """A batch, as its provider lists it."""
-
-    id: str
-    mark: str | None
-    size: int | None
-    created: float
+_DEFAULT_CONCURRENCY = 8
 
 
-class Remote(ABC):
-    """Replies come over our own wire. Batches go through the provider's SDK, its namesake."""
+class RemoteModel(Provider):
+    """This sends requests over HTTP, and drops the parameters that the server turns down."""
 
-    provider: str
+    prefix: str
+    """This is the provider's name in `--model`. In capitals, it starts its variables' names."""
+    official_url: str
     path: str
-    modes: tuple[ReplyMode, ...]
-    context_size: int | None = None
-    batch_limits: tuple[int, int]
-    """The most requests in a batch, and the most bytes."""
+    """Requests are posted to this path under the base URL."""
+    _http: "HttpClient | None" = None
 
-    def __init__(
-        self, model: str, endpoint: Endpoint, concurrency: int | None, timeout: float
-    ) -> None:
-        self.name = f"{self.provider}:{model}"
-        self.identity = f"{self.name} at {endpoint.address}"
-        self.concurrency = concurrency or 8
+    def __init__(self, model: str, settings: ModelSettings) -> None:
+        super().__init__(settings)
         self.model = model
-        self.endpoint = endpoint
-        self.timeout = timeout
+        self.endpoint = Endpoint(self.prefix.upper(), self.official_url, settings.base_url)
+        self.name = f"{self.prefix}:{model}"
+        self.identity = f"{self.name} at {self.endpoint.address}"
+        self.concurrency = settings.concurrency or _DEFAULT_CONCURRENCY
         self.unsupported_params = UnsupportedParams(self.name, self.modes)
         self._checker = ReplyChecker(self.name)
 
-    @cached_property
-    def http(self) -> "HttpClient":
-        from spanwise.models.remote.http import HttpClient
+    @abstractmethod
+    def headers(self) -> dict[str, str]:
+        """Return the HTTP headers that carry the key."""
 
-        return HttpClient(self.endpoint, self.headers())
+    @abstractmethod
+    def request_body(self, request: Request) -> dict[str, Any]:
+        """Convert a request to the JSON that the provider expects."""
+
+    @abstractmethod
+    def parse_reply(self, answer: Any) -> Reply:
+        """Convert the provider's JSON to a reply. This may raise if the JSON has another shape."""
+
+    @property
+    def http(self) -> "HttpClient":
+        """Return the HTTP client. It is made on first use, as a fully cached job needs none."""
+        if self._http is None:
+            from spanwise.models.remote.http import HttpClient
+
+            self._http = HttpClient(self.endpoint, self.headers())
+        return self._http
+
+    async def open(self, cache: ReplyCache | None) -> None:
+        self.endpoint.key()  # This raises an error if the key is missing or damaged.
 
     async def ask(self, request: Request) -> Reply:
         while True:
-            sent = self.unsupported_params.applied(request)
-            body = self.body(sent)
-            changes = self.unsupported_params.made(request)
-            answer = await self.http.call(self.path, body, self.timeout)
+            sent = self.unsupported_params.remove_from(request)
+            changes = self.unsupported_params.changes_to(request)
+            body = self.request_body(sent)
+            answer = await self.http.call(self.path, body, self.settings.timeout)
             if not isinstance(answer, HttpError):
-                return self.received(answer, sent, changes)
-            if not self.adapt(answer, sent, body):
+                return self.read_answer(answer, sent, changes)
+            if not self.learn_from(answer, sent, body):
                 raise self.endpoint.to_exception(answer)
 
     async def close(self) -> None:
-        for connection in filter(None, map(vars(self).get, ("http", "sdk"))):
-            await connection.close()
+        if self._http:
+            await self._http.close()
 
-    def received(self, answer: Any, sent: Request, changes: dict[str, Any]) -> Reply:
+    def default_price(self) -> Price:
+        return prices.listed(self.model, self.endpoint.address)
+
+    def read_answer(self, answer: Any, sent: Request, changes: dict[str, Any]) -> Reply:
+        """Parse and check the answer to `sent`, which differs from the original by `changes`."""
         try:
-            reply = self.reply(answer)
+            reply = self.parse_reply(answer)
         except (LookupError, TypeError, AttributeError, ValueError):
             if isinstance(answer, dict) and answer.get("error"):  # Some gateways send 200.
                 raise self.endpoint.to_exception(HttpError(502, answer, {})) from None
-            raise self._garbled() from None
+            raise self.endpoint.garbled_answer_error() from None
         return self._checker.check(sent, replace(reply, changes=changes))
 
-    def adapt(self, error_response: HttpError, sent: Request, body: dict[str, Any]) -> bool:
-        """Learn from a refusal. True if the request is worth sending again."""
-        return self.unsupported_params.learn(error_response, sent)
-
-    @contextmanager
-    def speaking(self) -> Iterator[None]:
-        """Turns the SDK's errors into ours. In both SDKs they have the same names and shapes."""
-        sdk = import_module(self.provider)
-        try:
-            yield
-        except sdk.APIStatusError as error:
-            error_response = HttpError(error.status_code, error.body, error.response.headers)
-            raise self.endpoint.to_exception(error_response) from None
-        except sdk.APIError as error:
-            raise self.endpoint.no_answer_error(
-                timed_out=isinstance(error, sdk.APITimeoutError)
-            ) from None
-        except ValueError:
-            raise self._garbled() from None
-
-    def _garbled(self) -> SpanwiseError:
-        return TransientError(
-            f"{self.endpoint.address} sent something that is no reply", no_response=True
-        )
-
-    async def probe(self) -> dict[str, Any] | None:
-        """What the server says that it can do, or None if that is not worth remembering."""
-        return None
-
-    def learn(self, facts: dict[str, Any]) -> None:  # noqa: B027
-        """Take up what `probe` found."""
-
-    @abstractmethod
-    def body(self, request: Request) -> dict[str, Any]: ...
-    @abstractmethod
-    def headers(self) -> dict[str, str]: ...
-    @abstractmethod
-    def reply(self, answer: Any) -> Reply: ...
-
-    @abstractmethod
-    async def submit(self, bodies: Iterable[tuple[str, dict[str, Any]]], mark: str) -> str:
-        """Start a batch of bodies, each under its name, and return its id."""
-
-    @abstractmethod
-    def batches(self) -> AsyncIterator[Listed]:
-        """The latest first."""
-
-    @abstractmethod
-    async def has_ended(self, batch: str) -> bool: ...
-
-    @abstractmethod
-    def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
-        """For each name that has one, its answer or its `HttpError`."""
+    def learn_from(self, error: HttpError, sent: Request, body: dict[str, Any]) -> bool:
+        """Note what the server objected to. Return whether the request is worth sending again."""
+        return self.unsupported_params.learn_from(error, sent)

@@ -161,7 +161,7 @@ def _run_view(run: Run) -> View:
             "score": percent(headline.score),
             "metric": format_metric(headline),
             "interval": format_interval(headline.interval),
-            "model": run.record.get("model"),
+            "model": run.manifest.get("model"),
             "facts": describe_summary(evaluation.summary).splitlines(),
             "signature": headline.signature,
         },

@@ -3,7 +3,8 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from spanwise.core.document import Document, Mention, Record, as_list, identity
+from spanwise.core.document import Document, Mention, Record, as_list
+from spanwise.core.record_key import record_key
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.errors import Mistake
 
@@ -81,7 +82,10 @@ def _views_with_verdicts(
     """Return a view of each record. One is marked with `fault` if any of its units is wrong."""
     bad: set[Hashable] = set()
     for unit in getattr(alignment, fault):
-        bad |= {identity(unit.record), *(unit.keys if aligner.score.counts_once else ())}
+        bad |= {
+            record_key(aligner.task, unit.record),
+            *(unit.keys if aligner.score.counts_once else ()),
+        }
 
     def verdict(record: Record) -> str | None:
         if aligner.score.unit != "record" or aligner.score.metric == "pearson":
@@ -89,10 +93,9 @@ def _views_with_verdicts(
         alone = document.model_copy(update={"records": [record]})
         if not (units := aligner.scored.units(alone, alignment.matcher)):
             return None
-        return (
-            fault
-            if any(identity(u.record) in bad or bad.issuperset(u.keys) for u in units)
-            else "right"
-        )
+        for unit in units:
+            if record_key(aligner.task, unit.record) in bad or bad.issuperset(unit.keys):
+                return fault
+        return "right"
 
     return [record_view(record, verdict(record)) for record in document.records]

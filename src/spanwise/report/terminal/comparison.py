@@ -16,9 +16,9 @@ _LONGEST = 60
 
 
 def show_comparison(comparison: Comparison) -> RenderableType:
-    headline = comparison.contrasts[0]
+    headline = comparison.scores[0]
     scores = table([headline.result.benchmark], _FIGURES)
-    for each in comparison.contrasts:
+    for each in comparison.scores:
         scores.add_row(plain(each.result.name), *_figures(each.overall))
     parts: list[RenderableType] = [plain(headline.verdict, "bold"), "", scores]
     for name, labels in headline.labels.items():

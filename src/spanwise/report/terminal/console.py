@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 from rich.console import Console
 from rich.progress import (
@@ -22,8 +23,9 @@ _PIPE_WIDTH = 160
 """Output that goes to a file or a pipe is laid out for this many columns."""
 
 
-def console(*, stderr: bool = False) -> Console:
-    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+def make_console(file: TextIO | None = None) -> Console:
+    """Return a console that prints to `file`, or else to whatever is standard error at the time."""
+    made = Console(file=file, stderr=True, markup=False, highlight=False, emoji=False)
     if not made.is_terminal:
         made.width = _PIPE_WIDTH
     return made
@@ -41,9 +43,25 @@ def print_message(message: object, *, level: int = logging.INFO) -> None:
     _STDERR.print(line, soft_wrap=True)
 
 
-class MessageHandler(logging.Handler):
+class _MessageHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         print_message(record.getMessage(), level=record.levelno)
+
+
+@contextmanager
+def logging_to_terminal() -> Iterator[None]:
+    """Print spanwise's log messages on standard error while the block runs."""
+    log = logging.getLogger("spanwise")
+    handlers, level, propagate = log.handlers, log.level, log.propagate
+    log.handlers = [_MessageHandler()]
+    log.propagate = False
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.handlers = handlers
+        log.propagate = propagate
+        log.setLevel(level)
 
 
 @contextmanager
@@ -65,9 +83,9 @@ def progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
         yield lambda: bar.advance(task)
 
 
-def results_console() -> Console:
-    """Return a console whose output scrolls above the progress bar."""
-    return _STDERR if _STDERR.is_terminal else console()
+def above_progress(console: Console) -> Console:
+    """Return the progress bar's console if that is shown, so that results scroll above the bar."""
+    return _STDERR if _STDERR.is_terminal else console
 
 
-_STDERR = console(stderr=True)
+_STDERR = make_console()

@@ -1,22 +1,30 @@
 """Show a document on the terminal: its text with the mentions highlighted, and its records."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import cycle
 from typing import Any
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from spanwise.core.document import Document, Mention, mentions_in
 from spanwise.core.task import Task
-from spanwise.report.terminal.console import plain
+from spanwise.report.terminal.console import above_progress, plain
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 _LONGEST_SHOWN_WHOLE = 3000
 _MARGIN = 80
 """In a long text, this many characters are shown on each side of a mention."""
+
+
+@contextmanager
+def document_printer(task: Task, console: Console) -> Iterator[Callable[[Document], None]]:
+    """Yield a function that prints a document. It stands in for a file's writer on a terminal."""
+    screen = above_progress(console)
+    yield lambda document: screen.print(show_document(task, document))
 
 
 def show_document(task: Task, document: Document) -> RenderableType:

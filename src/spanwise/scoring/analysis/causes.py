@@ -6,9 +6,10 @@ from typing import Literal
 
 from spanwise.core.document import Mention, as_list, mentions_in
 from spanwise.core.fields import Fields
+from spanwise.core.record_key import entity_type
 from spanwise.core.text.search import caseless
 from spanwise.scoring.align import Alignment
-from spanwise.scoring.matchers import entity_type, gold_mentions, typed_mentions
+from spanwise.scoring.matchers import gold_mentions, typed_mentions
 from spanwise.scoring.units import Unit, UnitExtractor
 
 Cause = Literal[

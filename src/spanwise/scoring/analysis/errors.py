@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.document import Mention, Record, Span, mentions_with_paths, wording
+from spanwise.core.document import Mention, Record, Span, mentions_with_paths
 from spanwise.core.fields import leaf_fields
+from spanwise.core.record_key import by_words, item_key
 from spanwise.core.task import ITEM, Task
 from spanwise.core.text.search import find_all
 from spanwise.core.text.segment import is_inside_word
@@ -164,4 +165,4 @@ class _ErrorClassifier:
 
 
 def _item(task: Task, unit: Unit) -> Hashable:
-    return wording(task.item_of(unit.record)), unit.record.get(ITEM)
+    return item_key(task, unit.record, by_words), unit.record.get(ITEM)

@@ -101,7 +101,7 @@ def analyse(aligner: Aligner, alignments: Sequence[Alignment]) -> Analysis:
 
 def _thresholds(aligner: Aligner, alignments: Sequence[Alignment]) -> Iterator[ThresholdScore]:
     """Yield the score at each confidence that occurs or, if many do, at each tenth."""
-    if CONFIDENCE in aligner.task.all_fields or aligner.task.needs_answers:
+    if aligner.task.owns_confidence or aligner.task.needs_answers:
         return
     seen = {r[CONFIDENCE] for each in alignments for r in each.predicted.records if CONFIDENCE in r}
     for least in sorted(seen) if len(seen) <= len(_TENTHS) else _TENTHS:

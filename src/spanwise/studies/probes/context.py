@@ -1,7 +1,7 @@
 """Add irrelevant context: a sentence with nothing to find before each text, and one after it."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,9 +10,10 @@ from typing import Self
 from spanwise.catalogue.index import load_corpus
 from spanwise.catalogue.load import load_split
 from spanwise.core.document import Document, Mention, map_mentions
+from spanwise.data.dataset import NamedDocuments
 from spanwise.data.gold import Gold
-from spanwise.evaluation.evaluator import Trial
-from spanwise.grounding.locate import fold
+from spanwise.evaluation.evaluator import Evaluator
+from spanwise.extraction.leakage import LeakageGuard
 
 NEUTRAL = "our own neutral sentences"
 
@@ -26,20 +27,19 @@ class Distractors:
     origin: str
 
     @classmethod
-    def of(cls, trial: Trial, origin: str, training: Iterable[Document]) -> Self:
-        """Short training texts in which nothing is annotated, and which are not being scored."""
-        benchmark = trial.assignment.benchmark
-        if benchmark and trial.gold.split and (other := benchmark.corpus.distractors):
+    def of(cls, evaluator: Evaluator, labelled: NamedDocuments) -> Self:
+        """Choose short labelled texts that hold nothing to find, and are not being scored."""
+        origin, documents = labelled
+        benchmark = evaluator.dataset.benchmark
+        if benchmark and evaluator.gold.split and (other := benchmark.corpus.distractors):
             origin = f"{other} train"
-            training = load_split(load_corpus(other), "train")
-        negative = trial.task.scores[0].ignore
-        scored = {fold(each.text) for each in trial.gold.whole}
+            documents = load_split(load_corpus(other), "train")
+        negative = evaluator.task.scores[0].ignore
         free = {
             each.text.strip()
-            for each in training
+            for each in LeakageGuard().exclude(documents, evaluator.gold.whole)
             if all(any(label in record.values() for label in negative) for record in each.records)
             and len(each.text.split()) in _WORDS
-            and fold(each.text) not in scored
         }
         if len(free) >= _MIN_SENTENCES:
             return cls(sorted(free), origin)

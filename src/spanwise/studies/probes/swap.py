@@ -7,7 +7,8 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from spanwise.core.document import Document, Record, wording
+from spanwise.core.document import Document, Record
+from spanwise.core.record_key import by_words, item_key
 from spanwise.core.task import Task
 from spanwise.data.gold import Gold
 from spanwise.evaluation.result import Evaluation
@@ -79,7 +80,7 @@ class SwapProbe:
         answers = self._labels_by_item(predicted)
         responses = Counter[Response]()
         for item, labels in self._reversible_items(gold):
-            said = answers.get(wording(item))
+            said = answers.get(self._key(item))
             if said is None:
                 responses["unanswered"] += 1
             else:
@@ -92,16 +93,19 @@ class SwapProbe:
         """Yield each related pair reversed, with its labels, unless the reverse is related too."""
         related = self._labels_by_item(document)
         (first, second) = self.task.arguments
-        for item in {wording(item): item for item in document.given}.values():
+        for item in {self._key(item): item for item in document.given}.values():
             reverse = item | {first: item.get(second), second: item.get(first)}
-            labels = related.get(wording(item))
-            if labels and not labels & self.symmetric and not related.get(wording(reverse)):
+            labels = related.get(self._key(item))
+            if labels and not labels & self.symmetric and not related.get(self._key(reverse)):
                 yield reverse, labels
+
+    def _key(self, record: Record) -> Hashable:
+        return item_key(self.task, record, by_words)
 
     def _labels_by_item(self, document: Document) -> dict[Hashable, set[str]]:
         """Map each pair that has an answer to its labels, leaving out the negative ones."""
         labels: dict[Hashable, set[str]] = defaultdict(set)
         for record in document.records:
             said = {record.get(self.relation, self.negative)} - {*self.task.scores[0].ignore}
-            labels[wording(self.task.item_of(record))] |= said
+            labels[self._key(record)] |= said
         return dict(labels)

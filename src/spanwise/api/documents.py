@@ -1,0 +1,105 @@
+"""Read, write, convert and display documents."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TextIO
+
+from spanwise.api.extracting import load_task
+from spanwise.api.options import PathLike
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.task import Task
+from spanwise.data.labelled import fit_located, warn_of_flaws
+from spanwise.data.tasks import TaskSource
+from spanwise.evaluation.result import Evaluation
+from spanwise.formats.atomic import refuse_to_overwrite
+from spanwise.formats.files import find_files
+from spanwise.formats.inputs import DocumentReader
+from spanwise.formats.located import raise_error
+from spanwise.formats.output import document_writer
+from spanwise.formats.tables.flatten import Table
+from spanwise.grounding.stored import as_gold
+from spanwise.report.pages.notebook import Display, display
+from spanwise.report.pages.page import documents_page
+
+
+def read(
+    source: PathLike | Iterable[PathLike],
+    *,
+    task: TaskSource | None = None,
+    text_column: str | None = None,
+) -> list[Document]:
+    """Read the documents in files, folders or patterns, with any records that they have.
+
+    With `task`, the files must be labelled, and their records are checked and given its shape.
+    """
+    paths = [source] if isinstance(source, str | os.PathLike) else source
+    loaded = None if task is None else load_task(task)
+    files = find_files(map(Path, paths), raise_error)
+    documents = list(DocumentReader(loaded, labelled=True, column=text_column).read(files))
+    if not documents:
+        raise UsageError("the input holds no documents; check that it is the right one")
+    if loaded:
+        documents = [fit_located(loaded, each, as_gold) for each in documents]
+        warn_of_flaws(documents)
+    return [each.value for each in documents]
+
+
+def write(
+    documents: Iterable[Document],
+    path: PathLike,
+    *,
+    task: TaskSource | None = None,
+    format: str | None = None,
+) -> None:
+    """Write documents in `format`, or else in the format that the path's ending names.
+
+    Whatever the format cannot hold is logged as a warning. `task` tells labels from free text.
+    """
+    write_all(documents, Path(path), None if task is None else load_task(task), format)
+
+
+def show(results: Evaluation | Document | Iterable[Document]) -> Display:
+    """Display a report, or highlighted documents, in a notebook. The result's `html` is a page."""
+    return display(results)
+
+
+def to_dataframe(documents: Iterable[Document]) -> Any:
+    """Return a pandas DataFrame with a record on each row, as a spreadsheet would have them."""
+    try:
+        import pandas
+    except ImportError:
+        raise UsageError("a DataFrame needs pandas; run pip install pandas") from None
+    table = Table(list(documents), None, None)
+    return pandas.DataFrame(list(table), columns=table.columns).convert_dtypes()
+
+
+def convert(
+    source: Path,
+    output: Path,
+    *,
+    task: TaskSource | None,
+    format: str | None,
+    text_column: str | None,
+    stdout: TextIO,
+) -> list[Document]:
+    """Write the documents of `source` in another format, and return them."""
+    files = list(find_files([source], raise_error))
+    refuse_to_overwrite(output, [task, *files])
+    documents = read(files, task=task, text_column=text_column)
+    write_all(documents, output, None if task is None else load_task(task), format, stdout)
+    return documents
+
+
+def write_all(
+    documents: Iterable[Document],
+    path: Path | None,
+    task: Task | None,
+    format: str | None,
+    stdout: TextIO | None = None,
+) -> None:
+    """Write documents to a file or, if the path is None or `-`, to standard output."""
+    with document_writer(path, task, format, documents_page, stdout) as write_one:
+        for document in documents:
+            write_one(document)

@@ -1,0 +1,65 @@
+"""Write a benchmark's gold, or its prompts for a model that runs elsewhere."""
+
+from pathlib import Path
+from typing import TextIO
+
+from spanwise.api.documents import write_all
+from spanwise.catalogue.index import Corpus
+from spanwise.core.errors import UsageError
+from spanwise.core.recipe import Recipe
+from spanwise.evaluation.evaluator import Evaluator
+from spanwise.evaluation.selection import Selection
+from spanwise.formats.atomic import refuse_to_overwrite
+from spanwise.formats.detect import format_by_ending
+from spanwise.formats.output import line_writer
+from spanwise.llm.prompting.prompter import Prompter
+from spanwise.llm.recipe import check_recipe
+from spanwise.models.remote.chat import chat_body
+from spanwise.runs.plans import choose_demos
+
+
+class Export:
+    """An export writes the selected documents of one task, to a file or to standard output."""
+
+    def __init__(
+        self,
+        task: str,
+        selection: Selection,
+        recipe: Recipe,
+        demos: Path | None,
+        output: Path | None,
+    ) -> None:
+        if output:
+            refuse_to_overwrite(output, [task, selection.gold, selection.data, demos])
+        self._evaluator = Evaluator.load(task, selection, seed=recipe.seed)
+        self._recipe = recipe.over(self._evaluator.dataset.base_recipe(recipe))
+        self._demos = demos
+        self._output = output
+
+    @property
+    def corpus(self) -> Corpus | None:
+        """Return the corpus whose terms apply to what is written, if the task is built in."""
+        benchmark = self._evaluator.dataset.benchmark
+        return benchmark.corpus if benchmark else None
+
+    def write_gold(self, format: str | None, stdout: TextIO) -> int:
+        """Write the gold, and return how many documents it has. Only `--limit` samples it."""
+        evaluator = self._evaluator
+        documents = evaluator.gold.chosen if evaluator.selection.limit else evaluator.gold.whole
+        write_all(documents, self._output, evaluator.task, format, stdout)
+        return len(documents)
+
+    def write_prompts(self, format: str | None, stdout: TextIO) -> int:
+        """Write a Chat Completions request about each whole text, and return how many there are."""
+        evaluator, output = self._evaluator, self._output
+        if output and (output.suffix or format) and (format or format_by_ending(output)) != "jsonl":
+            raise UsageError(f"cannot write prompts to {output}: end its name in .jsonl")
+        check_recipe(evaluator.task, self._recipe)
+        demos = choose_demos(evaluator.dataset, self._recipe, self._demos, evaluator.own_gold)
+        prompter = Prompter(evaluator.task, self._recipe, demos)
+        documents = list(filter(evaluator.task.applies_to, evaluator.inputs()))
+        with line_writer(output, stdout) as write:
+            for document in documents:
+                request = prompter.first_request(document, demos.choose_for(document))
+                write({"id": document.id} | chat_body(request))
+        return len(documents)

@@ -1,0 +1,78 @@
+"""Extract in a single call. Each function makes a pipeline, uses it once, and closes it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Unpack, overload
+
+from spanwise.api.options import ExtractArguments, refuse_unknown
+from spanwise.api.pipeline import Pipeline
+from spanwise.core.concurrency.loops import run_sync
+from spanwise.core.document import Document
+from spanwise.core.task import Task
+from spanwise.data.dataset import Dataset
+from spanwise.data.objects import Text
+from spanwise.data.tasks import TaskSource
+
+
+def load_task(source: TaskSource) -> Task:
+    """Load and check a task, from a task file, a built-in name, a Pydantic model or a dict."""
+    return Dataset.load(source).task
+
+
+@overload
+def extract(task: TaskSource, texts: Text, **options: Unpack[ExtractArguments]) -> Document: ...  # type: ignore[overload-overlap]
+@overload
+def extract(
+    task: TaskSource, texts: Iterable[Text], **options: Unpack[ExtractArguments]
+) -> list[Document]: ...
+def extract(
+    task: TaskSource, texts: Any, **options: Unpack[ExtractArguments]
+) -> Document | list[Document]:
+    """Return a document with its records for one text, or a list of them for several texts.
+
+    Args:
+        task: Anything that `load_task` takes.
+        texts: A string, a dict with "text" or a `Document`; an iterable of those; or a DataFrame.
+        text_column: The key or the column that holds the text, if that is not obvious.
+        model: A name such as `openai:NAME`, a `ModelSettings`, or an object with an `ask` or an
+            `extract` method. The default is the embedded model.
+        recipe: How to prompt the model, such as `Recipe(shots=3)`.
+        demos: Labelled documents to show the model, or a file of them.
+
+    A document that went wrong says so in its `status`. If the model cannot be used at all,
+    `ProviderError` is raised, and the replies so far stay in the cache. For many calls with the
+    same task and model, a `Pipeline` is faster.
+    """
+    found: Document | list[Document] = run_sync(aextract(task, texts, **options))
+    return found
+
+
+@overload
+async def aextract(  # type: ignore[overload-overlap]
+    task: TaskSource, texts: Text, **options: Unpack[ExtractArguments]
+) -> Document: ...
+@overload
+async def aextract(
+    task: TaskSource, texts: Iterable[Text], **options: Unpack[ExtractArguments]
+) -> list[Document]: ...
+async def aextract(
+    task: TaskSource, texts: Any, **options: Unpack[ExtractArguments]
+) -> Document | list[Document]:
+    """Do as `extract` does, on the caller's event loop."""
+    async with _make_pipeline(task, options) as pipeline:
+        column = options.get("text_column")
+        found: Document | list[Document] = await pipeline.aextract(texts, text_column=column)
+    return found
+
+
+def stream(
+    task: TaskSource, texts: Iterable[Text], **options: Unpack[ExtractArguments]
+) -> Iterator[Document]:
+    """Do as `extract` does, but yield each document as it is finished, in order."""
+    return _make_pipeline(task, options).stream(texts, text_column=options.get("text_column"))
+
+
+def _make_pipeline(task: TaskSource, options: ExtractArguments) -> Pipeline:
+    refuse_unknown(options, ExtractArguments)
+    return Pipeline(
+        task, model=options.get("model"), recipe=options.get("recipe"), demos=options.get("demos")
+    )

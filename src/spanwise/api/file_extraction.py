@@ -1,0 +1,100 @@
+"""Extract from files and write the results as they finish, as `spanwise extract` does."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from spanwise.core.concurrency.loops import run_sync
+from spanwise.core.concurrency.streams import read_in_thread
+from spanwise.core.document import Document
+from spanwise.data.dataset import Dataset
+from spanwise.data.inputs import InputFiles
+from spanwise.data.tasks import TaskSource
+from spanwise.extraction.estimate import Estimate
+from spanwise.formats.atomic import refuse_to_overwrite
+from spanwise.formats.files import STANDARD_INPUT
+from spanwise.formats.output import document_writer
+from spanwise.models.protocol import Message
+from spanwise.report.pages.page import documents_page
+from spanwise.runs.job import Job, make_job
+from spanwise.runs.plans import Options
+from spanwise.runs.summary import Summary
+
+log = logging.getLogger(__name__)
+
+
+class FileExtraction:
+    """This is one extraction from some files. With no paths, it reads standard input."""
+
+    def __init__(
+        self,
+        task: TaskSource,
+        paths: Sequence[Path],
+        options: Options,
+        *,
+        text_column: str | None,
+        by_line: bool,
+    ) -> None:
+        self._dataset = Dataset.load(task)
+        self._options = options
+        self.task = self._dataset.task
+        self.summary = Summary()
+        """The summary counts what has been finished so far, even if the job was stopped."""
+        self._inputs = InputFiles(
+            self.task, paths or [STANDARD_INPUT], text_column=text_column, by_line=by_line
+        )
+        self._protected = [task, options.demos, "/dev/stdin", *self._inputs.files]
+
+    @property
+    def is_complete(self) -> bool:
+        """Tell whether all the input was readable, and every document has the status `ok`."""
+        return not self._inputs.errors and self.summary.ok == self.summary.documents
+
+    def estimate(self) -> Estimate:
+        documents, job = self._prepare()
+        return job.plan.estimate(documents)
+
+    def first_prompt(self) -> Sequence[Message]:
+        documents, job = self._prepare()
+        return job.first_prompt(documents)
+
+    @contextmanager
+    def open_output(
+        self, path: Path | None, format: str | None, stdout: TextIO
+    ) -> Iterator[Callable[[Document], None]]:
+        """Yield a function that writes a document, and warns if its status is not `ok`."""
+        if path:
+            refuse_to_overwrite(path, self._protected)
+        with document_writer(path, self.task, format, documents_page, stdout) as write:
+
+            def write_and_warn(document: Document) -> None:
+                write(document)
+                if document.status != "ok":
+                    log.warning("%s: %s: %s", document.id, document.status, document.reason)
+
+            yield write_and_warn
+
+    def run(self, write: Callable[[Document], None], on_document: Callable[[], None]) -> None:
+        """Extract from every document, and pass each to `write` as it is finished, in order."""
+        started = time.perf_counter()
+        documents, job = self._prepare()
+
+        async def extract_all() -> None:
+            async with aclosing(job.run(read_in_thread(documents))) as outcomes:
+                async for outcome in outcomes:
+                    write(outcome.document)
+                    self.summary.add(outcome)
+                    on_document()
+
+        try:
+            run_sync(extract_all())
+        finally:
+            self.summary.seconds = time.perf_counter() - started
+
+    def _prepare(self) -> tuple[Iterator[Document], Job]:
+        """Start reading before planning, so that empty input is found before a model is loaded."""
+        documents = self._inputs.read()
+        return documents, make_job(self._dataset, self._options, retry_unusable=True)

@@ -1,0 +1,83 @@
+"""Check the keyword arguments of the public functions, and convert them to settings."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol, TypedDict
+
+from spanwise.core.document import Document
+from spanwise.core.errors import suggest
+from spanwise.core.recipe import Recipe
+from spanwise.core.task import Match
+from spanwise.data.labelled import Labelled
+from spanwise.evaluation.selection import Selection
+from spanwise.models.settings import ModelSettings
+from spanwise.runs.plans import Options
+
+PathLike = str | os.PathLike[str]
+
+
+class _HasAsk(Protocol):
+    def ask(self, request: Any, /) -> Any: ...
+
+
+class _HasExtract(Protocol):
+    def extract(self, documents: list[Document], /) -> Any: ...
+
+
+ModelSource = str | ModelSettings | _HasAsk | _HasExtract
+"""A model is given by its name, by its settings, or as an object of the user's own."""
+
+
+class ModelArguments(TypedDict, total=False):
+    model: ModelSource
+    recipe: Recipe
+    demos: Labelled | None
+
+
+class ExtractArguments(ModelArguments, total=False):
+    text_column: str | None
+
+
+class ScoreArguments(TypedDict, total=False):
+    gold: Labelled | None
+    data: PathLike | None
+    split: str | None
+    limit: int | None
+    match: Match | None
+    threshold: float | None
+    out: PathLike | None
+
+
+class EvaluateArguments(ModelArguments, ScoreArguments):
+    pass
+
+
+def refuse_unknown(arguments: Mapping[str, object], known: type) -> None:
+    """Raise `TypeError` for a keyword that the typed dict `known` lacks, as Python itself would."""
+    names = known.__annotations__
+    if unknown := [name for name in arguments if name not in names]:
+        raise TypeError(f"unexpected argument '{unknown[0]}'; {suggest(unknown[0], names)}")
+
+
+def to_options(model: ModelSource | None, recipe: Recipe | None, demos: Labelled | None) -> Options:
+    if model is None or isinstance(model, str):
+        model = ModelSettings(name=model) if model else ModelSettings()
+    elif not isinstance(model, ModelSettings):
+        model = ModelSettings(own=model)
+    return Options(model, recipe or Recipe(), demos)
+
+
+def to_selection(arguments: ScoreArguments) -> Selection:
+    return Selection(
+        gold=arguments.get("gold"),
+        data=to_path(arguments.get("data")),
+        split=arguments.get("split"),
+        limit=arguments.get("limit"),
+        match=arguments.get("match"),
+        threshold=arguments.get("threshold"),
+    )
+
+
+def to_path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)

@@ -1,0 +1,1 @@
+"""These helpers join threads, event loops and asynchronous streams, and know nothing of text."""

@@ -1,0 +1,44 @@
+"""These helpers await blocking work, and several coroutines at once."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+
+
+async def run_in_daemon_thread(work: Callable[..., _T], *arguments: object) -> _T:
+    """Run `work` in a thread, like `asyncio.to_thread`, but do not make Ctrl-C wait for it."""
+    outcome: Future[_T] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work(*arguments))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)
+
+
+async def call_sync_or_async(function: Callable[..., Any], *arguments: object) -> Any:
+    """Call a user's function: await it if it is asynchronous, and else run it in a thread."""
+    if inspect.iscoroutinefunction(function):
+        return await function(*arguments)
+    return await run_in_daemon_thread(function, *arguments)
+
+
+async def gather_or_cancel(work: Sequence[Coroutine[Any, Any, _T]]) -> list[_T]:
+    """Run coroutines at the same time, like `asyncio.gather`, but cancel the rest if one fails."""
+    if len(work) == 1:
+        return [await work[0]]
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()

@@ -1,0 +1,112 @@
+"""Define when two records are the same: it is when their keys are equal.
+
+Removing duplicates, voting, scoring and reviewing all use this one definition. They differ only in
+the matcher, which says when two mentions are the same.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from typing import Any
+
+from spanwise.core.document import Mention, Record
+from spanwise.core.fields import Field, Fields
+from spanwise.core.task import Task
+from spanwise.core.text.search import caseless
+
+Matcher = Callable[[Mention, str | None], Sequence[Hashable]]
+"""A matcher gives the keys of a mention of some entity type. An ambiguous mention has several."""
+
+_MAX_KEYS = 1024
+"""The keys of ambiguous mentions multiply. Real records stay far below this limit."""
+
+
+def by_position(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    """Match mentions at the same offsets. Those without offsets must have the same text."""
+    if mention.fragments and mention.span:
+        return [tuple(piece.span for piece in mention.fragments)]
+    return [mention.span or mention.text]
+
+
+def by_words(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    """Match mentions that have the same words, in any letter case, wherever they are."""
+    return [caseless(mention.words)]
+
+
+def by_concept(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    """Match mentions that have the same ids or, if they have none, the same words."""
+    return [mention.ids or caseless(" ".join(mention.words.split()))]
+
+
+def entity_type(field: Field, record: Record) -> str | None:
+    """Return the entity type of a mention field, which a label of `record` may supply."""
+    stated = record.get(field.type_from) if field.type_from else field.type
+    return None if stated is None else str(stated).casefold()
+
+
+@dataclass(frozen=True)
+class KeyMaker:
+    """This computes keys over some fields. Other keys of a record, like `confidence`, never count.
+
+    The order of a record's fields and of a list's members does not matter, and a field that is
+    absent equals an empty list.
+    """
+
+    fields: Fields
+    matcher: Matcher = by_position
+    ignore_case: bool = False
+    """If true, labels and free text are compared without letter case."""
+
+    def keys(self, record: Record, swappable: Collection[str] = ()) -> list[Hashable]:
+        """Return a key for each reading of the record. `swappable` fields may be in any order."""
+        readings = self._group(record, self.fields)
+        if not swappable:
+            return list(readings)
+        keys: list[Hashable] = []
+        for values in readings:
+            pairs = list(zip(self.fields, values, strict=True))
+            fixed = tuple(value for name, value in pairs if name not in swappable)
+            unordered = Counter(value for name, value in pairs if name in swappable)
+            keys.append((fixed, frozenset(unordered.items())))
+        return keys
+
+    def _group(self, record: Record, fields: Fields) -> Iterator[tuple[Hashable, ...]]:
+        choices = [self._value(record.get(name), field, record) for name, field in fields.items()]
+        return islice(product(*choices), _MAX_KEYS)
+
+    def _value(self, value: Any, field: Field, record: Record) -> Sequence[Hashable]:
+        if value is None:
+            return [None]
+        if isinstance(value, list):
+            members = product(*(self._value(member, field, record) for member in value))
+            return [frozenset(chosen) or None for chosen in islice(members, _MAX_KEYS)]
+        if field.kind == "group":
+            return list(self._group(value, field.fields))
+        if field.kind == "mention":
+            return self.matcher(value, entity_type(field, record))
+        return [value.casefold() if self.ignore_case and isinstance(value, str) else value]
+
+
+def item_key(task: Task, record: Record, matcher: Matcher = by_position) -> Hashable:
+    """Return the key of a given item, or of the item that a record answers."""
+    return KeyMaker(task.given, matcher).keys(record)[0] if task.given else ()
+
+
+def record_key(
+    task: Task,
+    record: Record,
+    matcher: Matcher = by_position,
+    *,
+    fields: Fields | None = None,
+    ignore_case: bool = False,
+) -> Hashable:
+    """Return the key of a whole record, or of its given item and just these `fields`.
+
+    Given fields never swap, since (A, B) and (B, A) are two items that each need an answer.
+    """
+    swappable = task.swappable(record)
+    if not task.given.keys().isdisjoint(swappable):
+        swappable = ()
+    maker = KeyMaker(task.fields if fields is None else fields, matcher, ignore_case)
+    return item_key(task, record, matcher), maker.keys(record, swappable)[0]

@@ -1,0 +1,1 @@
+"""Run a user's own Python object as an extractor."""

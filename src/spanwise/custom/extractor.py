@@ -1,0 +1,172 @@
+"""Call a user's `extract(documents)`, and check its records as any model's are checked."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from spanwise.core.concurrency.tasks import run_in_daemon_thread
+from spanwise.core.document import CONFIDENCE, REVIEW, Document, Record, parse_confidence
+from spanwise.core.errors import ProviderError, UsageError, describe_exception
+from spanwise.core.task import ITEM, Task
+from spanwise.extraction.estimate import Estimate
+from spanwise.extraction.merge import PassageResult, mark_failed, merge_passages
+from spanwise.extraction.outcome import Outcome
+from spanwise.extraction.provenance import Provenance
+from spanwise.grounding.grounder import Grounder
+from spanwise.grounding.items import ItemMatcher, find_item_by_number
+from spanwise.grounding.offsets import OffsetError
+from spanwise.grounding.validate import InvalidRecord, Validator, quote
+from spanwise.models.resources import Resources
+
+_DEFAULT_BATCH_SIZE = 32
+
+
+@dataclass(frozen=True)
+class CustomPlan:
+    """This is the plan for a user's object that has an `extract` method."""
+
+    task: Task
+    name: str
+    load: Callable[[], Any]
+    """This returns the object. Each of Ray's workers calls it to get one of its own."""
+    concurrency: int | None = None
+    uses_all_cores: bool = False
+
+    @asynccontextmanager
+    async def open(self, resources: Resources) -> AsyncIterator["CustomExtractor"]:
+        yield CustomExtractor(self.task, self.name, self.load(), self.concurrency)
+
+    def estimate(self, documents: Iterable[Document]) -> Estimate:
+        """Count the documents, which is all that can be known about another program's work."""
+        return Estimate(sum(1 for _ in documents), cost=None, most_cost=None, seconds=None)
+
+
+class _BadOutput(Exception):
+    """The user's `extract` did not return a list of records for each document."""
+
+
+class CustomExtractor:
+    """This runs a user's object. Whatever goes wrong in it fails only the document concerned."""
+
+    def __init__(self, task: Task, name: str, theirs: Any, concurrency: int | None) -> None:
+        self.provenance = Provenance(name)
+        self.batch_size = _positive_attribute(theirs, "batch_size", _DEFAULT_BATCH_SIZE)
+        self.concurrency = concurrency or _positive_attribute(theirs, "concurrency", 1)
+        self._task = task
+        self._extract = theirs.extract
+        self._slots = asyncio.Semaphore(self.concurrency)
+
+    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
+        """Extract from a batch. If that raises, try each document alone to find those at fault."""
+        try:
+            answers = await self._call(documents)
+        except ProviderError:
+            raise
+        except _BadOutput as error:
+            reason = f"returned {error}"
+        except Exception as error:
+            reason = f"raised {describe_exception(error)}"
+        else:
+            return list(map(self._ground, documents, answers))
+        if len(documents) == 1:
+            return [self._fail(documents[0], reason)]
+        return [outcome for each in documents for outcome in await self.extract([each])]
+
+    async def _call(self, documents: Sequence[Document]) -> list[list[Any]]:
+        copies = [_copy_for_user(document) for document in documents]
+        async with self._slots:
+            if inspect.iscoroutinefunction(self._extract):
+                return _as_json_lists(await self._extract(copies), len(documents))
+            # A generator does its work while it is converted, so that belongs in the thread too.
+            return await run_in_daemon_thread(
+                lambda: _as_json_lists(self._extract(copies), len(documents))
+            )
+
+    def _ground(self, document: Document, raw_records: list[Any]) -> Outcome:
+        task = self._task
+        matcher = ItemMatcher(task, document.given, Validator(keep_offsets=True))
+
+        def find_item(raw: Any) -> Record:
+            if isinstance(raw, dict) and ITEM not in raw:
+                return matcher.find(raw)
+            return find_item_by_number(task, document.given, raw)
+
+        grounder = Grounder(task, document, keep_offsets=True, find_item=find_item)
+        try:
+            if not task.owns_confidence:
+                _check_confidences(raw_records)
+            grounded = grounder.ground(raw_records)
+        except OffsetError as error:
+            return self._fail(document, f"returned wrong offsets: {error}")
+        except InvalidRecord as error:
+            return self._fail(document, f"returned {error}")
+        problem = grounder.describe_missing_answers(grounded)
+        result = PassageResult(
+            (0, len(document.text)),
+            grounded.records,
+            grounded.rejected,
+            problem,
+            is_usable=bool(grounded.records) or not problem,
+        )
+        return Outcome(merge_passages(task, document, [result]))
+
+    def _fail(self, document: Document, reason: str) -> Outcome:
+        failed = mark_failed(document, f"{self.provenance.model} {reason}")
+        return Outcome(failed, request_failed=True)
+
+
+def _copy_for_user(document: Document) -> Document:
+    """Copy a document, so that it may be changed. A review's notes would give its answers away."""
+    copy = document.model_copy(deep=True)
+    if isinstance(notes := copy.meta.get(REVIEW), dict) and "confirmed" in notes:
+        del copy.meta[REVIEW]
+    return copy
+
+
+def _as_json_lists(answers: Any, count: int) -> list[list[Any]]:
+    """Convert what the user returned to a list of JSON records for each of `count` documents."""
+    remedy = "return a list of records for each document"
+    if not _is_list_like(answers):
+        raise _BadOutput(f"{_describe_type(answers)}; {remedy}")
+    lists = [each.records if isinstance(each, Document) else each for each in answers]
+    if len(lists) != count:
+        raise _BadOutput(f"{len(lists)} results for {count} document; {remedy}")
+    if odd := [each for each in lists if not _is_list_like(each)]:
+        raise _BadOutput(f"{_describe_type(odd[0])} for the document; {remedy}")
+    return [to_jsonable_python(list(each), by_alias=False, fallback=_from_numpy) for each in lists]
+
+
+def _from_numpy(value: Any) -> Any:
+    """Convert the numbers of NumPy and PyTorch, in which models often give offsets and scores."""
+    if not hasattr(value, "tolist"):
+        raise _BadOutput(f"{_describe_type(value)} in a record; use strings, numbers and dicts")
+    return value.tolist()
+
+
+def _check_confidences(raw_records: list[Any]) -> None:
+    for raw in raw_records:
+        if isinstance(raw, dict) and (stated := raw.get(CONFIDENCE)) is not None:
+            confidence = parse_confidence(stated)
+            if confidence is None or not 0 <= confidence <= 1:
+                raise InvalidRecord(f"the confidence {quote(stated)}; give a number from 0 to 1")
+
+
+def _is_list_like(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | dict | BaseModel)
+
+
+def _describe_type(value: Any) -> str:
+    return "None" if value is None else f"a {type(value).__name__}"
+
+
+def _positive_attribute(theirs: Any, name: str, default: int) -> int:
+    value = getattr(theirs, name, default)
+    if not isinstance(value, int) or value < 1:
+        raise UsageError(f"the extractor's {name} is {value!r}; make it a whole number above 0")
+    return value

@@ -1,0 +1,53 @@
+"""Read the texts that an extractor is to work on."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.task import Task
+from spanwise.formats.files import find_files
+from spanwise.formats.inputs import DocumentReader
+from spanwise.formats.located import Located, OnError, raise_error
+from spanwise.grounding.stored import as_input
+
+log = logging.getLogger(__name__)
+
+
+def to_inputs(
+    task: Task, documents: Iterable[Located[Document]], on_error: OnError = raise_error
+) -> Iterator[Document]:
+    """Strip each document of any labels, and check its given items against the task."""
+    for document in documents:
+        try:
+            yield as_input(task, document.value)
+        except UsageError as error:
+            on_error(UsageError(f"{document.location}: {error}"))
+
+
+class InputFiles:
+    """These files are read one document at a time. What is unreadable is logged and skipped."""
+
+    def __init__(
+        self, task: Task, paths: Sequence[Path], *, text_column: str | None, by_line: bool
+    ) -> None:
+        self.errors = 0
+        """This counts the files, lines and rows that have been skipped so far."""
+        self.files = list(find_files(paths, self._skip))
+        self._task = task
+        self._reader = DocumentReader(column=text_column, by_line=by_line, on_error=self._skip)
+
+    def read(self) -> Iterator[Document]:
+        """Start reading. If there is no document at all, that is an error raised at once."""
+        documents = to_inputs(self._task, self._reader.read(self.files), self._skip)
+        if (first := next(documents, None)) is None:
+            raise UsageError(
+                "none of the input could be read" if self.errors else "the input holds no documents"
+            )
+        return chain([first], documents)
+
+    def _skip(self, error: UsageError) -> None:
+        log.error("%s", error)
+        self.errors += 1

@@ -1,0 +1,108 @@
+"""Score a run's outcomes against the gold, and give each score its signature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from spanwise.core.document import Document
+from spanwise.core.task import Score, Task
+from spanwise.core.version import __version__
+from spanwise.data.gold import Gold
+from spanwise.evaluation.paper import PaperSetting
+from spanwise.evaluation.result import Evaluation
+from spanwise.extraction.outcome import Outcome
+from spanwise.extraction.provenance import Provenance, fingerprint, fingerprint_labels
+from spanwise.runs.summary import Summary
+from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.analysis.summary import analyse
+from spanwise.scoring.baseline import commonest_answers
+from spanwise.scoring.result import Result, measure
+
+
+@dataclass(frozen=True)
+class _Measured:
+    result: Result
+    aligner: Aligner
+    alignments: list[Alignment]
+
+
+class Assessor:
+    """An assessor scores predictions against one set of gold, under the benchmark's name."""
+
+    def __init__(self, name: str, task: Task, gold: Gold, scores: Sequence[Score]) -> None:
+        self._name = name
+        self._task = task
+        self._gold = gold.chosen
+        self._scores = scores
+        # Documents are taken in order of id, so the bootstrap does not depend on a file's order.
+        self._order = sorted(range(len(self._gold)), key=lambda index: str(self._gold[index].id))
+        ids = [self._gold[index].id for index in self._order]
+        self._signature_parts = {
+            "split": gold.split,
+            "data": fingerprint_labels(task, gold.whole),
+            "sample": f"{len(ids)}@{fingerprint(ids)}" if len(ids) < len(gold.whole) else "all",
+            "task": fingerprint(task.to_dict()),
+        }
+
+    def assess(
+        self,
+        outcomes: Sequence[Outcome],
+        provenance: Provenance,
+        summary: Summary,
+        *,
+        setting: PaperSetting | None,
+        folder: Path | None,
+        with_baseline: bool,
+    ) -> Evaluation:
+        """Score the outcomes, which must be in the same order as the gold's chosen documents."""
+        main, *others = self._scores
+        predictions = [outcome.document for outcome in outcomes]
+        headline = self._measure(main, predictions, provenance)
+        quotes_text = headline.aligner.scored.answers_with_mentions
+        soft = uncorrected = baseline = None
+        if main.match == "hard" and quotes_text:
+            softly = main.model_copy(update={"match": "soft"})
+            soft = self._measure(softly, predictions, provenance).result
+        if any(outcome.trace.uncorrected for outcome in outcomes):
+            first = [outcome.trace.uncorrected or outcome.document for outcome in outcomes]
+            uncorrected = self._measure(main, first, provenance).result
+        if with_baseline or not quotes_text:
+            commonest = commonest_answers(self._task, self._gold)
+            baseline = self._measure(main, commonest, Provenance("commonest")).result
+        further = [self._measure(score, predictions, provenance).result for score in others]
+        return Evaluation(
+            results=[headline.result, *further],
+            summary=summary,
+            _analyse=partial(analyse, headline.aligner, headline.alignments),
+            predictions=predictions,
+            gold=self._gold,
+            task=self._task,
+            scores=self._scores,
+            soft=soft,
+            uncorrected=uncorrected,
+            baseline=baseline,
+            folder=folder,
+            setting=setting,
+        )
+
+    def _measure(
+        self, score: Score, predictions: Sequence[Document], provenance: Provenance
+    ) -> _Measured:
+        aligner = Aligner(self._task, score)
+        alignments = [
+            aligner.align(self._gold[index], predictions[index])
+            for index in self._order
+            if score.covers(self._gold[index])
+        ]
+        result = measure(self._name, aligner, alignments, self._sign(score, provenance))
+        return _Measured(result, aligner, alignments)
+
+    def _sign(self, score: Score, provenance: Provenance) -> str:
+        parts = {
+            **self._signature_parts,
+            "match": f"soft>{score.threshold:g}" if score.match == "soft" else score.match,
+            **provenance.signature_parts(),
+            "version": __version__,
+        }
+        return "|".join([self._task.name, *(f"{k}:{value}" for k, value in parts.items() if value)])

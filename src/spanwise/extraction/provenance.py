@@ -1,0 +1,65 @@
+"""Provenance says how a run's predictions were made, so that they can be made again."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from spanwise.core.document import CONFIDENCE, Document, without_confidence
+from spanwise.core.task import Task
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """This names the model and the settings behind some predictions, for any kind of extractor."""
+
+    model: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """These are all the settings that shaped the records, under their names in `Recipe`."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """A signature lists only the settings that differ from these values."""
+    demonstrations: str | None = None
+    """This identifies the labelled texts that the model was shown, if there were any."""
+
+    @property
+    def changed_settings(self) -> dict[str, Any]:
+        return {k: value for k, value in self.settings.items() if value != self.defaults.get(k)}
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        return replace(self, settings={**self.settings, **settings})
+
+    def signature_parts(self) -> dict[str, str | None]:
+        changes = (f"{name}={value}" for name, value in self.changed_settings.items())
+        recipe = "+".join([self.settings.get("base", "default"), *changes])
+        return {
+            "recipe": recipe if self.settings else None,
+            "demos": self.demonstrations,
+            "model": self.model,
+        }
+
+
+def fingerprint(value: Any) -> str:
+    """Return a short hash of a JSON value."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
+
+
+def fingerprint_documents(documents: Iterable[Document]) -> str:
+    """Hash the documents' content, whichever file format or order they came in.
+
+    Signatures and review logs hold these hashes. So a new field of `Document` must be left out of
+    its dump while it is empty, as the optional fields of `Mention` are.
+    """
+    return fingerprint(sorted(document.model_dump_json() for document in documents))
+
+
+def fingerprint_labels(task: Task, documents: Iterable[Document]) -> str:
+    """Hash labelled documents. A record's confidence is not a part of its label."""
+    return fingerprint_documents(labels_only(task, document) for document in documents)
+
+
+def labels_only(task: Task, document: Document) -> Document:
+    """Return the document without its records' confidence."""
+    if task.owns_confidence or not any(CONFIDENCE in record for record in document.records):
+        return document
+    return document.model_copy(update={"records": [*map(without_confidence, document.records)]})

@@ -1,0 +1,50 @@
+"""A step changes each finished document, and works after any extractor."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from spanwise.core.document import Document
+from spanwise.extraction.outcome import Outcome
+from spanwise.extraction.protocol import Extractor
+from spanwise.extraction.provenance import Provenance
+
+
+class Step(Protocol):
+    """A step, such as the confidence filter, changes a document after its records were found."""
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """Return the step's settings, which become a part of the run's provenance."""
+
+    def apply(self, document: Document) -> Document: ...
+
+
+def apply_steps(outcome: Outcome, steps: Sequence[Step]) -> Outcome:
+    for step in steps:
+        outcome = outcome.map_documents(step.apply)
+    return outcome
+
+
+def describe_steps(provenance: Provenance, steps: Sequence[Step]) -> Provenance:
+    """Return the provenance with the settings of the steps added to it."""
+    for step in steps:
+        provenance = provenance.with_settings(step.settings)
+    return provenance
+
+
+class ExtractorWithSteps:
+    """This extractor wraps another, and applies some steps to each of its documents."""
+
+    def __init__(self, extractor: Extractor, steps: Sequence[Step]) -> None:
+        self._extractor = extractor
+        self._steps = steps
+        self.batch_size = extractor.batch_size
+        self.concurrency = extractor.concurrency
+
+    @property
+    def provenance(self) -> Provenance:
+        return describe_steps(self._extractor.provenance, self._steps)
+
+    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
+        outcomes = await self._extractor.extract(documents)
+        return [apply_steps(outcome, self._steps) for outcome in outcomes]

@@ -1,0 +1,143 @@
+"""Turn what an extractor returned into valid records with offsets, and reject the rest."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from spanwise.core.document import CONFIDENCE, Document, Record, Rejection, parse_confidence
+from spanwise.core.fields import Fields
+from spanwise.core.record_key import item_key, record_key
+from spanwise.core.task import ITEM, Task
+from spanwise.grounding.items import find_item_by_number
+from spanwise.grounding.locate import Locator
+from spanwise.grounding.offsets import OffsetError, check_stated_offsets
+from spanwise.grounding.place import Placer
+from spanwise.grounding.validate import InvalidRecord, Validator
+
+
+@dataclass(frozen=True)
+class Grounded:
+    """These are the records that were accepted, and those that were rejected."""
+
+    records: list[Record] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
+
+
+class Grounder:
+    """A grounder checks and places raw records for one document. It never sees the gold."""
+
+    def __init__(
+        self,
+        task: Task,
+        document: Document,
+        *,
+        as_written: bool = False,
+        keep_offsets: bool = False,
+        find_item: Callable[[Any], Record] | None = None,
+    ) -> None:
+        """Prepare to ground records in the document's text.
+
+        Args:
+            as_written: Keep unknown labels, repeats, and words that are not in the text.
+            keep_offsets: Check and keep the offsets that mentions state, instead of ignoring them.
+            find_item: Finds the given item that a raw record answers. The default uses its number.
+        """
+        self._task = task
+        self._document = document
+        self._as_written = as_written
+        self._keep_offsets = keep_offsets
+        self._find_item = find_item or partial(find_item_by_number, task, document.given)
+        self._locator = Locator(document.text)
+
+    def ground(self, raw_records: Sequence[Any], avoid: Sequence[Record] = ()) -> Grounded:
+        """Validate and place the records, away from the mentions of `avoid` if that is possible.
+
+        Raises:
+            OffsetError: A mention states offsets that do not hold its words.
+        """
+        valid, rejected = self._validate(raw_records)
+        records = [record for _, record in valid]
+        placer = Placer(
+            self._locator,
+            same_words_only=self._as_written,
+            any_spacing=self._task.scores[0].match == "span",
+        )
+        placer.avoid([*avoid, *records] if self._keep_offsets else list(avoid))
+        placed = placer.place(records, everywhere=self._task.marks_everywhere)
+
+        task = self._task
+        keeps_repeats = self._as_written and task.many and not task.marks_everywhere
+        key_of = record_key if task.many else item_key
+        accepted: list[Record] = []
+        seen: set[Hashable] = set()
+        for (raw, _), copies in zip(valid, placed, strict=True):
+            keys = [key_of(task, copy) for copy in copies]
+            if keeps_repeats or not seen.issuperset(keys):
+                seen.update(keys)
+                accepted += copies
+            else:
+                reason = "it repeats a record" if task.many else "only one answer is allowed"
+                if not copies:
+                    reason = "its every occurrence is within another record"
+                rejected.append(Rejection(said=raw, fault="repeat", reason=reason))
+        return Grounded(accepted, rejected)
+
+    def find_faults(
+        self, raw_records: Sequence[Any], fields: Fields, *, in_text: bool
+    ) -> list[str]:
+        """List what is wrong with the records, and with `in_text` also their invented mentions."""
+        validator = Validator(self._is_in_text if in_text else None)
+        for raw in raw_records:
+            try:
+                validator.validate(raw, fields, self._find_item(raw))
+            except InvalidRecord as error:
+                validator.dropped.append(error.as_rejection(raw))
+        return [each.reason for each in validator.dropped]
+
+    def describe_missing_answers(self, grounded: Grounded) -> str | None:
+        """Say which of the answers that the task needs were not even attempted, if any."""
+        task = self._task
+        if not task.needs_answers or not task.applies_to(self._document):
+            return None
+        answered = {item_key(task, record) for record in grounded.records}
+        items = enumerate(self._document.given or [{}], start=1)
+        missing = [str(number) for number, item in items if item_key(task, item) not in answered]
+        if len(missing) <= sum(each.fault != "repeat" for each in grounded.rejected):
+            return None
+        if not task.given:
+            return "the reply gives no answer"
+        return f"the reply leaves out {ITEM} {', '.join(missing)}"
+
+    def _validate(
+        self, raw_records: Sequence[Any]
+    ) -> tuple[list[tuple[Any, Record]], list[Rejection]]:
+        """Return each valid record beside its raw form, and the rejections of the others."""
+        validator = Validator(
+            None if self._as_written else self._is_in_text,
+            as_written=self._as_written,
+            keep_offsets=self._keep_offsets,
+        )
+        fields = self._task.all_fields
+        valid = []
+        for raw in raw_records:
+            try:
+                record = validator.validate(raw, fields, self._find_item(raw))
+                if self._keep_offsets:
+                    check_stated_offsets(record, self._document.text)
+            except OffsetError:
+                raise
+            except InvalidRecord as error:
+                validator.dropped.append(error.as_rejection(raw))
+            else:
+                valid.append((raw, record | self._stated_confidence(raw)))
+        return valid, validator.dropped
+
+    def _stated_confidence(self, raw: Any) -> Record:
+        if not isinstance(raw, dict) or self._task.owns_confidence:
+            return {}
+        confidence = parse_confidence(raw.get(CONFIDENCE))
+        return {CONFIDENCE: confidence} if confidence is not None and 0 <= confidence <= 1 else {}
+
+    def _is_in_text(self, words: str) -> bool:
+        return bool(self._locator.find(words))

@@ -1,0 +1,65 @@
+"""This is what spanwise needs of a provider's batch API, which it reaches through the SDK."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from spanwise.models.remote.endpoint import Endpoint, HttpError
+
+NamedBody = tuple[str, dict[str, Any]]
+"""In a batch, each request's body has a name by which its answer is found."""
+
+
+@dataclass(frozen=True)
+class ListedBatch:
+    """This is a batch as its provider lists it. A provider gives its tag or its size."""
+
+    id: str
+    tag: str | None
+    size: int | None
+    created: float
+
+
+class BatchApi(ABC):
+    """A subclass wraps one provider's SDK. Call its methods within `translating_errors`."""
+
+    sdk: ModuleType
+    client: Any
+    endpoint: Endpoint
+    max_requests: int
+    max_bytes: int
+
+    @abstractmethod
+    async def submit(self, bodies: Iterable[NamedBody], tag: str) -> str:
+        """Start a batch and return its id. `tag` lets it be found again if the id is lost."""
+
+    @abstractmethod
+    def list_batches(self) -> AsyncIterator[ListedBatch]:
+        """Yield the account's batches, the latest first."""
+
+    @abstractmethod
+    async def has_ended(self, batch: str) -> bool: ...
+
+    @abstractmethod
+    def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
+        """Yield the name of each request that was processed, with its answer or `HttpError`."""
+
+    async def aclose(self) -> None:
+        await self.client.close()
+
+    @contextmanager
+    def translating_errors(self) -> Iterator[None]:
+        """Turn the SDK's exceptions into ours. They have the same names in both SDKs."""
+        try:
+            yield
+        except self.sdk.APIStatusError as error:
+            answer = HttpError(error.status_code, error.body, error.response.headers)
+            raise self.endpoint.to_exception(answer) from None
+        except self.sdk.APIError as error:
+            timed_out = isinstance(error, self.sdk.APITimeoutError)
+            raise self.endpoint.no_answer_error(timed_out=timed_out) from None
+        except ValueError:
+            raise self.endpoint.garbled_answer_error() from None

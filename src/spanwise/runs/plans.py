@@ -1,0 +1,128 @@
+"""Turn the user's `--model`, recipe and demonstrations into the plan of an extractor."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.recipe import Recipe
+from spanwise.custom.extractor import CustomPlan
+from spanwise.custom.loading import import_object
+from spanwise.data.dataset import Dataset, NamedDocuments
+from spanwise.data.labelled import Labelled, read_gold
+from spanwise.extraction.protocol import Plan
+from spanwise.llm.demos.pool import DemoPool
+from spanwise.llm.demos.selection import LoadSplit, build_pool
+from spanwise.llm.plan import LlmPlan
+from spanwise.llm.recipe import check_recipe
+from spanwise.models.local.engine import LocalModel
+from spanwise.models.provider import Provider
+from spanwise.models.remote.anthropic import AnthropicModel
+from spanwise.models.remote.openai import OpenAIModel
+from spanwise.models.settings import ModelSettings
+from spanwise.models.user import UserModel
+
+_PROVIDERS: dict[str, Callable[[str, ModelSettings], Provider]] = {
+    "local": LocalModel,
+    "openai": OpenAIModel,
+    "anthropic": AnthropicModel,
+}
+_SETTINGS_OF_ANY_EXTRACTOR = {
+    "name",
+    "own",
+    "concurrency",
+    "cache",
+    "ray",
+    "seed",
+    "min_confidence",
+}
+"""Every other setting of `ModelSettings` and `Recipe` is about prompting a chat model."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """These are the user's choices of how to extract, just as they were stated."""
+
+    model: ModelSettings
+    recipe: Recipe
+    demos: Labelled | None = None
+
+
+def plan_extractor(dataset: Dataset, options: Options, own_gold: Sequence[Document] = ()) -> Plan:
+    """Choose the extractor. This is the only function that reads the name given to `--model`.
+
+    `own_gold` holds the user's labels in an evaluation, which may also serve as demonstrations.
+    """
+    settings = options.model
+    prefix, _, rest = settings.name.partition(":")
+    if settings.own is not None:
+        load: Callable[[], Any] = partial(getattr, settings, "own")
+        name = type(settings.own).__name__
+    elif prefix == "python":
+        load = partial(import_object, rest)
+        name = settings.name
+    elif prefix in _PROVIDERS and rest:
+        return _plan_llm(dataset, options, own_gold, partial(_PROVIDERS[prefix], rest, settings))
+    else:
+        raise UsageError(
+            f"unknown model '{settings.name}'; "
+            "write local:NAME_OR_PATH, openai:NAME, anthropic:NAME or python:MODULE:NAME"
+        )
+
+    theirs = load()
+    if inspect.isclass(theirs):
+        raise UsageError(f"{theirs.__name__} is a class; give an instance, {theirs.__name__}()")
+    name = str(getattr(theirs, "name", name))
+    if _has_method(theirs, "ask"):
+        return _plan_llm(dataset, options, own_gold, lambda: UserModel(load(), name, settings))
+    if _has_method(theirs, "extract"):
+        _refuse_prompt_options(options, name)
+        return CustomPlan(dataset.task, name, load, settings.concurrency)
+    raise UsageError(
+        f"a {type(theirs).__name__} is no model; "
+        "give a name, or an object with ask(request) or extract(documents)"
+    )
+
+
+def choose_demos(
+    dataset: Dataset, recipe: Recipe, demos: Labelled | None, own_gold: Sequence[Document]
+) -> DemoPool:
+    """Build the pool from `demos`, or from the task's examples and then other labelled texts."""
+    load_more: LoadSplit | None = None
+    if own_gold:
+        load_more = partial(NamedDocuments, "gold", own_gold)
+    elif dataset.benchmark:
+        load_more = dataset.demonstration_split
+    given = None if demos is None else read_gold(dataset.task, demos)
+    return build_pool(dataset.task, recipe, dataset.guard, given, load_more)
+
+
+def _plan_llm(
+    dataset: Dataset,
+    options: Options,
+    own_gold: Sequence[Document],
+    make_provider: Callable[[], Provider],
+) -> LlmPlan:
+    base = dataset.base_recipe(options.recipe)
+    recipe = options.recipe.over(base)
+    check_recipe(dataset.task, recipe)
+    demos = choose_demos(dataset, recipe, options.demos, own_gold)
+    return LlmPlan(dataset.task, recipe, base, demos, make_provider)
+
+
+def _refuse_prompt_options(options: Options, name: str) -> None:
+    """Raise an error for a setting that an extractor without a prompt would have to ignore."""
+    stated = options.model.changes_from(ModelSettings()) | options.recipe.changes_from(Recipe())
+    unusable = [setting for setting in stated if setting not in _SETTINGS_OF_ANY_EXTRACTOR]
+    if options.demos is not None:
+        unusable.append("demos")
+    if unusable:
+        flag = "recipe" if unusable[0] == "base" else unusable[0].replace("_", "-")
+        raise UsageError(f"--{flag} is for a language model, which {name} is not; leave it out")
+
+
+def _has_method(value: Any, name: str) -> bool:
+    return callable(getattr(value, name, None))

@@ -1,0 +1,58 @@
+"""The public functions, and the names that the package exports."""
+
+import asyncio
+import gc
+
+import pytest
+
+import spanwise
+from support import NAMES, spans
+
+
+def test_the_api_works_in_a_running_loop_and_with_await(endpoint):
+    endpoint.says(["Oslo"])
+    model, gold = endpoint.model(), [{"text": "Oslo", "records": [{"name": "Oslo"}]}]
+
+    async def notebook():
+        documents = [
+            spanwise.extract(NAMES, "Oslo", model=model),
+            *spanwise.stream(NAMES, ["Oslo"], model=model),
+            *await asyncio.gather(*(spanwise.aextract(NAMES, "Oslo", model=model) for _ in "ab")),
+        ]
+        evaluations = [
+            spanwise.evaluate(NAMES, gold=gold, model=model),
+            await spanwise.aevaluate(NAMES, gold=gold, model=model),
+        ]
+        return [spans(each) for each in documents], [each.headline.score for each in evaluations]
+
+    assert asyncio.run(notebook()) == ([[(0, 4)]] * 4, [100, 100])
+
+
+def test_a_stream_reads_no_further_ahead_than_it_must(endpoint):
+    texts = (f"text {number}" for number in range(1000))
+    documents = spanwise.stream(NAMES, texts, model=endpoint.model(concurrency=2))
+    assert next(documents).id == "0"
+    documents.close()
+    assert len(list(texts)) > 950
+
+
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(TypeError, match="did you mean 'model'"):
+        spanwise.extract(NAMES, "Oslo", modle="openai:x")
+
+
+def test_each_public_name_comes_from_the_module_that_defines_it():
+    homes = {n: f"spanwise.{m}" for m, names in spanwise._NAMES_BY_MODULE.items() for n in names}
+    public = [name for name in spanwise.__all__ if name != "__version__"]
+    assert {name: getattr(spanwise, name).__module__ for name in public} == homes
+
+
+def test_scoring_leaves_the_garbage_collector_alone():
+    enabled = []
+
+    def predictions():
+        enabled.append(gc.isenabled())
+        yield {"text": "Oslo", "records": []}
+
+    spanwise.score(NAMES, gold=[{"text": "Oslo", "records": []}], predictions=predictions())
+    assert enabled == [True]

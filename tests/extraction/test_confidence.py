@@ -1,0 +1,120 @@
+"""A confidence belongs to a record, whoever made it."""
+
+from pathlib import Path
+
+import pytest
+
+import spanwise
+from spanwise.review.start import open_review
+from support import ENTITIES, NAMES, PAIRS, counts, load, run, save
+
+TEXT = "Aspirin gave hives and a cough."
+ENTITY_RECORDS = [
+    {"text": "Aspirin", "type": "drug", "confidence": 0.25},
+    {"text": "hives", "type": "city"},
+    {"text": "cough", "type": "city", "confidence": 1.0},
+]
+PAIR_RECORDS = [
+    {"drug": "Aspirin", "effect": "hives", "confidence": 0.25},
+    {"drug": "Aspirin", "effect": "cough", "confidence": 0.9},
+]
+
+
+class Says:
+    def __init__(self, records):
+        self.extract = lambda documents: [records for _ in documents]
+
+
+def confidences(document):
+    return [record.get("confidence") for record in document.records]
+
+
+def extract(task, records, **recipe):
+    return spanwise.extract(task, TEXT, model=Says(records), recipe=spanwise.Recipe(**recipe))
+
+
+def test_nothing_is_rejected_unless_a_minimum_is_stated():
+    assert confidences(extract(ENTITIES, ENTITY_RECORDS)) == [0.25, None, 1]
+    assert confidences(extract(ENTITIES, ENTITY_RECORDS, min_confidence=0.25)) == [0.25, None, 1]
+    document = extract(ENTITIES, ENTITY_RECORDS, min_confidence=0.5)
+    assert (confidences(document), document.status) == ([None, 1], "ok")
+    assert [(r.fault, r.said["confidence"]) for r in document.rejected] == [
+        ("low_confidence", 0.25)
+    ]
+
+
+def test_an_answer_that_is_needed_stays_however_unsure():
+    task = NAMES | {"at_least_one": True}
+    records = [{"name": "hives", "confidence": 0.1}, {"name": "cough", "confidence": 0.2}]
+    assert confidences(extract(task, records, min_confidence=0.9)) == [0.2]
+
+
+def test_a_chat_model_may_state_one(endpoint):
+    endpoint.says([PAIR_RECORDS[0] | {"confidence": "high"}, PAIR_RECORDS[1]])
+    assert confidences(endpoint.extract(PAIRS, TEXT)) == [None, 0.9]
+    assert confidences(endpoint.extract(PAIRS, TEXT, min_confidence=0.95)) == [None]
+
+
+def test_a_minimum_that_has_nothing_to_go_by_is_pointed_out_once(endpoint, caplog):
+    endpoint.says(["Oslo"])
+    documents = endpoint.extract(NAMES, ["Oslo", "in Oslo"], min_confidence=0.9)
+    assert [len(each.records) for each in documents] == [1, 1]
+    assert caplog.text.count("add --votes") == 1
+
+
+@pytest.mark.parametrize("with_task", [False, True])
+@pytest.mark.parametrize("ending", ["jsonl", "json", "csv", "xlsx", "parquet", "brat", "xml"])
+@pytest.mark.parametrize(("task", "records"), [(ENTITIES, ENTITY_RECORDS), (PAIRS, PAIR_RECORDS)])
+def test_it_survives_writing_and_reading(task, records, ending, with_task):
+    document = extract(task, records)
+    spanwise.write([document], f"found.{ending}", task=task)
+    (read,) = spanwise.read(f"found.{ending}", task=task if with_task else None)
+    assert (confidences(read), "confidence" in read.meta) == (confidences(document), False)
+
+
+def test_a_curators_own_confidence_column_stays_theirs():
+    Path("gold.csv").write_text("text,name,confidence\nto Oslo,Oslo,high\n")
+    (document,) = spanwise.read("gold.csv", task=NAMES)
+    assert (confidences(document), document.meta) == ([None], {"confidence": "high"})
+
+
+def test_it_applies_to_predictions_from_elsewhere():
+    gold = save("gold.jsonl", {"text": TEXT, "records": PAIR_RECORDS[1:]})
+    spanwise.write([extract(PAIRS, PAIR_RECORDS)], "found.csv")
+    score = [
+        "score",
+        save("task.yaml", PAIRS),
+        "--gold",
+        gold,
+        "--predictions",
+        "found.csv",
+        "--json",
+    ]
+    results = [
+        load(run(*score, *f).stdout)[0]["results"][0] for f in ([], ["--min-confidence", 0.5])
+    ]
+    assert [(each["tp"], each["fp"]) for each in results] == [(1, 1), (1, 0)]
+    assert "min_confidence=0.5" in results[1]["signature"]
+
+
+def test_it_survives_the_review_of_an_extraction_unless_the_record_is_changed():
+    spanwise.write([extract(PAIRS, PAIR_RECORDS)] * 2, "found.jsonl")
+    session = open_review(Path("found.jsonl"), str(save("task.yaml", PAIRS)), None)
+    session.decide("accept", None)
+    session.decide("fix", PAIR_RECORDS[1] | {"effect": "a cough"})
+    session.decide("complete", None)
+    assert confidences(spanwise.read("found.gold.jsonl", task=PAIRS)[0]) == [0.25, None]
+    assert confidences(spanwise.read("found.gold.model-labelled.jsonl")[0]) == [0.25, 0.9]
+
+
+def test_it_survives_the_review_of_an_evaluation_and_changes_no_score():
+    gold = [{"text": TEXT, "records": PAIR_RECORDS[1:]}]
+    spanwise.evaluate(PAIRS, gold=gold, model=Says(PAIR_RECORDS), out="run")
+    open_review(Path("run"), None, None).decide("model", None)
+    assert confidences(spanwise.read("run/reviewed.jsonl")[0]) == [0.9, 0.25]
+    surer = Says([each | {"confidence": 1} for each in PAIR_RECORDS])
+    assert counts(spanwise.evaluate(PAIRS, gold="run/reviewed.jsonl", model=surer).headline) == (
+        2,
+        0,
+        0,
+    )
