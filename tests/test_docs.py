@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,12 @@ def checkout(home, small_weights):
     shutil.copy(small_weights, folder)
 
 
+@pytest.fixture
+def corpora_if_needed(manual_page, request):
+    if manual_page.name in ("benchmarks.md", "studies.md"):
+        request.getfixturevalue("shared")
+
+
 @pages_with("yaml")
 def test_task_files_load(manual_page):
     for block in blocks(manual_page, "yaml"):
@@ -40,21 +47,50 @@ def test_task_files_load(manual_page):
         assert spanwise.load_task("task.yaml").fields
 
 
+def examples(manual_page, language):
+    """Return the page's examples as one program, and the `output` blocks that follow them."""
+    fenced = re.findall(r"^```([\w ]*)\n(.*?)^```", manual_page.read_text("utf-8"), re.S | re.M)
+    outputs = [b[1] for a, b in pairwise(fenced) if (a[0], b[0]) == (language, "output")]
+    return "\n".join(blocks(manual_page, language)), outputs
+
+
+def check(command, outputs):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(command, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
+    assert [each for each in outputs if each not in done.stdout] == [], done.stdout
+
+
 @pages_with("python")
 def test_python_examples_run(manual_page, checkout):
-    done = subprocess.run([sys.executable, "-c", "\n".join(blocks(manual_page, "python"))])
-    assert done.returncode == 0
+    program, outputs = examples(manual_page, "python")
+    check([sys.executable, "-c", program], outputs)
 
 
 @pages_with("sh")
-def test_commands_run(manual_page, checkout, request):
-    if manual_page.name in ("benchmarks.md", "studies.md"):
-        request.getfixturevalue("shared")
-    script = "\n".join(blocks(manual_page, "sh")).replace("./dev spanwise", "spanwise")
-    script = script.replace("./dev test", "")  # That is what runs this.
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(["bash", "-ec", script], env=os.environ | {"PATH": path})
-    assert done.returncode == 0
+def test_commands_run_and_write_what_they_name(manual_page, checkout, corpora_if_needed):
+    script, outputs = examples(manual_page, "sh")
+    script = script.replace("./dev spanwise", "spanwise")
+    check(["bash", "-ec", script.replace("./dev test", "")], outputs)  # That is what runs this.
+    for written in map(Path, re.findall(r" (?:-o|--out) (\S+)", script)):
+        assert any(written.iterdir()) if written.is_dir() else written.stat().st_size
+
+
+def test_the_custom_extractor_in_the_manual_is_the_example_file():
+    shown = blocks(ROOT / "docs" / "custom.md", "python")[0]
+    assert shown == (ROOT / "examples" / "wordlist.py").read_text("utf-8")
+
+
+def test_the_files_that_contributors_are_sent_to_exist():
+    text = "".join(
+        (ROOT / "docs" / n).read_text("utf-8") for n in ("architecture.md", "extending.md")
+    )
+    paths = {each for each in re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", text) if "NAME" not in each}
+    source = ROOT / "src" / "spanwise"
+    assert len(paths) > 20
+    assert [
+        each for each in paths if not ((source / each).exists() or (ROOT / each).exists())
+    ] == []
 
 
 @pytest.mark.parametrize("manual_page", PAGES, ids=lambda manual_page: manual_page.name)

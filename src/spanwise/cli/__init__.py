@@ -23,7 +23,7 @@ from spanwise.core.version import __version__
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
-    pretty_exceptions_enable=False,  # Its tracebacks can show local variables, and so keys.
+    pretty_exceptions_enable=False,  # Typer's tracebacks can show API keys in local variables.
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -59,5 +59,5 @@ def _spanwise(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Documents are many small objects without cycles.
+    gc.set_threshold(100_000)  # Collect rarely, as documents are many objects without cycles.
     app(prog_name="spanwise")

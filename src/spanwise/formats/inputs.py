@@ -85,7 +85,7 @@ class DocumentReader:
 
     def _read_file(self, path: Path) -> _Found:
         if path == STANDARD_INPUT:
-            # A reader of our own: at exit Python aborts if a thread is waiting on `sys.stdin`.
+            # Open it again, since Python aborts at exit if a thread is still reading `sys.stdin`.
             stream = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
             return self._read_text_lines(decode_lines(stream, "stdin"), "stdin", None)
         match kind := detect_format(path, labelled=self.labelled):

@@ -81,7 +81,7 @@ class Locator:
         for first in find_all(folded, needle):
             start, end = starts[first], ends[first + len(needle) - 1]
             found = self.text[start:end]
-            # Spacing may differ, but not so that the words are picked out of their neighbours.
+            # A match with different spacing must not start or end inside a word of the text.
             if fold(found) == needle and (
                 len(found.split()) == len(said.split())
                 or not (is_inside_word(self.text, start) or is_inside_word(self.text, end))

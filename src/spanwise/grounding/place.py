@@ -66,7 +66,7 @@ class Placer:
         found = self._locator.find(mention.text)
         if not self._same_words_only:
             return found
-        # Only where the text's words would score as the model's own do.
+        # Keep only the occurrences that would score the same as the model's own spelling.
         text = self._locator.text
         said = self._normalise(mention.text)
         return [one for one in found if self._normalise(text[one.start : one.end]) == said]
@@ -89,7 +89,7 @@ class Placer:
         fresh = [[one for one in each if one[:2] not in taken] for each in candidates]
         if not all(fresh):
             first = self._first.get(wording, ())
-            # It may be of another spelling, which a verbatim record must not take.
+            # Every occurrence is taken, so reuse the first placement if it suits these spellings.
             same = (
                 one[:2] in [o[:2] for o in each]
                 for one, each in zip(first, candidates, strict=False)

@@ -55,13 +55,15 @@ class ReplyCache:
         query = (
             "SELECT text, finish, input_tokens, output_tokens, details FROM replies WHERE key = ?"
         )
-        for text, finish, tokens_in, tokens_out, details in self._run(query, key):
-            with suppress(ValueError, TypeError, AttributeError):  # A damaged row is a miss.
-                words = text.decode(errors="surrogatepass")
-                return Reply(
-                    words, finish, tokens_in, tokens_out, True, **json.loads(details or "{}")
-                )
-        return None
+        if not (rows := self._run(query, key)):
+            return None
+        text, finish, input_tokens, output_tokens, details = rows[0]
+        try:
+            words = text.decode(errors="surrogatepass")
+            stored = json.loads(details or "{}")
+            return Reply(words, finish, input_tokens, output_tokens, cached=True, **stored)
+        except (ValueError, TypeError, AttributeError):
+            return None  # A damaged row counts as a miss.
 
     def put(self, key: bytes, reply: Reply) -> None:
         details = {name: value for name in _DETAILS if (value := getattr(reply, name))}
@@ -131,7 +133,7 @@ class ReplyCache:
         self.close()
         with FileLock(f"{self.path}.lock"):
             if not self.path.exists() or self.path.stat().st_ino != self._inode:
-                return  # Another process has done so.
+                return  # Another process has already renamed it.
             aside = self.path.with_name(f"{self.path.stem}.damaged-{time.time_ns()}.sqlite")
             for ending in ("-wal", "-shm", ""):
                 with suppress(FileNotFoundError):

@@ -46,7 +46,7 @@ class Ledger:
         dollars = max(dollars, self._highest_cost or 0)
         if self.budget is not None:
             taken = self.spent + sum(held for held, _ in self._reserved.values())
-            # Until one is paid, what a request costs is only our own guess.
+            # Requests go one at a time until one is paid for, as the cost is only a guess so far.
             if self._reserved and (taken + dollars > self.budget or self._highest_cost is None):
                 return None
             if taken + dollars > self.budget:

@@ -68,9 +68,7 @@ class RetryPolicy:
         if tries <= retries:
             backoff = min(_FIRST_WAIT * 2 ** (tries - 1), _MAX_WAIT) * random.uniform(0.5, 1)
             return backoff if error.wait is None else error.wait
-        self._given_up += (
-            error.no_response or error.overloaded
-        )  # A plain 500 may be the text's doing.
+        self._given_up += error.no_response or error.overloaded  # A 500 may be due to the text.
         if not (self._has_answered or error.overloaded):
             raise self._stop_job(f"{error}; check that the server is up, and --base-url")
         if not others_succeeded and self._given_up >= _FAILURES_BEFORE_OUTAGE:
@@ -102,9 +100,7 @@ class RetryPolicy:
             self._given_up = 0
             self._limit = min(self._limit + max(1 / self._limit, 0.1), self._max_concurrency)
         except TransientError as error:
-            if (
-                error.overloaded and began > self._last_slowdown
-            ):  # Once for all that were in flight together.
+            if error.overloaded and began > self._last_slowdown:  # Slow down once for a burst.
                 self._limit = max(self._limit / 2, 1)
                 self._last_slowdown = time.monotonic()
             raise

@@ -82,7 +82,7 @@ def measure(
     score = aligner.score
     (sums, formula) = count_by_document(aligner, alignments)
     details = {} if score.metric in _OF_ANSWERS else _details(aligner, alignments, sums)
-    # Each benchmark draws its own samples, so that an average of several has an honest interval.
+    # Each benchmark draws its own bootstrap samples, so that those of a mean are independent.
     stream = zlib.crc32(aligner.task.name.encode())
     resampled = metrics.resample(sums, formula, stream) if len(sums) > 1 else None
     qualifiers = [word for word in (score.average, score.unit) if word not in ("micro", "record")]

@@ -123,11 +123,13 @@ def _read_annotation(
     spans = [(at := int(each["offset"]), at + int(each["length"])) for each in stated["locations"]]
     start = int(part["offset"]) if part.get("text") else 0
     found = check_offsets(article.text, stated["text"], *spans, ids=ids)
-    for origin in (start, 0) if found.fault and start else ():
+    for origin in (start, 0):
+        if not (found.fault and start):
+            break
         within = check_offsets(
             part["text"], stated["text"], *((a - origin, b - origin) for a, b in spans), ids=ids
         )
-        if found.fault and not within.fault:
+        if not within.fault:
             found = within._replace(mention=within.mention.shifted(start))
     mention = found.checked(location) if strict else found.mention
     return Annotation(infons["type"], mention, _attributes(infons), location)

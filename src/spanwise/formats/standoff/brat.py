@@ -59,7 +59,7 @@ def read_brat(path: Path) -> Article:
     )
     for name, row in lines.items():
         with expecting(row.location, _LAYOUT):
-            if row.value[0].startswith("E"):  # As an argument, an event is its trigger.
+            if row.value[0].startswith("E"):  # An event used as an argument stands for its trigger.
                 marked[name] = marked[row.value[1].split()[0].rpartition(":")[2]]
     for name, row in lines.items():
         with expecting(row.location, _LAYOUT):

@@ -46,7 +46,7 @@ def read_pubtator(path: Path, *, strict: bool) -> list[Article]:
                 latest[name].links.append(
                     Link(label, first.strip(), second.strip(), extra, row.location)
                 )
-    for article, row in mentions:  # Last, since the relations tell which ids are whole.
+    for article, row in mentions:  # Read these last, as relations show how ids split.
         with expecting(row.location, _LAYOUT):
             article.annotations += annotations_in(
                 article, row.value[1:], row.location, strict=strict

@@ -50,7 +50,7 @@ def plain(value: Any) -> Any:
         return [plain(member) for member in value]
     if isinstance(value, float):
         return int(value) if value.is_integer() else value if math.isfinite(value) else None
-    if str(type(value).__name__) in ("NaTType", "NAType"):  # The missing values of pandas.
+    if str(type(value).__name__) in ("NaTType", "NAType"):  # These are pandas's missing values.
         return None
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat().removesuffix("T00:00:00")
@@ -69,7 +69,7 @@ def find_header(rows: Sequence[Sequence[Any]], column: str | None) -> int:
     """
     filled = [sum(not is_blank([cell]) for cell in row) for row in rows]
     usual = sorted(filled)[len(filled) // 2] if rows else 0
-    # It is the first of the fullest rows at the latest, unless there is but one column.
+    # The header cannot come after the first of the fullest rows, unless there is only one column.
     latest = filled.index(max(filled)) if max(filled, default=0) > 1 else len(rows)
     naming = [i for i, row in enumerate(rows[: latest + 1]) if has_text_column(row, column)]
     sure = [index for index in naming if column or find(map(str, rows[index]), *_SURE_TEXTS)]

@@ -92,7 +92,7 @@ def read_workbook(path: Path) -> dict[str, list[Row]]:
             with closing(book):
                 found = {}
                 for sheet in book.worksheets:
-                    sheet.reset_dimensions()  # Some programs misstate them.
+                    sheet.reset_dimensions()  # Some programs state a sheet's size wrongly.
                     rows = enumerate(sheet.iter_rows(values_only=True), start=1)
                     if sheet.sheet_state == "visible":
                         location = f"{path}, sheet {sheet.title}, row"

@@ -48,7 +48,7 @@ def documents_in(
     groups: dict[object, list[NamedRow]] = {}
     mark = None
     for row in rows:
-        # Merged cells, and people, leave out what is the same as on the row above.
+        # A row with no id or text continues the document above, as with merged cells.
         stated_id = row.value.get(own_id or "")
         words = row.value.get(text)
         mark = ("id", str(stated_id)) if stated_id is not None else words or mark

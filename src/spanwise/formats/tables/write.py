@@ -85,7 +85,7 @@ def write_parquet(table: Table, path: Path) -> None:
     def array(values: list[Any]) -> Any:
         try:
             return pyarrow.array(values)
-        except (pyarrow.ArrowException, OverflowError):  # Of mixed kinds.
+        except (pyarrow.ArrowException, OverflowError):  # The column mixes types.
             return pyarrow.array([None if value is None else str(value) for value in values])
 
     rows = list(table)

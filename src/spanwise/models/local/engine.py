@@ -111,7 +111,7 @@ def _start_server(weights: Path, identity: str) -> Any:
     params.n_ctx = CONTEXT_SIZE
     params.n_parallel = 1
     params.cache_ram_mib = 0
-    params.n_batch = 128  # Bounds how long a cancelled request goes on reading its prompt.
+    params.n_batch = 128  # A small batch lets a cancelled request stop reading its prompt soon.
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
     params.warmup = False
     params.verbosity = -1

@@ -59,7 +59,7 @@ def _fit_runs(runs: _Floats) -> tuple[_Floats, _Floats]:
         middle = weighted.sum(axis=0)
         spread = np.einsum("ij,ij->j", weighted, levels) - middle**2
         slope = _safe_divide(np.einsum("ij,ij->j", weighted, runs) - middle * mean, spread)
-        usable = (spread > 0.01) & (slope * middle >= mean)  # An offset has no sign.
+        usable = (spread > 0.01) & (slope * middle >= mean)  # Q4_K cannot store a negative offset.
         step = np.where(usable, slope, step)
         offset = np.where(usable, slope * middle - mean, offset)
     return step, offset

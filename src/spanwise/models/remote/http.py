@@ -59,7 +59,7 @@ class HttpClient:
             raise self._endpoint.no_answer_error(
                 timed_out=isinstance(error, TimeoutError)
             ) from None
-        except ValueError:  # Its message may quote a header, and so a key.
+        except ValueError:  # Hide this error's message, which may quote a header with a key.
             raise UsageError(
                 f"cannot send a request to {self._endpoint.address}; check how it is spelled"
             ) from None

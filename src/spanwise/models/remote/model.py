@@ -87,7 +87,9 @@ class RemoteModel(Provider):
         try:
             reply = self.parse_reply(answer)
         except (LookupError, TypeError, AttributeError, ValueError):
-            if isinstance(answer, dict) and answer.get("error"):  # Some gateways send 200.
+            if isinstance(answer, dict) and answer.get(
+                "error"
+            ):  # Some gateways report errors with 200.
                 raise self.endpoint.to_exception(HttpError(502, answer, {})) from None
             raise self.endpoint.garbled_answer_error() from None
         return self._checker.check(sent, replace(reply, changes=changes))

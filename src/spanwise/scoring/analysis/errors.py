@@ -69,7 +69,7 @@ class _ErrorClassifier:
         self._alignment = alignment
         self._scored = aligner.scored
         self._gold = alignment.gold
-        # In an order of their own, so that the order of records cannot matter.
+        # Sort the units, so that the order of the records cannot affect the result.
         self._false = sorted(alignment.false, key=lambda unit: repr(unit.record))
         self._missed = sorted(alignment.missed, key=lambda unit: repr(unit.record))
         self._mentions_by_unit: dict[Unit, _MentionsByField] = {}

@@ -70,7 +70,7 @@ def _values_at(value: Any, path: Sequence[str]) -> Iterator[str]:
 
 def _score_group(runs: Sequence[Sequence[Alignment]], field: str, types: list[str]) -> TypeGroup:
     labels = {(field, label) for label in types}
-    # Documents, runs, one class, and its three counts.
+    # The axes are documents, runs, a single class, and its tp, fp and fn.
     counts = np.array([[[_counts(each, labels)] for each in run] for run in runs]).swapaxes(0, 1)
     scores = [float_or_none(score) for score in f1(counts.sum(axis=0))]
     tp, _, fn = counts[:, 0, 0].sum(axis=0)

@@ -59,7 +59,7 @@ def eeqa(row: Any) -> Iterator[Document]:
     before = row["s_start"]
 
     def marked(span: Any) -> tuple[Mention, str]:
-        *edges, label = span  # A trigger may have just one.
+        *edges, label = span  # A trigger may have only one offset.
         return tokens.mention(edges[0] - before, edges[-1] - before + 1), label.replace(".", ":")
 
     events = [event(*marked(trigger), map(marked, rest)) for trigger, *rest in row["event"]]
@@ -71,7 +71,9 @@ def golden(row: Any) -> Iterator[Document]:
     tokens = Tokens(row["words"])
 
     def at(span: Any) -> Mention:
-        if span["start"] == span["end"]:  # Its offsets were lost.
+        if (
+            span["start"] == span["end"]
+        ):  # This span's offsets are missing, so search for its words.
             return repaired_mention(tokens.text, span["text"], (0, 0))
         return tokens.mention(span["start"], span["end"])
 
