@@ -120,6 +120,13 @@ def test_it_recovers_after_the_provider_stopped_a_call(pipeline, endpoint):
     assert names(pipeline.extract("to Oslo")) == ["Oslo"]
 
 
+def test_closing_lets_the_coroutines_that_use_it_finish(pipeline):
+    async def main():
+        return await asyncio.gather(pipeline.aextract("to Oslo"), pipeline.aclose())
+
+    assert names(asyncio.run(asyncio.wait_for(main(), 30))[0]) == ["Oslo"]
+
+
 def test_its_calls_share_one_budget(endpoint):
     endpoint.says(Said("[]", tokens=(1000, 0)))
     model = endpoint.model(price=(10, 0), max_cost=0.205)

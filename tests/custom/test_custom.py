@@ -72,6 +72,62 @@ def test_strings_are_placed_and_offsets_are_kept():
     assert [each.fault for each in document.rejected] == ["not_in_text"]
 
 
+def test_a_string_is_placed_near_the_mention_that_has_offsets():
+    text = "He had nausea as a child. Years went by. Metformin gave him nausea."
+    model = Says({"drug": {"text": "Metformin", "start": 41, "end": 50}, "effect": "nausea"})
+    assert spans(spanwise.extract(PAIRS, text, model=model)) == [(41, 50), (60, 66)]
+
+
+def test_offsets_may_stand_beside_the_only_mention():
+    model = Says({"text": "Ann", "start": 16, "end": 19, "type": "person"})
+    right, wrong = spanwise.extract(ENTITIES, ["Ann met Bob and Ann.", "Ann"], model=model)
+    assert (spans(right), wrong.status) == ([(16, 19)], "failed")
+
+
+def test_a_batch_that_it_sorts_does_not_mix_the_documents_up():
+    class Sorting:
+        def extract(self, documents):
+            documents.sort(key=lambda each: len(each.text))
+            return [[{"name": each.text.split()[-1]}] for each in documents]
+
+    found = spanwise.extract(NAMES, ["Lima or Oslo", "Oslo, Lima"], model=Sorting())
+    assert [str(each.records[0]["name"]) for each in found] == ["Oslo", "Lima"]
+
+
+@pytest.mark.parametrize("method", ["extract", "ask"])
+@pytest.mark.parametrize("error", [StopIteration, SystemExit])
+def test_an_exception_that_would_end_the_event_loop_fails_the_document(method, error):
+    def fail(self, _):
+        raise error
+
+    document = spanwise.extract(NAMES, "Oslo", model=type("Mine", (), {method: fail})())
+    assert (document.status, f"raised {error.__name__}" in document.reason) == ("failed", True)
+
+
+def test_a_cancelled_call_still_counts_against_the_concurrency():
+    entered, leave, inside, most = threading.Event(), threading.Event(), [], []
+
+    class Slow:
+        def extract(self, documents):
+            inside.append(1)
+            most.append(len(inside))
+            entered.set()
+            leave.wait(30)
+            inside.pop()
+            return [[]]
+
+    async def main():
+        async with spanwise.Pipeline(NAMES, model=Slow()) as pipeline:
+            first = asyncio.ensure_future(pipeline.aextract("a"))
+            await asyncio.to_thread(entered.wait)
+            first.cancel()
+            asyncio.get_running_loop().call_later(0.1, leave.set)
+            await pipeline.aextract("b")
+
+    asyncio.run(main())
+    assert most == [1, 1]
+
+
 def test_records_are_checked_as_a_models_are():
     model = Says(
         {"text": "Oslo", "type": "City"},
@@ -105,9 +161,10 @@ def test_offsets_that_do_not_fit_fail_that_document(start, end):
     [
         (None, "returned None; return a list of records for each document"),
         ([], "returned 0 results for 1 document"),
-        ([{"name": "Oslo"}], "returned a dict for the document"),
+        ([{"name": "Oslo"}], "returned a value of type dict for the document"),
         ([None], "returned None for the document"),
-        ([[{"name": object()}]], "returned a object in a record"),
+        ([[{"name": object()}]], "returned a value of type object in a record"),
+        ([spanwise.Document(text="Oslo")], "returned a value of type Document for the document"),
         ([[{"name": "Oslo", "confidence": 87}]], "the confidence 87; give a number from 0 to 1"),
         ([[{"name": "Oslo", "confidence": float("nan")}]], "the confidence NaN"),
     ],

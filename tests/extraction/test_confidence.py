@@ -49,6 +49,21 @@ def test_an_answer_that_is_needed_stays_however_unsure():
     assert confidences(extract(task, records, min_confidence=0.9)) == [0.2]
 
 
+@pytest.mark.parametrize("many", [False, True])
+def test_of_two_repeats_the_more_confident_is_kept(many):
+    records = [{"name": "hives", "confidence": each} for each in (0.2, 0.9)]
+    assert confidences(extract(NAMES | {"many": many}, records, min_confidence=0.5)) == [0.9]
+
+
+def test_a_stated_minimum_is_in_the_signature_even_if_it_is_the_default(endpoint):
+    gold = [{"text": TEXT, "records": []}]
+    signatures = [
+        spanwise.evaluate(PAIRS, gold=gold, model=endpoint.model(), recipe=each).headline.signature
+        for each in (spanwise.Recipe(), spanwise.Recipe(min_confidence=0.5))
+    ]
+    assert ["min_confidence" in each for each in signatures] == [False, True]
+
+
 def test_a_chat_model_may_state_one(endpoint):
     endpoint.says([PAIR_RECORDS[0] | {"confidence": "high"}, PAIR_RECORDS[1]])
     assert confidences(endpoint.extract(PAIRS, TEXT)) == [None, 0.9]

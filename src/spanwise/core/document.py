@@ -49,8 +49,8 @@ _Shape = TypeVar("_Shape", bound=BaseModel)
 class Mention(BaseModel):
     """A mention is a stretch of a document's text: `document.text[start:end] == text`.
 
-    Offsets count code points. They are None if the words were not found in the text, which only
-    gold and verbatim recipes allow.
+    Offsets count code points. They are None if the words were not found in the text. That happens
+    only in gold, and under a recipe that keeps a model's invented words (`verbatim`).
     """
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)

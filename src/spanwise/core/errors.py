@@ -3,7 +3,8 @@
 import errno
 import sysconfig
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -56,6 +57,24 @@ class TransientError(RequestError):
 
 class ContextOverflowError(RequestError):
     """The prompt does not fit the model's context."""
+
+
+class UserCodeError(Exception):
+    """A user's own function raised an exception, which the message describes."""
+
+
+@contextmanager
+def running_user_code() -> Iterator[None]:
+    """Turn whatever a user's function raises into `UserCodeError`, unless it is one of our errors.
+
+    Left as they are, `SystemExit` would end the event loop, and `StopIteration` would hang it.
+    """
+    try:
+        yield
+    except SpanwiseError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise UserCodeError(describe_exception(error)) from error
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -10,9 +11,15 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.concurrency.tasks import run_in_daemon_thread
-from spanwise.core.document import CONFIDENCE, REVIEW, Document, Record, parse_confidence
-from spanwise.core.errors import ProviderError, UsageError, describe_exception
+from spanwise.core.concurrency.tasks import call_user_code
+from spanwise.core.document import CONFIDENCE, Document, Record, parse_confidence
+from spanwise.core.errors import (
+    ProviderError,
+    SpanwiseError,
+    UsageError,
+    UserCodeError,
+    describe_exception,
+)
 from spanwise.core.task import ITEM, Task
 from spanwise.extraction.estimate import Estimate
 from spanwise.extraction.merge import PassageResult, mark_failed, merge_passages
@@ -36,7 +43,8 @@ class CustomPlan:
     load: Callable[[], Any]
     """This returns the object. Each of Ray's workers calls it to get one of its own."""
     concurrency: int | None = None
-    uses_all_cores: bool = False
+
+    uses_all_cores = False
 
     @asynccontextmanager
     async def open(self, resources: Resources) -> AsyncIterator["CustomExtractor"]:
@@ -47,7 +55,7 @@ class CustomPlan:
         return Estimate(sum(1 for _ in documents), cost=None, most_cost=None, seconds=None)
 
 
-class _BadOutput(Exception):
+class _BadOutput(SpanwiseError):
     """The user's `extract` did not return a list of records for each document."""
 
 
@@ -61,6 +69,8 @@ class CustomExtractor:
         self._task = task
         self._extract = theirs.extract
         self._slots = asyncio.Semaphore(self.concurrency)
+        self._threads = threading.Semaphore(self.concurrency)
+        """A thread runs on when its call is cancelled, so threads have a limit of their own."""
 
     async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
         """Extract from a batch. If that raises, try each document alone to find those at fault."""
@@ -70,7 +80,9 @@ class CustomExtractor:
             raise
         except _BadOutput as error:
             reason = f"returned {error}"
-        except Exception as error:
+        except UserCodeError as error:
+            reason = f"raised {error}"
+        except SpanwiseError as error:
             reason = f"raised {describe_exception(error)}"
         else:
             return list(map(self._ground, documents, answers))
@@ -79,14 +91,23 @@ class CustomExtractor:
         return [outcome for each in documents for outcome in await self.extract([each])]
 
     async def _call(self, documents: Sequence[Document]) -> list[list[Any]]:
-        copies = [_copy_for_user(document) for document in documents]
+        copies = [document.model_copy(deep=True) for document in documents]
+        is_async = inspect.iscoroutinefunction(self._extract)
         async with self._slots:
-            if inspect.iscoroutinefunction(self._extract):
-                return _as_json_lists(await self._extract(copies), len(documents))
-            # A generator does its work while it is converted, so that belongs in the thread too.
-            return await run_in_daemon_thread(
-                lambda: _as_json_lists(self._extract(copies), len(documents))
+            answers: list[list[Any]] = await call_user_code(
+                self._await_theirs if is_async else self._call_theirs, copies
             )
+        return answers
+
+    async def _await_theirs(self, documents: list[Document]) -> list[list[Any]]:
+        given = list(documents)
+        return _as_json_lists(await self._extract(given), documents, given)
+
+    def _call_theirs(self, documents: list[Document]) -> list[list[Any]]:
+        """A generator does its work while it is converted, so that happens in this thread too."""
+        given = list(documents)
+        with self._threads:
+            return _as_json_lists(self._extract(given), documents, given)
 
     def _ground(self, document: Document, raw_records: list[Any]) -> Outcome:
         task = self._task
@@ -101,7 +122,7 @@ class CustomExtractor:
         try:
             if not task.owns_confidence:
                 _check_confidences(raw_records)
-            grounded = grounder.ground(raw_records)
+            grounded = grounder.ground([_nest_flat_offsets(task, raw) for raw in raw_records])
         except OffsetError as error:
             return self._fail(document, f"returned wrong offsets: {error}")
         except InvalidRecord as error:
@@ -121,22 +142,31 @@ class CustomExtractor:
         return Outcome(failed, request_failed=True)
 
 
-def _copy_for_user(document: Document) -> Document:
-    """Copy a document, so that it may be changed. A review's notes would give its answers away."""
-    copy = document.model_copy(deep=True)
-    if isinstance(notes := copy.meta.get(REVIEW), dict) and "confirmed" in notes:
-        del copy.meta[REVIEW]
-    return copy
+def _nest_flat_offsets(task: Task, raw: Any) -> Any:
+    """Move `start` and `end` into a record's only mention. Taggers often put them beside it."""
+    mentions = [name for name, field in task.fields.items() if field.kind == "mention"]
+    offsets = {"start", "end"}
+    if not isinstance(raw, dict) or len(mentions) != 1 or offsets & task.all_fields.keys():
+        return raw
+    (name,) = mentions
+    if not (isinstance(raw.get(name), str) and offsets <= raw.keys()):
+        return raw
+    return raw | {name: {"text": raw[name], "start": raw["start"], "end": raw["end"]}}
 
 
-def _as_json_lists(answers: Any, count: int) -> list[list[Any]]:
-    """Convert what the user returned to a list of JSON records for each of `count` documents."""
+def _as_json_lists(answers: Any, sent: list[Document], given: list[Document]) -> list[list[Any]]:
+    """Convert what the user returned to a list of JSON records for each document that was `sent`.
+
+    `given` is the list that their function got. If they reordered it, no result can be trusted.
+    """
     remedy = "return a list of records for each document"
     if not _is_list_like(answers):
         raise _BadOutput(f"{_describe_type(answers)}; {remedy}")
-    lists = [each.records if isinstance(each, Document) else each for each in answers]
-    if len(lists) != count:
-        raise _BadOutput(f"{len(lists)} results for {count} document; {remedy}")
+    lists = [each.records if _has_records(each) else each for each in answers]
+    if len(lists) != len(sent):
+        raise _BadOutput(f"{len(lists)} results for {len(sent)} document; {remedy}")
+    if len(sent) > 1 and given != sent:
+        raise _BadOutput("results for a list that it had changed")
     if odd := [each for each in lists if not _is_list_like(each)]:
         raise _BadOutput(f"{_describe_type(odd[0])} for the document; {remedy}")
     return [to_jsonable_python(list(each), by_alias=False, fallback=_from_numpy) for each in lists]
@@ -157,12 +187,16 @@ def _check_confidences(raw_records: list[Any]) -> None:
                 raise InvalidRecord(f"the confidence {quote(stated)}; give a number from 0 to 1")
 
 
+def _has_records(value: Any) -> bool:
+    return isinstance(value, Document) and "records" in value.model_fields_set
+
+
 def _is_list_like(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | dict | BaseModel)
 
 
 def _describe_type(value: Any) -> str:
-    return "None" if value is None else f"a {type(value).__name__}"
+    return "None" if value is None else f"a value of type {type(value).__name__}"
 
 
 def _positive_attribute(theirs: Any, name: str, default: int) -> int:

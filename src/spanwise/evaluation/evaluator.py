@@ -10,7 +10,7 @@ from typing import Self
 
 from spanwise.catalogue.index import load_suite
 from spanwise.core.concurrency.streams import to_async
-from spanwise.core.document import Document
+from spanwise.core.document import REVIEW, Document
 from spanwise.core.task import Score, Task
 from spanwise.data.dataset import Dataset
 from spanwise.data.gold import Gold, select_gold
@@ -76,7 +76,7 @@ class Evaluator:
 
     def inputs(self) -> Iterator[Document]:
         """Yield the documents to extract from, stripped of their answers."""
-        return (as_input(self.task, document) for document in self.gold.chosen)
+        return (as_input(self.task, _without_review_notes(each)) for each in self.gold.chosen)
 
     def make_job(self, options: Options) -> Job:
         return make_job(self.dataset, options, own_gold=self.own_gold)
@@ -100,7 +100,7 @@ class Evaluator:
             seconds = time.perf_counter() - started
         if unanswered := [each.document for each in outcomes if each.request_failed]:
             message = "%d documents lack a reply from the model, so the score may be too low: %s"
-            log.warning(message, len(unanswered), unanswered[0].reason)
+            log.warning(message, len(unanswered), unanswered[0].reason or "a correction failed")
         return self.conclude(outcomes, _as_used(provenance, outcomes), seconds)
 
     def conclude(
@@ -119,6 +119,15 @@ class Evaluator:
         if self.folder:
             self.folder.write(self.task, provenance, self.gold.chosen, outcomes, evaluation)
         return evaluation
+
+
+def _without_review_notes(document: Document) -> Document:
+    """Remove the notes that a review left in `meta`, since they list some of the answers."""
+    notes = document.meta.get(REVIEW)
+    if not (isinstance(notes, dict) and "confirmed" in notes):
+        return document
+    meta = {name: value for name, value in document.meta.items() if name != REVIEW}
+    return document.model_copy(update={"meta": meta})
 
 
 def _as_used(provenance: Provenance, outcomes: Iterable[Outcome]) -> Provenance:

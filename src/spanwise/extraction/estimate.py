@@ -38,7 +38,7 @@ class Estimate:
             requests=round(self.requests * factor),
             input_tokens=round(self.input_tokens * factor),
             output_tokens=round(self.output_tokens * factor),
-            cost=self.cost and self.cost * factor,
-            most_cost=self.most_cost and self.most_cost * factor,
-            seconds=self.seconds and self.seconds * factor,
+            cost=None if self.cost is None else self.cost * factor,
+            most_cost=None if self.most_cost is None else self.most_cost * factor,
+            seconds=None if self.seconds is None else self.seconds * factor,
         )

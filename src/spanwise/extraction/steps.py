@@ -1,6 +1,7 @@
 """A step changes each finished document, and works after any extractor."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 from spanwise.core.document import Document
@@ -26,10 +27,10 @@ def apply_steps(outcome: Outcome, steps: Sequence[Step]) -> Outcome:
 
 
 def describe_steps(provenance: Provenance, steps: Sequence[Step]) -> Provenance:
-    """Return the provenance with the settings of the steps added to it."""
-    for step in steps:
-        provenance = provenance.with_settings(step.settings)
-    return provenance
+    """Add the steps' settings to the provenance. A signature lists them, whatever their values."""
+    settings = {name: value for step in steps for name, value in step.settings.items()}
+    defaults = {name: value for name, value in provenance.defaults.items() if name not in settings}
+    return replace(provenance.with_settings(settings), defaults=defaults)
 
 
 class ExtractorWithSteps:

@@ -53,6 +53,8 @@ class Grounder:
     def ground(self, raw_records: Sequence[Any], avoid: Sequence[Record] = ()) -> Grounded:
         """Validate and place the records, away from the mentions of `avoid` if that is possible.
 
+        Of records that repeat each other, the most confident is kept, or else the first.
+
         Raises:
             OffsetError: A mention states offsets that do not hold its words.
         """
@@ -69,18 +71,23 @@ class Grounder:
         task = self._task
         keeps_repeats = self._as_written and task.many and not task.marks_everywhere
         key_of = record_key if task.many else item_key
-        accepted: list[Record] = []
+        repeats = set()
         seen: set[Hashable] = set()
-        for (raw, _), copies in zip(valid, placed, strict=True):
-            keys = [key_of(task, copy) for copy in copies]
-            if keeps_repeats or not seen.issuperset(keys):
-                seen.update(keys)
+        for index in sorted(range(len(valid)), key=lambda i: -self._confidence(records[i])):
+            keys = [key_of(task, copy) for copy in placed[index]]
+            if seen.issuperset(keys) and not keeps_repeats:
+                repeats.add(index)
+            seen.update(keys)
+
+        accepted: list[Record] = []
+        for index, ((raw, _), copies) in enumerate(zip(valid, placed, strict=True)):
+            if index not in repeats:
                 accepted += copies
-            else:
-                reason = "it repeats a record" if task.many else "only one answer is allowed"
-                if not copies:
-                    reason = "its every occurrence is within another record"
-                rejected.append(Rejection(said=raw, fault="repeat", reason=reason))
+                continue
+            reason = "it repeats a record" if task.many else "only one answer is allowed"
+            if not copies:
+                reason = "its every occurrence is within another record"
+            rejected.append(Rejection(said=raw, fault="repeat", reason=reason))
         return Grounded(accepted, rejected)
 
     def find_faults(
@@ -138,6 +145,9 @@ class Grounder:
             return {}
         confidence = parse_confidence(raw.get(CONFIDENCE))
         return {CONFIDENCE: confidence} if confidence is not None and 0 <= confidence <= 1 else {}
+
+    def _confidence(self, record: Record) -> float:
+        return 1 if self._task.owns_confidence else record.get(CONFIDENCE, 1)
 
     def _is_in_text(self, words: str) -> bool:
         return bool(self._locator.find(words))

@@ -20,7 +20,10 @@ def check_stated_offsets(record: Record, text: str) -> None:
                 continue
             problem = f"text[{start}:{end}] is {quote(text[start:end])}, not {quote(mention.text)}"
             if not is_inside:
-                problem += f", and both offsets must be from 0 to {len(text)}"
+                problem = (
+                    f"text[{start}:{end}] is no place for {quote(mention.text)}, "
+                    f"as both offsets must be in order and from 0 to {len(text)}"
+                )
             raise OffsetError(
                 f"{problem}; count code points with the end left out, or give the words alone"
             )

@@ -10,6 +10,8 @@ from spanwise.core.text.search import caseless, fold
 from spanwise.grounding.locate import Locator, Occurrence
 
 _Placement = Sequence[Occurrence]
+_Wording = tuple[str | Occurrence, ...]
+"""A record's wording is the words of its mentions, and the places of those that have offsets."""
 
 
 class Placer:
@@ -30,8 +32,8 @@ class Placer:
         self._locator = locator
         self._same_words_only = same_words_only
         self._any_spacing = any_spacing
-        self._taken: dict[tuple[str, ...], set[tuple[int, int]]] = defaultdict(set)
-        self._first: dict[tuple[str, ...], _Placement] = {}
+        self._taken: dict[_Wording, set[tuple[int, int]]] = defaultdict(set)
+        self._first: dict[_Wording, _Placement] = {}
         self._covered = bytearray(len(locator.text))
 
     def avoid(self, placed: list[Record]) -> None:
@@ -58,8 +60,10 @@ class Placer:
         if everywhere:
             placements = self._all_free_occurrences(candidates[0])
         else:
-            wording = tuple(fold(mention.text) for mention in unplaced)
-            placements = [self._next_placement(wording, candidates)]
+            stated = [Occurrence(*m.span, None) for m in mentions_in(record) if m.span]
+            wording: _Wording = (*(fold(mention.text) for mention in unplaced), *stated)
+            placement = self._next_placement(wording, candidates + [[each] for each in stated])
+            placements = [placement[: len(unplaced)]]
         return [self._apply(record, unplaced, placement) for placement in placements]
 
     def _candidates(self, mention: Mention) -> list[Occurrence]:
@@ -82,19 +86,15 @@ class Placer:
                 free.append([option])
         return free
 
-    def _next_placement(
-        self, wording: tuple[str, ...], candidates: list[list[Occurrence]]
-    ) -> _Placement:
+    def _next_placement(self, wording: _Wording, candidates: list[list[Occurrence]]) -> _Placement:
         taken = self._taken[wording]
         fresh = [[one for one in each if one[:2] not in taken] for each in candidates]
         if not all(fresh):
-            first = self._first.get(wording, ())
             # Every occurrence is taken, so reuse the first placement if it suits these spellings.
-            same = (
-                one[:2] in [o[:2] for o in each]
-                for one, each in zip(first, candidates, strict=False)
-            )
-            return first if first and all(same) else self._nearest(candidates)
+            first = self._first.get(wording, ())
+            spans = [{option[:2] for option in options} for options in candidates]
+            suits = all(one[:2] in allowed for one, allowed in zip(first, spans, strict=False))
+            return first if first and suits else self._nearest(candidates)
         placement = self._nearest(fresh)
         self._first.setdefault(wording, placement)
         for occurrence in placement:

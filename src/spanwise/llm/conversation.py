@@ -204,7 +204,7 @@ def _count_looping_members(request: Request, reply: Reply) -> int:
 
 
 def _keep_better(earlier: Answer | None, later: Answer) -> Answer:
-    """Take the later reply only if it gains something, so that asking again never loses records."""
+    """Take the later reply only if it has fewer faults, is more complete, or has more records."""
     if earlier is None:
         return later
     old, new = earlier.best, later.best

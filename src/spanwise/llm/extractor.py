@@ -31,7 +31,7 @@ class LlmExtractor:
         self, prompter: Prompter, model: Model, base_recipe: Recipe, *, retry_unusable: bool
     ) -> None:
         """`base_recipe` holds the defaults, against which a signature lists the changes."""
-        # Documents outnumber the model's slots, so that the next prompt is ready when one frees.
+        # If the model has several slots, further documents wait with their prompts ready.
         self.concurrency = 2 * model.concurrency - 1
         self._task = prompter.task
         self._recipe = prompter.recipe

@@ -2,8 +2,8 @@
 
 from typing import Any, get_args
 
-from spanwise.core.concurrency.tasks import call_sync_or_async
-from spanwise.core.errors import RequestError, SpanwiseError, UsageError, describe_exception
+from spanwise.core.concurrency.tasks import call_user_code
+from spanwise.core.errors import RequestError, UsageError, UserCodeError
 from spanwise.core.recipe import ReplyMode
 from spanwise.models.protocol import Reply, Request
 from spanwise.models.provider import Provider
@@ -26,11 +26,9 @@ class UserModel(Provider):
 
     async def ask(self, request: Request) -> Reply:
         try:
-            reply = await call_sync_or_async(self._ask, request)
-        except SpanwiseError:
-            raise
-        except Exception as error:
-            raise RequestError(f"{self.name} raised {describe_exception(error)}") from error
+            reply = await call_user_code(self._ask, request)
+        except UserCodeError as error:
+            raise RequestError(f"{self.name} raised {error}") from error
         if not isinstance(reply, str | Reply):
             raise UsageError(
                 f"{self.name}.ask returned a {type(reply).__name__}; return a str or a Reply"

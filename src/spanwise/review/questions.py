@@ -97,9 +97,9 @@ class GoldEditor:
         ]
 
     def _remove(self, gold: Document, unit: Record) -> list[Record]:
-        """Remove a unit from the gold.
+        """Return the gold's records without `unit`: a record, or the part of one that is scored.
 
-        If repeats count once, remove every record that equals it.
+        If the score counts equal records once, every record that equals it is removed.
         """
         score = self._aligner.score
         entered = self._single_members(unit)

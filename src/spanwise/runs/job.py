@@ -98,8 +98,8 @@ def make_job(
 
 def choose_steps(task: Task, recipe: Recipe) -> list[Step]:
     """Return the steps that a recipe asks for, whichever extractor they follow."""
-    if "min_confidence" not in recipe.model_fields_set:
-        return []
+    if "min_confidence" not in recipe.model_fields_set or recipe.votes > 1:
+        return []  # Votes apply the minimum themselves.
     if not task.owns_confidence:
         return [ConfidenceFilter(task, recipe.min_confidence)]
     if recipe.min_confidence != Recipe().min_confidence:

@@ -59,7 +59,7 @@ def plan_extractor(dataset: Dataset, options: Options, own_gold: Sequence[Docume
     settings = options.model
     prefix, _, rest = settings.name.partition(":")
     if settings.own is not None:
-        load: Callable[[], Any] = partial(getattr, settings, "own")
+        load: Callable[[], Any] = partial(_own_object, settings)
         name = type(settings.own).__name__
     elif prefix == "python":
         load = partial(import_object, rest)
@@ -82,7 +82,7 @@ def plan_extractor(dataset: Dataset, options: Options, own_gold: Sequence[Docume
         _refuse_prompt_options(options, name)
         return CustomPlan(dataset.task, name, load, settings.concurrency)
     raise UsageError(
-        f"a {type(theirs).__name__} is no model; "
+        f"a value of type {type(theirs).__name__} is no model; "
         "give a name, or an object with ask(request) or extract(documents)"
     )
 
@@ -122,6 +122,10 @@ def _refuse_prompt_options(options: Options, name: str) -> None:
     if unusable:
         flag = "recipe" if unusable[0] == "base" else unusable[0].replace("_", "-")
         raise UsageError(f"--{flag} is for a language model, which {name} is not; leave it out")
+
+
+def _own_object(settings: ModelSettings) -> Any:
+    return settings.own
 
 
 def _has_method(value: Any, name: str) -> bool:

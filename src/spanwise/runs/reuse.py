@@ -46,8 +46,9 @@ class ReusableRunner:
                 await held.close()
 
     async def aclose(self) -> None:
-        """Close every runner, and wait until the one of this event loop has closed."""
-        if held := self._held.pop(asyncio.get_running_loop(), None):
+        """Close every runner. If calls are still using this loop's, the last of them closes it."""
+        held = self._held.pop(asyncio.get_running_loop(), None)
+        if held and not held.users:
             await held.close()
         self.close()
 
@@ -70,6 +71,7 @@ class _HeldRunner:
         self.users = 0
         self.runner: asyncio.Future[Runner] = asyncio.get_running_loop().create_future()
         self.task = asyncio.ensure_future(self._hold(open_runner))
+        self.task.add_done_callback(lambda _: self.runner.cancel())
 
     async def close(self) -> None:
         self.task.cancel()
@@ -84,5 +86,3 @@ class _HeldRunner:
             if self.runner.done():
                 raise
             self.runner.set_exception(error)
-        finally:
-            self.runner.cancel()

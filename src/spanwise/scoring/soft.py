@@ -48,7 +48,8 @@ class SoftMatcher:
     def _nearest(self, mention: Mention, of_field: list[Mention]) -> Mention:
         """Return the most similar candidate if it is close enough, and else the mention itself.
 
-        The runner-up is never tried. On a tie, the candidate that comes first in the text wins.
+        One of the two must also contain the other. If the most similar candidate fails that test,
+        the next most similar is not tried. On a tie, the first in the text wins.
         """
         said = caseless(mention.words)
         candidates = sorted([*of_field, *self._entities], key=lambda each: each.span or (-1, -1))

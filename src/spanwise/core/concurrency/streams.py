@@ -106,7 +106,7 @@ async def batched(items: AsyncIterable[_T], size: int) -> AsyncGenerator[list[_T
                 arrival = await arrivals.get()
             if arrival is None:
                 break
-            batch += arrival
+            batch.append(arrival[0])
             if len(batch) == size:
                 yield batch
                 batch = []

@@ -7,6 +7,8 @@ from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from spanwise.core.errors import running_user_code
+
 _T = TypeVar("_T")
 
 
@@ -25,11 +27,16 @@ async def run_in_daemon_thread(work: Callable[..., _T], *arguments: object) -> _
     return await asyncio.wrap_future(outcome)
 
 
-async def call_sync_or_async(function: Callable[..., Any], *arguments: object) -> Any:
-    """Call a user's function: await it if it is asynchronous, and else run it in a thread."""
+async def call_user_code(function: Callable[..., Any], *arguments: object) -> Any:
+    """Await a user's function if it is asynchronous, and else run it in a thread.
+
+    Raises:
+        UserCodeError: The function raised something other than a `SpanwiseError`.
+    """
     if inspect.iscoroutinefunction(function):
-        return await function(*arguments)
-    return await run_in_daemon_thread(function, *arguments)
+        with running_user_code():
+            return await function(*arguments)
+    return await run_in_daemon_thread(running_user_code()(function), *arguments)
 
 
 async def gather_or_cancel(work: Sequence[Coroutine[Any, Any, _T]]) -> list[_T]:

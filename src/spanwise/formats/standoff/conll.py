@@ -117,7 +117,9 @@ def _tag_tokens(article: Article, losses: Losses) -> Iterator[tuple[str, str]]:
         if start < position:
             losses["mentions that overlap another"] += 1
             continue
-        losses["concept ids and attributes"] += bool(each.mention.ids or each.attributes)
+        losses["concept ids, attributes and confidence"] += bool(
+            each.mention.ids or each.attributes
+        )
         losses["the gaps in discontinuous mentions"] += bool(each.mention.fragments)
         yield from ((token, "O") for token in WORD.findall(text[position:start]))
         for index, token in enumerate(WORD.findall(text[start:end])):

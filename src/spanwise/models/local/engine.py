@@ -75,7 +75,10 @@ class LocalModel(Provider):
         return prices.flat((0, 0))
 
     def estimate_seconds(self, input_tokens: int, output_tokens: int) -> float:
-        """Scale the default model's pace on two cores. Writing gains less from more cores."""
+        """Estimate the time on this machine from the default model's speed on two cores.
+
+        Generating tokens gains less from more cores than reading the prompt does.
+        """
         scale = _threads() / 2
         return input_tokens / (35 * scale) + output_tokens / (12 * math.sqrt(scale))
 

@@ -104,7 +104,9 @@ def _thresholds(aligner: Aligner, alignments: Sequence[Alignment]) -> Iterator[T
     if aligner.task.owns_confidence or aligner.task.needs_answers:
         return
     seen = {r[CONFIDENCE] for each in alignments for r in each.predicted.records if CONFIDENCE in r}
-    for least in sorted(seen) if len(seen) <= len(_TENTHS) else _TENTHS:
+    # Below the lowest confidence, a row would say nothing about the records that were cut off.
+    tenths = _TENTHS[max(bisect(_TENTHS, min(seen, default=0)) - 1, 0) :]
+    for least in sorted(seen) if len(seen) <= len(_TENTHS) else tenths:
         counts = np.zeros((1, 3))
         for each in alignments:
             sure = [r for r in each.predicted.records if r.get(CONFIDENCE, 1) >= least]
