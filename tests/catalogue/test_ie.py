@@ -133,7 +133,7 @@ def test_gold_scores_100_as_predictions_and_as_replies(name, size, monkeypatch):
 
 def test_the_suite_has_the_fourteen_subtasks_each_in_five_wordings():
     benchmarks = [find_benchmark(name) for name in load_suite("ie").benchmarks]
-    tasks = {each.corpus.tasks[each.task_name]: each.task() for each in benchmarks}
+    tasks = {each.corpus.tasks[each.task_name]: each.load_task() for each in benchmarks}
     assert len(tasks.keys() - {"document-triplet"}) == 14
     assert {len(set(task.instructions)) for task in tasks.values()} == {5}
 

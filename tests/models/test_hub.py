@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support import NAMES, load, run, save
+from support import COMMAND, NAMES, load, save
 
 FILES = ["README.md", "mmproj-q4_k_m.gguf", "tiny-f16.gguf", "tiny-q4_k_m.gguf", "tiny-q8_0.gguf"]
 
@@ -50,8 +51,12 @@ def hub(small_weights, monkeypatch, tmp_path):
 
 
 def extract(name, status=0):
+    """Start a new process, since the hub's client reads its address only when it is imported."""
     task = save("task.yaml", NAMES | {"many": False})
-    return run("extract", task, "--model", f"local:{name}", stdin="Oslo", status=status)
+    command = [*COMMAND, "extract", task, "--model", f"local:{name}"]
+    done = subprocess.run(command, input="Oslo", capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
+    return done
 
 
 @pytest.mark.parametrize(
