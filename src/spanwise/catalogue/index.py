@@ -1,5 +1,6 @@
 """Look up corpora, tasks and suites, each of which is a YAML file beside this module."""
 
+import posixpath
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -24,11 +25,13 @@ class Split(Spec):
     folder: str = ""
     """The pinned files are in this folder on GitHub, written as `OWNER/REPO/COMMIT/PATH`."""
     files: dict[str, str] = Field(default_factory=dict)
-    """This maps the name of each file in that folder to its SHA-256."""
+    """This maps each file's name in that folder, or else its whole address, to its SHA-256."""
+    in_prompts: bool = True
+    """If false, the split is for training alone, so that users' cached prompts stay as they are."""
 
     @property
     def pinned(self) -> dict[str, str]:
-        return {f"{self.folder}/{name}": sha256 for name, sha256 in self.files.items()}
+        return {posixpath.join(self.folder, name): sha256 for name, sha256 in self.files.items()}
 
 
 class Corpus(Spec):

@@ -62,15 +62,26 @@ class Dataset:
         """Return a split of the benchmark as gold, from the user's copy if they gave one."""
         return self._read_split(name, self.user_copy)
 
-    def training_split(self, scored: Sequence[Document] = ()) -> NamedDocuments | None:
+    def training_split(
+        self, scored: Sequence[Document] = (), *, name: str | None = None, for_prompts: bool = False
+    ) -> NamedDocuments | None:
         """Return documents to train or tune on, or None if the benchmark has none.
 
-        They come from the train split, or else from dev, and never from test. None of them shares
-        a text or a source article with the test split, or with the documents that are `scored`.
+        They come from the split of this `name`, or from train, or else from dev, and never from
+        test. None of them shares a text or a source article with the test split, or with the
+        documents that are `scored`. A fold such as `train-3` has its own test split, `test-3`.
         """
-        for name, documents in self._available_splits("train", "dev"):
-            if disjoint := self.guard.exclude(documents, [*self._if_available("test"), *scored]):
-                return NamedDocuments(name, disjoint)
+        if name is None:
+            candidates = self._available_splits("train", "dev", for_prompts=for_prompts)
+        elif name.startswith("test"):
+            raise UsageError("a test split is never trained on; name a train or a dev split")
+        else:
+            candidates = iter([(name, self.split(name))])
+        for found, documents in candidates:
+            own_test = f"test-{found.partition('-')[2]}"
+            test = self._if_available(own_test if own_test in self._corpus.splits else "test")
+            if disjoint := self.guard.exclude(documents, [*test, *scored]):
+                return NamedDocuments(found, disjoint)
         return None
 
     def demonstration_split(self) -> NamedDocuments:
@@ -79,7 +90,7 @@ class Dataset:
         They may overlap what is scored, since `DemoPool` guards each text against leaks by itself.
         That is not safe for training, which must use `training_split`.
         """
-        for name, documents in self._available_splits("train", "dev", "test"):
+        for name, documents in self._available_splits("train", "dev", "test", for_prompts=True):
             if name != "test" and not self._corpus.dev_within_test:
                 documents = LeakageGuard().exclude(documents, self._if_available("test"))
             return NamedDocuments(name, documents)
@@ -90,11 +101,14 @@ class Dataset:
         assert self.benchmark
         return self.benchmark.corpus
 
-    def _available_splits(self, *kinds: str) -> Iterator[tuple[str, list[Document]]]:
+    def _available_splits(
+        self, *kinds: str, for_prompts: bool
+    ) -> Iterator[tuple[str, list[Document]]]:
         """Yield the splits of these kinds that can be had, reading each only when it is reached."""
         for kind in kinds:
-            for name in self._corpus.splits:
-                if name.startswith(kind) and (documents := self._if_available(name)):
+            for name, split in self._corpus.splits.items():
+                is_wanted = name.startswith(kind) and (split.in_prompts or not for_prompts)
+                if is_wanted and (documents := self._if_available(name)):
                     yield name, documents
 
     def _if_available(self, name: str) -> list[Document]:

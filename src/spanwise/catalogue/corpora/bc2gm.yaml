@@ -17,3 +17,9 @@ splits:
     folder: cambridgeltl/MTL-Bioinformatics-2016/df0df02fae6dbb87d88ffcf323b9096528f06f84/data/BC2GM-IOB
     files:
       devel.tsv: 33a94577aa22f1e70ec9e02781a05baa4e1390e866d28bf2b344888e4e3d4103
+  train:
+    documents: 12574
+    in_prompts: false
+    folder: cambridgeltl/MTL-Bioinformatics-2016/df0df02fae6dbb87d88ffcf323b9096528f06f84/data/BC2GM-IOB
+    files:
+      train.tsv: 46e17f4e1509483b82c03f27d6f0214020f738fb71704356fb3445eb824ab38d

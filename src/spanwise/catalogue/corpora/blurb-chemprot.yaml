@@ -18,3 +18,9 @@ splits:
     folder: hieunguyen7337/KeBioLM/feae844bfe14dc2371073774983fcbea5af22c68/data/chemprot
     files:
       dev.tsv: 79d7c9954790292585ee6356a12c31b8bd5868923c7138b88b1705da10f4d04d
+  train:
+    documents: 18035
+    in_prompts: false
+    folder: hieunguyen7337/KeBioLM/feae844bfe14dc2371073774983fcbea5af22c68/data/chemprot
+    files:
+      train.tsv: f588157d03dfe0972f5ac199b2e170ea342a793baf0b702ddecb7625cd3d26f5

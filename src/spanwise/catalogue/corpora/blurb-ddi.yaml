@@ -17,3 +17,9 @@ splits:
     folder: hieunguyen7337/KeBioLM/feae844bfe14dc2371073774983fcbea5af22c68/data/DDI
     files:
       dev.tsv: a6a78c7bc37e959ab0ca7650d55ce62b011a796f2d7e4442c0236a0c1bd27f37
+  train:
+    documents: 25296
+    in_prompts: false
+    folder: hieunguyen7337/KeBioLM/feae844bfe14dc2371073774983fcbea5af22c68/data/DDI
+    files:
+      train.tsv: 4d7ca5a7a991acccc31a39a3d637b779259c3ae40a12bebdf46cfeff7b15931b

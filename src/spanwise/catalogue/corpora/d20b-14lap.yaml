@@ -18,3 +18,9 @@ splits:
     folder: yhcc/BARTABSA/13168eaaa0c22a4fe9dc18db5c743ea340edaa95/data/pengb/14lap
     files:
       train_convert.json: 1976365bbc2897f0d2c2da3b55b75a00ea7ee4e3315bd0bfdf1d27c22d965e5a
+  dev:
+    documents: 219
+    in_prompts: false
+    folder: yhcc/BARTABSA/13168eaaa0c22a4fe9dc18db5c743ea340edaa95/data/pengb/14lap
+    files:
+      dev_convert.json: 5c3e795405550d539ead6b73f7c9505189993b24e2fff281c026a0fcb7c52827

@@ -18,3 +18,9 @@ splits:
     folder: yhcc/BARTABSA/13168eaaa0c22a4fe9dc18db5c743ea340edaa95/data/pengb/14res
     files:
       train_convert.json: 3ce41784d88343274ae4f9d443695cc4e02ad00f43a24be8077eeb76a25f062f
+  dev:
+    documents: 310
+    in_prompts: false
+    folder: yhcc/BARTABSA/13168eaaa0c22a4fe9dc18db5c743ea340edaa95/data/pengb/14res
+    files:
+      dev_convert.json: e2d15beb00760cd2fe58fc9336bf6f66350b203a205d9135f81ec43863a2133c

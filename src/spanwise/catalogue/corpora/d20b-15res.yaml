@@ -18,3 +18,9 @@ splits:
     folder: yhcc/BARTABSA/13168eaaa0c22a4fe9dc18db5c743ea340edaa95/data/pengb/15res
     files:
       train_convert.json: c4f4d3217834aebc530a08c61f8ce4274b7605395fd33366473a3d4e5efd701a
+  dev:
+    documents: 148
+    in_prompts: false
+    folder: yhcc/BARTABSA/13168eaaa0c22a4fe9dc18db5c743ea340edaa95/data/pengb/15res
+    files:
+      dev_convert.json: f5c4d76ddbc96e94d4f9284406c55c65e9def26ef516c17828bcccd1a1c1c08e

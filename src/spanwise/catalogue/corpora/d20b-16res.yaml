@@ -18,3 +18,9 @@ splits:
     folder: yhcc/BARTABSA/13168eaaa0c22a4fe9dc18db5c743ea340edaa95/data/pengb/16res
     files:
       train_convert.json: 6267dee46b124af1ac9178174f3fb35795e37ef969cdde292845a0221a412a69
+  dev:
+    documents: 210
+    in_prompts: false
+    folder: yhcc/BARTABSA/13168eaaa0c22a4fe9dc18db5c743ea340edaa95/data/pengb/16res
+    files:
+      dev_convert.json: e9b21eef3c64697e38d22121b5765ac780b4e7b4175b2b47416dda747cf04abf

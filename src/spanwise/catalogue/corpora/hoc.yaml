@@ -17,3 +17,9 @@ splits:
     folder: hieunguyen7337/KeBioLM/feae844bfe14dc2371073774983fcbea5af22c68/data/HoC
     files:
       dev.tsv: c0bae75eab5940db8afd3ac620d391661c826fa1428e38d258c9e730f4358b99
+  train:
+    documents: 1295
+    in_prompts: false
+    folder: hieunguyen7337/KeBioLM/feae844bfe14dc2371073774983fcbea5af22c68/data/HoC
+    files:
+      train.tsv: 48352fe9828a63254c9302d5c9a13abe0167a5016dd1143e7f7e47c0348c9a81

@@ -43,7 +43,7 @@ def read(files: list[Path], split: str) -> list[Document]:
         pmids = list(dict.fromkeys(line.pmid for line in lines))
         name = f"{pmids[0]}.{numbered[pmids[0]]}"
         numbered[pmids[0]] += 1
-        if split == "test" or any(zlib.crc32(pmid.encode()) % 5 == 0 for pmid in pmids):
+        if split == "test" or is_held_out(pmids):
             shifts = {pmid: _sentence_offset(sentence, lines, pmid) for pmid in pmids}
             records = [
                 {
@@ -57,6 +57,11 @@ def read(files: list[Path], split: str) -> list[Document]:
                 Document(id=name, text=sentence, records=distinct, meta={"pmids": pmids})
             )
     return documents
+
+
+def is_held_out(pmids: list[str]) -> bool:
+    """Tell whether a sentence is from the fifth of the abstracts that is kept for measuring."""
+    return any(zlib.crc32(pmid.encode()) % 5 == 0 for pmid in pmids)
 
 
 def _trim(text: str, start: str) -> _Words:
