@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import toy
 from support import SHARED, Endpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -17,6 +18,7 @@ MARKER_OF_FIXTURE = {
     "shared": "corpora",
     "page": "browser",
     "cluster": "ray",
+    "tiny_encoder": "training",
 }
 
 
@@ -117,6 +119,11 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="leave out the tests with a marker")
     parser.addoption("--whole", action="store_true", help="check benchmarks whole, not on samples")
     parser.addoption("--pin", action="store_true", help="write the missing files of release/pinned")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory) -> Path:
+    return toy.make_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from spanwise.api.extracting import aextract, extract, load_task, stream
     from spanwise.api.measuring import aevaluate, evaluate, score
     from spanwise.api.pipeline import Pipeline
+    from spanwise.api.training import train
     from spanwise.core.document import Document, Mention
     from spanwise.core.errors import ProviderError, RequestError, SpanwiseError, UsageError
     from spanwise.core.recipe import Recipe
@@ -50,6 +51,7 @@ __all__ = [
     "show",
     "stream",
     "to_dataframe",
+    "train",
     "write",
 ]
 
@@ -58,6 +60,7 @@ _NAMES_BY_MODULE = {
     "api.extracting": ("aextract", "extract", "load_task", "stream"),
     "api.measuring": ("aevaluate", "evaluate", "score"),
     "api.pipeline": ("Pipeline",),
+    "api.training": ("train",),
     "core.document": ("Document", "Mention"),
     "core.errors": ("ProviderError", "RequestError", "SpanwiseError", "UsageError"),
     "core.recipe": ("Recipe",),

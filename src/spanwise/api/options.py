@@ -25,8 +25,8 @@ class _HasExtract(Protocol):
     def extract(self, documents: list[Document], /) -> Any: ...
 
 
-ModelSource = str | ModelSettings | _HasAsk | _HasExtract
-"""A model is given by its name, by its settings, or as an object of the user's own."""
+ModelSource = PathLike | ModelSettings | _HasAsk | _HasExtract
+"""A model is given by its name or its folder, by its settings, or as an object of the user's."""
 
 
 class ModelArguments(TypedDict, total=False):
@@ -61,8 +61,8 @@ def refuse_unknown(arguments: Mapping[str, object], known: type) -> None:
 
 
 def to_options(model: ModelSource | None, recipe: Recipe | None, demos: Labelled | None) -> Options:
-    if model is None or isinstance(model, str):
-        model = ModelSettings(name=model) if model else ModelSettings()
+    if model is None or isinstance(model, str | os.PathLike):
+        model = ModelSettings(name=os.fspath(model)) if model else ModelSettings()
     elif not isinstance(model, ModelSettings):
         model = ModelSettings(own=model)
     return Options(model, recipe or Recipe(), demos)

@@ -17,6 +17,7 @@ from spanwise.cli.commands import (
     review,
     score,
     study,
+    train,
 )
 from spanwise.core.version import __version__
 
@@ -29,6 +30,7 @@ app = typer.Typer(
 )
 _COMMANDS = {
     "extract": extract,
+    "train": train,
     "eval": evaluate,
     "score": score,
     "study": study,

@@ -19,10 +19,11 @@ _RESUME = "Run the same command again to go on; cached replies are not paid for 
 
 
 @contextmanager
-def running_command() -> Iterator["Output"]:
+def running_command(*, resumes: bool = True) -> Iterator["Output"]:
     """Yield standard output, which is kept for the command's results.
 
     Anything else that prints, such as Ray or a user's extractor, goes to standard error instead.
+    If the command `resumes`, a message tells the user so when it is stopped.
     """
     from pydantic import ValidationError
 
@@ -31,6 +32,7 @@ def running_command() -> Iterator["Output"]:
     from spanwise.core.spec import explain_error
     from spanwise.report.terminal.console import logging_to_terminal, print_message
 
+    advice = _RESUME if resumes else "Nothing was written."
     stdout = sys.stdout
     if hasattr(stdout, "reconfigure"):
         stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -40,7 +42,7 @@ def running_command() -> Iterator["Output"]:
         stdout.flush()
     except ProviderError as error:
         print_message(error, level=logging.ERROR)
-        print_message(_RESUME)
+        print_message(advice)
         raise typer.Exit(INCOMPLETE) from None
     except SpanwiseError as error:
         print_message(error, level=logging.ERROR)
@@ -49,7 +51,7 @@ def running_command() -> Iterator["Output"]:
         print_message(explain_error(error), level=logging.ERROR)
         raise typer.Exit(WRONG_USAGE) from None
     except KeyboardInterrupt:
-        print_message(f"Stopped. {_RESUME}")
+        print_message(f"Stopped. {advice}")
         raise typer.Exit(INCOMPLETE) from None
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
@@ -58,5 +60,5 @@ def running_command() -> Iterator["Output"]:
         file = f"{error.filename}: " if error.filename else ""
         print_message(f"{file}{error.strerror or error}", level=logging.ERROR)
         if error.errno in DISK_FULL:
-            print_message(f"Make room on the disk. {_RESUME}")
+            print_message(f"Make room on the disk. {advice}")
         raise typer.Exit(INCOMPLETE) from None

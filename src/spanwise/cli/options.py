@@ -62,8 +62,8 @@ class ModelFlags:
             "--model",
             "-m",
             metavar="NAME",
-            help="local:NAME_OR_PATH, openai:NAME, anthropic:NAME or python:MODULE:NAME. "
-            "Default: the embedded model.",
+            help="local:NAME_OR_PATH, openai:NAME, anthropic:NAME, python:MODULE:NAME, or the "
+            "folder of a trained model. Default: the embedded model.",
         ),
     ] = None
     base_url: Annotated[

@@ -1,7 +1,7 @@
 """Score a run's outcomes against the gold, and give each score its signature."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -95,14 +95,16 @@ class Assessor:
             for index in self._order
             if score.covers(self._gold[index])
         ]
-        result = measure(self._name, aligner, alignments, self._sign(score, provenance))
-        return _Measured(result, aligner, alignments)
+        seen = provenance.count_seen(each.gold for each in alignments)
+        result = measure(self._name, aligner, alignments, self._sign(score, provenance, seen))
+        return _Measured(replace(result, seen=seen), aligner, alignments)
 
-    def _sign(self, score: Score, provenance: Provenance) -> str:
+    def _sign(self, score: Score, provenance: Provenance, seen: int | None) -> str:
         parts = {
             **self._signature_parts,
             "match": f"soft>{score.threshold:g}" if score.match == "soft" else score.match,
             **provenance.signature_parts(),
+            "seen": seen,
             "version": __version__,
         }
         return "|".join([self._task.name, *(f"{k}:{value}" for k, value in parts.items() if value)])

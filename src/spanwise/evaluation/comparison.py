@@ -1,5 +1,6 @@
 """Compare two runs on the same documents, with a paired significance test."""
 
+import logging
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import asdict, dataclass
@@ -18,6 +19,8 @@ from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.paired import Difference, difference, holm_adjust
 from spanwise.scoring.result import Result, count_by_document, label_counts
+
+log = logging.getLogger(__name__)
 
 _SIGNIFICANCE_LEVEL = 0.05
 _MAX_CHANGED_SHOWN = 10
@@ -86,6 +89,9 @@ def compare_folders(a: Path, b: Path) -> list[Comparison]:
 
 def compare(a: Run, b: Run) -> Comparison:
     """Compare two runs. Both are scored by the rules of run A."""
+    for run in (a, b):
+        if seen := run.evaluation.headline.seen:
+            log.warning("%s: its model was trained on %d of the scored texts", run.name, seen)
     first = a.evaluation
     second = b.evaluation
     said = _predictions_of(second, first, f"{a.name} and {b.name}")

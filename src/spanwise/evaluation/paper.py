@@ -41,6 +41,7 @@ def compare_with_paper(
         "your own copy of the data": dataset.user_copy and not corpus.obtain,
         "another matcher": match not in (None, dataset.task.scores[0].match),
         "demonstrations": provenance.demonstrations and not paper_has_demos,
+        "a model that was trained on some of these texts": provenance.count_seen(gold.chosen),
         "not the paper's recipe": not has_paper_recipe,
     }
     return PaperSetting(corpus.suite, benchmark.name, tuple(filter(departures.get, departures)))

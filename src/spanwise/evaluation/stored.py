@@ -56,7 +56,7 @@ class Run:
                 with_baseline=bool(manifest.get("baseline")),
             )
             signed = [
-                replace(result, signature=stored["signature"])
+                replace(result, signature=stored["signature"], seen=stored.get("seen"))
                 for result, stored in zip(evaluation.results, manifest["results"], strict=True)
             ]
         return cls(replace(evaluation, results=signed), str(folder), manifest)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from spanwise.core.document import CONFIDENCE, Document, without_confidence
 from spanwise.core.task import Task
+from spanwise.core.text.search import fold
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,15 @@ class Provenance:
     """A signature lists only the settings that differ from these values."""
     demonstrations: str | None = None
     """This identifies the labelled texts that the model was shown, if there were any."""
+    seen: bytes | None = field(default=None, repr=False)
+    """This lists the texts that a model was trained or tuned on, as `list_text_hashes` does."""
+
+    def count_seen(self, documents: Iterable[Document]) -> int | None:
+        """Count the documents whose text a trained model has seen. Other models give None."""
+        if self.seen is None:
+            return None
+        hashes = set(self.seen.split())
+        return sum(_hash_text(each.text) in hashes for each in documents)
 
     @property
     def changed_settings(self) -> dict[str, Any]:
@@ -37,6 +47,15 @@ class Provenance:
             "demos": self.demonstrations,
             "model": self.model,
         }
+
+
+def list_text_hashes(documents: Iterable[Document]) -> bytes:
+    """Return a line for each text, by which it can be recognised but not read."""
+    return b"\n".join(sorted({_hash_text(each.text) for each in documents})) + b"\n"
+
+
+def _hash_text(text: str) -> bytes:
+    return hashlib.sha256(fold(text).encode(errors="replace")).hexdigest()[:16].encode()
 
 
 def fingerprint(value: Any) -> str:

@@ -25,6 +25,23 @@ def format_metric(result: Result) -> str:
     return f"{result.match} {metric}" if result.metric == "f1" else metric
 
 
+def format_score(result: Result) -> str:
+    """Return a score, with a star if the model was trained on some of the scored texts."""
+    return percent(result.score) + ("*" if result.seen else "")
+
+
+def describe_seen(result: Result) -> list[str]:
+    """Say how many of the scored texts a trained model has seen. Other models need no words."""
+    if result.seen is None:
+        return []
+    if not result.seen:
+        return ["The model was trained on none of these texts."]
+    return [
+        f"* The model was trained or tuned on {result.seen:,} of these {result.documents:,} texts, "
+        "so new texts would score lower."
+    ]
+
+
 def describe_summary(summary: Summary) -> str:
     """Describe a run in up to three lines: its documents, its replies and its corrections."""
     statuses = {"ok": summary.ok, "partial": summary.partial, "failed": summary.failed}

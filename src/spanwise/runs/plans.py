@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from spanwise.core.document import Document
@@ -66,10 +67,12 @@ def plan_extractor(dataset: Dataset, options: Options, own_gold: Sequence[Docume
         name = settings.name
     elif prefix in _PROVIDERS and rest:
         return _plan_llm(dataset, options, own_gold, partial(_PROVIDERS[prefix], rest, settings))
+    elif (folder := Path(settings.name).expanduser()).is_dir() and settings.name:
+        return _plan_encoder(dataset, options, folder)
     else:
         raise UsageError(
-            f"unknown model '{settings.name}'; "
-            "write local:NAME_OR_PATH, openai:NAME, anthropic:NAME or python:MODULE:NAME"
+            f"unknown model '{settings.name}'; write local:NAME_OR_PATH, openai:NAME, "
+            "anthropic:NAME, python:MODULE:NAME, or the folder of a trained model"
         )
 
     theirs = load()
@@ -111,6 +114,16 @@ def _plan_llm(
     check_recipe(dataset.task, recipe)
     demos = choose_demos(dataset, recipe, options.demos, own_gold)
     return LlmPlan(dataset.task, recipe, base, demos, make_provider)
+
+
+def _plan_encoder(dataset: Dataset, options: Options, folder: Path) -> Plan:
+    from spanwise.encoder.extractor import EncoderPlan  # Only this extractor needs ONNX Runtime.
+
+    recipe = options.recipe
+    minimum = recipe.min_confidence if "min_confidence" in recipe.model_fields_set else None
+    plan = EncoderPlan.load(dataset.task, folder, minimum, options.model.concurrency)
+    _refuse_prompt_options(options, f"the trained model in {folder}")
+    return plan
 
 
 def _refuse_prompt_options(options: Options, name: str) -> None:

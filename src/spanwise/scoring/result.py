@@ -47,9 +47,12 @@ class Result:
     labels: dict[str, dict[str, LabelScore]] = field(default_factory=dict, repr=False)
     """For each label field, this holds the score of the records that have each label."""
     resampled: Array | None = field(default=None, repr=False, compare=False)
+    seen: int | None = None
+    """A trained model was trained or tuned on this many of the documents. Others have None."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key != "resampled"}
+        hidden = {"resampled"} if self.seen is not None else {"resampled", "seen"}
+        return {key: value for key, value in asdict(self).items() if key not in hidden}
 
 
 _OF_ANSWERS: dict[str, tuple[answers.CountAnswers, Formula]] = {

@@ -167,7 +167,7 @@ class Study:
         dataset, scored = evaluator.dataset, evaluator.gold.whole
         if self._options.demos is not None:
             name, documents = "demos", dataset.guard.exclude(self._labelled.documents, scored)
-        elif not evaluator.own_gold and (split := dataset.training_split(scored)):
+        elif not evaluator.own_gold and (split := dataset.training_split(scored, for_prompts=True)):
             name, documents = split.name, list(split.documents)
         else:
             return None

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import os
 import threading
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future
@@ -10,6 +11,12 @@ from typing import Any, TypeVar
 from spanwise.core.errors import running_user_code
 
 _T = TypeVar("_T")
+
+
+def count_cpus() -> int:
+    """Count the CPUs that this process may use."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 async def run_in_daemon_thread(work: Callable[..., _T], *arguments: object) -> _T:

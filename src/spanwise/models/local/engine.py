@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import os
 import re
 import secrets
 import threading
@@ -12,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from spanwise.core.concurrency.tasks import run_in_daemon_thread
+from spanwise.core.concurrency.tasks import count_cpus, run_in_daemon_thread
 from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
 from spanwise.core.recipe import ReplyMode
 from spanwise.models import prices
@@ -136,8 +135,7 @@ def _start_server(weights: Path, identity: str) -> Any:
 
 def _threads() -> int:
     """Choose a number of threads. Hyperthreads slow llama.cpp, so a large machine uses half."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    cpus = len(affinity(0)) if affinity else os.cpu_count() or 1
+    cpus = count_cpus()
     return max(min(cpus, 4), cpus // 2)
 
 

@@ -14,7 +14,14 @@ from spanwise.core.document import Document
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
 from spanwise.evaluation.stored import Run
-from spanwise.report.formatting import describe_summary, format_interval, format_metric, percent
+from spanwise.report.formatting import (
+    describe_seen,
+    describe_summary,
+    format_interval,
+    format_metric,
+    format_score,
+    percent,
+)
 from spanwise.report.pages import charts
 from spanwise.report.pages.views import NONE, View, document_view, labels_of, scored_view
 from spanwise.report.paper_table import format_paper_table
@@ -114,9 +121,11 @@ def _score_table(runs: Sequence[Run]) -> TextTable:
     for run in runs:
         for each in run.evaluation.results:
             names = run.name or each.benchmark, each.name, format_metric(each)
-            score = percent(each.score), format_interval(each.interval)
+            score = format_score(each), format_interval(each.interval)
             parts = percent(each.precision), percent(each.recall)
             table.rows.append([*names, *score, *parts, f"{each.documents:,}"])
+    if any(run.evaluation.headline.seen for run in runs):
+        table.notes.append("* The model was trained or tuned on some of the scored texts.")
     return table
 
 
@@ -158,11 +167,11 @@ def _run_view(run: Run) -> View:
     return {
         "name": run.name or headline.benchmark,
         "verdict": {
-            "score": percent(headline.score),
+            "score": format_score(headline),
             "metric": format_metric(headline),
             "interval": format_interval(headline.interval),
             "model": run.manifest.get("model"),
-            "facts": describe_summary(evaluation.summary).splitlines(),
+            "facts": [*describe_summary(evaluation.summary).splitlines(), *describe_seen(headline)],
             "signature": headline.signature,
         },
         "charts": list(charts.run_charts(evaluation, confusions)),

@@ -2,8 +2,10 @@
 
 import logging
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TextIO
 
 from rich.console import Console
@@ -19,6 +21,7 @@ from rich.progress import (
 from rich.text import Text
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_QUIET_SECONDS = 10
 _PIPE_WIDTH = 160
 """Output that goes to a file or a pipe is laid out for this many columns."""
 
@@ -67,20 +70,46 @@ def logging_to_terminal() -> Iterator[None]:
 @contextmanager
 def progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
     """Show a progress bar if standard error is a terminal. Yield a function that advances it."""
-    bar = Progress(
+    with _make_bar(has_total=bool(total)) as bar:
+        task = bar.add_task(name, total=total)
+        yield lambda: bar.advance(task)
+
+
+@contextmanager
+def measured_progress(name: str) -> Iterator[Callable[[int, int], None]]:
+    """Show the progress of work whose total may change. Yield a function that takes both counts.
+
+    Without a terminal, a line is logged at each tenth of the way, if it took more than a moment.
+    """
+    started = last_logged = time.monotonic()
+    tenths = 0
+
+    def show(done: int, total: int) -> None:
+        nonlocal tenths, last_logged
+        bar.update(task, completed=done, total=total)
+        now = time.monotonic()
+        if bar.disable and 10 * done // total > tenths and now - last_logged > _QUIET_SECONDS:
+            tenths, last_logged = 10 * done // total, now
+            left = timedelta(seconds=round((now - started) * (total - done) / done))
+            logging.getLogger(__name__).info("%s: %d of %d, %s left", name, done, total, left)
+
+    with _make_bar(has_total=True) as bar:
+        task = bar.add_task(name, total=None)
+        yield show
+
+
+def _make_bar(*, has_total: bool) -> Progress:
+    return Progress(
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
-        TimeRemainingColumn() if total else TimeElapsedColumn(),
+        TimeRemainingColumn() if has_total else TimeElapsedColumn(),
         console=_STDERR,
         transient=True,
         redirect_stdout=False,
         disable=not _STDERR.is_terminal,
     )
-    task = bar.add_task(name, total=total)
-    with bar:
-        yield lambda: bar.advance(task)
 
 
 def above_progress(console: Console) -> Console:

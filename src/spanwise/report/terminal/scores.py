@@ -7,11 +7,18 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from spanwise.evaluation.result import Evaluation
-from spanwise.report.formatting import format_interval, format_metric, percent
+from spanwise.report.formatting import (
+    describe_seen,
+    format_interval,
+    format_metric,
+    format_score,
+    percent,
+)
 from spanwise.report.paper_table import format_paper_table
 from spanwise.report.terminal.console import plain
 from spanwise.scoring.result import LabelScore, Result
 from spanwise.studies.paper_table import PaperTable
+from spanwise.training.result import TrainedModel
 
 _COUNTS = ("precision", "recall", "tp", "fp", "fn")
 
@@ -29,9 +36,9 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
     for name, result in rows:
         if result.documents != len(evaluation.gold):
             name += f" ({result.documents} documents)"
-        measured = plain(percent(result.score), "bold"), format_interval(result.interval)
+        measured = plain(format_score(result), "bold"), format_interval(result.interval)
         scores.add_row(plain(name), format_metric(result), *measured, *_counts(result))
-    parts: list[RenderableType] = [scores]
+    parts: list[RenderableType] = [scores, *map(plain, describe_seen(headline))]
     for field, labels in headline.labels.items():
         slices = table([field], ["F1", *_COUNTS])
         for label, score in labels.items():
@@ -44,6 +51,15 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
             sure.add_row(f"{each.confidence:g}", *figures)
         parts += ["", sure]
     return Group(*parts)
+
+
+def show_training(model: TrainedModel) -> RenderableType:
+    result = model.result
+    score = (
+        f"On {result.documents:,} held-out texts, {format_metric(result)} is "
+        f"{percent(result.score)} (95% interval {format_interval(result.interval)})."
+    )
+    return Group(plain(score, "bold"), *map(plain, model.caveats))
 
 
 def show_paper_table(paper: PaperTable, width: int) -> RenderableType:

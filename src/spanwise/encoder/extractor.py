@@ -1,0 +1,115 @@
+"""Serve a trained model's folder as an extractor."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from tokenizers import Tokenizer
+
+from spanwise.core.concurrency.tasks import count_cpus
+from spanwise.core.document import Document
+from spanwise.core.task import Task
+from spanwise.encoder import folder as files
+from spanwise.encoder.folder import Manifest, check_task_fits, read_file, read_manifest
+from spanwise.encoder.heads import Heads, left_out_fields
+from spanwise.encoder.model import EncoderModel
+from spanwise.encoder.network import OnnxNetwork
+from spanwise.encoder.profile import MIN_THRESHOLD
+from spanwise.encoder.windows import WindowCutter
+from spanwise.encoder.words import WordSplitter
+from spanwise.extraction.estimate import Estimate
+from spanwise.extraction.outcome import Outcome
+from spanwise.extraction.provenance import Provenance
+from spanwise.models.resources import Resources
+
+log = logging.getLogger(__name__)
+
+_SAMPLED_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class EncoderPlan:
+    """This is the plan for a model that `spanwise train` wrote."""
+
+    folder: Path
+    manifest: Manifest
+    min_confidence: float | None
+    concurrency: int | None
+
+    uses_all_cores = True
+
+    @classmethod
+    def load(
+        cls, task: Task, folder: Path, min_confidence: float | None, concurrency: int | None
+    ) -> Self:
+        """Read the folder's manifest, and check that the model was trained for such a task."""
+        manifest = read_manifest(folder)
+        check_task_fits(task, Task.model_validate(manifest.task), folder)
+        if left_out := left_out_fields(task):
+            log.info(
+                "A trained model cannot write free text, so it leaves out %s", ", ".join(left_out)
+            )
+        return cls(folder.absolute(), manifest, min_confidence, concurrency)
+
+    @asynccontextmanager
+    async def open(self, resources: Resources) -> AsyncIterator["EncoderExtractor"]:
+        threads = ThreadPoolExecutor(self.concurrency or count_cpus())
+        try:
+            yield EncoderExtractor(self, threads)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def estimate(self, documents: Iterable[Document]) -> Estimate:
+        return Estimate(sum(1 for _ in documents), seconds=None)
+
+
+class EncoderExtractor:
+    """This runs a trained model, with a thread for each CPU.
+
+    A thread takes a whole batch of windows, which is faster than sharing each batch among them.
+    """
+
+    batch_size = 512
+    concurrency = 2
+    """While one batch is being read, the next is cut into windows and the last is written."""
+
+    def __init__(self, plan: EncoderPlan, threads: ThreadPoolExecutor) -> None:
+        manifest = plan.manifest
+        reader, judge, tokenizer, seen = (
+            read_file(plan.folder, manifest, name)
+            for name in (files.READER, files.JUDGE, files.TOKENIZER, files.SEEN)
+        )
+        self.provenance = Provenance(
+            f"trained:{plan.folder.name}@{manifest.fingerprint}", seen=seen
+        )
+        task = Task.model_validate(manifest.task)
+        heads = Heads(task, manifest.profile)
+        self._splitter = WordSplitter(Tokenizer.from_buffer(tokenizer))
+        cutter = WindowCutter(task, manifest.profile, self._splitter)
+        self._model = EncoderModel(
+            heads, cutter, OnnxNetwork(heads, reader, judge).read, threads.map
+        )
+        self._thresholds = manifest.thresholds
+        if plan.min_confidence is not None:
+            # A higher minimum is left to the confidence filter, which lists what it rejects.
+            record = min(max(plan.min_confidence, MIN_THRESHOLD), self._thresholds.record)
+            self._thresholds = self._thresholds.model_copy(update={"record": record})
+        self._has_warned = False
+
+    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
+        self._warn_of_script(documents[0].text[:_SAMPLED_CHARACTERS])
+        found = await asyncio.to_thread(self._model.extract, documents, self._thresholds)
+        return list(map(Outcome, found))
+
+    def _warn_of_script(self, sample: str) -> None:
+        if not (self._has_warned or sample.isascii() or self._splitter.can_read([sample])):
+            self._has_warned = True
+            log.warning(
+                "The model's encoder cannot read the script of some texts, so it may miss their "
+                "records; train one with a multilingual --encoder"
+            )

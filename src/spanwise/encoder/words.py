@@ -1,0 +1,89 @@
+"""Split a text into words, and each word into the encoder's tokens.
+
+Each word is tokenised by itself. So a model reads "(IL-2)" and "( IL - 2 )" alike, offsets never
+depend on the tokenizer, and no text can spell one of its control tokens.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+from spanwise.core.text.segment import PIECE, TOKEN
+
+SHAPE_COUNT = 6
+"""A word's shape is its letter case, which an uncased encoder would not see. 0 means no word."""
+
+_MAX_TOKENS_IN_WORD = 12
+"""A longer word, such as a DNA sequence, is known by its start."""
+_CACHED_WORDS = 30_000
+_MAX_UNREADABLE_SHARE = 0.3
+
+
+class Word(NamedTuple):
+    """A word is a number, a run of letters or a single mark, at its offsets in the text."""
+
+    start: int
+    end: int
+    tokens: tuple[int, ...]
+    shape: int
+
+
+class WordSplitter:
+    """This splits texts for one encoder, and remembers the tokens of the words that it has seen."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self.tokenizer = tokenizer
+        self._split_run = lru_cache(_CACHED_WORDS)(self._tokenise)
+        unknown = getattr(tokenizer.model, "unk_token", None) or "<unk>"
+        self._unknown = tokenizer.token_to_id(unknown)
+
+    def split(self, text: str) -> list[Word]:
+        words = []
+        for run in TOKEN.finditer(text):
+            offset = run.start()
+            for start, end, tokens, shape in self._split_run(run[0]):
+                words.append(Word(offset + start, offset + end, tokens, shape))
+        return words
+
+    def can_read(self, texts: Iterable[str]) -> bool:
+        """Tell whether the encoder knows these texts' script, and need not spell words out."""
+        letters = unreadable = 0
+        for text in texts:
+            for start, end, tokens, _ in self.split(text):
+                if text[start].isalpha():
+                    length = end - start
+                    is_spelled = len(tokens) > length or 3 < 0.7 * length <= len(tokens)
+                    letters += length
+                    unreadable += length * (is_spelled or self._unknown in tokens)
+        return unreadable <= _MAX_UNREADABLE_SHARE * letters
+
+    def _tokenise(self, run: str) -> list[Word]:
+        """Tokenise a run of letters. Where a script joins particles to names, split it by token."""
+        printable = run.encode(errors="replace").decode()
+        encoding = self.tokenizer.encode(f" {printable}", add_special_tokens=False)
+        shape = _shape_of(run)
+        if not encoding.ids:
+            return []
+        if PIECE.fullmatch(run):
+            return [Word(0, len(run), tuple(encoding.ids[:_MAX_TOKENS_IN_WORD]), shape)]
+        words: list[Word] = []
+        ends = [max(end - 1, 1) for _, end in encoding.offsets]
+        for end, tokens in groupby(zip(ends, encoding.ids, strict=True), key=lambda each: each[0]):
+            start = words[-1].end if words else 0
+            words.append(Word(start, end, tuple(token for _, token in tokens), shape))
+        return [*words[:-1], words[-1]._replace(end=len(run))]
+
+
+def _shape_of(word: str) -> int:
+    if word.islower():
+        return 1
+    if word.istitle():
+        return 2
+    if word.isupper():
+        return 3
+    return 4 if word.lower() != word else 5

@@ -1,0 +1,1 @@
+"""Train a small model on labelled documents. Only `network`, `loop` and `export` need PyTorch."""

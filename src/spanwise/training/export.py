@@ -1,0 +1,115 @@
+"""Export a network to ONNX, so that it runs without PyTorch."""
+
+import copy
+import io
+import warnings
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from spanwise.core.errors import UsageError
+from spanwise.encoder.network import OnnxNetwork
+from spanwise.encoder.queries import SPANS_IN_QUERY
+from spanwise.encoder.windows import Window, batch_by_length, pad
+from spanwise.training.network import Network, Reader
+from spanwise.training.operators import EightBitEmbedding, EightBitLinear, FusedAttention, Range
+from spanwise.training.pretrained import quiet_transformers
+
+_OPSET = 17
+_TOLERANCE = 0.01
+_CALIBRATION_BATCH_TOKENS = 512
+
+
+class Exporter:
+    """An exporter turns a network into graphs. `samples` are typical of what it will read."""
+
+    def __init__(self, network: Network, samples: Sequence[Window]) -> None:
+        self._network = network.to("cpu").eval()
+        self._samples = samples
+        self.judge = self._export_judge()
+
+    def export_reader(self, *, eight_bits: bool) -> bytes:
+        reader = copy.deepcopy(self._network.reader)
+        with quiet_transformers():
+            reader.encoder.set_attn_implementation("eager")
+        if eight_bits:
+            for name, expected in self._calibrate(reader).items():
+                layer = cast(nn.Linear, reader.get_submodule(name))
+                reader.set_submodule(name, EightBitLinear(layer, expected))
+            table = reader.encoder.get_input_embeddings()
+            reader.encoder.set_input_embeddings(EightBitEmbedding(table))
+        for name, module in list(reader.named_modules()):
+            if FusedAttention.fits(module):
+                reader.set_submodule(name, FusedAttention(module))
+        tokens = torch.from_numpy(pad(self._samples[:2]))
+        # A column of padding keeps the tracer from leaving the attention mask out.
+        tokens = torch.cat([tokens, tokens.new_tensor([0, 0, 0, -1]).expand(len(tokens), 1, 4)], 1)
+        return _trace(reader, {"tokens": tokens}, ["words", "spans"])
+
+    def export_checked_reader(self, encoder_name: str) -> bytes:
+        """Export the reader with full precision, and check that it computes what PyTorch does."""
+        by_length = sorted(self._samples, key=lambda each: len(each.tokens))
+        windows = [by_length[0], by_length[len(by_length) // 2], by_length[-1]]
+        try:
+            graph = self.export_reader(eight_bits=False)
+            exported = OnnxNetwork(self._network.heads, graph, self.judge).read(windows).words
+            expected = self._network.read(windows).words.numpy()
+            np.testing.assert_allclose(exported, expected, rtol=_TOLERANCE, atol=_TOLERANCE)
+        except Exception as error:  # An encoder's own code may fail in any way while it is traced.
+            cause = str(error).strip().partition("\n")[0][:200]
+            raise UsageError(
+                f"the encoder {encoder_name} cannot be exported to ONNX ({cause}); choose another"
+            ) from None
+        return graph
+
+    def _export_judge(self) -> bytes:
+        inputs = {
+            "words": self._network.read(self._samples[:2]).words,
+            "windows": torch.zeros(3, dtype=torch.long),
+            "spans": torch.zeros(3, SPANS_IN_QUERY, 2, dtype=torch.long),
+            "features": torch.zeros(3, 2, dtype=torch.long),
+        }
+        return _trace(self._network.judge, inputs, ["logits"])
+
+    @torch.no_grad()
+    def _calibrate(self, reader: Reader) -> dict[str, Range]:
+        """Read the samples, to find the range of the input of each linear layer in the encoder."""
+        ranges: dict[str, Range] = {}
+
+        def watch(name: str, layer: nn.Module) -> torch.utils.hooks.RemovableHandle:
+            def widen(_: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+                low, high = ranges.get(name, (0, 0))
+                ranges[name] = min(low, inputs[0].min().item()), max(high, inputs[0].max().item())
+
+            return layer.register_forward_pre_hook(widen)
+
+        layers = reader.encoder.named_modules(prefix="encoder")
+        hooks = [watch(name, each) for name, each in layers if type(each) is nn.Linear]
+        for batch in batch_by_length(self._samples, _CALIBRATION_BATCH_TOKENS):
+            reader(torch.from_numpy(pad([self._samples[index] for index in batch])))
+        for hook in hooks:
+            hook.remove()
+        return ranges
+
+
+def _trace(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
+    """Trace a module. The first two axes of each input may have any size."""
+    axes = {name: list(range(min(each.dim(), 2))) for name, each in inputs.items()}
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"), quiet_transformers():
+        # PyTorch's newer exporter takes ten times as long, and cannot use `operators`.
+        torch.onnx.export(
+            module,
+            tuple(inputs.values()),
+            file,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_axes=axes,
+            opset_version=_OPSET,
+            custom_opsets={"com.microsoft": 1},
+            dynamo=False,
+        )
+    return file.getvalue()

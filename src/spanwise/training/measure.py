@@ -1,0 +1,117 @@
+"""Measure the labelled documents, to fit a model's windows and heads to them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from spanwise.core.document import Document, Mention, as_list, mentions_in
+from spanwise.core.fields import Fields, leaf_fields
+from spanwise.core.record_key import item_key
+from spanwise.core.task import Task
+from spanwise.encoder.heads import learnable_fields
+from spanwise.encoder.profile import Profile
+from spanwise.encoder.windows import describe_item, find_sentence_starts
+from spanwise.encoder.words import WordSplitter
+
+_MIN_WINDOW = 64
+_MIN_WIDTH, _MAX_WIDTH = 6, 64
+_CONTEXT_TOKENS = 96
+"""A window grows by at most this many tokens to make room for a document's context."""
+_RARE = 0.01
+"""What happens in fewer than this share of the cases is taken for noise in the labels."""
+_MIN_SINGLE_SENTENCES = 0.9
+_SCALE_POINTS = 11
+
+
+def measure_profile(
+    task: Task, documents: Sequence[Document], splitter: WordSplitter, max_tokens: int
+) -> Profile:
+    """Return the profile of these documents, for an encoder that reads `max_tokens` at most."""
+    fields = learnable_fields(task)
+    leaves = dict(leaf_fields(fields))
+
+    def count_tokens(text: str) -> int:
+        return sum(len(word.tokens) for word in splitter.split(text))
+
+    lengths, is_one_sentence = [], []
+    for document in documents:
+        words = splitter.split(document.text)
+        item = max((count_tokens(describe_item(each)) for each in document.given), default=0)
+        context = min(count_tokens(document.context or ""), _CONTEXT_TOKENS)
+        lengths.append(sum(len(word.tokens) for word in words) + item + context)
+        is_one_sentence.append(not find_sentence_starts(document.text, words))
+
+    values: dict[str, list[list[Any]]] = defaultdict(list)
+    for document in documents:
+        for name, found in _values_by_field(document.records, fields).items():
+            values[name].append(found)
+    mentions = [name for name, field in leaves.items() if field.kind == "mention"]
+    widths = [len(splitter.split(m.text)) for name in mentions for m in mentions_in(values[name])]
+    return Profile(
+        window=int(min(max(1.25 * np.percentile(lengths, 99), _MIN_WINDOW), max_tokens)),
+        by_sentence=bool(mentions)
+        and task.lists_findings
+        and bool(np.mean(is_one_sentence) >= _MIN_SINGLE_SENTENCES),
+        max_width=int(np.clip(np.percentile(widths or [0], 99.8) + 1, _MIN_WIDTH, _MAX_WIDTH)),
+        nested=tuple(name for name in mentions if _often_overlap(values[name])),
+        exclusive=tuple(_exclusive_labels(task, documents, fields)),
+        scales={
+            name: _scale([number for own in values[name] for number in own])
+            for name, field in leaves.items()
+            if field.kind == "number" and values[name]
+        },
+        pooled=task.scores[0].match == "entity" and any(each.entities for each in documents),
+    )
+
+
+def _values_by_field(records: Sequence[Any], fields: Fields) -> dict[str, list[Any]]:
+    """Return all the values that some records have for each field, by the field's dotted path."""
+    found: dict[str, list[Any]] = {}
+    for name, field in fields.items():
+        own = [value for record in records for value in as_list(record.get(name))]
+        if field.kind == "group":
+            found |= {f"{name}.{k}": v for k, v in _values_by_field(own, field.fields).items()}
+        elif own:
+            found[name] = own
+    return found
+
+
+def _often_overlap(by_document: Sequence[list[Mention]]) -> bool:
+    total = overlapping = 0
+    for mentions in by_document:
+        spans = sorted({each.span for each in mentions if each.span and not each.fragments})
+        total += len(spans)
+        overlapping += sum(left[1] > right[0] for left, right in pairwise(spans))
+    return overlapping > _RARE * total
+
+
+def _exclusive_labels(task: Task, documents: Sequence[Document], fields: Fields) -> Iterator[str]:
+    """Yield the label fields that nearly always have one value for the same mentions."""
+    seen: dict[tuple[str, Hashable], set[Any]] = defaultdict(set)
+
+    def note(value: Any, fields: Fields, prefix: str, owner: Hashable) -> None:
+        required = [name for name, f in fields.items() if not (f.is_list or f.optional)]
+        owner = owner, *(each.span for name in required for each in mentions_in([value.get(name)]))
+        for name, field in fields.items():
+            if field.kind == "label" and not field.is_list:
+                seen[prefix + name, owner].add(value.get(name))
+            elif field.kind == "group":
+                for member in as_list(value.get(name)):
+                    note(member, field.fields, f"{prefix}{name}.", owner)
+
+    for number, document in enumerate(documents):
+        for record in document.records:
+            note(record, fields, "", (number, item_key(task, record)))
+    cases = Counter(name for name, _ in seen)
+    ambiguous = Counter(name for (name, _), labels in seen.items() if len(labels) > 1)
+    return (name for name, count in cases.items() if ambiguous[name] <= _RARE * count)
+
+
+def _scale(numbers: Sequence[float]) -> tuple[float, ...]:
+    """Choose the points between which a number is interpolated: its values, or their quantiles."""
+    if len(set(numbers)) > _SCALE_POINTS:
+        numbers = np.quantile(numbers, np.linspace(0, 1, _SCALE_POINTS), method="nearest").tolist()
+    return tuple(sorted(set(numbers)))

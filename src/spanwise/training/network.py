@@ -1,0 +1,143 @@
+"""This is the network in PyTorch: a pretrained encoder, a span scorer, and the heads."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu
+
+from spanwise.encoder.candidates import IMPOSSIBLE, Logits
+from spanwise.encoder.heads import Heads
+from spanwise.encoder.queries import SPANS_IN_QUERY, Query, feature_count, to_arrays
+from spanwise.encoder.windows import ROLE_COUNT, Window, pad
+from spanwise.encoder.words import SHAPE_COUNT
+
+_SPAN_SIZE = 192
+_QUERY_SIZE = 384
+_DROPOUT = 0.1
+_WIDTHS = 16
+"""Each width up to this has its own embedding, and longer spans share the last."""
+_SPAN_PRIOR = -5.0
+"""Few spans are mentions, so their logits start here."""
+
+
+class Reader(nn.Module):
+    """A reader encodes windows. It returns a vector for each word, and a score for each span."""
+
+    def __init__(self, encoder: Any, heads: Heads) -> None:
+        super().__init__()
+        size = encoder.get_input_embeddings().embedding_dim
+        self.encoder = encoder
+        self.max_width = heads.profile.max_width if heads.channels else 1
+        self.shapes = nn.Embedding(SHAPE_COUNT, size)
+        self.roles = nn.Embedding(ROLE_COUNT, size)
+        self.project = nn.Linear(encoder.config.hidden_size, 3 * _SPAN_SIZE)
+        self.widths = nn.Embedding(_WIDTHS, _SPAN_SIZE)
+        self.score = nn.Linear(_SPAN_SIZE, max(len(heads.channels), 1))
+        self.dropout = nn.Dropout(_DROPOUT)
+        for embedding in (self.shapes, self.roles, self.widths):
+            nn.init.zeros_(embedding.weight)
+        nn.init.constant_(self.score.bias, _SPAN_PRIOR)
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Return each word's three vectors, and the logits of the spans.
+
+        A span is described by one vector of its first word, one of its last, and the mean of the
+        third over all its words. The third is returned as a running sum, to make that mean cheap.
+        Word 0 is the mean of the whole window.
+        """
+        ids, shapes, roles, numbers = tokens.unbind(-1)
+        is_token = numbers >= 0
+        embedded = (
+            self.encoder.get_input_embeddings()(ids) + self.shapes(shapes) + self.roles(roles)
+        )
+        states = self.encoder(inputs_embeds=embedded, attention_mask=is_token.long())[0]
+
+        positions = torch.arange(tokens.shape[1], device=tokens.device)
+        rows = positions[None, :, None]
+        belongs = ((numbers[:, None, :] == rows) | ((rows == 0) & is_token[:, None, :])).float()
+        pooled = belongs @ states / belongs.sum(-1, keepdim=True).clamp(min=1)
+        starts, ends, insides = self.project(self.dropout(pooled)).split(_SPAN_SIZE, -1)
+        sums = insides.cumsum(1)
+        before = sums - insides
+
+        extra = torch.arange(self.max_width, device=tokens.device)
+        lasts = positions[:, None] + extra
+        clamped = torch.minimum(lasts, positions[-1])
+
+        def at_last_words(vectors: Tensor) -> Tensor:
+            chosen = vectors.index_select(1, clamped.flatten())
+            return chosen.reshape(vectors.shape[0], -1, self.max_width, _SPAN_SIZE)
+
+        means = (at_last_words(sums) - before[:, :, None]) / (extra[:, None] + 1)
+        widths = self.widths(extra.clamp(max=_WIDTHS - 1))
+        spans = starts[:, :, None] + at_last_words(ends) + means + widths
+        logits = self.score(gelu(spans))
+        is_in_text = (rows > 0) & (lasts <= numbers.amax(1)[:, None, None])
+        words = torch.stack([starts, ends, before, sums], 2)
+        return words, logits.masked_fill(~is_in_text[..., None], IMPOSSIBLE)
+
+
+class Judge(nn.Module):
+    """A judge answers queries about partly built records. All the heads are its last layer."""
+
+    def __init__(self, heads: Heads) -> None:
+        super().__init__()
+        self.features = nn.Embedding(feature_count(heads), _QUERY_SIZE, padding_idx=0)
+        self.first = nn.Linear(_SPAN_SIZE, _SPAN_SIZE)
+        self.last = nn.Linear(_SPAN_SIZE, _SPAN_SIZE)
+        self.combine = nn.Linear((SPANS_IN_QUERY + 1) * _SPAN_SIZE, _QUERY_SIZE)
+        self.heads = nn.Linear(_QUERY_SIZE, heads.output_count)
+        self.dropout = nn.Dropout(_DROPOUT)
+        nn.init.zeros_(self.features.weight)
+
+    def forward(self, words: Tensor, windows: Tensor, spans: Tensor, features: Tensor) -> Tensor:
+        places = spans + (windows * words.shape[1])[:, None, None]
+        vectors = words.flatten(0, 2)
+
+        def take(edge: int, part: int) -> Tensor:
+            return nn.functional.embedding(4 * places[..., edge] + part, vectors)
+
+        width = spans[..., 1:] - spans[..., :1] + 1
+        described = take(0, 0) + take(1, 1) + (take(1, 3) - take(0, 2)) / width
+        pair = self.first(described[:, 1]) * self.last(described[:, 3])
+        hidden = self.combine(torch.cat([described.flatten(1), pair], 1))
+        logits: Tensor = self.heads(self.dropout(gelu(hidden + self.features(features).sum(1))))
+        return logits
+
+
+class Network(nn.Module):
+    """The network has two parts, since a window is read once but is asked about several times."""
+
+    def __init__(self, encoder: Any, heads: Heads) -> None:
+        super().__init__()
+        self.heads = heads
+        self.reader = Reader(encoder, heads)
+        self.judge = Judge(heads)
+
+    @property
+    def device(self) -> torch.device:
+        return self.judge.heads.weight.device
+
+    def ask(self, words: Tensor, windows: Sequence[Window], queries: Sequence[Query]) -> Tensor:
+        arrays = to_arrays(self.heads, windows, queries)
+        logits: Tensor = self.judge(words, *(torch.from_numpy(a).to(self.device) for a in arrays))
+        return logits
+
+    def read(self, windows: Sequence[Window]) -> "_Reading":
+        """Read windows for the decoder, without learning from them."""
+        return _Reading(self.eval(), windows)
+
+
+class _Reading:
+    @torch.no_grad()
+    def __init__(self, network: Network, windows: Sequence[Window]) -> None:
+        self._network = network
+        self._windows = windows
+        self.words, logits = network.reader(torch.from_numpy(pad(windows)).to(network.device))
+        self.spans: Logits = logits.cpu().numpy()
+
+    @torch.no_grad()
+    def answer(self, queries: Sequence[Query]) -> Logits:
+        return self._network.ask(self.words, self._windows, queries).cpu().numpy()

@@ -1,0 +1,110 @@
+"""These layers stand in for PyTorch's during an export, to use ONNX Runtime's faster operators.
+
+They are only ever traced. So each returns a tensor of the right shape, and names its real operator.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+Range = tuple[float, float]
+"""These are the lowest and the highest value that a layer's input is expected to have."""
+
+_WEIGHT_STEPS = 63
+"""Weights use seven of their eight bits, since sums would overflow on CPUs without VNNI."""
+
+
+class EightBitLinear(nn.Module):
+    """This is a linear layer with eight-bit weights and inputs.
+
+    The input's scale is fixed, and not taken from each batch. That saves a pass over the input, and
+    keeps a text's records from depending on which other texts are in its batch.
+    """
+
+    def __init__(self, linear: nn.Linear, expected: Range) -> None:
+        super().__init__()
+        low, high = min(expected[0], 0), max(expected[1], 1e-6)
+        step = (high - low) / 255
+        weight = linear.weight.detach().T
+        steps = weight.abs().amax(0).clamp(min=1e-9) / _WEIGHT_STEPS
+        bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias.detach()
+        self.input_step = nn.Buffer(torch.tensor(step))
+        self.input_zero = nn.Buffer(torch.tensor(round(-low / step), dtype=torch.uint8))
+        self.weight = nn.Buffer((weight / steps).round().to(torch.int8).contiguous())
+        self.weight_steps = nn.Buffer(steps)
+        self.weight_zero = nn.Buffer(torch.zeros(linear.out_features, dtype=torch.int8))
+        self.bias = nn.Buffer(bias)
+
+    def forward(self, states: Tensor) -> Tensor:
+        def emit(graph: Any, states: Any, *constants: Any) -> Any:
+            _, step, _, zero, _, _ = constants
+            whole = graph.op("QuantizeLinear", states, step, zero)
+            return graph.op("com.microsoft::MatMulIntegerToFloat", whole, *constants)
+
+        return _trace(
+            emit,
+            len(self.bias),
+            states,
+            *(self.weight, self.input_step, self.weight_steps),
+            *(self.input_zero, self.weight_zero, self.bias),
+        )
+
+
+class EightBitEmbedding(nn.Module):
+    """This is a table of eight-bit vectors, which takes a quarter of the memory."""
+
+    def __init__(self, embedding: nn.Embedding) -> None:
+        super().__init__()
+        weight = embedding.weight.detach()
+        self.steps = nn.Buffer(weight.abs().amax(1, keepdim=True).clamp(min=1e-9) / 127)
+        self.weight = nn.Buffer((weight / self.steps).round().to(torch.int8))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.weight[ids].float() * self.steps[ids]
+
+
+class FusedAttention(nn.Module):
+    """This replaces the self-attention of BERT and its relatives with a single operator."""
+
+    def __init__(self, attention: Any) -> None:
+        super().__init__()
+        self.query, self.key, self.value = attention.query, attention.key, attention.value
+        self.head_count: int = attention.num_attention_heads
+
+    @staticmethod
+    def fits(module: nn.Module) -> bool:
+        """Tell whether a module is plain self-attention, which has three layers and no others."""
+        layers = {name for name, each in module.named_children() if type(each) is not nn.Dropout}
+        return layers == {"query", "key", "value"} and hasattr(module, "num_attention_heads")
+
+    def forward(self, states: Tensor, attention_mask: Tensor, **_: Any) -> tuple[Tensor, None]:
+        def emit(graph: Any, query: Any, key: Any, value: Any, lengths: Any) -> Any:
+            no_bias = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
+            return graph.op(
+                "com.microsoft::MultiHeadAttention",
+                *(query, key, value, no_bias, lengths),
+                num_heads_i=self.head_count,
+            )
+
+        lengths = (attention_mask[:, 0, 0] == 0).sum(1).int()
+        query, key, value = self.query(states), self.key(states), self.value(states)
+        return _trace(emit, int(query.shape[-1]), query, key, value, lengths), None
+
+
+def _trace(emit: Callable[..., Any], size: int, *inputs: Tensor) -> Tensor:
+    """Record what `emit` adds to the graph. Its output is like the first input, but `size` wide."""
+
+    class Operator(torch.autograd.Function):
+        @staticmethod
+        def forward(_: Any, first: Tensor, *others: Tensor) -> Tensor:
+            return first.new_zeros((*first.shape[:-1], size))
+
+        @staticmethod
+        def symbolic(graph: Any, *values: Any) -> Any:
+            shape = [None] * (inputs[0].dim() - 1) + [size]
+            return emit(graph, *values).setType(values[0].type().with_sizes(shape))
+
+    output: Tensor = Operator.apply(*inputs)  # type: ignore[no-untyped-call]
+    return output

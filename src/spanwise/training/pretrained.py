@@ -1,0 +1,68 @@
+"""Load a pretrained encoder and its tokenizer, from the Hugging Face hub or from a folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import transformers
+from tokenizers import Tokenizer
+
+from spanwise.core.errors import UsageError
+
+_MAX_TOKENS = 512
+"""Attention grows with the square of a window's length, so longer ones are slow on a CPU."""
+_MAX_PARAMETERS = 500_000_000
+"""An ONNX file holds at most 2 GB."""
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    encoder: Any
+    tokenizer: Tokenizer
+    max_tokens: int
+
+
+def load_pretrained(name: str) -> Pretrained:
+    """Load an encoder. Code that comes with a model is never run."""
+    try:
+        with quiet_transformers():
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            if config.is_encoder_decoder:
+                raise UsageError(f"{name} writes text; give --encoder a model such as BERT")
+            if hasattr(config, "attention_probs_dropout_prob"):
+                config.attention_probs_dropout_prob = 0  # It rules out PyTorch's fast attention.
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            encoder = transformers.AutoModel.from_pretrained(
+                name, config=config, dtype=torch.float32, trust_remote_code=False
+            )
+            own_tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    except UsageError:
+        raise
+    except Exception as error:  # Transformers raises errors of many kinds, and its client's too.
+        cause = str(error).strip().partition("\n")[0]
+        raise UsageError(
+            f"cannot load the encoder {name}: {cause} Check the name and the connection, or give "
+            "--encoder a folder with config.json, the weights and the tokenizer"
+        ) from None
+    if encoder.num_parameters() > _MAX_PARAMETERS:
+        raise UsageError(f"{name} has over {_MAX_PARAMETERS:,} parameters; choose a smaller one")
+    # RoBERTa and its relatives keep two of their positions for padding.
+    positions = getattr(config, "max_position_embeddings", _MAX_TOKENS) - 2
+    return Pretrained(encoder, own_tokenizer, min(positions, _MAX_TOKENS))
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Hide the reports about unused weights, which are expected when only an encoder is loaded."""
+    level = transformers.logging.get_verbosity()
+    had_bars = transformers.logging.is_progress_bar_enabled()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(level)
+        if had_bars:
+            transformers.logging.enable_progress_bar()

@@ -1,0 +1,97 @@
+"""Say what came of a training run, to its caller and in the model's card."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from spanwise.core.fields import leaf_fields
+from spanwise.core.task import Task
+from spanwise.encoder.folder import Manifest
+from spanwise.encoder.heads import learnable_fields
+from spanwise.scoring.result import Result
+
+_MIN_HELD_OUT = 30
+_MAX_INTERVAL = 20
+
+
+@dataclass(frozen=True)
+class TrainedModel(os.PathLike[str]):
+    """This is what `train` returns. It can be passed as `model`, as its folder can."""
+
+    folder: Path
+    result: Result
+    """This is the model's score on the held-out texts, which also chose its thresholds."""
+    caveats: tuple[str, ...]
+    """These sentences say why the score, or the model, should not be taken at face value."""
+    stopped: bool = False
+    """If true, training was interrupted, and this is the best model up to then."""
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def list_caveats(result: Result, *, is_silver: bool, stopped: bool) -> tuple[str, ...]:
+    low, high = result.interval or (0, 100)
+    is_vague = result.documents < _MIN_HELD_OUT or high - low > _MAX_INTERVAL
+    caveats = {
+        "That is too little data to tell how good the model is. Label more texts, and measure it "
+        "on some that it was not trained on.": is_vague or result.score is None,
+        "The held-out texts are model-labelled, so this score is agreement with that model, and "
+        "not accuracy.": is_silver,
+        "Training was stopped early, so this is only the best model up to then.": stopped,
+    }
+    return tuple(sentence for sentence, applies in caveats.items() if applies)
+
+
+def write_card(manifest: Manifest) -> str:
+    """Return the model's README.md. It names the fields and counts the data, but quotes no text."""
+    task, facts = Task.model_validate(manifest.task), manifest.training
+    held_out = facts["held_out_score"]
+    score = "undefined" if held_out["score"] is None else f"{held_out['score']:.1f}"
+    if held_out["interval"]:
+        score += " (95% interval {:.1f} to {:.1f})".format(*held_out["interval"])
+    fields = [
+        f"- `{name}`: a {field.kind}" + (f" ({', '.join(field.labels)})" if field.labels else "")
+        for name, field in leaf_fields(learnable_fields(task))
+    ]
+    unit = "one sentence" if manifest.profile.by_sentence else f"{manifest.profile.window} tokens"
+    return _CARD.format(
+        task=task,
+        manifest=manifest,
+        fields="\n".join(fields),
+        score=score,
+        metric=held_out["metric"],
+        unit=unit,
+        **facts | {"caveats": " ".join(facts["caveats"])},
+    )
+
+
+_CARD = """\
+# A spanwise model for the task "{task.name}"
+
+{task.instruction}
+
+It fills these fields:
+
+{fields}
+
+Run it with `spanwise extract TASK FILE --model FOLDER`. The task is stored in `model.json`.
+
+## Training
+
+- The encoder is {manifest.encoder}, and the weights are stored as {manifest.weights}.
+- It learned from {gold:,} texts with gold labels, and {silver:,} that another model labelled.
+- It took {steps:,} steps with the seed {seed}, in spanwise {manifest.spanwise}.
+- {unrepresentable:.1%} of the labelled records have a form that it cannot give.
+
+## Score
+
+Its {metric} on {held_out:,} held-out texts is {score}. Those texts also chose the checkpoint and
+the thresholds, so the score may be a little high. {caveats}
+
+## Limits
+
+It reads {unit} at a time, and finds no record whose mentions are further apart. It will do worse on
+texts that differ from those it learned from. The terms of the encoder and of the training data may
+apply to it. `seen.txt` has a hash of each text that it was trained or tuned on, and no text.
+"""

@@ -1,0 +1,182 @@
+"""Take one training run from labelled documents to a model's folder."""
+
+import logging
+import random
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+
+from spanwise.core.document import Document, map_mentions
+from spanwise.core.errors import UsageError
+from spanwise.core.task import Task
+from spanwise.core.version import __version__
+from spanwise.encoder import folder as names
+from spanwise.encoder.folder import Manifest, hash_files
+from spanwise.encoder.heads import Heads
+from spanwise.encoder.model import EncoderModel
+from spanwise.encoder.network import OnnxNetwork
+from spanwise.encoder.windows import Window, WindowCutter
+from spanwise.encoder.words import WordSplitter
+from spanwise.extraction.provenance import list_text_hashes
+from spanwise.grounding.validate import quote
+from spanwise.training.coverage import measure_coverage
+from spanwise.training.data import TrainingData
+from spanwise.training.export import Exporter
+from spanwise.training.loop import Trainer
+from spanwise.training.measure import measure_profile
+from spanwise.training.network import Network
+from spanwise.training.output import write_model
+from spanwise.training.pretrained import load_pretrained
+from spanwise.training.result import TrainedModel, list_caveats, write_card
+from spanwise.training.schedule import Phase, Schedule, plan_phases
+from spanwise.training.settings import MULTILINGUAL_ENCODER, TrainingSettings
+from spanwise.training.targets import Example, TargetMaker
+from spanwise.training.tuning import HeldOut, Judgement
+
+log = logging.getLogger(__name__)
+
+_CHECKED_DOCUMENTS = 2000
+"""The script and the form of the labels are checked on a sample of this many documents."""
+_LOST_RECORDS_SHOWN = 3
+_CALIBRATION_TOKENS = 4000
+_MAX_EIGHT_BIT_LOSS = 0.5
+"""Eight-bit weights may cost this many points, or a quarter of the score's standard error."""
+_EXPORT_SECONDS = 20
+
+
+class TrainingRun:
+    """This prepares a model for some data, trains it, exports it and writes its folder."""
+
+    def __init__(self, task: Task, data: TrainingData, settings: TrainingSettings) -> None:
+        self._task = task
+        self._data = data
+        self._settings = settings
+        self._rng = random.Random(settings.seed)
+        self._pretrained = load_pretrained(settings.encoder)
+        self._splitter = WordSplitter(self._pretrained.tokenizer)
+        profile = measure_profile(task, data.learned, self._splitter, self._pretrained.max_tokens)
+        self._heads = Heads(task, profile)
+        self._cutter = WindowCutter(task, profile, self._splitter)
+        self._maker = TargetMaker(self._heads, self._cutter, data.learned)
+        self._held_out = HeldOut(task, data.held_out)
+
+    def run(
+        self, folder: Path, started: float, on_step: Callable[[int, int], None]
+    ) -> TrainedModel:
+        """Train and write the model. A time limit counts from `started`, by `time.monotonic`."""
+        settings = self._settings
+        unrepresentable = self._check_labels()
+        phases = self._plan_phases()
+        samples = self._sample_windows(phases)
+        with torch.random.fork_rng():
+            torch.manual_seed(settings.seed)
+            network = Network(self._pretrained.encoder, self._heads)
+            if self._pretrained.encoder.config.model_type != "bert":
+                # Find out now, and not after training, if this kind of encoder cannot be exported.
+                Exporter(network, samples).export_checked_reader(settings.encoder)
+            network.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+            model = EncoderModel(self._heads, self._cutter, network.read)
+            trainer = Trainer(network, lambda: self._held_out.judge(model), settings.seed)
+            schedule = Schedule(phases, self._find_deadline(started))
+            judgement = trainer.train(phases, schedule, on_step)
+
+        log.info("Exporting the model")
+        exporter = Exporter(network, samples)
+        reader, is_eight_bits, judgement = self._choose_weights(exporter, judgement)
+        caveats = list_caveats(
+            judgement.result, is_silver=self._data.is_held_out_silver, stopped=trainer.was_stopped
+        )
+        files = {
+            names.READER: reader,
+            names.JUDGE: exporter.judge,
+            names.TOKENIZER: self._splitter.tokenizer.to_str().encode(),
+            names.SEEN: list_text_hashes([*self._data.learned, *self._data.held_out]),
+        }
+        manifest = Manifest(
+            spanwise=__version__,
+            task={key: value for key, value in self._task.to_dict().items() if key != "examples"},
+            encoder=Path(settings.encoder).name
+            if Path(settings.encoder).is_dir()
+            else settings.encoder,
+            weights="int8" if is_eight_bits else "float32",
+            profile=self._heads.profile,
+            thresholds=judgement.thresholds,
+            training={
+                "gold": len(self._data.gold),
+                "silver": len(self._data.silver),
+                "held_out": len(self._data.held_out),
+                "unrepresentable": round(unrepresentable, 4),
+                "seed": settings.seed,
+                "steps": schedule.done,
+                "held_out_score": judgement.result.to_dict(),
+                "caveats": caveats,
+            },
+            files=hash_files(files),
+        )
+        files[names.MANIFEST] = f"{manifest.model_dump_json(indent=2)}\n".encode()
+        files[names.CARD] = write_card(manifest).encode()
+        written = write_model(folder, files, may_replace=not trainer.was_stopped)
+        return TrainedModel(written, judgement.result, caveats, trainer.was_stopped)
+
+    def _check_labels(self) -> float:
+        """Warn of what the model cannot learn. Return the share of records that it cannot give."""
+        learned = self._data.learned
+        documents = self._rng.sample(learned, min(len(learned), _CHECKED_DOCUMENTS))
+        if not self._splitter.can_read(each.text for each in documents):
+            log.warning(
+                "%s cannot read the script of these texts; use a multilingual one: --encoder %s",
+                *(self._settings.encoder, MULTILINGUAL_ENCODER),
+            )
+        coverage = measure_coverage(self._heads, self._cutter, self._maker, documents)
+        share = len(coverage.lost) / max(coverage.records, 1)
+        sampled = " in a sample" if len(documents) < len(learned) else ""
+        counts = f"{len(coverage.lost):,} of {coverage.records:,} labelled records{sampled}"
+        log.info("The model cannot represent %s (%.1f%%)", counts, 100 * share)
+        for document, record in coverage.lost[:_LOST_RECORDS_SHOWN]:
+            log.info("  such as %s in document %s", quote(map_mentions(record, str)), document.id)
+        return share
+
+    def _plan_phases(self) -> list[Phase]:
+        documents = {"silver": self._data.silver, "gold": self._data.gold}
+        made = {name: self._make_examples(own) for name, own in documents.items()}
+        if not any(
+            values for own in made.values() for each in own for values in each.decisions.values()
+        ):
+            raise UsageError(
+                "the texts have no record to learn from; label some, and check that each mention "
+                "is spelled as in its text"
+            )
+        return plan_phases(
+            {name: own for name, own in made.items() if own},
+            epochs=self._settings.epochs,
+            has_time_limit=self._settings.max_minutes is not None,
+        )
+
+    def _make_examples(self, documents: Sequence[Document]) -> list[Example]:
+        return [example for document in documents for example in self._maker.make(document)]
+
+    def _sample_windows(self, phases: Sequence[Phase]) -> list[Window]:
+        windows = [each.window for phase in phases for each in phase.examples]
+        size = _CALIBRATION_TOKENS * len(windows) // sum(len(each.tokens) for each in windows)
+        return self._rng.sample(windows, min(size + 2, len(windows)))
+
+    def _find_deadline(self, started: float) -> float | None:
+        """Return when the steps must end, to leave time for exporting the model."""
+        if self._settings.max_minutes is None:
+            return None
+        seconds = 60 * self._settings.max_minutes
+        return started + seconds - min(_EXPORT_SECONDS, seconds / 3)
+
+    def _choose_weights(self, exporter: Exporter, full: Judgement) -> tuple[bytes, bool, Judgement]:
+        """Take the eight-bit reader if the held-out score survives it, and else the exact one."""
+        exact = exporter.export_checked_reader(self._settings.encoder)
+        small = exporter.export_reader(eight_bits=True)
+        network = OnnxNetwork(self._heads, small, exporter.judge, threads=torch.get_num_threads())
+        model = EncoderModel(self._heads, self._cutter, network.read)
+        judgement = self._held_out.judge(model, full.thresholds)
+        loss = full.score - judgement.score
+        if loss <= max(_MAX_EIGHT_BIT_LOSS, full.noise / 4):
+            return small, True, judgement
+        log.info("Eight-bit weights would lose %.1f points, so the model keeps 32 bits", loss)
+        return exact, False, full

@@ -1,0 +1,206 @@
+"""Encode a document's records as the decisions that each head should make in each window."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.core.document import Document, Mention, Record, as_list, mentions_with_paths
+from spanwise.core.record_key import item_key
+from spanwise.encoder.heads import Head, Heads, Path, Scope
+from spanwise.encoder.queries import Choices
+from spanwise.encoder.windows import Window, WindowCutter, WordSpan
+
+
+@dataclass(eq=False)
+class Example:
+    """An example is a window with its right answers."""
+
+    window: Window
+    is_complete: bool
+    """If false, the labels may lack records, so nothing is learned from what they leave out."""
+    spans: dict[int, set[WordSpan]] = field(default_factory=lambda: defaultdict(set))
+    """These are the mentions of each field, by its channel."""
+    decisions: dict[tuple[Head, Choices], set[Any]] = field(default_factory=dict)
+    """These are the right values for a head, after each sequence of right choices."""
+    concepts: dict[WordSpan, Hashable] = field(default_factory=dict)
+    """If evidence is pooled, mentions of the same concepts have the same value here."""
+
+
+class TargetMaker:
+    """This turns labelled documents into examples."""
+
+    def __init__(self, heads: Heads, cutter: WindowCutter, documents: Sequence[Document]) -> None:
+        """`documents` show which types of entity, if they list entities, fill each field."""
+        self._heads = heads
+        self._cutter = cutter
+        self._entity_types = _find_entity_types(heads, documents)
+
+    def make(self, document: Document) -> list[Example]:
+        task = self._heads.task
+        by_item: dict[Hashable, list[Record]] = defaultdict(list)
+        for record in document.records:
+            by_item[item_key(task, record)] += self._readings(record)
+        return [
+            self._make_example(document, window, by_item[item_key(task, window.item)])
+            for windows in self._cutter.cut(document)
+            for window in windows
+        ]
+
+    def _readings(self, record: Record) -> list[Record]:
+        """Return the record, and also its mirror image if its two arguments may swap."""
+        task = self._heads.task
+        swappable = task.swappable(record)
+        if len(swappable) != 2 or not task.fields.keys() >= set(swappable):
+            return [record]
+        one, other = (task.fields[name] for name in swappable)
+        if (one.kind, one.is_list, one.fields.keys()) != (
+            other.kind,
+            other.is_list,
+            other.fields.keys(),
+        ):
+            return [record]
+        first, second = swappable
+        return [record, record | {first: record.get(second), second: record.get(first)}]
+
+    def _make_example(self, document: Document, window: Window, records: list[Record]) -> Example:
+        heads = self._heads
+        example = Example(window, is_complete=document.status == "ok")
+        encoder = _RecordEncoder(heads, example, document)
+        for path, mention in mentions_with_paths(records):
+            if (name := ".".join(path)) in heads.channels:
+                example.spans[heads.channels.index(name)].update(encoder.spans_of(mention))
+        for number, entity in enumerate(document.entities):
+            for span in filter(None, map(encoder.find, entity.mentions)):
+                if heads.profile.pooled:
+                    example.concepts[span] = example.concepts.get(span), number
+                for channel in self._entity_types.get(entity.type, ()):
+                    example.spans[channel].add(span)
+        encoder.add_scope(heads.root, (), records)
+
+        if pair := _opening_pair(heads):
+            # A mention that starts no record must be taught that nothing goes with it.
+            first, second = pair
+            for span in example.spans[first.channel]:
+                example.decisions.setdefault((second, ((first, span),)), set())
+        return example
+
+
+class _RecordEncoder:
+    """This adds the decisions that lead to some records to one example."""
+
+    def __init__(self, heads: Heads, example: Example, document: Document) -> None:
+        self._profile = heads.profile
+        self._example = example
+        self._entities = document.entities if heads.profile.pooled else []
+
+    def add_scope(self, scope: Scope, before: Choices, members: Sequence[Any]) -> None:
+        decisions = self._example.decisions
+        if scope.heads:
+            decisions.setdefault((scope.heads[0], before), set())
+        for member in members:
+            for choices in self._ways_to_choose(scope.heads, member):
+                for position, (head, value) in enumerate(choices):
+                    decisions.setdefault((head, before + choices[:position]), set()).add(value)
+                for inner in scope.scopes:
+                    leading = sum(head.path[:-1] == inner.path for head in scope.heads)
+                    values = as_list(_value_at(member, inner.path))
+                    rest = _in_text_order(values)[leading:] if leading else values
+                    self.add_scope(inner, before + choices, rest)
+
+    def find(self, mention: Mention) -> WordSpan | None:
+        """Return a mention's words, unless it has gaps, is too long or is outside the window."""
+        span = None if mention.fragments else self._example.window.find(mention.span)
+        return span if span and span[1] - span[0] < self._profile.max_width else None
+
+    def spans_of(self, mention: Mention) -> list[WordSpan]:
+        """Return where a mention is or, if evidence is pooled, everywhere that its concept is."""
+        same = [
+            each
+            for entity in self._entities
+            if (
+                set(mention.ids) & set(entity.ids)
+                if mention.ids
+                else mention.span in [each.span for each in entity.mentions]
+            )
+            for each in entity.mentions
+        ]
+        return sorted(set(filter(None, map(self.find, [mention, *same]))))
+
+    def _ways_to_choose(self, heads: Sequence[Head], member: Any) -> list[Choices]:
+        """Return each way in which these heads can express a member. There may be none."""
+        ways: list[Choices] = [()]
+        for head in heads:
+            value = _value_at(member, head.path)
+            options: Sequence[Any] = [value]
+            if isinstance(value, Mention):
+                options = self.spans_of(value)
+            elif (value is None and not head.is_optional) or (
+                head.field.kind == "label" and value not in head.values
+            ):
+                options = []
+            ways = [(*way, (head, option)) for way in ways for option in options]
+        return ways
+
+
+def value_targets(head: Head, values: set[Any]) -> NDArray[np.float32]:
+    """Return the probability that a label's or a number's head should give each of its values."""
+    if head.field.kind == "label":
+        targets = np.array([value in values for value in head.values], np.float32)
+    else:
+        points = [each for each in head.values if each is not None]
+        targets = np.zeros(len(head.values), np.float32)
+        for value in values or {None} & {*head.values}:
+            # A number is shared between the two points around it, so that their mean gives it back.
+            position = (
+                len(points) if value is None else np.interp(value, points, range(len(points)))
+            )
+            targets += np.maximum(1 - abs(np.arange(len(targets)) - position), 0)
+    return targets / max(targets.sum(), 1) if head.is_exclusive else targets
+
+
+def _value_at(member: Any, path: Path) -> Any:
+    """Follow a path into a record. A list's members are numbered in the order of the text."""
+    for step in path:
+        if isinstance(step, str):
+            member = member.get(step) if member else None
+        else:
+            member = next(iter(_in_text_order(as_list(member))[step:]), None)
+    return member
+
+
+def _in_text_order(mentions: Sequence[Mention]) -> list[Mention]:
+    return sorted(set(mentions), key=lambda each: each.span or (-1, -1))
+
+
+def _opening_pair(heads: Heads) -> tuple[Head, Head] | None:
+    """Return the first two heads, if every record starts with two mentions, as a relation does."""
+    match heads.root.heads:
+        case (first, second, *_) if not first.is_linked and second.field.kind == "mention":
+            return first, second
+    return None
+
+
+def _find_entity_types(heads: Heads, documents: Sequence[Document]) -> Mapping[str, set[int]]:
+    """Map each type of entity to the fields that its mentions fill in some record.
+
+    All mentions of such a type are then taught as candidates, even those in no record. That suits
+    only a field whose candidates a later decision can still turn down.
+    """
+    checked = {head.channel for head in heads.all if head.is_linked}
+    if pair := _opening_pair(heads):
+        checked.add(pair[0].channel)
+    channels: dict[str, set[int]] = defaultdict(set)
+    for document in documents:
+        types = {each.span: entity.type for entity in document.entities for each in entity.mentions}
+        for name, mention in _named_mentions(document) if types else ():
+            if mention.span and mention.span in types and name in heads.channels:
+                channels[types[mention.span]] |= {heads.channels.index(name)} & checked
+    return channels
+
+
+def _named_mentions(document: Document) -> Iterator[tuple[str, Mention]]:
+    return ((".".join(path), each) for path, each in mentions_with_paths(document.records))

@@ -1,0 +1,122 @@
+"""Score a model on the held-out documents, and choose its thresholds by them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from spanwise.core.document import Document
+from spanwise.core.task import Score, Task
+from spanwise.encoder.decoder import Reading
+from spanwise.encoder.heads import learnable_fields
+from spanwise.encoder.model import Answers, EncoderModel
+from spanwise.encoder.profile import MIN_THRESHOLD, Thresholds
+from spanwise.encoder.windows import Window
+from spanwise.grounding.stored import as_input
+from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.result import Result, count_by_document, measure
+
+_CANDIDATES = np.arange(0.1, 0.91, 0.1)
+_TRUSTED_RECORDS = 150
+"""With this many held-out records, a threshold moves half-way from its default to the best one."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """This is how one model did on the held-out documents, with the thresholds chosen for it."""
+
+    result: Result
+    thresholds: Thresholds
+
+    @property
+    def score(self) -> float:
+        return self.result.score or 0
+
+    @property
+    def noise(self) -> float:
+        """Return about how far two checkpoints' scores differ by chance: a standard error."""
+        low, high = self.result.interval or (0, 100)
+        return (high - low) / 4
+
+
+class HeldOut:
+    """This scores models on the held-out documents, by the task's own headline score."""
+
+    def __init__(self, task: Task, documents: Sequence[Document]) -> None:
+        self._documents = documents
+        self._inputs = [as_input(task, each) for each in documents]
+        self._aligner = Aligner(*_choose_score(task, documents))
+        self.record_count = sum(len(each.records) for each in documents)
+
+    def judge(self, model: EncoderModel, thresholds: Thresholds | None = None) -> Judgement:
+        """Score a model with these thresholds, or else with thresholds that are tuned here."""
+        if thresholds:
+            found = model.find(self._inputs, thresholds)
+        else:
+            member = self._tune_member_threshold(model)
+            found = model.find(self._inputs, Thresholds(record=MIN_THRESHOLD, member=member))
+            scores = [self._score(model, found, each) for each in _CANDIDATES]
+            thresholds = Thresholds(record=self._choose(scores), member=member)
+        alignments = self._align(model, found, thresholds.record)
+        return Judgement(
+            measure(self._aligner.task.name, self._aligner, alignments, ""), thresholds
+        )
+
+    def _tune_member_threshold(self, model: EncoderModel) -> float:
+        default = Thresholds()
+        if not model.heads.root.scopes:
+            return default.member
+        reading_once = replace(model, read=_remember_readings(model.read))
+        scores = [
+            self._score(
+                model, reading_once.find(self._inputs, Thresholds(member=each)), default.record
+            )
+            for each in _CANDIDATES
+        ]
+        return self._choose(scores)
+
+    def _choose(self, scores: Sequence[float]) -> float:
+        """Choose a threshold from a smoothed curve, and trust it as far as the data allows."""
+        default = Thresholds().record
+        smoothed = np.convolve(np.pad(scores, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
+        best = _CANDIDATES[np.argmax(smoothed - 1e-6 * abs(_CANDIDATES - default))]
+        trust = self.record_count / (self.record_count + _TRUSTED_RECORDS)
+        return round(float(default + trust * (best - default)), 2)
+
+    def _score(self, model: EncoderModel, found: Sequence[Answers], threshold: float) -> float:
+        counts, formula = count_by_document(self._aligner, self._align(model, found, threshold))
+        return float(np.nan_to_num(formula(counts.sum(axis=0))))
+
+    def _align(
+        self, model: EncoderModel, found: Sequence[Answers], threshold: float
+    ) -> list[Alignment]:
+        return [
+            self._aligner.align(gold, model.finish(bare, answers, threshold))
+            for gold, bare, answers in zip(self._documents, self._inputs, found, strict=True)
+        ]
+
+
+def _remember_readings(
+    read: Callable[[Sequence[Window]], Reading],
+) -> Callable[[Sequence[Window]], Reading]:
+    """Wrap a network so that it reads each batch once, however often that is decoded."""
+    readings: dict[tuple[bytes, ...], Reading] = {}
+
+    def read_once(windows: Sequence[Window]) -> Reading:
+        key = tuple(each.tokens.tobytes() for each in windows)
+        if key not in readings:
+            readings[key] = read(windows)
+        return readings[key]
+
+    return read_once
+
+
+def _choose_score(task: Task, documents: Sequence[Document]) -> tuple[Task, Score]:
+    """Return the task without its free text, and its headline score as these documents allow it."""
+    learnable = task.model_copy(update={"fields": learnable_fields(task)})
+    score = task.scores[0].model_copy(update={"where": {}})
+    if score.metric == "false_positive_rate":  # A model that says nothing would be the best.
+        score = score.model_copy(update={"metric": "f1"})
+    if score.match == "entity" and not any(each.entities for each in documents):
+        score = score.model_copy(update={"match": "hard", "repeats": "once"})
+    return learnable, score
