@@ -14,7 +14,8 @@ from spanwise.encoder.profile import Thresholds
 from spanwise.encoder.windows import Window, WindowCutter, batch_by_length
 from spanwise.extraction.merge import mark_failed
 
-_TOKENS_IN_BATCH = 512
+_TOKENS_IN_BATCH = 256
+"""Larger batches are slower on a CPU, since their vectors no longer fit its cache."""
 
 Answers = list[list[Found]]
 """These are a document's records, in a list for each given item, or in one list if it has none."""

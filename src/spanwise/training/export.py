@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 
@@ -15,10 +16,17 @@ from spanwise.encoder.network import OnnxNetwork
 from spanwise.encoder.queries import SPANS_IN_QUERY
 from spanwise.encoder.windows import Window, batch_by_length, pad
 from spanwise.training.network import Network, Reader
-from spanwise.training.operators import EightBitEmbedding, EightBitLinear, FusedAttention, Range
+from spanwise.training.operators import (
+    NEWER_OPERATORS,
+    EightBitEmbedding,
+    EightBitLinear,
+    FusedAttention,
+    Range,
+)
 from spanwise.training.pretrained import quiet_transformers
 
-_OPSET = 17
+_TRACED_OPSET, _OPSET = 20, 23
+"""PyTorch traces to the first. The second adds `Attention`, and changes nothing that we use."""
 _TOLERANCE = 0.01
 _CALIBRATION_BATCH_TOKENS = 512
 
@@ -81,8 +89,9 @@ class Exporter:
 
         def watch(name: str, layer: nn.Module) -> torch.utils.hooks.RemovableHandle:
             def widen(_: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-                low, high = ranges.get(name, (0, 0))
-                ranges[name] = min(low, inputs[0].min().item()), max(high, inputs[0].max().item())
+                lows, highs = inputs[0].flatten(0, -2).aminmax(dim=0)
+                old_lows, old_highs = ranges.get(name, (lows, highs))
+                ranges[name] = lows.minimum(old_lows), highs.maximum(old_highs)
 
             return layer.register_forward_pre_hook(widen)
 
@@ -108,8 +117,12 @@ def _trace(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> 
             input_names=list(inputs),
             output_names=outputs,
             dynamic_axes=axes,
-            opset_version=_OPSET,
-            custom_opsets={"com.microsoft": 1},
+            opset_version=_TRACED_OPSET,
             dynamo=False,
         )
-    return file.getvalue()
+    model = onnx.load_from_string(file.getvalue())
+    for node in model.graph.node:
+        node.domain = node.domain.removeprefix(NEWER_OPERATORS)
+    del model.opset_import[:]
+    model.opset_import.extend(map(onnx.helper.make_opsetid, ("", "com.microsoft"), (_OPSET, 1)))
+    return model.SerializeToString()

@@ -9,27 +9,36 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-Range = tuple[float, float]
-"""These are the lowest and the highest value that a layer's input is expected to have."""
+Range = tuple[Tensor, Tensor]
+"""These are the lowest and the highest value that each input of a layer is expected to have."""
+
+NEWER_OPERATORS = "newer"
+"""This domain marks the standard operators that are too new for PyTorch's exporter to know."""
 
 _WEIGHT_STEPS = 63
 """Weights use seven of their eight bits, since sums would overflow on CPUs without VNNI."""
+_SMOOTHING = 0.6
+"""This share of the differences in size between a layer's inputs is moved into its weights."""
 
 
 class EightBitLinear(nn.Module):
     """This is a linear layer with eight-bit weights and inputs.
 
     The input's scale is fixed, and not taken from each batch. That saves a pass over the input, and
-    keeps a text's records from depending on which other texts are in its batch.
+    keeps a text's records from depending on which other texts are in its batch. A few inputs are
+    far larger than the rest and would use up the scale, so they are shrunk first (SmoothQuant).
     """
 
     def __init__(self, linear: nn.Linear, expected: Range) -> None:
         super().__init__()
-        low, high = min(expected[0], 0), max(expected[1], 1e-6)
+        lows, highs = expected
+        shrink = torch.maximum(-lows, highs).clamp(min=1e-3) ** -_SMOOTHING
+        low, high = min((lows * shrink).min().item(), 0), max((highs * shrink).max().item(), 1e-6)
         step = (high - low) / 255
-        weight = linear.weight.detach().T
+        weight = (linear.weight.detach() / shrink).T
         steps = weight.abs().amax(0).clamp(min=1e-9) / _WEIGHT_STEPS
         bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias.detach()
+        self.shrink = nn.Buffer(shrink)
         self.input_step = nn.Buffer(torch.tensor(step))
         self.input_zero = nn.Buffer(torch.tensor(round(-low / step), dtype=torch.uint8))
         self.weight = nn.Buffer((weight / steps).round().to(torch.int8).contiguous())
@@ -46,7 +55,7 @@ class EightBitLinear(nn.Module):
         return _trace(
             emit,
             len(self.bias),
-            states,
+            states * self.shrink,
             *(self.weight, self.input_step, self.weight_steps),
             *(self.input_zero, self.weight_zero, self.bias),
         )
@@ -80,17 +89,12 @@ class FusedAttention(nn.Module):
         return layers == {"query", "key", "value"} and hasattr(module, "num_attention_heads")
 
     def forward(self, states: Tensor, attention_mask: Tensor, **_: Any) -> tuple[Tensor, None]:
-        def emit(graph: Any, query: Any, key: Any, value: Any, lengths: Any) -> Any:
-            no_bias = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
-            return graph.op(
-                "com.microsoft::MultiHeadAttention",
-                *(query, key, value, no_bias, lengths),
-                num_heads_i=self.head_count,
-            )
+        def emit(graph: Any, *inputs: Any) -> Any:
+            counts = {"q_num_heads_i": self.head_count, "kv_num_heads_i": self.head_count}
+            return graph.op(f"{NEWER_OPERATORS}::Attention", *inputs, **counts)
 
-        lengths = (attention_mask[:, 0, 0] == 0).sum(1).int()
         query, key, value = self.query(states), self.key(states), self.value(states)
-        return _trace(emit, int(query.shape[-1]), query, key, value, lengths), None
+        return _trace(emit, int(query.shape[-1]), query, key, value, attention_mask), None
 
 
 def _trace(emit: Callable[..., Any], size: int, *inputs: Tensor) -> Tensor:
