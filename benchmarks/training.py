@@ -46,7 +46,7 @@ def measure(row: str, arguments: argparse.Namespace) -> str:
         options["gold"] = outside_dev(Dataset.load(name).split("test"))
     if row == "ade-silver":
         options["silver"] = outside_dev(
-            spanwise.score(name, predictions=arguments.replies).predictions
+            spanwise.score(name, replies=arguments.replies).predictions
         )
 
     began = time.perf_counter()
@@ -56,7 +56,7 @@ def measure(row: str, arguments: argparse.Namespace) -> str:
     cells = [row, f"{minutes:.1f} minutes", f"held out {model.result.score:.1f}"]
     cells += [f"{len(scored.gold):,} texts", f"{scored.headline.seen} seen", interval(scored)]
     if row == "ade-silver":
-        teacher = spanwise.score(name, split=split, predictions=arguments.replies)
+        teacher = spanwise.score(name, split=split, replies=arguments.replies)
         cells += [f"the teacher {interval(teacher)}", gain(teacher, scored)]
     return " | ".join(cells)
 

@@ -23,6 +23,8 @@ from spanwise.data.dataset import Dataset
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 TASKS = ROOT / "tests" / "tasks"
+STORED_MODEL = ROOT / "tests" / "stored" / "version-1" / "model"
+"""This tiny model was trained on `toy.documents("pairs", 150)`."""
 COMMAND = [sys.executable, "-m", "spanwise"]
 
 ENTITIES = {

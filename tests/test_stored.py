@@ -41,6 +41,17 @@ def test_a_run_scores_as_it_did(file):
     assert [each.to_dict() for each in evaluation.gold] == load(files["gold"])
 
 
+@each_stored("model.json")
+def test_a_trained_model_gives_the_records_that_it_gave(file):
+    folder = file.parent
+    done = run("extract", folder / "task.json", folder / "found.jsonl", "--model", folder)
+    found, stored = load(done.stdout), load(folder / "found.jsonl")
+    for each in stored:
+        for record in each["records"]:  # CPUs differ a little in their arithmetic.
+            record["confidence"] = pytest.approx(record["confidence"], abs=0.02)
+    assert (found, any(each["records"] for each in found)) == (stored, True)
+
+
 @each_stored("study.json")
 def test_a_study_is_still_reported(file):
     run("report", file.parent)

@@ -203,7 +203,7 @@ def make_encoder(folder: Path) -> Path:
     tokens = list(dict.fromkeys([*tokens, *(f"##{each}" for each in letters)]))
     config = BertConfig(
         vocab_size=len(tokens),
-        hidden_size=32,
+        hidden_size=64,
         num_hidden_layers=1,
         num_attention_heads=2,
         intermediate_size=32,

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from support import COMMAND, NAMES, ROOT, Said, capitals, load, numbered, run, save, texts_in
+import toy
+from support import COMMAND, NAMES, ROOT, STORED_MODEL, Said, capitals, load, numbered, run, save, texts_in
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_a_cluster_gives_the_same_output_within_one_budget_though_a_node_dies(cl
     assert Path("out.jsonl").read_text() == run(*flags, "--no-cache").stdout
 
 
-def test_an_extractor_of_ones_own_and_conventions_run_on_a_cluster(cluster, endpoint):
+def test_every_kind_of_extractor_runs_on_a_cluster(cluster, endpoint):
     shutil.copytree(ROOT / "examples", "examples")
     labelled = load(Path("examples/gold.jsonl"))
     gold = save("gold.jsonl", *(each | {"id": n} for n, each in enumerate(labelled * 120)))
@@ -88,6 +89,8 @@ def test_an_extractor_of_ones_own_and_conventions_run_on_a_cluster(cluster, endp
     demos = [{"text": f"to old Town{n}", "records": [{"name": f"Town{n}"}]} for n in range(3)]
     chat = [save("task.yaml", NAMES), save("in.jsonl", {"text": "to old Oslo"}), *endpoint.options]
 
+    trained = [STORED_MODEL / "task.json", save("toy.jsonl", *toy.documents("pairs", 20))]
+
     def run_apart(*arguments):
         command = [*COMMAND, *map(str, arguments)]
         return subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=150).stdout
@@ -95,6 +98,7 @@ def test_an_extractor_of_ones_own_and_conventions_run_on_a_cluster(cluster, endp
     for arguments, expected in (
         (["extract", *mine, gold, "--min-confidence", 0.5], b"low_confidence"),
         (["extract", *chat, "--demos", save("demos.jsonl", *demos)], b"conventional"),
+        (["extract", *trained, "--model", STORED_MODEL], b"confidence"),
     ):
         spread = run_apart(*arguments, "--ray", cluster.address)
         assert (spread, expected in spread) == (run_apart(*arguments), True)

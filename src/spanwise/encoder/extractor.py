@@ -15,7 +15,7 @@ from spanwise.core.concurrency.tasks import count_cpus
 from spanwise.core.document import Document
 from spanwise.core.task import Task
 from spanwise.encoder import folder as files
-from spanwise.encoder.folder import Manifest, check_task_fits, read_file, read_manifest
+from spanwise.encoder.folder import Manifest, check_task_fits, read_file, read_manifest, read_task
 from spanwise.encoder.heads import Heads, left_out_fields
 from spanwise.encoder.model import EncoderModel
 from spanwise.encoder.network import OnnxNetwork
@@ -49,7 +49,7 @@ class EncoderPlan:
     ) -> Self:
         """Read the folder's manifest, and check that the model was trained for such a task."""
         manifest = read_manifest(folder)
-        check_task_fits(task, Task.model_validate(manifest.task), folder)
+        check_task_fits(task, read_task(folder, manifest), folder)
         if left_out := left_out_fields(task):
             log.info(
                 "A trained model cannot write free text, so it leaves out %s", ", ".join(left_out)
@@ -87,7 +87,7 @@ class EncoderExtractor:
         self.provenance = Provenance(
             f"trained:{plan.folder.name}@{manifest.fingerprint}", seen=seen
         )
-        task = Task.model_validate(manifest.task)
+        task = read_task(plan.folder, manifest)
         heads = Heads(task, manifest.profile)
         self._splitter = WordSplitter(Tokenizer.from_buffer(tokenizer))
         cutter = WindowCutter(task, manifest.profile, self._splitter)

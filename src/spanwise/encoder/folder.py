@@ -18,7 +18,7 @@ from spanwise.encoder.profile import Profile, Thresholds
 MODEL_VERSION = 1
 """This is the version of the folder's format, which covers its files, inputs and heads."""
 
-MANIFEST, CARD = "model.json", "README.md"
+MANIFEST, TASK, CARD = "model.json", "task.json", "README.md"
 READER, JUDGE, TOKENIZER, SEEN = "reader.onnx", "judge.onnx", "tokenizer.json", "seen.txt"
 
 _SHAPE_OF_FIELD = {"kind", "is_list", "optional", "min_items", "min", "max", "integer"}
@@ -30,8 +30,6 @@ class Manifest(Spec):
 
     version: int = MODEL_VERSION
     spanwise: str
-    task: dict[str, Any]
-    """This is the task that the model was trained for, without its examples."""
     encoder: str
     weights: Literal["int8", "float32"]
     profile: Profile
@@ -68,7 +66,6 @@ def read_manifest(folder: Path) -> Manifest:
         if stated.get("version", 1) > MODEL_VERSION:
             raise UsageError(f"{file} is from a newer spanwise than this one; upgrade spanwise")
         manifest = Manifest.model_validate(stated)
-        Task.model_validate(manifest.task)
     except (ValueError, TypeError) as error:
         cause = explain_error(error) if isinstance(error, ValidationError) else error
         raise UsageError(f"{file} is damaged ({cause}); {_REMEDY}") from None
@@ -84,6 +81,11 @@ def read_file(folder: Path, manifest: Manifest, name: str) -> bytes:
     if hashlib.sha256(contents).hexdigest() != manifest.files.get(name):
         raise UsageError(f"{file} is damaged, or belongs to another model; {_REMEDY}")
     return contents
+
+
+def read_task(folder: Path, manifest: Manifest) -> Task:
+    """Return the task that the model was trained for. Its examples are not stored."""
+    return Task.model_validate(json.loads(read_file(folder, manifest, TASK)))
 
 
 def hash_files(files: Mapping[str, bytes]) -> dict[str, str]:

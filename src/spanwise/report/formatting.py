@@ -38,7 +38,7 @@ def describe_seen(result: Result) -> list[str]:
         return ["The model was trained on none of these texts."]
     return [
         f"* The model was trained or tuned on {result.seen:,} of these {result.documents:,} texts, "
-        "so new texts would score lower."
+        "so it may score lower on new ones."
     ]
 
 

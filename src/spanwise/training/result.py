@@ -43,9 +43,9 @@ def list_caveats(result: Result, *, is_silver: bool, stopped: bool) -> tuple[str
     return tuple(sentence for sentence, applies in caveats.items() if applies)
 
 
-def write_card(manifest: Manifest) -> str:
+def write_card(task: Task, manifest: Manifest) -> str:
     """Return the model's README.md. It names the fields and counts the data, but quotes no text."""
-    task, facts = Task.model_validate(manifest.task), manifest.training
+    facts = manifest.training
     held_out = facts["held_out_score"]
     score = "undefined" if held_out["score"] is None else f"{held_out['score']:.1f}"
     if held_out["interval"]:
@@ -60,7 +60,7 @@ def write_card(manifest: Manifest) -> str:
         manifest=manifest,
         fields="\n".join(fields),
         score=score,
-        metric=held_out["metric"],
+        metric=held_out["metric"].replace("f1", "F1").replace("_", " "),
         unit=unit,
         **facts | {"caveats": " ".join(facts["caveats"])},
     )
@@ -75,7 +75,7 @@ It fills these fields:
 
 {fields}
 
-Run it with `spanwise extract TASK FILE --model FOLDER`. The task is stored in `model.json`.
+Run it with `spanwise extract FOLDER/task.json FILE --model FOLDER`.
 
 ## Training
 
@@ -86,7 +86,7 @@ Run it with `spanwise extract TASK FILE --model FOLDER`. The task is stored in `
 
 ## Score
 
-Its {metric} on {held_out:,} held-out texts is {score}. Those texts also chose the checkpoint and
+On {held_out:,} held-out texts it scores {score} by {metric}. They also chose the checkpoint and
 the thresholds, so the score may be a little high. {caveats}
 
 ## Limits

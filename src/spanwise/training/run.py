@@ -1,9 +1,12 @@
 """Take one training run from labelled documents to a model's folder."""
 
+import json
 import logging
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 import torch
 
@@ -22,12 +25,12 @@ from spanwise.extraction.provenance import list_text_hashes
 from spanwise.grounding.validate import quote
 from spanwise.training.coverage import measure_coverage
 from spanwise.training.data import TrainingData
-from spanwise.training.export import Exporter
-from spanwise.training.loop import Trainer
+from spanwise.training.neural.export import Exporter
+from spanwise.training.neural.loop import Trainer
 from spanwise.training.measure import measure_profile
-from spanwise.training.network import Network
+from spanwise.training.neural.network import Network
 from spanwise.training.output import write_model
-from spanwise.training.pretrained import load_pretrained
+from spanwise.training.neural.pretrained import load_pretrained
 from spanwise.training.result import TrainedModel, list_caveats, write_card
 from spanwise.training.schedule import Phase, Schedule, plan_phases
 from spanwise.training.settings import MULTILINGUAL_ENCODER, TrainingSettings
@@ -43,6 +46,16 @@ _CALIBRATION_TOKENS = 4000
 _MAX_EIGHT_BIT_LOSS = 0.5
 """Eight-bit weights may cost this many points, or a quarter of the score's standard error."""
 _EXPORT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class _Exported:
+    """This is an exported network, and how it did on the held-out documents."""
+
+    reader: bytes
+    judge: bytes
+    weights: Literal["int8", "float32"]
+    judgement: Judgement
 
 
 class TrainingRun:
@@ -82,42 +95,52 @@ class TrainingRun:
             judgement = trainer.train(phases, schedule, on_step)
 
         log.info("Exporting the model")
-        exporter = Exporter(network, samples)
-        reader, is_eight_bits, judgement = self._choose_weights(exporter, judgement)
-        caveats = list_caveats(
-            judgement.result, is_silver=self._data.is_held_out_silver, stopped=trainer.was_stopped
-        )
+        try:
+            exported = self._export(Exporter(network, samples), judgement)
+        except KeyboardInterrupt:
+            if trainer.was_stopped:
+                raise
+            log.info("The model is nearly written. Press Ctrl-C again to give it up")
+            exported = self._export(Exporter(network, samples), judgement)
+        result, stopped = exported.judgement.result, trainer.was_stopped
+        caveats = list_caveats(result, is_silver=self._data.is_held_out_silver, stopped=stopped)
+        facts = {
+            "gold": len(self._data.gold),
+            "silver": len(self._data.silver),
+            "held_out": len(self._data.held_out),
+            "unrepresentable": round(unrepresentable, 4),
+            "seed": settings.seed,
+            "steps": schedule.done,
+            "held_out_score": result.to_dict(),
+            "caveats": caveats,
+        }
+        written = write_model(folder, self._make_files(exported, facts), may_replace=not stopped)
+        return TrainedModel(written, result, caveats, stopped)
+
+    def _make_files(self, exported: _Exported, facts: dict[str, Any]) -> dict[str, bytes]:
+        """Return the contents of the model's folder, by the names of its files."""
+        task = {key: value for key, value in self._task.to_dict().items() if key != "examples"}
         files = {
-            names.READER: reader,
-            names.JUDGE: exporter.judge,
+            names.TASK: f"{json.dumps(task, indent=2)}\n".encode(),
+            names.READER: exported.reader,
+            names.JUDGE: exported.judge,
             names.TOKENIZER: self._splitter.tokenizer.to_str().encode(),
             names.SEEN: list_text_hashes([*self._data.learned, *self._data.held_out]),
         }
+        encoder = self._settings.encoder
         manifest = Manifest(
             spanwise=__version__,
-            task={key: value for key, value in self._task.to_dict().items() if key != "examples"},
-            encoder=Path(settings.encoder).name
-            if Path(settings.encoder).is_dir()
-            else settings.encoder,
-            weights="int8" if is_eight_bits else "float32",
+            encoder=Path(encoder).resolve().name if Path(encoder).is_dir() else encoder,
+            weights=exported.weights,
             profile=self._heads.profile,
-            thresholds=judgement.thresholds,
-            training={
-                "gold": len(self._data.gold),
-                "silver": len(self._data.silver),
-                "held_out": len(self._data.held_out),
-                "unrepresentable": round(unrepresentable, 4),
-                "seed": settings.seed,
-                "steps": schedule.done,
-                "held_out_score": judgement.result.to_dict(),
-                "caveats": caveats,
-            },
+            thresholds=exported.judgement.thresholds,
+            training=facts,
             files=hash_files(files),
         )
-        files[names.MANIFEST] = f"{manifest.model_dump_json(indent=2)}\n".encode()
-        files[names.CARD] = write_card(manifest).encode()
-        written = write_model(folder, files, may_replace=not trainer.was_stopped)
-        return TrainedModel(written, judgement.result, caveats, trainer.was_stopped)
+        return files | {
+            names.MANIFEST: f"{manifest.model_dump_json(indent=2)}\n".encode(),
+            names.CARD: write_card(self._task, manifest).encode(),
+        }
 
     def _check_labels(self) -> float:
         """Warn of what the model cannot learn. Return the share of records that it cannot give."""
@@ -132,7 +155,7 @@ class TrainingRun:
         share = len(coverage.lost) / max(coverage.records, 1)
         sampled = " in a sample" if len(documents) < len(learned) else ""
         counts = f"{len(coverage.lost):,} of {coverage.records:,} labelled records{sampled}"
-        log.info("The model cannot represent %s (%.1f%%)", counts, 100 * share)
+        log.info("The model has no way to give %s (%.1f%%)", counts, 100 * share)
         for document, record in coverage.lost[:_LOST_RECORDS_SHOWN]:
             log.info("  such as %s in document %s", quote(map_mentions(record, str)), document.id)
         return share
@@ -168,7 +191,7 @@ class TrainingRun:
         seconds = 60 * self._settings.max_minutes
         return started + seconds - min(_EXPORT_SECONDS, seconds / 3)
 
-    def _choose_weights(self, exporter: Exporter, full: Judgement) -> tuple[bytes, bool, Judgement]:
+    def _export(self, exporter: Exporter, full: Judgement) -> _Exported:
         """Take the eight-bit reader if the held-out score survives it, and else the exact one."""
         exact = exporter.export_checked_reader(self._settings.encoder)
         small = exporter.export_reader(eight_bits=True)
@@ -177,6 +200,6 @@ class TrainingRun:
         judgement = self._held_out.judge(model, full.thresholds)
         loss = full.score - judgement.score
         if loss <= max(_MAX_EIGHT_BIT_LOSS, full.noise / 4):
-            return small, True, judgement
+            return _Exported(small, exporter.judge, "int8", judgement)
         log.info("Eight-bit weights would lose %.1f points, so the model keeps 32 bits", loss)
-        return exact, False, full
+        return _Exported(exact, exporter.judge, "float32", full)

@@ -15,15 +15,15 @@ from spanwise.core.errors import UsageError
 from spanwise.encoder.network import OnnxNetwork
 from spanwise.encoder.queries import SPANS_IN_QUERY
 from spanwise.encoder.windows import Window, batch_by_length, pad
-from spanwise.training.network import Network, Reader
-from spanwise.training.operators import (
+from spanwise.training.neural.network import Network, Reader
+from spanwise.training.neural.operators import (
     NEWER_OPERATORS,
     EightBitEmbedding,
     EightBitLinear,
     FusedAttention,
     Range,
 )
-from spanwise.training.pretrained import quiet_transformers
+from spanwise.training.neural.pretrained import quiet_transformers
 
 _TRACED_OPSET, _OPSET = 20, 23
 """PyTorch traces to the first. The second adds `Attention`, and changes nothing that we use."""
@@ -125,4 +125,4 @@ def _trace(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> 
         node.domain = node.domain.removeprefix(NEWER_OPERATORS)
     del model.opset_import[:]
     model.opset_import.extend(map(onnx.helper.make_opsetid, ("", "com.microsoft"), (_OPSET, 1)))
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())

@@ -1,5 +1,6 @@
 """Train the network step by step, and keep the checkpoint that does best on the held-out texts."""
 
+import logging
 import random
 import re
 from collections.abc import Callable, Sequence
@@ -9,10 +10,12 @@ import torch
 from torch import Tensor
 
 from spanwise.encoder.windows import pad
-from spanwise.training.loss import compute_loss
-from spanwise.training.network import Network
+from spanwise.training.neural.loss import compute_loss
+from spanwise.training.neural.network import Network
 from spanwise.training.schedule import Phase, Schedule, learning_rate_share
 from spanwise.training.tuning import Judgement
+
+log = logging.getLogger(__name__)
 
 _HEAD_RATE = 1e-3
 _ENCODER_RATE = 2e-4
@@ -52,6 +55,7 @@ class Trainer:
             if not schedule.done:
                 raise
             self.was_stopped = True
+            log.info("Keeping the best model so far. Press Ctrl-C again to give it up")
             if not self._is_judged:
                 self._consider_checkpoint()
         assert self._best
@@ -91,6 +95,7 @@ class Trainer:
     def _consider_checkpoint(self) -> None:
         """Keep the present weights, unless earlier ones were better by more than chance."""
         judgement = self._judge()
+        log.info("The held-out score is now %.1f", judgement.score)
         if not self._best or judgement.score >= self._best.judgement.score - judgement.noise:
             state = self._network.state_dict()
             weights = {name: each.detach().to("cpu", copy=True) for name, each in state.items()}

@@ -13,7 +13,7 @@ from spanwise.encoder.candidates import IMPOSSIBLE, Logits
 from spanwise.encoder.heads import Head
 from spanwise.encoder.queries import Choices, Query
 from spanwise.encoder.windows import WordSpan
-from spanwise.training.network import Network
+from spanwise.training.neural.network import Network
 from spanwise.training.targets import Example, value_targets
 
 

@@ -13,8 +13,8 @@ from spanwise.encoder.queries import SPANS_IN_QUERY, Query, feature_count, to_ar
 from spanwise.encoder.windows import ROLE_COUNT, Window, pad
 from spanwise.encoder.words import SHAPE_COUNT
 
-_SPAN_SIZE = 192
-_QUERY_SIZE = 384
+_MAX_QUERY_SIZE = 384
+"""A query's vector is as wide as the encoder, up to this size. A span's is half of that."""
 _DROPOUT = 0.1
 _WIDTHS = 16
 """Each width up to this has its own embedding, and longer spans share the last."""
@@ -25,16 +25,17 @@ _SPAN_PRIOR = -5.0
 class Reader(nn.Module):
     """A reader encodes windows. It returns a vector for each word, and a score for each span."""
 
-    def __init__(self, encoder: Any, heads: Heads) -> None:
+    def __init__(self, encoder: Any, heads: Heads, span_size: int) -> None:
         super().__init__()
         size = encoder.get_input_embeddings().embedding_dim
+        self.span_size = span_size
         self.encoder = encoder
         self.max_width = heads.profile.max_width if heads.channels else 1
         self.shapes = nn.Embedding(SHAPE_COUNT, size)
         self.roles = nn.Embedding(ROLE_COUNT, size)
-        self.project = nn.Linear(encoder.config.hidden_size, 3 * _SPAN_SIZE)
-        self.widths = nn.Embedding(_WIDTHS, _SPAN_SIZE)
-        self.score = nn.Linear(_SPAN_SIZE, max(len(heads.channels), 1))
+        self.project = nn.Linear(encoder.config.hidden_size, 3 * span_size)
+        self.widths = nn.Embedding(_WIDTHS, span_size)
+        self.score = nn.Linear(span_size, max(len(heads.channels), 1))
         self.dropout = nn.Dropout(_DROPOUT)
         for embedding in (self.shapes, self.roles, self.widths):
             nn.init.zeros_(embedding.weight)
@@ -58,7 +59,7 @@ class Reader(nn.Module):
         rows = positions[None, :, None]
         belongs = ((numbers[:, None, :] == rows) | ((rows == 0) & is_token[:, None, :])).float()
         pooled = belongs @ states / belongs.sum(-1, keepdim=True).clamp(min=1)
-        starts, ends, insides = self.project(self.dropout(pooled)).split(_SPAN_SIZE, -1)
+        starts, ends, insides = self.project(self.dropout(pooled)).split(self.span_size, -1)
         sums = insides.cumsum(1)
         before = sums - insides
 
@@ -68,7 +69,7 @@ class Reader(nn.Module):
 
         def at_last_words(vectors: Tensor) -> Tensor:
             chosen = vectors.index_select(1, clamped.flatten())
-            return chosen.reshape(vectors.shape[0], -1, self.max_width, _SPAN_SIZE)
+            return chosen.reshape(vectors.shape[0], -1, self.max_width, self.span_size)
 
         means = (at_last_words(sums) - before[:, :, None]) / (extra[:, None] + 1)
         widths = self.widths(extra.clamp(max=_WIDTHS - 1))
@@ -82,13 +83,13 @@ class Reader(nn.Module):
 class Judge(nn.Module):
     """A judge answers queries about partly built records. All the heads are its last layer."""
 
-    def __init__(self, heads: Heads) -> None:
+    def __init__(self, heads: Heads, span_size: int, query_size: int) -> None:
         super().__init__()
-        self.features = nn.Embedding(feature_count(heads), _QUERY_SIZE, padding_idx=0)
-        self.first = nn.Linear(_SPAN_SIZE, _SPAN_SIZE)
-        self.last = nn.Linear(_SPAN_SIZE, _SPAN_SIZE)
-        self.combine = nn.Linear((SPANS_IN_QUERY + 1) * _SPAN_SIZE, _QUERY_SIZE)
-        self.heads = nn.Linear(_QUERY_SIZE, heads.output_count)
+        self.features = nn.Embedding(feature_count(heads), query_size, padding_idx=0)
+        self.first = nn.Linear(span_size, span_size)
+        self.last = nn.Linear(span_size, span_size)
+        self.combine = nn.Linear((SPANS_IN_QUERY + 1) * span_size, query_size)
+        self.heads = nn.Linear(query_size, heads.output_count)
         self.dropout = nn.Dropout(_DROPOUT)
         nn.init.zeros_(self.features.weight)
 
@@ -113,8 +114,9 @@ class Network(nn.Module):
     def __init__(self, encoder: Any, heads: Heads) -> None:
         super().__init__()
         self.heads = heads
-        self.reader = Reader(encoder, heads)
-        self.judge = Judge(heads)
+        query_size = min(encoder.config.hidden_size, _MAX_QUERY_SIZE)
+        self.reader = Reader(encoder, heads, query_size // 2)
+        self.judge = Judge(heads, query_size // 2, query_size)
 
     @property
     def device(self) -> torch.device:

@@ -1,0 +1,194 @@
+"""What `spanwise train` learns from, what it says, and what it leaves on the disk."""
+
+import json
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import spanwise
+import toy
+from support import COMMAND, STORED_MODEL, interruptible, load, run, save
+
+TASK = toy.task("pairs")
+GOLD = toy.documents("pairs", 100)
+UNSEEN = toy.documents("pairs", 60, seed=1)
+
+
+@pytest.fixture
+def train(tiny_encoder):
+    """Run the command on the toy task. One epoch is enough where the score does not matter."""
+
+    def train(*arguments, gold=GOLD, task=TASK, epochs=1, out="model", status=0):
+        labelled = ["--gold", save("gold.jsonl", *gold)] if gold else []
+        settings = ["--encoder", tiny_encoder, *(["--epochs", epochs] if epochs else [])]
+        file = save("task.yaml", task)
+        return run("train", file, *labelled, *settings, "-o", out, *arguments, status=status)
+
+    return train
+
+
+def facts(folder="model"):
+    return json.loads(Path(folder, "model.json").read_bytes())["training"]
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+
+def headline(gold=UNSEEN):
+    return spanwise.evaluate(TASK, gold=gold, model="model").headline
+
+
+def test_it_ends_with_a_score_and_says_when_that_means_little(train):
+    done = train()
+    assert "On 10 held-out texts, hard F1 is" in done.stdout
+    assert ("95% interval" in done.stdout, "too little data" in done.stdout) == (True, True)
+    done = train("--dev", save("dev.jsonl", *UNSEEN), "--json", epochs=None)
+    (printed,) = load(done.stdout)
+    (result,) = printed["results"]
+    assert (result["documents"], result["score"] > 90, printed["caveats"]) == (60, True, [])
+    assert (facts()["gold"], result["score"]) == (100, pytest.approx(headline().score))
+
+
+def test_the_folder_describes_itself_and_holds_no_text_or_pickle(train):
+    example = {"text": "A secret example.", "records": []}
+    train(task=TASK | {"examples": [example]})
+    files = contents("model")
+    assert {Path(name).suffix for name in files} == {".json", ".onnx", ".md", ".txt"}
+    for each in (example, *GOLD):
+        assert not any(each["text"].partition(" ")[2].encode() in own for own in files.values())
+    assert spanwise.load_task("model/task.json").fields == spanwise.load_task(TASK).fields
+    assert b"90 texts with gold labels" in files["README.md"]
+
+
+def test_a_seed_decides_the_model(train):
+    for out, seed in (("first", 1), ("again", 1), ("other", 2)):
+        train("--seed", seed, out=out)
+    assert contents("first") == contents("again")
+    assert contents("first")["reader.onnx"] != contents("other")["reader.onnx"]
+
+
+def test_gold_is_learned_after_silver_and_corrects_it(train):
+    def swapped(document):
+        records = [{"drug": each["effect"], "effect": each["drug"]} for each in document["records"]]
+        return document | {"records": records}
+
+    silver = save("silver.jsonl", *map(swapped, toy.documents("pairs", 100, seed=2)))
+    done = train("--silver", silver, gold=None, epochs=40)
+    assert (headline().score < 10, "agreement with that model" in done.stdout) == (True, True)
+    train("--silver", silver, epochs=40)
+    assert (headline().score > 90, facts()["silver"], facts()["gold"]) == (True, 100, 90)
+
+
+@pytest.mark.parametrize(("status", "is_learned"), [("ok", True), ("failed", False), ("partial", False)])
+def test_only_a_complete_document_teaches_that_there_is_nothing(train, status, is_learned):
+    """Most of the texts about aspirin lack its record. Some of them have another."""
+
+    def without_aspirin(document):
+        records = [each for each in document["records"] if each["drug"] != "aspirin"]
+        return document | {"records": records, "status": status}
+
+    more = toy.documents("pairs", 900, seed=2)
+    lacking = [without_aspirin(each) for each in more if "aspirin" in each["text"]]
+    train("--silver", save("silver.jsonl", *GOLD, *lacking), gold=None, epochs=25)
+    found = spanwise.extract(TASK, [each["text"] for each in UNSEEN], model="model")
+    aspirin = [each for each in found if "aspirin" in each.text]
+    missed = [each for each in aspirin if "aspirin" not in str([r["drug"] for r in each.records])]
+    assert (len(missed) > len(aspirin) / 2) == is_learned
+
+
+def test_the_held_out_texts_come_from_other_articles(train):
+    gold = [each | {"meta": {"pmid": number // 7}} for number, each in enumerate(GOLD[:98])]
+    train(gold=gold)
+    assert (facts()["held_out"], facts()["gold"]) == (14, 84)
+
+
+def test_texts_that_are_in_dev_are_not_trained_on(train):
+    done = train("--dev", save("dev.jsonl", *GOLD[:20]), "--silver", "dev.jsonl")
+    assert "20 texts are left out of training" in done.stderr
+    assert (facts()["gold"], facts()["silver"], headline(GOLD).seen) == (80, 0, 100)
+
+
+def test_a_benchmarks_name_means_its_train_split(tiny_encoder, corpora):
+    flags = ["-o", "model", "--encoder", tiny_encoder, "--epochs", 1, "--limit", 50]
+    assert "train split" in run("train", "d20b-14res", *flags).stderr
+    for split, seen in (("train", 50), ("test", 0)):
+        assert spanwise.evaluate("d20b-14res", split=split, model="model").headline.seen == seen
+    assert "never" in run("train", "d20b-14res", "--split", "test", *flags, status=2).stderr
+    assert "no split to train on" in run("train", "ade", *flags, status=2).stderr
+
+
+def test_it_says_which_labels_it_cannot_give(train):
+    inside = {"id": "x", "text": "On lithium she had backache.", "records": [{"drug": "lithium"}]}
+    inside["records"][0]["effect"] = {"text": "ache", "start": 23, "end": 27}
+    done = train("--dev", save("dev.jsonl", *UNSEEN), gold=[inside, *GOLD])
+    assert "no way to give 1 of" in done.stderr
+    assert '"effect": "ache"} in document x' in done.stderr
+
+
+def test_free_text_is_left_out_if_optional_and_refused_otherwise(train):
+    def with_note(**more):
+        return TASK | {"fields": TASK["fields"] | {"note": {"kind": "text", **more}}}
+
+    assert "'note' is free text" in train(task=with_note(), status=2).stderr
+    assert "leaves out note" in train(task=with_note(optional=True)).stderr
+
+
+def test_it_warns_of_a_script_that_the_encoder_cannot_read(train):
+    record = {"drug": "аспирина", "effect": "сыпь"}
+    gold = [{"text": f"{n}: После аспирина появилась сыпь.", "records": [record]} for n in range(9)]
+    assert "cannot read the script" in train(gold=gold).stderr
+    assert "cannot read the script" not in train().stderr
+
+
+@pytest.mark.parametrize(
+    ("gold", "arguments", "message"),
+    [
+        (None, [], "give labelled texts with --gold FILE"),
+        (GOLD[:3], [], "give at least 4"),
+        ([each | {"records": []} for each in GOLD], [], "no record to learn from"),
+        (GOLD, ["--max-minutes", 0], "max_minutes"),
+        (GOLD, ["--encoder", "."], "cannot load the encoder"),
+        (GOLD, ["-o", "gold.jsonl"], "exists and is not a trained model"),
+        (GOLD, ["-o", "."], "exists and is not a trained model"),
+        (GOLD, ["-o", "gold.jsonl/model"], "no writable folder"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_training(train, gold, arguments, message):
+    assert message in train(*arguments, gold=gold, status=2).stderr
+    assert not Path("model").exists()
+
+
+def test_a_time_limit_shortens_the_schedule_and_still_gives_a_model(train):
+    train("--max-minutes", 0.02, epochs=100_000)
+    assert (facts()["steps"] < 100_000, headline().documents) == (True, 60)
+
+
+def test_a_new_model_replaces_the_old_one_and_keeps_the_users_files(train):
+    shutil.copytree(STORED_MODEL, "model")
+    train()
+    old, new = contents(STORED_MODEL), contents("model")
+    assert (new["found.jsonl"], new["reader.onnx"] != old["reader.onnx"]) == (
+        old["found.jsonl"],
+        True,
+    )
+    assert [each.name for each in Path().iterdir() if each.is_dir()] == ["model"]
+
+
+def test_ctrl_c_keeps_the_best_model_so_far_beside_the_earlier_one(tiny_encoder):
+    shutil.copytree(STORED_MODEL, "model")
+    files = [save("task.yaml", TASK), "--gold", save("gold.jsonl", *GOLD), "-o", "model"]
+    command = [*COMMAND, "train", *files, "--encoder", tiny_encoder, "--epochs", "120"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=interruptible
+    ) as process:
+        next(line for line in process.stderr if "The held-out score is now" in line)
+        process.send_signal(signal.SIGINT)
+        stdout, stderr = process.communicate(timeout=120)
+    assert (process.returncode, "stopped early" in stdout) == (1, True), stderr
+    assert ("The model is in model.stopped" in stderr, "Traceback" in stderr) == (True, False)
+    assert contents("model") == contents(STORED_MODEL)
+    assert spanwise.evaluate(TASK, gold=UNSEEN, model="model.stopped").headline.score > 50
