@@ -14,7 +14,7 @@ from spanwise.encoder.profile import Thresholds
 from spanwise.encoder.windows import Window, WindowCutter, batch_by_length
 from spanwise.extraction.merge import mark_failed
 
-_TOKENS_IN_BATCH = 256
+TOKENS_IN_BATCH = 256
 """Larger batches are slower on a CPU, since their vectors no longer fit its cache."""
 
 Answers = list[list[Found]]
@@ -42,7 +42,7 @@ class EncoderModel:
         """Return what each document's windows hold, with the confidence of each record."""
         cut = [self.cutter.cut(document) for document in documents]
         windows = [window for items in cut for own in items for window in own]
-        batches = [[windows[i] for i in own] for own in batch_by_length(windows, _TOKENS_IN_BATCH)]
+        batches = [[windows[i] for i in own] for own in batch_by_length(windows, TOKENS_IN_BATCH)]
 
         def decode(batch: Sequence[Window]) -> list[list[Found]]:
             return Decoder(self.heads, thresholds, batch, self.read(batch)).decode()

@@ -1,0 +1,101 @@
+"""Compare the pace of a trained model with other taggers, on the test split of CoNLL03.
+
+python benchmarks/trained.py FOLDER [TAGGER...]
+
+FOLDER is the one in which `training.py` left the model `conll03`. spaCy's is trained there, once.
+The embedded model reads only a sample, since the whole split would take it hours.
+"""
+
+import json
+import statistics
+import sys
+from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from paired import gain, interval
+from peers import SPANWISE, Timed, script, spread, timed
+from tokenizers import Tokenizer
+
+import spanwise
+from spanwise.data.dataset import Dataset
+from spanwise.encoder.folder import TOKENIZER, read_manifest
+from spanwise.encoder.model import TOKENS_IN_BATCH
+from spanwise.encoder.windows import WindowCutter, batch_by_length, pad
+from spanwise.encoder.words import WordSplitter
+
+RUNS = 3
+EMBEDDED_SAMPLE = 100
+TAGGERS = ["spanwise", "onnx", "transformers", "spacy", "tenfold", "embedded"]
+CORPUS = Dataset.load("conll03")
+TEST = CORPUS.split("test")
+
+
+def write_inputs(model: Path, work: Path) -> None:
+    """Write the texts, and for the bare session their tokens, sorted by length as a whole."""
+    lines = [json.dumps({"id": each.id, "text": each.text}) for each in TEST]
+    (work / "texts.jsonl").write_text("\n".join(lines))
+    copies = (line.replace('{"id": "', f'{{"id": "{n}-') for n in range(10) for line in lines)
+    (work / "tenfold.jsonl").write_text("\n".join(copies))
+    splitter = WordSplitter(Tokenizer.from_file(str(model / TOKENIZER)))
+    cutter = WindowCutter(CORPUS.task, read_manifest(model).profile, splitter)
+    windows = [window for each in TEST for window in cutter.cut(each)[0]]
+    batches = batch_by_length(windows, TOKENS_IN_BATCH)
+    np.savez(work / "batches.npz", *(pad([windows[i] for i in batch]) for batch in batches))
+
+
+def prepare(tagger: str, folder: Path, work: Path) -> list[object]:
+    """Return the command that runs a tagger. The peers print their time without start-up."""
+    model = folder / "conll03"
+    if tagger in ("spanwise", "tenfold"):
+        files = ["texts.jsonl", "-o", "found.jsonl"]
+        files = ["tenfold.jsonl", "-o", "more.jsonl"] if tagger == "tenfold" else files
+        return [*SPANWISE, "extract", "conll03", *files, "--model", model]
+    if tagger != "spacy":  # These need only what spanwise[train] has installed.
+        file = Path(__file__).resolve().parent / "peers" / f"with_{tagger}.py"
+        return [sys.executable, file, model / "reader.onnx"]
+    if not (folder / "spacy").exists():
+        for split in ("train", "dev"):
+            spanwise.write(CORPUS.split(split), work / f"{split}.jsonl")
+        timed([*script("with_spacy"), "train", folder / "spacy"], work)
+    return [*script("with_spacy"), "tag", folder / "spacy"]
+
+
+def compare(folder: Path, taggers: list[str], work: Path) -> None:
+    write_inputs(folder / "conll03", work)
+    commands = {tagger: prepare(tagger, folder, work) for tagger in taggers}
+    runs: dict[str, list[Timed]] = defaultdict(list)
+    scores = {}
+    for _ in range(RUNS):  # The taggers take turns, so that a busy minute slows them all.
+        for tagger, command in commands.items():
+            runs[tagger].append(timed(command, work))
+            if (found := work / "found.jsonl").exists():
+                scores[tagger] = spanwise.score("conll03", predictions=found)
+                found.unlink()
+
+    print("tagger | sentences a second | without start-up | peak MB | F1 | ours minus theirs")
+    for tagger, own in runs.items():
+        count = len(TEST) * (10 if tagger == "tenfold" else 1)
+        cells = [
+            spread((count / each.seconds for each in own), 0),
+            spread((count / float(each.output) for each in own), 0) if own[0].output else "",
+            f"{statistics.median(each.peak_megabytes for each in own):.0f}",
+        ]
+        if scored := scores.get(tagger):
+            cells += [interval(scored), gain(scored, scores.get("spanwise", scored))]
+        print(tagger, *cells, sep=" | ", flush=True)
+
+
+def measure_embedded() -> None:
+    uncached, recipe = spanwise.ModelSettings(cache=False), spanwise.Recipe(shots=5)
+    run = spanwise.evaluate("conll03", limit=EMBEDDED_SAMPLE, model=uncached, recipe=recipe)
+    print(f"embedded | {EMBEDDED_SAMPLE / run.summary.seconds:.2f} | | | {interval(run)}")
+
+
+if __name__ == "__main__":
+    asked = sys.argv[2:] or TAGGERS
+    with TemporaryDirectory() as scratch:
+        compare(Path(sys.argv[1]).resolve(), [t for t in asked if t != "embedded"], Path(scratch))
+    if "embedded" in asked:
+        measure_embedded()
