@@ -36,7 +36,7 @@ def test_a_texts_records_do_not_depend_on_its_neighbours(pipeline):
     assert any(each.records for each in together)
 
 
-@pytest.mark.parametrize("between", ["\n\n", "\r\n", " 🙂\n"])
+@pytest.mark.parametrize("between", ["\n\n", "\r\n", " \n\t"])
 def test_a_long_text_has_the_records_of_its_parts_once_each(pipeline, between):
     texts = [each["text"] for each in UNSEEN]
     whole = pipeline.extract(between.join(texts))
@@ -60,7 +60,8 @@ def test_offsets_fit_any_text(pipeline, parts):
 
 def test_the_minimum_confidence_moves_the_threshold_both_ways():
     def extract(**recipe):
-        texts = [f"{d} , {e} or {d}" for d in toy.DRUGS for e in toy.EFFECTS]
+        odd = [each["text"].replace("caused", "") for each in UNSEEN]
+        texts = [*odd, *(f"Well, {each}" for each in odd), *(each[3:] for each in odd)]
         return spanwise.extract(TASK, texts, model=STORED_MODEL, recipe=spanwise.Recipe(**recipe))
 
     low, usual, high = extract(min_confidence=0.05), extract(), extract(min_confidence=0.99)

@@ -22,6 +22,7 @@ USUAL_LOSS = 0.03
 LOSSES = {
     "dwie:triplet": 0.25,  # The mentions are further apart than a window.
     "pgr": 0.15,  # The mentions are parts of words.
+    "biored": 0.05,  # So are variants such as the "L180M" of "rtL180M".
 }
 
 

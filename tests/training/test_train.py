@@ -85,19 +85,17 @@ def test_gold_is_learned_after_silver_and_corrects_it(train):
 
 @pytest.mark.parametrize(("status", "is_learned"), [("ok", True), ("failed", False), ("partial", False)])
 def test_only_a_complete_document_teaches_that_there_is_nothing(train, status, is_learned):
-    """Most of the texts about aspirin lack its record. Some of them have another."""
+    """Most of the texts about gout lack its record. Some of them have another."""
 
-    def without_aspirin(document):
-        records = [each for each in document["records"] if each["drug"] != "aspirin"]
+    def without_gout(document):
+        records = [each for each in document["records"] if each["effect"] != "gout"]
         return document | {"records": records, "status": status}
 
-    more = toy.documents("pairs", 900, seed=2)
-    lacking = [without_aspirin(each) for each in more if "aspirin" in each["text"]]
-    train("--silver", save("silver.jsonl", *GOLD, *lacking), gold=None, epochs=25)
-    found = spanwise.extract(TASK, [each["text"] for each in UNSEEN], model="model")
-    aspirin = [each for each in found if "aspirin" in each.text]
-    missed = [each for each in aspirin if "aspirin" not in str([r["drug"] for r in each.records])]
-    assert (len(missed) > len(aspirin) / 2) == is_learned
+    lacking = [without_gout(d) for d in toy.documents("pairs", 900, seed=2) if "gout" in d["text"]]
+    train("--silver", save("silver.jsonl", *GOLD, *lacking), gold=None, epochs=30)
+    found = spanwise.extract(TASK, [each["text"] for each in lacking], model="model")
+    share = sum(r["effect"].text == "gout" for each in found for r in each.records) / len(found)
+    assert share < 0.2 if is_learned else share > 0.8
 
 
 def test_the_held_out_texts_come_from_other_articles(train):

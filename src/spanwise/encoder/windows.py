@@ -33,8 +33,9 @@ ROLE_COUNT = _FIRST_GIVEN + _GIVEN_ROLES
 _OVERLAP = 1 / 3
 _CONTEXT_SHARE = 1 / 2
 _MAYBE_ABBREVIATION = regex.compile(
-    r"(?r)(?:\b(?:\p{Lu}\p{Ll}{0,2}|vs|al|cf)|\.\p{L}{0,2})\.[ \t]*\n?"
+    r"(?r)(?:\b(?:\p{Lu}\p{Ll}{0,2}|vs|al|cf)|\.\p{L}{0,2})\.[ \t\r]*\n?"
 )
+_STOP_AT_END_OF_LINE = regex.compile(r"[.!?][ \t\r]*\n\s*")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -144,11 +145,13 @@ def find_sentence_starts(text: str, words: Sequence[Word]) -> list[int]:
     """Return the index of each word that begins a sentence, except the first.
 
     A full stop after a short word may end an abbreviation, as in "St. Louis". It does not count,
-    since reading two sentences together does less harm than cutting a name in two.
+    since reading two sentences together does less harm than cutting a name in two. Any other stop
+    at the end of a line does, even if the next line starts with a digit or a small letter.
     """
+    line_starts = (found.end() for found in _STOP_AT_END_OF_LINE.finditer(text))
     offsets = (
         offset
-        for offset in sentence_starts(text)
+        for offset in (*sentence_starts(text), *line_starts)
         if not _MAYBE_ABBREVIATION.match(text, max(offset - 20, 0), offset)
     )
     indexes = {bisect_left(words, offset, key=lambda word: word.start) for offset in offsets}

@@ -78,7 +78,9 @@ class TargetMaker:
                 if heads.profile.pooled:
                     example.concepts[span] = example.concepts.get(span), number
                 for channel in self._entity_types.get(entity.type, ()):
-                    example.spans[channel].add(span)
+                    is_flat = heads.channels[channel] in heads.flat_channels
+                    if not (is_flat and _overlaps(span, example.spans[channel])):
+                        example.spans[channel].add(span)
         encoder.add_scope(heads.root, (), records)
 
         if pair := _opening_pair(heads):
@@ -170,6 +172,10 @@ def _value_at(member: Any, path: Path) -> Any:
         else:
             member = next(iter(_in_text_order(as_list(member))[step:]), None)
     return member
+
+
+def _overlaps(span: WordSpan, others: set[WordSpan]) -> bool:
+    return any(first <= span[1] and span[0] <= last for first, last in others)
 
 
 def _in_text_order(mentions: Sequence[Mention]) -> list[Mention]:
