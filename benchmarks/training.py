@@ -45,9 +45,7 @@ def measure(row: str, arguments: argparse.Namespace) -> str:
     if name == "ade":
         options["gold"] = outside_dev(Dataset.load(name).split("test"))
     if row == "ade-silver":
-        options["silver"] = outside_dev(
-            spanwise.score(name, replies=arguments.replies).predictions
-        )
+        options["silver"] = outside_dev(spanwise.score(name, replies=arguments.replies).predictions)
 
     began = time.perf_counter()
     model = spanwise.train(name, arguments.folder / row, **options)

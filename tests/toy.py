@@ -149,6 +149,26 @@ SHAPES = {
         ("{p} hated {d} in {c}.", [{"stars": 1, "topics": ["travel", "health"]}]),
         ("{p} had {d}.", [{"stars": 3, "topics": ["health"]}]),
     ),
+    "optional groups and number lists": (
+        {
+            "many": False,
+            "fields": {
+                "review": group({"result": label("good", "bad")}, optional=True),
+                "course": group({"pills": "number", "days": "number"}, optional=True),
+                "ratings": {"kind": "number", "list": True},
+            },
+        },
+        ("So {d} helped {p}.", [{"review": {"result": "good"}, "ratings": [1, 5]}]),
+        ("So {d} failed {p}.", [{"review": {"result": "bad"}, "ratings": [2.5]}]),
+        ("{p} took {d}.", [{"ratings": []}]),
+    ),
+    "one record of mentions": (
+        {"many": False, "fields": {"people": mention(list=True), "city": mention(optional=True)}},
+        ("{p} flew to {c}.", [{"people": ["{p}"], "city": "{c}"}]),
+        ("{p} and {p2} flew home." + " All was well again." * 20, [{"people": ["{p}", "{p2}"]}]),
+        ("All was well again.", [{"people": []}]),
+        ("All was well again. " * 9 + "{p} flew to {c}.", [{"people": ["{p}"], "city": "{c}"}]),
+    ),
     "context": (
         {"fields": {"drug": "mention", "result": label("good", "bad")}},
         ("{p} took {d}.", [{"drug": "{d}", "result": "good"}], "It helped."),

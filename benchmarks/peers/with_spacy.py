@@ -49,7 +49,10 @@ def tag(folder: Path) -> None:
     with Path("found.jsonl").open("w") as file:
         for document, doc in zip(documents, tagged, strict=True):
             records = [
-                {"text": {"text": e.text, "start": e.start_char, "end": e.end_char}, "type": e.label_}
+                {
+                    "text": {"text": e.text, "start": e.start_char, "end": e.end_char},
+                    "type": e.label_,
+                }
                 for e in doc.ents
             ]
             print(json.dumps(document | {"records": records}), file=file)

@@ -139,4 +139,6 @@ import sys, spanwise
 spanwise.extract({TASK!r}, "On aspirin she had gout.", model={str(STORED_MODEL)!r})
 print(sorted({{"onnxruntime", "torch", "transformers"}} & set(sys.modules)))
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "['onnxruntime']\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], text=True) == "['onnxruntime']\n"
+    )

@@ -11,7 +11,19 @@ from pathlib import Path
 import pytest
 
 import toy
-from support import COMMAND, NAMES, ROOT, STORED_MODEL, Said, capitals, load, numbered, run, save, texts_in
+from support import (
+    COMMAND,
+    NAMES,
+    ROOT,
+    STORED_MODEL,
+    Said,
+    capitals,
+    load,
+    numbered,
+    run,
+    save,
+    texts_in,
+)
 
 
 @pytest.fixture

@@ -1,12 +1,18 @@
 """Every benchmark's gold, encoded as targets and decoded, comes back."""
 
+from operator import methodcaller
+
 import pytest
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
+import spanwise
+import toy
 from spanwise.catalogue.index import corpus_names, load_corpus
+from spanwise.core.document import map_mentions
 from spanwise.core.sampling import sample
 from spanwise.data.dataset import Dataset
+from spanwise.data.labelled import read_gold
 from spanwise.encoder.heads import Heads
 from spanwise.encoder.windows import WindowCutter
 from spanwise.encoder.words import WordSplitter
@@ -14,6 +20,7 @@ from spanwise.training.coverage import measure_coverage
 from spanwise.training.measure import measure_profile
 from spanwise.training.settings import DEFAULT_ENCODER
 from spanwise.training.targets import TargetMaker
+from support import STORED_MODEL
 
 CORPORA = [each for each in map(load_corpus, corpus_names()) if not each.obtain]
 BENCHMARKS = [f"{corpus.name}:{task}" for corpus in CORPORA for task in corpus.tasks]
@@ -26,6 +33,12 @@ LOSSES = {
 }
 
 
+def round_trip(task, documents, splitter, max_tokens):
+    heads = Heads(task, measure_profile(task, documents, splitter, max_tokens))
+    cutter = WindowCutter(task, heads.profile, splitter)
+    return measure_coverage(heads, cutter, TargetMaker(heads, cutter, documents), documents)
+
+
 @pytest.fixture(scope="module")
 def splitter():
     return WordSplitter(Tokenizer.from_file(hf_hub_download(DEFAULT_ENCODER, "tokenizer.json")))
@@ -36,10 +49,21 @@ def test_gold_comes_back(name, corpora, splitter, size):
     dataset = Dataset.load(name)
     task = dataset.task
     documents = sample(list(filter(task.applies_to, dataset.split("test"))), size, 0)
-    heads = Heads(task, measure_profile(task, documents, splitter, max_tokens=510))
-    cutter = WindowCutter(task, heads.profile, splitter)
-    coverage = measure_coverage(heads, cutter, TargetMaker(heads, cutter, documents), documents)
+    coverage = round_trip(task, documents, splitter, max_tokens=510)
     allowed = LOSSES.get(name, LOSSES.get(name.partition(":")[0], USUAL_LOSS)) * coverage.records
     assert coverage.records > 0
     assert len(coverage.lost) <= allowed
     assert coverage.invented <= allowed
+
+
+@pytest.mark.parametrize("shape", ["entities", "pairs", "typed and symmetric", "events"])
+def test_the_records_of_a_text_without_sentences_come_back_once_each(shape):
+    """Its windows end anywhere, so that some of them see only a part of an event."""
+    task, text, records = spanwise.load_task(toy.task(shape)), "", []
+    for each in read_gold(task, toy.documents(shape, 200)):
+        records += map_mentions(each.records, methodcaller("shifted", len(text)))
+        text += f"{each.text[:-1]}, "
+    documents = [spanwise.Document(id="long", text=text, records=records)]
+    splitter = WordSplitter(Tokenizer.from_file(str(STORED_MODEL / "tokenizer.json")))
+    coverage = round_trip(task, documents, splitter, max_tokens=90)
+    assert (coverage.records, coverage.lost, coverage.invented) == (len(records), [], 0)

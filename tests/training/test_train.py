@@ -4,12 +4,16 @@ import json
 import shutil
 import signal
 import subprocess
+from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import spanwise
 import toy
+from spanwise.training import schedule
+from spanwise.training.schedule import Phase
 from support import COMMAND, STORED_MODEL, interruptible, load, run, save
 
 TASK = toy.task("pairs")
@@ -83,7 +87,9 @@ def test_gold_is_learned_after_silver_and_corrects_it(train):
     assert (headline().score > 90, facts()["silver"], facts()["gold"]) == (True, 100, 90)
 
 
-@pytest.mark.parametrize(("status", "is_learned"), [("ok", True), ("failed", False), ("partial", False)])
+@pytest.mark.parametrize(
+    ("status", "is_learned"), [("ok", True), ("failed", False), ("partial", False)]
+)
 def test_only_a_complete_document_teaches_that_there_is_nothing(train, status, is_learned):
     """Most of the texts about gout lack its record. Some of them have another."""
 
@@ -102,6 +108,18 @@ def test_the_held_out_texts_come_from_other_articles(train):
     gold = [each | {"meta": {"pmid": number // 7}} for number, each in enumerate(GOLD[:98])]
     train(gold=gold)
     assert (facts()["held_out"], facts()["gold"]) == (14, 84)
+
+
+def test_texts_of_one_article_are_split_with_a_warning_and_an_unknown_source_is_none(train):
+    assert "too few values of pmid" in train(gold=[d | {"meta": {"pmid": 7}} for d in GOLD]).stderr
+    gold = [each | {"meta": {"doi": f"10/{n}" if n < 20 else None}} for n, each in enumerate(GOLD)]
+    train("--dev", save("dev.jsonl", *gold[90:]), gold=gold[:90])
+    assert facts()["gold"] == 90
+
+
+def test_a_little_gold_adds_to_the_silver(train):
+    train("--silver", save("silver.jsonl", *GOLD), gold=GOLD[:3])
+    assert [facts()[each] for each in ("gold", "silver", "held_out")] == [3, 87, 10]
 
 
 def test_texts_that_are_in_dev_are_not_trained_on(train):
@@ -123,7 +141,8 @@ def test_it_says_which_labels_it_cannot_give(train):
     inside = {"id": "x", "text": "On lithium she had backache.", "records": [{"drug": "lithium"}]}
     inside["records"][0]["effect"] = {"text": "ache", "start": 23, "end": 27}
     done = train("--dev", save("dev.jsonl", *UNSEEN), gold=[inside, *GOLD])
-    assert "no way to give 1 of" in done.stderr
+    total = 1 + sum(len(each["records"]) for each in GOLD)
+    assert f"can represent {total - 1} of {total} labelled records" in done.stderr
     assert '"effect": "ache"} in document x' in done.stderr
 
 
@@ -163,6 +182,24 @@ def test_what_cannot_work_is_refused_before_training(train, gold, arguments, mes
 def test_a_time_limit_shortens_the_schedule_and_still_gives_a_model(train):
     train("--max-minutes", 0.02, epochs=100_000)
     assert (facts()["steps"] < 100_000, headline().documents) == (True, 60)
+
+
+def test_a_time_limit_takes_its_steps_from_the_silver_first(monkeypatch):
+    """Each step takes a second of a made-up clock, and there is time for 900 of the 10,300."""
+    silver, gold = Phase("silver", [], 0, 0, 10_000), Phase("gold", [], 0, 0, 300)
+    monkeypatch.setattr(schedule, "time", SimpleNamespace(monotonic=lambda: len(taken)))
+    taken = []
+    limited = schedule.Schedule([silver, gold], deadline=900)
+    for phase in (silver, gold):
+        taken.extend((phase.name, progress) for progress in limited.walk(phase))
+    assert Counter(name for name, _ in taken) == pytest.approx({"silver": 600, "gold": 300}, abs=2)
+    assert taken[-1] == ("gold", 1)
+
+
+def test_the_folder_may_be_the_working_directory(tiny_encoder):
+    Path(".DS_Store").touch()
+    model = spanwise.train(TASK, ".", gold=GOLD, encoder=tiny_encoder, epochs=1)
+    assert spanwise.extract(TASK, "All was well.", model=model).status == "ok"
 
 
 def test_a_new_model_replaces_the_old_one_and_keeps_the_users_files(train):

@@ -5,19 +5,21 @@ given up as soon as that falls below the threshold, unless the task needs an ans
 """
 
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from spanwise.core.document import Mention, Record
-from spanwise.core.fields import Fields, restrict_labels
+from spanwise.core.document import Mention
+from spanwise.core.fields import restrict_labels
 from spanwise.core.text.search import caseless
 from spanwise.encoder.candidates import Candidate, Logits, pick_candidates, sigmoid
-from spanwise.encoder.heads import Head, Heads, Path, Scope
+from spanwise.encoder.heads import Head, Heads, Scope
 from spanwise.encoder.profile import Thresholds
 from spanwise.encoder.queries import Choices, Query
+from spanwise.encoder.records import Found, arrange, put
 from spanwise.encoder.windows import Window
 
 _BEAM = 4
@@ -36,16 +38,9 @@ class Reading(Protocol):
         """Return the outputs of all heads for each query."""
 
 
-class Found(NamedTuple):
-    """This is a finished record, or a member of a list."""
-
-    value: Any
-    confidence: float
-
-
 class _Partial(NamedTuple):
     owner: int
-    """This numbers the list that the record will join."""
+    """This is the index of the window, or of the outer record, that it belongs to."""
     window: int
     choices: Choices
     confidence: float
@@ -73,7 +68,7 @@ class Decoder:
         found = self._fill(self._heads.root, empty, self._thresholds.record)
         fields = self._heads.task.fields
         return [
-            [Found(window.item | _arrange(value, fields), confidence) for value, confidence in own]
+            [Found(window.item | arrange(value, fields), confidence) for value, confidence in own]
             for window, own in zip(self._windows, found, strict=True)
         ]
 
@@ -97,7 +92,10 @@ class Decoder:
         members: list[list[Found]] = [[] for _ in owners]
         for partial, *lists in sorted(zip(partials, *inner, strict=True), key=_text_order):
             if (value := self._build(scope, partial, lists)) is not None:
-                members[partial.owner].append(Found(value, partial.confidence))
+                # A record that is nothing but lists is as certain as their members are on average.
+                parts = [] if scope.heads else [each.confidence for own in lists for each in own]
+                confidence = statistics.fmean(parts) if parts else partial.confidence
+                members[partial.owner].append(Found(value, confidence))
         return members
 
     def _choose_mentions(
@@ -110,7 +108,7 @@ class Decoder:
                     options.append(partial.choose(head, span, probability))
             if head.is_optional:
                 options.append(partial.choose(head, None, 1))
-        if not head.is_linked or not options:
+        if not head.needs_judge or not options:
             return iter(options)
 
         queries = [Query(each.window, head, each.choices) for each in options]
@@ -121,8 +119,9 @@ class Decoder:
             each._replace(confidence=each.confidence * probability)
             for each, probability in zip(options, sigmoid(logits).tolist(), strict=True)
         ]
-        is_absence_a_rival = head.is_optional and head is not scope.heads[0]
-        return _without_unlikely_absences(linked) if is_absence_a_rival else iter(linked)
+        if head.is_optional and head is not scope.heads[0]:
+            return _keep_none_only_if_best(linked)
+        return iter(linked)
 
     def _propose(self, head: Head, window: int, threshold: float, scope: Scope) -> list[Candidate]:
         key = head.index, window
@@ -164,7 +163,8 @@ class Decoder:
         for partial, row in zip(partials, probabilities.tolist(), strict=True):
             if head.field.kind == "number":
                 value, probability = _weigh_points(head, row)
-                yield partial.choose(head, value, 1 if partial.choices else probability)
+                if value is not None or head.is_optional:
+                    yield partial.choose(head, value, 1 if partial.choices else probability)
             elif (probability := max(row)) > 0:
                 yield partial.choose(head, head.values[row.index(probability)], probability)
 
@@ -185,12 +185,12 @@ class Decoder:
         value = None
         for head, choice in partial.choices[len(partial.choices) - len(scope.heads) :]:
             if choice is not None:
-                value = _put(value, head.path, self._to_value(partial.window, head, choice))
+                value = put(value, head.path, self._to_value(partial.window, head, choice))
         for inner, members in zip(scope.scopes, lists, strict=True):
             if len(members) < inner.min_items:
                 return None
-            for member, _ in members:
-                value = _put(value, inner.path if inner.is_single else (*inner.path, -1), member)
+            for member, _ in members if len(members) >= inner.min_items_if_any else ():
+                value = put(value, inner.path if inner.is_single else (*inner.path, -1), member)
         return {} if value is None and scope.min_items and not scope.path else value
 
     def _to_value(self, index: int, head: Head, choice: Any) -> Any:
@@ -215,7 +215,7 @@ def _keep_likely(
     return kept
 
 
-def _without_unlikely_absences(options: Sequence[_Partial]) -> Iterator[_Partial]:
+def _keep_none_only_if_best(options: Sequence[_Partial]) -> Iterator[_Partial]:
     """Leave an optional mention out of a record only if that is likelier than any candidate."""
     best: dict[Hashable, _Partial] = {}
     for option in sorted(options, key=lambda each: each.confidence):
@@ -246,28 +246,3 @@ def _encloses(label: str, inner: str) -> bool:
 
 def _text_order(row: Sequence[Any]) -> list[Any]:
     return [value for head, value in row[0].choices if head.field.kind == "mention" and value]
-
-
-def _put(container: Any, path: Path, value: Any) -> Any:
-    """Return the container with the value at `path`. A number in a path appends to a list."""
-    if not path:
-        return value
-    if isinstance(path[0], int):
-        return [*(container or ()), value]
-    container = container or {}
-    return container | {path[0]: _put(container.get(path[0]), path[1:], value)}
-
-
-def _arrange(values: Record, fields: Fields) -> Record:
-    """Put a record's fields in the task's order, and add the required lists that are empty."""
-    record = {}
-    for name, field in fields.items():
-        value = values.get(name)
-        if value is None and not field.optional:
-            value = [] if field.is_list else {}
-        if value is not None and field.kind == "group":
-            inner = field.fields
-            value = [_arrange(v, inner) for v in value] if field.is_list else _arrange(value, inner)
-        if value is not None:
-            record[name] = value
-    return record

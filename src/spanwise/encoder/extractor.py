@@ -102,12 +102,13 @@ class EncoderExtractor:
         self._has_warned = False
 
     async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
-        self._warn_of_script(documents[0].text[:_SAMPLED_CHARACTERS])
+        self._warn_of_script(each.text[:_SAMPLED_CHARACTERS] for each in documents)
         found = await asyncio.to_thread(self._model.extract, documents, self._thresholds)
         return list(map(Outcome, found))
 
-    def _warn_of_script(self, sample: str) -> None:
-        if not (self._has_warned or sample.isascii() or self._splitter.can_read([sample])):
+    def _warn_of_script(self, samples: Iterable[str]) -> None:
+        readable = (each.isascii() or self._splitter.can_read([each]) for each in samples)
+        if not (self._has_warned or all(readable)):
             self._has_warned = True
             log.warning(
                 "The model's encoder cannot read the script of some texts, so it may miss their "

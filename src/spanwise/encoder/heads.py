@@ -37,14 +37,19 @@ class Head:
     """This column of the network's span scores proposes the field's mentions."""
     is_exclusive: bool
     """If true, the values compete for one choice. Otherwise each is judged by itself."""
-    is_linked: bool = True
-    """If false, nothing was decided before this mention, so its span's score is all that counts."""
+    needs_judge: bool = True
+    """If true, the judge must also accept each candidate. Otherwise the span's score decides."""
     follows: int | None = None
     """This is the index of the head whose mention must come earlier in the text, if any."""
 
     @property
     def is_optional(self) -> bool:
         return self.field.optional
+
+    @property
+    def has_labels(self) -> bool:
+        """Tell whether it picks among its values. So does a list of numbers, as it has no mean."""
+        return self.field.kind == "label" or (self.field.kind == "number" and not self.is_exclusive)
 
     def may_follow(self, choices: Sequence[tuple["Head", Any]], span: tuple[int, int]) -> bool:
         """Tell whether a span keeps a list's mentions in the order of the text."""
@@ -54,7 +59,7 @@ class Head:
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """A scope is a list to be filled: the records of a text, or a list or optional group in one."""
+    """A scope has the heads of one level: a record, a list's member or an optional group."""
 
     path: Path
     heads: tuple[Head, ...]
@@ -62,6 +67,8 @@ class Scope:
     min_items: int
     is_single: bool
     """If true, the scope has at most one member."""
+    min_items_if_any: int = 0
+    """An optional list is left out unless it has this many members."""
 
 
 class Heads:
@@ -78,7 +85,7 @@ class Heads:
             list(_flatten(learnable_fields(task), (), "")),
             min_items=int(task.needs_answers),
             is_single=not task.many,
-            is_anchored=False,
+            has_mention=False,
         )
         labels = [each for _, f in leaf_fields(task.all_fields) for each in f.labels.values()]
         self.restricts_labels = any(each.allows is not None for each in labels)
@@ -96,36 +103,40 @@ class Heads:
         *,
         min_items: int,
         is_single: bool,
-        is_anchored: bool,
+        has_mention: bool,
     ) -> Scope:
-        """Make the heads of a scope. It `is_anchored` if a mention outside it is decided first."""
+        """Make the heads of a scope, given whether a mention outside it is decided before them."""
         singles = sorted((each for each in parts if not each.is_scope), key=_decision_order)
         lists = [each for each in parts if each.is_scope]
-        is_anchored |= any(each.field.kind == "mention" for each in singles)
+        has_mention |= any(each.field.kind == "mention" for each in singles)
         leader = None
-        if not (is_anchored or is_single):
+        if not (has_mention or is_single):
             leader = next((each for each in lists if each.field.kind == "mention"), None)
 
         heads = self._add_leading_heads(leader) if leader else []
         for part in singles:
-            heads.append(self._add_head(part, is_first=not heads, is_single=is_single))
+            head = self._add_head(
+                part, is_first=not heads, is_single=is_single, is_needed=bool(min_items)
+            )
+            heads.append(head)
         if heads and heads[0].index == 0 and heads[0].field.kind == "mention":
-            # A lone leading head must still tell a list's first member from its other members.
-            is_linked = heads[0].is_optional or bool(leader and leader.field.min_items < 2)
-            self.all[0] = heads[0] = replace(heads[0], is_linked=is_linked)
+            # If a list may have one member, the judge must check that this mention is its first.
+            # Otherwise every member would start a record of its own.
+            needs_judge = heads[0].is_optional or bool(leader and leader.field.min_items < 2)
+            self.all[0] = heads[0] = replace(heads[0], needs_judge=needs_judge)
 
         scopes = [
             self._add_inner_scope(
-                part, heads if part is leader else [], is_anchored or bool(leader)
+                part, heads if part is leader else [], has_mention or bool(leader)
             )
             for part in lists
         ]
         return Scope(path, tuple(heads), tuple(scopes), min_items, is_single)
 
     def _add_leading_heads(self, part: "_Part") -> list[Head]:
-        """Give the first members of a list their own heads, to tell records apart by them.
+        """Give the first members of a list their own heads.
 
-        That is needed if the list holds a record's only mentions, as in a combination of drugs.
+        If a record's only mentions are in a list, as in a combination of drugs, those identify it.
         """
         heads: list[Head] = []
         for position in range(max(part.field.min_items, 1)):
@@ -137,7 +148,7 @@ class Heads:
             heads.append(head)
         return heads
 
-    def _add_inner_scope(self, part: "_Part", before: Sequence[Head], is_anchored: bool) -> Scope:
+    def _add_inner_scope(self, part: "_Part", before: Sequence[Head], has_mention: bool) -> Scope:
         """Make the scope of a list or an optional group, whose leading heads are in `before`."""
         field = part.field
         if leading := [head for head in before if head.name == part.name]:
@@ -148,13 +159,14 @@ class Heads:
             parts = list(_flatten(field.fields, (), f"{part.name}."))
         else:
             parts = [_Part((), part.name, _as_member(field))]
-        return self._add_scope(
+        scope = self._add_scope(
             part.path,
             parts,
             min_items=0 if field.optional else field.min_items,
             is_single=not field.is_list,
-            is_anchored=is_anchored,
+            has_mention=has_mention,
         )
+        return replace(scope, min_items_if_any=field.min_items)
 
     def _add_head(
         self,
@@ -162,23 +174,26 @@ class Heads:
         *,
         is_first: bool = False,
         is_single: bool = False,
+        is_needed: bool = False,
         follows: int | None = None,
     ) -> Head:
-        """Make a head. The first of a scope also decides whether there is a member at all."""
+        """Make a head. The first of a scope also decides how many members the scope has.
+
+        The scope `is_single` if it has one member at most, and `is_needed` if it has one at least.
+        """
         field = part.field
-        is_required_answer = is_single and not self.all
         values: tuple[Any, ...] = ()
         is_exclusive = False
         if field.kind == "label":
             values = (*field.labels, None) if field.optional else tuple(field.labels)
-            is_exclusive = is_required_answer or (
-                not is_first and part.name in self.profile.exclusive
-            )
+            has_one_value = part.name in self.profile.exclusive
+            is_exclusive = is_single and is_needed if is_first else has_one_value
         elif field.kind == "number":
-            values = self.profile.scales.get(part.name, (0.0,))
-            if field.optional or (is_first and not is_required_answer):
+            points = self.profile.scales.get(part.name, (field.min or 0,))
+            values = tuple(int(each) if each == int(each) else each for each in points)
+            is_exclusive = is_single or not is_first
+            if field.optional or (is_first and is_single and not is_needed):
                 values = (*values, None)
-            is_exclusive = True
         elif part.name not in self.channels:
             self.channels.append(part.name)
         start = self.output_count if self.all else 0

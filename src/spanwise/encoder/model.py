@@ -1,16 +1,16 @@
 """A model takes documents through its stages: cut into windows, read, decode, and merge."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from spanwise.core.document import CONFIDENCE, Document, mentions_in, mentions_with_paths
-from spanwise.core.record_key import record_key
-from spanwise.encoder.decoder import Decoder, Found, Reading
+from spanwise.core.document import CONFIDENCE, Document
+from spanwise.encoder.decoder import Decoder, Reading
 from spanwise.encoder.heads import Heads
+from spanwise.encoder.merge import Merger
 from spanwise.encoder.profile import Thresholds
+from spanwise.encoder.records import Found
 from spanwise.encoder.windows import Window, WindowCutter, batch_by_length
 from spanwise.extraction.merge import mark_failed
 
@@ -49,7 +49,8 @@ class EncoderModel:
 
         decoded = chain.from_iterable(self.map_batches(decode, batches))
         found = dict(zip(chain.from_iterable(batches), decoded, strict=True))
-        return [[self._merge([found[each] for each in own]) for own in items] for items in cut]
+        merger = Merger(self.heads)
+        return [[merger.merge([found[each] for each in own]) for own in items] for items in cut]
 
     def finish(self, document: Document, answers: Answers, threshold: float) -> Document:
         """Give a document the records above the threshold, and the best where one is needed."""
@@ -65,48 +66,3 @@ class EncoderModel:
                 stated = {} if task.owns_confidence else {CONFIDENCE: round(confidence, 3)}
                 records.append(record | stated)
         return document.model_copy(update={"records": records})
-
-    def _merge(self, of_windows: Sequence[list[Found]]) -> list[Found]:
-        """Merge the records of one item's windows, and those that differ only by symmetry.
-
-        A record keeps its highest confidence. But if the whole text gets a single label, each
-        window has a vote, and the confidence is their mean.
-        """
-        found = [each for own in of_windows for each in own]
-        if len(found) < 2:
-            return found
-        task = self.heads.task
-        if not task.many and not self.heads.channels:
-            return self._take_votes(found, len(of_windows))
-        if len(of_windows) == 1 and not self.heads.has_symmetry:
-            return found
-        best: dict[Hashable, Found] = {}
-        for each in sorted(found, key=lambda each: -each.confidence):
-            best.setdefault(record_key(task, each.value), each)
-        kept = self._without_overlaps(best.values()) if len(of_windows) > 1 else best.values()
-        return sorted(kept, key=lambda each: [m.span or (0, 0) for m in mentions_in(each.value)])
-
-    def _take_votes(self, found: Sequence[Found], voters: int) -> list[Found]:
-        votes: dict[Hashable, list[Found]] = defaultdict(list)
-        for each in found:
-            votes[record_key(self.heads.task, each.value)].append(each)
-        return [
-            Found(same[0].value, sum(each.confidence for each in same) / voters)
-            for same in votes.values()
-        ]
-
-    def _without_overlaps(self, by_confidence: Iterable[Found]) -> list[Found]:
-        """Drop each record that puts a mention's edges elsewhere than a more confident one does."""
-        taken: dict[tuple[str, int], tuple[int, int]] = {}
-        kept = []
-        for each in by_confidence:
-            claims = {
-                (name, offset): mention.span
-                for path, mention in mentions_with_paths(each.value)
-                if (name := ".".join(path)) in self.heads.flat_channels and mention.span
-                for offset in range(*mention.span)
-            }
-            if all(taken.get(place, span) == span for place, span in claims.items()):
-                taken |= claims
-                kept.append(each)
-        return kept

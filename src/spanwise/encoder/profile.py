@@ -24,7 +24,7 @@ class Profile(Spec):
     scales: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     """Each number field is predicted as a weighted mean of these points."""
     pooled: bool = False
-    """If true, records are facts about concepts, so all mentions of the same words count as one."""
+    """If true, the task is scored by entity, so mentions with the same words share one score."""
 
 
 class Thresholds(Spec):

@@ -49,7 +49,7 @@ def to_arrays(
         mentions = list(window.given)
         own = [_FIXED_FEATURES + head.index]
         for chooser, value in choices:
-            if chooser.field.kind == "label":
+            if chooser.has_labels:
                 own.append(first_choice + chooser.outputs.start + chooser.values.index(value))
             elif chooser.field.kind == "mention":
                 if value is None:

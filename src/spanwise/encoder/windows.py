@@ -14,6 +14,7 @@ from spanwise.core.document import Document, Record, Span, as_list, mentions_in
 from spanwise.core.task import Task
 from spanwise.core.text.segment import sentence_starts
 from spanwise.encoder.profile import Profile
+from spanwise.encoder.records import arrange
 from spanwise.encoder.words import Word, WordSplitter
 
 WordSpan = tuple[int, int]
@@ -31,7 +32,6 @@ ROLE_COUNT = _FIRST_GIVEN + _GIVEN_ROLES
 """A token belongs to the text, the given item's wording, the context, or a given mention."""
 
 _OVERLAP = 1 / 3
-_CONTEXT_SHARE = 1 / 2
 _MAYBE_ABBREVIATION = regex.compile(
     r"(?r)(?:\b(?:\p{Lu}\p{Ll}{0,2}|vs|al|cf)|\.\p{L}{0,2})\.[ \t\r]*\n?"
 )
@@ -96,9 +96,11 @@ class WindowCutter:
         context: list[tuple[int, ...]],
     ) -> Iterator[Window]:
         size = self._profile.window
-        side = (self._side_tokens(describe_item(item), _ITEM) + context)[
-            : int(size * _CONTEXT_SHARE)
-        ]
+        ordered = arrange(item, self._task.given)  # The user's task may list them in another order.
+        side = self._side_tokens(describe_item(ordered), _ITEM) + context
+        if len(side) > size // 2:  # It gets half of the window, or all that the text leaves free.
+            control = len(self._opening) + len(self._separator) + len(self._closing)
+            side = side[: max(size // 2, size - control - sum(len(w.tokens) for w in words))]
         ending = [*self._separator, *side, *self._closing] if side else self._closing
         room = size - len(self._opening) - len(ending)
 
@@ -108,7 +110,7 @@ class WindowCutter:
             for start, end in pairwise(edges)
             for stretch in _cover(words, start, end, starts, room)
         ]
-        places = [mention.span for mention in mentions_in(item) if mention.span]
+        places = [mention.span for mention in mentions_in(ordered) if mention.span]
         if places and stretches:
             stretches = [max(stretches, key=lambda each: _fit(words, each, places))]
 
@@ -229,5 +231,6 @@ def _find_words(words: Sequence[Word], span: Span | None, text: str) -> WordSpan
     start, end = span
     first = bisect_right(words, start, key=lambda word: word.end) + 1
     last = bisect_left(words, end, key=lambda word: word.start)
-    sticks_out = text[start : words[0].start].strip() or text[words[-1].end : end].strip()
-    return None if first > last or sticks_out else (first, last)
+    if first > last or text[start : words[0].start].strip() or text[words[-1].end : end].strip():
+        return None
+    return first, last

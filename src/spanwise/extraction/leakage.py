@@ -21,7 +21,8 @@ class LeakageGuard:
         sources = document.meta.get(self.source_key, ()) if self.source_key else ()
         if not isinstance(sources, list | tuple):
             sources = [sources]
-        return {("text", fold(document.text)), *(("source", str(each)) for each in sources)}
+        known = (str(each) for each in sources if each not in (None, ""))
+        return {("text", fold(document.text)), *(("source", each) for each in known)}
 
     def exclude(self, documents: Iterable[Document], scored: Iterable[Document]) -> list[Document]:
         """Return the documents that overlap none of those that are `scored`."""

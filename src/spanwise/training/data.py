@@ -18,10 +18,10 @@ log = logging.getLogger(__name__)
 MIN_DOCUMENTS = 4
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 500
-_SOURCE_KEYS = ("pmids", "pmid", "doi", "source_id", "document_id", "doc_id", "source", "sources")
+_MAX_SOURCE_SHARE = 1 / 3
+"""An article that has more than this share of the texts is never held out."""
+_SOURCE_KEYS = ("pmids", "pmid", "doi", "source_id", "document_id", "doc_id")
 """In a user's documents, the first of these keys of `meta` names a text's source article."""
-_MIN_SOURCES = 10
-"""With fewer sources than this, the key is taken to name a kind of text and not an article."""
 
 
 @dataclass(frozen=True)
@@ -62,26 +62,39 @@ def choose_data(dataset: Dataset, sources: Sources, seed: int) -> TrainingData:
     elif sources.split:
         raise UsageError("--split is for a benchmark's own data; leave it out with a file")
 
+    dev = [each for each in dev if each.status == "ok"]
+    if sources.dev is not None and not dev:
+        raise UsageError('--dev has no text with the status "ok"; give others, or leave it out')
+
     guard = _choose_guard(dataset, [*gold, *silver, *dev])
-    main = _without_overlap(guard, gold or silver, dev)
-    if sources.limit:
-        main = shuffled(main, seed, "sample")[: sources.limit]
-    if len(main) < MIN_DOCUMENTS:
+    gold, silver = _without_overlap(guard, gold, dev), _without_overlap(guard, silver, dev)
+    if sources.limit and gold:
+        gold = shuffled(gold, seed, "sample")[: sources.limit]
+    elif sources.limit:
+        silver = shuffled(silver, seed, "sample")[: sources.limit]
+    silver = LeakageGuard().exclude(silver, gold)
+    best = gold if len(gold) >= MIN_DOCUMENTS or not silver else silver
+    if len(best) < MIN_DOCUMENTS:
         raise UsageError(
-            f"there are {len(main)} usable texts to train on; give at least {MIN_DOCUMENTS}, "
+            f"there are {len(best)} usable texts to train on; give at least {MIN_DOCUMENTS}, "
             "and 50 or more for a useful model"
         )
-    held_out = dev or _hold_out(guard, main, seed)
-    held_out = [each for each in held_out if each.status == "ok"]
+    if dev:
+        return TrainingData(gold, silver, dev, is_held_out_silver=False)
+
+    held_out = _hold_out(guard, best, seed)
+    if not held_out and guard.source_key:
+        log.warning(
+            "The texts have too few values of %s to hold out whole articles, so the held-out score "
+            "may be too high",
+            guard.source_key,
+        )
+        guard = LeakageGuard()
+        held_out = _hold_out(guard, best, seed)
     if not held_out:
-        raise UsageError('no text with the status "ok" is left to measure on; give some as --dev')
-    main = guard.exclude(main, held_out)
-    if not main:
-        raise UsageError("all the texts are the same, or share a source; give others as --dev")
-    if not gold:
-        return TrainingData([], main, held_out, is_held_out_silver=not dev)
-    silver = LeakageGuard().exclude(guard.exclude(silver, held_out), main)
-    return TrainingData(main, silver, held_out, is_held_out_silver=False)
+        raise UsageError('too few different texts have the status "ok"; give some more as --dev')
+    kept = guard.exclude(gold, held_out), guard.exclude(silver, held_out)
+    return TrainingData(*kept, held_out, is_held_out_silver=best is silver)
 
 
 def _read(dataset: Dataset, source: Labelled | None, fit: Fit) -> list[Document]:
@@ -120,10 +133,8 @@ def _read_benchmark(dataset: Dataset, name: str | None) -> list[Document]:
 def _choose_guard(dataset: Dataset, documents: Sequence[Document]) -> LeakageGuard:
     if dataset.guard.source_key:
         return dataset.guard
-    for key in _SOURCE_KEYS:
-        if len({str(each.meta[key]) for each in documents if key in each.meta}) >= _MIN_SOURCES:
-            return LeakageGuard(key)
-    return LeakageGuard()
+    keys = (key for key in _SOURCE_KEYS if any(each.meta.get(key) for each in documents))
+    return LeakageGuard(next(keys, None))
 
 
 def _without_overlap(
@@ -131,8 +142,9 @@ def _without_overlap(
 ) -> list[Document]:
     kept = guard.exclude(documents, dev)
     if len(kept) < len(documents):
-        message = "%d texts are left out of training, as they or their sources are in --dev"
-        log.warning(message, len(documents) - len(kept))
+        same = f"text or {guard.source_key}" if guard.source_key else "text"
+        message = "%d texts are left out of training, as --dev has the same %s"
+        log.warning(message, len(documents) - len(kept), same)
     return kept
 
 
@@ -147,7 +159,7 @@ def _hold_out(guard: LeakageGuard, documents: list[Document], seed: int) -> list
     for document in shuffled(documents, seed, "held out"):
         group = {id(each) for key in guard.keys(document) for each in by_key[key]}
         if document.status == "ok" and (not taken or len(taken | group) <= 2 * size):
-            taken |= group if len(group) <= len(documents) / 2 else set()
+            taken |= group if len(group) <= _MAX_SOURCE_SHARE * len(documents) else set()
         if len(taken) >= size:
             break
-    return [each for each in documents if id(each) in taken]
+    return [each for each in documents if id(each) in taken and each.status == "ok"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spanwise.core.document import Document, Mention, as_list, mentions_in
-from spanwise.core.fields import Fields, leaf_fields
+from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.encoder.heads import learnable_fields
@@ -59,7 +59,7 @@ def measure_profile(
         nested=tuple(name for name in mentions if _often_overlap(values[name])),
         exclusive=tuple(_exclusive_labels(task, documents, fields)),
         scales={
-            name: _scale([number for own in values[name] for number in own])
+            name: _scale(field, [number for own in values[name] for number in own])
             for name, field in leaves.items()
             if field.kind == "number" and values[name]
         },
@@ -110,8 +110,12 @@ def _exclusive_labels(task: Task, documents: Sequence[Document], fields: Fields)
     return (name for name, count in cases.items() if ambiguous[name] <= _RARE * count)
 
 
-def _scale(numbers: Sequence[float]) -> tuple[float, ...]:
+def _scale(field: Field, numbers: Sequence[float]) -> tuple[float, ...]:
     """Choose the points between which a number is interpolated: its values, or their quantiles."""
+    # Silver may break the field's rules, but a model that learns from it must not.
+    low = -np.inf if field.min is None else field.min
+    high = np.inf if field.max is None else field.max
+    numbers = np.clip(np.round(numbers) if field.integer else numbers, low, high).tolist()
     if len(set(numbers)) > _SCALE_POINTS:
         numbers = np.quantile(numbers, np.linspace(0, 1, _SCALE_POINTS), method="nearest").tolist()
     return tuple(sorted(set(numbers)))

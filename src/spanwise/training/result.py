@@ -12,6 +12,7 @@ from spanwise.scoring.result import Result
 
 _MIN_HELD_OUT = 30
 _MAX_INTERVAL = 20
+_MAX_UNREPRESENTABLE = 0.05
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class TrainedModel(os.PathLike[str]):
         return str(self.folder)
 
 
-def list_caveats(result: Result, *, is_silver: bool, stopped: bool) -> tuple[str, ...]:
+def list_caveats(
+    result: Result, *, is_silver: bool, unrepresentable: float, has_read_all: bool, stopped: bool
+) -> tuple[str, ...]:
     low, high = result.interval or (0, 100)
     is_vague = result.documents < _MIN_HELD_OUT or high - low > _MAX_INTERVAL
     caveats = {
@@ -38,6 +41,10 @@ def list_caveats(result: Result, *, is_silver: bool, stopped: bool) -> tuple[str
         "on some that it was not trained on.": is_vague or result.score is None,
         "The held-out texts are model-labelled, so this score is agreement with that model, and "
         "not accuracy.": is_silver,
+        f"The model cannot represent {unrepresentable:.0%} of the labelled records, such as those "
+        "whose mentions are far apart or within words.": unrepresentable > _MAX_UNREPRESENTABLE,
+        "Training ended before it had read every text. Give more --epochs or --max-minutes to "
+        "learn from them all.": not (has_read_all or stopped),
         "Training was stopped early, so this is only the best model up to then.": stopped,
     }
     return tuple(sentence for sentence, applies in caveats.items() if applies)

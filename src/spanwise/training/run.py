@@ -25,17 +25,17 @@ from spanwise.extraction.provenance import list_text_hashes
 from spanwise.grounding.validate import quote
 from spanwise.training.coverage import measure_coverage
 from spanwise.training.data import TrainingData
+from spanwise.training.measure import measure_profile
 from spanwise.training.neural.export import Exporter
 from spanwise.training.neural.loop import Trainer
-from spanwise.training.measure import measure_profile
 from spanwise.training.neural.network import Network
-from spanwise.training.output import write_model
 from spanwise.training.neural.pretrained import load_pretrained
+from spanwise.training.output import write_model
 from spanwise.training.result import TrainedModel, list_caveats, write_card
 from spanwise.training.schedule import Phase, Schedule, plan_phases
 from spanwise.training.settings import MULTILINGUAL_ENCODER, TrainingSettings
 from spanwise.training.targets import Example, TargetMaker
-from spanwise.training.tuning import HeldOut, Judgement
+from spanwise.training.tuning import HeldOut, HeldOutScore
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class _Exported:
     reader: bytes
     judge: bytes
     weights: Literal["int8", "float32"]
-    judgement: Judgement
+    scored: HeldOutScore
 
 
 class TrainingRun:
@@ -90,20 +90,26 @@ class TrainingRun:
                 Exporter(network, samples).export_checked_reader(settings.encoder)
             network.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
             model = EncoderModel(self._heads, self._cutter, network.read)
-            trainer = Trainer(network, lambda: self._held_out.judge(model), settings.seed)
+            trainer = Trainer(network, lambda: self._held_out.evaluate(model), settings.seed)
             schedule = Schedule(phases, self._find_deadline(started))
-            judgement = trainer.train(phases, schedule, on_step)
+            scored = trainer.train(phases, schedule, on_step)
 
         log.info("Exporting the model")
         try:
-            exported = self._export(Exporter(network, samples), judgement)
+            exported = self._export(Exporter(network, samples), scored)
         except KeyboardInterrupt:
             if trainer.was_stopped:
                 raise
             log.info("The model is nearly written. Press Ctrl-C again to give it up")
-            exported = self._export(Exporter(network, samples), judgement)
-        result, stopped = exported.judgement.result, trainer.was_stopped
-        caveats = list_caveats(result, is_silver=self._data.is_held_out_silver, stopped=stopped)
+            exported = self._export(Exporter(network, samples), scored)
+        result, stopped = exported.scored.result, trainer.was_stopped
+        caveats = list_caveats(
+            result,
+            is_silver=self._data.is_held_out_silver,
+            unrepresentable=unrepresentable,
+            has_read_all=schedule.done >= sum(each.steps_in_epoch for each in phases),
+            stopped=stopped,
+        )
         facts = {
             "gold": len(self._data.gold),
             "silver": len(self._data.silver),
@@ -133,7 +139,7 @@ class TrainingRun:
             encoder=Path(encoder).resolve().name if Path(encoder).is_dir() else encoder,
             weights=exported.weights,
             profile=self._heads.profile,
-            thresholds=exported.judgement.thresholds,
+            thresholds=exported.scored.thresholds,
             training=facts,
             files=hash_files(files),
         )
@@ -154,10 +160,15 @@ class TrainingRun:
         coverage = measure_coverage(self._heads, self._cutter, self._maker, documents)
         share = len(coverage.lost) / max(coverage.records, 1)
         sampled = " in a sample" if len(documents) < len(learned) else ""
-        counts = f"{len(coverage.lost):,} of {coverage.records:,} labelled records{sampled}"
-        log.info("The model has no way to give %s (%.1f%%)", counts, 100 * share)
+        counts = f"{coverage.records - len(coverage.lost):,} of {coverage.records:,}"
+        log.info(
+            "The model can represent %s labelled records%s (%.1f%%)",
+            counts,
+            sampled,
+            100 - 100 * share,
+        )
         for document, record in coverage.lost[:_LOST_RECORDS_SHOWN]:
-            log.info("  such as %s in document %s", quote(map_mentions(record, str)), document.id)
+            log.info("  but not %s in document %s", quote(map_mentions(record, str)), document.id)
         return share
 
     def _plan_phases(self) -> list[Phase]:
@@ -191,15 +202,15 @@ class TrainingRun:
         seconds = 60 * self._settings.max_minutes
         return started + seconds - min(_EXPORT_SECONDS, seconds / 3)
 
-    def _export(self, exporter: Exporter, full: Judgement) -> _Exported:
+    def _export(self, exporter: Exporter, full: HeldOutScore) -> _Exported:
         """Take the eight-bit reader if the held-out score survives it, and else the exact one."""
         exact = exporter.export_checked_reader(self._settings.encoder)
         small = exporter.export_reader(eight_bits=True)
         network = OnnxNetwork(self._heads, small, exporter.judge, threads=torch.get_num_threads())
         model = EncoderModel(self._heads, self._cutter, network.read)
-        judgement = self._held_out.judge(model, full.thresholds)
-        loss = full.score - judgement.score
+        scored = self._held_out.evaluate(model, full.thresholds)
+        loss = full.score - scored.score
         if loss <= max(_MAX_EIGHT_BIT_LOSS, full.noise / 4):
-            return _Exported(small, exporter.judge, "int8", judgement)
+            return _Exported(small, exporter.judge, "int8", scored)
         log.info("Eight-bit weights would lose %.1f points, so the model keeps 32 bits", loss)
         return _Exported(exact, exporter.judge, "float32", full)

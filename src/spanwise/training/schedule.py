@@ -17,6 +17,8 @@ _MAX_EPOCHS = 60
 _MAX_STEPS = 2400
 """This keeps training within 20 minutes for sentences on two cores, and 45 for abstracts."""
 _BATCH_WINDOWS, _MIN_BATCH_TOKENS, _MAX_BATCH_TOKENS = 12, 360, 800
+_LAST_PHASE_SHARE = 2 / 3
+"""The last phase has the best labels. So if steps are short, it gets up to this share of them."""
 _SORTED_TOGETHER = 800
 """This many examples are sorted by length at a time, so batches differ from epoch to epoch."""
 _WARM_UP = 0.08
@@ -30,6 +32,7 @@ class Phase:
     name: str
     examples: Sequence[Example]
     batch_tokens: int
+    steps_in_epoch: int
     steps: int
 
     def batches(self, rng: random.Random) -> Iterator[list[Example]]:
@@ -55,14 +58,12 @@ def plan_phases(
         batch_tokens = int(min(max(wanted, _MIN_BATCH_TOKENS), _MAX_BATCH_TOKENS))
         in_epoch = sum(1 for _ in batch_by_length([each.window for each in own], batch_tokens))
         steps = min(max(_EPOCHS * in_epoch, _MIN_STEPS), _MAX_EPOCHS * in_epoch)
-        phases.append(
-            Phase(name, own, batch_tokens, math.ceil(epochs * in_epoch) if epochs else steps)
-        )
+        steps = math.ceil(epochs * in_epoch) if epochs else steps
+        phases.append(Phase(name, own, batch_tokens, in_epoch, steps))
     if epochs or has_time_limit:
         return phases
-    # The last phase has the best labels, so it gets its steps first.
     *earlier, last = phases
-    own_steps = min(last.steps, _MAX_STEPS * 2 // 3 if earlier else _MAX_STEPS)
+    own_steps = min(last.steps, int(_MAX_STEPS * _LAST_PHASE_SHARE) if earlier else _MAX_STEPS)
     shortened = [replace(each, steps=min(each.steps, _MAX_STEPS - own_steps)) for each in earlier]
     return [*shortened, replace(last, steps=own_steps)]
 
@@ -72,40 +73,36 @@ class Schedule:
 
     def __init__(self, phases: Sequence[Phase], deadline: float | None) -> None:
         """`deadline` is a reading of `time.monotonic`."""
-        self._planned = sum(each.steps for each in phases)
         self._deadline = deadline
         self._started = time.monotonic()
-        self._skipped = 0.0
-        """The steps so far stand for this many more of the planned ones."""
+        self._left = 0.0
+        """The present phase has this many planned steps left."""
+        self._later = sum(each.steps for each in phases)
         self.done = 0
 
     @property
     def total(self) -> int:
         """Estimate how many steps there will have been in the end."""
-        return self.done + math.ceil(self._planned_left / self._stride)
+        return self.done + math.ceil(min(self._left + self._later, self._count_fitting_steps()))
 
     def walk(self, phase: Phase) -> Iterator[float]:
         """Yield, for each step, how far through the phase it will have come, up to 1."""
-        position = 0.0
-        while position < phase.steps:
-            stride = min(self._stride, phase.steps - position)
-            position += stride
-            yield position / phase.steps
+        self._left, self._later = phase.steps, self._later - phase.steps
+        while self._left > 0:
+            fitting = self._count_fitting_steps()
+            reserved = min(self._later, (self.done + fitting) * _LAST_PHASE_SHARE)
+            # If the phase no longer fits, each real step stands for several planned ones.
+            stride = max(self._left / max(fitting - reserved, 1), 1)
+            self._left = max(self._left - stride, 0)
             self.done += 1
-            self._skipped += stride - 1
+            yield 1 - self._left / phase.steps
 
-    @property
-    def _planned_left(self) -> float:
-        return max(self._planned - self.done - self._skipped, 0)
-
-    @property
-    def _stride(self) -> float:
-        """Return how many planned steps each real one must stand for, to finish in time."""
+    def _count_fitting_steps(self) -> float:
+        """Return how many more steps fit before the deadline, at the pace so far."""
         if self._deadline is None or self.done < _STEPS_TO_TIME:
-            return 1
+            return math.inf
         now = time.monotonic()
-        fitting = (self._deadline - now) * self.done / (now - self._started)
-        return max(self._planned_left / max(fitting, 1), 1)
+        return max(self._deadline - now, 0) * self.done / (now - self._started)
 
 
 def learning_rate_share(progress: float) -> float:

@@ -1,14 +1,22 @@
 """Encode a document's records as the decisions that each head should make in each window."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.core.document import Document, Mention, Record, as_list, mentions_with_paths
+from spanwise.core.document import (
+    Document,
+    Mention,
+    Record,
+    as_list,
+    mentions_in,
+    mentions_with_paths,
+)
 from spanwise.core.record_key import item_key
 from spanwise.encoder.heads import Head, Heads, Path, Scope
 from spanwise.encoder.queries import Choices
@@ -38,17 +46,25 @@ class TargetMaker:
         self._heads = heads
         self._cutter = cutter
         self._entity_types = _find_entity_types(heads, documents)
+        self._is_local = not heads.profile.pooled and any(
+            head.field.kind == "mention" and not head.is_optional for head in heads.root.heads
+        )
+        """If true, a record has nothing to teach in a window that holds none of its mentions."""
 
     def make(self, document: Document) -> list[Example]:
         task = self._heads.task
         by_item: dict[Hashable, list[Record]] = defaultdict(list)
         for record in document.records:
             by_item[item_key(task, record)] += self._readings(record)
-        return [
-            self._make_example(document, window, by_item[item_key(task, window.item)])
-            for windows in self._cutter.cut(document)
-            for window in windows
-        ]
+        entities = _ByPlace(each.mentions for each in document.entities)
+        examples = []
+        for windows in filter(None, self._cutter.cut(document)):
+            records = by_item[item_key(task, windows[0].item)]
+            by_place = _ByPlace(map(mentions_in, records))
+            for window in windows:
+                near = [records[n] for n in by_place.find(window)] if self._is_local else records
+                examples.append(self._make_example(document, window, near, entities.find(window)))
+        return examples
 
     def _readings(self, record: Record) -> list[Record]:
         """Return the record, and also its mirror image if its two arguments may swap."""
@@ -66,14 +82,17 @@ class TargetMaker:
         first, second = swappable
         return [record, record | {first: record.get(second), second: record.get(first)}]
 
-    def _make_example(self, document: Document, window: Window, records: list[Record]) -> Example:
+    def _make_example(
+        self, document: Document, window: Window, records: list[Record], entities: Iterable[int]
+    ) -> Example:
         heads = self._heads
         example = Example(window, is_complete=document.status == "ok")
         encoder = _RecordEncoder(heads, example, document)
         for path, mention in mentions_with_paths(records):
             if (name := ".".join(path)) in heads.channels:
                 example.spans[heads.channels.index(name)].update(encoder.spans_of(mention))
-        for number, entity in enumerate(document.entities):
+        for number in entities:
+            entity = document.entities[number]
             for span in filter(None, map(encoder.find, entity.mentions)):
                 if heads.profile.pooled:
                     example.concepts[span] = example.concepts.get(span), number
@@ -89,6 +108,23 @@ class TargetMaker:
             for span in example.spans[first.channel]:
                 example.decisions.setdefault((second, ((first, span),)), set())
         return example
+
+
+class _ByPlace:
+    """This tells which of a long document's records, or entities, have a mention in a window."""
+
+    def __init__(self, mentions_of_each: Iterable[Iterable[Mention]]) -> None:
+        self._middles = sorted(
+            (sum(mention.span) // 2, index)
+            for index, mentions in enumerate(mentions_of_each)
+            for mention in mentions
+            if mention.span
+        )
+
+    def find(self, window: Window) -> list[int]:
+        first = bisect_left(self._middles, (window.words[0].start,))
+        last = bisect_left(self._middles, (window.words[-1].end + 1,))
+        return sorted({index for _, index in self._middles[first:last]})
 
 
 class _RecordEncoder:
@@ -140,17 +176,20 @@ class _RecordEncoder:
             options: Sequence[Any] = [value]
             if isinstance(value, Mention):
                 options = self.spans_of(value)
-            elif (value is None and not head.is_optional) or (
-                head.field.kind == "label" and value not in head.values
-            ):
-                options = []
+            elif value is None:
+                options = [None] if head.is_optional else []
+            elif head.field.kind == "label":
+                options = [value] if value in head.values else []
+            elif head.has_labels:
+                points = [each for each in head.values if each is not None]
+                options = [min(points, key=lambda point: abs(point - value))]
             ways = [(*way, (head, option)) for way in ways for option in options]
         return ways
 
 
 def value_targets(head: Head, values: set[Any]) -> NDArray[np.float32]:
     """Return the probability that a label's or a number's head should give each of its values."""
-    if head.field.kind == "label":
+    if head.has_labels:
         targets = np.array([value in values for value in head.values], np.float32)
     else:
         points = [each for each in head.values if each is not None]
@@ -185,7 +224,7 @@ def _in_text_order(mentions: Sequence[Mention]) -> list[Mention]:
 def _opening_pair(heads: Heads) -> tuple[Head, Head] | None:
     """Return the first two heads, if every record starts with two mentions, as a relation does."""
     match heads.root.heads:
-        case (first, second, *_) if not first.is_linked and second.field.kind == "mention":
+        case (first, second, *_) if not first.needs_judge and second.field.kind == "mention":
             return first, second
     return None
 
@@ -193,10 +232,10 @@ def _opening_pair(heads: Heads) -> tuple[Head, Head] | None:
 def _find_entity_types(heads: Heads, documents: Sequence[Document]) -> Mapping[str, set[int]]:
     """Map each type of entity to the fields that its mentions fill in some record.
 
-    All mentions of such a type are then taught as candidates, even those in no record. That suits
-    only a field whose candidates a later decision can still turn down.
+    All mentions of such a type are then taught as candidates, even those in no record. That is done
+    only if the judge can later reject a candidate, since otherwise each would become a record.
     """
-    checked = {head.channel for head in heads.all if head.is_linked}
+    checked = {head.channel for head in heads.all if head.needs_judge}
     if pair := _opening_pair(heads):
         checked.add(pair[0].channel)
     channels: dict[str, set[int]] = defaultdict(set)

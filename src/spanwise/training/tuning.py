@@ -22,7 +22,7 @@ _TRUSTED_RECORDS = 150
 
 
 @dataclass(frozen=True)
-class Judgement:
+class HeldOutScore:
     """This is how one model did on the held-out documents, with the thresholds chosen for it."""
 
     result: Result
@@ -48,7 +48,7 @@ class HeldOut:
         self._aligner = Aligner(*_choose_score(task, documents))
         self.record_count = sum(len(each.records) for each in documents)
 
-    def judge(self, model: EncoderModel, thresholds: Thresholds | None = None) -> Judgement:
+    def evaluate(self, model: EncoderModel, thresholds: Thresholds | None = None) -> HeldOutScore:
         """Score a model with these thresholds, or else with thresholds that are tuned here."""
         if thresholds:
             found = model.find(self._inputs, thresholds)
@@ -58,7 +58,7 @@ class HeldOut:
             scores = [self._score(model, found, each) for each in _CANDIDATES]
             thresholds = Thresholds(record=self._choose(scores), member=member)
         alignments = self._align(model, found, thresholds.record)
-        return Judgement(
+        return HeldOutScore(
             measure(self._aligner.task.name, self._aligner, alignments, ""), thresholds
         )
 

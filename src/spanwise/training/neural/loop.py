@@ -13,7 +13,7 @@ from spanwise.encoder.windows import pad
 from spanwise.training.neural.loss import compute_loss
 from spanwise.training.neural.network import Network
 from spanwise.training.schedule import Phase, Schedule, learning_rate_share
-from spanwise.training.tuning import Judgement
+from spanwise.training.tuning import HeldOutScore
 
 log = logging.getLogger(__name__)
 
@@ -24,43 +24,43 @@ _RATE_WIDTH = 384
 _LAYER_DECAY = 0.9
 """Each layer learns at this share of the rate of the layer above it."""
 _CHECKPOINTS = (0.4, 0.7)
-"""The model is judged this far through the last phase, and at the end of each phase."""
+"""The model is scored this far through the last phase, and at the end of each phase."""
 
 
 @dataclass(frozen=True)
 class _Checkpoint:
-    judgement: Judgement
+    scored: HeldOutScore
     weights: dict[str, Tensor]
 
 
 class Trainer:
     """A trainer leaves its network with the best weights that it found, even if it is stopped."""
 
-    def __init__(self, network: Network, judge: Callable[[], Judgement], seed: int) -> None:
+    def __init__(self, network: Network, evaluate: Callable[[], HeldOutScore], seed: int) -> None:
         self._network = network
-        self._judge = judge
+        self._evaluate = evaluate
         self._rng = random.Random(seed)
         self._best: _Checkpoint | None = None
-        self._is_judged = False
+        self._is_evaluated = False
         self.was_stopped = False
 
     def train(
         self, phases: Sequence[Phase], schedule: Schedule, on_step: Callable[[int, int], None]
-    ) -> Judgement:
+    ) -> HeldOutScore:
         """Train, and return how the chosen weights did. Ctrl-C ends the training early."""
         try:
             for phase in phases:
                 self._train_phase(phase, schedule, on_step, is_last=phase is phases[-1])
         except KeyboardInterrupt:
-            if not schedule.done:
+            if schedule.done < 2:  # The first step is not finished, so there is nothing to keep.
                 raise
             self.was_stopped = True
             log.info("Keeping the best model so far. Press Ctrl-C again to give it up")
-            if not self._is_judged:
+            if not self._is_evaluated:
                 self._consider_checkpoint()
         assert self._best
         self._network.load_state_dict(self._best.weights)
-        return self._best.judgement
+        return self._best.scored
 
     def _train_phase(
         self,
@@ -79,14 +79,14 @@ class Trainer:
                 group["lr"] = group["full_rate"] * learning_rate_share((before + progress) / 2)
             before = progress
             tokens = torch.from_numpy(pad([each.window for each in batch])).to(network.device)
-            self._is_judged = False
+            self._is_evaluated = False
             loss = compute_loss(network.train(), batch, tokens)
             if loss.requires_grad:  # A batch of partial documents may have nothing to teach.
                 loss.backward()  # type: ignore[no-untyped-call]
                 torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
                 optimiser.step()
                 optimiser.zero_grad()
-            on_step(schedule.done + 1, schedule.total)
+            on_step(schedule.done, schedule.total)
             if due and due[0] <= progress < 1:
                 due = [each for each in due if each > progress]
                 self._consider_checkpoint()
@@ -94,13 +94,13 @@ class Trainer:
 
     def _consider_checkpoint(self) -> None:
         """Keep the present weights, unless earlier ones were better by more than chance."""
-        judgement = self._judge()
-        log.info("The held-out score is now %.1f", judgement.score)
-        if not self._best or judgement.score >= self._best.judgement.score - judgement.noise:
+        scored = self._evaluate()
+        log.info("The held-out score is now %.1f", scored.score)
+        if not self._best or scored.score >= self._best.scored.score - scored.noise:
             state = self._network.state_dict()
             weights = {name: each.detach().to("cpu", copy=True) for name, each in state.items()}
-            self._best = _Checkpoint(judgement, weights)
-        self._is_judged = True
+            self._best = _Checkpoint(scored, weights)
+        self._is_evaluated = True
 
 
 def _make_optimiser(network: Network) -> torch.optim.Optimizer:

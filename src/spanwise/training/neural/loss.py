@@ -27,7 +27,7 @@ def compute_loss(network: Network, examples: Sequence[Example], tokens: Tensor) 
         for (head, choices), values in example.decisions.items():
             if head.field.kind != "mention":
                 lessons[head].add_values(Query(index, head, choices), values, example)
-            elif head.is_linked:
+            elif head.needs_judge:
                 for span in _candidates(head, choices, example):
                     query = Query(index, head, (*choices, (head, span)))
                     lessons[head].add_link(query, span in values, example)

@@ -1,0 +1,61 @@
+"""What a trained model does with texts, items and labels that are unlike those it learned from."""
+
+import pytest
+
+import spanwise
+import toy
+
+
+@pytest.fixture
+def train(tiny_encoder):
+    def train(task, **sources):
+        return spanwise.train(task, "model", encoder=tiny_encoder, **sources)
+
+    return train
+
+
+def test_a_single_record_is_put_together_from_all_the_windows(train):
+    shape = "one record of mentions"
+    model = train(toy.task(shape), gold=toy.documents(shape, 150))
+    quiet = "All was well again. "
+    text = f"1: Anna and Carla flew home. {quiet * 40}Boris flew to Lima. {quiet * 40}"
+    (record,) = spanwise.extract(toy.task(shape), text, model=model).records
+    assert {"Anna", "Boris"} <= {each.text for each in record["people"]}
+    assert record["city"].text == "Lima"
+
+
+def test_the_order_of_the_given_fields_does_not_matter(train):
+    def document(number, words, order):
+        first, second = words if order == "before" else words[::-1]
+        record = {"subject": words[0], "object": words[1], "order": order}
+        return {"text": f"{number}: So {first} meets {second}.", "records": [record]}
+
+    pairs = [(one, other) for one in toy.DRUGS for other in toy.DRUGS if one != other]
+    gold = [document(n, pair, o) for n, pair in enumerate(pairs) for o in ("before", "after")]
+    task = {"instruction": "Say which is first.", "many": False}
+    task |= {"fields": {"order": toy.label("before", "after")}}
+    model = train(task | {"given": {"subject": "mention", "object": "mention"}}, gold=gold)
+    reordered = task | {"given": {"object": "mention", "subject": "mention"}}
+    assert spanwise.evaluate(reordered, gold=gold, model=model).headline.score > 90
+
+
+def test_records_keep_rules_that_the_silver_breaks(train):
+    fields = {
+        "stars": {"kind": "number", "integer": True, "min": 1, "max": 5},
+        "drugs": toy.mention(list=True, min_items=2, optional=True),
+        "course": toy.group({"pills": "number", "days": "number"}, optional=True),
+    }
+    task = {"instruction": "Rate it.", "many": False, "fields": fields}
+    silver = [
+        {"text": f"{n}: {one} and {other}.", "records": [{"stars": 10, "drugs": [one, other]}]}
+        for n, (one, other) in enumerate(zip(toy.DRUGS * 9, toy.DRUGS[1:] * 9, strict=False))
+        if one != other
+    ]
+    course = {"stars": 10, "course": {"pills": 2, "days": 7}}
+    silver += [{"text": f"{n}: All was well.", "records": [course]} for n in range(20)]
+    model = train(task, silver=silver)
+    found = spanwise.extract(task, ["9: aspirin and.", "9: All was well."], model=model)
+    spanwise.write(found, "found.jsonl")
+    records = [each.records[0] for each in spanwise.read("found.jsonl", task=task)]
+    assert [(each["stars"], each.get("drugs")) for each in records] == [(5, None), (5, None)]
+    assert [each.get("course") for each in records] == [None, course["course"]]
