@@ -164,10 +164,13 @@ SHAPES = {
     ),
     "one record of mentions": (
         {"many": False, "fields": {"people": mention(list=True), "city": mention(optional=True)}},
-        ("{p} flew to {c}.", [{"people": ["{p}"], "city": "{c}"}]),
         ("{p} and {p2} flew home." + " All was well again." * 20, [{"people": ["{p}", "{p2}"]}]),
         ("All was well again.", [{"people": []}]),
-        ("All was well again. " * 9 + "{p} flew to {c}.", [{"people": ["{p}"], "city": "{c}"}]),
+        *(
+            (f"{before}{{p}} flew to {{c}}. {after}", [{"people": ["{p}"], "city": "{c}"}])
+            for before in ("", "All was well again. " * 4, "All was well again. " * 15)
+            for after in ("", "All was well again. " * 9)
+        ),
     ),
     "context": (
         {"fields": {"drug": "mention", "result": label("good", "bad")}},

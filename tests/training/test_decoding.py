@@ -4,6 +4,7 @@ import pytest
 
 import spanwise
 import toy
+from spanwise.core.document import mentions_in
 
 
 @pytest.fixture
@@ -18,10 +19,13 @@ def test_a_single_record_is_put_together_from_all_the_windows(train):
     shape = "one record of mentions"
     model = train(toy.task(shape), gold=toy.documents(shape, 150))
     quiet = "All was well again. "
-    text = f"1: Anna and Carla flew home. {quiet * 40}Boris flew to Lima. {quiet * 40}"
-    (record,) = spanwise.extract(toy.task(shape), text, model=model).records
-    assert {"Anna", "Boris"} <= {each.text for each in record["people"]}
-    assert record["city"].text == "Lima"
+    texts = [
+        f"1000: Anna and Carla flew home. {quiet * count}Boris flew to Lima. {quiet * 9}"
+        for count in range(20, 40)
+    ]
+    found = [each.records for each in spanwise.extract(toy.task(shape), texts, model=model)]
+    whole = [["Anna", "Carla", "Boris", "Lima"] == list(map(str, mentions_in(r))) for r in found]
+    assert sum(whole) >= 10  # The tiny model misses a name at some places in a window.
 
 
 def test_the_order_of_the_given_fields_does_not_matter(train):

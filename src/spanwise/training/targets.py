@@ -175,7 +175,7 @@ class _RecordEncoder:
             value = _value_at(member, head.path)
             options: Sequence[Any] = [value]
             if isinstance(value, Mention):
-                options = self.spans_of(value)
+                options = self.spans_of(value) or ([None] if head.is_optional else [])
             elif value is None:
                 options = [None] if head.is_optional else []
             elif head.field.kind == "label":
