@@ -67,8 +67,10 @@ def compare(folder: Path, taggers: list[str], work: Path) -> None:
     commands = {tagger: prepare(tagger, folder, work) for tagger in taggers}
     runs: dict[str, list[Timed]] = defaultdict(list)
     scores = {}
-    for _ in range(RUNS):  # The taggers take turns, so that a busy minute slows them all.
+    for turn in range(RUNS):  # The taggers take turns, so that a busy minute slows them all.
         for tagger, command in commands.items():
+            if turn and tagger == "tenfold":
+                continue
             runs[tagger].append(timed(command, work))
             if (found := work / "found.jsonl").exists():
                 scores[tagger] = spanwise.score("conll03", predictions=found)

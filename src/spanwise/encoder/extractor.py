@@ -74,7 +74,7 @@ class EncoderExtractor:
     A thread takes a whole batch of windows, which is faster than sharing each batch among them.
     """
 
-    batch_size = 512
+    batch_size = 256
     concurrency = 2
     """While one batch is being read, the next is cut into windows and the last is written."""
 
