@@ -168,7 +168,7 @@ SHAPES = {
         ("All was well again.", [{"people": []}]),
         *(
             (f"{before}{{p}} flew to {{c}}. {after}", [{"people": ["{p}"], "city": "{c}"}])
-            for before in ("", "All was well again. " * 4, "All was well again. " * 15)
+            for before in ("All was well again. " * count for count in range(12))
             for after in ("", "All was well again. " * 9)
         ),
     ),

@@ -183,6 +183,7 @@ def test_exported_prompts_are_those_of_a_live_run_and_their_replies_score(endpoi
 def test_the_list_says_what_is_downloaded():
     run("export", "dce", "-o", "gold.jsonl")
     listed = json.loads(run("list", "--json").stdout)["benchmarks"]
-    assert [each["name"] for each in listed if each["suite"] == "biore"] == list(NAMES)
+    in_suite = [each["name"] for each in listed if each["suite"] == "biore"]
+    assert in_suite == [*NAMES, "ade-folds", "ade-mixed"]
     assert [each["name"] for each in listed if each["downloaded"]] == ["dce"]
     assert "no commercial use" in run("list").stdout

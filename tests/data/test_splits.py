@@ -22,7 +22,7 @@ def test_training_texts_are_in_neither_the_test_split_nor_what_is_scored():
 
 def test_training_texts_come_from_other_articles():
     def sources(documents):
-        return {source for each in documents for source in each.meta["sources"]}
+        return {source for each in documents for source in each.meta["sources"] if source}
 
     dataset = Dataset.load("dce")
     scored = dataset.split("train")[:50]

@@ -25,7 +25,7 @@ def test_a_single_record_is_put_together_from_all_the_windows(train):
     ]
     found = [each.records for each in spanwise.extract(toy.task(shape), texts, model=model)]
     whole = [["Anna", "Carla", "Boris", "Lima"] == list(map(str, mentions_in(r))) for r in found]
-    assert sum(whole) >= 10  # The tiny model misses a name at some places in a window.
+    assert sum(whole) >= 15  # The tiny model may miss a name at some places in a window.
 
 
 def test_the_order_of_the_given_fields_does_not_matter(train):
