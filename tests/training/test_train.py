@@ -180,7 +180,7 @@ def test_what_cannot_work_is_refused_before_training(train, gold, arguments, mes
 
 
 def test_a_time_limit_shortens_the_schedule_and_still_gives_a_model(train):
-    train("--max-minutes", 0.02, epochs=100_000)
+    assert "There was time for" in train("--max-minutes", 0.02, epochs=100_000).stderr
     assert (facts()["steps"] < 100_000, headline().documents) == (True, 60)
 
 

@@ -94,6 +94,9 @@ class TrainingRun:
             schedule = Schedule(phases, self._find_deadline(started))
             scored = trainer.train(phases, schedule, on_step)
 
+        planned = sum(each.steps for each in phases)
+        if schedule.done < planned and not trainer.was_stopped:
+            log.info("There was time for %d of the %d planned steps", schedule.done, planned)
         log.info("Exporting the model")
         try:
             exported = self._export(Exporter(network, samples), scored)
