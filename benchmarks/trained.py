@@ -26,7 +26,7 @@ from spanwise.encoder.windows import WindowCutter, batch_by_length, pad
 from spanwise.encoder.words import WordSplitter
 
 RUNS = 3
-EMBEDDED_SAMPLE = 100
+EMBEDDED_SAMPLE = 50
 TAGGERS = ["spanwise", "onnx", "transformers", "spacy", "tenfold", "embedded"]
 CORPUS = Dataset.load("conll03")
 TEST = CORPUS.split("test")
@@ -90,6 +90,7 @@ def compare(folder: Path, taggers: list[str], work: Path) -> None:
 
 
 def measure_embedded() -> None:
+    spanwise.extract("conll03", "This call fetches the weights, and is not timed.")
     uncached, recipe = spanwise.ModelSettings(cache=False), spanwise.Recipe(shots=5)
     run = spanwise.evaluate("conll03", limit=EMBEDDED_SAMPLE, model=uncached, recipe=recipe)
     print(f"embedded | {EMBEDDED_SAMPLE / run.summary.seconds:.2f} | | | {interval(run)}")
