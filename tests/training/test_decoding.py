@@ -24,7 +24,7 @@ def test_a_single_record_is_put_together_from_all_the_windows(train):
         for count in range(20, 40)
     ]
     found = [each.records for each in spanwise.extract(toy.task(shape), texts, model=model)]
-    whole = [["Anna", "Carla", "Boris", "Lima"] == list(map(str, mentions_in(r))) for r in found]
+    whole = [list(map(str, mentions_in(r))) == ["Anna", "Carla", "Boris", "Lima"] for r in found]
     assert sum(whole) >= 15  # The tiny model may miss a name at some places in a window.
 
 
