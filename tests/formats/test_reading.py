@@ -8,7 +8,6 @@ import json
 import re
 import unicodedata
 import zipfile
-from pathlib import Path
 
 import docx
 import openpyxl
@@ -17,6 +16,7 @@ import pypdfium2
 import pytest
 
 import spanwise
+from files import written
 from support import NAMES, load, run, save, spans, texts_in
 
 ROWS = [
@@ -35,12 +35,6 @@ def table(rows=ROWS, **dialect):
 
 def seen(*paths, **options):
     return [(each.id, each.text, each.meta) for each in spanwise.read(paths, **options)]
-
-
-def written(name, content):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
 
 
 def real(shared, name):

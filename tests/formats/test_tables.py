@@ -1,5 +1,6 @@
 """Spreadsheets with a record on each row, out and in."""
 
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -7,6 +8,7 @@ import pandas
 import pytest
 
 import spanwise
+from files import text_of, written
 from spanwise.core.document import map_mentions
 from support import ENTITIES, NAMES, PAIRS, TASKS, Failure, run, save, spans, texts_in
 
@@ -100,3 +102,55 @@ def test_questions_and_their_answers_as_gold(endpoint):
 def test_a_gold_mention_that_is_not_in_its_text_is_named_by_its_row(caplog):
     gold(PAIRS, "text,drug,effect\nzinc flu,zinc,flu\nzinc flu,lead,flu")
     assert 'gold.csv:3: "lead" is not in the text' in caplog.text
+
+
+DOSES = {"instruction": "Find.", "fields": {"drug": "mention", "dose": "number"}}
+
+
+def doses(*cells):
+    rows = "".join(f'{n};Zinc {n};Zinc;"{cell}"\n' for n, cell in enumerate(cells))
+    documents = spanwise.read(written("gold.csv", f"id;text;drug;dose\n{rows}"), task=DOSES)
+    return [each.records[0]["dose"] for each in documents]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["2,5", "1,250", "1.000"], [2.5, 1.25, 1000]),
+        (["2.5", "1,250", "1 000"], [2.5, 1250, 1000]),
+        (["1.234,5", "0,125"], [1234.5, 0.125]),
+        (["1.250", "7"], [1.25, 7]),
+    ],
+)
+def test_a_column_shows_its_decimal_mark(cells, numbers):
+    assert doses(*cells) == numbers
+
+
+def test_a_comma_that_may_mean_either_is_named():
+    with pytest.raises(spanwise.UsageError, match=r'gold.csv:2: the comma in dose "1,250"'):
+        doses("1,250", "7")
+
+
+def test_a_row_of_units_or_totals_is_no_document(caplog):
+    documents = spanwise.read(written("own.csv", "id,text,dose\n,,mg\n1,Zinc,5\nTotal,,5"))
+    assert [each.text for each in documents] == ["Zinc"]
+    assert "own.csv:2: rows without a text are passed over (2)" in caplog.text
+
+
+def test_a_literal_escape_in_a_workbook_that_excel_saved():
+    book = openpyxl.Workbook()
+    book.save("empty.xlsx")
+    main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    rows = "".join(f'<row r="{n + 1}"><c r="A{n + 1}" t="s"><v>{n}</v></c></row>' for n in (0, 1))
+    parts = {
+        "xl/worksheets/sheet1.xml": f"<worksheet {main}><sheetData>{rows}</sheetData></worksheet>",
+        "xl/sharedStrings.xml": (
+            f"<sst {main}><si><t>text</t></si><si><t>a_x005F_x000D_b_x000D_c</t></si></sst>"
+        ),
+    }
+    with zipfile.ZipFile("empty.xlsx") as empty, zipfile.ZipFile("own.xlsx", "w") as own:
+        for name, content in (
+            {each: empty.read(each) for each in empty.namelist()} | parts
+        ).items():
+            own.writestr(name, content)
+    assert text_of("own.xlsx") == "a_x000D_b\rc"

@@ -28,6 +28,7 @@ WHOLE = f'{{"entities":[{OSLO}]}}'
         f'{{"results": [{OSLO}], "count": 1}}',
         f'{{"answer": {WHOLE}}}',
         f"[{WHOLE}]",
+        json.dumps({"entities": f"[{OSLO}]"}),
         OSLO,
         "{'entities': [{'text': 'Oslo', 'type': 'city'}]}",
         '{entities: [{text: "Oslo", type: "city",},]}',

@@ -18,6 +18,7 @@ from spanwise.formats.files import find_files
 from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.located import raise_error
 from spanwise.formats.output import document_writer
+from spanwise.formats.sections import section_names
 from spanwise.formats.tables.flatten import Table
 from spanwise.grounding.stored import as_gold
 from spanwise.report.pages.notebook import Display, display
@@ -29,15 +30,22 @@ def read(
     *,
     task: TaskSource | None = None,
     text_column: str | None = None,
+    encoding: str | None = None,
+    sections: str | Iterable[str] | None = None,
 ) -> list[Document]:
     """Read the documents in files, folders or patterns, with any records that they have.
 
     With `task`, the files must be labelled, and their records are checked and given its shape.
+    `encoding` overrules that of text files, and `sections` keeps only those parts of an article.
     """
     paths = [source] if isinstance(source, str | os.PathLike) else source
     loaded = None if task is None else load_task(task)
     files = find_files(map(Path, paths), raise_error)
-    documents = list(DocumentReader(loaded, labelled=True, column=text_column).read(files))
+    wanted = section_names(sections)
+    reader = DocumentReader(
+        loaded, labelled=True, column=text_column, encoding=encoding, sections=wanted
+    )
+    documents = list(reader.read(files))
     if not documents:
         raise UsageError("the input holds no documents; check that it is the right one")
     if loaded:
@@ -82,12 +90,16 @@ def convert(
     task: TaskSource | None,
     format: str | None,
     text_column: str | None,
+    encoding: str | None,
+    sections: str | None,
     stdout: TextIO,
 ) -> list[Document]:
     """Write the documents of `source` in another format, and return them."""
     files = list(find_files([source], raise_error))
     refuse_to_overwrite(output, [task, *files])
-    documents = read(files, task=task, text_column=text_column)
+    documents = read(
+        files, task=task, text_column=text_column, encoding=encoding, sections=sections
+    )
     write_all(documents, output, None if task is None else load_task(task), format, stdout)
     return documents
 

@@ -16,7 +16,9 @@ from spanwise.data.tasks import TaskSource
 from spanwise.extraction.estimate import Estimate
 from spanwise.formats.atomic import refuse_to_overwrite
 from spanwise.formats.files import STANDARD_INPUT
+from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.output import document_writer
+from spanwise.formats.sections import section_names
 from spanwise.models.protocol import Message
 from spanwise.report.pages.page import documents_page
 from spanwise.runs.job import Job, make_job
@@ -37,15 +39,18 @@ class FileExtraction:
         *,
         text_column: str | None,
         by_line: bool,
+        encoding: str | None,
+        sections: str | None,
     ) -> None:
         self._dataset = Dataset.load(task)
         self._options = options
         self.task = self._dataset.task
         self.summary = Summary()
         """The summary counts what has been finished so far, even if the job was stopped."""
-        self._inputs = InputFiles(
-            self.task, paths or [STANDARD_INPUT], text_column=text_column, by_line=by_line
+        reader = DocumentReader(
+            column=text_column, by_line=by_line, encoding=encoding, sections=section_names(sections)
         )
+        self._inputs = InputFiles(self.task, paths or [STANDARD_INPUT], reader)
         self._protected = [task, options.demos, "/dev/stdin", *self._inputs.files]
 
     @property

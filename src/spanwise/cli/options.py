@@ -30,6 +30,13 @@ To = Annotated[
 TextColumn = Annotated[
     str | None, Option(metavar="NAME", help="The column or key that holds the text.")
 ]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The text files' encoding, such as windows-1251.")
+]
+Sections = Annotated[
+    str | None,
+    Option(metavar="NAMES", help="Read only these sections of articles, as in abstract,results."),
+]
 Out = Annotated[Path | None, Option("--out", "-o", metavar="RUN", help="The run folder to write.")]
 Analysis = Annotated[
     bool, Option("--analysis", help="Also show the types of error, and recall by density.")

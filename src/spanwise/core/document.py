@@ -43,6 +43,14 @@ REVIEW = "review"
 PAGE_STARTS = "page_starts"
 """Under this key, a PDF's `meta` lists the offset at which each page starts."""
 
+SECTION_STARTS = "section_starts"
+"""Under this key, an article's `meta` lists the offset and the name of each section."""
+
+SECTION = "section"
+"""A record that was extracted from such an article names its section under this key."""
+
+LAYOUT = (PAGE_STARTS, SECTION_STARTS)
+
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
 
@@ -270,6 +278,16 @@ def mentions_with_paths(
     elif isinstance(value, list):
         for member in value:
             yield from mentions_with_paths(member, path)
+
+
+def sections_of(document: Document) -> list[tuple[int, str]]:
+    """Return the offset and the name of each section that the document's `meta` lists."""
+    listed = as_list(document.meta.get(SECTION_STARTS))
+    return [
+        (each[0], each[1])
+        for each in listed
+        if isinstance(each, list) and list(map(type, each)) == [int, str]
+    ]
 
 
 def parse_confidence(value: Any) -> float | None:

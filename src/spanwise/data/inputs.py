@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -30,14 +31,12 @@ def to_inputs(
 class InputFiles:
     """These files are read one document at a time. What is unreadable is logged and skipped."""
 
-    def __init__(
-        self, task: Task, paths: Sequence[Path], *, text_column: str | None, by_line: bool
-    ) -> None:
+    def __init__(self, task: Task, paths: Sequence[Path], reader: DocumentReader) -> None:
         self.errors = 0
         """This counts the files, lines and rows that have been skipped so far."""
         self.files = list(find_files(paths, self._skip))
         self._task = task
-        self._reader = DocumentReader(column=text_column, by_line=by_line, on_error=self._skip)
+        self._reader = replace(reader, on_error=self._skip)
 
     def read(self) -> Iterator[Document]:
         """Start reading. If there is no document at all, that is an error raised at once."""

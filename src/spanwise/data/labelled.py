@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from spanwise.core.document import Document, Mention, mentions_in
+from spanwise.core.document import Document, Mention, map_mentions, mentions_in
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.data.objects import dataframe_rows, from_python, is_dataframe
@@ -45,7 +45,7 @@ def read_labelled(task: Task, source: Labelled, fit: Fit) -> list[Located[Docume
         found = reader.read(find_files([Path(source)], raise_error))
     elif is_dataframe(source):
         name = "the DataFrame"
-        found = reader.read_table(dataframe_rows(source), "row")
+        found = reader.to_documents(reader.read_table(dataframe_rows(source), "row"))
     else:
         name = "the list"
         found = from_python(source)
@@ -61,7 +61,7 @@ def fit_located(task: Task, document: Located[Document], fit: Fit) -> Located[Do
     if "records" not in document.value.model_fields_set:
         raise UsageError(f'{location}: no list of "records"; write "records": [] if there are none')
     try:
-        return Located(location, fit(task, document.value), lines)
+        return Located(location, _without_edge_spaces(fit(task, document.value)), lines)
     except UsageError as error:
         if isinstance(error, RecordError) and lines:
             raise UsageError(f"{lines[error.index]}: {error.reason}") from None
@@ -88,6 +88,32 @@ def index_by_id(entries: Iterable[tuple[str | int, Located[_T]]]) -> dict[str, L
                 f"{entry.location}: the id '{name}' is also at {first.location}; rename one"
             )
     return found
+
+
+def _without_edge_spaces(document: Document) -> Document:
+    """Trim each mention. Annotators often select a space with it, which no answer would have."""
+
+    def trim(mention: Mention) -> Mention:
+        words = mention.text.strip()
+        if words in ("", mention.text) or mention.start is None:
+            return mention
+        start = mention.start + mention.text.index(words)
+        pieces = tuple(map(trim, mention.fragments))
+        edges = {"text": words, "start": start, "end": start + len(words), "fragments": pieces}
+        return mention.model_copy(update=edges)
+
+    listed = [mention for entity in document.entities for mention in entity.mentions]
+    if all(
+        each.text == each.text.strip()
+        for each in (*mentions_in([*document.records, *document.given]), *listed)
+    ):
+        return document
+    entities = [
+        e.model_copy(update={"mentions": tuple(map(trim, e.mentions))}) for e in document.entities
+    ]
+    trimmed = {"records": map_mentions(document.records, trim), "entities": entities}
+    given = {"given": map_mentions(document.given, trim)} if document.given else {}
+    return document.model_copy(update=trimmed | given)
 
 
 def _locate_unplaced(document: Located[Document]) -> Iterator[tuple[str, Mention]]:

@@ -4,8 +4,9 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from spanwise.formats.standoff.pubtator import PASSAGE
-from spanwise.formats.text import open_binary, read_lines
+from spanwise.core.errors import UsageError
+from spanwise.formats.labelling.conll import TAG, split_columns
+from spanwise.formats.text import open_binary, read_rows
 
 ENDINGS = {
     "bioc-json": (".bioc.json",),
@@ -26,9 +27,29 @@ ENDINGS = {
     "docx": (".docx",),
     "html": (".html", ".htm", ".xhtml"),
     "pubmed": (".nxml",),
+    "medline": (".nbib", ".medline"),
+    "ris": (".ris",),
+    "wos": (".ciw",),
 }
 
-_TAGGED = re.compile(r"\S+(?:[ \t]\S+)*[ \t](?:O|[BIESLU](?:-\S.*)?)\s*|-DOCSTART-.*\s*")
+_FIRST_LINES = {
+    "pubtator": re.compile(r"[^|\t]+\|t\|"),
+    "medline": re.compile(r"PMID- *\d+\s*$"),
+    "ris": re.compile(r"TY {1,2}- [A-Z]+\s*$"),
+    "wos": re.compile(r"FN (?:Clarivate|Thomson|ISI )|PT [JBSPC]\s*$"),
+    "webanno": re.compile(r"#FORMAT=WebAnno"),
+}
+_VIA_CONLL = "export the project from INCEpTION or WebAnno as CoNLL 2002 or BioC"
+_WAYS_IN = {
+    "webanno": ("WebAnno TSV", _VIA_CONLL),
+    ".xmi": ("UIMA XMI", _VIA_CONLL),
+    ".conllu": ("CoNLL-U", "save its words and their entity tags as two columns in a .conll file"),
+    ".spacy": ("spaCy's DocBin", "write each Doc's to_json() on a line of a .jsonl file"),
+    ".arrow": ("Arrow", "save the data set with to_parquet"),
+    ".bib": ("BibTeX", "export the citations as RIS"),
+    ".enw": ("EndNote", "export the citations as RIS"),
+}
+"""We do not read these formats. Each has its name, and a way to get its content in."""
 _LINES_TO_SNIFF = 20
 
 
@@ -41,7 +62,7 @@ def format_by_ending(path: Path) -> str | None:
     return max(endings, key=lambda entry: len(entry[0]), default=("", None))[1]
 
 
-def detect_format(path: Path, *, labelled: bool) -> str | None:
+def detect_format(path: Path, encoding: str | None, *, labelled: bool) -> str | None:
     """Return a file's format. A text file counts as CoNLL or brat only if it is `labelled`."""
     kind = format_by_ending(path)
     if kind == "bioc":
@@ -49,10 +70,43 @@ def detect_format(path: Path, *, labelled: bool) -> str | None:
             return "bioc" if b"<collection" in file.read(4096).replace(b"\0", b"") else "pubmed"
     if kind == "text" and labelled and path.with_suffix(".ann").is_file():
         return "brat"
-    if kind in (None, "text", "tsv") and path.is_file() and (labelled or kind == "text"):
-        lines = list(islice(filter(str.strip, read_lines(path, quietly=True)), _LINES_TO_SNIFF))
-        if lines and (first := PASSAGE.match(lines[0])) and first[2] == "t":
-            return "pubtator"
-        if labelled and lines and all(map(_TAGGED.fullmatch, lines)):
+    if kind in (None, "text", "tsv", "ris", "medline") and path.is_file():
+        lines = _first_lines(path, encoding)
+        if lines and (by_line := format_of_line(lines[0])):
+            return by_line
+        if labelled and path.suffix.lower() not in _WAYS_IN and _is_conll(lines):
             return "conll"
     return kind
+
+
+def format_of_line(first: str) -> str | None:
+    """Return the format that has such a first line, if only one does."""
+    return next((kind for kind, pattern in _FIRST_LINES.items() if pattern.match(first)), None)
+
+
+def refusal(path: Path, kind: str | None) -> UsageError:
+    """Return an error that names a format which we do not read, and a way in."""
+    otherwise = path.suffix, "save it as .txt, .pdf, .docx, .xlsx or .csv"
+    name, way_in = _WAYS_IN.get(kind or path.suffix.lower(), otherwise)
+    return UsageError(f"{path}: cannot read {name} files; {way_in}")
+
+
+def _first_lines(path: Path, encoding: str | None) -> list[str]:
+    try:
+        lines = filter(str.strip, read_rows(path, encoding, quietly=True))
+        return list(islice(lines, _LINES_TO_SNIFF))
+    except UsageError:  # It is no text, which its reader will say.
+        return []
+
+
+def _is_conll(lines: list[str]) -> bool:
+    """Tell whether every line has a tag in the same column, which prose does only by chance."""
+    rows = [split_columns(e) for e in lines if not e.startswith(("#", "-DOCSTART-"))]
+    if len({len(row) for row in rows}) > 1 and not any("\t" in line for line in lines):
+        return False
+    last = [row[-1] if len(row) > 1 else "" for row in rows]
+    return any(
+        all(TAG.fullmatch(tag.strip()) for tag in column)
+        and (any("-" in tag for tag in column) or (len(column) > 2 and "O" in column))
+        for column in [last, *list(zip(*rows, strict=False))[1:]]
+    )

@@ -2,207 +2,182 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.task import Task
-from spanwise.formats.detect import detect_format
+from spanwise.formats.detect import detect_format, format_of_line, refusal
 from spanwise.formats.files import STANDARD_INPUT
+from spanwise.formats.labelling import conll
 from spanwise.formats.limits import check_text
-from spanwise.formats.located import Located, OnError, raise_error
-from spanwise.formats.prose.docx import read_docx
-from spanwise.formats.prose.html import read_html
-from spanwise.formats.prose.pdf import read_pdf
-from spanwise.formats.prose.pubmed import read_articles
-from spanwise.formats.standoff import bioc, brat, conll, labelstudio, pubtator
+from spanwise.formats.literature.pubmed import read_articles
+from spanwise.formats.literature.tagged import EXPORTS, read_citations
+from spanwise.formats.located import Located
+from spanwise.formats.prose.symbols import UNREADABLE
+from spanwise.formats.sections import choose_sections, join_paragraphs
+from spanwise.formats.standoff import bioc, brat, pubtator
 from spanwise.formats.standoff.annotations import Article
 from spanwise.formats.standoff.to_records import documents_of
+from spanwise.formats.structured import Found, StructuredReader
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.syntax.json import read_objects
-from spanwise.formats.tables import columns, unflatten
+from spanwise.formats.tables import columns
 from spanwise.formats.tables.columns import NamedRow
-from spanwise.formats.tables.read import read_delimited, read_parquet, read_workbook
+from spanwise.formats.tables.read import read_delimited
 from spanwise.formats.tables.write import unescape_formulas
-from spanwise.formats.text import decode_lines, read_lines
+from spanwise.formats.text import check_encoding, decode_lines, read_lines, read_rows, readable_name
 
 log = logging.getLogger(__name__)
 
-_Found = Iterable[Located[Document] | Article]
-
-_PROSE: dict[str, Callable[[Path], dict[str, Any]]] = {
-    "pdf": read_pdf,
-    "docx": lambda path: {"text": read_docx(path)},
-    "html": lambda path: {"text": read_html(path)},
-}
-
 
 @dataclass(frozen=True)
-class DocumentReader:
-    task: Task | None = None
-    labelled: bool = False
-    """If true, annotations are read too, in the shape of the task if there is one."""
-    column: str | None = None
+class DocumentReader(StructuredReader):
     by_line: bool = False
     """If true, each line of plain text that is not blank is a document of its own."""
-    on_error: OnError = raise_error
+    encoding: str | None = None
+    sections: Sequence[str] = ()
+    """If any are named, only these sections of an article are read."""
+
+    def __post_init__(self) -> None:
+        check_encoding(self.encoding)
 
     def read(self, files: Iterable[Path]) -> Iterator[Located[Document]]:
         """Yield each file's documents.
 
         Those of annotation formats come last, as their shape depends on all of them.
         """
+        documents = self.to_documents(chain.from_iterable(map(self._read_within_limits, files)))
+        return choose_sections(documents, self.sections) if self.sections else documents
+
+    def to_documents(self, found: Found) -> Iterator[Located[Document]]:
         articles = []
-        for path in files:
-            try:
-                for each in self._read_within_limits(path):
-                    if not isinstance(each, Article):
-                        yield each
-                    elif self.labelled:
-                        articles.append(each)
-                    else:
-                        yield Located(
-                            each.location, Document(id=each.id, text=each.text, meta=each.meta)
-                        )
-            except UsageError as error:
-                self.on_error(error)
+        for each in found:
+            if not isinstance(each, Article):
+                yield each
+            elif self.labelled:
+                articles.append(each)
+            else:
+                keys = {"id": each.id, "text": each.text, "meta": each.meta}
+                yield from jsonl.to_documents([Located(each.location, keys)], self.on_error)
         yield from documents_of(articles, self.task)
 
-    def _read_within_limits(self, path: Path) -> _Found:
+    def _read_within_limits(self, path: Path) -> Found:
         empty = True
-        for each in self._read_file(path):
-            check_text(
-                len(each.text if isinstance(each, Article) else each.value.text), each.location
-            )
-            empty = False
-            yield each
-        if empty and not self.labelled:
-            log.warning("%s gave no documents", path)
+        try:
+            for each in self._read_file(path):
+                text = each.text if isinstance(each, Article) else each.value.text
+                check_text(len(text), each.location)
+                empty = False
+                yield each
+            if empty and not self.labelled:
+                log.warning("%s gave no documents", path)
+        except UsageError as error:
+            self.on_error(error)
 
-    def _read_file(self, path: Path) -> _Found:
+    def _read_file(self, path: Path) -> Found:
+        encoding = self.encoding
         if path == STANDARD_INPUT:
             # Open it again, since Python aborts at exit if a thread is still reading `sys.stdin`.
             stream = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-            return self._read_text_lines(decode_lines(stream, "stdin"), "stdin", None)
-        match kind := detect_format(path, labelled=self.labelled):
+            return self._read_text_lines(decode_lines(stream, "stdin", encoding), "stdin", None)
+        match kind := detect_format(path, encoding, labelled=self.labelled):
             case "pdf" | "docx" | "html":
-                return self._as_one_document(str(path), _PROSE[kind](path))
+                return self._as_one_document(str(path), _read_prose(path, kind, encoding))
             case "pubmed":
-                return jsonl.to_documents(
-                    self._require_articles(read_articles(path), path), self.on_error
-                )
+                return self._as_documents(read_articles(path, encoding))
             case "csv" | "tsv":
-                rows = columns.name_cells(
-                    read_delimited(path, self.column), self.column, self.on_error
-                )
+                cells = read_delimited(path, self.column, encoding)
+                rows = columns.name_cells(cells, self.column, self.on_error)
                 return self.read_table(map(unescape_formulas, rows), path.name)
             case "xlsx":
-                return self._read_sheets(path)
+                return self.read_workbook(path)
             case "parquet":
-                return self.read_table(read_parquet(path), path.name)
+                return self.read_parquet(path)
             case "json" | "bioc-json" | "label-studio":
-                return self._read_json(path)
+                return self.read_json(read_objects(path, "documents", encoding), str(path))
             case "brat" if self.labelled:
-                return [brat.read_brat(path)]
+                return [brat.read_brat(path, encoding)]
             case "brat":
                 return self._read_file(path.with_suffix(".txt"))
             case "bioc":
-                return bioc.read_bioc(path, as_json=False, strict=self.labelled)
+                return bioc.read_xml(path, encoding)
             case "pubtator":
-                return pubtator.read_pubtator(path, strict=self.labelled)
+                return map(_with_pmid, pubtator.read_pubtator(path, encoding))
             case "conll":
-                return conll.read_conll(path)
+                return conll.read_conll(path, encoding)
+            case "medline" | "ris" | "wos":
+                return self._read_text_lines(read_rows(path, encoding), str(path), kind)
             case "text" | "jsonl":
-                return self._read_text_lines(read_lines(path), str(path), kind)
-            case _ if not path.suffix or not path.exists():
-                return self._read_text_lines(read_lines(path), str(path), None)
-        raise UsageError(
-            f"{path}: cannot read {path.suffix} files; save it as .txt, .pdf, .docx, .xlsx or .csv"
-        )
+                return self._read_text_lines(read_lines(path, encoding), str(path), kind)
+            case None if not path.suffix or not path.exists():
+                return self._read_text_lines(read_lines(path, encoding), str(path), None)
+        raise refusal(path, kind)
 
-    def _read_text_lines(self, lines: Iterable[str], name: str, kind: str | None) -> _Found:
+    def _read_text_lines(self, lines: Iterable[str], name: str, kind: str | None) -> Found:
         if kind is None:
             kind, lines = _sniff(lines)
         if kind == "jsonl":
-            return self._read_objects(jsonl.parse_objects(lines, name, self.on_error))
+            return self.read_json(jsonl.parse_objects(lines, name, self.on_error), name)
+        if kind in EXPORTS:
+            return self._as_documents(read_citations(lines, name, kind))
         if not self.by_line:
             return self._as_one_document(name, {"text": _join_lines(lines, name)})
         numbered = ((f"{name}:{number}", line) for number, line in enumerate(lines, start=1))
         return (
-            Located(at, Document(id=at, text=line.rstrip("\r\n")))
+            Located(at, Document(id=readable_name(at), text=line.rstrip("\r\n")))
             for at, line in numbered
             if line.strip()
         )
 
-    def _as_one_document(self, name: str, found: dict[str, Any]) -> _Found:
+    def _as_one_document(self, name: str, found: dict[str, Any]) -> Found:
         if not found["text"].strip():
             raise UsageError(f"{name} holds no text; check that it is the right input")
         return jsonl.to_documents([Located(name, {"id": name} | found)], self.on_error)
 
-    def _require_articles(self, articles: Iterator[NamedRow], path: Path) -> Iterator[NamedRow]:
-        if (first := next(articles, None)) is None:
-            raise UsageError(
-                f"{path} is not PubMed, JATS or BioC XML; save its text in another form"
-            )
-        return chain([first], articles)
-
-    def _read_objects(self, objects: Iterable[NamedRow]) -> _Found:
-        return jsonl.to_documents(
-            columns.move_text_to_text_key(objects, self.column), self.on_error
+    def _as_documents(self, articles: Iterable[NamedRow]) -> Found:
+        stated = (
+            Located(each.location, {k: v for k, v in each.value.items() if v or k == "text"})
+            for each in articles
         )
+        return jsonl.to_documents(stated, self.on_error)
 
-    def _read_json(self, path: Path) -> _Found:
-        values = read_objects(path, "documents")
-        first = values[0].value if values else None
-        if labelstudio.is_task(first):
-            return labelstudio.read_label_studio(values, self.column, labelled=self.labelled)
-        if (
-            isinstance(first, dict)
-            and first.keys() & {"passages", "documents"}
-            and "text" not in first
-        ):
-            return bioc.read_bioc(path, as_json=True, strict=self.labelled)
-        return self._read_objects(
-            Located(v.location, v.value if isinstance(v.value, dict) else {"text": v.value})
-            for v in values
+
+def _read_prose(path: Path, kind: str, encoding: str | None) -> dict[str, Any]:
+    """Return the keys of a file's one document. Each library is imported only if it is needed."""
+    if kind == "pdf":
+        from spanwise.formats.pdf.read import read_pdf
+
+        found, cause = read_pdf(path), "its font does not name them"
+    elif kind == "docx":
+        from spanwise.formats.prose.docx import read_docx
+
+        found, cause = join_paragraphs(read_docx(path)), "they are old equations or rare symbols"
+    else:
+        from spanwise.formats.prose.html import read_html
+
+        found, cause = join_paragraphs(read_html(path, encoding)), "--encoding may mend that"
+    text = found["text"]
+    if (first := text.find(UNREADABLE)) >= 0:
+        log.warning(
+            "%s: characters that cannot be read are shown as %s (%s), as in %r; %s",
+            *(
+                path,
+                UNREADABLE,
+                text.count(UNREADABLE),
+                text[max(first - 20, 0) : first + 20],
+                cause,
+            ),
         )
+    return found
 
-    def _read_sheets(self, path: Path) -> _Found:
-        """Read a workbook. A sheet that cannot be used is skipped, as long as another one can."""
-        sheets = {name: rows for name, rows in read_workbook(path).items() if rows}
-        found = list[Located[Document] | Article]()
-        faults = []
-        for name, rows in sheets.items():
-            table = columns.name_cells(rows, self.column, self.on_error)
-            try:
-                found += self.read_table(
-                    table, f"{path.name}:{name}" if len(sheets) > 1 else path.name
-                )
-            except columns.ColumnError as error:
-                faults.append(error)
-        if faults and not found:
-            raise faults[0]
-        for fault in faults:
-            log.warning("A sheet is passed over. %s", fault)
-        return found
 
-    def read_table(self, rows: Iterable[NamedRow], name: str) -> Iterable[Located[Document]]:
-        """Read a table that has a document on each row or, if it is labelled, a record on each."""
-        if (
-            self.labelled
-            and (rows := list(rows))
-            and not isinstance(rows[0].value.get("records"), list)
-        ):
-            if self.task:
-                return unflatten.documents_in(rows, self.task.all_fields, self.column, name)
-            if fields := unflatten.fields_in(rows):
-                return unflatten.documents_in(rows, fields, self.column, name)
-        ids = (f"{name}#{number}" for number in count(1))
-        return jsonl.to_documents(columns.rows_to_documents(rows, self.column, ids), self.on_error)
+def _with_pmid(article: Article) -> Article:
+    article.meta |= {"pmid": article.id} if article.id.isdigit() else {}
+    return article
 
 
 def _join_lines(lines: Iterable[str], name: str) -> str:
@@ -215,12 +190,13 @@ def _join_lines(lines: Iterable[str], name: str) -> str:
 
 
 def _sniff(lines: Iterable[str]) -> tuple[str, Iterable[str]]:
-    """Tell JSON Lines from plain text by the first line. Return the format and all the lines."""
+    """Tell a stream's format by its first line. Return the format and all the lines."""
     remaining = iter(lines)
     seen = []
     for line in remaining:
         seen.append(line)
         if line.strip():
             break
-    kind = "jsonl" if "".join("".join(seen).split()).startswith('{"') else "text"
-    return kind, chain(seen, remaining)
+    first = "".join(seen).strip()
+    kind = "jsonl" if "".join(first.split()).startswith('{"') else format_of_line(first)
+    return kind if kind in ("jsonl", *EXPORTS) else "text", chain(seen, remaining)

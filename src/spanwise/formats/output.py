@@ -14,9 +14,11 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
+from spanwise.formats import graphml
 from spanwise.formats.atomic import open_atomically, staging_path
 from spanwise.formats.detect import ENDINGS, format_by_ending
-from spanwise.formats.standoff import bioc, brat, conll, graphml, labelstudio, pubtator
+from spanwise.formats.labelling import conll_writer, labelstudio_writer
+from spanwise.formats.standoff import bioc_writer, brat_writer, pubtator
 from spanwise.formats.standoff.annotations import Article, Losses
 from spanwise.formats.standoff.from_records import article_of
 from spanwise.formats.syntax import jsonl
@@ -32,13 +34,14 @@ _TABLES: dict[str, Callable[[Table, Path], None]] = {
     "parquet": write_parquet,
 }
 _ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
-    "brat": brat.write_brat,
-    "bioc": partial(bioc.write_bioc, as_json=False),
-    "bioc-json": partial(bioc.write_bioc, as_json=True),
+    "brat": brat_writer.write_brat,
+    "bioc": partial(bioc_writer.write_bioc, as_json=False),
+    "bioc-json": partial(bioc_writer.write_bioc, as_json=True),
     "pubtator": pubtator.write_pubtator,
-    "conll": conll.write_conll,
-    "label-studio": labelstudio.write_label_studio,
+    "conll": conll_writer.write_conll,
+    "label-studio": labelstudio_writer.write_label_studio,
 }
+_PLAIN_TEXT = ("csv", "tsv", "brat", "pubtator", "conll")
 OUTPUT_FORMATS = ("jsonl", "json", *_TABLES, *_ANNOTATIONS, "graphml", "html")
 
 RenderPage = Callable[[Iterable[Document], Task | None], str]
@@ -72,17 +75,25 @@ def document_writer(
         with line_writer(path, stdout) as write:
             yield lambda document: write(document.to_dict())
         return
+    losses = Counter[str]()
+
+    def storable(document: Document) -> Any:
+        stored = document.to_dict()
+        changed = _without_nul(stored) if kind in _PLAIN_TEXT else stored
+        losses["NUL characters, which become spaces"] += changed != stored
+        return changed
+
     with (
         _keeping_partial_output() as keep,
         staging_path(path, folder=kind == "brat") as draft,
         TemporaryFile("w+", encoding="utf-8", dir=draft.parent) as spool,
     ):
         with keep(spool):
-            yield lambda document: _append_line(spool, document.to_dict())
+            yield lambda document: _append_line(spool, storable(document))
         if kind == "html":
             draft.write_text(render_page(_SpooledDocuments(spool), task), "utf-8")
             return
-        losses = _write_all(_SpooledDocuments(spool), task, kind, draft)
+        losses.update(_write_all(_SpooledDocuments(spool), task, kind, draft))
     if lost := ", ".join(f"{what} ({count:,})" for what, count in (+losses).items()):
         log.warning("%s cannot hold %s. A .jsonl file holds everything", path, lost)
 
@@ -126,6 +137,14 @@ def _write_all(documents: Iterable[Document], task: Task | None, kind: str, path
     else:
         _ANNOTATIONS[kind]((article_of(each, task, losses) for each in documents), path, losses)
     return losses
+
+
+def _without_nul(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_without_nul(key): _without_nul(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_nul, value))
+    return value.replace("\0", " ") if isinstance(value, str) else value
 
 
 def _append_line(file: IO[str], value: Any) -> None:

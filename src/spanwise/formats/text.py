@@ -1,15 +1,18 @@
 """Read text from files as people save them. Line ends are kept, since offsets count them."""
 
-import codecs
 import gzip
 import io
+import json
 import logging
+import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from spanwise.core.errors import UsageError
 from spanwise.formats import limits
@@ -17,12 +20,11 @@ from spanwise.formats import limits
 log = logging.getLogger(__name__)
 
 _BLOCK = 1 << 20
-_WIDE_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ("utf-8", "windows-1252", "latin-1")
+"""The first of these that fits a line is taken. Free detection garbles short Western texts."""
+_CONTROL = re.compile(r"[\0-\x08]")
+_UNDECODED = re.compile("[\udc80-\udcff]+")
+_REMEDY = "save it as UTF-8, or name its encoding with --encoding"
 
 
 class _GzipReader(io.RawIOBase):
@@ -70,63 +72,89 @@ def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def read_bytes(path: Path) -> bytes:
-    with open_binary(path) as file:
-        return _read_remaining(file, path)
-
-
-def read_text(path: Path) -> str:
-    return "".join(decode_lines(io.BytesIO(read_bytes(path)), str(path)))
-
-
-def read_lines(path: Path, *, quietly: bool = False) -> Iterator[str]:
-    with open_binary(path) as file:
-        yield from decode_lines(file, str(path), quietly=quietly)
-
-
-def read_rows(path: Path) -> Iterator[str]:
-    """Yield lines as `read_lines` does, but also accept a lone carriage return as a line end."""
-    for line in read_lines(path):
-        yield from [line] if line.endswith("\n") else line.split("\r")
-
-
-def _read_remaining(file: BinaryIO, name: object) -> bytes:
     content = bytearray()
-    while block := file.read(_BLOCK):
-        content += block
-        limits.check_size(len(content), name)
+    with open_binary(path) as file:
+        while block := file.read(_BLOCK):
+            content += block
+            limits.check_size(len(content), path)
     return bytes(content)
 
 
-def decode_lines(file: BinaryIO, name: str, *, quietly: bool = False) -> Iterator[str]:
-    """Yield each line with its ending, as soon as it arrives.
+def read_text(path: Path, encoding: str | None = None) -> str:
+    file: Any = io.BytesIO(read_bytes(path))
+    return "".join(decode_lines(io.BufferedReader(file), str(path), encoding))
 
-    The encoding is UTF-8 unless a byte-order mark says otherwise. A line that is not valid UTF-8 is
-    read as Windows-1252, with a warning.
-    """
-    first = file.readline(limits.MAX_BYTES_AT_ONCE + 1)
-    for mark, encoding in _WIDE_MARKS:
-        if first.startswith(mark):
-            try:
-                yield from io.StringIO(
-                    (first + _read_remaining(file, name)).decode(encoding), newline="\n"
+
+def read_lines(path: Path, encoding: str | None = None, *, quietly: bool = False) -> Iterator[str]:
+    with open_binary(path) as file:
+        yield from decode_lines(file, str(path), encoding, quietly=quietly)
+
+
+def read_rows(path: Path, encoding: str | None = None, *, quietly: bool = False) -> Iterator[str]:
+    """Yield lines as `read_lines` does, but also accept a lone carriage return as a line end."""
+    for line in read_lines(path, encoding, quietly=quietly):
+        yield from [line] if line.endswith("\n") else line.split("\r")
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise UsageError(
+            f"unknown encoding '{encoding}'; name one such as windows-1251, shift_jis or gb18030"
+        ) from None
+
+
+def readable_name(name: str) -> str:
+    """Return a file's name as text. Python keeps bytes that are not UTF-8 as lone surrogates."""
+    return _UNDECODED.sub(lambda found: _decode(os.fsencode(found[0]))[0], name)
+
+
+def wide_encoding(file: io.BufferedReader) -> str | None:
+    """Return UTF-16 or UTF-32 if the file starts with its byte-order mark."""
+    return found if (found := json.detect_encoding(file.peek(4))) in ("utf-16", "utf-32") else None
+
+
+def decode_lines(
+    file: io.BufferedReader, name: str, encoding: str | None = None, *, quietly: bool = False
+) -> Iterator[str]:
+    """Yield each line with its ending, as soon as it arrives. A stray NUL becomes a space."""
+    encoding = encoding or wide_encoding(file)
+    warned = set[str]()
+
+    def warn(number: int, doubt: str) -> None:
+        if not quietly and doubt not in warned:
+            log.warning("%s:%d %s", name, number, doubt)
+        warned.add(doubt)
+
+    stream: IO[Any] = io.TextIOWrapper(file, encoding, newline="\n") if encoding else file
+    try:
+        for number in count(1):
+            if not (raw := stream.readline(limits.MAX_BYTES_AT_ONCE + 1)):
+                return
+            limits.check_size(len(raw), f"{name}:{number}")
+            line, doubtful = (raw, False) if encoding else _decode(raw)
+            if "\0" in line:
+                if doubtful or len(_CONTROL.findall(line)) > max(2, len(line) / 20):
+                    raise UsageError(
+                        f"{name}:{number} has NUL bytes, so it is not plain text; {_REMEDY}"
+                    )
+                warn(number, "has a NUL byte, which is read as a space")
+            if doubtful:
+                warn(
+                    number, f"is not UTF-8, so it is read as Windows-1252. If it is not, {_REMEDY}"
                 )
-            except UnicodeError:
-                raise UsageError(f"{name} is damaged {encoding}; save it as UTF-8") from None
-            return
+            yield (line.removeprefix("\ufeff") if number == 1 else line).replace("\0", " ")
+    except UnicodeError:
+        raise UsageError(f"{name} is not {encoding}, or is damaged; {_REMEDY}") from None
 
-    line = first.removeprefix(codecs.BOM_UTF8)
-    number = 1
-    warned = quietly
-    while line:
-        limits.check_size(len(line), f"{name}:{number}")
-        if b"\0" in line:
-            raise UsageError(f"{name}:{number}: this is not a text file; save it as UTF-8")
-        try:
-            yield line.decode()
-        except UnicodeDecodeError:
-            if not warned:
-                log.warning("%s:%d is not UTF-8, so it is read as Windows-1252", name, number)
-                warned = True
-            yield line.decode("cp1252", errors="replace")
-        line = file.readline(limits.MAX_BYTES_AT_ONCE + 1)
-        number = number + 1
+
+def _decode(line: bytes) -> tuple[str, bool]:
+    """Return a line as text, and tell whether it is in an encoding other than UTF-8."""
+    if line.isascii():
+        return line.decode(), False
+    from bs4 import UnicodeDammit
+
+    # The space keeps the library from taking the start of each line for a byte-order mark.
+    decoded = UnicodeDammit(b" " + line, _ENCODINGS)
+    return str(decoded.unicode_markup)[1:], decoded.original_encoding != "utf-8"

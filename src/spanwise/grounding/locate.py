@@ -19,6 +19,7 @@ from spanwise.core.text.segment import (
 )
 
 _GRAPHEME = regex.compile(r"\X")
+_BEFORE_SUPERSCRIPT = regex.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹])")
 _WRAPPING = "\"'“”‘’*`.,;: \t\n"
 
 _MIN_MISSPELLED_LENGTH = 5
@@ -62,7 +63,7 @@ class Locator:
         exact = {(start, start + len(said)) for start in find_all(text, said)}
         found = [
             Occurrence(start, end, None if (start, end) in exact else "tolerant")
-            for start, end in exact.union(self._tolerant(said))
+            for start, end in exact.union(*map(self._tolerant, {said, said.replace("^", "")}))
             if not (
                 is_inside_number_or_letter(text, start) or is_inside_number_or_letter(text, end)
             )
@@ -73,7 +74,10 @@ class Locator:
             for one in found
             if not (is_inside_word(text, one.start) or is_inside_word(text, one.end))
         ]
-        return sorted(whole or found or (Occurrence(*span, "fuzzy") for span in self._fuzzy(said)))
+        fuzzy = (Occurrence(*span, "fuzzy") for span in self._fuzzy(said))
+        return sorted(
+            whole or found or (e for e in fuzzy if not is_inside_number_or_letter(text, e.end))
+        )
 
     def _tolerant(self, said: str) -> Iterator[Span]:
         folded, starts, ends = self._folded
@@ -154,4 +158,5 @@ def _is_near_miss(said: str, word: str) -> bool:
 
 
 def _numbers(text: str) -> list[str]:
-    return NUMBER.findall(unicodedata.normalize("NFKC", text))
+    """Return the numbers in a text. A superscript is one of its own, so 10⁴ is not 104."""
+    return NUMBER.findall(unicodedata.normalize("NFKC", _BEFORE_SUPERSCRIPT.sub(" ", text)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from spanwise.core.concurrency.loops import run_sync
-from spanwise.core.document import CONFIDENCE, Document
+from spanwise.core.document import CONFIDENCE, SECTION, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
@@ -14,6 +14,7 @@ from spanwise.data.dataset import Dataset
 from spanwise.extraction.confidence import ConfidenceFilter
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.protocol import Plan
+from spanwise.extraction.sections import SectionNamer
 from spanwise.extraction.steps import ExtractorWithSteps, Step
 from spanwise.llm.plan import LlmPlan
 from spanwise.models.protocol import Message
@@ -93,7 +94,8 @@ def make_job(
     plan = plan_extractor(dataset, options, own_gold)
     if isinstance(plan, LlmPlan) and retry_unusable and not settings.batch:
         plan = replace(plan, retry_unusable=True)
-    return Job(plan, choose_steps(dataset.task, options.recipe), settings)
+    naming = [] if SECTION in dataset.task.all_fields else [SectionNamer()]
+    return Job(plan, [*choose_steps(dataset.task, options.recipe), *naming], settings)
 
 
 def choose_steps(task: Task, recipe: Recipe) -> list[Step]:

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from spanwise.core.document import Document, Record
+from spanwise.core.errors import UsageError
+from spanwise.formats.standoff import bioc
 from spanwise.formats.standoff.annotations import Annotation, Article, entities_of
-from spanwise.formats.standoff.bioc import read_bioc
 from spanwise.formats.standoff.pubtator import read_pubtator
+from spanwise.formats.syntax.json import read_objects
 
 
 def read_articles(path: Path) -> list[Article]:
-    if (suffix := path.suffix.lower()) in (".xml", ".json"):
-        return read_bioc(path, as_json=suffix == ".json", strict=False)
-    return read_pubtator(path, strict=False)
+    if path.suffix.lower() == ".json":
+        return bioc.read_json(read_objects(path))
+    return bioc.read_xml(path) if path.suffix.lower() == ".xml" else read_pubtator(path)
 
 
 def as_document(
@@ -24,6 +26,9 @@ def as_document(
         record(frame.label, *(each for _, each in frame.slots))
         for frame in article.links_as_frames(entities)
     ]
+    if loss := next((each for each in article.doubts if each.is_loss), None):
+        # A benchmark's score must not rest on a part of its gold.
+        raise UsageError(f"{loss.location}: {loss.detail}; check that the file is whole")
     return Document(id=article.id, text=article.text, records=records, entities=entities)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from spanwise.catalogue.readers import layouts
 from spanwise.catalogue.records import entity
 from spanwise.core.document import Document
-from spanwise.formats.standoff.conll import chunks, sentences
+from spanwise.formats.labelling.conll import chunks, sentences
 from spanwise.formats.standoff.tokens import Tokens
 
 

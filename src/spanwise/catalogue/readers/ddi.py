@@ -1,14 +1,13 @@
 """Read DDI from its zip, which has an XML file of sentences for each document."""
 
 from pathlib import Path, PurePosixPath
-from xml.etree.ElementTree import Element
 
 from spanwise.catalogue.readers._relations import typed_pair
 from spanwise.core.document import Document
 from spanwise.formats.standoff.annotations import Annotation, entities_of
 from spanwise.formats.standoff.offsets import repaired_mention
 from spanwise.formats.syntax.rows import expecting
-from spanwise.formats.syntax.xml import parse_xml
+from spanwise.formats.syntax.xml import Element, parse_xml
 from spanwise.formats.text import open_zip
 
 _ENDS = ("e1", "e2")

@@ -22,9 +22,7 @@ def read(files: list[Path], split: str) -> list[Document]:
     for row in rows(mentions, "\t"):
         with expecting(row.location, f"a PMID of {abstracts.name}, start, end, text, type, id"):
             article = articles[row.value[0]]
-            article.annotations += annotations_in(
-                article, row.value[1:], row.location, strict=False
-            )
+            article.annotations += annotations_in(article, row.value[1:], row.location)
     for row in list(rows(labels, ","))[1:]:
         with expecting(row.location, f"a PMID of {abstracts.name},geneId,diseaseId,label"):
             pmid, gene, disease, label = row.value

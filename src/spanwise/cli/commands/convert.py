@@ -20,13 +20,22 @@ def command(
     ] = None,
     to: options.To = None,
     text_column: options.TextColumn = None,
+    encoding: options.Encoding = None,
+    sections: options.Sections = None,
 ) -> None:
     """Write documents and their records in another format, and say what it cannot hold."""
     from spanwise.api.documents import convert
 
     with running_command() as out:
         documents = convert(
-            source, output, task=task, format=to, text_column=text_column, stdout=out.stream
+            source,
+            output,
+            task=task,
+            format=to,
+            text_column=text_column,
+            encoding=encoding,
+            sections=sections,
+            stdout=out.stream,
         )
         records = sum(len(each.records) for each in documents)
         out.tell(f"{len(documents):,} documents, {records:,} records")

@@ -22,6 +22,8 @@ def command(
     output: options.Output = None,
     to: options.To = None,
     text_column: options.TextColumn = None,
+    encoding: options.Encoding = None,
+    sections: options.Sections = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Each line of plain text is a document of its own.")
     ] = False,
@@ -43,7 +45,15 @@ def command(
         if not inputs and sys.stdin.isatty():
             raise UsageError("name the files to read, or pipe text in")
         chosen = to_options(model.settings(), recipe.recipe(), recipe.demos)
-        job = FileExtraction(task, inputs or [], chosen, text_column=text_column, by_line=lines)
+        job = FileExtraction(
+            task,
+            inputs or [],
+            chosen,
+            text_column=text_column,
+            encoding=encoding,
+            sections=sections,
+            by_line=lines,
+        )
         if show_prompt:
             print_prompt(out, job.first_prompt())
             return

@@ -29,8 +29,13 @@ WORD = regex.compile(rf"[\S--[{_UNSPACED}]]+|(?=\S)\X", regex.V1)
 """A word is what lies between spaces, or one character of a script that has no spaces."""
 
 _WORD_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+_RAISED = "[⁰¹²³⁴-⁹⁻]"
 _IN_WORD = regex.compile(rf"(?<={_WORD_CHARACTER})(?={_WORD_CHARACTER})", regex.V1)
-_IN_NUMBER_OR_LETTER = regex.compile(r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=.)(?=\p{M})")
+# A power of ten is one number. After any other number, a superscript is usually a citation.
+_IN_NUMBER_OR_LETTER = regex.compile(
+    r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=.)(?=\p{M})"
+    rf"|(?<=(?<![\w-]|\d[.,])10|{_RAISED})(?={_RAISED})"
+)
 _SENTENCE_END = regex.compile(
     r"""[.!?]["'”’)\]]*\s++(?![\p{Ll}\d])|[。！？।؟۔።][”’」』）]*\s*|\n\s*\n\s*"""
 )

@@ -1,1 +1,1 @@
-"""Read papers, web pages and other prose as plain text."""
+"""Read Word documents and web pages, and turn any marked-up prose into plain text."""

@@ -1,39 +1,156 @@
-"""Turn a tree of XML elements into plain text with paragraphs."""
+"""Turn a tree of marked-up prose into paragraphs of plain text.
+
+Each reader gives its elements the tags below. An element with any other tag is part of a line.
+
+    p          a paragraph
+    heading    a paragraph that starts a section, with its `level`
+    section    a whole section, with its `name`
+    tr, td     the rows of a `table`, and their cells, with `colspan` and `rowspan`
+    sup, sub   a superscript and a subscript
+    cite       a reference to a source or a note
+    s          words that are struck out
+"""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
-from xml.etree.ElementTree import Element
+from collections.abc import Callable, Iterator
 
-BREAK = "\x00"
-"""This marks a paragraph break until `paragraphs` turns it into a blank line."""
+from spanwise.formats.prose.scripts import (
+    mark_citation,
+    mark_subscript,
+    mark_superscript,
+    spell_marks,
+)
+from spanwise.formats.sections import Paragraph
+from spanwise.formats.syntax.xml import Element
+
+_BLOCKS = ("p", "heading", "section", "table", "tr", "td")
+_STYLES: dict[object, Callable[[str], str]] = {
+    "sup": mark_superscript,
+    "sub": mark_subscript,
+    "cite": mark_citation,
+    "s": lambda text: f"~~{text}~~" if text.strip() else text,
+}
+_MAX_SPAN = 100
+_LOWEST_LEVEL = 10
+
+_USUAL_HEADING = re.compile(
+    r"(?:[\dIVX]+\.?\s+)?(?:abstract|introduction|background|(?:(?:materials?|patients) and )?"
+    r"methods?|results(?: and discussion)?|discussion|conclusions?|references|acknowledge?ments)",
+    re.I,
+)
+"""Many authors make a heading of a plain paragraph. One with just these words counts as such."""
 
 
-@dataclass(frozen=True)
-class Markup:
-    """A markup says how the elements of one XML vocabulary become plain text."""
+def paragraphs_of(root: Element) -> list[Paragraph]:
+    """Return the paragraphs under `root`. Each row of a table is one."""
+    writer = _Writer(has_sections=root.find(".//section") is not None)
+    writer.write(root)
+    writer.end_paragraph()
+    return writer.paragraphs
 
-    blocks: Collection[str]
-    """Each of these elements is a paragraph of its own."""
-    skipped: Collection[str] = ()
-    marks: Mapping[str, str] = field(default_factory=dict)
-    """Each of these elements is preceded by a string, such as a space for a line break."""
 
-    def text_of(self, *elements: Element) -> str:
-        return paragraphs(BREAK.join("".join(self._pieces(each)) for each in elements))
+def line_of(element: Element | None) -> str:
+    """Return all the text of an element on one line."""
+    return "" if element is None else _tidy(_marked(element))
 
-    def _pieces(self, element: Element) -> Iterator[str]:
-        if element.tag in self.skipped:
-            return
-        edge = BREAK if element.tag in self.blocks else ""
-        yield edge + self.marks.get(element.tag, "") + (element.text or "")
+
+class _Writer:
+    def __init__(self, has_sections: bool) -> None:
+        self.paragraphs: list[Paragraph] = []
+        self._pieces: list[str] = []
+        self._open_sections: list[tuple[int, str]] = []
+        self._has_sections = has_sections
+
+    def write(self, element: Element) -> None:
+        if element.tag in _STYLES:
+            self._pieces.append(_marked(element))
+        elif element.tag not in _BLOCKS:
+            self._write_content(element)
+        else:
+            self.end_paragraph()
+            self._write_block(element)
+            self.end_paragraph()
+
+    def end_paragraph(self) -> None:
+        text = _tidy("".join(self._pieces))
+        self._pieces.clear()
+        if not self._has_sections and _USUAL_HEADING.fullmatch(text):
+            self._start_section(_LOWEST_LEVEL, text)
+        self._add(text)
+
+    def _write_block(self, element: Element) -> None:
+        if element.tag == "heading":
+            if text := line_of(element):
+                self._start_section(int(element.get("level", 1)), text)
+                self._add(text)
+        elif element.tag == "section":
+            outer = self._open_sections
+            self._open_sections = [*outer, (0, element.get("name", ""))]
+            self._write_content(element)
+            self.end_paragraph()
+            self._open_sections = outer
+        elif element.tag == "table":
+            self._write_table(element)
+        else:
+            self._write_content(element)
+
+    def _write_content(self, element: Element) -> None:
+        self._pieces.append(element.text or "")
         for child in element:
-            yield from self._pieces(child)
-            yield child.tail or ""
-        yield edge
+            self.write(child)
+            self._pieces.append(child.tail or "")
+
+    def _write_table(self, table: Element) -> None:
+        """Write each row on a line. A merged cell leaves empty ones, so columns stay in line."""
+        covered_until: dict[int, int] = {}
+        for number, row in enumerate(_rows_and_captions(table)):
+            if row.tag != "tr" or _lays_out_page(row, is_alone=not covered_until):
+                self.write(row)
+                continue
+            cells: dict[int, str] = {c: "" for c, end in covered_until.items() if end > number}
+            column = 0
+            for cell in row.iterfind("td"):
+                while column in cells:
+                    column += 1
+                for offset in range(_span(cell, "colspan")):
+                    cells[column + offset] = "" if offset else line_of(cell)
+                    covered_until[column + offset] = number + _span(cell, "rowspan")
+            if any(cells.values()):
+                self._add(_tidy(" | ".join(cells.get(c, "") for c in range(max(cells) + 1))))
+
+    def _start_section(self, level: int, name: str) -> None:
+        self._open_sections = [each for each in self._open_sections if each[0] < level]
+        self._open_sections.append((level, name))
+
+    def _add(self, text: str) -> None:
+        if text:
+            names = tuple(name for _, name in self._open_sections if name)
+            self.paragraphs.append(Paragraph(text, names))
 
 
-def paragraphs(marked: str) -> str:
-    """Join the marked paragraphs with blank lines, and collapse the white space within each."""
-    tidied = (re.sub(r"[ \t\r\n]+", " ", each).strip(" |") for each in marked.split(BREAK))
-    return "\n\n".join(each for each in tidied if each.strip())
+def _rows_and_captions(holder: Element) -> Iterator[Element]:
+    for child in holder:
+        yield from [child] if child.tag in _BLOCKS else _rows_and_captions(child)
+
+
+def _lays_out_page(row: Element, is_alone: bool) -> bool:
+    """Tell whether a row only places other content, as on old web pages and in letterheads."""
+    holds_blocks = next(row.iterdescendants("table", "heading"), None) is not None
+    return holds_blocks or (
+        is_alone and len(row.findall("td")) == 1 and _span(row[0], "rowspan") == 1
+    )
+
+
+def _span(cell: Element, direction: str) -> int:
+    stated = cell.get(direction, "").strip()
+    return min(int(stated), _MAX_SPAN) or 1 if re.fullmatch("[0-9]{1,9}", stated) else 1
+
+
+def _marked(element: Element) -> str:
+    inner = (element.text or "") + "".join(_marked(each) + (each.tail or "") for each in element)
+    return f" {inner} " if element.tag in _BLOCKS else _STYLES.get(element.tag, str)(inner)
+
+
+def _tidy(marked: str) -> str:
+    spelled = spell_marks(marked.replace("\N{SOFT HYPHEN}", ""))
+    return re.sub(r"[ \t\r\n]+", " ", spelled).strip()

@@ -1,13 +1,17 @@
 """All annotation formats share this model of typed mentions and the relations between them."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from spanwise.core.document import Entity, Mention
-from spanwise.core.errors import UsageError
+from spanwise.formats.standoff.offsets import CheckedOffsets
+
+log = logging.getLogger(__name__)
 
 Losses = Counter[str]
 """Losses count what a format could not hold, under a description of each kind."""
@@ -60,6 +64,16 @@ class Frame:
         losses["records of several mentions as one"] += not self.trigger and len(self.slots) > 2
 
 
+class Doubt(NamedTuple):
+    """A doubt is something in a file that was passed over or mended, for the user to hear of."""
+
+    kind: str
+    """This says what was done, in the plural. Doubts of one kind share a warning."""
+    location: str
+    detail: str = ""
+    is_loss: bool = False
+
+
 @dataclass
 class Article:
     """An article is a text with its annotations, as an annotation format holds it."""
@@ -71,18 +85,47 @@ class Article:
     frames: list[Frame] = field(default_factory=list)
     meta: dict[str, Any] = field(default_factory=dict)
     location: str = ""
+    doubts: list[Doubt] = field(default_factory=list)
+
+    def pass_over(self, what: str, location: str, detail: str = "") -> None:
+        self.doubts.append(Doubt(f"{what} are passed over", location, detail, is_loss=True))
+
+    @contextmanager
+    def passing_over_odd(self, location: str, layout: str) -> Iterator[None]:
+        """Read one annotation. If it does not have this `layout`, count it and go on."""
+        try:
+            yield
+        except (ValueError, LookupError, TypeError, AttributeError):
+            self.pass_over("annotations that cannot be read", location, f"expected {layout}")
+
+    def accept(self, found: CheckedOffsets, location: str) -> Mention:
+        """Return the mention that was found, and note any fault in its stated offsets."""
+        if found.fault:
+            self.doubts.append(Doubt(found.outcome, location, found.fault))
+        return found.mention
 
     def links_as_frames(self, entities: Sequence[Entity]) -> Iterator[Frame]:
         """Yield each link as a frame, in which one mention stands for each concept."""
         by_id = {entity.ids[0]: entity for entity in reversed(entities) if entity.ids}
         for link in dict.fromkeys(self.links):
             if unknown := [each for each in (link.first, link.second) if each not in by_id]:
-                raise UsageError(
-                    f"{link.location}: a relation of document {self.id} has the concept "
-                    f"{unknown[0]}, which no mention has; check that the file is whole"
+                what = "relations of unknown concepts"
+                self.pass_over(
+                    what, link.location, f"a relation has {unknown[0]}, which no mention has"
                 )
+                continue
             slots = [("", representative_of(by_id[each])) for each in (link.first, link.second)]
             yield Frame(link.label, slots, attributes=link.attributes, location=link.location)
+
+
+def warn_of_doubts(doubts: Iterable[Doubt]) -> None:
+    """Warn once of each kind of doubt, with its count and the place of the first."""
+    by_kind = defaultdict[str, list[Doubt]](list)
+    for doubt in doubts:
+        by_kind[doubt.kind].append(doubt)
+    for kind, (first, *others) in by_kind.items():
+        detail = f"; here, {first.detail}" if first.detail else ""
+        log.warning("%s: %s (%s)%s", first.location, kind, f"{1 + len(others):,}", detail)
 
 
 def representative_of(entity: Entity) -> Annotation:

@@ -1,66 +1,78 @@
-"""Read and write BioC, as XML or JSON. A relation joins either annotations or concept ids."""
+"""Read BioC, as XML or JSON. A relation joins either annotations or concept ids."""
 
-import json
 from collections.abc import Iterable, Iterator
-from datetime import date
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent
 
-from spanwise.core.errors import UsageError
+from spanwise.core.document import SECTION_STARTS
+from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import (
     Annotation,
     Article,
     Frame,
     Link,
-    Losses,
     concept_ids,
-    join_ids,
     split_ids,
 )
 from spanwise.formats.standoff.offsets import check_offsets
-from spanwise.formats.syntax.json import read_value
 from spanwise.formats.syntax.rows import expecting
-from spanwise.formats.syntax.xml import DECLARATION, ILLEGAL, elements_in, serialise
+from spanwise.formats.syntax.xml import Element, elements_in
 
-_ID_KEYS = ("identifier", "MESH")
-_LINK_KEYS = (("type", "entity1", "entity2"), ("relation", "Chemical", "Disease"))
-_NOT_ATTRIBUTES = ("type", "relation", "CompositeRole", *_ID_KEYS)
+ID_KEYS = ("identifier", "MESH", "Identifier", "cui")
+TRIGGER = "trigger"
+
+_HOLDERS = ("documents", "PubTator3")
+_LINK_KEYS = (
+    ("type", "entity1", "entity2"),
+    ("relation", "Chemical", "Disease"),
+    ("type", "role1", "role2"),
+)
+_NOT_ATTRIBUTES = ("type", "relation", "CompositeRole", *ID_KEYS)
 _CHILDREN = ("passage", "sentence", "annotation", "location", "relation", "node")
-_XML_ATTRIBUTES = {
-    "annotation": ("id",),
-    "relation": ("id",),
-    "location": ("offset", "length"),
-    "node": ("refid", "role"),
+_CITATION_INFONS = {
+    "article-id_pmid": "pmid",
+    "article-id_pmc": "pmcid",
+    "article-id_doi": "doi",
+    "journal": "journal",
+    "year": "year",
 }
-_TRIGGER = "trigger"
+"""PubTator and PubMed Central give these infons to a document's first passage."""
 _MAX_GAP = 10_000
-"""Gaps between passages are filled with spaces up to this size. A larger one is an error."""
+"""Gaps between passages are filled with spaces up to this size, so that the offsets hold."""
+
+_Part = dict[str, Any]
+"""A part is a document, a passage or a sentence, as BioC JSON has it."""
 
 
-def read_bioc(path: Path, *, as_json: bool, strict: bool) -> list[Article]:
-    """Read a BioC collection. With `strict`, a mention that is not in the text is an error."""
-    with expecting(path, "a BioC collection"):
-        if as_json:
-            value = read_value(path)
-            collections = value if isinstance(value, list) else [value]
-            documents = [each for collection in collections for each in collection["documents"]]
-        else:
-            documents = [_element_to_json(each) for each in elements_in(path, ["document"])]
+def is_bioc(value: Any) -> bool:
+    """Tell whether a JSON value is a collection, a document, or PubTator3's export."""
+    if not isinstance(value, dict) or "text" in value:
+        return False
+    return any(isinstance(value.get(key), list) for key in ("passages", *_HOLDERS))
+
+
+def read_json(values: Iterable[Located[Any]]) -> list[Article]:
     articles = []
-    for number, document in enumerate(documents, start=1):
-        with expecting(
-            location := f"{path}, document {number}", "BioC passages, annotations and relations"
-        ):
-            articles.append(_read_article(document, location, strict))
+    for each in values:
+        with expecting(each.location, "a BioC collection or document"):
+            held = next((each.value[key] for key in _HOLDERS if key in each.value), None)
+            listed = enumerate(held or (), start=1)
+        name = each.location.removesuffix(", object 1")
+        articles += [_read_article(one, f"{name}, document {n}") for n, one in listed]
+        articles += [_read_article(each.value, each.location)] if held is None else []
     return articles
+
+
+def read_xml(path: Path, encoding: str | None = None) -> list[Article]:
+    documents = map(_element_to_json, elements_in(path, ["document"], encoding))
+    return [_read_article(each, f"{path}, document {n}") for n, each in enumerate(documents, 1)]
 
 
 def _element_to_json(element: Element) -> dict[str, Any]:
     """Convert an XML element to the form that it has in BioC JSON."""
     return {
         **element.attrib,
-        **{child.tag: child.text or "" for child in element if not len(child)},
+        **{str(child.tag): child.text or "" for child in element if not len(child)},
         **{
             f"{tag}s": [_element_to_json(child) for child in element.findall(tag)]
             for tag in _CHILDREN
@@ -69,164 +81,107 @@ def _element_to_json(element: Element) -> dict[str, Any]:
     }
 
 
-def _read_article(document: dict[str, Any], location: str, strict: bool) -> Article:
-    article = Article(
-        str(document["id"]), "", meta=dict(document.get("infons") or {}), location=location
-    )
-    parts = [part for each in document["passages"] for part in (each, *each.get("sentences", ()))]
-    for part in (each for each in parts if each.get("text")):
-        offset = int(part["offset"])
-        if not 0 <= offset - len(article.text) <= _MAX_GAP:
-            raise UsageError(
-                f"{location}: a passage's offset, {offset}, does not follow the one before; mend it"
-            )
-        article.text = article.text.ljust(offset) + part["text"]
+def _read_article(document: _Part, location: str) -> Article:
+    with expecting(location, "a BioC document, with an id and passages"):
+        article = Article(str(document["id"]), "", meta=_read_meta(document), location=location)
+        placed = [*_place_passages(article, document), (document, 0)]
+        relations = [each for part, _ in placed for each in part.get("relations") or ()]
+        stated = [(*at, each) for at in placed for each in at[0].get("annotations") or ()]
 
-    relations = [each for part in (*parts, document) for each in part.get("relations", ())]
-    framed = []
-    for relation in relations:
-        infons = relation["infons"]
-        where = f"{location}, relation {relation.get('id', '')}".rstrip()
-        if keys := next((keys for keys in _LINK_KEYS if infons.keys() >= set(keys)), None):
-            label, first, second = (infons[key].strip() for key in keys)
-            article.links.append(Link(label, first, second, _attributes(infons, keys), where))
-        else:
-            framed.append((relation, where))
-    marked = {}
-    for part in (*parts, document):
-        for each in part.get("annotations", ()):
-            marked[each.get("id")] = annotation = _read_annotation(article, part, each, strict)
-            article.annotations.append(annotation)
-    for relation, where in framed:
-        slots = [
-            (node.get("role") or "", marked[node["refid"]]) for node in relation.get("nodes", ())
-        ]
-        trigger = slots.pop(0)[1] if slots and slots[0][0].casefold() == _TRIGGER else None
-        infons = relation["infons"]
-        article.frames.append(
-            Frame(
-                infons.get("type") or infons["relation"], slots, trigger, _attributes(infons), where
-            )
-        )
+        def locate(kind: str, each: _Part) -> str:
+            return f"{location}, {kind} {each.get('id', '')}".rstrip()
+
+        framed = []
+        for each in relations:  # Links come first, as they show how ids split.
+            with article.passing_over_odd(where := locate("relation", each), "infons"):
+                if link := _read_link(each["infons"], where):
+                    article.links.append(link)
+                else:
+                    framed.append((each, where))
+        marked = {}
+        for part, start, each in stated:
+            with article.passing_over_odd(
+                where := locate("annotation", each), "a type and a location"
+            ):
+                marked[each.get("id")] = _read_annotation(article, part, start, each, where)
+                article.annotations.append(marked[each.get("id")])
+    for each, where in framed:
+        with article.passing_over_odd(where, "a type, and nodes that each name an annotation"):
+            article.frames.append(_read_frame(each, marked, where))
     return article
 
 
+def _read_meta(document: _Part) -> dict[str, Any]:
+    front = next((each.get("infons") or {} for each in document["passages"]), {})
+    known = {ours: front.get(theirs) for theirs, ours in _CITATION_INFONS.items()}
+    known |= {key: document[key] for key in ("pmid", "pmcid", "journal") if document.get(key)}
+    if not known["pmid"] and front.get("type") == "title" and str(document["id"]).isdigit():
+        known["pmid"] = document["id"]  # This is how PubTator gives an abstract.
+    return {key: str(value) for key, value in known.items() if value} | (
+        document.get("infons") or {}
+    )
+
+
+def _place_passages(article: Article, document: _Part) -> Iterator[tuple[_Part, int]]:
+    """Build the text, and yield each passage and sentence with the offset at which it starts.
+
+    That is its stated offset, unless it would overlap the one before or lie far beyond it.
+    """
+    sections: list[list[Any]] = []
+    for passage in document["passages"]:
+        section = str((passage.get("infons") or {}).get("section_type") or "")
+        for part in (passage, *(passage.get("sentences") or ())):
+            start = int(part.get("offset") or 0)
+            if part.get("text") and (part is passage or not passage.get("text")):
+                if not 0 <= start - len(article.text) <= _MAX_GAP:
+                    start = len(article.text) + bool(article.text)
+                article.text = article.text.ljust(start) + part["text"]
+                if section != (sections[-1][1] if sections else ""):
+                    sections.append([start, section])
+            yield part, start
+    article.meta |= {SECTION_STARTS: sections} if sections else {}
+
+
+def _read_link(infons: dict[str, Any], location: str) -> Link | None:
+    """Read a relation that joins concepts. Return None for one that joins annotations."""
+    if (keys := next((keys for keys in _LINK_KEYS if infons.keys() >= set(keys)), None)) is None:
+        return None
+    label, *ends = (infons[key] for key in keys)
+    if "role1" in keys:  # PubTator3 gives each as an object in JSON, and as "type|id" in XML.
+        ends = [e["identifier"] if isinstance(e, dict) else e.partition("|")[2] for e in ends]
+    first, second = (str(each).strip() for each in ends)
+    return Link(label.strip(), first, second, _attributes(infons, keys), location)
+
+
+def _read_frame(relation: _Part, marked: dict[Any, Annotation], location: str) -> Frame:
+    slots = [(node.get("role") or "", marked[node["refid"]]) for node in relation.get("nodes", ())]
+    trigger = slots.pop(0)[1] if slots and slots[0][0].casefold() == TRIGGER else None
+    infons = relation["infons"]
+    label = infons.get("type") or infons["relation"]
+    return Frame(label, slots, trigger, _attributes(infons), location)
+
+
 def _read_annotation(
-    article: Article, part: dict[str, Any], stated: dict[str, Any], strict: bool
+    article: Article, part: _Part, start: int, stated: _Part, location: str
 ) -> Annotation:
     """Read an annotation, whose offsets may count from its document's start or its passage's."""
-    infons = stated["infons"]
-    location = f"{article.location}, annotation {stated.get('id', '')}".rstrip()
-    ids = concept_ids(
-        split_ids(next((infons[k] for k in _ID_KEYS if infons.get(k)), ""), article.links)
-    )
+    infons, said = stated["infons"], stated.get("text") or ""
+    kind = infons["type"]
+    identifier = next((str(infons[key]) for key in ID_KEYS if infons.get(key)), "")
+    ids = concept_ids(split_ids(identifier, article.links))
     spans = [(at := int(each["offset"]), at + int(each["length"])) for each in stated["locations"]]
-    start = int(part["offset"]) if part.get("text") else 0
-    found = check_offsets(article.text, stated["text"], *spans, ids=ids)
-    for origin in (start, 0):
-        if not (found.fault and start):
-            break
-        within = check_offsets(
-            part["text"], stated["text"], *((a - origin, b - origin) for a, b in spans), ids=ids
-        )
-        if not within.fault:
-            found = within._replace(mention=within.mention.shifted(start))
-    mention = found.checked(location) if strict else found.mention
-    return Annotation(infons["type"], mention, _attributes(infons), location)
+    offset = int(part.get("offset") or 0)
+    found = check_offsets(
+        article.text, said, *((a + start - offset, b + start - offset) for a, b in spans), ids=ids
+    )
+    for origin in (offset, 0):
+        if found.fault and start and part.get("text"):
+            moved = ((a - origin, b - origin) for a, b in spans)
+            if not (within := check_offsets(part["text"], said, *moved, ids=ids)).fault:
+                found = within._replace(mention=within.mention.shifted(start))
+    return Annotation(kind, article.accept(found, location), _attributes(infons), location)
 
 
 def _attributes(infons: dict[str, Any], used: Iterable[str] = ()) -> dict[str, str]:
-    return {
-        key: str(value) for key, value in infons.items() if key not in (*_NOT_ATTRIBUTES, *used)
-    }
-
-
-def write_bioc(articles: Iterable[Article], path: Path, losses: Losses, *, as_json: bool) -> None:
-    """Write each document as one passage, with offsets that count characters."""
-    heading = {"source": "spanwise", "date": f"{date.today():%Y%m%d}", "key": ""}
-    with path.open("w", encoding="utf-8", newline="") as file:
-        if as_json:
-            json.dump(
-                heading | {"infons": {}, "documents": [*map(_article_to_json, articles)]},
-                file,
-                ensure_ascii=False,
-            )
-            return
-        file.write(f'{DECLARATION}<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection>\n')
-        file.writelines(f"<{tag}>{value}</{tag}>\n" for tag, value in heading.items())
-        for article in articles:
-            losses["control characters, which become spaces"] += bool(ILLEGAL.search(article.text))
-            indent(element := _json_to_element("document", _article_to_json(article)))
-            file.write(serialise(element) + "\n")
-        file.write("</collection>\n")
-
-
-def _article_to_json(article: Article) -> dict[str, Any]:
-    """Convert an article to BioC JSON, with its keys in the order that BioC's DTD requires."""
-    names = {each: f"T{number}" for number, each in enumerate(article.annotations, start=1)}
-    annotations = [
-        {
-            "id": name,
-            "infons": {**each.attributes, "type": each.type}
-            | ({_ID_KEYS[0]: _identifier(each.mention.ids)} if each.mention.ids else {}),
-            "locations": [
-                {"offset": p.start, "length": len(p.text)}
-                for p in each.mention.fragments or [each.mention]
-            ],
-            "text": each.mention.words,
-        }
-        for each, name in names.items()
-    ]
-    relations = [
-        {
-            "id": f"R{number}",
-            "infons": {**frame.attributes, "type": frame.label},
-            "nodes": [{"refid": names[each], "role": role} for role, each in _nodes(frame)],
-        }
-        for number, frame in enumerate(article.frames, start=1)
-    ]
-    passage = {
-        "infons": {},
-        "offset": 0,
-        "text": article.text,
-        "sentences": [],
-        "annotations": annotations,
-        "relations": [],
-    }
-    infons = {
-        k: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)
-        for k, v in article.meta.items()
-        if v is not None
-    }
-    return {
-        "id": article.id,
-        "infons": infons,
-        "passages": [passage],
-        "annotations": [],
-        "relations": relations,
-    }
-
-
-def _identifier(ids: tuple[str, ...]) -> str:
-    """Join a mention's ids. A trailing comma keeps an id with a bar from being read as two."""
-    joined = join_ids(ids)
-    return joined if tuple(split_ids(joined)) == ids else f"{joined},"
-
-
-def _nodes(frame: Frame) -> Iterator[tuple[str, Annotation]]:
-    if frame.trigger:
-        yield _TRIGGER, frame.trigger
-    yield from frame.slots
-
-
-def _json_to_element(tag: str, value: dict[str, Any]) -> Element:
-    element = Element(tag, {name: str(value[name]) for name in _XML_ATTRIBUTES.get(tag, ())})
-    for name, inner in value.items():
-        if name == "infons":
-            for key, words in inner.items():
-                SubElement(element, "infon", key=key).text = words
-        elif isinstance(inner, list):
-            element.extend(_json_to_element(name.removesuffix("s"), member) for member in inner)
-        elif name not in element.attrib:
-            SubElement(element, name).text = str(inner)
-    return element
+    unused = infons.keys() - {*_NOT_ATTRIBUTES, *used}
+    return {key: str(value) for key, value in infons.items() if key in unused and value is not None}

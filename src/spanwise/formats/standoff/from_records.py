@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from spanwise.core.document import PAGE_STARTS, Document, Mention, Record, as_list, mentions_in
+from spanwise.core.document import LAYOUT, SECTION, Document, Mention, Record, as_list, mentions_in
 from spanwise.core.task import Task
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame, Losses
 
@@ -21,7 +21,7 @@ def article_of(document: Document, task: Task | None, losses: Losses) -> Article
         else:
             builder.add(record)
     annotations = sorted(builder.annotations.values(), key=lambda each: each.mention.span or ())
-    meta = {name: value for name, value in document.meta.items() if name != PAGE_STARTS}
+    meta = {name: value for name, value in document.meta.items() if name not in LAYOUT}
     if document.status != "ok":
         meta |= {"status": document.status, "reason": document.reason}
     return Article(str(document.id), document.text, annotations, frames=builder.frames, meta=meta)
@@ -96,6 +96,8 @@ class _ArticleBuilder:
         words = [name for name, value in values.items() if isinstance(value, str)]
         if self._fields:
             words = [n for n in words if n in self._fields and self._fields[n].kind == "label"]
+        else:
+            words = [name for name in words if name != SECTION]
         name = min(words, key=lambda each: each not in _LIKELY_LABELS, default=None)
         others = {n: ", ".join(map(str, as_list(v))) for n, v in values.items() if n != name}
         return values[name] if name else None, others

@@ -1,30 +1,27 @@
 """Check an annotation's offsets against its words, and repair them if they disagree."""
 
-import logging
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from spanwise.core.document import Mention, Span
-from spanwise.core.errors import UsageError
+from spanwise.core.text.segment import is_inside_word
 
-log = logging.getLogger(__name__)
+_GAP = re.compile(r" (?:\[\.\.\.\]|\.\.\.|…) |\\[nrt]")
+"""Tools write these for the gap in a discontinuous mention, and for a line break."""
+
+_MOVED = "annotations with wrong offsets are moved to their words"
+_BELIEVED = "annotations whose words differ from the text are read by their offsets"
+_UNPLACED = "annotations that are nowhere in the text have no offsets"
+_CUTS_WORD = "annotations that start or end inside a word are read as they are"
 
 
 class CheckedOffsets(NamedTuple):
-    """This holds the mention that was found and, if the stated offsets were wrong, how so."""
+    """This holds the mention that was found and, if the annotation had a fault, what was done."""
 
     mention: Mention
     fault: str | None = None
-    moved: bool = False
-
-    def checked(self, location: str) -> Mention:
-        """Return the mention. Warn if it was moved, and raise an error if it could not be found."""
-        if self.fault and not self.moved:
-            raise UsageError(f"{location}: {self.fault}; mend its offsets or its words")
-        if self.fault:
-            log.warning("%s: %s, so it is moved to %d", location, self.fault, self.mention.start)
-        return self.mention
+    outcome: str = ""
 
 
 def check_offsets(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ()) -> CheckedOffsets:
@@ -34,32 +31,52 @@ def check_offsets(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ())
     counting finds `said` there, the mention moves to the nearest occurrence of those words. If they
     occur nowhere, the offsets are believed and `said` is taken to be wrong.
     """
-    wanted = "".join(said.casefold().split())
+    wanted = {_squeezed(said), _squeezed(_GAP.sub(" ", said))}
     for convert in _offset_conversions(text):
         pieces = [(convert(start), convert(end)) for start, end in spans]
         if all(0 <= start < end <= len(text) for start, end in pieces):
             mention = Mention.at(text, *pieces, ids=ids)
-            held = {"".join(each.casefold().split()) for each in (mention.words, mention.text)}
-            if not wanted or (wanted in held and _same_edges(mention.text, said)):
+            held = {_squeezed(mention.words), _squeezed(mention.text)}
+            if not said.strip() or (wanted & held and _same_edges(mention.text, said)):
                 return CheckedOffsets(mention)
 
     start, end = spans[0][0], spans[-1][1]
     fault = f"{start}–{end} holds {text[start:end]!r:.80}, not {said!r:.80}"
+    is_inside = all(0 <= start < end <= len(text) for start, end in spans)
     letters = r"\s*".join(map(re.escape, "".join(said.split())))
-    if wanted and (
-        found := [each.span() for each in re.finditer(rf"(?<!\w){letters}(?!\w)", text)]
-    ):
-        return CheckedOffsets(
-            Mention.at(text, min(found, key=lambda s: abs(s[0] - start)), ids=ids), fault, True
-        )
-    if all(0 <= start < end <= len(text) for start, end in spans):
-        return CheckedOffsets(Mention.at(text, *spans, ids=ids), fault)
-    return CheckedOffsets(Mention(text=said, ids=ids), fault)
+    found = [each.span() for each in re.finditer(rf"(?<!\w){letters}(?!\w)", text)]
+    if letters and found and not (is_inside and _is_widened(text, said, start, end)):
+        nearest = min(found, key=lambda span: abs(span[0] - start))
+        return CheckedOffsets(Mention.at(text, nearest, ids=ids), fault, _MOVED)
+    if is_inside:
+        return CheckedOffsets(Mention.at(text, *spans, ids=ids), fault, _BELIEVED)
+    return CheckedOffsets(Mention(text=said, ids=ids), fault, _UNPLACED)
+
+
+def check_bare_offsets(text: str, start: int, end: int) -> CheckedOffsets:
+    """Return the mention at offsets that come without words. A cut word hints that they are off."""
+    if not 0 <= start < end <= len(text):
+        raise IndexError(f"the text has no span from {start} to {end}")
+    mention = Mention.at(text, (start, end))
+    if is_inside_word(text, start) or is_inside_word(text, end):
+        return CheckedOffsets(mention, f"{start}–{end} holds {mention.text!r:.80}", _CUTS_WORD)
+    return CheckedOffsets(mention)
 
 
 def repaired_mention(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ()) -> Mention:
     """Return the mention without a warning. This is for built-in corpora, whose faults we know."""
     return check_offsets(text, said, *spans, ids=ids).mention
+
+
+def _squeezed(words: str) -> str:
+    return "".join(words.casefold().split())
+
+
+def _is_widened(text: str, said: str, start: int, end: int) -> bool:
+    """Tell whether a tool widened a selection to whole words, but kept the words as selected."""
+    before, found, after = text[start:end].partition(said)
+    is_whole = not (is_inside_word(text, start) or is_inside_word(text, end))
+    return bool(found) and is_whole and (before + after).isalnum()
 
 
 def _same_edges(held: str, said: str) -> bool:

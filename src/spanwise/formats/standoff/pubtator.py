@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from spanwise.core.document import Mention, Span
+from spanwise.core.errors import UsageError
 from spanwise.core.text.segment import sentence_starts
+from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import (
     Annotation,
     Article,
@@ -16,7 +18,7 @@ from spanwise.formats.standoff.annotations import (
     split_ids,
 )
 from spanwise.formats.standoff.offsets import check_offsets
-from spanwise.formats.syntax.rows import expecting, rows
+from spanwise.formats.syntax.rows import rows
 
 PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.S)
 _LAYOUT = "a PubTator line: PMID|t|title, PMID|a|abstract, or a mention or relation after those"
@@ -24,44 +26,45 @@ _FIFTH_COLUMN = "novel"
 _BREAKS = re.compile(r"[\t\r\n]")
 
 
-def read_pubtator(path: Path, *, strict: bool) -> list[Article]:
-    """Read a PubTator file. With `strict`, a mention that is not in the text is an error."""
-    articles = []
+def read_pubtator(path: Path, encoding: str | None = None) -> list[Article]:
+    articles: list[Article] = []
     latest = dict[str, Article]()
     mentions = []
-    for row in rows(path, "\t"):
-        with expecting(row.location, _LAYOUT):
-            if passage := PASSAGE.fullmatch("\t".join(row.value)):
-                name, part, text = passage.groups()
-                if part == "t":
-                    latest[name] = Article(name, text, location=row.location)
-                    articles.append(latest[name])
-                elif text:
-                    latest[name].text += f" {text}"
-            elif row.value[1].isdigit() and len(row.value) > 4:
-                mentions.append((latest[row.value[0]], row))
-            else:
-                name, label, first, second, *more = row.value
-                extra = {_FIFTH_COLUMN: more[0]} if more and more[0] else {}
-                latest[name].links.append(
-                    Link(label, first.strip(), second.strip(), extra, row.location)
+    for row in rows(path, "\t", encoding=encoding):
+        passage = PASSAGE.fullmatch("\t".join(row.value))
+        if passage and passage[2] == "t":
+            latest[passage[1]] = Article(passage[1], passage[3], location=row.location)
+            articles.append(latest[passage[1]])
+        elif passage or not articles:
+            if not passage or passage[1] not in latest:
+                raise UsageError(
+                    f"{row.location}: expected {_LAYOUT}; check that the file is whole"
                 )
+            latest[passage[1]].text += f" {passage[3]}" if passage[3] else ""
+        else:
+            with articles[-1].passing_over_odd(row.location, _LAYOUT):
+                if row.value[1].isdigit():
+                    mentions.append((latest[row.value[0]], row))
+                else:
+                    latest[row.value[0]].links.append(_read_link(row))
     for article, row in mentions:  # Read these last, as relations show how ids split.
-        with expecting(row.location, _LAYOUT):
-            article.annotations += annotations_in(
-                article, row.value[1:], row.location, strict=strict
-            )
+        with article.passing_over_odd(row.location, _LAYOUT):
+            article.annotations += annotations_in(article, row.value[1:], row.location)
     return articles
 
 
-def annotations_in(
-    article: Article, columns: list[str], location: str, *, strict: bool
-) -> list[Annotation]:
+def _read_link(row: Located[list[str]]) -> Link:
+    _, label, first, second, *more = row.value
+    extra = {_FIFTH_COLUMN: more[0]} if more and more[0] else {}
+    return Link(label, first.strip(), second.strip(), extra, row.location)
+
+
+def annotations_in(article: Article, columns: list[str], location: str) -> list[Annotation]:
     """Read a mention line. A composite mention also gives an annotation for each name in it."""
     start, end, said, kind, stated, names = (*columns, "", "")[:6]
     ids = split_ids(stated, article.links)
     found = check_offsets(article.text, said, (int(start), int(end)), ids=concept_ids(ids))
-    whole = found.checked(location) if strict else found.mention
+    whole = article.accept(found, location)
     parts = [
         _find_composite_part(article.text, whole, name, concept_ids([concept]))
         for name, concept in zip(names.split("|"), ids, strict=False)
@@ -94,10 +97,13 @@ def write_pubtator(articles: Iterable[Article], path: Path, losses: Losses) -> N
 
 
 def _article_lines(article: Article, losses: Losses) -> Iterator[str]:
-    name = re.sub(r"[|\t\r\n]", "_", article.id) or "_"
+    name = re.sub(r"[|\t\r\n\ufeff]", "_", article.id) or "_"
+    losses["characters in ids"] += name != article.id
     text = _BREAKS.sub(" ", article.text)
     losses["tabs and line breaks, which become spaces"] += text != article.text
-    losses["other columns and statuses"] += bool(article.meta)
+    losses["other columns and statuses"] += any(
+        each != ("pmid", name) for each in article.meta.items()
+    )
     cut = next((at for at in sentence_starts(text) if text[at - 1] == " "), len(text) + 1)
     yield from (f"{name}|t|{text[: cut - 1]}", f"{name}|a|{text[cut:]}")
 

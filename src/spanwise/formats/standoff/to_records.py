@@ -7,20 +7,29 @@ from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.task import Task
 from spanwise.formats.located import Located
-from spanwise.formats.standoff.annotations import Annotation, Article, Frame, entities_of
+from spanwise.formats.standoff.annotations import (
+    Annotation,
+    Article,
+    Frame,
+    entities_of,
+    warn_of_doubts,
+)
+from spanwise.formats.standoff.unused import note_what_is_unused
 from spanwise.formats.tables.columns import key
+from spanwise.formats.text import readable_name
 
 _UNNAMED = ("", "arg")
 _TRIGGER = "trigger"
 
 
-def documents_of(articles: Sequence[Article], task: Task | None) -> Iterator[Located[Document]]:
-    """Yield a document for each article.
+def documents_of(articles: Sequence[Article], task: Task | None) -> list[Located[Document]]:
+    """Return a document for each article, and warn of whatever was mended or passed over.
 
     Without a task, its records are the relations and events, or the entities if no article has any.
     """
     related = any(article.frames or article.links for article in articles)
     types = {key(each.type) for article in articles for each in article.annotations}
+    documents = []
     for article in articles:
         triggers = {frame.trigger for frame in article.frames}
         marked = [each for each in article.annotations if each not in triggers]
@@ -40,15 +49,17 @@ def documents_of(articles: Sequence[Article], task: Task | None) -> Iterator[Loc
                 for a in marked
             ]
         document = Document(
-            id=article.id,
+            id=readable_name(article.id),
             text=article.text,
             meta=article.meta,
             records=[record for _, record in found],
             entities=entities if related or any(each.ids for each in entities) else [],
         )
-        yield Located(
-            article.location, document, [location or article.location for location, _ in found]
-        )
+        locations = [location or article.location for location, _ in found]
+        documents.append(Located(article.location, document, locations))
+        note_what_is_unused(article, frames, documents[-1])
+    warn_of_doubts(doubt for article in articles for doubt in article.doubts)
+    return documents
 
 
 def _record_without_task(frame: Frame) -> Record:

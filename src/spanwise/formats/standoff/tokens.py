@@ -9,12 +9,21 @@ _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{
 
 
 class Tokens:
-    """The text is the tokens joined by spaces, with -LRB- and the like turned into brackets."""
+    """The text is the tokens joined by spaces, with -LRB- and the like turned into brackets.
 
-    def __init__(self, tokens: Sequence[str]) -> None:
+    If a `text` is given that has the tokens in order, it is kept instead.
+    """
+
+    def __init__(self, tokens: Sequence[str], text: object = None) -> None:
         tokens = [_BRACKETS.get(token, token) for token in tokens]
-        self.text = " ".join(tokens)
-        self._starts = [0, *accumulate(len(token) + 1 for token in tokens)]
+        if isinstance(text, str) and "".join(text.split()) == "".join(tokens):
+            self.text = text
+            letters = [at for at, letter in enumerate(text) if not letter.isspace()]
+            letters.append(len(text))
+            self._starts = [letters[n] for n in accumulate(map(len, tokens), initial=0)]
+        else:
+            self.text = " ".join(tokens)
+            self._starts = [0, *accumulate(len(token) + 1 for token in tokens)]
 
     def __len__(self) -> int:
         return len(self._starts) - 1

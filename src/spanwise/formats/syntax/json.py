@@ -14,9 +14,11 @@ def read_value(path: Path) -> Any:
     return _parse(read_text(path), path)
 
 
-def read_objects(path: Path, key: str | None = None) -> list[Located[Any]]:
+def read_objects(
+    path: Path, key: str | None = None, encoding: str | None = None
+) -> list[Located[Any]]:
     """Return the file's objects. If it is one object with a list under `key`, return that list."""
-    text = read_text(path)
+    text = read_text(path, encoding)
     first, _, rest = text.strip().partition("\n")
     if rest and first.startswith("{") and first.rstrip().endswith("}"):
         return list(jsonl.parse_objects(text.split("\n"), str(path)))

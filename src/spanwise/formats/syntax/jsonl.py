@@ -13,7 +13,7 @@ from spanwise.core.spec import explain_error
 from spanwise.formats.atomic import open_atomically
 from spanwise.formats.limits import check_nesting
 from spanwise.formats.located import Located, OnError, raise_error
-from spanwise.formats.text import read_lines
+from spanwise.formats.text import read_lines, readable_name
 
 
 def parse_objects(
@@ -25,6 +25,8 @@ def parse_objects(
             continue
         try:
             value = json.loads(line.removeprefix("\ufeff"), parse_constant=lambda _: None)
+            if isinstance(value, list) and list(map(type, value)) == [str, dict]:
+                value = {"text": value[0]} | value[1]  # This is spaCy's form.
             flaw = None if isinstance(value, dict) else "not a JSON object"
         except json.JSONDecodeError as error:
             flaw = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1})"
@@ -49,12 +51,12 @@ def to_documents(
                 UsageError(f'{row.location}: no "text"; give --text-column (keys found: {keys})')
             )
             continue
-        if isinstance(stated.get("id"), float):
-            stated["id"] = str(stated["id"])
+        if isinstance(name := stated.get("id", Path(row.location).name), float | str):
+            stated["id"] = readable_name(str(name))
         try:
             check_nesting(stated, row.location)
             to_line(stated).encode()
-            document = Document.model_validate({"id": Path(row.location).name} | stated)
+            document = Document.model_validate(stated)
         except ValidationError as error:
             on_error(UsageError(f"{row.location}: {explain_error(error)}"))
         except UsageError as error:

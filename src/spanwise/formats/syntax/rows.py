@@ -9,9 +9,11 @@ from spanwise.formats.located import Located
 from spanwise.formats.text import read_rows
 
 
-def rows(path: Path, separator: str, header: str = "") -> Iterator[Located[list[str]]]:
+def rows(
+    path: Path, separator: str, header: str = "", encoding: str | None = None
+) -> Iterator[Located[list[str]]]:
     """Yield the columns of each line. A line whose first column is `header` is skipped."""
-    for number, line in enumerate(read_rows(path), start=1):
+    for number, line in enumerate(read_rows(path, encoding), start=1):
         if line.strip() and not (header and line.casefold().startswith(header + separator)):
             yield Located(f"{path}:{number}", line.rstrip("\r\n").split(separator))
 

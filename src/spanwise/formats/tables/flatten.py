@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from spanwise.core.document import PAGE_STARTS, Document, Mention, Record, mentions_in
+from spanwise.core.document import LAYOUT, Document, Mention, Record, mentions_in
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
 from spanwise.formats.evidence import Evidence
@@ -44,7 +44,7 @@ class Table:
             fields |= dict.fromkeys(
                 name for record in document.records for name in _record_cells(record)
             )
-            meta |= dict.fromkeys(name for name in document.meta if name != PAGE_STARTS)
+            meta |= dict.fromkeys(name for name in document.meta if name not in LAYOUT)
             has_context |= bool(document.context)
         own = self._own = reserved_columns(fields)
         ours = [own[DOCUMENT], own[STATUS], *fields, own[PAGE], own[EVIDENCE], own[REASON]]
@@ -67,6 +67,7 @@ class Table:
         }
         shared |= {column: _flat(document.meta.get(name)) for name, column in self._meta.items()}
         whole = {TEXT: document.text, own[CONTEXT]: document.context}
+        self.losses["empty texts"] += bool(self._longest) and not document.text
         if self._longest and len(document.text) > self._longest:
             self.losses[f"texts of over {self._longest:,} characters"] += 1
             del whole[TEXT]

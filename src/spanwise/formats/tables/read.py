@@ -2,17 +2,20 @@
 
 import csv
 import io
+import json
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice, tee
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from spanwise.core.errors import UsageError
 from spanwise.formats.limits import MAX_BYTES_AT_ONCE
 from spanwise.formats.located import Located
+from spanwise.formats.syntax.xml import parse_xml
 from spanwise.formats.tables.columns import (
     SAMPLE,
     Row,
@@ -27,14 +30,15 @@ _DIALECTS = [
     *((mark, csv.QUOTE_MINIMAL) for mark in (",", ";", "\t", "|", ", ", "; ")),
     ("\t", csv.QUOTE_NONE),
 ]
+_SHARED_STRINGS = "xl/sharedStrings.xml"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _STATED = re.compile(r'"?sep=(.)"?\s*')
 
 
-def read_delimited(path: Path, column: str | None) -> Iterator[Row]:
+def read_delimited(path: Path, column: str | None, encoding: str | None) -> Iterator[Row]:
     """Yield the rows of a CSV or TSV file, in whichever dialect fits its first rows best."""
     csv.field_size_limit(MAX_BYTES_AT_ONCE)
-    split = (part for line in read_lines(path) for part in _LINE.findall(line))
+    split = (part for line in read_lines(path, encoding) for part in _LINE.findall(line))
     lines, *trials = tee(split, 1 + len(_DIALECTS))
     fits = [
         _rate_dialect(_parse_rows(trials.pop(), path, *dialect), column) for dialect in _DIALECTS
@@ -80,16 +84,18 @@ def _parse_rows(lines: Iterable[str], path: Path, delimiter: str, quoting: Any) 
 
 def read_workbook(path: Path) -> dict[str, list[Row]]:
     """Return the rows of each visible sheet by its name. A formula gives its last shown value."""
-    from openpyxl import load_workbook
+    from openpyxl.reader.excel import ExcelReader
     from openpyxl.utils.escape import unescape
 
     def cells(row: Sequence[Any]) -> list[Any]:
         return [unescape(cell) if isinstance(cell, str) else plain(cell) for cell in row]
 
-    with open_zip(path), warnings.catch_warnings(action="ignore"):
+    with open_zip(path) as archive, warnings.catch_warnings(action="ignore"):
         try:
-            book = load_workbook(io.BytesIO(read_bytes(path)), read_only=True, data_only=True)
-            with closing(book):
+            reader = ExcelReader(io.BytesIO(read_bytes(path)), read_only=True, data_only=True)
+            reader.read()
+            reader.shared_strings[:] = _shared_strings(archive, path) or reader.shared_strings
+            with closing(book := reader.wb):
                 found = {}
                 for sheet in book.worksheets:
                     sheet.reset_dimensions()  # Some programs state a sheet's size wrongly.
@@ -104,6 +110,36 @@ def read_workbook(path: Path) -> dict[str, list[Row]]:
                 return found
         except (KeyError, ValueError, TypeError, SyntaxError, OSError):
             raise UsageError(f"{path} is not a sound workbook; save it again as .xlsx") from None
+
+
+def _shared_strings(archive: ZipFile, path: Path) -> list[str]:
+    """Return a workbook's texts as stored. openpyxl would make a literal _x000D_ look escaped."""
+    if _SHARED_STRINGS not in archive.namelist():
+        return []
+    texts = parse_xml(archive.read(_SHARED_STRINGS), path).iterfind("{*}si")
+    return [
+        "".join(t.text or "" for at in ("{*}t", "{*}r/{*}t") for t in each.iterfind(at))
+        for each in texts
+    ]
+
+
+def read_tag_names(path: Path) -> dict[str, list[str]]:
+    """Return the names of the numbers in each column, if Hugging Face's library stored them."""
+    import pyarrow
+    import pyarrow.parquet
+
+    with (
+        open_binary(path) as file,
+        suppress(pyarrow.ArrowException, OSError, LookupError, TypeError, ValueError),
+    ):
+        features = json.loads(pyarrow.parquet.read_schema(file).metadata[b"huggingface"])["info"][
+            "features"
+        ]
+        members = {
+            k: f[0] if isinstance(f, list) else f.get("feature", {}) for k, f in features.items()
+        }
+        return {column: each["names"] for column, each in members.items() if "names" in each}
+    return {}
 
 
 def read_parquet(path: Path) -> Iterator[Located[dict[str, Any]]]:

@@ -1,5 +1,6 @@
 """Rebuild documents from a table that has a record on each row."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -21,6 +22,9 @@ from spanwise.formats.tables.flatten import (
     STATUS,
     reserved_columns,
 )
+from spanwise.formats.tables.numbers import normalise_numbers
+
+log = logging.getLogger(__name__)
 
 _EDGE = re.compile(r"(.*)_(?:start|end)")
 
@@ -38,10 +42,17 @@ def documents_in(
     for path, field in paths.items():
         if not (field.optional or find(names, path)):
             raise ColumnError(f"{rows[0].location}: no column '{path}'; it has {', '.join(names)}")
+    numeric = [path for path, field in paths.items() if field.kind == "number"]
+    for column in filter(None, (find(names, each) for each in [*numeric, CONFIDENCE])):
+        normalise_numbers(rows, column)
     text = columns.text_column(rows[: columns.SAMPLE], stated, besides=paths)
     ours = text == TEXT
     others = [n for n in names if n != text and _field_of(n) not in map(key, paths)]
     confidence = _find_confidence_column(rows, others)
+    if not confidence and (doubtful := find(others, CONFIDENCE)):
+        log.warning(
+            "%s: '%s' has more than numbers from 0 to 1, so no record gets it", name, doubtful
+        )
     others = [name for name in others if name != confidence]
     own_id = own[DOCUMENT] if ours else columns.id_column(others)
 
@@ -59,20 +70,24 @@ def documents_in(
         texts = {
             str(row.value[text]): row.location for row in group if row.value.get(text) is not None
         }
-        if len(texts) != 1:
-            fault = "has another text on an earlier row" if texts else f"has no text under '{text}'"
-            raise UsageError(
-                f"{[group[0].location, *texts.values()][-1]}: this document {fault}; check its id"
-            )
         records = [
             (row.location, record)
             for row in group
             if (record := _read_record(row, fields, confidence))
         ]
+        if not texts and not records:
+            log.warning("%s has no text and no record, so it is passed over", group[0].location)
+            continue
+        if len(texts) != 1:
+            fault = "has another text on an earlier row" if texts else f"has no text under '{text}'"
+            raise UsageError(
+                f"{[group[0].location, *texts.values()][-1]}: this document {fault}; check its id"
+            )
         cells = {column: first[column] for column in others if first.get(column) is not None}
         known = {"context": cells.pop(find(others, own[CONTEXT]) or "", None)}
         if ours:
             known |= {kind: cells.pop(own[kind], None) for kind in (STATUS, REASON)}
+            known[STATUS] = str(known[STATUS] or "ok").strip().lower()
             cells = {
                 k.removeprefix("meta."): v
                 for k, v in cells.items()

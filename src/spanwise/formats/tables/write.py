@@ -12,6 +12,8 @@ from spanwise.formats.tables.columns import TEXT, NamedRow
 from spanwise.formats.tables.flatten import EVIDENCE, MAX_CELL_LENGTH, Table
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NEEDS_ESCAPE = re.compile(rf"{ILLEGAL.pattern}|\r|_(?=x[0-9A-Fa-f]{{4}})")
+"""A workbook holds these characters in the form _x000D_."""
 _MAX_ROWS = 1_048_576
 _LARGEST_EXACT = 10**15
 _WIDTHS = {EVIDENCE: 90}
@@ -55,8 +57,9 @@ def write_workbook(table: Table, path: Path) -> None:
             isinstance(value, int) and abs(value) >= _LARGEST_EXACT
         ):
             return value
-        table.losses["the ends of overlong cells"] += len(str(value)) > MAX_CELL_LENGTH
-        made = WriteOnlyCell(sheet, ILLEGAL.sub(" ", str(value))[:MAX_CELL_LENGTH])
+        escaped = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
+        table.losses["the ends of overlong cells"] += len(escaped) > MAX_CELL_LENGTH
+        made = WriteOnlyCell(sheet, escaped[:MAX_CELL_LENGTH])
         made.data_type = "s"
         if _FORMULA.match(str(value)):
             made.quotePrefix = True

@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -183,6 +184,9 @@ def _salvage_records(source: str, task: Task, load: Callable[[str], Any]) -> Raw
 
 def _find_records(value: Any, task: Task) -> list[Any] | None:
     """Return the list of records in a JSON value, under whichever key the model chose."""
+    if isinstance(value, str) and value.lstrip().startswith("["):  # The list is inside a string.
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
     if isinstance(value, list):
         wrapped = len(value) == 1 and isinstance(value[0], dict) and task.key in value[0]
         return _find_records(value[0], task) if wrapped and task.key not in task.fields else value

@@ -1,0 +1,1 @@
+"""Read articles and citations, as PubMed, publishers and reference managers give them."""

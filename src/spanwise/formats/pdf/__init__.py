@@ -1,0 +1,1 @@
+"""Read the text of a PDF as a person would read its pages."""

@@ -1,0 +1,57 @@
+"""Tell whether a hyphen at the end of a line belongs to its word, or only divides it."""
+
+import re
+from collections.abc import Container
+from functools import cache
+
+_SUSPENDING = ("and", "or", "to")
+_COMPOUNDING = (
+    *("associated", "based", "containing", "dependent", "derived", "free", "induced", "like"),
+    *("mediated", "negative", "positive", "related", "resistant", "specific", "treated"),
+)
+_SHORTEST_WORD = 3
+
+
+class Hyphens:
+    """This joins lines, going by the document's own spelling and then by an English word list."""
+
+    def __init__(self, text: str) -> None:
+        whole = re.sub(r"\w+[-‐]\n\w+", " ", text).casefold()
+        pairs = re.findall(r"\b(?=(\w+-\w+))", whole)
+        self._spelled = {*re.findall(r"\w+", whole), *pairs}
+
+    def end_line(self, line: str, following: str) -> str:
+        """Return `line` with its ending: a line break, unless its last word goes on."""
+        if line.endswith("\N{SOFT HYPHEN}"):
+            return line[:-1]
+        if len(line) < 2 or line[-1] not in "-‐" or line[-2].isspace():
+            return line + "\n"
+        left = re.split(r"\W", line[:-1])[-1]
+        right = re.split(r"\W", following, maxsplit=1)[0]
+        if left and right and self._divides(left, right):
+            return line[:-1]
+        return line if right and right not in _SUSPENDING else line + "\n"
+
+    def _divides(self, left: str, right: str) -> bool:
+        joined = (left + right).casefold()
+        if f"{left}-{right}".casefold() in self._spelled or not joined.isalpha():
+            return False
+        if joined in self._spelled:
+            return True
+        if joined.upper() == left + right:
+            return joined in _english()
+        is_plain = left[-1].islower() and right.islower() and len(right) > 1
+        return is_plain and (joined in _english() or not self._is_compound(left.casefold(), right))
+
+    def _is_compound(self, left: str, right: str) -> bool:
+        return right in (*_COMPOUNDING, *_SUSPENDING) or all(
+            len(each) >= _SHORTEST_WORD and (each in self._spelled or each in _english())
+            for each in (left, right)
+        )
+
+
+@cache
+def _english() -> Container[str]:
+    from spellchecker import SpellChecker
+
+    return SpellChecker().word_frequency.dictionary

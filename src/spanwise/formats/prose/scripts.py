@@ -1,0 +1,98 @@
+"""Spell superscripts, subscripts and citation marks in plain text, so that no number changes.
+
+How one is spelled depends on its neighbours. So a reader first marks it, and `spell_marks` spells
+all the marks of a paragraph. The marks are code points that Unicode reserves for such a use.
+"""
+
+import re
+
+_RAISED, _LOWERED, _CITED, _END = "\ufdd0\ufdd1\ufdd2\ufdd3"
+GAP = "\ufdd4"
+"""This becomes a space if it stands between two words or numbers, and otherwise nothing."""
+
+_SUPERSCRIPTS = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+_SUBSCRIPTS = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
+_WHOLE_NUMBERS = re.compile(r"[-+−–]?[0-9]+(?:(?:[-−–]|, ?)[0-9]+)*[-+−–]?")
+_NEEDS_NO_SIGN = re.compile(r"[-+−–/±*†‡§¶®™©°′″'’,.#•() ]*|st|nd|rd|th")
+_ONE_TERM = re.compile(r"[-−]?(?:[^\W\d]\w*|\d+(?:\.\d+)?)|\([^()]*\)|.")
+_CITATION = re.compile(r"(?:\d{1,3}|[a-z]|[*†‡§¶]+)(?:\s*[-–,;]\s*\w{1,3})*")
+_INNERMOST = re.compile(rf"([{_RAISED}-{_CITED}])([^{_RAISED}-{_END}]*){_END}")
+_NEIGHBOURS = re.compile(rf"(([{_RAISED}{_LOWERED}])[^{_RAISED}-{_END}]*){_END}\2")
+_BETWEEN_CITATIONS = re.compile(
+    rf"({_CITED}[^{_RAISED}-{_END}]*){_END}(?:{_RAISED}([-–,;\s]+){_END}|([-–,;]\s*)){_CITED}"
+)
+
+
+def mark_superscript(text: str) -> str:
+    """Mark a superscript. Citations within it stay citations, and so does what lies among them."""
+    own, cited, rest = text.partition(_CITED)
+    if not cited:
+        return _mark(_RAISED, text)
+    if not any(map(str.isalnum, own)):
+        own, rest = "", own + rest
+    return _mark(_RAISED, own) + mark_citation(rest)
+
+
+def mark_subscript(text: str) -> str:
+    return _mark(_LOWERED, text)
+
+
+def mark_citation(text: str) -> str:
+    return _mark(_CITED, re.sub(f"[{_RAISED}-{_END}]", "", text))
+
+
+def superscript(text: str) -> str:
+    """Spell a superscript: 10⁴, 10^4.5 or Apc^(Min/+). A sign stays level, as in CD4+."""
+    return text if _NEEDS_NO_SIGN.fullmatch(text) else _spell(text, _SUPERSCRIPTS, "^")
+
+
+def subscript(text: str) -> str:
+    return _spell(text, _SUBSCRIPTS, "_") if text else ""
+
+
+def grouped(text: str) -> str:
+    """Put brackets around `text`, unless it is one word or number, or has brackets already."""
+    text = text.strip(f" {GAP}")
+    return text if _ONE_TERM.fullmatch(text) else f"({text})"
+
+
+def spell_marks(text: str) -> str:
+    text = _repeat(_BETWEEN_CITATIONS, r"\1\2\3", _repeat(_NEIGHBOURS, r"\1", text))
+    while (spelled := _INNERMOST.sub(_spell_mark, text)) != text:
+        text = spelled
+    text = re.sub(rf"(?<=[\w)\]]){GAP}+(?=[\w(]|[.,]\d)|(?<=\d[.,]){GAP}+(?=\d)", " ", text)
+    return re.sub(f"[{_RAISED}-{GAP}]", "", text)
+
+
+def _mark(kind: str, text: str) -> str:
+    return f"{kind}{text}{_END}" if text.strip() else text
+
+
+def _repeat(pattern: re.Pattern[str], replacement: str, text: str) -> str:
+    changes = 1
+    while changes:
+        text, changes = pattern.subn(replacement, text)
+    return text
+
+
+def _spell(text: str, digits: dict[int, int], sign: str) -> str:
+    return text.translate(digits) if _WHOLE_NUMBERS.fullmatch(text) else sign + grouped(text) + GAP
+
+
+def _spell_mark(found: re.Match[str]) -> str:
+    kind, padded = found.groups()
+    text = padded.strip()
+    before = found.string[found.start() - 1 : found.start()]
+    after = found.string[found.end() : found.end() + 2]
+    if kind == _RAISED:
+        spelled = superscript(text)
+    elif kind == _LOWERED:
+        # Names are usually written level, as in IC50 and H2O, but two numbers must not meet.
+        meets_number = text[-1].isdigit() and re.match(r"[.,]?\d", after)
+        is_level = (before.isalpha() or before == ")") and not meets_number
+        spelled = text if is_level else subscript(text)
+    elif _CITATION.fullmatch(text) and before not in ("(", "["):
+        spelled = f" [{text}]{GAP}"
+    else:
+        spelled = f" {text}{GAP}" if text.startswith("[") else f"{GAP}{text}{GAP}"
+    return padded.replace(text, spelled, 1)

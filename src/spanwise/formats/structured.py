@@ -1,0 +1,128 @@
+"""Read documents from JSON objects and from rows of tables, whichever program wrote them."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.document import Document
+from spanwise.core.task import Task
+from spanwise.formats.labelling import labelstudio, spans, tokenised
+from spanwise.formats.located import Located, OnError, raise_error
+from spanwise.formats.standoff import bioc
+from spanwise.formats.standoff.annotations import Article
+from spanwise.formats.syntax import jsonl
+from spanwise.formats.tables import columns, unflatten
+from spanwise.formats.tables.columns import NamedRow
+from spanwise.formats.tables.read import read_parquet, read_tag_names, read_workbook
+
+log = logging.getLogger(__name__)
+
+Found = Iterable[Located[Document] | Article]
+
+
+@dataclass(frozen=True)
+class StructuredReader:
+    task: Task | None = None
+    labelled: bool = False
+    """If true, annotations are read too, in the shape of the task if there is one."""
+    column: str | None = None
+    on_error: OnError = raise_error
+
+    def read_json(self, values: Iterable[Located[Any]], name: str) -> Found:
+        """Read JSON values. The first one shows which program wrote them."""
+        plain = (each for value in values for each in tokenised.from_spacy(value))
+        first, objects = self._look_ahead(
+            each if isinstance(each.value, dict) else Located(each.location, {"text": each.value})
+            for each in plain
+        )
+        if not first:
+            return []
+        if labelstudio.is_task(first[0].value):
+            tasks = list(objects)
+            return labelstudio.read_label_studio(tasks, name, self.column, labelled=self.labelled)
+        if bioc.is_bioc(first[0].value):
+            return bioc.read_json(objects)
+        if (annotated := self._read_annotated(first, objects, Path(name).name, {})) is not None:
+            return annotated
+        with_text = columns.move_text_to_text_key(objects, self.column)
+        return jsonl.to_documents(with_text, self.on_error)
+
+    def read_table(self, rows: Iterable[NamedRow], name: str) -> Found:
+        """Read a table that has a document on each row or, if it is labelled, a record on each."""
+        return self._read_rows(rows, name, {})
+
+    def read_parquet(self, path: Path) -> Found:
+        return self._read_rows(read_parquet(path), path.name, read_tag_names(path))
+
+    def read_workbook(self, path: Path) -> Found:
+        """Read a workbook. A sheet that cannot be used is skipped, as long as another one can."""
+        sheets = {name: rows for name, rows in read_workbook(path).items() if rows}
+        found = list[Located[Document] | Article]()
+        faults = []
+        for name, rows in sheets.items():
+            table = columns.name_cells(rows, self.column, self.on_error)
+            try:
+                found += self.read_table(
+                    table, f"{path.name}:{name}" if len(sheets) > 1 else path.name
+                )
+            except columns.ColumnError as error:
+                faults.append(error)
+        if faults and not found:
+            raise faults[0]
+        for fault in faults:
+            log.warning("A sheet is passed over. %s", fault)
+        return found
+
+    def _read_rows(self, rows: Iterable[NamedRow], name: str, tags: tokenised.TagNames) -> Found:
+        first, rows = self._look_ahead(rows)
+        if not first:
+            return []
+        if (annotated := self._read_annotated(first, rows, name, tags)) is not None:
+            return annotated
+        if self.labelled and not isinstance(first[0].value.get("records"), list):
+            fields = self.task.all_fields if self.task else unflatten.fields_in(first)
+            if fields is not None:
+                return unflatten.documents_in(first, fields, self.column, name)
+        ids = (f"{name}#{number}" for number in count(1))
+        documents = columns.rows_to_documents(rows, self.column, ids)
+        return jsonl.to_documents(
+            _with_text(documents, columns.TEXT in first[0].value), self.on_error
+        )
+
+    def _read_annotated(
+        self,
+        first: list[NamedRow],
+        objects: Iterable[NamedRow],
+        name: str,
+        tags: tokenised.TagNames,
+    ) -> Found | None:
+        """Read objects that list tokens or spans. Return None if these do not."""
+        if tokenised.has_tokens(first[0].value, self.column, labelled=self.labelled):
+            return tokenised.read_tokenised(objects, name, tags, labelled=self.labelled)
+        if self.labelled and spans.span_keys(first):
+            return spans.read_spans(first, name, self.column)
+        return None
+
+    def _look_ahead(self, objects: Iterable[NamedRow]) -> tuple[list[NamedRow], Iterable[NamedRow]]:
+        """Return the objects that show a file's form, and then all of them.
+
+        Labels may start anywhere, so all labelled objects count. Texts have to stream.
+        """
+        remaining = iter(objects)
+        first = list(islice(remaining, None if self.labelled else 1))
+        return first, chain(first, remaining)
+
+
+def _with_text(documents: Iterable[NamedRow], is_ours: bool) -> Iterator[NamedRow]:
+    """Leave out rows without a text, such as totals. In our tables, those continue a document."""
+    blank = []
+    for each in documents:
+        if columns.is_blank([each.value["text"]]) and not each.value.get("records"):
+            blank.append(each.location)
+        else:
+            yield each
+    if blank and not is_ours:
+        log.warning("%s: rows without a text are passed over (%s)", blank[0], f"{len(blank):,}")
