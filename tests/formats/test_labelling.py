@@ -33,7 +33,7 @@ FORMS = {
     "doccano with ids": {"data": TEXT, "entities": DOCCANO, "relations": []},
     "Prodigy": {"text": TEXT, "spans": SPANS, "tokens": [{"text": "Ann"}], "answer": "accept"},
     "spaCy's pairs": [TEXT, {"entities": TRIPLES}],
-    "spaCy's Doc": {"text": TEXT, "ents": SPANS, "sents": [{"start": 0, "end": 17}]},
+    "spaCy's Doc": {"text": TEXT, "ents": SPANS, "tokens": [{"start": 0, "end": 3, "tag": "NNP"}]},
     "spaCy 2": {"id": 0, "paragraphs": [{"sentences": [{"tokens": SPACY_TOKENS}]}]},
     "GLiNER": {"tokenized_text": TEXT.split(), "ner": [[0, 0, "person"], [2, 3, "city"]]},
     "Hugging Face": {"id": "0", "tokens": TEXT.split(), "ner_tags": TAGS},
@@ -169,7 +169,8 @@ def test_conll_labels_may_have_spaces_and_tokens_may_start_with_a_hash():
 
 
 @pytest.mark.parametrize(
-    "text", ["Take vitamin B", "Blood group O\nHepatitis B\n", "Plan B\nTeam O"]
+    "text",
+    ["Take vitamin B", "Blood group O\nHepatitis B\n", "Plan B\nTeam O", "It is a B-cell tumour."],
 )
 def test_prose_is_not_taken_for_conll(text):
     assert text_of(written("note.txt", text)) == text
@@ -210,20 +211,20 @@ ODD = [
     ("a.ann", BRAT + "T1\tcity 4 8\tleft", f"a.ann:3: {UNREADABLE}"),
     ("a.ann", BRAT.replace("New York", "Rome"), "holds 'New York', not 'Rome'"),
     ("a.ann", BRAT.replace("9 17", "8 16"), "wrong offsets are moved to their words (1)"),
-    ("a.ann", BRAT + "#1\tAnnotatorNotes T1\tWho?", "notes that no record has a place for"),
-    ("a.ann", BRAT + "R1\tleft Arg1:T1 Arg2:T2", "relations and labels that the task has no place"),
+    ("a.ann", BRAT + "#1\tAnnotatorNotes T1\tWho?", "values of 'note' that fit in no record"),
+    ("a.ann", BRAT + "R1\tleft Arg1:T1 Arg2:T2", "relations and labels that fit in no record"),
     ("a.pubtator", PUBTATOR + "1\t4\tx\tleft\tverb", f"a.pubtator:4: {UNREADABLE}"),
     ("a.pubtator", PUBTATOR + "1\tCID\tD1\tD2", "D1, which no mention has"),
     ("a.json", bioc([*MENTIONS, {"id": "C", "infons": {}}]), f"annotation C: {UNREADABLE}"),
     ("a.json", bioc(MENTIONS, [{"infons": {"type": "x"}, "nodes": [{"refid": "R1"}]}]), UNREADABLE),
-    ("a.json", task(*({"value": e} for e in [*STUDIO, {"text": ["Why?"]}])), UNREADABLE),
+    ("a.json", task(*({"value": e} for e in [*STUDIO, {"text": ["Why?"]}])), "no labels of this"),
     ("a.json", task(*({"value": e} for e in [*STUDIO, {"start": 4, "end": 8}])), "without a label"),
     ("a.json", {"text": TEXT, "label": [*TRIPLES, [20, 24, "city"]]}, f"span 3: {UNREADABLE}"),
     ("a.conll", "Ann B-person\nleft\nNew B-city\nYork I-city", "a.conll:2: lines without"),
     (
         "a.conll",
         "Ann\tB-person\tO\nleft\tO\tO\nNew\tB-city\tO\nYork\tI-city\tB-city",
-        "second column",
+        "entities in column 3",
     ),
 ]
 
@@ -246,7 +247,7 @@ def test_words_that_a_tool_wrote_another_way_do_not_move_a_span():
 def test_the_attributes_of_related_entities_are_counted(caplog):
     written("a.txt", TEXT)
     spanwise.read(written("a.ann", BRAT + "A1\tNegated T2\nR1\tleft Arg1:T1 Arg2:T2"))
-    assert "a.ann:2: attributes and notes that no record has a place for" in caplog.text
+    assert "a.ann:2: values of 'Negated' that fit in no record" in caplog.text
 
 
 def test_a_space_at_the_edge_of_a_gold_span_fails_no_answer():
@@ -287,3 +288,30 @@ def test_brat_gets_names_that_it_takes_and_we_get_the_labels_back():
 def test_what_is_not_read_is_named(name, content, message):
     with pytest.raises(spanwise.UsageError, match=message):
         spanwise.read(written(name, content), task=PAIRS)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"tokens": ["ann", "left"], "tags": ["news", "travel"]},
+        {"entities": {"hashtags": [{"start": 0, "end": 3, "tag": "ann"}]}},
+        {"segments": [{"start": 0, "end": 4, "type": "speech"}], "answer": "reject"},
+        {"passages": ["one", "two"], "data": {"n": 1}},
+    ],
+)
+def test_an_ordinary_object_is_not_taken_for_an_export(keys):
+    (document,) = spanwise.read(save("own.jsonl", {"abstract": TEXT} | keys))
+    assert (document.text, document.records, document.meta) == (TEXT, [], keys)
+
+
+def test_offsets_that_count_an_emoji_twice():
+    export = {"text": f"🙂 {TEXT}", "label": [[a + 3, b + 3, label] for a, b, label in TRIPLES]}
+    assert marked(save("own.jsonl", export)) == FOUND
+
+
+@pytest.mark.parametrize(
+    "tags", ["S-person O B-city E-city", "person-B 0 city-B city-I", "B_person o B_city M-city"]
+)
+def test_rarer_spellings_of_tags(tags):
+    lines = map("\t".join, zip(TEXT.split(), tags.split(), strict=True))
+    assert marked(written("own.conll", "\n".join(lines))) == FOUND

@@ -129,3 +129,17 @@ def test_records_name_their_section_and_sections_can_be_chosen(endpoint, article
 def test_a_text_without_sections_is_read_whole(caplog):
     assert text_of(written("own.txt", "Al"), sections=["methods"]) == "Al"
     assert "without sections are read whole" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "PMC - PMC1\nPMID- 7\nTI  - Zinc\n\nPMC - PMC2\nTI  - 10<sup>3</sup> men",
+        "Record #1 of 2\nTY  - JOUR\nTI  - Zinc\nPM  - PUBMED 7\nER  - TY  - JOUR\nTI  - 10³ men",
+        "PT\tAU\tTI\tPM\nJ\tLee\tZinc\t7\nJ\t\t10³ men\t",
+    ],
+    ids=["PubMed Central", "Cochrane, joined", "Web of Science's table"],
+)
+def test_other_layouts_of_exports(content):
+    documents = spanwise.read(written("set.txt", content))
+    assert [(d.text, d.meta.get("pmid")) for d in documents] == [("Zinc", "7"), ("10³ men", None)]

@@ -2,6 +2,7 @@
 
 import pytest
 from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import SimpleDocTemplate, Table
 
 import spanwise
 from files import text_of
@@ -39,6 +40,7 @@ def pdf(*pages, head=None, foot=None):
         ("thera-", "pist", "therapist"),
         ("quelli-", "mab", "quellimab"),
         ("pre-", "and", "pre-\nand"),
+        ("p-", "value", "p-value"),
         ("fore-", "arm", "forearm"),
         ("re-", "cover", "re-cover"),
     ],
@@ -63,3 +65,20 @@ def test_page_numbers_and_running_heads_stay_out_of_sentences():
 def test_a_table_that_goes_on_over_the_page_keeps_its_header():
     pages = [["Drug Dose", f"Zorbex {dose}", "a", "b"] for dose in (5, 6)]
     assert text_of(pdf(*pages)).count("Drug Dose\nZorbex") == 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "lines"),
+    [
+        (
+            [["Drug", "Rash", "Pain"], ["Zinc", "", 12], ["Iron", 12, ""]],
+            ["Drug | Rash | Pain", "Zinc | | 12", "Iron | 12 |"],
+        ),
+        ([["Placebo", "rash", 2]] * 150, ["Placebo | rash | 2"] * 150),
+        ([[1], [2], [3]], ["1", "2", "3"]),
+    ],
+    ids=["empty cells", "rows that repeat", "single digits"],
+)
+def test_a_table_keeps_its_rows_and_cells(rows, lines):
+    SimpleDocTemplate("own.pdf").build([Table(rows)])
+    assert text_of("own.pdf").splitlines() == lines

@@ -132,6 +132,19 @@ def test_every_value_is_unchanged(kind, values, in_table, cut):
         ("Take <s>50</s>100 <del>2</del>mg", "Take ~~50~~100 mg"),
         ('5 <font face="Symbol">m</font>g of <img alt="β">-carotene', "5 μg of β-carotene"),
         ("hepa&shy;rin", "heparin"),
+        ('<script src="a.js"/><p>5 <img alt="[mu]">g <input type=checkbox checked>', "5 μg ☒"),
+        (
+            '10<span style="position:relative;top:-.5em">4</span> or 2<a href="#n">1</a>',
+            "10⁴ or 2 1",
+        ),
+        ("<div style='display:flex'><span>12</span><span>34</span></div>", "12 34"),
+        ("<table><tr><td>1<td style='visibility:hidden'>2<td>3</table>", "1 | | 3"),
+        ("<noscript><style>p{display:none}</style></noscript><p>1", "1"),
+        (
+            "<style>b :is(i, p){display:none} p{display:block}</style><p>1",
+            "1",
+        ),
+        ("<meta charset=iso-8859-1>5–10 µg", "5–10 µg"),
         (
             "<style>.a{display:none} .a.b{display:inline}</style><i class=a>1</i><i class='a b'>2",
             "2",
@@ -147,6 +160,11 @@ def test_every_value_is_unchanged(kind, values, in_table, cut):
 )
 def test_a_web_page(source, text):
     assert text_of(written("own.html", source)) == text
+
+
+def field(code, result):
+    begin, end = (f'<w:r><w:fldChar w:fldCharType="{each}"/></w:r>' for each in ("begin", "end"))
+    return f"{begin}<w:r><w:instrText>{code}</w:instrText></w:r>{result}{end}"
 
 
 DRAWING = (
@@ -174,9 +192,13 @@ STYLES = (
         ('<w:r><w:br w:type="page"/></w:r>', "10 2"),
         ("<w:r><w:noBreakHyphen/></w:r>", "10-2"),
         ('<w:r><w:footnoteReference w:id="4"/></w:r>', "10 [1] 2\n\n[1] Daily."),
+        (field('SYMBOL 177 \\f "Symbol"', ""), "10±2"),
+        (word_run("4", RAISED) + field("ADDIN ZOTERO_ITEM", word_run("12", RAISED)), "10⁴ [12] 2"),
+        (word_run("×", '<w:rFonts w:ascii="Symbol" w:hAnsi="Arial"/>'), "10×2"),
+        (f'<w:hyperlink x:id="lost">{word_run(".")}</w:hyperlink>', "10.2"),
         (DRAWING, "102\n\nBoxed"),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_a_word_document(middle, text):
     notes = f'<w:footnote w:id="4"><w:p>{word_run("Daily.")}</w:p></w:footnote>'
@@ -197,7 +219,7 @@ def test_a_row_that_starts_late_keeps_its_column():
 def test_a_symbol_that_cannot_be_read_is_shown_and_reported(caplog):
     symbol = '<w:r><w:sym w:font="Own Signs" w:char="F041"/></w:r>'
     assert text_of(word_file(f"<w:p>{word_run('5 ')}{symbol}{word_run('g')}</w:p>")) == "5 \ufffdg"
-    assert "own.docx: characters that cannot be read" in caplog.text
+    assert "own.docx: pictures, symbols and bytes that cannot be read" in caplog.text
 
 
 TEX = r"<tex-math>\documentclass{minimal}\begin{document}$$k=2$$\end{document}</tex-math>"
@@ -212,6 +234,12 @@ TEX = r"<tex-math>\documentclass{minimal}\begin{document}$$k=2$$\end{document}</
         (
             '(<xref ref-type="bibr">Lee, 2019</xref>) [<xref ref-type="bibr">3</xref>]',
             "(Lee, 2019) [3]",
+        ),
+        ("5 <inline-graphic><alt-text>μ</alt-text></inline-graphic>g of &agr;", "5 μg of α"),
+        ('n=25<xref ref-type="table">1</xref>', "n=25 1"),
+        (
+            "<table><tgroup><row><entry>a</entry><entry/><entry>5</entry></row></tgroup></table>",
+            "a | | 5",
         ),
         ("<fn><label>1</label>5 mg</fn>", "1 5 mg"),
     ],

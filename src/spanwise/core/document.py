@@ -49,6 +49,9 @@ SECTION_STARTS = "section_starts"
 SECTION = "section"
 """A record that was extracted from such an article names its section under this key."""
 
+RUNNING_HEADS = "running_heads"
+"""Under this key, `meta` lists the lines that a PDF or a Word file repeats in its margins."""
+
 LAYOUT = (PAGE_STARTS, SECTION_STARTS)
 
 _Shape = TypeVar("_Shape", bound=BaseModel)

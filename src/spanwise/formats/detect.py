@@ -5,7 +5,9 @@ from itertools import islice
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
-from spanwise.formats.labelling.conll import TAG, split_columns
+from spanwise.formats.labelling.conll import split_columns
+from spanwise.formats.labelling.tags import TAG
+from spanwise.formats.literature.tagged import export_of
 from spanwise.formats.text import open_binary, read_rows
 
 ENDINGS = {
@@ -34,9 +36,6 @@ ENDINGS = {
 
 _FIRST_LINES = {
     "pubtator": re.compile(r"[^|\t]+\|t\|"),
-    "medline": re.compile(r"PMID- *\d+\s*$"),
-    "ris": re.compile(r"TY {1,2}- [A-Z]+\s*$"),
-    "wos": re.compile(r"FN (?:Clarivate|Thomson|ISI )|PT [JBSPC]\s*$"),
     "webanno": re.compile(r"#FORMAT=WebAnno"),
 }
 _VIA_CONLL = "export the project from INCEpTION or WebAnno as CoNLL 2002 or BioC"
@@ -72,16 +71,15 @@ def detect_format(path: Path, encoding: str | None, *, labelled: bool) -> str | 
         return "brat"
     if kind in (None, "text", "tsv", "ris", "medline") and path.is_file():
         lines = _first_lines(path, encoding)
-        if lines and (by_line := format_of_line(lines[0])):
-            return by_line
+        if by_content := export_of(lines) or _format_by_first_line(lines):
+            return by_content
         if labelled and path.suffix.lower() not in _WAYS_IN and _is_conll(lines):
             return "conll"
     return kind
 
 
-def format_of_line(first: str) -> str | None:
-    """Return the format that has such a first line, if only one does."""
-    return next((kind for kind, pattern in _FIRST_LINES.items() if pattern.match(first)), None)
+def _format_by_first_line(lines: list[str]) -> str | None:
+    return next((k for k, form in _FIRST_LINES.items() if lines and form.match(lines[0])), None)
 
 
 def refusal(path: Path, kind: str | None) -> UsageError:
@@ -102,11 +100,11 @@ def _first_lines(path: Path, encoding: str | None) -> list[str]:
 def _is_conll(lines: list[str]) -> bool:
     """Tell whether every line has a tag in the same column, which prose does only by chance."""
     rows = [split_columns(e) for e in lines if not e.startswith(("#", "-DOCSTART-"))]
-    if len({len(row) for row in rows}) > 1 and not any("\t" in line for line in lines):
-        return False
     last = [row[-1] if len(row) > 1 else "" for row in rows]
-    return any(
-        all(TAG.fullmatch(tag.strip()) for tag in column)
-        and (any("-" in tag for tag in column) or (len(column) > 2 and "O" in column))
-        for column in [last, *list(zip(*rows, strict=False))[1:]]
-    )
+    is_tabbed = any("\t" in line for line in lines)
+    for column in [last, *list(zip(*rows, strict=False))[1:]]:
+        has_prefix = any("-" in tag for tag in column)
+        is_telling = column.count("O") > (0 if has_prefix else 3) or (is_tabbed and has_prefix)
+        if is_telling and all(TAG.fullmatch(tag.strip()) for tag in column):
+            return True
+    return False

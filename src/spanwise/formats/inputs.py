@@ -1,26 +1,27 @@
 """Read the documents in users' files and on standard input, one at a time."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.formats.detect import detect_format, format_of_line, refusal
+from spanwise.formats.detect import detect_format, refusal
 from spanwise.formats.files import STANDARD_INPUT
 from spanwise.formats.labelling import conll
 from spanwise.formats.limits import check_text
 from spanwise.formats.literature.pubmed import read_articles
-from spanwise.formats.literature.tagged import EXPORTS, read_citations
+from spanwise.formats.literature.tagged import EXPORTS, export_of, read_citations
 from spanwise.formats.located import Located
 from spanwise.formats.prose.symbols import UNREADABLE
 from spanwise.formats.sections import choose_sections, join_paragraphs
 from spanwise.formats.standoff import bioc, brat, pubtator
-from spanwise.formats.standoff.annotations import Article
+from spanwise.formats.standoff.annotations import Article, Doubt, warn_of_doubts
 from spanwise.formats.standoff.to_records import documents_of
 from spanwise.formats.structured import Found, StructuredReader
 from spanwise.formats.syntax import jsonl
@@ -32,6 +33,9 @@ from spanwise.formats.tables.write import unescape_formulas
 from spanwise.formats.text import check_encoding, decode_lines, read_lines, read_rows, readable_name
 
 log = logging.getLogger(__name__)
+
+_UNREADABLE = f"pictures, symbols and bytes that cannot be read as text are shown as {UNREADABLE}"
+_LINES_OF_A_CITATION = 10
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ class DocumentReader(StructuredReader):
             for each in self._read_file(path):
                 text = each.text if isinstance(each, Article) else each.value.text
                 check_text(len(text), each.location)
+                if isinstance(each, Article):
+                    jsonl.check_characters([text, each.meta], each.location)
                 empty = False
                 yield each
             if empty and not self.labelled:
@@ -86,7 +92,7 @@ class DocumentReader(StructuredReader):
             return self._read_text_lines(decode_lines(stream, "stdin", encoding), "stdin", None)
         match kind := detect_format(path, encoding, labelled=self.labelled):
             case "pdf" | "docx" | "html":
-                return self._as_one_document(str(path), _read_prose(path, kind, encoding))
+                return self._as_documents([_as_one(str(path), _read_prose(path, kind, encoding))])
             case "pubmed":
                 return self._as_documents(read_articles(path, encoding))
             case "csv" | "tsv":
@@ -125,7 +131,8 @@ class DocumentReader(StructuredReader):
         if kind in EXPORTS:
             return self._as_documents(read_citations(lines, name, kind))
         if not self.by_line:
-            return self._as_one_document(name, {"text": _join_lines(lines, name)})
+            whole = _as_one(name, {"text": _join_lines(lines, name)})
+            return jsonl.to_documents([whole], self.on_error)
         numbered = ((f"{name}:{number}", line) for number, line in enumerate(lines, start=1))
         return (
             Located(at, Document(id=readable_name(at), text=line.rstrip("\r\n")))
@@ -133,17 +140,18 @@ class DocumentReader(StructuredReader):
             if line.strip()
         )
 
-    def _as_one_document(self, name: str, found: dict[str, Any]) -> Found:
-        if not found["text"].strip():
-            raise UsageError(f"{name} holds no text; check that it is the right input")
-        return jsonl.to_documents([Located(name, {"id": name} | found)], self.on_error)
-
     def _as_documents(self, articles: Iterable[NamedRow]) -> Found:
         stated = (
             Located(each.location, {k: v for k, v in each.value.items() if v or k == "text"})
-            for each in articles
+            for each in _warning_of_gaps(articles)
         )
         return jsonl.to_documents(stated, self.on_error)
+
+
+def _as_one(name: str, found: dict[str, Any]) -> NamedRow:
+    if not found["text"].strip():
+        raise UsageError(f"{name} holds no text; check that it is the right input")
+    return Located(name, {"id": name} | found)
 
 
 def _read_prose(path: Path, kind: str, encoding: str | None) -> dict[str, Any]:
@@ -151,28 +159,29 @@ def _read_prose(path: Path, kind: str, encoding: str | None) -> dict[str, Any]:
     if kind == "pdf":
         from spanwise.formats.pdf.read import read_pdf
 
-        found, cause = read_pdf(path), "its font does not name them"
-    elif kind == "docx":
+        return read_pdf(path)
+    if kind == "docx":
         from spanwise.formats.prose.docx import read_docx
 
-        found, cause = join_paragraphs(read_docx(path)), "they are old equations or rare symbols"
-    else:
-        from spanwise.formats.prose.html import read_html
+        return read_docx(path)
+    from spanwise.formats.prose.html import read_html
 
-        found, cause = join_paragraphs(read_html(path, encoding)), "--encoding may mend that"
-    text = found["text"]
-    if (first := text.find(UNREADABLE)) >= 0:
-        log.warning(
-            "%s: characters that cannot be read are shown as %s (%s), as in %r; %s",
-            *(
-                path,
-                UNREADABLE,
-                text.count(UNREADABLE),
-                text[max(first - 20, 0) : first + 20],
-                cause,
-            ),
-        )
-    return found
+    return join_paragraphs(read_html(path, encoding))
+
+
+def _warning_of_gaps(documents: Iterable[NamedRow]) -> Iterator[NamedRow]:
+    """Pass on the documents that have a text, and then warn of what could not be read."""
+    doubts = []
+    for each in documents:
+        text = each.value["text"]
+        for found in re.finditer(UNREADABLE, text):
+            around = text[max(found.start() - 20, 0) : found.end() + 20]
+            doubts.append(Doubt(_UNREADABLE, each.location, f"the text has {around!r}"))
+        if text.strip():
+            yield each
+        else:
+            doubts.append(Doubt("articles without a text are left out", each.location))
+    warn_of_doubts(doubts)
 
 
 def _with_pmid(article: Article) -> Article:
@@ -190,13 +199,15 @@ def _join_lines(lines: Iterable[str], name: str) -> str:
 
 
 def _sniff(lines: Iterable[str]) -> tuple[str, Iterable[str]]:
-    """Tell a stream's format by its first line. Return the format and all the lines."""
+    """Tell a stream's format by how it starts. Return the format and all the lines."""
     remaining = iter(lines)
     seen = []
     for line in remaining:
         seen.append(line)
         if line.strip():
             break
-    first = "".join(seen).strip()
-    kind = "jsonl" if "".join(first.split()).startswith('{"') else format_of_line(first)
-    return kind if kind in ("jsonl", *EXPORTS) else "text", chain(seen, remaining)
+    if "".join("".join(seen).split()).startswith('{"'):
+        return "jsonl", chain(seen, remaining)
+    if any(export.opening.match(seen[-1]) for export in EXPORTS.values() if seen):
+        seen += islice(remaining, _LINES_OF_A_CITATION)
+    return export_of(seen) or "text", chain(seen, remaining)

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.formats.labelling import labelstudio, spans, tokenised
 from spanwise.formats.located import Located, OnError, raise_error
 from spanwise.formats.standoff import bioc
 from spanwise.formats.standoff.annotations import Article
 from spanwise.formats.syntax import jsonl
-from spanwise.formats.tables import columns, unflatten
+from spanwise.formats.tables import columns, read, unflatten
 from spanwise.formats.tables.columns import NamedRow
-from spanwise.formats.tables.read import read_parquet, read_tag_names, read_workbook
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +55,11 @@ class StructuredReader:
         return self._read_rows(rows, name, {})
 
     def read_parquet(self, path: Path) -> Found:
-        return self._read_rows(read_parquet(path), path.name, read_tag_names(path))
+        return self._read_rows(read.read_parquet(path), path.name, read.read_tag_names(path))
 
     def read_workbook(self, path: Path) -> Found:
         """Read a workbook. A sheet that cannot be used is skipped, as long as another one can."""
-        sheets = {name: rows for name, rows in read_workbook(path).items() if rows}
+        sheets = {name: rows for name, rows in read.read_workbook(path).items() if rows}
         found = list[Located[Document] | Article]()
         faults = []
         for name, rows in sheets.items():
@@ -100,11 +100,22 @@ class StructuredReader:
         tags: tokenised.TagNames,
     ) -> Found | None:
         """Read objects that list tokens or spans. Return None if these do not."""
-        if tokenised.has_tokens(first[0].value, self.column, labelled=self.labelled):
-            return tokenised.read_tokenised(objects, name, tags, labelled=self.labelled)
-        if self.labelled and spans.span_keys(first):
+        if (
+            self.labelled
+            and spans.has_spans(first)
+            and not tokenised.has_only_tokens(first[0].value, self.column)
+        ):
             return spans.read_spans(first, name, self.column)
-        return None
+        key = tokenised.tags_key(first, tags) if self.labelled else None
+        if not key and not tokenised.has_only_tokens(first[0].value, self.column):
+            return None
+        if self.labelled and not key and not self.task:
+            log.warning("%s: its tokens have no tags, so its other keys stay in meta", name)
+        if self.task and not key:
+            raise UsageError(
+                f'{first[0].location}: no tags, such as B-PER; list them as "ner_tags"'
+            )
+        return tokenised.read_tokenised(objects, name, key, tags)
 
     def _look_ahead(self, objects: Iterable[NamedRow]) -> tuple[list[NamedRow], Iterable[NamedRow]]:
         """Return the objects that show a file's form, and then all of them.

@@ -5,7 +5,8 @@ from pathlib import Path
 from spanwise.catalogue.readers import layouts
 from spanwise.catalogue.records import entity
 from spanwise.core.document import Document
-from spanwise.formats.labelling.conll import chunks, sentences
+from spanwise.formats.labelling.conll import sentences
+from spanwise.formats.labelling.tags import chunks
 from spanwise.formats.standoff.tokens import Tokens
 
 

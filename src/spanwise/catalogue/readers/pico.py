@@ -4,7 +4,8 @@ from pathlib import Path
 
 from spanwise.catalogue.records import assign_ids, entity
 from spanwise.core.document import Document
-from spanwise.formats.labelling.conll import Sentence, chunks, sentences
+from spanwise.formats.labelling.conll import Sentence, sentences
+from spanwise.formats.labelling.tags import chunks
 from spanwise.formats.standoff.tokens import Tokens
 
 

@@ -8,21 +8,31 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
+from spanwise.formats.labelling.tags import TAG, annotate_by_tags, chunks, to_usual_tag
 from spanwise.formats.located import Located
-from spanwise.formats.standoff.annotations import Annotation, Article
+from spanwise.formats.standoff.annotations import Article
 from spanwise.formats.standoff.tokens import Tokens
 from spanwise.formats.text import read_rows
 
 log = logging.getLogger(__name__)
 
-TAG = re.compile(r"O|[BIESLU](?:-\S.*)?")
-
 DOCUMENT_START = "-DOCSTART-"
-_PREFIXES = ("B-", "I-", "E-", "S-", "L-", "U-")
-_NO_TAG = ("", "_", "-")
-_PHRASES = re.compile(r"O|.-(?:NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP)")
+_PHRASES = re.compile(r".-(?:NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NAC|NX|QP)")
+"""CoNLL-2003 has a column of such tags before that of its entities."""
 _POSITION = re.compile(r"\d+(?:[-.]\d+)?")
-_HEADERS = ("tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags")
+_HEADERS = (
+    "tag",
+    "tags",
+    "label",
+    "labels",
+    "ner",
+    "ner_tag",
+    "ner_tags",
+    "ne",
+    "entity",
+    "iob",
+    "bio",
+)
 _NEARLY_ALL = 0.8
 
 _Row = Located[list[str]]
@@ -60,46 +70,9 @@ def sentences(path: Path, encoding: str | None = None) -> Iterator[Sentence]:
 
 
 def split_columns(line: str) -> list[str]:
-    """Split a line at its tabs or, if it has none, at its spaces. A label may have spaces too."""
+    """Split a line at its tabs or, if it has none, at its spaces."""
     line = line.strip("\r\n\t \ufeff")
-    if "\t" in line:
-        return line.split("\t")
-    columns = list(filter(None, line.split(" "))) or [""]
-    last = max((i for i, each in enumerate(columns) if i and TAG.fullmatch(each)), default=0)
-    rest = columns[last + 1 :]
-    if last and columns[last].startswith(_PREFIXES) and all(any(map(str.isalpha, e)) for e in rest):
-        return [*columns[:last], " ".join(columns[last:])]
-    return columns
-
-
-def chunks(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """Yield each entity as its first token, the token after its last, and its type.
-
-    The tags may be IOB1, IOB2, BIOES or BILOU. Without prefixes, a run of one tag is one entity.
-    """
-    first = 0
-    current = None
-    for index, tag in enumerate([*tags, "O"]):
-        prefix, kind = (tag[0], tag[2:]) if f"{tag}-".startswith(_PREFIXES) else ("I", tag)
-        if current is not None and (kind != current or prefix in "BSU"):
-            yield first, index, current
-            current = None
-        if current is None and tag != "O":
-            first = index
-            current = kind
-        if current is not None and prefix in "ESLU":
-            yield first, index + 1, current
-            current = None
-
-
-def annotate_by_tags(
-    article: Article, tokens: Tokens, tags: Sequence[str], locations: Sequence[str]
-) -> None:
-    """Add an annotation for each entity that the tags mark."""
-    for first, stop, kind in chunks(["O" if tag in _NO_TAG else tag for tag in tags]):
-        article.annotations.append(
-            Annotation(kind, tokens.mention(first, stop), location=locations[first])
-        )
+    return line.split("\t") if "\t" in line else list(filter(None, line.split(" "))) or [""]
 
 
 def read_conll(path: Path, encoding: str | None) -> Iterator[Article]:
@@ -132,67 +105,77 @@ class _Layout:
     @classmethod
     def of(cls, blocks: list[list[_Row]]) -> "_Layout":
         rows = [row for rows in blocks for row in rows]
-        width = Counter(len(row.value) for row in rows).most_common(1)[0][0]
-        columns = list(zip(*(row.value for row in rows if len(row.value) == width), strict=True))
+        # A space in a label or a token adds a column, so go by the lines that are tagged O.
+        plain = [row for row in rows if "O" in row.value[1:]] or rows
+        width = Counter(len(row.value) for row in plain).most_common(1)[0][0]
+        columns = list(
+            zip(*(row.value[:width] for row in rows if len(row.value) >= width), strict=True)
+        )
         if not (tagged := _tag_columns(columns)):
             raise UsageError(
                 f"{rows[0].location}: expected a token and its tag, such as B-PER or O, on each "
                 "line; if this is CoNLL-U or another format, export it as CoNLL 2002"
             )
-        # A later column usually holds the entities, but one of nested entities is nearly empty.
+        # Of several columns the last is read, unless it is a sparser one of nested entities.
         counts = {index: sum(tag != "O" for tag in columns[index]) for index in tagged}
-        tag = [index for index in tagged if 2 * counts[index] >= max(counts.values())][-1]
+        tag = [i for i in tagged if counts[i] >= _NEARLY_ALL * max(counts.values())][-1]
         others = [index for index in range(width) if index not in tagged]
         words = (i for i in others if not _is_position(columns[i]) and not _is_name(blocks, i))
         tagged.remove(tag)
         return cls(width, next(words, others[0]), tag, tagged, frozenset(columns[tag]) - {""})
 
     def is_comment(self, columns: list[str]) -> bool:
-        """Tell a comment from a token that starts with #, which has a tag like any other."""
-        tag = columns[self.tag].strip() if len(columns) == self.width else ""
+        """Tell "# id = 4" from "# O", whose token is a hash and has a tag like any other."""
+        tag = columns[self.tag].strip() if len(columns) > self.tag else ""
         has_tag = TAG.fullmatch(tag) or tag in self.tags_seen
-        return columns[0].startswith("#") and ("=" in columns[2:3] or not has_tag)
+        has_words = columns[0] == "#" and len(columns) > self.width and "-" not in tag
+        return columns[0].startswith("#") and ("=" in columns[2:3] or has_words or not has_tag)
 
     def read(self, rows: list[_Row], name: str) -> Article:
         article = Article(name, "", location=rows[0].location)
-        words, tags = [], []
-        for row in rows:
-            columns = [each.strip() or each for each in row.value]
-            if (extra := len(columns) - self.width) > 0 and TAG.fullmatch(columns[-1]):
-                token = slice(self.token, self.token + extra + 1)  # The token has spaces.
-                columns[token] = [" ".join(columns[token])]
-            if len(columns) <= max(self.token, self.tag):
-                article.pass_over("lines without a token or a tag", row.location)
-                words.append(
-                    "" if TAG.fullmatch(columns[0]) else columns[min(self.token, len(columns) - 1)]
-                )
-                tags.append("O")
-                continue
-            words.append(columns[self.token])
-            tags.append(columns[self.tag])
-            if any(
-                each not in ("O", *_NO_TAG)
-                for i, each in enumerate(columns)
-                if i in self.other_tags
-            ):
-                article.pass_over("tags in a second column", row.location)
-        tokens = Tokens(words)
+        fitted = [self._fit(row, article) for row in rows]
+        tokens = Tokens([columns[self.token] for columns in fitted])
         article.text = tokens.text
-        annotate_by_tags(article, tokens, tags, [row.location for row in rows])
+        locations = [row.location for row in rows]
+        annotate_by_tags(article, tokens, [columns[self.tag] for columns in fitted], locations)
+        for index in self.other_tags:
+            for first, _, _ in chunks([to_usual_tag(columns[index]) for columns in fitted]):
+                detail = f"only column {self.tag + 1} is read"
+                article.pass_over(f"entities in column {index + 1}", locations[first], detail)
         return article
+
+    def _fit(self, row: _Row, article: Article) -> list[str]:
+        """Return a line's columns, as many as the others have."""
+        columns = [each.strip() or each for each in row.value]
+        if (extra := len(columns) - self.width) > 0:
+            is_in_token = TAG.fullmatch(columns[-1]) and not TAG.fullmatch(columns[self.tag])
+            at = self.token if is_in_token else self.width - 1
+            columns[at : at + extra + 1] = [" ".join(columns[at : at + extra + 1])]
+        if len(columns) > max(self.token, self.tag):
+            return columns + [""] * (self.width - len(columns))
+        fitted = [""] * self.width
+        fitted[self.tag] = columns.pop() if TAG.fullmatch(columns[-1]) else ""
+        fitted[self.token] = columns[min(self.token, len(columns) - 1)] if columns else ""
+        if not (fitted[self.tag] and fitted[self.token]):
+            article.pass_over("lines without a token or a tag", row.location)
+            fitted[self.tag] = ""
+        return fitted
 
 
 def _tag_columns(columns: Sequence[Sequence[str]]) -> list[int]:
     """Return the columns that tag entities. One that tags phrases counts only if it is alone."""
 
-    def share(column: Sequence[str], pattern: re.Pattern[str]) -> float:
-        return sum(bool(pattern.fullmatch(each.strip())) for each in column) / len(column)
+    def is_mostly(cells: Sequence[str], pattern: re.Pattern[str]) -> bool:
+        fitting = sum(bool(pattern.fullmatch(each.strip())) for each in cells)
+        return bool(cells) and fitting >= _NEARLY_ALL * len(cells)
 
     indexes = range(len(columns))
-    tagged = [i for i in indexes if share(columns[i], TAG) >= _NEARLY_ALL]
-    tagged = tagged[1:] if len(tagged) == len(columns) else tagged
-    unprefixed = [i for i in indexes[1:] if "O" in columns[i] or len(columns) == 2]
-    return [i for i in tagged if share(columns[i], _PHRASES) < 1] or tagged[-1:] or unprefixed[-1:]
+    tagged = [i for i in indexes if is_mostly(columns[i], TAG)]
+    if len(tagged) == len(columns):  # The tokens look like tags too, as in "B-cell O".
+        tagged = tagged[1:]
+    named = [i for i in tagged if not is_mostly([e for e in columns[i] if e != "O"], _PHRASES)]
+    unprefixed = [i for i in indexes[1:] if {"O", "o"} & {*columns[i]} or len(columns) == 2]
+    return named or tagged[-1:] or unprefixed[-1:]
 
 
 def _is_position(column: Sequence[str]) -> bool:
@@ -201,7 +184,5 @@ def _is_position(column: Sequence[str]) -> bool:
 
 def _is_name(blocks: list[list[_Row]], index: int) -> bool:
     """Tell whether a column names the sentence or its document, and so repeats on every line."""
-    longer = [rows for rows in blocks if len(rows) > 2]
-    return bool(longer) and all(
-        len({tuple(r.value[index : index + 1]) for r in rows}) == 1 for rows in longer
-    )
+    values = [{tuple(row.value[index : index + 1]) for row in rows} for rows in blocks if rows[1:]]
+    return bool(values) and all(len(each) == 1 for each in values)

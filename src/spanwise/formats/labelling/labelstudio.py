@@ -5,31 +5,37 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-from spanwise.core.document import Mention
+from spanwise.core.document import Mention, Span
 from spanwise.core.errors import UsageError
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import Annotation, Article, Doubt, Frame
 from spanwise.formats.standoff.from_records import RELATED
-from spanwise.formats.standoff.offsets import CheckedOffsets, check_bare_offsets, check_offsets
+from spanwise.formats.standoff.offsets import (
+    CheckedOffsets,
+    check_bare_offsets,
+    check_offsets,
+    to_offset,
+)
 from spanwise.formats.syntax.rows import expecting
-from spanwise.formats.tables.columns import SAMPLE, text_column
+from spanwise.formats.tables.columns import SAMPLE, has_text_column, text_column
 
 log = logging.getLogger(__name__)
 
-LABEL_KEYS = ("labels", "hypertextlabels", "paragraphlabels")
+LABEL_KEYS = ("labels", "hypertextlabels", "htmllabels", "paragraphlabels")
 """A span has its labels under one of these keys, by the kind of its text."""
 OTHER_VERSIONS = "other annotators' versions of a task are passed over"
 
-_ADDRESS = re.compile(r"(?:/data/|(?:https?|s3|gs|azure-blob)://)[^\n]*\.\w{2,5}(?:\?\S*)?")
+_ADDRESS = re.compile(r"/data/[^\n]+|(?:https?|s3|gs|azure-blob)://\S+/\S+\.(?:txt|html?|json)\S*")
 _HTML_PIECE = re.compile(r"(<!--.*?-->|</?[a-zA-Z!][^>]*>)|&#?\w+;|.", re.S)
 _RESULT = "a span, a choice or a relation of the task's text"
 
 
-def is_task(value: Any) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("data"), dict) and "text" not in value
+def is_task(value: dict[str, Any]) -> bool:
+    return isinstance(value.get("data"), dict) and not has_text_column(value, None)
 
 
 def read_label_studio(
@@ -37,7 +43,7 @@ def read_label_studio(
 ) -> list[Article]:
     """Read each task's ground truth, or else its last annotation, or else its last prediction."""
     with expecting(tasks[0].location, 'Label Studio tasks, each with "data"'):
-        data = [Located(each.location, _join_dialogues(each.value["data"])) for each in tasks]
+        data = [Located(each.location, join_dialogues(each.value["data"])) for each in tasks]
     key = text_column(data[:SAMPLE], column)
     articles = []
     unlabelled = 0
@@ -53,7 +59,7 @@ def read_label_studio(
             guessed = [e for e in task.value.get("predictions") or () if isinstance(e, dict)]
             chosen = [each for each in made if each.get("ground_truth")] or made or guessed
             if labelled and chosen:
-                add_results(article, chosen[-1]["result"], task.value["data"][key])
+                add_results(article, chosen[-1]["result"] or [], task.value["data"][key])
         article.doubts += [Doubt(OTHER_VERSIONS, task.location) for _ in made[1:]]
         predicted += bool(chosen and not made)
         unlabelled += not chosen
@@ -83,12 +89,14 @@ def add_results(article: Article, results: list[dict[str, Any]], source: Any = N
         with article.passing_over_odd(location := f"{article.location}, result {number}", _RESULT):
             if result.get("type") == "relation":
                 relations.append(Located(location, result))
-            elif "start" in result["value"] and result.get("to_name") not in _other_texts(article):
+            elif "start" in result["value"] and not _is_of_other_text(result, article):
                 span = result["value"]["start"], result["value"].get("startOffset")
                 regions[result.get("id", location), span].append(Located(location, result))
+            elif "start" not in (value := result["value"]) and {"choices", "taxonomy"} & {*value}:
+                labels = value.get("choices") or _leaves(value.get("taxonomy", ()))
+                article.frames += [Frame(str(label), location=location) for label in labels]
             else:
-                labels = result["value"].get("choices") or _leaves(result["value"]["taxonomy"])
-                article.frames += [Frame(label, location=location) for label in labels]
+                article.pass_over("results that are no labels of this text", location)
 
     marked = {}
     related = {each.value.get(end) for each in relations for end in ("from_id", "to_id")}
@@ -109,17 +117,24 @@ def add_results(article: Article, results: list[dict[str, Any]], source: Any = N
             article.frames += [Frame(label, ends, location=each.location) for label in labels]
 
 
-def _other_texts(article: Article) -> set[str]:
-    """Return the task's other keys. An interface usually names each text after its key."""
-    return article.meta.keys() - {"text"}
+def _is_of_other_text(result: dict[str, Any], article: Article) -> bool:
+    """Tell whether a span lies in another of the task's texts, which its `to_name` names."""
+    other, value = article.meta.get(result.get("to_name", "")), result["value"]
+    if not isinstance(other, str) or not isinstance(value["end"], int):
+        return False
+    held = other[value["start"] : value["end"]]
+    return value["end"] <= len(other) and value.get("text", held) == held
 
 
-def _join_dialogues(data: dict[str, Any]) -> dict[str, Any]:
+def join_dialogues(data: dict[str, Any]) -> dict[str, Any]:
     """Turn each list of paragraphs into one text, with a line for each paragraph."""
 
     def is_dialogue(value: Any) -> bool:
         turns = value if isinstance(value, list) else []
-        return bool(turns) and all(isinstance(each, dict) and "text" in each for each in turns)
+        return bool(turns) and all(
+            isinstance(each, dict) and "text" in each and ("author" in each or "start" not in each)
+            for each in turns
+        )
 
     return {k: "\n".join(e["text"] for e in v) if is_dialogue(v) else v for k, v in data.items()}
 
@@ -155,8 +170,9 @@ def _find_span(text: str, result: dict[str, Any], source: Any) -> CheckedOffsets
             starts[int(start)] + value["startOffset"],
             starts[int(end)] + value["endOffset"],
         )
-    elif isinstance(start, str):
+    elif "globalOffsets" in value or "startOffset" in value:
         return _find_in_html(text, said, value, ids)
+    start, end = to_offset(start), to_offset(end)
     if said:
         return check_offsets(text, said, (start, end), ids=ids)
     found = check_bare_offsets(text, start, end)
@@ -167,18 +183,21 @@ def _find_in_html(
     source: str, said: str, value: dict[str, Any], ids: tuple[str, ...]
 ) -> CheckedOffsets:
     """Find a span in the source of a page. Its offsets count only the characters outside tags."""
-    pieces = (each for each in _HTML_PIECE.finditer(source) if not each[1])
-    shown = [(letter, each.span()) for each in pieces for letter in html.unescape(each[0])]
-    stated = value.get("globalOffsets") or {
-        "start": value["startOffset"],
-        "end": value["endOffset"],
-    }
-    if not (said or "globalOffsets" in value):
-        raise LookupError("the span has neither words nor offsets")
-    found = check_offsets(
-        "".join(letter for letter, _ in shown), said, (stated["start"], stated["end"]), ids=ids
-    )
+    shown, places = _outside_tags(source)
+    stated = value.get("globalOffsets") or {"start": 0, "end": len(value["text"])}
+    found = check_offsets(shown, said, (stated["start"], stated["end"]), ids=ids)
     if (span := found.mention.span) is None:
         return found
-    within = shown[span[0]][1][0], shown[span[1] - 1][1][1]
-    return found._replace(mention=Mention.at(source, within, ids=ids))
+    mention = Mention.at(source, (places[span[0]][0], places[span[1] - 1][1]), ids=ids)
+    if "globalOffsets" in value:
+        return found._replace(mention=mention)
+    doubt = f"{said!r:.80} occurs several times" if shown.count(said) > 1 else None
+    return CheckedOffsets(mention, doubt, "spans without globalOffsets are put at the first match")
+
+
+@lru_cache(maxsize=1)
+def _outside_tags(source: str) -> tuple[str, list[Span]]:
+    """Return the characters of a page that are outside its tags, and the place of each."""
+    pieces = (each for each in _HTML_PIECE.finditer(source) if not each[1])
+    shown = [(letter, each.span()) for each in pieces for letter in html.unescape(each[0])]
+    return "".join(letter for letter, _ in shown), [place for _, place in shown]

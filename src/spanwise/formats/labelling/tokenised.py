@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from spanwise.core.errors import UsageError
-from spanwise.formats.labelling.conll import annotate_by_tags
+from spanwise.formats.labelling.tags import TAG, annotate_by_tags
 from spanwise.formats.located import Located
-from spanwise.formats.standoff.annotations import Annotation, Article
+from spanwise.formats.standoff.annotations import Annotation, Article, Doubt
+from spanwise.formats.standoff.offsets import OddAnnotation, to_offset
 from spanwise.formats.standoff.tokens import Tokens
 from spanwise.formats.syntax.rows import expecting
 from spanwise.formats.tables.columns import NamedRow, has_text_column
@@ -18,33 +19,57 @@ TagNames = Mapping[str, Sequence[str]]
 """A data set that stores its tags as numbers has a list of their names for each column."""
 
 
-def has_tokens(values: dict[str, Any], column: str | None, *, labelled: bool) -> bool:
-    """Tell whether an object is in this form. One with a text is, only if its tags are wanted."""
-    key = _key_of_list(values, _TOKENS)
-    if "records" in values or not key or not all(isinstance(each, str) for each in values[key]):
-        return False
-    if labelled and column in (None, key, "text") and _key_of_list(values, _TAGS):
-        return True
-    texts = (name for name, value in values.items() if isinstance(value, str) and " " in value)
-    return column == key or not (column or has_text_column(values, None) or any(texts))
+def tags_key(objects: Sequence[NamedRow], names: TagNames) -> str | None:
+    """Return the key under which the objects tag their tokens, going by what its lists hold."""
+
+    def evidence(key: str) -> int:
+        """Rate a key: 2 for tags that are certain, 1 for numbers that may be tags, or else 0."""
+        rows = [(e.value, e.value[key]) for e in objects if isinstance(e.value.get(key), list)]
+        members = [
+            each
+            for values, listed in rows
+            if (tokens := _tokens_key(values)) and len(values[tokens]) == len(listed)
+            for each in listed
+        ]
+        is_gliner = key == "ner" and any(isinstance(e, list) for _, listed in rows for e in listed)
+        is_tagged = any(isinstance(each, str) and TAG.fullmatch(each) for each in members)
+        if is_gliner or is_tagged or (members and key in names):
+            return 2
+        return int(
+            any(str(each).isdigit() for each in members)
+            and (key.startswith("ner") or "text" not in objects[0].value)
+        )
+
+    if "records" in objects[0].value or not _tokens_key(objects[0].value):
+        return None
+    return max(filter(evidence, _TAGS), key=evidence, default=None)
+
+
+def has_only_tokens(values: dict[str, Any], column: str | None) -> bool:
+    """Tell whether an object has tokens, and nothing else that could be its text."""
+    if (key := _tokens_key(values)) is None or column:
+        return column is not None and column == key
+    texts = {name: value for name, value in values.items() if isinstance(value, str)}
+    return not (any(" " in each for each in texts.values()) or has_text_column(texts, None))
 
 
 def read_tokenised(
-    objects: Iterable[NamedRow], name: str, names: TagNames, *, labelled: bool
+    objects: Iterable[NamedRow], name: str, key: str | None, names: TagNames
 ) -> Iterator[Article]:
+    """Read an article from each object, with the tags under `key` if there is one."""
     for number, row in enumerate(objects, start=1):
         meta = dict(row.value)
         with expecting(row.location, "a list of tokens"):
-            words = meta.pop(_key_of_list(meta, _TOKENS) or "")
-            tokens = Tokens(words, meta.pop("text", None))
+            words = meta.pop(_tokens_key(meta) or _TOKENS[0])
+            tokens = Tokens([word or "" for word in words], meta.get("text"))
+        if (text := meta.pop("text", None)) not in (None, tokens.text):
+            meta["original_text"] = text
         own_id = str(meta.pop("id", f"{name}#{number}"))
         article = Article(own_id, tokens.text, meta=meta, location=row.location)
-        key = _key_of_list(meta, _TAGS)
-        stated = meta.pop(key) if key else None
-        if labelled and key:
-            _annotate(article, tokens, stated or [], names.get(key), key)
-        elif labelled:
-            raise UsageError(f"{row.location}: no list of tags; call it one of {', '.join(_TAGS)}")
+        if key and meta.get(key) is None:
+            article.doubts.append(Doubt("texts without tags are read as having none", row.location))
+        if key:
+            _annotate(article, tokens, meta.pop(key, None) or [], names.get(key), key)
         yield article
 
 
@@ -61,7 +86,11 @@ def from_spacy(value: Located[Any]) -> Iterator[Located[Any]]:
                 with expecting(location := f"{value.location}, paragraph {number}", "tokens"):
                     tokens = [e for sentence in paragraph["sentences"] for e in sentence["tokens"]]
                     words, tags = [e["orth"] for e in tokens], [e.get("ner", "O") for e in tokens]
-                yield Located(location, {"tokens": words, "ner_tags": tags})
+                yield Located(
+                    location,
+                    {"tokens": words, "ner_tags": tags, "text": paragraph.get("raw")}
+                    | ({"cats": paragraph["cats"]} if paragraph.get("cats") else {}),
+                )
         case _:
             yield value
 
@@ -70,28 +99,30 @@ def _annotate(
     article: Article, tokens: Tokens, stated: list[Any], names: Sequence[str] | None, key: str
 ) -> None:
     location = article.location
-    if all(isinstance(each, list) for each in stated):  # GLiNER lists the first and last token.
+    if not stated or any(isinstance(each, list) for each in stated):
         for number, span in enumerate(stated, start=1):
             with article.passing_over_odd(
                 at := f"{location}, span {number}", "two tokens and a label"
             ):
-                first, last, label = span
-                mention = tokens.mention(first, last + 1)
+                first, last, label = span  # This is GLiNER's form.
+                mention = tokens.mention(to_offset(first), to_offset(last) + 1)
                 article.annotations.append(Annotation(str(label), mention, location=at))
         return
-    if names is None and not all(isinstance(each, str) for each in stated):
+    if names is None and any(str(each).isdigit() and each != "0" for each in stated):
         raise UsageError(
             f'{location}: "{key}" holds numbers, and the file does not name them; write the tags '
             "themselves, such as B-PER, or save the data set with to_parquet, which keeps the names"
         )
-    with article.passing_over_odd(location, f"a tag for each of the {len(tokens)} tokens"):
-        named = dict(enumerate(names or ()))
-        tags = [
-            tag if isinstance(tag, str) else named[tag]
-            for tag, _ in zip(stated, range(len(tokens)), strict=True)
-        ]
-        annotate_by_tags(article, tokens, tags, [location] * len(tags))
+    named = dict(enumerate(names or ()))
+    tags = [each if isinstance(each, str) else named.get(each) for each in stated]
+    for _ in range(tags.count(None)):
+        article.pass_over("tags that have no name", location)
+    with article.passing_over_odd(location, "a tag for each token"):
+        if len(tags) != len(tokens):
+            raise OddAnnotation(f"there are {len(tags)} tags for {len(tokens)} tokens")
+        annotate_by_tags(article, tokens, [each or "O" for each in tags], [location] * len(tags))
 
 
-def _key_of_list(values: dict[str, Any], keys: Sequence[str]) -> str | None:
-    return next((key for key in keys if isinstance(values.get(key), list)), None)
+def _tokens_key(values: dict[str, Any]) -> str | None:
+    lists = (key for key in _TOKENS if isinstance(values.get(key), list))
+    return next((k for k in lists if all(isinstance(e, str | None) for e in values[k])), None)

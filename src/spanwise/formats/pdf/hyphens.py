@@ -9,14 +9,14 @@ _COMPOUNDING = (
     *("associated", "based", "containing", "dependent", "derived", "free", "induced", "like"),
     *("mediated", "negative", "positive", "related", "resistant", "specific", "treated"),
 )
-_SHORTEST_WORD = 3
+_SHORTEST_WORD, _LONG_WORD = 3, 8
 
 
 class Hyphens:
     """This joins lines, going by the document's own spelling and then by an English word list."""
 
     def __init__(self, text: str) -> None:
-        whole = re.sub(r"\w+[-‐]\n\w+", " ", text).casefold()
+        whole = re.sub(r"\b\w+[-‐]\n\w+", " ", text).casefold()
         pairs = re.findall(r"\b(?=(\w+-\w+))", whole)
         self._spelled = {*re.findall(r"\w+", whole), *pairs}
 
@@ -28,11 +28,12 @@ class Hyphens:
             return line + "\n"
         left = re.split(r"\W", line[:-1])[-1]
         right = re.split(r"\W", following, maxsplit=1)[0]
-        if left and right and self._divides(left, right):
+        if left and right and self._only_divides(left, right):
             return line[:-1]
         return line if right and right not in _SUSPENDING else line + "\n"
 
-    def _divides(self, left: str, right: str) -> bool:
+    def _only_divides(self, left: str, right: str) -> bool:
+        """Tell whether the two halves are one word, whose hyphen the typesetter added."""
         joined = (left + right).casefold()
         if f"{left}-{right}".casefold() in self._spelled or not joined.isalpha():
             return False
@@ -40,13 +41,21 @@ class Hyphens:
             return True
         if joined.upper() == left + right:
             return joined in _english()
-        is_plain = left[-1].islower() and right.islower() and len(right) > 1
+        is_plain = left[-1].islower() and right.islower() and min(len(left), len(right)) > 1
         return is_plain and (joined in _english() or not self._is_compound(left.casefold(), right))
 
     def _is_compound(self, left: str, right: str) -> bool:
-        return right in (*_COMPOUNDING, *_SUSPENDING) or all(
-            len(each) >= _SHORTEST_WORD and (each in self._spelled or each in _english())
-            for each in (left, right)
+        # Two long halves are two names, unless the first is a stem such as "pharmaco".
+        are_names = min(len(left), len(right)) >= _LONG_WORD and not left.endswith(("o", "yl"))
+        are_units = max(len(left), len(right)) < _SHORTEST_WORD
+        return (
+            are_names
+            or are_units
+            or right in (*_COMPOUNDING, *_SUSPENDING)
+            or all(
+                len(each) >= _SHORTEST_WORD and (each in self._spelled or each in _english())
+                for each in (left, right)
+            )
         )
 
 

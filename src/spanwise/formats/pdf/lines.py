@@ -3,9 +3,9 @@
 import ctypes
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw as pdfium
@@ -15,16 +15,34 @@ from spanwise.formats.prose.symbols import UNREADABLE, as_drawn, is_private
 
 _DIVIDED = 2
 """PDFium gives this code for a hyphen at the end of a line, and then no line break."""
-_NEW_LINE, _RAISED, _LOWERED, _SPACE = 0.75, 0.2, -0.07, 0.15
-"""These distances are shares of the font's size."""
-_SMALLER = 0.9
+
+# These distances are shares of the font's size.
+_LINE_STEP = 0.75
+_LEAST_RISE = 0.2
+_LEAST_DROP = 0.07
+_WORD_GAP = 0.15
+_CELL_GAP = 1.1
+_SCRIPT_SIZE = 0.9
+
+
+class Cell(NamedTuple):
+    """A cell is a part of a line that wide gaps set apart."""
+
+    text: str
+    left: float
+    right: float
 
 
 class Line(NamedTuple):
-    text: str
+    cells: tuple[Cell, ...]
     height: float
     """This is the distance of the baseline from the foot of the page."""
     size: float
+    is_sideways: bool
+
+    @property
+    def text(self) -> str:
+        return " ".join(cell.text for cell in self.cells)
 
 
 @dataclass
@@ -36,21 +54,23 @@ class _Glyph:
     height: float
     size: float
     width: float
+    is_sideways: bool
 
 
 def lines_of(page: Any) -> list[Line]:
     """Return a page's lines, in the order in which the file stores them."""
     lines: list[list[_Glyph]] = []
-    for glyph in _glyphs(page.get_textpage()):
+    for glyph in _glyphs(page.get_textpage(), page.get_bbox()):
         if not lines or _starts_line(glyph, lines[-1][-1]):
             lines.append([])
         lines[-1].append(glyph)
     return list(map(_to_line, lines))
 
 
-def _glyphs(text_page: Any) -> Iterator[_Glyph]:
+def _glyphs(text_page: Any, bounds: tuple[float, float, float, float]) -> Iterator[_Glyph]:
     x, y, matrix, box = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX(), pdfium.FS_RECTF()
     page = text_page.raw
+    left, foot, right, top = bounds
     before = ""
     for index in range(text_page.count_chars()):
         code = pdfium.FPDFText_GetUnicode(page, index)
@@ -61,6 +81,8 @@ def _glyphs(text_page: Any) -> Iterator[_Glyph]:
         pdfium.FPDFText_GetCharOrigin(page, index, x, y)
         pdfium.FPDFText_GetMatrix(page, index, matrix)
         pdfium.FPDFText_GetLooseCharBox(page, index, box)
+        if box.right < left or box.left > right or box.top < foot or box.bottom > top:
+            continue  # It lies off the page.
         scale = math.hypot(matrix.a, matrix.b) or 1
         cosine, sine = matrix.a / scale, matrix.b / scale  # A line may run in any direction.
         yield _Glyph(
@@ -69,7 +91,8 @@ def _glyphs(text_page: Any) -> Iterator[_Glyph]:
             along=x.value * cosine + y.value * sine,
             height=y.value * cosine - x.value * sine,
             size=abs(pdfium.FPDFText_GetFontSize(page, index) * _enlargement(matrix, scale)),
-            width=box.right - box.left,
+            width=box.top - box.bottom if abs(sine) > abs(cosine) else box.right - box.left,
+            is_sideways=abs(sine) > abs(cosine),
         )
         before = "\n" if code == _DIVIDED and text == "-" else ""
 
@@ -92,41 +115,62 @@ def _character(page: Any, index: int, code: int) -> str:
 
 
 def _starts_line(glyph: _Glyph, last: _Glyph) -> bool:
-    """PDFium also breaks a line around some superscripts. Such a break is not followed."""
-    if "\n" not in glyph.before:
-        return False
+    """PDFium breaks a line around some superscripts, and not within a column of single digits."""
     size = max(glyph.size, last.size)
-    is_beside = abs(glyph.height - last.height) < _NEW_LINE * size
+    is_beside = abs(glyph.height - last.height) < _LINE_STEP * size
+    if "\n" not in glyph.before:
+        return not is_beside and glyph.text.isdigit() and last.text.isdigit()
     gap = glyph.along - last.along - last.width
     if is_beside and -size < gap < size:
-        glyph.before = " " if gap > _SPACE * size else ""
+        glyph.before = " " if gap > _WORD_GAP * size else ""
         return False
     return True
 
 
 def _to_line(glyphs: list[_Glyph]) -> Line:
     _restore_arabic_ligatures(glyphs)
+    cells = [[glyphs[0]]]
+    for last, glyph in pairwise(glyphs):
+        if (
+            glyph.along - last.along - last.width > _CELL_GAP * max(glyph.size, last.size)
+            and glyph.before
+        ):
+            cells.append([])
+        cells[-1].append(glyph)
+    size, height = _baseline(glyphs)
+    return Line(tuple(map(_to_cell, cells)), height, size, glyphs[0].is_sideways)
+
+
+def _baseline(glyphs: list[_Glyph]) -> tuple[float, float]:
+    """Return the size and the height of the largest type, other than an initial or a sign."""
     levels = Counter((round(each.size, 1), round(each.height, 1)) for each in glyphs)
-    usual = levels.most_common(1)[0][1]
-    size, height = max(
-        (level for level in levels if 4 * levels[level] >= usual),
-        key=lambda level: (level[0], -level[1]),
+    (common, _), _ = levels.most_common(1)[0]
+    lettered = {(round(e.size, 1), round(e.height, 1)) for e in glyphs if e.text.isalnum()}
+    usual = [level for level in lettered if level[0] < 2 * common]
+    largest = max(size for size, _ in usual or levels)
+    return min(
+        (level for level in usual or levels if level[0] == largest), key=lambda level: level[1]
     )
+
+
+def _to_cell(glyphs: list[_Glyph]) -> Cell:
+    size, height = _baseline(glyphs)
     marked = []
-    for mark, run in groupby(glyphs, lambda each: _mark_for(each, size, height)):
-        first, *rest = run
+    for mark, (first, *rest) in groupby(glyphs, lambda each: _mark_for(each, size, height)):
         words = first.text + "".join(each.before + each.text for each in rest)
-        marked.append(first.before + mark(words))
+        marked.append(first.before + (mark(words) if mark else words))
+    # PDFium gives a character such as an emoji as two halves, which this joins.
     text = "".join(marked).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return Line(spell_marks(text.replace("\r", "")).strip(), height, size)
+    right = glyphs[-1].along + glyphs[-1].width
+    return Cell(spell_marks(text.replace("\r", "")).strip(), glyphs[0].along, right)
 
 
-def _mark_for(glyph: _Glyph, size: float, height: float) -> Any:
+def _mark_for(glyph: _Glyph, size: float, height: float) -> Callable[[str], str] | None:
     rise = (glyph.height - height) / (size or 1)
-    is_smaller = glyph.size < _SMALLER * size
-    if _RAISED < rise < _NEW_LINE and (is_smaller or glyph.text.isdigit()):
+    is_smaller = glyph.size < _SCRIPT_SIZE * size
+    if _LEAST_RISE < rise < _LINE_STEP and (is_smaller or glyph.text.isdigit()):
         return mark_superscript
-    return mark_subscript if is_smaller and -_NEW_LINE < rise < _LOWERED else str
+    return mark_subscript if is_smaller and _LEAST_DROP < -rise < _LINE_STEP else None
 
 
 def _restore_arabic_ligatures(glyphs: list[_Glyph]) -> None:

@@ -8,12 +8,13 @@ from typing import Any
 
 import pypdfium2
 
-from spanwise.core.document import PAGE_STARTS
+from spanwise.core.document import PAGE_STARTS, RUNNING_HEADS
 from spanwise.core.errors import UsageError
 from spanwise.formats.limits import check_text
 from spanwise.formats.pdf.hyphens import Hyphens
-from spanwise.formats.pdf.lines import lines_of
+from spanwise.formats.pdf.lines import Line, lines_of
 from spanwise.formats.pdf.margins import Page, find_running_lines, is_page_number
+from spanwise.formats.pdf.tables import texts_of
 from spanwise.formats.text import read_bytes
 
 log = logging.getLogger(__name__)
@@ -33,10 +34,10 @@ def read_pdf(path: Path) -> dict[str, Any]:
 
     bodies, heads = [], []
     for page, running in zip(pages, find_running_lines(pages), strict=True):
-        bodies.append([line.text for line in page.lines if line not in running])
+        bodies.append([*texts_of([line for line in page.lines if line not in running])])
         heads += [e.text for e in page.lines if e in running and not is_page_number(e)]
     texts = _join_lines(bodies)
-    extras = {"pages_without_text": scans, "running_heads": _without_repeats(heads)}
+    extras = {"pages_without_text": scans, RUNNING_HEADS: _without_repeats(heads)}
     return {"text": "".join(texts), PAGE_STARTS: [0, *accumulate(map(len, texts[:-1]))]} | {
         key: value for key, value in extras.items() if value
     }
@@ -49,10 +50,14 @@ def _read_pages(path: Path) -> tuple[list[Page], list[int]]:
     length = 0
     try:
         with closing(pypdfium2.PdfDocument(read_bytes(path))) as pdf:
+            if pdf.get_formtype():  # Make what was filled in a part of each page.
+                for page in pdf:
+                    pypdfium2.raw.FPDFPage_Flatten(page, pypdfium2.raw.FLAT_NORMALDISPLAY)
+                    page.close()
             for number, page in enumerate(pdf, start=1):
                 _, foot, _, top = page.get_bbox()
                 pages.append(Page(lines := lines_of(page), foot, top))
-                if not lines and any(True for _ in page.get_objects()):
+                if _may_be_scan(page, lines):
                     scans.append(number)
                 check_text(length := length + sum(len(line.text) for line in lines), path)
                 page.close()
@@ -65,6 +70,15 @@ def _read_pages(path: Path) -> tuple[list[Page], list[int]]:
         )
         raise UsageError(f"{path} {fault}") from None
     return pages, scans
+
+
+def _may_be_scan(page: Any, lines: list[Line]) -> bool:
+    """Tell whether a page has something drawn on it, and no text but perhaps a stamped number."""
+    if not all(map(is_page_number, lines)):
+        return False
+    return any(
+        each.type != pypdfium2.raw.FPDF_PAGEOBJ_TEXT or not lines for each in page.get_objects()
+    )
 
 
 def _join_lines(pages: list[list[str]]) -> list[str]:

@@ -2,57 +2,63 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-_PROPERTIES = re.compile(
-    r"(?:^|;)\s*(display|visibility|vertical-align|font-family|text-decoration)\s*:([^;!]*)", re.I
+Style = dict[str, str]
+
+_DECLARATION = re.compile(
+    r"(?:^|;)\s*(display|visibility|mso-hide|vertical-align|top|font-family|text-decoration)"
+    r"\s*:([^;!]*)(!?)",
+    re.I,
 )
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
+_SELECTOR = re.compile(r"(?:[^,(\[]|\([^)]*\)|\[[^\]]*\])+")
+_ON_EVERY_SCREEN = re.compile(r"@media\s+(?:only\s+)?(?:all|screen)\s*|@layer.*", re.I)
+_IMPORTANT = "!"
+"""An important declaration is kept under its name with this before it."""
 
 
 class Styles:
     """These are the few properties that change what a page says, such as `display`."""
 
     def __init__(self, page: LexborHTMLParser) -> None:
-        self._by_node: dict[int, dict[str, str]] = defaultdict(dict)
-        sheets = (each.text() for each in page.css("style:not([media=print])"))
-        rules = _rules(_COMMENT.sub("", "\n".join(sheets)))
-        for selector, properties in sorted(rules, key=lambda rule: _specificity(rule[0])):
+        self._by_node: dict[int, Style] = defaultdict(dict)
+        rules = [
+            rule
+            for sheet in page.css("style:not(noscript style)")
+            for rule in _rules(f"@media {sheet.attrs.get('media') or 'all'} {{{sheet.text()}}}")
+        ]
+        for selector, style in sorted(rules, key=lambda rule: _specificity(rule[0])):
             with suppress(SelectolaxError):  # A browser also passes over what it cannot parse.
                 for node in page.css(selector):
-                    self._by_node[node.mem_id] |= properties
+                    self._by_node[node.mem_id] |= style
 
-    def of(self, node: LexborNode) -> dict[str, str]:
-        return self._by_node.get(node.mem_id, {}) | _properties(node.attrs.get("style") or "")
+    def of(self, node: LexborNode) -> Style:
+        style = self._by_node.get(node.mem_id, {}) | _parse(node.attrs.get("style") or "")
+        return style | {k[1:]: value for k, value in style.items() if k.startswith(_IMPORTANT)}
 
 
-def _rules(sheet: str) -> list[tuple[str, dict[str, str]]]:
-    """List the rules. One that holds only on some screens may show an element, but not hide it."""
-    rules = []
+def _rules(sheet: str) -> Iterator[tuple[str, Style]]:
+    """Yield the rules. One that holds only on some screens may show an element, but not hide it."""
     heads = []
-    for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", sheet):
+    for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", _COMMENT.sub("", sheet)):
         if brace == "{":
             heads.append(text.rpartition(";")[2].strip())
         elif heads:
-            head, properties = heads.pop(), _properties(text)
-            if heads and ("print" in heads[0] or is_hidden(properties)):
-                continue
-            if properties and not head.startswith("@"):
-                rules += [(selector, properties) for selector in head.split(",")]
-    return rules
+            head, style = heads.pop(), _parse(text)
+            conditions = [each for each in heads if not _ON_EVERY_SCREEN.fullmatch(each)]
+            hides = {"none", "hidden"} & {*style.values()}
+            if style and not (conditions and (hides or "print" in conditions[0])):
+                yield from ((selector, style) for selector in _SELECTOR.findall(head))
 
 
-def is_hidden(style: dict[str, str]) -> bool:
-    return style.get("display") == "none" or style.get("visibility") in ("hidden", "collapse")
+def _parse(declarations: str) -> Style:
+    found = _DECLARATION.findall(declarations)
+    return {important + name.lower(): value.strip().lower() for name, value, important in found}
 
 
-def _properties(declarations: str) -> dict[str, str]:
-    return {
-        name.lower(): value.strip().lower() for name, value in _PROPERTIES.findall(declarations)
-    }
-
-
-def _specificity(selector: str) -> tuple[int, int]:
-    return selector.count("#"), len(re.findall(r"[.\[:]", selector))
+def _specificity(selector: str) -> tuple[int, ...]:
+    return tuple(len(re.findall(each, selector)) for each in ("#", r"[.\[:]", r"(?:^|[\s>+~])\w"))

@@ -7,6 +7,7 @@ from spanwise.formats.prose.scripts import GAP, grouped, subscript, superscript
 from spanwise.formats.syntax.xml import Element, local_name
 
 _INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")
+_COMPOUND = re.compile(r"\w[-+−/×·*^]\w|\w[⁰¹²³⁴-⁹]$")
 _TEX_BODY = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.S)
 
 
@@ -114,12 +115,15 @@ def omml_to_text(element: Element) -> str:
 
 
 def _fraction(above: str, below: str, has_bar: bool) -> str:
-    return GAP + grouped(above) + ("/" if has_bar else ", ") + grouped(below) + GAP
+    is_product = len(below := below.strip(GAP)) > 1 and below.isalpha()
+    divisor = f"({below})" if is_product else grouped(below)
+    return GAP + grouped(above) + ("/" if has_bar else ", ") + divisor + GAP
 
 
 def _with_scripts(base: str, below: str, above: str) -> str:
-    if re.search(r"\w[-+−/×·*]\w", base.replace(GAP, "")) and base[-1] not in ")]}|":
-        base = grouped(base)
+    bare = base.replace(GAP, "")
+    if _COMPOUND.search(bare) and bare[-1] not in ")]}|":
+        base = f"({base})"
     return base.rstrip(GAP) + subscript(below.strip(GAP)) + superscript(above.strip(GAP))
 
 

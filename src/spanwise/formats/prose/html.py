@@ -1,17 +1,22 @@
 """Read the visible text of a web page."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+import webencodings
 from bs4.dammit import EncodingDetector
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from spanwise.formats.limits import check_depth
-from spanwise.formats.prose.css import Styles, is_hidden
+from spanwise.formats.prose.css import Style, Styles
 from spanwise.formats.prose.formulas import mathml_to_text, tex_to_text
 from spanwise.formats.prose.markup import paragraphs_of
-from spanwise.formats.prose.symbols import as_drawn
+from spanwise.formats.prose.scripts import GAP, NUMBER_GAP
+from spanwise.formats.prose.symbols import as_drawn, character_described
 from spanwise.formats.sections import Paragraph
 from spanwise.formats.syntax.xml import ILLEGAL, Element
 from spanwise.formats.text import read_bytes, read_text
@@ -33,19 +38,42 @@ _TAGS = {
     "caption": "p",
     "strike": "s",
 }
-"""These elements have a tag in `markup`. So do those that have one of the styles below."""
-_TAGS_BY_STYLE = {"super": "sup", "sub": "sub", "line-through": "s"}
-_CITATION_LINK = re.compile(r"bibr|doc-biblioref|doc-noteref")
+"""These elements have a tag in `markup`."""
+_UNSEEN_CLASSES = {
+    *("sr-only", "visually-hidden"),
+    *("katex-html", "MathJax", "MathJax_CHTML", "MathJax_Preview", "MathJax_SVG"),
+}
+"""These are for screen readers, or draw a formula that the page also has as MathML or TeX."""
+_CITATION_LINK = re.compile(r"bibr|biblioref|noteref|footnote-ref")
 _FORMULA_IMAGE = re.compile(r"math|\btex\b|latex|equation|formula", re.I)
+_SELF_CLOSING = re.compile(r"<([a-zA-Z][\w:-]*)((?:\s[^<>]*)?)/>")
+_LONGEST_SHIFTED = 8
+"""Words that are moved up or down by a distance count as a script only if they are this short."""
+
+
+class _Inherited(NamedTuple):
+    """An element passes these on to its children."""
+
+    font: str = ""
+    is_visible: bool = True
+    is_in_boxes: bool = False
+    depth: int = 0
 
 
 def read_html(path: Path, encoding: str | None) -> list[Paragraph]:
-    """Read a page. One that names no charset, or names UTF-8, is decoded like any text file."""
+    """Read a page in the charset that it declares.
+
+    Pages that declare UTF-8, ASCII or Latin-1 often have another of these. So they are decoded as
+    any text file is.
+    """
     source = read_bytes(path)
-    declared = EncodingDetector.find_declared_encoding(source, is_html=True)
-    if encoding or not declared or declared.startswith("utf"):
-        return page_paragraphs(LexborHTMLParser(read_text(path, encoding)), path)
-    return page_paragraphs(LexborHTMLParser(source, encoding=True), path)
+    declared = webencodings.lookup(EncodingDetector.find_declared_encoding(source, True) or "utf-8")
+    if encoding or not declared or declared.name.startswith(("utf", "windows-1252")):
+        text = read_text(path, encoding)
+    else:
+        text, _ = webencodings.decode(source, declared)
+    closed = _SELF_CLOSING.sub(r"<\1\2></\1>", text)  # XHTML may write <script/>.
+    return page_paragraphs(LexborHTMLParser(closed), path)
 
 
 def page_paragraphs(page: LexborHTMLParser, path: Path) -> list[Paragraph]:
@@ -56,46 +84,71 @@ def page_paragraphs(page: LexborHTMLParser, path: Path) -> list[Paragraph]:
     """
     styles = Styles(page)
     tree = etree.TreeBuilder()
+    waiting: list[tuple[LexborNode, _Inherited] | Callable[[], object]] = []
+
+    def end_paragraph() -> None:
+        tree.start("p", {})
+        tree.end("p")
+
+    def enter(node: LexborNode, style: Style, outer: _Inherited) -> None:
+        """Start an element, and arrange for its children and then its end to follow."""
+        display = style.get("display", "")
+        if tag := _tag(node, style):
+            check_depth(outer.depth + 1, path)
+            tree.start(tag, _attributes(node))
+            waiting.append(partial(tree.end, tag))
+        elif node.tag in _BLOCKS or display in ("block", "flex", "grid", "list-item", "table-row"):
+            end_paragraph()
+            waiting.append(end_paragraph)
+        elif outer.is_in_boxes or display == "table-cell":
+            tree.data(GAP)
+        elif node.tag == "a":
+            tree.data(NUMBER_GAP)
+        visibility = style.get("visibility") if node.tag not in ("html", "body") else None
+        inner = _Inherited(
+            font=(style.get("font-family") or node.attrs.get("face") or outer.font).split(",")[0],
+            is_visible=visibility == "visible"
+            or (outer.is_visible and visibility not in ("hidden", "collapse")),
+            is_in_boxes=display.endswith(("flex", "grid")),
+            depth=outer.depth + bool(tag),
+        )
+        waiting.extend((child, inner) for child in reversed([*node.iter(include_text=True)]))
+
     tree.start("page", {})
-    waiting: list[tuple[LexborNode | str, str, int]] = [(page.root or "", "", 0)]
+    waiting += [(page.root, _Inherited())] if page.root else []
     while waiting:
-        node, font, depth = waiting.pop()
-        if isinstance(node, str):
-            _close(tree, node)
-        elif node.is_text_node:
-            tree.data(ILLEGAL.sub(" ", as_drawn(node.text_content or "", font)))
-        elif node.is_element_node and _is_shown(node, style := styles.of(node)):
-            if (text := _replacement(node, path)) is not None:
-                tree.data(ILLEGAL.sub(" ", text))
-                continue
-            font = style.get("font-family") or node.attrs.get("face") or font
-            if tag := _tag(node, style):
-                check_depth(depth := depth + 1, path)
-                tree.start(tag, _attributes(node))
-                waiting.append((tag, font, depth))
-            elif node.tag in _BLOCKS or style.get("display") in ("block", "flex", "list-item"):
-                _close(tree, "")
-                waiting.append(("", font, depth))
-            children = reversed(list(node.iter(include_text=True)))
-            waiting += [(child, font.partition(",")[0], depth) for child in children]
+        if callable(step := waiting.pop()):
+            step()
+            continue
+        node, outer = step
+        text = as_drawn(node.text_content or "", outer.font) if node.is_text_node else None
+        is_displayed = node.is_element_node and _is_displayed(node, style := styles.of(node))
+        if is_displayed and (text := _replacement(node, path)) is None:
+            enter(node, style, outer)
+        elif node.is_element_node and _is_unseen(node):
+            text = NUMBER_GAP  # It may be all that parts 1 from 1/2.
+        if text:
+            tree.data(ILLEGAL.sub(" ", text) if outer.is_visible else GAP)
     tree.end("page")
     return paragraphs_of(tree.close())
 
 
-def _close(tree: etree.TreeBuilder, tag: str) -> None:
-    """End the element with this tag or, if there is no tag, the paragraph."""
-    if not tag:
-        tree.start("p", {})
-    tree.end(tag or "p")
-
-
-def _is_shown(node: LexborNode, style: dict[str, str]) -> bool:
+def _is_displayed(node: LexborNode, style: Style) -> bool:
     if node.tag in ("html", "body") or _is_tex(node):  # Some pages are hidden until they load.
         return True
-    repeats_formula = "katex-html" in (node.attrs.get("class") or "")
+    attributes = node.attributes
     return not (
-        node.tag in _SKIPPED or "hidden" in node.attrs or is_hidden(style) or repeats_formula
+        node.tag in _SKIPPED
+        or attributes.get("hidden", "until-found") != "until-found"
+        or (node.tag == "dialog" and "open" not in attributes)
+        or style.get("display") == "none"
+        or style.get("mso-hide") == "all"
+        or _is_unseen(node)
     )
+
+
+def _is_unseen(node: LexborNode) -> bool:
+    return not _UNSEEN_CLASSES.isdisjoint((node.attrs.get("class") or "").split())
 
 
 def _is_tex(node: LexborNode) -> bool:
@@ -103,24 +156,41 @@ def _is_tex(node: LexborNode) -> bool:
 
 
 def _replacement(node: LexborNode, path: Path) -> str | None:
-    """Return the text of a formula, or of an image that stands for a formula or a character."""
+    """Return the text of a formula, a field of a form, or an image that stands for text."""
     if _bare(node) == "math":
         return mathml_to_text(_to_element(node, path))
     if _is_tex(node):
         return tex_to_text(node.text())
+    if node.tag == "input":
+        if (kind := node.attrs.get("type") or "text") in ("checkbox", "radio"):
+            return "☒" if "checked" in node.attrs else "☐"
+        return f" {node.attrs.get('value') or ''} " if kind in ("text", "number", "date") else ""
     if node.tag == "img":
         described = node.attrs.get("alt") or ""
         if _FORMULA_IMAGE.search(node.attrs.get("class") or ""):
             return tex_to_text(described)
-        return described if len(described) == 1 else " "
+        return character_described(described) or " "
     return None
 
 
-def _tag(node: LexborNode, style: dict[str, str]) -> str | None:
+def _tag(node: LexborNode, style: Style) -> str | None:
     if node.tag == "a" and _is_citation(node):
         return "cite"
-    by_style = (_TAGS_BY_STYLE.get(style.get(p, "")) for p in ("vertical-align", "text-decoration"))
-    return _TAGS.get(node.tag or "") or next(filter(None, by_style), None)
+    struck = "s" if style.get("text-decoration") == "line-through" else None
+    return _TAGS.get(node.tag or "") or _script_by_style(node, style) or struck
+
+
+def _script_by_style(node: LexborNode, style: Style) -> str | None:
+    alignment, top = style.get("vertical-align", ""), style.get("top", "")
+    named = alignment or node.attrs.get("class")
+    if named in ("sup", "super", "superscript", "sub", "subscript"):
+        return named[:3]
+    if node.tag == "span" and (alignment or top) and len(node.text()) <= _LONGEST_SHIFTED:
+        if re.match(r"(?:text-)?top|[\d.]*[1-9]", alignment) or top.startswith("-"):
+            return "sup"
+        if alignment.startswith("-"):
+            return "sub"
+    return None
 
 
 def _is_citation(link: LexborNode) -> bool:

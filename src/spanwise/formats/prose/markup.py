@@ -23,15 +23,16 @@ from spanwise.formats.prose.scripts import (
 from spanwise.formats.sections import Paragraph
 from spanwise.formats.syntax.xml import Element
 
+_STRIKE, _END_STRIKE = "\ufde0\ufde1"
 _BLOCKS = ("p", "heading", "section", "table", "tr", "td")
 _STYLES: dict[object, Callable[[str], str]] = {
     "sup": mark_superscript,
     "sub": mark_subscript,
     "cite": mark_citation,
-    "s": lambda text: f"~~{text}~~" if text.strip() else text,
+    "s": lambda text: re.sub(r"\S.*\S|\S", rf"{_STRIKE}\g<0>{_END_STRIKE}", text, flags=re.S),
 }
-_MAX_SPAN = 100
-_LOWEST_LEVEL = 10
+_MAX_SPANS = {"colspan": 100, "rowspan": 10_000}
+_LONGEST_ROW_OF_BLOCKS = 300
 
 _USUAL_HEADING = re.compile(
     r"(?:[\dIVX]+\.?\s+)?(?:abstract|introduction|background|(?:(?:materials?|patients) and )?"
@@ -43,7 +44,9 @@ _USUAL_HEADING = re.compile(
 
 def paragraphs_of(root: Element) -> list[Paragraph]:
     """Return the paragraphs under `root`. Each row of a table is one."""
-    writer = _Writer(has_sections=root.find(".//section") is not None)
+    usual = (each for each in root.iter("heading") if _USUAL_HEADING.fullmatch(line_of(each)))
+    level = next((int(each.get("level", 1)) for each in usual), 0)
+    writer = _Writer(level if root.find(".//section") is None else None)
     writer.write(root)
     writer.end_paragraph()
     return writer.paragraphs
@@ -55,14 +58,15 @@ def line_of(element: Element | None) -> str:
 
 
 class _Writer:
-    def __init__(self, has_sections: bool) -> None:
+    def __init__(self, usual_level: int | None) -> None:
+        """A paragraph that is a usual heading gets `usual_level`, unless that is None."""
         self.paragraphs: list[Paragraph] = []
         self._pieces: list[str] = []
         self._open_sections: list[tuple[int, str]] = []
-        self._has_sections = has_sections
+        self._usual_level = usual_level
 
     def write(self, element: Element) -> None:
-        if element.tag in _STYLES:
+        if element.tag in _STYLES and next(element.iter("tr"), None) is None:
             self._pieces.append(_marked(element))
         elif element.tag not in _BLOCKS:
             self._write_content(element)
@@ -74,8 +78,8 @@ class _Writer:
     def end_paragraph(self) -> None:
         text = _tidy("".join(self._pieces))
         self._pieces.clear()
-        if not self._has_sections and _USUAL_HEADING.fullmatch(text):
-            self._start_section(_LOWEST_LEVEL, text)
+        if self._usual_level is not None and _USUAL_HEADING.fullmatch(text):
+            self._start_section(self._usual_level, text)
         self._add(text)
 
     def _write_block(self, element: Element) -> None:
@@ -103,14 +107,16 @@ class _Writer:
     def _write_table(self, table: Element) -> None:
         """Write each row on a line. A merged cell leaves empty ones, so columns stay in line."""
         covered_until: dict[int, int] = {}
-        for number, row in enumerate(_rows_and_captions(table)):
-            if row.tag != "tr" or _lays_out_page(row, is_alone=not covered_until):
+        rows = list(_rows_and_captions(table))
+        is_one_column = all(len(row.findall("td")) <= 1 for row in rows)
+        for number, row in enumerate(rows):
+            if row.tag != "tr" or is_one_column or _lays_out_page(row, len(rows)):
                 self.write(row)
                 continue
             cells: dict[int, str] = {c: "" for c, end in covered_until.items() if end > number}
             column = 0
             for cell in row.iterfind("td"):
-                while column in cells:
+                while column in cells:  # It is taken by a cell to the left, or by one above.
                     column += 1
                 for offset in range(_span(cell, "colspan")):
                     cells[column + offset] = "" if offset else line_of(cell)
@@ -133,17 +139,16 @@ def _rows_and_captions(holder: Element) -> Iterator[Element]:
         yield from [child] if child.tag in _BLOCKS else _rows_and_captions(child)
 
 
-def _lays_out_page(row: Element, is_alone: bool) -> bool:
+def _lays_out_page(row: Element, row_count: int) -> bool:
     """Tell whether a row only places other content, as on old web pages and in letterheads."""
     holds_blocks = next(row.iterdescendants("table", "heading"), None) is not None
-    return holds_blocks or (
-        is_alone and len(row.findall("td")) == 1 and _span(row[0], "rowspan") == 1
-    )
+    return holds_blocks and (row_count == 1 or len(line_of(row)) > _LONGEST_ROW_OF_BLOCKS)
 
 
 def _span(cell: Element, direction: str) -> int:
-    stated = cell.get(direction, "").strip()
-    return min(int(stated), _MAX_SPAN) or 1 if re.fullmatch("[0-9]{1,9}", stated) else 1
+    if not re.fullmatch("[1-9][0-9]{0,8}", stated := cell.get(direction, "").strip()):
+        return 1
+    return min(int(stated), _MAX_SPANS[direction])
 
 
 def _marked(element: Element) -> str:
@@ -152,5 +157,6 @@ def _marked(element: Element) -> str:
 
 
 def _tidy(marked: str) -> str:
-    spelled = spell_marks(marked.replace("\N{SOFT HYPHEN}", ""))
+    spelled = spell_marks(marked.replace("\N{SOFT HYPHEN}", "").replace(_END_STRIKE + _STRIKE, ""))
+    spelled = re.sub(f"[{_STRIKE}{_END_STRIKE}]", "~~", spelled)
     return re.sub(r"[ \t\r\n]+", " ", spelled).strip()

@@ -2,6 +2,8 @@
 
 How one is spelled depends on its neighbours. So a reader first marks it, and `spell_marks` spells
 all the marks of a paragraph. The marks are code points that Unicode reserves for such a use.
+
+    "10" + mark_superscript("4") + mark_citation("12")   is spelled   10⁴ [12]
 """
 
 import re
@@ -9,6 +11,8 @@ import re
 _RAISED, _LOWERED, _CITED, _END = "\ufdd0\ufdd1\ufdd2\ufdd3"
 GAP = "\ufdd4"
 """This becomes a space if it stands between two words or numbers, and otherwise nothing."""
+NUMBER_GAP = "\ufdd5"
+"""This becomes a space only between two digits."""
 
 _SUPERSCRIPTS = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _SUBSCRIPTS = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
@@ -18,19 +22,19 @@ _ONE_TERM = re.compile(r"[-−]?(?:[^\W\d]\w*|\d+(?:\.\d+)?)|\([^()]*\)|.")
 _CITATION = re.compile(r"(?:\d{1,3}|[a-z]|[*†‡§¶]+)(?:\s*[-–,;]\s*\w{1,3})*")
 _INNERMOST = re.compile(rf"([{_RAISED}-{_CITED}])([^{_RAISED}-{_END}]*){_END}")
 _NEIGHBOURS = re.compile(rf"(([{_RAISED}{_LOWERED}])[^{_RAISED}-{_END}]*){_END}\2")
+"""Editors split a superscript into pieces, such as "−" and "3". This joins them again."""
 _BETWEEN_CITATIONS = re.compile(
     rf"({_CITED}[^{_RAISED}-{_END}]*){_END}(?:{_RAISED}([-–,;\s]+){_END}|([-–,;]\s*)){_CITED}"
 )
+"""This joins the citations "1" and "2", and the comma between them, into one."""
+_ALL_CITATIONS = re.compile(rf"([\[(\s]*{_CITED}.*{_END}[\])\s]*)", re.S)
 
 
 def mark_superscript(text: str) -> str:
-    """Mark a superscript. Citations within it stay citations, and so does what lies among them."""
-    own, cited, rest = text.partition(_CITED)
-    if not cited:
-        return _mark(_RAISED, text)
-    if not any(map(str.isalnum, own)):
-        own, rest = "", own + rest
-    return _mark(_RAISED, own) + mark_citation(rest)
+    """Mark a superscript. Any citations in it become one, which stands apart from the rest."""
+    before, *others = _ALL_CITATIONS.split(text)
+    cited = mark_citation(others[0]) + _mark(_RAISED, others[1]) if others else ""
+    return _mark(_RAISED, before.rstrip(",") if cited else before) + cited
 
 
 def mark_subscript(text: str) -> str:
@@ -38,7 +42,7 @@ def mark_subscript(text: str) -> str:
 
 
 def mark_citation(text: str) -> str:
-    return _mark(_CITED, re.sub(f"[{_RAISED}-{_END}]", "", text))
+    return _mark(_CITED, re.sub(f"[{_RAISED}-{NUMBER_GAP}]", "", text))
 
 
 def superscript(text: str) -> str:
@@ -61,11 +65,12 @@ def spell_marks(text: str) -> str:
     while (spelled := _INNERMOST.sub(_spell_mark, text)) != text:
         text = spelled
     text = re.sub(rf"(?<=[\w)\]]){GAP}+(?=[\w(]|[.,]\d)|(?<=\d[.,]){GAP}+(?=\d)", " ", text)
-    return re.sub(f"[{_RAISED}-{GAP}]", "", text)
+    text = re.sub(rf"(?<=\d)[{GAP}{NUMBER_GAP}]+(?=\d)", " ", text)
+    return re.sub(f"[{_RAISED}-{NUMBER_GAP}]", "", text)
 
 
 def _mark(kind: str, text: str) -> str:
-    return f"{kind}{text}{_END}" if text.strip() else text
+    return f"{kind}{text}{_END}" if text.strip().strip(GAP + NUMBER_GAP) else text
 
 
 def _repeat(pattern: re.Pattern[str], replacement: str, text: str) -> str:
@@ -89,7 +94,9 @@ def _spell_mark(found: re.Match[str]) -> str:
     elif kind == _LOWERED:
         # Names are usually written level, as in IC50 and H2O, but two numbers must not meet.
         meets_number = text[-1].isdigit() and re.match(r"[.,]?\d", after)
-        is_level = (before.isalpha() or before == ")") and not meets_number
+        is_level = (
+            (before.isalpha() or before == ")") and not meets_number and not {*"+=/"} & {*text}
+        )
         spelled = text if is_level else subscript(text)
     elif _CITATION.fullmatch(text) and before not in ("(", "["):
         spelled = f" [{text}]{GAP}"

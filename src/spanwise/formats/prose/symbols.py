@@ -1,5 +1,8 @@
 """Read the characters of fonts such as Symbol, in which the letter m is drawn as μ."""
 
+import unicodedata
+from html.entities import html5
+
 _PRIVATE_PAGE = 0xF000
 """Word and PDF often store such a character at this offset, in Unicode's private use area."""
 _FONTS = ("Symbol", "Wingdings", "Wingdings 2", "Wingdings 3", "Webdings")
@@ -9,14 +12,30 @@ UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 
 def as_drawn(text: str, font: str) -> str:
     """Return the characters that `font` draws for `text`. Most fonts draw what the text says."""
-    if (name := font.strip("'\" ").title()) not in _FONTS:
+    name = font.strip("'\" ").title()
+    if name not in _FONTS and (name or text.isascii() or not any(map(is_private, text))):
         return text
     from mammoth.docx.dingbats import dingbats
 
-    codes = (ord(each) - _PRIVATE_PAGE * is_private(each) for each in text)
-    return "".join(
-        chr(dingbats.get((name, code), ord(each))) for code, each in zip(codes, text, strict=True)
-    )
+    def drawn(character: str) -> str:
+        # A private character whose font is not stated is nearly always one of Symbol's.
+        key = (
+            (name or "Symbol", ord(character) - _PRIVATE_PAGE)
+            if is_private(character)
+            else (name, ord(character))
+        )
+        return chr(dingbats.get(key, ord(character)))
+
+    return "".join(map(drawn, text))
+
+
+def character_described(description: str) -> str | None:
+    """Return the character that a picture shows, if its description is "μ", "mu" or "[mu]"."""
+    name = description.strip(" []{}&;")
+    if len(name) == 1:
+        return name
+    character = html5.get(f"{name};", " ")[0]
+    return character if unicodedata.category(character) in ("Ll", "Lu", "Sm") else None
 
 
 def is_private(character: str) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from spanwise.core.document import Entity, Mention
-from spanwise.formats.standoff.offsets import CheckedOffsets
+from spanwise.formats.standoff.offsets import CheckedOffsets, OddAnnotation
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +39,8 @@ class Link:
     second: str
     attributes: Mapping[str, str] = field(default_factory=dict, compare=False)
     location: str = field(default="", compare=False)
+    types: tuple[str, str] = ("", "")
+    """These tell two concepts apart if they share an id, as a gene and a species may."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class Article:
     frames: list[Frame] = field(default_factory=list)
     meta: dict[str, Any] = field(default_factory=dict)
     location: str = ""
+    context: str | None = None
     doubts: list[Doubt] = field(default_factory=list)
 
     def pass_over(self, what: str, location: str, detail: str = "") -> None:
@@ -95,8 +98,9 @@ class Article:
         """Read one annotation. If it does not have this `layout`, count it and go on."""
         try:
             yield
-        except (ValueError, LookupError, TypeError, AttributeError):
-            self.pass_over("annotations that cannot be read", location, f"expected {layout}")
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+            fault = str(error) if isinstance(error, OddAnnotation) else f"expected {layout}"
+            self.pass_over("annotations that cannot be read", location, fault)
 
     def accept(self, found: CheckedOffsets, location: str) -> Mention:
         """Return the mention that was found, and note any fault in its stated offsets."""
@@ -107,6 +111,7 @@ class Article:
     def links_as_frames(self, entities: Sequence[Entity]) -> Iterator[Frame]:
         """Yield each link as a frame, in which one mention stands for each concept."""
         by_id = {entity.ids[0]: entity for entity in reversed(entities) if entity.ids}
+        by_type = {(entity.type, entity.ids[0]): entity for entity in entities if entity.ids}
         for link in dict.fromkeys(self.links):
             if unknown := [each for each in (link.first, link.second) if each not in by_id]:
                 what = "relations of unknown concepts"
@@ -114,7 +119,8 @@ class Article:
                     what, link.location, f"a relation has {unknown[0]}, which no mention has"
                 )
                 continue
-            slots = [("", representative_of(by_id[each])) for each in (link.first, link.second)]
+            ends = zip(link.types, (link.first, link.second), strict=True)
+            slots = [("", representative_of(by_type.get(each, by_id[each[1]]))) for each in ends]
             yield Frame(link.label, slots, attributes=link.attributes, location=link.location)
 
 
@@ -143,7 +149,7 @@ def split_ids(stated: str, links: Iterable[Link] = ()) -> list[str]:
 
     CDR separates them with bars, and BioRED with commas.
     """
-    if any(stated in (link.first, link.second) for link in links):
+    if not {*stated} & {*"|,"} or any(stated in (link.first, link.second) for link in links):
         return [stated]
     return stated.split("|" if all(map(_PLAIN_ID.fullmatch, stated.strip().split("|"))) else ",")
 

@@ -1,6 +1,7 @@
 """Read BioC, as XML or JSON. A relation joins either annotations or concept ids."""
 
-from collections.abc import Iterable, Iterator
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ _LINK_KEYS = (
     ("type", "role1", "role2"),
 )
 _NOT_ATTRIBUTES = ("type", "relation", "CompositeRole", *ID_KEYS)
+_RESTATING_ID = ("valid", "normalized", "normalized_id", "database", "biotype", "accession")
+"""PubTator3 gives these infons to each annotation. They say what its id and its type do."""
 _CHILDREN = ("passage", "sentence", "annotation", "location", "relation", "node")
 _CITATION_INFONS = {
     "article-id_pmid": "pmid",
@@ -46,9 +49,14 @@ _Part = dict[str, Any]
 
 def is_bioc(value: Any) -> bool:
     """Tell whether a JSON value is a collection, a document, or PubTator3's export."""
-    if not isinstance(value, dict) or "text" in value:
-        return False
-    return any(isinstance(value.get(key), list) for key in ("passages", *_HOLDERS))
+    match value:
+        case {"text": _}:
+            return False
+        case {"passages": [{"offset": _}, *_]} | {"PubTator3": list()}:
+            return True
+        case {"documents": [{"passages": list()}, *_]} | {"documents": [], "source": _}:
+            return True
+    return False
 
 
 def read_json(values: Iterable[Located[Any]]) -> list[Article]:
@@ -85,29 +93,32 @@ def _read_article(document: _Part, location: str) -> Article:
     with expecting(location, "a BioC document, with an id and passages"):
         article = Article(str(document["id"]), "", meta=_read_meta(document), location=location)
         placed = [*_place_passages(article, document), (document, 0)]
-        relations = [each for part, _ in placed for each in part.get("relations") or ()]
+        relations = [(part, each) for part, _ in placed for each in part.get("relations") or ()]
         stated = [(*at, each) for at in placed for each in at[0].get("annotations") or ()]
 
         def locate(kind: str, each: _Part) -> str:
-            return f"{location}, {kind} {each.get('id', '')}".rstrip()
+            name = each.get("id", "") if isinstance(each, dict) else ""
+            return f"{location}, {kind} {name}".rstrip()
 
         framed = []
-        for each in relations:  # Links come first, as they show how ids split.
+        for part, each in relations:  # Links come first, as they show how ids split.
             with article.passing_over_odd(where := locate("relation", each), "infons"):
                 if link := _read_link(each["infons"], where):
                     article.links.append(link)
                 else:
-                    framed.append((each, where))
+                    framed.append((part, each, where))
         marked = {}
+        by_part = defaultdict[int, dict[Any, Annotation]](dict)  # Ids may restart in each part.
         for part, start, each in stated:
             with article.passing_over_odd(
                 where := locate("annotation", each), "a type and a location"
             ):
                 marked[each.get("id")] = _read_annotation(article, part, start, each, where)
                 article.annotations.append(marked[each.get("id")])
-    for each, where in framed:
+                by_part[id(part)][each.get("id")] = article.annotations[-1]
+    for part, each, where in framed:
         with article.passing_over_odd(where, "a type, and nodes that each name an annotation"):
-            article.frames.append(_read_frame(each, marked, where))
+            article.frames.append(_read_frame(each, ChainMap(by_part[id(part)], marked), where))
     return article
 
 
@@ -147,17 +158,22 @@ def _read_link(infons: dict[str, Any], location: str) -> Link | None:
     if (keys := next((keys for keys in _LINK_KEYS if infons.keys() >= set(keys)), None)) is None:
         return None
     label, *ends = (infons[key] for key in keys)
+    types: tuple[Any, Any] = ("", "")
     if "role1" in keys:  # PubTator3 gives each as an object in JSON, and as "type|id" in XML.
-        ends = [e["identifier"] if isinstance(e, dict) else e.partition("|")[2] for e in ends]
+        roles = [
+            (e.get("type"), e["identifier"]) if isinstance(e, dict) else e.split("|", 1)
+            for e in ends
+        ]
+        types, ends = (roles[0][0], roles[1][0]), [concept for _, concept in roles]
     first, second = (str(each).strip() for each in ends)
-    return Link(label.strip(), first, second, _attributes(infons, keys), location)
+    return Link(label.strip(), first, second, _attributes(infons, keys), location, types)
 
 
-def _read_frame(relation: _Part, marked: dict[Any, Annotation], location: str) -> Frame:
+def _read_frame(relation: _Part, marked: Mapping[Any, Annotation], location: str) -> Frame:
     slots = [(node.get("role") or "", marked[node["refid"]]) for node in relation.get("nodes", ())]
     trigger = slots.pop(0)[1] if slots and slots[0][0].casefold() == TRIGGER else None
     infons = relation["infons"]
-    label = infons.get("type") or infons["relation"]
+    label = (infons.get("type") or infons["relation"]).strip()
     return Frame(label, slots, trigger, _attributes(infons), location)
 
 
@@ -166,7 +182,7 @@ def _read_annotation(
 ) -> Annotation:
     """Read an annotation, whose offsets may count from its document's start or its passage's."""
     infons, said = stated["infons"], stated.get("text") or ""
-    kind = infons["type"]
+    kind = infons["type"].strip()
     identifier = next((str(infons[key]) for key in ID_KEYS if infons.get(key)), "")
     ids = concept_ids(split_ids(identifier, article.links))
     spans = [(at := int(each["offset"]), at + int(each["length"])) for each in stated["locations"]]
@@ -179,7 +195,8 @@ def _read_annotation(
             moved = ((a - origin, b - origin) for a, b in spans)
             if not (within := check_offsets(part["text"], said, *moved, ids=ids)).fault:
                 found = within._replace(mention=within.mention.shifted(start))
-    return Annotation(kind, article.accept(found, location), _attributes(infons), location)
+    attributes = _attributes(infons, _RESTATING_ID if "valid" in infons else ())
+    return Annotation(kind, article.accept(found, location), attributes, location)
 
 
 def _attributes(infons: dict[str, Any], used: Iterable[str] = ()) -> dict[str, str]:

@@ -7,10 +7,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from spanwise.core.document import Mention
+from spanwise.core.errors import UsageError
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame
-from spanwise.formats.standoff.offsets import check_offsets
-from spanwise.formats.syntax.rows import expecting, rows
+from spanwise.formats.standoff.offsets import OddAnnotation, check_offsets
+from spanwise.formats.syntax.rows import rows
 from spanwise.formats.text import read_text
 
 OUR_SOURCE = "id:"
@@ -34,14 +35,15 @@ def read_brat(path: Path, encoding: str | None = None) -> Article:
     article = Article(unquote(path.stem), text, location=str(ann))
     lines = list(rows(ann, "\t", encoding=encoding))
     reader = _Reader(article, _read_labels(path.with_name("visual.conf")))
-    for line in lines[:1]:
-        with expecting(line.location, _LAYOUT):
-            _ORDER.index(line.value[0][0])
     readable = set()
     for line in sorted(lines, key=lambda each: _ORDER.find(each.value[0][:1])):
         with article.passing_over_odd(line.location, _LAYOUT):
             reader.read(line)
             readable.add(line.location)
+    if lines and not readable:
+        raise UsageError(
+            f"{lines[0].location}: expected {_LAYOUT}; check that it is the right file"
+        )
     for line in lines:
         if line.location in readable:
             with article.passing_over_odd(line.location, _LAYOUT):
@@ -61,6 +63,7 @@ class _Reader:
     def __init__(self, article: Article, labels: dict[str, str]) -> None:
         self._article = article
         self._labels = labels
+        self._names = set[str]()
         self._marked: dict[str, Annotation] = {}
         self._attributes: dict[str, dict[str, str]] = defaultdict(dict)
         self._ids: dict[str, tuple[str, ...]] = defaultdict(tuple)
@@ -69,6 +72,7 @@ class _Reader:
         """Read a line, apart from the frame that it may state."""
         name, fields, *words = line.value
         first, *rest = fields.split()
+        self._names.add(name)
         match name[0]:
             case "N" if rest[0].startswith("T"):
                 self._ids[rest[0]] += (rest[1].removeprefix(OUR_SOURCE),)
@@ -78,16 +82,16 @@ class _Reader:
             case "E":  # An event used as an argument stands for its trigger.
                 self._marked[name] = self._marked[first.rpartition(":")[2]]
             case "A" | "M":
-                value = self._label(" ".join(rest[1:])) or "true"
-                self._attributes[rest[0]][self._label(first)] = value
+                self._add_attribute(rest[0], self._label(first), self._label(" ".join(rest[1:])))
             case "#" if rest:
-                its = self._attributes[rest[0]]
-                its[NOTE] = "; ".join(filter(None, [its.get(NOTE), "\t".join(words)]))
+                self._add_attribute(rest[0], NOTE, "\t".join(words))
             case mark if mark not in "R*":
                 raise ValueError(mark)
 
     def frames_in(self, line: _Line) -> Iterator[Frame]:
         name, (label, *parts) = line.value[0], line.value[1].split()
+        if name[0] in "NAM#" and parts[0] not in self._names:
+            raise OddAnnotation(f"the file has no {parts[0]}")
         if name == "*":
             first, *others = (("", self._marked[each]) for each in parts)
             yield from (Frame(label, [first, each], location=line.location) for each in others)
@@ -97,6 +101,10 @@ class _Reader:
             trigger = self._marked[name] if name[0] == "E" else None
             kind = trigger.type if trigger else self._label(label)
             yield Frame(kind, slots, trigger, self._attributes[name], line.location)
+
+    def _add_attribute(self, target: str, name: str, value: str) -> None:
+        its = self._attributes[target]
+        its[name] = ", ".join(filter(None, [its.get(name), value or "true"]))
 
     def _read_text_bound(self, line: _Line) -> Annotation:
         name, fields, *words = line.value

@@ -14,6 +14,11 @@ _MOVED = "annotations with wrong offsets are moved to their words"
 _BELIEVED = "annotations whose words differ from the text are read by their offsets"
 _UNPLACED = "annotations that are nowhere in the text have no offsets"
 _CUTS_WORD = "annotations that start or end inside a word are read as they are"
+_AFTER_EMOJI = "annotations after an emoji may be off, if their tool counted it twice"
+
+
+class OddAnnotation(ValueError):
+    """An annotation cannot be read, for the reason that the message gives."""
 
 
 class CheckedOffsets(NamedTuple):
@@ -53,14 +58,33 @@ def check_offsets(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ())
     return CheckedOffsets(Mention(text=said, ids=ids), fault, _UNPLACED)
 
 
+def to_offset(stated: object) -> int:
+    """Return an offset, which a spreadsheet or a DataFrame may have turned into 4.0 or "4"."""
+    if not (number := float(str(stated))).is_integer():
+        raise OddAnnotation(f"{stated} is not a whole number")
+    return int(number)
+
+
 def check_bare_offsets(text: str, start: int, end: int) -> CheckedOffsets:
-    """Return the mention at offsets that come without words. A cut word hints that they are off."""
-    if not 0 <= start < end <= len(text):
-        raise IndexError(f"the text has no span from {start} to {end}")
-    mention = Mention.at(text, (start, end))
-    if is_inside_word(text, start) or is_inside_word(text, end):
-        return CheckedOffsets(mention, f"{start}–{end} holds {mention.text!r:.80}", _CUTS_WORD)
-    return CheckedOffsets(mention)
+    """Return the mention at offsets that come without words.
+
+    Tools that run in a browser count an emoji twice. Only the edges of words can show whether this
+    one did.
+    """
+    in_units = (
+        [_from_units(text, at, "utf-16-le", 2) for at in (start, end)]
+        if not text.isascii()
+        else [start, end]
+    )
+    spans = dict.fromkeys([(start, end), (in_units[0], in_units[1])])
+    inside = [(a, b) for a, b in spans if 0 <= a < b <= len(text)]
+    if not inside or start < 0 or end > len(text.encode("utf-16-le", "replace")) // 2:
+        raise OddAnnotation(f"the text has no span from {start} to {end}")
+    whole = [span for span in inside if not any(is_inside_word(text, at) for at in span)]
+    mention = Mention.at(text, (whole or inside)[0])
+    outcome = _CUTS_WORD if not whole else _AFTER_EMOJI if len(whole) > 1 else ""
+    fault = f"{start}–{end} holds {mention.text!r:.80}"
+    return CheckedOffsets(mention, fault if outcome else None, outcome)
 
 
 def repaired_mention(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ()) -> Mention:
@@ -86,8 +110,14 @@ def _same_edges(held: str, said: str) -> bool:
 def _offset_conversions(text: str) -> Iterator[Callable[[int], int]]:
     """Yield a function for each way of counting offsets, which converts them to code points."""
     yield lambda offset: offset
-    for encoding, width in (("utf-8", 1), ("utf-16-le", 2)):
-        encoded = text.encode(encoding, errors="replace")
-        yield lambda offset: len(encoded[: offset * width].decode(encoding, errors="ignore"))  # noqa: B023
-    joined = text.replace("\r\n", "\n")
-    yield lambda offset: offset + joined.count("\n", 0, offset)
+    if not text.isascii():
+        yield lambda offset: _from_units(text, offset, "utf-8", 1)
+        yield lambda offset: _from_units(text, offset, "utf-16-le", 2)
+    if "\r\n" in text:
+        joined = text.replace("\r\n", "\n")
+        yield lambda offset: offset + joined.count("\n", 0, offset)
+
+
+def _from_units(text: str, offset: int, encoding: str, width: int) -> int:
+    encoded = text[: max(offset, 0)].encode(encoding, errors="replace")
+    return len(encoded[: offset * width].decode(encoding, errors="ignore"))

@@ -41,16 +41,13 @@ def documents_of(articles: Sequence[Article], task: Task | None) -> list[Located
             found = [(frame.location, _record_without_task(frame)) for frame in frames]
         else:
             found = [
-                (
-                    a.location,
-                    {"text": a.mention, "type": a.type, **a.attributes}
-                    | _confidence_in(a.attributes),
-                )
+                (a.location, _with_attributes({"text": a.mention, "type": a.type}, a.attributes))
                 for a in marked
             ]
         document = Document(
             id=readable_name(article.id),
             text=article.text,
+            context=article.context,
             meta=article.meta,
             records=[record for _, record in found],
             entities=entities if related or any(each.ids for each in entities) else [],
@@ -80,7 +77,13 @@ def _record_without_task(frame: Frame) -> Record:
             several = roles.count(role) > 1
             record[role] = [*record.get(role, []), each.mention] if several else each.mention  # type: ignore[misc]
         record |= {"relation" if frame.slots else "label": frame.label}
-    return {**record, **frame.attributes, **_confidence_in(frame.attributes)}
+    return _with_attributes(record, frame.attributes)
+
+
+def _with_attributes(record: Record, attributes: Mapping[str, str]) -> Record:
+    """Add the attributes to a record. One that has a field's name gets a prefix."""
+    named = {f"attribute_{k}" if k in record else k: value for k, value in attributes.items()}
+    return record | named | _confidence_in(attributes)
 
 
 def _records_for_task(

@@ -21,18 +21,14 @@ def note_what_is_unused(article: Article, frames: Sequence[Frame], read: Located
     def note_attributes(each: Annotation | Frame, holder: object) -> None:
         for name in each.attributes:
             if key(name) not in keys.get(holder, ()):
-                article.pass_over(
-                    "attributes and notes that no record has a place for",
-                    each.location,
-                    f"it is '{name}'",
-                )
+                article.pass_over(f"values of '{name}' that fit in no record", each.location)
 
     for each in article.annotations:
         if (span := each.mention.span) in keys or span in kept:
             note_attributes(each, span)
         else:
             article.pass_over(
-                "annotations that the task has no place for",
+                "annotations that fit in no record",
                 each.location,
                 f"the type is '{each.type}'",
             )
@@ -41,7 +37,7 @@ def note_what_is_unused(article: Article, frames: Sequence[Frame], read: Located
             note_attributes(frame, frame.location)
         elif not _is_in_one_record(frame, read.value.records):
             article.pass_over(
-                "relations and labels that the task has no place for",
+                "relations and labels that fit in no record",
                 frame.location,
                 f"the label is '{frame.label}'",
             )

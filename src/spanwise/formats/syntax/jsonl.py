@@ -55,16 +55,22 @@ def to_documents(
             stated["id"] = readable_name(str(name))
         try:
             check_nesting(stated, row.location)
-            to_line(stated).encode()
+            check_characters(stated, row.location)
             document = Document.model_validate(stated)
         except ValidationError as error:
             on_error(UsageError(f"{row.location}: {explain_error(error)}"))
         except UsageError as error:
             on_error(error)
-        except UnicodeEncodeError:
-            on_error(UsageError(rf"{row.location}: half of a surrogate pair (\ud800); remove it"))
         else:
             yield Located(row.location, document)
+
+
+def check_characters(value: Any, location: str) -> None:
+    """Raise an error if a JSON value has a character that no file can hold."""
+    try:
+        to_line(value).encode()
+    except UnicodeEncodeError:
+        raise UsageError(rf"{location}: half of a surrogate pair (\ud800); remove it") from None
 
 
 def read_objects(path: Path) -> Iterator[Located[dict[str, Any]]]:

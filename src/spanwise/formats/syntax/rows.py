@@ -23,7 +23,7 @@ def expecting(location: object, layout: str) -> Iterator[None]:
     """Turn an error in unpacking the data at `location` into a message that names `layout`."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
         raise UsageError(
             f"{location}: expected {layout}; check that it is the right file"
         ) from None

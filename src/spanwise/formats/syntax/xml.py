@@ -20,6 +20,41 @@ DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 ILLEGAL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 """XML cannot hold these characters."""
 _BLOCK = 1 << 16
+_GREEK = zip(
+    [
+        "a",
+        "b",
+        "g",
+        "d",
+        "e",
+        "z",
+        "ee",
+        "th",
+        "i",
+        "k",
+        "l",
+        "m",
+        "n",
+        "x",
+        "o",
+        "p",
+        "r",
+        "sf",
+        "s",
+        "t",
+        "u",
+        "ph",
+        "kh",
+        "ps",
+        "oh",
+    ],
+    range(0x3B1, 0x3CA),
+    strict=True,
+)
+_NAMED = html5 | {
+    f"{case(name)}gr;": case(chr(code)) for name, code in _GREEK for case in (str.upper, str.lower)
+}
+"""JATS names characters as HTML does, and Greek letters also as in &agr;."""
 
 
 def parse_xml(source: bytes, name: object) -> Element:
@@ -105,9 +140,9 @@ def _parse_events(blocks: Iterable[bytes], name: object, encoding: str | None) -
 
 
 def _spell_out_entities(element: Element, name: object) -> None:
-    """Replace each character that a DTD names, such as &alpha;. JATS uses the names of HTML."""
+    """Replace each character that a DTD names, such as &alpha;."""
     for entity in element.iter(etree.Entity):
-        if (character := html5.get(str(entity.text).removeprefix("&"))) is None:
+        if (character := _NAMED.get(str(entity.text).removeprefix("&"))) is None:
             raise UsageError(
                 f"{name}:{entity.sourceline}: the entity {entity.text} is unknown; "
                 "write its character instead"
