@@ -49,9 +49,11 @@ class Aligner:
             unclaimed[unit.keys[0]] += 1
         said = self._resolve_ambiguity(self.scored.units(predicted, matcher), unclaimed)
         if self.score.match == "soft":
-            soften = SoftMatcher(self.task, gold, self.score.threshold).snap_to_gold
+            soft = SoftMatcher(self.task, gold, self.score.threshold)
+            snapped = soft.snap_to_gold([unit.record for unit in said])
             said = [
-                replace(unit, keys=self.scored.keys(soften(unit.record), matcher)) for unit in said
+                replace(unit, keys=self.scored.keys(record, matcher))
+                for unit, record in zip(said, snapped, strict=True)
             ]
         hits = []
         false = []

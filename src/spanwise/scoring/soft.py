@@ -1,8 +1,11 @@
 """Soft matching forgives a mention's edges, by moving it onto the most similar gold mention."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
 
 from spanwise.core.document import (
     Document,
@@ -14,6 +17,9 @@ from spanwise.core.document import (
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.text.search import caseless
+
+_ROUNDING = 1e-5
+_COMPARED_AT_ONCE = 256
 
 
 class SoftMatcher:
@@ -31,32 +37,64 @@ class SoftMatcher:
         )
         self._pooled = {*task.unordered, *(task.arguments if symmetric else ())}
         self._entities = [mention for entity in gold.entities for mention in entity.mentions]
-        self._candidates: dict[Hashable, list[Mention]] = defaultdict(list)
-        for record in gold.records:
+        self._candidates = self._by_slot(gold.records)
+
+    def snap_to_gold(self, records: Sequence[Record]) -> list[Record]:
+        moves = {
+            slot: self._find_moves(mentions, self._candidates[slot])
+            for slot, mentions in self._by_slot(records).items()
+        }
+
+        def snap(record: Record) -> Record:
+            def move(path: tuple[str, ...], mention: Mention) -> Mention:
+                return moves[self._slot(record, path)].get(caseless(mention.words), mention)
+
+            return dict(map_mentions_with_paths(record, move)) | self._task.item_of(record)
+
+        return list(map(snap, records))
+
+    def _by_slot(self, records: Iterable[Record]) -> dict[Hashable, list[Mention]]:
+        found = defaultdict(list)
+        for record in records:
             for path, mention in mentions_with_paths(record):
-                self._candidates[self._slot(record, path)].append(mention)
-
-    def snap_to_gold(self, record: Record) -> Record:
-        def moved(path: tuple[str, ...], mention: Mention) -> Mention:
-            return self._nearest(mention, self._candidates[self._slot(record, path)])
-
-        return dict(map_mentions_with_paths(record, moved)) | self._task.item_of(record)
+                found[self._slot(record, path)].append(mention)
+        return found
 
     def _slot(self, record: Record, path: tuple[str, ...]) -> Hashable:
         return item_key(self._task, record), path[1:] if path[0] in self._pooled else path
 
-    def _nearest(self, mention: Mention, of_field: list[Mention]) -> Mention:
-        """Return the most similar candidate if it is close enough, and else the mention itself.
+    def _find_moves(self, mentions: list[Mention], of_field: list[Mention]) -> dict[str, Mention]:
+        """Map the words of each mention to the most similar candidate, if it is close enough.
 
         One of the two must also contain the other. If the most similar candidate fails that test,
         the next most similar is not tried. On a tie, the first in the text wins.
         """
-        said = caseless(mention.words)
         candidates = sorted([*of_field, *self._entities], key=lambda each: each.span or (-1, -1))
         by_words = {caseless(each.words): each for each in candidates}
-        if said in by_words or not any(said in words or words in said for words in by_words):
-            return mention
-        ratios = {words: SequenceMatcher(None, said, words).ratio() for words in by_words}
-        best = max(ratios, key=lambda words: ratios[words])
-        fits = (said in best or best in said) and ratios[best] > self._threshold
-        return by_words[best] if fits else mention
+        inexact = list({caseless(each.words) for each in mentions} - by_words.keys())
+        return {
+            said: by_words[best]
+            for said, best in _find_most_similar(inexact, list(by_words), self._threshold)
+            if said in best or best in said
+        }
+
+
+def _find_most_similar(
+    sought: list[str], choices: list[str], threshold: float
+) -> Iterator[tuple[str, str]]:
+    """Yield each string with its most similar choice, if their similarity exceeds the threshold.
+
+    The papers go by difflib's ratio, which is slow. The Indel similarity is fast and never below
+    it, and so rules most choices out.
+    """
+    for start in range(0, len(sought) if choices else 0, _COMPARED_AT_ONCE):
+        some = sought[start : start + _COMPARED_AT_ONCE]
+        all_bounds = cdist(some, choices, scorer=Indel.normalized_similarity)
+        for said, bounds in zip(some, all_bounds, strict=True):
+            least = max(SequenceMatcher(None, said, choices[bounds.argmax()]).ratio(), threshold)
+            rivals = [choices[index] for index in (bounds > least - _ROUNDING).nonzero()[0]]
+            ratios = {each: SequenceMatcher(None, said, each).ratio() for each in rivals}
+            if (best := max(ratios, key=ratios.__getitem__, default="")) and ratios[
+                best
+            ] > threshold:
+                yield said, best

@@ -1,6 +1,7 @@
 """Find the cause of each false positive, such as a wrong label or a reversed relation."""
 
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -9,6 +10,7 @@ from spanwise.core.fields import Fields
 from spanwise.core.record_key import entity_type
 from spanwise.core.text.search import caseless
 from spanwise.scoring.align import Alignment
+from spanwise.scoring.analysis.indexes import SubstringIndex
 from spanwise.scoring.matchers import gold_mentions, typed_mentions
 from spanwise.scoring.units import Unit, UnitExtractor
 
@@ -79,6 +81,10 @@ class CauseFinder:
             found.setdefault(caseless(mention.words), {}).setdefault(kind, []).append(mention)
         return found
 
+    @cached_property
+    def _gold_words(self) -> SubstringIndex:
+        return SubstringIndex(self._gold_mentions)
+
     def _has_wrong_type(self, mention: Mention, kind: str | None) -> bool:
         """Tell whether the gold has these very words, but only with another entity type."""
         known = self._gold_mentions.get(caseless(mention.words))
@@ -86,12 +92,10 @@ class CauseFinder:
 
     def _keys_with_overlaps(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
         """Return the mention's keys, and those of gold mentions that contain it or lie in it."""
-        said = caseless(mention.words)
         near = (
             other
-            for words, by_type in self._gold_mentions.items()
-            if said in words or words in said
-            for others in by_type.values()
+            for words in self._gold_words.find(caseless(mention.words))
+            for others in self._gold_mentions[words].values()
             for other in others
         )
         names = (name for each in (mention, *near) for name in self._matcher(each, kind))
@@ -117,14 +121,24 @@ class CauseFinder:
 
     def _lacks_a_member(self, unit: Unit) -> bool:
         """Tell whether a list of mentions in the unit is only a part of a gold record's list."""
-
-        def members(of: Unit, name: str) -> set[Hashable]:
-            kind = entity_type(self._fields[name], of.record)
-            return {self._matcher(each, kind)[0] for each in as_list(of.record.get(name))}
-
         return any(
-            members(unit, name) < members(right, name)
-            for name, field in self._fields.items()
-            if field.is_list and field.kind == "mention"
-            for right in self._wanted
+            members < right
+            for name, members in self._lists_of(unit)
+            for right in min((self._gold_lists[name, each] for each in (None, *members)), key=len)
         )
+
+    @cached_property
+    def _gold_lists(self) -> dict[Hashable, list[set[Hashable]]]:
+        """Index the gold's lists by their field and each member. The member None finds them all."""
+        found: dict[Hashable, list[set[Hashable]]] = defaultdict(list)
+        for unit in self._wanted:
+            for name, members in self._lists_of(unit):
+                for each in (None, *members):
+                    found[name, each].append(members)
+        return found
+
+    def _lists_of(self, unit: Unit) -> Iterator[tuple[str, set[Hashable]]]:
+        for name, field in self._fields.items():
+            if field.is_list and field.kind == "mention":
+                kind = entity_type(field, unit.record)
+                yield name, {self._matcher(m, kind)[0] for m in as_list(unit.record.get(name))}

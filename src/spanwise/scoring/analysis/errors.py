@@ -1,8 +1,9 @@
 """Give one of seven error types to each false positive, and to each miss that none explains."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
+from itertools import chain
 from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
@@ -15,6 +16,7 @@ from spanwise.core.text.search import find_all
 from spanwise.core.text.segment import is_inside_word
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.causes import Cause, CauseFinder
+from spanwise.scoring.analysis.indexes import Places, UnitIndex
 from spanwise.scoring.units import Unit
 
 ErrorType = Literal[
@@ -33,6 +35,7 @@ _DECIDED_BY_CAUSE: dict[Cause, ErrorType] = {
 }
 
 _MentionsByField = dict[tuple[str, ...], list[Mention]]
+_NOWHERE = Places(())
 _MentionTest = Callable[[Mention, Mention], bool]
 
 
@@ -69,29 +72,19 @@ class _ErrorClassifier:
         self._alignment = alignment
         self._scored = aligner.scored
         self._gold = alignment.gold
-        # Sort the units, so that the order of the records cannot affect the result.
-        self._false = sorted(alignment.false, key=lambda unit: repr(unit.record))
-        self._missed = sorted(alignment.missed, key=lambda unit: repr(unit.record))
+        self._false = _in_fixed_order(alignment.false)
+        self._missed = _in_fixed_order(alignment.missed)
         self._mentions_by_unit: dict[Unit, _MentionsByField] = {}
+        self._known_places: dict[Hashable, Places] = {}
         finder = CauseFinder(aligner.scored, alignment) if alignment.false else None
         self._causes = {unit: finder.cause(unit) for unit in self._false if finder}
-
-    @cached_property
-    def _gold_units(self) -> list[Unit]:
-        return self._scored.units(self._gold, self._alignment.matcher, negatives=True)
 
     def mistakes(self) -> Iterator[Mistake]:
         for unit in list(self._false):
             if kind := _DECIDED_BY_CAUSE.get(self._causes[unit]):
                 yield self._record_mistake(unit, kind)
-        for alike in (self._same, self._overlap):
-            for unit in list(self._false):
-                missed = next(
-                    (one for one in self._missed if self._corresponds(unit, one, alike)), None
-                )
-                if missed or any(self._corresponds(unit, one, alike) for one in self._gold_units):
-                    kind = self._label_error(unit) if alike == self._same else "incorrect_offsets"
-                    yield self._record_mistake(unit, kind, missed)
+        if self._false:
+            yield from self._near_misses()
         for unit in list(self._false):
             yield self._record_mistake(unit, "unannotated_span")
 
@@ -101,10 +94,33 @@ class _ErrorClassifier:
             lost = predicted.status != "ok" or number < malformed
             yield Mistake(self._gold.id, "other" if lost else "missing_span", missed=unit.record)
 
+    def _near_misses(self) -> Iterator[Mistake]:
+        """Yield the false positives whose mentions equal a gold unit's, or else overlap them."""
+        misses = self._index(self._missed)
+        gold = self._index(self._scored.units(self._gold, self._alignment.matcher, negatives=True))
+        for alike in (self._same, self._overlap):
+            for unit in list(self._false):
+                fits = partial(self._corresponds, unit, alike=alike)
+                sought = [
+                    (each, _NOWHERE if alike == self._same else self._places(each))
+                    for each in chain(*self._mentions(unit).values())
+                ]
+                item = _item(self._aligner.task, unit)
+                unexplained = self._missed.keys() & misses.find(item, sought)
+                missed = next(filter(fits, sorted(unexplained, key=self._missed.__getitem__)), None)
+                if missed or any(map(fits, gold.find(item, sought))):
+                    kind = self._label_error(unit) if alike == self._same else "incorrect_offsets"
+                    yield self._record_mistake(unit, kind, missed)
+
+    def _index(self, units: Iterable[Unit]) -> UnitIndex:
+        task = self._aligner.task
+        described = ((u, _item(task, u), [*chain(*self._mentions(u).values())]) for u in units)
+        return UnitIndex(self._alignment.matcher, described)
+
     def _record_mistake(self, unit: Unit, kind: ErrorType, missed: Unit | None = None) -> Mistake:
-        self._false.remove(unit)
+        del self._false[unit]
         if missed:
-            self._missed.remove(missed)
+            del self._missed[missed]
         explained = missed.record if missed else None
         return Mistake(self._gold.id, kind, unit.record, explained, self._causes[unit])
 
@@ -115,7 +131,7 @@ class _ErrorClassifier:
     def _corresponds(self, unit: Unit, right: Unit, alike: _MentionTest) -> bool:
         """Tell whether two units answer one item, and their mentions are alike field by field."""
         task = self._aligner.task
-        if task.given and _item(task, unit) != _item(task, right):
+        if _item(task, unit) != _item(task, right):
             return False
         said = self._mentions(unit)
         wanted = self._mentions(right)
@@ -145,24 +161,33 @@ class _ErrorClassifier:
         return not set(matcher(said, None)).isdisjoint(matcher(right, None))
 
     def _overlap(self, said: Mention, right: Mention) -> bool:
-        if self._same(said, right) or right.span is None:
-            return self._same(said, right)
-        start, end = right.span
-        return any(left < end and start < stop for left, stop in self._possible_spans(said))
+        return self._same(said, right) or bool(
+            right.span and self._places(said).overlap(right.span)
+        )
 
-    def _possible_spans(self, said: Mention) -> list[Span]:
+    def _places(self, said: Mention) -> Places:
         """Return where a mention may be meant: any occurrence, unless offsets are scored."""
-        spans = [said.span] if said.span else []
-        if self._aligner.score.match != "span":
-            text = self._gold.text
-            size = len(said.text)
-            spans += [
-                (start, start + size)
-                for start in find_all(text, said.text)
-                if not (is_inside_word(text, start) or is_inside_word(text, start + size))
-            ]
-        return spans
+        if said.text not in self._known_places:
+            self._known_places[said.text] = Places(self._find_occurrences(said.text))
+        anywhere = self._known_places[said.text]
+        if not said.span or said.span in anywhere:
+            return anywhere
+        if (said.text, said.span) not in self._known_places:
+            self._known_places[said.text, said.span] = Places([said.span, *anywhere.spans])
+        return self._known_places[said.text, said.span]
+
+    def _find_occurrences(self, words: str) -> list[Span]:
+        text = self._gold.text
+        starts = find_all(text, words) if self._aligner.score.match != "span" else ()
+        spans = ((start, start + len(words)) for start in starts)
+        return [span for span in spans if not any(is_inside_word(text, edge) for edge in span)]
+
+
+def _in_fixed_order(units: Iterable[Unit]) -> dict[Unit, int]:
+    """Rank the units, so that the order of the records cannot affect the result."""
+    ordered = sorted(units, key=lambda unit: repr(unit.record))
+    return {unit: rank for rank, unit in enumerate(ordered)}
 
 
 def _item(task: Task, unit: Unit) -> Hashable:
-    return item_key(task, unit.record, by_words), unit.record.get(ITEM)
+    return (item_key(task, unit.record, by_words), unit.record.get(ITEM)) if task.given else None
