@@ -62,6 +62,15 @@ class Failure:
     headers: dict = field(default_factory=lambda: {"Retry-After-Ms": "1"})
 
 
+@dataclass
+class Raw:
+    """A scripted response of any shape."""
+
+    status: int
+    body: object
+    headers: dict = field(default_factory=dict)
+
+
 DROP = object()
 """The connection closes without an answer."""
 
@@ -115,14 +124,15 @@ class _Handler(BaseHTTPRequestHandler):
         size = int(self.headers.get("Content-Length", 0))
         if len(content := self.rfile.read(size)) < size:
             return
-        if self.command == "GET" or not self.path.endswith(("/completions", "/messages")):
+        route = self.path.partition("?")[0]
+        if self.command == "GET" or not route.endswith(("/completions", "/messages")):
             self._send(*self.server.other(self.command, self.path, content))
             return
         self.server.requests.append(body := json.loads(content))
         self.server.last_headers = self.headers
         self.server.keys.append(self.headers["Authorization"] or self.headers["X-Api-Key"])
         if (said := self.server.answer(body)) is not DROP:
-            self._send(*response(said, self.path), getattr(said, "headers", {}))
+            self._send(*response(said, route), getattr(said, "headers", {}))
 
     do_GET = do_POST
 
@@ -169,6 +179,8 @@ class Replaying:
 
 
 def response(said, path):
+    if isinstance(said, Raw):
+        return said.status, said.body
     if isinstance(said, Failure):
         return said.status, {"type": "error", "error": said.error}
     if isinstance(said, bytes):

@@ -10,7 +10,8 @@ import pytest
 
 from support import COMMAND, NAMES, load, save
 
-FILES = ["README.md", "mmproj-q4_k_m.gguf", "tiny-f16.gguf", "tiny-q4_k_m.gguf", "tiny-q8_0.gguf"]
+FILES = ["README.md", "mmproj-q4_k_m.gguf"]
+FILES += [f"tiny-{kind}.gguf" for kind in ("bf16", "f16", "q4_k_m", "q8_0")]
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def hub(small_weights, monkeypatch, tmp_path):
             body = weights if "/resolve/" in self.path else json.dumps(listing).encode()
             found = "acme/tiny-GGUF" in self.path
             body = body if found else b"{}"
-            self.send_response(200 if found else 404)
+            self.send_response(200 if found else 500 if "acme/down" in self.path else 404)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", hashlib.sha1(self.path.encode()).hexdigest())
             self.send_header("X-Repo-Commit", "0" * 40)
@@ -71,3 +72,7 @@ def test_the_publishers_gguf_is_fetched_once(hub, name, file):
 def test_a_name_that_the_hub_lacks_is_explained(hub):
     assert "cannot download acme/other" in extract("acme/other", status=1).stderr
     assert "'Q2' in its name" in extract("acme/tiny:Q2", status=2).stderr
+
+
+def test_a_hub_that_is_down_is_not_taken_to_lack_the_file(hub):
+    assert "500" in extract("acme/down:F16", status=1).stderr

@@ -228,3 +228,64 @@ def test_a_budget_bounds_batches(endpoint):
     with pytest.raises(spanwise.ProviderError, match="max-cost"):
         spanwise.extract(NAMES, list("ABCDE"), model=model, recipe=spanwise.Recipe(max_tokens=100))
     assert api.sizes == [3]
+
+
+@pytest.mark.parametrize("room", [3, 0])
+def test_batches_shrink_and_take_turns_until_they_fit_openais_queue(endpoint, room):
+    api = BatchApi(endpoint)
+    endpoint.answer = capitals
+    plain_state = api.state
+
+    def state(number):
+        errors = {"data": [{"code": "token_limit_exceeded", "message": "Enqueued token limit"}]}
+        full = {"id": str(number), "status": "failed", "errors": errors}
+        return plain_state(number) if api.sizes[number] <= room else full
+
+    api.state = state
+    towns, model = [f"Town{n}" for n in range(10)], endpoint.model(batch=True)
+    if room:
+        assert {each.status for each in spanwise.extract(NAMES, towns, model=model)} == {"ok"}
+        assert api.sizes == [10, 5, 3, 3, 3, 1]
+    else:
+        with pytest.raises(spanwise.ProviderError, match="no room"):
+            spanwise.extract(NAMES, towns, model=model)
+
+
+@BOTH
+def test_batches_with_votes_and_passes_give_what_single_requests_do(endpoint, extract, provider):
+    save("in.jsonl", {"text": "Oslo, Lima and Rome"}, {"text": "Bern and Riga"})
+    api = BatchApi(endpoint)
+
+    def one_more(request):
+        said = str([each for each in request["messages"] if each["role"] == "assistant"])
+        unsaid = [each for each in capitals(request)["records"] if each["name"] not in said]
+        return {"records": unsaid[:1]}
+
+    endpoint.answer = one_more
+    flags = [*extract, *endpoint.flags(provider), "--votes", 3, "--passes", 3]
+    batched = load(run(*flags, "--batch").stdout)
+    assert ([len(each["records"]) for each in batched], api.sizes) == ([3, 2], [6, 6, 6])
+    assert not endpoint.requests
+    assert batched == load(run(*flags, "--no-cache").stdout)
+
+
+@BOTH
+def test_a_garbled_result_in_a_batch_is_asked_for_again(endpoint, provider):
+    api = BatchApi(endpoint)
+    endpoint.answer = capitals
+    results = api.results
+    odd = [5, {"custom_id": None, "response": 1, "result": 1}, {"response": {}, "result": {}}]
+    api.results = lambda number: [*odd, *list(results(number))[:1]]
+    _, name, _, url = endpoint.flags(provider)
+    model = spanwise.ModelSettings(name=name, base_url=url, batch=True)
+    documents = spanwise.extract(NAMES, ["Oslo", "Lima"], model=model)
+    assert ([each.status for each in documents], api.sizes) == (["ok", "ok"], [2, 1])
+
+
+def test_counts_that_cannot_be_true_do_not_defeat_a_batchs_budget(endpoint):
+    api = BatchApi(endpoint)
+    endpoint.answer = lambda request: Said(json.dumps(capitals(request)), tokens=(-1, -1))
+    model = endpoint.model(batch=True, price=(0, 2e4), max_cost=3.5)  # A dollar at most.
+    with pytest.raises(spanwise.ProviderError, match="max-cost"):
+        spanwise.extract(NAMES, list("ABCDE"), model=model, recipe=spanwise.Recipe(max_tokens=100))
+    assert api.sizes == [3]

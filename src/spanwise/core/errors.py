@@ -34,6 +34,9 @@ class ProviderError(SpanwiseError):
 class RequestError(SpanwiseError):
     """One request got no reply, but other requests may still succeed."""
 
+    may_be_billed = False
+    """If true, the model may have done the work, so a budget counts the request in full."""
+
 
 class TransientError(RequestError):
     """The request failed, but may well succeed if it is sent again later."""
@@ -53,6 +56,12 @@ class TransientError(RequestError):
         """The server is overloaded, or we have reached a rate limit."""
         self.no_response = no_response
         """No valid response arrived, as after a time-out or a dropped connection."""
+
+
+class GarbledAnswerError(TransientError):
+    """The server answered, but with something that is no reply."""
+
+    may_be_billed = True
 
 
 class ContextOverflowError(RequestError):

@@ -22,6 +22,8 @@ class Grounded:
 
     records: list[Record] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
+    failed_items: list[Record | None] = field(default_factory=list)
+    """Each invalid record tried to answer one of these items. It is None if that is not known."""
 
 
 class Grounder:
@@ -58,7 +60,7 @@ class Grounder:
         Raises:
             OffsetError: A mention states offsets that do not hold its words.
         """
-        valid, rejected = self._validate(raw_records)
+        valid, rejected, failed_items = self._validate(raw_records)
         records = [record for _, record in valid]
         placer = Placer(
             self._locator,
@@ -88,7 +90,7 @@ class Grounder:
             if not copies:
                 reason = "its every occurrence is within another record"
             rejected.append(Rejection(said=raw, fault="repeat", reason=reason))
-        return Grounded(accepted, rejected)
+        return Grounded(accepted, rejected, failed_items)
 
     def find_faults(
         self, raw_records: Sequence[Any], fields: Fields, *, in_text: bool
@@ -107,10 +109,11 @@ class Grounder:
         task = self._task
         if not task.needs_answers or not task.applies_to(self._document):
             return None
-        answered = {item_key(task, record) for record in grounded.records}
+        tried = [each for each in grounded.failed_items if each is not None]
+        answered = {item_key(task, each) for each in (*grounded.records, *tried)}
         items = enumerate(self._document.given or [{}], start=1)
         missing = [str(number) for number, item in items if item_key(task, item) not in answered]
-        if len(missing) <= sum(each.fault != "repeat" for each in grounded.rejected):
+        if len(missing) <= grounded.failed_items.count(None):
             return None
         if not task.given:
             return "the reply gives no answer"
@@ -118,8 +121,8 @@ class Grounder:
 
     def _validate(
         self, raw_records: Sequence[Any]
-    ) -> tuple[list[tuple[Any, Record]], list[Rejection]]:
-        """Return each valid record beside its raw form, and the rejections of the others."""
+    ) -> tuple[list[tuple[Any, Record]], list[Rejection], list[Record | None]]:
+        """Return each valid record beside its raw form, and the others' rejections and items."""
         validator = Validator(
             None if self._as_written else self._is_in_text,
             as_written=self._as_written,
@@ -127,18 +130,21 @@ class Grounder:
         )
         fields = self._task.all_fields
         valid = []
+        failed_items = []
         for raw in raw_records:
+            item = None
             try:
-                record = validator.validate(raw, fields, self._find_item(raw))
+                record = validator.validate(raw, fields, item := self._find_item(raw))
                 if self._keep_offsets:
                     check_stated_offsets(record, self._document.text)
             except OffsetError:
                 raise
             except InvalidRecord as error:
                 validator.dropped.append(error.as_rejection(raw))
+                failed_items.append(item)
             else:
                 valid.append((raw, record | self._stated_confidence(raw)))
-        return valid, validator.dropped
+        return valid, validator.dropped, failed_items
 
     def _stated_confidence(self, raw: Any) -> Record:
         if not isinstance(raw, dict) or self._task.owns_confidence:

@@ -97,6 +97,7 @@ class Conversation:
 
     async def _ask_until_whole(self, request: Request, *, may_split: bool) -> None:
         """If the reply ends early, bound its lists, split the passage or allow it more tokens."""
+        highest = request.max_tokens * 2**_MAX_DOUBLINGS
         for _ in range(1 + _MAX_DOUBLINGS):
             async with self._channel.slots:
                 latest, reply = await self._ask_until_usable(request)
@@ -115,7 +116,11 @@ class Conversation:
                 self._transcript.halves = split_in_half(self._text, self._span, anywhere=False)
                 if self._transcript.halves:
                     return
-            request = replace(request, max_tokens=2 * request.max_tokens)
+            if (limit := _double_limit(request, reply)) > highest:
+                problem = f"{answer.best.problem}; raise --max-tokens"
+                self._answer = replace(answer, best=replace(answer.best, problem=problem))
+                return
+            request = replace(request, max_tokens=limit)
 
     async def _ask_for_more(self, request: Request, records: Sequence[Record]) -> None:
         """Show the model its records and ask what they leave out, until it adds nothing new."""
@@ -196,6 +201,14 @@ class Conversation:
                 return answer, exchanges
             turns = correction_turns(self._channel.format, reply.text, parsed.faults)
             request = replace(request, messages=(*request.messages, *turns))
+
+
+def _double_limit(request: Request, reply: Reply) -> int:
+    """Double the limit that the reply had, which the model may have raised beyond the request's."""
+    limit = 2 * request.max_tokens
+    while limit <= reply.output_tokens:
+        limit *= 2
+    return limit
 
 
 def _count_looping_members(request: Request, reply: Reply) -> int:

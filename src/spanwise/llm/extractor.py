@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from spanwise.core.concurrency.tasks import gather_or_cancel
-from spanwise.core.document import Document, Span, Usage
+from spanwise.core.document import Document, Record, Span, Usage, mentions_in
 from spanwise.core.errors import RequestError
 from spanwise.core.recipe import Recipe
 from spanwise.extraction.merge import PassageResult, mark_failed, merge_passages
@@ -127,9 +127,13 @@ class LlmExtractor:
             return whole
 
         halves = await self._ask_about(document, whole.halves, recipe, splits + 1)
-        if any(answer.best.problem for answer in halves.answers):
-            # The halves fell short too, so keep the records that the cut-off reply did finish.
-            halves.answers += [Answer.of(span, ParsedReply(a.best.records)) for a in whole.answers]
+        # Of the records that the cut-off reply did finish, the halves cannot find those that span
+        # the cut. If the halves fell short too, they may also lack any other.
+        fell_short = any(answer.best.problem for answer in halves.answers)
+        cut = whole.halves[1][0] - span[0]
+        for answer in whole.answers:
+            if kept := [each for each in answer.best.records if fell_short or _spans(each, cut)]:
+                halves.answers.append(Answer.of(span, ParsedReply(kept)))
         joined = Transcript([], whole.exchanges, whole.request_failed)
         joined.extend(halves)
         return joined
@@ -142,6 +146,11 @@ class LlmExtractor:
         if len(merged) == 1:
             return merged[0]
         return majority_vote(self._task, merged, self._recipe.min_confidence)
+
+
+def _spans(record: Record, cut: int) -> bool:
+    places = [each.span for each in mentions_in(record) if each.span]
+    return any(start < cut for start, _ in places) and any(end > cut for _, end in places)
 
 
 def usage_of(exchanges: Sequence[Exchange]) -> Usage:

@@ -34,7 +34,9 @@ def resolve_recipe(task: Task, recipe: Recipe, model: Model, *, has_demos: bool)
     if mode not in model.modes:
         choices = ", ".join(model.modes)
         raise UsageError(f"{model.name} has no reply mode '{mode}'; it has {choices}")
-    if not layout and mode == "grammar" and has_demos and _allows_rows(task, recipe):
+    # On llama.cpp, reasoning needs a schema in place of the grammar, and rows have no schema.
+    prefers_rows = mode == "grammar" and has_demos and recipe.reasoning_effort in (None, "none")
+    if not layout and prefers_rows and _allows_rows(task, recipe):
         layout = "rows"
     return recipe.replace(reply_mode=mode, layout=layout)
 

@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock
 
 from spanwise.core.errors import ProviderError, UsageError
-from spanwise.models.protocol import Reply, Request
+from spanwise.models.protocol import Reply, Request, validate_reply
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,8 @@ class ReplyCache:
         try:
             words = text.decode(errors="surrogatepass")
             stored = json.loads(details or "{}")
-            return Reply(words, finish, input_tokens, output_tokens, cached=True, **stored)
+            reply = Reply(words, finish, input_tokens, output_tokens, cached=True, **stored)
+            return validate_reply(reply)  # An earlier release stored counts unchecked.
         except (ValueError, TypeError, AttributeError):
             return None  # A damaged row counts as a miss.
 

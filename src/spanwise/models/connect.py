@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from spanwise.core.errors import UsageError
 from spanwise.models import prices
 from spanwise.models.cache import ReplyCache
-from spanwise.models.layers import Cached, Priced, RateLimited
+from spanwise.models.layers import Cached, LimitRemembering, Priced, RateLimited
 from spanwise.models.ledger import Ledger
 from spanwise.models.prices import Price
 from spanwise.models.protocol import Model
@@ -27,7 +27,8 @@ class Connection:
     def model(self) -> Model:
         """Return the provider within all of its layers."""
         retries = self.provider.settings.retries
-        return self.with_cache(RateLimited(self.provider, self.ledger, self.price, retries))
+        limited = RateLimited(self.provider, self.ledger, self.price, retries)
+        return self.with_cache(LimitRemembering(limited))
 
     def with_cache(self, model: Model) -> Model:
         """Answer from the cache before asking `model`, and add its cost to each reply."""

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
-from spanwise.core.errors import RequestError, TransientError
+from spanwise.core.errors import RequestError
 from spanwise.models.cache import ReplyCache, cache_key
 from spanwise.models.ledger import Ledger
 from spanwise.models.prices import Price, estimate_prompt_tokens, worst_case_reply
@@ -55,11 +55,29 @@ class RateLimited(Layer):
                 extra_tokens = reply.input_tokens + reply.output_tokens - tokens
             return reply
         except RequestError as error:
-            if not (isinstance(error, TransientError) and error.no_response and error.overloaded):
+            if not error.may_be_billed:
                 dollars = 0
             raise
         finally:
             self._ledger.settle(ticket, dollars, extra_tokens)
+
+
+class LimitRemembering(Layer):
+    """This gives every request the highest token limit that a reply has needed so far.
+
+    A reasoning model that needs a raised limit once will need it again, and would be paid for each
+    reply that is cut off. This lies below the cache, so that no key depends on what came before.
+    """
+
+    _needed = 0
+
+    async def ask(self, request: Request) -> Reply:
+        if request.max_tokens < self._needed:
+            request = replace(request, max_tokens=self._needed)
+        reply = await self._model.ask(request)
+        if reply.finish == "stop":
+            self._needed = max(self._needed, request.max_tokens)
+        return reply
 
 
 class Cached(Layer):
@@ -74,7 +92,9 @@ class Cached(Layer):
         key = cache_key(self.identity, request)
         # Equal requests take turns, so that the second is answered by the first one's reply.
         async with self._in_flight.setdefault(key, asyncio.Lock()):
-            if not request.fresh and (stored := self._cache.get(key)):
+            stored = None if request.fresh else self._cache.get(key)
+            # No grammar allows an empty reply. An earlier release stored those of thinking models.
+            if stored and (stored.text or request.mode != "grammar" or stored.finish != "stop"):
                 return stored
             reply = await self._model.ask(request)
             self._cache.put(key, reply)

@@ -1,7 +1,8 @@
 """This is all that spanwise needs of a chat model. The differences between providers stop here."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, TypedDict
 
 from spanwise.core.recipe import ReplyMode
@@ -9,7 +10,12 @@ from spanwise.core.recipe import ReplyMode
 Finish = Literal["stop", "length", "refusal", "loop"]
 """This says why a reply ended. `loop` means that we stopped it for repeating itself."""
 
-_FINISHES: dict[str | None, Finish] = {
+MAX_REPLY_BYTES = 4_000_000
+"""This is several times what the longest reply of any model takes, with its reasoning."""
+_MAX_COUNT = 10_000_000
+"""No model reads or writes more tokens than this in one request."""
+
+_FINISHES: dict[str, Finish] = {
     "length": "length",
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
@@ -19,9 +25,23 @@ _FINISHES: dict[str | None, Finish] = {
 }
 
 
-def parse_finish_reason(reason: str | None) -> Finish:
+def parse_finish_reason(reason: object) -> Finish:
     """Translate a provider's finish reason. An unknown one counts as `stop`."""
-    return _FINISHES.get(reason, "stop")
+    return _FINISHES.get(str(reason).partition(":")[0].lower(), "stop")  # Gemini adds a cause.
+
+
+def as_count(value: Any) -> Any:
+    """Read a number of tokens. One that is missing is 0, and one that cannot be true is NaN."""
+    try:
+        count = float(value or 0)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+    return int(count) if 0 <= count <= _MAX_COUNT and not isinstance(value, bool) else math.nan
+
+
+def as_valid_text(text: str) -> str:
+    """Replace any half of a surrogate pair, which JSON can spell but no file can hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 class Message(TypedDict):
@@ -49,6 +69,10 @@ class Request:
     fresh: bool = field(default=False, compare=False)
     """If true, the request must not be answered from the cache."""
 
+    @property
+    def asks_for_reasoning(self) -> bool:
+        return self.reasoning_effort not in (None, "none")
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -69,6 +93,16 @@ class Reply:
     """This maps each setting that the model did not accept to the value that was used."""
     cost: float | None = None
     """The cost is in US dollars. If it is None, it is computed from the tokens and the price."""
+
+
+def validate_reply(reply: Reply) -> Reply:
+    """Mend a reply that comes from outside. If any count cannot be true, all become unknown."""
+    names = ("input_tokens", "output_tokens", "reused_tokens", "stored_tokens")
+    counts: dict[str, Any] = {name: as_count(getattr(reply, name)) for name in names}
+    if math.isnan(sum(counts.values())):
+        counts = dict.fromkeys(names, 0)
+    cost = reply.cost if reply.cost is not None and 0 <= reply.cost < math.inf else None
+    return replace(reply, text=as_valid_text(reply.text), cost=cost, **counts)
 
 
 class Model(Protocol):

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
-from spanwise.core.errors import ProviderError, RequestError, TransientError
+from spanwise.core.errors import GarbledAnswerError, ProviderError, RequestError, TransientError
 
 _T = TypeVar("_T")
 
@@ -55,9 +55,7 @@ class RetryPolicy:
     def _backoff_or_raise(
         self, error: TransientError, tries: int, *, others_succeeded: bool
     ) -> float:
-        """Return the seconds to wait before the next try, or raise an error if it is time to give
-        up.
-        """
+        """Return the seconds to wait before the next try, or raise an error to give up."""
         self._has_answered |= not error.no_response
         is_rate_limited = error.overloaded and not error.no_response
         retries = self._retries * (_OVERLOAD_RETRY_FACTOR if is_rate_limited else 1)
@@ -68,7 +66,10 @@ class RetryPolicy:
         if tries <= retries:
             backoff = min(_FIRST_WAIT * 2 ** (tries - 1), _MAX_WAIT) * random.uniform(0.5, 1)
             return backoff if error.wait is None else error.wait
-        self._given_up += error.no_response or error.overloaded  # A 500 may be due to the text.
+        # Any other error, such as a 500, may be due to the text.
+        self._given_up += (
+            error.no_response or error.overloaded or isinstance(error, GarbledAnswerError)
+        )
         if not (self._has_answered or error.overloaded):
             raise self._stop_job(f"{error}; check that the server is up, and --base-url")
         if not others_succeeded and self._given_up >= _FAILURES_BEFORE_OUTAGE:

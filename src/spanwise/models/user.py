@@ -5,7 +5,7 @@ from typing import Any, get_args
 from spanwise.core.concurrency.tasks import call_user_code
 from spanwise.core.errors import RequestError, UsageError, UserCodeError
 from spanwise.core.recipe import ReplyMode
-from spanwise.models.protocol import Reply, Request
+from spanwise.models.protocol import Reply, Request, validate_reply
 from spanwise.models.provider import Provider
 from spanwise.models.settings import ModelSettings
 
@@ -33,4 +33,4 @@ class UserModel(Provider):
             raise UsageError(
                 f"{self.name}.ask returned a {type(reply).__name__}; return a str or a Reply"
             )
-        return Reply(reply) if isinstance(reply, str) else reply
+        return validate_reply(Reply(reply) if isinstance(reply, str) else reply)

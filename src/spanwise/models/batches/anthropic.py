@@ -6,8 +6,9 @@ from typing import Any
 import anthropic
 
 from spanwise.core.errors import ProviderError
-from spanwise.models.batches.api import BatchApi, ListedBatch, NamedBody
-from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint, HttpError
+from spanwise.models.batches.api import BatchApi, ListedBatch, NamedBody, skipping_garbled_result
+from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint
+from spanwise.models.remote.errors import HttpError
 
 _STATUS_OF_ERROR = {
     "invalid_request_error": 400,
@@ -54,9 +55,10 @@ class AnthropicBatches(BatchApi):
 
     async def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
         async for line in await self.client.messages.batches.results(batch):
-            if line.result.type == "succeeded":
-                yield line.custom_id, line.result.message.to_dict(warnings=False)
-            elif line.result.type == "errored":
-                error = line.result.error
-                status = _STATUS_OF_ERROR.get(error.error.type, 500)
-                yield line.custom_id, HttpError(status, error.to_dict(warnings=False), {})
+            with skipping_garbled_result():
+                if line.result.type == "succeeded":
+                    yield str(line.custom_id), line.result.message.to_dict(warnings=False)
+                elif line.result.type == "errored":
+                    error = line.result.error
+                    status = _STATUS_OF_ERROR.get(error.error.type, 500)
+                    yield str(line.custom_id), HttpError(status, error.to_dict(warnings=False), {})

@@ -2,15 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from spanwise.models.remote.endpoint import Endpoint, HttpError
+from spanwise.models.remote.endpoint import Endpoint
+from spanwise.models.remote.errors import ERRORS_OF_SHAPE, HttpError
 
 NamedBody = tuple[str, dict[str, Any]]
 """In a batch, each request's body has a name by which its answer is found."""
+
+
+def skipping_garbled_result() -> AbstractContextManager[None]:
+    """Pass over a result that cannot be read. Its request goes again, as if it had expired."""
+    return suppress(*ERRORS_OF_SHAPE)
+
+
+class QueueFullError(Exception):
+    """A batch was not run, since the account may have only so many tokens waiting."""
 
 
 @dataclass(frozen=True)
@@ -61,5 +71,5 @@ class BatchApi(ABC):
         except self.sdk.APIError as error:
             timed_out = isinstance(error, self.sdk.APITimeoutError)
             raise self.endpoint.no_answer_error(timed_out=timed_out) from None
-        except ValueError:
+        except ERRORS_OF_SHAPE:
             raise self.endpoint.garbled_answer_error() from None

@@ -7,8 +7,15 @@ from typing import Any
 import openai
 
 from spanwise.core.errors import ProviderError
-from spanwise.models.batches.api import BatchApi, ListedBatch, NamedBody
-from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint, HttpError
+from spanwise.models.batches.api import (
+    BatchApi,
+    ListedBatch,
+    NamedBody,
+    QueueFullError,
+    skipping_garbled_result,
+)
+from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint
+from spanwise.models.remote.errors import HttpError
 
 _ENDED = ("completed", "expired", "cancelled", "failed")
 
@@ -54,12 +61,17 @@ class OpenAIBatches(BatchApi):
         ended = await self.client.batches.retrieve(batch)
         if ended.status == "failed" and not ended.output_file_id:
             errors = (ended.errors and ended.errors.data) or ()
+            if any(error.code == "token_limit_exceeded" for error in errors):
+                raise QueueFullError
             message = "; ".join(dict.fromkeys(str(error.message) for error in errors))
             cause = self.endpoint.to_exception(HttpError(400, message, {}))
             raise ProviderError(f"the batch failed: {cause}")
         for file in filter(None, (ended.output_file_id, ended.error_file_id)):
             content = await self.client.files.content(file)
-            for line in map(json.loads, filter(None, content.content.splitlines())):
-                if response := line.get("response"):  # A request that expired has none.
-                    status, body = response["status_code"], response["body"]
-                    yield line["custom_id"], body if status == 200 else HttpError(status, body, {})
+            for line in content.content.splitlines():
+                with skipping_garbled_result():
+                    result = json.loads(line)
+                    response = result["response"]  # This is null if the request expired.
+                    status, body = int(response["status_code"]), response["body"]
+                    answer = body if status == 200 else HttpError(status, body, {})
+                    yield str(result["custom_id"]), answer

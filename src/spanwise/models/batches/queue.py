@@ -1,17 +1,13 @@
 """Collect the requests that the cache lacks, send them as batches, and cache their replies."""
 
-import asyncio
 import json
 import logging
 import pickle
-import time
-import uuid
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -19,23 +15,21 @@ from filelock import FileLock, Timeout
 
 from spanwise.core.errors import ProviderError, RequestError, TransientError, UsageError
 from spanwise.models.batches.api import BatchApi, NamedBody
+from spanwise.models.batches.tracker import BatchTracker
 from spanwise.models.cache import cache_key
 from spanwise.models.connect import Connection
 from spanwise.models.layers import Layer
 from spanwise.models.prices import worst_case_reply
 from spanwise.models.protocol import Reply, Request
-from spanwise.models.remote.endpoint import HttpError
+from spanwise.models.remote.errors import HttpError
 from spanwise.models.remote.model import RemoteModel
 from spanwise.models.remote.unsupported import UnsupportedParams
-from spanwise.models.retries import RetryPolicy
 
 log = logging.getLogger(__name__)
 
 NEEDS_BATCH_API = "--batch needs an openai: or anthropic: model, and the cache"
 
 _MAX_TRIES = 3
-_FIRST_POLL, _LONGEST_POLL = 0.25, 60.0
-_CLOCK_SKEW = 600
 _BYTES_AROUND_A_BODY = 160
 _BLANK_REQUEST = Request((), "text")
 
@@ -65,9 +59,7 @@ def _batch_api(provider: RemoteModel) -> BatchApi:
 class BatchQueue(Layer):
     """This poses as a model, but only queues each request and fails it. `send` gets the replies.
 
-    Each batch is noted in the cache from before it is submitted until its results are stored, and
-    each request is named by its cache key. So if this process dies, the next one finds the batch
-    and can use its replies.
+    Each request is named by its cache key, so that another process can use its reply.
     """
 
     def __init__(self, connection: Connection, api: BatchApi, spool: IO[bytes]) -> None:
@@ -80,11 +72,16 @@ class BatchQueue(Layer):
         self._price = connection.price
         self._api = api
         self._spool = spool
-        self._with_retries = RetryPolicy(1, self._provider.settings.retries).run
-        self._note_prefix = f"batch {self.identity} "
+        retries = self._provider.settings.retries
+        self._tracker = BatchTracker(api, self._cache, self.identity, retries)
+        self._max_requests = api.max_requests
+        self._submits_in_turn = False
+        """If true, the provider's queue was full, so each batch waits for the one before."""
         self._queued: dict[str, int] = {}
         """This maps the name of each queued request to its offset in the spool."""
         self._tries = Counter[str]()
+        self._submitted = set[str]()
+        """These requests were submitted by this process, and their results are not yet read."""
         self._errors: dict[str, RequestError] = {}
 
     async def ask(self, request: Request) -> Reply:
@@ -104,9 +101,9 @@ class BatchQueue(Layer):
         model_hash = cache_key(self.identity, _BLANK_REQUEST).hex()[:8]
         try:
             with FileLock(f"{self._cache.path}.{model_hash}.lock").acquire(timeout=0):
-                if not self._cache.notes(self._note_prefix):
+                if not self._tracker.has_pending:
                     await self._submit_all()
-                await self._collect_all()
+                await self._collect()
         except Timeout:
             raise ProviderError(
                 f"another process is waiting for batches of {self.name}; let it finish"
@@ -117,33 +114,28 @@ class BatchQueue(Layer):
 
     async def _submit_all(self) -> None:
         for bodies in self._split_into_batches():
-            tag = uuid.uuid4().hex
-            note = {"size": len(bodies), "created": time.time()}
-            self._cache.note(self._note_prefix + tag, note)
-            try:
-                batch = await self._submit_once(bodies, tag, note)
-            except ProviderError:
-                self._cache.note(self._note_prefix + tag, None)
-                raise
-            except RequestError as error:
-                raise ProviderError(f"the batch was not accepted: {error}") from None
-            self._cache.note(self._note_prefix + tag, note | {"id": batch})
-            self._tries.update(name for name, _ in bodies)
-            log.info("Submitted batch %s, of %d requests", batch, len(bodies))
+            await self._tracker.submit(bodies)
+            self._submitted.update(name for name, _ in bodies)
+            if self._submits_in_turn and not await self._collect():
+                return
 
-    async def _submit_once(self, bodies: list[NamedBody], tag: str, note: dict[str, Any]) -> str:
-        """Submit a batch. Before each retry, check whether the failed attempt really started it."""
-        has_tried = False
-
-        async def attempt() -> str:
-            nonlocal has_tried
-            if has_tried and (batch := await self._find_batch(tag, note)):
-                return batch
-            has_tried = True
-            with self._api.translating_errors():
-                return await self._api.submit(bodies, tag)
-
-        return await self._with_retries(attempt)
+    async def _collect(self) -> bool:
+        """Store the results of the pending batches. Return whether the queue had room for all."""
+        turned_away = await self._tracker.collect(self._store_results)
+        if not turned_away:
+            self._tries.update(self._submitted)  # These expired.
+        elif max(turned_away) == 1 and self._submits_in_turn:
+            raise ProviderError(
+                f"the batch queue of {self.name} has no room for even one request; "
+                "let the account's other batches finish"
+            )
+        else:
+            self._max_requests = (max(turned_away) + 1) // 2
+            self._submits_in_turn = True
+            message = "The provider's queue is full. Batches of %d requests will go in turn"
+            log.info(message, self._max_requests)
+        self._submitted.clear()
+        return not turned_away
 
     def _split_into_batches(self) -> Iterator[list[NamedBody]]:
         """Yield batches within the provider's limits, as far as the budget surely covers them."""
@@ -153,15 +145,14 @@ class BatchQueue(Layer):
         reserved = 0.0
         for name in self._queued:
             request = self._load_request(name)
-            dollars = self._price(replace(worst_case_reply(request), batched=True)) or 0
+            dollars = self._worst_cost(request)
             if ledger.budget is not None and ledger.spent + reserved + dollars > ledger.budget:
                 if not reserved:
                     raise ProviderError(ledger.explain_exhaustion(dollars))
                 break
-            supported = self._provider.unsupported_params.remove_from(request)
-            body = self._provider.request_body(supported)
+            body = self._provider.request_body(self._provider.adapt(request))
             length = len(json.dumps(body)) + _BYTES_AROUND_A_BODY
-            is_full = len(bodies) == self._api.max_requests or size + length > self._api.max_bytes
+            is_full = len(bodies) == self._max_requests or size + length > self._api.max_bytes
             if bodies and is_full:
                 yield bodies
                 bodies = []
@@ -171,53 +162,18 @@ class BatchQueue(Layer):
             reserved += dollars
         yield bodies
 
+    def _worst_cost(self, request: Request) -> float:
+        return self._price(replace(worst_case_reply(request), batched=True)) or 0
+
     def _load_request(self, name: str) -> Request:
         self._spool.seek(self._queued[name])
         request: Request = pickle.load(self._spool)
         return request
 
-    async def _find_batch(self, tag: str, note: dict[str, Any]) -> str | None:
-        """Find a batch's id by its tag or, if the provider has no tags, by its time and size."""
-        known = {each.get("id") for each in self._cache.notes(self._note_prefix).values()}
-        with self._api.translating_errors():
-            async for batch in self._api.list_batches():
-                if batch.created < note["created"] - _CLOCK_SKEW:
-                    break
-                if batch.tag == tag:
-                    return batch.id
-                if batch.tag is None and batch.size == note["size"] and batch.id not in known:
-                    return batch.id
-        return None
-
-    async def _collect_all(self) -> None:
-        for key, note in self._cache.notes(self._note_prefix).items():
-            find = partial(self._find_batch, key.removeprefix(self._note_prefix), note)
-            try:
-                if batch := note.get("id") or await self._with_retries(find):
-                    await self._wait_until_ended(batch)
-                    await self._with_retries(partial(self._store_results, batch, key))
-            except RequestError as error:
-                raise ProviderError(f"cannot follow the batch: {error}") from None
-            self._cache.note(key, None)
-
-    async def _wait_until_ended(self, batch: str) -> None:
-        async def has_ended() -> bool:
-            with self._api.translating_errors():
-                return await self._api.has_ended(batch)
-
-        wait = _FIRST_POLL
-        while not await self._with_retries(has_ended):
-            if wait == _FIRST_POLL:
-                log.info(
-                    "Waiting for batch %s. It goes on if you stop this; run it again to collect",
-                    batch,
-                )
-            await asyncio.sleep(wait)
-            wait = min(1.5 * wait, _LONGEST_POLL)
-
-    async def _store_results(self, batch: str, note_key: str) -> None:
+    async def _store_results(self, batch: str) -> ProviderError | None:
+        """Cache a batch's replies. Return the error that must stop the job, if it holds one."""
         replies = 0
-        dollars = 0.0
+        spent = self._ledger.spent
         fatal_error = None
         # Errors in this batch may teach us more, but its requests were built with what we knew.
         unsupported = deepcopy(self._provider.unsupported_params)
@@ -226,38 +182,40 @@ class BatchQueue(Layer):
             with self._api.translating_errors():
                 async for name, answer in self._api.results(batch):
                     try:
-                        reply = self._read_result(name, answer, unsupported, sample_body)
-                    except RequestError as error:
-                        self._errors[name] = RequestError(str(error))
+                        replies += self._store_result(name, answer, unsupported, sample_body)
                     except ProviderError as error:
                         fatal_error = error
-                    else:
-                        self._cache.put(bytes.fromhex(name), reply)
-                        replies += 1
-                        dollars += self._price(reply) or 0
         except ProviderError as error:
             fatal_error = error
-        self._ledger.settle(None, dollars, 0)
+        dollars = self._ledger.spent - spent
         cost = f", for ${dollars:.4f}" if dollars else ""
         log.info("Batch %s brought %d replies%s", batch, replies, cost)
-        if fatal_error:
-            self._cache.note(note_key, None)
-            raise fatal_error
+        return fatal_error
 
-    def _read_result(
+    def _store_result(
         self, name: str, answer: Any, unsupported: UnsupportedParams, sample_body: dict[str, Any]
-    ) -> Reply:
-        """Turn one answer into a reply. If another job sent its request, only the name is known."""
+    ) -> bool:
+        """Cache an answer if it is a reply. If another job sent it, only its name is known."""
         if len(name) != 64 or name.strip("0123456789abcdef"):
-            raise RequestError("it is not ours")
+            return False
+        if name in self._submitted:
+            self._submitted.remove(name)
+            self._tries[name] += 1
         request = self._load_request(name) if name in self._queued else _BLANK_REQUEST
         sent = unsupported.remove_from(request)
-        if not isinstance(answer, HttpError):
-            reply = self._provider.read_answer(answer, sent, unsupported.changes_to(request))
-            return replace(reply, batched=True)
-        error = self._provider.endpoint.to_exception(answer)
-        if self._provider.learn_from(answer, sent, sample_body):
-            self._tries[name] -= 1
-        elif not isinstance(error, TransientError):
-            self._tries[name] = _MAX_TRIES
-        raise error
+        try:
+            reply = replace(self._provider.read_answer(answer, request, sent), batched=True)
+        except RequestError as error:
+            self._errors[name] = RequestError(str(error))
+            self._ledger.settle(None, self._worst_cost(request) if error.may_be_billed else 0, 0)
+            if isinstance(answer, HttpError) and self._provider.learn_from(
+                answer, sent, sample_body
+            ):
+                self._tries[name] -= 1
+            elif not isinstance(error, TransientError):
+                self._tries[name] = _MAX_TRIES
+            return False
+        self._cache.put(bytes.fromhex(name), reply)
+        cost = self._price(reply)
+        self._ledger.settle(None, self._worst_cost(request) if cost is None else cost, 0)
+        return True

@@ -2,24 +2,27 @@
 
 import asyncio
 import math
-import re
 import secrets
 import threading
-from dataclasses import dataclass, field
+from contextlib import aclosing
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from spanwise.core.concurrency.tasks import count_cpus, run_in_daemon_thread
 from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
 from spanwise.core.recipe import ReplyMode
-from spanwise.models import prices
+from spanwise.models import llama_cpp, prices
 from spanwise.models.cache import ReplyCache
+from spanwise.models.control_tokens import escape_exactly, escape_usual_forms
 from spanwise.models.local.weights import find_weights
 from spanwise.models.prices import Price
 from spanwise.models.protocol import Finish, Reply, Request, parse_finish_reason
 from spanwise.models.provider import Provider
+from spanwise.models.remote.endpoint import Endpoint
+from spanwise.models.remote.unsupported import list_changes
 from spanwise.models.settings import ModelSettings
 
 CONTEXT_SIZE = 8192
@@ -32,10 +35,9 @@ This bias makes up for that. Without it, mentions run on too often.
 """
 
 API_KEY = secrets.token_urlsafe(32)
-"""The server always opens a loopback port, which we never use. This key keeps others out."""
+"""The server always opens a loopback port, which we use to tokenize. This key keeps others out."""
 
-_CONTROL_TOKEN = re.compile(r"<(?=\|\w+\|>)")
-_ONE_AT_A_TIME = threading.Lock()
+_ONE_AT_A_TIME = threading.RLock()
 
 
 class LocalModel(Provider):
@@ -56,6 +58,13 @@ class LocalModel(Provider):
 
     async def open(self, cache: ReplyCache | None) -> None:
         """Find or download the weights. They are not loaded until a request needs them."""
+        try:
+            engine = version("xllamacpp")
+        except PackageNotFoundError:
+            raise UsageError(
+                "the embedded engine is not installed; run pip install xllamacpp, or name a server "
+                "with --model openai:NAME --base-url URL"
+            ) from None
         self._weights = (await run_in_daemon_thread(find_weights, self._source)).resolve()
         with self._weights.open("rb") as file:
             if file.read(4) != b"GGUF":
@@ -67,7 +76,7 @@ class LocalModel(Provider):
         stat = self._weights.stat()
         self.identity = (
             f"{self._weights} ({stat.st_size} bytes, changed {stat.st_mtime_ns}) "
-            f"on xllamacpp {version('xllamacpp')} with {CONTEXT_SIZE} tokens and {_CLOSING_BIAS}"
+            f"on xllamacpp {engine} with {CONTEXT_SIZE} tokens and {_CLOSING_BIAS}"
         )
 
     def default_price(self) -> Price:
@@ -82,14 +91,26 @@ class LocalModel(Provider):
         return input_tokens / (35 * scale) + output_tokens / (12 * math.sqrt(scale))
 
     async def ask(self, request: Request) -> Reply:
-        stream = _Stream(request)
+        sent = await self._escape_control_tokens(llama_cpp.allow_reasoning(request))
+        stream = _Stream(sent)
         try:
-            return await asyncio.to_thread(self._generate, stream)
+            reply = await asyncio.to_thread(self._generate, stream)
         finally:
             stream.abandoned = True
+        return replace(reply, changes=list_changes(request, sent))
+
+    async def _escape_control_tokens(self, request: Request) -> Request:
+        from spanwise.models.remote.http import HttpClient
+
+        server = await asyncio.to_thread(self.server)
+        endpoint = Endpoint("LLAMA_CPP", server.listening_address, server.listening_address)
+        key = {"Authorization": f"Bearer {API_KEY}"}
+        async with aclosing(HttpClient(endpoint, key, direct=True)) as http:
+            return await escape_exactly(escape_usual_forms(request), http, "tokenize")
 
     def server(self) -> Any:
-        return _start_server(self._weights, self.identity)
+        with _ONE_AT_A_TIME:
+            return _start_server(self._weights, self.identity)
 
     def _generate(self, stream: "_Stream") -> Reply:
         with _ONE_AT_A_TIME:
@@ -147,23 +168,16 @@ def _body(request: Request) -> dict[str, Any]:
         "text": {},
     }
     return constraints[request.mode] | {
-        "messages": [
-            each | {"content": _escape_control_tokens(each["content"])} for each in request.messages
-        ],
+        "messages": list(request.messages),
         "temperature": request.temperature,
         "seed": request.seed,
         "max_tokens": request.max_tokens,
-        "chat_template_kwargs": {"enable_thinking": request.reasoning_effort not in (None, "none")},
+        **llama_cpp.template_options(request),
         "cache_prompt": True,
         "stream": True,
         "timings_per_token": True,
         "return_progress": True,
     }
-
-
-def _escape_control_tokens(content: str) -> str:
-    """Insert a zero-width space, so that `<|im_end|>` in a text is not read as that token."""
-    return _CONTROL_TOKEN.sub("<\u200b", content)
 
 
 @dataclass
@@ -172,19 +186,25 @@ class _Stream:
 
     request: Request
     abandoned: bool = False
-    text: str = ""
+    content: str = ""
+    reasoning: str = ""
     finish: Finish = "stop"
     timings: dict[str, int] = field(default_factory=dict)
     error: dict[str, Any] | None = None
+
+    @property
+    def text(self) -> str:
+        return llama_cpp.choose_answer(self.request, self.content, self.reasoning, self.finish)
 
     def receive(self, chunk: dict[str, Any]) -> bool:
         """Take one chunk of the reply. Returning True stops the generation."""
         self.error = chunk.get("error", self.error)
         self.timings = chunk.get("timings", self.timings)
         for choice in chunk.get("choices", ()):
-            self.text += (piece := choice["delta"].get("content") or "")
+            self.content += (content := choice["delta"].get("content") or "")
+            self.reasoning += (reasoning := choice["delta"].get("reasoning_content") or "")
             self.finish = parse_finish_reason(choice["finish_reason"])
-            if piece and self.request.looping and self.request.looping(self.text):
+            if (content or reasoning) and self.request.looping and self.request.looping(self.text):
                 self.finish = "loop"
         return self.abandoned or self.finish == "loop"
 

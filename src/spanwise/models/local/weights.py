@@ -86,11 +86,16 @@ def _published_gguf(repo: str, choice: str | None) -> list[str]:
 
     try:
         names = sorted(list_repo_files(repo))
-    except HfHubHTTPError:
+    except HfHubHTTPError as error:
+        if error.response.status_code not in (401, 403, 404):
+            raise  # The hub is busy or down, which does not tell what it has.
         return []
     models = [name for name in names if name.endswith(".gguf") and "mmproj" not in name]
-    for wanted in [choice.lower()] if choice else [*_PREFERRED, ""]:
-        if fitting := [name for name in models if wanted in name.lower()]:
+    for wanted in [choice] if choice else [*_PREFERRED, ""]:
+        part = re.compile(
+            f"(?<!b(?=f16))(?<!i(?=q\\d)){re.escape(wanted)}", re.I
+        )  # Not BF16 or IQ4.
+        if fitting := list(filter(part.search, models)):
             return [name for name in fitting if _SHARD.sub("", name) == _SHARD.sub("", fitting[0])]
     return []
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from spanwise.core.recipe import ReplyMode
-from spanwise.models.protocol import Reply, Request, parse_finish_reason
-from spanwise.models.remote.model import RemoteModel
+from spanwise.models.protocol import Reply, Request, as_count, parse_finish_reason
+from spanwise.models.remote.model import RemoteModel, as_object
 
 _API_VERSION = "2026-10-21"
 """This must be the version that the SDK sends, since batches send the same bodies through it."""
@@ -13,7 +13,7 @@ _API_VERSION = "2026-10-21"
 class AnthropicModel(RemoteModel):
     prefix = "anthropic"
     official_url = "https://api.anthropic.com"
-    path = "/v1/messages"
+    path = "v1/messages"
     modes: tuple[ReplyMode, ...] = ("schema", "text")
 
     def headers(self) -> dict[str, str]:
@@ -30,7 +30,7 @@ class AnthropicModel(RemoteModel):
         output: dict[str, Any] = {}
         if request.mode == "schema":
             output["format"] = {"type": "json_schema", "schema": request.schema}
-        if request.reasoning_effort not in (None, "none"):
+        if request.asks_for_reasoning:
             output["effort"] = request.reasoning_effort
         body = {
             "model": self.model,
@@ -43,15 +43,16 @@ class AnthropicModel(RemoteModel):
         }
         return {name: value for name, value in body.items() if value is not None}
 
-    def parse_reply(self, answer: Any) -> Reply:
-        usage = answer.get("usage") or {}
-        reused = usage.get("cache_read_input_tokens") or 0
-        stored = usage.get("cache_creation_input_tokens") or 0
+    def parse_reply(self, answer: Any, sent: Request) -> Reply:
+        self.check_finish(answer.get("stop_reason"))
+        usage = as_object(answer.get("usage"))
+        reused = as_count(usage.get("cache_read_input_tokens"))
+        stored = as_count(usage.get("cache_creation_input_tokens"))
         return Reply(
             text="".join(block["text"] for block in answer["content"] if block["type"] == "text"),
             finish=parse_finish_reason(answer.get("stop_reason")),
-            input_tokens=int(usage.get("input_tokens") or 0) + reused + stored,
-            output_tokens=int(usage.get("output_tokens") or 0),
+            input_tokens=as_count(usage.get("input_tokens")) + reused + stored,
+            output_tokens=as_count(usage.get("output_tokens")),
             reused_tokens=reused,
             stored_tokens=stored,
         )

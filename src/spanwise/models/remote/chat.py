@@ -1,8 +1,11 @@
-"""Convert a request to the body of a Chat Completions call, which most servers understand."""
+"""Write and read the JSON of Chat Completions, which most servers understand."""
 
+import json
 from typing import Any
 
-from spanwise.models.protocol import Request
+from spanwise.models.llama_cpp import choose_answer
+from spanwise.models.protocol import Reply, Request, as_count, parse_finish_reason
+from spanwise.models.remote.model import as_object
 
 
 def chat_body(request: Request) -> dict[str, Any]:
@@ -22,3 +25,31 @@ def chat_body(request: Request) -> dict[str, Any]:
         "max_tokens": request.max_tokens,
     }
     return {name: value for name, value in body.items() if value is not None}
+
+
+def parse_choice(choice: Any, usage: dict[str, Any], sent: Request) -> Reply:
+    message = choice.get("message") or {}
+    if not (message or choice.get("finish_reason")):
+        raise LookupError
+    refusal = _as_text(message.get("refusal"))
+    finish = "refusal" if refusal else parse_finish_reason(choice.get("finish_reason"))
+    reasoning = message.get("reasoning_content") or message.get("reasoning")
+    details = as_object(usage.get("prompt_tokens_details"))
+    read, written = as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))
+    return Reply(
+        text=refusal
+        or choose_answer(sent, _as_text(message.get("content")), _as_text(reasoning), finish),
+        finish=finish,
+        input_tokens=read,
+        # Gemini bills for thinking, but counts it only in the total.
+        output_tokens=max(written, as_count(usage.get("total_tokens")) - read),
+        reused_tokens=as_count(details.get("cached_tokens")),
+        stored_tokens=as_count(details.get("cache_write_tokens")),
+    )
+
+
+def _as_text(content: Any) -> str:
+    """Read content, which some servers send as a list of parts, or as the JSON that it spells."""
+    if isinstance(content, list):
+        return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
+    return content if isinstance(content, str) else json.dumps(content) if content else ""

@@ -7,31 +7,36 @@ import json
 import os
 import ssl
 import urllib.request
-from base64 import b64encode
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import aiohttp
 import truststore
+from aiohttp.http import HttpProcessingError
 
 from spanwise.core.errors import UsageError
 from spanwise.core.version import __version__
-from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint, HttpError
+from spanwise.models.protocol import MAX_REPLY_BYTES
+from spanwise.models.remote.endpoint import CONNECT_TIMEOUT, Endpoint
+from spanwise.models.remote.errors import HttpError
+from spanwise.models.remote.secrets import basic_credentials
 
 
 class HttpClient:
     """This client follows no redirect, since that could carry the key to another host."""
 
-    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
+    def __init__(
+        self, endpoint: Endpoint, headers: Mapping[str, str], *, direct: bool = False
+    ) -> None:
+        """A `direct` client ignores the proxy that the environment names."""
         url = urlsplit(endpoint.url)
         self._endpoint = endpoint
         self._query = f"?{url.query}" if url.query else ""
         self._headers = {"User-Agent": f"spanwise/{__version__}", **headers}
-        if url.username or url.password:
-            secret = unquote(f"{url.username or ''}:{url.password or ''}").encode()
-            self._headers["Authorization"] = f"Basic {b64encode(secret).decode()}"
-        proxy = _proxy(url.scheme, url.netloc.rpartition("@")[2])
+        if credentials := basic_credentials(url):
+            self._headers["Authorization"] = f"Basic {credentials}"
+        proxy = None if direct else _proxy(url.scheme, url.netloc.rpartition("@")[2])
         connector = aiohttp.TCPConnector(
             limit=0, ssl=_ssl_context() if url.scheme == "https" else True
         )
@@ -41,21 +46,30 @@ class HttpClient:
             proxy=proxy,
         )
 
-    async def call(self, path: str, body: Any, timeout: float) -> Any:
-        """POST the body, or GET if it is None. Return the decoded answer, or an `HttpError`."""
+    async def call(
+        self, path: str, body: Any, timeout: float, most_bytes: int = MAX_REPLY_BYTES
+    ) -> Any:
+        """POST the body, or GET if it is None. Return the decoded answer, or an `HttpError`.
+
+        `path` is relative to the endpoint's address.
+        """
         try:
             async with self._session.request(
                 "GET" if body is None else "POST",
-                self._endpoint.address.rstrip("/") + path + self._query,
+                urljoin(f"{self._endpoint.address.rstrip('/')}/", path) + self._query,
                 json=body,
                 headers=self._headers,
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(timeout, sock_connect=CONNECT_TIMEOUT),
             ) as response:
-                content = await response.read()
+                content = bytearray()
+                async for chunk in response.content.iter_any():
+                    content += chunk
+                    if len(content) > most_bytes:
+                        raise self._endpoint.oversized_answer_error(most_bytes)
         except aiohttp.ClientConnectorCertificateError as error:
             raise self._endpoint.certificate_error(str(error.certificate_error)) from None
-        except (aiohttp.ClientError, OSError) as error:
+        except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
             raise self._endpoint.no_answer_error(
                 timed_out=isinstance(error, TimeoutError)
             ) from None
@@ -73,7 +87,7 @@ class HttpClient:
             else HttpError(response.status, answer, response.headers)
         )
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._session.close()
 
 

@@ -7,17 +7,28 @@ from typing import TYPE_CHECKING, Any
 from spanwise.models import prices
 from spanwise.models.cache import ReplyCache
 from spanwise.models.prices import Price
-from spanwise.models.protocol import Reply, Request
+from spanwise.models.protocol import MAX_REPLY_BYTES, Reply, Request, validate_reply
 from spanwise.models.provider import Provider
 from spanwise.models.remote.checks import ReplyChecker
-from spanwise.models.remote.endpoint import Endpoint, HttpError
-from spanwise.models.remote.unsupported import UnsupportedParams
+from spanwise.models.remote.context import fit_token_limit
+from spanwise.models.remote.endpoint import Endpoint
+from spanwise.models.remote.errors import ERRORS_OF_SHAPE, HttpError
+from spanwise.models.remote.unsupported import UnsupportedParams, list_changes
 from spanwise.models.settings import ModelSettings
 
 if TYPE_CHECKING:
     from spanwise.models.remote.http import HttpClient
 
 _DEFAULT_CONCURRENCY = 8
+_MOST_REFITS = 5
+_FAILED_FINISHES = ("error", "abort", "insufficient_system_resource", "schema_enforcement_failed")
+_OUT_OF_TOKENS = "Could not finish the message because max_tokens"
+"""OpenAI may report this error in place of a reply that is cut off."""
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    """Read an optional part of an answer. If it is not an object, it counts as missing."""
+    return value if isinstance(value, dict) else {}
 
 
 class RemoteModel(Provider):
@@ -49,7 +60,7 @@ class RemoteModel(Provider):
         """Convert a request to the JSON that the provider expects."""
 
     @abstractmethod
-    def parse_reply(self, answer: Any) -> Reply:
+    def parse_reply(self, answer: Any, sent: Request) -> Reply:
         """Convert the provider's JSON to a reply. This may raise if the JSON has another shape."""
 
     @property
@@ -65,34 +76,57 @@ class RemoteModel(Provider):
         self.endpoint.key()  # This raises an error if the key is missing or damaged.
 
     async def ask(self, request: Request) -> Reply:
+        refits = 0
         while True:
-            sent = self.unsupported_params.remove_from(request)
-            changes = self.unsupported_params.changes_to(request)
+            sent = self.adapt(request)
             body = self.request_body(sent)
             answer = await self.http.call(self.path, body, self.settings.timeout)
-            if not isinstance(answer, HttpError):
-                return self.read_answer(answer, sent, changes)
-            if not self.learn_from(answer, sent, body):
-                raise self.endpoint.to_exception(answer)
+            if isinstance(answer, HttpError):
+                if refits < _MOST_REFITS and (limit := fit_token_limit(answer, sent.max_tokens)):
+                    request = replace(request, max_tokens=limit)
+                    refits += 1
+                    continue
+                if self.learn_from(answer, sent, body):
+                    continue
+            return self.read_answer(answer, request, sent)
+
+    def adapt(self, request: Request) -> Request:
+        """Return the request as this server can take it."""
+        return self.unsupported_params.remove_from(request)
 
     async def close(self) -> None:
         if self._http:
-            await self._http.close()
+            await self._http.aclose()
 
     def default_price(self) -> Price:
         return prices.listed(self.model, self.endpoint.address)
 
-    def read_answer(self, answer: Any, sent: Request, changes: dict[str, Any]) -> Reply:
-        """Parse and check the answer to `sent`, which differs from the original by `changes`."""
+    def read_answer(self, answer: Any, request: Request, sent: Request) -> Reply:
+        """Turn the answer to `sent` into a reply or an exception. No other code may trust it."""
+        reply = validate_reply(self._to_reply(answer, sent))
+        if len(reply.text) > MAX_REPLY_BYTES:
+            raise self.endpoint.oversized_answer_error(MAX_REPLY_BYTES)
+        text = self.endpoint.secrets.mask_reply(reply.text, [m["content"] for m in sent.messages])
+        changes = list_changes(request, sent)
+        return self._checker.check(sent, replace(reply, text=text, changes=changes))
+
+    def _to_reply(self, answer: Any, sent: Request) -> Reply:
+        if isinstance(answer, HttpError):
+            if answer.status == 400 and _OUT_OF_TOKENS in answer.text:
+                return Reply("", "length", output_tokens=sent.max_tokens)
+            raise self.endpoint.to_exception(answer)
         try:
-            reply = self.parse_reply(answer)
-        except (LookupError, TypeError, AttributeError, ValueError):
-            if isinstance(answer, dict) and answer.get(
-                "error"
-            ):  # Some gateways report errors with 200.
-                raise self.endpoint.to_exception(HttpError(502, answer, {})) from None
-            raise self.endpoint.garbled_answer_error() from None
-        return self._checker.check(sent, replace(reply, changes=changes))
+            return self.parse_reply(answer, sent)
+        except ERRORS_OF_SHAPE:
+            if isinstance(answer, dict) and answer.get("error"):
+                raise self.endpoint.to_exception(HttpError(200, answer, {})) from None
+            raise self.endpoint.garbled_answer_error(answer) from None
+
+    def check_finish(self, reason: object, error: object = None) -> None:
+        """Raise an error, so that it is retried and never cached, if a reply ended in a failure."""
+        if error or reason in _FAILED_FINISHES:
+            body = error or f"the reply ended in '{reason}'"
+            raise self.endpoint.to_exception(HttpError(200, body, {}))
 
     def learn_from(self, error: HttpError, sent: Request, body: dict[str, Any]) -> bool:
         """Note what the server objected to. Return whether the request is worth sending again."""

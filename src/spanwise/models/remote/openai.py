@@ -1,27 +1,38 @@
 """Talk to OpenAI, or to any server that speaks its Chat Completions protocol."""
 
 import os
+import re
 from typing import Any
 
-from spanwise.core.errors import TransientError
+from spanwise.core.errors import RequestError
 from spanwise.core.recipe import ReplyMode
+from spanwise.models import llama_cpp
 from spanwise.models.cache import ReplyCache
-from spanwise.models.protocol import Reply, Request, parse_finish_reason
-from spanwise.models.remote.chat import chat_body
-from spanwise.models.remote.endpoint import HttpError
-from spanwise.models.remote.model import RemoteModel
+from spanwise.models.control_tokens import escape_exactly, escape_usual_forms
+from spanwise.models.protocol import Reply, Request, as_count
+from spanwise.models.remote.chat import chat_body, parse_choice
+from spanwise.models.remote.errors import ERRORS_OF_SHAPE, HttpError
+from spanwise.models.remote.model import RemoteModel, as_object
 from spanwise.models.remote.unsupported import UnsupportedParams
 from spanwise.models.settings import ModelSettings
 
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _SERVERS_WITH_GRAMMARS = ("llamacpp", "vllm")
 """These servers take a grammar. The names are those that they give in their lists of models."""
+_GPT_VERSION = re.compile(r"\bgpt-(\d)(?:\.(\d+))?(?!\d)")
+_FIRST_WITH_BREAKPOINTS = (5, 6)
+_EXTRAS = {
+    "store": "store",
+    "prompt_cache_options": r"prompt_cache_\w+",
+    "chat_template_kwargs": "chat_template_kwargs",
+}
+"""A server may refuse these keys, which no user asked for. Each has a pattern for the refusal."""
 
 
 class OpenAIModel(RemoteModel):
     prefix = "openai"
     official_url = "https://api.openai.com/v1"
-    path = "/chat/completions"
+    path = "chat/completions"
     modes: tuple[ReplyMode, ...] = ("schema", "json", "text")
 
     def __init__(self, model: str, settings: ModelSettings) -> None:
@@ -30,6 +41,8 @@ class OpenAIModel(RemoteModel):
         # OpenAI's newer models refuse max_tokens, and some other servers know nothing else.
         self._limit_key = "max_completion_tokens" if self.endpoint.is_official else "max_tokens"
         self._server: str | None = None
+        self._has_tokenizer: bool | None = None
+        self._refused_extras = set[str]()
 
     async def open(self, cache: ReplyCache | None) -> None:
         """Find out what the server can do. The answer is cached, so a rerun needs no server."""
@@ -44,7 +57,8 @@ class OpenAIModel(RemoteModel):
                 cache.note(key, facts)
         if facts:
             self._server = facts.get("server")
-            self.context_size = facts.get("context_size")
+            size = as_count(facts.get("context_size"))
+            self.context_size = size if size > 0 else None
         if self._server in _SERVERS_WITH_GRAMMARS:
             self.modes = ("grammar", *self.modes)
             self.unsupported_params = UnsupportedParams(self.name, self.modes)
@@ -52,15 +66,19 @@ class OpenAIModel(RemoteModel):
     async def _probe(self) -> dict[str, Any] | None:
         """Read the server's list of models. Return None if it should be asked again next time."""
         try:
-            listed = await self.http.call("/models", None, timeout=2)
+            listed = await self.http.call("models", None, timeout=2)
             if isinstance(listed, HttpError):
                 return {} if listed.status in (404, 405, 501) else None
             models = listed["data"]
             ours = next((each for each in models if each.get("id") == self.model), models[0])
-            return {"server": ours.get("owned_by"), "context_size": ours.get("max_model_len")}
-        except TransientError:
+            server = (
+                ours.get("owned_by") if ours.get("owned_by") in _SERVERS_WITH_GRAMMARS else None
+            )
+            size = as_count(ours.get("max_model_len"))
+            return {"server": server, "context_size": size if size > 0 else None}
+        except RequestError:
             return None
-        except (LookupError, TypeError, AttributeError, ValueError):
+        except ERRORS_OF_SHAPE:
             return {}
 
     def headers(self) -> dict[str, str]:
@@ -70,39 +88,61 @@ class OpenAIModel(RemoteModel):
                 headers[header] = value
         return headers
 
+    async def ask(self, request: Request) -> Reply:
+        if self._server == "llamacpp" and self._has_tokenizer is None:
+            # A gateway may pass on the list of models, but not llama.cpp's own routes.
+            properties = await self.http.call("../props", None, self.settings.timeout)
+            if isinstance(properties, HttpError) and properties.status == 503:  # It is loading.
+                raise self.endpoint.to_exception(properties)
+            self._has_tokenizer = "chat_template" in as_object(properties)
+        if self._has_tokenizer:
+            request = await escape_exactly(escape_usual_forms(request), self.http, "../tokenize")
+        return await super().ask(request)
+
+    def adapt(self, request: Request) -> Request:
+        if self._server == "llamacpp":
+            request = llama_cpp.allow_reasoning(request)
+        return super().adapt(request if self.endpoint.is_official else escape_usual_forms(request))
+
     def request_body(self, request: Request) -> dict[str, Any]:
-        body = {"model": self.model} | chat_body(request)
+        extras = {k: v for k, v in self._extras(request).items() if k not in self._refused_extras}
+        body: dict[str, Any] = {"model": self.model} | chat_body(request) | extras
         body[self._limit_key] = body.pop("max_tokens")
         if self._server == "vllm" and "grammar" in body:
             body["structured_outputs"] = {"grammar": body.pop("grammar")}
+        if "prompt_cache_options" in body and request.shared:
+            last = request.messages[request.shared - 1]
+            part = {"type": "text", "text": last["content"]}
+            marked = part | {"prompt_cache_breakpoint": {"mode": "explicit"}}
+            body["messages"][request.shared - 1] = {"role": last["role"], "content": [marked]}
         return body
 
+    def _extras(self, request: Request) -> dict[str, Any]:
+        extras: dict[str, Any] = {}
+        if self.endpoint.is_default:  # A project of OpenAI's may keep prompts by default.
+            extras["store"] = False
+        if _caches_at_breakpoints(self.model):
+            extras["prompt_cache_options"] = {"mode": "explicit"}
+        if self._server == "llamacpp" and (request.mode == "grammar" or request.reasoning_effort):
+            extras |= llama_cpp.template_options(request)
+        return extras
+
     def learn_from(self, error: HttpError, sent: Request, body: dict[str, Any]) -> bool:
-        signs = ("unsupported_parameter", "not supported")
-        is_unsupported = any(sign in str(error.body) for sign in signs)
+        is_unsupported = "unsupported_parameter" in error.text or "not supported" in error.text
         if "max_tokens" in body and is_unsupported and error.objects_to("max_tokens"):
             self._limit_key = "max_completion_tokens"
             return True
-        return super().learn_from(error, sent, body)
+        refused = {key for key, sign in _EXTRAS.items() if key in body and error.objects_to(sign)}
+        self._refused_extras |= refused
+        return bool(refused) or super().learn_from(error, sent, body)
 
-    def parse_reply(self, answer: Any) -> Reply:
+    def parse_reply(self, answer: Any, sent: Request) -> Reply:
         choice = answer["choices"][0]
-        message = choice.get("message") or {}
-        finish = choice.get("finish_reason")
-        if not message and not finish:
-            raise LookupError
-        content = message.get("content") or ""
-        if isinstance(content, list):
-            content = "".join(
-                part.get("text") or "" for part in content if part.get("type") == "text"
-            )
-        usage = answer.get("usage") or {}
-        details = usage.get("prompt_tokens_details") or {}
-        return Reply(
-            text=str(message.get("refusal") or content),
-            finish="refusal" if message.get("refusal") else parse_finish_reason(finish),
-            input_tokens=int(usage.get("prompt_tokens") or 0),
-            output_tokens=int(usage.get("completion_tokens") or 0),
-            reused_tokens=int(details.get("cached_tokens") or 0),
-            stored_tokens=int(details.get("cache_write_tokens") or 0),
-        )
+        self.check_finish(choice.get("finish_reason"), choice.get("error") or answer.get("error"))
+        return parse_choice(choice, as_object(answer.get("usage")), sent)
+
+
+def _caches_at_breakpoints(model: str) -> bool:
+    """Tell whether the model, left alone, would charge extra to cache each whole prompt."""
+    found = _GPT_VERSION.search(model)
+    return bool(found and (int(found[1]), int(found[2] or 0)) >= _FIRST_WITH_BREAKPOINTS)

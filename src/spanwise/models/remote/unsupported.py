@@ -6,7 +6,7 @@ from typing import Any
 
 from spanwise.core.recipe import ReplyMode
 from spanwise.models.protocol import Request
-from spanwise.models.remote.endpoint import HttpError
+from spanwise.models.remote.errors import HttpError
 
 log = logging.getLogger(__name__)
 
@@ -14,10 +14,17 @@ _OPTIONAL_PARAMS = {
     "temperature": "temperature",
     "seed": "seed",
     "reasoning_effort": "reasoning_effort|effort|thinking",
-    "mode": "response_format|json_schema|json_object|output\\w*.format|grammar|structured.outputs",
+    "mode": "response_format|json_schema|json_object|output\\w*.format|grammar|structured.outputs"
+    "|union types|[Ss]chema is too complex|too many optional parameters",
 }
 """A request can do without these fields. Each has a pattern for the errors that refuse it."""
 _LOOSER_MODE: dict[ReplyMode, ReplyMode] = {"grammar": "schema", "schema": "json", "json": "text"}
+
+
+def list_changes(request: Request, sent: Request) -> dict[str, Any]:
+    """Return the settings in which `sent` differs, by their names in the recipe."""
+    changed = (n for n in _OPTIONAL_PARAMS if getattr(sent, n) != getattr(request, n))
+    return {"reply_mode" if name == "mode" else name: getattr(sent, name) for name in changed}
 
 
 class UnsupportedParams:
@@ -35,12 +42,6 @@ class UnsupportedParams:
             mode = _LOOSER_MODE[mode] if request.schema else "text"
         dropped: dict[str, Any] = dict.fromkeys(self._refused & _OPTIONAL_PARAMS.keys())
         return replace(request, mode=mode, **dropped)
-
-    def changes_to(self, request: Request) -> dict[str, Any]:
-        """Return the settings that `remove_from` changes, by their names in the recipe."""
-        sent = self.remove_from(request)
-        changed = (n for n in _OPTIONAL_PARAMS if getattr(sent, n) != getattr(request, n))
-        return {"reply_mode" if name == "mode" else name: getattr(sent, name) for name in changed}
 
     def learn_from(self, error: HttpError, sent: Request) -> bool:
         """Note a parameter of `sent` that the error refuses. Return whether there was one."""

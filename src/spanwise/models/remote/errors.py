@@ -1,0 +1,105 @@
+"""Tell from a server's error whether to retry the request, to skip it, or to stop the job."""
+
+import email.utils
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC
+from functools import cached_property
+from typing import Any
+
+from spanwise.core.errors import (
+    ContextOverflowError,
+    ProviderError,
+    RequestError,
+    SpanwiseError,
+    TransientError,
+)
+
+ERRORS_OF_SHAPE = LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError
+"""Code that reads an answer raises these if the answer has another shape than it should."""
+
+_OVERFLOW = re.compile(
+    "context_length_exceeded|exceed_context_size|maximum context length|prompt is too long"
+    "|longer than the (model.{1,2}s context|maximum model) length"
+    "|exceeds the maximum allowed length"
+)
+_FLAGGED = re.compile("flagged_input|'reasons':|content_policy_violation|Request blocked")
+_NO_CREDIT = re.compile("insufficient_quota|billing_error|credit balance is too low|PerDay")
+_ACCOUNT_HELD = re.compile("organization_on_hold|enforced_spend_limit_reached")
+_NO_MODEL = re.compile("model_not_found|DeploymentNotFound|[Ii]nvalid model")
+_BAD_KEY = re.compile("API key not valid|API_KEY_INVALID")
+_OVERLOADED = (408, 429, 503, 529)
+
+
+@dataclass(frozen=True)
+class HttpError:
+    """This is a response that reports an error. Gateways may do so with the status 200."""
+
+    status: int
+    body: Any
+    headers: Mapping[str, str]
+
+    @cached_property
+    def text(self) -> str:
+        """Return the whole body, to be searched for the signs of a cause."""
+        try:
+            return str(self.body)
+        except RecursionError:
+            return ""
+
+    @property
+    def message(self) -> str:
+        message = self._details.get("message")
+        return message if message and isinstance(message, str) else self.text if self.body else ""
+
+    def objects_to(self, pattern: str) -> bool:
+        """Tell whether the server refuses a parameter whose name matches `pattern`."""
+        param = self._details.get("param")
+        named = param if param and isinstance(param, str) else self.message
+        return self.status in (400, 422) and bool(re.search(rf"\b(?:{pattern})\b", named))
+
+    def to_exception(self, message: str, key_variable: str) -> SpanwiseError:
+        status, text = self.status, self.text
+        if status == 403 and _FLAGGED.search(text):  # This comes first, as it quotes the input.
+            return RequestError(f"{message}. The provider's moderation refused this text")
+        if status == 413 or _OVERFLOW.search(text):
+            return ContextOverflowError(message)
+        if status == 402 or _NO_CREDIT.search(text):
+            return ProviderError(f"{message}. Add credit or quota to the account")
+        if _ACCOUNT_HELD.search(text):
+            return ProviderError(f"{message}. Check the account's standing and its spending limit")
+        if status in (401, 403) or _BAD_KEY.search(text):
+            return ProviderError(f"{message}. Put this endpoint's key in {key_variable}")
+        if status in (404, 405) or 300 <= status < 400 or _NO_MODEL.search(text):
+            return ProviderError(f"{message}. Check the model's name, and --base-url")
+        if self._should_retry():
+            return TransientError(
+                message, wait=self._retry_after(), overloaded=status in _OVERLOADED
+            )
+        return RequestError(message)
+
+    @property
+    def _details(self) -> dict[str, Any]:
+        """Return the object that holds the message, however the provider nests it."""
+        body = self.body[0] if isinstance(self.body, list) and self.body else self.body
+        while isinstance(body, dict) and "error" in body and "message" not in body:
+            body = body["error"]
+        return body if isinstance(body, dict) else {"message": body}
+
+    def _should_retry(self) -> bool:
+        if (stated := self.headers.get("x-should-retry")) in ("true", "false"):
+            return stated == "true"
+        return self.status in (200, 408, 409, 429) or self.status >= 500
+
+    def _retry_after(self) -> float | None:
+        """Return the seconds that the server asks us to wait, if it says."""
+        for header, scale in (("retry-after-ms", 1000), ("retry-after", 1)):
+            if re.fullmatch(r"\d+(\.\d+)?", stated := self.headers.get(header, "")):
+                return float(stated) / scale
+        try:
+            moment = email.utils.parsedate_to_datetime(self.headers.get("retry-after", ""))
+            return max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time(), 0)
+        except (ValueError, OverflowError):
+            return None
