@@ -1,6 +1,7 @@
 """What a release stored opens whole in every later one. Add a folder for each new version."""
 
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -12,6 +13,7 @@ import pytest
 import spanwise
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.evaluation.stored import Run
+from spanwise.formats.saving.receipts import Receipts
 from spanwise.models.cache import ReplyCache
 from spanwise.models.layers import Cached
 from spanwise.models.protocol import Reply, Request
@@ -95,3 +97,14 @@ def test_a_cached_reply_is_still_found(file, home):
     with closing(ReplyCache(home / "old.sqlite")) as store:
         model = Cached(Unreachable(), store)
         assert run_sync(model.ask(request)) == Reply("Ås", "length", 3, 2, cached=True)
+
+
+@each_stored("receipt")
+def test_a_receipt_still_vouches_for_its_output(file, home):
+    (output := Path("out.jsonl")).write_text("{}")
+    receipts = Receipts([])
+    receipts.keep(output)
+    shutil.copy(file, *(home / "receipts").iterdir())
+    assert not receipts.is_untouched(output)
+    os.utime(output, (0, 0))
+    assert receipts.is_untouched(output)

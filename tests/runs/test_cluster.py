@@ -124,3 +124,13 @@ for ray in (None, {cluster.address!r}):
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=150)
     assert printed.split() == ["480", "480"]
+
+
+def test_the_embedded_model_runs_on_a_cluster_and_fills_the_one_cache(cluster, small_weights):
+    task = save("task.yaml", NAMES | {"many": False})
+    flags = ["extract", str(task), str(numbered(3)), "--model", f"local:{small_weights}"]
+    command = [*COMMAND, *flags, "--ray", cluster.address]
+    spread = subprocess.run(command, stdout=subprocess.PIPE, check=True, text=True, timeout=200)
+    assert [each["status"] for each in load(spread.stdout)] == ["ok"] * 3
+    here = run(*flags)
+    assert (here.stdout, "3 from the cache" in here.stderr) == (spread.stdout, True)

@@ -224,6 +224,6 @@ def test_ctrl_c_keeps_the_best_model_so_far_beside_the_earlier_one(tiny_encoder)
         process.send_signal(signal.SIGINT)
         stdout, stderr = process.communicate(timeout=120)
     assert (process.returncode, "stopped early" in stdout) == (1, True), stderr
-    assert ("The model is in model.stopped" in stderr, "Traceback" in stderr) == (True, False)
+    assert ("The model is in model.partial" in stderr, "Traceback" in stderr) == (True, False)
     assert contents("model") == contents(STORED_MODEL)
-    assert spanwise.evaluate(TASK, gold=UNSEEN, model="model.stopped").headline.score > 50
+    assert spanwise.evaluate(TASK, gold=UNSEEN, model="model.partial").headline.score > 50

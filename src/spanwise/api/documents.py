@@ -9,15 +9,14 @@ from spanwise.api.extracting import load_task
 from spanwise.api.options import PathLike
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.task import Task
 from spanwise.data.labelled import fit_located, warn_of_flaws
 from spanwise.data.tasks import TaskSource
 from spanwise.evaluation.result import Evaluation
-from spanwise.formats.atomic import refuse_to_overwrite
 from spanwise.formats.files import find_files
 from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.located import raise_error
-from spanwise.formats.output import document_writer
+from spanwise.formats.output import Destination
+from spanwise.formats.saving.files import refuse_to_overwrite
 from spanwise.formats.sections import section_names
 from spanwise.formats.tables.flatten import Table
 from spanwise.grounding.stored import as_gold
@@ -65,7 +64,8 @@ def write(
 
     Whatever the format cannot hold is logged as a warning. `task` tells labels from free text.
     """
-    write_all(documents, Path(path), None if task is None else load_task(task), format)
+    loaded = None if task is None else load_task(task)
+    write_all(documents, Destination.choose(Path(path), format, loaded))
 
 
 def show(results: Evaluation | Document | Iterable[Document]) -> Display:
@@ -95,23 +95,20 @@ def convert(
     stdout: TextIO,
 ) -> list[Document]:
     """Write the documents of `source` in another format, and return them."""
-    files = list(find_files([source], raise_error))
+    loaded = None if task is None else load_task(task)
+    destination = Destination.choose(output, format, loaded)
+    files = destination.without_own_output(list(find_files([source], raise_error)))
     refuse_to_overwrite(output, [task, *files])
     documents = read(
         files, task=task, text_column=text_column, encoding=encoding, sections=sections
     )
-    write_all(documents, output, None if task is None else load_task(task), format, stdout)
+    write_all(documents, destination, stdout)
     return documents
 
 
 def write_all(
-    documents: Iterable[Document],
-    path: Path | None,
-    task: Task | None,
-    format: str | None,
-    stdout: TextIO | None = None,
+    documents: Iterable[Document], destination: Destination, stdout: TextIO | None = None
 ) -> None:
-    """Write documents to a file or, if the path is None or `-`, to standard output."""
-    with document_writer(path, task, format, documents_page, stdout) as write_one:
+    with destination.open(stdout, documents_page) as write_one:
         for document in documents:
-            write_one(document)
+            write_one(document.to_dict())

@@ -9,9 +9,9 @@ from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.selection import Selection
-from spanwise.formats.atomic import refuse_to_overwrite
 from spanwise.formats.detect import format_by_ending
-from spanwise.formats.output import line_writer
+from spanwise.formats.output import Destination
+from spanwise.formats.saving.files import refuse_to_overwrite
 from spanwise.llm.prompting.prompter import Prompter
 from spanwise.llm.recipe import check_recipe
 from spanwise.models.remote.chat import chat_body
@@ -46,7 +46,7 @@ class Export:
         """Write the gold, and return how many documents it has. Only `--limit` samples it."""
         evaluator = self._evaluator
         documents = evaluator.gold.chosen if evaluator.selection.limit else evaluator.gold.whole
-        write_all(documents, self._output, evaluator.task, format, stdout)
+        write_all(documents, Destination.choose(self._output, format, evaluator.task), stdout)
         return len(documents)
 
     def write_prompts(self, format: str | None, stdout: TextIO) -> int:
@@ -58,7 +58,7 @@ class Export:
         demos = choose_demos(evaluator.dataset, self._recipe, self._demos, evaluator.own_gold)
         prompter = Prompter(evaluator.task, self._recipe, demos)
         documents = list(filter(evaluator.task.applies_to, evaluator.inputs()))
-        with line_writer(output, stdout) as write:
+        with Destination.choose(output, "jsonl", None).open(stdout) as write:
             for document in documents:
                 request = prompter.first_request(document, demos.choose_for(document))
                 write({"id": document.id} | chat_body(request))

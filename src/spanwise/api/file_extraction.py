@@ -14,10 +14,10 @@ from spanwise.data.dataset import Dataset
 from spanwise.data.inputs import InputFiles
 from spanwise.data.tasks import TaskSource
 from spanwise.extraction.estimate import Estimate
-from spanwise.formats.atomic import refuse_to_overwrite
 from spanwise.formats.files import STANDARD_INPUT
 from spanwise.formats.inputs import DocumentReader
-from spanwise.formats.output import document_writer
+from spanwise.formats.output import Destination
+from spanwise.formats.saving.files import refuse_to_overwrite
 from spanwise.formats.sections import section_names
 from spanwise.models.protocol import Message
 from spanwise.report.pages.page import documents_page
@@ -37,6 +37,8 @@ class FileExtraction:
         paths: Sequence[Path],
         options: Options,
         *,
+        output: Path | None,
+        format: str | None,
         text_column: str | None,
         by_line: bool,
         encoding: str | None,
@@ -50,8 +52,12 @@ class FileExtraction:
         reader = DocumentReader(
             column=text_column, by_line=by_line, encoding=encoding, sections=section_names(sections)
         )
-        self._inputs = InputFiles(self.task, paths or [STANDARD_INPUT], reader)
-        self._protected = [task, options.demos, "/dev/stdin", *self._inputs.files]
+        sources = paths or [STANDARD_INPUT]
+        self._destination = Destination.choose(output, format, self.task, sources)
+        self._inputs = InputFiles(self.task, sources, reader)
+        self._inputs.files = self._destination.without_own_output(self._inputs.files)
+        if output:
+            refuse_to_overwrite(output, [task, options.demos, "/dev/stdin", *self._inputs.files])
 
     @property
     def is_complete(self) -> bool:
@@ -60,23 +66,19 @@ class FileExtraction:
 
     def estimate(self) -> Estimate:
         documents, job = self._prepare()
-        return job.plan.estimate(documents)
+        return job.estimate(documents)
 
     def first_prompt(self) -> Sequence[Message]:
         documents, job = self._prepare()
         return job.first_prompt(documents)
 
     @contextmanager
-    def open_output(
-        self, path: Path | None, format: str | None, stdout: TextIO
-    ) -> Iterator[Callable[[Document], None]]:
+    def open_output(self, stdout: TextIO) -> Iterator[Callable[[Document], None]]:
         """Yield a function that writes a document, and warns if its status is not `ok`."""
-        if path:
-            refuse_to_overwrite(path, self._protected)
-        with document_writer(path, self.task, format, documents_page, stdout) as write:
+        with self._destination.open(stdout, documents_page, self.summary.has_failed) as write:
 
             def write_and_warn(document: Document) -> None:
-                write(document)
+                write(document.to_dict())
                 if document.status != "ok":
                     log.warning("%s: %s: %s", document.id, document.status, document.reason)
 

@@ -17,7 +17,7 @@ from spanwise.data.tasks import TaskSource
 from spanwise.encoder.heads import left_out_fields
 from spanwise.report.terminal.console import measured_progress
 from spanwise.training.data import Sources, choose_data
-from spanwise.training.output import check_place
+from spanwise.training.output import place_of_model
 from spanwise.training.result import TrainedModel
 from spanwise.training.settings import TrainingSettings
 
@@ -64,7 +64,7 @@ def train(task: TaskSource, out: PathLike, **options: Unpack[TrainArguments]) ->
         log.warning(
             "A trained model cannot write free text, so it leaves out %s", ", ".join(left_out)
         )
-    check_place(Path(out))
+    place = place_of_model(Path(out))
     if not all(map(find_spec, ("torch", "transformers", "onnx"))):
         raise UsageError("training needs PyTorch; run pip install 'spanwise[train]'")
     sources = Sources(
@@ -80,11 +80,12 @@ def train(task: TaskSource, out: PathLike, **options: Unpack[TrainArguments]) ->
         *(f"{len(each):,}" for each in (data.gold, data.silver, data.held_out)),
     )
 
-    from spanwise.training.run import TrainingRun  # PyTorch takes seconds to import.
+    with place.claim():
+        from spanwise.training.run import TrainingRun  # PyTorch takes seconds to import.
 
-    run = TrainingRun(dataset.task, data, settings)
-    with measured_progress("training") as show:
-        return run.run(Path(out), started, show)
+        run = TrainingRun(dataset.task, data, settings)
+        with measured_progress("training") as show:
+            return run.run(place, started, show)
 
 
 def _to_settings(options: TrainArguments) -> TrainingSettings:

@@ -28,6 +28,7 @@ def running_command(*, resumes: bool = True) -> Iterator["Output"]:
     from pydantic import ValidationError
 
     from spanwise.cli.output import Output
+    from spanwise.core.concurrency.signals import interrupting_on_sigterm
     from spanwise.core.errors import DISK_FULL, ProviderError, SpanwiseError
     from spanwise.core.spec import explain_error
     from spanwise.report.terminal.console import logging_to_terminal, print_message
@@ -37,7 +38,7 @@ def running_command(*, resumes: bool = True) -> Iterator["Output"]:
     if hasattr(stdout, "reconfigure"):
         stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with logging_to_terminal(), redirect_stdout(sys.stderr):
+        with interrupting_on_sigterm(), logging_to_terminal(), redirect_stdout(sys.stderr):
             yield Output(stdout)
         stdout.flush()
     except ProviderError as error:

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import aclosing
+from contextlib import AbstractContextManager, aclosing, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -81,8 +81,18 @@ class Evaluator:
     def make_job(self, options: Options) -> Job:
         return make_job(self.dataset, options, own_gold=self.own_gold)
 
+    def claim_folder(self) -> AbstractContextManager[object]:
+        """Make sure that the folder can be written, and keep other jobs out of it."""
+        return self.folder.place.claim() if self.folder else nullcontext()
+
     async def run(self, job: Job, on_document: Callable[[], None] = lambda: None) -> Evaluation:
-        """Run the job and score it. If it is stopped, the folder keeps what was finished."""
+        """Run the job and score it. If it is stopped, what it has finished is written."""
+        with self.claim_folder():
+            return self.conclude(*await self._extract(job, on_document))
+
+    async def _extract(
+        self, job: Job, on_document: Callable[[], None]
+    ) -> tuple[list[Outcome], Provenance, float]:
         outcomes: list[Outcome] = []
         async with job.open() as runner:
             started = time.perf_counter()
@@ -101,24 +111,25 @@ class Evaluator:
         if unanswered := [each.document for each in outcomes if each.request_failed]:
             message = "%d documents lack a reply from the model, so the score may be too low: %s"
             log.warning(message, len(unanswered), unanswered[0].reason or "a correction failed")
-        return self.conclude(outcomes, _as_used(provenance, outcomes), seconds)
+        return outcomes, _as_used(provenance, outcomes), seconds
 
     def conclude(
         self, outcomes: Sequence[Outcome], provenance: Provenance, seconds: float
     ) -> Evaluation:
-        """Score an outcome for each chosen document, and write the run folder."""
+        """Score an outcome for each chosen document, and write the folder, once it is claimed."""
         setting = compare_with_paper(self.dataset, self.gold, provenance, self.selection.match)
         evaluation = Assessor(self.dataset.name, self.task, self.gold, self.scores).assess(
             outcomes,
             provenance,
             Summary.of(outcomes, seconds),
             setting=setting,
-            folder=self.folder.path if self.folder else None,
+            folder=None,
             with_baseline=bool(setting and load_suite(setting.suite).baseline),
         )
-        if self.folder:
-            self.folder.write(self.task, provenance, self.gold.chosen, outcomes, evaluation)
-        return evaluation
+        if not self.folder:
+            return evaluation
+        written = self.folder.write(self.task, provenance, self.gold.chosen, outcomes, evaluation)
+        return replace(evaluation, folder=written)
 
 
 def _without_review_notes(document: Document) -> Document:

@@ -16,7 +16,8 @@ from spanwise.core.version import FORMAT_VERSION, __version__
 from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.provenance import Provenance
-from spanwise.formats.atomic import open_atomically, refuse_to_overwrite
+from spanwise.formats.saving.files import open_text, refuse_to_overwrite
+from spanwise.formats.saving.folders import SharedFolder
 from spanwise.formats.syntax import jsonl
 
 RUN, TASK = "run.json", "task.json"
@@ -34,17 +35,18 @@ class RunFolder:
     def __init__(self, path: Path, inputs: Sequence[object] = ()) -> None:
         """Refuse, before any work is done, a folder in which writing would lose something."""
         self.path = path
+        self.place = SharedFolder(path, _holds_finished_run)
         self._inputs = inputs
-        if path.exists() and not path.is_dir():
-            raise UsageError(f"{path} is a file; name a folder for the run")
         files = [path / name for name in (RUN, TASK, GOLD, PREDICTIONS, REQUESTS, ERRORS)]
         if not is_ours(path / RUN) and (taken := [file for file in files if file.exists()]):
             raise UsageError(f"{taken[0]} is not from a run and would be lost; name another folder")
         for file in files:
             refuse_to_overwrite(file, inputs)
 
-    def subfolder(self, name: str) -> "RunFolder":
-        return RunFolder(self.path / name, self._inputs)
+    def draft_of_subfolder(self, name: str) -> "RunFolder":
+        """Check a folder within this one, and return its stand-in within this one's draft."""
+        RunFolder(self.path / name, self._inputs)
+        return RunFolder(self.place.draft / name)
 
     def write(
         self,
@@ -53,45 +55,59 @@ class RunFolder:
         gold: Sequence[Document],
         outcomes: Sequence[Outcome],
         evaluation: Evaluation | None,
-    ) -> None:
-        """Write every file. A run that was stopped has no `evaluation`, and fewer outcomes."""
+    ) -> Path:
+        """Write the run, while its place is claimed. Return the folder that it is in.
+
+        A run that was stopped has no `evaluation`, and fewer outcomes.
+        """
         manifest: dict[str, Any] = {
             "version": FORMAT_VERSION,
             "spanwise": __version__,
-            "finished": False,
+            "finished": evaluation is not None,
             "model": provenance.model,
             "recipe": dict(provenance.settings) or None,
             "demonstrations": provenance.demonstrations,
         }
-        write_json(
-            self.path / RUN, manifest
-        )  # No earlier run's figures may stand beside these files.
-        write_json(self.path / TASK, task.to_dict())
-        jsonl.write(self.path / GOLD, (document.to_dict() for document in gold))
-        jsonl.write(self.path / PREDICTIONS, (each.document.to_dict() for each in outcomes))
-        jsonl.write(self.path / REQUESTS, _requests(outcomes))
-        mistakes = evaluation.analysis.mistakes if evaluation else ()
-        jsonl.write(self.path / ERRORS, (mistake.to_dict() for mistake in mistakes))
         if evaluation:
-            rules = {
+            manifest |= {
                 "scores": [each.model_dump(exclude_defaults=True) for each in evaluation.scores],
                 "setting": evaluation.setting and asdict(evaluation.setting),
+                **evaluation.to_dict(),
             }
-            write_json(
-                self.path / RUN, manifest | {"finished": True} | rules | evaluation.to_dict()
-            )
+        mistakes = evaluation.analysis.mistakes if evaluation else ()
+        lines = {
+            GOLD: (document.to_dict() for document in gold),
+            PREDICTIONS: (each.document.to_dict() for each in outcomes),
+            REQUESTS: _requests(outcomes),
+            ERRORS: (mistake.to_dict() for mistake in mistakes),
+        }
+        with self.place.explaining_errors():
+            write_json(self.place.draft / RUN, manifest)
+            write_json(self.place.draft / TASK, task.to_dict())
+            for name, values in lines.items():
+                with open_text(self.place.draft / name) as file:
+                    file.writelines(map(jsonl.to_line, values))
+        return self.place.publish(is_whole=bool(evaluation and not evaluation.summary.has_failed()))
 
 
 def is_ours(file: Path) -> bool:
     """Tell whether this is a run.json or a study.json that spanwise wrote."""
+    return "spanwise" in _peek(file)
+
+
+def _holds_finished_run(folder: Path) -> bool:
+    return bool(_peek(folder / RUN).get("finished"))
+
+
+def _peek(file: Path) -> dict[str, Any]:
     try:
-        return "spanwise" in dict(json.loads(file.read_bytes()))
+        return dict(json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
-        return False
+        return {}
 
 
 def write_json(path: Path, value: Any) -> None:
-    with open_atomically(path) as file:
+    with open_text(path) as file:
         file.write(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
 
 

@@ -70,7 +70,8 @@ def score_recorded(
         )
     outcomes = [apply_steps(found[str(document.id)], steps) for document in chosen]
     seconds = time.perf_counter() - started
-    return evaluator.conclude(outcomes, describe_steps(provenance, steps), seconds)
+    with evaluator.claim_folder():
+        return evaluator.conclude(outcomes, describe_steps(provenance, steps), seconds)
 
 
 def _read_replies(evaluator: Evaluator, recipe: Recipe, path: Path) -> dict[str, Outcome]:

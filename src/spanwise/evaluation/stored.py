@@ -20,6 +20,7 @@ from spanwise.evaluation.paper import PaperSetting
 from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.provenance import Provenance
+from spanwise.formats.saving.folders import is_part
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.syntax.rows import expecting
 from spanwise.grounding.stored import as_gold, as_prediction
@@ -88,6 +89,7 @@ def find_run_folders(paths: Sequence[Path]) -> Iterator[Path]:
     """Yield the folders of runs and studies. A suite's folder stands for the folders within it."""
     for path in paths:
         inner = sorted(each.parent for name in (RUN, STUDY) for each in path.glob(f"*/{name}"))
+        inner = [each for each in inner if not is_part(each)]
         is_one = (path / RUN).exists() or (path / STUDY).exists()
         yield from [path] if is_one or not inner else inner
 

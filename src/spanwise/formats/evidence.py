@@ -4,7 +4,7 @@ from bisect import bisect
 from functools import cached_property
 from typing import Any
 
-from spanwise.core.document import PAGE_STARTS, Document, mentions_in
+from spanwise.core.document import PAGE_STARTS, Document, as_list, mentions_in
 from spanwise.core.text.segment import sentences
 
 _LONGEST_SENTENCE = 1000
@@ -13,14 +13,13 @@ _LONGEST_SENTENCE = 1000
 class Evidence:
     def __init__(self, document: Document) -> None:
         self._text = document.text
-        self._pages = document.meta.get(PAGE_STARTS)
+        pages = as_list(document.meta.get(PAGE_STARTS))  # An input may have such a key of its own.
+        self._pages = pages if all(isinstance(each, int) for each in pages) else []
 
     def page(self, record: Any) -> int | None:
         """Return the page of the record's earliest mention, counting from 1."""
         starts = [mention.start for mention in mentions_in(record) if mention.start is not None]
-        return (
-            bisect(self._pages, min(starts)) if starts and isinstance(self._pages, list) else None
-        )
+        return bisect(self._pages, min(starts)) if starts and self._pages else None
 
     def sentences(self, record: Any) -> str | None:
         """Return the sentences that hold the record's mentions. An ellipsis marks a gap."""

@@ -3,35 +3,44 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any, TextIO
+from typing import Any, Self, TextIO
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
 from spanwise.formats import graphml
-from spanwise.formats.atomic import open_atomically, staging_path
 from spanwise.formats.detect import ENDINGS, format_by_ending
 from spanwise.formats.labelling import conll_writer, labelstudio_writer
+from spanwise.formats.saving.files import Pipe, open_text, place_of_file
+from spanwise.formats.saving.folders import OwnFolder
+from spanwise.formats.saving.place import Place
 from spanwise.formats.standoff import bioc_writer, brat_writer, pubtator
 from spanwise.formats.standoff.annotations import Article, Losses
 from spanwise.formats.standoff.from_records import article_of
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.tables.flatten import MAX_CELL_LENGTH, Table
-from spanwise.formats.tables.write import write_delimited, write_parquet, write_workbook
+from spanwise.formats.tables.write import write_delimited, write_workbook
 
 log = logging.getLogger(__name__)
+
+
+def _write_parquet(table: Table, path: Path) -> None:
+    from spanwise.formats.tables.parquet import write_parquet  # PyArrow is slow to import.
+
+    write_parquet(table, path)
+
 
 _TABLES: dict[str, Callable[[Table, Path], None]] = {
     "csv": partial(write_delimited, delimiter=","),
     "tsv": partial(write_delimited, delimiter="\t"),
     "xlsx": write_workbook,
-    "parquet": write_parquet,
+    "parquet": _write_parquet,
 }
 _ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
     "brat": brat_writer.write_brat,
@@ -48,54 +57,74 @@ RenderPage = Callable[[Iterable[Document], Task | None], str]
 """This renders documents as HTML. The caller supplies it, as pages belong to a higher layer."""
 
 
-@contextmanager
-def line_writer(path: Path | None, stdout: TextIO | None = None) -> Iterator[Callable[[Any], None]]:
-    """Yield a function that writes JSON Lines, to standard output or to the file at `path`."""
-    if path is None or path == Path("-"):
-        yield lambda value: print(jsonl.to_line(value), end="", file=stdout, flush=True)
-        return
-    with _keeping_partial_output() as keep, open_atomically(path) as file, keep(file):
-        yield lambda value: _append_line(file, value)
+@dataclass(frozen=True)
+class Destination:
+    """This says where documents go, and in which format. Without a place, they are printed."""
 
+    place: Place | None
+    kind: str
+    task: Task | None
 
-@contextmanager
-def document_writer(
-    path: Path | None,
-    task: Task | None,
-    kind: str | None,
-    render_page: RenderPage,
-    stdout: TextIO | None = None,
-) -> Iterator[Callable[[Document], None]]:
-    """Yield a function that writes a document. The file appears when the block ends.
+    @classmethod
+    def choose(
+        cls, path: Path | None, format: str | None, task: Task | None, sources: Sequence[Path] = ()
+    ) -> Self:
+        """A job that may be run again after it has ended names its input paths as `sources`."""
+        kind = _choose_format(path, task, format)
+        if path is None or path == Path("-"):
+            return cls(None, kind, task)
+        make_place = OwnFolder if kind == "brat" else place_of_file
+        return cls(make_place(path, sources), kind, task)
 
-    A path or a format that cannot be written is refused at once, before any work is done.
-    """
-    kind = _choose_format(path, task, kind)
-    if path is None or kind == "jsonl":
-        with line_writer(path, stdout) as write:
-            yield lambda document: write(document.to_dict())
-        return
-    losses = Counter[str]()
+    def without_own_output(self, inputs: list[Path]) -> list[Path]:
+        return self.place.without_own_output(inputs) if self.place else inputs
 
-    def storable(document: Document) -> Any:
-        stored = document.to_dict()
-        changed = _without_nul(stored) if kind in _PLAIN_TEXT else stored
-        losses["NUL characters, which become spaces"] += changed != stored
-        return changed
+    @contextmanager
+    def open(
+        self,
+        stdout: TextIO | None = None,
+        render_page: RenderPage | None = None,
+        has_failed: Callable[[], bool] = lambda: False,
+    ) -> Iterator[Callable[[Any], None]]:
+        """Yield a function that writes a document's dict. The output appears when the block ends.
 
-    with (
-        _keeping_partial_output() as keep,
-        staging_path(path, folder=kind == "brat") as draft,
-        TemporaryFile("w+", encoding="utf-8", dir=draft.parent) as spool,
-    ):
-        with keep(spool):
-            yield lambda document: _append_line(spool, storable(document))
-        if kind == "html":
-            draft.write_text(render_page(_SpooledDocuments(spool), task), "utf-8")
+        If the block is stopped, or `has_failed` says that nothing came of it, the output is not
+        whole. If it is stopped before it wrote anything, there is no output.
+        """
+        if not (place := self.place):
+            yield partial(_print_line, stdout)
             return
-        losses.update(_write_all(_SpooledDocuments(spool), task, kind, draft))
-    if lost := ", ".join(f"{what} ({count:,})" for what, count in (+losses).items()):
-        log.warning("%s cannot hold %s. A .jsonl file holds everything", path, lost)
+        if isinstance(place, Pipe) and self.kind == "jsonl":
+            with place.explaining_errors(), open_text(place.path) as pipe:
+                yield partial(_print_line, pipe)
+            return
+        losses = Counter[str]()
+        stop = None
+        with place.claim() as draft, place.explaining_errors():
+            spool = draft.with_name("spool.jsonl")
+            with spool.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                try:
+                    yield partial(self._append, file, losses)
+                except BaseException as error:
+                    if isinstance(error, OSError) or not file.tell():
+                        raise
+                    stop = error
+            if self.kind == "jsonl":
+                spool.rename(draft)
+            elif self.kind == "html" and render_page:
+                draft.write_text(render_page(_SpooledDocuments(spool), self.task), "utf-8")
+            else:
+                losses.update(_write_all(_SpooledDocuments(spool), self.task, self.kind, draft))
+            path = place.publish(is_whole=not (stop or has_failed()))
+        if lost := ", ".join(f"{what} ({count:,})" for what, count in (+losses).items()):
+            log.warning("%s cannot hold %s. A .jsonl file holds everything", path, lost)
+        if stop:
+            raise stop
+
+    def _append(self, spool: TextIO, losses: Losses, value: Any) -> None:
+        changed = _without_nul(value) if self.kind in _PLAIN_TEXT else value
+        losses["NUL characters, which become spaces"] += changed is not value and changed != value
+        spool.write(jsonl.to_line(changed))
 
 
 def _choose_format(path: Path | None, task: Task | None, stated: str | None) -> str:
@@ -122,8 +151,12 @@ def _joins_mentions(task: Task) -> bool:
 def _write_all(documents: Iterable[Document], task: Task | None, kind: str, path: Path) -> Losses:
     losses = Counter[str]()
     if kind == "json":
-        listed = ",\n".join(json.dumps(each.to_dict(), ensure_ascii=False) for each in documents)
-        path.write_text(f"[\n{listed}\n]\n", "utf-8")
+        with open_text(path) as file:
+            file.write("[")
+            for number, each in enumerate(documents):
+                file.write(",\n" if number else "\n")
+                file.write(json.dumps(each.to_dict(), ensure_ascii=False))
+            file.write("\n]\n")
         return losses
     for document in documents:
         losses["what was rejected"] += len(document.rejected)
@@ -147,38 +180,16 @@ def _without_nul(value: Any) -> Any:
     return value.replace("\0", " ") if isinstance(value, str) else value
 
 
-def _append_line(file: IO[str], value: Any) -> None:
-    file.write(jsonl.to_line(value))
+def _print_line(stream: TextIO | None, value: Any) -> None:
+    print(jsonl.to_line(value), end="", file=stream, flush=True)
 
 
+@dataclass(frozen=True)
 class _SpooledDocuments:
-    """These documents wait in a temporary file, and can be iterated more than once."""
+    """These documents wait in a file, and can be iterated more than once."""
 
-    def __init__(self, file: IO[str]) -> None:
-        self._file = file
+    path: Path
 
     def __iter__(self) -> Iterator[Document]:
-        self._file.seek(0)
-        return (Document.model_validate(json.loads(line)) for line in self._file)
-
-
-@contextmanager
-def _keeping_partial_output() -> Iterator[Callable[[IO[str]], Any]]:
-    """Let the output be completed even if the job stops early, and raise its error afterwards.
-
-    If the job wrote nothing, the error is raised at once, so an earlier file stays as it is.
-    """
-    stops = []
-
-    @contextmanager
-    def keep(file: IO[str]) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            if isinstance(error, OSError) or not file.tell():
-                raise
-            stops.append(error)
-
-    yield keep
-    if stops:
-        raise stops[0]
+        with self.path.open("rb") as file:
+            yield from (Document.model_validate(json.loads(line)) for line in file)

@@ -6,7 +6,7 @@ from pathlib import Path
 from spanwise.core.errors import UsageError
 from spanwise.evaluation.folder import STUDY
 from spanwise.evaluation.stored import Run, find_run_folders, read_manifest
-from spanwise.formats.atomic import open_atomically
+from spanwise.formats.saving.files import open_atomically
 from spanwise.report.pages.page import report_page, result_tables
 
 

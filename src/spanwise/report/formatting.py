@@ -91,6 +91,9 @@ def describe_estimate(estimate: Estimate) -> str:
     else:
         most = f"{_dollars(estimate.most_cost)} if every reply ran to --max-tokens"
         lines.append(f"About {_dollars(estimate.cost)}; {most}")
+    if estimate.extrapolated:
+        sampled = _count(estimate.documents - estimate.extrapolated, "document")
+        lines.append(f"All but the number of documents comes from a sample of {sampled}.")
     lines.append("Corrections and reasoning add to this, and cached replies take from it.")
     return "\n".join(lines)
 

@@ -12,6 +12,7 @@ from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
 from spanwise.data.dataset import Dataset
 from spanwise.extraction.confidence import ConfidenceFilter
+from spanwise.extraction.estimate import Estimate, estimate_from_sample
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.protocol import Plan
 from spanwise.extraction.sections import SectionNamer
@@ -62,6 +63,9 @@ class Job:
         async with self.open() as runner, aclosing(runner.run(documents)) as outcomes:
             async for outcome in outcomes:
                 yield outcome
+
+    def estimate(self, documents: Iterable[Document]) -> Estimate:
+        return estimate_from_sample(self.plan.estimate, documents)
 
     def first_prompt(self, documents: Iterable[Document]) -> Sequence[Message]:
         """Return the prompt of the first document that would be asked about, if there is one."""

@@ -16,6 +16,8 @@ class Summary:
     ok: int = 0
     partial: int = 0
     failed: int = 0
+    empty: int = 0
+    """This counts the documents that are `ok` because they hold nothing to ask about."""
     unreached: int = 0
     """This counts the documents for which the model gave no answer to some request."""
     records: int = 0
@@ -61,9 +63,15 @@ class Summary:
     def documents(self) -> int:
         return self.ok + self.partial + self.failed
 
+    def has_failed(self) -> bool:
+        """Tell whether nothing came of the run, as every document with any text failed."""
+        return bool(self.failed) and self.failed + self.empty == self.documents
+
     def add(self, outcome: Outcome) -> None:
         document, trace = outcome.document, outcome.trace
         setattr(self, document.status, getattr(self, document.status) + 1)
+        is_unasked = not document.text.strip() or (document.usage and not document.usage.requests)
+        self.empty += document.status == "ok" and bool(is_unasked)
         self.unreached += outcome.request_failed
         self.records += len(document.records)
         self.rejected += len(document.rejected)

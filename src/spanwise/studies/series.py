@@ -62,13 +62,21 @@ class Series:
 
     def run(self, progress: Progress) -> Iterator[Evaluation]:
         """Run the benchmarks in turn, and yield each evaluation as soon as it is finished."""
-        for evaluator, job in self._plan_jobs():
+        jobs = self._plan_jobs()
+        self.check_folders()
+        for evaluator, job in jobs:
             with progress(evaluator.dataset.name, len(evaluator.gold.chosen)) as advance:
                 evaluation = run_sync(evaluator.run(job, advance))
             yield evaluation
 
+    def check_folders(self) -> None:
+        """Refuse now any folder that would be refused when its benchmark's turn came."""
+        for evaluator in self.evaluators:
+            with evaluator.claim_folder():
+                pass
+
     def estimate(self) -> Estimate:
-        estimates = (job.plan.estimate(each.inputs()) for each, job in self._plan_jobs())
+        estimates = (job.estimate(each.inputs()) for each, job in self._plan_jobs())
         return sum(estimates, Estimate())
 
     def first_prompts(self) -> list[Message]:

@@ -18,6 +18,7 @@ from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.folder import STUDY, is_ours, write_json
 from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.estimate import Estimate
+from spanwise.formats.saving.folders import SharedFolder
 from spanwise.llm.demos.pool import DemoPool
 from spanwise.llm.demos.selection import DEFAULT_SHOTS
 from spanwise.llm.plan import LlmPlan
@@ -80,6 +81,7 @@ class Study:
         assert evaluator.folder
         self.name = evaluator.dataset.name
         self.folder = evaluator.folder.path
+        """Once the study has run, this is where it was written."""
         self._run_folder = evaluator.folder
         self._evaluator = evaluator
         self._options = options
@@ -119,6 +121,23 @@ class Study:
         return estimate
 
     def run(self, progress: Progress) -> Findings:
+        """Run every stage. The runs are published together, so two studies' runs never mix."""
+        place = SharedFolder(self.folder, lambda folder: (folder / STUDY).exists())
+        with place.claim() as draft:
+            try:
+                done = self._run_stages(progress)
+            except BaseException:
+                if any(draft.iterdir()):
+                    place.publish(is_whole=False)
+                raise
+            findings = self._summarise(done)
+            stamp = {"version": FORMAT_VERSION, "spanwise": __version__}
+            write_json(draft / STUDY, stamp | findings.to_dict())
+            has_failed = all(run.summary.has_failed() for runs in done.values() for run in runs)
+            self.folder = place.publish(is_whole=not has_failed)
+        return findings
+
+    def _run_stages(self, progress: Progress) -> dict[str, list[Evaluation]]:
         done: dict[str, list[Evaluation]] = {}
         for stage, runs in self._stages.items():
             jobs = [run.job for run in runs]
@@ -131,10 +150,7 @@ class Study:
                     run_sync(run.evaluator.run(job, advance))
                     for run, job in zip(runs, jobs, strict=True)
                 ]
-        findings = self._summarise(done)
-        stamp = {"version": FORMAT_VERSION, "spanwise": __version__}
-        write_json(self.folder / STUDY, stamp | findings.to_dict())
-        return findings
+        return done
 
     def _load_labelled(self) -> NamedDocuments:
         """Load the texts that supply demonstrations, irrelevant context and label frequencies."""
@@ -196,7 +212,7 @@ class Study:
         return Options(self._options.model, self._options.recipe.replace(**settings))
 
     def _plan(self, name: str, evaluator: Evaluator, options: Options) -> _PlannedRun:
-        evaluator = replace(evaluator, folder=self._run_folder.subfolder(name))
+        evaluator = replace(evaluator, folder=self._run_folder.draft_of_subfolder(name))
         return _PlannedRun(evaluator, options, evaluator.make_job(options))
 
     def _job_with_wording(self, run: _PlannedRun, wording: int) -> Job:

@@ -22,6 +22,7 @@ from spanwise.encoder.network import OnnxNetwork
 from spanwise.encoder.windows import Window, WindowCutter
 from spanwise.encoder.words import WordSplitter
 from spanwise.extraction.provenance import list_text_hashes
+from spanwise.formats.saving.place import Place
 from spanwise.grounding.validate import quote
 from spanwise.training.coverage import measure_coverage
 from spanwise.training.data import TrainingData
@@ -75,7 +76,7 @@ class TrainingRun:
         self._held_out = HeldOut(task, data.held_out)
 
     def run(
-        self, folder: Path, started: float, on_step: Callable[[int, int], None]
+        self, place: Place, started: float, on_step: Callable[[int, int], None]
     ) -> TrainedModel:
         """Train and write the model. A time limit counts from `started`, by `time.monotonic`."""
         settings = self._settings
@@ -123,7 +124,7 @@ class TrainingRun:
             "held_out_score": result.to_dict(),
             "caveats": caveats,
         }
-        written = write_model(folder, self._make_files(exported, facts), may_replace=not stopped)
+        written = write_model(place, self._make_files(exported, facts), is_whole=not stopped)
         return TrainedModel(written, result, caveats, stopped)
 
     def _make_files(self, exported: _Exported, facts: dict[str, Any]) -> dict[str, bytes]:

@@ -49,6 +49,8 @@ def command(
             task,
             inputs or [],
             chosen,
+            output=output,
+            format=to,
             text_column=text_column,
             encoding=encoding,
             sections=sections,
@@ -63,7 +65,7 @@ def command(
         if output is None and to is None and out.stream.isatty():
             writer = document_printer(job.task, out.console)
         else:
-            writer = job.open_output(output, to, out.stream)
+            writer = job.open_output(out.stream)
         try:
             with writer as write, progress(job.task.name, None) as advance:
                 job.run(write, advance)

@@ -51,6 +51,7 @@ def command(
         elif dry_run:
             out.show(show_requests(requests), "", describe_estimate(estimate_all(studies)))
         else:
+            series.check_folders()
             total = sum(sum(each.values()) for each in requests.values())
             out.tell(f"{total:,} first requests in all")
             for study in studies:

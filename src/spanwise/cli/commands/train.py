@@ -77,8 +77,6 @@ def command(
             out.show_json({"results": [model.result.to_dict()], **facts})
         else:
             out.show(show_training(model), soft_wrap=True)
-        if model.folder != folder:
-            out.tell(f"The earlier model in {folder} is unchanged.")
         out.tell(f"The model is in {model.folder}. Use it with --model {model.folder}")
     if model.stopped:
         raise typer.Exit(INCOMPLETE)

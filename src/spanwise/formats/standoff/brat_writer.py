@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -22,12 +22,12 @@ def write_brat(articles: Iterable[Article], folder: Path, losses: Losses) -> Non
     """Write a pair of files for each article, and the annotation.conf that brat needs."""
     folder.mkdir()
     taken = set[str]()
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
     schema = _Schema()
     for article in articles:
         wanted = re.sub(r"^\.", "%2E", quote(article.id, safe=""))[:_LONGEST_NAME]
-        names = (
-            f"{wanted}-{number}" if number > 1 or not wanted else wanted for number in count(1)
-        )
+        untried = numbers[wanted.casefold()]
+        names = (f"{wanted}-{number}" if number > 1 or not wanted else wanted for number in untried)
         name = next(each for each in names if each.casefold() not in taken)
         taken.add(name.casefold())
         losses["ids that repeat or are too long"] += unquote(name) != article.id

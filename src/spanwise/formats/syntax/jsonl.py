@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.spec import explain_error
-from spanwise.formats.atomic import open_atomically
 from spanwise.formats.limits import check_nesting
 from spanwise.formats.located import Located, OnError, raise_error
+from spanwise.formats.saving.files import open_atomically
 from spanwise.formats.text import read_lines, readable_name
 
 

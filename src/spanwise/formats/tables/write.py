@@ -79,18 +79,3 @@ def write_workbook(table: Table, path: Path) -> None:
         sheet.append([cell(value) for value in row])
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.columns))}{number}"
     book.save(path)
-
-
-def write_parquet(table: Table, path: Path) -> None:
-    import pyarrow
-    import pyarrow.parquet
-
-    def array(values: list[Any]) -> Any:
-        try:
-            return pyarrow.array(values)
-        except (pyarrow.ArrowException, OverflowError):  # The column mixes types.
-            return pyarrow.array([None if value is None else str(value) for value in values])
-
-    rows = list(table)
-    arrays = [array([row[index] for row in rows]) for index in range(len(table.columns))]
-    pyarrow.parquet.write_table(pyarrow.table(arrays, names=table.columns), path)

@@ -1,0 +1,46 @@
+"""Tell what a command wrote earlier, and nobody has touched since, from the user's own files.
+
+Only such an output may be deleted, or left out of a folder of inputs. A receipt is a digest in the
+cache folder. If it is lost, the output counts as the user's, which is the safe mistake.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from spanwise.core.home import home
+
+_VERSION = 1
+
+
+class Receipts:
+    def __init__(self, sources: Iterable[Path]) -> None:
+        """A receipt holds only for a command that names the same `sources`."""
+        self._sources = sorted(str(each.resolve()) for each in sources)
+
+    def keep(self, output: Path) -> None:
+        with suppress(OSError):
+            receipt = _receipt_of(output)
+            receipt.parent.mkdir(parents=True, exist_ok=True)
+            receipt.write_bytes(self._describe(output))
+
+    def is_untouched(self, output: Path) -> bool:
+        try:
+            return _receipt_of(output).read_bytes() == self._describe(output)
+        except OSError:
+            return False
+
+    def _describe(self, output: Path) -> bytes:
+        files = sorted(output.rglob("*")) if output.is_dir() else [output]
+        stats = ((str(file.relative_to(output)), file.stat()) for file in files)
+        facts = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
+        return f"{_VERSION} {_digest([self._sources, facts])}\n".encode()
+
+
+def _receipt_of(output: Path) -> Path:
+    return home() / "receipts" / _digest(str(output.resolve()))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()
