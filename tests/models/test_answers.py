@@ -107,6 +107,14 @@ def test_answers_that_are_no_replies_count_against_the_budget(endpoint, said):
     assert len(endpoint.requests) == 2
 
 
+def test_the_reply_to_a_truncated_prompt_counts_against_the_budget(endpoint):
+    endpoint.says(Said("[]", tokens=(1024, 2000)))
+    model, texts = endpoint.model(price=(1, 4), max_cost=0.02), [f"{n} ab" * 3000 for n in range(9)]
+    with pytest.raises(spanwise.ProviderError, match="max-cost"):
+        spanwise.extract(NAMES | {"many": False}, texts, model=model)
+    assert len(endpoint.requests) == 1
+
+
 @pytest.mark.parametrize("compressed", [False, True])
 def test_an_answer_beyond_the_limit_costs_one_document(endpoint, compressed):
     body = json.dumps(response("x" * 5_000_000, "")[1]).encode()
@@ -127,7 +135,12 @@ def test_half_a_surrogate_pair_in_a_message_costs_one_document(endpoint, extract
 @pytest.mark.parametrize("status", [200, 400, 401])
 @pytest.mark.parametrize(
     ("user", "query"),
-    [("ann:hush%2Fhush@", ""), ("hush-hush-token@", ""), ("", "?v=1&api-key=hush%2Bhush")],
+    [
+        ("ann:hush%2Fhush@", ""),
+        ("hush-hush-token@", ""),
+        ("hush-hush-token:q@", ""),
+        ("", "?v=1&api-key=hush%2Bhush"),
+    ],
 )
 def test_credentials_in_the_address_are_masked(endpoint, extract, home, user, query, status):
     numbered(1)

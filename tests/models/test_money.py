@@ -289,3 +289,15 @@ def test_counts_that_cannot_be_true_do_not_defeat_a_batchs_budget(endpoint):
     with pytest.raises(spanwise.ProviderError, match="max-cost"):
         spanwise.extract(NAMES, list("ABCDE"), model=model, recipe=spanwise.Recipe(max_tokens=100))
     assert api.sizes == [3]
+
+
+@pytest.mark.parametrize(("status", "sizes"), [(401, [2]), (404, [2, 2])])
+def test_a_batch_is_paid_for_again_only_if_its_results_are_gone(endpoint, status, sizes):
+    api = BatchApi(endpoint)
+    endpoint.answer = capitals
+    endpoint.other = lambda *asked: (status, {}) if "content" in asked[1] else api.route(*asked)
+    with pytest.raises(spanwise.ProviderError):
+        spanwise.extract(NAMES, ["Oslo", "Lima"], model=endpoint.model(batch=True))
+    endpoint.other = api.route
+    documents = spanwise.extract(NAMES, ["Oslo", "Lima"], model=endpoint.model(batch=True))
+    assert ([each.status for each in documents], api.sizes) == (["ok", "ok"], sizes)

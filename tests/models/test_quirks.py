@@ -34,7 +34,9 @@ def test_llama_cpp_gets_a_grammar_or_may_think_but_never_both(endpoint):
     ] == [({"enable_thinking": False}, True, False), ({"enable_thinking": True}, False, True)]
 
 
-def test_reasoning_that_was_cut_off_is_no_answer(endpoint):
+@pytest.mark.parametrize("server", ["other", "vllm"])
+def test_reasoning_that_was_cut_off_is_no_answer(endpoint, server):
+    pose_as(endpoint, server)
     endpoint.says(thought(OSLO, "length"))
     document = endpoint.extract(NAMES, "Oslo")
     assert (document.status, "raise --max-tokens" in document.reason) == ("failed", True)
@@ -145,6 +147,13 @@ def test_the_token_limit_is_lowered_to_fit_vllms_context(endpoint, words):
     endpoint.answer = answer
     assert spans(endpoint.extract(NAMES, "Oslo")) == [(0, 4)]
     assert endpoint.requests[-1]["max_tokens"] >= 512
+
+
+def test_a_reply_that_fills_the_context_is_not_asked_for_again(endpoint):
+    full = Failure(400, {"message": "maximum context length is 2048 tokens; 1500 input tokens"})
+    endpoint.answer = lambda asked: full if asked["max_tokens"] > 548 else Said("", "length")
+    assert "longer context" in endpoint.extract(NAMES, "Oslo").reason
+    assert len(endpoint.requests) == 2
 
 
 def test_a_text_beyond_sglangs_context_is_split(endpoint):

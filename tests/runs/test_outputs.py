@@ -113,6 +113,35 @@ def test_a_job_that_ends_with_one_failed_document_does_replace(endpoint, extract
     assert [each["status"] for each in load(Path("out.jsonl"))].count("failed") == 1
 
 
+@pytest.mark.parametrize("fault", ["outage", "missing input"])
+def test_a_job_that_lost_most_of_its_work_replaces_nothing(endpoint, extract, fault):
+    extract += [save("more.jsonl", {"text": "Oslo"}), "-o", "out.jsonl", "--retries", 0]
+    run(*extract)
+    stop_after(endpoint, 2)
+    run(*extract, "--seed", 2, status=1)
+    if fault == "outage":
+        endpoint.says(Failure(500))
+    else:
+        endpoint.answer = capitals
+        Path("in.jsonl").unlink()
+    assert "out.partial-2.jsonl" in run(*extract, "--seed", 2, status=1).stderr
+    assert [len(load(Path(name))) for name in ("out.jsonl", "out.partial.jsonl")] == [11, 2]
+
+
+def test_a_part_that_a_job_reads_is_kept(endpoint, measure):
+    run("eval", *measure)
+    stop_after(endpoint, 2)
+    run("eval", *measure, "--seed", 2, status=1)
+    run("score", *measure[:3], "--predictions", "run.partial/predictions.jsonl", "--out", "run")
+    assert Path("run.partial/predictions.jsonl").exists()
+
+
+def test_other_piped_texts_replace_no_brat_folder(endpoint):
+    arguments = ["extract", save("task.yaml", NAMES), *endpoint.options, "-o", "out"]
+    run(*arguments, stdin="Oslo")
+    assert "would be lost" in run(*arguments, stdin="Lima", status=2).stderr
+
+
 def test_a_file_of_the_users_with_a_parts_name_is_kept(endpoint, extract):
     run(*extract, "-o", "out.jsonl")
     Path("out.partial.jsonl").write_text("mine")
@@ -159,7 +188,11 @@ def test_the_same_command_can_always_be_run_again(endpoint, name, shell_expands)
     flags = [*endpoint.options, "--concurrency", 1, "-o", name]
 
     def extract(status):
-        inputs = sorted(Path("texts").iterdir()) if shell_expands else ["texts"]
+        inputs = (
+            sorted(each for each in Path("texts").rglob("*") if each.is_file())
+            if shell_expands
+            else ["texts"]
+        )
         run("extract", save("task.yaml", NAMES), *inputs, *flags, status=status)
 
     for status, allowed in ((1, 2), (1, 2), (0, 2), (0, 0)):

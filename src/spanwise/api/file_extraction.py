@@ -52,12 +52,13 @@ class FileExtraction:
         reader = DocumentReader(
             column=text_column, by_line=by_line, encoding=encoding, sections=section_names(sections)
         )
-        sources = paths or [STANDARD_INPUT]
-        self._destination = Destination.choose(output, format, self.task, sources)
-        self._inputs = InputFiles(self.task, sources, reader)
+        protected = [task, options.demos]
+        sources = [] if STANDARD_INPUT in paths else paths  # A pipe may bring anything next time.
+        self._destination = Destination.choose(output, format, self.task, sources, protected)
+        self._inputs = InputFiles(self.task, paths or [STANDARD_INPUT], reader)
         self._inputs.files = self._destination.without_own_output(self._inputs.files)
         if output:
-            refuse_to_overwrite(output, [task, options.demos, "/dev/stdin", *self._inputs.files])
+            refuse_to_overwrite(output, [*protected, "/dev/stdin", *self._inputs.files])
 
     @property
     def is_complete(self) -> bool:
@@ -75,7 +76,7 @@ class FileExtraction:
     @contextmanager
     def open_output(self, stdout: TextIO) -> Iterator[Callable[[Document], None]]:
         """Yield a function that writes a document, and warns if its status is not `ok`."""
-        with self._destination.open(stdout, documents_page, self.summary.has_failed) as write:
+        with self._destination.open(stdout, documents_page, self._has_failed) as write:
 
             def write_and_warn(document: Document) -> None:
                 write(document.to_dict())
@@ -100,6 +101,9 @@ class FileExtraction:
             run_sync(extract_all())
         finally:
             self.summary.seconds = time.perf_counter() - started
+
+    def _has_failed(self) -> bool:
+        return self.summary.has_failed() or self._inputs.lacks_a_path
 
     def _prepare(self) -> tuple[Iterator[Document], Job]:
         """Start reading before planning, so that empty input is found before a model is loaded."""

@@ -48,6 +48,7 @@ class TransientError(RequestError):
         wait: float | None = None,
         overloaded: bool = False,
         no_response: bool = False,
+        broken: bool = False,
     ) -> None:
         super().__init__(message)
         self.wait = wait
@@ -56,12 +57,8 @@ class TransientError(RequestError):
         """The server is overloaded, or we have reached a rate limit."""
         self.no_response = no_response
         """No valid response arrived, as after a time-out or a dropped connection."""
-
-
-class GarbledAnswerError(TransientError):
-    """The server answered, but with something that is no reply."""
-
-    may_be_billed = True
+        self.suggests_outage = overloaded or no_response or broken
+        """The cause is the server and not the text. `broken` says so of any other response."""
 
 
 class ContextOverflowError(RequestError):

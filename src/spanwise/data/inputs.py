@@ -9,7 +9,7 @@ from pathlib import Path
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.formats.files import find_files
+from spanwise.formats.files import STANDARD_INPUT, find_files
 from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.located import Located, OnError, raise_error
 from spanwise.grounding.stored import as_input
@@ -35,6 +35,9 @@ class InputFiles:
         self.errors = 0
         """This counts the files, lines and rows that have been skipped so far."""
         self.files = list(find_files(paths, self._skip))
+        is_missing = (path != STANDARD_INPUT and not path.exists() for path in self.files)
+        self.lacks_a_path = bool(self.errors) or any(is_missing)
+        """If true, a path that was named leads to no file."""
         self._task = task
         self._reader = replace(reader, on_error=self._skip)
 

@@ -35,7 +35,7 @@ class RunFolder:
     def __init__(self, path: Path, inputs: Sequence[object] = ()) -> None:
         """Refuse, before any work is done, a folder in which writing would lose something."""
         self.path = path
-        self.place = SharedFolder(path, _holds_finished_run)
+        self.place = SharedFolder(path, _holds_finished_run, inputs)
         self._inputs = inputs
         files = [path / name for name in (RUN, TASK, GOLD, PREDICTIONS, REQUESTS, ERRORS)]
         if not is_ours(path / RUN) and (taken := [file for file in files if file.exists()]):
@@ -87,7 +87,8 @@ class RunFolder:
             for name, values in lines.items():
                 with open_text(self.place.draft / name) as file:
                     file.writelines(map(jsonl.to_line, values))
-        return self.place.publish(is_whole=bool(evaluation and not evaluation.summary.has_failed()))
+        failed = evaluation is not None and evaluation.summary.has_failed()
+        return self.place.publish(is_whole=bool(evaluation) and not failed, keeps_parts=failed)
 
 
 def is_ours(file: Path) -> bool:

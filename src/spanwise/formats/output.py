@@ -67,14 +67,19 @@ class Destination:
 
     @classmethod
     def choose(
-        cls, path: Path | None, format: str | None, task: Task | None, sources: Sequence[Path] = ()
+        cls,
+        path: Path | None,
+        format: str | None,
+        task: Task | None,
+        sources: Sequence[Path] = (),
+        protected: Iterable[object] = (),
     ) -> Self:
-        """A job that may be run again after it has ended names its input paths as `sources`."""
+        """Refuse a format that cannot be written. The last two arguments are those of `Place`."""
         kind = _choose_format(path, task, format)
         if path is None or path == Path("-"):
             return cls(None, kind, task)
         make_place = OwnFolder if kind == "brat" else place_of_file
-        return cls(make_place(path, sources), kind, task)
+        return cls(make_place(path, sources, protected), kind, task)
 
     def without_own_output(self, inputs: list[Path]) -> list[Path]:
         return self.place.without_own_output(inputs) if self.place else inputs
@@ -93,33 +98,45 @@ class Destination:
         """
         if not (place := self.place):
             yield partial(_print_line, stdout)
-            return
-        if isinstance(place, Pipe) and self.kind == "jsonl":
+        elif isinstance(place, Pipe) and self.kind == "jsonl":
             with place.explaining_errors(), open_text(place.path) as pipe:
                 yield partial(_print_line, pipe)
-            return
-        losses = Counter[str]()
-        stop = None
-        with place.claim() as draft, place.explaining_errors():
-            spool = draft.with_name("spool.jsonl")
-            with spool.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        else:
+            losses = Counter[str]()
+            with place.claim() as draft, place.explaining_errors():
+                spool = draft.with_name("spool.jsonl")
+                publish = partial(self._publish, place, spool, losses, render_page)
                 try:
-                    yield partial(self._append, file, losses)
-                except BaseException as error:
-                    if isinstance(error, OSError) or not file.tell():
-                        raise
-                    stop = error
-            if self.kind == "jsonl":
-                spool.rename(draft)
-            elif self.kind == "html" and render_page:
-                draft.write_text(render_page(_SpooledDocuments(spool), self.task), "utf-8")
-            else:
-                losses.update(_write_all(_SpooledDocuments(spool), self.task, self.kind, draft))
-            path = place.publish(is_whole=not (stop or has_failed()))
+                    with spool.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                        yield partial(self._append, file, losses)
+                except OSError:  # The disk may be full, and the last line incomplete.
+                    raise
+                except BaseException:
+                    if spool.stat().st_size:
+                        publish(is_whole=False)
+                    raise
+                failed = has_failed()
+                publish(is_whole=not failed, keeps_parts=failed)
+
+    def _publish(
+        self,
+        place: Place,
+        spool: Path,
+        losses: Losses,
+        render_page: RenderPage | None,
+        **how: bool,
+    ) -> None:
+        """Turn the spooled lines into the draft, and publish that."""
+        documents = _SpooledDocuments(spool)
+        if self.kind == "jsonl":
+            spool.rename(place.draft)
+        elif self.kind == "html" and render_page:
+            place.draft.write_text(render_page(documents, self.task), "utf-8")
+        else:
+            losses.update(_write_all(documents, self.task, self.kind, place.draft))
+        path = place.publish(**how)
         if lost := ", ".join(f"{what} ({count:,})" for what, count in (+losses).items()):
             log.warning("%s cannot hold %s. A .jsonl file holds everything", path, lost)
-        if stop:
-            raise stop
 
     def _append(self, spool: TextIO, losses: Losses, value: Any) -> None:
         changed = _without_nul(value) if self.kind in _PLAIN_TEXT else value

@@ -116,8 +116,12 @@ class Conversation:
                 self._transcript.halves = split_in_half(self._text, self._span, anywhere=False)
                 if self._transcript.halves:
                     return
-            if (limit := _double_limit(request, reply)) > highest:
-                problem = f"{answer.best.problem}; raise --max-tokens"
+            fills_context = "max_tokens" in reply.changes
+            if fills_context or (limit := _double_limit(request, reply)) > highest:
+                remedy = (
+                    "give the model a longer context" if fills_context else "raise --max-tokens"
+                )
+                problem = f"{answer.best.problem}; {remedy}"
                 self._answer = replace(answer, best=replace(answer.best, problem=problem))
                 return
             request = replace(request, max_tokens=limit)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _USUAL_FORMS = re.compile(
     r"<[|｜][^\s<>]{1,60}>|<[^\s<>]{1,60}\|>|</?(?:s|bos|eos|think|(?:start|end)_of_turn)>"
+    r"|</?tool_(?:call|response)>"
     r"|\[/?(?:INST|SYSTEM_PROMPT|THINK|TOOL_CALLS|TOOL_RESULTS|AVAILABLE_TOOLS|gMASK)\]"
 )
 _TIMEOUT = 60

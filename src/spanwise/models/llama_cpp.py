@@ -18,7 +18,6 @@ def template_options(request: Request) -> dict[str, Any]:
     return {"chat_template_kwargs": {"enable_thinking": request.asks_for_reasoning}}
 
 
-def choose_answer(request: Request, content: str, reasoning: str, finish: str) -> str:
-    """Return a reply's answer, which a template that always thinks may label as reasoning."""
-    is_answer = request.mode == "grammar" or (finish == "stop" and reasoning.lstrip()[:1] == "{")
-    return reasoning if is_answer and not content.strip() else content
+def choose_answer(request: Request, content: str, reasoning: str) -> str:
+    """Return a reply's answer. A template that always thinks takes it for reasoning."""
+    return reasoning if request.mode == "grammar" and not content.strip() else content

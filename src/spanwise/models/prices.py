@@ -57,7 +57,8 @@ def listed(model: str, address: str) -> Price:
 
 def _at_flat_rate(per_million: tuple[float, float], reply: Reply) -> float | None:
     dollars = (reply.input_tokens * per_million[0] + reply.output_tokens * per_million[1]) / 1e6
-    is_known = _is_counted(reply) if per_million[1] else reply.input_tokens or not per_million[0]
+    needs = zip(per_million, _has_counts(reply), strict=True)
+    is_known = all(is_counted for price, is_counted in needs if price)
     return _discounted(dollars, reply) if is_known else None
 
 
@@ -71,12 +72,13 @@ def _at_listed_rate(model: str, address: str, reply: Reply) -> float | None:
         output_tokens=reply.output_tokens,
     )
     dollars = float(calc_price(usage, model, provider_api_url=address).total_price)
-    return _discounted(dollars, reply) if _is_counted(reply) else None
+    return _discounted(dollars, reply) if all(_has_counts(reply)) else None
 
 
-def _is_counted(reply: Reply) -> bool:
-    """Tell whether the provider counted the tokens. Neither a prompt nor any text has none."""
-    return bool(reply.input_tokens and (reply.output_tokens or not reply.text))
+def _has_counts(reply: Reply) -> tuple[bool, bool]:
+    """Tell whether the provider counted the input, and the output. Zero is true only of no text."""
+    has_input = reply.input_tokens > 0
+    return has_input, reply.output_tokens > 0 or (has_input and not reply.text)
 
 
 def _discounted(dollars: float, reply: Reply) -> float:

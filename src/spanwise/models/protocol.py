@@ -31,7 +31,10 @@ def parse_finish_reason(reason: object) -> Finish:
 
 
 def as_count(value: Any) -> Any:
-    """Read a number of tokens. One that is missing is 0, and one that cannot be true is NaN."""
+    """Read a number of tokens. One that is missing is 0, and one that cannot be true is NaN.
+
+    NaN survives arithmetic, so that `validate_reply` also finds any sum that such a count is in.
+    """
     try:
         count = float(value or 0)
     except (TypeError, ValueError, OverflowError):

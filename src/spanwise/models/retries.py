@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
-from spanwise.core.errors import GarbledAnswerError, ProviderError, RequestError, TransientError
+from spanwise.core.errors import ProviderError, RequestError, TransientError
 
 _T = TypeVar("_T")
 
@@ -66,10 +66,7 @@ class RetryPolicy:
         if tries <= retries:
             backoff = min(_FIRST_WAIT * 2 ** (tries - 1), _MAX_WAIT) * random.uniform(0.5, 1)
             return backoff if error.wait is None else error.wait
-        # Any other error, such as a 500, may be due to the text.
-        self._given_up += (
-            error.no_response or error.overloaded or isinstance(error, GarbledAnswerError)
-        )
+        self._given_up += error.suggests_outage
         if not (self._has_answered or error.overloaded):
             raise self._stop_job(f"{error}; check that the server is up, and --base-url")
         if not others_succeeded and self._given_up >= _FAILURES_BEFORE_OUTAGE:

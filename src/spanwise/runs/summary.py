@@ -64,8 +64,9 @@ class Summary:
         return self.ok + self.partial + self.failed
 
     def has_failed(self) -> bool:
-        """Tell whether nothing came of the run, as every document with any text failed."""
-        return bool(self.failed) and self.failed + self.empty == self.documents
+        """Tell whether every document with any text failed, or most of them got no reply."""
+        tried = self.documents - self.empty
+        return 0 < tried == self.failed or self.unreached > tried / 2
 
     def add(self, outcome: Outcome) -> None:
         document, trace = outcome.document, outcome.trace

@@ -121,7 +121,7 @@ class Study:
         return estimate
 
     def run(self, progress: Progress) -> Findings:
-        """Run every stage. The runs are published together, so two studies' runs never mix."""
+        """Run every stage. The runs are published together, so a stop replaces none of them."""
         place = SharedFolder(self.folder, lambda folder: (folder / STUDY).exists())
         with place.claim() as draft:
             try:
@@ -133,8 +133,8 @@ class Study:
             findings = self._summarise(done)
             stamp = {"version": FORMAT_VERSION, "spanwise": __version__}
             write_json(draft / STUDY, stamp | findings.to_dict())
-            has_failed = all(run.summary.has_failed() for runs in done.values() for run in runs)
-            self.folder = place.publish(is_whole=not has_failed)
+            failed = any(run.summary.has_failed() for runs in done.values() for run in runs)
+            self.folder = place.publish(is_whole=not failed, keeps_parts=failed)
         return findings
 
     def _run_stages(self, progress: Progress) -> dict[str, list[Evaluation]]:

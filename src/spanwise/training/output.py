@@ -22,4 +22,4 @@ def write_model(place: Place, files: Mapping[str, bytes], *, is_whole: bool) -> 
     with place.explaining_errors():
         for name, contents in files.items():
             (place.draft / name).write_bytes(contents)
-    return place.publish(is_whole=is_whole)
+    return place.publish(is_whole=is_whole, keeps_parts=True)  # No cache could rebuild those.

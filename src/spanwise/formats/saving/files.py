@@ -23,17 +23,19 @@ class Pipe(Place):
     def _workspace(self) -> Path:
         return Path(self._temporary)
 
-    def publish(self, *, is_whole: bool = True) -> Path:
+    def publish(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
         with self.explaining_errors(), self.draft.open("rb") as draft, self.path.open("wb") as pipe:
             shutil.copyfileobj(draft, pipe)
         return self.path
 
 
-def place_of_file(path: Path, sources: Sequence[Path] = ()) -> Place:
+def place_of_file(
+    path: Path, sources: Sequence[Path] = (), protected: Iterable[object] = ()
+) -> Place:
     with suppress(OSError):
         if path.is_fifo() or path.is_char_device():
             return Pipe(path)
-    return Place(path, sources)
+    return Place(path, sources, protected)
 
 
 def open_text(path: Path) -> TextIO:

@@ -1,7 +1,9 @@
 """These are the places of outputs that have several files."""
 
+import os
+import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,7 +13,9 @@ from spanwise.formats.saving.place import Place, replace_keeping_mode
 
 def is_part(folder: Path) -> bool:
     """Tell by its name whether a folder is an unfinished output, beside a finished one."""
-    return folder.suffix.partition("-")[0] == ".partial" and folder.with_suffix("").is_dir()
+    return (
+        bool(re.fullmatch(r"\.partial(-\d+)?", folder.suffix)) and folder.with_suffix("").is_dir()
+    )
 
 
 class _FolderPlace(Place):
@@ -45,9 +49,11 @@ class OwnFolder(_FolderPlace):
 class SharedFolder(_FolderPlace):
     """Only our own files are replaced in this folder, as it may hold the user's, or be mounted."""
 
-    def __init__(self, path: Path, holds_result: Callable[[Path], bool]) -> None:
+    def __init__(
+        self, path: Path, holds_result: Callable[[Path], bool], protected: Iterable[object] = ()
+    ) -> None:
         """`holds_result` tells whether a folder has a complete result."""
-        super().__init__(path)
+        super().__init__(path, protected=protected)
         self._holds_result = holds_result
 
     @contextmanager
@@ -66,6 +72,12 @@ class SharedFolder(_FolderPlace):
     @property
     def _workspace(self) -> Path:
         return self._target / ".spanwise.part"
+
+    def _name_part(self, number: int) -> Path:
+        """If the part could not last beside the folder, as beside a mount, it goes within it."""
+        beside, target = super()._name_part(number), self._target
+        is_shut_in = os.path.ismount(target) or not os.access(target.parent, os.W_OK)
+        return self.path / beside.name if is_shut_in else beside
 
     def _check(self) -> None:
         if self._target.is_file():

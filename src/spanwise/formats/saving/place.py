@@ -6,7 +6,7 @@ A job claims its place before it starts, writes a hidden draft, and then publish
 import logging
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -18,20 +18,29 @@ from spanwise.formats.saving.receipts import Receipts
 
 log = logging.getLogger(__name__)
 
-_MOST_PARTS = 9
+_MOST_PARTS = 99
 
 
 class Place:
     """This is the place of a file. Subclasses adapt it to folders and pipes."""
 
-    def __init__(self, path: Path, sources: Sequence[Path] = ()) -> None:
-        """A job that may be run again after it has ended names its input paths as `sources`."""
-        self._is_repeatable = bool(sources)
+    def __init__(
+        self, path: Path, sources: Sequence[Path] = (), protected: Iterable[object] = ()
+    ) -> None:
+        """Describe a place, without touching it yet.
+
+        Args:
+            sources: The input paths by which a job is known when it is run again. Without any, a
+                job never counts a whole output as its own.
+            protected: Other things that the job reads. No part that holds one is removed.
+        """
         self.path = path
         self._target = Path(os.path.realpath(path))
+        self._protected = [Path(each) for each in protected if isinstance(each, str | Path)]
         # When a command is run again, the shell may expand a pattern to its earlier output too.
-        outputs = {self._target, self._name_part(1).resolve()}
-        self._receipts = Receipts(each for each in sources if each.resolve() not in outputs)
+        outputs = self._target, self._name_part(1).resolve()
+        self._sources = [each for each in sources if not _lies_in(each, outputs)]
+        self._receipts = Receipts(self._sources)
 
     @property
     def draft(self) -> Path:
@@ -47,29 +56,33 @@ class Place:
                 stack.enter_context(self._hold_workspace())
             yield self.draft
 
-    def publish(self, *, is_whole: bool = True) -> Path:
+    def publish(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
         """Move the draft into place, and return where it now is.
 
         A draft that is not whole never replaces an earlier result. It goes beside that, as a part,
-        and stays there until a later draft is published.
+        and stays there until a later draft is published. Set `keeps_parts` if this draft may lack
+        work that an earlier part has.
         """
         with self.explaining_errors():
             if not self._may_replace(is_whole=is_whole):
+                if not keeps_parts:
+                    self._remove_parts()
                 return self._move_beside()
             try:
                 self._move_in()
             except KeyboardInterrupt:  # To stop now could leave half of each result.
                 self._move_in()
-            if self._is_repeatable or not is_whole:
+            if self._sources or not is_whole:
                 self._receipts.keep(self._target)
-            self._remove_parts()
+            if is_whole:
+                self._remove_parts()
         return self.path
 
     def without_own_output(self, inputs: Sequence[Path]) -> list[Path]:
         """Leave out of the input files whatever an earlier run of the same command wrote."""
         outputs = filter(self._receipts.is_untouched, (self.path, *self._list_parts()))
         own = [each.resolve() for each in outputs]
-        return [file for file in inputs if not any(file.resolve().is_relative_to(o) for o in own)]
+        return [file for file in inputs if not _lies_in(file, own)]
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
@@ -121,7 +134,6 @@ class Place:
             replace_keeping_mode(self.draft, self._target)
 
     def _move_beside(self) -> Path:
-        self._remove_parts()
         part = next(each for each in map(self._name_part, count(1)) if not each.exists())
         shutil.copymode(self._target, self.draft)
         shutil.move(self.draft, part)
@@ -135,7 +147,8 @@ class Place:
     def _remove_parts(self) -> None:
         """Remove the parts of earlier runs, except any that the user has worked on."""
         for part in filter(self._receipts.is_untouched, self._list_parts()):
-            _remove(part)
+            if not any(_lies_in(each, [part.resolve()]) for each in self._protected):
+                _remove(part)
 
     def _name_part(self, number: int) -> Path:
         named = self._target if self.path.name in ("", "..") else self.path
@@ -152,6 +165,10 @@ def replace_keeping_mode(source: Path, target: Path) -> None:
     with suppress(FileNotFoundError):
         shutil.copymode(target, source)
     source.replace(target)
+
+
+def _lies_in(path: Path, places: Iterable[Path]) -> bool:
+    return any(Path(os.path.realpath(path)).is_relative_to(each) for each in places)
 
 
 def _remove(path: Path) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+from spanwise.core.errors import ProviderError
 from spanwise.models.remote.endpoint import Endpoint
 from spanwise.models.remote.errors import ERRORS_OF_SHAPE, HttpError
 
@@ -17,6 +18,10 @@ NamedBody = tuple[str, dict[str, Any]]
 def skipping_garbled_result() -> AbstractContextManager[None]:
     """Pass over a result that cannot be read. Its request goes again, as if it had expired."""
     return suppress(*ERRORS_OF_SHAPE)
+
+
+class BatchLostError(ProviderError):
+    """A batch failed as a whole, or its results are gone. So its requests must be sent anew."""
 
 
 class QueueFullError(Exception):
@@ -56,6 +61,14 @@ class BatchApi(ABC):
     @abstractmethod
     def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
         """Yield the name of each request that was processed, with its answer or `HttpError`."""
+
+    async def fetch_results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
+        with self.translating_errors():
+            try:
+                async for result in self.results(batch):
+                    yield result
+            except self.sdk.NotFoundError:
+                raise BatchLostError(f"the results of batch {batch} are gone") from None
 
     async def aclose(self) -> None:
         await self.client.close()

@@ -6,9 +6,9 @@ from typing import Any
 
 import openai
 
-from spanwise.core.errors import ProviderError
 from spanwise.models.batches.api import (
     BatchApi,
+    BatchLostError,
     ListedBatch,
     NamedBody,
     QueueFullError,
@@ -65,7 +65,7 @@ class OpenAIBatches(BatchApi):
                 raise QueueFullError
             message = "; ".join(dict.fromkeys(str(error.message) for error in errors))
             cause = self.endpoint.to_exception(HttpError(400, message, {}))
-            raise ProviderError(f"the batch failed: {cause}")
+            raise BatchLostError(f"the batch failed: {cause}")
         for file in filter(None, (ended.output_file_id, ended.error_file_id)):
             content = await self.client.files.content(file)
             for line in content.content.splitlines():

@@ -83,6 +83,8 @@ class BatchQueue(Layer):
         self._submitted = set[str]()
         """These requests were submitted by this process, and their results are not yet read."""
         self._errors: dict[str, RequestError] = {}
+        self._fatal_error: ProviderError | None = None
+        """A result may say that the job must stop. It does so once the others are stored."""
 
     async def ask(self, request: Request) -> Reply:
         name = cache_key(self.identity, request).hex()
@@ -122,6 +124,8 @@ class BatchQueue(Layer):
     async def _collect(self) -> bool:
         """Store the results of the pending batches. Return whether the queue had room for all."""
         turned_away = await self._tracker.collect(self._store_results)
+        if self._fatal_error:
+            raise self._fatal_error
         if not turned_away:
             self._tries.update(self._submitted)  # These expired.
         elif max(turned_away) == 1 and self._submits_in_turn:
@@ -170,27 +174,17 @@ class BatchQueue(Layer):
         request: Request = pickle.load(self._spool)
         return request
 
-    async def _store_results(self, batch: str) -> ProviderError | None:
-        """Cache a batch's replies. Return the error that must stop the job, if it holds one."""
+    async def _store_results(self, batch: str) -> None:
         replies = 0
         spent = self._ledger.spent
-        fatal_error = None
         # Errors in this batch may teach us more, but its requests were built with what we knew.
         unsupported = deepcopy(self._provider.unsupported_params)
         sample_body = self._provider.request_body(_BLANK_REQUEST)
-        try:
-            with self._api.translating_errors():
-                async for name, answer in self._api.results(batch):
-                    try:
-                        replies += self._store_result(name, answer, unsupported, sample_body)
-                    except ProviderError as error:
-                        fatal_error = error
-        except ProviderError as error:
-            fatal_error = error
+        async for name, answer in self._api.fetch_results(batch):
+            replies += self._store_result(name, answer, unsupported, sample_body)
         dollars = self._ledger.spent - spent
         cost = f", for ${dollars:.4f}" if dollars else ""
         log.info("Batch %s brought %d replies%s", batch, replies, cost)
-        return fatal_error
 
     def _store_result(
         self, name: str, answer: Any, unsupported: UnsupportedParams, sample_body: dict[str, Any]
@@ -205,8 +199,11 @@ class BatchQueue(Layer):
         sent = unsupported.remove_from(request)
         try:
             reply = replace(self._provider.read_answer(answer, request, sent), batched=True)
+        except ProviderError as error:
+            self._fatal_error = error
+            return False
         except RequestError as error:
-            self._errors[name] = RequestError(str(error))
+            self._errors[name] = error.with_traceback(None)
             self._ledger.settle(None, self._worst_cost(request) if error.may_be_billed else 0, 0)
             if isinstance(answer, HttpError) and self._provider.learn_from(
                 answer, sent, sample_body

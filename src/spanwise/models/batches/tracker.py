@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 
 from spanwise.core.errors import ProviderError, RequestError
-from spanwise.models.batches.api import BatchApi, NamedBody, QueueFullError
+from spanwise.models.batches.api import BatchApi, BatchLostError, NamedBody, QueueFullError
 from spanwise.models.cache import ReplyCache
 from spanwise.models.retries import RetryPolicy
 
@@ -48,28 +48,26 @@ class BatchTracker:
         self._cache.note(self._note_prefix + tag, note | {"id": batch})
         log.info("Submitted batch %s, of %d requests", batch, len(bodies))
 
-    async def collect(
-        self, store_results: Callable[[str], Awaitable[ProviderError | None]]
-    ) -> list[int]:
+    async def collect(self, store_results: Callable[[str], Awaitable[None]]) -> list[int]:
         """Wait for each batch, and store its results. Return the sizes of any that found no room.
 
-        `store_results` returns the error that must stop the job, if the results hold one.
+        If its results cannot be fetched or stored, a batch stays noted for the next run.
         """
         turned_away = []
         for key, note in self._cache.notes(self._note_prefix).items():
             find = partial(self._find_batch, key.removeprefix(self._note_prefix), note)
-            fatal_error = None
             try:
                 if batch := note.get("id") or await self._with_retries(find):
                     await self._wait_until_ended(batch)
-                    fatal_error = await self._with_retries(partial(store_results, batch))
+                    await self._with_retries(partial(store_results, batch))
             except QueueFullError:
                 turned_away.append(note["size"])
+            except BatchLostError:
+                self._cache.note(key, None)
+                raise
             except RequestError as error:
                 raise ProviderError(f"cannot follow the batch: {error}") from None
             self._cache.note(key, None)
-            if fatal_error:
-                raise fatal_error
         return turned_away
 
     async def _submit_once(self, bodies: list[NamedBody], tag: str, note: dict[str, Any]) -> str:

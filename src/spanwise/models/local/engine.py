@@ -194,7 +194,7 @@ class _Stream:
 
     @property
     def text(self) -> str:
-        return llama_cpp.choose_answer(self.request, self.content, self.reasoning, self.finish)
+        return llama_cpp.choose_answer(self.request, self.content, self.reasoning)
 
     def receive(self, chunk: dict[str, Any]) -> bool:
         """Take one chunk of the reply. Returning True stops the generation."""

@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-from spanwise.models.llama_cpp import choose_answer
 from spanwise.models.protocol import Reply, Request, as_count, parse_finish_reason
 from spanwise.models.remote.model import as_object
 
@@ -27,28 +26,26 @@ def chat_body(request: Request) -> dict[str, Any]:
     return {name: value for name, value in body.items() if value is not None}
 
 
-def parse_choice(choice: Any, usage: dict[str, Any], sent: Request) -> Reply:
+def parse_choice(choice: Any, usage: dict[str, Any]) -> Reply:
     message = choice.get("message") or {}
     if not (message or choice.get("finish_reason")):
         raise LookupError
-    refusal = _as_text(message.get("refusal"))
-    finish = "refusal" if refusal else parse_finish_reason(choice.get("finish_reason"))
-    reasoning = message.get("reasoning_content") or message.get("reasoning")
+    refusal = as_text(message.get("refusal"))
     details = as_object(usage.get("prompt_tokens_details"))
     read, written = as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))
+    # Gemini bills for thinking, but counts it only in the total.
+    uncounted = as_count(usage.get("total_tokens")) - read - written
     return Reply(
-        text=refusal
-        or choose_answer(sent, _as_text(message.get("content")), _as_text(reasoning), finish),
-        finish=finish,
+        text=refusal or as_text(message.get("content")),
+        finish="refusal" if refusal else parse_finish_reason(choice.get("finish_reason")),
         input_tokens=read,
-        # Gemini bills for thinking, but counts it only in the total.
-        output_tokens=max(written, as_count(usage.get("total_tokens")) - read),
+        output_tokens=written + (uncounted if uncounted > 0 else 0),
         reused_tokens=as_count(details.get("cached_tokens")),
         stored_tokens=as_count(details.get("cache_write_tokens")),
     )
 
 
-def _as_text(content: Any) -> str:
+def as_text(content: Any) -> str:
     """Read content, which some servers send as a list of parts, or as the JSON that it spells."""
     if isinstance(content, list):
         return "".join(part.get("text") or "" for part in content if part.get("type") == "text")

@@ -4,7 +4,6 @@ import os
 from urllib.parse import urlsplit
 
 from spanwise.core.errors import (
-    GarbledAnswerError,
     ProviderError,
     RequestError,
     SpanwiseError,
@@ -46,11 +45,13 @@ class Endpoint:
         error.may_be_billed = timed_out
         return error
 
-    def garbled_answer_error(self, answer: object = None) -> GarbledAnswerError:
+    def garbled_answer_error(self, answer: object = None) -> TransientError:
         """A web page counts as no response, since it comes from a wrong address or a proxy."""
         is_page = isinstance(answer, str) and answer.startswith("<")
         message = f"{self.address} sent something that is no reply"
-        return GarbledAnswerError(message, no_response=is_page)
+        error = TransientError(message, no_response=is_page, broken=True)
+        error.may_be_billed = True
+        return error
 
     def oversized_answer_error(self, most_bytes: int) -> RequestError:
         error = RequestError(f"{self.address} sent more than the limit of {most_bytes:,} bytes")

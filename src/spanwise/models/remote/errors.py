@@ -31,6 +31,7 @@ _ACCOUNT_HELD = re.compile("organization_on_hold|enforced_spend_limit_reached")
 _NO_MODEL = re.compile("model_not_found|DeploymentNotFound|[Ii]nvalid model")
 _BAD_KEY = re.compile("API key not valid|API_KEY_INVALID")
 _OVERLOADED = (408, 429, 503, 529)
+_BAD_GATEWAY = (502, 504)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,10 @@ class HttpError:
             return ProviderError(f"{message}. Check the model's name, and --base-url")
         if self._should_retry():
             return TransientError(
-                message, wait=self._retry_after(), overloaded=status in _OVERLOADED
+                message,
+                wait=self._retry_after(),
+                overloaded=status in _OVERLOADED,
+                broken=status in _BAD_GATEWAY,
             )
         return RequestError(message)
 

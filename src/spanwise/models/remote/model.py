@@ -88,7 +88,10 @@ class RemoteModel(Provider):
                     continue
                 if self.learn_from(answer, sent, body):
                     continue
-            return self.read_answer(answer, request, sent)
+            reply = self.read_answer(answer, request, sent)
+            if refits and reply.finish == "length":
+                return replace(reply, changes={**reply.changes, "max_tokens": sent.max_tokens})
+            return reply
 
     def adapt(self, request: Request) -> Request:
         """Return the request as this server can take it."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from typing import Any
 
 from spanwise.core.errors import RequestError
@@ -10,7 +11,7 @@ from spanwise.models import llama_cpp
 from spanwise.models.cache import ReplyCache
 from spanwise.models.control_tokens import escape_exactly, escape_usual_forms
 from spanwise.models.protocol import Reply, Request, as_count
-from spanwise.models.remote.chat import chat_body, parse_choice
+from spanwise.models.remote.chat import as_text, chat_body, parse_choice
 from spanwise.models.remote.errors import ERRORS_OF_SHAPE, HttpError
 from spanwise.models.remote.model import RemoteModel, as_object
 from spanwise.models.remote.unsupported import UnsupportedParams
@@ -19,6 +20,7 @@ from spanwise.models.settings import ModelSettings
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _SERVERS_WITH_GRAMMARS = ("llamacpp", "vllm")
 """These servers take a grammar. The names are those that they give in their lists of models."""
+_BUSY = (429, 502, 503, 504)
 _GPT_VERSION = re.compile(r"\bgpt-(\d)(?:\.(\d+))?(?!\d)")
 _FIRST_WITH_BREAKPOINTS = (5, 6)
 _EXTRAS = {
@@ -92,7 +94,7 @@ class OpenAIModel(RemoteModel):
         if self._server == "llamacpp" and self._has_tokenizer is None:
             # A gateway may pass on the list of models, but not llama.cpp's own routes.
             properties = await self.http.call("../props", None, self.settings.timeout)
-            if isinstance(properties, HttpError) and properties.status == 503:  # It is loading.
+            if isinstance(properties, HttpError) and properties.status in _BUSY:
                 raise self.endpoint.to_exception(properties)
             self._has_tokenizer = "chat_template" in as_object(properties)
         if self._has_tokenizer:
@@ -139,7 +141,11 @@ class OpenAIModel(RemoteModel):
     def parse_reply(self, answer: Any, sent: Request) -> Reply:
         choice = answer["choices"][0]
         self.check_finish(choice.get("finish_reason"), choice.get("error") or answer.get("error"))
-        return parse_choice(choice, as_object(answer.get("usage")), sent)
+        reply = parse_choice(choice, as_object(answer.get("usage")))
+        if self._server != "llamacpp":
+            return reply
+        reasoning = as_text(as_object(choice.get("message")).get("reasoning_content"))
+        return replace(reply, text=llama_cpp.choose_answer(sent, reply.text, reasoning))
 
 
 def _caches_at_breakpoints(model: str) -> bool:

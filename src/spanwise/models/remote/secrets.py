@@ -27,8 +27,11 @@ class Secrets:
     """These are the key, and the credentials in the address, in each form that may be echoed."""
 
     def __init__(self, key: str, url: SplitResult) -> None:
-        password = url.password or url.username or ""  # A user without a password is a token.
-        plain = {key, password, unquote(password), (basic_credentials(url) or "").rstrip("=")}
+        user, password = url.username or "", url.password or ""
+        is_token = not password or len(user) >= _SHORTEST_IN_REPLIES
+        in_address = [password, user] if is_token else [password]
+        encoded = (basic_credentials(url) or "").rstrip("=")
+        plain = {key, encoded, *in_address, *map(unquote, in_address)}
         for parameter in url.query.split("&"):
             name, _, value = parameter.partition("=")
             if _SECRET_PARAMETER.search(name) or len(value) >= _SECRET_LENGTH:
