@@ -15,7 +15,7 @@ _MIN_STEPS = 300
 _MAX_EPOCHS = 60
 """A handful of texts is learned by heart long before the least number of steps is reached."""
 _MAX_STEPS = 2400
-"""On two recent cores, these take about 20 minutes for sentences, and 30 for abstracts."""
+"""On two recent cores, these take about 20 minutes for sentences, and 45 for abstracts."""
 _BATCH_WINDOWS, _MIN_BATCH_TOKENS, _MAX_BATCH_TOKENS = 12, 360, 800
 _LAST_PHASE_SHARE = 2 / 3
 """The last phase has the best labels. So if steps are short, it gets up to this share of them."""
