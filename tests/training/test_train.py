@@ -171,7 +171,7 @@ def test_it_warns_of_a_script_that_the_encoder_cannot_read(train):
         (GOLD, ["--encoder", "."], "cannot load the encoder"),
         (GOLD, ["-o", "gold.jsonl"], "exists and is not a trained model"),
         (GOLD, ["-o", "."], "exists and is not a trained model"),
-        (GOLD, ["-o", "gold.jsonl/model"], "no writable folder"),
+        (GOLD, ["-o", "gold.jsonl/model"], "cannot write"),
     ],
 )
 def test_what_cannot_work_is_refused_before_training(train, gold, arguments, message):
