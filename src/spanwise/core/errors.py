@@ -34,8 +34,10 @@ class ProviderError(SpanwiseError):
 class RequestError(SpanwiseError):
     """One request got no reply, but other requests may still succeed."""
 
-    may_be_billed = False
-    """If true, the model may have done the work, so a budget counts the request in full."""
+    def __init__(self, *args: object, may_be_billed: bool = False) -> None:
+        super().__init__(*args)
+        self.may_be_billed = may_be_billed
+        """If true, the model may have done the work, so a budget counts the request in full."""
 
 
 class TransientError(RequestError):
@@ -49,8 +51,9 @@ class TransientError(RequestError):
         overloaded: bool = False,
         no_response: bool = False,
         broken: bool = False,
+        may_be_billed: bool = False,
     ) -> None:
-        super().__init__(message)
+        super().__init__(message, may_be_billed=may_be_billed)
         self.wait = wait
         """The server asked us to wait this many seconds."""
         self.overloaded = overloaded

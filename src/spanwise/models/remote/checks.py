@@ -30,11 +30,10 @@ class ReplyChecker:
                     "cuts long prompts. Give it a longer context (Ollama: OLLAMA_CONTEXT_LENGTH), "
                     "or lower --chunk-size"
                 )
-                error = ContextOverflowError(
-                    f"the server read only {reply.input_tokens:,} tokens of {size:,} characters"
+                raise ContextOverflowError(
+                    f"the server read only {reply.input_tokens:,} tokens of {size:,} characters",
+                    may_be_billed=True,
                 )
-                error.may_be_billed = True
-                raise error
         if reply.finish == "stop" and reply.text.strip() and not _is_constrained(sent, reply.text):
             self._warn_once(
                 f"takes a {sent.mode} but ignores it, so a reply's faults of form are the server's"

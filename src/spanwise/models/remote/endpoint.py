@@ -39,24 +39,20 @@ class Endpoint:
 
     def no_answer_error(self, *, timed_out: bool) -> TransientError:
         how = "timed out" if timed_out else "the connection failed"
-        error = TransientError(
-            f"no answer from {self.address} ({how})", overloaded=timed_out, no_response=True
+        message = f"no answer from {self.address} ({how})"
+        return TransientError(
+            message, overloaded=timed_out, no_response=True, may_be_billed=timed_out
         )
-        error.may_be_billed = timed_out
-        return error
 
     def garbled_answer_error(self, answer: object = None) -> TransientError:
         """A web page counts as no response, since it comes from a wrong address or a proxy."""
         is_page = isinstance(answer, str) and answer.startswith("<")
         message = f"{self.address} sent something that is no reply"
-        error = TransientError(message, no_response=is_page, broken=True)
-        error.may_be_billed = True
-        return error
+        return TransientError(message, no_response=is_page, broken=True, may_be_billed=True)
 
     def oversized_answer_error(self, most_bytes: int) -> RequestError:
-        error = RequestError(f"{self.address} sent more than the limit of {most_bytes:,} bytes")
-        error.may_be_billed = True
-        return error
+        message = f"{self.address} sent more than the limit of {most_bytes:,} bytes"
+        return RequestError(message, may_be_billed=True)
 
     def certificate_error(self, why: str) -> ProviderError:
         return ProviderError(
@@ -69,10 +65,7 @@ class Endpoint:
         said = " ".join(self.secrets.mask_message(answer.message or "no message").split())
         said = as_valid_text(said[:_LONGEST_MESSAGE]).rstrip(".")
         message = f"{self.address} answered {answer.status}: {said}"
-        error = answer.to_exception(message, self._variable)
-        if isinstance(error, RequestError):
-            error.may_be_billed = answer.status == 200
-        return error
+        return answer.to_exception(message, self._variable)
 
 
 def _without_credentials(url: str) -> str:

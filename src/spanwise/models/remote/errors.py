@@ -53,7 +53,9 @@ class HttpError:
     @property
     def message(self) -> str:
         message = self._details.get("message")
-        return message if message and isinstance(message, str) else self.text if self.body else ""
+        if message and isinstance(message, str):
+            return message
+        return self.text if self.body else ""
 
     def objects_to(self, pattern: str) -> bool:
         """Tell whether the server refuses a parameter whose name matches `pattern`."""
@@ -62,11 +64,11 @@ class HttpError:
         return self.status in (400, 422) and bool(re.search(rf"\b(?:{pattern})\b", named))
 
     def to_exception(self, message: str, key_variable: str) -> SpanwiseError:
-        status, text = self.status, self.text
+        status, text, billed = self.status, self.text, self.status == 200
         if status == 403 and _FLAGGED.search(text):  # This comes first, as it quotes the input.
             return RequestError(f"{message}. The provider's moderation refused this text")
         if status == 413 or _OVERFLOW.search(text):
-            return ContextOverflowError(message)
+            return ContextOverflowError(message, may_be_billed=billed)
         if status == 402 or _NO_CREDIT.search(text):
             return ProviderError(f"{message}. Add credit or quota to the account")
         if _ACCOUNT_HELD.search(text):
@@ -81,8 +83,9 @@ class HttpError:
                 wait=self._retry_after(),
                 overloaded=status in _OVERLOADED,
                 broken=status in _BAD_GATEWAY,
+                may_be_billed=billed,
             )
-        return RequestError(message)
+        return RequestError(message, may_be_billed=billed)
 
     @property
     def _details(self) -> dict[str, Any]:
