@@ -32,7 +32,7 @@ def escape_usual_forms(request: Request) -> Request:
 
 
 async def escape_exactly(request: Request, server: "HttpClient", path: str) -> Request:
-    """Escape whatever llama.cpp's tokenizer, at this path, takes for a control token."""
+    """Escape the usual forms, and whatever else llama.cpp's tokenizer at this path knows."""
 
     async def tokenize(text: str, *, special: bool) -> list[tuple[int, str]]:
         body = {"content": text, "parse_special": special, "with_pieces": True}
@@ -42,6 +42,7 @@ async def escape_exactly(request: Request, server: "HttpClient", path: str) -> R
         except ERRORS_OF_SHAPE:
             raise TransientError("llama.cpp's server did not tokenize the prompt") from None
 
+    request = escape_usual_forms(request)
     for _ in range(_MOST_ROUNDS):  # To break up one token may uncover another within it.
         whole = "\n".join(message["content"] for message in request.messages)
         suspects = {*await tokenize(whole, special=True)} - {*await tokenize(whole, special=False)}

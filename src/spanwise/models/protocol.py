@@ -30,6 +30,11 @@ def parse_finish_reason(reason: object) -> Finish:
     return _FINISHES.get(str(reason).partition(":")[0].lower(), "stop")  # Gemini adds a cause.
 
 
+def as_object(value: Any) -> dict[str, Any]:
+    """Read an optional part of an answer. If it is not an object, it counts as missing."""
+    return value if isinstance(value, dict) else {}
+
+
 def as_count(value: Any) -> Any:
     """Read a number of tokens. One that is missing is 0, and one that cannot be true is NaN.
 

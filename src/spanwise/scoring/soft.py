@@ -94,7 +94,6 @@ def _find_most_similar(
             least = max(SequenceMatcher(None, said, choices[bounds.argmax()]).ratio(), threshold)
             rivals = [choices[index] for index in (bounds > least - _ROUNDING).nonzero()[0]]
             ratios = {each: SequenceMatcher(None, said, each).ratio() for each in rivals}
-            if (best := max(ratios, key=ratios.__getitem__, default="")) and ratios[
-                best
-            ] > threshold:
+            best = max(ratios, key=ratios.__getitem__, default="")
+            if best and ratios[best] > threshold:
                 yield said, best

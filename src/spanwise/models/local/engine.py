@@ -16,7 +16,7 @@ from spanwise.core.errors import ContextOverflowError, ProviderError, RequestErr
 from spanwise.core.recipe import ReplyMode
 from spanwise.models import llama_cpp, prices
 from spanwise.models.cache import ReplyCache
-from spanwise.models.control_tokens import escape_exactly, escape_usual_forms
+from spanwise.models.control_tokens import escape_exactly
 from spanwise.models.local.weights import find_weights
 from spanwise.models.prices import Price
 from spanwise.models.protocol import Finish, Reply, Request, parse_finish_reason
@@ -106,7 +106,7 @@ class LocalModel(Provider):
         endpoint = Endpoint("LLAMA_CPP", server.listening_address, server.listening_address)
         key = {"Authorization": f"Bearer {API_KEY}"}
         async with aclosing(HttpClient(endpoint, key, direct=True)) as http:
-            return await escape_exactly(escape_usual_forms(request), http, "tokenize")
+            return await escape_exactly(request, http, "tokenize")
 
     def server(self) -> Any:
         with _ONE_AT_A_TIME:

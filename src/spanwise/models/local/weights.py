@@ -17,6 +17,8 @@ _PREFERRED = ("q4_k_m", "q8_0")
 _CONVERTED = "converted.gguf"
 _DESCRIPTIONS = ["config.json", "tokenizer*.json", "chat_template.jinja"]
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")
+_NOT_ANOTHER_TYPE = r"(?<!b(?=f16))(?<!i(?=q\d))"
+"""This keeps a choice of F16 from matching BF16, and one of Q4 from matching IQ4."""
 
 
 def find_weights(name: str) -> Path:
@@ -92,9 +94,7 @@ def _published_gguf(repo: str, choice: str | None) -> list[str]:
         return []
     models = [name for name in names if name.endswith(".gguf") and "mmproj" not in name]
     for wanted in [choice] if choice else [*_PREFERRED, ""]:
-        part = re.compile(
-            f"(?<!b(?=f16))(?<!i(?=q\\d)){re.escape(wanted)}", re.I
-        )  # Not BF16 or IQ4.
+        part = re.compile(_NOT_ANOTHER_TYPE + re.escape(wanted), re.IGNORECASE)
         if fitting := list(filter(part.search, models)):
             return [name for name in fitting if _SHARD.sub("", name) == _SHARD.sub("", fitting[0])]
     return []

@@ -3,8 +3,8 @@
 from typing import Any
 
 from spanwise.core.recipe import ReplyMode
-from spanwise.models.protocol import Reply, Request, as_count, parse_finish_reason
-from spanwise.models.remote.model import RemoteModel, as_object
+from spanwise.models.protocol import Reply, Request, as_count, as_object, parse_finish_reason
+from spanwise.models.remote.model import RemoteModel
 
 _API_VERSION = "2026-10-21"
 """This must be the version that the SDK sends, since batches send the same bodies through it."""

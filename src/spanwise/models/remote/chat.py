@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from spanwise.models.protocol import Reply, Request, as_count, parse_finish_reason
-from spanwise.models.remote.model import as_object
+from spanwise.models.protocol import Reply, Request, as_count, as_object, parse_finish_reason
 
 
 def chat_body(request: Request) -> dict[str, Any]:
@@ -49,4 +48,6 @@ def as_text(content: Any) -> str:
     """Read content, which some servers send as a list of parts, or as the JSON that it spells."""
     if isinstance(content, list):
         return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
-    return content if isinstance(content, str) else json.dumps(content) if content else ""
+    if isinstance(content, str):
+        return content
+    return json.dumps(content) if content else ""

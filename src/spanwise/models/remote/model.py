@@ -26,11 +26,6 @@ _OUT_OF_TOKENS = "Could not finish the message because max_tokens"
 """OpenAI may report this error in place of a reply that is cut off."""
 
 
-def as_object(value: Any) -> dict[str, Any]:
-    """Read an optional part of an answer. If it is not an object, it counts as missing."""
-    return value if isinstance(value, dict) else {}
-
-
 class RemoteModel(Provider):
     """This sends requests over HTTP, and drops the parameters that the server turns down."""
 

@@ -10,10 +10,10 @@ from spanwise.core.recipe import ReplyMode
 from spanwise.models import llama_cpp
 from spanwise.models.cache import ReplyCache
 from spanwise.models.control_tokens import escape_exactly, escape_usual_forms
-from spanwise.models.protocol import Reply, Request, as_count
+from spanwise.models.protocol import Reply, Request, as_count, as_object
 from spanwise.models.remote.chat import as_text, chat_body, parse_choice
 from spanwise.models.remote.errors import ERRORS_OF_SHAPE, HttpError
-from spanwise.models.remote.model import RemoteModel, as_object
+from spanwise.models.remote.model import RemoteModel
 from spanwise.models.remote.unsupported import UnsupportedParams
 from spanwise.models.settings import ModelSettings
 
@@ -73,9 +73,8 @@ class OpenAIModel(RemoteModel):
                 return {} if listed.status in (404, 405, 501) else None
             models = listed["data"]
             ours = next((each for each in models if each.get("id") == self.model), models[0])
-            server = (
-                ours.get("owned_by") if ours.get("owned_by") in _SERVERS_WITH_GRAMMARS else None
-            )
+            owner = ours.get("owned_by")
+            server = owner if owner in _SERVERS_WITH_GRAMMARS else None
             size = as_count(ours.get("max_model_len"))
             return {"server": server, "context_size": size if size > 0 else None}
         except RequestError:
@@ -98,7 +97,7 @@ class OpenAIModel(RemoteModel):
                 raise self.endpoint.to_exception(properties)
             self._has_tokenizer = "chat_template" in as_object(properties)
         if self._has_tokenizer:
-            request = await escape_exactly(escape_usual_forms(request), self.http, "../tokenize")
+            request = await escape_exactly(request, self.http, "../tokenize")
         return await super().ask(request)
 
     def adapt(self, request: Request) -> Request:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
@@ -103,7 +102,7 @@ class _ErrorClassifier:
                 fits = partial(self._corresponds, unit, alike=alike)
                 sought = [
                     (each, _NOWHERE if alike == self._same else self._places(each))
-                    for each in chain(*self._mentions(unit).values())
+                    for each in self._list_mentions(unit)
                 ]
                 item = _item(self._aligner.task, unit)
                 unexplained = self._missed.keys() & misses.find(item, sought)
@@ -114,7 +113,7 @@ class _ErrorClassifier:
 
     def _index(self, units: Iterable[Unit]) -> UnitIndex:
         task = self._aligner.task
-        described = ((u, _item(task, u), [*chain(*self._mentions(u).values())]) for u in units)
+        described = ((u, _item(task, u), self._list_mentions(u)) for u in units)
         return UnitIndex(self._alignment.matcher, described)
 
     def _record_mistake(self, unit: Unit, kind: ErrorType, missed: Unit | None = None) -> Mistake:
@@ -155,6 +154,9 @@ class _ErrorClassifier:
                 if path[0] in self._scored.fields and path[0] not in self._aligner.task.given:
                     found.setdefault(path, []).append(mention)
         return self._mentions_by_unit[unit]
+
+    def _list_mentions(self, unit: Unit) -> list[Mention]:
+        return [mention for field in self._mentions(unit).values() for mention in field]
 
     def _same(self, said: Mention, right: Mention) -> bool:
         matcher = self._alignment.matcher
