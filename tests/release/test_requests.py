@@ -153,10 +153,11 @@ def test_each_setting_of_the_recipe(name, connect, endpoint, home, pinned):
     ]
     observed = traffic(endpoint, home) | {"documents": documents}
     released = pinned(f"recipe-{name}", observed)
-    if (
-        "reasoning_effort" in RECIPES[name]
-    ):  # llama.cpp now gets a schema for that, by the same key.
-        del observed["requests"], released["requests"]
+    if recipe.reasoning_effort:
+        # llama.cpp now gets a schema in place of a grammar here, under the same cache key.
+        for old, new in zip(released["requests"], observed["requests"], strict=True):
+            if old.pop("grammar", None):
+                assert new.pop("response_format")["type"] == "json_schema"
     assert observed == released
 
 
