@@ -26,6 +26,7 @@ TASKS = ROOT / "tests" / "tasks"
 STORED_MODEL = ROOT / "tests" / "stored" / "version-1" / "model"
 """This tiny model was trained on `toy.documents("pairs", 150)`."""
 COMMAND = [sys.executable, "-m", "spanwise"]
+EACH_PROVIDER = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 
 ENTITIES = {
     "instruction": "Find the names.",
@@ -92,16 +93,17 @@ class Endpoint(ThreadingHTTPServer):
         self.other = lambda method, path, content: (404, {"error": {"message": "no such route"}})
 
     def flags(self, provider, name="scripted"):
-        url = self.url.removesuffix("/v1") if provider == "anthropic" else self.url
-        return ["--model", f"{provider}:{name}", "--base-url", url]
+        model = self.model(name, provider)
+        return ["--model", model.name, "--base-url", model.base_url]
 
     def says(self, *replies):
         """These in turn, and the last from then on."""
         queue = list(replies)
         self.answer = lambda _: queue.pop(0) if len(queue) > 1 else queue[0]
 
-    def model(self, name="scripted", **settings):
-        return spanwise.ModelSettings(name=f"openai:{name}", base_url=self.url, **settings)
+    def model(self, name="scripted", provider="openai", **settings):
+        url = self.url.removesuffix("/v1") if provider == "anthropic" else self.url
+        return spanwise.ModelSettings(name=f"{provider}:{name}", base_url=url, **settings)
 
     def extract(self, task, texts, **recipe):
         return spanwise.extract(task, texts, model=self.model(), recipe=spanwise.Recipe(**recipe))

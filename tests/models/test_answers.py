@@ -12,6 +12,7 @@ import pytest
 
 import spanwise
 from support import (
+    EACH_PROVIDER,
     NAMES,
     Failure,
     Raw,
@@ -25,7 +26,6 @@ from support import (
     texts_in,
 )
 
-BOTH = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 ODD_VALUES = [
     *(None, True, -1, 0, 1.5, 2**64 - 1, 10**400, math.inf, math.nan, "", "-7", "1e999", "error"),
     *("\ud800", "\0\x1b[2J", '{"records": [{"name": "\\udc00"}]}', "[" * 3000, "é" * 50_000),
@@ -58,7 +58,7 @@ def spoil(value, rng):
     return value
 
 
-@BOTH
+@EACH_PROVIDER
 @pytest.mark.parametrize("seed", range(6))
 def test_no_answer_gives_a_traceback_or_a_negative_cost(endpoint, extract, provider, seed):
     numbered(80)
@@ -88,7 +88,7 @@ def test_no_answer_gives_a_traceback_or_a_negative_cost(endpoint, extract, provi
         assert all(0 <= (number or 0) < 10**8 for number in usage.values())
 
 
-@BOTH
+@EACH_PROVIDER
 @pytest.mark.parametrize("tokens", [(-1, -1), (10, -900), (1e999, 5), (2**64 - 1, 5), (10, None)])
 def test_counts_that_cannot_be_true_cost_the_most(endpoint, extract, provider, tokens):
     numbered(300)

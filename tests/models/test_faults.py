@@ -13,9 +13,19 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from support import COMMAND, DROP, NAMES, Failure, capitals, load, numbered, run, save, texts_in
-
-BOTH = pytest.mark.parametrize("provider", ["openai", "anthropic"])
+from support import (
+    COMMAND,
+    DROP,
+    EACH_PROVIDER,
+    NAMES,
+    Failure,
+    capitals,
+    load,
+    numbered,
+    run,
+    save,
+    texts_in,
+)
 
 
 @pytest.fixture
@@ -105,7 +115,7 @@ def test_a_slow_document_does_not_stall_the_others(endpoint):
     }
 
 
-@BOTH
+@EACH_PROVIDER
 @pytest.mark.parametrize(
     ("failure", "remedy"),
     [
@@ -121,11 +131,8 @@ def test_a_slow_document_does_not_stall_the_others(endpoint):
 )
 def test_what_waiting_cannot_cure_stops_the_job_at_once(endpoint, provider, failure, remedy):
     endpoint.says(failure)
-    _, name, _, url = endpoint.flags(provider)
     with pytest.raises(spanwise.ProviderError, match=f"{failure.error['message']}.*{remedy}"):
-        spanwise.extract(
-            NAMES, map(str, range(100)), model=spanwise.ModelSettings(name=name, base_url=url)
-        )
+        spanwise.extract(NAMES, map(str, range(100)), model=endpoint.model(provider=provider))
     assert len(endpoint.requests) <= 8
 
 

@@ -12,6 +12,7 @@ import spanwise
 from spanwise.models import prices
 from support import (
     COMMAND,
+    EACH_PROVIDER,
     NAMES,
     Failure,
     Said,
@@ -23,8 +24,6 @@ from support import (
     save,
     texts_in,
 )
-
-BOTH = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 
 
 @pytest.fixture
@@ -155,7 +154,7 @@ class BatchApi:
         return [len(requests) for requests, _ in self.batches]
 
 
-@BOTH
+@EACH_PROVIDER
 def test_batches_are_split_and_what_expired_failed_or_needs_correction_goes_again(
     endpoint, provider, monkeypatch
 ):
@@ -177,8 +176,7 @@ def test_batches_are_split_and_what_expired_failed_or_needs_correction_goes_agai
         return once[text] if first and text in once else capitals(request)
 
     endpoint.answer = answer
-    _, name, _, url = endpoint.flags(provider)
-    model = spanwise.ModelSettings(name=name, base_url=url, batch=True, price=(1e5, 0))
+    model = endpoint.model(provider=provider, batch=True, price=(1e5, 0))
     documents = spanwise.extract(NAMES, [f"Town{n}" for n in range(6)], model=model)
     assert [len(each.records) for each in documents] == [1, 1, 1, 1, 0, 1]
     assert (api.sizes, endpoint.requests) == ([4, 2, 3], [])
@@ -186,7 +184,7 @@ def test_batches_are_split_and_what_expired_failed_or_needs_correction_goes_agai
     assert [each.usage.cost for each in documents[2:4]] == [0.5, 1.0]
 
 
-@BOTH
+@EACH_PROVIDER
 @pytest.mark.parametrize("moment", ["while submitting", "while waiting"])
 @pytest.mark.slow
 def test_a_restart_does_not_submit_twice(endpoint, extract, provider, moment):
@@ -251,7 +249,7 @@ def test_batches_shrink_and_take_turns_until_they_fit_openais_queue(endpoint, ro
             spanwise.extract(NAMES, towns, model=model)
 
 
-@BOTH
+@EACH_PROVIDER
 def test_batches_with_votes_and_passes_give_what_single_requests_do(endpoint, extract, provider):
     save("in.jsonl", {"text": "Oslo, Lima and Rome"}, {"text": "Bern and Riga"})
     api = BatchApi(endpoint)
@@ -269,15 +267,14 @@ def test_batches_with_votes_and_passes_give_what_single_requests_do(endpoint, ex
     assert batched == load(run(*flags, "--no-cache").stdout)
 
 
-@BOTH
+@EACH_PROVIDER
 def test_a_garbled_result_in_a_batch_is_asked_for_again(endpoint, provider):
     api = BatchApi(endpoint)
     endpoint.answer = capitals
     results = api.results
     odd = [5, {"custom_id": None, "response": 1, "result": 1}, {"response": {}, "result": {}}]
     api.results = lambda number: [*odd, *list(results(number))[:1]]
-    _, name, _, url = endpoint.flags(provider)
-    model = spanwise.ModelSettings(name=name, base_url=url, batch=True)
+    model = endpoint.model(provider=provider, batch=True)
     documents = spanwise.extract(NAMES, ["Oslo", "Lima"], model=model)
     assert ([each.status for each in documents], api.sizes) == (["ok", "ok"], [2, 1])
 

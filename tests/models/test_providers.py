@@ -8,7 +8,7 @@ from anthropic.types import MessageCreateParams
 from pydantic import TypeAdapter
 
 import spanwise
-from support import ENTITIES, NAMES, Failure, Said, capitals, load, run, save, spans
+from support import EACH_PROVIDER, ENTITIES, NAMES, Failure, Said, capitals, load, run, save, spans
 
 GOLD = {"text": "to Oslo", "records": [{"name": "Oslo"}]}
 
@@ -35,7 +35,7 @@ def test_anthropic_has_no_json_mode_so_a_papers_recipe_runs_in_text(endpoint):
     assert "paper+reply_mode=text" in evaluation.headline.signature
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+@EACH_PROVIDER
 def test_a_refusal_or_a_cut_marks_only_its_document(endpoint, provider):
     cut = '{"records": [{"name": "Rome"}, {"na'
     odd = {"Lima": Said("No.", "refusal"), "Rome": Said(cut, "length")}
@@ -47,7 +47,7 @@ def test_a_refusal_or_a_cut_marks_only_its_document(endpoint, provider):
     assert [each["status"] for each in load(done.stdout)] == ["ok", "failed", "partial"]
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+@EACH_PROVIDER
 def test_what_was_really_used_is_recorded_also_from_the_cache(endpoint, provider):
     def answer(request):
         if "temperature" in request:
@@ -105,7 +105,7 @@ def test_a_server_that_ignores_the_schema_is_blamed(endpoint, caplog):
     assert caplog.text.count("takes a schema but ignores it") == 1
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+@EACH_PROVIDER
 def test_no_key_is_in_any_file_or_message(endpoint, provider, monkeypatch, home):
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", "secret-for-the-provider")
     monkeypatch.setenv("SPANWISE_API_KEY", "secret-for-this")

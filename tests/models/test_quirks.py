@@ -77,8 +77,7 @@ def test_a_gateway_that_refuses_those_keys_is_asked_without(endpoint, monkeypatc
     ("provider", "finish"), [("openai", "error"), ("anthropic", "schema_enforcement_failed")]
 )
 def test_a_reply_that_ended_in_an_error_is_retried_and_never_cached(endpoint, provider, finish):
-    _, name, _, url = endpoint.flags(provider)
-    model = spanwise.ModelSettings(name=name, base_url=url, retries=1)
+    model = endpoint.model(provider=provider, retries=1)
     endpoint.says(*[Said('{"records": []}', finish)] * 3, OSLO)
     failed, mended = (spanwise.extract(NAMES, "Oslo", model=model) for _ in range(2))
     assert (failed.status, finish in failed.reason, spans(mended)) == ("failed", True, [(0, 4)])
