@@ -32,7 +32,7 @@ def escape_usual_forms(request: Request) -> Request:
 
 
 async def escape_exactly(request: Request, server: "HttpClient", path: str) -> Request:
-    """Escape the usual forms, and whatever else llama.cpp's tokenizer at this path knows."""
+    """Escape the usual forms, and each control token that llama.cpp finds at this path."""
 
     async def tokenize(text: str, *, special: bool) -> list[tuple[int, str]]:
         body = {"content": text, "parse_special": special, "with_pieces": True}
