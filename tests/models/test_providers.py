@@ -156,6 +156,19 @@ def test_a_model_that_goes_round_in_a_list_is_stopped_and_gets_a_bounded_grammar
     )
 
 
+def test_a_users_own_kind_of_request_error_fails_only_its_document():
+    class Busy(spanwise.RequestError):
+        def __init__(self, why):  # Like a dataclass, it does not call its base's.
+            self.why = why
+
+    class Mine:
+        def ask(self, request):
+            raise Busy("not today")
+
+    document = spanwise.extract(NAMES, "Oslo", model=Mine())
+    assert (document.status, document.reason) == ("failed", "not today")
+
+
 def test_any_object_with_ask_is_a_model():
     class Full:
         name, identity, modes, context_size, concurrency = "mine", "mine 1", ("schema",), None, 2

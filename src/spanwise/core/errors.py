@@ -34,10 +34,12 @@ class ProviderError(SpanwiseError):
 class RequestError(SpanwiseError):
     """One request got no reply, but other requests may still succeed."""
 
+    may_be_billed = False  # A user's subclass need not call `__init__`.
+    """If true, the model may have done the work, so a budget counts the request in full."""
+
     def __init__(self, *args: object, may_be_billed: bool = False) -> None:
         super().__init__(*args)
         self.may_be_billed = may_be_billed
-        """If true, the model may have done the work, so a budget counts the request in full."""
 
 
 class TransientError(RequestError):
