@@ -1,4 +1,4 @@
-"""Turn a Llama-architecture safetensors folder into a quantised GGUF file, with NumPy alone."""
+"""Turn the safetensors of a Llama or SmolLM3 model into a quantised GGUF, with NumPy alone."""
 
 import json
 import re
@@ -17,18 +17,31 @@ _Storage = gguf.GGMLQuantizationType
 
 _DTYPES = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
 
-# llama.cpp wants the name of a pre-tokenizer; tokenizer.json lists its steps.
-_PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3}
+_LAYERS_WITHOUT_ROPE = 4
+"""llama.cpp takes it that every fourth layer of a SmolLM3 model has no positions."""
+
+_LLAMA_3_SPLIT = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+_PRE_TOKENIZERS = {
+    ("ByteLevel",): "gpt-2",
+    ("Digits", "ByteLevel"): "smollm",
+    (_LLAMA_3_SPLIT, "ByteLevel"): "smaug-bpe",
+    (_LLAMA_3_SPLIT, "ByteLevel", "ignore_merges"): "llama-bpe",
+}
+"""llama.cpp knows each way of splitting words by a name, while tokenizer.json lists its steps."""
 
 
 def check_convertible(folder: Path) -> None:
     """Raise an error for a model that `convert` would get wrong. This reads only JSON files."""
     config = _json(folder, "config")
     tokenizer = _json(folder, "tokenizer")
-    if config.get("model_type") != "llama":
-        obstacle = f"its architecture is '{config.get('model_type')}', not 'llama'"
-    elif config.get("rope_scaling"):
-        obstacle = "it uses RoPE scaling"
+    if (architecture := config.get("model_type")) not in _ARCHITECTURES:
+        obstacle = f"its architecture is '{architecture}', not 'llama' or 'smollm3'"
+    elif not _has_usual_positions(config):
+        obstacle = "it scales RoPE, or leaves it out of other layers than llama.cpp does"
     elif _pre_tokenizer(tokenizer) is None:
         obstacle = "its tokenizer is not plain byte-level BPE"
     else:
@@ -48,11 +61,12 @@ def convert(folder: Path, target: Path) -> None:
         raise UsageError(f"{folder} holds no .safetensors file; name a GGUF file instead")
 
     unfinished = target.with_suffix(".part")
-    writer = gguf.GGUFWriter(unfinished, "llama")
+    writer = gguf.GGUFWriter(unfinished, config["model_type"])
     try:
         _describe_model(writer, config)
         _describe_tokenizer(writer, folder, config["vocab_size"])
-        names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+        architecture = _ARCHITECTURES[config["model_type"]]
+        names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
         for name, raw in tensors.items():
             kind = _storage(name, raw, config)
             shape = gguf.quant_shape_to_byte_shape(raw.shape, kind)
@@ -79,6 +93,14 @@ def _json(folder: Path, stem: str) -> dict[str, Any]:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError) as error:
         raise UsageError(f"{path} is missing or damaged; name a GGUF file instead") from error
+
+
+def _has_usual_positions(config: dict[str, Any]) -> bool:
+    rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
+    return rope.get("rope_type", rope.get("type", "default")) == "default" and all(
+        bool(has_rope) == bool(layer % _LAYERS_WITHOUT_ROPE)
+        for layer, has_rope in enumerate(config.get("no_rope_layers") or (), start=1)
+    )
 
 
 def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
@@ -160,8 +182,13 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 def _pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:
     whole = tokenizer.get("pre_tokenizer") or {}
-    steps = whole.get("pretokenizers", [whole])
-    return _PRE_TOKENIZERS.get(tuple(step.get("type") for step in steps))
+    steps = [
+        step.get("pattern", {}).get("Regex") or step.get("type")
+        for step in whole.get("pretokenizers", [whole])
+    ]
+    if tokenizer.get("model", {}).get("ignore_merges"):  # A word in the vocabulary stays whole.
+        steps.append("ignore_merges")
+    return _PRE_TOKENIZERS.get(tuple(steps))
 
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
@@ -179,4 +206,6 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> Non
     writer.add_tokenizer_pre(_pre_tokenizer(tokenizer) or "default")
     writer.add_token_list(tokens)
     writer.add_token_types(kinds)
-    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
+    special = gguf.SpecialVocab(folder, load_merges=True)
+    special.add_special_token.setdefault("bos", False)  # The name llama-bpe would imply one.
+    special.add_to_gguf(writer, quiet=True)
