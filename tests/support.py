@@ -52,6 +52,7 @@ class Said:
     tokens: tuple[int, int] = (10, 5)
     refusal: str | None = None
     more_usage: dict = field(default_factory=dict)
+    logprobs: object = None
 
 
 @dataclass
@@ -196,7 +197,12 @@ def response(said, path):
         return 200, {"content": content, "stop_reason": reason, "usage": usage | said.more_usage}
     message = {"role": "assistant", "content": said.content, "refusal": said.refusal}
     usage = dict(zip(("prompt_tokens", "completion_tokens"), said.tokens, strict=True))
-    choice = {"index": 0, "message": message, "finish_reason": said.finish}
+    choice = {
+        "index": 0,
+        "message": message,
+        "finish_reason": said.finish,
+        "logprobs": said.logprobs,
+    }
     return 200, {"choices": [choice], "usage": usage | said.more_usage}
 
 

@@ -74,7 +74,7 @@ def test_a_minimum_that_has_nothing_to_go_by_is_pointed_out_once(endpoint, caplo
     endpoint.says(["Oslo"])
     documents = endpoint.extract(NAMES, ["Oslo", "in Oslo"], min_confidence=0.9)
     assert [len(each.records) for each in documents] == [1, 1]
-    assert caplog.text.count("add --votes") == 1
+    assert caplog.text.count("--votes N") == 1
 
 
 @pytest.mark.parametrize("with_task", [False, True])

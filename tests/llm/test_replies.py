@@ -190,7 +190,9 @@ def test_any_reply_is_read_or_explained(name, reply, verbatim):
     task = spanwise.load_task(TASKS / f"{name}.yaml")
     document = Document(text="a hire", given=[{"question": "?"}] if task.given else [])
     recipe = spanwise.Recipe(verbatim=verbatim)
-    reading = ReplyReader(task, recipe, choose_format(task, recipe), document).read(reply)
+    reading = ReplyReader(task, recipe, choose_format(task, recipe), document).read(
+        spanwise.Reply(reply)
+    )
     assert reading.is_usable or reading.problem
     stored = document.model_copy(update={"records": reading.records, "rejected": reading.rejected})
     assert json.loads(json.dumps(stored.to_dict(), allow_nan=False))["text"] == "a hire"

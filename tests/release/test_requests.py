@@ -116,7 +116,8 @@ def traffic(endpoint, home):
         keys = [key.hex() for (key,) in cache.execute("SELECT key FROM replies ORDER BY key")]
     bodies = deepcopy(endpoint.requests)
     for body in filter(lambda each: isinstance(each, dict), bodies):
-        body.pop("chat_template_kwargs", None)  # This was added for llama.cpp, but is in no key.
+        for added in ("chat_template_kwargs", "logprobs", "top_logprobs"):
+            body.pop(added, None)  # These were added for llama.cpp or vLLM, but are in no key.
     return {"requests": sorted(bodies, key=json.dumps), "keys": keys}
 
 

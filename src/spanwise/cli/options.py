@@ -251,12 +251,19 @@ class ConversationFlags(PromptFlags):
         Literal["json", "rows"] | None,
         Option(help="The reply's format. Default: rows, given a grammar and demonstrations."),
     ] = None
+    evidence: Annotated[
+        bool | None, Option("--evidence", help="The model quotes the sentence of each record.")
+    ] = None
     passes: Annotated[
         int | None,
         Option(min=1, metavar="N", help="Ask the model what it left out, in up to N passes."),
     ] = None
     votes: Annotated[
         int | None, Option(min=1, metavar="N", help="Samples of each answer, for a confidence.")
+    ] = None
+    logprobs: Annotated[
+        bool | None,
+        Option(help="A confidence from tokens' probabilities. Default: on llama.cpp and vLLM."),
     ] = None
     min_confidence: MinConfidence = None
     chunk_size: Annotated[

@@ -79,6 +79,11 @@ class Mention(BaseModel):
     """A discontinuous mention lists its pieces, and its `text` runs from first to last."""
     ids: tuple[str, ...] = Field(default=(), exclude_if=not_)
     """These identify the concepts that the mention names, such as MeSH ids."""
+    other_places: tuple[Span, ...] = Field(default=(), exclude_if=not_)
+    """If the record's words stand together in other sentences too, this is the mention in each.
+
+    The model quoted only words, so it may have meant one of those sentences.
+    """
 
     @classmethod
     def at(cls, text: str, *spans: Span, ids: tuple[str, ...] = ()) -> Self:
@@ -102,7 +107,9 @@ class Mention(BaseModel):
             return self
         start, end = self.span
         pieces = tuple(piece.shifted(by) for piece in self.fragments)
-        return self.model_copy(update={"start": start + by, "end": end + by, "fragments": pieces})
+        others = tuple((left + by, right + by) for left, right in self.other_places)
+        moved = {"start": start + by, "end": end + by, "fragments": pieces, "other_places": others}
+        return self.model_copy(update=moved)
 
     def __str__(self) -> str:
         return self.words
@@ -281,6 +288,12 @@ def mentions_with_paths(
     elif isinstance(value, list):
         for member in value:
             yield from mentions_with_paths(member, path)
+
+
+def other_readings(record: Record) -> list[list[Span]]:
+    """Return, for each other sentence that may state the record, the spans of its mentions."""
+    places = (each.other_places for each in mentions_in(record) if each.other_places)
+    return [list(spans) for spans in zip(*places, strict=False)]
 
 
 def sections_of(document: Document) -> list[tuple[int, str]]:

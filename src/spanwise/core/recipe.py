@@ -37,6 +37,8 @@ class Recipe(Spec):
     """1 uses the task's instruction, and 2 and above use one of its `wordings`."""
     chain_of_thought: bool = False
     """If true, the model explains before it answers, and so does each demonstration."""
+    evidence: bool = False
+    """If true, the model quotes each record's sentence, and the mentions are placed there."""
     temperature: NonNegativeFloat = 0.0
     seed: NonNegativeInt = 0
     """The seed goes to the model, and also chooses the demonstrations and the sample."""
@@ -47,6 +49,9 @@ class Recipe(Spec):
     """Each pass after the first shows the model its records and asks what is missing."""
     votes: PositiveInt = 1
     """The model answers this many times. A record's `confidence` is its share of the votes."""
+    logprobs: bool | None = None
+    """If true, tokens' probabilities give each record a `confidence`. None means on llama.cpp and
+    vLLM, which are known to have them."""
     min_confidence: float = Field(default=0.5, ge=0, le=1)
     """A record with a lower confidence is rejected. The default applies to votes alone."""
 

@@ -18,6 +18,8 @@ ITEM = "item"
 """A reply says under this key which given item a record answers, counting from 1."""
 EXPLANATION = "explanation"
 """A chain of thought goes under this key, in a reply and in a demonstration's `meta`."""
+EVIDENCE = "evidence"
+"""If the recipe asks for it, a reply quotes under this key the sentence that states a record."""
 
 
 class Score(Spec):
@@ -105,6 +107,13 @@ class Task(Spec):
     def owns_confidence(self) -> bool:
         """Tell whether the task has a field called `confidence`, which is then just a field."""
         return CONFIDENCE in self.fields or CONFIDENCE in self.given
+
+    @property
+    def makes_claims(self) -> bool:
+        """Tell whether a record says more than that a name has a type, which holds anywhere."""
+        types = {field.type_from for field in self.fields.values()}
+        said = [field for name, field in self.all_fields.items() if name not in types]
+        return len(said) > 1 or any(field.is_list or field.fields for field in said)
 
     def applies_to(self, document: Document) -> bool:
         """Tell whether there is anything to ask: a task with given fields needs given items."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from spanwise.core.document import Document, Record, Span, as_list, mentions_in
 from spanwise.core.task import Task
-from spanwise.core.text.segment import sentence_starts
+from spanwise.core.text.sentences import sentence_starts
 from spanwise.encoder.profile import Profile
 from spanwise.encoder.records import arrange
 from spanwise.encoder.words import Word, WordSplitter

@@ -59,7 +59,8 @@ class ConfidenceFilter:
                 self._has_warned = True
                 log.warning(
                     "Some records have no confidence, so --min-confidence keeps them. "
-                    "For a language model, add --votes N to get one"
+                    "A language model gives one with --logprobs, unless its reply was cached "
+                    "without them, or with --votes N"
                 )
             return document
         kept, unsure = split_by_confidence(self._task, document.records, self._minimum)

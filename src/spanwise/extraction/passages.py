@@ -1,7 +1,7 @@
 """Split a long text into passages that each fit the model."""
 
 from spanwise.core.document import Span
-from spanwise.core.text.segment import sentence_starts, sentences
+from spanwise.core.text.sentences import sentence_starts, sentences
 
 _OVERLAP = 0.15
 """Up to this share of a passage repeats the one before, so relations across a cut are seen."""
@@ -27,7 +27,7 @@ def split_in_half(text: str, span: Span, *, anywhere: bool) -> list[Span]:
     Return [] if it cannot be.
     """
     start, end = span
-    cuts = [start + offset for offset in sentence_starts(text[start:end])]
+    cuts = sentence_starts(text, span)
     if anywhere:
         cuts = [cut for cut, _ in sentences(text, span, (end - start) // 2) if cut > start]
     if not cuts:

@@ -1,11 +1,20 @@
 """Find the page and the sentences in which a record's mentions lie."""
 
 from bisect import bisect
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from spanwise.core.document import PAGE_STARTS, Document, as_list, mentions_in
-from spanwise.core.text.segment import sentences
+from spanwise.core.document import (
+    PAGE_STARTS,
+    Document,
+    Record,
+    Span,
+    as_list,
+    mentions_in,
+    other_readings,
+)
+from spanwise.core.text.sentences import sentences
 
 _LONGEST_SENTENCE = 1000
 
@@ -23,11 +32,19 @@ class Evidence:
 
     def sentences(self, record: Any) -> str | None:
         """Return the sentences that hold the record's mentions. An ellipsis marks a gap."""
+        return self._quote(filter(None, (mention.span for mention in mentions_in(record))))
+
+    def other_sentences(self, record: Record) -> str | None:
+        """Return the other sentences in which the record's words stand together."""
+        return self._quote(span for reading in other_readings(record) for span in reading)
+
+    def _quote(self, spans: Iterable[Span]) -> str | None:
         edges = self._edges
         touched = {
             index
-            for start, end in filter(None, (mention.span for mention in mentions_in(record)))
+            for start, end in spans
             for index in range(bisect(edges, start) - 1, bisect(edges, end - 1))
+            if 0 <= index < len(edges) - 1
         }
         pieces = (
             ("" if index - 1 in touched or index == min(touched) else " … ")

@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 from spanwise.core.document import CONFIDENCE, Document, Record, Rejection, parse_confidence
-from spanwise.core.fields import Fields
+from spanwise.core.fields import Field, Fields
 from spanwise.core.record_key import item_key, record_key
-from spanwise.core.task import ITEM, Task
+from spanwise.core.task import EVIDENCE, ITEM, Task
 from spanwise.grounding.items import find_item_by_number
 from spanwise.grounding.locate import Locator
 from spanwise.grounding.offsets import OffsetError, check_stated_offsets
+from spanwise.grounding.other_places import mark_other_places
 from spanwise.grounding.place import Placer
 from spanwise.grounding.validate import InvalidRecord, Validator
 
@@ -36,6 +37,7 @@ class Grounder:
         *,
         as_written: bool = False,
         keep_offsets: bool = False,
+        with_evidence: bool = False,
         find_item: Callable[[Any], Record] | None = None,
     ) -> None:
         """Prepare to ground records in the document's text.
@@ -43,32 +45,35 @@ class Grounder:
         Args:
             as_written: Keep unknown labels, repeats, and words that are not in the text.
             keep_offsets: Check and keep the offsets that mentions state, instead of ignoring them.
+            with_evidence: Each raw record also quotes its sentence, to say where it belongs.
             find_item: Finds the given item that a raw record answers. The default uses its number.
         """
         self._task = task
         self._document = document
         self._as_written = as_written
         self._keep_offsets = keep_offsets
+        self._with_evidence = with_evidence
         self._find_item = find_item or partial(find_item_by_number, task, document.given)
         self._locator = Locator(document.text)
 
-    def ground(self, raw_records: Sequence[Any], avoid: Sequence[Record] = ()) -> Grounded:
+    def ground(
+        self,
+        raw_records: Sequence[Any],
+        avoid: Sequence[Record] = (),
+        confidences: Sequence[float] = (),
+    ) -> Grounded:
         """Validate and place the records, away from the mentions of `avoid` if that is possible.
 
         Of records that repeat each other, the most confident is kept, or else the first.
+        `confidences` may hold one for each raw record, which it gets unless it states its own.
 
         Raises:
             OffsetError: A mention states offsets that do not hold its words.
         """
         valid, rejected, failed_items = self._validate(raw_records)
-        records = [record for _, record in valid]
-        placer = Placer(
-            self._locator,
-            same_words_only=self._as_written,
-            any_spacing=self._task.scores[0].match == "span",
-        )
-        placer.avoid([*avoid, *records] if self._keep_offsets else list(avoid))
-        placed = placer.place(records, everywhere=self._task.marks_everywhere)
+        records = list(valid.values())
+        quotes = [each.pop(EVIDENCE).text for each in records] if self._with_evidence else []
+        placed = self._place(records, quotes, avoid)
 
         task = self._task
         keeps_repeats = self._as_written and task.many and not task.marks_everywhere
@@ -82,14 +87,16 @@ class Grounder:
             seen.update(keys)
 
         accepted: list[Record] = []
-        for index, ((raw, _), copies) in enumerate(zip(valid, placed, strict=True)):
+        for index, (position, copies) in enumerate(zip(valid, placed, strict=True)):
             if index not in repeats:
+                if confidences and not (task.owns_confidence or CONFIDENCE in records[index]):
+                    copies = [copy | {CONFIDENCE: confidences[position]} for copy in copies]
                 accepted += copies
                 continue
             reason = "it repeats a record" if task.many else "only one answer is allowed"
             if not copies:
                 reason = "its every occurrence is within another record"
-            rejected.append(Rejection(said=raw, fault="repeat", reason=reason))
+            rejected.append(Rejection(said=raw_records[position], fault="repeat", reason=reason))
         return Grounded(accepted, rejected, failed_items)
 
     def find_faults(
@@ -119,19 +126,37 @@ class Grounder:
             return "the reply gives no answer"
         return f"the reply leaves out {ITEM} {', '.join(missing)}"
 
+    def _place(
+        self, records: list[Record], quotes: Sequence[str], avoid: Sequence[Record]
+    ) -> list[list[Record]]:
+        task = self._task
+        placer = Placer(
+            self._locator,
+            same_words_only=self._as_written,
+            any_spacing=task.scores[0].match == "span",
+        )
+        placer.avoid([*avoid, *records] if self._keep_offsets else list(avoid))
+        placed = placer.place(records, quotes, everywhere=task.marks_everywhere)
+        if task.marks_everywhere or not task.makes_claims:
+            return placed
+        singles = [record for (record,) in placed]
+        return [[one] for one in mark_other_places(self._locator, placer, records, quotes, singles)]
+
     def _validate(
         self, raw_records: Sequence[Any]
-    ) -> tuple[list[tuple[Any, Record]], list[Rejection], list[Record | None]]:
-        """Return each valid record beside its raw form, and the others' rejections and items."""
+    ) -> tuple[dict[int, Record], list[Rejection], list[Record | None]]:
+        """Return the valid records by their positions, and the others' rejections and items."""
         validator = Validator(
             None if self._as_written else self._is_in_text,
             as_written=self._as_written,
             keep_offsets=self._keep_offsets,
         )
         fields = self._task.all_fields
-        valid = []
+        if self._with_evidence:
+            fields = {EVIDENCE: Field(kind="mention")} | fields
+        valid = {}
         failed_items = []
-        for raw in raw_records:
+        for position, raw in enumerate(raw_records):
             item = None
             try:
                 record = validator.validate(raw, fields, item := self._find_item(raw))
@@ -143,7 +168,7 @@ class Grounder:
                 validator.dropped.append(error.as_rejection(raw))
                 failed_items.append(item)
             else:
-                valid.append((raw, record | self._stated_confidence(raw)))
+                valid[position] = record | self._stated_confidence(raw)
         return valid, validator.dropped, failed_items
 
     def _stated_confidence(self, raw: Any) -> Record:

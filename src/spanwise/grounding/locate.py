@@ -1,6 +1,7 @@
 """Find every place in a text from which a model's words could come."""
 
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -15,8 +16,8 @@ from spanwise.core.text.segment import (
     TOKEN,
     is_inside_number_or_letter,
     is_inside_word,
-    sentence_starts,
 )
+from spanwise.core.text.sentences import sentence_starts
 
 _GRAPHEME = regex.compile(r"\X")
 _BEFORE_SUPERSCRIPT = regex.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹])")
@@ -25,6 +26,8 @@ _WRAPPING = "\"'“”‘’*`.,;: \t\n"
 _MIN_MISSPELLED_LENGTH = 5
 """In a shorter word, one letter can change the meaning, as in "hepatitis B" or "Iran"."""
 _CHARACTERS_PER_EDIT = 15
+_ALTERNATE_LETTERS = [set(pair) for pair in ("sz", "iy", "ck", "cs")]
+"""These vary between spellings. Any other change of a letter may give another word: "nitrite"."""
 
 
 class Occurrence(NamedTuple):
@@ -53,8 +56,12 @@ class Locator:
             self._found[said] = self._search(said) if said.strip() else []
         return self._found[said]
 
+    def sentence_at(self, offset: int) -> int:
+        """Return the number of the sentence that holds this offset."""
+        return bisect(self._sentence_starts, offset)
+
     @cached_property
-    def sentence_starts(self) -> list[int]:
+    def _sentence_starts(self) -> list[int]:
         return sentence_starts(self.text)
 
     def _search(self, said: str) -> list[Occurrence]:
@@ -154,7 +161,13 @@ def _is_near_miss(said: str, word: str) -> bool:
         and said.isalpha()
         and word.isalpha()
         and OSA.distance(said, word, score_cutoff=1) == 1
+        and not _changes_a_letter(said, word)
     )
+
+
+def _changes_a_letter(said: str, word: str) -> bool:
+    changes = [{a, b} for a, b in zip(said, word, strict=False) if a != b]
+    return len(said) == len(word) and len(changes) == 1 and changes[0] not in _ALTERNATE_LETTERS
 
 
 def _numbers(text: str) -> list[str]:

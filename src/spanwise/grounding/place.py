@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from spanwise.core.document import Mention, Record, map_mentions, mentions_in
 from spanwise.core.text.search import caseless, fold
@@ -17,9 +17,9 @@ _Wording = tuple[str | Occurrence, ...]
 class Placer:
     """A placer gives offsets to the records of one reply, and remembers which it has used.
 
-    A record's mentions go where they are nearest to each other. Records with different words may
-    share an occurrence, as when a drug has two effects. A record that repeats another's words moves
-    on to their next occurrence.
+    A record's mentions go into one sentence if they can, and where they are nearest to each other.
+    Records with different words may share an occurrence, as when a drug has two effects. A record
+    that repeats another's words moves on to their next occurrence.
     """
 
     def __init__(
@@ -34,6 +34,7 @@ class Placer:
         self._any_spacing = any_spacing
         self._taken: dict[_Wording, set[tuple[int, int]]] = defaultdict(set)
         self._first: dict[_Wording, _Placement] = {}
+        self._readings: dict[tuple[str, ...], dict[int, _Placement]] = {}
         self._covered = bytearray(len(locator.text))
 
     def avoid(self, placed: list[Record]) -> None:
@@ -41,25 +42,43 @@ class Placer:
         for start, end in filter(None, (mention.span for mention in mentions_in(placed))):
             self._cover(Occurrence(start, end, None))
 
-    def place(self, records: Sequence[Record], *, everywhere: bool = False) -> list[list[Record]]:
+    def place(
+        self, records: Sequence[Record], quotes: Sequence[str] = (), *, everywhere: bool = False
+    ) -> list[list[Record]]:
         """Return each record's placed copies: one, or with `everywhere` one for each occurrence.
 
-        Longer mentions choose first, so that "York" stays out of "New York" if it can.
+        Longer mentions choose first, so that "York" stays out of "New York" if it can. `quotes`
+        may hold, for each record, the words in which the model says that it read the record.
         """
         lengths = [sum(len(m.text) for m in mentions_in(record)) for record in records]
         placed: list[list[Record]] = [[] for _ in records]
         for index in sorted(range(len(records)), key=lambda i: -lengths[i]):
-            placed[index] = self._place(records[index], everywhere)
+            placed[index] = self._place(records[index], quotes[index] if quotes else "", everywhere)
         return placed
 
-    def _place(self, record: Record, everywhere: bool) -> list[Record]:
+    def find_readings(self, record: Record, quote: str = "") -> dict[int, _Placement]:
+        """Place a record, which has no offsets yet, in each sentence that has all of its words."""
+        mentions = mentions_in(record)
+        key = (quote, *(mention.text for mention in mentions))
+        if key not in self._readings:
+            groups = [self._by_sentence(self._likely_places(each, quote)) for each in mentions]
+            shared = (n for n in min(groups, key=len) if all(n in each for each in groups))
+            readings = {n: self._nearest([each[n] for each in groups]) for n in shared}
+            self._readings[key] = {n: each for n, each in readings.items() if not _overlaps(each)}
+        return self._readings[key]
+
+    def _by_sentence(self, occurrences: Iterable[Occurrence]) -> dict[int, list[Occurrence]]:
+        groups = groupby(occurrences, lambda one: self._locator.sentence_at(one.start))
+        return {number: list(group) for number, group in groups}
+
+    def _place(self, record: Record, quote: str, everywhere: bool) -> list[Record]:
         unplaced = [m for m in mentions_in(record) if m.span is None and self._candidates(m)]
         if not unplaced:
             return [record]
-        candidates = [self._candidates(mention) for mention in unplaced]
         if everywhere:
-            placements = self._all_free_occurrences(candidates[0])
+            placements = self._all_free_occurrences(self._candidates(unplaced[0]))
         else:
+            candidates = [self._likely_places(mention, quote) for mention in unplaced]
             stated = [Occurrence(*m.span, None) for m in mentions_in(record) if m.span]
             wording: _Wording = (*(fold(mention.text) for mention in unplaced), *stated)
             placement = self._next_placement(wording, candidates + [[each] for each in stated])
@@ -74,6 +93,18 @@ class Placer:
         text = self._locator.text
         said = self._normalise(mention.text)
         return [one for one in found if self._normalise(text[one.start : one.end]) == said]
+
+    def _likely_places(self, mention: Mention, quote: str) -> list[Occurrence]:
+        """Narrow the candidates to those within the quote, or else to those in its sentences."""
+        found = self._candidates(mention)
+        text, sentence_at = self._locator.text, self._locator.sentence_at
+        if mention.text.isupper():  # "ALL" is a disease, and "all" is not.
+            found = [one for one in found if not text[one.start : one.end].islower()] or found
+        if not (quoted := self._locator.find(quote)):
+            return found
+        within = [one for one in found if any(a <= one.start < one.end <= b for a, b, _ in quoted)]
+        numbers = {n for a, b, _ in quoted for n in range(sentence_at(a), sentence_at(b - 1) + 1)}
+        return within or [one for one in found if sentence_at(one.start) in numbers] or found
 
     def _normalise(self, words: str) -> str:
         return "".join(caseless(words).split()) if self._any_spacing else caseless(words)
@@ -105,7 +136,7 @@ class Placer:
     def _nearest(self, candidates: list[list[Occurrence]]) -> _Placement:
         """Return the best placement, trying each occurrence of the rarest mention as an anchor."""
         order = sorted(range(len(candidates)), key=lambda index: len(candidates[index]))
-        # Exact occurrences win, so each list is searched for those first.
+        # An exact occurrence beats a nearer one, so each list is also searched for just those.
         exact = [[one for one in each if one.match is None] for each in candidates]
 
         def around(anchor: Occurrence) -> _Placement:
@@ -119,20 +150,12 @@ class Placer:
 
     def _cost(self, placement: _Placement) -> tuple[int, ...]:
         """Rank a placement. Lower is better, and each entry outweighs all those after it."""
-        ordered = sorted(one[:2] for one in placement)
-        start, end = ordered[0][0], max(end for _, end in ordered)
-        overlaps = sum(left[1] > right[0] for left, right in pairwise(ordered))
+        start, end = min(one.start for one in placement), max(one.end for one in placement)
         inexact = sum(one.match is not None for one in placement)
         if len(placement) == 1:
             return self._is_covered(placement[0]), inexact, start
-        starts = self._locator.sentence_starts
-        return (
-            overlaps,
-            inexact,
-            bisect(starts, end - 1) - bisect(starts, start),
-            end - start,
-            start,
-        )
+        breaks = self._locator.sentence_at(end - 1) - self._locator.sentence_at(start)
+        return _overlaps(placement), breaks, inexact, end - start, start
 
     def _is_covered(self, occurrence: Occurrence) -> bool:
         return self._covered.find(1, occurrence.start, occurrence.end) >= 0
@@ -157,6 +180,10 @@ class Placer:
             )
 
         return dict(map_mentions(record, move))
+
+
+def _overlaps(placement: _Placement) -> int:
+    return sum(left[1] > right[0] for left, right in pairwise(sorted(one[:2] for one in placement)))
 
 
 def _neighbours(candidates: list[Occurrence], anchor: Occurrence) -> list[Occurrence]:

@@ -186,7 +186,7 @@ class Conversation:
                     raise
                 self._transcript.request_failed |= not isinstance(error, ContextOverflowError)
                 return answer, exchanges
-            parsed = self._reader.read(reply.text, reply.finish, avoid)
+            parsed = self._reader.read(reply, avoid)
             answer = _keep_better(answer, Answer.of(self._span, parsed))
             repeats_itself = bool(exchanges) and reply.text == exchanges[-1].reply.text
             ended_early = reply.finish in ("length", "refusal")

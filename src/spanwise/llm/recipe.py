@@ -2,8 +2,9 @@
 
 from spanwise.core.document import CONFIDENCE
 from spanwise.core.errors import UsageError
+from spanwise.core.fields import leaf_fields
 from spanwise.core.recipe import Recipe
-from spanwise.core.task import Task
+from spanwise.core.task import EVIDENCE, Task
 from spanwise.llm.replies.rows import fits_rows
 from spanwise.models.protocol import Model
 
@@ -19,6 +20,11 @@ def check_recipe(task: Task, recipe: Recipe) -> None:
         )
     if recipe.passes > 1 and not task.lists_findings:
         raise UsageError("a further pass is for tasks that list what they find; drop --passes")
+    has_mentions = any(field.kind == "mention" for _, field in leaf_fields(task.fields))
+    if recipe.evidence and (task.marks_everywhere or not has_mentions):
+        raise UsageError("--evidence places mentions, and this task leaves it no choice; drop it")
+    if recipe.evidence and EVIDENCE in task.all_fields:
+        raise UsageError(f"--evidence asks for the key '{EVIDENCE}'; rename the task's field")
     if recipe.votes > 1 and task.owns_confidence:
         raise UsageError(f"--votes gives each record a '{CONFIDENCE}'; rename the task's field")
 
@@ -36,7 +42,8 @@ def resolve_recipe(task: Task, recipe: Recipe, model: Model, *, has_demos: bool)
         raise UsageError(f"{model.name} has no reply mode '{mode}'; it has {choices}")
     # On llama.cpp, reasoning needs a schema in place of the grammar, and rows have no schema.
     prefers_rows = mode == "grammar" and has_demos and recipe.reasoning_effort in (None, "none")
-    if not layout and prefers_rows and _allows_rows(task, recipe):
+    suits_model = getattr(model, "writes_rows", True)  # The public protocol does not have this.
+    if not layout and prefers_rows and suits_model and _allows_rows(task, recipe):
         layout = "rows"
     return recipe.replace(reply_mode=mode, layout=layout)
 

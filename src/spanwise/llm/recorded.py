@@ -21,7 +21,7 @@ class RecordedReplyReader:
 
     def read(self, document: Document, reply: Reply) -> Outcome:
         reader = ReplyReader(self._task, self._recipe, self._format, document)
-        parsed = reader.read(reply.text, reply.finish)
+        parsed = reader.read(reply)
         span = (0, len(document.text))
         exchanges = [
             Exchange(span, (), reply, is_usable=parsed.is_usable, is_faithful=parsed.is_faithful)

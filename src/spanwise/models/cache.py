@@ -29,7 +29,7 @@ _MIGRATIONS = (
     """ALTER TABLE replies ADD COLUMN details TEXT;
     CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)""",
 )
-_DETAILS = ("reused_tokens", "stored_tokens", "batched", "changes", "cost")
+_DETAILS = ("reused_tokens", "stored_tokens", "batched", "changes", "cost", "logprobs")
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 

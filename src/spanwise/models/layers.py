@@ -23,6 +23,7 @@ class Layer:
         self.modes = model.modes
         self.context_size = model.context_size
         self.concurrency = model.concurrency
+        self.writes_rows = getattr(model, "writes_rows", True)
         self._model = model
 
 

@@ -76,6 +76,8 @@ class Request:
     """This many leading messages are the same for other texts, and so are worth caching."""
     fresh: bool = field(default=False, compare=False)
     """If true, the request must not be answered from the cache."""
+    logprobs: bool | None = field(default=None, compare=False)
+    """This says whether the reply should have `logprobs`. None leaves that to the model."""
 
     @property
     def asks_for_reasoning(self) -> bool:
@@ -101,6 +103,8 @@ class Reply:
     """This maps each setting that the model did not accept to the value that was used."""
     cost: float | None = None
     """The cost is in US dollars. If it is None, it is computed from the tokens and the price."""
+    logprobs: Sequence[tuple[int, float]] = ()
+    """For each token, this holds the offset in `text` at which it ends, and its log probability."""
 
 
 def validate_reply(reply: Reply) -> Reply:

@@ -24,6 +24,8 @@ class Provider(ABC):
     concurrency: int = 1
     uses_all_cores: bool = False
     """If true, the model computes in this process and needs a machine's CPUs to itself."""
+    writes_rows: bool = True
+    """If false, the model is asked for JSON even where rows would be the default."""
     discovers_modes: bool = False
     """If true, `open` may find reply modes that were not known before."""
 

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 from pathlib import Path
 
+import regex
+
 from spanwise.catalogue.readers import chemprot
 from spanwise.catalogue.records import NO_RELATION, in_text_order, relation
 from spanwise.core.document import Document
-from spanwise.core.text.segment import sentence_starts
 from spanwise.formats.standoff.annotations import Annotation, entities_of
+
+_SENTENCE_END = regex.compile(r"""[.!?]["'”’)\]]*\s++(?![\p{Ll}\d])(?=.)""")
+"""This rule defines the benchmark's documents, so it must not change with our own splitter."""
 
 
 def read(files: list[Path], split: str) -> list[Document]:
@@ -25,7 +29,8 @@ def _sentences(abstract: Document) -> Iterator[Document]:
         gene = record["gene"].span
         labels.setdefault((chemical, gene), {})[record["relation"]] = None
         whole.append((min(chemical + gene), max(chemical + gene)))
-    cuts = [c for c in sentence_starts(abstract.text) if not any(a < c < b for a, b in whole)]
+    ends = (found.end() for found in _SENTENCE_END.finditer(abstract.text))
+    cuts = [cut for cut in ends if not any(start < cut < end for start, end in whole)]
 
     for index, (start, end) in enumerate(pairwise([0, *cuts, len(abstract.text)])):
         inside = [each for each in marked if start <= each[2][0] < end]

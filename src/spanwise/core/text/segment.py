@@ -1,10 +1,6 @@
-"""Find where words and sentences begin and end, in any script."""
-
-from collections.abc import Iterator
+"""Find where words and numbers begin and end, in any script."""
 
 import regex
-
-from spanwise.core.document import Span
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
 # These use spaces, but write particles and prepositions as part of a name's word.
@@ -36,10 +32,6 @@ _IN_NUMBER_OR_LETTER = regex.compile(
     r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)|(?<=.)(?=\p{M})"
     rf"|(?<=(?<![\w-]|\d[.,])10|{_RAISED})(?={_RAISED})"
 )
-_SENTENCE_END = regex.compile(
-    r"""[.!?]["'”’)\]]*\s++(?![\p{Ll}\d])|[。！？।؟۔።][”’」』）]*\s*|\n\s*\n\s*"""
-)
-_WEAKER_BREAKS = (regex.compile(r"[.!?;]\s+|\n"), regex.compile(r"\s+"), regex.compile(r"\X"))
 
 
 def is_inside_word(text: str, position: int) -> bool:
@@ -49,25 +41,3 @@ def is_inside_word(text: str, position: int) -> bool:
 def is_inside_number_or_letter(text: str, position: int) -> bool:
     """Tell whether a cut at `position` would split a number, or a letter from its accent."""
     return _IN_NUMBER_OR_LETTER.match(text, position) is not None
-
-
-def sentence_starts(text: str) -> list[int]:
-    """Return the offset at which each sentence after the first begins."""
-    return [found.end() for found in _SENTENCE_END.finditer(text) if found.end() < len(text)]
-
-
-def sentences(text: str, span: Span, longest: int) -> Iterator[Span]:
-    """Split `span` into sentences, and any longer than `longest` characters into smaller pieces."""
-    return _split_at(text, span, longest, (_SENTENCE_END, *_WEAKER_BREAKS))
-
-
-def _split_at(
-    text: str, span: Span, longest: int, breaks: tuple[regex.Pattern[str], ...]
-) -> Iterator[Span]:
-    start, stop = span
-    for end in [*(found.end() for found in breaks[0].finditer(text, start, stop)), stop]:
-        if end - start > longest and len(breaks) > 1:
-            yield from _split_at(text, (start, end), longest, breaks[1:])
-        elif end > start:
-            yield start, end
-        start = end

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spanwise.core.document import Mention, Span
 from spanwise.core.errors import UsageError
-from spanwise.core.text.segment import sentence_starts
+from spanwise.core.text.sentences import sentence_starts
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import (
     Annotation,

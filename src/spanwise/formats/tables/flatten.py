@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from spanwise.core.document import LAYOUT, Document, Mention, Record, mentions_in
+from spanwise.core.document import LAYOUT, Document, Mention, Record, mentions_in, other_readings
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
 from spanwise.formats.evidence import Evidence
@@ -14,13 +14,14 @@ from spanwise.formats.tables.columns import DOCUMENT, TEXT, key
 JOINER = " | "
 """The members of a list share one cell, with this between them."""
 STATUS, PAGE, EVIDENCE, REASON, CONTEXT = "status", "page", "evidence", "reason", "context"
+OTHER_EVIDENCE = "other_evidence"
 MAX_CELL_LENGTH = 32_767
 
 
 def reserved_columns(taken: Iterable[str]) -> dict[str, str]:
     """Name the columns that we add. One gets a prefix if a field already has its name."""
     keys = set(map(key, taken))
-    names = (DOCUMENT, STATUS, PAGE, EVIDENCE, REASON, CONTEXT)
+    names = (DOCUMENT, STATUS, PAGE, EVIDENCE, OTHER_EVIDENCE, REASON, CONTEXT)
     return {name: f"{DOCUMENT}_{name}" if name in keys else name for name in names}
 
 
@@ -39,15 +40,17 @@ class Table:
         self.losses = Counter[str]()
         fields = dict.fromkeys(_declared_columns(task) if task else ())
         meta: dict[str, None] = {}
-        has_context = False
+        has_context = has_other_places = False
         for document in documents:
             fields |= dict.fromkeys(
                 name for record in document.records for name in _record_cells(record)
             )
             meta |= dict.fromkeys(name for name in document.meta if name not in LAYOUT)
             has_context |= bool(document.context)
+            has_other_places |= any(map(other_readings, document.records))
         own = self._own = reserved_columns(fields)
-        ours = [own[DOCUMENT], own[STATUS], *fields, own[PAGE], own[EVIDENCE], own[REASON]]
+        evidence = [own[EVIDENCE], own[OTHER_EVIDENCE]] if has_other_places else [own[EVIDENCE]]
+        ours = [own[DOCUMENT], own[STATUS], *fields, own[PAGE], *evidence, own[REASON]]
         last = [own[CONTEXT], TEXT] if has_context else [TEXT]
         taken = set(map(key, [*ours, *last]))
         self._meta = {name: f"meta.{name}" if key(name) in taken else name for name in meta}
@@ -76,7 +79,11 @@ class Table:
             self.losses["concept ids"] += bool(mention.ids)
         self.losses["entities"] += len(document.entities)
         for record in document.records or [{}]:
-            location = {own[PAGE]: evidence.page(record), own[EVIDENCE]: evidence.sentences(record)}
+            location = {
+                own[PAGE]: evidence.page(record),
+                own[EVIDENCE]: evidence.sentences(record),
+                own[OTHER_EVIDENCE]: evidence.other_sentences(record),
+            }
             yield shared | whole | location | _record_cells(record)
             whole = {}
 

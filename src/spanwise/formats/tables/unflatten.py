@@ -17,6 +17,7 @@ from spanwise.formats.tables.flatten import (
     CONTEXT,
     EVIDENCE,
     JOINER,
+    OTHER_EVIDENCE,
     PAGE,
     REASON,
     STATUS,
@@ -91,7 +92,7 @@ def documents_in(
             cells = {
                 k.removeprefix("meta."): v
                 for k, v in cells.items()
-                if k not in (own[PAGE], own[EVIDENCE])
+                if k not in (own[PAGE], own[EVIDENCE], own[OTHER_EVIDENCE])
             }
         document = known | {
             "id": str(cells.pop(own_id or "", f"{name}#{number}")),

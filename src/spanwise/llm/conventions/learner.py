@@ -116,5 +116,6 @@ class _Rules:
         span = edges.adjust(self._edges, text, path, span)
         if span == mention.span:
             return mention
-        update = {"said": mention.said or mention.text, "match": "conventional"}
+        said = mention.said or mention.text
+        update = {"said": said, "match": "conventional", "other_places": mention.other_places}
         return Mention.at(text.text, span).model_copy(update=update)

@@ -59,6 +59,7 @@ class Prompter:
             reasoning_effort=recipe.reasoning_effort,
             max_tokens=recipe.max_tokens,
             shared=max(len(prefix) - 2 * recipe.similar, 1),
+            logprobs=recipe.logprobs,
         )
 
     def _prefix(self, demos: Iterable[Document], *, explained: bool) -> list[Message]:

@@ -3,15 +3,19 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document, Mention, Record, mentions_in
 from spanwise.core.fields import Field, Fields
 from spanwise.core.recipe import Recipe
-from spanwise.core.task import EXPLANATION, ITEM, Task
+from spanwise.core.task import EVIDENCE, EXPLANATION, ITEM, Task
+from spanwise.core.text.sentences import sentences
 from spanwise.llm.describe import describe_kind, to_json
 from spanwise.llm.replies.grammar import json_grammar, rows_grammar
 from spanwise.llm.replies.parse_json import FormatName, RawRecords
 from spanwise.llm.replies.rows import NOTHING, parse_rows, write_rows
 from spanwise.llm.replies.schema import Schema, reply_schema
+
+_EVIDENCE_FIELD = Field(kind="mention", description="The whole sentence that states this record.")
+_LONGEST_EVIDENCE = 500
 
 
 class ReplyFormat(ABC):
@@ -23,8 +27,9 @@ class ReplyFormat(ABC):
 
     def __init__(self, task: Task, recipe: Recipe) -> None:
         self.task = _offered_task(task, recipe)
-        """This is the task as the model sees it, without what the recipe withholds."""
+        """This is the task as the model sees it, after what the recipe withholds and adds."""
         self.explains = recipe.chain_of_thought
+        self._quotes_evidence = recipe.evidence
 
     @abstractmethod
     def instructions(self) -> str:
@@ -45,6 +50,12 @@ class ReplyFormat(ABC):
     def parse(self, reply: str, *, finished: bool) -> RawRecords | None:
         """Parse a reply that must not be read as JSON first. Return None for any other reply."""
         return None
+
+    def _records(self, document: Document) -> list[Record]:
+        if self._quotes_evidence:
+            quoting = [each | {EVIDENCE: _sentence_of(each, document)} for each in document.records]
+            document = document.model_copy(update={"records": quoting})
+        return reply_records(self.task, document)
 
 
 class JsonFormat(ReplyFormat):
@@ -71,7 +82,7 @@ class JsonFormat(ReplyFormat):
 
     def write(self, document: Document, explanation: str | None = None) -> str:
         why = {} if explanation is None else {EXPLANATION: explanation}
-        return to_json(why | {self.task.key: reply_records(self.task, document)})
+        return to_json(why | {self.task.key: self._records(document)})
 
     def schema(self) -> Schema:
         return reply_schema(self.task, explained=self.explains)
@@ -93,7 +104,7 @@ class RowsFormat(ReplyFormat):
         )
 
     def write(self, document: Document, explanation: str | None = None) -> str:
-        return write_rows(record.values() for record in reply_records(self.task, document))
+        return write_rows(record.values() for record in self._records(document))
 
     def grammar(self, passage: Document, longest_list: int | None = None) -> str:
         return rows_grammar(self.task, passage)
@@ -115,7 +126,7 @@ class BareFormat(ReplyFormat):
 
     def write(self, document: Document, explanation: str | None = None) -> str:
         (name,) = self.task.fields
-        return "\n".join(str(record[name]) for record in reply_records(self.task, document))
+        return "\n".join(str(record[name]) for record in self._records(document))
 
 
 def choose_format(task: Task, recipe: Recipe) -> ReplyFormat:
@@ -140,6 +151,14 @@ def reply_records(task: Task, document: Document) -> list[Record]:
     return records
 
 
+def _sentence_of(record: Record, document: Document) -> Mention:
+    """Return the sentence that holds a record's last mention."""
+    text = document.text
+    last = max((each.start or 0 for each in mentions_in(record)), default=0)
+    spans = sentences(text, (0, len(text)), _LONGEST_EVIDENCE)
+    return Mention(text=next((text[start:end] for start, end in spans if last < end), "").strip())
+
+
 def _has_bare_answers(task: Task) -> bool:
     """Tell whether the task's answer is one label or number, about the text or about questions."""
     first, *others = task.fields.values()
@@ -151,7 +170,9 @@ def _has_bare_answers(task: Task) -> bool:
 
 
 def _offered_task(task: Task, recipe: Recipe) -> Task:
-    """Return the task without the labels, and perhaps the definitions, that a recipe withholds."""
+    """Return the task with the evidence that a recipe asks for, and without what it withholds."""
+    if recipe.evidence:
+        task = task.model_copy(update={"fields": {EVIDENCE: _EVIDENCE_FIELD} | task.fields})
     if recipe.definitions and not recipe.withheld:
         return task
 

@@ -4,11 +4,12 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from spanwise.core.document import Span
 from spanwise.core.task import Task
 
 _TAG = r"(?:think|thinking|thought|reasoning)"
@@ -44,6 +45,8 @@ class RawRecords:
     """If true, the list never closed, and `items` are the records that were complete."""
     has_reasons: bool = False
     """If true, an answer in plain words came with more than just the answer."""
+    spans: Sequence[Span] = ()
+    """If the items are not JSON objects, this may say where in the reply each of them stands."""
 
 
 def parse_strictly(reply: str, task: Task) -> RawRecords:

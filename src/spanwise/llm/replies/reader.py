@@ -11,6 +11,7 @@ from spanwise.core.task import Task
 from spanwise.extraction.merge import PassageResult
 from spanwise.grounding.grounder import Grounded, Grounder
 from spanwise.grounding.validate import quote
+from spanwise.llm.replies.confidence import estimate_confidences
 from spanwise.llm.replies.format import ReplyFormat
 from spanwise.llm.replies.parse_json import (
     RawRecords,
@@ -21,7 +22,7 @@ from spanwise.llm.replies.parse_json import (
 )
 from spanwise.llm.replies.parse_plain import parse_plain
 from spanwise.llm.replies.rows import fits_rows, parse_rows
-from spanwise.models.protocol import Finish
+from spanwise.models.protocol import Finish, Reply
 
 _REPEATED_RECORDS_OF_A_LOOP = 2
 _REPEATED_MEMBERS_OF_A_LOOP = 4
@@ -75,15 +76,17 @@ class ReplyReader:
         self._recipe = recipe
         self._format = reply_format
         self._item_count = len(passage.given)
-        self._grounder = Grounder(task, passage, as_written=recipe.verbatim)
+        self._grounder = Grounder(
+            task, passage, as_written=recipe.verbatim, with_evidence=recipe.evidence
+        )
 
-    def read(
-        self, reply: str, finish: Finish = "stop", avoid: Sequence[Record] = ()
-    ) -> ParsedReply:
+    def read(self, whole: Reply, avoid: Sequence[Record] = ()) -> ParsedReply:
         """Read a reply. Its mentions prefer other places than those of the records in `avoid`."""
+        reply, finish = whole.text, whole.finish
         try:
             raw = self._parse(reply, finish)
-            grounded = self._ground(raw, avoid)
+            confidences = [] if self._recipe.logprobs is False else estimate_confidences(whole, raw)
+            grounded = self._ground(raw, avoid, confidences)
         except UnusableReply as error:
             return ParsedReply.unusable(_explain_early_end(finish, reply) or str(error))
 
@@ -116,7 +119,7 @@ class ReplyReader:
         if self._format.record_end not in partial_reply[-3:]:
             return False
         try:
-            rejected = self._ground(self._parse(partial_reply, "loop"), ()).rejected
+            rejected = self._ground(self._parse(partial_reply, "loop")).rejected
         except UnusableReply:
             return False
         return sum(each.fault == "repeat" for each in rejected) >= _REPEATED_RECORDS_OF_A_LOOP
@@ -144,14 +147,16 @@ class ReplyReader:
 
     def _parse_unrequested_rows(self, reply: str) -> RawRecords | None:
         """Read rows that we did not ask for, as in recorded replies, if each has every field."""
-        width = len(self._task.fields)
+        width = len(self._format.task.fields)
         if self._recipe.verbatim or width < 2 or not fits_rows(self._task):
             return None
         raw = parse_rows(reply, finished=True)
         return raw if raw and all(len(row) == width for row in raw.items) else None
 
-    def _ground(self, raw: RawRecords, avoid: Sequence[Record]) -> Grounded:
-        grounded = self._grounder.ground(raw.items, avoid)
+    def _ground(
+        self, raw: RawRecords, avoid: Sequence[Record] = (), confidences: Sequence[float] = ()
+    ) -> Grounded:
+        grounded = self._grounder.ground(raw.items, avoid, confidences)
         if self._recipe.strict:
             for each in grounded.rejected:
                 if each.fault == "malformed" and each.said in raw.items:

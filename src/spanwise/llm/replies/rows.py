@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 
 from spanwise.core.task import Task
 from spanwise.llm.replies.parse_json import RawRecords, without_reasoning
@@ -32,13 +33,19 @@ def write_rows(records: Iterable[Iterable[object]]) -> str:
 
 def parse_rows(reply: str, *, finished: bool) -> RawRecords | None:
     """Parse rows, or return None if there are none. An unfinished reply's last line is dropped."""
-    lines = without_reasoning(reply).lstrip().split("\n")
+    answer = without_reasoning(reply).lstrip()
+    lines = answer.split("\n")
     if finished and "".join(lines).strip(" .").casefold() == NOTHING:
         return RawRecords([], "rows")
     whole = lines if finished else lines[:-1]
-    marked = (line for line in whole if _ANY_BULLET.match(line) or BAR in line)
-    rows = [_cells(_ANY_BULLET.sub("", line)) for line in marked]
-    return RawRecords(rows, "rows", is_cut_off=not finished) if rows else None
+    starts = accumulate((len(line) + 1 for line in whole), initial=reply.rfind(answer))
+    marked = {
+        (start, start + len(line)): _cells(_ANY_BULLET.sub("", line))
+        for start, line in zip(starts, whole, strict=False)
+        if _ANY_BULLET.match(line) or BAR in line
+    }
+    rows = RawRecords([*marked.values()], "rows", is_cut_off=not finished, spans=[*marked])
+    return rows if marked else None
 
 
 def _cells(line: str) -> list[str]:

@@ -34,6 +34,8 @@ class ReplyChecker:
                     f"the server read only {reply.input_tokens:,} tokens of {size:,} characters",
                     may_be_billed=True,
                 )
+        if sent.logprobs and reply.text.strip() and not reply.logprobs:
+            self._warn_once("gives no token probabilities; for a confidence, use --votes N")
         if reply.finish == "stop" and reply.text.strip() and not _is_constrained(sent, reply.text):
             self._warn_once(
                 f"takes a {sent.mode} but ignores it, so a reply's faults of form are the server's"

@@ -75,7 +75,9 @@ class RemoteModel(Provider):
         while True:
             sent = self.adapt(request)
             body = self.request_body(sent)
-            answer = await self.http.call(self.path, body, self.settings.timeout)
+            answer = await self.http.call(
+                self.path, body, self.settings.timeout, self.most_bytes(body)
+            )
             if isinstance(answer, HttpError):
                 if refits < _MOST_REFITS and (limit := fit_token_limit(answer, sent.max_tokens)):
                     request = replace(request, max_tokens=limit)
@@ -87,6 +89,10 @@ class RemoteModel(Provider):
             if refits and reply.finish == "length":
                 return replace(reply, changes={**reply.changes, "max_tokens": sent.max_tokens})
             return reply
+
+    def most_bytes(self, body: dict[str, Any]) -> int:
+        """Return the size beyond which the answer to this body is refused."""
+        return MAX_REPLY_BYTES
 
     def adapt(self, request: Request) -> Request:
         """Return the request as this server can take it."""
@@ -105,8 +111,9 @@ class RemoteModel(Provider):
         if len(reply.text) > MAX_REPLY_BYTES:
             raise self.endpoint.oversized_answer_error(MAX_REPLY_BYTES)
         text = self.endpoint.secrets.mask_reply(reply.text, [m["content"] for m in sent.messages])
-        changes = list_changes(request, sent)
-        return self._checker.check(sent, replace(reply, text=text, changes=changes))
+        if text != reply.text:
+            reply = replace(reply, text=text, logprobs=())
+        return self._checker.check(sent, replace(reply, changes=list_changes(request, sent)))
 
     def _to_reply(self, answer: Any, sent: Request) -> Reply:
         if isinstance(answer, HttpError):

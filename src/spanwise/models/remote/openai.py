@@ -7,7 +7,7 @@ from typing import Any
 
 from spanwise.core.errors import RequestError
 from spanwise.core.recipe import ReplyMode
-from spanwise.models import llama_cpp
+from spanwise.models import llama_cpp, logprobs
 from spanwise.models.cache import ReplyCache
 from spanwise.models.control_tokens import escape_exactly, escape_usual_forms
 from spanwise.models.protocol import Reply, Request, as_count, as_object
@@ -27,8 +27,10 @@ _EXTRAS = {
     "store": "store",
     "prompt_cache_options": r"prompt_cache_\w+",
     "chat_template_kwargs": "chat_template_kwargs",
+    "logprobs": "(?:top_)?[Ll]ogprobs",
+    "top_logprobs": "(?:top_)?[Ll]ogprobs",
 }
-"""A server may refuse these keys, which no user asked for. Each has a pattern for the refusal."""
+"""A request can do without these keys, if a server refuses them. Each has a pattern for that."""
 
 
 class OpenAIModel(RemoteModel):
@@ -126,7 +128,13 @@ class OpenAIModel(RemoteModel):
             extras["prompt_cache_options"] = {"mode": "explicit"}
         if self._server == "llamacpp" and (request.mode == "grammar" or request.reasoning_effort):
             extras |= llama_cpp.template_options(request)
+        if request.logprobs or (request.logprobs is None and self._server):
+            extras |= logprobs.REQUEST_KEYS
         return extras
+
+    def most_bytes(self, body: dict[str, Any]) -> int:
+        tokens = body[self._limit_key] if "logprobs" in body else 0
+        return super().most_bytes(body) + logprobs.BYTES_PER_TOKEN * int(tokens)
 
     def learn_from(self, error: HttpError, sent: Request, body: dict[str, Any]) -> bool:
         is_unsupported = "unsupported_parameter" in error.text or "not supported" in error.text
@@ -141,10 +149,12 @@ class OpenAIModel(RemoteModel):
         choice = answer["choices"][0]
         self.check_finish(choice.get("finish_reason"), choice.get("error") or answer.get("error"))
         reply = parse_choice(choice, as_object(answer.get("usage")))
-        if self._server != "llamacpp":
-            return reply
-        reasoning = as_text(as_object(choice.get("message")).get("reasoning_content"))
-        return replace(reply, text=llama_cpp.choose_answer(sent, reply.text, reasoning))
+        text = reply.text
+        if self._server == "llamacpp":
+            reasoning = as_text(as_object(choice.get("message")).get("reasoning_content"))
+            text = llama_cpp.choose_answer(sent, text, reasoning)
+        tokens = logprobs.locate_tokens(logprobs.tokens_of(choice), text)
+        return replace(reply, text=text, logprobs=tokens)
 
 
 def _caches_at_breakpoints(model: str) -> bool:

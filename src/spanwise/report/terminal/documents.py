@@ -73,6 +73,7 @@ def _excerpts(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
 def _cell(value: Any) -> Text:
     if isinstance(value, Mention):
         offsets = f" {value.start}–{value.end}" if value.span else " (not in the text)"
+        offsets += "".join(f" or {start}–{end}" for start, end in value.other_places)
         return plain(value) + plain(offsets + (f" ({value.match})" if value.match else ""), "dim")
     if isinstance(value, list):
         return Text("\n").join(map(_cell, value))

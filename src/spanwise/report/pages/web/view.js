@@ -78,7 +78,9 @@ function annotated(title, text, records) {
     const verdict =
       record.verdict && h(`span.${record.verdict}`, null, ` ${VERDICTS[record.verdict]}`);
     const events = { tabindex: 0, onmouseenter: on, onfocus: on, onmouseleave: off, onblur: off };
-    return h("li", events, h("span.number", null, index + 1), parts, verdict);
+    const others = record.otherPlaces > 1 ? `${record.otherPlaces} other sentences` : "another sentence";
+    const doubt = record.otherPlaces > 0 && h("small", null, ` (or in ${others})`);
+    return h("li", events, h("span.number", null, index + 1), parts, doubt, verdict);
   });
   body.addEventListener("mouseover", ({ target }) =>
     light(target.dataset.records?.split(" ").map(Number) ?? [])(),
