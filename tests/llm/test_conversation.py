@@ -165,10 +165,3 @@ def test_demonstrations_show_different_things(endpoint):
         recipe = spanwise.Recipe(shots=2, seed=seed)
         spanwise.extract(ENTITIES, "x", demos=demos, recipe=recipe, model=endpoint.model())
         assert sorted(text[:3] for text in texts_in(endpoint.requests[-1])) == ["ask", "to ", "x"]
-
-
-def test_one_demonstration_is_empty_however_many_of_the_pool_are(endpoint):
-    demos = [{"text": f"Ann {n}", "records": [] if n % 5 else [{"name": "Ann"}]} for n in range(50)]
-    spanwise.extract(NAMES, "x", demos=demos, model=endpoint.model())
-    answers = [each["content"] for each in endpoint.requests[0]["messages"][2::2]]
-    assert sorted("Ann" in answer for answer in answers) == [False, True, True, True, True]

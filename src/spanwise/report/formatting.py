@@ -4,6 +4,8 @@ from datetime import timedelta
 
 from spanwise.extraction.estimate import Estimate
 from spanwise.runs.summary import Summary
+from spanwise.scoring.analysis.alarms import Share
+from spanwise.scoring.analysis.summary import Analysis
 from spanwise.scoring.result import Result
 
 _METRIC_NAMES = {"f1": "F1", "pearson": "Pearson", "false_positive_rate": "FPR"}
@@ -40,6 +42,21 @@ def describe_seen(result: Result) -> list[str]:
         f"* The model was trained or tuned on {result.seen:,} of these {result.documents:,} texts, "
         "so it may score lower on new ones."
     ]
+
+
+def describe_alarms(analysis: Analysis) -> list[str]:
+    """Say how many of the texts without records got one, if the gold has such texts."""
+
+    def describe(share: Share, kind: str) -> str:
+        figures = f"{percent(share.percent)}%, 95% interval {format_interval(share.interval)}"
+        return f"{share.count:,} of {_count(share.documents, 'text')} {kind} got one ({figures})."
+
+    if not analysis.false_alarms:
+        return []
+    lines = [f"False alarms: {describe(analysis.false_alarms, 'without a record')}"]
+    if analysis.true_alarms:
+        lines.append(f"For comparison, {describe(analysis.true_alarms, 'with a record')}")
+    return lines
 
 
 def describe_summary(summary: Summary) -> str:

@@ -3,6 +3,7 @@
 That lets the bootstrap be written once, over those counts, for every metric.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -18,6 +19,7 @@ Most formulas take an array of shape `(..., classes, 3)` that holds tp, fp and f
 RESAMPLES = 1000
 _BOOTSTRAP_SEED = 0
 _ROUNDING = 1e-12
+_Z = 1.96
 
 
 def _percent(part: Array, whole: Array) -> Array:
@@ -85,6 +87,14 @@ def interval(resampled: Array) -> tuple[float, float] | None:
         return None
     low, high = np.percentile(defined, [2.5, 97.5])
     return float(low), float(high)
+
+
+def wilson_interval(count: int, total: int) -> tuple[float, float]:
+    """Return the 95% interval of a share. Unlike a bootstrap's, it has a width at 0% and 100%."""
+    middle = count + _Z**2 / 2
+    margin = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4)
+    low, high = (100 * (middle + each) / (total + _Z**2) for each in (-margin, margin))
+    return max(low, 0), min(high, 100)
 
 
 def float_or_none(value: Array | float) -> float | None:

@@ -12,12 +12,16 @@ _CANDIDATES_PER_SHOT = 10
 def varied_first(pool: Sequence[Document], fields: Fields, shots: int) -> list[Document]:
     """Reorder the pool so that its first `shots` documents show different labels.
 
-    With three shots or more, exactly one is a text without records if the pool has any. A second
-    one would teach nothing new.
+    Texts without records get about their share of the pool, so that the model learns how often to
+    find nothing. With three shots or more, there is one of them even if they are few.
     """
     waiting = list(range(min(len(pool), shots * _CANDIDATES_PER_SHOT)))
-    labels = [set(labels_in(pool[index].records, fields)) for index in waiting]
-    empty = [index for index in waiting if not pool[index].records][:1] if shots > 2 else []
+    if waiting and not any(pool[index].records for index in waiting):  # Records are rare.
+        waiting += [index for index, each in enumerate(pool) if each.records][:1]
+    labels = {index: set(labels_in(pool[index].records, fields)) for index in waiting}
+    share = sum(not each.records for each in pool) / max(len(pool), 1)
+    wanted = min(max(round(share * shots), shots > 2), shots - 1)
+    empty = [index for index in waiting if not pool[index].records][:wanted]
     chosen = list(empty)
     shown = set[tuple[str, str]]()
     waiting = [index for index in waiting if index not in empty]

@@ -6,7 +6,8 @@ from typing import Any
 
 from spanwise.evaluation.result import Evaluation
 from spanwise.report.formatting import format_interval, percent
-from spanwise.report.pages.views import NONE, View
+from spanwise.report.pages.views import FALSE_ALARM, NONE, View
+from spanwise.scoring.analysis.alarms import Share
 from spanwise.scoring.analysis.summary import DensityBand
 from spanwise.scoring.result import Result
 
@@ -39,6 +40,8 @@ def run_charts(evaluation: Evaluation, confusions: Counter[tuple[str, str]]) -> 
     headline = evaluation.headline
     if headline.tp is None:
         return
+    if analysis.false_alarms:
+        yield from _alarm_chart(analysis.false_alarms, analysis.true_alarms)
     note = "Each false positive, and each miss that none explains."
     yield from bars("Types of error", note, _counts(analysis.error_types.items(), "error"), None)
     causes = _counts((each for each in analysis.false_positives.items() if each[1]), "cause")
@@ -56,6 +59,17 @@ def run_charts(evaluation: Evaluation, confusions: Counter[tuple[str, str]]) -> 
         yield from bars("Hard against soft", "Soft matching forgives a mention's edges.", rows)
     if len(analysis.by_density) > 1:
         yield from _density_charts(analysis.by_density)
+
+
+def _alarm_chart(false_alarms: Share, true_alarms: Share | None) -> list[View]:
+    def share_bar(label: str, share: Share, **more: Any) -> View:
+        label += f" ({share.count:,} of {share.documents:,})"
+        hint = f"95%: {format_interval(share.interval)}"
+        return bar(label, share.percent, interval=share.interval, hint=hint, **more)
+
+    rows = [share_bar("none in gold", false_alarms, tag=FALSE_ALARM)]
+    rows += [share_bar("some in gold", true_alarms)] if true_alarms else []
+    return bars("False alarms", "Percent of texts that got a record, right or not.", rows)
 
 
 def _counts(counted: Iterable[tuple[str, int]], kind: str | None = None) -> Iterator[View]:

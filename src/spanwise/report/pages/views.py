@@ -3,18 +3,28 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from spanwise.core.document import Document, Mention, Record, as_list
+from spanwise.core.document import (
+    Document,
+    Mention,
+    Record,
+    as_list,
+    other_readings,
+    without_confidence,
+)
 from spanwise.core.record_key import record_key
 from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.analysis.alarms import is_false_alarm
 from spanwise.scoring.analysis.errors import Mistake
 
 NONE = "(none)"
+FALSE_ALARM = "error:false_alarm"
 
 View = dict[str, Any]
 
 
 def record_view(record: Record, verdict: str | None = None) -> View:
-    return {"parts": list(_parts(record)), "verdict": verdict}
+    others = len(other_readings(record))
+    return {"parts": list(_parts(record)), "verdict": verdict, "otherPlaces": others}
 
 
 def _parts(record: Record, outer: str = "") -> Iterator[View]:
@@ -41,7 +51,7 @@ def labels_of(records: Iterable[Record], known: Iterable[str] | None) -> set[str
 
 
 def document_view(document: Document, label_fields: Iterable[str] | None) -> View:
-    labels = labels_of(document.records, label_fields)
+    labels = labels_of(map(without_confidence, document.records), label_fields)
     return {
         "id": str(document.id),
         "text": document.text,
@@ -67,6 +77,8 @@ def scored_view(
     tags += [f"error:{each.type}" for each in mistakes]
     if mistakes:
         tags.append("error:any")
+    if is_false_alarm(alignment):
+        tags.append(FALSE_ALARM)
     return view | {
         "id": str(gold.id),
         "gold": _views_with_verdicts(aligner, alignment, gold, "missed"),

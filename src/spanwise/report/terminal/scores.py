@@ -8,6 +8,7 @@ from rich.table import Table
 
 from spanwise.evaluation.result import Evaluation
 from spanwise.report.formatting import (
+    describe_alarms,
     describe_seen,
     format_interval,
     format_metric,
@@ -39,6 +40,8 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
         measured = plain(format_score(result), "bold"), format_interval(result.interval)
         scores.add_row(plain(name), format_metric(result), *measured, *_counts(result))
     parts: list[RenderableType] = [scores, *map(plain, describe_seen(headline))]
+    if alarms := describe_alarms(evaluation.analysis):
+        parts += ["", *map(plain, alarms)]
     for field, labels in headline.labels.items():
         slices = table([field], ["F1", *_COUNTS])
         for label, score in labels.items():

@@ -11,6 +11,7 @@ import numpy as np
 from spanwise.core.document import CONFIDENCE
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.analysis.alarms import Share, count_alarms
 from spanwise.scoring.analysis.causes import Cause, CauseFinder, predicates_of
 from spanwise.scoring.analysis.errors import ErrorType, Mistake, find_mistakes
 
@@ -59,6 +60,10 @@ class Analysis:
     contradictory_pairs: int
     """This counts the sets of arguments that were given more than one predicate."""
     mistakes: list[Mistake] = field(repr=False)
+    false_alarms: Share | None = None
+    """Of the texts whose gold has no record, these got one. It is None if there are none."""
+    true_alarms: Share | None = None
+    """Of the texts whose gold has a record, these got one, whether it was right or not."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the counts, without the list of mistakes."""
@@ -86,6 +91,7 @@ def analyse(aligner: Aligner, alignments: Sequence[Alignment]) -> Analysis:
         predicates_per_pair.update(map(len, said.values()))
     types = Counter(m.type for m in mistakes)
     causes = Counter(m.cause for m in mistakes)
+    false_alarms, true_alarms = count_alarms(alignments)
     return Analysis(
         overall=_band(alignments),
         by_density=[_band(bands[index]) for index in sorted(bands)],
@@ -96,6 +102,8 @@ def analyse(aligner: Aligner, alignments: Sequence[Alignment]) -> Analysis:
         pairs=predicates_per_pair.total(),
         contradictory_pairs=predicates_per_pair.total() - predicates_per_pair[1],
         mistakes=mistakes,
+        false_alarms=false_alarms,
+        true_alarms=true_alarms,
     )
 
 
