@@ -1,6 +1,6 @@
-"""What each setting of the recipe is worth, and the embedded model's test scores.
+"""The embedded model's scores, and what each setting of the recipe is worth.
 
-python benchmarks/accuracy.py [ablation] [replayed REPLIES] [test]
+python benchmarks/accuracy.py [alarms] [test] [votes] [tuning] [replayed REPLIES]
 
 Replies are cached, so only the first run takes hours. REPLIES are a model's, recorded on ADE.
 """
@@ -9,28 +9,39 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
 from paired import gain, interval
+from sklearn.metrics import roc_auc_score
 
 import spanwise
+from spanwise.core.sampling import shuffled
 from spanwise.data.dataset import Dataset
+from spanwise.report.formatting import describe_alarms
+from spanwise.scoring import metrics
+from spanwise.scoring.align import Aligner
 
-TUNED_ON = {"ade": "dev", "conll03": "dev", "d20b-14res": "train"}  # The last has no dev split.
-DEV_SIZE, TEST_SIZE = 60, 100
-BASE = {"shots": 5}
-CHANGES = [
-    ({"conventions": False}, TUNED_ON),
-    ({"layout": "json"}, TUNED_ON),
-    ({"similar": 2}, TUNED_ON),
-    ({"shots": 15}, ["ade"]),
-    ({"votes": 3}, ["ade"]),
-    ({"passes": 2}, ["d20b-14res"]),
-]
-TESTED = BASE
+README_TASK = Path(__file__).parent.parent / "examples" / "adverse-events.yaml"
+BENCHMARKS = ("ade", "conll03")
+DEV_SIZE, TEST_SIZE, MIXED_SIZE = 60, 100, 200
 
 
-def on_dev(name: str, **changes: object) -> spanwise.Evaluation:
-    recipe = spanwise.Recipe(**BASE | changes)
-    return spanwise.evaluate(name, split=TUNED_ON[name], limit=DEV_SIZE, recipe=recipe)
+def five_shots(name: str, split: str, **changes: object) -> spanwise.Evaluation:
+    limit = TEST_SIZE if split == "test" else DEV_SIZE
+    recipe = spanwise.Recipe(shots=5, **changes)
+    return spanwise.evaluate(name, split=split, limit=limit, recipe=recipe)
+
+
+def readme_task(split: str, **changes: object) -> spanwise.Evaluation:
+    """Test on sentences as they come. Tune on train sentences, half of which have an event."""
+    drawn = shuffled(Dataset.load("ade-mixed").split(split), 0, "alarms")
+    chosen = drawn[:MIXED_SIZE]
+    if split == "train":
+        chosen = [d for has in (0, 1) for d in [e for e in drawn if bool(e.records) == has][:50]]
+    gold = [
+        {"text": d.text, "records": [{"drug": r["drug"], "effect": r["ade"]} for r in d.records]}
+        for d in chosen
+    ]
+    return spanwise.evaluate(README_TASK, gold=gold, recipe=spanwise.Recipe(**changes))
 
 
 def detail(run: spanwise.Evaluation) -> str:
@@ -41,13 +52,60 @@ def detail(run: spanwise.Evaluation) -> str:
     return f"P {score.precision:.0f}, R {score.recall:.0f}, {tokens:.0f} tokens out{pace}"
 
 
-def ablation() -> None:
-    for name in TUNED_ON:
-        base = on_dev(name)
-        print(name, BASE, interval(base), detail(base), sep=" | ", flush=True)
-        for change in (change for change, names in CHANGES if name in names):
-            changed = on_dev(name, **change)
-            print(name, change, gain(base, changed), detail(changed), sep=" | ", flush=True)
+def ranking(run: spanwise.Evaluation) -> str:
+    """Give the chance that a right record is more confident than a wrong one (the ROC area)."""
+    aligner = Aligner(run.task, run.scores[0])
+    documents = [
+        [(unit in each.hits, unit.record["confidence"]) for unit in each.hits + each.false]
+        for each in map(aligner.align, run.gold, run.predictions)
+    ]
+
+    def area(indexes: np.ndarray) -> float:
+        return roc_auc_score(*zip(*(pair for i in indexes for pair in documents[i]), strict=True))
+
+    draws = np.random.default_rng(0).integers(len(documents), size=(1000, len(documents)))
+    low, high = metrics.interval(np.array(list(map(area, draws))))
+    whole, records = area(np.arange(len(documents))), sum(map(len, documents))
+    return f"ROC area {whole:.2f} ({low:.2f} to {high:.2f}) on {records} records"
+
+
+def report(*parts: object) -> None:
+    print(*parts, sep=" | ", flush=True)
+
+
+def alarms() -> None:
+    run = readme_task("test")
+    report("README task", interval(run), detail(run), *describe_alarms(run.analysis), ranking(run))
+
+
+def test() -> None:
+    for name in BENCHMARKS:
+        run, bare = (five_shots(name, "test", conventions=on) for on in (True, False))
+        report(name, interval(run), detail(run), ranking(run), "no conventions", interval(bare))
+
+
+def votes() -> None:
+    """Rank the same records, those of the first sample, by their votes and by their tokens."""
+    single = five_shots("ade", "test")
+    voted = five_shots("ade", "test", votes=3, min_confidence=0)
+    majority = five_shots("ade", "test", votes=3)
+    predictions = []
+    for first, every in zip(single.predictions, voted.predictions, strict=True):
+        shares = {(r["drug"].span, r["ade"].span): r["confidence"] for r in every.records}
+        records = [r | {"confidence": shares[r["drug"].span, r["ade"].span]} for r in first.records]
+        predictions.append(first.model_copy(update={"records": records}))
+    by_votes = spanwise.score("ade", limit=TEST_SIZE, predictions=predictions)
+    report("tokens", ranking(single))
+    report("votes", ranking(by_votes), "with the other samples' records", ranking(voted))
+    report("two votes of three", gain(single, majority), detail(majority))
+
+
+def tuning() -> None:
+    base = readme_task("train")
+    report("README task", interval(base), "rows", gain(base, readme_task("train", layout="rows")))
+    for name in BENCHMARKS:
+        base = five_shots(name, "dev")
+        report(name, interval(base), "rows", gain(base, five_shots(name, "dev", layout="rows")))
 
 
 class Replaying:
@@ -67,26 +125,13 @@ def replayed(replies: Path) -> None:
             spanwise.evaluate("ade", split=split, limit=limit, model=Replaying(replies), recipe=how)
             for how in (spanwise.Recipe(shots=1, corrections=0, conventions=on) for on in (0, 1))
         )
-        print(split, len(learned.gold), interval(without), gain(without, learned), sep=" | ")
-
-
-def test() -> None:
-    for name in TUNED_ON:
-        runs = (
-            spanwise.evaluate(
-                name, limit=TEST_SIZE, recipe=spanwise.Recipe(**TESTED, conventions=on)
-            )
-            for on in (True, False)
-        )
-        print(name, *(f"{interval(run)}, {detail(run)}" for run in runs), sep=" | ", flush=True)
+        report(split, len(learned.gold), interval(without), gain(without, learned))
 
 
 if __name__ == "__main__":
-    asked = sys.argv[1:] or ["ablation", "test"]
-    if "ablation" in asked:
-        ablation()
-
+    asked = sys.argv[1:] or ["alarms", "test", "votes", "tuning"]
+    for part in (alarms, test, votes, tuning):
+        if part.__name__ in asked:
+            part()
     if "replayed" in asked:
         replayed(Path(asked[asked.index("replayed") + 1]))
-    if "test" in asked:
-        test()

@@ -90,7 +90,8 @@ def test_a_server_that_refuses_the_grammar_of_rows_gets_no_schema(llama):
 
 def test_the_shown_prompt_is_the_one_that_is_sent(llama):
     arguments = ["extract", save("task.yaml", SHOWN), "--show-prompt"]
-    assert "- X | y" in run(*arguments, stdin="Z").stdout
+    assert '"drug": "X"' in run(*arguments, stdin="Z").stdout  # The default model writes JSON.
+    assert "- X | y" in run(*arguments, "-m", "local:acme/SmolLM2-1.7B", stdin="Z").stdout
     assert "- X | y" in run(*arguments, *llama.options, stdin="Z").stdout
     assert '"drug": "X"' in run(*arguments, "--model", "openai:any", stdin="Z").stdout
 

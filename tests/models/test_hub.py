@@ -2,21 +2,23 @@
 
 import hashlib
 import json
+import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support import COMMAND, NAMES, load, save
+from support import COMMAND, NAMES, load, run, save
 
 FILES = ["README.md", "mmproj-q4_k_m.gguf"]
 FILES += [f"tiny-{kind}.gguf" for kind in ("bf16", "f16", "q4_k_m", "q8_0")]
+PUBLISHED = ("acme/tiny-GGUF", "acme/huge", "ggml-org/SmolLM3-3B-GGUF")
 
 
 @pytest.fixture
 def hub(small_weights, monkeypatch, tmp_path):
-    """It has acme/tiny-GGUF and nothing else. Yields the files that were downloaded."""
+    """It has only the repositories in `PUBLISHED`. Yields the files that were downloaded."""
     weights, downloads = small_weights.read_bytes(), []
 
     class Handler(BaseHTTPRequestHandler):
@@ -31,10 +33,11 @@ def hub(small_weights, monkeypatch, tmp_path):
         def answer(self):
             listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in FILES]
             body = weights if "/resolve/" in self.path else json.dumps(listing).encode()
-            found = "acme/tiny-GGUF" in self.path
+            found = any(f"/{repo}/" in self.path for repo in PUBLISHED)
             body = body if found else b"{}"
             self.send_response(200 if found else 500 if "acme/down" in self.path else 404)
-            self.send_header("Content-Length", str(len(body)))
+            is_huge = "acme/huge" in self.path and self.command == "HEAD"
+            self.send_header("Content-Length", str(10**15 if is_huge else len(body)))
             self.send_header("ETag", hashlib.sha1(self.path.encode()).hexdigest())
             self.send_header("X-Repo-Commit", "0" * 40)
             self.end_headers()
@@ -61,7 +64,12 @@ def extract(name, status=0):
 
 
 @pytest.mark.parametrize(
-    ("name", "file"), [("acme/tiny", "tiny-q4_k_m.gguf"), ("acme/tiny-GGUF:F16", "tiny-f16.gguf")]
+    ("name", "file"),
+    [
+        ("acme/tiny", "tiny-q4_k_m.gguf"),
+        ("acme/tiny-GGUF:F16", "tiny-f16.gguf"),
+        ("HuggingFaceTB/SmolLM3-3B", "tiny-q4_k_m.gguf"),
+    ],
 )
 def test_the_publishers_gguf_is_fetched_once(hub, name, file):
     for _ in range(2):
@@ -76,3 +84,19 @@ def test_a_name_that_the_hub_lacks_is_explained(hub):
 
 def test_a_hub_that_is_down_is_not_taken_to_lack_the_file(hub):
     assert "500" in extract("acme/down:F16", status=1).stderr
+
+
+def test_a_model_that_is_too_large_is_refused_before_it_is_downloaded(hub):
+    message = " ".join(extract("acme/huge", status=1).stderr.split())
+    assert ("needs about 1000001.0 GB of memory" in message, hub) == (True, [])
+
+
+def test_a_disk_that_is_too_full_is_found_before_the_weights_are_converted(
+    small_weights, home, monkeypatch
+):
+    usage = shutil.disk_usage(home)._replace(free=100_000_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    model = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+    done = run("extract", save("task.yaml", NAMES), "--model", model, stdin="Oslo", status=1)
+    assert "needs 0.1 GB on the disk" in " ".join(done.stderr.split())
+    assert not list(home.rglob("*.gguf"))

@@ -46,9 +46,9 @@ def test_the_command_extracts_and_then_answers_from_the_cache(model):
     arguments = ["extract", EXAMPLE, ROOT / "examples" / "notes.jsonl", "--model", model]
     first, second = run(*arguments), run(*arguments)
     documents = [Document(**each) for each in load(first.stdout)]
-    assert [each.status for each in documents] == ["ok"] * 2
+    assert [each.status for each in documents] == ["ok"] * 3
     assert any(spans(each) for each in documents)
-    assert (second.stdout, "2 from the cache" in second.stderr) == (first.stdout, True)
+    assert (second.stdout, "3 from the cache" in second.stderr) == (first.stdout, True)
 
 
 @pytest.mark.parametrize(
@@ -192,3 +192,18 @@ def test_a_task_over_real_abstracts(model, shared):
     ]
     assert [each.id for each in documents] == [each["id"] for each in load(Path("abstracts.jsonl"))]
     assert all(spans(each) and not each.entities for each in documents)
+
+
+@pytest.mark.parametrize("layout", ["json", "rows"])
+def test_the_engine_gives_the_same_confidence_in_this_process_and_over_http(
+    model, server, monkeypatch, layout
+):
+    monkeypatch.setenv("SPANWISE_API_KEY", engine.API_KEY)
+    served = spanwise.ModelSettings(name="openai:small", base_url=f"{server}/v1")
+    recipe = spanwise.Recipe(layout=layout)
+    here, there = (
+        spanwise.extract(EXAMPLE, "Aspirin gave her hives.", model=each, recipe=recipe).records[0]
+        for each in (model, served)
+    )
+    assert 0 < here["confidence"] < 1
+    assert here["confidence"] == pytest.approx(there["confidence"], abs=0.1)

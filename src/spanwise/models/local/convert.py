@@ -52,6 +52,11 @@ def check_convertible(folder: Path) -> None:
     )
 
 
+def estimate_size(folder: Path, original_size: int) -> int:
+    """Estimate a converted file's bytes from the configuration and the 16-bit weights' bytes."""
+    return round(original_size * (0.33 if _takes_four_bits(_json(folder, "config")) else 0.54))
+
+
 def convert(folder: Path, target: Path) -> None:
     """Write `target` whole or not at all, holding one tensor in memory at a time."""
     check_convertible(folder)

@@ -14,9 +14,12 @@ from typing import Any
 from spanwise.core.concurrency.tasks import count_cpus, run_in_daemon_thread
 from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
 from spanwise.core.recipe import ReplyMode
-from spanwise.models import llama_cpp, prices
+from spanwise.models import llama_cpp, logprobs, prices
 from spanwise.models.cache import ReplyCache
 from spanwise.models.control_tokens import escape_exactly
+from spanwise.models.local.metadata import fix_date, read_string
+from spanwise.models.local.profiles import SMOLLM2, Profile, choose_profile
+from spanwise.models.local.room import warn_of_little_memory
 from spanwise.models.local.weights import find_weights
 from spanwise.models.prices import Price
 from spanwise.models.protocol import Finish, Reply, Request, parse_finish_reason
@@ -26,13 +29,7 @@ from spanwise.models.remote.unsupported import list_changes
 from spanwise.models.settings import ModelSettings
 
 CONTEXT_SIZE = 8192
-"""The context has this many tokens. It takes about 1.6 GB of memory with the default model."""
-
-_CLOSING_BIAS = [['"}', 1.0], ['"},', 1.0]]
-"""Two tokens can close a record's last mention, and they split its probability.
-
-This bias makes up for that. Without it, mentions run on too often.
-"""
+"""The context has this many tokens. It takes 0.6 GB of memory with the default model."""
 
 API_KEY = secrets.token_urlsafe(32)
 """The server always opens a loopback port, which we use to tokenize. This key keeps others out."""
@@ -55,6 +52,11 @@ class LocalModel(Provider):
         self._source = source
         self.name = f"local:{source}"
         self.identity = ""
+        self._use_profile(choose_profile(source))
+
+    def _use_profile(self, profile: Profile) -> None:
+        self._profile = profile
+        self.writes_rows = profile.writes_rows
 
     async def open(self, cache: ReplyCache | None) -> None:
         """Find or download the weights. They are not loaded until a request needs them."""
@@ -73,10 +75,13 @@ class LocalModel(Provider):
         self.name = f"local:{path.name}"
         if not path.is_file():
             self.name = f"local:{path.name if path.is_dir() else self._source}:{self._weights.stem}"
+        self._use_profile(profile := choose_profile(str(self._weights)))
+        # The first release gave every model SmolLM2's biases. An untuned model keeps those keys.
+        biases = profile.closing_biases + profile.empty_biases or SMOLLM2.closing_biases
         stat = self._weights.stat()
         self.identity = (
             f"{self._weights} ({stat.st_size} bytes, changed {stat.st_mtime_ns}) "
-            f"on xllamacpp {engine} with {CONTEXT_SIZE} tokens and {_CLOSING_BIAS}"
+            f"on xllamacpp {engine} with {CONTEXT_SIZE} tokens and {list(map(list, biases))}"
         )
 
     def default_price(self) -> Price:
@@ -88,7 +93,7 @@ class LocalModel(Provider):
         Generating tokens gains less from more cores than reading the prompt does.
         """
         scale = _threads() / 2
-        return input_tokens / (35 * scale) + output_tokens / (12 * math.sqrt(scale))
+        return input_tokens / (10 * scale) + output_tokens / (6 * math.sqrt(scale))
 
     async def ask(self, request: Request) -> Reply:
         sent = await self._escape_control_tokens(llama_cpp.allow_reasoning(request))
@@ -114,7 +119,9 @@ class LocalModel(Provider):
 
     def _generate(self, stream: "_Stream") -> Reply:
         with _ONE_AT_A_TIME:
-            self.server().handle_chat_completions(_body(stream.request), stream.receive)
+            self.server().handle_chat_completions(
+                _body(stream.request, self._profile), stream.receive
+            )
         return stream.reply()
 
 
@@ -129,8 +136,11 @@ def _start_server(weights: Path, identity: str) -> Any:
             "apt install libgomp1"
         ) from error
 
+    warn_of_little_memory(weights)
     params = xllamacpp.CommonParams()
     params.model.path = str(weights)
+    if (fixed := fix_date(template := read_string(weights, "tokenizer.chat_template"))) != template:
+        params.chat_template = fixed
     params.n_ctx = CONTEXT_SIZE
     params.n_parallel = 1
     params.cache_ram_mib = 0
@@ -140,11 +150,8 @@ def _start_server(weights: Path, identity: str) -> Any:
     params.verbosity = -1
     params.api_keys = [API_KEY]
     params.ui = False
-    # Replies copy the text and repeat their own keys, so earlier n-grams are good drafts.
-    drafts = params.speculative
-    drafts.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
-    drafts.ngram_simple.size_n = 2
-    drafts.ngram_simple.size_m = 4
+    params.default_template_kwargs = {"enable_thinking": "false"}
+    # Speculative decoding stays off, since llama.cpp gives no probability for a drafted token.
     try:
         return xllamacpp.Server(params)
     except RuntimeError as error:
@@ -160,9 +167,12 @@ def _threads() -> int:
     return max(min(cpus, 4), cpus // 2)
 
 
-def _body(request: Request) -> dict[str, Any]:
+def _body(request: Request, profile: Profile) -> dict[str, Any]:
     constraints: dict[ReplyMode, dict[str, Any]] = {
-        "grammar": {"grammar": request.grammar, "logit_bias": _CLOSING_BIAS},
+        "grammar": {
+            "grammar": request.grammar,
+            "logit_bias": list(map(list, profile.biases_for(request))),
+        },
         "schema": {"json_schema": request.schema},
         "json": {"json_schema": {"type": "object"}},
         "text": {},
@@ -173,6 +183,7 @@ def _body(request: Request) -> dict[str, Any]:
         "seed": request.seed,
         "max_tokens": request.max_tokens,
         **llama_cpp.template_options(request),
+        **({} if request.logprobs is False else logprobs.REQUEST_KEYS),
         "cache_prompt": True,
         "stream": True,
         "timings_per_token": True,
@@ -189,6 +200,7 @@ class _Stream:
     content: str = ""
     reasoning: str = ""
     finish: Finish = "stop"
+    tokens: list[Any] = field(default_factory=list)
     timings: dict[str, int] = field(default_factory=dict)
     error: dict[str, Any] | None = None
 
@@ -203,6 +215,7 @@ class _Stream:
         for choice in chunk.get("choices", ()):
             self.content += (content := choice["delta"].get("content") or "")
             self.reasoning += (reasoning := choice["delta"].get("reasoning_content") or "")
+            self.tokens += logprobs.tokens_of(choice)
             self.finish = parse_finish_reason(choice["finish_reason"])
             if (content or reasoning) and self.request.looping and self.request.looping(self.text):
                 self.finish = "loop"
@@ -214,4 +227,6 @@ class _Stream:
             message = self.error["message"].removesuffix(", try increasing it")
             raise (ContextOverflowError if overflow else RequestError)(f"llama.cpp: {message}")
         prompt = self.timings.get("cache_n", 0) + self.timings.get("prompt_n", 0)
-        return Reply(self.text, self.finish, prompt, self.timings.get("predicted_n", 0))
+        written = self.timings.get("predicted_n", 0)
+        tokens = logprobs.locate_tokens(self.tokens, self.text)
+        return Reply(self.text, self.finish, prompt, written, logprobs=tokens)
