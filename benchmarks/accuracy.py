@@ -22,7 +22,7 @@ from spanwise.scoring.align import Aligner
 
 README_TASK = Path(__file__).parent.parent / "examples" / "adverse-events.yaml"
 BENCHMARKS = ("ade", "conll03")
-DEV_SIZE, TEST_SIZE, MIXED_SIZE = 60, 100, 200
+DEV_SIZE, TEST_SIZE, VOTED_SIZE, MIXED_SIZE = 60, 100, 60, 200
 
 
 def five_shots(name: str, split: str, **changes: object) -> spanwise.Evaluation:
@@ -86,15 +86,16 @@ def test() -> None:
 
 def votes() -> None:
     """Rank the same records, those of the first sample, by their votes and by their tokens."""
-    single = five_shots("ade", "test")
-    voted = five_shots("ade", "test", votes=3, min_confidence=0)
-    majority = five_shots("ade", "test", votes=3)
+    single, voted, majority = (
+        spanwise.evaluate("ade", limit=VOTED_SIZE, recipe=spanwise.Recipe(shots=5, **changes))
+        for changes in ({}, {"votes": 3, "min_confidence": 0}, {"votes": 3})
+    )
     predictions = []
     for first, every in zip(single.predictions, voted.predictions, strict=True):
         shares = {(r["drug"].span, r["ade"].span): r["confidence"] for r in every.records}
         records = [r | {"confidence": shares[r["drug"].span, r["ade"].span]} for r in first.records]
         predictions.append(first.model_copy(update={"records": records}))
-    by_votes = spanwise.score("ade", limit=TEST_SIZE, predictions=predictions)
+    by_votes = spanwise.score("ade", limit=VOTED_SIZE, predictions=predictions)
     report("tokens", ranking(single))
     report("votes", ranking(by_votes), "with the other samples' records", ranking(voted))
     report("two votes of three", gain(single, majority), detail(majority))

@@ -58,6 +58,7 @@ def test_exact_words_are_placed_and_not_marked(text, said, span):
         ("Crohn’s, Guillain–Barré", "Guillain-Barré", "Guillain–Barré", "tolerant"),
         ("on amoxicillin now", "amoxicilin", "amoxicillin", "fuzzy"),
         ("immunised mice", "immunized", "immunised", "fuzzy"),
+        ("in neutropenic mice", "neutropenia", "neutropenic", "fuzzy"),
         ("two seizures", "siezures", "seizures", "fuzzy"),
         ("drug-induced lupus", "drug induced lupus", "drug-induced lupus", "fuzzy"),
         ("raised IL-6 levels", "IL6", "IL-6", "fuzzy"),

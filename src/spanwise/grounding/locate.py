@@ -166,6 +166,8 @@ def _is_near_miss(said: str, word: str) -> bool:
 
 
 def _changes_a_letter(said: str, word: str) -> bool:
+    if {said[-2:], word[-2:]} == {"ia", "ic"}:  # "Anaemic" is the adjective of "anaemia".
+        return False
     changes = [{a, b} for a, b in zip(said, word, strict=False) if a != b]
     return len(said) == len(word) and len(changes) == 1 and changes[0] not in _ALTERNATE_LETTERS
 
