@@ -3,7 +3,6 @@
 python benchmarks/trained.py FOLDER [TAGGER...]
 
 FOLDER is the one in which `training.py` left the model `conll03`. spaCy's is trained there, once.
-The embedded model reads only a sample, since the whole split would take it hours.
 """
 
 import json
@@ -26,8 +25,7 @@ from spanwise.encoder.windows import WindowCutter, batch_by_length, pad
 from spanwise.encoder.words import WordSplitter
 
 RUNS = 3
-EMBEDDED_SAMPLE = 50
-TAGGERS = ["spanwise", "onnx", "transformers", "spacy", "tenfold", "embedded"]
+TAGGERS = ["spanwise", "onnx", "transformers", "spacy", "tenfold"]
 CORPUS = Dataset.load("conll03")
 TEST = CORPUS.split("test")
 
@@ -89,16 +87,6 @@ def compare(folder: Path, taggers: list[str], work: Path) -> None:
         print(tagger, *cells, sep=" | ", flush=True)
 
 
-def measure_embedded() -> None:
-    spanwise.extract("conll03", "This call fetches the weights, and is not timed.")
-    uncached, recipe = spanwise.ModelSettings(cache=False), spanwise.Recipe(shots=5)
-    run = spanwise.evaluate("conll03", limit=EMBEDDED_SAMPLE, model=uncached, recipe=recipe)
-    print(f"embedded | {EMBEDDED_SAMPLE / run.summary.seconds:.2f} | | | {interval(run)}")
-
-
 if __name__ == "__main__":
-    asked = sys.argv[2:] or TAGGERS
     with TemporaryDirectory() as scratch:
-        compare(Path(sys.argv[1]).resolve(), [t for t in asked if t != "embedded"], Path(scratch))
-    if "embedded" in asked:
-        measure_embedded()
+        compare(Path(sys.argv[1]).resolve(), sys.argv[2:] or TAGGERS, Path(scratch))
