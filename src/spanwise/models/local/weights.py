@@ -3,9 +3,7 @@
 import hashlib
 import logging
 import re
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -81,15 +79,15 @@ def _fetch(repo: str, choice: str | None, folder: Path) -> None:
 def _download_gguf(repo: str, files: list[str], folder: Path) -> None:
     from huggingface_hub import hf_hub_download
 
-    download = partial(hf_hub_download, repo, local_dir=folder / "unfinished")
-    planned = [download(file, dry_run=True) for file in files]
+    unfinished = folder / "unfinished"
+    planned = [hf_hub_download(repo, file, local_dir=unfinished, dry_run=True) for file in files]
     size = sum(each.file_size or 0 for each in planned)
     check_memory(repo, size)
     check_disk(repo, [(folder, each.file_size or 0) for each in planned if each.will_download])
     log.info("Downloading %s from %s (once, %s)", files[0], repo, gigabytes(size))
     for file in files:
-        download(file)
-    (folder / "unfinished").rename(folder / "published")
+        hf_hub_download(repo, file, local_dir=unfinished)
+    unfinished.rename(folder / "published")
 
 
 def _download_safetensors(repo: str, folder: Path) -> Path:
@@ -99,7 +97,7 @@ def _download_safetensors(repo: str, folder: Path) -> Path:
 
     described = Path(snapshot_download(repo, allow_patterns=_DESCRIPTIONS))
     check_convertible(described)
-    planned: Any = snapshot_download(repo, allow_patterns=_SAFETENSORS, dry_run=True)
+    planned = snapshot_download(repo, allow_patterns=_SAFETENSORS, dry_run=True)
     converted = estimate_size(described, sum(each.file_size or 0 for each in planned))
     missing = sum(each.file_size or 0 for each in planned if each.will_download)
     check_memory(repo, converted)
