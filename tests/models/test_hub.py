@@ -35,7 +35,8 @@ def hub(small_weights, monkeypatch, tmp_path):
             body = weights if "/resolve/" in self.path else json.dumps(listing).encode()
             found = any(f"/{repo}/" in self.path for repo in PUBLISHED)
             body = body if found else b"{}"
-            self.send_response(200 if found else 500 if "acme/down" in self.path else 404)
+            # The hub's client would spend half a minute on retrying a status of 500.
+            self.send_response(200 if found else 501 if "acme/down" in self.path else 404)
             is_huge = "acme/huge" in self.path and self.command == "HEAD"
             self.send_header("Content-Length", str(10**15 if is_huge else len(body)))
             self.send_header("ETag", hashlib.sha1(self.path.encode()).hexdigest())
@@ -83,7 +84,7 @@ def test_a_name_that_the_hub_lacks_is_explained(hub):
 
 
 def test_a_hub_that_is_down_is_not_taken_to_lack_the_file(hub):
-    assert "500" in extract("acme/down:F16", status=1).stderr
+    assert "501" in extract("acme/down:F16", status=1).stderr
 
 
 def test_a_model_that_is_too_large_is_refused_before_it_is_downloaded(hub):

@@ -2,9 +2,11 @@
 
 import json
 import math
+from types import SimpleNamespace
 
 import pytest
 
+import spanwise
 from support import NAMES, PAIRS, Failure, Said
 
 TEXT = "Åsa met Bo."
@@ -100,3 +102,20 @@ def test_a_repeat_does_not_lend_its_certainty(endpoint):
     record = json.dumps({"name": "Bo"})
     endpoint.says(spelled([("[", 1), (record, 0.3), (", ", 1), (record, 1), ("]", 1)]))
     assert confidences(endpoint) == [0.3]
+
+
+@pytest.mark.parametrize(
+    ("logprobs", "expected"),
+    [
+        ([(1, 0), (15, math.log(0.5)), (16, 0)], 0.5),
+        ([(15, -1), (1, -1)], None),
+        ([(15, math.nan)], None),
+        ([(15, 900)], None),
+        ([-0.1, -0.2], None),
+        (None, None),
+    ],
+)
+def test_the_probabilities_of_a_users_own_model_are_checked(logprobs, expected):
+    model = SimpleNamespace(ask=lambda _: spanwise.Reply('[{"name": "Bo"}]', logprobs=logprobs))
+    (record,) = spanwise.extract(NAMES, TEXT, model=model).records
+    assert record.get("confidence") == expected

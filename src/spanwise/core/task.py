@@ -8,7 +8,7 @@ from pydantic import AfterValidator, model_validator
 
 from spanwise.core.document import CONFIDENCE, Document, Record
 from spanwise.core.errors import suggest
-from spanwise.core.fields import Fields, check_siblings, leaf_fields
+from spanwise.core.fields import Field, Fields, check_siblings, leaf_fields
 from spanwise.core.spec import KeyPath, Spec, SpecError
 from spanwise.core.version import FORMAT_VERSION, check_format
 
@@ -20,6 +20,7 @@ EXPLANATION = "explanation"
 """A chain of thought goes under this key, in a reply and in a demonstration's `meta`."""
 EVIDENCE = "evidence"
 """If the recipe asks for it, a reply quotes under this key the sentence that states a record."""
+EVIDENCE_FIELD = Field(kind="mention", description="The whole sentence that states this record.")
 
 
 class Score(Spec):

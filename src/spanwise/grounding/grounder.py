@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from spanwise.core.document import CONFIDENCE, Document, Record, Rejection, parse_confidence
-from spanwise.core.fields import Field, Fields
+from spanwise.core.fields import Fields
 from spanwise.core.record_key import item_key, record_key
-from spanwise.core.task import EVIDENCE, ITEM, Task
+from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, ITEM, Task
 from spanwise.grounding.items import find_item_by_number
 from spanwise.grounding.locate import Locator
 from spanwise.grounding.offsets import OffsetError, check_stated_offsets
@@ -137,7 +137,8 @@ class Grounder:
         )
         placer.avoid([*avoid, *records] if self._keep_offsets else list(avoid))
         placed = placer.place(records, quotes, everywhere=task.marks_everywhere)
-        if task.marks_everywhere or not task.makes_claims:
+        is_one_sentence = not self._locator.sentence_at(len(self._document.text))
+        if task.marks_everywhere or not task.makes_claims or is_one_sentence:
             return placed
         singles = [record for (record,) in placed]
         return [[one] for one in mark_other_places(self._locator, placer, records, quotes, singles)]
@@ -153,7 +154,7 @@ class Grounder:
         )
         fields = self._task.all_fields
         if self._with_evidence:
-            fields = {EVIDENCE: Field(kind="mention")} | fields
+            fields = {EVIDENCE: EVIDENCE_FIELD} | fields
         valid = {}
         failed_items = []
         for position, raw in enumerate(raw_records):

@@ -8,7 +8,7 @@ from spanwise.core.errors import RequestError
 from spanwise.models.cache import ReplyCache, cache_key
 from spanwise.models.ledger import Ledger
 from spanwise.models.prices import Price, estimate_prompt_tokens, worst_case_reply
-from spanwise.models.protocol import Model, Reply, Request
+from spanwise.models.protocol import Model, Reply, Request, writes_rows
 from spanwise.models.retries import RetryPolicy
 
 _POLL_SECONDS = 0.02
@@ -23,7 +23,7 @@ class Layer:
         self.modes = model.modes
         self.context_size = model.context_size
         self.concurrency = model.concurrency
-        self.writes_rows = getattr(model, "writes_rows", True)
+        self.writes_rows = writes_rows(model)
         self._model = model
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Literal, Protocol, TypedDict
 
 from spanwise.core.recipe import ReplyMode
@@ -114,7 +115,18 @@ def validate_reply(reply: Reply) -> Reply:
     if math.isnan(sum(counts.values())):
         counts = dict.fromkeys(names, 0)
     cost = reply.cost if reply.cost is not None and 0 <= reply.cost < math.inf else None
-    return replace(reply, text=as_valid_text(reply.text), cost=cost, **counts)
+    logprobs = _valid_logprobs(reply.logprobs)
+    return replace(reply, text=as_valid_text(reply.text), cost=cost, logprobs=logprobs, **counts)
+
+
+def _valid_logprobs(stated: Any) -> Sequence[tuple[int, float]]:
+    """Return the pairs as plain numbers, or none if they are out of order or cannot be true."""
+    try:
+        pairs = [(int(end), float(logprob)) for end, logprob in stated]
+    except (TypeError, ValueError, OverflowError):
+        return ()
+    in_order = all(left[0] <= right[0] for left, right in pairwise(pairs))
+    return pairs if pairs and in_order and all(logprob <= 0 for _, logprob in pairs) else ()
 
 
 class Model(Protocol):
@@ -142,3 +154,8 @@ class Model(Protocol):
 
     async def ask(self, request: Request) -> Reply:
         """Answer a request. Raise `RequestError` if it failed, or `ProviderError` if all would."""
+
+
+def writes_rows(model: Model) -> bool:
+    """Tell whether rows suit a model. Only our providers say so: `Model` is public, and fixed."""
+    return getattr(model, "writes_rows", True)

@@ -6,7 +6,7 @@ from typing import Any
 from spanwise.core.document import Document, Mention, Record, mentions_in
 from spanwise.core.fields import Field, Fields
 from spanwise.core.recipe import Recipe
-from spanwise.core.task import EVIDENCE, EXPLANATION, ITEM, Task
+from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, EXPLANATION, ITEM, Task
 from spanwise.core.text.sentences import sentences
 from spanwise.llm.describe import describe_kind, to_json
 from spanwise.llm.replies.grammar import json_grammar, rows_grammar
@@ -14,7 +14,6 @@ from spanwise.llm.replies.parse_json import FormatName, RawRecords
 from spanwise.llm.replies.rows import NOTHING, parse_rows, write_rows
 from spanwise.llm.replies.schema import Schema, reply_schema
 
-_EVIDENCE_FIELD = Field(kind="mention", description="The whole sentence that states this record.")
 _LONGEST_EVIDENCE = 500
 
 
@@ -172,7 +171,7 @@ def _has_bare_answers(task: Task) -> bool:
 def _offered_task(task: Task, recipe: Recipe) -> Task:
     """Return the task with the evidence that a recipe asks for, and without what it withholds."""
     if recipe.evidence:
-        task = task.model_copy(update={"fields": {EVIDENCE: _EVIDENCE_FIELD} | task.fields})
+        task = task.model_copy(update={"fields": {EVIDENCE: EVIDENCE_FIELD} | task.fields})
     if recipe.definitions and not recipe.withheld:
         return task
 

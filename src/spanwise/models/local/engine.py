@@ -150,6 +150,7 @@ def _start_server(weights: Path, identity: str) -> Any:
     params.verbosity = -1
     params.api_keys = [API_KEY]
     params.ui = False
+    # Our requests say this themselves. It holds for any other client too, such as a benchmark's.
     params.default_template_kwargs = {"enable_thinking": "false"}
     # Speculative decoding stays off, since llama.cpp gives no probability for a drafted token.
     try:
