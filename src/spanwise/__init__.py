@@ -12,6 +12,8 @@ from spanwise.core.version import __version__
 if TYPE_CHECKING:
     from spanwise.api.documents import read, show, to_dataframe, write
     from spanwise.api.extracting import aextract, extract, load_task, stream
+    from spanwise.api.facts import count_facts
+    from spanwise.api.linking import link
     from spanwise.api.measuring import aevaluate, evaluate, score
     from spanwise.api.pipeline import Pipeline
     from spanwise.api.training import train
@@ -43,8 +45,10 @@ __all__ = [
     "__version__",
     "aevaluate",
     "aextract",
+    "count_facts",
     "evaluate",
     "extract",
+    "link",
     "load_task",
     "read",
     "score",
@@ -58,6 +62,8 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "api.documents": ("read", "show", "to_dataframe", "write"),
     "api.extracting": ("aextract", "extract", "load_task", "stream"),
+    "api.facts": ("count_facts",),
+    "api.linking": ("link",),
     "api.measuring": ("aevaluate", "evaluate", "score"),
     "api.pipeline": ("Pipeline",),
     "api.training": ("train",),

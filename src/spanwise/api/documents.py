@@ -19,6 +19,7 @@ from spanwise.formats.output import Destination
 from spanwise.formats.saving.files import refuse_to_overwrite
 from spanwise.formats.sections import section_names
 from spanwise.formats.tables.flatten import Table
+from spanwise.formats.tables.sheet import Rows
 from spanwise.grounding.stored import as_gold
 from spanwise.report.pages.notebook import Display, display
 from spanwise.report.pages.page import documents_page
@@ -75,11 +76,14 @@ def show(results: Evaluation | Document | Iterable[Document]) -> Display:
 
 def to_dataframe(documents: Iterable[Document]) -> Any:
     """Return a pandas DataFrame with a record on each row, as a spreadsheet would have them."""
+    return make_dataframe(Table(list(documents), None, None))
+
+
+def make_dataframe(table: Rows) -> Any:
     try:
         import pandas
     except ImportError:
         raise UsageError("a DataFrame needs pandas; run pip install pandas") from None
-    table = Table(list(documents), None, None)
     return pandas.DataFrame(list(table), columns=table.columns).convert_dtypes()
 
 

@@ -37,6 +37,7 @@ def extract(
             `extract` method. The default is the embedded model.
         recipe: How to prompt the model, such as `Recipe(shots=3)`.
         demos: Labelled documents to show the model, or a file of them.
+        vocabulary, synonyms: What to link mentions to, as in `link`.
 
     A document that went wrong says so in its `status`. If the model cannot be used at all,
     `ProviderError` is raised, and the replies so far stay in the cache. For many calls with the
@@ -73,6 +74,5 @@ def stream(
 
 def _make_pipeline(task: TaskSource, options: ExtractArguments) -> Pipeline:
     refuse_unknown(options, ExtractArguments)
-    return Pipeline(
-        task, model=options.get("model"), recipe=options.get("recipe"), demos=options.get("demos")
-    )
+    arguments: dict[str, Any] = {k: value for k, value in options.items() if k != "text_column"}
+    return Pipeline(task, **arguments)

@@ -12,6 +12,7 @@ from spanwise.core.concurrency.streams import read_in_thread
 from spanwise.core.document import Document
 from spanwise.data.dataset import Dataset
 from spanwise.data.inputs import InputFiles
+from spanwise.data.linking import Linking
 from spanwise.data.tasks import TaskSource
 from spanwise.extraction.estimate import Estimate
 from spanwise.formats.files import STANDARD_INPUT
@@ -36,6 +37,7 @@ class FileExtraction:
         task: TaskSource,
         paths: Sequence[Path],
         options: Options,
+        linking: Linking,
         *,
         output: Path | None,
         format: str | None,
@@ -44,7 +46,7 @@ class FileExtraction:
         encoding: str | None,
         sections: str | None,
     ) -> None:
-        self._dataset = Dataset.load(task)
+        self._dataset = Dataset.load(task, linking=linking)
         self._options = options
         self.task = self._dataset.task
         self.summary = Summary()
@@ -52,7 +54,7 @@ class FileExtraction:
         reader = DocumentReader(
             column=text_column, by_line=by_line, encoding=encoding, sections=section_names(sections)
         )
-        protected = [task, options.demos]
+        protected = [task, options.demos, *linking.list_files(self.task)]
         sources = [] if STANDARD_INPUT in paths else paths  # A pipe may bring anything next time.
         self._destination = Destination.choose(output, format, self.task, sources, protected)
         self._inputs = InputFiles(self.task, paths or [STANDARD_INPUT], reader)
@@ -94,7 +96,7 @@ class FileExtraction:
             async with aclosing(job.run(read_in_thread(documents))) as outcomes:
                 async for outcome in outcomes:
                     write(outcome.document)
-                    self.summary.add(outcome)
+                    self.summary.add(self.task, outcome)
                     on_document()
 
         try:

@@ -24,7 +24,7 @@ from spanwise.evaluation.result import Evaluation
 def evaluate(task: TaskSource, **options: Unpack[EvaluateArguments]) -> Evaluation:
     """Extract from labelled documents, and score the result against their labels.
 
-    It takes `model`, `recipe` and `demos` as `extract` does.
+    It takes `model`, `recipe`, `demos`, `vocabulary` and `synonyms` as `extract` does.
 
     Args:
         task: A benchmark's name, or any task together with `gold`.

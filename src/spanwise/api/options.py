@@ -1,15 +1,16 @@
 """Check the keyword arguments of the public functions, and convert them to settings."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypedDict
 
 from spanwise.core.document import Document
-from spanwise.core.errors import suggest
+from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match
 from spanwise.data.labelled import Labelled
+from spanwise.data.linking import Linking
 from spanwise.evaluation.selection import Selection
 from spanwise.models.settings import ModelSettings
 from spanwise.runs.plans import Options
@@ -29,7 +30,12 @@ ModelSource = PathLike | ModelSettings | _HasAsk | _HasExtract
 """A model is given by its name or its folder, by its settings, or as an object of the user's."""
 
 
-class ModelArguments(TypedDict, total=False):
+class LinkArguments(TypedDict, total=False):
+    vocabulary: Mapping[str, PathLike | Sequence[PathLike]] | None
+    synonyms: Labelled | Sequence[PathLike] | None
+
+
+class ModelArguments(LinkArguments, total=False):
     model: ModelSource
     recipe: Recipe
     demos: Labelled | None
@@ -39,7 +45,7 @@ class ExtractArguments(ModelArguments, total=False):
     text_column: str | None
 
 
-class ScoreArguments(TypedDict, total=False):
+class ScoreArguments(LinkArguments, total=False):
     gold: Labelled | None
     data: PathLike | None
     split: str | None
@@ -76,7 +82,29 @@ def to_selection(arguments: ScoreArguments) -> Selection:
         limit=arguments.get("limit"),
         match=arguments.get("match"),
         threshold=arguments.get("threshold"),
+        linking=to_linking(arguments),
     )
+
+
+def to_linking(arguments: LinkArguments) -> Linking:
+    stated: Any = arguments.get("vocabulary") or {}
+    if not isinstance(stated, Mapping):
+        raise UsageError('give a vocabulary for each field, as in vocabulary={"drug": "drugs.tsv"}')
+    vocabularies = {
+        path: [
+            str(Path(f).expanduser().absolute()) for f in ([files] if _is_path(files) else files)
+        ]
+        for path, files in stated.items()
+    }
+    synonyms: Any = arguments.get("synonyms")
+    if synonyms is None:
+        return Linking(vocabularies)
+    is_several = isinstance(synonyms, list | tuple) and all(map(_is_path, synonyms))
+    return Linking(vocabularies, synonyms if is_several else [synonyms])
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
 def to_path(path: PathLike | None) -> Path | None:

@@ -12,6 +12,8 @@ from spanwise.cli.commands import (
     evaluate,
     export,
     extract,
+    facts,
+    link,
     listing,
     report,
     review,
@@ -30,6 +32,8 @@ app = typer.Typer(
 )
 _COMMANDS = {
     "extract": extract,
+    "link": link,
+    "facts": facts,
     "train": train,
     "eval": evaluate,
     "score": score,

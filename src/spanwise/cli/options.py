@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 if TYPE_CHECKING:
+    from spanwise.api.options import LinkArguments
     from spanwise.core.recipe import Recipe
+    from spanwise.data.linking import Linking
     from spanwise.evaluation.selection import Selection
     from spanwise.models.settings import ModelSettings
 
@@ -19,6 +21,11 @@ Names = Annotated[
     Argument(metavar="BENCHMARK...", help="Benchmarks or suites, or a task file with --gold."),
 ]
 Name = Annotated[str, Argument(help="A benchmark, or a task file with --gold.")]
+TaskName = Annotated[str, Argument(help="A task file, or a built-in name.")]
+Records = Annotated[
+    list[Path],
+    Argument(metavar="FILE...", help="Documents with records, in any format.", readable=False),
+]
 Output = Annotated[
     Path | None,
     Option("--output", "-o", metavar="OUT", help="Its ending names the format, such as .xlsx."),
@@ -136,6 +143,36 @@ class ModelFlags:
 
 
 @dataclass(frozen=True)
+class LinkingFlags:
+    """These flags say what mentions are linked to."""
+
+    vocabulary: Annotated[
+        list[str] | None,
+        Option(metavar="FIELD=FILE", help="Link this field to these concepts. May be repeated."),
+    ] = None
+    synonyms: Annotated[
+        list[Path] | None,
+        Option(metavar="GOLD", help="Learn names from labelled texts, or a table of name and id."),
+    ] = None
+
+    def arguments(self) -> "LinkArguments":
+        from spanwise.core.errors import UsageError
+
+        files: dict[str, list[str]] = {}
+        for stated in self.vocabulary or ():
+            field, _, file = stated.partition("=")
+            if not file:
+                raise UsageError(f"--vocabulary {stated}: write FIELD=FILE, as in drug=drugs.tsv")
+            files.setdefault(field, []).append(file)
+        return {"vocabulary": files, "synonyms": self.synonyms}
+
+    def linking(self) -> "Linking":
+        from spanwise.api.options import to_linking
+
+        return to_linking(self.arguments())
+
+
+@dataclass(frozen=True)
 class DocumentFlags:
     """These flags choose the labelled documents."""
 
@@ -161,8 +198,11 @@ class ScoringFlags(DocumentFlags):
     """These flags choose the labelled documents, and how mentions are matched."""
 
     match: Annotated[
-        Literal["hard", "span", "soft", "entity"] | None,
-        Option(help="Compare mentions by words, by offsets, by similar words, or by concept ids."),
+        Literal["hard", "span", "soft", "entity", "ids", "value"] | None,
+        Option(
+            help="Compare mentions by words, by offsets, by similar words, by the gold's concepts, "
+            "by their own ids, or by their values."
+        ),
     ] = None
     threshold: Annotated[
         float | None,

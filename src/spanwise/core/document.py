@@ -2,19 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterator
+from datetime import date
+from decimal import Decimal
 from operator import not_
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
+    AllowInfNan,
     BaseModel,
     ConfigDict,
     Field,
+    StrictFloat,
     StrictInt,
+    StrictStr,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
 
+from spanwise.core.concepts import ConceptLink
 from spanwise.core.display import notebook
 from spanwise.core.version import FORMAT_VERSION, check_format
 
@@ -79,11 +87,28 @@ class Mention(BaseModel):
     """A discontinuous mention lists its pieces, and its `text` runs from first to last."""
     ids: tuple[str, ...] = Field(default=(), exclude_if=not_)
     """These identify the concepts that the mention names, such as MeSH ids."""
+    link: ConceptLink | None = Field(default=None, exclude_if=not_)
+    """If the mention was looked up in a vocabulary, this says what came of that."""
+    value: StrictInt | Annotated[StrictFloat, AllowInfNan(False)] | StrictStr | None = Field(
+        default=None, exclude_if=lambda value: value is None
+    )
+    """If the field has `value:`, this is the number, or the ISO 8601 date, that the words state."""
+    unit: str | None = Field(default=None, exclude_if=not_)
+    """This is the value's own unit, unless the field has one to which it was converted."""
     other_places: tuple[Span, ...] = Field(default=(), exclude_if=not_)
     """If the record's words stand together in other sentences too, this is the mention in each.
 
     The model quoted only words, so it may have meant one of those sentences.
     """
+
+    @field_validator("link", "value", "unit", mode="wrap")
+    @classmethod
+    def _ignore_foreign(cls, stated: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """Pass over what another tool keeps under one of these names, as any unknown key is."""
+        try:
+            return validate(stated)
+        except ValidationError:
+            return None
 
     @classmethod
     def at(cls, text: str, *spans: Span, ids: tuple[str, ...] = ()) -> Self:
@@ -95,6 +120,11 @@ class Mention(BaseModel):
     @property
     def span(self) -> Span | None:
         return None if self.start is None or self.end is None else (self.start, self.end)
+
+    @property
+    def name(self) -> str | None:
+        """Return the preferred name of the concept, or of each concept with a bar between them."""
+        return "|".join(self.link.names) if self.link and self.link.names else None
 
     @property
     def words(self) -> str:
@@ -215,8 +245,7 @@ class Document(BaseModel):
     def records_as(self, shape: type[_Shape]) -> list[_Shape]:
         """Return the records as instances of the Pydantic model that served as the task."""
         return [
-            shape.model_validate(_fill_absent_fields(shape, one), by_name=True)
-            for one in self.records
+            shape.model_validate(_fit_to_hint(shape, one), by_name=True) for one in self.records
         ]
 
     def _repr_html_(self) -> str:
@@ -229,16 +258,23 @@ class Document(BaseModel):
         return {key: value for key, value in stored.items() if value or key in always}
 
 
-def _fill_absent_fields(hint: Any, value: Any) -> Any:
-    """Add None for each absent field, since Pydantic requires a value for `x: T | None`."""
+def _fit_to_hint(hint: Any, value: Any) -> Any:
+    """Give a date or a decimal its mention's value, and each absent field None.
+
+    Pydantic requires a value even for `x: T | None`.
+    """
     if isinstance(value, list):
-        return [_fill_absent_fields(hint, member) for member in value]
-    if not isinstance(value, dict):
-        return value
+        return [_fit_to_hint(hint, member) for member in value]
     while arguments := [inner for inner in get_args(hint) if inner is not type(None)]:
         hint = arguments[0]
+    if isinstance(value, Mention) and hint is date:
+        return value.value if len(str(value.value)) == len("2019-06-05") else None
+    if isinstance(value, Mention) and hint is Decimal:
+        return value.value
+    if not isinstance(value, dict):
+        return value
     return {
-        name: _fill_absent_fields(info.annotation, value.get(name))
+        name: _fit_to_hint(info.annotation, value.get(name))
         for name, info in hint.model_fields.items()
         if name in value or info.is_required()
     }

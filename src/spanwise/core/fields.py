@@ -1,22 +1,31 @@
 """Fields declare the parts of a record. Groups nest them, so they form a tree."""
 
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import pydantic
-from pydantic import field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
+from spanwise.core.document import Mention, Record, as_list
 from spanwise.core.errors import suggest
 from spanwise.core.spec import Spec, SpecError
 
 Kind = Literal["mention", "label", "number", "text", "group"]
 
 _KEYS_OF_KIND = {
-    "mention": ("occurrences", "type", "type_from"),
+    "mention": ("occurrences", "type", "type_from", "vocabulary", "min_score", "value", "locale"),
     "label": ("labels",),
     "number": ("min", "max", "integer"),
     "group": ("fields",),
 }
+_NEEDS = {"unit": "quantity", "date_order": "date"}
+"""Each of these keys needs that kind of `value`."""
+
+VALUE_PARTS = ("value", "unit")
+LINK_PARTS = ("id", "name", "link", "score")
+"""A table holds these parts of a mention in columns such as `drug_id`."""
 
 
 class Label(Spec):
@@ -50,6 +59,15 @@ class Field(Spec):
     """The mention names a gold entity of this type. Entity matching looks it up by that."""
     type_from: str | None = None
     """The mention's entity type is the value of this label field of the same record."""
+    vocabulary: tuple[str, ...] = ()
+    """The mention is linked to the concepts in these files. The earlier file wins a shared name."""
+    min_score: float | None = pydantic.Field(default=None, ge=0, le=1)
+    """A name that is only near the mention needs this score. At 1, none is accepted."""
+    value: Literal["number", "quantity", "date"] | None = None
+    unit: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    locale: str = "en"
+    """Numbers and dates are written in this language, which also gives the preferred names."""
 
     labels: dict[str, Label] = pydantic.Field(default_factory=dict)
 
@@ -71,6 +89,18 @@ class Field(Spec):
             raise ValueError(f"unknown kind '{kind}'; {suggest(str(kind), get_args(Kind))}")
         return kind
 
+    @field_validator("vocabulary", mode="before")
+    @classmethod
+    def _from_one_file(cls, files: Any, info: ValidationInfo) -> Any:
+        """Accept one path or several. In a task file, they start from that file's folder."""
+        files = [files] if isinstance(files, str | os.PathLike) else files
+        if not isinstance(files, list | tuple) or not all(
+            isinstance(f, str | os.PathLike) for f in files
+        ):
+            raise ValueError("name a file, or a list of files")
+        folder = (info.context or {}).get("folder", Path())
+        return [str(folder / Path(each).expanduser()) for each in files]
+
     @field_validator("labels", mode="before")
     @classmethod
     def _from_list(cls, labels: Any) -> Any:
@@ -86,6 +116,11 @@ class Field(Spec):
             for key in self.model_fields_set.intersection(keys):
                 if kind != self.kind:
                     raise SpecError(f"'{key}' belongs to kind {kind}, not {self.kind}", key)
+        for key, kind in _NEEDS.items():
+            if getattr(self, key) and self.value != kind:
+                raise SpecError(f"'{key}' needs `kind: mention` and `value: {kind}`", key)
+        if self.value and self.vocabulary:
+            raise SpecError("a mention has either a value or a vocabulary; drop one", "value")
         if self.kind == "label" and not self.labels:
             raise ValueError("a label field needs labels: {kind: label, labels: [a, b]}")
         if len({label.casefold() for label in self.labels}) < len(self.labels):
@@ -112,6 +147,15 @@ class Field(Spec):
         }
 
     @property
+    def parts(self) -> tuple[str, ...]:
+        """Name what a mention of this field gains after it is extracted."""
+        if self.vocabulary:
+            return LINK_PARTS
+        if self.value:
+            return ("value",) if self.unit or self.value != "quantity" else VALUE_PARTS
+        return ()
+
+    @property
     def bounds(self) -> str:
         """Describe a number field's range in words. The result is empty if it has no bounds."""
         limits = (("at least", self.min), ("at most", self.max))
@@ -119,6 +163,9 @@ class Field(Spec):
 
 
 Fields = dict[str, Field]
+
+ChangeMention = Callable[[str, Field, Mention, Record], Mention]
+"""This takes a field's dotted path, the field, a mention, and the record or group that holds it."""
 
 
 def check_siblings(fields: Fields, key: str) -> None:
@@ -131,6 +178,8 @@ def check_siblings(fields: Fields, key: str) -> None:
             raise SpecError("a field's name cannot be empty or hold a dot", key, name)
         if field.type_from is not None and field.type_from not in labels:
             raise SpecError("type_from must name a label field beside it", key, name, "type_from")
+        if taken := fields.keys() & {f"{name}_{part}" for part in field.parts}:
+            raise SpecError(f"tables need this name for '{name}'; rename it", key, min(taken))
 
 
 def leaf_fields(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Field]]:
@@ -140,6 +189,53 @@ def leaf_fields(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Field]]
             yield from leaf_fields(field.fields, f"{prefix}{name}.")
         else:
             yield prefix + name, field
+
+
+def change_leaf_fields(
+    fields: Fields, change: Callable[[str, Field], Field], prefix: str = ""
+) -> Fields:
+    """Return the fields with each that is not a group replaced by `change(path, field)`."""
+
+    def within(path: str, group: Field) -> Field:
+        inner = change_leaf_fields(group.fields, change, f"{path}.")
+        return group.model_copy(update={"fields": inner})
+
+    return {
+        name: (within if field.kind == "group" else change)(prefix + name, field)
+        for name, field in fields.items()
+    }
+
+
+def map_fields(
+    record: Record,
+    fields: Fields,
+    change: ChangeMention,
+    prefix: str = "",
+) -> Record:
+    """Return a copy of the record in which `change` has replaced each mention."""
+
+    def convert(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [convert(name, member) for member in value]
+        if isinstance(value, dict):
+            return map_fields(value, fields[name].fields, change, f"{prefix}{name}.")
+        is_mention = isinstance(value, Mention)
+        return change(prefix + name, fields[name], value, record) if is_mention else value
+
+    return {name: convert(name, v) if name in fields else v for name, v in record.items()}
+
+
+def mentions_by_field(
+    records: Iterable[Record], fields: Fields, prefix: str = ""
+) -> Iterator[tuple[str, Field, Mention, Record]]:
+    """Yield each mention as `map_fields` would pass it on."""
+    for record in records:
+        for name, field in fields.items():
+            members = as_list(record.get(name))
+            if field.kind == "group":
+                yield from mentions_by_field(members, field.fields, f"{prefix}{name}.")
+            elif field.kind == "mention":
+                yield from ((prefix + name, field, each, record) for each in members)
 
 
 def controlling_field(fields: Fields) -> str | None:

@@ -39,6 +39,11 @@ def by_concept(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
     return [mention.ids or caseless(" ".join(mention.words.split()))]
 
 
+def by_value(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    """Match mentions that have the same value and unit or, if they have none, the same words."""
+    return by_words(mention) if mention.value is None else [(mention.value, mention.unit)]
+
+
 def entity_type(field: Field, record: Record) -> str | None:
     """Return the entity type of a mention field, which a label of `record` may supply."""
     stated = record.get(field.type_from) if field.type_from else field.type

@@ -1,6 +1,6 @@
 """A task is the shape of a record. Prompts, grammars, parsing and scores all derive from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
@@ -8,11 +8,19 @@ from pydantic import AfterValidator, model_validator
 
 from spanwise.core.document import CONFIDENCE, Document, Record
 from spanwise.core.errors import suggest
-from spanwise.core.fields import Field, Fields, check_siblings, leaf_fields
+from spanwise.core.fields import (
+    ChangeMention,
+    Field,
+    Fields,
+    change_leaf_fields,
+    check_siblings,
+    leaf_fields,
+    map_fields,
+)
 from spanwise.core.spec import KeyPath, Spec, SpecError
 from spanwise.core.version import FORMAT_VERSION, check_format
 
-Match = Literal["hard", "span", "soft", "entity"]
+Match = Literal["hard", "span", "soft", "entity", "ids", "value"]
 
 ITEM = "item"
 """A reply says under this key which given item a record answers, counting from 1."""
@@ -45,7 +53,7 @@ class Score(Spec):
     @property
     def counts_once(self) -> bool:
         """Tell whether equal records count once in a document, as facts about concepts do."""
-        return self.repeats == "once" or self.match == "entity"
+        return self.repeats == "once" or self.match in ("entity", "ids")
 
     def covers(self, document: Document) -> bool:
         """Tell whether a document counts in this score, by the conditions under `where`."""
@@ -142,6 +150,39 @@ class Task(Spec):
     def marks_everywhere(self) -> bool:
         """Tell whether a mention is marked at every place where its words occur."""
         return any(field.occurrences == "all" for field in self.fields.values())
+
+    @property
+    def has_values(self) -> bool:
+        return any(field.value for _, field in leaf_fields(self.all_fields))
+
+    @property
+    def linked_fields(self) -> Fields:
+        """Return the fields that have a vocabulary, by their dotted paths."""
+        return {path: field for path, field in leaf_fields(self.all_fields) if field.vocabulary}
+
+    def with_vocabularies(self, files: Mapping[str, Sequence[str]]) -> Self:
+        """Return the task with other vocabularies for these fields. No files unlink a field."""
+        if not files:
+            return self
+
+        def change(path: str, field: Field) -> Field:
+            return field.model_copy(update={"vocabulary": tuple(files.get(path, field.vocabulary))})
+
+        sides = {"given": self.given, "fields": self.fields}
+        return self.model_copy(update={k: change_leaf_fields(v, change) for k, v in sides.items()})
+
+    def without_vocabularies(self) -> Self:
+        """Return the task without the paths of its vocabularies, which differ between machines."""
+        return self.with_vocabularies(dict.fromkeys(self.linked_fields, ()))
+
+    def map_mentions(self, document: Document, change: ChangeMention) -> Document:
+        """Change each mention of the document's records, and of the items that they repeat."""
+        sides = {"records": document.records} | (
+            {"given": document.given} if document.given else {}
+        )
+        fields = self.all_fields
+        changed = {k: [map_fields(each, fields, change) for each in v] for k, v in sides.items()}
+        return document.model_copy(update=changed)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the task as a task file would hold it."""

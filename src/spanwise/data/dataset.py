@@ -11,6 +11,7 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
+from spanwise.data.linking import Linking
 from spanwise.data.projection import project
 from spanwise.data.tasks import TaskSource, load_user_task
 from spanwise.extraction.leakage import LeakageGuard
@@ -33,18 +34,25 @@ class Dataset:
     benchmark: Benchmark | None = None
     user_copy: Path | None = None
     """The user's own copy of the benchmark's files is here. A single file is the scored split."""
+    linking: Linking = field(default_factory=Linking)
+    """The task already has these vocabularies."""
     _splits: dict[str, list[Document]] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def load(cls, source: TaskSource, data: Path | None = None) -> "Dataset":
+    def load(
+        cls, source: TaskSource, data: Path | None = None, linking: Linking | None = None
+    ) -> "Dataset":
         """Load the task. A benchmark's splits are not read or downloaded until they are needed."""
+        linking = linking or Linking()
         if isinstance(source, str) and (benchmark := find_benchmark(source)):
             user_copy = data and (benchmark.corpus.folder_in(data) or data)
-            return cls(benchmark.load_task(), source, benchmark, user_copy)
+            return cls(
+                linking.apply_to(benchmark.load_task()), source, benchmark, user_copy, linking
+            )
         if data:
             raise UsageError("--data is for a built-in benchmark; give your labels with --gold")
-        task = load_user_task(source)
-        return cls(task, task.name)
+        task = linking.apply_to(load_user_task(source))
+        return cls(task, task.name, linking=linking)
 
     @property
     def guard(self) -> LeakageGuard:

@@ -13,7 +13,7 @@ from spanwise.data.objects import dataframe_rows, from_python, is_dataframe
 from spanwise.formats.files import find_files
 from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.located import Located, raise_error
-from spanwise.grounding.stored import RecordError, as_gold, unplaced_mentions
+from spanwise.grounding.stored import RecordError, as_gold, as_prediction, unplaced_mentions
 from spanwise.grounding.validate import quote
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,27 @@ def read_gold(task: Task, source: Labelled) -> list[Document]:
 
 def read_labelled(task: Task, source: Labelled, fit: Fit) -> list[Located[Document]]:
     """Read documents in any format, and fit each to the task."""
+    return [fit_located(task, each, fit) for each in read_documents(task, source)]
+
+
+def read_records(task: Task, source: Labelled) -> list[Document]:
+    """Read any extractor's output. Its records keep the keys that the task does not declare."""
+    documents = []
+    for each in read_documents(task, source):
+        stated, fitted = each.value, fit_located(task, each, as_prediction).value
+        if len(stated.records) == len(fitted.records):
+            records = [
+                record
+                | {name: v for name, v in raw.items() if name not in (*task.all_fields, *record)}
+                for raw, record in zip(stated.records, fitted.records, strict=True)
+            ]
+            fitted = fitted.model_copy(update={"records": records})
+        documents.append(fitted)
+    return documents
+
+
+def read_documents(task: Task | None, source: Labelled) -> list[Located[Document]]:
+    """Read documents with their records, which are not yet checked against the task."""
     reader = DocumentReader(task, labelled=True)
     found: Iterable[Located[Document]]
     if isinstance(source, str | os.PathLike):
@@ -49,8 +70,7 @@ def read_labelled(task: Task, source: Labelled, fit: Fit) -> list[Located[Docume
     else:
         name = "the list"
         found = from_python(source)
-    documents = [fit_located(task, each, fit) for each in found]
-    if not documents:
+    if not (documents := list(found)):
         raise UsageError(f"{name} holds no documents; check that it is the right one")
     return documents
 

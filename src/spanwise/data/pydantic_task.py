@@ -3,6 +3,8 @@
 Its docstring is the instruction; its types are the fields.
 """
 
+from datetime import date
+from decimal import Decimal
 from enum import Enum
 from inspect import cleandoc
 from types import NoneType, UnionType
@@ -21,8 +23,11 @@ _SCALARS: dict[Any, dict[str, Any]] = {
     str: {"kind": "text"},
     float: {"kind": "number"},
     int: {"kind": "number", "integer": True},
+    date: {"kind": "mention", "value": "date"},
+    Decimal: {"kind": "mention", "value": "number"},
     bool: {"kind": "label", "labels": ["yes", "no"]},
 }
+_SETTINGS = ("vocabulary", "min_score", "type", "value", "unit", "date_order", "locale")
 
 
 def task_from_model(model: type[BaseModel]) -> Task:
@@ -60,15 +65,27 @@ def _field(name: str, info: FieldInfo, models: tuple[type[BaseModel], ...]) -> d
             }
             field |= {key: limit for key, limit in limits.items() if limit is not None}
     if hint in _SCALARS:
-        return field | _SCALARS[hint]
+        return field | _SCALARS[hint] | _settings_of_mention(hint, info)
     if (labels := _choices(hint)) and all(isinstance(label, str) for label in labels):
         return field | {"kind": "label", "labels": labels}
     if isinstance(hint, type) and issubclass(hint, BaseModel) and hint not in models:
         return field | {"kind": "group", "fields": _fields((*models, hint))}
     raise UsageError(
         f"{models[-1].__name__}.{name}: cannot extract {hint!r}. Use Mention, str, int, float, "
-        "bool, a Literal or Enum of strings, another model, or a list or optional of those"
+        "bool, date, Decimal, a Literal or Enum of strings, another model, or a list or optional "
+        "of those"
     )
+
+
+def _settings_of_mention(hint: Any, info: FieldInfo) -> dict[str, Any]:
+    """Return the keys of a task file that a mention states in its `json_schema_extra`."""
+    extra = info.json_schema_extra
+    if _SCALARS[hint]["kind"] != "mention" or not isinstance(extra, dict):
+        return {}
+    stated = {key: extra[key] for key in _SETTINGS if key in extra}
+    if hint is Mention and not stated.keys() & {"vocabulary", "value"}:
+        return {}
+    return ({"value": "quantity"} if "unit" in stated else {}) | stated
 
 
 def _choices(hint: Any) -> list[Any]:

@@ -42,7 +42,7 @@ class Assessor:
             "split": gold.split,
             "data": fingerprint_labels(task, gold.whole),
             "sample": f"{len(ids)}@{fingerprint(ids)}" if len(ids) < len(gold.whole) else "all",
-            "task": fingerprint(task.to_dict()),
+            "task": fingerprint(task.without_vocabularies().to_dict()),
         }
 
     def assess(

@@ -26,6 +26,7 @@ from spanwise.grounding.stored import as_input
 from spanwise.runs.job import Job, make_job
 from spanwise.runs.plans import Options
 from spanwise.runs.summary import Summary
+from spanwise.values.parser import ValueParser
 
 log = logging.getLogger(__name__)
 
@@ -54,11 +55,13 @@ class Evaluator:
 
         `inputs` are the user's other files, which the run folder must not overwrite.
         """
-        dataset = Dataset.load(task, selection.data)
+        dataset = Dataset.load(task, selection.data, selection.linking)
         gold = select_gold(
             dataset, selection.gold, split=selection.split, limit=selection.limit, seed=seed
         )
+        gold = _with_values(dataset.task, gold)
         scores = select_scores(dataset.task, gold, selection)
+        inputs = [*inputs, *selection.linking.list_files(dataset.task)]
         folder = RunFolder(out, [task, selection.gold, *inputs]) if out else None
         return cls(dataset, gold, selection, scores, folder)
 
@@ -79,7 +82,7 @@ class Evaluator:
         return (as_input(self.task, _without_review_notes(each)) for each in self.gold.chosen)
 
     def make_job(self, options: Options) -> Job:
-        return make_job(self.dataset, options, own_gold=self.own_gold)
+        return make_job(self.dataset, options, own_gold=self.own_gold, scored=self.gold.chosen)
 
     def claim_folder(self) -> AbstractContextManager[object]:
         """Make sure that the folder can be written, and keep other jobs out of it."""
@@ -121,7 +124,7 @@ class Evaluator:
         evaluation = Assessor(self.dataset.name, self.task, self.gold, self.scores).assess(
             outcomes,
             provenance,
-            Summary.of(outcomes, seconds),
+            Summary.of(self.task, outcomes, seconds),
             setting=setting,
             folder=None,
             with_baseline=bool(setting and load_suite(setting.suite).baseline),
@@ -130,6 +133,14 @@ class Evaluator:
             return evaluation
         written = self.folder.write(self.task, provenance, self.gold.chosen, outcomes, evaluation)
         return replace(evaluation, folder=written)
+
+
+def _with_values(task: Task, gold: Gold) -> Gold:
+    """Parse the values that the gold does not state itself."""
+    if not task.has_values:
+        return gold
+    parse = ValueParser(task, keep_stated=True).apply
+    return Gold([*map(parse, gold.whole)], [*map(parse, gold.chosen)], gold.split)
 
 
 def _without_review_notes(document: Document) -> Document:

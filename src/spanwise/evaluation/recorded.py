@@ -21,7 +21,7 @@ from spanwise.grounding.stored import as_input, as_prediction
 from spanwise.llm.recipe import check_recipe
 from spanwise.llm.recorded import RecordedReplyReader
 from spanwise.models.protocol import Reply, parse_finish_reason
-from spanwise.runs.job import choose_steps
+from spanwise.runs.steps import choose_filters, choose_linkers, choose_parsers
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,9 @@ def score_recorded(
     base = evaluator.dataset.base_recipe(recipe)
     full_recipe = recipe.over(base)
     check_recipe(task, full_recipe)
-    steps = choose_steps(task, recipe)
+    steps = [*choose_filters(task, recipe), *choose_parsers(task, keep_stated=True)]
+    if replies is not None or evaluator.dataset.linking:  # Predictions otherwise keep their ids.
+        steps += choose_linkers(evaluator.dataset, evaluator.gold.chosen)
     if replies is not None and predictions is None:
         found = _read_replies(evaluator, full_recipe, replies)
         provenance = Provenance(f"replies:{replies.name}", dict(full_recipe), dict(base))

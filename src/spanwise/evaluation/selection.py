@@ -1,6 +1,6 @@
 """Choose which labelled documents a run is scored on, and by which of the task's scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
@@ -9,6 +9,7 @@ from spanwise.core.errors import UsageError, suggest
 from spanwise.core.task import Match, Score, Task
 from spanwise.data.gold import Gold
 from spanwise.data.labelled import Labelled
+from spanwise.data.linking import Linking
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Selection:
     limit: int | None = None
     match: Match | None = None
     threshold: float | None = None
+    linking: Linking = field(default_factory=Linking)
 
 
 def select_scores(task: Task, gold: Gold, selection: Selection) -> list[Score]:
@@ -39,9 +41,12 @@ def select_scores(task: Task, gold: Gold, selection: Selection) -> list[Score]:
     scores = list(distinct.values())
     if not scores:
         raise UsageError("no document has the `meta` that the task's scores ask for under `where`")
-    if any(score.match == "entity" for score in scores) and not any(map(_has_concepts, gold.whole)):
+    matches = {score.match for score in scores}
+    if "value" in matches and not task.has_values:
+        raise UsageError("matching by value needs a mention with `value:`; add one to the task")
+    if matches & {"entity", "ids"} and not any(map(_has_concepts, gold.whole)):
         raise UsageError(
-            'entity matching needs gold with "ids" on its mentions, or with "entities"; '
+            'matching by concept needs gold with "ids" on its mentions, or with "entities"; '
             "add them, or use --match hard"
         )
     return scores

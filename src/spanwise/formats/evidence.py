@@ -38,7 +38,14 @@ class Evidence:
         """Return the other sentences in which the record's words stand together."""
         return self._quote(span for reading in other_readings(record) for span in reading)
 
+    def excerpt(self, record: Record) -> tuple[str, list[Span]]:
+        """Return the record's sentences with their spacing as it is, and its mentions' offsets."""
+        return self._excerpt([mention.span for mention in mentions_in(record) if mention.span])
+
     def _quote(self, spans: Iterable[Span]) -> str | None:
+        return " ".join(self._excerpt(list(spans))[0].split()) or None
+
+    def _excerpt(self, spans: list[Span]) -> tuple[str, list[Span]]:
         edges = self._edges
         touched = {
             index
@@ -46,12 +53,13 @@ class Evidence:
             for index in range(bisect(edges, start) - 1, bisect(edges, end - 1))
             if 0 <= index < len(edges) - 1
         }
-        pieces = (
-            ("" if index - 1 in touched or index == min(touched) else " … ")
-            + self._text[edges[index] : edges[index + 1]]
-            for index in sorted(touched)
-        )
-        return " ".join("".join(pieces).split()) or None
+        text, shifts = "", {}
+        for index in sorted(touched):
+            text += " … " if text and index - 1 not in touched else ""
+            shifts[index] = len(text) - edges[index]
+            text += self._text[edges[index] : edges[index + 1]]
+        moved = ((span, shifts.get(bisect(edges, span[0]) - 1, 0)) for span in spans)
+        return text.rstrip(), [(start + by, end + by) for (start, end), by in moved]
 
     @cached_property
     def _edges(self) -> list[int]:

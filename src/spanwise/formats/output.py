@@ -25,23 +25,10 @@ from spanwise.formats.standoff.annotations import Article, Losses
 from spanwise.formats.standoff.from_records import article_of
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.tables.flatten import MAX_CELL_LENGTH, Table
-from spanwise.formats.tables.write import write_delimited, write_workbook
+from spanwise.formats.tables.write import TABLE_FORMATS, write_sheets
 
 log = logging.getLogger(__name__)
 
-
-def _write_parquet(table: Table, path: Path) -> None:
-    from spanwise.formats.tables.parquet import write_parquet  # PyArrow is slow to import.
-
-    write_parquet(table, path)
-
-
-_TABLES: dict[str, Callable[[Table, Path], None]] = {
-    "csv": partial(write_delimited, delimiter=","),
-    "tsv": partial(write_delimited, delimiter="\t"),
-    "xlsx": write_workbook,
-    "parquet": _write_parquet,
-}
 _ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
     "brat": brat_writer.write_brat,
     "bioc": partial(bioc_writer.write_bioc, as_json=False),
@@ -51,7 +38,7 @@ _ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
     "label-studio": labelstudio_writer.write_label_studio,
 }
 _PLAIN_TEXT = ("csv", "tsv", "brat", "pubtator", "conll")
-OUTPUT_FORMATS = ("jsonl", "json", *_TABLES, *_ANNOTATIONS, "graphml", "html")
+OUTPUT_FORMATS = ("jsonl", "json", *TABLE_FORMATS, *_ANNOTATIONS, "graphml", "html")
 
 RenderPage = Callable[[Iterable[Document], Task | None], str]
 """This renders documents as HTML. The caller supplies it, as pages belong to a higher layer."""
@@ -177,10 +164,10 @@ def _write_all(documents: Iterable[Document], task: Task | None, kind: str, path
         return losses
     for document in documents:
         losses["what was rejected"] += len(document.rejected)
-        losses["contexts"] += bool(document.context) and kind not in _TABLES
-    if kind in _TABLES:
+        losses["contexts"] += bool(document.context) and kind not in TABLE_FORMATS
+    if kind in TABLE_FORMATS:
         table = Table(documents, task, None if kind == "parquet" else MAX_CELL_LENGTH)
-        _TABLES[kind](table, path)
+        write_sheets({"records": table}, path, kind)
         return losses + table.losses
     if kind == "graphml":
         graphml.write_graphml(documents, task, path, losses)

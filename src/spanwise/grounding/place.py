@@ -172,12 +172,10 @@ class Placer:
                 return mention
             start, end, _ = occurrence = chosen[id(mention)]
             text = self._locator.text[start:end]
-            if text == mention.text:
-                return Mention(text=text, start=start, end=end, ids=mention.ids)
-            match = occurrence.match or "tolerant"
-            return Mention(
-                text=text, start=start, end=end, said=mention.text, match=match, ids=mention.ids
-            )
+            said, match = mention.text, occurrence.match or "tolerant"
+            how = {"said": None, "match": None} if text == said else {"said": said, "match": match}
+            place = {"text": text, "start": start, "end": end, "fragments": (), "other_places": ()}
+            return mention.model_copy(update=place | how)
 
         return dict(map_mentions(record, move))
 

@@ -1,14 +1,21 @@
 """Put figures, summaries and estimates into words, for the terminal and for pages alike."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from typing import get_args
 
+from spanwise.core.concepts import UNLINKED, LinkMethod
+from spanwise.core.document import Mention, mentions_in
 from spanwise.extraction.estimate import Estimate
+from spanwise.facts.fact import Fact
 from spanwise.runs.summary import Summary
 from spanwise.scoring.analysis.alarms import Share
 from spanwise.scoring.analysis.summary import Analysis
 from spanwise.scoring.result import Result
 
 _METRIC_NAMES = {"f1": "F1", "pearson": "Pearson", "false_positive_rate": "FPR"}
+_UNLINKED_SHOWN = 5
 
 
 def percent(value: float | None, decimals: int = 1) -> str:
@@ -59,8 +66,39 @@ def describe_alarms(analysis: Analysis) -> list[str]:
     return lines
 
 
+def describe_meaning(mention: Mention) -> str:
+    """Give a mention's value or its concepts, or say why it has no concept."""
+    if mention.value is not None:
+        return f"= {mention.value} {mention.unit or ''}".rstrip()
+    if not (link := mention.link):
+        return "|".join(mention.ids)
+    if not mention.ids:
+        return "no match" if link.method in ("none", None) else str(link.method)
+    doubt = f" (near, {link.score})" if link.method == "nearest" else ""
+    return f"{'|'.join(mention.ids)} {mention.name or ''}".rstrip() + doubt
+
+
 def describe_summary(summary: Summary) -> str:
-    """Describe a run in up to three lines: its documents, its replies and its corrections."""
+    """Describe a run in a few lines: its documents, its replies, its concepts and its values."""
+    return "\n".join([*_describe_extraction(summary), *_describe_meanings(summary)])
+
+
+def _describe_meanings(summary: Summary) -> Iterator[str]:
+    if links := summary.links:
+        unlinked = sum(summary.unlinked.values())
+        ways = {method: links.get(method, 0) for method in get_args(LinkMethod)}
+        failures = {method.replace("none", "no match"): ways.pop(method) for method in UNLINKED}
+        linked = _count(sum(links.values()) - unlinked, "mention")
+        yield f"{linked} linked{_in_brackets(ways)}, {unlinked:,} not{_in_brackets(failures)}"
+    if summary.unlinked:
+        commonest = Counter(summary.unlinked).most_common(_UNLINKED_SHOWN)
+        yield "Most often unlinked: " + ", ".join(f"{n[:40]} ({count:,})" for n, count in commonest)
+    if summary.with_value or summary.without_value:
+        valued = _count(summary.with_value, "mention")
+        yield f"{valued} with a value, {summary.without_value:,} without one"
+
+
+def _describe_extraction(summary: Summary) -> list[str]:
     statuses = {"ok": summary.ok, "partial": summary.partial, "failed": summary.failed}
     found = [
         _count(summary.documents, "document") + _in_brackets(statuses),
@@ -72,7 +110,7 @@ def describe_summary(summary: Summary) -> str:
         found.append(f"{summary.not_in_text:,} not in the text")
     seconds = f"{summary.seconds:.1f} s"
     if not summary.requests:
-        return ", ".join([*found, seconds])
+        return [", ".join([*found, seconds])]
 
     kinds = {
         "from the cache": summary.cached,
@@ -90,7 +128,18 @@ def describe_summary(summary: Summary) -> str:
     if summary.asked_again:
         again = _count(summary.asked_again, "document")
         lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
-    return "\n".join(lines)
+    return lines
+
+
+def describe_facts(facts: Sequence[Fact]) -> str:
+    kinds = {
+        "in several documents": sum(each.documents > 1 for each in facts),
+        "in conflict": sum(bool(each.conflicts) for each in facts),
+        "with an unlinked name": sum(
+            any(m.link and not m.ids for m in mentions_in(each.record)) for each in facts
+        ),
+    }
+    return _count(len(facts), "fact") + _in_brackets(kinds)
 
 
 def describe_estimate(estimate: Estimate) -> str:

@@ -6,17 +6,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from spanwise.core.concurrency.loops import run_sync
-from spanwise.core.document import CONFIDENCE, SECTION, Document
+from spanwise.core.document import SECTION, Document
 from spanwise.core.errors import UsageError
-from spanwise.core.recipe import Recipe
-from spanwise.core.task import Task
 from spanwise.data.dataset import Dataset
-from spanwise.extraction.confidence import ConfidenceFilter
 from spanwise.extraction.estimate import Estimate, estimate_from_sample
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.protocol import Plan
 from spanwise.extraction.sections import SectionNamer
-from spanwise.extraction.steps import ExtractorWithSteps, Step
+from spanwise.extraction.steps import ExtractorWithSteps, Step, apply_steps
 from spanwise.llm.plan import LlmPlan
 from spanwise.models.protocol import Message
 from spanwise.models.resources import Resources, local_resources
@@ -24,6 +21,7 @@ from spanwise.models.settings import ModelSettings
 from spanwise.runs.batches import open_in_batches
 from spanwise.runs.driver import Runner, drive
 from spanwise.runs.plans import Options, plan_extractor
+from spanwise.runs.steps import choose_filters, choose_linkers, choose_parsers
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,7 @@ class Job:
             if self.settings.batch:
                 opening = open_in_batches(self.plan, self.steps, resources)
             elif self.settings.ray:
-                from spanwise.runs.cluster import open_on_cluster
-
-                opening = open_on_cluster(
-                    self.settings.ray, self.open_here, resources, self.plan.uses_all_cores
-                )
+                opening = self._open_on_cluster(self.settings.ray, resources)
             else:
                 opening = self.open_here(resources)
             async with opening as runner:
@@ -57,6 +51,21 @@ class Job:
         async with self.plan.open(resources) as bare:
             extractor = ExtractorWithSteps(bare, self.steps)
             yield Runner(extractor, partial(drive, extractor))
+
+    @asynccontextmanager
+    async def _open_on_cluster(self, address: str, resources: Resources) -> AsyncIterator[Runner]:
+        """Extract on Ray's workers, but apply the steps here, where the vocabularies are."""
+        from spanwise.runs.cluster import open_on_cluster
+
+        bare = replace(self, steps=()).open_here
+        async with open_on_cluster(address, bare, resources, self.plan.uses_all_cores) as cluster:
+
+            async def run(documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
+                async with aclosing(cluster.run(documents)) as outcomes:
+                    async for outcome in outcomes:
+                        yield apply_steps(outcome, self.steps)
+
+            yield Runner(ExtractorWithSteps(cluster.extractor, self.steps), run)
 
     async def run(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
         """Open the job, yield an outcome for each document, and close it again."""
@@ -83,31 +92,27 @@ def make_job(
     options: Options,
     *,
     own_gold: Sequence[Document] = (),
+    scored: Sequence[Document] = (),
     retry_unusable: bool = False,
 ) -> Job:
     """Check the options, and plan a job.
 
     Args:
         own_gold: The user's labels in an evaluation, which may also serve as demonstrations.
+        scored: The gold of an evaluation, from which no synonym may be learned.
         retry_unusable: Ask a chat model again if its cached reply is unusable. An evaluation must
             not, or its score would creep up with each rerun.
     """
-    settings = options.model
+    task, settings = dataset.task, options.model
     if settings.batch and settings.ray:
         raise UsageError("give either --batch or --ray; a batch runs on the provider's machines")
     plan = plan_extractor(dataset, options, own_gold)
     if isinstance(plan, LlmPlan) and retry_unusable and not settings.batch:
         plan = replace(plan, retry_unusable=True)
-    naming = [] if SECTION in dataset.task.all_fields else [SectionNamer()]
-    return Job(plan, [*choose_steps(dataset.task, options.recipe), *naming], settings)
-
-
-def choose_steps(task: Task, recipe: Recipe) -> list[Step]:
-    """Return the steps that a recipe asks for, whichever extractor they follow."""
-    if "min_confidence" not in recipe.model_fields_set or recipe.votes > 1:
-        return []  # Votes apply the minimum themselves.
-    if not task.owns_confidence:
-        return [ConfidenceFilter(task, recipe.min_confidence)]
-    if recipe.min_confidence != Recipe().min_confidence:
-        raise UsageError(f"--min-confidence needs the key '{CONFIDENCE}'; rename the task's field")
-    return []
+    naming = [] if SECTION in task.all_fields else [SectionNamer()]
+    steps = [
+        *choose_filters(task, options.recipe),
+        *choose_parsers(task),
+        *choose_linkers(dataset, scored),
+    ]
+    return Job(plan, [*steps, *naming], settings)

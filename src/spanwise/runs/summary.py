@@ -4,6 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from spanwise.core.document import Document
+from spanwise.core.fields import mentions_by_field
+from spanwise.core.task import Task
+from spanwise.core.text.search import caseless
 from spanwise.extraction.outcome import Outcome
 from spanwise.grounding.stored import unplaced_mentions
 from spanwise.models.prices import total
@@ -51,12 +55,19 @@ class Summary:
     changes: dict[str, Any] = field(default_factory=dict)
     """This maps each setting that the server refused or ignored to the value that was used."""
     seconds: float = 0.0
+    links: dict[str, int] = field(default_factory=dict)
+    """This counts the mentions that were looked up, by how they were linked or why not."""
+    unlinked: dict[str, int] = field(default_factory=dict)
+    """This counts the mentions of each name that got no id."""
+    with_value: int = 0
+    without_value: int = 0
+    """This counts the mentions of fields with `value:` whose words state no single value."""
 
     @classmethod
-    def of(cls, outcomes: Iterable[Outcome], seconds: float) -> Self:
+    def of(cls, task: Task, outcomes: Iterable[Outcome], seconds: float) -> Self:
         summary = cls(seconds=seconds)
         for outcome in outcomes:
-            summary.add(outcome)
+            summary.add(task, outcome)
         return summary
 
     @property
@@ -68,7 +79,7 @@ class Summary:
         tried = self.documents - self.empty
         return 0 < tried == self.failed or self.unreached > tried / 2
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, task: Task, outcome: Outcome) -> None:
         document, trace = outcome.document, outcome.trace
         setattr(self, document.status, getattr(self, document.status) + 1)
         is_unasked = not document.text.strip() or (document.usage and not document.usage.requests)
@@ -78,6 +89,7 @@ class Summary:
         self.rejected += len(document.rejected)
         self.not_in_text += sum(each.fault == "not_in_text" for each in document.rejected)
         self.not_in_text += len(unplaced_mentions(document))
+        self._count_meanings(task, document)
         if trace.exchanges:
             self.asked += 1
             self.invalid_before += not trace.was_valid_at_first
@@ -99,3 +111,14 @@ class Summary:
             self.invalid_replies += not exchange.is_usable
             self.faithful_replies += exchange.is_faithful
             self.corrections += exchange.is_correction
+
+    def _count_meanings(self, task: Task, document: Document) -> None:
+        for _, declared, mention, _ in mentions_by_field(document.records, task.all_fields):
+            if declared.value:
+                self.with_value += mention.value is not None
+                self.without_value += mention.value is None
+            elif mention.link and (method := mention.link.method):
+                self.links[method] = self.links.get(method, 0) + 1
+                if not mention.ids:
+                    name = caseless(" ".join(mention.words.split()))
+                    self.unlinked[name] = self.unlinked.get(name, 0) + 1

@@ -8,7 +8,7 @@ from spanwise.core.document import Document
 from spanwise.core.record_key import Matcher
 from spanwise.core.task import Score, Task
 from spanwise.scoring import words
-from spanwise.scoring.matchers import matcher_for
+from spanwise.scoring.matchers import complete_ids, has_unlinked_mention, matcher_for
 from spanwise.scoring.soft import SoftMatcher
 from spanwise.scoring.units import Unit, UnitExtractor
 
@@ -42,12 +42,19 @@ class Aligner:
     def align(self, gold: Document, predicted: Document) -> Alignment:
         if self.score.unit != "record":
             gold, predicted = self._split_into_words(gold, predicted)
+        by_ids = self.score.match == "ids"
+        if by_ids:
+            gold = complete_ids(self.task, gold)
         matcher = matcher_for(self.score.match, gold, self._fields)
         wanted = self._resolve_ambiguity(self.scored.units(gold, matcher), None)
         unclaimed: dict[Hashable, int] = defaultdict(int)
         for unit in wanted:
             unclaimed[unit.keys[0]] += 1
-        said = self._resolve_ambiguity(self.scored.units(predicted, matcher), unclaimed)
+        said = self.scored.units(predicted, matcher)
+        if by_ids:  # Each id that a mention carries is a claim, and not one of several guesses.
+            said = self._resolve_ambiguity(list(map(self._spoil_if_unlinked, said)), None)
+        else:
+            said = self._resolve_ambiguity(said, unclaimed)
         if self.score.match == "soft":
             soft = SoftMatcher(self.task, gold, self.score.threshold)
             snapped = soft.snap_to_gold([unit.record for unit in said])
@@ -69,6 +76,12 @@ class Aligner:
                 unclaimed[unit.keys[0]] -= 1
                 missed.append(unit)
         return Alignment(gold, predicted, hits, false, missed, matcher)
+
+    def _spoil_if_unlinked(self, unit: Unit) -> Unit:
+        """Give a unit keys that no gold has, if a mention that is scored has no id."""
+        if not has_unlinked_mention(self.task, self.scored.fields, unit.record):
+            return unit
+        return replace(unit, keys=[("unlinked", key) for key in unit.keys])
 
     def _split_into_words(self, gold: Document, predicted: Document) -> tuple[Document, Document]:
         scored = self.task.scored_fields(self.score)

@@ -1,12 +1,13 @@
 """Choose the matcher for a score. Two mentions match if it gives them a key in common."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from spanwise.core.document import Document, Mention, Record, as_list
-from spanwise.core.fields import Fields
-from spanwise.core.record_key import Matcher, by_position, by_words, entity_type
-from spanwise.core.task import Match
+from spanwise.core.concepts import IdSpellings
+from spanwise.core.document import Document, Mention, Record, mentions_in
+from spanwise.core.fields import Field, Fields, mentions_by_field
+from spanwise.core.record_key import Matcher, by_position, by_value, by_words, entity_type
+from spanwise.core.task import Match, Task
 from spanwise.core.text.search import caseless
 
 
@@ -14,7 +15,42 @@ def matcher_for(match: Match, gold: Document, fields: Fields) -> Matcher:
     """Return the matcher for one document. Soft matching uses `SoftMatcher`, then the words."""
     if match == "entity":
         return _ConceptMatcher(gold, fields)
-    return _by_position_or_words if match == "span" else by_words
+    if match == "ids":
+        return _IdMatcher(gold)
+    return {"span": _by_position_or_words, "value": by_value}.get(match, by_words)
+
+
+def complete_ids(task: Task, gold: Document) -> Document:
+    """Give the gold's own mentions the ids that its entities list for their words."""
+    matcher = _ConceptMatcher(gold, task.all_fields)
+
+    def complete(_: str, field: Field, mention: Mention, record: Record) -> Mention:
+        known = matcher.find_ids(mention, entity_type(field, record))
+        return mention.model_copy(update={"ids": tuple(e for e in known if isinstance(e, str))})
+
+    return task.map_mentions(gold, complete)
+
+
+def has_unlinked_mention(task: Task, scored: Fields, record: Record) -> bool:
+    """Tell whether a mention lacks ids. If some fields have a vocabulary, only those need them."""
+    linked = task.linked_fields
+    return any(
+        not mention.ids and (path in linked if linked else not field.value)
+        for path, field, mention, _ in mentions_by_field([record], scored)
+    )
+
+
+class _IdMatcher:
+    """This matches a mention by the ids that it carries, in whichever way they are spelled."""
+
+    def __init__(self, gold: Document) -> None:
+        self._spellings = IdSpellings()
+        for mention in mentions_in(gold.records):
+            self(mention, None)
+
+    def __call__(self, mention: Mention, _: str | None) -> Sequence[Hashable]:
+        ids = dict.fromkeys(map(self._spellings.unify, mention.ids))
+        return [("concept", each) for each in ids] or by_value(mention)
 
 
 def _by_position_or_words(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
@@ -44,15 +80,12 @@ class _ConceptMatcher:
                 self._ids[caseless(mention.words), sought] |= dict.fromkeys(ids)
 
     def __call__(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
-        ids = mention.ids or self._ids.get((caseless(mention.words), kind), ())
-        return [("concept", each) for each in ids] or by_words(mention)
+        return [("concept", each) for each in self.find_ids(mention, kind)] or by_words(mention)
+
+    def find_ids(self, mention: Mention, kind: str | None) -> Iterable[Hashable]:
+        return mention.ids or self._ids.get((caseless(mention.words), kind), ())
 
 
 def typed_mentions(records: list[Record], fields: Fields) -> Iterator[tuple[Mention, str | None]]:
-    for record in records:
-        for name, field in fields.items():
-            members = as_list(record.get(name))
-            if field.kind == "group":
-                yield from typed_mentions(members, field.fields)
-            elif field.kind == "mention":
-                yield from ((mention, entity_type(field, record)) for mention in members)
+    for _, field, mention, record in mentions_by_field(records, fields):
+        yield mention, entity_type(field, record)

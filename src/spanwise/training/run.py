@@ -129,7 +129,8 @@ class TrainingRun:
 
     def _make_files(self, exported: _Exported, facts: dict[str, Any]) -> dict[str, bytes]:
         """Return the contents of the model's folder, by the names of its files."""
-        task = {key: value for key, value in self._task.to_dict().items() if key != "examples"}
+        task = self._task.without_vocabularies().to_dict()
+        task.pop("examples", None)
         files = {
             names.TASK: f"{json.dumps(task, indent=2)}\n".encode(),
             names.READER: exported.reader,

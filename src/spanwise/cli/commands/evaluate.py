@@ -15,11 +15,12 @@ def command(
     as_json: options.Json = False,
     show_prompt: options.ShowPrompt = False,
     dry_run: options.DryRun = False,
+    linking: options.LinkingFlags,
     model: options.ModelFlags,
     recipe: options.ExtractFlags,
 ) -> None:
     """Measure a model on a benchmark, or on your own labels."""
-    from dataclasses import asdict
+    from dataclasses import asdict, replace
 
     from spanwise.api.options import to_options
     from spanwise.cli import results
@@ -30,7 +31,8 @@ def command(
     evaluations = []
     with running_command() as out:
         chosen = to_options(model.settings(), recipe.recipe(), recipe.demos)
-        series = Series.load(names, scoring.selection(), chosen, folder)
+        selection = replace(scoring.selection(), linking=linking.linking())
+        series = Series.load(names, selection, chosen, folder)
         if show_prompt:
             results.print_prompt(out, series.first_prompts())
         elif dry_run and as_json:

@@ -11,7 +11,7 @@ from spanwise.cli.exits import INCOMPLETE, running_command
 
 
 def command(
-    task: Annotated[str, typer.Argument(help="A task file, or a built-in name.")],
+    task: options.TaskName,
     inputs: Annotated[
         list[Path] | None,
         typer.Argument(
@@ -29,6 +29,7 @@ def command(
     ] = False,
     show_prompt: options.ShowPrompt = False,
     dry_run: options.DryRun = False,
+    linking: options.LinkingFlags,
     model: options.ModelFlags,
     recipe: options.ExtractFlags,
 ) -> None:
@@ -49,6 +50,7 @@ def command(
             task,
             inputs or [],
             chosen,
+            linking.linking(),
             output=output,
             format=to,
             text_column=text_column,

@@ -23,6 +23,7 @@ def command(
         bool, typer.Option("--answered-only", help="Leave out the documents that have no line.")
     ] = False,
     scoring: options.ScoringFlags,
+    linking: options.LinkingFlags,
     recipe: options.ReplyFlags,
     folder: options.Out = None,
     analysis: options.Analysis = False,
@@ -41,6 +42,7 @@ def command(
             recipe=recipe.recipe(),
             out=folder,
             **asdict(scoring),
+            **linking.arguments(),
         )
         if as_json:
             results.print_json(out, [evaluation])

@@ -45,10 +45,17 @@ def open_text(path: Path) -> TextIO:
 @contextmanager
 def open_atomically(path: Path) -> Iterator[TextIO]:
     """Open a text file for writing. It replaces `path` only if the block succeeds."""
+    with drafting(path) as draft, open_text(draft) as file:
+        yield file
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """Yield the path of a draft, which replaces `path` if the block succeeds."""
     place = place_of_file(path)
     with place.claim() as draft:
-        with place.explaining_errors(), open_text(draft) as file:
-            yield file
+        with place.explaining_errors():
+            yield draft
         place.publish()
 
 

@@ -19,6 +19,7 @@ def article_of(document: Document, task: Task | None, losses: Losses) -> Article
         if any(mention.span is None for mention in mentions_in(record)):
             losses["records with words that are not in the text"] += 1
         else:
+            losses["values"] += sum(each.value is not None for each in mentions_in(record))
             builder.add(record)
     annotations = sorted(builder.annotations.values(), key=lambda each: each.mention.span or ())
     meta = {name: value for name, value in document.meta.items() if name not in LAYOUT}
@@ -113,7 +114,8 @@ class _ArticleBuilder:
         return self._annotate(mention, best.type, mention.ids or best.mention.ids)
 
     def _annotate(self, mention: Mention, kind: str, ids: tuple[str, ...] = ()) -> Annotation:
-        bare = mention.model_copy(update={"said": None, "match": None, "ids": ids or mention.ids})
+        unheld = dict.fromkeys(["said", "match", "link", "value", "unit"])
+        bare = mention.model_copy(update=unheld | {"ids": ids or mention.ids})
         return self.annotations.setdefault(made := Annotation(kind, bare), made)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from spanwise.core.document import Mention, Span
@@ -129,7 +130,9 @@ def _article_lines(article: Article, losses: Losses) -> Iterator[str]:
         losses["attributes"] += len(frame.attributes.keys() - {_FIFTH_COLUMN})
     for first, label, second, frame in pairs:
         fifth = [value for key, value in frame.attributes.items() if key == _FIFTH_COLUMN]
-        yield _line([name, label, ids[first][0], ids[second][0], *fifth])
+        yield from (
+            _line([name, label, *each, *fifth]) for each in product(ids[first], ids[second])
+        )
 
 
 def _composites(annotations: Sequence[Annotation]) -> dict[Annotation, list[Annotation | None]]:

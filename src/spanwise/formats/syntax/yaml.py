@@ -46,7 +46,7 @@ class YamlFile:
         """Validate the values as a Pydantic model. `defaults` fill in keys that the file lacks."""
         try:
             data = defaults | self.data if isinstance(self.data, dict) else self.data
-            return model.model_validate(data)
+            return model.model_validate(data, context={"folder": self.path.parent.absolute()})
         except ValidationError as error:
             key_path, message = next(list_problems(error))
             raise self.error(key_path, describe_problem(key_path, message)) from None

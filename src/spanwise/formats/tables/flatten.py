@@ -1,21 +1,25 @@
 """Flatten documents into one table that has a record on each row."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from spanwise.core.document import LAYOUT, Document, Mention, Record, mentions_in, other_readings
-from spanwise.core.fields import leaf_fields
+from spanwise.core.fields import Fields, leaf_fields
 from spanwise.core.task import Task
 from spanwise.formats.evidence import Evidence
 from spanwise.formats.tables.columns import DOCUMENT, TEXT, key
+from spanwise.formats.tables.mentions import mention_cells
 
 JOINER = " | "
 """The members of a list share one cell, with this between them."""
 STATUS, PAGE, EVIDENCE, REASON, CONTEXT = "status", "page", "evidence", "reason", "context"
 OTHER_EVIDENCE = "other_evidence"
 MAX_CELL_LENGTH = 32_767
+
+_Column = tuple[str, str]
+"""This is a field's dotted path, and a part of its mention such as "start", or else nothing."""
 
 
 def reserved_columns(taken: Iterable[str]) -> dict[str, str]:
@@ -38,16 +42,16 @@ class Table:
         self._documents = documents
         self._longest = longest
         self.losses = Counter[str]()
-        fields = dict.fromkeys(_declared_columns(task) if task else ())
+        found = dict.fromkeys(declared_columns(task.all_fields) if task else ())
         meta: dict[str, None] = {}
         has_context = has_other_places = False
         for document in documents:
-            fields |= dict.fromkeys(
-                name for record in document.records for name in _record_cells(record)
-            )
+            found |= {each: None for record in document.records for each in record_cells(record)}
             meta |= dict.fromkeys(name for name in document.meta if name not in LAYOUT)
             has_context |= bool(document.context)
             has_other_places |= any(map(other_readings, document.records))
+        self._names = name_columns(found)
+        fields = self._names.values()
         own = self._own = reserved_columns(fields)
         evidence = [own[EVIDENCE], own[OTHER_EVIDENCE]] if has_other_places else [own[EVIDENCE]]
         ours = [own[DOCUMENT], own[STATUS], *fields, own[PAGE], *evidence, own[REASON]]
@@ -76,7 +80,6 @@ class Table:
             del whole[TEXT]
         for mention in mentions_in(document.records):
             self.losses["the gaps in discontinuous mentions"] += bool(mention.fragments)
-            self.losses["concept ids"] += bool(mention.ids)
         self.losses["entities"] += len(document.entities)
         for record in document.records or [{}]:
             location = {
@@ -84,30 +87,47 @@ class Table:
                 own[EVIDENCE]: evidence.sentences(record),
                 own[OTHER_EVIDENCE]: evidence.other_sentences(record),
             }
-            yield shared | whole | location | _record_cells(record)
+            cells = record_cells(record)
+            crowded_out = (cell for each, cell in cells.items() if each not in self._names)
+            self.losses["parts of mentions whose column a field has"] += any(crowded_out)
+            yield shared | whole | location | {n: cells.get(c) for c, n in self._names.items()}
             whole = {}
 
 
-def _declared_columns(task: Task) -> Iterator[str]:
-    for path, field in leaf_fields(task.all_fields):
-        yield from (path, f"{path}_start", f"{path}_end") if field.kind == "mention" else [path]
+def declared_columns(fields: Fields) -> Iterator[_Column]:
+    for path, field in leaf_fields(fields):
+        parts = ("", "start", "end", *field.parts) if field.kind == "mention" else [""]
+        yield from ((path, part) for part in parts)
 
 
-def _record_cells(record: Record, prefix: str = "") -> dict[str, Any]:
-    cells: dict[str, Any] = {}
+def name_columns(columns: Iterable[_Column]) -> dict[_Column, str]:
+    """Name the columns, with each mention's together. A part gives way to a field of its name."""
+    by_path = defaultdict(list)
+    for path, part in columns:
+        by_path[path].append(part)
+    return {
+        (path, part): f"{path}_{part}" if part else path
+        for path, parts in by_path.items()
+        for part in dict.fromkeys(parts)
+        if not part or f"{path}_{part}" not in by_path
+    }
+
+
+def record_cells(record: Record, prefix: str = "") -> dict[_Column, Any]:
+    cells: dict[_Column, Any] = {}
     for name, value in record.items():
         path = prefix + name
         if isinstance(value, Mention):
-            cells |= {path: value.text, f"{path}_start": value.start, f"{path}_end": value.end}
+            cells |= {(path, part): cell for part, cell in mention_cells(value).items()}
         elif isinstance(value, dict):
-            cells |= _record_cells(value, f"{path}.")
+            cells |= record_cells(value, f"{path}.")
         elif isinstance(value, list):
-            members = [_record_cells({name: member}, prefix) for member in value]
+            members = [record_cells({name: member}, prefix) for member in value]
             for column in dict.fromkeys(column for member in members for column in member):
                 parts = (member.get(column) for member in members)
                 cells[column] = JOINER.join("" if part is None else str(part) for part in parts)
         else:
-            cells[path] = value
+            cells[path, ""] = value
     return cells
 
 

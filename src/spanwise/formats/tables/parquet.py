@@ -9,14 +9,14 @@ from typing import Any
 import pyarrow
 import pyarrow.parquet
 
-from spanwise.formats.tables.flatten import Table
+from spanwise.formats.tables.sheet import Rows
 
 _GROUP_SIZE = 2_000_000
 """A group of rows holds about this many characters."""
 _CELL_SIZE = 20
 
 
-def write_parquet(table: Table, path: Path) -> None:
+def write_parquet(table: Rows, path: Path) -> None:
     """Keep the groups on the disk until each column's type is known, and then write them."""
     samples: list[dict[type, list[Any]]] = [{} for _ in table.columns]
     with TemporaryFile(dir=path.parent) as spool:
@@ -35,7 +35,7 @@ def write_parquet(table: Table, path: Path) -> None:
                 writer.write_table(pyarrow.table(arrays, schema=schema))
 
 
-def _group_rows(table: Table) -> Iterator[list[list[Any]]]:
+def _group_rows(table: Rows) -> Iterator[list[Sequence[Any]]]:
     rows, size = [], 0
     for row in table:
         rows.append(row)

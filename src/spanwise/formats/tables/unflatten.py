@@ -2,13 +2,13 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
 from spanwise.core.document import CONFIDENCE, Document, Record, parse_confidence
 from spanwise.core.errors import UsageError
-from spanwise.core.fields import Field, Fields, leaf_fields
+from spanwise.core.fields import LINK_PARTS, Field, Fields, leaf_fields
 from spanwise.formats.located import Located
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.tables import columns
@@ -23,6 +23,7 @@ from spanwise.formats.tables.flatten import (
     STATUS,
     reserved_columns,
 )
+from spanwise.formats.tables.mentions import CellError, find_part_columns, read_mention
 from spanwise.formats.tables.numbers import normalise_numbers
 
 log = logging.getLogger(__name__)
@@ -43,12 +44,15 @@ def documents_in(
     for path, field in paths.items():
         if not (field.optional or find(names, path)):
             raise ColumnError(f"{rows[0].location}: no column '{path}'; it has {', '.join(names)}")
+    page = names.index(own[PAGE]) if own[PAGE] in names and TEXT in names else None
+    parts = find_part_columns(names, paths, names[:page])
     numeric = [path for path, field in paths.items() if field.kind == "number"]
+    numeric += [f"{path}_value" for path, f in paths.items() if f.value not in (None, "date")]
     for column in filter(None, (find(names, each) for each in [*numeric, CONFIDENCE])):
         normalise_numbers(rows, column)
-    text = columns.text_column(rows[: columns.SAMPLE], stated, besides=paths)
+    text = columns.text_column(rows[: columns.SAMPLE], stated, besides=[*paths, *parts])
     ours = text == TEXT
-    others = [n for n in names if n != text and _field_of(n) not in map(key, paths)]
+    others = [n for n in names if n not in (text, *parts) and _field_of(n) not in map(key, paths)]
     confidence = _find_confidence_column(rows, others)
     if not confidence and (doubtful := find(others, CONFIDENCE)):
         log.warning(
@@ -74,7 +78,7 @@ def documents_in(
         records = [
             (row.location, record)
             for row in group
-            if (record := _read_record(row, fields, confidence))
+            if (record := _read_record(row, fields, parts, confidence))
         ]
         if not texts and not records:
             log.warning("%s has no text and no record, so it is passed over", group[0].location)
@@ -111,6 +115,8 @@ def fields_in(rows: Sequence[NamedRow]) -> Fields | None:
     if TEXT not in names or not pages:
         return None
     listed = names[2 : pages[-1]]
+    linked = [n for n in listed if {f"{n}_start", f"{n}_id", f"{n}_name"} <= {*listed}]
+    listed = [n for n in listed if n not in {f"{m}_{part}" for m in linked for part in LINK_PARTS}]
     fields = dict[str, Any]()
     for path in listed:
         if path == CONFIDENCE and _find_confidence_column(rows, [path]):
@@ -145,13 +151,14 @@ def _find_confidence_column(rows: Sequence[NamedRow], names: Sequence[str]) -> s
     return column if all(each is not None and 0 <= each <= 1 for each in numbers) else None
 
 
-def _read_record(row: NamedRow, fields: Fields, confidence_column: str | None) -> Record:
+def _read_record(
+    row: NamedRow, fields: Fields, parts: Mapping[str, str], confidence_column: str | None
+) -> Record:
+    cells = {key(parts.get(column, column)): cell for column, cell in row.value.items()}
     try:
-        record = _read_group({key(column): cell for column, cell in row.value.items()}, fields, "")
-    except ValueError:
-        raise UsageError(
-            f"{row.location}: an offset is not a whole number; mend or clear it"
-        ) from None
+        record = _read_group(cells, fields, "")
+    except CellError as error:
+        raise UsageError(f"{row.location}: {error}") from None
     confidence = parse_confidence(row.value.get(confidence_column or ""))
     return record | {CONFIDENCE: confidence} if record and confidence is not None else record
 
@@ -182,16 +189,8 @@ def _read_group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:
             value = _read_group(own, field.fields, f"{path}.")
         elif isinstance(value := own.get(path), str):
             value = value if own.get(f"{path}_start") is not None else value.strip()
-        if field.kind == "mention" and not field.is_list and value is not None:
-            start, end = own.get(f"{path}_start"), own.get(f"{path}_end")
-            value = str(value)
-            if start is not None:
-                start = int(start)
-                value = {
-                    "text": value,
-                    "start": start,
-                    "end": start + len(value) if end is None else int(end),
-                }
+        if field.kind == "mention" and not field.is_list and value not in (None, ""):
+            value = read_mention(str(value), own, path, field)
         if value not in (None, "", [], {}):
             record[name] = value
     return {

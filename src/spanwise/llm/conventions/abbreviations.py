@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator
 
 from spanwise.core.document import Span
-from spanwise.core.text.segment import is_inside_word
+from spanwise.core.text.abbreviations import long_form_start
 from spanwise.llm.conventions.counts import Counts, FieldPath, TokenizedText, outweighs
 
 _SHORT_FORM = re.compile(r"(?<=\S)\s+\(\s*([^\W_][^\s()]{1,9})\s*\)")
@@ -37,7 +37,7 @@ def _definition_forms(text: str, span: Span) -> dict[str, Span]:
         is_short = span == found.span(1)
         if not (is_short or (start < found.start() and end in found.span())):
             continue
-        if (spelled := _long_form_start(text, found.start(), found[1])) is not None:
+        if (spelled := long_form_start(text, found.start(), found[1])) is not None:
             first = spelled if is_short else start
             return {
                 "long": (first, found.start()),
@@ -45,21 +45,3 @@ def _definition_forms(text: str, span: Span) -> dict[str, Span]:
                 "whole": (first, found.end()),
             }
     return {}
-
-
-def _long_form_start(text: str, end: int, short: str) -> int | None:
-    """Find where the long form starts, by Schwartz and Hearst's rule.
-
-    The short form's letters must occur in it in order, and the first of them must start a word.
-    """
-    letters = [letter.casefold() for letter in short if letter.isalnum()]
-    if short == short.lower():
-        return None
-    for position in range(end - 1, max(end - _MAX_DISTANCE * len(letters), 0) - 1, -1):
-        if text[position].casefold() == letters[-1] and (
-            letters[1:] or not is_inside_word(text, position)
-        ):
-            letters.pop()
-            if not letters:
-                return position
-    return None

@@ -12,6 +12,7 @@ from spanwise.core.document import (
     without_confidence,
 )
 from spanwise.core.record_key import record_key
+from spanwise.report.formatting import describe_meaning
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.alarms import is_false_alarm
 from spanwise.scoring.analysis.errors import Mistake
@@ -34,7 +35,8 @@ def _parts(record: Record, outer: str = "") -> Iterator[View]:
                 yield from _parts(member, name)
             elif isinstance(member, Mention):
                 spans = [piece.span for piece in member.fragments or [member] if piece.span]
-                yield {"field": outer or name, "text": member.words, "spans": spans}
+                view = {"field": outer or name, "text": member.words, "spans": spans}
+                yield view | ({"meaning": meaning} if (meaning := describe_meaning(member)) else {})
             else:
                 yield {"field": name, "text": str(member)}
 

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from spanwise.core.document import Document, Mention, mentions_in
 from spanwise.core.task import Task
+from spanwise.report.formatting import describe_meaning
 from spanwise.report.terminal.console import above_progress, plain
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
@@ -74,7 +75,9 @@ def _cell(value: Any) -> Text:
     if isinstance(value, Mention):
         offsets = f" {value.start}–{value.end}" if value.span else " (not in the text)"
         offsets += "".join(f" or {start}–{end}" for start, end in value.other_places)
-        return plain(value) + plain(offsets + (f" ({value.match})" if value.match else ""), "dim")
+        offsets += f" ({value.match})" if value.match else ""
+        meaning = f"\n{described}" if (described := describe_meaning(value)) else ""
+        return plain(value) + plain(offsets + meaning, "dim")
     if isinstance(value, list):
         return Text("\n").join(map(_cell, value))
     if isinstance(value, dict):

@@ -73,6 +73,7 @@ function annotated(title, text, records) {
       position > 0 && h("span.link", null, "—"),
       h("small", null, part.field),
       h("bdi", null, part.text),
+      part.meaning && h("small", null, " ", h("bdi", null, part.meaning)),
       part.spans?.length === 0 && h("small", null, " (not in the text)"),
     ]);
     const verdict =

@@ -1,0 +1,100 @@
+"""Link records that exist to concepts, and parse their values. No model is asked."""
+
+import logging
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO, Unpack
+
+from spanwise.api.documents import write_all
+from spanwise.api.options import LinkArguments, refuse_unknown, to_linking
+from spanwise.core.concepts import is_same_id
+from spanwise.core.document import Document, mentions_in
+from spanwise.core.errors import UsageError
+from spanwise.data.dataset import Dataset
+from spanwise.data.labelled import Labelled, read_records
+from spanwise.data.linking import Linking
+from spanwise.data.tasks import TaskSource
+from spanwise.extraction.outcome import Outcome
+from spanwise.extraction.steps import apply_steps
+from spanwise.formats.files import find_files
+from spanwise.formats.located import raise_error
+from spanwise.formats.output import Destination
+from spanwise.formats.saving.files import refuse_to_overwrite
+from spanwise.formats.tables.write import choose_table_format, save_sheets
+from spanwise.linking.unlinked import list_unlinked
+from spanwise.runs.steps import choose_linkers, choose_parsers
+from spanwise.runs.summary import Summary
+
+log = logging.getLogger(__name__)
+
+
+def link(task: TaskSource, documents: Labelled, **options: Unpack[LinkArguments]) -> list[Document]:
+    """Return the documents with their mentions' concepts and values. No model is asked.
+
+    Args:
+        task: Anything that `load_task` takes.
+        documents: Documents with records, or a file, a folder or a DataFrame of them.
+        vocabulary: A file, or a list of files, for each field. They replace the task's own.
+        synonyms: Labelled documents whose mentions have ids, or files of them.
+    """
+    refuse_unknown(options, LinkArguments)
+    return _link(Dataset.load(task, linking=to_linking(options)), [documents])
+
+
+def link_files(
+    task: TaskSource,
+    paths: Sequence[Path],
+    linking: Linking,
+    *,
+    output: Path | None,
+    format: str | None,
+    unlinked: Path | None,
+    stdout: TextIO,
+) -> Summary:
+    """Write the linked documents, and the table of `unlinked` names if that is asked for."""
+    started = time.perf_counter()
+    dataset = Dataset.load(task, linking=linking)
+    destination = Destination.choose(output, format, dataset.task)
+    files = destination.without_own_output(list(find_files(paths, raise_error)))
+    inputs = [task, *files, *linking.list_files(dataset.task)]
+    if output:
+        refuse_to_overwrite(output, inputs)
+    if unlinked:
+        choose_table_format(unlinked)
+        refuse_to_overwrite(unlinked, inputs)
+        if output and unlinked.resolve() == output.resolve():
+            raise UsageError(f"--unlinked and -o both name {output}; give each its own file")
+    documents = _link(dataset, files)
+    write_all(documents, destination, stdout)
+    if unlinked:
+        save_sheets({"unlinked": list_unlinked(dataset.task, documents)}, unlinked)
+    return Summary.of(dataset.task, map(Outcome, documents), time.perf_counter() - started)
+
+
+def _link(dataset: Dataset, sources: Iterable[Labelled]) -> list[Document]:
+    task = dataset.task
+    if not (task.linked_fields or task.has_values):
+        raise UsageError("no field of the task has a vocabulary; add --vocabulary FIELD=FILE")
+    documents = [each for source in sources for each in read_records(task, source)]
+    steps = [*choose_parsers(task), *choose_linkers(dataset)]
+    linked = [apply_steps(Outcome(each), steps).document for each in documents]
+    _warn_of_replaced_ids(documents, linked)
+    return linked
+
+
+def _warn_of_replaced_ids(before: list[Document], after: list[Document]) -> None:
+    """Warn if ids that came from elsewhere, perhaps from a person, are now different."""
+    old, new = (mentions_in([r for each in side for r in each.records]) for side in (before, after))
+    replaced = [
+        was
+        for was, now in zip(old, new, strict=True)
+        if was.ids and not (was.link and was.link.method)
+        if not all(any(is_same_id(a, b) for b in now.ids) for a in was.ids)
+    ]
+    if replaced:
+        log.warning(
+            "%d mentions, such as %r, had other ids, which were replaced; to keep such choices, "
+            "give the file as --synonyms too",
+            *(len(replaced), replaced[0].words),
+        )

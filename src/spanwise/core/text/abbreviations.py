@@ -1,0 +1,80 @@
+"""Find the abbreviations that a text defines, as in "heart failure (HF)"."""
+
+import re
+from collections.abc import Mapping
+
+from spanwise.core.text.segment import is_inside_word
+
+_CHARACTERS_PER_LETTER = 15
+"""A long form may have this many characters for each letter of its short form."""
+_MOST_DEFINITIONS = 1000
+_DEFINITION = re.compile(
+    r"(?<=\S)\s{0,3}[(\[]\s{0,3}([^\W_][^\s()\[\],;]{0,9}(?: \w{1,3})?)\s{0,3}[)\],;]"
+)
+_CODE = re.compile(r".[A-Z]|[A-Za-z].*\d")
+_BOUNDARY = re.compile(r"[.;:!?] |[()\[\]]\s|\s[()\[\]]|\n\s*\n")
+
+
+def find_abbreviations(text: str) -> dict[str, str]:
+    """Map each short form to the long form with which the text first defines it."""
+    defined: dict[str, str] = {}
+    for found in _DEFINITION.finditer(text):
+        short = found[1]
+        if (
+            short not in defined
+            and len(defined) < _MOST_DEFINITIONS
+            and (long := _find_long_form(text, found.start(), short))
+        ):
+            defined[short] = long
+    return defined
+
+
+def find_aliases(text: str) -> dict[str, list[str]]:
+    """Map each code in brackets to the words before it, as in "zidovudine (AZT)"."""
+    found = (each for each in _DEFINITION.finditer(text) if _CODE.search(each[1]))
+    return {each[1]: _words_before(text, each.start()) for each in reversed(list(found))}
+
+
+def _words_before(text: str, end: int) -> list[str]:
+    return _BOUNDARY.split(text[max(end - 150, 0) : end])[-1].split()
+
+
+def _find_long_form(text: str, end: int, short: str) -> str | None:
+    # The initials may be in the order of another language, as in "myotonic dystrophy (DM)".
+    initials = short.removesuffix("s")
+    words = _words_before(text, end)[-len(initials) :]
+    if len(initials) > 1 and sorted(word[0].upper() for word in words) == sorted(initials):
+        return " ".join(words)
+    if (start := long_form_start(text, end, short)) is None:
+        return None
+    long = text[start:end]
+    is_plausible = len(long.split()) <= min(len(short) + 5, 2 * len(short))
+    return long if is_plausible and len(long) > len(short) and not _BOUNDARY.search(long) else None
+
+
+def long_form_start(text: str, end: int, short: str) -> int | None:
+    """Find where the long form starts, by Schwartz and Hearst's rule.
+
+    The short form's letters must occur in it in order, and the first of them must start a word.
+    """
+    letters = [letter.casefold() for letter in short if letter.isalnum()]
+    if short == short.lower():
+        return None
+    for position in range(end - 1, max(end - _CHARACTERS_PER_LETTER * len(letters), 0) - 1, -1):
+        if text[position].casefold() == letters[-1] and (
+            letters[1:] or not is_inside_word(text, position)
+        ):
+            letters.pop()
+            if not letters:
+                return position
+    return None
+
+
+def expand_abbreviations(words: str, defined: Mapping[str, str]) -> str:
+    """Write out each short form in some words. One that is defined right there is dropped."""
+    for short, long in reversed(list(defined.items())):  # A long form may use an earlier one.
+        if (stem := short.removesuffix("s") if len(short) > 2 else short) in words:
+            form = re.escape(stem) + "s?"
+            words = re.sub(rf"(?<=\w)\s*\(\s*{form}\s*\)", "", words)
+            words = long.join(re.split(rf"(?<!\w){form}(?!\w)", words))
+    return words

@@ -1,0 +1,152 @@
+"""Group records into facts by their concepts, values and labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import combinations, permutations, product
+
+from spanwise.core.concepts import IdSpellings
+from spanwise.core.document import (
+    CONFIDENCE,
+    SECTION,
+    Document,
+    Mention,
+    Record,
+    map_mentions,
+    mentions_in,
+    other_readings,
+)
+from spanwise.core.errors import UsageError, suggest
+from spanwise.core.fields import Fields
+from spanwise.core.record_key import KeyMaker, by_concept
+from spanwise.core.task import Task
+from spanwise.facts.fact import Fact, Statement
+from spanwise.facts.sources import find_paper_ids, find_year, number_papers
+from spanwise.formats.evidence import Evidence
+
+
+def choose_fields(task: Task, by: Sequence[str]) -> Fields:
+    """Return the fields that make a fact. Free text counts only if named, or if alone."""
+    fields = task.all_fields
+    if unknown := [name for name in by if name not in fields]:
+        raise UsageError(
+            f"--by: the task has no field '{unknown[0]}'; {suggest(unknown[0], fields)}"
+        )
+    if by:
+        return {name: fields[name] for name in by}
+    return {name: field for name, field in fields.items() if field.kind != "text"} or fields
+
+
+class FactCounter:
+    def __init__(self, task: Task, fields: Fields) -> None:
+        self._task = task
+        self._fields = fields
+        self._labels = [name for name, field in fields.items() if field.kind == "label"]
+        self._spellings = IdSpellings()
+
+    def count(self, documents: Sequence[Document]) -> list[Fact]:
+        """Return the facts, with the one that most documents state first."""
+        keys = KeyMaker(self._fields, self._by_meaning, ignore_case=True)
+        found: dict[Hashable, list[tuple[int, Statement]]] = defaultdict(list)
+        for paper, document in zip(number_papers(documents), documents, strict=True):
+            for statement in self._find_statements(document):
+                if any(name in statement.record for name in self._fields):
+                    key = keys.keys(statement.record, self._swappable(statement.record))[0]
+                    found[key].append((paper, statement))
+        facts = list(map(self._collapse, found.values()))
+        facts.sort(key=lambda each: (-each.documents, -each.records, _wording(each.record).lower()))
+        self._mark_conflicts(facts)
+        return facts
+
+    def _by_meaning(self, mention: Mention, _: str | None) -> Sequence[Hashable]:
+        if mention.ids:
+            return [frozenset(map(self._spellings.unify, mention.ids))]
+        return by_concept(mention) if mention.value is None else [(mention.value, mention.unit)]
+
+    def _swappable(self, record: Record) -> tuple[str, ...]:
+        names = self._task.swappable(record)
+        return names if self._fields.keys() >= {*names} else ()
+
+    def _find_statements(self, document: Document) -> Iterator[Statement]:
+        evidence, ids, year = Evidence(document), find_paper_ids(document), find_year(document)
+        for whole in document.records:
+            sentence, spans = evidence.excerpt(whole)
+            for record in _split_composites(whole, self._fields):
+                yield Statement(
+                    document.id,
+                    record,
+                    sentence,
+                    spans,
+                    confidence=None if self._task.owns_confidence else whole.get(CONFIDENCE),
+                    year=year,
+                    page=evidence.page(whole),
+                    section=None if SECTION in self._task.all_fields else whole.get(SECTION),
+                    pmid=ids.get("pmid"),
+                    doi=ids.get("doi"),
+                )
+
+    def _collapse(self, found: list[tuple[int, Statement]]) -> Fact:
+        best: dict[int, Statement] = {}
+        for paper, statement in sorted(found, key=lambda each: _rank(each[1])):
+            best.setdefault(paper, statement)
+        records = [
+            {n: each.record[n] for n in self._fields if n in each.record} for _, each in found
+        ]
+        wordings = Counter(map(_wording, records))
+        commonest = max(records, key=lambda record: wordings[_wording(record)])
+        return Fact(commonest, list(best.values()), len(records))
+
+    def _mark_conflicts(self, facts: list[Fact]) -> None:
+        unlabelled = {n: field for n, field in self._fields.items() if n not in self._labels}
+        if not (self._labels and unlabelled):
+            return
+        keys = KeyMaker(unlabelled, self._by_meaning, ignore_case=True)
+        alike: dict[Hashable, list[Fact]] = defaultdict(list)
+        for fact in facts:
+            names = self._swappable(fact.record)
+            orders = permutations(map(fact.record.get, names))
+            readings = (fact.record | dict(zip(names, each, strict=True)) for each in orders)
+            for key in dict.fromkeys(keys.keys(each)[0] for each in readings):
+                alike[key].append(fact)
+        for first, second in (pair for each in alike.values() for pair in combinations(each, 2)):
+            if second not in first.conflicts and self._disagree(first.record, second.record):
+                first.conflicts.append(second)
+                second.conflicts.append(first)
+
+    def _disagree(self, first: Record, second: Record) -> bool:
+        """A label that one of them leaves out is no disagreement."""
+        stated = (name for name in self._labels if first.get(name) and second.get(name))
+        return any(first[name] != second[name] for name in stated)
+
+
+def _split_composites(record: Record, fields: Fields) -> Iterator[Record]:
+    """Yield a record for each concept of a mention such as "nausea and vomiting"."""
+    composite = {
+        name: [_with_one_concept(value, position) for position in range(len(value.ids))]
+        for name in fields
+        if isinstance(value := record.get(name), Mention) and value.ids[1:]
+    }
+    for chosen in product(*composite.values()):
+        yield record | dict(zip(composite, chosen, strict=True))
+
+
+def _with_one_concept(mention: Mention, position: int) -> Mention:
+    link = mention.link and mention.link.model_copy(
+        update={"names": mention.link.names[position : position + 1]}
+    )
+    return mention.model_copy(update={"ids": (mention.ids[position],), "link": link})
+
+
+def _rank(statement: Statement) -> tuple[float, bool, bool, float, int]:
+    """The best evidence is confident, in one sure sentence, closely linked, and short."""
+    scores = [each.link.score or 0 for each in mentions_in(statement.record) if each.link]
+    return (
+        -(statement.confidence or 0),
+        " … " in statement.sentence,
+        bool(other_readings(statement.record)),
+        -min(scores, default=1),
+        len(statement.sentence),
+    )
+
+
+def _wording(record: Record) -> str:
+    return repr(list(map_mentions(record, str).values()))

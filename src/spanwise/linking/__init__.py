@@ -1,0 +1,1 @@
+"""Link mentions to the concepts of a vocabulary, offline and without a model."""

@@ -1,0 +1,133 @@
+"""Link the mentions of each document, with the help of what the document itself defines."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.concepts import UNLINKED, Candidate, ConceptLink
+from spanwise.core.document import Document, Mention, Record
+from spanwise.core.fields import Field, leaf_fields, mentions_by_field
+from spanwise.core.record_key import entity_type
+from spanwise.core.task import Task
+from spanwise.extraction.provenance import fingerprint
+from spanwise.linking.cache import hash_files, open_index
+from spanwise.linking.context import Context
+from spanwise.linking.synonyms import Synonym
+from spanwise.linking.vocabulary import Lookup, Meaning, Vocabulary
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MIN_SCORE = 0.6
+"""On dev data, a near name with this score was right about as often as it was wrong."""
+
+_Query = tuple[str, str, str | None]
+"""A query is a field's path, a mention's words, and the type that its concept must have."""
+
+
+class Linker:
+    """This step gives each mention of a field with a vocabulary its `ids` and its `link`."""
+
+    def __init__(self, task: Task, synonyms: Sequence[Synonym] = ()) -> None:
+        """Open the vocabularies, so that a fault in one is found before any model is asked."""
+        self._task = task
+        self._fields = task.linked_fields
+        self._vocabularies: dict[str, Vocabulary] = {}
+        self._settings: dict[str, Any] = {}
+        opened: dict[tuple[str, str], Vocabulary] = {}
+        for path, field in self._fields.items():
+            files = list(map(Path, field.vocabulary))
+            key = hash_files(files), re.sub(r"[\W_].*", "", field.locale)
+            if key not in opened:
+                opened[key] = Vocabulary(open_index(files, *key), synonyms)
+            self._vocabularies[path] = opened[key]
+            self._settings[f"vocabulary.{path}"] = key[0][:8]
+        if synonyms:
+            self._settings["synonyms"] = fingerprint(sorted(synonyms))
+            _warn_of_unknown_ids(synonyms, list(opened.values()))
+        self._typed = {path for path in self._fields if self._uses_types(path)}
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self._settings
+
+    def apply(self, document: Document) -> Document:
+        """Link every mention anew by its words, whatever ids it had."""
+        found = mentions_by_field([*document.given, *document.records], self._task.all_fields)
+        if not (queries := {self._to_query(*each) for each in found if each[1].vocabulary}):
+            return document
+        context = Context(document.text)
+        lookups = {q: context.look_up(self._vocabularies[q[0]], *q[1:]) for q in queries}
+        named = {each.meanings[0] for each in lookups.values() if each.is_sure}
+
+        def link(path: str, field: Field, mention: Mention, record: Record) -> Mention:
+            if not field.vocabulary:
+                return mention
+            lookup = lookups[self._to_query(path, field, mention, record)]
+            return _with_link(mention, _settle(lookup, named, field))
+
+        return self._task.map_mentions(document, link)
+
+    def update_ids(self, document: Document) -> Document:
+        """Keep the ids that mentions have, but give them the vocabulary's spelling and names."""
+
+        def update(path: str, field: Field, mention: Mention, _: Record) -> Mention:
+            if not (field.vocabulary and mention.ids):
+                return mention
+            found = [self._vocabularies[path].index.find_concepts(each) for each in mention.ids]
+            if any(len(each) != 1 for each in found):
+                return mention
+            concepts = list(dict.fromkeys(each[0] for each in found))
+            link = (mention.link or ConceptLink()).model_copy(
+                update={"names": tuple(each.name for each in concepts)}
+            )
+            return mention.model_copy(update={"ids": tuple(c.id for c in concepts), "link": link})
+
+        return self._task.map_mentions(document, update)
+
+    def _uses_types(self, path: str) -> bool:
+        """Tell whether the vocabulary has any of the types that the field's mentions can have."""
+        field = self._fields[path]
+        types = [field.type or path.rpartition(".")[2]]
+        if field.type_from:
+            beside = "".join(path.rpartition(".")[:2]) + field.type_from
+            types = list(dict(leaf_fields(self._task.all_fields))[beside].labels)
+        return not self._vocabularies[path].index.types.isdisjoint(map(str.casefold, types))
+
+    def _to_query(self, path: str, field: Field, mention: Mention, record: Record) -> _Query:
+        kind = entity_type(field, record) or path.rpartition(".")[2].casefold()
+        return path, " ".join(mention.words.split()), kind if path in self._typed else None
+
+
+def _settle(lookup: Lookup, named: set[Meaning], field: Field) -> Lookup:
+    """Refuse a low score, and resolve a doubt if the document names just one of the concepts."""
+    least = DEFAULT_MIN_SCORE if field.min_score is None else field.min_score
+    if lookup.score < least and not lookup.is_sure:
+        return replace(lookup, method="none")
+    if lookup.method == "ambiguous" and len(meant := named.intersection(lookup.meanings)) == 1:
+        return Lookup("context", lookup.score, list(meant))
+    return lookup
+
+
+def _with_link(mention: Mention, lookup: Lookup) -> Mention:
+    score = round(lookup.score, 2) if lookup.meanings else None
+    if lookup.method in UNLINKED:
+        concepts = dict.fromkeys(concept for each in lookup.meanings for concept in each)
+        candidates = tuple(Candidate(id=each.id, name=each.name) for each in concepts)
+        link = ConceptLink(method=lookup.method, score=score, candidates=candidates)
+        return mention.model_copy(update={"ids": (), "link": link})
+    ids, names, *_ = zip(*lookup.meanings[0], strict=True)
+    link = ConceptLink(method=lookup.method, score=score, names=names)
+    return mention.model_copy(update={"ids": ids, "link": link})
+
+
+def _warn_of_unknown_ids(synonyms: Sequence[Synonym], vocabularies: Sequence[Vocabulary]) -> None:
+    stated = {concept_id for each in synonyms for concept_id in each.ids}
+    if unknown := stated.difference(*(each.learned.known_ids for each in vocabularies)):
+        log.warning(
+            "%s of the %s ids in the synonyms, such as %s, are obsolete or in no vocabulary, so "
+            "their names are not learned",
+            *(f"{len(unknown):,}", f"{len(stated):,}", min(unknown)),
+        )

@@ -1,0 +1,65 @@
+"""Reduce a name to its words, so that different spellings of it become equal.
+
+Indexes store what this module returns. After any change here, raise `index.VERSION`.
+"""
+
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+_GREEK = {
+    code: f" {unicodedata.name(chr(code)).split()[-1].lower().replace('lamda', 'lambda')} "
+    for code in range(ord("α"), ord("ω") + 1)
+}
+_ROMAN = dict(
+    zip(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], "123456789", strict=True)
+)
+_ROMAN |= {"xi": "11", "xii": "12", "xiii": "13"}
+_LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+|\p{Cf}")
+_POSSESSIVE = regex.compile(r"(?<=\w)['’]s\b")
+_PLURAL_ACRONYM = regex.compile(r"(?<=\p{Lu}{2})s\b")
+_WORD = regex.compile(r"\d+|[\p{L}\p{M}]+|[+#]")
+_BETWEEN_DIGITS = regex.compile(r"(?<!\d) | (?!\d)")
+_SPELLINGS = [
+    (regex.compile(pattern), replacement)
+    for pattern, replacement in {
+        r"(?<=...)ies$": "y",
+        r"(?<=..[sc]h|..x|..ss)es$": "",
+        r"(?<=...[^siu])s$": "",
+        r"[ao]e(?=..)": "e",
+        r"(?<=...)our$": "or",
+        r"sulph": "sulf",
+        r"isation$": "ization",
+    }.items()
+]
+"""These make English words singular, and their spelling American."""
+
+
+def split_words(name: str) -> list[str]:
+    """Return a name's words and numbers, without case, accents, plurals or punctuation."""
+    name = _PLURAL_ACRONYM.sub("", _POSSESSIVE.sub("", name))
+    if name.isascii():
+        return list(map(_respell, _WORD.findall(name.lower())))
+    bare = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", name)).casefold()
+    if not regex.search(r"\p{Greek}{3}", bare):  # Only a lone Greek letter is spelled out.
+        bare = bare.translate(_GREEK)
+    return list(map(_respell, _WORD.findall(bare)))
+
+
+@lru_cache(maxsize=100_000)
+def _respell(word: str) -> str:
+    for pattern, replacement in _SPELLINGS:
+        word = pattern.sub(replacement, word)
+    return _ROMAN.get(word, word)
+
+
+def join_words(words: list[str]) -> str:
+    """Return the key of a name, which is the same for "IL-6", "IL 6" and "IL6"."""
+    return _BETWEEN_DIGITS.sub("", " ".join(words))
+
+
+def split_trigrams(words: list[str]) -> set[str]:
+    """Return the runs of three characters in each word, with a space at either of its ends."""
+    padded = (f" {word} " for word in words)
+    return {word[start : start + 3] for word in padded for start in range(len(word) - 2)}

@@ -1,0 +1,1 @@
+"""Write facts as a spreadsheet, a graph or a page."""

@@ -1,0 +1,34 @@
+"""Choose the steps that follow an extractor: the confidence filter, values and concepts."""
+
+from collections.abc import Sequence
+
+from spanwise.core.document import CONFIDENCE, Document
+from spanwise.core.errors import UsageError
+from spanwise.core.recipe import Recipe
+from spanwise.core.task import Task
+from spanwise.data.dataset import Dataset
+from spanwise.extraction.confidence import ConfidenceFilter
+from spanwise.extraction.steps import Step
+from spanwise.linking.linker import Linker
+from spanwise.values.parser import ValueParser
+
+
+def choose_filters(task: Task, recipe: Recipe) -> list[Step]:
+    """Return the steps that a recipe asks for, whichever extractor they follow."""
+    if "min_confidence" not in recipe.model_fields_set or recipe.votes > 1:
+        return []  # Votes apply the minimum themselves.
+    if not task.owns_confidence:
+        return [ConfidenceFilter(task, recipe.min_confidence)]
+    if recipe.min_confidence != Recipe().min_confidence:
+        raise UsageError(f"--min-confidence needs the key '{CONFIDENCE}'; rename the task's field")
+    return []
+
+
+def choose_parsers(task: Task, *, keep_stated: bool = False) -> list[Step]:
+    return [ValueParser(task, keep_stated=keep_stated)] if task.has_values else []
+
+
+def choose_linkers(dataset: Dataset, scored: Sequence[Document] = ()) -> list[Step]:
+    """Return the step that links the task's mentions, if any field has a vocabulary."""
+    task = dataset.task
+    return [Linker(task, dataset.linking.read_synonyms(task, scored))] if task.linked_fields else []

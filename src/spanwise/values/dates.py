@@ -1,0 +1,57 @@
+"""Read a calendar date with dateparser, and keep only as much of it as was written."""
+
+import re
+from datetime import datetime
+from functools import cache
+
+from dateparser.date import DateDataParser
+
+_TIME = re.compile(
+    r"(?:T|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?:Z|[+-]\d\d:?\d\d)?$", re.I
+)
+_VAGUE = re.compile(r"\b(?:about|and|by|just)\b|[~–—]|^-|-$", re.I)
+"""dateparser passes over these, though they make a date a range or a guess."""
+_BASES = (datetime(2000, 1, 1), datetime(2004, 3, 17))
+"""dateparser fills in what is missing from a base date. What two bases agree on was written."""
+
+
+def read_date(words: str, locale: str, order: str | None) -> str | None:
+    """Return the date in ISO 8601, as `2019`, `2019-06` or `2019-06-05`."""
+    words = _TIME.sub("", words)
+    numbers = re.findall(r"\d+", words)
+    if _VAGUE.search(words) or [len(each) for each in numbers].count(4) != 1:
+        return None  # A year of two digits would leave the century to a guess.
+    year_is_first = len(numbers[0]) == 4 and words[0].isdigit()
+    orders = ["YMD"] if year_is_first else [order.upper()] if order else ["DMY", "MDY"]
+    readings = {_read_in_order(words, locale, each) for each in orders}
+    if len(readings) > 1 or not (parts := readings.pop()):
+        return None
+    written = list(map(int, numbers))
+    if any(written.count(each) > parts.count(each) for each in written):
+        return None
+    if len(parts) == 1 and len(words.split()) > 2:
+        return None  # Some word was taken for a weekday or the like.
+    if len(orders) == 1 and len(written) == 3:
+        by_letter = dict(zip(orders[0], written, strict=True))
+        if parts != tuple(map(by_letter.get, "YMD")):
+            return None  # It contradicts the order, which dateparser would overrule.
+    return "-".join(f"{part:02}" for part in parts)
+
+
+def _read_in_order(words: str, locale: str, order: str) -> tuple[int, ...]:
+    """Return the year, the month and the day, up to the first that the words do not state."""
+    try:
+        dates = [_parser(locale, order, base).get_date_data(words).date_obj for base in _BASES]
+    except (ValueError, OverflowError):
+        return ()
+    if None in dates:
+        return ()
+    first, second = (each.timetuple()[:3] for each in dates)
+    stated = next((index for index in range(3) if first[index] != second[index]), 3)
+    return tuple(first[:stated])
+
+
+@cache
+def _parser(locale: str, order: str, base: datetime) -> DateDataParser:
+    settings = {"PARSERS": ["absolute-time"], "DATE_ORDER": order, "RELATIVE_BASE": base}
+    return DateDataParser(languages=[locale.partition("_")[0]], settings=settings)

@@ -1,0 +1,65 @@
+"""Read one number, in digits or in words, from the start of a mention."""
+
+import unicodedata
+from contextlib import suppress
+from decimal import Decimal
+
+import regex
+from babel.numbers import get_group_symbol, parse_decimal
+from text_to_num import text2num
+
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-")
+_NUMBER = regex.compile(
+    r"""
+    (?<sign>[-+−])?
+    (?: (?:(?<whole>\d+)[ -])? (?<over>\d{1,2})[/⁄](?<under>[2348])(?!\d)
+      | (?<whole>\d+)?[ ]?(?<fraction>[¼-¾⅐-⅞])
+      | (?:(?<digits>[.,]?\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*)[ ]?[×x*·][ ]?)?
+        10(?:\^(?<power>[-+−]?\d{1,2})|(?<power>[⁻⁺]?[⁰¹²³⁴-⁹]{1,2}))
+      | (?<digits>[.,]?\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*) (?:[eE](?<power>[-+−]?\d{1,2}))?
+    )
+    """,
+    regex.VERBOSE,
+)
+_WORD_END = regex.compile(r"(?<=\p{L})(?=[ -]|$)")
+_LONGEST_DIGITS = 30
+
+
+def read_number(words: str, locale: str) -> tuple[Decimal, str] | None:
+    """Return the number with which the words begin, and the words that follow it."""
+    if not (found := _NUMBER.match(words)):
+        return _read_number_in_words(words, locale)
+    if len(found[0]) > _LONGEST_DIGITS or (number := _evaluate(found, locale)) is None:
+        return None
+    rest = words[found.end() :].lstrip()
+    if (scale := _read_number_in_words(rest, locale)) and scale[0] in (10**3, 10**6, 10**9):
+        number, rest = number * scale[0], scale[1]  # This is "2.5 million".
+    return -number if found["sign"] in ("-", "−") else number, rest
+
+
+def _evaluate(found: regex.Match[str], locale: str) -> Decimal | None:
+    whole = Decimal(found["whole"] or 0)
+    if found["fraction"]:
+        over, under = map(int, unicodedata.normalize("NFKC", found["fraction"]).split("⁄"))
+        return whole + Decimal(over) / under
+    if found["over"]:
+        over, under = int(found["over"]), int(found["under"])
+        return whole + Decimal(over) / under if over < under else None  # 5/2 is two doses.
+    digits = regex.sub("[ '’]", get_group_symbol(locale), found["digits"] or "1")
+    try:
+        number = parse_decimal(digits if digits[0].isdigit() else f"0{digits}", locale, strict=True)
+    except (ValueError, ArithmeticError):
+        return None
+    return number.scaleb(int((found["power"] or "0").translate(_RAISED)))
+
+
+def _read_number_in_words(words: str, locale: str) -> tuple[Decimal, str] | None:
+    language = locale.partition("_")[0]
+    for end in reversed([each.start() for each in _WORD_END.finditer(words)]):
+        with suppress(ValueError):
+            return Decimal(text2num(words[:end].lower(), language)), words[end:].lstrip()
+    return None
+
+
+def to_json_number(number: Decimal) -> int | float:
+    return int(number) if number == number.to_integral_value() else float(f"{number:.15g}")
