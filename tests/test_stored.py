@@ -108,3 +108,12 @@ def test_a_receipt_still_vouches_for_its_output(file, home):
     assert not receipts.is_untouched(output)
     os.utime(output, (0, 0))
     assert receipts.is_untouched(output)
+
+
+@each_stored("linked.*")
+def test_concepts_and_values_are_read_as_they_were_written(file):
+    (document,) = spanwise.read(file, task=file.with_name("task.yaml"))
+    drug, dose, start = document.records[0].values()
+    assert (drug.ids, drug.name, drug.link.method) == (("X:007",), "Examplol", "exact")
+    assert (dose.value, dose.unit, start.value) == (0.5, "g", "2019-06")
+    assert document.records[1]["drug"].link.method == "none"

@@ -162,3 +162,21 @@ def test_the_page_finds_a_fact_by_any_of_its_words_and_opens_its_evidence(page):
     page.get_by_label("show", exact=True).select_option("unlinked")
     page.locator(".fact").click()
     expect(page.locator(".evidence")).to_contain_text(EVIL)
+
+
+def test_a_partly_linked_file_a_label_in_a_group_and_papers_with_one_text(caplog):
+    claim = {"kind": "group", "fields": {"claim": TASK["fields"]["claim"]}}
+    task = TASK | {"fields": {"drug": TASK["fields"]["drug"], "how": claim}}
+    drugs = ["Adriamycin", {"text": "Adriamycin", "ids": ["D1"]}, "Adriamycin"]
+    documents = [
+        {"text": "Adriamycin", "pmid": pmid, "records": [{"drug": drug, "how": {"claim": said}}]}
+        for pmid, drug, said in zip(
+            [1, 2.0, 3], drugs, ["asserted", "asserted", "negated"], strict=True
+        )
+    ]
+    documents.append(
+        {"text": "X", "records": [{"drug": {"text": "X", "ids": ["9"]}, "how": "negated"}]}
+    )
+    table = spanwise.count_facts(task, documents).to_dataframe()
+    assert (table.documents.tolist(), table.conflict[0]) == ([2, 1, 1], "negated (1)")
+    assert "such as 9, are not in the vocabulary" in caplog.text

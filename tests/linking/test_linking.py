@@ -88,6 +88,7 @@ def test_a_name_of_something_else_gets_no_id():
     others = ["SCA1", "spinocerebellar ataxia 1", "spinocerebellar ataxia type 12", "hypotension"]
     others += ["spinocerebellar ataxia", "non-Hodgkin lymphoma", "hepatitis C", "interferon-beta"]
     others += ["sodium nitrate", "daunorubicin", "adriamycinol", "remdesivir", "PB", "cancer", "?!"]
+    others += ["seizure-free", "anemia B", "dox"]
     assert dict(zip(others, results(*others), strict=True)) == dict.fromkeys(others, ("none",))
 
 
@@ -120,7 +121,7 @@ def labelled(words, *ids):
 
 def test_synonyms_give_their_commonest_meaning_in_the_vocabularys_spelling(caplog):
     gold = [labelled("fits", "D10"), labelled("MS", "D13"), labelled("Novodrug", "C99")]
-    gold += [labelled("MS", "D12"), labelled("MS", "mesh:d12")]
+    gold += [labelled("MS", "D12"), labelled("MS", "mesh:D12")]
     found = results("Fits", "MS", "Novodrug", synonyms=save("gold.jsonl", *gold))
     assert found == [("MESH:D10", "synonym"), ("MESH:D12", "synonym"), ("none",)]
     assert "such as C99, are obsolete or in no vocabulary" in caplog.text
@@ -146,6 +147,9 @@ def test_a_curator_fills_in_the_unlinked_names_and_links_again():
     )
     with Path("todo.csv").open("w", newline="") as file:
         csv.writer(file).writerows([header, ["fits", "D10", *fits[2:]], ms])
+    assert (
+        "filled in" in run("link", task, found, *flags, "--unlinked", "todo.csv", status=2).stderr
+    )
     again = load(run("link", task, "linked.jsonl", *flags, "--synonyms", "todo.csv").stdout)
     assert [each["records"][0]["effect"].get("ids") for each in again] == [
         None,
@@ -175,7 +179,7 @@ def test_linking_keeps_what_else_a_record_has_and_says_which_ids_it_replaced(cap
     (found,) = spanwise.link(PAIRS, [{"text": "lead MS", "records": [record]}], vocabulary=LINKED)
     (record,) = found.records
     assert (record["drug"].ids, record["note"], record["confidence"]) == (("MESH:D2",), "x", 0.5)
-    assert "such as 'lead', had other ids" in caplog.text
+    assert "such as 'lead' had other ids" in caplog.text
 
 
 def test_the_index_is_built_once_and_again_if_the_file_changes_or_it_is_damaged(home):
@@ -212,6 +216,8 @@ def test_matching_by_ids_borrows_none_from_the_gold():
     run_ = spanwise.score(PAIRS, gold=[gold], predictions=[said], match="ids", out="run")
     assert counts(run_.headline) == (1, 3, 2)
     run("report", "run")
+    by_entity = spanwise.score(PAIRS, gold=[gold], predictions=[said], match="entity")
+    assert counts(by_entity.headline) == (3, 0, 0)
     linked = spanwise.score(PAIRS, gold=[gold], predictions=[said], match="ids", vocabulary=LINKED)
     assert counts(linked.headline) == (1, 2, 2)
 
@@ -266,6 +272,9 @@ def test_a_documents_own_column_is_not_taken_for_a_mentions_id():
     spanwise.write(spanwise.read(save("a.jsonl", document), task=PAIRS), "a.csv", task=PAIRS)
     (again,) = spanwise.read("a.csv", task=PAIRS)
     assert (again.records[0]["drug"].ids, again.meta) == ((), {"drug_id": "row 7"})
+    Path("b.csv").write_text("text,drug,drug_id,effect\nlead anemia,lead,D2,anemia\n")
+    (own,) = spanwise.read("b.csv", task=PAIRS)
+    assert (own.records[0]["drug"].ids, own.meta) == (("D2",), {"drug_id": "D2"})
 
 
 @pytest.mark.parametrize(

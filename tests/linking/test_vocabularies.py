@@ -196,3 +196,16 @@ def test_ctds_diseases_link_the_gold_mentions_of_cdr(shared):
     alone = spanwise.score(task, **options).headline.score
     taught = spanwise.score(task, synonyms=dev.with_name("CDR_TrainingSet.PubTator.txt"), **options)
     assert 70 < alone < taught.headline.score - 5 < 90
+
+
+def test_ids_that_only_look_alike_and_names_that_only_look_alike_stay_apart():
+    rows = "ATC:N02,Analgesics\nICD:N02,Haematuria\nH33,Niger\nh33,Ireland\nF,ferrous sulfate\n"
+    found = link(
+        write("a.csv", f"id,name\n{rows}"),
+        "haematuria",
+        "Ireland",
+        "Nigeria",
+        "Iceland",
+        "ferric sulfate",
+    )
+    assert found == [("ICD:N02", "Haematuria"), ("h33", "Ireland"), "none", "none", "none"]

@@ -42,6 +42,8 @@ def test_numbers():
             "1.200": 1.2,
             "10\u202f000": 10000,
             ".5": 0.5,
+            "0·05": 0.05,
+            "10 000": 10000,
             "−3": -3,
             "1½": 1.5,
             "2 1/2": 2.5,
@@ -52,7 +54,7 @@ def test_numbers():
             "Twenty-five": 25,
             "45 %": (45, "%"),
             "-$1,200.50": (-1200.5, "$"),
-            "12345678901234567890": 12345678901234567890,
+            "123456789012345678": 123456789012345678,
         },
         "5-10 | 5 to 10 | 5–10 | >5 | about 5 | 5 ± 2 | several | two or three | 1,5 | 120/80 "
         "| 5/2 | 1.2.3 | 12 patients | 2 dozen | 1e999 | NaN | 1990s | 5 10 | 0,500 | 1-1/2-3 | ,5",
@@ -71,11 +73,14 @@ def test_quantities_are_converted_to_the_unit_of_the_field():
         {"0.5 g": 500, "250 mcg": 0.25, "250 μg": 0.25, "500MG": 500, "1.1 Grams": 1100}
         | {"5-mg": 5, "two grams": 2000, "1,000 milligrams": 1000},
         "500 | 5 ml | 5 mg/kg | 5-10 mg | 5 mg to 10 mg | two tablets | 10 mg a day | 5 Mg | 5 mg/ "
-        "| mg | 5 mg twice | 5 gr | 10**10**10 mg | 5 nan",
+        "| 5 u | 2 ct | 2 500 mg | mg | 5 mg twice | 5 gr | 10**10**10 mg | 5 nan",
         value="quantity",
         unit="mg",
     )
-    check({"100.4 °F": 38, "38.5°C": 38.5}, "38 C", value="quantity", unit="°C")
+    check({"100.4 °F": 38, "38.5°C": 38.5, "38 C": 38}, value="quantity", unit="°C")
+    check({"5 g kg-1": 5000}, "5 % | 5 mL/L", value="quantity", unit="mg/kg")
+    check({"5 U": 5, "5 units": 5}, value="quantity", unit="IU")
+    check({"2 knots": 2}, value="quantity", unit="knots")
     check({"Two weeks": 14, "36 hrs": 1.5}, "1 h 30 min | last week", value="quantity", unit="days")
 
 
@@ -91,7 +96,7 @@ def test_without_a_unit_a_quantity_keeps_its_own():
             "10 mm": (10, "mm"),
             "1000 IU": (1000, "IU"),
         },
-        "10 mg a day | 5 ML | 5 | 3 patients | 5 in 10",
+        "10 mg a day | 5 ML | 8 am | 10 pm | 2 cycles | 5 pts | 30s | 5 | 3 patients | 5 in 10",
         value="quantity",
     )
 
@@ -112,7 +117,8 @@ def test_a_date_is_as_precise_as_it_was_written():
         },
         "last week | today | 04/05/2020 | March 5 | 5/13/20 | 2019-2020 | March 5-7, 2020 "
         "| by 2020 | 31 February 2020 | 1990s | early 2020 | March and April 2020 | 2019-13-05 "
-        "| 2019-20 | before June 2019 | 5 2020 7 9 | March April 2020 | 0000",
+        "| 2019-20 | before June 2019 | 5 2020 7 9 | March April 2020 | 0000 "
+        "| 1500 hours | 0500 | 2011/12",
         value="date",
     )
 

@@ -8,9 +8,8 @@ from typing import Any
 
 from spanwise.api.documents import make_dataframe
 from spanwise.api.options import PathLike
-from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.fields import Fields, mentions_by_field
+from spanwise.core.fields import Fields
 from spanwise.core.task import Task
 from spanwise.data.dataset import Dataset
 from spanwise.data.labelled import Labelled, read_records
@@ -99,21 +98,13 @@ def write_facts(task: TaskSource, paths: Sequence[Path], output: Path, by: str) 
 
 
 def _count(task: Task, sources: Iterable[Labelled], fields: Fields) -> Facts:
-    linker, parser = Linker(task), ValueParser(task, keep_stated=True)
-    documents: list[Document] = []
-    for source in sources:
-        read = list(map(parser.apply, read_records(task, source)))
-        # Ids that are there may be a person's, so only what was never linked is linked now.
-        documents += map(linker.update_ids if _was_linked(task, read) else linker.apply, read)
+    linker, parser = Linker(task, keep_stated=True), ValueParser(task, keep_stated=True)
+    read = (each for source in sources for each in read_records(task, source))
+    documents = [linker.apply(parser.apply(each)) for each in read]
     if incomplete := [each.id for each in documents if each.status != "ok"]:
         message = "%d documents, such as %s, are not ok, so some of their facts may be missing"
         log.warning(message, len(incomplete), incomplete[0])
     return Facts(FactCounter(task, fields).count(documents), task.name, fields)
-
-
-def _was_linked(task: Task, documents: Iterable[Document]) -> bool:
-    found = mentions_by_field((r for each in documents for r in each.records), task.all_fields)
-    return any(mention.ids or mention.link for _, field, mention, _ in found if field.vocabulary)
 
 
 def _split_names(by: str | Sequence[str]) -> list[str]:

@@ -9,11 +9,11 @@ from typing import TextIO, Unpack
 from spanwise.api.documents import write_all
 from spanwise.api.options import LinkArguments, refuse_unknown, to_linking
 from spanwise.core.concepts import is_same_id
-from spanwise.core.document import Document, mentions_in
+from spanwise.core.document import Document, Mention, mentions_in
 from spanwise.core.errors import UsageError
 from spanwise.data.dataset import Dataset
 from spanwise.data.labelled import Labelled, read_records
-from spanwise.data.linking import Linking
+from spanwise.data.linking import Linking, read_table_of_names
 from spanwise.data.tasks import TaskSource
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.steps import apply_steps
@@ -63,6 +63,8 @@ def link_files(
     if unlinked:
         choose_table_format(unlinked)
         refuse_to_overwrite(unlinked, inputs)
+        if unlinked.is_file() and read_table_of_names(unlinked):
+            raise UsageError(f"{unlinked} has ids that were filled in; write somewhere else")
         if output and unlinked.resolve() == output.resolve():
             raise UsageError(f"--unlinked and -o both name {output}; give each its own file")
     documents = _link(dataset, files)
@@ -79,22 +81,21 @@ def _link(dataset: Dataset, sources: Iterable[Labelled]) -> list[Document]:
     documents = [each for source in sources for each in read_records(task, source)]
     steps = [*choose_parsers(task), *choose_linkers(dataset)]
     linked = [apply_steps(Outcome(each), steps).document for each in documents]
-    _warn_of_replaced_ids(documents, linked)
+    _warn_of_replacements(documents, linked)
     return linked
 
 
-def _warn_of_replaced_ids(before: list[Document], after: list[Document]) -> None:
-    """Warn if ids that came from elsewhere, perhaps from a person, are now different."""
+def _warn_of_replacements(before: list[Document], after: list[Document]) -> None:
+    """Warn if ids or values that were there, and may be a person's, are now different."""
+
+    def is_replaced(was: Mention, now: Mention) -> bool:
+        has_lost_id = not all(any(is_same_id(a, b) for b in now.ids) for a in was.ids)
+        return has_lost_id or was.value not in (None, now.value)
+
     old, new = (mentions_in([r for each in side for r in each.records]) for side in (before, after))
-    replaced = [
-        was
-        for was, now in zip(old, new, strict=True)
-        if was.ids and not (was.link and was.link.method)
-        if not all(any(is_same_id(a, b) for b in now.ids) for a in was.ids)
-    ]
-    if replaced:
+    if replaced := [was for was, now in zip(old, new, strict=True) if is_replaced(was, now)]:
         log.warning(
-            "%d mentions, such as %r, had other ids, which were replaced; to keep such choices, "
-            "give the file as --synonyms too",
-            *(len(replaced), replaced[0].words),
+            "Mentions such as %r had other ids or values, which were replaced (%d). To keep a "
+            "person's ids, give the file as --synonyms too",
+            *(replaced[0].words, len(replaced)),
         )

@@ -28,11 +28,13 @@ class _HasExtract(Protocol):
 
 ModelSource = PathLike | ModelSettings | _HasAsk | _HasExtract
 """A model is given by its name or its folder, by its settings, or as an object of the user's."""
+Vocabularies = Mapping[str, PathLike | Sequence[PathLike]]
+Synonyms = Labelled | Sequence[PathLike]
 
 
 class LinkArguments(TypedDict, total=False):
-    vocabulary: Mapping[str, PathLike | Sequence[PathLike]] | None
-    synonyms: Labelled | Sequence[PathLike] | None
+    vocabulary: Vocabularies | None
+    synonyms: Synonyms | None
 
 
 class ModelArguments(LinkArguments, total=False):

@@ -3,9 +3,9 @@
 import weakref
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
 from contextlib import aclosing
-from typing import Any, Self, Unpack, overload
+from typing import Any, Self, overload
 
-from spanwise.api.options import LinkArguments, ModelSource, refuse_unknown, to_linking, to_options
+from spanwise.api.options import ModelSource, Synonyms, Vocabularies, to_linking, to_options
 from spanwise.core.concurrency.loops import iterate_sync
 from spanwise.core.concurrency.streams import to_async
 from spanwise.core.document import Document
@@ -33,11 +33,13 @@ class Pipeline:
         model: ModelSource | None = None,
         recipe: Recipe | None = None,
         demos: Labelled | None = None,
-        **linking: Unpack[LinkArguments],
+        vocabulary: Vocabularies | None = None,
+        synonyms: Synonyms | None = None,
     ) -> None:
         """Check the arguments, which mean what they do in `spanwise.extract`."""
-        refuse_unknown(linking, LinkArguments)
-        dataset = Dataset.load(task, linking=to_linking(linking))
+        dataset = Dataset.load(
+            task, linking=to_linking({"vocabulary": vocabulary, "synonyms": synonyms})
+        )
         self.task = dataset.task
         job = make_job(dataset, to_options(model, recipe, demos), retry_unusable=True)
         self._runner = ReusableRunner(job.open)

@@ -39,13 +39,13 @@ class ConceptLink(BaseModel):
 
 
 def split_id(concept_id: str) -> tuple[str, str]:
-    """Return an id's prefix, which may be empty, and the rest. Neither has letter case."""
+    """Return an id's prefix, which may be empty, and the rest. The prefix has no letter case."""
     if found := _OBO_ADDRESS.fullmatch(concept_id):
-        return found[1].casefold(), found[2].casefold()
+        return found[1].casefold(), found[2]
     if "://" in concept_id:
         return "", concept_id
-    *prefixes, local = concept_id.strip().casefold().split(":")
-    return prefixes[-1] if prefixes else "", local  # CTD writes DO:DOID:9351 for DOID:9351.
+    *prefixes, local = concept_id.strip().split(":")
+    return "".join(prefixes[-1:]).casefold(), local  # CTD writes DO:DOID:9351 for DOID:9351.
 
 
 def is_same_id(first: str, second: str) -> bool:

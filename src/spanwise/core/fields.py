@@ -206,7 +206,7 @@ def change_leaf_fields(
     }
 
 
-def map_fields(
+def map_mentions_by_field(
     record: Record,
     fields: Fields,
     change: ChangeMention,
@@ -218,7 +218,7 @@ def map_fields(
         if isinstance(value, list):
             return [convert(name, member) for member in value]
         if isinstance(value, dict):
-            return map_fields(value, fields[name].fields, change, f"{prefix}{name}.")
+            return map_mentions_by_field(value, fields[name].fields, change, f"{prefix}{name}.")
         is_mention = isinstance(value, Mention)
         return change(prefix + name, fields[name], value, record) if is_mention else value
 
@@ -228,7 +228,7 @@ def map_fields(
 def mentions_by_field(
     records: Iterable[Record], fields: Fields, prefix: str = ""
 ) -> Iterator[tuple[str, Field, Mention, Record]]:
-    """Yield each mention as `map_fields` would pass it on."""
+    """Yield each mention as `map_mentions_by_field` would pass it on."""
     for record in records:
         for name, field in fields.items():
             members = as_list(record.get(name))

@@ -15,7 +15,7 @@ from spanwise.core.fields import (
     change_leaf_fields,
     check_siblings,
     leaf_fields,
-    map_fields,
+    map_mentions_by_field,
 )
 from spanwise.core.spec import KeyPath, Spec, SpecError
 from spanwise.core.version import FORMAT_VERSION, check_format
@@ -171,17 +171,15 @@ class Task(Spec):
         sides = {"given": self.given, "fields": self.fields}
         return self.model_copy(update={k: change_leaf_fields(v, change) for k, v in sides.items()})
 
-    def without_vocabularies(self) -> Self:
-        """Return the task without the paths of its vocabularies, which differ between machines."""
-        return self.with_vocabularies(dict.fromkeys(self.linked_fields, ()))
-
     def map_mentions(self, document: Document, change: ChangeMention) -> Document:
         """Change each mention of the document's records, and of the items that they repeat."""
         sides = {"records": document.records} | (
             {"given": document.given} if document.given else {}
         )
         fields = self.all_fields
-        changed = {k: [map_fields(each, fields, change) for each in v] for k, v in sides.items()}
+        changed = {
+            k: [map_mentions_by_field(each, fields, change) for each in v] for k, v in sides.items()
+        }
         return document.model_copy(update=changed)
 
     def to_dict(self) -> dict[str, Any]:

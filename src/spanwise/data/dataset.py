@@ -35,7 +35,7 @@ class Dataset:
     user_copy: Path | None = None
     """The user's own copy of the benchmark's files is here. A single file is the scored split."""
     linking: Linking = field(default_factory=Linking)
-    """The task already has these vocabularies."""
+    """These are the user's synonyms, and their vocabularies, which `task` already names."""
     _splits: dict[str, list[Document]] = field(default_factory=dict, repr=False)
 
     @classmethod

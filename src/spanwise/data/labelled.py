@@ -45,6 +45,8 @@ def read_records(task: Task, source: Labelled) -> list[Document]:
     """Read any extractor's output. Its records keep the keys that the task does not declare."""
     documents = []
     for each in read_documents(task, source):
+        if "records" not in each.value.model_fields_set:
+            raise UsageError(f"{each.location} has no records; get some with spanwise extract")
         stated, fitted = each.value, fit_located(task, each, as_prediction).value
         if len(stated.records) == len(fitted.records):
             records = [

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,9 +16,10 @@ from spanwise.core.fields import leaf_fields
 from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 from spanwise.data.labelled import Labelled, read_documents
+from spanwise.data.objects import dataframe_rows, is_dataframe
 from spanwise.extraction.leakage import LeakageGuard
 from spanwise.formats.detect import format_by_ending
-from spanwise.formats.tables.columns import has_text_column, key
+from spanwise.formats.tables.columns import NamedRow, has_text_column, key
 from spanwise.formats.tables.write import TABLE_FORMATS
 from spanwise.formats.vocabularies.tables import cells_of, read_rows_of_names
 from spanwise.linking.synonyms import Synonym, find_synonyms
@@ -61,7 +63,7 @@ class Linking:
         """Read the synonyms, but none from a `scored` text, which would give its answers."""
         synonyms = []
         for source in self.synonyms:
-            if (found := _read_table_of_names(source)) is None:
+            if (found := read_table_of_names(source)) is None:
                 found = list(_learn_from_texts(task, source, scored))
             synonyms += found
         return synonyms
@@ -89,17 +91,22 @@ def _learn_from_texts(
         yield from find_synonyms(document)
 
 
-def _read_table_of_names(source: Labelled) -> list[Synonym] | None:
+def read_table_of_names(source: Labelled) -> list[Synonym] | None:
     """Read a table of names and ids, as `--unlinked` writes. Return None for any other input."""
-    if not isinstance(source, str | os.PathLike):
-        return None
-    path, first = Path(source), None
-    if (kind := format_by_ending(path)) in TABLE_FORMATS:
-        with suppress(UsageError):  # Its fault is reported when it is read as labelled texts.
-            first = next(read_rows_of_names(path, kind), None)
+    found: Iterator[NamedRow] = iter(())
+    first = None
+    with suppress(UsageError):  # Its fault is reported when it is read as labelled texts.
+        if is_dataframe(source):
+            found = iter(dataframe_rows(source))
+        elif (
+            isinstance(source, str | os.PathLike)
+            and (kind := format_by_ending(Path(source))) in TABLE_FORMATS
+        ):
+            found = read_rows_of_names(Path(source), kind)
+        first = next(found, None)
     if not first or has_text_column(first.value, None) or {"id", "name"} - {*map(key, first.value)}:
         return None
-    rows = map(cells_of, read_rows_of_names(path, kind))
+    rows = map(cells_of, chain([first], found))
     return [
         Synonym(name.strip(), tuple(map(str.strip, cells["id"].split("|"))))
         for cells in rows

@@ -38,11 +38,13 @@ class Assessor:
         # Documents are taken in order of id, so the bootstrap does not depend on a file's order.
         self._order = sorted(range(len(self._gold)), key=lambda index: str(self._gold[index].id))
         ids = [self._gold[index].id for index in self._order]
+        # The paths of vocabularies differ between machines. Their content is signed by itself.
+        portable = task.with_vocabularies(dict.fromkeys(task.linked_fields, ("linked",)))
         self._signature_parts = {
             "split": gold.split,
             "data": fingerprint_labels(task, gold.whole),
             "sample": f"{len(ids)}@{fingerprint(ids)}" if len(ids) < len(gold.whole) else "all",
-            "task": fingerprint(task.without_vocabularies().to_dict()),
+            "task": fingerprint(portable.to_dict()),
         }
 
     def assess(

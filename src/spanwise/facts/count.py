@@ -11,13 +11,13 @@ from spanwise.core.document import (
     Document,
     Mention,
     Record,
+    as_list,
     map_mentions,
-    mentions_in,
     other_readings,
 )
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import Fields
-from spanwise.core.record_key import KeyMaker, by_concept
+from spanwise.core.record_key import KeyMaker, by_concept, by_value
 from spanwise.core.task import Task
 from spanwise.facts.fact import Fact, Statement
 from spanwise.facts.sources import find_paper_ids, find_year, number_papers
@@ -40,7 +40,6 @@ class FactCounter:
     def __init__(self, task: Task, fields: Fields) -> None:
         self._task = task
         self._fields = fields
-        self._labels = [name for name, field in fields.items() if field.kind == "label"]
         self._spellings = IdSpellings()
 
     def count(self, documents: Sequence[Document]) -> list[Fact]:
@@ -60,7 +59,7 @@ class FactCounter:
     def _by_meaning(self, mention: Mention, _: str | None) -> Sequence[Hashable]:
         if mention.ids:
             return [frozenset(map(self._spellings.unify, mention.ids))]
-        return by_concept(mention) if mention.value is None else [(mention.value, mention.unit)]
+        return by_concept(mention) if mention.value is None else by_value(mention)
 
     def _swappable(self, record: Record) -> tuple[str, ...]:
         names = self._task.swappable(record)
@@ -96,8 +95,8 @@ class FactCounter:
         return Fact(commonest, list(best.values()), len(records))
 
     def _mark_conflicts(self, facts: list[Fact]) -> None:
-        unlabelled = {n: field for n, field in self._fields.items() if n not in self._labels}
-        if not (self._labels and unlabelled):
+        unlabelled = _without_labels(self._fields)
+        if not unlabelled or unlabelled == self._fields:
             return
         keys = KeyMaker(unlabelled, self._by_meaning, ignore_case=True)
         alike: dict[Hashable, list[Fact]] = defaultdict(list)
@@ -114,8 +113,30 @@ class FactCounter:
 
     def _disagree(self, first: Record, second: Record) -> bool:
         """A label that one of them leaves out is no disagreement."""
-        stated = (name for name in self._labels if first.get(name) and second.get(name))
-        return any(first[name] != second[name] for name in stated)
+        ours, theirs = (find_labels(each, self._fields) for each in (first, second))
+        return any(ours[path] != theirs[path] for path in ours.keys() & theirs.keys())
+
+
+def find_labels(record: Record, fields: Fields, prefix: str = "") -> dict[str, set[str]]:
+    """Return the labels that a record states, by the path of their field."""
+    labels = defaultdict(set)
+    for name, field in fields.items():
+        for value in as_list(record.get(name)):
+            if field.kind == "label":
+                labels[prefix + name].add(value)
+            elif field.kind == "group":
+                for path, inner in find_labels(value, field.fields, f"{prefix}{name}.").items():
+                    labels[path] |= inner
+    return labels
+
+
+def _without_labels(fields: Fields) -> Fields:
+    inner = {name: _without_labels(field.fields) for name, field in fields.items()}
+    return {
+        name: field.model_copy(update={"fields": inner[name]})
+        for name, field in fields.items()
+        if field.kind != "label" and (inner[name] or field.kind != "group")
+    }
 
 
 def _split_composites(record: Record, fields: Fields) -> Iterator[Record]:
@@ -138,12 +159,11 @@ def _with_one_concept(mention: Mention, position: int) -> Mention:
 
 def _rank(statement: Statement) -> tuple[float, bool, bool, float, int]:
     """The best evidence is confident, in one sure sentence, closely linked, and short."""
-    scores = [each.link.score or 0 for each in mentions_in(statement.record) if each.link]
     return (
         -(statement.confidence or 0),
         " … " in statement.sentence,
         bool(other_readings(statement.record)),
-        -min(scores, default=1),
+        -(statement.link_score or 1),
         len(statement.sentence),
     )
 

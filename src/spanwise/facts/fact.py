@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from spanwise.core.document import Record, Span
+from spanwise.core.document import Record, Span, mentions_in
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,12 @@ class Statement:
     section: str | None = None
     pmid: str | None = None
     doi: str | None = None
+
+    @property
+    def link_score(self) -> float | None:
+        """Return the score of the record's weakest link, if any of its mentions was linked."""
+        links = (each.link for each in mentions_in(self.record) if each.ids and each.link)
+        return min((each.score for each in links if each.score is not None), default=None)
 
 
 @dataclass(eq=False)
@@ -43,6 +49,11 @@ class Fact:
     def confidence(self) -> float | None:
         """Return the highest confidence of any of its records."""
         return max((e.confidence for e in self.evidence if e.confidence is not None), default=None)
+
+    @property
+    def link_score(self) -> float | None:
+        """Return the lowest link score of its evidence. Below 1, the links deserve a look."""
+        return min(filter(None, (each.link_score for each in self.evidence)), default=None)
 
     @property
     def years(self) -> list[int]:

@@ -38,25 +38,40 @@ def build_index(database: sqlite3.Connection, files: Iterable[tuple[str, Iterabl
     database.commit()
 
 
+class _ConceptNumbers:
+    """This numbers concepts. D001241 is MESH:D001241, but a bare 25 may be any vocabulary's."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+        self._count = 0
+
+    def look_up(self, concept_id: str) -> tuple[int, bool]:
+        """Return the concept's number, and whether it is new."""
+        prefix, local = split_id(concept_id)
+        own, twin = (f"{prefix}:{local}", f":{local}") if prefix else (f":{local}", f"*:{local}")
+        known = self._numbers.get(own, None if local.isdigit() else self._numbers.get(twin))
+        number = self._numbers[own] = self._count if known is None else known
+        if prefix:
+            self._numbers.setdefault(f"*:{local}", number)
+        self._count += known is None
+        return number, known is None
+
+
 def _add_entries(
     database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[Entry]]]
 ) -> None:
-    numbers: dict[str, int] = {}
+    numbers = _ConceptNumbers()
     count = 0
     for position, (file, entries) in enumerate(files):
         for entry in entries:
-            prefix, local = split_id(entry.id)
-            # D001241 is MESH:D001241 wherever it comes from, while 25 may be any vocabulary's.
-            identity = f"{prefix}:{local}" if local.isdigit() else local
-            if is_new := identity not in numbers:
-                numbers[identity] = len(numbers)
-                _add_concept(database, numbers[identity], entry)
-            if len(numbers) > MAX_CONCEPTS:
+            concept, is_new = numbers.look_up(entry.id)
+            if is_new:
+                _add_concept(database, concept, entry)
+            if concept >= MAX_CONCEPTS:
                 raise UsageError(
                     f"{file} has more than {MAX_CONCEPTS:,} concepts; keep only those that you "
                     "need, such as the genes of one species"
                 )
-            concept = numbers[identity]
             ids = [entry.id, *entry.other_ids]
             database.executemany(
                 "INSERT INTO ids VALUES (?, ?, ?, ?)",

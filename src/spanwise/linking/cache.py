@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import sqlite3
+import weakref
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -66,6 +67,7 @@ def _build(paths: Sequence[Path], language: str, cached: Path) -> None:
 
 def _open(cached: Path) -> Index:
     address = f"{cached.absolute().as_uri()}?mode=ro&immutable=1"
-    index = Index(sqlite3.connect(address, uri=True, check_same_thread=False))
+    index = Index(database := sqlite3.connect(address, uri=True, check_same_thread=False))
+    weakref.finalize(index, database.close)
     index.weigh_trigram("")  # This reads from the end of the file, and so finds one that was cut.
     return index

@@ -68,9 +68,6 @@ class Index:
         self._postings = lru_cache(maxsize=1000)(self._read_postings)
         self._allowed = lru_cache(maxsize=100)(self._allow_type_sets)
 
-    def close(self) -> None:
-        self._database.close()
-
     @cached_property
     def types(self) -> set[str]:
         return {each for types in self._type_sets for each in types.split("|") if each}

@@ -30,8 +30,15 @@ _Query = tuple[str, str, str | None]
 class Linker:
     """This step gives each mention of a field with a vocabulary its `ids` and its `link`."""
 
-    def __init__(self, task: Task, synonyms: Sequence[Synonym] = ()) -> None:
-        """Open the vocabularies, so that a fault in one is found before any model is asked."""
+    def __init__(
+        self, task: Task, synonyms: Sequence[Synonym] = (), *, keep_stated: bool = False
+    ) -> None:
+        """Open the vocabularies, so that a fault in one is found before any model is asked.
+
+        With `keep_stated`, a mention keeps its ids or its link, which may be a person's.
+        """
+        self._keep_stated = keep_stated
+        self._warned: set[str] = set()
         self._task = task
         self._fields = task.linked_fields
         self._vocabularies: dict[str, Vocabulary] = {}
@@ -54,7 +61,6 @@ class Linker:
         return self._settings
 
     def apply(self, document: Document) -> Document:
-        """Link every mention anew by its words, whatever ids it had."""
         found = mentions_by_field([*document.given, *document.records], self._task.all_fields)
         if not (queries := {self._to_query(*each) for each in found if each[1].vocabulary}):
             return document
@@ -65,27 +71,26 @@ class Linker:
         def link(path: str, field: Field, mention: Mention, record: Record) -> Mention:
             if not field.vocabulary:
                 return mention
+            if self._keep_stated and (mention.ids or mention.link):
+                return self._update_ids(path, mention)
             lookup = lookups[self._to_query(path, field, mention, record)]
             return _with_link(mention, _settle(lookup, named, field))
 
         return self._task.map_mentions(document, link)
 
-    def update_ids(self, document: Document) -> Document:
-        """Keep the ids that mentions have, but give them the vocabulary's spelling and names."""
-
-        def update(path: str, field: Field, mention: Mention, _: Record) -> Mention:
-            if not (field.vocabulary and mention.ids):
-                return mention
-            found = [self._vocabularies[path].index.find_concepts(each) for each in mention.ids]
-            if any(len(each) != 1 for each in found):
-                return mention
-            concepts = list(dict.fromkeys(each[0] for each in found))
-            link = (mention.link or ConceptLink()).model_copy(
-                update={"names": tuple(each.name for each in concepts)}
-            )
-            return mention.model_copy(update={"ids": tuple(c.id for c in concepts), "link": link})
-
-        return self._task.map_mentions(document, update)
+    def _update_ids(self, path: str, mention: Mention) -> Mention:
+        """Keep a mention's concepts, but give them the vocabulary's current ids and names."""
+        found = [self._vocabularies[path].index.find_concepts(each) for each in mention.ids]
+        concepts = list(dict.fromkeys(each[0] for each in found if len(each) == 1))
+        if any(len(each) != 1 for each in found):
+            if path not in self._warned:
+                self._warned.add(path)
+                message = "%s: some ids, such as %s, are not in the vocabulary, and so have no name"
+                log.warning(message, path, "|".join(mention.ids))
+            return mention.model_copy(update={"link": None})
+        names = tuple(each.name for each in concepts)
+        link = (mention.link or ConceptLink()).model_copy(update={"names": names})
+        return mention.model_copy(update={"ids": tuple(c.id for c in concepts), "link": link})
 
     def _uses_types(self, path: str) -> bool:
         """Tell whether the vocabulary has any of the types that the field's mentions can have."""

@@ -15,9 +15,10 @@ _GREEK = {
 _ROMAN = dict(
     zip(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], "123456789", strict=True)
 )
-_ROMAN |= {"xi": "11", "xii": "12", "xiii": "13"}
+_ROMAN |= {"xi": "11", "xii": "12", "xiii": "13", "xiv": "14", "xv": "15"}
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+|\p{Cf}")
 _POSSESSIVE = regex.compile(r"(?<=\w)['’]s\b")
+_MINUS = regex.compile(r"(?<=[\d\p{Lu}])[-−](?= (?!and|or)|$)")
 _PLURAL_ACRONYM = regex.compile(r"(?<=\p{Lu}{2})s\b")
 _WORD = regex.compile(r"\d+|[\p{L}\p{M}]+|[+#]")
 _BETWEEN_DIGITS = regex.compile(r"(?<!\d) | (?!\d)")
@@ -27,7 +28,7 @@ _SPELLINGS = [
         r"(?<=...)ies$": "y",
         r"(?<=..[sc]h|..x|..ss)es$": "",
         r"(?<=...[^siu])s$": "",
-        r"[ao]e(?=..)": "e",
+        r"[ao]e(?=.)": "e",
         r"(?<=...)our$": "or",
         r"sulph": "sulf",
         r"isation$": "ization",
@@ -38,7 +39,7 @@ _SPELLINGS = [
 
 def split_words(name: str) -> list[str]:
     """Return a name's words and numbers, without case, accents, plurals or punctuation."""
-    name = _PLURAL_ACRONYM.sub("", _POSSESSIVE.sub("", name))
+    name = _PLURAL_ACRONYM.sub("", _POSSESSIVE.sub("", _MINUS.sub(" negative", name)))
     if name.isascii():
         return list(map(_respell, _WORD.findall(name.lower())))
     bare = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", name)).casefold()

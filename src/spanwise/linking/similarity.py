@@ -19,13 +19,13 @@ _POWER_OF_MENTION, _POWER_OF_NAME = 0.5, 1.6
 """A name that says less than the mention is often right. One that says more seldom is."""
 
 _IGNORED = {"of", "the", "and", "or", "in", "with", "to", "type"}
-_NEGATIONS = {"non", "no", "not", "anti", "without"}
+_NEGATIONS = {"non", "no", "not", "anti", "without", "free", "negative"}
 _WEIGHTS = dict.fromkeys(["disease", "disorder", "syndrome"], 0.1) | dict.fromkeys(
     ["injury", "damage", "toxicity", "dysfunction", "impairment", "lesion", "complication"], 0.5
 )
 """These words say only that something is wrong, so they count for less."""
 
-_MARK = regex.compile(r"\d+|\p{Latin}|[+#]|alpha|beta|gamma|delta|epsilon|kappa")
+_MARK = regex.compile(r"\p{Latin}|[+#]|alpha|beta|gamma|delta|epsilon|kappa")
 """Such a word tells the members of a family apart, as in "hepatitis B"."""
 _GRADE = regex.compile(r"\b(?:grade|stage)(?: (?:\d|or|and|to))+\b")
 _PREFIX = regex.compile(r"hyper|hypo|m[ai]cro|brady|tachy|int(?:ra|er)|endo|exo|post|pre|non|un")
@@ -34,6 +34,8 @@ _SUFFIXES = (
     "a al ance ant ar ate atic ation e ed ence ency ent ia ial ian ic ical ing ion is ism ity ive "
     "ness osis otic ous sis tic um us y"
 )
+_OTHER_THINGS = regex.compile(r"(\w+)ic \1ous|(\w+) \2i?a")
+"""These pairs share a stem, and yet differ: "ferric ferrous" and "niger nigeria"."""
 
 
 def without_grade(words: list[str]) -> list[str]:
@@ -63,10 +65,10 @@ class Scorer:
         return (1 - _SHARE_OF_TRIGRAMS) * by_words + _SHARE_OF_TRIGRAMS * self._cosine(name)
 
     def _contradicts(self, name: list[str]) -> bool:
-        """Tell whether the name changes a number, adds a mark, or adds or drops a negation."""
+        """Tell whether the name differs in a number, a mark or a negation."""
         return (
             _numbers(name) not in self._numbers
-            or any(_MARK.fullmatch(word) for word in name if word not in self._words)
+            or any(_MARK.fullmatch(word) for word in {*name} ^ {*self._words} if not word.isdigit())
             or _NEGATIONS.intersection(name) != _NEGATIONS.intersection(self._words)
         )
 
@@ -95,7 +97,9 @@ def _compare_spellings(first: str, second: str, may_be_misspelled: bool) -> floa
         return 0
     if _prefix(first) != _prefix(second):
         return 0
-    if _stems(first) & _stems(second):
+    if _stems(first) & _stems(second) and not _OTHER_THINGS.fullmatch(
+        f"{min(first, second)} {max(first, second)}"
+    ):
         return 0.95
     if may_be_misspelled and _is_misspelling(first, second):
         return 0.9
@@ -106,7 +110,10 @@ def _compare_spellings(first: str, second: str, may_be_misspelled: bool) -> floa
 def _is_misspelling(first: str, second: str) -> bool:
     """Allow one slip in a long word, but not in its ending: a nitrate is no nitrite."""
     is_safe = first[-3:] == second[-3:] or sorted(first) == sorted(second)
-    return len(second) > 5 and is_safe and DamerauLevenshtein.distance(first, second) == 1
+    is_long = len(second) > (
+        7 if len(first) == len(second) and sorted(first) != sorted(second) else 5
+    )
+    return is_long and is_safe and DamerauLevenshtein.distance(first, second) == 1
 
 
 @lru_cache(maxsize=100_000)

@@ -1,6 +1,7 @@
 """Learn further names of a vocabulary's concepts from labelled texts."""
 
 import sqlite3
+import weakref
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -71,12 +72,14 @@ class LearnedNames:
         database = sqlite3.connect(":memory:", check_same_thread=False)
         build_index(database, [("the synonyms", entries)])
         self.index = Index(database)
+        weakref.finalize(self.index, database.close)
 
     def meaning_of(self, stand_in: Concept) -> tuple[Concept, ...]:
         """Return the concepts for which one of this index stands. "Nausea/vomiting" has two."""
         return self._meanings[stand_in.id]
 
     def _to_entry(self, concepts: tuple[Concept, ...], names: Sequence[str]) -> Entry:
+        """One id stands in for the meaning. It is in hex, so that no part looks like a prefix."""
         stand_in = "|".join(each.id for each in concepts).encode().hex()
         self._meanings[stand_in] = concepts
         return Entry(stand_in, synonyms=names, types=concepts[0].types.split("|"))

@@ -1,5 +1,6 @@
 """Look up a mention's words: among the learned names, the vocabulary's own, and the nearest."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,6 +26,8 @@ _MARGIN_OF_PARTS = 0.1
 _NAMES_TO_SCORE, _LEARNED_NAMES_TO_SCORE, _SUBSTITUTES_TO_TRY = 30, 10, 10
 _MOST_CANDIDATES = 5
 _MOST_WORDS = 30
+_CODE = re.compile(r".{1,3}|(?=.*\d)[A-Z\d]{1,6}")
+"""A code such as T2DM is too short for any other name to be near it."""
 
 Meaning = tuple[Concept, ...]
 """A mention means one concept, or several if it is like "breast and ovarian cancer"."""
@@ -60,7 +63,7 @@ class Vocabulary:
         whole = self._find_nearest(text, kind)
         parts = [self._look_up_part(names, kind) for names in split_coordination(text)]
         score = min((0 if each.method in UNLINKED else each.score for each in parts), default=0)
-        if score < whole.score + _MARGIN_OF_PARTS:
+        if score < min(whole.score + _MARGIN_OF_PARTS, 1):
             return whole
         concepts = dict.fromkeys(concept for each in parts for concept in each.meanings[0])
         return Lookup("nearest", min(score, _HIGHEST_NEAR_SCORE), [tuple(concepts)])
@@ -83,7 +86,7 @@ class Vocabulary:
         return _choose("exact", _RELATED_SCORE if names[0].rank == index.RELATED else 1, meanings)
 
     def _find_nearest(self, text: str, kind: str | None) -> Lookup:
-        if len(text) < 3 or not (words := split_words(text)):
+        if _CODE.fullmatch(text) or not (words := split_words(text)):
             return Lookup("none")
         scorer = Scorer(self.index, words)
         scores: dict[Concept, float] = {}
@@ -133,6 +136,8 @@ def _prefer_spelling(names: list[Name], text: str) -> list[Name]:
         return same
     if len(text) < 3 and text.isascii() and text.isalpha():
         return []
+    if len(text) == 3 and text.isalpha() and text.islower():  # "all" is not ALL.
+        names = [each for each in names if not each.text.isupper()]
     return [each for each in names if each.text.casefold() == text.casefold()] or names
 
 

@@ -135,6 +135,7 @@ def describe_facts(facts: Sequence[Fact]) -> str:
     kinds = {
         "in several documents": sum(each.documents > 1 for each in facts),
         "in conflict": sum(bool(each.conflicts) for each in facts),
+        "with a link to check": sum((each.link_score or 1) < 1 for each in facts),
         "with an unlinked name": sum(
             any(m.link and not m.ids for m in mentions_in(each.record)) for each in facts
         ),

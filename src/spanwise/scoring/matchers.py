@@ -75,12 +75,17 @@ class _ConceptMatcher:
 
     def __init__(self, gold: Document, fields: Fields) -> None:
         self._ids: dict[tuple[str, str | None], dict[Hashable, None]] = defaultdict(dict)
+        self._spellings = IdSpellings()
         for mention, kind, ids in gold_mentions(gold, fields):
             for sought in {kind, None}:
                 self._ids[caseless(mention.words), sought] |= dict.fromkeys(ids)
 
     def __call__(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
-        return [("concept", each) for each in self.find_ids(mention, kind)] or by_words(mention)
+        ids = (
+            self._spellings.unify(e) if isinstance(e, str) else e
+            for e in self.find_ids(mention, kind)
+        )
+        return [("concept", each) for each in ids] or by_words(mention)
 
     def find_ids(self, mention: Mention, kind: str | None) -> Iterable[Hashable]:
         return mention.ids or self._ids.get((caseless(mention.words), kind), ())

@@ -63,7 +63,8 @@ def measure_profile(
             for name, field in leaves.items()
             if field.kind == "number" and values[name]
         },
-        pooled=task.scores[0].match == "entity" and any(each.entities for each in documents),
+        pooled=task.scores[0].match in ("entity", "ids")
+        and any(each.entities for each in documents),
     )
 
 

@@ -129,7 +129,7 @@ class TrainingRun:
 
     def _make_files(self, exported: _Exported, facts: dict[str, Any]) -> dict[str, bytes]:
         """Return the contents of the model's folder, by the names of its files."""
-        task = self._task.without_vocabularies().to_dict()
+        task = self._task.with_vocabularies(dict.fromkeys(self._task.linked_fields, ())).to_dict()
         task.pop("examples", None)
         files = {
             names.TASK: f"{json.dumps(task, indent=2)}\n".encode(),

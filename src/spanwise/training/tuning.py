@@ -117,6 +117,8 @@ def _choose_score(task: Task, documents: Sequence[Document]) -> tuple[Task, Scor
     score = task.scores[0].model_copy(update={"where": {}})
     if score.metric == "false_positive_rate":  # A model that says nothing would be the best.
         score = score.model_copy(update={"metric": "f1"})
+    if score.match in ("ids", "value"):  # Training neither links mentions nor parses them.
+        score = score.model_copy(update={"match": "entity" if score.match == "ids" else "hard"})
     if score.match == "entity" and not any(each.entities for each in documents):
         score = score.model_copy(update={"match": "hard", "repeats": "once"})
     return learnable, score

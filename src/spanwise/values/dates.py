@@ -11,6 +11,7 @@ _TIME = re.compile(
 )
 _VAGUE = re.compile(r"\b(?:about|and|by|just)\b|[~–—]|^-|-$", re.I)
 """dateparser passes over these, though they make a date a range or a guess."""
+_YEAR_ALONE = re.compile(r"(?:\w\w )?\d{4}[.年]?")
 _BASES = (datetime(2000, 1, 1), datetime(2004, 3, 17))
 """dateparser fills in what is missing from a base date. What two bases agree on was written."""
 
@@ -29,8 +30,10 @@ def read_date(words: str, locale: str, order: str | None) -> str | None:
     written = list(map(int, numbers))
     if any(written.count(each) > parts.count(each) for each in written):
         return None
-    if len(parts) == 1 and len(words.split()) > 2:
-        return None  # Some word was taken for a weekday or the like.
+    if parts[0] < 1000 or (len(parts) == 1 and not _YEAR_ALONE.fullmatch(words)):
+        return None  # This is "1500 hours" or the like.
+    if year_is_first and written[1:] == [written[0] % 100 + 1]:
+        return None  # "2011-12" is more often a season than a month.
     if len(orders) == 1 and len(written) == 3:
         by_letter = dict(zip(orders[0], written, strict=True))
         if parts != tuple(map(by_letter.get, "YMD")):

@@ -5,18 +5,18 @@ from contextlib import suppress
 from decimal import Decimal
 
 import regex
-from babel.numbers import get_group_symbol, parse_decimal
+from babel.numbers import get_decimal_symbol, get_group_symbol, parse_decimal
 from text_to_num import text2num
 
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-")
 _NUMBER = regex.compile(
     r"""
-    (?<sign>[-+−])?
+    (?<sign>[-+−–])?
     (?: (?:(?<whole>\d+)[ -])? (?<over>\d{1,2})[/⁄](?<under>[2348])(?!\d)
       | (?<whole>\d+)?[ ]?(?<fraction>[¼-¾⅐-⅞])
       | (?:(?<digits>[.,]?\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*)[ ]?[×x*·][ ]?)?
         10(?:\^(?<power>[-+−]?\d{1,2})|(?<power>[⁻⁺]?[⁰¹²³⁴-⁹]{1,2}))
-      | (?<digits>[.,]?\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*) (?:[eE](?<power>[-+−]?\d{1,2}))?
+      | (?<digits>[.,]?\d+(?:[.,·]\d+|[ '’]\d{3}(?!\d))*) (?:[eE](?<power>[-+−]?\d{1,2}))?
     )
     """,
     regex.VERBOSE,
@@ -34,7 +34,7 @@ def read_number(words: str, locale: str) -> tuple[Decimal, str] | None:
     rest = words[found.end() :].lstrip()
     if (scale := _read_number_in_words(rest, locale)) and scale[0] in (10**3, 10**6, 10**9):
         number, rest = number * scale[0], scale[1]  # This is "2.5 million".
-    return -number if found["sign"] in ("-", "−") else number, rest
+    return -number if found["sign"] in ("-", "−", "–") else number, rest
 
 
 def _evaluate(found: regex.Match[str], locale: str) -> Decimal | None:
@@ -45,7 +45,10 @@ def _evaluate(found: regex.Match[str], locale: str) -> Decimal | None:
     if found["over"]:
         over, under = int(found["over"]), int(found["under"])
         return whole + Decimal(over) / under if over < under else None  # 5/2 is two doses.
-    digits = regex.sub("[ '’]", get_group_symbol(locale), found["digits"] or "1")
+    digits, group = found["digits"] or "1", get_group_symbol(locale)
+    if regex.fullmatch(r"\d [1-9]\d\d", digits) and not group.isspace():
+        return None  # "2 500 mg" may be two tablets.
+    digits = regex.sub("[ '’]", group, digits).replace("·", get_decimal_symbol(locale))
     try:
         number = parse_decimal(digits if digits[0].isdigit() else f"0{digits}", locale, strict=True)
     except (ValueError, ArithmeticError):
@@ -62,4 +65,6 @@ def _read_number_in_words(words: str, locale: str) -> tuple[Decimal, str] | None
 
 
 def to_json_number(number: Decimal) -> int | float:
-    return int(number) if number == number.to_integral_value() else float(f"{number:.15g}")
+    """Return a whole number as an int, unless it is too large for a table's column of those."""
+    is_whole = number == number.to_integral_value() and abs(number) < 2**63
+    return int(number) if is_whole else float(f"{number:.15g}")

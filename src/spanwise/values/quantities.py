@@ -1,5 +1,6 @@
 """Read a unit of measurement with Pint, and convert between units."""
 
+from collections import Counter
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -9,7 +10,6 @@ import regex
 
 _DEFINITIONS = (
     "international_unit = [activity_of_a_drug] = IU",
-    "dose_unit = international_unit = unit",
     "equivalent = [charge_of_an_electrolyte] = Eq",
     "@alias week = wk",
     "@alias month = mo",
@@ -21,23 +21,33 @@ _SPELLINGS = {
     "KG": "kg",
     "Kg": "kg",
     "gm": "g",
-    "iu": "IU",
+    **dict.fromkeys(["iu", "U", "unit", "units"], "IU"),
     "meq": "mEq",
     "mm Hg": "mmHg",
-    "° C": "°C",
-    "° F": "°F",
-    "℃": "°C",
-    "℉": "°F",
-    "degrees Celsius": "°C",
-    "degrees Fahrenheit": "°F",
+    **dict.fromkeys(["C", "° C", "ºC", "℃", "degrees Celsius"], "°C"),
+    **dict.fromkeys(["F", "° F", "ºF", "℉", "degrees Fahrenheit"], "°F"),
     "per cent": "%",
     "fl oz": "fluid_ounce",
 }
-_DOUBTFUL = {"Mg", "ML", "Ml", "gr", "a", "ton", "tons"}
-"""Pint knows these, but people mean other things by them too: "ML" is seldom a megalitre."""
+_USUAL = regex.compile(
+    r"(?:femto|pico|nano|micro|milli|centi|deci|hecto|kilo|mega|giga|tera)?"
+    r"(?:gram|meter|liter|second|mole|molar|equivalent|international_unit|dalton|gray|sievert"
+    r"|becquerel|curie|pascal|bar|meter_Hg|hertz|joule|calorie|watt|watt_hour|electron_volt|volt"
+    r"|ampere|ohm|newton|tesla|byte|bit|kelvin)"
+    r"|minute|hour|day|week|month|year|decade|degree_Celsius|degree_Fahrenheit|percent|ppm"
+    r"|cubic_centimeter|micron|angstrom|inch|foot|yard|mile|acre|hectare|ounce|pound|metric_ton"
+    r"|fluid_ounce|teaspoon|tablespoon|gallon|mile_per_hour|standard_atmosphere|torr"
+)
+"""Pint reads almost any short word as some unit, such as "at" or "pH". A mention may use these."""
+_DOUBTFUL = {"Mg", "ML", "Ml", "a", "t", "pm", "fm"}
+"""People mean other things by these too: "ML" is seldom a megalitre."""
+
 _RAISED = str.maketrans("²³⁻¹−", "23-1-")
-_SEPARATOR = regex.compile(r" ?(/|[·⋅*]) ?| (per) (?!cent)")
-_FACTOR = regex.compile(r"(?<name>[\p{L}°%‰℃℉][\p{L}_ ]*)(?:\^?(?<power>[-−⁻]?[123¹²³]))?")
+_SEPARATOR = regex.compile(r" ?(/|[·⋅*]) ?| (per) (?!cent)| (?=\p{L}+[-−⁻][123¹²³])")
+_FACTOR = regex.compile(r"(?<name>[\p{L}°%℃℉][\p{L}_ ]*)(?:\^?(?<power>[-−⁻]?[123¹²³]))?")
+
+Unit = tuple[tuple[str, int], ...]
+"""A unit lists Pint's name of each factor, with its power."""
 
 
 @cache
@@ -48,41 +58,55 @@ def _registry() -> pint.UnitRegistry[Any]:
     return registry
 
 
-def read_unit(words: str) -> pint.Unit | None:
+def read_unit(words: str) -> Unit | None:
     """Read a unit such as "mg/kg per day". Pint itself would read "mg a day" as a product."""
-    unit: Any = None
+    factors = []
     operator = "*"
     for piece in filter(None, _SEPARATOR.split(words)):
         if piece in ("/", "per", "·", "⋅", "*"):
             operator = piece
             continue
-        if not (found := _FACTOR.fullmatch(piece)) or not (factor := _read_name(found["name"])):
+        if not (found := _FACTOR.fullmatch(piece)) or not (name := _read_name(found["name"])):
             return None
         power = int((found["power"] or "1").translate(_RAISED))
-        power = -power if operator in ("/", "per") else power
-        raised = factor if power == 1 else factor**power
-        unit, operator = raised if unit is None else unit * raised, ""
-    return None if operator else unit
+        factors.append((name, -power if operator in ("/", "per") else power))
+        operator = ""
+    return None if operator else tuple(factors)
 
 
-def _read_name(name: str) -> pint.Unit | None:
-    name = _SPELLINGS.get(name, name.lower() if len(name) > 3 and name[1:].islower() else name)
+def _read_name(name: str) -> str | None:
+    name = name.lower() if len(name) > 3 and name[1:].islower() else name
+    name = _SPELLINGS.get(name, name)
     if " " in name or name in _DOUBTFUL:
         return None
-    try:
-        return _registry().parse_units(name)
-    except (pint.PintError, ValueError, TypeError):
-        return None
+    readings = sorted(_registry().parse_unit_name(name))  # One without a prefix comes first.
+    return "".join(readings[0]) if readings else None
 
 
-def convert(number: Decimal, unit: pint.Unit, target: pint.Unit) -> Decimal | None:
+def is_usual(unit: Unit, wanted: Unit) -> bool:
+    """Tell whether each factor is in everyday use, or else is one of the `wanted` unit's."""
+    return all(_USUAL.fullmatch(name) or name in dict(wanted) for name, _ in unit)
+
+
+def convert(number: Decimal, unit: Unit, target: Unit) -> Decimal | None:
     """Return the number in the target unit, or None if the units measure different things."""
+    ours, theirs = _to_pint(unit), _to_pint(target)
+    if theirs.dimensionless and _kinds(unit) != _kinds(target):
+        return None  # To Pint, mg/kg and mL/L are both plain numbers.
     try:
-        return Decimal(_registry().Quantity(number, unit).to(target).magnitude)
+        return Decimal(_registry().Quantity(number, ours).to(theirs).magnitude)
     except (pint.PintError, ArithmeticError):
         return None
 
 
-def spell_unit(unit: pint.Unit) -> str:
+def spell_unit(unit: Unit) -> str:
     """Return a unit's symbol. Pint's for a year is "a", which few would recognise."""
-    return regex.sub(r"\ba\b", "yr", f"{unit:~P}")
+    return regex.sub(r"\ba\b", "yr", f"{_to_pint(unit):~P}")
+
+
+def _kinds(unit: Unit) -> Counter[object]:
+    return Counter((_registry().get_dimensionality(name), power) for name, power in unit)
+
+
+def _to_pint(unit: Unit) -> pint.Unit:
+    return _registry().parse_units(" * ".join(f"{name} ** {power}" for name, power in unit))

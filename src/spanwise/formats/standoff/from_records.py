@@ -20,6 +20,9 @@ def article_of(document: Document, task: Task | None, losses: Losses) -> Article
             losses["records with words that are not in the text"] += 1
         else:
             losses["values"] += sum(each.value is not None for each in mentions_in(record))
+            groups = (each for value in record.values() for each in as_list(value))
+            crowded = (isinstance(each, dict) and mentions_in(each)[1:] for each in groups)
+            losses["which mentions of a record form a group"] += any(crowded)
             builder.add(record)
     annotations = sorted(builder.annotations.values(), key=lambda each: each.mention.span or ())
     meta = {name: value for name, value in document.meta.items() if name not in LAYOUT}

@@ -23,7 +23,7 @@ def mention_cells(mention: Mention) -> dict[str, Any]:
     """Return a cell for each part that the mention has. Its words are the part without a name."""
     cells: dict[str, Any] = {"": mention.text, "start": mention.start, "end": mention.end}
     if mention.ids or mention.link:
-        cells |= {"id": "|".join(mention.ids) or None, "name": mention.name}
+        cells |= {"id": "|".join(mention.ids) or None, "name": mention.name, "link": None}
     if mention.link and mention.link.method:
         cells |= {"link": mention.link.method, "score": mention.link.score}
     valued = {"value": mention.value, "unit": mention.unit}
@@ -60,10 +60,13 @@ def read_mention(words: str, cells: Mapping[str, Any], path: str, field: Field) 
 def _read_offsets(words: str, start: Any, end: Any) -> dict[str, Any]:
     if start is None:
         return {}
+    # pandas writes 11.0 in a column that has an empty cell.
+    edges = [str(each).strip().removesuffix(".0") for each in (start, end) if each is not None]
     try:
-        return {"start": int(start), "end": int(start) + len(words) if end is None else int(end)}
+        first, *last = map(int, edges)
     except ValueError:
         raise CellError("an offset is not a whole number; mend or clear it") from None
+    return {"start": first, "end": last[0] if last else first + len(words)}
 
 
 def _read_value(cell: str, path: str, field: Field) -> int | float | str:

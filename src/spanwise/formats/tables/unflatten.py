@@ -46,13 +46,15 @@ def documents_in(
             raise ColumnError(f"{rows[0].location}: no column '{path}'; it has {', '.join(names)}")
     page = names.index(own[PAGE]) if own[PAGE] in names and TEXT in names else None
     parts = find_part_columns(names, paths, names[:page])
+    # In a user's own table, a column that the task does not declare also stays the document's.
+    taken = [c for c, part in parts.items() if page or paths[part.rpartition(".")[0]].parts]
     numeric = [path for path, field in paths.items() if field.kind == "number"]
     numeric += [f"{path}_value" for path, f in paths.items() if f.value not in (None, "date")]
     for column in filter(None, (find(names, each) for each in [*numeric, CONFIDENCE])):
         normalise_numbers(rows, column)
     text = columns.text_column(rows[: columns.SAMPLE], stated, besides=[*paths, *parts])
     ours = text == TEXT
-    others = [n for n in names if n not in (text, *parts) and _field_of(n) not in map(key, paths)]
+    others = [n for n in names if n not in (text, *taken) and _field_of(n) not in map(key, paths)]
     confidence = _find_confidence_column(rows, others)
     if not confidence and (doubtful := find(others, CONFIDENCE)):
         log.warning(
@@ -115,7 +117,7 @@ def fields_in(rows: Sequence[NamedRow]) -> Fields | None:
     if TEXT not in names or not pages:
         return None
     listed = names[2 : pages[-1]]
-    linked = [n for n in listed if {f"{n}_start", f"{n}_id", f"{n}_name"} <= {*listed}]
+    linked = [n for n in listed if {f"{n}_start", f"{n}_id", f"{n}_link"} <= {*listed}]
     listed = [n for n in listed if n not in {f"{m}_{part}" for m in linked for part in LINK_PARTS}]
     fields = dict[str, Any]()
     for path in listed:

@@ -2,14 +2,22 @@
 
 from collections.abc import Sequence
 
-from spanwise.core.document import as_list
 from spanwise.core.fields import Fields
+from spanwise.facts.count import find_labels
 from spanwise.facts.fact import Fact, Statement
 from spanwise.formats.tables.flatten import JOINER, declared_columns, name_columns, record_cells
 from spanwise.formats.tables.sheet import Sheet
 
 _BEST_EVIDENCE = 3
-_OF_A_FACT = ("documents", "records", "confidence", "first_year", "last_year", "conflict")
+_OF_A_FACT = (
+    "documents",
+    "records",
+    "confidence",
+    "link_score",
+    "first_year",
+    "last_year",
+    "conflict",
+)
 _OF_A_STATEMENT = ("confidence", "year", "page", "section", "pmid", "doi")
 _OF_ONE_RECORD = ("start", "end", "link", "score")
 """These parts of a mention differ between the records of one fact."""
@@ -25,7 +33,7 @@ def tabulate_facts(facts: Sequence[Fact], fields: Fields) -> Sheet:
             [
                 number,
                 *map(cells.get, names),
-                *(fact.documents, fact.records, fact.confidence, *years),
+                *(fact.documents, fact.records, fact.confidence, fact.link_score, *years),
                 describe_conflicts(fact, fields),
                 quote_evidence(fact),
                 JOINER.join(str(each.document) for each in best),
@@ -63,10 +71,10 @@ def describe_conflicts(fact: Fact, fields: Fields) -> str | None:
     """Name the labels of each conflicting fact, with its number of documents."""
 
     def describe(other: Fact) -> str:
-        differing = (
-            n for n, f in fields.items() if f.labels and other.record.get(n) != fact.record.get(n)
+        ours, theirs = (find_labels(each.record, fields) for each in (fact, other))
+        labels = ", ".join(
+            e for path, its in theirs.items() if its != ours[path] for e in sorted(its)
         )
-        labels = ", ".join(label for n in differing for label in as_list(other.record.get(n)))
         return f"{labels} ({other.documents:,})"
 
     return "; ".join(map(describe, fact.conflicts)) or None
