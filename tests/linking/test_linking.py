@@ -75,7 +75,7 @@ def test_a_near_name_is_linked_with_a_lower_score():
         "liposomal doxorubicin": "MESH:D1",
         "phenobarbitial": "MESH:D3",
         "hypertensive": "MESH:D14",
-        "recurrent seizures": "MESH:D10",
+        "a recurrent seizure": "MESH:D10",
         "grade 3 neutropenia": "MESH:D21",
         "ataxia, spinocerebellar, type 2": "MESH:D11",
     }

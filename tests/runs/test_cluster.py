@@ -101,6 +101,7 @@ def test_every_kind_of_extractor_runs_on_a_cluster(cluster, endpoint):
     demos = [{"text": f"to old Town{n}", "records": [{"name": f"Town{n}"}]} for n in range(3)]
     chat = [save("task.yaml", NAMES), save("in.jsonl", {"text": "to old Oslo"}), *endpoint.options]
 
+    linked = ["--vocabulary", "drug=examples/terms.tsv"]
     trained = [STORED_MODEL / "task.json", save("toy.jsonl", *toy.documents("pairs", 20))]
 
     def run_apart(*arguments):
@@ -108,7 +109,7 @@ def test_every_kind_of_extractor_runs_on_a_cluster(cluster, endpoint):
         return subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=150).stdout
 
     for arguments, expected in (
-        (["extract", *mine, gold, "--min-confidence", 0.5], b"low_confidence"),
+        (["extract", *mine, gold, "--min-confidence", 0.5, *linked], b"low_confidence"),
         (["extract", *chat, "--demos", save("demos.jsonl", *demos)], b"conventional"),
         (["extract", *trained, "--model", STORED_MODEL], b"confidence"),
     ):

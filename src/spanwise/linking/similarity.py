@@ -68,7 +68,7 @@ class Scorer:
         """Tell whether the name differs in a number, a mark or a negation."""
         return (
             _numbers(name) not in self._numbers
-            or any(_MARK.fullmatch(word) for word in {*name} ^ {*self._words} if not word.isdigit())
+            or any(_MARK.fullmatch(word) for word in {*name} ^ {*self._words})
             or _NEGATIONS.intersection(name) != _NEGATIONS.intersection(self._words)
         )
 
@@ -97,9 +97,8 @@ def _compare_spellings(first: str, second: str, may_be_misspelled: bool) -> floa
         return 0
     if _prefix(first) != _prefix(second):
         return 0
-    if _stems(first) & _stems(second) and not _OTHER_THINGS.fullmatch(
-        f"{min(first, second)} {max(first, second)}"
-    ):
+    pair = " ".join(sorted([first, second]))
+    if _stems(first) & _stems(second) and not _OTHER_THINGS.fullmatch(pair):
         return 0.95
     if may_be_misspelled and _is_misspelling(first, second):
         return 0.9
@@ -109,10 +108,10 @@ def _compare_spellings(first: str, second: str, may_be_misspelled: bool) -> floa
 
 def _is_misspelling(first: str, second: str) -> bool:
     """Allow one slip in a long word, but not in its ending: a nitrate is no nitrite."""
-    is_safe = first[-3:] == second[-3:] or sorted(first) == sorted(second)
-    is_long = len(second) > (
-        7 if len(first) == len(second) and sorted(first) != sorted(second) else 5
-    )
+    is_swap = sorted(first) == sorted(second)
+    is_safe = is_swap or first[-3:] == second[-3:]
+    # Another letter more often makes another word, such as Iceland of Ireland.
+    is_long = len(second) > (7 if len(first) == len(second) and not is_swap else 5)
     return is_long and is_safe and DamerauLevenshtein.distance(first, second) == 1
 
 

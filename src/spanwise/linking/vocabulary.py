@@ -86,7 +86,7 @@ class Vocabulary:
         return _choose("exact", _RELATED_SCORE if names[0].rank == index.RELATED else 1, meanings)
 
     def _find_nearest(self, text: str, kind: str | None) -> Lookup:
-        if _CODE.fullmatch(text) or not (words := split_words(text)):
+        if _CODE.fullmatch(text) or not (words := split_words(text.removeprefix("a "))):
             return Lookup("none")
         scorer = Scorer(self.index, words)
         scores: dict[Concept, float] = {}
