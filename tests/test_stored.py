@@ -12,14 +12,13 @@ import pytest
 
 import spanwise
 from spanwise.core.concurrency.loops import run_sync
-from spanwise.evaluation.stored import Run
 from spanwise.formats.saving.receipts import Receipts
 from spanwise.models.cache import ReplyCache
 from spanwise.models.layers import Cached
 from spanwise.models.protocol import Reply, Request
-from spanwise.review.evaluation import EvaluationReview
+from spanwise.review.session import Ask
 from spanwise.review.start import open_review
-from support import ROOT, counts, load, run
+from support import ROOT, counts, load, run, save
 
 STORED = ROOT / "tests" / "stored"
 
@@ -68,20 +67,33 @@ def labels_in(file):
 @each_stored("reviewed.decisions.jsonl")
 def test_a_review_goes_on_where_it_was(file):
     folder = Path(shutil.copytree(file.parent, "run"))
-    session = EvaluationReview(Run.read(folder).evaluation, folder / "reviewed.jsonl")
-    session.save()
-    assert session.done == len(load(file)) - 1
-    assert labels_in(session.out) == labels_in(file.with_name("reviewed.jsonl"))
+    for _ in range(2):
+        with open_review(folder) as session:
+            assert session.answer(Ask())["counts"] == {"confirmed": 1, "open": 1}
+    assert labels_in(folder / "reviewed.jsonl") == labels_in(file.with_name("reviewed.jsonl"))
+    assert (folder / file.name).read_bytes().startswith(file.read_bytes())
 
 
-@pytest.mark.parametrize("name", ["found.jsonl", "table.csv"])
-def test_a_review_of_voted_records_goes_on_where_it_was(name):
-    found = Path(shutil.copytree(STORED / "version-1" / "extraction", "found")) / name
-    released = labels_in(found.with_suffix(".gold.jsonl"))
-    session = open_review(found, "found/task.json", None)
-    session.save()
-    assert session.done == 3
-    assert [each["records"] for each in labels_in(session.out)] == [released[0]["records"]]
+@each_stored("*.gold.decisions.jsonl")
+def test_a_review_of_an_extraction_goes_on_where_it_was(file):
+    folder = Path(shutil.copytree(file.parent, "found"))
+    name = file.name.partition(".")[0]
+    gold = folder / f"{name}.gold.jsonl"
+    released = [each["records"] for each in labels_in(gold)]
+    source = folder / ("table.csv" if name == "table" else f"{name}.jsonl")
+    with open_review(source, "found/task.json") as session:
+        assert session.answer(Ask())["counts"]["confirmed"] == 1
+    assert [each["records"] for each in labels_in(gold)] == released
+
+
+def test_a_released_review_whose_gold_was_changed_by_hand_leaves_that_alone():
+    folder = Path(shutil.copytree(STORED / "version-1" / "extraction", "found"))
+    changed = save(folder / "found.gold.jsonl", {"text": "mine", "records": []}).read_bytes()
+    done = run("review", folder / "found.jsonl", "--task", folder / "task.json", status=2)
+    assert ("changed outside" in done.stderr, (folder / "found.gold.jsonl").read_bytes()) == (
+        True,
+        changed,
+    )
 
 
 class Unreachable:

@@ -1,9 +1,13 @@
 """The report, in a real browser."""
 
+import json
+import re
+from collections import Counter
 from pathlib import Path
 
 from playwright.sync_api import expect
 
+import spanwise
 from pages import EVIL, evaluated
 from support import NAMES, capitals, run, save
 
@@ -17,7 +21,7 @@ def test_the_report_filters_and_opens_documents(endpoint, page):
     titles = page.locator("h3").all_inner_texts()
     assert {"Runs", "Score against cost", "Label confusion", "Hard against soft"} <= {*titles}
     cards = page.locator("article")
-    assert cards.nth(0).locator(".text").first.locator("mark").all_inner_texts() == ["Ann", "Bo"]
+    assert cards.nth(0).locator("mark").all_inner_texts() == ["Ann", "Bo"]
     assert cards.nth(1).locator(".text").first.locator("mark").all_text_contents() == [
         "New ",
         "York",
@@ -29,6 +33,13 @@ def test_the_report_filters_and_opens_documents(endpoint, page):
 
     page.get_by_role("button", name="incorrect type").press("Enter")
     expect(cards).to_have_count(1)
+    shown = cards.locator(".records li:visible .notes")
+    expect(shown).to_have_text(["gold✗ missed", "model✗ wrongincorrect type"])
+    page.go_back()
+    expect(cards).to_have_count(3)
+    page.go_forward()
+    page.reload()
+    assert page.locator("a[download]").first.get_attribute("download").endswith("-scores.md")
     cards.get_by_text("Prompt and reply").click()
     expect(cards.locator("pre").last).to_contain_text(EVIL)
     expect(cards.locator("pre").first).to_contain_text("Find the names.")
@@ -76,3 +87,17 @@ def test_a_study_an_extraction_and_a_notebook(endpoint, page):
     )
     page.goto(Path("cell.html").resolve().as_uri())
     expect(page.frame_locator("iframe").locator(".score")).to_have_text("60.0")
+
+
+def test_the_marks_on_records_agree_with_the_score(shared, corpora):
+    """BioRED's mentions are often ambiguous, and its relations symmetric."""
+    replies = shared / "replies" / "biored.gpt-4.explicit.jsonl"
+    evaluation = spanwise.score("biored", replies=replies, recipe=spanwise.Recipe(base="paper"))
+    content = re.search(r'id="data">(.*)</script>', spanwise.show(evaluation).html)[1]
+    documents = json.loads(content)["runs"][0]["documents"]
+    records = next(each for each in documents if each["id"] == "18257781")["records"]
+    words = [" ".join(part["text"] for part in each["parts"]) for each in records]
+    wrong = [r for r, w in zip(records, words, strict=True) if re.match("c.1445T > G.*PKD2", w)]
+    assert {each["verdict"] for each in wrong} == {"false"}
+    verdicts = Counter(r.get("verdict") for each in documents for r in each["records"])
+    assert verdicts["false"] >= evaluation.headline.fp

@@ -13,7 +13,13 @@ from spanwise.data.objects import dataframe_rows, from_python, is_dataframe
 from spanwise.formats.files import find_files
 from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.located import Located, raise_error
-from spanwise.grounding.stored import RecordError, as_gold, as_prediction, unplaced_mentions
+from spanwise.grounding.stored import (
+    RecordError,
+    as_gold,
+    as_prediction,
+    describe_wrong_answers,
+    unplaced_mentions,
+)
 from spanwise.grounding.validate import quote
 
 log = logging.getLogger(__name__)
@@ -33,6 +39,10 @@ def read_gold(task: Task, source: Labelled) -> list[Document]:
     documents = read_labelled(task, source, as_gold)
     index_by_id((each.value.id, each) for each in documents)
     warn_of_flaws(documents)
+    for each in documents:
+        if fault := describe_wrong_answers(task, each.value.given, each.value.records):
+            log.warning("%s: %s; check that the gold is complete", each.location, fault)
+            break
     return [each.value for each in documents]
 
 

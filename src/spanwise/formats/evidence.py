@@ -38,6 +38,12 @@ class Evidence:
         """Return the other sentences in which the record's words stand together."""
         return self._quote(span for reading in other_readings(record) for span in reading)
 
+    def sentence_spans(self, record: Record) -> list[Span]:
+        """Return the offsets of the record's sentences, or nothing if the text has only one."""
+        touched = self._touch(mention.span for mention in mentions_in(record) if mention.span)
+        edges = self._edges
+        return [(edges[index], edges[index + 1]) for index in sorted(touched) if len(edges) > 2]
+
     def excerpt(self, record: Record) -> tuple[str, list[Span]]:
         """Return the record's sentences with their spacing as it is, and its mentions' offsets."""
         return self._excerpt([mention.span for mention in mentions_in(record) if mention.span])
@@ -45,14 +51,18 @@ class Evidence:
     def _quote(self, spans: Iterable[Span]) -> str | None:
         return " ".join(self._excerpt(list(spans))[0].split()) or None
 
-    def _excerpt(self, spans: list[Span]) -> tuple[str, list[Span]]:
+    def _touch(self, spans: Iterable[Span]) -> set[int]:
+        """Return the numbers of the sentences that hold any of these spans."""
         edges = self._edges
-        touched = {
+        return {
             index
             for start, end in spans
             for index in range(bisect(edges, start) - 1, bisect(edges, end - 1))
             if 0 <= index < len(edges) - 1
         }
+
+    def _excerpt(self, spans: list[Span]) -> tuple[str, list[Span]]:
+        edges, touched = self._edges, self._touch(spans)
         text, shifts = "", {}
         for index in sorted(touched):
             text += " … " if text and index - 1 not in touched else ""

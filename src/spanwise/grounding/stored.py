@@ -1,7 +1,19 @@
 """Fit stored documents to a task, as input, as gold or as predictions."""
 
-from spanwise.core.document import CONFIDENCE, Document, Mention, mentions_in, parse_confidence
+from collections import Counter
+from collections.abc import Sequence
+
+from spanwise.core.document import (
+    CONFIDENCE,
+    Document,
+    Mention,
+    Record,
+    as_list,
+    mentions_in,
+    parse_confidence,
+)
 from spanwise.core.errors import UsageError
+from spanwise.core.fields import Fields
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.grounding.items import ItemMatcher, read_items
@@ -66,6 +78,34 @@ def examples_of(task: Task) -> list[Document]:
 def unplaced_mentions(document: Document) -> list[Mention]:
     """Return the mentions whose words were not found in the text."""
     return [mention for mention in mentions_in(document.records) if mention.start is None]
+
+
+def describe_wrong_answers(
+    task: Task, given: Sequence[Record], records: Sequence[Record]
+) -> str | None:
+    """Say which item, or whether the text, has no answer or too many, if the task cares."""
+    if not task.needs_answers:
+        return None
+    counts = Counter(item_key(task, record) for record in records)
+    for number, item in enumerate(given if task.given else [{}], start=1):
+        name = f"item {number}" if task.given else "the text"
+        if not (count := counts[item_key(task, item)]):
+            return f"{name} has no answer"
+        if count > max(given.count(item), 1) and not task.many:
+            return f"{name} has {count} answers, where the task allows one"
+    return None
+
+
+def find_short_list(fields: Fields, record: Record) -> str | None:
+    """Say which list of a record has too few members. Gold from a file is not held to that."""
+    for name, field in fields.items():
+        members = as_list(record.get(name))
+        if name in record and len(members) < field.min_items:
+            return f'"{name}" needs at least {field.min_items} members'
+        for group in members if field.kind == "group" else ():
+            if fault := find_short_list(field.fields, group):
+                return fault
+    return None
 
 
 def _fit(task: Task, document: Document, validator: Validator) -> Document:

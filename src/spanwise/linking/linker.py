@@ -78,6 +78,14 @@ class Linker:
 
         return self._task.map_mentions(document, link)
 
+    def search(self, path: str, words: str, record: Record) -> list[Candidate]:
+        """List the concepts that a person may be looking for, by a name, its start, or an id."""
+        if path not in self._fields:
+            return []
+        _, words, kind = self._to_query(path, self._fields[path], Mention(text=words), record)
+        found = self._vocabularies[path].search(words, kind)
+        return [Candidate(id=each.id, name=each.name) for each in found]
+
     def _update_ids(self, path: str, mention: Mention) -> Mention:
         """Keep a mention's concepts, but give them the vocabulary's current ids and names."""
         found = [self._vocabularies[path].index.find_concepts(each) for each in mention.ids]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
+from rapidfuzz import fuzz
+
 from spanwise.core.concepts import UNLINKED, LinkMethod
 from spanwise.linking import index
 from spanwise.linking.coordination import split_coordination
@@ -24,7 +26,7 @@ _TIE = 0.001
 _MARGIN_OF_PARTS = 0.1
 """A list is linked part by part only if each part scores this much better than the whole."""
 _NAMES_TO_SCORE, _LEARNED_NAMES_TO_SCORE, _SUBSTITUTES_TO_TRY = 30, 10, 10
-_MOST_CANDIDATES = 5
+_MOST_CANDIDATES, _MOST_FOUND = 5, 9
 _MOST_WORDS = 30
 _CODE = re.compile(r".{1,3}|(?=.*\d)[A-Z\d]{1,6}")
 """A code such as T2DM is too short for any other name to be near it."""
@@ -54,6 +56,18 @@ class Vocabulary:
         self.learned = LearnedNames(own, synonyms)
         self.find_exact = lru_cache(maxsize=50_000)(self._find_exact)
         self.look_up = lru_cache(maxsize=50_000)(self._look_up)
+
+    def search(self, text: str, kind: str | None) -> list[Concept]:
+        """List concepts for a person to choose from, so even those that a link would never get."""
+        words = split_words(text)[:_MOST_WORDS]
+        similar = self.index.find_similar_names(words, kind, _NAMES_TO_SCORE)
+        similar.sort(key=lambda name: -fuzz.WRatio(" ".join(words), " ".join(name.words)))
+        found = [
+            *self.index.find_concepts(text),
+            *(concept for each in self.look_up(text, kind).meanings for concept in each),
+            *(each.concept for each in similar),
+        ]
+        return [each for each in dict.fromkeys(found) if not each.is_obsolete][:_MOST_FOUND]
 
     def _look_up(self, text: str, kind: str | None) -> Lookup:
         if exact := self.find_exact(text, kind):

@@ -1,95 +1,118 @@
 """Serve the review's page to one person's browser on this machine."""
 
-import json
+import asyncio
+import logging
 import secrets
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from socketserver import TCPServer
-from typing import Any
-from urllib.parse import parse_qs, urlsplit
+import socket
+from collections.abc import Callable
 
-from spanwise.core.errors import SpanwiseError
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from pydantic import ValidationError
+
+from spanwise.core.errors import SpanwiseError, UsageError
+from spanwise.core.spec import explain_error
 from spanwise.report.pages.page import page
-from spanwise.review.session import Session
+from spanwise.review.session import Ask, Session
 
+log = logging.getLogger(__name__)
+
+_SCRIPTS = [f"review/{name}" for name in ("draft", "state", "editing", "dock", "screens")]
 _LARGEST_BODY = 1_000_000
+_IDLE_SECONDS = 2
+"""The model-labelled documents are written once the page has been quiet for this long."""
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
 
 
-class ReviewServer(ThreadingHTTPServer):
+class ReviewServer:
+    """Requests are answered one at a time, on the event loop, so the session needs no lock."""
+
     def __init__(self, session: Session, port: int) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
-        self.session = session
-        self.token = secrets.token_urlsafe(24)
-        self.turn = threading.Lock()
-        self.hosts = {f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")}
-        self.url = f"http://127.0.0.1:{self.server_port}/?token={self.token}"
-
-    def server_bind(self) -> None:
-        """Bind the socket without looking up this machine's name, which can be slow."""
-        TCPServer.server_bind(self)
-        self.server_port = self.socket.getsockname()[1]
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: ReviewServer
-
-    def do_GET(self) -> None:
-        if self._admits(parse_qs(urlsplit(self.path).query).get("token", [""])[0]):
-            task = self.server.session.task
-            title = f"Review of {self.server.session.task.name}"
-            fields = {
-                name: field.model_dump(by_alias=True) for name, field in task.all_fields.items()
-            }
-            data = {"title": title, "token": self.server.token, "fields": fields}
-            self._send(200, "text/html", page(title, "review", data))
-
-    def do_POST(self) -> None:
-        if not self._admits(self.headers.get("Authorization", "")):
-            return
         try:
-            size = int(self.headers.get("Content-Length", 0))
-            asked = dict(json.loads(self.rfile.read(min(max(size, 0), _LARGEST_BODY))))
-        except (ValueError, TypeError, RecursionError):
-            self._send(400, "text/plain", "Expected a JSON object.")
-            return
-        self._send(200, "application/json", json.dumps(self._answer(asked)))
+            self._socket = socket.create_server(("127.0.0.1", port))
+        except OSError as error:
+            raise UsageError(
+                f"cannot listen on port {port}: {error.strerror}; choose another"
+            ) from None
+        port = self._socket.getsockname()[1]
+        self._session = session
+        self._token = secrets.token_urlsafe(24)
+        self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+        self._saving: asyncio.TimerHandle | None = None
+        self.url = f"http://127.0.0.1:{port}/?token={self._token}"
 
-    def _answer(self, asked: dict[str, Any]) -> dict[str, Any]:
-        session = self.server.session
-        with self.server.turn:
-            try:
-                # A page that is out of date, as in a second tab, is only brought up to date.
-                if "verdict" in asked and asked.get("step") == session.step:
-                    session.decide(asked["verdict"], asked.get("record"))
-            except (SpanwiseError, OSError) as error:
-                return {"error": str(error).removeprefix("record 1: ")}
-            return session.state()
+    async def serve(self, on_ready: Callable[[], None]) -> None:
+        """Serve until the task is cancelled. Nothing is logged, as an address holds the token."""
+        app = web.Application(middlewares=[self._guard], client_max_size=_LARGEST_BODY)
+        app.add_routes([web.get("/", self._show_page), web.post("/decide", self._decide)])
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            await web.SockSite(runner, self._socket).start()
+            on_ready()
+            await asyncio.Event().wait()
+        finally:
+            await runner.cleanup()
 
-    def _admits(self, token: str) -> bool:
-        """Check the token, the origin and the host.
-
-        Another site could point its name at loopback.
-        """
-        host = self.headers.get("Host")
-        admitted = (
-            host in self.server.hosts
-            and self.headers.get("Origin") in (None, f"http://{host}")
-            and secrets.compare_digest(token.encode(errors="replace"), self.server.token.encode())
+    @web.middleware
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Check the token, the origin and the host, as a site can point its name at loopback."""
+        headers, host = request.headers, request.headers.get("Host")
+        token = (
+            request.query.get("token") if request.method == "GET" else headers.get("Authorization")
         )
-        if not admitted:
-            self._send(403, "text/plain", "Open the address that spanwise review printed.")
-        return admitted
+        if not (
+            host in self._hosts
+            and headers.get("Origin") in (None, f"http://{host}")
+            and secrets.compare_digest((token or "").encode(errors="replace"), self._token.encode())
+        ):
+            raise web.HTTPForbidden(text="Open the address that spanwise review printed.")
+        response = await handler(request)
+        response.headers.update(_HEADERS)
+        return response
 
-    def _send(self, status: int, kind: str, body: str) -> None:
-        content = body.encode()
-        self.send_response(status)
-        self.send_header("Content-Type", f"{kind}; charset=utf-8")
-        self.send_header("Content-Length", str(len(content)))
-        self.send_header("Cache-Control", "no-store")
-        self.send_header("X-Frame-Options", "DENY")
-        self.send_header("X-Content-Type-Options", "nosniff")
-        self.end_headers()
-        self.wfile.write(content)
+    async def _show_page(self, _: web.Request) -> web.Response:
+        session, task = self._session, self._session.subject.task
+        data = {
+            "title": task.name,
+            "token": self._token,
+            "kind": session.subject.kind,
+            "task": task.model_dump(
+                by_alias=True, include={"instruction", "fields", "given", "many"}
+            ),
+            "needsAnswers": task.needs_answers,
+            "labels": session.queue.labels,
+            "order": session.settings.choice.order,
+            "label": session.settings.choice.label,
+        }
+        return web.Response(
+            text=page(f"Review of {task.name}", _SCRIPTS, data),
+            content_type="text/html",
+        )
 
-    def log_message(self, *_: Any) -> None:
-        """Log nothing, since a request's address holds the token."""
+    async def _decide(self, request: web.Request) -> web.Response:
+        try:
+            ask = Ask.model_validate_json(await request.read())
+        except ValidationError as error:
+            raise web.HTTPBadRequest(text=explain_error(error)) from None
+        try:
+            answer = self._session.answer(ask)
+        except ValidationError as error:
+            answer = {"error": explain_error(error)}
+        except (SpanwiseError, OSError) as error:
+            answer = {"error": str(error)}
+        if self._saving:
+            self._saving.cancel()
+        self._saving = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._save)
+        return web.json_response(answer)
+
+    def _save(self) -> None:
+        try:
+            self._session.store.save()
+        except (SpanwiseError, OSError) as error:
+            log.warning("%s", error)

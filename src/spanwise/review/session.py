@@ -1,159 +1,238 @@
-"""A session is a review in progress. Its log of decisions determines everything else."""
+"""A session carries out what the page asks for, and tells it what to show next."""
 
-from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
 
-from pydantic_core import to_jsonable_python
+from pydantic import BaseModel, NonNegativeInt
+from pydantic_core import to_json, to_jsonable_python
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Record
 from spanwise.core.errors import UsageError
-from spanwise.core.task import Task
-from spanwise.core.version import FORMAT_VERSION, check_format
-from spanwise.extraction.provenance import labels_only
-from spanwise.formats.syntax import jsonl
-from spanwise.formats.syntax.rows import expecting
-from spanwise.grounding.stored import as_gold, unplaced_mentions
-from spanwise.grounding.validate import quote
-from spanwise.report.pages.views import View, record_view
-from spanwise.review.questions import Question
+from spanwise.core.record_key import item_key
+from spanwise.extraction.steps import Step
+from spanwise.formats.evidence import Evidence
+from spanwise.grounding.stored import describe_wrong_answers
+from spanwise.linking.linker import Linker
+from spanwise.report.pages.views import View, record_view, text_view
+from spanwise.review.editor import Editor, Rows, Side
+from spanwise.review.findings import describe_findings, list_commands
+from spanwise.review.labels import Labels
+from spanwise.review.order import Order, is_held_out
+from spanwise.review.outputs import digest
+from spanwise.review.queue import Choice, Queue
+from spanwise.review.store import Store
+from spanwise.review.subjects import Disagreements, Subject
+
+_MOST_LISTED = 200
+_EXCERPT = 160
+
+
+class Ask(BaseModel):
+    """This is one request of the page. Each action uses only some of the fields."""
+
+    action: Literal[
+        "open", "previous", "next", "list", "finish", "concepts", "undo",
+        "write", "keep", "drop", "settle", "confirm", "reopen", "skip", "flag",
+    ] = "open"  # fmt: skip
+    key: str | None = None
+    revision: str | None = None
+    """A decision counts only if the page was showing the document as it now is."""
+    order: Order | None = None
+    label: str | None = None
+    row: NonNegativeInt | None = None
+    record: Record = {}
+    side: Side = "gold"
+    note: str | None = None
+    insist: bool = False
+    """If true, the person confirms a document although the model failed on it."""
+    search: str = ""
+    status: str | None = None
+    field: str = ""
 
 
 @dataclass(frozen=True)
-class Decision:
-    question: Question
-    verdict: str
-    """This is one of the question's choices, or `fix`, or `add`, which leaves it open."""
-    record: Record | None = None
+class Settings:
+    task_name: str
+    """The task is called this in the commands that a review suggests."""
+    choice: Choice
+    hold_out: float | None = None
 
 
-class Session(ABC):
+class Session:
     def __init__(
-        self,
-        task: Task,
-        documents: Sequence[Document],
-        questions: Sequence[Question],
-        out: Path,
-        subject: str,
+        self, subject: Subject, store: Store, settings: Settings, steps: Sequence[Step] = ()
     ) -> None:
-        """Start or resume a review.
+        """`steps` link and parse the mentions that a person marks."""
+        self.subject = subject
+        self.store = store
+        self.settings = settings
+        self.queue = Queue(subject, store, settings.hold_out)
+        self._steps = steps
+        self._propose_rows = lru_cache(maxsize=8)(subject.propose_rows)
+        self._evidence = lru_cache(maxsize=8)(lambda key: Evidence(subject.documents[key]))
 
-        `subject` identifies it, so that no other review's log is used.
-        """
-        self.task = task
-        self._documents = documents
-        self._questions = questions
-        self.out = out
-        self._log = out.with_suffix(".decisions.jsonl")
-        self._decisions = list[Decision]()
-        self._heading = {"version": FORMAT_VERSION, "review": subject}
-        if self._log.exists():
-            self._resume()
-        elif taken := [path for path in self.outputs() if path.exists()]:
+    def answer(self, ask: Ask) -> View:
+        """Carry out a request. One that cannot be raises `UsageError`, and changes nothing."""
+        default = self.settings.choice
+        label = default.label if ask.label is None else ask.label or None
+        choice = Choice(ask.order or default.order, label)
+        view = self._carry_out(ask, choice)
+        progress = {"counts": self.queue.count(choice), "seconds": self.queue.seconds_each()}
+        return view | progress | {"canUndo": bool(self.store.log.history)}
+
+    def conclude(self) -> View:
+        """Bring the files up to date, and say what is in them."""
+        self.store.save()
+        return {
+            "findings": list(describe_findings(self.subject, self.store)),
+            "commands": list_commands(self.subject, self.store, self.settings.task_name),
+        }
+
+    def _carry_out(self, ask: Ask, choice: Choice) -> View:
+        key = ask.key if ask.key in self.subject.documents else None
+        match ask.action:
+            case "list":
+                return self._list(ask, choice)
+            case "finish":
+                return self.conclude()
+            case "concepts":
+                return {"concepts": self._find_concepts(ask)}
+            case "undo":
+                undone = self.store.undo()
+                return self._show(undone if undone in self.subject.documents else key, choice)
+            case "open":
+                return self._show(key or self.queue.find_next(choice, None), choice)
+        if key is None:
+            raise UsageError("there is no such document; reload the page")
+        if ask.action in ("previous", "next"):
+            step = 1 if ask.action == "next" else -1
+            return self._show(self.queue.find_neighbour(choice, key, step) or key, choice)
+        if ask.revision != self._revision(key):
+            notice = "The document had changed, perhaps in another tab, so that was not done."
+            return self._show(key, choice) | {"notice": notice}
+        labels, row = self._decide(ask, key, choice)
+        self.store.decide(key, labels)
+        if ask.action in ("confirm", "skip") or (ask.action == "flag" and ask.note is not None):
+            return self._show(self.queue.find_next(choice, key), choice)
+        return self._show(key, choice) | {"row": row}
+
+    def _decide(self, ask: Ask, key: str, choice: Choice) -> tuple[Labels, int | None]:
+        """Return the document's labels after a decision, and the row that it was about."""
+        stored = self.store.labels_of(key)
+        skipped = stored if stored.status == "confirmed" else replace(stored, status="skipped")
+        match ask.action:
+            case "skip":
+                return skipped, None
+            case "flag":
+                return replace(stored if ask.note is None else skipped, note=ask.note), None
+            case "reopen":
+                return replace(stored, status="open"), None
+            case "confirm":
+                return self._confirm(ask, key, choice), None
+        before = self._with_rows(key)
+        rows, row = self._edit(ask, key, before.rows)
+        labels = replace(before, rows=rows)
+        is_gold = self.subject.make_gold(key, before) is not None
+        if is_gold and (fault := self._find_fault(labels)) and not self._find_fault(before):
+            raise UsageError(f"that would leave gold in which {fault}")
+        return labels, row
+
+    def _confirm(self, ask: Ask, key: str, choice: Choice) -> Labels:
+        labels, said = self._with_rows(key), self.subject.documents[key]
+        if fault := self._find_fault(labels):
+            raise UsageError(f"this cannot be gold yet, as {fault}")
+        is_untouched = not any(row.is_edited or row.side == "person" for row in labels.rows)
+        is_unread = said.status != "ok" and labels.status != "confirmed" and is_untouched
+        if is_unread and not (ask.insist or isinstance(self.subject, Disagreements)):
             raise UsageError(
-                f"{taken[0]} exists, and a review never writes over gold; name another with -o"
+                "the model did not read all of this text; label it, skip it, or confirm it anyway"
             )
+        return replace(labels, status="confirmed", is_held_out=self._is_held_out(key, choice))
 
-    @property
-    def done(self) -> int:
-        return sum(each.verdict != "add" for each in self._decisions)
+    def _is_held_out(self, key: str, choice: Choice) -> bool:
+        """A confirmed document stays in its file, whichever share is kept apart later."""
+        labels = self.store.labels_of(key)
+        is_drawn = is_held_out(key, self.queue.share_held_out(choice))
+        return labels.is_held_out or (is_drawn and labels.status != "confirmed")
 
-    @property
-    def step(self) -> int:
-        return len(self._decisions)
+    def _edit(self, ask: Ask, key: str, rows: Rows) -> tuple[Rows, int]:
+        editor = Editor(self.subject.task, self.subject.without_model(key), self._steps)
+        if ask.action == "write" and ask.row is None:
+            return editor.write(rows, None, ask.record)
+        if ask.row is None or ask.row >= len(rows):
+            raise UsageError("there is no such record; reload the page")
+        if ask.action == "write":
+            return editor.write(rows, ask.row, ask.record)
+        if ask.action != "settle":
+            return editor.set_kept(rows, ask.row, is_kept=ask.action == "keep"), ask.row
+        if (dispute := rows[ask.row].dispute) is None:
+            raise UsageError("the gold and the model agree about this record")
+        return editor.settle(rows, dispute, ask.side), ask.row
 
-    def state(self) -> View:
-        question = self._questions[self.done] if self.done < len(self._questions) else None
-        return {
-            "step": self.step,
-            "done": self.done,
-            "total": len(self._questions),
-            "item": question and self._item(question),
-            "findings": list(self.findings()),
-        }
+    def _find_fault(self, labels: Labels) -> str | None:
+        given = labels.document.given if labels.document else []
+        return describe_wrong_answers(self.subject.task, given, labels.records)
 
-    def decide(self, verdict: Any, record: Any) -> None:
-        """Record a decision, or undo the last one. It is saved to disk before this returns."""
-        before = self._decisions
-        self._decisions = (
-            before[:-1] if verdict == "undo" else [*before, self._decision(verdict, record)]
+    def _with_rows(self, key: str) -> Labels:
+        """Return the labels with their rows, which are the model's until a person decides."""
+        labels = self.store.labels_of(key)
+        if labels.document:
+            return labels
+        return replace(
+            labels, document=self.subject.without_model(key), rows=self._propose_rows(key)
         )
-        try:
-            lines = (
-                {"verdict": each.verdict, "record": to_jsonable_python(each.record)}
-                for each in self._decisions
+
+    def _revision(self, key: str) -> str:
+        labels = self._with_rows(key)
+        return digest(to_json([labels.status, labels.rows]))
+
+    def _show(self, key: str | None, choice: Choice) -> View:
+        if key is None:
+            return self.conclude()
+        task, labels, said = self.subject.task, self._with_rows(key), self.subject.documents[key]
+        evidence = self._evidence(key)
+        items = {item_key(task, item): number for number, item in enumerate(said.given)}
+        rows = [
+            record_view(
+                row.record,
+                evidence,
+                **row.to_dict(),
+                item=items.get(item_key(task, row.record)),
             )
-            jsonl.write(self._log, [self._heading, *lines])
-        except BaseException:
-            self._decisions = before
-            raise
-        self.save()
-
-    def outputs(self) -> list[Path]:
-        return [self.out]
-
-    @abstractmethod
-    def save(self) -> None: ...
-    @abstractmethod
-    def findings(self) -> Iterator[str]: ...
-    @abstractmethod
-    def _sides(self, question: Question) -> list[tuple[str, list[Record]]]: ...
-
-    def _earlier_subjects(self) -> Iterator[str]:
-        """Yield the subjects that earlier releases would have computed for this review."""
-        return iter(())
-
-    def _editable(self, question: Question) -> Record | None:
-        return question.predicted
-
-    def _item(self, question: Question) -> View:
-        document = self._documents[question.document]
-        return {
-            "id": str(document.id),
-            "text": document.text,
-            "context": document.context,
-            "question": question.text,
-            "type": question.type,
-            "choices": question.choices,
-            "sides": [
-                (title, [record_view(r) for r in records])
-                for title, records in self._sides(question)
+            for row in labels.rows
+        ]
+        shown = text_view(said) | {
+            "key": key,
+            "revision": self._revision(key),
+            "state": labels.status,
+            "note": labels.note,
+            "isHeldOut": self._is_held_out(key, choice),
+            "records": rows,
+            "items": [
+                record_view(each, evidence, record=to_jsonable_python(each)) for each in said.given
             ],
-            "record": to_jsonable_python(self._editable(question)),
         }
+        return {"document": shown}
 
-    def _decision(self, verdict: Any, record: Any) -> Decision:
-        if self.done == len(self._questions):
-            raise UsageError("every question is decided")
-        question = self._questions[self.done]
-        if verdict in list(question.choices):
-            return Decision(question, verdict)
-        if verdict not in ("add", "fix") or not isinstance(record, dict):
-            raise UsageError("that is not an answer to this question")
-        document = self._documents[question.document].model_copy(update={"records": [record]})
-        # A record that a person wrote or corrected is no longer one that the model was sure of.
-        checked = labels_only(self.task, as_gold(self.task, document))
-        if missing := unplaced_mentions(checked):
-            raise UsageError(f"{quote(missing[0].text)} is not in the text; select the words there")
-        return Decision(question, verdict, checked.records[0])
+    def _list(self, ask: Ask, choice: Choice) -> View:
+        keys = list(self.queue.search(choice, ask.search, ask.status))
 
-    def _by_document(self) -> dict[int, list[Decision]]:
-        found = defaultdict(list)
-        for each in self._decisions:
-            found[each.question.document].append(each)
-        return found
+        def describe(key: str) -> View:
+            shown, labels = text_view(self.subject.documents[key]), self.store.labels_of(key)
+            brief = {
+                "title": shown["title"],
+                "text": shown["text"][:_EXCERPT],
+                "status": shown["status"],
+            }
+            return brief | {"key": key, "state": labels.status, "note": labels.note}
 
-    def _resume(self) -> None:
-        with expecting(self._log, "the decisions of a review"):
-            heading, *lines = jsonl.read_objects(self._log)
-            check_format(heading.value["version"])
-            subject = heading.value["review"]
-            if subject != self._heading["review"] and subject not in self._earlier_subjects():
-                raise UsageError(
-                    f"{self.out} is from the review of another run; name another with -o"
-                )
-            for line in lines:
-                self._decisions.append(self._decision(line.value["verdict"], line.value["record"]))
+        return {"documents": list(map(describe, keys[:_MOST_LISTED])), "found": len(keys)}
+
+    def _find_concepts(self, ask: Ask) -> list[View]:
+        linkers = (each for each in self._steps if isinstance(each, Linker))
+        found = (
+            each for linker in linkers for each in linker.search(ask.field, ask.search, ask.record)
+        )
+        return [each.model_dump() for each in found]

@@ -1,25 +1,102 @@
-"""Start or resume the review of a run folder, or of the output of an extraction."""
+"""Start or resume the review of a run folder, of an extraction's output, or of plain texts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from spanwise.core.errors import UsageError
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError, suggest
+from spanwise.core.task import Task
 from spanwise.data.dataset import Dataset
-from spanwise.data.labelled import read_labelled
+from spanwise.data.inputs import to_inputs
+from spanwise.data.labelled import fit_located, read_documents
+from spanwise.data.linking import Linking
+from spanwise.evaluation.folder import TASK
 from spanwise.evaluation.stored import Run
-from spanwise.grounding.stored import as_gold
-from spanwise.review.evaluation import EvaluationReview
-from spanwise.review.extraction import ExtractionReview
-from spanwise.review.session import Session
+from spanwise.extraction.steps import Step
+from spanwise.formats.files import find_files
+from spanwise.formats.inputs import DocumentReader
+from spanwise.formats.located import raise_error
+from spanwise.formats.saving.files import refuse_to_overwrite
+from spanwise.formats.tables.columns import ColumnError
+from spanwise.grounding.stored import as_gold, as_prediction
+from spanwise.linking.linker import Linker
+from spanwise.review.order import Order
+from spanwise.review.queue import Choice
+from spanwise.review.session import Session, Settings
+from spanwise.review.store import open_store
+from spanwise.review.subjects import Disagreements, Subject, Texts
+from spanwise.runs.steps import choose_parsers
 
 
-def open_review(source: Path, task: str | None, output: Path | None) -> Session:
-    """Open the review of a run folder or, if a task is given, of a file of extracted records."""
+@contextmanager
+def open_review(
+    source: Path,
+    task: str | None = None,
+    output: Path | None = None,
+    *,
+    order: Order | None = None,
+    label: str | None = None,
+    hold_out: float | None = None,
+    linking: Linking | None = None,
+) -> Iterator[Session]:
+    """Open the review of a run folder or, if a task is given, of any documents."""
     if output and output.suffix.lower() != ".jsonl":
         raise UsageError(f"cannot write {output}: end its name in .jsonl")
+    linking = linking or Linking()
+    subject: Subject
     if task:
-        loaded = Dataset.load(task).task
-        documents = [each.value for each in read_labelled(loaded, source, as_gold)]
-        return ExtractionReview(loaded, documents, output or source.with_suffix(".gold.jsonl"))
-    if source.is_file():
-        raise UsageError(f"to review the records in {source}, add --task TASK")
-    return EvaluationReview(Run.read(source).evaluation, output or source / "reviewed.jsonl")
+        subject = Texts(loaded := Dataset.load(task, linking=linking).task, _read(loaded, source))
+        output = output or _name_gold(source)
+    elif source.is_file():
+        raise UsageError(f"to review {source}, add --task TASK")
+    elif hold_out:
+        raise UsageError("--hold-out is for new labels; an evaluation's gold stays whole")
+    else:
+        evaluation = Run.read(source).evaluation
+        subject = Disagreements(replace(evaluation, task=linking.apply_to(evaluation.task)))
+        output = output or source / "reviewed.jsonl"
+    refuse_to_overwrite(output, [source, task])
+    choice = Choice(order or ("file" if task else "random"), label)
+    steps = _choose_steps(subject.task, linking)
+    with open_store(subject, output) as store:
+        session = Session(
+            subject, store, Settings(task or str(source / TASK), choice, hold_out), steps
+        )
+        if label is not None and label not in (labels := session.queue.labels):
+            remedy = suggest(label, labels) if labels else "the task has none"
+            raise UsageError(f"--label: there is no label '{label}'; {remedy}")
+        yield session
+
+
+def _name_gold(source: Path) -> Path:
+    if not source.exists():
+        raise UsageError(f"{source} is a pattern; name the gold with -o")
+    named = source if source.name not in ("", "..") else source.resolve()
+    return named.with_suffix(".gold.jsonl")
+
+
+def _read(task: Task, source: Path) -> list[Document]:
+    """Read documents with their records, if they have any. Those that do not fit can be mended."""
+    try:
+        found = read_documents(task, source)
+    except ColumnError:  # The table has only texts.
+        found = list(DocumentReader().read(find_files([source], raise_error)))
+    documents: list[Document] = []
+    for each in found:
+        if "records" not in each.value.model_fields_set:
+            documents += to_inputs(task, [each])
+            continue
+        try:
+            documents.append(fit_located(task, each, as_gold).value)
+        except UsageError:
+            documents.append(fit_located(task, each, as_prediction).value)
+    return documents
+
+
+def _choose_steps(task: Task, linking: Linking) -> list[Step]:
+    steps = choose_parsers(task, keep_stated=True)
+    if task.linked_fields:
+        steps.append(Linker(task, linking.read_synonyms(task, ()), keep_stated=True))
+    return steps

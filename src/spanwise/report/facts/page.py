@@ -25,7 +25,7 @@ def facts_page(title: str, facts: Sequence[Fact], fields: Fields) -> str:
         }
         for fact in facts
     ]
-    return page(title, "facts", {"title": title, "fields": list(fields), "facts": views})
+    return page(title, ["facts"], {"title": title, "fields": list(fields), "facts": views})
 
 
 def _flatten(value: Any) -> list[Any]:

@@ -33,13 +33,15 @@ _Messages = dict[tuple[str, str], int]
 """A page holds each distinct message once, and requests refer to it by its number."""
 
 
-def page(title: str, script: str, data: Any) -> str:
-    """Return a page with this script and data.
+def page(title: str, scripts: Sequence[str], data: Any) -> str:
+    """Return a page with these scripts and this data.
 
     It can run no other script and reach no other host.
     """
     web = files("spanwise.report.pages") / "web"
-    code = "\n".join((web / f"{name}.js").read_text("utf-8") for name in ("view", script))
+    code = "\n".join((web / f"{name}.js").read_text("utf-8") for name in ("base", "view", *scripts))
+    sheets = (web / f"{name}.css" for name in ("base", "view", *scripts))
+    style = "\n".join(each.read_text("utf-8") for each in sheets if each.is_file())
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     policy = (
         f"default-src 'none'; script-src 'sha256-{digest}'; "
@@ -53,7 +55,7 @@ def page(title: str, script: str, data: Any) -> str:
 <meta http-equiv="Content-Security-Policy" content="{policy}">
 <link rel="icon" href="data:,">
 <title>{html.escape(title)}</title>
-<style>{(web / "page.css").read_text("utf-8")}</style>
+<style>{style}</style>
 <main></main>
 <noscript>This page needs JavaScript.</noscript>
 <script type="application/json" id="data">{payload}</script>
@@ -68,7 +70,9 @@ def documents_page(documents: Iterable[Document], task: Task | None) -> str:
     views = [document_view(each, fields) for each in documents]
     run = {"name": title, "charts": [], "documents": views, "messages": []}
     return page(
-        title, "report", {"title": title, "runs": [run], "charts": [], "tables": [], "studies": []}
+        title,
+        ["report"],
+        {"title": title, "runs": [run], "charts": [], "tables": [], "studies": []},
     )
 
 
@@ -90,9 +94,13 @@ def report_page(runs: Sequence[Run], studies: Sequence[Mapping[str, Any]] = ()) 
         "studies": [
             {"name": each["benchmark"], "charts": [*charts.study_charts(each)]} for each in studies
         ],
-        "tables": [asdict(table) | {"forms": table.render()} for table in result_tables(runs)],
+        "tables": [
+            asdict(table)
+            | {"forms": table.render(), "name": table.headings[0].replace("run", "scores")}
+            for table in result_tables(runs)
+        ],
     }
-    return page(title, "report", data)
+    return page(title, ["report"], data)
 
 
 def result_tables(runs: Sequence[Run]) -> list[TextTable]:
@@ -173,6 +181,7 @@ def _run_view(run: Run) -> View:
             "model": run.manifest.get("model"),
             "facts": [*describe_summary(evaluation.summary).splitlines(), *describe_seen(headline)],
             "signature": headline.signature,
+            "isRecorded": str(run.manifest.get("model")).startswith("replies:"),
         },
         "charts": list(charts.run_charts(evaluation, confusions)),
         "documents": views,

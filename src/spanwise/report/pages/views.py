@@ -1,21 +1,24 @@
 """Convert documents to the data that a page shows, with the tags by which it filters them."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
 from typing import Any
 
 from spanwise.core.document import (
+    CONFIDENCE,
+    SECTION,
     Document,
     Mention,
     Record,
-    as_list,
     other_readings,
     without_confidence,
 )
-from spanwise.core.record_key import record_key
+from spanwise.formats.evidence import Evidence
 from spanwise.report.formatting import describe_meaning
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.alarms import is_false_alarm
 from spanwise.scoring.analysis.errors import Mistake
+from spanwise.scoring.analysis.verdicts import judge_records
 
 NONE = "(none)"
 FALSE_ALARM = "error:false_alarm"
@@ -23,46 +26,69 @@ FALSE_ALARM = "error:false_alarm"
 View = dict[str, Any]
 
 
-def record_view(record: Record, verdict: str | None = None) -> View:
-    others = len(other_readings(record))
-    return {"parts": list(_parts(record)), "verdict": verdict, "otherPlaces": others}
+def record_view(record: Record, evidence: Evidence, /, **more: Any) -> View:
+    """Describe a record. What it does not have is left out, which keeps a large page small."""
+    confidence = record.get(CONFIDENCE)
+    has_confidence = isinstance(confidence, int | float)
+    view = {
+        "parts": list(_parts(without_confidence(record) if has_confidence else record)),
+        "confidence": confidence if has_confidence else None,
+        "page": evidence.page(record),
+        "sentences": evidence.sentence_spans(record),
+        "otherPlaces": len(other_readings(record)) or None,
+    }
+    return {name: value for name, value in (view | more).items() if value not in (None, [])}
 
 
-def _parts(record: Record, outer: str = "") -> Iterator[View]:
-    for name, value in record.items():
-        for member in as_list(value):
-            if isinstance(member, dict):
-                yield from _parts(member, name)
-            elif isinstance(member, Mention):
-                spans = [piece.span for piece in member.fragments or [member] if piece.span]
-                view = {"field": outer or name, "text": member.words, "spans": spans}
-                yield view | ({"meaning": meaning} if (meaning := describe_meaning(member)) else {})
-            else:
-                yield {"field": name, "text": str(member)}
+def _parts(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[View]:
+    """Yield each value of a record, with the names and positions that lead to it."""
+    if isinstance(value, dict | list):
+        for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _parts(inner, (*path, step))
+    elif isinstance(value, Mention):
+        spans = [piece.span for piece in value.fragments or [value] if piece.span]
+        view = {"path": path, "text": value.words, "spans": spans}
+        yield view | ({"meaning": meaning} if (meaning := describe_meaning(value)) else {})
+    elif value is not None:
+        yield {"path": path, "text": str(value)}
 
 
 def labels_of(records: Iterable[Record], known: Iterable[str] | None) -> set[str]:
     """Return the values of the `known` label fields or, if those are unknown, every short value."""
-    parts = (part for record in records for part in _parts(record) if "spans" not in part)
     fields = None if known is None else set(known)
-    return {
-        p["text"]
-        for p in parts
-        if (len(p["text"]) < 40 if fields is None else p["field"] in fields)
-    }
+
+    def is_label(part: View) -> bool:
+        name = next(step for step in reversed(part["path"]) if isinstance(step, str))
+        if fields is None:
+            return len(part["text"]) < 40 and name not in (CONFIDENCE, SECTION)
+        return name in fields
+
+    parts = (part for record in records for part in _parts(record) if "spans" not in part)
+    return {part["text"] for part in parts if is_label(part)}
 
 
-def document_view(document: Document, label_fields: Iterable[str] | None) -> View:
-    labels = labels_of(map(without_confidence, document.records), label_fields)
+def text_view(document: Document) -> View:
+    """Describe all of a document but its records. If its id is a path, the title is the file."""
+    name = str(document.id)
     return {
-        "id": str(document.id),
+        "id": name,
+        "title": PurePath(name).name
+        if PurePath(name).suffix[1:2].isalpha() and not name.startswith("10.")
+        else name,
         "text": document.text,
         "context": document.context,
         "status": document.status,
         "reason": document.reason,
-        "predicted": [record_view(record) for record in document.records],
         "rejected": [each.reason for each in document.rejected],
-        "tags": [f"status:{document.status}", *(f"label:{label}" for label in sorted(labels))],
+    }
+
+
+def document_view(document: Document, label_fields: Iterable[str] | None) -> View:
+    evidence = Evidence(document)
+    labels = sorted(labels_of(document.records, label_fields))
+    return text_view(document) | {
+        "records": [record_view(record, evidence) for record in document.records],
+        "tags": [f"status:{document.status}", *(f"label:{label}" for label in labels)],
     }
 
 
@@ -74,42 +100,18 @@ def scored_view(
     mistakes: Sequence[Mistake],
     label_fields: Sequence[str],
 ) -> View:
-    view = document_view(said, label_fields)
-    tags = [*view["tags"], *(f"label:{label}" for label in labels_of(gold.records, label_fields))]
-    tags += [f"error:{each.type}" for each in mistakes]
-    if mistakes:
-        tags.append("error:any")
-    if is_false_alarm(alignment):
-        tags.append(FALSE_ALARM)
-    return view | {
-        "id": str(gold.id),
-        "gold": _views_with_verdicts(aligner, alignment, gold, "missed"),
-        "predicted": _views_with_verdicts(aligner, alignment, said, "false"),
-        "errors": [each.type for each in mistakes],
-        "tags": list(dict.fromkeys(tags)),
-    }
-
-
-def _views_with_verdicts(
-    aligner: Aligner, alignment: Alignment, document: Document, fault: str
-) -> list[View]:
-    """Return a view of each record. One is marked with `fault` if any of its units is wrong."""
-    bad: set[Hashable] = set()
-    for unit in getattr(alignment, fault):
-        bad |= {
-            record_key(aligner.task, unit.record),
-            *(unit.keys if aligner.score.counts_once else ()),
-        }
-
-    def verdict(record: Record) -> str | None:
-        if aligner.score.unit != "record" or aligner.score.metric == "pearson":
-            return None
-        alone = document.model_copy(update={"records": [record]})
-        if not (units := aligner.scored.units(alone, alignment.matcher)):
-            return None
-        for unit in units:
-            if record_key(aligner.task, unit.record) in bad or bad.issuperset(unit.keys):
-                return fault
-        return "right"
-
-    return [record_view(record, verdict(record)) for record in document.records]
+    """Show the model's records, and those of the gold that none of them matches."""
+    evidence = Evidence(gold)
+    records = [
+        record_view(
+            e.record, evidence, side=e.side, verdict=e.verdict, errors=e.errors, dispute=e.dispute
+        )
+        for e in judge_records(aligner, gold, said)
+        if (e.side, e.verdict) != ("gold", "right")
+    ]
+    labels = sorted(labels_of([*gold.records, *said.records], label_fields))
+    tags = [f"status:{said.status}", *(f"label:{label}" for label in labels)]
+    tags += [f"error:{each.type}" for each in mistakes] + ["error:any"] * bool(mistakes)
+    tags += [FALSE_ALARM] * is_false_alarm(alignment)
+    shown = text_view(said.model_copy(update={"id": gold.id}))
+    return shown | {"records": records, "tags": list(dict.fromkeys(tags))}

@@ -2,7 +2,7 @@
 
 const PAGE = 100;
 const EVIDENCE_PAGE = 20;
-const state = { search: "", show: "all" };
+const state = {};
 const FILTERS = {
   all: ["All facts", () => true],
   repeated: ["In several documents", (fact) => fact.evidence.length > 1],
@@ -15,7 +15,6 @@ const headings = [...data.fields, hasYears && "years", hasConfidence && "confide
 const body = h("tbody");
 const count = h("span.faint", { role: "status" });
 const more = h("button", null, "Show more");
-const number = (value) => value.toLocaleString("en");
 
 // A fact is found by its names, its ids, the words of any of its records, and its documents.
 for (const fact of data.facts) {
@@ -24,21 +23,16 @@ for (const fact of data.facts) {
   fact.words = [own, stated].flat(Infinity).join("\n").toLowerCase();
 }
 
-/** Show `items` a page at a time, and hide the button once all are shown. */
-function paged(items, size, button, append) {
-  let shown = 0;
-  button.onclick = () => {
-    append(items.slice(shown, (shown += size)));
-    button.hidden = shown >= items.length;
-  };
-  button.onclick();
-}
-
 function statement({ document, pmid, sentence, spans, notes }) {
   const href = `https://pubmed.ncbi.nlm.nih.gov/${pmid}/`;
   const name = pmid ? h("a", { href, target: "_blank", rel: "noreferrer" }, document) : document;
-  const source = h("p.faint", null, name, notes.map((note) => ` · ${note}`));
-  return h("li", null, source, highlighted(sentence, [{ parts: [{ spans }] }]));
+  const source = h(
+    "p.faint",
+    null,
+    name,
+    notes.map((note) => ` · ${note}`),
+  );
+  return h("li", null, source, highlighted(sentence, [{ parts: [{ spans }] }]).element);
 }
 
 function evidence(fact, title) {
@@ -70,7 +64,11 @@ function row(fact) {
     if (opened) opened = opened.remove();
     else {
       const others = fact.conflicts.map((index) => data.facts[index]);
-      const words = (other) => other.cells.flat().map((cell) => cell.text).join(" · ");
+      const words = (other) =>
+        other.cells
+          .flat()
+          .map((cell) => cell.text)
+          .join(" · ");
       const against = others.map((other) => evidence(other, `In conflict: ${words(other)}`));
       const colspan = headings.filter(Boolean).length;
       line.after((opened = h("tr.evidence", null, h("td", { colspan }, evidence(fact), against))));
@@ -89,15 +87,27 @@ function render() {
   paged(found, PAGE, more, (page) => body.append(...page.map(row)));
 }
 
+function change(changes, how) {
+  address.write(Object.assign(state, changes), how);
+  render();
+}
+
+function restore() {
+  Object.assign(state, { search: "", show: "all" }, address.read());
+  if (!Object.hasOwn(FILTERS, state.show)) state.show = "all";
+  [search.value, filter.value] = [state.search, state.show];
+  render();
+}
+
 const search = h("input", {
   type: "search",
   placeholder: "Search names, ids and documents",
   "aria-label": "search",
-  oninput: ({ target }) => ((state.search = target.value), render()),
+  oninput: ({ target }) => change({ search: target.value }, { replace: Boolean(state.search) }),
 });
 const filter = h(
   "select",
-  { "aria-label": "show", onchange: ({ target }) => ((state.show = target.value), render()) },
+  { "aria-label": "show", onchange: ({ target }) => change({ show: target.value }) },
   Object.entries(FILTERS)
     .filter(([name, [, wanted]]) => name === "all" || data.facts.some(wanted))
     .map(([value, [name]]) => h("option", { value }, name)),
@@ -113,4 +123,5 @@ main.append(
   h("div.card.scroll", null, table),
   more,
 );
-render();
+addEventListener("popstate", restore);
+restore();

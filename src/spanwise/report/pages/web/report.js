@@ -2,19 +2,36 @@
 
 const PAGE = 40;
 const FILTERS = { label: "Any label", status: "Any status", error: "All documents" };
-const state = { run: data.runs[0], search: "", tags: {} };
 const [verdictPart, chartsPart, documentsPart, list] = [0, 1, 2, 3].map(() => h("section"));
 const count = h("span.faint", { role: "status" });
+let state; // It has the run, the words that are searched for, and a tag of each kind.
+
+function restore() {
+  const { run, search = "", ...tags } = address.read();
+  const named = Object.entries(tags).map(([kind, value]) => [kind, `${kind}:${value}`]);
+  state = { run: data.runs[run] ?? data.runs[0], search, tags: Object.fromEntries(named) };
+  renderRun();
+}
+
+function change(changes, how) {
+  Object.assign(state, changes);
+  const tags = Object.entries(state.tags).map(([kind, tag]) => [
+    kind,
+    tag ? tag.slice(kind.length + 1) : null,
+  ]);
+  const run = data.runs.indexOf(state.run) || null;
+  address.write({ run, search: state.search || null, ...Object.fromEntries(tags) }, how);
+}
 
 function showExamples(tag) {
-  Object.assign(state, { search: "", tags: { [tag.split(":")[0]]: tag } });
+  change({ search: "", tags: { [tag.split(":")[0]]: tag } });
   renderDocuments();
   documentsPart.querySelector("h2").focus();
   documentsPart.scrollIntoView();
 }
 
 function choose(index) {
-  Object.assign(state, { run: data.runs[index], search: "", tags: {} });
+  change({ run: data.runs[index], search: "", tags: {} });
   renderRun();
 }
 
@@ -105,7 +122,7 @@ const chartGrid = (charts) =>
     null,
     charts.map((chart) =>
       h(
-        "div.card",
+        `div.card.${chart.labels?.length > 6 ? "wide" : ""}`,
         null,
         h("h3", null, chart.title),
         h("p.faint", null, chart.note),
@@ -114,11 +131,12 @@ const chartGrid = (charts) =>
     ),
   );
 
-function sheet({ headings, rows, notes, summary_from, forms }) {
+function sheet({ headings, rows, notes, summary_from, forms, name }) {
   const names = { md: "Markdown", csv: "CSV", tex: "LaTeX" };
   const links = Object.entries(forms).map(([ending, content]) => {
     const href = `data:text/plain;charset=utf-8,${encodeURIComponent(content)}`;
-    return [" ", h("a", { href, download: `table.${ending}` }, names[ending])];
+    const download = `${data.title}-${name}.${ending}`.replace(/[^\p{L}\p{N}.]+/gu, "-");
+    return [" ", h("a", { href, download }, names[ending])];
   });
   const body = rows.map((row, n) =>
     h(
@@ -152,6 +170,8 @@ function exchanges(requests) {
       h(
         "div",
         null,
+        state.run.verdict.isRecorded &&
+          h("p.faint", null, "This reply was recorded elsewhere, so its prompt is not known."),
         requests.map(({ messages, reply, finish }) => [
           messages.map((index) => turn(...state.run.messages[index])),
           turn(`reply (${finish})`, reply),
@@ -162,23 +182,18 @@ function exchanges(requests) {
   return details;
 }
 
+/** With a type of error chosen, a document opens on the records that have it. */
 function documentCard(shown) {
-  const { id, text, gold, predicted } = shown;
-  const badges = [...new Set(shown.errors)].map((type) => h("span.badge", null, spaced(type)));
+  const type = state.tags.error?.slice("error:".length);
+  const disputes = shown.records
+    .filter((record) => record.errors?.includes(type))
+    .map((record) => record.dispute);
+  const filter = disputes.length > 0 && ((record) => disputes.includes(record.dispute));
   return h(
     "article.card",
     null,
-    h("div.line", null, h("h3", null, id), badges),
-    shown.status !== "ok" && h("p.bad", null, `${shown.status}: ${shown.reason}`),
-    h(
-      "div.grid",
-      null,
-      gold && annotated("Gold", text, gold),
-      annotated(gold && "Model", text, predicted),
-    ),
-    shown.rejected.map((reason) => h("p.faint", null, `Rejected: ${reason}`)),
-    shown.context &&
-      h("details", null, h("summary", null, "Context"), h("p", { dir: "auto" }, shown.context)),
+    h("div.line", null, h("h3", { title: shown.id }, shown.title)),
+    documentView(shown, { filter }).element,
     shown.requests?.length > 0 && exchanges(shown.requests),
   );
 }
@@ -186,22 +201,19 @@ function documentCard(shown) {
 function renderList() {
   const [tags, words] = [Object.values(state.tags).filter(Boolean), state.search.toLowerCase()];
   const all = state.run.documents;
+  const has = (each) =>
+    [each.id, each.text, ...each.records.map(wordsOf)].some((e) => e.toLowerCase().includes(words));
   const found = all.filter(
-    (each) =>
-      tags.every((tag) => each.tags.includes(tag)) &&
-      (!words || `${each.id} ${each.text}`.toLowerCase().includes(words)),
+    (each) => tags.every((tag) => each.tags.includes(tag)) && (!words || has(each)),
   );
-  count.textContent = `${found.length.toLocaleString("en")} of ${all.length.toLocaleString("en")}`;
-  const more = h("button", { onclick: add }, "Show more");
-  let shown = 0;
-  function add() {
-    const cards = h("div", { tabindex: -1 }, found.slice(shown, (shown += PAGE)).map(documentCard));
-    more.before(cards);
-    more.hidden = shown >= found.length;
-    if (shown > PAGE) cards.focus({ preventScroll: true });
-  }
+  count.textContent = `${number(found.length)} of ${number(all.length)}`;
+  const more = h("button", null, "Show more");
   list.replaceChildren(more);
-  add();
+  paged(found, PAGE, more, (page) => {
+    const cards = h("div", { tabindex: -1 }, page.map(documentCard));
+    more.before(cards);
+    if (cards.previousSibling) cards.focus({ preventScroll: true });
+  });
 }
 
 function renderDocuments() {
@@ -215,7 +227,10 @@ function renderDocuments() {
     const options = tags.map((tag) =>
       h("option", { value: tag, selected: state.tags[kind] === tag }, name(tag)),
     );
-    const onchange = ({ target }) => ((state.tags[kind] = target.value), renderList());
+    const onchange = ({ target }) => {
+      change({ tags: { ...state.tags, [kind]: target.value } });
+      renderList();
+    };
     return (
       tags.length > 0 &&
       h("select", { "aria-label": kind, onchange }, h("option", { value: "" }, anything), options)
@@ -226,11 +241,14 @@ function renderDocuments() {
     .map(([kind, tag]) =>
       h(
         "button",
-        { onclick: () => (delete state.tags[kind], renderDocuments()) },
+        { onclick: () => (delete state.tags[kind], change({}), renderDocuments()) },
         `${spaced(tag)} ✕`,
       ),
     );
-  const oninput = ({ target }) => ((state.search = target.value), renderList());
+  const oninput = ({ target }) => {
+    change({ search: target.value }, { replace: Boolean(state.search) });
+    renderList();
+  };
   const search = h("input", {
     type: "search",
     placeholder: "Search",
@@ -303,4 +321,5 @@ main.append(
     documentsPart,
   ),
 );
-renderRun();
+addEventListener("popstate", restore);
+restore();

@@ -1,92 +1,249 @@
-"use strict";
-// What the report and the review share. Data only ever becomes text nodes, never markup.
+// The view of one document: its text, with its records beside it. Every page uses it.
 
-const data = JSON.parse(document.getElementById("data").textContent);
-const main = document.querySelector("main");
+const VERDICTS = { right: "✓", false: "✗ wrong", missed: "✗ missed" };
+const SIDES = { gold: "gold", model: "model", both: "agreed", person: "added" };
+const MANY_RECORDS = 10;
+const LONGEST_QUOTE = 400;
 
-/** An element from "tag.class", its attributes (or listeners, as `onclick`) and its children. */
-function h(selector, attributes, ...children) {
-  const [tag, ...classes] = selector.split(".");
-  const element = ["svg", "line", "circle", "text"].includes(tag)
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
-    : document.createElement(tag);
-  element.classList.add(...classes.filter(Boolean));
-  for (const [name, value] of Object.entries(attributes ?? {})) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value != null && value !== false) element.setAttribute(name, value);
-  }
-  for (const child of children.flat(Infinity)) if (child || child === 0) element.append(child);
-  return element;
+const nameOf = (path) => path.findLast((step) => typeof step === "string");
+const spansOf = (record) => record.parts.flatMap((part) => part.spans ?? []);
+const wordsOf = (record) =>
+  record.parts.map((part) => `${part.text} ${part.meaning ?? ""}`).join(" ");
+
+/** Our offsets count code points, while those of JavaScript count UTF-16 units. */
+function offsetsOf(text) {
+  if (!/[\ud800-\udfff]/.test(text)) return { toUnits: (n) => n, toPoints: (n) => n };
+  const units = [0];
+  for (const character of text) units.push(units.at(-1) + character.length);
+  return { toUnits: (n) => units[n], toPoints: (n) => units.findIndex((each) => each >= n) };
 }
 
-const spaced = (name) => name.replaceAll("_", " ");
-const VERDICTS = { right: "✓", false: "✗ wrong", missed: "✗ missed" };
+/** A record's colour follows from its first label, so that it is the same on every page. */
+function hueOf(record) {
+  const label = record.parts.find((part) => !part.spans && part.path?.[0] !== "section")?.text;
+  if (!label) return 200;
+  const position = data.labels?.indexOf(label) ?? -1;
+  const hash = [...label].reduce((sum, each) => (sum * 31 + each.codePointAt(0)) % 997, 0);
+  return (200 + 137.5 * (position < 0 ? hash : position)) % 360;
+}
 
 /** The text, cut wherever a mention starts or ends, so that mentions may nest and overlap. */
 function highlighted(text, records) {
-  const characters = Array.from(text); // Offsets count code points.
-  const spans = records.flatMap((record, index) =>
-    record.parts.flatMap((part) =>
-      (part.spans ?? []).map(([start, end]) => ({ start, end, index })),
-    ),
-  );
-  spans.sort((a, b) => a.start - b.start);
-  const edges = new Set([0, characters.length, ...spans.flatMap((span) => [span.start, span.end])]);
+  const { toUnits } = offsetsOf(text);
+  const spans = records
+    .flatMap((record) =>
+      spansOf(record).map(([start, end]) => ({ start: toUnits(start), end: toUnits(end), record })),
+    )
+    .sort((a, b) => a.start - b.start);
+  const edges = new Set([0, text.length, ...spans.flatMap((span) => [span.start, span.end])]);
   const cuts = [...edges].sort((a, b) => a - b);
-  let open = [];
-  let next = 0;
+  const marks = new Map(records.map((record) => [record, []]));
+  let [open, next] = [[], 0];
   const pieces = cuts.slice(1).map((end, position) => {
     const start = cuts[position];
     while (next < spans.length && spans[next].start <= start) open.push(spans[next++]);
     open = open.filter((span) => span.end > start);
-    const words = characters.slice(start, end).join("");
-    if (!open.length) return words;
-    const owners = [...new Set(open.map((span) => span.index))];
-    const ending = [
-      ...new Set(open.filter((span) => span.end === end).map((span) => span.index + 1)),
-    ];
-    const nested = new Set(open.map((span) => `${span.start}-${span.end}`)).size > 1;
-    const faults = owners.map((index) => records[index].verdict);
-    const fault = faults.every((verdict) => verdict && verdict !== "right") ? faults[0] : "";
-    const links = ending.sort((a, b) => a - b).join(",") || null;
-    const attributes = { "data-records": owners.join(" "), "data-links": links };
-    return h(`mark.${nested ? "nested" : ""}.${fault}`, attributes, words);
+    if (!open.length) return text.slice(start, end);
+    const owners = [...new Set(open.map((span) => span.record))];
+    const ending = open.filter((span) => span.end === end).map((span) => span.record);
+    const tags = ending.sort((a, b) => a.number - b.number).map(tagOf);
+    const isNested = open.some((span) => span.start !== open[0].start || span.end !== open[0].end);
+    const isDoubted = owners.every((each) => each.isDoubted);
+    const mark = h(
+      `mark.${isNested ? "nested" : ""}.${isDoubted ? "doubted" : ""}`,
+      { "data-tag": [...new Set(tags)].filter(Boolean).slice(0, 6).join(",") || null },
+      text.slice(start, end),
+    );
+    mark.style.setProperty("--hue", hueOf(owners.at(-1)));
+    mark.spans = [...open];
+    for (const owner of owners) marks.get(owner).push(mark);
+    return mark;
   });
-  return h("div.text", { dir: "auto" }, pieces);
+  return { element: h("div.text", { dir: "auto" }, pieces), marks };
 }
 
-/** A text with its records. A record and its mentions share a number, and light up together. */
-function annotated(title, text, records) {
-  const body = highlighted(text, records);
-  const light = (indexes) => () => {
-    for (const mark of body.querySelectorAll("mark")) {
-      mark.classList.toggle(
-        "lit",
-        mark.dataset.records.split(" ").some((n) => indexes.includes(+n)),
-      );
-    }
-    rows.forEach((row, index) => row.classList.toggle("lit", indexes.includes(index)));
-  };
-  const rows = records.map((record, index) => {
-    const [on, off] = [light([index]), light([])];
-    const parts = record.parts.map((part, position) => [
-      position > 0 && h("span.link", null, "—"),
-      h("small", null, part.field),
-      h("bdi", null, part.text),
-      part.meaning && h("small", null, " ", h("bdi", null, part.meaning)),
-      part.spans?.length === 0 && h("small", null, " (not in the text)"),
-    ]);
-    const verdict =
-      record.verdict && h(`span.${record.verdict}`, null, ` ${VERDICTS[record.verdict]}`);
-    const events = { tabindex: 0, onmouseenter: on, onfocus: on, onmouseleave: off, onblur: off };
-    const others = record.otherPlaces > 1 ? `${record.otherPlaces} other sentences` : "another sentence";
-    const doubt = record.otherPlaces > 0 && h("small", null, ` (or in ${others})`);
-    return h("li", events, h("span.number", null, index + 1), parts, doubt, verdict);
-  });
-  body.addEventListener("mouseover", ({ target }) =>
-    light(target.dataset.records?.split(" ").map(Number) ?? [])(),
+/** A lone name carries its label in the text. A mention of any other record carries its number. */
+function tagOf({ parts, number }) {
+  const labels = parts.filter((part) => !part.spans && part.path?.[0] !== "section");
+  return labels.length === 1 && parts.filter((part) => part.spans).length === 1
+    ? labels[0].text.slice(0, 20)
+    : number;
+}
+
+/** Records come in the order of the text, with those of one disagreement or item together. */
+function inOrder(records) {
+  const start = (record) => Math.min(...spansOf(record).map(([first]) => first), 1e9);
+  const disputed = new Map();
+  for (const each of records.filter((record) => record.dispute != null))
+    disputed.set(each.dispute, Math.min(disputed.get(each.dispute) ?? 1e9, start(each)));
+  const ranks = new Map(
+    records.map((each) => [
+      each,
+      [each.item ?? 0, disputed.get(each.dispute) ?? start(each), each.dispute ?? -1],
+    ]),
   );
-  body.addEventListener("mouseleave", light([]));
-  const list = rows.length ? h("ol.records", null, rows) : h("p.faint", null, "No records");
-  return h("div", null, title && h("h4", null, title), body, list);
+  return records.toSorted(
+    (a, b) =>
+      ranks
+        .get(a)
+        .map((rank, n) => rank - ranks.get(b)[n])
+        .find(Boolean) ?? 0,
+  );
+}
+
+function partView(part, onclick) {
+  const [name, outer] = [nameOf(part.path), part.path[0]];
+  return h(
+    `span.part.${part.spans ? "mention" : ""}`,
+    { onclick, title: part.path.filter((step) => typeof step === "string").join(".") },
+    h("small", null, spaced(name === "text" ? outer : name)),
+    h("bdi", null, part.text),
+    part.meaning && h("bdi.meaning", null, part.meaning),
+    part.spans?.length === 0 && h("small.bad", null, " not in the text"),
+  );
+}
+
+function notesOf(record, { showSides }) {
+  const others =
+    record.otherPlaces > 1 ? `${record.otherPlaces} other sentences` : "another sentence";
+  return [
+    showSides && record.side && h(`span.badge.${record.side}`, null, SIDES[record.side]),
+    record.verdict && h(`span.${record.verdict}`, null, VERDICTS[record.verdict]),
+    [...new Set(record.errors)].map((type) => h("span.bad", null, spaced(type))),
+    record.page && h("span", null, `page ${record.page}`),
+    record.confidence != null && h("span", null, `confidence ${record.confidence.toFixed(2)}`),
+    record.otherPlaces && h("span", null, `or in ${others}`),
+  ];
+}
+
+/** Scroll one pane, and not the whole page, unless the element is already in sight. */
+function reveal(pane, element) {
+  if (!element) return;
+  const [outer, inner] = [pane, element].map((each) => each.getBoundingClientRect());
+  if (inner.top < outer.top || inner.bottom > outer.bottom)
+    pane.scrollTop += inner.top - outer.top - Math.max(outer.height - inner.height, 0) / 3;
+}
+
+/**
+ * Build the view. A record and its mentions light up together, and each leads to the other.
+ *
+ * `filter` narrows the records until the reader asks for all. The review also gives `draft`, a
+ * record that is only marked in the text; `controls` for each row; words for an `empty`
+ * list; and its own listeners.
+ */
+function documentView(shown, options = {}) {
+  const { filter, draft, controls, onfocus, onpart, onmark } = options;
+  const records = inOrder(shown.records);
+  records.forEach((record, index) => {
+    record.number = index + 1;
+    record.isDoubted = record.is_kept === false || ["false", "missed"].includes(record.verdict);
+  });
+  const marked = records.filter((each) => each.is_kept !== false || each.dispute != null);
+  const { element: text, marks } = highlighted(shown.text, draft ? [...marked, draft] : marked);
+  for (const mark of marks.get(draft) ?? []) mark.classList.add("draft");
+  const showSides = records.some((record) => ["gold", "both"].includes(record.side));
+  const quote = h("blockquote", { dir: "auto" });
+  const view = { records, text, focused: null, focus, rows: new Map() };
+
+  function focus(record, { scroll = true } = {}) {
+    const light = (each, on) => {
+      view.rows.get(each)?.classList.toggle("focused", on);
+      for (const mark of marks.get(each) ?? []) mark.classList.toggle("lit", on);
+    };
+    light(view.focused, false);
+    light((view.focused = record), true);
+    quote.remove();
+    if (!record) return;
+    const row = view.rows.get(record);
+    row.hidden = false;
+    if (record.sentences && shown.text.length > LONGEST_QUOTE) {
+      const { toUnits } = offsetsOf(shown.text);
+      const sentences = record.sentences.map((span) => shown.text.slice(...span.map(toUnits)));
+      quote.textContent = sentences.join(" … ").slice(0, LONGEST_QUOTE);
+      row.append(quote);
+    }
+    if (scroll) (reveal(text, marks.get(record)?.[0]), reveal(list, row));
+    onfocus?.(record);
+  }
+
+  records.forEach((record, index) => {
+    const joins = record.dispute != null && record.dispute === records[index - 1]?.dispute;
+    const kinds = [
+      record.dispute != null && "disputed",
+      joins && "joined",
+      record.is_kept === false && "dropped",
+      record.is_settled && "settled",
+    ];
+    const row = h(
+      ["li", ...kinds.filter(Boolean)].join("."),
+      { tabindex: controls ? null : 0, onclick: () => focus(record), onfocus: () => focus(record) },
+      h("span.number", null, record.number),
+      h(
+        "div.content",
+        null,
+        record.parts.map((part) => partView(part, onpart && (() => onpart(record, part)))),
+        h("div.notes", null, notesOf(record, { showSides })),
+      ),
+      controls?.(record),
+    );
+    row.style.setProperty("--hue", hueOf(record));
+    view.rows.set(record, row);
+  });
+  const list = h("ol.records", null, [...view.rows.values()]);
+  const empty = options.empty ?? (shown.status === "ok" && "No records");
+  if (!records.length && empty) list.append(h("li.faint", null, empty));
+
+  let wasSelecting = false; // A drag within one mention ends in a click too.
+  text.addEventListener("mouseup", () => (wasSelecting = !getSelection().isCollapsed));
+  text.addEventListener("click", ({ target }) => {
+    if (!target.spans || wasSelecting || onmark?.(target.spans)) return;
+    const owners = [...new Set(target.spans.map((span) => span.record))].filter((e) => e !== draft);
+    focus(owners[(owners.indexOf(view.focused) + 1) % owners.length]);
+  });
+
+  const all = h("button.quiet", { hidden: true, onclick: () => narrow(null) });
+  function narrow(wanted) {
+    for (const [record, row] of view.rows) row.hidden = Boolean(wanted) && !wanted(record);
+    const left = records.filter((record) => !view.rows.get(record).hidden);
+    all.hidden = left.length === records.length;
+    all.textContent = `${number(left.length)} of ${number(records.length)} records. Show all`;
+    if (!wanted) find.value = "";
+    return left;
+  }
+  const find = h("input", {
+    type: "search",
+    placeholder: "Find a record",
+    "aria-label": "find a record",
+    value: options.find,
+    hidden: records.length <= MANY_RECORDS,
+    oninput: () => narrow((e) => wordsOf(e).toLowerCase().includes(find.value.toLowerCase())),
+  });
+  if (options.find) find.dispatchEvent(new Event("input"));
+  else if (filter) {
+    const [first] = narrow(filter);
+    requestAnimationFrame(() => focus(first));
+  }
+
+  const failure = `The model's answer is ${shown.status === "failed" ? "missing" : "incomplete"}`;
+  const aside = (title, content) => h("details", null, h("summary", null, title), content);
+  view.element = h(
+    "div.document",
+    null,
+    shown.status !== "ok" && h("p.banner", null, `${failure}: ${shown.reason}`),
+    text,
+    h(
+      "div.side",
+      null,
+      find,
+      all,
+      list,
+      shown.context && aside("Context", h("p", { dir: "auto" }, shown.context)),
+      shown.rejected.length > 0 &&
+        aside(
+          `${shown.rejected.length} rejected`,
+          shown.rejected.map((reason) => h("p.faint", null, reason)),
+        ),
+    ),
+  );
+  return Object.assign(view, { list, find });
 }

@@ -1,70 +1,12 @@
-"""Define the questions that a review asks, and what each answer does to a document's records."""
+"""Apply a decision of a log of version 1 to the gold, as the release that wrote it did."""
 
-import random
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
-from spanwise.core.document import CONFIDENCE, Document, Record, mentions_in
+from spanwise.core.document import CONFIDENCE, Document, Record
 from spanwise.core.record_key import KeyMaker, item_key, record_key
 from spanwise.scoring.align import Aligner
-from spanwise.scoring.analysis.errors import Mistake, find_mistakes
 from spanwise.scoring.matchers import matcher_for
-
-_QUESTIONS = {
-    (True, True): "Which is right?",
-    (True, False): "Does the gold lack this?",
-    (False, True): "Is this rightly in the gold?",
-}
-"""The key says whether the error has a predicted record, and whether it has a gold one."""
-
-
-@dataclass(frozen=True)
-class Question:
-    document: int
-    """This is the position of the document among those that are reviewed."""
-    text: str
-    choices: dict[str, str]
-    predicted: Record | None = None
-    missed: Record | None = None
-    type: str | None = None
-
-
-def disagreements(
-    aligner: Aligner, gold: Sequence[Document], said: Sequence[Document]
-) -> list[Question]:
-    """Return a question for each error, in a seeded random order.
-
-    However many of them are answered, those are then a random sample of the errors.
-    """
-    questions = []
-    for index, pair in enumerate(zip(gold, said, strict=True)):
-        for each in find_mistakes(aligner, aligner.align(*pair)):
-            text = _QUESTIONS[bool(each.predicted), bool(each.missed)]
-            choices = _choices(each, many=aligner.task.many)
-            questions.append(Question(index, text, choices, each.predicted, each.missed, each.type))
-    random.Random(0).shuffle(questions)
-    return questions
-
-
-def _choices(mistake: Mistake, *, many: bool) -> dict[str, str]:
-    """Return the possible answers. The model cannot be right if gold could not hold its record."""
-    choices = {"gold": "The gold is right"}
-    is_placed = all(mention.span for mention in mentions_in(mistake.predicted))
-    if is_placed and mistake.type != "undefined_type":
-        choices["model"] = "The model is right"
-        if mistake.predicted and mistake.missed and many:
-            choices["both"] = "Both are"
-    return choices
-
-
-def confirmations(documents: Sequence[Document]) -> Iterator[Question]:
-    for index, document in enumerate(documents):
-        for record in document.records:
-            yield Question(
-                index, "Is this record right?", {"accept": "Accept", "reject": "Reject"}, record
-            )
-        yield Question(index, "Is anything missing?", {"complete": "Nothing is missing"})
 
 
 class GoldEditor:

@@ -1,0 +1,287 @@
+"""People label in a real browser, by keyboard and by mouse. The server is always killed."""
+
+import http.client
+import re
+import subprocess
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+import spanwise
+from pages import EVIL, SAID, TASK, evaluated
+from spanwise.core.document import map_mentions
+from support import COMMAND, ENTITIES, NAMES, PAIRS, TASKS, load, run, save
+
+PLACE_OF_WORDS = """(text, [words, skipped]) => {
+    let start = -1;
+    for (let n = 0; n <= skipped; n++) start = text.textContent.indexOf(words, start + 1);
+    const box = (position) => {
+        const nodes = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
+        while (nodes.nextNode() && position >= nodes.currentNode.length)
+            position -= nodes.currentNode.length;
+        const range = document.createRange();
+        range.setStart(nodes.currentNode, position);
+        range.setEnd(nodes.currentNode, position + 1);
+        return range.getBoundingClientRect();
+    };
+    const [first, last] = [box(start), box(start + words.length - 1)];
+    return [[first.left + 1, first.top + 8], [last.right - 1, last.top + 8]];
+}"""
+
+
+@contextmanager
+def reviewing(*arguments):
+    command = [*COMMAND, "review", *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield re.search(r"http\S+", process.stderr.readline())[0]
+        finally:
+            process.kill()
+
+
+class Curator:
+    def __init__(self, page, url):
+        self.page = page
+        page.goto(url)
+        self.wait()
+
+    def wait(self):
+        self.page.evaluate("() => queue")  # The page does one thing at a time.
+
+    def press(self, keys):
+        for key in keys.split():
+            self.page.keyboard.press(key)
+            self.wait()
+
+    def select(self, words, skipped=0):
+        first, last = self.page.locator(".text").evaluate(PLACE_OF_WORDS, [words, skipped])
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        self.page.mouse.move(*last)
+        self.page.mouse.up()
+        self.wait()
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+        self.wait()
+
+    def confirm(self):
+        expect(self.page.locator(".primary")).to_have_attribute("aria-disabled", "false")
+        self.press("Enter")
+
+    def sees(self, words, role="status"):
+        expect(self.page.get_by_role(role)).to_contain_text(words)
+
+
+def start(task, *documents):
+    return reviewing(save("found.jsonl", *documents), "--task", save("task.yaml", task))
+
+
+def gold(file="found.gold.jsonl"):
+    """Each mention is shown with its start."""
+    records = (each.records for each in spanwise.read(file))
+    return [map_mentions(each, lambda m: f"{m.text}@{m.start}") for each in records]
+
+
+def test_entities_are_corrected_and_added_and_survive_a_kill_and_a_reload(page):
+    text = "🙂 No rash. Ann had a severe rash in Oslo, said Bo."
+    said = [["Ann", "city"], ["severe rash", "drug"], ["said", "person"]]
+    first = {"text": text, "records": [{"text": t, "type": k} for t, k in said]}
+    documents = first, {"text": "Cy left.", "records": []}
+    with start(ENTITIES, *documents) as url:
+        curator = Curator(page, url)
+        curator.press("j 1 j e")
+        curator.select("as", skipped=1)  # This snaps to "rash", and not to the first one.
+        curator.press("j x")
+        curator.select("Osl")
+        curator.press("3")
+        page.reload()
+        curator.wait()
+        expect(page.locator(".records li.dropped")).to_have_count(1)
+        assert not Path("found.gold.jsonl").exists()
+    with start(ENTITIES, documents[1], {"text": "New."}, first) as url:
+        curator = Curator(page, url)
+        curator.press("] ]")
+        page.keyboard.down("Alt")
+        curator.select("B")
+        page.keyboard.up("Alt")
+        curator.press("Enter")
+        curator.sees("still needs its type", "alert")
+        curator.click("person")
+        curator.select("Oslo")  # It is there already, and is not written twice.
+        curator.press("3")
+        expect(page.locator(".primary")).to_have_attribute("aria-disabled", "false")
+        page.locator(".primary").dblclick()
+        curator.sees("1 confirmed · 2 left")
+        page.go_back()
+        expect(page.locator(".text")).to_contain_text("Ann")
+    wanted = {"Ann@11": "person", "rash@28": "drug", "Oslo@36": "city", "B@47": "person"}
+    assert gold() == [[{"text": words, "type": kind} for words, kind in wanted.items()]]
+    assert [each["text"] for each in load(Path("found.gold.model-labelled.jsonl"))] == ["Cy left."]
+
+
+def test_relations_are_made_from_plain_text_without_typing(page):
+    Path("terms.csv").write_text("id,name,synonyms\nD1,Aspirin,\nD2,Exanthema,\nD3,Fever,\n")
+    effect = {"kind": "mention", "vocabulary": "terms.csv"}
+    task = save("task.yaml", PAIRS | {"fields": {"drug": "mention", "effect": effect}})
+    Path("note.txt").write_text("Aspirin gave high fever and a rash.")
+    with reviewing("note.txt", "--task", task) as url:
+        curator = Curator(page, url)
+        curator.press("ArrowRight Space ArrowRight ArrowRight Shift+ArrowRight Space n")
+        page.locator("mark").first.click()
+        curator.select("rash")
+        curator.press("c")
+        page.get_by_label("concept").fill("exanth")
+        expect(page.locator(".choices .chosen")).to_have_text("Exanthema D2")
+        curator.press("Enter")
+        curator.confirm()
+        expect(page.locator("pre")).to_have_text(
+            "spanwise train task.yaml --gold note.gold.jsonl -o model"
+        )
+    effects = ("high fever@13", "rash@30")
+    assert gold("note.gold.jsonl") == [[{"drug": "Aspirin@0", "effect": each} for each in effects]]
+    (document,) = spanwise.read("note.gold.jsonl")
+    assert [record["effect"].ids for record in document.records] == [("D3",), ("D2",)]
+
+
+def test_an_event_gains_and_loses_arguments(page):
+    found = save("found.jsonl", {"text": "Acme hired Ann and Bo today."})
+    with reviewing(found, "--task", TASKS / "events.yaml") as url:
+        curator = Curator(page, url)
+        curator.select("hired")
+        curator.click("hire")
+        for words, role in {"Acme": "1", "today": "2", "Ann": "2"}.items():
+            curator.select(words)
+            expect(page.locator(".choices button")).to_have_count(2)  # A hire allows two roles.
+            curator.press(role)
+        curator.press("Enter")
+        page.locator(".part", has_text="today").click()
+        curator.wait()
+        curator.press("Delete")
+        curator.confirm()
+    arguments = [{"text": "Acme@0", "role": "employer"}, {"text": "Ann@11", "role": "employee"}]
+    assert gold() == [[{"trigger": "hired@5", "type": "hire", "arguments": arguments}]]
+
+
+def test_a_text_gets_exactly_one_label_and_a_failure_is_not_empty_gold(page):
+    mood = {"mood": {"kind": "label", "labels": ["glad", "sad"]}}
+    failed = {"status": "failed", "reason": "the server is down", "records": []}
+    documents = [{"text": "Hurray", "records": [{"mood": "sad"}]}, {"text": "Alas"} | failed]
+    with start(NAMES | {"many": False, "fields": mood}, *documents, {"text": "Hm"}) as url:
+        curator = Curator(page, url)
+        curator.press("x")
+        curator.confirm()
+        curator.sees("the text has no answer", "alert")
+        curator.press("x n 1")
+        curator.confirm()
+        expect(page.locator(".banner")).to_contain_text("the server is down")
+        curator.click("sad")
+        curator.confirm()
+        curator.press("f")
+        page.get_by_label("note").fill(EVIL)
+        curator.press("Enter l")
+        page.get_by_label("state").select_option("flagged")
+        expect(page.locator(".listing > button")).to_have_text([f"found.jsonl:3Hm{EVIL}skipped"])
+    assert gold() == [[{"mood": "glad"}], [{"mood": "sad"}]]
+
+
+def test_an_optional_group_of_labels_is_kept_added_and_removed(page):
+    labels = {"polarity": ["yes", "no"], "certainty": ["sure", "unsure"]}
+    inner = {name: {"kind": "label", "labels": each} for name, each in labels.items()}
+    group = {"kind": "group", "optional": True, "fields": inner}
+    claim = {"polarity": "no", "certainty": "sure"}
+    records = [
+        {"name": "bad rash", "claim": claim},
+        {"name": "fever"},
+        {"name": "pain", "claim": claim},
+    ]
+    task = NAMES | {"fields": {"name": "mention", "claim": group}}
+    with start(task, {"text": "No bad rash, fever or pain.", "records": records}) as url:
+        curator = Curator(page, url)
+        page.locator(".part", has_text="bad rash").click()
+        curator.select("rash")
+        curator.press("j e Tab 1 2 j e Tab Delete")
+        curator.confirm()
+    added = {"polarity": "yes", "certainty": "unsure"}
+    assert gold() == [
+        [
+            {"name": "rash@7", "claim": claim},
+            {"name": "fever@13", "claim": added},
+            {"name": "pain@22"},
+        ]
+    ]
+
+
+def test_each_given_item_is_answered_with_one_key(page):
+    given = [{"subject": "Ann", "object": each} for each in ("Bo", "Rex")]
+    task = {"instruction": "Relate them.", "given": dict.fromkeys(given[0], "mention")}
+    task |= {"many": False, "fields": {"how": {"kind": "label", "labels": [*"abcdefghijk"]}}}
+    with start(task, {"text": "Ann, Bo and Rex", "given": given}) as url:
+        curator = Curator(page, url)
+        curator.press("0 2 1 1")
+        curator.confirm()
+    assert [(r["object"], r["how"]) for r in gold()[0]] == [("Bo@5", "b"), ("Rex@12", "k")]
+
+
+def test_a_record_and_its_mention_lead_to_each_other_in_a_long_text(page):
+    names = [f"Town{number}" for number in range(200)]
+    text = " ".join(f"Then we went a long way on to {each}." for each in names)
+    with start(
+        NAMES, {"id": "/a/b.pdf", "text": text, "records": [{"name": n} for n in names]}
+    ) as url:
+        Curator(page, url).press("k")
+        expect(page.locator("mark.lit")).to_be_in_viewport()
+        expect(page.locator(".focused blockquote")).to_have_text(
+            "Then we went a long way on to Town199."
+        )
+        page.locator("mark").nth(100).click()
+        expect(page.locator(".focused")).to_be_in_viewport()
+        page.get_by_label("find a record").fill("town77")
+        expect(page.locator(".records li:visible")).to_have_count(1)
+        expect(page.locator("h2").first).to_have_text("b.pdf")
+        page.set_viewport_size({"width": 390, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_review_of_an_evaluation(endpoint, page):
+    evaluated(endpoint)
+    old = Path("run/gold.jsonl").read_bytes()
+    with reviewing("run", "--order", "file") as url:
+        curator = Curator(page, url)
+        expect(page.locator(".records .badge")).to_have_text(["gold", "model", "agreed"])
+        curator.press("g u m")
+        curator.confirm()
+    with reviewing("run") as url:
+        curator = Curator(page, url)
+        curator.sees("1 confirmed · 2 left")
+        for _ in range(2):
+            curator.click("The model is right")
+            curator.confirm()
+        expect(page.locator("main")).to_contain_text("60.0 before, 100.0")
+        expect(page.locator("main")).to_contain_text("Corrected precision: about 100.0")
+    new = spanwise.read("run/reviewed.jsonl")
+    found = [sorted([*map_mentions(r, str).values()] for r in each.records) for each in new]
+    assert found == list(map(sorted, SAID))
+    assert new[2].meta["review"]["confirmed"][0]["type"] == "person"
+    assert Path("run/gold.jsonl").read_bytes() == old
+    assert "never writes over gold" in run("review", "run", "-o", "run/gold.jsonl", status=2).stderr
+
+
+def test_the_review_refuses_strangers_and_a_second_server():
+    with start(TASK, {"text": "Ann"}) as url:
+        address, token = urlsplit(url), url.partition("=")[2]
+
+        def status(method, path, body="{}", **headers):
+            with closing(http.client.HTTPConnection(address.netloc)) as connection:
+                connection.request(method, path, body * (method == "POST"), headers)
+                return connection.getresponse().status
+
+        assert status("GET", "/") == status("GET", f"/?token={token}", Host="other.example") == 403
+        assert status("POST", "/decide") == 403
+        assert status("POST", "/decide", Authorization=token, Origin="http://other.example") == 403
+        assert status("POST", "/decide", Authorization=token) == 200
+        assert status("POST", "/decide", "[", Authorization=token) == 400
+        second = run("review", "found.jsonl", "--task", "task.yaml", status=2)
+        assert "another job is writing found.gold.jsonl" in second.stderr
