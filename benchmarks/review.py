@@ -17,7 +17,9 @@ from tempfile import TemporaryDirectory
 from peers import SPANWISE
 from playwright.sync_api import Page, sync_playwright
 
-DECISIONS = 100
+import spanwise
+
+DECISIONS = 60
 TASK = {
     "instruction": "Find drugs and effects.",
     "fields": {"drug": "mention", "effect": "mention"},
@@ -43,18 +45,23 @@ def make_document(number: int, records: int) -> dict[str, object]:
     return {"id": number, "text": text, "records": found}
 
 
-def measure(page: Page, documents: int, records: int, keys: str) -> None:
+def measure(page: Page, documents: int, records: int, keys: str, *, scored: bool = False) -> None:
     with TemporaryDirectory() as folder:
         lines = (json.dumps(make_document(number, records)) for number in range(documents))
         Path(folder, "found.jsonl").write_text("\n".join(lines))
         Path(folder, "task.json").write_text(json.dumps(TASK))
         command = [*SPANWISE, "review", "found.jsonl", "--task", "task.json"]
+        if scored:  # The model has missed each document's first record.
+            gold = [make_document(number, records) for number in range(documents)]
+            said = [each | {"records": each["records"][1:]} for each in gold]
+            spanwise.score(TASK, gold=gold, predictions=said, out=Path(folder, "run"))
+            command = [*SPANWISE, "review", "run"]
         began = time.perf_counter()
         with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
             try:
                 page.goto(re.search(r"http\S+", server.stderr.readline())[0])
                 page.wait_for_selector(".records li")
-                print(f"{documents:,} documents of {records} records", end=" | ")
+                print(f"{documents:,} documents of {records} records", "scored" * scored, end=" | ")
                 print(f"open after {time.perf_counter() - began:.1f} s")
                 times: dict[str, list[float]] = {key: [] for key in keys.split()}
                 for _ in range(DECISIONS):
@@ -73,3 +80,4 @@ if __name__ == "__main__":
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         measure(browser.new_page(), 10_000, 3, "j x Enter")
         measure(browser.new_page(), 1, 500, "j x")
+        measure(browser.new_page(), 10_000, 3, "m Enter", scored=True)

@@ -84,6 +84,10 @@ def test_a_review_of_an_extraction_goes_on_where_it_was(file):
     with open_review(source, "found/task.json") as session:
         assert session.answer(Ask())["counts"]["confirmed"] == 1
     assert [each["records"] for each in labels_in(gold)] == released
+    if "version-1" not in file.parts:
+        gold.unlink()
+        with open_review(source, "found/task.json"):
+            assert gold.read_bytes() == file.with_name(gold.name).read_bytes()
 
 
 def test_a_released_review_whose_gold_was_changed_by_hand_leaves_that_alone():

@@ -139,6 +139,8 @@ def test_what_does_not_fit_the_task_never_becomes_gold():
             in session.answer(Ask(action="confirm", key=key, revision="old"))["notice"]
         )
         ask(session, "confirm")
+        ask(session, "write", record={"name": "Bo"})
+        ask(session, "drop", row=0)
         with pytest.raises(spanwise.UsageError, match="did not read all"):
             ask(session, "confirm")
         assert stored() == {"Ann": ["Ann"]}
@@ -155,6 +157,33 @@ def test_confirmed_gold_cannot_lose_its_one_answer_and_other_gold_gets_a_warning
             ask(session, "drop", key, row=0)
     spanwise.score(task, gold=[names("Ann Bo", "Ann", "Bo")], predictions=[names("Ann Bo")])
     assert "the text has 2 answers" in caplog.text
+
+
+def test_a_later_extraction_is_offered_and_a_changed_task_is_obeyed():
+    with review(NAMES, names("Ann Bo Cy", "Ann", "Bo")) as session:
+        ask(session, "drop", row=0)
+    with review(NAMES, names("Ann Bo Cy", "Ann", "Cy")) as session:
+        rows = session.answer(Ask())["document"]["records"]
+        assert [row.get("is_kept", True) for row in rows] == [False, True, False]
+    with (
+        review(ENTITIES, {"text": "Ann Bo Cy"}) as session,
+        pytest.raises(spanwise.UsageError, match="is missing"),
+    ):
+        ask(session, "confirm")
+
+
+def test_twins_keep_their_own_decisions_and_a_run_its_own_log():
+    first, second = (names("Ann", "Ann", id=each) for each in "ab")
+    with review(NAMES, first, second) as session:
+        ask(session, "confirm")
+    with review(NAMES, second, first):
+        assert [each["id"] for each in load(GOLD)] == ["a"]
+    spanwise.score(NAMES, gold=[first], predictions=[names("Ann", id="a")], out="run")
+    with open_review(Path("run")) as session:
+        ask(session, "confirm")
+    spanwise.score(NAMES, gold=[names("Ann")], predictions=[first], out="run")
+    with pytest.raises(spanwise.UsageError, match="of another run"), open_review(Path("run")):
+        pass
 
 
 def test_an_added_name_is_marked_wherever_the_task_says_so():

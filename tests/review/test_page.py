@@ -201,6 +201,8 @@ def test_an_optional_group_of_labels_is_kept_added_and_removed(page):
     with start(task, {"text": "No bad rash, fever or pain.", "records": records}) as url:
         curator = Curator(page, url)
         page.locator(".part", has_text="bad rash").click()
+        expect(page.locator(".slot")).to_have_count(0)  # The first click only goes to the record.
+        page.locator(".part", has_text="bad rash").click()
         curator.select("rash")
         curator.press("j e Tab 1 2 j e Tab Delete")
         curator.confirm()
@@ -212,6 +214,19 @@ def test_an_optional_group_of_labels_is_kept_added_and_removed(page):
             {"name": "pain@22"},
         ]
     ]
+
+
+def test_what_is_typed_is_kept_however_its_box_is_left(page):
+    fields = {"name": "mention", "dose": "number", "why": {"kind": "text", "optional": True}}
+    found = {"text": "Ann", "records": [{"name": "Ann", "dose": 5}]}
+    with start(NAMES | {"fields": fields}, found) as url:
+        curator = Curator(page, url)
+        curator.press("j e Tab x Tab")
+        curator.sees("is not a number", "alert")
+        curator.press("6 0 Tab o k")
+        curator.click("Done")
+        curator.confirm()
+    assert gold() == [[{"name": "Ann@0", "dose": 60, "why": "ok"}]]
 
 
 def test_each_given_item_is_answered_with_one_key(page):

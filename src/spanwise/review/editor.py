@@ -55,9 +55,16 @@ class Editor:
         else:
             rows = _with_row(rows, number, record=first, is_edited=True, errors=())
             rows = self._keep(rows, number)
-        for each in repeats:
-            rows, _ = self._add(rows, each)
-        return rows, number
+        return (*rows, *(Row(each, "person") for each in repeats)), number
+
+    def add_proposals(self, rows: Rows, proposed: Rows) -> Rows:
+        """Offer the records that a later extraction has found. They are not kept unless asked."""
+        known = {record_key(self._task, row.record) for row in rows}
+        new = (row for row in proposed if record_key(self._task, row.record) not in known)
+        return (
+            *rows,
+            *(replace(r, is_kept=False, errors=("from a later extraction",)) for r in new),
+        )
 
     def set_kept(self, rows: Rows, number: int, *, is_kept: bool) -> Rows:
         if not is_kept:
@@ -79,6 +86,8 @@ class Editor:
         equal = (n for n, row in enumerate(rows) if record_key(self._task, row.record) == key)
         if (number := next(equal, None)) is None:
             rows, number = (*rows, Row(record, "person")), len(rows)
+        elif not rows[number].is_kept:
+            rows = _with_row(rows, number, record=record, is_edited=True)
         return self._keep(rows, number), number
 
     def _keep(self, rows: Rows, number: int) -> Rows:

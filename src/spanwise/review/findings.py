@@ -18,7 +18,8 @@ _Z = 1.96
 def describe_findings(subject: Subject, store: Store) -> Iterator[str]:
     if isinstance(subject, Disagreements):
         yield from _describe_scores(subject, store)
-        yield from [f"The new gold is {store.gold.path}."] if store.log.labels else []
+        if store.log.labels:
+            yield f"The new gold is {store.gold.path}."
     else:
         confirmed = len(store.gold) + len(store.held_out)
         where = f", in {store.gold.path}" if len(store.gold) else ""
@@ -26,18 +27,18 @@ def describe_findings(subject: Subject, store: Store) -> Iterator[str]:
         if len(store.held_out):
             apart = store.held_out
             yield f"{len(apart):,} of them are kept apart for measuring, in {apart.path}."
-        if len(store.rest) and store.log.labels:
-            yield f"{len(store.rest):,} stay model-labelled, in {store.rest.path}."
+        if len(rest := store.model_labelled) and store.log.labels:
+            yield f"{len(rest):,} stay model-labelled, in {rest.path}."
     if flagged := sum(each.note is not None for each in store.log.labels.values()):
         yield f"{flagged:,} {'is' if flagged == 1 else 'are'} flagged."
 
 
 def list_commands(subject: Subject, store: Store, task: str) -> list[str]:
     """Return the commands that train a model on what has been labelled, and measure it."""
-    if not (store.log.labels and len(store.gold)):
-        return []
+    if isinstance(subject, Disagreements) or not len(store.gold):
+        return []  # An evaluation's gold is usually a test set.
     train = ["spanwise", "train", task, "--gold", store.gold.path]
-    train += ["--silver", store.rest.path] if len(store.rest) else []
+    train += ["--silver", store.model_labelled.path] if len(store.model_labelled) else []
     commands = [[*train, "-o", "model"]]
     if len(store.held_out):
         commands.append(
@@ -76,13 +77,15 @@ def _correct_precision(
     )
     reached = takewhile(lambda key: store.labels_of(key).status != "open", keys)
     sample = [key for key in reached if store.labels_of(key).status == "confirmed"]
-    judged = sum(len(aligner.align(subject.gold[k], subject.documents[k]).false) for k in sample)
-    if not judged:
+    was_false = [len(aligner.align(subject.gold[k], subject.documents[k]).false) for k in sample]
+    if not (judged := sum(was_false)):
         return
+    gains = [was - len(aligned[key].false) for key, was in zip(sample, was_false, strict=True)]
+    # What the person took away from the model's credit is subtracted, but not extrapolated.
+    right, lost = sum(max(each, 0) for each in gains), sum(max(-each, 0) for each in gains)
     tp, fp = before.tp or 0, before.fp or 0
-    right = judged - sum(len(aligned[key].false) for key in sample)
     shares = _wilson_interval(right, judged, fp)
-    low, middle, high = (100 * (tp + share * fp) / (tp + fp) for share in shares)
+    low, middle, high = (100 * (tp - lost + share * fp) / (tp + fp) for share in shares)
     yield (
         f"Corrected precision: about {percent(middle)} "
         f"(95% interval {format_interval((low, high))}), from a random {judged:,} "
@@ -92,10 +95,9 @@ def _correct_precision(
 
 def _wilson_interval(right: int, judged: int, total: int) -> tuple[float, float, float]:
     """Return the share that is right, between its 95% bounds, corrected for a finite total."""
-    if judged >= total:
-        return right / judged, right / judged, right / judged
-    right = max(right, 0)
     share = right / judged
+    if judged >= total:
+        return share, share, share
     spread = _Z**2 * (total - judged) / (judged * (total - 1))
     centre = (share + spread / 2) / (1 + spread)
     half = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 
@@ -52,6 +52,8 @@ class Labels:
     document: Document | None = None
     """The document and its rows are taken in with the first decision about its records."""
     rows: tuple[Row, ...] = ()
+    proposal: str = ""
+    """This is the hash of the rows that were proposed, by which a new extraction is noticed."""
 
     @property
     def records(self) -> list[Record]:
@@ -59,7 +61,7 @@ class Labels:
 
     def describe_change(self, before: "Labels") -> dict[str, Any]:
         """Return what differs from `before`, as the log stores it."""
-        plain = ("status", "note", "is_held_out")
+        plain = ("status", "note", "is_held_out", "proposal")
         change = {n: getattr(self, n) for n in plain if getattr(self, n) != getattr(before, n)}
         if self.document and not before.document:
             change["document"] = self.document.to_dict()
@@ -78,13 +80,16 @@ class Labels:
         return replace(self, rows=tuple(rows[number] for number in range(len(rows))), **stated)
 
 
-def key_documents(documents: Iterable[Document]) -> list[str]:
-    """Know each document by its content, since its id may be only its position in a file."""
+def key_documents(documents: Sequence[Document]) -> list[str]:
+    """Know each document by its content, since its id may be only its position in a file.
+
+    Documents with the same content are numbered in the order of their ids.
+    """
     seen = Counter[str]()
-    keys = []
-    for each in documents:
+    keys = [""] * len(documents)
+    for position, each in sorted(enumerate(documents), key=lambda pair: str(pair[1].id)):
         items = map_mentions(each.given, lambda mention: [mention.text, mention.start])
         content = json.dumps([each.text, each.context, items], sort_keys=True)
         seen[digest := hashlib.sha256(content.encode()).hexdigest()[:16]] += 1
-        keys.append(digest if seen[digest] == 1 else f"{digest}-{seen[digest]}")
+        keys[position] = digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
     return keys

@@ -31,16 +31,16 @@ class Step(NamedTuple):
 
 
 class Log:
-    def __init__(self, path: Path, kind: str) -> None:
-        """Read the log, if there is one. `kind` says whether it is of an evaluation or of texts."""
+    def __init__(self, path: Path, subject: str) -> None:
+        """Read the log, if there is one. It must be that of the same `subject`."""
         self.path = path
         self.labels: dict[str, Labels] = {}
         self.history: list[Step] = []
         """These decisions stand, and are undone from the last."""
         self.written: set[str] = set()
-        self.released: list[Line] = []
+        self.old_lines: list[Line] = []
         """These are the lines of version 1, until they have been converted."""
-        self._heading = {"version": VERSION, "kind": kind}
+        self._heading = {"version": VERSION, "of": subject}
         self._size = 0
         self._has_heading = False
         if path.exists():
@@ -55,13 +55,13 @@ class Log:
         listed = list(lines)
         stored = [*([] if self._has_heading else [self._heading]), *listed]
         content = "".join(map(jsonl.to_line, stored)).encode()
-        if self.released:  # A conversion must be whole, or else it would not be tried again.
+        if self.old_lines:  # A conversion must be whole, or else it would not be tried again.
             with drafting(self.path) as draft:
                 draft.write_bytes(self.path.read_bytes()[: self._size] + content)
         else:
             self._write_at_end(content)
         self._size += len(content)
-        self._has_heading, self.released = True, []
+        self._has_heading, self.old_lines = True, []
         for line in listed:
             self._play(line)
 
@@ -85,16 +85,17 @@ class Log:
                 elif self._has_heading:
                     self._play(line)
                 else:
-                    self.released.append(line)
+                    self.old_lines.append(line)
 
     def _read_heading(self, line: Line) -> None:
         if line["version"] > VERSION:
             raise UsageError(f"{self.path} is from a newer spanwise; upgrade")
         if line != self._heading:
             raise UsageError(
-                f"{self.path} is from the review of {line['kind']}; name another with -o"
+                f"{self.path} is from the review of another run; name another gold with -o. To "
+                "keep its decisions, first score this run against the gold that it made"
             )
-        self._has_heading, self.released = True, []
+        self._has_heading, self.old_lines = True, []
 
     def _play(self, line: Line) -> None:
         if "wrote" in line:

@@ -29,7 +29,8 @@ def _confidence(document: Document) -> float:
 
 
 def is_held_out(key: str, share: float) -> bool:
-    return draw(key, "held out") < share
+    """Draw once for all the documents that have the same text, and so the same start of a key."""
+    return draw(key.partition("-")[0], "held out") < share
 
 
 def interleave(chosen: Sequence[str], held_out: Sequence[str], share: float) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Write a review's files of documents, but never over one that somebody else has changed."""
 
 import hashlib
+import os
 from collections.abc import Container, Iterable
 from contextlib import suppress
 
@@ -55,7 +56,10 @@ class Output:
 
     def write(self, content: bytes) -> None:
         with self.place.explaining_errors():
-            self.place.draft.write_bytes(content)
+            with self.place.draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
             replace_keeping_mode(self.place.draft, self.path.resolve())
         self._is_stale, self._seen = False, self._stamp()
 

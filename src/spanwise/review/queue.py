@@ -50,14 +50,14 @@ class Queue:
         """Return the first open document after this one, going round, or None if there is none."""
         keys = self.list_keys(choice)
         start = keys.index(after) + 1 if after in keys else 0
-        return next((k for k in keys[start:] + keys[:start] if self.describe(k) == "open"), None)
+        return next((k for k in keys[start:] + keys[:start] if self.status_of(k) == "open"), None)
 
     def find_neighbour(self, choice: Choice, key: str, step: int) -> str | None:
         keys = self.list_keys(choice)
         position = keys.index(key) + step if key in keys else -1
         return keys[position] if 0 <= position < len(keys) else None
 
-    def describe(self, key: str) -> str:
+    def status_of(self, key: str) -> str:
         labels = self._store.log.labels.get(key)
         return "open" if not labels else labels.status
 
@@ -73,16 +73,17 @@ class Queue:
                     if wanted
                     else ""
                 )
-                yield from [key] if all(each in text.casefold() for each in wanted) else []
+                if all(each in text.casefold() for each in wanted):
+                    yield key
 
     def count(self, choice: Choice) -> Counter[str]:
-        return Counter(map(self.describe, self.list_keys(choice)))
+        return Counter(map(self.status_of, self.list_keys(choice)))
 
     def seconds_each(self) -> float | None:
         """Return the usual time for a document lately, once there are a few to go by."""
         times: dict[str, float] = {}
         for step in reversed(self._store.log.history):
-            if step.before.status != "confirmed" and self.describe(step.key) == "confirmed":
+            if step.before.status != "confirmed" and self.status_of(step.key) == "confirmed":
                 times.setdefault(step.key, step.time)
             if len(times) > _RECENT:
                 break

@@ -14,10 +14,13 @@ from spanwise.core.errors import SpanwiseError, UsageError
 from spanwise.core.spec import explain_error
 from spanwise.report.pages.page import page
 from spanwise.review.session import Ask, Session
+from spanwise.review.subjects import Disagreements
 
 log = logging.getLogger(__name__)
 
-_SCRIPTS = [f"review/{name}" for name in ("draft", "state", "editing", "dock", "screens")]
+_SCRIPTS = [
+    f"review/{name}" for name in ("draft", "state", "editing", "dock", "document", "screens")
+]
 _LARGEST_BODY = 1_000_000
 _IDLE_SECONDS = 2
 """The model-labelled documents are written once the page has been quiet for this long."""
@@ -81,7 +84,7 @@ class ReviewServer:
         data = {
             "title": task.name,
             "token": self._token,
-            "kind": session.subject.kind,
+            "isEvaluation": isinstance(session.subject, Disagreements),
             "task": task.model_dump(
                 by_alias=True, include={"instruction", "fields", "given", "many"}
             ),

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, NonNegativeInt
 from pydantic_core import to_json, to_jsonable_python
 
-from spanwise.core.document import Record
+from spanwise.core.document import Record, without_confidence
 from spanwise.core.errors import UsageError
 from spanwise.core.record_key import item_key
 from spanwise.extraction.steps import Step
@@ -70,7 +70,7 @@ class Session:
         self.settings = settings
         self.queue = Queue(subject, store, settings.hold_out)
         self._steps = steps
-        self._propose_rows = lru_cache(maxsize=8)(subject.propose_rows)
+        self._propose = lru_cache(maxsize=8)(self._make_proposal)
         self._evidence = lru_cache(maxsize=8)(lambda key: Evidence(subject.documents[key]))
 
     def answer(self, ask: Ask) -> View:
@@ -80,6 +80,8 @@ class Session:
         choice = Choice(ask.order or default.order, label)
         view = self._carry_out(ask, choice)
         progress = {"counts": self.queue.count(choice), "seconds": self.queue.seconds_each()}
+        if self.store.fault:
+            view = {"notice": self.store.fault} | view
         return view | progress | {"canUndo": bool(self.store.log.history)}
 
     def conclude(self) -> View:
@@ -121,6 +123,7 @@ class Session:
     def _decide(self, ask: Ask, key: str, choice: Choice) -> tuple[Labels, int | None]:
         """Return the document's labels after a decision, and the row that it was about."""
         stored = self.store.labels_of(key)
+        # To skip or flag a document leaves it for later, unless it is already gold.
         skipped = stored if stored.status == "confirmed" else replace(stored, status="skipped")
         match ask.action:
             case "skip":
@@ -143,7 +146,10 @@ class Session:
         labels, said = self._with_rows(key), self.subject.documents[key]
         if fault := self._find_fault(labels):
             raise UsageError(f"this cannot be gold yet, as {fault}")
-        is_untouched = not any(row.is_edited or row.side == "person" for row in labels.rows)
+        kept = [row for row in labels.rows if row.is_kept]
+        for record in (row.record for row in kept if row.side in ("model", "person")):
+            self._editor(key).check(record)  # The task may have changed since it was kept.
+        is_untouched = not any(row.is_edited or row.side == "person" for row in kept)
         is_unread = said.status != "ok" and labels.status != "confirmed" and is_untouched
         if is_unread and not (ask.insist or isinstance(self.subject, Disagreements)):
             raise UsageError(
@@ -158,7 +164,7 @@ class Session:
         return labels.is_held_out or (is_drawn and labels.status != "confirmed")
 
     def _edit(self, ask: Ask, key: str, rows: Rows) -> tuple[Rows, int]:
-        editor = Editor(self.subject.task, self.subject.without_model(key), self._steps)
+        editor = self._editor(key)
         if ask.action == "write" and ask.row is None:
             return editor.write(rows, None, ask.record)
         if ask.row is None or ask.row >= len(rows):
@@ -178,11 +184,25 @@ class Session:
     def _with_rows(self, key: str) -> Labels:
         """Return the labels with their rows, which are the model's until a person decides."""
         labels = self.store.labels_of(key)
-        if labels.document:
+        if labels.status == "confirmed":
+            return labels
+        rows, proposal = self._propose(key)
+        if not labels.document:
+            return replace(
+                labels, document=self.subject.without_model(key), rows=rows, proposal=proposal
+            )
+        if labels.proposal in ("", proposal):
             return labels
         return replace(
-            labels, document=self.subject.without_model(key), rows=self._propose_rows(key)
+            labels, rows=self._editor(key).add_proposals(labels.rows, rows), proposal=proposal
         )
+
+    def _make_proposal(self, key: str) -> tuple[Rows, str]:
+        rows = self.subject.propose_rows(key)
+        return rows, digest(to_json([without_confidence(row.record) for row in rows]))
+
+    def _editor(self, key: str) -> Editor:
+        return Editor(self.subject.task, self.subject.without_model(key), self._steps)
 
     def _revision(self, key: str) -> str:
         labels = self._with_rows(key)

@@ -57,7 +57,10 @@ def open_review(
         evaluation = Run.read(source).evaluation
         subject = Disagreements(replace(evaluation, task=linking.apply_to(evaluation.task)))
         output = output or source / "reviewed.jsonl"
-    refuse_to_overwrite(output, [source, task])
+    for ending in (".jsonl", ".test.jsonl", ".model-labelled.jsonl", ".decisions.jsonl"):
+        refuse_to_overwrite(output.with_suffix(ending), [source, task])
+    if task and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
+        raise UsageError(f"{output} would be read as one of the texts; write outside {source}")
     choice = Choice(order or ("file" if task else "random"), label)
     steps = _choose_steps(subject.task, linking)
     with open_store(subject, output) as store:

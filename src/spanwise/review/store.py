@@ -11,8 +11,8 @@ from spanwise.grounding.stored import as_gold
 from spanwise.review.labels import Labels
 from spanwise.review.log import Line, Log
 from spanwise.review.outputs import Output, digest
-from spanwise.review.released.convert import convert_released_log
 from spanwise.review.subjects import Subject, Texts
+from spanwise.review.version_1.convert import convert_old_log
 
 _MOST_WRITTEN_AT_ONCE = 500
 """With more model-labelled documents than this, a decision does not wait for their file."""
@@ -24,14 +24,18 @@ class Store:
     def __init__(self, subject: Subject, place: Place) -> None:
         """The gold's place must have been claimed, so that nobody else adds to the log."""
         self._subject = subject
-        self.log = Log(place.path.with_suffix(".decisions.jsonl"), subject.kind)
-        self._take_in_earlier_documents()
+        self.log = Log(place.path.with_suffix(".decisions.jsonl"), subject.name)
+        subject.take_in(self.log.labels)
+        self.fault: str | None = None
+        """If the last decision is in the log but not yet in the gold, this says why."""
         others = (Place(place.path.with_suffix(f".{e}.jsonl")) for e in ("test", "model-labelled"))
-        self.gold, self.held_out, self.rest = (
+        self.gold, self.held_out, self.model_labelled = (
             Output(e, subject.documents) for e in (place, *others)
         )
         self.outputs = (
-            [self.gold, self.held_out, self.rest] if isinstance(subject, Texts) else [self.gold]
+            [self.gold, self.held_out, self.model_labelled]
+            if isinstance(subject, Texts)
+            else [self.gold]
         )
 
     def labels_of(self, key: str) -> Labels:
@@ -40,9 +44,9 @@ class Store:
     def start(self) -> None:
         """Check the files that are there, and bring them up to date."""
         is_new = not self.log.path.exists()
-        if self.log.released:
-            labels, hashes = convert_released_log(
-                self._subject, self.log, self.gold.path, self.rest.path
+        if self.log.old_lines:
+            labels, hashes = convert_old_log(
+                self._subject, self.log, self.gold.path, self.model_labelled.path
             )
             lines = [self.log.describe(*each) for each in labels.items()]
             self.log.append([*lines, *({"wrote": each} for each in hashes)])
@@ -64,10 +68,12 @@ class Store:
         self._commit(key, {"undo": True})
         return key
 
-    def save(self, *, with_rest: bool = True) -> None:
-        """Write the outputs that are out of date or missing. The rest can wait, if large."""
+    def save(self, *, with_model_labelled: bool = True) -> None:
+        """Write the outputs that are out of date or missing."""
         for output in self.outputs if self.log.labels else ():
-            if (with_rest or output is not self.rest) and (content := output.render()) is not None:
+            if (with_model_labelled or output is not self.model_labelled) and (
+                content := output.render()
+            ) is not None:
                 output.check(self.log.written)
                 if (written := digest(content)) not in self.log.written:
                     self.log.append([{"wrote": written}])
@@ -79,7 +85,11 @@ class Store:
         self.log.append([line])
         if key in self._subject.documents:  # What is undone may be a skip of a text that has gone.
             self._put(key, self.labels_of(key))
-        self.save(with_rest=len(self.rest) <= _MOST_WRITTEN_AT_ONCE)
+        try:
+            self.save(with_model_labelled=len(self.model_labelled) <= _MOST_WRITTEN_AT_ONCE)
+            self.fault = None
+        except (UsageError, OSError) as error:
+            self.fault = f"your decision is saved in the log, but the gold is behind: {error}"
 
     def _put(self, key: str, labels: Labels, *, check: bool = False) -> None:
         gold = self._subject.make_gold(key, labels)
@@ -88,7 +98,9 @@ class Store:
         self.gold.put(key, None if labels.is_held_out else gold)
         self.held_out.put(key, gold if labels.is_held_out else None)
         said = self._subject.documents[key]
-        self.rest.put(key, said if "records" in said.model_fields_set and not gold else None)
+        self.model_labelled.put(
+            key, said if "records" in said.model_fields_set and not gold else None
+        )
 
     def _check_fits(self, gold: Document) -> None:
         try:
@@ -98,19 +110,6 @@ class Store:
                 f"{self.log.path}: the labels of '{gold.id}' do not fit this task ({error}); "
                 "use the task that they were made for, or name another gold with -o"
             ) from None
-
-    def _take_in_earlier_documents(self) -> None:
-        """Add the documents that were labelled but have left the input. Make all ids differ."""
-        documents = self._subject.documents
-        for key, labels in self.log.labels.items():
-            if labels.document and key not in documents:
-                stated = labels.document.model_dump(exclude_unset=True, exclude={"records"})
-                documents[key] = Document(**stated)
-        taken = set[str]()
-        for key, document in documents.items():
-            if str(document.id) in taken:
-                documents[key] = document.model_copy(update={"id": f"{document.id}~{key}"})
-            taken.add(str(document.id))
 
 
 @contextmanager

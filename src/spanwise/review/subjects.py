@@ -1,16 +1,17 @@
 """A review is of texts, with any records that a model found in them, or of an evaluation."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
 from spanwise.core.document import REVIEW, Document, Record, map_mentions
 from spanwise.core.errors import UsageError
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
+from spanwise.extraction.provenance import fingerprint_labels
 from spanwise.review.editor import Editor, Rows
 from spanwise.review.labels import Labels, Row, key_documents
 from spanwise.scoring.align import Aligner
@@ -27,7 +28,8 @@ _WITHOUT_A_MODEL: dict[str, object] = {
 class Subject(ABC):
     """A subject has the documents, proposes each one's rows, and says what becomes gold."""
 
-    kind: str
+    name: str
+    """A log resumes only the subject of this name."""
 
     def __init__(self, task: Task, documents: Sequence[Document]) -> None:
         self.task = task
@@ -37,6 +39,19 @@ class Subject(ABC):
 
     def needs_review(self, key: str) -> bool:
         return True
+
+    def take_in(self, labelled: Mapping[str, Labels]) -> None:
+        """Add the documents that were labelled but have left the input, with ids of their own."""
+        gone = {"status": "failed", "reason": "the text is no longer in the input"}
+        for key, labels in labelled.items():
+            if labels.document and key not in self.documents:
+                stated = labels.document.model_dump(exclude_unset=True, exclude={"records"})
+                self.documents[key] = Document(**stated).model_copy(update=gone)
+        taken = set[str]()
+        for key, document in self.documents.items():
+            if str(document.id) in taken:
+                self.documents[key] = document.model_copy(update={"id": f"{document.id}~{key}"})
+            taken.add(str(document.id))
 
     @abstractmethod
     def propose_rows(self, key: str) -> Rows: ...
@@ -53,7 +68,7 @@ class Subject(ABC):
 class Texts(Subject):
     """A text becomes gold only once a person has confirmed it."""
 
-    kind = "texts"
+    name = "texts"
 
     def propose_rows(self, key: str) -> Rows:
         """Keep each record of the model, unless it could not be gold."""
@@ -79,8 +94,6 @@ class Texts(Subject):
 class Disagreements(Subject):
     """Every document stays gold. A model's record enters only if a person says that it is right."""
 
-    kind = "an evaluation"
-
     def __init__(self, evaluation: Evaluation) -> None:
         said = (
             gold.model_copy(
@@ -90,18 +103,23 @@ class Disagreements(Subject):
         )
         super().__init__(evaluation.task, list(said))
         self.evaluation = evaluation
+        sides = evaluation.gold, evaluation.predictions
+        bare = ([Document(text=each.text, records=each.records) for each in side] for side in sides)
+        self.name = " ".join(["evaluation", *(fingerprint_labels(self.task, e) for e in bare)])
         self.gold = dict(zip(self.documents, evaluation.gold, strict=True))
         # People decide about whole records, with their negative labels, whatever the score counts.
         paths = [each.fields or tuple(self.task.fields) for each in evaluation.scores]
         fields = tuple(dict.fromkeys(path.partition(".")[0] for each in paths for path in each))
         whole = {"unit": "record", "metric": "f1", "fields": fields, "ignore": ()}
         self._aligner = Aligner(self.task, evaluation.scores[0].model_copy(update=whole))
-        self.needs_review = lru_cache(maxsize=None)(self._has_disagreement)  # type: ignore[method-assign]
 
-    def _has_disagreement(self, key: str) -> bool:
-        return key in self.gold and any(
-            self._aligner.align(self.gold[key], self.documents[key]).counts[1:]
-        )
+    @cached_property
+    def _disputed(self) -> set[str]:
+        aligned = {k: self._aligner.align(gold, self.documents[k]) for k, gold in self.gold.items()}
+        return {key for key, each in aligned.items() if each.false or each.missed}
+
+    def needs_review(self, key: str) -> bool:
+        return key in self._disputed
 
     def propose_rows(self, key: str) -> Rows:
         return tuple(
@@ -118,13 +136,14 @@ class Disagreements(Subject):
 
     def make_gold(self, key: str, labels: Labels) -> Document | None:
         """List what a person added and removed in the document's `meta`."""
-        old = self.gold.get(key) or self.without_model(key)
+        old = self.gold[key]
         if not labels.document:
-            return old if key in self.gold else None
+            return old
         records = _as_sure(labels)
+        before, after = ({to_json(each): each for each in side} for side in (old.records, records))
         notes = {
-            "confirmed": [each for each in records if each not in old.records],
-            "removed": [each for each in old.records if each not in records],
+            "confirmed": [each for stored, each in after.items() if stored not in before],
+            "removed": [each for stored, each in before.items() if stored not in after],
         }
         if not any(notes.values()):
             return old

@@ -59,6 +59,8 @@ def _give_verdicts(
 ) -> Iterator[list[Judged]]:
     """Set each verdict, and yield the groups of wrong records that the score counts as one."""
     hit = {unit.keys[0] for unit in alignment.hits}
+    if aligner.score.match == "soft":  # Those keys are of the gold's words, and not the model's.
+        hit |= {aligner.scored.keys(unit.record, alignment.matcher)[0] for unit in alignment.hits}
     sides: list[tuple[Document, list[Unit], Literal["false", "missed"]]] = [
         (alignment.gold, alignment.missed, "missed"),
         (alignment.predicted, alignment.false, "false"),
@@ -74,7 +76,8 @@ def _give_verdicts(
                 equals[unit.keys[0]].append(judged[position])
             else:
                 judged[position].verdict = judged[position].verdict or "right"
-        yield from equals.values() if aligner.score.counts_once else ()
+        if aligner.score.counts_once:
+            yield from equals.values()
 
 
 def _pair_by_place(task: Task, wrong: Sequence[Judged]) -> Iterator[list[Judged]]:
@@ -96,11 +99,11 @@ def _pair_by_place(task: Task, wrong: Sequence[Judged]) -> Iterator[list[Judged]
 def _number_disputes(wrong: Sequence[Judged], rivals: Sequence[Sequence[Judged]]) -> None:
     """Give one number to all the records that a chain of rivals connects."""
     group_of = {each: [each] for each in wrong}
-    for first, *others in (
-        [each for each in group if each in group_of] or wrong[:1] for group in rivals if wrong
-    ):
+    for first, *others in rivals:
         for other in others:
-            if (theirs := group_of[other]) is not (ours := group_of[first]):
+            if {first, other} <= group_of.keys() and (theirs := group_of[other]) is not (
+                ours := group_of[first]
+            ):
                 ours += theirs
                 group_of |= dict.fromkeys(theirs, ours)
     numbers: dict[int, int] = {}

@@ -69,6 +69,12 @@ function textInput(slot) {
   return h("input", { value: slot.value, dir: "auto", "aria-label": nameOf(slot.path), onkeydown });
 }
 
+async function goTo(otherSlot) {
+  await takeTyped();
+  if (!draft.isRefused) otherSlot();
+  renderDock();
+}
+
 function slotButton(slot) {
   const { kind, value, adds } = slot;
   const concept =
@@ -80,7 +86,7 @@ function slotButton(slot) {
   const kinds = ["slot", isActive && "active", slot.isMissing && "missing"]
     .filter(Boolean)
     .join(".");
-  return button(null, content, () => (draft.activate(slot), renderDock()), kinds);
+  return button(null, content, () => goTo(() => draft.activate(slot)), kinds);
 }
 
 function labelButtons() {
@@ -110,10 +116,12 @@ function draftDock() {
     label: labelButtons,
     concept: () => conceptSearch(slot),
   };
+  const given = Object.keys(data.task.given).map((name) => draft.record[name]);
+  const item = given.map((value) => value?.text ?? value).join(" · ");
   const canRemove = slot.removal && slot.value != null && slot.kind !== "concept";
-  keys.Tab = (event) => (draft.step(event.shiftKey ? -1 : 1), renderDock());
+  keys.Tab = (event) => goTo(() => draft.step(event.shiftKey ? -1 : 1));
   return [
-    h("div.line", null, draft.slots.map(slotButton)),
+    h("div.line", null, item && h("bdi.faint", null, item), draft.slots.map(slotButton)),
     h("div.line.choices", null, (inputs[slot.kind] ?? (() => textInput(slot)))()),
     h(
       "div.line.actions",
@@ -169,8 +177,14 @@ function documentDock() {
   const concepts = isRow ? new Draft(focused.record, focused.row).slots.filter(isConcept) : [];
   const unlinked = concepts.find((slot) => !slot.value.ids) ?? concepts[0];
   const confirm = (insist) => () => isArmed && send({ action: "confirm", insist });
-  const isUnread = shown.status !== "ok" && !isEvaluation && shown.state !== "confirmed";
-  const primary = button("Enter", "Confirm", confirm(false), "primary");
+  const isUnread = shown.status !== "ok" && !data.isEvaluation && shown.state !== "confirmed";
+  const isUndecided = shown.records.some((each) => each.dispute != null && !each.is_settled);
+  const primary = button(
+    "Enter",
+    isUndecided ? "The gold is right for the rest" : "Confirm",
+    confirm(false),
+    "primary",
+  );
   primary.setAttribute("aria-disabled", !isArmed);
   if (isRow) keys.x = () => toggle(focused);
   const choices = [focused?.dispute != null && disputeButtons(focused), labelButtons()]

@@ -195,6 +195,15 @@ class Draft {
       const others = slot.value.filter((each) => each !== value);
       value = others.length < slot.value.length ? others : [...others, value];
     }
+    const members =
+      slot.adds && typeof slot.path.at(-1) === "number"
+        ? valueAt(this.record, slot.path.slice(0, -1))
+        : [];
+    if (
+      slot.kind === "mention" &&
+      members?.some((e) => e.start === value?.start && e.end === value.end)
+    )
+      return;
     if (slot.kind === "mention") this.lastMention = slot.path;
     setAt(this.record, value === undefined ? slot.removal : slot.path, value);
     // A new record, or one that gains a member, stays open for further members.

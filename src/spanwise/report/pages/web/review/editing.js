@@ -1,12 +1,26 @@
 // What a person's selections, clicks and number keys do to the records.
 
-async function fill(slot, value) {
+async function fill(slot, value, { staysOpen = false } = {}) {
+  if (!draft) return;
   draft.fill(slot, value);
+  draft.isDone &&= !staysOpen;
   getSelection().removeAllRanges();
   tell();
   if (draft.missing) return render();
   const record = withLists(data.task.fields, draft.record);
-  if (!(await send({ action: "write", row: draft.row, record }))) render();
+  const isSaved = await send({ action: "write", row: draft.row, record });
+  if (draft) draft.isRefused = !isSaved;
+  if (!isSaved) render();
+}
+
+/** Take what has been typed for a number or a text, before the person leaves its box. */
+async function takeTyped() {
+  const slot = draft?.active;
+  const typed = ["number", "text"].includes(slot?.kind) && dock.querySelector(".choices input");
+  const value = typed && (typed.value.trim() || undefined);
+  if (!typed || value === slot.value?.toString() || (!value && !slot.removal)) return;
+  await fill(slot, value, { staysOpen: true });
+  draft?.activate(slot);
 }
 
 /** Start a record. If the task has items, it answers the item that is in focus. */
@@ -77,7 +91,9 @@ function moveFocus(step) {
 const toggle = (record) =>
   send({ action: record.is_kept === false ? "keep" : "drop", row: record.row });
 
-function closeDraft({ abandon }) {
+async function closeDraft({ abandon }) {
+  if (!abandon) await takeTyped();
+  if (draft.isRefused && !draft.missing && !abandon) return;
   if (draft.missing && !abandon)
     return tell(
       `this record still needs its ${spaced(nameOf(draft.missing.path))}. Esc gives it up`,

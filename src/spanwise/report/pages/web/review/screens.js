@@ -1,4 +1,4 @@
-// The screens: a document, the list of documents, and the end.
+// The header, the list of documents, the last screen, and the keyboard.
 
 const ORDERS = {
   file: "In the file's order",
@@ -74,99 +74,6 @@ function renderHeader() {
     button("?", "Keys", () => help.showModal()),
   ];
   header.replaceChildren(h("h1", null, data.title), status, h("nav", null, links), bar);
-}
-
-/** Return the rows, and a blank one for each item that has no answer. */
-function rowsToShow() {
-  const rows = shown.records.map((record, row) => ({ ...record, row }));
-  const answered = new Set(rows.filter((row) => row.is_kept !== false).map((row) => row.item));
-  const blanks = shown.items.map((item, number) => ({
-    ...item,
-    item: number,
-    errors: ["no answer"],
-  }));
-  return [...rows, ...blanks.filter((blank) => !answered.has(blank.item))];
-}
-
-function renderDocument(row, { moveOn }) {
-  const earlier = view && [view.text.scrollTop, view.list.scrollTop, view.focused];
-  const toggleButton = (record) => {
-    const isKept = record.is_kept !== false;
-    const made = button(
-      null,
-      isKept ? "✓" : "+",
-      () => toggle(record),
-      isKept ? "keep" : "keep.off",
-    );
-    made.title = isKept ? "Drop this record (x)" : "Keep this record (x)";
-    made.ariaLabel = made.title;
-    return record.row != null && made;
-  };
-  view = documentView(
-    { ...shown, records: rowsToShow() },
-    {
-      draft: draft?.view,
-      find: view?.find.value,
-      empty: "There are no records. Select words in the text, or choose a label, to make one.",
-      controls: toggleButton,
-      onmark: takeMarked,
-      onpart: (record, { path }) =>
-        act(() => {
-          const isIt = (slot) =>
-            samePath(
-              slot.path,
-              slot.field.list && slot.kind === "label" ? path.slice(0, -1) : path,
-            );
-          if (draft?.missing || !(path[0] in data.task.fields)) return;
-          edit(record, isIt);
-          render(record.row);
-        }),
-      onfocus: (record) => {
-        const [span] = spansOf(record);
-        if (span) selector.cursor = span.map(offsetsOf(shown.text).toUnits);
-        if (draft && !draft.missing && draft.row !== record.row) draft = null;
-        renderDock();
-      },
-    },
-  );
-  view.text.addEventListener("mouseup", ({ altKey, detail }) => {
-    const range = selector.read(view.text);
-    if (detail === 1) tookMarked = false;
-    // The second half of a double click on marked words must not fill the next field too.
-    if (range && !tookMarked)
-      act(() => takeMention(selector.toMention((selector.cursor = range), snaps && !altKey)));
-  });
-
-  const badges = [
-    shown.state !== "open" && h(`span.badge.${shown.state}`, null, shown.state),
-    shown.isHeldOut &&
-      h("span.badge", { title: "It was drawn at random" }, "kept apart for measuring"),
-    shown.note != null && h("bdi.badge.flagged", null, `flagged${shown.note && ": "}${shown.note}`),
-  ];
-  const steps = [
-    ["‹", "previous", "["],
-    ["›", "next", "]"],
-  ].map(([sign, action, key]) =>
-    Object.assign(
-      button(null, sign, () => send({ action })),
-      { title: `The ${action} document (${key})` },
-    ),
-  );
-  const title = h("div.line.title", null, steps, h("h2", { title: shown.id }, shown.title), badges);
-  stage.replaceChildren(title, view.element);
-  if (earlier) [view.text.scrollTop, view.list.scrollTop] = earlier;
-
-  const current = view.records.find((each) => row != null && each.row === row);
-  const waits = (each) => each.row == null || (each.dispute != null && !each.is_settled);
-  const after = view.records.slice(view.records.indexOf(current) + 1);
-  const waiting = (moveOn || !earlier) && !draft && (after.find(waits) ?? view.records.find(waits));
-  const same =
-    earlier && view.records.find((e) => e.row === earlier[2]?.row && e.item === earlier[2]?.item);
-  const cursor = selector.cursor;
-  const wanted = waiting || current || same || (data.task.many ? null : view.records[0]);
-  renderDock();
-  if (wanted) view.focus(wanted, { scroll: Boolean(waiting) || !earlier });
-  if (wanted && !waiting) ((selector.cursor = cursor), reveal(view.list, view.rows.get(wanted)));
 }
 
 function renderList() {
@@ -274,7 +181,14 @@ document.addEventListener("keydown", (event) => {
   if (target.matches("select") && key !== "Enter") return;
   if ((event.repeat && !key.startsWith("Arrow")) || (key === "Tab" && !draft)) return;
   if (Object.hasOwn(keys, key)) event.preventDefault();
-  act(() => Object.hasOwn(keys, key) && keys[key](event));
+  act(() => {
+    // A key that had to wait may have been meant for a box that has opened since.
+    const box = dock.querySelector("input:focus:not([type=checkbox])");
+    if (box && key.length === 1)
+      return box.setRangeText(key, box.selectionStart, box.selectionEnd, "end");
+    if (shown && !["Enter", "s"].includes(key)) arm(shown.key);
+    if (Object.hasOwn(keys, key)) return keys[key](event);
+  });
 });
 addEventListener("popstate", () => act(restore));
 main.classList.add("review");

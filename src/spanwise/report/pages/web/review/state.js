@@ -1,7 +1,8 @@
 // The review's state. The server holds every decision and this page only the open record.
 
 const ARMING_MS = 250; // A second Enter or click comes sooner than this, and must not confirm.
-const isEvaluation = data.kind !== "texts";
+const LEAVING = ["previous", "next", "list", "finish", "undo"];
+
 const [header, stage, dock] = [h("header"), h("div.stage"), h("footer")];
 const notice = h("p.notice", { role: "alert" });
 let place = {}; // This is the state in the address: the screen, the document, the order and filters.
@@ -37,11 +38,13 @@ async function ask(body) {
 }
 
 function tell(message = "") {
-  notice.textContent = message && message[0].toUpperCase() + message.slice(1).replace(/\.?$/, ".");
+  const capital = message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+  notice.textContent = message && capital.replace(/\.?$/, ".");
 }
 
 /** Send a request whose answer is the next screen. Return whether it was carried out. */
 async function send(body, how) {
+  if (draft?.missing && LEAVING.includes(body.action)) return closeDraft({ abandon: false });
   const got = await ask(body);
   if (!got) return false;
   const isNew = got.document?.key !== shown?.key;
@@ -57,7 +60,7 @@ async function send(body, how) {
   const screen = got.documents ? "list" : shown ? null : "end";
   address.write(Object.assign(place, { screen, document: shown?.key }), how);
   render(row, {
-    moveOn: body.action === "settle" || (body.action === "write" && body.row == null),
+    moveOn: body.action === "settle" || (body.action === "write" && !data.task.many),
   });
   return true;
 }

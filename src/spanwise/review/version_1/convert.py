@@ -5,13 +5,13 @@ Its heading has a hash of the documents, since the answers mean nothing for any 
 
 import json
 import random
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from spanwise.core.document import CONFIDENCE, Document, Record
+from spanwise.core.document import CONFIDENCE, REVIEW, Document, Record
 from spanwise.core.errors import UsageError
 from spanwise.core.record_key import record_key
 from spanwise.data.labelled import read_labelled
@@ -22,8 +22,8 @@ from spanwise.grounding.stored import as_gold
 from spanwise.review.labels import Labels, Row
 from spanwise.review.log import Line, Log
 from spanwise.review.outputs import digest
-from spanwise.review.released.editor import GoldEditor
 from spanwise.review.subjects import Disagreements, Subject
+from spanwise.review.version_1.editor import GoldEditor
 from spanwise.scoring.align import Aligner
 from spanwise.scoring.analysis.errors import find_mistakes
 
@@ -34,11 +34,11 @@ class _Question(NamedTuple):
     missed: Record | None = None
 
 
-def convert_released_log(
+def convert_old_log(
     subject: Subject, log: Log, gold: Path, rest: Path
 ) -> tuple[dict[str, Labels], list[str]]:
     """Return the labels, and the hashes of those outputs that are still as the review left them."""
-    heading, *answers = log.released
+    heading, *answers = log.old_lines
     questions, subjects = _list_questions(subject)
     if heading.get("review") not in subjects:
         raise UsageError(
@@ -47,14 +47,15 @@ def convert_released_log(
         )
     with expecting(log.path, "the decisions of a review"):
         records, done = _replay(subject, questions, answers)
+    answered = defaultdict(list)
+    for question in questions[:done]:
+        answered[question.key].append(question)
     unfinished = {each.key for each in questions[done:]}
     labels = {
         key: Labels(
             "open" if key in unfinished else "confirmed",
             document=subject.without_model(key),
-            rows=_to_rows(
-                subject, key, its, [each for each in questions[:done] if each.key == key]
-            ),
+            rows=_to_rows(subject, key, its, answered[key]),
         )
         for key, its in records.items()
     }
@@ -137,16 +138,23 @@ def _to_rows(
 
 
 def _is_untouched(subject: Subject, labels: Mapping[str, Labels], gold: Path) -> bool:
-    def describe(documents: Iterator[Document | None]) -> Counter[Hashable]:
+    """Tell whether the gold has just the documents that the decisions give."""
+
+    def describe(document: Document) -> Hashable:
+        meta = {name: v for name, v in document.meta.items() if name not in (REVIEW, CONFIDENCE)}
         keys = (
-            (d.text, frozenset(record_key(subject.task, r) for r in d.records))
-            for d in documents
-            if d
+            record_key(subject.task, r, lambda m, _: [(m.span, m.text, m.ids)])
+            for r in document.records
         )
-        return Counter(keys)
+        return (
+            str(document.id).partition("~")[0],
+            document.text,
+            json.dumps(meta, default=str),
+            frozenset(keys),
+        )
 
     if not gold.stat().st_size:
         return True
     stored = (each.value for each in read_labelled(subject.task, gold, as_gold))
     made = (subject.make_gold(key, labels.get(key, Labels())) for key in subject.documents)
-    return describe(stored) == describe(made)
+    return Counter(map(describe, stored)) == Counter(map(describe, filter(None, made)))
