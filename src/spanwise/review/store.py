@@ -32,11 +32,9 @@ class Store:
         self.gold, self.held_out, self.model_labelled = (
             Output(e, subject.documents) for e in (place, *others)
         )
-        self.outputs = (
-            [self.gold, self.held_out, self.model_labelled]
-            if isinstance(subject, Texts)
-            else [self.gold]
-        )
+        self.outputs = [self.gold]
+        if isinstance(subject, Texts):
+            self.outputs += [self.held_out, self.model_labelled]
 
     def labels_of(self, key: str) -> Labels:
         return self.log.labels.get(key) or Labels()
@@ -71,9 +69,8 @@ class Store:
     def save(self, *, with_model_labelled: bool = True) -> None:
         """Write the outputs that are out of date or missing."""
         for output in self.outputs if self.log.labels else ():
-            if (with_model_labelled or output is not self.model_labelled) and (
-                content := output.render()
-            ) is not None:
+            is_due = with_model_labelled or output is not self.model_labelled
+            if is_due and (content := output.render()) is not None:
                 output.check(self.log.written)
                 if (written := digest(content)) not in self.log.written:
                     self.log.append([{"wrote": written}])

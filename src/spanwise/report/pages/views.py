@@ -70,11 +70,11 @@ def labels_of(records: Iterable[Record], known: Iterable[str] | None) -> set[str
 def text_view(document: Document) -> View:
     """Describe all of a document but its records. If its id is a path, the title is the file."""
     name = str(document.id)
+    is_doi = name.startswith("10.")
+    is_path = PurePath(name).suffix[1:2].isalpha() and not is_doi
     return {
         "id": name,
-        "title": PurePath(name).name
-        if PurePath(name).suffix[1:2].isalpha() and not name.startswith("10.")
-        else name,
+        "title": PurePath(name).name if is_path else name,
         "text": document.text,
         "context": document.context,
         "status": document.status,

@@ -101,9 +101,8 @@ def _number_disputes(wrong: Sequence[Judged], rivals: Sequence[Sequence[Judged]]
     group_of = {each: [each] for each in wrong}
     for first, *others in rivals:
         for other in others:
-            if {first, other} <= group_of.keys() and (theirs := group_of[other]) is not (
-                ours := group_of[first]
-            ):
+            ours, theirs = group_of.get(first), group_of.get(other)
+            if ours and theirs and ours is not theirs:
                 ours += theirs
                 group_of |= dict.fromkeys(theirs, ours)
     numbers: dict[int, int] = {}
