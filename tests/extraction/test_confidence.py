@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.review.start import open_review
-from support import ENTITIES, NAMES, PAIRS, counts, load, run, save
+from support import ENTITIES, NAMES, PAIRS, load, run, save
 
 TEXT = "Aspirin gave hives and a cough."
 ENTITY_RECORDS = [
@@ -110,26 +109,3 @@ def test_it_applies_to_predictions_from_elsewhere():
     ]
     assert [(each["tp"], each["fp"]) for each in results] == [(1, 1), (1, 0)]
     assert "min_confidence=0.5" in results[1]["signature"]
-
-
-def test_it_survives_the_review_of_an_extraction_unless_the_record_is_changed():
-    spanwise.write([extract(PAIRS, PAIR_RECORDS)] * 2, "found.jsonl")
-    session = open_review(Path("found.jsonl"), str(save("task.yaml", PAIRS)), None)
-    session.decide("accept", None)
-    session.decide("fix", PAIR_RECORDS[1] | {"effect": "a cough"})
-    session.decide("complete", None)
-    assert confidences(spanwise.read("found.gold.jsonl", task=PAIRS)[0]) == [0.25, None]
-    assert confidences(spanwise.read("found.gold.model-labelled.jsonl")[0]) == [0.25, 0.9]
-
-
-def test_it_survives_the_review_of_an_evaluation_and_changes_no_score():
-    gold = [{"text": TEXT, "records": PAIR_RECORDS[1:]}]
-    spanwise.evaluate(PAIRS, gold=gold, model=Says(PAIR_RECORDS), out="run")
-    open_review(Path("run"), None, None).decide("model", None)
-    assert confidences(spanwise.read("run/reviewed.jsonl")[0]) == [0.9, 0.25]
-    surer = Says([each | {"confidence": 1} for each in PAIR_RECORDS])
-    assert counts(spanwise.evaluate(PAIRS, gold="run/reviewed.jsonl", model=surer).headline) == (
-        2,
-        0,
-        0,
-    )

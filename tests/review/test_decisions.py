@@ -283,3 +283,31 @@ def test_corrected_precision_counts_a_fix_that_makes_the_model_right():
             ask(session, "confirm")
         # Half of 200 are right, with Wilson's 30.7 to 69.3 for 10 of 20 out of 200.
         assert "about 66.7 (95% interval 53.8–79.5)" in session.conclude()["findings"][1]
+
+
+UNSURE = [{"name": "Ann", "confidence": 0.25}, {"name": "Bo", "confidence": 0.9}]
+
+
+def confidences(path):
+    return [record.get("confidence") for record in spanwise.read(path)[0].records]
+
+
+def test_a_record_keeps_its_confidence_unless_it_is_changed():
+    texts = ({"text": text, "records": UNSURE} for text in ("Ann met Bo Li.", "Ann and Bo"))
+    with review(NAMES, *texts) as session:
+        ask(session, "write", row=1, record={"name": {"text": "Bo Li", "start": 8, "end": 13}})
+        ask(session, "confirm")
+    assert confidences(GOLD) == [0.25, None]
+    assert confidences("found.gold.model-labelled.jsonl") == [0.25, 0.9]
+
+
+def test_a_confidence_in_reviewed_gold_changes_no_score():
+    gold = [{"id": 1, "text": "Ann met Bo.", "records": UNSURE[1:]}]
+    spanwise.score(NAMES, gold=gold, predictions=[gold[0] | {"records": UNSURE}], out="run")
+    with open_review(Path("run")) as session:
+        rows = session.answer(Ask())["document"]["records"]
+        ask(session, "settle", row=[e["side"] for e in rows].index("model"), side="model")
+    assert sorted(confidences("run/reviewed.jsonl")) == [0.25, 0.9]
+    surer = [gold[0] | {"records": [each | {"confidence": 1} for each in UNSURE]}]
+    scored = spanwise.score(NAMES, gold="run/reviewed.jsonl", predictions=surer)
+    assert counts(scored.headline) == (2, 0, 0)
