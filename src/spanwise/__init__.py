@@ -11,7 +11,7 @@ from spanwise.core.version import __version__
 
 if TYPE_CHECKING:
     from spanwise.api.documents import read, show, to_dataframe, write
-    from spanwise.api.extracting import aextract, extract, load_task, stream
+    from spanwise.api.extracting import aextract, estimate, extract, load_task, stream
     from spanwise.api.facts import count_facts
     from spanwise.api.linking import link
     from spanwise.api.measuring import aevaluate, evaluate, score
@@ -46,6 +46,7 @@ __all__ = [
     "aevaluate",
     "aextract",
     "count_facts",
+    "estimate",
     "evaluate",
     "extract",
     "link",
@@ -61,7 +62,7 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "api.documents": ("read", "show", "to_dataframe", "write"),
-    "api.extracting": ("aextract", "extract", "load_task", "stream"),
+    "api.extracting": ("aextract", "estimate", "extract", "load_task", "stream"),
     "api.facts": ("count_facts",),
     "api.linking": ("link",),
     "api.measuring": ("aevaluate", "evaluate", "score"),

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TextIO
 
+from spanwise.api.document_list import DocumentList, origin_of
 from spanwise.api.extracting import load_task
 from spanwise.api.options import PathLike
 from spanwise.core.document import Document
@@ -18,7 +20,7 @@ from spanwise.formats.located import raise_error
 from spanwise.formats.output import Destination
 from spanwise.formats.saving.files import refuse_to_overwrite
 from spanwise.formats.sections import section_names
-from spanwise.formats.tables.flatten import Table
+from spanwise.formats.tables.flatten import TypedTable
 from spanwise.formats.tables.sheet import Rows
 from spanwise.grounding.stored import as_gold
 from spanwise.report.pages.notebook import Display, display
@@ -30,6 +32,7 @@ def read(
     *,
     task: TaskSource | None = None,
     text_column: str | None = None,
+    id_column: str | None = None,
     encoding: str | None = None,
     sections: str | Iterable[str] | None = None,
 ) -> list[Document]:
@@ -43,7 +46,12 @@ def read(
     files = find_files(map(Path, paths), raise_error)
     wanted = section_names(sections)
     reader = DocumentReader(
-        loaded, labelled=True, column=text_column, encoding=encoding, sections=wanted
+        loaded,
+        labelled=True,
+        column=text_column,
+        id_column=id_column,
+        encoding=encoding,
+        sections=wanted,
     )
     documents = list(reader.read(files))
     if not documents:
@@ -51,7 +59,7 @@ def read(
     if loaded:
         documents = [fit_located(loaded, each, as_gold) for each in documents]
         warn_of_flaws(documents)
-    return [each.value for each in documents]
+    return DocumentList((each.value for each in documents), loaded, reader.own_columns)
 
 
 def write(
@@ -66,7 +74,7 @@ def write(
     Whatever the format cannot hold is logged as a warning. `task` tells labels from free text.
     """
     loaded = None if task is None else load_task(task)
-    write_all(documents, Destination.choose(Path(path), format, loaded))
+    write_all(documents, Destination.choose(Path(path), format, loaded or origin_of(documents)[0]))
 
 
 def show(results: Evaluation | Document | Iterable[Document]) -> Display:
@@ -74,17 +82,22 @@ def show(results: Evaluation | Document | Iterable[Document]) -> Display:
     return display(results)
 
 
-def to_dataframe(documents: Iterable[Document]) -> Any:
-    """Return a pandas DataFrame with a record on each row, as a spreadsheet would have them."""
-    return make_dataframe(Table(list(documents), None, None))
+def to_dataframe(documents: Iterable[Document], *, task: TaskSource | None = None) -> Any:
+    """Return a pandas DataFrame with a record on each row, and the columns of a Parquet file.
+
+    They follow from `task`, which a list from `extract`, `link` or `read` already knows.
+    """
+    known, own_columns = origin_of(documents)
+    loaded = known if task is None else load_task(task)
+    return make_dataframe(TypedTable(list(documents), loaded, own_columns))
 
 
 def make_dataframe(table: Rows) -> Any:
-    try:
-        import pandas
-    except ImportError:
-        raise UsageError("a DataFrame needs pandas; run pip install pandas") from None
-    return pandas.DataFrame(list(table), columns=table.columns).convert_dtypes()
+    if not find_spec("pandas"):
+        raise UsageError("a DataFrame needs pandas; run pip install pandas")
+    from spanwise.formats.tables.arrow import to_pandas  # PyArrow is slow to import.
+
+    return to_pandas(table)
 
 
 def convert(
@@ -104,7 +117,11 @@ def convert(
     files = destination.without_own_output(list(find_files([source], raise_error)))
     refuse_to_overwrite(output, [task, *files])
     documents = read(
-        files, task=task, text_column=text_column, encoding=encoding, sections=sections
+        files,
+        task=task,
+        text_column=text_column,
+        encoding=encoding,
+        sections=sections,
     )
     write_all(documents, destination, stdout)
     return documents
@@ -113,6 +130,6 @@ def convert(
 def write_all(
     documents: Iterable[Document], destination: Destination, stdout: TextIO | None = None
 ) -> None:
-    with destination.open(stdout, documents_page) as write_one:
+    with destination.keeping(origin_of(documents)[1]).open(stdout, documents_page) as write_one:
         for document in documents:
             write_one(document.to_dict())

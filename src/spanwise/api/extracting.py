@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Unpack, overload
 
-from spanwise.api.options import ExtractArguments, refuse_unknown
+from spanwise.api.options import Columns, ExtractArguments, refuse_unknown
 from spanwise.api.pipeline import Pipeline
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import Document
@@ -11,6 +11,7 @@ from spanwise.core.task import Task
 from spanwise.data.dataset import Dataset
 from spanwise.data.objects import Text
 from spanwise.data.tasks import TaskSource
+from spanwise.extraction.estimate import Estimate
 
 
 def load_task(source: TaskSource) -> Task:
@@ -31,8 +32,8 @@ def extract(
 
     Args:
         task: Anything that `load_task` takes.
-        texts: A string, a dict with "text" or a `Document`; an iterable of those; or a DataFrame.
-        text_column: The key or the column that holds the text, if that is not obvious.
+        texts: A string, a dict with "text" or a `Document`; an iterable of those; or a table.
+        text_column, id_column: The keys or the columns of the text and the id, if not obvious.
         model: A name such as `openai:NAME`, a `ModelSettings`, or an object with an `ask` or an
             `extract` method. The default is the embedded model.
         recipe: How to prompt the model, such as `Recipe(shots=3)`.
@@ -60,8 +61,7 @@ async def aextract(
 ) -> Document | list[Document]:
     """Do as `extract` does, on the caller's event loop."""
     async with _make_pipeline(task, options) as pipeline:
-        column = options.get("text_column")
-        found: Document | list[Document] = await pipeline.aextract(texts, text_column=column)
+        found: Document | list[Document] = await pipeline.aextract(texts, **_columns(options))
     return found
 
 
@@ -69,10 +69,21 @@ def stream(
     task: TaskSource, texts: Iterable[Text], **options: Unpack[ExtractArguments]
 ) -> Iterator[Document]:
     """Do as `extract` does, but yield each document as it is finished, in order."""
-    return _make_pipeline(task, options).stream(texts, text_column=options.get("text_column"))
+    return _make_pipeline(task, options).stream(texts, **_columns(options))
+
+
+def estimate(
+    task: TaskSource, texts: Text | Iterable[Text], **options: Unpack[ExtractArguments]
+) -> Estimate:
+    """Estimate the requests, tokens, cost and time of `extract`, without asking the model."""
+    return _make_pipeline(task, options).estimate(texts, **_columns(options))
+
+
+def _columns(options: ExtractArguments) -> Columns:
+    return {"text_column": options.get("text_column"), "id_column": options.get("id_column")}
 
 
 def _make_pipeline(task: TaskSource, options: ExtractArguments) -> Pipeline:
     refuse_unknown(options, ExtractArguments)
-    arguments: dict[str, Any] = {k: value for k, value in options.items() if k != "text_column"}
+    arguments: dict[str, Any] = {k: v for k, v in options.items() if k not in _columns(options)}
     return Pipeline(task, **arguments)

@@ -2,8 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -19,9 +21,11 @@ from spanwise.formats.files import STANDARD_INPUT
 from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.output import Destination
 from spanwise.formats.saving.files import refuse_to_overwrite
+from spanwise.formats.saving.receipts import note_task
 from spanwise.formats.sections import section_names
 from spanwise.models.protocol import Message
 from spanwise.report.pages.page import documents_page
+from spanwise.runs.appending.appender import Appender, choose_output, hash_task
 from spanwise.runs.job import Job, make_job
 from spanwise.runs.plans import Options
 from spanwise.runs.summary import Summary
@@ -41,24 +45,42 @@ class FileExtraction:
         *,
         output: Path | None,
         format: str | None,
+        append: bool,
+        limit: int | None,
         text_column: str | None,
+        id_column: str | None,
         by_line: bool,
         encoding: str | None,
         sections: str | None,
+        stdout: TextIO,
     ) -> None:
         self._dataset = Dataset.load(task, linking=linking)
         self._options = options
+        self._limit = limit
         self.task = self._dataset.task
         self.summary = Summary()
         """The summary counts what has been finished so far, even if the job was stopped."""
         reader = DocumentReader(
-            column=text_column, by_line=by_line, encoding=encoding, sections=section_names(sections)
+            column=text_column,
+            id_column=id_column,
+            by_line=by_line,
+            encoding=encoding,
+            sections=section_names(sections),
         )
         protected = [task, options.demos, *linking.list_files(self.task)]
         sources = [] if STANDARD_INPUT in paths else paths  # A pipe may bring anything next time.
-        self._destination = Destination.choose(output, format, self.task, sources, protected)
+        self._writer: Appender | _Replacer
+        if append:
+            self._writer = Appender(
+                choose_output(output, format, self.task, reader.own_columns), self.task
+            )
+        else:
+            destination = Destination.choose(output, format, self.task, sources, protected)
+            self._writer = _Replacer(
+                destination.keeping(reader.own_columns), stdout, self._has_failed
+            )
         self._inputs = InputFiles(self.task, paths or [STANDARD_INPUT], reader)
-        self._inputs.files = self._destination.without_own_output(self._inputs.files)
+        self._inputs.files = self._writer.without_own_output(self._inputs.files)
         if output:
             refuse_to_overwrite(output, [*protected, "/dev/stdin", *self._inputs.files])
 
@@ -76,12 +98,12 @@ class FileExtraction:
         return job.first_prompt(documents)
 
     @contextmanager
-    def open_output(self, stdout: TextIO) -> Iterator[Callable[[Document], None]]:
+    def open_output(self) -> Iterator[Callable[[Document], None]]:
         """Yield a function that writes a document, and warns if its status is not `ok`."""
-        with self._destination.open(stdout, documents_page, self._has_failed) as write:
+        with self._writer.open() as write:
 
             def write_and_warn(document: Document) -> None:
-                write(document.to_dict())
+                write(document)
                 if document.status != "ok":
                     log.warning("%s: %s: %s", document.id, document.status, document.reason)
 
@@ -91,6 +113,9 @@ class FileExtraction:
         """Extract from every document, and pass each to `write` as it is finished, in order."""
         started = time.perf_counter()
         documents, job = self._prepare()
+        if (first := next(documents, None)) is None:
+            return  # The output has them all, so no model is loaded.
+        documents = chain([first], documents)
 
         async def extract_all() -> None:
             async with aclosing(job.run(read_in_thread(documents))) as outcomes:
@@ -110,4 +135,28 @@ class FileExtraction:
     def _prepare(self) -> tuple[Iterator[Document], Job]:
         """Start reading before planning, so that empty input is found before a model is loaded."""
         documents = self._inputs.read()
-        return documents, make_job(self._dataset, self._options, retry_unusable=True)
+        job = make_job(self._dataset, self._options, retry_unusable=True)
+        return self._writer.choose(documents, self._limit), job
+
+
+@dataclass(frozen=True)
+class _Replacer:
+    """This writes an output afresh. It is the counterpart of an `Appender`."""
+
+    destination: Destination
+    stdout: TextIO
+    has_failed: Callable[[], bool]
+
+    def without_own_output(self, inputs: list[Path]) -> list[Path]:
+        return self.destination.without_own_output(inputs)
+
+    def choose(self, documents: Iterable[Document], limit: int | None) -> Iterator[Document]:
+        return islice(documents, limit)
+
+    @contextmanager
+    def open(self) -> Iterator[Callable[[Document], None]]:
+        place, task = self.destination.place, self.destination.task
+        with self.destination.open(self.stdout, documents_page, self.has_failed) as write:
+            yield lambda document: write(document.to_dict())
+        if place and task and place.path.is_file() and not self.has_failed():
+            note_task(place.path, hash_task(task))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO, Unpack
 
+from spanwise.api.document_list import DocumentList, origin_of
 from spanwise.api.documents import write_all
 from spanwise.api.options import LinkArguments, refuse_unknown, to_linking
 from spanwise.core.concepts import is_same_id
@@ -21,6 +22,7 @@ from spanwise.formats.files import find_files
 from spanwise.formats.located import raise_error
 from spanwise.formats.output import Destination
 from spanwise.formats.saving.files import refuse_to_overwrite
+from spanwise.formats.tables.sheet import OwnColumns
 from spanwise.formats.tables.write import choose_table_format, save_sheets
 from spanwise.linking.unlinked import list_unlinked
 from spanwise.runs.steps import choose_linkers, choose_parsers
@@ -39,7 +41,8 @@ def link(task: TaskSource, documents: Labelled, **options: Unpack[LinkArguments]
         synonyms: Labelled documents whose mentions have ids, or files of them.
     """
     refuse_unknown(options, LinkArguments)
-    return _link(Dataset.load(task, linking=to_linking(options)), [documents])
+    dataset = Dataset.load(task, linking=to_linking(options))
+    return _link(dataset, [documents], dict(origin_of(documents)[1]))
 
 
 def link_files(
@@ -67,22 +70,22 @@ def link_files(
             raise UsageError(f"{unlinked} has ids that were filled in; write somewhere else")
         if output and unlinked.resolve() == output.resolve():
             raise UsageError(f"--unlinked and -o both name {output}; give each its own file")
-    documents = _link(dataset, files)
+    documents = _link(dataset, files, {})
     write_all(documents, destination, stdout)
     if unlinked:
         save_sheets({"unlinked": list_unlinked(dataset.task, documents)}, unlinked)
     return Summary.of(dataset.task, map(Outcome, documents), time.perf_counter() - started)
 
 
-def _link(dataset: Dataset, sources: Iterable[Labelled]) -> list[Document]:
+def _link(dataset: Dataset, sources: Iterable[Labelled], own: OwnColumns) -> list[Document]:
     task = dataset.task
     if not (task.linked_fields or task.has_values):
         raise UsageError("no field of the task has a vocabulary; add --vocabulary FIELD=FILE")
-    documents = [each for source in sources for each in read_records(task, source)]
+    documents = [each for source in sources for each in read_records(task, source, own)]
     steps = [*choose_parsers(task), *choose_linkers(dataset)]
     linked = [apply_steps(Outcome(each), steps).document for each in documents]
     _warn_of_replacements(documents, linked)
-    return linked
+    return DocumentList(linked, task, own)
 
 
 def _warn_of_replacements(before: list[Document], after: list[Document]) -> None:

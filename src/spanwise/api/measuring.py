@@ -19,6 +19,7 @@ from spanwise.data.tasks import TaskSource
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.recorded import score_recorded
 from spanwise.evaluation.result import Evaluation
+from spanwise.report.pages.progress import notebook_progress
 
 
 def evaluate(task: TaskSource, **options: Unpack[EvaluateArguments]) -> Evaluation:
@@ -44,7 +45,8 @@ async def aevaluate(task: TaskSource, **options: Unpack[EvaluateArguments]) -> E
     refuse_unknown(options, EvaluateArguments)
     chosen = to_options(options.get("model"), options.get("recipe"), options.get("demos"))
     evaluator = _load_evaluator(task, chosen.recipe, options, [chosen.demos])
-    return await evaluator.run(evaluator.make_job(chosen))
+    with notebook_progress(evaluator.dataset.name, len(evaluator.gold.chosen)) as progress:
+        return await evaluator.run(evaluator.make_job(chosen), progress.advance)
 
 
 def score(

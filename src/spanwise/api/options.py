@@ -43,8 +43,13 @@ class ModelArguments(LinkArguments, total=False):
     demos: Labelled | None
 
 
-class ExtractArguments(ModelArguments, total=False):
+class Columns(TypedDict, total=False):
     text_column: str | None
+    id_column: str | None
+
+
+class ExtractArguments(ModelArguments, Columns):
+    pass
 
 
 class ScoreArguments(LinkArguments, total=False):

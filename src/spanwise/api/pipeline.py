@@ -3,9 +3,19 @@
 import weakref
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
 from contextlib import aclosing
-from typing import Any, Self, overload
+from operator import length_hint
+from typing import Any, Self, Unpack, overload
 
-from spanwise.api.options import ModelSource, Synonyms, Vocabularies, to_linking, to_options
+from spanwise.api.document_list import DocumentList
+from spanwise.api.options import (
+    Columns,
+    ModelSource,
+    Synonyms,
+    Vocabularies,
+    refuse_unknown,
+    to_linking,
+    to_options,
+)
 from spanwise.core.concurrency.loops import iterate_sync
 from spanwise.core.concurrency.streams import to_async
 from spanwise.core.document import Document
@@ -15,6 +25,9 @@ from spanwise.data.inputs import to_inputs
 from spanwise.data.labelled import Labelled
 from spanwise.data.objects import Text, from_python
 from spanwise.data.tasks import TaskSource
+from spanwise.extraction.estimate import Estimate
+from spanwise.formats.tables.sheet import OwnColumns
+from spanwise.report.pages.progress import Progress, notebook_progress
 from spanwise.runs.job import make_job
 from spanwise.runs.reuse import ReusableRunner
 
@@ -41,41 +54,45 @@ class Pipeline:
             task, linking=to_linking({"vocabulary": vocabulary, "synonyms": synonyms})
         )
         self.task = dataset.task
-        job = make_job(dataset, to_options(model, recipe, demos), retry_unusable=True)
-        self._runner = ReusableRunner(job.open)
+        self._job = make_job(dataset, to_options(model, recipe, demos), retry_unusable=True)
+        self._runner = ReusableRunner(self._job.open)
         weakref.finalize(self, self._runner.close)
 
     @overload
-    def extract(self, texts: Text, *, text_column: str | None = None) -> Document: ...  # type: ignore[overload-overlap]
+    def extract(self, texts: Text, **columns: Unpack[Columns]) -> Document: ...  # type: ignore[overload-overlap]
     @overload
-    def extract(
-        self, texts: Iterable[Text], *, text_column: str | None = None
-    ) -> list[Document]: ...
-    def extract(self, texts: Any, *, text_column: str | None = None) -> Document | list[Document]:
+    def extract(self, texts: Iterable[Text], **columns: Unpack[Columns]) -> list[Document]: ...
+    def extract(self, texts: Any, **columns: Unpack[Columns]) -> Document | list[Document]:
         """Return a document with its records for one text, or a list of them for several texts."""
         # The texts are read in the caller's thread, which a database cursor may insist on.
-        inputs = list(self._to_inputs(texts, text_column))
-        documents = self._runner.background_loop.run(self._collect(inputs))
-        return documents[0] if _is_one_text(texts) else documents
+        own: OwnColumns = {}
+        inputs = list(self._to_inputs(texts, columns, own))
+        with notebook_progress(self.task.name, len(inputs)) as progress:
+            documents = self._runner.background_loop.run(self._collect(inputs, progress))
+        return documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own)
 
     @overload
-    async def aextract(self, texts: Text, *, text_column: str | None = None) -> Document: ...  # type: ignore[overload-overlap]
+    async def aextract(self, texts: Text, **columns: Unpack[Columns]) -> Document: ...  # type: ignore[overload-overlap]
     @overload
     async def aextract(
-        self, texts: Iterable[Text], *, text_column: str | None = None
+        self, texts: Iterable[Text], **columns: Unpack[Columns]
     ) -> list[Document]: ...
-    async def aextract(
-        self, texts: Any, *, text_column: str | None = None
-    ) -> Document | list[Document]:
+    async def aextract(self, texts: Any, **columns: Unpack[Columns]) -> Document | list[Document]:
         """Do as `extract` does, on the caller's event loop."""
-        documents = await self._collect(self._to_inputs(texts, text_column))
-        return documents[0] if _is_one_text(texts) else documents
+        own: OwnColumns = {}
+        inputs = self._to_inputs(texts, columns, own)
+        total = 1 if _is_one_text(texts) else length_hint(texts)
+        with notebook_progress(self.task.name, total) as progress:
+            documents = await self._collect(inputs, progress)
+        return documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own)
 
-    def stream(
-        self, texts: Iterable[Text], *, text_column: str | None = None
-    ) -> Iterator[Document]:
+    def stream(self, texts: Iterable[Text], **columns: Unpack[Columns]) -> Iterator[Document]:
         """Yield each document as it is finished, in order, for more texts than fit in memory."""
-        return iterate_sync(self._run(self._to_inputs(texts, text_column)))
+        return iterate_sync(self._run(self._to_inputs(texts, columns)))
+
+    def estimate(self, texts: Text | Iterable[Text], **columns: Unpack[Columns]) -> Estimate:
+        """Estimate what `extract` would take, without asking the model."""
+        return self._job.estimate(self._to_inputs(texts, columns))
 
     def close(self) -> None:
         """Close the connections. A later call opens them again."""
@@ -97,17 +114,25 @@ class Pipeline:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    def _to_inputs(self, texts: Any, text_column: str | None) -> Iterator[Document]:
+    def _to_inputs(
+        self, texts: Any, columns: Columns, own: OwnColumns | None = None
+    ) -> Iterator[Document]:
+        refuse_unknown(columns, Columns)
         several = [texts] if _is_one_text(texts) else texts
-        return to_inputs(self.task, from_python(several, text_column))
+        names = columns.get("text_column"), columns.get("id_column")
+        return to_inputs(self.task, from_python(several, *names, own))
 
     async def _run(self, inputs: Iterable[Document]) -> AsyncGenerator[Document, None]:
         async with aclosing(self._runner.run(to_async(inputs))) as outcomes:
             async for outcome in outcomes:
                 yield outcome.document
 
-    async def _collect(self, inputs: Iterable[Document]) -> list[Document]:
-        return [document async for document in self._run(inputs)]
+    async def _collect(self, inputs: Iterable[Document], progress: Progress) -> list[Document]:
+        documents = []
+        async for document in self._run(inputs):
+            documents.append(document)
+            progress.advance()
+        return documents
 
 
 def _is_one_text(texts: object) -> bool:

@@ -7,6 +7,7 @@ import typer
 
 from spanwise.cli import options
 from spanwise.cli.commands import (
+    cache,
     compare,
     convert,
     evaluate,
@@ -18,6 +19,7 @@ from spanwise.cli.commands import (
     report,
     review,
     score,
+    serve,
     study,
     train,
 )
@@ -35,6 +37,7 @@ _COMMANDS = {
     "link": link,
     "facts": facts,
     "train": train,
+    "serve": serve,
     "eval": evaluate,
     "score": score,
     "study": study,
@@ -47,6 +50,7 @@ _COMMANDS = {
 }
 for _name, _module in _COMMANDS.items():
     app.command(_name)(options.flatten_groups(_module.command))
+app.add_typer(cache.app, name="cache")
 
 
 def _print_version(asked: bool) -> None:

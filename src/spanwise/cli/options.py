@@ -21,7 +21,9 @@ Names = Annotated[
     Argument(metavar="BENCHMARK...", help="Benchmarks or suites, or a task file with --gold."),
 ]
 Name = Annotated[str, Argument(help="A benchmark, or a task file with --gold.")]
-TaskName = Annotated[str, Argument(help="A task file, or a built-in name.")]
+TaskName = Annotated[
+    str, Argument(help="A task file, a built-in name, or FILE.py:CLASS for Pydantic.")
+]
 Records = Annotated[
     list[Path],
     Argument(metavar="FILE...", help="Documents with records, in any format.", readable=False),

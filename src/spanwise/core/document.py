@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import date
 from decimal import Decimal
 from operator import not_
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -24,6 +24,7 @@ from pydantic import (
 
 from spanwise.core.concepts import ConceptLink
 from spanwise.core.display import notebook
+from spanwise.core.hints import innermost_type
 from spanwise.core.version import FORMAT_VERSION, check_format
 
 Record = dict[str, Any]
@@ -244,9 +245,7 @@ class Document(BaseModel):
 
     def records_as(self, shape: type[_Shape]) -> list[_Shape]:
         """Return the records as instances of the Pydantic model that served as the task."""
-        return [
-            shape.model_validate(_fit_to_hint(shape, one), by_name=True) for one in self.records
-        ]
+        return [record_as(shape, record) for record in self.records]
 
     def _repr_html_(self) -> str:
         return notebook.render(self)
@@ -258,6 +257,11 @@ class Document(BaseModel):
         return {key: value for key, value in stored.items() if value or key in always}
 
 
+def record_as(shape: type[_Shape], record: Record) -> _Shape:
+    """Convert a record. Labels and dates are held as text, so even a strict model takes that."""
+    return shape.model_validate(_fit_to_hint(shape, record), strict=False, by_name=True)
+
+
 def _fit_to_hint(hint: Any, value: Any) -> Any:
     """Give a date or a decimal its mention's value, and each absent field None.
 
@@ -265,8 +269,7 @@ def _fit_to_hint(hint: Any, value: Any) -> Any:
     """
     if isinstance(value, list):
         return [_fit_to_hint(hint, member) for member in value]
-    while arguments := [inner for inner in get_args(hint) if inner is not type(None)]:
-        hint = arguments[0]
+    hint = innermost_type(hint)
     if isinstance(value, Mention) and hint is date:
         return value.value if len(str(value.value)) == len("2019-06-05") else None
     if isinstance(value, Mention) and hint is Decimal:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, BaseModel, model_validator
 
 from spanwise.core.document import CONFIDENCE, Document, Record
 from spanwise.core.errors import suggest
@@ -17,6 +17,7 @@ from spanwise.core.fields import (
     leaf_fields,
     map_mentions_by_field,
 )
+from spanwise.core.hints import type_at
 from spanwise.core.spec import KeyPath, Spec, SpecError
 from spanwise.core.version import FORMAT_VERSION, check_format
 
@@ -86,6 +87,17 @@ class Task(Spec):
     unordered: tuple[str, ...] = ()
     scores: tuple[Score, ...] = pydantic.Field(default=(Score(),), min_length=1)
     examples: tuple[Example, ...] = ()
+    _shape: type[BaseModel] | None = None
+
+    @property
+    def shape(self) -> type[BaseModel] | None:
+        """Return the Pydantic model that the task was made from. It is never stored."""
+        return self._shape
+
+    def with_shape(self, shape: type[BaseModel] | None) -> Self:
+        copy = self.model_copy()
+        copy._shape = shape
+        return copy
 
     @property
     def all_fields(self) -> Fields:
@@ -159,6 +171,16 @@ class Task(Spec):
     def linked_fields(self) -> Fields:
         """Return the fields that have a vocabulary, by their dotted paths."""
         return {path: field for path, field in leaf_fields(self.all_fields) if field.vocabulary}
+
+    @property
+    def boolean_fields(self) -> list[str]:
+        """Return the paths of the labels that are true and false, or a `bool` in Pydantic."""
+        return [
+            path
+            for path, field in leaf_fields(self.all_fields)
+            if sorted(map(str.lower, field.labels)) == ["false", "true"]
+            or (self.shape and field.labels and type_at(self.shape, path) is bool)
+        ]
 
     def with_vocabularies(self, files: Mapping[str, Sequence[str]]) -> Self:
         """Return the task with other vocabularies for these fields. No files unlink a field."""

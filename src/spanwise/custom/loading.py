@@ -1,8 +1,9 @@
-"""Import the object that `--model python:MODULE:NAME` names."""
+"""Import what the user names on the command line: an extractor, or a Pydantic task."""
 
 import sys
 from functools import cache
 from importlib import import_module, invalidate_caches
+from importlib.util import module_from_spec, spec_from_file_location
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -21,13 +22,7 @@ def import_object(reference: str) -> Any:
             f"cannot read 'python:{reference}'; write python:MODULE:NAME, "
             "as in python:drugs:finder for the object `finder` in drugs.py"
         )
-    module = _import_from_working_directory(module_name)
-    try:
-        found = attrgetter(name)(module)
-    except AttributeError:
-        public = [each for each in vars(module) if not each.startswith("_")]
-        remedy = suggest(name, public) if public else "define it there"
-        raise UsageError(f"the module {module_name} has no '{name}'; {remedy}") from None
+    found = _find_member(_import_from_working_directory(module_name), module_name, name)
     try:
         return _instance_of(found) if isinstance(found, type) else found
     except Exception as error:
@@ -36,10 +31,39 @@ def import_object(reference: str) -> Any:
         ) from None
 
 
-def _import_from_working_directory(module_name: str) -> Any:
-    if (folder := str(Path.cwd())) not in sys.path:
-        sys.path.insert(0, folder)  # It stays there, since the module may import others later.
+def import_from_file(path: Path, name: str) -> Any:
+    """Return an object of a Python file, which may import the modules beside it."""
+    if not path.is_file():
+        raise UsageError(f"there is no file {path}; check the path")
+    _look_first_in(path.resolve().parent)
+    unique = f"<{path.resolve()}>".replace(".", "_")  # A file may have the name of another module.
+    spec = spec_from_file_location(unique, path)
+    assert spec and spec.loader
+    sys.modules[unique] = module = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"importing {path} raised {describe_exception(error)}") from None
+    return _find_member(module, str(path), name)
+
+
+def _find_member(module: Any, module_name: str, name: str) -> Any:
+    try:
+        return attrgetter(name)(module)
+    except AttributeError:
+        public = [each for each in vars(module) if not each.startswith("_")]
+        remedy = suggest(name, public) if public else "define it there"
+        raise UsageError(f"the module {module_name} has no '{name}'; {remedy}") from None
+
+
+def _look_first_in(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))  # It stays there, since a module may import others later.
     invalidate_caches()
+
+
+def _import_from_working_directory(module_name: str) -> Any:
+    _look_first_in(folder := Path.cwd())
     try:
         return import_module(module_name)
     except (Exception, SystemExit) as error:

@@ -9,10 +9,12 @@ from typing import Any, TypeVar
 from spanwise.core.document import Document, Mention, map_mentions, mentions_in
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.data.objects import dataframe_rows, from_python, is_dataframe
+from spanwise.data.objects import from_python
 from spanwise.formats.files import find_files
 from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.located import Located, raise_error
+from spanwise.formats.tables.frames import is_frame, read_frame
+from spanwise.formats.tables.sheet import OwnColumns
 from spanwise.grounding.stored import (
     RecordError,
     as_gold,
@@ -51,10 +53,10 @@ def read_labelled(task: Task, source: Labelled, fit: Fit) -> list[Located[Docume
     return [fit_located(task, each, fit) for each in read_documents(task, source)]
 
 
-def read_records(task: Task, source: Labelled) -> list[Document]:
+def read_records(task: Task, source: Labelled, own: OwnColumns | None = None) -> list[Document]:
     """Read any extractor's output. Its records keep the keys that the task does not declare."""
     documents = []
-    for each in read_documents(task, source):
+    for each in read_documents(task, source, own):
         if "records" not in each.value.model_fields_set:
             raise UsageError(f"{each.location} has no records; get some with spanwise extract")
         stated, fitted = each.value, fit_located(task, each, as_prediction).value
@@ -69,16 +71,21 @@ def read_records(task: Task, source: Labelled) -> list[Document]:
     return documents
 
 
-def read_documents(task: Task | None, source: Labelled) -> list[Located[Document]]:
-    """Read documents with their records, which are not yet checked against the task."""
-    reader = DocumentReader(task, labelled=True)
+def read_documents(
+    task: Task | None, source: Labelled, own: OwnColumns | None = None
+) -> list[Located[Document]]:
+    """Read documents with their records, which are not yet checked against the task.
+
+    If they are in a table, its further columns are added to `own`.
+    """
+    reader = DocumentReader(task, labelled=True, own_columns={} if own is None else own)
     found: Iterable[Located[Document]]
     if isinstance(source, str | os.PathLike):
         name = str(source)
         found = reader.read(find_files([Path(source)], raise_error))
-    elif is_dataframe(source):
+    elif is_frame(source):
         name = "the DataFrame"
-        found = reader.to_documents(reader.read_table(dataframe_rows(source), "row"))
+        found = reader.to_documents(reader.read_table(read_frame(source), "row"))
     else:
         name = "the list"
         found = from_python(source)

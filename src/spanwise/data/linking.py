@@ -16,10 +16,10 @@ from spanwise.core.fields import leaf_fields
 from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 from spanwise.data.labelled import Labelled, read_documents
-from spanwise.data.objects import dataframe_rows, is_dataframe
 from spanwise.extraction.leakage import LeakageGuard
 from spanwise.formats.detect import format_by_ending
 from spanwise.formats.tables.columns import NamedRow, has_text_column, key
+from spanwise.formats.tables.frames import is_frame, read_frame
 from spanwise.formats.tables.write import TABLE_FORMATS
 from spanwise.formats.vocabularies.tables import cells_of, read_rows_of_names
 from spanwise.linking.synonyms import Synonym, find_synonyms
@@ -47,7 +47,8 @@ class Linking:
             raise UsageError(f"--vocabulary: no mention '{unknown[0]}' can be linked; {remedy}")
         if self.vocabularies:
             try:
-                task = Task.model_validate(task.with_vocabularies(self.vocabularies).to_dict())
+                stated = task.with_vocabularies(self.vocabularies).to_dict()
+                task = Task.model_validate(stated).with_shape(task.shape)
             except ValidationError as error:
                 raise UsageError(f"the task: {explain_error(error)}") from None
         if self.synonyms and not task.linked_fields:
@@ -96,8 +97,8 @@ def read_table_of_names(source: Labelled) -> list[Synonym] | None:
     found: Iterator[NamedRow] = iter(())
     first = None
     with suppress(UsageError):  # Its fault is reported when it is read as labelled texts.
-        if is_dataframe(source):
-            found = iter(dataframe_rows(source))
+        if is_frame(source):
+            found = iter(read_frame(source))
         elif (
             isinstance(source, str | os.PathLike)
             and (kind := format_by_ending(Path(source))) in TABLE_FORMATS

@@ -6,38 +6,48 @@ from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.formats.located import Located
+from spanwise.formats.located import Located, raise_error
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.tables import columns
+from spanwise.formats.tables.frames import find_types, is_frame, is_series, read_frame
+from spanwise.formats.tables.sheet import OwnColumns
 
 Text = str | Mapping[str, Any] | Document
 
 
-def is_dataframe(value: object) -> bool:
-    """Recognise a pandas or Polars DataFrame, without importing either library."""
-    return hasattr(value, "columns") and hasattr(value, "to_dict")
+def from_python(
+    texts: Any,
+    column: str | None = None,
+    id_column: str | None = None,
+    own_columns: OwnColumns | None = None,
+) -> Iterator[Located[Document]]:
+    """Yield a document for each text. One without an id gets its position, or its row's index.
 
-
-def dataframe_rows(frame: Any) -> Iterator[Located[dict[str, Any]]]:
-    rows = frame.to_dicts() if hasattr(frame, "to_dicts") else frame.to_dict("records")
-    return (Located(f"row {index}", columns.plain(row)) for index, row in enumerate(rows))
-
-
-def from_python(texts: Iterable[Text], column: str | None = None) -> Iterator[Located[Document]]:
-    """Yield a document for each text. One without an id gets its position, or its row's index."""
-    if is_dataframe(texts):
-        ids = map(str, getattr(texts, "index", count()))
-        yield from jsonl.to_documents(columns.rows_to_documents(dataframe_rows(texts), column, ids))
+    The columns of a DataFrame are added to `own_columns`, with their types.
+    """
+    ids = map(str, texts.index if hasattr(texts, "iloc") else count())
+    if is_frame(texts):
+        rows = columns.having_ids(read_frame(texts), id_column, raise_error)
+        names = columns.ColumnNames(column, id_column, find_types(texts), own_columns)
+        yield from jsonl.to_documents(columns.rows_to_documents(rows, names, ids))
         return
-    for index, text in enumerate(texts):
+    for index, (text, name) in enumerate(zip(_read_members(texts), ids, strict=False)):
         location = f"document {index}"
         if isinstance(text, Document):
             has_id = "id" in text.model_fields_set
-            yield Located(location, text if has_id else text.model_copy(update={"id": str(index)}))
+            yield Located(location, text if has_id else text.model_copy(update={"id": name}))
         elif isinstance(text, str):
-            yield from jsonl.to_documents([Located(location, {"id": str(index), "text": text})])
+            yield from jsonl.to_documents([Located(location, {"id": name, "text": text})])
         elif isinstance(text, Mapping):
-            (row,) = columns.move_text_to_text_key([Located(location, dict(text))], column)
-            yield from jsonl.to_documents([Located(location, {"id": str(index)} | row.value)])
+            stated = columns.having_ids([Located(location, dict(text))], id_column, raise_error)
+            (row,) = columns.move_text_to_text_key(stated, column, id_column)
+            yield from jsonl.to_documents([Located(location, {"id": name} | row.value)])
         else:
             raise UsageError(f"{location} is a {type(text).__name__}; give a str, dict or Document")
+
+
+def _read_members(texts: Any) -> Iterable[Any]:
+    """A missing value in a Series is an empty text, as it is in a DataFrame."""
+    may_lack = is_series(texts)
+    members = texts.to_pylist() if hasattr(texts, "to_pylist") else texts
+    return ("" if may_lack and columns.plain(each) is None else each for each in members)

@@ -7,8 +7,9 @@ from datetime import date
 from decimal import Decimal
 from enum import Enum
 from inspect import cleandoc
+from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
@@ -17,6 +18,7 @@ from spanwise.core.document import Mention
 from spanwise.core.errors import UsageError
 from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
+from spanwise.custom.loading import import_from_file
 
 _SCALARS: dict[Any, dict[str, Any]] = {
     Mention: {"kind": "mention"},
@@ -28,14 +30,24 @@ _SCALARS: dict[Any, dict[str, Any]] = {
     bool: {"kind": "label", "labels": ["yes", "no"]},
 }
 _SETTINGS = ("vocabulary", "min_score", "type", "value", "unit", "date_order", "locale")
+_TASK_SETTINGS = ("many", "at_least_one", "unordered")
+
+
+def import_model(path: Path, name: str) -> type[BaseModel]:
+    """Return the Pydantic model that `FILE.py:CLASS` names."""
+    found = import_from_file(path, name)
+    if not (isinstance(found, type) and issubclass(found, BaseModel)):
+        raise UsageError(f"{path}: {name} is no Pydantic model; name a subclass of BaseModel")
+    return found
 
 
 def task_from_model(model: type[BaseModel]) -> Task:
     if not model.__doc__:
         raise UsageError(f"give {model.__name__} a docstring: it is the task's instruction")
     declared = {"name": model.__name__, "instruction": cleandoc(model.__doc__)}
+    declared |= _pick(model.model_config.get("json_schema_extra"), _TASK_SETTINGS)
     try:
-        return Task.model_validate(declared | {"fields": _fields((model,))})
+        return Task.model_validate(declared | {"fields": _fields((model,))}).with_shape(model)
     except ValidationError as error:
         raise UsageError(f"{model.__name__}: {explain_error(error)}") from None
 
@@ -51,10 +63,10 @@ def _field(name: str, info: FieldInfo, models: tuple[type[BaseModel], ...]) -> d
     if get_origin(hint) in (Union, UnionType):
         others = [option for option in get_args(hint) if option is not NoneType]
         if len(others) == 1:
-            hint = others[0]
+            hint = _without_annotations(others[0])
             field["optional"] = True
     if get_origin(hint) is list:
-        hint = get_args(hint)[0]
+        hint = _without_annotations(get_args(hint)[0])
         field["list"] = True
 
     if hint in (int, float):
@@ -79,13 +91,21 @@ def _field(name: str, info: FieldInfo, models: tuple[type[BaseModel], ...]) -> d
 
 def _settings_of_mention(hint: Any, info: FieldInfo) -> dict[str, Any]:
     """Return the keys of a task file that a mention states in its `json_schema_extra`."""
-    extra = info.json_schema_extra
-    if _SCALARS[hint]["kind"] != "mention" or not isinstance(extra, dict):
+    if _SCALARS[hint]["kind"] != "mention":
         return {}
-    stated = {key: extra[key] for key in _SETTINGS if key in extra}
+    stated = _pick(info.json_schema_extra, _SETTINGS)
     if hint is Mention and not stated.keys() & {"vocabulary", "value"}:
         return {}
     return ({"value": "quantity"} if "unit" in stated else {}) | stated
+
+
+def _pick(extra: object, keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: extra[key] for key in keys if key in extra} if isinstance(extra, dict) else {}
+
+
+def _without_annotations(hint: Any) -> Any:
+    """Strip a type of its constraints, which are checked on the finished record."""
+    return get_args(hint)[0] if get_origin(hint) is Annotated else hint
 
 
 def _choices(hint: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """Load a task of the user's own, from a file, a Pydantic model or a dict."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,24 @@ from spanwise.catalogue.index import corpus_names, load_suite, suite_names
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
-from spanwise.data.pydantic_task import task_from_model
+from spanwise.data.pydantic_task import import_model, task_from_model
 from spanwise.formats.syntax.yaml import YamlFile
 from spanwise.grounding.stored import ExampleError, examples_of
 
 TaskSource = str | os.PathLike[str] | Task | type[BaseModel] | Mapping[str, Any]
 """A task is given as a file, a built-in name, a Pydantic model, or the contents of a file."""
 
+_CLASS_IN_FILE = re.compile(r"(?P<file>.+\.py):(?P<name>[\w.]+)")
+
 
 def load_user_task(source: TaskSource) -> Task:
     """Load a task that is not built in, and check that its examples fit it."""
+    if isinstance(source, str) and (named := _CLASS_IN_FILE.fullmatch(source)):
+        return task_from_model(import_model(Path(named["file"]), named["name"]))
     if isinstance(source, str | os.PathLike):
         path = Path(source)
+        if path.suffix == ".py":
+            raise UsageError(f"name the Pydantic model in that file, as in {path}:Event")
         if path.exists() or path.suffix.lower() in (".yaml", ".yml", ".json"):
             return _read_task_file(path)
         if str(source) in suite_names():

@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TextIO
@@ -24,7 +24,8 @@ from spanwise.formats.standoff import bioc_writer, brat_writer, pubtator
 from spanwise.formats.standoff.annotations import Article, Losses
 from spanwise.formats.standoff.from_records import article_of
 from spanwise.formats.syntax import jsonl
-from spanwise.formats.tables.flatten import MAX_CELL_LENGTH, Table
+from spanwise.formats.tables.flatten import Table, TypedTable
+from spanwise.formats.tables.sheet import OwnColumns
 from spanwise.formats.tables.write import TABLE_FORMATS, write_sheets
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,8 @@ class Destination:
     place: Place | None
     kind: str
     task: Task | None
+    own_columns: OwnColumns = field(default_factory=dict)
+    """A table keeps these columns of the input. They may be added until the output is closed."""
 
     @classmethod
     def choose(
@@ -67,6 +70,9 @@ class Destination:
             return cls(None, kind, task)
         make_place = OwnFolder if kind == "brat" else place_of_file
         return cls(make_place(path, sources, protected), kind, task)
+
+    def keeping(self, own_columns: OwnColumns) -> Self:
+        return replace(self, own_columns=own_columns)
 
     def without_own_output(self, inputs: list[Path]) -> list[Path]:
         return self.place.without_own_output(inputs) if self.place else inputs
@@ -120,15 +126,37 @@ class Destination:
         elif self.kind == "html" and render_page:
             place.draft.write_text(render_page(documents, self.task), "utf-8")
         else:
-            losses.update(_write_all(documents, self.task, self.kind, place.draft))
-        path = place.publish(**how)
-        if lost := ", ".join(f"{what} ({count:,})" for what, count in (+losses).items()):
-            log.warning("%s cannot hold %s. A .jsonl file holds everything", path, lost)
+            losses.update(self.write_draft(documents, place.draft))
+        warn_of_losses(place.publish(**how), losses)
+
+    def write_draft(self, documents: Iterable[Document], path: Path) -> Losses:
+        """Write documents that can be iterated more than once, and count what was left out."""
+        task, kind, losses = self.task, self.kind, Counter[str]()
+        if kind == "json":
+            _write_json(documents, path)
+            return losses
+        for document in documents:
+            losses["what was rejected"] += len(document.rejected)
+            losses["contexts"] += bool(document.context) and kind not in TABLE_FORMATS
+        if kind in TABLE_FORMATS:
+            table = (TypedTable if kind == "parquet" else Table)(documents, task, self.own_columns)
+            write_sheets({"records": table}, path, kind)
+            return losses + table.losses
+        if kind == "graphml":
+            graphml.write_graphml(documents, task, path, losses)
+        else:
+            _ANNOTATIONS[kind]((article_of(e, task, losses) for e in documents), path, losses)
+        return losses
 
     def _append(self, spool: TextIO, losses: Losses, value: Any) -> None:
         changed = _without_nul(value) if self.kind in _PLAIN_TEXT else value
         losses["NUL characters, which become spaces"] += changed is not value and changed != value
         spool.write(jsonl.to_line(changed))
+
+
+def warn_of_losses(path: Path, losses: Losses) -> None:
+    if lost := ", ".join(f"{what} ({count:,})" for what, count in (+losses).items()):
+        log.warning("%s cannot hold %s. A .jsonl file holds everything", path, lost)
 
 
 def _choose_format(path: Path | None, task: Task | None, stated: str | None) -> str:
@@ -152,28 +180,13 @@ def _joins_mentions(task: Task) -> bool:
     return mentions > 1 or any(field.is_list for field in task.fields.values())
 
 
-def _write_all(documents: Iterable[Document], task: Task | None, kind: str, path: Path) -> Losses:
-    losses = Counter[str]()
-    if kind == "json":
-        with open_text(path) as file:
-            file.write("[")
-            for number, each in enumerate(documents):
-                file.write(",\n" if number else "\n")
-                file.write(json.dumps(each.to_dict(), ensure_ascii=False))
-            file.write("\n]\n")
-        return losses
-    for document in documents:
-        losses["what was rejected"] += len(document.rejected)
-        losses["contexts"] += bool(document.context) and kind not in TABLE_FORMATS
-    if kind in TABLE_FORMATS:
-        table = Table(documents, task, None if kind == "parquet" else MAX_CELL_LENGTH)
-        write_sheets({"records": table}, path, kind)
-        return losses + table.losses
-    if kind == "graphml":
-        graphml.write_graphml(documents, task, path, losses)
-    else:
-        _ANNOTATIONS[kind]((article_of(each, task, losses) for each in documents), path, losses)
-    return losses
+def _write_json(documents: Iterable[Document], path: Path) -> None:
+    with open_text(path) as file:
+        file.write("[")
+        for number, each in enumerate(documents):
+            file.write(",\n" if number else "\n")
+            file.write(json.dumps(each.to_dict(), ensure_ascii=False))
+        file.write("\n]\n")
 
 
 def _without_nul(value: Any) -> Any:

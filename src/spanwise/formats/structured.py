@@ -1,8 +1,8 @@
 """Read documents from JSON objects and from rows of tables, whichever program wrote them."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from spanwise.formats.standoff.annotations import Article
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.tables import columns, read, unflatten
 from spanwise.formats.tables.columns import NamedRow
+from spanwise.formats.tables.sheet import ColumnType, OwnColumns
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,9 @@ class StructuredReader:
     """If true, annotations are read too, in the shape of the task if there is one."""
     column: str | None = None
     on_error: OnError = raise_error
+    id_column: str | None = None
+    own_columns: OwnColumns = field(default_factory=dict)
+    """The columns of each table that is read are added here, so that the output can keep them."""
 
     def read_json(self, values: Iterable[Located[Any]], name: str) -> Found:
         """Read JSON values. The first one shows which program wrote them."""
@@ -47,15 +51,18 @@ class StructuredReader:
             return bioc.read_json(objects)
         if (annotated := self._read_annotated(first, objects, Path(name).name, {})) is not None:
             return annotated
-        with_text = columns.move_text_to_text_key(objects, self.column)
+        objects = columns.having_ids(objects, self.id_column, self.on_error)
+        with_text = columns.move_text_to_text_key(objects, self.column, self.id_column)
         return jsonl.to_documents(with_text, self.on_error)
 
     def read_table(self, rows: Iterable[NamedRow], name: str) -> Found:
         """Read a table that has a document on each row or, if it is labelled, a record on each."""
-        return self._read_rows(rows, name, {})
+        return self._read_rows(rows, name, {}, {})
 
     def read_parquet(self, path: Path) -> Found:
-        return self._read_rows(read.read_parquet(path), path.name, read.read_tag_names(path))
+        schema = read.read_schema(path)
+        types = dict(zip(schema.names, schema.types, strict=True))
+        return self._read_rows(read.read_parquet(path), path.name, read.tag_names(schema), types)
 
     def read_workbook(self, path: Path) -> Found:
         """Read a workbook. A sheet that cannot be used is skipped, as long as another one can."""
@@ -76,21 +83,28 @@ class StructuredReader:
             log.warning("A sheet is passed over. %s", fault)
         return found
 
-    def _read_rows(self, rows: Iterable[NamedRow], name: str, tags: tokenised.TagNames) -> Found:
+    def _read_rows(
+        self,
+        rows: Iterable[NamedRow],
+        name: str,
+        tags: tokenised.TagNames,
+        types: Mapping[str, ColumnType],
+    ) -> Found:
         first, rows = self._look_ahead(rows)
         if not first:
             return []
-        if (annotated := self._read_annotated(first, rows, name, tags)) is not None:
+        is_ours = columns.TEXT in first[0].value
+        known = columns.ColumnNames(self.column, self.id_column, types, self.own_columns)
+        if not is_ours and (annotated := self._read_annotated(first, rows, name, tags)) is not None:
             return annotated
-        if self.labelled and not isinstance(first[0].value.get("records"), list):
+        if self.labelled and (is_ours or not isinstance(first[0].value.get("records"), list)):
             fields = self.task.all_fields if self.task else unflatten.fields_in(first)
             if fields is not None:
-                return unflatten.documents_in(first, fields, self.column, name)
+                return unflatten.documents_in(first, fields, known, name)
         ids = (f"{name}#{number}" for number in count(1))
-        documents = columns.rows_to_documents(rows, self.column, ids)
-        return jsonl.to_documents(
-            _with_text(documents, columns.TEXT in first[0].value), self.on_error
-        )
+        rows = columns.having_ids(rows, self.id_column, self.on_error)
+        documents = columns.rows_to_documents(rows, known, ids)
+        return jsonl.to_documents(_with_text(documents, is_ours), self.on_error)
 
     def _read_annotated(
         self,

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
@@ -16,6 +16,8 @@ from spanwise.core.errors import ProviderError, UsageError
 from spanwise.models.protocol import Reply, Request, validate_reply
 
 log = logging.getLogger(__name__)
+
+REPLIES = "replies.sqlite"
 
 # Applied in order; `PRAGMA user_version` counts those that a file has had. Append only.
 _MIGRATIONS = (
@@ -28,6 +30,9 @@ _MIGRATIONS = (
     )""",
     """ALTER TABLE replies ADD COLUMN details TEXT;
     CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)""",
+    """ALTER TABLE replies ADD COLUMN model TEXT NOT NULL DEFAULT 'unknown';
+    ALTER TABLE replies ADD COLUMN stored INTEGER;
+    UPDATE replies SET stored = strftime('%s', 'now')""",
 )
 _DETAILS = ("reused_tokens", "stored_tokens", "batched", "changes", "cost", "logprobs")
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -38,6 +43,16 @@ def cache_key(identity: str, request: Request) -> bytes:
     asked = {f.name: getattr(request, f.name) for f in fields(request) if f.compare}
     stated = sorted((name, value) for name, value in asked.items() if value is not None)
     return hashlib.sha256(json.dumps([identity, stated]).encode()).digest()
+
+
+class StoredReplies(NamedTuple):
+    """This counts the replies of one model. The times are in seconds since 1970."""
+
+    model: str
+    replies: int
+    size: int
+    oldest: int
+    newest: int
 
 
 class ReplyCache:
@@ -66,12 +81,28 @@ class ReplyCache:
         except (ValueError, TypeError, AttributeError):
             return None  # A damaged row counts as a miss.
 
-    def put(self, key: bytes, reply: Reply) -> None:
+    def put(self, key: bytes, reply: Reply, model: str) -> None:
         details = {name: value for name in _DETAILS if (value := getattr(reply, name))}
         text = reply.text.encode(errors="surrogatepass")
         tokens = reply.input_tokens, reply.output_tokens
-        row = key, text, reply.finish, *tokens, json.dumps(details)
-        self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?)", *row)
+        row = key, text, reply.finish, *tokens, json.dumps(details), model, int(time.time())
+        self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+
+    def count_by_model(self) -> list[StoredReplies]:
+        size = "sum(length(key) + length(text) + coalesce(length(details), 0))"
+        columns = f"model, count(*), {size}, min(stored), max(stored)"
+        rows = self._run(f"SELECT {columns} FROM replies GROUP BY model ORDER BY 3 DESC")
+        return [StoredReplies(*row) for row in rows]
+
+    def prune(self, before: float | None, model: str | None) -> int:
+        """Delete the replies that meet both conditions, and count them. None is no condition."""
+        condition = "(?1 IS NULL OR stored < ?1) AND (?2 IS NULL OR model = ?2)"
+        self._run(f"DELETE FROM replies WHERE {condition}", before, model)
+        count: int = self._run("SELECT changes()")[0][0]
+        # Until the file is rewritten, it keeps its size and the deleted words.
+        self._run("VACUUM")
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+        return count
 
     def notes(self, prefix: str) -> dict[str, Any]:
         """Return the stored facts about servers and batches whose keys start with `prefix`."""

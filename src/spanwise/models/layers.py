@@ -98,7 +98,7 @@ class Cached(Layer):
             if stored and (stored.text or request.mode != "grammar" or stored.finish != "stop"):
                 return stored
             reply = await self._model.ask(request)
-            self._cache.put(key, reply)
+            self._cache.put(key, reply, self.name)
             return reply
 
 

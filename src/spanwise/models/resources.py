@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 from spanwise.core.home import home
-from spanwise.models.cache import ReplyCache
+from spanwise.models.cache import REPLIES, ReplyCache
 from spanwise.models.ledger import Ledger
 from spanwise.models.settings import ModelSettings
 
@@ -26,5 +26,5 @@ class Resources:
 @contextmanager
 def local_resources(settings: ModelSettings) -> Iterator[Resources]:
     """Yield this machine's resources. The cache's file is not touched until it is used."""
-    with closing(ReplyCache(home() / "replies.sqlite")) as cache:
+    with closing(ReplyCache(home() / REPLIES)) as cache:
         yield Resources(settings.ledger, cache if settings.cache else None)

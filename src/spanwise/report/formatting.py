@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import get_args
 
 from spanwise.core.concepts import UNLINKED, LinkMethod
-from spanwise.core.document import Mention, mentions_in
+from spanwise.core.document import Document, Mention, mentions_in
 from spanwise.extraction.estimate import Estimate
 from spanwise.facts.fact import Fact
 from spanwise.runs.summary import Summary
@@ -129,6 +129,12 @@ def _describe_extraction(summary: Summary) -> list[str]:
         again = _count(summary.asked_again, "document")
         lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
     return lines
+
+
+def describe_documents(documents: Sequence[Document]) -> str:
+    statuses = _in_brackets(Counter(each.status for each in documents))
+    records = sum(len(each.records) for each in documents)
+    return f"{_count(len(documents), 'document')}{statuses}, {_count(records, 'record')}"
 
 
 def describe_facts(facts: Sequence[Fact]) -> str:

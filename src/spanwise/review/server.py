@@ -3,15 +3,15 @@
 import asyncio
 import logging
 import secrets
-import socket
 from collections.abc import Callable
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
-from spanwise.core.errors import SpanwiseError, UsageError
+from spanwise.core.errors import SpanwiseError
 from spanwise.core.spec import explain_error
+from spanwise.report.pages.hosting import HEADERS, is_own_origin, is_token, listen
 from spanwise.report.pages.page import page
 from spanwise.review.session import Ask, Session
 from spanwise.review.subjects import Disagreements
@@ -24,24 +24,13 @@ _SCRIPTS = [
 _LARGEST_BODY = 1_000_000
 _IDLE_SECONDS = 2
 """The model-labelled documents are written once the page has been quiet for this long."""
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "X-Frame-Options": "DENY",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-}
 
 
 class ReviewServer:
     """Requests are answered one at a time, on the event loop, so the session needs no lock."""
 
     def __init__(self, session: Session, port: int) -> None:
-        try:
-            self._socket = socket.create_server(("127.0.0.1", port))
-        except OSError as error:
-            raise UsageError(
-                f"cannot listen on port {port}: {error.strerror}; choose another"
-            ) from None
+        self._socket = listen("127.0.0.1", port)
         port = self._socket.getsockname()[1]
         self._session = session
         self._token = secrets.token_urlsafe(24)
@@ -69,14 +58,10 @@ class ReviewServer:
         token = (
             request.query.get("token") if request.method == "GET" else headers.get("Authorization")
         )
-        if not (
-            host in self._hosts
-            and headers.get("Origin") in (None, f"http://{host}")
-            and secrets.compare_digest((token or "").encode(errors="replace"), self._token.encode())
-        ):
+        if not (host in self._hosts and is_own_origin(headers) and is_token(token, self._token)):
             raise web.HTTPForbidden(text="Open the address that spanwise review printed.")
         response = await handler(request)
-        response.headers.update(_HEADERS)
+        response.headers.update(HEADERS)
         return response
 
     async def _show_page(self, _: web.Request) -> web.Response:

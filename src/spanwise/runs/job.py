@@ -9,6 +9,7 @@ from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import SECTION, Document
 from spanwise.core.errors import UsageError
 from spanwise.data.dataset import Dataset
+from spanwise.extraction.constraints import ConstraintCheck
 from spanwise.extraction.estimate import Estimate, estimate_from_sample
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.protocol import Plan
@@ -106,7 +107,8 @@ def make_job(
     task, settings = dataset.task, options.model
     if settings.batch and settings.ray:
         raise UsageError("give either --batch or --ray; a batch runs on the provider's machines")
-    plan = plan_extractor(dataset, options, own_gold)
+    # Ray's workers get the plan, and may be unable to import the user's Pydantic model.
+    plan = plan_extractor(replace(dataset, task=task.with_shape(None)), options, own_gold)
     if isinstance(plan, LlmPlan) and retry_unusable and not settings.batch:
         plan = replace(plan, retry_unusable=True)
     naming = [] if SECTION in task.all_fields else [SectionNamer()]
@@ -114,5 +116,6 @@ def make_job(
         *choose_filters(task, options.recipe),
         *choose_parsers(task),
         *choose_linkers(dataset, scored),
+        *([ConstraintCheck(task.shape)] if task.shape else []),
     ]
     return Job(plan, [*steps, *naming], settings)

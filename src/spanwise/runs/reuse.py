@@ -1,8 +1,8 @@
 """Keep a job open between calls, so that each call pays only for its own documents."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, Callable
-from contextlib import AbstractAsyncContextManager, aclosing, suppress
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, suppress
 
 from spanwise.core.concurrency.loops import BackgroundLoop
 from spanwise.core.document import Document
@@ -26,17 +26,21 @@ class ReusableRunner:
         self._held: dict[asyncio.AbstractEventLoop, _HeldRunner] = {}
 
     async def run(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
-        """Yield an outcome for each document. After a `ProviderError`, the next call reopens."""
+        """Yield an outcome for each document."""
+        async with self.use() as runner, aclosing(runner.run(documents)) as outcomes:
+            async for outcome in outcomes:
+                yield outcome
+
+    @asynccontextmanager
+    async def use(self) -> AsyncIterator[Runner]:
+        """Yield the open runner. If the block raises `ProviderError`, the next one reopens it."""
         loop = asyncio.get_running_loop()
         if (held := self._held.get(loop)) is None or held.task.done():
             held = self._held[loop] = _HeldRunner(self._open_runner)
             held.task.add_done_callback(lambda _: self._forget(loop, held))
         held.users += 1
         try:
-            runner = await asyncio.shield(held.runner)
-            async with aclosing(runner.run(documents)) as outcomes:
-                async for outcome in outcomes:
-                    yield outcome
+            yield await asyncio.shield(held.runner)
         except ProviderError:
             self._forget(loop, held)
             raise

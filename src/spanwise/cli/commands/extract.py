@@ -21,12 +21,26 @@ def command(
     *,
     output: options.Output = None,
     to: options.To = None,
+    append: Annotated[
+        bool,
+        typer.Option(
+            "--append",
+            help="Keep what OUT holds, and work only on new, changed and failed documents. "
+            "OUT is a .jsonl file, or a folder for Parquet files.",
+        ),
+    ] = False,
     text_column: options.TextColumn = None,
+    id_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column or key that holds the id.")
+    ] = None,
     encoding: options.Encoding = None,
     sections: options.Sections = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Each line of plain text is a document of its own.")
     ] = False,
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Work on the first N documents only.")
+    ] = None,
     show_prompt: options.ShowPrompt = False,
     dry_run: options.DryRun = False,
     linking: options.LinkingFlags,
@@ -53,10 +67,14 @@ def command(
             linking.linking(),
             output=output,
             format=to,
+            append=append,
+            limit=limit,
             text_column=text_column,
+            id_column=id_column,
             encoding=encoding,
             sections=sections,
             by_line=lines,
+            stdout=out.stream,
         )
         if show_prompt:
             print_prompt(out, job.first_prompt())
@@ -67,7 +85,7 @@ def command(
         if output is None and to is None and out.stream.isatty():
             writer = document_printer(job.task, out.console)
         else:
-            writer = job.open_output(out.stream)
+            writer = job.open_output()
         try:
             with writer as write, progress(job.task.name, None) as advance:
                 job.run(write, advance)

@@ -23,19 +23,37 @@ class Receipts:
         with suppress(OSError):
             receipt = _receipt_of(output)
             receipt.parent.mkdir(parents=True, exist_ok=True)
-            receipt.write_bytes(self._describe(output))
+            receipt.write_bytes(_describe(output, self._sources))
 
     def is_untouched(self, output: Path) -> bool:
         try:
-            return _receipt_of(output).read_bytes() == self._describe(output)
+            return _receipt_of(output).read_bytes() == _describe(output, self._sources)
         except OSError:
             return False
 
-    def _describe(self, output: Path) -> bytes:
-        files = sorted(output.rglob("*")) if output.is_dir() else [output]
-        stats = ((str(file.relative_to(output)), file.stat()) for file in files)
-        facts = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
-        return f"{_VERSION} {_digest([self._sources, facts])}\n".encode()
+
+def note_task(output: Path, task_hash: str) -> None:
+    """Remember which task an output is from, in case somebody appends to it later."""
+    with suppress(OSError):
+        note = _receipt_of(output).with_suffix(".task")
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_bytes(_describe(output, []) + task_hash.encode())
+
+
+def find_noted_task(output: Path) -> str | None:
+    """Return the hash that was noted, unless the output has changed since."""
+    with suppress(OSError):
+        state, _, task_hash = _receipt_of(output).with_suffix(".task").read_bytes().partition(b"\n")
+        if state == _describe(output, []).rstrip():
+            return task_hash.decode(errors="replace")
+    return None
+
+
+def _describe(output: Path, sources: list[str]) -> bytes:
+    files = sorted(output.rglob("*")) if output.is_dir() else [output]
+    stats = ((str(file.relative_to(output)), file.stat()) for file in files)
+    facts = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
+    return f"{_VERSION} {_digest([sources, facts])}\n".encode()
 
 
 def _receipt_of(output: Path) -> Path:

@@ -5,11 +5,13 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import chain, count, islice
 from typing import Any
 
 from spanwise.core.errors import UsageError, suggest
 from spanwise.formats.located import Located, OnError
+from spanwise.formats.tables.sheet import ColumnType, OwnColumns
 
 Row = Located[list[Any]]
 """A row is a list of cells."""
@@ -116,8 +118,21 @@ def find(names: Iterable[str], *wanted: str) -> str | None:
     return next((by_key[key(each)] for each in wanted if key(each) in by_key), None)
 
 
-def id_column(names: Iterable[str]) -> str | None:
-    return find(names, *_IDS)
+def id_column(names: Iterable[str], stated: str | None = None) -> str | None:
+    return find(names, *([stated] if stated else _IDS))
+
+
+def having_ids(
+    rows: Iterable[NamedRow], column: str | None, on_error: OnError
+) -> Iterator[NamedRow]:
+    """If the user named a column of ids, yield only the rows that have one, and report the rest."""
+    for number, row in enumerate(rows):
+        if column and not number and not find(row.value, column):
+            raise ColumnError(f"{row.location}: no column '{column}'; {suggest(column, row.value)}")
+        if column and is_blank([row.value.get(find(row.value, column) or "")]):
+            on_error(UsageError(f"{row.location}: no id under '{column}'; give it one"))
+        else:
+            yield row
 
 
 def text_column(rows: Sequence[NamedRow], stated: str | None, besides: Iterable[str] = ()) -> str:
@@ -149,7 +164,9 @@ def text_column(rows: Sequence[NamedRow], stated: str | None, besides: Iterable[
     return likely[0]
 
 
-def move_text_to_text_key(objects: Iterable[NamedRow], stated: str | None) -> Iterator[NamedRow]:
+def move_text_to_text_key(
+    objects: Iterable[NamedRow], stated: str | None, stated_id: str | None = None
+) -> Iterator[NamedRow]:
     """Move each JSON object's text to the key "text". The first object shows where it is."""
     text = None
     for each in objects:
@@ -163,7 +180,10 @@ def move_text_to_text_key(objects: Iterable[NamedRow], stated: str | None) -> It
                 values["meta.text"] = values.pop("text")
             if text in values:
                 values["text"] = values.pop(text)
-        if (
+        if stated_id and (own_id := id_column(values, stated_id)) and own_id != "id":
+            values |= {"meta.id": values["id"]} if "id" in values else {}
+            values["id"] = values[own_id]
+        elif (
             "id" not in values
             and (own_id := id_column(values))
             and isinstance(values[own_id], str | int)
@@ -177,17 +197,38 @@ def _as_text(cell: Any) -> Any:
     return "" if cell is None else str(cell) if isinstance(cell, int | float) else cell
 
 
+@dataclass(frozen=True)
+class ColumnNames:
+    """This is what is known about a table's columns before its rows are read."""
+
+    text: str | None = None
+    id: str | None = None
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
+    own: OwnColumns | None = None
+    """The columns that go to `meta` are added here, even if all their cells are empty."""
+
+    def note_own(self, names: Iterable[str], *, ours: bool = False) -> None:
+        if self.own is not None:
+            for column in names:
+                if self.own.get(name := column.removeprefix("meta.") if ours else column) is None:
+                    self.own[name] = self.types.get(column)
+
+
 def rows_to_documents(
-    rows: Iterable[NamedRow], stated: str | None, ids: Iterable[str]
+    rows: Iterable[NamedRow], known: ColumnNames, ids: Iterable[str]
 ) -> Iterator[NamedRow]:
     """Give each row the keys of a document. A row without an id takes the next of `ids`."""
     remaining = iter(rows)
     first = list(islice(remaining, SAMPLE))
     if not first:
         return
-    text = text_column(first, stated)
-    own_id = id_column(first[0].value)
-    context = find((n for n in first[0].value if n != text), "context")
+    names = first[0].value
+    text = text_column(first, known.text)
+    own_id = id_column(names, known.id)
+    context = find((n for n in names if n != text), "context")
+    lists = () if TEXT in names else ("given", "records")  # In our tables, these would be fields.
+    taken = {text, context, own_id if key(own_id) == "id" else None, *lists}
+    known.note_own(name for name in names if name not in taken)
     for row, otherwise in zip(chain(first, remaining), ids, strict=False):
         cells = dict(row.value)
         words = cells.pop(text, None)
@@ -199,7 +240,7 @@ def rows_to_documents(
         }
         if own_id and key(own_id) == "id":
             cells.pop(own_id, None)
-        listed = {k: cells.pop(k) for k in ("given", "records") if isinstance(cells.get(k), list)}
+        listed = {k: cells.pop(k) for k in lists if isinstance(cells.get(k), list)}
         yield Located(
             row.location,
             document | listed | {"meta": {k: v for k, v in cells.items() if v is not None}},

@@ -1,82 +1,118 @@
 """Flatten documents into one table that has a record on each row."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from spanwise.core.document import LAYOUT, Document, Mention, Record, mentions_in, other_readings
-from spanwise.core.fields import Fields, leaf_fields
+from spanwise.core.document import (
+    CONFIDENCE,
+    LAYOUT,
+    SECTION,
+    Document,
+    Record,
+    mentions_in,
+    other_readings,
+)
 from spanwise.core.task import Task
 from spanwise.formats.evidence import Evidence
+from spanwise.formats.tables.cells import (
+    Column,
+    declare_columns,
+    joined_cells,
+    name_columns,
+    record_cells,
+)
 from spanwise.formats.tables.columns import DOCUMENT, TEXT, key
-from spanwise.formats.tables.mentions import mention_cells
+from spanwise.formats.tables.sheet import ColumnType, OwnColumns
 
-JOINER = " | "
-"""The members of a list share one cell, with this between them."""
-STATUS, PAGE, EVIDENCE, REASON, CONTEXT = "status", "page", "evidence", "reason", "context"
-OTHER_EVIDENCE = "other_evidence"
+STATUS, PAGE, EVIDENCE, OTHER_EVIDENCE = "status", "page", "evidence", "other_evidence"
+REJECTED, REASON, CONTEXT = "rejected", "reason", "context"
 MAX_CELL_LENGTH = 32_767
 
-_Column = tuple[str, str]
-"""This is a field's dotted path, and a part of its mention such as "start", or else nothing."""
+_AFTER_FIELDS = (PAGE, EVIDENCE, OTHER_EVIDENCE, REJECTED, REASON)
+_TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 
 
 def reserved_columns(taken: Iterable[str]) -> dict[str, str]:
     """Name the columns that we add. One gets a prefix if a field already has its name."""
     keys = set(map(key, taken))
-    names = (DOCUMENT, STATUS, PAGE, EVIDENCE, OTHER_EVIDENCE, REASON, CONTEXT)
+    names = (DOCUMENT, STATUS, *_AFTER_FIELDS, CONTEXT)
     return {name: f"{DOCUMENT}_{name}" if name in keys else name for name in names}
 
 
 class Table:
     """A table has a row for each record, and one for each document that has none.
 
-    A document's whole text is on its first row only.
+    A document's whole text is on its first row only. This class is for spreadsheets, which people
+    read: its lists are text, and it has an optional column only if some row fills that.
     """
 
+    _longest_text: int | None = MAX_CELL_LENGTH
+
     def __init__(
-        self, documents: Iterable[Document], task: Task | None, longest: int | None
+        self, documents: Iterable[Document], task: Task | None, own_columns: OwnColumns
     ) -> None:
-        """Iterate `documents` once to find the columns. Texts above `longest` are left out."""
+        """Iterate `documents` once, to find the columns that the task and the input lack."""
         self._documents = documents
-        self._longest = longest
         self.losses = Counter[str]()
-        found = dict.fromkeys(declared_columns(task.all_fields) if task else ())
-        meta: dict[str, None] = {}
-        has_context = has_other_places = False
+        found: dict[Column, None] = {}
+        meta, unused = dict(own_columns), self._list_optional()
         for document in documents:
             found |= {each: None for record in document.records for each in record_cells(record)}
-            meta |= dict.fromkeys(name for name in document.meta if name not in LAYOUT)
-            has_context |= bool(document.context)
-            has_other_places |= any(map(other_readings, document.records))
-        self._names = name_columns(found)
-        fields = self._names.values()
-        own = self._own = reserved_columns(fields)
-        evidence = [own[EVIDENCE], own[OTHER_EVIDENCE]] if has_other_places else [own[EVIDENCE]]
-        ours = [own[DOCUMENT], own[STATUS], *fields, own[PAGE], *evidence, own[REASON]]
-        last = [own[CONTEXT], TEXT] if has_context else [TEXT]
+            meta |= {
+                name: None for name in document.meta if name not in meta and name not in LAYOUT
+            }
+            unused -= {CONTEXT} if document.context else set()
+            unused -= {OTHER_EVIDENCE} if any(map(other_readings, document.records)) else set()
+        self._declared = self._declare_fields(task, meta)
+        self._names = name_columns([*self._declared, *found])
+        own = self._own = reserved_columns(self._names.values())
+        middle = [own[name] for name in _AFTER_FIELDS if name not in unused]
+        ours = [own[DOCUMENT], own[STATUS], *self._names.values(), *middle]
+        last = [TEXT] if CONTEXT in unused else [own[CONTEXT], TEXT]
         taken = set(map(key, [*ours, *last]))
         self._meta = {name: f"meta.{name}" if key(name) in taken else name for name in meta}
         self.columns = [*ours, *self._meta.values(), *last]
+        self.types: Mapping[str, ColumnType] = (
+            {own[name]: "string" for name in own if name != DOCUMENT}
+            | {TEXT: "string", own[PAGE]: "int64", own[REJECTED]: "int64"}
+            | {name: self._declared.get(column) for column, name in self._names.items()}
+            | {name: meta[column] for column, name in self._meta.items()}
+        )
 
     def __iter__(self) -> Iterator[list[Any]]:
         for document in self._documents:
             yield from ([row.get(name) for name in self.columns] for row in self._rows(document))
 
+    def _declare_fields(
+        self, task: Task | None, own_columns: OwnColumns
+    ) -> dict[Column, ColumnType]:
+        return declare_columns(task.all_fields) if task else {}
+
+    def _list_optional(self) -> set[str]:
+        return {OTHER_EVIDENCE, CONTEXT}
+
+    def _record_cells(self, record: Record) -> dict[Column, Any]:
+        return joined_cells(record)
+
+    def _meta_cell(self, value: Any) -> Any:
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+
     def _rows(self, document: Document) -> Iterator[dict[str, Any]]:
-        own = self._own
+        own, longest = self._own, self._longest_text
         evidence = Evidence(document)
         shared = {
             own[DOCUMENT]: document.id,
             own[STATUS]: document.status,
+            own[REJECTED]: len(document.rejected),
             own[REASON]: document.reason,
         }
-        shared |= {column: _flat(document.meta.get(name)) for name, column in self._meta.items()}
+        shared |= {c: self._meta_cell(document.meta.get(name)) for name, c in self._meta.items()}
         whole = {TEXT: document.text, own[CONTEXT]: document.context}
-        self.losses["empty texts"] += bool(self._longest) and not document.text
-        if self._longest and len(document.text) > self._longest:
-            self.losses[f"texts of over {self._longest:,} characters"] += 1
+        self.losses["empty texts"] += bool(longest) and not document.text
+        if longest and len(document.text) > longest:
+            self.losses[f"texts of over {longest:,} characters"] += 1
             del whole[TEXT]
         for mention in mentions_in(document.records):
             self.losses["the gaps in discontinuous mentions"] += bool(mention.fragments)
@@ -87,49 +123,53 @@ class Table:
                 own[EVIDENCE]: evidence.sentences(record),
                 own[OTHER_EVIDENCE]: evidence.other_sentences(record),
             }
-            cells = record_cells(record)
+            cells = self._record_cells(record)
             crowded_out = (cell for each, cell in cells.items() if each not in self._names)
             self.losses["parts of mentions whose column a field has"] += any(crowded_out)
-            yield shared | whole | location | {n: cells.get(c) for c, n in self._names.items()}
+            yield location | shared | whole | {n: cells.get(c) for c, n in self._names.items()}
             whole = {}
 
 
-def declared_columns(fields: Fields) -> Iterator[_Column]:
-    for path, field in leaf_fields(fields):
-        parts = ("", "start", "end", *field.parts) if field.kind == "mention" else [""]
-        yield from ((path, part) for part in parts)
+class TypedTable(Table):
+    """This table is for programs. Its columns and their types follow from the task and the input,
+    and not from what was found, so that the tables of different days make one dataset.
+    """
+
+    _longest_text = None
+
+    def _declare_fields(
+        self, task: Task | None, own_columns: OwnColumns
+    ) -> dict[Column, ColumnType]:
+        if task is None:
+            return {}
+        declared = declare_columns(task.all_fields)
+        for path in task.boolean_fields:
+            declared[path, ""] = _with_members(declared[path, ""], "bool")
+        declared.setdefault((CONFIDENCE, ""), "float64")
+        if SECTION not in map(key, own_columns):  # An input with that column is no article.
+            declared.setdefault((SECTION, ""), "string")
+        return declared
+
+    def _list_optional(self) -> set[str]:
+        return set()
+
+    def _record_cells(self, record: Record) -> dict[Column, Any]:
+        cells = record_cells(record, list(self._declared))
+        return {each: self._fit(cell, self._declared.get(each)) for each, cell in cells.items()}
+
+    def _meta_cell(self, value: Any) -> Any:
+        return value
+
+    def _fit(self, cell: Any, kind: ColumnType) -> Any:
+        if isinstance(cell, list) and isinstance(kind, list):
+            return [self._fit(each, kind[0]) for each in cell]
+        if kind == "bool" and isinstance(cell, str):
+            return _TRUTH.get(cell.lower(), cell)
+        if kind == "int64" and isinstance(cell, int) and cell.bit_length() > 63:
+            self.losses["whole numbers of over 63 bits"] += 1  # A model may write any number.
+            return None
+        return cell
 
 
-def name_columns(columns: Iterable[_Column]) -> dict[_Column, str]:
-    """Name the columns, with each mention's together. A part gives way to a field of its name."""
-    by_path = defaultdict(list)
-    for path, part in columns:
-        by_path[path].append(part)
-    return {
-        (path, part): f"{path}_{part}" if part else path
-        for path, parts in by_path.items()
-        for part in dict.fromkeys(parts)
-        if not part or f"{path}_{part}" not in by_path
-    }
-
-
-def record_cells(record: Record, prefix: str = "") -> dict[_Column, Any]:
-    cells: dict[_Column, Any] = {}
-    for name, value in record.items():
-        path = prefix + name
-        if isinstance(value, Mention):
-            cells |= {(path, part): cell for part, cell in mention_cells(value).items()}
-        elif isinstance(value, dict):
-            cells |= record_cells(value, f"{path}.")
-        elif isinstance(value, list):
-            members = [record_cells({name: member}, prefix) for member in value]
-            for column in dict.fromkeys(column for member in members for column in member):
-                parts = (member.get(column) for member in members)
-                cells[column] = JOINER.join("" if part is None else str(part) for part in parts)
-        else:
-            cells[path, ""] = value
-    return cells
-
-
-def _flat(value: Any) -> Any:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+def _with_members(kind: ColumnType, member: str) -> ColumnType:
+    return [_with_members(kind[0], member)] if isinstance(kind, list) else member

@@ -6,7 +6,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice, tee
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from spanwise.formats.located import Located
 from spanwise.formats.syntax.xml import parse_xml
 from spanwise.formats.tables.columns import (
     SAMPLE,
+    NamedRow,
     Row,
     find_header,
     has_text_column,
@@ -123,18 +124,15 @@ def _shared_strings(archive: ZipFile, path: Path) -> list[str]:
     ]
 
 
-def read_tag_names(path: Path) -> dict[str, list[str]]:
-    """Return the names of the numbers in each column, if Hugging Face's library stored them."""
-    import pyarrow
-    import pyarrow.parquet
+def read_schema(path: Path) -> Any:
+    with _open_parquet(path) as file:
+        return file.schema_arrow
 
-    with (
-        open_binary(path) as file,
-        suppress(pyarrow.ArrowException, OSError, LookupError, TypeError, ValueError),
-    ):
-        features = json.loads(pyarrow.parquet.read_schema(file).metadata[b"huggingface"])["info"][
-            "features"
-        ]
+
+def tag_names(schema: Any) -> dict[str, list[str]]:
+    """Return the names of the numbers in each column, if Hugging Face's library stored them."""
+    with suppress(LookupError, TypeError, ValueError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         members = {
             k: f[0] if isinstance(f, list) else f.get("feature", {}) for k, f in features.items()
         }
@@ -142,15 +140,23 @@ def read_tag_names(path: Path) -> dict[str, list[str]]:
     return {}
 
 
-def read_parquet(path: Path) -> Iterator[Located[dict[str, Any]]]:
+def read_parquet(path: Path, columns: Sequence[str] | None = None) -> Iterator[NamedRow]:
+    with _open_parquet(path) as file:
+        batches = file.iter_batches(batch_size=256, columns=columns)
+        rows = (row for batch in batches for row in batch.to_pylist())
+        for number, row in enumerate(rows, start=1):
+            yield Located(f"{path}, row {number}", plain(row))
+
+
+@contextmanager
+def _open_parquet(path: Path) -> Iterator[Any]:
     import pyarrow
     import pyarrow.parquet
 
     with open_binary(path) as file:
         try:
-            batches = pyarrow.parquet.ParquetFile(file).iter_batches(batch_size=256)
-            rows = (row for batch in batches for row in batch.to_pylist())
-            for number, row in enumerate(rows, start=1):
-                yield Located(f"{path}, row {number}", plain(row))
+            yield pyarrow.parquet.ParquetFile(file)
         except (pyarrow.ArrowException, OSError):
             raise UsageError(f"{path} is not a whole Parquet file; write it again") from None
+        except (ValueError, OverflowError) as error:  # Python's dates have limits of their own.
+            raise UsageError(f"{path} has a time that cannot be read: {error}") from None

@@ -3,23 +3,32 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any
 
-from spanwise.core.document import CONFIDENCE, Document, Record, parse_confidence
+from spanwise.core.document import CONFIDENCE, Document, Record, as_list, parse_confidence
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import LINK_PARTS, Field, Fields, leaf_fields
 from spanwise.formats.located import Located
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.tables import columns
-from spanwise.formats.tables.columns import DOCUMENT, TEXT, ColumnError, NamedRow, find, key
+from spanwise.formats.tables.cells import JOINER
+from spanwise.formats.tables.columns import (
+    DOCUMENT,
+    TEXT,
+    ColumnError,
+    ColumnNames,
+    NamedRow,
+    find,
+    key,
+)
 from spanwise.formats.tables.flatten import (
     CONTEXT,
     EVIDENCE,
-    JOINER,
     OTHER_EVIDENCE,
     PAGE,
     REASON,
+    REJECTED,
     STATUS,
     reserved_columns,
 )
@@ -32,7 +41,7 @@ _EDGE = re.compile(r"(.*)_(?:start|end)")
 
 
 def documents_in(
-    rows: Sequence[NamedRow], fields: Fields, stated: str | None, name: str
+    rows: Sequence[NamedRow], fields: Fields, known: ColumnNames, name: str
 ) -> Iterator[Located[Document]]:
     """Yield a document for each id or, without ids, for each text.
 
@@ -52,7 +61,7 @@ def documents_in(
     numeric += [f"{path}_value" for path, f in paths.items() if f.value not in (None, "date")]
     for column in filter(None, (find(names, each) for each in [*numeric, CONFIDENCE])):
         normalise_numbers(rows, column)
-    text = columns.text_column(rows[: columns.SAMPLE], stated, besides=[*paths, *parts])
+    text = columns.text_column(rows[: columns.SAMPLE], known.text, besides=[*paths, *parts])
     ours = text == TEXT
     others = [n for n in names if n not in (text, *taken) and _field_of(n) not in map(key, paths)]
     confidence = _find_confidence_column(rows, others)
@@ -61,7 +70,11 @@ def documents_in(
             "%s: '%s' has more than numbers from 0 to 1, so no record gets it", name, doubtful
         )
     others = [name for name in others if name != confidence]
-    own_id = own[DOCUMENT] if ours else columns.id_column(others)
+    own_id = own[DOCUMENT] if ours else columns.id_column(others, known.id)
+    if ours:
+        others = [each for each in others if each not in _list_derived(names, own)]
+        theirs = names[names.index(own[REASON]) + 1 :] if own[REASON] in names else []
+        known.note_own((n for n in theirs if n in others and n != own[CONTEXT]), ours=True)
 
     groups: dict[object, list[NamedRow]] = {}
     mark = None
@@ -91,16 +104,12 @@ def documents_in(
                 f"{[group[0].location, *texts.values()][-1]}: this document {fault}; check its id"
             )
         cells = {column: first[column] for column in others if first.get(column) is not None}
-        known = {"context": cells.pop(find(others, own[CONTEXT]) or "", None)}
+        stated = {"context": cells.pop(find(others, own[CONTEXT]) or "", None)}
         if ours:
-            known |= {kind: cells.pop(own[kind], None) for kind in (STATUS, REASON)}
-            known[STATUS] = str(known[STATUS] or "ok").strip().lower()
-            cells = {
-                k.removeprefix("meta."): v
-                for k, v in cells.items()
-                if k not in (own[PAGE], own[EVIDENCE], own[OTHER_EVIDENCE])
-            }
-        document = known | {
+            stated |= {kind: cells.pop(own[kind], None) for kind in (STATUS, REASON)}
+            stated[STATUS] = str(stated[STATUS] or "ok").strip().lower()
+            cells = {k.removeprefix("meta."): v for k, v in cells.items()}
+        document = stated | {
             "id": str(cells.pop(own_id or "", f"{name}#{number}")),
             "text": next(iter(texts)),
             "records": [record for _, record in records],
@@ -108,6 +117,13 @@ def documents_in(
         }
         for read in jsonl.to_documents([Located(group[0].location, document)]):
             yield Located(read.location, read.value, [location for location, _ in records])
+
+
+def _list_derived(names: list[str], own: Mapping[str, str]) -> list[str]:
+    """List the columns of our table that only describe its records and what was rejected."""
+    # The first release had no count of rejections, so a user's column may have that name.
+    has_count = (own[REJECTED], own[REASON]) in pairwise(names)
+    return [own[PAGE], own[EVIDENCE], own[OTHER_EVIDENCE], *([own[REJECTED]] if has_count else [])]
 
 
 def fields_in(rows: Sequence[NamedRow]) -> Fields | None:
@@ -134,8 +150,11 @@ def fields_in(rows: Sequence[NamedRow]) -> Fields | None:
             else field
         )
         (holder["fields"] if group else fields)[name] = field
-        if is_mention and any(JOINER in str(row.value[f"{path}_start"]) for row in rows):
+        starts = [row.value[f"{path}_start"] for row in rows] if is_mention else []
+        if any(isinstance(each, list) or JOINER in str(each) for each in starts):
             holder["list"] = True
+        if any(isinstance(inner, list) for each in starts for inner in as_list(each)):
+            field["list"] = True
     return {name: Field.model_validate(field) for name, field in fields.items()}
 
 
@@ -165,6 +184,12 @@ def _read_record(
     return record | {CONFIDENCE: confidence} if record and confidence is not None else record
 
 
+def _split_cell(cell: Any) -> list[Any]:
+    if cell is None or isinstance(cell, list):
+        return as_list(cell)
+    return [part or None for part in re.split(r"(?:^|\s)\|(?:\s|$)", str(cell))]
+
+
 def _read_group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:
     record: Record = {}
     for name, field in fields.items():
@@ -175,14 +200,8 @@ def _read_group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:
             if path in (c, _field_of(c)) or c.startswith(f"{path}.")
         }
         if field.is_list:
-            split = (
-                [] if cell is None else re.split(r"(?:^|\s)\|(?:\s|$)", str(cell))
-                for cell in own.values()
-            )
-            members = (
-                dict(zip(own, (part or None for part in parts), strict=True))
-                for parts in zip_longest(*split)
-            )
+            split = zip_longest(*map(_split_cell, own.values()))
+            members = (dict(zip(own, parts, strict=True)) for parts in split)
             single = {name: field.model_copy(update={"is_list": False})}
             value: Any = [
                 found[name] for each in members if (found := _read_group(each, single, prefix))
@@ -193,7 +212,7 @@ def _read_group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:
             value = value if own.get(f"{path}_start") is not None else value.strip()
         if field.kind == "mention" and not field.is_list and value not in (None, ""):
             value = read_mention(str(value), own, path, field)
-        if value not in (None, "", [], {}):
+        if value not in (None, "", [], {}) or (field.is_list and [] in own.values()):
             record[name] = value
     return {
         n: record.get(n, []) for n, f in fields.items() if n in record or (record and f.is_list)

@@ -212,7 +212,7 @@ class BatchQueue(Layer):
             elif not isinstance(error, TransientError):
                 self._tries[name] = _MAX_TRIES
             return False
-        self._cache.put(bytes.fromhex(name), reply)
+        self._cache.put(bytes.fromhex(name), reply, self._provider.name)
         cost = self._price(reply)
         self._ledger.settle(None, self._worst_cost(request) if cost is None else cost, 0)
         return True

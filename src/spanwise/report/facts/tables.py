@@ -5,19 +5,21 @@ from collections.abc import Sequence
 from spanwise.core.fields import Fields
 from spanwise.facts.count import find_labels
 from spanwise.facts.fact import Fact, Statement
-from spanwise.formats.tables.flatten import JOINER, declared_columns, name_columns, record_cells
+from spanwise.formats.tables.cells import JOINER, declare_columns, joined_cells, name_columns
 from spanwise.formats.tables.sheet import Sheet
 
 _BEST_EVIDENCE = 3
-_OF_A_FACT = (
-    "documents",
-    "records",
-    "confidence",
-    "link_score",
-    "first_year",
-    "last_year",
-    "conflict",
-)
+_OF_A_FACT = {
+    "documents": "int64",
+    "records": "int64",
+    "confidence": "float64",
+    "link_score": "float64",
+    "first_year": "int64",
+    "last_year": "int64",
+    "conflict": "string",
+    "evidence": "string",
+    "sources": "string",
+}
 _OF_A_STATEMENT = ("confidence", "year", "page", "section", "pmid", "doi")
 _OF_ONE_RECORD = ("start", "end", "link", "score")
 """These parts of a mention differ between the records of one fact."""
@@ -27,7 +29,7 @@ def tabulate_facts(facts: Sequence[Fact], fields: Fields) -> Sheet:
     names = _choose_columns(facts, fields, without=_OF_ONE_RECORD)
     rows = []
     for number, fact in enumerate(facts, start=1):
-        cells, best = record_cells(fact.record), fact.evidence[:_BEST_EVIDENCE]
+        cells, best = joined_cells(fact.record), fact.evidence[:_BEST_EVIDENCE]
         years = min(fact.years, default=None), max(fact.years, default=None)
         rows.append(
             [
@@ -39,7 +41,11 @@ def tabulate_facts(facts: Sequence[Fact], fields: Fields) -> Sheet:
                 JOINER.join(str(each.document) for each in best),
             ]
         )
-    return Sheet(_name(["fact"], [*names.values()], [*_OF_A_FACT, "evidence", "sources"]), rows)
+    columns = _name(["fact"], [*names.values()], [*_OF_A_FACT])
+    declared = (declare_columns(fields).get(each) for each in names)
+    joined = ("string" if isinstance(kind, list) else kind for kind in declared)
+    types = ["int64", *joined, *_OF_A_FACT.values()]
+    return Sheet(columns, rows, dict(zip(columns, types, strict=True)))
 
 
 def tabulate_evidence(facts: Sequence[Fact], fields: Fields) -> Sheet:
@@ -49,7 +55,7 @@ def tabulate_evidence(facts: Sequence[Fact], fields: Fields) -> Sheet:
         [
             number,
             each.document,
-            *map(record_cells(each.record).get, names),
+            *map(joined_cells(each.record).get, names),
             _on_one_line(each),
             *(getattr(each, name) for name in _OF_A_STATEMENT),
         ]
@@ -84,9 +90,9 @@ def _choose_columns(
     facts: Sequence[Fact], fields: Fields, without: Sequence[str]
 ) -> dict[tuple[str, str], str]:
     """Name the columns that the fields declare, and those that only some mention has."""
-    found = dict.fromkeys(declared_columns(fields))
+    found = dict.fromkeys(declare_columns(fields))
     for each in (statement for fact in facts for statement in fact.evidence):
-        found |= record_cells({name: each.record.get(name) or [] for name in fields})
+        found |= joined_cells({name: each.record.get(name) or [] for name in fields})
     return name_columns(column for column in found if column[1] not in without)
 
 

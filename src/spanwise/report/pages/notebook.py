@@ -1,13 +1,17 @@
 """Display results in a notebook."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
-from spanwise.core.document import Document
+from spanwise.core.document import Document, map_mentions, without_confidence
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.stored import Run
+from spanwise.report.formatting import describe_documents
 from spanwise.report.pages.page import documents_page, report_page
+
+_PREVIEWED, _LONGEST_CELL = 5, 70
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,3 +33,33 @@ def display(shown: Evaluation | Document | Iterable[Document]) -> Display:
     if isinstance(shown, Document):
         return Display(documents_page([shown], None), 300)
     return Display(documents_page(shown, None))
+
+
+def preview_as_text(documents: Sequence[Document]) -> str:
+    rows = ("  " + "  ".join(filter(None, cells)) for cells in _preview(documents))
+    return "\n".join([f"[{describe_documents(documents)}", *rows]) + "]"
+
+
+def preview_as_html(documents: Sequence[Document]) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        # The class keeps Jupyter from reading a text's dollar signs as mathematics.
+        opening = f'<{tag} style="text-align:left" class="tex2jax_ignore mathjax_ignore">'
+        return "<tr>" + "".join(f"{opening}{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
+
+    rows = "".join(row(cells, "td") for cells in _preview(documents))
+    table = f"<table>{row(('id', 'status', 'text', 'records'), 'th')}{rows}</table>" * bool(rows)
+    return f"{table}<p>{describe_documents(documents)}. <code>spanwise.show</code> shows all.</p>"
+
+
+def _preview(documents: Sequence[Document]) -> Iterator[Sequence[str]]:
+    for each in islice(documents, _PREVIEWED):
+        records = (map_mentions(without_confidence(one), str).values() for one in each.records)
+        found = "; ".join(", ".join(map(str, values)) for values in records) or each.reason
+        yield [_shorten(cell) for cell in (str(each.id), each.status, each.text, found or "")]
+    if len(documents) > _PREVIEWED:
+        yield ["…", "", "", ""]
+
+
+def _shorten(text: str) -> str:
+    line = " ".join(text[: 2 * _LONGEST_CELL].split())
+    return line if len(line) <= _LONGEST_CELL else f"{line[: _LONGEST_CELL - 1]}…"

@@ -1,0 +1,96 @@
+"""Convert a table's cells, which are JSON values, to Arrow arrays of the right types."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import pyarrow
+from pyarrow import types
+
+from spanwise.formats.tables.sheet import ColumnType, Rows
+
+_TEXT = pyarrow.string()
+_UNFIT = (pyarrow.ArrowException, OverflowError, TypeError, ValueError)
+_KEPT = (
+    types.is_boolean,
+    types.is_integer,
+    types.is_floating,
+    types.is_decimal,
+    types.is_date,
+    types.is_timestamp,
+)
+_LISTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
+
+
+def to_type(kind: ColumnType) -> Any:
+    """Return the Arrow type in which a column is stored. What JSON cannot carry becomes text."""
+    if isinstance(kind, str):
+        return pyarrow.type_for_alias(kind)
+    if isinstance(kind, list):
+        return pyarrow.list_(to_type(kind[0]))
+    if types.is_dictionary(kind):
+        return to_type(kind.value_type)
+    if any(is_list(kind) for is_list in _LISTS):
+        return pyarrow.list_(to_type(kind.value_type))
+    if types.is_struct(kind) and kind.num_fields:
+        return pyarrow.struct((each.name, to_type(each.type)) for each in kind)
+    return kind if any(is_kept(kind) for is_kept in _KEPT) else _TEXT
+
+
+def choose_type(cells: Sequence[Any], declared: ColumnType | None) -> Any:
+    """Return the declared type if the cells fit it, or else their own, or else that of text."""
+    if declared is not None:
+        with suppress(*_UNFIT):
+            return to_array(cells, to_type(declared)).type
+    found = set(map(type, cells)) - {type(None)}
+    if dict not in found and (bool not in found or len(found) == 1):
+        with suppress(*_UNFIT):
+            kind = pyarrow.array(cells).type
+            return _TEXT if "struct<" in str(kind) else kind
+    return _TEXT
+
+
+def widen(kinds: Iterable[Any]) -> Any:
+    """Return a type that holds the values of all these types."""
+    schemas = [pyarrow.schema({"column": each}) for each in dict.fromkeys(kinds)]
+    with suppress(*_UNFIT):
+        return to_type(pyarrow.unify_schemas(schemas, promote_options="permissive").types[0])
+    return _TEXT
+
+
+def to_array(cells: Sequence[Any], kind: Any) -> Any:
+    """Convert cells without changing any. Arrow's cast parses the text of dates and decimals."""
+    if kind == _TEXT:
+        return pyarrow.array(map(_as_text, cells), kind)
+    if types.is_floating(kind):
+        return pyarrow.array((None if each is None else float(each) for each in cells), kind)
+    return pyarrow.array(cells, kind if kind == pyarrow.uint64() else None).cast(kind)
+
+
+def to_pandas(table: Rows) -> Any:
+    """Return a DataFrame whose types hold missing values, and so do not change if it has some."""
+    import pandas
+
+    nullable = {
+        pyarrow.bool_(): pandas.BooleanDtype(),
+        pyarrow.int64(): pandas.Int64Dtype(),
+        pyarrow.float64(): pandas.Float64Dtype(),
+        _TEXT: pandas.StringDtype(),
+    }
+
+    def choose_dtype(kind: Any) -> Any:
+        return None if types.is_timestamp(kind) else nullable.get(kind, pandas.ArrowDtype(kind))
+
+    columns = list(zip(*table, strict=True)) or [()] * len(table.columns)
+    arrays = [
+        to_array(cells, widen([choose_type(cells, table.types.get(name))]))
+        for name, cells in zip(table.columns, columns, strict=True)
+    ]
+    return pyarrow.table(arrays, names=list(table.columns)).to_pandas(types_mapper=choose_dtype)
+
+
+def _as_text(cell: Any) -> str | None:
+    if isinstance(cell, dict | list):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return None if cell is None else str(cell)

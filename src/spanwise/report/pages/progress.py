@@ -1,0 +1,63 @@
+"""Show the progress of a long call in a notebook. A short one, or one elsewhere, shows nothing."""
+
+import html
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass
+from datetime import timedelta
+
+_QUIET_SECONDS, _REFRESH_SECONDS = 2, 0.5
+
+
+@dataclass
+class Progress:
+    name: str
+    total: int | None
+    done: int = 0
+
+    def advance(self) -> None:
+        self.done += 1
+
+    def render(self, seconds: float) -> dict[str, str]:
+        words = f"{self.name}: {self.done:,}" + (f" of {self.total:,}" if self.total else "")
+        words += f" in {timedelta(seconds=round(seconds))}"
+        if self.total and 0 < self.done < self.total:
+            left = seconds * (self.total - self.done) / self.done
+            words += f", about {timedelta(seconds=round(left))} left"
+        bar = f'<progress value="{self.done}" max="{self.total or max(self.done, 1)}"></progress> '
+        return {"text/plain": words, "text/html": bar * bool(self.total) + html.escape(words)}
+
+
+@contextmanager
+def notebook_progress(name: str, total: int | None) -> Iterator[Progress]:
+    """Yield a count, which any thread may change. Call this from the cell's own thread."""
+    progress = Progress(name, total)
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not hasattr(shell, "kernel"):
+        yield progress
+        return
+    ended = threading.Event()
+    # The context tells the kernel which cell the display belongs to.
+    drawing = threading.Thread(target=copy_context().run, args=(_draw, progress, ended))
+    drawing.start()
+    try:
+        yield progress
+    finally:
+        ended.set()
+        drawing.join()
+
+
+def _draw(progress: Progress, ended: threading.Event) -> None:
+    started = time.monotonic()
+    if ended.wait(_QUIET_SECONDS):
+        return
+    display = sys.modules["IPython.display"].display
+    shown = display(progress.render(_QUIET_SECONDS), raw=True, display_id=True)
+    has_ended = False
+    while not has_ended:
+        has_ended = ended.wait(_REFRESH_SECONDS)
+        shown.update(progress.render(time.monotonic() - started), raw=True)

@@ -1,0 +1,1 @@
+"""Add to an output only the documents that it lacks, as `extract --append` does."""

@@ -1,0 +1,95 @@
+"""Append to a file of JSON Lines. It is written anew, so that it is whole at every moment."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from pydantic import ValidationError
+
+from spanwise.core.document import CONFIDENCE, SECTION, Document
+from spanwise.core.errors import UsageError
+from spanwise.core.task import Task
+from spanwise.formats.saving.place import Place
+from spanwise.grounding.stored import as_gold
+from spanwise.runs.appending.entry import Entry, digest_input
+from spanwise.runs.appending.index import Index
+
+log = logging.getLogger(__name__)
+
+
+class LinesOutput:
+    def __init__(self, path: Path, task: Task) -> None:
+        self.place = Place(path)
+        self.journal = path.with_name(f".{path.name}.journal")
+        self._task = task
+
+    def list_files(self) -> list[Path]:
+        path = self.place.path
+        return [path] if path.is_file() and path.stat().st_size else []
+
+    def digest(self, document: Document) -> bytes:
+        return digest_input(document.text, document.context, document.given)
+
+    def read_entries(self, file: Path) -> Iterator[Entry]:
+        for _, _, stored in _read_lines(file, warn=True):
+            given = Document(text="", given=stored["given"]).given if stored.get("given") else ()
+            digest = digest_input(stored["text"], stored.get("context"), given)
+            yield Entry(str(stored["id"]), digest, stored.get("status", "ok"))
+
+    def find_misfit(self, file: Path) -> str | None:
+        known = {*self._task.all_fields, CONFIDENCE, SECTION}
+        for number, _, stored in _read_lines(file):
+            try:
+                document = Document.model_validate(stored)
+                if unknown := [k for record in document.records for k in record if k not in known]:
+                    return f"line {number} has the field '{unknown[0]}'"
+                as_gold(self._task, document)
+            except (UsageError, ValidationError) as error:
+                return f"line {number}: {str(error).splitlines()[0]}"
+        return None
+
+    def merge(self, index: Index, journal: BinaryIO) -> None:
+        """Put each document that was done again in its old place, and the new ones at the end."""
+
+        def read_line(offset: int) -> bytes:
+            journal.seek(offset)
+            return journal.readline()
+
+        replaced = index.find_replaced().get(str(self.place.path), {})
+        with self.place.draft.open("wb") as draft:
+            for file in self.list_files():
+                for _, line, stored in _read_lines(file):
+                    offset = replaced.get(str(stored["id"]))
+                    draft.write(line if offset is None else read_line(offset))
+            draft.writelines(map(read_line, index.list_offsets(new_only=True)))
+            draft.flush()
+            os.fsync(draft.fileno())
+        self.place.publish()
+
+
+def _read_lines(file: Path, *, warn: bool = False) -> Iterator[tuple[int, bytes, dict[str, Any]]]:
+    """Yield each document with its line and that line's number."""
+    with file.open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            if stored := _parse(line):
+                yield number, line.rstrip(b"\r\n") + b"\n", stored
+            elif line.startswith(b'{"') and not line.endswith((b"\n", b"}")):
+                if warn:
+                    log.warning("%s:%d is cut short, so it is dropped", file, number)
+            elif line.strip():
+                raise UsageError(
+                    f"{file}:{number} is no document with an id and records, as extract writes "
+                    "them; mend the line, or append to another file"
+                )
+
+
+def _parse(line: bytes) -> dict[str, Any] | None:
+    try:
+        stored = dict(json.loads(line))
+    except (ValueError, TypeError, RecursionError):
+        return None
+    kinds = {"id": str | int, "text": str, "records": list}
+    return stored if all(isinstance(stored.get(k), kind) for k, kind in kinds.items()) else None

@@ -1,0 +1,1 @@
+"""Serve one open extractor over HTTP, as `spanwise serve` does."""

@@ -1,0 +1,76 @@
+"""Open the model, serve it until a signal comes, and then finish what is in flight."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from spanwise.core.errors import UsageError
+from spanwise.data.dataset import Dataset
+from spanwise.data.linking import Linking
+from spanwise.data.tasks import TaskSource
+from spanwise.report.pages.hosting import listen
+from spanwise.runs.job import make_job
+from spanwise.runs.plans import Options
+from spanwise.serve.access import Access
+from spanwise.serve.batcher import open_batcher
+from spanwise.serve.routes import Limits, Routes
+
+log = logging.getLogger(__name__)
+
+_SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
+"""aiohttp gets this logger, since its message about a malformed request quotes the request."""
+_SECONDS_TO_FINISH = 3600
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+    allowed_hosts: Sequence[str] = ()
+
+
+async def serve(
+    task: TaskSource, options: Options, linking: Linking, address: Address, limits: Limits
+) -> None:
+    """Serve until Ctrl-C or SIGTERM. All options are checked before the model is loaded."""
+    if options.model.batch or options.model.ray:
+        raise UsageError("a service answers from this process; leave out --batch and --ray")
+    access = Access(address.host, address.allowed_hosts)
+    dataset = Dataset.load(task, linking=linking)
+    job = make_job(dataset, options, retry_unusable=True)
+    with listen(address.host, address.port) as socket:
+        async with open_batcher(job, limits.queue) as batcher:
+            runner = web.AppRunner(
+                Routes(dataset.task, batcher, access, limits).make_app(),
+                access_log=None,
+                logger=_SILENT,
+                handler_cancellation=True,
+                shutdown_timeout=_SECONDS_TO_FINISH,
+            )
+            await runner.setup()
+            site = web.SockSite(runner, socket)
+            stopped, loop = asyncio.Event(), asyncio.get_running_loop()
+            with _catching_signals(lambda: loop.call_soon_threadsafe(stopped.set)):
+                await site.start()
+                log.info("Serving %s at %s/ (stop with Ctrl-C)", dataset.task.name, site.name)
+                await stopped.wait()
+            if batcher.unanswered:
+                log.info("Finishing %d documents; stop again to drop them", batcher.unanswered)
+            await runner.cleanup()
+
+
+@contextmanager
+def _catching_signals(on_signal: Callable[[], object]) -> Iterator[None]:
+    """Call a function at Ctrl-C or SIGTERM. After the block, they interrupt as they did before."""
+    numbers = signal.SIGINT, signal.SIGTERM
+    earlier = [signal.signal(number, lambda *_: on_signal()) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, earlier, strict=True):
+            signal.signal(number, handler)

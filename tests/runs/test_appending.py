@@ -1,0 +1,199 @@
+"""`extract --append` keeps what its output holds, and works only on the rest."""
+
+import random
+import shutil
+import signal
+import subprocess
+import threading
+from pathlib import Path
+
+import duckdb
+import pandas
+import pytest
+
+import spanwise
+from support import COMMAND, NAMES, PAIRS, TASKS, Failure, capitals, load, run, save, texts_in
+
+EACH_OUTPUT = pytest.mark.parametrize("out", ["found.jsonl", "found"])
+
+
+@pytest.fixture
+def extract(endpoint):
+    """Run a day's job without the cache, and return the texts that the model was asked about."""
+
+    def answer(request):
+        return Failure(400) if texts_in(request)[-1] in extract.failing else capitals(request)
+
+    def extract(out, texts, *flags, task=NAMES, status=0, append=True):
+        endpoint.requests.clear()
+        rows = (
+            ({"id": name, "text": text} for name, text in texts.items())
+            if isinstance(texts, dict)
+            else texts
+        )
+        files = save("task.yaml", task), save("in.jsonl", *rows)
+        flags = ["-o", out, "--no-cache", *["--append"] * append, *flags, *endpoint.options]
+        extract.told = run("extract", *files, *flags, status=status).stderr
+        return sorted({texts_in(each)[-1] for each in endpoint.requests})
+
+    endpoint.answer, extract.failing = answer, ()
+    return extract
+
+
+def held(out):
+    documents = spanwise.read(out)
+    if not out.endswith(".jsonl"):  # Reading joins the rows of an id, and so would hide a repeat.
+        assert pandas.read_parquet(out)["document_text"].count() == len(documents)
+    assert len({each.id for each in documents}) == len(documents)
+    return {str(d.id): (d.text, d.status, [str(r["name"]) for r in d.records]) for d in documents}
+
+
+@pytest.mark.parametrize("out", ["found.jsonl", "found", "file.parquet"])
+def test_random_days_leave_the_last_version_of_each_document(extract, out):
+    chance, wanted = random.Random(out), {"0": ("Start", "ok", ["Start"])}
+    extract(out, {0: "Start"}, append=out != "file.parquet")
+    for _ in range(8):
+        today = {n: f"{chance.choice(['Oslo', 'home'])} {n}" for n in chance.sample(range(7), 4)}
+        extract.failing = chance.sample(list(today.values()), 1)
+        due = {n: text for n, text in today.items() if wanted.get(str(n), ())[:2] != (text, "ok")}
+        status = int(extract.failing[0] in due.values())
+        assert extract(out, today, status=status) == sorted(due.values())
+        for name, text in due.items():
+            failed = text in extract.failing
+            wanted[str(name)] = (
+                text,
+                "failed" if failed else "ok",
+                ["Oslo"] * (not failed and "Oslo" in text),
+            )
+        assert held(out) == wanted
+    assert Path(out).is_dir() == (out == "found")
+
+
+@EACH_OUTPUT
+def test_a_day_with_nothing_new_touches_neither_the_model_nor_the_output(extract, out):
+    extract(out, {1: "Oslo"})
+    files = [*Path(out).glob("*.parquet")] or [Path(out)]
+    before = [each.stat().st_mtime_ns for each in files]
+    assert extract(out, {"1": "Oslo"}) == []
+    assert "1 already done; to do: nothing" in extract.told
+    assert [each.stat().st_mtime_ns for each in files] == before
+
+
+@pytest.mark.slow
+@EACH_OUTPUT
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_job_that_is_killed_loses_nothing(endpoint, extract, out, number):
+    extract(out, {0: "Before"})
+    texts, reached, ended = {n: f"Town{n}" for n in range(9)}, threading.Event(), threading.Event()
+    answer = endpoint.answer
+
+    def hang(request):
+        if texts_in(request)[-1] == "Town5":
+            reached.set()
+            ended.wait(60)
+        return answer(request)
+
+    endpoint.answer = hang
+    save("in.jsonl", *({"id": name, "text": text} for name, text in texts.items()))
+    flags = ["-o", out, "--append", "--no-cache", "--concurrency", "1", *endpoint.options]
+    with subprocess.Popen([*COMMAND, "extract", "task.yaml", "in.jsonl", *flags]) as job:
+        assert reached.wait(60)
+        assert "another job" in run("extract", "task.yaml", "in.jsonl", *flags, status=2).stderr
+        job.send_signal(number)
+    ended.set()
+    endpoint.answer = answer
+    assert len(held(out)) == (1 if number == signal.SIGKILL else 5)
+    with next(Path().rglob("*.journal")).open("a") as journal:
+        journal.write('{"id": 5, "text": "Tow')
+    assert extract(out, texts) == [f"Town{n}" for n in range(5, 9)]
+    assert held(out) == {str(n): (text, "ok", [text]) for n, text in texts.items()}
+
+
+@pytest.mark.parametrize("out", ["found.jsonl", "found.parquet"])
+@pytest.mark.parametrize("append", [True, False])
+def test_the_output_of_another_task_is_refused(extract, out, append):
+    extract(out, {1: "Oslo"}, append=append)
+    before = held(out)
+    assert extract(out, {2: "Lima"}, task=NAMES | {"instruction": "Find cities."}, status=2) == []
+    assert ("another task" in extract.told, held(out)) == (True, before)
+    examples = {"name": "better", "examples": [{"text": "Bo", "records": [{"name": "Bo"}]}]}
+    assert extract(out, {2: "Lima"}, task=NAMES | examples) == ["Lima"]
+
+
+@pytest.mark.parametrize("out", ["found.jsonl", "found.parquet"])
+def test_an_output_from_elsewhere_must_fit_the_task(extract, out):
+    extract(out, {1: "Oslo"}, append=False)
+    shutil.copy(out, copy := f"copy-{out}")
+    extract(copy, {2: "Lima"}, task=PAIRS, status=2)
+    assert "is from another task" in extract.told
+    assert extract(copy, {1: "Oslo", 2: "Lima"}) == ["Lima"]
+    assert "does not say which task" in extract.told
+
+
+def test_a_folder_stays_one_dataset_when_the_input_gains_a_column_or_changes_a_type(extract):
+    extract("found", [{"id": 1, "text": "Oslo", "dose": 1}])
+    extract("found", [{"id": "b", "text": "home", "dose": 0.5, "ward": "A"}])
+    query = "SELECT document, name, dose, ward FROM 'found/*.parquet' ORDER BY 1"
+    assert duckdb.sql(query).fetchall() == [("1", "Oslo", 1.0, None), ("b", None, 0.5, "A")]
+
+
+def test_a_limit_and_a_dry_run_count_only_what_is_left(extract, endpoint):
+    texts, extract.failing = {n: f"Town{n}" for n in range(5)}, ["Town0"]
+    assert extract("found.jsonl", texts, "--limit", 2, status=1) == ["Town0", "Town1"]
+    assert extract("found.jsonl", texts, "--limit", 2) == ["Town2", "Town3"]
+    flags = ["-o", "found.jsonl", "--append", "--dry-run", *endpoint.options]
+    assert "2 documents, 2 requests" in run("extract", "task.yaml", "in.jsonl", *flags).stdout
+
+
+def test_of_two_texts_with_one_id_the_last_counts_every_day(extract):
+    rows = [{"id": 1, "text": "Oslo"}, {"id": 1, "text": "Lima"}]
+    assert (extract("found.jsonl", rows), extract("found.jsonl", rows)) == (["Lima"], [])
+    assert "such as '1', come with several texts" in extract.told
+
+
+def test_a_position_is_no_id_by_which_to_replace_a_document(extract):
+    extract("found.jsonl", [{"text": "Oslo"}])
+    assert extract("found.jsonl", [{"text": "Oslo"}, {"text": "Rome"}]) == ["Rome"]
+    assert extract("found.jsonl", [{"text": "Lima"}], status=2) == []
+    assert ("--id-column" in extract.told, len(held("found.jsonl"))) == (True, 2)
+
+
+def test_another_question_about_a_text_is_a_change(endpoint):
+    endpoint.says([{"item": 1, "answer": "yes"}])
+    for question in ("A?", "A?", "B?"):
+        source = save("in.jsonl", {"id": 1, "text": "So.", "given": [{"question": question}]})
+        flags = ["-o", "found.jsonl", "--append", "--no-cache", *endpoint.options]
+        run("extract", TASKS / "questions.yaml", source, *flags)
+    (found,) = load(Path("found.jsonl"))
+    assert (found["records"][0]["question"], len(endpoint.requests)) == ("B?", 2)
+
+
+def test_a_line_that_was_cut_short_is_done_again_and_any_other_fault_is_named(extract):
+    texts, file = {1: "Oslo", 2: "Lima"}, Path("found.jsonl")
+    extract(file, texts)
+    whole = file.read_bytes()
+    file.write_bytes(whole[:-30])
+    assert (extract(file, texts), file.read_bytes()) == (["Lima"], whole)
+    for content, fault in (
+        (b"oops\n" + whole, "found.jsonl:1 is no"),
+        (whole * 2, "repeats the id"),
+    ):
+        file.write_bytes(content)
+        extract(file, {3: "Rome"}, status=2)
+        assert (fault in extract.told, file.read_bytes()) == (True, content)
+
+
+def test_the_output_may_lie_among_the_inputs(endpoint):
+    Path("notes").mkdir()
+    save("notes/a.jsonl", {"id": 1, "text": "Oslo"})
+    for _ in range(2):
+        flags = ["-o", "notes/found", "--append", *endpoint.options]
+        done = run("extract", save("task.yaml", NAMES), "notes", *flags)
+    assert "1 already done" in done.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["-o", "found.csv"], ["-o", "-"], ["-o", "."]])
+def test_an_output_that_cannot_be_appended_to_is_refused(endpoint, flags):
+    task = save("task.yaml", NAMES)
+    run("extract", task, "--append", *flags, *endpoint.options, stdin="Oslo", status=2)
+    assert ([each.name for each in Path().iterdir()], endpoint.requests) == (["task.yaml"], [])

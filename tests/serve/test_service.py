@@ -1,0 +1,231 @@
+"""`spanwise serve` runs as a process of its own, and is called over loopback."""
+
+import gzip
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from http.client import HTTPConnection
+from pathlib import Path
+
+import jsonschema
+import pytest
+from openapi_spec_validator import validate
+
+import spanwise
+from support import COMMAND, NAMES, STORED_MODEL, TASKS, Said, capitals, load, run, save
+
+pytestmark = pytest.mark.slow
+
+TOKEN = "a-secret-of-some-length"
+FINDER = """
+import os, time
+
+class Finder:
+    def extract(self, documents):
+        while documents[0].text == "Wait" and not os.path.exists("go"):
+            time.sleep(0.01)
+        if any("Poison" in each.text for each in documents):
+            raise RuntimeError(documents[0].text)
+        with open("batches", "a") as file:
+            print(len(documents), file=file)
+        return [[{"name": each.text}] for each in documents]
+"""
+
+
+class Service:
+    def __init__(self, process):
+        self.process = process
+        while not (found := re.search(r"http://\S+:(\d+)/", line := process.stderr.readline())):
+            assert line, "the service ended"
+        self.url, self.port = found[0], int(found[1])
+
+    def call(self, path="/extract", body=None, **headers):
+        """Return the status and the JSON of the answer."""
+        content = body if isinstance(body, bytes | None) else json.dumps(body)
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
+        named = {name.replace("_", "-"): value for name, value in headers.items()}
+        connection.request("GET" if body is None else "POST", path, content, named)
+        with connection.getresponse() as response:
+            answer = response.status, json.load(response)
+        connection.close()
+        return answer
+
+    def post(self, body, **headers):
+        return self.call("/extract", body, **headers)
+
+    def wait_for_queue(self, size):
+        for _ in range(3000):
+            if self.call("/health")[1]["waiting"] == size:
+                return
+            time.sleep(0.01)
+        pytest.fail(f"the queue never had {size} documents")
+
+    def stop(self):
+        """Return what was logged."""
+        self.process.terminate()
+        logged = self.process.communicate(timeout=60)[1]
+        assert (self.process.returncode, "Traceback" in logged) == (0, False), logged
+        return logged
+
+
+@pytest.fixture
+def serve():
+    Path("finder.py").write_text(FINDER)
+    with ExitStack() as stack:
+
+        def start(task, *flags, token=""):
+            task = save("task.yaml", task) if isinstance(task, dict) else task
+            command = [*COMMAND, "serve", *map(str, [task, "--port", 0, *flags])]
+            environment = os.environ | {"SPANWISE_SERVE_TOKEN": token}
+            process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return Service(process)
+
+        yield start
+
+
+def check(value, schema, described):
+    """Validate against a schema of the OpenAPI document. A key that it lacks is an error too."""
+
+    def close(part):
+        if not isinstance(part, dict):
+            return part
+        closed = {"additionalProperties": False} if "required" in part else {}
+        return {key: close(inner) for key, inner in part.items()} | closed
+
+    schema = schema["content"]["application/json"]["schema"]
+    jsonschema.validate(value, schema | {"components": close(described["components"])})
+
+
+def test_answers_are_those_of_extract_and_fit_the_openapi_document(serve, endpoint):
+    record = {"drugs": ["Zinc", "iron"], "route": "oral", "days": 3, "prescriber": {"name": "Bo"}}
+    endpoint.says([record, record | {"drugs": ["lead"]}])
+    Path("drugs.tsv").write_text("id\tname\nD1\tzinc")
+    task, flags = TASKS / "every-kind.yaml", ["--vocabulary", "drugs=drugs.tsv", *endpoint.options]
+    service = serve(task, *flags)
+    _, described = service.call("/openapi.json")
+    validate(described)
+    operation = described["paths"]["/extract"]["post"]
+
+    one = {"id": 7, "text": "Bo gave zinc and iron. 😀", "meta": {"ward": "A"}}
+    (wanted,) = load(run("extract", task, save("in.jsonl", one), *flags).stdout)
+    assert (wanted["records"][0]["drugs"][0]["ids"], len(wanted["rejected"])) == (["D1"], 1)
+    for body, answer in ((one, wanted), ([one, one], [wanted, wanted]), ([], [])):
+        assert service.post(body) == (200, answer)
+        check(body, operation["requestBody"], described)
+        check(answer, operation["responses"]["200"], described)
+    with pytest.raises(jsonschema.ValidationError):
+        check(
+            wanted | {"records": [record | {"days": 99}]}, operation["responses"]["200"], described
+        )
+
+    bad = [b"", b"{", b"\xff", b"[" * 5000, 5, "text", {}, {"text": 5}, [one, {"id": 1}]]
+    bad += [{"text": "\ud800"}, one | {"id": []}]
+    answers = list(map(service.post, bad))
+    assert [status for status, _ in answers] == [400] * 4 + [422] * 7
+    for status, answer in answers:
+        check(answer, operation["responses"][str(status)], described)
+    assert "document 1" in answers[8][1]["error"]
+    assert (service.call("/missing")[0], service.call("/extract")[0]) == (404, 405)
+
+
+def test_a_trained_model_serves_concurrent_clients(serve):
+    texts = [each["text"] for each in load(STORED_MODEL / "found.jsonl")]
+    service = serve(STORED_MODEL / "task.json", "--model", STORED_MODEL)
+    with ThreadPoolExecutor(8) as clients:
+        answers = [each for _, each in clients.map(service.post, ({"text": t} for t in texts))]
+    wanted = spanwise.extract(STORED_MODEL / "task.json", texts, model=STORED_MODEL)
+    assert [(a["text"], [r["drug"]["text"] for r in a["records"]]) for a in answers] == [
+        (d.text, [r["drug"].text for r in d.records]) for d in wanted
+    ]
+
+
+def test_requests_share_a_batch_up_to_the_limits_and_are_finished_after_sigterm(serve):
+    service = serve(NAMES, "-m", "python:finder:Finder", "--max-queue", 5, "--max-body", 500)
+    Path("go").touch()
+    status, answers = service.post([{"text": text} for text in ("Ann", "Poison Bo", "Cy")])
+    assert (status, [each["status"] for each in answers]) == (200, ["ok", "failed", "ok"])
+    large = json.dumps({"text": "x" * 500}).encode()
+    assert service.post(large)[0] == service.post([{"text": "x"}] * 6)[0] == 413
+    assert service.post(gzip.compress(large), Content_Encoding="gzip")[0] == 413
+    Path("go").unlink()
+    Path("batches").unlink()
+
+    with ThreadPoolExecutor(5) as clients:
+        calls = [clients.submit(service.post, {"text": "Wait"})]
+        service.wait_for_queue(1)
+        gone = HTTPConnection("127.0.0.1", service.port)
+        gone.request("POST", "/extract", '{"text": "Gone"}')
+        service.wait_for_queue(2)
+        gone.close()
+        service.wait_for_queue(1)
+        calls += [clients.submit(service.post, {"text": f"Secret{n}"}) for n in range(4)]
+        service.wait_for_queue(5)
+        assert service.post({"text": "More"})[0] == 429
+        service.process.send_signal(signal.SIGTERM)
+        assert "Finishing 5 documents" in service.process.stderr.readline()
+        Path("go").touch()
+        names = [each.result()[1]["records"][0]["name"]["text"] for each in calls]
+    assert names == ["Wait", "Secret0", "Secret1", "Secret2", "Secret3"]
+    assert Path("batches").read_text().split() == ["1", "4"]
+    assert (service.process.wait(60), service.process.stderr.read()) == (0, "")
+
+
+def test_the_budget_holds_and_no_text_is_logged(serve, endpoint):
+    endpoint.answer = lambda request: Said(json.dumps(capitals(request)), tokens=(10, 1000))
+    flags = ["--price", 0, 100, "--max-tokens", 1000, "--max-cost", 0.35, *endpoint.options]
+    service = serve(NAMES, *flags)
+    with ThreadPoolExecutor(8) as clients:
+        answers = list(clients.map(service.post, ({"text": f"Secret{n}"} for n in range(8))))
+    assert sorted(status for status, _ in answers) == [200] * 3 + [503] * 5
+    assert "--max-cost" in service.post({"text": "Secret9"})[1]["error"]
+    paid = next(answer for status, answer in answers if status == 200)
+    assert (service.post({"text": paid["text"]}), len(endpoint.requests)) == ((200, paid), 3)
+    service.post(b"Secret")
+    assert "Secret" not in service.stop()
+
+
+def test_other_sites_and_hosts_are_refused_and_a_token_is_needed_if_it_is_set(serve):
+    flags = ["-m", "python:finder:Finder", "--allow-host", "notes.example"]
+    service, body = serve(NAMES, *flags, token=TOKEN), {"text": "Ann"}
+    good = {"Authorization": f"Bearer {TOKEN}"}
+    for headers, status in [
+        ({}, 401),
+        ({"Authorization": "Bearer wröng"}, 401),
+        (good, 200),
+        (good | {"Host": "notes.example:443", "Origin": "https://notes.example:443"}, 200),
+        (good | {"Host": "other.example"}, 403),
+        (good | {"Origin": "http://other.example"}, 403),
+        (good | {"Origin": "null"}, 403),
+    ]:
+        assert service.post(body, **headers)[0] == status, headers
+    assert (service.call("/health")[0], service.call("/openapi.json")[0]) == (200, 401)
+    assert TOKEN not in service.stop()
+
+
+@pytest.mark.parametrize(
+    ("flags", "fault"),
+    [(["--host", "0.0.0.0"], "only with a token"), (["--batch"], "leave out --batch")],
+)
+def test_what_cannot_be_served_is_refused_at_once(endpoint, flags, fault):
+    done = run("serve", save("task.yaml", NAMES), *flags, *endpoint.options, status=2)
+    assert fault in done.stderr
+
+
+def test_the_page_shows_a_texts_records(serve, endpoint, page):
+    from playwright.sync_api import expect
+
+    endpoint.answer = capitals
+    page.goto(serve(NAMES, *endpoint.options, token=TOKEN).url)
+    page.get_by_label("token").fill(TOKEN)
+    page.get_by_label("text").fill("to Oslo <img src=x> and Lima")
+    page.get_by_role("button", name="Extract").click()
+    expect(page.locator("mark")).to_have_text(["Oslo", "Lima"])
+    expect(page.locator(".text")).to_contain_text("<img src=x>")
+    expect(page.locator("header")).to_contain_text("Find the names.")
