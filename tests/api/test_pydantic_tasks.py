@@ -80,6 +80,8 @@ def test_a_model_may_ask_for_one_answer_a_text():
     twice = spanwise.extract(Mood, "Fine.", model=Says({"mood": "good"}, {"mood": "bad"}))
     assert twice.records_as(Mood) == [Mood(mood="good")]
     assert spanwise.extract(Mood, "Fine.", model=Says()).status == "failed"
+    task = spanwise.load_task(Mood)
+    assert task == pickle.loads(pickle.dumps(task)) == spanwise.load_task(task.to_dict())
 
 
 SOURCE = '''

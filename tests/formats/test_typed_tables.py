@@ -147,6 +147,24 @@ def test_a_table_tells_all_rejected_from_nothing_found(endpoint, name):
     assert [each.meta for each in spanwise.read(name)] == [{}, {}]
 
 
+def test_a_users_column_called_rejected_keeps_its_name(endpoint):
+    frame = pandas.DataFrame([["home", "by Bo", 1, 2]], columns=["text", "rejected", "n", "n"])
+    with pytest.warns(UserWarning, match="not unique"):
+        documents = spanwise.extract(NAMES, frame, model=endpoint.model())
+    row = spanwise.to_dataframe(documents).iloc[0]
+    assert (row["rejected"], row["document_rejected"]) == ("by Bo", 0)
+    spanwise.write(documents, "out.parquet")
+    assert spanwise.read("out.parquet")[0].meta == documents[0].meta
+
+
+def test_several_inputs_share_a_type_that_holds_them_all(endpoint):
+    for name, kind in (("a", "null"), ("b", "float32"), ("c", "float64")):
+        own = pyarrow.array([{"a": None, "b": 0.5, "c": 0.1}[name]], kind)
+        pyarrow.parquet.write_table(pyarrow.table({"text": [name], "n": own}), f"in-{name}.parquet")
+    run("extract", save("task.yaml", NAMES), "in-*", "-o", "out.parquet", *endpoint.options)
+    assert duckdb.sql("SELECT n FROM 'out.parquet'").fetchall() == [(None,), (0.5,), (0.1,)]
+
+
 def test_a_number_that_no_column_holds_does_not_change_the_type(endpoint, caplog):
     endpoint.says([{"n": 10**30}, {"n": 1}])
     task = {"instruction": "Count.", "fields": {"n": {"kind": "number", "integer": True}}}

@@ -1,14 +1,17 @@
 """`extract --append` keeps what its output holds, and works only on the rest."""
 
+import datetime
 import random
 import shutil
 import signal
 import subprocess
 import threading
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
 import pandas
+import pyarrow.parquet
 import pytest
 
 import spanwise
@@ -125,7 +128,7 @@ def test_an_output_from_elsewhere_must_fit_the_task(extract, out):
     extract(out, {1: "Oslo"}, append=False)
     shutil.copy(out, copy := f"copy-{out}")
     extract(copy, {2: "Lima"}, task=PAIRS, status=2)
-    assert "is from another task" in extract.told
+    assert "does not fit this task" in extract.told
     assert extract(copy, {1: "Oslo", 2: "Lima"}) == ["Lima"]
     assert "does not say which task" in extract.told
 
@@ -135,6 +138,36 @@ def test_a_folder_stays_one_dataset_when_the_input_gains_a_column_or_changes_a_t
     extract("found", [{"id": "b", "text": "home", "dose": 0.5, "ward": "A"}])
     query = "SELECT document, name, dose, ward FROM 'found/*.parquet' ORDER BY 1"
     assert duckdb.sql(query).fetchall() == [("1", "Oslo", 1.0, None), ("b", None, 0.5, "A")]
+
+
+DATE, BIG = datetime.date(2026, 1, 2), 2**53 + 1
+
+
+@pytest.mark.parametrize(
+    ("days", "wanted"),
+    [
+        ([4, None], [4, None]),
+        ([None, DATE], [None, DATE]),
+        ([[1], []], [[1], []]),
+        ([DATE, "2026-01-02"], [DATE, DATE]),
+        ([Decimal("1.5"), Decimal("12.25")], [Decimal("1.5"), Decimal("12.25")]),
+        ([Decimal("1.50"), 700], ["1.50", "700"]),
+        ([BIG, 0.5], [str(BIG), "0.5"]),
+        ([7, "007"], ["7", "007"]),
+    ],
+)
+def test_no_value_is_changed_to_fit_another_days_type(endpoint, days, wanted):
+    for number, value in enumerate(days):
+        table = pyarrow.table({"id": [number], "text": ["home"], "own": [value]})
+        pyarrow.parquet.write_table(table, "in.parquet")
+        flags = ["-o", "found", "--append", *endpoint.options]
+        told = run("extract", save("task.yaml", NAMES), "in.parquet", *flags).stderr
+    assert pyarrow.parquet.read_table("found")["own"].to_pylist() == wanted
+    assert ("now text" in told) == isinstance(wanted[0], str)
+
+
+def test_a_day_without_documents_is_no_fault(extract):
+    assert (extract("found", {1: "Oslo"}), extract("found", {})) == (["Oslo"], [])
 
 
 def test_a_limit_and_a_dry_run_count_only_what_is_left(extract, endpoint):
@@ -149,9 +182,11 @@ def test_of_two_texts_with_one_id_the_last_counts_every_day(extract):
     rows = [{"id": 1, "text": "Oslo"}, {"id": 1, "text": "Lima"}]
     assert (extract("found.jsonl", rows), extract("found.jsonl", rows)) == (["Lima"], [])
     assert "such as '1', come with several texts" in extract.told
+    assert extract("found.jsonl", [*rows, {"id": 2, "text": "Rome"}], "--limit", 1) == ["Rome"]
 
 
 def test_a_position_is_no_id_by_which_to_replace_a_document(extract):
+    assert [extract("own.jsonl", {"ehr.notes:1": text}) for text in "AB"] == [["A"], ["B"]]
     extract("found.jsonl", [{"text": "Oslo"}])
     assert extract("found.jsonl", [{"text": "Oslo"}, {"text": "Rome"}]) == ["Rome"]
     assert extract("found.jsonl", [{"text": "Lima"}], status=2) == []

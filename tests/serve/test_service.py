@@ -168,8 +168,13 @@ def test_requests_share_a_batch_up_to_the_limits_and_are_finished_after_sigterm(
         calls += [clients.submit(service.post, {"text": f"Secret{n}"}) for n in range(4)]
         service.wait_for_queue(5)
         assert service.post({"text": "More"})[0] == 429
+        slow = HTTPConnection("127.0.0.1", service.port, timeout=60)
+        slow.request("POST", "/extract", "[", {"Content-Length": "2"})
+        service.call("/health")
         service.process.send_signal(signal.SIGTERM)
-        assert "Finishing 5 documents" in service.process.stderr.readline()
+        assert "Finishing 6 requests" in service.process.stderr.readline()
+        slow.send(b"]")
+        assert json.load(slow.getresponse()) == []
         Path("go").touch()
         names = [each.result()[1]["records"][0]["name"]["text"] for each in calls]
     assert names == ["Wait", "Secret0", "Secret1", "Secret2", "Secret3"]

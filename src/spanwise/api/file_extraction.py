@@ -134,7 +134,7 @@ class FileExtraction:
 
     def _prepare(self) -> tuple[Iterator[Document], Job]:
         """Start reading before planning, so that empty input is found before a model is loaded."""
-        documents = self._inputs.read()
+        documents = self._inputs.read(may_be_empty=isinstance(self._writer, Appender))
         job = make_job(self._dataset, self._options, retry_unusable=True)
         return self._writer.choose(documents, self._limit), job
 

@@ -19,11 +19,11 @@ _RESUME = "Run the same command again to go on; cached replies are not paid for 
 
 
 @contextmanager
-def running_command(*, resumes: bool = True) -> Iterator["Output"]:
+def running_command(*, advice: str = _RESUME) -> Iterator["Output"]:
     """Yield standard output, which is kept for the command's results.
 
     Anything else that prints, such as Ray or a user's extractor, goes to standard error instead.
-    If the command `resumes`, a message tells the user so when it is stopped.
+    If the command is stopped, the user is given the `advice`.
     """
     from pydantic import ValidationError
 
@@ -33,7 +33,6 @@ def running_command(*, resumes: bool = True) -> Iterator["Output"]:
     from spanwise.core.spec import explain_error
     from spanwise.report.terminal.console import logging_to_terminal, print_message
 
-    advice = _RESUME if resumes else "Nothing was written."
     stdout = sys.stdout
     if hasattr(stdout, "reconfigure"):
         stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -43,7 +42,8 @@ def running_command(*, resumes: bool = True) -> Iterator["Output"]:
         stdout.flush()
     except ProviderError as error:
         print_message(error, level=logging.ERROR)
-        print_message(advice)
+        if advice:
+            print_message(advice)
         raise typer.Exit(INCOMPLETE) from None
     except SpanwiseError as error:
         print_message(error, level=logging.ERROR)

@@ -17,7 +17,7 @@ from spanwise.core.fields import (
     leaf_fields,
     map_mentions_by_field,
 )
-from spanwise.core.hints import type_at
+from spanwise.core.hints import HeldModel, type_at
 from spanwise.core.spec import KeyPath, Spec, SpecError
 from spanwise.core.version import FORMAT_VERSION, check_format
 
@@ -87,16 +87,16 @@ class Task(Spec):
     unordered: tuple[str, ...] = ()
     scores: tuple[Score, ...] = pydantic.Field(default=(Score(),), min_length=1)
     examples: tuple[Example, ...] = ()
-    _shape: type[BaseModel] | None = None
+    _shape: HeldModel = HeldModel()
 
     @property
     def shape(self) -> type[BaseModel] | None:
         """Return the Pydantic model that the task was made from. It is never stored."""
-        return self._shape
+        return self._shape.model
 
     def with_shape(self, shape: type[BaseModel] | None) -> Self:
         copy = self.model_copy()
-        copy._shape = shape
+        copy._shape = HeldModel(shape)
         return copy
 
     @property

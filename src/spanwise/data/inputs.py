@@ -41,10 +41,12 @@ class InputFiles:
         self._task = task
         self._reader = replace(reader, on_error=self._skip)
 
-    def read(self) -> Iterator[Document]:
-        """Start reading. If there is no document at all, that is an error raised at once."""
+    def read(self, *, may_be_empty: bool) -> Iterator[Document]:
+        """Start reading. If there should be a document and is none, raise an error at once."""
         documents = to_inputs(self._task, self._reader.read(self.files), self._skip)
         if (first := next(documents, None)) is None:
+            if may_be_empty and not self.errors:
+                return documents
             raise UsageError(
                 "none of the input could be read" if self.errors else "the input holds no documents"
             )

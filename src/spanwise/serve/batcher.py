@@ -56,7 +56,7 @@ class Batcher:
     async def work(self) -> None:
         """Extract one batch after another, until this is cancelled."""
         while await self._has_work.wait():
-            if len(self._waiting) < self._batch_size > 1:
+            if 0 < len(self._waiting) < self._batch_size:
                 await asyncio.sleep(_GATHERING_SECONDS)
             taken = list(islice(self._waiting, self._batch_size))
             if not taken:
@@ -67,11 +67,11 @@ class Batcher:
     async def _finish(self, batch: dict[asyncio.Future[Document], Document]) -> None:
         try:
             found = await self._extract(list(batch.values()))
-        except (SpanwiseError, OSError) as error:
+        except Exception as error:  # Opening the model again may fail in any way.
             # A provider's message may quote a text, so only those who asked are given it.
             log.error("The model cannot be used. Each answer with the status 503 says why")
             for result in (each for each in batch if not each.done()):
-                result.set_exception(ProviderError(str(error)))
+                result.set_exception(ProviderError(str(error) or type(error).__name__))
             return
         for result, document in zip(batch, found, strict=True):
             if not result.done():

@@ -16,6 +16,7 @@ _ERRORS = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
     403: "The request comes from another site, or names another host.",
+    408: "The body took too long to arrive.",
     413: "The body is too large, or has more documents than the queue holds.",
     422: "The JSON is not a document of this task, or a list of them.",
     429: "The queue is full. Try again after the seconds in Retry-After.",

@@ -1,5 +1,6 @@
 """Answer the service's requests. Every answer but the page is JSON, and no text is logged."""
 
+import asyncio
 import json
 import logging
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ log = logging.getLogger(__name__)
 
 _OPEN_PATHS = ("/", "/health")
 """These need no token. They tell nothing about the task."""
+
+_UPLOAD_SECONDS = 60
 
 _respond = partial(web.json_response, dumps=jsonl.to_line)
 
@@ -103,7 +106,10 @@ class Routes:
         if (request.content_length or 0) > self.limits.body:
             raise web.HTTPRequestEntityTooLarge(self.limits.body, text=too_large)
         try:
-            return json.loads(await request.read(), parse_constant=lambda _: None)
+            async with asyncio.timeout(_UPLOAD_SECONDS):
+                return json.loads(await request.read(), parse_constant=lambda _: None)
+        except TimeoutError:
+            raise web.HTTPRequestTimeout(text=f"send the body within {_UPLOAD_SECONDS} s") from None
         except web.HTTPRequestEntityTooLarge:
             raise web.HTTPRequestEntityTooLarge(self.limits.body, text=too_large) from None
         except (ValueError, RecursionError, web.RequestPayloadError):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from spanwise.core.errors import UsageError
 from spanwise.data.dataset import Dataset
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
 """aiohttp gets this logger, since its message about a malformed request quotes the request."""
-_SECONDS_TO_FINISH = 3600
+_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,9 @@ async def serve(
     job = make_job(dataset, options, retry_unusable=True)
     with listen(address.host, address.port) as socket:
         async with open_batcher(job, limits.queue) as batcher:
-            runner = web.AppRunner(
-                Routes(dataset.task, batcher, access, limits).make_app(),
-                access_log=None,
-                logger=_SILENT,
-                handler_cancellation=True,
-                shutdown_timeout=_SECONDS_TO_FINISH,
-            )
+            app, in_flight = Routes(dataset.task, batcher, access, limits).make_app(), _InFlight()
+            app.middlewares.insert(0, in_flight.count)
+            runner = web.AppRunner(app, access_log=None, logger=_SILENT, handler_cancellation=True)
             await runner.setup()
             site = web.SockSite(runner, socket)
             stopped, loop = asyncio.Event(), asyncio.get_running_loop()
@@ -59,9 +56,34 @@ async def serve(
                 await site.start()
                 log.info("Serving %s at %s/ (stop with Ctrl-C)", dataset.task.name, site.name)
                 await stopped.wait()
-            if batcher.unanswered:
-                log.info("Finishing %d documents; stop again to drop them", batcher.unanswered)
+            await site.stop()
+            await in_flight.finish()
             await runner.cleanup()
+
+
+class _InFlight:
+    """This waits for requests, since aiohttp's own shutdown stops reading an unfinished body."""
+
+    _requests = 0
+    _is_ending = False
+
+    @web.middleware
+    async def count(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        self._requests += 1
+        try:
+            response = await handler(request)
+        finally:
+            self._requests -= 1
+        if self._is_ending:
+            response.force_close()
+        return response
+
+    async def finish(self) -> None:
+        self._is_ending = True
+        if self._requests:
+            log.info("Finishing %d requests; stop again to drop them", self._requests)
+        while self._requests:
+            await asyncio.sleep(_POLL_SECONDS)
 
 
 @contextmanager

@@ -18,7 +18,7 @@ def command(context: typer.Context, as_json: options.Json = False) -> None:
     from spanwise.api.cache import describe_cache
     from spanwise.report.terminal.cache import show_cache
 
-    with running_command(resumes=False) as out:
+    with running_command(advice="") as out:
         if as_json:
             out.show_json(describe_cache())
         else:
@@ -43,7 +43,7 @@ def prune(
     from spanwise.api.cache import prune_replies
     from spanwise.core.errors import UsageError
 
-    with running_command(resumes=False) as out:
+    with running_command(advice="") as out:
         if everything == (older_than is not None or model is not None):
             raise UsageError("say which replies: --older-than DAYS, --model NAME, both, or --all")
         pruned = prune_replies(older_than, model)

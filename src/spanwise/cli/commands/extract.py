@@ -39,7 +39,7 @@ def command(
         bool, typer.Option("--lines", help="Each line of plain text is a document of its own.")
     ] = False,
     limit: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Work on the first N documents only.")
+        int | None, typer.Option(min=1, metavar="N", help="Work on only N documents.")
     ] = None,
     show_prompt: options.ShowPrompt = False,
     dry_run: options.DryRun = False,

@@ -41,7 +41,7 @@ def command(
     from spanwise.serve.routes import Limits
     from spanwise.serve.service import Address, serve
 
-    with running_command():
+    with running_command(advice=""):
         chosen = to_options(model.settings(), recipe.recipe(), recipe.demos)
         address = Address(host, port, allow_host or ())
         asyncio.run(serve(task, chosen, linking.linking(), address, Limits(max_body, max_queue)))

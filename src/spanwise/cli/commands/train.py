@@ -53,7 +53,7 @@ def command(
     from spanwise.api.training import train
     from spanwise.report.terminal.scores import show_training
 
-    with running_command(resumes=False) as out:
+    with running_command(advice="Nothing was written.") as out:
         model = train(
             task,
             folder,

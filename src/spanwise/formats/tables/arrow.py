@@ -3,15 +3,17 @@
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import pyarrow
 from pyarrow import types
 
+from spanwise.formats.tables.columns import plain
 from spanwise.formats.tables.sheet import ColumnType, Rows
 
 _TEXT = pyarrow.string()
-_UNFIT = (pyarrow.ArrowException, OverflowError, TypeError, ValueError)
+_UNFIT = (pyarrow.ArrowException, ArithmeticError, TypeError, ValueError)
 _KEPT = (
     types.is_boolean,
     types.is_integer,
@@ -40,9 +42,8 @@ def to_type(kind: ColumnType) -> Any:
 
 def choose_type(cells: Sequence[Any], declared: ColumnType | None) -> Any:
     """Return the declared type if the cells fit it, or else their own, or else that of text."""
-    if declared is not None:
-        with suppress(*_UNFIT):
-            return to_array(cells, to_type(declared)).type
+    if declared is not None and fits(cells, kind := to_type(declared)):
+        return kind
     found = set(map(type, cells)) - {type(None)}
     if dict not in found and (bool not in found or len(found) == 1):
         with suppress(*_UNFIT):
@@ -51,16 +52,31 @@ def choose_type(cells: Sequence[Any], declared: ColumnType | None) -> Any:
     return _TEXT
 
 
+def fits(cells: Sequence[Any], kind: Any) -> bool:
+    """Tell whether a type holds these cells without changing any. Text is taken to hold all."""
+    if kind == _TEXT:
+        return True
+    with suppress(*_UNFIT):
+        return all(map(_is_same, to_array(cells, kind).to_pylist(), cells))
+    return False
+
+
+def _is_same(stored: Any, cell: Any) -> bool:
+    if isinstance(stored, Decimal) and isinstance(cell, str):
+        return stored == Decimal(cell)
+    return bool(stored == cell or plain(stored) == plain(cell))
+
+
 def widen(kinds: Iterable[Any]) -> Any:
-    """Return a type that holds the values of all these types."""
+    """Return the type that covers all of these, which may be that of text."""
     schemas = [pyarrow.schema({"column": each}) for each in dict.fromkeys(kinds)]
     with suppress(*_UNFIT):
-        return to_type(pyarrow.unify_schemas(schemas, promote_options="permissive").types[0])
+        return pyarrow.unify_schemas(schemas, promote_options="permissive").types[0]
     return _TEXT
 
 
 def to_array(cells: Sequence[Any], kind: Any) -> Any:
-    """Convert cells without changing any. Arrow's cast parses the text of dates and decimals."""
+    """Convert cells. Arrow's cast parses the text of dates and decimals."""
     if kind == _TEXT:
         return pyarrow.array(map(_as_text, cells), kind)
     if types.is_floating(kind):
@@ -84,7 +100,7 @@ def to_pandas(table: Rows) -> Any:
 
     columns = list(zip(*table, strict=True)) or [()] * len(table.columns)
     arrays = [
-        to_array(cells, widen([choose_type(cells, table.types.get(name))]))
+        to_array(cells, to_type(choose_type(cells, table.types.get(name))))
         for name, cells in zip(table.columns, columns, strict=True)
     ]
     return pyarrow.table(arrays, names=list(table.columns)).to_pandas(types_mapper=choose_dtype)

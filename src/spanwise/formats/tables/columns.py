@@ -210,8 +210,16 @@ class ColumnNames:
     def note_own(self, names: Iterable[str], *, ours: bool = False) -> None:
         if self.own is not None:
             for column in names:
-                if self.own.get(name := column.removeprefix("meta.") if ours else column) is None:
-                    self.own[name] = self.types.get(column)
+                name = column.removeprefix("meta.") if ours else column
+                self.own[name] = _join_types(self.own.get(name), self.types.get(column))
+
+
+def _join_types(first: ColumnType | None, second: ColumnType | None) -> ColumnType | None:
+    if first is None or second is None:
+        return second if first is None else first
+    from spanwise.formats.tables.arrow import widen  # Only PyArrow's tables have types.
+
+    return widen([first, second])
 
 
 def rows_to_documents(

@@ -67,7 +67,9 @@ class Table:
             unused -= {OTHER_EVIDENCE} if any(map(other_readings, document.records)) else set()
         self._declared = self._declare_fields(task, meta)
         self._names = name_columns([*self._declared, *found])
-        own = self._own = reserved_columns(self._names.values())
+        # The first release had no count of rejections, so a user's column keeps that name.
+        theirs = (name for name in meta if key(name) == REJECTED)
+        own = self.own_names = reserved_columns([*self._names.values(), *theirs])
         middle = [own[name] for name in _AFTER_FIELDS if name not in unused]
         ours = [own[DOCUMENT], own[STATUS], *self._names.values(), *middle]
         last = [TEXT] if CONTEXT in unused else [own[CONTEXT], TEXT]
@@ -100,7 +102,7 @@ class Table:
         return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
 
     def _rows(self, document: Document) -> Iterator[dict[str, Any]]:
-        own, longest = self._own, self._longest_text
+        own, longest = self.own_names, self._longest_text
         evidence = Evidence(document)
         shared = {
             own[DOCUMENT]: document.id,
@@ -165,6 +167,8 @@ class TypedTable(Table):
             return [self._fit(each, kind[0]) for each in cell]
         if kind == "bool" and isinstance(cell, str):
             return _TRUTH.get(cell.lower(), cell)
+        if kind == "float64" and type(cell) is int:
+            return float(cell)
         if kind == "int64" and isinstance(cell, int) and cell.bit_length() > 63:
             self.losses["whole numbers of over 63 bits"] += 1  # A model may write any number.
             return None

@@ -37,7 +37,8 @@ def find_types(frame: Any) -> dict[str, ColumnType]:
         return {each.name: each.type for each in frame.schema}
     found = {}
     for name in frame.columns:
-        with suppress(pyarrow.ArrowException, OverflowError, ValueError):  # It may mix types.
+        # A column may mix types, or share its name with another.
+        with suppress(pyarrow.ArrowException, OverflowError, ValueError, TypeError, KeyError):
             cells = frame[name]
             if hasattr(cells, "to_arrow"):
                 kind = cells.head(0).to_arrow().type

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow
 import pyarrow.parquet
 
-from spanwise.formats.tables.arrow import choose_type, to_array, widen
+from spanwise.formats.tables.arrow import choose_type, to_array, to_type, widen
 from spanwise.formats.tables.sheet import Rows
 
 _GROUP_SIZE = 2_000_000
@@ -29,7 +29,8 @@ def write_parquet(table: Rows, path: Path) -> None:
                 kinds.add(choose_type(cells, kind))
             pickle.dump(columns, spool)
             groups += 1
-        schema = pyarrow.schema(zip(table.columns, map(widen, found), strict=True))
+        kinds_by_name = zip(table.columns, found, strict=True)
+        schema = pyarrow.schema((name, to_type(widen(kinds))) for name, kinds in kinds_by_name)
         spool.seek(0)
         with pyarrow.parquet.ParquetWriter(path, schema) as writer:
             for _ in range(groups):

@@ -121,9 +121,9 @@ def documents_in(
 
 def _list_derived(names: list[str], own: Mapping[str, str]) -> list[str]:
     """List the columns of our table that only describe its records and what was rejected."""
-    # The first release had no count of rejections, so a user's column may have that name.
-    has_count = (own[REJECTED], own[REASON]) in pairwise(names)
-    return [own[PAGE], own[EVIDENCE], own[OTHER_EVIDENCE], *([own[REJECTED]] if has_count else [])]
+    before_reason = (name for name, after in pairwise(names) if after == own[REASON])
+    counts = [name for name in before_reason if name in (REJECTED, f"{DOCUMENT}_{REJECTED}")]
+    return [own[PAGE], own[EVIDENCE], own[OTHER_EVIDENCE], *counts]
 
 
 def fields_in(rows: Sequence[NamedRow]) -> Fields | None:

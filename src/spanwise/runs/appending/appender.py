@@ -22,7 +22,7 @@ from spanwise.runs.appending.lines import LinesOutput
 
 log = logging.getLogger(__name__)
 
-_POSITION = re.compile(r"stdin(:\d+)?|.*\.\w+(:.+)?(#|:|, object )\d+")
+_POSITION = re.compile(r"(?P<file>stdin|.*?\.[\w.]+)((:.+)?(#|:|, object )\d+|(?<=^stdin))")
 """Readers give an id such as notes.csv#3 to a document that has none."""
 
 
@@ -40,7 +40,7 @@ class Output(Protocol):
 
     def read_entries(self, file: Path) -> Iterator[Entry]: ...
 
-    def find_misfit(self, file: Path) -> str | None:
+    def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Say what in a file this task cannot have written, if anything."""
 
     def merge(self, index: Index, journal: BinaryIO) -> None:
@@ -77,8 +77,11 @@ class Appender:
         self._has_read = False
 
     def without_own_output(self, inputs: list[Path]) -> list[Path]:
-        own = self.output.place.path.resolve()
-        return [each for each in inputs if not each.resolve().is_relative_to(own)]
+        own = self.output.place.path
+        others = [each for each in inputs if not each.resolve().is_relative_to(own.resolve())]
+        if inputs and not others:
+            raise UsageError(f"{own} is also the input; write somewhere else")
+        return others
 
     def choose(self, documents: Iterable[Document], limit: int | None) -> Iterator[Document]:
         """Read the output and all the input, and return the documents that need work."""
@@ -87,19 +90,16 @@ class Appender:
         for document in documents:
             name, digest = str(document.id), self.output.digest(document)
             need, earlier = index.find_need(name, digest), index.withdraw(name)
-            is_repeated = earlier is not None and earlier[0] != digest
-            if (need == "changed" or is_repeated) and _POSITION.fullmatch(name):
-                raise UsageError(
-                    f"'{name}' is only a position, at which there was another text before. That "
-                    "one would be lost; give the documents ids, and name them with --id-column"
-                )
-            repeated += [name] * is_repeated
-            if need:
+            is_repeated = earlier not in (None, digest)
+            if is_repeated:
+                repeated.append(name)
+            if is_repeated or need == "changed":
+                self._refuse_position(name)
+            if not need:
+                done += 1
+            elif earlier or not limit or fresh < limit:
                 index.add_waiting(document, digest, need)
-            done += not need
-            fresh += need in ("new", "changed") and not earlier
-            if fresh == limit:
-                break
+            fresh += (need in ("new", "changed")) - (earlier is not None)
         if repeated:
             message = "%d ids, such as '%s', come with several texts; the last of each counts"
             log.warning(message, len(repeated), repeated[0])
@@ -125,6 +125,14 @@ class Appender:
                 raise
             self._merge()
 
+    def _refuse_position(self, name: str) -> None:
+        found = _POSITION.fullmatch(name)
+        if found and (found["file"] == "stdin" or format_by_ending(Path(found["file"]))):
+            raise UsageError(
+                f"'{name}' is only a position, at which there was another text before. That one "
+                "would be lost; give the documents ids, and name them with --id-column"
+            )
+
     def _read_output(self) -> None:
         if self._has_read:
             return
@@ -143,9 +151,11 @@ class Appender:
                 f"{path} was written for another task, or for this one with other fields or "
                 "another instruction; append to a new output"
             )
-        for file in files if made_for is None else ():
-            if misfit := self.output.find_misfit(file):
-                raise UsageError(f"{file} is from another task ({misfit}); append to a new output")
+        for file in files:
+            if misfit := self.output.find_misfit(file, is_vouched_for=made_for is not None):
+                raise UsageError(
+                    f"{file} does not fit this task ({misfit}); append to a new output"
+                )
         if files and made_for is None:
             log.warning("%s does not say which task it is from. It fits this one", path)
 

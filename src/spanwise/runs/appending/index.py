@@ -55,12 +55,11 @@ class Index:
                 return "changed" if found[0] != digest else None if found[1] == "ok" else "not ok"
         return "new"
 
-    def withdraw(self, name: str) -> tuple[bytes, Need] | None:
-        """Take a document off the waiting list, and return its digest and need if it was there."""
-        query = "SELECT digest, need FROM waiting WHERE id = ?"
-        if found := self._db.execute(query, [name]).fetchone():
+    def withdraw(self, name: str) -> bytes | None:
+        """Take a document off the waiting list, and return its digest if it was there."""
+        if found := self._db.execute("SELECT digest FROM waiting WHERE id = ?", [name]).fetchone():
             self._db.execute("DELETE FROM waiting WHERE id = ?", [name])
-        return found and (found[0], found[1])
+        return bytes(found[0]) if found else None
 
     def add_waiting(self, document: Document, digest: bytes, need: Need) -> None:
         row = str(document.id), digest, need, pickle.dumps(document)

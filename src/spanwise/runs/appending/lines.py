@@ -4,6 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,11 +14,13 @@ from spanwise.core.document import CONFIDENCE, SECTION, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.formats.saving.place import Place
-from spanwise.grounding.stored import as_gold
+from spanwise.grounding.stored import as_gold, as_prediction
 from spanwise.runs.appending.entry import Entry, digest_input
 from spanwise.runs.appending.index import Index
 
 log = logging.getLogger(__name__)
+
+_SPOT_CHECKS = 20
 
 
 class LinesOutput:
@@ -39,14 +42,16 @@ class LinesOutput:
             digest = digest_input(stored["text"], stored.get("context"), given)
             yield Entry(str(stored["id"]), digest, stored.get("status", "ok"))
 
-    def find_misfit(self, file: Path) -> str | None:
+    def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
+        """Check every record, or only the first few if the file is known to be of this task."""
         known = {*self._task.all_fields, CONFIDENCE, SECTION}
-        for number, _, stored in _read_lines(file):
+        with_records = (each for each in _read_lines(file) if each[2]["records"])
+        for number, _, stored in islice(with_records, _SPOT_CHECKS if is_vouched_for else None):
             try:
                 document = Document.model_validate(stored)
                 if unknown := [k for record in document.records for k in record if k not in known]:
                     return f"line {number} has the field '{unknown[0]}'"
-                as_gold(self._task, document)
+                (as_prediction if is_vouched_for else as_gold)(self._task, document)
             except (UsageError, ValidationError) as error:
                 return f"line {number}: {str(error).splitlines()[0]}"
         return None

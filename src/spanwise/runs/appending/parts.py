@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
@@ -14,19 +14,25 @@ import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
 
-from spanwise.core.document import SECTION, Document
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.formats.output import Destination, warn_of_losses
 from spanwise.formats.saving.folders import SharedFolder
 from spanwise.formats.saving.place import Place, replace_keeping_mode
-from spanwise.formats.tables.arrow import to_array, to_type, widen
-from spanwise.formats.tables.columns import DOCUMENT, TEXT, plain
-from spanwise.formats.tables.flatten import CONTEXT, PAGE, STATUS, TypedTable, reserved_columns
+from spanwise.formats.tables.columns import DOCUMENT, TEXT
+from spanwise.formats.tables.flatten import (
+    CONTEXT,
+    PAGE,
+    REJECTED,
+    STATUS,
+    TypedTable,
+)
 from spanwise.formats.tables.read import read_parquet, read_schema
 from spanwise.formats.tables.sheet import OwnColumns
 from spanwise.runs.appending.entry import Entry, digest_input
 from spanwise.runs.appending.index import Index
+from spanwise.runs.appending.schema import choose_schema, conform
 
 _PART = re.compile(r"part-(\d+)\.parquet")
 _DOCUMENTS_IN_FILE = 100_000
@@ -43,8 +49,8 @@ class ParquetOutput:
             path.with_name(f".{path.name}.journal") if self._is_file else path / ".journal"
         )
         self._destination = Destination(None, "parquet", task, own_columns)
-        self._task = task
-        self._names = reserved_columns(task.all_fields)
+        self._columns = TypedTable([], task, {})
+        self._names = self._columns.own_names
 
     def list_files(self) -> list[Path]:
         if self._is_file:
@@ -66,16 +72,20 @@ class ParquetOutput:
             if text is not None:
                 yield Entry(str(name), digest_input(text, context), str(status))
 
-    def find_misfit(self, file: Path) -> str | None:
+    def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Compare the columns of the file with those that the task gives."""
-        schema, ours = read_schema(file), TypedTable([], self._task, {})
-        for name, kind in ours.types.items():
+        schema, ours = read_schema(file), self._columns
+        for name in (each for each in ours.columns if each != ours.own_names[REJECTED]):
             if name not in schema.names:
-                return f"it has no column '{name}'"
-            if name != SECTION and schema.field(name).type != to_type(kind):
+                return (
+                    f"it has no column '{name}'; if spanwise 0.1 wrote it, convert it with --task"
+                )
+            is_list = pyarrow.types.is_list(schema.field(name).type)
+            if not is_vouched_for and is_list != isinstance(ours.types.get(name), list):
                 return f"its column '{name}' has another type"
-        fields = schema.names[: schema.names.index(self._names[PAGE])]
-        return next((f"it has the column '{e}'" for e in fields if e not in ours.columns), None)
+        fields = schema.names[: schema.names.index(ours.own_names[PAGE])]
+        unknown = (name for name in fields if name not in ours.columns and not is_vouched_for)
+        return next((f"it has the column '{name}'" for name in unknown), None)
 
     def merge(self, index: Index, journal: BinaryIO) -> None:
         """Old versions go before new ones come, so that no id is ever there twice.
@@ -84,7 +94,7 @@ class ParquetOutput:
         """
         files, replaced = self.list_files(), index.find_replaced()
         drafts = list(self._write_drafts(index.list_offsets(), journal))
-        schema = _unify([read_schema(each) for each in (*files, *drafts)])
+        schema = choose_schema([*files, *drafts])
         kept = [_Source(file, replaced.get(str(file), {})) for file in files]
         if self._is_file:
             self._rewrite([*kept, *map(_Source, drafts)], schema, files[0])
@@ -112,7 +122,7 @@ class ParquetOutput:
             with pyarrow.parquet.ParquetWriter(file, schema) as writer:
                 for source in sources:
                     for group in source.read_groups(self._names[DOCUMENT]):
-                        writer.write_table(_conform(group, schema))
+                        writer.write_table(conform(group, schema))
                         rows += len(group)
             file.flush()
             os.fsync(file.fileno())
@@ -147,22 +157,3 @@ class _Source:
                 is_dropped = pyarrow.compute.is_in(group[id_column].cast("string"), dropped)
                 if len(kept := group.filter(pyarrow.compute.invert(is_dropped))):
                     yield kept
-
-
-def _unify(schemas: Sequence[Any]) -> Any:
-    """Return a schema with every column, in a type that holds all its values."""
-    kinds = defaultdict(list)
-    for field in (field for schema in schemas for field in schema):
-        kinds[field.name].append(field.type)
-    kinds[TEXT] = kinds.pop(TEXT)
-    return pyarrow.schema({name: widen(own) for name, own in kinds.items()})
-
-
-def _conform(table: Any, schema: Any) -> Any:
-    def convert(name: str, kind: Any) -> Any:
-        if name not in table.schema.names:
-            return pyarrow.nulls(len(table), kind)
-        cells = table[name]
-        return cells if cells.type == kind else to_array(plain(cells.to_pylist()), kind)
-
-    return pyarrow.table(list(map(convert, schema.names, schema.types)), schema=schema)
