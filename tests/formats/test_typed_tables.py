@@ -157,6 +157,18 @@ def test_a_users_column_called_rejected_keeps_its_name(endpoint):
     assert spanwise.read("out.parquet")[0].meta == documents[0].meta
 
 
+def test_odd_tables_keep_their_columns(endpoint):
+    def convert(table):
+        documents = spanwise.extract(NAMES, table, model=endpoint.model())
+        spanwise.write(documents, "out.parquet")
+        return pyarrow.parquet.read_table("out.parquet")
+
+    own = {"visit": [OWN["visit"][0], None], "status": ["a", "b"], "meta.status": ["c", "d"]}
+    found = convert(table := pyarrow.table({"text": ["x", "y"], **own}))
+    assert found.select(["visit", "meta.meta.status", "meta.status"]).columns == table.columns[1:]
+    assert convert(table.slice(0, 0)).drop("document").schema == found.drop("document").schema
+
+
 def test_several_inputs_share_a_type_that_holds_them_all(endpoint):
     for name, kind in (("a", "null"), ("b", "float32"), ("c", "float64")):
         own = pyarrow.array([{"a": None, "b": 0.5, "c": 0.1}[name]], kind)

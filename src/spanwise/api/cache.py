@@ -51,14 +51,14 @@ def prune_replies(days: float | None, model: str | None) -> Pruned:
         remedy = suggest(model, models) if models else "the cache has none at all"
         raise UsageError(f"the cache has no replies of '{model}'; {remedy}")
     before = None if days is None else time.time() - days * _SECONDS_IN_DAY
-    size, count = sum(map(_measure, home().glob("replies*"))), 0
+    size, count = sum(map(_measure, home().glob("replies*.sqlite"))), 0
     if models:
         with closing(ReplyCache(home() / REPLIES)) as cache:
             count = cache.prune(before, model)
     for damaged in home().glob("replies.damaged-*") if model is None else ():
         if before is None or damaged.stat().st_mtime < before:
             damaged.unlink()
-    return Pruned(count, max(size - sum(map(_measure, home().glob("replies*"))), 0))
+    return Pruned(count, max(size - sum(map(_measure, home().glob("replies*.sqlite"))), 0))
 
 
 def _count_replies() -> list[StoredReplies]:
@@ -67,7 +67,8 @@ def _count_replies() -> list[StoredReplies]:
 
 
 def _measure(path: Path) -> int:
-    files = path.rglob("*") if path.is_dir() else [path]
+    """A database's size includes that of its log, which lies beside it while it is open."""
+    files = path.rglob("*") if path.is_dir() else [path, Path(f"{path}-wal")]
     return sum(each.lstat().st_size for each in files if each.is_file())
 
 

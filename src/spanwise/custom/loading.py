@@ -51,7 +51,11 @@ def _find_member(module: Any, module_name: str, name: str) -> Any:
     try:
         return attrgetter(name)(module)
     except AttributeError:
-        public = [each for each in vars(module) if not each.startswith("_")]
+        public = [
+            each
+            for each, value in vars(module).items()
+            if not each.startswith("_") and getattr(value, "__module__", None) == module.__name__
+        ]
         remedy = suggest(name, public) if public else "define it there"
         raise UsageError(f"the module {module_name} has no '{name}'; {remedy}") from None
 

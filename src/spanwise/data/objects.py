@@ -1,6 +1,7 @@
 """Convert the strings, dicts and DataFrames that Python callers pass into documents."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -30,6 +31,13 @@ def from_python(
         rows = columns.having_ids(read_frame(texts), id_column, raise_error)
         names = columns.ColumnNames(column, id_column, find_types(texts), own_columns)
         yield from jsonl.to_documents(columns.rows_to_documents(rows, names, ids))
+        if not len(texts):  # A blank row shows which of its columns would have been kept.
+            with suppress(columns.ColumnError):
+                list(
+                    columns.rows_to_documents(
+                        [Located("", dict.fromkeys(names.types))], names, [""]
+                    )
+                )
         return
     for index, (text, name) in enumerate(zip(_read_members(texts), ids, strict=False)):
         location = f"document {index}"

@@ -45,6 +45,6 @@ def prune(
 
     with running_command(advice="") as out:
         if everything == (older_than is not None or model is not None):
-            raise UsageError("say which replies: --older-than DAYS, --model NAME, both, or --all")
+            raise UsageError("give either --all, or else --older-than DAYS, --model NAME or both")
         pruned = prune_replies(older_than, model)
         out.tell(f"Replies deleted: {pruned.replies:,}, which freed {decimal(pruned.freed)}")

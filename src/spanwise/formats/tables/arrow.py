@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from itertools import accumulate
 from typing import Any
 
 import pyarrow
 from pyarrow import types
 
+from spanwise.core.document import as_list
 from spanwise.formats.tables.columns import plain
 from spanwise.formats.tables.sheet import ColumnType, Rows
 
@@ -81,7 +83,21 @@ def to_array(cells: Sequence[Any], kind: Any) -> Any:
         return pyarrow.array(map(_as_text, cells), kind)
     if types.is_floating(kind):
         return pyarrow.array((None if each is None else float(each) for each in cells), kind)
+    if types.is_list(kind) or types.is_struct(kind):
+        return _to_nested_array(cells, kind)
     return pyarrow.array(cells, kind if kind == pyarrow.uint64() else None).cast(kind)
+
+
+def _to_nested_array(cells: Sequence[Any], kind: Any) -> Any:
+    missing = pyarrow.array([each is None for each in cells], "bool")
+    if types.is_struct(kind):
+        filled = [dict(each or {}) for each in cells]
+        parts = [to_array([each.get(field.name) for each in filled], field.type) for field in kind]
+        return pyarrow.StructArray.from_arrays(parts, fields=list(kind), mask=missing)
+    lists = list(map(as_list, cells))
+    members = to_array([member for each in lists for member in each], kind.value_type)
+    offsets = pyarrow.array(accumulate(map(len, lists), initial=0), "int32")
+    return pyarrow.ListArray.from_arrays(offsets, members, kind, mask=missing)
 
 
 def to_pandas(table: Rows) -> Any:

@@ -3,9 +3,10 @@
 import datetime
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, count, islice
 from typing import Any
 
@@ -33,7 +34,8 @@ class ColumnError(UsageError):
     """A table lacks a column that is needed."""
 
 
-def key(name: object) -> str:
+@lru_cache(maxsize=10_000, typed=True)
+def key(name: Hashable) -> str:
     """Normalise a column's name, so that its letter case and spacing do not matter."""
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
@@ -44,6 +46,8 @@ def is_blank(cells: Iterable[Any]) -> bool:
 
 def plain(value: Any) -> Any:
     """Convert a cell from any table library to a JSON value."""
+    if value is None or type(value) in (str, int):
+        return value
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from spanwise.core.document import (
@@ -74,7 +74,7 @@ class Table:
         ours = [own[DOCUMENT], own[STATUS], *self._names.values(), *middle]
         last = [TEXT] if CONTEXT in unused else [own[CONTEXT], TEXT]
         taken = set(map(key, [*ours, *last]))
-        self._meta = {name: f"meta.{name}" if key(name) in taken else name for name in meta}
+        self._meta = {name: _name_own(name, taken, meta) for name in meta}
         self.columns = [*ours, *self._meta.values(), *last]
         self.types: Mapping[str, ColumnType] = (
             {own[name]: "string" for name in own if name != DOCUMENT}
@@ -173,6 +173,14 @@ class TypedTable(Table):
             self.losses["whole numbers of over 63 bits"] += 1  # A model may write any number.
             return None
         return cell
+
+
+def _name_own(name: str, ours: Container[str], theirs: Container[str]) -> str:
+    """Give a user's column a prefix if one of ours has its name, and more until it is unique."""
+    column = name
+    while key(column) in ours or (column != name and column in theirs):
+        column = f"meta.{column}"
+    return column
 
 
 def _with_members(kind: ColumnType, member: str) -> ColumnType:

@@ -68,13 +68,18 @@ def choose_output(
     return ParquetOutput(path, task, own_columns)
 
 
+def _is_position(name: str) -> bool:
+    found = _POSITION.fullmatch(name)
+    return bool(found and (found["file"] == "stdin" or format_by_ending(Path(found["file"]))))
+
+
 class Appender:
     def __init__(self, output: Output, task: Task) -> None:
         self.output = output
         self._task_hash = hash_task(task)
         self._journal = Journal(output.journal, self._task_hash)
         self._index = Index()
-        self._has_read = False
+        self._has_read = self._has_doubted = False
 
     def without_own_output(self, inputs: list[Path]) -> list[Path]:
         own = self.output.place.path
@@ -93,8 +98,8 @@ class Appender:
             is_repeated = earlier not in (None, digest)
             if is_repeated:
                 repeated.append(name)
-            if is_repeated or need == "changed":
-                self._refuse_position(name)
+            if need and _is_position(name):
+                self._doubt_position(name, would_replace=is_repeated or need == "changed")
             if not need:
                 done += 1
             elif earlier or not limit or fresh < limit:
@@ -125,13 +130,15 @@ class Appender:
                 raise
             self._merge()
 
-    def _refuse_position(self, name: str) -> None:
-        found = _POSITION.fullmatch(name)
-        if found and (found["file"] == "stdin" or format_by_ending(Path(found["file"]))):
+    def _doubt_position(self, name: str, *, would_replace: bool) -> None:
+        remedy = "give the documents ids, and name them with --id-column"
+        if would_replace:
             raise UsageError(
-                f"'{name}' is only a position, at which there was another text before. That one "
-                "would be lost; give the documents ids, and name them with --id-column"
+                f"'{name}' is only a position, whose earlier text would be lost; {remedy}"
             )
+        if not self._has_doubted:
+            log.warning("'%s' is only a position, so its text may be added twice; %s", name, remedy)
+        self._has_doubted = True
 
     def _read_output(self) -> None:
         if self._has_read:
