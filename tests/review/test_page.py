@@ -253,6 +253,10 @@ def test_a_record_and_its_mention_lead_to_each_other_in_a_long_text(page):
         )
         page.locator("mark").nth(100).click()
         expect(page.locator(".focused")).to_be_in_viewport()
+        for dropped in (["Town100"], []):
+            page.keyboard.press("x")
+            expect(page.locator("mark.unmarked")).to_have_text(dropped)
+            expect(page.locator("li.dropped .keep.off")).to_have_count(len(dropped))
         page.get_by_label("find a record").fill("town77")
         expect(page.locator(".records li:visible")).to_have_count(1)
         expect(page.locator("h2").first).to_have_text("b.pdf")

@@ -44,23 +44,33 @@ function highlighted(text, records) {
     while (next < spans.length && spans[next].start <= start) open.push(spans[next++]);
     open = open.filter((span) => span.end > start);
     if (!open.length) return text.slice(start, end);
-    const owners = [...new Set(open.map((span) => span.record))];
-    const ending = open.filter((span) => span.end === end).map((span) => span.record);
-    const tags = ending.sort((a, b) => a.number - b.number).map(tagOf);
-    const isNested = open.some((span) => span.start !== open[0].start || span.end !== open[0].end);
-    const isDoubted = owners.every((each) => each.isDoubted);
-    const mark = h(
-      `mark.${isNested ? "nested" : ""}.${isDoubted ? "doubted" : ""}`,
-      { "data-tag": [...new Set(tags)].filter(Boolean).slice(0, 6).join(",") || null },
-      text.slice(start, end),
-    );
-    mark.style.setProperty("--hue", hueOf(owners.at(-1)));
-    mark.spans = [...open];
-    for (const owner of owners) marks.get(owner).push(mark);
-    return mark;
+    const mark = Object.assign(h("mark", null, text.slice(start, end)), { end, all: [...open] });
+    for (const owner of new Set(open.map((span) => span.record))) marks.get(owner).push(mark);
+    return dress(mark);
   });
   return { element: h("div.text", { dir: "auto" }, pieces), marks };
 }
+
+/** Give a mark the look of its records. One that was dropped in a review leaves no trace. */
+function dress(mark) {
+  const spans = mark.all.filter(({ record }) => record.is_kept !== false || record.dispute != null);
+  const ending = spans.filter((span) => span.end === mark.end).map((span) => span.record);
+  const tags = [...new Set(ending.sort((a, b) => a.number - b.number).map(tagOf))].filter(Boolean);
+  const isNested = spans.some((span) => span.start !== spans[0].start || span.end !== spans[0].end);
+  mark.classList.toggle("nested", isNested);
+  mark.classList.toggle(
+    "doubted",
+    spans.every(({ record }) => isDoubted(record)),
+  );
+  mark.classList.toggle("unmarked", !spans.length);
+  if (tags.length) mark.dataset.tag = tags.slice(0, 6).join(",");
+  else delete mark.dataset.tag;
+  if (spans.length) mark.style.setProperty("--hue", hueOf(spans.at(-1).record));
+  return Object.assign(mark, { spans: spans.length ? spans : null });
+}
+
+const isDoubted = (record) =>
+  record.is_kept === false || ["false", "missed"].includes(record.verdict);
 
 /** A lone name carries its label in the text. A mention of any other record carries its number. */
 function tagOf({ parts, number }) {
@@ -134,16 +144,20 @@ function reveal(pane, element) {
 function documentView(shown, options = {}) {
   const { filter, draft, controls, onfocus, onpart, onmark } = options;
   const records = inOrder(shown.records);
-  records.forEach((record, index) => {
-    record.number = index + 1;
-    record.isDoubted = record.is_kept === false || ["false", "missed"].includes(record.verdict);
-  });
-  const marked = records.filter((each) => each.is_kept !== false || each.dispute != null);
-  const { element: text, marks } = highlighted(shown.text, draft ? [...marked, draft] : marked);
+  records.forEach((record, index) => (record.number = index + 1));
+  const { element: text, marks } = highlighted(shown.text, draft ? [...records, draft] : records);
   for (const mark of marks.get(draft) ?? []) mark.classList.add("draft");
   const showSides = records.some((record) => ["gold", "both"].includes(record.side));
   const quote = h("blockquote", { dir: "auto" });
-  const view = { records, text, focused: null, focus, rows: new Map() };
+  const view = { records, text, focused: null, focus, setKept, rows: new Map() };
+
+  function setKept(record, isKept) {
+    const row = view.rows.get(record);
+    record.is_kept = isKept;
+    row.classList.toggle("dropped", !isKept);
+    row.lastChild.replaceWith(controls(record));
+    marks.get(record).forEach(dress);
+  }
 
   function focus(record, { scroll = true } = {}) {
     const light = (each, on) => {

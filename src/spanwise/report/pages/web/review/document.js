@@ -1,5 +1,7 @@
 // The screen of one document: the shared view, with what a person can do in it.
 
+let drawn; // This describes what was last drawn, apart from which rows are kept.
+
 /** Return the rows, and a blank one for each item that has no answer. */
 function rowsToShow() {
   const rows = shown.records.map((record, row) => ({ ...record, row }));
@@ -60,8 +62,27 @@ function titleLine() {
   );
 }
 
+/** If rows were only kept or dropped, show that in place, as a long paper is slow to draw anew. */
+function updateInPlace(row) {
+  const rows = rowsToShow();
+  const fixed = rows.map(({ is_kept, is_settled, ...rest }) =>
+    rest.dispute == null ? rest : [rest, is_kept, is_settled],
+  );
+  const outline = JSON.stringify([{ ...shown, revision: null, records: fixed }, draft?.view]);
+  const isSame = view && !draft && outline === drawn && view.focused?.row === row;
+  drawn = outline;
+  if (!isSame) return false;
+  for (const record of view.records) {
+    const isKept = rows[record.row]?.is_kept !== false;
+    if (isKept !== (record.is_kept !== false)) view.setKept(record, isKept);
+  }
+  renderDock();
+  return true;
+}
+
 /** Draw the document with this `row` in focus or, if we `moveOn`, the next that awaits a decision. */
 function renderDocument(row, { moveOn }) {
+  if (updateInPlace(moveOn ? null : row)) return;
   const earlier = view && {
     scrolled: [view.text.scrollTop, view.list.scrollTop],
     focused: view.focused,
