@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from spanwise.api.linking import link
     from spanwise.api.measuring import aevaluate, evaluate, score
     from spanwise.api.pipeline import Pipeline
+    from spanwise.api.several import compare, evaluate_all, study, write_report
     from spanwise.api.training import train
     from spanwise.core.document import Document, Mention
     from spanwise.core.errors import ProviderError, RequestError, SpanwiseError, UsageError
@@ -45,9 +46,11 @@ __all__ = [
     "__version__",
     "aevaluate",
     "aextract",
+    "compare",
     "count_facts",
     "estimate",
     "evaluate",
+    "evaluate_all",
     "extract",
     "link",
     "load_task",
@@ -55,9 +58,11 @@ __all__ = [
     "score",
     "show",
     "stream",
+    "study",
     "to_dataframe",
     "train",
     "write",
+    "write_report",
 ]
 
 _NAMES_BY_MODULE = {
@@ -67,6 +72,7 @@ _NAMES_BY_MODULE = {
     "api.linking": ("link",),
     "api.measuring": ("aevaluate", "evaluate", "score"),
     "api.pipeline": ("Pipeline",),
+    "api.several": ("compare", "evaluate_all", "study", "write_report"),
     "api.training": ("train",),
     "core.document": ("Document", "Mention"),
     "core.errors": ("ProviderError", "RequestError", "SpanwiseError", "UsageError"),

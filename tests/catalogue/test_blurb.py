@@ -13,7 +13,7 @@ import pytest
 import spanwise
 from spanwise.catalogue.index import load_suite
 from spanwise.data.dataset import Dataset
-from spanwise.studies.paper_table import paper_tables
+from spanwise.studies.standings import tabulate
 from support import Manifest, as_replies, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")
@@ -182,8 +182,11 @@ def test_the_table_and_its_formula(endpoint, bioasq):
     ]
 
     def total(evaluations):
-        (standing,) = paper_tables(evaluations)
-        return standing.means[0] if standing.means else None
+        (section,) = tabulate(evaluations).sections
+        return section.means[0]
+
+    def ours(evaluations):
+        return total(evaluations).results["scripted"]
 
     published = total(runs).row.published
     assert [round(each, 2) for each in published] == [54.57, 81.11, 83.40, 84.31]
@@ -197,10 +200,10 @@ def test_the_table_and_its_formula(endpoint, bioasq):
     # Five datasets of entities count as much as the one of PICO.
     scores = [10, 20, 30, 40, 50, 90, 0, 0, 30, 60, 70, 20, 60]
     unsampled = list(map(whole, runs, scores))
-    assert (total(unsampled).ours.name, total(unsampled).ours.score) == ("BLURB score", 50)
+    assert (ours(unsampled).name, ours(unsampled).score) == ("BLURB score", 50)
     assert "is of a sample" in total(runs).row.caveat
-    assert total(unsampled[:-1]).ours.name == total(runs).ours.name == "partial mean"
-    assert total(unsampled[1:]) is None
+    assert ours(unsampled[:-1]).name == ours(runs).name == "partial mean"
+    assert "lacks bc5-chem." in total(unsampled[1:]).row.caveat
 
 
 def test_the_command_prints_the_papers_table(endpoint):

@@ -11,7 +11,7 @@ import spanwise
 from spanwise.evaluation.comparison import compare
 from spanwise.evaluation.stored import Run
 from spanwise.scoring import metrics
-from spanwise.scoring.paired import holm_adjust, p_value
+from spanwise.scoring.paired import difference, holm_adjust
 from support import ENTITIES, run
 
 
@@ -65,7 +65,7 @@ def test_the_test_is_scipys(size):
     theirs = stats.permutation_test(
         split_in_half, gap, permutation_type="samples", vectorized=False, rng=0
     )
-    assert p_value(rows[:size], rows[size:], metrics.f1) == pytest.approx(
+    assert difference(rows[:size], rows[size:], metrics.f1).p == pytest.approx(
         theirs.pvalue, abs=0.02 * (size > 10) + 1e-9
     )
 
@@ -79,7 +79,7 @@ def test_about_a_twentieth_of_equal_systems_are_told_apart():
             np.stack([tp, rng.poisson(1, 40), gold - tp], 1)[:, np.newaxis].astype(float)
             for tp in hits
         )
-        rejected += p_value(a, b, metrics.f1) < 0.05
+        rejected += difference(a, b, metrics.f1).p < 0.05
     assert 10 <= rejected <= 31
 
 

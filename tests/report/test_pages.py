@@ -39,7 +39,7 @@ def test_the_report_filters_and_opens_documents(endpoint, page):
     expect(cards).to_have_count(3)
     page.go_forward()
     page.reload()
-    assert page.locator("a[download]").first.get_attribute("download").endswith("-scores.md")
+    assert page.locator("a[download]").first.get_attribute("download").endswith("-results.md")
     cards.get_by_text("Prompt and reply").click()
     expect(cards.locator("pre").last).to_contain_text(EVIL)
     expect(cards.locator("pre").first).to_contain_text("Find the names.")

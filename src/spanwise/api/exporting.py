@@ -1,5 +1,6 @@
 """Write a benchmark's gold, or its prompts for a model that runs elsewhere."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -7,31 +8,50 @@ from spanwise.api.documents import write_all
 from spanwise.catalogue.index import Corpus
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
+from spanwise.data.members import Members
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.selection import Selection
-from spanwise.formats.detect import format_by_ending
+from spanwise.formats.detect import ENDINGS, format_by_ending
 from spanwise.formats.output import Destination
 from spanwise.formats.saving.files import refuse_to_overwrite
 from spanwise.llm.prompting.prompter import Prompter
 from spanwise.llm.recipe import check_recipe
 from spanwise.models.remote.chat import chat_body
 from spanwise.runs.plans import choose_demos
+from spanwise.studies.series import load_member
+
+
+def plan_exports(
+    members: Members,
+    selection: Selection,
+    recipe: Recipe,
+    demos: Path | None,
+    output: Path | None,
+    format: str | None,
+) -> Iterator["Export"]:
+    """Yield an export for each task. With several, `output` is a folder for their files."""
+    if not members.is_one and (not output or output == Path("-") or format_by_ending(output)):
+        raise UsageError("several tasks have a file each; name a folder for them with -o")
+    for member in members.found:
+        path = output
+        if output and not members.is_one:
+            ending = "" if format == "brat" else ENDINGS.get(format or "jsonl", ("",))[0]
+            path = output / f"{member.file_name}{ending}"
+        yield Export(load_member(member, members, selection, recipe.seed), recipe, demos, path)
 
 
 class Export:
     """An export writes the selected documents of one task, to a file or to standard output."""
 
     def __init__(
-        self,
-        task: str,
-        selection: Selection,
-        recipe: Recipe,
-        demos: Path | None,
-        output: Path | None,
+        self, evaluator: Evaluator, recipe: Recipe, demos: Path | None, output: Path | None
     ) -> None:
         if output:
-            refuse_to_overwrite(output, [task, selection.gold, selection.data, demos])
-        self._evaluator = Evaluator.load(task, selection, seed=recipe.seed)
+            refuse_to_overwrite(
+                output, [*evaluator.inputs_to_keep, evaluator.selection.data, demos]
+            )
+        self.name = evaluator.dataset.name
+        self._evaluator = evaluator
         self._recipe = recipe.over(self._evaluator.dataset.base_recipe(recipe))
         self._demos = demos
         self._output = output

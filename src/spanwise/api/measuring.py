@@ -1,6 +1,7 @@
 """Measure a model, or what a model produced elsewhere, against labelled documents."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Unpack
 
 from spanwise.api.options import (
@@ -18,7 +19,7 @@ from spanwise.data.labelled import Labelled
 from spanwise.data.tasks import TaskSource
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.recorded import score_recorded
-from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.result import Evaluation, System
 from spanwise.report.pages.progress import notebook_progress
 
 
@@ -54,19 +55,21 @@ def score(
     *,
     replies: PathLike | None = None,
     predictions: Labelled | None = None,
+    name: str = "",
     answered_only: bool = False,
     recipe: Recipe | None = None,
     **options: Unpack[ScoreArguments],
 ) -> Evaluation:
     """Score recorded replies, or documents with predicted records. No model is asked.
 
-    Gold documents without an answer count as misses, unless `answered_only`. The other options
-    are those of `evaluate`.
+    Gold documents without an answer count as misses, unless `answered_only`. Tables show the
+    result under `name`. The other options are those of `evaluate`.
     """
     refuse_unknown(options, ScoreArguments)
     recipe = recipe or Recipe()
+    evaluator = _load_evaluator(task, recipe, options, [replies, predictions])
     return score_recorded(
-        _load_evaluator(task, recipe, options, [replies, predictions]),
+        replace(evaluator, system=System(name)),
         recipe,
         replies=to_path(replies),
         predictions=predictions,

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Protocol, TypedDict
 
@@ -12,6 +14,7 @@ from spanwise.core.task import Match
 from spanwise.data.labelled import Labelled
 from spanwise.data.linking import Linking
 from spanwise.evaluation.selection import Selection
+from spanwise.extraction.provenance import shorten_name
 from spanwise.models.settings import ModelSettings
 from spanwise.runs.plans import Options
 
@@ -62,6 +65,11 @@ class ScoreArguments(LinkArguments, total=False):
     out: PathLike | None
 
 
+class SeriesArguments(ScoreArguments, total=False):
+    recipe: Recipe
+    demos: Labelled | None
+
+
 class EvaluateArguments(ModelArguments, ScoreArguments):
     pass
 
@@ -79,6 +87,20 @@ def to_options(model: ModelSource | None, recipe: Recipe | None, demos: Labelled
     elif not isinstance(model, ModelSettings):
         model = ModelSettings(own=model)
     return Options(model, recipe or Recipe(), demos)
+
+
+def name_models(models: Sequence[tuple[str | None, Options]]) -> dict[str, Options]:
+    """Give each model a name of its own. One that the user did not name is named after itself."""
+    named: dict[str, Options] = {}
+    for stated, options in models:
+        own = options.model.own
+        model = options.model.name if own is None else getattr(own, "name", type(own).__name__)
+        name = stated or shorten_name(str(model))
+        if stated in named:
+            raise UsageError(f"two models are called '{stated}'; rename one")
+        free = (each for n in count(1) if (each := f"{name}-{n}" if n > 1 else name) not in named)
+        named[next(free)] = replace(options, is_shared=len(models) > 1)
+    return named
 
 
 def to_selection(arguments: ScoreArguments) -> Selection:

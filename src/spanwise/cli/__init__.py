@@ -23,6 +23,7 @@ from spanwise.cli.commands import (
     study,
     train,
 )
+from spanwise.cli.help import GroupedCommand
 from spanwise.core.version import __version__
 
 app = typer.Typer(
@@ -49,7 +50,7 @@ _COMMANDS = {
     "list": listing,
 }
 for _name, _module in _COMMANDS.items():
-    app.command(_name)(options.flatten_groups(_module.command))
+    app.command(_name, cls=GroupedCommand)(options.flatten_groups(_module.command))
 app.add_typer(cache.app, name="cache")
 
 

@@ -1,6 +1,8 @@
 """Declare the options that several commands share, one by one and in groups."""
 
 import inspect
+import logging
+import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
@@ -13,14 +15,20 @@ if TYPE_CHECKING:
     from spanwise.api.options import LinkArguments
     from spanwise.core.recipe import Recipe
     from spanwise.data.linking import Linking
+    from spanwise.data.members import Members
     from spanwise.evaluation.selection import Selection
     from spanwise.models.settings import ModelSettings
+    from spanwise.runs.plans import Options
+
+_MODEL = re.compile(r"(?:(?P<title>[^=:/]+)=)?(?P<name>.+?)(?:@(?P<base_url>https?://.+))?")
 
 Names = Annotated[
     list[str],
-    Argument(metavar="BENCHMARK...", help="Benchmarks or suites, or a task file with --gold."),
+    Argument(
+        metavar="BENCHMARK...",
+        help="Benchmarks, suites, or task files with --gold or as TASK=GOLD.",
+    ),
 ]
-Name = Annotated[str, Argument(help="A benchmark, or a task file with --gold.")]
 TaskName = Annotated[
     str, Argument(help="A task file, a built-in name, or FILE.py:CLASS for Pydantic.")
 ]
@@ -73,13 +81,14 @@ class ModelFlags:
     """These flags become a `ModelSettings`."""
 
     model: Annotated[
-        str | None,
+        list[str] | None,
         Option(
             "--model",
             "-m",
-            metavar="NAME",
+            metavar="MODEL",
             help="local:NAME_OR_PATH, openai:NAME, anthropic:NAME, python:MODULE:NAME, or the "
-            "folder of a trained model. Default: the embedded model.",
+            "folder of a trained model. Default: the embedded model. eval and study take several, "
+            "each as [TITLE=]MODEL[@URL].",
         ),
     ] = None
     base_url: Annotated[
@@ -135,13 +144,29 @@ class ModelFlags:
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None
 
     def settings(self) -> "ModelSettings":
+        """Return the settings of the one model that a command runs."""
+        *others, (_, last) = self.list_models()
+        if others:
+            logging.getLogger(__name__).warning(
+                "This command runs one model, the last: %s", last.name
+            )
+        return last
+
+    def list_models(self) -> list[tuple[str | None, "ModelSettings"]]:
+        """Return each model with its title. They share one budget and its rate limits."""
         from spanwise.models.settings import ModelSettings
 
-        flags = _stated(self)
-        renamed = {"cache": not flags.pop("no_cache", False)}
-        if self.model is not None:
-            renamed["name"] = flags.pop("model")
-        return ModelSettings(**flags, **renamed)
+        flags = {name: flag for name, flag in _stated(self).items() if name != "model"}
+        shared = ModelSettings(cache=not flags.pop("no_cache"), **flags)
+        models: list[tuple[str | None, ModelSettings]] = []
+        for stated in self.model or ():
+            found = _MODEL.fullmatch(stated)
+            parts = {"name": stated} if not found or Path(stated).is_dir() else found.groupdict()
+            title = parts.pop("title", None)
+            models.append(
+                (title, shared.with_changes({k: v for k, v in parts.items() if v is not None}))
+            )
+        return models or [(None, shared)]
 
 
 @dataclass(frozen=True)
@@ -188,6 +213,11 @@ class DocumentFlags:
     limit: Annotated[
         int | None, Option(min=1, metavar="N", help="A seeded sample of N documents.")
     ] = None
+
+    def list_members(self, names: list[str]) -> "Members":
+        from spanwise.data.members import list_members
+
+        return list_members(names, self.gold, self.data)
 
     def selection(self) -> "Selection":
         from spanwise.evaluation.selection import Selection
@@ -274,6 +304,15 @@ class PromptFlags(RecipeFlags):
     max_tokens: Annotated[
         int | None, Option(min=1, metavar="N", help="The longest reply. Default: 2048.")
     ] = None
+
+    def for_models(self, flags: ModelFlags) -> dict[str, "Options"]:
+        """Return the options of each model, by its name."""
+        from spanwise.api.options import name_models, to_options
+
+        recipe = self.recipe()
+        return name_models(
+            [(n, to_options(each, recipe, self.demos)) for n, each in flags.list_models()]
+        )
 
 
 @dataclass(frozen=True)

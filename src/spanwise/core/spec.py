@@ -36,7 +36,8 @@ class Spec(BaseModel):
 
     def changes_from(self, base: Self) -> dict[str, Any]:
         """Return the settings whose values differ from those of `base`."""
-        return {name: value for name, value in self if value != getattr(base, name)}
+        values = ((name, getattr(self, name)) for name in type(self).model_fields)
+        return {name: value for name, value in values if value != getattr(base, name)}
 
 
 def list_problems(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:

@@ -10,9 +10,9 @@ from spanwise.core.task import Score, Task
 from spanwise.core.version import __version__
 from spanwise.data.gold import Gold
 from spanwise.evaluation.paper import PaperSetting
-from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.result import Evaluation, System
 from spanwise.extraction.outcome import Outcome
-from spanwise.extraction.provenance import Provenance, fingerprint, fingerprint_labels
+from spanwise.extraction.provenance import Provenance, fingerprint, fingerprint_labels, shorten_name
 from spanwise.runs.summary import Summary
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.summary import analyse
@@ -56,6 +56,7 @@ class Assessor:
         setting: PaperSetting | None,
         folder: Path | None,
         with_baseline: bool,
+        system: System,
     ) -> Evaluation:
         """Score the outcomes, which must be in the same order as the gold's chosen documents."""
         main, *others = self._scores
@@ -86,6 +87,7 @@ class Assessor:
             baseline=baseline,
             folder=folder,
             setting=setting,
+            system=system if system.name else replace(system, name=shorten_name(provenance.model)),
         )
 
     def _measure(

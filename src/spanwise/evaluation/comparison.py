@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,10 @@ from spanwise.core.errors import UsageError
 from spanwise.core.record_key import by_position, record_key
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.stored import Run, find_run_folders
+from spanwise.evaluation.stored import Run
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.paired import Difference, difference, holm_adjust
+from spanwise.scoring.paired import Difference, Paired, adjust, difference
 from spanwise.scoring.result import Result, count_by_document, label_counts
 
 log = logging.getLogger(__name__)
@@ -33,22 +32,13 @@ class ScoreComparison:
     result: Result
     """This is run A's result, which names the score."""
     overall: Difference
-    labels: dict[str, dict[str, tuple[Difference, float | None]]]
-    """This holds each label's difference in F1, and its p-value after Holm's adjustment."""
+    labels: dict[str, dict[str, Difference]]
+    """This holds each label's difference in F1. Those p-values are adjusted for the labels."""
+    counts: Paired
 
     @property
     def verdict(self) -> str:
-        found = self.overall
-        if found.difference is None or found.p is None:
-            return "A score is undefined, so the two cannot be compared."
-        if not found.difference:
-            return "The two score the same."
-        side = "above" if found.difference > 0 else "below"
-        judgement = f"cannot be told from noise on {self.result.documents:,} documents"
-        if found.p < _SIGNIFICANCE_LEVEL:
-            judgement = "is more than noise would explain"
-        gap = f"B is {abs(found.difference):.1f} points {side} A"
-        return f"{gap}, which {judgement} (p = {found.p:.2g})."
+        return judge(self.overall, f"{self.result.documents:,} documents")
 
     def to_dict(self) -> dict[str, Any]:
         named = {
@@ -56,10 +46,25 @@ class ScoreComparison:
             for key in ("benchmark", "name", "metric", "match", "documents")
         }
         labels = {
-            name: {label: asdict(each) | {"p_adjusted": p} for label, (each, p) in found.items()}
+            name: {label: asdict(each) for label, each in found.items()}
             for name, found in self.labels.items()
         }
         return named | asdict(self.overall) | {"verdict": self.verdict, "labels": labels}
+
+
+def judge(found: Difference, sample: str) -> str:
+    """Say in a sentence whether B differs from A by more than noise."""
+    if found.difference is None or found.p is None:
+        return "A score is undefined, so the two cannot be compared."
+    if not found.difference:
+        return "The two score the same."
+    p = found.p_adjusted or found.p
+    side = "above" if found.difference > 0 else "below"
+    judgement = f"cannot be told from noise on {sample}"
+    if p < _SIGNIFICANCE_LEVEL:
+        judgement = "is more than noise would explain"
+    gap = f"B is {abs(found.difference):.1f} points {side} A"
+    return f"{gap}, which {judgement} ({'p' if p == found.p else 'adjusted p'} = {p:.2g})."
 
 
 @dataclass(frozen=True)
@@ -77,14 +82,8 @@ class Comparison:
     """This maps each setting that differs to its values in A and in B."""
     changed: list[Change]
 
-
-def compare_folders(a: Path, b: Path) -> list[Comparison]:
-    """Compare two run folders, or two folders of a suite run by run."""
-    first = list(find_run_folders([a]))
-    second = list(find_run_folders([b]))
-    if len(first) + len(second) > 2 and [f.name for f in first] != [f.name for f in second]:
-        raise UsageError(f"{a} and {b} hold different runs; name one run of each")
-    return [compare(Run.read(x), Run.read(y)) for x, y in zip(first, second, strict=True)]
+    def find_score(self, name: str | None) -> ScoreComparison:
+        return next(each for each in self.scores if name in (None, each.result.name))
 
 
 def compare(a: Run, b: Run) -> Comparison:
@@ -109,7 +108,8 @@ def compare(a: Run, b: Run) -> Comparison:
         (sums_a, formula) = count_by_document(aligner, ours)
         (sums_b, _) = count_by_document(aligner, theirs)
         labels = dict(_by_label(aligner, ours, theirs)) if result.labels else {}
-        scores.append(ScoreComparison(result, difference(sums_a, sums_b, formula), labels))
+        overall, counts = difference(sums_a, sums_b, formula), Paired(sums_a, sums_b, formula)
+        scores.append(ScoreComparison(result, overall, labels, counts))
         if len(scores) == 1:
             changed = _most_changed(ours, theirs)
     settings_a = _settings(a)
@@ -153,7 +153,7 @@ def _labels(task: Task, gold: Document) -> Counter[Hashable]:
 
 def _by_label(
     aligner: Aligner, a: list[Alignment], b: list[Alignment]
-) -> Iterator[tuple[str, dict[str, tuple[Difference, float | None]]]]:
+) -> Iterator[tuple[str, dict[str, Difference]]]:
     for name, labels in label_counts([*a, *b], aligner.scored.fields).items():
         found = {
             label: difference(
@@ -161,9 +161,7 @@ def _by_label(
             )
             for label, counts in labels.items()
         }
-        tested = {label: each.p for label, each in found.items() if each.p is not None}
-        adjusted = dict(zip(tested, holm_adjust(list(tested.values())), strict=True))
-        yield name, {label: (each, adjusted.get(label)) for label, each in found.items()}
+        yield name, dict(zip(found, adjust(list(found.values())), strict=True))
 
 
 def _most_changed(a: list[Alignment], b: list[Alignment]) -> list[Change]:

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, aclosing, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -18,7 +18,7 @@ from spanwise.data.tasks import TaskSource
 from spanwise.evaluation.assess import Assessor
 from spanwise.evaluation.folder import RunFolder
 from spanwise.evaluation.paper import compare_with_paper
-from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.result import Evaluation, System
 from spanwise.evaluation.selection import Selection, select_scores
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.provenance import Provenance
@@ -40,6 +40,9 @@ class Evaluator:
     selection: Selection
     scores: Sequence[Score]
     folder: RunFolder | None
+    inputs_to_keep: Sequence[object] = ()
+    """These are the user's files, which a run folder must not overwrite."""
+    system: System = field(default_factory=System)
 
     @classmethod
     def load(
@@ -61,9 +64,8 @@ class Evaluator:
         )
         gold = _with_values(dataset.task, gold)
         scores = select_scores(dataset.task, gold, selection)
-        inputs = [*inputs, *selection.linking.list_files(dataset.task)]
-        folder = RunFolder(out, [task, selection.gold, *inputs]) if out else None
-        return cls(dataset, gold, selection, scores, folder)
+        kept = [task, selection.gold, *inputs, *selection.linking.list_files(dataset.task)]
+        return cls(dataset, gold, selection, scores, RunFolder(out, kept) if out else None, kept)
 
     @property
     def task(self) -> Task:
@@ -128,6 +130,7 @@ class Evaluator:
             setting=setting,
             folder=None,
             with_baseline=bool(setting and load_suite(setting.suite).baseline),
+            system=self.system,
         )
         if not self.folder:
             return evaluation

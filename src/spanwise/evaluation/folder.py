@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -70,6 +71,7 @@ class RunFolder:
         }
         if evaluation:
             manifest |= {
+                "system": asdict(evaluation.system),
                 "scores": [each.model_dump(exclude_defaults=True) for each in evaluation.scores],
                 "setting": evaluation.setting and asdict(evaluation.setting),
                 **evaluation.to_dict(),
@@ -94,6 +96,13 @@ class RunFolder:
 def is_ours(file: Path) -> bool:
     """Tell whether this is a run.json or a study.json that spanwise wrote."""
     return "spanwise" in _peek(file)
+
+
+def read_position(folder: Path) -> int:
+    """Return the position of a run's model among those that its command measured."""
+    with suppress(LookupError, TypeError, ValueError):
+        return int((_peek(folder / RUN) or _peek(folder / STUDY))["system"]["position"])
+    return 0
 
 
 def _holds_finished_run(folder: Path) -> bool:

@@ -42,6 +42,7 @@ def compare_with_paper(
         "another matcher": match not in (None, dataset.task.scores[0].match),
         "demonstrations": provenance.demonstrations and not paper_has_demos,
         "a model that was trained on some of these texts": provenance.count_seen(gold.chosen),
-        "not the paper's recipe": not has_paper_recipe,
+        "trained, and not prompted": provenance.seen is not None,
+        "not the paper's recipe": not has_paper_recipe and provenance.seen is None,
     }
     return PaperSetting(corpus.suite, benchmark.name, tuple(filter(departures.get, departures)))

@@ -11,6 +11,7 @@ from spanwise.core.recipe import Recipe
 from spanwise.data.gold import Gold
 from spanwise.data.labelled import Labelled, index_by_id, read_labelled
 from spanwise.evaluation.evaluator import Evaluator
+from spanwise.evaluation.joining import join_to_gold
 from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.merge import mark_failed
 from spanwise.extraction.outcome import Outcome
@@ -94,20 +95,10 @@ def _read_replies(evaluator: Evaluator, recipe: Recipe, path: Path) -> dict[str,
 
 
 def _read_predictions(evaluator: Evaluator, source: Labelled) -> dict[str, Outcome]:
-    """Join each prediction to the gold by its id or, if the gold has no such id, by its text."""
-    texts = {str(document.id): document.text for document in evaluator.gold.whole}
-    ids = {text: name for name, text in texts.items()}
-    predictions = index_by_id(
-        (name if (name := str(each.value.id)) in texts else ids.get(each.value.text, name), each)
-        for each in read_labelled(evaluator.task, source, as_prediction)
-    )
+    read = read_labelled(evaluator.task, source, as_prediction)
+    predictions = index_by_id(join_to_gold(read, evaluator.gold))
     source_name = str(source) if isinstance(source, str | Path) else "the list"
     _check_ids(predictions, evaluator.gold, source_name)
-    for name, each in predictions.items():
-        if name in texts and texts[name].strip() != each.value.text.strip():
-            raise UsageError(
-                f"{each.location}: its text is not that of gold '{name}'; check the ids"
-            )
     return {name: Outcome(each.value) for name, each in predictions.items()}
 
 

@@ -16,6 +16,15 @@ from spanwise.scoring.result import Result
 
 
 @dataclass(frozen=True)
+class System:
+    """This names the model of a run, for the tables that have several."""
+
+    name: str = ""
+    position: int = 0
+    """Of the models that one command measured, this many came before."""
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """An evaluation holds a run's scores, together with its predictions and its gold."""
 
@@ -36,10 +45,20 @@ class Evaluation:
     """Where it is of interest, this is the score of always giving the commonest answer."""
     folder: Path | None = None
     setting: PaperSetting | None = field(default=None, repr=False)
+    system: System = field(default=System(), repr=False)
 
     @property
     def headline(self) -> Result:
         return self.results[0]
+
+    @property
+    def model(self) -> str:
+        """Return the name under which tables show the model."""
+        return self.system.name
+
+    def find_result(self, name: str | None) -> Result | None:
+        """Return the result of this name. None means the headline."""
+        return next((each for each in self.results if name in (None, each.name)), None)
 
     @cached_property
     def analysis(self) -> Analysis:

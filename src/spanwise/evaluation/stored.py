@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -15,9 +15,18 @@ from spanwise.data.gold import Gold
 from spanwise.data.labelled import read_labelled
 from spanwise.data.tasks import load_user_task
 from spanwise.evaluation.assess import Assessor
-from spanwise.evaluation.folder import GOLD, PREDICTIONS, REQUESTS, RUN, STUDY, TASK, is_ours
+from spanwise.evaluation.folder import (
+    GOLD,
+    PREDICTIONS,
+    REQUESTS,
+    RUN,
+    STUDY,
+    TASK,
+    is_ours,
+    read_position,
+)
 from spanwise.evaluation.paper import PaperSetting
-from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.result import Evaluation, System
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.provenance import Provenance
 from spanwise.formats.saving.folders import is_part
@@ -25,6 +34,9 @@ from spanwise.formats.syntax import jsonl
 from spanwise.formats.syntax.rows import expecting
 from spanwise.grounding.stored import as_gold, as_prediction
 from spanwise.runs.summary import Summary
+
+_DEPTH = 2
+"""A run may lie in the folder of its model, and in that in the folder of its task."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,7 @@ class Run:
                 setting=PaperSetting(**manifest["setting"]) if manifest.get("setting") else None,
                 folder=folder,
                 with_baseline=bool(manifest.get("baseline")),
+                system=System(**manifest.get("system", {})),
             )
             signed = [
                 replace(result, signature=stored["signature"], seen=stored.get("seen"))
@@ -85,13 +98,17 @@ def read_manifest(file: Path) -> dict[str, Any]:
     return manifest
 
 
-def find_run_folders(paths: Sequence[Path]) -> Iterator[Path]:
-    """Yield the folders of runs and studies. A suite's folder stands for the folders within it."""
-    for path in paths:
-        inner = sorted(each.parent for name in (RUN, STUDY) for each in path.glob(f"*/{name}"))
-        inner = [each for each in inner if not is_part(each)]
-        is_one = (path / RUN).exists() or (path / STUDY).exists()
-        yield from [path] if is_one or not inner else inner
+def find_run_folders(path: Path) -> list[Path]:
+    """Return the folders of runs and studies. That of a suite or of several models has many."""
+    return sorted(_search(path, _DEPTH), key=read_position) or [path]
+
+
+def _search(folder: Path, depth: int) -> Iterator[Path]:
+    if (folder / RUN).exists() or (folder / STUDY).exists():
+        yield folder
+    elif depth:
+        for inner in sorted(folder.glob("[!.]*/")):
+            yield from () if is_part(inner) else _search(inner, depth - 1)
 
 
 def _read_documents(task: Task, folder: Path) -> tuple[list[Document], list[Document]]:

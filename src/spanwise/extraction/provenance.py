@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any, Self
 
 from spanwise.core.document import CONFIDENCE, Document, without_confidence
@@ -47,6 +48,21 @@ class Provenance:
             "demos": self.demonstrations,
             "model": self.model,
         }
+
+
+def shorten_name(model: str) -> str:
+    """Return what a table calls a model. A file of answers that were made elsewhere has no name."""
+    kind, _, rest = model.partition(":")
+    if kind in ("replies", "predictions"):
+        return ""
+    parts = {
+        "python": rest.rpartition(":")[2],
+        "local": rest.partition(":")[0],
+        "trained": rest.rpartition("@")[0],
+        "openai": rest,
+        "anthropic": rest,
+    }
+    return PurePath(parts.get(kind, model)).name
 
 
 def list_text_hashes(documents: Iterable[Document]) -> bytes:

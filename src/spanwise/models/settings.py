@@ -1,7 +1,7 @@
 """These settings say which model to use, how to reach it, and within what limits."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -32,6 +32,10 @@ class ModelSettings(Spec):
     batch: bool = False
     ray: str | None = None
     """The work is spread over the Ray cluster at this address."""
+
+    def with_changes(self, changes: dict[str, Any]) -> Self:
+        """Return a copy that still shares this one's ledger."""
+        return self.model_copy(update={"ledger": self.ledger} | changes)
 
     @cached_property
     def ledger(self) -> Ledger:

@@ -1,30 +1,41 @@
-"""Write the report on some run folders to a file: a page, or just its tables."""
+"""Write the report on some runs to a file: a page, its table, or one figure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from spanwise.core.errors import UsageError
-from spanwise.evaluation.folder import STUDY
-from spanwise.evaluation.stored import Run, find_run_folders, read_manifest
-from spanwise.formats.saving.files import open_atomically
-from spanwise.report.pages.page import report_page, result_tables
+from spanwise.evaluation.stored import Run
+from spanwise.formats.saving.files import drafting, open_atomically
+from spanwise.report.pages.page import TABLE_FORMS, report_page
+from spanwise.report.standings import format_standings
+from spanwise.studies.standings import tabulate
+
+_PICTURES = ("pdf", "svg", "png")
 
 
-def write_report(folders: Sequence[Path], output: Path) -> None:
-    """Write a report in the format that `output` ends in. A study shows its first zero-shot run."""
+def choose_report_format(output: Path, figure: str | None) -> str:
     ending = output.suffix.lower().removeprefix(".")
-    if ending not in ("html", "md", "csv", "tex"):
-        raise UsageError(f"cannot write {output}: end its name in .html, .md, .csv or .tex")
-    runs, studies = [], []
-    for folder in find_run_folders(folders):
-        if (folder / STUDY).exists():
-            studies.append(read_manifest(folder / STUDY))
-            runs.append(Run.read(folder / "zero-shot-1"))
-        else:
-            runs.append(Run.read(folder))
+    if ending in _PICTURES and not figure:
+        raise UsageError(f"{output} is a picture; name one with --figure density, errors or cost")
+    if ending not in (endings := _PICTURES if figure else ("html", *TABLE_FORMS)):
+        raise UsageError(f"cannot write {output}: end its name in .{', .'.join(endings)}")
+    return ending
+
+
+def save_report(
+    runs: Sequence[Run], studies: Sequence[Mapping[str, Any]], output: Path, figure: str | None
+) -> None:
+    ending, evaluations = choose_report_format(output, figure), [run.evaluation for run in runs]
+    if figure:
+        from spanwise.report.figures import write_figure  # Matplotlib is slow to import.
+
+        with drafting(output) as draft:
+            write_figure(figure, evaluations, draft, ending)
+        return
     if ending == "html":
         content = report_page(runs, studies)
     else:
-        content = "\n".join(table.render()[ending] for table in result_tables(runs))
+        content = TABLE_FORMS[ending](format_standings(tabulate(evaluations)))
     with open_atomically(output) as file:
         file.write(content)

@@ -1,56 +1,126 @@
-"""Lay out a source paper's table of results, with our column in it."""
+"""Lay out the models' results as one table, in the form that the source papers use."""
 
-from spanwise.report.formatting import format_interval, percent
-from spanwise.report.table import TextTable
-from spanwise.studies.paper_table import Line, PaperTable
+from collections.abc import Iterator
+
+from spanwise.report.formatting import format_interval, format_score, percent
+from spanwise.report.table import Column, TextTable
+from spanwise.studies.standings import Line, Section, Standings
+
+_UNLIKE = "The models were scored on different documents or gold, or by different matchers."
+_SEEN = "* The model was trained or tuned on some of the scored texts."
 
 
-def format_paper_table(paper: PaperTable) -> TextTable:
-    suite = paper.suite
-    notes = dict[str, int]()
+def format_standings(standings: Standings) -> TextTable:
+    return _Layout(standings).make_table()
 
-    def with_footnote(title: str, note: str | None) -> str:
-        return f"{title} [{notes.setdefault(note, len(notes) + 1)}]" if note else title
 
-    def format_published(published: float | None) -> str:
-        return percent(published, suite.decimals)
-
-    unlike = f"Not comparable with the paper: {', '.join(paper.departures)}."
-    trained = any(line.row.supervised for line in paper.lines)
-    ours = ["P", "R"] if suite.precision_and_recall else []
-    ours += [with_footnote("ours", unlike if paper.departures else None), "95% interval"]
-    theirs = [with_footnote(system, caveat) for system, caveat in suite.systems.items()]
-    others = []
-    if trained:
-        others.append(with_footnote("trained", suite.supervised_caveat))
-    if suite.baseline:
-        others.append(with_footnote("base", "Always giving the gold's commonest answer."))
-
-    def cells(line: Line) -> list[str]:
-        row = line.row
-        result = line.ours
-        filled = [with_footnote(row.title or row.benchmark, row.caveat)]
-        if suite.precision_and_recall:
-            filled += [percent(result.precision), percent(result.recall)]
-        filled += [percent(result.score), format_interval(result.interval)]
-        filled += map(format_published, row.published or [None] * len(theirs))
-        if trained:
-            filled.append(row.supervised or percent(None))
-        if suite.baseline:
-            filled.append(percent(line.baseline))
-        return filled
-
-    rows = [cells(line) for line in (*paper.lines, *paper.means[1:], *paper.means[:1])]
-    if paper.means and (printed := suite.printed):
-        title = with_footnote(printed.title, printed.caveat)
-        rows.append(
-            [
-                title,
-                *[""] * len(ours),
-                *map(format_published, printed.published),
-                *[""] * len(others),
-            ]
+class _Layout:
+    def __init__(self, standings: Standings) -> None:
+        self._standings = standings
+        self._models = list(standings.departures)
+        self._suites = [each.suite for each in standings.sections if each.suite]
+        self._lines = [line for each in standings.sections for line in each.lines]
+        self._results = [result for line in self._lines for result in line.results.values()]
+        self._is_all_f1 = all(each.metric.endswith("f1") for each in self._results)
+        self._footnotes: dict[str, int] = {}
+        self._has_parts = any(each.precision_and_recall for each in self._suites) or (
+            not self._suites and any(each.precision is not None for each in self._results)
         )
-    footnotes = [f"[{mark}] {note}" for note, mark in notes.items()]
-    summary_from = len(paper.lines) if paper.means else None
-    return TextTable([suite.name, *ours, *theirs, *others], rows, footnotes, summary_from)
+        self._has_supervised = any(line.row.supervised for line in self._lines)
+        self._has_baseline = any(each.baseline for each in self._suites)
+
+    def make_table(self) -> TextTable:
+        table = TextTable(list(self._list_columns()), caption=self._write_caption())
+        for section in self._standings.sections:
+            for lines in (section.lines, [*section.groups, *section.means, *_printed(section)]):
+                if lines and table.rows:
+                    table.rules.append(len(table.rows))
+                for line in lines:
+                    best = _find_best(line)
+                    own = (
+                        n for n, e in enumerate(table.columns) if n and e.title in best and e.group
+                    )
+                    table.bold += [(len(table.rows), column) for column in own]
+                    table.rows.append(list(self._list_cells(section, line)))
+        table.notes += [f"[{mark}] {note}" for note, mark in self._footnotes.items()]
+        table.notes += [_SEEN] if any(each.seen for each in self._results) else []
+        table.notes += self._describe_departures()
+        return table
+
+    def _list_columns(self) -> Iterator[Column]:
+        yield Column(", ".join(each.name for each in self._suites) or "task")
+        metric = "F1" if self._is_all_f1 else "score"
+        for name in self._models:
+            for part in "PR" if self._has_parts else ():
+                yield Column(f"{name} {part}", name, part)
+            yield Column(name, name, metric)
+            yield Column(f"{name} 95% interval", name, "95% interval", is_aside=True)
+        for suite in self._suites:
+            yield from (Column(self._mark(*each)) for each in suite.systems.items())
+        if self._has_supervised:
+            yield Column(
+                self._mark("supervised", " ".join(e.supervised_caveat for e in self._suites))
+            )
+        if self._has_baseline:
+            yield Column(self._mark("base", "Always giving the gold's commonest answer."))
+
+    def _list_cells(self, section: Section, line: Line) -> Iterator[str]:
+        row = line.row
+        title = self._mark(row.title or row.benchmark, row.caveat)
+        yield title if line.is_alike else self._mark(title, _UNLIKE)
+        for result in map(line.results.get, self._models):
+            if self._has_parts:
+                yield from map(
+                    percent, (result.precision, result.recall) if result else (None, None)
+                )
+            yield format_score(result) if result else percent(None)
+            yield format_interval(result.interval if result else None)
+        for suite in self._suites:
+            published = row.published if suite is section.suite else ()
+            yield from (
+                percent(e, suite.decimals) for e in published or [None] * len(suite.systems)
+            )
+        if self._has_supervised:
+            yield row.supervised or percent(None)
+        if self._has_baseline:
+            yield percent(line.baseline)
+
+    def _mark(self, title: str, note: str | None) -> str:
+        if not (note := note and note.strip()):
+            return title
+        return f"{title} [{self._footnotes.setdefault(note, len(self._footnotes) + 1)}]"
+
+    def _write_caption(self) -> str:
+        metric = "F1" if self._is_all_f1 else "the score by each task's own metric"
+        parts = "precision (P), recall (R) and " if self._has_parts else ""
+        sentences = [f"The table gives {parts}{metric} in percent, with 95% bootstrap intervals."]
+        if len(self._models) > 1:
+            sentences.append(f"The best of the {len(self._models)} measured models is in bold.")
+        if papers := " and ".join(f"“{each.paper}”" for each in self._suites):
+            sentences.append(f"The published figures on the right are from {papers}.")
+        return " ".join(sentences)
+
+    def _describe_departures(self) -> Iterator[str]:
+        models: dict[str, list[str]] = {}
+        for name, departures in self._standings.departures.items():
+            if departures and self._suites:
+                models.setdefault(", ".join(departures), []).append(name)
+        for why, names in models.items():
+            yield f"Not comparable with the paper ({', '.join(names)}): {why}."
+
+
+def _printed(section: Section) -> list[Line]:
+    printed = section.suite.printed if section.suite and section.is_whole else None
+    return [Line(printed, {})] if printed else []
+
+
+def _find_best(line: Line) -> list[str]:
+    """Name the models with the best score as it is printed, if there are several to compare."""
+    scores = {
+        name: round(each.score, 1) * (-1 if each.metric.endswith("false_positive_rate") else 1)
+        for name, each in line.results.items()
+        if each.score is not None
+    }
+    if len(scores) < 2 or not line.is_alike:
+        return []
+    return [name for name, score in scores.items() if score == max(scores.values())]

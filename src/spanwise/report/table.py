@@ -1,66 +1,74 @@
-"""Write a table of results as Markdown, CSV or LaTeX."""
+"""Hold a table of results, and write it as Markdown or CSV."""
 
 import csv
 import io
 import re
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from spanwise.formats.tables.write import escape_formula
 
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "–": "--",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-}
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    group: str = ""
+    """Where a format has two rows of headings, this spans its columns, each under its `short`."""
+    short: str = ""
+    is_aside: bool = False
+    """If true, a format that lacks the width may set its cells below those to their left."""
 
 
 @dataclass
 class TextTable:
     """This table holds strings that are ready to print."""
 
-    headings: list[str]
+    columns: list[Column]
     rows: list[list[str]] = field(default_factory=list)
+    caption: str = ""
     notes: list[str] = field(default_factory=list)
-    summary_from: int | None = None
-    """The rows from this index on summarise those above, and are set apart by a rule."""
+    rules: list[int] = field(default_factory=list)
+    """A line is drawn above each of these rows."""
+    bold: list[tuple[int, int]] = field(default_factory=list)
+    """These cells, given by their row and column, are stressed."""
 
-    def render(self) -> dict[str, str]:
-        """Return the table in each format, keyed by that format's file ending."""
-        return {"md": self._markdown(), "csv": self._csv(), "tex": self._latex()}
+    def stack_asides(self) -> "TextTable":
+        """Return the table with each aside on a second line of the cell to its left."""
+        kept = [number for number, each in enumerate(self.columns) if not each.is_aside]
 
-    def _markdown(self) -> str:
-        def escaped(words: str) -> str:
-            return re.sub(r"([\\|*_<>\[\]`])", r"\\\1", " ".join(words.split()))
+        def stack(row: list[str], number: int) -> str:
+            has_aside = number + 1 not in (*kept, len(row)) and row[number + 1] != "–"
+            return f"{row[number]}\n{row[number + 1]}" if has_aside else row[number]
 
-        lines = [f"| {' | '.join(map(escaped, row))} |" for row in (self.headings, *self.rows)]
-        lines.insert(1, f"|---|{'---:|' * (len(self.headings) - 1)}")
-        return "\n".join([*lines, *(f"\n{escaped(note)}" for note in self.notes)]) + "\n"
+        rows = [[stack(row, number) for number in kept] for row in self.rows]
+        bold = [(row, kept.index(column)) for row, column in self.bold]
+        columns = [self.columns[number] for number in kept]
+        return TextTable(columns, rows, self.caption, self.notes, self.rules, bold)
 
-    def _csv(self) -> str:
-        def cell(words: str) -> str:
-            return words if re.fullmatch(r"[-+]?[\d.]+", words) else str(escape_formula(words))
+    def list_groups(self) -> list[tuple[str, int]]:
+        """Return the upper row of headings, with the number of columns that each spans."""
+        return [(name, len([*own])) for name, own in groupby(each.group for each in self.columns)]
 
-        out = io.StringIO()
-        rows = (self.headings, *self.rows, *([note] for note in self.notes))
-        csv.writer(out).writerows(map(cell, row) for row in rows)
-        return out.getvalue()
 
-    def _latex(self) -> str:
-        def escaped(words: str) -> str:
-            return re.sub(
-                r"[\\~^–<>&%$#_{}]",
-                lambda m: _LATEX.get(m[0], f"\\{m[0]}"),
-                " ".join(words.split()),
-            )
+def to_markdown(table: TextTable) -> str:
+    def escape(words: str) -> str:
+        return re.sub(r"([\\|*_<>\[\]`])", r"\\\1", " ".join(words.split()))
 
-        head, *body = (
-            f"{{}}{' & '.join(map(escaped, row))} \\\\" for row in (self.headings, *self.rows)
-        )
-        if self.summary_from:
-            body.insert(self.summary_from, r"\midrule")
-        opening = rf"\begin{{tabular}}{{l{'r' * (len(self.headings) - 1)}}} % Needs booktabs."
-        lines = [opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
-        return "\n".join([*lines, *(f"\n{escaped(note)}" for note in self.notes)]) + "\n"
+    rows = [list(map(escape, row)) for row in table.rows]
+    for row, column in table.bold:
+        rows[row][column] = f"**{rows[row][column]}**"
+    headings = [escape(each.title) for each in table.columns]
+    lines = [f"| {' | '.join(row)} |" for row in (headings, *rows)]
+    lines.insert(1, f"|---|{'---:|' * (len(headings) - 1)}")
+    below = (f"\n{escape(each)}" for each in (table.caption, *table.notes) if each)
+    return "\n".join([*lines, *below]) + "\n"
+
+
+def to_csv(table: TextTable) -> str:
+    def escape(words: str) -> str:
+        return words if re.fullmatch(r"[-+]?[\d.]+", words) else str(escape_formula(words))
+
+    out = io.StringIO()
+    rows = ([each.title for each in table.columns], *table.rows, *([note] for note in table.notes))
+    csv.writer(out).writerows(map(escape, row) for row in rows)
+    return out.getvalue()

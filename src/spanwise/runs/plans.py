@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from spanwise.catalogue.index import find_benchmark
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
@@ -14,6 +15,8 @@ from spanwise.custom.extractor import CustomPlan
 from spanwise.custom.loading import import_object
 from spanwise.data.dataset import Dataset, NamedDocuments
 from spanwise.data.labelled import Labelled, read_gold
+from spanwise.data.members import to_file_name
+from spanwise.encoder.folder import MANIFEST, is_model_folder
 from spanwise.extraction.protocol import Plan
 from spanwise.llm.demos.pool import DemoPool
 from spanwise.llm.demos.selection import LoadSplit, build_pool
@@ -50,6 +53,12 @@ class Options:
     model: ModelSettings
     recipe: Recipe
     demos: Labelled | None = None
+    is_shared: bool = False
+    """If true, other models get the same options, so one that this model cannot use is no error."""
+
+
+class NoTrainedModel(UsageError):
+    """The folder of a suite's models has none for this task."""
 
 
 def plan_extractor(dataset: Dataset, options: Options, own_gold: Sequence[Document] = ()) -> Plan:
@@ -66,6 +75,8 @@ def plan_extractor(dataset: Dataset, options: Options, own_gold: Sequence[Docume
         load = partial(import_object, rest)
         name = settings.name
     elif prefix in _PROVIDERS and rest:
+        if prefix == "local" and options.is_shared:
+            settings = settings.with_changes({"base_url": None})
         return _plan_llm(dataset, options, own_gold, partial(_PROVIDERS[prefix], rest, settings))
     elif (folder := Path(settings.name).expanduser()).is_dir() and settings.name:
         return _plan_encoder(dataset, options, folder)
@@ -119,11 +130,29 @@ def _plan_llm(
 def _plan_encoder(dataset: Dataset, options: Options, folder: Path) -> Plan:
     from spanwise.encoder.extractor import EncoderPlan  # Only this extractor needs ONNX Runtime.
 
+    if not (folder / MANIFEST).exists() and any(map(is_model_folder, folder.glob("*/"))):
+        folder = _find_model_of_suite(folder, dataset)
     recipe = options.recipe
     minimum = recipe.min_confidence if "min_confidence" in recipe.model_fields_set else None
     plan = EncoderPlan.load(dataset.task, folder, minimum, options.model.concurrency)
     _refuse_prompt_options(options, f"the trained model in {folder}")
     return plan
+
+
+def _find_model_of_suite(folder: Path, dataset: Dataset) -> Path:
+    """A suite may spell a benchmark with or without the name of its corpus's first task."""
+    benchmark = dataset.benchmark
+    names = [dataset.name]
+    if benchmark:
+        names += [
+            each
+            for each in (benchmark.name, benchmark.corpus.name)
+            if find_benchmark(each) == benchmark
+        ]
+    for found in (folder / to_file_name(name) for name in names):
+        if is_model_folder(found):
+            return found
+    raise NoTrainedModel(f"{folder} has no model for {dataset.name}; train one, or name its folder")
 
 
 def _refuse_prompt_options(options: Options, name: str) -> None:
@@ -132,7 +161,7 @@ def _refuse_prompt_options(options: Options, name: str) -> None:
     unusable = [setting for setting in stated if setting not in _SETTINGS_OF_ANY_EXTRACTOR]
     if options.demos is not None:
         unusable.append("demos")
-    if unusable:
+    if unusable and not options.is_shared:
         flag = "recipe" if unusable[0] == "base" else unusable[0].replace("_", "-")
         raise UsageError(f"--{flag} is for a language model, which {name} is not; leave it out")
 

@@ -1,6 +1,8 @@
 """Test whether two systems differ, given their results on the same documents."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,42 +23,83 @@ class Difference:
     """This 95% interval comes from a paired bootstrap over documents."""
     p: float | None
     """This two-sided p-value comes from randomly swapping the systems' answers by document."""
+    p_adjusted: float | None = None
+    """This is that value after Holm's adjustment for the other comparisons that were made."""
+
+
+@dataclass(frozen=True)
+class Paired:
+    """These are two systems' counts, with a row for each document, and the formula of a score."""
+
+    a: Array
+    b: Array
+    formula: Formula
+
+    @property
+    def scores(self) -> Array:
+        return np.array([self.formula(each.sum(axis=0)) for each in (self.a, self.b)])
+
+    @property
+    def differs(self) -> Any:
+        """Tell for each document whether the systems differ in it."""
+        return (self.b != self.a).reshape(len(self.a), -1).any(axis=1)
+
+    def resample(self, stream: int) -> Array:
+        return resample(self.b, self.formula, stream) - resample(self.a, self.formula, stream)
+
+    def swap(self, swaps: Array, documents: Any) -> Array:
+        """Return the difference after each row of swaps, whose columns are these documents."""
+        changes = (self.b - self.a).reshape(len(self.a), -1)[documents]
+        total_a, total_b = self.a.sum(axis=0), self.b.sum(axis=0)
+        moved = (swaps @ changes).reshape(len(swaps), *total_a.shape)
+        return self.formula(total_b - moved) - self.formula(total_a + moved)
 
 
 def difference(a: Array, b: Array, formula: Formula) -> Difference:
-    """Compare two systems. `a` and `b` hold each system's counts, with a row for each document."""
-    first = formula(a.sum(axis=0))
-    second = formula(b.sum(axis=0))
+    """Compare two systems on one score."""
+    return mean_difference([(0, Paired(a, b, formula))], [1])
+
+
+def mean_difference(scores: Sequence[tuple[int, Paired]], weights: Sequence[float]) -> Difference:
+    """Compare two systems on a weighted mean. Scores with one number share their documents."""
+    first, second = np.dot(weights, [each.scores for _, each in scores])
     if np.isnan(second - first):
         return Difference(float_or_none(first), float_or_none(second), None, None, None)
-    bounds = interval(resample(b, formula) - resample(a, formula)) if len(a) > 1 else None
-    return Difference(
-        float(first), float(second), float(second - first), bounds, p_value(a, b, formula)
-    )
+    bounds = None
+    if all(len(each.a) > 1 for _, each in scores):
+        bounds = interval(np.dot(weights, [each.resample(stream) for stream, each in scores]))
+    p = _p_value(scores, weights, abs(second - first))
+    return Difference(float(first), float(second), float(second - first), bounds, p)
 
 
-def p_value(a: Array, b: Array, formula: Formula) -> float:
+def _p_value(
+    scores: Sequence[tuple[int, Paired]], weights: Sequence[float], observed: float
+) -> float:
     """Run a paired permutation test, which is exact if few enough documents differ."""
-    changes = (b - a).reshape(len(a), -1)
-    changes = changes[changes.any(axis=1)]
-    total_a = a.sum(axis=0)
-    total_b = b.sum(axis=0)
-    size = len(changes)
-    observed = abs(formula(total_b) - formula(total_a))
+    differing: dict[int, Any] = {}
+    for stream, each in scores:
+        differing[stream] = differing.get(stream, False) | each.differs
+    sizes = {stream: int(own.sum()) for stream, own in differing.items()}
+    size = sum(sizes.values())
 
-    def as_large(swaps: Array) -> int:
-        moved = (swaps @ changes).reshape(len(swaps), *total_a.shape)
-        return int(
-            (abs(formula(total_b - moved) - formula(total_a + moved)) >= observed - _ROUNDING).sum()
-        )
+    def count_as_large(swaps: Array) -> int:
+        parts = dict(zip(sizes, np.split(swaps, np.cumsum([*sizes.values()])[:-1], 1), strict=True))
+        found = np.dot(weights, [each.swap(parts[n], differing[n]) for n, each in scores])
+        return int((abs(found) >= observed - _ROUNDING).sum())
 
     if 2**size <= _PERMUTATIONS:
         every = (np.arange(2**size)[:, np.newaxis] >> np.arange(size)) & 1
-        return float(as_large(every.astype(float)) / 2**size)
+        return float(count_as_large(every.astype(float)) / 2**size)
     rng = np.random.default_rng(0)
     blocks = (min(_AT_ONCE, _PERMUTATIONS - done) for done in range(0, _PERMUTATIONS, _AT_ONCE))
-    count = sum(as_large(rng.integers(2, size=(rows, size)).astype(float)) for rows in blocks)
+    count = sum(count_as_large(rng.integers(2, size=(rows, size)).astype(float)) for rows in blocks)
     return (count + 1) / (_PERMUTATIONS + 1)
+
+
+def adjust(differences: Sequence[Difference]) -> list[Difference]:
+    """Adjust each p-value for the number of these comparisons."""
+    adjusted = iter(holm_adjust([each.p for each in differences if each.p is not None]))
+    return [e if e.p is None else replace(e, p_adjusted=next(adjusted)) for e in differences]
 
 
 def holm_adjust(p_values: list[float]) -> list[float]:

@@ -50,6 +50,12 @@ class Result:
     seen: int | None = None
     """A trained model was trained or tuned on this many of the documents. Others have None."""
 
+    @property
+    def basis(self) -> tuple[str, ...]:
+        """Return the parts of the signature in which two results must agree to be ranked."""
+        parts = self.signature.split("|")
+        return tuple(each for each in parts if each.startswith(("data:", "sample:", "match:")))
+
     def to_dict(self) -> dict[str, Any]:
         hidden = {"resampled"} if self.seen is not None else {"resampled", "seen"}
         return {key: value for key, value in asdict(self).items() if key not in hidden}

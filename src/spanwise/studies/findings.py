@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from spanwise.catalogue.index import Row, Suite
-from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.result import Evaluation, System
 from spanwise.scoring.analysis.errors import ErrorType
 from spanwise.scoring.result import Result
 from spanwise.studies.means import Spread
@@ -88,6 +88,7 @@ class Findings:
     """These are a study's results. The probes and the error types come from its zero-shot runs."""
 
     benchmark: str
+    system: System
     documents: int
     wording: ChosenWording
     shots: int

@@ -1,9 +1,11 @@
-"""Set our results on a suite's benchmarks beside the figures that its paper published."""
+"""Set the results of some models side by side, and beside the figures that papers published."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
+from os.path import commonpath
+from pathlib import Path
 
 from spanwise.catalogue.index import Row, Suite, load_suite
 from spanwise.evaluation.paper import SAMPLED
@@ -11,70 +13,153 @@ from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.result import Result
 from spanwise.studies.means import mean, mean_result
 
+_Runs = Mapping[str, Evaluation]
+"""These are the runs of some models on one task, by the models' names."""
+
 
 @dataclass(frozen=True)
 class Line:
-    """A line pairs a row of the paper's table with our result for it."""
+    """A line pairs a row of the table with each model's result for it."""
 
     row: Row
-    ours: Result
+    results: dict[str, Result]
     baseline: float | None = None
+    is_alike: bool = True
+    """If true, the results are of the same documents, gold and matcher."""
 
 
 @dataclass(frozen=True)
-class PaperTable:
-    suite: Suite
+class Section:
+    """A section has the lines of one suite, or else those that are in no paper's table."""
+
+    suite: Suite | None
     lines: list[Line]
-    means: list[Line]
-    """The suite's mean comes first, then each group's. It is empty unless the whole suite ran."""
-    departures: list[str]
-    """These say how the runs differ from the paper's, so that the figures may not compare."""
+    groups: list[Line] = field(default_factory=list)
+    means: list[Line] = field(default_factory=list)
+    """The first is over all the lines. If a model lacks some, the second is over the rest."""
+    is_whole: bool = False
+    """If true, there is a line for each of the suite's benchmarks that can be downloaded."""
 
 
-def paper_tables(evaluations: Iterable[Evaluation]) -> Iterator[PaperTable]:
-    """Yield a table for each suite of which at least one test split was run."""
-    runs: dict[str, dict[str, Evaluation]] = defaultdict(dict)
-    for evaluation in evaluations:
-        if setting := evaluation.setting:
-            runs[setting.suite][setting.benchmark] = evaluation
-    for name, found in runs.items():
-        suite = load_suite(name)
-        lines = [line for row in suite.rows if (line := _line(row, found.get(row.full_name)))]
-        settings = (each.setting for each in found.values() if each.setting)
-        departures = list(dict.fromkeys(why for each in settings for why in each.departures))
-        if lines:
-            yield PaperTable(suite, lines, _means(suite, lines, SAMPLED in departures), departures)
+@dataclass(frozen=True)
+class Standings:
+    departures: dict[str, list[str]]
+    """For each model, these say how its runs differ from the papers'."""
+    sections: list[Section]
+
+    @property
+    def is_telling(self) -> bool:
+        """Tell whether this says more than the runs' own scores: it has a paper or a rival."""
+        return len(self.departures) > 1 or any(each.suite for each in self.sections)
 
 
-def _line(row: Row, run: Evaluation | None) -> Line | None:
-    if run is None:
-        return None
-    for result in run.results:
-        if row.score in (None, result.name):
-            baseline = run.baseline if result is run.headline else None
-            return Line(row, result, baseline.score if baseline else None)
-    return None
+def tabulate(evaluations: Iterable[Evaluation]) -> Standings:
+    systems = group_by_system(evaluations)
+    tasks: dict[str | None, dict[str, dict[str, Evaluation]]] = defaultdict(dict)
+    for name, runs in systems.items():
+        for run in runs:
+            suite, task = _place(run)
+            tasks[suite].setdefault(task, {})[name] = run
+    sections = [_tabulate_suite(load_suite(name), own) for name, own in tasks.items() if name]
+    if others := [line for runs in tasks[None].values() for line in _list_scores(runs)]:
+        sections.append(Section(None, others))
+    departures = {
+        name: list(dict.fromkeys(why for e in runs if e.setting for why in e.setting.departures))
+        for name, runs in systems.items()
+    }
+    return Standings(departures, sections)
 
 
-def _means(suite: Suite, lines: Sequence[Line], sampled: bool) -> list[Line]:
+def group_by_system(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluation]]:
+    """Group runs by their model's name. A second run of a model on a task starts another group.
+
+    Groups that have no name, or the same one, are told apart by their folders.
+    """
+    groups: dict[tuple[str, int], list[Evaluation]] = defaultdict(list)
+    seen = Counter[object]()
+    for run in evaluations:
+        groups[run.system.name, seen[run.system.name, _place(run)]].append(run)
+        seen[run.system.name, _place(run)] += 1
+    named: dict[str, list[Evaluation]] = {}
+    for (name, _), runs in groups.items():
+        folders = [each.folder.resolve() for each in runs if each.folder]
+        folder = Path(commonpath(folders)).name if folders else ""
+        if name and (name, 1) in groups and folder not in ("", name):
+            name = f"{name} ({folder})"
+        title = name or folder or "ours"
+        named[f"{title} {len(named) + 1}" if title in named else title] = runs
+    return named
+
+
+def weigh_rows(rows: Sequence[Row]) -> list[float]:
+    """Return each row's weight in a suite's mean, in which each group counts once."""
+    sizes = Counter(map(_group_of, rows))
+    return [1 / (len(sizes) * sizes[_group_of(row)]) for row in rows]
+
+
+def _place(run: Evaluation) -> tuple[str | None, str]:
+    """Return the suite in whose table a run has a row, if any, and the name of its task."""
+    if (setting := run.setting) and any(
+        row.full_name == setting.benchmark for row in load_suite(setting.suite).rows
+    ):
+        return setting.suite, setting.benchmark
+    return None, run.task.name
+
+
+def _list_scores(runs: _Runs) -> Iterator[Line]:
+    names = dict.fromkeys(result.name for run in runs.values() for result in run.results)
+    benchmark = next(iter(runs.values())).headline.benchmark
+    for name in names:
+        title = f"{benchmark}: {name}" if len(names) > 1 else benchmark
+        yield _line(Row(benchmark=benchmark, title=title, score=name), runs)
+
+
+def _line(row: Row, runs: _Runs) -> Line:
+    found = {name: run.find_result(row.score) for name, run in runs.items()}
+    results = {name: result for name, result in found.items() if result}
+    headlines = (runs[name] for name, result in results.items() if result is runs[name].headline)
+    baseline = next((run.baseline.score for run in headlines if run.baseline), None)
+    return Line(row, results, baseline, len({each.basis for each in results.values()}) < 2)
+
+
+def _tabulate_suite(suite: Suite, tasks: Mapping[str, _Runs]) -> Section:
+    lines = [_line(row, tasks.get(row.full_name, {})) for row in suite.rows]
+    lines = [line for line in lines if line.results]
     counted = [line for line in lines if line.row.averaged]
-    present = [line.row for line in counted]
-    lacking = [row for row in suite.rows if row.averaged and row not in present]
-    if not suite.mean or not all(row.corpus.obtain for row in lacking):
-        return []
+    if not suite.mean or len({line.row.benchmark for line in counted}) < 2:
+        return Section(suite, lines)
+    runs = (run for own in tasks.values() for run in own.values())
+    is_sampled = any(run.setting and SAMPLED in run.setting.departures for run in runs)
+    total, *groups = _average(suite, counted, is_sampled=is_sampled)
+    models = {name for line in counted for name in line.results}
+    shared = [line for line in counted if line.results.keys() == models]
+    means = [total] if total.results else []
+    if 1 < len(shared) < len(counted):
+        means.append(_average(suite, shared, is_sampled=is_sampled)[0])
+    is_whole = all(row.corpus.obtain for row in _find_lacking(suite, counted))
+    return Section(suite, lines, [each for each in groups if each.row.group], means, is_whole)
+
+
+def _find_lacking(suite: Suite, lines: Sequence[Line]) -> list[Row]:
+    present = [line.row for line in lines]
+    return [row for row in suite.rows if row.averaged and row not in present]
+
+
+def _average(suite: Suite, lines: Sequence[Line], *, is_sampled: bool) -> list[Line]:
+    """Return the mean of some lines, and then that of each of their groups."""
     groups = [
         _mean_of(suite, list(members), title=group, group=group)
-        for (group, _), members in groupby(counted, key=lambda line: _group_of(line.row))
+        for (group, _), members in groupby(lines, key=lambda line: _group_of(line.row))
     ]
-    faults = [f"lacks {row.benchmark}" for row in lacking]
-    if sampled:
-        faults.append("is of a sample")
-    if faults:
-        caveat = f"This is not the paper's {suite.mean}: it {' and '.join(faults)}."
-        total = _mean_of(suite, groups, title="partial mean", caveat=caveat)
-    else:
-        total = _mean_of(suite, groups, title=suite.mean)
-    return [total, *(line for line in groups if line.row.group)]
+    lacking = ", ".join(dict.fromkeys(row.benchmark for row in _find_lacking(suite, lines)))
+    faults = [
+        *([f"lacks {lacking}"] if lacking else []),
+        *(["is of a sample"] if is_sampled else []),
+    ]
+    if not faults:
+        return [_mean_of(suite, groups, title=suite.mean), *groups]
+    caveat = f"This is not the paper's {suite.mean}: it {' and '.join(faults)}."
+    return [_mean_of(suite, groups, title="partial mean", caveat=caveat), *groups]
 
 
 def _group_of(row: Row) -> tuple[str, str]:
@@ -84,7 +169,12 @@ def _group_of(row: Row) -> tuple[str, str]:
 def _mean_of(suite: Suite, lines: Sequence[Line], **row: str) -> Line:
     """Average some lines. The published figures are averaged over the same rows as ours."""
     published = map(mean, zip(*(line.row.published for line in lines), strict=True))
-    sizes = {line.row.benchmark: line.ours.documents for line in lines}
-    ours = mean_result([line.ours for line in lines], suite.name, row["title"], sum(sizes.values()))
-    stated = row | {"benchmark": "+".join(sizes), "published": [*published]}
-    return Line(Row.model_validate(stated), ours, mean(line.baseline for line in lines))
+    results = {}
+    for name in (each for each in lines[0].results if all(each in e.results for e in lines)):
+        sizes = {line.row.benchmark: line.results[name].documents for line in lines}
+        own = [line.results[name] for line in lines]
+        results[name] = mean_result(own, suite.name, row["title"], sum(sizes.values()))
+    benchmarks = "+".join(dict.fromkeys(line.row.benchmark for line in lines))
+    stated = Row.model_validate(row | {"benchmark": benchmarks, "published": [*published]})
+    baseline = mean(line.baseline for line in lines)
+    return Line(stated, results, baseline, all(line.is_alike for line in lines))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from spanwise.catalogue.index import load_suite
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError
+from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
 from spanwise.core.sampling import sample
 from spanwise.core.task import EXPLANATION
@@ -37,7 +37,7 @@ from spanwise.studies.means import Spread, mean_result
 from spanwise.studies.probes.context import Distractors
 from spanwise.studies.probes.frequency import head_and_tail
 from spanwise.studies.probes.swap import SwapProbe
-from spanwise.studies.series import Progress
+from spanwise.studies.series import Entry, Progress, Series
 
 ZERO_SHOT = "zero-shot"
 CHOICE = "choice"
@@ -46,6 +46,7 @@ CHAIN = "chain-of-thought"
 CONTEXT = "irrelevant-context"
 SWAP = "swap"
 
+_OPTIONAL = (FEW_SHOT, CHAIN, CONTEXT, SWAP)
 _GROUPS = 5
 _NO_DEMOS = {"shots": 0, "similar": 0, "one_per_label": False}
 _MAX_CHOICE_DOCUMENTS = 200
@@ -68,6 +69,12 @@ class _PlannedRun:
         return list(filter(self.evaluator.task.applies_to, self.evaluator.gold.chosen))
 
 
+def plan_studies(series: Series, *, skip: Collection[str], head: int | None) -> list["Study"]:
+    if unknown := [each for each in skip if each not in _OPTIONAL]:
+        raise UsageError(f"cannot skip '{unknown[0]}'; {suggest(unknown[0], _OPTIONAL)}")
+    return [Study(each, skip=skip, head=head) for each in series.entries]
+
+
 def estimate_all(studies: Sequence["Study"]) -> Estimate:
     return sum((study.estimate() for study in studies), Estimate())
 
@@ -75,10 +82,10 @@ def estimate_all(studies: Sequence["Study"]) -> Estimate:
 class Study:
     """A study plans all of its runs when it is made, so that a wrong option costs no request."""
 
-    def __init__(
-        self, evaluator: Evaluator, options: Options, *, skip: Collection[str], head: int | None
-    ) -> None:
+    def __init__(self, entry: Entry, *, skip: Collection[str], head: int | None) -> None:
+        evaluator, options = entry.evaluator, entry.options
         assert evaluator.folder
+        self.title = entry.title
         self.name = evaluator.dataset.name
         self.folder = evaluator.folder.path
         """Once the study has run, this is where it was written."""
@@ -87,7 +94,9 @@ class Study:
         self._options = options
         if (file := self.folder / STUDY).exists() and not is_ours(file):
             raise UsageError(f"{file} is not from a study and would be lost; name another folder")
-        if not isinstance(evaluator.make_job(Options(options.model, Recipe())).plan, LlmPlan):
+        if not isinstance(
+            evaluator.make_job(replace(options, recipe=Recipe(), demos=None)).plan, LlmPlan
+        ):
             raise UsageError("a study varies the prompt, and this extractor has none; use eval")
 
         benchmark = evaluator.dataset.benchmark
@@ -145,7 +154,7 @@ class Study:
                 best = self._choose_wording(done).number
                 jobs = [self._job_with_wording(run, best) for run in runs]
             size = sum(len(run.evaluator.gold.chosen) for run in runs)
-            with progress(f"{self.name} {stage}", size) as advance:
+            with progress(f"{self.title} {stage}", size) as advance:
                 done[stage] = [
                     run_sync(run.evaluator.run(job, advance))
                     for run, job in zip(runs, jobs, strict=True)
@@ -209,7 +218,7 @@ class Study:
 
     def _vary(self, **settings: object) -> Options:
         """Return the user's options with these settings of the recipe, and without `demos`."""
-        return Options(self._options.model, self._options.recipe.replace(**settings))
+        return replace(self._options, recipe=self._options.recipe.replace(**settings), demos=None)
 
     def _plan(self, name: str, evaluator: Evaluator, options: Options) -> _PlannedRun:
         evaluator = replace(evaluator, folder=self._run_folder.draft_of_subfolder(name))
@@ -255,6 +264,7 @@ class Study:
             swap = self._swap_probe.findings(evaluator.gold, done[SWAP])
         return Findings(
             benchmark=self.name,
+            system=zero_shot[0].system,
             documents=size,
             wording=self._choose_wording(done),
             shots=demos.shots if demos else 0,

@@ -121,6 +121,7 @@ class TrainingRun:
             "unrepresentable": round(unrepresentable, 4),
             "seed": settings.seed,
             "steps": schedule.done,
+            "stopped": stopped,
             "held_out_score": result.to_dict(),
             "caveats": caveats,
         }

@@ -24,7 +24,7 @@ systems:
   GPT-OSS:
 supervised_caveat: >-
   Trained on each corpus, and scored by rules of their own: Yan et al. 2021 (ADE), Seq2Rel (DCE, and
-  GDA strict and relaxed), PURE (ChemProt), BioGPT (DDI, CDR).
+  CDR and GDA as strict/relaxed), PURE (ChemProt), BioGPT (DDI, and CDR's 46.2).
 precision_and_recall: true
 rows:
   - {title: ADE, benchmark: ade, score: relations, published: [67.0, 69.1, 67.7, 72.5], supervised: 83.2}
@@ -46,7 +46,7 @@ rows:
     score: interaction test
     averaged: false
     caveat: Only the documents in which interactions were marked. Not in the paper, nor the average.
-  - {title: CDR, benchmark: cdr, score: relations, published: [45.3, 45.6, 43.7, 50.2], supervised: 46.2}
+  - {title: CDR, benchmark: cdr, score: relations, published: [45.3, 45.6, 43.7, 50.2], supervised: "46.2, 40.2/52.4"}
   - {title: GDA, benchmark: gda, score: relations, published: [53.3, 54.0, 47.3, 54.4], supervised: 55.2/70.5}
   - {title: BioRED, benchmark: biored, score: relations, published: [9.1, 9.8, 23.2, 21.5]}
 mean: Average

@@ -1,6 +1,5 @@
-"""`spanwise compare` tests whether two runs differ."""
+"""`spanwise compare` tests whether runs differ."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -11,23 +10,21 @@ from spanwise.cli.exits import running_command
 
 
 def command(
-    a: Annotated[Path, typer.Argument(help="The folder of a run, or of a suite's runs.")],
-    b: Annotated[Path, typer.Argument(help="A second one, scored on the same documents.")],
+    folders: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="RUN...", help="The folders of runs, of suites or of several models."
+        ),
+    ],
     as_json: options.Json = False,
 ) -> None:
-    """Tell whether two runs differ by more than noise, and where."""
-    from spanwise.evaluation.comparison import compare_folders
-    from spanwise.report.terminal.comparison import show_comparison
+    """Tell whether runs differ from the first by more than noise, and where."""
+    from spanwise.api.several import compare_runs
+    from spanwise.report.terminal.comparison import show_contest
 
     with running_command() as out:
-        comparisons = compare_folders(a, b)
+        contest = compare_runs(folders)
         if as_json:
-            results = [score.to_dict() for each in comparisons for score in each.scores]
-            runs = [
-                {"settings": each.settings, "changed": [*map(asdict, each.changed)]}
-                for each in comparisons
-            ]
-            out.show_json({"results": results, "runs": runs})
+            out.show_json(contest.to_dict())
         else:
-            for comparison in comparisons:
-                out.show(show_comparison(comparison), "")
+            out.show(show_contest(contest))

@@ -19,20 +19,20 @@ def command(
     model: options.ModelFlags,
     recipe: options.ExtractFlags,
 ) -> None:
-    """Measure a model on a benchmark, or on your own labels."""
+    """Measure one model or several, on benchmarks or on your own labels."""
     from dataclasses import asdict, replace
 
-    from spanwise.api.options import to_options
     from spanwise.cli import results
+    from spanwise.evaluation.folder import new_folder
     from spanwise.report.formatting import describe_estimate
     from spanwise.report.terminal.console import progress
     from spanwise.studies.series import Series
 
     evaluations = []
     with running_command() as out:
-        chosen = to_options(model.settings(), recipe.recipe(), recipe.demos)
+        members = scoring.list_members(names)
         selection = replace(scoring.selection(), linking=linking.linking())
-        series = Series.load(names, selection, chosen, folder)
+        series = Series.load(members, selection, recipe.for_models(model), folder or new_folder())
         if show_prompt:
             results.print_prompt(out, series.first_prompts())
         elif dry_run and as_json:
@@ -40,15 +40,14 @@ def command(
         elif dry_run:
             out.show(describe_estimate(series.estimate()), soft_wrap=True)
         else:
-            for evaluation in series.run(progress):
-                evaluations.append(evaluation)
-                if not as_json:
-                    results.print_scores(out, evaluation, analysis=analysis)
-                results.tell_summary(out, evaluation)
-            if as_json:
-                results.print_json(out, evaluations, series.skipped)
-            else:
-                results.print_paper_tables(out, evaluations)
-        results.tell_skipped(out, series.skipped)
+            evaluations = results.print_all(
+                out,
+                series.run(progress),
+                members.skipped,
+                names=names,
+                analysis=analysis,
+                as_json=as_json,
+            )
+        results.tell_skipped(out, members.skipped)
     if any(each.summary.unreached for each in evaluations):
         raise typer.Exit(INCOMPLETE)

@@ -9,7 +9,7 @@ from spanwise.cli.exits import running_command
 
 
 def command(
-    task: options.Name,
+    names: options.Names,
     *,
     output: options.Output = None,
     to: options.To = None,
@@ -19,14 +19,21 @@ def command(
     documents: options.DocumentFlags,
     recipe: options.PromptFlags,
 ) -> None:
-    """Write a benchmark's gold, or its prompts for a model that runs elsewhere."""
-    from spanwise.api.exporting import Export
+    """Write a benchmark's gold, or its prompts for a model that runs elsewhere.
+
+    For several tasks, OUT is a folder, which gets a file for each.
+    """
+    from spanwise.api.exporting import plan_exports
+    from spanwise.cli.results import tell_skipped
 
     with running_command() as out:
-        export = Export(task, documents.selection(), recipe.recipe(), recipe.demos, output)
-        if prompts:
-            out.tell(f"{export.write_prompts(to, out.stream):,} prompts")
-        else:
-            out.tell(f"{export.write_gold(to, out.stream):,} documents")
-        if corpus := export.corpus:
-            out.tell(f"By {corpus.credit}. Terms: {corpus.terms}.")
+        members = documents.list_members(names)
+        selection = documents.selection()
+        for export in plan_exports(members, selection, recipe.recipe(), recipe.demos, output, to):
+            if prompts:
+                out.tell(f"{export.name}: {export.write_prompts(to, out.stream):,} prompts")
+            else:
+                out.tell(f"{export.name}: {export.write_gold(to, out.stream):,} documents")
+            if corpus := export.corpus:
+                out.tell(f"By {corpus.credit}. Terms: {corpus.terms}.")
+        tell_skipped(out, members.skipped)

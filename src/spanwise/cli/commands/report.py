@@ -1,7 +1,7 @@
 """`spanwise report` writes a page, or tables, about some runs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,13 +18,16 @@ def command(
             "--output",
             "-o",
             metavar="OUT",
-            help=".html; or .md, .csv or .tex for the tables alone.",
+            help=".html; .md, .csv or .tex for the table; or .pdf, .svg or .png for a figure.",
         ),
     ] = Path("report.html"),
+    figure: Annotated[
+        Literal["density", "errors", "cost"] | None, typer.Option(help="Draw this figure alone.")
+    ] = None,
 ) -> None:
     """Write a page that shows the scores of runs, and why they are wrong."""
-    from spanwise.report.files import write_report
+    from spanwise.api.several import write_report
 
     with running_command() as out:
-        write_report(folders, output)
+        write_report(folders, output, figure=figure)
         out.tell(f"The report is {output}")

@@ -1,6 +1,6 @@
 """`spanwise score` scores replies or predictions that were made elsewhere."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,13 +11,16 @@ from spanwise.cli.exits import running_command
 
 
 def command(
-    task: options.Name,
+    names: options.Names,
     *,
     replies: Annotated[
         Path | None, typer.Option(metavar="FILE", help='Raw replies, as lines of {"id", "reply"}.')
     ] = None,
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Documents with predicted records.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="TITLE", help="What tables call the model that made them.")
     ] = None,
     answered_only: Annotated[
         bool, typer.Option("--answered-only", help="Leave out the documents that have no line.")
@@ -29,24 +32,19 @@ def command(
     analysis: options.Analysis = False,
     as_json: options.Json = False,
 ) -> None:
-    """Score replies or predictions that were made elsewhere."""
-    from spanwise.api.measuring import score
+    """Score replies or predictions that were made elsewhere.
+
+    For several tasks, FILE is a folder with a file for each, such as cdr.jsonl.
+    """
     from spanwise.cli import results
+    from spanwise.studies.recorded import Answers, score_members
 
     with running_command() as out:
-        evaluation = score(
-            task,
-            replies=replies,
-            predictions=predictions,
-            answered_only=answered_only,
-            recipe=recipe.recipe(),
-            out=folder,
-            **asdict(scoring),
-            **linking.arguments(),
+        members = scoring.list_members(names)
+        selection = replace(scoring.selection(), linking=linking.linking())
+        answers = Answers(replies, predictions, name, answered_only)
+        scored = score_members(members, selection, recipe.recipe(), answers, folder)
+        results.print_all(
+            out, scored, members.skipped, names=names, analysis=analysis, as_json=as_json
         )
-        if as_json:
-            results.print_json(out, [evaluation])
-        else:
-            results.print_scores(out, evaluation, analysis=analysis)
-            results.print_paper_tables(out, [evaluation])
-        results.tell_summary(out, evaluation)
+        results.tell_skipped(out, members.skipped)

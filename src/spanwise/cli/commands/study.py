@@ -30,21 +30,22 @@ def command(
     recipe: options.ConversationFlags,
 ) -> None:
     """Measure a model under every wording, with demonstrations, and with probes of robustness."""
-    from spanwise.api.options import to_options
     from spanwise.cli.results import tell_skipped
+    from spanwise.evaluation.folder import new_folder
     from spanwise.report.formatting import describe_estimate
     from spanwise.report.terminal.console import progress
     from spanwise.report.terminal.study import show_findings, show_requests
     from spanwise.studies.series import Series
-    from spanwise.studies.study import Study, estimate_all
+    from spanwise.studies.study import estimate_all, plan_studies
 
     findings = []
     with running_command() as out:
-        chosen = to_options(model.settings(), recipe.recipe(), recipe.demos)
-        series = Series.load(names, scoring.selection(), chosen, folder)
-        studies = [Study(each, chosen, skip=skip or (), head=head) for each in series.evaluators]
-        requests = {study.name: study.count_requests() for study in studies}
-        skipped = [corpus.name for corpus in series.skipped]
+        members = scoring.list_members(names)
+        models = recipe.for_models(model)
+        series = Series.load(members, scoring.selection(), models, folder or new_folder())
+        studies = plan_studies(series, skip=skip or (), head=head)
+        requests = {study.title: study.count_requests() for study in studies}
+        skipped = [corpus.name for corpus in members.skipped]
         if dry_run and as_json:
             estimate = asdict(estimate_all(studies))
             out.show_json({"requests": requests, "estimate": estimate, "skipped": skipped})
@@ -60,9 +61,13 @@ def command(
                     out.show(show_findings(findings[-1]), "")
                 out.tell(f"The runs are in {study.folder}")
             if as_json:
-                means = [mean.to_dict() for each in findings for mean in each.means]
+                means = [
+                    mean.to_dict() | {"model": each.system.name}
+                    for each in findings
+                    for mean in each.means
+                ]
                 details = [each.to_dict() for each in findings]
                 out.show_json({"results": means, "studies": details, "skipped": skipped})
-        tell_skipped(out, series.skipped)
+        tell_skipped(out, members.skipped)
     if any(each.unreached for each in findings):
         raise typer.Exit(INCOMPLETE)

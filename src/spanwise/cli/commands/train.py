@@ -11,7 +11,10 @@ from spanwise.cli.exits import INCOMPLETE, running_command
 
 
 def command(
-    task: Annotated[str, typer.Argument(help="A task file, or a benchmark for its train split.")],
+    task: Annotated[
+        str,
+        typer.Argument(help="A task file, a benchmark, or a suite for a model of each benchmark."),
+    ],
     *,
     folder: Annotated[
         Path, Option("--out", "--output", "-o", metavar="FOLDER", help="The model's folder.")
@@ -50,11 +53,12 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Train a small, fast model on your labels, on a model's output, or on both."""
-    from spanwise.api.training import train
+    from spanwise.api.suite_training import train_each
     from spanwise.report.terminal.scores import show_training
 
-    with running_command(advice="Nothing was written.") as out:
-        model = train(
+    models = []
+    with running_command(advice="The model that was in training was not written.") as out:
+        for model in train_each(
             task,
             folder,
             gold=gold,
@@ -67,16 +71,18 @@ def command(
             epochs=epochs,
             max_minutes=max_minutes,
             seed=seed,
-        )
+        ):
+            models.append(model)
+            if not as_json:
+                out.show(show_training(model), soft_wrap=True)
+            out.tell(f"The model is in {model.folder}. Use it with --model {model.folder}")
         if as_json:
-            facts = {
-                "folder": str(model.folder),
-                "stopped": model.stopped,
-                "caveats": model.caveats,
-            }
-            out.show_json({"results": [model.result.to_dict()], **facts})
-        else:
-            out.show(show_training(model), soft_wrap=True)
-        out.tell(f"The model is in {model.folder}. Use it with --model {model.folder}")
-    if model.stopped:
+            results = [each.result.to_dict() for each in models]
+            caveats = list(dict.fromkeys(one for each in models for one in each.caveats))
+            written = models[0].folder if models and models[0].folder.parent != folder else folder
+            stopped = any(each.stopped for each in models)
+            out.show_json(
+                {"results": results, "folder": str(written), "stopped": stopped, "caveats": caveats}
+            )
+    if any(each.stopped for each in models):
         raise typer.Exit(INCOMPLETE)

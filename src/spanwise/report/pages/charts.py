@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from spanwise.evaluation.result import Evaluation
-from spanwise.report.formatting import format_interval, percent
+from spanwise.report.formatting import format_interval, measure_spending, percent
 from spanwise.report.pages.views import FALSE_ALARM, NONE, View
 from spanwise.scoring.analysis.alarms import Share
 from spanwise.scoring.analysis.summary import DensityBand
@@ -115,23 +115,12 @@ def _confusion(confusions: Counter[tuple[str, str]]) -> View:
 
 def cost_chart(runs: Sequence[tuple[str, Evaluation]]) -> list[View]:
     """Chart each run's score against its cost, or against its tokens if a cost is unknown."""
-    priced = all(each.summary.cost for _, each in runs)
-
-    def spent(run: Evaluation) -> float:
-        tokens = run.summary.input_tokens + run.summary.output_tokens
-        return (1000 * (run.summary.cost or 0) if priced else tokens) / len(run.gold)
-
+    amounts, axis = measure_spending([each for _, each in runs])
     points = [
-        {
-            "label": name,
-            "x": spent(each),
-            "y": each.headline.score,
-            "interval": each.headline.interval,
-        }
-        for name, each in runs
+        {"label": name, "x": amount, "y": each.headline.score, "interval": each.headline.interval}
+        for (name, each), amount in zip(runs, amounts, strict=True)
         if each.headline.score is not None
     ]
-    axis = "dollars for 1,000 documents" if priced else "tokens for a document"
     chart = {
         "kind": "points",
         "title": "Score against cost",

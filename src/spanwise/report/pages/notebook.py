@@ -10,6 +10,7 @@ from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.stored import Run
 from spanwise.report.formatting import describe_documents
 from spanwise.report.pages.page import documents_page, report_page
+from spanwise.report.table import Column, TextTable
 
 _PREVIEWED, _LONGEST_CELL = 5, 70
 
@@ -41,14 +42,27 @@ def preview_as_text(documents: Sequence[Document]) -> str:
 
 
 def preview_as_html(documents: Sequence[Document]) -> str:
-    def row(cells: Sequence[str], tag: str) -> str:
-        # The class keeps Jupyter from reading a text's dollar signs as mathematics.
-        opening = f'<{tag} style="text-align:left" class="tex2jax_ignore mathjax_ignore">'
-        return "<tr>" + "".join(f"{opening}{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
+    rows = [[*cells] for cells in _preview(documents)]
+    columns = list(map(Column, ("id", "status", "text", "records")))
+    caption = f"{describe_documents(documents)}. spanwise.show displays them all."
+    return table_as_html(TextTable(columns, rows, caption))
 
-    rows = "".join(row(cells, "td") for cells in _preview(documents))
-    table = f"<table>{row(('id', 'status', 'text', 'records'), 'th')}{rows}</table>" * bool(rows)
-    return f"{table}<p>{describe_documents(documents)}. <code>spanwise.show</code> shows all.</p>"
+
+def table_as_html(table: TextTable) -> str:
+    """Return a plain table, which takes the notebook's own styles."""
+
+    def cell(tag: str, words: str, *, is_bold: bool = False) -> str:
+        # The classes keep Jupyter from reading a text's dollar signs as mathematics.
+        style = "text-align:left" + (";font-weight:bold" if is_bold else "")
+        opening = f'<{tag} style="{style}" class="tex2jax_ignore mathjax_ignore">'
+        return f"{opening}{html.escape(words)}</{tag}>"
+
+    rows = ["".join(cell("th", each.title) for each in table.columns)] + [
+        "".join(cell("td", e, is_bold=(row, n) in table.bold) for n, e in enumerate(cells))
+        for row, cells in enumerate(table.rows)
+    ]
+    notes = "".join(cell("p", each) for each in (table.caption, *table.notes))
+    return f"<table>{''.join(f'<tr>{each}</tr>' for each in rows)}</table>{notes}"
 
 
 def _preview(documents: Sequence[Document]) -> Iterator[Sequence[str]]:

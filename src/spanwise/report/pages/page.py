@@ -22,12 +22,15 @@ from spanwise.report.formatting import (
     format_score,
     percent,
 )
+from spanwise.report.latex import to_latex
 from spanwise.report.pages import charts
 from spanwise.report.pages.views import NONE, View, document_view, labels_of, scored_view
-from spanwise.report.paper_table import format_paper_table
-from spanwise.report.table import TextTable
+from spanwise.report.standings import format_standings
+from spanwise.report.table import Column, TextTable, to_csv, to_markdown
 from spanwise.scoring.align import Aligner
-from spanwise.studies.paper_table import paper_tables
+from spanwise.studies.standings import tabulate
+
+TABLE_FORMS = {"md": to_markdown, "csv": to_csv, "tex": to_latex}
 
 _Messages = dict[tuple[str, str], int]
 """A page holds each distinct message once, and requests refer to it by its number."""
@@ -92,40 +95,34 @@ def report_page(runs: Sequence[Run], studies: Sequence[Mapping[str, Any]] = ()) 
             *charts.cost_chart(alike),
         ],
         "studies": [
-            {"name": each["benchmark"], "charts": [*charts.study_charts(each)]} for each in studies
+            {"name": _name_study(each), "charts": [*charts.study_charts(each)]} for each in studies
         ],
-        "tables": [
-            asdict(table)
-            | {"forms": table.render(), "name": table.headings[0].replace("run", "scores")}
-            for table in result_tables(runs)
-        ],
+        "tables": [_table_view(name, table) for name, table in _list_tables(runs).items()],
     }
     return page(title, ["report"], data)
 
 
-def result_tables(runs: Sequence[Run]) -> list[TextTable]:
-    """Return each paper's table, and then a table of every score.
+def _name_study(study: Mapping[str, Any]) -> str:
+    model = study.get("system", {}).get("name")
+    return f"{study['benchmark']} with {model}" if model else str(study["benchmark"])
 
-    If a benchmark was run more than once, each further run starts another copy of its paper's
-    table.
-    """
-    series: list[dict[str, Run]] = []
-    for run in runs:
-        name = run.evaluation.headline.benchmark
-        if all(name in each for each in series):
-            series.append({})
-        next(each for each in series if name not in each)[name] = run
-    papers = []
-    for members in series:
-        for paper in paper_tables(run.evaluation for run in members.values()):
-            papers.append(table := format_paper_table(paper))
-            if len(series) > 1:
-                table.notes.append(f"Runs: {', '.join(run.name for run in members.values())}.")
-    return [*papers, _score_table(runs)]
+
+def _list_tables(runs: Sequence[Run]) -> dict[str, TextTable]:
+    """Return the table of the models, and that of every score, where they say something new."""
+    standings = tabulate(run.evaluation for run in runs)
+    tables = {"results": format_standings(standings)} if standings.is_telling else {}
+    scores = _score_table(runs)
+    return tables | ({"scores": scores} if len(scores.rows) > 1 else {})
+
+
+def _table_view(name: str, table: TextTable) -> View:
+    forms = {ending: write(table) for ending, write in TABLE_FORMS.items()}
+    return {"name": name, "groups": table.list_groups(), "forms": forms} | asdict(table)
 
 
 def _score_table(runs: Sequence[Run]) -> TextTable:
-    table = TextTable(["run", "score", "metric", "figure", "95% interval", "P", "R", "documents"])
+    titles = ("run", "score", "metric", "figure", "95% interval", "P", "R", "documents")
+    table = TextTable(list(map(Column, titles)), caption="Every score of each run, in percent.")
     for run in runs:
         for each in run.evaluation.results:
             names = run.name or each.benchmark, each.name, format_metric(each)

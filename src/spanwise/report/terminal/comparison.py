@@ -1,4 +1,4 @@
-"""Show a comparison of two runs on the terminal."""
+"""Show how runs compare with the first, on the terminal."""
 
 import json
 from typing import Any
@@ -10,12 +10,29 @@ from spanwise.report.formatting import format_interval, percent
 from spanwise.report.terminal.console import plain
 from spanwise.report.terminal.scores import table
 from spanwise.scoring.paired import Difference
+from spanwise.studies.contest import Contest
 
 _FIGURES = ("A", "B", "B − A", "95% interval", "p")
 _LONGEST = 60
 
 
-def show_comparison(comparison: Comparison) -> RenderableType:
+def show_contest(contest: Contest) -> RenderableType:
+    """Show each comparison in full, and then all their headlines together if there are several."""
+    parts: list[RenderableType] = []
+    summary = table([f"A is {contest.first}", "B"], [*_FIGURES, "Holm p"])
+    for model, comparisons in contest.comparisons.items():
+        for each in comparisons:
+            parts += [plain(f"A is {contest.first}, and B is {model}."), _show_comparison(each), ""]
+            found, benchmark = each.scores[0].overall, each.scores[0].result.benchmark
+            summary.add_row(plain(benchmark), plain(model), *_figures(found), _p(found.p_adjusted))
+    summary.add_section()
+    for average in contest.averages:
+        names, found = (plain(average.title, "bold"), plain(average.model)), average.overall
+        summary.add_row(*names, *_figures(found), _p(found.p_adjusted))
+    return Group(*parts, summary) if summary.row_count > 1 else Group(*parts[:-1])
+
+
+def _show_comparison(comparison: Comparison) -> RenderableType:
     headline = comparison.scores[0]
     scores = table([headline.result.benchmark], _FIGURES)
     for each in comparison.scores:
@@ -23,8 +40,8 @@ def show_comparison(comparison: Comparison) -> RenderableType:
     parts: list[RenderableType] = [plain(headline.verdict, "bold"), "", scores]
     for name, labels in headline.labels.items():
         slices = table([name], [*_FIGURES, "Holm p"])
-        for label, (found, adjusted) in labels.items():
-            slices.add_row(plain(label), *_figures(found), _p(adjusted))
+        for label, found in labels.items():
+            slices.add_row(plain(label), *_figures(found), _p(found.p_adjusted))
         parts += ["", slices]
 
     settings = table(["setting", "A", "B"])

@@ -1,6 +1,7 @@
 """Show an evaluation's scores on the terminal."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -15,13 +16,15 @@ from spanwise.report.formatting import (
     format_score,
     percent,
 )
-from spanwise.report.paper_table import format_paper_table
+from spanwise.report.standings import format_standings
+from spanwise.report.table import TextTable
 from spanwise.report.terminal.console import plain
 from spanwise.scoring.result import LabelScore, Result
-from spanwise.studies.paper_table import PaperTable
+from spanwise.studies.standings import Standings
 from spanwise.training.result import TrainedModel
 
 _COUNTS = ("precision", "recall", "tp", "fp", "fn")
+_WIDEST_HEADING = 16
 
 
 def show_evaluation(evaluation: Evaluation) -> RenderableType:
@@ -65,18 +68,30 @@ def show_training(model: TrainedModel) -> RenderableType:
     return Group(plain(score, "bold"), *map(plain, model.caveats))
 
 
-def show_paper_table(paper: PaperTable, width: int) -> RenderableType:
-    """Show a paper's table with our column in it. The padding goes if `width` is too narrow."""
-    text = format_paper_table(paper)
-    made = table(text.headings[:1], text.headings[1:])
-    for column, cells in zip(made.columns, zip(*text.rows, strict=True), strict=True):
-        column.width = max(map(len, [*cells, *str(column.header).split()]))
-        column.style = "bold" if str(column.header).startswith("ours") else ""
+def show_standings(standings: Standings, width: int) -> RenderableType:
+    """Show the table of results. If `width` is too narrow, each interval goes below its score."""
+    text = format_standings(standings)
+    if sum(_measure(text, number) + 2 for number in range(len(text.columns))) > width:
+        text = text.stack_asides()
+    made = table([], [])
+    for number, column in enumerate(text.columns):
+        is_score = column.title == column.group or not column.group
+        heading = plain(column.title if is_score else column.short)
+        justify: Any = "right" if number else "left"
+        made.add_column(heading, justify=justify, width=_measure(text, number), overflow="fold")
     if sum((column.width or 0) + 2 for column in made.columns) > width:
         made.padding = (0, 0)
-    for number, row in enumerate(text.rows, start=1):
-        made.add_row(*map(plain, row), end_section=number == text.summary_from)
+    for row, cells in enumerate(text.rows):
+        styled = (plain(e, "bold" * ((row, n) in text.bold)) for n, e in enumerate(cells))
+        made.add_row(*styled, end_section=row + 1 in text.rules)
     return Group(made, "", *(plain(note, "dim") for note in text.notes))
+
+
+def _measure(text: TextTable, number: int) -> int:
+    column = text.columns[number]
+    heading = column.short if column.group and column.title != column.group else column.title
+    lines = (line for row in text.rows for line in row[number].split("\n"))
+    return max(map(len, [*lines, *(word[:_WIDEST_HEADING] for word in heading.split())]))
 
 
 def table(words: Iterable[str], figures: Iterable[str] = ()) -> Table:

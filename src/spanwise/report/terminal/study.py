@@ -36,7 +36,7 @@ def _settings(found: Findings) -> RenderableType:
         headings.append("paper")
     if found.record:
         headings.append("% of record")
-    made = table([found.benchmark], headings)
+    made = table([f"{found.benchmark} with {found.system.name}"], headings)
     for stage, each in found.settings.items():
         beside = [percent(each.published)] if published else []
         if found.record:

@@ -131,32 +131,27 @@ const chartGrid = (charts) =>
     ),
   );
 
-function sheet({ headings, rows, notes, summary_from, forms, name }) {
+function sheet({ columns, groups, rows, caption, notes, rules, bold, forms, name }) {
   const names = { md: "Markdown", csv: "CSV", tex: "LaTeX" };
   const links = Object.entries(forms).map(([ending, content]) => {
     const href = `data:text/plain;charset=utf-8,${encodeURIComponent(content)}`;
     const download = `${data.title}-${name}.${ending}`.replace(/[^\p{L}\p{N}.]+/gu, "-");
     return [" ", h("a", { href, download }, names[ending])];
   });
+  const isBold = (row, column) => bold.some(([r, c]) => r === row && c === column);
   const body = rows.map((row, n) =>
     h(
-      `tr.${n + 1 === summary_from ? "before-summary" : ""}`,
+      `tr.${rules.includes(n + 1) ? "before-rule" : ""}`,
       null,
-      row.map((cell) => h("td", null, cell)),
+      row.map((cell, column) => h("td", null, isBold(n, column) ? h("b", null, cell) : cell)),
     ),
   );
-  const table = h(
-    "table.sheet",
-    null,
-    h(
-      "tr",
-      null,
-      headings.map((each) => h("th", { scope: "col" }, each)),
-    ),
-    body,
-  );
+  const upper = groups.map(([name, colspan]) => h(`th.${name ? "group" : ""}`, { colspan }, name));
+  const lower = columns.map((each) => h("th", { scope: "col" }, each.short || each.title));
+  const head = [groups.length > 1 && h("tr", null, upper), h("tr.before-rule", null, lower)];
+  const table = h("table.sheet", null, head, body);
   const footer = [
-    notes.map((note) => h("p.faint", null, note)),
+    [caption, ...notes].map((note) => h("p.faint", null, note)),
     h("p.faint", null, "Save as", links),
   ];
   return h("div.card", null, h("div.scroll", { tabindex: 0 }, table), footer);
@@ -300,10 +295,6 @@ function renderRun() {
   renderDocuments();
 }
 
-// The table of all scores says nothing new about a single one.
-const tables = data.tables.filter(
-  (table, n) => table.rows.length > 1 || n < data.tables.length - 1,
-);
 const studies = data.studies.map((study) => [
   h("h2", null, `Study of ${study.name}`),
   chartGrid(study.charts),
@@ -314,7 +305,7 @@ main.append(
     null,
     h("h1", null, data.title),
     verdictPart,
-    tables.map(sheet),
+    data.tables.map(sheet),
     chartGrid(data.charts),
     studies,
     chartsPart,

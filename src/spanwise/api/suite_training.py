@@ -1,0 +1,44 @@
+"""Train a model for each benchmark of a suite, in a folder that `eval` takes as one model."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Unpack
+
+from spanwise.api.options import to_path
+from spanwise.api.training import TrainArguments, train
+from spanwise.core.errors import UsageError
+from spanwise.data.dataset import Dataset
+from spanwise.data.members import is_suite, list_members
+from spanwise.encoder.folder import is_model_folder, read_manifest
+from spanwise.training.result import TrainedModel
+
+log = logging.getLogger(__name__)
+
+
+def train_each(name: str, out: Path, **options: Unpack[TrainArguments]) -> Iterable[TrainedModel]:
+    """Train the model of a task, or the models of a suite."""
+    return _train_suite(name, out, options) if is_suite(name) else [train(name, out, **options)]
+
+
+def _train_suite(suite: str, out: Path, options: TrainArguments) -> Iterator[TrainedModel]:
+    """Yield each model as it is finished. One that an earlier call finished is left as it is."""
+    if stated := [name for name in ("gold", "silver", "dev", "split") if options.get(name)]:
+        raise UsageError(f"--{stated[0]} is for one task; a suite trains on its own train splits")
+    if out.is_file() or is_model_folder(out):
+        raise UsageError(f"{out} exists and is not for the models of a suite; name a new folder")
+    members = list_members([suite], data=to_path(options.get("data")))
+    lacking = [corpus.name for corpus in members.skipped]
+    for member in members.found:
+        folder = out / member.file_name
+        if is_model_folder(folder) and not read_manifest(folder).training.get("stopped"):
+            log.info("%s is already trained; delete it to train it again", folder)
+        elif Dataset.load(member.task, member.data).training_split() is None:
+            lacking.append(str(member.task))
+        else:
+            own: TrainArguments = {**options, "data": member.data}
+            yield (model := train(member.task, folder, **own))
+            if model.stopped:
+                return
+    if lacking:
+        log.warning("Skipped, for want of a split to train on: %s", ", ".join(lacking))
