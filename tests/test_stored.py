@@ -12,7 +12,7 @@ import pytest
 
 import spanwise
 from spanwise.core.concurrency.loops import run_sync
-from spanwise.formats.saving.receipts import Receipts
+from spanwise.formats.saving.receipts import Receipts, find_noted_task, note_task
 from spanwise.models.cache import ReplyCache
 from spanwise.models.layers import Cached
 from spanwise.models.protocol import Reply, Request
@@ -133,3 +133,32 @@ def test_concepts_and_values_are_read_as_they_were_written(file):
     assert (drug.ids, drug.name, drug.link.method) == (("X:007",), "Examplol", "exact")
     assert (dose.value, dose.unit, start.value) == (0.5, "g", "2019-06")
     assert document.records[1]["drug"].link.method == "none"
+
+
+@each_stored(".journal")
+def test_a_killed_job_is_still_appended_to(file, endpoint):
+    folder = Path(shutil.copytree(file.parent, "found"))
+    texts = ({"id": n, "text": text} for n, text in enumerate(["Oslo", "Lima", "home"], start=1))
+    inputs = file.parent.with_name("task.json"), save("in.jsonl", *texts)
+    done = run("extract", *inputs, "-o", folder, "--append", *endpoint.options)
+    assert (len(endpoint.requests), "warning" in done.stderr) == (1, False)
+    assert [(each.text, each.meta.get("seen")) for each in spanwise.read(folder)] == [
+        ("Oslo", "2026-01-01"),
+        ("Lima", "2026-01-02"),
+        ("home", None),
+    ]
+
+
+@each_stored("receipt.task")
+def test_a_note_still_names_the_task_of_its_output(file, home):
+    (output := Path("out.jsonl")).write_text("{}")
+    os.utime(output, (0, 0))
+    note_task(output, "another")
+    shutil.copy(file, *(home / "receipts").iterdir())
+    assert find_noted_task(output) == "abcd1234"
+
+
+def test_stored_models_keep_their_names_and_their_order():
+    run("report", STORED / "0.2" / "runs", STORED / "version-1", "-o", "table.csv")
+    headings = Path("table.csv").read_text("utf-8").partition("\n")[0]
+    assert re.search(r",Second,.*,First,", headings)

@@ -14,7 +14,9 @@ import spanwise
 from support import ENTITIES, load, run, save
 
 COMMANDS = ["extract", "eval", "score", "study", "report", "compare", "review", "export"]
-COMMANDS += ["convert", "list"]
+COMMANDS += ["convert", "list", "link", "facts", "train", "serve", "cache", "cache prune"]
+RELEASES = ["", "-0.2"]
+"""Each release's pinned files have this suffix."""
 ATTRIBUTES = {
     "Document": ["records_as", "to_dict", "_repr_html_"],
     "Evaluation": ["headline", "analysis", "to_dict", "_repr_html_"],
@@ -57,9 +59,10 @@ def describe(value):
     return {"positional": positional, "defaults": defaults, "async": is_async}
 
 
-def test_public_names_keep_their_parameters(pinned):
+@pytest.mark.parametrize("release", RELEASES)
+def test_public_names_keep_their_parameters(pinned, release):
     observed = {name: describe(getattr(spanwise, name)) for name in spanwise.__all__}
-    for name, released in pinned("names", observed).items():
+    for name, released in pinned(f"names{release}", observed).items():
         now, defaults = observed[name], released.get("defaults", {})
         order = released.get("positional", [])
         assert now.get("positional", [])[: len(order)] == order, name
@@ -77,18 +80,24 @@ def test_public_classes_keep_their_attributes(name):
     assert [each for each in ATTRIBUTES[name] if not hasattr(getattr(spanwise, name), each)] == []
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_commands_keep_their_flags(command, pinned):
+def list_flags(command):
     """A flag is pinned with the values that it takes, and a choice with each of its words."""
-    observed = []
-    for line in re.findall(r"^  (-\S.*?)(?:  |$)", run(command, "--help").stdout, re.M):
+    observed, shown = [], run(*command.split(), "--help").stdout
+    for line in re.findall(r"^  (-\S.*?)(?:  |$)", shown, re.M):
         flags = re.findall(r"(?<![\w|<\[-])--?[a-z][\w-]*", line)
         values = [word for word in line.split() if not word.startswith(("-", "/"))]
         choices = (
             re.findall(r"(?<=[<|[])[\w-]+(?=[>|\]])", values[0]) if "|" in line else [len(values)]
         )
         observed += [f"{flag} {choice}" for flag in flags for choice in choices]
-    assert set(pinned(f"flags-{command}", observed)) <= set(observed)
+    return observed
+
+
+def test_commands_keep_their_flags(pinned):
+    observed = {command: list_flags(command) for command in COMMANDS}
+    first = {command: pinned(f"flags-{command}", None) for command in COMMANDS[:10]}
+    for released in (first, pinned("flags-0.2", observed)):
+        assert all(set(flags) <= set(observed[command]) for command, flags in released.items())
 
 
 def paths(value, prefix=""):
