@@ -2,7 +2,6 @@
 
 import spanwise
 from spanwise.evaluation.comparison import compare
-from spanwise.evaluation.stored import Run
 
 
 def interval(run: spanwise.Evaluation) -> str:
@@ -10,5 +9,5 @@ def interval(run: spanwise.Evaluation) -> str:
 
 
 def gain(before: spanwise.Evaluation, after: spanwise.Evaluation) -> str:
-    found = compare(Run(before), Run(after)).scores[0].overall
+    found = compare(before, after).scores[0].overall
     return "{:+.1f} ({:+.1f} to {:+.1f})".format(found.difference, *found.interval or ())

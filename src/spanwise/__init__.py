@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from spanwise.api.linking import link
     from spanwise.api.measuring import aevaluate, evaluate, score
     from spanwise.api.pipeline import Pipeline
-    from spanwise.api.several import compare, evaluate_all, study, write_report
+    from spanwise.api.reporting import compare, write_report
+    from spanwise.api.series import evaluate_all, study
     from spanwise.api.training import train
     from spanwise.core.document import Document, Mention
     from spanwise.core.errors import ProviderError, RequestError, SpanwiseError, UsageError
@@ -72,7 +73,8 @@ _NAMES_BY_MODULE = {
     "api.linking": ("link",),
     "api.measuring": ("aevaluate", "evaluate", "score"),
     "api.pipeline": ("Pipeline",),
-    "api.several": ("compare", "evaluate_all", "study", "write_report"),
+    "api.reporting": ("compare", "write_report"),
+    "api.series": ("evaluate_all", "study"),
     "api.training": ("train",),
     "core.document": ("Document", "Mention"),
     "core.errors": ("ProviderError", "RequestError", "SpanwiseError", "UsageError"),

@@ -9,9 +9,9 @@ from scipy import stats
 
 import spanwise
 from spanwise.evaluation.comparison import compare
-from spanwise.evaluation.stored import Run
+from spanwise.evaluation.stored import read_run
 from spanwise.scoring import metrics
-from spanwise.scoring.paired import difference, holm_adjust
+from spanwise.scoring.paired import Paired, holm_adjust, p_value
 from support import ENTITIES, run
 
 
@@ -65,7 +65,7 @@ def test_the_test_is_scipys(size):
     theirs = stats.permutation_test(
         split_in_half, gap, permutation_type="samples", vectorized=False, rng=0
     )
-    assert difference(rows[:size], rows[size:], metrics.f1).p == pytest.approx(
+    assert p_value([Paired(rows[:size], rows[size:], metrics.f1)], [1]) == pytest.approx(
         theirs.pvalue, abs=0.02 * (size > 10) + 1e-9
     )
 
@@ -79,7 +79,7 @@ def test_about_a_twentieth_of_equal_systems_are_told_apart():
             np.stack([tp, rng.poisson(1, 40), gold - tp], 1)[:, np.newaxis].astype(float)
             for tp in hits
         )
-        rejected += difference(a, b, metrics.f1).p < 0.05
+        rejected += p_value([Paired(a, b, metrics.f1)], [1]) < 0.05
     assert 10 <= rejected <= 31
 
 
@@ -95,12 +95,10 @@ def test_gpt4s_two_modes(shared, name, size):
         made = spanwise.score(
             name, replies=replies, recipe=spanwise.Recipe(base="paper"), out=mode, limit=size
         )
-        runs.append(Run.read(Path(mode)))
-        assert runs[-1].evaluation.results == made.results
+        runs.append(read_run(Path(mode)))
+        assert runs[-1].results == made.results
     found = compare(*runs).scores[0].overall
-    assert found.difference == pytest.approx(
-        runs[1].evaluation.headline.score - runs[0].evaluation.headline.score
-    )
+    assert found.difference == pytest.approx(runs[1].headline.score - runs[0].headline.score)
     assert found.interval[0] <= found.difference <= found.interval[1]
     assert 0 < found.p <= 1
 

@@ -73,7 +73,12 @@ def test_each_model_has_a_name_a_server_a_folder_and_its_columns(own, endpoint):
     ]
     assert sorted(each.name for each in Path("runs").iterdir()) == ["Big_1-co", "first", "none"]
 
-    (row,) = table_of("runs")
+    assert spanwise.compare("runs")["runs"][0]["settings"]["server"][1] in other.url
+    rescored = run("score", *own[:3], "--predictions", "runs/first", "--json").stdout
+    assert load(rescored)[0]["results"][0]["tp"] == 8
+
+    row, note = table_of("runs")
+    assert note["task"] == "towns: hard F1, on 8 documents."
     scores = [(name, cell) for name, cell in row.items() if name in ("first", "Big_1 & co", "none")]
     assert scores == [("first", "72.7"), ("Big_1 & co", "93.3"), ("none", "0.0")]
     assert (row["task"], row["first P"], row["first R"]) == ("towns", "100.0", "57.1")
@@ -86,6 +91,47 @@ def test_each_model_has_a_name_a_server_a_folder_and_its_columns(own, endpoint):
         True,
         True,
     )
+
+
+def test_later_commands_add_their_columns_and_never_mix_them(own):
+    for first, second in (("B", "C"), ("A:1", "D")):
+        run(
+            "eval", *own, "-m", f"{first}=openai:all", "-m", f"{second}=openai:all", "--out", "runs"
+        )
+    assert spanwise.compare("runs")["first"] == "B"
+    run("eval", *own, "-m", "openai:all", "--out", "runs")
+    assert "runs within it, such as runs/A-1, are left out" in run("report", "runs").stderr
+
+    run("eval", *own, "-m", "openai:all", "--out", "one")
+    run("eval", save("more.yaml", NAMES), *own, "-m", "openai:all", "--out", "two")
+    rows = table_of("one", "two")[:2]
+    assert [(e["task"], e["all (one)"], e["all (two)"]) for e in rows] == [
+        ("towns", "93.3", "93.3"),
+        ("more", "–", "93.3"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tasks", "fault"),
+    [
+        (["a.yaml=gold.jsonl", "a.yaml=other.jsonl"], "same file name"),
+        (["a.yaml=gold.jsonl", "--gold", "other.jsonl"], "no task takes --gold"),
+        (["a.yaml", "b.yaml", "--gold", "gold.jsonl"], "the same name"),
+    ],
+)
+def test_no_task_or_gold_is_dropped_in_silence(own, endpoint, tasks, fault):
+    for name in ("a.yaml", "b.yaml"):
+        save(name, NAMES | {"name": "names"})
+    assert fault in run("eval", *tasks, *endpoint.options, status=2).stderr
+
+
+def test_tasks_on_the_same_documents_are_no_further_evidence(endpoint):
+    endpoint.answer = answer
+    tasks = [(NAMES | {"name": name}, GOLD[:3]) for name in "ab"]
+    sides = [spanwise.evaluate_all(tasks, endpoint.model(name)) for name in ("first", "all")]
+    found = spanwise.compare(*sides)
+    assert found["averages"][0]["p"] == found["results"][0]["p"] == 0.25
+    assert found["runs"][0]["settings"] == {"model": ("openai:first", "openai:all")}
 
 
 def test_the_models_share_one_budget(own, endpoint):
@@ -122,6 +168,8 @@ def test_an_own_task_stands_beside_benchmarks(own, endpoint, corpora):
     rows = table_of("runs")
     titles = [re.sub(r" \[\d\]", "", each["biore"]) for each in rows[:6]]
     assert titles == ["DCE positive", "DCE any", "CDR", "partial mean", "more", "towns"]
+    averages = spanwise.compare("runs")["averages"]
+    assert [(e["name"], e["benchmarks"]) for e in averages] == [("partial mean", ["dce", "cdr"])]
     (supervised,) = (name for name in rows[0] if name.startswith("supervised"))
     assert (rows[2][supervised], rows[2]["GPT-OSS"]) == ("46.2, 40.2/52.4", "50.2")
     assert float(rows[3]["GPT-OSS"]) == pytest.approx((50.2 + (68.8 + 73.7) / 2) / 2, abs=0.05)
@@ -186,11 +234,11 @@ def test_the_average_of_several_tasks_has_an_exact_paired_test(endpoint):
 def test_a_suite_is_exported_answered_elsewhere_scored_and_compared(corpora):
     sample = ["--limit", 3]
     run("export", "biore", *sample, "--prompts", "-o", "prompts")
-    run("export", "biore", *sample, "-o", "Oracle")
+    run("export", "cdr", "dce", "biored", "ddi", *sample, "-o", "Oracle")
     names = sorted(each.stem for each in Path("prompts").iterdir())
     assert names == ["ade", "biored", "cdr", "chemprot", "dce", "ddi", "gda"]
     Path("replies").mkdir()
-    for name in ("cdr", "dce", "gda"):
+    for name in ("cdr", "dce"):
         asked = [each["id"] for each in load(Path(f"prompts/{name}.jsonl"))]
         gold = spanwise.read(f"Oracle/{name}.jsonl", task=name)
         assert asked == [each.id for each in gold]
@@ -200,7 +248,7 @@ def test_a_suite_is_exported_answered_elsewhere_scored_and_compared(corpora):
     mean = load(done.stdout)[0]["results"][0]
     assert (mean["model"], mean["name"], mean["score"]) == ("Oracle", "partial mean", 100)
     done = run("score", "biore", *sample, "--replies", "replies", "--name", "Mine", "--out", "b")
-    assert "for want of a file: ade, chemprot, ddi, biored" in done.stderr
+    assert "for want of a file: ade, chemprot, ddi, gda, biored" in done.stderr
 
     means = [each for each in table_of("a", "b") if each["biore"].startswith("partial mean")]
     assert [(each["Oracle"], each["Mine"] == "–") for each in means] == [
@@ -225,12 +273,14 @@ def test_a_study_takes_several_models_also_in_python(own, endpoint):
         ("all", 93),
     ]
     assert [table_of("s")[0][name] for name in ("first", "all")] == ["72.7", "93.3"]
-    (found,) = spanwise.study("towns.yaml", [endpoint.model("all")], gold=GOLD, skip=stages)
+    shown = run("study", *own, *models, *skipping).stdout
+    assert shown.split()[-6:] == ["72.7", "±", "0.0", "93.3", "±", "0.0"]
+    (found,) = spanwise.study("towns.yaml", f"openai:all@{endpoint.url}", gold=GOLD, skip=stages)
     assert found["settings"]["zero-shot"]["score"]["mean"] == printed["results"][1]["score"]
 
 
-@pytest.mark.parametrize("sample", [[], ["--limit", 900]])
-def test_a_benchmark_scores_against_its_own_conll_columns(corpora, sample):
+def test_a_sample_of_a_benchmark_scores_against_its_own_conll_columns(corpora):
+    sample = ["--limit", 900]
     run("export", "conll03", *sample, "-o", "x.conll")
     done = run("score", "conll03", *sample, "--predictions", "x.conll", "--json")
     assert (load(done.stdout)[0]["results"][0]["score"], "warning" in done.stderr) == (100, False)

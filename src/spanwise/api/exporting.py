@@ -32,11 +32,9 @@ def plan_exports(
     """Yield an export for each task. With several, `output` is a folder for their files."""
     if not members.is_one and (not output or output == Path("-") or format_by_ending(output)):
         raise UsageError("several tasks have a file each; name a folder for them with -o")
+    ending = "" if format == "brat" else ENDINGS.get(format or "jsonl", ("",))[0]
     for member in members.found:
-        path = output
-        if output and not members.is_one:
-            ending = "" if format == "brat" else ENDINGS.get(format or "jsonl", ("",))[0]
-            path = output / f"{member.file_name}{ending}"
+        path = output and members.place_in(output, member, ending)
         yield Export(load_member(member, members, selection, recipe.seed), recipe, demos, path)
 
 

@@ -15,17 +15,17 @@ from spanwise.data.dataset import Dataset
 from spanwise.data.labelled import Labelled, read_records
 from spanwise.data.linking import Linking
 from spanwise.data.tasks import TaskSource
+from spanwise.extraction.steps import apply_to_document
 from spanwise.facts.count import FactCounter, choose_fields
 from spanwise.facts.fact import Fact
 from spanwise.formats.files import find_files
 from spanwise.formats.located import raise_error
 from spanwise.formats.saving.files import drafting, refuse_to_overwrite
 from spanwise.formats.tables.write import TABLE_FORMATS, save_sheets
-from spanwise.linking.linker import Linker
 from spanwise.report.facts.graph import check_graph, write_graph
 from spanwise.report.facts.page import facts_page
 from spanwise.report.facts.tables import tabulate_evidence, tabulate_facts
-from spanwise.values.parser import ValueParser
+from spanwise.runs.steps import choose_meanings
 
 log = logging.getLogger(__name__)
 
@@ -98,9 +98,9 @@ def write_facts(task: TaskSource, paths: Sequence[Path], output: Path, by: str) 
 
 
 def _count(task: Task, sources: Iterable[Labelled], fields: Fields) -> Facts:
-    linker, parser = Linker(task, keep_stated=True), ValueParser(task, keep_stated=True)
+    steps = choose_meanings(task, Linking(), keep_stated=True)
     read = (each for source in sources for each in read_records(task, source))
-    documents = [linker.apply(parser.apply(each)) for each in read]
+    documents = [apply_to_document(each, steps) for each in read]
     if incomplete := [each.id for each in documents if each.status != "ok"]:
         message = "%d documents, such as %s, are not ok, so some of their facts may be missing"
         log.warning(message, len(incomplete), incomplete[0])

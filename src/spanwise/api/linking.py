@@ -17,7 +17,7 @@ from spanwise.data.labelled import Labelled, read_records
 from spanwise.data.linking import Linking, read_table_of_names
 from spanwise.data.tasks import TaskSource
 from spanwise.extraction.outcome import Outcome
-from spanwise.extraction.steps import apply_steps
+from spanwise.extraction.steps import apply_to_document
 from spanwise.formats.files import find_files
 from spanwise.formats.located import raise_error
 from spanwise.formats.output import Destination
@@ -25,7 +25,7 @@ from spanwise.formats.saving.files import refuse_to_overwrite
 from spanwise.formats.tables.sheet import OwnColumns
 from spanwise.formats.tables.write import choose_table_format, save_sheets
 from spanwise.linking.unlinked import list_unlinked
-from spanwise.runs.steps import choose_linkers, choose_parsers
+from spanwise.runs.steps import choose_meanings
 from spanwise.runs.summary import Summary
 
 log = logging.getLogger(__name__)
@@ -82,8 +82,8 @@ def _link(dataset: Dataset, sources: Iterable[Labelled], own: OwnColumns) -> lis
     if not (task.linked_fields or task.has_values):
         raise UsageError("no field of the task has a vocabulary; add --vocabulary FIELD=FILE")
     documents = [each for source in sources for each in read_records(task, source, own)]
-    steps = [*choose_parsers(task), *choose_linkers(dataset)]
-    linked = [apply_steps(Outcome(each), steps).document for each in documents]
+    steps = choose_meanings(task, dataset.linking)
+    linked = [apply_to_document(each, steps) for each in documents]
     _warn_of_replacements(documents, linked)
     return DocumentList(linked, task, own)
 

@@ -1,6 +1,7 @@
 """Check the keyword arguments of the public functions, and convert them to settings."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -19,6 +20,11 @@ from spanwise.models.settings import ModelSettings
 from spanwise.runs.plans import Options
 
 PathLike = str | os.PathLike[str]
+
+_MODEL = re.compile(
+    r"(?:(?P<title>(?!(?:local|openai|anthropic|python):)[^=]+)=)?"
+    r"(?P<name>.+?)(?:@(?P<base_url>https?://.+))?"
+)
 
 
 class _HasAsk(Protocol):
@@ -81,9 +87,17 @@ def refuse_unknown(arguments: Mapping[str, object], known: type) -> None:
         raise TypeError(f"unexpected argument '{unknown[0]}'; {suggest(unknown[0], names)}")
 
 
+def parse_model(stated: str, shared: ModelSettings) -> tuple[str | None, ModelSettings]:
+    """Read `[TITLE=]MODEL[@URL]`. Return the title, and the shared settings with the rest."""
+    found = _MODEL.fullmatch(stated)
+    parts = found.groupdict() if found and not Path(stated).is_dir() else {"name": stated}
+    title = parts.pop("title", None)
+    return title, shared.with_changes({k: v for k, v in parts.items() if v is not None})
+
+
 def to_options(model: ModelSource | None, recipe: Recipe | None, demos: Labelled | None) -> Options:
     if model is None or isinstance(model, str | os.PathLike):
-        model = ModelSettings(name=os.fspath(model)) if model else ModelSettings()
+        model = parse_model(os.fspath(model), ModelSettings())[1] if model else ModelSettings()
     elif not isinstance(model, ModelSettings):
         model = ModelSettings(own=model)
     return Options(model, recipe or Recipe(), demos)

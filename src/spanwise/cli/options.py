@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
     from spanwise.evaluation.selection import Selection
     from spanwise.models.settings import ModelSettings
     from spanwise.runs.plans import Options
-
-_MODEL = re.compile(r"(?:(?P<title>[^=:/]+)=)?(?P<name>.+?)(?:@(?P<base_url>https?://.+))?")
 
 Names = Annotated[
     list[str],
@@ -154,19 +151,12 @@ class ModelFlags:
 
     def list_models(self) -> list[tuple[str | None, "ModelSettings"]]:
         """Return each model with its title. They share one budget and its rate limits."""
+        from spanwise.api.options import parse_model
         from spanwise.models.settings import ModelSettings
 
         flags = {name: flag for name, flag in _stated(self).items() if name != "model"}
         shared = ModelSettings(cache=not flags.pop("no_cache"), **flags)
-        models: list[tuple[str | None, ModelSettings]] = []
-        for stated in self.model or ():
-            found = _MODEL.fullmatch(stated)
-            parts = {"name": stated} if not found or Path(stated).is_dir() else found.groupdict()
-            title = parts.pop("title", None)
-            models.append(
-                (title, shared.with_changes({k: v for k, v in parts.items() if v is not None}))
-            )
-        return models or [(None, shared)]
+        return [parse_model(each, shared) for each in self.model or ()] or [(None, shared)]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ __version__ = "0.2.0"
 FORMAT_VERSION = 1
 """Task files, documents and run folders have this version. One that states none has 1."""
 
+
 def check_format(version: int) -> int:
     """Return `version`, or raise `ValueError` if only a later release can read it."""
     if version > FORMAT_VERSION:

@@ -1,7 +1,7 @@
 """Expand the names of suites into their benchmarks, and give each task its own labelled data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spanwise.catalogue.index import Corpus, find_benchmark, load_suite, suite_names
@@ -41,6 +41,10 @@ class Members:
     def is_one(self) -> bool:
         return len(self.found) == 1
 
+    def place_in(self, out: Path, member: Member, ending: str = "") -> Path:
+        """Return where a member's output goes: `out` itself, unless there are several."""
+        return out if self.is_one else out / f"{member.file_name}{ending}"
+
 
 def to_file_name(task: str) -> str:
     return Path(task.replace(".py:", "-")).stem.replace(":", "-")
@@ -54,29 +58,38 @@ def list_members(
     names: Sequence[TaskWithGold], gold: Labelled | None = None, data: Path | None = None
 ) -> Members:
     """`gold` is for the user's own tasks or, if there are none, for the benchmarks."""
-    stated: list[Member] = []
-    for name in names:
-        task, own_gold = _split_gold(name)
-        for one in load_suite(str(task)).benchmarks if is_suite(task) else [task]:
-            benchmark = find_benchmark(one) if isinstance(one, str) else None
-            if not any(member.task == one for member in stated):
-                corpus = benchmark.corpus if benchmark else None
-                stated.append(Member(one, corpus, one is task or one in names, own_gold))
+    stated = _expand(names)
     corpora = {each.corpus.name: each.corpus for each in stated if each.corpus}
-    has_own = any(each.corpus is None for each in stated)
     copies = _find_copies(corpora, data)
+    has_own = any(each.corpus is None for each in stated)
     found, skipped = [], {}
     for each in stated:
-        corpus = each.corpus
-        copy = copies[corpus.name] if corpus else None if corpora else data
-        if corpus and corpus.obtain and not (each.is_named or copy):
-            skipped[corpus.name] = corpus
-            continue
-        labelled = each.gold if each.gold is not None or (corpus and has_own) else gold
-        found.append(Member(each.task, corpus, each.is_named, labelled, copy))
+        if each.gold is None and not (each.corpus and has_own):
+            each = replace(each, gold=gold)
+        if not each.corpus:
+            found.append(replace(each, data=None if corpora else data))
+        elif (copy := copies[each.corpus.name]) or each.is_named or not each.corpus.obtain:
+            found.append(replace(each, data=copy))
+        else:
+            skipped[each.corpus.name] = each.corpus
+    if gold is not None and not any(each.gold is gold for each in found):
+        raise UsageError("no task takes --gold, since each of yours brings its own; leave it out")
     if len(found) > 1 and len({each.file_name for each in found}) < len(found):
         raise UsageError("two of the tasks have the same file name; run them one at a time")
     return Members(found, list(skipped.values()))
+
+
+def _expand(names: Sequence[TaskWithGold]) -> list[Member]:
+    members: list[Member] = []
+    for task, gold in map(_split_gold, names):
+        for each in load_suite(str(task)).benchmarks if is_suite(task) else [task]:
+            benchmark = find_benchmark(each) if isinstance(each, str) else None
+            is_named = each is task or each in names
+            if gold is not None or not any(member.task == each for member in members):
+                members.append(
+                    Member(each, benchmark.corpus if benchmark else None, is_named, gold)
+                )
+    return members
 
 
 def _split_gold(name: TaskWithGold) -> tuple[TaskSource, Labelled | None]:

@@ -82,6 +82,7 @@ class Assessor:
             gold=self._gold,
             task=self._task,
             scores=self._scores,
+            provenance=provenance,
             soft=soft,
             uncorrected=uncorrected,
             baseline=baseline,

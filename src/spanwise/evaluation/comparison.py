@@ -7,16 +7,17 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_jsonable_python
 
 from spanwise.core.document import Document, Mention
 from spanwise.core.errors import UsageError
 from spanwise.core.record_key import by_position, record_key
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.stored import Run
+from spanwise.extraction.provenance import fingerprint
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.paired import Difference, Paired, adjust, difference
+from spanwise.scoring.paired import Difference, Paired, adjust, difference, mean_difference
 from spanwise.scoring.result import Result, count_by_document, label_counts
 
 log = logging.getLogger(__name__)
@@ -86,14 +87,12 @@ class Comparison:
         return next(each for each in self.scores if name in (None, each.result.name))
 
 
-def compare(a: Run, b: Run) -> Comparison:
-    """Compare two runs. Both are scored by the rules of run A."""
-    for run in (a, b):
-        if seen := run.evaluation.headline.seen:
-            log.warning("%s: its model was trained on %d of the scored texts", run.name, seen)
-    first = a.evaluation
-    second = b.evaluation
-    said = _predictions_of(second, first, f"{a.name} and {b.name}")
+def compare(first: Evaluation, second: Evaluation) -> Comparison:
+    """Compare two runs, which are called A and B. Both are scored by the rules of A."""
+    for run in (first, second):
+        if seen := run.headline.seen:
+            log.warning("%s: its model was trained on %d of the scored texts", run.title, seen)
+    said = _predictions_of(second, first, f"{first.title} and {second.title}")
     rows = sorted(
         zip(first.gold, first.predictions, said, strict=True), key=lambda row: str(row[0].id)
     )
@@ -108,12 +107,12 @@ def compare(a: Run, b: Run) -> Comparison:
         (sums_a, formula) = count_by_document(aligner, ours)
         (sums_b, _) = count_by_document(aligner, theirs)
         labels = dict(_by_label(aligner, ours, theirs)) if result.labels else {}
-        overall, counts = difference(sums_a, sums_b, formula), Paired(sums_a, sums_b, formula)
-        scores.append(ScoreComparison(result, overall, labels, counts))
+        counts = Paired(sums_a, sums_b, formula, fingerprint([each.gold.text for each in ours]))
+        scores.append(ScoreComparison(result, mean_difference([counts], [1]), labels, counts))
         if len(scores) == 1:
             changed = _most_changed(ours, theirs)
-    settings_a = _settings(a)
-    settings_b = _settings(b)
+    settings_a = _settings(first)
+    settings_b = _settings(second)
     differing = {
         key: (settings_a.get(key), settings_b.get(key))
         for key in settings_a | settings_b
@@ -173,8 +172,11 @@ def _most_changed(a: list[Alignment], b: list[Alignment]) -> list[Change]:
     return [each for each in changes[:_MAX_CHANGED_SHOWN] if each.errors_a != each.errors_b]
 
 
-def _settings(run: Run) -> dict[str, Any]:
-    task = {f"task.{key}": value for key, value in run.evaluation.task.to_dict().items()}
-    stated = {key: run.manifest.get(key) for key in ("model", "demonstrations", "spanwise")}
-    match = {"match (A's is used)": run.evaluation.headline.match}
-    return stated | (run.manifest.get("recipe") or {}) | task | match
+def _settings(run: Evaluation) -> dict[str, Any]:
+    made = run.provenance
+    version = run.headline.signature.rpartition("|version:")[2]
+    stated = {"model": made.model, "demonstrations": made.demonstrations, "spanwise": version}
+    stated |= {"server": run.system.server} if run.system.server else {}
+    task = {f"task.{key}": value for key, value in run.task.to_dict().items()}
+    match = {"match (A's is used)": run.headline.match}
+    return dict(to_jsonable_python(stated | dict(made.settings) | task | match))

@@ -25,6 +25,8 @@ RUN, TASK = "run.json", "task.json"
 GOLD, PREDICTIONS = "gold.jsonl", "predictions.jsonl"
 REQUESTS, ERRORS = "requests.jsonl", "errors.jsonl"
 STUDY = "study.json"
+FIRST_RUN = "zero-shot-1"
+"""This run of a study stands for it in tables and comparisons."""
 
 
 def new_folder() -> Path:

@@ -43,7 +43,9 @@ def score_recorded(
     check_recipe(task, full_recipe)
     steps = [*choose_filters(task, recipe), *choose_parsers(task, keep_stated=True)]
     if replies is not None or evaluator.dataset.linking:  # Predictions otherwise keep their ids.
-        steps += choose_linkers(evaluator.dataset, evaluator.gold.chosen)
+        steps += choose_linkers(
+            task, evaluator.dataset.linking, evaluator.gold.chosen, keep_stated=False
+        )
     if replies is not None and predictions is None:
         found = _read_replies(evaluator, full_recipe, replies)
         provenance = Provenance(f"replies:{replies.name}", dict(full_recipe), dict(base))

@@ -10,6 +10,7 @@ from spanwise.core.display import notebook
 from spanwise.core.document import Document
 from spanwise.core.task import Score, Task
 from spanwise.evaluation.paper import PaperSetting
+from spanwise.extraction.provenance import Provenance
 from spanwise.runs.summary import Summary
 from spanwise.scoring.analysis.summary import Analysis
 from spanwise.scoring.result import Result
@@ -22,6 +23,8 @@ class System:
     name: str = ""
     position: int = 0
     """Of the models that one command measured, this many came before."""
+    server: str | None = None
+    """This is the host and the port that the user named, since a signature does not have them."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Evaluation:
     folder: Path | None = None
     setting: PaperSetting | None = field(default=None, repr=False)
     system: System = field(default=System(), repr=False)
+    provenance: Provenance = field(default=Provenance(""), repr=False, compare=False)
 
     @property
     def headline(self) -> Result:
@@ -55,6 +59,11 @@ class Evaluation:
     def model(self) -> str:
         """Return the name under which tables show the model."""
         return self.system.name
+
+    @property
+    def title(self) -> str:
+        """Return what a message calls the run."""
+        return str(self.folder or self.model or self.headline.benchmark)
 
     def find_result(self, name: str | None) -> Result | None:
         """Return the result of this name. None means the headline."""

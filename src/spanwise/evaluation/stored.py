@@ -1,11 +1,12 @@
 """Read run folders again, for reports, comparisons and reviews."""
 
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
@@ -35,53 +36,47 @@ from spanwise.formats.syntax.rows import expecting
 from spanwise.grounding.stored import as_gold, as_prediction
 from spanwise.runs.summary import Summary
 
+log = logging.getLogger(__name__)
+
 _DEPTH = 2
 """A run may lie in the folder of its model, and in that in the folder of its task."""
 
 
-@dataclass(frozen=True)
-class Run:
-    """A run is an evaluation, together with what its folder says about how it was made."""
+def read_run(folder: Path) -> Evaluation:
+    """Score a folder's predictions again. The results keep the signatures that were stored."""
+    manifest = read_manifest(folder / RUN)
+    if not manifest.get("finished"):
+        raise UsageError(f"{folder} is of a run that was stopped; run its command again")
+    task = load_user_task(folder / TASK)
+    gold, predictions = _read_documents(task, folder)
+    with expecting(folder / RUN, "the record of a run"):
+        scores = [Score.model_validate(each) for each in manifest.get("scores", ())]
+        counted = {each.name for each in fields(Summary)} & manifest["summary"].keys()
+        recipe = manifest.get("recipe") or {}
+        name = manifest["results"][0]["benchmark"]
+        evaluation = Assessor(name, task, Gold(gold, gold, None), scores or task.scores).assess(
+            list(map(Outcome, predictions)),
+            Provenance(manifest["model"], recipe, recipe, manifest.get("demonstrations")),
+            Summary(**{key: manifest["summary"][key] for key in counted}),
+            setting=PaperSetting(**manifest["setting"]) if manifest.get("setting") else None,
+            folder=folder,
+            with_baseline=bool(manifest.get("baseline")),
+            system=System(**manifest.get("system", {})),
+        )
+        signed = [
+            replace(result, signature=stored["signature"], seen=stored.get("seen"))
+            for result, stored in zip(evaluation.results, manifest["results"], strict=True)
+        ]
+    return replace(evaluation, results=signed)
 
-    evaluation: Evaluation
-    name: str = ""
-    manifest: dict[str, Any] = field(default_factory=dict)
-    """This holds the contents of run.json."""
 
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        """Score a folder's predictions again. The results keep the signatures that were stored."""
-        manifest = read_manifest(folder / RUN)
-        if not manifest.get("finished"):
-            raise UsageError(f"{folder} is of a run that was stopped; run its command again")
-        task = load_user_task(folder / TASK)
-        gold, predictions = _read_documents(task, folder)
-        with expecting(folder / RUN, "the record of a run"):
-            scores = [Score.model_validate(each) for each in manifest.get("scores", ())]
-            counted = {each.name for each in fields(Summary)} & manifest["summary"].keys()
-            name = manifest["results"][0]["benchmark"]
-            evaluation = Assessor(name, task, Gold(gold, gold, None), scores or task.scores).assess(
-                list(map(Outcome, predictions)),
-                Provenance(manifest["model"]),
-                Summary(**{key: manifest["summary"][key] for key in counted}),
-                setting=PaperSetting(**manifest["setting"]) if manifest.get("setting") else None,
-                folder=folder,
-                with_baseline=bool(manifest.get("baseline")),
-                system=System(**manifest.get("system", {})),
-            )
-            signed = [
-                replace(result, signature=stored["signature"], seen=stored.get("seen"))
-                for result, stored in zip(evaluation.results, manifest["results"], strict=True)
-            ]
-        return cls(replace(evaluation, results=signed), str(folder), manifest)
-
-    def requests(self) -> dict[str, list[dict[str, Any]]]:
-        """Return the stored requests and replies, by the id of their document."""
-        found = defaultdict(list)
-        if (folder := self.evaluation.folder) and (folder / REQUESTS).exists():
-            for each in jsonl.read_objects(folder / REQUESTS):
-                found[str(each.value.get("id"))].append(each.value)
-        return found
+def read_requests(folder: Path | None) -> dict[str, list[dict[str, Any]]]:
+    """Return the stored requests and replies, by the id of their document."""
+    found = defaultdict(list)
+    if folder and (folder / REQUESTS).exists():
+        for each in jsonl.read_objects(folder / REQUESTS):
+            found[str(each.value.get("id"))].append(each.value)
+    return found
 
 
 def read_manifest(file: Path) -> dict[str, Any]:
@@ -100,15 +95,22 @@ def read_manifest(file: Path) -> dict[str, Any]:
 
 def find_run_folders(path: Path) -> list[Path]:
     """Return the folders of runs and studies. That of a suite or of several models has many."""
+    inner = (each for each in _list_subfolders(path) if any(_search(each, _DEPTH - 1)))
+    if (path / RUN).exists() and not (path / STUDY).exists() and (hidden := next(inner, None)):
+        log.warning("%s is a run itself, so runs within it, such as %s, are left out", path, hidden)
     return sorted(_search(path, _DEPTH), key=read_position) or [path]
+
+
+def _list_subfolders(folder: Path) -> list[Path]:
+    return [each for each in sorted(folder.glob("[!.]*/")) if not is_part(each)]
 
 
 def _search(folder: Path, depth: int) -> Iterator[Path]:
     if (folder / RUN).exists() or (folder / STUDY).exists():
         yield folder
     elif depth:
-        for inner in sorted(folder.glob("[!.]*/")):
-            yield from () if is_part(inner) else _search(inner, depth - 1)
+        for inner in _list_subfolders(folder):
+            yield from _search(inner, depth - 1)
 
 
 def _read_documents(task: Task, folder: Path) -> tuple[list[Document], list[Document]]:

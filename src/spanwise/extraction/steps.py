@@ -20,10 +20,14 @@ class Step(Protocol):
     def apply(self, document: Document) -> Document: ...
 
 
-def apply_steps(outcome: Outcome, steps: Sequence[Step]) -> Outcome:
+def apply_to_document(document: Document, steps: Sequence[Step]) -> Document:
     for step in steps:
-        outcome = outcome.map_documents(step.apply)
-    return outcome
+        document = step.apply(document)
+    return document
+
+
+def apply_steps(outcome: Outcome, steps: Sequence[Step]) -> Outcome:
+    return outcome.map_documents(lambda each: apply_to_document(each, steps)) if steps else outcome
 
 
 def describe_steps(provenance: Provenance, steps: Sequence[Step]) -> Provenance:

@@ -45,7 +45,7 @@ def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, kind:
     tasks: dict[str, dict[str, Evaluation]] = {}
     for model, runs in systems.items():
         for run in (each for each in runs if name == "cost" or each.headline.tp is not None):
-            tasks.setdefault(run.headline.benchmark, {})[model] = run
+            tasks.setdefault(run.task.name, {})[model] = run
     if not tasks:
         raise UsageError(f"the figure '{name}' counts records, which none of these scores does")
     draw, parts = _FIGURES[name]

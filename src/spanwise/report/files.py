@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.core.errors import UsageError
-from spanwise.evaluation.stored import Run
+from spanwise.evaluation.result import Evaluation
 from spanwise.formats.saving.files import drafting, open_atomically
 from spanwise.report.pages.page import TABLE_FORMS, report_page
 from spanwise.report.standings import format_standings
@@ -24,18 +24,21 @@ def choose_report_format(output: Path, figure: str | None) -> str:
 
 
 def save_report(
-    runs: Sequence[Run], studies: Sequence[Mapping[str, Any]], output: Path, figure: str | None
+    runs: Sequence[Evaluation],
+    studies: Sequence[Mapping[str, Any]],
+    output: Path,
+    figure: str | None,
 ) -> None:
-    ending, evaluations = choose_report_format(output, figure), [run.evaluation for run in runs]
+    ending = choose_report_format(output, figure)
     if figure:
         from spanwise.report.figures import write_figure  # Matplotlib is slow to import.
 
         with drafting(output) as draft:
-            write_figure(figure, evaluations, draft, ending)
+            write_figure(figure, runs, draft, ending)
         return
     if ending == "html":
         content = report_page(runs, studies)
     else:
-        content = TABLE_FORMS[ending](format_standings(tabulate(evaluations)))
+        content = TABLE_FORMS[ending](format_standings(tabulate(runs)))
     with open_atomically(output) as file:
         file.write(content)

@@ -62,7 +62,9 @@ def _list_headings(table: TextTable) -> Iterator[str]:
         rules += rf"\cmidrule(lr){{{first}-{first + size - 1}}}" if name else ""
         first += size
     if rules:
-        yield _join([rf"\multicolumn{{{n}}}{{c}}{{{_escape(e)}}}" for e, n in groups], guard="")
+        yield _join(
+            [rf"\multicolumn{{{n}}}{{c}}{{{_escape_text(e)}}}" for e, n in groups], guard=""
+        )
         yield rules
     yield _join([_wrap(_escape(each.short or each.title)) for each in table.columns])
 
@@ -85,5 +87,9 @@ def _join(cells: list[str], guard: str = "{}") -> str:
 
 
 def _escape(words: str) -> str:
-    escaped = "".join(_ESCAPES.get(each, each) for each in " ".join(words.split()))
-    return _MARK.sub(r"\\textsuperscript{\1}", escaped)
+    """Escape some words, and raise the marks of footnotes in them."""
+    return _MARK.sub(r"\\textsuperscript{\1}", _escape_text(words))
+
+
+def _escape_text(words: str) -> str:
+    return "".join(_ESCAPES.get(each, each) for each in " ".join(words.split()))

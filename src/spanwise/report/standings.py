@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from spanwise.report.formatting import format_interval, format_score, percent
+from spanwise.evaluation.paper import SAMPLED
+from spanwise.report.formatting import format_interval, format_metric, format_score, percent
 from spanwise.report.table import Column, TextTable
 from spanwise.studies.standings import Line, Section, Standings
 
 _UNLIKE = "The models were scored on different documents or gold, or by different matchers."
+_STUDY = "A study is shown by its first zero-shot run."
 _SEEN = "* The model was trained or tuned on some of the scored texts."
 
 
@@ -17,7 +19,7 @@ def format_standings(standings: Standings) -> TextTable:
 class _Layout:
     def __init__(self, standings: Standings) -> None:
         self._standings = standings
-        self._models = list(standings.departures)
+        self._models = standings.models
         self._suites = [each.suite for each in standings.sections if each.suite]
         self._lines = [line for each in standings.sections for line in each.lines]
         self._results = [result for line in self._lines for result in line.results.values()]
@@ -45,6 +47,11 @@ class _Layout:
         table.notes += [f"[{mark}] {note}" for note, mark in self._footnotes.items()]
         table.notes += [_SEEN] if any(each.seen for each in self._results) else []
         table.notes += self._describe_departures()
+        if any(SAMPLED in each for each in self._standings.departures.values()):
+            most = max(each.documents for each in self._results)
+            table.notes.append(f"No score is of more than {most:,} documents.")
+        table.notes += self._describe_other_tasks()
+        table.notes += [_STUDY] if self._standings.has_study else []
         return table
 
     def _list_columns(self) -> Iterator[Column]:
@@ -100,6 +107,14 @@ class _Layout:
             sentences.append(f"The published figures on the right are from {papers}.")
         return " ".join(sentences)
 
+    def _describe_other_tasks(self) -> Iterator[str]:
+        """Say how each line that is in no paper was measured."""
+        for section in (each for each in self._standings.sections if not each.suite):
+            for line in (each for each in section.lines if each.is_alike):
+                result = next(iter(line.results.values()))
+                sample = f"{result.documents:,} documents"
+                yield f"{line.row.title}: {format_metric(result)}, on {sample}."
+
     def _describe_departures(self) -> Iterator[str]:
         models: dict[str, list[str]] = {}
         for name, departures in self._standings.departures.items():
@@ -117,7 +132,7 @@ def _printed(section: Section) -> list[Line]:
 def _find_best(line: Line) -> list[str]:
     """Name the models with the best score as it is printed, if there are several to compare."""
     scores = {
-        name: round(each.score, 1) * (-1 if each.metric.endswith("false_positive_rate") else 1)
+        name: round(each.score, 1) * (-1 if each.is_lower_better else 1)
         for name, each in line.results.items()
         if each.score is not None
     }

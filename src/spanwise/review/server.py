@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from spanwise.core.errors import SpanwiseError
 from spanwise.core.spec import explain_error
-from spanwise.report.pages.hosting import HEADERS, is_own_origin, is_token, listen
+from spanwise.hosting import HEADERS, is_own_origin, is_token, listen
 from spanwise.report.pages.page import page
 from spanwise.review.session import Ask, Session
 from spanwise.review.subjects import Disagreements

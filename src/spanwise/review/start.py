@@ -13,21 +13,19 @@ from spanwise.data.inputs import to_inputs
 from spanwise.data.labelled import fit_located, read_documents
 from spanwise.data.linking import Linking
 from spanwise.evaluation.folder import TASK
-from spanwise.evaluation.stored import Run
-from spanwise.extraction.steps import Step
+from spanwise.evaluation.stored import read_run
 from spanwise.formats.files import find_files
 from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.located import raise_error
 from spanwise.formats.saving.files import refuse_to_overwrite
 from spanwise.formats.tables.columns import ColumnError
 from spanwise.grounding.stored import as_gold, as_prediction
-from spanwise.linking.linker import Linker
 from spanwise.review.order import Order
 from spanwise.review.queue import Choice
 from spanwise.review.session import Session, Settings
 from spanwise.review.store import open_store
 from spanwise.review.subjects import Disagreements, Subject, Texts
-from spanwise.runs.steps import choose_parsers
+from spanwise.runs.steps import choose_meanings
 
 
 @contextmanager
@@ -54,7 +52,7 @@ def open_review(
     elif hold_out:
         raise UsageError("--hold-out is for new labels; an evaluation's gold stays whole")
     else:
-        evaluation = Run.read(source).evaluation
+        evaluation = read_run(source)
         subject = Disagreements(replace(evaluation, task=linking.apply_to(evaluation.task)))
         output = output or source / "reviewed.jsonl"
     for ending in (".jsonl", ".test.jsonl", ".model-labelled.jsonl", ".decisions.jsonl"):
@@ -62,7 +60,7 @@ def open_review(
     if task and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"{output} would be read as one of the texts; write outside {source}")
     choice = Choice(order or ("file" if task else "random"), label)
-    steps = _choose_steps(subject.task, linking)
+    steps = choose_meanings(subject.task, linking, keep_stated=True)
     with open_store(subject, output) as store:
         session = Session(
             subject, store, Settings(task or str(source / TASK), choice, hold_out), steps
@@ -96,10 +94,3 @@ def _read(task: Task, source: Path) -> list[Document]:
         except UsageError:
             documents.append(fit_located(task, each, as_prediction).value)
     return documents
-
-
-def _choose_steps(task: Task, linking: Linking) -> list[Step]:
-    steps = choose_parsers(task, keep_stated=True)
-    if task.linked_fields:
-        steps.append(Linker(task, linking.read_synonyms(task, ()), keep_stated=True))
-    return steps

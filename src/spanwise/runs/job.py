@@ -22,7 +22,7 @@ from spanwise.models.settings import ModelSettings
 from spanwise.runs.batches import open_in_batches
 from spanwise.runs.driver import Runner, drive
 from spanwise.runs.plans import Options, plan_extractor
-from spanwise.runs.steps import choose_filters, choose_linkers, choose_parsers
+from spanwise.runs.steps import choose_filters, choose_meanings
 
 
 @dataclass(frozen=True)
@@ -114,8 +114,7 @@ def make_job(
     naming = [] if SECTION in task.all_fields else [SectionNamer()]
     steps = [
         *choose_filters(task, options.recipe),
-        *choose_parsers(task),
-        *choose_linkers(dataset, scored),
+        *choose_meanings(task, dataset.linking, scored),
         *([ConstraintCheck(task.shape)] if task.shape else []),
     ]
     return Job(plan, [*steps, *naming], settings)

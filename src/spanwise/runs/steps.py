@@ -6,7 +6,7 @@ from spanwise.core.document import CONFIDENCE, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
-from spanwise.data.dataset import Dataset
+from spanwise.data.linking import Linking
 from spanwise.extraction.confidence import ConfidenceFilter
 from spanwise.extraction.steps import Step
 from spanwise.linking.linker import Linker
@@ -24,11 +24,21 @@ def choose_filters(task: Task, recipe: Recipe) -> list[Step]:
     return []
 
 
-def choose_parsers(task: Task, *, keep_stated: bool = False) -> list[Step]:
+def choose_meanings(
+    task: Task, linking: Linking, scored: Sequence[Document] = (), *, keep_stated: bool = False
+) -> list[Step]:
+    """Return the steps that give mentions their values and their concepts, if the task has any."""
+    parsers = choose_parsers(task, keep_stated=keep_stated)
+    return [*parsers, *choose_linkers(task, linking, scored, keep_stated=keep_stated)]
+
+
+def choose_parsers(task: Task, *, keep_stated: bool) -> list[Step]:
     return [ValueParser(task, keep_stated=keep_stated)] if task.has_values else []
 
 
-def choose_linkers(dataset: Dataset, scored: Sequence[Document] = ()) -> list[Step]:
-    """Return the step that links the task's mentions, if any field has a vocabulary."""
-    task = dataset.task
-    return [Linker(task, dataset.linking.read_synonyms(task, scored))] if task.linked_fields else []
+def choose_linkers(
+    task: Task, linking: Linking, scored: Sequence[Document], *, keep_stated: bool
+) -> list[Step]:
+    if not task.linked_fields:
+        return []
+    return [Linker(task, linking.read_synonyms(task, scored), keep_stated=keep_stated)]

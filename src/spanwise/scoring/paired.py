@@ -34,6 +34,8 @@ class Paired:
     a: Array
     b: Array
     formula: Formula
+    sample: str = ""
+    """Scores that have the same sample are of the same documents, in the same order."""
 
     @property
     def scores(self) -> Array:
@@ -57,34 +59,34 @@ class Paired:
 
 def difference(a: Array, b: Array, formula: Formula) -> Difference:
     """Compare two systems on one score."""
-    return mean_difference([(0, Paired(a, b, formula))], [1])
+    return mean_difference([Paired(a, b, formula)], [1])
 
 
-def mean_difference(scores: Sequence[tuple[int, Paired]], weights: Sequence[float]) -> Difference:
-    """Compare two systems on a weighted mean. Scores with one number share their documents."""
-    first, second = np.dot(weights, [each.scores for _, each in scores])
+def mean_difference(scores: Sequence[Paired], weights: Sequence[float]) -> Difference:
+    """Compare two systems on a weighted mean. Scores of one sample are drawn together."""
+    first, second = np.dot(weights, [each.scores for each in scores])
     if np.isnan(second - first):
         return Difference(float_or_none(first), float_or_none(second), None, None, None)
     bounds = None
-    if all(len(each.a) > 1 for _, each in scores):
-        bounds = interval(np.dot(weights, [each.resample(stream) for stream, each in scores]))
-    p = _p_value(scores, weights, abs(second - first))
+    if all(len(each.a) > 1 for each in scores):
+        samples = [each.sample for each in scores]
+        bounds = interval(np.dot(weights, [e.resample(samples.index(e.sample)) for e in scores]))
+    p = p_value(scores, weights)
     return Difference(float(first), float(second), float(second - first), bounds, p)
 
 
-def _p_value(
-    scores: Sequence[tuple[int, Paired]], weights: Sequence[float], observed: float
-) -> float:
+def p_value(scores: Sequence[Paired], weights: Sequence[float]) -> float:
     """Run a paired permutation test, which is exact if few enough documents differ."""
-    differing: dict[int, Any] = {}
-    for stream, each in scores:
-        differing[stream] = differing.get(stream, False) | each.differs
-    sizes = {stream: int(own.sum()) for stream, own in differing.items()}
+    observed = abs(np.dot(weights, [each.scores[1] - each.scores[0] for each in scores]))
+    differing: dict[str, Any] = {}
+    for each in scores:
+        differing[each.sample] = differing.get(each.sample, False) | each.differs
+    sizes = {sample: int(own.sum()) for sample, own in differing.items()}
     size = sum(sizes.values())
 
     def count_as_large(swaps: Array) -> int:
         parts = dict(zip(sizes, np.split(swaps, np.cumsum([*sizes.values()])[:-1], 1), strict=True))
-        found = np.dot(weights, [each.swap(parts[n], differing[n]) for n, each in scores])
+        found = np.dot(weights, [e.swap(parts[e.sample], differing[e.sample]) for e in scores])
         return int((abs(found) >= observed - _ROUNDING).sum())
 
     if 2**size <= _PERMUTATIONS:

@@ -51,6 +51,10 @@ class Result:
     """A trained model was trained or tuned on this many of the documents. Others have None."""
 
     @property
+    def is_lower_better(self) -> bool:
+        return self.metric.endswith("false_positive_rate")
+
+    @property
     def basis(self) -> tuple[str, ...]:
         """Return the parts of the signature in which two results must agree to be ranked."""
         parts = self.signature.split("|")

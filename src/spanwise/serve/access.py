@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from spanwise.core.errors import UsageError
-from spanwise.report.pages.hosting import is_own_origin, is_token
+from spanwise.hosting import is_own_origin, is_token
 
 TOKEN_VARIABLE = "SPANWISE_SERVE_TOKEN"
 _SHORTEST_TOKEN = 16

@@ -17,7 +17,7 @@ from spanwise.data.inputs import to_inputs
 from spanwise.formats.limits import check_text
 from spanwise.formats.located import Located
 from spanwise.formats.syntax import jsonl
-from spanwise.report.pages.hosting import HEADERS
+from spanwise.hosting import HEADERS
 from spanwise.report.pages.page import page
 from spanwise.report.pages.views import document_view
 from spanwise.serve.access import Access

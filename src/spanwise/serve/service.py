@@ -14,7 +14,7 @@ from spanwise.core.errors import UsageError
 from spanwise.data.dataset import Dataset
 from spanwise.data.linking import Linking
 from spanwise.data.tasks import TaskSource
-from spanwise.report.pages.hosting import listen
+from spanwise.hosting import listen
 from spanwise.runs.job import make_job
 from spanwise.runs.plans import Options
 from spanwise.serve.access import Access

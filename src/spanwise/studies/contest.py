@@ -1,16 +1,15 @@
 """Compare several models with the first, on each task that all of them ran, and on average."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from spanwise.catalogue.index import load_suite
 from spanwise.core.errors import UsageError
 from spanwise.evaluation.comparison import Comparison, ScoreComparison, compare, judge
-from spanwise.evaluation.stored import Run
+from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.paired import Difference, adjust, mean_difference
-from spanwise.studies.standings import weigh_rows
+from spanwise.studies.standings import tabulate, weigh_rows
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +61,7 @@ class Contest:
         }
 
 
-def hold_contest(models: Mapping[str, Sequence[Run]]) -> Contest:
+def hold_contest(models: Mapping[str, Sequence[Evaluation]]) -> Contest:
     if len(models) < 2:
         raise UsageError("there is only one model's run; name a second")
     (first, ours), *others = _find_shared_tasks(models).items()
@@ -72,18 +71,18 @@ def hold_contest(models: Mapping[str, Sequence[Run]]) -> Contest:
             adjusted = adjust([each.overall for each in scores])
             for comparison, score, overall in zip(alike, scores, adjusted, strict=True):
                 comparison.scores[number] = replace(score, overall=overall)
-    averages = [_average(name, ours, own) for name, own in found.items() if len(own) > 1]
+    averages = [each for name, own in found.items() for each in _average(name, ours, own)]
     adjusted = adjust([each.overall for each in averages])
     return Contest(
         first, found, [replace(e, overall=o) for e, o in zip(averages, adjusted, strict=True)]
     )
 
 
-def _find_shared_tasks(models: Mapping[str, Sequence[Run]]) -> dict[str, list[Run]]:
+def _find_shared_tasks(models: Mapping[str, Sequence[Evaluation]]) -> dict[str, list[Evaluation]]:
     """Single runs are compared whatever their tasks are called, as a task may have been edited."""
     if all(len(runs) == 1 for runs in models.values()):
         return {name: list(runs) for name, runs in models.items()}
-    by_task = {n: {run.evaluation.task.name: run for run in runs} for n, runs in models.items()}
+    by_task = {n: {run.task.name: run for run in runs} for n, runs in models.items()}
     tasks = dict.fromkeys(task for runs in by_task.values() for task in runs)
     shared = [task for task in tasks if all(task in runs for runs in by_task.values())]
     if not shared or any(len(by_task[name]) < len(runs) for name, runs in models.items()):
@@ -93,19 +92,20 @@ def _find_shared_tasks(models: Mapping[str, Sequence[Run]]) -> dict[str, list[Ru
     return {name: [runs[task] for task in shared] for name, runs in by_task.items()}
 
 
-def _average(model: str, runs: Sequence[Run], comparisons: Sequence[Comparison]) -> Average:
-    """Weigh the scores as their suite's mean does, or else take each task's headline once."""
-    settings = [run.evaluation.setting for run in runs]
-    names = [run.evaluation.headline.benchmark for run in runs]
-    scores: list[ScoreComparison] = [each.scores[0] for each in comparisons]
-    weights, title = [1 / len(scores)] * len(scores), "mean"
-    if all(settings) and len(suites := {each.suite for each in settings if each}) == 1:
-        suite = load_suite(suites.pop())
-        by_name = {s.benchmark: each for s, each in zip(settings, comparisons, strict=True) if s}
-        rows = [row for row in suite.rows if row.averaged and row.full_name in by_name]
-        if suite.mean and len({row.full_name for row in rows}) == len(runs):
-            scores = [by_name[row.full_name].find_score(row.score) for row in rows]
-            weights = weigh_rows(rows)
-            title = suite.mean if len(runs) == len(suite.benchmarks) else "partial mean"
-    paired = [(names.index(each.result.benchmark), each.counts) for each in scores]
-    return Average(model, title, names, mean_difference(paired, weights))
+def _average(
+    model: str, runs: Sequence[Evaluation], comparisons: Sequence[Comparison]
+) -> Iterator[Average]:
+    """Yield each mean that the table has. If it has none, yield that of the tasks' headlines."""
+
+    def average(title: str, scores: list[ScoreComparison], weights: list[float]) -> Average:
+        names = list(dict.fromkeys(each.result.benchmark for each in scores))
+        return Average(model, title, names, mean_difference([e.counts for e in scores], weights))
+
+    by_task = {run.task.name: each for run, each in zip(runs, comparisons, strict=True)}
+    sections = [each for each in tabulate(runs).sections if each.means]
+    for section in sections:
+        rows = [line.row for line in section.lines if line.row.averaged]
+        scores = [by_task[row.full_name].find_score(row.score) for row in rows]
+        yield average(section.means[0].row.title, scores, weigh_rows(rows))
+    if not sections and len(runs) > 1 and not any(run.headline.is_lower_better for run in runs):
+        yield average("mean", [each.scores[0] for each in comparisons], [1 / len(runs)] * len(runs))

@@ -8,7 +8,7 @@ from pathlib import Path
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.data.members import Member, Members
-from spanwise.evaluation.folder import RunFolder
+from spanwise.evaluation.folder import PREDICTIONS, RUN, RunFolder, is_ours
 from spanwise.evaluation.recorded import score_recorded
 from spanwise.evaluation.result import Evaluation, System
 from spanwise.evaluation.selection import Selection
@@ -37,8 +37,9 @@ def score_members(
     system = System(answers.name or ("" if members.is_one else source.resolve().name))
     for member, file in zip(members.found, files, strict=True):
         if file:
+            file = file / PREDICTIONS if answers.predictions and is_ours(file / RUN) else file
             evaluator = load_member(member, members, selection, recipe.seed)
-            path = out if members.is_one or not out else out / member.file_name
+            path = out and members.place_in(out, member)
             folder = RunFolder(path, [*evaluator.inputs_to_keep, file]) if path else None
             yield score_recorded(
                 replace(evaluator, folder=folder, system=system),
@@ -50,7 +51,7 @@ def score_members(
 
 
 def _find_files(folder: Path, members: Members) -> list[Path | None]:
-    files = [_find_file(folder, each) for each in members.found]
+    files = [_find_file(folder, each, members) for each in members.found]
     missing = [each for each, file in zip(members.found, files, strict=True) if not file]
     if needed := [each for each in missing if each.is_named or not any(files)]:
         example = folder / f"{needed[0].file_name}.jsonl"
@@ -60,10 +61,15 @@ def _find_files(folder: Path, members: Members) -> list[Path | None]:
     return files
 
 
-def _find_file(folder: Path, member: Member) -> Path | None:
-    """Find the file whose name, up to its first dot, is the task's."""
+def _find_file(folder: Path, member: Member, members: Members) -> Path | None:
+    """Find the file whose name is the task's, then a dot and anything. The longest name wins."""
+
+    def find_owner(file: Path) -> str | None:
+        names = (each.file_name for each in members.found)
+        return max((e for e in names if f"{file.name}.".startswith(f"{e}.")), key=len, default=None)
+
     name = member.file_name
-    found = [each for each in sorted(folder.glob("*")) if f"{each.name}.".startswith(f"{name}.")]
+    found = [each for each in sorted(folder.glob("*")) if find_owner(each) == name]
     if len(found) > 1:
         raise UsageError(f"{found[0]} and {found[1].name} are both for {name}; keep one there")
     return found[0] if found else None

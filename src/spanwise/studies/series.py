@@ -2,20 +2,23 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlsplit
 
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.errors import UsageError
 from spanwise.data.members import Member, Members
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.folder import RUN, STUDY, RunFolder
+from spanwise.evaluation.folder import RUN, STUDY, RunFolder, read_position
 from spanwise.evaluation.result import Evaluation, System
 from spanwise.evaluation.selection import Selection
+from spanwise.evaluation.stored import find_run_folders
 from spanwise.extraction.estimate import Estimate
+from spanwise.llm.plan import LlmPlan
 from spanwise.models.protocol import Message
 from spanwise.runs.job import Job
 from spanwise.runs.plans import NoTrainedModel, Options
@@ -49,21 +52,22 @@ class Series:
         """Within `out`, each of several models gets a folder, and in that each of several tasks."""
         if len(models) > 1 and out and any((out / name).exists() for name in (RUN, STUDY)):
             raise UsageError(f"{out} holds the run of a single model; name another folder")
-        folders = dict(zip(models, _name_folders(list(models)), strict=True))
-        shared = next(iter(models.values()))
-        loaded = [
-            load_member(each, members, selection, shared.recipe.seed) for each in members.found
-        ]
-        entries = []
-        for position, (name, options) in enumerate(models.items()):
+        seed = next(iter(models.values())).recipe.seed
+        loaded = [load_member(each, members, selection, seed) for each in members.found]
+        if len({each.task.name for each in loaded}) < len(loaded):
+            raise UsageError("two of the tasks have the same name; rename one in its file")
+        homes = [out and (out / each if len(models) > 1 else out) for each in _name_folders(models)]
+        entries, first = [], _count_other_models(out, homes)
+        for position, (name, home) in enumerate(zip(models, homes, strict=True), start=first):
+            server = urlsplit(models[name].model.base_url or "").netloc.rpartition("@")[2]
+            system = System(name, position, server or None)
             for member, evaluator in zip(members.found, loaded, strict=True):
-                steps = [folders[name]] if len(models) > 1 else []
-                steps += [] if members.is_one else [member.file_name]
-                inputs = [*evaluator.inputs_to_keep, options.demos]
-                folder = RunFolder(out.joinpath(*steps), inputs) if out else None
-                own = replace(evaluator, folder=folder, system=System(name, position))
+                inputs = [*evaluator.inputs_to_keep, models[name].demos]
+                folder = RunFolder(members.place_in(home, member), inputs) if home else None
+                own = replace(evaluator, folder=folder, system=system)
                 title = own.dataset.name + (f" with {name}" if len(models) > 1 else "")
-                entries.append(Entry(title, own, options, len(models) > 1 or not member.is_named))
+                may_be_skipped = len(models) > 1 or not member.is_named
+                entries.append(Entry(title, own, models[name], may_be_skipped))
         return cls(entries)
 
     def run(self, progress: Progress) -> Iterator[Evaluation]:
@@ -87,7 +91,9 @@ class Series:
 
     def first_prompts(self) -> list[Message]:
         """Return the messages of each run's first prompt."""
-        prompts = (job.first_prompt(each.evaluator.inputs()) for each, job in self._plan_jobs())
+        jobs = self._plan_jobs()
+        prompted = [(each, job) for each, job in jobs if isinstance(job.plan, LlmPlan)] or jobs
+        prompts = (job.first_prompt(each.evaluator.inputs()) for each, job in prompted)
         return [message for prompt in prompts for message in prompt]
 
     def _plan_jobs(self) -> list[tuple[Entry, Job]]:
@@ -116,7 +122,16 @@ def load_member(member: Member, members: Members, selection: Selection, seed: in
     return Evaluator.load(member.task, own, seed=seed)
 
 
-def _name_folders(names: Sequence[str]) -> list[str]:
+def _count_other_models(out: Path | None, homes: Sequence[Path | None]) -> int:
+    """Return the first position that no model of an earlier command has in the folder."""
+    if out is None or len(homes) < 2 or not out.exists():
+        return 0
+    runs = (each for each in find_run_folders(out) if each != out)
+    others = (run for run in runs if not any(home and run.is_relative_to(home) for home in homes))
+    return max((read_position(run) + 1 for run in others), default=0)
+
+
+def _name_folders(names: Collection[str]) -> list[str]:
     folders = [re.sub(r"[^\w.+-]+", "-", name).strip(".-") for name in names]
     if len(names) > 1 and len(set(map(str.casefold, folders)) - {""}) < len(names):
         raise UsageError(f"the models {', '.join(names)} need names that differ in their letters")

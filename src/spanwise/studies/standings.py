@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
-from os.path import commonpath
-from pathlib import Path
+from itertools import count, groupby
 
 from spanwise.catalogue.index import Row, Suite, load_suite
+from spanwise.data.members import to_file_name
+from spanwise.evaluation.folder import FIRST_RUN
 from spanwise.evaluation.paper import SAMPLED
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.result import Result
@@ -43,14 +43,16 @@ class Section:
 
 @dataclass(frozen=True)
 class Standings:
+    models: list[str]
     departures: dict[str, list[str]]
     """For each model, these say how its runs differ from the papers'."""
     sections: list[Section]
+    has_study: bool
 
     @property
     def is_telling(self) -> bool:
         """Tell whether this says more than the runs' own scores: it has a paper or a rival."""
-        return len(self.departures) > 1 or any(each.suite for each in self.sections)
+        return len(self.models) > 1 or any(each.suite for each in self.sections)
 
 
 def tabulate(evaluations: Iterable[Evaluation]) -> Standings:
@@ -67,28 +69,46 @@ def tabulate(evaluations: Iterable[Evaluation]) -> Standings:
         name: list(dict.fromkeys(why for e in runs if e.setting for why in e.setting.departures))
         for name, runs in systems.items()
     }
-    return Standings(departures, sections)
+    folders = (run.folder.name for runs in systems.values() for run in runs if run.folder)
+    return Standings(list(systems), departures, sections, FIRST_RUN in folders)
 
 
 def group_by_system(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluation]]:
-    """Group runs by their model's name. A second run of a model on a task starts another group.
+    """Group runs by their model's name, so that each group has a task at most once.
 
-    Groups that have no name, or the same one, are told apart by their folders.
+    The runs of a model that has one twice are parted by their folders, and then by their order.
     """
-    groups: dict[tuple[str, int], list[Evaluation]] = defaultdict(list)
-    seen = Counter[object]()
+    by_name = defaultdict(list)
     for run in evaluations:
-        groups[run.system.name, seen[run.system.name, _place(run)]].append(run)
-        seen[run.system.name, _place(run)] += 1
-    named: dict[str, list[Evaluation]] = {}
-    for (name, _), runs in groups.items():
-        folders = [each.folder.resolve() for each in runs if each.folder]
-        folder = Path(commonpath(folders)).name if folders else ""
-        if name and (name, 1) in groups and folder not in ("", name):
-            name = f"{name} ({folder})"
-        title = name or folder or "ours"
-        named[f"{title} {len(named) + 1}" if title in named else title] = runs
-    return named
+        by_name[run.model].append(run)
+    groups: dict[str, list[Evaluation]] = {}
+    for name, runs in by_name.items():
+        homes = list(map(_find_home, runs))
+        is_parted = len({run.task.name for run in runs}) < len(runs)
+        for run, home in zip(runs, homes, strict=True):
+            if is_parted and home:
+                title = f"{name} ({home})" if name else home
+            else:
+                title = name or (home if len({*homes}) == 1 else "") or "ours"
+            titles = (f"{title} {n}" if n > 1 else title for n in count(1))
+            free = (
+                t for t in titles if all(e.task.name != run.task.name for e in groups.get(t, ()))
+            )
+            groups.setdefault(next(free), []).append(run)
+    return {title: sorted(runs, key=_rank_as_in_paper) for title, runs in groups.items()}
+
+
+def _rank_as_in_paper(run: Evaluation) -> tuple[bool, str, int]:
+    suite, task = _place(run)
+    rows = [row.full_name for row in load_suite(suite).rows] if suite else [task]
+    return suite is None, suite or "", rows.index(task)
+
+
+def _find_home(run: Evaluation) -> str:
+    """Name the folder that a run's command was given, without those that it made within that."""
+    made = {to_file_name(run.headline.benchmark), run.model, FIRST_RUN}
+    names = run.folder.resolve().parts[-4:] if run.folder else ()
+    return next((name for name in reversed(names) if name not in made), "")
 
 
 def weigh_rows(rows: Sequence[Row]) -> list[float]:

@@ -19,7 +19,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Tell whether runs differ from the first by more than noise, and where."""
-    from spanwise.api.several import compare_runs
+    from spanwise.api.reporting import compare_runs
     from spanwise.report.terminal.comparison import show_contest
 
     with running_command() as out:

@@ -34,7 +34,7 @@ def command(
     from spanwise.evaluation.folder import new_folder
     from spanwise.report.formatting import describe_estimate
     from spanwise.report.terminal.console import progress
-    from spanwise.report.terminal.study import show_findings, show_requests
+    from spanwise.report.terminal.study import show_findings, show_requests, show_side_by_side
     from spanwise.studies.series import Series
     from spanwise.studies.study import estimate_all, plan_studies
 
@@ -68,6 +68,8 @@ def command(
                 ]
                 details = [each.to_dict() for each in findings]
                 out.show_json({"results": means, "studies": details, "skipped": skipped})
+            elif len(models) > 1:
+                out.show(show_side_by_side(findings))
         tell_skipped(out, members.skipped)
     if any(each.unreached for each in findings):
         raise typer.Exit(INCOMPLETE)

@@ -7,7 +7,6 @@ from itertools import islice
 
 from spanwise.core.document import Document, map_mentions, without_confidence
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.stored import Run
 from spanwise.report.formatting import describe_documents
 from spanwise.report.pages.page import documents_page, report_page
 from spanwise.report.table import Column, TextTable
@@ -30,7 +29,7 @@ class Display:
 
 def display(shown: Evaluation | Document | Iterable[Document]) -> Display:
     if isinstance(shown, Evaluation):
-        return Display(report_page([Run(shown)]))
+        return Display(report_page([shown]))
     if isinstance(shown, Document):
         return Display(documents_page([shown], None), 300)
     return Display(documents_page(shown, None))

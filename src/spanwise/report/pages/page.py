@@ -13,7 +13,8 @@ from typing import Any
 from spanwise.core.document import Document
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
-from spanwise.evaluation.stored import Run
+from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.stored import read_requests
 from spanwise.report.formatting import (
     describe_seen,
     describe_summary,
@@ -79,13 +80,12 @@ def documents_page(documents: Iterable[Document], task: Task | None) -> str:
     )
 
 
-def report_page(runs: Sequence[Run], studies: Sequence[Mapping[str, Any]] = ()) -> str:
-    names = list(dict.fromkeys(run.evaluation.headline.benchmark for run in runs))
+def report_page(runs: Sequence[Evaluation], studies: Sequence[Mapping[str, Any]] = ()) -> str:
+    names = list(dict.fromkeys(run.headline.benchmark for run in runs))
     title = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-    alike = [(run.name, run.evaluation) for run in runs] if len(names) == 1 else []
+    alike = [(run.title, run) for run in runs] if len(names) == 1 else []
     ranked = [
-        charts.result_bar(run.name, run.evaluation.headline, run=index)
-        for index, run in enumerate(runs)
+        charts.result_bar(run.title, run.headline, run=index) for index, run in enumerate(runs)
     ]
     data = {
         "title": title,
@@ -107,9 +107,9 @@ def _name_study(study: Mapping[str, Any]) -> str:
     return f"{study['benchmark']} with {model}" if model else str(study["benchmark"])
 
 
-def _list_tables(runs: Sequence[Run]) -> dict[str, TextTable]:
+def _list_tables(runs: Sequence[Evaluation]) -> dict[str, TextTable]:
     """Return the table of the models, and that of every score, where they say something new."""
-    standings = tabulate(run.evaluation for run in runs)
+    standings = tabulate(runs)
     tables = {"results": format_standings(standings)} if standings.is_telling else {}
     scores = _score_table(runs)
     return tables | ({"scores": scores} if len(scores.rows) > 1 else {})
@@ -120,23 +120,22 @@ def _table_view(name: str, table: TextTable) -> View:
     return {"name": name, "groups": table.list_groups(), "forms": forms} | asdict(table)
 
 
-def _score_table(runs: Sequence[Run]) -> TextTable:
+def _score_table(runs: Sequence[Evaluation]) -> TextTable:
     titles = ("run", "score", "metric", "figure", "95% interval", "P", "R", "documents")
     table = TextTable(list(map(Column, titles)), caption="Every score of each run, in percent.")
     for run in runs:
-        for each in run.evaluation.results:
-            names = run.name or each.benchmark, each.name, format_metric(each)
+        for each in run.results:
+            names = run.title, each.name, format_metric(each)
             score = format_score(each), format_interval(each.interval)
             parts = percent(each.precision), percent(each.recall)
             table.rows.append([*names, *score, *parts, f"{each.documents:,}"])
-    if any(run.evaluation.headline.seen for run in runs):
+    if any(run.headline.seen for run in runs):
         table.notes.append("* The model was trained or tuned on some of the scored texts.")
     return table
 
 
-def _run_view(run: Run) -> View:
-    evaluation = run.evaluation
-    requests = run.requests()
+def _run_view(evaluation: Evaluation) -> View:
+    requests = read_requests(evaluation.folder)
     aligner = Aligner(evaluation.task, evaluation.scores[0])
     fields = _label_fields(evaluation.task)
     confused = list(evaluation.headline.labels)[:1]
@@ -170,15 +169,15 @@ def _run_view(run: Run) -> View:
 
     headline = evaluation.headline
     return {
-        "name": run.name or headline.benchmark,
+        "name": evaluation.title,
         "verdict": {
             "score": format_score(headline),
             "metric": format_metric(headline),
             "interval": format_interval(headline.interval),
-            "model": run.manifest.get("model"),
+            "model": evaluation.provenance.model,
             "facts": [*describe_summary(evaluation.summary).splitlines(), *describe_seen(headline)],
             "signature": headline.signature,
-            "isRecorded": str(run.manifest.get("model")).startswith("replies:"),
+            "isRecorded": evaluation.provenance.model.startswith("replies:"),
         },
         "charts": list(charts.run_charts(evaluation, confusions)),
         "documents": views,

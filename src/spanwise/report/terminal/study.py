@@ -1,6 +1,6 @@
 """Show a study's findings on the terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich.console import Group, RenderableType
 
@@ -21,6 +21,20 @@ def show_requests(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
         rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]
     for name, counts in rows.items():
         made.add_row(plain(name), *(f"{count:,}" for count in [*counts, sum(counts)]))
+    return made
+
+
+def show_side_by_side(studies: Sequence[Findings]) -> RenderableType:
+    """Show each stage's mean and standard deviation, with a column for each model."""
+    models = list(dict.fromkeys(each.system.name for each in studies))
+    cells: dict[tuple[str, str], dict[str, str]] = {}
+    for study in studies:
+        for stage, each in study.settings.items():
+            figures = f"{percent(each.score.mean)} ± {percent(each.score.deviation)}"
+            cells.setdefault((study.benchmark, stage), {})[study.system.name] = figures
+    made = table(["mean ± std", "stage"], models)
+    for names, own in cells.items():
+        made.add_row(*map(plain, names), *(own.get(model, percent(None)) for model in models))
     return made
 
 
