@@ -166,6 +166,15 @@ def test_no_value_is_changed_to_fit_another_days_type(endpoint, days, wanted):
     assert ("now text" in told) == isinstance(wanted[0], str)
 
 
+def test_another_task_does_not_discard_a_killed_jobs_work(extract):
+    extract("found.jsonl", {1: "Oslo"})
+    with Path(".found.jsonl.journal").open("a") as journal:
+        journal.write(Path("found.jsonl").read_text())
+    Path("found.jsonl").unlink()
+    extract("found.jsonl", {1: "Oslo"}, task=PAIRS, status=2)
+    assert (extract("found.jsonl", {1: "Oslo"}), len(held("found.jsonl"))) == ([], 1)
+
+
 def test_a_day_without_documents_is_no_fault(extract):
     assert (extract("found", {1: "Oslo"}), extract("found", {})) == (["Oslo"], [])
 

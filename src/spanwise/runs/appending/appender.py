@@ -158,6 +158,11 @@ class Appender:
                 f"{path} was written for another task, or for this one with other fields or "
                 "another instruction; append to a new output"
             )
+        if self._journal.read_task_hash() != self._task_hash and self._journal.has_documents():
+            raise UsageError(
+                f"{self._journal.path} holds the unfinished work of another task; run that again, "
+                "delete the journal, or append to a new output"
+            )
         for file in files:
             if misfit := self.output.find_misfit(file, is_vouched_for=made_for is not None):
                 raise UsageError(

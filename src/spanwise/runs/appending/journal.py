@@ -29,9 +29,11 @@ class Journal:
         return str(header.get("task")) if header else None
 
     def read_documents(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Yield each document with the offset of its line, unless they are another task's."""
-        if self.read_task_hash() == self._task_hash:
-            yield from ((offset, stored) for offset, stored in self._read_lines() if offset)
+        """Yield each document with the offset of its line."""
+        return ((offset, stored) for offset, stored in self._read_lines() if offset)
+
+    def has_documents(self) -> bool:
+        return any(self.read_documents())
 
     @contextmanager
     def open(self) -> Iterator[Callable[[Document], None]]:
