@@ -168,7 +168,7 @@ def test_the_suite_prints_the_papers_table_and_averages_as_it_does(endpoint):
     table = run(*arguments).stdout
     row = next(line for line in table.splitlines() if line.startswith("partial mean")).split()[2:]
     assert (row[3], row[5:9]) == (f"{average['score']:.1f}", ["41.9", "41.6", "44.9", "49.0"])
-    assert "Not comparable with the paper: a sample, not the paper's recipe." in table
+    assert "Not comparable with the paper (scripted): a sample, not the paper's recipe." in table
 
 
 def test_exported_prompts_are_those_of_a_live_run_and_their_replies_score(endpoint):

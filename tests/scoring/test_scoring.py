@@ -176,6 +176,7 @@ def test_one_file_serves_as_gold_and_demonstrations_without_leaks(endpoint, labe
         assert len(shown) == 3
         assert asked[3:-1] not in json.dumps(request["messages"][:-1])
 
+    assert result.pop("model") == "scripted"
     assert json.loads(Path("run/run.json").read_text())["results"] == [result]
     requests = load(Path("run/requests.jsonl"))
     assert requests[0]["messages"] in [request["messages"] for request in endpoint.requests]

@@ -28,6 +28,7 @@ import os, time
 class Finder:
     def extract(self, documents):
         while documents[0].text == "Wait" and not os.path.exists("go"):
+            open("busy", "w").close()
             time.sleep(0.01)
         if any("Poison" in each.text for each in documents):
             raise RuntimeError(documents[0].text)
@@ -35,6 +36,13 @@ class Finder:
             print(len(documents), file=file)
         return [[{"name": each.text}] for each in documents]
 """
+
+
+def wait_until(is_so):
+    deadline = time.monotonic() + 60
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 class Service:
@@ -59,11 +67,7 @@ class Service:
         return self.call("/extract", body, **headers)
 
     def wait_for_queue(self, size):
-        for _ in range(3000):
-            if self.call("/health")[1]["waiting"] == size:
-                return
-            time.sleep(0.01)
-        pytest.fail(f"the queue never had {size} documents")
+        wait_until(lambda: self.call("/health")[1]["waiting"] == size)
 
     def stop(self):
         """Return what was logged."""
@@ -159,7 +163,7 @@ def test_requests_share_a_batch_up_to_the_limits_and_are_finished_after_sigterm(
 
     with ThreadPoolExecutor(5) as clients:
         calls = [clients.submit(service.post, {"text": "Wait"})]
-        service.wait_for_queue(1)
+        wait_until(Path("busy").exists)
         gone = HTTPConnection("127.0.0.1", service.port)
         gone.request("POST", "/extract", '{"text": "Gone"}')
         service.wait_for_queue(2)
