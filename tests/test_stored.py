@@ -149,6 +149,20 @@ def test_a_killed_job_is_still_appended_to(file, endpoint):
     ]
 
 
+def test_a_journal_or_a_log_of_a_later_release_is_refused_and_left_alone(endpoint):
+    folder = Path(shutil.copytree(STORED / "0.2" / "appending", "job"))
+    task, found = folder / "task.json", save("in.jsonl", {"text": "Oslo", "records": []})
+    appending = ["extract", task, found, "-o", folder / "found", "--append", *endpoint.options]
+    commands = {
+        folder / "found" / ".journal": appending,
+        Path("in.gold.decisions.jsonl"): ["review", found, "--task", task],
+    }
+    for file, command in commands.items():
+        later = save(file, {"version": 99}).read_bytes()
+        assert "from a newer spanwise" in run(*command, status=2).stderr
+        assert file.read_bytes() == later
+
+
 @each_stored("receipt.task")
 def test_a_note_still_names_the_task_of_its_output(file, home):
     (output := Path("out.jsonl")).write_text("{}")

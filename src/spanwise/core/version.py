@@ -1,5 +1,9 @@
 """The package and the files that it stores each have a version."""
 
+from pathlib import Path
+
+from spanwise.core.errors import UsageError
+
 __version__ = "0.2.0"
 
 FORMAT_VERSION = 1
@@ -13,3 +17,9 @@ def check_format(version: int) -> int:
             f"format version {version} is newer than this spanwise reads; upgrade spanwise"
         )
     return version
+
+
+def refuse_newer(file: Path, version: int, newest: int) -> None:
+    """Check a file whose format has versions of its own, of which we know up to `newest`."""
+    if version > newest:
+        raise UsageError(f"{file} is from a newer spanwise than this one; upgrade spanwise")

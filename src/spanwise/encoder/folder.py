@@ -12,6 +12,7 @@ from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
 from spanwise.core.spec import Spec, explain_error
 from spanwise.core.task import Task
+from spanwise.core.version import refuse_newer
 from spanwise.encoder.heads import learnable_fields
 from spanwise.encoder.profile import Profile, Thresholds
 
@@ -63,8 +64,7 @@ def read_manifest(folder: Path) -> Manifest:
         )
     try:
         stated = dict(json.loads(file.read_bytes()))
-        if stated.get("version", 1) > MODEL_VERSION:
-            raise UsageError(f"{file} is from a newer spanwise than this one; upgrade spanwise")
+        refuse_newer(file, stated.get("version", 1), MODEL_VERSION)
         manifest = Manifest.model_validate(stated)
     except (ValueError, TypeError) as error:
         cause = explain_error(error) if isinstance(error, ValidationError) else error

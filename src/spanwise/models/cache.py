@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from spanwise.core.errors import ProviderError, UsageError
+from spanwise.core.errors import ProviderError
+from spanwise.core.version import refuse_newer
 from spanwise.models.protocol import Reply, Request, validate_reply
 
 log = logging.getLogger(__name__)
@@ -153,8 +154,7 @@ class ReplyCache:
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = NORMAL")
         (done,) = db.execute("PRAGMA user_version").fetchone()
-        if done > len(_MIGRATIONS):
-            raise UsageError(f"{self.path} is from a newer spanwise; upgrade, or use --no-cache")
+        refuse_newer(self.path, done, len(_MIGRATIONS))
         for version, statements in enumerate(_MIGRATIONS[done:], start=done + 1):
             db.executescript(
                 f"BEGIN IMMEDIATE; {statements}; PRAGMA user_version = {version}; COMMIT"

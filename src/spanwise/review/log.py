@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spanwise.core.errors import UsageError
+from spanwise.core.version import refuse_newer
 from spanwise.formats.saving.files import drafting
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.syntax.rows import expecting
@@ -88,8 +89,7 @@ class Log:
                     self.old_lines.append(line)
 
     def _read_heading(self, line: Line) -> None:
-        if line["version"] > VERSION:
-            raise UsageError(f"{self.path} is from a newer spanwise; upgrade")
+        refuse_newer(self.path, line["version"], VERSION)
         if line != self._heading:
             raise UsageError(
                 f"{self.path} is from the review of another run; name another gold with -o. To "

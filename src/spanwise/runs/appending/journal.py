@@ -12,6 +12,7 @@ from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.version import refuse_newer
 from spanwise.formats.syntax import jsonl
 
 _VERSION = 1
@@ -24,9 +25,10 @@ class Journal:
 
     def read_task_hash(self) -> str | None:
         _, header = next(self._read_lines(), (0, None))
-        if header and header.get("version") != _VERSION:
-            raise UsageError(f"{self.path} is from a newer spanwise; upgrade")
-        return str(header.get("task")) if header else None
+        if header is None:
+            return None
+        refuse_newer(self.path, header.get("version", 1), _VERSION)
+        return str(header.get("task"))
 
     def read_documents(self) -> Iterator[tuple[int, dict[str, Any]]]:
         """Yield each document with the offset of its line."""
