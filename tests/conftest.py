@@ -1,12 +1,16 @@
 import os
+import pickle
 import shutil
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import toy
+from spanwise.catalogue.load import load_split
+from spanwise.core.sampling import sample
 from support import SHARED, Endpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -65,6 +69,22 @@ def corpora(shared, home, tmp_path_factory):
 
 
 @pytest.fixture
+def samples(corpora, size, common, monkeypatch):
+    """As `corpora`, but a benchmark's split is a seeded sample, so it is parsed only once."""
+
+    def load_sample(corpus, split, copy):
+        if copy or not size:
+            return load_split(corpus, split, copy)
+        kept = common / f"{corpus.name}.{split}.pickle"
+        with FileLock(f"{kept}.lock"):
+            if not kept.exists():
+                kept.write_bytes(pickle.dumps(sample(load_split(corpus, split), 2 * size, seed=0)))
+        return pickle.loads(kept.read_bytes())
+
+    monkeypatch.setattr("spanwise.data.dataset.load_split", load_sample)
+
+
+@pytest.fixture
 def page():
     """No test may leave a console error, or ask for anything but its own page."""
     from playwright.sync_api import expect, sync_playwright
@@ -106,10 +126,12 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Mark each test by what its fixtures need, and with `--quick` leave the marked ones out."""
+    """Mark each test by what its fixtures need, and leave out those that were not asked for."""
     for item in items:
         for fixture in MARKER_OF_FIXTURE.keys() & set(item.fixturenames):
             item.add_marker(MARKER_OF_FIXTURE[fixture])
+    if not config.getoption("--whole"):
+        items[:] = [each for each in items if not each.get_closest_marker("whole")]
     if config.getoption("--quick"):
         slow = {*MARKER_OF_FIXTURE.values(), "slow"}
         items[:] = [each for each in items if slow.isdisjoint(m.name for m in each.iter_markers())]
@@ -122,15 +144,22 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture(scope="session")
+def common(tmp_path_factory) -> Path:
+    """All the workers of this test run share this folder."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own
+
+
+@pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory) -> Path:
     return toy.make_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture(scope="session")
-def small_weights(tmp_path_factory) -> Path:
+def small_weights(common) -> Path:
     """The small model, fetched by name and converted as it is for a user."""
     from spanwise.models.local.weights import find_weights
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPANWISE_HOME", str(tmp_path_factory.mktemp("weights")))
+        patch.setenv("SPANWISE_HOME", str(common / "weights"))
         return find_weights(SMALL_MODEL)

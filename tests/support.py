@@ -287,5 +287,13 @@ def spans(document):
     return [each.span for each in mentions]
 
 
+def check_split(documents, size):
+    """Check the number of documents, that their ids differ, and that their offsets are true."""
+    assert len({each.id for each in documents}) == len(documents) == size
+    for each in documents:
+        placed = (mention for mention in mentions_in(each.records) if mention.span)
+        assert all(each.text[m.start : m.end] == m.text for m in placed)
+
+
 def counts(result):
     return result.tp, result.fp, result.fn

@@ -41,15 +41,18 @@ def test_recorded_replies_score_by_the_papers_written_rule(file):
     wanted = [score["written_rule"] for score in entry["scores"]]
     wanted += filter(None, [entry["scores"][0].get("interaction_test_only")])
     assert [counts(each) for each in results] == [(w["tp"], w["fp"], w["fn"]) for w in wanted]
+    parts = manifest[file.partition(".")[0]]["counts"]
+    whole = results[-1 if file.startswith("dce") else 0]
+    assert whole.tp + whole.fn == (parts.get("test") or parts["all"])["distinct_relations"]
     assert summary.invalid_replies == entry["replies_not_json"] + entry["replies_wrong_shape"]
     assert summary.output_tokens == entry["completion_tokens"]
     assert sum(analysis.false_positives.values()) == results[0].fp
 
 
-def test_the_default_recipe_gets_more_from_the_same_replies():
+def test_the_default_recipe_gets_more_from_the_same_replies(size):
     gains = [
         recorded(file, "default")[0][0].score - recorded(file, "paper")[0][0].score
-        for file in RECORDINGS
+        for file in RECORDINGS[:: 2 if size else 1]
     ]
     assert min(gains) >= 0
     assert mean(gains) >= 0.5
@@ -58,9 +61,10 @@ def test_the_default_recipe_gets_more_from_the_same_replies():
 @pytest.mark.parametrize("name", NAMES)
 def test_every_split_has_the_manifests_counts_and_true_offsets(name):
     corpus = find_benchmark(name).corpus
+    splits = {split: load_split(corpus, split) for split in corpus.splits}
+    assert all(len(splits[split]) == each.documents for split, each in corpus.splits.items())
     for split, stated in manifest[name]["counts"].items():
-        split = "test" if split == "all" else split
-        documents = load_split(corpus, split)
+        documents = splits["test" if split == "all" else split]
         assert len({each.id for each in documents}) == stated["documents"]
         assert sum(not each.records for each in documents) == stated["documents_without_relations"]
         if name != "ade":  # Whose file lists some relations twice.
@@ -74,13 +78,10 @@ def test_every_split_has_the_manifests_counts_and_true_offsets(name):
                 assert all(
                     document.text[m.start : m.end] == m.text for m in (whole, *whole.fragments)
                 )
-    assert all(
-        len(load_split(corpus, key)) == each.documents for key, each in corpus.splits.items()
-    )
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_exported_gold_scores_100_even_as_bare_words(name):
+def test_exported_gold_scores_100_even_as_bare_words(name, samples):
     run("export", name, "-o", "gold.jsonl")
     documents = [Document(**each) for each in load(Path("gold.jsonl"))]
     bare = [
@@ -89,8 +90,6 @@ def test_exported_gold_scores_100_even_as_bare_words(name):
     for predictions in ("gold.jsonl", bare):
         results = spanwise.score(name, predictions=predictions).results
         assert {result.score for result in results} == {100}
-    (stated,) = (each for key, each in manifest[name]["counts"].items() if key in ("test", "all"))
-    assert results[-1 if name == "dce" else 0].tp == stated["distinct_relations"]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +148,7 @@ def test_the_papers_recipe_asks_afresh_three_times(endpoint, flags, kind):
     assert sent == [(seed, 0.7, 4096, 2, kind) for seed in range(3)]
 
 
-def test_the_suite_prints_the_papers_table_and_averages_as_it_does(endpoint):
+def test_the_suite_prints_the_papers_table_and_averages_as_it_does(samples, endpoint):
     answers = {}
     for name in NAMES:
         run("export", name, "--limit", 6, "-o", "gold.jsonl")

@@ -12,6 +12,7 @@ import pytest
 
 import spanwise
 from spanwise.catalogue.index import load_suite
+from spanwise.core.sampling import sample
 from spanwise.data.dataset import Dataset
 from spanwise.studies.standings import tabulate
 from support import Manifest, as_replies, load, run, save, texts_in
@@ -34,26 +35,28 @@ TABLE_2 = {
     "hoc": 371,
     "pubmedqa": 500,
 }
+NER = list(TABLE_2)[:5]
 
 
 def gold_of(name):
     return Dataset.load(name).split("test")
 
 
-@pytest.mark.parametrize(("name", "size"), TABLE_2.items())
-def test_gold_has_the_papers_size_and_scores_100(name, size):
-    result = spanwise.score(name, predictions=gold_of(name)).headline
-    assert (result.tp if result.match == "span" else result.documents) == size
-    assert result.score == pytest.approx(100)
+@pytest.mark.parametrize("name", TABLE_2)
+def test_gold_has_the_papers_size(name):
+    gold = gold_of(name)
+    assert (sum(len(each.records) for each in gold) if name in NER else len(gold)) == TABLE_2[name]
 
 
-@pytest.mark.parametrize("name", list(TABLE_2)[:5])
+@pytest.mark.parametrize("name", TABLE_2)
+def test_gold_scores_100(name, samples):
+    assert spanwise.score(name, predictions=gold_of(name)).headline.score == pytest.approx(100)
+
+
+@pytest.mark.parametrize("name", NER)
 def test_gold_names_marked_wherever_they_occur_lose_almost_nothing(name, size):
-    chosen = spanwise.score(name, predictions=gold_of(name), limit=size and 10 * size).gold
-    score = spanwise.score(
-        name, replies=as_replies(name, chosen), answered_only=True
-    ).headline.score
-    assert score > 99
+    replies = as_replies(name, sample(gold := gold_of(name), 10 * size if size else len(gold), 0))
+    assert spanwise.score(name, replies=replies, answered_only=True).headline.score > 99
 
 
 def test_the_weighted_variant_of_pico_cannot_reach_100():
@@ -66,7 +69,7 @@ def test_the_weighted_variant_of_pico_cannot_reach_100():
 @pytest.mark.parametrize(
     ("name", "reply", "figures"),
     [
-        ("blurb-chemprot", "none", [0, 0, 78.22]),
+        pytest.param("blurb-chemprot", "none", [0, 0, 78.22], marks=pytest.mark.whole),
         ("blurb-ddi", "none", [0, 0, 82.87]),
         ("gad", "yes", [68.96, 100, 52.62]),
         ("pubmedqa", "yes", [55.2]),
@@ -172,7 +175,7 @@ def test_blurbs_own_folder_serves_each_dataset():
     assert "name the right folder" in run("export", "biosses", "--data", "blurb", status=2).stderr
 
 
-def test_the_table_and_its_formula(endpoint, bioasq):
+def test_the_table_and_its_formula(samples, endpoint, bioasq):
     endpoint.says("yes", "2")
     runs = [
         spanwise.evaluate(
@@ -206,7 +209,7 @@ def test_the_table_and_its_formula(endpoint, bioasq):
     assert "lacks bc5-chem." in total(unsampled[1:]).row.caveat
 
 
-def test_the_command_prints_the_papers_table(endpoint):
+def test_the_command_prints_the_papers_table(samples, endpoint):
     done = run("eval", "blurb", "--limit", 2, *endpoint.options)
     for words in ("58.50", "54.57", "Entities", "lacks bioasq and is of a sample", "commonest"):
         assert words in done.stdout

@@ -13,7 +13,7 @@ from spanwise.core.document import mentions_in
 from spanwise.core.sampling import sample
 from spanwise.core.text.search import fold
 from spanwise.data.dataset import Dataset
-from support import Manifest, as_replies, counts, load, run, save, texts_in
+from support import Manifest, as_replies, check_split, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")
 
@@ -106,17 +106,14 @@ def test_counts_are_the_manifests(name, entry, part, names):
 @pytest.mark.parametrize("corpus", DOWNLOADED, ids=lambda corpus: corpus.name)
 def test_every_split_has_its_size_distinct_ids_and_true_offsets(corpus):
     for name, split in corpus.splits.items():
-        documents = load_split(corpus, name)
-        assert len({each.id for each in documents}) == len(documents) == split.documents
-        for each in documents:
-            placed = (mention for mention in mentions_in(each.records) if mention.span)
-            assert all(each.text[m.start : m.end] == m.text for m in placed)
+        if split.in_prompts:  # The others are in test_train_splits.py.
+            check_split(load_split(corpus, name), split.documents)
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
-def test_gold_scores_100_as_predictions_and_as_replies(name, size, monkeypatch):
+def test_gold_scores_100_as_predictions_and_as_replies(name, samples, size, monkeypatch):
     documents = Dataset.load(name).split("test")
-    if size:  # The rest of the corpus need not be read again for each score.
+    if size:
         documents = sample(documents, size, seed=0)
         monkeypatch.setattr(Dataset, "split", lambda *_: documents)
     gold = spanwise.score(name, predictions=documents)
@@ -177,7 +174,7 @@ def test_the_pairs_of_a_text_share_a_request_and_no_relation_earns_nothing(endpo
     assert counts(evaluation.headline)[:2] == (0, 0)
 
 
-def test_a_suite_skips_what_is_licensed_and_takes_a_copy_by_its_name(endpoint):
+def test_a_suite_skips_what_is_licensed_and_takes_a_copy_by_its_name(samples, endpoint):
     row = {"id": "a", "token": ["Ann", "wed", "Bo"], "relation": "per:spouse"}
     row |= {"subj_start": 0, "subj_end": 0, "obj_start": 2, "obj_end": 2}
     Path("own/tacred").mkdir(parents=True)

@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 from spanwise.data.dataset import Dataset
-from support import SHARED
+from support import SHARED, check_split
 
 pytestmark = pytest.mark.usefixtures("corpora")
 
@@ -23,9 +23,12 @@ def published(corpus):
 @pytest.mark.parametrize("name", ADDED)
 def test_an_added_split_has_its_size_and_gives_no_demonstrations(name):
     dataset, splits = Dataset.load(name), published(name)
+    stated = dataset.benchmark.corpus.splits
+    assert {split for split, each in stated.items() if not each.in_prompts} == splits.keys()
     for split, counts in splits.items():
         documents = dataset.split(split)
-        assert len(documents) == counts["documents"]
+        check_split(documents, counts["documents"])
+        assert len(documents) == stated[split].documents
         if "mentions" in counts:
             assert sum(len(each.records) for each in documents) == counts["mentions"]
     assert splits

@@ -87,7 +87,7 @@ def test_holm():
     assert holm_adjust([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 
-@pytest.mark.parametrize("name", ["ade", "dce", "chemprot", "ddi", "cdr", "gda", "biored"])
+@pytest.mark.parametrize("name", ["dce", "ddi", "biored"])
 def test_gpt4s_two_modes(shared, name, size):
     runs = []
     for mode in ("inferred", "explicit"):

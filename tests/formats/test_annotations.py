@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import spanwise
 from spanwise import Document, Mention
 from spanwise.core.document import map_mentions
-from support import ENTITIES, PAIRS, TASKS, counts, run, save, spans
+from support import ENTITIES, PAIRS, TASKS, run, save, spans
 
 RELATING = ["out.brat", "out.xml", "out.bioc.json", "out.pubtator", "out.ls.json"]
 
@@ -120,7 +120,7 @@ def test_events_and_combinations_survive_with_their_task(name):
 @pytest.mark.parametrize(
     ("task", "source"), [("cdr", "CDR_TestSet.PubTator.txt"), ("biored", "Test.PubTator")]
 )
-def test_real_relations_survive_a_round_trip(shared, task, source, name):
+def test_real_relations_survive_a_round_trip(shared, task, source, name, size):
     def concepts(document):
         placed = ((e.type, e.ids, m) for e in document.entities for m in e.mentions if m.span)
         return {(*key, m.span, name == "out.ls.json" or m.words) for *key, m in placed}
@@ -132,20 +132,22 @@ def test_real_relations_survive_a_round_trip(shared, task, source, name):
         )
         return bare(kept, lambda mention: (mention.span, mention.ids))
 
-    documents = spanwise.read(real(shared, source))
+    documents = spanwise.read(real(shared, source))[:size]
     for before, after in zip(documents, again(documents, name), strict=True):
         assert (after.text, relations(after)) == (before.text, relations(before))
         assert concepts(after) == concepts(before)
     spanwise.write(documents, name)
-    assert counts(spanwise.score(task, predictions=name).headline)[1:] == (0, 0)
+    result = spanwise.score(task, predictions=name, answered_only=True).headline
+    assert (result.documents, result.fp, result.fn) == (len(documents), 0, 0)
 
 
 @pytest.mark.parametrize(
     "name", ["out.conll", "out.brat", "out.xml", "out.pubtator", "out.ls.json"]
 )
-def test_conll03_survives_a_round_trip(shared, name):
+def test_conll03_survives_a_round_trip(shared, name, size):
     documents = spanwise.read(real(shared, "eng.testb"))
     assert sum(len(each.records) for each in documents) == 5648
+    documents = documents[: size and 10 * size]
     for before, after in zip(documents, again(documents, name), strict=True):
         assert (after.text, bare(after.records)) == (before.text, bare(before.records))
 

@@ -231,7 +231,7 @@ def test_the_average_of_several_tasks_has_an_exact_paired_test(endpoint):
     assert Path("table.md").read_text("utf-8") == repr(evaluations)
 
 
-def test_a_suite_is_exported_answered_elsewhere_scored_and_compared(corpora):
+def test_a_suite_is_exported_answered_elsewhere_scored_and_compared(samples):
     sample = ["--limit", 3]
     run("export", "biore", *sample, "--prompts", "-o", "prompts")
     run("export", "cdr", "dce", "biored", "ddi", *sample, "-o", "Oracle")

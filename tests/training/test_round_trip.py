@@ -45,7 +45,7 @@ def splitter():
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
-def test_gold_comes_back(name, corpora, splitter, size):
+def test_gold_comes_back(name, samples, splitter, size):
     dataset = Dataset.load(name)
     task = dataset.task
     documents = sample(list(filter(task.applies_to, dataset.split("test"))), size, 0)
