@@ -215,8 +215,8 @@ def _fill(value, words):
     return value.format(**words) if isinstance(value, str) else value
 
 
-def make_encoder(folder: Path) -> Path:
-    """Save an untrained BERT of one layer, which knows the words of this file."""
+def make_encoder(folder: Path, layers=1) -> Path:
+    """Save an untrained BERT, which knows the words of this file."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
@@ -227,7 +227,7 @@ def make_encoder(folder: Path) -> Path:
     config = BertConfig(
         vocab_size=len(tokens),
         hidden_size=64,
-        num_hidden_layers=1,
+        num_hidden_layers=layers,
         num_attention_heads=2,
         intermediate_size=32,
         max_position_embeddings=66,

@@ -6,6 +6,7 @@ import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +14,7 @@ import pytest
 import spanwise
 import toy
 from spanwise.training import schedule
+from spanwise.training.budget import thin_commonest
 from spanwise.training.schedule import Phase
 from support import COMMAND, STORED_MODEL, interruptible, load, run, save
 
@@ -182,6 +184,32 @@ def test_what_cannot_work_is_refused_before_training(train, gold, arguments, mes
 def test_a_time_limit_shortens_the_schedule_and_still_gives_a_model(train):
     assert "There was time for" in train("--max-minutes", 0.02, epochs=100_000).stderr
     assert (facts()["steps"] < 100_000, headline().documents) == (True, 60)
+
+
+@pytest.mark.training
+@pytest.mark.parametrize(("pace", "is_short"), [(1e-3, True), (1e9, False)])
+def test_if_time_is_short_a_model_has_fewer_layers_and_reads_by_sentence(
+    monkeypatch, pace, is_short
+):
+    monkeypatch.setattr(
+        "spanwise.training.neural.pretrained.Pretrained.measure_pace", lambda _: pace
+    )
+    gold = [each | {"text": f"{each['text']} Nothing happened. That is all."} for each in GOLD]
+    encoder = toy.make_encoder(Path("encoder"), layers=3)
+    model = spanwise.train(TASK, "model", gold=gold, encoder=encoder, max_minutes=60, epochs=25)
+    assert any("lacks the encoder's top 2 layers" in each for each in model.caveats) == is_short
+    assert (b"layer.1" in Path("model/reader.onnx").read_bytes()) != is_short
+    assert json.loads(Path("model/model.json").read_bytes())["profile"]["by_sentence"] == is_short
+    assert model.result.score > 50
+
+
+def test_the_commonest_answer_is_thinned_to_half_of_the_examples():
+    def thin(answers):
+        examples = [SimpleNamespace(decisions={"label": {each}}) for each in answers]
+        return Counter(e.decisions["label"].pop() for e in thin_commonest(examples, Random(0)))
+
+    assert thin("n" * 20 + "aab") == {"n": 3, "a": 2, "b": 1}
+    assert (thin("nnnaabb"), thin("nnn")) == (Counter("nnnaabb"), Counter("nnn"))
 
 
 def test_a_time_limit_takes_its_steps_from_the_silver_first(monkeypatch):

@@ -1,5 +1,6 @@
 """Measure the labelled documents, to fit a model's windows and heads to them."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
@@ -11,6 +12,7 @@ from spanwise.core.document import Document, Mention, as_list, mentions_in
 from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
+from spanwise.core.text.sentences import sentence_starts
 from spanwise.encoder.heads import learnable_fields
 from spanwise.encoder.profile import Profile
 from spanwise.encoder.windows import describe_item, find_sentence_starts
@@ -23,6 +25,7 @@ _CONTEXT_TOKENS = 96
 _RARE = 0.01
 """What happens in fewer than this share of the cases is taken for noise in the labels."""
 _MIN_SINGLE_SENTENCES = 0.9
+_MIN_WITHIN_SENTENCE = 0.97
 _SCALE_POINTS = 11
 
 
@@ -66,6 +69,19 @@ def measure_profile(
         pooled=task.scores[0].match in ("entity", "ids")
         and any(each.entities for each in documents),
     )
+
+
+def can_read_by_sentence(task: Task, profile: Profile, documents: Sequence[Document]) -> bool:
+    """Tell whether hardly a record would be lost if each sentence were read apart."""
+    if task.given or not task.lists_findings or profile.pooled:
+        return False
+    is_within = []
+    for document in documents:
+        starts = list(sentence_starts(document.text))
+        for record in document.records:
+            spans = filter(None, (each.span for each in mentions_in([record])))
+            is_within.append(len({bisect_right(starts, start) for start, _ in spans}) == 1)
+    return bool(is_within) and bool(np.mean(is_within) >= _MIN_WITHIN_SENTENCE)
 
 
 def _values_by_field(records: Sequence[Any], fields: Fields) -> dict[str, list[Any]]:

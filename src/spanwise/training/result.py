@@ -32,7 +32,13 @@ class TrainedModel(os.PathLike[str]):
 
 
 def list_caveats(
-    result: Result, *, is_silver: bool, unrepresentable: float, has_read_all: bool, stopped: bool
+    result: Result,
+    *,
+    is_silver: bool,
+    unrepresentable: float,
+    dropped_layers: int,
+    has_read_all: bool,
+    stopped: bool,
 ) -> tuple[str, ...]:
     low, high = result.interval or (0, 100)
     is_vague = result.documents < _MIN_HELD_OUT or high - low > _MAX_INTERVAL
@@ -43,6 +49,8 @@ def list_caveats(
         "not accuracy.": is_silver,
         f"The model cannot represent {unrepresentable:.0%} of the labelled records, such as those "
         "whose mentions are far apart or within words.": unrepresentable > _MAX_UNREPRESENTABLE,
+        f"Time was short, so the model lacks the encoder's top {dropped_layers} layers. Give more "
+        "--max-minutes for a better one.": dropped_layers > 0,
         "Training ended before it had read every text. Give more --epochs or --max-minutes to "
         "learn from them all.": not (has_read_all or stopped),
         "Training was stopped early, so this is only the best model up to then.": stopped,

@@ -24,13 +24,14 @@ from spanwise.encoder.words import WordSplitter
 from spanwise.extraction.provenance import list_text_hashes
 from spanwise.formats.saving.place import Place
 from spanwise.grounding.validate import quote
+from spanwise.training.budget import Budget, plan_budget, thin_commonest
 from spanwise.training.coverage import measure_coverage
 from spanwise.training.data import TrainingData
-from spanwise.training.measure import measure_profile
+from spanwise.training.measure import can_read_by_sentence, measure_profile
 from spanwise.training.neural.export import Exporter
 from spanwise.training.neural.loop import Trainer
 from spanwise.training.neural.network import Network
-from spanwise.training.neural.pretrained import load_pretrained
+from spanwise.training.neural.pretrained import find_device, load_pretrained
 from spanwise.training.output import write_model
 from spanwise.training.result import TrainedModel, list_caveats, write_card
 from spanwise.training.schedule import Phase, Schedule, plan_phases
@@ -46,7 +47,6 @@ _LOST_RECORDS_SHOWN = 3
 _CALIBRATION_TOKENS = 4000
 _MAX_EIGHT_BIT_LOSS = 0.5
 """Eight-bit weights may cost this many points, or a quarter of the score's standard error."""
-_EXPORT_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -62,23 +62,31 @@ class _Exported:
 class TrainingRun:
     """This prepares a model for some data, trains it, exports it and writes its folder."""
 
-    def __init__(self, task: Task, data: TrainingData, settings: TrainingSettings) -> None:
+    def __init__(
+        self, task: Task, data: TrainingData, settings: TrainingSettings, started: float
+    ) -> None:
+        """A time limit counts from `started`, which is a reading of `time.monotonic`."""
         self._task = task
         self._data = data
         self._settings = settings
         self._rng = random.Random(settings.seed)
         self._pretrained = load_pretrained(settings.encoder)
+        self._budget = Budget()
+        if settings.max_minutes:
+            end = started + 60 * settings.max_minutes
+            self._budget = plan_budget(data, end, self._pretrained.measure_pace())
+            self._pretrained = load_pretrained(settings.encoder, self._budget.depth)
         self._splitter = WordSplitter(self._pretrained.tokenizer)
         profile = measure_profile(task, data.learned, self._splitter, self._pretrained.max_tokens)
+        if self._budget.is_short and can_read_by_sentence(task, profile, data.learned):
+            profile = profile.model_copy(update={"by_sentence": True})
         self._heads = Heads(task, profile)
         self._cutter = WindowCutter(task, profile, self._splitter)
         self._maker = TargetMaker(self._heads, self._cutter, data.learned)
         self._held_out = HeldOut(task, data.held_out)
 
-    def run(
-        self, place: Place, started: float, on_step: Callable[[int, int], None]
-    ) -> TrainedModel:
-        """Train and write the model. A time limit counts from `started`, by `time.monotonic`."""
+    def run(self, place: Place, on_step: Callable[[int, int], None]) -> TrainedModel:
+        """Train the model, and write it."""
         settings = self._settings
         unrepresentable = self._check_labels()
         phases = self._plan_phases()
@@ -89,10 +97,10 @@ class TrainingRun:
             if self._pretrained.encoder.config.model_type != "bert":
                 # Find out now, and not after training, if this kind of encoder cannot be exported.
                 Exporter(network, samples).export_checked_reader(settings.encoder)
-            network.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+            network.to(find_device())
             model = EncoderModel(self._heads, self._cutter, network.read)
             trainer = Trainer(network, lambda: self._held_out.evaluate(model), settings.seed)
-            schedule = Schedule(phases, self._find_deadline(started))
+            schedule = Schedule(phases, self._budget.deadline)
             scored = trainer.train(phases, schedule, on_step)
 
         planned = sum(each.steps for each in phases)
@@ -111,6 +119,7 @@ class TrainingRun:
             result,
             is_silver=self._data.is_held_out_silver,
             unrepresentable=unrepresentable,
+            dropped_layers=self._pretrained.dropped_layers,
             has_read_all=schedule.done >= sum(each.steps_in_epoch for each in phases),
             stopped=stopped,
         )
@@ -187,26 +196,19 @@ class TrainingRun:
                 "the texts have no record to learn from; label some, and check that each mention "
                 "is spelled as in its text"
             )
-        return plan_phases(
-            {name: own for name, own in made.items() if own},
-            epochs=self._settings.epochs,
-            has_time_limit=self._settings.max_minutes is not None,
-        )
+        examples = {name: own for name, own in made.items() if own}
+        return plan_phases(examples, self._budget, self._settings.epochs)
 
     def _make_examples(self, documents: Sequence[Document]) -> list[Example]:
-        return [example for document in documents for example in self._maker.make(document)]
+        examples = [example for document in documents for example in self._maker.make(document)]
+        return (
+            thin_commonest(examples, self._rng) if examples and self._budget.is_short else examples
+        )
 
     def _sample_windows(self, phases: Sequence[Phase]) -> list[Window]:
         windows = [each.window for phase in phases for each in phase.examples]
         size = _CALIBRATION_TOKENS * len(windows) // sum(len(each.tokens) for each in windows)
         return self._rng.sample(windows, min(size + 2, len(windows)))
-
-    def _find_deadline(self, started: float) -> float | None:
-        """Return when the steps must end, to leave time for exporting the model."""
-        if self._settings.max_minutes is None:
-            return None
-        seconds = 60 * self._settings.max_minutes
-        return started + seconds - min(_EXPORT_SECONDS, seconds / 3)
 
     def _export(self, exporter: Exporter, full: HeldOutScore) -> _Exported:
         """Take the eight-bit reader if the held-out score survives it, and else the exact one."""

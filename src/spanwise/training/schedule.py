@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from spanwise.encoder.windows import batch_by_length
+from spanwise.training.budget import Budget
 from spanwise.training.targets import Example
 
 _EPOCHS = 12
@@ -48,19 +49,19 @@ class Phase:
 
 
 def plan_phases(
-    examples: dict[str, list[Example]], *, epochs: float | None, has_time_limit: bool
+    examples: dict[str, list[Example]], budget: Budget, epochs: float | None
 ) -> list[Phase]:
     """Plan a phase for each set of examples. A time limit takes the place of our limit on steps."""
     phases = []
     for name, own in examples.items():
         lengths = [len(each.window.tokens) for each in own]
-        wanted = _BATCH_WINDOWS * statistics.median(lengths)
+        wanted = 0 if budget.is_short else _BATCH_WINDOWS * statistics.median(lengths)
         batch_tokens = int(min(max(wanted, _MIN_BATCH_TOKENS), _MAX_BATCH_TOKENS))
         in_epoch = sum(1 for _ in batch_by_length([each.window for each in own], batch_tokens))
         steps = min(max(_EPOCHS * in_epoch, _MIN_STEPS), _MAX_EPOCHS * in_epoch)
         steps = math.ceil(epochs * in_epoch) if epochs else steps
         phases.append(Phase(name, own, batch_tokens, in_epoch, steps))
-    if epochs or has_time_limit:
+    if epochs or budget.deadline is not None:
         return phases
     *earlier, last = phases
     own_steps = min(last.steps, int(_MAX_STEPS * _LAST_PHASE_SHARE) if earlier else _MAX_STEPS)

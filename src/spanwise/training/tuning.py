@@ -1,5 +1,6 @@
 """Score a model on the held-out documents, and choose its thresholds by them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ from spanwise.grounding.stored import as_input
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.result import Result, count_by_document, measure
 
-_CANDIDATES = np.arange(0.1, 0.91, 0.1)
+_CANDIDATES = np.array([MIN_THRESHOLD, *np.arange(0.1, 0.91, 0.1)])
 _TRUSTED_RECORDS = 150
 """With this many held-out records, a threshold moves half-way from its default to the best one."""
 
@@ -76,12 +77,18 @@ class HeldOut:
         return self._choose(scores)
 
     def _choose(self, scores: Sequence[float]) -> float:
-        """Choose a threshold from a smoothed curve, and trust it as far as the data allows."""
+        """Choose a threshold from a smoothed curve, and trust it as far as the data allows.
+
+        It never stays where the score is clearly worse. That matters for a model that has had few
+        steps, since all its confidences may be below the default.
+        """
         default = Thresholds().record
         smoothed = np.convolve(np.pad(scores, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
         best = _CANDIDATES[np.argmax(smoothed - 1e-6 * abs(_CANDIDATES - default))]
         trust = self.record_count / (self.record_count + _TRUSTED_RECORDS)
-        return round(float(default + trust * (best - default)), 2)
+        chance = 1 / math.sqrt(max(self.record_count, 1))
+        good = _CANDIDATES[smoothed >= smoothed.max() - chance * abs(smoothed.max())]
+        return round(float(np.clip(default + trust * (best - default), good[0], good[-1])), 2)
 
     def _score(self, model: EncoderModel, found: Sequence[Answers], threshold: float) -> float:
         counts, formula = count_by_document(self._aligner, self._align(model, found, threshold))

@@ -25,6 +25,8 @@ _LAYER_DECAY = 0.9
 """Each layer learns at this share of the rate of the layer above it."""
 _CHECKPOINTS = (0.4, 0.7)
 """The model is scored this far through the last phase, and at the end of each phase."""
+_MIN_PASSES = 3
+"""A model has not overfitted before it has made this many passes, so it is not scored earlier."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Trainer:
         optimiser = _make_optimiser(network)
         due = [*_CHECKPOINTS] if is_last else []
         before = 0.0
+        first_step = schedule.done
         for progress, batch in zip(schedule.walk(phase), phase.batches(self._rng), strict=False):
             for group in optimiser.param_groups:
                 group["lr"] = group["full_rate"] * learning_rate_share((before + progress) / 2)
@@ -89,7 +92,8 @@ class Trainer:
             on_step(schedule.done, schedule.total)
             if due and due[0] <= progress < 1:
                 due = [each for each in due if each > progress]
-                self._consider_checkpoint()
+                if schedule.done - first_step >= _MIN_PASSES * phase.steps_in_epoch:
+                    self._consider_checkpoint()
         self._consider_checkpoint()
 
     def _consider_checkpoint(self) -> None:

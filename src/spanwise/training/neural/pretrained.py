@@ -1,5 +1,7 @@
 """Load a pretrained encoder and its tokenizer, from the Hugging Face hub or from a folder."""
 
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ _MAX_TOKENS = 512
 """Attention grows with the square of a window's length, so longer ones are slow on a CPU."""
 _MAX_PARAMETERS = 500_000_000
 """An ONNX file holds at most 2 GB."""
+_TIMED_TOKENS = 256
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,26 @@ class Pretrained:
     encoder: Any
     tokenizer: Tokenizer
     max_tokens: int
+    dropped_layers: int
+
+    def measure_pace(self) -> float:
+        """Return how many tokens the encoder learns from in a second, on this machine."""
+        encoder = self.encoder.to(find_device())
+        tokens = torch.ones(_TIMED_TOKENS // 32, 32, dtype=torch.long, device=encoder.device)
+        for _ in range(2):  # The first step is slower, as it allocates the memory.
+            began = time.monotonic()
+            encoder(input_ids=tokens)[0].sum().backward()
+            encoder.get_input_embeddings().weight.grad[0, 0].item()  # This waits for a GPU.
+        encoder.zero_grad()
+        return _TIMED_TOKENS / (time.monotonic() - began)
 
 
-def load_pretrained(name: str) -> Pretrained:
-    """Load an encoder. Code that comes with a model is never run."""
+def find_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def load_pretrained(name: str, depth: float = 1) -> Pretrained:
+    """Load the lowest share `depth` of an encoder's layers. Its own code is never run."""
     try:
         with quiet_transformers():
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -33,6 +52,8 @@ def load_pretrained(name: str) -> Pretrained:
                 raise UsageError(f"{name} writes text; give --encoder a model such as BERT")
             if hasattr(config, "attention_probs_dropout_prob"):
                 config.attention_probs_dropout_prob = 0  # It rules out PyTorch's fast attention.
+            layers = config.num_hidden_layers
+            config.num_hidden_layers = kept = math.ceil(depth * layers)
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
             encoder = transformers.AutoModel.from_pretrained(
                 name, config=config, dtype=torch.float32, trust_remote_code=False
@@ -50,7 +71,7 @@ def load_pretrained(name: str) -> Pretrained:
         raise UsageError(f"{name} has over {_MAX_PARAMETERS:,} parameters; choose a smaller one")
     # RoBERTa and its relatives keep two of their positions for padding.
     positions = getattr(config, "max_position_embeddings", _MAX_TOKENS) - 2
-    return Pretrained(encoder, own_tokenizer, min(positions, _MAX_TOKENS))
+    return Pretrained(encoder, own_tokenizer, min(positions, _MAX_TOKENS), layers - kept)
 
 
 @contextmanager
