@@ -42,7 +42,7 @@ def gold_of(name):
     return Dataset.load(name).split("test")
 
 
-@pytest.mark.parametrize("name", TABLE_2)
+@pytest.mark.parametrize("name", [name for name in TABLE_2 if name != "ebm-pico"])
 def test_gold_has_the_papers_size(name):
     gold = gold_of(name)
     assert (sum(len(each.records) for each in gold) if name in NER else len(gold)) == TABLE_2[name]
@@ -59,8 +59,9 @@ def test_gold_names_marked_wherever_they_occur_lose_almost_nothing(name, size):
     assert spanwise.score(name, replies=replies, answered_only=True).headline.score > 99
 
 
-def test_the_weighted_variant_of_pico_cannot_reach_100():
-    _, weighted = spanwise.score("ebm-pico", predictions=gold_of("ebm-pico")).results
+def test_pico_has_the_papers_words_and_its_weighted_variant_cannot_reach_100():
+    words, weighted = spanwise.score("ebm-pico", predictions=gold_of("ebm-pico")).results
+    assert words.tp == TABLE_2["ebm-pico"]
     assert round(weighted.score, 2) == 75.21
     wanted = [each.tp + each.fn for each in weighted.labels["type"].values()]
     assert wanted == [4010, 3091, 6985]

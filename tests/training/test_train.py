@@ -16,6 +16,7 @@ import toy
 from spanwise.training import schedule
 from spanwise.training.budget import thin_commonest
 from spanwise.training.schedule import Phase
+from spanwise.training.tuning import choose_threshold
 from support import COMMAND, STORED_MODEL, interruptible, load, run, save
 
 TASK = toy.task("pairs")
@@ -208,8 +209,14 @@ def test_the_commonest_answer_is_thinned_to_half_of_the_examples():
         examples = [SimpleNamespace(decisions={"label": {each}}) for each in answers]
         return Counter(e.decisions["label"].pop() for e in thin_commonest(examples, Random(0)))
 
-    assert thin("n" * 20 + "aab") == {"n": 3, "a": 2, "b": 1}
-    assert (thin("nnnaabb"), thin("nnn")) == (Counter("nnnaabb"), Counter("nnn"))
+    assert thin("nnnnnaab" * 500) == {"n": 1500, "a": 1000, "b": 500}
+    assert thin("nnnaabb" * 500) == Counter("nnnaabb" * 500)
+    assert thin("n" * 2000 + "a") == {"n": 1000, "a": 1}
+
+
+def test_a_threshold_stays_near_its_default_unless_that_clearly_costs_score():
+    assert choose_threshold([80, 82, 81, 80, 80, 79, 78, 70, 60, 50], 50) == 0.33
+    assert choose_threshold([20, 25, 15, 2, 0, 0, 0, 0, 0, 0], 50) == 0.1
 
 
 def test_a_time_limit_takes_its_steps_from_the_silver_first(monkeypatch):

@@ -18,6 +18,8 @@ _ENOUGH_TOKENS = 300_000
 _ENOUGH_PASSES = 2
 """Time is short if the model can read neither that many tokens, nor each text this often."""
 _MIN_DEPTH = 1 / 3
+_MIN_COMMONEST = 1000
+"""This many examples of the commonest answer are kept, however rare the others are."""
 _CHARACTERS_IN_TOKEN = 4
 _READING_COST = 1 / 3
 """To read a text takes this share of the time that it takes to learn from it."""
@@ -55,9 +57,9 @@ def thin_commonest(examples: Sequence[Example], rng: random.Random) -> list[Exam
     for example in examples:
         answer = frozenset(value for values in example.decisions.values() for value in values)
         by_answer[answer].append(example)
-    *rarer, commonest = sorted(by_answer.values(), key=len)
+    *rarer, commonest = sorted(by_answer.values(), key=len) or [[]]
     kept = [example for own in rarer for example in own]
-    return kept + rng.sample(commonest, min(len(commonest), len(kept) or len(commonest)))
+    return kept + rng.sample(commonest, min(len(commonest), max(len(kept), _MIN_COMMONEST)))
 
 
 def _estimate_tokens(documents: Sequence[Document]) -> float:

@@ -201,9 +201,7 @@ class TrainingRun:
 
     def _make_examples(self, documents: Sequence[Document]) -> list[Example]:
         examples = [example for document in documents for example in self._maker.make(document)]
-        return (
-            thin_commonest(examples, self._rng) if examples and self._budget.is_short else examples
-        )
+        return thin_commonest(examples, self._rng) if self._budget.is_short else examples
 
     def _sample_windows(self, phases: Sequence[Phase]) -> list[Window]:
         windows = [each.window for phase in phases for each in phase.examples]

@@ -57,7 +57,9 @@ class HeldOut:
             member = self._tune_member_threshold(model)
             found = model.find(self._inputs, Thresholds(record=MIN_THRESHOLD, member=member))
             scores = [self._score(model, found, each) for each in _CANDIDATES]
-            thresholds = Thresholds(record=self._choose(scores), member=member)
+            thresholds = Thresholds(
+                record=choose_threshold(scores, self.record_count), member=member
+            )
         alignments = self._align(model, found, thresholds.record)
         return HeldOutScore(
             measure(self._aligner.task.name, self._aligner, alignments, ""), thresholds
@@ -74,21 +76,7 @@ class HeldOut:
             )
             for each in _CANDIDATES
         ]
-        return self._choose(scores)
-
-    def _choose(self, scores: Sequence[float]) -> float:
-        """Choose a threshold from a smoothed curve, and trust it as far as the data allows.
-
-        It never stays where the score is clearly worse. That matters for a model that has had few
-        steps, since all its confidences may be below the default.
-        """
-        default = Thresholds().record
-        smoothed = np.convolve(np.pad(scores, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
-        best = _CANDIDATES[np.argmax(smoothed - 1e-6 * abs(_CANDIDATES - default))]
-        trust = self.record_count / (self.record_count + _TRUSTED_RECORDS)
-        chance = 1 / math.sqrt(max(self.record_count, 1))
-        good = _CANDIDATES[smoothed >= smoothed.max() - chance * abs(smoothed.max())]
-        return round(float(np.clip(default + trust * (best - default), good[0], good[-1])), 2)
+        return choose_threshold(scores, self.record_count)
 
     def _score(self, model: EncoderModel, found: Sequence[Answers], threshold: float) -> float:
         counts, formula = count_by_document(self._aligner, self._align(model, found, threshold))
@@ -101,6 +89,21 @@ class HeldOut:
             self._aligner.align(gold, model.finish(bare, answers, threshold))
             for gold, bare, answers in zip(self._documents, self._inputs, found, strict=True)
         ]
+
+
+def choose_threshold(scores: Sequence[float], record_count: int) -> float:
+    """Choose from the candidates' smoothed scores, and trust that as far as the records allow.
+
+    The threshold never stays where the score is clearly worse. That matters for a model that has
+    had few steps, since all its confidences may be below the default.
+    """
+    default = Thresholds().record
+    smoothed = np.convolve(np.pad(scores, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
+    best = _CANDIDATES[np.argmax(smoothed - 1e-6 * abs(_CANDIDATES - default))]
+    trust = record_count / (record_count + _TRUSTED_RECORDS)
+    chance = abs(smoothed.max()) / math.sqrt(max(record_count, 1))
+    good = _CANDIDATES[smoothed >= smoothed.max() - chance]
+    return round(float(np.clip(default + trust * (best - default), good[0], good[-1])), 2)
 
 
 def _remember_readings(

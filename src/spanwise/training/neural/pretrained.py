@@ -52,8 +52,8 @@ def load_pretrained(name: str, depth: float = 1) -> Pretrained:
                 raise UsageError(f"{name} writes text; give --encoder a model such as BERT")
             if hasattr(config, "attention_probs_dropout_prob"):
                 config.attention_probs_dropout_prob = 0  # It rules out PyTorch's fast attention.
-            layers = config.num_hidden_layers
-            config.num_hidden_layers = kept = math.ceil(depth * layers)
+            if dropped := math.floor((1 - depth) * config.num_hidden_layers):
+                config.num_hidden_layers -= dropped
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
             encoder = transformers.AutoModel.from_pretrained(
                 name, config=config, dtype=torch.float32, trust_remote_code=False
@@ -71,7 +71,7 @@ def load_pretrained(name: str, depth: float = 1) -> Pretrained:
         raise UsageError(f"{name} has over {_MAX_PARAMETERS:,} parameters; choose a smaller one")
     # RoBERTa and its relatives keep two of their positions for padding.
     positions = getattr(config, "max_position_embeddings", _MAX_TOKENS) - 2
-    return Pretrained(encoder, own_tokenizer, min(positions, _MAX_TOKENS), layers - kept)
+    return Pretrained(encoder, own_tokenizer, min(positions, _MAX_TOKENS), dropped)
 
 
 @contextmanager
