@@ -63,8 +63,8 @@ def _respace(document: Document, text: str) -> Document:
         if not spans:
             return mention
         moved = Mention.at(text, *(move_span(*span) for span in spans))
-        places = {key: getattr(moved, key) for key in ("text", "start", "end", "fragments")}
-        return mention.model_copy(update=places | {"other_places": ()})
+        changes = {key: getattr(moved, key) for key in ("text", "start", "end", "fragments")}
+        return mention.model_copy(update=changes | {"other_places": ()})
 
     parts = {key: map_mentions(getattr(document, key), move) for key in ("records", "given")}
     return document.model_copy(update={k: v for k, v in parts.items() if v} | {"text": text})

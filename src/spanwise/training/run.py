@@ -75,6 +75,7 @@ class TrainingRun:
         if settings.max_minutes:
             end = started + 60 * settings.max_minutes
             self._budget = plan_budget(data, end, self._pretrained.measure_pace())
+        if self._budget.is_short:
             self._pretrained = load_pretrained(settings.encoder, self._budget.depth)
         self._splitter = WordSplitter(self._pretrained.tokenizer)
         profile = measure_profile(task, data.learned, self._splitter, self._pretrained.max_tokens)
