@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any, Protocol, TypedDict
 
@@ -12,6 +11,7 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import Match
+from spanwise.core.text.names import number_name
 from spanwise.data.labelled import Labelled
 from spanwise.data.linking import Linking
 from spanwise.evaluation.selection import Selection
@@ -112,7 +112,7 @@ def name_models(models: Sequence[tuple[str | None, Options]]) -> dict[str, Optio
         name = stated or shorten_name(str(model))
         if stated in named:
             raise UsageError(f"two models are called '{stated}'; rename one")
-        free = (each for n in count(1) if (each := f"{name}-{n}" if n > 1 else name) not in named)
+        free = (each for each in number_name(name, "-") if each not in named)
         named[next(free)] = replace(options, is_shared=len(models) > 1)
     return named
 

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count, groupby
+from itertools import groupby
 
 from spanwise.catalogue.index import Row, Suite, load_suite
+from spanwise.core.text.names import number_name
 from spanwise.data.members import to_file_name
 from spanwise.evaluation.folder import FIRST_RUN
 from spanwise.evaluation.paper import SAMPLED
@@ -84,18 +85,20 @@ def group_by_system(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluat
     groups: dict[str, list[Evaluation]] = {}
     for name, runs in by_name.items():
         homes = list(map(_find_home, runs))
-        is_parted = len({run.task.name for run in runs}) < len(runs)
+        is_parted = len(_name_tasks(runs)) < len(runs)
         for run, home in zip(runs, homes, strict=True):
             if is_parted and home:
                 title = f"{name} ({home})" if name else home
             else:
                 title = name or (home if len({*homes}) == 1 else "") or "ours"
-            titles = (f"{title} {n}" if n > 1 else title for n in count(1))
-            free = (
-                t for t in titles if all(e.task.name != run.task.name for e in groups.get(t, ()))
-            )
+            taken = {key for key, own in groups.items() if run.task.name in _name_tasks(own)}
+            free = (each for each in number_name(title, " ") if each not in taken)
             groups.setdefault(next(free), []).append(run)
     return {title: sorted(runs, key=_rank_as_in_paper) for title, runs in groups.items()}
+
+
+def _name_tasks(runs: Iterable[Evaluation]) -> set[str]:
+    return {each.task.name for each in runs}
 
 
 def _rank_as_in_paper(run: Evaluation) -> tuple[bool, str, int]:

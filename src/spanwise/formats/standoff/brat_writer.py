@@ -3,11 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from spanwise.core.document import Mention
+from spanwise.core.text.names import number_name
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame, Losses
 from spanwise.formats.standoff.brat import NOTE, OUR_LABELS, OUR_SOURCE
 
@@ -59,8 +60,7 @@ class _Schema:
 
     def name(self, label: str, forbidden: re.Pattern[str] = _NOT_IN_NAMES) -> str:
         shown = _NOT_SHOWN.sub(lambda found: quote(found[0], safe=""), label)
-        bare = forbidden.sub("_", label)
-        names = chain([bare], (f"{bare}-{number}" for number in count(2)))
+        names = number_name(forbidden.sub("_", label), "-")
         return next(each for each in names if self._labels.setdefault(each, shown) == shown)
 
     def visual_conf(self) -> str:

@@ -7,10 +7,11 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, count, islice
+from itertools import chain, islice
 from typing import Any
 
 from spanwise.core.errors import UsageError, suggest
+from spanwise.core.text.names import number_name
 from spanwise.formats.located import Located, OnError
 from spanwise.formats.tables.sheet import ColumnType, OwnColumns
 
@@ -111,8 +112,7 @@ def _column_names(header: Row, column: str | None) -> list[str]:
         name = f"column {number}" if is_blank([cell]) else str(cell).strip()
         if name in names and key(name) in (*_SURE_TEXTS, key(column)):
             raise UsageError(f"{header.location}: two columns are called '{name}'; rename one")
-        numbered = chain([name], (f"{name} {n}" for n in count(2)))
-        names.append(next(each for each in numbered if each not in names))
+        names.append(next(each for each in number_name(name, " ") if each not in names))
     return names
 
 
