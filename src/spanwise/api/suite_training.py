@@ -8,9 +8,9 @@ from typing import Unpack
 from spanwise.api.options import to_path
 from spanwise.api.training import TrainArguments, train
 from spanwise.core.errors import UsageError
-from spanwise.data.dataset import Dataset
 from spanwise.data.members import is_suite, list_members
 from spanwise.encoder.folder import is_model_folder, read_manifest
+from spanwise.training.data import NoTrainingSplit
 from spanwise.training.result import TrainedModel
 
 log = logging.getLogger(__name__)
@@ -33,12 +33,15 @@ def _train_suite(suite: str, out: Path, options: TrainArguments) -> Iterator[Tra
         folder = out / member.file_name
         if is_model_folder(folder) and not read_manifest(folder).training.get("stopped"):
             log.info("%s is already trained; delete it to train it again", folder)
-        elif Dataset.load(member.task, member.data).training_split() is None:
+            continue
+        own: TrainArguments = {**options, "data": member.data}
+        try:
+            model = train(member.task, folder, **own)
+        except NoTrainingSplit:
             lacking.append(str(member.task))
-        else:
-            own: TrainArguments = {**options, "data": member.data}
-            yield (model := train(member.task, folder, **own))
-            if model.stopped:
-                return
+            continue
+        yield model
+        if model.stopped:
+            return
     if lacking:
         log.warning("Skipped, for want of a split to train on: %s", ", ".join(lacking))

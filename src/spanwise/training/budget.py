@@ -14,8 +14,8 @@ from spanwise.core.document import Document
 from spanwise.training.data import TrainingData
 from spanwise.training.targets import Example
 
-_ENOUGH_TOKENS = 300_000
-_ENOUGH_PASSES = 2
+_ENOUGH_TOKENS = 500_000
+_ENOUGH_PASSES = 4
 """Time is short if the model can read neither that many tokens, nor each text this often."""
 _MIN_DEPTH = 1 / 3
 _MIN_COMMONEST = 1000

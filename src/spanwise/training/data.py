@@ -24,6 +24,10 @@ _SOURCE_KEYS = ("pmids", "pmid", "doi", "source_id", "document_id", "doc_id")
 """In a user's documents, the first of these keys of `meta` names a text's source article."""
 
 
+class NoTrainingSplit(UsageError):
+    """The benchmark has only texts to test on."""
+
+
 @dataclass(frozen=True)
 class Sources:
     """These are the user's choices of what to train on."""
@@ -122,7 +126,7 @@ def _read_benchmark(dataset: Dataset, name: str | None) -> list[Document]:
         raise UsageError("give labelled texts with --gold FILE, or a model's with --silver FILE")
     split = dataset.training_split(name=name)
     if split is None:
-        raise UsageError(
+        raise NoTrainingSplit(
             f"{dataset.name} has no split to train on, and its test split is never used for that; "
             "give --gold FILE or --silver FILE"
         )

@@ -30,9 +30,18 @@ _SCALE_POINTS = 11
 
 
 def measure_profile(
-    task: Task, documents: Sequence[Document], splitter: WordSplitter, max_tokens: int
+    task: Task,
+    documents: Sequence[Document],
+    splitter: WordSplitter,
+    max_tokens: int,
+    *,
+    prefer_sentences: bool = False,
 ) -> Profile:
-    """Return the profile of these documents, for an encoder that reads `max_tokens` at most."""
+    """Return the profile of these documents, for an encoder that reads `max_tokens` at most.
+
+    A model that learns from sentences reads one at a time. With `prefer_sentences`, so does one
+    that learns from longer texts, if that loses hardly a record.
+    """
     fields = learnable_fields(task)
     leaves = dict(leaf_fields(fields))
 
@@ -53,11 +62,13 @@ def measure_profile(
             values[name].append(found)
     mentions = [name for name, field in leaves.items() if field.kind == "mention"]
     widths = [len(splitter.split(m.text)) for name in mentions for m in mentions_in(values[name])]
+    is_pooled = task.scores[0].match in ("entity", "ids") and any(e.entities for e in documents)
+    by_sentence = bool(np.mean(is_one_sentence) >= _MIN_SINGLE_SENTENCES)
+    if prefer_sentences and not (by_sentence or task.given or is_pooled):
+        by_sentence = _has_records_within_sentences(documents)
     return Profile(
         window=int(min(max(1.25 * np.percentile(lengths, 99), _MIN_WINDOW), max_tokens)),
-        by_sentence=bool(mentions)
-        and task.lists_findings
-        and bool(np.mean(is_one_sentence) >= _MIN_SINGLE_SENTENCES),
+        by_sentence=by_sentence and bool(mentions) and task.lists_findings,
         max_width=int(np.clip(np.percentile(widths or [0], 99.8) + 1, _MIN_WIDTH, _MAX_WIDTH)),
         nested=tuple(name for name in mentions if _often_overlap(values[name])),
         exclusive=tuple(_exclusive_labels(task, documents, fields)),
@@ -66,15 +77,11 @@ def measure_profile(
             for name, field in leaves.items()
             if field.kind == "number" and values[name]
         },
-        pooled=task.scores[0].match in ("entity", "ids")
-        and any(each.entities for each in documents),
+        pooled=is_pooled,
     )
 
 
-def can_read_by_sentence(task: Task, profile: Profile, documents: Sequence[Document]) -> bool:
-    """Tell whether hardly a record would be lost if each sentence were read apart."""
-    if task.given or not task.lists_findings or profile.pooled:
-        return False
+def _has_records_within_sentences(documents: Sequence[Document]) -> bool:
     is_within = []
     for document in documents:
         starts = list(sentence_starts(document.text))

@@ -27,7 +27,7 @@ from spanwise.grounding.validate import quote
 from spanwise.training.budget import Budget, plan_budget, thin_commonest
 from spanwise.training.coverage import measure_coverage
 from spanwise.training.data import TrainingData
-from spanwise.training.measure import can_read_by_sentence, measure_profile
+from spanwise.training.measure import measure_profile
 from spanwise.training.neural.export import Exporter
 from spanwise.training.neural.loop import Trainer
 from spanwise.training.neural.network import Network
@@ -78,9 +78,13 @@ class TrainingRun:
         if self._budget.is_short:
             self._pretrained = load_pretrained(settings.encoder, self._budget.depth)
         self._splitter = WordSplitter(self._pretrained.tokenizer)
-        profile = measure_profile(task, data.learned, self._splitter, self._pretrained.max_tokens)
-        if self._budget.is_short and can_read_by_sentence(task, profile, data.learned):
-            profile = profile.model_copy(update={"by_sentence": True})
+        profile = measure_profile(
+            task,
+            data.learned,
+            self._splitter,
+            self._pretrained.max_tokens,
+            prefer_sentences=self._budget.is_short,
+        )
         self._heads = Heads(task, profile)
         self._cutter = WindowCutter(task, profile, self._splitter)
         self._maker = TargetMaker(self._heads, self._cutter, data.learned)
@@ -100,7 +104,9 @@ class TrainingRun:
                 Exporter(network, samples).export_checked_reader(settings.encoder)
             network.to(find_device())
             model = EncoderModel(self._heads, self._cutter, network.read)
-            trainer = Trainer(network, lambda: self._held_out.evaluate(model), settings.seed)
+            trainer = Trainer(
+                network, lambda: self._held_out.evaluate(model), settings.seed, self._budget
+            )
             schedule = Schedule(phases, self._budget.deadline)
             scored = trainer.train(phases, schedule, on_step)
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from spanwise.encoder.windows import pad
+from spanwise.training.budget import Budget
 from spanwise.training.neural.loss import compute_loss
 from spanwise.training.neural.network import Network
 from spanwise.training.schedule import Phase, Schedule, learning_rate_share
@@ -18,6 +19,8 @@ from spanwise.training.tuning import HeldOutScore
 log = logging.getLogger(__name__)
 
 _HEAD_RATE = 1e-3
+_HURRIED_FEATURE_RATE = 2e-2
+"""The judge's features start at zero, so with few steps they need this rate to count at all."""
 _ENCODER_RATE = 2e-4
 _RATE_WIDTH = 384
 """That rate is for the top layer of an encoder of this width. A wider one gets a lower rate."""
@@ -38,8 +41,11 @@ class _Checkpoint:
 class Trainer:
     """A trainer leaves its network with the best weights that it found, even if it is stopped."""
 
-    def __init__(self, network: Network, evaluate: Callable[[], HeldOutScore], seed: int) -> None:
+    def __init__(
+        self, network: Network, evaluate: Callable[[], HeldOutScore], seed: int, budget: Budget
+    ) -> None:
         self._network = network
+        self._feature_rate = _HURRIED_FEATURE_RATE if budget.is_short else _HEAD_RATE
         self._evaluate = evaluate
         self._rng = random.Random(seed)
         self._best: _Checkpoint | None = None
@@ -73,7 +79,7 @@ class Trainer:
         is_last: bool,
     ) -> None:
         network = self._network
-        optimiser = _make_optimiser(network)
+        optimiser = _make_optimiser(network, self._feature_rate)
         due = [*_CHECKPOINTS] if is_last else []
         before = 0.0
         first_step = schedule.done
@@ -107,7 +113,7 @@ class Trainer:
         self._is_evaluated = True
 
 
-def _make_optimiser(network: Network) -> torch.optim.Optimizer:
+def _make_optimiser(network: Network, feature_rate: float) -> torch.optim.Optimizer:
     """Give the new layers a high learning rate, and each layer of the encoder a lower one.
 
     The encoder's table of tokens is not trained. It is a third of a small encoder, and few of its
@@ -118,7 +124,7 @@ def _make_optimiser(network: Network) -> torch.optim.Optimizer:
     top_rate = min(_ENCODER_RATE * (_RATE_WIDTH / encoder.config.hidden_size) ** 1.5, _HEAD_RATE)
     by_rate: dict[float, list[Tensor]] = {}
     for name, parameter in network.named_parameters():
-        rate = _HEAD_RATE
+        rate = feature_rate if parameter is network.judge.features.weight else _HEAD_RATE
         if name.startswith("reader.encoder."):
             layer = re.search(r"\.(\d+)\.", name)
             depth = encoder.config.num_hidden_layers - (int(layer[1]) + 1 if layer else 0)
