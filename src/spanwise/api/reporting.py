@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from spanwise.api.options import (
-    PathLike,
-)
+from spanwise.api.options import PathLike
 from spanwise.evaluation.folder import FIRST_RUN, STUDY
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.stored import find_run_folders, read_manifest, read_run
