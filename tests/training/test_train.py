@@ -60,6 +60,17 @@ def test_it_ends_with_a_score_and_says_when_that_means_little(train):
     assert (facts()["gold"], result["score"]) == (100, pytest.approx(headline().score))
 
 
+@pytest.mark.parametrize("is_learnable", [True, False])
+def test_it_says_when_the_commonest_answer_would_do_as_well(tiny_encoder, is_learnable):
+    gold = toy.documents("one label", 200)
+    if not is_learnable:
+        results = Random(0).choices(["good", "bad"], [3, 1], k=len(gold))
+        gold = [each | {"records": [{"result": r}]} for each, r in zip(gold, results, strict=True)]
+    options = {"gold": gold[:100], "dev": gold[100:], "encoder": tiny_encoder, "epochs": 12}
+    model = spanwise.train(toy.task("one label"), "model", **options)
+    assert any("commonest answer" in each for each in model.caveats) != is_learnable
+
+
 def test_the_folder_describes_itself_and_holds_no_text_or_pickle(train):
     example = {"text": "A secret example.", "records": []}
     train(task=TASK | {"examples": [example]})

@@ -34,6 +34,7 @@ class TrainedModel(os.PathLike[str]):
 def list_caveats(
     result: Result,
     *,
+    baseline: float | None,
     is_silver: bool,
     unrepresentable: float,
     dropped_layers: int,
@@ -45,6 +46,10 @@ def list_caveats(
     caveats = {
         "That is too little data to tell how good the model is. Label more texts, and measure it "
         "on some that it was not trained on.": is_vague or result.score is None,
+        "The model is not clearly better than always giving the commonest answer, so it may have "
+        "learned nothing.": result.interval is not None
+        and baseline is not None
+        and low <= baseline,
         "The held-out texts are model-labelled, so this score is agreement with that model, and "
         "not accuracy.": is_silver,
         f"The model cannot represent {unrepresentable:.0%} of the labelled records, such as those "

@@ -124,6 +124,7 @@ class TrainingRun:
         result, stopped = exported.scored.result, trainer.was_stopped
         caveats = list_caveats(
             result,
+            baseline=self._held_out.score_baseline(),
             is_silver=self._data.is_held_out_silver,
             unrepresentable=unrepresentable,
             dropped_layers=self._pretrained.dropped_layers,

@@ -15,6 +15,7 @@ from spanwise.encoder.profile import MIN_THRESHOLD, Thresholds
 from spanwise.encoder.windows import Window
 from spanwise.grounding.stored import as_input
 from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.baseline import commonest_answers
 from spanwise.scoring.result import Result, count_by_document, measure
 
 _CANDIDATES = np.array([MIN_THRESHOLD, *np.arange(0.1, 0.91, 0.1)])
@@ -60,10 +61,15 @@ class HeldOut:
             thresholds = Thresholds(
                 record=choose_threshold(scores, self.record_count), member=member
             )
-        alignments = self._align(model, found, thresholds.record)
-        return HeldOutScore(
-            measure(self._aligner.task.name, self._aligner, alignments, ""), thresholds
-        )
+        return HeldOutScore(self._measure(self._align(model, found, thresholds.record)), thresholds)
+
+    def score_baseline(self) -> float | None:
+        """Return the score of always giving the commonest answer."""
+        commonest = commonest_answers(self._aligner.task, self._documents)
+        return self._measure(list(map(self._aligner.align, self._documents, commonest))).score
+
+    def _measure(self, alignments: Sequence[Alignment]) -> Result:
+        return measure(self._aligner.task.name, self._aligner, alignments, "")
 
     def _tune_member_threshold(self, model: EncoderModel) -> float:
         default = Thresholds()
