@@ -1,3 +1,4 @@
+import gc
 import os
 import pickle
 import shutil
@@ -15,6 +16,7 @@ from support import SHARED, Endpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # The command does the same, since corpora are slow to parse otherwise.
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MARKER_OF_FIXTURE = {
