@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import zipfile
 from collections import Counter
@@ -211,10 +212,12 @@ def test_the_table_and_its_formula(samples, endpoint, bioasq):
 
 
 def test_the_command_prints_the_papers_table(samples, endpoint):
-    done = run("eval", "blurb", "--limit", 2, *endpoint.options)
+    done = run("eval", "blurb", "--limit", 2, *endpoint.options, "--out", "runs")
     for words in ("58.50", "54.57", "Entities", "lacks bioasq and is of a sample", "commonest"):
         assert words in done.stdout
     assert "Skipped, for want of your own copy: bioasq" in done.stderr
+    run("report", "runs", "-o", "table.tex")
+    assert re.findall(r"\\quad (\w+)", Path("table.tex").read_text()) == ["weighted", "accuracy"]
 
 
 def test_the_variants_of_the_prompt():

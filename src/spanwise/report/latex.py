@@ -78,6 +78,7 @@ def _wrap(heading: str) -> str:
 def _format_cell(cell: str, is_bold: bool) -> str:
     figure, *aside = map(_escape, cell.split("\n"))
     figure = rf"\textbf{{{figure}}}" if is_bold else figure
+    figure = rf"\quad {figure}" if cell.startswith(" ") else figure
     return rf"\stacked{{{figure}}}{{{aside[0]}}}" if aside else figure
 
 
