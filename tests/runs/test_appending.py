@@ -133,6 +133,13 @@ def test_an_output_from_elsewhere_must_fit_the_task(extract, out):
     assert "does not say which task" in extract.told
 
 
+def test_a_value_that_was_edited_wrongly_is_named(extract):
+    extract("found.jsonl", {1: "Oslo"})
+    save("found.jsonl", *(each | {"status": "checked"} for each in load(Path("found.jsonl"))))
+    extract("found.jsonl", {2: "Lima"}, status=2)
+    assert "line 1: status: expected 'ok'" in extract.told
+
+
 def test_a_folder_stays_one_dataset_when_the_input_gains_a_column_or_changes_a_type(extract):
     extract("found", [{"id": 1, "text": "Oslo", "dose": 1}])
     extract("found", [{"id": "b", "text": "home", "dose": 0.5, "ward": "A"}])

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from spanwise.core.document import CONFIDENCE, SECTION, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 from spanwise.formats.saving.place import Place
 from spanwise.grounding.stored import as_gold, as_prediction
@@ -52,7 +53,9 @@ class LinesOutput:
                 if unknown := [k for record in document.records for k in record if k not in known]:
                     return f"line {number} has the field '{unknown[0]}'"
                 (as_prediction if is_vouched_for else as_gold)(self._task, document)
-            except (UsageError, ValidationError) as error:
+            except ValidationError as error:
+                return f"line {number}: {explain_error(error)}"
+            except UsageError as error:
                 return f"line {number}: {str(error).splitlines()[0]}"
         return None
 
