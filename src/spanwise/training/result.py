@@ -43,13 +43,12 @@ def list_caveats(
 ) -> tuple[str, ...]:
     low, high = result.interval or (0, 100)
     is_vague = result.documents < _MIN_HELD_OUT or high - low > _MAX_INTERVAL
+    is_like_baseline = result.interval is not None and baseline is not None and low <= baseline
     caveats = {
         "That is too little data to tell how good the model is. Label more texts, and measure it "
         "on some that it was not trained on.": is_vague or result.score is None,
         "The model is not clearly better than always giving the commonest answer, so it may have "
-        "learned nothing.": result.interval is not None
-        and baseline is not None
-        and low <= baseline,
+        "learned nothing.": is_like_baseline,
         "The held-out texts are model-labelled, so this score is agreement with that model, and "
         "not accuracy.": is_silver,
         f"The model cannot represent {unrepresentable:.0%} of the labelled records, such as those "
