@@ -190,6 +190,17 @@ def test_figures(own, figure, words):
     assert ".pdf" in run("report", "runs", "--figure", figure, status=2).stderr
 
 
+def test_predictions_from_elsewhere_are_not_drawn_as_free(own):
+    run("eval", *own, "-m", "openai:all", "--out", "asked")
+    run("score", *own[:3], "--predictions", "gold.jsonl", "--name", "theirs", "--out", "given")
+    cost = ["--figure", "cost", "-o", "cost.svg"]
+    assert "cost: theirs on towns" in run("report", "asked", "given", *cost).stderr
+    drawn = Path("cost.svg").read_text("utf-8")
+    assert ">all</text>" in drawn
+    assert "theirs" not in drawn
+    assert "needs a known cost" in run("report", "given", *cost, status=2).stderr
+
+
 def test_each_run_is_compared_with_the_first_and_adjusted_for_their_number(own):
     models = [word for name in ("none", "first", "all") for word in ("-m", f"openai:{name}")]
     run("eval", *own, *models, "--out", "runs")

@@ -11,6 +11,8 @@ from spanwise.core.document import CONFIDENCE, Document, without_confidence
 from spanwise.core.task import Task
 from spanwise.core.text.search import fold
 
+_RECORDED = ("replies:", "predictions:")
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -34,6 +36,11 @@ class Provenance:
         return sum(_hash_text(each.text) in hashes for each in documents)
 
     @property
+    def is_recorded(self) -> bool:
+        """Tell whether the answers were made elsewhere, and only scored here."""
+        return self.model.startswith(_RECORDED)
+
+    @property
     def changed_settings(self) -> dict[str, Any]:
         return {k: value for k, value in self.settings.items() if value != self.defaults.get(k)}
 
@@ -52,9 +59,9 @@ class Provenance:
 
 def shorten_name(model: str) -> str:
     """Return what a table calls a model. A file of answers that were made elsewhere has no name."""
-    kind, _, rest = model.partition(":")
-    if kind in ("replies", "predictions"):
+    if model.startswith(_RECORDED):
         return ""
+    kind, _, rest = model.partition(":")
     parts = {
         "python": rest.rpartition(":")[2],
         "local": rest.partition(":")[0],

@@ -1,9 +1,10 @@
 """Draw figures for a paper, as PDF, SVG or PNG. Each has a panel for each task."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from itertools import cycle
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -11,9 +12,12 @@ from matplotlib.ticker import MaxNLocator
 
 from spanwise.core.errors import UsageError, suggest
 from spanwise.evaluation.result import Evaluation
-from spanwise.report.formatting import format_metric, measure_spending
+from spanwise.report.formatting import format_metric
+from spanwise.report.spending import has_known_spending, measure_spending
 from spanwise.scoring.analysis.errors import ErrorType
 from spanwise.studies.standings import group_by_system
+
+log = logging.getLogger(__name__)
 
 _Runs = Mapping[str, Evaluation]
 _Styles = Mapping[str, dict[str, str]]
@@ -42,13 +46,8 @@ def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, kind:
     systems = group_by_system(evaluations)
     marks = zip(systems, cycle(_COLOURS), cycle(_MARKERS))
     styles = {model: {"color": colour, "marker": marker} for model, colour, marker in marks}
-    tasks: dict[str, dict[str, Evaluation]] = {}
-    for model, runs in systems.items():
-        for run in (each for each in runs if name == "cost" or each.headline.tp is not None):
-            tasks.setdefault(run.task.name, {})[model] = run
-    if not tasks:
-        raise UsageError(f"the figure '{name}' counts records, which none of these scores does")
-    draw, parts = _FIGURES[name]
+    tasks = _choose_runs(name, systems)
+    draw, parts = _FIGURES[name].draw, _FIGURES[name].panels
     across = min(len(tasks) * parts, _MOST_ACROSS)
     down = -(-len(tasks) * parts // across)
     with matplotlib.rc_context(_STYLE):
@@ -65,6 +64,28 @@ def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, kind:
         legend = {model: drawn[model] for model in systems if model in drawn}
         figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
         figure.savefig(path, format=kind)
+
+
+def _choose_runs(name: str, systems: Mapping[str, Iterable[Evaluation]]) -> dict[str, _Runs]:
+    """Return, for each task, the runs that this figure can show."""
+    figure = _FIGURES[name]
+    tasks: dict[str, dict[str, Evaluation]] = {}
+    left_out = []
+    for model, runs in systems.items():
+        for run in runs:
+            if figure.can_show(run):
+                tasks.setdefault(run.task.name, {})[model] = run
+            else:
+                left_out.append(f"{model} on {run.task.name}")
+    if not tasks:
+        raise UsageError(f"the figure '{name}' needs {figure.needs}, which none of these runs has")
+    if left_out:
+        log.warning("Left out, for want of %s: %s", figure.needs, ", ".join(left_out))
+    return dict(tasks)
+
+
+def _counts_records(run: Evaluation) -> bool:
+    return run.headline.tp is not None
 
 
 def _draw_density(runs: _Runs, styles: _Styles, sizes: Any, recalls: Any) -> None:
@@ -109,9 +130,16 @@ def _draw_cost(runs: _Runs, styles: _Styles, panel: Any) -> None:
     panel.set(xlabel=unit.capitalize(), xlim=(-0.05 * (most := max(amounts) or 1), 1.1 * most))
 
 
-_FIGURES: dict[str, tuple[Callable[..., None], int]] = {
-    "density": (_draw_density, 2),
-    "errors": (_draw_errors, 1),
-    "cost": (_draw_cost, 1),
+class _Kind(NamedTuple):
+    draw: Callable[..., None]
+    """This draws one task, and takes an argument for each of its panels."""
+    panels: int
+    can_show: Callable[[Evaluation], bool]
+    needs: str
+
+
+_FIGURES = {
+    "density": _Kind(_draw_density, 2, _counts_records, "a score that counts records"),
+    "errors": _Kind(_draw_errors, 1, _counts_records, "a score that counts records"),
+    "cost": _Kind(_draw_cost, 1, has_known_spending, "a known cost"),
 }
-"""Each figure has a function that draws one task, and the number of panels which that takes."""

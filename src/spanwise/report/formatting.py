@@ -8,7 +8,6 @@ from typing import get_args
 from spanwise.catalogue.index import Corpus
 from spanwise.core.concepts import UNLINKED, LinkMethod
 from spanwise.core.document import Document, Mention, mentions_in
-from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.estimate import Estimate
 from spanwise.facts.fact import Fact
 from spanwise.runs.summary import Summary
@@ -138,16 +137,6 @@ def describe_skipped(corpora: Sequence[Corpus]) -> str:
         f"Skipped, for want of your own copy: {', '.join(each.name for each in corpora)}. "
         "`spanwise list` says how to get each. Put it in FOLDER/NAME, and add --data FOLDER."
     )
-
-
-def measure_spending(runs: Sequence[Evaluation]) -> tuple[list[float], str]:
-    """Return what each run took, and the unit: dollars if every cost is known, and else tokens."""
-    costs = [each.summary.cost for each in runs]
-    if any(costs) and None not in costs:
-        dollars = [1000 * (each.summary.cost or 0) / len(each.gold) for each in runs]
-        return dollars, "dollars for 1,000 documents"
-    tokens = [(e.summary.input_tokens + e.summary.output_tokens) / len(e.gold) for e in runs]
-    return tokens, "tokens for a document"
 
 
 def describe_documents(documents: Sequence[Document]) -> str:

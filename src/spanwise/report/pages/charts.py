@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from spanwise.evaluation.result import Evaluation
-from spanwise.report.formatting import format_interval, measure_spending, percent
+from spanwise.report.formatting import format_interval, percent
 from spanwise.report.pages.views import FALSE_ALARM, NONE, View
+from spanwise.report.spending import has_known_spending, measure_spending
 from spanwise.scoring.analysis.alarms import Share
 from spanwise.scoring.analysis.summary import DensityBand
 from spanwise.scoring.result import Result
@@ -115,6 +116,7 @@ def _confusion(confusions: Counter[tuple[str, str]]) -> View:
 
 def cost_chart(runs: Sequence[tuple[str, Evaluation]]) -> list[View]:
     """Chart each run's score against its cost, or against its tokens if a cost is unknown."""
+    runs = [(name, each) for name, each in runs if has_known_spending(each)]
     amounts, axis = measure_spending([each for _, each in runs])
     points = [
         {"label": name, "x": amount, "y": each.headline.score, "interval": each.headline.interval}
