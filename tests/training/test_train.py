@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import subprocess
+import time
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -14,7 +15,7 @@ import pytest
 import spanwise
 import toy
 from spanwise.training import schedule
-from spanwise.training.budget import thin_commonest
+from spanwise.training.budget import plan_budget, thin_commonest
 from spanwise.training.schedule import Phase
 from spanwise.training.tuning import choose_threshold
 from support import COMMAND, STORED_MODEL, interruptible, load, run, save
@@ -213,6 +214,16 @@ def test_if_time_is_short_a_model_has_fewer_layers_and_reads_by_sentence(
     assert (b"layer.1" in Path("model/reader.onnx").read_bytes()) != is_short
     assert json.loads(Path("model/model.json").read_bytes())["profile"]["by_sentence"] == is_short
     assert model.result.score > 50
+
+
+def test_a_budget_counts_the_time_to_read_contexts():
+    def plan(context):
+        documents = [spanwise.Document(text="word " * 20, context=context)] * 100
+        data = SimpleNamespace(learned=documents, held_out=documents)
+        return plan_budget(data, time.monotonic() + 600, pace=50)
+
+    assert not plan(None).is_short
+    assert plan("word " * 200).is_short
 
 
 def test_the_commonest_answer_is_thinned_to_half_of_the_examples():

@@ -21,6 +21,8 @@ _MIN_DEPTH = 1 / 3
 _MIN_COMMONEST = 1000
 """This many examples of the commonest answer are kept, however rare the others are."""
 _CHARACTERS_IN_TOKEN = 4
+_MOST_CONTEXT_TOKENS = 256
+"""A longer context is cut to fit the window."""
 _READING_COST = 1 / 3
 """To read a text takes this share of the time that it takes to learn from it."""
 _FINAL_READINGS = 2
@@ -63,6 +65,10 @@ def thin_commonest(examples: Sequence[Example], rng: random.Random) -> list[Exam
 
 
 def _estimate_tokens(documents: Sequence[Document]) -> float:
-    """A text is read once for each of its given items."""
-    sizes = (len(each.text) * max(len(each.given), 1) for each in documents)
-    return sum(sizes) / _CHARACTERS_IN_TOKEN
+    """A text is read once for each of its given items, and each time with its context."""
+    total = 0.0
+    for document in documents:
+        text = len(document.text) / _CHARACTERS_IN_TOKEN
+        context = min(len(document.context or "") / _CHARACTERS_IN_TOKEN, _MOST_CONTEXT_TOKENS)
+        total += (text + context) * max(len(document.given), 1)
+    return total
