@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
@@ -27,6 +28,16 @@ from spanwise.runs.steps import choose_filters, choose_linkers, choose_parsers
 log = logging.getLogger(__name__)
 
 
+_Source = TypeVar("_Source")
+
+
+def choose_source(replies: Path | None, predictions: _Source | None) -> Path | _Source:
+    given = [each for each in (replies, predictions) if each is not None]
+    if len(given) != 1:
+        raise UsageError("give either --replies FILE or --predictions FILE")
+    return given[0]
+
+
 def score_recorded(
     evaluator: Evaluator,
     recipe: Recipe,
@@ -37,6 +48,7 @@ def score_recorded(
 ) -> Evaluation:
     """Score one of the two sources. A document that it lacks is a miss, unless `answered_only`."""
     started = time.perf_counter()
+    source = choose_source(replies, predictions)
     task = evaluator.task
     base = evaluator.dataset.base_recipe(recipe)
     full_recipe = recipe.over(base)
@@ -46,15 +58,13 @@ def score_recorded(
         steps += choose_linkers(
             task, evaluator.dataset.linking, evaluator.gold.chosen, keep_stated=False
         )
-    if replies is not None and predictions is None:
+    if replies is not None:
         found = _read_replies(evaluator, full_recipe, replies)
         provenance = Provenance(f"replies:{replies.name}", dict(full_recipe), dict(base))
-    elif predictions is not None and replies is None:
-        found = _read_predictions(evaluator, predictions)
+    else:
+        found = _read_predictions(evaluator, source)
         documents = (outcome.document for outcome in found.values())
         provenance = Provenance(f"predictions:{fingerprint_documents(documents)}")
-    else:
-        raise UsageError("give either --replies FILE or --predictions FILE")
 
     for document in evaluator.gold.chosen:
         if not task.applies_to(document):

@@ -9,7 +9,7 @@ from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
 from spanwise.data.members import Member, Members
 from spanwise.evaluation.folder import PREDICTIONS, RUN, RunFolder, is_ours
-from spanwise.evaluation.recorded import score_recorded
+from spanwise.evaluation.recorded import choose_source, score_recorded
 from spanwise.evaluation.result import Evaluation, System
 from spanwise.evaluation.selection import Selection
 from spanwise.studies.series import load_member
@@ -30,9 +30,7 @@ class Answers:
 def score_members(
     members: Members, selection: Selection, recipe: Recipe, answers: Answers, out: Path | None
 ) -> Iterator[Evaluation]:
-    source = answers.replies or answers.predictions
-    if not source or (answers.replies and answers.predictions):
-        raise UsageError("give either --replies FILE or --predictions FILE")
+    source = choose_source(answers.replies, answers.predictions)
     files = [source] if members.is_one else _find_files(source, members)
     system = System(answers.name or ("" if members.is_one else source.resolve().name))
     for member, file in zip(members.found, files, strict=True):
