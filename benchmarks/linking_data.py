@@ -8,8 +8,9 @@ from pathlib import Path
 
 from spanwise.catalogue.download import fetch_all
 from spanwise.catalogue.index import load_corpus
-from spanwise.core.document import Document, Mention
+from spanwise.core.document import Document
 from spanwise.core.home import home
+from spanwise.core.mention import Mention
 from spanwise.formats.standoff.annotations import concept_ids
 from spanwise.formats.standoff.pubtator import read_pubtator
 

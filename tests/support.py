@@ -17,7 +17,7 @@ import pytest
 
 import spanwise
 from spanwise.cli import app
-from spanwise.core.document import mentions_in
+from spanwise.core.record import mentions_in
 from spanwise.data.dataset import Dataset
 
 ROOT = Path(__file__).parent.parent

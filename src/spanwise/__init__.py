@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from spanwise.api.reporting import compare, write_report
     from spanwise.api.series import evaluate_all, study
     from spanwise.api.training import train
-    from spanwise.core.document import Document, Mention
+    from spanwise.core.document import Document
     from spanwise.core.errors import ProviderError, RequestError, SpanwiseError, UsageError
+    from spanwise.core.mention import Mention
     from spanwise.core.recipe import Recipe
     from spanwise.core.task import Task
     from spanwise.evaluation.result import Evaluation
@@ -76,8 +77,9 @@ _NAMES_BY_MODULE = {
     "api.reporting": ("compare", "write_report"),
     "api.series": ("evaluate_all", "study"),
     "api.training": ("train",),
-    "core.document": ("Document", "Mention"),
+    "core.document": ("Document",),
     "core.errors": ("ProviderError", "RequestError", "SpanwiseError", "UsageError"),
+    "core.mention": ("Mention",),
     "core.recipe": ("Recipe",),
     "core.task": ("Task",),
     "evaluation.result": ("Evaluation",),

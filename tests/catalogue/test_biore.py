@@ -10,7 +10,8 @@ import pytest
 import spanwise
 from spanwise.catalogue.index import find_benchmark
 from spanwise.catalogue.load import load_split
-from spanwise.core.document import Document, map_mentions, mentions_in
+from spanwise.core.document import Document
+from spanwise.core.record import map_mentions, mentions_in
 from support import SHARED, Manifest, Said, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("shared")

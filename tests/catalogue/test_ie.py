@@ -9,7 +9,7 @@ import pytest
 import spanwise
 from spanwise.catalogue.index import corpus_names, find_benchmark, load_corpus, load_suite
 from spanwise.catalogue.load import load_split
-from spanwise.core.document import mentions_in
+from spanwise.core.record import mentions_in
 from spanwise.core.sampling import sample
 from spanwise.core.text.search import fold
 from spanwise.data.dataset import Dataset

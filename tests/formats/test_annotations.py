@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import spanwise
 from spanwise import Document, Mention
-from spanwise.core.document import map_mentions
+from spanwise.core.record import map_mentions
 from support import ENTITIES, PAIRS, TASKS, run, save, spans
 
 RELATING = ["out.brat", "out.xml", "out.bioc.json", "out.pubtator", "out.ls.json"]

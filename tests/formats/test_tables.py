@@ -9,7 +9,7 @@ import pytest
 
 import spanwise
 from files import text_of, written
-from spanwise.core.document import map_mentions
+from spanwise.core.record import map_mentions
 from support import ENTITIES, NAMES, PAIRS, TASKS, Failure, run, save, spans, texts_in
 
 READERS = {"csv": pandas.read_csv, "xlsx": pandas.read_excel, "parquet": pandas.read_parquet}

@@ -14,7 +14,7 @@ import pytest
 from pydantic import BaseModel
 
 import spanwise
-from spanwise.core.document import map_mentions
+from spanwise.core.record import map_mentions
 from support import NAMES, TASKS, capitals, load, run, save, texts_in
 
 TASK = TASKS / "every-kind.yaml"

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import spanwise
 from pages import EVIL, SAID, TASK, evaluated
-from spanwise.core.document import map_mentions
+from spanwise.core.record import map_mentions
 from support import COMMAND, ENTITIES, NAMES, PAIRS, TASKS, load, run, save
 
 PLACE_OF_WORDS = """(text, [words, skipped]) => {

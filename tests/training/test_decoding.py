@@ -4,7 +4,7 @@ import pytest
 
 import spanwise
 import toy
-from spanwise.core.document import mentions_in
+from spanwise.core.record import mentions_in
 
 
 @pytest.fixture

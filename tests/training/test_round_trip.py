@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 import spanwise
 import toy
 from spanwise.catalogue.index import corpus_names, load_corpus
-from spanwise.core.document import map_mentions
+from spanwise.core.record import map_mentions
 from spanwise.core.sampling import sample
 from spanwise.data.dataset import Dataset
 from spanwise.data.labelled import read_gold

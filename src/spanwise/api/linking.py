@@ -10,8 +10,10 @@ from spanwise.api.document_list import DocumentList, origin_of
 from spanwise.api.documents import write_all
 from spanwise.api.options import LinkArguments, refuse_unknown, to_linking
 from spanwise.core.concepts import is_same_id
-from spanwise.core.document import Document, Mention, mentions_in
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.mention import Mention
+from spanwise.core.record import mentions_in
 from spanwise.data.dataset import Dataset
 from spanwise.data.labelled import Labelled, read_records
 from spanwise.data.linking import Linking, read_table_of_names

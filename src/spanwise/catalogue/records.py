@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
-from spanwise.core.document import Document, Mention, Record, mentions_in
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, mentions_in
 
 NO_RELATION = "no relation"
 

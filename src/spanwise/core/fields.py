@@ -8,8 +8,9 @@ from typing import Any, Literal, Self, get_args
 import pydantic
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from spanwise.core.document import Mention, Record, as_list
 from spanwise.core.errors import suggest
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, as_list
 from spanwise.core.spec import Spec, SpecError
 
 Kind = Literal["mention", "label", "number", "text", "group"]

@@ -1,9 +1,16 @@
-"""Hold the Pydantic model that serves as a task, and read its type hints."""
+"""Hold the Pydantic model that serves as a task, read its type hints, and fit records to them."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self, get_args
+from datetime import date
+from decimal import Decimal
+from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel
+
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -34,3 +41,29 @@ def type_at(model: type[BaseModel], path: str) -> Any:
     for name in path.split("."):
         hint = innermost_type(hint.model_fields[name].annotation)
     return hint
+
+
+def record_as(shape: type[Shape], record: Record) -> Shape:
+    """Convert a record. Labels and dates are held as text, so even a strict model takes that."""
+    return shape.model_validate(_fit_to_hint(shape, record), strict=False, by_name=True)
+
+
+def _fit_to_hint(hint: Any, value: Any) -> Any:
+    """Give a date or a decimal its mention's value, and each absent field None.
+
+    Pydantic requires a value even for `x: T | None`.
+    """
+    if isinstance(value, list):
+        return [_fit_to_hint(hint, member) for member in value]
+    hint = innermost_type(hint)
+    if isinstance(value, Mention) and hint is date:
+        return value.value if len(str(value.value)) == len("2019-06-05") else None
+    if isinstance(value, Mention) and hint is Decimal:
+        return value.value
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: _fit_to_hint(info.annotation, value.get(name))
+        for name, info in hint.model_fields.items()
+        if name in value or info.is_required()
+    }

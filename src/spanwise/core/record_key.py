@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
-from spanwise.core.document import Mention, Record
 from spanwise.core.fields import Field, Fields
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record
 from spanwise.core.task import Task
 from spanwise.core.text.search import caseless
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import AfterValidator, BaseModel, model_validator
 
-from spanwise.core.document import CONFIDENCE, Document, Record
+from spanwise.core.document import Document
 from spanwise.core.errors import suggest
 from spanwise.core.fields import (
     ChangeMention,
@@ -18,6 +18,7 @@ from spanwise.core.fields import (
     map_mentions_by_field,
 )
 from spanwise.core.hints import HeldModel, type_at
+from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.spec import KeyPath, Spec, SpecError
 from spanwise.core.version import FORMAT_VERSION, check_format
 

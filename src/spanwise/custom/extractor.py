@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from spanwise.core.concurrency.tasks import call_user_code
-from spanwise.core.document import CONFIDENCE, Document, Record, parse_confidence
+from spanwise.core.document import Document
 from spanwise.core.errors import (
     ProviderError,
     SpanwiseError,
@@ -20,6 +20,7 @@ from spanwise.core.errors import (
     UserCodeError,
     describe_exception,
 )
+from spanwise.core.record import CONFIDENCE, Record, parse_confidence
 from spanwise.core.task import ITEM, Task
 from spanwise.extraction.estimate import Estimate
 from spanwise.extraction.merge import PassageResult, mark_failed, merge_passages

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from spanwise.core.document import Document, Mention, map_mentions, mentions_in
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.mention import Mention
+from spanwise.core.record import map_mentions, mentions_in
 from spanwise.core.task import Task
 from spanwise.data.objects import from_python
 from spanwise.formats.files import find_files

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 from spanwise.catalogue.records import NO_RELATION, in_text_order
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import Fields, leaf_fields
+from spanwise.core.record import Record
 from spanwise.core.record_key import by_position, by_words, item_key, record_key
 from spanwise.core.task import Task
 from spanwise.grounding.place import place_remaining

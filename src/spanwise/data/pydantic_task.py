@@ -14,8 +14,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from spanwise.core.document import Mention
 from spanwise.core.errors import UsageError
+from spanwise.core.mention import Mention
 from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 from spanwise.custom.loading import import_from_file

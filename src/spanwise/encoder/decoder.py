@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from spanwise.core.document import Mention
 from spanwise.core.fields import restrict_labels
+from spanwise.core.mention import Mention
 from spanwise.core.text.search import caseless
 from spanwise.encoder.candidates import Candidate, Logits, pick_candidates, sigmoid
 from spanwise.encoder.heads import Head, Heads, Scope

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 
-from spanwise.core.document import Record, mentions_in, mentions_with_paths
 from spanwise.core.fields import Fields
+from spanwise.core.record import Record, mentions_in, mentions_with_paths
 from spanwise.core.record_key import record_key
 from spanwise.encoder.heads import Heads
 from spanwise.encoder.records import Found, combine, text_order

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from spanwise.core.document import CONFIDENCE, Document
+from spanwise.core.document import Document
+from spanwise.core.record import CONFIDENCE
 from spanwise.encoder.decoder import Decoder, Reading
 from spanwise.encoder.heads import Heads
 from spanwise.encoder.merge import Merger

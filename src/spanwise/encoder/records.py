@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from spanwise.core.document import Record, mentions_in
 from spanwise.core.fields import Field, Fields
+from spanwise.core.record import Record, mentions_in
 from spanwise.core.record_key import KeyMaker
 from spanwise.encoder.heads import Path
 

@@ -10,7 +10,9 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from spanwise.core.document import Document, Record, Span, as_list, mentions_in
+from spanwise.core.document import Document
+from spanwise.core.mention import Span
+from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts
 from spanwise.encoder.profile import Profile

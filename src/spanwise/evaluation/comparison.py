@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.document import Document, Mention
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.mention import Mention
 from spanwise.core.record_key import by_position, record_key
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation

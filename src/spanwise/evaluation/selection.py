@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
-from spanwise.core.document import Document, mentions_in
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
+from spanwise.core.record import mentions_in
 from spanwise.core.task import Match, Score, Task
 from spanwise.data.gold import Gold
 from spanwise.data.labelled import Labelled

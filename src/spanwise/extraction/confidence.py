@@ -4,14 +4,8 @@ import logging
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from spanwise.core.document import (
-    CONFIDENCE,
-    Document,
-    Record,
-    Rejection,
-    map_mentions,
-    without_confidence,
-)
+from spanwise.core.document import Document, Rejection
+from spanwise.core.record import CONFIDENCE, Record, map_mentions, without_confidence
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.grounding.validate import quote

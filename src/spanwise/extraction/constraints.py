@@ -5,8 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from spanwise.core.document import Document, Record, Rejection, record_as
+from spanwise.core.document import Document, Rejection
 from spanwise.core.errors import describe_exception
+from spanwise.core.hints import record_as
+from spanwise.core.record import Record
 from spanwise.core.spec import explain_error
 
 

@@ -4,7 +4,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from spanwise.core.document import Document, Mention, Record, Rejection, Span, Status, map_mentions
+from spanwise.core.document import Document, Rejection, Status
+from spanwise.core.mention import Mention, Span
+from spanwise.core.record import Record, map_mentions
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from spanwise.core.document import Document, Span
+from spanwise.core.document import Document
+from spanwise.core.mention import Span
 from spanwise.models.protocol import Message, Reply
 
 

@@ -1,6 +1,6 @@
 """Split a long text into passages that each fit the model."""
 
-from spanwise.core.document import Span
+from spanwise.core.mention import Span
 from spanwise.core.text.sentences import sentence_starts, sentences
 
 _OVERLAP = 0.15

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Self
 
-from spanwise.core.document import CONFIDENCE, Document, without_confidence
+from spanwise.core.document import Document
+from spanwise.core.record import CONFIDENCE, without_confidence
 from spanwise.core.task import Task
 from spanwise.core.text.search import fold
 

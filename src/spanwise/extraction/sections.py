@@ -4,7 +4,8 @@ from bisect import bisect
 from collections.abc import Mapping
 from typing import Any
 
-from spanwise.core.document import SECTION, Document, Record, mentions_in, sections_of
+from spanwise.core.document import SECTION, Document, sections_of
+from spanwise.core.record import Record, mentions_in
 
 
 class SectionNamer:

@@ -5,18 +5,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations, permutations, product
 
 from spanwise.core.concepts import IdSpellings
-from spanwise.core.document import (
-    CONFIDENCE,
-    SECTION,
-    Document,
-    Mention,
-    Record,
-    as_list,
-    map_mentions,
-    other_readings,
-)
+from spanwise.core.document import SECTION, Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import Fields
+from spanwise.core.mention import Mention
+from spanwise.core.record import CONFIDENCE, Record, as_list, map_mentions, other_readings
 from spanwise.core.record_key import KeyMaker, by_concept, by_value
 from spanwise.core.task import Task
 from spanwise.facts.fact import Fact, Statement

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from spanwise.core.document import Record, Span, mentions_in
+from spanwise.core.mention import Span
+from spanwise.core.record import Record, mentions_in
 
 
 @dataclass(frozen=True)

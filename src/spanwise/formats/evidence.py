@@ -5,15 +5,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from spanwise.core.document import (
-    PAGE_STARTS,
-    Document,
-    Record,
-    Span,
-    as_list,
-    mentions_in,
-    other_readings,
-)
+from spanwise.core.document import PAGE_STARTS, Document
+from spanwise.core.mention import Span
+from spanwise.core.record import Record, as_list, mentions_in, other_readings
 from spanwise.core.text.sentences import sentences
 
 _LONGEST_SENTENCE = 1000

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from spanwise.core.document import CONFIDENCE, Document, Record, Rejection, parse_confidence
+from spanwise.core.document import Document, Rejection
 from spanwise.core.fields import Fields
+from spanwise.core.record import CONFIDENCE, Record, parse_confidence
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, ITEM, Task
 from spanwise.grounding.items import find_item_by_number

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from spanwise.core.document import Document, Record, mentions_in
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.record import Record, mentions_in
 from spanwise.core.record_key import by_words, item_key
 from spanwise.core.task import ITEM, Task
 from spanwise.grounding.offsets import check_stated_offsets

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import regex
 from rapidfuzz.distance import OSA
 
-from spanwise.core.document import Span
+from spanwise.core.mention import Span
 from spanwise.core.text.search import find_all, fold
 from spanwise.core.text.segment import (
     NUMBER,

@@ -1,6 +1,6 @@
 """Check the offsets that a file or a user's extractor states for its mentions."""
 
-from spanwise.core.document import Record, mentions_in
+from spanwise.core.record import Record, mentions_in
 from spanwise.grounding.validate import InvalidRecord, quote
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 
-from spanwise.core.document import Record, map_mentions, mentions_in, without_confidence
+from spanwise.core.record import Record, map_mentions, mentions_in, without_confidence
 from spanwise.core.text.search import fold
 from spanwise.grounding.locate import Locator, Occurrence
 from spanwise.grounding.place import Placer

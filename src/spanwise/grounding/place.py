@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
-from spanwise.core.document import Mention, Record, map_mentions, mentions_in
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, map_mentions, mentions_in
 from spanwise.core.text.search import caseless, fold
 from spanwise.grounding.locate import Locator, Occurrence
 

@@ -3,17 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from spanwise.core.document import (
-    CONFIDENCE,
-    Document,
-    Mention,
-    Record,
-    as_list,
-    mentions_in,
-    parse_confidence,
-)
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
+from spanwise.core.mention import Mention
+from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in, parse_confidence
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.grounding.items import ItemMatcher, read_items

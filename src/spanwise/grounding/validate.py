@@ -9,9 +9,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from spanwise.core.document import Fault, Mention, Record, Rejection, as_list
+from spanwise.core.document import Fault, Rejection
 from spanwise.core.errors import suggest
 from spanwise.core.fields import Field, Fields, controlling_field, fields_allowed_by
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, as_list
 from spanwise.core.spec import explain_error
 from spanwise.core.text.search import caseless
 

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.core.concepts import UNLINKED, Candidate, ConceptLink
-from spanwise.core.document import Document, Mention, Record
+from spanwise.core.document import Document
 from spanwise.core.fields import Field, leaf_fields, mentions_by_field
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record
 from spanwise.core.record_key import entity_type
 from spanwise.core.task import Task
 from spanwise.extraction.provenance import fingerprint

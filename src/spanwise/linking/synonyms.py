@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from spanwise.core.document import Document, Mention, Span
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention, Span
 from spanwise.core.text.abbreviations import expand_abbreviations, find_abbreviations
 from spanwise.formats.vocabularies.entry import Entry
 from spanwise.linking.build import build_index

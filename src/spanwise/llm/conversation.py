@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from spanwise.core.document import Document, Record, Span
+from spanwise.core.document import Document
 from spanwise.core.errors import ContextOverflowError, RequestError
+from spanwise.core.mention import Span
 from spanwise.core.recipe import Recipe
+from spanwise.core.record import Record
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 from spanwise.extraction.outcome import Exchange

@@ -7,8 +7,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from spanwise.core.document import map_mentions
 from spanwise.core.fields import Field, Fields, Label
+from spanwise.core.record import map_mentions
 from spanwise.core.task import Task
 
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from spanwise.core.concurrency.tasks import gather_or_cancel
-from spanwise.core.document import Document, Record, Span, Usage, mentions_in
+from spanwise.core.document import Document, Usage
 from spanwise.core.errors import RequestError
+from spanwise.core.mention import Span
 from spanwise.core.recipe import Recipe
+from spanwise.core.record import Record, mentions_in
 from spanwise.extraction.merge import PassageResult, mark_failed, merge_passages
 from spanwise.extraction.outcome import Exchange, Outcome, Trace
 from spanwise.extraction.provenance import Provenance

@@ -1,9 +1,9 @@
 """Check a recipe against a task, and fill in the settings that depend on the model."""
 
-from spanwise.core.document import CONFIDENCE
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import leaf_fields
 from spanwise.core.recipe import Recipe
+from spanwise.core.record import CONFIDENCE
 from spanwise.core.task import EVIDENCE, Task
 from spanwise.llm.replies.rows import fits_rows
 from spanwise.models.protocol import Model, writes_rows

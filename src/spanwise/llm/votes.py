@@ -4,16 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import get_args
 
-from spanwise.core.document import (
-    CONFIDENCE,
-    Document,
-    Record,
-    Rejection,
-    Status,
-    map_mentions,
-    without_confidence,
-)
+from spanwise.core.document import Document, Rejection, Status
 from spanwise.core.recipe import Recipe
+from spanwise.core.record import CONFIDENCE, Record, map_mentions, without_confidence
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 from spanwise.extraction.confidence import split_by_confidence

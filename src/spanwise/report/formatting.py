@@ -7,7 +7,9 @@ from typing import get_args
 
 from spanwise.catalogue.index import Corpus
 from spanwise.core.concepts import UNLINKED, LinkMethod
-from spanwise.core.document import Document, Mention, mentions_in
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import mentions_in
 from spanwise.extraction.estimate import Estimate
 from spanwise.facts.fact import Fact
 from spanwise.runs.summary import Summary

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from spanwise.core.document import Document, Record, map_mentions, without_confidence
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.record import Record, map_mentions, without_confidence
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.extraction.steps import Step

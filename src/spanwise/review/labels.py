@@ -9,7 +9,8 @@ from typing import Any, Literal, Self
 
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.document import Document, Record, map_mentions
+from spanwise.core.document import Document
+from spanwise.core.record import Record, map_mentions
 
 Status = Literal["open", "skipped", "confirmed"]
 

@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from spanwise.core.document import CONFIDENCE, Document, parse_confidence
+from spanwise.core.document import Document
+from spanwise.core.record import CONFIDENCE, parse_confidence
 
 Order = Literal["file", "random", "confidence"]
 

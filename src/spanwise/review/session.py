@@ -8,8 +8,8 @@ from typing import Literal
 from pydantic import BaseModel, NonNegativeInt
 from pydantic_core import to_json, to_jsonable_python
 
-from spanwise.core.document import Record, without_confidence
 from spanwise.core.errors import UsageError
+from spanwise.core.record import Record, without_confidence
 from spanwise.core.record_key import item_key
 from spanwise.extraction.steps import Step
 from spanwise.formats.evidence import Evidence

@@ -6,8 +6,9 @@ from functools import cached_property
 
 from pydantic_core import to_json, to_jsonable_python
 
-from spanwise.core.document import REVIEW, Document, Record, map_mentions
+from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.record import Record, map_mentions
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation

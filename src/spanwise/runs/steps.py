@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from spanwise.core.document import CONFIDENCE, Document
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.recipe import Recipe
+from spanwise.core.record import CONFIDENCE
 from spanwise.core.task import Task
 from spanwise.data.linking import Linking
 from spanwise.extraction.confidence import ConfidenceFilter

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document
+from spanwise.core.record import Record
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Score, Task
 

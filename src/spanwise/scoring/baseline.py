@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from spanwise.core.document import Document, Record, mentions_in
+from spanwise.core.document import Document
+from spanwise.core.record import Record, mentions_in
 from spanwise.core.task import Task
 
 

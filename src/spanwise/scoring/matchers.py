@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from spanwise.core.concepts import IdSpellings
-from spanwise.core.document import Document, Mention, Record, mentions_in
+from spanwise.core.document import Document
 from spanwise.core.fields import Field, Fields, mentions_by_field
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, mentions_in
 from spanwise.core.record_key import Matcher, by_position, by_value, by_words, entity_type
 from spanwise.core.task import Match, Task
 from spanwise.core.text.search import caseless

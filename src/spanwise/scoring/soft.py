@@ -7,13 +7,9 @@ from difflib import SequenceMatcher
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
-from spanwise.core.document import (
-    Document,
-    Mention,
-    Record,
-    map_mentions_with_paths,
-    mentions_with_paths,
-)
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, map_mentions_with_paths, mentions_with_paths
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.text.search import caseless

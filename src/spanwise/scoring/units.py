@@ -5,8 +5,9 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from spanwise.core.document import Document, Record, as_list
+from spanwise.core.document import Document
 from spanwise.core.fields import Field, Fields, leaf_fields
+from spanwise.core.record import Record, as_list
 from spanwise.core.record_key import KeyMaker, Matcher, by_words, item_key
 from spanwise.core.task import ITEM, Score, Task
 

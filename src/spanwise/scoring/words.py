@@ -4,8 +4,9 @@ from bisect import bisect, bisect_left
 from collections import defaultdict
 from string import punctuation
 
-from spanwise.core.document import Document, Mention
+from spanwise.core.document import Document
 from spanwise.core.fields import Fields
+from spanwise.core.mention import Mention
 from spanwise.core.record_key import KeyMaker
 from spanwise.core.text.segment import WORD
 

@@ -4,8 +4,10 @@ from typing import Any, get_args
 
 from pydantic.json_schema import models_json_schema
 
-from spanwise.core.document import CONFIDENCE, SECTION, Mention, Rejection, Status, Usage
+from spanwise.core.document import SECTION, Rejection, Status, Usage
 from spanwise.core.fields import Field, Fields
+from spanwise.core.mention import Mention
+from spanwise.core.record import CONFIDENCE
 from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, __version__
 

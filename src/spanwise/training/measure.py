@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from spanwise.core.document import Document, Mention, as_list, mentions_in
+from spanwise.core.document import Document
 from spanwise.core.fields import Field, Fields, leaf_fields
+from spanwise.core.mention import Mention
+from spanwise.core.record import as_list, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts

@@ -10,8 +10,9 @@ from typing import Any, Literal
 
 import torch
 
-from spanwise.core.document import Document, map_mentions
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.record import map_mentions
 from spanwise.core.task import Task
 from spanwise.core.version import __version__
 from spanwise.encoder import folder as names

@@ -9,14 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.core.document import (
-    Document,
-    Mention,
-    Record,
-    as_list,
-    mentions_in,
-    mentions_with_paths,
-)
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, as_list, mentions_in, mentions_with_paths
 from spanwise.core.record_key import item_key
 from spanwise.encoder.heads import Head, Heads, Path, Scope
 from spanwise.encoder.queries import Choices

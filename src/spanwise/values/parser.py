@@ -7,9 +7,10 @@ from typing import Any
 
 import regex
 
-from spanwise.core.document import Document, Mention
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, leaf_fields
+from spanwise.core.mention import Mention
 from spanwise.core.task import Task
 
 log = logging.getLogger(__name__)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.record import Record
 from spanwise.formats.standoff import bioc
 from spanwise.formats.standoff.annotations import Annotation, Article, entities_of
 from spanwise.formats.standoff.pubtator import read_pubtator

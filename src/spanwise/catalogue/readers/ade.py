@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from spanwise.core.document import Document, Mention
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
 from spanwise.core.text.search import find_all
 from spanwise.formats.syntax.rows import expecting, rows
 

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.catalogue.records import event, in_text_order
-from spanwise.core.document import Document, Mention
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
 from spanwise.core.text.search import find_all
 from spanwise.formats.syntax.json import read_value
 from spanwise.formats.syntax.rows import expecting

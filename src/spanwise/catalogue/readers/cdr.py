@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from spanwise.catalogue.readers._relations import as_document, read_articles
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document
+from spanwise.core.record import Record
 from spanwise.formats.standoff.annotations import Annotation
 
 

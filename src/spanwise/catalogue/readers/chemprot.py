@@ -3,7 +3,8 @@
 from collections import defaultdict
 from pathlib import Path
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document
+from spanwise.core.record import Record
 from spanwise.formats.standoff.annotations import Annotation, entities_of
 from spanwise.formats.standoff.offsets import repaired_mention
 from spanwise.formats.syntax.rows import expecting, rows

@@ -4,7 +4,8 @@ from itertools import groupby
 from pathlib import Path
 
 from spanwise.catalogue.readers._relations import as_document
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document
+from spanwise.core.record import Record
 from spanwise.formats.standoff.annotations import Annotation, Article, Link
 from spanwise.formats.standoff.pubtator import annotations_in
 from spanwise.formats.syntax.rows import expecting, rows

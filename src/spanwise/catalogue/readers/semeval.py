@@ -8,7 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from spanwise.catalogue.records import NO_RELATION, relation
-from spanwise.core.document import Document, Mention
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
 from spanwise.formats.standoff.annotations import Annotation, entities_of
 from spanwise.formats.syntax.rows import expecting, rows
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import regex
 
-from spanwise.core.document import Span
+from spanwise.core.mention import Span
 
 _NEVER_LAST = regex.compile(
     r"Capt|Col|Dr[as]?|Gen|Gov|Hon|Lt|Messrs|Mme|Mrs?|Ms|Mt|Prof|Re[pv]|Sen|Sgt|Sra|St"

@@ -9,8 +9,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-from spanwise.core.document import Mention, Span
 from spanwise.core.errors import UsageError
+from spanwise.core.mention import Mention, Span
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import Annotation, Article, Doubt, Frame
 from spanwise.formats.standoff.from_records import RELATED

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from spanwise.core.document import Entity, Mention
+from spanwise.core.document import Entity
+from spanwise.core.mention import Mention
 from spanwise.formats.standoff.offsets import CheckedOffsets, OddAnnotation
 
 log = logging.getLogger(__name__)

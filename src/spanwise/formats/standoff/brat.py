@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from spanwise.core.document import Mention
 from spanwise.core.errors import UsageError
+from spanwise.core.mention import Mention
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame
 from spanwise.formats.standoff.offsets import OddAnnotation, check_offsets

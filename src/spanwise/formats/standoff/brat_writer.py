@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from spanwise.core.document import Mention
+from spanwise.core.mention import Mention
 from spanwise.core.text.names import number_name
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame, Losses
 from spanwise.formats.standoff.brat import NOTE, OUR_LABELS, OUR_SOURCE

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from spanwise.core.document import LAYOUT, SECTION, Document, Mention, Record, as_list, mentions_in
+from spanwise.core.document import LAYOUT, SECTION, Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.task import Task
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame, Losses
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from spanwise.core.document import Mention, Span
+from spanwise.core.mention import Mention, Span
 from spanwise.core.text.segment import is_inside_word
 
 _GAP = re.compile(r" (?:\[\.\.\.\]|\.\.\.|…) |\\[nrt]")

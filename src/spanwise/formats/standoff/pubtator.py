@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from spanwise.core.document import Mention, Span
 from spanwise.core.errors import UsageError
+from spanwise.core.mention import Mention, Span
 from spanwise.core.text.sentences import sentence_starts
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import (

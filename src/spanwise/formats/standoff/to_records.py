@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from spanwise.core.document import CONFIDENCE, Document, Record, parse_confidence
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, Fields, leaf_fields
+from spanwise.core.record import CONFIDENCE, Record, parse_confidence
 from spanwise.core.task import Task
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import (

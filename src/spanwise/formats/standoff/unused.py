@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from spanwise.core.document import Document, Record, as_list, mentions_in
+from spanwise.core.document import Document
+from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import Annotation, Article, Frame
 from spanwise.formats.tables.columns import key

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow
 from pyarrow import types
 
-from spanwise.core.document import as_list
+from spanwise.core.record import as_list
 from spanwise.formats.tables.columns import plain
 from spanwise.formats.tables.sheet import ColumnType, Rows
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from spanwise.core.document import Mention, Record
 from spanwise.core.fields import Field, Fields
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record
 from spanwise.formats.tables.mentions import mention_cells
 from spanwise.formats.tables.sheet import ColumnType
 

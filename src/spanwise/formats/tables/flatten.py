@@ -5,15 +5,8 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
-from spanwise.core.document import (
-    CONFIDENCE,
-    LAYOUT,
-    SECTION,
-    Document,
-    Record,
-    mentions_in,
-    other_readings,
-)
+from spanwise.core.document import LAYOUT, SECTION, Document
+from spanwise.core.record import CONFIDENCE, Record, mentions_in, other_readings
 from spanwise.core.task import Task
 from spanwise.formats.evidence import Evidence
 from spanwise.formats.tables.cells import (

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any
 
-from spanwise.core.document import CONFIDENCE, Document, Record, as_list, parse_confidence
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import LINK_PARTS, Field, Fields, leaf_fields
+from spanwise.core.record import CONFIDENCE, Record, as_list, parse_confidence
 from spanwise.formats.located import Located
 from spanwise.formats.syntax import jsonl
 from spanwise.formats.tables import columns

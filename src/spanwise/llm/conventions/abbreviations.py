@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator
 
-from spanwise.core.document import Span
+from spanwise.core.mention import Span
 from spanwise.core.text.abbreviations import long_form_start
 from spanwise.llm.conventions.counts import Counts, FieldPath, TokenizedText, outweighs
 

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Self
 
-from spanwise.core.document import Document, Mention, Span, mentions_with_paths
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention, Span
+from spanwise.core.record import mentions_with_paths
 from spanwise.core.task import Task
 from spanwise.core.text.segment import TOKEN
 

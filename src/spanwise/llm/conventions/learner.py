@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property, partial
 
-from spanwise.core.document import Document, Mention, Record, Rejection, map_mentions_with_paths
+from spanwise.core.document import Document, Rejection
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, map_mentions_with_paths
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 from spanwise.extraction.leakage import LeakageGuard, OverlapKey

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from spanwise.core.document import Mention
+from spanwise.core.mention import Mention
 from spanwise.llm.conventions.counts import FieldPath, TokenizedText
 
 _ONE_IN = 100

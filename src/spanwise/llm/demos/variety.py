@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from statistics import median_high
 
-from spanwise.core.document import Document, Record, as_list
+from spanwise.core.document import Document
 from spanwise.core.fields import Fields
+from spanwise.core.record import Record, as_list
 
 _CANDIDATES_PER_SHOT = 10
 

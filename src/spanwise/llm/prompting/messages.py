@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from spanwise.core.document import Document, mentions_in
+from spanwise.core.document import Document
+from spanwise.core.record import mentions_in
 from spanwise.core.record_key import by_words, item_key
 from spanwise.core.task import ITEM, Task
 from spanwise.llm.describe import describe_task, to_json

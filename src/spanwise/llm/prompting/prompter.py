@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from spanwise.core.document import Document, Span
+from spanwise.core.document import Document
+from spanwise.core.mention import Span
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import EXPLANATION, Task
 from spanwise.extraction.passages import split_into_passages

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from spanwise.core.document import Span
+from spanwise.core.mention import Span
 from spanwise.llm.replies.parse_json import RawRecords
 from spanwise.models.protocol import Reply
 

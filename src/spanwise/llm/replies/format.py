@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from spanwise.core.document import Document, Mention, Record, mentions_in
+from spanwise.core.document import Document
 from spanwise.core.fields import Field, Fields
+from spanwise.core.mention import Mention
 from spanwise.core.recipe import Recipe
+from spanwise.core.record import Record, mentions_in
 from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, EXPLANATION, ITEM, Task
 from spanwise.core.text.sentences import sentences
 from spanwise.llm.describe import describe_kind, to_json

@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document
 from spanwise.core.fields import (
     Field,
     Fields,
@@ -17,6 +17,7 @@ from spanwise.core.fields import (
     fields_allowed_by,
     restrict_labels,
 )
+from spanwise.core.record import Record
 from spanwise.core.task import EXPLANATION, ITEM, Task
 from spanwise.core.text.segment import PIECE
 from spanwise.llm.replies import rows

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from spanwise.core.document import Span
+from spanwise.core.mention import Span
 from spanwise.core.task import Task
 
 _TAG = r"(?:think|thinking|thought|reasoning)"

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from spanwise.core.document import Document, Record, Rejection, Span
+from spanwise.core.document import Document, Rejection
+from spanwise.core.mention import Span
 from spanwise.core.recipe import Recipe
+from spanwise.core.record import Record
 from spanwise.core.task import Task
 from spanwise.extraction.merge import PassageResult
 from spanwise.grounding.grounder import Grounded, Grounder

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spanwise.core.concepts import IdSpellings
-from spanwise.core.document import Mention
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields, leaf_fields, mentions_by_field
+from spanwise.core.mention import Mention
 from spanwise.core.record_key import by_concept, entity_type
 from spanwise.facts.fact import Fact
 from spanwise.formats.graphml import Graph

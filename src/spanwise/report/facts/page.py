@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from spanwise.core.document import Mention, as_list, mentions_in
 from spanwise.core.fields import Fields
+from spanwise.core.mention import Mention
+from spanwise.core.record import as_list, mentions_in
 from spanwise.facts.fact import Fact, Statement
 from spanwise.report.facts.tables import describe_conflicts
 from spanwise.report.formatting import describe_meaning

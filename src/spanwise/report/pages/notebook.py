@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from spanwise.core.document import Document, map_mentions, without_confidence
+from spanwise.core.document import Document
+from spanwise.core.record import map_mentions, without_confidence
 from spanwise.evaluation.result import Evaluation
 from spanwise.report.formatting import describe_documents
 from spanwise.report.pages.page import documents_page, report_page

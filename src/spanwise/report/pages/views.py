@@ -4,15 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from spanwise.core.document import (
-    CONFIDENCE,
-    SECTION,
-    Document,
-    Mention,
-    Record,
-    other_readings,
-    without_confidence,
-)
+from spanwise.core.document import SECTION, Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import CONFIDENCE, Record, other_readings, without_confidence
 from spanwise.formats.evidence import Evidence
 from spanwise.report.formatting import describe_meaning
 from spanwise.scoring.align import Aligner, Alignment

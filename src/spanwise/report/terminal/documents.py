@@ -10,7 +10,9 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from spanwise.core.document import Document, Mention, mentions_in
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import mentions_in
 from spanwise.core.task import Task
 from spanwise.report.formatting import describe_meaning
 from spanwise.report.terminal.console import above_progress, plain

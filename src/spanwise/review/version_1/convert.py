@@ -11,8 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from spanwise.core.document import CONFIDENCE, REVIEW, Document, Record
+from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.record_key import record_key
 from spanwise.data.labelled import read_labelled
 from spanwise.extraction.provenance import fingerprint_documents, fingerprint_labels, labels_only

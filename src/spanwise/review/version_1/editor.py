@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from spanwise.core.document import CONFIDENCE, Document, Record
+from spanwise.core.document import Document
+from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.record_key import KeyMaker, item_key, record_key
 from spanwise.scoring.align import Aligner
 from spanwise.scoring.matchers import matcher_for

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spanwise.core.document import Record, map_mentions
+from spanwise.core.record import Record, map_mentions
 
 
 class Entry(NamedTuple):

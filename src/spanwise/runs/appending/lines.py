@@ -10,8 +10,9 @@ from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
-from spanwise.core.document import CONFIDENCE, SECTION, Document
+from spanwise.core.document import SECTION, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.record import CONFIDENCE
 from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 from spanwise.formats.saving.place import Place

@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
-from spanwise.core.document import Mention, as_list, mentions_in
 from spanwise.core.fields import Fields
+from spanwise.core.mention import Mention
+from spanwise.core.record import as_list, mentions_in
 from spanwise.core.record_key import entity_type
 from spanwise.core.text.search import caseless
 from spanwise.scoring.align import Alignment

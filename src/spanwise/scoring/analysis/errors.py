@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.document import Mention, Record, Span, mentions_with_paths
 from spanwise.core.fields import leaf_fields
+from spanwise.core.mention import Mention, Span
+from spanwise.core.record import Record, mentions_with_paths
 from spanwise.core.record_key import by_words, item_key
 from spanwise.core.task import ITEM, Task
 from spanwise.core.text.search import find_all

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import accumulate
 
-from spanwise.core.document import Mention, Span
+from spanwise.core.mention import Mention, Span
 from spanwise.core.record_key import Matcher
 from spanwise.scoring.units import Unit
 

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from spanwise.core.document import CONFIDENCE
+from spanwise.core.record import CONFIDENCE
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.alarms import Share, count_alarms

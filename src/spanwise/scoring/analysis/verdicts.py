@@ -5,7 +5,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from spanwise.core.document import Document, Mention, Record, mentions_in
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.scoring.align import Aligner, Alignment

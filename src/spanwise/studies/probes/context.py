@@ -9,7 +9,9 @@ from typing import Self
 
 from spanwise.catalogue.index import load_corpus
 from spanwise.catalogue.load import load_split
-from spanwise.core.document import Document, Mention, map_mentions
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import map_mentions
 from spanwise.data.dataset import NamedDocuments
 from spanwise.data.gold import Gold
 from spanwise.evaluation.evaluator import Evaluator

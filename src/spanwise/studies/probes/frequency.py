@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from spanwise.core.document import Document, as_list
+from spanwise.core.document import Document
+from spanwise.core.record import as_list
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.metrics import f1, float_or_none, resample

@@ -7,7 +7,8 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document
+from spanwise.core.record import Record
 from spanwise.core.record_key import by_words, item_key
 from spanwise.core.task import Task
 from spanwise.data.gold import Gold

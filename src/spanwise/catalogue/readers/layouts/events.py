@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanwise.catalogue.records import entity, event, in_text_order, relation
-from spanwise.core.document import Document, Mention
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
 from spanwise.formats.standoff.annotations import Annotation, entities_of
 from spanwise.formats.standoff.offsets import repaired_mention
 from spanwise.formats.standoff.tokens import Tokens

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanwise.catalogue.records import merge_by_text
-from spanwise.core.document import Document, Record
+from spanwise.core.document import Document
+from spanwise.core.record import Record
 from spanwise.formats.standoff.tokens import Tokens
 
 

@@ -6,7 +6,8 @@ from itertools import accumulate, chain
 from typing import Any
 
 from spanwise.catalogue.records import NO_RELATION, in_text_order, relation
-from spanwise.core.document import Document, Mention
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
 from spanwise.formats.standoff.annotations import Annotation, entities_of
 from spanwise.formats.standoff.tokens import Tokens
 

@@ -1,0 +1,106 @@
+"""A record is a plain dictionary. These functions read it, and walk through its mentions."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from spanwise.core.mention import Mention, Span
+
+Record = dict[str, Any]
+"""A record maps field names to a `Mention`, a string, a number, a nested record, or a list of them.
+"""
+
+CONFIDENCE = "confidence"
+"""A record may state under this key how sure its extractor was of it, from 0 to 1."""
+
+
+def parse_mentions(value: Any) -> Any:
+    """Turn each object that has `text`, `start` and `end` into a `Mention`.
+
+    A bare string stays a string, since only a task can tell whether it is a mention.
+    """
+    if isinstance(value, list):
+        return [parse_mentions(member) for member in value]
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("text"), str) and all(
+        isinstance(value.get(edge, ""), int | None) for edge in ("start", "end")
+    ):
+        return Mention.model_validate(value)
+    return {name: parse_mentions(inner) for name, inner in value.items()}
+
+
+def as_list(value: Any) -> list[Any]:
+    """Return a field's values as a list, whether it holds a list, one value or None."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def mentions_in(value: Any) -> list[Mention]:
+    """Return every mention in a record, a list of records or a field's value, in order."""
+    found = []
+    for inner in value.values() if isinstance(value, dict) else as_list(value):
+        if type(inner) is Mention:  # Pydantic makes `isinstance` slow, and this runs very often.
+            found.append(inner)
+        elif isinstance(inner, (dict, list)):
+            found += mentions_in(inner)
+    return found
+
+
+def mentions_with_paths(
+    value: Any, path: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], Mention]]:
+    """Yield every mention in a record, with the names of the fields that lead to it."""
+    if isinstance(value, Mention):
+        yield path, value
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            yield from mentions_with_paths(inner, (*path, name))
+    elif isinstance(value, list):
+        for member in value:
+            yield from mentions_with_paths(member, path)
+
+
+def other_readings(record: Record) -> list[list[Span]]:
+    """Return, for each other sentence that may state the record, the spans of its mentions."""
+    places = (each.other_places for each in mentions_in(record) if each.other_places)
+    return [list(spans) for spans in zip(*places, strict=False)]
+
+
+def map_mentions_with_paths(
+    value: Any, change: Callable[[tuple[str, ...], Mention], Any], path: tuple[str, ...] = ()
+) -> Any:
+    """Return a copy of `value` in which each mention is replaced by `change(path, mention)`."""
+    if isinstance(value, Mention):
+        return change(path, value)
+    if isinstance(value, dict):
+        return {
+            name: map_mentions_with_paths(inner, change, (*path, name))
+            for name, inner in value.items()
+        }
+    if isinstance(value, list):
+        return [map_mentions_with_paths(member, change, path) for member in value]
+    return value
+
+
+def map_mentions(value: Any, change: Callable[[Mention], Any]) -> Any:
+    """Return a copy of `value` in which each mention is replaced by `change(mention)`."""
+    if isinstance(value, Mention):
+        return change(value)
+    if isinstance(value, dict):
+        return {name: map_mentions(inner, change) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [map_mentions(member, change) for member in value]
+    return value
+
+
+def parse_confidence(value: Any) -> float | None:
+    """Return a confidence as a number, even if a file holds it as text. Return None otherwise."""
+    try:
+        number = float(value) if isinstance(value, str) else value
+    except ValueError:
+        return None
+    return number if type(number) in (int, float) and math.isfinite(number) else None
+
+
+def without_confidence(record: Record) -> Record:
+    return {name: value for name, value in record.items() if name != CONFIDENCE}
