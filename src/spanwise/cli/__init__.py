@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from spanwise.cli import options
 from spanwise.cli.commands import (
     cache,
     compare,
@@ -23,6 +22,7 @@ from spanwise.cli.commands import (
     study,
     train,
 )
+from spanwise.cli.groups import flatten_groups
 from spanwise.cli.help import GroupedCommand
 from spanwise.core.version import __version__
 
@@ -50,7 +50,7 @@ _COMMANDS = {
     "list": listing,
 }
 for _name, _module in _COMMANDS.items():
-    app.command(_name, cls=GroupedCommand)(options.flatten_groups(_module.command))
+    app.command(_name, cls=GroupedCommand)(flatten_groups(_module.command))
 app.add_typer(cache.app, name="cache")
 
 

@@ -1,10 +1,7 @@
 """Declare the options that several commands share, one by one and in groups."""
 
-import inspect
 import logging
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, is_dataclass
-from functools import wraps
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -349,31 +346,6 @@ class ExtractFlags(ConversationFlags):
     chain_of_thought: Annotated[
         bool | None, Option("--chain-of-thought", help="The model explains before it answers.")
     ] = None
-
-
-def flatten_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Wrap a command so that Typer sees each field of a dataclass parameter as an option."""
-    parameters = inspect.signature(command).parameters.values()
-    groups = {
-        each.name: (each.annotation, inspect.signature(each.annotation).parameters)
-        for each in parameters
-        if is_dataclass(each.annotation) and isinstance(each.annotation, type)
-    }
-
-    @wraps(command)
-    def flat(**flags: Any) -> None:
-        for name, (group, members) in groups.items():
-            flags[name] = group(**{member: flags.pop(member) for member in members})
-        command(**flags)
-
-    options = [
-        option.replace(kind=option.KEYWORD_ONLY)
-        for each in parameters
-        for option in (groups[each.name][1].values() if each.name in groups else [each])
-    ]
-    flat.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
-    flat.__annotations__ = {option.name: option.annotation for option in options}
-    return flat
 
 
 def _stated(group: Any) -> dict[str, Any]:
