@@ -47,7 +47,7 @@ def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, kind:
     marks = zip(systems, cycle(_COLOURS), cycle(_MARKERS))
     styles = {model: {"color": colour, "marker": marker} for model, colour, marker in marks}
     tasks = _choose_runs(name, systems)
-    draw, parts = _FIGURES[name].draw, _FIGURES[name].panels
+    draw, parts, *_ = _FIGURES[name]
     across = min(len(tasks) * parts, _MOST_ACROSS)
     down = -(-len(tasks) * parts // across)
     with matplotlib.rc_context(_STYLE):
@@ -66,7 +66,7 @@ def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, kind:
         figure.savefig(path, format=kind)
 
 
-def _choose_runs(name: str, systems: Mapping[str, Iterable[Evaluation]]) -> dict[str, _Runs]:
+def _choose_runs(name: str, systems: Mapping[str, Iterable[Evaluation]]) -> Mapping[str, _Runs]:
     """Return, for each task, the runs that this figure can show."""
     figure = _FIGURES[name]
     tasks: dict[str, dict[str, Evaluation]] = {}
@@ -81,7 +81,7 @@ def _choose_runs(name: str, systems: Mapping[str, Iterable[Evaluation]]) -> dict
         raise UsageError(f"the figure '{name}' needs {figure.needs}, which none of these runs has")
     if left_out:
         log.warning("Left out, for want of %s: %s", figure.needs, ", ".join(left_out))
-    return dict(tasks)
+    return tasks
 
 
 def _counts_records(run: Evaluation) -> bool:
