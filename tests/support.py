@@ -258,7 +258,12 @@ def load(source):
 def read(task, text, reply, *, finish="stop", given=None, **recipe):
     """The document that one reply gives, by way of the public `score`."""
     save("replies.jsonl", {"id": "a", "reply": reply, "finish_reason": finish})
-    gold = [{"id": "a", "text": text, "given": given, "records": []}]
+    loaded = spanwise.load_task(task)
+    numbers = {name: f.min or 0 for name, f in loaded.fields.items() if f.kind == "number"}
+    answer = {name: next(iter(f.labels), text) for name, f in loaded.fields.items()} | numbers
+    items = [given] if isinstance(given, dict) else given or [{}]
+    records = [item | answer for item in items] if loaded.needs_answers else []
+    gold = [{"id": "a", "text": text, "given": given, "records": records}]
     how = spanwise.Recipe(**recipe)
     return spanwise.score(task, gold=gold, replies="replies.jsonl", recipe=how).predictions[0]
 

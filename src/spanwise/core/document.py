@@ -46,6 +46,12 @@ RUNNING_HEADS = "running_heads"
 
 LAYOUT = (PAGE_STARTS, SECTION_STARTS)
 
+PAGES_WITHOUT_TEXT = "pages_without_text"
+"""Under this key, a PDF's `meta` lists the pages that could not be read, such as scans."""
+
+UNDECODED = "undecoded_characters"
+"""Under this key, `meta` counts the characters of the text whose bytes could not be decoded."""
+
 
 class Entity(BaseModel):
     """An entity groups the gold mentions of one thing, so that scoring can accept any of them."""
@@ -163,3 +169,19 @@ def sections_of(document: Document) -> list[tuple[int, str]]:
         for each in listed
         if isinstance(each, list) and list(map(type, each)) == [int, str]
     ]
+
+
+def describe_unread(document: Document) -> str | None:
+    """Say which part of a document's file is missing from its text, if any."""
+    if pages := ", ".join(map(str, as_list(document.meta.get(PAGES_WITHOUT_TEXT)))):
+        return f"no text could be read on page {pages}; if it is a scan, run it through OCR first"
+    if count := document.meta.get(UNDECODED):
+        return f"bytes that could not be decoded are shown as \ufffd ({count}); save it as UTF-8"
+    return None
+
+
+def mark_partial(document: Document, reason: str) -> Document:
+    """Add a reason why a document's records may be incomplete. A failed one stays failed."""
+    status = "failed" if document.status == "failed" else "partial"
+    reasons = "; ".join(filter(None, [document.reason, reason]))
+    return document.model_copy(update={"status": status, "reason": reasons})

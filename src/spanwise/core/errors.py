@@ -3,10 +3,11 @@
 import errno
 import sysconfig
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 """An `OSError` has one of these numbers if there is no room left to write."""
@@ -30,6 +31,13 @@ class UsageError(SpanwiseError):
 class ProviderError(SpanwiseError):
     """The model cannot be reached or used at all, so the job has to stop."""
 
+    documents: Sequence[Any] = ()
+    """If `extract` raised this, these are the documents that it had finished."""
+
+
+class StoppedByAnother(ProviderError):
+    """A request was not sent, as another had stopped the job. The message is about that one."""
+
 
 class RequestError(SpanwiseError):
     """One request got no reply, but other requests may still succeed."""
@@ -40,6 +48,14 @@ class RequestError(SpanwiseError):
     def __init__(self, *args: object, may_be_billed: bool = False) -> None:
         super().__init__(*args)
         self.may_be_billed = may_be_billed
+
+
+class UnavailableError(RequestError):
+    """One request got no reply, and the cause is the provider and not the text."""
+
+
+class ForbiddenError(RequestError):
+    """The server forbids the request, either for its text or for the key."""
 
 
 class TransientError(RequestError):

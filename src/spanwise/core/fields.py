@@ -153,7 +153,7 @@ class Field(Spec):
         if self.vocabulary:
             return LINK_PARTS
         if self.value:
-            return ("value",) if self.unit or self.value != "quantity" else VALUE_PARTS
+            return VALUE_PARTS if self.value == "quantity" else ("value",)
         return ()
 
     @property

@@ -50,7 +50,7 @@ class Mention(BaseModel):
     )
     """If the field has `value:`, this is the number, or the ISO 8601 date, that the words state."""
     unit: str | None = Field(default=None, exclude_if=not_)
-    """This is the value's own unit, unless the field has one to which it was converted."""
+    """This is the value's unit: the field's if it has one, or else the mention's own."""
     other_places: tuple[Span, ...] = Field(default=(), exclude_if=not_)
     """If the record's words stand together in other sentences too, this is the mention in each.
 

@@ -41,7 +41,7 @@ class Recipe(Spec):
     """If true, the model quotes each record's sentence, and the mentions are placed there."""
     temperature: NonNegativeFloat = 0.0
     seed: NonNegativeInt = 0
-    """The seed goes to the model, and also chooses the demonstrations and the sample."""
+    """The seed goes to the model, and also chooses the demonstrations."""
     reasoning_effort: str | None = None
     max_tokens: PositiveInt = 2048
 
@@ -52,8 +52,8 @@ class Recipe(Spec):
     logprobs: bool | None = None
     """If true, tokens' probabilities give each record a `confidence`. None means on llama.cpp and
     vLLM, which are known to have them."""
-    min_confidence: float = Field(default=0.5, ge=0, le=1)
-    """A record with a lower confidence is rejected. The default applies to votes alone."""
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
+    """A record with a lower confidence is rejected. None keeps all, but votes need a half."""
 
     corrections: NonNegativeInt = 2
     """The model is told what is wrong with its reply and asked again, up to this many times."""
@@ -67,6 +67,16 @@ class Recipe(Spec):
     """If true, unknown labels, repeats and words that are not in the text are all kept."""
     chunk_size: PositiveInt | None = None
     """A request holds at most this many characters of text. None fits the model's context."""
+
+    def __eq__(self, other: object) -> bool:
+        """Over a paper's recipe, a setting that is stated counts even if it has our default."""
+        if not isinstance(other, Recipe):
+            return NotImplemented
+        states_the_same = self.base == "default" or self.model_fields_set == other.model_fields_set
+        return states_the_same and not self.changes_from(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
 
     def replace(self, **settings: object) -> "Recipe":
         """Return a copy with these settings changed. They are checked, as the constructor's are."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from spanwise.core.errors import UsageError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 FORMAT_VERSION = 1
 """Task files, documents and run folders have this version. One that states none has 1."""

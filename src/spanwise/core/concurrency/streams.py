@@ -27,7 +27,8 @@ async def map_in_order(
 ) -> AsyncGenerator[_R, None]:
     """Yield `work(item)` for each item in order, working on `concurrency` items at a time.
 
-    Up to `window` results may wait behind a slow one before the input is read no further.
+    Up to `window` results may wait behind a slow one before the input is read no further. If one
+    fails, those that have finished behind it are still yielded, and then its error is raised.
     """
     started: asyncio.Queue[asyncio.Future[_R] | None] = asyncio.Queue()
     room = asyncio.Semaphore(window)
@@ -55,15 +56,27 @@ async def map_in_order(
         finally:
             started.put_nowait(None)
 
+    def take_started() -> list[asyncio.Future[_R]]:
+        return list(filter(None, (started.get_nowait() for _ in range(started.qsize()))))
+
     feeder = asyncio.ensure_future(feed())
+    behind: list[asyncio.Future[_R]] = []
     try:
         while (oldest := await started.get()) is not None:
-            yield await oldest
+            try:
+                result = await oldest
+            except Exception:
+                behind = take_started()
+                for finished in [
+                    later for later in behind if later.done() and not later.exception()
+                ]:
+                    yield finished.result()
+                raise
+            yield result
             room.release()
         await feeder
     finally:
-        waiting = (started.get_nowait() for _ in range(started.qsize()))
-        unfinished: list[asyncio.Future[Any]] = [feeder, *filter(None, waiting)]
+        unfinished: list[asyncio.Future[Any]] = [feeder, *behind, *take_started()]
         for each in unfinished:
             each.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)

@@ -8,6 +8,8 @@ from spanwise.core.text.segment import is_inside_word
 _CHARACTERS_PER_LETTER = 15
 """A long form may have this many characters for each letter of its short form."""
 _MOST_DEFINITIONS = 1000
+_LONGEST_EXPANSION = 500
+"""Long forms that use each other would otherwise grow exponentially."""
 _DEFINITION = re.compile(
     r"(?<=\S)\s{0,3}[(\[]\s{0,3}([^\W_][^\s()\[\],;]{0,9}(?: \w{1,3})?)\s{0,3}[)\],;]"
 )
@@ -76,5 +78,8 @@ def expand_abbreviations(words: str, defined: Mapping[str, str]) -> str:
         if (stem := short.removesuffix("s") if len(short) > 2 else short) in words:
             form = re.escape(stem) + "s?"
             words = re.sub(rf"(?<=\w)\s*\(\s*{form}\s*\)", "", words)
-            words = long.join(re.split(rf"(?<!\w){form}(?!\w)", words))
+            expanded = long.join(re.split(rf"(?<!\w){form}(?!\w)", words))
+            if len(expanded) > max(len(words), _LONGEST_EXPANSION):
+                break
+            words = expanded
     return words
