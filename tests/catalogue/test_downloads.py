@@ -120,3 +120,13 @@ def test_a_discontinuous_mention_keeps_its_fragments():
             {"text": "salts", "start": 30, "end": 35},
         ],
     }
+
+
+def test_a_download_is_retried(shared, serve, monkeypatch):
+    def fail_at_first(handler):
+        return handler.send_error(failures.pop()) if failures else answer(handler)
+
+    failures, answer = [503, 429], SimpleHTTPRequestHandler.do_GET
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", fail_at_first)
+    serve(shared / "corpora")
+    assert (len(load(run("export", "ade", "--limit", 1).stdout)), failures) == (1, [])

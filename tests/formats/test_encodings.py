@@ -7,20 +7,53 @@ import pytest
 
 import spanwise
 from files import text_of, written
-from support import load, run
+from support import NAMES, load, run, save
 
 RUSSIAN = "Сыпь прошла."
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("text", ["½ dose", "5 µg at 37 °C\r\n", "a\n" * 300_000 + "é"], ids=len)
-def test_a_text_in_the_usual_encodings(text, encoding, caplog):
+def test_a_text_in_the_usual_encodings(text, encoding):
     assert text_of(written("own.txt", text.encode(encoding))) == text
-    assert ("read as Windows-1252" in caplog.text) == (encoding == "cp1252")
 
 
-def test_files_that_were_joined_may_differ_in_encoding():
-    assert text_of(written("own.txt", "é\n".encode() + "é\n".encode("cp1252"))) == "é\né\n"
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("После второй дозы появилась сыпь.", "cp1251"),
+        ("二回目の投与のあとで発疹が出た。", "shift_jis"),
+        ("第二次服药后出现了皮疹和头痛。", "gb18030"),
+        ("Μετά τη δεύτερη δόση εμφανίστηκε εξάνθημα.", "cp1253"),
+        ("Une éruption est apparue après la deuxième dose.", "cp1252"),
+        (RUSSIAN, "utf-16-le"),
+    ],
+)
+def test_other_encodings_are_detected(text, encoding):
+    assert text_of(written("own.txt", text.encode(encoding))) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("두 번째 투여 후 발진이 생겼다", "euc-kr"), ("第二次服藥後出現皮疹。", "big5")],
+)
+def test_an_encoding_that_cannot_be_told_is_refused(text, encoding):
+    with pytest.raises(spanwise.UsageError, match="--encoding"):
+        text_of(written("own.txt", text.encode(encoding)))
+
+
+@pytest.mark.parametrize("name", ["own.txt", "own.csv", "own.jsonl"])
+def test_a_stray_byte_harms_only_itself_and_its_document_is_not_ok(name, endpoint):
+    form = {"own.txt": "{}", "own.csv": "text\n{}\nSo.", "own.jsonl": '{{"text": "{}"}}'}[name]
+    written(name, form.format("Zoë took ½ mg#").encode().replace(b"#", b"\x9d"))
+    done = run("extract", save("task.yaml", NAMES), name, *endpoint.options, status=1)
+    damaged, *others = load(done.stdout)
+    assert (damaged["text"], damaged["status"]) == ("Zoë took ½ mg\ufffd", "partial")
+    assert [document["status"] for document in others] == ["ok"] * (name == "own.csv")
+
+
+def test_a_replacement_character_that_a_file_really_holds_is_no_fault():
+    assert spanwise.read(written("own.txt", "a \ufffd"))[0].status == "ok"
 
 
 @pytest.mark.parametrize(
@@ -61,7 +94,7 @@ def test_a_declared_charset_holds(name, content, charset, caplog):
         (b"\xe9", "utf-8", "own.txt is not utf-8"),
         (b"a", "klingon", "unknown encoding 'klingon'"),
         (b"a", "hex", "unknown encoding 'hex'"),
-        (RUSSIAN.encode("utf-16-le"), None, "own.txt:1 has NUL bytes"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", None, "own.txt is not plain text"),
     ],
 )
 def test_what_cannot_be_decoded_says_why(content, encoding, message):
@@ -69,10 +102,9 @@ def test_what_cannot_be_decoded_says_why(content, encoding, message):
         spanwise.read(written("own.txt", content), encoding=encoding)
 
 
-def test_a_stray_nul_does_not_refuse_a_file(caplog):
+def test_a_stray_nul_does_not_refuse_a_file():
     documents = spanwise.read(written("own.csv", "text\nA\0b\nC"))
     assert [each.text for each in documents] == ["A b", "C"]
-    assert "own.csv:2 has a NUL byte" in caplog.text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such a name")

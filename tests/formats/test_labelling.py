@@ -58,7 +58,7 @@ def test_label_studio_csv_keeps_one_annotator(caplog):
     rows = ["annotation_id,id,label,text", f"3,1,,{TEXT}", f'4,1,"{cell}",{TEXT}', ",2,,Not yet"]
     assert marked(written("own.csv", "\n".join(rows))) == FOUND
     assert "other annotators' versions of a task are passed over (1)" in caplog.text
-    assert "not labelled yet are left out (1)" in caplog.text
+    assert "nobody has labelled are left out (1)" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -315,3 +315,25 @@ def test_offsets_that_count_an_emoji_twice():
 def test_rarer_spellings_of_tags(tags):
     lines = map("\t".join, zip(TEXT.split(), tags.split(), strict=True))
     assert marked(written("own.conll", "\n".join(lines))) == FOUND
+
+
+def test_one_span_shows_how_a_whole_file_counts_emoji():
+    first = {"text": "🙂🙂🙂 Bo is at home", "label": [[7, 9, "PER"]]}
+    chinese = {"text": "🙂王明在北京工作", "label": [[2, 4, "PER"]]}
+    telling = {"text": "🙂 in Lima", "label": [[6, 10, "LOC"]]}
+    assert marked(save("own.jsonl", first, chinese, telling)) == [
+        ("Bo", "PER"),
+        ("王明", "PER"),
+        ("Lima", "LOC"),
+    ]
+    (alone,) = spanwise.read(save("own.jsonl", chinese))
+    assert (alone.status, alone.records) == ("partial", [])
+
+
+def test_label_studio_gets_a_confidence_as_the_score():
+    record = {"text": "Bo", "type": "person", "confidence": 0.64}
+    source = save("own.jsonl", {"text": "Bo", "records": [record]})
+    run("convert", source, "own.ls.json", "--task", save("task.yaml", ENTITIES))
+    (result,) = json.loads(Path("own.ls.json").read_bytes())[0]["predictions"][0]["result"]
+    assert (result["from_name"], result["score"]) == ("label", 0.64)
+    assert spanwise.read("own.ls.json")[0].records[0]["confidence"] == 0.64

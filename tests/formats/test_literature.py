@@ -72,7 +72,7 @@ def test_a_file_that_is_no_export_is_refused():
         spanwise.read(written("set.ris", "Some words."))
 
 
-def test_pubmed_xml(caplog):
+def test_pubmed_xml():
     citation = """<PubmedArticleSet><PubmedArticle><MedlineCitation><PMID>5</PMID><Article>
     <Journal><PubDate><MedlineDate>1998 Dec-1999 Jan</MedlineDate></PubDate></Journal>
     <ArticleTitle>[Not Available].</ArticleTitle><VernacularTitle>Zink</VernacularTitle></Article>
@@ -80,10 +80,10 @@ def test_pubmed_xml(caplog):
     </OtherAbstract><MeshHeading><DescriptorName>Zinc</DescriptorName></MeshHeading>
     </MedlineCitation></PubmedArticle>
     <DeleteCitation><PMID>6</PMID></DeleteCitation></PubmedArticleSet>"""
-    (document,) = spanwise.read(written("set.xml", citation))
+    document, deleted = spanwise.read(written("set.xml", citation))
     assert document.text == "Zink\n\n10³ men"
     assert [document.meta[key] for key in ("pmid", "year", "mesh")] == ["5", "1998", ["Zinc"]]
-    assert "deleted 1 citations, such as 6" in caplog.text
+    assert (deleted.id, deleted.text, deleted.meta["deleted_from_pubmed"]) == ("6", "", True)
 
 
 def jats_article():
@@ -126,9 +126,9 @@ def test_records_name_their_section_and_sections_can_be_chosen(endpoint, article
     assert {record["section"] for record in back.records} == set(sections().values())
 
 
-def test_a_text_without_sections_is_read_whole(caplog):
-    assert text_of(written("own.txt", "Al"), sections=["methods"]) == "Al"
-    assert "without sections are read whole" in caplog.text
+def test_a_text_without_sections_is_not_read_whole():
+    with pytest.raises(spanwise.UsageError, match="has no sections"):
+        text_of(written("own.txt", "Al"), sections=["methods"])
 
 
 @pytest.mark.parametrize(

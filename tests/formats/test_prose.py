@@ -219,7 +219,12 @@ def test_a_row_that_starts_late_keeps_its_column():
 def test_a_symbol_that_cannot_be_read_is_shown_and_reported(caplog):
     symbol = '<w:r><w:sym w:font="Own Signs" w:char="F041"/></w:r>'
     assert text_of(word_file(f"<w:p>{word_run('5 ')}{symbol}{word_run('g')}</w:p>")) == "5 \ufffdg"
-    assert "own.docx: pictures, symbols and bytes that cannot be read" in caplog.text
+    assert "own.docx: pictures and symbols that cannot be read" in caplog.text
+
+
+def test_a_word_file_with_text_in_an_embedded_file_is_refused():
+    with pytest.raises(spanwise.UsageError, match=r"own\.docx holds text in an embedded file"):
+        text_of(word_file(f"<w:p>{word_run('Findings:')}</w:p><w:altChunk/>"))
 
 
 TEX = r"<tex-math>\documentclass{minimal}\begin{document}$$k=2$$\end{document}</tex-math>"

@@ -187,7 +187,7 @@ def test_a_scan_is_reported(shared, extract):
         pdf.import_pages(paper, [0])
         pdf.save("half.pdf")
     assert "may be a scan" in run(*extract, "scan.pdf", status=2).stderr
-    assert "no text on page 1" in run(*extract, "half.pdf").stderr
+    assert "partial: no text could be read on page 1" in run(*extract, "half.pdf", status=1).stderr
 
 
 def test_pubmed_and_jats(shared):

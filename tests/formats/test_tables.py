@@ -5,10 +5,11 @@ from pathlib import Path
 
 import openpyxl
 import pandas
+import pyarrow.parquet
 import pytest
 
 import spanwise
-from files import text_of, written
+from files import marked, text_of, written
 from spanwise.core.record import map_mentions
 from support import ENTITIES, NAMES, PAIRS, TASKS, Failure, run, save, spans, texts_in
 
@@ -154,3 +155,23 @@ def test_a_literal_escape_in_a_workbook_that_excel_saved():
         ).items():
             own.writestr(name, content)
     assert text_of("own.xlsx") == "a_x000D_b\rc"
+
+
+def test_any_column_shows_which_mark_groups_digits():
+    task = {"instruction": "Count.", "fields": {"height": "number", "visits": "number"}}
+    table = written("own.csv", "text;height;visits\nOne;1,75;3.200\nTwo;1,8;45\n")
+    assert marked(table, task=task) == [("1.75", "3200"), ("1.8", "45")]
+
+
+def test_the_columns_of_a_partitioned_dataset_are_kept():
+    rows = {"text": ["a", "b", "c"], "year": [2019, 2021, None], "ward": ["A/1", "007", "A/1"]}
+    pyarrow.parquet.write_to_dataset(
+        pyarrow.table(rows), "papers", ["year", "ward"], basename_template="part-{i}.parquet"
+    )
+    documents = spanwise.read("papers")
+    assert {each.text: each.meta for each in documents} == {
+        "a": {"year": 2019, "ward": "A/1"},
+        "b": {"year": 2021, "ward": "007"},
+        "c": {"ward": "A/1"},
+    }
+    assert len({each.id for each in documents}) == 3

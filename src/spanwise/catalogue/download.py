@@ -9,8 +9,9 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
+from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
-from spanwise.core.home import home
+from spanwise.core.home import home, private_folder
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +53,7 @@ def _fetch(address: str, sha256: str) -> None:
     import pooch
 
     target = stored_at(address)
+    private_folder()
     pooch.get_logger().setLevel(logging.WARNING)
     mirror = (os.environ.get("SPANWISE_DATA_MIRROR") or _ORIGIN).rstrip("/")
     parts = urlsplit(mirror)
@@ -65,7 +67,8 @@ def _fetch(address: str, sha256: str) -> None:
         downloader = _copy
 
     try:
-        pooch.retrieve(source, sha256, target.name, target.parent, downloader=downloader)
+        place = target.name, target.parent
+        retry_download(lambda: pooch.retrieve(source, sha256, *place, downloader=downloader))
     except OSError as error:
         raise UsageError(f"cannot fetch {shown}: {_describe_error(error)}. {_REMEDY}") from None
     except ValueError:

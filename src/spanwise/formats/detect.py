@@ -91,7 +91,7 @@ def refusal(path: Path, kind: str | None) -> UsageError:
 
 def _first_lines(path: Path, encoding: str | None) -> list[str]:
     try:
-        lines = filter(str.strip, read_rows(path, encoding, quietly=True))
+        lines = filter(str.strip, read_rows(path, encoding))
         return list(islice(lines, _LINES_TO_SNIFF))
     except UsageError:  # It is no text, which its reader will say.
         return []

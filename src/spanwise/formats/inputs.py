@@ -4,14 +4,16 @@ import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from spanwise.core.document import Document
+from spanwise.core.document import UNDECODED, Document, describe_unread, mark_partial
 from spanwise.core.errors import UsageError
-from spanwise.formats.detect import detect_format, refusal
+from spanwise.core.identity import DELETED
+from spanwise.formats.detect import detect_format, format_by_ending, refusal
 from spanwise.formats.files import STANDARD_INPUT
 from spanwise.formats.labelling import conll
 from spanwise.formats.limits import check_text
@@ -30,12 +32,20 @@ from spanwise.formats.tables import columns
 from spanwise.formats.tables.columns import NamedRow
 from spanwise.formats.tables.read import read_delimited
 from spanwise.formats.tables.write import unescape_formulas
-from spanwise.formats.text import check_encoding, decode_lines, read_lines, read_rows, readable_name
+from spanwise.formats.text import (
+    check_encoding,
+    decode_lines,
+    is_utf8,
+    read_lines,
+    read_rows,
+    readable_name,
+)
 
 log = logging.getLogger(__name__)
 
-_UNREADABLE = f"pictures, symbols and bytes that cannot be read as text are shown as {UNREADABLE}"
+_UNREADABLE = f"pictures and symbols that cannot be read as text are shown as {UNREADABLE}"
 _LINES_OF_A_CITATION = 10
+_KEYED = ("jsonl", "json", "label-studio", "bioc-json", "csv", "tsv", "xlsx", "parquet")
 
 
 @dataclass(frozen=True)
@@ -54,8 +64,25 @@ class DocumentReader(StructuredReader):
 
         Those of annotation formats come last, as their shape depends on all of them.
         """
+        files = list(files)
+        self._refuse_unused_options(files)
         documents = self.to_documents(chain.from_iterable(map(self._read_within_limits, files)))
-        return choose_sections(documents, self.sections) if self.sections else documents
+        if not self.sections:
+            return documents
+        return choose_sections(documents, self.sections, self.on_error)
+
+    def _refuse_unused_options(self, files: Sequence[Path]) -> None:
+        """Refuse an option that is for no file. Without an ending, a file may be of any kind."""
+        kinds = set(map(format_by_ending, files)) or {None}
+        keyed = "tables and JSON", _KEYED
+        uses = {
+            "--lines": (self.by_line, "plain text", ("text",)),
+            "--text-column": (self.column, *keyed),
+            "--id-column": (self.id_column, *keyed),
+        }
+        for flag, (is_given, what, its_kinds) in uses.items():
+            if is_given and kinds.isdisjoint((None, *its_kinds)):
+                raise UsageError(f"{flag} is for {what}, and {files[0]} is not; leave it out")
 
     def to_documents(self, found: Found) -> Iterator[Located[Document]]:
         articles = []
@@ -65,20 +92,25 @@ class DocumentReader(StructuredReader):
             elif self.labelled:
                 articles.append(each)
             else:
-                keys = {"id": each.id, "text": each.text, "meta": each.meta}
+                name = each.meta.get(columns.find(each.meta, self.id_column or "") or "", each.id)
+                keys = {"id": name, "text": each.text, "meta": each.meta}
                 yield from jsonl.to_documents([Located(each.location, keys)], self.on_error)
         yield from documents_of(articles, self.task)
 
     def _read_within_limits(self, path: Path) -> Found:
         empty = True
+        has_stray_bytes = cache(lambda: _has_stray_bytes(path))
         try:
             for each in self._read_file(path):
                 text = each.text if isinstance(each, Article) else each.value.text
                 check_text(len(text), each.location)
                 if isinstance(each, Article):
                     jsonl.check_characters([text, each.meta], each.location)
+                if UNREADABLE in text and not self.encoding and has_stray_bytes():
+                    meta = each.meta if isinstance(each, Article) else each.value.meta
+                    meta[UNDECODED] = text.count(UNREADABLE)
                 empty = False
-                yield each
+                yield each if isinstance(each, Article) else _with_status(each)
             if empty and not self.labelled:
                 log.warning("%s gave no documents", path)
         except UsageError as error:
@@ -177,11 +209,24 @@ def _warning_of_gaps(documents: Iterable[NamedRow]) -> Iterator[NamedRow]:
         for found in re.finditer(UNREADABLE, text):
             around = text[max(found.start() - 20, 0) : found.end() + 20]
             doubts.append(Doubt(_UNREADABLE, each.location, f"the text has {around!r}"))
-        if text.strip():
+        if text.strip() or DELETED in each.value:
             yield each
         else:
             doubts.append(Doubt("articles without a text are left out", each.location))
     warn_of_doubts(doubts)
+
+
+def _with_status(document: Located[Document]) -> Located[Document]:
+    """Make a text `partial` if some of its file was not read. A labelled one states its status."""
+    if "records" in document.value.model_fields_set or not (why := describe_unread(document.value)):
+        return document
+    return replace(document, value=mark_partial(document.value, why))
+
+
+def _has_stray_bytes(path: Path) -> bool:
+    """Tell whether U+FFFD in a file's text may stand for bytes that we could not decode."""
+    is_decoded = format_by_ending(path) not in ("pdf", "docx", "xlsx", "parquet")
+    return is_decoded and not (path.is_file() and is_utf8(path))
 
 
 def _with_pmid(article: Article) -> Article:

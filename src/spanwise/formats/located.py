@@ -25,3 +25,5 @@ class Located(Generic[_T]):
     value: _T
     record_locations: Sequence[str] = ()
     """If the value is a document whose records are on lines of their own, these say where."""
+    is_predicted: bool = False
+    """If true, the file says that the document's records are a model's, which nobody confirmed."""

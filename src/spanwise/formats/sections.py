@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from spanwise.core.document import SECTION_STARTS, Document, sections_of
 from spanwise.core.errors import UsageError
-from spanwise.formats.located import Located
+from spanwise.core.identity import is_deleted
+from spanwise.formats.located import Located, OnError
 
 log = logging.getLogger(__name__)
 
@@ -45,16 +46,17 @@ def section_names(stated: str | Iterable[str] | None) -> list[str]:
 
 
 def choose_sections(
-    documents: Iterable[Located[Document]], wanted: Sequence[str]
+    documents: Iterable[Located[Document]], wanted: Sequence[str], on_error: OnError
 ) -> Iterator[Located[Document]]:
     """Cut each document down to the wanted sections. One that has none of them is left out."""
-    whole = []
     left_out = []
     seen: dict[str, None] = {}
     for each in documents:
-        if not (sections := sections_of(each.value)):
-            whole.append(each.location)
+        if is_deleted(each.value):
             yield each
+        elif not (sections := sections_of(each.value)):
+            remedy = "read it without --sections"
+            on_error(UsageError(f"{each.location} has no sections to choose from; {remedy}"))
         elif each.value.records or each.value.entities or each.value.given:
             raise UsageError(f"{each.location} has labels, so it cannot be cut; drop --sections")
         elif (kept := _keep_sections(each.value, wanted)).text:
@@ -62,8 +64,6 @@ def choose_sections(
         else:
             left_out.append(each.location)
             seen |= dict.fromkeys(name.split(_BETWEEN_NAMES)[0] for _, name in sections if name)
-    if whole:
-        log.warning("%s: documents without sections are read whole (%d)", whole[0], len(whole))
     if left_out:
         log.warning(
             "%s: documents without those sections are left out (%d); they have %s",

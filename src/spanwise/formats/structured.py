@@ -10,7 +10,7 @@ from typing import Any
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.formats.labelling import labelstudio, spans, tokenised
+from spanwise.formats.labelling import labelstudio, labelstudio_table, spans, tokenised
 from spanwise.formats.located import Located, OnError, raise_error
 from spanwise.formats.standoff import bioc
 from spanwise.formats.standoff.annotations import Article
@@ -51,6 +51,8 @@ class StructuredReader:
             return bioc.read_json(objects)
         if (annotated := self._read_annotated(first, objects, Path(name).name, {})) is not None:
             return annotated
+        if self.labelled and self.task and labelstudio_table.is_export(first[0].value):
+            return self.read_table(first, Path(name).name)
         objects = columns.having_ids(objects, self.id_column, self.on_error)
         with_text = columns.move_text_to_text_key(objects, self.column, self.id_column)
         return jsonl.to_documents(with_text, self.on_error)
@@ -62,7 +64,9 @@ class StructuredReader:
     def read_parquet(self, path: Path) -> Found:
         schema = read.read_schema(path)
         types = dict(zip(schema.names, schema.types, strict=True))
-        return self._read_rows(read.read_parquet(path), path.name, read.tag_names(schema), types)
+        partition = {k: v for k, v in read.find_partition(path).items() if k not in types}
+        rows = (Located(row.location, row.value | partition) for row in read.read_parquet(path))
+        return self._read_rows(rows, read.name_in_dataset(path), read.tag_names(schema), types)
 
     def read_workbook(self, path: Path) -> Found:
         """Read a workbook. A sheet that cannot be used is skipped, as long as another one can."""
@@ -100,7 +104,9 @@ class StructuredReader:
         if self.labelled and (is_ours or not isinstance(first[0].value.get("records"), list)):
             fields = self.task.all_fields if self.task else unflatten.fields_in(first)
             if fields is not None:
-                return unflatten.documents_in(first, fields, known, name)
+                if not is_ours and labelstudio_table.is_export(first[0].value):
+                    first = labelstudio_table.to_record_rows(first, fields)
+                return unflatten.documents_in(first, fields, known, name) if first else []
         ids = (f"{name}#{number}" for number in count(1))
         rows = columns.having_ids(rows, self.id_column, self.on_error)
         documents = columns.rows_to_documents(rows, known, ids)

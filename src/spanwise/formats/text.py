@@ -1,29 +1,32 @@
 """Read text from files as people save them. Line ends are kept, since offsets count them."""
 
+import codecs
 import gzip
 import io
-import json
-import logging
-import os
 import re
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from spanwise.core.errors import UsageError
 from spanwise.formats import limits
 
-log = logging.getLogger(__name__)
-
 _BLOCK = 1 << 20
-_ENCODINGS = ("utf-8", "windows-1252", "latin-1")
-"""The first of these that fits a line is taken. Free detection garbles short Western texts."""
-_CONTROL = re.compile(r"[\0-\x08]")
-_UNDECODED = re.compile("[\udc80-\udcff]+")
+_EXAMINED = 4 << 20
+"""An encoding is detected from this many bytes at the start of a file."""
+_ENCODINGS = (
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030", "koi8-r"),
+    *(f"cp{number}" for number in range(1250, 1257)),
+)
+_CONTROLS = bytes(range(9))
+_WESTERN = "cp1252"
+_NOISE, _SURE = 0.05, 0.15
+"""From a few accents, chardet guesses Czech or Russian with a confidence below the first."""
 _REMEDY = "save it as UTF-8, or name its encoding with --encoding"
 
 
@@ -48,12 +51,12 @@ class _GzipReader(io.RawIOBase):
 
 
 @contextmanager
-def open_binary(path: Path) -> Iterator[io.BufferedReader]:
+def open_binary(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     """Open a file to read bytes from, and decompress it if its name ends in .gz."""
     try:
-        with path.open("rb") as file:
+        with io.BufferedReader(io.FileIO(path), _EXAMINED) as file:
             packed = path.suffix.lower() == ".gz" and file.peek(2).startswith(b"\x1f\x8b")
-            yield io.BufferedReader(_GzipReader(file, path)) if packed else file
+            yield io.BufferedReader(_GzipReader(file, path), _BLOCK) if packed else file
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
 
@@ -82,18 +85,26 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     file: Any = io.BytesIO(read_bytes(path))
-    return "".join(decode_lines(io.BufferedReader(file), str(path), encoding))
+    return "".join(decode_lines(io.BufferedReader(file, _EXAMINED), str(path), encoding))
 
 
-def read_lines(path: Path, encoding: str | None = None, *, quietly: bool = False) -> Iterator[str]:
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     with open_binary(path) as file:
-        yield from decode_lines(file, str(path), encoding, quietly=quietly)
+        yield from decode_lines(file, str(path), encoding)
 
 
-def read_rows(path: Path, encoding: str | None = None, *, quietly: bool = False) -> Iterator[str]:
+def read_rows(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Yield lines as `read_lines` does, but also accept a lone carriage return as a line end."""
-    for line in read_lines(path, encoding, quietly=quietly):
+    for line in read_lines(path, encoding):
         yield from [line] if line.endswith("\n") else line.split("\r")
+
+
+def is_utf8(path: Path) -> bool:
+    try:
+        deque(read_lines(path, "utf-8"), maxlen=0)
+    except UsageError:
+        return False
+    return True
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -107,54 +118,47 @@ def check_encoding(encoding: str | None) -> None:
 
 def readable_name(name: str) -> str:
     """Return a file's name as text. Python keeps bytes that are not UTF-8 as lone surrogates."""
-    return _UNDECODED.sub(lambda found: _decode(os.fsencode(found[0]))[0], name)
+    return re.sub("[\udc80-\udcff]", lambda found: chr(ord(found[0]) - 0xDC00), name)
 
 
-def wide_encoding(file: io.BufferedReader) -> str | None:
-    """Return UTF-16 or UTF-32 if the file starts with its byte-order mark."""
-    return found if (found := json.detect_encoding(file.peek(4))) in ("utf-16", "utf-32") else None
+def decode_lines(file: io.BufferedReader, name: str, encoding: str | None = None) -> Iterator[str]:
+    """Yield each line with its ending, as soon as it arrives. A stray NUL becomes a space.
 
-
-def decode_lines(
-    file: io.BufferedReader, name: str, encoding: str | None = None, *, quietly: bool = False
-) -> Iterator[str]:
-    """Yield each line with its ending, as soon as it arrives. A stray NUL becomes a space."""
-    encoding = encoding or wide_encoding(file)
-    warned = set[str]()
-
-    def warn(number: int, doubt: str) -> None:
-        if not quietly and doubt not in warned:
-            log.warning("%s:%d %s", name, number, doubt)
-        warned.add(doubt)
-
-    stream: IO[Any] = io.TextIOWrapper(file, encoding, newline="\n") if encoding else file
+    Unless an encoding is stated, a byte that does not fit the detected one becomes U+FFFD.
+    """
+    errors = "strict" if encoding else "replace"
+    encoding = encoding or detect_encoding(file.peek(), name)
+    stream = io.TextIOWrapper(file, encoding, errors, newline="\n")
     try:
         for number in count(1):
-            if not (raw := stream.readline(limits.MAX_BYTES_AT_ONCE + 1)):
+            if not (line := stream.readline(limits.MAX_BYTES_AT_ONCE + 1)):
                 return
-            limits.check_size(len(raw), f"{name}:{number}")
-            line, doubtful = (raw, False) if encoding else _decode(raw)
-            if "\0" in line:
-                if doubtful or len(_CONTROL.findall(line)) > max(2, len(line) / 20):
-                    raise UsageError(
-                        f"{name}:{number} has NUL bytes, so it is not plain text; {_REMEDY}"
-                    )
-                warn(number, "has a NUL byte, which is read as a space")
-            if doubtful:
-                warn(
-                    number, f"is not UTF-8, so it is read as Windows-1252. If it is not, {_REMEDY}"
-                )
+            limits.check_size(len(line), f"{name}:{number}")
             yield (line.removeprefix("\ufeff") if number == 1 else line).replace("\0", " ")
     except UnicodeError:
         raise UsageError(f"{name} is not {encoding}, or is damaged; {_REMEDY}") from None
 
 
-def _decode(line: bytes) -> tuple[str, bool]:
-    """Return a line as text, and tell whether it is in an encoding other than UTF-8."""
-    if line.isascii():
-        return line.decode(), False
-    from bs4 import UnicodeDammit
+def detect_encoding(content: bytes, name: str) -> str:
+    """Return the encoding, or refuse the content, since a wrong guess would garble it unseen."""
+    # chardet rules UTF-8 out for one stray byte, and would then garble all the rest.
+    as_utf8 = codecs.getincrementaldecoder("utf-8")("ignore").decode(content)
+    valid = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
+    stray = len(content) - len(as_utf8.encode())
+    is_text = len(content.translate(None, _CONTROLS)) >= 7 / 8 * len(content)
+    if is_text and stray <= valid:
+        return "utf-8"
 
-    # The space keeps the library from taking the start of each line for a byte-order mark.
-    decoded = UnicodeDammit(b" " + line, _ENCODINGS)
-    return str(decoded.unicode_markup)[1:], decoded.original_encoding != "utf-8"
+    import chardet
+
+    guess = chardet.detect(
+        content, max_bytes=_EXAMINED, include_encodings=_ENCODINGS, no_match_encoding=None
+    )
+    if not (found := guess["encoding"]):
+        raise UsageError(f"{name} is not plain text; {_REMEDY}")
+    if guess["confidence"] < _NOISE and not re.search(rb"[\x80-\xff]{4}", content):
+        found = _WESTERN
+    is_western = content.decode(found, "replace") == content.decode(_WESTERN, "replace")
+    if valid > stray / 20 if is_western else guess["confidence"] < _SURE:
+        raise UsageError(f"{name} is not UTF-8, and its encoding cannot be told; {_REMEDY}")
+    return found

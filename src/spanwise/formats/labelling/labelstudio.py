@@ -11,6 +11,7 @@ from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention, Span
+from spanwise.core.record import CONFIDENCE
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import Annotation, Article, Doubt, Frame
 from spanwise.formats.standoff.from_records import RELATED
@@ -47,7 +48,6 @@ def read_label_studio(
     key = text_column(data[:SAMPLE], column)
     articles = []
     unlabelled = 0
-    predicted = 0
     for number, (task, its) in enumerate(zip(tasks, data, strict=True), start=1):
         with expecting(task.location, "a Label Studio task with its text, and results"):
             meta = its.value
@@ -61,15 +61,11 @@ def read_label_studio(
             if labelled and chosen:
                 add_results(article, chosen[-1]["result"] or [], task.value["data"][key])
         article.doubts += [Doubt(OTHER_VERSIONS, task.location) for _ in made[1:]]
-        predicted += bool(chosen and not made)
+        article.is_predicted = not made
         unlabelled += not chosen
         articles += [article] if chosen or not labelled else []
     if labelled and unlabelled:
         log.warning("%s: %d tasks are not labelled yet, and are left out", name, unlabelled)
-    if labelled and predicted:
-        log.warning(
-            "%s: %d tasks have predictions alone, which nobody has confirmed", name, predicted
-        )
     return articles
 
 
@@ -81,8 +77,16 @@ def check_text_is_present(article: Article) -> None:
         )
 
 
-def add_results(article: Article, results: list[dict[str, Any]], source: Any = None) -> None:
-    """Add the results of one annotator. `source` is the text as the task has it."""
+def add_results(
+    article: Article,
+    results: list[dict[str, Any]],
+    source: Any = None,
+    in_units: bool | None = None,
+) -> None:
+    """Add the results of one annotator. `source` is the text as the task has it.
+
+    `in_units` is that of `check_bare_offsets`.
+    """
     regions: dict[Any, list[Located[dict[str, Any]]]] = defaultdict(list)
     relations = []
     for number, result in enumerate(results, start=1):
@@ -103,7 +107,9 @@ def add_results(article: Article, results: list[dict[str, Any]], source: Any = N
     for (name, _), parts in regions.items():
         with article.passing_over_odd(location := parts[0].location, _RESULT):
             labels, attributes = _read_labels([each.value for each in parts])
-            mention = article.accept(_find_span(article.text, parts[0].value, source), location)
+            mention = article.accept(
+                _find_span(article.text, parts[0].value, source, in_units), location
+            )
             found = [Annotation(label, mention, attributes, location) for label in labels]
             article.annotations += found
             marked[name] = found[-1] if found else Annotation("", mention, location=location)
@@ -142,7 +148,8 @@ def join_dialogues(data: dict[str, Any]) -> dict[str, Any]:
 def _read_labels(results: list[dict[str, Any]]) -> tuple[list[str], dict[str, str]]:
     """Return a region's labels and its attributes. Without labels, its taxonomy gives them."""
     labels = [e for result in results for key in LABEL_KEYS for e in result["value"].get(key, ())]
-    attributes = {}
+    scores = [result["score"] for result in results if result.get("score") is not None]
+    attributes = {CONFIDENCE: str(scores[0])} if scores else {}
     for result in results:
         value = result["value"]
         leaves = _leaves(value.get("taxonomy", ()))
@@ -159,7 +166,9 @@ def _leaves(taxonomy: list[list[str]]) -> list[str]:
     return [path[-1] for path in taxonomy]
 
 
-def _find_span(text: str, result: dict[str, Any], source: Any) -> CheckedOffsets:
+def _find_span(
+    text: str, result: dict[str, Any], source: Any, in_units: bool | None
+) -> CheckedOffsets:
     value = result["value"]
     said = value["text"] if isinstance(value.get("text"), str) else ""
     ids = tuple((result.get("meta") or {}).get("text", ()))
@@ -175,7 +184,7 @@ def _find_span(text: str, result: dict[str, Any], source: Any) -> CheckedOffsets
     start, end = to_offset(start), to_offset(end)
     if said:
         return check_offsets(text, said, (start, end), ids=ids)
-    found = check_bare_offsets(text, start, end)
+    found = check_bare_offsets(text, start, end, in_units=in_units)
     return found._replace(mention=found.mention.model_copy(update={"ids": ids}))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from spanwise.core.record import CONFIDENCE, parse_confidence
 from spanwise.formats.standoff.annotations import Article, Losses
 
 _TEXT, _SPANS, _CHOICES = "text", "label", "choice"
@@ -32,8 +33,14 @@ def _results(article: Article, losses: Losses) -> Iterator[dict[str, Any]]:
         losses["the gaps in discontinuous mentions"] += bool(mention.fragments)
         span = {"start": mention.start, "end": mention.end, "text": mention.text}
         concepts = {"meta": {"text": list(mention.ids)}} if mention.ids else {}
-        yield {"id": name} | result("labels", _SPANS, span | {"labels": [each.type]}) | concepts
-        for attribute, value in each.attributes.items():
+        attributes = dict(each.attributes)
+        confidence = parse_confidence(attributes.get(CONFIDENCE))
+        score = {} if confidence is None else {"score": confidence}
+        if score:
+            del attributes[CONFIDENCE]
+        labelled = result("labels", _SPANS, span | {"labels": [each.type]})
+        yield {"id": name} | labelled | concepts | score
+        for attribute, value in attributes.items():
             yield {"id": name} | result("choices", attribute, span | {"choices": [value]})
     for frame in article.frames:
         losses["attributes"] += len(frame.attributes)

@@ -6,7 +6,7 @@ Label Studio's JSON-MIN and CSV exports have this form too. The tools differ onl
 import ast
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +14,12 @@ from spanwise.formats.labelling import labelstudio
 from spanwise.formats.located import Located
 from spanwise.formats.standoff.annotations import Annotation, Article, Doubt, Frame, warn_of_doubts
 from spanwise.formats.standoff.from_records import RELATED
-from spanwise.formats.standoff.offsets import check_bare_offsets, check_offsets, to_offset
+from spanwise.formats.standoff.offsets import (
+    check_bare_offsets,
+    check_offsets,
+    counts_units,
+    to_offset,
+)
 from spanwise.formats.syntax.rows import expecting
 from spanwise.formats.tables.columns import SAMPLE, TEXT, NamedRow, id_column, text_column
 
@@ -28,6 +33,7 @@ _STUDIO_VALUES = (*labelstudio.LABEL_KEYS, "taxonomy", "choices")
 _FIRST_ENDS, _SECOND_ENDS = ("from_id", "head_span"), ("to_id", "child_span")
 _NOT_ACCEPTED = ("reject", "ignore")
 _NOT_META = ("tokens", "relations", "answer", "accept", "cats", "context")
+_OF_LABELS = ("answer", "accept", "cats", "relations")
 _LIST_IN_CELL = re.compile(r"\s*\[\s*[\[({]")
 
 
@@ -40,20 +46,21 @@ def has_spans(objects: Sequence[NamedRow]) -> bool:
 
 
 def read_spans(objects: Sequence[NamedRow], name: str, column: str | None) -> list[Article]:
-    """Read an article from each object. One that has no list of spans has no annotations."""
+    """Read an article from each object that somebody has labelled."""
     keys = _span_keys(objects)
     joined = [Located(each.location, labelstudio.join_dialogues(each.value)) for each in objects]
     in_data = isinstance(joined[0].value.get("data"), str) and "text" not in joined[0].value
     text = text_column(joined[:SAMPLE], column or ("data" if in_data else None), besides=keys)
     articles: dict[object, Article] = {}
     left_out = []
+    in_units = counts_units(_list_bare_spans(joined, text, keys))
     for number, (row, original) in enumerate(zip(joined, objects, strict=True), start=1):
-        if reason := _reason_to_leave_out(row.value, text):
+        if reason := _reason_to_leave_out(row.value, text, keys):
             left_out.append(Doubt(f"{reason} are left out", row.location))
             continue
         with expecting(row.location, "a text with its spans"):
             article = _read_text(row, text, keys, f"{name}#{number}")
-            _annotate(article, original.value, text, keys)
+            _annotate(article, original.value, text, keys, in_units)
         # Label Studio repeats a task for each of its annotators.
         task = str(row.value.get("id", number)) if "annotation_id" in row.value else number
         if task in articles:
@@ -61,6 +68,17 @@ def read_spans(objects: Sequence[NamedRow], name: str, column: str | None) -> li
         articles[task] = article
     warn_of_doubts(left_out)
     return list(articles.values())
+
+
+def _list_bare_spans(
+    objects: Sequence[NamedRow], text: str, keys: list[str]
+) -> Iterator[tuple[str, int, int]]:
+    for row in objects:
+        if isinstance(words := row.value.get(text), str) and not words.isascii():
+            for span in filter(_is_span, (m for key in keys for m in _members(row.value, key))):
+                with suppress(ValueError, LookupError, TypeError, OverflowError):
+                    edges = (to_offset(_first(_as_object(span), k)) for k in (_STARTS, _ENDS))
+                    yield words, next(edges), next(edges)
 
 
 def _span_keys(objects: Sequence[NamedRow]) -> list[str]:
@@ -74,13 +92,16 @@ def _span_keys(objects: Sequence[NamedRow]) -> list[str]:
     return list(dict.fromkeys(k for e in objects for k in e.value if lists_spans(e.value, k)))
 
 
-def _reason_to_leave_out(values: dict[str, Any], text: str) -> str | None:
+def _reason_to_leave_out(values: dict[str, Any], text: str, keys: list[str]) -> str | None:
     if values.get("answer") in _NOT_ACCEPTED:
         return "texts that were not accepted"
     if not isinstance(values.get(text), str):
         return "rows without a text"
-    is_new = "annotation_id" in values and not values["annotation_id"]
-    return "tasks that are not labelled yet" if is_new else None
+    if "annotation_id" in values:
+        is_labelled = bool(values["annotation_id"])
+    else:  # An empty list says that there is nothing to mark, and a missing one says nothing.
+        is_labelled = any(values.get(key) is not None for key in (*keys, *_LISTS, *_OF_LABELS))
+    return None if is_labelled else "texts that nobody has labelled"
 
 
 def _read_text(row: NamedRow, text: str, keys: list[str], otherwise: str) -> Article:
@@ -93,7 +114,9 @@ def _read_text(row: NamedRow, text: str, keys: list[str], otherwise: str) -> Art
     return Article(str(name), row.value[text], meta=meta, location=row.location, context=context)
 
 
-def _annotate(article: Article, values: dict[str, Any], text: str, keys: list[str]) -> None:
+def _annotate(
+    article: Article, values: dict[str, Any], text: str, keys: list[str], in_units: bool | None
+) -> None:
     spans = [(key, span) for key in keys for span in _members(values, key)]
     if "annotation_id" in values:
         labelstudio.check_text_is_present(article)
@@ -102,7 +125,7 @@ def _annotate(article: Article, values: dict[str, Any], text: str, keys: list[st
         for key, span in spans
         if _is_from_studio(span)
     ]
-    labelstudio.add_results(article, results, values[text])
+    labelstudio.add_results(article, results, values[text], in_units)
 
     marked = {}
     for number, (_, span) in enumerate(spans, start=1):
@@ -112,25 +135,27 @@ def _annotate(article: Article, values: dict[str, Any], text: str, keys: list[st
             if stated.get("answer") in _NOT_ACCEPTED:
                 article.pass_over("spans that were not accepted", location)
             elif not _is_from_studio(span):
-                marked[stated.get("id")] = _read_span(article, stated, location)
+                marked[stated.get("id")] = _read_span(article, stated, location, in_units)
                 article.annotations.append(marked[stated.get("id")])
     for number, relation in enumerate(_members(values, "relations"), start=1):
         location = f"{article.location}, relation {number}"
         with article.passing_over_odd(location, "a relation between two spans"):
-            article.frames.append(_read_relation(article, relation, marked, location))
+            article.frames.append(_read_relation(article, relation, marked, location, in_units))
     cats = values.get("cats") or []
     chosen = [label for label in cats if cats[label] == 1] if isinstance(cats, dict) else cats
     labels = [*chosen, *_members(values, "accept")]
     article.frames += [Frame(str(label), location=article.location) for label in labels]
 
 
-def _read_span(article: Article, span: dict[str, Any], location: str) -> Annotation:
+def _read_span(
+    article: Article, span: dict[str, Any], location: str, in_units: bool | None
+) -> Annotation:
     start, end = (to_offset(_first(span, keys)) for keys in (_STARTS, _ENDS))
     label = str(_first(span, _LABELS))
     if isinstance(said := span.get("text"), str):
         found = check_offsets(article.text, said, (start, end))
     else:
-        found = check_bare_offsets(article.text, start, end)
+        found = check_bare_offsets(article.text, start, end, in_units=in_units)
     concepts = {"ids": (str(span["kb_id"]),)} if span.get("kb_id") else {}
     mention = article.accept(found, location).model_copy(update=concepts)
     others = {k: str(v) for k, v in span.items() if k not in _NOT_ATTRIBUTES and v is not None}
@@ -138,11 +163,17 @@ def _read_span(article: Article, span: dict[str, Any], location: str) -> Annotat
 
 
 def _read_relation(
-    article: Article, relation: dict[str, Any], marked: dict[Any, Annotation], location: str
+    article: Article,
+    relation: dict[str, Any],
+    marked: dict[Any, Annotation],
+    location: str,
+    in_units: bool | None,
 ) -> Frame:
     """Read a relation. doccano names its spans by their ids, and Prodigy repeats them."""
     ends = [
-        _read_span(article, end | {"type": ""}, location) if isinstance(end, dict) else marked[end]
+        _read_span(article, end | {"type": ""}, location, in_units)
+        if isinstance(end, dict)
+        else marked[end]
         for end in (_first(relation, _FIRST_ENDS), _first(relation, _SECOND_ENDS))
     ]
     label = relation.get("type") or relation.get("label") or RELATED

@@ -6,7 +6,13 @@ from typing import Any
 from spanwise.core.errors import UsageError
 from spanwise.formats.labelling.tags import TAG, annotate_by_tags
 from spanwise.formats.located import Located
-from spanwise.formats.standoff.annotations import Annotation, Article, Doubt
+from spanwise.formats.standoff.annotations import (
+    UNLABELLED,
+    Annotation,
+    Article,
+    Doubt,
+    warn_of_doubts,
+)
 from spanwise.formats.standoff.offsets import OddAnnotation, to_offset
 from spanwise.formats.standoff.tokens import Tokens
 from spanwise.formats.syntax.rows import expecting
@@ -57,6 +63,7 @@ def read_tokenised(
     objects: Iterable[NamedRow], name: str, key: str | None, names: TagNames
 ) -> Iterator[Article]:
     """Read an article from each object, with the tags under `key` if there is one."""
+    left_out = []
     for number, row in enumerate(objects, start=1):
         meta = dict(row.value)
         with expecting(row.location, "a list of tokens"):
@@ -66,11 +73,20 @@ def read_tokenised(
             meta["original_text"] = text
         own_id = str(meta.pop("id", f"{name}#{number}"))
         article = Article(own_id, tokens.text, meta=meta, location=row.location)
-        if key and meta.get(key) is None:
-            article.doubts.append(Doubt("texts without tags are read as having none", row.location))
+        if key and _is_unlabelled(meta.get(key), key):
+            left_out.append(Doubt(UNLABELLED, row.location))
+            continue
         if key:
-            _annotate(article, tokens, meta.pop(key, None) or [], names.get(key), key)
+            _annotate(article, tokens, meta.pop(key), names.get(key), key)
         yield article
+    warn_of_doubts(left_out)
+
+
+def _is_unlabelled(tags: Any, key: str) -> bool:
+    """Data sets hide their test labels as -1. Only a list of spans, under `ner`, may be empty."""
+    if not isinstance(tags, list):
+        return tags is None
+    return all(tag in (None, -1, -100, "", "-", "_") for tag in tags) and bool(tags or key != "ner")
 
 
 def from_spacy(value: Located[Any]) -> Iterator[Located[Any]]:
@@ -85,7 +101,7 @@ def from_spacy(value: Located[Any]) -> Iterator[Located[Any]]:
             for number, paragraph in enumerate(paragraphs, start=1):
                 with expecting(location := f"{value.location}, paragraph {number}", "tokens"):
                     tokens = [e for sentence in paragraph["sentences"] for e in sentence["tokens"]]
-                    words, tags = [e["orth"] for e in tokens], [e.get("ner", "O") for e in tokens]
+                    words, tags = [e["orth"] for e in tokens], [e.get("ner", "-") for e in tokens]
                 yield Located(
                     location,
                     {"tokens": words, "ner_tags": tags, "text": paragraph.get("raw")}

@@ -23,5 +23,7 @@ def to_document(
     return join_paragraphs([Paragraph(title, ("Title",)), *parts]) | {
         "id": meta.get("pmid") or own_id or meta.get("doi"),
         "year": year and year[0],
+        # Without a PMID, only the title tells apart the abstracts that share a DOI.
+        "title": title if meta.get("doi") and not meta.get("pmid") else None,
         **meta,
     }

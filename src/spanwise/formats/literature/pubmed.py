@@ -1,17 +1,15 @@
 """Read XML that holds PubMed's citations, or full texts in JATS."""
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from spanwise.core.errors import UsageError
+from spanwise.core.identity import DELETED, PMID_VERSION, REVISED
 from spanwise.formats.literature import citation, jats
 from spanwise.formats.located import Located
 from spanwise.formats.prose.markup import line_of
 from spanwise.formats.syntax.xml import Element, elements_in
-
-log = logging.getLogger(__name__)
 
 _DELETED = "DeleteCitation"
 _TAGS = ("PubmedArticle", "PubmedBookArticle", "article", _DELETED)
@@ -19,15 +17,13 @@ _NO_LABEL = ("UNLABELLED", "UNLABELED")
 
 
 def read_articles(path: Path, encoding: str | None) -> Iterator[Located[dict[str, Any]]]:
-    """Yield the keys of a document for each citation or article."""
+    """Yield the keys of a document for each citation or article, and for each deletion."""
     number = 0
     for number, element in enumerate(elements_in(path, _TAGS, encoding), start=1):
         if element.tag == _DELETED:
-            deleted = [line_of(each) for each in element.iterfind("PMID")]
-            log.warning(
-                "%s says that PubMed has deleted %d citations, such as %s; remove your copies",
-                *(path, len(deleted), ", ".join(deleted[:3])),
-            )
+            for pmid in element.iterfind("PMID"):
+                deleted = {"pmid": line_of(pmid), PMID_VERSION: _version(pmid), DELETED: True}
+                yield Located(f"{path}, {_DELETED}", {"id": line_of(pmid), "text": ""} | deleted)
         else:
             read = jats.read_article if element.tag == "article" else _read_citation
             yield Located(f"{path}, article {number}", read(element))
@@ -57,7 +53,15 @@ def _read_citation(article: Element) -> dict[str, Any]:
         pmcid=first("./*/ArticleIdList/ArticleId[@IdType='pmc']"),
         vernacular_title=vernacular,
         mesh=[line_of(each) for each in article.iterfind(".//MeshHeading/DescriptorName")],
-    )
+    ) | {
+        PMID_VERSION: _version(article.find(".//PMID")),
+        REVISED: "-".join(line_of(part).zfill(2) for part in article.iterfind("./*/DateRevised/*")),
+    }
+
+
+def _version(pmid: Element | None) -> int:
+    stated = "" if pmid is None else pmid.get("Version", "")
+    return int(stated) if stated.isdecimal() else 1
 
 
 def _label(part: Element) -> str:

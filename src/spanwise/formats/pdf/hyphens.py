@@ -9,7 +9,12 @@ _COMPOUNDING = (
     *("associated", "based", "containing", "dependent", "derived", "free", "induced", "like"),
     *("mediated", "negative", "positive", "related", "resistant", "specific", "treated"),
 )
+_HYPHENATED_PREFIXES = (
+    *("alpha", "beta", "gamma", "delta", "epsilon", "kappa", "lambda", "sigma", "omega"),
+    *("cis", "co", "non", "self"),
+)
 _SHORTEST_WORD, _LONG_WORD = 3, 8
+_TELLING_LINES = 100
 
 
 class Hyphens:
@@ -19,6 +24,12 @@ class Hyphens:
         whole = re.sub(r"\b\w+[-‐]\n\w+", " ", text).casefold()
         pairs = re.findall(r"\b(?=(\w+-\w+))", whole)
         self._spelled = {*re.findall(r"\w+", whole), *pairs}
+        ends = re.findall(r"\b(\w+)[-‐]\n(\w+)", text.casefold())
+        known = (left + right for left, right in ends)
+        # A word processor divides no word, which shows once a text is long enough.
+        self._divides_words = text.count("\n") < _TELLING_LINES or any(
+            word in self._spelled or word in _english() for word in known
+        )
 
     def end_line(self, line: str, following: str) -> str:
         """Return `line` with its ending: a line break, unless its last word goes on."""
@@ -42,14 +53,18 @@ class Hyphens:
         if joined.upper() == left + right:
             return joined in _english()
         is_plain = left[-1].islower() and right.islower() and min(len(left), len(right)) > 1
-        return is_plain and (joined in _english() or not self._is_compound(left.casefold(), right))
+        return is_plain and (
+            joined in _english()
+            or (self._divides_words and not self._is_compound(left.casefold(), right))
+        )
 
     def _is_compound(self, left: str, right: str) -> bool:
         # Two long halves are two names, unless the first is a stem such as "pharmaco".
         are_names = min(len(left), len(right)) >= _LONG_WORD and not left.endswith(("o", "yl"))
         are_units = max(len(left), len(right)) < _SHORTEST_WORD
         return (
-            are_names
+            (left in _HYPHENATED_PREFIXES and len(right) > _SHORTEST_WORD + 1)
+            or are_names
             or are_units
             or right in (*_COMPOUNDING, *_SUSPENDING)
             or all(

@@ -3,13 +3,14 @@
 import ctypes
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw as pdfium
 
+from spanwise.formats.pdf.visibility import find_hidden
 from spanwise.formats.prose.scripts import mark_subscript, mark_superscript, spell_marks
 from spanwise.formats.prose.symbols import UNREADABLE, as_drawn, is_private
 
@@ -18,9 +19,11 @@ _DIVIDED = 2
 
 # These distances are shares of the font's size.
 _LINE_STEP = 0.75
+_LEAST_RETURN = 8
 _LEAST_RISE = 0.2
 _LEAST_DROP = 0.07
 _WORD_GAP = 0.15
+_NUMBER_GAP = 0.6
 _CELL_GAP = 1.1
 _SCRIPT_SIZE = 0.9
 
@@ -58,16 +61,19 @@ class _Glyph:
 
 
 def lines_of(page: Any) -> list[Line]:
-    """Return a page's lines, in the order in which the file stores them."""
+    """Return a page's visible lines, in the order in which the file stores them."""
     lines: list[list[_Glyph]] = []
-    for glyph in _glyphs(page.get_textpage(), page.get_bbox()):
+    text_page = page.get_textpage()
+    for glyph in _glyphs(text_page, page.get_bbox(), find_hidden(page, text_page)):
         if not lines or _starts_line(glyph, lines[-1][-1]):
             lines.append([])
         lines[-1].append(glyph)
     return list(map(_to_line, lines))
 
 
-def _glyphs(text_page: Any, bounds: tuple[float, float, float, float]) -> Iterator[_Glyph]:
+def _glyphs(
+    text_page: Any, bounds: tuple[float, float, float, float], hidden: Container[int]
+) -> Iterator[_Glyph]:
     x, y, matrix, box = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX(), pdfium.FS_RECTF()
     page = text_page.raw
     left, foot, right, top = bounds
@@ -77,6 +83,8 @@ def _glyphs(text_page: Any, bounds: tuple[float, float, float, float]) -> Iterat
         text = _character(page, index, code)
         if text.isspace():
             before += text
+            continue
+        if index in hidden:
             continue
         pdfium.FPDFText_GetCharOrigin(page, index, x, y)
         pdfium.FPDFText_GetMatrix(page, index, matrix)
@@ -115,11 +123,12 @@ def _character(page: Any, index: int, code: int) -> str:
 
 
 def _starts_line(glyph: _Glyph, last: _Glyph) -> bool:
-    """PDFium breaks a line around some superscripts, and not within a column of single digits."""
+    """PDFium breaks a line around some superscripts, and not at every row of a table."""
     size = max(glyph.size, last.size)
     is_beside = abs(glyph.height - last.height) < _LINE_STEP * size
     if "\n" not in glyph.before:
-        return not is_beside and glyph.text.isdigit() and last.text.isdigit()
+        goes_back = glyph.along < last.along - _LEAST_RETURN * size
+        return not is_beside and (goes_back or (glyph.text.isdigit() and last.text.isdigit()))
     gap = glyph.along - last.along - last.width
     if is_beside and -size < gap < size:
         glyph.before = " " if gap > _WORD_GAP * size else ""
@@ -131,10 +140,9 @@ def _to_line(glyphs: list[_Glyph]) -> Line:
     _restore_arabic_ligatures(glyphs)
     cells = [[glyphs[0]]]
     for last, glyph in pairwise(glyphs):
-        if (
-            glyph.along - last.along - last.width > _CELL_GAP * max(glyph.size, last.size)
-            and glyph.before
-        ):
+        follows_number = len(cells) == 1 and all(first.text.isdigit() for first in cells[0])
+        least = (_NUMBER_GAP if follows_number else _CELL_GAP) * max(glyph.size, last.size)
+        if glyph.before and glyph.along - last.along - last.width > least:
             cells.append([])
         cells[-1].append(glyph)
     size, height = _baseline(glyphs)

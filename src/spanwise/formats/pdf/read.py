@@ -1,6 +1,5 @@
 """Read a PDF's text, and the offset at which each of its pages starts."""
 
-import logging
 from contextlib import closing
 from itertools import accumulate, chain
 from pathlib import Path
@@ -8,18 +7,22 @@ from typing import Any
 
 import pypdfium2
 
-from spanwise.core.document import PAGE_STARTS, RUNNING_HEADS
+from spanwise.core.document import PAGE_STARTS, PAGES_WITHOUT_TEXT, RUNNING_HEADS
 from spanwise.core.errors import UsageError
 from spanwise.formats.limits import check_text
+from spanwise.formats.pdf.columns import order_columns
 from spanwise.formats.pdf.hyphens import Hyphens
+from spanwise.formats.pdf.line_numbers import remove_line_numbers
 from spanwise.formats.pdf.lines import Line, lines_of
 from spanwise.formats.pdf.margins import Page, find_running_lines, is_page_number
 from spanwise.formats.pdf.tables import texts_of
+from spanwise.formats.prose.symbols import UNREADABLE
 from spanwise.formats.text import read_bytes
 
-log = logging.getLogger(__name__)
-
 _OCR = "run it through OCR first, as with ocrmypdf"
+_STAMP_MARGIN = 0.07
+_LEAST_SCAN = 0.7
+"""A picture that covers this share of a page, with text only in its margin, is a scan."""
 
 
 def read_pdf(path: Path) -> dict[str, Any]:
@@ -27,24 +30,23 @@ def read_pdf(path: Path) -> dict[str, Any]:
     pages, scans = _read_pages(path)
     if not any(page.lines for page in pages):
         raise UsageError(f"{path} holds no text, so it may be a scan; {_OCR}")
-    if scans:
-        log.warning(
-            "%s: no text on page %s. If it is a scan, %s", path, ", ".join(map(str, scans)), _OCR
-        )
+    unnumbered = remove_line_numbers([page.lines for page in pages])
+    pages = [page._replace(lines=lines) for page, lines in zip(pages, unnumbered, strict=True)]
 
     bodies, heads = [], []
     for page, running in zip(pages, find_running_lines(pages), strict=True):
-        bodies.append([*texts_of([line for line in page.lines if line not in running])])
+        body = [line for line in page.lines if line not in running]
+        bodies.append([*texts_of(order_columns(body))])
         heads += [e.text for e in page.lines if e in running and not is_page_number(e)]
     texts = _join_lines(bodies)
-    extras = {"pages_without_text": scans, RUNNING_HEADS: _without_repeats(heads)}
+    extras = {PAGES_WITHOUT_TEXT: scans, RUNNING_HEADS: _without_repeats(heads)}
     return {"text": "".join(texts), PAGE_STARTS: [0, *accumulate(map(len, texts[:-1]))]} | {
         key: value for key, value in extras.items() if value
     }
 
 
 def _read_pages(path: Path) -> tuple[list[Page], list[int]]:
-    """Return the pages, and the numbers of those that have a picture but no text."""
+    """Return the pages, and the numbers of those that could not be read."""
     pages = []
     scans = []
     length = 0
@@ -73,12 +75,24 @@ def _read_pages(path: Path) -> tuple[list[Page], list[int]]:
 
 
 def _may_be_scan(page: Any, lines: list[Line]) -> bool:
-    """Tell whether a page has something drawn on it, and no text but perhaps a stamped number."""
-    if not all(map(is_page_number, lines)):
-        return False
-    return any(
-        each.type != pypdfium2.raw.FPDF_PAGEOBJ_TEXT or not lines for each in page.get_objects()
+    """Tell whether a page shows more than can be read of it.
+
+    A scan may bear a stamp, such as a page number. A font may not say what its characters are.
+    """
+    text = "".join(line.text for line in lines)
+    if text.count(UNREADABLE) > len(text) / 2:
+        return True
+    drawn = (part for part in page.get_objects() if part.type != pypdfium2.raw.FPDF_PAGEOBJ_TEXT)
+    if all(map(is_page_number, lines)):
+        return any(drawn)
+    width, height = page.get_size()
+    pictures = (
+        part.get_bounds() for part in drawn if part.type == pypdfium2.raw.FPDF_PAGEOBJ_IMAGE
     )
+    areas = ((right - left) * (top - foot) for left, foot, right, top in pictures)
+    _, foot, _, top = page.get_bbox()
+    is_stamp = all(Page(lines, foot, top).depth_of(line) < _STAMP_MARGIN for line in lines)
+    return is_stamp and sum(areas) > _LEAST_SCAN * width * height
 
 
 def _join_lines(pages: list[list[str]]) -> list[str]:

@@ -1,7 +1,6 @@
 """Read a Word document's body, tables and notes, with its tracked changes accepted."""
 
 import io
-import logging
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -20,8 +19,6 @@ from spanwise.formats.sections import Paragraph, join_paragraphs
 from spanwise.formats.syntax.xml import Element, local_name, parse_xml
 from spanwise.formats.text import open_zip
 
-log = logging.getLogger(__name__)
-
 _UNREAD_FOLDERS = {"charts", "customXml", "diagrams", "docProps", "glossary", "theme"}
 _WITH_TEXT = ("document", "footnotes", "endnotes", "hdr", "ftr")
 _LINKS_BACK_FROM_NOTES = "a[href^='#footnote-ref-'], a[href^='#endnote-ref-']"
@@ -37,7 +34,7 @@ def read_docx(path: Path) -> dict[str, Any]:
             if name.endswith((".xml", ".rels")) and not _UNREAD_FOLDERS & {*name.split("/")}
         }
     if any(root.find(".//{*}altChunk") is not None for root in parts.values()):
-        log.warning("%s embeds another file, which is left out; save it again from Word", path)
+        raise UsageError(f"{path} holds text in an embedded file; open and save it in Word")
     try:
         html = mammoth.convert_to_html(_rewrite(parts), include_embedded_style_map=False).value
     except (OSError, LookupError, ValueError, AttributeError, TypeError, ArithmeticError):

@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from spanwise.core.home import home
+from spanwise.core.home import home, private_folder
 
 _VERSION = 1
+_RECEIPTS = "receipts"
 
 
 class Receipts:
@@ -21,9 +22,8 @@ class Receipts:
 
     def keep(self, output: Path) -> None:
         with suppress(OSError):
-            receipt = _receipt_of(output)
-            receipt.parent.mkdir(parents=True, exist_ok=True)
-            receipt.write_bytes(_describe(output, self._sources))
+            private_folder(_RECEIPTS)
+            _receipt_of(output).write_bytes(_describe(output, self._sources))
 
     def is_untouched(self, output: Path) -> bool:
         try:
@@ -36,7 +36,7 @@ def note_task(output: Path, task_hash: str) -> None:
     """Remember which task an output is from, in case somebody appends to it later."""
     with suppress(OSError):
         note = _receipt_of(output).with_suffix(".task")
-        note.parent.mkdir(parents=True, exist_ok=True)
+        private_folder(_RECEIPTS)
         note.write_bytes(_describe(output, []) + task_hash.encode())
 
 
@@ -57,7 +57,7 @@ def _describe(output: Path, sources: list[str]) -> bytes:
 
 
 def _receipt_of(output: Path) -> Path:
-    return home() / "receipts" / _digest(str(output.resolve()))
+    return home() / _RECEIPTS / _digest(str(output.resolve()))
 
 
 def _digest(value: object) -> str:

@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 Losses = Counter[str]
 """Losses count what a format could not hold, under a description of each kind."""
 
+UNLABELLED = "texts that nobody has labelled are left out"
+
 _NO_CONCEPT = ("", "-", "-1")
 _PLAIN_ID = re.compile(r"-?[\w:]*\d")
 
@@ -90,6 +92,10 @@ class Article:
     location: str = ""
     context: str | None = None
     doubts: list[Doubt] = field(default_factory=list)
+    is_predicted: bool = False
+    """If true, the file says that only a model has labelled it."""
+    is_incomplete: bool = False
+    """If true, some of its annotations could not be read."""
 
     def pass_over(self, what: str, location: str, detail: str = "") -> None:
         self.doubts.append(Doubt(f"{what} are passed over", location, detail, is_loss=True))
@@ -102,6 +108,7 @@ class Article:
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
             fault = str(error) if isinstance(error, OddAnnotation) else f"expected {layout}"
             self.pass_over("annotations that cannot be read", location, fault)
+            self.is_incomplete = True
 
     def accept(self, found: CheckedOffsets, location: str) -> Mention:
         """Return the mention that was found, and note any fault in its stated offsets."""

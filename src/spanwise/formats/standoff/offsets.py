@@ -1,7 +1,7 @@
 """Check an annotation's offsets against its words, and repair them if they disagree."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from spanwise.core.mention import Mention, Span
@@ -14,7 +14,6 @@ _MOVED = "annotations with wrong offsets are moved to their words"
 _BELIEVED = "annotations whose words differ from the text are read by their offsets"
 _UNPLACED = "annotations that are nowhere in the text have no offsets"
 _CUTS_WORD = "annotations that start or end inside a word are read as they are"
-_AFTER_EMOJI = "annotations after an emoji may be off, if their tool counted it twice"
 
 
 class OddAnnotation(ValueError):
@@ -65,26 +64,52 @@ def to_offset(stated: object) -> int:
     return int(number)
 
 
-def check_bare_offsets(text: str, start: int, end: int) -> CheckedOffsets:
-    """Return the mention at offsets that come without words.
+def counts_units(spans: Iterable[tuple[str, int, int]]) -> bool | None:
+    """Tell whether a tool counted an emoji twice, as browsers do. None means that nothing shows it.
 
-    Tools that run in a browser count an emoji twice. Only the edges of words can show whether this
-    one did.
+    One tool wrote the whole file, so every span that fits only one way of counting has a vote.
     """
-    in_units = (
-        [_from_units(text, at, "utf-16-le", 2) for at in (start, end)]
-        if not text.isascii()
-        else [start, end]
-    )
-    spans = dict.fromkeys([(start, end), (in_units[0], in_units[1])])
-    inside = [(a, b) for a, b in spans if 0 <= a < b <= len(text)]
-    if not inside or start < 0 or end > len(text.encode("utf-16-le", "replace")) // 2:
+    votes = 0
+    for text, start, end in spans:
+        plain, wide = (_rate_span(text, *span) for span in _read_both_ways(text, start, end))
+        votes += (wide > plain) - (wide < plain)
+    return votes > 0 if votes else None
+
+
+def check_bare_offsets(text: str, start: int, end: int, *, in_units: bool | None) -> CheckedOffsets:
+    """Return the mention at offsets that come without words. `counts_units` gives `in_units`."""
+    plain, wide = _read_both_ways(text, start, end)
+    if in_units is None and plain != wide:
+        in_units = counts_units([(text, start, end)])
+    span = wide if in_units else plain
+    if not _rate_span(text, *span):
         raise OddAnnotation(f"the text has no span from {start} to {end}")
-    whole = [span for span in inside if not any(is_inside_word(text, at) for at in span)]
-    mention = Mention.at(text, (whole or inside)[0])
-    outcome = _CUTS_WORD if not whole else _AFTER_EMOJI if len(whole) > 1 else ""
-    fault = f"{start}–{end} holds {mention.text!r:.80}"
-    return CheckedOffsets(mention, fault if outcome else None, outcome)
+    mention = Mention.at(text, span)
+    if in_units is None and plain != wide:
+        raise OddAnnotation(
+            f"{start}–{end} is {mention.text!r:.40}, or {text[slice(*wide)]!r:.40} if its tool "
+            'counted each emoji twice; give the spans their words, under "text"'
+        )
+    if any(is_inside_word(text, edge) for edge in span):
+        return CheckedOffsets(mention, f"{start}–{end} holds {mention.text!r:.80}", _CUTS_WORD)
+    return CheckedOffsets(mention)
+
+
+def _read_both_ways(text: str, start: int, end: int) -> tuple[Span, Span]:
+    """Return a span as it is if it counts characters, and as it is if it counts UTF-16 units."""
+    if text.isascii() or end > len(text.encode("utf-16-le", "replace")) // 2 or start < 0:
+        return (start, end), (start, end)
+    first, last = (_from_units(text, edge, "utf-16-le", 2) for edge in (start, end))
+    return (start, end), (first, last)
+
+
+def _rate_span(text: str, start: int, end: int) -> int:
+    """Give 0 outside the text, 1 if it cuts a word, 2 if it has a sign at an edge, or else 3."""
+    if not 0 <= start < end <= len(text):
+        return 0
+    if is_inside_word(text, start) or is_inside_word(text, end):
+        return 1
+    return 2 + (text[start].isalnum() and text[end - 1].isalnum())
 
 
 def repaired_mention(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ()) -> Mention:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from spanwise.core.document import Document
+from spanwise.core.document import Document, mark_partial
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.record import CONFIDENCE, Record, parse_confidence
@@ -53,8 +53,10 @@ def documents_of(articles: Sequence[Article], task: Task | None) -> list[Located
             records=[record for _, record in found],
             entities=entities if related or any(each.ids for each in entities) else [],
         )
+        if article.is_incomplete:
+            document = mark_partial(document, "some of its annotations could not be read")
         locations = [location or article.location for location, _ in found]
-        documents.append(Located(article.location, document, locations))
+        documents.append(Located(article.location, document, locations, article.is_predicted))
         note_what_is_unused(article, frames, documents[-1])
     warn_of_doubts(doubt for article in articles for doubt in article.doubts)
     return documents

@@ -1,5 +1,6 @@
 """Read and write XML. Reading never expands an entity or fetches anything."""
 
+import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
@@ -12,7 +13,7 @@ from lxml import etree
 
 from spanwise.core.errors import UsageError
 from spanwise.formats.limits import check_depth
-from spanwise.formats.text import decode_lines, open_binary, wide_encoding
+from spanwise.formats.text import decode_lines, open_binary
 
 Element: TypeAlias = etree._Element
 
@@ -72,7 +73,7 @@ def elements_in(
     """
     with open_binary(path) as file:
         # An editor that saves as UTF-16 leaves the declaration as it was.
-        if encoding := encoding or wide_encoding(file):
+        if encoding or file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             lines = map(str.encode, decode_lines(file, str(path), encoding))
             found = _elements(lines, path, tags, "utf-8")
         else:

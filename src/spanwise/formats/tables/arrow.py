@@ -66,6 +66,10 @@ def fits(cells: Sequence[Any], kind: Any) -> bool:
 def _is_same(stored: Any, cell: Any) -> bool:
     if isinstance(stored, Decimal) and isinstance(cell, str):
         return stored == Decimal(cell)
+    if isinstance(stored, bool) != isinstance(cell, bool):  # To Python, 0 equals False.
+        return False
+    if isinstance(stored, list) and isinstance(cell, list):
+        return len(stored) == len(cell) and all(map(_is_same, stored, cell))
     return bool(stored == cell or plain(stored) == plain(cell))
 
 

@@ -2,8 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from spanwise.core.document import LAYOUT, SECTION, Document
 from spanwise.core.record import CONFIDENCE, Record, mentions_in, other_readings
@@ -21,6 +23,9 @@ from spanwise.formats.tables.sheet import ColumnType, OwnColumns
 
 STATUS, PAGE, EVIDENCE, OTHER_EVIDENCE = "status", "page", "evidence", "other_evidence"
 REJECTED, REASON, CONTEXT = "rejected", "reason", "context"
+GIVEN = "document_given"
+"""A typed table lists a document's given items here, as JSON, even those without a record."""
+
 MAX_CELL_LENGTH = 32_767
 
 _AFTER_FIELDS = (PAGE, EVIDENCE, OTHER_EVIDENCE, REJECTED, REASON)
@@ -34,6 +39,14 @@ def reserved_columns(taken: Iterable[str]) -> dict[str, str]:
     return {name: f"{DOCUMENT}_{name}" if name in keys else name for name in names}
 
 
+def list_own_columns(columns: Sequence[str], reserved: Mapping[str, str]) -> list[str]:
+    """List the columns of one of our tables that came from the user's input."""
+    if reserved[REASON] not in columns:
+        return []
+    after = columns[columns.index(reserved[REASON]) + 1 :]
+    return [name for name in after if name not in (reserved[CONTEXT], GIVEN, TEXT)]
+
+
 class Table:
     """A table has a row for each record, and one for each document that has none.
 
@@ -44,9 +57,16 @@ class Table:
     _longest_text: int | None = MAX_CELL_LENGTH
 
     def __init__(
-        self, documents: Iterable[Document], task: Task | None, own_columns: OwnColumns
+        self,
+        documents: Iterable[Document],
+        task: Task | None,
+        own_columns: OwnColumns,
+        earlier: Sequence[str] = (),
     ) -> None:
-        """Iterate `documents` once, to find the columns that the task and the input lack."""
+        """Iterate `documents` once, to find the columns that the task and the input lack.
+
+        If the table is to join one with these `earlier` columns, each of those keeps its meaning.
+        """
         self._documents = documents
         self.losses = Counter[str]()
         found: dict[Column, None] = {}
@@ -58,22 +78,29 @@ class Table:
             }
             unused -= {CONTEXT} if document.context else set()
             unused -= {OTHER_EVIDENCE} if any(map(other_readings, document.records)) else set()
-        self._declared = self._declare_fields(task, meta)
-        self._names = name_columns([*self._declared, *found])
+        fields = name_columns(declare_columns(task.all_fields) if task else {}).values()
+        theirs = list_own_columns(earlier, reserved_columns(fields))
+        self._declared = self._declare_fields(task, dict.fromkeys(theirs) if earlier else meta)
+        self._names = {
+            column: f"record_{name}" if name in theirs else name
+            for column, name in name_columns([*self._declared, *found]).items()
+        }
         # The first release had no count of rejections, so a user's column keeps that name.
-        theirs = (name for name in meta if key(name) == REJECTED)
-        own = self.own_names = reserved_columns([*self._names.values(), *theirs])
+        yielding = (name for name in (theirs if earlier else meta) if key(name) == REJECTED)
+        own = self.own_names = reserved_columns([*self._names.values(), *yielding])
         middle = [own[name] for name in _AFTER_FIELDS if name not in unused]
         ours = [own[DOCUMENT], own[STATUS], *self._names.values(), *middle]
         last = [TEXT] if CONTEXT in unused else [own[CONTEXT], TEXT]
-        taken = set(map(key, [*ours, *last]))
-        self._meta = {name: _name_own(name, taken, meta) for name in meta}
-        self.columns = [*ours, *self._meta.values(), *last]
+        if task and task.given and GIVEN not in unused:
+            last.insert(0, GIVEN)
+        taken = set(map(key, [*ours, *last, *(name for name in earlier if name not in theirs)]))
+        self.meta_columns = {name: _name_own(name, taken, meta) for name in meta}
+        self.columns = [*ours, *self.meta_columns.values(), *last]
         self.types: Mapping[str, ColumnType] = (
             {own[name]: "string" for name in own if name != DOCUMENT}
-            | {TEXT: "string", own[PAGE]: "int64", own[REJECTED]: "int64"}
+            | {TEXT: "string", GIVEN: "string", own[PAGE]: "int64", own[REJECTED]: "int64"}
             | {name: self._declared.get(column) for column, name in self._names.items()}
-            | {name: meta[column] for column, name in self._meta.items()}
+            | {name: meta[column] for column, name in self.meta_columns.items()}
         )
 
     def __iter__(self) -> Iterator[list[Any]]:
@@ -86,7 +113,7 @@ class Table:
         return declare_columns(task.all_fields) if task else {}
 
     def _list_optional(self) -> set[str]:
-        return {OTHER_EVIDENCE, CONTEXT}
+        return {OTHER_EVIDENCE, CONTEXT, GIVEN}
 
     def _record_cells(self, record: Record) -> dict[Column, Any]:
         return joined_cells(record)
@@ -103,8 +130,11 @@ class Table:
             own[REJECTED]: len(document.rejected),
             own[REASON]: document.reason,
         }
-        shared |= {c: self._meta_cell(document.meta.get(name)) for name, c in self._meta.items()}
+        shared |= {
+            c: self._meta_cell(document.meta.get(name)) for name, c in self.meta_columns.items()
+        }
         whole = {TEXT: document.text, own[CONTEXT]: document.context}
+        whole[GIVEN] = json.dumps(to_jsonable_python(document.given), ensure_ascii=False)
         self.losses["empty texts"] += bool(longest) and not document.text
         if longest and len(document.text) > longest:
             self.losses[f"texts of over {longest:,} characters"] += 1

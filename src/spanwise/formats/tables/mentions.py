@@ -93,7 +93,7 @@ def _read_link(parts: Mapping[str, str]) -> dict[str, Any]:
     if method and bool(ids) != (method in UNLINKED):
         link = {"method": method, "score": parse_confidence(parts.get("score"))}
     elif method and not ids:
-        link = {"method": "none"}
+        link = {"method": None}
     if ids and (name := parts.get("name")):
         link["names"] = name.split("|") if ids[1:] else [name]
     return ({"ids": ids} if ids else {}) | ({"link": link} if link else {})

@@ -7,9 +7,10 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import islice, tee
+from itertools import islice, takewhile, tee
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 from zipfile import ZipFile
 
 from spanwise.core.errors import UsageError
@@ -127,6 +128,25 @@ def _shared_strings(archive: ZipFile, path: Path) -> list[str]:
 def read_schema(path: Path) -> Any:
     with _open_parquet(path) as file:
         return file.schema_arrow
+
+
+def find_partition(path: Path) -> dict[str, Any]:
+    """Return the columns that a Parquet file's folders stand for, as in year=2021/part.parquet."""
+    partition: dict[str, Any] = {}
+    for name, _, stated in (folder.partition("=") for folder in _list_partitions(path)):
+        value = None if stated == "__HIVE_DEFAULT_PARTITION__" else unquote(stated)
+        is_number = re.fullmatch(r"0|-?[1-9]\d{0,17}", stated)
+        partition[unquote(name)] = int(stated) if is_number else value
+    return partition
+
+
+def name_in_dataset(path: Path) -> str:
+    """Return a Parquet file's name with its partition, since each partition has the same names."""
+    return "/".join([*_list_partitions(path), path.name])
+
+
+def _list_partitions(path: Path) -> list[str]:
+    return [*takewhile(lambda folder: "=" in folder[1:], reversed(path.parent.parts))][::-1]
 
 
 def tag_names(schema: Any) -> dict[str, list[str]]:

@@ -1,7 +1,9 @@
 """Rebuild documents from a table that has a record on each row."""
 
+import json
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any
@@ -9,9 +11,11 @@ from typing import Any
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import LINK_PARTS, Field, Fields, leaf_fields
+from spanwise.core.identity import DELETED
 from spanwise.core.record import CONFIDENCE, Record, as_list, parse_confidence
 from spanwise.formats.located import Located
 from spanwise.formats.syntax import jsonl
+from spanwise.formats.syntax.rows import expecting
 from spanwise.formats.tables import columns
 from spanwise.formats.tables.cells import JOINER
 from spanwise.formats.tables.columns import (
@@ -26,11 +30,13 @@ from spanwise.formats.tables.columns import (
 from spanwise.formats.tables.flatten import (
     CONTEXT,
     EVIDENCE,
+    GIVEN,
     OTHER_EVIDENCE,
     PAGE,
     REASON,
     REJECTED,
     STATUS,
+    list_own_columns,
     reserved_columns,
 )
 from spanwise.formats.tables.mentions import CellError, find_part_columns, read_mention
@@ -44,7 +50,7 @@ _EDGE = re.compile(r"(.*)_(?:start|end)")
 def documents_in(
     rows: Sequence[NamedRow], fields: Fields, known: ColumnNames, name: str
 ) -> Iterator[Located[Document]]:
-    """Yield a document for each id or, without ids, for each text.
+    """Yield a document for each text of an id.
 
     One of its rows needs the text.
     """
@@ -60,8 +66,7 @@ def documents_in(
     taken = [c for c, part in parts.items() if page or paths[part.rpartition(".")[0]].parts]
     numeric = [path for path, field in paths.items() if field.kind == "number"]
     numeric += [f"{path}_value" for path, f in paths.items() if f.value not in (None, "date")]
-    for column in filter(None, (find(names, each) for each in [*numeric, CONFIDENCE])):
-        normalise_numbers(rows, column)
+    normalise_numbers(rows, filter(None, (find(names, each) for each in [*numeric, CONFIDENCE])))
     text = columns.text_column(rows[: columns.SAMPLE], known.text, besides=[*paths, *parts])
     ours = text == TEXT
     others = [n for n in names if n not in (text, *taken) and _field_of(n) not in map(key, paths)]
@@ -74,19 +79,9 @@ def documents_in(
     own_id = own[DOCUMENT] if ours else columns.id_column(others, known.id)
     if ours:
         others = [each for each in others if each not in _list_derived(names, own)]
-        theirs = names[names.index(own[REASON]) + 1 :] if own[REASON] in names else []
-        known.note_own((n for n in theirs if n in others and n != own[CONTEXT]), ours=True)
+        known.note_own((n for n in list_own_columns(names, own) if n in others), ours=True)
 
-    groups: dict[object, list[NamedRow]] = {}
-    mark = None
-    for row in rows:
-        # A row with no id or text continues the document above, as with merged cells.
-        stated_id = row.value.get(own_id or "")
-        words = row.value.get(text)
-        mark = ("id", str(stated_id)) if stated_id is not None else words or mark
-        groups.setdefault(mark, []).append(row)
-
-    for number, group in enumerate(groups.values(), start=1):
+    for number, group in enumerate(_group_rows(rows, own_id, text), start=1):
         first = group[0].value
         texts = {
             str(row.value[text]): row.location for row in group if row.value.get(text) is not None
@@ -96,6 +91,8 @@ def documents_in(
             for row in group
             if (record := _read_record(row, fields, parts, confidence))
         ]
+        if not texts and first.get(DELETED):
+            texts = {"": group[0].location}
         if not texts and not records:
             log.warning("%s has no text and no record, so it is passed over", group[0].location)
             continue
@@ -109,6 +106,8 @@ def documents_in(
         if ours:
             stated |= {kind: cells.pop(own[kind], None) for kind in (STATUS, REASON)}
             stated[STATUS] = str(stated[STATUS] or "ok").strip().lower()
+            with expecting(group[0].location, f"a list of items under {GIVEN}"):
+                stated["given"] = json.loads(cells.pop(GIVEN, "null"))
             cells = {k.removeprefix("meta."): v for k, v in cells.items()}
         document = stated | {
             "id": str(cells.pop(own_id or "", f"{name}#{number}")),
@@ -118,6 +117,32 @@ def documents_in(
         }
         for read in jsonl.to_documents([Located(group[0].location, document)]):
             yield Located(read.location, read.value, [location for location, _ in records])
+
+
+def _group_rows(rows: Sequence[NamedRow], id_column: str | None, text: str) -> list[list[NamedRow]]:
+    """Return the rows of each document, in the order in which the documents start.
+
+    A row with no id or text continues the document above, as with merged cells. Sentences may share
+    the id of their paper, but only one text has a given `id`.
+    """
+    groups: list[list[NamedRow]] = []
+    by_text: dict[object, dict[object, list[NamedRow]]] = defaultdict(dict)
+    latest: dict[object, list[NamedRow]] = {}
+    mark: object = None
+    for row in rows:
+        stated_id, words = row.value.get(id_column or ""), row.value.get(text)
+        mark = ("id", str(stated_id)) if stated_id is not None else words or mark
+        known = by_text[mark]
+        is_further = words is not None and known and key(id_column) != "id"
+        if mark not in latest or (is_further and (words not in known or row.value.get(GIVEN))):
+            groups.append([])
+            latest[mark] = groups[-1]
+        elif is_further:
+            latest[mark] = known[words]
+        if words is not None:
+            known[words] = latest[mark]
+        latest[mark].append(row)
+    return groups
 
 
 def _list_derived(names: list[str], own: Mapping[str, str]) -> list[str]:

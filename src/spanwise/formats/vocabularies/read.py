@@ -52,6 +52,6 @@ def _read_entries(path: Path, language: str) -> Iterator[Entry]:
 def _detect_format(path: Path) -> str:
     if (kind := format_by_ending(path)) in ("xlsx", "parquet"):
         return kind
-    lines = islice(read_rows(path, quietly=True), _LINES_TO_SNIFF)
+    lines = islice(read_rows(path), _LINES_TO_SNIFF)
     start = "\n".join(line[:10_000] for line in lines)
     return next((kind for kind, form in _STARTS.items() if form.search(start)), "delimited")

@@ -121,7 +121,7 @@ def _read_named_rows(rows: Iterator[NamedRow]) -> Iterator[Entry]:
 
 
 def _find_commented_header(path: Path) -> tuple[_Layout, list[str]] | None:
-    for line in islice(read_rows(path, quietly=True), SAMPLE):
+    for line in islice(read_rows(path), SAMPLE):
         header = line.lstrip("# ").rstrip().split("\t")
         for layout in _UNQUOTED:
             if {layout.id, layout.name} <= {*header}:
