@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spanwise
-from support import ENTITIES, TASKS, load
+from support import ENTITIES, PAIRS, TASKS, load
 
 TEXT = "Ann Lee flew from Oslo to Lima in May."
 GOLD = [{"text": "Ann Lee", "type": "person"}, {"text": "Oslo", "type": "city"}]
@@ -114,3 +114,14 @@ def test_the_types_reconcile_with_fp_and_fn_in_any_order(wanted, said, match):
     assert types["missing_span"] + types["other"] + analysis.explained_misses == result.fn
     assert sum(types.values()) - types["missing_span"] - types["other"] == result.fp
     assert scored(said[::-1]).analysis.error_types == types
+
+
+def test_a_wrong_edge_on_any_mention_of_an_entity_is_one_error():
+    text = "Zinc. Gastralgia is common, and mild stomach pain followed."
+    entities = [{"type": "effect", "ids": ["E1"], "mentions": ["Gastralgia"]}]
+    entities[0]["mentions"].append({"text": "stomach pain", "start": 37, "end": 49})
+    records = [{"drug": "Zinc", "effect": "Gastralgia"}]
+    gold = [{"text": text, "entities": entities, "records": records}]
+    said = [{"text": text, "records": [{"drug": "Zinc", "effect": "mild stomach pain"}]}]
+    evaluation = spanwise.score(PAIRS, gold=gold, predictions=said, match="entity")
+    assert [mistake.type for mistake in evaluation.analysis.mistakes] == ["incorrect_offsets"]

@@ -53,7 +53,7 @@ def test_matching_is_one_to_one_in_any_order(gold, predicted, rng):
     shared = sum(min(gold.count(word), predicted.count(word)) for word in "abc")
     rng.shuffle(predicted)
     records = ([{"name": word} for word in words] for words in (gold, predicted))
-    result = scored(NAMES, "a b c a", *records).headline
+    result = scored(NAMES, "a b c " * 6, *records).headline
     assert counts(result) == (shared, len(predicted) - shared, len(gold) - shared)
 
 
@@ -118,7 +118,7 @@ def test_the_interval_is_scipys_and_ignores_the_order_of_documents():
         return [
             {
                 "id": n,
-                "text": "a b c",
+                "text": "a b c " * 9,
                 "records": [{"name": "a"}] * row[0] + [{"name": wrong}] * row[column],
             }
             for n, row in enumerate(rows.tolist())
@@ -225,8 +225,11 @@ def test_documents_without_a_line_are_misses_unless_left_out(labelled):
 
 
 def test_a_limit_is_a_seeded_sample(labelled):
+    seeds = iter(range(9))
+
     def sample(limit, seed):
-        options = {"gold": "gold.jsonl", "limit": limit, "recipe": spanwise.Recipe(seed=seed)}
+        options = {"gold": "gold.jsonl", "limit": limit, "sample_seed": seed}
+        options["recipe"] = spanwise.Recipe(seed=next(seeds))  # It must not change the sample.
         return {each.id for each in spanwise.score(NAMES, predictions="gold.jsonl", **options).gold}
 
     assert sample(3, 0) == sample(3, 0) != sample(3, 1)

@@ -2,7 +2,9 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,11 +12,13 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention
 from spanwise.core.record import map_mentions, mentions_in
+from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.data.objects import from_python
 from spanwise.formats.files import find_files
 from spanwise.formats.inputs import DocumentReader
 from spanwise.formats.located import Located, raise_error
+from spanwise.formats.standoff.annotations import Doubt, warn_of_doubts
 from spanwise.formats.tables.frames import is_frame, read_frame
 from spanwise.formats.tables.sheet import OwnColumns
 from spanwise.grounding.stored import (
@@ -22,6 +26,7 @@ from spanwise.grounding.stored import (
     as_gold,
     as_prediction,
     describe_wrong_answers,
+    find_open_items,
     unplaced_mentions,
 )
 from spanwise.grounding.validate import quote
@@ -31,7 +36,7 @@ log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 _MAX_WARNINGS = 5
 
-Labelled = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Document]
+Labelled = str | os.PathLike[str] | Document | Iterable[Mapping[str, Any] | Document]
 """Labelled documents are given as a file, a folder, a pattern, a DataFrame or a list."""
 
 Fit = Callable[[Task, Document], Document]
@@ -39,15 +44,45 @@ Fit = Callable[[Task, Document], Document]
 
 
 def read_gold(task: Task, source: Labelled) -> list[Document]:
-    """Read gold or demonstrations. Ids must be unique, and doubtful labels get a warning."""
+    """Read gold or demonstrations: only what people have labelled in full. Ids must be unique."""
     documents = read_labelled(task, source, as_gold)
     index_by_id((each.value.id, each) for each in documents)
-    warn_of_flaws(documents)
-    for each in documents:
-        if fault := describe_wrong_answers(task, each.value.given, each.value.records):
-            log.warning("%s: %s; check that the gold is complete", each.location, fault)
-            break
-    return [each.value for each in documents]
+    return keep_labelled(task, documents)
+
+
+def keep_labelled(
+    task: Task, documents: Sequence[Located[Document]], *, allow_partial: bool = False
+) -> list[Document]:
+    """Leave out the documents whose lack of records would be taken for "nothing to find"."""
+    kept, left_out = [], []
+    for located in documents:
+        document = _without_repeats(task, located.value)
+        is_usable = allow_partial and document.status == "partial" and document.records
+        items = len(document.given) if task.given else 1
+        if located.is_predicted:
+            left_out.append(Doubt("texts that only a model has labelled", located.location))
+        elif document.status != "ok" and not is_usable:
+            left_out.append(Doubt('texts whose status is not "ok"', located.location))
+        elif 0 < items <= len(find_open_items(task, document)):
+            fault = describe_wrong_answers(task, document.given, document.records) or ""
+            left_out.append(Doubt("texts without one answer", located.location, fault))
+        else:
+            kept.append(replace(located, value=document))
+    if not kept:
+        first = left_out[0]
+        raise UsageError(
+            f"{first.location}: there are only {first.kind}, which are no gold"
+            f"{first.detail and f' (here, {first.detail})'}; label some, as with spanwise review"
+        )
+    warn_of_doubts(doubt._replace(kind=f"{doubt.kind} are left out") for doubt in left_out)
+    if task.given:
+        warn_of_doubts(
+            Doubt("items without one answer are left out", located.location)
+            for located in kept
+            for _ in find_open_items(task, located.value)
+        )
+    warn_of_unplaced(kept)
+    return [located.value for located in kept]
 
 
 def read_labelled(task: Task, source: Labelled, fit: Fit) -> list[Located[Document]]:
@@ -90,7 +125,7 @@ def read_documents(
         found = reader.to_documents(reader.read_table(read_frame(source), "row"))
     else:
         name = "the list"
-        found = from_python(source)
+        found = from_python([source] if isinstance(source, Document) else source)
     if not (documents := list(found)):
         raise UsageError(f"{name} holds no documents; check that it is the right one")
     return documents
@@ -102,22 +137,20 @@ def fit_located(task: Task, document: Located[Document], fit: Fit) -> Located[Do
     if "records" not in document.value.model_fields_set:
         raise UsageError(f'{location}: no list of "records"; write "records": [] if there are none')
     try:
-        return Located(location, _without_edge_spaces(fit(task, document.value)), lines)
+        return replace(document, value=_without_edge_spaces(fit(task, document.value)))
     except UsageError as error:
         if isinstance(error, RecordError) and lines:
             raise UsageError(f"{lines[error.index]}: {error.reason}") from None
         raise UsageError(f"{location}: {error}") from None
 
 
-def warn_of_flaws(documents: Sequence[Located[Document]]) -> None:
-    """Warn of mentions that are not in their text, and of documents whose status is not `ok`."""
+def warn_of_unplaced(documents: Sequence[Located[Document]]) -> None:
+    """Warn of mentions that are not in their text."""
     unplaced = [found for each in documents for found in _locate_unplaced(each)]
     for location, mention in unplaced[:_MAX_WARNINGS]:
         log.warning("%s: %s is not in the text", location, quote(mention.text))
     if len(unplaced) > _MAX_WARNINGS:
         log.warning("%d mentions in all are not in their texts", len(unplaced))
-    if incomplete := [each.location for each in documents if each.value.status != "ok"]:
-        log.warning('%s: its status is not "ok", so its records may be incomplete', incomplete[0])
 
 
 def index_by_id(entries: Iterable[tuple[str | int, Located[_T]]]) -> dict[str, Located[_T]]:
@@ -129,6 +162,21 @@ def index_by_id(entries: Iterable[tuple[str | int, Located[_T]]]) -> dict[str, L
                 f"{entry.location}: the id '{name}' is also at {first.location}; rename one"
             )
     return found
+
+
+def _without_repeats(task: Task, document: Document) -> Document:
+    """Keep once a record that is there twice at the same offsets, unless its item is too."""
+    asked = Counter(item_key(task, item) for item in document.given)
+    seen = Counter[Hashable]()
+    records = []
+    for record in document.records:
+        ids = tuple(mention.ids for mention in mentions_in(record))
+        seen[key := (record_key(task, record), ids)] += 1
+        is_placed = all(mention.span for mention in mentions_in(record))
+        if not is_placed or seen[key] <= max(asked[item_key(task, record)], 1):
+            records.append(record)
+    is_same = len(records) == len(document.records)
+    return document if is_same else document.model_copy(update={"records": records})
 
 
 def _without_edge_spaces(document: Document) -> Document:

@@ -78,7 +78,8 @@ def _learn_from_texts(
     is_table = (
         not isinstance(source, str | os.PathLike) or format_by_ending(Path(source)) in TABLE_FORMATS
     )
-    documents = [each.value for each in read_documents(task if is_table else None, source)]
+    found = read_documents(task if is_table else None, source)
+    documents = [located.value for located in found if not located.is_predicted]
     if not any(any(find_synonyms(each)) for each in documents):
         raise UsageError(
             f"{name} has no mention with ids; label some, or give a table of name and id"

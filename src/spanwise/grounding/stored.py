@@ -1,11 +1,12 @@
 """Fit stored documents to a task, as input, as gold or as predictions."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Hashable, Sequence
 
-from spanwise.core.document import Document
+from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
+from spanwise.core.identity import REVIEWED
 from spanwise.core.mention import Mention
 from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in, parse_confidence
 from spanwise.core.record_key import item_key
@@ -34,10 +35,13 @@ class ExampleError(UsageError):
 
 
 def as_input(task: Task, document: Document) -> Document:
-    """Return what an extractor may see of a document, which excludes its records and entities."""
+    """Return what an extractor may see of a document, which excludes all that people labelled."""
     bare = Document(id=document.id, text=document.text, context=document.context)
     items = {"given": read_items(task, document)} if task.given else {}
-    return bare.model_copy(update={"meta": document.meta, **items})
+    meta = {name: value for name, value in document.meta.items() if name != REVIEWED}
+    if isinstance(notes := meta.get(REVIEW), dict) and "confirmed" in notes:
+        del meta[REVIEW]  # A review's notes list some of the answers.
+    return bare.model_copy(update={"meta": meta, **items})
 
 
 def as_gold(task: Task, document: Document) -> Document:
@@ -88,6 +92,36 @@ def describe_wrong_answers(
         if count > max(given.count(item), 1) and not task.many:
             return f"{name} has {count} answers, where the task allows one"
     return None
+
+
+def find_open_items(task: Task, document: Document) -> set[Hashable]:
+    """Return the keys of the items that lack the answer which the task needs, or have too many.
+
+    If the task has no given items, the text itself is the one item.
+    """
+    if not task.needs_answers:
+        return set()
+    asked = Counter(item_key(task, item) for item in (document.given if task.given else [{}]))
+    answered = Counter(item_key(task, record) for record in document.records)
+    return {
+        key
+        for key, times in asked.items()
+        if not answered[key] or (answered[key] > times and not task.many)
+    }
+
+
+def without_items(task: Task, document: Document, keys: Container[Hashable]) -> Document:
+    """Return the document without these given items, and without their answers."""
+    kept = {
+        name: [part for part in getattr(document, name) if item_key(task, part) not in keys]
+        for name in ("given", "records")
+    }
+    return document.model_copy(update=kept)
+
+
+def without_open_items(task: Task, document: Document) -> Document:
+    keys = find_open_items(task, document) if task.given else ()
+    return without_items(task, document, keys) if keys else document
 
 
 def find_short_list(fields: Fields, record: Record) -> str | None:

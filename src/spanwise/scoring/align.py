@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from spanwise.core.document import Document
 from spanwise.core.record_key import Matcher
 from spanwise.core.task import Score, Task
+from spanwise.grounding.stored import find_open_items, without_items
 from spanwise.scoring import words
 from spanwise.scoring.matchers import complete_ids, has_unlinked_mention, matcher_for
 from spanwise.scoring.soft import SoftMatcher
@@ -40,6 +41,8 @@ class Aligner:
         self._once = score.counts_once
 
     def align(self, gold: Document, predicted: Document) -> Alignment:
+        if self.task.given and (unlabelled := find_open_items(self.task, gold)):
+            gold, predicted = (without_items(self.task, d, unlabelled) for d in (gold, predicted))
         if self.score.unit != "record":
             gold, predicted = self._split_into_words(gold, predicted)
         by_ids = self.score.match == "ids"

@@ -1,8 +1,10 @@
 """Give one of seven error types to each false positive, and to each miss that none explains."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
@@ -17,6 +19,7 @@ from spanwise.core.text.segment import is_inside_word
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.causes import Cause, CauseFinder
 from spanwise.scoring.analysis.indexes import Places, UnitIndex
+from spanwise.scoring.matchers import gold_mentions
 from spanwise.scoring.units import Unit
 
 ErrorType = Literal[
@@ -114,7 +117,10 @@ class _ErrorClassifier:
 
     def _index(self, units: Iterable[Unit]) -> UnitIndex:
         task = self._aligner.task
-        described = ((u, _item(task, u), self._list_mentions(u)) for u in units)
+        described = (
+            (unit, _item(task, unit), [*chain(*map(self._list_alike, self._list_mentions(unit)))])
+            for unit in units
+        )
         return UnitIndex(self._alignment.matcher, described)
 
     def _record_mistake(self, unit: Unit, kind: ErrorType, missed: Unit | None = None) -> Mistake:
@@ -164,9 +170,23 @@ class _ErrorClassifier:
         return not set(matcher(said, None)).isdisjoint(matcher(right, None))
 
     def _overlap(self, said: Mention, right: Mention) -> bool:
-        return self._same(said, right) or bool(
-            right.span and self._places(said).overlap(right.span)
-        )
+        spans = (mention.span for mention in self._list_alike(right) if mention.span)
+        return self._same(said, right) or any(map(self._places(said).overlap, spans))
+
+    def _list_alike(self, right: Mention) -> list[Mention]:
+        """List the gold's mentions that would do in the place of this one, such as its entity's."""
+        keys = self._alignment.matcher(right, None)
+        return [right, *(mention for key in keys for mention in self._by_key.get(key, ()))]
+
+    @cached_property
+    def _by_key(self) -> dict[Hashable, list[Mention]]:
+        by_key = defaultdict(list)
+        if self._aligner.score.match in ("entity", "ids"):
+            listed = gold_mentions(self._gold, self._aligner.task.all_fields)
+            for mention, kind in dict.fromkeys((mention, kind) for mention, kind, _ in listed):
+                for key in self._alignment.matcher(mention, kind):
+                    by_key[key].append(mention)
+        return by_key
 
     def _places(self, said: Mention) -> Places:
         """Return where a mention may be meant: any occurrence, unless offsets are scored."""
