@@ -1,6 +1,7 @@
 """A confidence belongs to a record, whoever made it."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -69,11 +70,33 @@ def test_a_chat_model_may_state_one(endpoint):
     assert confidences(endpoint.extract(PAIRS, TEXT, min_confidence=0.95)) == [None]
 
 
-def test_a_minimum_that_has_nothing_to_go_by_is_pointed_out_once(endpoint, caplog):
+def test_a_minimum_that_has_nothing_to_go_by_is_refused(endpoint):
     endpoint.says(["Oslo"])
-    documents = endpoint.extract(NAMES, ["Oslo", "in Oslo"], min_confidence=0.9)
-    assert [len(each.records) for each in documents] == [1, 1]
-    assert caplog.text.count("--votes N") == 1
+    with pytest.raises(spanwise.UsageError, match="--logprobs or --votes N"):
+        endpoint.extract(NAMES, ["Oslo", "in Oslo"], min_confidence=0.9)
+
+
+def test_a_reply_that_alone_lacks_a_confidence_is_not_ok(endpoint):
+    sure = [{"name": "Oslo", "confidence": 0.95}]
+    endpoint.answer = lambda body: ["Oslo"] if "in Oslo" in str(body) else sure
+    found = endpoint.extract(NAMES, ["Oslo", "in Oslo"], min_confidence=0.9)
+    assert [document.status for document in found] == ["ok", "partial"]
+
+
+def test_the_minimum_holds_for_every_model_though_only_one_votes(endpoint):
+    endpoint.says(["Oslo"])
+    unsure = SimpleNamespace(extract=lambda texts: [[{"name": "Oslo", "confidence": 0.4}]])
+    gold = [{"text": "Oslo", "records": [{"name": "Oslo"}]}]
+    recipe = spanwise.Recipe(votes=2, min_confidence=0.7)
+    voted, own = spanwise.evaluate_all([(NAMES, gold)], [endpoint.model(), unsure], recipe=recipe)
+    assert (voted.headline.score, own.headline.score) == (100, 0)
+    assert "min_confidence=0.7" in own.headline.signature
+
+
+def test_recipes_that_act_differently_are_not_equal():
+    recipe = spanwise.Recipe
+    assert recipe(min_confidence=0.5) != recipe() == recipe(temperature=0)
+    assert recipe(base="paper") != recipe(base="paper", corrections=2)
 
 
 @pytest.mark.parametrize("with_task", [False, True])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import spanwise
+from spanwise.core.text.abbreviations import expand_abbreviations
 from support import PAIRS, counts, load, run, save
 
 VOCABULARY = """\
@@ -169,7 +170,7 @@ def test_a_task_finds_its_vocabulary_beside_it_and_asks_the_model_nothing_more(e
     assert len(endpoint.requests) == 1
 
 
-def test_linking_keeps_what_else_a_record_has_and_says_which_ids_it_replaced(caplog):
+def test_linking_keeps_what_else_a_record_has_and_the_ids_that_a_person_gave():
     record = {
         "drug": {"text": "lead", "ids": ["D3"]},
         "effect": "MS",
@@ -178,8 +179,39 @@ def test_linking_keeps_what_else_a_record_has_and_says_which_ids_it_replaced(cap
     }
     (found,) = spanwise.link(PAIRS, [{"text": "lead MS", "records": [record]}], vocabulary=LINKED)
     (record,) = found.records
-    assert (record["drug"].ids, record["note"], record["confidence"]) == (("MESH:D2",), "x", 0.5)
-    assert "such as 'lead' had other ids" in caplog.text
+    assert (record["drug"].ids, record["note"], record["confidence"]) == (("MESH:D3",), "x", 0.5)
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv"])
+def test_linking_again_renews_only_the_linkers_own_links(ending):
+    record = {"drug": "lead", "effect": "anemia"}
+    linked = spanwise.link(PAIRS, [{"text": "lead anemia", "records": [record]}], vocabulary=LINKED)
+    spanwise.write(linked, file := Path(f"linked.{ending}"))
+    file.write_text(file.read_text("utf-8").replace("MESH:D2", "MESH:D3"), "utf-8")  # By hand.
+    Path("words.tsv").write_text(VOCABULARY.replace("MESH:D17", "MESH:D99"), "utf-8")
+    for _ in range(2):
+        (again,) = spanwise.link(PAIRS, file, vocabulary=LINKED)
+        assert [mention.ids for mention in again.records[0].values()] == [
+            ("MESH:D3",),
+            ("MESH:D99",),
+        ]
+        spanwise.write(again, file)
+
+
+def test_a_name_that_many_concepts_share_has_only_a_few_candidates():
+    Path("words.tsv").write_text(
+        "id\tname\n" + "".join(f"P{n}\tunnamed gene\n" for n in range(300))
+    )
+    record = {"drug": "unnamed gene", "effect": "gene"}
+    (found,) = spanwise.link(
+        PAIRS, [{"text": "unnamed gene", "records": [record]}], vocabulary=LINKED
+    )
+    assert len(found.records[0]["drug"].link.candidates) == 5
+
+
+def test_abbreviations_that_use_each_other_do_not_grow_without_end():
+    defined = {f"Q{n + 1}X": f"Q{n}X-Q{n}X Q{n}X" for n in range(14)}
+    assert 100 < len(expand_abbreviations("Q14X", defined)) <= 500
 
 
 def test_the_index_is_built_once_and_again_if_the_file_changes_or_it_is_damaged(home):

@@ -25,6 +25,9 @@ def parsed(texts, **field):
     task = {"instruction": "Quote it.", "fields": {"it": {"kind": "mention", **field}}}
     found = spanwise.extract(task, list(texts), model=quoting("it"))
     mentions = {each.text: each.records[0]["it"] for each in found}
+    if "unit" in field:
+        assert {m.unit for m in mentions.values() if m.value is not None} <= {field["unit"]}
+        return {text: m.value for text, m in mentions.items()}
     return {text: (m.value, m.unit) if m.unit else m.value for text, m in mentions.items()}
 
 
@@ -209,3 +212,31 @@ def test_another_tools_keys_of_the_same_names_are_passed_over():
     mention = {"text": "5", "start": 0, "end": 1, "value": {"a": 1}, "link": "http://x", "unit": []}
     (record,) = spanwise.Document(text="5", records=[{"it": mention}]).records
     assert record["it"] == spanwise.Mention(text="5", start=0, end=1)
+
+
+def lasting(unit):
+    field = {"kind": "mention", "value": "quantity", "unit": unit}
+    return {"instruction": "How long?", "fields": {"time": field}}
+
+
+def durations(*mentions):
+    return [{"text": m["text"], "records": [{"time": m}]} for m in mentions]
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "parquet"])
+def test_a_stored_value_follows_the_field_to_another_unit(ending):
+    typed = {"text": "a fortnight and a half", "value": 21}
+    linked = spanwise.link(lasting("day"), durations({"text": "28 days"}, typed))
+    spanwise.write(linked, file := f"linked.{ending}")
+    facts = spanwise.count_facts(lasting("week"), file)
+    again = spanwise.link(lasting("week"), file)
+    assert sorted(fact.record["time"].value for fact in facts) == [3, 4]
+    assert [document.records[0]["time"].value for document in again] == [4, 3]
+    with pytest.raises(spanwise.UsageError, match="cannot be converted to mg"):
+        spanwise.count_facts(lasting("mg"), file)
+
+
+def test_a_value_without_its_unit_is_converted_unless_a_person_corrected_it():
+    stored = durations({"text": "3 weeks", "value": 21}, {"text": "7 days", "value": 9})
+    facts = spanwise.count_facts(lasting("week"), stored)
+    assert sorted(fact.record["time"].value for fact in facts) == [3, 9]

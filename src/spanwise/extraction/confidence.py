@@ -1,16 +1,14 @@
 """Reject the records whose confidence is too low, whichever extractor gave it."""
 
-import logging
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from spanwise.core.document import Document, Rejection
+from spanwise.core.document import Document, Rejection, mark_partial
+from spanwise.core.errors import UsageError
 from spanwise.core.record import CONFIDENCE, Record, map_mentions, without_confidence
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.grounding.validate import quote
-
-log = logging.getLogger(__name__)
 
 
 def split_by_confidence(
@@ -36,27 +34,31 @@ def split_by_confidence(
 
 
 class ConfidenceFilter:
-    """This step applies `--min-confidence`, and warns once if records have no confidence."""
+    """A step that applies `--min-confidence`, or refuses it if the records have no confidence."""
 
     def __init__(self, task: Task, minimum: float) -> None:
         self._task = task
         self._minimum = minimum
-        self._has_warned = False
+        self._has_seen_one = False
 
     @property
     def settings(self) -> Mapping[str, Any]:
         return {"min_confidence": self._minimum}
 
     def apply(self, document: Document) -> Document:
-        if not any(CONFIDENCE in record for record in document.records):
-            if document.records and not self._has_warned:
-                self._has_warned = True
-                log.warning(
-                    "Some records have no confidence, so --min-confidence keeps them. "
-                    "A language model gives one with --logprobs, unless its reply was cached "
-                    "without them, or with --votes N"
-                )
+        if not (document.records and self._minimum):
             return document
+        if not any(CONFIDENCE in record for record in document.records):
+            if not self._has_seen_one:
+                raise UsageError(
+                    f"--min-confidence needs a confidence, and the records of '{document.id}' have "
+                    "none; leave it out, or for a language model add --logprobs or --votes N"
+                )
+            # A rule may be sure of a record. A language model only lacks the figure by mishap.
+            reason = "the reply gave no confidence, so --min-confidence was not applied"
+            return mark_partial(document, reason) if document.usage else document
+
+        self._has_seen_one = True
         kept, unsure = split_by_confidence(self._task, document.records, self._minimum)
         rejected = [*document.rejected, *map(self._reject, unsure)]
         return document.model_copy(update={"records": kept, "rejected": rejected})

@@ -23,7 +23,7 @@ class Estimate:
     cost: float | None = 0.0
     """The cost is in US dollars, and is None if the price is not known."""
     most_cost: float | None = 0.0
-    """This is the cost if every reply ran to its token limit."""
+    """This is the cost if every reply ran to its token limit, and was asked for again."""
     seconds: float | None = 0.0
     """This is the time on this machine, and is None unless the embedded model does the work."""
     extrapolated: int = 0

@@ -50,6 +50,8 @@ class Outcome:
     trace: Trace = Trace()
     request_failed: bool = False
     """If true, the model gave no answer for some of the text, so a score may be too low."""
+    was_unavailable: bool = False
+    """If true, that was because the provider was failing, and not because of the text."""
 
     def map_documents(self, change: Callable[[Document], Document]) -> Self:
         """Apply a change to the document, and also to its uncorrected version if it has one."""

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from spanwise.core.document import Document
 from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.protocol import Extractor
 from spanwise.extraction.provenance import Provenance
+
+Keep = Literal["nothing", "people's", "all"]
+"""Which of the ids and values that mentions already have a step leaves as they are."""
 
 
 class Step(Protocol):

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from spanwise.core.errors import UsageError
-from spanwise.core.home import home
+from spanwise.core.home import home, private_folder
 from spanwise.formats.text import open_binary
 from spanwise.formats.vocabularies.read import read_vocabulary
 from spanwise.linking.build import build_index
@@ -39,7 +39,7 @@ def open_index(paths: Sequence[Path], digest: str, language: str) -> Index:
     with suppress(sqlite3.Error):
         return _open(cached)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        private_folder(folder.name)
         with FileLock(cached.with_suffix(".lock")):
             with suppress(sqlite3.Error):
                 return _open(cached)  # Another process has built it meanwhile.

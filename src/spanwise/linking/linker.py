@@ -15,10 +15,11 @@ from spanwise.core.record import Record
 from spanwise.core.record_key import entity_type
 from spanwise.core.task import Task
 from spanwise.extraction.provenance import fingerprint
+from spanwise.extraction.steps import Keep
 from spanwise.linking.cache import hash_files, open_index
 from spanwise.linking.context import Context
 from spanwise.linking.synonyms import Synonym
-from spanwise.linking.vocabulary import Lookup, Meaning, Vocabulary
+from spanwise.linking.vocabulary import MOST_CANDIDATES, Lookup, Meaning, Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -33,13 +34,10 @@ class Linker:
     """This step gives each mention of a field with a vocabulary its `ids` and its `link`."""
 
     def __init__(
-        self, task: Task, synonyms: Sequence[Synonym] = (), *, keep_stated: bool = False
+        self, task: Task, synonyms: Sequence[Synonym] = (), *, keep: Keep = "nothing"
     ) -> None:
-        """Open the vocabularies, so that a fault in one is found before any model is asked.
-
-        With `keep_stated`, a mention keeps its ids or its link, which may be a person's.
-        """
-        self._keep_stated = keep_stated
+        """Open the vocabularies, so that a fault in one is found before any model is asked."""
+        self._keep = keep
         self._warned: set[str] = set()
         self._task = task
         self._fields = task.linked_fields
@@ -73,7 +71,8 @@ class Linker:
         def link(path: str, field: Field, mention: Mention, record: Record) -> Mention:
             if not field.vocabulary:
                 return mention
-            if self._keep_stated and (mention.ids or mention.link):
+            is_stated = self._keep != "nothing" and (mention.ids or mention.link)
+            if is_stated and (self._keep == "all" or self._is_persons(path, mention)):
                 return self._update_ids(path, mention)
             lookup = lookups[self._to_query(path, field, mention, record)]
             return _with_link(mention, _settle(lookup, named, field))
@@ -88,6 +87,15 @@ class Linker:
         found = self._vocabularies[path].search(words, kind)
         return [Candidate(id=each.id, name=each.name) for each in found]
 
+    def _is_persons(self, path: str, mention: Mention) -> bool:
+        """Tell whether no linker gave these ids, or somebody has changed them since."""
+        link = mention.link
+        if not (link and link.method) or (mention.ids and link.method in UNLINKED):
+            return True
+        found = [self._vocabularies[path].index.find_concepts(each) for each in mention.ids]
+        names = tuple(concepts[0].name for concepts in found if concepts)
+        return bool(link.names) and len(names) == len(found) > 0 and names != link.names
+
     def _update_ids(self, path: str, mention: Mention) -> Mention:
         """Keep a mention's concepts, but give them the vocabulary's current ids and names."""
         found = [self._vocabularies[path].index.find_concepts(each) for each in mention.ids]
@@ -99,7 +107,9 @@ class Linker:
                 log.warning(message, path, "|".join(mention.ids))
             return mention.model_copy(update={"link": None})
         names = tuple(each.name for each in concepts)
-        link = (mention.link or ConceptLink()).model_copy(update={"names": names})
+        is_linkers = mention.link and not self._is_persons(path, mention)
+        link = (mention.link if is_linkers else None) or ConceptLink()
+        link = link.model_copy(update={"names": names})
         return mention.model_copy(update={"ids": tuple(c.id for c in concepts), "link": link})
 
     def _uses_types(self, path: str) -> bool:
@@ -129,7 +139,8 @@ def _settle(lookup: Lookup, named: set[Meaning], field: Field) -> Lookup:
 def _with_link(mention: Mention, lookup: Lookup) -> Mention:
     score = round(lookup.score, 2) if lookup.meanings else None
     if lookup.method in UNLINKED:
-        concepts = dict.fromkeys(concept for each in lookup.meanings for concept in each)
+        meanings = lookup.meanings[:MOST_CANDIDATES]
+        concepts = dict.fromkeys(concept for meaning in meanings for concept in meaning)
         candidates = tuple(Candidate(id=each.id, name=each.name) for each in concepts)
         link = ConceptLink(method=lookup.method, score=score, candidates=candidates)
         return mention.model_copy(update={"ids": (), "link": link})

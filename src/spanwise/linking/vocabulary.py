@@ -26,7 +26,7 @@ _TIE = 0.001
 _MARGIN_OF_PARTS = 0.1
 """A list is linked part by part only if each part scores this much better than the whole."""
 _NAMES_TO_SCORE, _LEARNED_NAMES_TO_SCORE, _SUBSTITUTES_TO_TRY = 30, 10, 10
-_MOST_CANDIDATES, _MOST_FOUND = 5, 9
+MOST_CANDIDATES, _MOST_FOUND = 5, 9
 _MOST_WORDS = 30
 _CODE = re.compile(r".{1,3}|(?=.*\d)[A-Z\d]{1,6}")
 """A code such as T2DM is too short for any other name to be near it."""
@@ -112,7 +112,7 @@ class Vocabulary:
             return Lookup("none")
         best = scores[ranked[0]]
         tied = [each for each in ranked if best - scores[each] < _TIE]
-        meanings = [(each,) for each in (tied if tied[1:] else ranked)[:_MOST_CANDIDATES]]
+        meanings = [(each,) for each in (tied if tied[1:] else ranked)[:MOST_CANDIDATES]]
         return Lookup(
             "ambiguous" if tied[1:] else "nearest", min(best, _HIGHEST_NEAR_SCORE), meanings
         )

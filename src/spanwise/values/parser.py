@@ -1,8 +1,9 @@
 """Give each mention of a field with `value:` the value that its words state."""
 
-import logging
 from collections.abc import Mapping
+from decimal import Decimal
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import regex
@@ -12,14 +13,21 @@ from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, leaf_fields
 from spanwise.core.mention import Mention
 from spanwise.core.task import Task
-
-log = logging.getLogger(__name__)
+from spanwise.extraction.steps import Keep
 
 _Parsed = tuple[int | float | str | None, str | None]
 """This is a value and its own unit. Either may be missing."""
 
 _NOTHING: _Parsed = (None, None)
 _LONGEST = 100
+_USUAL_UNITS = (
+    *("s", "min", "hour", "day", "week", "month", "year", "mm", "cm", "m", "km", "°C", "°F"),
+    *(
+        f"{prefix}{unit}"
+        for unit in ("g", "L", "mol", "g/kg", "g/L")
+        for prefix in ("n", "µ", "m", "", "k")
+    ),
+)
 _NARROW_SPACE = regex.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3})")
 _DECADE = regex.compile(r"\d+0s")
 _AROUND_UNIT = regex.compile(r"^-|[- ]old$| of age$")
@@ -31,11 +39,9 @@ _SIGN_OF_A_NUMBER = regex.compile(r"\p{Sc}|%")
 class ValueParser:
     """This step parses values. The libraries that it needs are imported on first use."""
 
-    def __init__(self, task: Task, *, keep_stated: bool = False) -> None:
-        """With `keep_stated`, a mention that has a value, perhaps a person's, is left alone."""
+    def __init__(self, task: Task, *, keep: Keep = "nothing") -> None:
         self._task = task
-        self._keep_stated = keep_stated
-        self._warned: set[str] = set()
+        self._keep = keep
         for path, field in leaf_fields(task.all_fields):
             if field.value:
                 _check_settings(path, field)
@@ -49,27 +55,56 @@ class ValueParser:
             if not field.value:
                 return mention
             words = " ".join(_NARROW_SPACE.sub("'", mention.words).split())
-            value, unit = _parse(words, field.value, field.unit, field.locale, field.date_order)
-            if (
-                self._keep_stated
-                and mention.value is not None
-                and not (mention.unit and field.unit)
-            ):
-                if value not in (None, mention.value):
-                    self._warn_once(path, mention, value)
-                return mention
-            return mention.model_copy(update={"value": value, "unit": unit})
+            parsed = _parse(words, field.value, field.unit, field.locale, field.date_order)
+            is_stated = self._keep != "nothing" and mention.value is not None
+            if is_stated and (self._keep == "all" or not _is_parsed(mention, words)):
+                parsed = _in_unit_of(field, mention, words)
+            return mention.model_copy(update={"value": parsed[0], "unit": parsed[1]})
 
         return self._task.map_mentions(document, parse)
 
-    def _warn_once(self, path: str, mention: Mention, parsed: object) -> None:
-        if path not in self._warned:
-            self._warned.add(path)
-            log.warning(
-                "%s: %r states the value %s, which is kept, though its words give %s. If the "
-                "task's unit has changed, run spanwise link again",
-                *(path, mention.words, mention.value, parsed),
-            )
+
+def _is_parsed(mention: Mention, words: str) -> bool:
+    """Tell whether the words give the mention's value under any usual settings of a field.
+
+    If they do not, it is a person's.
+    """
+    kinds = ("date",) if isinstance(mention.value, str) else ("number", "quantity")
+    settings = product(
+        kinds,
+        (None, mention.unit) if mention.unit else (None, *_USUAL_UNITS),
+        ("en", "de"),
+        ("dmy", "mdy"),
+    )
+    return any(_parse(words, *each)[0] == mention.value for each in settings)
+
+
+def _in_unit_of(field: Field, mention: Mention, words: str) -> _Parsed:
+    """Return a stated value in the field's unit, which may have changed since it was stored."""
+    value = mention.value
+    if not field.unit or not isinstance(value, int | float):
+        return value, mention.unit
+
+    from spanwise.values.numbers import to_json_number
+    from spanwise.values.quantities import convert, read_unit
+
+    def gives_value(unit: str) -> bool:
+        return _parse(words, "quantity", unit, field.locale, None)[0] == value
+
+    # A value without its unit is in the one in which the words give it, if there is one.
+    own = _parse(words, "quantity", None, field.locale, None)[1]
+    tried = filter(None, (field.unit, own, *_USUAL_UNITS))
+    stated = mention.unit or next(filter(gives_value, tried), field.unit)
+    if stated == field.unit:
+        return value, field.unit
+    source, target = read_unit(stated), read_unit(field.unit)
+    converted = convert(Decimal(str(value)), source, target) if source and target else None
+    if converted is None:
+        raise UsageError(
+            f"'{mention.words}' has a value in {stated}, which cannot be converted to "
+            f"{field.unit}; mend or remove it"
+        )
+    return to_json_number(converted), field.unit
 
 
 def _check_settings(path: str, field: Field) -> None:
@@ -127,4 +162,4 @@ def _parse_quantity(words: str, wanted: str | None, locale: str) -> _Parsed:
     if not target:
         return to_json_number(number), spell_unit(unit)
     converted = convert(number, unit, target)
-    return _NOTHING if converted is None else (to_json_number(converted), None)
+    return _NOTHING if converted is None else (to_json_number(converted), wanted)

@@ -51,7 +51,7 @@ Unit = tuple[tuple[str, int], ...]
 
 
 @cache
-def _registry() -> pint.UnitRegistry[Any]:
+def _registry() -> "pint.UnitRegistry[Any]":  # It is generic only from Pint 0.25.
     registry: pint.UnitRegistry[Any] = pint.UnitRegistry(non_int_type=Decimal)
     for definition in _DEFINITIONS:
         registry.define(definition)
