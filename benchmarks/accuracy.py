@@ -1,6 +1,6 @@
 """The embedded model's scores, and what each setting of the recipe is worth.
 
-python benchmarks/accuracy.py [alarms] [test] [votes] [tuning] [replayed REPLIES]
+python benchmarks/accuracy.py [alarms] [test] [votes] [tuning] [defaults] [replayed REPLIES]
 
 Replies are cached, so only the first run takes hours. REPLIES are a model's, recorded on ADE.
 """
@@ -22,6 +22,17 @@ from spanwise.scoring.align import Aligner
 
 README_TASK = Path(__file__).parent.parent / "examples" / "adverse-events.yaml"
 BENCHMARKS = ("ade", "conll03")
+EARLIER_DEFAULT = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+SHAPES = (
+    ("ncbi-disease", 44, 5),
+    ("bc2gm", 26, 5),
+    ("bc5-chem", 32, 0),
+    ("conll03", 32, 5),
+    ("conll04", 30, 5),
+    ("d20b-14res", 32, 5),
+    ("phee:joint", 14, 5),
+)
+"""The defaults are chosen on these tasks, with so many train sentences and so many shots."""
 DEV_SIZE, TEST_SIZE, VOTED_SIZE, MIXED_SIZE = 60, 100, 60, 200
 
 
@@ -31,17 +42,19 @@ def five_shots(name: str, split: str, **changes: object) -> spanwise.Evaluation:
     return spanwise.evaluate(name, split=split, limit=limit, recipe=recipe)
 
 
-def readme_task(split: str, **changes: object) -> spanwise.Evaluation:
+def readme_task(
+    split: str, half: int = 50, model: str | None = None, **changes: object
+) -> spanwise.Evaluation:
     """Test on sentences as they come. Tune on train sentences, half of which have an event."""
     drawn = shuffled(Dataset.load("ade-mixed").split(split), 0, "alarms")
     chosen = drawn[:MIXED_SIZE]
     if split == "train":
-        chosen = [d for has in (0, 1) for d in [e for e in drawn if bool(e.records) == has][:50]]
+        chosen = [d for has in (0, 1) for d in [e for e in drawn if bool(e.records) == has][:half]]
     gold = [
         {"text": d.text, "records": [{"drug": r["drug"], "effect": r["ade"]} for r in d.records]}
         for d in chosen
     ]
-    return spanwise.evaluate(README_TASK, gold=gold, recipe=spanwise.Recipe(**changes))
+    return spanwise.evaluate(README_TASK, gold=gold, model=model, recipe=spanwise.Recipe(**changes))
 
 
 def detail(run: spanwise.Evaluation) -> str:
@@ -109,6 +122,18 @@ def tuning() -> None:
         report(name, interval(base), "rows", gain(base, five_shots(name, "dev", layout="rows")))
 
 
+def defaults() -> None:
+    """Compare the default model with the earlier one, on tasks of different shapes."""
+    earlier, now = (readme_task("train", 30, model) for model in (EARLIER_DEFAULT, None))
+    report("README task", interval(now), gain(earlier, now), *describe_alarms(now.analysis))
+    for name, size, shots in SHAPES:
+        options = {"split": "train", "limit": size, "recipe": spanwise.Recipe(shots=shots)}
+        earlier, now = (
+            spanwise.evaluate(name, model=m, **options) for m in (EARLIER_DEFAULT, None)
+        )
+        report(name, interval(now), gain(earlier, now), *describe_alarms(now.analysis))
+
+
 class Replaying:
     def __init__(self, replies: Path) -> None:
         texts = {each.id: each.text for each in Dataset.load("ade").split("test")}
@@ -130,8 +155,8 @@ def replayed(replies: Path) -> None:
 
 
 if __name__ == "__main__":
-    asked = sys.argv[1:] or ["alarms", "test", "votes", "tuning"]
-    for part in (alarms, test, votes, tuning):
+    asked = sys.argv[1:] or ["alarms", "test", "votes", "tuning", "defaults"]
+    for part in (alarms, test, votes, tuning, defaults):
         if part.__name__ in asked:
             part()
     if "replayed" in asked:

@@ -254,3 +254,20 @@ def test_a_setting_that_cannot_apply_is_refused(endpoint, task, recipe, remedy):
     with pytest.raises(spanwise.UsageError, match=remedy):
         endpoint.extract(task, "Oslo", **recipe)
     assert not endpoint.requests
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "times"),
+    [
+        ({}, [], 3),
+        ({}, ["-m", "local:acme/SmolLM2-1.7B"], 1),
+        ({}, ["--reply-mode", "text"], 1),
+        ({"at_least_one": True}, [], 1),
+    ],
+)
+def test_the_default_model_is_reminded_of_a_task_that_may_find_nothing(changes, options, times):
+    task = (
+        SHOWN | changes | {"instruction": "List the harms. " + "Be thorough here. " * 40 + "End."}
+    )
+    shown = run("extract", save("task.yaml", task), "--show-prompt", *options, stdin="Z").stdout
+    assert (shown.count("List the harms."), shown.count("End.")) == (times, 1)

@@ -112,7 +112,7 @@ def test_the_reply_to_a_truncated_prompt_counts_against_the_budget(endpoint):
     model, texts = endpoint.model(price=(1, 4), max_cost=0.02), [f"{n} ab" * 3000 for n in range(9)]
     with pytest.raises(spanwise.ProviderError, match="max-cost"):
         spanwise.extract(NAMES | {"many": False}, texts, model=model)
-    assert len(endpoint.requests) == 1
+    assert len(endpoint.requests) == 2  # The second shows that the first was truncated.
 
 
 @pytest.mark.parametrize("compressed", [False, True])

@@ -104,3 +104,30 @@ def test_each_model_gets_only_its_own_layout_and_biases(weights, small_weights, 
             (bodies[-1]["messages"][2]["content"][0], [t for t, _ in bodies[-1]["logit_bias"]])
         )
     assert seen == [("{", [" []"]), ("-", ['"}', '"},']), ("-", [])]
+
+
+NAME, CITY = {"name": "mention"}, {"city": "mention"}
+SORT = {"sort": {"kind": "label", "labels": ["city", "river"]}}
+NOTHING = [{"text": "It rained.", "records": []}]
+
+
+@pytest.mark.parametrize(
+    ("fields", "examples", "evidence", "biases"),
+    [
+        (NAME | SORT, [], False, [[" []", 2]]),
+        (NAME | SORT, NOTHING, False, [[" []", -2]]),
+        (NAME, NOTHING, True, [[" []", -2]]),
+        (NAME | CITY, NOTHING, False, [[" []", 4]]),
+        (CITY | {"rivers": {"kind": "mention", "list": True}}, NOTHING, False, []),
+        (SORT, NOTHING, False, []),
+    ],
+)
+def test_the_bias_towards_nothing_depends_on_what_a_record_holds(
+    weights, monkeypatch, fields, examples, evidence, biases
+):
+    bodies, build = [], engine._body
+    monkeypatch.setattr(engine, "_body", lambda *a: bodies.append(build(*a)) or bodies[-1])
+    recipe = spanwise.Recipe(max_tokens=1, repair=False, corrections=0, evidence=evidence)
+    task = {"instruction": "Find places.", "fields": fields, "examples": examples}
+    spanwise.extract(task, "Oslo", model=f"local:{weights}", recipe=recipe)
+    assert bodies[-1]["logit_bias"] == biases

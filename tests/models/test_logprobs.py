@@ -49,17 +49,19 @@ def test_only_servers_that_have_them_are_asked_by_default(endpoint, server, stat
     assert ("logprobs" in endpoint.requests[0]) == is_asked
 
 
-def test_a_reply_that_was_cached_without_them_is_not_paid_for_again(endpoint):
+def test_a_reply_that_was_cached_without_them_is_asked_for_again_once(endpoint):
     endpoint.says({"records": [{"name": "Bo"}]}, spelled(REPLY))
-    assert confidences(endpoint) == confidences(endpoint, logprobs=True) == [None]
-    assert len(endpoint.requests) == 1
+    assert confidences(endpoint) == [None]
+    assert confidences(endpoint, logprobs=True, min_confidence=0.9) == []
+    assert confidences(endpoint, logprobs=True) == [0.45, 0.2]
+    assert len(endpoint.requests) == 2
 
 
-def test_a_server_that_refuses_them_is_asked_without(endpoint, caplog):
+def test_a_server_that_refuses_them_stops_the_job(endpoint):
     refusal = Failure(400, {"message": "Logprobs is not supported for this model."})
     endpoint.answer = lambda body: refusal if "logprobs" in body else [{"name": "Bo"}]
-    assert confidences(endpoint, logprobs=True) == [None]
-    assert "gives no token probabilities" in caplog.text
+    with pytest.raises(spanwise.UsageError, match="does not take --logprobs"):
+        confidences(endpoint, logprobs=True)
 
 
 def test_rows_and_bare_answers_have_a_confidence(endpoint):

@@ -79,7 +79,7 @@ def test_a_server_that_takes_a_grammar_gets_one(endpoint, owner, key):
     endpoint.extract(NAMES, "Oslo")
     assert "mention ::=" in str(endpoint.requests[0][key])
     assert "response_format" not in endpoint.requests[0]
-    endpoint.other = lambda *_: (404, {})  # It is not asked again, so the cache still answers.
+    endpoint.other = lambda *_: (503, {})  # Its last answer holds, so the cache still answers.
     endpoint.extract(NAMES, "Oslo")
     assert len(endpoint.requests) == 1
 

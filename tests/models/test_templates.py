@@ -54,7 +54,7 @@ def test_a_thinking_model_answers_under_a_grammar(model):
 
 def test_reasoning_that_is_asked_for_is_not_bound_by_the_grammar(model):
     recipe = spanwise.Recipe(reasoning_effort="low", max_tokens=8)
-    gold = [{"text": "Oslo", "records": []}]
+    gold = [{"text": "Oslo", "records": [{"name": "Oslo"}]}]
     evaluation = spanwise.evaluate(ONE_NAME, gold=gold, model=model, recipe=recipe)
     assert (evaluation.summary.changes["reply_mode"], evaluation.summary.unreached) == ("schema", 0)
 

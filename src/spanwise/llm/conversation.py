@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from spanwise.core.document import Document
-from spanwise.core.errors import ContextOverflowError, RequestError
+from spanwise.core.errors import ContextOverflowError, RequestError, UnavailableError
 from spanwise.core.mention import Span
 from spanwise.core.recipe import Recipe
 from spanwise.core.record import Record
@@ -19,7 +19,8 @@ from spanwise.llm.replies.format import ReplyFormat
 from spanwise.llm.replies.reader import ParsedReply, ReplyReader, count_looping_members
 from spanwise.models.protocol import Model, Reply, Request
 
-_MAX_DOUBLINGS = 2
+MAX_DOUBLINGS, MAX_SPLITS = 2, 3
+"""A reply that is cut off doubles the token limit, or halves the passage, up to so many times."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Transcript:
     answers: list[Answer] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)
     request_failed: bool = False
+    was_unavailable: bool = False
     halves: Sequence[Span] = ()
     """If the passage was too much for the model, these halves of it should be asked instead."""
 
@@ -49,6 +51,11 @@ class Transcript:
         self.answers += other.answers
         self.exchanges += other.exchanges
         self.request_failed |= other.request_failed
+        self.was_unavailable |= other.was_unavailable
+
+    def note_failure(self, error: RequestError) -> None:
+        self.request_failed = True
+        self.was_unavailable |= isinstance(error, UnavailableError)
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ class Conversation:
                 if may_split and not self._answer:
                     transcript.halves = split_in_half(self._text, self._span, anywhere=True)
             if not transcript.halves:
-                transcript.request_failed = True
+                transcript.note_failure(error)
                 self._answer = self._answer or Answer.of(self._span, ParsedReply.unusable(problem))
         if self._answer:
             transcript.answers.insert(0, self._answer)
@@ -99,8 +106,8 @@ class Conversation:
 
     async def _ask_until_whole(self, request: Request, *, may_split: bool) -> None:
         """If the reply ends early, bound its lists, split the passage or allow it more tokens."""
-        highest = request.max_tokens * 2**_MAX_DOUBLINGS
-        for _ in range(1 + _MAX_DOUBLINGS):
+        highest = request.max_tokens * 2**MAX_DOUBLINGS
+        for _ in range(1 + MAX_DOUBLINGS):
             async with self._channel.slots:
                 latest, reply = await self._ask_until_usable(request)
                 answer = self._answer = _keep_better(self._answer, latest)
@@ -141,7 +148,7 @@ class Conversation:
             except RequestError as error:
                 failed = ParsedReply(problem=f"pass {number}: {error}")
                 self._transcript.answers.append(Answer.of(self._span, failed))
-                self._transcript.request_failed = True
+                self._transcript.note_failure(error)
                 return
             self._transcript.answers.append(answer)
             known = {record_key(task, record) for record in found}
@@ -186,7 +193,8 @@ class Conversation:
             except RequestError as error:
                 if answer is None:
                     raise
-                self._transcript.request_failed |= not isinstance(error, ContextOverflowError)
+                if not isinstance(error, ContextOverflowError):
+                    self._transcript.note_failure(error)
                 return answer, exchanges
             parsed = self._reader.read(reply, avoid)
             answer = _keep_better(answer, Answer.of(self._span, parsed))

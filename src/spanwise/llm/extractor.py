@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from spanwise.core.concurrency.tasks import gather_or_cancel
@@ -13,15 +14,13 @@ from spanwise.core.record import Record, mentions_in
 from spanwise.extraction.merge import PassageResult, mark_failed, merge_passages
 from spanwise.extraction.outcome import Exchange, Outcome, Trace
 from spanwise.extraction.provenance import Provenance
-from spanwise.llm.conversation import Answer, Channel, Conversation, Transcript
+from spanwise.llm.conversation import MAX_SPLITS, Answer, Channel, Conversation, Transcript
 from spanwise.llm.prompting.explainer import Explainer
 from spanwise.llm.prompting.prompter import Prompter, passage_of
 from spanwise.llm.replies.reader import ParsedReply
 from spanwise.llm.votes import majority_vote, recipes_for_votes
 from spanwise.models.prices import total
 from spanwise.models.protocol import Model, Request
-
-_MAX_SPLITS = 3
 
 
 class LlmExtractor:
@@ -90,6 +89,7 @@ class LlmExtractor:
             self._combine(document, best).model_copy(update={"usage": usage_of(exchanges)}),
             trace,
             request_failed=any(sample.request_failed for sample in samples),
+            was_unavailable=any(sample.was_unavailable for sample in samples),
         )
 
     def _without_asking(self, document: Document) -> Document:
@@ -120,9 +120,10 @@ class LlmExtractor:
         try:
             request = await self.first_request(document, span)
         except RequestError as error:
-            answer = Answer.of(span, ParsedReply.unusable(str(error)))
-            return Transcript([answer], request_failed=True)
-        may_split = self._prompter.may_split and splits < _MAX_SPLITS
+            failed = Transcript([Answer.of(span, ParsedReply.unusable(str(error)))])
+            failed.note_failure(error)
+            return failed
+        may_split = self._prompter.may_split and splits < MAX_SPLITS
         conversation = Conversation(self._channel, recipe, document, span)
         whole = await conversation.run(request, may_split=may_split)
         if not whole.halves:
@@ -136,7 +137,7 @@ class LlmExtractor:
         for answer in whole.answers:
             if kept := [each for each in answer.best.records if fell_short or _spans(each, cut)]:
                 halves.answers.append(Answer.of(span, ParsedReply(kept)))
-        joined = Transcript([], whole.exchanges, whole.request_failed)
+        joined = replace(whole, answers=[], halves=())
         joined.extend(halves)
         return joined
 

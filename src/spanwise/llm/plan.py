@@ -14,9 +14,13 @@ from spanwise.llm.extractor import LlmExtractor
 from spanwise.llm.prompting.prompter import Prompter
 from spanwise.llm.recipe import resolve_recipe
 from spanwise.models.connect import connect
-from spanwise.models.protocol import Message, Model
+from spanwise.models.layers import Insisting
+from spanwise.models.protocol import Message, Model, traits_of
 from spanwise.models.provider import Provider
 from spanwise.models.resources import Resources
+
+_NEEDED_OF_THE_MODEL = {"temperature", "reasoning_effort", "reply_mode", "logprobs"}
+"""A model may go without our defaults for these, but not without the user's choice."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,11 @@ class LlmPlan:
     async def open(self, resources: Resources) -> AsyncIterator[LlmExtractor]:
         async with connect(self.make_provider(), resources) as connection:
             self.demos.prepare()
-            yield self.extractor_for(connection.model())
+            yield self.extractor_for(connection.model(), may_ask_again=True)
 
-    def extractor_for(self, model: Model) -> LlmExtractor:
+    def extractor_for(self, model: Model, *, may_ask_again: bool = False) -> LlmExtractor:
+        chosen = self.recipe.changes_from(self.base_recipe).keys() & _NEEDED_OF_THE_MODEL
+        model = Insisting(model, chosen, may_ask_again=may_ask_again)
         return LlmExtractor(
             self._prompter(model), model, self.base_recipe, retry_unusable=self.retry_unusable
         )
@@ -68,4 +74,6 @@ class LlmPlan:
 
     def _prompter(self, model: Model) -> Prompter:
         recipe = resolve_recipe(self.task, self.recipe, model, has_demos=self.demos.count > 0)
-        return Prompter(self.task, recipe, self.demos)
+        may_find_nothing = recipe.reply_mode == "grammar" and not self.task.needs_answers
+        reminds = may_find_nothing and traits_of(model).needs_reminder
+        return Prompter(self.task, recipe, self.demos, reminds=reminds)

@@ -6,7 +6,7 @@ from spanwise.core.recipe import Recipe
 from spanwise.core.record import CONFIDENCE
 from spanwise.core.task import EVIDENCE, Task
 from spanwise.llm.replies.rows import fits_rows
-from spanwise.models.protocol import Model, writes_rows
+from spanwise.models.protocol import Model, traits_of
 
 
 def check_recipe(task: Task, recipe: Recipe) -> None:
@@ -42,7 +42,7 @@ def resolve_recipe(task: Task, recipe: Recipe, model: Model, *, has_demos: bool)
         raise UsageError(f"{model.name} has no reply mode '{mode}'; it has {choices}")
     # On llama.cpp, reasoning needs a schema in place of the grammar, and rows have no schema.
     prefers_rows = mode == "grammar" and has_demos and recipe.reasoning_effort in (None, "none")
-    if not layout and prefers_rows and writes_rows(model) and _allows_rows(task, recipe):
+    if not layout and prefers_rows and traits_of(model).writes_rows and _allows_rows(task, recipe):
         layout = "rows"
     return recipe.replace(reply_mode=mode, layout=layout)
 

@@ -13,6 +13,7 @@ from spanwise.extraction.confidence import split_by_confidence
 from spanwise.grounding.validate import quote
 
 _SAMPLING_TEMPERATURE = 0.7
+_LEAST_SHARE = 0.5
 
 
 def recipes_for_votes(recipe: Recipe) -> list[Recipe]:
@@ -22,7 +23,9 @@ def recipes_for_votes(recipe: Recipe) -> list[Recipe]:
     return [recipe, *(recipe.replace(temperature=temperature, seed=seed) for seed in seeds)]
 
 
-def majority_vote(task: Task, samples: Sequence[Document], min_confidence: float) -> Document:
+def majority_vote(
+    task: Task, samples: Sequence[Document], min_confidence: float | None
+) -> Document:
     """Give each record the share of the samples that found it, and reject those with too few.
 
     Only the samples with the best status vote, since a failed one says nothing about any record.
@@ -35,7 +38,8 @@ def majority_vote(task: Task, samples: Sequence[Document], min_confidence: float
     records = [
         earliest[key] | {CONFIDENCE: round(count / len(voters), 2)} for key, count in votes.items()
     ]
-    kept, outvoted = split_by_confidence(task, records, min_confidence)
+    minimum = _LEAST_SHARE if min_confidence is None else min_confidence
+    kept, outvoted = split_by_confidence(task, records, minimum)
 
     rejected = list({repr(one): one for each in voters for one in each.rejected}.values())
     for record in outvoted:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from spanwise.core.errors import ProviderError
+from spanwise.core.home import make_private
 from spanwise.core.version import refuse_newer
 from spanwise.models.protocol import Reply, Request, validate_reply
 
@@ -141,8 +142,12 @@ class ReplyCache:
 
     def _connection(self) -> sqlite3.Connection:
         if self._db is None:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
             with FileLock(f"{self.path}.lock"):
+                if not self.path.exists():
+                    self.path.touch(0o600)  # SQLite gives its other files the same mode.
+                for earlier in self.path.parent.glob(f"{self.path.stem}.*sqlite*"):
+                    make_private(earlier)
                 self._db = sqlite3.connect(
                     self.path, timeout=60, isolation_level=None, check_same_thread=False
                 )

@@ -32,7 +32,8 @@ class Connection:
 
     def with_cache(self, model: Model) -> Model:
         """Answer from the cache before asking `model`, and add its cost to each reply."""
-        return Priced(Cached(model, self.cache) if self.cache else model, self.price)
+        cached = Cached(model, self.cache, self.provider.is_suspect) if self.cache else model
+        return Priced(cached, self.price)
 
 
 @asynccontextmanager

@@ -1,14 +1,15 @@
 """Each layer wraps a model and adds one thing: limits and retries, the cache, or the cost."""
 
 import asyncio
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
-from spanwise.core.errors import RequestError
+from spanwise.core.errors import RequestError, UsageError
 from spanwise.models.cache import ReplyCache, cache_key
 from spanwise.models.ledger import Ledger
 from spanwise.models.prices import Price, estimate_prompt_tokens, worst_case_reply
-from spanwise.models.protocol import Model, Reply, Request, writes_rows
+from spanwise.models.protocol import Model, Reply, Request, traits_of
 from spanwise.models.retries import RetryPolicy
 
 _POLL_SECONDS = 0.02
@@ -23,7 +24,7 @@ class Layer:
         self.modes = model.modes
         self.context_size = model.context_size
         self.concurrency = model.concurrency
-        self.writes_rows = writes_rows(model)
+        self.traits = traits_of(model)
         self._model = model
 
 
@@ -84,8 +85,15 @@ class LimitRemembering(Layer):
 class Cached(Layer):
     """This answers from the cache where it can, and stores every new reply there."""
 
-    def __init__(self, model: Model, cache: ReplyCache) -> None:
+    def __init__(
+        self,
+        model: Model,
+        cache: ReplyCache,
+        is_suspect: Callable[[Request, Reply], bool] = lambda *_: False,
+    ) -> None:
+        """A stored reply that `is_suspect` is asked for again."""
         super().__init__(model)
+        self._is_suspect = is_suspect
         self._cache = cache
         self._in_flight: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
@@ -94,12 +102,44 @@ class Cached(Layer):
         # Equal requests take turns, so that the second is answered by the first one's reply.
         async with self._in_flight.setdefault(key, asyncio.Lock()):
             stored = None if request.fresh else self._cache.get(key)
-            # No grammar allows an empty reply. An earlier release stored those of thinking models.
-            if stored and (stored.text or request.mode != "grammar" or stored.finish != "stop"):
+            if stored and not (_is_lost(request, stored) or self._is_suspect(request, stored)):
                 return stored
             reply = await self._model.ask(request)
             self._cache.put(key, reply, self.name)
             return reply
+
+
+def _is_lost(request: Request, stored: Reply) -> bool:
+    """No grammar allows an empty reply. An earlier release stored those of thinking models."""
+    return not stored.text and request.mode == "grammar" and stored.finish == "stop"
+
+
+class Insisting(Layer):
+    """A layer that stops the job if the model goes without a setting that the user chose."""
+
+    def __init__(self, model: Model, chosen: Collection[str], *, may_ask_again: bool) -> None:
+        """`chosen` names settings of the recipe. A cached reply may predate the choice."""
+        super().__init__(model)
+        self._chosen = chosen
+        self._may_ask_again = may_ask_again
+        self._has_given_logprobs = False
+
+    async def ask(self, request: Request) -> Reply:
+        reply = await self._model.ask(request)
+        if reply.cached and self._may_ask_again and self._list_dropped(request, reply):
+            reply = await self._model.ask(replace(request, fresh=True))
+        self._has_given_logprobs |= bool(reply.logprobs)
+        for name in self._list_dropped(request, reply):
+            if name != "logprobs" or not self._has_given_logprobs:
+                remedy = "; for a confidence, use --votes N" if name == "logprobs" else ""
+                flag = name.replace("_", "-")
+                raise UsageError(f"{self.name} does not take --{flag}, so leave it out{remedy}")
+        return reply
+
+    def _list_dropped(self, request: Request, reply: Reply) -> list[str]:
+        lacks_logprobs = request.logprobs and reply.text.strip() and not reply.logprobs
+        dropped = [*reply.changes, *(["logprobs"] if lacks_logprobs else [])]
+        return [name for name in dropped if name in self._chosen]
 
 
 class Priced(Layer):

@@ -1,5 +1,6 @@
 """Compute what a reply costs, in US dollars. A price that is not known is None, never zero."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlsplit
@@ -10,6 +11,7 @@ Price = Callable[[Reply], float | None]
 
 _BYTES_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 5
+_TOKENS_AROUND_SCHEMA = 20
 _BATCH_RATE = 0.5
 
 
@@ -19,12 +21,15 @@ def estimate_tokens(text: str) -> int:
 
 
 def estimate_prompt_tokens(request: Request) -> int:
-    return sum(estimate_tokens(each["content"]) + _TOKENS_PER_MESSAGE for each in request.messages)
+    """Count the messages, and any schema that goes with them, which providers bill as input."""
+    schema = estimate_tokens(json.dumps(request.schema)) if request.mode == "schema" else 0
+    turns = (estimate_tokens(turn["content"]) + _TOKENS_PER_MESSAGE for turn in request.messages)
+    return schema + sum(turns) + (_TOKENS_AROUND_SCHEMA if schema else 0)
 
 
 def worst_case_reply(request: Request) -> Reply:
     """Return an imaginary reply that costs at least as much as any real one to this request."""
-    tokens = 2 * (estimate_prompt_tokens(request) + estimate_tokens(str(request.schema or "")))
+    tokens = 2 * estimate_prompt_tokens(request)
     return Reply("", "length", tokens, request.max_tokens, stored_tokens=tokens)
 
 

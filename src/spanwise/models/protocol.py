@@ -156,6 +156,17 @@ class Model(Protocol):
         """Answer a request. Raise `RequestError` if it failed, or `ProviderError` if all would."""
 
 
-def writes_rows(model: Model) -> bool:
-    """Tell whether rows suit a model. Only our providers say so: `Model` is public, and fixed."""
-    return getattr(model, "writes_rows", True)
+@dataclass(frozen=True)
+class Traits:
+    """These say how a family of models is best prompted under a grammar."""
+
+    writes_rows: bool = True
+    """If false, the model is asked for JSON even where rows would be the default."""
+    needs_reminder: bool = False
+    """If true, the instruction is repeated after each text."""
+
+
+def traits_of(model: Model) -> Traits:
+    """Return a model's traits. Only our providers have any: `Model` is public, and fixed."""
+    traits = getattr(model, "traits", None)
+    return traits if isinstance(traits, Traits) else Traits()

@@ -6,7 +6,7 @@ from spanwise.core.recipe import ReplyMode
 from spanwise.models import prices
 from spanwise.models.cache import ReplyCache
 from spanwise.models.prices import Price
-from spanwise.models.protocol import Reply, Request
+from spanwise.models.protocol import Reply, Request, Traits
 from spanwise.models.settings import ModelSettings
 
 
@@ -24,8 +24,7 @@ class Provider(ABC):
     concurrency: int = 1
     uses_all_cores: bool = False
     """If true, the model computes in this process and needs a machine's CPUs to itself."""
-    writes_rows: bool = True
-    """If false, the model is asked for JSON even where rows would be the default."""
+    traits: Traits = Traits()
     discovers_modes: bool = False
     """If true, `open` may find reply modes that were not known before."""
 
@@ -40,6 +39,10 @@ class Provider(ABC):
 
     async def close(self) -> None:  # noqa: B027
         """Release any connections. This is also called if `open` failed."""
+
+    def is_suspect(self, request: Request, stored: Reply) -> bool:
+        """Tell whether a cached reply shows a fault for which it would not be cached today."""
+        return False
 
     def price(self) -> Price:
         """Return the price that the user stated, or else the one that is known for this model."""

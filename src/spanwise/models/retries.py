@@ -7,7 +7,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
-from spanwise.core.errors import ProviderError, RequestError, TransientError
+from spanwise.core.errors import (
+    ForbiddenError,
+    ProviderError,
+    StoppedByAnother,
+    TransientError,
+    UnavailableError,
+)
 
 _T = TypeVar("_T")
 
@@ -44,6 +50,11 @@ class RetryPolicy:
             try:
                 async with self._slot():
                     return await attempt()
+            except ForbiddenError as error:
+                self._given_up += 1
+                if self._given_up >= _FAILURES_BEFORE_OUTAGE:
+                    raise self._stop_job(str(error)) from None
+                raise error if self._successes else UnavailableError(str(error)) from None
             except TransientError as error:
                 tries += 1
                 await asyncio.sleep(
@@ -71,7 +82,7 @@ class RetryPolicy:
             raise self._stop_job(f"{error}; check that the server is up, and --base-url")
         if not others_succeeded and self._given_up >= _FAILURES_BEFORE_OUTAGE:
             raise self._stop_job(f"{error}, and has done so for {self._given_up} requests in a row")
-        raise RequestError(f"{error}, in {tries} tries")
+        raise UnavailableError(f"{error}, in {tries} tries")
 
     def _stop_job(self, why: str) -> ProviderError:
         self._fatal_error = ProviderError(why)
@@ -91,7 +102,7 @@ class RetryPolicy:
         began = time.monotonic()
         try:
             if self._fatal_error:
-                raise self._fatal_error
+                raise StoppedByAnother(*self._fatal_error.args)
             yield
             self._has_answered = True
             self._successes = self._successes + 1
@@ -103,7 +114,7 @@ class RetryPolicy:
                 self._last_slowdown = time.monotonic()
             raise
         except ProviderError as error:
-            self._fatal_error = error
+            self._fatal_error = self._fatal_error or error
             raise
         finally:
             self._in_flight -= 1

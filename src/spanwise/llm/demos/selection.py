@@ -9,7 +9,7 @@ from spanwise.core.recipe import Recipe
 from spanwise.core.sampling import shuffled
 from spanwise.core.task import Task
 from spanwise.extraction.leakage import LeakageGuard
-from spanwise.grounding.stored import examples_of, unplaced_mentions
+from spanwise.grounding.stored import examples_of, unplaced_mentions, without_open_items
 from spanwise.llm.conventions.learner import Conventions
 from spanwise.llm.demos.pool import DemoPool
 from spanwise.llm.demos.variety import labels_in, one_for_each_label, varied_first
@@ -47,6 +47,7 @@ def build_pool(
         origin, others = load_more()
         origins.append(origin)
 
+    others = [without_open_items(task, document) for document in others]
     ordered, shots = _put_shots_first(task, recipe, examples, others, shots)
     if (shots or recipe.similar) and not ordered:
         raise UsageError("there is nothing to show as a demonstration; give --demos FILE")

@@ -3,7 +3,7 @@
 import asyncio
 
 from spanwise.core.document import Document
-from spanwise.core.errors import RequestError
+from spanwise.core.errors import RequestError, UnavailableError
 from spanwise.core.recipe import Recipe
 from spanwise.core.task import EXPLANATION, Task
 from spanwise.extraction.passages import split_into_passages
@@ -13,6 +13,16 @@ from spanwise.models.protocol import Model, Reply, Request
 
 _MAX_LENGTH = 600
 """An explanation is cut to this many characters, since the model copies its length in replies."""
+
+
+def request_explanation(task: Task, recipe: Recipe, demo: Document) -> Request:
+    return Request(
+        (explanation_turn(task, demo),),
+        "text",
+        reasoning_effort=recipe.reasoning_effort,
+        max_tokens=recipe.max_tokens,
+        looping=lambda partial_reply: len(without_reasoning(partial_reply)) > _MAX_LENGTH,
+    )
 
 
 class Explainer:
@@ -45,17 +55,12 @@ class Explainer:
         return taken
 
     async def _ask(self, demo: Document) -> str:
-        request = Request(
-            (explanation_turn(self._task, demo),),
-            "text",
-            reasoning_effort=self._recipe.reasoning_effort,
-            max_tokens=self._recipe.max_tokens,
-            looping=lambda partial_reply: len(without_reasoning(partial_reply)) > _MAX_LENGTH,
-        )
+        request = request_explanation(self._task, self._recipe, demo)
         try:
             reply = await self._model.ask(request)
         except RequestError as error:
-            raise RequestError(f"a demonstration was not explained: {error}") from None
+            kind = UnavailableError if isinstance(error, UnavailableError) else RequestError
+            raise kind(f"a demonstration was not explained: {error}") from None
         self._new_replies.append(reply)
         words = " ".join(without_reasoning(reply.text).split())
         _, end = split_into_passages(words, _MAX_LENGTH)[0]

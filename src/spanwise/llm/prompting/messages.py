@@ -15,13 +15,15 @@ _MAX_FAULTS_LISTED = 8
 _CONTEXT_CHARACTERS = 25
 
 
-def question_turn(task: Task, document: Document) -> Message:
-    """Present a text, with its context and its given items."""
+def question_turn(task: Task, document: Document, reminder: str = "") -> Message:
+    """Present a text, with its context and its given items, and then any reminder."""
     parts = [f"Text:\n{document.text}"]
     if document.context:
         parts.insert(0, f"Context, for background only:\n{document.context}")
     if document.given:
         parts.append("\n".join(["Items:", *_describe_items(task, document)]))
+    if reminder:
+        parts.append(reminder)
     return {"role": "user", "content": "\n\n".join(parts)}
 
 

@@ -16,6 +16,8 @@ from spanwise.models.protocol import Message, Request
 _MAX_PASSAGE = 12_000
 """A passage has at most this many characters. Models miss more in a longer text that fits."""
 _MIN_PASSAGE = 500
+_MAX_REMINDER = 400
+"""Of a longer instruction, only the opening is repeated after each text."""
 _CHARACTERS_PER_TOKEN = 3
 """This is a guess. If it is too hopeful, the context overflows and the passage is split again."""
 
@@ -23,14 +25,20 @@ _CHARACTERS_PER_TOKEN = 3
 class Prompter:
     """A prompter builds requests for one task and recipe. It needs no model."""
 
-    def __init__(self, task: Task, recipe: Recipe, demos: DemoPool) -> None:
+    def __init__(
+        self, task: Task, recipe: Recipe, demos: DemoPool, *, reminds: bool = False
+    ) -> None:
+        """If it `reminds`, the instruction is repeated after each text."""
         self.task = task
         self.recipe = recipe
         self.demos = demos
         self.format = choose_format(task, recipe)
         self.may_split = recipe.repair and task.lists_findings
         """If true, a text may be cut into passages, since each record stands on its own."""
-        described = describe_task(self.format.task, task.instructions[recipe.wording - 1])
+        instruction = task.instructions[recipe.wording - 1]
+        start, end = split_into_passages(instruction, _MAX_REMINDER)[0]
+        self._reminder = instruction[start:end].strip() if reminds else ""
+        described = describe_task(self.format.task, instruction)
         self._system_prompt = f"{described}\n\n{self.format.instructions()}"
         self._mode = recipe.reply_mode or "schema"
         # A schema goes with a grammar too, as a fallback for a server that refuses the grammar.
@@ -51,7 +59,7 @@ class Prompter:
         recipe = self.recipe
         prefix = self._prefix(demos, explained=recipe.chain_of_thought)
         return Request(
-            (*prefix, question_turn(self.task, passage)),
+            (*prefix, question_turn(self.task, passage, self._reminder)),
             self._mode,
             schema=self._schema,
             grammar=self.format.grammar(passage) if self._mode == "grammar" else None,
@@ -68,7 +76,8 @@ class Prompter:
         messages: list[Message] = [{"role": "system", "content": self._system_prompt}]
         for demo in demos:
             reply = self.format.write(demo, demo.meta[EXPLANATION] if explained else None)
-            messages += [question_turn(self.task, demo), {"role": "assistant", "content": reply}]
+            question = question_turn(self.task, demo, self._reminder)
+            messages += [question, {"role": "assistant", "content": reply}]
         return messages
 
     def _room_for_text(self, document: Document, context_size: int | None) -> int:
@@ -78,10 +87,12 @@ class Prompter:
         # The demonstrations may not be explained yet, so the prompt is measured without that.
         plain = self
         if self.recipe.chain_of_thought:
-            plain = Prompter(self.task, self.recipe.replace(chain_of_thought=False), self.demos)
+            recipe = self.recipe.replace(chain_of_thought=False)
+            plain = Prompter(self.task, recipe, self.demos, reminds=bool(self._reminder))
         demos = self.demos.choose_for(document, document.text[:_MAX_PASSAGE])
         used = sum(len(message["content"]) for message in plain._prefix(demos, explained=False))
         room = (context_size - self.recipe.max_tokens) * _CHARACTERS_PER_TOKEN - used
+        room -= len(self._reminder)
         return max(_MIN_PASSAGE, min(room, _MAX_PASSAGE))
 
 

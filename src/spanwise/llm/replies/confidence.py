@@ -25,8 +25,8 @@ def estimate_confidences(reply: Reply, raw: RawRecords) -> list[float]:
     spans = raw.spans or list(_find_objects(reply.text, raw.items))
     if len(raw.items) == 1 and raw.format == "bare" and not raw.has_reasons:
         spans = [(0, len(reply.text))]
-    if len(spans) != len(raw.items):
-        return []
+    if len(spans) != len(raw.items):  # The JSON was repaired, so only a lower bound is known.
+        spans = [(0, len(reply.text))] * len(raw.items)
     ends = [end for end, _ in reply.logprobs]
     confidences = []
     for start, end in spans:

@@ -18,7 +18,7 @@ from spanwise.models import llama_cpp, logprobs, prices
 from spanwise.models.cache import ReplyCache
 from spanwise.models.control_tokens import escape_exactly
 from spanwise.models.local.metadata import fix_date, read_string
-from spanwise.models.local.profiles import SMOLLM2, Profile, choose_profile
+from spanwise.models.local.profiles import Profile, choose_profile
 from spanwise.models.local.room import warn_of_little_memory
 from spanwise.models.local.weights import find_weights
 from spanwise.models.prices import Price
@@ -48,6 +48,8 @@ class LocalModel(Provider):
         """`source` is a GGUF file, a folder of weights, or a name on the Hugging Face hub."""
         if settings.base_url:
             raise UsageError("--base-url needs a model on that server: add --model openai:NAME")
+        if (settings.concurrency or 1) > 1 and not settings.ray:
+            raise UsageError("--concurrency is for a server; the embedded engine takes one request")
         super().__init__(settings)
         self._source = source
         self.name = f"local:{source}"
@@ -56,7 +58,7 @@ class LocalModel(Provider):
 
     def _use_profile(self, profile: Profile) -> None:
         self._profile = profile
-        self.writes_rows = profile.writes_rows
+        self.traits = profile.traits
 
     async def open(self, cache: ReplyCache | None) -> None:
         """Find or download the weights. They are not loaded until a request needs them."""
@@ -76,12 +78,10 @@ class LocalModel(Provider):
         if not path.is_file():
             self.name = f"local:{path.name if path.is_dir() else self._source}:{self._weights.stem}"
         self._use_profile(profile := choose_profile(str(self._weights)))
-        # The first release gave every model SmolLM2's biases. An untuned model keeps those keys.
-        biases = profile.closing_biases + profile.empty_biases or SMOLLM2.closing_biases
         stat = self._weights.stat()
         self.identity = (
             f"{self._weights} ({stat.st_size} bytes, changed {stat.st_mtime_ns}) "
-            f"on xllamacpp {engine} with {CONTEXT_SIZE} tokens and {list(map(list, biases))}"
+            f"on xllamacpp {engine} with {CONTEXT_SIZE} tokens and {profile.cache_tag}"
         )
 
     def default_price(self) -> Price:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from spanwise.core.downloads import retry_download
 from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
-from spanwise.core.home import home
+from spanwise.core.home import private_folder
 from spanwise.models.local.room import check_disk, check_memory, gigabytes
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ def find_weights(name: str) -> Path:
     else:
         raise UsageError(f"no model at '{name}'; give a GGUF file, or a hub name as OWNER/REPO")
 
-    folder = home() / "models" / slug
+    folder = private_folder() / "models" / slug
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if not _ready_files(folder):
@@ -58,14 +59,17 @@ def _ready_files(folder: Path) -> list[Path]:
 
 
 def _fetch(repo: str, choice: str | None, folder: Path) -> None:
-    try:
+    def download() -> Path | None:
         for source in (repo, f"{repo}-GGUF", *_PUBLISHED_ELSEWHERE.get(repo, ())):
             if files := _published_gguf(source, choice):
                 _download_gguf(source, files, folder)
-                return
+                return None
         if choice:
             raise UsageError(f"{repo} has no GGUF file to be had with '{choice}' in its name")
-        weights = _download_safetensors(repo, folder)
+        return _download_safetensors(repo, folder)
+
+    try:
+        weights = retry_download(download)
     except SpanwiseError:
         raise
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
@@ -73,7 +77,8 @@ def _fetch(repo: str, choice: str | None, folder: Path) -> None:
             f"cannot download {repo}: {str(error).strip().splitlines()[0]} Check the name and the "
             "connection, or use a file that you have: --model local:FILE.gguf"
         ) from error
-    _convert(weights, folder)
+    if weights:
+        _convert(weights, folder)
 
 
 def _download_gguf(repo: str, files: list[str], folder: Path) -> None:

@@ -1,6 +1,8 @@
 """An endpoint is a provider's address and key. It also turns HTTP errors into our exceptions."""
 
 import os
+import re
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from spanwise.core.errors import (
@@ -16,6 +18,7 @@ from spanwise.models.remote.secrets import Secrets
 
 CONNECT_TIMEOUT = 5
 _LONGEST_MESSAGE = 500
+_SHARED_KEY = "SPANWISE_API_KEY"
 
 
 class Endpoint:
@@ -26,7 +29,11 @@ class Endpoint:
         self.address = _without_credentials(self.url)
         self.is_official = self.url == official
         self.is_default = self.url == default
-        self._variable = f"{provider}_API_KEY" if self.is_default else "SPANWISE_API_KEY"
+        self.server = _name_server(self.url)
+        self.own_variable = f"{_SHARED_KEY}_{re.sub(r'[^A-Z0-9]', '_', self.server.upper())}"
+        self._variable = self.own_variable if self.own_variable in os.environ else _SHARED_KEY
+        if self.is_default:
+            self._variable = f"{provider}_API_KEY"
         self._key = os.environ.get(self._variable, "").strip()
         self.secrets = Secrets(self._key, urlsplit(self.url))
 
@@ -66,6 +73,24 @@ class Endpoint:
         said = as_valid_text(said[:_LONGEST_MESSAGE]).rstrip(".")
         message = f"{self.address} answered {answer.status}: {said}"
         return answer.to_exception(message, self._variable)
+
+
+def refuse_shared_keys(endpoints: Iterable[Endpoint]) -> None:
+    """Raise an error if one key would go to two servers, since it was given for only one."""
+    first: dict[str, Endpoint] = {}
+    for endpoint in (endpoint for endpoint in endpoints if endpoint._key):
+        other = first.setdefault(endpoint._variable, endpoint)
+        if other.server != endpoint.server:
+            raise UsageError(
+                f"{endpoint._variable} would go to both {other.server} and {endpoint.server}; "
+                f"unset it, and give each its own in {other.own_variable} and "
+                f"{endpoint.own_variable}"
+            )
+
+
+def _name_server(url: str) -> str:
+    """Return the host and any port. They decide who receives a key."""
+    return urlsplit(url).netloc.rpartition("@")[2].lower()
 
 
 def _without_credentials(url: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from spanwise.core.errors import (
     ContextOverflowError,
+    ForbiddenError,
     ProviderError,
     RequestError,
     SpanwiseError,
@@ -29,7 +30,7 @@ _FLAGGED = re.compile("flagged_input|'reasons':|content_policy_violation|Request
 _NO_CREDIT = re.compile("insufficient_quota|billing_error|credit balance is too low|PerDay")
 _ACCOUNT_HELD = re.compile("organization_on_hold|enforced_spend_limit_reached")
 _NO_MODEL = re.compile("model_not_found|DeploymentNotFound|[Ii]nvalid model")
-_BAD_KEY = re.compile("API key not valid|API_KEY_INVALID")
+_BAD_KEY = re.compile("API key not valid|API_KEY_INVALID|permission_error")
 _OVERLOADED = (408, 429, 503, 529)
 _BAD_GATEWAY = (502, 504)
 
@@ -73,7 +74,9 @@ class HttpError:
             return ProviderError(f"{message}. Add credit or quota to the account")
         if _ACCOUNT_HELD.search(text):
             return ProviderError(f"{message}. Check the account's standing and its spending limit")
-        if status in (401, 403) or _BAD_KEY.search(text):
+        if status == 403 and not _BAD_KEY.search(text):
+            return ForbiddenError(f"{message}. If no text passes, check the key in {key_variable}")
+        if status == 401 or _BAD_KEY.search(text):
             return ProviderError(f"{message}. Put this endpoint's key in {key_variable}")
         if status in (404, 405) or 300 <= status < 400 or _NO_MODEL.search(text):
             return ProviderError(f"{message}. Check the model's name, and --base-url")

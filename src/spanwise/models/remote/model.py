@@ -13,6 +13,7 @@ from spanwise.models.remote.checks import ReplyChecker
 from spanwise.models.remote.context import fit_token_limit
 from spanwise.models.remote.endpoint import Endpoint
 from spanwise.models.remote.errors import ERRORS_OF_SHAPE, HttpError
+from spanwise.models.remote.truncation import TruncationCheck, fills_a_context
 from spanwise.models.remote.unsupported import UnsupportedParams, list_changes
 from spanwise.models.settings import ModelSettings
 
@@ -45,6 +46,8 @@ class RemoteModel(Provider):
         self.concurrency = settings.concurrency or _DEFAULT_CONCURRENCY
         self.unsupported_params = UnsupportedParams(self.name, self.modes)
         self._checker = ReplyChecker(self.name)
+        self._may_truncate = not (self.endpoint.is_official or settings.batch)
+        self._truncation = TruncationCheck(self._send)
 
     @abstractmethod
     def headers(self) -> dict[str, str]:
@@ -71,6 +74,13 @@ class RemoteModel(Provider):
         self.endpoint.key()  # This raises an error if the key is missing or damaged.
 
     async def ask(self, request: Request) -> Reply:
+        reply = await self._send(request)
+        return await self._truncation.check(request, reply) if self._may_truncate else reply
+
+    def is_suspect(self, request: Request, stored: Reply) -> bool:
+        return self._may_truncate and fills_a_context(request, stored)
+
+    async def _send(self, request: Request) -> Reply:
         refits = 0
         while True:
             sent = self.adapt(request)

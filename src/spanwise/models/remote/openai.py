@@ -1,5 +1,6 @@
 """Talk to OpenAI, or to any server that speaks its Chat Completions protocol."""
 
+import hashlib
 import os
 import re
 from dataclasses import replace
@@ -20,6 +21,9 @@ from spanwise.models.settings import ModelSettings
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _SERVERS_WITH_GRAMMARS = ("llamacpp", "vllm")
 """These servers take a grammar. The names are those that they give in their lists of models."""
+_PROBE_SECONDS = 10
+_MOST_MODELS_OF_ONE_SERVER = 10
+"""A longer list is a gateway's catalogue, which changes while our model stays the same."""
 _BUSY = (429, 502, 503, 504)
 _GPT_VERSION = re.compile(r"\bgpt-(\d)(?:\.(\d+))?(?!\d)")
 _FIRST_WITH_BREAKPOINTS = (5, 6)
@@ -49,36 +53,47 @@ class OpenAIModel(RemoteModel):
         self._refused_extras = set[str]()
 
     async def open(self, cache: ReplyCache | None) -> None:
-        """Find out what the server can do. The answer is cached, so a rerun needs no server."""
+        """Ask the server what it runs. If it cannot be reached, its last answer holds."""
         await super().open(cache)
         if not self.discovers_modes:
             return
         key = f"server {self.identity}"
-        facts = cache.notes(key).get(key) if cache else None
-        if facts is None:
-            facts = await self._probe()
-            if cache and facts is not None:
+        facts = (cache.notes(key).get(key) if cache else None) or {}
+        if (probed := await self._probe()) is not None:
+            # The replies of the first weights that we saw there keep the plain identity.
+            facts = probed | {"first": facts.get("first") or probed.get("weights")}
+            if cache:
                 cache.note(key, facts)
+        if facts.get("weights") not in (None, facts.get("first")):
+            self.identity += f" with {facts['weights']}"
         if facts:
             self._server = facts.get("server")
             size = as_count(facts.get("context_size"))
             self.context_size = size if size > 0 else None
         if self._server in _SERVERS_WITH_GRAMMARS:
+            self._may_truncate = False
             self.modes = ("grammar", *self.modes)
             self.unsupported_params = UnsupportedParams(self.name, self.modes)
 
     async def _probe(self) -> dict[str, Any] | None:
-        """Read the server's list of models. Return None if it should be asked again next time."""
+        """Read the server's list of models. Return None if it gave no answer."""
         try:
-            listed = await self.http.call("models", None, timeout=2)
+            listed = await self.http.call("models", None, timeout=_PROBE_SECONDS)
             if isinstance(listed, HttpError):
                 return {} if listed.status in (404, 405, 501) else None
             models = listed["data"]
-            ours = next((each for each in models if each.get("id") == self.model), models[0])
+            spellings = self.model, f"{self.model}:latest", f"models/{self.model}"
+            named = [model for model in models if model.get("id") in spellings]
+            ours = (named or models)[0]
             owner = ours.get("owned_by")
             server = owner if owner in _SERVERS_WITH_GRAMMARS else None
             size = as_count(ours.get("max_model_len"))
-            return {"server": server, "context_size": size if size > 0 else None}
+            weights = _describe_weights(named or models)
+            return {
+                "server": server,
+                "context_size": size if size > 0 else None,
+                "weights": weights,
+            }
         except RequestError:
             return None
         except ERRORS_OF_SHAPE:
@@ -155,6 +170,24 @@ class OpenAIModel(RemoteModel):
             text = llama_cpp.choose_answer(sent, text, reasoning)
         tokens = logprobs.locate_tokens(logprobs.tokens_of(choice), text)
         return replace(reply, text=text, logprobs=tokens)
+
+
+def _describe_weights(models: list[dict[str, Any]]) -> str | None:
+    """Hash what a server's list says of the models that may answer to our name.
+
+    Ollama's `created` is when the weights were pulled, but other servers give the present time.
+    """
+    if len(models) > _MOST_MODELS_OF_ONE_SERVER:
+        return None
+    described = (
+        [
+            *map(model.get, ("id", "root")),
+            *map(as_object(model.get("meta")).get, ("size", "n_params")),
+            model.get("created") if model.get("owned_by") == "library" else None,
+        ]
+        for model in models
+    )
+    return hashlib.sha256(str(sorted(map(str, described))).encode()).hexdigest()[:16]
 
 
 def _caches_at_breakpoints(model: str) -> bool:
