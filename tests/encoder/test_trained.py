@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import spanwise
 import toy
+from spanwise.core.record import mentions_in
 from support import STORED_MODEL, load, run, save, spans
 
 TASK = toy.task("pairs")
@@ -55,7 +56,7 @@ def test_a_text_without_sentences_goes_through_overlapping_windows(pipeline):
 @given(st.lists(st.sampled_from(["On aspirin", " she had gout.", "[SEP]", "é", "𝐀"]) | st.text()))
 def test_offsets_fit_any_text(pipeline, parts):
     document = pipeline.extract("".join(parts))
-    assert (document.status, len(spans(document))) == ("ok", 2 * len(document.records))
+    assert document.status != "failed" and len(spans(document)) == 2 * len(document.records)
 
 
 def test_the_minimum_confidence_moves_the_threshold_both_ways():
@@ -127,8 +128,9 @@ def test_a_damaged_folder_is_named(name, damage, message):
     assert message in run(*EXTRACT, "model", stdin="Hello.", status=2).stderr
 
 
-def test_it_warns_of_a_script_that_it_cannot_read():
-    assert "cannot read the script" in run(*EXTRACT, STORED_MODEL, stdin="Появилась сыпь.").stderr
+def test_a_text_in_a_script_that_it_cannot_read_is_not_ok():
+    (found,) = load(run(*EXTRACT, STORED_MODEL, stdin="Появилась сыпь.", status=1).stdout)
+    assert (found["status"], "multilingual" in found["reason"]) == ("partial", True)
     assert "script" not in run(*EXTRACT, STORED_MODEL, stdin="She had gout – again.").stderr
 
 
@@ -142,3 +144,22 @@ print(sorted({{"onnxruntime", "torch", "transformers"}} & set(sys.modules)))
     assert (
         subprocess.check_output([sys.executable, "-c", program], text=True) == "['onnxruntime']\n"
     )
+
+
+def test_a_sentence_that_ends_in_a_short_name_keeps_its_own_records(pipeline):
+    def describe(documents):
+        records = (record for document in documents for record in document.records)
+        return [(*map(str, mentions_in(r)), round(r["confidence"], 1)) for r in records]
+
+    texts = (document["text"] for document in toy.documents("pairs", 30, seed=2))
+    sentences = [f"A{text[1:-1]} Eva." for text in texts]
+    together = pipeline.extract([" ".join(sentences)])
+    assert describe(together) == describe(pipeline.extract(sentences)) != []
+
+
+def test_a_window_that_does_not_fit_an_older_model_is_named_as_damage():
+    manifest = Path(shutil.copytree(STORED_MODEL, "model"), "model.json")
+    stored = json.loads(manifest.read_bytes())
+    stored["profile"]["window"] *= 4
+    manifest.write_text(json.dumps(stored))
+    assert "model.json is damaged" in run(*EXTRACT, "model", stdin="gout " * 250, status=2).stderr

@@ -31,9 +31,12 @@ def train(tiny_encoder):
 
     def train(*arguments, gold=GOLD, task=TASK, epochs=1, out="model", status=0):
         labelled = ["--gold", save("gold.jsonl", *gold)] if gold else []
-        settings = ["--encoder", tiny_encoder, *(["--epochs", epochs] if epochs else [])]
+        usual = {"--encoder": tiny_encoder, "--epochs": epochs, "-o": out}
+        settings = [
+            w for pair in usual.items() if pair[1] and pair[0] not in arguments for w in pair
+        ]
         file = save("task.yaml", task)
-        return run("train", file, *labelled, *settings, "-o", out, *arguments, status=status)
+        return run("train", file, *labelled, *settings, *arguments, status=status)
 
     return train
 
@@ -284,3 +287,60 @@ def test_ctrl_c_keeps_the_best_model_so_far_beside_the_earlier_one(tiny_encoder)
     assert ("The model is in model.partial" in stderr, "Traceback" in stderr) == (True, False)
     assert contents("model") == contents(STORED_MODEL)
     assert spanwise.evaluate(TASK, gold=UNSEEN, model="model.partial").headline.score > 50
+
+
+def test_a_damaged_manifest_is_refused_and_training_again_mends_it(train):
+    train()
+    manifest = Path("model/model.json")
+    stored = json.loads(manifest.read_bytes())
+    stored["profile"]["max_width"] += 1
+    for content in (json.dumps(stored), ""):
+        manifest.write_text(content)
+        done = run("extract", "task.yaml", "--model", "model", stdin="Hello.", status=2)
+        assert "model.json is damaged" in done.stderr
+    train()
+    assert headline().documents == 60
+
+
+def test_a_failed_export_does_not_cost_the_training(train, monkeypatch):
+    train(out="whole")
+    with monkeypatch.context() as patch:
+        patch.setattr("onnxruntime.InferenceSession", None)
+        assert "The training is kept" in train(status=2).stderr
+    monkeypatch.setattr("spanwise.training.run.Trainer", None)
+    assert "only has to be exported" in train().stderr
+    assert contents("model") == contents("whole")
+
+
+@pytest.fixture
+def bare_encoder(tiny_encoder):
+    """A copy of the encoder that has no tokenizer."""
+    return Path(
+        shutil.copytree(tiny_encoder, "encoder", ignore=shutil.ignore_patterns("tok*", "*.txt"))
+    )
+
+
+def test_a_cased_vocabulary_keeps_its_case_and_none_at_all_is_refused(bare_encoder):
+    from spanwise.training.neural.pretrained import load_pretrained
+
+    with pytest.raises(spanwise.UsageError, match="no vocabulary"):
+        load_pretrained(str(bare_encoder))
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "Oslo", "oslo", "in"]
+    (bare_encoder / "vocab.txt").write_text("\n".join(words))
+    assert load_pretrained(str(bare_encoder)).tokenizer.encode("in Oslo").tokens[2] == "Oslo"
+
+
+@pytest.mark.parametrize("renamed", ["pooler", "encoder"])
+def test_weights_that_would_be_random_are_refused(tiny_encoder, renamed):
+    from safetensors.torch import load_file, save_file
+
+    from spanwise.training.neural.pretrained import load_pretrained
+
+    weights = Path(shutil.copytree(tiny_encoder, "encoder"), "model.safetensors")
+    tensors = {k.replace(renamed, "other"): v.clone() for k, v in load_file(weights).items()}
+    save_file(tensors, weights, {"format": "pt"})
+    if renamed == "pooler":
+        assert load_pretrained("encoder").max_tokens == 64
+    else:
+        with pytest.raises(spanwise.UsageError, match=r"such as encoder\.layer\.0"):
+            load_pretrained("encoder")

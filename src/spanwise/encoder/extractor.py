@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
 from tokenizers import Tokenizer
 
 from spanwise.core.concurrency.tasks import count_cpus
-from spanwise.core.document import Document
+from spanwise.core.document import Document, mark_partial
+from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.encoder import folder as files
 from spanwise.encoder.folder import Manifest, check_task_fits, read_file, read_manifest, read_task
@@ -99,18 +101,27 @@ class EncoderExtractor:
             # A higher minimum is left to the confidence filter, which lists what it rejects.
             record = min(max(plan.min_confidence, MIN_THRESHOLD), self._thresholds.record)
             self._thresholds = self._thresholds.model_copy(update={"record": record})
+        self._folder = plan.folder
         self._has_warned = False
 
     async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
-        self._warn_of_script(each.text[:_SAMPLED_CHARACTERS] for each in documents)
-        found = await asyncio.to_thread(self._model.extract, documents, self._thresholds)
-        return list(map(Outcome, found))
+        try:
+            found = await asyncio.to_thread(self._model.extract, documents, self._thresholds)
+        except (Fail, InvalidArgument, RuntimeException):  # Older folders have no hash to show it.
+            raise UsageError(
+                f"{self._folder / files.MANIFEST} is damaged, as it does not fit the network; "
+                f"{files.REMEDY}"
+            ) from None
+        return [Outcome(self._check_script(document)) for document in found]
 
-    def _warn_of_script(self, samples: Iterable[str]) -> None:
-        readable = (each.isascii() or self._splitter.can_read([each]) for each in samples)
-        if not (self._has_warned or all(readable)):
+    def _check_script(self, document: Document) -> Document:
+        sample = document.text[:_SAMPLED_CHARACTERS]
+        if sample.isascii() or self._splitter.can_read([sample]):
+            return document
+        remedy = "train a model with a multilingual --encoder"
+        if self._splitter.is_unknown(document.text):
+            return mark_partial(document, f"the encoder cannot read this script; {remedy}")
+        if not self._has_warned:
             self._has_warned = True
-            log.warning(
-                "The model's encoder cannot read the script of some texts, so it may miss their "
-                "records; train one with a multilingual --encoder"
-            )
+            log.warning("The encoder reads the script of some texts letter by letter; %s", remedy)
+        return document

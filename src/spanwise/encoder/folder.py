@@ -23,7 +23,7 @@ MANIFEST, TASK, CARD = "model.json", "task.json", "README.md"
 READER, JUDGE, TOKENIZER, SEEN = "reader.onnx", "judge.onnx", "tokenizer.json", "seen.txt"
 
 _SHAPE_OF_FIELD = {"kind", "is_list", "optional", "min_items", "min", "max", "integer"}
-_REMEDY = "copy the folder again, or train the model again"
+REMEDY = "copy the folder again, or train the model again"
 
 
 class Manifest(Spec):
@@ -46,9 +46,18 @@ class Manifest(Spec):
         deciding = self.model_dump_json(include={"profile", "thresholds", "files"})
         return hashlib.sha256(deciding.encode()).hexdigest()[:8]
 
+    def sealed(self) -> "Manifest":
+        """Return the manifest with a hash of its own settings, among those of the other files."""
+        settings = self.model_dump_json(include={"profile", "thresholds"}, exclude_defaults=True)
+        return self.model_copy(
+            update={"files": self.files | hash_files({MANIFEST: settings.encode()})}
+        )
+
 
 def is_model_folder(path: Path) -> bool:
-    """Tell whether a folder has a model.json that spanwise wrote."""
+    """Tell whether spanwise wrote a model to this folder, which may since have been damaged."""
+    if (path / READER).is_file() and (path / JUDGE).is_file():
+        return True
     try:
         return "spanwise" in dict(json.loads((path / MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -68,7 +77,9 @@ def read_manifest(folder: Path) -> Manifest:
         manifest = Manifest.model_validate(stated)
     except (ValueError, TypeError) as error:
         cause = explain_error(error) if isinstance(error, ValidationError) else error
-        raise UsageError(f"{file} is damaged ({cause}); {_REMEDY}") from None
+        raise UsageError(f"{file} is damaged ({cause}); {REMEDY}") from None
+    if MANIFEST in manifest.files and manifest != manifest.sealed():
+        raise UsageError(f"{file} is damaged, as its settings have been changed; {REMEDY}")
     return manifest
 
 
@@ -76,10 +87,10 @@ def read_file(folder: Path, manifest: Manifest, name: str) -> bytes:
     """Return the contents of one of the model's files, if they are what was written."""
     file = folder / name
     if not file.is_file():
-        raise UsageError(f"{file} is missing; {_REMEDY}")
+        raise UsageError(f"{file} is missing; {REMEDY}")
     contents = file.read_bytes()
     if hashlib.sha256(contents).hexdigest() != manifest.files.get(name):
-        raise UsageError(f"{file} is damaged, or belongs to another model; {_REMEDY}")
+        raise UsageError(f"{file} is damaged, or belongs to another model; {REMEDY}")
     return contents
 
 

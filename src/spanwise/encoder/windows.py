@@ -148,16 +148,15 @@ class WindowCutter:
 def find_sentence_starts(text: str, words: Sequence[Word]) -> list[int]:
     """Return the index of each word that begins a sentence, except the first.
 
-    A full stop after a short word may end an abbreviation, as in "St. Louis". It does not count,
-    since reading two sentences together does less harm than cutting a name in two. Any other stop
-    at the end of a line does, even if the next line starts with a digit or a small letter.
+    Beside the splitter's own boundaries, a stop at the end of a line counts even if the next line
+    starts with a digit or a small letter, unless it may end an abbreviation.
     """
-    line_starts = (found.end() for found in _STOP_AT_END_OF_LINE.finditer(text))
-    offsets = (
-        offset
-        for offset in (*sentence_starts(text), *line_starts)
-        if not _MAYBE_ABBREVIATION.match(text, max(offset - 20, 0), offset)
+    line_starts = (
+        found.end()
+        for found in _STOP_AT_END_OF_LINE.finditer(text)
+        if not _MAYBE_ABBREVIATION.match(text, max(found.end() - 20, 0), found.end())
     )
+    offsets = (*sentence_starts(text), *line_starts)
     indexes = {bisect_left(words, offset, key=lambda word: word.start) for offset in offsets}
     return sorted(indexes - {0, len(words)})
 

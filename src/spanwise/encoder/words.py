@@ -62,6 +62,12 @@ class WordSplitter:
                     unreadable += length * (is_spelled or self._unknown in tokens)
         return unreadable <= _MAX_UNREADABLE_SHARE * letters
 
+    def is_unknown(self, text: str) -> bool:
+        """Tell whether most of a text's letters reach the encoder as its token for "unknown"."""
+        words = [word for word in self.split(text) if text[word.start].isalpha()]
+        unknown = sum(word.end - word.start for word in words if self._unknown in word.tokens)
+        return 2 * unknown > sum(word.end - word.start for word in words)
+
     def _tokenise(self, run: str) -> list[Word]:
         """Tokenise a run of letters. Where a script joins particles to names, split it by token."""
         printable = run.encode(errors="replace").decode()

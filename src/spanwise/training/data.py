@@ -9,9 +9,9 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.sampling import shuffled
 from spanwise.data.dataset import Dataset
-from spanwise.data.labelled import Fit, Labelled, read_labelled, warn_of_flaws
+from spanwise.data.labelled import Fit, Labelled, keep_labelled, read_labelled
 from spanwise.extraction.leakage import LeakageGuard
-from spanwise.grounding.stored import as_gold, as_prediction
+from spanwise.grounding.stored import as_gold, as_prediction, without_open_items
 
 log = logging.getLogger(__name__)
 
@@ -102,22 +102,18 @@ def choose_data(dataset: Dataset, sources: Sources, seed: int) -> TrainingData:
 
 
 def _read(dataset: Dataset, source: Labelled | None, fit: Fit) -> list[Document]:
-    """Read the documents that can teach something. A failed one says nothing about its text."""
+    """Read the documents that can teach something. A partial one teaches only its records."""
     if source is None:
         return []
     task = dataset.task
     found = read_labelled(task, source, fit)
-    complete = [each for each in found if each.value.status == "ok"]
     if fit is as_gold:
-        warn_of_flaws(complete)
-    partial = [each for each in found if each.value.status == "partial" and each.value.records]
-    if len(complete) < len(found):
-        log.warning(
-            "Of %d documents, %d failed and are left out, and %d are partial and teach only the "
-            "records that they have",
-            *(len(found), len(found) - len(complete) - len(partial), len(partial)),
-        )
-    usable = [each.value for each in (*complete, *partial)]
+        usable = keep_labelled(task, found, allow_partial=True)
+    else:
+        usable = [e.value for e in found if e.value.status == "ok" or e.value.records]
+        if len(usable) < len(found):
+            log.warning("%d documents failed, and are left out", len(found) - len(usable))
+    usable = [without_open_items(task, document) for document in usable]
     return [each for each in usable if each.text.strip() and task.applies_to(each)]
 
 

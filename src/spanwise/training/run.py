@@ -22,13 +22,14 @@ from spanwise.encoder.model import EncoderModel
 from spanwise.encoder.network import OnnxNetwork
 from spanwise.encoder.windows import Window, WindowCutter
 from spanwise.encoder.words import WordSplitter
-from spanwise.extraction.provenance import list_text_hashes
+from spanwise.extraction.provenance import fingerprint, fingerprint_documents, list_text_hashes
 from spanwise.formats.saving.place import Place
 from spanwise.grounding.validate import quote
 from spanwise.training.budget import Budget, plan_budget, thin_commonest
 from spanwise.training.coverage import measure_coverage
 from spanwise.training.data import TrainingData
 from spanwise.training.measure import measure_profile
+from spanwise.training.neural.checkpoint import Checkpoint, CheckpointFile
 from spanwise.training.neural.export import Exporter
 from spanwise.training.neural.loop import Trainer
 from spanwise.training.neural.network import Network
@@ -64,7 +65,12 @@ class TrainingRun:
     """This prepares a model for some data, trains it, exports it and writes its folder."""
 
     def __init__(
-        self, task: Task, data: TrainingData, settings: TrainingSettings, started: float
+        self,
+        task: Task,
+        data: TrainingData,
+        settings: TrainingSettings,
+        place: Place,
+        started: float,
     ) -> None:
         """A time limit counts from `started`, which is a reading of `time.monotonic`."""
         self._task = task
@@ -72,8 +78,13 @@ class TrainingRun:
         self._settings = settings
         self._rng = random.Random(settings.seed)
         self._pretrained = load_pretrained(settings.encoder)
-        self._budget = Budget()
-        if settings.max_minutes:
+        self._place = place
+        labels = [fingerprint_documents(part) for part in (data.gold, data.silver, data.held_out)]
+        job = fingerprint([task.to_dict(), labels, settings.model_dump()])
+        self._checkpoint_file = CheckpointFile(place.path, job)
+        self._finished = self._checkpoint_file.load()
+        self._budget = Budget(depth=self._finished.depth if self._finished else 1)
+        if settings.max_minutes and not self._finished:
             end = started + 60 * settings.max_minutes
             self._budget = plan_budget(data, end, self._pretrained.measure_pace())
         if self._budget.is_short:
@@ -91,7 +102,7 @@ class TrainingRun:
         self._maker = TargetMaker(self._heads, self._cutter, data.learned)
         self._held_out = HeldOut(task, data.held_out)
 
-    def run(self, place: Place, on_step: Callable[[int, int], None]) -> TrainedModel:
+    def run(self, on_step: Callable[[int, int], None]) -> TrainedModel:
         """Train the model, and write it."""
         settings = self._settings
         unrepresentable = self._check_labels()
@@ -105,31 +116,30 @@ class TrainingRun:
                 Exporter(network, samples).export_checked_reader(settings.encoder)
             network.to(find_device())
             model = EncoderModel(self._heads, self._cutter, network.read)
-            trainer = Trainer(
-                network, lambda: self._held_out.evaluate(model), settings.seed, self._budget
-            )
-            schedule = Schedule(phases, self._budget.deadline)
-            scored = trainer.train(phases, schedule, on_step)
+            if finished := self._finished:
+                log.info("This training was finished before, and only has to be exported")
+                network.load_state_dict(finished.weights)
+                scored, steps, stopped = self._held_out.evaluate(model), finished.steps, False
+            else:
+                scored, steps, stopped = self._train(network, model, phases, on_step)
 
-        planned = sum(each.steps for each in phases)
-        if schedule.done < planned and not trainer.was_stopped:
-            log.info("There was time for %d of the %d planned steps", schedule.done, planned)
         log.info("Exporting the model")
         try:
-            exported = self._export(Exporter(network, samples), scored)
+            exported = self._export(network, samples, scored, stopped=stopped)
         except KeyboardInterrupt:
-            if trainer.was_stopped:
+            if stopped:
                 raise
             log.info("The model is nearly written. Press Ctrl-C again to give it up")
-            exported = self._export(Exporter(network, samples), scored)
-        result, stopped = exported.scored.result, trainer.was_stopped
+            exported = self._export(network, samples, scored, stopped=stopped)
+
+        result = exported.scored.result
         caveats = list_caveats(
             result,
             baseline=self._held_out.score_baseline(),
             is_silver=self._data.is_held_out_silver,
             unrepresentable=unrepresentable,
             dropped_layers=self._pretrained.dropped_layers,
-            has_read_all=schedule.done >= sum(each.steps_in_epoch for each in phases),
+            has_read_all=steps >= sum(each.steps_in_epoch for each in phases),
             stopped=stopped,
         )
         facts = {
@@ -138,13 +148,35 @@ class TrainingRun:
             "held_out": len(self._data.held_out),
             "unrepresentable": round(unrepresentable, 4),
             "seed": settings.seed,
-            "steps": schedule.done,
+            "steps": steps,
             "stopped": stopped,
             "held_out_score": result.to_dict(),
             "caveats": caveats,
         }
-        written = write_model(place, self._make_files(exported, facts), is_whole=not stopped)
+        written = write_model(self._place, self._make_files(exported, facts), is_whole=not stopped)
+        if not stopped:
+            self._checkpoint_file.path.unlink(missing_ok=True)
         return TrainedModel(written, result, caveats, stopped)
+
+    def _train(
+        self,
+        network: Network,
+        model: EncoderModel,
+        phases: Sequence[Phase],
+        on_step: Callable[[int, int], None],
+    ) -> tuple[HeldOutScore, int, bool]:
+        """Return the held-out score, the number of steps, and whether the user stopped it."""
+        seed, budget = self._settings.seed, self._budget
+        trainer = Trainer(network, lambda: self._held_out.evaluate(model), seed, budget)
+        schedule = Schedule(phases, budget.deadline)
+        scored = trainer.train(phases, schedule, on_step)
+        if not trainer.was_stopped:
+            if schedule.done < (planned := sum(phase.steps for phase in phases)):
+                log.info("There was time for %d of the %d planned steps", schedule.done, planned)
+            self._checkpoint_file.save(
+                Checkpoint(budget.depth, schedule.done, network.state_dict())
+            )
+        return scored, schedule.done, trainer.was_stopped
 
     def _make_files(self, exported: _Exported, facts: dict[str, Any]) -> dict[str, bytes]:
         """Return the contents of the model's folder, by the names of its files."""
@@ -166,7 +198,7 @@ class TrainingRun:
             thresholds=exported.scored.thresholds,
             training=facts,
             files=hash_files(files),
-        )
+        ).sealed()
         return files | {
             names.MANIFEST: f"{manifest.model_dump_json(indent=2)}\n".encode(),
             names.CARD: write_card(self._task, manifest).encode(),
@@ -217,13 +249,24 @@ class TrainingRun:
         size = _CALIBRATION_TOKENS * len(windows) // sum(len(each.tokens) for each in windows)
         return self._rng.sample(windows, min(size + 2, len(windows)))
 
-    def _export(self, exporter: Exporter, full: HeldOutScore) -> _Exported:
+    def _export(
+        self, network: Network, samples: Sequence[Window], full: HeldOutScore, *, stopped: bool
+    ) -> _Exported:
         """Take the eight-bit reader if the held-out score survives it, and else the exact one."""
-        exact = exporter.export_checked_reader(self._settings.encoder)
-        small = exporter.export_reader(eight_bits=True)
-        network = OnnxNetwork(self._heads, small, exporter.judge, threads=torch.get_num_threads())
-        model = EncoderModel(self._heads, self._cutter, network.read)
-        scored = self._held_out.evaluate(model, full.thresholds)
+        try:
+            exporter = Exporter(network, samples)
+            exact = exporter.export_checked_reader(self._settings.encoder)
+        except Exception as error:  # PyTorch, ONNX and its runtime each have errors of their own.
+            remedy = "The training is kept: upgrade onnx and onnxruntime, and run this again"
+            raise UsageError(f"the export failed: {error}. {'' if stopped else remedy}") from None
+        try:
+            small = exporter.export_reader(eight_bits=True)
+            onnx = OnnxNetwork(self._heads, small, exporter.judge, threads=torch.get_num_threads())
+            model = EncoderModel(self._heads, self._cutter, onnx.read)
+            scored = self._held_out.evaluate(model, full.thresholds)
+        except Exception as error:
+            log.info("Eight-bit weights fail here (%s), so the model keeps 32 bits", error)
+            return _Exported(exact, exporter.judge, "float32", full)
         loss = full.score - scored.score
         if loss <= max(_MAX_EIGHT_BIT_LOSS, full.noise / 4):
             return _Exported(small, exporter.judge, "int8", scored)

@@ -5,12 +5,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 import transformers
 from tokenizers import Tokenizer
+from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
+from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
 
 _MAX_TOKENS = 512
@@ -47,18 +50,7 @@ def load_pretrained(name: str, depth: float = 1) -> Pretrained:
     """Load the lowest share `depth` of an encoder's layers. Its own code is never run."""
     try:
         with quiet_transformers():
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            if config.is_encoder_decoder:
-                raise UsageError(f"{name} writes text; give --encoder a model such as BERT")
-            if hasattr(config, "attention_probs_dropout_prob"):
-                config.attention_probs_dropout_prob = 0  # It rules out PyTorch's fast attention.
-            if dropped := math.floor((1 - depth) * config.num_hidden_layers):
-                config.num_hidden_layers -= dropped
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            encoder = transformers.AutoModel.from_pretrained(
-                name, config=config, dtype=torch.float32, trust_remote_code=False
-            )
-            own_tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+            return retry_download(lambda: _load(name, depth))
     except UsageError:
         raise
     except Exception as error:  # Transformers raises errors of many kinds, and its client's too.
@@ -67,11 +59,44 @@ def load_pretrained(name: str, depth: float = 1) -> Pretrained:
             f"cannot load the encoder {name}: {cause} Check the name and the connection, or give "
             "--encoder a folder with config.json, the weights and the tokenizer"
         ) from None
+
+
+def _load(name: str, depth: float) -> Pretrained:
+    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    if config.is_encoder_decoder:
+        raise UsageError(f"{name} writes text; give --encoder a model such as BERT")
+    if hasattr(config, "attention_probs_dropout_prob"):
+        config.attention_probs_dropout_prob = 0  # It rules out PyTorch's fast attention.
+    if dropped := math.floor((1 - depth) * config.num_hidden_layers):
+        config.num_hidden_layers -= dropped
+    tokenizer = _load_tokenizer(name)
+    encoder, loaded = transformers.AutoModel.from_pretrained(
+        name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+    )
+    if missing := sorted(key for key in loaded["missing_keys"] if "pooler" not in key):
+        raise UsageError(
+            f"{name} lacks {len(missing)} of the weights that a {config.model_type} has, such as "
+            f"{missing[0]}, so they would be random; check that config.json belongs to them"
+        )
     if encoder.num_parameters() > _MAX_PARAMETERS:
         raise UsageError(f"{name} has over {_MAX_PARAMETERS:,} parameters; choose a smaller one")
     # RoBERTa and its relatives keep two of their positions for padding.
     positions = getattr(config, "max_position_embeddings", _MAX_TOKENS) - 2
-    return Pretrained(encoder, own_tokenizer, min(positions, _MAX_TOKENS), dropped)
+    return Pretrained(encoder, tokenizer, min(positions, _MAX_TOKENS), dropped)
+
+
+def _load_tokenizer(name: str) -> Tokenizer:
+    """Load the tokenizer. Unless its files say otherwise, BERT's would drop a vocabulary's case."""
+    load = partial(transformers.AutoTokenizer.from_pretrained, name, trust_remote_code=False)
+    tokenizer = load()
+    words = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
+    if len(words) < 2:
+        raise UsageError(f"{name} has no vocabulary; add its tokenizer.json or vocab.txt")
+    is_cased = any(word.isalpha() and word.isascii() and not word.islower() for word in words)
+    is_stated = "do_lower_case" in get_tokenizer_config(name)
+    if is_cased and getattr(tokenizer, "do_lower_case", False) and not is_stated:
+        tokenizer = load(do_lower_case=False)
+    return Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
 
 
 @contextmanager
