@@ -18,6 +18,7 @@ from spanwise.models.layers import Cached
 from spanwise.models.protocol import Reply, Request
 from spanwise.review.session import Ask
 from spanwise.review.start import open_review
+from spanwise.training.neural.checkpoint import CheckpointFile
 from support import ROOT, counts, load, run, save
 
 STORED = ROOT / "tests" / "stored"
@@ -53,6 +54,12 @@ def test_a_trained_model_gives_the_records_that_it_gave(file):
     assert (found, any(each["records"] for each in found)) == (stored, True)
 
 
+@each_stored(".checkpoint.pt")
+def test_a_training_that_was_never_exported_keeps_its_weights(file):
+    depth, steps, weights = CheckpointFile(file.parent, "job").load()
+    assert (depth, steps, weights["bias"].tolist()) == (0.5, 7, [1, 1])
+
+
 @each_stored("study.json")
 def test_a_study_is_still_reported(file):
     run("report", file.parent)
@@ -61,7 +68,14 @@ def test_a_study_is_still_reported(file):
 
 def labels_in(file):
     """Load documents without `confidence`, which the first release's reviews did not keep."""
-    return load(re.sub(r', "confidence": [\d.]+', "", file.read_text("utf-8")))
+    return unmarked(load(re.sub(r', "confidence": [\d.]+', "", file.read_text("utf-8"))))
+
+
+def unmarked(documents):
+    """Earlier releases did not mark their gold as reviewed."""
+    for document in documents:
+        document.setdefault("meta", {}).pop("confirmed_in_review", None)
+    return documents
 
 
 @each_stored("reviewed.decisions.jsonl")
@@ -87,7 +101,7 @@ def test_a_review_of_an_extraction_goes_on_where_it_was(file):
     if "version-1" not in file.parts:
         gold.unlink()
         with open_review(source, "found/task.json"):
-            assert gold.read_bytes() == file.with_name(gold.name).read_bytes()
+            assert unmarked(load(gold)) == unmarked(load(file.with_name(gold.name)))
 
 
 def test_a_released_review_whose_gold_was_changed_by_hand_leaves_that_alone():

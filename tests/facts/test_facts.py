@@ -180,3 +180,15 @@ def test_a_partly_linked_file_a_label_in_a_group_and_papers_with_one_text(caplog
     table = spanwise.count_facts(task, documents).to_dataframe()
     assert (table.documents.tolist(), table.conflict[0]) == ([2, 1, 1], "negated (1)")
     assert "such as 9, are not in the vocabulary" in caplog.text
+
+
+def test_a_cell_names_a_few_conflicts_and_counts_the_rest():
+    codes = [f"c{number}" for number in range(40)]
+    fields = {"name": "mention", "code": {"kind": "label", "labels": codes}}
+    documents = [
+        {"text": f"Al {c}", "records": [{"name": "Al", "code": c}]} for c in [*codes, "c7"]
+    ]
+    documents[-1]["text"] += " again"
+    facts = spanwise.count_facts({"instruction": "Code it.", "fields": fields}, documents)
+    cell = facts.to_dataframe()["conflict"].iloc[-1]
+    assert (cell.startswith("c7 (2); "), cell.endswith("; and 34 more")) == (True, True)

@@ -148,15 +148,15 @@ def test_what_does_not_fit_the_task_never_becomes_gold():
     assert stored() == {"Ann": ["Ann"], "Bo": []}
 
 
-def test_confirmed_gold_cannot_lose_its_one_answer_and_other_gold_gets_a_warning(caplog):
+def test_confirmed_gold_cannot_lose_its_one_answer_and_other_gold_is_refused():
     task = NAMES | {"many": False}
     with review(task, names("Ann", "Ann")) as session:
         key = session.answer(Ask())["document"]["key"]
         ask(session, "confirm")
         with pytest.raises(spanwise.UsageError, match="the text has no answer"):
             ask(session, "drop", key, row=0)
-    spanwise.score(task, gold=[names("Ann Bo", "Ann", "Bo")], predictions=[names("Ann Bo")])
-    assert "the text has 2 answers" in caplog.text
+    with pytest.raises(spanwise.UsageError, match="the text has 2 answers"):
+        spanwise.score(task, gold=[names("Ann Bo", "Ann", "Bo")], predictions=[names("Ann Bo")])
 
 
 def test_a_later_extraction_is_offered_and_a_changed_task_is_obeyed():

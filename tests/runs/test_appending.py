@@ -4,6 +4,7 @@ import datetime
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import threading
 from decimal import Decimal
@@ -15,6 +16,8 @@ import pyarrow.parquet
 import pytest
 
 import spanwise
+from spanwise.runs.appending.appender import hash_task
+from spanwise.runs.appending.journal import Journal
 from support import COMMAND, NAMES, PAIRS, TASKS, Failure, capitals, load, run, save, texts_in
 
 EACH_OUTPUT = pytest.mark.parametrize("out", ["found.jsonl", "found"])
@@ -161,6 +164,7 @@ DATE, BIG = datetime.date(2026, 1, 2), 2**53 + 1
         ([Decimal("1.50"), 700], ["1.50", "700"]),
         ([BIG, 0.5], [str(BIG), "0.5"]),
         ([7, "007"], ["7", "007"]),
+        ([False, 0], ["False", "0"]),
     ],
 )
 def test_no_value_is_changed_to_fit_another_days_type(endpoint, days, wanted):
@@ -194,11 +198,109 @@ def test_a_limit_and_a_dry_run_count_only_what_is_left(extract, endpoint):
     assert "2 documents, 2 requests" in run("extract", "task.yaml", "in.jsonl", *flags).stdout
 
 
-def test_of_two_texts_with_one_id_the_last_counts_every_day(extract):
+def test_two_texts_with_one_id_are_both_kept_and_a_second_run_adds_nothing(extract):
     rows = [{"id": 1, "text": "Oslo"}, {"id": 1, "text": "Lima"}]
-    assert (extract("found.jsonl", rows), extract("found.jsonl", rows)) == (["Lima"], [])
-    assert "such as '1', come with several texts" in extract.told
+    assert extract("found.jsonl", rows) == ["Lima", "Oslo"]
+    assert extract("found.jsonl", rows[::-1]) == []
     assert extract("found.jsonl", [*rows, {"id": 2, "text": "Rome"}], "--limit", 1) == ["Rome"]
+
+
+def sentences(*texts, pmid=7):
+    return [{"pmid": pmid, "text": text} for text in texts]
+
+
+def texts_of(out):
+    return sorted(document.text for document in spanwise.read(out))
+
+
+@EACH_OUTPUT
+def test_the_rows_of_a_paper_are_added_or_corrected_and_never_lost(extract, out):
+    extract(out, sentences("Al", "Bo") + sentences("Cy", pmid=8))
+    assert extract(out, sentences("Al", "Bo", "Di")) == ["Di"]
+    assert extract(out, sentences("Al", "Bob", "Di")) == ["Bob"]
+    assert texts_of(out) == ["Al", "Bob", "Cy", "Di"]
+    for pmid in (7, 8):  # A further sentence, or a correction?
+        assert extract(out, sentences("Ed", pmid=pmid), status=2) == []
+        assert "share their 'pmid'" in extract.told
+    assert texts_of(out) == ["Al", "Bob", "Cy", "Di"]
+
+
+@pytest.mark.parametrize("out", ["found.jsonl", "found", "file.parquet"])
+def test_new_values_in_the_users_columns_need_no_request(extract, out):
+    rows = [
+        {"id": 1, "text": "Al Bo", "year": 2091, "ward": "A"},
+        {"id": 2, "text": "Cy", "year": 2},
+    ]
+    extract(out, rows, append=out != "file.parquet")
+    corrected = [{"id": 1, "text": "Al Bo", "year": 2019, "ward": None, "bed": 0.5}]
+    assert (extract(out, corrected), "1 with new values" in extract.told) == ([], True)
+    first, second = spanwise.read(out)
+    assert (first.meta, len(first.records), second.meta) == (
+        {"year": 2019, "bed": 0.5},
+        2,
+        {"year": 2},
+    )
+    assert (extract(out, corrected), "new values" in extract.told) == ([], False)
+    extract(out, [*rows, *corrected], status=2)
+    assert "with another 'year'" in extract.told
+
+
+def leave_in_journal(out, document):
+    """Do as a job that was killed after it had finished a document."""
+    task = spanwise.load_task(NAMES)
+    path = Path(out, ".journal") if Path(out).is_dir() else Path(f".{out}.journal")
+    with Journal(path, hash_task(task), Path(out)).open() as add:
+        add(spanwise.Document(**document), [])
+    return path
+
+
+def test_a_journal_is_private_and_void_once_its_output_is_replaced(extract):
+    extract("found.jsonl", {0: "Start"})
+    journal = leave_in_journal("found.jsonl", {"id": 1, "text": "Draft", "records": []})
+    assert journal.stat().st_mode & 0o077 == 0
+    extract("found.jsonl", {1: "Final"}, append=False)
+    extract("found.jsonl", {2: "New"})
+    assert texts_of("found.jsonl") == ["Final", "New"]
+
+
+def test_a_new_file_of_a_folder_is_as_private_as_the_others(extract):
+    extract("found", {1: "Oslo"})
+    Path("found/part-000001.parquet").chmod(0o600)
+    extract("found", {2: "Lima"})
+    assert Path("found/part-000002.parquet").stat().st_mode & 0o077 == 0
+
+
+@EACH_OUTPUT
+def test_a_failure_does_not_replace_a_partial_result_in_the_journal(extract, out):
+    extract(out, {0: "Start"})
+    record = {"name": {"text": "Al", "start": 0, "end": 2}}
+    leave_in_journal(out, {"id": 1, "text": "Al Bo", "status": "partial", "records": [record]})
+    extract.failing = ["Al Bo"]
+    extract(out, {1: "Al Bo"}, status=1)
+    assert held(out)["1"] == ("Al Bo", "partial", ["Al"])
+
+
+@pytest.mark.parametrize("name", ["rejected", "section"])
+@pytest.mark.parametrize("day", [0, 1])
+def test_a_column_keeps_its_meaning_whichever_day_the_user_has_its_name(extract, name, day):
+    for number in (0, 1):
+        extract("found", [{"id": number, "text": "home"} | ({name: 7} if number == day else {})])
+    table = pyarrow.parquet.read_table("found").to_pydict()
+    ours = "document_rejected" if (name, day) == ("rejected", 0) else "rejected"
+    assert table[ours] == [0, 0]
+    assert table[f"meta.{name}" if day else name] == [7 if n == day else None for n in (0, 1)]
+
+
+def test_a_full_temporary_folder_is_named(extract, monkeypatch):
+    def connect_to_small_disk(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 20")
+        return database
+
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", connect_to_small_disk)
+    extract("found.jsonl", {n: f"{n} word" * 2000 for n in range(20)}, status=1)
+    assert "TMPDIR has no room" in extract.told
 
 
 def test_a_position_is_no_id_by_which_to_replace_a_document(extract):
@@ -209,14 +311,18 @@ def test_a_position_is_no_id_by_which_to_replace_a_document(extract):
     assert ("--id-column" in extract.told, len(held("found.jsonl"))) == (True, 2)
 
 
-def test_another_question_about_a_text_is_a_change(endpoint):
-    endpoint.says([{"item": 1, "answer": "yes"}])
-    for question in ("A?", "A?", "B?"):
-        source = save("in.jsonl", {"id": 1, "text": "So.", "given": [{"question": question}]})
-        flags = ["-o", "found.jsonl", "--append", "--no-cache", *endpoint.options]
+@EACH_OUTPUT
+def test_another_question_about_a_text_is_a_change(endpoint, out):
+    endpoint.answer = lambda body: [
+        {"item": item, "answer": "yes"} for item in range(1, 1 + str(body["messages"]).count('?"'))
+    ]
+    for questions in (["A?"], ["A?"], ["A?", "B?"], ["A?", "B?"]):
+        given = [{"question": question} for question in questions]
+        source = save("in.jsonl", {"id": 1, "text": "So.", "given": given})
+        flags = ["-o", out, "--append", "--no-cache", *endpoint.options]
         run("extract", TASKS / "questions.yaml", source, *flags)
-    (found,) = load(Path("found.jsonl"))
-    assert (found["records"][0]["question"], len(endpoint.requests)) == ("B?", 2)
+    (found,) = spanwise.read(out, task=TASKS / "questions.yaml")
+    assert ([r["question"] for r in found.records], len(endpoint.requests)) == (["A?", "B?"], 2)
 
 
 def test_a_line_that_was_cut_short_is_done_again_and_any_other_fault_is_named(extract):
@@ -225,13 +331,9 @@ def test_a_line_that_was_cut_short_is_done_again_and_any_other_fault_is_named(ex
     whole = file.read_bytes()
     file.write_bytes(whole[:-30])
     assert (extract(file, texts), file.read_bytes()) == (["Lima"], whole)
-    for content, fault in (
-        (b"oops\n" + whole, "found.jsonl:1 is no"),
-        (whole * 2, "repeats the id"),
-    ):
-        file.write_bytes(content)
-        extract(file, {3: "Rome"}, status=2)
-        assert (fault in extract.told, file.read_bytes()) == (True, content)
+    file.write_bytes(content := b"oops\n" + whole)
+    extract(file, {3: "Rome"}, status=2)
+    assert ("found.jsonl:1 is no" in extract.told, file.read_bytes()) == (True, content)
 
 
 def test_the_output_may_lie_among_the_inputs(endpoint):

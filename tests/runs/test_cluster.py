@@ -127,6 +127,23 @@ for ray in (None, {cluster.address!r}):
     assert printed.split() == ["480", "480"]
 
 
+def test_calls_at_the_same_time_share_one_budget(cluster, endpoint):
+    endpoint.says(Said("[]", tokens=(1000, 0)))  # A cent.
+    program = f"""
+import ray, spanwise
+from concurrent.futures import ThreadPoolExecutor
+ray.init({cluster.address!r})
+model = spanwise.ModelSettings(
+    name="openai:a", base_url={endpoint.url!r}, ray="auto", price=(10, 0), max_cost=0.105
+)
+with ThreadPoolExecutor() as threads:
+    for call in "ab":
+        threads.submit(spanwise.extract, {NAMES!r}, [call * n for n in range(1, 30)], model=model)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=150)
+    assert len(endpoint.requests) == 10
+
+
 def test_the_embedded_model_runs_on_a_cluster_and_fills_the_one_cache(cluster, small_weights):
     task = save("task.yaml", NAMES | {"many": False})
     flags = ["extract", str(task), str(numbered(3)), "--model", f"local:{small_weights}"]

@@ -20,7 +20,7 @@ OUTPUTS = {
     "out.jsonl": "out.partial.jsonl",
     "out.xlsx": "out.partial.xlsx",
     "out.bioc.json": "out.partial.bioc.json",
-    "out": "out.partial",
+    "out.brat": "out.brat.partial",
 }
 
 
@@ -137,7 +137,7 @@ def test_a_part_that_a_job_reads_is_kept(endpoint, measure):
 
 
 def test_other_piped_texts_replace_no_brat_folder(endpoint):
-    arguments = ["extract", save("task.yaml", NAMES), *endpoint.options, "-o", "out"]
+    arguments = ["extract", save("task.yaml", NAMES), *endpoint.options, "-o", "out.brat"]
     run(*arguments, stdin="Oslo")
     assert "would be lost" in run(*arguments, stdin="Lima", status=2).stderr
 
@@ -179,7 +179,9 @@ def test_a_report_on_several_runs_passes_over_a_part(endpoint, measure):
     assert "100.0" in Path("table.md").read_text()
 
 
-@pytest.mark.parametrize("name", ["texts/found.jsonl", "texts/found.csv", "texts/found", "found"])
+@pytest.mark.parametrize(
+    "name", ["texts/found.jsonl", "texts/found.csv", "texts/found.brat", "found.brat"]
+)
 @pytest.mark.parametrize("shell_expands", [False, True])
 def test_the_same_command_can_always_be_run_again(endpoint, name, shell_expands):
     Path("texts").mkdir()
@@ -203,10 +205,10 @@ def test_the_same_command_can_always_be_run_again(endpoint, name, shell_expands)
 
 
 def test_an_output_is_not_taken_for_ours_once_it_is_edited_or_read_by_another_job(extract):
-    run(*extract, "-o", "out")
-    with Path("out/1.ann").open("a") as file:
+    run(*extract, "-o", "out.brat")
+    with Path("out.brat/1.ann").open("a") as file:
         file.write("T2\tname 0 2\tto\n")
-    assert "would be lost" in run(*extract, "-o", "out", status=2).stderr
+    assert "would be lost" in run(*extract, "-o", "out.brat", status=2).stderr
     run(*extract, "-o", "out.jsonl")
     extract[2:3] = ["out.jsonl", save("more.jsonl", {"text": "Oslo"})]
     assert "also an input" in run(*extract, "-o", "out.jsonl", status=2).stderr
@@ -215,7 +217,7 @@ def test_an_output_is_not_taken_for_ours_once_it_is_edited_or_read_by_another_jo
 @pytest.mark.parametrize("command", ["eval", "study", "extract"])
 @pytest.mark.parametrize("place", ["task.yaml/run", "/proc/run"])
 def test_a_place_that_cannot_be_made_costs_no_request(endpoint, extract, measure, command, place):
-    arguments = extract if command == "extract" else [command, *measure[:-2]]
+    arguments = [*extract, "--to", "brat"] if command == "extract" else [command, *measure[:-2]]
     done = run(*arguments, "--no-cache", "-o", place, status=2)
     assert (f"cannot write {place}" in done.stderr, endpoint.requests) == (True, [])
 
@@ -293,3 +295,8 @@ def test_parquet_has_one_type_for_a_column_that_changes_late():
     assert json.dumps(table.to_pylist()[-2:]) == json.dumps(
         [{"dose": 1.0, "code": "1", "year": None}, {"dose": 0.5, "code": "A1", "year": 2020}]
     )
+
+
+def test_a_name_without_an_ending_is_not_taken_for_brat(endpoint, extract):
+    assert "--to brat" in run(*extract, "-o", "results", status=2).stderr
+    assert (endpoint.requests, Path("results").exists()) == ([], False)

@@ -1,20 +1,24 @@
 """Group records into facts by their concepts, values and labels."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import combinations, permutations, product
+from itertools import chain, permutations, product
 
 from spanwise.core.concepts import IdSpellings
 from spanwise.core.document import SECTION, Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import Fields
+from spanwise.core.identity import find_paper_ids, read_meta
 from spanwise.core.mention import Mention
 from spanwise.core.record import CONFIDENCE, Record, as_list, map_mentions, other_readings
 from spanwise.core.record_key import KeyMaker, by_concept, by_value
 from spanwise.core.task import Task
 from spanwise.facts.fact import Fact, Statement
-from spanwise.facts.sources import find_paper_ids, find_year, number_papers
 from spanwise.formats.evidence import Evidence
+
+_YEAR_KEYS = ("year", "publication_year", "date")
+_YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d(?=\b|\d{4}\b)")
 
 
 def choose_fields(task: Task, by: Sequence[str]) -> Fields:
@@ -35,12 +39,12 @@ class FactCounter:
         self._fields = fields
         self._spellings = IdSpellings()
 
-    def count(self, documents: Sequence[Document]) -> list[Fact]:
-        """Return the facts, with the one that most documents state first."""
+    def count(self, papers: Sequence[Sequence[Document]]) -> list[Fact]:
+        """Return the facts, with the one that most papers state first."""
         keys = KeyMaker(self._fields, self._by_meaning, ignore_case=True)
         found: dict[Hashable, list[tuple[int, Statement]]] = defaultdict(list)
-        for paper, document in zip(number_papers(documents), documents, strict=True):
-            for statement in self._find_statements(document):
+        for paper, documents in enumerate(papers):
+            for statement in chain.from_iterable(map(self._find_statements, documents)):
                 if any(name in statement.record for name in self._fields):
                     key = keys.keys(statement.record, self._swappable(statement.record))[0]
                     found[key].append((paper, statement))
@@ -59,7 +63,7 @@ class FactCounter:
         return names if self._fields.keys() >= {*names} else ()
 
     def _find_statements(self, document: Document) -> Iterator[Statement]:
-        evidence, ids, year = Evidence(document), find_paper_ids(document), find_year(document)
+        evidence, ids, year = Evidence(document), find_paper_ids(document), _find_year(document)
         for whole in document.records:
             sentence, spans = evidence.excerpt(whole)
             for record in _split_composites(whole, self._fields):
@@ -99,15 +103,30 @@ class FactCounter:
             readings = (fact.record | dict(zip(names, each, strict=True)) for each in orders)
             for key in dict.fromkeys(keys.keys(each)[0] for each in readings):
                 alike[key].append(fact)
-        for first, second in (pair for each in alike.values() for pair in combinations(each, 2)):
-            if second not in first.conflicts and self._disagree(first.record, second.record):
-                first.conflicts.append(second)
-                second.conflicts.append(first)
+        for group in (group for group in alike.values() if len(group) > 1):
+            self._mark_disagreements(group)
 
-    def _disagree(self, first: Record, second: Record) -> bool:
-        """A label that one of them leaves out is no disagreement."""
-        ours, theirs = (find_labels(each, self._fields) for each in (first, second))
-        return any(ours[path] != theirs[path] for path in ours.keys() & theirs.keys())
+    def _mark_disagreements(self, facts: list[Fact]) -> None:
+        """Mark the conflicts among facts that differ only in labels, without visiting each pair.
+
+        A label that one of them leaves out is no disagreement.
+        """
+        labels = {fact: find_labels(fact.record, self._fields) for fact in facts}
+        by_paths = defaultdict(list)
+        for fact in facts:
+            by_paths[frozenset(labels[fact])].append(fact)
+
+        def pick(fact: Fact, paths: list[str]) -> tuple[frozenset[str], ...]:
+            return tuple(frozenset(labels[fact][path]) for path in paths)
+
+        for (our_paths, ours), (their_paths, theirs) in product(by_paths.items(), repeat=2):
+            shared = sorted(our_paths & their_paths)
+            agreeing = Counter(pick(other, shared) for other in theirs)
+            for fact in ours:
+                own = pick(fact, shared)
+                if count := len(theirs) - agreeing[own]:
+                    others = (other for other in theirs if pick(other, shared) != own)
+                    fact.add_conflicts(others, count)
 
 
 def find_labels(record: Record, fields: Fields, prefix: str = "") -> dict[str, set[str]]:
@@ -159,6 +178,12 @@ def _rank(statement: Statement) -> tuple[float, bool, bool, float, int]:
         -(statement.link_score or 1),
         len(statement.sentence),
     )
+
+
+def _find_year(document: Document) -> int | None:
+    meta = read_meta(document)
+    found = (_YEAR.search(meta.get(name, "")) for name in _YEAR_KEYS)
+    return next((int(year[0]) for year in found if year), None)
 
 
 def _wording(record: Record) -> str:

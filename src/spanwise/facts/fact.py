@@ -1,9 +1,13 @@
 """A fact is what several records say in their different words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from spanwise.core.mention import Span
 from spanwise.core.record import Record, mentions_in
+
+_MOST_CONFLICTS = 5
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,16 @@ class Fact:
     records: int
     """It was made from this many records."""
     conflicts: list["Fact"] = field(default_factory=list, repr=False)
-    """These facts differ from it only in a label."""
+    """These facts differ from it only in a label. Of many, these are the most often stated."""
+    conflict_count: int = 0
+
+    def add_conflicts(self, others: Iterable["Fact"], count: int) -> None:
+        """Note `count` conflicting facts, which come with the most often stated first."""
+        listed = list(islice(others, _MOST_CONFLICTS))
+        new = [other for other in listed if other not in self.conflicts]
+        self.conflict_count += count - len(listed) + len(new)
+        ranked = sorted([*self.conflicts, *new], key=lambda other: -other.documents)
+        self.conflicts = ranked[:_MOST_CONFLICTS]
 
     @property
     def documents(self) -> int:

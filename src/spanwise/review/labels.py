@@ -1,7 +1,5 @@
 """A document's labels are its records, each in a row that is kept or not, and its status."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -10,7 +8,8 @@ from typing import Any, Literal, Self
 from pydantic_core import to_jsonable_python
 
 from spanwise.core.document import Document
-from spanwise.core.record import Record, map_mentions
+from spanwise.core.identity import content_of
+from spanwise.core.record import Record
 
 Status = Literal["open", "skipped", "confirmed"]
 
@@ -89,8 +88,6 @@ def key_documents(documents: Sequence[Document]) -> list[str]:
     seen = Counter[str]()
     keys = [""] * len(documents)
     for position, each in sorted(enumerate(documents), key=lambda pair: str(pair[1].id)):
-        items = map_mentions(each.given, lambda mention: [mention.text, mention.start])
-        content = json.dumps([each.text, each.context, items], sort_keys=True)
-        seen[digest := hashlib.sha256(content.encode()).hexdigest()[:16]] += 1
+        seen[digest := content_of(each)] += 1
         keys[position] = digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
     return keys

@@ -11,6 +11,7 @@ import json
 import os
 import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,7 +68,7 @@ class Log:
             self._play(line)
 
     def _write_at_end(self, content: bytes) -> None:
-        with self.path.open("ab") as file:
+        with open(self.path, "ab", opener=partial(os.open, mode=0o600)) as file:
             if file.tell() < self._size:
                 raise UsageError(f"{self.path} was removed or cut short; put it back")
             file.truncate(self._size)  # A crash or a full disk may have left half of a line.

@@ -56,6 +56,7 @@ class Output:
 
     def write(self, content: bytes) -> None:
         with self.place.explaining_errors():
+            self.place.draft.touch(0o600)  # A file that exists keeps the mode that it has.
             with self.place.draft.open("wb") as file:
                 file.write(content)
                 file.flush()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
+from spanwise.core.identity import drop_outdated
 from spanwise.core.task import Task
 from spanwise.data.dataset import Dataset
 from spanwise.data.inputs import to_inputs
@@ -60,7 +61,7 @@ def open_review(
     if task and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"{output} would be read as one of the texts; write outside {source}")
     choice = Choice(order or ("file" if task else "random"), label)
-    steps = choose_meanings(subject.task, linking, keep_stated=True)
+    steps = choose_meanings(subject.task, linking, keep="all")
     with open_store(subject, output) as store:
         session = Session(
             subject, store, Settings(task or str(source / TASK), choice, hold_out), steps
@@ -93,4 +94,6 @@ def _read(task: Task, source: Path) -> list[Document]:
             documents.append(fit_located(task, each, as_gold).value)
         except UsageError:
             documents.append(fit_located(task, each, as_prediction).value)
-    return documents
+    if not (current := drop_outdated(documents)):
+        raise UsageError(f"{source} holds only citations that PubMed has deleted")
+    return current

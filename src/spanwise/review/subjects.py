@@ -8,6 +8,7 @@ from pydantic_core import to_json, to_jsonable_python
 
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.identity import REVIEWED
 from spanwise.core.record import Record, map_mentions
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
@@ -43,13 +44,15 @@ class Subject(ABC):
 
     def take_in(self, labelled: Mapping[str, Labels]) -> None:
         """Add the documents that were labelled but have left the input, with ids of their own."""
+        present = set(self.documents)
         gone = {"status": "failed", "reason": "the text is no longer in the input"}
         for key, labels in labelled.items():
             if labels.document and key not in self.documents:
                 stated = labels.document.model_dump(exclude_unset=True, exclude={"records"})
                 self.documents[key] = Document(**stated).model_copy(update=gone)
         taken = set[str]()
-        for key, document in self.documents.items():
+        for key in sorted(self.documents, key=lambda key: (key not in present, key)):
+            document = self.documents[key]
             if str(document.id) in taken:
                 self.documents[key] = document.model_copy(update={"id": f"{document.id}~{key}"})
             taken.add(str(document.id))
@@ -89,7 +92,7 @@ class Texts(Subject):
     def make_gold(self, key: str, labels: Labels) -> Document | None:
         if labels.status != "confirmed":
             return None
-        return self.without_model(key).model_copy(update={"records": _as_sure(labels)})
+        return _as_reviewed(self.without_model(key), _as_sure(labels))
 
 
 class Disagreements(Subject):
@@ -148,8 +151,15 @@ class Disagreements(Subject):
         }
         if not any(notes.values()):
             return old
-        meta = old.meta | {REVIEW: to_jsonable_python(notes)}
-        return old.model_copy(update={"records": records, "meta": meta})
+        return _as_reviewed(old, records, {REVIEW: to_jsonable_python(notes)})
+
+
+def _as_reviewed(
+    document: Document, records: list[Record], notes: Mapping[str, object] = {}
+) -> Document:
+    """Mark a document as a person's, so that it outranks the model's copy of it."""
+    meta = {**document.meta, **notes, REVIEWED: True}
+    return document.model_copy(update={"records": records, "meta": meta})
 
 
 def _as_sure(labels: Labels) -> list[Record]:

@@ -3,7 +3,9 @@
 import logging
 import os
 import pickle
+import threading
 import uuid
+from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Generator
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -74,7 +76,7 @@ async def _run(
     cpus = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
     cpus_per_worker = min(filter(None, cpus), default=1) if uses_all_cores else 1
     workers = max(sum(cpus) // cpus_per_worker, 1)
-    host = _start_host(resources)
+    host = _HOSTS.acquire(resources)
     order = _WorkOrder(
         uuid.uuid4().hex, pickled, Path.cwd(), host, bool(resources.cache), resources.identities
     )
@@ -102,9 +104,7 @@ async def _run(
         cause = str(error).strip().splitlines()[-1]
         raise ProviderError(f"Ray could not finish the job: {cause}") from None
     finally:
-        with suppress(ray.exceptions.RayError):
-            resources.ledger.spent = ray.get(host.call.remote("ledger", "spent"), timeout=10)
-        ray.kill(host)
+        _HOSTS.release(resources.ledger)
 
 
 def _join(address: str) -> None:
@@ -128,6 +128,34 @@ class _ResourceHost:
             return found(*arguments) if callable(found) else found
         except SpanwiseError as error:
             return error
+
+
+class _Hosts:
+    """Calls that run at the same time with one ledger share its actor, and so its budget."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._actors: dict[int, Any] = {}
+        self._users = Counter[int]()
+
+    def acquire(self, resources: Resources) -> Any:
+        with self._lock:
+            if not self._users[key := id(resources.ledger)]:
+                self._actors[key] = _start_host(resources)
+            self._users[key] += 1
+            return self._actors[key]
+
+    def release(self, ledger: Ledger) -> None:
+        with self._lock:
+            actor = self._actors[key := id(ledger)]
+            with suppress(ray.exceptions.RayError):
+                ledger.spent = ray.get(actor.call.remote("ledger", "spent"), timeout=10)
+            self._users[key] -= 1
+            if not self._users[key]:
+                ray.kill(self._actors.pop(key))
+
+
+_HOSTS = _Hosts()
 
 
 def _start_host(resources: Resources) -> Any:

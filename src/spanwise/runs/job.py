@@ -15,6 +15,7 @@ from spanwise.extraction.outcome import Outcome
 from spanwise.extraction.protocol import Plan
 from spanwise.extraction.sections import SectionNamer
 from spanwise.extraction.steps import ExtractorWithSteps, Step, apply_steps
+from spanwise.extraction.unread import UnreadCheck
 from spanwise.llm.plan import LlmPlan
 from spanwise.models.protocol import Message
 from spanwise.models.resources import Resources, local_resources
@@ -117,4 +118,4 @@ def make_job(
         *choose_meanings(task, dataset.linking, scored),
         *([ConstraintCheck(task.shape)] if task.shape else []),
     ]
-    return Job(plan, [*steps, *naming], settings)
+    return Job(plan, [*steps, *naming, UnreadCheck()], settings)

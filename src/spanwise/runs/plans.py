@@ -1,7 +1,7 @@
 """Turn the user's `--model`, recipe and demonstrations into the plan of an extractor."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,8 @@ from spanwise.llm.recipe import check_recipe
 from spanwise.models.local.engine import LocalModel
 from spanwise.models.provider import Provider
 from spanwise.models.remote.anthropic import AnthropicModel
+from spanwise.models.remote.endpoint import refuse_shared_keys
+from spanwise.models.remote.model import RemoteModel
 from spanwise.models.remote.openai import OpenAIModel
 from spanwise.models.settings import ModelSettings
 from spanwise.models.user import UserModel
@@ -34,6 +36,9 @@ _PROVIDERS: dict[str, Callable[[str, ModelSettings], Provider]] = {
     "openai": OpenAIModel,
     "anthropic": AnthropicModel,
 }
+SERVED = ("openai", "anthropic")
+"""These providers have an address. `--base-url` is for the first of them that a command names."""
+
 _SETTINGS_OF_ANY_EXTRACTOR = {
     "name",
     "own",
@@ -76,7 +81,7 @@ def plan_extractor(dataset: Dataset, options: Options, own_gold: Sequence[Docume
         name = settings.name
     elif prefix in _PROVIDERS and rest:
         if prefix == "local" and options.is_shared:
-            settings = settings.with_changes({"base_url": None})
+            settings = settings.with_changes({"concurrency": None})
         return _plan_llm(dataset, options, own_gold, partial(_PROVIDERS[prefix], rest, settings))
     elif (folder := Path(settings.name).expanduser()).is_dir() and settings.name:
         return _plan_encoder(dataset, options, folder)
@@ -99,6 +104,25 @@ def plan_extractor(dataset: Dataset, options: Options, own_gold: Sequence[Docume
         f"a value of type {type(theirs).__name__} is no model; "
         "give a name, or an object with ask(request) or extract(documents)"
     )
+
+
+def find_own_name(settings: ModelSettings) -> str | None:
+    """Return what a model of the user's calls itself, or else the name of its object's class."""
+    prefix, _, rest = settings.name.partition(":")
+    if settings.own is not None:
+        return str(getattr(settings.own, "name", type(settings.own).__name__))
+    return str(getattr(import_object(rest), "name", "")) if prefix == "python" else None
+
+
+def check_keys(models: Iterable[ModelSettings]) -> None:
+    """Refuse models whose servers would be sent the same key."""
+    named = ((settings.name.partition(":"), settings) for settings in models)
+    providers = (
+        _PROVIDERS[prefix](rest, settings)
+        for (prefix, _, rest), settings in named
+        if prefix in SERVED and rest
+    )
+    refuse_shared_keys(each.endpoint for each in providers if isinstance(each, RemoteModel))
 
 
 def choose_demos(
@@ -132,8 +156,7 @@ def _plan_encoder(dataset: Dataset, options: Options, folder: Path) -> Plan:
 
     if not (folder / MANIFEST).exists() and any(map(is_model_folder, folder.glob("*/"))):
         folder = _find_model_of_suite(folder, dataset)
-    recipe = options.recipe
-    minimum = recipe.min_confidence if "min_confidence" in recipe.model_fields_set else None
+    minimum = options.recipe.min_confidence
     plan = EncoderPlan.load(dataset.task, folder, minimum, options.model.concurrency)
     _refuse_prompt_options(options, f"the trained model in {folder}")
     return plan

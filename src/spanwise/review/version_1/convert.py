@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.identity import REVIEWED
 from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.record_key import record_key
 from spanwise.data.labelled import read_labelled
@@ -142,7 +143,11 @@ def _is_untouched(subject: Subject, labels: Mapping[str, Labels], gold: Path) ->
     """Tell whether the gold has just the documents that the decisions give."""
 
     def describe(document: Document) -> Hashable:
-        meta = {name: v for name, v in document.meta.items() if name not in (REVIEW, CONFIDENCE)}
+        meta = {
+            name: v
+            for name, v in document.meta.items()
+            if name not in (REVIEW, REVIEWED, CONFIDENCE)
+        }
         keys = (
             record_key(subject.task, r, lambda m, _: [(m.span, m.text, m.ids)])
             for r in document.records

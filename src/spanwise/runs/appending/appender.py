@@ -1,11 +1,10 @@
 """Choose the documents that an output lacks, and add them to it as they are finished."""
 
 import logging
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol
+from typing import BinaryIO, Protocol
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
@@ -15,15 +14,13 @@ from spanwise.formats.detect import format_by_ending
 from spanwise.formats.saving.place import Place
 from spanwise.formats.saving.receipts import find_noted_task
 from spanwise.formats.tables.sheet import OwnColumns
+from spanwise.runs.appending.choice import choose_work
 from spanwise.runs.appending.entry import Entry
-from spanwise.runs.appending.index import Index
+from spanwise.runs.appending.index import Index, Position
 from spanwise.runs.appending.journal import Journal
 from spanwise.runs.appending.lines import LinesOutput
 
 log = logging.getLogger(__name__)
-
-_POSITION = re.compile(r"(?P<file>stdin|.*?\.[\w.]+)((:.+)?(#|:|, object )\d+|(?<=^stdin))")
-"""Readers give an id such as notes.csv#3 to a document that has none."""
 
 
 class Output(Protocol):
@@ -35,16 +32,14 @@ class Output(Protocol):
 
     def list_files(self) -> list[Path]: ...
 
-    def digest(self, document: Document) -> bytes:
-        """Hash as much of what an extractor reads as the format keeps."""
-
-    def read_entries(self, file: Path) -> Iterator[Entry]: ...
+    def read_documents(self, file: Path) -> Iterator[tuple[Position, Document]]:
+        """Yield a file's documents, without their records."""
 
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Say what in a file this task cannot have written, if anything."""
 
     def merge(self, index: Index, journal: BinaryIO) -> None:
-        """Bring the journal's documents into the output. Doing so twice does no harm."""
+        """Bring the index's changes into the output. Doing so twice does no harm."""
 
 
 def hash_task(task: Task) -> str:
@@ -68,18 +63,16 @@ def choose_output(
     return ParquetOutput(path, task, own_columns)
 
 
-def _is_position(name: str) -> bool:
-    found = _POSITION.fullmatch(name)
-    return bool(found and (found["file"] == "stdin" or format_by_ending(Path(found["file"]))))
-
-
 class Appender:
-    def __init__(self, output: Output, task: Task) -> None:
+    def __init__(self, output: Output, task: Task, own_columns: OwnColumns) -> None:
         self.output = output
         self._task_hash = hash_task(task)
-        self._journal = Journal(output.journal, self._task_hash)
+        self._own_columns = own_columns
+        self._journal = Journal(output.journal, self._task_hash, output.place.path)
         self._index = Index()
-        self._has_read = self._has_doubted = False
+        self._has_read = False
+        self._replayed = 0
+        """The journal has been entered in the index up to this offset."""
 
     def without_own_output(self, inputs: list[Path]) -> list[Path]:
         own = self.output.place.path
@@ -91,27 +84,14 @@ class Appender:
     def choose(self, documents: Iterable[Document], limit: int | None) -> Iterator[Document]:
         """Read the output and all the input, and return the documents that need work."""
         self._read_output()
-        index, done, fresh, repeated = self._index, 0, 0, []
+        index = self._index
         for document in documents:
-            name, digest = str(document.id), self.output.digest(document)
-            need, earlier = index.find_need(name, digest), index.withdraw(name)
-            is_repeated = earlier not in (None, digest)
-            if is_repeated:
-                repeated.append(name)
-            if need and _is_position(name):
-                self._doubt_position(name, would_replace=is_repeated or need == "changed")
-            if not need:
-                done += 1
-            elif earlier or not limit or fresh < limit:
-                index.add_waiting(document, digest, need)
-            fresh += (need in ("new", "changed")) - (earlier is not None)
-        if repeated:
-            message = "%d ids, such as '%s', come with several texts; the last of each counts"
-            log.warning(message, len(repeated), repeated[0])
+            index.add_read(document)
+        counts = choose_work(index, self._own_columns)
         if limit:
             index.limit_waiting(limit)
-        needs = ", ".join(f"{count:,} {need}" for need, count in index.count_waiting().items())
-        log.info("%s already done; to do: %s", f"{done:,}", needs or "nothing")
+        done = {"already done": counts.pop("already done", 0), **+counts}
+        log.info("%s; to do: %s", _list(done), _list(index.count_waiting()) or "nothing")
         return index.read_waiting()
 
     @contextmanager
@@ -122,23 +102,15 @@ class Appender:
             self._read_output()
             try:
                 with self._journal.open() as add:
-                    yield add
+                    yield lambda document: add(
+                        document, self._index.find_replaced(Entry.of(document))
+                    )
             except OSError:  # The disk may be full. The next run finds the journal.
                 raise
             except BaseException:
                 self._merge()
                 raise
             self._merge()
-
-    def _doubt_position(self, name: str, *, would_replace: bool) -> None:
-        remedy = "give the documents ids, and name them with --id-column"
-        if would_replace:
-            raise UsageError(
-                f"'{name}' is only a position, whose earlier text would be lost; {remedy}"
-            )
-        if not self._has_doubted:
-            log.warning("'%s' is only a position, so its text may be added twice; %s", name, remedy)
-        self._has_doubted = True
 
     def _read_output(self) -> None:
         if self._has_read:
@@ -147,7 +119,11 @@ class Appender:
         files = self.output.list_files()
         self._check_task(files)
         for file in files:
-            self._index.add_held(str(file), self.output.read_entries(file))
+            self._index.add_held(str(file), self.output.read_documents(file))
+        if self._journal.is_void:
+            log.info(
+                "%s has been replaced, so a killed job's journal is void", self.output.place.path
+            )
         self._read_journal()
 
     def _check_task(self, files: list[Path]) -> None:
@@ -172,16 +148,18 @@ class Appender:
             log.warning("%s does not say which task it is from. It fits this one", path)
 
     def _read_journal(self) -> None:
-        def describe(stored: dict[str, Any]) -> Entry:
+        for offset, stored, replaces in self._journal.read_documents(after=self._replayed):
             bare = Document.model_validate(stored | {"records": [], "rejected": []})
-            return Entry(str(bare.id), self.output.digest(bare), bare.status)
-
-        found = self._journal.read_documents()
-        self._index.add_finished((describe(stored), offset) for offset, stored in found)
+            self._index.add_finished(Entry.of(bare), offset, replaces)
+            self._replayed = offset
 
     def _merge(self) -> None:
         self._read_journal()
-        if next(self._index.list_offsets(), None) is not None:
+        if self._index.has_changes():
             with self._journal.path.open("rb") as journal:
                 self.output.merge(self._index, journal)
         self._journal.clear()
+
+
+def _list(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items())

@@ -16,9 +16,10 @@ from spanwise.core.record import CONFIDENCE
 from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 from spanwise.formats.saving.place import Place
+from spanwise.formats.syntax import jsonl
 from spanwise.grounding.stored import as_gold, as_prediction
-from spanwise.runs.appending.entry import Entry, digest_input
-from spanwise.runs.appending.index import Index
+from spanwise.runs.appending.index import Change, Index, Position
+from spanwise.runs.appending.journal import apply_change
 
 log = logging.getLogger(__name__)
 
@@ -35,14 +36,13 @@ class LinesOutput:
         path = self.place.path
         return [path] if path.is_file() and path.stat().st_size else []
 
-    def digest(self, document: Document) -> bytes:
-        return digest_input(document.text, document.context, document.given)
-
-    def read_entries(self, file: Path) -> Iterator[Entry]:
-        for _, _, stored in _read_lines(file, warn=True):
-            given = Document(text="", given=stored["given"]).given if stored.get("given") else ()
-            digest = digest_input(stored["text"], stored.get("context"), given)
-            yield Entry(str(stored["id"]), digest, stored.get("status", "ok"))
+    def read_documents(self, file: Path) -> Iterator[tuple[Position, Document]]:
+        for number, _, stored in _read_lines(file, warn=True):
+            try:
+                document = Document.model_validate(stored | {"records": [], "rejected": []})
+            except ValidationError as error:
+                raise UsageError(f"{file}:{number}: {explain_error(error)}; mend it") from None
+            yield (str(document.id), number), document
 
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Check every record, or only the first few if the file is known to be of this task."""
@@ -63,17 +63,17 @@ class LinesOutput:
     def merge(self, index: Index, journal: BinaryIO) -> None:
         """Put each document that was done again in its old place, and the new ones at the end."""
 
-        def read_line(offset: int) -> bytes:
-            journal.seek(offset)
-            return journal.readline()
+        def render(change: Change, held: dict[str, Any]) -> bytes:
+            line = "" if change.is_dropped else jsonl.to_line(apply_change(change, journal, held))
+            return line.encode(errors="replace")
 
-        replaced = index.find_replaced().get(str(self.place.path), {})
+        changes = index.find_changes(str(self.place.path))
         with self.place.draft.open("wb") as draft:
             for file in self.list_files():
-                for _, line, stored in _read_lines(file):
-                    offset = replaced.get(str(stored["id"]))
-                    draft.write(line if offset is None else read_line(offset))
-            draft.writelines(map(read_line, index.list_offsets(new_only=True)))
+                for number, line, stored in _read_lines(file):
+                    change = changes.get((str(stored["id"]), number))
+                    draft.write(render(change, stored) if change else line)
+            draft.writelines(render(change, {}) for change in index.list_finished(new_only=True))
             draft.flush()
             os.fsync(draft.fileno())
         self.place.publish()

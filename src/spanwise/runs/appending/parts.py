@@ -4,8 +4,8 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,24 +14,29 @@ import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
 
-from spanwise.core.document import Document
+from spanwise.core.document import SECTION, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.formats.output import Destination, warn_of_losses
+from spanwise.formats.output import warn_of_losses
 from spanwise.formats.saving.folders import SharedFolder
 from spanwise.formats.saving.place import Place, replace_keeping_mode
-from spanwise.formats.tables.columns import DOCUMENT, TEXT
+from spanwise.formats.tables.arrow import to_array
+from spanwise.formats.tables.columns import DOCUMENT, TEXT, plain
 from spanwise.formats.tables.flatten import (
     CONTEXT,
+    GIVEN,
     PAGE,
+    REASON,
     REJECTED,
     STATUS,
     TypedTable,
+    list_own_columns,
 )
+from spanwise.formats.tables.parquet import write_parquet
 from spanwise.formats.tables.read import read_parquet, read_schema
 from spanwise.formats.tables.sheet import OwnColumns
-from spanwise.runs.appending.entry import Entry, digest_input
-from spanwise.runs.appending.index import Index
+from spanwise.runs.appending.index import Change, Index, Position
+from spanwise.runs.appending.journal import apply_change
 from spanwise.runs.appending.schema import choose_schema, conform
 
 _PART = re.compile(r"part-(\d+)\.parquet")
@@ -48,7 +53,8 @@ class ParquetOutput:
         self.journal = (
             path.with_name(f".{path.name}.journal") if self._is_file else path / ".journal"
         )
-        self._destination = Destination(None, "parquet", task, own_columns)
+        self._task = task
+        self._own_columns = own_columns
         self._columns = TypedTable([], task, {})
         self._names = self._columns.own_names
 
@@ -62,20 +68,28 @@ class ParquetOutput:
             )
         return files
 
-    def digest(self, document: Document) -> bytes:
-        return digest_input(document.text, document.context)
-
-    def read_entries(self, file: Path) -> Iterator[Entry]:
-        columns = [*(self._names[each] for each in (DOCUMENT, STATUS, CONTEXT)), TEXT]
-        for row in read_parquet(file, columns):
-            name, status, context, text = map(row.value.get, columns)
-            if text is not None:
-                yield Entry(str(name), digest_input(text, context), str(status))
+    def read_documents(self, file: Path) -> Iterator[tuple[Position, Document]]:
+        """Number the documents that share an id. Each has its text on its first row."""
+        names, seen = self._names, Counter[str]()
+        columns = read_schema(file).names
+        theirs = list_own_columns(columns, names)
+        ours = [names[column] for column in (DOCUMENT, STATUS, REASON, CONTEXT)] + [GIVEN]
+        for row in read_parquet(file, [c for c in (*ours, TEXT, *theirs) if c in columns]):
+            if (text := row.value[TEXT]) is None:
+                continue
+            name, status, reason, context, given = map(row.value.get, ours)
+            meta = {column.removeprefix("meta."): row.value[column] for column in theirs}
+            given = json.loads(given) if given else []
+            document = Document(id=str(name), text=text, context=context, given=given)
+            stated = {"status": status, "reason": reason, "meta": meta}
+            yield (str(name), seen[str(name)]), document.model_copy(update=stated)
+            seen[str(name)] += 1
 
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Compare the columns of the file with those that the task gives."""
         schema, ours = read_schema(file), self._columns
-        for name in (each for each in ours.columns if each != ours.own_names[REJECTED]):
+        optional = ours.own_names[REJECTED], GIVEN, SECTION
+        for name in (c for c in ours.columns if c not in optional and not c.endswith("_unit")):
             if name not in schema.names:
                 return (
                     f"it has no column '{name}'; if spanwise 0.1 wrote it, convert it with --task"
@@ -88,44 +102,65 @@ class ParquetOutput:
         return next((f"it has the column '{name}'" for name in unknown), None)
 
     def merge(self, index: Index, journal: BinaryIO) -> None:
-        """Old versions go before new ones come, so that no id is ever there twice.
+        """Old versions go before new ones come, so that no document is ever there twice.
 
         If this is cut short, the journal still has all that is missing, and it is done again.
         """
-        files, replaced = self.list_files(), index.find_replaced()
-        drafts = list(self._write_drafts(index.list_offsets(), journal))
-        schema = choose_schema([*files, *drafts])
-        kept = [_Source(file, replaced.get(str(file), {})) for file in files]
+        files = self.list_files()
+        earlier = read_schema(files[0]).names if files else []
+        drafts = list(self._write_drafts(index.list_finished(), journal, earlier))
+        changes = {file: index.find_changes(str(file)) for file in files}
+
+        # The new values are written as a table too, so that the schema has room for them.
+        values = [change.values for own in changes.values() for change in own.values()]
+        updates = [Document(text="", meta=meta) for meta in values if meta]
+        table = TypedTable(updates, self._task, self._own_columns, earlier)
+        samples = [self.place.draft.with_name("values")] if updates else []
+        for sample in samples:
+            write_parquet(table, sample)
+        schema = choose_schema([*files, *drafts, *samples])
+        kept = [_Source(file, changes[file], table.meta_columns) for file in files]
         if self._is_file:
             self._rewrite([*kept, *map(_Source, drafts)], schema, files[0])
             return
+        mode = files[-1].stat().st_mode if files else None  # New files are as private as these.
         for source in kept:
-            if source.dropped or read_schema(source.path) != schema:
+            if source.changes or read_schema(source.path) != schema:
                 self._rewrite([source], schema, source.path)
         numbers = (int(found[1]) for each in files if (found := _PART.fullmatch(each.name)))
         for number, draft in enumerate(drafts, start=max(numbers, default=0) + 1):
-            self._rewrite([_Source(draft)], schema, self.place.path / f"part-{number:06}.parquet")
+            part = self.place.path / f"part-{number:06}.parquet"
+            self._rewrite([_Source(draft)], schema, part, mode)
 
-    def _write_drafts(self, offsets: Iterator[int], journal: BinaryIO) -> Iterator[Path]:
+    def _write_drafts(
+        self, finished: Iterator[Change], journal: BinaryIO, earlier: Sequence[str]
+    ) -> Iterator[Path]:
         losses = Counter[str]()
         for number in count():
-            if not (own := list(islice(offsets, _DOCUMENTS_IN_FILE))):
+            if not (changes := list(islice(finished, _DOCUMENTS_IN_FILE))):
                 break
-            draft = self.place.draft.with_name(f"new-{number}")
-            losses += self._destination.write_draft(_Stored(journal, own), draft)
+            documents = _Stored(journal, changes)
+            table = TypedTable(documents, self._task, self._own_columns, earlier)
+            write_parquet(table, draft := self.place.draft.with_name(f"new-{number}"))
+            losses += table.losses
+            earlier = earlier or table.columns
             yield draft
         warn_of_losses(self.place.path, losses)
 
-    def _rewrite(self, sources: Iterable["_Source"], schema: Any, target: Path) -> None:
+    def _rewrite(
+        self, sources: Iterable["_Source"], schema: Any, target: Path, mode: int | None = None
+    ) -> None:
         draft, rows = self.place.draft.with_name("rewritten"), 0
         with draft.open("wb") as file:
             with pyarrow.parquet.ParquetWriter(file, schema) as writer:
                 for source in sources:
-                    for group in source.read_groups(self._names[DOCUMENT]):
-                        writer.write_table(conform(group, schema))
+                    for group in source.read_groups(self._names[DOCUMENT], schema):
+                        writer.write_table(group)
                         rows += len(group)
             file.flush()
             os.fsync(file.fileno())
+        if mode:
+            draft.chmod(mode)
         if rows:
             replace_keeping_mode(draft, target.resolve())
         else:
@@ -137,23 +172,42 @@ class _Stored:
     """These documents of the journal can be iterated more than once."""
 
     journal: BinaryIO
-    offsets: Sequence[int]
+    changes: Sequence[Change]
 
     def __iter__(self) -> Iterator[Document]:
-        for offset in self.offsets:
-            self.journal.seek(offset)
-            yield Document.model_validate(json.loads(self.journal.readline()))
+        for change in self.changes:
+            yield Document.model_validate(apply_change(change, self.journal, {}))
 
 
 @dataclass(frozen=True)
 class _Source:
-    path: Path
-    dropped: Collection[str] = ()
+    """A Parquet file, with what is to change in it."""
 
-    def read_groups(self, id_column: str) -> Iterator[Any]:
-        dropped = pyarrow.array(list(self.dropped), pyarrow.string())
+    path: Path
+    changes: Mapping[Position, Change] = field(default_factory=dict)
+    meta_columns: Mapping[str, str] = field(default_factory=dict)
+
+    def read_groups(self, id_column: str, schema: Any) -> Iterator[Any]:
+        """Yield the rows that stay, with their new values, in the given schema."""
+        seen = Counter[str]()
         with pyarrow.parquet.ParquetFile(self.path) as file:
             for group in map(file.read_row_group, range(file.num_row_groups)):
-                is_dropped = pyarrow.compute.is_in(group[id_column].cast("string"), dropped)
-                if len(kept := group.filter(pyarrow.compute.invert(is_dropped))):
-                    yield kept
+                changes = []
+                names = map(str, group[id_column].to_pylist())
+                for name, is_first in zip(names, group[TEXT].is_valid().to_pylist(), strict=True):
+                    seen[name] += is_first
+                    changes.append(self.changes.get((name, max(seen[name] - 1, 0))))
+                stays = [not c or (c.offset is None and not c.is_dropped) for c in changes]
+                if any(stays):
+                    yield self._with_values(conform(group, schema), changes).filter(stays)
+
+    def _with_values(self, group: Any, changes: Sequence[Change | None]) -> Any:
+        for name in {name for change in changes if change for name in change.values}:
+            position = group.schema.get_field_index(self.meta_columns[name])
+            cells = [
+                change.values.get(name, cell) if change else cell
+                for cell, change in zip(plain(group[position].to_pylist()), changes, strict=True)
+            ]
+            column = group.schema.field(position)
+            group = group.set_column(position, column, to_array(cells, column.type))
+        return group

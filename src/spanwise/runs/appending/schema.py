@@ -10,7 +10,7 @@ import pyarrow
 import pyarrow.parquet
 
 from spanwise.formats.tables.arrow import fits, to_array, widen
-from spanwise.formats.tables.columns import TEXT, plain
+from spanwise.formats.tables.columns import plain
 from spanwise.formats.tables.read import read_schema
 
 log = logging.getLogger(__name__)
@@ -19,11 +19,15 @@ log = logging.getLogger(__name__)
 def choose_schema(files: Sequence[Path]) -> Any:
     """Return a schema with every column of these files, of which the oldest comes first."""
     kinds: dict[str, dict[Path, Any]] = defaultdict(dict)
+    names: list[str] = []
     for file in files:
-        for field in read_schema(file):
+        position = len(names)
+        for field in reversed(read_schema(file)):  # A new column goes before its successor.
+            if field.name not in kinds:
+                names.insert(position, field.name)
+            position = names.index(field.name)
             kinds[field.name][file] = field.type
-    kinds[TEXT] = kinds.pop(TEXT)
-    return pyarrow.schema({name: _choose_type(name, own) for name, own in kinds.items()})
+    return pyarrow.schema({name: _choose_type(name, kinds[name]) for name in names})
 
 
 def conform(table: Any, schema: Any) -> Any:
