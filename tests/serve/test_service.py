@@ -5,7 +5,9 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -13,11 +15,24 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import jsonschema
+import psutil
 import pytest
 from openapi_spec_validator import validate
 
 import spanwise
-from support import COMMAND, NAMES, STORED_MODEL, TASKS, Said, capitals, load, run, save
+from support import (
+    COMMAND,
+    NAMES,
+    STORED_MODEL,
+    TASKS,
+    Failure,
+    Said,
+    capitals,
+    load,
+    run,
+    save,
+    texts_in,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -238,3 +253,45 @@ def test_the_page_shows_a_texts_records(serve, endpoint, page):
     expect(page.locator("mark")).to_have_text(["Oslo", "Lima"])
     expect(page.locator(".text")).to_contain_text("<img src=x>")
     expect(page.locator("header")).to_contain_text("Find the names.")
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_no_client_is_harmed_by_anothers_text_or_shown_it(serve, endpoint, status):
+    def answer(request):
+        text = texts_in(request)[-1]
+        return (
+            Failure(status, {"message": f"Not {text}"}) if "Secret" in text else capitals(request)
+        )
+
+    endpoint.answer = answer
+    service = serve(NAMES, *endpoint.options)
+    texts = [f"Town{n}" if n % 5 else f"Secret{n}" for n in range(1, 41)]
+    with ThreadPoolExecutor(20) as clients:
+        answers = list(clients.map(lambda text: service.post({"text": text}), texts))
+    for text, (code, body) in zip(texts, answers, strict=True):
+        assert set(re.findall(r"Secret\d+", str(body))) <= {text}
+        assert (code == 200 and body["status"] == "ok") == text.startswith("Town")
+
+
+def test_an_outage_is_an_error_and_the_service_is_not_ready_until_it_ends(serve, endpoint):
+    endpoint.answer = capitals
+    service = serve(NAMES, *endpoint.options, "--retries", 1)
+    assert (service.post({"text": "Oslo"})[0], service.call("/ready")[0]) == (200, 200)
+    endpoint.says(Failure(502))
+    assert {service.post({"text": f"Town{n}"})[0] for n in range(12)} == {503}
+    assert service.post({"text": "Oslo"})[0] == 200  # The cache says nothing about the provider.
+    assert (service.call("/ready")[0], service.call("/health")[0]) == (503, 200)
+    endpoint.answer = capitals
+    wait_until(lambda: service.call("/ready")[0] == 200)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process")
+def test_silent_connections_are_closed_and_the_limit_of_files_takes_one_line(serve):
+    service = serve(NAMES, "--model", "python:finder:Finder", token=TOKEN)
+    psutil.Process(service.process.pid).rlimit(psutil.RLIMIT_NOFILE, (64, 64))
+    with ExitStack() as stack:
+        address = "127.0.0.1", service.port
+        silent = [stack.enter_context(socket.create_connection(address, 60)) for _ in range(80)]
+        silent[0].sendall(b"GET /health HTTP/1.1\r\nHo")
+        assert (service.call("/health")[0], silent[0].recv(1)) == (200, b"")
+    assert service.stop().count("Too many open files") == 1

@@ -3,12 +3,13 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from itertools import islice
 
 from spanwise.core.document import Document
-from spanwise.core.errors import ProviderError, SpanwiseError
+from spanwise.core.errors import ProviderError, SpanwiseError, StoppedByAnother
 from spanwise.extraction.merge import mark_failed
+from spanwise.extraction.outcome import Outcome
 from spanwise.runs.job import Job
 from spanwise.runs.reuse import ReusableRunner
 
@@ -34,24 +35,32 @@ class Batcher:
         self._runner = runner
         self._batch_size = batch_size
         self._max_queue = max_queue
-        self._waiting: dict[asyncio.Future[Document], Document] = {}
+        self.failing_on: Document | None = None
+        """While the model is failing, this is the last document that it failed on."""
+        self._waiting: dict[asyncio.Future[Outcome], Document] = {}
         self._has_work = asyncio.Event()
 
     async def extract(self, documents: Sequence[Document]) -> list[Document]:
-        """Return the documents with their records. If this is cancelled, they leave the queue."""
+        """Return the documents with their records. If this is cancelled, they leave the queue.
+
+        Raise `ProviderError` if the model cannot be used, or was unavailable for all of them.
+        """
         if self.unanswered + len(documents) > self._max_queue:
             raise QueueFull(f"{self.unanswered:,} documents are already waiting; try again soon")
-        results = {asyncio.Future[Document](): each for each in documents}
+        results = {asyncio.Future[Outcome](): each for each in documents}
         self._waiting |= results
         self._has_work.set()
         self.unanswered += len(results)
         try:
-            return await asyncio.gather(*results)
+            outcomes = await asyncio.gather(*results)
         finally:
             self.unanswered -= len(results)
             for result in results:
                 result.cancel()
                 self._waiting.pop(result, None)
+        if outcomes and all(o.was_unavailable and o.document.status == "failed" for o in outcomes):
+            raise ProviderError(outcomes[0].document.reason)
+        return [outcome.document for outcome in outcomes]
 
     async def work(self) -> None:
         """Extract one batch after another, until this is cancelled."""
@@ -64,32 +73,56 @@ class Batcher:
                 continue
             await self._finish({result: self._waiting.pop(result) for result in taken})
 
-    async def _finish(self, batch: dict[asyncio.Future[Document], Document]) -> None:
+    async def _finish(self, batch: dict[asyncio.Future[Outcome], Document]) -> None:
+        """Answer for a batch. An error may quote a text, so it goes only to who sent that text."""
+        documents = list(batch.values())
         try:
-            found = await self._extract(list(batch.values()))
+            outcomes = await self._extract(documents)
         except Exception as error:  # Opening the model again may fail in any way.
-            # A provider's message may quote a text, so only those who asked are given it.
-            log.error("The model cannot be used. Each answer with the status 503 says why")
-            for result in (each for each in batch if not each.done()):
+            if len(batch) > 1:
+                for result, document in batch.items():
+                    await self._finish({result: document})
+                return
+            self._note_failure(documents[0])
+            for result in (result for result in batch if not result.done()):
                 result.set_exception(ProviderError(str(error) or type(error).__name__))
             return
-        for result, document in zip(batch, found, strict=True):
+        for (result, document), outcome in zip(batch.items(), outcomes, strict=True):
+            if outcome.was_unavailable:
+                self._note_failure(document)
+            elif _shows_life(outcome):
+                self.failing_on = None
             if not result.done():
-                result.set_result(document)
+                result.set_result(outcome)
 
-    async def _extract(self, documents: list[Document]) -> list[Document]:
-        """Extract from a batch. If that raises, try each document alone to find those at fault."""
-        async with self._runner.use() as runner:
-            try:
-                return [each.document for each in await runner.extractor.extract(documents)]
-            except ProviderError:
-                raise
-            except Exception as error:
-                name = type(error).__name__
-        if len(documents) > 1:
-            return [found for each in documents for found in await self._extract([each])]
-        log.error("A document failed with %s. Run spanwise extract on it to see why", name)
-        return [mark_failed(documents[0], f"its extraction raised {name}")]
+    async def _extract(self, documents: list[Document]) -> list[Outcome]:
+        """Extract from a batch. If another's text has stopped the model, open it and try again."""
+        while True:
+            with suppress(StoppedByAnother):
+                async with self._runner.use() as runner:
+                    try:
+                        return await runner.extractor.extract(documents)
+                    except SpanwiseError:
+                        raise
+                    except Exception as error:
+                        if len(documents) > 1:
+                            raise
+                        return [_fail(documents[0], type(error).__name__)]
+
+    def _note_failure(self, document: Document) -> None:
+        if not self.failing_on:
+            log.error("The model is failing. Each answer with the status 503 says why")
+        self.failing_on = document
+
+
+def _shows_life(outcome: Outcome) -> bool:
+    """Tell whether the model itself worked on a document, and not only the cache."""
+    return not outcome.document.usage or any(not reply.cached for reply in outcome.trace.replies)
+
+
+def _fail(document: Document, error: str) -> Outcome:
+    log.error("A document failed with %s. Run spanwise extract on it to see why", error)
+    return Outcome(mark_failed(document, f"its extraction raised {error}"))
 
 
 @asynccontextmanager

@@ -45,10 +45,22 @@ def describe_service(task: Task, *, needs_token: bool) -> Schema:
         "summary": "Tell whether the service is up.",
         "responses": {"200": _with_json("The model is open.", _refer("Health"))},
     }
+    ready = {
+        "operationId": "ready",
+        "summary": "Tell whether the model is answering.",
+        "responses": {
+            "200": _with_json("The model works.", _object({"status": _TEXT}, ["status"])),
+            "503": _with_json("The model is failing.", _refer("Error")),
+        },
+    }
     return {
         "openapi": "3.1.0",
         "info": {"title": task.name, "description": task.instruction, "version": __version__},
-        "paths": {"/extract": {"post": extract}, "/health": {"get": health}},
+        "paths": {
+            "/extract": {"post": extract},
+            "/health": {"get": health},
+            "/ready": {"get": ready},
+        },
         "components": {
             "schemas": _describe_objects(task),
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},

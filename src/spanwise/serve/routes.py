@@ -23,10 +23,11 @@ from spanwise.report.pages.views import document_view
 from spanwise.serve.access import Access
 from spanwise.serve.batcher import Batcher, QueueFull
 from spanwise.serve.openapi import describe_service
+from spanwise.serve.readiness import Readiness
 
 log = logging.getLogger(__name__)
 
-_OPEN_PATHS = ("/", "/health")
+_OPEN_PATHS = ("/", "/health", "/ready")
 """These need no token. They tell nothing about the task."""
 
 _UPLOAD_SECONDS = 60
@@ -46,6 +47,7 @@ class Limits:
 class Routes:
     task: Task
     batcher: Batcher
+    readiness: Readiness
     access: Access
     limits: Limits
 
@@ -53,6 +55,7 @@ class Routes:
         app = web.Application(middlewares=[self._guard], client_max_size=self.limits.body)
         app.router.add_get("/", self._show_page)
         app.router.add_get("/health", self._tell_health)
+        app.router.add_get("/ready", self._tell_readiness)
         app.router.add_get("/openapi.json", self._describe)
         app.router.add_post("/extract", self._extract)
         app.router.add_post("/view", self._view)
@@ -86,6 +89,11 @@ class Routes:
 
     async def _tell_health(self, _: web.Request) -> web.Response:
         return _respond({"status": "ok", "waiting": self.batcher.unanswered})
+
+    async def _tell_readiness(self, _: web.Request) -> web.Response:
+        if not await self.readiness.is_ready():
+            raise web.HTTPServiceUnavailable(text="the model is failing")
+        return _respond({"status": "ok"})
 
     async def _describe(self, _: web.Request) -> web.Response:
         return _respond(describe_service(self.task, needs_token=bool(self.access.token)))

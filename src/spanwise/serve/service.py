@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
 from spanwise.core.errors import UsageError
 from spanwise.data.dataset import Dataset
@@ -19,13 +18,16 @@ from spanwise.runs.job import make_job
 from spanwise.runs.plans import Options
 from spanwise.serve.access import Access
 from spanwise.serve.batcher import open_batcher
+from spanwise.serve.connections import Connections
+from spanwise.serve.readiness import Readiness
 from spanwise.serve.routes import Limits, Routes
 
 log = logging.getLogger(__name__)
 
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
 """aiohttp gets this logger, since its message about a malformed request quotes the request."""
-_POLL_SECONDS = 0.05
+_KEEP_ALIVE_SECONDS = 75
+"""This outlasts the minute for which a proxy usually keeps an idle connection."""
 
 
 @dataclass(frozen=True)
@@ -46,44 +48,29 @@ async def serve(
     job = make_job(dataset, options, retry_unusable=True)
     with listen(address.host, address.port) as socket:
         async with open_batcher(job, limits.queue) as batcher:
-            app, in_flight = Routes(dataset.task, batcher, access, limits).make_app(), _InFlight()
-            app.middlewares.insert(0, in_flight.count)
-            runner = web.AppRunner(app, access_log=None, logger=_SILENT, handler_cancellation=True)
+            app = Routes(dataset.task, batcher, Readiness(batcher), access, limits).make_app()
+            app.middlewares.insert(0, (connections := Connections()).count)
+            runner = web.AppRunner(
+                app,
+                access_log=None,
+                logger=_SILENT,
+                handler_cancellation=True,
+                keepalive_timeout=_KEEP_ALIVE_SECONDS,
+            )
             await runner.setup()
+            assert runner.server
+            sweeper = asyncio.create_task(connections.close_silent(runner.server))
             site = web.SockSite(runner, socket)
             stopped, loop = asyncio.Event(), asyncio.get_running_loop()
+            loop.set_exception_handler(connections.report_error)
             with _catching_signals(lambda: loop.call_soon_threadsafe(stopped.set)):
                 await site.start()
                 log.info("Serving %s at %s/ (stop with Ctrl-C)", dataset.task.name, site.name)
                 await stopped.wait()
             await site.stop()
-            await in_flight.finish()
+            sweeper.cancel()
+            await connections.finish()
             await runner.cleanup()
-
-
-class _InFlight:
-    """This waits for requests, since aiohttp's own shutdown stops reading an unfinished body."""
-
-    _requests = 0
-    _is_ending = False
-
-    @web.middleware
-    async def count(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        self._requests += 1
-        try:
-            response = await handler(request)
-        finally:
-            self._requests -= 1
-        if self._is_ending:
-            response.force_close()
-        return response
-
-    async def finish(self) -> None:
-        self._is_ending = True
-        if self._requests:
-            log.info("Finishing %d requests; stop again to drop them", self._requests)
-        while self._requests:
-            await asyncio.sleep(_POLL_SECONDS)
 
 
 @contextmanager
