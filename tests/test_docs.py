@@ -14,7 +14,7 @@ import spanwise
 from spanwise.models.settings import DEFAULT_MODEL
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(manual_page, language):

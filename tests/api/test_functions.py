@@ -56,3 +56,12 @@ def test_scoring_leaves_the_garbage_collector_alone():
 
     spanwise.score(NAMES, gold=[{"text": "Oslo", "records": []}], predictions=predictions())
     assert enabled == [True]
+
+
+def test_one_document_serves_where_several_do(endpoint):
+    endpoint.says(["Oslo"])
+    document = endpoint.extract(NAMES, "in Oslo")
+    spanwise.write(document, "one.jsonl")
+    assert spanwise.read("one.jsonl")[0].records == document.records
+    assert spanwise.to_dataframe(document)["name"].tolist() == ["Oslo"]
+    assert len(spanwise.count_facts(NAMES, document)) == 1

@@ -67,7 +67,6 @@ def test_text_files_as_people_save_them(extract):
         Path(f"{encoding}.txt").write_bytes("“Ås”\r\n".encode(encoding))
     done = run(*extract, *(f"{encoding}.txt" for encoding in encodings))
     assert [each["text"] for each in load(done.stdout)] == ["“Ås”\r\n"] * 4
-    assert "cp1252.txt:1 is not UTF-8" in done.stderr
 
 
 @pytest.mark.slow

@@ -326,3 +326,16 @@ def test_a_suite_is_trained_resumably_and_scored(corpora, tiny_encoder):
     assert {each.get("seen") for each in printed["results"][1:]} == {0}
     assert "has no model for ade" in run("eval", "ade", "-m", "models", status=2).stderr
     assert "is for one task" in run("train", "biore", "--gold", "x", *options, status=2).stderr
+
+
+def test_tables_show_names_as_they_were_written():
+    Path("tagging.py").write_text(
+        "class Tagger:\n name = 'tagger 2.1'\n def extract(self, texts): return [[]] * len(texts)"
+    )
+    task = save("task.yaml", NAMES | {"name": "Lee [7] &amp; ~set~"})
+    gold = save("gold.jsonl", {"text": "Oslo", "records": [{"name": "Oslo"}]})
+    run("eval", task, "--gold", gold, "-m", "python:tagging:Tagger", "--out", "run")
+    for ending, name in (("tex", r"Lee [7] \&amp;"), ("md", r"Lee \[7\] \&amp; \~set\~")):
+        run("report", "run", "-o", f"table.{ending}")
+        table = Path(f"table.{ending}").read_text("utf-8")
+        assert (name in table, "tagger 2.1" in table) == (True, True)

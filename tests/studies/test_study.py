@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support import ENTITIES, load, run, save, texts_in
+import spanwise
+from support import ENTITIES, NAMES, capitals, load, run, save, texts_in
 
 WORDINGS = ["Wording 2.", "Wording 3.", "Wording 4.", "Wording 5."]
 TASK = ENTITIES | {"instruction": "Wording 1.", "wordings": WORDINGS}
@@ -197,3 +198,16 @@ def test_another_file_is_not_overwritten(study):
     Path("study/study.json").write_text("mine")
     done = run("study", "task.yaml", "--gold", "gold.jsonl", "--out", "study", status=2)
     assert "would be lost" in done.stderr
+
+
+def test_a_study_stands_for_the_mean_of_its_wordings(endpoint):
+    task = NAMES | {"wordings": ["Do nothing.", "Do less."]}
+    endpoint.answer = lambda body: [] if "Do " in str(body["messages"][0]) else capitals(body)
+    gold = [{"text": f"Town{n}", "records": [{"name": f"Town{n}"}]} for n in range(4)]
+    skip = ["few-shot", "chain-of-thought", "irrelevant-context"]
+    spanwise.study([(task, gold)], endpoint.model(), skip=skip, out="study")
+    run("report", "study", "-o", "table.md")
+    assert "| 33.3 |" in Path("table.md").read_text("utf-8")
+    best = spanwise.evaluate(task, gold=gold, model=endpoint.model())
+    (result,) = spanwise.compare("study", best)["results"]
+    assert (result["a"], result["b"]) == pytest.approx((100 / 3, 100))

@@ -11,7 +11,7 @@ from spanwise.api.extracting import load_task
 from spanwise.api.options import PathLike
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.data.labelled import fit_located, warn_of_flaws
+from spanwise.data.labelled import fit_located, warn_of_unplaced
 from spanwise.data.tasks import TaskSource
 from spanwise.evaluation.result import Evaluation
 from spanwise.formats.files import find_files
@@ -58,12 +58,12 @@ def read(
         raise UsageError("the input holds no documents; check that it is the right one")
     if loaded:
         documents = [fit_located(loaded, each, as_gold) for each in documents]
-        warn_of_flaws(documents)
+        warn_of_unplaced(documents)
     return DocumentList((each.value for each in documents), loaded, reader.own_columns)
 
 
 def write(
-    documents: Iterable[Document],
+    documents: Document | Iterable[Document],
     path: PathLike,
     *,
     task: TaskSource | None = None,
@@ -74,7 +74,8 @@ def write(
     Whatever the format cannot hold is logged as a warning. `task` tells labels from free text.
     """
     loaded = None if task is None else load_task(task)
-    write_all(documents, Destination.choose(Path(path), format, loaded or origin_of(documents)[0]))
+    destination = Destination.choose(Path(path), format, loaded or origin_of(documents)[0])
+    write_all(_as_several(documents), destination)
 
 
 def show(results: Evaluation | Document | Iterable[Document]) -> Display:
@@ -82,14 +83,20 @@ def show(results: Evaluation | Document | Iterable[Document]) -> Display:
     return display(results)
 
 
-def to_dataframe(documents: Iterable[Document], *, task: TaskSource | None = None) -> Any:
+def to_dataframe(
+    documents: Document | Iterable[Document], *, task: TaskSource | None = None
+) -> Any:
     """Return a pandas DataFrame with a record on each row, and the columns of a Parquet file.
 
     They follow from `task`, which a list from `extract`, `link` or `read` already knows.
     """
     known, own_columns = origin_of(documents)
     loaded = known if task is None else load_task(task)
-    return make_dataframe(TypedTable(list(documents), loaded, own_columns))
+    return make_dataframe(TypedTable(list(_as_several(documents)), loaded, own_columns))
+
+
+def _as_several(documents: Document | Iterable[Document]) -> Iterable[Document]:
+    return [documents] if isinstance(documents, Document) else documents
 
 
 def make_dataframe(table: Rows) -> Any:

@@ -35,7 +35,7 @@ def plan_exports(
     ending = "" if format == "brat" else ENDINGS.get(format or "jsonl", ("",))[0]
     for member in members.found:
         path = output and members.place_in(output, member, ending)
-        yield Export(load_member(member, members, selection, recipe.seed), recipe, demos, path)
+        yield Export(load_member(member, members, selection), recipe, demos, path)
 
 
 class Export:
@@ -63,6 +63,8 @@ class Export:
     def write_gold(self, format: str | None, stdout: TextIO) -> int:
         """Write the gold, and return how many documents it has. Only `--limit` samples it."""
         evaluator = self._evaluator
+        if self._demos or self._recipe != Recipe():
+            raise UsageError("the gold has no prompt; add --prompts, or leave out its options")
         documents = evaluator.gold.chosen if evaluator.selection.limit else evaluator.gold.whole
         write_all(documents, Destination.choose(self._output, format, evaluator.task), stdout)
         return len(documents)

@@ -41,8 +41,8 @@ def extract(
         vocabulary, synonyms: What to link mentions to, as in `link`.
 
     A document that went wrong says so in its `status`. If the model cannot be used at all,
-    `ProviderError` is raised, and the replies so far stay in the cache. For many calls with the
-    same task and model, a `Pipeline` is faster.
+    or the budget is spent, `ProviderError` is raised, and its `documents` are those that were
+    finished. For many calls with the same task and model, a `Pipeline` is faster.
     """
     found: Document | list[Document] = run_sync(aextract(task, texts, **options))
     return found

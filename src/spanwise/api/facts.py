@@ -10,6 +10,7 @@ from spanwise.api.documents import make_dataframe
 from spanwise.api.options import PathLike
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
+from spanwise.core.identity import group_papers
 from spanwise.core.task import Task
 from spanwise.data.dataset import Dataset
 from spanwise.data.labelled import Labelled, read_records
@@ -98,13 +99,13 @@ def write_facts(task: TaskSource, paths: Sequence[Path], output: Path, by: str) 
 
 
 def _count(task: Task, sources: Iterable[Labelled], fields: Fields) -> Facts:
-    steps = choose_meanings(task, Linking(), keep_stated=True)
+    steps = choose_meanings(task, Linking(), keep="all")
     read = (each for source in sources for each in read_records(task, source))
-    documents = [apply_to_document(each, steps) for each in read]
-    if incomplete := [each.id for each in documents if each.status != "ok"]:
+    papers = group_papers([apply_to_document(each, steps) for each in read])
+    if incomplete := [each.id for paper in papers for each in paper if each.status != "ok"]:
         message = "%d documents, such as %s, are not ok, so some of their facts may be missing"
         log.warning(message, len(incomplete), incomplete[0])
-    return Facts(FactCounter(task, fields).count(documents), task.name, fields)
+    return Facts(FactCounter(task, fields).count(papers), task.name, fields)
 
 
 def _split_names(by: str | Sequence[str]) -> list[str]:

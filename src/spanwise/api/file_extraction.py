@@ -12,6 +12,7 @@ from typing import TextIO
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.concurrency.streams import read_in_thread
 from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
 from spanwise.data.dataset import Dataset
 from spanwise.data.inputs import InputFiles
 from spanwise.data.linking import Linking
@@ -71,10 +72,10 @@ class FileExtraction:
         sources = [] if STANDARD_INPUT in paths else paths  # A pipe may bring anything next time.
         self._writer: Appender | _Replacer
         if append:
-            self._writer = Appender(
-                choose_output(output, format, self.task, reader.own_columns), self.task
-            )
+            appended = choose_output(output, format, self.task, reader.own_columns)
+            self._writer = Appender(appended, self.task, reader.own_columns)
         else:
+            _refuse_bare_name(output, format)
             destination = Destination.choose(output, format, self.task, sources, protected)
             self._writer = _Replacer(
                 destination.keeping(reader.own_columns), stdout, self._has_failed
@@ -137,6 +138,15 @@ class FileExtraction:
         documents = self._inputs.read(may_be_empty=isinstance(self._writer, Appender))
         job = make_job(self._dataset, self._options, retry_unusable=True)
         return self._writer.choose(documents, self._limit), job
+
+
+def _refuse_bare_name(output: Path | None, format: str | None) -> None:
+    """A name without an ending means Parquet files to --append, and brat to other commands."""
+    if output and output != STANDARD_INPUT and not (output.suffix or format):
+        raise UsageError(
+            f"-o {output} names no format; end it in one such as .jsonl or .xlsx, or add "
+            "--to brat, or --append for a folder of Parquet files"
+        )
 
 
 @dataclass(frozen=True)

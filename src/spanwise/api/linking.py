@@ -1,6 +1,5 @@
 """Link records that exist to concepts, and parse their values. No model is asked."""
 
-import logging
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,11 +8,8 @@ from typing import TextIO, Unpack
 from spanwise.api.document_list import DocumentList, origin_of
 from spanwise.api.documents import write_all
 from spanwise.api.options import LinkArguments, refuse_unknown, to_linking
-from spanwise.core.concepts import is_same_id
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.mention import Mention
-from spanwise.core.record import mentions_in
 from spanwise.data.dataset import Dataset
 from spanwise.data.labelled import Labelled, read_records
 from spanwise.data.linking import Linking, read_table_of_names
@@ -29,8 +25,6 @@ from spanwise.formats.tables.write import choose_table_format, save_sheets
 from spanwise.linking.unlinked import list_unlinked
 from spanwise.runs.steps import choose_meanings
 from spanwise.runs.summary import Summary
-
-log = logging.getLogger(__name__)
 
 
 def link(task: TaskSource, documents: Labelled, **options: Unpack[LinkArguments]) -> list[Document]:
@@ -84,23 +78,6 @@ def _link(dataset: Dataset, sources: Iterable[Labelled], own: OwnColumns) -> lis
     if not (task.linked_fields or task.has_values):
         raise UsageError("no field of the task has a vocabulary; add --vocabulary FIELD=FILE")
     documents = [each for source in sources for each in read_records(task, source, own)]
-    steps = choose_meanings(task, dataset.linking)
+    steps = choose_meanings(task, dataset.linking, keep="people's")
     linked = [apply_to_document(each, steps) for each in documents]
-    _warn_of_replacements(documents, linked)
     return DocumentList(linked, task, own)
-
-
-def _warn_of_replacements(before: list[Document], after: list[Document]) -> None:
-    """Warn if ids or values that were there, and may be a person's, are now different."""
-
-    def is_replaced(was: Mention, now: Mention) -> bool:
-        has_lost_id = not all(any(is_same_id(a, b) for b in now.ids) for a in was.ids)
-        return has_lost_id or was.value not in (None, now.value)
-
-    old, new = (mentions_in([r for each in side for r in each.records]) for side in (before, after))
-    if replaced := [was for was, now in zip(old, new, strict=True) if is_replaced(was, now)]:
-        log.warning(
-            "Mentions such as %r had other ids or values, which were replaced (%d). To keep a "
-            "person's ids, give the file as --synonyms too",
-            *(replaced[0].words, len(replaced)),
-        )

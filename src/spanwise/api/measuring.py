@@ -33,7 +33,8 @@ def evaluate(task: TaskSource, **options: Unpack[EvaluateArguments]) -> Evaluati
         gold: Labelled documents, or a file, a folder or a DataFrame of them.
         data: Your own copy of a benchmark's files.
         split: The benchmark's split to score. The default is test.
-        limit: Score a seeded sample of this many documents.
+        limit: Score a sample of this many documents.
+        sample_seed: Draw another sample. The recipe's seed does not.
         match: How mentions are compared, in place of the task's own choice.
         threshold: The similarity that a soft match must exceed. The default is 0.5.
         out: Write a run folder here.
@@ -45,7 +46,7 @@ async def aevaluate(task: TaskSource, **options: Unpack[EvaluateArguments]) -> E
     """Do as `evaluate` does, on the caller's event loop."""
     refuse_unknown(options, EvaluateArguments)
     chosen = to_options(options.get("model"), options.get("recipe"), options.get("demos"))
-    evaluator = _load_evaluator(task, chosen.recipe, options, [chosen.demos])
+    evaluator = _load_evaluator(task, options, [chosen.demos])
     with notebook_progress(evaluator.dataset.name, len(evaluator.gold.chosen)) as progress:
         return await evaluator.run(evaluator.make_job(chosen), progress.advance)
 
@@ -67,7 +68,7 @@ def score(
     """
     refuse_unknown(options, ScoreArguments)
     recipe = recipe or Recipe()
-    evaluator = _load_evaluator(task, recipe, options, [replies, predictions])
+    evaluator = _load_evaluator(task, options, [replies, predictions])
     return score_recorded(
         replace(evaluator, system=System(name)),
         recipe,
@@ -78,7 +79,7 @@ def score(
 
 
 def _load_evaluator(
-    task: TaskSource, recipe: Recipe, options: ScoreArguments, inputs: Iterable[object]
+    task: TaskSource, options: ScoreArguments, inputs: Iterable[object]
 ) -> Evaluator:
     out = to_path(options.get("out"))
-    return Evaluator.load(task, to_selection(options), seed=recipe.seed, out=out, inputs=inputs)
+    return Evaluator.load(task, to_selection(options), out=out, inputs=inputs)

@@ -17,7 +17,7 @@ from spanwise.data.linking import Linking
 from spanwise.evaluation.selection import Selection
 from spanwise.extraction.provenance import shorten_name
 from spanwise.models.settings import ModelSettings
-from spanwise.runs.plans import Options
+from spanwise.runs.plans import SERVED, Options, check_keys, find_own_name
 
 PathLike = str | os.PathLike[str]
 
@@ -66,6 +66,7 @@ class ScoreArguments(LinkArguments, total=False):
     data: PathLike | None
     split: str | None
     limit: int | None
+    sample_seed: int
     match: Match | None
     threshold: float | None
     out: PathLike | None
@@ -89,10 +90,27 @@ def refuse_unknown(arguments: Mapping[str, object], known: type) -> None:
 
 def parse_model(stated: str, shared: ModelSettings) -> tuple[str | None, ModelSettings]:
     """Read `[TITLE=]MODEL[@URL]`. Return the title, and the shared settings with the rest."""
-    found = _MODEL.fullmatch(stated)
-    parts = found.groupdict() if found and not Path(stated).is_dir() else {"name": stated}
+    found, folder = _MODEL.fullmatch(stated), Path(os.path.expanduser(stated))  # noqa: PTH111
+    parts = found.groupdict() if found and not folder.is_dir() else {"name": stated}
     title = parts.pop("title", None)
     return title, shared.with_changes({k: v for k, v in parts.items() if v is not None})
+
+
+def parse_models(
+    stated: Sequence[str], shared: ModelSettings
+) -> list[tuple[str | None, ModelSettings]]:
+    """Read each `-m`. The shared address goes to one provider's models that have no other."""
+    if len(stated) < 2 or not shared.base_url:
+        return [parse_model(model, shared) for model in stated] or [(None, shared)]
+    models = [parse_model(model, shared.with_changes({"base_url": None})) for model in stated]
+    kinds = [settings.name.partition(":")[0] for _, settings in models]
+    served = next((kind for kind in SERVED if kind in kinds), None)
+    takers = [at for at, kind in enumerate(kinds) if kind == served and not models[at][1].base_url]
+    if not takers:
+        raise UsageError("--base-url is for an openai: model without an address of its own")
+    for at in takers:
+        models[at] = parse_model(stated[at], shared)
+    return models
 
 
 def to_options(model: ModelSource | None, recipe: Recipe | None, demos: Labelled | None) -> Options:
@@ -105,11 +123,10 @@ def to_options(model: ModelSource | None, recipe: Recipe | None, demos: Labelled
 
 def name_models(models: Sequence[tuple[str | None, Options]]) -> dict[str, Options]:
     """Give each model a name of its own. One that the user did not name is named after itself."""
+    check_keys(options.model for _, options in models)
     named: dict[str, Options] = {}
     for stated, options in models:
-        own = options.model.own
-        model = options.model.name if own is None else getattr(own, "name", type(own).__name__)
-        name = stated or shorten_name(str(model))
+        name = stated or find_own_name(options.model) or shorten_name(options.model.name)
         if stated in named:
             raise UsageError(f"two models are called '{stated}'; rename one")
         free = (each for each in number_name(name, "-") if each not in named)
@@ -123,6 +140,7 @@ def to_selection(arguments: ScoreArguments) -> Selection:
         data=to_path(arguments.get("data")),
         split=arguments.get("split"),
         limit=arguments.get("limit"),
+        sample_seed=arguments.get("sample_seed", 0),
         match=arguments.get("match"),
         threshold=arguments.get("threshold"),
         linking=to_linking(arguments),

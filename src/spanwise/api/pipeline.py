@@ -19,6 +19,7 @@ from spanwise.api.options import (
 from spanwise.core.concurrency.loops import iterate_sync
 from spanwise.core.concurrency.streams import to_async
 from spanwise.core.document import Document
+from spanwise.core.errors import ProviderError
 from spanwise.core.recipe import Recipe
 from spanwise.data.dataset import Dataset
 from spanwise.data.inputs import to_inputs
@@ -129,9 +130,13 @@ class Pipeline:
 
     async def _collect(self, inputs: Iterable[Document], progress: Progress) -> list[Document]:
         documents = []
-        async for document in self._run(inputs):
-            documents.append(document)
-            progress.advance()
+        try:
+            async for document in self._run(inputs):
+                documents.append(document)
+                progress.advance()
+        except ProviderError as error:
+            error.documents = DocumentList(documents, self.task)
+            raise
         return documents
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.api.options import PathLike
-from spanwise.evaluation.folder import FIRST_RUN, STUDY
+from spanwise.evaluation.folder import STUDY
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.stored import find_run_folders, read_manifest, read_run
+from spanwise.evaluation.stored import find_run_folders, read_manifest, read_run, read_study
 from spanwise.report.files import choose_report_format, save_report
 from spanwise.studies.contest import Contest, hold_contest
 from spanwise.studies.standings import group_by_system
@@ -49,13 +49,13 @@ def write_report(runs: Runs, path: PathLike, *, figure: str | None = None) -> No
 
 
 def _read_runs(runs: Runs, studies: list[dict[str, Any]]) -> Iterator[Evaluation]:
-    """Yield the runs. A study is added to `studies`, and stands for its first zero-shot run."""
+    """Yield the runs. A study is added to `studies`, and stands for its zero-shot runs."""
     if isinstance(runs, Evaluation):
         yield runs
     elif isinstance(runs, str | os.PathLike):
         for folder in find_run_folders(Path(runs)):
             if is_study := (folder / STUDY).exists():
                 studies.append(read_manifest(folder / STUDY))
-            yield read_run(folder / FIRST_RUN if is_study else folder)
+            yield read_study(folder) if is_study else read_run(folder)
     else:
         yield from (run for each in runs for run in _read_runs(each, studies))

@@ -83,9 +83,9 @@ def train(task: TaskSource, out: PathLike, **options: Unpack[TrainArguments]) ->
     with place.claim():
         from spanwise.training.run import TrainingRun  # PyTorch takes seconds to import.
 
-        run = TrainingRun(dataset.task, data, settings, started)
+        run = TrainingRun(dataset.task, data, settings, place, started)
         with measured_progress("training") as show:
-            return run.run(place, show)
+            return run.run(show)
 
 
 def _to_settings(options: TrainArguments) -> TrainingSettings:

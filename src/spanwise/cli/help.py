@@ -1,12 +1,14 @@
 """Show a command's options under headings that say what they are for."""
 
+from collections import Counter
 from typing import Any
 
 from typer.core import TyperCommand
 
 _HEADINGS = {
     "Input": "--text-column --id-column --encoding --sections --lines",
-    "Which documents": "--gold --silver --dev --data --split --limit --order --label --hold-out",
+    "Which documents": "--gold --silver --dev --data --split --limit --sample-seed "
+    "--order --label --hold-out",
     "What is scored": "--replies --predictions --name --answered-only --match --threshold",
     "Output": "--output --out --to --append --prompts --figure --unlinked --analysis --json",
     "The service": "--port --host --allow-host --max-body --max-queue --browser",
@@ -24,9 +26,19 @@ _HEADINGS = {
 }
 _HEADING_OF = {flag: heading for heading, flags in _HEADINGS.items() for flag in flags.split()}
 _MOST_IN_ONE_BLOCK = 10
+_REMEDY = "Give it once. For several files, name their folder or a quoted pattern."
 
 
 class GroupedCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse an option that is given twice, of which the parser would keep only the last."""
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, times in Counter(given).items():
+            is_plain_flag = getattr(option, "is_flag", False) and not option.secondary_opts
+            if times > 1 and not (option.multiple or is_plain_flag):
+                ctx.fail(f"{option.opts[0]} takes one value, and is given {times} times. {_REMEDY}")
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         parameters = self.get_params(ctx)
         if len(parameters) <= _MOST_IN_ONE_BLOCK:

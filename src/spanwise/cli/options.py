@@ -1,6 +1,5 @@
 """Declare the options that several commands share, one by one and in groups."""
 
-import logging
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -139,21 +138,20 @@ class ModelFlags:
 
     def settings(self) -> "ModelSettings":
         """Return the settings of the one model that a command runs."""
-        *others, (_, last) = self.list_models()
-        if others:
-            logging.getLogger(__name__).warning(
-                "This command runs one model, the last: %s", last.name
-            )
-        return last
+        from spanwise.core.errors import UsageError
+
+        if len(set(self.model or ())) > 1:
+            raise UsageError("this command runs one model; give -m once, or compare them with eval")
+        return self.list_models()[0][1]
 
     def list_models(self) -> list[tuple[str | None, "ModelSettings"]]:
         """Return each model with its title. They share one budget and its rate limits."""
-        from spanwise.api.options import parse_model
+        from spanwise.api.options import parse_models
         from spanwise.models.settings import ModelSettings
 
         flags = {name: flag for name, flag in _stated(self).items() if name != "model"}
         shared = ModelSettings(cache=not flags.pop("no_cache"), **flags)
-        return [parse_model(each, shared) for each in self.model or ()] or [(None, shared)]
+        return parse_models(self.model or (), shared)
 
 
 @dataclass(frozen=True)
@@ -197,9 +195,10 @@ class DocumentFlags:
     split: Annotated[
         str | None, Option(metavar="NAME", help="train, dev or test. Default: test.")
     ] = None
-    limit: Annotated[
-        int | None, Option(min=1, metavar="N", help="A seeded sample of N documents.")
-    ] = None
+    limit: Annotated[int | None, Option(min=1, metavar="N", help="A sample of N documents.")] = None
+    sample_seed: Annotated[
+        int, Option(min=0, metavar="N", help="Draw another sample. --seed does not.")
+    ] = 0
 
     def list_members(self, names: list[str]) -> "Members":
         from spanwise.data.members import list_members
@@ -239,7 +238,7 @@ class RecipeFlags:
     ] = "default"
     seed: Annotated[
         int | None,
-        Option(min=0, metavar="N", help="Seeds the sample, the demonstrations and the model."),
+        Option(min=0, metavar="N", help="Seeds the demonstrations and the model."),
     ] = None
 
     def recipe(self) -> "Recipe":

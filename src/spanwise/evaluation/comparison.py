@@ -1,6 +1,7 @@
 """Compare two runs on the same documents, with a paired significance test."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import asdict, dataclass
@@ -93,25 +94,26 @@ def compare(first: Evaluation, second: Evaluation) -> Comparison:
     for run in (first, second):
         if seen := run.headline.seen:
             log.warning("%s: its model was trained on %d of the scored texts", run.title, seen)
-    said = _predictions_of(second, first, f"{first.title} and {second.title}")
-    rows = sorted(
-        zip(first.gold, first.predictions, said, strict=True), key=lambda row: str(row[0].id)
-    )
-    scores = []
+    names = f"{first.title} and {second.title}"
+    order = sorted(range(len(first.gold)), key=lambda index: str(first.gold[index].id))
+    sides = [[_predictions_of(run, first, names) for run in s.wordings] for s in (first, second)]
+
+    scores = list[ScoreComparison]()
     changed = list[Change]()
     for score, result in zip(first.scores, first.results, strict=True):
         aligner = Aligner(first.task, score)
+        covered = [index for index in order if score.covers(first.gold[index])]
         ours, theirs = (
-            [aligner.align(row[0], row[side]) for row in rows if score.covers(row[0])]
-            for side in (1, 2)
+            [[aligner.align(first.gold[i], said[i]) for i in covered] for said in side]
+            for side in sides
         )
-        (sums_a, formula) = count_by_document(aligner, ours)
-        (sums_b, _) = count_by_document(aligner, theirs)
-        labels = dict(_by_label(aligner, ours, theirs)) if result.labels else {}
-        counts = Paired(sums_a, sums_b, formula, fingerprint([each.gold.text for each in ours]))
+        counts = _pair_counts(aligner, ours, theirs)
+        labels = {}
+        if len(ours) == len(theirs) == 1:  # A study's wordings each have errors of their own.
+            labels = dict(_by_label(aligner, ours[0], theirs[0])) if result.labels else {}
+            changed = changed if scores else _most_changed(ours[0], theirs[0])
         scores.append(ScoreComparison(result, mean_difference([counts], [1]), labels, counts))
-        if len(scores) == 1:
-            changed = _most_changed(ours, theirs)
+
     settings_a = _settings(first)
     settings_b = _settings(second)
     differing = {
@@ -120,6 +122,18 @@ def compare(first: Evaluation, second: Evaluation) -> Comparison:
         if settings_a.get(key) != settings_b.get(key)
     }
     return Comparison(scores, differing, changed)
+
+
+def _pair_counts(aligner: Aligner, a: list[list[Alignment]], b: list[list[Alignment]]) -> Paired:
+    """Pair two sides by document. A side's score is the mean over its runs."""
+    runs = math.lcm(len(a), len(b))
+    counted = [[count_by_document(aligner, run) for run in side] for side in (a, b)]
+    formula = counted[0][0][1]
+    ours, theirs = (
+        np.stack([sums for sums, _ in side] * (runs // len(side)), axis=1) for side in counted
+    )
+    sample = fingerprint([alignment.gold.text for alignment in a[0]])
+    return Paired(ours, theirs, lambda sums: formula(sums).mean(axis=-1), sample)
 
 
 def _predictions_of(run: Evaluation, like: Evaluation, names: str) -> list[Document]:
@@ -131,7 +145,7 @@ def _predictions_of(run: Evaluation, like: Evaluation, names: str) -> list[Docum
     if not len(shared) == len(found) == len(like.gold):
         raise UsageError(
             f"{names} are of different documents: {len(like.gold):,} and {len(found):,}, with "
-            f"{len(shared):,} in common; run both with the same data, --limit and --seed"
+            f"{len(shared):,} in common; run both with the same data, --limit and --sample-seed"
         )
     for gold in like.gold:
         if _labels(like.task, gold) != _labels(like.task, found[str(gold.id)][0]):

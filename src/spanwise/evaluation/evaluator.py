@@ -10,7 +10,7 @@ from typing import Self
 
 from spanwise.catalogue.index import load_suite
 from spanwise.core.concurrency.streams import to_async
-from spanwise.core.document import REVIEW, Document
+from spanwise.core.document import Document
 from spanwise.core.task import Score, Task
 from spanwise.data.dataset import Dataset
 from spanwise.data.gold import Gold, select_gold
@@ -50,7 +50,6 @@ class Evaluator:
         task: TaskSource,
         selection: Selection,
         *,
-        seed: int = 0,
         out: Path | None = None,
         inputs: Iterable[object] = (),
     ) -> Self:
@@ -59,9 +58,8 @@ class Evaluator:
         `inputs` are the user's other files, which the run folder must not overwrite.
         """
         dataset = Dataset.load(task, selection.data, selection.linking)
-        gold = select_gold(
-            dataset, selection.gold, split=selection.split, limit=selection.limit, seed=seed
-        )
+        split, limit, seed = selection.split, selection.limit, selection.sample_seed
+        gold = select_gold(dataset, selection.gold, split=split, limit=limit, seed=seed)
         gold = _with_values(dataset.task, gold)
         scores = select_scores(dataset.task, gold, selection)
         kept = [task, selection.gold, *inputs, *selection.linking.list_files(dataset.task)]
@@ -81,7 +79,7 @@ class Evaluator:
 
     def inputs(self) -> Iterator[Document]:
         """Yield the documents to extract from, stripped of their answers."""
-        return (as_input(self.task, _without_review_notes(each)) for each in self.gold.chosen)
+        return (as_input(self.task, each) for each in self.gold.chosen)
 
     def make_job(self, options: Options) -> Job:
         return make_job(self.dataset, options, own_gold=self.own_gold, scored=self.gold.chosen)
@@ -142,17 +140,8 @@ def _with_values(task: Task, gold: Gold) -> Gold:
     """Parse the values that the gold does not state itself."""
     if not task.has_values:
         return gold
-    parse = ValueParser(task, keep_stated=True).apply
+    parse = ValueParser(task, keep="all").apply
     return Gold([*map(parse, gold.whole)], [*map(parse, gold.chosen)], gold.split)
-
-
-def _without_review_notes(document: Document) -> Document:
-    """Remove the notes that a review left in `meta`, since they list some of the answers."""
-    notes = document.meta.get(REVIEW)
-    if not (isinstance(notes, dict) and "confirmed" in notes):
-        return document
-    meta = {name: value for name, value in document.meta.items() if name != REVIEW}
-    return document.model_copy(update={"meta": meta})
 
 
 def _as_used(provenance: Provenance, outcomes: Iterable[Outcome]) -> Provenance:

@@ -11,7 +11,7 @@ from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.home import home
+from spanwise.core.home import home, make_private, private_folder
 from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, __version__
 from spanwise.evaluation.result import Evaluation
@@ -25,13 +25,14 @@ RUN, TASK = "run.json", "task.json"
 GOLD, PREDICTIONS = "gold.jsonl", "predictions.jsonl"
 REQUESTS, ERRORS = "requests.jsonl", "errors.jsonl"
 STUDY = "study.json"
-FIRST_RUN = "zero-shot-1"
-"""This run of a study stands for it in tables and comparisons."""
+_UNNAMED_RUNS = "runs"
+ZERO_SHOT = "zero-shot"
+"""The mean of this stage's runs stands for a study in tables and comparisons."""
 
 
 def new_folder() -> Path:
     """Return a path for a run to which the user gave no `--out`."""
-    return home() / "runs" / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
+    return private_folder(_UNNAMED_RUNS) / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
 
 
 class RunFolder:
@@ -91,6 +92,8 @@ class RunFolder:
             for name, values in lines.items():
                 with open_text(self.place.draft / name) as file:
                     file.writelines(map(jsonl.to_line, values))
+                if self.path.is_relative_to(home() / _UNNAMED_RUNS):
+                    make_private(self.place.draft / name)
         failed = evaluation is not None and evaluation.summary.has_failed()
         return self.place.publish(is_whole=bool(evaluation) and not failed, keeps_parts=failed)
 

@@ -53,10 +53,10 @@ def score_recorded(
     base = evaluator.dataset.base_recipe(recipe)
     full_recipe = recipe.over(base)
     check_recipe(task, full_recipe)
-    steps = [*choose_filters(task, recipe), *choose_parsers(task, keep_stated=True)]
+    steps = [*choose_filters(task, recipe), *choose_parsers(task, keep="all")]
     if replies is not None or evaluator.dataset.linking:  # Predictions otherwise keep their ids.
         steps += choose_linkers(
-            task, evaluator.dataset.linking, evaluator.gold.chosen, keep_stated=False
+            task, evaluator.dataset.linking, evaluator.gold.chosen, keep="nothing"
         )
     if replies is not None:
         found = _read_replies(evaluator, full_recipe, replies)

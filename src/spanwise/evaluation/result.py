@@ -50,6 +50,12 @@ class Evaluation:
     setting: PaperSetting | None = field(default=None, repr=False)
     system: System = field(default=System(), repr=False)
     provenance: Provenance = field(default=Provenance(""), repr=False, compare=False)
+    _other_wordings: Sequence["Evaluation"] = field(default=(), repr=False, compare=False)
+
+    @property
+    def wordings(self) -> list["Evaluation"]:
+        """Return this run and, if it stands for a study, the study's other zero-shot runs."""
+        return [self, *self._other_wordings]
 
     @property
     def headline(self) -> Result:

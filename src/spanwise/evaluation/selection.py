@@ -21,6 +21,7 @@ class Selection:
     data: Path | None = None
     split: str | None = None
     limit: int | None = None
+    sample_seed: int = 0
     match: Match | None = None
     threshold: float | None = None
     linking: Linking = field(default_factory=Linking)

@@ -23,6 +23,7 @@ from spanwise.evaluation.folder import (
     RUN,
     STUDY,
     TASK,
+    ZERO_SHOT,
     is_ours,
     read_position,
 )
@@ -68,6 +69,13 @@ def read_run(folder: Path) -> Evaluation:
             for result, stored in zip(evaluation.results, manifest["results"], strict=True)
         ]
     return replace(evaluation, results=signed)
+
+
+def read_study(folder: Path) -> Evaluation:
+    """Return a study's first zero-shot run, with the others as its `wordings`."""
+    count = len(read_manifest(folder / STUDY)["settings"][ZERO_SHOT]["score"]["scores"])
+    first, *others = (read_run(folder / f"{ZERO_SHOT}-{n}") for n in range(1, count + 1))
+    return replace(first, _other_wordings=others)
 
 
 def read_requests(folder: Path | None) -> dict[str, list[dict[str, Any]]]:

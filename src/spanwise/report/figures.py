@@ -43,7 +43,7 @@ _STYLE: Any = {
 def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, kind: str) -> None:
     if name not in _FIGURES:
         raise UsageError(f"unknown figure '{name}'; {suggest(name, _FIGURES)}")
-    systems = group_by_system(evaluations)
+    systems = group_by_system(wording for run in evaluations for wording in run.wordings)
     marks = zip(systems, cycle(_COLOURS), cycle(_MARKERS))
     styles = {model: {"color": colour, "marker": marker} for model, colour, marker in marks}
     tasks = _choose_runs(name, systems)

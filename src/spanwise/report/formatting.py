@@ -172,7 +172,7 @@ def describe_estimate(estimate: Estimate) -> str:
     elif estimate.cost is None or estimate.most_cost is None:
         lines.append("The cost is unknown; give --price IN OUT")
     else:
-        most = f"{_dollars(estimate.most_cost)} if every reply ran to --max-tokens"
+        most = f"at most {_dollars(estimate.most_cost)}, if every reply were cut off and redone"
         lines.append(f"About {_dollars(estimate.cost)}; {most}")
     if estimate.extrapolated:
         sampled = _count(estimate.documents - estimate.extrapolated, "document")

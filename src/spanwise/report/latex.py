@@ -1,9 +1,8 @@
 """Write a table of results as LaTeX, with booktabs."""
 
-import re
 from collections.abc import Iterator
 
-from spanwise.report.table import TextTable
+from spanwise.report.table import Marked, TextTable
 
 _ESCAPES = {
     "\\": r"\textbackslash{}",
@@ -17,7 +16,6 @@ _ESCAPES = {
     "”": "''",
     **{each: f"\\{each}" for each in "&%$#_{}"},
 }
-_MARK = re.compile(r" ?\[(\d+)\]")
 _TEMPLATE = r"""% This needs \usepackage{{booktabs}}. With graphicx too, it shrinks to fit the page.
 \begin{{table*}}
 \centering\small\setlength{{\tabcolsep}}{{4pt}}
@@ -43,16 +41,19 @@ def to_latex(table: TextTable) -> str:
     table = table.stack_asides()
     rows = [
         _join(
-            [_format_cell(cell, (row, column) in table.bold) for column, cell in enumerate(cells)]
+            [
+                _format_cell(cell, table.marked, is_bold=(row, column) in table.bold)
+                for column, cell in enumerate(cells)
+            ]
         )
         for row, cells in enumerate(table.rows)
     ]
     return _TEMPLATE.format(
-        caption=_escape(table.caption),
+        caption=_escape_text(table.caption),
         alignment="l" + "c" * (len(table.columns) - 1),
         headings="\n".join(_list_headings(table)),
         body="\n".join(f"\\midrule\n{e}" if n in table.rules else e for n, e in enumerate(rows)),
-        notes="".join(f"{_escape(note)}\\par\n" for note in table.notes),
+        notes="".join(f"{_escape(note, table.marked)}\\par\n" for note in table.notes),
     )
 
 
@@ -66,7 +67,7 @@ def _list_headings(table: TextTable) -> Iterator[str]:
             [rf"\multicolumn{{{n}}}{{c}}{{{_escape_text(e)}}}" for e, n in groups], guard=""
         )
         yield rules
-    yield _join([_wrap(_escape(each.short or each.title)) for each in table.columns])
+    yield _join([_wrap(_escape(each.short or each.title, table.marked)) for each in table.columns])
 
 
 def _wrap(heading: str) -> str:
@@ -75,8 +76,8 @@ def _wrap(heading: str) -> str:
     return rf"\shortstack{{{lines}}}" if " " in heading else heading
 
 
-def _format_cell(cell: str, is_bold: bool) -> str:
-    figure, *aside = map(_escape, cell.split("\n"))
+def _format_cell(cell: str, marked: Marked, *, is_bold: bool) -> str:
+    figure, *aside = (_escape(line, marked) for line in cell.split("\n"))
     figure = rf"\textbf{{{figure}}}" if is_bold else figure
     figure = rf"\quad {figure}" if cell.startswith(" ") else figure
     return rf"\stacked{{{figure}}}{{{aside[0]}}}" if aside else figure
@@ -87,9 +88,13 @@ def _join(cells: list[str], guard: str = "{}") -> str:
     return rf"{guard}{' & '.join(cells)} \\"
 
 
-def _escape(words: str) -> str:
-    """Escape some words, and raise the marks of footnotes in them."""
-    return _MARK.sub(r"\\textsuperscript{\1}", _escape_text(words))
+def _escape(words: str, marked: Marked) -> str:
+    """Escape some words, and raise the marks of footnotes, though not a name's own brackets."""
+    if words not in marked:
+        return _escape_text(words)
+    before, mark, after = marked[words]
+    rest = f" {_escape_text(after)}" if after else ""
+    return rf"{_escape(before, marked)}\textsuperscript{{{mark}}}{rest}"
 
 
 def _escape_text(words: str) -> str:

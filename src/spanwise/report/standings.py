@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from spanwise.evaluation.paper import SAMPLED
 from spanwise.report.formatting import format_interval, format_metric, format_score, percent
-from spanwise.report.table import Column, TextTable
+from spanwise.report.table import Column, Marked, TextTable
 from spanwise.studies.standings import Line, Section, Standings
 
 _UNLIKE = "The models were scored on different documents or gold, or by different matchers."
-_STUDY = "A study is shown by its first zero-shot run."
+_STUDY = "A study is shown by the mean of its zero-shot runs, one for each wording."
 _SEEN = "* The model was trained or tuned on some of the scored texts."
 
 
@@ -25,6 +25,7 @@ class _Layout:
         self._results = [result for line in self._lines for result in line.results.values()]
         self._is_all_f1 = all(each.metric.endswith("f1") for each in self._results)
         self._footnotes: dict[str, int] = {}
+        self._marked: Marked = {}
         self._has_parts = any(each.precision_and_recall for each in self._suites) or (
             not self._suites and any(each.precision is not None for each in self._results)
         )
@@ -44,7 +45,10 @@ class _Layout:
                     )
                     table.bold += [(len(table.rows), column) for column in own]
                     table.rows.append(list(self._list_cells(section, line)))
-        table.notes += [f"[{mark}] {note}" for note, mark in self._footnotes.items()]
+        for note, mark in self._footnotes.items():
+            table.notes.append(f"[{mark}] {note}")
+            self._marked[table.notes[-1]] = "", mark, f" {note}"
+        table.marked = self._marked
         table.notes += [_SEEN] if any(each.seen for each in self._results) else []
         table.notes += self._describe_departures()
         if any(SAMPLED in each for each in self._standings.departures.values()):
@@ -95,7 +99,9 @@ class _Layout:
     def _mark(self, title: str, note: str | None) -> str:
         if not (note := note and note.strip()):
             return title
-        return f"{title} [{self._footnotes.setdefault(note, len(self._footnotes) + 1)}]"
+        mark = self._footnotes.setdefault(note, len(self._footnotes) + 1)
+        self._marked[marked := f"{title} [{mark}]"] = title, mark, ""
+        return marked
 
     def _write_caption(self) -> str:
         metric = "F1" if self._is_all_f1 else "the score by each task's own metric"

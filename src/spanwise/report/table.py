@@ -3,10 +3,13 @@
 import csv
 import io
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from spanwise.formats.tables.write import escape_formula
+
+Marked = dict[str, tuple[str, int, str]]
+"""Each text that has a footnote's mark, as what precedes it, its number and the rest."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class TextTable:
     """A line is drawn above each of these rows."""
     bold: list[tuple[int, int]] = field(default_factory=list)
     """These cells, given by their row and column, are stressed."""
+    marked: Marked = field(default_factory=dict)
 
     def stack_asides(self) -> "TextTable":
         """Return the table with each aside on a second line of the cell to its left."""
@@ -43,7 +47,7 @@ class TextTable:
         rows = [[stack(row, number) for number in kept] for row in self.rows]
         bold = [(row, kept.index(column)) for row, column in self.bold]
         columns = [self.columns[number] for number in kept]
-        return TextTable(columns, rows, self.caption, self.notes, self.rules, bold)
+        return replace(self, columns=columns, rows=rows, bold=bold)
 
     def list_groups(self) -> list[tuple[str, int]]:
         """Return the upper row of headings, with the number of columns that each spans."""
@@ -52,7 +56,7 @@ class TextTable:
 
 def to_markdown(table: TextTable) -> str:
     def escape(words: str) -> str:
-        return re.sub(r"([\\|*_<>\[\]`])", r"\\\1", " ".join(words.split()))
+        return re.sub(r"([\\|*_<>\[\]`&~$])", r"\\\1", " ".join(words.split()))
 
     rows = [list(map(escape, row)) for row in table.rows]
     for row, column in table.bold:

@@ -1,12 +1,13 @@
 """Average several results, and describe how they spread."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, pstdev
 from typing import Self
 
 import numpy as np
 
+from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.provenance import fingerprint
 from spanwise.scoring.metrics import Array, interval
 from spanwise.scoring.result import Result
@@ -78,3 +79,13 @@ def mean_result(results: Sequence[Result], benchmark: str, name: str, documents:
         recall=mean(result.recall for result in results),
         resampled=mean_resampled(results),
     )
+
+
+def mean_over_wordings(run: Evaluation, name: str | None = None) -> Result | None:
+    """Return a run's result of this name, or the mean of a study's. None means the headline."""
+    results = [result for wording in run.wordings if (result := wording.find_result(name))]
+    if len(results) < 2:
+        return next(iter(results), None)
+    first = results[0]
+    averaged = mean_result(results, first.benchmark, first.name, first.documents)
+    return replace(averaged, metric=first.metric, signature=first.signature)

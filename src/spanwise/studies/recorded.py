@@ -36,7 +36,7 @@ def score_members(
     for member, file in zip(members.found, files, strict=True):
         if file:
             file = file / PREDICTIONS if answers.predictions and is_ours(file / RUN) else file
-            evaluator = load_member(member, members, selection, recipe.seed)
+            evaluator = load_member(member, members, selection)
             path = out and members.place_in(out, member)
             folder = RunFolder(path, [*evaluator.inputs_to_keep, file]) if path else None
             yield score_recorded(

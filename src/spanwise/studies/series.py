@@ -52,8 +52,7 @@ class Series:
         """Within `out`, each of several models gets a folder, and in that each of several tasks."""
         if len(models) > 1 and out and any((out / name).exists() for name in (RUN, STUDY)):
             raise UsageError(f"{out} holds the run of a single model; name another folder")
-        seed = next(iter(models.values())).recipe.seed
-        loaded = [load_member(each, members, selection, seed) for each in members.found]
+        loaded = [load_member(each, members, selection) for each in members.found]
         if len({each.task.name for each in loaded}) < len(loaded):
             raise UsageError("two of the tasks have the same name; rename one in its file")
         homes = [out and (out / each if len(models) > 1 else out) for each in _name_folders(models)]
@@ -108,18 +107,21 @@ class Series:
         for entry, refusal in untrained:
             if not any(each.options is entry.options for each, _ in jobs):
                 raise refusal
+        if not any(isinstance(job.plan, LlmPlan) for _, job in jobs):
+            entry = jobs[0][0]  # Options about prompts are refused if no model can use them.
+            entry.evaluator.make_job(replace(entry.options, is_shared=False))
         if untrained:
             titles = ", ".join(entry.title for entry, _ in untrained)
             log.warning("Skipped, for want of a trained model: %s", titles)
         return jobs
 
 
-def load_member(member: Member, members: Members, selection: Selection, seed: int) -> Evaluator:
+def load_member(member: Member, members: Members, selection: Selection) -> Evaluator:
     """Read a task and its gold. Beside benchmarks, a task with its own gold has no split."""
     has_split = member.gold is None or all(each.gold is not None for each in members.found)
     split = selection.split if has_split else None
     own = replace(selection, gold=member.gold, data=member.data, split=split)
-    return Evaluator.load(member.task, own, seed=seed)
+    return Evaluator.load(member.task, own)
 
 
 def _count_other_models(out: Path | None, homes: Sequence[Path | None]) -> int:

@@ -8,11 +8,11 @@ from itertools import groupby
 from spanwise.catalogue.index import Row, Suite, load_suite
 from spanwise.core.text.names import number_name
 from spanwise.data.members import to_file_name
-from spanwise.evaluation.folder import FIRST_RUN
+from spanwise.evaluation.folder import ZERO_SHOT
 from spanwise.evaluation.paper import SAMPLED
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.result import Result
-from spanwise.studies.means import mean, mean_result
+from spanwise.studies.means import mean, mean_over_wordings, mean_result
 
 _Runs = Mapping[str, Evaluation]
 """These are the runs of some models on one task, by the models' names."""
@@ -70,8 +70,8 @@ def tabulate(evaluations: Iterable[Evaluation]) -> Standings:
         name: list(dict.fromkeys(why for e in runs if e.setting for why in e.setting.departures))
         for name, runs in systems.items()
     }
-    folders = (run.folder.name for runs in systems.values() for run in runs if run.folder)
-    return Standings(list(systems), departures, sections, FIRST_RUN in folders)
+    has_study = any(run.wordings[1:] for runs in systems.values() for run in runs)
+    return Standings(list(systems), departures, sections, has_study)
 
 
 def group_by_system(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluation]]:
@@ -109,7 +109,7 @@ def _rank_as_in_paper(run: Evaluation) -> tuple[bool, str, int]:
 
 def _find_home(run: Evaluation) -> str:
     """Name the folder that a run's command was given, without those that it made within that."""
-    made = {to_file_name(run.headline.benchmark), run.model, FIRST_RUN}
+    made = {to_file_name(run.headline.benchmark), run.model, f"{ZERO_SHOT}-1"}
     names = run.folder.resolve().parts[-4:] if run.folder else ()
     return next((name for name in reversed(names) if name not in made), "")
 
@@ -138,9 +138,9 @@ def _list_scores(runs: _Runs) -> Iterator[Line]:
 
 
 def _line(row: Row, runs: _Runs) -> Line:
-    found = {name: run.find_result(row.score) for name, run in runs.items()}
+    found = {name: mean_over_wordings(run, row.score) for name, run in runs.items()}
     results = {name: result for name, result in found.items() if result}
-    headlines = (runs[name] for name, result in results.items() if result is runs[name].headline)
+    headlines = (runs[name] for name in results if results[name].name == runs[name].headline.name)
     baseline = next((run.baseline.score for run in headlines if run.baseline), None)
     return Line(row, results, baseline, len({each.basis for each in results.values()}) < 2)
 

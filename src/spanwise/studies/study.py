@@ -15,7 +15,7 @@ from spanwise.data.dataset import NamedDocuments
 from spanwise.data.gold import Gold
 from spanwise.data.labelled import read_gold
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.folder import STUDY, is_ours, write_json
+from spanwise.evaluation.folder import STUDY, ZERO_SHOT, is_ours, write_json
 from spanwise.evaluation.result import Evaluation
 from spanwise.extraction.estimate import Estimate
 from spanwise.formats.saving.folders import SharedFolder
@@ -39,7 +39,6 @@ from spanwise.studies.probes.frequency import head_and_tail
 from spanwise.studies.probes.swap import SwapProbe
 from spanwise.studies.series import Entry, Progress, Series
 
-ZERO_SHOT = "zero-shot"
 CHOICE = "choice"
 FEW_SHOT = "few-shot"
 CHAIN = "chain-of-thought"

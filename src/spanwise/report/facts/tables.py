@@ -74,7 +74,7 @@ def quote_evidence(fact: Fact) -> str | None:
 
 
 def describe_conflicts(fact: Fact, fields: Fields) -> str | None:
-    """Name the labels of each conflicting fact, with its number of documents."""
+    """Name the labels of a few conflicting facts, with their documents, and count the rest."""
 
     def describe(other: Fact) -> str:
         ours, theirs = (find_labels(each.record, fields) for each in (fact, other))
@@ -83,7 +83,9 @@ def describe_conflicts(fact: Fact, fields: Fields) -> str | None:
         )
         return f"{labels} ({other.documents:,})"
 
-    return "; ".join(map(describe, fact.conflicts)) or None
+    unlisted = fact.conflict_count - len(fact.conflicts)
+    rest = [f"and {unlisted:,} more"] if unlisted else []
+    return "; ".join([*map(describe, fact.conflicts), *rest]) or None
 
 
 def _choose_columns(
