@@ -14,9 +14,9 @@ from paired import gain, interval
 from sklearn.metrics import roc_auc_score
 
 import spanwise
+from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.sampling import shuffled
-from spanwise.data.dataset import Dataset
-from spanwise.report.formatting import describe_alarms
+from spanwise.display.formatting import describe_alarms
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner
 

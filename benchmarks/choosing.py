@@ -13,9 +13,9 @@ from paired import gain, interval
 
 import spanwise
 from spanwise import Document
+from spanwise.apps.review.order import sort_keys
+from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.sampling import shuffled
-from spanwise.data.dataset import Dataset
-from spanwise.review.order import sort_keys
 
 FIRST, POOL, LABELLED, SCORED = 50, 2000, 200, 1500
 SEEDS = (0, 1, 2)

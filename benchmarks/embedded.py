@@ -17,9 +17,9 @@ from peers import script, timed
 import spanwise
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.selection import Selection
-from spanwise.models.local import engine
-from spanwise.models.settings import DEFAULT_MODEL
-from spanwise.runs.plans import choose_demos
+from spanwise.extractors.llm.providers.local import engine
+from spanwise.extractors.llm.providers.settings import DEFAULT_MODEL
+from spanwise.pipeline.plans import choose_demos
 
 
 def langextract(size: int, recipe: spanwise.Recipe, url: str) -> tuple[spanwise.Evaluation, float]:

@@ -22,10 +22,10 @@ from peers import script, spread, timed
 import spanwise
 from spanwise import Document, Mention
 from spanwise.core.text.abbreviations import expand_abbreviations, find_abbreviations
-from spanwise.formats.vocabularies.read import read_vocabulary
-from spanwise.linking.linker import Linker
-from spanwise.linking.synonyms import find_synonyms
+from spanwise.io.vocabularies.read import read_vocabulary
 from spanwise.scoring import metrics
+from spanwise.steps.linking.linker import Linker
+from spanwise.steps.linking.synonyms import find_synonyms
 
 RUNS = 5
 

@@ -17,7 +17,7 @@ from peers import spread
 from scripted import TASK, endpoint
 
 import spanwise
-from spanwise.data.dataset import Dataset
+from spanwise.benchmarks.dataset import Dataset
 
 DEMONSTRATIONS = 1000
 CALLS = 200

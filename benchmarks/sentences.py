@@ -17,10 +17,10 @@ import numpy as np
 from lxml import etree
 from peers import script, timed
 
-from spanwise.catalogue.download import fetch_all
-from spanwise.catalogue.index import load_corpus
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.benchmarks.download import fetch_all
+from spanwise.benchmarks.index import load_corpus
 from spanwise.core.text.sentences import sentence_starts
-from spanwise.data.dataset import Dataset
 from spanwise.scoring import metrics
 
 LIBRARIES = ("sentencex", "blingfire", "pysbd")

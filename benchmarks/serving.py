@@ -22,7 +22,7 @@ import aiohttp
 import psutil
 from peers import SPANWISE, spread, timed
 
-from spanwise.data.dataset import Dataset
+from spanwise.benchmarks.dataset import Dataset
 
 CLIENTS, RUNS, SAMPLES = 32, 3, 10
 TEXTS = [each.text for each in Dataset.load("conll03").split("test")]

@@ -18,11 +18,11 @@ from peers import SPANWISE, Timed, script, spread, timed
 from tokenizers import Tokenizer
 
 import spanwise
-from spanwise.data.dataset import Dataset
-from spanwise.encoder.folder import TOKENIZER, read_manifest
-from spanwise.encoder.model import TOKENS_IN_BATCH
-from spanwise.encoder.windows import WindowCutter, batch_by_length, pad
-from spanwise.encoder.words import WordSplitter
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.extractors.encoder.folder import TOKENIZER, read_manifest
+from spanwise.extractors.encoder.model import TOKENS_IN_BATCH
+from spanwise.extractors.encoder.windows import WindowCutter, batch_by_length, pad
+from spanwise.extractors.encoder.words import WordSplitter
 
 RUNS = 3
 TAGGERS = ["spanwise", "onnx", "transformers", "spacy", "tenfold"]

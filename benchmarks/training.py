@@ -14,7 +14,7 @@ from typing import Any
 from paired import gain, interval
 
 import spanwise
-from spanwise.data.dataset import Dataset
+from spanwise.benchmarks.dataset import Dataset
 
 ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "conll03": ("conll03", {}),

@@ -10,7 +10,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 import toy
-from spanwise.catalogue.load import load_split
+from spanwise.benchmarks.load import load_split
 from spanwise.core.sampling import sample
 from support import SHARED, Endpoint
 
@@ -83,7 +83,7 @@ def samples(corpora, size, common, monkeypatch):
                 kept.write_bytes(pickle.dumps(sample(load_split(corpus, split), 2 * size, seed=0)))
         return pickle.loads(kept.read_bytes())
 
-    monkeypatch.setattr("spanwise.data.dataset.load_split", load_sample)
+    monkeypatch.setattr("spanwise.benchmarks.dataset.load_split", load_sample)
 
 
 @pytest.fixture
@@ -160,7 +160,7 @@ def tiny_encoder(tmp_path_factory) -> Path:
 @pytest.fixture(scope="session")
 def small_weights(common) -> Path:
     """The small model, fetched by name and converted as it is for a user."""
-    from spanwise.models.local.weights import find_weights
+    from spanwise.extractors.llm.providers.local.weights import find_weights
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPANWISE_HOME", str(common / "weights"))

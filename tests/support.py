@@ -16,9 +16,9 @@ from unittest.mock import patch
 import pytest
 
 import spanwise
+from spanwise.benchmarks.dataset import Dataset
 from spanwise.cli import app
 from spanwise.core.record import mentions_in
-from spanwise.data.dataset import Dataset
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

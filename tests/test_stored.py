@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 
 import spanwise
+from spanwise.apps.review.session import Ask
+from spanwise.apps.review.start import open_review
 from spanwise.core.concurrency.loops import run_sync
-from spanwise.formats.saving.receipts import Receipts, find_noted_task, note_task
-from spanwise.models.cache import ReplyCache
-from spanwise.models.layers import Cached
-from spanwise.models.protocol import Reply, Request
-from spanwise.review.session import Ask
-from spanwise.review.start import open_review
+from spanwise.extractors.llm.providers.cache import ReplyCache
+from spanwise.extractors.llm.providers.layers import Cached
+from spanwise.extractors.llm.providers.protocol import Reply, Request
+from spanwise.io.saving.receipts import Receipts, find_noted_task, note_task
 from spanwise.training.neural.checkpoint import CheckpointFile
 from support import ROOT, counts, load, run, save
 

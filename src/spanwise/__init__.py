@@ -10,24 +10,24 @@ from spanwise.core.display import notebook as _notebook
 from spanwise.core.version import __version__
 
 if TYPE_CHECKING:
-    from spanwise.api.documents import read, show, to_dataframe, write
-    from spanwise.api.extracting import aextract, estimate, extract, load_task, stream
-    from spanwise.api.facts import count_facts
-    from spanwise.api.linking import link
-    from spanwise.api.measuring import aevaluate, evaluate, score
-    from spanwise.api.pipeline import Pipeline
-    from spanwise.api.reporting import compare, write_report
-    from spanwise.api.series import evaluate_all, study
-    from spanwise.api.training import train
     from spanwise.core.document import Document
     from spanwise.core.errors import ProviderError, RequestError, SpanwiseError, UsageError
     from spanwise.core.mention import Mention
     from spanwise.core.recipe import Recipe
     from spanwise.core.task import Task
+    from spanwise.display.functions import compare, write_report
+    from spanwise.evaluation.functions import aevaluate, evaluate, score
     from spanwise.evaluation.result import Evaluation
-    from spanwise.models.protocol import Model, Reply, Request
-    from spanwise.models.settings import ModelSettings
+    from spanwise.evaluation.series_functions import evaluate_all, study
+    from spanwise.extractors.llm.providers.protocol import Model, Reply, Request
+    from spanwise.extractors.llm.providers.settings import ModelSettings
+    from spanwise.facts.functions import count_facts
+    from spanwise.pipeline.documents import read, show, to_dataframe, write
+    from spanwise.pipeline.functions import aextract, estimate, extract, load_task, stream
+    from spanwise.pipeline.linking import link
+    from spanwise.pipeline.pipeline import Pipeline
     from spanwise.scoring.result import Result
+    from spanwise.training.train import train
 
 __all__ = [
     "Document",
@@ -68,23 +68,23 @@ __all__ = [
 ]
 
 _NAMES_BY_MODULE = {
-    "api.documents": ("read", "show", "to_dataframe", "write"),
-    "api.extracting": ("aextract", "estimate", "extract", "load_task", "stream"),
-    "api.facts": ("count_facts",),
-    "api.linking": ("link",),
-    "api.measuring": ("aevaluate", "evaluate", "score"),
-    "api.pipeline": ("Pipeline",),
-    "api.reporting": ("compare", "write_report"),
-    "api.series": ("evaluate_all", "study"),
-    "api.training": ("train",),
+    "pipeline.documents": ("read", "show", "to_dataframe", "write"),
+    "pipeline.functions": ("aextract", "estimate", "extract", "load_task", "stream"),
+    "facts.functions": ("count_facts",),
+    "pipeline.linking": ("link",),
+    "evaluation.functions": ("aevaluate", "evaluate", "score"),
+    "pipeline.pipeline": ("Pipeline",),
+    "display.functions": ("compare", "write_report"),
+    "evaluation.series_functions": ("evaluate_all", "study"),
+    "training.train": ("train",),
     "core.document": ("Document",),
     "core.errors": ("ProviderError", "RequestError", "SpanwiseError", "UsageError"),
     "core.mention": ("Mention",),
     "core.recipe": ("Recipe",),
     "core.task": ("Task",),
     "evaluation.result": ("Evaluation",),
-    "models.protocol": ("Model", "Reply", "Request"),
-    "models.settings": ("ModelSettings",),
+    "extractors.llm.providers.protocol": ("Model", "Reply", "Request"),
+    "extractors.llm.providers.settings": ("ModelSettings",),
     "scoring.result": ("Result",),
 }
 
@@ -102,7 +102,7 @@ def __dir__() -> list[str]:
 
 
 def _render_in_notebook(value: Any) -> str:
-    from spanwise.report.pages.notebook import display
+    from spanwise.display.pages.notebook import display
 
     return display(value)._repr_html_()
 

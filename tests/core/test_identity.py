@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spanwise
-from spanwise.review.session import Ask
-from spanwise.review.start import open_review
+from spanwise.apps.review.session import Ask
+from spanwise.apps.review.start import open_review
 from support import NAMES, capitals, run, save
 
 

@@ -6,9 +6,9 @@ import pytest
 from seqeval.metrics import f1_score, precision_score, recall_score
 
 import spanwise
-from spanwise.catalogue.download import fetch_all
-from spanwise.catalogue.index import load_corpus
-from spanwise.formats.labelling.conll import sentences
+from spanwise.benchmarks.download import fetch_all
+from spanwise.benchmarks.index import load_corpus
+from spanwise.io.labelling.conll import sentences
 from support import ENTITIES, NAMES, PAIRS, counts, load, run, save
 
 # Han et al. 2023, Table 2: the annotated span, and the predicted one.

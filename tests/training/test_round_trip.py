@@ -8,14 +8,14 @@ from tokenizers import Tokenizer
 
 import spanwise
 import toy
-from spanwise.catalogue.index import corpus_names, load_corpus
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.benchmarks.index import corpus_names, load_corpus
 from spanwise.core.record import map_mentions
 from spanwise.core.sampling import sample
-from spanwise.data.dataset import Dataset
-from spanwise.data.labelled import read_gold
-from spanwise.encoder.heads import Heads
-from spanwise.encoder.windows import WindowCutter
-from spanwise.encoder.words import WordSplitter
+from spanwise.extractors.encoder.heads import Heads
+from spanwise.extractors.encoder.windows import WindowCutter
+from spanwise.extractors.encoder.words import WordSplitter
+from spanwise.io.labelled import read_gold
 from spanwise.training.coverage import measure_coverage
 from spanwise.training.measure import measure_profile
 from spanwise.training.settings import DEFAULT_ENCODER

@@ -31,7 +31,7 @@ def running_command(*, advice: str = _RESUME) -> Iterator["Output"]:
     from spanwise.core.concurrency.signals import interrupting_on_sigterm
     from spanwise.core.errors import DISK_FULL, ProviderError, SpanwiseError
     from spanwise.core.spec import explain_error
-    from spanwise.report.terminal.console import logging_to_terminal, print_message
+    from spanwise.display.terminal.console import logging_to_terminal, print_message
 
     stdout = sys.stdout
     if hasattr(stdout, "reconfigure"):

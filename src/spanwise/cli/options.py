@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from spanwise.api.options import LinkArguments
+    from spanwise.benchmarks.members import Members
     from spanwise.core.recipe import Recipe
-    from spanwise.data.linking import Linking
-    from spanwise.data.members import Members
     from spanwise.evaluation.selection import Selection
-    from spanwise.models.settings import ModelSettings
-    from spanwise.runs.plans import Options
+    from spanwise.extractors.llm.providers.settings import ModelSettings
+    from spanwise.pipeline.arguments import LinkArguments
+    from spanwise.pipeline.plans import Options
+    from spanwise.steps.linking.settings import Linking
 
 Names = Annotated[
     list[str],
@@ -146,8 +146,8 @@ class ModelFlags:
 
     def list_models(self) -> list[tuple[str | None, "ModelSettings"]]:
         """Return each model with its title. They share one budget and its rate limits."""
-        from spanwise.api.options import parse_models
-        from spanwise.models.settings import ModelSettings
+        from spanwise.extractors.llm.providers.settings import ModelSettings
+        from spanwise.pipeline.arguments import parse_models
 
         flags = {name: flag for name, flag in _stated(self).items() if name != "model"}
         shared = ModelSettings(cache=not flags.pop("no_cache"), **flags)
@@ -179,7 +179,7 @@ class LinkingFlags:
         return {"vocabulary": files, "synonyms": self.synonyms}
 
     def linking(self) -> "Linking":
-        from spanwise.api.options import to_linking
+        from spanwise.pipeline.arguments import to_linking
 
         return to_linking(self.arguments())
 
@@ -201,7 +201,7 @@ class DocumentFlags:
     ] = 0
 
     def list_members(self, names: list[str]) -> "Members":
-        from spanwise.data.members import list_members
+        from spanwise.benchmarks.members import list_members
 
         return list_members(names, self.gold, self.data)
 
@@ -293,7 +293,7 @@ class PromptFlags(RecipeFlags):
 
     def for_models(self, flags: ModelFlags) -> dict[str, "Options"]:
         """Return the options of each model, by its name."""
-        from spanwise.api.options import name_models, to_options
+        from spanwise.pipeline.arguments import name_models, to_options
 
         recipe = self.recipe()
         return name_models(

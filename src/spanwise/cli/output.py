@@ -5,7 +5,7 @@ from typing import Any, TextIO
 
 from rich.console import RenderableType
 
-from spanwise.report.terminal.console import make_console, print_message
+from spanwise.display.terminal.console import make_console, print_message
 
 
 class Output:

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from spanwise.catalogue.index import Corpus
+from spanwise.benchmarks.index import Corpus
 from spanwise.cli.output import Output
+from spanwise.display.formatting import describe_skipped, describe_summary
+from spanwise.display.terminal.analysis import show_analysis
+from spanwise.display.terminal.console import plain
+from spanwise.display.terminal.scores import show_evaluation, show_standings
 from spanwise.evaluation.result import Evaluation
-from spanwise.report.formatting import describe_skipped, describe_summary
-from spanwise.report.terminal.analysis import show_analysis
-from spanwise.report.terminal.console import plain
-from spanwise.report.terminal.scores import show_evaluation, show_standings
-from spanwise.studies.standings import group_by_system, tabulate
+from spanwise.evaluation.standings import group_by_system, tabulate
 
 
 def _print_scores(out: Output, evaluation: Evaluation, *, analysis: bool) -> None:

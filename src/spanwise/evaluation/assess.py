@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from spanwise.benchmarks.gold import Gold
 from spanwise.core.document import Document
 from spanwise.core.task import Score, Task
 from spanwise.core.version import __version__
-from spanwise.data.gold import Gold
 from spanwise.evaluation.paper import PaperSetting
 from spanwise.evaluation.result import Evaluation, System
-from spanwise.extraction.outcome import Outcome
-from spanwise.extraction.provenance import Provenance, fingerprint, fingerprint_labels, shorten_name
-from spanwise.runs.summary import Summary
+from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.provenance import Provenance, fingerprint, fingerprint_labels, shorten_name
+from spanwise.pipeline.summary import Summary
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.summary import analyse
 from spanwise.scoring.baseline import commonest_answers

@@ -8,25 +8,25 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from spanwise.catalogue.index import load_suite
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.benchmarks.gold import Gold, select_gold
+from spanwise.benchmarks.index import load_suite
 from spanwise.core.concurrency.streams import to_async
 from spanwise.core.document import Document
+from spanwise.core.grounding.stored import as_input
 from spanwise.core.task import Score, Task
-from spanwise.data.dataset import Dataset
-from spanwise.data.gold import Gold, select_gold
-from spanwise.data.tasks import TaskSource
 from spanwise.evaluation.assess import Assessor
 from spanwise.evaluation.folder import RunFolder
 from spanwise.evaluation.paper import compare_with_paper
 from spanwise.evaluation.result import Evaluation, System
 from spanwise.evaluation.selection import Selection, select_scores
-from spanwise.extraction.outcome import Outcome
-from spanwise.extraction.provenance import Provenance
-from spanwise.grounding.stored import as_input
-from spanwise.runs.job import Job, make_job
-from spanwise.runs.plans import Options
-from spanwise.runs.summary import Summary
-from spanwise.values.parser import ValueParser
+from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.provenance import Provenance
+from spanwise.io.tasks import TaskSource
+from spanwise.pipeline.job import Job, make_job
+from spanwise.pipeline.plans import Options
+from spanwise.pipeline.summary import Summary
+from spanwise.steps.values.parser import ValueParser
 
 log = logging.getLogger(__name__)
 

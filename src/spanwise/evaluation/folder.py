@@ -15,11 +15,11 @@ from spanwise.core.home import home, make_private, private_folder
 from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, __version__
 from spanwise.evaluation.result import Evaluation
-from spanwise.extraction.outcome import Outcome
-from spanwise.extraction.provenance import Provenance
-from spanwise.formats.saving.files import open_text, refuse_to_overwrite
-from spanwise.formats.saving.folders import SharedFolder
-from spanwise.formats.syntax import jsonl
+from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.provenance import Provenance
+from spanwise.io.saving.files import open_text, refuse_to_overwrite
+from spanwise.io.saving.folders import SharedFolder
+from spanwise.io.syntax import jsonl
 
 RUN, TASK = "run.json", "task.json"
 GOLD, PREDICTIONS = "gold.jsonl", "predictions.jsonl"

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from spanwise.benchmarks.gold import Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention
 from spanwise.core.record import map_mentions
-from spanwise.data.gold import Gold
-from spanwise.formats.located import Located
+from spanwise.io.located import Located
 
 
 def join_to_gold(

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from spanwise.catalogue.index import load_suite
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.benchmarks.gold import Gold
+from spanwise.benchmarks.index import load_suite
 from spanwise.core.task import Match
-from spanwise.data.dataset import Dataset
-from spanwise.data.gold import Gold
-from spanwise.extraction.provenance import Provenance
+from spanwise.extractors.provenance import Provenance
 
 SAMPLED = "a sample"
 """A run departs from the paper in this way if it scores fewer documents than the paper did."""

@@ -7,23 +7,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from spanwise.benchmarks.gold import Gold
 from spanwise.core.errors import UsageError
+from spanwise.core.grounding.stored import as_input, as_prediction
 from spanwise.core.recipe import Recipe
-from spanwise.data.gold import Gold
-from spanwise.data.labelled import Labelled, index_by_id, read_labelled
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.joining import join_to_gold
 from spanwise.evaluation.result import Evaluation
-from spanwise.extraction.merge import mark_failed
-from spanwise.extraction.outcome import Outcome
-from spanwise.extraction.provenance import Provenance, fingerprint_documents
-from spanwise.extraction.steps import apply_steps, describe_steps
-from spanwise.formats.replies import read_replies
-from spanwise.grounding.stored import as_input, as_prediction
-from spanwise.llm.recipe import check_recipe
-from spanwise.llm.recorded import RecordedReplyReader
-from spanwise.models.protocol import Reply, parse_finish_reason
-from spanwise.runs.steps import choose_filters, choose_linkers, choose_parsers
+from spanwise.extractors.llm.providers.protocol import Reply, parse_finish_reason
+from spanwise.extractors.llm.recipe import check_recipe
+from spanwise.extractors.llm.recorded import RecordedReplyReader
+from spanwise.extractors.merge import mark_failed
+from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.provenance import Provenance, fingerprint_documents
+from spanwise.io.labelled import Labelled, index_by_id, read_labelled
+from spanwise.io.replies import read_replies
+from spanwise.steps.base import apply_steps, describe_steps
+from spanwise.steps.choice import choose_filters, choose_linkers, choose_parsers
 
 log = logging.getLogger(__name__)
 

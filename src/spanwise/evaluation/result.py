@@ -10,8 +10,8 @@ from spanwise.core.display import notebook
 from spanwise.core.document import Document
 from spanwise.core.task import Score, Task
 from spanwise.evaluation.paper import PaperSetting
-from spanwise.extraction.provenance import Provenance
-from spanwise.runs.summary import Summary
+from spanwise.extractors.provenance import Provenance
+from spanwise.pipeline.summary import Summary
 from spanwise.scoring.analysis.summary import Analysis
 from spanwise.scoring.result import Result
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
+from spanwise.benchmarks.gold import Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.record import mentions_in
 from spanwise.core.task import Match, Score, Task
-from spanwise.data.gold import Gold
-from spanwise.data.labelled import Labelled
-from spanwise.data.linking import Linking
+from spanwise.io.labelled import Labelled
+from spanwise.steps.linking.settings import Linking
 
 
 @dataclass(frozen=True)

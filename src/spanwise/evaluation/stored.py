@@ -8,13 +8,12 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from spanwise.benchmarks.gold import Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.grounding.stored import as_gold, as_prediction
 from spanwise.core.task import Score, Task
 from spanwise.core.version import check_format
-from spanwise.data.gold import Gold
-from spanwise.data.labelled import read_labelled
-from spanwise.data.tasks import load_user_task
 from spanwise.evaluation.assess import Assessor
 from spanwise.evaluation.folder import (
     GOLD,
@@ -29,13 +28,14 @@ from spanwise.evaluation.folder import (
 )
 from spanwise.evaluation.paper import PaperSetting
 from spanwise.evaluation.result import Evaluation, System
-from spanwise.extraction.outcome import Outcome
-from spanwise.extraction.provenance import Provenance
-from spanwise.formats.saving.folders import is_part
-from spanwise.formats.syntax import jsonl
-from spanwise.formats.syntax.rows import expecting
-from spanwise.grounding.stored import as_gold, as_prediction
-from spanwise.runs.summary import Summary
+from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.provenance import Provenance
+from spanwise.io.labelled import read_labelled
+from spanwise.io.saving.folders import is_part
+from spanwise.io.syntax import jsonl
+from spanwise.io.syntax.rows import expecting
+from spanwise.io.tasks import load_user_task
+from spanwise.pipeline.summary import Summary
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from spanwise.core.record import CONFIDENCE, Record, as_list, map_mentions, othe
 from spanwise.core.record_key import KeyMaker, by_concept, by_value
 from spanwise.core.task import Task
 from spanwise.facts.fact import Fact, Statement
-from spanwise.formats.evidence import Evidence
+from spanwise.io.evidence import Evidence
 
 _YEAR_KEYS = ("year", "publication_year", "date")
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d(?=\b|\d{4}\b)")

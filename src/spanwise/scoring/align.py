@@ -5,9 +5,9 @@ from collections.abc import Container, Hashable
 from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
+from spanwise.core.grounding.stored import find_open_items, without_items
 from spanwise.core.record_key import Matcher
 from spanwise.core.task import Score, Task
-from spanwise.grounding.stored import find_open_items, without_items
 from spanwise.scoring import words
 from spanwise.scoring.matchers import complete_ids, has_unlinked_mention, matcher_for
 from spanwise.scoring.soft import SoftMatcher

@@ -7,12 +7,12 @@ import numpy as np
 
 from spanwise.core.document import Document
 from spanwise.core.task import Score
-from spanwise.encoder.candidates import IMPOSSIBLE, Logits
-from spanwise.encoder.heads import Heads, learnable_fields
-from spanwise.encoder.model import EncoderModel
-from spanwise.encoder.profile import Thresholds
-from spanwise.encoder.queries import Query
-from spanwise.encoder.windows import Window, WindowCutter
+from spanwise.extractors.encoder.candidates import IMPOSSIBLE, Logits
+from spanwise.extractors.encoder.heads import Heads, learnable_fields
+from spanwise.extractors.encoder.model import EncoderModel
+from spanwise.extractors.encoder.profile import Thresholds
+from spanwise.extractors.encoder.queries import Query
+from spanwise.extractors.encoder.windows import Window, WindowCutter
 from spanwise.scoring.align import Aligner
 from spanwise.training.targets import Example, TargetMaker, value_targets
 

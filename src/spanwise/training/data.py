@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.grounding.stored import as_gold, as_prediction, without_open_items
+from spanwise.core.leakage import LeakageGuard
 from spanwise.core.sampling import shuffled
-from spanwise.data.dataset import Dataset
-from spanwise.data.labelled import Fit, Labelled, keep_labelled, read_labelled
-from spanwise.extraction.leakage import LeakageGuard
-from spanwise.grounding.stored import as_gold, as_prediction, without_open_items
+from spanwise.io.labelled import Fit, Labelled, keep_labelled, read_labelled
 
 log = logging.getLogger(__name__)
 

@@ -15,10 +15,10 @@ from spanwise.core.record import as_list, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts
-from spanwise.encoder.heads import learnable_fields
-from spanwise.encoder.profile import Profile
-from spanwise.encoder.windows import describe_item, find_sentence_starts
-from spanwise.encoder.words import WordSplitter
+from spanwise.extractors.encoder.heads import learnable_fields
+from spanwise.extractors.encoder.profile import Profile
+from spanwise.extractors.encoder.windows import describe_item, find_sentence_starts
+from spanwise.extractors.encoder.words import WordSplitter
 
 _MIN_WINDOW = 64
 _MIN_WIDTH, _MAX_WIDTH = 6, 64

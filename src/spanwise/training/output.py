@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
-from spanwise.encoder.folder import is_model_folder
-from spanwise.formats.saving.folders import SharedFolder
-from spanwise.formats.saving.place import Place
+from spanwise.extractors.encoder.folder import is_model_folder
+from spanwise.io.saving.folders import SharedFolder
+from spanwise.io.saving.place import Place
 
 
 def place_of_model(folder: Path) -> Place:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
-from spanwise.encoder.folder import Manifest
-from spanwise.encoder.heads import learnable_fields
+from spanwise.extractors.encoder.folder import Manifest
+from spanwise.extractors.encoder.heads import learnable_fields
 from spanwise.scoring.result import Result
 
 _MIN_HELD_OUT = 30

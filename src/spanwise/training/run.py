@@ -12,19 +12,19 @@ import torch
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.grounding.validate import quote
 from spanwise.core.record import map_mentions
 from spanwise.core.task import Task
 from spanwise.core.version import __version__
-from spanwise.encoder import folder as names
-from spanwise.encoder.folder import Manifest, hash_files
-from spanwise.encoder.heads import Heads
-from spanwise.encoder.model import EncoderModel
-from spanwise.encoder.network import OnnxNetwork
-from spanwise.encoder.windows import Window, WindowCutter
-from spanwise.encoder.words import WordSplitter
-from spanwise.extraction.provenance import fingerprint, fingerprint_documents, list_text_hashes
-from spanwise.formats.saving.place import Place
-from spanwise.grounding.validate import quote
+from spanwise.extractors.encoder import folder as names
+from spanwise.extractors.encoder.folder import Manifest, hash_files
+from spanwise.extractors.encoder.heads import Heads
+from spanwise.extractors.encoder.model import EncoderModel
+from spanwise.extractors.encoder.network import OnnxNetwork
+from spanwise.extractors.encoder.windows import Window, WindowCutter
+from spanwise.extractors.encoder.words import WordSplitter
+from spanwise.extractors.provenance import fingerprint, fingerprint_documents, list_text_hashes
+from spanwise.io.saving.place import Place
 from spanwise.training.budget import Budget, plan_budget, thin_commonest
 from spanwise.training.coverage import measure_coverage
 from spanwise.training.data import TrainingData

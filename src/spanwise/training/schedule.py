@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from spanwise.encoder.windows import batch_by_length
+from spanwise.extractors.encoder.windows import batch_by_length
 from spanwise.training.budget import Budget
 from spanwise.training.targets import Example
 

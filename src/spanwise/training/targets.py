@@ -13,9 +13,9 @@ from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, mentions_in, mentions_with_paths
 from spanwise.core.record_key import item_key
-from spanwise.encoder.heads import Head, Heads, Path, Scope
-from spanwise.encoder.queries import Choices
-from spanwise.encoder.windows import Window, WindowCutter, WordSpan
+from spanwise.extractors.encoder.heads import Head, Heads, Path, Scope
+from spanwise.extractors.encoder.queries import Choices
+from spanwise.extractors.encoder.windows import Window, WindowCutter, WordSpan
 
 
 @dataclass(eq=False)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spanwise.core.document import Document
+from spanwise.core.grounding.stored import as_input
 from spanwise.core.task import Score, Task
-from spanwise.encoder.decoder import Reading
-from spanwise.encoder.heads import learnable_fields
-from spanwise.encoder.model import Answers, EncoderModel
-from spanwise.encoder.profile import MIN_THRESHOLD, Thresholds
-from spanwise.encoder.windows import Window
-from spanwise.grounding.stored import as_input
+from spanwise.extractors.encoder.decoder import Reading
+from spanwise.extractors.encoder.heads import learnable_fields
+from spanwise.extractors.encoder.model import Answers, EncoderModel
+from spanwise.extractors.encoder.profile import MIN_THRESHOLD, Thresholds
+from spanwise.extractors.encoder.windows import Window
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.baseline import commonest_answers
 from spanwise.scoring.result import Result, count_by_document, measure

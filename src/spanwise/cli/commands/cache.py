@@ -15,8 +15,8 @@ def command(context: typer.Context, as_json: options.Json = False) -> None:
     """Show the stored replies, weights and corpora with their sizes, or prune the replies."""
     if context.invoked_subcommand:
         return
-    from spanwise.api.cache import describe_cache
-    from spanwise.report.terminal.cache import show_cache
+    from spanwise.display.terminal.cache import show_cache
+    from spanwise.pipeline.cache import describe_cache
 
     with running_command(advice="") as out:
         if as_json:
@@ -40,8 +40,8 @@ def prune(
     """Delete cached replies. A job that needs one of them again has to pay for it."""
     from rich.filesize import decimal
 
-    from spanwise.api.cache import prune_replies
     from spanwise.core.errors import UsageError
+    from spanwise.pipeline.cache import prune_replies
 
     with running_command(advice="") as out:
         if everything == (older_than is not None or model is not None):

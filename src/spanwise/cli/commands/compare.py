@@ -19,8 +19,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Tell whether runs differ from the first by more than noise, and where."""
-    from spanwise.api.reporting import compare_runs
-    from spanwise.report.terminal.comparison import show_contest
+    from spanwise.display.functions import compare_runs
+    from spanwise.display.terminal.comparison import show_contest
 
     with running_command() as out:
         contest = compare_runs(folders)

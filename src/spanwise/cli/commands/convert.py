@@ -24,7 +24,7 @@ def command(
     sections: options.Sections = None,
 ) -> None:
     """Write documents and their records in another format, and say what it cannot hold."""
-    from spanwise.api.documents import convert
+    from spanwise.pipeline.documents import convert
 
     with running_command() as out:
         documents = convert(

@@ -23,10 +23,10 @@ def command(
     from dataclasses import asdict, replace
 
     from spanwise.cli import results
+    from spanwise.display.formatting import describe_estimate
+    from spanwise.display.terminal.console import progress
     from spanwise.evaluation.folder import new_folder
-    from spanwise.report.formatting import describe_estimate
-    from spanwise.report.terminal.console import progress
-    from spanwise.studies.series import Series
+    from spanwise.evaluation.series import Series
 
     evaluations = []
     with running_command() as out:

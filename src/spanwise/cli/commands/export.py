@@ -23,8 +23,8 @@ def command(
 
     For several tasks, OUT is a folder, which gets a file for each.
     """
-    from spanwise.api.exporting import plan_exports
     from spanwise.cli.results import tell_skipped
+    from spanwise.evaluation.exporting import plan_exports
 
     with running_command() as out:
         members = documents.list_members(names)

@@ -48,13 +48,13 @@ def command(
     recipe: options.ExtractFlags,
 ) -> None:
     """Find a task's records in text, with their offsets."""
-    from spanwise.api.file_extraction import FileExtraction
-    from spanwise.api.options import to_options
     from spanwise.cli.results import print_prompt
     from spanwise.core.errors import UsageError
-    from spanwise.report.formatting import describe_estimate, describe_summary
-    from spanwise.report.terminal.console import progress
-    from spanwise.report.terminal.documents import document_printer
+    from spanwise.display.formatting import describe_estimate, describe_summary
+    from spanwise.display.terminal.console import progress
+    from spanwise.display.terminal.documents import document_printer
+    from spanwise.pipeline.arguments import to_options
+    from spanwise.pipeline.files import FileExtraction
 
     with running_command() as out:
         if not inputs and sys.stdin.isatty():

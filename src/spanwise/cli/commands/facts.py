@@ -27,8 +27,8 @@ def command(
     ] = "",
 ) -> None:
     """Count the documents that state each fact, with their evidence."""
-    from spanwise.api.facts import write_facts
-    from spanwise.report.formatting import describe_facts
+    from spanwise.display.formatting import describe_facts
+    from spanwise.facts.functions import write_facts
 
     with running_command() as out:
         out.tell(describe_facts(list(write_facts(task, inputs, output, by))))

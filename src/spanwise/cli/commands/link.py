@@ -22,8 +22,8 @@ def command(
     ] = None,
 ) -> None:
     """Link records to the concepts of a vocabulary, without a model."""
-    from spanwise.api.linking import link_files
-    from spanwise.report.formatting import describe_summary
+    from spanwise.display.formatting import describe_summary
+    from spanwise.pipeline.linking import link_files
 
     with running_command() as out:
         summary = link_files(

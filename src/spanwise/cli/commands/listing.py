@@ -15,7 +15,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Show the built-in benchmarks, with their terms of use."""
-    from spanwise.report.terminal.listing import list_corpora, show_listing
+    from spanwise.display.terminal.listing import list_corpora, show_listing
 
     with running_command() as out:
         if as_json:

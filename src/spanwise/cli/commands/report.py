@@ -26,7 +26,7 @@ def command(
     ] = None,
 ) -> None:
     """Write a page that shows the scores of runs, and why they are wrong."""
-    from spanwise.api.reporting import write_report
+    from spanwise.display.functions import write_report
 
     with running_command() as out:
         write_report(folders, output, figure=figure)

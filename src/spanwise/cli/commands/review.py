@@ -52,8 +52,8 @@ def command(
     import asyncio
     import webbrowser
 
-    from spanwise.review.server import ReviewServer
-    from spanwise.review.start import open_review
+    from spanwise.apps.review.server import ReviewServer
+    from spanwise.apps.review.start import open_review
 
     with running_command() as out:
         with open_review(

@@ -37,7 +37,7 @@ def command(
     For several tasks, FILE is a folder with a file for each, such as cdr.jsonl.
     """
     from spanwise.cli import results
-    from spanwise.studies.recorded import Answers, score_members
+    from spanwise.evaluation.recorded_series import Answers, score_members
 
     with running_command() as out:
         members = scoring.list_members(names)

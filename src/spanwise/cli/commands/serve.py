@@ -37,9 +37,9 @@ def command(
     """Serve a task over HTTP: POST documents to /extract, and get them back with records."""
     import asyncio
 
-    from spanwise.api.options import to_options
-    from spanwise.serve.routes import Limits
-    from spanwise.serve.service import Address, serve
+    from spanwise.apps.service.routes import Limits
+    from spanwise.apps.service.service import Address, serve
+    from spanwise.pipeline.arguments import to_options
 
     with running_command(advice=""):
         chosen = to_options(model.settings(), recipe.recipe(), recipe.demos)

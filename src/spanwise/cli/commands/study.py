@@ -31,12 +31,12 @@ def command(
 ) -> None:
     """Measure a model under every wording, with demonstrations, and with probes of robustness."""
     from spanwise.cli.results import tell_skipped
+    from spanwise.display.formatting import describe_estimate
+    from spanwise.display.terminal.console import progress
+    from spanwise.display.terminal.study import show_findings, show_requests, show_side_by_side
     from spanwise.evaluation.folder import new_folder
-    from spanwise.report.formatting import describe_estimate
-    from spanwise.report.terminal.console import progress
-    from spanwise.report.terminal.study import show_findings, show_requests, show_side_by_side
-    from spanwise.studies.series import Series
-    from spanwise.studies.study import estimate_all, plan_studies
+    from spanwise.evaluation.series import Series
+    from spanwise.evaluation.studies.study import estimate_all, plan_studies
 
     findings = []
     with running_command() as out:

@@ -53,8 +53,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Train a small, fast model on your labels, on a model's output, or on both."""
-    from spanwise.api.suite_training import train_each
-    from spanwise.report.terminal.scores import show_training
+    from spanwise.display.terminal.scores import show_training
+    from spanwise.training.suites import train_each
 
     models = []
     with running_command(advice="The model that was in training was not written.") as out:

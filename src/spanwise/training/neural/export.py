@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from spanwise.core.errors import UsageError
-from spanwise.encoder.network import OnnxNetwork
-from spanwise.encoder.queries import SPANS_IN_QUERY
-from spanwise.encoder.windows import Window, batch_by_length, pad
+from spanwise.extractors.encoder.network import OnnxNetwork
+from spanwise.extractors.encoder.queries import SPANS_IN_QUERY
+from spanwise.extractors.encoder.windows import Window, batch_by_length, pad
 from spanwise.training.neural.network import Network, Reader
 from spanwise.training.neural.operators import (
     NEWER_OPERATORS,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from spanwise.encoder.windows import pad
+from spanwise.extractors.encoder.windows import pad
 from spanwise.training.budget import Budget
 from spanwise.training.neural.loss import compute_loss
 from spanwise.training.neural.network import Network

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from spanwise.encoder.candidates import IMPOSSIBLE, Logits
-from spanwise.encoder.heads import Head
-from spanwise.encoder.queries import Choices, Query
-from spanwise.encoder.windows import WordSpan
+from spanwise.extractors.encoder.candidates import IMPOSSIBLE, Logits
+from spanwise.extractors.encoder.heads import Head
+from spanwise.extractors.encoder.queries import Choices, Query
+from spanwise.extractors.encoder.windows import WordSpan
 from spanwise.training.neural.network import Network
 from spanwise.training.targets import Example, value_targets
 

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from spanwise.encoder.candidates import IMPOSSIBLE, Logits
-from spanwise.encoder.heads import Heads
-from spanwise.encoder.queries import SPANS_IN_QUERY, Query, feature_count, to_arrays
-from spanwise.encoder.windows import ROLE_COUNT, Window, pad
-from spanwise.encoder.words import SHAPE_COUNT
+from spanwise.extractors.encoder.candidates import IMPOSSIBLE, Logits
+from spanwise.extractors.encoder.heads import Heads
+from spanwise.extractors.encoder.queries import SPANS_IN_QUERY, Query, feature_count, to_arrays
+from spanwise.extractors.encoder.windows import ROLE_COUNT, Window, pad
+from spanwise.extractors.encoder.words import SHAPE_COUNT
 
 _MAX_QUERY_SIZE = 384
 """A query's vector is as wide as the encoder, up to this size. A span's is half of that."""

@@ -1,0 +1,106 @@
+"""Serve the review's page to one person's browser on this machine."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Callable
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from pydantic import ValidationError
+
+from spanwise.apps.hosting import HEADERS, is_own_origin, is_token, listen
+from spanwise.apps.review.session import Ask, Session
+from spanwise.apps.review.subjects import Disagreements
+from spanwise.core.errors import SpanwiseError
+from spanwise.core.spec import explain_error
+from spanwise.display.pages.page import page
+
+log = logging.getLogger(__name__)
+
+_SCRIPTS = [
+    f"review/{name}" for name in ("draft", "state", "editing", "dock", "document", "screens")
+]
+_LARGEST_BODY = 1_000_000
+_IDLE_SECONDS = 2
+"""The model-labelled documents are written once the page has been quiet for this long."""
+
+
+class ReviewServer:
+    """Requests are answered one at a time, on the event loop, so the session needs no lock."""
+
+    def __init__(self, session: Session, port: int) -> None:
+        self._socket = listen("127.0.0.1", port)
+        port = self._socket.getsockname()[1]
+        self._session = session
+        self._token = secrets.token_urlsafe(24)
+        self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+        self._saving: asyncio.TimerHandle | None = None
+        self.url = f"http://127.0.0.1:{port}/?token={self._token}"
+
+    async def serve(self, on_ready: Callable[[], None]) -> None:
+        """Serve until the task is cancelled. Nothing is logged, as an address holds the token."""
+        app = web.Application(middlewares=[self._guard], client_max_size=_LARGEST_BODY)
+        app.add_routes([web.get("/", self._show_page), web.post("/decide", self._decide)])
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            await web.SockSite(runner, self._socket).start()
+            on_ready()
+            await asyncio.Event().wait()
+        finally:
+            await runner.cleanup()
+
+    @web.middleware
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Check the token, the origin and the host, as a site can point its name at loopback."""
+        headers, host = request.headers, request.headers.get("Host")
+        token = (
+            request.query.get("token") if request.method == "GET" else headers.get("Authorization")
+        )
+        if not (host in self._hosts and is_own_origin(headers) and is_token(token, self._token)):
+            raise web.HTTPForbidden(text="Open the address that spanwise review printed.")
+        response = await handler(request)
+        response.headers.update(HEADERS)
+        return response
+
+    async def _show_page(self, _: web.Request) -> web.Response:
+        session, task = self._session, self._session.subject.task
+        data = {
+            "title": task.name,
+            "token": self._token,
+            "isEvaluation": isinstance(session.subject, Disagreements),
+            "task": task.model_dump(
+                by_alias=True, include={"instruction", "fields", "given", "many"}
+            ),
+            "needsAnswers": task.needs_answers,
+            "labels": session.queue.labels,
+            "order": session.settings.choice.order,
+            "label": session.settings.choice.label,
+        }
+        return web.Response(
+            text=page(f"Review of {task.name}", _SCRIPTS, data),
+            content_type="text/html",
+        )
+
+    async def _decide(self, request: web.Request) -> web.Response:
+        try:
+            ask = Ask.model_validate_json(await request.read())
+        except ValidationError as error:
+            raise web.HTTPBadRequest(text=explain_error(error)) from None
+        try:
+            answer = self._session.answer(ask)
+        except ValidationError as error:
+            answer = {"error": explain_error(error)}
+        except (SpanwiseError, OSError) as error:
+            answer = {"error": str(error)}
+        if self._saving:
+            self._saving.cancel()
+        self._saving = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._save)
+        return web.json_response(answer)
+
+    def _save(self) -> None:
+        try:
+            self._session.store.save()
+        except (SpanwiseError, OSError) as error:
+            log.warning("%s", error)

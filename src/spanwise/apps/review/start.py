@@ -1,0 +1,99 @@
+"""Start or resume the review of a run folder, of an extraction's output, or of plain texts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from spanwise.apps.review.order import Order
+from spanwise.apps.review.queue import Choice
+from spanwise.apps.review.session import Session, Settings
+from spanwise.apps.review.store import open_store
+from spanwise.apps.review.subjects import Disagreements, Subject, Texts
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError, suggest
+from spanwise.core.grounding.stored import as_gold, as_prediction
+from spanwise.core.identity import drop_outdated
+from spanwise.core.task import Task
+from spanwise.evaluation.folder import TASK
+from spanwise.evaluation.stored import read_run
+from spanwise.io.files import find_files
+from spanwise.io.inputs import DocumentReader
+from spanwise.io.labelled import fit_located, read_documents
+from spanwise.io.located import raise_error
+from spanwise.io.saving.files import refuse_to_overwrite
+from spanwise.io.tables.columns import ColumnError
+from spanwise.io.texts import to_inputs
+from spanwise.steps.choice import choose_meanings
+from spanwise.steps.linking.settings import Linking
+
+
+@contextmanager
+def open_review(
+    source: Path,
+    task: str | None = None,
+    output: Path | None = None,
+    *,
+    order: Order | None = None,
+    label: str | None = None,
+    hold_out: float | None = None,
+    linking: Linking | None = None,
+) -> Iterator[Session]:
+    """Open the review of a run folder or, if a task is given, of any documents."""
+    if output and output.suffix.lower() != ".jsonl":
+        raise UsageError(f"cannot write {output}: end its name in .jsonl")
+    linking = linking or Linking()
+    subject: Subject
+    if task:
+        subject = Texts(loaded := Dataset.load(task, linking=linking).task, _read(loaded, source))
+        output = output or _name_gold(source)
+    elif source.is_file():
+        raise UsageError(f"to review {source}, add --task TASK")
+    elif hold_out:
+        raise UsageError("--hold-out is for new labels; an evaluation's gold stays whole")
+    else:
+        evaluation = read_run(source)
+        subject = Disagreements(replace(evaluation, task=linking.apply_to(evaluation.task)))
+        output = output or source / "reviewed.jsonl"
+    for ending in (".jsonl", ".test.jsonl", ".model-labelled.jsonl", ".decisions.jsonl"):
+        refuse_to_overwrite(output.with_suffix(ending), [source, task])
+    if task and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
+        raise UsageError(f"{output} would be read as one of the texts; write outside {source}")
+    choice = Choice(order or ("file" if task else "random"), label)
+    steps = choose_meanings(subject.task, linking, keep="all")
+    with open_store(subject, output) as store:
+        session = Session(
+            subject, store, Settings(task or str(source / TASK), choice, hold_out), steps
+        )
+        if label is not None and label not in (labels := session.queue.labels):
+            remedy = suggest(label, labels) if labels else "the task has none"
+            raise UsageError(f"--label: there is no label '{label}'; {remedy}")
+        yield session
+
+
+def _name_gold(source: Path) -> Path:
+    if not source.exists():
+        raise UsageError(f"{source} is a pattern; name the gold with -o")
+    named = source if source.name not in ("", "..") else source.resolve()
+    return named.with_suffix(".gold.jsonl")
+
+
+def _read(task: Task, source: Path) -> list[Document]:
+    """Read documents with their records, if they have any. Those that do not fit can be mended."""
+    try:
+        found = read_documents(task, source)
+    except ColumnError:  # The table has only texts.
+        found = list(DocumentReader().read(find_files([source], raise_error)))
+    documents: list[Document] = []
+    for each in found:
+        if "records" not in each.value.model_fields_set:
+            documents += to_inputs(task, [each])
+            continue
+        try:
+            documents.append(fit_located(task, each, as_gold).value)
+        except UsageError:
+            documents.append(fit_located(task, each, as_prediction).value)
+    if not (current := drop_outdated(documents)):
+        raise UsageError(f"{source} holds only citations that PubMed has deleted")
+    return current

@@ -1,0 +1,114 @@
+"""Expand the names of suites into their benchmarks, and give each task its own labelled data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from spanwise.benchmarks.index import Corpus, find_benchmark, load_suite, suite_names
+from spanwise.core.errors import UsageError
+from spanwise.io.labelled import Labelled
+from spanwise.io.tasks import TaskSource, load_user_task
+
+TaskWithGold = TaskSource | tuple[TaskSource, Labelled]
+"""A task of the user's may bring its gold, which the command line writes as `TASK=GOLD`."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """A member is one of the tasks that a command works through."""
+
+    task: TaskSource
+    corpus: Corpus | None
+    is_named: bool
+    """If false, the user named only its suite, so it may be skipped."""
+    gold: Labelled | None = None
+    data: Path | None = None
+
+    @property
+    def file_name(self) -> str:
+        """Return the name of its folder or file, among those of the other members."""
+        is_path = isinstance(self.task, str | Path)
+        return to_file_name(str(self.task) if is_path else load_user_task(self.task).name)
+
+
+@dataclass(frozen=True)
+class Members:
+    found: list[Member]
+    skipped: list[Corpus]
+    """These corpora of a suite cannot be downloaded, and the user gave no copy of them."""
+
+    @property
+    def is_one(self) -> bool:
+        return len(self.found) == 1
+
+    def place_in(self, out: Path, member: Member, ending: str = "") -> Path:
+        """Return where a member's output goes: `out` itself, unless there are several."""
+        return out if self.is_one else out / f"{member.file_name}{ending}"
+
+
+def to_file_name(task: str) -> str:
+    return Path(task.replace(".py:", "-")).stem.replace(":", "-")
+
+
+def is_suite(name: object) -> bool:
+    return isinstance(name, str) and name in suite_names()
+
+
+def list_members(
+    names: Sequence[TaskWithGold], gold: Labelled | None = None, data: Path | None = None
+) -> Members:
+    """`gold` is for the user's own tasks or, if there are none, for the benchmarks."""
+    stated = _expand(names)
+    corpora = {each.corpus.name: each.corpus for each in stated if each.corpus}
+    copies = _find_copies(corpora, data)
+    has_own = any(each.corpus is None for each in stated)
+    found, skipped = [], {}
+    for each in stated:
+        if each.gold is None and not (each.corpus and has_own):
+            each = replace(each, gold=gold)
+        if not each.corpus:
+            found.append(replace(each, data=None if corpora else data))
+        elif (copy := copies[each.corpus.name]) or each.is_named or not each.corpus.obtain:
+            found.append(replace(each, data=copy))
+        else:
+            skipped[each.corpus.name] = each.corpus
+    if gold is not None and not any(each.gold is gold for each in found):
+        raise UsageError("no task takes --gold, since each of yours brings its own; leave it out")
+    if len(found) > 1 and len({each.file_name for each in found}) < len(found):
+        raise UsageError("two of the tasks have the same file name; run them one at a time")
+    return Members(found, list(skipped.values()))
+
+
+def _expand(names: Sequence[TaskWithGold]) -> list[Member]:
+    members: list[Member] = []
+    for task, gold in map(_split_gold, names):
+        for each in load_suite(str(task)).benchmarks if is_suite(task) else [task]:
+            benchmark = find_benchmark(each) if isinstance(each, str) else None
+            is_named = each is task or each in names
+            if gold is not None or not any(member.task == each for member in members):
+                members.append(
+                    Member(each, benchmark.corpus if benchmark else None, is_named, gold)
+                )
+    return members
+
+
+def _split_gold(name: TaskWithGold) -> tuple[TaskSource, Labelled | None]:
+    if isinstance(name, tuple):
+        return name
+    if isinstance(name, str) and "=" in name and not Path(name).exists():
+        task, _, gold = name.partition("=")
+        return task, gold
+    return name, None
+
+
+def _find_copies(corpora: Mapping[str, Corpus], data: Path | None) -> dict[str, Path | None]:
+    """Find the user's copy of each corpus. If there are several, `data` has a folder for each."""
+    if data is None or len(corpora) < 2:
+        return dict.fromkeys(corpora, data)
+    copies = {name: corpus.folder_in(data) for name, corpus in corpora.items()}
+    if not any(copies.values()):
+        raise UsageError(
+            f"--data {data} has no folder for any of these corpora; "
+            f"name each after its corpus, as in {data / min(corpora)}"
+        )
+    return copies

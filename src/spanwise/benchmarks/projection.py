@@ -1,0 +1,103 @@
+"""Project a corpus's annotation onto one of its tasks, to get that task's gold."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from typing import Any
+
+from spanwise.benchmarks.records import NO_RELATION, in_text_order
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError, suggest
+from spanwise.core.fields import Fields, leaf_fields
+from spanwise.core.grounding.place import place_remaining
+from spanwise.core.record import Record
+from spanwise.core.record_key import by_position, by_words, item_key, record_key
+from spanwise.core.task import Task
+
+log = logging.getLogger(__name__)
+
+
+def project(task: Task, documents: Iterable[Document]) -> list[Document]:
+    """Keep the records that have the task's fields, and of each record only those fields.
+
+    The records' given fields become the document's items. They are listed in the text's order,
+    which reveals nothing about the answers. If the task has no negative label, negative records are
+    left out, and so are their documents if the task needs an answer.
+    """
+    projector = _Projector(task)
+    projected = [projector.document(each) for each in documents]
+    if left_out := projector.left_out:
+        message = "%s: %d arguments are left out, as the task does not allow their roles: %s"
+        log.warning(message, task.name, left_out.total(), ", ".join(left_out))
+    unanswerable = task.needs_answers and not task.given
+    return [each for each in projected if each.records or not unanswerable]
+
+
+class _Projector:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._fields = task.all_fields
+        self._required = {name for name, field in self._fields.items() if not field.optional}
+        self._spellings = {id(field): field.spellings for _, field in leaf_fields(self._fields)}
+        self._takes_negatives = any(NO_RELATION in known for known in self._spellings.values())
+        self.left_out = Counter[str]()
+
+    def document(self, document: Document) -> Document:
+        task = self._task
+        fitting = [each for each in document.records if self._required <= each.keys()]
+        if not self._takes_negatives:
+            fitting = [each for each in fitting if NO_RELATION not in each.values()]
+        try:
+            records = [self._record(each, self._fields) for each in fitting]
+        except UsageError as error:
+            raise UsageError(f"{task.name}, document {document.id}: {error}") from None
+        records = place_remaining(records, document.text)
+        if not task.given:
+            narrowed = any(each.keys() - self._fields.keys() for each in fitting)
+            kept = _distinct(records, partial(record_key, task)) if narrowed else records
+            return document.model_copy(update={"records": kept})
+
+        # An item is asked once for each position or, if repeats count once, for each wording.
+        matcher = by_words if task.scores[0].counts_once else by_position
+        key_of_item = partial(item_key, task, matcher=matcher)
+        implied = map(task.item_of, records)
+        items = in_text_order(_distinct([*document.given, *implied], key_of_item))
+        by_key = {key_of_item(item): item for item in items}
+        answers = [record | by_key[key_of_item(record)] for record in records]
+        answers = _distinct(answers, partial(record_key, task, matcher=matcher))
+        return document.model_copy(update={"given": items, "records": answers})
+
+    def _record(self, record: Record, fields: Fields) -> Record:
+        """Return the record's declared fields, with each label spelled as the task spells it."""
+        kept: Record = {}
+        for name, field in fields.items():
+            if (value := record.get(name)) is None:
+                continue
+            if field.kind == "label":
+                spellings = self._spellings[id(field)]
+                if value.casefold() not in spellings:
+                    raise UsageError(f"unknown {name} '{value}'; {suggest(value, spellings)}")
+                value = spellings[value.casefold()]
+            elif field.kind == "group" and field.is_list:
+                value = [self._record(m, field.fields) for m in value if self._is_allowed(kept, m)]
+            kept[name] = value
+        return kept
+
+    def _is_allowed(self, record: Record, member: Record) -> bool:
+        for name, value in record.items():
+            label = self._fields[name].labels.get(value) if isinstance(value, str) else None
+            if label and label.allows is not None:
+                forbidden = [
+                    v for v in member.values() if isinstance(v, str) and v not in label.allows
+                ]
+                self.left_out.update(forbidden)
+                return not forbidden
+        return True
+
+
+def _distinct(records: Iterable[Record], key: Callable[[Any], Hashable]) -> list[Record]:
+    first: dict[Hashable, Record] = {}
+    for record in records:
+        first.setdefault(key(record), record)
+    return list(first.values())

@@ -1,0 +1,186 @@
+"""Turn what an extractor returned into valid records with offsets, and reject the rest."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from spanwise.core.document import Document, Rejection
+from spanwise.core.fields import Fields
+from spanwise.core.grounding.items import find_item_by_number
+from spanwise.core.grounding.locate import Locator
+from spanwise.core.grounding.offsets import OffsetError, check_stated_offsets
+from spanwise.core.grounding.other_places import mark_other_places
+from spanwise.core.grounding.place import Placer
+from spanwise.core.grounding.validate import InvalidRecord, Validator
+from spanwise.core.record import CONFIDENCE, Record, parse_confidence
+from spanwise.core.record_key import item_key, record_key
+from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, ITEM, Task
+
+
+@dataclass(frozen=True)
+class Grounded:
+    """These are the records that were accepted, and those that were rejected."""
+
+    records: list[Record] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
+    failed_items: list[Record | None] = field(default_factory=list)
+    """Each invalid record tried to answer one of these items. It is None if that is not known."""
+
+
+class Grounder:
+    """A grounder checks and places raw records for one document. It never sees the gold."""
+
+    def __init__(
+        self,
+        task: Task,
+        document: Document,
+        *,
+        as_written: bool = False,
+        keep_offsets: bool = False,
+        with_evidence: bool = False,
+        find_item: Callable[[Any], Record] | None = None,
+    ) -> None:
+        """Prepare to ground records in the document's text.
+
+        Args:
+            as_written: Keep unknown labels, repeats, and words that are not in the text.
+            keep_offsets: Check and keep the offsets that mentions state, instead of ignoring them.
+            with_evidence: Each raw record also quotes its sentence, to say where it belongs.
+            find_item: Finds the given item that a raw record answers. The default uses its number.
+        """
+        self._task = task
+        self._document = document
+        self._as_written = as_written
+        self._keep_offsets = keep_offsets
+        self._with_evidence = with_evidence
+        self._find_item = find_item or partial(find_item_by_number, task, document.given)
+        self._locator = Locator(document.text)
+
+    def ground(
+        self,
+        raw_records: Sequence[Any],
+        avoid: Sequence[Record] = (),
+        confidences: Sequence[float] = (),
+    ) -> Grounded:
+        """Validate and place the records, away from the mentions of `avoid` if that is possible.
+
+        Of records that repeat each other, the most confident is kept, or else the first.
+        `confidences` may hold one for each raw record, which it gets unless it states its own.
+
+        Raises:
+            OffsetError: A mention states offsets that do not hold its words.
+        """
+        valid, rejected, failed_items = self._validate(raw_records)
+        records = list(valid.values())
+        quotes = [each.pop(EVIDENCE).text for each in records] if self._with_evidence else []
+        placed = self._place(records, quotes, avoid)
+
+        task = self._task
+        keeps_repeats = self._as_written and task.many and not task.marks_everywhere
+        key_of = record_key if task.many else item_key
+        repeats = set()
+        seen: set[Hashable] = set()
+        for index in sorted(range(len(valid)), key=lambda i: -self._confidence(records[i])):
+            keys = [key_of(task, copy) for copy in placed[index]]
+            if seen.issuperset(keys) and not keeps_repeats:
+                repeats.add(index)
+            seen.update(keys)
+
+        accepted: list[Record] = []
+        for index, (position, copies) in enumerate(zip(valid, placed, strict=True)):
+            if index not in repeats:
+                if confidences and not (task.owns_confidence or CONFIDENCE in records[index]):
+                    copies = [copy | {CONFIDENCE: confidences[position]} for copy in copies]
+                accepted += copies
+                continue
+            reason = "it repeats a record" if task.many else "only one answer is allowed"
+            if not copies:
+                reason = "its every occurrence is within another record"
+            rejected.append(Rejection(said=raw_records[position], fault="repeat", reason=reason))
+        return Grounded(accepted, rejected, failed_items)
+
+    def find_faults(
+        self, raw_records: Sequence[Any], fields: Fields, *, in_text: bool
+    ) -> list[str]:
+        """List what is wrong with the records, and with `in_text` also their invented mentions."""
+        validator = Validator(self._is_in_text if in_text else None)
+        for raw in raw_records:
+            try:
+                validator.validate(raw, fields, self._find_item(raw))
+            except InvalidRecord as error:
+                validator.dropped.append(error.as_rejection(raw))
+        return [each.reason for each in validator.dropped]
+
+    def describe_missing_answers(self, grounded: Grounded) -> str | None:
+        """Say which of the answers that the task needs were not even attempted, if any."""
+        task = self._task
+        if not task.needs_answers or not task.applies_to(self._document):
+            return None
+        tried = [each for each in grounded.failed_items if each is not None]
+        answered = {item_key(task, each) for each in (*grounded.records, *tried)}
+        items = enumerate(self._document.given or [{}], start=1)
+        missing = [str(number) for number, item in items if item_key(task, item) not in answered]
+        if len(missing) <= grounded.failed_items.count(None):
+            return None
+        if not task.given:
+            return "the reply gives no answer"
+        return f"the reply leaves out {ITEM} {', '.join(missing)}"
+
+    def _place(
+        self, records: list[Record], quotes: Sequence[str], avoid: Sequence[Record]
+    ) -> list[list[Record]]:
+        task = self._task
+        placer = Placer(
+            self._locator,
+            same_words_only=self._as_written,
+            any_spacing=task.scores[0].match == "span",
+        )
+        placer.avoid([*avoid, *records] if self._keep_offsets else list(avoid))
+        placed = placer.place(records, quotes, everywhere=task.marks_everywhere)
+        is_one_sentence = not self._locator.sentence_at(len(self._document.text))
+        if task.marks_everywhere or not task.makes_claims or is_one_sentence:
+            return placed
+        singles = [record for (record,) in placed]
+        return [[one] for one in mark_other_places(self._locator, placer, records, quotes, singles)]
+
+    def _validate(
+        self, raw_records: Sequence[Any]
+    ) -> tuple[dict[int, Record], list[Rejection], list[Record | None]]:
+        """Return the valid records by their positions, and the others' rejections and items."""
+        validator = Validator(
+            None if self._as_written else self._is_in_text,
+            as_written=self._as_written,
+            keep_offsets=self._keep_offsets,
+        )
+        fields = self._task.all_fields
+        if self._with_evidence:
+            fields = {EVIDENCE: EVIDENCE_FIELD} | fields
+        valid = {}
+        failed_items = []
+        for position, raw in enumerate(raw_records):
+            item = None
+            try:
+                record = validator.validate(raw, fields, item := self._find_item(raw))
+                if self._keep_offsets:
+                    check_stated_offsets(record, self._document.text)
+            except OffsetError:
+                raise
+            except InvalidRecord as error:
+                validator.dropped.append(error.as_rejection(raw))
+                failed_items.append(item)
+            else:
+                valid[position] = record | self._stated_confidence(raw)
+        return valid, validator.dropped, failed_items
+
+    def _stated_confidence(self, raw: Any) -> Record:
+        if not isinstance(raw, dict) or self._task.owns_confidence:
+            return {}
+        confidence = parse_confidence(raw.get(CONFIDENCE))
+        return {CONFIDENCE: confidence} if confidence is not None and 0 <= confidence <= 1 else {}
+
+    def _confidence(self, record: Record) -> float:
+        return 1 if self._task.owns_confidence else record.get(CONFIDENCE, 1)
+
+    def _is_in_text(self, words: str) -> bool:
+        return bool(self._locator.find(words))

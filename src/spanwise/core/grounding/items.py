@@ -1,0 +1,77 @@
+"""Read a document's given items, and find the item that a record answers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.grounding.offsets import check_stated_offsets
+from spanwise.core.grounding.place import place_remaining
+from spanwise.core.grounding.validate import InvalidRecord, Validator, quote
+from spanwise.core.record import Record, mentions_in
+from spanwise.core.record_key import by_words, item_key
+from spanwise.core.task import ITEM, Task
+
+
+def read_items(task: Task, document: Document) -> list[Record]:
+    """Return the document's given items, checked against the task and placed in the text."""
+    stated: Sequence[Record] = document.given
+    if not stated and task.given.keys() <= document.meta.keys():
+        stated = [document.meta]  # This is a flat row, such as {"text": ..., "question": ...}.
+    if not stated and "given" not in document.model_fields_set:
+        shape = quote([dict.fromkeys(task.given, "...")])
+        raise UsageError(f'the task asks about given items; add "given": {shape}')
+    validator = Validator(keep_offsets=True, keep_lists=True)
+    items = []
+    for number, raw in enumerate(stated, start=1):
+        try:
+            items.append(validator.validate(raw, task.given))
+            check_stated_offsets(items[-1], document.text)
+        except InvalidRecord as error:
+            raise UsageError(f"given item {number}: {error}") from None
+    return place_remaining(items, document.text)
+
+
+def find_item_by_number(task: Task, items: Sequence[Record], raw: Any) -> Record:
+    """Return the item whose number a raw record states. If there is only one, it need not."""
+    if not task.given:
+        return {}
+    stated = raw.items() if isinstance(raw, dict) else ()
+    number = next((value for key, value in stated if key.casefold() == ITEM), None)
+    count = len(items)
+    if number is None and count == 1:
+        number = 1
+    if str(number) not in map(str, range(1, count + 1)):
+        raise InvalidRecord(f'"{ITEM}" must be a number from 1 to {count}, not {quote(number)}')
+    return dict.fromkeys(task.given) | items[int(str(number)) - 1]
+
+
+class ItemMatcher:
+    """This finds the item whose fields a record repeats. If there is only one, it need not."""
+
+    def __init__(self, task: Task, items: Sequence[Record], validator: Validator) -> None:
+        self._task = task
+        self._items = list(items)
+        self._validator = validator
+
+    def find(self, raw: Record) -> Record:
+        task = self._task
+        if not task.given:
+            return {}
+        absent = dict.fromkeys(task.given)
+        if len(self._items) == 1 and not task.given.keys() & raw.keys():
+            return absent | self._items[0]
+        repeated = self._validator.validate(raw, task.given)
+        key = item_key(task, repeated, by_words)
+        for item in self._items:
+            if item_key(task, item, by_words) == key and _offsets_agree(repeated, item):
+                if not task.many:  # If items have the same words, the next record answers the next.
+                    self._items.remove(item)
+                    self._items.append(item)
+                return absent | item
+        raise InvalidRecord(f"{quote(repeated)} is not among the document's given items")
+
+
+def _offsets_agree(repeated: Record, item: Record) -> bool:
+    pairs = zip(mentions_in(repeated), mentions_in(item), strict=False)
+    return all(stated.span in (None, mention.span) for stated, mention in pairs)

@@ -1,1 +1,0 @@
-"""Run a user's own Python object as an extractor."""

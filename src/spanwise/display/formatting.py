@@ -1,0 +1,206 @@
+"""Put figures, summaries and estimates into words, for the terminal and for pages alike."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import get_args
+
+from spanwise.benchmarks.index import Corpus
+from spanwise.core.concepts import UNLINKED, LinkMethod
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.record import mentions_in
+from spanwise.extractors.estimate import Estimate
+from spanwise.facts.fact import Fact
+from spanwise.pipeline.summary import Summary
+from spanwise.scoring.analysis.alarms import Share
+from spanwise.scoring.analysis.summary import Analysis
+from spanwise.scoring.result import Result
+
+_METRIC_NAMES = {"f1": "F1", "pearson": "Pearson", "false_positive_rate": "FPR"}
+_UNLINKED_SHOWN = 5
+
+
+def percent(value: float | None, decimals: int = 1) -> str:
+    return "–" if value is None else f"{value:.{decimals}f}"
+
+
+def format_interval(interval: tuple[float, float] | None) -> str:
+    if interval is None:
+        return "–"
+    separator = " to " if interval[0] < 0 else "–"
+    return separator.join(map(percent, interval))
+
+
+def format_metric(result: Result) -> str:
+    metric = " ".join(_METRIC_NAMES.get(word, word) for word in result.metric.split("-"))
+    return f"{result.match} {metric}" if result.metric == "f1" else metric
+
+
+def format_score(result: Result) -> str:
+    """Return a score, with a star if the model was trained on some of the scored texts."""
+    return percent(result.score) + ("*" if result.seen else "")
+
+
+def describe_seen(result: Result) -> list[str]:
+    """Say how many of the scored texts a trained model has seen. Other models need no words."""
+    if result.seen is None:
+        return []
+    if not result.seen:
+        return ["The model was trained on none of these texts."]
+    return [
+        f"* The model was trained or tuned on {result.seen:,} of these {result.documents:,} texts, "
+        "so it may score lower on new ones."
+    ]
+
+
+def describe_alarms(analysis: Analysis) -> list[str]:
+    """Say how many of the texts without records got one, if the gold has such texts."""
+
+    def describe(share: Share, kind: str) -> str:
+        figures = f"{percent(share.percent)}%, 95% interval {format_interval(share.interval)}"
+        return f"{share.count:,} of {_count(share.documents, 'text')} {kind} got one ({figures})."
+
+    if not analysis.false_alarms:
+        return []
+    lines = [f"False alarms: {describe(analysis.false_alarms, 'without a record')}"]
+    if analysis.true_alarms:
+        lines.append(f"For comparison, {describe(analysis.true_alarms, 'with a record')}")
+    return lines
+
+
+def describe_meaning(mention: Mention) -> str:
+    """Give a mention's value or its concepts, or say why it has no concept."""
+    if mention.value is not None:
+        return f"= {mention.value} {mention.unit or ''}".rstrip()
+    if not (link := mention.link):
+        return "|".join(mention.ids)
+    if not mention.ids:
+        return "no match" if link.method in ("none", None) else str(link.method)
+    doubt = f" (near, {link.score})" if link.method == "nearest" else ""
+    return f"{'|'.join(mention.ids)} {mention.name or ''}".rstrip() + doubt
+
+
+def describe_summary(summary: Summary) -> str:
+    """Describe a run in a few lines: its documents, its replies, its concepts and its values."""
+    return "\n".join([*_describe_extraction(summary), *_describe_meanings(summary)])
+
+
+def _describe_meanings(summary: Summary) -> Iterator[str]:
+    if links := summary.links:
+        unlinked = sum(summary.unlinked.values())
+        ways = {method: links.get(method, 0) for method in get_args(LinkMethod)}
+        failures = {method.replace("none", "no match"): ways.pop(method) for method in UNLINKED}
+        linked = _count(sum(links.values()) - unlinked, "mention")
+        yield f"{linked} linked{_in_brackets(ways)}, {unlinked:,} not{_in_brackets(failures)}"
+    if summary.unlinked:
+        commonest = Counter(summary.unlinked).most_common(_UNLINKED_SHOWN)
+        yield "Most often unlinked: " + ", ".join(f"{n[:40]} ({count:,})" for n, count in commonest)
+    if summary.with_value or summary.without_value:
+        valued = _count(summary.with_value, "mention")
+        yield f"{valued} with a value, {summary.without_value:,} without one"
+
+
+def _describe_extraction(summary: Summary) -> list[str]:
+    statuses = {"ok": summary.ok, "partial": summary.partial, "failed": summary.failed}
+    found = [
+        _count(summary.documents, "document") + _in_brackets(statuses),
+        _count(summary.records, "record"),
+    ]
+    if summary.rejected:
+        found.append(f"{summary.rejected:,} rejected")
+    if summary.not_in_text:
+        found.append(f"{summary.not_in_text:,} not in the text")
+    seconds = f"{summary.seconds:.1f} s"
+    if not summary.requests:
+        return [", ".join([*found, seconds])]
+
+    kinds = {
+        "from the cache": summary.cached,
+        "invalid": summary.invalid_replies,
+        "correction" if summary.corrections == 1 else "corrections": summary.corrections,
+    }
+    replies = [
+        _count(summary.requests, "reply", "replies") + _in_brackets(kinds),
+        f"{summary.input_tokens:,} tokens in",
+        f"{summary.output_tokens:,} out",
+        _describe_cost(summary),
+        seconds,
+    ]
+    lines = [", ".join(found), ", ".join(filter(None, replies))]
+    if summary.asked_again:
+        again = _count(summary.asked_again, "document")
+        lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
+    return lines
+
+
+def describe_skipped(corpora: Sequence[Corpus]) -> str:
+    return (
+        f"Skipped, for want of your own copy: {', '.join(each.name for each in corpora)}. "
+        "`spanwise list` says how to get each. Put it in FOLDER/NAME, and add --data FOLDER."
+    )
+
+
+def describe_documents(documents: Sequence[Document]) -> str:
+    statuses = _in_brackets(Counter(each.status for each in documents))
+    records = sum(len(each.records) for each in documents)
+    return f"{_count(len(documents), 'document')}{statuses}, {_count(records, 'record')}"
+
+
+def describe_facts(facts: Sequence[Fact]) -> str:
+    kinds = {
+        "in several documents": sum(each.documents > 1 for each in facts),
+        "in conflict": sum(bool(each.conflicts) for each in facts),
+        "with a link to check": sum((each.link_score or 1) < 1 for each in facts),
+        "with an unlinked name": sum(
+            any(m.link and not m.ids for m in mentions_in(each.record)) for each in facts
+        ),
+    }
+    return _count(len(facts), "fact") + _in_brackets(kinds)
+
+
+def describe_estimate(estimate: Estimate) -> str:
+    counts = f"{_count(estimate.documents, 'document')}, {_count(estimate.requests, 'request')}"
+    if not estimate.requests:
+        return counts
+    lines = [
+        f"{counts}, about {estimate.input_tokens:,} tokens in and {estimate.output_tokens:,} out"
+    ]
+    if estimate.seconds is not None:
+        duration = timedelta(seconds=round(estimate.seconds))
+        lines.append(f"About {duration} (h:m:s) here, for a model of the default one's size")
+    elif estimate.cost is None or estimate.most_cost is None:
+        lines.append("The cost is unknown; give --price IN OUT")
+    else:
+        most = f"at most {_dollars(estimate.most_cost)}, if every reply were cut off and redone"
+        lines.append(f"About {_dollars(estimate.cost)}; {most}")
+    if estimate.extrapolated:
+        sampled = _count(estimate.documents - estimate.extrapolated, "document")
+        lines.append(f"All but the number of documents comes from a sample of {sampled}.")
+    lines.append("Corrections and reasoning add to this, and cached replies take from it.")
+    return "\n".join(lines)
+
+
+def _describe_cost(summary: Summary) -> str:
+    """Describe what a run cost. The result is empty if it was free."""
+    if summary.cost is None:
+        return "cost unknown"
+    if not summary.cost:
+        return ""
+    if summary.cached and summary.spent is not None:
+        return f"{_dollars(summary.cost)} ({_dollars(summary.spent)} not cached)"
+    return _dollars(summary.cost)
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
+
+
+def _count(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or f'{singular}s'}"
+
+
+def _in_brackets(counts: dict[str, int]) -> str:
+    """List the counts that are not zero, as in ` (3 ok, 1 failed)`."""
+    listed = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    return f" ({listed})" if listed else ""

@@ -1,0 +1,55 @@
+"""List the built-in benchmarks, as `spanwise list` shows them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import RenderableType
+from rich.table import Table
+
+from spanwise.benchmarks.index import corpus_names, load_corpus, load_suite, suite_names
+from spanwise.benchmarks.load import how_to_get, is_downloaded
+from spanwise.core.errors import UsageError, suggest
+from spanwise.display.terminal.console import plain
+
+
+def list_corpora(only: str | None) -> Iterator[dict[str, Any]]:
+    """Yield the facts about each corpus, suite by suite, in the order of the paper's table."""
+    suites = map(load_suite, suite_names())
+    listed = [row.corpus.name for suite in suites for row in suite.rows]
+    corpora = map(load_corpus, dict.fromkeys([*listed, *corpus_names()]))
+    known = (*suite_names(), *corpus_names())
+    if only and only not in known:
+        raise UsageError(f"there is no suite or corpus '{only}'; {suggest(only, known)}")
+    for corpus in sorted(corpora, key=lambda each: each.suite):
+        if only in (None, corpus.suite, corpus.name):
+            yield {
+                "name": corpus.name,
+                "suite": corpus.suite,
+                "task": corpus.about,
+                "tasks": list(corpus.tasks),
+                "documents": {name: split.documents for name, split in corpus.splits.items()},
+                "terms": corpus.terms,
+                "credit": corpus.credit,
+                "downloaded": is_downloaded(corpus),
+                "obtain": how_to_get(corpus) if corpus.obtain else None,
+            }
+
+
+def show_listing(only: str | None) -> RenderableType:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for entry in list_corpora(only):
+        sizes = [f"{count:,} {split}" for split, count in entry["documents"].items() if count]
+        facts = [f"Suite {entry['suite']}"]
+        if len(entry["tasks"]) > 1:
+            facts.append(f"Tasks: {', '.join(entry['tasks'])}")
+        if sizes:
+            facts.append(f"Documents: {', '.join(sizes)}")
+        facts.append(entry["obtain"] or ("Downloaded" if entry["downloaded"] else "Not downloaded"))
+        if grid.row_count:
+            grid.add_row()
+        grid.add_row(plain(entry["name"], "bold"), entry["task"])
+        grid.add_row("", ". ".join(facts))
+        grid.add_row("", plain(f"Terms: {entry['terms']}\nCredit: {entry['credit']}", "dim"))
+    return grid

@@ -1,0 +1,91 @@
+"""Average several results, and describe how they spread."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, pstdev
+from typing import Self
+
+import numpy as np
+
+from spanwise.evaluation.result import Evaluation
+from spanwise.extractors.provenance import fingerprint
+from spanwise.scoring.metrics import Array, interval
+from spanwise.scoring.result import Result
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A spread summarises one score over several runs on the same documents."""
+
+    scores: list[float | None]
+    mean: float | None
+    interval: tuple[float, float] | None
+    """This 95% interval of the mean comes from a bootstrap over documents."""
+    max: float | None = None
+    min: float | None = None
+    deviation: float | None = None
+    """This is the population standard deviation of the runs' scores."""
+
+    @classmethod
+    def of(cls, results: Sequence[Result]) -> Self:
+        return cls.over([each.score for each in results], mean_resampled(results))
+
+    @classmethod
+    def over(cls, scores: list[float | None], resampled: Array | None) -> Self:
+        defined = [score for score in scores if score is not None]
+        if len(defined) < len(scores):
+            return cls(scores, None, None)
+        bounds = None if resampled is None else interval(resampled)
+        return cls(scores, fmean(defined), bounds, max(defined), min(defined), pstdev(defined))
+
+    @classmethod
+    def of_change(cls, before: Sequence[Result], after: Sequence[Result]) -> Self:
+        """Summarise the change from `before` to `after`. The interval is paired by document."""
+        changes = [
+            None if old.score is None or new.score is None else new.score - old.score
+            for old, new in zip(before, after, strict=True)
+        ]
+        earlier = mean_resampled(before)
+        later = mean_resampled(after)
+        return cls.over(changes, None if earlier is None or later is None else later - earlier)
+
+
+def mean(figures: Iterable[float | None]) -> float | None:
+    """Return the mean, or None if any of the figures is None."""
+    listed = list(figures)
+    defined = [figure for figure in listed if figure is not None]
+    return fmean(defined) if len(defined) == len(listed) else None
+
+
+def mean_resampled(results: Sequence[Result]) -> Array | None:
+    samples = [result.resampled for result in results if result.resampled is not None]
+    return np.mean(samples, axis=0) if len(samples) == len(results) else None
+
+
+def mean_result(results: Sequence[Result], benchmark: str, name: str, documents: int) -> Result:
+    spread = Spread.of(results)
+    metrics = {result.metric.removeprefix("mean-") for result in results}
+    matches = {result.match for result in results}
+    return Result(
+        benchmark=benchmark,
+        name=name,
+        metric=f"mean-{metrics.pop()}" if len(metrics) == 1 else "mean",
+        match=matches.pop() if len(matches) == 1 else None,
+        score=spread.mean,
+        interval=spread.interval,
+        documents=documents,
+        signature=f"{benchmark}|signatures:{fingerprint([each.signature for each in results])}",
+        precision=mean(result.precision for result in results),
+        recall=mean(result.recall for result in results),
+        resampled=mean_resampled(results),
+    )
+
+
+def mean_over_wordings(run: Evaluation, name: str | None = None) -> Result | None:
+    """Return a run's result of this name, or the mean of a study's. None means the headline."""
+    results = [result for wording in run.wordings if (result := wording.find_result(name))]
+    if len(results) < 2:
+        return next(iter(results), None)
+    first = results[0]
+    averaged = mean_result(results, first.benchmark, first.name, first.documents)
+    return replace(averaged, metric=first.metric, signature=first.signature)

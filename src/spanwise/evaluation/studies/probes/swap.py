@@ -1,0 +1,112 @@
+"""Swap subject and object, to see whether the model notices that the relation no longer holds."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self, get_args
+
+import numpy as np
+
+from spanwise.benchmarks.gold import Gold
+from spanwise.core.document import Document
+from spanwise.core.record import Record
+from spanwise.core.record_key import by_words, item_key
+from spanwise.core.task import Task
+from spanwise.evaluation.means import Spread
+from spanwise.evaluation.result import Evaluation
+from spanwise.scoring.metrics import Array, resample
+
+Response = Literal["to_no_relation", "stays", "to_another", "unanswered"]
+
+
+@dataclass(frozen=True)
+class SwapFindings:
+    pairs: int
+    shares: dict[Response, Spread]
+
+
+@dataclass(frozen=True)
+class SwapProbe:
+    task: Task
+    relation: str
+    """This is the name of the label field that holds the relation."""
+    negative: str
+    symmetric: frozenset[str]
+
+    @classmethod
+    def of(cls, task: Task, symmetric: Iterable[str] = ()) -> Self | None:
+        """Return a probe if the task gives a pair and has a negative label, and otherwise None."""
+        if len(task.arguments) != 2 or task.unordered or len(task.fields) != 1:
+            return None
+        ((name, field),) = task.fields.items()
+        negative = [label for label in task.scores[0].ignore if label in field.labels]
+        if not negative or field.is_list:
+            return None
+        both_ways = [word for word, label in field.labels.items() if label.symmetric]
+        both_ways += [field.spellings[word.casefold()] for word in symmetric]
+        return cls(task, name, negative[0], frozenset(both_ways))
+
+    def swapped(self, gold: Gold) -> Gold:
+        """Return gold in which each related pair is reversed, and so has the negative label."""
+        documents = []
+        for document in gold.chosen:
+            if items := [item for item, _ in self._reversible_items(document)]:
+                records = [item | {self.relation: self.negative} for item in items]
+                documents.append(document.model_copy(update={"given": items, "records": records}))
+        return Gold(documents, documents, f"{gold.split or 'gold'}+swapped")
+
+    def findings(self, gold: Gold, runs: Sequence[Evaluation]) -> SwapFindings:
+        original = {document.id: document for document in gold.chosen}
+        responses: tuple[Response, ...] = get_args(Response)
+        by_document = zip(*(run.predictions for run in runs), strict=True)
+        tallies = [
+            [self._count_responses(original[one.id], one) for one in each] for each in by_document
+        ]
+        counts = np.array(
+            [[[run[response] for response in responses] for run in each] for each in tallies]
+        )
+
+        def shares(summed: Array) -> Array:
+            return np.asarray(100 * summed / summed.sum(axis=-1, keepdims=True))
+
+        whole = shares(counts.sum(axis=0))
+        resampled = resample(counts, shares).mean(axis=1)
+        spreads = {
+            response: Spread.over(whole[:, index].tolist(), resampled[:, index])
+            for index, response in enumerate(responses)
+        }
+        return SwapFindings(int(counts[:, 0].sum()), spreads)
+
+    def _count_responses(self, gold: Document, predicted: Document) -> Counter[Response]:
+        answers = self._labels_by_item(predicted)
+        responses = Counter[Response]()
+        for item, labels in self._reversible_items(gold):
+            said = answers.get(self._key(item))
+            if said is None:
+                responses["unanswered"] += 1
+            else:
+                responses[
+                    "stays" if said & labels else "to_another" if said else "to_no_relation"
+                ] += 1
+        return responses
+
+    def _reversible_items(self, document: Document) -> Iterator[tuple[Record, set[str]]]:
+        """Yield each related pair reversed, with its labels, unless the reverse is related too."""
+        related = self._labels_by_item(document)
+        (first, second) = self.task.arguments
+        for item in {self._key(item): item for item in document.given}.values():
+            reverse = item | {first: item.get(second), second: item.get(first)}
+            labels = related.get(self._key(item))
+            if labels and not labels & self.symmetric and not related.get(self._key(reverse)):
+                yield reverse, labels
+
+    def _key(self, record: Record) -> Hashable:
+        return item_key(self.task, record, by_words)
+
+    def _labels_by_item(self, document: Document) -> dict[Hashable, set[str]]:
+        """Map each pair that has an answer to its labels, leaving out the negative ones."""
+        labels: dict[Hashable, set[str]] = defaultdict(set)
+        for record in document.records:
+            said = {record.get(self.relation, self.negative)} - {*self.task.scores[0].ignore}
+            labels[self._key(record)] |= said
+        return dict(labels)

@@ -1,0 +1,294 @@
+"""A study runs one task under every wording, with groups of demonstrations, and with each probe."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from spanwise.benchmarks.dataset import NamedDocuments
+from spanwise.benchmarks.gold import Gold
+from spanwise.benchmarks.index import load_suite
+from spanwise.core.concurrency.loops import run_sync
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError, suggest
+from spanwise.core.recipe import Recipe
+from spanwise.core.sampling import sample
+from spanwise.core.task import EXPLANATION
+from spanwise.core.version import FORMAT_VERSION, __version__
+from spanwise.evaluation.evaluator import Evaluator
+from spanwise.evaluation.folder import STUDY, ZERO_SHOT, is_ours, write_json
+from spanwise.evaluation.means import Spread, mean_result
+from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.series import Entry, Progress, Series
+from spanwise.evaluation.studies.findings import (
+    ChosenWording,
+    ContextFindings,
+    Findings,
+    InvalidAnswers,
+    StageScores,
+    error_types,
+)
+from spanwise.evaluation.studies.probes.context import Distractors
+from spanwise.evaluation.studies.probes.frequency import head_and_tail
+from spanwise.evaluation.studies.probes.swap import SwapProbe
+from spanwise.extractors.estimate import Estimate
+from spanwise.extractors.llm.demos.pool import DemoPool
+from spanwise.extractors.llm.demos.selection import DEFAULT_SHOTS
+from spanwise.extractors.llm.plan import LlmPlan
+from spanwise.io.labelled import read_gold
+from spanwise.io.saving.folders import SharedFolder
+from spanwise.pipeline.job import Job
+from spanwise.pipeline.plans import Options
+from spanwise.scoring.align import Aligner
+
+CHOICE = "choice"
+FEW_SHOT = "few-shot"
+CHAIN = "chain-of-thought"
+CONTEXT = "irrelevant-context"
+SWAP = "swap"
+
+_OPTIONAL = (FEW_SHOT, CHAIN, CONTEXT, SWAP)
+_GROUPS = 5
+_NO_DEMOS = {"shots": 0, "similar": 0, "one_per_label": False}
+_MAX_CHOICE_DOCUMENTS = 200
+_ESTIMATE_SAMPLE = 20
+
+
+@dataclass(frozen=True)
+class _PlannedRun:
+    evaluator: Evaluator
+    options: Options
+    job: Job
+
+    @property
+    def demos(self) -> DemoPool:
+        assert isinstance(self.job.plan, LlmPlan)
+        return self.job.plan.demos
+
+    @property
+    def asked(self) -> list[Document]:
+        return list(filter(self.evaluator.task.applies_to, self.evaluator.gold.chosen))
+
+
+def plan_studies(series: Series, *, skip: Collection[str], head: int | None) -> list["Study"]:
+    if unknown := [each for each in skip if each not in _OPTIONAL]:
+        raise UsageError(f"cannot skip '{unknown[0]}'; {suggest(unknown[0], _OPTIONAL)}")
+    return [Study(each, skip=skip, head=head) for each in series.entries]
+
+
+def estimate_all(studies: Sequence["Study"]) -> Estimate:
+    return sum((study.estimate() for study in studies), Estimate())
+
+
+class Study:
+    """A study plans all of its runs when it is made, so that a wrong option costs no request."""
+
+    def __init__(self, entry: Entry, *, skip: Collection[str], head: int | None) -> None:
+        evaluator, options = entry.evaluator, entry.options
+        assert evaluator.folder
+        self.title = entry.title
+        self.name = evaluator.dataset.name
+        self.folder = evaluator.folder.path
+        """Once the study has run, this is where it was written."""
+        self._run_folder = evaluator.folder
+        self._evaluator = evaluator
+        self._options = options
+        if (file := self.folder / STUDY).exists() and not is_ours(file):
+            raise UsageError(f"{file} is not from a study and would be lost; name another folder")
+        if not isinstance(
+            evaluator.make_job(replace(options, recipe=Recipe(), demos=None)).plan, LlmPlan
+        ):
+            raise UsageError("a study varies the prompt, and this extractor has none; use eval")
+
+        benchmark = evaluator.dataset.benchmark
+        corpus = benchmark.corpus if benchmark and evaluator.gold.split else None
+        self._head = corpus.head if head is None and corpus else head
+        self._shots = options.recipe.shots or (corpus and corpus.shots) or DEFAULT_SHOTS
+        self._labelled = self._load_labelled()
+        symmetric = benchmark.corpus.symmetric if benchmark else ()
+        self._swap_probe = None if SWAP in skip else SwapProbe.of(evaluator.task, symmetric)
+        self._distractors = None if CONTEXT in skip else Distractors.of(evaluator, self._labelled)
+        self._stages = self._plan_stages([each for each in (FEW_SHOT, CHAIN) if each not in skip])
+
+    def count_requests(self) -> dict[str, int]:
+        """Count each stage's requests, ignoring corrections, long texts and the cache."""
+        recipe = self._options.recipe
+        counts = {
+            stage: recipe.votes * recipe.passes * sum(len(run.asked) for run in runs)
+            for stage, runs in self._stages.items()
+        }
+        if CHAIN in counts:
+            counts[CHAIN] += self._count_unexplained_demos()
+        return counts
+
+    def estimate(self) -> Estimate:
+        """Estimate the cost from a sample of each run's documents, since there are many runs."""
+        estimate = Estimate()
+        for runs in self._stages.values():
+            for run in runs:
+                if chosen := sample(run.asked, _ESTIMATE_SAMPLE, seed=0):
+                    estimate += run.job.plan.estimate(chosen).scaled(len(run.asked) / len(chosen))
+        return estimate
+
+    def run(self, progress: Progress) -> Findings:
+        """Run every stage. The runs are published together, so a stop replaces none of them."""
+        place = SharedFolder(self.folder, lambda folder: (folder / STUDY).exists())
+        with place.claim() as draft:
+            try:
+                done = self._run_stages(progress)
+            except BaseException:
+                if any(draft.iterdir()):
+                    place.publish(is_whole=False)
+                raise
+            findings = self._summarise(done)
+            stamp = {"version": FORMAT_VERSION, "spanwise": __version__}
+            write_json(draft / STUDY, stamp | findings.to_dict())
+            failed = any(run.summary.has_failed() for runs in done.values() for run in runs)
+            self.folder = place.publish(is_whole=not failed, keeps_parts=failed)
+        return findings
+
+    def _run_stages(self, progress: Progress) -> dict[str, list[Evaluation]]:
+        done: dict[str, list[Evaluation]] = {}
+        for stage, runs in self._stages.items():
+            jobs = [run.job for run in runs]
+            if stage in (FEW_SHOT, CHAIN) and CHOICE in done:
+                best = self._choose_wording(done).number
+                jobs = [self._job_with_wording(run, best) for run in runs]
+            size = sum(len(run.evaluator.gold.chosen) for run in runs)
+            with progress(f"{self.title} {stage}", size) as advance:
+                done[stage] = [
+                    run_sync(run.evaluator.run(job, advance))
+                    for run, job in zip(runs, jobs, strict=True)
+                ]
+        return done
+
+    def _load_labelled(self) -> NamedDocuments:
+        """Load the texts that supply demonstrations, irrelevant context and label frequencies."""
+        evaluator = self._evaluator
+        if self._options.demos is not None:
+            return NamedDocuments("demos", read_gold(evaluator.task, self._options.demos))
+        if evaluator.own_gold:
+            return NamedDocuments("gold", evaluator.own_gold)
+        return evaluator.dataset.demonstration_split()
+
+    def _plan_stages(self, with_demos: Sequence[str]) -> dict[str, list[_PlannedRun]]:
+        gold = self._evaluator.gold
+        stages = {ZERO_SHOT: self._plan_each_wording(ZERO_SHOT, gold)}
+        if with_demos and (tuning := self._gold_for_choice()):
+            stages[CHOICE] = self._plan_each_wording(CHOICE, tuning)
+        for stage in with_demos:
+            stages[stage] = self._plan_each_group(stage)
+        if self._distractors:
+            padded = self._distractors.around(gold, self._options.recipe.seed)
+            stages[CONTEXT] = self._plan_each_wording(CONTEXT, padded)
+        if self._swap_probe and (swapped := self._swap_probe.swapped(gold)).chosen:
+            stages[SWAP] = self._plan_each_wording(SWAP, swapped)
+        return stages
+
+    def _gold_for_choice(self) -> Gold | None:
+        """Return documents on which to choose the wording. None overlaps what is scored."""
+        evaluator, recipe = self._evaluator, self._options.recipe
+        if len(evaluator.task.instructions) == 1 or "wording" in recipe.model_fields_set:
+            return None
+        dataset, scored = evaluator.dataset, evaluator.gold.whole
+        if self._options.demos is not None:
+            name, documents = "demos", dataset.guard.exclude(self._labelled.documents, scored)
+        elif not evaluator.own_gold and (split := dataset.training_split(scored, for_prompts=True)):
+            name, documents = split.name, list(split.documents)
+        else:
+            return None
+        usable = list(filter(evaluator.task.applies_to, documents))
+        size = min(len(evaluator.gold.chosen), _MAX_CHOICE_DOCUMENTS)
+        return Gold(usable, sample(usable, size, recipe.seed), name) if usable else None
+
+    def _plan_each_wording(self, stage: str, gold: Gold) -> list[_PlannedRun]:
+        evaluator = self._evaluator.with_gold(gold)
+        return [
+            self._plan(f"{stage}-{number}", evaluator, self._vary(wording=number, **_NO_DEMOS))
+            for number in range(1, len(evaluator.task.instructions) + 1)
+        ]
+
+    def _plan_each_group(self, stage: str) -> list[_PlannedRun]:
+        shots = None if self._options.recipe.one_per_label else self._shots
+        runs = []
+        for draw in range(1, _GROUPS + 1):
+            options = self._vary(draw=draw, shots=shots, chain_of_thought=stage == CHAIN)
+            options = replace(options, demos=self._options.demos)
+            runs.append(self._plan(f"{stage}-{draw}", self._evaluator, options))
+        return runs
+
+    def _vary(self, **settings: object) -> Options:
+        """Return the user's options with these settings of the recipe, and without `demos`."""
+        return replace(self._options, recipe=self._options.recipe.replace(**settings), demos=None)
+
+    def _plan(self, name: str, evaluator: Evaluator, options: Options) -> _PlannedRun:
+        evaluator = replace(evaluator, folder=self._run_folder.draft_of_subfolder(name))
+        return _PlannedRun(evaluator, options, evaluator.make_job(options))
+
+    def _job_with_wording(self, run: _PlannedRun, wording: int) -> Job:
+        recipe = run.options.recipe.replace(wording=wording)
+        return run.evaluator.make_job(replace(run.options, recipe=recipe))
+
+    def _count_unexplained_demos(self) -> int:
+        shown = (
+            demo
+            for run in self._stages[CHAIN]
+            for document in run.asked
+            for demo in run.demos.choose_for(document)
+        )
+        return len({demo.text for demo in shown if not demo.meta.get(EXPLANATION)})
+
+    def _choose_wording(self, done: dict[str, list[Evaluation]]) -> ChosenWording:
+        if CHOICE not in done:
+            return ChosenWording(self._options.recipe.wording)
+        scores = [run.headline.score for run in done[CHOICE]]
+        best = max(range(len(scores)), key=lambda index: scores[index] or 0)
+        tuning = self._stages[CHOICE][0].evaluator.gold
+        return ChosenWording(best + 1, tuning.split, len(tuning.chosen), scores)
+
+    def _summarise(self, done: dict[str, list[Evaluation]]) -> Findings:
+        evaluator = self._evaluator
+        zero_shot = done[ZERO_SHOT]
+        stages = {stage: done[stage] for stage in (ZERO_SHOT, FEW_SHOT, CHAIN) if stage in done}
+        scores = {stage: StageScores.of(runs) for stage, runs in stages.items()}
+        best_supervised = None
+        if setting := zero_shot[0].setting:
+            suite = load_suite(setting.suite)
+            if row := next((r for r in suite.rows if r.full_name == setting.benchmark), None):
+                scores = {name: s.with_published(suite, row, name) for name, s in scores.items()}
+                best_supervised = row.best_supervised
+        demos = next((runs[0].demos for runs in self._stages.values() if runs[0].demos.shots), None)
+        aligner = Aligner(evaluator.task, evaluator.scores[0])
+        size = len(evaluator.gold.chosen)
+        swap = None
+        if self._swap_probe and SWAP in done:
+            swap = self._swap_probe.findings(evaluator.gold, done[SWAP])
+        return Findings(
+            benchmark=self.name,
+            system=zero_shot[0].system,
+            documents=size,
+            wording=self._choose_wording(done),
+            shots=demos.shots if demos else 0,
+            demonstrations=demos.origin if demos else None,
+            settings=scores,
+            record=best_supervised,
+            departures=setting.departures if setting else (),
+            invalid=InvalidAnswers.of(zero_shot),
+            irrelevant_context=self._summarise_context(zero_shot, done.get(CONTEXT, ())),
+            head_and_tail=head_and_tail(aligner, zero_shot, *self._labelled, self._head),
+            swap=swap,
+            error_types=error_types(zero_shot),
+            unreached=sum(run.summary.unreached for runs in done.values() for run in runs),
+            means=[
+                mean_result([run.headline for run in runs], self.name, stage, size)
+                for stage, runs in stages.items()
+            ],
+        )
+
+    def _summarise_context(
+        self, plain: Sequence[Evaluation], padded: Sequence[Evaluation]
+    ) -> ContextFindings | None:
+        if not (pool := self._distractors):
+            return None
+        before = [run.headline for run in plain]
+        after = [run.headline for run in padded]
+        change = Spread.of_change(before, after)
+        return ContextFindings(len(pool.sentences), pool.origin, Spread.of(after), change)

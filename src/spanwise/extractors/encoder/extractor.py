@@ -1,0 +1,133 @@
+"""Serve a trained model's folder as an extractor."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
+from tokenizers import Tokenizer
+
+from spanwise.core.concurrency.tasks import count_cpus
+from spanwise.core.document import Document, mark_partial
+from spanwise.core.errors import UsageError
+from spanwise.core.task import Task
+from spanwise.extractors.encoder import folder as files
+from spanwise.extractors.encoder.folder import (
+    Manifest,
+    check_task_fits,
+    read_file,
+    read_manifest,
+    read_task,
+)
+from spanwise.extractors.encoder.heads import Heads, left_out_fields
+from spanwise.extractors.encoder.model import EncoderModel
+from spanwise.extractors.encoder.network import OnnxNetwork
+from spanwise.extractors.encoder.profile import MIN_THRESHOLD
+from spanwise.extractors.encoder.windows import WindowCutter
+from spanwise.extractors.encoder.words import WordSplitter
+from spanwise.extractors.estimate import Estimate
+from spanwise.extractors.llm.providers.resources import Resources
+from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.provenance import Provenance
+
+log = logging.getLogger(__name__)
+
+_SAMPLED_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class EncoderPlan:
+    """This is the plan for a model that `spanwise train` wrote."""
+
+    folder: Path
+    manifest: Manifest
+    min_confidence: float | None
+    concurrency: int | None
+
+    uses_all_cores = True
+
+    @classmethod
+    def load(
+        cls, task: Task, folder: Path, min_confidence: float | None, concurrency: int | None
+    ) -> Self:
+        """Read the folder's manifest, and check that the model was trained for such a task."""
+        manifest = read_manifest(folder)
+        check_task_fits(task, read_task(folder, manifest), folder)
+        if left_out := left_out_fields(task):
+            log.info(
+                "A trained model cannot write free text, so it leaves out %s", ", ".join(left_out)
+            )
+        return cls(folder.absolute(), manifest, min_confidence, concurrency)
+
+    @asynccontextmanager
+    async def open(self, resources: Resources) -> AsyncIterator["EncoderExtractor"]:
+        threads = ThreadPoolExecutor(self.concurrency or count_cpus())
+        try:
+            yield EncoderExtractor(self, threads)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def estimate(self, documents: Iterable[Document]) -> Estimate:
+        return Estimate(sum(1 for _ in documents), seconds=None)
+
+
+class EncoderExtractor:
+    """This runs a trained model, with a thread for each CPU.
+
+    A thread takes a whole batch of windows, which is faster than sharing each batch among them.
+    """
+
+    batch_size = 256
+    concurrency = 2
+    """While one batch is being read, the next is cut into windows and the last is written."""
+
+    def __init__(self, plan: EncoderPlan, threads: ThreadPoolExecutor) -> None:
+        manifest = plan.manifest
+        reader, judge, tokenizer, seen = (
+            read_file(plan.folder, manifest, name)
+            for name in (files.READER, files.JUDGE, files.TOKENIZER, files.SEEN)
+        )
+        self.provenance = Provenance(
+            f"trained:{plan.folder.name}@{manifest.fingerprint}", seen=seen
+        )
+        task = read_task(plan.folder, manifest)
+        heads = Heads(task, manifest.profile)
+        self._splitter = WordSplitter(Tokenizer.from_buffer(tokenizer))
+        cutter = WindowCutter(task, manifest.profile, self._splitter)
+        self._model = EncoderModel(
+            heads, cutter, OnnxNetwork(heads, reader, judge).read, threads.map
+        )
+        self._thresholds = manifest.thresholds
+        if plan.min_confidence is not None:
+            # A higher minimum is left to the confidence filter, which lists what it rejects.
+            record = min(max(plan.min_confidence, MIN_THRESHOLD), self._thresholds.record)
+            self._thresholds = self._thresholds.model_copy(update={"record": record})
+        self._folder = plan.folder
+        self._has_warned = False
+
+    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
+        try:
+            found = await asyncio.to_thread(self._model.extract, documents, self._thresholds)
+        except (Fail, InvalidArgument, RuntimeException):  # Older folders have no hash to show it.
+            raise UsageError(
+                f"{self._folder / files.MANIFEST} is damaged, as it does not fit the network; "
+                f"{files.REMEDY}"
+            ) from None
+        return [Outcome(self._check_script(document)) for document in found]
+
+    def _check_script(self, document: Document) -> Document:
+        sample = document.text[:_SAMPLED_CHARACTERS]
+        if sample.isascii() or self._splitter.can_read([sample]):
+            return document
+        remedy = "train a model with a multilingual --encoder"
+        if self._splitter.is_unknown(document.text):
+            return mark_partial(document, f"the encoder cannot read this script; {remedy}")
+        if not self._has_warned:
+            self._has_warned = True
+            log.warning("The encoder reads the script of some texts letter by letter; %s", remedy)
+        return document

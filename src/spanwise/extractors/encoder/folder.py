@@ -1,0 +1,140 @@
+"""A model folder holds a trained model and describes it. It has no code and no training text."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from spanwise.core.errors import UsageError
+from spanwise.core.fields import Fields
+from spanwise.core.spec import Spec, explain_error
+from spanwise.core.task import Task
+from spanwise.core.version import refuse_newer
+from spanwise.extractors.encoder.heads import learnable_fields
+from spanwise.extractors.encoder.profile import Profile, Thresholds
+
+MODEL_VERSION = 1
+"""This is the version of the folder's format, which covers its files, inputs and heads."""
+
+MANIFEST, TASK, CARD = "model.json", "task.json", "README.md"
+READER, JUDGE, TOKENIZER, SEEN = "reader.onnx", "judge.onnx", "tokenizer.json", "seen.txt"
+
+_SHAPE_OF_FIELD = {"kind", "is_list", "optional", "min_items", "min", "max", "integer"}
+REMEDY = "copy the folder again, or train the model again"
+
+
+class Manifest(Spec):
+    """A manifest is the contents of model.json."""
+
+    version: int = MODEL_VERSION
+    spanwise: str
+    encoder: str
+    weights: Literal["int8", "float32"]
+    profile: Profile
+    thresholds: Thresholds
+    training: dict[str, Any]
+    """These are facts for people: the amounts of data, the settings and the held-out scores."""
+    files: dict[str, str]
+    """This maps the name of each file that the model needs to its SHA-256."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Return a short hash of all that decides the model's records."""
+        deciding = self.model_dump_json(include={"profile", "thresholds", "files"})
+        return hashlib.sha256(deciding.encode()).hexdigest()[:8]
+
+    def sealed(self) -> "Manifest":
+        """Return the manifest with a hash of its own settings, among those of the other files."""
+        settings = self.model_dump_json(include={"profile", "thresholds"}, exclude_defaults=True)
+        return self.model_copy(
+            update={"files": self.files | hash_files({MANIFEST: settings.encode()})}
+        )
+
+
+def is_model_folder(path: Path) -> bool:
+    """Tell whether spanwise wrote a model to this folder, which may since have been damaged."""
+    if (path / READER).is_file() and (path / JUDGE).is_file():
+        return True
+    try:
+        return "spanwise" in dict(json.loads((path / MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def read_manifest(folder: Path) -> Manifest:
+    file = folder / MANIFEST
+    if not file.is_file():
+        raise UsageError(
+            f"{folder} is not a trained model, as it has no {MANIFEST}; name a folder that "
+            f"`spanwise train` wrote, or write local:{folder} for a language model"
+        )
+    try:
+        stated = dict(json.loads(file.read_bytes()))
+        refuse_newer(file, stated.get("version", 1), MODEL_VERSION)
+        manifest = Manifest.model_validate(stated)
+    except (ValueError, TypeError) as error:
+        cause = explain_error(error) if isinstance(error, ValidationError) else error
+        raise UsageError(f"{file} is damaged ({cause}); {REMEDY}") from None
+    if MANIFEST in manifest.files and manifest != manifest.sealed():
+        raise UsageError(f"{file} is damaged, as its settings have been changed; {REMEDY}")
+    return manifest
+
+
+def read_file(folder: Path, manifest: Manifest, name: str) -> bytes:
+    """Return the contents of one of the model's files, if they are what was written."""
+    file = folder / name
+    if not file.is_file():
+        raise UsageError(f"{file} is missing; {REMEDY}")
+    contents = file.read_bytes()
+    if hashlib.sha256(contents).hexdigest() != manifest.files.get(name):
+        raise UsageError(f"{file} is damaged, or belongs to another model; {REMEDY}")
+    return contents
+
+
+def read_task(folder: Path, manifest: Manifest) -> Task:
+    """Return the task that the model was trained for. Its examples are not stored."""
+    return Task.model_validate(json.loads(read_file(folder, manifest, TASK)))
+
+
+def hash_files(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(contents).hexdigest() for name, contents in files.items()}
+
+
+def check_task_fits(task: Task, trained_for: Task, folder: Path) -> None:
+    """Raise an error unless both tasks have records of one shape. Their wording may differ."""
+    ours, theirs = dict(_shape(task)), dict(_shape(trained_for))
+    for name in theirs | ours:
+        if ours.get(name) != theirs.get(name):
+            raise UsageError(
+                f"the model in {folder} was trained for the task '{trained_for.name}', which "
+                f"differs from this one in {name}: the model has {theirs.get(name, 'none')}, and "
+                f"this task has {ours.get(name, 'none')}; use that task, or train for this one"
+            )
+
+
+def _shape(task: Task) -> Iterable[tuple[str, object]]:
+    """Yield what the heads depend on, each under a name that an error message can show."""
+    yield "its fields", ", ".join(sorted(learnable_fields(task)))
+    yield "its given fields", ", ".join(sorted(task.given)) or "none"
+    yield from _shape_of_fields(task.given | learnable_fields(task), "")
+    yield "`many`", task.many
+    yield "`at_least_one`", task.at_least_one
+    yield "`unordered`", sorted(task.unordered)
+
+
+def _shape_of_fields(fields: Fields, prefix: str) -> Iterable[tuple[str, object]]:
+    for name, field in fields.items():
+        path = prefix + name
+        stated = field.model_dump(include=_SHAPE_OF_FIELD, by_alias=True, exclude_defaults=True)
+        yield f"the field '{path}'", stated
+        yield f"the labels of '{path}'", ", ".join(sorted(field.labels)) or "none"
+        for word, label in field.labels.items():
+            allows = None if label.allows is None else sorted(label.allows)
+            yield (
+                f"the label '{word}' of '{path}'",
+                {"symmetric": label.symmetric, "allows": allows},
+            )
+        yield from _shape_of_fields(field.fields, f"{path}.")

@@ -1,0 +1,282 @@
+"""Derive a model's heads from a task. Each head decides one field, given those decided before it.
+
+Required mentions come first, then labels, optional mentions and numbers. A list is decided last, as
+a small task of its own whose records are the list's members. So a triplet is "a subject, then an
+object for it, then their relation", and an event is "a trigger, its type, then its arguments".
+
+A stored model depends on this order, so changing it needs a new version of the model folder.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from spanwise.core.errors import UsageError
+from spanwise.core.fields import Field, Fields, leaf_fields
+from spanwise.core.task import Task
+from spanwise.extractors.encoder.profile import Profile
+
+Path = tuple[str | int, ...]
+"""A path leads to a value within a record or a list's member. It is empty for the member itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """A head chooses a mention, a label or a number for one field."""
+
+    index: int
+    name: str
+    """This is the field's dotted path in the task."""
+    path: Path
+    field: Field
+    values: tuple[Any, ...]
+    """These are the labels, or the points of a number's scale. None stands for no value."""
+    outputs: slice
+    """These columns of the network's output belong to this head. A mention's head has one."""
+    channel: int
+    """This column of the network's span scores proposes the field's mentions."""
+    is_exclusive: bool
+    """If true, the values compete for one choice. Otherwise each is judged by itself."""
+    needs_judge: bool = True
+    """If true, the judge must also accept each candidate. Otherwise the span's score decides."""
+    follows: int | None = None
+    """This is the index of the head whose mention must come earlier in the text, if any."""
+
+    @property
+    def is_optional(self) -> bool:
+        return self.field.optional
+
+    @property
+    def has_labels(self) -> bool:
+        """Tell whether it picks among its values. So does a list of numbers, as it has no mean."""
+        return self.field.kind == "label" or (self.field.kind == "number" and not self.is_exclusive)
+
+    def may_follow(self, choices: Sequence[tuple["Head", Any]], span: tuple[int, int]) -> bool:
+        """Tell whether a span keeps a list's mentions in the order of the text."""
+        earlier = (value for head, value in choices if head.index == self.follows)
+        return all(value is not None and value < span for value in earlier)
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """A scope has the heads of one level: a record, a list's member or an optional group."""
+
+    path: Path
+    heads: tuple[Head, ...]
+    scopes: tuple["Scope", ...]
+    min_items: int
+    is_single: bool
+    """If true, the scope has at most one member."""
+    min_items_if_any: int = 0
+    """An optional list is left out unless it has this many members."""
+
+
+class Heads:
+    """These are all the heads of one model, and the scopes that arrange them."""
+
+    def __init__(self, task: Task, profile: Profile) -> None:
+        self.task = task
+        self.profile = profile
+        self.all: list[Head] = []
+        self.channels: list[str] = []
+        """These are the names of the mention fields, in the order of the span scores' columns."""
+        self.root = self._add_scope(
+            (),
+            list(_flatten(learnable_fields(task), (), "")),
+            min_items=int(task.needs_answers),
+            is_single=not task.many,
+            has_mention=False,
+        )
+        labels = [each for _, f in leaf_fields(task.all_fields) for each in f.labels.values()]
+        self.restricts_labels = any(each.allows is not None for each in labels)
+        self.has_symmetry = bool(task.unordered) or any(each.symmetric for each in labels)
+        self.flat_channels = set(self.channels) - set(profile.nested)
+
+    @property
+    def output_count(self) -> int:
+        return int(self.all[-1].outputs.stop)
+
+    def _add_scope(
+        self,
+        path: Path,
+        parts: Sequence["_Part"],
+        *,
+        min_items: int,
+        is_single: bool,
+        has_mention: bool,
+    ) -> Scope:
+        """Make the heads of a scope, given whether a mention outside it is decided before them."""
+        singles = sorted((each for each in parts if not each.is_scope), key=_decision_order)
+        lists = [each for each in parts if each.is_scope]
+        has_mention |= any(each.field.kind == "mention" for each in singles)
+        leader = None
+        if not (has_mention or is_single):
+            leader = next((each for each in lists if each.field.kind == "mention"), None)
+
+        heads = self._add_leading_heads(leader) if leader else []
+        for part in singles:
+            head = self._add_head(
+                part, is_first=not heads, is_single=is_single, is_needed=bool(min_items)
+            )
+            heads.append(head)
+        if heads and heads[0].index == 0 and heads[0].field.kind == "mention":
+            # If a list may have one member, the judge must check that this mention is its first.
+            # Otherwise every member would start a record of its own.
+            needs_judge = heads[0].is_optional or bool(leader and leader.field.min_items < 2)
+            self.all[0] = heads[0] = replace(heads[0], needs_judge=needs_judge)
+
+        scopes = [
+            self._add_inner_scope(
+                part, heads if part is leader else [], has_mention or bool(leader)
+            )
+            for part in lists
+        ]
+        return Scope(path, tuple(heads), tuple(scopes), min_items, is_single)
+
+    def _add_leading_heads(self, part: "_Part") -> list[Head]:
+        """Give the first members of a list their own heads.
+
+        If a record's only mentions are in a list, as in a combination of drugs, those identify it.
+        """
+        heads: list[Head] = []
+        for position in range(max(part.field.min_items, 1)):
+            field = _as_member(part.field, optional=not part.field.min_items)
+            head = self._add_head(
+                _Part((*part.path, position), part.name, field),
+                follows=heads[-1].index if heads else None,
+            )
+            heads.append(head)
+        return heads
+
+    def _add_inner_scope(self, part: "_Part", before: Sequence[Head], has_mention: bool) -> Scope:
+        """Make the scope of a list or an optional group, whose leading heads are in `before`."""
+        field = part.field
+        if leading := [head for head in before if head.name == part.name]:
+            member = _Part((), part.name, _as_member(field))
+            rest = self._add_head(member, follows=leading[-1].index)
+            return Scope(part.path, (rest,), (), min_items=0, is_single=False)
+        if field.kind == "group":
+            parts = list(_flatten(field.fields, (), f"{part.name}."))
+        else:
+            parts = [_Part((), part.name, _as_member(field))]
+        scope = self._add_scope(
+            part.path,
+            parts,
+            min_items=0 if field.optional else field.min_items,
+            is_single=not field.is_list,
+            has_mention=has_mention,
+        )
+        return replace(scope, min_items_if_any=field.min_items)
+
+    def _add_head(
+        self,
+        part: "_Part",
+        *,
+        is_first: bool = False,
+        is_single: bool = False,
+        is_needed: bool = False,
+        follows: int | None = None,
+    ) -> Head:
+        """Make a head. The first of a scope also decides how many members the scope has.
+
+        The scope `is_single` if it has one member at most, and `is_needed` if it has one at least.
+        """
+        field = part.field
+        values: tuple[Any, ...] = ()
+        is_exclusive = False
+        if field.kind == "label":
+            values = (*field.labels, None) if field.optional else tuple(field.labels)
+            has_one_value = part.name in self.profile.exclusive
+            is_exclusive = is_single and is_needed if is_first else has_one_value
+        elif field.kind == "number":
+            points = self.profile.scales.get(part.name, (field.min or 0,))
+            values = tuple(int(each) if each == int(each) else each for each in points)
+            is_exclusive = is_single or not is_first
+            if field.optional or (is_first and is_single and not is_needed):
+                values = (*values, None)
+        elif part.name not in self.channels:
+            self.channels.append(part.name)
+        start = self.output_count if self.all else 0
+        head = Head(
+            index=len(self.all),
+            name=part.name,
+            path=part.path,
+            field=field,
+            values=values,
+            outputs=slice(start, start + max(len(values), 1)),
+            channel=self.channels.index(part.name) if field.kind == "mention" else -1,
+            is_exclusive=is_exclusive,
+            follows=follows,
+        )
+        self.all.append(head)
+        return head
+
+
+def learnable_fields(task: Task) -> Fields:
+    """Return the task's fields without its optional free text, which an encoder cannot write."""
+    fields = _without_text(task.fields, "")
+    if not fields:
+        raise UsageError(
+            "the task has only free text, which a trained model cannot write; "
+            "add a mention, a label or a number"
+        )
+    return fields
+
+
+def left_out_fields(task: Task) -> list[str]:
+    """Return the names of the fields that a trained model leaves empty."""
+    learnable = dict(leaf_fields(learnable_fields(task)))
+    return [name for name, _ in leaf_fields(task.fields) if name not in learnable]
+
+
+def _without_text(fields: Fields, prefix: str) -> Fields:
+    kept = {}
+    for name, field in fields.items():
+        if field.kind == "group" and not (field.optional and _is_all_text(field)):
+            inner = _without_text(field.fields, f"{prefix}{name}.")
+            if inner:
+                kept[name] = field.model_copy(update={"fields": inner})
+        elif not _is_all_text(field):
+            kept[name] = field
+        elif not field.optional:
+            raise UsageError(
+                f"the field '{prefix}{name}' is free text, which a trained model cannot write; "
+                "make it a mention or a label, or add `optional: true` to leave it out"
+            )
+    return kept
+
+
+def _is_all_text(field: Field) -> bool:
+    return all(leaf.kind == "text" for _, leaf in leaf_fields({"": field}))
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A part is a field at some depth within a scope. Required groups are just paths to parts."""
+
+    path: Path
+    name: str
+    field: Field
+
+    @property
+    def is_scope(self) -> bool:
+        return self.field.is_list or self.field.kind == "group"
+
+
+def _flatten(fields: Fields, path: Path, prefix: str) -> Iterator[_Part]:
+    for name, field in fields.items():
+        if field.kind == "group" and not (field.is_list or field.optional):
+            yield from _flatten(field.fields, (*path, name), f"{prefix}{name}.")
+        else:
+            yield _Part((*path, name), prefix + name, field)
+
+
+def _decision_order(part: _Part) -> tuple[int, int]:
+    """Rank a part. A record's own labels precede those of its groups, which they may restrict."""
+    if part.field.kind == "mention":
+        return (2 if part.field.optional else 0), 0
+    return (1, len(part.path)) if part.field.kind == "label" else (3, 0)
+
+
+def _as_member(field: Field, *, optional: bool = False) -> Field:
+    return field.model_copy(update={"is_list": False, "min_items": 0, "optional": optional})

@@ -1,0 +1,79 @@
+"""An estimate says what a job would take, before it is run."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from spanwise.core.document import Document
+from spanwise.extractors.llm.providers.prices import total
+
+_MOST_SAMPLED, _LEAST_SAMPLED, _SAMPLED_CHARACTERS = 1000, 5, 2_000_000
+"""These bound the sample of each band of lengths."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Corrections and reasoning add to an estimate, and cached replies take from it."""
+
+    documents: int = 0
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    """The cost is in US dollars, and is None if the price is not known."""
+    most_cost: float | None = 0.0
+    """This is the cost if every reply ran to its token limit, and was asked for again."""
+    seconds: float | None = 0.0
+    """This is the time on this machine, and is None unless the embedded model does the work."""
+    extrapolated: int = 0
+    """This many of the documents were only counted. Their figures come from a sample."""
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(
+            documents=self.documents + other.documents,
+            requests=self.requests + other.requests,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=total(self.cost, other.cost),
+            most_cost=total(self.most_cost, other.most_cost),
+            seconds=total(self.seconds, other.seconds),
+            extrapolated=self.extrapolated + other.extrapolated,
+        )
+
+    def scaled(self, factor: float) -> "Estimate":
+        """Extrapolate from a sample to `factor` times as many documents."""
+        return Estimate(
+            documents=round(self.documents * factor),
+            requests=round(self.requests * factor),
+            input_tokens=round(self.input_tokens * factor),
+            output_tokens=round(self.output_tokens * factor),
+            cost=None if self.cost is None else self.cost * factor,
+            most_cost=None if self.most_cost is None else self.most_cost * factor,
+            seconds=None if self.seconds is None else self.seconds * factor,
+            extrapolated=round(self.documents * factor) - (self.documents - self.extrapolated),
+        )
+
+
+def estimate_from_sample(
+    estimate: Callable[[list[Document]], Estimate], documents: Iterable[Document]
+) -> Estimate:
+    """Count every document, but build the prompts of only some.
+
+    Each doubling of length has a sample of its own, so that a few long texts are never missed.
+    """
+    rng = random.Random(0)
+    counts = Counter[int]()
+    samples: dict[int, list[Document]] = defaultdict(list)
+    for document in documents:
+        band = len(document.text).bit_length()
+        counts[band] += 1
+        sample = samples[band]
+        if len(sample) < max(min(_SAMPLED_CHARACTERS >> band, _MOST_SAMPLED), _LEAST_SAMPLED):
+            sample.append(document)
+        elif (index := int(rng.random() * counts[band])) < len(sample):
+            sample[index] = document
+    if len(kept := [each for own in samples.values() for each in own]) == counts.total():
+        return estimate(kept)
+    scaled = (estimate(own).scaled(counts[band] / len(own)) for band, own in samples.items())
+    return sum(scaled, estimate([]))

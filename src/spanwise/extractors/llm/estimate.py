@@ -1,0 +1,110 @@
+"""Estimate a job's tokens, cost and time from its prompts, without sending any request."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from spanwise.core.document import Document
+from spanwise.core.mention import Span
+from spanwise.core.recipe import Recipe
+from spanwise.core.task import EXPLANATION
+from spanwise.extractors.estimate import Estimate
+from spanwise.extractors.llm.conversation import MAX_DOUBLINGS, MAX_SPLITS
+from spanwise.extractors.llm.prompting.explainer import request_explanation
+from spanwise.extractors.llm.prompting.prompter import Prompter, passage_of
+from spanwise.extractors.llm.providers.prices import (
+    estimate_prompt_tokens,
+    estimate_tokens,
+    worst_case_reply,
+)
+from spanwise.extractors.llm.providers.protocol import Message, Reply, Request
+from spanwise.extractors.llm.providers.provider import Provider
+from spanwise.extractors.passages import split_in_half
+
+_REPLY_TOKENS_PER_TEXT_TOKEN = 0.5
+_TOKENS_PER_ANSWER = 15
+_TOKENS_PER_EXPLANATION = 100
+_TOKENS_PER_CORRECTION = 500
+_JSON_DENSITY = 1.4
+"""JSON has this many times as many tokens as prose of the same length."""
+
+
+def estimate_requests(
+    prompter: Prompter, provider: Provider, documents: Iterable[Document]
+) -> Estimate:
+    """Add up the requests that are certain, and bound the cost of all that may follow them."""
+    recipe, price = prompter.recipe, provider.price()
+    estimate = Estimate(seconds=provider.estimate_seconds(0, 0))
+    previous: tuple[Message, ...] = ()
+    explained = set[tuple[object, str]]()
+
+    def add(request: Request, reply_tokens: int, worst: Reply) -> None:
+        nonlocal estimate, previous
+        tokens = estimate_prompt_tokens(request), reply_tokens
+        # The engine does not read again the messages that the previous prompt had too.
+        unread = tuple(message for message in request.messages if message not in previous)
+        unread_tokens = estimate_prompt_tokens(replace(request, messages=unread))
+        batched = provider.settings.batch
+        estimate += Estimate(
+            requests=1,
+            input_tokens=tokens[0],
+            output_tokens=reply_tokens,
+            cost=price(Reply("", "stop", *tokens, batched=batched)),
+            most_cost=price(replace(worst, batched=batched)),
+            seconds=provider.estimate_seconds(unread_tokens, reply_tokens),
+        )
+        previous = request.messages
+
+    for document in documents:
+        estimate += Estimate(documents=1)
+        for span in prompter.split(document, provider.context_size):
+            passage = passage_of(document, span)
+            demos = prompter.demos.choose_for(document, passage.text)
+            for demo in demos if recipe.chain_of_thought else ():
+                if not (demo.meta.get(EXPLANATION) or (demo.id, demo.text) in explained):
+                    explained.add((demo.id, demo.text))
+                    request = request_explanation(prompter.task, recipe, demo)
+                    add(request, _TOKENS_PER_EXPLANATION, worst_case_reply(request))
+            if recipe.chain_of_thought:
+                demos = list(map(_with_placeholder_explanation, demos))
+            request = prompter.first_request(passage, demos)
+            conversations = _count_conversations(document.text, span) if prompter.may_split else 1
+            worst = _sum_worst_conversation(request, recipe, conversations)
+            for _ in range(recipe.votes * recipe.passes):
+                add(request, _guess_reply_tokens(prompter, request, document), worst)
+    return estimate
+
+
+def _count_conversations(text: str, span: Span, splits: int = 0) -> int:
+    """Count the passage, and all the halves into which replies that are cut off could part it."""
+    halves = split_in_half(text, span, anywhere=False) if splits < MAX_SPLITS else []
+    return 1 + sum(_count_conversations(text, half, splits + 1) for half in halves)
+
+
+def _sum_worst_conversation(request: Request, recipe: Recipe, times: int) -> Reply:
+    """Add up the tokens if each reply runs to its limit, is corrected, and has the limit raised."""
+    prompt = worst_case_reply(request).input_tokens
+    doublings = MAX_DOUBLINGS if recipe.repair else 0
+    limits = [request.max_tokens * 2**doubling for doubling in range(1 + doublings)]
+    quoted = range(recipe.passes > 1, (recipe.passes > 1) + 1 + recipe.corrections)
+    read = sum(prompt + n * (limit + _TOKENS_PER_CORRECTION) for limit in limits for n in quoted)
+    times *= recipe.attempts
+    return Reply("", "length", times * read, times * sum(limits) * len(quoted))
+
+
+def _with_placeholder_explanation(demo: Document) -> Document:
+    meta = {EXPLANATION: "word" * _TOKENS_PER_EXPLANATION} | demo.meta
+    return demo.model_copy(update={"meta": meta})
+
+
+def _guess_reply_tokens(prompter: Prompter, request: Request, document: Document) -> int:
+    """Guess a reply's length, from the demonstrations' ratio of reply to text if there are any."""
+    _, *demos, text = (estimate_tokens(message["content"]) for message in request.messages)
+    explanation = _TOKENS_PER_EXPLANATION if prompter.recipe.chain_of_thought else 0
+    if prompter.task.needs_answers:
+        guess = _TOKENS_PER_ANSWER * max(len(document.given), 1) + explanation
+    elif demos:
+        questions, replies = demos[::2], demos[1::2]
+        guess = round(_JSON_DENSITY * text * sum(replies) / sum(questions))
+    else:
+        guess = round(_TOKENS_PER_ANSWER + _REPLY_TOKENS_PER_TEXT_TOKEN * text) + explanation
+    return min(guess, request.max_tokens)

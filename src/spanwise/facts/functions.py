@@ -1,0 +1,120 @@
+"""Count the facts that the records of many documents state."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.core.errors import UsageError
+from spanwise.core.fields import Fields
+from spanwise.core.identity import group_papers
+from spanwise.core.task import Task
+from spanwise.display.facts.graph import check_graph, write_graph
+from spanwise.display.facts.page import facts_page
+from spanwise.display.facts.tables import tabulate_evidence, tabulate_facts
+from spanwise.facts.count import FactCounter, choose_fields
+from spanwise.facts.fact import Fact
+from spanwise.io.files import find_files
+from spanwise.io.labelled import Labelled, read_records
+from spanwise.io.located import raise_error
+from spanwise.io.saving.files import drafting, refuse_to_overwrite
+from spanwise.io.tables.write import TABLE_FORMATS, save_sheets
+from spanwise.io.tasks import TaskSource
+from spanwise.pipeline.arguments import PathLike
+from spanwise.pipeline.documents import make_dataframe
+from spanwise.steps.base import apply_to_document
+from spanwise.steps.choice import choose_meanings
+from spanwise.steps.linking.settings import Linking
+
+log = logging.getLogger(__name__)
+
+_ENDINGS = tuple(f".{each}" for each in (*TABLE_FORMATS, "graphml", "html"))
+
+
+@dataclass(frozen=True)
+class Facts:
+    """These are some facts, with the one that most documents state first."""
+
+    _facts: list[Fact]
+    _title: str = field(repr=False)
+    _fields: Fields = field(repr=False)
+
+    def __iter__(self) -> Iterator[Fact]:
+        return iter(self._facts)
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._facts[index]
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} facts of {self._title}>"
+
+    def to_dataframe(self) -> Any:
+        """Return a pandas DataFrame with a fact on each row, as a spreadsheet would have them."""
+        return make_dataframe(tabulate_facts(self._facts, self._fields))
+
+    def write(self, path: PathLike) -> None:
+        """Write a table, a graph or a page, as the path's ending says."""
+        path, facts, fields = Path(path), self._facts, self._fields
+        if (ending := _check_ending(path, fields)) == ".html":
+            with drafting(path) as draft:
+                draft.write_text(facts_page(self._title, facts, fields), "utf-8")
+        elif ending == ".graphml":
+            with drafting(path) as draft:
+                if left_out := write_graph(facts, fields, draft):
+                    log.warning("%s leaves out %d facts that have only one name", path, left_out)
+        else:
+            sheets = {"facts": tabulate_facts(facts, fields)}
+            if ending == ".xlsx":
+                sheets["evidence"] = tabulate_evidence(facts, fields)
+            save_sheets(sheets, path)
+
+
+def count_facts(task: TaskSource, documents: Labelled, *, by: str | Sequence[str] = ()) -> Facts:
+    """Collapse records into facts by concept, value and label, and count each one's documents.
+
+    Args:
+        task: Anything that `load_task` takes.
+        documents: Documents with records, or a file, a folder or a DataFrame of them.
+        by: The fields that make a fact. The default is all but those of free text.
+    """
+    loaded = Dataset.load(task).task
+    return _count(loaded, [documents], choose_fields(loaded, _split_names(by)))
+
+
+def write_facts(task: TaskSource, paths: Sequence[Path], output: Path, by: str) -> Facts:
+    """Count the facts of some files, and write them. The output is checked before any is read."""
+    loaded = Dataset.load(task).task
+    fields = choose_fields(loaded, _split_names(by))
+    _check_ending(output, fields)
+    files = list(find_files(paths, raise_error))
+    refuse_to_overwrite(output, [task, *files, *Linking().list_files(loaded)])
+    facts = _count(loaded, files, fields)
+    facts.write(output)
+    return facts
+
+
+def _count(task: Task, sources: Iterable[Labelled], fields: Fields) -> Facts:
+    steps = choose_meanings(task, Linking(), keep="all")
+    read = (each for source in sources for each in read_records(task, source))
+    papers = group_papers([apply_to_document(each, steps) for each in read])
+    if incomplete := [each.id for paper in papers for each in paper if each.status != "ok"]:
+        message = "%d documents, such as %s, are not ok, so some of their facts may be missing"
+        log.warning(message, len(incomplete), incomplete[0])
+    return Facts(FactCounter(task, fields).count(papers), task.name, fields)
+
+
+def _split_names(by: str | Sequence[str]) -> list[str]:
+    return list(filter(None, map(str.strip, by.split(",") if isinstance(by, str) else by)))
+
+
+def _check_ending(path: Path, fields: Fields) -> str:
+    if (ending := path.suffix.lower()) not in _ENDINGS:
+        raise UsageError(f"cannot write facts to {path}: end its name in {', '.join(_ENDINGS)}")
+    if ending == ".graphml":
+        check_graph(fields)
+    return ending

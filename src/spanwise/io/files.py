@@ -1,0 +1,62 @@
+"""Expand the paths, folders and patterns that users name into files."""
+
+import glob
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from spanwise.core.errors import UsageError
+from spanwise.io.detect import format_by_ending
+from spanwise.io.located import OnError
+
+log = logging.getLogger(__name__)
+
+STANDARD_INPUT = Path("-")
+
+_UNREAD = (None, "graphml")
+_MAX_NAMES_SHOWN = 3
+
+
+def find_files(paths: Iterable[Path], on_error: OnError) -> Iterator[Path]:
+    """Yield the files that `paths` name. Folders and patterns are expanded in order of name."""
+    for path in paths:
+        if path.is_dir():
+            found = _list_folder(path)
+        elif not path.exists() and set("*?[") & set(str(path)):
+            matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
+            found = _without_paired_ann_files(
+                [Path(each) for each in matches if not Path(each).is_dir()]
+            )
+        else:
+            found = [path]
+        if not found:
+            on_error(UsageError(f"{path} has no file that spanwise reads; check the path"))
+        yield from found
+
+
+def _list_folder(folder: Path) -> list[Path]:
+    """List a folder's readable files at any depth, except hidden files and Office's lock files."""
+    files = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if not path.is_dir()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+    if unread := [
+        path for path in files if format_by_ending(path) in _UNREAD and path.suffix != ".conf"
+    ]:
+        names = ", ".join(path.name for path in unread[:_MAX_NAMES_SHOWN])
+        log.warning(
+            "%s: %d files of other kinds are passed over, such as %s", folder, len(unread), names
+        )
+    return _without_paired_ann_files(
+        [path for path in files if format_by_ending(path) not in _UNREAD]
+    )
+
+
+def _without_paired_ann_files(files: list[Path]) -> list[Path]:
+    """Drop each .ann file whose .txt file is listed, so that a brat pair is read only once."""
+    texts = {path for path in files if path.suffix == ".txt"}
+    return [
+        path for path in files if path.suffix != ".ann" or path.with_suffix(".txt") not in texts
+    ]

@@ -1,0 +1,188 @@
+"""Read CoNLL columns: a token with its tag on each line, and a blank line after each sentence."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spanwise.core.errors import UsageError
+from spanwise.io.labelling.tags import TAG, annotate_by_tags, chunks, to_usual_tag
+from spanwise.io.located import Located
+from spanwise.io.standoff.annotations import Article
+from spanwise.io.standoff.tokens import Tokens
+from spanwise.io.text import read_rows
+
+log = logging.getLogger(__name__)
+
+DOCUMENT_START = "-DOCSTART-"
+_PHRASES = re.compile(r".-(?:NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NAC|NX|QP)")
+"""CoNLL-2003 has a column of such tags before that of its entities."""
+_POSITION = re.compile(r"\d+(?:[-.]\d+)?")
+_HEADERS = (
+    "tag",
+    "tags",
+    "label",
+    "labels",
+    "ner",
+    "ner_tag",
+    "ner_tags",
+    "ne",
+    "entity",
+    "iob",
+    "bio",
+)
+_NEARLY_ALL = 0.8
+
+_Row = Located[list[str]]
+
+
+@dataclass
+class Sentence:
+    heading: str | None = None
+    """If the sentence opens a document, this is the rest of the -DOCSTART- line."""
+    rows: list[_Row] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> list[str]:
+        return [row.value[0] for row in self.rows]
+
+    @property
+    def tags(self) -> list[str]:
+        return [row.value[-1].strip() for row in self.rows]
+
+
+def sentences(path: Path, encoding: str | None = None) -> Iterator[Sentence]:
+    """Yield a file's sentences. Their `tokens` and `tags` are the first and the last column."""
+    sentence = Sentence()
+    for number, line in enumerate(read_rows(path, encoding), start=1):
+        if line.strip() and not line.startswith(DOCUMENT_START):
+            sentence.rows.append(Located(f"{path}:{number}", split_columns(line)))
+            continue
+        if sentence.rows:
+            yield sentence
+            sentence = Sentence()
+        if line.strip():
+            sentence.heading = line.removeprefix(DOCUMENT_START).strip()
+    if sentence.rows:
+        yield sentence
+
+
+def split_columns(line: str) -> list[str]:
+    """Split a line at its tabs or, if it has none, at its spaces."""
+    line = line.strip("\r\n\t \ufeff")
+    return line.split("\t") if "\t" in line else list(filter(None, line.split(" "))) or [""]
+
+
+def read_conll(path: Path, encoding: str | None) -> Iterator[Article]:
+    """Read each sentence as an article of its own."""
+    blocks = [each.rows for each in sentences(path, encoding)]
+    if not blocks:
+        return
+    if len(blocks[0]) > 1 and blocks[0][0].value[-1].casefold() in _HEADERS:
+        del blocks[0][0]
+    uncommented = [[row for row in rows if not row.value[0].startswith("#")] for rows in blocks]
+    layout = _Layout.of(uncommented if any(uncommented) else blocks)
+    kept = ([row for row in rows if not layout.is_comment(row.value)] for rows in blocks)
+    for number, rows in enumerate(filter(None, kept), start=1):
+        yield layout.read(rows, f"{path.name}#{number}")
+    starts = {tag[2:] for tag in layout.tags_seen if tag.startswith("B-")}
+    if any(tag.startswith("I-") and tag[2:] not in starts for tag in layout.tags_seen):
+        log.info("%s: entities start with I-, which conlleval's rules allow and we follow", path)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """A layout says which of a file's columns hold the token and the tag."""
+
+    width: int
+    token: int
+    tag: int
+    other_tags: Sequence[int]
+    tags_seen: frozenset[str]
+
+    @classmethod
+    def of(cls, blocks: list[list[_Row]]) -> "_Layout":
+        rows = [row for rows in blocks for row in rows]
+        # A space in a label or a token adds a column, so go by the lines that are tagged O.
+        plain = [row for row in rows if "O" in row.value[1:]] or rows
+        width = Counter(len(row.value) for row in plain).most_common(1)[0][0]
+        columns = list(
+            zip(*(row.value[:width] for row in rows if len(row.value) >= width), strict=True)
+        )
+        if not (tagged := _tag_columns(columns)):
+            raise UsageError(
+                f"{rows[0].location}: expected a token and its tag, such as B-PER or O, on each "
+                "line; if this is CoNLL-U or another format, export it as CoNLL 2002"
+            )
+        # Of several columns the last is read, unless it is a sparser one of nested entities.
+        counts = {index: sum(tag != "O" for tag in columns[index]) for index in tagged}
+        tag = [i for i in tagged if counts[i] >= _NEARLY_ALL * max(counts.values())][-1]
+        others = [index for index in range(width) if index not in tagged]
+        words = (i for i in others if not _is_position(columns[i]) and not _is_name(blocks, i))
+        tagged.remove(tag)
+        return cls(width, next(words, others[0]), tag, tagged, frozenset(columns[tag]) - {""})
+
+    def is_comment(self, columns: list[str]) -> bool:
+        """Tell "# id = 4" from "# O", whose token is a hash and has a tag like any other."""
+        tag = columns[self.tag].strip() if len(columns) > self.tag else ""
+        has_tag = TAG.fullmatch(tag) or tag in self.tags_seen
+        has_words = columns[0] == "#" and len(columns) > self.width and "-" not in tag
+        return columns[0].startswith("#") and ("=" in columns[2:3] or has_words or not has_tag)
+
+    def read(self, rows: list[_Row], name: str) -> Article:
+        article = Article(name, "", location=rows[0].location)
+        fitted = [self._fit(row, article) for row in rows]
+        tokens = Tokens([columns[self.token] for columns in fitted])
+        article.text = tokens.text
+        locations = [row.location for row in rows]
+        annotate_by_tags(article, tokens, [columns[self.tag] for columns in fitted], locations)
+        for index in self.other_tags:
+            for first, _, _ in chunks([to_usual_tag(columns[index]) for columns in fitted]):
+                detail = f"only column {self.tag + 1} is read"
+                article.pass_over(f"entities in column {index + 1}", locations[first], detail)
+        return article
+
+    def _fit(self, row: _Row, article: Article) -> list[str]:
+        """Return a line's columns, as many as the others have."""
+        columns = [each.strip() or each for each in row.value]
+        if (extra := len(columns) - self.width) > 0:
+            is_in_token = TAG.fullmatch(columns[-1]) and not TAG.fullmatch(columns[self.tag])
+            at = self.token if is_in_token else self.width - 1
+            columns[at : at + extra + 1] = [" ".join(columns[at : at + extra + 1])]
+        if len(columns) > max(self.token, self.tag):
+            return columns + [""] * (self.width - len(columns))
+        fitted = [""] * self.width
+        fitted[self.tag] = columns.pop() if TAG.fullmatch(columns[-1]) else ""
+        fitted[self.token] = columns[min(self.token, len(columns) - 1)] if columns else ""
+        if not (fitted[self.tag] and fitted[self.token]):
+            article.pass_over("lines without a token or a tag", row.location)
+            fitted[self.tag] = ""
+        return fitted
+
+
+def _tag_columns(columns: Sequence[Sequence[str]]) -> list[int]:
+    """Return the columns that tag entities. One that tags phrases counts only if it is alone."""
+
+    def is_mostly(cells: Sequence[str], pattern: re.Pattern[str]) -> bool:
+        fitting = sum(bool(pattern.fullmatch(each.strip())) for each in cells)
+        return bool(cells) and fitting >= _NEARLY_ALL * len(cells)
+
+    indexes = range(len(columns))
+    tagged = [i for i in indexes if is_mostly(columns[i], TAG)]
+    if len(tagged) == len(columns):  # The tokens look like tags too, as in "B-cell O".
+        tagged = tagged[1:]
+    named = [i for i in tagged if not is_mostly([e for e in columns[i] if e != "O"], _PHRASES)]
+    unprefixed = [i for i in indexes[1:] if {"O", "o"} & {*columns[i]} or len(columns) == 2]
+    return named or tagged[-1:] or unprefixed[-1:]
+
+
+def _is_position(column: Sequence[str]) -> bool:
+    return all(map(_POSITION.fullmatch, column))
+
+
+def _is_name(blocks: list[list[_Row]], index: int) -> bool:
+    """Tell whether a column names the sentence or its document, and so repeats on every line."""
+    values = [{tuple(row.value[index : index + 1]) for row in rows} for rows in blocks if rows[1:]]
+    return bool(values) and all(len(each) == 1 for each in values)

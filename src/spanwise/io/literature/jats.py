@@ -1,0 +1,136 @@
+"""Read an article in JATS, the XML of PubMed Central and most publishers."""
+
+from typing import Any
+
+from lxml import etree
+
+from spanwise.io.prose.formulas import mathml_to_text, tex_to_text
+from spanwise.io.prose.markup import line_of, paragraphs_of
+from spanwise.io.prose.scripts import GAP, NUMBER_GAP
+from spanwise.io.prose.symbols import UNREADABLE, character_described
+from spanwise.io.sections import join_paragraphs
+from spanwise.io.syntax.xml import Element
+
+_PARTS = {
+    "front//title-group/article-title": "Title",
+    "front//title-group/subtitle": "Title",
+    "front//abstract": "Abstract",
+    "body": "",
+    "floats-group": "Figures and tables",
+    "back/app-group": "Appendix",
+    "back/sec": "",
+    "back/ack": "Acknowledgements",
+    "back/glossary": "Glossary",
+    "back/notes": "Notes",
+    "back/fn-group": "Notes",
+}
+"""These parts of an article are read. Each is a section with this name."""
+_BLOCKS = (
+    *("article-title", "attrib", "caption", "code", "def", "disp-formula", "disp-quote", "fig"),
+    *("fn", "list-item", "preformat", "speaker", "table-wrap", "term", "title", "verse-line"),
+)
+_TAGS = dict.fromkeys(_BLOCKS, "p") | {
+    "th": "td",
+    "entry": "td",
+    "row": "tr",
+    "array": "table",
+    "strike": "s",
+}
+_SKIPPED = ("ref-list", "object-id", "index-term")
+_CITED = ("bibr", "fn", "table-fn", "aff", "author-notes", "corresp")
+_SECTION_TYPES = ("intro", "methods", "results", "discussion", "conclusions", "cases")
+_WITHIN_WORDS = ("sup", "sub", "italic", "bold")
+_BEST_FORMS = ("math", "table", "textual-form", "tex-math")
+
+
+def read_article(article: Element) -> dict[str, Any]:
+    """Return an article's text without its references, and its ids, journal and year."""
+
+    def known_as(kind: str) -> str:
+        return line_of(article.find(f"./front//article-id[@pub-id-type='{kind}']"))
+
+    whole = etree.Element("article")
+    for path, name in _PARTS.items():
+        for part in article.findall(path):
+            part.tail = None
+            etree.SubElement(whole, "section", name=name).append(part)
+    to_markup(whole)
+    pmc = (known_as("pmc") or known_as("pmcid")).removeprefix("PMC")
+    return join_paragraphs(paragraphs_of(whole)) | {
+        "id": f"PMC{pmc}" if pmc else known_as("pmid") or known_as("doi"),
+        "pmid": known_as("pmid"),
+        "journal": line_of(article.find("./front//journal-title")),
+        "year": line_of(article.find("./front//pub-date/year")),
+        "doi": known_as("doi"),
+    }
+
+
+def to_markup(root: Element) -> None:
+    """Give the elements of JATS, which PubMed also uses, the tags that `markup` knows."""
+    etree.strip_elements(root, *_SKIPPED, with_tail=False)
+    for holder in list(root.iter("alternatives", "inline-formula", "disp-formula")):
+        _keep_best_form(holder)
+    for picture in list(root.iter("graphic", "inline-graphic")):
+        _replace_picture(picture)
+    etree.strip_elements(root, "alt-text", with_tail=False)
+    for formula in list(root.iter("math", "tex-math")):
+        is_tex = formula.tag == "tex-math"
+        text = tex_to_text("".join(formula.itertext())) if is_tex else mathml_to_text(formula)
+        formula.clear(keep_tail=True)
+        formula.text = text
+    for element in root.iter("break", "label"):
+        element.text, element.tail = f" {element.text or ''}", f" {element.tail or ''}"
+    for citation in root.iter("xref"):
+        if citation.get("ref-type") in _CITED:
+            citation.tag = "cite"
+        else:
+            citation.text = NUMBER_GAP + (citation.text or "")
+    for part in root.xpath(".//element-citation//* | .//mixed-citation//*"):
+        part.tail = part.tail or ("" if part.tag in _WITHIN_WORDS else GAP)
+    for entry in root.iter("entry"):
+        _state_spans(entry)
+    for section in root.iter("sec", "app"):
+        section.set("name", _section_name(section))
+        section.tag = "section"
+    for element in root.iter(*_TAGS):
+        element.tag = _TAGS[str(element.tag)]
+
+
+def _section_name(section: Element) -> str:
+    """Return a section's title, and its type if the title does not give that away."""
+    title = line_of(section.find("title"))
+    kinds = [e for e in section.get("sec-type", "").split("|") if e in _SECTION_TYPES]
+    missing = [each for each in kinds if each.removesuffix("s") not in title.casefold()]
+    return f"{title} ({', '.join(missing)})".strip() if missing else title
+
+
+def _replace_picture(picture: Element) -> None:
+    """Mark a picture that stands for a character, a formula or a table, and has no other form."""
+    holder = next(picture.iterancestors("inline-formula", "disp-formula", "table-wrap"), None)
+    if holder is None:
+        is_text = picture.tag == "inline-graphic"
+    else:
+        is_in_table = next(picture.iterancestors("table"), None) is not None
+        is_text = is_in_table or next(holder.iter(*_BEST_FORMS), None) is None
+    if is_text:
+        picture.text = character_described(line_of(picture.find("alt-text"))) or UNREADABLE
+
+
+def _state_spans(entry: Element) -> None:
+    """Give a cell of an OASIS table the attributes that it would have in HTML."""
+    names = [each.get("colname") for each in entry.xpath("ancestor::tgroup[1]/colspec")]
+    first, last, below = entry.get("namest"), entry.get("nameend"), entry.get("morerows", "")
+    if first and last and first in names and last in names:
+        entry.set("colspan", str(names.index(last) - names.index(first) + 1))
+    if below.isdecimal():
+        entry.set("rowspan", str(int(below[:9]) + 1))
+
+
+def _keep_best_form(holder: Element) -> None:
+    """Keep only one of the forms in which a formula or a table is given."""
+    if any(text.strip() for text in holder.xpath("text()")):  # They are parts, and not forms.
+        return
+    forms = [[each for each in holder.iterfind(tag) if line_of(each)] for tag in _BEST_FORMS]
+    for others in list(filter(None, forms))[1:]:
+        for each in others:
+            each.clear(keep_tail=True)

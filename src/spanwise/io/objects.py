@@ -1,0 +1,61 @@
+"""Convert the strings, dicts and DataFrames that Python callers pass into documents."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.io.located import Located, raise_error
+from spanwise.io.syntax import jsonl
+from spanwise.io.tables import columns
+from spanwise.io.tables.frames import find_types, is_frame, is_series, read_frame
+from spanwise.io.tables.sheet import OwnColumns
+
+Text = str | Mapping[str, Any] | Document
+
+
+def from_python(
+    texts: Any,
+    column: str | None = None,
+    id_column: str | None = None,
+    own_columns: OwnColumns | None = None,
+) -> Iterator[Located[Document]]:
+    """Yield a document for each text. One without an id gets its position, or its row's index.
+
+    The columns of a DataFrame are added to `own_columns`, with their types.
+    """
+    ids = map(str, texts.index if hasattr(texts, "iloc") else count())
+    if is_frame(texts):
+        rows = columns.having_ids(read_frame(texts), id_column, raise_error)
+        names = columns.ColumnNames(column, id_column, find_types(texts), own_columns)
+        yield from jsonl.to_documents(columns.rows_to_documents(rows, names, ids))
+        if not len(texts):  # A blank row shows which of its columns would have been kept.
+            with suppress(columns.ColumnError):
+                list(
+                    columns.rows_to_documents(
+                        [Located("", dict.fromkeys(names.types))], names, [""]
+                    )
+                )
+        return
+    for index, (text, name) in enumerate(zip(_read_members(texts), ids, strict=False)):
+        location = f"document {index}"
+        if isinstance(text, Document):
+            has_id = "id" in text.model_fields_set
+            yield Located(location, text if has_id else text.model_copy(update={"id": name}))
+        elif isinstance(text, str):
+            yield from jsonl.to_documents([Located(location, {"id": name, "text": text})])
+        elif isinstance(text, Mapping):
+            stated = columns.having_ids([Located(location, dict(text))], id_column, raise_error)
+            (row,) = columns.move_text_to_text_key(stated, column, id_column)
+            yield from jsonl.to_documents([Located(location, {"id": name} | row.value)])
+        else:
+            raise UsageError(f"{location} is a {type(text).__name__}; give a str, dict or Document")
+
+
+def _read_members(texts: Any) -> Iterable[Any]:
+    """A missing value in a Series is an empty text, as it is in a DataFrame."""
+    may_lack = is_series(texts)
+    members = texts.to_pylist() if hasattr(texts, "to_pylist") else texts
+    return ("" if may_lack and columns.plain(each) is None else each for each in members)

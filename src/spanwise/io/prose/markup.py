@@ -1,0 +1,162 @@
+"""Turn a tree of marked-up prose into paragraphs of plain text.
+
+Each reader gives its elements the tags below. An element with any other tag is part of a line.
+
+    p          a paragraph
+    heading    a paragraph that starts a section, with its `level`
+    section    a whole section, with its `name`
+    tr, td     the rows of a `table`, and their cells, with `colspan` and `rowspan`
+    sup, sub   a superscript and a subscript
+    cite       a reference to a source or a note
+    s          words that are struck out
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from spanwise.io.prose.scripts import (
+    mark_citation,
+    mark_subscript,
+    mark_superscript,
+    spell_marks,
+)
+from spanwise.io.sections import Paragraph
+from spanwise.io.syntax.xml import Element
+
+_STRIKE, _END_STRIKE = "\ufde0\ufde1"
+_BLOCKS = ("p", "heading", "section", "table", "tr", "td")
+_STYLES: dict[object, Callable[[str], str]] = {
+    "sup": mark_superscript,
+    "sub": mark_subscript,
+    "cite": mark_citation,
+    "s": lambda text: re.sub(r"\S.*\S|\S", rf"{_STRIKE}\g<0>{_END_STRIKE}", text, flags=re.S),
+}
+_MAX_SPANS = {"colspan": 100, "rowspan": 10_000}
+_LONGEST_ROW_OF_BLOCKS = 300
+
+_USUAL_HEADING = re.compile(
+    r"(?:[\dIVX]+\.?\s+)?(?:abstract|introduction|background|(?:(?:materials?|patients) and )?"
+    r"methods?|results(?: and discussion)?|discussion|conclusions?|references|acknowledge?ments)",
+    re.I,
+)
+"""Many authors make a heading of a plain paragraph. One with just these words counts as such."""
+
+
+def paragraphs_of(root: Element) -> list[Paragraph]:
+    """Return the paragraphs under `root`. Each row of a table is one."""
+    usual = (each for each in root.iter("heading") if _USUAL_HEADING.fullmatch(line_of(each)))
+    level = next((int(each.get("level", 1)) for each in usual), 0)
+    writer = _Writer(level if root.find(".//section") is None else None)
+    writer.write(root)
+    writer.end_paragraph()
+    return writer.paragraphs
+
+
+def line_of(element: Element | None) -> str:
+    """Return all the text of an element on one line."""
+    return "" if element is None else _tidy(_marked(element))
+
+
+class _Writer:
+    def __init__(self, usual_level: int | None) -> None:
+        """A paragraph that is a usual heading gets `usual_level`, unless that is None."""
+        self.paragraphs: list[Paragraph] = []
+        self._pieces: list[str] = []
+        self._open_sections: list[tuple[int, str]] = []
+        self._usual_level = usual_level
+
+    def write(self, element: Element) -> None:
+        if element.tag in _STYLES and next(element.iter("tr"), None) is None:
+            self._pieces.append(_marked(element))
+        elif element.tag not in _BLOCKS:
+            self._write_content(element)
+        else:
+            self.end_paragraph()
+            self._write_block(element)
+            self.end_paragraph()
+
+    def end_paragraph(self) -> None:
+        text = _tidy("".join(self._pieces))
+        self._pieces.clear()
+        if self._usual_level is not None and _USUAL_HEADING.fullmatch(text):
+            self._start_section(self._usual_level, text)
+        self._add(text)
+
+    def _write_block(self, element: Element) -> None:
+        if element.tag == "heading":
+            if text := line_of(element):
+                self._start_section(int(element.get("level", 1)), text)
+                self._add(text)
+        elif element.tag == "section":
+            outer = self._open_sections
+            self._open_sections = [*outer, (0, element.get("name", ""))]
+            self._write_content(element)
+            self.end_paragraph()
+            self._open_sections = outer
+        elif element.tag == "table":
+            self._write_table(element)
+        else:
+            self._write_content(element)
+
+    def _write_content(self, element: Element) -> None:
+        self._pieces.append(element.text or "")
+        for child in element:
+            self.write(child)
+            self._pieces.append(child.tail or "")
+
+    def _write_table(self, table: Element) -> None:
+        """Write each row on a line. A merged cell leaves empty ones, so columns stay in line."""
+        covered_until: dict[int, int] = {}
+        rows = list(_rows_and_captions(table))
+        is_one_column = all(len(row.findall("td")) <= 1 for row in rows)
+        for number, row in enumerate(rows):
+            if row.tag != "tr" or is_one_column or _lays_out_page(row, len(rows)):
+                self.write(row)
+                continue
+            cells: dict[int, str] = {c: "" for c, end in covered_until.items() if end > number}
+            column = 0
+            for cell in row.iterfind("td"):
+                while column in cells:  # It is taken by a cell to the left, or by one above.
+                    column += 1
+                for offset in range(_span(cell, "colspan")):
+                    cells[column + offset] = "" if offset else line_of(cell)
+                    covered_until[column + offset] = number + _span(cell, "rowspan")
+            if any(cells.values()):
+                self._add(_tidy(" | ".join(cells.get(c, "") for c in range(max(cells) + 1))))
+
+    def _start_section(self, level: int, name: str) -> None:
+        self._open_sections = [each for each in self._open_sections if each[0] < level]
+        self._open_sections.append((level, name))
+
+    def _add(self, text: str) -> None:
+        if text:
+            names = tuple(name for _, name in self._open_sections if name)
+            self.paragraphs.append(Paragraph(text, names))
+
+
+def _rows_and_captions(holder: Element) -> Iterator[Element]:
+    for child in holder:
+        yield from [child] if child.tag in _BLOCKS else _rows_and_captions(child)
+
+
+def _lays_out_page(row: Element, row_count: int) -> bool:
+    """Tell whether a row only places other content, as on old web pages and in letterheads."""
+    holds_blocks = next(row.iterdescendants("table", "heading"), None) is not None
+    return holds_blocks and (row_count == 1 or len(line_of(row)) > _LONGEST_ROW_OF_BLOCKS)
+
+
+def _span(cell: Element, direction: str) -> int:
+    if not re.fullmatch("[1-9][0-9]{0,8}", stated := cell.get(direction, "").strip()):
+        return 1
+    return min(int(stated), _MAX_SPANS[direction])
+
+
+def _marked(element: Element) -> str:
+    inner = (element.text or "") + "".join(_marked(each) + (each.tail or "") for each in element)
+    return f" {inner} " if element.tag in _BLOCKS else _STYLES.get(element.tag, str)(inner)
+
+
+def _tidy(marked: str) -> str:
+    spelled = spell_marks(marked.replace("\N{SOFT HYPHEN}", "").replace(_END_STRIKE + _STRIKE, ""))
+    spelled = re.sub(f"[{_STRIKE}{_END_STRIKE}]", "~~", spelled)
+    return re.sub(r"[ \t\r\n]+", " ", spelled).strip()

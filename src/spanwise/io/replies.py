@@ -1,0 +1,41 @@
+"""Read replies that a model gave elsewhere, stored as lines of `{"id", "reply"}`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+
+from spanwise.core.errors import UsageError
+from spanwise.core.spec import explain_error
+from spanwise.io.located import Located
+from spanwise.io.syntax.jsonl import read_objects
+
+
+class RecordedReply(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    id: str
+    reply: str
+    finish_reason: str | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+    @field_validator("reply", mode="before")
+    @classmethod
+    def _as_text(cls, reply: Any) -> Any:
+        """Accept a reply that a script stored as parsed JSON, or as null because there was none."""
+        if isinstance(reply, str | None):
+            return (reply or "").encode(errors="replace").decode()
+        return json.dumps(reply)
+
+
+def read_replies(path: Path) -> list[Located[RecordedReply]]:
+    replies = []
+    for row in read_objects(path):
+        try:
+            replies.append(Located(row.location, RecordedReply.model_validate(row.value)))
+        except ValidationError as error:
+            hint = " (for documents, use --predictions)" if "records" in row.value else ""
+            raise UsageError(f"{row.location}: {explain_error(error)}{hint}") from None
+    return replies

@@ -1,0 +1,178 @@
+"""A place is where one job's output goes.
+
+A job claims its place before it starts, writes a hidden draft, and then publishes the draft.
+"""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from spanwise.core.errors import DISK_FULL, UsageError
+from spanwise.io.saving.receipts import Receipts
+
+log = logging.getLogger(__name__)
+
+_MOST_PARTS = 99
+
+
+class Place:
+    """This is the place of a file. Subclasses adapt it to folders and pipes."""
+
+    def __init__(
+        self, path: Path, sources: Sequence[Path] = (), protected: Iterable[object] = ()
+    ) -> None:
+        """Describe a place, without touching it yet.
+
+        Args:
+            sources: The input paths by which a job is known when it is run again. Without any, a
+                job never counts a whole output as its own.
+            protected: Other things that the job reads. No part that holds one is removed.
+        """
+        self.path = path
+        self._target = Path(os.path.realpath(path))
+        self._protected = [Path(each) for each in protected if isinstance(each, str | Path)]
+        # When a command is run again, the shell may expand a pattern to its earlier output too.
+        outputs = self._target, self._name_part(1).resolve()
+        self._sources = [each for each in sources if not _lies_in(each, outputs)]
+        self._receipts = Receipts(self._sources)
+
+    @property
+    def draft(self) -> Path:
+        """While the place is claimed, the output is written here."""
+        return self._workspace / "draft"
+
+    @contextmanager
+    def claim(self) -> Iterator[Path]:
+        """Refuse a place that cannot be written, or that another job has. Else yield the draft."""
+        with ExitStack() as stack:
+            with self.explaining_errors():
+                self._check()
+                stack.enter_context(self._hold_workspace())
+            yield self.draft
+
+    def publish(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
+        """Move the draft into place, and return where it now is.
+
+        A draft that is not whole never replaces an earlier result. It goes beside that, as a part,
+        and stays there until a later draft is published. Set `keeps_parts` if this draft may lack
+        work that an earlier part has.
+        """
+        with self.explaining_errors():
+            if not self._may_replace(is_whole=is_whole):
+                if not keeps_parts:
+                    self._remove_parts()
+                return self._move_beside()
+            try:
+                self._move_in()
+            except KeyboardInterrupt:  # To stop now could leave half of each result.
+                self._move_in()
+            if self._sources or not is_whole:
+                self._receipts.keep(self._target)
+            if is_whole:
+                self._remove_parts()
+        return self.path
+
+    def without_own_output(self, inputs: Sequence[Path]) -> list[Path]:
+        """Leave out of the input files whatever an earlier run of the same command wrote."""
+        outputs = filter(self._receipts.is_untouched, (self.path, *self._list_parts()))
+        own = [each.resolve() for each in outputs]
+        return [file for file in inputs if not _lies_in(file, own)]
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        """Make an `OSError` name the place, and not its draft."""
+        try:
+            yield
+        except Timeout:
+            raise UsageError(
+                f"another job is writing {self.path}; let it finish, or write somewhere else"
+            ) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            if error.errno in DISK_FULL:
+                raise OSError(error.errno, error.strerror, str(self.path)) from None
+            why = "Not a directory" if isinstance(error, FileExistsError) else error.strerror
+            raise UsageError(f"cannot write {self.path}: {why}; choose another place") from None
+
+    @property
+    def _workspace(self) -> Path:
+        return self._target.parent / f".{self._target.name}.part"
+
+    @contextmanager
+    def _hold_workspace(self) -> Iterator[None]:
+        """Lock a private folder for the draft. A job that was killed may have left it behind."""
+        self._workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = self._workspace / "lock"
+        try:
+            with FileLock(lock, timeout=0):
+                try:
+                    for leftover in set(self._workspace.iterdir()) - {lock}:
+                        _remove(leftover)
+                    yield
+                finally:
+                    shutil.rmtree(self._workspace, ignore_errors=True)
+        finally:
+            with suppress(OSError):  # Windows deletes the lock's file only once it is released.
+                self._workspace.rmdir()
+
+    def _check(self) -> None:
+        if self._target.is_dir():
+            raise UsageError(f"{self.path} is a folder; name a file to write")
+
+    def _may_replace(self, *, is_whole: bool) -> bool:
+        return is_whole or not (self._target.exists() and self._target.stat().st_size)
+
+    def _move_in(self) -> None:
+        if self.draft.exists():
+            replace_keeping_mode(self.draft, self._target)
+
+    def _move_beside(self) -> Path:
+        part = next(each for each in map(self._name_part, count(1)) if not each.exists())
+        shutil.copymode(self._target, self.draft)
+        shutil.move(self.draft, part)
+        self._receipts.keep(part)
+        log.warning("%s stays as it was. What this run has written is in %s", self.path, part)
+        return part
+
+    def _list_parts(self) -> list[Path]:
+        return [each for each in map(self._name_part, range(1, _MOST_PARTS + 1)) if each.exists()]
+
+    def _remove_parts(self) -> None:
+        """Remove the parts of earlier runs, except any that the user has worked on."""
+        for part in filter(self._receipts.is_untouched, self._list_parts()):
+            if not any(_lies_in(each, [part.resolve()]) for each in self._protected):
+                _remove(part)
+
+    def _name_part(self, number: int) -> Path:
+        named = self._target if self.path.name in ("", "..") else self.path
+        mark = "partial" if number == 1 else f"partial-{number}"
+        return named.parent / self._mark_name(named, mark)
+
+    def _mark_name(self, path: Path, mark: str) -> str:
+        """Put a mark before a file's endings, since those tell its format."""
+        endings = "".join(path.suffixes)
+        return f"{path.name.removesuffix(endings)}.{mark}{endings}"
+
+
+def replace_keeping_mode(source: Path, target: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.copymode(target, source)
+    source.replace(target)
+
+
+def _lies_in(path: Path, places: Iterable[Path]) -> bool:
+    return any(Path(os.path.realpath(path)).is_relative_to(each) for each in places)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

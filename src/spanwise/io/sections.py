@@ -1,0 +1,92 @@
+"""Keep track of the sections of an article, and cut an article down to some of them."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from spanwise.core.document import SECTION_STARTS, Document, sections_of
+from spanwise.core.errors import UsageError
+from spanwise.core.identity import is_deleted
+from spanwise.io.located import Located, OnError
+
+log = logging.getLogger(__name__)
+
+_MAX_NAMES_SHOWN = 12
+_BETWEEN_NAMES = " > "
+_BETWEEN_PARAGRAPHS = "\n\n"
+
+
+class Paragraph(NamedTuple):
+    text: str
+    section: tuple[str, ...] = ()
+    """These are the names of the sections that hold the paragraph, from the outermost inwards."""
+
+
+def join_paragraphs(paragraphs: Iterable[Paragraph]) -> dict[str, Any]:
+    """Return the keys of a document: its text and, if it has any sections, where each starts."""
+    texts = []
+    starts: list[list[Any]] = []
+    offset = 0
+    current: tuple[str, ...] = ()
+    for text, section in paragraphs:
+        if not text:
+            continue
+        if section != current:
+            starts.append([offset, _BETWEEN_NAMES.join(current := section)])
+        texts.append(text)
+        offset += len(text) + len(_BETWEEN_PARAGRAPHS)
+    return {"text": _BETWEEN_PARAGRAPHS.join(texts)} | ({SECTION_STARTS: starts} if starts else {})
+
+
+def section_names(stated: str | Iterable[str] | None) -> list[str]:
+    """Return the names in a list, or in a string that has commas between them."""
+    names = stated.split(",") if isinstance(stated, str) else stated or ()
+    return [name.strip() for name in names if name.strip()]
+
+
+def choose_sections(
+    documents: Iterable[Located[Document]], wanted: Sequence[str], on_error: OnError
+) -> Iterator[Located[Document]]:
+    """Cut each document down to the wanted sections. One that has none of them is left out."""
+    left_out = []
+    seen: dict[str, None] = {}
+    for each in documents:
+        if is_deleted(each.value):
+            yield each
+        elif not (sections := sections_of(each.value)):
+            remedy = "read it without --sections"
+            on_error(UsageError(f"{each.location} has no sections to choose from; {remedy}"))
+        elif each.value.records or each.value.entities or each.value.given:
+            raise UsageError(f"{each.location} has labels, so it cannot be cut; drop --sections")
+        elif (kept := _keep_sections(each.value, wanted)).text:
+            yield Located(each.location, kept)
+        else:
+            left_out.append(each.location)
+            seen |= dict.fromkeys(name.split(_BETWEEN_NAMES)[0] for _, name in sections if name)
+    if left_out:
+        log.warning(
+            "%s: documents without those sections are left out (%d); they have %s",
+            *(left_out[0], len(left_out), ", ".join(list(seen)[:_MAX_NAMES_SHOWN])),
+        )
+
+
+def _keep_sections(document: Document, wanted: Sequence[str]) -> Document:
+    sections = sections_of(document)
+    ends = [*(start for start, _ in sections[1:]), len(document.text)]
+    kept = join_paragraphs(
+        Paragraph(document.text[start:end].strip(), (name,))
+        for (start, name), end in zip(sections, ends, strict=True)
+        if any(_is_named(name, each) for each in wanted)
+    )
+    return document.model_copy(update={"text": kept.pop("text"), "meta": document.meta | kept})
+
+
+def _is_named(section: str, wanted: str) -> bool:
+    """Tell whether a word of a section's name starts with `wanted`, or `wanted` with the name.
+
+    So "methods" names "2. Method", and "discussion" names PubTator's "DISCUSS".
+    """
+    wanted, section = wanted.casefold(), section.casefold()
+    found = re.search(rf"(?<![^\W_]){re.escape(wanted.removesuffix('s'))}", section)
+    return bool(found or (section and wanted.startswith(section)))

@@ -1,0 +1,37 @@
+"""Read JSON files, whether their objects form one list or stand one on each line."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.errors import UsageError
+from spanwise.io.located import Located
+from spanwise.io.syntax import jsonl
+from spanwise.io.text import read_text
+
+
+def read_value(path: Path) -> Any:
+    return _parse(read_text(path), path)
+
+
+def read_objects(
+    path: Path, key: str | None = None, encoding: str | None = None
+) -> list[Located[Any]]:
+    """Return the file's objects. If it is one object with a list under `key`, return that list."""
+    text = read_text(path, encoding)
+    first, _, rest = text.strip().partition("\n")
+    if rest and first.startswith("{") and first.rstrip().endswith("}"):
+        return list(jsonl.parse_objects(text.split("\n"), str(path)))
+    value = _parse(text, path)
+    if isinstance(value, dict) and isinstance(value.get(key), list):
+        value = value[key]
+    members = value if isinstance(value, list) else [value]
+    return [Located(f"{path}, object {number}", each) for number, each in enumerate(members, 1)]
+
+
+def _parse(text: str, path: Path) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        location = f"{path}:{error.lineno}" if isinstance(error, json.JSONDecodeError) else path
+        raise UsageError(f"{location}: not valid JSON; check that the file is whole") from None

@@ -1,0 +1,86 @@
+"""Read and write JSON Lines, which is the native format of documents."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.spec import explain_error
+from spanwise.io.limits import check_nesting
+from spanwise.io.located import Located, OnError, raise_error
+from spanwise.io.saving.files import open_atomically
+from spanwise.io.text import read_lines, readable_name
+
+
+def parse_objects(
+    lines: Iterable[str], name: str, on_error: OnError = raise_error
+) -> Iterator[Located[dict[str, Any]]]:
+    """Yield the JSON object on each line that is not blank. `name` is the file's, for messages."""
+    for number, line in enumerate(lines, start=1):
+        if not line.strip():
+            continue
+        try:
+            value = json.loads(line.removeprefix("\ufeff"), parse_constant=lambda _: None)
+            if isinstance(value, list) and list(map(type, value)) == [str, dict]:
+                value = {"text": value[0]} | value[1]  # This is spaCy's form.
+            flaw = None if isinstance(value, dict) else "not a JSON object"
+        except json.JSONDecodeError as error:
+            flaw = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1})"
+        except (ValueError, RecursionError):
+            flaw = "too large a number, or too deeply nested"
+        if flaw:
+            on_error(UsageError(f"{name}:{number}: {flaw}; put one whole object on each line"))
+        else:
+            yield Located(f"{name}:{number}", value)
+
+
+def to_documents(
+    rows: Iterable[Located[dict[str, Any]]], on_error: OnError = raise_error
+) -> Iterator[Located[Document]]:
+    """Validate each row as a document. A row without an id is named after its file and line."""
+    for row in rows:
+        ours = Document.model_fields
+        stated = {k: value for k, value in row.value.items() if value is not None or k not in ours}
+        if "text" not in stated:
+            keys = ", ".join(row.value) or "none"
+            on_error(
+                UsageError(f'{row.location}: no "text"; give --text-column (keys found: {keys})')
+            )
+            continue
+        if isinstance(name := stated.get("id", Path(row.location).name), float | str):
+            stated["id"] = readable_name(str(name))
+        try:
+            check_nesting(stated, row.location)
+            check_characters(stated, row.location)
+            document = Document.model_validate(stated)
+        except ValidationError as error:
+            on_error(UsageError(f"{row.location}: {explain_error(error)}"))
+        except UsageError as error:
+            on_error(error)
+        else:
+            yield Located(row.location, document)
+
+
+def check_characters(value: Any, location: str) -> None:
+    """Raise an error if a JSON value has a character that no file can hold."""
+    try:
+        to_line(value).encode()
+    except UnicodeEncodeError:
+        raise UsageError(rf"{location}: half of a surrogate pair (\ud800); remove it") from None
+
+
+def read_objects(path: Path) -> Iterator[Located[dict[str, Any]]]:
+    return parse_objects(read_lines(path), str(path))
+
+
+def to_line(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str) + "\n"
+
+
+def write(path: Path, values: Iterable[Any]) -> None:
+    with open_atomically(path) as file:
+        file.writelines(map(to_line, values))

@@ -1,0 +1,132 @@
+"""Convert a table's cells, which are JSON values, to Arrow arrays of the right types."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from itertools import accumulate
+from typing import Any
+
+import pyarrow
+from pyarrow import types
+
+from spanwise.core.record import as_list
+from spanwise.io.tables.columns import plain
+from spanwise.io.tables.sheet import ColumnType, Rows
+
+_TEXT = pyarrow.string()
+_UNFIT = (pyarrow.ArrowException, ArithmeticError, TypeError, ValueError)
+_KEPT = (
+    types.is_boolean,
+    types.is_integer,
+    types.is_floating,
+    types.is_decimal,
+    types.is_date,
+    types.is_timestamp,
+)
+_LISTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
+
+
+def to_type(kind: ColumnType) -> Any:
+    """Return the Arrow type in which a column is stored. What JSON cannot carry becomes text."""
+    if isinstance(kind, str):
+        return pyarrow.type_for_alias(kind)
+    if isinstance(kind, list):
+        return pyarrow.list_(to_type(kind[0]))
+    if types.is_dictionary(kind):
+        return to_type(kind.value_type)
+    if any(is_list(kind) for is_list in _LISTS):
+        return pyarrow.list_(to_type(kind.value_type))
+    if types.is_struct(kind) and kind.num_fields:
+        return pyarrow.struct((each.name, to_type(each.type)) for each in kind)
+    return kind if any(is_kept(kind) for is_kept in _KEPT) else _TEXT
+
+
+def choose_type(cells: Sequence[Any], declared: ColumnType | None) -> Any:
+    """Return the declared type if the cells fit it, or else their own, or else that of text."""
+    if declared is not None and fits(cells, kind := to_type(declared)):
+        return kind
+    found = set(map(type, cells)) - {type(None)}
+    if dict not in found and (bool not in found or len(found) == 1):
+        with suppress(*_UNFIT):
+            kind = pyarrow.array(cells).type
+            return _TEXT if "struct<" in str(kind) else kind
+    return _TEXT
+
+
+def fits(cells: Sequence[Any], kind: Any) -> bool:
+    """Tell whether a type holds these cells without changing any. Text is taken to hold all."""
+    if kind == _TEXT:
+        return True
+    with suppress(*_UNFIT):
+        return all(map(_is_same, to_array(cells, kind).to_pylist(), cells))
+    return False
+
+
+def _is_same(stored: Any, cell: Any) -> bool:
+    if isinstance(stored, Decimal) and isinstance(cell, str):
+        return stored == Decimal(cell)
+    if isinstance(stored, bool) != isinstance(cell, bool):  # To Python, 0 equals False.
+        return False
+    if isinstance(stored, list) and isinstance(cell, list):
+        return len(stored) == len(cell) and all(map(_is_same, stored, cell))
+    return bool(stored == cell or plain(stored) == plain(cell))
+
+
+def widen(kinds: Iterable[Any]) -> Any:
+    """Return the type that covers all of these, which may be that of text."""
+    schemas = [pyarrow.schema({"column": each}) for each in dict.fromkeys(kinds)]
+    with suppress(*_UNFIT):
+        return pyarrow.unify_schemas(schemas, promote_options="permissive").types[0]
+    return _TEXT
+
+
+def to_array(cells: Sequence[Any], kind: Any) -> Any:
+    """Convert cells. Arrow's cast parses the text of dates and decimals."""
+    if kind == _TEXT:
+        return pyarrow.array(map(_as_text, cells), kind)
+    if types.is_floating(kind):
+        return pyarrow.array((None if each is None else float(each) for each in cells), kind)
+    if types.is_list(kind) or types.is_struct(kind):
+        return _to_nested_array(cells, kind)
+    return pyarrow.array(cells, kind if kind == pyarrow.uint64() else None).cast(kind)
+
+
+def _to_nested_array(cells: Sequence[Any], kind: Any) -> Any:
+    missing = pyarrow.array([each is None for each in cells], "bool")
+    if types.is_struct(kind):
+        filled = [dict(each or {}) for each in cells]
+        parts = [to_array([each.get(field.name) for each in filled], field.type) for field in kind]
+        return pyarrow.StructArray.from_arrays(parts, fields=list(kind), mask=missing)
+    lists = list(map(as_list, cells))
+    members = to_array([member for each in lists for member in each], kind.value_type)
+    offsets = pyarrow.array(accumulate(map(len, lists), initial=0), "int32")
+    return pyarrow.ListArray.from_arrays(offsets, members, kind, mask=missing)
+
+
+def to_pandas(table: Rows) -> Any:
+    """Return a DataFrame whose types hold missing values, and so do not change if it has some."""
+    import pandas
+
+    nullable = {
+        pyarrow.bool_(): pandas.BooleanDtype(),
+        pyarrow.int64(): pandas.Int64Dtype(),
+        pyarrow.float64(): pandas.Float64Dtype(),
+        _TEXT: pandas.StringDtype(),
+    }
+
+    def choose_dtype(kind: Any) -> Any:
+        return None if types.is_timestamp(kind) else nullable.get(kind, pandas.ArrowDtype(kind))
+
+    columns = list(zip(*table, strict=True)) or [()] * len(table.columns)
+    arrays = [
+        to_array(cells, to_type(choose_type(cells, table.types.get(name))))
+        for name, cells in zip(table.columns, columns, strict=True)
+    ]
+    return pyarrow.table(arrays, names=list(table.columns)).to_pandas(types_mapper=choose_dtype)
+
+
+def _as_text(cell: Any) -> str | None:
+    if isinstance(cell, dict | list):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return None if cell is None else str(cell)

@@ -1,0 +1,51 @@
+"""Read the tables of pandas, Polars and Arrow, without importing a library that is not in use."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from spanwise.io.located import Located
+from spanwise.io.tables.columns import NamedRow, plain
+from spanwise.io.tables.sheet import ColumnType
+
+_WIDEST_DECIMAL = 38
+
+
+def is_frame(value: object) -> bool:
+    """Recognise a pandas or Polars DataFrame, or an Arrow table or record batch."""
+    return hasattr(value, "columns") and (hasattr(value, "to_dict") or hasattr(value, "to_pylist"))
+
+
+def is_series(value: object) -> bool:
+    """Recognise one column of a frame."""
+    return not is_frame(value) and (hasattr(value, "to_frame") or hasattr(value, "to_pylist"))
+
+
+def read_frame(frame: Any) -> Iterator[NamedRow]:
+    if hasattr(frame, "to_pylist"):
+        rows = frame.to_pylist()
+    else:
+        rows = frame.to_dicts() if hasattr(frame, "to_dicts") else frame.to_dict("records")
+    return (Located(f"row {index}", plain(row)) for index, row in enumerate(rows))
+
+
+def find_types(frame: Any) -> dict[str, ColumnType]:
+    """Return the Arrow type of each column that has one."""
+    import pyarrow
+
+    if hasattr(frame, "to_pylist"):
+        return {each.name: each.type for each in frame.schema}
+    found = {}
+    for name in frame.columns:
+        # A column may mix types, or share its name with another.
+        with suppress(pyarrow.ArrowException, OverflowError, ValueError, TypeError, KeyError):
+            cells = frame[name]
+            if hasattr(cells, "to_arrow"):
+                kind = cells.head(0).to_arrow().type
+            else:
+                kind = pyarrow.array(cells, from_pandas=True).type
+                if cells.dtype == object and pyarrow.types.is_decimal128(kind):
+                    # The precision that was inferred is only that of these values.
+                    kind = pyarrow.decimal128(_WIDEST_DECIMAL, kind.scale)
+            found[str(name)] = kind
+    return found

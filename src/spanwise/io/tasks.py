@@ -1,0 +1,57 @@
+"""Load a task of the user's own, from a file, a Pydantic model or a dict."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from spanwise.benchmarks.index import corpus_names, load_suite, suite_names
+from spanwise.core.errors import UsageError, suggest
+from spanwise.core.grounding.stored import ExampleError, examples_of
+from spanwise.core.spec import explain_error
+from spanwise.core.task import Task
+from spanwise.io.pydantic_tasks import import_model, task_from_model
+from spanwise.io.syntax.yaml import YamlFile
+
+TaskSource = str | os.PathLike[str] | Task | type[BaseModel] | Mapping[str, Any]
+"""A task is given as a file, a built-in name, a Pydantic model, or the contents of a file."""
+
+_CLASS_IN_FILE = re.compile(r"(?P<file>.+\.py):(?P<name>[\w.]+)")
+
+
+def load_user_task(source: TaskSource) -> Task:
+    """Load a task that is not built in, and check that its examples fit it."""
+    if isinstance(source, str) and (named := _CLASS_IN_FILE.fullmatch(source)):
+        return task_from_model(import_model(Path(named["file"]), named["name"]))
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        if path.suffix == ".py":
+            raise UsageError(f"name the Pydantic model in that file, as in {path}:Event")
+        if path.exists() or path.suffix.lower() in (".yaml", ".yml", ".json"):
+            return _read_task_file(path)
+        if str(source) in suite_names():
+            names = ", ".join(load_suite(str(source)).benchmarks[:7])
+            raise UsageError(f"'{source}' is a suite; name one of its benchmarks, such as {names}")
+        names = suggest(str(source), (*corpus_names(), *suite_names()))
+        raise UsageError(f"'{source}' is neither a task file nor a built-in name; {names}")
+    if isinstance(source, type) and issubclass(source, BaseModel):
+        return task_from_model(source)
+    try:
+        task = Task.model_validate(dict(source) if isinstance(source, Mapping) else source)
+    except ValidationError as error:
+        raise UsageError(f"the task: {explain_error(error)}") from None
+    examples_of(task)
+    return task
+
+
+def _read_task_file(path: Path) -> Task:
+    file = YamlFile.read(path)
+    task = file.validate_as(Task, name=path.stem)
+    try:
+        examples_of(task)
+    except ExampleError as error:
+        raise file.error(("examples", error.index), str(error)) from None
+    return task

@@ -1,0 +1,57 @@
+"""Read the texts that an extractor is to work on."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.grounding.stored import as_input
+from spanwise.core.task import Task
+from spanwise.io.files import STANDARD_INPUT, find_files
+from spanwise.io.inputs import DocumentReader
+from spanwise.io.located import Located, OnError, raise_error
+
+log = logging.getLogger(__name__)
+
+
+def to_inputs(
+    task: Task, documents: Iterable[Located[Document]], on_error: OnError = raise_error
+) -> Iterator[Document]:
+    """Strip each document of any labels, and check its given items against the task."""
+    for document in documents:
+        try:
+            yield as_input(task, document.value)
+        except UsageError as error:
+            on_error(UsageError(f"{document.location}: {error}"))
+
+
+class InputFiles:
+    """These files are read one document at a time. What is unreadable is logged and skipped."""
+
+    def __init__(self, task: Task, paths: Sequence[Path], reader: DocumentReader) -> None:
+        self.errors = 0
+        """This counts the files, lines and rows that have been skipped so far."""
+        self.files = list(find_files(paths, self._skip))
+        is_missing = (path != STANDARD_INPUT and not path.exists() for path in self.files)
+        self.lacks_a_path = bool(self.errors) or any(is_missing)
+        """If true, a path that was named leads to no file."""
+        self._task = task
+        self._reader = replace(reader, on_error=self._skip)
+
+    def read(self, *, may_be_empty: bool) -> Iterator[Document]:
+        """Start reading. If there should be a document and is none, raise an error at once."""
+        documents = to_inputs(self._task, self._reader.read(self.files), self._skip)
+        if (first := next(documents, None)) is None:
+            if may_be_empty and not self.errors:
+                return documents
+            raise UsageError(
+                "none of the input could be read" if self.errors else "the input holds no documents"
+            )
+        return chain([first], documents)
+
+    def _skip(self, error: UsageError) -> None:
+        log.error("%s", error)
+        self.errors += 1

@@ -1,0 +1,165 @@
+"""Choose the documents that an output lacks, and add them to it as they are finished."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.task import Task
+from spanwise.extractors.provenance import fingerprint
+from spanwise.io.detect import format_by_ending
+from spanwise.io.saving.place import Place
+from spanwise.io.saving.receipts import find_noted_task
+from spanwise.io.tables.sheet import OwnColumns
+from spanwise.pipeline.appending.choice import choose_work
+from spanwise.pipeline.appending.entry import Entry
+from spanwise.pipeline.appending.index import Index, Position
+from spanwise.pipeline.appending.journal import Journal
+from spanwise.pipeline.appending.lines import LinesOutput
+
+log = logging.getLogger(__name__)
+
+
+class Output(Protocol):
+    @property
+    def place(self) -> Place: ...
+
+    @property
+    def journal(self) -> Path: ...
+
+    def list_files(self) -> list[Path]: ...
+
+    def read_documents(self, file: Path) -> Iterator[tuple[Position, Document]]:
+        """Yield a file's documents, without their records."""
+
+    def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
+        """Say what in a file this task cannot have written, if anything."""
+
+    def merge(self, index: Index, journal: BinaryIO) -> None:
+        """Bring the index's changes into the output. Doing so twice does no harm."""
+
+
+def hash_task(task: Task) -> str:
+    """Hash what a task asks for. Its name, examples, scores and vocabularies may change."""
+    stated = task.with_vocabularies(dict.fromkeys(task.linked_fields, ("linked",))).to_dict()
+    asked = ("instruction", "given", "fields", "many", "at_least_one", "unordered")
+    return fingerprint([stated.get(key) for key in asked])
+
+
+def choose_output(
+    path: Path | None, format: str | None, task: Task, own_columns: OwnColumns
+) -> Output:
+    kind = path and (format or (format_by_ending(path) if path.suffix else "parquet"))
+    is_stream = path is None or path == Path("-") or path.is_fifo() or path.is_char_device()
+    if path is None or is_stream or kind not in ("jsonl", "parquet") or path.suffix == ".gz":
+        raise UsageError("--append needs -o with a .jsonl file, or with a folder for Parquet files")
+    if kind == "jsonl":
+        return LinesOutput(path, task)
+    from spanwise.pipeline.appending.parts import ParquetOutput  # PyArrow is slow to import.
+
+    return ParquetOutput(path, task, own_columns)
+
+
+class Appender:
+    def __init__(self, output: Output, task: Task, own_columns: OwnColumns) -> None:
+        self.output = output
+        self._task_hash = hash_task(task)
+        self._own_columns = own_columns
+        self._journal = Journal(output.journal, self._task_hash, output.place.path)
+        self._index = Index()
+        self._has_read = False
+        self._replayed = 0
+        """The journal has been entered in the index up to this offset."""
+
+    def without_own_output(self, inputs: list[Path]) -> list[Path]:
+        own = self.output.place.path
+        others = [each for each in inputs if not each.resolve().is_relative_to(own.resolve())]
+        if inputs and not others:
+            raise UsageError(f"{own} is also the input; write somewhere else")
+        return others
+
+    def choose(self, documents: Iterable[Document], limit: int | None) -> Iterator[Document]:
+        """Read the output and all the input, and return the documents that need work."""
+        self._read_output()
+        index = self._index
+        for document in documents:
+            index.add_read(document)
+        counts = choose_work(index, self._own_columns)
+        if limit:
+            index.limit_waiting(limit)
+        done = {"already done": counts.pop("already done", 0), **+counts}
+        log.info("%s; to do: %s", _list(done), _list(index.count_waiting()) or "nothing")
+        return index.read_waiting()
+
+    @contextmanager
+    def open(self) -> Iterator[Callable[[Document], None]]:
+        """Yield a function that adds a document. The output gains them all when the block ends."""
+        place = self.output.place
+        with place.claim(), place.explaining_errors():
+            self._read_output()
+            try:
+                with self._journal.open() as add:
+                    yield lambda document: add(
+                        document, self._index.find_replaced(Entry.of(document))
+                    )
+            except OSError:  # The disk may be full. The next run finds the journal.
+                raise
+            except BaseException:
+                self._merge()
+                raise
+            self._merge()
+
+    def _read_output(self) -> None:
+        if self._has_read:
+            return
+        self._has_read = True
+        files = self.output.list_files()
+        self._check_task(files)
+        for file in files:
+            self._index.add_held(str(file), self.output.read_documents(file))
+        if self._journal.is_void:
+            log.info(
+                "%s has been replaced, so a killed job's journal is void", self.output.place.path
+            )
+        self._read_journal()
+
+    def _check_task(self, files: list[Path]) -> None:
+        path = self.output.place.path
+        made_for = find_noted_task(path) or self._journal.read_task_hash()
+        if files and made_for not in (None, self._task_hash):
+            raise UsageError(
+                f"{path} was written for another task, or for this one with other fields or "
+                "another instruction; append to a new output"
+            )
+        if self._journal.read_task_hash() != self._task_hash and self._journal.has_documents():
+            raise UsageError(
+                f"{self._journal.path} holds the unfinished work of another task; run that again, "
+                "delete the journal, or append to a new output"
+            )
+        for file in files:
+            if misfit := self.output.find_misfit(file, is_vouched_for=made_for is not None):
+                raise UsageError(
+                    f"{file} does not fit this task ({misfit}); append to a new output"
+                )
+        if files and made_for is None:
+            log.warning("%s does not say which task it is from. It fits this one", path)
+
+    def _read_journal(self) -> None:
+        for offset, stored, replaces in self._journal.read_documents(after=self._replayed):
+            bare = Document.model_validate(stored | {"records": [], "rejected": []})
+            self._index.add_finished(Entry.of(bare), offset, replaces)
+            self._replayed = offset
+
+    def _merge(self) -> None:
+        self._read_journal()
+        if self._index.has_changes():
+            with self._journal.path.open("rb") as journal:
+                self.output.merge(self._index, journal)
+        self._journal.clear()
+
+
+def _list(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items())

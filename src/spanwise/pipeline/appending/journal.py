@@ -1,0 +1,114 @@
+"""A journal names the task of an output, and holds the documents that are not yet in it.
+
+Its first line is `{"version": 2, "task": HASH, "output": HASH}`. Each further line is a document,
+with the texts that it `replaces`. In version 1, a document replaces whatever has its id. Every line
+is written at once, so a job that is killed loses only what it was working on.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.version import refuse_newer
+from spanwise.io.saving.files import drafting
+from spanwise.io.syntax import jsonl
+from spanwise.pipeline.appending.index import Change
+
+_VERSION = 2
+_REPLACES = "replaces"
+
+
+class Journal:
+    def __init__(self, path: Path, task_hash: str, output: Path) -> None:
+        self.path = path
+        self._task_hash = task_hash
+        self._output = output
+
+    def read_task_hash(self) -> str | None:
+        header = self._read_header()
+        return str(header.get("task")) if header else None
+
+    @cached_property
+    def is_void(self) -> bool:
+        """Tell whether the documents were meant for an output that has been replaced since."""
+        begun_on = self._read_header().get("output")
+        has_lines = any(offset for offset, _ in self._read_lines())
+        return bool(begun_on and has_lines and self._hash_output() not in (None, begun_on))
+
+    def read_documents(
+        self, after: int = 0
+    ) -> Iterator[tuple[int, dict[str, Any], list[str] | None]]:
+        """Yield each document with the offset of its line, and the texts that it replaces."""
+        for offset, stored in () if self.is_void else self._read_lines():
+            if offset > after:
+                yield offset, stored, stored.pop(_REPLACES, None)
+
+    def has_documents(self) -> bool:
+        return any(self.read_documents())
+
+    @contextmanager
+    def open(self) -> Iterator[Callable[[Document, Sequence[str]], None]]:
+        """Yield a function that adds a document, which replaces some texts of its name."""
+        if not self.has_documents():
+            self.clear(output=self._hash_output() or "none")
+        self.path.chmod(0o600)
+        with self.path.open("r+b") as file:
+            file.seek(sum(len(line) for line in file if line.endswith(b"\n")))
+            file.truncate()
+
+            def add(document: Document, replaces: Sequence[str]) -> None:
+                line = jsonl.to_line(document.to_dict() | {_REPLACES: replaces})
+                file.write(line.encode(errors="replace"))
+                file.flush()
+
+            yield add
+
+    def clear(self, **header: str) -> None:
+        with drafting(self.path) as draft:
+            draft.touch(0o600)
+            draft.write_text(jsonl.to_line({"version": _VERSION, "task": self._task_hash} | header))
+        self.is_void = False
+
+    def _hash_output(self) -> str | None:
+        """Hash an output that is one file. A folder is never replaced without its journal."""
+        if not self._output.is_file():
+            return None
+        with self._output.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    def _read_header(self) -> dict[str, Any]:
+        _, header = next(self._read_lines(), (0, dict[str, Any]()))
+        refuse_newer(self.path, header.get("version", 1), _VERSION)
+        return header
+
+    def _read_lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Yield the whole lines. A kill or a full disk may have cut the last one short."""
+        if not self.path.exists():
+            return
+        offset = 0
+        with self.path.open("rb") as file:
+            for line in (each for each in file if each.endswith(b"\n")):
+                try:
+                    yield offset, dict(json.loads(line))
+                except (ValueError, TypeError):
+                    raise UsageError(
+                        f"{self.path} is damaged; delete it, and its documents are done again"
+                    ) from None
+                offset += len(line)
+
+
+def apply_change(change: Change, journal: BinaryIO, held: dict[str, Any]) -> dict[str, Any]:
+    """Return a document as it is to be stored: from the journal, or `held` with new values."""
+    stored = held
+    if change.offset is not None:
+        journal.seek(change.offset)
+        stored = {k: v for k, v in json.loads(journal.readline()).items() if k != _REPLACES}
+    return (
+        stored | {"meta": change.update_meta(stored.get("meta", {}))} if change.values else stored
+    )

@@ -1,0 +1,104 @@
+"""Append to a file of JSON Lines. It is written anew, so that it is whole at every moment."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from pydantic import ValidationError
+
+from spanwise.core.document import SECTION, Document
+from spanwise.core.errors import UsageError
+from spanwise.core.grounding.stored import as_gold, as_prediction
+from spanwise.core.record import CONFIDENCE
+from spanwise.core.spec import explain_error
+from spanwise.core.task import Task
+from spanwise.io.saving.place import Place
+from spanwise.io.syntax import jsonl
+from spanwise.pipeline.appending.index import Change, Index, Position
+from spanwise.pipeline.appending.journal import apply_change
+
+log = logging.getLogger(__name__)
+
+_SPOT_CHECKS = 20
+
+
+class LinesOutput:
+    def __init__(self, path: Path, task: Task) -> None:
+        self.place = Place(path)
+        self.journal = path.with_name(f".{path.name}.journal")
+        self._task = task
+
+    def list_files(self) -> list[Path]:
+        path = self.place.path
+        return [path] if path.is_file() and path.stat().st_size else []
+
+    def read_documents(self, file: Path) -> Iterator[tuple[Position, Document]]:
+        for number, _, stored in _read_lines(file, warn=True):
+            try:
+                document = Document.model_validate(stored | {"records": [], "rejected": []})
+            except ValidationError as error:
+                raise UsageError(f"{file}:{number}: {explain_error(error)}; mend it") from None
+            yield (str(document.id), number), document
+
+    def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
+        """Check every record, or only the first few if the file is known to be of this task."""
+        known = {*self._task.all_fields, CONFIDENCE, SECTION}
+        with_records = (each for each in _read_lines(file) if each[2]["records"])
+        for number, _, stored in islice(with_records, _SPOT_CHECKS if is_vouched_for else None):
+            try:
+                document = Document.model_validate(stored)
+                if unknown := [k for record in document.records for k in record if k not in known]:
+                    return f"line {number} has the field '{unknown[0]}'"
+                (as_prediction if is_vouched_for else as_gold)(self._task, document)
+            except ValidationError as error:
+                return f"line {number}: {explain_error(error)}"
+            except UsageError as error:
+                return f"line {number}: {str(error).splitlines()[0]}"
+        return None
+
+    def merge(self, index: Index, journal: BinaryIO) -> None:
+        """Put each document that was done again in its old place, and the new ones at the end."""
+
+        def render(change: Change, held: dict[str, Any]) -> bytes:
+            line = "" if change.is_dropped else jsonl.to_line(apply_change(change, journal, held))
+            return line.encode(errors="replace")
+
+        changes = index.find_changes(str(self.place.path))
+        with self.place.draft.open("wb") as draft:
+            for file in self.list_files():
+                for number, line, stored in _read_lines(file):
+                    change = changes.get((str(stored["id"]), number))
+                    draft.write(render(change, stored) if change else line)
+            draft.writelines(render(change, {}) for change in index.list_finished(new_only=True))
+            draft.flush()
+            os.fsync(draft.fileno())
+        self.place.publish()
+
+
+def _read_lines(file: Path, *, warn: bool = False) -> Iterator[tuple[int, bytes, dict[str, Any]]]:
+    """Yield each document with its line and that line's number."""
+    with file.open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            if stored := _parse(line):
+                yield number, line.rstrip(b"\r\n") + b"\n", stored
+            elif line.startswith(b'{"') and not line.endswith((b"\n", b"}")):
+                if warn:
+                    log.warning("%s:%d is cut short, so it is dropped", file, number)
+            elif line.strip():
+                raise UsageError(
+                    f"{file}:{number} is no document with an id and records, as extract writes "
+                    "them; mend the line, or append to another file"
+                )
+
+
+def _parse(line: bytes) -> dict[str, Any] | None:
+    try:
+        stored = dict(json.loads(line))
+    except (ValueError, TypeError, RecursionError):
+        return None
+    kinds = {"id": str | int, "text": str, "records": list}
+    return stored if all(isinstance(stored.get(k), kind) for k, kind in kinds.items()) else None

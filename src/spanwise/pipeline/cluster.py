@@ -1,0 +1,252 @@
+"""Run a job on Ray Data. Its workers share the cache and budget of the machine that started it."""
+
+import logging
+import os
+import pickle
+import threading
+import uuid
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Generator
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any, ClassVar
+
+from spanwise.core.concurrency.streams import batched, to_async
+from spanwise.core.concurrency.tasks import run_in_daemon_thread
+from spanwise.core.document import Document
+from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
+from spanwise.extractors.llm.providers.cache import ReplyCache
+from spanwise.extractors.llm.providers.ledger import Ledger
+from spanwise.extractors.llm.providers.resources import Resources
+from spanwise.extractors.outcome import Outcome
+from spanwise.pipeline.driver import Runner
+from spanwise.pipeline.reuse import ReusableRunner
+
+try:
+    import ray
+    import ray.data
+    from ray import cloudpickle
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+except ImportError:
+    raise UsageError("--ray needs Ray; run pip install 'spanwise[ray]'") from None
+
+log = logging.getLogger(__name__)
+
+_BATCHES_PER_SHARD = 4
+"""A worker takes a shard of this many batches for each one that its extractor works on at once."""
+_SHARDS_PER_WORKER = 32
+"""This many shards are read ahead for each worker, which bounds the memory of the driver."""
+
+OpenHere = Callable[[Resources], AbstractAsyncContextManager[Runner]]
+
+
+@asynccontextmanager
+async def open_on_cluster(
+    address: str, open_here: OpenHere, resources: Resources, uses_all_cores: bool
+) -> AsyncIterator[Runner]:
+    """Open a runner that spreads the documents over a cluster, whose workers call `open_here`.
+
+    The job is first opened on this machine, so that a wrong setting is found before Ray is joined.
+    """
+    async with open_here(resources) as local:
+        try:
+            pickled = cloudpickle.dumps(open_here)
+        except (TypeError, pickle.PicklingError) as error:
+            raise UsageError(
+                f"the model cannot be sent to Ray's workers ({error}); "
+                "name it as python:MODULE:NAME, so that each worker imports it"
+            ) from None
+        if not ray.is_initialized():  # Ray stays joined for later jobs, until Python exits.
+            await run_in_daemon_thread(_join, address)
+        extractor = local.extractor
+        shard_size = _BATCHES_PER_SHARD * extractor.batch_size * (extractor.concurrency + 1)
+        yield Runner(extractor, partial(_run, pickled, resources, shard_size, uses_all_cores))
+
+
+async def _run(
+    pickled: bytes,
+    resources: Resources,
+    shard_size: int,
+    uses_all_cores: bool,
+    documents: AsyncIterable[Document],
+) -> AsyncGenerator[Outcome, None]:
+    cpus = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+    cpus_per_worker = min(filter(None, cpus), default=1) if uses_all_cores else 1
+    workers = max(sum(cpus) // cpus_per_worker, 1)
+    host = _HOSTS.acquire(resources)
+    order = _WorkOrder(
+        uuid.uuid4().hex, pickled, Path.cwd(), host, bool(resources.cache), resources.identities
+    )
+    warned = set[str]()
+    try:
+        async with aclosing(
+            batched(documents, shard_size * _SHARDS_PER_WORKER * workers)
+        ) as groups:
+            async for group in groups:
+                shards = [group[at : at + shard_size] for at in range(0, len(group), shard_size)]
+                results = _map_shards(shards, order, cpus_per_worker)
+                try:
+                    while result := await run_in_daemon_thread(next, results, None):
+                        for warning in sorted(set(result.warnings) - warned):
+                            warned.add(warning)
+                            log.warning("%s", warning)
+                        for outcome in result.outcomes:
+                            yield outcome
+                        if result.error:
+                            raise result.error
+                finally:
+                    with suppress(ValueError):  # After Ctrl-C, a thread may still be in `next`.
+                        results.close()
+    except ray.exceptions.RayError as error:
+        cause = str(error).strip().splitlines()[-1]
+        raise ProviderError(f"Ray could not finish the job: {cause}") from None
+    finally:
+        _HOSTS.release(resources.ledger)
+
+
+def _join(address: str) -> None:
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise ProviderError(
+            f"cannot join Ray at {address}: {error}; run this on one of its machines"
+        ) from None
+
+
+class _ResourceHost:
+    """This actor holds the cache and the ledger. It returns errors, for its proxies to raise."""
+
+    def __init__(self, cache: Path | None, ledger: Ledger) -> None:
+        self._held = {"cache": cache and ReplyCache(cache), "ledger": ledger}
+
+    def call(self, name: str, member: str, *arguments: Any) -> Any:
+        try:
+            found = getattr(self._held[name], member)
+            return found(*arguments) if callable(found) else found
+        except SpanwiseError as error:
+            return error
+
+
+class _Hosts:
+    """Calls that run at the same time with one ledger share its actor, and so its budget."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._actors: dict[int, Any] = {}
+        self._users = Counter[int]()
+
+    def acquire(self, resources: Resources) -> Any:
+        with self._lock:
+            if not self._users[key := id(resources.ledger)]:
+                self._actors[key] = _start_host(resources)
+            self._users[key] += 1
+            return self._actors[key]
+
+    def release(self, ledger: Ledger) -> None:
+        with self._lock:
+            actor = self._actors[key := id(ledger)]
+            with suppress(ray.exceptions.RayError):
+                ledger.spent = ray.get(actor.call.remote("ledger", "spent"), timeout=10)
+            self._users[key] -= 1
+            if not self._users[key]:
+                ray.kill(self._actors.pop(key))
+
+
+_HOSTS = _Hosts()
+
+
+def _start_host(resources: Resources) -> Any:
+    """Start the actor on this machine, which has the cache's file."""
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    actor: Any = ray.remote(_ResourceHost).options(num_cpus=0, scheduling_strategy=here)
+    return actor.remote(resources.cache and resources.cache.path.absolute(), resources.ledger)
+
+
+@dataclass(frozen=True)
+class _Proxy:
+    """On a worker, this stands in for one of the objects that `_ResourceHost` holds."""
+
+    host: Any
+    name: str
+
+    def __getattr__(self, method: str) -> Any:
+        def call(*arguments: Any) -> Any:
+            result = ray.get(self.host.call.remote(self.name, method, *arguments))
+            if isinstance(result, SpanwiseError):
+                raise result
+            return result
+
+        return call
+
+
+@dataclass(frozen=True)
+class _WorkOrder:
+    """This tells a worker how to open the job. A worker opens it once, and keeps it open."""
+
+    id: str
+    pickled_open_here: bytes
+    working_directory: Path
+    host: Any
+    has_cache: bool
+    identities: dict[str, str]
+
+    _open_runners: ClassVar[dict[str, ReusableRunner]] = {}
+
+    def runner(self) -> ReusableRunner:
+        if self.id not in self._open_runners:
+            while self._open_runners:
+                self._open_runners.popitem()[1].close()
+            with suppress(OSError):  # A model's relative paths work if this machine has the folder.
+                os.chdir(self.working_directory)
+            ledger: Any = _Proxy(self.host, "ledger")
+            cache: Any = _Proxy(self.host, "cache") if self.has_cache else None
+            resources = Resources(ledger, cache, self.identities)
+            open_here: OpenHere = pickle.loads(self.pickled_open_here)
+            self._open_runners[self.id] = ReusableRunner(partial(open_here, resources))
+        return self._open_runners[self.id]
+
+
+@dataclass(frozen=True)
+class _ShardResult:
+    """A worker returns what it finished, what it logged, and the error that stopped it, if any."""
+
+    outcomes: list[Outcome]
+    warnings: list[str]
+    error: SpanwiseError | None
+
+
+def _map_shards(
+    shards: list[list[Document]], order: _WorkOrder, cpus: int
+) -> Generator[_ShardResult, None, None]:
+    context = ray.data.DataContext.get_current()
+    context.execution_options.preserve_order = True
+    context.enable_progress_bars = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    rows = [{"shard": pickle.dumps(shard)} for shard in shards]
+    dataset: Any = ray.data.from_items(rows, override_num_blocks=len(rows))
+    for row in dataset.map(_work_on_shard, fn_args=[order], num_cpus=cpus).iter_rows():
+        yield pickle.loads(row["result"])
+
+
+def _work_on_shard(row: dict[str, Any], order: _WorkOrder) -> dict[str, Any]:
+    """Extract from one shard. This is what Ray calls on a worker."""
+    runner = order.runner()
+    outcomes: list[Outcome] = []
+
+    async def extract() -> None:
+        async for outcome in runner.run(to_async(pickle.loads(row["shard"]))):
+            outcomes.append(outcome)
+
+    handler = BufferingHandler(capacity=1 << 30)
+    handler.setLevel(logging.WARNING)
+    logging.getLogger("spanwise").handlers = [handler]
+    error = None
+    try:
+        runner.background_loop.run(extract())
+    except SpanwiseError as raised:
+        error = raised
+    warnings = [record.getMessage() for record in handler.buffer]
+    return {"result": pickle.dumps(_ShardResult(outcomes, warnings, error))}

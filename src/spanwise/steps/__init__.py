@@ -1,0 +1,1 @@
+"""Steps change a document after its records were found, whichever extractor found them."""

@@ -1,0 +1,169 @@
+"""Build an index from the entries of one or more files."""
+
+import sqlite3
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+
+from spanwise.core.concepts import split_id
+from spanwise.core.errors import UsageError
+from spanwise.io.vocabularies.entry import Entry
+from spanwise.steps.linking import index
+from spanwise.steps.linking.index import Index, weigh
+from spanwise.steps.linking.names import join_words, split_trigrams, split_words
+from spanwise.steps.linking.substitutes import learn_substitutes
+
+MAX_CONCEPTS = 2_000_000
+_LONGEST_CHAIN = 20
+"""An obsolete concept's replacement may be obsolete too. More steps than this are a cycle."""
+
+
+def build_index(database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[Entry]]]) -> None:
+    """Fill an empty database. Each file comes with its name, for messages."""
+    database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {index.SCHEMA}")
+    _add_entries(database, files)
+    database.executescript(
+        "CREATE INDEX by_local ON ids (local); CREATE INDEX by_key ON names (key);"
+        "CREATE INDEX by_concept ON names (concept); CREATE INDEX by_owner ON ids (concept);"
+    )
+    _follow_replacements(database)
+    _add_words(database)
+    _add_trigrams(database)
+    _add_types(database)
+    database.commit()
+
+
+class _ConceptNumbers:
+    """This numbers concepts. D001241 is MESH:D001241, but a bare 25 may be any vocabulary's."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+        self._count = 0
+
+    def look_up(self, concept_id: str) -> tuple[int, bool]:
+        """Return the concept's number, and whether it is new."""
+        prefix, local = split_id(concept_id)
+        own, twin = (f"{prefix}:{local}", f":{local}") if prefix else (f":{local}", f"*:{local}")
+        known = self._numbers.get(own, None if local.isdigit() else self._numbers.get(twin))
+        number = self._numbers[own] = self._count if known is None else known
+        if prefix:
+            self._numbers.setdefault(f"*:{local}", number)
+        self._count += known is None
+        return number, known is None
+
+
+def _add_entries(
+    database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[Entry]]]
+) -> None:
+    numbers = _ConceptNumbers()
+    count = 0
+    for position, (file, entries) in enumerate(files):
+        for entry in entries:
+            concept, is_new = numbers.look_up(entry.id)
+            if is_new:
+                _add_concept(database, concept, entry)
+            if concept >= MAX_CONCEPTS:
+                raise UsageError(
+                    f"{file} has more than {MAX_CONCEPTS:,} concepts; keep only those that you "
+                    "need, such as the genes of one species"
+                )
+            ids = [entry.id, *entry.other_ids]
+            database.executemany(
+                "INSERT INTO ids VALUES (?, ?, ?, ?)",
+                [(split_id(each)[1], each, concept, each == entry.id) for each in ids],
+            )
+            names = [
+                (number, join_words(words), " ".join(words), text, concept, rank, position)
+                for number, (words, text, rank) in enumerate(_rank_names(entry, is_new), count)
+            ]
+            database.executemany("INSERT INTO names VALUES (?, ?, ?, ?, ?, ?, ?)", names)
+            count += len(names)
+
+
+def _add_concept(database: sqlite3.Connection, number: int, entry: Entry) -> None:
+    types = "|".join(sorted({each.casefold() for each in entry.types}))
+    row = number, entry.id, entry.name or entry.id, types, entry.is_obsolete, entry.replaced_by
+    database.execute("INSERT INTO concepts VALUES (?, ?, ?, ?, ?, ?)", row)
+
+
+def _rank_names(entry: Entry, is_new: bool) -> Iterator[tuple[list[str], str, int]]:
+    ranks = dict.fromkeys(entry.related, index.RELATED)
+    ranks |= dict.fromkeys(entry.synonyms, index.SYNONYM)
+    name = entry.name.removeprefix("obsolete ") if entry.is_obsolete else entry.name
+    ranks[name] = index.PREFERRED if is_new else index.SYNONYM
+    for text, rank in ranks.items():
+        if words := split_words(text):
+            yield words, text, index.OBSOLETE if entry.is_obsolete else rank
+
+
+def _follow_replacements(database: sqlite3.Connection) -> None:
+    """Give the names and the ids of each obsolete concept to the concept that replaces it."""
+    query = (
+        "SELECT number, id, replaced_by FROM concepts WHERE is_obsolete AND replaced_by NOT NULL"
+    )
+    waiting = database.execute(query).fetchall()
+    lookup = Index(database)
+    for _ in range(_LONGEST_CHAIN):
+        pending, waiting = waiting, []
+        for row in pending:
+            number, _, replaced_by = row
+            heirs = lookup.find_concepts(replaced_by)
+            if len(heirs) != 1 or heirs[0].is_obsolete:
+                waiting.append(row)
+                continue
+            query = "SELECT concept FROM ids WHERE local = ? AND id = ? AND is_main"
+            (heir,) = database.execute(query, [split_id(heirs[0].id)[1], heirs[0].id]).fetchone()
+            database.execute(
+                "UPDATE ids SET concept = ?, is_main = 0 WHERE concept = ?", [heir, number]
+            )
+            database.execute(
+                "UPDATE names SET concept = ?, rank = ? WHERE concept = ?",
+                [heir, index.FORMER, number],
+            )
+        if len(waiting) == len(pending):
+            return
+
+
+def _read_words(database: sqlite3.Connection) -> Iterator[list[list[str]]]:
+    """Yield the words of each name, one concept at a time."""
+    rows = database.execute("SELECT concept, words FROM names ORDER BY concept")
+    for _, names in groupby(rows, itemgetter(0)):
+        yield [words.split() for _, words in names]
+
+
+def _add_words(database: sqlite3.Connection) -> None:
+    counts = Counter[str]()
+    for names in _read_words(database):
+        counts.update({word for words in names for word in words})
+    database.executemany("INSERT INTO words VALUES (?, ?)", sorted(counts.items()))
+    substitutes = learn_substitutes(partial(_read_words, database))
+    database.executemany("INSERT INTO substitutes VALUES (?, ?, ?)", substitutes)
+
+
+def _add_trigrams(database: sqlite3.Connection) -> None:
+    postings: dict[str, array[int]] = defaultdict(partial(array, "i"))
+    for number, words in database.execute("SELECT number, words FROM names ORDER BY number"):
+        for trigram in split_trigrams(words.split()):
+            postings[trigram].append(number)
+    (count,) = database.execute("SELECT count(*) FROM names").fetchone()
+    squares = np.zeros(count)
+    for trigram, numbers in sorted(postings.items()):
+        squares[np.frombuffer(numbers, np.int32)] += weigh(len(numbers), count) ** 2
+        database.execute("INSERT INTO trigrams VALUES (?, ?, ?)", [trigram, len(numbers), numbers])
+    norms = np.sqrt(squares).astype(np.float32)
+    database.execute("INSERT INTO arrays VALUES ('norms', ?)", [norms.tobytes()])
+
+
+def _add_types(database: sqlite3.Connection) -> None:
+    rows = database.execute(
+        "SELECT types FROM names JOIN concepts ON concepts.number = concept ORDER BY names.number"
+    )
+    numbers: dict[str, int] = {}
+    of_names = array("i", (numbers.setdefault(types, len(numbers)) for (types,) in rows))
+    database.executemany("INSERT INTO type_sets VALUES (?, ?)", enumerate(numbers))
+    database.execute("INSERT INTO arrays VALUES ('type_sets', ?)", [of_names.tobytes()])

@@ -1,0 +1,172 @@
+"""An index is a SQLite database of concepts and their names, which is read only as it is needed."""
+
+import math
+import sqlite3
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.core.concepts import is_same_id, split_id
+from spanwise.steps.linking.names import split_trigrams
+
+VERSION = 1
+"""This is a part of each cached index's name, so that an index of another version is never read."""
+
+PREFERRED, SYNONYM, RELATED, FORMER, OBSOLETE = range(5)
+"""These are the ranks of names. `FORMER` names an obsolete concept that has a replacement."""
+
+SCHEMA = """
+CREATE TABLE concepts (number INTEGER PRIMARY KEY, id, name, types, is_obsolete, replaced_by);
+CREATE TABLE ids (local, id, concept, is_main);
+CREATE TABLE names (number INTEGER PRIMARY KEY, key, words, text, concept, rank, file);
+CREATE TABLE words (word PRIMARY KEY, concepts) WITHOUT ROWID;
+CREATE TABLE substitutes (word, other, weight, PRIMARY KEY (word, other)) WITHOUT ROWID;
+CREATE TABLE trigrams (trigram PRIMARY KEY, count, names);
+CREATE TABLE arrays (name PRIMARY KEY, content);
+CREATE TABLE type_sets (number INTEGER PRIMARY KEY, types);
+"""
+
+_NAMES = (
+    "SELECT id, name, types, is_obsolete, words, text, rank, file "
+    "FROM names JOIN concepts ON concepts.number = concept WHERE "
+)
+_MOST_POSTINGS = 30_000
+"""A search reads the rarest trigrams first, and stops after this many names."""
+
+
+class Concept(NamedTuple):
+    id: str
+    name: str
+    types: str
+    """The types are case-folded, with a bar between them."""
+    is_obsolete: bool
+
+    def has_type(self, wanted: str | None) -> bool:
+        return _includes(self.types, wanted)
+
+
+class Name(NamedTuple):
+    """A name is one way to call a concept."""
+
+    concept: Concept
+    words: list[str]
+    text: str
+    rank: int
+    file: int
+
+
+class Index:
+    """An index finds names by their key, or by the trigrams that they share with a mention."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self.weigh_word = lru_cache(maxsize=50_000)(self._weigh_word)
+        self.find_substitutes = lru_cache(maxsize=50_000)(self._find_substitutes)
+        self._postings = lru_cache(maxsize=1000)(self._read_postings)
+        self._allowed = lru_cache(maxsize=100)(self._allow_type_sets)
+
+    @cached_property
+    def types(self) -> set[str]:
+        return {each for types in self._type_sets for each in types.split("|") if each}
+
+    def find_concepts(self, concept_id: str) -> list[Concept]:
+        """Return the current concepts that have, or had, this id in any spelling."""
+        rows = self._database.execute(
+            "SELECT ids.id, is_main, concepts.id, name, types, is_obsolete "
+            "FROM ids JOIN concepts ON number = concept WHERE local = ?",
+            [split_id(concept_id)[1]],
+        )
+        found = [
+            ((concept[-1], not is_main, spelled != concept_id), Concept(*concept))
+            for spelled, is_main, *concept in rows
+            if is_same_id(spelled, concept_id)
+        ]
+        best = min((rank for rank, _ in found), default=None)
+        return list(dict.fromkeys(concept for rank, concept in found if rank == best))
+
+    def find_names(self, key: str, kind: str | None) -> list[Name]:
+        return [name for name in self._read_names("key = ?", [key]) if name.concept.has_type(kind)]
+
+    def find_similar_names(self, words: list[str], kind: str | None, count: int) -> list[Name]:
+        """Return about the `count` names whose trigrams are nearest by TF-IDF cosine."""
+        counts = self._trigram_counts
+        postings, weights, size = [], [], 0
+        for trigram in sorted(split_trigrams(words) & counts.keys(), key=lambda t: (counts[t], t)):
+            if size and (size + counts[trigram]) > _MOST_POSTINGS:
+                break
+            size += counts[trigram]
+            postings.append(self._postings(trigram))
+            weights.append(self.weigh_trigram(trigram) ** 2)
+        if not postings:
+            return []
+        numbers, places = np.unique(np.concatenate(postings), return_inverse=True)
+        shared = np.bincount(places, np.repeat(weights, list(map(len, postings))))
+        scores = (
+            shared / self._norms[numbers] * self._allowed(kind)[self._type_set_of_name[numbers]]
+        )
+        least = np.partition(scores, -count)[-count] if len(scores) > count else 0
+        best = numbers[(scores >= least) & (scores > 0)][: 2 * count].tolist()
+        return self._read_names(f"names.number IN ({','.join('?' * len(best))})", best)
+
+    def weigh_trigram(self, trigram: str) -> float:
+        return weigh(self._trigram_counts.get(trigram, 0), len(self._norms))
+
+    def count_concepts_with(self, word: str) -> int:
+        query = "SELECT concepts FROM words WHERE word = ?"
+        return int((self._database.execute(query, [word]).fetchone() or [0])[0])
+
+    def _weigh_word(self, word: str) -> float:
+        return weigh(self.count_concepts_with(word), len(self._norms))
+
+    def _find_substitutes(self, word: str) -> dict[str, float]:
+        """Return the words that stand for this one in the synonyms, with how reliably they do."""
+        query = "SELECT other, weight FROM substitutes WHERE word = ? ORDER BY weight DESC, other"
+        return dict(self._database.execute(query, [word]))
+
+    def _read_names(self, condition: str, values: Sequence[object]) -> list[Name]:
+        rows = self._database.execute(_NAMES + condition, values)
+        return [Name(Concept(*row[:4]), row[4].split(), *row[5:]) for row in rows]
+
+    def _read_postings(self, trigram: str) -> NDArray[np.int32]:
+        query = "SELECT names FROM trigrams WHERE trigram = ?"
+        return np.frombuffer(self._database.execute(query, [trigram]).fetchone()[0], np.int32)
+
+    def _allow_type_sets(self, kind: str | None) -> NDArray[np.bool_]:
+        return np.array([_includes(types, kind) for types in self._type_sets])
+
+    @cached_property
+    def _trigram_counts(self) -> dict[str, int]:
+        return dict(self._database.execute("SELECT trigram, count FROM trigrams"))
+
+    @cached_property
+    def _type_sets(self) -> list[str]:
+        return _firsts(self._database.execute("SELECT types FROM type_sets ORDER BY number"))
+
+    @cached_property
+    def _norms(self) -> NDArray[np.float32]:
+        return np.frombuffer(self._read_array("norms"), np.float32)
+
+    @cached_property
+    def _type_set_of_name(self) -> NDArray[np.int32]:
+        return np.frombuffer(self._read_array("type_sets"), np.int32)
+
+    def _read_array(self, name: str) -> bytes:
+        query = "SELECT content FROM arrays WHERE name = ?"
+        return bytes(self._database.execute(query, [name]).fetchone()[0])
+
+
+def weigh(count: int, total: int) -> float:
+    """Return the inverse document frequency of something that `count` of `total` names have."""
+    return math.log((total + 1) / (count + 1)) + 1
+
+
+def _includes(types: str, wanted: str | None) -> bool:
+    """A concept without a type suits a mention of any type."""
+    return not (types and wanted) or wanted in types.split("|")
+
+
+def _firsts(rows: Iterable[Sequence[str]]) -> list[str]:
+    return [row[0] for row in rows]
