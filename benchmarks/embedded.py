@@ -16,17 +16,18 @@ from peers import script, timed
 
 import spanwise
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.selection import Selection
-from spanwise.extractors.llm.providers.local import engine
-from spanwise.extractors.llm.providers.settings import DEFAULT_MODEL
-from spanwise.pipeline.plans import choose_demos
+from spanwise.extractors.llm.demos.selection import build_pool
+from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.providers.local import engine
+from spanwise.pipeline.config import Config
+from spanwise.pipeline.settings import DEFAULT_MODEL
 
 
 def langextract(size: int, recipe: spanwise.Recipe, url: str) -> tuple[spanwise.Evaluation, float]:
     """An extraction is an effect, with its drug as an attribute: its shortest way to say a pair."""
-    evaluator = Evaluator.load("ade", Selection(limit=size))
+    evaluator = Evaluator.load(Config().with_settings(task="ade", limit=size))
     task, gold = evaluator.task, evaluator.gold.chosen
-    demos = choose_demos(evaluator.dataset, recipe, None, ()).choose_for(gold[0])
+    demos = build_pool(evaluator.dataset, ResolvedRecipe.of(recipe, {}), None).choose_for(gold[0])
 
     def extraction(record: dict[str, spanwise.Mention]) -> dict[str, object]:
         drug, effect = {"drug": record["drug"].text}, record["ade"].text

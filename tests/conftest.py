@@ -160,7 +160,7 @@ def tiny_encoder(tmp_path_factory) -> Path:
 @pytest.fixture(scope="session")
 def small_weights(common) -> Path:
     """The small model, fetched by name and converted as it is for a user."""
-    from spanwise.extractors.llm.providers.local.weights import find_weights
+    from spanwise.extractors.providers.local.weights import find_weights
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPANWISE_HOME", str(common / "weights"))

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.extractors.llm.providers.settings import DEFAULT_MODEL
+from spanwise.pipeline.settings import DEFAULT_MODEL
 from support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -14,9 +14,9 @@ import spanwise
 from spanwise.apps.review.session import Ask
 from spanwise.apps.review.start import open_review
 from spanwise.core.concurrency.loops import run_sync
-from spanwise.extractors.llm.providers.cache import ReplyCache
-from spanwise.extractors.llm.providers.layers import Cached
-from spanwise.extractors.llm.providers.protocol import Reply, Request
+from spanwise.extractors.providers.cache import ReplyCache
+from spanwise.extractors.providers.layers import Cached
+from spanwise.extractors.providers.protocol import Reply, Request
 from spanwise.io.saving.receipts import Receipts, find_noted_task, note_task
 from spanwise.training.neural.checkpoint import CheckpointFile
 from support import ROOT, counts, load, run, save

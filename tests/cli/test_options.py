@@ -23,7 +23,10 @@ GOLD = {"text": "Oslo", "records": [{"name": "Oslo"}]}
         ("extract a.jsonl --lines --dry-run", "--lines is for plain text"),
         ("extract a.txt --text-column body --dry-run", "--text-column is for"),
         ("extract a.txt --id-column key --dry-run", "--id-column is for"),
-        ("extract a.jsonl --concurrency 4 --dry-run", "--concurrency is for a server"),
+        (
+            "extract a.jsonl --concurrency 4 --dry-run",
+            "--concurrency is for a model named as openai",
+        ),
         ("export --gold a.jsonl --shots 1", "add --prompts"),
         ("eval --gold a.jsonl --shots 1 -m a=python:no:No -m b=python:no:No", "--shots is for"),
     ],

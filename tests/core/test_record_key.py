@@ -54,10 +54,3 @@ def test_a_pair_and_its_reverse_are_two_items_even_with_a_symmetric_label(endpoi
     endpoint.says([{"item": number, "kind": "married"} for number in (1, 2)])
     text = {"text": TEXT, "given": [{"first": "Al", "second": "Bo"}, SWAPPED]}
     assert [len(endpoint.extract(task, text, votes=votes).records) for votes in (1, 2)] == [2, 2]
-
-
-def test_a_changed_recipe_is_checked_like_a_new_one():
-    assert spanwise.Recipe(shots=1).replace(votes=3) == spanwise.Recipe(shots=1, votes=3)
-    for settings, message in (({"shotz": 3}, "did you mean 'shots'"), ({"votes": 0}, "greater")):
-        with pytest.raises(ValueError, match=message):
-            spanwise.Recipe().replace(**settings)

@@ -41,12 +41,6 @@ def test_a_misspelt_option_is_refused():
         spanwise.extract(NAMES, "Oslo", modle="openai:x")
 
 
-def test_each_public_name_comes_from_the_module_that_defines_it():
-    homes = {n: f"spanwise.{m}" for m, names in spanwise._NAMES_BY_MODULE.items() for n in names}
-    public = [name for name in spanwise.__all__ if name != "__version__"]
-    assert {name: getattr(spanwise, name).__module__ for name in public} == homes
-
-
 def test_scoring_leaves_the_garbage_collector_alone():
     enabled = []
 

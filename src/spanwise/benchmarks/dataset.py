@@ -3,18 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from spanwise.benchmarks.index import Benchmark, Corpus, find_benchmark, load_suite
+from spanwise.benchmarks.index import (
+    Benchmark,
+    Corpus,
+    corpus_names,
+    find_benchmark,
+    is_suite,
+    load_suite,
+    suite_names,
+)
 from spanwise.benchmarks.load import has_split, load_split
 from spanwise.benchmarks.projection import project
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError
+from spanwise.core.errors import UsageError, suggest
 from spanwise.core.leakage import LeakageGuard
-from spanwise.core.recipe import Recipe
+from spanwise.core.sampling import sample
 from spanwise.core.task import Task
-from spanwise.io.tasks import TaskSource, load_user_task
-from spanwise.steps.linking.settings import Linking
+from spanwise.io.labelled import Labelled, read_gold
+from spanwise.io.tasks import TaskSource, load_user_task, names_task_file
 
 
 class NamedDocuments(NamedTuple):
@@ -25,46 +33,80 @@ class NamedDocuments(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Gold:
+    """Labelled documents, and the sample of them that is scored."""
+
+    whole: list[Document]
+    chosen: list[Document]
+    split: str | None
+    """The name of the benchmark's split, or None for the user's own labels."""
+
+
+@dataclass(frozen=True)
 class Dataset:
-    """A dataset is a task and, if the task is built in, the splits of its benchmark."""
+    """A task with its labelled documents: a benchmark's splits, and the gold of an evaluation."""
 
     task: Task
     name: str
-    """Results carry this name. For a benchmark, it is spelled as the user spelled it."""
+    """The name that results carry. A benchmark's is spelled as the user spelled it."""
+    source: TaskSource
     benchmark: Benchmark | None = None
     user_copy: Path | None = None
-    """The user's own copy of the benchmark's files is here. A single file is the scored split."""
-    linking: Linking = field(default_factory=Linking)
-    """These are the user's synonyms, and their vocabularies, which `task` already names."""
+    """The user's own copy of the benchmark's files. A single file is the scored split."""
+    gold: Gold | None = None
+    """What an evaluation scores against. Nothing may be learned from a text for that text."""
     _splits: dict[str, list[Document]] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def load(
-        cls, source: TaskSource, data: Path | None = None, linking: Linking | None = None
-    ) -> "Dataset":
+    def load(cls, source: "TaskSource | Dataset", data: Path | None = None) -> "Dataset":
         """Load the task. A benchmark's splits are not read or downloaded until they are needed."""
-        linking = linking or Linking()
+        if isinstance(source, Dataset):
+            return cls.load(source.source, data) if data else source
         if isinstance(source, str) and (benchmark := find_benchmark(source)):
             user_copy = data and (benchmark.corpus.folder_in(data) or data)
-            return cls(
-                linking.apply_to(benchmark.load_task()), source, benchmark, user_copy, linking
-            )
+            return cls(benchmark.load_task(), source, source, benchmark, user_copy)
         if data:
             raise UsageError("--data is for a built-in benchmark; give your labels with --gold")
-        task = linking.apply_to(load_user_task(source))
-        return cls(task, task.name, linking=linking)
+        if isinstance(source, str) and not Path(source).exists():
+            _explain_unknown_name(source)
+        task = load_user_task(source)
+        return cls(task, task.name, source)
 
     @property
     def guard(self) -> LeakageGuard:
         return LeakageGuard(self.benchmark.corpus.source_key if self.benchmark else None)
 
-    def base_recipe(self, recipe: Recipe) -> Recipe:
-        """Return the defaults that `recipe` builds on: ours, or those of the benchmark's paper."""
-        if recipe.base == "default":
-            return Recipe()
+    @property
+    def own_gold(self) -> Sequence[Document]:
+        """Return the user's own labels in an evaluation, which may serve as demonstrations."""
+        return self.gold.whole if self.gold and not self.gold.split else ()
+
+    def find_paper_recipe(self) -> dict[str, Any]:
+        """Return the settings with which the benchmark's paper prompted its models."""
         if self.benchmark is None:
             raise UsageError("only a built-in benchmark has a paper's recipe; leave out --recipe")
         return load_suite(self._corpus.suite).recipe
+
+    def select_gold(
+        self, labelled: Labelled | None, *, split: str | None, limit: int | None, seed: int
+    ) -> Gold:
+        """Read the user's labels or a benchmark's split, and sample `limit` documents of it."""
+        if labelled is not None:
+            if split:
+                raise UsageError("--split is for a benchmark's own data; leave it out with --gold")
+            whole = eligible = read_gold(self.task, labelled)
+        elif self.benchmark:
+            split = split or "test"
+            whole = eligible = self.split(split)
+            limit = limit or self._corpus.sample
+            if limit and split == "test" and self._corpus.dev_within_test:
+                tuned_on = {document.id for document in self.split("dev")}
+                eligible = [document for document in whole if document.id not in tuned_on]
+        else:
+            raise UsageError("a task of your own needs labelled documents; add --gold FILE")
+        if limit and limit < len(whole):
+            eligible = list(filter(self.task.applies_to, eligible))
+        return Gold(whole, sample(eligible, limit, seed) if limit else whole, split)
 
     def split(self, name: str) -> list[Document]:
         """Return a split of the benchmark as gold, from the user's copy if they gave one."""
@@ -93,11 +135,13 @@ class Dataset:
         return None
 
     def demonstration_split(self) -> NamedDocuments:
-        """Return documents to show in prompts: from train, or else dev, or else the test split.
+        """Return documents to show in prompts: the user's gold, or else train, dev or test.
 
         They may overlap what is scored, since `DemoPool` guards each text against leaks by itself.
         That is not safe for training, which must use `training_split`.
         """
+        if self.own_gold:
+            return NamedDocuments("gold", self.own_gold)
         for name, documents in self._available_splits("train", "dev", "test", for_prompts=True):
             if name != "test" and not self._corpus.dev_within_test:
                 documents = LeakageGuard().exclude(documents, self._if_available("test"))
@@ -132,3 +176,13 @@ class Dataset:
         if name not in self._splits:
             self._splits[name] = project(self.task, load_split(self._corpus, name, copy))
         return self._splits[name]
+
+
+def _explain_unknown_name(name: str) -> None:
+    """Raise an error for a word that is no file, unless it looks like the name of one."""
+    if is_suite(name):
+        examples = ", ".join(load_suite(name).benchmarks[:7])
+        raise UsageError(f"'{name}' is a suite; name one of its benchmarks, such as {examples}")
+    if not (names_task_file(name) or name.lower().endswith((".json", ".py"))):
+        advice = suggest(name, (*corpus_names(), *suite_names()))
+        raise UsageError(f"'{name}' is neither a task file nor a built-in name; {advice}")

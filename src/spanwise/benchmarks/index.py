@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import Field
 
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.recipe import Recipe
 from spanwise.core.spec import Spec
 from spanwise.core.task import Task
 from spanwise.io.syntax.yaml import YamlFile
@@ -115,8 +114,8 @@ class Suite(Spec):
 
     name: str
     paper: str
-    recipe: Recipe
-    """This recipe prompts and reads replies as the paper did."""
+    recipe: dict[str, Any]
+    """The settings of a `Recipe` that prompts and reads replies as the paper did."""
     varied: tuple[str, ...] = ()
     """The paper tried several values of these settings of the recipe."""
     systems: dict[str, str | None]
@@ -210,3 +209,12 @@ def _add_labels(fields: dict[str, Any], labels: dict[str, Any], has_groups: bool
 
 def _as_mapping(labels: Any) -> dict[str, Any]:
     return labels if isinstance(labels, dict) else dict.fromkeys(labels)
+
+
+def is_suite(name: object) -> bool:
+    return isinstance(name, str) and name in suite_names()
+
+
+def is_built_in(name: str) -> bool:
+    """Tell whether a word names a suite, a corpus or one of a corpus's tasks."""
+    return is_suite(name) or name.partition(":")[0] in corpus_names()

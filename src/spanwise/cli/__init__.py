@@ -1,72 +1,57 @@
-"""This is the command line. Commands import the library only when run, to keep --help quick."""
+"""The command line. A command's module is imported only when it is used, to keep --help quick."""
 
 import gc
-from typing import Annotated
+from importlib import import_module
+from inspect import cleandoc
 
-import typer
+import click
 
-from spanwise.cli.commands import (
-    cache,
-    compare,
-    convert,
-    evaluate,
-    export,
-    extract,
-    facts,
-    link,
-    listing,
-    report,
-    review,
-    score,
-    serve,
-    study,
-    train,
-)
-from spanwise.cli.groups import flatten_groups
-from spanwise.cli.help import GroupedCommand
 from spanwise.core.version import __version__
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,  # Typer's tracebacks can show API keys in local variables.
-    rich_markup_mode=None,
+COMMANDS = {
+    "extract": "Find a task's records in text, with their offsets.",
+    "review": "Label texts, or correct a model's records, in your browser.",
+    "train": "Train a small, fast model on your labels, on a model's output, or on both.",
+    "link": "Link records to the concepts of a vocabulary, without a model.",
+    "facts": "Count the documents that state each fact, with their evidence.",
+    "serve": "Serve a task over HTTP: POST documents to /extract.",
+    "eval": "Measure one model or several, on benchmarks or on your own labels.",
+    "score": "Score replies or predictions that were made elsewhere.",
+    "study": "Measure how a score depends on the wording, the demonstrations and noise.",
+    "compare": "Tell whether runs differ from the first by more than noise, and where.",
+    "report": "Write a page that shows the scores of runs, and why they are wrong.",
+    "list": "Show the built-in benchmarks, with their terms of use.",
+    "export": "Write a benchmark's gold, or its prompts for a model that runs elsewhere.",
+    "convert": "Write documents in another format, and say what it cannot hold.",
+    "cache": "Show the stored replies, weights and corpora, or prune the replies.",
+}
+"""Each has a module of its name in `commands`, whose help goes on from this summary."""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.commands.{cmd_name}").command
+        if not (details := command.help or "").startswith(COMMANDS[cmd_name]):
+            command.help = f"{COMMANDS[cmd_name]}\n\n{cleandoc(details)}"
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(
+    cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-_COMMANDS = {
-    "extract": extract,
-    "link": link,
-    "facts": facts,
-    "train": train,
-    "serve": serve,
-    "eval": evaluate,
-    "score": score,
-    "study": study,
-    "report": report,
-    "compare": compare,
-    "review": review,
-    "export": export,
-    "convert": convert,
-    "list": listing,
-}
-for _name, _module in _COMMANDS.items():
-    app.command(_name, cls=GroupedCommand)(flatten_groups(_module.command))
-app.add_typer(cache.app, name="cache")
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        typer.echo(f"spanwise {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _spanwise(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Say what to extract, run any language model, and get every mention back with its offsets."""
+@click.version_option(__version__, message="spanwise %(version)s")
+def app() -> None:
+    """Say what to extract, run any model, and get every mention back with its offsets."""
 
 
 def main() -> None:

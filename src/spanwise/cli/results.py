@@ -1,11 +1,11 @@
-"""Print evaluations and prompts, for the commands that run or score a model."""
+"""Print evaluations, for the commands that run or score a model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from spanwise.benchmarks.index import Corpus
-from spanwise.cli.output import Output
-from spanwise.display.formatting import describe_skipped, describe_summary
+from spanwise.benchmarks.task_list import TaskList
+from spanwise.cli.terminal import Terminal
+from spanwise.display.formatting import describe_summary
 from spanwise.display.terminal.analysis import show_analysis
 from spanwise.display.terminal.console import plain
 from spanwise.display.terminal.scores import show_evaluation, show_standings
@@ -13,19 +13,18 @@ from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.standings import group_by_system, tabulate
 
 
-def _print_scores(out: Output, evaluation: Evaluation, *, analysis: bool) -> None:
-    out.show(show_evaluation(evaluation), "")
+def _print_scores(terminal: Terminal, evaluation: Evaluation, *, analysis: bool) -> None:
+    terminal.show(show_evaluation(evaluation), "")
     if analysis:
-        out.show(show_analysis(evaluation), "")
-    out.show(plain(f"{evaluation.headline.signature}\n", "dim"), soft_wrap=True)
+        terminal.show(show_analysis(evaluation), "")
+    terminal.show(plain(f"{evaluation.headline.signature}\n", "dim"), soft_wrap=True)
 
 
 def print_all(
-    out: Output,
+    terminal: Terminal,
     evaluations: Iterable[Evaluation],
-    skipped: Sequence[Corpus],
+    tasks: TaskList,
     *,
-    names: Sequence[str],
     analysis: bool,
     as_json: bool,
 ) -> list[Evaluation]:
@@ -34,23 +33,27 @@ def print_all(
     for evaluation in evaluations:
         done.append(evaluation)
         if not as_json:
-            _print_scores(out, evaluation, analysis=analysis)
-        out.tell(describe_summary(evaluation.summary))
+            _print_scores(terminal, evaluation, analysis=analysis)
+        terminal.tell(describe_summary(evaluation.summary))
         if evaluation.folder:
-            out.tell(f"The run is in {evaluation.folder}")
+            terminal.tell(f"The run is in {evaluation.folder}")
     if as_json:
-        out.show_json(_describe(done, names) | {"skipped": [each.name for each in skipped]})
+        terminal.show_json(
+            _describe(done, tasks.suites) | {"skipped": [corpus.name for corpus in tasks.skipped]}
+        )
     elif (standings := tabulate(done)).is_telling:
-        out.show(show_standings(standings, out.console.width))
+        terminal.show(show_standings(standings, terminal.console.width))
+    if tasks.skipped:
+        terminal.tell(tasks.describe_skipped())
     return done
 
 
-def _describe(evaluations: Sequence[Evaluation], names: Sequence[str]) -> dict[str, Any]:
+def _describe(evaluations: Sequence[Evaluation], suites: Sequence[str]) -> dict[str, Any]:
     """List each model's results. If a suite was named or ran whole, its means come first."""
     results, runs = [], []
     for model, own in group_by_system(evaluations).items():
         for section in tabulate(own).sections:
-            if section.suite and (section.is_whole or section.suite.name in names):
+            if section.suite and (section.is_whole or section.suite.name in suites):
                 means = (
                     e for line in (*section.means, *section.groups) for e in line.results.values()
                 )
@@ -62,14 +65,3 @@ def _describe(evaluations: Sequence[Evaluation], names: Sequence[str]) -> dict[s
             named = {"benchmark": evaluation.headline.benchmark, "model": model, "folder": folder}
             runs.append(named | figures)
     return {"results": results, "runs": runs}
-
-
-def print_prompt(out: Output, messages: Iterable[Mapping[str, Any]]) -> None:
-    for message in messages:
-        out.show(plain(f"[{message['role']}]", "bold"))
-        out.show(plain(f"{message['content']}\n"), soft_wrap=True)
-
-
-def tell_skipped(out: Output, corpora: Sequence[Corpus]) -> None:
-    if corpora:
-        out.tell(describe_skipped(corpora))

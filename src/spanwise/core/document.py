@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from spanwise.core.display import notebook
+from spanwise.core import hooks
 from spanwise.core.hints import Shape, record_as
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, map_mentions, parse_mentions
@@ -99,7 +99,13 @@ class Usage(BaseModel):
 
 
 class Document(BaseModel):
-    """A document is a text and the records that a model or a person found in it."""
+    """A text, and the records that a model or a person found in it.
+
+    >>> oslo = {"text": "Oslo", "start": 3, "end": 7}
+    >>> document = Document(id="a", text="To Oslo.", records=[{"place": oslo}], year=2020)
+    >>> document.records[0]["place"].span, document.status, document.meta
+    ((3, 7), 'ok', {'year': 2020})
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -152,7 +158,7 @@ class Document(BaseModel):
         return [record_as(shape, record) for record in self.records]
 
     def _repr_html_(self) -> str:
-        return notebook.render(self)
+        return hooks.load_display().to_notebook(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document as it is stored: as JSON values, without the keys that are empty."""

@@ -21,15 +21,37 @@ _NOT_USER_CODE = (
 
 
 class SpanwiseError(Exception):
-    """This is the base of every error that spanwise can explain without a traceback."""
+    """The base of every error that spanwise can explain without a traceback.
+
+    >>> try:
+    ...     spanwise.read("missing.jsonl")
+    ... except SpanwiseError as error:
+    ...     print(error)
+    cannot read missing.jsonl: No such file or directory; check the path
+    """
 
 
 class UsageError(SpanwiseError):
-    """The caller's options, task or files cannot be used as they are."""
+    """The caller's settings, task or files cannot be used as they are.
+
+    >>> try:
+    ...     spanwise.load_task("conl03")
+    ... except UsageError as error:
+    ...     print(error)
+    'conl03' is neither a task file nor a built-in name; did you mean 'conll03'?
+    """
 
 
 class ProviderError(SpanwiseError):
-    """The model cannot be reached or used at all, so the job has to stop."""
+    """The model cannot be used at all, or the budget is spent, so the job has to stop.
+
+    >>> try:
+    ...     spanwise.extract("ade", "A rash.", model="anthropic:x", price=(1, 5), max_cost=0,
+    ...                      base_url="http://127.0.0.1:9")
+    ... except ProviderError as error:
+    ...     print(len(error.documents), "documents were finished")
+    0 documents were finished
+    """
 
     documents: Sequence[Any] = ()
     """If `extract` raised this, these are the documents that it had finished."""
@@ -40,7 +62,15 @@ class StoppedByAnother(ProviderError):
 
 
 class RequestError(SpanwiseError):
-    """One request got no reply, but other requests may still succeed."""
+    """One request got no reply, but others may. A chat model of your own can raise it.
+
+    >>> class Busy:
+    ...     def ask(self, request):
+    ...         raise RequestError("try later")
+    >>> document = spanwise.extract("ade", "A rash.", model=Busy())
+    >>> document.status, document.reason
+    ('failed', 'try later')
+    """
 
     may_be_billed = False  # A user's subclass need not call `__init__`.
     """If true, the model may have done the work, so a budget counts the request in full."""
@@ -120,3 +150,7 @@ def describe_exception(error: BaseException) -> str:
     if not theirs:
         return described
     return f"{described} (at {Path(theirs[-1].filename).name}:{theirs[-1].lineno})"
+
+
+class NoTrainedModel(UsageError):
+    """The folder of a suite's models has none for this task."""

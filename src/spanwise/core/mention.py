@@ -22,10 +22,14 @@ Span = tuple[int, int]
 
 
 class Mention(BaseModel):
-    """A mention is a stretch of a document's text: `document.text[start:end] == text`.
+    """A stretch of a document's text: `document.text[start:end] == text`.
 
     Offsets count code points. They are None if the words were not found in the text. That happens
     only in gold, and under a recipe that keeps a model's invented words (`verbatim`).
+
+    >>> mention = Mention.at("To Oslo.", (3, 7))
+    >>> mention.text, mention.span
+    ('Oslo', (3, 7))
     """
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)

@@ -1,6 +1,5 @@
 """A record is a plain dictionary. These functions read it, and walk through its mentions."""
 
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -91,16 +90,3 @@ def map_mentions(value: Any, change: Callable[[Mention], Any]) -> Any:
     if isinstance(value, list):
         return [map_mentions(member, change) for member in value]
     return value
-
-
-def parse_confidence(value: Any) -> float | None:
-    """Return a confidence as a number, even if a file holds it as text. Return None otherwise."""
-    try:
-        number = float(value) if isinstance(value, str) else value
-    except ValueError:
-        return None
-    return number if type(number) in (int, float) and math.isfinite(number) else None
-
-
-def without_confidence(record: Record) -> Record:
-    return {name: value for name, value in record.items() if name != CONFIDENCE}

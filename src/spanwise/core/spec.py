@@ -1,7 +1,7 @@
 """`Spec` is the base of the settings that users declare, and explains what is wrong with them."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -20,7 +20,7 @@ class SpecError(ValueError):
 
 
 class Spec(BaseModel):
-    """A spec is a frozen group of settings that refuses keys that it does not know."""
+    """A frozen Pydantic model that refuses unknown keys, and suggests the nearest known one."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
@@ -29,15 +29,11 @@ class Spec(BaseModel):
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         if isinstance(data, dict):
             known = [field.alias or name for name, field in cls.model_fields.items()]
+            by_name = cls.model_fields if cls.model_config.get("populate_by_name") else ()
             for key in data:
-                if key not in known:
+                if key not in known and key not in by_name:
                     raise SpecError(f"unknown key '{key}'; {suggest(str(key), known)}", key)
         return data
-
-    def changes_from(self, base: Self) -> dict[str, Any]:
-        """Return the settings whose values differ from those of `base`."""
-        values = ((name, getattr(self, name)) for name in type(self).model_fields)
-        return {name: value for name, value in values if value != getattr(base, name)}
 
 
 def list_problems(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:

@@ -73,7 +73,12 @@ class Example(Spec):
 
 
 class Task(Spec):
-    """A task says what to extract. Get one from `load_task`."""
+    """What to extract: an instruction, and the fields of a record. `load_task` returns one.
+
+    >>> task = Task(instruction="Find the places.", fields={"place": "mention"})
+    >>> task.to_dict()["fields"]
+    {'place': {'kind': 'mention'}}
+    """
 
     version: Annotated[int, AfterValidator(check_format)] = FORMAT_VERSION
     name: str = "task"

@@ -12,17 +12,18 @@ from spanwise.core.errors import UsageError, describe_exception, suggest
 
 
 def import_object(reference: str) -> Any:
-    """Return the object at `MODULE:NAME`. If that is a class, return an instance of it.
+    """Return the object at `[FOLDER/]MODULE:NAME`. If that is a class, return an instance of it.
 
-    The module is looked for in the working directory first, and then in the environment.
+    The module is looked for in the folder, or the working directory, and then in the environment.
     """
-    module_name, _, name = reference.partition(":")
+    location, _, name = reference.rpartition(":")
+    folder, module_name = Path(location).parent.absolute(), Path(location).name
     if module_name.endswith(".py") or not all(map(_is_dotted_name, (module_name, name))):
         raise UsageError(
             f"cannot read 'python:{reference}'; write python:MODULE:NAME, "
             "as in python:drugs:finder for the object `finder` in drugs.py"
         )
-    found = _find_member(_import_from_working_directory(module_name), module_name, name)
+    found = _find_member(_import_from(folder, module_name), module_name, name)
     try:
         return _instance_of(found) if isinstance(found, type) else found
     except Exception as error:
@@ -66,8 +67,8 @@ def _look_first_in(folder: Path) -> None:
     invalidate_caches()
 
 
-def _import_from_working_directory(module_name: str) -> Any:
-    _look_first_in(folder := Path.cwd())
+def _import_from(folder: Path, module_name: str) -> Any:
+    _look_first_in(folder)
     try:
         return import_module(module_name)
     except (Exception, SystemExit) as error:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import get_args
 
-from spanwise.benchmarks.index import Corpus
 from spanwise.core.concepts import UNLINKED, LinkMethod
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
@@ -132,13 +131,6 @@ def _describe_extraction(summary: Summary) -> list[str]:
         again = _count(summary.asked_again, "document")
         lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
     return lines
-
-
-def describe_skipped(corpora: Sequence[Corpus]) -> str:
-    return (
-        f"Skipped, for want of your own copy: {', '.join(each.name for each in corpora)}. "
-        "`spanwise list` says how to get each. Put it in FOLDER/NAME, and add --data FOLDER."
-    )
 
 
 def describe_documents(documents: Sequence[Document]) -> str:

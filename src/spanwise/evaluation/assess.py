@@ -5,14 +5,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from spanwise.benchmarks.gold import Gold
+from spanwise.benchmarks.dataset import Gold
 from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.fingerprints import fingerprint, fingerprint_labels
+from spanwise.core.record import mentions_in
 from spanwise.core.task import Score, Task
 from spanwise.core.version import __version__
 from spanwise.evaluation.paper import PaperSetting
 from spanwise.evaluation.result import Evaluation, System
+from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.outcome import Outcome
-from spanwise.extractors.provenance import Provenance, fingerprint, fingerprint_labels, shorten_name
+from spanwise.extractors.provenance import Provenance, shorten_name
 from spanwise.pipeline.summary import Summary
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.summary import analyse
@@ -113,3 +117,29 @@ class Assessor:
             "version": __version__,
         }
         return "|".join([self._task.name, *(f"{k}:{value}" for k, value in parts.items() if value)])
+
+
+def select_scores(task: Task, gold: Gold, settings: EvalSettings) -> list[Score]:
+    """Return the task's scores that apply to this gold, with the user's choice of matcher."""
+    stated = {"match": settings.match, "threshold": settings.threshold}
+    distinct: dict[str, Score] = {}  # Scores that differed only in their matcher become one.
+    for score in task.scores:
+        if any(score.covers(document) for document in gold.chosen):
+            changed = score.model_copy(update={k: v for k, v in stated.items() if v is not None})
+            distinct.setdefault(changed.model_dump_json(exclude={"name"}), changed)
+    scores = list(distinct.values())
+    if not scores:
+        raise UsageError("no document has the `meta` that the task's scores ask for under `where`")
+    matches = {score.match for score in scores}
+    if "value" in matches and not task.has_values:
+        raise UsageError("matching by value needs a mention with `value:`; add one to the task")
+    if matches & {"entity", "ids"} and not any(map(_has_concepts, gold.whole)):
+        raise UsageError(
+            'matching by concept needs gold with "ids" on its mentions, or with "entities"; '
+            "add them, or use --match hard"
+        )
+    return scores
+
+
+def _has_concepts(document: Document) -> bool:
+    return bool(document.entities) or any(each.ids for each in mentions_in(document.records))

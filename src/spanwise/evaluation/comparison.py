@@ -12,11 +12,11 @@ from pydantic_core import to_jsonable_python
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.fingerprints import fingerprint
 from spanwise.core.mention import Mention
 from spanwise.core.record_key import by_position, record_key
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
-from spanwise.extractors.provenance import fingerprint
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.paired import Difference, Paired, adjust, difference, mean_difference

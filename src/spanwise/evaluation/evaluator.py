@@ -1,30 +1,30 @@
-"""An evaluator holds a task's gold, and measures any extractor against it."""
+"""Measure one pipeline against one task's gold."""
 
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, aclosing, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.gold import Gold, select_gold
+from spanwise.benchmarks.dataset import Dataset, Gold
 from spanwise.benchmarks.index import load_suite
 from spanwise.core.concurrency.streams import to_async
 from spanwise.core.document import Document
 from spanwise.core.grounding.stored import as_input
+from spanwise.core.settings import PathLike
 from spanwise.core.task import Score, Task
-from spanwise.evaluation.assess import Assessor
-from spanwise.evaluation.folder import RunFolder
+from spanwise.evaluation.assess import Assessor, select_scores
+from spanwise.evaluation.folder import RunFolder, SavedConfig
 from spanwise.evaluation.paper import compare_with_paper
 from spanwise.evaluation.result import Evaluation, System
-from spanwise.evaluation.selection import Selection, select_scores
+from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.provenance import Provenance
-from spanwise.io.tasks import TaskSource
-from spanwise.pipeline.job import Job, make_job
-from spanwise.pipeline.plans import Options
+from spanwise.pipeline.config import Config
+from spanwise.pipeline.pipeline import Pipeline
 from spanwise.pipeline.summary import Summary
 from spanwise.steps.values.parser import ValueParser
 
@@ -33,94 +33,92 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluator:
-    """An evaluator holds the gold and the scores to measure by, and the folder to write to."""
+    """A configuration with its gold read and checked, and the folder that its run will go to."""
 
+    config: Config
     dataset: Dataset
-    gold: Gold
-    selection: Selection
     scores: Sequence[Score]
-    folder: RunFolder | None
-    inputs_to_keep: Sequence[object] = ()
-    """These are the user's files, which a run folder must not overwrite."""
+    folder: RunFolder | None = None
     system: System = field(default_factory=System)
 
     @classmethod
-    def load(
-        cls,
-        task: TaskSource,
-        selection: Selection,
-        *,
-        out: Path | None = None,
-        inputs: Iterable[object] = (),
-    ) -> Self:
-        """Read and check the task, the gold and the folder, so that a fault costs no request.
-
-        `inputs` are the user's other files, which the run folder must not overwrite.
-        """
-        dataset = Dataset.load(task, selection.data, selection.linking)
-        split, limit, seed = selection.split, selection.limit, selection.sample_seed
-        gold = select_gold(dataset, selection.gold, split=split, limit=limit, seed=seed)
-        gold = _with_values(dataset.task, gold)
-        scores = select_scores(dataset.task, gold, selection)
-        kept = [task, selection.gold, *inputs, *selection.linking.list_files(dataset.task)]
-        return cls(dataset, gold, selection, scores, RunFolder(out, kept) if out else None, kept)
+    def load(cls, config: Config) -> Self:
+        settings = config[EvalSettings]
+        dataset = config.load_dataset(settings.data)
+        gold = dataset.select_gold(
+            settings.gold, split=settings.split, limit=settings.limit, seed=settings.sample_seed
+        )
+        return cls(config, dataset, ()).with_gold(_with_values(dataset.task, gold))
 
     @property
     def task(self) -> Task:
         return self.dataset.task
 
     @property
-    def own_gold(self) -> Sequence[Document]:
-        """Return the user's own labels, or nothing if the gold is a benchmark's."""
-        return () if self.gold.split else self.gold.whole
+    def gold(self) -> Gold:
+        assert self.dataset.gold
+        return self.dataset.gold
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        pipeline = Pipeline.from_config(self.config, task=self.dataset)
+        pipeline.check()
+        return pipeline
 
     def with_gold(self, gold: Gold) -> Self:
-        return replace(self, gold=gold, scores=select_scores(self.task, gold, self.selection))
+        scores = select_scores(self.task, gold, self.config[EvalSettings])
+        return replace(self, dataset=replace(self.dataset, gold=gold), scores=scores)
+
+    def with_settings(self, **settings: Any) -> Self:
+        return replace(self, config=self.config.with_settings(**settings))
+
+    def with_folder(self, path: PathLike | None) -> Self:
+        return replace(self, folder=RunFolder(Path(path), self.list_files()) if path else None)
+
+    def list_files(self) -> list[object]:
+        """List the user's files, which no output may overwrite."""
+        settings = self.config[EvalSettings]
+        own = settings.gold, settings.data, settings.replies, settings.predictions
+        return [*own, *self.config.list_files(self.dataset)]
 
     def inputs(self) -> Iterator[Document]:
         """Yield the documents to extract from, stripped of their answers."""
-        return (as_input(self.task, each) for each in self.gold.chosen)
-
-    def make_job(self, options: Options) -> Job:
-        return make_job(self.dataset, options, own_gold=self.own_gold, scored=self.gold.chosen)
+        return (as_input(self.task, document) for document in self.gold.chosen)
 
     def claim_folder(self) -> AbstractContextManager[object]:
         """Make sure that the folder can be written, and keep other jobs out of it."""
         return self.folder.place.claim() if self.folder else nullcontext()
 
-    async def run(self, job: Job, on_document: Callable[[], None] = lambda: None) -> Evaluation:
-        """Run the job and score it. If it is stopped, what it has finished is written."""
-        with self.claim_folder():
-            return self.conclude(*await self._extract(job, on_document))
-
-    async def _extract(
-        self, job: Job, on_document: Callable[[], None]
-    ) -> tuple[list[Outcome], Provenance, float]:
+    async def run(self, on_document: Callable[[], None]) -> Evaluation:
+        """Run the pipeline and score it. If it is stopped, what it has finished is written."""
+        opening = self.pipeline.open()
         outcomes: list[Outcome] = []
-        async with job.open() as runner:
-            started = time.perf_counter()
-            provenance = runner.extractor.provenance
-            try:
-                async with aclosing(runner.run(to_async(self.inputs()))) as results:
-                    async for outcome in results:
-                        outcomes.append(outcome)
-                        on_document()
-            except BaseException:
-                if self.folder and outcomes:
-                    used = _as_used(provenance, outcomes)
-                    self.folder.write(self.task, used, self.gold.chosen, outcomes, None)
-                raise
-            seconds = time.perf_counter() - started
-        if unanswered := [each.document for each in outcomes if each.request_failed]:
-            message = "%d documents lack a reply from the model, so the score may be too low: %s"
-            log.warning(message, len(unanswered), unanswered[0].reason or "a correction failed")
-        return outcomes, _as_used(provenance, outcomes), seconds
+        with self.claim_folder():
+            async with opening as session:
+                started = time.perf_counter()
+                try:
+                    async with aclosing(session.stream(to_async(self.inputs()))) as stream:
+                        async for outcome in stream:
+                            outcomes.append(outcome)
+                            on_document()
+                except BaseException:
+                    if outcomes:
+                        self._write(_as_used(session.describe(), outcomes), outcomes, None)
+                    raise
+                seconds = time.perf_counter() - started
+            if failed := [outcome.document for outcome in outcomes if outcome.request_failed]:
+                message = (
+                    "%d documents lack a reply from the model, so the score may be too low: %s"
+                )
+                log.warning(message, len(failed), failed[0].reason or "a correction failed")
+            return self.conclude(outcomes, _as_used(session.describe(), outcomes), seconds)
 
     def conclude(
         self, outcomes: Sequence[Outcome], provenance: Provenance, seconds: float
     ) -> Evaluation:
         """Score an outcome for each chosen document, and write the folder, once it is claimed."""
-        setting = compare_with_paper(self.dataset, self.gold, provenance, self.selection.match)
+        match = self.config[EvalSettings].match
+        setting = compare_with_paper(self.dataset, self.gold, provenance, match)
         evaluation = Assessor(self.dataset.name, self.task, self.gold, self.scores).assess(
             outcomes,
             provenance,
@@ -130,10 +128,18 @@ class Evaluator:
             with_baseline=bool(setting and load_suite(setting.suite).baseline),
             system=self.system,
         )
-        if not self.folder:
-            return evaluation
-        written = self.folder.write(self.task, provenance, self.gold.chosen, outcomes, evaluation)
-        return replace(evaluation, folder=written)
+        return replace(evaluation, folder=self._write(provenance, outcomes, evaluation))
+
+    def _write(
+        self, provenance: Provenance, outcomes: Sequence[Outcome], evaluation: Evaluation | None
+    ) -> Path | None:
+        if self.folder is None:
+            return None
+        config = self.config if provenance.is_recorded else self.pipeline.config
+        saved = SavedConfig.of(config, self.dataset, self.gold, is_recorded=provenance.is_recorded)
+        return self.folder.write(
+            self.task, saved, provenance, self.gold.chosen, outcomes, evaluation
+        )
 
 
 def _with_values(task: Task, gold: Gold) -> Gold:

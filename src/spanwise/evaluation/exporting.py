@@ -5,53 +5,44 @@ from pathlib import Path
 from typing import TextIO
 
 from spanwise.benchmarks.index import Corpus
-from spanwise.benchmarks.members import Members
+from spanwise.benchmarks.task_list import TaskList
 from spanwise.core.errors import UsageError
-from spanwise.core.recipe import Recipe
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.selection import Selection
-from spanwise.evaluation.series import load_member
+from spanwise.evaluation.grid import configure_task
+from spanwise.evaluation.settings import EvalSettings
+from spanwise.extractors.llm.checks import resolve_recipe
+from spanwise.extractors.llm.config import DemoSettings
+from spanwise.extractors.llm.demos.selection import build_pool
 from spanwise.extractors.llm.prompting.prompter import Prompter
-from spanwise.extractors.llm.providers.remote.chat import chat_body
-from spanwise.extractors.llm.recipe import check_recipe
+from spanwise.extractors.llm.recipe import Recipe
+from spanwise.extractors.providers.remote.chat import chat_body
 from spanwise.io.detect import ENDINGS, format_by_ending
 from spanwise.io.output import Destination
 from spanwise.io.saving.files import refuse_to_overwrite
+from spanwise.pipeline.config import Config
 from spanwise.pipeline.documents import write_all
-from spanwise.pipeline.plans import choose_demos
 
 
 def plan_exports(
-    members: Members,
-    selection: Selection,
-    recipe: Recipe,
-    demos: Path | None,
-    output: Path | None,
-    format: str | None,
+    config: Config, tasks: TaskList, output: Path | None, format: str | None
 ) -> Iterator["Export"]:
     """Yield an export for each task. With several, `output` is a folder for their files."""
-    if not members.is_one and (not output or output == Path("-") or format_by_ending(output)):
+    if not tasks.is_one and (not output or output == Path("-") or format_by_ending(output)):
         raise UsageError("several tasks have a file each; name a folder for them with -o")
     ending = "" if format == "brat" else ENDINGS.get(format or "jsonl", ("",))[0]
-    for member in members.found:
-        path = output and members.place_in(output, member, ending)
-        yield Export(load_member(member, members, selection), recipe, demos, path)
+    for listed in tasks.found:
+        path = output and tasks.place_in(output, listed, ending)
+        yield Export(Evaluator.load(configure_task(config, listed, tasks)), path)
 
 
 class Export:
-    """An export writes the selected documents of one task, to a file or to standard output."""
+    """The selected documents of one task, to be written to a file or to standard output."""
 
-    def __init__(
-        self, evaluator: Evaluator, recipe: Recipe, demos: Path | None, output: Path | None
-    ) -> None:
+    def __init__(self, evaluator: Evaluator, output: Path | None) -> None:
         if output:
-            refuse_to_overwrite(
-                output, [*evaluator.inputs_to_keep, evaluator.selection.data, demos]
-            )
+            refuse_to_overwrite(output, evaluator.list_files())
         self.name = evaluator.dataset.name
         self._evaluator = evaluator
-        self._recipe = recipe.over(self._evaluator.dataset.base_recipe(recipe))
-        self._demos = demos
         self._output = output
 
     @property
@@ -63,9 +54,8 @@ class Export:
     def write_gold(self, format: str | None, stdout: TextIO) -> int:
         """Write the gold, and return how many documents it has. Only `--limit` samples it."""
         evaluator = self._evaluator
-        if self._demos or self._recipe != Recipe():
-            raise UsageError("the gold has no prompt; add --prompts, or leave out its options")
-        documents = evaluator.gold.chosen if evaluator.selection.limit else evaluator.gold.whole
+        is_sampled = evaluator.config[EvalSettings].limit
+        documents = evaluator.gold.chosen if is_sampled else evaluator.gold.whole
         write_all(documents, Destination.choose(self._output, format, evaluator.task), stdout)
         return len(documents)
 
@@ -74,9 +64,9 @@ class Export:
         evaluator, output = self._evaluator, self._output
         if output and (output.suffix or format) and (format or format_by_ending(output)) != "jsonl":
             raise UsageError(f"cannot write prompts to {output}: end its name in .jsonl")
-        check_recipe(evaluator.task, self._recipe)
-        demos = choose_demos(evaluator.dataset, self._recipe, self._demos, evaluator.own_gold)
-        prompter = Prompter(evaluator.task, self._recipe, demos)
+        recipe, _ = resolve_recipe(evaluator.dataset, evaluator.config[Recipe])
+        demos = build_pool(evaluator.dataset, recipe, evaluator.config[DemoSettings].demos)
+        prompter = Prompter(evaluator.task, recipe, demos)
         documents = list(filter(evaluator.task.applies_to, evaluator.inputs()))
         with Destination.choose(output, "jsonl", None).open(stdout) as write:
             for document in documents:

@@ -2,28 +2,38 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from spanwise.benchmarks.dataset import Dataset, Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.home import home, make_private, private_folder
 from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, __version__
 from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.settings import EvalSettings
+from spanwise.extractors.llm.config import DemoSettings
+from spanwise.extractors.llm.recipe import Recipe as Recipe
 from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.provenance import Provenance
+from spanwise.io.labelled import read_gold
 from spanwise.io.saving.files import open_text, refuse_to_overwrite
 from spanwise.io.saving.folders import SharedFolder
 from spanwise.io.syntax import jsonl
+from spanwise.pipeline.config import Config
+from spanwise.pipeline.config_writer import HEADER, format_config
+from spanwise.pipeline.settings import PIPELINE_SETTINGS, TaskChoice
+from spanwise.steps.linking.settings import LinkingSettings
 
 RUN, TASK = "run.json", "task.json"
 GOLD, PREDICTIONS = "gold.jsonl", "predictions.jsonl"
 REQUESTS, ERRORS = "requests.jsonl", "errors.jsonl"
+CONFIG, CONFIG_GOLD, CONFIG_DEMOS = "config.yaml", "config.gold.jsonl", "config.demos.jsonl"
 STUDY = "study.json"
 _UNNAMED_RUNS = "runs"
 ZERO_SHOT = "zero-shot"
@@ -35,14 +45,50 @@ def new_folder() -> Path:
     return private_folder(_UNNAMED_RUNS) / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
 
 
+@dataclass(frozen=True)
+class SavedConfig:
+    """The text of a run's config.yaml, and the further files of documents that it names.
+
+    The task, the gold and the demonstrations are copied, since people go on editing theirs.
+    """
+
+    text: str
+    copies: Mapping[str, Sequence[Document]]
+
+    @classmethod
+    def of(cls, config: Config, dataset: Dataset, gold: Gold, *, is_recorded: bool) -> Self:
+        settings, demos = config[EvalSettings], config[DemoSettings].demos
+        beside, copies = {"gold": GOLD}, dict[str, Sequence[Document]]()
+        is_named = dataset.benchmark or (dataset.task.shape and isinstance(dataset.source, str))
+        if not is_named:
+            beside["task"] = TASK
+        if settings.gold is not None and (settings.limit or settings.answered_only):
+            beside["gold"], copies[CONFIG_GOLD] = CONFIG_GOLD, gold.whole
+        config = config.with_settings(
+            task=dataset.source if is_named else TASK, tasks=(), models=()
+        )
+        if is_recorded:
+            groups = (TaskChoice, Recipe, LinkingSettings, EvalSettings)
+            return cls(format_config(config, groups, beside), copies)
+        if demos is not None:
+            beside["demos"], copies[CONFIG_DEMOS] = CONFIG_DEMOS, read_gold(dataset.task, demos)
+        config = config.with_settings(replies=None, predictions=None)
+        return cls(format_config(config, (*PIPELINE_SETTINGS, EvalSettings), beside), copies)
+
+
 class RunFolder:
     def __init__(self, path: Path, inputs: Sequence[object] = ()) -> None:
         """Refuse, before any work is done, a folder in which writing would lose something."""
         self.path = path
         self.place = SharedFolder(path, _holds_finished_run, inputs)
         self._inputs = inputs
-        files = [path / name for name in (RUN, TASK, GOLD, PREDICTIONS, REQUESTS, ERRORS)]
-        if not is_ours(path / RUN) and (taken := [file for file in files if file.exists()]):
+        names = RUN, TASK, GOLD, PREDICTIONS, REQUESTS, ERRORS, CONFIG, CONFIG_GOLD, CONFIG_DEMOS
+        files = [path / name for name in names]
+        taken = [] if is_ours(path / RUN) else [file for file in files if file.exists()]
+        with suppress(OSError):  # The run may be from a release that wrote no configuration.
+            if not (path / CONFIG).read_bytes().startswith(HEADER.encode()):
+                taken.append(path / CONFIG)
+        if taken:
             raise UsageError(f"{taken[0]} is not from a run and would be lost; name another folder")
         for file in files:
             refuse_to_overwrite(file, inputs)
@@ -55,6 +101,7 @@ class RunFolder:
     def write(
         self,
         task: Task,
+        config: SavedConfig,
         provenance: Provenance,
         gold: Sequence[Document],
         outcomes: Sequence[Outcome],
@@ -80,15 +127,19 @@ class RunFolder:
                 **evaluation.to_dict(),
             }
         mistakes = evaluation.analysis.mistakes if evaluation else ()
-        lines = {
+        lines: dict[str, Iterable[Any]] = {
             GOLD: (document.to_dict() for document in gold),
             PREDICTIONS: (each.document.to_dict() for each in outcomes),
             REQUESTS: _requests(outcomes),
             ERRORS: (mistake.to_dict() for mistake in mistakes),
-        }
+        } | {name: map(Document.to_dict, documents) for name, documents in config.copies.items()}
+        # The paths of its vocabularies must not start from the run's folder.
+        task = Task.model_validate(task.to_dict(), context={"folder": Path.cwd()})
         with self.place.explaining_errors():
             write_json(self.place.draft / RUN, manifest)
             write_json(self.place.draft / TASK, task.to_dict())
+            with open_text(self.place.draft / CONFIG) as file:
+                file.write(config.text)
             for name, values in lines.items():
                 with open_text(self.place.draft / name) as file:
                     file.writelines(map(jsonl.to_line, values))

@@ -1,85 +1,163 @@
-"""Measure a model, or what a model produced elsewhere, against labelled documents."""
+"""The public functions that measure models, or what a model produced elsewhere."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Unpack
+from pathlib import Path
+from typing import Any
 
+from spanwise.core import hooks
 from spanwise.core.concurrency.loops import run_sync
-from spanwise.core.recipe import Recipe
-from spanwise.display.pages.progress import notebook_progress
+from spanwise.core.errors import UsageError
+from spanwise.core.settings import PathLike, Settings
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.recorded import score_recorded
+from spanwise.evaluation.folder import new_folder
+from spanwise.evaluation.grid import list_configured_tasks
+from spanwise.evaluation.recorded import is_recorded, score_recorded
 from spanwise.evaluation.result import Evaluation, System
-from spanwise.io.labelled import Labelled
+from spanwise.evaluation.series import Series
+from spanwise.evaluation.settings import EvalSettings
+from spanwise.evaluation.studies.study import plan_studies
+from spanwise.extractors.llm.recipe import Recipe as Recipe
 from spanwise.io.tasks import TaskSource
-from spanwise.pipeline.arguments import (
-    EvaluateArguments,
-    PathLike,
-    ScoreArguments,
-    refuse_unknown,
-    to_options,
-    to_path,
-    to_selection,
-)
+from spanwise.pipeline.config import Config
+from spanwise.pipeline.pipeline import Pipeline
+from spanwise.pipeline.settings import PIPELINE_SETTINGS
+from spanwise.steps.linking.settings import LinkingSettings
+
+log = logging.getLogger(__name__)
 
 
-def evaluate(task: TaskSource, **options: Unpack[EvaluateArguments]) -> Evaluation:
+def evaluate(
+    task: TaskSource | Pipeline, *, out: PathLike | None = None, **settings: Any
+) -> Evaluation:
     """Extract from labelled documents, and score the result against their labels.
 
-    It takes `model`, `recipe`, `demos`, `vocabulary` and `synonyms` as `extract` does.
-
     Args:
-        task: A benchmark's name, or any task together with `gold`.
-        gold: Labelled documents, or a file, a folder or a DataFrame of them.
-        data: Your own copy of a benchmark's files.
-        split: The benchmark's split to score. The default is test.
-        limit: Score a sample of this many documents.
-        sample_seed: Draw another sample. The recipe's seed does not.
-        match: How mentions are compared, in place of the task's own choice.
-        threshold: The similarity that a soft match must exceed. The default is 0.5.
+        task: A benchmark's name; any task, together with `gold`; or a `Pipeline`.
         out: Write a run folder here.
+        settings: Those of `Pipeline`, and the keys of a configuration's `eval`, such as `gold`,
+            `limit` and `match`. `gold` may be a file, a folder, a list or a DataFrame.
+
+    >>> pipeline = spanwise.Pipeline.from_config("examples/config.yaml")
+    >>> headline = evaluate(pipeline, gold="examples/gold.jsonl").headline
+    >>> headline.tp, headline.fp, headline.fn
+    (4, 0, 1)
     """
-    return run_sync(aevaluate(task, **options))
+    return run_sync(aevaluate(task, out=out, **settings))
 
 
-async def aevaluate(task: TaskSource, **options: Unpack[EvaluateArguments]) -> Evaluation:
-    """Do as `evaluate` does, on the caller's event loop."""
-    refuse_unknown(options, EvaluateArguments)
-    chosen = to_options(options.get("model"), options.get("recipe"), options.get("demos"))
-    evaluator = _load_evaluator(task, options, [chosen.demos])
-    with notebook_progress(evaluator.dataset.name, len(evaluator.gold.chosen)) as progress:
-        return await evaluator.run(evaluator.make_job(chosen), progress.advance)
+async def aevaluate(
+    task: TaskSource | Pipeline, *, out: PathLike | None = None, **settings: Any
+) -> Evaluation:
+    """Do as `evaluate` does, on the caller's event loop.
+
+    >>> import asyncio
+    >>> pipeline = spanwise.Pipeline.from_config("examples/config.yaml")
+    >>> asyncio.run(aevaluate(pipeline, gold="examples/gold.jsonl", limit=2)).headline.documents
+    2
+    """
+    config = _configure(task, settings, *PIPELINE_SETTINGS)
+    if config[EvalSettings].tasks or config[EvalSettings].models:
+        raise UsageError("evaluate makes one run; give several tasks or models to evaluate_all")
+    evaluator = Evaluator.load(config).with_folder(out)
+    if is_recorded(config):
+        return score_recorded(replace(evaluator, system=System(config[EvalSettings].name)))
+    title, total = evaluator.dataset.name, len(evaluator.gold.chosen)
+    with hooks.load_display().notebook_progress(title, total) as advance:
+        return await evaluator.run(advance)
 
 
 def score(
-    task: TaskSource,
-    *,
-    replies: PathLike | None = None,
-    predictions: Labelled | None = None,
-    name: str = "",
-    answered_only: bool = False,
-    recipe: Recipe | None = None,
-    **options: Unpack[ScoreArguments],
+    task: TaskSource | Pipeline, *, out: PathLike | None = None, **settings: Any
 ) -> Evaluation:
-    """Score recorded replies, or documents with predicted records. No model is asked.
+    """Score recorded `replies`, or documents with `predictions`. No model is asked.
 
     Gold documents without an answer count as misses, unless `answered_only`. Tables show the
-    result under `name`. The other options are those of `evaluate`.
+    result under `name`. The other arguments are those of `evaluate`.
+
+    >>> gold = "examples/gold.jsonl"
+    >>> score("examples/adverse-events.yaml", gold=gold, predictions=gold).headline.score
+    100.0
     """
-    refuse_unknown(options, ScoreArguments)
-    recipe = recipe or Recipe()
-    evaluator = _load_evaluator(task, options, [replies, predictions])
-    return score_recorded(
-        replace(evaluator, system=System(name)),
-        recipe,
-        replies=to_path(replies),
-        predictions=predictions,
-        answered_only=answered_only,
-    )
+    config = _configure(task, settings, Recipe, LinkingSettings)
+    evaluator = Evaluator.load(config).with_folder(out)
+    return score_recorded(replace(evaluator, system=System(config[EvalSettings].name)))
 
 
-def _load_evaluator(
-    task: TaskSource, options: ScoreArguments, inputs: Iterable[object]
-) -> Evaluator:
-    out = to_path(options.get("out"))
-    return Evaluator.load(task, to_selection(options), out=out, inputs=inputs)
+class Evaluations(list[Evaluation]):
+    """A list that displays as the table of its results."""
+
+    def __repr__(self) -> str:
+        return hooks.load_display().to_text(self)
+
+    def _repr_html_(self) -> str:
+        return hooks.load_display().to_notebook(self)
+
+
+def evaluate_all(
+    tasks: Any, models: Any = (), *, out: PathLike | None = None, **settings: Any
+) -> list[Evaluation]:
+    """Evaluate each model on each task, as `spanwise eval` does.
+
+    Args:
+        tasks: Suites, benchmarks and tasks of your own, which may come as `(task, gold)`.
+        models: What `model` takes, in a list or in a dict by title.
+        settings: Those of `evaluate`, which all the runs share.
+
+    >>> tasks = [("examples/adverse-events.yaml", "examples/gold.jsonl")]
+    >>> runs = evaluate_all(tasks, {"rules": "python:examples.wordlist:finder"})
+    >>> [(run.model, round(run.headline.score)) for run in runs]
+    [('rules', 89)]
+    """
+    series = _load_series(tasks, models, settings, None if out is None else Path(out))
+    return Evaluations(series.run(hooks.load_display().notebook_progress))
+
+
+def study(
+    tasks: Any,
+    models: Any = (),
+    *,
+    skip: Collection[str] = (),
+    head: int | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
+) -> list[dict[str, Any]]:
+    """Measure language models under every wording, with demonstrations, and with probes.
+
+    It takes what `evaluate_all` does, and `skip` and `head` as `spanwise study` does. For each
+    model on each task, it returns the contents of study.json.
+
+    >>> class Cautious:
+    ...     def ask(self, request):
+    ...         return '{"records": []}'
+    >>> (found,) = study("examples/adverse-events.yaml", Cautious(), gold="examples/gold.jsonl")
+    >>> list(found["settings"])
+    ['zero-shot', 'few-shot', 'chain-of-thought']
+    """
+    series = _load_series(tasks, models, settings, Path(out or new_folder()))
+    studies = plan_studies(series, skip=skip, head=head)
+    series.check_folders()
+    progress = hooks.load_display().notebook_progress
+    return [one.run(progress).to_dict() | {"folder": str(one.folder)} for one in studies]
+
+
+def _configure(
+    task: TaskSource | Pipeline, settings: Mapping[str, Any], *groups: type[Settings]
+) -> Config:
+    config, source = (task.config, task.dataset) if isinstance(task, Pipeline) else (Config(), task)
+    return config.with_settings(task=source).with_arguments(settings, *groups, EvalSettings)
+
+
+def _load_series(tasks: Any, models: Any, settings: Mapping[str, Any], out: Path | None) -> Series:
+    config = Config().with_arguments(settings, *PIPELINE_SETTINGS, EvalSettings)
+    models = dict(models) if isinstance(models, Mapping) else _as_tuple(models)
+    config = config.with_settings(tasks=_as_tuple(tasks), models=models)
+    listed = list_configured_tasks(config)
+    if listed.skipped:
+        log.warning("%s", listed.describe_skipped())
+    return Series.load(config, listed, out)
+
+
+def _as_tuple(value: object) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, list | tuple) else (value,)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from spanwise.benchmarks.gold import Gold
+from spanwise.benchmarks.dataset import Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from spanwise.core.fingerprints import fingerprint
 from spanwise.evaluation.result import Evaluation
-from spanwise.extractors.provenance import fingerprint
 from spanwise.scoring.metrics import Array, interval
 from spanwise.scoring.result import Result
 

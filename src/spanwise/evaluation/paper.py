@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.gold import Gold
+from spanwise.benchmarks.dataset import Dataset, Gold
 from spanwise.benchmarks.index import load_suite
 from spanwise.core.task import Match
 from spanwise.extractors.provenance import Provenance

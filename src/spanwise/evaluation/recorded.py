@@ -5,62 +5,60 @@ import time
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
-from spanwise.benchmarks.gold import Gold
+from spanwise.benchmarks.dataset import Gold
 from spanwise.core.errors import UsageError
+from spanwise.core.fingerprints import fingerprint_documents
 from spanwise.core.grounding.stored import as_input, as_prediction
-from spanwise.core.recipe import Recipe
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.joining import join_to_gold
 from spanwise.evaluation.result import Evaluation
-from spanwise.extractors.llm.providers.protocol import Reply, parse_finish_reason
-from spanwise.extractors.llm.recipe import check_recipe
+from spanwise.evaluation.settings import EvalSettings
+from spanwise.extractors.llm.checks import resolve_recipe
+from spanwise.extractors.llm.recipe import Recipe, ResolvedRecipe
 from spanwise.extractors.llm.recorded import RecordedReplyReader
 from spanwise.extractors.merge import mark_failed
 from spanwise.extractors.outcome import Outcome
-from spanwise.extractors.provenance import Provenance, fingerprint_documents
+from spanwise.extractors.provenance import Provenance
+from spanwise.extractors.providers.protocol import Reply, parse_finish_reason
 from spanwise.io.labelled import Labelled, index_by_id, read_labelled
 from spanwise.io.replies import read_replies
-from spanwise.steps.base import apply_steps, describe_steps
+from spanwise.pipeline.config import Config
+from spanwise.pipeline.session import describe_steps, finish_outcome
 from spanwise.steps.choice import choose_filters, choose_linkers, choose_parsers
+from spanwise.steps.linking.settings import LinkingSettings
 
 log = logging.getLogger(__name__)
 
 
-_Source = TypeVar("_Source")
+def is_recorded(config: Config) -> bool:
+    """Tell whether a configuration names answers to score, and no flag names a model instead."""
+    settings = config[EvalSettings]
+    has_answers = settings.replies is not None or settings.predictions is not None
+    return has_answers and not (settings.models or "model" in config.overrides)
 
 
-def choose_source(replies: Path | None, predictions: _Source | None) -> Path | _Source:
-    given = [each for each in (replies, predictions) if each is not None]
-    if len(given) != 1:
+def find_answers(settings: EvalSettings) -> Any:
+    """Return the replies or the predictions, of which there must be just one."""
+    if (settings.replies is None) == (settings.predictions is None):
         raise UsageError("give either --replies FILE or --predictions FILE")
-    return given[0]
+    return settings.replies or settings.predictions
 
 
-def score_recorded(
-    evaluator: Evaluator,
-    recipe: Recipe,
-    *,
-    replies: Path | None,
-    predictions: Labelled | None,
-    answered_only: bool,
-) -> Evaluation:
-    """Score one of the two sources. A document that it lacks is a miss, unless `answered_only`."""
+def score_recorded(evaluator: Evaluator) -> Evaluation:
+    """Score the configuration's replies or predictions, after the steps that a model's get."""
     started = time.perf_counter()
-    source = choose_source(replies, predictions)
-    task = evaluator.task
-    base = evaluator.dataset.base_recipe(recipe)
-    full_recipe = recipe.over(base)
-    check_recipe(task, full_recipe)
-    steps = [*choose_filters(task, recipe), *choose_parsers(task, keep="all")]
-    if replies is not None or evaluator.dataset.linking:  # Predictions otherwise keep their ids.
-        steps += choose_linkers(
-            task, evaluator.dataset.linking, evaluator.gold.chosen, keep="nothing"
-        )
+    config, task = evaluator.config, evaluator.task
+    settings, linking = config[EvalSettings], config[LinkingSettings]
+    source, replies = find_answers(settings), settings.replies
+    recipe, base = resolve_recipe(evaluator.dataset, config[Recipe])
+    steps = [*choose_filters(task, recipe.min_confidence), *choose_parsers(task, keep="all")]
+    if replies or linking.vocabulary or linking.synonyms:  # Predictions otherwise keep their ids.
+        steps += choose_linkers(task, linking, evaluator.gold.chosen, keep="nothing")
     if replies is not None:
-        found = _read_replies(evaluator, full_recipe, replies)
-        provenance = Provenance(f"replies:{replies.name}", dict(full_recipe), dict(base))
+        found = _read_replies(evaluator, recipe, replies)
+        provenance = Provenance(f"replies:{replies.name}", dict(recipe), dict(base))
     else:
         found = _read_predictions(evaluator, source)
         documents = (outcome.document for outcome in found.values())
@@ -69,7 +67,7 @@ def score_recorded(
     for document in evaluator.gold.chosen:
         if not task.applies_to(document):
             found.setdefault(str(document.id), Outcome(as_input(task, document)))
-    if answered_only:
+    if settings.answered_only:
         evaluator = evaluator.with_gold(_only_answered(evaluator.gold, found))
     chosen = evaluator.gold.chosen
     missing = [document for document in chosen if str(document.id) not in found]
@@ -83,13 +81,13 @@ def score_recorded(
             len(missing),
             len(chosen),
         )
-    outcomes = [apply_steps(found[str(document.id)], steps) for document in chosen]
+    outcomes = [finish_outcome(found[str(document.id)], steps) for document in chosen]
     seconds = time.perf_counter() - started
     with evaluator.claim_folder():
         return evaluator.conclude(outcomes, describe_steps(provenance, steps), seconds)
 
 
-def _read_replies(evaluator: Evaluator, recipe: Recipe, path: Path) -> dict[str, Outcome]:
+def _read_replies(evaluator: Evaluator, recipe: ResolvedRecipe, path: Path) -> dict[str, Outcome]:
     recorded = index_by_id((each.value.id, each) for each in read_replies(path))
     _check_ids(recorded, evaluator.gold, str(path))
     reader = RecordedReplyReader(evaluator.task, recipe)

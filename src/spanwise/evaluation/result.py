@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spanwise.core.display import notebook
+from spanwise.core import hooks
 from spanwise.core.document import Document
 from spanwise.core.task import Score, Task
 from spanwise.evaluation.paper import PaperSetting
@@ -29,7 +29,13 @@ class System:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """An evaluation holds a run's scores, together with its predictions and its gold."""
+    """A run's scores, together with its predictions and its gold.
+
+    >>> gold = "examples/gold.jsonl"
+    >>> evaluation = spanwise.score("examples/adverse-events.yaml", gold=gold, predictions=gold)
+    >>> evaluation.headline.score, len(evaluation.predictions), evaluation.summary.records
+    (100.0, 5, 5)
+    """
 
     results: list[Result]
     """There is a result for each of the task's scores, and the first is the headline."""
@@ -92,4 +98,4 @@ class Evaluation:
         }
 
     def _repr_html_(self) -> str:
-        return notebook.render(self)
+        return hooks.load_display().to_notebook(self)

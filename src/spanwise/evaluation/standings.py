@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from spanwise.benchmarks.index import Row, Suite, load_suite
-from spanwise.benchmarks.members import to_file_name
+from spanwise.benchmarks.task_list import to_file_name
 from spanwise.core.text.names import number_name
 from spanwise.evaluation.folder import ZERO_SHOT
 from spanwise.evaluation.means import mean, mean_over_wordings, mean_result

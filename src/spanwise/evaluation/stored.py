@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from spanwise.benchmarks.gold import Gold
+from spanwise.benchmarks.dataset import Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import as_gold, as_prediction

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from spanwise.core.document import Document
-from spanwise.extractors.llm.providers.prices import total
+from spanwise.extractors.providers.prices import total
 
 _MOST_SAMPLED, _LEAST_SAMPLED, _SAMPLED_CHARACTERS = 1000, 5, 2_000_000
 """These bound the sample of each band of lengths."""

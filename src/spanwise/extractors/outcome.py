@@ -1,4 +1,4 @@
-"""An outcome is what an extractor returns for one document."""
+"""What an extractor returns for one document: the document, and how it was arrived at."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from typing import Self
 
 from spanwise.core.document import Document
 from spanwise.core.mention import Span
-from spanwise.extractors.llm.providers.protocol import Message, Reply
+from spanwise.extractors.providers.protocol import Message, Reply
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,12 @@
 """Provenance says how a run's predictions were made, so that they can be made again."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Self
 
 from spanwise.core.document import Document
-from spanwise.core.record import CONFIDENCE, without_confidence
-from spanwise.core.task import Task
 from spanwise.core.text.search import fold
 
 _RECORDED = ("replies:", "predictions:")
@@ -80,29 +77,3 @@ def list_text_hashes(documents: Iterable[Document]) -> bytes:
 
 def _hash_text(text: str) -> bytes:
     return hashlib.sha256(fold(text).encode(errors="replace")).hexdigest()[:16].encode()
-
-
-def fingerprint(value: Any) -> str:
-    """Return a short hash of a JSON value."""
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
-
-
-def fingerprint_documents(documents: Iterable[Document]) -> str:
-    """Hash the documents' content, whichever file format or order they came in.
-
-    Signatures and review logs hold these hashes. So a new field of `Document` must be left out of
-    its dump while it is empty, as the optional fields of `Mention` are.
-    """
-    return fingerprint(sorted(document.model_dump_json() for document in documents))
-
-
-def fingerprint_labels(task: Task, documents: Iterable[Document]) -> str:
-    """Hash labelled documents. A record's confidence is not a part of its label."""
-    return fingerprint_documents(labels_only(task, document) for document in documents)
-
-
-def labels_only(task: Task, document: Document) -> Document:
-    """Return the document without its records' confidence."""
-    if task.owns_confidence or not any(CONFIDENCE in record for record in document.records):
-        return document
-    return document.model_copy(update={"records": [*map(without_confidence, document.records)]})

@@ -6,27 +6,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spanwise.benchmarks.dataset import Dataset
+from spanwise.core import hooks
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
 from spanwise.core.identity import group_papers
+from spanwise.core.settings import PathLike
 from spanwise.core.task import Task
-from spanwise.display.facts.graph import check_graph, write_graph
-from spanwise.display.facts.page import facts_page
-from spanwise.display.facts.tables import tabulate_evidence, tabulate_facts
 from spanwise.facts.count import FactCounter, choose_fields
 from spanwise.facts.fact import Fact
+from spanwise.facts.graph import check_graph, write_graph
+from spanwise.facts.tables import tabulate_evidence, tabulate_facts
 from spanwise.io.files import find_files
 from spanwise.io.labelled import Labelled, read_records
 from spanwise.io.located import raise_error
 from spanwise.io.saving.files import drafting, refuse_to_overwrite
+from spanwise.io.tables.frames import make_dataframe
 from spanwise.io.tables.write import TABLE_FORMATS, save_sheets
 from spanwise.io.tasks import TaskSource
-from spanwise.pipeline.arguments import PathLike
-from spanwise.pipeline.documents import make_dataframe
-from spanwise.steps.base import apply_to_document
-from spanwise.steps.choice import choose_meanings
-from spanwise.steps.linking.settings import Linking
+from spanwise.pipeline.config import Config
+from spanwise.steps.base import apply_steps
+from spanwise.steps.choice import choose_normalisers
+from spanwise.steps.linking.settings import LinkingSettings
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,9 @@ class Facts:
         path, facts, fields = Path(path), self._facts, self._fields
         if (ending := _check_ending(path, fields)) == ".html":
             with drafting(path) as draft:
-                draft.write_text(facts_page(self._title, facts, fields), "utf-8")
+                draft.write_text(
+                    hooks.load_display().to_facts_page(self._title, facts, fields), "utf-8"
+                )
         elif ending == ".graphml":
             with drafting(path) as draft:
                 if left_out := write_graph(facts, fields, draft):
@@ -74,34 +76,42 @@ class Facts:
             save_sheets(sheets, path)
 
 
-def count_facts(task: TaskSource, documents: Labelled, *, by: str | Sequence[str] = ()) -> Facts:
+def count_facts(
+    task: TaskSource, documents: Labelled, *, by: str | Sequence[str] = (), **settings: Any
+) -> Facts:
     """Collapse records into facts by concept, value and label, and count each one's documents.
 
     Args:
-        task: Anything that `load_task` takes.
         documents: Documents with records, or a file, a folder or a DataFrame of them.
         by: The fields that make a fact. The default is all but those of free text.
+        settings: `vocabulary` and `synonyms`, for mentions that have not been linked yet.
+
+    >>> facts = count_facts("examples/adverse-events.yaml", "examples/gold.jsonl", by="drug")
+    >>> facts
+    <4 facts of adverse-events>
+    >>> facts.write("facts.xlsx")
     """
-    loaded = Dataset.load(task).task
-    return _count(loaded, [documents], choose_fields(loaded, _split_names(by)))
+    config = Config().with_arguments(settings, LinkingSettings).with_settings(task=task)
+    loaded = config.load_dataset().task
+    return _count(config, loaded, [documents], choose_fields(loaded, _split_names(by)))
 
 
-def write_facts(task: TaskSource, paths: Sequence[Path], output: Path, by: str) -> Facts:
+def write_facts(config: Config, paths: Sequence[Path], output: Path, by: str) -> Facts:
     """Count the facts of some files, and write them. The output is checked before any is read."""
-    loaded = Dataset.load(task).task
-    fields = choose_fields(loaded, _split_names(by))
+    dataset = config.load_dataset()
+    fields = choose_fields(dataset.task, _split_names(by))
     _check_ending(output, fields)
     files = list(find_files(paths, raise_error))
-    refuse_to_overwrite(output, [task, *files, *Linking().list_files(loaded)])
-    facts = _count(loaded, files, fields)
+    refuse_to_overwrite(output, [*files, *config.list_files(dataset)])
+    facts = _count(config, dataset.task, files, fields)
     facts.write(output)
     return facts
 
 
-def _count(task: Task, sources: Iterable[Labelled], fields: Fields) -> Facts:
-    steps = choose_meanings(task, Linking(), keep="all")
+def _count(config: Config, task: Task, sources: Iterable[Labelled], fields: Fields) -> Facts:
+    steps = choose_normalisers(task, config[LinkingSettings], keep="all")
     read = (each for source in sources for each in read_records(task, source))
-    papers = group_papers([apply_to_document(each, steps) for each in read])
+    papers = group_papers([apply_steps(each, steps) for each in read])
     if incomplete := [each.id for paper in papers for each in paper if each.status != "ok"]:
         message = "%d documents, such as %s, are not ok, so some of their facts may be missing"
         log.warning(message, len(incomplete), incomplete[0])

@@ -2,10 +2,12 @@
 
 import glob
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
+from spanwise.core.settings import PathLike
 from spanwise.io.detect import format_by_ending
 from spanwise.io.located import OnError
 
@@ -60,3 +62,7 @@ def _without_paired_ann_files(files: list[Path]) -> list[Path]:
     return [
         path for path in files if path.suffix != ".ann" or path.with_suffix(".txt") not in texts
     ]
+
+
+def list_paths(source: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))

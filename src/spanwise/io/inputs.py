@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from spanwise.core.document import UNDECODED, Document, describe_unread, mark_partial
 from spanwise.core.errors import UsageError
@@ -22,6 +22,7 @@ from spanwise.io.literature.tagged import EXPORTS, export_of, read_citations
 from spanwise.io.located import Located
 from spanwise.io.prose.symbols import UNREADABLE
 from spanwise.io.sections import choose_sections, join_paragraphs
+from spanwise.io.settings import InputSettings
 from spanwise.io.standoff import bioc, brat, pubtator
 from spanwise.io.standoff.annotations import Article, Doubt, warn_of_doubts
 from spanwise.io.standoff.to_records import documents_of
@@ -55,6 +56,17 @@ class DocumentReader(StructuredReader):
     encoding: str | None = None
     sections: Sequence[str] = ()
     """If any are named, only these sections of an article are read."""
+
+    @classmethod
+    def from_settings(cls, settings: InputSettings, **arguments: Any) -> Self:
+        return cls(
+            column=settings.text_column,
+            id_column=settings.id_column,
+            by_line=settings.lines,
+            encoding=settings.encoding,
+            sections=settings.sections,
+            **arguments,
+        )
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)

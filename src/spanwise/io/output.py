@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TextIO
 
+from spanwise.core import hooks
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import leaf_fields
@@ -40,9 +41,6 @@ _ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
 }
 _PLAIN_TEXT = ("csv", "tsv", "brat", "pubtator", "conll")
 OUTPUT_FORMATS = ("jsonl", "json", *TABLE_FORMATS, *_ANNOTATIONS, "graphml", "html")
-
-RenderPage = Callable[[Iterable[Document], Task | None], str]
-"""This renders documents as HTML. The caller supplies it, as pages belong to a higher layer."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,6 @@ class Destination:
     def open(
         self,
         stdout: TextIO | None = None,
-        render_page: RenderPage | None = None,
         has_failed: Callable[[], bool] = lambda: False,
     ) -> Iterator[Callable[[Any], None]]:
         """Yield a function that writes a document's dict. The output appears when the block ends.
@@ -98,7 +95,7 @@ class Destination:
             losses = Counter[str]()
             with place.claim() as draft, place.explaining_errors():
                 spool = draft.with_name("spool.jsonl")
-                publish = partial(self._publish, place, spool, losses, render_page)
+                publish = partial(self._publish, place, spool, losses)
                 try:
                     with spool.open("w", encoding="utf-8", errors="replace", newline="") as file:
                         yield partial(self._append, file, losses)
@@ -116,15 +113,15 @@ class Destination:
         place: Place,
         spool: Path,
         losses: Losses,
-        render_page: RenderPage | None,
         **how: bool,
     ) -> None:
         """Turn the spooled lines into the draft, and publish that."""
         documents = _SpooledDocuments(spool)
         if self.kind == "jsonl":
             spool.rename(place.draft)
-        elif self.kind == "html" and render_page:
-            place.draft.write_text(render_page(documents, self.task), "utf-8")
+        elif self.kind == "html":
+            page = hooks.load_display().to_documents_page(documents, self.task)
+            place.draft.write_text(page, "utf-8")
         else:
             losses.update(self.write_draft(documents, place.draft))
         warn_of_losses(place.publish(**how), losses)

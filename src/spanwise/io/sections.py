@@ -39,12 +39,6 @@ def join_paragraphs(paragraphs: Iterable[Paragraph]) -> dict[str, Any]:
     return {"text": _BETWEEN_PARAGRAPHS.join(texts)} | ({SECTION_STARTS: starts} if starts else {})
 
 
-def section_names(stated: str | Iterable[str] | None) -> list[str]:
-    """Return the names in a list, or in a string that has commas between them."""
-    names = stated.split(",") if isinstance(stated, str) else stated or ()
-    return [name.strip() for name in names if name.strip()]
-
-
 def choose_sections(
     documents: Iterable[Located[Document]], wanted: Sequence[str], on_error: OnError
 ) -> Iterator[Located[Document]]:

@@ -1,24 +1,27 @@
 """Load a task of the user's own, from a file, a Pydantic model or a dict."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from spanwise.benchmarks.index import corpus_names, load_suite, suite_names
-from spanwise.core.errors import UsageError, suggest
+from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import ExampleError, examples_of
 from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
 from spanwise.io.pydantic_tasks import import_model, task_from_model
 from spanwise.io.syntax.yaml import YamlFile
+from spanwise.io.text import read_text
 
 TaskSource = str | os.PathLike[str] | Task | type[BaseModel] | Mapping[str, Any]
 """A task is given as a file, a built-in name, a Pydantic model, or the contents of a file."""
 
+_LARGEST_TASK_FILE = 5_000_000
 _CLASS_IN_FILE = re.compile(r"(?P<file>.+\.py):(?P<name>[\w.]+)")
 
 
@@ -30,13 +33,7 @@ def load_user_task(source: TaskSource) -> Task:
         path = Path(source)
         if path.suffix == ".py":
             raise UsageError(f"name the Pydantic model in that file, as in {path}:Event")
-        if path.exists() or path.suffix.lower() in (".yaml", ".yml", ".json"):
-            return _read_task_file(path)
-        if str(source) in suite_names():
-            names = ", ".join(load_suite(str(source)).benchmarks[:7])
-            raise UsageError(f"'{source}' is a suite; name one of its benchmarks, such as {names}")
-        names = suggest(str(source), (*corpus_names(), *suite_names()))
-        raise UsageError(f"'{source}' is neither a task file nor a built-in name; {names}")
+        return _read_task_file(path)
     if isinstance(source, type) and issubclass(source, BaseModel):
         return task_from_model(source)
     try:
@@ -45,6 +42,17 @@ def load_user_task(source: TaskSource) -> Task:
         raise UsageError(f"the task: {explain_error(error)}") from None
     examples_of(task)
     return task
+
+
+def names_task_file(word: str) -> bool:
+    """Tell whether a word on the command line names a task's file, and not a file of texts."""
+    path = Path(word)
+    if path.suffix.lower() != ".json":
+        return path.suffix.lower() in (".yaml", ".yml") or bool(_CLASS_IN_FILE.fullmatch(word))
+    with suppress(OSError, UsageError, ValueError, AttributeError, RecursionError):
+        if path.stat().st_size < _LARGEST_TASK_FILE:
+            return {"instruction", "fields"} <= set(json.loads(read_text(path)).keys())
+    return False
 
 
 def _read_task_file(path: Path) -> Task:

@@ -9,7 +9,7 @@ from typing import Any
 
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.home import home
-from spanwise.extractors.llm.providers.cache import REPLIES, ReplyCache, StoredReplies
+from spanwise.extractors.providers.cache import REPLIES, ReplyCache, StoredReplies
 
 _SECONDS_IN_DAY = 86_400
 _FOLDERS = {

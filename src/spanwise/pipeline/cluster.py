@@ -6,24 +6,23 @@ import pickle
 import threading
 import uuid
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Generator
-from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterable, Generator
+from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from dataclasses import dataclass
-from functools import partial
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from spanwise.core.concurrency.streams import batched, to_async
 from spanwise.core.concurrency.tasks import run_in_daemon_thread
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
-from spanwise.extractors.llm.providers.cache import ReplyCache
-from spanwise.extractors.llm.providers.ledger import Ledger
-from spanwise.extractors.llm.providers.resources import Resources
+from spanwise.extractors.base import Extractor, Session, WrappedSession
 from spanwise.extractors.outcome import Outcome
-from spanwise.pipeline.driver import Runner
-from spanwise.pipeline.reuse import ReusableRunner
+from spanwise.extractors.providers.cache import ReplyCache
+from spanwise.extractors.providers.ledger import Ledger
+from spanwise.extractors.resources import Resources
+from spanwise.pipeline.pool import SessionPool
 
 try:
     import ray
@@ -40,30 +39,34 @@ _BATCHES_PER_SHARD = 4
 _SHARDS_PER_WORKER = 32
 """This many shards are read ahead for each worker, which bounds the memory of the driver."""
 
-OpenHere = Callable[[Resources], AbstractAsyncContextManager[Runner]]
 
+class ClusterSession(WrappedSession):
+    """A session that spreads a stream over a cluster, whose workers each open the extractor."""
 
-@asynccontextmanager
-async def open_on_cluster(
-    address: str, open_here: OpenHere, resources: Resources, uses_all_cores: bool
-) -> AsyncIterator[Runner]:
-    """Open a runner that spreads the documents over a cluster, whose workers call `open_here`.
-
-    The job is first opened on this machine, so that a wrong setting is found before Ray is joined.
-    """
-    async with open_here(resources) as local:
+    def __init__(self, local: Session, extractor: Extractor, resources: Resources) -> None:
+        super().__init__(local)
         try:
-            pickled = cloudpickle.dumps(open_here)
+            self._pickled = cloudpickle.dumps(extractor)
         except (TypeError, pickle.PicklingError) as error:
             raise UsageError(
                 f"the model cannot be sent to Ray's workers ({error}); "
                 "name it as python:MODULE:NAME, so that each worker imports it"
             ) from None
+        self._uses_all_cores = extractor.uses_all_cores
+        self._resources = resources
+
+    @classmethod
+    async def join(
+        cls, address: str, extractor: Extractor, local: Session, resources: Resources
+    ) -> Self:
+        session = cls(local, extractor, resources)
         if not ray.is_initialized():  # Ray stays joined for later jobs, until Python exits.
             await run_in_daemon_thread(_join, address)
-        extractor = local.extractor
-        shard_size = _BATCHES_PER_SHARD * extractor.batch_size * (extractor.concurrency + 1)
-        yield Runner(extractor, partial(_run, pickled, resources, shard_size, uses_all_cores))
+        return session
+
+    def stream(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
+        shard_size = _BATCHES_PER_SHARD * self.batch_size * (self.concurrency + 1)
+        return _run(self._pickled, self._resources, shard_size, self._uses_all_cores, documents)
 
 
 async def _run(
@@ -187,26 +190,29 @@ class _WorkOrder:
     """This tells a worker how to open the job. A worker opens it once, and keeps it open."""
 
     id: str
-    pickled_open_here: bytes
+    pickled_extractor: bytes
     working_directory: Path
     host: Any
     has_cache: bool
     identities: dict[str, str]
 
-    _open_runners: ClassVar[dict[str, ReusableRunner]] = {}
+    _pools: ClassVar[dict[str, SessionPool]] = {}
 
-    def runner(self) -> ReusableRunner:
-        if self.id not in self._open_runners:
-            while self._open_runners:
-                self._open_runners.popitem()[1].close()
-            with suppress(OSError):  # A model's relative paths work if this machine has the folder.
-                os.chdir(self.working_directory)
-            ledger: Any = _Proxy(self.host, "ledger")
-            cache: Any = _Proxy(self.host, "cache") if self.has_cache else None
-            resources = Resources(ledger, cache, self.identities)
-            open_here: OpenHere = pickle.loads(self.pickled_open_here)
-            self._open_runners[self.id] = ReusableRunner(partial(open_here, resources))
-        return self._open_runners[self.id]
+    def find_pool(self) -> SessionPool:
+        """Return this job's sessions, and close those of any earlier job."""
+        if self.id not in self._pools:
+            while self._pools:
+                self._pools.popitem()[1].close()
+            self._pools[self.id] = SessionPool()
+        return self._pools[self.id]
+
+    def open_session(self) -> AbstractAsyncContextManager[Session]:
+        with suppress(OSError):  # A model's relative paths work if this machine has the folder.
+            os.chdir(self.working_directory)
+        ledger: Any = _Proxy(self.host, "ledger")
+        cache: Any = _Proxy(self.host, "cache") if self.has_cache else None
+        extractor: Extractor = pickle.loads(self.pickled_extractor)
+        return extractor.open(Resources(ledger, cache, self.identities))
 
 
 @dataclass(frozen=True)
@@ -233,19 +239,20 @@ def _map_shards(
 
 def _work_on_shard(row: dict[str, Any], order: _WorkOrder) -> dict[str, Any]:
     """Extract from one shard. This is what Ray calls on a worker."""
-    runner = order.runner()
+    pool = order.find_pool()
     outcomes: list[Outcome] = []
 
     async def extract() -> None:
-        async for outcome in runner.run(to_async(pickle.loads(row["shard"]))):
-            outcomes.append(outcome)
+        async with pool.use(order.open_session) as session:
+            async for outcome in session.stream(to_async(pickle.loads(row["shard"]))):
+                outcomes.append(outcome)
 
     handler = BufferingHandler(capacity=1 << 30)
     handler.setLevel(logging.WARNING)
     logging.getLogger("spanwise").handlers = [handler]
     error = None
     try:
-        runner.background_loop.run(extract())
+        pool.background_loop.run(extract())
     except SpanwiseError as raised:
         error = raised
     warnings = [record.getMessage() for record in handler.buffer]

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
+from spanwise.core import hooks
 from spanwise.core.document import Document
 from spanwise.core.task import Task
-from spanwise.display.pages.notebook import preview_as_html, preview_as_text
 from spanwise.io.tables.sheet import OwnColumns
 
 
@@ -32,10 +32,10 @@ class DocumentList(list[Document]):
         return list, (list(self),)
 
     def __repr__(self) -> str:
-        return preview_as_text(self)
+        return hooks.load_display().to_text(self)
 
     def _repr_html_(self) -> str:
-        return preview_as_html(self)
+        return hooks.load_display().to_notebook(self)
 
 
 def origin_of(documents: object) -> tuple[Task | None, OwnColumns]:

@@ -14,89 +14,72 @@ from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.concurrency.streams import read_in_thread
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.display.pages.page import documents_page
-from spanwise.extractors.estimate import Estimate
-from spanwise.extractors.llm.providers.protocol import Message
 from spanwise.io.files import STANDARD_INPUT
 from spanwise.io.inputs import DocumentReader
 from spanwise.io.output import Destination
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.saving.receipts import note_task
-from spanwise.io.sections import section_names
-from spanwise.io.tasks import TaskSource
+from spanwise.io.settings import InputSettings
 from spanwise.io.texts import InputFiles
 from spanwise.pipeline.appending.appender import Appender, choose_output, hash_task
-from spanwise.pipeline.job import Job, make_job
-from spanwise.pipeline.plans import Options
+from spanwise.pipeline.config import Config
+from spanwise.pipeline.pool import OpenSession
 from spanwise.pipeline.summary import Summary
-from spanwise.steps.linking.settings import Linking
 
 log = logging.getLogger(__name__)
 
 
-class FileExtraction:
-    """This is one extraction from some files. With no paths, it reads standard input."""
+@dataclass(frozen=True)
+class Output:
+    """Where a job's documents go. Without a path, they are printed."""
+
+    path: Path | None
+    format: str | None = None
+    append: bool = False
+    stdout: TextIO | None = None
+
+
+class FileJob:
+    """One extraction from files into an output. Making it checks the paths, and reads no text."""
 
     def __init__(
         self,
-        task: TaskSource,
+        config: Config,
+        dataset: Dataset,
         paths: Sequence[Path],
-        options: Options,
-        linking: Linking,
-        *,
-        output: Path | None,
-        format: str | None,
-        append: bool,
+        output: Output,
         limit: int | None,
-        text_column: str | None,
-        id_column: str | None,
-        by_line: bool,
-        encoding: str | None,
-        sections: str | None,
-        stdout: TextIO,
     ) -> None:
-        self._dataset = Dataset.load(task, linking=linking)
-        self._options = options
-        self._limit = limit
-        self.task = self._dataset.task
+        self.task = task = dataset.task
         self.summary = Summary()
-        """The summary counts what has been finished so far, even if the job was stopped."""
-        reader = DocumentReader(
-            column=text_column,
-            id_column=id_column,
-            by_line=by_line,
-            encoding=encoding,
-            sections=section_names(sections),
-        )
-        protected = [task, options.demos, *linking.list_files(self.task)]
-        sources = [] if STANDARD_INPUT in paths else paths  # A pipe may bring anything next time.
+        """What has been finished so far, even if the job was stopped."""
+        self._limit = limit
+        reader = DocumentReader.from_settings(config[InputSettings])
+        protected = config.list_files(dataset)
         self._writer: Appender | _Replacer
-        if append:
-            appended = choose_output(output, format, self.task, reader.own_columns)
-            self._writer = Appender(appended, self.task, reader.own_columns)
+        if output.append:
+            appended = choose_output(output.path, output.format, task, reader.own_columns)
+            self._writer = Appender(appended, task, reader.own_columns)
         else:
-            _refuse_bare_name(output, format)
-            destination = Destination.choose(output, format, self.task, sources, protected)
-            self._writer = _Replacer(
-                destination.keeping(reader.own_columns), stdout, self._has_failed
-            )
-        self._inputs = InputFiles(self.task, paths or [STANDARD_INPUT], reader)
+            _refuse_bare_name(output.path, output.format)
+            sources = [] if STANDARD_INPUT in paths else paths  # A pipe may bring anything.
+            destination = Destination.choose(output.path, output.format, task, sources, protected)
+            destination = destination.keeping(reader.own_columns)
+            self._writer = _Replacer(destination, output.stdout, self._has_failed)
+        self._inputs = InputFiles(task, paths, reader)
         self._inputs.files = self._writer.without_own_output(self._inputs.files)
-        if output:
-            refuse_to_overwrite(output, [*protected, "/dev/stdin", *self._inputs.files])
+        if output.path:
+            refuse_to_overwrite(output.path, [*protected, "/dev/stdin", *self._inputs.files])
 
     @property
     def is_complete(self) -> bool:
         """Tell whether all the input was readable, and every document has the status `ok`."""
         return not self._inputs.errors and self.summary.ok == self.summary.documents
 
-    def estimate(self) -> Estimate:
-        documents, job = self._prepare()
-        return job.estimate(documents)
-
-    def first_prompt(self) -> Sequence[Message]:
-        documents, job = self._prepare()
-        return job.first_prompt(documents)
+    def read_documents(self) -> Iterator[Document]:
+        """Read the documents that need work."""
+        documents = self._inputs.read(may_be_empty=isinstance(self._writer, Appender))
+        return self._writer.choose(documents, self._limit)
 
     @contextmanager
     def open_output(self) -> Iterator[Callable[[Document], None]]:
@@ -110,16 +93,24 @@ class FileExtraction:
 
             yield write_and_warn
 
-    def run(self, write: Callable[[Document], None], on_document: Callable[[], None]) -> None:
+    def run(
+        self,
+        open_session: OpenSession,
+        write: Callable[[Document], None],
+        on_document: Callable[[], None],
+    ) -> None:
         """Extract from every document, and pass each to `write` as it is finished, in order."""
         started = time.perf_counter()
-        documents, job = self._prepare()
+        documents = self.read_documents()
         if (first := next(documents, None)) is None:
             return  # The output has them all, so no model is loaded.
         documents = chain([first], documents)
 
         async def extract_all() -> None:
-            async with aclosing(job.run(read_in_thread(documents))) as outcomes:
+            async with (
+                open_session() as session,
+                aclosing(session.stream(read_in_thread(documents))) as outcomes,
+            ):
                 async for outcome in outcomes:
                     write(outcome.document)
                     self.summary.add(self.task, outcome)
@@ -132,12 +123,6 @@ class FileExtraction:
 
     def _has_failed(self) -> bool:
         return self.summary.has_failed() or self._inputs.lacks_a_path
-
-    def _prepare(self) -> tuple[Iterator[Document], Job]:
-        """Start reading before planning, so that empty input is found before a model is loaded."""
-        documents = self._inputs.read(may_be_empty=isinstance(self._writer, Appender))
-        job = make_job(self._dataset, self._options, retry_unusable=True)
-        return self._writer.choose(documents, self._limit), job
 
 
 def _refuse_bare_name(output: Path | None, format: str | None) -> None:
@@ -154,7 +139,7 @@ class _Replacer:
     """This writes an output afresh. It is the counterpart of an `Appender`."""
 
     destination: Destination
-    stdout: TextIO
+    stdout: TextIO | None
     has_failed: Callable[[], bool]
 
     def without_own_output(self, inputs: list[Path]) -> list[Path]:
@@ -166,7 +151,7 @@ class _Replacer:
     @contextmanager
     def open(self) -> Iterator[Callable[[Document], None]]:
         place, task = self.destination.place, self.destination.task
-        with self.destination.open(self.stdout, documents_page, self.has_failed) as write:
+        with self.destination.open(self.stdout, self.has_failed) as write:
             yield lambda document: write(document.to_dict())
         if place and task and place.path.is_file() and not self.has_failed():
             note_task(place.path, hash_task(task))

@@ -1,7 +1,7 @@
 """Extract in a single call. Each function makes a pipeline, uses it once, and closes it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Unpack, overload
+from typing import Any, overload
 
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.concurrency.loops import run_sync
@@ -10,80 +10,91 @@ from spanwise.core.task import Task
 from spanwise.extractors.estimate import Estimate
 from spanwise.io.objects import Text
 from spanwise.io.tasks import TaskSource
-from spanwise.pipeline.arguments import Columns, ExtractArguments, refuse_unknown
 from spanwise.pipeline.pipeline import Pipeline
 
 
 def load_task(source: TaskSource) -> Task:
-    """Load and check a task, from a task file, a built-in name, a Pydantic model or a dict."""
+    """Load and check a task, from a task file, a built-in name, a Pydantic model or a dict.
+
+    Every other function takes any of these as its task.
+
+    >>> list(load_task("examples/adverse-events.yaml").fields)
+    ['drug', 'effect']
+    >>> load_task({"instruction": "Find the places.", "fields": {"place": "mention"}}).many
+    True
+    """
     return Dataset.load(source).task
 
 
 @overload
-def extract(task: TaskSource, texts: Text, **options: Unpack[ExtractArguments]) -> Document: ...  # type: ignore[overload-overlap]
+def extract(task: TaskSource, texts: Text, **settings: Any) -> Document: ...
 @overload
-def extract(
-    task: TaskSource, texts: Iterable[Text], **options: Unpack[ExtractArguments]
-) -> list[Document]: ...
-def extract(
-    task: TaskSource, texts: Any, **options: Unpack[ExtractArguments]
-) -> Document | list[Document]:
+def extract(task: TaskSource, texts: Iterable[Text], **settings: Any) -> list[Document]: ...
+def extract(task: TaskSource, texts: Any, **settings: Any) -> Document | list[Document]:
     """Return a document with its records for one text, or a list of them for several texts.
 
+    A document that went wrong says so in its `status`. If the model cannot be used at all, or the
+    budget is spent, `ProviderError` is raised. For many calls, a `Pipeline` is faster.
+
     Args:
-        task: Anything that `load_task` takes.
-        texts: A string, a dict with "text" or a `Document`; an iterable of those; or a table.
-        text_column, id_column: The keys or the columns of the text and the id, if not obvious.
-        model: A name such as `openai:NAME`, a `ModelSettings`, or an object with an `ask` or an
-            `extract` method. The default is the embedded model.
-        recipe: How to prompt the model, such as `Recipe(shots=3)`.
-        demos: Labelled documents to show the model, or a file of them.
-        vocabulary, synonyms: What to link mentions to, as in `link`.
+        texts: A string, a dict with "text" or a `Document`; an iterable of those; or a pandas,
+            Polars or Arrow table, or one of its columns.
+        settings: Those of `Pipeline`, and `text_column` and `id_column` for a table or dicts.
 
-    A document that went wrong says so in its `status`. If the model cannot be used at all,
-    or the budget is spent, `ProviderError` is raised, and its `documents` are those that were
-    finished. For many calls with the same task and model, a `Pipeline` is faster.
+    >>> finder = "python:examples.wordlist:finder"
+    >>> document = extract("examples/adverse-events.yaml", "Nausea on metformin.", model=finder)
+    >>> [(str(record["drug"]), record["effect"].span) for record in document.records]
+    [('metformin', (0, 6))]
     """
-    found: Document | list[Document] = run_sync(aextract(task, texts, **options))
+    found: Document | list[Document] = run_sync(aextract(task, texts, **settings))
     return found
 
 
 @overload
-async def aextract(  # type: ignore[overload-overlap]
-    task: TaskSource, texts: Text, **options: Unpack[ExtractArguments]
-) -> Document: ...
+async def aextract(task: TaskSource, texts: Text, **settings: Any) -> Document: ...
 @overload
-async def aextract(
-    task: TaskSource, texts: Iterable[Text], **options: Unpack[ExtractArguments]
-) -> list[Document]: ...
-async def aextract(
-    task: TaskSource, texts: Any, **options: Unpack[ExtractArguments]
-) -> Document | list[Document]:
-    """Do as `extract` does, on the caller's event loop."""
-    async with _make_pipeline(task, options) as pipeline:
-        found: Document | list[Document] = await pipeline.aextract(texts, **_columns(options))
+async def aextract(task: TaskSource, texts: Iterable[Text], **settings: Any) -> list[Document]: ...
+async def aextract(task: TaskSource, texts: Any, **settings: Any) -> Document | list[Document]:
+    """Do as `extract` does, on the caller's event loop.
+
+    >>> import asyncio
+    >>> finder = "python:examples.wordlist:finder"
+    >>> asyncio.run(aextract("examples/adverse-events.yaml", "All is well.", model=finder)).records
+    []
+    """
+    columns = _take_columns(settings)
+    async with Pipeline(task, **settings) as pipeline:
+        found: Document | list[Document] = await pipeline.aextract(texts, **columns)
     return found
 
 
-def stream(
-    task: TaskSource, texts: Iterable[Text], **options: Unpack[ExtractArguments]
-) -> Iterator[Document]:
-    """Do as `extract` does, but yield each document as it is finished, in order."""
-    return _make_pipeline(task, options).stream(texts, **_columns(options))
+def stream(task: TaskSource, texts: Iterable[Text], **settings: Any) -> Iterator[Document]:
+    """Do as `extract` does, but yield each document as it is finished, in order.
+
+    It reads ahead in your thread, so for texts that arrive one by one, call a `Pipeline` for each.
+
+    >>> texts = (f"Nausea on day {day} of metformin." for day in range(3))
+    >>> finder = "python:examples.wordlist:finder"
+    >>> found = stream("examples/adverse-events.yaml", texts, model=finder)
+    >>> sum(len(document.records) for document in found)
+    3
+    """
+    columns = _take_columns(settings)
+    return Pipeline(task, **settings).stream(texts, **columns)
 
 
-def estimate(
-    task: TaskSource, texts: Text | Iterable[Text], **options: Unpack[ExtractArguments]
-) -> Estimate:
-    """Estimate the requests, tokens, cost and time of `extract`, without asking the model."""
-    return _make_pipeline(task, options).estimate(texts, **_columns(options))
+def estimate(task: TaskSource, texts: Text | Iterable[Text], **settings: Any) -> Estimate:
+    """Estimate what `extract` would take, without asking the model.
+
+    The result has `documents`, `requests`, `input_tokens`, `output_tokens`, `cost`, `most_cost`
+    and `seconds`.
+
+    >>> estimate("examples/adverse-events.yaml", ["A rash.", "A cough."], votes=3).requests
+    6
+    """
+    columns = _take_columns(settings)
+    return Pipeline(task, **settings).estimate(texts, **columns)
 
 
-def _columns(options: ExtractArguments) -> Columns:
-    return {"text_column": options.get("text_column"), "id_column": options.get("id_column")}
-
-
-def _make_pipeline(task: TaskSource, options: ExtractArguments) -> Pipeline:
-    refuse_unknown(options, ExtractArguments)
-    arguments: dict[str, Any] = {k: v for k, v in options.items() if k not in _columns(options)}
-    return Pipeline(task, **arguments)
+def _take_columns(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: settings.pop(key, None) for key in ("text_column", "id_column")}

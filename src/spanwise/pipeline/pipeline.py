@@ -1,107 +1,190 @@
-"""A pipeline keeps a task, a model and its demonstrations ready for many calls."""
+"""The pipeline: a task, an extractor, and the steps that follow it."""
 
 import weakref
-from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing
+from dataclasses import replace
+from functools import cached_property
 from operator import length_hint
-from typing import Any, Self, Unpack, overload
+from pathlib import Path
+from typing import Any, Self, overload
 
-from spanwise.benchmarks.dataset import Dataset
-from spanwise.core.concurrency.loops import iterate_sync
+from spanwise.core import hooks
+from spanwise.core.concurrency.loops import iterate_sync, run_sync
 from spanwise.core.concurrency.streams import to_async
 from spanwise.core.document import Document
-from spanwise.core.errors import ProviderError
-from spanwise.core.recipe import Recipe
-from spanwise.display.pages.progress import Progress, notebook_progress
-from spanwise.extractors.estimate import Estimate
-from spanwise.io.labelled import Labelled
+from spanwise.core.errors import ProviderError, UsageError
+from spanwise.core.settings import PathLike
+from spanwise.extractors.base import Extractor, Session
+from spanwise.extractors.estimate import Estimate, estimate_from_sample
+from spanwise.extractors.providers.protocol import Message
+from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.io.files import list_paths
 from spanwise.io.objects import Text, from_python
+from spanwise.io.settings import InputSettings
 from spanwise.io.tables.sheet import OwnColumns
 from spanwise.io.tasks import TaskSource
 from spanwise.io.texts import to_inputs
-from spanwise.pipeline.arguments import (
-    Columns,
-    ModelSource,
-    Synonyms,
-    Vocabularies,
-    refuse_unknown,
-    to_linking,
-    to_options,
-)
+from spanwise.pipeline.config import Config
 from spanwise.pipeline.document_list import DocumentList
-from spanwise.pipeline.job import make_job
-from spanwise.pipeline.reuse import ReusableRunner
+from spanwise.pipeline.files import FileJob, Output
+from spanwise.pipeline.pool import SessionPool
+from spanwise.pipeline.session import open_session
+from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice
+from spanwise.pipeline.summary import Summary
+from spanwise.steps.base import Step
+from spanwise.steps.choice import choose_steps
+from spanwise.steps.linking.settings import LinkingSettings
 
 
 class Pipeline:
-    """A pipeline keeps a task, a model and its demonstrations ready for many calls.
+    """A task and a model that stay ready for many calls. Threads and coroutines may share it.
 
-    It reads and checks them once. It connects to the model on the first call, and stays connected
-    until it is closed. Threads and coroutines may share it.
+    It connects to the model on the first call, and stays connected until it is closed.
+
+    Args:
+        task: Anything that `load_task` takes.
+        settings: Any top-level keys of a configuration file, such as `model` and `shots`. `model`
+            may also be a `ModelSettings` or an object of your own, and `recipe` a `Recipe`.
+
+    >>> finder = "python:examples.wordlist:finder"
+    >>> with Pipeline("examples/adverse-events.yaml", model=finder) as pipeline:
+    ...     document = pipeline.extract("Nausea on metformin.")
+    >>> document.records[0]["drug"]
+    Mention(text='metformin', start=10, end=19)
     """
 
-    def __init__(
-        self,
-        task: TaskSource,
-        *,
-        model: ModelSource | None = None,
-        recipe: Recipe | None = None,
-        demos: Labelled | None = None,
-        vocabulary: Vocabularies | None = None,
-        synonyms: Synonyms | None = None,
-    ) -> None:
-        """Check the arguments, which mean what they do in `spanwise.extract`."""
-        dataset = Dataset.load(
-            task, linking=to_linking({"vocabulary": vocabulary, "synonyms": synonyms})
+    def __init__(self, task: TaskSource, **settings: Any) -> None:
+        self._configure(Config(), task=task, **settings)
+        self.check()
+
+    @classmethod
+    def from_config(cls, config: PathLike | Config, **settings: Any) -> Self:
+        """Open the pipeline that a configuration file describes. `settings` override the file.
+
+        Demonstrations and vocabularies are read on the first call, or by `check`.
+
+        >>> Pipeline.from_config("examples/config.yaml", min_confidence=0.5).task.name
+        'adverse-events'
+        """
+        pipeline = cls.__new__(cls)
+        pipeline._configure(
+            config if isinstance(config, Config) else Config.read(config), **settings
         )
-        self.task = dataset.task
-        self._job = make_job(dataset, to_options(model, recipe, demos), retry_unusable=True)
-        self._runner = ReusableRunner(self._job.open)
-        weakref.finalize(self, self._runner.close)
+        return pipeline
+
+    def _configure(self, config: Config, /, **settings: Any) -> None:
+        config = config.with_arguments(settings, *PIPELINE_SETTINGS)
+        self.dataset = config.load_dataset()
+        self.task = self.dataset.task
+        self.config = config.drop_unused()
+        self.sessions = SessionPool()
+        weakref.finalize(self, self.sessions.close)
+        if self.config[ServerSettings].batch and self.config[ModelChoice].ray:
+            raise UsageError(
+                "give either --batch or --ray; a batch runs on the provider's machines"
+            )
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        # Ray's workers get the extractor, and may be unable to import the user's Pydantic model.
+        dataset = replace(self.dataset, task=self.task.with_shape(None))
+        return self.config.extractor.build(self.config.model.name, dataset)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        scored = self.dataset.gold.chosen if self.dataset.gold else ()
+        minimum = self.config.extractor.min_confidence
+        return choose_steps(self.task, minimum, self.config[LinkingSettings], scored)
+
+    def check(self) -> None:
+        """Read the demonstrations and the vocabularies now, and raise an error if any is wrong."""
+        _ = self.extractor, self.steps
+
+    def open(self) -> AbstractAsyncContextManager[Session]:
+        """Open a new session, here or on Ray, whose outcomes have been through the steps."""
+        return open_session(self.config, self.extractor, self.steps)
 
     @overload
-    def extract(self, texts: Text, **columns: Unpack[Columns]) -> Document: ...  # type: ignore[overload-overlap]
+    def extract(self, texts: Text, **columns: str | None) -> Document: ...  # type: ignore[overload-overlap]
     @overload
-    def extract(self, texts: Iterable[Text], **columns: Unpack[Columns]) -> list[Document]: ...
-    def extract(self, texts: Any, **columns: Unpack[Columns]) -> Document | list[Document]:
-        """Return a document with its records for one text, or a list of them for several texts."""
+    def extract(self, texts: Iterable[Text], **columns: str | None) -> list[Document]: ...
+    def extract(self, texts: Any, **columns: str | None) -> Document | list[Document]:
+        """Return a document with its records for one text, or a list of them for several.
+
+        It takes `texts`, `text_column` and `id_column` as `spanwise.extract` does.
+        """
         # The texts are read in the caller's thread, which a database cursor may insist on.
         own: OwnColumns = {}
-        inputs = list(self._to_inputs(texts, columns, own))
-        with notebook_progress(self.task.name, len(inputs)) as progress:
-            documents = self._runner.background_loop.run(self._collect(inputs, progress))
+        inputs = list(self._read_texts(texts, own, **columns))
+        with hooks.load_display().notebook_progress(self.task.name, len(inputs)) as advance:
+            documents = self.sessions.background_loop.run(self._collect(inputs, advance))
         return documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own)
 
     @overload
-    async def aextract(self, texts: Text, **columns: Unpack[Columns]) -> Document: ...  # type: ignore[overload-overlap]
+    async def aextract(self, texts: Text, **columns: str | None) -> Document: ...  # type: ignore[overload-overlap]
     @overload
-    async def aextract(
-        self, texts: Iterable[Text], **columns: Unpack[Columns]
-    ) -> list[Document]: ...
-    async def aextract(self, texts: Any, **columns: Unpack[Columns]) -> Document | list[Document]:
+    async def aextract(self, texts: Iterable[Text], **columns: str | None) -> list[Document]: ...
+    async def aextract(self, texts: Any, **columns: str | None) -> Document | list[Document]:
         """Do as `extract` does, on the caller's event loop."""
         own: OwnColumns = {}
-        inputs = self._to_inputs(texts, columns, own)
+        inputs = self._read_texts(texts, own, **columns)
         total = 1 if _is_one_text(texts) else length_hint(texts)
-        with notebook_progress(self.task.name, total) as progress:
-            documents = await self._collect(inputs, progress)
+        with hooks.load_display().notebook_progress(self.task.name, total) as advance:
+            documents = await self._collect(inputs, advance)
         return documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own)
 
-    def stream(self, texts: Iterable[Text], **columns: Unpack[Columns]) -> Iterator[Document]:
+    def stream(self, texts: Iterable[Text], **columns: str | None) -> Iterator[Document]:
         """Yield each document as it is finished, in order, for more texts than fit in memory."""
-        return iterate_sync(self._run(self._to_inputs(texts, columns)))
+        return iterate_sync(self._stream(self._read_texts(texts, {}, **columns)))
 
-    def estimate(self, texts: Text | Iterable[Text], **columns: Unpack[Columns]) -> Estimate:
-        """Estimate what `extract` would take, without asking the model."""
-        return self._job.estimate(self._to_inputs(texts, columns))
+    def run(
+        self,
+        inputs: PathLike | Iterable[PathLike],
+        out: PathLike,
+        append: bool = False,
+        *,
+        format: str | None = None,
+        limit: int | None = None,
+        **input_settings: Any,
+    ) -> Summary:
+        """Extract from files into `out`, as `spanwise extract -o OUT` does, and count the work.
+
+        With `append`, only the documents that `out` lacks are worked on. `input_settings` are the
+        keys of a configuration's `input`, such as `text_column`.
+
+        >>> pipeline = Pipeline.from_config("examples/config.yaml")
+        >>> pipeline.run("examples/notes.jsonl", "found.jsonl", append=True).documents
+        3
+        >>> pipeline.run("examples/notes.jsonl", "found.jsonl", append=True).documents
+        0
+        """
+        config = self.config.with_arguments(input_settings, InputSettings)
+        job = FileJob(
+            config, self.dataset, list_paths(inputs), Output(Path(out), format, append), limit
+        )
+        self.check()
+        progress = hooks.load_display().notebook_progress(self.task.name, None)
+        with job.open_output() as write, progress as advance:
+            job.run(self.open, write, advance)
+        return job.summary
+
+    def estimate(self, texts: Text | Iterable[Text], **columns: str | None) -> Estimate:
+        """Estimate the requests, tokens, cost and time of `extract`, without asking the model."""
+        return estimate_from_sample(self.extractor.estimate, self._read_texts(texts, {}, **columns))
+
+    def build_first_prompt(self, documents: Iterable[Document]) -> Sequence[Message]:
+        """Return the messages of the first request that these documents would need."""
+        with self.config.open_resources() as resources:
+            return run_sync(self.extractor.build_first_prompt(documents, resources))
 
     def close(self) -> None:
-        """Close the connections. A later call opens them again."""
-        self._runner.close()
+        """Close the connections, and cancel other threads' calls. A later call connects again."""
+        self.sessions.close()
 
     async def aclose(self) -> None:
         """Close the connections, and wait for those of the caller's event loop."""
-        await self._runner.aclose()
+        await self.sessions.aclose()
 
     def __enter__(self) -> Self:
         return self
@@ -115,25 +198,34 @@ class Pipeline:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    def _to_inputs(
-        self, texts: Any, columns: Columns, own: OwnColumns | None = None
+    def _read_texts(
+        self,
+        texts: Any,
+        own: OwnColumns,
+        /,
+        text_column: str | None = None,
+        id_column: str | None = None,
     ) -> Iterator[Document]:
-        refuse_unknown(columns, Columns)
+        self.check()
         several = [texts] if _is_one_text(texts) else texts
-        names = columns.get("text_column"), columns.get("id_column")
-        return to_inputs(self.task, from_python(several, *names, own))
+        return to_inputs(self.task, from_python(several, text_column, id_column, own))
 
-    async def _run(self, inputs: Iterable[Document]) -> AsyncGenerator[Document, None]:
-        async with aclosing(self._runner.run(to_async(inputs))) as outcomes:
+    async def _stream(self, inputs: Iterable[Document]) -> AsyncGenerator[Document, None]:
+        async with (
+            self.sessions.use(self.open) as session,
+            aclosing(session.stream(to_async(inputs))) as outcomes,
+        ):
             async for outcome in outcomes:
                 yield outcome.document
 
-    async def _collect(self, inputs: Iterable[Document], progress: Progress) -> list[Document]:
+    async def _collect(
+        self, inputs: Iterable[Document], advance: Callable[[], None]
+    ) -> list[Document]:
         documents = []
         try:
-            async for document in self._run(inputs):
+            async for document in self._stream(inputs):
                 documents.append(document)
-                progress.advance()
+                advance()
         except ProviderError as error:
             error.documents = DocumentList(documents, self.task)
             raise

@@ -9,8 +9,8 @@ from spanwise.core.fields import mentions_by_field
 from spanwise.core.grounding.stored import unplaced_mentions
 from spanwise.core.task import Task
 from spanwise.core.text.search import caseless
-from spanwise.extractors.llm.providers.prices import total
 from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.providers.prices import total
 
 
 @dataclass

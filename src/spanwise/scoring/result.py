@@ -27,7 +27,13 @@ class LabelScore:
 
 @dataclass(frozen=True)
 class Result:
-    """A result is one score of a run. Figures are in percent, and None if they are undefined."""
+    """One score of a run. Figures are in percent, and None if they are undefined.
+
+    >>> pipeline = spanwise.Pipeline.from_config("examples/config.yaml")
+    >>> result = spanwise.evaluate(pipeline, gold="examples/gold.jsonl").headline
+    >>> result.metric, result.precision, result.recall
+    ('f1', 100.0, 80.0)
+    """
 
     benchmark: str
     name: str

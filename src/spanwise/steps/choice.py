@@ -1,34 +1,41 @@
-"""Choose the steps that follow an extractor: the confidence filter, values and concepts."""
+"""Choose the steps that a task and its settings call for, in the order in which they run."""
 
 from collections.abc import Sequence
 
-from spanwise.core.document import Document
-from spanwise.core.errors import UsageError
-from spanwise.core.recipe import Recipe
-from spanwise.core.record import CONFIDENCE
+from spanwise.core.document import SECTION, Document
 from spanwise.core.task import Task
 from spanwise.steps.base import Keep, Step
 from spanwise.steps.confidence import ConfidenceFilter
+from spanwise.steps.constraints import ConstraintCheck
 from spanwise.steps.linking.linker import Linker
-from spanwise.steps.linking.settings import Linking
+from spanwise.steps.linking.settings import LinkingSettings
+from spanwise.steps.linking.sources import read_synonyms
+from spanwise.steps.source import SectionNamer, UnreadCheck
 from spanwise.steps.values.parser import ValueParser
 
 
-def choose_filters(task: Task, recipe: Recipe) -> list[Step]:
-    """Return the steps that a recipe asks for, whichever extractor they follow."""
-    if recipe.min_confidence is None:
-        return []
-    if task.owns_confidence:
-        raise UsageError(f"--min-confidence needs the key '{CONFIDENCE}'; rename the task's field")
-    return [ConfidenceFilter(task, recipe.min_confidence)]
+def choose_steps(
+    task: Task, min_confidence: float | None, linking: LinkingSettings, scored: Sequence[Document]
+) -> list[Step]:
+    """Return the steps that follow an extractor. No synonym is learned from a `scored` text."""
+    return [
+        *choose_filters(task, min_confidence),
+        *choose_normalisers(task, linking, scored, keep="nothing"),
+        *([ConstraintCheck(task.shape)] if task.shape else []),
+        *([] if SECTION in task.all_fields else [SectionNamer()]),
+        UnreadCheck(),
+    ]
 
 
-def choose_meanings(
-    task: Task, linking: Linking, scored: Sequence[Document] = (), *, keep: Keep = "nothing"
+def choose_filters(task: Task, min_confidence: float | None) -> list[Step]:
+    return [] if min_confidence is None else [ConfidenceFilter(task, min_confidence)]
+
+
+def choose_normalisers(
+    task: Task, linking: LinkingSettings, scored: Sequence[Document] = (), *, keep: Keep
 ) -> list[Step]:
     """Return the steps that give mentions their values and their concepts, if the task has any."""
-    parsers = choose_parsers(task, keep=keep)
-    return [*parsers, *choose_linkers(task, linking, scored, keep=keep)]
+    return [*choose_parsers(task, keep=keep), *choose_linkers(task, linking, scored, keep=keep)]
 
 
 def choose_parsers(task: Task, *, keep: Keep) -> list[Step]:
@@ -36,8 +43,8 @@ def choose_parsers(task: Task, *, keep: Keep) -> list[Step]:
 
 
 def choose_linkers(
-    task: Task, linking: Linking, scored: Sequence[Document], *, keep: Keep
+    task: Task, linking: LinkingSettings, scored: Sequence[Document], *, keep: Keep
 ) -> list[Step]:
     if not task.linked_fields:
         return []
-    return [Linker(task, linking.read_synonyms(task, scored), keep=keep)]
+    return [Linker(task, read_synonyms(task, linking.synonyms, scored), keep=keep)]

@@ -1,49 +1,26 @@
 """Reject the records whose confidence is too low, whichever extractor gave it."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
-
+from spanwise.core.confidence import split_by_confidence, without_confidence
 from spanwise.core.document import Document, Rejection, mark_partial
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.validate import quote
-from spanwise.core.record import CONFIDENCE, Record, map_mentions, without_confidence
-from spanwise.core.record_key import item_key
+from spanwise.core.record import CONFIDENCE, Record, map_mentions
 from spanwise.core.task import Task
+from spanwise.steps.base import Step
 
 
-def split_by_confidence(
-    task: Task, records: Sequence[Record], minimum: float
-) -> tuple[list[Record], list[Record]]:
-    """Return the records to keep, and those to reject. One without a confidence counts as sure.
-
-    If the task needs an answer, each item keeps its most confident one, however low that is. On a
-    tie it keeps the earliest.
-    """
-    best: dict[Hashable, Record] = {}
-    if task.needs_answers:
-        for record in sorted(records, key=lambda each: -each.get(CONFIDENCE, 1)):
-            best.setdefault(item_key(task, record), record)
-    kept, rejected = [], []
-    for record in records:
-        is_needed = best.get(item_key(task, record)) is record
-        if is_needed or (task.many and record.get(CONFIDENCE, 1) >= minimum):
-            kept.append(record)
-        else:
-            rejected.append(record)
-    return kept, rejected
-
-
-class ConfidenceFilter:
+class ConfidenceFilter(Step):
     """A step that applies `--min-confidence`, or refuses it if the records have no confidence."""
 
     def __init__(self, task: Task, minimum: float) -> None:
+        if task.owns_confidence:
+            raise UsageError(
+                f"--min-confidence needs the key '{CONFIDENCE}'; rename the task's field"
+            )
         self._task = task
         self._minimum = minimum
         self._has_seen_one = False
-
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        return {"min_confidence": self._minimum}
+        self.settings = {"min_confidence": minimum}
 
     def apply(self, document: Document) -> Document:
         if not (document.records and self._minimum):

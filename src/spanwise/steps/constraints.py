@@ -1,8 +1,5 @@
 """Reject the records that the user's Pydantic model refuses, whichever extractor gave them."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from pydantic import BaseModel, ValidationError
 
 from spanwise.core.document import Document, Rejection
@@ -10,17 +7,14 @@ from spanwise.core.errors import describe_exception
 from spanwise.core.hints import record_as
 from spanwise.core.record import Record
 from spanwise.core.spec import explain_error
+from spanwise.steps.base import Step
 
 
-class ConstraintCheck:
+class ConstraintCheck(Step):
     """This step runs the model's constraints and validators. It follows values and linking."""
 
     def __init__(self, shape: type[BaseModel]) -> None:
         self._shape = shape
-
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        return {}
 
     def apply(self, document: Document) -> Document:
         kept, rejected = [], list(document.rejected)

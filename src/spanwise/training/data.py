@@ -12,6 +12,7 @@ from spanwise.core.grounding.stored import as_gold, as_prediction, without_open_
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.sampling import shuffled
 from spanwise.io.labelled import Fit, Labelled, keep_labelled, read_labelled
+from spanwise.training.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
 
@@ -29,17 +30,6 @@ class NoTrainingSplit(UsageError):
 
 
 @dataclass(frozen=True)
-class Sources:
-    """These are the user's choices of what to train on."""
-
-    gold: Labelled | None = None
-    silver: Labelled | None = None
-    dev: Labelled | None = None
-    split: str | None = None
-    limit: int | None = None
-
-
-@dataclass(frozen=True)
 class TrainingData:
     """The model learns from `silver` and then from `gold`. Neither overlaps `held_out`."""
 
@@ -54,28 +44,27 @@ class TrainingData:
         return [*self.silver, *self.gold]
 
 
-def choose_data(dataset: Dataset, sources: Sources, seed: int) -> TrainingData:
+def choose_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
     """Read and check the documents. `limit` samples the gold, or the silver if there is no gold."""
-    if sources.limit is not None and sources.limit < 1:
-        raise UsageError("the limit must be 1 or more")
-    gold = _read(dataset, sources.gold, as_gold)
-    silver = _read(dataset, sources.silver, as_prediction)
-    dev = _read(dataset, sources.dev, as_gold)
-    if sources.gold is None and sources.silver is None:
-        gold = _read_benchmark(dataset, sources.split)
-    elif sources.split:
+    seed = settings.seed
+    gold = _read(dataset, settings.gold, as_gold)
+    silver = _read(dataset, settings.silver, as_prediction)
+    dev = _read(dataset, settings.dev, as_gold)
+    if settings.gold is None and settings.silver is None:
+        gold = _read_benchmark(dataset, settings.split)
+    elif settings.split:
         raise UsageError("--split is for a benchmark's own data; leave it out with a file")
 
     dev = [each for each in dev if each.status == "ok"]
-    if sources.dev is not None and not dev:
+    if settings.dev is not None and not dev:
         raise UsageError('--dev has no text with the status "ok"; give others, or leave it out')
 
     guard = _choose_guard(dataset, [*gold, *silver, *dev])
     gold, silver = _without_overlap(guard, gold, dev), _without_overlap(guard, silver, dev)
-    if sources.limit and gold:
-        gold = shuffled(gold, seed, "sample")[: sources.limit]
-    elif sources.limit:
-        silver = shuffled(silver, seed, "sample")[: sources.limit]
+    if settings.limit and gold:
+        gold = shuffled(gold, seed, "sample")[: settings.limit]
+    elif settings.limit:
+        silver = shuffled(silver, seed, "sample")[: settings.limit]
     silver = LeakageGuard().exclude(silver, gold)
     best = gold if len(gold) >= MIN_DOCUMENTS or not silver else silver
     if len(best) < MIN_DOCUMENTS:

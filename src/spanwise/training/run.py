@@ -12,6 +12,7 @@ import torch
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.fingerprints import fingerprint, fingerprint_documents
 from spanwise.core.grounding.validate import quote
 from spanwise.core.record import map_mentions
 from spanwise.core.task import Task
@@ -23,7 +24,7 @@ from spanwise.extractors.encoder.model import EncoderModel
 from spanwise.extractors.encoder.network import OnnxNetwork
 from spanwise.extractors.encoder.windows import Window, WindowCutter
 from spanwise.extractors.encoder.words import WordSplitter
-from spanwise.extractors.provenance import fingerprint, fingerprint_documents, list_text_hashes
+from spanwise.extractors.provenance import list_text_hashes
 from spanwise.io.saving.place import Place
 from spanwise.training.budget import Budget, plan_budget, thin_commonest
 from spanwise.training.coverage import measure_coverage
@@ -80,7 +81,8 @@ class TrainingRun:
         self._pretrained = load_pretrained(settings.encoder)
         self._place = place
         labels = [fingerprint_documents(part) for part in (data.gold, data.silver, data.held_out)]
-        job = fingerprint([task.to_dict(), labels, settings.model_dump()])
+        deciding = settings.model_dump(include={"encoder", "epochs", "max_minutes", "seed"})
+        job = fingerprint([task.to_dict(), labels, deciding])
         self._checkpoint_file = CheckpointFile(place.path, job)
         self._finished = self._checkpoint_file.load()
         self._budget = Budget(depth=self._finished.depth if self._finished else 1)

@@ -1,15 +1,48 @@
 """These settings say how to train. The defaults suit every task."""
 
-from pydantic import Field, NonNegativeInt
+import os
+from typing import Annotated, Any
 
-from spanwise.core.spec import Spec
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationInfo
+
+from spanwise.core.settings import DocumentSource, FilePath, Flag, Settings, find_base_folder
 
 DEFAULT_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-class TrainingSettings(Spec):
-    encoder: str = Field(default=DEFAULT_ENCODER, min_length=1)
-    epochs: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    max_minutes: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    seed: NonNegativeInt = Field(default=0, lt=2**63)
+def _resolve_encoder(encoder: Any, info: ValidationInfo) -> Any:
+    """A name on the hub stays as it is, and so does a folder that was not named in a file."""
+    folder = find_base_folder(info)
+    is_path = isinstance(encoder, os.PathLike) or (
+        isinstance(encoder, str) and folder.is_absolute() and (folder / encoder).is_dir()
+    )
+    return str(folder / encoder) if is_path else encoder
+
+
+class TrainingSettings(Settings):
+    heading = "Training"
+    section = "train"
+
+    gold: DocumentSource = None
+    """Texts that people labelled. Without gold or silver, a benchmark's train split is used."""
+    silver: DocumentSource = None
+    """Texts that a model labelled. They are learned first, and the gold after them."""
+    dev: DocumentSource = None
+    """Labelled texts to choose and measure the model by. Default: a held-out tenth."""
+    data: FilePath | None = None
+    """Your own copy of the benchmark's files."""
+    split: Annotated[str | None, Flag("NAME")] = None
+    """The benchmark's split to train on. Default: train."""
+    limit: PositiveInt | None = None
+    """Use a seeded sample of N texts of the gold, or else of the silver."""
+    encoder: Annotated[
+        str, Field(min_length=1), BeforeValidator(_resolve_encoder), Flag("NAME")
+    ] = DEFAULT_ENCODER
+    """The encoder to start from: a name on the Hugging Face hub, or a folder."""
+    epochs: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """Passes over the texts. Default: by their number."""
+    max_minutes: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """Fit the training into this time."""
+    seed: Annotated[NonNegativeInt, Field(lt=2**63)] = 0
+    """The same seed gives the same model on a CPU, unless the time limit cuts it short."""

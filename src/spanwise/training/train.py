@@ -1,22 +1,23 @@
-"""Train a small model on labelled documents."""
+"""Train a small model for a task, or one for each benchmark of a suite."""
 
 import logging
 import time
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypedDict, Unpack
-
-from pydantic import ValidationError
+from typing import Any
 
 from spanwise.benchmarks.dataset import Dataset
+from spanwise.benchmarks.index import is_suite
+from spanwise.benchmarks.task_list import list_tasks
+from spanwise.core import hooks
 from spanwise.core.errors import UsageError
-from spanwise.core.spec import explain_error
-from spanwise.display.terminal.console import measured_progress
+from spanwise.core.settings import PathLike
+from spanwise.extractors.encoder.folder import is_model_folder, read_manifest
 from spanwise.extractors.encoder.heads import left_out_fields
-from spanwise.io.labelled import Labelled
 from spanwise.io.tasks import TaskSource
-from spanwise.pipeline.arguments import PathLike, refuse_unknown, to_path
-from spanwise.training.data import Sources, choose_data
+from spanwise.pipeline.config import Config
+from spanwise.training.data import NoTrainingSplit, choose_data
 from spanwise.training.output import place_of_model
 from spanwise.training.result import TrainedModel
 from spanwise.training.settings import TrainingSettings
@@ -24,77 +25,73 @@ from spanwise.training.settings import TrainingSettings
 log = logging.getLogger(__name__)
 
 
-class TrainArguments(TypedDict, total=False):
-    gold: Labelled | None
-    silver: Labelled | None
-    dev: Labelled | None
-    data: PathLike | None
-    split: str | None
-    limit: int | None
-    encoder: PathLike | None
-    epochs: float | None
-    max_minutes: float | None
-    seed: int | None
-
-
-def train(task: TaskSource, out: PathLike, **options: Unpack[TrainArguments]) -> TrainedModel:
-    """Train a small model for a task, and write it to the folder `out`.
-
-    Args:
-        task: Anything that `load_task` takes. Without `gold` or `silver`, a benchmark's name also
-            stands for its train split.
-        gold: Documents that people labelled, or a file, a folder or a DataFrame of them.
-        silver: Documents that a model labelled. They are learned first, and the gold after them.
-        dev: Documents on which to choose and measure the model. The default holds out a tenth.
-        data: Your own copy of a benchmark's files.
-        split: The benchmark's split to train on.
-        limit: Use a seeded sample of this many documents of the gold, or else of the silver.
-        encoder: The name of an encoder on the Hugging Face hub, or a folder that holds one.
-        epochs: Go through the documents this many times. The default depends on their number.
-        max_minutes: Fit the training into this time.
-        seed: The same seed gives the same model on a CPU, unless the time limit cuts it short.
+def train(task: TaskSource, out: PathLike, **settings: Any) -> TrainedModel:
+    """Train a small model for a task, and write it to the folder `out`. It needs PyTorch.
 
     If it is interrupted, it returns the best model so far, whose `stopped` is true.
+
+    Args:
+        settings: The keys of a configuration's `train`, such as `gold`, `silver` and `epochs`.
+            Documents may be given as a file, a folder, a list or a DataFrame.
+
+    >>> model = train("examples/adverse-events.yaml", "model", gold="examples/gold.jsonl", epochs=1)
+    >>> spanwise.extract("examples/adverse-events.yaml", "A rash.", model=model.folder).status
+    'ok'
     """
+    config = Config().with_arguments(settings, TrainingSettings).with_settings(task=task)
+    return _train_model(config, Path(out))
+
+
+def train_models(config: Config, out: Path) -> Iterable[TrainedModel]:
+    """Train the model of a task, or the models of a suite."""
+    return _train_suite(config, out) if is_suite(config.task) else [_train_model(config, out)]
+
+
+def _train_model(config: Config, out: Path) -> TrainedModel:
     started = time.monotonic()
-    refuse_unknown(options, TrainArguments)
-    settings = _to_settings(options)
-    dataset = Dataset.load(task, to_path(options.get("data")))
+    settings = config[TrainingSettings]
+    dataset = Dataset.load(config.task, settings.data)
     if left_out := left_out_fields(dataset.task):
         log.warning(
             "A trained model cannot write free text, so it leaves out %s", ", ".join(left_out)
         )
-    place = place_of_model(Path(out))
+    place = place_of_model(out)
     if not all(map(find_spec, ("torch", "transformers", "onnx"))):
         raise UsageError("training needs PyTorch; run pip install 'spanwise[train]'")
-    sources = Sources(
-        gold=options.get("gold"),
-        silver=options.get("silver"),
-        dev=options.get("dev"),
-        split=options.get("split"),
-        limit=options.get("limit"),
-    )
-    data = choose_data(dataset, sources, settings.seed)
+    data = choose_data(dataset, settings)
     log.info(
         "Learning from %s gold and %s silver texts, with %s held out",
-        *(f"{len(each):,}" for each in (data.gold, data.silver, data.held_out)),
+        *(f"{len(part):,}" for part in (data.gold, data.silver, data.held_out)),
     )
-
     with place.claim():
         from spanwise.training.run import TrainingRun  # PyTorch takes seconds to import.
 
         run = TrainingRun(dataset.task, data, settings, place, started)
-        with measured_progress("training") as show:
+        with hooks.load_display().training_progress() as show:
             return run.run(show)
 
 
-def _to_settings(options: TrainArguments) -> TrainingSettings:
-    stated = {
-        k: v for k, v in options.items() if k in TrainingSettings.model_fields and v is not None
-    }
-    if "encoder" in stated:
-        stated["encoder"] = str(stated["encoder"])
-    try:
-        return TrainingSettings.model_validate(stated)
-    except ValidationError as error:
-        raise UsageError(explain_error(error)) from None
+def _train_suite(config: Config, out: Path) -> Iterator[TrainedModel]:
+    """Yield each model as it is finished. One that an earlier call finished is left as it is."""
+    settings = config[TrainingSettings]
+    if stated := [name for name in ("gold", "silver", "dev", "split") if getattr(settings, name)]:
+        raise UsageError(f"--{stated[0]} is for one task; a suite trains on its own train splits")
+    if out.is_file() or is_model_folder(out):
+        raise UsageError(f"{out} exists and is not for the models of a suite; name a new folder")
+    tasks = list_tasks([config.task], data=settings.data)
+    lacking = [corpus.name for corpus in tasks.skipped]
+    for listed in tasks.found:
+        folder = out / listed.file_name
+        if is_model_folder(folder) and not read_manifest(folder).training.get("stopped"):
+            log.info("%s is already trained; delete it to train it again", folder)
+            continue
+        try:
+            model = _train_model(config.with_settings(task=listed.task, data=listed.data), folder)
+        except NoTrainingSplit:
+            lacking.append(str(listed.task))
+            continue
+        yield model
+        if model.stopped:
+            return
+    if lacking:
+        log.warning("Skipped, for want of a split to train on: %s", ", ".join(lacking))

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.extractors.llm.providers.local import engine
-from spanwise.extractors.llm.providers.settings import DEFAULT_MODEL
+from spanwise.extractors.providers.local import engine
+from spanwise.pipeline.settings import DEFAULT_MODEL
 from support import PAIRS
 
 pytestmark = pytest.mark.model

@@ -3,7 +3,7 @@
 import gguf
 import numpy as np
 
-from spanwise.extractors.llm.providers.local import four_bits
+from spanwise.extractors.providers.local import four_bits
 
 
 def round_trip(weights):

@@ -11,8 +11,8 @@ import pytest
 
 import spanwise
 from spanwise.core.document import Document
-from spanwise.extractors.llm.providers.local import engine
 from spanwise.extractors.llm.replies.grammar import json_grammar
+from spanwise.extractors.providers.local import engine
 from support import PAIRS, ROOT, TASKS, load, run, save, spans
 
 EXAMPLE = ROOT / "examples" / "adverse-events.yaml"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.extractors.llm.providers import prices
+from spanwise.extractors.providers import prices
 from support import (
     COMMAND,
     EACH_PROVIDER,
@@ -159,7 +159,7 @@ def test_batches_are_split_and_what_expired_failed_or_needs_correction_goes_agai
     endpoint, provider, monkeypatch
 ):
     for api in ("openai.OpenAIBatches", "anthropic.AnthropicBatches"):
-        monkeypatch.setattr(f"spanwise.extractors.llm.providers.batches.{api}.max_requests", 4)
+        monkeypatch.setattr(f"spanwise.extractors.providers.batches.{api}.max_requests", 4)
     api, seen = BatchApi(endpoint), set()
     once = {
         "Town1": None,

@@ -144,7 +144,7 @@ def test_a_server_that_is_down_stops_the_job():
         ({"name": "openai:gpt"}, "set OPENAI_API_KEY"),
         ({"name": "gpt-4"}, "openai:NAME"),
         ({"name": "openai:x", "base_url": "localhost:80"}, "must look like"),
-        ({"base_url": "http://localhost/v1"}, "add --model openai:NAME"),
+        ({"base_url": "http://localhost/v1"}, "named as openai:NAME"),
         ({"name": "local:models/missing.gguf"}, "no model at"),
     ],
 )

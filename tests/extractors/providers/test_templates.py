@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import spanwise
-from spanwise.extractors.llm.providers.local import engine
+from spanwise.extractors.providers.local import engine
 from support import NAMES, spans
 
 ONE_NAME = NAMES | {"many": False}

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from spanwise.apps.review.labels import Row
+from spanwise.core.confidence import without_confidence
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.locate import Locator
 from spanwise.core.grounding.place import Placer
 from spanwise.core.grounding.stored import RecordError, as_gold, find_short_list, unplaced_mentions
 from spanwise.core.grounding.validate import quote
-from spanwise.core.record import Record, map_mentions, without_confidence
+from spanwise.core.record import Record, map_mentions
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.steps.base import Step

@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from spanwise.apps.review.order import sort_keys
@@ -33,16 +33,16 @@ def describe_findings(subject: Subject, store: Store) -> Iterator[str]:
         yield f"{flagged:,} {'is' if flagged == 1 else 'are'} flagged."
 
 
-def list_commands(subject: Subject, store: Store, task: str) -> list[str]:
+def list_commands(subject: Subject, store: Store, task: Sequence[str]) -> list[str]:
     """Return the commands that train a model on what has been labelled, and measure it."""
     if isinstance(subject, Disagreements) or not len(store.gold):
         return []  # An evaluation's gold is usually a test set.
-    train = ["spanwise", "train", task, "--gold", store.gold.path]
+    train = ["spanwise", "train", *task, "--gold", store.gold.path]
     train += ["--silver", store.model_labelled.path] if len(store.model_labelled) else []
     commands = [[*train, "-o", "model"]]
     if len(store.held_out):
         commands.append(
-            ["spanwise", "eval", task, "--gold", store.held_out.path, "--model", "model"]
+            ["spanwise", "eval", *task, "--gold", store.held_out.path, "--model", "model"]
         )
     return [shlex.join(map(str, each)) for each in commands]
 

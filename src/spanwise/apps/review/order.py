@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
+from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document
-from spanwise.core.record import CONFIDENCE, parse_confidence
+from spanwise.core.record import CONFIDENCE
 
 Order = Literal["file", "random", "confidence"]
 

@@ -10,7 +10,7 @@ from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
 from spanwise.apps.hosting import HEADERS, is_own_origin, is_token, listen
-from spanwise.apps.review.session import Ask, Session
+from spanwise.apps.review.session import Ask, ReviewSession
 from spanwise.apps.review.subjects import Disagreements
 from spanwise.core.errors import SpanwiseError
 from spanwise.core.spec import explain_error
@@ -29,7 +29,7 @@ _IDLE_SECONDS = 2
 class ReviewServer:
     """Requests are answered one at a time, on the event loop, so the session needs no lock."""
 
-    def __init__(self, session: Session, port: int) -> None:
+    def __init__(self, session: ReviewSession, port: int) -> None:
         self._socket = listen("127.0.0.1", port)
         port = self._socket.getsockname()[1]
         self._session = session

@@ -16,9 +16,10 @@ from spanwise.apps.review.outputs import digest
 from spanwise.apps.review.queue import Choice, Queue
 from spanwise.apps.review.store import Store
 from spanwise.apps.review.subjects import Disagreements, Subject
+from spanwise.core.confidence import without_confidence
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import describe_wrong_answers
-from spanwise.core.record import Record, without_confidence
+from spanwise.core.record import Record
 from spanwise.core.record_key import item_key
 from spanwise.display.pages.views import View, record_view, text_view
 from spanwise.io.evidence import Evidence
@@ -53,16 +54,17 @@ class Ask(BaseModel):
 
 
 @dataclass(frozen=True)
-class Settings:
-    task_name: str
+class ReviewOptions:
+    task_arguments: Sequence[str]
+    """The words that name the task in the commands which the review suggests."""
     """The task is called this in the commands that a review suggests."""
     choice: Choice
     hold_out: float | None = None
 
 
-class Session:
+class ReviewSession:
     def __init__(
-        self, subject: Subject, store: Store, settings: Settings, steps: Sequence[Step] = ()
+        self, subject: Subject, store: Store, settings: ReviewOptions, steps: Sequence[Step] = ()
     ) -> None:
         """`steps` link and parse the mentions that a person marks."""
         self.subject = subject
@@ -89,7 +91,7 @@ class Session:
         self.store.save()
         return {
             "findings": list(describe_findings(self.subject, self.store)),
-            "commands": list_commands(self.subject, self.store, self.settings.task_name),
+            "commands": list_commands(self.subject, self.store, self.settings.task_arguments),
         }
 
     def _carry_out(self, ask: Ask, choice: Choice) -> View:

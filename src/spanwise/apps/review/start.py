@@ -1,13 +1,13 @@
 """Start or resume the review of a run folder, of an extraction's output, or of plain texts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from spanwise.apps.review.order import Order
 from spanwise.apps.review.queue import Choice
-from spanwise.apps.review.session import Session, Settings
+from spanwise.apps.review.session import ReviewOptions, ReviewSession
 from spanwise.apps.review.store import open_store
 from spanwise.apps.review.subjects import Disagreements, Subject, Texts
 from spanwise.benchmarks.dataset import Dataset
@@ -24,29 +24,31 @@ from spanwise.io.labelled import fit_located, read_documents
 from spanwise.io.located import raise_error
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.tables.columns import ColumnError
+from spanwise.io.tasks import TaskSource
 from spanwise.io.texts import to_inputs
-from spanwise.steps.choice import choose_meanings
-from spanwise.steps.linking.settings import Linking
+from spanwise.steps.choice import choose_normalisers
+from spanwise.steps.linking.settings import LinkingSettings
 
 
 @contextmanager
 def open_review(
     source: Path,
-    task: str | None = None,
+    task: TaskSource | None = None,
     output: Path | None = None,
     *,
     order: Order | None = None,
     label: str | None = None,
     hold_out: float | None = None,
-    linking: Linking | None = None,
-) -> Iterator[Session]:
+    linking: LinkingSettings | None = None,
+    task_arguments: Sequence[str] = (),
+) -> Iterator[ReviewSession]:
     """Open the review of a run folder or, if a task is given, of any documents."""
     if output and output.suffix.lower() != ".jsonl":
         raise UsageError(f"cannot write {output}: end its name in .jsonl")
-    linking = linking or Linking()
+    linking = linking or LinkingSettings()
     subject: Subject
     if task:
-        subject = Texts(loaded := Dataset.load(task, linking=linking).task, _read(loaded, source))
+        subject = Texts(loaded := linking.apply_to(Dataset.load(task).task), _read(loaded, source))
         output = output or _name_gold(source)
     elif source.is_file():
         raise UsageError(f"to review {source}, add --task TASK")
@@ -61,11 +63,10 @@ def open_review(
     if task and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"{output} would be read as one of the texts; write outside {source}")
     choice = Choice(order or ("file" if task else "random"), label)
-    steps = choose_meanings(subject.task, linking, keep="all")
+    steps = choose_normalisers(subject.task, linking, keep="all")
+    named = task_arguments or [str(task or source / TASK)]
     with open_store(subject, output) as store:
-        session = Session(
-            subject, store, Settings(task or str(source / TASK), choice, hold_out), steps
-        )
+        session = ReviewSession(subject, store, ReviewOptions(named, choice, hold_out), steps)
         if label is not None and label not in (labels := session.queue.labels):
             remedy = suggest(label, labels) if labels else "the task has none"
             raise UsageError(f"--label: there is no label '{label}'; {remedy}")

@@ -10,12 +10,12 @@ from spanwise.apps.review.editor import Editor, Rows
 from spanwise.apps.review.labels import Labels, Row, key_documents
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.fingerprints import fingerprint_labels
 from spanwise.core.identity import REVIEWED
 from spanwise.core.record import Record, map_mentions
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
-from spanwise.extractors.provenance import fingerprint_labels
 from spanwise.scoring.align import Aligner
 from spanwise.scoring.analysis.verdicts import judge_records
 

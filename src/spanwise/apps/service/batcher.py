@@ -10,8 +10,7 @@ from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, SpanwiseError, StoppedByAnother
 from spanwise.extractors.merge import mark_failed
 from spanwise.extractors.outcome import Outcome
-from spanwise.pipeline.job import Job
-from spanwise.pipeline.reuse import ReusableRunner
+from spanwise.pipeline.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +28,10 @@ class Batcher:
     So batches grow with the load, and a lone request is not held back.
     """
 
-    def __init__(self, runner: ReusableRunner, batch_size: int, max_queue: int) -> None:
+    def __init__(self, pipeline: Pipeline, batch_size: int, max_queue: int) -> None:
         self.unanswered = 0
         """This counts the documents that are waiting, or are being worked on."""
-        self._runner = runner
+        self._pipeline = pipeline
         self._batch_size = batch_size
         self._max_queue = max_queue
         self.failing_on: Document | None = None
@@ -99,9 +98,9 @@ class Batcher:
         """Extract from a batch. If another's text has stopped the model, open it and try again."""
         while True:
             with suppress(StoppedByAnother):
-                async with self._runner.use() as runner:
+                async with self._pipeline.sessions.use(self._pipeline.open) as session:
                     try:
-                        return await runner.extractor.extract(documents)
+                        return await session.extract(documents)
                     except SpanwiseError:
                         raise
                     except Exception as error:
@@ -126,19 +125,16 @@ def _fail(document: Document, error: str) -> Outcome:
 
 
 @asynccontextmanager
-async def open_batcher(job: Job, max_queue: int) -> AsyncIterator[Batcher]:
+async def open_batcher(pipeline: Pipeline, max_queue: int) -> AsyncIterator[Batcher]:
     """Open the model, and keep as many batches going as it takes."""
-    reusable = ReusableRunner(job.open)
     workers = []
     try:
-        async with reusable.use() as runner:
-            batcher = Batcher(reusable, runner.extractor.batch_size, max_queue)
-            workers = [
-                asyncio.create_task(batcher.work()) for _ in range(runner.extractor.concurrency)
-            ]
+        async with pipeline.sessions.use(pipeline.open) as session:
+            batcher = Batcher(pipeline, session.batch_size, max_queue)
+            workers = [asyncio.create_task(batcher.work()) for _ in range(session.concurrency)]
         yield batcher
     finally:
         for worker in workers:
             worker.cancel()
         await asyncio.gather(*workers, return_exceptions=True)
-        await reusable.aclose()
+        await pipeline.aclose()

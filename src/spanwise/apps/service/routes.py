@@ -15,6 +15,7 @@ from spanwise.apps.service.access import Access
 from spanwise.apps.service.batcher import Batcher, QueueFull
 from spanwise.apps.service.openapi import describe_service
 from spanwise.apps.service.readiness import Readiness
+from spanwise.apps.service.settings import ServiceSettings
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, UsageError
 from spanwise.core.task import Task
@@ -36,23 +37,15 @@ _respond = partial(web.json_response, dumps=jsonl.to_line)
 
 
 @dataclass(frozen=True)
-class Limits:
-    body: int
-    """A request's body may have this many bytes, once it is decompressed."""
-    queue: int
-    """This many documents may be without an answer at once."""
-
-
-@dataclass(frozen=True)
 class Routes:
     task: Task
     batcher: Batcher
     readiness: Readiness
     access: Access
-    limits: Limits
+    settings: ServiceSettings
 
     def make_app(self) -> web.Application:
-        app = web.Application(middlewares=[self._guard], client_max_size=self.limits.body)
+        app = web.Application(middlewares=[self._guard], client_max_size=self.settings.max_body)
         app.router.add_get("/", self._show_page)
         app.router.add_get("/health", self._tell_health)
         app.router.add_get("/ready", self._tell_readiness)
@@ -110,22 +103,24 @@ class Routes:
         return _respond({"view": document_view(found, ()), "document": found.to_dict()})
 
     async def _read_json(self, request: web.Request) -> Any:
-        too_large = f"a body may have {self.limits.body:,} bytes; send less, or raise --max-body"
-        if (request.content_length or 0) > self.limits.body:
-            raise web.HTTPRequestEntityTooLarge(self.limits.body, text=too_large)
+        too_large = (
+            f"a body may have {self.settings.max_body:,} bytes; send less, or raise --max-body"
+        )
+        if (request.content_length or 0) > self.settings.max_body:
+            raise web.HTTPRequestEntityTooLarge(self.settings.max_body, text=too_large)
         try:
             async with asyncio.timeout(_UPLOAD_SECONDS):
                 return json.loads(await request.read(), parse_constant=lambda _: None)
         except TimeoutError:
             raise web.HTTPRequestTimeout(text=f"send the body within {_UPLOAD_SECONDS} s") from None
         except web.HTTPRequestEntityTooLarge:
-            raise web.HTTPRequestEntityTooLarge(self.limits.body, text=too_large) from None
+            raise web.HTTPRequestEntityTooLarge(self.settings.max_body, text=too_large) from None
         except (ValueError, RecursionError, web.RequestPayloadError):
             remedy = 'send one such as {"text": "..."}, in UTF-8'
             raise web.HTTPBadRequest(text=f"the body is no JSON document; {remedy}") from None
 
     def _to_documents(self, stated: list[Any]) -> list[Document]:
-        if len(stated) > (most := self.limits.queue):
+        if len(stated) > (most := self.settings.max_queue):
             message = f"a request may have {most:,} documents; send fewer, or raise --max-queue"
             raise web.HTTPRequestEntityTooLarge(most, text=message)
         rows = []

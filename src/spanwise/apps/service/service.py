@@ -3,9 +3,8 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from aiohttp import web
 
@@ -14,13 +13,12 @@ from spanwise.apps.service.access import Access
 from spanwise.apps.service.batcher import open_batcher
 from spanwise.apps.service.connections import Connections
 from spanwise.apps.service.readiness import Readiness
-from spanwise.apps.service.routes import Limits, Routes
-from spanwise.benchmarks.dataset import Dataset
+from spanwise.apps.service.routes import Routes
+from spanwise.apps.service.settings import ServiceSettings
 from spanwise.core.errors import UsageError
-from spanwise.io.tasks import TaskSource
-from spanwise.pipeline.job import make_job
-from spanwise.pipeline.plans import Options
-from spanwise.steps.linking.settings import Linking
+from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.pipeline.pipeline import Pipeline
+from spanwise.pipeline.settings import ModelChoice
 
 log = logging.getLogger(__name__)
 
@@ -30,25 +28,16 @@ _KEEP_ALIVE_SECONDS = 75
 """This outlasts the minute for which a proxy usually keeps an idle connection."""
 
 
-@dataclass(frozen=True)
-class Address:
-    host: str
-    port: int
-    allowed_hosts: Sequence[str] = ()
-
-
-async def serve(
-    task: TaskSource, options: Options, linking: Linking, address: Address, limits: Limits
-) -> None:
-    """Serve until Ctrl-C or SIGTERM. All options are checked before the model is loaded."""
-    if options.model.batch or options.model.ray:
+async def serve(pipeline: Pipeline) -> None:
+    """Serve until Ctrl-C or SIGTERM. All settings are checked before the model is loaded."""
+    config, settings = pipeline.config, pipeline.config[ServiceSettings]
+    if config[ServerSettings].batch or config[ModelChoice].ray:
         raise UsageError("a service answers from this process; leave out --batch and --ray")
-    access = Access(address.host, address.allowed_hosts)
-    dataset = Dataset.load(task, linking=linking)
-    job = make_job(dataset, options, retry_unusable=True)
-    with listen(address.host, address.port) as socket:
-        async with open_batcher(job, limits.queue) as batcher:
-            app = Routes(dataset.task, batcher, Readiness(batcher), access, limits).make_app()
+    access = Access(settings.host, settings.allow_host)
+    pipeline.check()
+    with listen(settings.host, settings.port) as socket:
+        async with open_batcher(pipeline, settings.max_queue) as batcher:
+            app = Routes(pipeline.task, batcher, Readiness(batcher), access, settings).make_app()
             app.middlewares.insert(0, (connections := Connections()).count)
             runner = web.AppRunner(
                 app,
@@ -65,7 +54,7 @@ async def serve(
             loop.set_exception_handler(connections.report_error)
             with _catching_signals(lambda: loop.call_soon_threadsafe(stopped.set)):
                 await site.start()
-                log.info("Serving %s at %s/ (stop with Ctrl-C)", dataset.task.name, site.name)
+                log.info("Serving %s at %s/ (stop with Ctrl-C)", pipeline.task.name, site.name)
                 await stopped.wait()
             await site.stop()
             sweeper.cancel()

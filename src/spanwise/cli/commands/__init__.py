@@ -1,1 +1,1 @@
-"""Each module declares one command, passes its arguments on, and prints what comes back."""
+"""Each module declares one command, which imports the library only when it is run."""

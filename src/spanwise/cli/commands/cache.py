@@ -1,50 +1,52 @@
-"""`spanwise cache` shows what is stored, and `spanwise cache prune` deletes replies."""
+"""The command `spanwise cache`."""
 
-from typing import Annotated
+from __future__ import annotations
 
-import typer
+from typing import TYPE_CHECKING
 
-from spanwise.cli import options
-from spanwise.cli.exits import running_command
+import click
 
-app = typer.Typer(rich_markup_mode=None)
+from spanwise.cli.command import Command, json_option
+from spanwise.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from spanwise.cli.terminal import Terminal
 
 
-@app.callback(invoke_without_command=True)
-def command(context: typer.Context, as_json: options.Json = False) -> None:
-    """Show the stored replies, weights and corpora with their sizes, or prune the replies."""
-    if context.invoked_subcommand:
-        return
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    from spanwise.cli.terminal import open_terminal
     from spanwise.display.terminal.cache import show_cache
     from spanwise.pipeline.cache import describe_cache
 
-    with running_command(advice="") as out:
-        if as_json:
-            out.show_json(describe_cache())
-        else:
-            out.show(show_cache(describe_cache()))
+    if not context.invoked_subcommand:
+        with open_terminal(advice="") as terminal:
+            if as_json:
+                terminal.show_json(describe_cache())
+            else:
+                terminal.show(show_cache(describe_cache()))
 
 
-@app.command()
+@command.command(cls=Command, advice="")
+@click.option(
+    "--older-than",
+    type=click.FloatRange(min=0),
+    metavar="DAYS",
+    help="Only those that were stored before that.",
+)
+@click.option("--model", "-m", metavar="NAME", help="Only those of a model, as listed.")
+@click.option("--all", "everything", is_flag=True, help="Every reply.")
 def prune(
-    older_than: Annotated[
-        float | None,
-        typer.Option(min=0, metavar="DAYS", help="Only those that were stored before that."),
-    ] = None,
-    model: Annotated[
-        str | None,
-        typer.Option("--model", "-m", metavar="NAME", help="Only those of a model, as listed."),
-    ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every reply.")] = False,
+    terminal: Terminal, older_than: float | None, model: str | None, everything: bool
 ) -> None:
     """Delete cached replies. A job that needs one of them again has to pay for it."""
     from rich.filesize import decimal
 
-    from spanwise.core.errors import UsageError
     from spanwise.pipeline.cache import prune_replies
 
-    with running_command(advice="") as out:
-        if everything == (older_than is not None or model is not None):
-            raise UsageError("give either --all, or else --older-than DAYS, --model NAME or both")
-        pruned = prune_replies(older_than, model)
-        out.tell(f"Replies deleted: {pruned.replies:,}, which freed {decimal(pruned.freed)}")
+    if everything == (older_than is not None or model is not None):
+        raise UsageError("give either --all, or else --older-than DAYS, --model NAME or both")
+    pruned = prune_replies(older_than, model)
+    terminal.tell(f"Replies deleted: {pruned.replies:,}, which freed {decimal(pruned.freed)}")

@@ -1,30 +1,28 @@
-"""`spanwise compare` tests whether runs differ."""
+"""The command `spanwise compare`."""
+
+from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from spanwise.cli import options
-from spanwise.cli.exits import running_command
+from spanwise.cli.command import PATH, Command, json_option
+
+if TYPE_CHECKING:
+    from spanwise.cli.terminal import Terminal
 
 
-def command(
-    folders: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="RUN...", help="The folders of runs, of suites or of several models."
-        ),
-    ],
-    as_json: options.Json = False,
-) -> None:
-    """Tell whether runs differ from the first by more than noise, and where."""
-    from spanwise.display.functions import compare_runs
+@click.command(cls=Command)
+@click.argument("folders", nargs=-1, required=True, type=PATH, metavar="RUN...")
+@json_option
+def command(terminal: Terminal, folders: tuple[Path, ...], as_json: bool) -> None:
+    """RUN is the folder of a run, of a suite or of several models."""
     from spanwise.display.terminal.comparison import show_contest
+    from spanwise.evaluation.comparing import compare_runs
 
-    with running_command() as out:
-        contest = compare_runs(folders)
-        if as_json:
-            out.show_json(contest.to_dict())
-        else:
-            out.show(show_contest(contest))
+    contest = compare_runs(folders)
+    if as_json:
+        terminal.show_json(contest.to_dict())
+    else:
+        terminal.show(show_contest(contest))

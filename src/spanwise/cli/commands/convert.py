@@ -1,41 +1,39 @@
-"""`spanwise convert` writes documents in another format."""
+"""The command `spanwise convert`."""
+
+from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from spanwise.cli import options
-from spanwise.cli.exits import running_command
+from spanwise.cli.command import PATH, Command, format_option
+from spanwise.io.settings import InputSettings
+
+if TYPE_CHECKING:
+    from spanwise.cli.invocation import Invocation
+    from spanwise.cli.terminal import Terminal
 
 
+@click.command(cls=Command, settings=(InputSettings,))
+@click.argument("source", type=PATH, metavar="IN")
+@click.argument("output", type=PATH, metavar="OUT")
+@click.option("--task", metavar="TASK", help="Give the records this task's shape, and check them.")
+@format_option
 def command(
-    source: Annotated[
-        Path, typer.Argument(metavar="IN", help="A file, a folder or a pattern.", readable=False)
-    ],
-    output: Annotated[Path, typer.Argument(metavar="OUT", help="Its ending names the format.")],
-    task: Annotated[
-        str | None,
-        typer.Option(metavar="TASK", help="Give the records this task's shape, and check them."),
-    ] = None,
-    to: options.To = None,
-    text_column: options.TextColumn = None,
-    encoding: options.Encoding = None,
-    sections: options.Sections = None,
+    terminal: Terminal,
+    invocation: Invocation,
+    source: Path,
+    output: Path,
+    task: str | None,
+    format: str | None,
 ) -> None:
-    """Write documents and their records in another format, and say what it cannot hold."""
+    """IN is a file, a folder or a pattern. The ending of OUT names the format."""
     from spanwise.pipeline.documents import convert
+    from spanwise.pipeline.files import Output
 
-    with running_command() as out:
-        documents = convert(
-            source,
-            output,
-            task=task,
-            format=to,
-            text_column=text_column,
-            encoding=encoding,
-            sections=sections,
-            stdout=out.stream,
-        )
-        records = sum(len(each.records) for each in documents)
-        out.tell(f"{len(documents):,} documents, {records:,} records")
+    documents = convert(
+        invocation.load(task), source, Output(output, format, stdout=terminal.stream)
+    )
+    records = sum(len(document.records) for document in documents)
+    terminal.tell(f"{len(documents):,} documents, {records:,} records")

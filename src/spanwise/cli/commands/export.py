@@ -1,39 +1,62 @@
-"""`spanwise export` writes a benchmark's gold or its prompts."""
+"""The command `spanwise export`."""
 
-from typing import Annotated
+from __future__ import annotations
 
-import typer
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from spanwise.cli import options
-from spanwise.cli.exits import running_command
+import click
+
+from spanwise.cli.command import Command, format_option, output_option
+from spanwise.core.errors import UsageError
+from spanwise.evaluation.settings import RECORDED_KEYS, EvalSettings
+from spanwise.extractors.llm.config import DemoSettings
+from spanwise.extractors.llm.recipe import Recipe as Recipe
+from spanwise.pipeline.settings import TaskChoice
+
+if TYPE_CHECKING:
+    from spanwise.cli.invocation import Invocation
+    from spanwise.cli.terminal import Terminal
 
 
+_NOT_FOR_EXPORTS = (
+    *("corrections", "conventions", "layout", "evidence", "passes", "votes", "logprobs"),
+    *("min_confidence", "chunk_size", "chain_of_thought", "match", "threshold", *RECORDED_KEYS),
+)
+
+
+@click.command(
+    cls=Command,
+    settings=(TaskChoice, Recipe, DemoSettings, EvalSettings),
+    without=_NOT_FOR_EXPORTS,
+    main=("split", "limit"),
+)
+@click.argument("names", nargs=-1, metavar="BENCHMARK...")
+@output_option
+@format_option
+@click.option("--prompts", is_flag=True, help="Write a request for each document, not its gold.")
 def command(
-    names: options.Names,
-    *,
-    output: options.Output = None,
-    to: options.To = None,
-    prompts: Annotated[
-        bool, typer.Option("--prompts", help="Write a request for each document, not its gold.")
-    ] = False,
-    documents: options.DocumentFlags,
-    recipe: options.PromptFlags,
+    terminal: Terminal,
+    invocation: Invocation,
+    names: tuple[str, ...],
+    output: Path | None,
+    format: str | None,
+    prompts: bool,
 ) -> None:
-    """Write a benchmark's gold, or its prompts for a model that runs elsewhere.
-
-    For several tasks, OUT is a folder, which gets a file for each.
-    """
-    from spanwise.cli.results import tell_skipped
+    """For several tasks, OUT is a folder, which gets a file for each."""
     from spanwise.evaluation.exporting import plan_exports
+    from spanwise.evaluation.grid import list_configured_tasks
 
-    with running_command() as out:
-        members = documents.list_members(names)
-        selection = documents.selection()
-        for export in plan_exports(members, selection, recipe.recipe(), recipe.demos, output, to):
-            if prompts:
-                out.tell(f"{export.name}: {export.write_prompts(to, out.stream):,} prompts")
-            else:
-                out.tell(f"{export.name}: {export.write_gold(to, out.stream):,} documents")
-            if corpus := export.corpus:
-                out.tell(f"By {corpus.credit}. Terms: {corpus.terms}.")
-        tell_skipped(out, members.skipped)
+    config = invocation.load_several(names)
+    flags = invocation.flags
+    if not prompts and ("demos" in flags or Recipe(**Recipe.pick(flags)) != Recipe()):
+        raise UsageError("the gold has no prompt; add --prompts, or leave out its options")
+    tasks = list_configured_tasks(config)
+    for export in plan_exports(config, tasks, output, format):
+        write = export.write_prompts if prompts else export.write_gold
+        count = write(format, terminal.stream)
+        terminal.tell(f"{export.name}: {count:,} {'prompts' if prompts else 'documents'}")
+        if corpus := export.corpus:
+            terminal.tell(f"By {corpus.credit}. Terms: {corpus.terms}.")
+    if tasks.skipped:
+        terminal.tell(tasks.describe_skipped())

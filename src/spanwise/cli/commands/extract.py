@@ -1,96 +1,84 @@
-"""`spanwise extract` runs a model over files, and writes their records."""
+"""The command `spanwise extract`."""
+
+from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from spanwise.cli import options
-from spanwise.cli.exits import INCOMPLETE, running_command
+from spanwise.cli.command import (
+    Command,
+    dry_run_option,
+    format_option,
+    output_option,
+    show_prompt_option,
+)
+from spanwise.core.errors import UsageError
+from spanwise.io.settings import InputSettings
+from spanwise.pipeline.settings import PIPELINE_SETTINGS
+
+if TYPE_CHECKING:
+    from spanwise.cli.invocation import Invocation
+    from spanwise.cli.terminal import Terminal
 
 
+@click.command(
+    cls=Command, settings=(*PIPELINE_SETTINGS, InputSettings), main=("text_column", "demos")
+)
+@click.argument("words", nargs=-1, metavar="TASK [INPUT]...")
+@output_option
+@format_option
+@click.option(
+    "--append",
+    is_flag=True,
+    help="Keep what OUT holds, and work only on new, changed and failed documents. "
+    "OUT is a .jsonl file, or a folder for Parquet files.",
+)
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Work on only N documents.")
+@dry_run_option
+@show_prompt_option
 def command(
-    task: options.TaskName,
-    inputs: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            help="Files, folders or patterns. None, or -, is standard input.", readable=False
-        ),
-    ] = None,
-    *,
-    output: options.Output = None,
-    to: options.To = None,
-    append: Annotated[
-        bool,
-        typer.Option(
-            "--append",
-            help="Keep what OUT holds, and work only on new, changed and failed documents. "
-            "OUT is a .jsonl file, or a folder for Parquet files.",
-        ),
-    ] = False,
-    text_column: options.TextColumn = None,
-    id_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The column or key that holds the id.")
-    ] = None,
-    encoding: options.Encoding = None,
-    sections: options.Sections = None,
-    lines: Annotated[
-        bool, typer.Option("--lines", help="Each line of plain text is a document of its own.")
-    ] = False,
-    limit: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Work on only N documents.")
-    ] = None,
-    show_prompt: options.ShowPrompt = False,
-    dry_run: options.DryRun = False,
-    linking: options.LinkingFlags,
-    model: options.ModelFlags,
-    recipe: options.ExtractFlags,
-) -> None:
-    """Find a task's records in text, with their offsets."""
-    from spanwise.cli.results import print_prompt
-    from spanwise.core.errors import UsageError
+    terminal: Terminal,
+    invocation: Invocation,
+    words: tuple[str, ...],
+    output: Path | None,
+    format: str | None,
+    append: bool,
+    limit: int | None,
+    dry_run: bool,
+    show_prompt: bool,
+) -> bool:
+    """TASK is a task file, a built-in name, or FILE.py:CLASS for a Pydantic model. Leave it out if
+    the --config has one. INPUT is a file, a folder or a pattern. None, or -, is standard input.
+    """
     from spanwise.display.formatting import describe_estimate, describe_summary
     from spanwise.display.terminal.console import progress
     from spanwise.display.terminal.documents import document_printer
-    from spanwise.pipeline.arguments import to_options
-    from spanwise.pipeline.files import FileExtraction
+    from spanwise.io.files import STANDARD_INPUT
+    from spanwise.pipeline.files import FileJob, Output
+    from spanwise.pipeline.pipeline import Pipeline
 
-    with running_command() as out:
-        if not inputs and sys.stdin.isatty():
-            raise UsageError("name the files to read, or pipe text in")
-        chosen = to_options(model.settings(), recipe.recipe(), recipe.demos)
-        job = FileExtraction(
-            task,
-            inputs or [],
-            chosen,
-            linking.linking(),
-            output=output,
-            format=to,
-            append=append,
-            limit=limit,
-            text_column=text_column,
-            id_column=id_column,
-            encoding=encoding,
-            sections=sections,
-            by_line=lines,
-            stdout=out.stream,
-        )
-        if show_prompt:
-            print_prompt(out, job.first_prompt())
-            return
-        if dry_run:
-            out.show(describe_estimate(job.estimate()), soft_wrap=True)
-            return
-        if output is None and to is None and out.stream.isatty():
-            writer = document_printer(job.task, out.console)
-        else:
-            writer = job.open_output()
-        try:
-            with writer as write, progress(job.task.name, None) as advance:
-                job.run(write, advance)
-        finally:
-            if job.summary.documents:
-                out.tell(describe_summary(job.summary))
-    if not job.is_complete:
-        raise typer.Exit(INCOMPLETE)
+    config, inputs = invocation.load_with_files(words)
+    pipeline = Pipeline.from_config(config)
+    if not inputs and sys.stdin.isatty():
+        raise UsageError("name the files to read, or pipe text in")
+    destination = Output(output, format, append, terminal.stream)
+    job = FileJob(config, pipeline.dataset, inputs or [STANDARD_INPUT], destination, limit)
+    pipeline.check()
+    if show_prompt:
+        terminal.show_prompt(pipeline.build_first_prompt(job.read_documents()))
+        return True
+    if dry_run:
+        terminal.show(describe_estimate(pipeline.estimate(job.read_documents())), soft_wrap=True)
+        return True
+    is_for_eyes = output is None and format is None and terminal.stream.isatty()
+    writer = document_printer(job.task, terminal.console) if is_for_eyes else job.open_output()
+    try:
+        with writer as write, progress(job.task.name, None) as advance:
+            job.run(pipeline.open, write, advance)
+    finally:
+        if job.summary.documents:
+            terminal.tell(describe_summary(job.summary))
+    return job.is_complete

@@ -1,38 +1,47 @@
-"""`spanwise link` gives the mentions of existing records their concepts and values."""
+"""The command `spanwise link`."""
+
+from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from spanwise.cli import options
-from spanwise.cli.exits import running_command
+from spanwise.cli.command import PATH, Command, format_option, output_option
+from spanwise.core.errors import UsageError
+from spanwise.pipeline.settings import TaskChoice
+from spanwise.steps.linking.settings import LinkingSettings
+
+if TYPE_CHECKING:
+    from spanwise.cli.invocation import Invocation
+    from spanwise.cli.terminal import Terminal
 
 
+@click.command(cls=Command, settings=(TaskChoice, LinkingSettings), main=("vocabulary", "synonyms"))
+@click.argument("words", nargs=-1, metavar="TASK FILE...")
+@output_option
+@format_option
+@click.option(
+    "--unlinked",
+    type=PATH,
+    metavar="TABLE",
+    help="List the names without an id, the commonest first.",
+)
 def command(
-    task: options.TaskName,
-    inputs: options.Records,
-    *,
-    output: options.Output = None,
-    to: options.To = None,
-    linking: options.LinkingFlags,
-    unlinked: Annotated[
-        Path | None,
-        typer.Option(metavar="TABLE", help="List the names without an id, the commonest first."),
-    ] = None,
+    terminal: Terminal,
+    invocation: Invocation,
+    words: tuple[str, ...],
+    output: Path | None,
+    format: str | None,
+    unlinked: Path | None,
 ) -> None:
-    """Link records to the concepts of a vocabulary, without a model."""
+    """TASK is as for extract. FILE holds documents with records, in any format."""
     from spanwise.display.formatting import describe_summary
+    from spanwise.pipeline.files import Output
     from spanwise.pipeline.linking import link_files
 
-    with running_command() as out:
-        summary = link_files(
-            task,
-            inputs,
-            linking.linking(),
-            output=output,
-            format=to,
-            unlinked=unlinked,
-            stdout=out.stream,
-        )
-        out.tell(describe_summary(summary))
+    config, inputs = invocation.load_with_files(words)
+    if not inputs:
+        raise UsageError("name the files whose records are to be linked")
+    summary = link_files(config, inputs, Output(output, format, stdout=terminal.stream), unlinked)
+    terminal.tell(describe_summary(summary))

@@ -1,33 +1,37 @@
-"""`spanwise report` writes a page, or tables, about some runs."""
+"""The command `spanwise report`."""
+
+from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from spanwise.cli.exits import running_command
+from spanwise.cli.command import PATH, Command
+
+if TYPE_CHECKING:
+    from spanwise.cli.terminal import Terminal
 
 
+@click.command(cls=Command)
+@click.argument("folders", nargs=-1, required=True, type=PATH, metavar="RUN...")
+@click.option(
+    "--output",
+    "-o",
+    type=PATH,
+    default="report.html",
+    metavar="OUT",
+    help=".html; .md, .csv or .tex for the table; or .pdf, .svg or .png for a figure. "
+    "Default: report.html.",
+)
+@click.option(
+    "--figure", type=click.Choice(["density", "errors", "cost"]), help="Draw this figure alone."
+)
 def command(
-    folders: Annotated[
-        list[Path], typer.Argument(metavar="RUN...", help="The folders of runs, suites or studies.")
-    ],
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="OUT",
-            help=".html; .md, .csv or .tex for the table; or .pdf, .svg or .png for a figure.",
-        ),
-    ] = Path("report.html"),
-    figure: Annotated[
-        Literal["density", "errors", "cost"] | None, typer.Option(help="Draw this figure alone.")
-    ] = None,
+    terminal: Terminal, folders: tuple[Path, ...], output: Path, figure: str | None
 ) -> None:
-    """Write a page that shows the scores of runs, and why they are wrong."""
-    from spanwise.display.functions import write_report
+    """RUN is the folder of a run, of a suite or of a study."""
+    from spanwise.display.reports import write_report
 
-    with running_command() as out:
-        write_report(folders, output, figure=figure)
-        out.tell(f"The report is {output}")
+    write_report(folders, output, figure=figure)
+    terminal.tell(f"The report is {output}")

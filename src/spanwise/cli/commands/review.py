@@ -1,79 +1,85 @@
-"""`spanwise review` serves a page on which a person labels texts, or corrects a model's records."""
+"""The command `spanwise review`."""
+
+from __future__ import annotations
 
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from spanwise.cli import options
-from spanwise.cli.exits import running_command
+from spanwise.cli.command import PATH, Command
+from spanwise.core.errors import UsageError
+from spanwise.pipeline.settings import TaskChoice
+from spanwise.steps.linking.settings import LinkingSettings
+
+if TYPE_CHECKING:
+    from spanwise.cli.invocation import Invocation
+    from spanwise.cli.terminal import Terminal
 
 
+@click.command(cls=Command, settings=(TaskChoice, LinkingSettings))
+@click.argument("source", type=PATH)
+@click.option("--task", metavar="TASK", help="The task whose records are labelled.")
+@click.option("--output", "-o", type=PATH, metavar="OUT", help="The new gold, a .jsonl file.")
+@click.option(
+    "--order",
+    type=click.Choice(["file", "random", "confidence"]),
+    help="Confidence puts the least sure first. Default: file, or random for a run.",
+)
+@click.option("--label", metavar="NAME", help="Only documents that have this label.")
+@click.option(
+    "--hold-out",
+    type=float,
+    metavar="SHARE",
+    help="Keep a random share apart for measuring. Default: 0.2 by confidence or label.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="The port to serve on. Default: any free one.",
+)
+@click.option("--browser/--no-browser", default=True, help="Open the page, if this is a terminal.")
 def command(
-    run: Annotated[
-        Path, typer.Argument(help="A run folder. With --task, the output of extract, or any texts.")
-    ],
-    *,
-    task: Annotated[
-        str | None, typer.Option(metavar="TASK", help="The task whose records are labelled.")
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="OUT", help="The new gold, a .jsonl file."),
-    ] = None,
-    order: Annotated[
-        Literal["file", "random", "confidence"] | None,
-        typer.Option(help="Confidence puts the least first. Default: file, or random for a run."),
-    ] = None,
-    label: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only documents that have this label.")
-    ] = None,
-    hold_out: Annotated[
-        float | None,
-        typer.Option(
-            min=0,
-            max=0.9,
-            metavar="SHARE",
-            help="Keep a random share apart for measuring. Default: 0.2 by confidence or label.",
-        ),
-    ] = None,
-    linking: options.LinkingFlags,
-    port: Annotated[
-        int,
-        typer.Option(
-            min=0, max=65535, metavar="N", help="The port to serve on. Default: any free one."
-        ),
-    ] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page, if this is a terminal.")] = True,
+    terminal: Terminal,
+    invocation: Invocation,
+    source: Path,
+    task: str | None,
+    output: Path | None,
+    port: int,
+    browser: bool,
+    **choice: Any,
 ) -> None:
-    """Label texts, or correct a model's records, in your browser, and make gold of them."""
+    """SOURCE is a run folder. With a task, it is the output of extract, or any texts."""
     import asyncio
     import webbrowser
 
     from spanwise.apps.review.server import ReviewServer
     from spanwise.apps.review.start import open_review
+    from spanwise.evaluation.folder import RUN, is_ours
 
-    with running_command() as out:
-        with open_review(
-            run,
-            task,
-            output,
-            order=order,
-            label=label,
-            hold_out=hold_out,
-            linking=linking.linking(),
-        ) as session:
-            server = ReviewServer(session, port)
+    config = invocation.load(task)
+    if not 0 <= (choice["hold_out"] or 0) <= 0.9:
+        raise UsageError("--hold-out takes a share from 0 to 0.9")
+    named = [task] if task else []
+    named += ["--config", str(invocation.config_file)] if invocation.config_file else []
+    of_texts = task or (None if is_ours(source / RUN) else config[TaskChoice].task)
+    linking = config[LinkingSettings]
+    with open_review(
+        source, of_texts, output, linking=linking, task_arguments=named, **choice
+    ) as session:
+        server = ReviewServer(session, port)
 
-            def announce() -> None:
-                out.tell(f"Open {server.url}\nEach decision is saved at once. Stop with Ctrl-C.")
-                if browser and sys.stderr.isatty():
-                    webbrowser.open(server.url)
+        def announce() -> None:
+            terminal.tell(f"Open {server.url}\nEach decision is saved at once. Stop with Ctrl-C.")
+            if browser and sys.stderr.isatty():
+                webbrowser.open(server.url)
 
-            with suppress(KeyboardInterrupt):
-                asyncio.run(server.serve(announce))
-            conclusion = session.conclude()
-        for line in (*conclusion["findings"], *conclusion["commands"]):
-            out.tell(line)
+        with suppress(KeyboardInterrupt):
+            asyncio.run(server.serve(announce))
+        conclusion = session.conclude()
+    for line in (*conclusion["findings"], *conclusion["commands"]):
+        terminal.tell(line)

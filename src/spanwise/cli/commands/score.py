@@ -1,50 +1,50 @@
-"""`spanwise score` scores replies or predictions that were made elsewhere."""
+"""The command `spanwise score`."""
 
-from dataclasses import replace
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from spanwise.cli import options
-from spanwise.cli.exits import running_command
+from spanwise.cli.command import Command, analysis_option, json_option, run_folder_option
+from spanwise.evaluation.settings import RECORDED_KEYS, EvalSettings
+from spanwise.extractors.llm.recipe import Recipe as Recipe
+from spanwise.pipeline.settings import TaskChoice
+from spanwise.steps.linking.settings import LinkingSettings
+
+if TYPE_CHECKING:
+    from spanwise.cli.invocation import Invocation
+    from spanwise.cli.terminal import Terminal
 
 
+@click.command(
+    cls=Command,
+    settings=(TaskChoice, Recipe, LinkingSettings, EvalSettings),
+    without=Recipe.fields_by_key().keys() - {"recipe", "seed", "min_confidence"},
+    main=("gold", *RECORDED_KEYS),
+)
+@click.argument("names", nargs=-1, metavar="BENCHMARK...")
+@run_folder_option
+@analysis_option
+@json_option
 def command(
-    names: options.Names,
-    *,
-    replies: Annotated[
-        Path | None, typer.Option(metavar="FILE", help='Raw replies, as lines of {"id", "reply"}.')
-    ] = None,
-    predictions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Documents with predicted records.")
-    ] = None,
-    name: Annotated[
-        str | None, typer.Option(metavar="TITLE", help="What tables call the model that made them.")
-    ] = None,
-    answered_only: Annotated[
-        bool, typer.Option("--answered-only", help="Leave out the documents that have no line.")
-    ] = False,
-    scoring: options.ScoringFlags,
-    linking: options.LinkingFlags,
-    recipe: options.ReplyFlags,
-    folder: options.Out = None,
-    analysis: options.Analysis = False,
-    as_json: options.Json = False,
+    terminal: Terminal,
+    invocation: Invocation,
+    names: tuple[str, ...],
+    folder: Path | None,
+    analysis: bool,
+    as_json: bool,
 ) -> None:
-    """Score replies or predictions that were made elsewhere.
-
-    For several tasks, FILE is a folder with a file for each, such as cdr.jsonl.
+    """BENCHMARK is as for eval. For several, FILE is a folder with a file for each, such as
+    cdr.jsonl.
     """
-    from spanwise.cli import results
-    from spanwise.evaluation.recorded_series import Answers, score_members
+    from spanwise.cli.results import print_all
+    from spanwise.evaluation.grid import list_configured_tasks
+    from spanwise.evaluation.recorded_series import score_tasks
 
-    with running_command() as out:
-        members = scoring.list_members(names)
-        selection = replace(scoring.selection(), linking=linking.linking())
-        answers = Answers(replies, predictions, name, answered_only)
-        scored = score_members(members, selection, recipe.recipe(), answers, folder)
-        results.print_all(
-            out, scored, members.skipped, names=names, analysis=analysis, as_json=as_json
-        )
-        results.tell_skipped(out, members.skipped)
+    config = invocation.load_several(names)
+    tasks = list_configured_tasks(config)
+    print_all(
+        terminal, score_tasks(config, tasks, folder), tasks, analysis=analysis, as_json=as_json
+    )

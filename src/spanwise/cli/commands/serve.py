@@ -1,47 +1,32 @@
-"""`spanwise serve` keeps a model open, and extracts from the documents that are posted to it."""
+"""The command `spanwise serve`."""
 
-from typing import Annotated
+from __future__ import annotations
 
-import typer
+from typing import TYPE_CHECKING
 
-from spanwise.cli import options
-from spanwise.cli.exits import running_command
+import click
+
+from spanwise.apps.service.settings import ServiceSettings
+from spanwise.cli.command import Command
+from spanwise.pipeline.settings import PIPELINE_SETTINGS
+
+if TYPE_CHECKING:
+    from spanwise.cli.invocation import Invocation
+    from spanwise.cli.terminal import Terminal
 
 
-def command(
-    task: options.TaskName,
-    *,
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="0 is any free one.")
-    ] = 8000,
-    host: Annotated[
-        str,
-        typer.Option(
-            metavar="ADDRESS", help="Any but loopback needs a token in SPANWISE_SERVE_TOKEN."
-        ),
-    ] = "127.0.0.1",
-    allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A name by which clients reach it. May be repeated."),
-    ] = None,
-    max_body: Annotated[
-        int, typer.Option(min=1, metavar="BYTES", help="A larger request gets the status 413.")
-    ] = 1_000_000,
-    max_queue: Annotated[
-        int, typer.Option(min=1, metavar="N", help="With N documents waiting, more get 429.")
-    ] = 1000,
-    linking: options.LinkingFlags,
-    model: options.ModelFlags,
-    recipe: options.ExtractFlags,
-) -> None:
-    """Serve a task over HTTP: POST documents to /extract, and get them back with records."""
+@click.command(
+    cls=Command,
+    settings=(*PIPELINE_SETTINGS, ServiceSettings),
+    main=("port", "host"),
+    advice="",
+)
+@click.argument("task", required=False, metavar="TASK")
+def command(terminal: Terminal, invocation: Invocation, task: str | None) -> None:
+    """TASK is as for extract."""
     import asyncio
 
-    from spanwise.apps.service.routes import Limits
-    from spanwise.apps.service.service import Address, serve
-    from spanwise.pipeline.arguments import to_options
+    from spanwise.apps.service.service import serve
+    from spanwise.pipeline.pipeline import Pipeline
 
-    with running_command(advice=""):
-        chosen = to_options(model.settings(), recipe.recipe(), recipe.demos)
-        address = Address(host, port, allow_host or ())
-        asyncio.run(serve(task, chosen, linking.linking(), address, Limits(max_body, max_queue)))
+    asyncio.run(serve(Pipeline.from_config(invocation.load(task))))

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 
+from spanwise.core.confidence import without_confidence
 from spanwise.core.grounding.locate import Locator, Occurrence
 from spanwise.core.grounding.place import Placer
-from spanwise.core.record import Record, map_mentions, mentions_in, without_confidence
+from spanwise.core.record import Record, map_mentions, mentions_in
 from spanwise.core.text.search import fold
 
 _MOST_LISTED = 10

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Hashable, Sequence
 
+from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
@@ -12,7 +13,7 @@ from spanwise.core.grounding.place import place_remaining
 from spanwise.core.grounding.validate import InvalidRecord, Validator, quote
 from spanwise.core.identity import REVIEWED
 from spanwise.core.mention import Mention
-from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in, parse_confidence
+from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from spanwise.core.confidence import without_confidence
 from spanwise.core.document import Document
-from spanwise.core.record import map_mentions, without_confidence
+from spanwise.core.record import map_mentions
 from spanwise.display.formatting import describe_documents
 from spanwise.display.pages.page import documents_page, report_page
 from spanwise.display.table import Column, TextTable
@@ -28,12 +29,17 @@ class Display:
         return f'<iframe title="spanwise" {frame} srcdoc="{html.escape(self.html)}"></iframe>'
 
 
-def display(shown: Evaluation | Document | Iterable[Document]) -> Display:
-    if isinstance(shown, Evaluation):
-        return Display(report_page([shown]))
-    if isinstance(shown, Document):
-        return Display(documents_page([shown], None), 300)
-    return Display(documents_page(shown, None))
+def show(results: Evaluation | Document | Iterable[Document]) -> Display:
+    """Display a report, or highlighted documents, in a notebook. The result's `html` is a page.
+
+    >>> "amlodipine" in show(spanwise.read("examples/gold.jsonl")).html
+    True
+    """
+    if isinstance(results, Evaluation):
+        return Display(report_page([results]))
+    if isinstance(results, Document):
+        return Display(documents_page([results], None), 300)
+    return Display(documents_page(results, None))
 
 
 def preview_as_text(documents: Sequence[Document]) -> str:

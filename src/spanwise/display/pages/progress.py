@@ -4,7 +4,7 @@ import html
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _QUIET_SECONDS, _REFRESH_SECONDS = 2, 0.5
 
 
 @dataclass
-class Progress:
+class _Counter:
     name: str
     total: int | None
     done: int = 0
@@ -33,25 +33,25 @@ class Progress:
 
 
 @contextmanager
-def notebook_progress(name: str, total: int | None) -> Iterator[Progress]:
-    """Yield a count, which any thread may change. Call this from the cell's own thread."""
-    progress = Progress(name, total)
+def notebook_progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
+    """Yield a function that any thread may call to advance. Enter this in the cell's thread."""
+    progress = _Counter(name, total)
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel"):
-        yield progress
+        yield progress.advance
         return
     ended = threading.Event()
     # The context tells the kernel which cell the display belongs to.
     drawing = threading.Thread(target=copy_context().run, args=(_draw, progress, ended))
     drawing.start()
     try:
-        yield progress
+        yield progress.advance
     finally:
         ended.set()
         drawing.join()
 
 
-def _draw(progress: Progress, ended: threading.Event) -> None:
+def _draw(progress: _Counter, ended: threading.Event) -> None:
     started = time.monotonic()
     if ended.wait(_QUIET_SECONDS):
         return

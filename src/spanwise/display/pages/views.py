@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
+from spanwise.core.confidence import without_confidence
 from spanwise.core.document import SECTION, Document
 from spanwise.core.mention import Mention
-from spanwise.core.record import CONFIDENCE, Record, other_readings, without_confidence
+from spanwise.core.record import CONFIDENCE, Record, other_readings
 from spanwise.display.formatting import describe_meaning
 from spanwise.io.evidence import Evidence
 from spanwise.scoring.align import Aligner, Alignment

@@ -1,15 +1,13 @@
 """A study runs one task under every wording, with groups of demonstrations, and with each probe."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from spanwise.benchmarks.dataset import NamedDocuments
-from spanwise.benchmarks.gold import Gold
+from spanwise.benchmarks.dataset import Gold, NamedDocuments
 from spanwise.benchmarks.index import load_suite
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.recipe import Recipe
 from spanwise.core.sampling import sample
 from spanwise.core.task import EXPLANATION
 from spanwise.core.version import FORMAT_VERSION, __version__
@@ -17,7 +15,7 @@ from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.folder import STUDY, ZERO_SHOT, is_ours, write_json
 from spanwise.evaluation.means import Spread, mean_result
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.series import Entry, Progress, Series
+from spanwise.evaluation.series import Progress, Series, SeriesEntry
 from spanwise.evaluation.studies.findings import (
     ChosenWording,
     ContextFindings,
@@ -30,13 +28,13 @@ from spanwise.evaluation.studies.probes.context import Distractors
 from spanwise.evaluation.studies.probes.frequency import head_and_tail
 from spanwise.evaluation.studies.probes.swap import SwapProbe
 from spanwise.extractors.estimate import Estimate
+from spanwise.extractors.llm.config import DemoSettings, LlmConfig
 from spanwise.extractors.llm.demos.pool import DemoPool
 from spanwise.extractors.llm.demos.selection import DEFAULT_SHOTS
-from spanwise.extractors.llm.plan import LlmPlan
+from spanwise.extractors.llm.extractor import LlmExtractor
+from spanwise.extractors.llm.recipe import Recipe
 from spanwise.io.labelled import read_gold
 from spanwise.io.saving.folders import SharedFolder
-from spanwise.pipeline.job import Job
-from spanwise.pipeline.plans import Options
 from spanwise.scoring.align import Aligner
 
 CHOICE = "choice"
@@ -47,25 +45,18 @@ SWAP = "swap"
 
 _OPTIONAL = (FEW_SHOT, CHAIN, CONTEXT, SWAP)
 _GROUPS = 5
-_NO_DEMOS = {"shots": 0, "similar": 0, "one_per_label": False}
+_NO_DEMOS = {"shots": 0, "similar": 0, "one_per_label": False, "demos": None}
 _MAX_CHOICE_DOCUMENTS = 200
 _ESTIMATE_SAMPLE = 20
 
 
-@dataclass(frozen=True)
-class _PlannedRun:
-    evaluator: Evaluator
-    options: Options
-    job: Job
+def _find_demos(run: Evaluator) -> DemoPool:
+    assert isinstance(run.pipeline.extractor, LlmExtractor)
+    return run.pipeline.extractor.demos
 
-    @property
-    def demos(self) -> DemoPool:
-        assert isinstance(self.job.plan, LlmPlan)
-        return self.job.plan.demos
 
-    @property
-    def asked(self) -> list[Document]:
-        return list(filter(self.evaluator.task.applies_to, self.evaluator.gold.chosen))
+def _list_asked(run: Evaluator) -> list[Document]:
+    return list(filter(run.task.applies_to, run.gold.chosen))
 
 
 def plan_studies(series: Series, *, skip: Collection[str], head: int | None) -> list["Study"]:
@@ -81,8 +72,8 @@ def estimate_all(studies: Sequence["Study"]) -> Estimate:
 class Study:
     """A study plans all of its runs when it is made, so that a wrong option costs no request."""
 
-    def __init__(self, entry: Entry, *, skip: Collection[str], head: int | None) -> None:
-        evaluator, options = entry.evaluator, entry.options
+    def __init__(self, entry: SeriesEntry, *, skip: Collection[str], head: int | None) -> None:
+        evaluator = entry.evaluator
         assert evaluator.folder
         self.title = entry.title
         self.name = evaluator.dataset.name
@@ -90,18 +81,17 @@ class Study:
         """Once the study has run, this is where it was written."""
         self._run_folder = evaluator.folder
         self._evaluator = evaluator
-        self._options = options
+        self._recipe = evaluator.config[Recipe]
+        self._demos = evaluator.config[DemoSettings].demos
         if (file := self.folder / STUDY).exists() and not is_ours(file):
             raise UsageError(f"{file} is not from a study and would be lost; name another folder")
-        if not isinstance(
-            evaluator.make_job(replace(options, recipe=Recipe(), demos=None)).plan, LlmPlan
-        ):
+        if not isinstance(evaluator.config.extractor, LlmConfig):
             raise UsageError("a study varies the prompt, and this extractor has none; use eval")
 
         benchmark = evaluator.dataset.benchmark
         corpus = benchmark.corpus if benchmark and evaluator.gold.split else None
         self._head = corpus.head if head is None and corpus else head
-        self._shots = options.recipe.shots or (corpus and corpus.shots) or DEFAULT_SHOTS
+        self._shots = self._recipe.shots or (corpus and corpus.shots) or DEFAULT_SHOTS
         self._labelled = self._load_labelled()
         symmetric = benchmark.corpus.symmetric if benchmark else ()
         self._swap_probe = None if SWAP in skip else SwapProbe.of(evaluator.task, symmetric)
@@ -110,9 +100,9 @@ class Study:
 
     def count_requests(self) -> dict[str, int]:
         """Count each stage's requests, ignoring corrections, long texts and the cache."""
-        recipe = self._options.recipe
+        recipe = self._recipe
         counts = {
-            stage: recipe.votes * recipe.passes * sum(len(run.asked) for run in runs)
+            stage: recipe.votes * recipe.passes * sum(len(_list_asked(run)) for run in runs)
             for stage, runs in self._stages.items()
         }
         if CHAIN in counts:
@@ -124,8 +114,10 @@ class Study:
         estimate = Estimate()
         for runs in self._stages.values():
             for run in runs:
-                if chosen := sample(run.asked, _ESTIMATE_SAMPLE, seed=0):
-                    estimate += run.job.plan.estimate(chosen).scaled(len(run.asked) / len(chosen))
+                if chosen := sample(asked := _list_asked(run), _ESTIMATE_SAMPLE, seed=0):
+                    estimate += run.pipeline.extractor.estimate(chosen).scaled(
+                        len(asked) / len(chosen)
+                    )
         return estimate
 
     def run(self, progress: Progress) -> Findings:
@@ -148,28 +140,22 @@ class Study:
     def _run_stages(self, progress: Progress) -> dict[str, list[Evaluation]]:
         done: dict[str, list[Evaluation]] = {}
         for stage, runs in self._stages.items():
-            jobs = [run.job for run in runs]
             if stage in (FEW_SHOT, CHAIN) and CHOICE in done:
                 best = self._choose_wording(done).number
-                jobs = [self._job_with_wording(run, best) for run in runs]
-            size = sum(len(run.evaluator.gold.chosen) for run in runs)
+                runs = [run.with_settings(wording=best) for run in runs]
+            size = sum(len(run.gold.chosen) for run in runs)
             with progress(f"{self.title} {stage}", size) as advance:
-                done[stage] = [
-                    run_sync(run.evaluator.run(job, advance))
-                    for run, job in zip(runs, jobs, strict=True)
-                ]
+                done[stage] = [run_sync(run.run(advance)) for run in runs]
         return done
 
     def _load_labelled(self) -> NamedDocuments:
         """Load the texts that supply demonstrations, irrelevant context and label frequencies."""
         evaluator = self._evaluator
-        if self._options.demos is not None:
-            return NamedDocuments("demos", read_gold(evaluator.task, self._options.demos))
-        if evaluator.own_gold:
-            return NamedDocuments("gold", evaluator.own_gold)
+        if self._demos is not None:
+            return NamedDocuments("demos", read_gold(evaluator.task, self._demos))
         return evaluator.dataset.demonstration_split()
 
-    def _plan_stages(self, with_demos: Sequence[str]) -> dict[str, list[_PlannedRun]]:
+    def _plan_stages(self, with_demos: Sequence[str]) -> dict[str, list[Evaluator]]:
         gold = self._evaluator.gold
         stages = {ZERO_SHOT: self._plan_each_wording(ZERO_SHOT, gold)}
         if with_demos and (tuning := self._gold_for_choice()):
@@ -177,7 +163,7 @@ class Study:
         for stage in with_demos:
             stages[stage] = self._plan_each_group(stage)
         if self._distractors:
-            padded = self._distractors.around(gold, self._options.recipe.seed)
+            padded = self._distractors.around(gold, self._recipe.seed)
             stages[CONTEXT] = self._plan_each_wording(CONTEXT, padded)
         if self._swap_probe and (swapped := self._swap_probe.swapped(gold)).chosen:
             stages[SWAP] = self._plan_each_wording(SWAP, swapped)
@@ -185,13 +171,13 @@ class Study:
 
     def _gold_for_choice(self) -> Gold | None:
         """Return documents on which to choose the wording. None overlaps what is scored."""
-        evaluator, recipe = self._evaluator, self._options.recipe
-        if len(evaluator.task.instructions) == 1 or "wording" in recipe.model_fields_set:
+        evaluator, recipe = self._evaluator, self._recipe
+        if len(evaluator.task.instructions) == 1 or recipe.wording:
             return None
         dataset, scored = evaluator.dataset, evaluator.gold.whole
-        if self._options.demos is not None:
+        if self._demos is not None:
             name, documents = "demos", dataset.guard.exclude(self._labelled.documents, scored)
-        elif not evaluator.own_gold and (split := dataset.training_split(scored, for_prompts=True)):
+        elif not dataset.own_gold and (split := dataset.training_split(scored, for_prompts=True)):
             name, documents = split.name, list(split.documents)
         else:
             return None
@@ -199,49 +185,45 @@ class Study:
         size = min(len(evaluator.gold.chosen), _MAX_CHOICE_DOCUMENTS)
         return Gold(usable, sample(usable, size, recipe.seed), name) if usable else None
 
-    def _plan_each_wording(self, stage: str, gold: Gold) -> list[_PlannedRun]:
-        evaluator = self._evaluator.with_gold(gold)
+    def _plan_each_wording(self, stage: str, gold: Gold) -> list[Evaluator]:
+        evaluator = self._evaluator
+        if gold is not evaluator.gold:  # Each run's config.yaml then names these documents.
+            evaluator = evaluator.with_gold(gold).with_settings(
+                gold=gold.chosen, split=None, limit=None
+            )
         return [
-            self._plan(f"{stage}-{number}", evaluator, self._vary(wording=number, **_NO_DEMOS))
+            self._plan(f"{stage}-{number}", evaluator.with_settings(wording=number, **_NO_DEMOS))
             for number in range(1, len(evaluator.task.instructions) + 1)
         ]
 
-    def _plan_each_group(self, stage: str) -> list[_PlannedRun]:
-        shots = None if self._options.recipe.one_per_label else self._shots
-        runs = []
-        for draw in range(1, _GROUPS + 1):
-            options = self._vary(draw=draw, shots=shots, chain_of_thought=stage == CHAIN)
-            options = replace(options, demos=self._options.demos)
-            runs.append(self._plan(f"{stage}-{draw}", self._evaluator, options))
-        return runs
+    def _plan_each_group(self, stage: str) -> list[Evaluator]:
+        shots = None if self._recipe.one_per_label else self._shots
+        evaluator = self._evaluator.with_settings(shots=shots, chain_of_thought=stage == CHAIN)
+        return [
+            self._plan(f"{stage}-{draw}", evaluator.with_settings(draw=draw))
+            for draw in range(1, _GROUPS + 1)
+        ]
 
-    def _vary(self, **settings: object) -> Options:
-        """Return the user's options with these settings of the recipe, and without `demos`."""
-        return replace(self._options, recipe=self._options.recipe.replace(**settings), demos=None)
-
-    def _plan(self, name: str, evaluator: Evaluator, options: Options) -> _PlannedRun:
-        evaluator = replace(evaluator, folder=self._run_folder.draft_of_subfolder(name))
-        return _PlannedRun(evaluator, options, evaluator.make_job(options))
-
-    def _job_with_wording(self, run: _PlannedRun, wording: int) -> Job:
-        recipe = run.options.recipe.replace(wording=wording)
-        return run.evaluator.make_job(replace(run.options, recipe=recipe))
+    def _plan(self, name: str, evaluator: Evaluator) -> Evaluator:
+        run = replace(evaluator, folder=self._run_folder.draft_of_subfolder(name))
+        run.pipeline.check()
+        return run
 
     def _count_unexplained_demos(self) -> int:
         shown = (
             demo
             for run in self._stages[CHAIN]
-            for document in run.asked
-            for demo in run.demos.choose_for(document)
+            for document in _list_asked(run)
+            for demo in _find_demos(run).choose_for(document)
         )
         return len({demo.text for demo in shown if not demo.meta.get(EXPLANATION)})
 
     def _choose_wording(self, done: dict[str, list[Evaluation]]) -> ChosenWording:
         if CHOICE not in done:
-            return ChosenWording(self._options.recipe.wording)
+            return ChosenWording(self._recipe.wording or 1)
         scores = [run.headline.score for run in done[CHOICE]]
         best = max(range(len(scores)), key=lambda index: scores[index] or 0)
-        tuning = self._stages[CHOICE][0].evaluator.gold
+        tuning = self._stages[CHOICE][0].gold
         return ChosenWording(best + 1, tuning.split, len(tuning.chosen), scores)
 
     def _summarise(self, done: dict[str, list[Evaluation]]) -> Findings:
@@ -255,7 +237,8 @@ class Study:
             if row := next((r for r in suite.rows if r.full_name == setting.benchmark), None):
                 scores = {name: s.with_published(suite, row, name) for name, s in scores.items()}
                 best_supervised = row.best_supervised
-        demos = next((runs[0].demos for runs in self._stages.values() if runs[0].demos.shots), None)
+        pools = (_find_demos(runs[0]) for runs in self._stages.values())
+        demos = next((pool for pool in pools if pool.shots), None)
         aligner = Aligner(evaluator.task, evaluator.scores[0])
         size = len(evaluator.gold.chosen)
         swap = None

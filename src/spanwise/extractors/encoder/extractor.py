@@ -12,14 +12,18 @@ from typing import Self
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
 from tokenizers import Tokenizer
 
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.benchmarks.index import find_benchmark
+from spanwise.benchmarks.task_list import to_file_name
 from spanwise.core.concurrency.tasks import count_cpus
 from spanwise.core.document import Document, mark_partial
-from spanwise.core.errors import UsageError
-from spanwise.core.task import Task
+from spanwise.core.errors import NoTrainedModel, UsageError
+from spanwise.extractors.base import Extractor, Session
 from spanwise.extractors.encoder import folder as files
 from spanwise.extractors.encoder.folder import (
     Manifest,
     check_task_fits,
+    is_model_folder,
     read_file,
     read_manifest,
     read_task,
@@ -31,9 +35,9 @@ from spanwise.extractors.encoder.profile import MIN_THRESHOLD
 from spanwise.extractors.encoder.windows import WindowCutter
 from spanwise.extractors.encoder.words import WordSplitter
 from spanwise.extractors.estimate import Estimate
-from spanwise.extractors.llm.providers.resources import Resources
 from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.provenance import Provenance
+from spanwise.extractors.resources import Resources
 
 log = logging.getLogger(__name__)
 
@@ -41,22 +45,22 @@ _SAMPLED_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class EncoderPlan:
-    """This is the plan for a model that `spanwise train` wrote."""
+class EncoderExtractor(Extractor):
+    """A model that `spanwise train` wrote."""
 
     folder: Path
     manifest: Manifest
     min_confidence: float | None
     concurrency: int | None
 
-    uses_all_cores = True
-
     @classmethod
     def load(
-        cls, task: Task, folder: Path, min_confidence: float | None, concurrency: int | None
+        cls, dataset: Dataset, folder: Path, min_confidence: float | None, concurrency: int | None
     ) -> Self:
         """Read the folder's manifest, and check that the model was trained for such a task."""
-        manifest = read_manifest(folder)
+        if not (folder / files.MANIFEST).exists() and any(map(is_model_folder, folder.glob("*/"))):
+            folder = _find_model_of_suite(folder, dataset)
+        task, manifest = dataset.task, read_manifest(folder)
         check_task_fits(task, read_task(folder, manifest), folder)
         if left_out := left_out_fields(task):
             log.info(
@@ -64,11 +68,15 @@ class EncoderPlan:
             )
         return cls(folder.absolute(), manifest, min_confidence, concurrency)
 
+    @property
+    def uses_all_cores(self) -> bool:
+        return True
+
     @asynccontextmanager
-    async def open(self, resources: Resources) -> AsyncIterator["EncoderExtractor"]:
+    async def open(self, resources: Resources) -> AsyncIterator[Session]:
         threads = ThreadPoolExecutor(self.concurrency or count_cpus())
         try:
-            yield EncoderExtractor(self, threads)
+            yield EncoderSession(self, threads)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
@@ -76,7 +84,7 @@ class EncoderPlan:
         return Estimate(sum(1 for _ in documents), seconds=None)
 
 
-class EncoderExtractor:
+class EncoderSession(Session):
     """This runs a trained model, with a thread for each CPU.
 
     A thread takes a whole batch of windows, which is faster than sharing each batch among them.
@@ -86,16 +94,16 @@ class EncoderExtractor:
     concurrency = 2
     """While one batch is being read, the next is cut into windows and the last is written."""
 
-    def __init__(self, plan: EncoderPlan, threads: ThreadPoolExecutor) -> None:
-        manifest = plan.manifest
+    def __init__(self, extractor: EncoderExtractor, threads: ThreadPoolExecutor) -> None:
+        manifest = extractor.manifest
         reader, judge, tokenizer, seen = (
-            read_file(plan.folder, manifest, name)
+            read_file(extractor.folder, manifest, name)
             for name in (files.READER, files.JUDGE, files.TOKENIZER, files.SEEN)
         )
-        self.provenance = Provenance(
-            f"trained:{plan.folder.name}@{manifest.fingerprint}", seen=seen
+        self._provenance = Provenance(
+            f"trained:{extractor.folder.name}@{manifest.fingerprint}", seen=seen
         )
-        task = read_task(plan.folder, manifest)
+        task = read_task(extractor.folder, manifest)
         heads = Heads(task, manifest.profile)
         self._splitter = WordSplitter(Tokenizer.from_buffer(tokenizer))
         cutter = WindowCutter(task, manifest.profile, self._splitter)
@@ -103,12 +111,15 @@ class EncoderExtractor:
             heads, cutter, OnnxNetwork(heads, reader, judge).read, threads.map
         )
         self._thresholds = manifest.thresholds
-        if plan.min_confidence is not None:
+        if extractor.min_confidence is not None:
             # A higher minimum is left to the confidence filter, which lists what it rejects.
-            record = min(max(plan.min_confidence, MIN_THRESHOLD), self._thresholds.record)
+            record = min(max(extractor.min_confidence, MIN_THRESHOLD), self._thresholds.record)
             self._thresholds = self._thresholds.model_copy(update={"record": record})
-        self._folder = plan.folder
+        self._folder = extractor.folder
         self._has_warned = False
+
+    def describe(self) -> Provenance:
+        return self._provenance
 
     async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
         try:
@@ -131,3 +142,19 @@ class EncoderExtractor:
             self._has_warned = True
             log.warning("The encoder reads the script of some texts letter by letter; %s", remedy)
         return document
+
+
+def _find_model_of_suite(folder: Path, dataset: Dataset) -> Path:
+    """A suite may spell a benchmark with or without the name of its corpus's first task."""
+    benchmark = dataset.benchmark
+    names = [dataset.name]
+    if benchmark:
+        names += [
+            each
+            for each in (benchmark.name, benchmark.corpus.name)
+            if find_benchmark(each) == benchmark
+        ]
+    for found in (folder / to_file_name(name) for name in names):
+        if is_model_folder(found):
+            return found
+    raise NoTrainedModel(f"{folder} has no model for {dataset.name}; train one, or name its folder")

@@ -1,59 +1,51 @@
 """Run a job through a provider's batch API, in rounds, until the cache holds every reply."""
 
 import pickle
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterator, Sequence
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator
+from contextlib import aclosing
 from tempfile import TemporaryFile
 from typing import IO
 
 from spanwise.core.concurrency.streams import to_async
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError
-from spanwise.extractors.base import Extractor, Plan
-from spanwise.extractors.llm.plan import LlmPlan
-from spanwise.extractors.llm.providers.batches.queue import NEEDS_BATCH_API, open_queue
-from spanwise.extractors.llm.providers.connect import connect
-from spanwise.extractors.llm.providers.protocol import Model
-from spanwise.extractors.llm.providers.resources import Resources
+from spanwise.extractors.base import Session, WrappedSession
 from spanwise.extractors.outcome import Outcome
-from spanwise.pipeline.driver import Runner, drive
-from spanwise.steps.base import ExtractorWithSteps, Step
+from spanwise.extractors.providers.batches.queue import open_queue
+from spanwise.extractors.providers.connect import Connection
+from spanwise.extractors.providers.protocol import Model
 
 
-@asynccontextmanager
-async def open_in_batches(
-    plan: Plan, steps: Sequence[Step], resources: Resources
-) -> AsyncIterator[Runner]:
-    """Open a runner that drives the extractor over all the documents several times.
+class BatchSession(WrappedSession):
+    """A session that goes over all the documents several times.
 
     In each round, the model answers from the cache and queues the requests that it cannot answer.
     Those are then sent as batches. A reply may call for a correction, which the next round queues.
     The last round needs nothing new, and its outcomes are the result.
     """
-    if not isinstance(plan, LlmPlan):
-        raise UsageError(NEEDS_BATCH_API)
-    async with connect(plan.make_provider(), resources) as connection:
 
-        def final_extractor(model: Model) -> Extractor:
-            return ExtractorWithSteps(plan.extractor_for(model), steps)
+    def __init__(self, connection: Connection, start_session: Callable[[Model], Session]) -> None:
+        super().__init__(start_session(connection.provider))
+        self._connection = connection
+        self._start_session = start_session
 
-        async def run(documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
-            async with open_queue(connection) as queue:
-                model = connection.with_cache(queue)
-                with TemporaryFile() as spool:
-                    async for document in documents:
-                        pickle.dump(document, spool)
-                    is_complete = False
-                    while not is_complete:
-                        async for _ in drive(plan.extractor_for(model), to_async(_load_all(spool))):
-                            pass
-                        is_complete = not await queue.send()
-                    last_round = drive(final_extractor(model), to_async(_load_all(spool)))
-                    async with aclosing(last_round):
-                        async for outcome in last_round:
-                            yield outcome
+    async def stream(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
+        async with open_queue(self._connection) as queue:
+            model = self._connection.with_cache(queue)
+            with TemporaryFile() as spool:
 
-        yield Runner(final_extractor(connection.provider), run)
+                def start_round() -> AsyncGenerator[Outcome, None]:
+                    return self._start_session(model).stream(to_async(_load_all(spool)))
+
+                async for document in documents:
+                    pickle.dump(document, spool)
+                is_complete = False
+                while not is_complete:
+                    async for _ in start_round():
+                        pass
+                    is_complete = not await queue.send()
+                async with aclosing(start_round()) as outcomes:
+                    async for outcome in outcomes:
+                        yield outcome
 
 
 def _load_all(spool: IO[bytes]) -> Iterator[Document]:

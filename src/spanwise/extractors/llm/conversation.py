@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from spanwise.core.document import Document
 from spanwise.core.errors import ContextOverflowError, RequestError, UnavailableError
 from spanwise.core.mention import Span
-from spanwise.core.recipe import Recipe
 from spanwise.core.record import Record
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 from spanwise.extractors.llm.prompting.messages import correction_turns, followup_turns
 from spanwise.extractors.llm.prompting.prompter import passage_of
-from spanwise.extractors.llm.providers.protocol import Model, Reply, Request
+from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.replies.format import ReplyFormat
 from spanwise.extractors.llm.replies.reader import ParsedReply, ReplyReader, count_looping_members
 from spanwise.extractors.outcome import Exchange
 from spanwise.extractors.passages import split_in_half
+from spanwise.extractors.providers.protocol import Model, Reply, Request
 
 MAX_DOUBLINGS, MAX_SPLITS = 2, 3
 """A reply that is cut off doubles the token limit, or halves the passage, up to so many times."""
@@ -74,7 +74,9 @@ class Channel:
 class Conversation:
     """A conversation gets one sample of the model's answer about one span of a document."""
 
-    def __init__(self, channel: Channel, recipe: Recipe, document: Document, span: Span) -> None:
+    def __init__(
+        self, channel: Channel, recipe: ResolvedRecipe, document: Document, span: Span
+    ) -> None:
         self._channel = channel
         self._recipe = recipe
         self._text = document.text

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from spanwise.core.document import Document
 from spanwise.core.mention import Span
-from spanwise.core.recipe import Recipe
 from spanwise.core.task import EXPLANATION
 from spanwise.extractors.estimate import Estimate
 from spanwise.extractors.llm.conversation import MAX_DOUBLINGS, MAX_SPLITS
 from spanwise.extractors.llm.prompting.explainer import request_explanation
 from spanwise.extractors.llm.prompting.prompter import Prompter, passage_of
-from spanwise.extractors.llm.providers.prices import (
+from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.passages import split_in_half
+from spanwise.extractors.providers.prices import (
     estimate_prompt_tokens,
     estimate_tokens,
     worst_case_reply,
 )
-from spanwise.extractors.llm.providers.protocol import Message, Reply, Request
-from spanwise.extractors.llm.providers.provider import Provider
-from spanwise.extractors.passages import split_in_half
+from spanwise.extractors.providers.protocol import Message, Reply, Request
+from spanwise.extractors.providers.provider import Provider
 
 _REPLY_TOKENS_PER_TEXT_TOKEN = 0.5
 _TOKENS_PER_ANSWER = 15
@@ -43,7 +43,7 @@ def estimate_requests(
         # The engine does not read again the messages that the previous prompt had too.
         unread = tuple(message for message in request.messages if message not in previous)
         unread_tokens = estimate_prompt_tokens(replace(request, messages=unread))
-        batched = provider.settings.batch
+        batched = provider.is_batched
         estimate += Estimate(
             requests=1,
             input_tokens=tokens[0],
@@ -80,7 +80,7 @@ def _count_conversations(text: str, span: Span, splits: int = 0) -> int:
     return 1 + sum(_count_conversations(text, half, splits + 1) for half in halves)
 
 
-def _sum_worst_conversation(request: Request, recipe: Recipe, times: int) -> Reply:
+def _sum_worst_conversation(request: Request, recipe: ResolvedRecipe, times: int) -> Reply:
     """Add up the tokens if each reply runs to its limit, is corrected, and has the limit raised."""
     prompt = worst_case_reply(request).input_tokens
     doublings = MAX_DOUBLINGS if recipe.repair else 0

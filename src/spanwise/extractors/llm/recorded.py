@@ -1,20 +1,20 @@
 """Read a reply that a model gave elsewhere, just as a live reply is read."""
 
 from spanwise.core.document import Document
-from spanwise.core.recipe import Recipe
 from spanwise.core.task import Task
-from spanwise.extractors.llm.extractor import usage_of
-from spanwise.extractors.llm.providers.protocol import Reply
+from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.replies.format import choose_format
 from spanwise.extractors.llm.replies.reader import ReplyReader
+from spanwise.extractors.llm.session import usage_of
 from spanwise.extractors.merge import merge_passages
 from spanwise.extractors.outcome import Exchange, Outcome, Trace
+from spanwise.extractors.providers.protocol import Reply
 
 
 class RecordedReplyReader:
     """This turns one recorded reply about a whole document into that document's outcome."""
 
-    def __init__(self, task: Task, recipe: Recipe) -> None:
+    def __init__(self, task: Task, recipe: ResolvedRecipe) -> None:
         self._task = task
         self._recipe = recipe
         self._format = choose_format(task, recipe)

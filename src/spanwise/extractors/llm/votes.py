@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import get_args
 
+from spanwise.core.confidence import split_by_confidence, without_confidence
 from spanwise.core.document import Document, Rejection, Status
 from spanwise.core.grounding.validate import quote
-from spanwise.core.recipe import Recipe
-from spanwise.core.record import CONFIDENCE, Record, map_mentions, without_confidence
+from spanwise.core.record import CONFIDENCE, Record, map_mentions
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
-from spanwise.steps.confidence import split_by_confidence
+from spanwise.extractors.llm.recipe import ResolvedRecipe
 
 _SAMPLING_TEMPERATURE = 0.7
 _LEAST_SHARE = 0.5
 
 
-def recipes_for_votes(recipe: Recipe) -> list[Recipe]:
+def recipes_for_votes(recipe: ResolvedRecipe) -> list[ResolvedRecipe]:
     """Return a recipe for each sample. The first is unchanged, so its replies may be cached."""
     temperature = recipe.temperature or _SAMPLING_TEMPERATURE
     seeds = (recipe.seed + vote * recipe.attempts for vote in range(1, recipe.votes))

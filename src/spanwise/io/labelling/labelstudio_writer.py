@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from spanwise.core.record import CONFIDENCE, parse_confidence
+from spanwise.core.confidence import parse_confidence
+from spanwise.core.record import CONFIDENCE
 from spanwise.io.standoff.annotations import Article, Losses
 
 _TEXT, _SPANS, _CHOICES = "text", "label", "choice"

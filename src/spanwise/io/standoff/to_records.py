@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document, mark_partial
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, Fields, leaf_fields
-from spanwise.core.record import CONFIDENCE, Record, parse_confidence
+from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.task import Task
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import (

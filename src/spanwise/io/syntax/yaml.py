@@ -23,12 +23,14 @@ class YamlFile:
     """This holds a YAML file's values. Scalars stay strings, so `yes` and `1` can be labels."""
 
     path: Path
+    folder: Path
+    """The absolute path of the file's folder, from which the paths in it start."""
     data: Any = None
     _lines: dict[KeyPath, int] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> "YamlFile":
-        file = cls(path)
+        file = cls(path, path.parent.absolute())
         try:
             root = yaml.compose(read_text(path), Loader=yaml.BaseLoader)
         except yaml.MarkedYAMLError as error:
@@ -44,12 +46,17 @@ class YamlFile:
 
     def validate_as(self, model: type[_Model], **defaults: Any) -> _Model:
         """Validate the values as a Pydantic model. `defaults` fill in keys that the file lacks."""
+        return self.validate_part(
+            model, defaults | self.data if isinstance(self.data, dict) else self.data
+        )
+
+    def validate_part(self, model: type[_Model], part: Any, at: KeyPath = ()) -> _Model:
+        """Validate some of the values, which lie `at` a key path of the file."""
         try:
-            data = defaults | self.data if isinstance(self.data, dict) else self.data
-            return model.model_validate(data, context={"folder": self.path.parent.absolute()})
+            return model.model_validate(part, context={"folder": self.folder})
         except ValidationError as error:
             key_path, message = next(list_problems(error))
-            raise self.error(key_path, describe_problem(key_path, message)) from None
+            raise self.error(at + key_path, describe_problem(at + key_path, message)) from None
 
     def error(self, key_path: KeyPath, message: str) -> UsageError:
         """Return an error that names the line of the value at `key_path`."""

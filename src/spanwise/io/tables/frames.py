@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
 
+from spanwise.core.errors import UsageError
 from spanwise.io.located import Located
 from spanwise.io.tables.columns import NamedRow, plain
-from spanwise.io.tables.sheet import ColumnType
+from spanwise.io.tables.sheet import ColumnType, Rows
 
 _WIDEST_DECIMAL = 38
 
@@ -49,3 +51,11 @@ def find_types(frame: Any) -> dict[str, ColumnType]:
                     kind = pyarrow.decimal128(_WIDEST_DECIMAL, kind.scale)
             found[str(name)] = kind
     return found
+
+
+def make_dataframe(table: Rows) -> Any:
+    if not find_spec("pandas"):
+        raise UsageError("a DataFrame needs pandas; run pip install pandas")
+    from spanwise.io.tables.arrow import to_pandas  # PyArrow is slow to import.
+
+    return to_pandas(table)

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any, get_args
 
 from spanwise.core.concepts import UNLINKED, LinkMethod
+from spanwise.core.confidence import parse_confidence
 from spanwise.core.fields import LINK_PARTS, VALUE_PARTS, Field, Fields
 from spanwise.core.mention import Mention
-from spanwise.core.record import parse_confidence
 from spanwise.io.standoff.annotations import concept_ids
 from spanwise.io.tables.columns import find
 

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any
 
+from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import LINK_PARTS, Field, Fields, leaf_fields
 from spanwise.core.identity import DELETED
-from spanwise.core.record import CONFIDENCE, Record, as_list, parse_confidence
+from spanwise.core.record import CONFIDENCE, Record, as_list
 from spanwise.io.located import Located
 from spanwise.io.syntax import jsonl
 from spanwise.io.syntax.rows import expecting

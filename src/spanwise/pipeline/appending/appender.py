@@ -8,8 +8,8 @@ from typing import BinaryIO, Protocol
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.fingerprints import fingerprint
 from spanwise.core.task import Task
-from spanwise.extractors.provenance import fingerprint
 from spanwise.io.detect import format_by_ending
 from spanwise.io.saving.place import Place
 from spanwise.io.saving.receipts import find_noted_task
@@ -23,7 +23,7 @@ from spanwise.pipeline.appending.lines import LinesOutput
 log = logging.getLogger(__name__)
 
 
-class Output(Protocol):
+class AppendableOutput(Protocol):
     @property
     def place(self) -> Place: ...
 
@@ -51,7 +51,7 @@ def hash_task(task: Task) -> str:
 
 def choose_output(
     path: Path | None, format: str | None, task: Task, own_columns: OwnColumns
-) -> Output:
+) -> AppendableOutput:
     kind = path and (format or (format_by_ending(path) if path.suffix else "parquet"))
     is_stream = path is None or path == Path("-") or path.is_fifo() or path.is_char_device()
     if path is None or is_stream or kind not in ("jsonl", "parquet") or path.suffix == ".gz":
@@ -64,7 +64,7 @@ def choose_output(
 
 
 class Appender:
-    def __init__(self, output: Output, task: Task, own_columns: OwnColumns) -> None:
+    def __init__(self, output: AppendableOutput, task: Task, own_columns: OwnColumns) -> None:
         self.output = output
         self._task_hash = hash_task(task)
         self._own_columns = own_columns

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,12 @@ from typing import Any
 from spanwise.core.concepts import UNLINKED, Candidate, ConceptLink
 from spanwise.core.document import Document
 from spanwise.core.fields import Field, leaf_fields, mentions_by_field
+from spanwise.core.fingerprints import fingerprint
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record
 from spanwise.core.record_key import entity_type
 from spanwise.core.task import Task
-from spanwise.extractors.provenance import fingerprint
-from spanwise.steps.base import Keep
+from spanwise.steps.base import Keep, Step
 from spanwise.steps.linking.cache import hash_files, open_index
 from spanwise.steps.linking.context import Context
 from spanwise.steps.linking.synonyms import Synonym
@@ -30,7 +30,7 @@ _Query = tuple[str, str, str | None]
 """A query is a field's path, a mention's words, and the type that its concept must have."""
 
 
-class Linker:
+class Linker(Step):
     """This step gives each mention of a field with a vocabulary its `ids` and its `link`."""
 
     def __init__(
@@ -42,7 +42,7 @@ class Linker:
         self._task = task
         self._fields = task.linked_fields
         self._vocabularies: dict[str, Vocabulary] = {}
-        self._settings: dict[str, Any] = {}
+        self.settings: dict[str, Any] = {}
         opened: dict[tuple[str, str], Vocabulary] = {}
         for path, field in self._fields.items():
             files = list(map(Path, field.vocabulary))
@@ -50,15 +50,11 @@ class Linker:
             if key not in opened:
                 opened[key] = Vocabulary(open_index(files, *key), synonyms)
             self._vocabularies[path] = opened[key]
-            self._settings[f"vocabulary.{path}"] = key[0][:8]
+            self.settings[f"vocabulary.{path}"] = key[0][:8]
         if synonyms:
-            self._settings["synonyms"] = fingerprint(sorted(synonyms))
+            self.settings["synonyms"] = fingerprint(sorted(synonyms))
             _warn_of_unknown_ids(synonyms, list(opened.values()))
         self._typed = {path for path in self._fields if self._uses_types(path)}
-
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        return self._settings
 
     def apply(self, document: Document) -> Document:
         found = mentions_by_field([*document.given, *document.records], self._task.all_fields)

@@ -1,53 +1,57 @@
-"""Apply the user's choice of vocabularies to a task, and read their synonyms."""
+"""The settings that say what mentions are linked to."""
 
-import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import chain
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import leaf_fields
-from spanwise.core.leakage import LeakageGuard
+from spanwise.core.settings import DocumentSource, FilePath, Flag, Settings
 from spanwise.core.spec import explain_error
 from spanwise.core.task import Task
-from spanwise.io.detect import format_by_ending
-from spanwise.io.labelled import Labelled, read_documents
-from spanwise.io.tables.columns import NamedRow, has_text_column, key
-from spanwise.io.tables.frames import is_frame, read_frame
-from spanwise.io.tables.write import TABLE_FORMATS
-from spanwise.io.vocabularies.tables import cells_of, read_rows_of_names
-from spanwise.steps.linking.synonyms import Synonym, find_synonyms
-
-log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Linking:
-    """These are the user's `--vocabulary` and `--synonyms`."""
+class LinkingSettings(Settings):
+    heading = "Linking"
 
-    vocabularies: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """These files replace those that the task names for each field."""
-    synonyms: Sequence[Labelled] = ()
+    vocabulary: Annotated[dict[str, tuple[FilePath, ...]], Flag("FIELD=FILE")] = Field(
+        default_factory=dict
+    )
+    """Link a field to the concepts in these files, in place of those that the task names."""
+    synonyms: Annotated[tuple[DocumentSource, ...], Flag("FILE")] = ()
+    """Learn further names from labelled texts, or from a table of name and id."""
 
-    def __bool__(self) -> bool:
-        return bool(self.vocabularies or self.synonyms)
+    @field_validator("vocabulary", mode="before")
+    @classmethod
+    def _accept_one_file(cls, vocabularies: Any) -> Any:
+        if not isinstance(vocabularies, Mapping):
+            raise ValueError('give a vocabulary for each field, as in {"drug": "drugs.tsv"}')
+        return {path: [files] if _is_path(files) else files for path, files in vocabularies.items()}
+
+    @field_validator("synonyms", mode="before")
+    @classmethod
+    def _accept_one_source(cls, synonyms: Any) -> Any:
+        """A list holds either several sources, or the documents of one source."""
+        is_several = isinstance(synonyms, list | tuple) and not any(map(_is_document, synonyms))
+        return synonyms if is_several else [synonyms]
 
     def apply_to(self, task: Task) -> Task:
         """Return the task with these vocabularies."""
         fields = dict(leaf_fields(task.all_fields))
         linkable = [path for path, f in fields.items() if f.kind == "mention" and not f.value]
-        if unknown := [path for path in self.vocabularies if path not in linkable]:
+        if unknown := [path for path in self.vocabulary if path not in linkable]:
             remedy = suggest(unknown[0], linkable) if linkable else "the task has none"
             raise UsageError(f"--vocabulary: no mention '{unknown[0]}' can be linked; {remedy}")
-        if self.vocabularies:
+        if self.vocabulary:
+            absolute = {
+                path: [str(file.absolute()) for file in files]
+                for path, files in self.vocabulary.items()
+            }
             try:
-                stated = task.with_vocabularies(self.vocabularies).to_dict()
+                stated = task.with_vocabularies(absolute).to_dict()
                 task = Task.model_validate(stated).with_shape(task.shape)
             except ValidationError as error:
                 raise UsageError(f"the task: {explain_error(error)}") from None
@@ -55,63 +59,10 @@ class Linking:
             raise UsageError("synonyms add to a vocabulary; name one with --vocabulary FIELD=FILE")
         return task
 
-    def list_files(self, task: Task) -> list[object]:
-        """List the inputs that linking reads, so that no output overwrites one."""
-        named = (file for each in task.linked_fields.values() for file in each.vocabulary)
-        return [*named, *self.synonyms]
 
-    def read_synonyms(self, task: Task, scored: Sequence[Document]) -> list[Synonym]:
-        """Read the synonyms, but none from a `scored` text, which would give its answers."""
-        synonyms = []
-        for source in self.synonyms:
-            if (found := read_table_of_names(source)) is None:
-                found = list(_learn_from_texts(task, source, scored))
-            synonyms += found
-        return synonyms
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
-def _learn_from_texts(
-    task: Task, source: Labelled, scored: Sequence[Document]
-) -> Iterator[Synonym]:
-    name = str(source) if isinstance(source, str | os.PathLike) else "the synonyms"
-    # Only a table needs the task. Other files may label the names in any shape.
-    is_table = (
-        not isinstance(source, str | os.PathLike) or format_by_ending(Path(source)) in TABLE_FORMATS
-    )
-    found = read_documents(task if is_table else None, source)
-    documents = [located.value for located in found if not located.is_predicted]
-    if not any(any(find_synonyms(each)) for each in documents):
-        raise UsageError(
-            f"{name} has no mention with ids; label some, or give a table of name and id"
-        )
-    unscored = LeakageGuard("pmid").exclude(documents, scored)
-    if left_out := len(documents) - len(unscored):
-        log.warning(
-            "%s: %d texts are being scored, so no synonym is learned from them", name, left_out
-        )
-    for document in unscored:
-        yield from find_synonyms(document)
-
-
-def read_table_of_names(source: Labelled) -> list[Synonym] | None:
-    """Read a table of names and ids, as `--unlinked` writes. Return None for any other input."""
-    found: Iterator[NamedRow] = iter(())
-    first = None
-    with suppress(UsageError):  # Its fault is reported when it is read as labelled texts.
-        if is_frame(source):
-            found = iter(read_frame(source))
-        elif (
-            isinstance(source, str | os.PathLike)
-            and (kind := format_by_ending(Path(source))) in TABLE_FORMATS
-        ):
-            found = read_rows_of_names(Path(source), kind)
-        first = next(found, None)
-    if not first or has_text_column(first.value, None) or {"id", "name"} - {*map(key, first.value)}:
-        return None
-    rows = map(cells_of, chain([first], found))
-    return [
-        Synonym(name.strip(), tuple(map(str.strip, cells["id"].split("|"))))
-        for cells in rows
-        if "id" in cells
-        for name in filter(None, [cells.get("name"), *cells.get("synonyms", "").split("|")])
-    ]
+def _is_document(value: object) -> bool:
+    return isinstance(value, Mapping | Document)

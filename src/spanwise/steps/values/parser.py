@@ -1,10 +1,8 @@
 """Give each mention of a field with `value:` the value that its words state."""
 
-from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
 from itertools import product
-from typing import Any
 
 import regex
 
@@ -13,7 +11,7 @@ from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, leaf_fields
 from spanwise.core.mention import Mention
 from spanwise.core.task import Task
-from spanwise.steps.base import Keep
+from spanwise.steps.base import Keep, Step
 
 _Parsed = tuple[int | float | str | None, str | None]
 """This is a value and its own unit. Either may be missing."""
@@ -36,7 +34,7 @@ _CURRENCY = regex.compile(r"([-−]?)(\p{Sc}) ?")
 _SIGN_OF_A_NUMBER = regex.compile(r"\p{Sc}|%")
 
 
-class ValueParser:
+class ValueParser(Step):
     """This step parses values. The libraries that it needs are imported on first use."""
 
     def __init__(self, task: Task, *, keep: Keep = "nothing") -> None:
@@ -45,10 +43,6 @@ class ValueParser:
         for path, field in leaf_fields(task.all_fields):
             if field.value:
                 _check_settings(path, field)
-
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        return {}  # They are a part of the task.
 
     def apply(self, document: Document) -> Document:
         def parse(path: str, field: Field, mention: Mention, _: object) -> Mention:

@@ -16,13 +16,14 @@ from spanwise.apps.review.log import Line, Log
 from spanwise.apps.review.outputs import digest
 from spanwise.apps.review.subjects import Disagreements, Subject
 from spanwise.apps.review.version_1.editor import GoldEditor
+from spanwise.core.confidence import labels_only
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.fingerprints import fingerprint_documents, fingerprint_labels
 from spanwise.core.grounding.stored import as_gold
 from spanwise.core.identity import REVIEWED
 from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.record_key import record_key
-from spanwise.extractors.provenance import fingerprint_documents, fingerprint_labels, labels_only
 from spanwise.io.labelled import read_labelled
 from spanwise.io.syntax.rows import expecting
 from spanwise.io.tables.columns import plain

@@ -7,7 +7,7 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from spanwise.benchmarks.gold import Gold
+from spanwise.benchmarks.dataset import Gold
 from spanwise.core.document import Document
 from spanwise.core.record import Record
 from spanwise.core.record_key import by_words, item_key

@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import islice
 
 from spanwise.core.document import Document
+from spanwise.core.fingerprints import fingerprint_labels
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.task import Task
 from spanwise.extractors.llm.conventions.learner import Conventions
 from spanwise.extractors.llm.demos.retrieval import Retriever
-from spanwise.extractors.provenance import fingerprint_labels
 
 
 @dataclass(frozen=True)

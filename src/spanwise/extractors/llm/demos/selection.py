@@ -1,38 +1,32 @@
 """Build the pool of demonstrations that a recipe asks for, from the labelled texts at hand."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
+from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import examples_of, unplaced_mentions, without_open_items
-from spanwise.core.leakage import LeakageGuard
-from spanwise.core.recipe import Recipe
 from spanwise.core.sampling import shuffled
 from spanwise.core.task import Task
 from spanwise.extractors.llm.conventions.learner import Conventions
 from spanwise.extractors.llm.demos.pool import DemoPool
 from spanwise.extractors.llm.demos.variety import labels_in, one_for_each_label, varied_first
+from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.io.labelled import Labelled, read_gold
 
 log = logging.getLogger(__name__)
 
 DEFAULT_SHOTS = 5
 
-LoadSplit = Callable[[], tuple[str, Sequence[Document]]]
-"""This loads further labelled texts, with a name for them. It may have to download a corpus."""
 
+def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: Labelled | None) -> DemoPool:
+    """Build a pool from `source` or, without that, from the task's examples.
 
-def build_pool(
-    task: Task,
-    recipe: Recipe,
-    guard: LeakageGuard,
-    demos: Sequence[Document] | None,
-    load_more: LoadSplit | None,
-) -> DemoPool:
-    """Build a pool from `demos` or, without those, from the task's examples.
-
-    `load_more` is called only if the recipe needs more than the examples can give.
+    If the recipe needs more than those, it adds the user's own gold or a benchmark's split.
     """
+    task, guard = dataset.task, dataset.guard
+    demos = None if source is None else read_gold(task, source)
     if recipe.one_per_label and recipe.shots:
         raise UsageError("give either --shots or --one-per-label")
     examples = examples_of(task) if demos is None else []
@@ -43,8 +37,8 @@ def build_pool(
     others: Sequence[Document] = ()
     if demos is not None:
         origins, others = ["demos"], demos
-    elif load_more and _needs_more_than(examples, shots, recipe):
-        origin, others = load_more()
+    elif (dataset.own_gold or dataset.benchmark) and _needs_more_than(examples, shots, recipe):
+        origin, others = dataset.demonstration_split()
         origins.append(origin)
 
     others = [without_open_items(task, document) for document in others]
@@ -64,13 +58,17 @@ def build_pool(
     )
 
 
-def _needs_more_than(examples: Sequence[Document], shots: int, recipe: Recipe) -> bool:
+def _needs_more_than(examples: Sequence[Document], shots: int, recipe: ResolvedRecipe) -> bool:
     is_drawn = shots and recipe.draw
     return bool(shots > len(examples) or is_drawn or recipe.one_per_label or recipe.similar)
 
 
 def _put_shots_first(
-    task: Task, recipe: Recipe, examples: list[Document], others: Sequence[Document], shots: int
+    task: Task,
+    recipe: ResolvedRecipe,
+    examples: list[Document],
+    others: Sequence[Document],
+    shots: int,
 ) -> tuple[list[Document], int]:
     """Order the pool so that it starts with the shots. Return it, and how many shots there are."""
     if recipe.one_per_label:
@@ -88,7 +86,9 @@ def _put_shots_first(
     return examples + varied_first(drawn, task.fields, shots - len(examples)), shots
 
 
-def _shuffle_usable(task: Task, documents: Iterable[Document], recipe: Recipe) -> list[Document]:
+def _shuffle_usable(
+    task: Task, documents: Iterable[Document], recipe: ResolvedRecipe
+) -> list[Document]:
     """Shuffle the documents, without those that ask nothing or show an answer that is forbidden."""
     usable = (
         each

@@ -4,18 +4,18 @@ import asyncio
 
 from spanwise.core.document import Document
 from spanwise.core.errors import RequestError, UnavailableError
-from spanwise.core.recipe import Recipe
 from spanwise.core.task import EXPLANATION, Task
 from spanwise.extractors.llm.prompting.messages import explanation_turn
-from spanwise.extractors.llm.providers.protocol import Model, Reply, Request
+from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.replies.parse_json import without_reasoning
 from spanwise.extractors.passages import split_into_passages
+from spanwise.extractors.providers.protocol import Model, Reply, Request
 
 _MAX_LENGTH = 600
 """An explanation is cut to this many characters, since the model copies its length in replies."""
 
 
-def request_explanation(task: Task, recipe: Recipe, demo: Document) -> Request:
+def request_explanation(task: Task, recipe: ResolvedRecipe, demo: Document) -> Request:
     return Request(
         (explanation_turn(task, demo),),
         "text",
@@ -32,7 +32,7 @@ class Explainer:
     explanation for all runs.
     """
 
-    def __init__(self, task: Task, recipe: Recipe, model: Model) -> None:
+    def __init__(self, task: Task, recipe: ResolvedRecipe, model: Model) -> None:
         self._task = task
         self._recipe = recipe
         self._model = model

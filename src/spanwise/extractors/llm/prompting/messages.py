@@ -8,8 +8,8 @@ from spanwise.core.record import mentions_in
 from spanwise.core.record_key import by_words, item_key
 from spanwise.core.task import ITEM, Task
 from spanwise.extractors.llm.describe import describe_task, to_json
-from spanwise.extractors.llm.providers.protocol import Message
 from spanwise.extractors.llm.replies.format import ReplyFormat, reply_records
+from spanwise.extractors.providers.protocol import Message
 
 _MAX_FAULTS_LISTED = 8
 _CONTEXT_CHARACTERS = 25

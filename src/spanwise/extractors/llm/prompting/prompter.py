@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from spanwise.core.document import Document
 from spanwise.core.mention import Span
-from spanwise.core.recipe import Recipe
 from spanwise.core.task import EXPLANATION, Task
 from spanwise.extractors.llm.demos.pool import DemoPool
 from spanwise.extractors.llm.describe import describe_task
 from spanwise.extractors.llm.prompting.messages import question_turn
-from spanwise.extractors.llm.providers.protocol import Message, Request
+from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.replies.format import choose_format
 from spanwise.extractors.passages import split_into_passages
+from spanwise.extractors.providers.protocol import Message, Request
 
 _MAX_PASSAGE = 12_000
 """A passage has at most this many characters. Models miss more in a longer text that fits."""
@@ -26,7 +26,7 @@ class Prompter:
     """A prompter builds requests for one task and recipe. It needs no model."""
 
     def __init__(
-        self, task: Task, recipe: Recipe, demos: DemoPool, *, reminds: bool = False
+        self, task: Task, recipe: ResolvedRecipe, demos: DemoPool, *, reminds: bool = False
     ) -> None:
         """If it `reminds`, the instruction is repeated after each text."""
         self.task = task

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from spanwise.core.mention import Span
-from spanwise.extractors.llm.providers.protocol import Reply
 from spanwise.extractors.llm.replies.parse_json import RawRecords
+from spanwise.extractors.providers.protocol import Reply
 
 _OPENING = re.compile(r"\{")
 

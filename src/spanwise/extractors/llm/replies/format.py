@@ -6,11 +6,11 @@ from typing import Any
 from spanwise.core.document import Document
 from spanwise.core.fields import Field, Fields
 from spanwise.core.mention import Mention
-from spanwise.core.recipe import Recipe
 from spanwise.core.record import Record, mentions_in
 from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, EXPLANATION, ITEM, Task
 from spanwise.core.text.sentences import sentences
 from spanwise.extractors.llm.describe import describe_kind, to_json
+from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.replies.grammar import json_grammar, rows_grammar
 from spanwise.extractors.llm.replies.parse_json import FormatName, RawRecords
 from spanwise.extractors.llm.replies.rows import NOTHING, parse_rows, write_rows
@@ -26,7 +26,7 @@ class ReplyFormat(ABC):
     record_end = "}"
     """A partial reply has just finished a record when it ends with this."""
 
-    def __init__(self, task: Task, recipe: Recipe) -> None:
+    def __init__(self, task: Task, recipe: ResolvedRecipe) -> None:
         self.task = _offered_task(task, recipe)
         """This is the task as the model sees it, after what the recipe withholds and adds."""
         self.explains = recipe.chain_of_thought
@@ -130,7 +130,7 @@ class BareFormat(ReplyFormat):
         return "\n".join(str(record[name]) for record in self._records(document))
 
 
-def choose_format(task: Task, recipe: Recipe) -> ReplyFormat:
+def choose_format(task: Task, recipe: ResolvedRecipe) -> ReplyFormat:
     if recipe.layout == "rows":
         return RowsFormat(task, recipe)
     if recipe.reply_mode == "text" and not recipe.chain_of_thought and _has_bare_answers(task):
@@ -170,7 +170,7 @@ def _has_bare_answers(task: Task) -> bool:
     )
 
 
-def _offered_task(task: Task, recipe: Recipe) -> Task:
+def _offered_task(task: Task, recipe: ResolvedRecipe) -> Task:
     """Return the task with the evidence that a recipe asks for, and without what it withholds."""
     if recipe.evidence:
         task = task.model_copy(update={"fields": {EVIDENCE: EVIDENCE_FIELD} | task.fields})

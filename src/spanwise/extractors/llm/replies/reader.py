@@ -9,10 +9,9 @@ from spanwise.core.document import Document, Rejection
 from spanwise.core.grounding.grounder import Grounded, Grounder
 from spanwise.core.grounding.validate import quote
 from spanwise.core.mention import Span
-from spanwise.core.recipe import Recipe
 from spanwise.core.record import Record
 from spanwise.core.task import Task
-from spanwise.extractors.llm.providers.protocol import Finish, Reply
+from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.replies.confidence import estimate_confidences
 from spanwise.extractors.llm.replies.format import ReplyFormat
 from spanwise.extractors.llm.replies.parse_json import (
@@ -25,6 +24,7 @@ from spanwise.extractors.llm.replies.parse_json import (
 from spanwise.extractors.llm.replies.parse_plain import parse_plain
 from spanwise.extractors.llm.replies.rows import fits_rows, parse_rows
 from spanwise.extractors.merge import PassageResult
+from spanwise.extractors.providers.protocol import Finish, Reply
 
 _REPEATED_RECORDS_OF_A_LOOP = 2
 _REPEATED_MEMBERS_OF_A_LOOP = 4
@@ -72,7 +72,7 @@ class ReplyReader:
     """A reader reads the replies about one passage."""
 
     def __init__(
-        self, task: Task, recipe: Recipe, reply_format: ReplyFormat, passage: Document
+        self, task: Task, recipe: ResolvedRecipe, reply_format: ReplyFormat, passage: Document
     ) -> None:
         self._task = task
         self._recipe = recipe

@@ -1,0 +1,121 @@
+"""Expand the names of suites into their benchmarks, and give each task its own labelled data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.benchmarks.index import Corpus, find_benchmark, is_suite, load_suite
+from spanwise.core.errors import UsageError
+from spanwise.io.labelled import Labelled
+from spanwise.io.tasks import TaskSource
+
+TaskWithGold = TaskSource | Dataset | tuple[TaskSource, Labelled]
+"""A task of the user's may bring its gold, which the command line writes as `TASK=GOLD`."""
+
+
+@dataclass(frozen=True)
+class ListedTask:
+    """One of the tasks that a command works through, with where its labelled data are."""
+
+    task: TaskSource | Dataset
+    corpus: Corpus | None
+    is_named: bool
+    """If false, the user named only its suite, so it may be skipped."""
+    gold: Labelled | None = None
+    data: Path | None = None
+
+    @property
+    def file_name(self) -> str:
+        """Return the name of its folder or file, among those of the other tasks."""
+        is_path = isinstance(self.task, str | Path)
+        return to_file_name(str(self.task) if is_path else Dataset.load(self.task).name)
+
+
+@dataclass(frozen=True)
+class TaskList:
+    """The tasks that a command was given, with each suite expanded into its benchmarks."""
+
+    found: list[ListedTask]
+    skipped: list[Corpus]
+    """These corpora of a suite cannot be downloaded, and the user gave no copy of them."""
+    suites: list[str]
+
+    @property
+    def is_one(self) -> bool:
+        return len(self.found) == 1
+
+    def describe_skipped(self) -> str:
+        names = ", ".join(corpus.name for corpus in self.skipped)
+        return (
+            f"Skipped, for want of your own copy: {names}. "
+            "`spanwise list` says how to get each. Put it in FOLDER/NAME, and add --data FOLDER."
+        )
+
+    def place_in(self, out: Path, listed: ListedTask, ending: str = "") -> Path:
+        """Return where a task's output goes: `out` itself, unless there are several."""
+        return out if self.is_one else out / f"{listed.file_name}{ending}"
+
+
+def to_file_name(task: str) -> str:
+    return Path(task.replace(".py:", "-")).stem.replace(":", "-")
+
+
+def list_tasks(
+    names: Sequence[TaskWithGold], gold: Labelled | None = None, data: Path | None = None
+) -> TaskList:
+    """`gold` is for the user's own tasks or, if there are none, for the benchmarks."""
+    stated = _expand(names)
+    corpora = {each.corpus.name: each.corpus for each in stated if each.corpus}
+    copies = _find_copies(corpora, data)
+    has_own = any(each.corpus is None for each in stated)
+    found, skipped = [], {}
+    for each in stated:
+        if each.gold is None and not (each.corpus and has_own):
+            each = replace(each, gold=gold)
+        if not each.corpus:
+            found.append(replace(each, data=None if corpora else data))
+        elif (copy := copies[each.corpus.name]) or each.is_named or not each.corpus.obtain:
+            found.append(replace(each, data=copy))
+        else:
+            skipped[each.corpus.name] = each.corpus
+    if gold is not None and not any(each.gold is gold for each in found):
+        raise UsageError("no task takes --gold, since each of yours brings its own; leave it out")
+    if len(found) > 1 and len({each.file_name for each in found}) < len(found):
+        raise UsageError("two of the tasks have the same file name; run them one at a time")
+    return TaskList(found, list(skipped.values()), list(map(str, filter(is_suite, names))))
+
+
+def _expand(names: Sequence[TaskWithGold]) -> list[ListedTask]:
+    tasks: list[ListedTask] = []
+    for task, gold in map(split_off_gold, names):
+        for each in load_suite(str(task)).benchmarks if is_suite(task) else [task]:
+            benchmark = find_benchmark(each) if isinstance(each, str) else None
+            is_named = each is task or each in names
+            if gold is not None or not any(listed.task == each for listed in tasks):
+                tasks.append(
+                    ListedTask(each, benchmark.corpus if benchmark else None, is_named, gold)
+                )
+    return tasks
+
+
+def split_off_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, Labelled | None]:
+    if isinstance(name, tuple):
+        return name
+    if isinstance(name, str) and "=" in name and not Path(name).exists():
+        task, _, gold = name.partition("=")
+        return task, gold
+    return name, None
+
+
+def _find_copies(corpora: Mapping[str, Corpus], data: Path | None) -> dict[str, Path | None]:
+    """Find the user's copy of each corpus. If there are several, `data` has a folder for each."""
+    if data is None or len(corpora) < 2:
+        return dict.fromkeys(corpora, data)
+    copies = {name: corpus.folder_in(data) for name, corpus in corpora.items()}
+    if not any(copies.values()):
+        raise UsageError(
+            f"--data {data} has no folder for any of these corpora; "
+            f"name each after its corpus, as in {data / min(corpora)}"
+        )
+    return copies

@@ -1,0 +1,83 @@
+"""The command `spanwise eval`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from spanwise.cli.command import (
+    Command,
+    analysis_option,
+    dry_run_option,
+    json_option,
+    run_folder_option,
+    show_prompt_option,
+)
+from spanwise.core.errors import UsageError
+from spanwise.evaluation.settings import RECORDED_KEYS, EvalSettings
+from spanwise.pipeline.settings import PIPELINE_SETTINGS
+
+if TYPE_CHECKING:
+    from spanwise.cli.invocation import Invocation
+    from spanwise.cli.terminal import Terminal
+
+
+@click.command(
+    cls=Command,
+    settings=(*PIPELINE_SETTINGS, EvalSettings),
+    without=RECORDED_KEYS,
+    main=("gold", "limit"),
+)
+@click.argument("names", nargs=-1, metavar="BENCHMARK...")
+@run_folder_option
+@analysis_option
+@json_option
+@dry_run_option
+@show_prompt_option
+def command(
+    terminal: Terminal,
+    invocation: Invocation,
+    names: tuple[str, ...],
+    folder: Path | None,
+    analysis: bool,
+    as_json: bool,
+    dry_run: bool,
+    show_prompt: bool,
+) -> bool:
+    """BENCHMARK is a built-in benchmark or suite, or a task of your own, with --gold or written as
+    TASK=GOLD. To compare models, repeat -m, and write each as [TITLE=]MODEL[@URL].
+    """
+    from spanwise.cli.results import print_all
+    from spanwise.display.formatting import describe_estimate
+    from spanwise.display.terminal.console import progress
+    from spanwise.evaluation.folder import new_folder
+    from spanwise.evaluation.grid import list_configured_tasks
+    from spanwise.evaluation.recorded import is_recorded
+    from spanwise.evaluation.recorded_series import score_tasks
+    from spanwise.evaluation.series import Series
+
+    config = invocation.load_several(names)
+    tasks = list_configured_tasks(config)
+    if is_recorded(config):
+        if show_prompt or dry_run:
+            raise UsageError("the --config scores recorded answers, so no model would be asked")
+        print_all(
+            terminal, score_tasks(config, tasks, folder), tasks, analysis=analysis, as_json=as_json
+        )
+        return True
+    series = Series.load(config, tasks, folder or new_folder())
+    if not (show_prompt or dry_run):
+        runs = print_all(terminal, series.run(progress), tasks, analysis=analysis, as_json=as_json)
+        return not any(run.summary.unreached for run in runs)
+    if show_prompt:
+        terminal.show_prompt(series.build_first_prompts())
+    elif as_json:
+        terminal.show_json({"estimate": asdict(series.estimate())})
+    else:
+        terminal.show(describe_estimate(series.estimate()), soft_wrap=True)
+    if tasks.skipped:
+        terminal.tell(tasks.describe_skipped())
+    return True

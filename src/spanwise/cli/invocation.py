@@ -1,0 +1,79 @@
+"""Join a command's arguments, its flags and its --config file into one configuration."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TextIO
+
+import click
+
+from spanwise.apps.service.settings import ServiceSettings
+from spanwise.benchmarks.index import is_built_in
+from spanwise.core.errors import UsageError
+from spanwise.core.settings import Settings
+from spanwise.evaluation.settings import EvalSettings
+from spanwise.io.settings import InputSettings
+from spanwise.io.tasks import names_task_file
+from spanwise.pipeline.config import Config
+from spanwise.pipeline.config_writer import format_config
+from spanwise.pipeline.settings import ModelChoice
+from spanwise.training.settings import TrainingSettings
+
+SECTION_SETTINGS = (InputSettings, EvalSettings, TrainingSettings, ServiceSettings)
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """What the user typed. Each `load` method ends the command if that has --print-config."""
+
+    groups: Sequence[type[Settings]]
+    config_file: Path | None
+    flags: Mapping[str, Any]
+    printer: TextIO | None
+
+    def load(self, task: str | None) -> Config:
+        """Return the configuration of a command that runs one task and at most one model."""
+        flags = dict(self.flags)
+        if models := flags.pop("model", ()):
+            if len(set(models)) > 1:
+                raise UsageError(
+                    "this command runs one model; give -m once, or compare them with eval"
+                )
+            flags["model"] = models[0]
+        return self._finish(self._file.with_settings(**flags, **({"task": task} if task else {})))
+
+    def load_with_files(self, words: Sequence[str]) -> tuple[Config, list[Path]]:
+        """Read `[TASK] FILE...`. If the file has a task, the first word must look like one."""
+        first = words[0] if words else ""
+        is_task = not self._file.states("task") or (
+            names_task_file(first) or (is_built_in(first) and not Path(first).exists())
+        )
+        return self.load(first if is_task else None), list(map(Path, words[is_task:]))
+
+    def load_several(self, tasks: Sequence[str]) -> Config:
+        """Return the configuration of a command that takes several tasks and several models."""
+        flags = dict(self.flags)
+        for key, stated in (("task", tasks), ("model", flags.pop("model", ()))):
+            if stated:
+                flags |= (
+                    {key: stated[0], f"{key}s": ()} if len(stated) == 1 else {f"{key}s": stated}
+                )
+        return self._finish(self._file.with_settings(**flags))
+
+    @cached_property
+    def _file(self) -> Config:
+        """Read the file, and check the sections of other commands too."""
+        config = Config.read(self.config_file)
+        for group in SECTION_SETTINGS if self.config_file else ():
+            _ = config[group]
+        return config
+
+    def _finish(self, config: Config) -> Config:
+        if self.printer is None:
+            return config
+        has_several = EvalSettings in self.groups and config[EvalSettings].models
+        if ModelChoice in self.groups and not has_several:
+            config = config.drop_unused()
+        self.printer.write(format_config(config, self.groups))
+        raise click.exceptions.Exit

@@ -1,0 +1,27 @@
+"""Let results display themselves, although the code that draws them lies in a higher layer."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+
+class DisplayHooks(Protocol):
+    """The functions of `display/hooks.py`."""
+
+    def to_text(self, result: Any) -> str: ...
+
+    def to_notebook(self, result: Any) -> str: ...
+
+    def to_documents_page(self, documents: Iterable[Any], task: Any) -> str: ...
+
+    def to_facts_page(self, title: str, facts: Any, fields: Any) -> str: ...
+
+    def notebook_progress(
+        self, title: str, total: int | None
+    ) -> AbstractContextManager[Callable[[], None]]: ...
+
+    def training_progress(self) -> AbstractContextManager[Callable[[int, int], None]]: ...
+
+
+load_display: Callable[[], DisplayHooks]
+"""Import the hooks. The package's `__init__` supplies this function."""

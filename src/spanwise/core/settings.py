@@ -1,0 +1,101 @@
+"""Declare a setting once, and get its flag, its key in a file and its help from that."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self, TypeVar
+
+from pydantic import AfterValidator, ConfigDict, ValidationInfo
+from pydantic.fields import FieldInfo
+
+from spanwise.core.spec import Spec
+
+PathLike = str | os.PathLike[str]
+SettingsT = TypeVar("SettingsT", bound="Settings")
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How a setting looks on the command line, as in `Annotated[int, Flag("SECONDS")]`."""
+
+    metavar: str | None = None
+    """What the help calls the value. The default follows from the setting's type."""
+    alias: str | None = None
+    exists: bool = True
+    """If false, the setting can be given only in a file or in Python."""
+    is_ignorable: bool = False
+    """If true, an extractor that lacks this setting ignores it, and does not refuse it."""
+
+    @classmethod
+    def of(cls, field: FieldInfo) -> Self:
+        return next((note for note in field.metadata if isinstance(note, cls)), cls())
+
+
+NO_FLAG = Flag(exists=False)
+
+
+class Settings(Spec):
+    """A group of settings. Each field is a key and a flag, and its docstring is their help."""
+
+    model_config = ConfigDict(
+        use_attribute_docstrings=True,
+        populate_by_name=True,
+        validate_default=True,
+        defer_build=True,  # Most groups are imported only for their help.
+    )
+
+    heading: ClassVar[str] = "Other options"
+    """The title under which the help and the manual list the settings that this class adds."""
+    section: ClassVar[str | None] = None
+    """The key under which a configuration file holds these settings. None is its top level."""
+
+    @classmethod
+    def fields_by_key(cls) -> dict[str, FieldInfo]:
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    @classmethod
+    def pick(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of the values whose keys belong to this group."""
+        return {key: values[key] for key in cls.fields_by_key() if key in values}
+
+    def values_by_key(self) -> dict[str, Any]:
+        fields = type(self).model_fields
+        return {field.alias or name: getattr(self, name) for name, field in fields.items()}
+
+    def has_default(self, key: str) -> bool:
+        """Tell whether leaving this setting out would change nothing."""
+        others = self.values_by_key()
+        value = others.pop(key)
+        default = self.model_validate(others).values_by_key()[key]
+        return type(value) is type(default) and bool(value == default)
+
+    def narrow_to(self, group: type[SettingsT]) -> SettingsT:
+        """Return just the settings that a base class declares."""
+        return group.model_validate(group.pick(self.values_by_key()))
+
+
+def to_flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def find_base_folder(info: ValidationInfo) -> Path:
+    """Return the folder from which relative paths start: that of the file being read, if any."""
+    return Path((info.context or {}).get("folder", ""))
+
+
+def _resolve_source(source: Any, info: ValidationInfo) -> Any:
+    if isinstance(source, str | os.PathLike):
+        return find_base_folder(info) / Path(source).expanduser()
+    return source
+
+
+FilePath = Annotated[Path, AfterValidator(_resolve_source)]
+"""The type of a setting that names a file or a folder."""
+DocumentSource = Annotated[Any, AfterValidator(_resolve_source), Flag("FILE")]
+"""The type of a setting that takes documents: a path or, in Python, a list or a DataFrame."""
+
+
+def is_folder(name: str, base: Path = Path()) -> bool:
+    """Tell whether a word names a folder. Unlike `Path`, this takes any word without an error."""
+    return bool(name) and os.path.isdir(base / os.path.expanduser(name))  # noqa: PTH111, PTH112

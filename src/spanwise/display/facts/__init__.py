@@ -1,1 +1,0 @@
-"""Write facts as a spreadsheet, a graph or a page."""

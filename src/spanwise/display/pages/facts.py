@@ -1,0 +1,63 @@
+"""Build a page on which facts can be searched, and their evidence opened."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spanwise.core.fields import Fields
+from spanwise.core.mention import Mention
+from spanwise.core.record import as_list, mentions_in
+from spanwise.display.formatting import describe_meaning
+from spanwise.display.pages.page import page
+from spanwise.display.pages.views import View
+from spanwise.facts.fact import Fact, Statement
+from spanwise.facts.tables import describe_conflicts
+
+
+def facts_page(title: str, facts: Sequence[Fact], fields: Fields) -> str:
+    numbers = {fact: number for number, fact in enumerate(facts)}
+    views = [
+        {
+            "cells": [list(map(_view_value, _flatten(fact.record.get(name)))) for name in fields],
+            "years": fact.years,
+            "confidence": fact.confidence,
+            "conflict": describe_conflicts(fact, fields),
+            "conflicts": [numbers[other] for other in fact.conflicts],
+            "evidence": list(map(_view_statement, fact.evidence)),
+        }
+        for fact in facts
+    ]
+    return page(title, ["facts"], {"title": title, "fields": list(fields), "facts": views})
+
+
+def _flatten(value: Any) -> list[Any]:
+    members = value.values() if isinstance(value, dict) else as_list(value)
+    return [each for m in members for each in (_flatten(m) if isinstance(m, dict | list) else [m])]
+
+
+def _view_value(value: Any) -> View:
+    if not isinstance(value, Mention):
+        return {"text": str(value)}
+    if value.ids:
+        return {"text": value.name or value.words, "note": " ".join(value.ids)}
+    return {"text": value.words, "note": describe_meaning(value), "unlinked": bool(value.link)}
+
+
+def _view_statement(statement: Statement) -> View:
+    mentions = mentions_in(statement.record)
+    near = [
+        f"{m.words} ≈ {m.name} ({m.link.score})"
+        for m in mentions
+        if m.link and m.link.method == "nearest"
+    ]
+    page_number = statement.page and f"page {statement.page}"
+    confidence = statement.confidence is not None and f"confidence {statement.confidence:g}"
+    return {
+        "document": str(statement.document),
+        "pmid": statement.pmid,
+        "sentence": statement.sentence,
+        "spans": statement.spans,
+        "words": [each.words for each in mentions],
+        "notes": list(
+            filter(None, [statement.year, statement.section, page_number, confidence, *near])
+        ),
+    }

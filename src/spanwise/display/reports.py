@@ -1,0 +1,52 @@
+"""Write the report on some runs to a file: a page, its table, or one figure."""
+
+from pathlib import Path
+from typing import Any
+
+from spanwise.core.errors import UsageError
+from spanwise.core.settings import PathLike
+from spanwise.display.pages.page import TABLE_FORMS, report_page
+from spanwise.display.standings import format_standings
+from spanwise.evaluation.comparing import Runs, read_runs
+from spanwise.evaluation.standings import tabulate
+from spanwise.io.saving.files import drafting, open_atomically
+
+_PICTURES = ("pdf", "svg", "png")
+
+
+def write_report(runs: Runs, path: PathLike, *, figure: str | None = None) -> None:
+    """Write a page, a table or a figure about some runs, as the path's ending says.
+
+    Args:
+        runs: Run folders or evaluations, alone or in a list.
+        figure: For a picture, which one: "density", "errors" or "cost".
+
+    >>> gold = "examples/gold.jsonl"
+    >>> run = spanwise.score("examples/adverse-events.yaml", gold=gold, predictions=gold)
+    >>> write_report(run, "report.html")
+    """
+    output = Path(path)
+    ending = _choose_format(output, figure)
+    studies: list[dict[str, Any]] = []
+    evaluations = list(read_runs(runs, studies))
+    if figure:
+        from spanwise.display.figures import write_figure  # Matplotlib is slow to import.
+
+        with drafting(output) as draft:
+            write_figure(figure, evaluations, draft, ending)
+        return
+    if ending == "html":
+        content = report_page(evaluations, studies)
+    else:
+        content = TABLE_FORMS[ending](format_standings(tabulate(evaluations)))
+    with open_atomically(output) as file:
+        file.write(content)
+
+
+def _choose_format(output: Path, figure: str | None) -> str:
+    ending = output.suffix.lower().removeprefix(".")
+    if ending in _PICTURES and not figure:
+        raise UsageError(f"{output} is a picture; name one with --figure density, errors or cost")
+    if ending not in (endings := _PICTURES if figure else ("html", *TABLE_FORMS)):
+        raise UsageError(f"cannot write {output}: end its name in .{', .'.join(endings)}")
+    return ending

@@ -1,0 +1,74 @@
+"""Split a configuration of several tasks and models into one for each."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from spanwise.benchmarks.task_list import ListedTask, TaskList, list_tasks
+from spanwise.core.errors import UsageError
+from spanwise.core.text.names import number_name
+from spanwise.evaluation.settings import EvalSettings
+from spanwise.extractors.llm.config import LlmConfig
+from spanwise.extractors.provenance import shorten_name
+from spanwise.extractors.providers.remote.endpoint import refuse_shared_keys
+from spanwise.extractors.providers.remote.model import RemoteModel
+from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.extractors.registry import EXTRACTORS
+from spanwise.pipeline.config import Config
+from spanwise.pipeline.settings import ModelChoice, ModelName
+
+
+def list_configured_tasks(config: Config) -> TaskList:
+    settings = config[EvalSettings]
+    return list_tasks(settings.tasks or [config.task], settings.gold, settings.data)
+
+
+def configure_task(config: Config, listed: ListedTask, tasks: TaskList) -> Config:
+    """Beside benchmarks, a task with its own gold has no split."""
+    has_split = listed.gold is None or all(other.gold is not None for other in tasks.found)
+    split = config[EvalSettings].split if has_split else None
+    return config.with_settings(task=listed.task, gold=listed.gold, data=listed.data, split=split)
+
+
+def configure_models(config: Config) -> dict[str, Config]:
+    """Return each model's configuration by its title. A setting need suit only one of them."""
+    stated = config[EvalSettings].models
+    titles = list(stated) if isinstance(stated, dict) else [None] * max(len(stated), 1)
+    models = list(stated.values() if isinstance(stated, dict) else stated)
+    configs = [config.with_arguments({"model": model}, ModelChoice) for model in models] or [config]
+    if len(configs) > 1 and config[ServerSettings].base_url:
+        configs = _give_url_to_one_provider(configs, models)
+    unused = [set(own.list_unused()) for own in configs]
+    used_by_some = set.union(*unused) - set.intersection(*unused)
+    configs = [own.drop_unused(used_elsewhere=used_by_some) for own in configs]
+    _refuse_shared_keys(configs)
+
+    titled: dict[str, Config] = {}
+    for title, own in zip(titles, configs, strict=True):
+        if (title := title or own.model.title) in titled:
+            raise UsageError(f"two models are called '{title}'; rename one")
+        title = title or own.extractor.find_title(own.model.name) or shorten_name(own.model.name)
+        titled[next(name for name in number_name(title, "-") if name not in titled)] = own
+    return titled
+
+
+def _give_url_to_one_provider(configs: list[Config], models: list[Any]) -> list[Config]:
+    """`--base-url` is for the models of the first provider that has any, unless they have one."""
+    kinds = [type(config.extractor) for config in configs]
+    servers = (kind for kind in EXTRACTORS if issubclass(kind, ServerSettings) and kind in kinds)
+    served = next(servers, None)
+    has_own = [bool(ModelName.parse(model).url) for model in models]
+    if all(own or kind is not served for kind, own in zip(kinds, has_own, strict=True)):
+        raise UsageError("--base-url is for an openai: model without an address of its own")
+    return [
+        config if own or kind is served else config.with_settings(base_url=None)
+        for config, kind, own in zip(configs, kinds, has_own, strict=True)
+    ]
+
+
+def _refuse_shared_keys(configs: Iterable[Config]) -> None:
+    providers = (
+        extractor.make_provider(config.model.name)
+        for config in configs
+        if isinstance(extractor := config.extractor, LlmConfig) and extractor.uses("base_url")
+    )
+    refuse_shared_keys(remote.endpoint for remote in providers if isinstance(remote, RemoteModel))

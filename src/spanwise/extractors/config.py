@@ -1,0 +1,68 @@
+"""The base class of each kind of extractor's settings. It imports little, as `--help` needs it."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from spanwise.core.settings import Flag, Settings
+from spanwise.extractors.providers.settings import Concurrency
+
+if TYPE_CHECKING:
+    from spanwise.benchmarks.dataset import Dataset
+    from spanwise.extractors.base import Extractor
+
+MinConfidence = Annotated[
+    Annotated[float, Field(ge=0, le=1)] | None,
+    Field(description="Reject records with a lower confidence. Default: 0.5 with votes, else 0."),
+    Flag("C"),
+]
+
+
+class ExtractorConfig(Settings):
+    """One kind of extractor: how `--model` names it, its settings, and how it is built.
+
+    A subclass's docstring describes the kind in the help, and its fields become flags and keys.
+    """
+
+    heading = "Any model"
+    usage: ClassVar[str]
+    """How `--model` names it, as in `openai:NAME`. With FILE, FOLDER or PATH, that is a path."""
+    family: ClassVar[str] = "a model"
+    """What a message calls this kind and those like it."""
+
+    concurrency: Concurrency = None
+    min_confidence: MinConfidence = None
+
+    @abstractmethod
+    def build(self, model: Any, dataset: "Dataset") -> "Extractor":
+        """Check the settings against the task, without loading a model or reaching a server."""
+
+    @classmethod
+    def serves(cls, model: Any) -> bool:
+        """Tell whether a value of `--model` is of this kind."""
+        return bool(cls.strip_prefix(model))
+
+    @classmethod
+    def strip_prefix(cls, model: Any) -> str:
+        """Return what follows this kind's prefix in a model's name, or "" if it has another."""
+        prefix, _, name = model.partition(":") if isinstance(model, str) else ("", "", "")
+        return name if cls.usage.startswith(f"{prefix}:") else ""
+
+    @classmethod
+    def resolve_path(cls, model: str, folder: Path) -> str:
+        """Return the model's name, with any relative path in it starting from `folder`."""
+        name = cls.strip_prefix(model)
+        takes_path = cls.usage.endswith(("FILE", "FOLDER", "PATH"))
+        if name and takes_path and (folder / name).exists():
+            return f"{model.removesuffix(name)}{folder / name}"
+        return model
+
+    def uses(self, key: str) -> bool:
+        """Tell whether this extractor acts on a setting. The user's other settings are refused."""
+        return key in self.fields_by_key()
+
+    def find_title(self, model: Any) -> str | None:
+        """Return what tables should call the model, if that is not just its short name."""
+        return None

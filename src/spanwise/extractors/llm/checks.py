@@ -1,0 +1,64 @@
+"""Check a recipe against a task, and fill in the settings that depend on the model."""
+
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.core.errors import UsageError
+from spanwise.core.fields import leaf_fields
+from spanwise.core.record import CONFIDENCE
+from spanwise.core.task import EVIDENCE, Task
+from spanwise.extractors.llm.recipe import Recipe as Recipe
+from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.replies.rows import fits_rows
+from spanwise.extractors.providers.protocol import Model, traits_of
+
+
+def resolve_recipe(dataset: Dataset, recipe: Recipe) -> tuple[ResolvedRecipe, ResolvedRecipe]:
+    """Return the recipe with every value filled in and checked, and the base that it builds on."""
+    paper = dataset.find_paper_recipe() if recipe.base == "paper" else {}
+    resolved = ResolvedRecipe.of(recipe, paper)
+    _check_recipe(dataset.task, resolved)
+    return resolved, ResolvedRecipe.of(Recipe(base=recipe.base), paper)
+
+
+def _check_recipe(task: Task, recipe: ResolvedRecipe) -> None:
+    """Refuse settings that cannot apply to the task, whichever model is asked."""
+    if recipe.wording > (count := len(task.instructions)):
+        raise UsageError(f"there is no wording {recipe.wording}; the task has {count}")
+    if recipe.layout == "rows" and not _allows_rows(task, recipe):
+        raise UsageError(
+            "--layout rows is for records of single mentions and labels, in the reply modes "
+            "grammar and text, without a chain of thought; leave it out"
+        )
+    if recipe.passes > 1 and not task.lists_findings:
+        raise UsageError("a further pass is for tasks that list what they find; drop --passes")
+    has_mentions = any(field.kind == "mention" for _, field in leaf_fields(task.fields))
+    if recipe.evidence and (task.marks_everywhere or not has_mentions):
+        raise UsageError("--evidence places mentions, and this task leaves it no choice; drop it")
+    if recipe.evidence and EVIDENCE in task.all_fields:
+        raise UsageError(f"--evidence asks for the key '{EVIDENCE}'; rename the task's field")
+    if recipe.votes > 1 and task.owns_confidence:
+        raise UsageError(f"--votes gives each record a '{CONFIDENCE}'; rename the task's field")
+
+
+def fit_to_model(
+    task: Task, recipe: ResolvedRecipe, model: Model, *, has_demos: bool
+) -> ResolvedRecipe:
+    """Return the recipe with the reply mode and the layout that this model will use."""
+    mode = recipe.reply_mode or model.modes[0]
+    layout = recipe.layout
+    if mode == "json" and mode not in model.modes:
+        mode = "text"  # The prompt asks for JSON either way.
+    if layout == "rows" and mode != "grammar":
+        mode = "text"
+    if mode not in model.modes:
+        choices = ", ".join(model.modes)
+        raise UsageError(f"{model.name} has no reply mode '{mode}'; it has {choices}")
+    # On llama.cpp, reasoning needs a schema in place of the grammar, and rows have no schema.
+    prefers_rows = mode == "grammar" and has_demos and recipe.reasoning_effort in (None, "none")
+    if not layout and prefers_rows and traits_of(model).writes_rows and _allows_rows(task, recipe):
+        layout = "rows"
+    return recipe.replace(reply_mode=mode, layout=layout)
+
+
+def _allows_rows(task: Task, recipe: ResolvedRecipe) -> bool:
+    needs_json = recipe.chain_of_thought or recipe.strict or recipe.reply_mode in ("schema", "json")
+    return fits_rows(task) and not needs_json

@@ -1,0 +1,178 @@
+"""Cache replies in SQLite, so that a repeated run costs nothing and a stopped one loses nothing."""
+
+import hashlib
+import json
+import logging
+import sqlite3
+import time
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock
+
+from spanwise.core.errors import ProviderError
+from spanwise.core.home import make_private
+from spanwise.core.version import refuse_newer
+from spanwise.extractors.providers.protocol import Reply, Request, validate_reply
+
+log = logging.getLogger(__name__)
+
+REPLIES = "replies.sqlite"
+
+# Applied in order; `PRAGMA user_version` counts those that a file has had. Append only.
+_MIGRATIONS = (
+    """CREATE TABLE IF NOT EXISTS replies (
+        key BLOB PRIMARY KEY,
+        text BLOB NOT NULL,
+        finish TEXT NOT NULL,
+        input_tokens INTEGER NOT NULL,
+        output_tokens INTEGER NOT NULL
+    )""",
+    """ALTER TABLE replies ADD COLUMN details TEXT;
+    CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)""",
+    """ALTER TABLE replies ADD COLUMN model TEXT NOT NULL DEFAULT 'unknown';
+    ALTER TABLE replies ADD COLUMN stored INTEGER;
+    UPDATE replies SET stored = strftime('%s', 'now')""",
+)
+_DETAILS = ("reused_tokens", "stored_tokens", "batched", "changes", "cost", "logprobs")
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def cache_key(identity: str, request: Request) -> bytes:
+    """Hash a request. Unset fields are left out, so a new field leaves the old keys unchanged."""
+    asked = {f.name: getattr(request, f.name) for f in fields(request) if f.compare}
+    stated = sorted((name, value) for name, value in asked.items() if value is not None)
+    return hashlib.sha256(json.dumps([identity, stated]).encode()).digest()
+
+
+class StoredReplies(NamedTuple):
+    """This counts the replies of one model. The times are in seconds since 1970."""
+
+    model: str
+    replies: int
+    size: int
+    oldest: int
+    newest: int
+
+
+class ReplyCache:
+    """Several processes may share one cache. Each write is committed at once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._db: sqlite3.Connection | None = None
+
+    def check(self) -> None:
+        """Open the file now, so that a cache that cannot be used stops a job before it spends."""
+        self._run("SELECT 1 FROM replies LIMIT 1")
+
+    def get(self, key: bytes) -> Reply | None:
+        query = (
+            "SELECT text, finish, input_tokens, output_tokens, details FROM replies WHERE key = ?"
+        )
+        if not (rows := self._run(query, key)):
+            return None
+        text, finish, input_tokens, output_tokens, details = rows[0]
+        try:
+            words = text.decode(errors="surrogatepass")
+            stored = json.loads(details or "{}")
+            reply = Reply(words, finish, input_tokens, output_tokens, cached=True, **stored)
+            return validate_reply(reply)  # An earlier release stored counts unchecked.
+        except (ValueError, TypeError, AttributeError):
+            return None  # A damaged row counts as a miss.
+
+    def put(self, key: bytes, reply: Reply, model: str) -> None:
+        details = {name: value for name in _DETAILS if (value := getattr(reply, name))}
+        text = reply.text.encode(errors="surrogatepass")
+        tokens = reply.input_tokens, reply.output_tokens
+        row = key, text, reply.finish, *tokens, json.dumps(details), model, int(time.time())
+        self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+
+    def count_by_model(self) -> list[StoredReplies]:
+        size = "sum(length(key) + length(text) + coalesce(length(details), 0))"
+        columns = f"model, count(*), {size}, min(stored), max(stored)"
+        rows = self._run(f"SELECT {columns} FROM replies GROUP BY model ORDER BY 3 DESC")
+        return [StoredReplies(*row) for row in rows]
+
+    def prune(self, before: float | None, model: str | None) -> int:
+        """Delete the replies that meet both conditions, and count them. None is no condition."""
+        condition = "(?1 IS NULL OR stored < ?1) AND (?2 IS NULL OR model = ?2)"
+        self._run(f"DELETE FROM replies WHERE {condition}", before, model)
+        count: int = self._run("SELECT changes()")[0][0]
+        # Until the file is rewritten, it keeps its size and the deleted words.
+        self._run("VACUUM")
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+        return count
+
+    def notes(self, prefix: str) -> dict[str, Any]:
+        """Return the stored facts about servers and batches whose keys start with `prefix`."""
+        found = self._run(
+            "SELECT key, value FROM notes WHERE substr(key, 1, ?) = ?", len(prefix), prefix
+        )
+        return {key: json.loads(value) for key, value in found}
+
+    def note(self, key: str, value: Any) -> None:
+        """Store a fact under `key`. A value of None deletes it."""
+        if value is None:
+            self._run("DELETE FROM notes WHERE key = ?", key)
+        else:
+            self._run("INSERT OR REPLACE INTO notes VALUES (?, ?)", key, json.dumps(value))
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+    def _run(self, statement: str, *values: Any) -> list[Any]:
+        try:
+            try:
+                return self._connection().execute(statement, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
+                    raise
+                self._set_aside()
+                return self._connection().execute(statement, values).fetchall()
+        except (sqlite3.Error, OSError) as error:
+            raise ProviderError(
+                f"cannot use the reply cache {self.path}: {error}. "
+                "Make room on its disk, or set SPANWISE_HOME"
+            ) from None
+
+    def _connection(self) -> sqlite3.Connection:
+        if self._db is None:
+            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with FileLock(f"{self.path}.lock"):
+                if not self.path.exists():
+                    self.path.touch(0o600)  # SQLite gives its other files the same mode.
+                for earlier in self.path.parent.glob(f"{self.path.stem}.*sqlite*"):
+                    make_private(earlier)
+                self._db = sqlite3.connect(
+                    self.path, timeout=60, isolation_level=None, check_same_thread=False
+                )
+                self._inode = self.path.stat().st_ino
+                self._migrate(self._db)
+        return self._db
+
+    def _migrate(self, db: sqlite3.Connection) -> None:
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = NORMAL")
+        (done,) = db.execute("PRAGMA user_version").fetchone()
+        refuse_newer(self.path, done, len(_MIGRATIONS))
+        for version, statements in enumerate(_MIGRATIONS[done:], start=done + 1):
+            db.executescript(
+                f"BEGIN IMMEDIATE; {statements}; PRAGMA user_version = {version}; COMMIT"
+            )
+
+    def _set_aside(self) -> None:
+        """Rename a damaged cache file, so that a new one can take its place."""
+        self.close()
+        with FileLock(f"{self.path}.lock"):
+            if not self.path.exists() or self.path.stat().st_ino != self._inode:
+                return  # Another process has already renamed it.
+            aside = self.path.with_name(f"{self.path.stem}.damaged-{time.time_ns()}.sqlite")
+            for ending in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError):
+                    Path(f"{self.path}{ending}").rename(f"{aside}{ending}")
+        log.warning("The reply cache is damaged. It is now %s, and a new one is begun", aside)

@@ -1,0 +1,138 @@
+"""Find, download or convert the GGUF file that a `local:` name stands for."""
+
+import hashlib
+import logging
+import re
+from pathlib import Path
+
+from filelock import FileLock
+
+from spanwise.core.downloads import retry_download
+from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
+from spanwise.core.home import private_folder
+from spanwise.extractors.providers.local.room import check_disk, check_memory, gigabytes
+
+log = logging.getLogger(__name__)
+
+_HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?::(?P<choice>[\w./-]+))?")
+_PREFERRED = ("q4_k_m", "q8_0")
+_PUBLISHED_ELSEWHERE = {"HuggingFaceTB/SmolLM3-3B": ["ggml-org/SmolLM3-3B-GGUF"]}
+"""The makers of llama.cpp keep these models' GGUF files, which their publishers do not."""
+_SAFETENSORS = ["model*.safetensors"]
+_CONVERTED = "converted.gguf"
+_DESCRIPTIONS = ["config.json", "tokenizer*.json", "chat_template.jinja"]
+_SHARD = re.compile(r"-\d{5}-of-\d{5}")
+_NOT_ANOTHER_TYPE = r"(?<!b(?=f16))(?<!i(?=q\d))"
+"""This keeps a choice of F16 from matching BF16, and one of Q4 from matching IQ4."""
+
+
+def find_weights(name: str) -> Path:
+    """Return the GGUF file for a file, a safetensors folder, or `OWNER/REPO[:PART_OF_NAME]`.
+
+    Once a name has been downloaded, the network is not asked about it again.
+    """
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path
+    hub = _HUB_NAME.fullmatch(name)
+    if path.is_dir():
+        files = [(file.name, file.stat().st_mtime_ns) for file in sorted(path.iterdir())]
+        slug = hashlib.sha256(repr((path.resolve(), files)).encode()).hexdigest()[:16]
+    elif hub and not hub["repo"].endswith(".gguf"):
+        slug = re.sub("[/:]", "--", name)
+    else:
+        raise UsageError(f"no model at '{name}'; give a GGUF file, or a hub name as OWNER/REPO")
+
+    folder = private_folder() / "models" / slug
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not _ready_files(folder):
+            if hub and not path.is_dir():
+                _fetch(hub["repo"], hub["choice"], folder)
+            else:
+                _convert(path, folder)
+    return min(_ready_files(folder))
+
+
+def _ready_files(folder: Path) -> list[Path]:
+    return [*folder.glob(_CONVERTED), *folder.glob("published/**/*.gguf")]
+
+
+def _fetch(repo: str, choice: str | None, folder: Path) -> None:
+    def download() -> Path | None:
+        for source in (repo, f"{repo}-GGUF", *_PUBLISHED_ELSEWHERE.get(repo, ())):
+            if files := _published_gguf(source, choice):
+                _download_gguf(source, files, folder)
+                return None
+        if choice:
+            raise UsageError(f"{repo} has no GGUF file to be had with '{choice}' in its name")
+        return _download_safetensors(repo, folder)
+
+    try:
+        weights = retry_download(download)
+    except SpanwiseError:
+        raise
+    except Exception as error:  # The hub's client raises its HTTP library's errors too.
+        raise ProviderError(
+            f"cannot download {repo}: {str(error).strip().splitlines()[0]} Check the name and the "
+            "connection, or use a file that you have: --model local:FILE.gguf"
+        ) from error
+    if weights:
+        _convert(weights, folder)
+
+
+def _download_gguf(repo: str, files: list[str], folder: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    unfinished = folder / "unfinished"
+    planned = [hf_hub_download(repo, file, local_dir=unfinished, dry_run=True) for file in files]
+    size = sum(each.file_size or 0 for each in planned)
+    check_memory(repo, size)
+    check_disk(repo, [(folder, each.file_size or 0) for each in planned if each.will_download])
+    log.info("Downloading %s from %s (once, %s)", files[0], repo, gigabytes(size))
+    for file in files:
+        hf_hub_download(repo, file, local_dir=unfinished)
+    unfinished.rename(folder / "published")
+
+
+def _download_safetensors(repo: str, folder: Path) -> Path:
+    from huggingface_hub import snapshot_download
+
+    from spanwise.extractors.providers.local.convert import check_convertible, estimate_size
+
+    described = Path(snapshot_download(repo, allow_patterns=_DESCRIPTIONS))
+    check_convertible(described)
+    planned = snapshot_download(repo, allow_patterns=_SAFETENSORS, dry_run=True)
+    converted = estimate_size(described, sum(each.file_size or 0 for each in planned))
+    missing = sum(each.file_size or 0 for each in planned if each.will_download)
+    check_memory(repo, converted)
+    check_disk(repo, [(described, missing), (folder, converted)])
+    if missing:
+        log.info("Downloading %s (once, %s)", repo, gigabytes(missing))
+    return Path(snapshot_download(repo, allow_patterns=_SAFETENSORS))
+
+
+def _published_gguf(repo: str, choice: str | None) -> list[str]:
+    """List the shards of the best GGUF in a hub repository, or nothing if it has none."""
+    from huggingface_hub import list_repo_files
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        names = sorted(list_repo_files(repo))
+    except HfHubHTTPError as error:
+        if error.response.status_code not in (401, 403, 404):
+            raise  # The hub is busy or down, which does not tell what it has.
+        return []
+    models = [name for name in names if name.endswith(".gguf") and "mmproj" not in name]
+    for wanted in [choice] if choice else [*_PREFERRED, ""]:
+        part = re.compile(_NOT_ANOTHER_TYPE + re.escape(wanted), re.IGNORECASE)
+        if fitting := list(filter(part.search, models)):
+            return [name for name in fitting if _SHARD.sub("", name) == _SHARD.sub("", fitting[0])]
+    return []
+
+
+def _convert(source: Path, folder: Path) -> None:
+    from spanwise.extractors.providers.local.convert import convert
+
+    log.info("Converting the weights for llama.cpp (once)")
+    convert(source, folder / _CONVERTED)

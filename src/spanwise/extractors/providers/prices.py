@@ -1,0 +1,90 @@
+"""Compute what a reply costs, in US dollars. A price that is not known is None, never zero."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlsplit
+
+from spanwise.extractors.providers.protocol import Reply, Request
+
+Price = Callable[[Reply], float | None]
+
+_BYTES_PER_TOKEN = 4
+_TOKENS_PER_MESSAGE = 5
+_TOKENS_AROUND_SCHEMA = 20
+_BATCH_RATE = 0.5
+
+
+def estimate_tokens(text: str) -> int:
+    """Guess how many tokens a text has. For English the guess is within about a quarter."""
+    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 1
+
+
+def estimate_prompt_tokens(request: Request) -> int:
+    """Count the messages, and any schema that goes with them, which providers bill as input."""
+    schema = estimate_tokens(json.dumps(request.schema)) if request.mode == "schema" else 0
+    turns = (estimate_tokens(turn["content"]) + _TOKENS_PER_MESSAGE for turn in request.messages)
+    return schema + sum(turns) + (_TOKENS_AROUND_SCHEMA if schema else 0)
+
+
+def worst_case_reply(request: Request) -> Reply:
+    """Return an imaginary reply that costs at least as much as any real one to this request."""
+    tokens = 2 * estimate_prompt_tokens(request)
+    return Reply("", "length", tokens, request.max_tokens, stored_tokens=tokens)
+
+
+def total(*costs: float | None) -> float | None:
+    """Add up costs. The total is unknown if any of them is."""
+    return None if None in costs else round(sum(filter(None, costs)), 12)
+
+
+def unknown(_: Reply) -> None:
+    return None
+
+
+def flat(per_million: tuple[float, float]) -> Price:
+    """Return a price, given the dollars for a million input tokens and a million output tokens."""
+    return partial(_at_flat_rate, per_million)
+
+
+def listed(model: str, address: str) -> Price:
+    """Return the price that the genai-prices package lists for this model at this address."""
+    host = urlsplit(address).hostname or ""
+    if "." not in host or host.replace(".", "").isdigit():
+        return unknown
+    price = partial(_at_listed_rate, model, address)
+    try:
+        price(Reply(""))
+    except LookupError:
+        return unknown
+    return price
+
+
+def _at_flat_rate(per_million: tuple[float, float], reply: Reply) -> float | None:
+    dollars = (reply.input_tokens * per_million[0] + reply.output_tokens * per_million[1]) / 1e6
+    needs = zip(per_million, _has_counts(reply), strict=True)
+    is_known = all(is_counted for price, is_counted in needs if price)
+    return _discounted(dollars, reply) if is_known else None
+
+
+def _at_listed_rate(model: str, address: str, reply: Reply) -> float | None:
+    from genai_prices import Usage, calc_price
+
+    usage = Usage(
+        input_tokens=max(reply.input_tokens, reply.reused_tokens + reply.stored_tokens),
+        cache_read_tokens=reply.reused_tokens,
+        cache_write_tokens=reply.stored_tokens,
+        output_tokens=reply.output_tokens,
+    )
+    dollars = float(calc_price(usage, model, provider_api_url=address).total_price)
+    return _discounted(dollars, reply) if all(_has_counts(reply)) else None
+
+
+def _has_counts(reply: Reply) -> tuple[bool, bool]:
+    """Tell whether the provider counted the input, and the output. Zero is true only of no text."""
+    has_input = reply.input_tokens > 0
+    return has_input, reply.output_tokens > 0 or (has_input and not reply.text)
+
+
+def _discounted(dollars: float, reply: Reply) -> float:
+    return dollars * _BATCH_RATE if reply.batched else dollars

@@ -1,0 +1,111 @@
+"""Send JSON over HTTP, for the requests that a job makes by the thousand.
+
+The providers' SDKs take several times as much CPU for each request, and a second to import.
+"""
+
+import json
+import os
+import ssl
+import urllib.request
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import aiohttp
+import truststore
+from aiohttp.http import HttpProcessingError
+
+from spanwise.core.errors import UsageError
+from spanwise.core.version import __version__
+from spanwise.extractors.providers.protocol import MAX_REPLY_BYTES
+from spanwise.extractors.providers.remote.endpoint import CONNECT_TIMEOUT, Endpoint
+from spanwise.extractors.providers.remote.errors import HttpError
+from spanwise.extractors.providers.remote.secrets import basic_credentials
+
+
+class HttpClient:
+    """This client follows no redirect, since that could carry the key to another host."""
+
+    def __init__(
+        self, endpoint: Endpoint, headers: Mapping[str, str], *, direct: bool = False
+    ) -> None:
+        """A `direct` client ignores the proxy that the environment names."""
+        url = urlsplit(endpoint.url)
+        self._endpoint = endpoint
+        self._query = f"?{url.query}" if url.query else ""
+        self._headers = {"User-Agent": f"spanwise/{__version__}", **headers}
+        if credentials := basic_credentials(url):
+            self._headers["Authorization"] = f"Basic {credentials}"
+        proxy = None if direct else _proxy(url.scheme, url.netloc.rpartition("@")[2])
+        connector = aiohttp.TCPConnector(
+            limit=0, ssl=_ssl_context() if url.scheme == "https" else True
+        )
+        self._session = aiohttp.ClientSession(
+            connector=connector,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            proxy=proxy,
+        )
+
+    async def call(
+        self, path: str, body: Any, timeout: float, most_bytes: int = MAX_REPLY_BYTES
+    ) -> Any:
+        """POST the body, or GET if it is None. Return the decoded answer, or an `HttpError`.
+
+        `path` is relative to the endpoint's address.
+        """
+        try:
+            async with self._session.request(
+                "GET" if body is None else "POST",
+                urljoin(f"{self._endpoint.address.rstrip('/')}/", path) + self._query,
+                json=body,
+                headers=self._headers,
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(timeout, sock_connect=CONNECT_TIMEOUT),
+            ) as response:
+                content = bytearray()
+                async for chunk in response.content.iter_any():
+                    content += chunk
+                    if len(content) > most_bytes:
+                        raise self._endpoint.oversized_answer_error(most_bytes)
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise self._endpoint.certificate_error(str(error.certificate_error)) from None
+        except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
+            raise self._endpoint.no_answer_error(
+                timed_out=isinstance(error, TimeoutError)
+            ) from None
+        except ValueError:  # Hide this error's message, which may quote a header with a key.
+            raise UsageError(
+                f"cannot send a request to {self._endpoint.address}; check how it is spelled"
+            ) from None
+        try:
+            answer = json.loads(content)
+        except (ValueError, RecursionError):
+            answer = content.decode(errors="replace").strip()
+        return (
+            answer
+            if response.status < 300
+            else HttpError(response.status, answer, response.headers)
+        )
+
+    async def aclose(self) -> None:
+        await self._session.close()
+
+
+def _ssl_context() -> ssl.SSLContext:
+    """Trust the certificate authorities that the environment names, or else the system's."""
+    if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
+        return ssl.create_default_context()
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _proxy(scheme: str, host: str) -> str | None:
+    """Return the proxy for a host. We look it up once, whereas aiohttp would for each request."""
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(host):
+        return None
+    if proxy.startswith("socks"):
+        raise UsageError(
+            "a SOCKS proxy cannot be used; name another in HTTPS_PROXY, or set NO_PROXY"
+        )
+    return proxy if "://" in proxy else f"http://{proxy}"

@@ -1,0 +1,195 @@
+"""Talk to OpenAI, or to any server that speaks its Chat Completions protocol."""
+
+import hashlib
+import os
+import re
+from dataclasses import replace
+from typing import Any
+
+from spanwise.core.errors import RequestError
+from spanwise.extractors.providers.cache import ReplyCache
+from spanwise.extractors.providers.protocol import Reply, ReplyMode, Request, as_count, as_object
+from spanwise.extractors.providers.remote import llama_cpp, logprobs
+from spanwise.extractors.providers.remote.chat import as_text, chat_body, parse_choice
+from spanwise.extractors.providers.remote.control_tokens import escape_exactly, escape_usual_forms
+from spanwise.extractors.providers.remote.errors import ERRORS_OF_SHAPE, HttpError
+from spanwise.extractors.providers.remote.model import RemoteModel
+from spanwise.extractors.providers.remote.unsupported import UnsupportedParams
+from spanwise.extractors.providers.settings import ServerSettings
+
+_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+_SERVERS_WITH_GRAMMARS = ("llamacpp", "vllm")
+"""These servers take a grammar. The names are those that they give in their lists of models."""
+_PROBE_SECONDS = 10
+_MOST_MODELS_OF_ONE_SERVER = 10
+"""A longer list is a gateway's catalogue, which changes while our model stays the same."""
+_BUSY = (429, 502, 503, 504)
+_GPT_VERSION = re.compile(r"\bgpt-(\d)(?:\.(\d+))?(?!\d)")
+_FIRST_WITH_BREAKPOINTS = (5, 6)
+_EXTRAS = {
+    "store": "store",
+    "prompt_cache_options": r"prompt_cache_\w+",
+    "chat_template_kwargs": "chat_template_kwargs",
+    "logprobs": "(?:top_)?[Ll]ogprobs",
+    "top_logprobs": "(?:top_)?[Ll]ogprobs",
+}
+"""A request can do without these keys, if a server refuses them. Each has a pattern for that."""
+
+
+class OpenAIModel(RemoteModel):
+    prefix = "openai"
+    official_url = "https://api.openai.com/v1"
+    path = "chat/completions"
+    modes: tuple[ReplyMode, ...] = ("schema", "json", "text")
+
+    def __init__(self, model: str, settings: ServerSettings) -> None:
+        super().__init__(model, settings)
+        self.discovers_modes = not self.endpoint.is_official
+        # OpenAI's newer models refuse max_tokens, and some other servers know nothing else.
+        self._limit_key = "max_completion_tokens" if self.endpoint.is_official else "max_tokens"
+        self._server: str | None = None
+        self._has_tokenizer: bool | None = None
+        self._refused_extras = set[str]()
+
+    async def open(self, cache: ReplyCache | None) -> None:
+        """Ask the server what it runs. If it cannot be reached, its last answer holds."""
+        await super().open(cache)
+        if not self.discovers_modes:
+            return
+        key = f"server {self.identity}"
+        facts = (cache.notes(key).get(key) if cache else None) or {}
+        if (probed := await self._probe()) is not None:
+            # The replies of the first weights that we saw there keep the plain identity.
+            facts = probed | {"first": facts.get("first") or probed.get("weights")}
+            if cache:
+                cache.note(key, facts)
+        if facts.get("weights") not in (None, facts.get("first")):
+            self.identity += f" with {facts['weights']}"
+        if facts:
+            self._server = facts.get("server")
+            size = as_count(facts.get("context_size"))
+            self.context_size = size if size > 0 else None
+        if self._server in _SERVERS_WITH_GRAMMARS:
+            self._may_truncate = False
+            self.modes = ("grammar", *self.modes)
+            self.unsupported_params = UnsupportedParams(self.name, self.modes)
+
+    async def _probe(self) -> dict[str, Any] | None:
+        """Read the server's list of models. Return None if it gave no answer."""
+        try:
+            listed = await self.http.call("models", None, timeout=_PROBE_SECONDS)
+            if isinstance(listed, HttpError):
+                return {} if listed.status in (404, 405, 501) else None
+            models = listed["data"]
+            spellings = self.model, f"{self.model}:latest", f"models/{self.model}"
+            named = [model for model in models if model.get("id") in spellings]
+            ours = (named or models)[0]
+            owner = ours.get("owned_by")
+            server = owner if owner in _SERVERS_WITH_GRAMMARS else None
+            size = as_count(ours.get("max_model_len"))
+            weights = _describe_weights(named or models)
+            return {
+                "server": server,
+                "context_size": size if size > 0 else None,
+                "weights": weights,
+            }
+        except RequestError:
+            return None
+        except ERRORS_OF_SHAPE:
+            return {}
+
+    def headers(self) -> dict[str, str]:
+        headers = {"Authorization": f"Bearer {self.endpoint.key()}"}
+        for header, variable in _ACCOUNT_HEADERS.items():
+            if self.endpoint.is_default and (value := os.getenv(variable, "").strip()):
+                headers[header] = value
+        return headers
+
+    async def ask(self, request: Request) -> Reply:
+        if self._server == "llamacpp" and self._has_tokenizer is None:
+            # A gateway may pass on the list of models, but not llama.cpp's own routes.
+            properties = await self.http.call("../props", None, self.settings.timeout)
+            if isinstance(properties, HttpError) and properties.status in _BUSY:
+                raise self.endpoint.to_exception(properties)
+            self._has_tokenizer = "chat_template" in as_object(properties)
+        if self._has_tokenizer:
+            request = await escape_exactly(request, self.http, "../tokenize")
+        return await super().ask(request)
+
+    def adapt(self, request: Request) -> Request:
+        if self._server == "llamacpp":
+            request = llama_cpp.allow_reasoning(request)
+        return super().adapt(request if self.endpoint.is_official else escape_usual_forms(request))
+
+    def request_body(self, request: Request) -> dict[str, Any]:
+        extras = {k: v for k, v in self._extras(request).items() if k not in self._refused_extras}
+        body: dict[str, Any] = {"model": self.model} | chat_body(request) | extras
+        body[self._limit_key] = body.pop("max_tokens")
+        if self._server == "vllm" and "grammar" in body:
+            body["structured_outputs"] = {"grammar": body.pop("grammar")}
+        if "prompt_cache_options" in body and request.shared:
+            last = request.messages[request.shared - 1]
+            part = {"type": "text", "text": last["content"]}
+            marked = part | {"prompt_cache_breakpoint": {"mode": "explicit"}}
+            body["messages"][request.shared - 1] = {"role": last["role"], "content": [marked]}
+        return body
+
+    def _extras(self, request: Request) -> dict[str, Any]:
+        extras: dict[str, Any] = {}
+        if self.endpoint.is_default:  # A project of OpenAI's may keep prompts by default.
+            extras["store"] = False
+        if _caches_at_breakpoints(self.model):
+            extras["prompt_cache_options"] = {"mode": "explicit"}
+        if self._server == "llamacpp" and (request.mode == "grammar" or request.reasoning_effort):
+            extras |= llama_cpp.template_options(request)
+        if request.logprobs or (request.logprobs is None and self._server):
+            extras |= logprobs.REQUEST_KEYS
+        return extras
+
+    def most_bytes(self, body: dict[str, Any]) -> int:
+        tokens = body[self._limit_key] if "logprobs" in body else 0
+        return super().most_bytes(body) + logprobs.BYTES_PER_TOKEN * int(tokens)
+
+    def learn_from(self, error: HttpError, sent: Request, body: dict[str, Any]) -> bool:
+        is_unsupported = "unsupported_parameter" in error.text or "not supported" in error.text
+        if "max_tokens" in body and is_unsupported and error.objects_to("max_tokens"):
+            self._limit_key = "max_completion_tokens"
+            return True
+        refused = {key for key, sign in _EXTRAS.items() if key in body and error.objects_to(sign)}
+        self._refused_extras |= refused
+        return bool(refused) or super().learn_from(error, sent, body)
+
+    def parse_reply(self, answer: Any, sent: Request) -> Reply:
+        choice = answer["choices"][0]
+        self.check_finish(choice.get("finish_reason"), choice.get("error") or answer.get("error"))
+        reply = parse_choice(choice, as_object(answer.get("usage")))
+        text = reply.text
+        if self._server == "llamacpp":
+            reasoning = as_text(as_object(choice.get("message")).get("reasoning_content"))
+            text = llama_cpp.choose_answer(sent, text, reasoning)
+        tokens = logprobs.locate_tokens(logprobs.tokens_of(choice), text)
+        return replace(reply, text=text, logprobs=tokens)
+
+
+def _describe_weights(models: list[dict[str, Any]]) -> str | None:
+    """Hash what a server's list says of the models that may answer to our name.
+
+    Ollama's `created` is when the weights were pulled, but other servers give the present time.
+    """
+    if len(models) > _MOST_MODELS_OF_ONE_SERVER:
+        return None
+    described = (
+        [
+            *map(model.get, ("id", "root")),
+            *map(as_object(model.get("meta")).get, ("size", "n_params")),
+            model.get("created") if model.get("owned_by") == "library" else None,
+        ]
+        for model in models
+    )
+    return hashlib.sha256(str(sorted(map(str, described))).encode()).hexdigest()[:16]
+
+
+def _caches_at_breakpoints(model: str) -> bool:
+    """Tell whether the model, left alone, would charge extra to cache each whole prompt."""
+    found = _GPT_VERSION.search(model)
+    return bool(found and (int(found[1]), int(found[2] or 0)) >= _FIRST_WITH_BREAKPOINTS)

@@ -1,0 +1,29 @@
+"""What the processes that work on one job share: a budget and a reply cache."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+
+from spanwise.core.home import home
+from spanwise.extractors.providers.cache import REPLIES, ReplyCache
+from spanwise.extractors.providers.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Resources:
+    """This is the state that a job shares. On a Ray worker, its members are remote proxies."""
+
+    ledger: Ledger
+    cache: ReplyCache | None
+    identities: dict[str, str] = field(default_factory=dict)
+    """This maps a model's name to its identity on the first machine that opened it.
+
+    Every machine has its own copy of the weights, but all must compute the same cache keys.
+    """
+
+
+@contextmanager
+def open_resources(ledger: Ledger, *, use_cache: bool) -> Iterator[Resources]:
+    """Yield this machine's resources. The cache's file is not touched until it is used."""
+    with closing(ReplyCache(home() / REPLIES)) as cache:
+        yield Resources(ledger, cache if use_cache else None)

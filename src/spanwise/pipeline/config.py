@@ -1,0 +1,201 @@
+"""A configuration: a file of settings, overridden by flags or by keyword arguments."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.core.errors import UsageError, suggest
+from spanwise.core.settings import Flag, PathLike, Settings, SettingsT, to_flag
+from spanwise.core.spec import explain_error
+from spanwise.core.version import refuse_newer
+from spanwise.extractors.config import ExtractorConfig
+from spanwise.extractors.llm.config import DemoSettings
+from spanwise.extractors.llm.recipe import Recipe as Recipe
+from spanwise.extractors.providers.ledger import Ledger
+from spanwise.extractors.providers.settings import RequestSettings
+from spanwise.extractors.registry import EXTRACTORS, describe_users, find_extractor
+from spanwise.extractors.resources import Resources, open_resources
+from spanwise.io.syntax.yaml import YamlFile
+from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice, ModelName, TaskChoice
+from spanwise.pipeline.settings import ModelSettings as ModelSettings
+from spanwise.steps.linking.settings import LinkingSettings
+
+CONFIG_VERSION = 1
+SECTIONS = ("input", "eval", "train", "serve")
+"""The keys under which a file holds the settings that only some commands read."""
+
+
+@dataclass(frozen=True)
+class Config:
+    """Every setting of a job. `config[Group]` returns one group of them, checked and typed."""
+
+    file: YamlFile | None = None
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    ledger: Ledger = field(default_factory=Ledger)
+    """The budget and the rate limits, which configurations made from this one share."""
+
+    @classmethod
+    def read(cls, path: PathLike | None) -> Self:
+        """Read a configuration file. None gives the defaults."""
+        return cls(None if path is None else _read_file(Path(path).expanduser())).with_settings()
+
+    def __getitem__(self, group: type[SettingsT]) -> SettingsT:
+        values = self._read_from_file(group)
+        for key, value in group.pick(self.overrides).items():
+            is_table = isinstance(value, dict) and isinstance(values.get(key), dict)
+            values[key] = values[key] | value if is_table else value
+        try:
+            return group.model_validate(values)
+        except ValidationError as error:
+            raise UsageError(explain_error(error)) from None
+
+    def with_settings(self, **settings: Any) -> Self:
+        """Return a copy in which these settings take the place of the present ones."""
+        changed = replace(self, overrides={**self.overrides, **_split_off_url(settings)})
+        ledger = changed[RequestSettings].make_ledger()
+        return changed if ledger.limits == self.ledger.limits else replace(changed, ledger=ledger)
+
+    def with_arguments(self, arguments: Mapping[str, Any], *groups: type[Settings]) -> Self:
+        """Add a public function's keyword arguments, which must be keys of these groups.
+
+        None stands for an argument that was left out, and a `Recipe` or `ModelSettings` for all
+        of its fields.
+        """
+        known = {key for group in groups for key in group.fields_by_key()}
+        if unknown := [key for key in arguments if key not in known]:
+            raise TypeError(f"unexpected argument '{unknown[0]}'; {suggest(unknown[0], known)}")
+        config, bundled, plain = self, dict[str, Any](), dict[str, Any]()
+        for key, value in arguments.items():
+            if isinstance(value, Recipe):
+                bundled |= value.values_by_key()
+            elif isinstance(value, ModelSettings):
+                bundled |= value.to_settings()
+                config = replace(config, ledger=value.ledger)
+            elif value is not None:
+                plain[key] = list(value) if isinstance(value, Iterator) else value
+        return config.with_settings(**bundled | plain)
+
+    def states(self, key: str, section: str | None = None) -> bool:
+        return key in self.overrides or key in self._find_section(section)
+
+    @property
+    def task(self) -> Any:
+        if (task := self[TaskChoice].task) is None:
+            raise UsageError("name a task, or give a --config that has one")
+        return task
+
+    @property
+    def model(self) -> ModelName:
+        return ModelName.parse(self[ModelChoice].model)
+
+    @property
+    def extractor(self) -> ExtractorConfig:
+        """Return the settings of the kind of extractor that the model's name chooses."""
+        return self[find_extractor(self.model.name)]
+
+    def load_dataset(self, data: Path | None = None) -> Dataset:
+        """Load the task, and give it the vocabularies that are configured."""
+        dataset = Dataset.load(self.task, data)
+        return replace(dataset, task=self[LinkingSettings].apply_to(dataset.task))
+
+    def open_resources(self) -> AbstractContextManager[Resources]:
+        return open_resources(self.ledger, use_cache=self[RequestSettings].cache)
+
+    def list_files(self, dataset: Dataset) -> list[object]:
+        """List the files that a pipeline reads, so that no output overwrites one."""
+        fields = dataset.task.linked_fields.values()
+        return [
+            self.file and self.file.path,
+            dataset.source,
+            self[DemoSettings].demos,
+            *(file for linked in fields for file in linked.vocabulary),
+            *self[LinkingSettings].synonyms,
+        ]
+
+    def list_unused(self) -> list[str]:
+        """List the settings that differ from their defaults, but that the model cannot use."""
+        extractor = self.extractor
+        unused = (
+            key
+            for kind in EXTRACTORS
+            for key, declared in kind.fields_by_key().items()
+            if self.states(key) and not (extractor.uses(key) or Flag.of(declared).is_ignorable)
+            if not self[kind].has_default(key)
+        )
+        return list(dict.fromkeys(unused))
+
+    def drop_unused(self, *, used_elsewhere: Collection[str] = ()) -> Self:
+        """Leave out the settings that the model cannot use, and refuse any that nothing uses.
+
+        If a flag has replaced the file's model, the file's settings for that model are no error.
+        """
+        unused = self.list_unused()
+        for key in unused:
+            is_left_over = "model" in self.overrides and key not in self.overrides
+            if not (is_left_over or key in used_elsewhere):
+                where = to_flag(key) if key in self.overrides else f"'{key}' in the --config"
+                raise UsageError(
+                    f"{where} is for {describe_users(key)}, which "
+                    f"{_describe_model(self.model.name)} is not; leave it out, or change --model"
+                )
+        file = self.file and replace(self.file, data=_without(self.file.data, unused))
+        return replace(self, file=file, overrides=_without(self.overrides, unused))
+
+    def _find_section(self, section: str | None) -> Any:
+        values = self.file.data if self.file else {}
+        return (values.get(section) or {}) if section else values
+
+    def _read_from_file(self, group: type[Settings]) -> dict[str, Any]:
+        """Return the group's values that the file has, with their paths made absolute."""
+        stated = self._find_section(group.section)
+        stated = stated if group.section else group.pick(stated)
+        if not (self.file and stated):
+            return {}
+        checked = self.file.validate_part(group, stated, (group.section,) if group.section else ())
+        return {key: value for key, value in checked.values_by_key().items() if key in stated}
+
+
+def _read_file(path: Path) -> YamlFile:
+    file = YamlFile.read(path)
+    if not isinstance(file.data, dict):
+        raise file.error((), "expected keys with values, such as `task: task.yaml`")
+    if not str(version := file.data.get("version", CONFIG_VERSION)).isdecimal():
+        raise file.error(("version",), f"version: expected {CONFIG_VERSION}")
+    refuse_newer(path, int(version), CONFIG_VERSION)
+    keys = [key for group in PIPELINE_SETTINGS for key in group.fields_by_key()]
+    known = ["version", *keys, *SECTIONS]
+    if unknown := [key for key in file.data if key not in known]:
+        key = unknown[0]
+        if "instruction" in unknown:
+            remedy = "this is a task file, so give it as TASK, or name it under `task:`"
+        elif re.search("(key|token|secret|password)$", key, re.IGNORECASE):
+            remedy = "a key never goes into a file; set its environment variable"
+        elif get_close_matches(key, known, cutoff=0.75):
+            remedy = suggest(key, known)
+        else:
+            remedy = f"remove it or, if it is a command's own, put it under {' or '.join(SECTIONS)}"
+        raise file.error((key,), f"unknown key '{key}'; {remedy}")
+    return replace(file, data=_split_off_url(file.data))
+
+
+def _split_off_url(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn the address in `MODEL@URL` into the setting `base_url`."""
+    model = ModelName.parse(settings.get("model"))
+    if not model.url:
+        return dict(settings)
+    return {**settings, "model": model._replace(url=None).join(), "base_url": model.url}
+
+
+def _without(values: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
+
+
+def _describe_model(model: Any) -> str:
+    return model if isinstance(model, str) else type(model).__name__

@@ -1,0 +1,127 @@
+"""The settings that every pipeline has: its task, its model, and where the model runs."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import AfterValidator, ValidationInfo
+
+from spanwise.core.settings import NO_FLAG, Flag, Settings, find_base_folder, is_folder
+from spanwise.core.task import Task
+from spanwise.extractors.config import ExtractorConfig
+from spanwise.extractors.providers.ledger import Ledger
+from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.extractors.registry import EXTRACTORS
+from spanwise.steps.linking.settings import LinkingSettings
+
+DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM3-3B"
+
+_PREFIXES = "|".join(kind.usage.partition(":")[0] for kind in EXTRACTORS if ":" in kind.usage)
+_MODEL = re.compile(
+    rf"(?:(?P<title>(?!(?:{_PREFIXES}):)[^=]+)=)?(?P<name>.+?)(?:@(?P<url>https?://.+))?"
+)
+
+
+class ModelName(NamedTuple):
+    """The parts of `[TITLE=]MODEL[@URL]`. A model that is an object has only a `name`."""
+
+    title: str | None
+    name: Any
+    url: str | None
+
+    @classmethod
+    def parse(cls, model: Any, folder: Path = Path()) -> Self:
+        model = os.fspath(model) if isinstance(model, os.PathLike) else model
+        found = _MODEL.fullmatch(model) if isinstance(model, str) else None
+        if found and not is_folder(model, folder):
+            return cls(*found.groups())
+        return cls(None, model, None)
+
+    def join(self) -> Any:
+        if not isinstance(self.name, str):
+            return self.name
+        return "@".join(filter(None, ["=".join(filter(None, [self.title, self.name])), self.url]))
+
+
+def _resolve_model(model: Any, info: ValidationInfo) -> Any:
+    parts = ModelName.parse(model, folder := find_base_folder(info))
+    if isinstance(name := parts.name, str) and folder.is_absolute():
+        resolved = (kind.resolve_path(name, folder) for kind in EXTRACTORS)
+        parts = parts._replace(name=next((path for path in resolved if path != name), name))
+    return parts.join()
+
+
+def _resolve_task(task: Any, info: ValidationInfo) -> Any:
+    if not (folder := find_base_folder(info)).is_absolute():
+        return task
+    if isinstance(task, Mapping):
+        return Task.model_validate(task, context=info.context)
+    if isinstance(task, list):
+        raise ValueError("name one task; several go under eval, as its tasks")
+    if not isinstance(task, str):
+        return folder / task if isinstance(task, os.PathLike) else task
+    from spanwise.benchmarks.index import is_built_in
+
+    name, *gold = [task] if (folder / task).exists() else task.split("=", 1)
+    name = name if is_built_in(name) else str(folder / Path(name).expanduser())
+    return "=".join([name, *(str(folder / Path(path).expanduser()) for path in gold)])
+
+
+TaskSetting = Annotated[Any, AfterValidator(_resolve_task)]
+ModelSetting = Annotated[Any, AfterValidator(_resolve_model)]
+
+
+class TaskChoice(Settings):
+    heading = "The task"
+
+    task: Annotated[TaskSetting, NO_FLAG] = None
+    """A task file, a built-in name, FILE.py:CLASS for a Pydantic model, or the task itself."""
+
+
+class ClusterSettings(Settings):
+    heading = ExtractorConfig.heading
+
+    ray: Annotated[str | None, Flag("ADDRESS")] = None
+    """Spread the work over the Ray cluster at this address."""
+
+
+class ModelChoice(ClusterSettings):
+    model: Annotated[ModelSetting, Flag("MODEL", alias="-m")] = DEFAULT_MODEL
+    """One of the models that are listed below."""
+
+
+PIPELINE_SETTINGS: tuple[type[Settings], ...] = (
+    TaskChoice,
+    ModelChoice,
+    *EXTRACTORS,
+    LinkingSettings,
+)
+"""The groups whose keys stand at the top level of a configuration file."""
+
+
+class ModelSettings(ClusterSettings, ServerSettings):
+    """A model together with its settings, for Python. Each field but `own` is also a keyword.
+
+    The calls that are given one such object share its rate limits and its budget.
+
+    >>> model = ModelSettings(name="openai:gpt-4o-mini", max_cost=5)
+    >>> spanwise.estimate("examples/adverse-events.yaml", "A rash.", model=model).requests
+    1
+    """
+
+    name: str = DEFAULT_MODEL
+    """What `--model` takes, such as `openai:NAME`."""
+    own: Any = None
+    """An object of your own, with `ask` or `extract`, in place of `name`."""
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return self.make_ledger()
+
+    def to_settings(self) -> dict[str, Any]:
+        settings = self.values_by_key()
+        name, own = settings.pop("name"), settings.pop("own")
+        return settings | {"model": name if own is None else own}

@@ -1,0 +1,81 @@
+"""Read the user's synonyms, from tables of names and from labelled texts."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.leakage import LeakageGuard
+from spanwise.core.task import Task
+from spanwise.io.detect import format_by_ending
+from spanwise.io.labelled import Labelled, read_documents
+from spanwise.io.tables.columns import NamedRow, has_text_column, key
+from spanwise.io.tables.frames import is_frame, read_frame
+from spanwise.io.tables.write import TABLE_FORMATS
+from spanwise.io.vocabularies.tables import cells_of, read_rows_of_names
+from spanwise.steps.linking.synonyms import Synonym, find_synonyms
+
+log = logging.getLogger(__name__)
+
+
+def read_synonyms(
+    task: Task, sources: Iterable[Labelled], scored: Sequence[Document]
+) -> list[Synonym]:
+    """Read the synonyms, but none from a `scored` text, which would give its answers."""
+    synonyms = []
+    for source in sources:
+        if (found := read_table_of_names(source)) is None:
+            found = list(_learn_from_texts(task, source, scored))
+        synonyms += found
+    return synonyms
+
+
+def _learn_from_texts(
+    task: Task, source: Labelled, scored: Sequence[Document]
+) -> Iterator[Synonym]:
+    name = str(source) if isinstance(source, str | os.PathLike) else "the synonyms"
+    # Only a table needs the task. Other files may label the names in any shape.
+    is_table = (
+        not isinstance(source, str | os.PathLike) or format_by_ending(Path(source)) in TABLE_FORMATS
+    )
+    found = read_documents(task if is_table else None, source)
+    documents = [located.value for located in found if not located.is_predicted]
+    if not any(any(find_synonyms(each)) for each in documents):
+        raise UsageError(
+            f"{name} has no mention with ids; label some, or give a table of name and id"
+        )
+    unscored = LeakageGuard("pmid").exclude(documents, scored)
+    if left_out := len(documents) - len(unscored):
+        log.warning(
+            "%s: %d texts are being scored, so no synonym is learned from them", name, left_out
+        )
+    for document in unscored:
+        yield from find_synonyms(document)
+
+
+def read_table_of_names(source: Labelled) -> list[Synonym] | None:
+    """Read a table of names and ids, as `--unlinked` writes. Return None for any other input."""
+    found: Iterator[NamedRow] = iter(())
+    first = None
+    with suppress(UsageError):  # Its fault is reported when it is read as labelled texts.
+        if is_frame(source):
+            found = iter(read_frame(source))
+        elif (
+            isinstance(source, str | os.PathLike)
+            and (kind := format_by_ending(Path(source))) in TABLE_FORMATS
+        ):
+            found = read_rows_of_names(Path(source), kind)
+        first = next(found, None)
+    if not first or has_text_column(first.value, None) or {"id", "name"} - {*map(key, first.value)}:
+        return None
+    rows = map(cells_of, chain([first], found))
+    return [
+        Synonym(name.strip(), tuple(map(str.strip, cells["id"].split("|"))))
+        for cells in rows
+        if "id" in cells
+        for name in filter(None, [cells.get("name"), *cells.get("synonyms", "").split("|")])
+    ]
