@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 import spanwise
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.core.sampling import shuffled
+from spanwise.core.hashing import shuffled
 from spanwise.display.formatting import describe_alarms
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner

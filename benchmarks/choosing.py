@@ -13,9 +13,9 @@ from paired import gain, interval
 
 import spanwise
 from spanwise import Document
-from spanwise.apps.review.order import sort_keys
+from spanwise.apps.review.queue import sort_keys
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.core.sampling import shuffled
+from spanwise.core.hashing import shuffled
 
 FIRST, POOL, LABELLED, SCORED = 50, 2000, 200, 1500
 SEEDS = (0, 1, 2)

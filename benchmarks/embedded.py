@@ -16,7 +16,7 @@ from peers import script, timed
 
 import spanwise
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.extractors.llm.demos.selection import build_pool
+from spanwise.extractors.llm.demos import build_pool
 from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.providers.local import engine
 from spanwise.pipeline.config import Config

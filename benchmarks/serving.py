@@ -66,7 +66,7 @@ def describe(times: list[float]) -> str:
     return f"median {statistics.median(times):.0f} ms, 99th percentile {slow:.0f} ({len(times):,})"
 
 
-def compare_pace(model: Path) -> None:
+def compare_throughput(model: Path) -> None:
     """The two take turns, so that a busy minute slows both. Neither pace counts the start-up."""
     extracted, served, times = [], [], []
     for _ in range(RUNS):
@@ -93,6 +93,6 @@ def watch_memory(model: Path, requests: int) -> None:
 
 
 if __name__ == "__main__":
-    compare_pace(folder := Path(sys.argv[1]).resolve())
+    compare_throughput(folder := Path(sys.argv[1]).resolve())
     if requests := int(sys.argv[2]) if sys.argv[2:] else 100_000:
         watch_memory(folder, requests)

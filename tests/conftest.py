@@ -11,7 +11,7 @@ from hypothesis import settings
 
 import toy
 from spanwise.benchmarks.load import load_split
-from spanwise.core.sampling import sample
+from spanwise.core.hashing import sample
 from support import SHARED, Endpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

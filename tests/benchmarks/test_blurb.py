@@ -14,8 +14,8 @@ import pytest
 import spanwise
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.benchmarks.index import load_suite
-from spanwise.core.sampling import sample
-from spanwise.evaluation.standings import tabulate
+from spanwise.core.hashing import sample
+from spanwise.evaluation.results_table import tabulate
 from support import Manifest, as_replies, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")

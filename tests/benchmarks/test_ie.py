@@ -10,9 +10,9 @@ import spanwise
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.benchmarks.index import corpus_names, find_benchmark, load_corpus, load_suite
 from spanwise.benchmarks.load import load_split
+from spanwise.core.hashing import sample
 from spanwise.core.record import mentions_in
-from spanwise.core.sampling import sample
-from spanwise.core.text.search import fold
+from spanwise.core.text.words import fold
 from support import Manifest, as_replies, check_split, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")

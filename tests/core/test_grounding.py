@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from spanwise.core.grounding.locate import Locator
-from spanwise.core.text.segment import NUMBER
+from spanwise.core.text.words import NUMBER
 from support import ENTITIES, NAMES, PAIRS, read, spans
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import spanwise
-from spanwise.evaluation.comparison import compare
+from spanwise.evaluation.comparison import compare_pair
 from spanwise.evaluation.stored import read_run
 from spanwise.scoring import metrics
 from spanwise.scoring.paired import Paired, holm_adjust, p_value
@@ -97,7 +97,7 @@ def test_gpt4s_two_modes(shared, name, size):
         )
         runs.append(read_run(Path(mode)))
         assert runs[-1].results == made.results
-    found = compare(*runs).scores[0].overall
+    found = compare_pair(*runs).scores[0].overall
     assert found.difference == pytest.approx(runs[1].headline.score - runs[0].headline.score)
     assert found.interval[0] <= found.difference <= found.interval[1]
     assert 0 < found.p <= 1

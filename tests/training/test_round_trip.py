@@ -10,8 +10,8 @@ import spanwise
 import toy
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.benchmarks.index import corpus_names, load_corpus
+from spanwise.core.hashing import sample
 from spanwise.core.record import map_mentions
-from spanwise.core.sampling import sample
 from spanwise.extractors.encoder.heads import Heads
 from spanwise.extractors.encoder.windows import WindowCutter
 from spanwise.extractors.encoder.words import WordSplitter

@@ -15,8 +15,7 @@ import pytest
 import spanwise
 import toy
 from spanwise.training import schedule
-from spanwise.training.budget import plan_budget, thin_commonest
-from spanwise.training.schedule import Phase
+from spanwise.training.schedule import Phase, plan_budget, thin_commonest
 from spanwise.training.tuning import choose_threshold
 from support import COMMAND, STORED_MODEL, interruptible, load, run, save
 
@@ -208,7 +207,7 @@ def test_if_time_is_short_a_model_has_fewer_layers_and_reads_by_sentence(
     monkeypatch, pace, is_short
 ):
     monkeypatch.setattr(
-        "spanwise.training.neural.pretrained.Pretrained.measure_pace", lambda _: pace
+        "spanwise.training.neural.pretrained.Pretrained.measure_throughput", lambda _: pace
     )
     gold = [each | {"text": f"{each['text']} Nothing happened. That is all."} for each in GOLD]
     encoder = toy.make_encoder(Path("encoder"), layers=3)

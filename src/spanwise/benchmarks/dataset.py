@@ -18,8 +18,8 @@ from spanwise.benchmarks.load import has_split, load_split
 from spanwise.benchmarks.projection import project
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
+from spanwise.core.hashing import sample
 from spanwise.core.leakage import LeakageGuard
-from spanwise.core.sampling import sample
 from spanwise.core.task import Task
 from spanwise.io.labelled import Labelled, read_gold
 from spanwise.io.tasks import TaskSource, load_user_task, names_task_file

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.spec import Spec
+from spanwise.core.settings import Spec
 from spanwise.core.task import Task
 from spanwise.io.syntax.yaml import YamlFile
 

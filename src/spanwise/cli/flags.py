@@ -9,8 +9,7 @@ import click
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from spanwise.core.settings import Flag, Settings, to_flag
-from spanwise.core.spec import list_problems
+from spanwise.core.settings import Flag, Settings, list_problems, to_flag
 from spanwise.extractors.config import ExtractorConfig
 
 

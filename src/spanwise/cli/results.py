@@ -6,11 +6,10 @@ from typing import Any
 from spanwise.benchmarks.task_list import TaskList
 from spanwise.cli.terminal import Terminal
 from spanwise.display.formatting import describe_summary
-from spanwise.display.terminal.analysis import show_analysis
 from spanwise.display.terminal.console import plain
-from spanwise.display.terminal.scores import show_evaluation, show_standings
+from spanwise.display.terminal.scores import show_analysis, show_evaluation, show_results
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.standings import group_by_system, tabulate
+from spanwise.evaluation.results_table import group_by_system, tabulate
 
 
 def _print_scores(terminal: Terminal, evaluation: Evaluation, *, analysis: bool) -> None:
@@ -41,8 +40,8 @@ def print_all(
         terminal.show_json(
             _describe(done, tasks.suites) | {"skipped": [corpus.name for corpus in tasks.skipped]}
         )
-    elif (standings := tabulate(done)).is_telling:
-        terminal.show(show_standings(standings, terminal.console.width))
+    elif (results := tabulate(done)).is_telling:
+        terminal.show(show_results(results, terminal.console.width))
     if tasks.skipped:
         terminal.tell(tasks.describe_skipped())
     return done

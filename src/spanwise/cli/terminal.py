@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import click
 from rich.console import RenderableType
 
-from spanwise.core.concurrency.signals import interrupting_on_sigterm
+from spanwise.core.concurrency.loops import interrupting_on_sigterm
 from spanwise.core.errors import DISK_FULL, ProviderError, SpanwiseError
 from spanwise.display.terminal.console import (
     logging_to_terminal,

@@ -11,7 +11,7 @@ from pydantic import ValidationInfo, field_validator, model_validator
 from spanwise.core.errors import suggest
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list
-from spanwise.core.spec import Spec, SpecError
+from spanwise.core.settings import Spec, SpecError
 
 Kind = Literal["mention", "label", "number", "text", "group"]
 

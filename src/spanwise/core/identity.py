@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from spanwise.core.document import Document
 from spanwise.core.record import CONFIDENCE, map_mentions
-from spanwise.core.text.search import fold
+from spanwise.core.text.words import fold
 
 PMID_VERSION, REVISED, DELETED = "pmid_version", "revised", "deleted_from_pubmed"
 """Under these keys, the `meta` of a PubMed citation says how new it is."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from spanwise.core.document import Document
-from spanwise.core.text.search import fold
+from spanwise.core.text.words import fold
 
 OverlapKey = tuple[str, str]
 

@@ -14,7 +14,7 @@ from spanwise.core.fields import Field, Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record
 from spanwise.core.task import Task
-from spanwise.core.text.search import caseless
+from spanwise.core.text.words import caseless
 
 Matcher = Callable[[Mention, str | None], Sequence[Hashable]]
 """A matcher gives the keys of a mention of some entity type. An ambiguous mention has several."""

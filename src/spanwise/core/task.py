@@ -19,7 +19,7 @@ from spanwise.core.fields import (
 )
 from spanwise.core.hints import HeldModel, type_at
 from spanwise.core.record import CONFIDENCE, Record
-from spanwise.core.spec import KeyPath, Spec, SpecError
+from spanwise.core.settings import KeyPath, Spec, SpecError
 from spanwise.core.version import FORMAT_VERSION, check_format
 
 Match = Literal["hard", "span", "soft", "entity", "ids", "value"]

@@ -11,10 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from spanwise.core.errors import UsageError, suggest
-from spanwise.display.formatting import format_metric
-from spanwise.display.spending import has_known_spending, measure_spending
+from spanwise.display.formatting import format_metric, has_known_spending, measure_spending
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.standings import group_by_system
+from spanwise.evaluation.results_table import group_by_system
 from spanwise.scoring.analysis.errors import ErrorType
 
 log = logging.getLogger(__name__)

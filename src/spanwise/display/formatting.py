@@ -9,12 +9,31 @@ from spanwise.core.concepts import UNLINKED, LinkMethod
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.core.record import mentions_in
+from spanwise.evaluation.result import Evaluation
 from spanwise.extractors.estimate import Estimate
 from spanwise.facts.fact import Fact
 from spanwise.pipeline.summary import Summary
-from spanwise.scoring.analysis.alarms import Share
-from spanwise.scoring.analysis.summary import Analysis
+from spanwise.scoring.analysis.summary import Analysis, Share
 from spanwise.scoring.result import Result
+
+
+def has_known_spending(run: Evaluation) -> bool:
+    """What answers from elsewhere took is known only if their file counts the tokens."""
+    return not run.provenance.is_recorded or _count_tokens(run) > 0
+
+
+def measure_spending(runs: Sequence[Evaluation]) -> tuple[list[float], str]:
+    """Return what each run took, and the unit: dollars if every cost is known, and else tokens."""
+    costs = [each.summary.cost for each in runs]
+    if any(costs) and None not in costs:
+        dollars = [1000 * (each.summary.cost or 0) / len(each.gold) for each in runs]
+        return dollars, "dollars for 1,000 documents"
+    return [_count_tokens(each) / len(each.gold) for each in runs], "tokens for a document"
+
+
+def _count_tokens(run: Evaluation) -> int:
+    return run.summary.input_tokens + run.summary.output_tokens
+
 
 _METRIC_NAMES = {"f1": "F1", "pearson": "Pearson", "false_positive_rate": "FPR"}
 _UNLINKED_SHOWN = 5
@@ -68,7 +87,7 @@ def describe_alarms(analysis: Analysis) -> list[str]:
     return lines
 
 
-def describe_meaning(mention: Mention) -> str:
+def describe_concept_or_value(mention: Mention) -> str:
     """Give a mention's value or its concepts, or say why it has no concept."""
     if mention.value is not None:
         return f"= {mention.value} {mention.unit or ''}".rstrip()

@@ -16,24 +16,24 @@ from spanwise.pipeline.document_list import DocumentList
 
 def to_text(result: Any) -> str:
     from spanwise.display.pages.notebook import preview_as_text
-    from spanwise.display.standings import format_standings
+    from spanwise.display.results_table import format_results
     from spanwise.display.table import to_markdown
-    from spanwise.evaluation.standings import tabulate
+    from spanwise.evaluation.results_table import tabulate
 
     if isinstance(result, DocumentList):
         return preview_as_text(result)
-    return to_markdown(format_standings(tabulate(result)))
+    return to_markdown(format_results(tabulate(result)))
 
 
 def to_notebook(result: Any) -> str:
     from spanwise.display.pages.notebook import preview_as_html, show, table_as_html
-    from spanwise.display.standings import format_standings
-    from spanwise.evaluation.standings import tabulate
+    from spanwise.display.results_table import format_results
+    from spanwise.evaluation.results_table import tabulate
 
     if isinstance(result, DocumentList):
         return preview_as_html(result)
     if isinstance(result, list):
-        return table_as_html(format_standings(tabulate(result)))
+        return table_as_html(format_results(tabulate(result)))
     return show(result)._repr_html_()
 
 

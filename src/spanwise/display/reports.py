@@ -6,10 +6,10 @@ from typing import Any
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
 from spanwise.display.pages.page import TABLE_FORMS, report_page
-from spanwise.display.standings import format_standings
+from spanwise.display.results_table import format_results
 from spanwise.evaluation.comparing import Runs, read_runs
-from spanwise.evaluation.standings import tabulate
-from spanwise.io.saving.files import drafting, open_atomically
+from spanwise.evaluation.results_table import tabulate
+from spanwise.io.saving.files import open_atomically, writing_atomically
 
 _PICTURES = ("pdf", "svg", "png")
 
@@ -32,13 +32,13 @@ def write_report(runs: Runs, path: PathLike, *, figure: str | None = None) -> No
     if figure:
         from spanwise.display.figures import write_figure  # Matplotlib is slow to import.
 
-        with drafting(output) as draft:
+        with writing_atomically(output) as draft:
             write_figure(figure, evaluations, draft, ending)
         return
     if ending == "html":
         content = report_page(evaluations, studies)
     else:
-        content = TABLE_FORMS[ending](format_standings(tabulate(evaluations)))
+        content = TABLE_FORMS[ending](format_results(tabulate(evaluations)))
     with open_atomically(output) as file:
         file.write(content)
 

@@ -8,19 +8,18 @@ from pathlib import Path
 from spanwise.benchmarks.dataset import Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.fingerprints import fingerprint, fingerprint_labels
+from spanwise.core.hashing import fingerprint, fingerprint_labels
 from spanwise.core.record import mentions_in
 from spanwise.core.task import Score, Task
 from spanwise.core.version import __version__
-from spanwise.evaluation.paper import PaperSetting
-from spanwise.evaluation.result import Evaluation, System
+from spanwise.evaluation.result import Evaluation, PaperSetting, System
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.provenance import Provenance, shorten_name
 from spanwise.pipeline.summary import Summary
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.summary import analyse
-from spanwise.scoring.baseline import commonest_answers
+from spanwise.scoring.answers import commonest_answers
 from spanwise.scoring.result import Result, measure
 
 

@@ -1,16 +1,120 @@
-"""Compare stored or finished runs, as `spanwise compare` does."""
+"""Compare several models with the first, on each task that all of them ran, and on average."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
-from spanwise.evaluation.contest import Contest, hold_contest
+from spanwise.evaluation.comparison import Comparison, ScoreComparison, compare_pair, judge
 from spanwise.evaluation.folder import STUDY
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.standings import group_by_system
+from spanwise.evaluation.results_table import group_by_system, tabulate, weigh_rows
 from spanwise.evaluation.stored import find_run_folders, read_manifest, read_run, read_study
+from spanwise.scoring.paired import Difference, adjust, mean_difference
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Average:
+    """This compares two models by their mean score over several tasks."""
+
+    model: str
+    title: str
+    benchmarks: list[str]
+    overall: Difference
+
+    @property
+    def verdict(self) -> str:
+        return judge(self.overall, f"{len(self.benchmarks)} benchmarks")
+
+
+@dataclass(frozen=True)
+class ModelComparison:
+    """Each further model is B, and the first is A. P-values are adjusted for the number of Bs."""
+
+    first: str
+    comparisons: dict[str, list[Comparison]]
+    """Each further model has a comparison for each task."""
+    averages: list[Average]
+
+    def to_dict(self) -> dict[str, Any]:
+        runs = [(model, each) for model, own in self.comparisons.items() for each in own]
+        return {
+            "first": self.first,
+            "results": [
+                {"model": m} | score.to_dict() for m, each in runs for score in each.scores
+            ],
+            "runs": [
+                {"model": model, "settings": each.settings, "changed": [*map(asdict, each.changed)]}
+                for model, each in runs
+            ],
+            "averages": [
+                {
+                    "model": e.model,
+                    "name": e.title,
+                    "benchmarks": e.benchmarks,
+                    "verdict": e.verdict,
+                }
+                | asdict(e.overall)
+                for e in self.averages
+            ],
+        }
+
+
+def compare_models(models: Mapping[str, Sequence[Evaluation]]) -> ModelComparison:
+    if len(models) < 2:
+        raise UsageError("there is only one model's run; name a second")
+    (first, ours), *others = _find_shared_tasks(models).items()
+    found = {name: list(map(compare_pair, ours, theirs)) for name, theirs in others}
+    for alike in zip(*found.values(), strict=True):
+        for number, scores in enumerate(zip(*(each.scores for each in alike), strict=True)):
+            adjusted = adjust([each.overall for each in scores])
+            for comparison, score, overall in zip(alike, scores, adjusted, strict=True):
+                comparison.scores[number] = replace(score, overall=overall)
+    averages = [each for name, own in found.items() for each in _average(name, ours, own)]
+    adjusted = adjust([each.overall for each in averages])
+    return ModelComparison(
+        first, found, [replace(e, overall=o) for e, o in zip(averages, adjusted, strict=True)]
+    )
+
+
+def _find_shared_tasks(models: Mapping[str, Sequence[Evaluation]]) -> dict[str, list[Evaluation]]:
+    """Single runs are compared whatever their tasks are called, as a task may have been edited."""
+    if all(len(runs) == 1 for runs in models.values()):
+        return {name: list(runs) for name, runs in models.items()}
+    by_task = {n: {run.task.name: run for run in runs} for n, runs in models.items()}
+    tasks = dict.fromkeys(task for runs in by_task.values() for task in runs)
+    shared = [task for task in tasks if all(task in runs for runs in by_task.values())]
+    if not shared or any(len(by_task[name]) < len(runs) for name, runs in models.items()):
+        raise UsageError(f"{' and '.join(models)} hold different runs; name one run of each")
+    if lacking := [task for task in tasks if task not in shared]:
+        log.warning("Left out, as not every model has them: %s", ", ".join(lacking))
+    return {name: [runs[task] for task in shared] for name, runs in by_task.items()}
+
+
+def _average(
+    model: str, runs: Sequence[Evaluation], comparisons: Sequence[Comparison]
+) -> Iterator[Average]:
+    """Yield each mean that the table has. If it has none, yield that of the tasks' headlines."""
+
+    def average(title: str, scores: list[ScoreComparison], weights: list[float]) -> Average:
+        names = list(dict.fromkeys(each.result.benchmark for each in scores))
+        return Average(model, title, names, mean_difference([e.counts for e in scores], weights))
+
+    by_task = {run.task.name: each for run, each in zip(runs, comparisons, strict=True)}
+    sections = [each for each in tabulate(runs).sections if each.means]
+    for section in sections:
+        rows = [line.row for line in section.lines if line.row.averaged]
+        scores = [by_task[row.full_name].find_score(row.score) for row in rows]
+        yield average(section.means[0].row.title, scores, weigh_rows(rows))
+    if not sections and len(runs) > 1 and not any(run.headline.is_lower_better for run in runs):
+        yield average("mean", [each.scores[0] for each in comparisons], [1 / len(runs)] * len(runs))
+
 
 Runs = PathLike | Evaluation | Iterable["Runs"]
 """Runs are given as folders, or as the evaluations that our functions return."""
@@ -30,7 +134,7 @@ def compare(*runs: Runs) -> dict[str, Any]:
     return compare_runs(runs).to_dict()
 
 
-def compare_runs(arguments: Sequence[Runs]) -> Contest:
+def compare_runs(arguments: Sequence[Runs]) -> ModelComparison:
     """An argument that has no task twice is one side, even if each task has a model of its own."""
     sides: list[tuple[str, list[Evaluation]]] = []
     for argument in arguments:
@@ -43,7 +147,7 @@ def compare_runs(arguments: Sequence[Runs]) -> Contest:
         sides = [
             (f"{number}: {runs[0].title}", runs) for number, (_, runs) in enumerate(sides, start=1)
         ]
-    return hold_contest(dict(sides))
+    return compare_models(dict(sides))
 
 
 def read_runs(runs: Runs, studies: list[dict[str, Any]]) -> Iterator[Evaluation]:

@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.fingerprints import fingerprint
+from spanwise.core.hashing import fingerprint
 from spanwise.core.mention import Mention
 from spanwise.core.record_key import by_position, record_key
 from spanwise.core.task import Task
@@ -71,7 +71,7 @@ def judge(found: Difference, sample: str) -> str:
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedDocument:
     id: str | int
     text: str
     errors_a: int
@@ -83,13 +83,13 @@ class Comparison:
     scores: list[ScoreComparison]
     settings: dict[str, tuple[Any, Any]]
     """This maps each setting that differs to its values in A and in B."""
-    changed: list[Change]
+    changed: list[ChangedDocument]
 
     def find_score(self, name: str | None) -> ScoreComparison:
         return next(each for each in self.scores if name in (None, each.result.name))
 
 
-def compare(first: Evaluation, second: Evaluation) -> Comparison:
+def compare_pair(first: Evaluation, second: Evaluation) -> Comparison:
     """Compare two runs, which are called A and B. Both are scored by the rules of A."""
     for run in (first, second):
         if seen := run.headline.seen:
@@ -99,7 +99,7 @@ def compare(first: Evaluation, second: Evaluation) -> Comparison:
     sides = [[_predictions_of(run, first, names) for run in s.wordings] for s in (first, second)]
 
     scores = list[ScoreComparison]()
-    changed = list[Change]()
+    changed = list[ChangedDocument]()
     for score, result in zip(first.scores, first.results, strict=True):
         aligner = Aligner(first.task, score)
         covered = [index for index in order if score.covers(first.gold[index])]
@@ -178,9 +178,9 @@ def _by_label(
         yield name, dict(zip(found, adjust(list(found.values())), strict=True))
 
 
-def _most_changed(a: list[Alignment], b: list[Alignment]) -> list[Change]:
+def _most_changed(a: list[Alignment], b: list[Alignment]) -> list[ChangedDocument]:
     changes = [
-        Change(x.gold.id, x.gold.text, sum(x.counts[1:]), sum(y.counts[1:]))
+        ChangedDocument(x.gold.id, x.gold.text, sum(x.counts[1:]), sum(y.counts[1:]))
         for x, y in zip(a, b, strict=True)
     ]
     changes.sort(key=lambda each: -abs(each.errors_b - each.errors_a))

@@ -18,8 +18,7 @@ from spanwise.core.settings import PathLike
 from spanwise.core.task import Score, Task
 from spanwise.evaluation.assess import Assessor, select_scores
 from spanwise.evaluation.folder import RunFolder, SavedConfig
-from spanwise.evaluation.paper import compare_with_paper
-from spanwise.evaluation.result import Evaluation, System
+from spanwise.evaluation.result import Evaluation, System, compare_with_paper
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.provenance import Provenance
@@ -87,7 +86,7 @@ class Evaluator:
 
     def claim_folder(self) -> AbstractContextManager[object]:
         """Make sure that the folder can be written, and keep other jobs out of it."""
-        return self.folder.place.claim() if self.folder else nullcontext()
+        return self.folder.output.claim() if self.folder else nullcontext()
 
     async def run(self, on_document: Callable[[], None]) -> Evaluation:
         """Run the pipeline and score it. If it is stopped, what it has finished is written."""

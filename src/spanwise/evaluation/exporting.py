@@ -12,13 +12,13 @@ from spanwise.evaluation.grid import configure_task
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.llm.checks import resolve_recipe
 from spanwise.extractors.llm.config import DemoSettings
-from spanwise.extractors.llm.demos.selection import build_pool
-from spanwise.extractors.llm.prompting.prompter import Prompter
+from spanwise.extractors.llm.demos import build_pool
+from spanwise.extractors.llm.prompting import Prompter
 from spanwise.extractors.llm.recipe import Recipe
 from spanwise.extractors.providers.remote.chat import chat_body
 from spanwise.io.detect import ENDINGS, format_by_ending
-from spanwise.io.output import Destination
 from spanwise.io.saving.files import refuse_to_overwrite
+from spanwise.io.writing import Destination
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.documents import write_all
 

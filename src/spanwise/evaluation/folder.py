@@ -23,7 +23,7 @@ from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.provenance import Provenance
 from spanwise.io.labelled import read_gold
 from spanwise.io.saving.files import open_text, refuse_to_overwrite
-from spanwise.io.saving.folders import SharedFolder
+from spanwise.io.saving.folders import MergedFolder
 from spanwise.io.syntax import jsonl
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.config_writer import HEADER, format_config
@@ -80,7 +80,7 @@ class RunFolder:
     def __init__(self, path: Path, inputs: Sequence[object] = ()) -> None:
         """Refuse, before any work is done, a folder in which writing would lose something."""
         self.path = path
-        self.place = SharedFolder(path, _holds_finished_run, inputs)
+        self.output = MergedFolder(path, _holds_finished_run, inputs)
         self._inputs = inputs
         names = RUN, TASK, GOLD, PREDICTIONS, REQUESTS, ERRORS, CONFIG, CONFIG_GOLD, CONFIG_DEMOS
         files = [path / name for name in names]
@@ -93,10 +93,10 @@ class RunFolder:
         for file in files:
             refuse_to_overwrite(file, inputs)
 
-    def draft_of_subfolder(self, name: str) -> "RunFolder":
+    def temporary_subfolder(self, name: str) -> "RunFolder":
         """Check a folder within this one, and return its stand-in within this one's draft."""
         RunFolder(self.path / name, self._inputs)
-        return RunFolder(self.place.draft / name)
+        return RunFolder(self.output.temporary / name)
 
     def write(
         self,
@@ -135,18 +135,18 @@ class RunFolder:
         } | {name: map(Document.to_dict, documents) for name, documents in config.copies.items()}
         # The paths of its vocabularies must not start from the run's folder.
         task = Task.model_validate(task.to_dict(), context={"folder": Path.cwd()})
-        with self.place.explaining_errors():
-            write_json(self.place.draft / RUN, manifest)
-            write_json(self.place.draft / TASK, task.to_dict())
-            with open_text(self.place.draft / CONFIG) as file:
+        with self.output.explaining_errors():
+            write_json(self.output.temporary / RUN, manifest)
+            write_json(self.output.temporary / TASK, task.to_dict())
+            with open_text(self.output.temporary / CONFIG) as file:
                 file.write(config.text)
             for name, values in lines.items():
-                with open_text(self.place.draft / name) as file:
+                with open_text(self.output.temporary / name) as file:
                     file.writelines(map(jsonl.to_line, values))
                 if self.path.is_relative_to(home() / _UNNAMED_RUNS):
-                    make_private(self.place.draft / name)
+                    make_private(self.output.temporary / name)
         failed = evaluation is not None and evaluation.summary.has_failed()
-        return self.place.publish(is_whole=bool(evaluation) and not failed, keeps_parts=failed)
+        return self.output.commit(is_whole=bool(evaluation) and not failed, keeps_parts=failed)
 
 
 def is_ours(file: Path) -> bool:

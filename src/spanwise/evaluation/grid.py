@@ -5,7 +5,7 @@ from typing import Any
 
 from spanwise.benchmarks.task_list import ListedTask, TaskList, list_tasks
 from spanwise.core.errors import UsageError
-from spanwise.core.text.names import number_name
+from spanwise.core.text.words import number_name
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.llm.config import LlmConfig
 from spanwise.extractors.provenance import shorten_name

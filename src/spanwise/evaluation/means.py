@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from spanwise.core.fingerprints import fingerprint
+from spanwise.core.hashing import fingerprint
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.metrics import Array, interval
 from spanwise.scoring.result import Result

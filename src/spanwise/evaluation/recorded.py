@@ -2,27 +2,34 @@
 
 import logging
 import time
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from spanwise.benchmarks.dataset import Gold
+from spanwise.benchmarks.task_list import ListedTask, TaskList
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.fingerprints import fingerprint_documents
 from spanwise.core.grounding.stored import as_input, as_prediction
+from spanwise.core.hashing import fingerprint_documents
+from spanwise.core.mention import Mention
+from spanwise.core.record import map_mentions
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.joining import join_to_gold
-from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.folder import PREDICTIONS, RUN, is_ours
+from spanwise.evaluation.grid import configure_task
+from spanwise.evaluation.result import Evaluation, System
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.llm.checks import resolve_recipe
 from spanwise.extractors.llm.recipe import Recipe, ResolvedRecipe
-from spanwise.extractors.llm.recorded import RecordedReplyReader
-from spanwise.extractors.merge import mark_failed
+from spanwise.extractors.llm.session import RecordedReplyReader
 from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.passages import mark_failed
 from spanwise.extractors.provenance import Provenance
 from spanwise.extractors.providers.protocol import Reply, parse_finish_reason
 from spanwise.io.labelled import Labelled, index_by_id, read_labelled
+from spanwise.io.located import Located
 from spanwise.io.replies import read_replies
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.session import describe_steps, finish_outcome
@@ -30,6 +37,66 @@ from spanwise.steps.choice import choose_filters, choose_linkers, choose_parsers
 from spanwise.steps.linking.settings import LinkingSettings
 
 log = logging.getLogger(__name__)
+
+
+def join_to_gold(
+    predictions: Sequence[Located[Document]], gold: Gold
+) -> Iterator[tuple[str, Located[Document]]]:
+    """Yield each prediction with the id of its gold, or else with its own.
+
+    Formats such as CoNLL have no ids, and change the spacing. A text that they repeat goes to the
+    gold's copies of it in turn.
+    """
+    texts = {str(each.id): each.text for each in gold.whole}
+    claimed = {str(each.value.id) for each in predictions} & texts.keys()
+    counts = Counter(_letters(e.value.text) for e in predictions if str(e.value.id) not in texts)
+    sampled = {str(each.id) for each in gold.chosen}
+    copies = defaultdict(list)
+    for name, text in texts.items():
+        if name not in claimed:
+            copies[_letters(text)].append(name)
+    for letters, names in copies.items():
+        if counts[letters] < len(names):  # The file may have only the sample.
+            names.sort(key=lambda name: name not in sampled)
+    for each in predictions:
+        name, text = str(each.value.id), each.value.text
+        if name not in texts and (free := copies.get(_letters(text))):
+            name = free.pop(0)
+        elif name in texts and _letters(texts[name]) != _letters(text):
+            raise UsageError(
+                f"{each.location}: its text is not that of gold '{name}'; check the ids"
+            )
+        is_spaced_alike = texts.get(name, text).rstrip() == text.rstrip()
+        yield (
+            name,
+            each if is_spaced_alike else replace(each, value=_respace(each.value, texts[name])),
+        )
+
+
+def _letters(text: str) -> str:
+    return "".join(text.split())
+
+
+def _respace(document: Document, text: str) -> Document:
+    """Move a document's mentions to a text that differs from its own only in its spaces."""
+    places = [at for at, letter in enumerate(text) if not letter.isspace()]
+
+    def move_span(start: int, end: int) -> tuple[int, int]:
+        first, stop = (len(_letters(document.text[:edge])) for edge in (start, end))
+        return places[first], places[stop - 1] + 1
+
+    def move(mention: Mention) -> Mention:
+        spans = [
+            each.span for each in mention.fragments or [mention] if each.span and each.text.strip()
+        ]
+        if not spans:
+            return mention
+        moved = Mention.at(text, *(move_span(*span) for span in spans))
+        changes = {key: getattr(moved, key) for key in ("text", "start", "end", "fragments")}
+        return mention.model_copy(update=changes | {"other_places": ()})
+
+    parts = {key: map_mentions(getattr(document, key), move) for key in ("records", "given")}
+    return document.model_copy(update={k: v for k, v in parts.items() if v} | {"text": text})
 
 
 def is_recorded(config: Config) -> bool:
@@ -130,3 +197,44 @@ def _check_ids(found: Collection[str], gold: Gold, source_name: str) -> None:
     if unknown:
         message = "%s: %d ids, such as '%s', are not in the gold and are left out"
         log.warning(message, source_name, len(unknown), unknown[0])
+
+
+def score_tasks(config: Config, tasks: TaskList, out: Path | None) -> Iterator[Evaluation]:
+    """Score a file of answers or, for several tasks, a folder that has a file for each."""
+    settings = config[EvalSettings]
+    source, key = find_answers(settings), "replies" if settings.replies else "predictions"
+    files = [source] if tasks.is_one else _find_files(source, tasks)
+    system = System(settings.name or ("" if tasks.is_one else source.resolve().name))
+    for listed, file in zip(tasks.found, files, strict=True):
+        if file:
+            file = file / PREDICTIONS if key == "predictions" and is_ours(file / RUN) else file
+            own = configure_task(config, listed, tasks).with_settings(
+                **{key: file}, name=system.name
+            )
+            evaluator = Evaluator.load(own).with_folder(out and tasks.place_in(out, listed))
+            yield score_recorded(replace(evaluator, system=system))
+
+
+def _find_files(folder: Path, tasks: TaskList) -> list[Path | None]:
+    files = [_find_file(folder, each, tasks) for each in tasks.found]
+    missing = [each for each, file in zip(tasks.found, files, strict=True) if not file]
+    if needed := [each for each in missing if each.is_named or not any(files)]:
+        example = folder / f"{needed[0].file_name}.jsonl"
+        raise UsageError(f"there is no {example}; give a folder with such a file for each task")
+    if missing:
+        log.warning("Skipped, for want of a file: %s", ", ".join(e.file_name for e in missing))
+    return files
+
+
+def _find_file(folder: Path, listed: ListedTask, tasks: TaskList) -> Path | None:
+    """Find the file whose name is the task's, then a dot and anything. The longest name wins."""
+
+    def find_owner(file: Path) -> str | None:
+        names = (each.file_name for each in tasks.found)
+        return max((e for e in names if f"{file.name}.".startswith(f"{e}.")), key=len, default=None)
+
+    name = listed.file_name
+    found = [each for each in sorted(folder.glob("*")) if find_owner(each) == name]
+    if len(found) > 1:
+        raise UsageError(f"{found[0]} and {found[1].name} are both for {name}; keep one there")
+    return found[0] if found else None

@@ -26,8 +26,7 @@ from spanwise.evaluation.folder import (
     is_ours,
     read_position,
 )
-from spanwise.evaluation.paper import PaperSetting
-from spanwise.evaluation.result import Evaluation, System
+from spanwise.evaluation.result import Evaluation, PaperSetting, System
 from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.provenance import Provenance
 from spanwise.io.labelled import read_labelled

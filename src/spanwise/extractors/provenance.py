@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any, Self
 
 from spanwise.core.document import Document
-from spanwise.core.text.search import fold
+from spanwise.core.text.words import fold
 
 _RECORDED = ("replies:", "predictions:")
 

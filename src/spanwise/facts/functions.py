@@ -13,13 +13,12 @@ from spanwise.core.identity import group_papers
 from spanwise.core.settings import PathLike
 from spanwise.core.task import Task
 from spanwise.facts.count import FactCounter, choose_fields
+from spanwise.facts.export import check_graph, tabulate_evidence, tabulate_facts, write_graph
 from spanwise.facts.fact import Fact
-from spanwise.facts.graph import check_graph, write_graph
-from spanwise.facts.tables import tabulate_evidence, tabulate_facts
 from spanwise.io.files import find_files
 from spanwise.io.labelled import Labelled, read_records
 from spanwise.io.located import raise_error
-from spanwise.io.saving.files import drafting, refuse_to_overwrite
+from spanwise.io.saving.files import refuse_to_overwrite, writing_atomically
 from spanwise.io.tables.frames import make_dataframe
 from spanwise.io.tables.write import TABLE_FORMATS, save_sheets
 from spanwise.io.tasks import TaskSource
@@ -61,12 +60,12 @@ class Facts:
         """Write a table, a graph or a page, as the path's ending says."""
         path, facts, fields = Path(path), self._facts, self._fields
         if (ending := _check_ending(path, fields)) == ".html":
-            with drafting(path) as draft:
+            with writing_atomically(path) as draft:
                 draft.write_text(
                     hooks.load_display().to_facts_page(self._title, facts, fields), "utf-8"
                 )
         elif ending == ".graphml":
-            with drafting(path) as draft:
+            with writing_atomically(path) as draft:
                 if left_out := write_graph(facts, fields, draft):
                     log.warning("%s leaves out %d facts that have only one name", path, left_out)
         else:

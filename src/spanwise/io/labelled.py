@@ -24,9 +24,9 @@ from spanwise.core.record import map_mentions, mentions_in
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.io.files import find_files
-from spanwise.io.inputs import DocumentReader
 from spanwise.io.located import Located, raise_error
 from spanwise.io.objects import from_python
+from spanwise.io.reading import DocumentReader
 from spanwise.io.standoff.annotations import Doubt, warn_of_doubts
 from spanwise.io.tables.frames import is_frame, read_frame
 from spanwise.io.tables.sheet import OwnColumns

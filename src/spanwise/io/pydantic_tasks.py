@@ -16,7 +16,7 @@ from pydantic.fields import FieldInfo
 
 from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention
-from spanwise.core.spec import explain_error
+from spanwise.core.settings import explain_error
 from spanwise.core.task import Task
 from spanwise.core.user_code import import_from_file
 

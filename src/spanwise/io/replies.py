@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from spanwise.core.errors import UsageError
-from spanwise.core.spec import explain_error
+from spanwise.core.settings import explain_error
 from spanwise.io.located import Located
 from spanwise.io.syntax.jsonl import read_objects
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import ExampleError, examples_of
-from spanwise.core.spec import explain_error
+from spanwise.core.settings import explain_error
 from spanwise.core.task import Task
 from spanwise.io.pydantic_tasks import import_model, task_from_model
 from spanwise.io.syntax.yaml import YamlFile

@@ -11,8 +11,8 @@ from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import as_input
 from spanwise.core.task import Task
 from spanwise.io.files import STANDARD_INPUT, find_files
-from spanwise.io.inputs import DocumentReader
 from spanwise.io.located import Located, OnError, raise_error
+from spanwise.io.reading import DocumentReader
 
 log = logging.getLogger(__name__)
 

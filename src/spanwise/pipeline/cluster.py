@@ -13,8 +13,8 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from spanwise.core.concurrency.loops import run_in_daemon_thread
 from spanwise.core.concurrency.streams import batched, to_async
-from spanwise.core.concurrency.tasks import run_in_daemon_thread
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
 from spanwise.extractors.base import Extractor, Session, WrappedSession

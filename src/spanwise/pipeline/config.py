@@ -12,8 +12,7 @@ from pydantic import ValidationError
 
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.settings import Flag, PathLike, Settings, SettingsT, to_flag
-from spanwise.core.spec import explain_error
+from spanwise.core.settings import Flag, PathLike, Settings, SettingsT, explain_error, to_flag
 from spanwise.core.version import refuse_newer
 from spanwise.extractors.config import ExtractorConfig
 from spanwise.extractors.llm.config import DemoSettings

@@ -9,18 +9,18 @@ from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import as_gold
 from spanwise.core.settings import PathLike
 from spanwise.io.files import find_files, list_paths
-from spanwise.io.inputs import DocumentReader
 from spanwise.io.labelled import fit_located, warn_of_unplaced
 from spanwise.io.located import raise_error
-from spanwise.io.output import Destination
+from spanwise.io.reading import DocumentReader
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.settings import InputSettings
 from spanwise.io.tables.flatten import TypedTable
 from spanwise.io.tables.frames import make_dataframe
 from spanwise.io.tasks import TaskSource
+from spanwise.io.writing import Destination
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.document_list import DocumentList, origin_of
-from spanwise.pipeline.files import Output
+from spanwise.pipeline.files import OutputOptions
 from spanwise.pipeline.functions import load_task
 from spanwise.pipeline.settings import TaskChoice
 
@@ -96,7 +96,7 @@ def _as_several(documents: Document | Iterable[Document]) -> Iterable[Document]:
     return [documents] if isinstance(documents, Document) else documents
 
 
-def convert(config: Config, source: Path, output: Output) -> list[Document]:
+def convert(config: Config, source: Path, output: OutputOptions) -> list[Document]:
     """Write the documents of `source` in another format, and return them."""
     task = config[TaskChoice].task
     loaded = None if task is None else load_task(task)

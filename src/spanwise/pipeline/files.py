@@ -15,12 +15,12 @@ from spanwise.core.concurrency.streams import read_in_thread
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.io.files import STANDARD_INPUT
-from spanwise.io.inputs import DocumentReader
-from spanwise.io.output import Destination
+from spanwise.io.reading import DocumentReader
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.saving.receipts import note_task
 from spanwise.io.settings import InputSettings
 from spanwise.io.texts import InputFiles
+from spanwise.io.writing import Destination
 from spanwise.pipeline.appending.appender import Appender, choose_output, hash_task
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.pool import OpenSession
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputOptions:
     """Where a job's documents go. Without a path, they are printed."""
 
     path: Path | None
@@ -47,7 +47,7 @@ class FileJob:
         config: Config,
         dataset: Dataset,
         paths: Sequence[Path],
-        output: Output,
+        output: OutputOptions,
         limit: int | None,
     ) -> None:
         self.task = task = dataset.task
@@ -150,8 +150,8 @@ class _Replacer:
 
     @contextmanager
     def open(self) -> Iterator[Callable[[Document], None]]:
-        place, task = self.destination.place, self.destination.task
+        output, task = self.destination.output, self.destination.task
         with self.destination.open(self.stdout, self.has_failed) as write:
             yield lambda document: write(document.to_dict())
-        if place and task and place.path.is_file() and not self.has_failed():
-            note_task(place.path, hash_task(task))
+        if output and task and output.path.is_file() and not self.has_failed():
+            note_task(output.path, hash_task(task))

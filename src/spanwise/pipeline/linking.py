@@ -12,21 +12,20 @@ from spanwise.extractors.outcome import Outcome
 from spanwise.io.files import find_files
 from spanwise.io.labelled import Labelled, read_records
 from spanwise.io.located import raise_error
-from spanwise.io.output import Destination
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.tables.sheet import OwnColumns
 from spanwise.io.tables.write import choose_table_format, save_sheets
 from spanwise.io.tasks import TaskSource
+from spanwise.io.writing import Destination
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.document_list import DocumentList, origin_of
 from spanwise.pipeline.documents import write_all
-from spanwise.pipeline.files import Output
+from spanwise.pipeline.files import OutputOptions
 from spanwise.pipeline.summary import Summary
 from spanwise.steps.base import apply_steps
 from spanwise.steps.choice import choose_normalisers
+from spanwise.steps.linking.curation import list_unlinked, read_table_of_names
 from spanwise.steps.linking.settings import LinkingSettings
-from spanwise.steps.linking.sources import read_table_of_names
-from spanwise.steps.linking.unlinked import list_unlinked
 
 
 def link(task: TaskSource, documents: Labelled, **settings: Any) -> list[Document]:
@@ -46,7 +45,7 @@ def link(task: TaskSource, documents: Labelled, **settings: Any) -> list[Documen
 
 
 def link_files(
-    config: Config, paths: Sequence[Path], output: Output, unlinked: Path | None
+    config: Config, paths: Sequence[Path], output: OutputOptions, unlinked: Path | None
 ) -> Summary:
     """Write the linked documents, and the table of `unlinked` names if that is asked for."""
     started = time.perf_counter()

@@ -27,7 +27,7 @@ from spanwise.io.tasks import TaskSource
 from spanwise.io.texts import to_inputs
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.document_list import DocumentList
-from spanwise.pipeline.files import FileJob, Output
+from spanwise.pipeline.files import FileJob, OutputOptions
 from spanwise.pipeline.pool import SessionPool
 from spanwise.pipeline.session import open_session
 from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice
@@ -161,7 +161,11 @@ class Pipeline:
         """
         config = self.config.with_arguments(input_settings, InputSettings)
         job = FileJob(
-            config, self.dataset, list_paths(inputs), Output(Path(out), format, append), limit
+            config,
+            self.dataset,
+            list_paths(inputs),
+            OutputOptions(Path(out), format, append),
+            limit,
         )
         self.check()
         progress = hooks.load_display().notebook_progress(self.task.name, None)

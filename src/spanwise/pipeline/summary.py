@@ -8,7 +8,7 @@ from spanwise.core.document import Document
 from spanwise.core.fields import mentions_by_field
 from spanwise.core.grounding.stored import unplaced_mentions
 from spanwise.core.task import Task
-from spanwise.core.text.search import caseless
+from spanwise.core.text.words import caseless
 from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.providers.prices import total
 

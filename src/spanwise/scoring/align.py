@@ -8,7 +8,7 @@ from spanwise.core.document import Document
 from spanwise.core.grounding.stored import find_open_items, without_items
 from spanwise.core.record_key import Matcher
 from spanwise.core.task import Score, Task
-from spanwise.scoring import words
+from spanwise.scoring import units
 from spanwise.scoring.matchers import complete_ids, has_unlinked_mention, matcher_for
 from spanwise.scoring.soft import SoftMatcher
 from spanwise.scoring.units import Unit, UnitExtractor
@@ -90,11 +90,11 @@ class Aligner:
         scored = self.task.scored_fields(self.score)
         name = next(name for name, field in scored.items() if field.kind == "mention")
         kept = self.task.given | scored
-        gold, predicted = (words.split_into_words(each, name, kept) for each in (gold, predicted))
+        gold, predicted = (units.split_into_words(each, name, kept) for each in (gold, predicted))
         if self.score.unit == "word":
             return gold, predicted
-        predicted = words.spread_to_all_occurrences(predicted, name)
-        return words.without_punctuation(gold, name), words.without_punctuation(predicted, name)
+        predicted = units.spread_to_all_occurrences(predicted, name)
+        return units.without_punctuation(gold, name), units.without_punctuation(predicted, name)
 
     def _resolve_ambiguity(
         self, units: list[Unit], right: Container[Hashable] | None

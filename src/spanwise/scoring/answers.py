@@ -1,9 +1,10 @@
-"""Count what is needed by the metrics that compare each item's one answer with the gold's."""
+"""Score tasks that have one answer to each item, and the baseline of the commonest answer."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
 from spanwise.core.document import Document
-from spanwise.core.record import Record
+from spanwise.core.record import Record, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Score, Task
 
@@ -46,3 +47,24 @@ def _paired(task: Task, gold: Document, predicted: Document) -> Iterator[tuple[R
     answers = {item_key(task, record): record for record in reversed(predicted.records)}
     for record in gold.records:
         yield record, answers.get(item_key(task, record), {})
+
+
+def commonest_answers(task: Task, gold: Sequence[Document]) -> list[Document]:
+    """Give each item the gold's commonest answer that quotes no text, or else no answer."""
+    answers = (_answer(task, each, item) for each in gold for item in _items(task, each))
+    constant = [answer for answer in answers if not any(mentions_in(answer))]
+    counted = Counter(map(repr, constant))
+    commonest = max(constant, key=lambda answer: counted[repr(answer)], default=[])
+    return [
+        each.model_copy(update={"records": [i | r for i in _items(task, each) for r in commonest]})
+        for each in gold
+    ]
+
+
+def _items(task: Task, document: Document) -> list[Record]:
+    return document.given if task.given else [{}]
+
+
+def _answer(task: Task, document: Document, item: Record) -> list[Record]:
+    records = (record for record in document.records if task.item_of(record) == item)
+    return sorted(({name: r[name] for name in task.fields if name in r} for r in records), key=repr)

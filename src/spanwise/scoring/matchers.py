@@ -10,7 +10,7 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import Record, mentions_in
 from spanwise.core.record_key import Matcher, by_position, by_value, by_words, entity_type
 from spanwise.core.task import Match, Task
-from spanwise.core.text.search import caseless
+from spanwise.core.text.words import caseless
 
 
 def matcher_for(match: Match, gold: Document, fields: Fields) -> Matcher:

@@ -12,7 +12,7 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import Record, map_mentions_with_paths, mentions_with_paths
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
-from spanwise.core.text.search import caseless
+from spanwise.core.text.words import caseless
 
 _ROUNDING = 1e-5
 _COMPARED_AT_ONCE = 256

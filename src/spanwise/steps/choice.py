@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from spanwise.core.document import SECTION, Document
 from spanwise.core.task import Task
 from spanwise.steps.base import Keep, Step
-from spanwise.steps.confidence import ConfidenceFilter
-from spanwise.steps.constraints import ConstraintCheck
+from spanwise.steps.filters import ConfidenceFilter, ConstraintCheck
+from spanwise.steps.linking.curation import read_synonyms
 from spanwise.steps.linking.linker import Linker
 from spanwise.steps.linking.settings import LinkingSettings
-from spanwise.steps.linking.sources import read_synonyms
 from spanwise.steps.source import SectionNamer, UnreadCheck
 from spanwise.steps.values.parser import ValueParser
 

@@ -14,7 +14,7 @@ from spanwise.extractors.encoder.profile import Thresholds
 from spanwise.extractors.encoder.queries import Query
 from spanwise.extractors.encoder.windows import Window, WindowCutter
 from spanwise.scoring.align import Aligner
-from spanwise.training.targets import Example, TargetMaker, value_targets
+from spanwise.training.targets import TargetMaker, TrainingExample, value_targets
 
 _SURE = 30.0
 
@@ -42,7 +42,9 @@ def measure_coverage(
     for document in documents:
         examples = {_identify(each.window): each for each in maker.make(document)}
 
-        def read(windows: Sequence[Window], examples: dict[object, Example] = examples) -> _Oracle:
+        def read(
+            windows: Sequence[Window], examples: dict[object, TrainingExample] = examples
+        ) -> _Oracle:
             return _Oracle(heads, [examples[_identify(each)] for each in windows])
 
         (decoded,) = EncoderModel(heads, cutter, read).extract([document], Thresholds())
@@ -60,7 +62,7 @@ def _identify(window: Window) -> object:
 class _Oracle:
     """This reading of some windows is certain of their targets, and of nothing else."""
 
-    def __init__(self, heads: Heads, examples: Sequence[Example]) -> None:
+    def __init__(self, heads: Heads, examples: Sequence[TrainingExample]) -> None:
         self._heads = heads
         self._examples = examples
         length = max(len(each.window.words) for each in examples) + 1

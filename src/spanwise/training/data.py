@@ -9,8 +9,8 @@ from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import as_gold, as_prediction, without_open_items
+from spanwise.core.hashing import shuffled
 from spanwise.core.leakage import LeakageGuard
-from spanwise.core.sampling import shuffled
 from spanwise.io.labelled import Fit, Labelled, keep_labelled, read_labelled
 from spanwise.training.settings import TrainingSettings
 

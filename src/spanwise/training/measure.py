@@ -16,7 +16,7 @@ from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts
 from spanwise.extractors.encoder.heads import learnable_fields
-from spanwise.extractors.encoder.profile import Profile
+from spanwise.extractors.encoder.profile import DataProfile
 from spanwise.extractors.encoder.windows import describe_item, find_sentence_starts
 from spanwise.extractors.encoder.words import WordSplitter
 
@@ -38,7 +38,7 @@ def measure_profile(
     max_tokens: int,
     *,
     prefer_sentences: bool = False,
-) -> Profile:
+) -> DataProfile:
     """Return the profile of these documents, for an encoder that reads `max_tokens` at most.
 
     A model that learns from sentences reads one at a time. With `prefer_sentences`, so does one
@@ -68,7 +68,7 @@ def measure_profile(
     by_sentence = bool(np.mean(is_one_sentence) >= _MIN_SINGLE_SENTENCES)
     if prefer_sentences and not (by_sentence or task.given or is_pooled):
         by_sentence = _has_records_within_sentences(documents)
-    return Profile(
+    return DataProfile(
         window=int(min(max(1.25 * np.percentile(lengths, 99), _MIN_WINDOW), max_tokens)),
         by_sentence=by_sentence and bool(mentions) and task.lists_findings,
         max_width=int(np.clip(np.percentile(widths or [0], 99.8) + 1, _MIN_WIDTH, _MAX_WIDTH)),

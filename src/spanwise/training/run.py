@@ -12,8 +12,8 @@ import torch
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.fingerprints import fingerprint, fingerprint_documents
 from spanwise.core.grounding.validate import quote
+from spanwise.core.hashing import fingerprint, fingerprint_documents
 from spanwise.core.record import map_mentions
 from spanwise.core.task import Task
 from spanwise.core.version import __version__
@@ -25,8 +25,7 @@ from spanwise.extractors.encoder.network import OnnxNetwork
 from spanwise.extractors.encoder.windows import Window, WindowCutter
 from spanwise.extractors.encoder.words import WordSplitter
 from spanwise.extractors.provenance import list_text_hashes
-from spanwise.io.saving.place import Place
-from spanwise.training.budget import Budget, plan_budget, thin_commonest
+from spanwise.io.saving.output import Output
 from spanwise.training.coverage import measure_coverage
 from spanwise.training.data import TrainingData
 from spanwise.training.measure import measure_profile
@@ -37,9 +36,16 @@ from spanwise.training.neural.network import Network
 from spanwise.training.neural.pretrained import find_device, load_pretrained
 from spanwise.training.output import write_model
 from spanwise.training.result import TrainedModel, list_caveats, write_card
-from spanwise.training.schedule import Phase, Schedule, plan_phases
+from spanwise.training.schedule import (
+    Budget,
+    Phase,
+    Schedule,
+    plan_budget,
+    plan_phases,
+    thin_commonest,
+)
 from spanwise.training.settings import MULTILINGUAL_ENCODER, TrainingSettings
-from spanwise.training.targets import Example, TargetMaker
+from spanwise.training.targets import TargetMaker, TrainingExample
 from spanwise.training.tuning import HeldOut, HeldOutScore
 
 log = logging.getLogger(__name__)
@@ -70,7 +76,7 @@ class TrainingRun:
         task: Task,
         data: TrainingData,
         settings: TrainingSettings,
-        place: Place,
+        output: Output,
         started: float,
     ) -> None:
         """A time limit counts from `started`, which is a reading of `time.monotonic`."""
@@ -79,16 +85,16 @@ class TrainingRun:
         self._settings = settings
         self._rng = random.Random(settings.seed)
         self._pretrained = load_pretrained(settings.encoder)
-        self._place = place
+        self._output = output
         labels = [fingerprint_documents(part) for part in (data.gold, data.silver, data.held_out)]
         deciding = settings.model_dump(include={"encoder", "epochs", "max_minutes", "seed"})
         job = fingerprint([task.to_dict(), labels, deciding])
-        self._checkpoint_file = CheckpointFile(place.path, job)
+        self._checkpoint_file = CheckpointFile(output.path, job)
         self._finished = self._checkpoint_file.load()
         self._budget = Budget(depth=self._finished.depth if self._finished else 1)
         if settings.max_minutes and not self._finished:
             end = started + 60 * settings.max_minutes
-            self._budget = plan_budget(data, end, self._pretrained.measure_pace())
+            self._budget = plan_budget(data, end, self._pretrained.measure_throughput())
         if self._budget.is_short:
             self._pretrained = load_pretrained(settings.encoder, self._budget.depth)
         self._splitter = WordSplitter(self._pretrained.tokenizer)
@@ -155,7 +161,7 @@ class TrainingRun:
             "held_out_score": result.to_dict(),
             "caveats": caveats,
         }
-        written = write_model(self._place, self._make_files(exported, facts), is_whole=not stopped)
+        written = write_model(self._output, self._make_files(exported, facts), is_whole=not stopped)
         if not stopped:
             self._checkpoint_file.path.unlink(missing_ok=True)
         return TrainedModel(written, result, caveats, stopped)
@@ -242,7 +248,7 @@ class TrainingRun:
         examples = {name: own for name, own in made.items() if own}
         return plan_phases(examples, self._budget, self._settings.epochs)
 
-    def _make_examples(self, documents: Sequence[Document]) -> list[Example]:
+    def _make_examples(self, documents: Sequence[Document]) -> list[TrainingExample]:
         examples = [example for document in documents for example in self._maker.make(document)]
         return thin_commonest(examples, self._rng) if self._budget.is_short else examples
 

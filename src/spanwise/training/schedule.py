@@ -1,15 +1,79 @@
-"""Decide how many steps to train for, on which batches, and at what learning rate."""
+"""Plan a training run's phases and steps, within its time limit."""
 
 import math
 import random
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from spanwise.core.document import Document
 from spanwise.extractors.encoder.windows import batch_by_length
-from spanwise.training.budget import Budget
-from spanwise.training.targets import Example
+from spanwise.training.data import TrainingData
+from spanwise.training.targets import TrainingExample
+
+_ENOUGH_TOKENS = 500_000
+_ENOUGH_PASSES = 4
+"""Time is short if the model can read neither that many tokens, nor each text this often."""
+_MIN_DEPTH = 1 / 3
+_MIN_COMMONEST = 1000
+"""This many examples of the commonest answer are kept, however rare the others are."""
+_CHARACTERS_IN_TOKEN = 4
+_MOST_CONTEXT_TOKENS = 256
+"""A longer context is cut to fit the window."""
+_READING_COST = 1 / 3
+"""To read a text takes this share of the time that it takes to learn from it."""
+_FINAL_READINGS = 2
+"""The held-out texts are read after the last step, and again by the exported model."""
+_EXPORT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A budget says how to spend the time. The default one is for a run without a limit."""
+
+    deadline: float | None = None
+    """The steps must end at this reading of `time.monotonic`."""
+    depth: float = 1
+    """The model keeps this share of the encoder's layers."""
+
+    @property
+    def is_short(self) -> bool:
+        return self.depth < 1
+
+
+def plan_budget(data: TrainingData, end: float, pace: float) -> Budget:
+    """Plan to finish at `end`, if the whole encoder learns from `pace` tokens a second."""
+    seconds = max(end - time.monotonic(), 0)
+    wanted = min(_ENOUGH_TOKENS, _ENOUGH_PASSES * _estimate_tokens(data.learned))
+    depth = min(max(seconds * pace / wanted, _MIN_DEPTH), 1)
+    scoring = _FINAL_READINGS * _READING_COST * depth * _estimate_tokens(data.held_out) / pace
+    return Budget(end - min(scoring + depth * _EXPORT_SECONDS, seconds / 3), depth)
+
+
+def thin_commonest(
+    examples: Sequence[TrainingExample], rng: random.Random
+) -> list[TrainingExample]:
+    """Let no answer, such as "nothing here", be that of more than half of the examples."""
+    by_answer = defaultdict(list)
+    for example in examples:
+        answer = frozenset(value for values in example.decisions.values() for value in values)
+        by_answer[answer].append(example)
+    *rarer, commonest = sorted(by_answer.values(), key=len) or [[]]
+    kept = [example for own in rarer for example in own]
+    return kept + rng.sample(commonest, min(len(commonest), max(len(kept), _MIN_COMMONEST)))
+
+
+def _estimate_tokens(documents: Sequence[Document]) -> float:
+    """A text is read once for each of its given items, and each time with its context."""
+    total = 0.0
+    for document in documents:
+        text = len(document.text) / _CHARACTERS_IN_TOKEN
+        context = min(len(document.context or "") / _CHARACTERS_IN_TOKEN, _MOST_CONTEXT_TOKENS)
+        total += (text + context) * max(len(document.given), 1)
+    return total
+
 
 _EPOCHS = 12
 _MIN_STEPS = 300
@@ -31,12 +95,12 @@ class Phase:
     """A phase is a run of steps over one set of examples, with its own rise and fall in rate."""
 
     name: str
-    examples: Sequence[Example]
+    examples: Sequence[TrainingExample]
     batch_tokens: int
     steps_in_epoch: int
     steps: int
 
-    def batches(self, rng: random.Random) -> Iterator[list[Example]]:
+    def batches(self, rng: random.Random) -> Iterator[list[TrainingExample]]:
         """Yield batches of examples of like length, for ever."""
         while True:
             shuffled = rng.sample(self.examples, len(self.examples))
@@ -49,7 +113,7 @@ class Phase:
 
 
 def plan_phases(
-    examples: dict[str, list[Example]], budget: Budget, epochs: float | None
+    examples: dict[str, list[TrainingExample]], budget: Budget, epochs: float | None
 ) -> list[Phase]:
     """Plan a phase for each set of examples. A time limit takes the place of our limit on steps."""
     phases = []

@@ -19,7 +19,7 @@ from spanwise.extractors.encoder.windows import Window, WindowCutter, WordSpan
 
 
 @dataclass(eq=False)
-class Example:
+class TrainingExample:
     """An example is a window with its right answers."""
 
     window: Window
@@ -46,7 +46,7 @@ class TargetMaker:
         )
         """If true, a record has nothing to teach in a window that holds none of its mentions."""
 
-    def make(self, document: Document) -> list[Example]:
+    def make(self, document: Document) -> list[TrainingExample]:
         task = self._heads.task
         by_item: dict[Hashable, list[Record]] = defaultdict(list)
         for record in document.records:
@@ -79,9 +79,9 @@ class TargetMaker:
 
     def _make_example(
         self, document: Document, window: Window, records: list[Record], entities: Iterable[int]
-    ) -> Example:
+    ) -> TrainingExample:
         heads = self._heads
-        example = Example(window, is_complete=document.status == "ok")
+        example = TrainingExample(window, is_complete=document.status == "ok")
         encoder = _RecordEncoder(heads, example, document)
         for path, mention in mentions_with_paths(records):
             if (name := ".".join(path)) in heads.channels:
@@ -125,7 +125,7 @@ class _ByPlace:
 class _RecordEncoder:
     """This adds the decisions that lead to some records to one example."""
 
-    def __init__(self, heads: Heads, example: Example, document: Document) -> None:
+    def __init__(self, heads: Heads, example: TrainingExample, document: Document) -> None:
         self._profile = heads.profile
         self._example = example
         self._entities = document.entities if heads.profile.pooled else []

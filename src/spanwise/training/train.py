@@ -18,7 +18,7 @@ from spanwise.extractors.encoder.heads import left_out_fields
 from spanwise.io.tasks import TaskSource
 from spanwise.pipeline.config import Config
 from spanwise.training.data import NoTrainingSplit, choose_data
-from spanwise.training.output import place_of_model
+from spanwise.training.output import choose_model_output
 from spanwise.training.result import TrainedModel
 from spanwise.training.settings import TrainingSettings
 
@@ -55,7 +55,7 @@ def _train_model(config: Config, out: Path) -> TrainedModel:
         log.warning(
             "A trained model cannot write free text, so it leaves out %s", ", ".join(left_out)
         )
-    place = place_of_model(out)
+    output = choose_model_output(out)
     if not all(map(find_spec, ("torch", "transformers", "onnx"))):
         raise UsageError("training needs PyTorch; run pip install 'spanwise[train]'")
     data = choose_data(dataset, settings)
@@ -63,10 +63,10 @@ def _train_model(config: Config, out: Path) -> TrainedModel:
         "Learning from %s gold and %s silver texts, with %s held out",
         *(f"{len(part):,}" for part in (data.gold, data.silver, data.held_out)),
     )
-    with place.claim():
+    with output.claim():
         from spanwise.training.run import TrainingRun  # PyTorch takes seconds to import.
 
-        run = TrainingRun(dataset.task, data, settings, place, started)
+        run = TrainingRun(dataset.task, data, settings, output, started)
         with hooks.load_display().training_progress() as show:
             return run.run(show)
 

@@ -15,7 +15,7 @@ from spanwise.extractors.encoder.model import Answers, EncoderModel
 from spanwise.extractors.encoder.profile import MIN_THRESHOLD, Thresholds
 from spanwise.extractors.encoder.windows import Window
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.baseline import commonest_answers
+from spanwise.scoring.answers import commonest_answers
 from spanwise.scoring.result import Result, count_by_document, measure
 
 _CANDIDATES = np.array([MIN_THRESHOLD, *np.arange(0.1, 0.91, 0.1)])

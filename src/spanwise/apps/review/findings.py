@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from spanwise.apps.review.order import sort_keys
+from spanwise.apps.review.queue import sort_keys
 from spanwise.apps.review.store import Store
 from spanwise.apps.review.subjects import Disagreements, Subject
 from spanwise.display.formatting import format_interval, format_metric, percent

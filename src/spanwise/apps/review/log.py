@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from spanwise.apps.review.labels import Labels
 from spanwise.core.errors import UsageError
 from spanwise.core.version import refuse_newer
-from spanwise.io.saving.files import drafting
+from spanwise.io.saving.files import writing_atomically
 from spanwise.io.syntax import jsonl
 from spanwise.io.syntax.rows import expecting
 
@@ -26,7 +26,7 @@ VERSION = 2
 Line = dict[str, Any]
 
 
-class Step(NamedTuple):
+class UndoPoint(NamedTuple):
     key: str
     before: Labels
     time: float
@@ -37,7 +37,7 @@ class Log:
         """Read the log, if there is one. It must be that of the same `subject`."""
         self.path = path
         self.labels: dict[str, Labels] = {}
-        self.history: list[Step] = []
+        self.history: list[UndoPoint] = []
         """These decisions stand, and are undone from the last."""
         self.written: set[str] = set()
         self.old_lines: list[Line] = []
@@ -58,7 +58,7 @@ class Log:
         stored = [*([] if self._has_heading else [self._heading]), *listed]
         content = "".join(map(jsonl.to_line, stored)).encode()
         if self.old_lines:  # A conversion must be whole, or else it would not be tried again.
-            with drafting(self.path) as draft:
+            with writing_atomically(self.path) as draft:
                 draft.write_bytes(self.path.read_bytes()[: self._size] + content)
         else:
             self._write_at_end(content)
@@ -107,4 +107,4 @@ class Log:
         else:
             before = self.labels.get(key := line["key"], Labels())
             self.labels[key] = before.with_change(line["change"])
-            self.history.append(Step(key, before, line["time"]))
+            self.history.append(UndoPoint(key, before, line["time"]))

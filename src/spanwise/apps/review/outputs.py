@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.io.saving.place import Place, replace_keeping_mode
+from spanwise.io.saving.output import Output, replace_keeping_mode
 from spanwise.io.syntax import jsonl
 
 
@@ -15,12 +15,12 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-class Output:
+class GoldFile:
     """An output keeps the line of each document, so that a decision renders only one of them."""
 
-    def __init__(self, place: Place, keys: Iterable[str]) -> None:
-        self.place = place
-        self.path = place.path
+    def __init__(self, output: Output, keys: Iterable[str]) -> None:
+        self.output = output
+        self.path = output.path
         self._lines = dict.fromkeys(keys, b"")
         self._is_stale = True
         self._seen: tuple[int, int] | None = None
@@ -55,13 +55,13 @@ class Output:
         return content if content or stamp else None
 
     def write(self, content: bytes) -> None:
-        with self.place.explaining_errors():
-            self.place.draft.touch(0o600)  # A file that exists keeps the mode that it has.
-            with self.place.draft.open("wb") as file:
+        with self.output.explaining_errors():
+            self.output.temporary.touch(0o600)  # A file that exists keeps the mode that it has.
+            with self.output.temporary.open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            replace_keeping_mode(self.place.draft, self.path.resolve())
+            replace_keeping_mode(self.output.temporary, self.path.resolve())
         self._is_stale, self._seen = False, self._stamp()
 
     def _stamp(self) -> tuple[int, int] | None:

@@ -13,7 +13,7 @@ from spanwise.apps.hosting import HEADERS, is_own_origin, is_token, listen
 from spanwise.apps.review.session import Ask, ReviewSession
 from spanwise.apps.review.subjects import Disagreements
 from spanwise.core.errors import SpanwiseError
-from spanwise.core.spec import explain_error
+from spanwise.core.settings import explain_error
 from spanwise.display.pages.page import page
 
 log = logging.getLogger(__name__)

@@ -11,9 +11,8 @@ from pydantic_core import to_json, to_jsonable_python
 from spanwise.apps.review.editor import Editor, Rows, Side
 from spanwise.apps.review.findings import describe_findings, list_commands
 from spanwise.apps.review.labels import Labels
-from spanwise.apps.review.order import Order, is_held_out
 from spanwise.apps.review.outputs import digest
-from spanwise.apps.review.queue import Choice, Queue
+from spanwise.apps.review.queue import Choice, Order, Queue, is_held_out
 from spanwise.apps.review.store import Store
 from spanwise.apps.review.subjects import Disagreements, Subject
 from spanwise.core.confidence import without_confidence
@@ -64,7 +63,11 @@ class ReviewOptions:
 
 class ReviewSession:
     def __init__(
-        self, subject: Subject, store: Store, settings: ReviewOptions, steps: Sequence[Step] = ()
+        self,
+        subject: Subject,
+        store: Store,
+        settings: ReviewOptions,
+        steps: Sequence[Step] = (),
     ) -> None:
         """`steps` link and parse the mentions that a person marks."""
         self.subject = subject

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from spanwise.apps.review.order import Order
-from spanwise.apps.review.queue import Choice
+from spanwise.apps.review.queue import Choice, Order
 from spanwise.apps.review.session import ReviewOptions, ReviewSession
 from spanwise.apps.review.store import open_store
 from spanwise.apps.review.subjects import Disagreements, Subject, Texts
@@ -19,9 +18,9 @@ from spanwise.core.task import Task
 from spanwise.evaluation.folder import TASK
 from spanwise.evaluation.stored import read_run
 from spanwise.io.files import find_files
-from spanwise.io.inputs import DocumentReader
 from spanwise.io.labelled import fit_located, read_documents
 from spanwise.io.located import raise_error
+from spanwise.io.reading import DocumentReader
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.tables.columns import ColumnError
 from spanwise.io.tasks import TaskSource

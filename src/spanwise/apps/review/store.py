@@ -6,13 +6,13 @@ from pathlib import Path
 
 from spanwise.apps.review.labels import Labels
 from spanwise.apps.review.log import Line, Log
-from spanwise.apps.review.outputs import Output, digest
+from spanwise.apps.review.outputs import GoldFile, digest
 from spanwise.apps.review.subjects import Subject, Texts
 from spanwise.apps.review.version_1.convert import convert_old_log
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import as_gold
-from spanwise.io.saving.place import Place
+from spanwise.io.saving.output import Output
 
 _MOST_WRITTEN_AT_ONCE = 500
 """With more model-labelled documents than this, a decision does not wait for their file."""
@@ -21,16 +21,18 @@ _MOST_WRITTEN_AT_ONCE = 500
 class Store:
     """A decision goes to the log first. The gold follows at once, and on each start."""
 
-    def __init__(self, subject: Subject, place: Place) -> None:
+    def __init__(self, subject: Subject, output: Output) -> None:
         """The gold's place must have been claimed, so that nobody else adds to the log."""
         self._subject = subject
-        self.log = Log(place.path.with_suffix(".decisions.jsonl"), subject.name)
+        self.log = Log(output.path.with_suffix(".decisions.jsonl"), subject.name)
         subject.take_in(self.log.labels)
         self.fault: str | None = None
         """If the last decision is in the log but not yet in the gold, this says why."""
-        others = (Place(place.path.with_suffix(f".{e}.jsonl")) for e in ("test", "model-labelled"))
+        others = (
+            Output(output.path.with_suffix(f".{e}.jsonl")) for e in ("test", "model-labelled")
+        )
         self.gold, self.held_out, self.model_labelled = (
-            Output(e, subject.documents) for e in (place, *others)
+            GoldFile(e, subject.documents) for e in (output, *others)
         )
         self.outputs = [self.gold]
         if isinstance(subject, Texts):
@@ -113,10 +115,10 @@ class Store:
 def open_store(subject: Subject, out: Path) -> Iterator[Store]:
     """Start or resume a review. A second one of the same gold is refused."""
     with ExitStack() as stack:
-        stack.enter_context((place := Place(out)).claim())
-        store = Store(subject, place)
-        for output in store.outputs[1:]:
-            stack.enter_context(output.place.claim())
+        stack.enter_context((output := Output(out)).claim())
+        store = Store(subject, output)
+        for file in store.outputs[1:]:
+            stack.enter_context(file.output.claim())
         store.start()
         yield store
         store.save()

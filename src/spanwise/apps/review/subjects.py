@@ -10,7 +10,7 @@ from spanwise.apps.review.editor import Editor, Rows
 from spanwise.apps.review.labels import Labels, Row, key_documents
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
-from spanwise.core.fingerprints import fingerprint_labels
+from spanwise.core.hashing import fingerprint_labels
 from spanwise.core.identity import REVIEWED
 from spanwise.core.record import Record, map_mentions
 from spanwise.core.record_key import item_key, record_key

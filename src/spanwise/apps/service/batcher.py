@@ -1,18 +1,20 @@
-"""Gather the documents of concurrent requests into the batches that an extractor likes."""
+"""Gather concurrent requests into batches, and tell whether the model is still answering them."""
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import islice
 
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, SpanwiseError, StoppedByAnother
-from spanwise.extractors.merge import mark_failed
 from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.passages import mark_failed
 from spanwise.pipeline.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
+
 
 _GATHERING_SECONDS = 0.002
 """A batch that is not full waits this long, since requests often arrive in bursts."""
@@ -138,3 +140,33 @@ async def open_batcher(pipeline: Pipeline, max_queue: int) -> AsyncIterator[Batc
             worker.cancel()
         await asyncio.gather(*workers, return_exceptions=True)
         await pipeline.aclose()
+
+
+_SECONDS_BETWEEN_TRIALS = 1
+_PATIENCE = 0.5
+"""An answer waits this many seconds for a trial, which goes on after that."""
+
+
+class Readiness:
+    def __init__(self, batcher: Batcher) -> None:
+        self._batcher = batcher
+        self._trial: asyncio.Task[None] | None = None
+        self._next_trial = 0.0
+
+    async def is_ready(self) -> bool:
+        """While the model is failing, try it again, one document at a time."""
+        if (failed := self._batcher.failing_on) is None:
+            return True
+        if (self._trial is None or self._trial.done()) and time.monotonic() > self._next_trial:
+            self._trial = asyncio.create_task(self._try_like(failed))
+        if self._trial:
+            await asyncio.wait([self._trial], timeout=_PATIENCE)
+        return self._batcher.failing_on is None
+
+    async def _try_like(self, failed: Document) -> None:
+        """Send a text that no cache has. Given items may point into theirs, so that one is kept."""
+        words = f"Trial {time.time_ns()}."
+        text = f"{failed.text} {words}" if failed.given else words
+        with suppress(SpanwiseError):
+            await self._batcher.extract([Document(text=text, given=failed.given)])
+        self._next_trial = time.monotonic() + _SECONDS_BETWEEN_TRIALS

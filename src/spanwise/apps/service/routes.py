@@ -12,9 +12,8 @@ from aiohttp.typedefs import Handler
 
 from spanwise.apps.hosting import HEADERS
 from spanwise.apps.service.access import Access
-from spanwise.apps.service.batcher import Batcher, QueueFull
+from spanwise.apps.service.batcher import Batcher, QueueFull, Readiness
 from spanwise.apps.service.openapi import describe_service
-from spanwise.apps.service.readiness import Readiness
 from spanwise.apps.service.settings import ServiceSettings
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, UsageError

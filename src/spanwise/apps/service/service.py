@@ -10,9 +10,8 @@ from aiohttp import web
 
 from spanwise.apps.hosting import listen
 from spanwise.apps.service.access import Access
-from spanwise.apps.service.batcher import open_batcher
+from spanwise.apps.service.batcher import Readiness, open_batcher
 from spanwise.apps.service.connections import Connections
-from spanwise.apps.service.readiness import Readiness
 from spanwise.apps.service.routes import Routes
 from spanwise.apps.service.settings import ServiceSettings
 from spanwise.core.errors import UsageError

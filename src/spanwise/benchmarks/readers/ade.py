@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
-from spanwise.core.text.search import find_all
+from spanwise.core.text.words import find_all
 from spanwise.io.syntax.rows import expecting, rows
 
 _LAYOUT = "PMID|sentence|effect|start|end|drug|start|end"

@@ -6,7 +6,7 @@ from typing import Any
 from spanwise.benchmarks.records import event, in_text_order
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
-from spanwise.core.text.search import find_all
+from spanwise.core.text.words import find_all
 from spanwise.io.syntax.json import read_value
 from spanwise.io.syntax.rows import expecting
 

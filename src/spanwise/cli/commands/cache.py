@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.pass_context
 def command(context: click.Context, as_json: bool) -> None:
     from spanwise.cli.terminal import open_terminal
-    from spanwise.display.terminal.cache import show_cache
+    from spanwise.display.terminal.listing import show_cache
     from spanwise.pipeline.cache import describe_cache
 
     if not context.invoked_subcommand:

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 @json_option
 def command(terminal: Terminal, folders: tuple[Path, ...], as_json: bool) -> None:
     """RUN is the folder of a run, of a suite or of several models."""
-    from spanwise.display.terminal.comparison import show_contest
+    from spanwise.display.terminal.comparison import show_model_comparison
     from spanwise.evaluation.comparing import compare_runs
 
-    contest = compare_runs(folders)
+    comparison = compare_runs(folders)
     if as_json:
-        terminal.show_json(contest.to_dict())
+        terminal.show_json(comparison.to_dict())
     else:
-        terminal.show(show_contest(contest))
+        terminal.show(show_model_comparison(comparison))

@@ -30,10 +30,10 @@ def command(
 ) -> None:
     """IN is a file, a folder or a pattern. The ending of OUT names the format."""
     from spanwise.pipeline.documents import convert
-    from spanwise.pipeline.files import Output
+    from spanwise.pipeline.files import OutputOptions
 
     documents = convert(
-        invocation.load(task), source, Output(output, format, stdout=terminal.stream)
+        invocation.load(task), source, OutputOptions(output, format, stdout=terminal.stream)
     )
     records = sum(len(document.records) for document in documents)
     terminal.tell(f"{len(documents):,} documents, {records:,} records")

@@ -57,14 +57,14 @@ def command(
     from spanwise.display.terminal.console import progress
     from spanwise.display.terminal.documents import document_printer
     from spanwise.io.files import STANDARD_INPUT
-    from spanwise.pipeline.files import FileJob, Output
+    from spanwise.pipeline.files import FileJob, OutputOptions
     from spanwise.pipeline.pipeline import Pipeline
 
     config, inputs = invocation.load_with_files(words)
     pipeline = Pipeline.from_config(config)
     if not inputs and sys.stdin.isatty():
         raise UsageError("name the files to read, or pipe text in")
-    destination = Output(output, format, append, terminal.stream)
+    destination = OutputOptions(output, format, append, terminal.stream)
     job = FileJob(config, pipeline.dataset, inputs or [STANDARD_INPUT], destination, limit)
     pipeline.check()
     if show_prompt:

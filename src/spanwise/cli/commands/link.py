@@ -37,11 +37,13 @@ def command(
 ) -> None:
     """TASK is as for extract. FILE holds documents with records, in any format."""
     from spanwise.display.formatting import describe_summary
-    from spanwise.pipeline.files import Output
+    from spanwise.pipeline.files import OutputOptions
     from spanwise.pipeline.linking import link_files
 
     config, inputs = invocation.load_with_files(words)
     if not inputs:
         raise UsageError("name the files whose records are to be linked")
-    summary = link_files(config, inputs, Output(output, format, stdout=terminal.stream), unlinked)
+    summary = link_files(
+        config, inputs, OutputOptions(output, format, stdout=terminal.stream), unlinked
+    )
     terminal.tell(describe_summary(summary))

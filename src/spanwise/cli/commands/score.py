@@ -41,7 +41,7 @@ def command(
     """
     from spanwise.cli.results import print_all
     from spanwise.evaluation.grid import list_configured_tasks
-    from spanwise.evaluation.recorded_series import score_tasks
+    from spanwise.evaluation.recorded import score_tasks
 
     config = invocation.load_several(names)
     tasks = list_configured_tasks(config)

@@ -1,11 +1,17 @@
-"""Call asynchronous code from synchronous code, even where a loop is running, as in a notebook."""
+"""Cross between threads, event loops and signals, even where a loop runs, as in a notebook."""
 
 import asyncio
+import inspect
+import os
+import signal
 import threading
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any, TypeVar
+
+from spanwise.core.errors import running_user_code
 
 _T = TypeVar("_T")
 
@@ -111,3 +117,73 @@ def _loop_is_running() -> bool:
 def _cancel_all_tasks() -> None:
     for task in asyncio.all_tasks():
         task.cancel()
+
+
+def count_cpus() -> int:
+    """Count the CPUs that this process may use."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+async def run_in_daemon_thread(work: Callable[..., _T], *arguments: object) -> _T:
+    """Run `work` in a thread, like `asyncio.to_thread`, but do not make Ctrl-C wait for it."""
+    outcome: Future[_T] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work(*arguments))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)
+
+
+async def call_user_code(function: Callable[..., Any], *arguments: object) -> Any:
+    """Await a user's function if it is asynchronous, and else run it in a thread.
+
+    Raises:
+        UserCodeError: The function raised something other than a `SpanwiseError`.
+    """
+    if inspect.iscoroutinefunction(function):
+        with running_user_code():
+            return await function(*arguments)
+    return await run_in_daemon_thread(running_user_code()(function), *arguments)
+
+
+async def gather_or_cancel(work: Sequence[Coroutine[Any, Any, _T]]) -> list[_T]:
+    """Run coroutines at the same time, like `asyncio.gather`, but cancel the rest if one fails."""
+    if len(work) == 1:
+        return [await work[0]]
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+@contextmanager
+def interrupting_on_sigterm() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """Call the handler of Ctrl-C. A shell's background job has none, and so gets the default."""
+    if callable(handler := signal.getsignal(signal.SIGINT)):
+        handler(signal.SIGINT, frame)
+        return
+    try:
+        loop = asyncio.get_running_loop()
+    except RuntimeError:
+        raise KeyboardInterrupt from None
+    # Raised at once, the interrupt could land in any task, and be lost as that task's result.
+    loop.call_soon_threadsafe(signal.default_int_handler, signal.SIGINT, None)

@@ -13,7 +13,7 @@ from collections.abc import (
 from itertools import islice
 from typing import Any, TypeVar
 
-from spanwise.core.concurrency.tasks import run_in_daemon_thread
+from spanwise.core.concurrency.loops import run_in_daemon_thread
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")

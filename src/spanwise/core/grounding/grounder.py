@@ -10,10 +10,13 @@ from spanwise.core.document import Document, Rejection
 from spanwise.core.fields import Fields
 from spanwise.core.grounding.items import find_item_by_number
 from spanwise.core.grounding.locate import Locator
-from spanwise.core.grounding.offsets import OffsetError, check_stated_offsets
-from spanwise.core.grounding.other_places import mark_other_places
-from spanwise.core.grounding.place import Placer
-from spanwise.core.grounding.validate import InvalidRecord, Validator
+from spanwise.core.grounding.place import Placer, mark_other_places
+from spanwise.core.grounding.validate import (
+    InvalidRecord,
+    OffsetError,
+    Validator,
+    check_stated_offsets,
+)
 from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, ITEM, Task

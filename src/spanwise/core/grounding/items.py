@@ -5,9 +5,8 @@ from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.offsets import check_stated_offsets
 from spanwise.core.grounding.place import place_remaining
-from spanwise.core.grounding.validate import InvalidRecord, Validator, quote
+from spanwise.core.grounding.validate import InvalidRecord, Validator, check_stated_offsets, quote
 from spanwise.core.record import Record, mentions_in
 from spanwise.core.record_key import by_words, item_key
 from spanwise.core.task import ITEM, Task

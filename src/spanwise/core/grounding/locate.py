@@ -10,14 +10,15 @@ import regex
 from rapidfuzz.distance import OSA
 
 from spanwise.core.mention import Span
-from spanwise.core.text.search import find_all, fold
-from spanwise.core.text.segment import (
+from spanwise.core.text.sentences import sentence_starts
+from spanwise.core.text.words import (
     NUMBER,
     TOKEN,
+    find_all,
+    fold,
     is_inside_number_or_letter,
     is_inside_word,
 )
-from spanwise.core.text.sentences import sentence_starts
 
 _GRAPHEME = regex.compile(r"\X")
 _BEFORE_SUPERSCRIPT = regex.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹])")

@@ -8,9 +8,8 @@ from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
 from spanwise.core.grounding.items import ItemMatcher, read_items
-from spanwise.core.grounding.offsets import check_stated_offsets
 from spanwise.core.grounding.place import place_remaining
-from spanwise.core.grounding.validate import InvalidRecord, Validator, quote
+from spanwise.core.grounding.validate import InvalidRecord, Validator, check_stated_offsets, quote
 from spanwise.core.identity import REVIEWED
 from spanwise.core.mention import Mention
 from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in

@@ -13,9 +13,9 @@ from spanwise.core.document import Fault, Rejection
 from spanwise.core.errors import suggest
 from spanwise.core.fields import Field, Fields, controlling_field, fields_allowed_by
 from spanwise.core.mention import Mention
-from spanwise.core.record import Record, as_list
-from spanwise.core.spec import explain_error
-from spanwise.core.text.search import caseless
+from spanwise.core.record import Record, as_list, mentions_in
+from spanwise.core.settings import explain_error
+from spanwise.core.text.words import caseless
 
 _NOTHING = ("", "null", "none", "n/a")
 _TRUTH = {True: ("true", "yes"), False: ("false", "no")}
@@ -206,3 +206,28 @@ def _is_nothing(raw: Any, declared: Field) -> bool:
 def _normalise_name(word: str) -> str:
     """Remove letter case, and the spaces, underscores and hyphens between words."""
     return re.sub(r"(?<=\w)-(?=\w)|[\s_]", "", caseless(word))
+
+
+class OffsetError(InvalidRecord):
+    """A mention's offsets do not hold its words."""
+
+
+def check_stated_offsets(record: Record, text: str) -> None:
+    """Raise `OffsetError` unless `text[start:end]` is the text of each mention that has offsets."""
+    for whole in mentions_in(record):
+        for mention in (whole, *whole.fragments):
+            start, end = mention.start, mention.end
+            if start is None and end is None:
+                continue
+            is_inside = start is not None and end is not None and 0 <= start <= end <= len(text)
+            if is_inside and text[start:end] == mention.text:
+                continue
+            problem = f"text[{start}:{end}] is {quote(text[start:end])}, not {quote(mention.text)}"
+            if not is_inside:
+                problem = (
+                    f"text[{start}:{end}] is no place for {quote(mention.text)}, "
+                    f"as both offsets must be in order and from 0 to {len(text)}"
+                )
+            raise OffsetError(
+                f"{problem}; count code points with the end left out, or give the words alone"
+            )

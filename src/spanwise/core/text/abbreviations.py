@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from spanwise.core.text.segment import is_inside_word
+from spanwise.core.text.words import is_inside_word
 
 _CHARACTERS_PER_LETTER = 15
 """A long form may have this many characters for each letter of its short form."""

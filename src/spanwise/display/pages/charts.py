@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from spanwise.display.formatting import format_interval, percent
+from spanwise.display.formatting import (
+    format_interval,
+    has_known_spending,
+    measure_spending,
+    percent,
+)
 from spanwise.display.pages.views import FALSE_ALARM, NONE, View
-from spanwise.display.spending import has_known_spending, measure_spending
 from spanwise.evaluation.result import Evaluation
-from spanwise.scoring.analysis.alarms import Share
-from spanwise.scoring.analysis.summary import DensityBand
+from spanwise.scoring.analysis.summary import DensityBand, Share
 from spanwise.scoring.result import Result
 
 _MOST_LABELS = 12

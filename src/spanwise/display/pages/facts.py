@@ -6,11 +6,11 @@ from typing import Any
 from spanwise.core.fields import Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import as_list, mentions_in
-from spanwise.display.formatting import describe_meaning
+from spanwise.display.formatting import describe_concept_or_value
 from spanwise.display.pages.page import page
 from spanwise.display.pages.views import View
+from spanwise.facts.export import describe_conflicts
 from spanwise.facts.fact import Fact, Statement
-from spanwise.facts.tables import describe_conflicts
 
 
 def facts_page(title: str, facts: Sequence[Fact], fields: Fields) -> str:
@@ -39,7 +39,11 @@ def _view_value(value: Any) -> View:
         return {"text": str(value)}
     if value.ids:
         return {"text": value.name or value.words, "note": " ".join(value.ids)}
-    return {"text": value.words, "note": describe_meaning(value), "unlinked": bool(value.link)}
+    return {
+        "text": value.words,
+        "note": describe_concept_or_value(value),
+        "unlinked": bool(value.link),
+    }
 
 
 def _view_statement(statement: Statement) -> View:

@@ -21,13 +21,12 @@ from spanwise.display.formatting import (
     format_score,
     percent,
 )
-from spanwise.display.latex import to_latex
 from spanwise.display.pages import charts
 from spanwise.display.pages.views import NONE, View, document_view, labels_of, scored_view
-from spanwise.display.standings import format_standings
-from spanwise.display.table import Column, TextTable, to_csv, to_markdown
+from spanwise.display.results_table import format_results
+from spanwise.display.table import Column, TextTable, to_csv, to_latex, to_markdown
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.standings import tabulate
+from spanwise.evaluation.results_table import tabulate
 from spanwise.evaluation.stored import read_requests
 from spanwise.scoring.align import Aligner
 
@@ -109,8 +108,8 @@ def _name_study(study: Mapping[str, Any]) -> str:
 
 def _list_tables(runs: Sequence[Evaluation]) -> dict[str, TextTable]:
     """Return the table of the models, and that of every score, where they say something new."""
-    standings = tabulate(runs)
-    tables = {"results": format_standings(standings)} if standings.is_telling else {}
+    results = tabulate(runs)
+    tables = {"results": format_results(results)} if results.is_telling else {}
     scores = _score_table(runs)
     return tables | ({"scores": scores} if len(scores.rows) > 1 else {})
 

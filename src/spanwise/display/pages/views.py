@@ -8,11 +8,11 @@ from spanwise.core.confidence import without_confidence
 from spanwise.core.document import SECTION, Document
 from spanwise.core.mention import Mention
 from spanwise.core.record import CONFIDENCE, Record, other_readings
-from spanwise.display.formatting import describe_meaning
+from spanwise.display.formatting import describe_concept_or_value
 from spanwise.io.evidence import Evidence
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.analysis.alarms import is_false_alarm
 from spanwise.scoring.analysis.errors import Mistake
+from spanwise.scoring.analysis.summary import is_false_alarm
 from spanwise.scoring.analysis.verdicts import judge_records
 
 NONE = "(none)"
@@ -43,7 +43,7 @@ def _parts(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[View]:
     elif isinstance(value, Mention):
         spans = [piece.span for piece in value.fragments or [value] if piece.span]
         view = {"path": path, "text": value.words, "spans": spans}
-        yield view | ({"meaning": meaning} if (meaning := describe_meaning(value)) else {})
+        yield view | ({"meaning": meaning} if (meaning := describe_concept_or_value(value)) else {})
     elif value is not None:
         yield {"path": path, "text": str(value)}
 

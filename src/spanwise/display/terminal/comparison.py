@@ -8,25 +8,29 @@ from rich.console import Group, RenderableType
 from spanwise.display.formatting import format_interval, percent
 from spanwise.display.terminal.console import plain
 from spanwise.display.terminal.scores import table
+from spanwise.evaluation.comparing import ModelComparison
 from spanwise.evaluation.comparison import Comparison
-from spanwise.evaluation.contest import Contest
 from spanwise.scoring.paired import Difference
 
 _FIGURES = ("A", "B", "B − A", "95% interval", "p")
 _LONGEST = 60
 
 
-def show_contest(contest: Contest) -> RenderableType:
+def show_model_comparison(comparison: ModelComparison) -> RenderableType:
     """Show each comparison in full, and then all their headlines together if there are several."""
     parts: list[RenderableType] = []
-    summary = table([f"A is {contest.first}", "B"], [*_FIGURES, "Holm p"])
-    for model, comparisons in contest.comparisons.items():
+    summary = table([f"A is {comparison.first}", "B"], [*_FIGURES, "Holm p"])
+    for model, comparisons in comparison.comparisons.items():
         for each in comparisons:
-            parts += [plain(f"A is {contest.first}, and B is {model}."), _show_comparison(each), ""]
+            parts += [
+                plain(f"A is {comparison.first}, and B is {model}."),
+                _show_comparison(each),
+                "",
+            ]
             found, benchmark = each.scores[0].overall, each.scores[0].result.benchmark
             summary.add_row(plain(benchmark), plain(model), *_figures(found), _p(found.p_adjusted))
     summary.add_section()
-    for average in contest.averages:
+    for average in comparison.averages:
         names, found = (plain(average.title, "bold"), plain(average.model)), average.overall
         summary.add_row(*names, *_figures(found), _p(found.p_adjusted))
     return Group(*parts, summary) if summary.row_count > 1 else Group(*parts[:-1])

@@ -14,7 +14,7 @@ from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.core.record import mentions_in
 from spanwise.core.task import Task
-from spanwise.display.formatting import describe_meaning
+from spanwise.display.formatting import describe_concept_or_value
 from spanwise.display.terminal.console import above_progress, plain
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
@@ -78,7 +78,7 @@ def _cell(value: Any) -> Text:
         offsets = f" {value.start}–{value.end}" if value.span else " (not in the text)"
         offsets += "".join(f" or {start}–{end}" for start, end in value.other_places)
         offsets += f" ({value.match})" if value.match else ""
-        meaning = f"\n{described}" if (described := describe_meaning(value)) else ""
+        meaning = f"\n{described}" if (described := describe_concept_or_value(value)) else ""
         return plain(value) + plain(offsets + meaning, "dim")
     if isinstance(value, list):
         return Text("\n").join(map(_cell, value))

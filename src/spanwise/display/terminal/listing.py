@@ -1,15 +1,17 @@
-"""List the built-in benchmarks, as `spanwise list` shows them."""
+"""List the built-in benchmarks, and what the cache folder holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
+from rich.filesize import decimal
 from rich.table import Table
 
 from spanwise.benchmarks.index import corpus_names, load_corpus, load_suite, suite_names
 from spanwise.benchmarks.load import how_to_get, is_downloaded
 from spanwise.core.errors import UsageError, suggest
 from spanwise.display.terminal.console import plain
+from spanwise.display.terminal.scores import table
 
 
 def list_corpora(only: str | None) -> Iterator[dict[str, Any]]:
@@ -53,3 +55,16 @@ def show_listing(only: str | None) -> RenderableType:
         grid.add_row("", ". ".join(facts))
         grid.add_row("", plain(f"Terms: {entry['terms']}\nCredit: {entry['credit']}", "dim"))
     return grid
+
+
+def show_cache(described: Mapping[str, Any]) -> RenderableType:
+    files = table(["path", "holds"], ["size"])
+    for each in described["files"]:
+        files.add_row(*map(plain, (each["path"], each["holds"], decimal(each["bytes"]))))
+    replies = table(["model"], ["replies", "size", "oldest", "newest"])
+    for each in described["replies"]:
+        figures = f"{each['replies']:,}", decimal(each["bytes"]), each["oldest"], each["newest"]
+        replies.add_row(*map(plain, (each["model"], *figures)))
+    total = decimal(sum(each["bytes"] for each in described["files"]))
+    shown = (part for each in (files, replies) if each.row_count for part in ("", each))
+    return Group(plain(f"{described['folder']} holds {total}"), *shown)

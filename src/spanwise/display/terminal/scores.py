@@ -15,11 +15,12 @@ from spanwise.display.formatting import (
     format_score,
     percent,
 )
-from spanwise.display.standings import format_standings
+from spanwise.display.results_table import format_results
 from spanwise.display.table import TextTable
 from spanwise.display.terminal.console import plain
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.standings import Standings
+from spanwise.evaluation.results_table import ResultsTable
+from spanwise.scoring.analysis.summary import DensityBand
 from spanwise.scoring.result import LabelScore, Result
 from spanwise.training.result import TrainedModel
 
@@ -68,9 +69,9 @@ def show_training(model: TrainedModel) -> RenderableType:
     return Group(plain(score, "bold"), *map(plain, model.caveats))
 
 
-def show_standings(standings: Standings, width: int) -> RenderableType:
+def show_results(results: ResultsTable, width: int) -> RenderableType:
     """Show the table of results. If `width` is too narrow, each interval goes below its score."""
-    text = format_standings(standings)
+    text = format_results(results)
     if sum(_measure(text, number) + 2 for number in range(len(text.columns))) > width:
         text = text.stack_asides()
     made = table([], [])
@@ -109,3 +110,39 @@ def _counts(score: Result | LabelScore) -> list[str]:
     if score.tp is None:
         return []
     return [percent(score.precision), percent(score.recall), *map(str, counts)]
+
+
+def show_analysis(evaluation: Evaluation) -> RenderableType:
+    analysis = evaluation.analysis
+    summary = evaluation.summary
+    density = table(["gold records"], ["documents", "gold each", "predicted each", "recall"])
+    for band in analysis.by_density:
+        span = str(band.least) if band.least == band.most else f"{band.least}–{band.most}"
+        density.add_row(span, *_figures(band))
+    density.add_row("any number", *_figures(analysis.overall))
+
+    false = sum(analysis.false_positives.values())
+    errors = sum(analysis.error_types.values())
+    shares = [
+        (f"errors: {kind.replace('_', ' ')}", count, errors)
+        for kind, count in analysis.error_types.items()
+    ]
+    shares += [
+        (f"false positives: {cause.replace('_', ' ')}", count, false)
+        for cause, count in analysis.false_positives.items()
+    ]
+    shares += [
+        ("pairs with several predicates", analysis.contradictory_pairs, analysis.pairs),
+        ("replies faithful to the schema", summary.faithful_replies, summary.requests),
+        ("invalid answers, before correction", summary.invalid_before, summary.asked),
+        ("invalid answers, after correction", summary.invalid_after, summary.asked),
+    ]
+    causes = table([""], ["count", "of", "%"])
+    for title, count, total in shares:
+        if total:
+            causes.add_row(title, str(count), str(total), percent(100 * count / total))
+    return Group(density, "", causes) if causes.row_count else density
+
+
+def _figures(band: DensityBand) -> list[str]:
+    return [str(band.documents), f"{band.gold:.2f}", f"{band.predicted:.2f}", percent(band.recall)]

@@ -8,7 +8,7 @@ from spanwise.benchmarks.index import load_suite
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.sampling import sample
+from spanwise.core.hashing import sample
 from spanwise.core.task import EXPLANATION
 from spanwise.core.version import FORMAT_VERSION, __version__
 from spanwise.evaluation.evaluator import Evaluator
@@ -29,12 +29,11 @@ from spanwise.evaluation.studies.probes.frequency import head_and_tail
 from spanwise.evaluation.studies.probes.swap import SwapProbe
 from spanwise.extractors.estimate import Estimate
 from spanwise.extractors.llm.config import DemoSettings, LlmConfig
-from spanwise.extractors.llm.demos.pool import DemoPool
-from spanwise.extractors.llm.demos.selection import DEFAULT_SHOTS
+from spanwise.extractors.llm.demos import DEFAULT_SHOTS, DemoPool
 from spanwise.extractors.llm.extractor import LlmExtractor
 from spanwise.extractors.llm.recipe import Recipe
 from spanwise.io.labelled import read_gold
-from spanwise.io.saving.folders import SharedFolder
+from spanwise.io.saving.folders import MergedFolder
 from spanwise.scoring.align import Aligner
 
 CHOICE = "choice"
@@ -122,19 +121,19 @@ class Study:
 
     def run(self, progress: Progress) -> Findings:
         """Run every stage. The runs are published together, so a stop replaces none of them."""
-        place = SharedFolder(self.folder, lambda folder: (folder / STUDY).exists())
-        with place.claim() as draft:
+        output = MergedFolder(self.folder, lambda folder: (folder / STUDY).exists())
+        with output.claim() as draft:
             try:
                 done = self._run_stages(progress)
             except BaseException:
                 if any(draft.iterdir()):
-                    place.publish(is_whole=False)
+                    output.commit(is_whole=False)
                 raise
             findings = self._summarise(done)
             stamp = {"version": FORMAT_VERSION, "spanwise": __version__}
             write_json(draft / STUDY, stamp | findings.to_dict())
             failed = any(run.summary.has_failed() for runs in done.values() for run in runs)
-            self.folder = place.publish(is_whole=not failed, keeps_parts=failed)
+            self.folder = output.commit(is_whole=not failed, keeps_parts=failed)
         return findings
 
     def _run_stages(self, progress: Progress) -> dict[str, list[Evaluation]]:
@@ -205,7 +204,7 @@ class Study:
         ]
 
     def _plan(self, name: str, evaluator: Evaluator) -> Evaluator:
-        run = replace(evaluator, folder=self._run_folder.draft_of_subfolder(name))
+        run = replace(evaluator, folder=self._run_folder.temporary_subfolder(name))
         run.pipeline.check()
         return run
 

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.concurrency.tasks import call_user_code
+from spanwise.core.concurrency.loops import call_user_code
 from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document
 from spanwise.core.errors import (
@@ -23,13 +23,12 @@ from spanwise.core.errors import (
 )
 from spanwise.core.grounding.grounder import Grounder
 from spanwise.core.grounding.items import ItemMatcher, find_item_by_number
-from spanwise.core.grounding.offsets import OffsetError
-from spanwise.core.grounding.validate import InvalidRecord, Validator, quote
+from spanwise.core.grounding.validate import InvalidRecord, OffsetError, Validator, quote
 from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.task import ITEM, Task
 from spanwise.extractors.base import Extractor, Session
-from spanwise.extractors.merge import PassageResult, mark_failed, merge_passages
 from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.passages import PassageResult, mark_failed, merge_passages
 from spanwise.extractors.provenance import Provenance
 from spanwise.extractors.resources import Resources
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from spanwise.core.fields import restrict_labels
 from spanwise.core.mention import Mention
-from spanwise.core.text.search import caseless
+from spanwise.core.text.words import caseless
 from spanwise.extractors.encoder.candidates import Candidate, Logits, pick_candidates, sigmoid
 from spanwise.extractors.encoder.heads import Head, Heads, Scope
 from spanwise.extractors.encoder.profile import Thresholds

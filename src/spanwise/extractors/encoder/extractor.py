@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.benchmarks.index import find_benchmark
 from spanwise.benchmarks.task_list import to_file_name
-from spanwise.core.concurrency.tasks import count_cpus
+from spanwise.core.concurrency.loops import count_cpus
 from spanwise.core.document import Document, mark_partial
 from spanwise.core.errors import NoTrainedModel, UsageError
 from spanwise.extractors.base import Extractor, Session

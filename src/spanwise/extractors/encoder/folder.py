@@ -10,11 +10,11 @@ from pydantic import ValidationError
 
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
-from spanwise.core.spec import Spec, explain_error
+from spanwise.core.settings import Spec, explain_error
 from spanwise.core.task import Task
 from spanwise.core.version import refuse_newer
 from spanwise.extractors.encoder.heads import learnable_fields
-from spanwise.extractors.encoder.profile import Profile, Thresholds
+from spanwise.extractors.encoder.profile import DataProfile, Thresholds
 
 MODEL_VERSION = 1
 """This is the version of the folder's format, which covers its files, inputs and heads."""
@@ -33,7 +33,7 @@ class Manifest(Spec):
     spanwise: str
     encoder: str
     weights: Literal["int8", "float32"]
-    profile: Profile
+    profile: DataProfile
     thresholds: Thresholds
     training: dict[str, Any]
     """These are facts for people: the amounts of data, the settings and the held-out scores."""

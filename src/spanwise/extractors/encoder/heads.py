@@ -14,7 +14,7 @@ from typing import Any
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.task import Task
-from spanwise.extractors.encoder.profile import Profile
+from spanwise.extractors.encoder.profile import DataProfile
 
 Path = tuple[str | int, ...]
 """A path leads to a value within a record or a list's member. It is empty for the member itself."""
@@ -74,7 +74,7 @@ class Scope:
 class Heads:
     """These are all the heads of one model, and the scopes that arrange them."""
 
-    def __init__(self, task: Task, profile: Profile) -> None:
+    def __init__(self, task: Task, profile: DataProfile) -> None:
         self.task = task
         self.profile = profile
         self.all: list[Head] = []

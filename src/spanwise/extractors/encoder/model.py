@@ -13,7 +13,7 @@ from spanwise.extractors.encoder.merge import Merger
 from spanwise.extractors.encoder.profile import Thresholds
 from spanwise.extractors.encoder.records import Found
 from spanwise.extractors.encoder.windows import Window, WindowCutter, batch_by_length
-from spanwise.extractors.merge import mark_failed
+from spanwise.extractors.passages import mark_failed
 
 TOKENS_IN_BATCH = 256
 """Larger batches are slower on a CPU, since their vectors no longer fit its cache."""

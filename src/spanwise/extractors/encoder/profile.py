@@ -2,13 +2,13 @@
 
 from pydantic import Field, PositiveInt
 
-from spanwise.core.spec import Spec
+from spanwise.core.settings import Spec
 
 MIN_THRESHOLD = 0.05
 """The decoder never goes below this confidence, since the number of records would explode."""
 
 
-class Profile(Spec):
+class DataProfile(Spec):
     """A profile is measured on the labelled texts before training, and is stored with the model."""
 
     window: PositiveInt

@@ -15,7 +15,7 @@ from spanwise.core.mention import Span
 from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts
-from spanwise.extractors.encoder.profile import Profile
+from spanwise.extractors.encoder.profile import DataProfile
 from spanwise.extractors.encoder.records import arrange
 from spanwise.extractors.encoder.words import Word, WordSplitter
 
@@ -67,7 +67,7 @@ class Window:
 class WindowCutter:
     """This cuts documents into windows, in the same way for training and for extraction."""
 
-    def __init__(self, task: Task, profile: Profile, splitter: WordSplitter) -> None:
+    def __init__(self, task: Task, profile: DataProfile, splitter: WordSplitter) -> None:
         self._task = task
         self._profile = profile
         self._splitter = splitter

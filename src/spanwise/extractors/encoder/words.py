@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
-from spanwise.core.text.segment import PIECE, TOKEN
+from spanwise.core.text.words import PIECE, TOKEN
 
 SHAPE_COUNT = 6
 """A word's shape is its letter case, which an uncased encoder would not see. 0 means no word."""

@@ -80,6 +80,6 @@ class PythonChatConfig(PythonObjectConfig, LlmConfig):
     method = "ask"
 
     def make_provider(self, model: Any) -> "Provider":
-        from spanwise.extractors.providers.user import UserModel
+        from spanwise.extractors.providers.provider import UserModel
 
         return UserModel(load_object(model), name_object(model), self, self.concurrency)

@@ -10,8 +10,7 @@ from spanwise.core.mention import Span
 from spanwise.core.record import Record
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
-from spanwise.extractors.llm.prompting.messages import correction_turns, followup_turns
-from spanwise.extractors.llm.prompting.prompter import passage_of
+from spanwise.extractors.llm.prompting import correction_turns, followup_turns, passage_of
 from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.replies.format import ReplyFormat
 from spanwise.extractors.llm.replies.reader import ParsedReply, ReplyReader, count_looping_members

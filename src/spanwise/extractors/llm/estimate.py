@@ -8,8 +8,7 @@ from spanwise.core.mention import Span
 from spanwise.core.task import EXPLANATION
 from spanwise.extractors.estimate import Estimate
 from spanwise.extractors.llm.conversation import MAX_DOUBLINGS, MAX_SPLITS
-from spanwise.extractors.llm.prompting.explainer import request_explanation
-from spanwise.extractors.llm.prompting.prompter import Prompter, passage_of
+from spanwise.extractors.llm.prompting import Prompter, passage_of, request_explanation
 from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.passages import split_in_half
 from spanwise.extractors.providers.prices import (

@@ -12,10 +12,9 @@ from spanwise.extractors.base import Extractor, Session
 from spanwise.extractors.estimate import Estimate
 from spanwise.extractors.llm.batches import BatchSession
 from spanwise.extractors.llm.checks import fit_to_model, resolve_recipe
-from spanwise.extractors.llm.demos.pool import DemoPool
-from spanwise.extractors.llm.demos.selection import build_pool
+from spanwise.extractors.llm.demos import DemoPool, build_pool
 from spanwise.extractors.llm.estimate import estimate_requests
-from spanwise.extractors.llm.prompting.prompter import Prompter
+from spanwise.extractors.llm.prompting import Prompter
 from spanwise.extractors.llm.recipe import Recipe as Recipe
 from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.session import LlmSession

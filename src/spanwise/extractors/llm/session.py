@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spanwise.core.concurrency.tasks import gather_or_cancel
+from spanwise.core.concurrency.loops import gather_or_cancel
 from spanwise.core.document import Document, Usage
 from spanwise.core.errors import RequestError
 from spanwise.core.mention import Span
 from spanwise.core.record import Record, mentions_in
+from spanwise.core.task import Task
 from spanwise.extractors.base import Session
 from spanwise.extractors.llm.conversation import (
     MAX_SPLITS,
@@ -17,16 +18,16 @@ from spanwise.extractors.llm.conversation import (
     Conversation,
     Transcript,
 )
-from spanwise.extractors.llm.prompting.explainer import Explainer
-from spanwise.extractors.llm.prompting.prompter import Prompter, passage_of
+from spanwise.extractors.llm.prompting import Explainer, Prompter, passage_of
 from spanwise.extractors.llm.recipe import ResolvedRecipe
-from spanwise.extractors.llm.replies.reader import ParsedReply
+from spanwise.extractors.llm.replies.format import choose_format
+from spanwise.extractors.llm.replies.reader import ParsedReply, ReplyReader
 from spanwise.extractors.llm.votes import majority_vote, recipes_for_votes
-from spanwise.extractors.merge import PassageResult, mark_failed, merge_passages
 from spanwise.extractors.outcome import Exchange, Outcome, Trace
+from spanwise.extractors.passages import PassageResult, mark_failed, merge_passages
 from spanwise.extractors.provenance import Provenance
 from spanwise.extractors.providers.prices import total
-from spanwise.extractors.providers.protocol import Model, Request
+from spanwise.extractors.providers.protocol import Model, Reply, Request
 
 
 class LlmSession(Session):
@@ -167,3 +168,23 @@ def usage_of(exchanges: Sequence[Exchange]) -> Usage:
         output_tokens=sum(each.reply.output_tokens for each in exchanges),
         cost=total(*(each.reply.cost for each in exchanges)),
     )
+
+
+class RecordedReplyReader:
+    """This turns one recorded reply about a whole document into that document's outcome."""
+
+    def __init__(self, task: Task, recipe: ResolvedRecipe) -> None:
+        self._task = task
+        self._recipe = recipe
+        self._format = choose_format(task, recipe)
+
+    def read(self, document: Document, reply: Reply) -> Outcome:
+        reader = ReplyReader(self._task, self._recipe, self._format, document)
+        parsed = reader.read(reply)
+        span = (0, len(document.text))
+        exchanges = [
+            Exchange(span, (), reply, is_usable=parsed.is_usable, is_faithful=parsed.is_faithful)
+        ]
+        merged = merge_passages(self._task, document, [parsed.at(span)])
+        trace = Trace(exchanges, is_valid=parsed.is_valid, was_valid_at_first=parsed.is_valid)
+        return Outcome(merged.model_copy(update={"usage": usage_of(exchanges)}), trace)

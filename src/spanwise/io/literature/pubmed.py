@@ -6,7 +6,7 @@ from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.core.identity import DELETED, PMID_VERSION, REVISED
-from spanwise.io.literature import citation, jats
+from spanwise.io.literature import jats, tagged
 from spanwise.io.located import Located
 from spanwise.io.prose.markup import line_of
 from spanwise.io.syntax.xml import Element, elements_in
@@ -43,7 +43,7 @@ def _read_citation(article: Element) -> dict[str, Any]:
     parts = article.findall(".//Abstract/AbstractText") or article.findall(
         ".//OtherAbstract[1]/AbstractText"
     )
-    return citation.to_document(
+    return tagged.to_document(
         title,
         ((_label(part), line_of(part)) for part in parts),
         date=first(".//PubDate/Year", ".//PubDate/MedlineDate"),

@@ -9,9 +9,32 @@ from itertools import chain
 from typing import Any
 
 from spanwise.core.errors import UsageError
-from spanwise.io.literature import citation
 from spanwise.io.located import Located
 from spanwise.io.prose.scripts import mark_subscript, mark_superscript, spell_marks
+from spanwise.io.sections import Paragraph, join_paragraphs
+
+_YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
+
+
+def to_document(
+    title: str, abstract: Iterable[tuple[str, str]], *, date: str, own_id: str = "", **meta: Any
+) -> dict[str, Any]:
+    """Return the keys of a document. The abstract comes in parts, each with its label or none."""
+    parts = (
+        Paragraph(f"{label}: {text}", ("Abstract", label))
+        if label
+        else Paragraph(text, ("Abstract",))
+        for label, text in abstract
+    )
+    year = _YEAR.search(date)
+    return join_paragraphs([Paragraph(title, ("Title",)), *parts]) | {
+        "id": meta.get("pmid") or own_id or meta.get("doi"),
+        "year": year and year[0],
+        # Without a PMID, only the title tells apart the abstracts that share a DOI.
+        "title": title if meta.get("doi") and not meta.get("pmid") else None,
+        **meta,
+    }
+
 
 _Fields = dict[str, list[str]]
 _PUBMED_LINK = r".*(?:pubmed\.ncbi\.nlm\.nih\.gov|nih\.gov/pubmed)/(\d+).*"
@@ -174,7 +197,7 @@ def _read_citation(fields: _Fields, export: _Export) -> dict[str, Any]:
     meta = {key: next(iter(values), "") for key, values in found.items()}
     opening, *labelled = _LABEL.split(abstract) if _LABEL.match(abstract) else [abstract]
     parts = zip(["", *labelled[::2]], map(str.strip, [opening, *labelled[1::2]]), strict=True)
-    return citation.to_document(title, parts, mesh=mesh, **meta)
+    return to_document(title, parts, mesh=mesh, **meta)
 
 
 def _without_markup(text: str) -> str:

@@ -13,8 +13,7 @@ from spanwise.core.document import RUNNING_HEADS
 from spanwise.core.errors import UsageError
 from spanwise.io.prose.html import page_paragraphs
 from spanwise.io.prose.scripts import spell_marks
-from spanwise.io.prose.word_markup import WordMarkup
-from spanwise.io.prose.word_styles import WordStyles, attribute
+from spanwise.io.prose.word_markup import WordMarkup, WordStyles, attribute
 from spanwise.io.sections import Paragraph, join_paragraphs
 from spanwise.io.syntax.xml import Element, local_name, parse_xml
 from spanwise.io.text import open_zip

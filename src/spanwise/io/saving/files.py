@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 from typing import TextIO
 
 from spanwise.core.errors import UsageError
-from spanwise.io.saving.place import Place
+from spanwise.io.saving.output import Output
 
 
-class Pipe(Place):
+class Pipe(Output):
     """A named pipe or a device is written to, and never replaced."""
 
     @contextmanager
@@ -23,19 +23,23 @@ class Pipe(Place):
     def _workspace(self) -> Path:
         return Path(self._temporary)
 
-    def publish(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
-        with self.explaining_errors(), self.draft.open("rb") as draft, self.path.open("wb") as pipe:
+    def commit(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
+        with (
+            self.explaining_errors(),
+            self.temporary.open("rb") as draft,
+            self.path.open("wb") as pipe,
+        ):
             shutil.copyfileobj(draft, pipe)
         return self.path
 
 
-def place_of_file(
+def choose_file_output(
     path: Path, sources: Sequence[Path] = (), protected: Iterable[object] = ()
-) -> Place:
+) -> Output:
     with suppress(OSError):
         if path.is_fifo() or path.is_char_device():
             return Pipe(path)
-    return Place(path, sources, protected)
+    return Output(path, sources, protected)
 
 
 def open_text(path: Path) -> TextIO:
@@ -45,18 +49,18 @@ def open_text(path: Path) -> TextIO:
 @contextmanager
 def open_atomically(path: Path) -> Iterator[TextIO]:
     """Open a text file for writing. It replaces `path` only if the block succeeds."""
-    with drafting(path) as draft, open_text(draft) as file:
+    with writing_atomically(path) as draft, open_text(draft) as file:
         yield file
 
 
 @contextmanager
-def drafting(path: Path) -> Iterator[Path]:
+def writing_atomically(path: Path) -> Iterator[Path]:
     """Yield the path of a draft, which replaces `path` if the block succeeds."""
-    place = place_of_file(path)
-    with place.claim() as draft:
-        with place.explaining_errors():
+    output = choose_file_output(path)
+    with output.claim() as draft:
+        with output.explaining_errors():
             yield draft
-        place.publish()
+        output.commit()
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[object]) -> None:

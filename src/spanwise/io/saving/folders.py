@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
-from spanwise.io.saving.place import Place, replace_keeping_mode
+from spanwise.io.saving.output import Output, replace_keeping_mode
 
 
 def is_part(folder: Path) -> bool:
@@ -18,12 +18,12 @@ def is_part(folder: Path) -> bool:
     )
 
 
-class _FolderPlace(Place):
+class _FolderOutput(Output):
     def _mark_name(self, path: Path, mark: str) -> str:
         return f"{path.name}.{mark}"
 
 
-class OwnFolder(_FolderPlace):
+class ReplacedFolder(_FolderOutput):
     """This folder is replaced as a whole, unless people have worked in it, as they do with brat."""
 
     def _check(self) -> None:
@@ -40,13 +40,13 @@ class OwnFolder(_FolderPlace):
         return is_vacant or (is_whole and self._receipts.is_untouched(target))
 
     def _move_in(self) -> None:
-        if self.draft.exists() and self._target.exists():
-            shutil.copymode(self._target, self.draft)
+        if self.temporary.exists() and self._target.exists():
+            shutil.copymode(self._target, self.temporary)
             self._target.rename(self._workspace / "earlier")
         super()._move_in()
 
 
-class SharedFolder(_FolderPlace):
+class MergedFolder(_FolderOutput):
     """Only our own files are replaced in this folder, as it may hold the user's, or be mounted."""
 
     def __init__(
@@ -87,7 +87,7 @@ class SharedFolder(_FolderPlace):
         return is_whole or not self._holds_result(self._target)
 
     def _move_in(self) -> None:
-        for file in [each for each in self.draft.rglob("*") if each.is_file()]:
-            target = self._target / file.relative_to(self.draft)
+        for file in [each for each in self.temporary.rglob("*") if each.is_file()]:
+            target = self._target / file.relative_to(self.temporary)
             target.parent.mkdir(parents=True, exist_ok=True)
             replace_keeping_mode(file, target)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from spanwise.core.mention import Mention, Span
-from spanwise.core.text.segment import is_inside_word
+from spanwise.core.text.words import is_inside_word
 
 _GAP = re.compile(r" (?:\[\.\.\.\]|\.\.\.|…) |\\[nrt]")
 """Tools write these for the gap in a discontinuous mention, and for a line break."""

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.spec import explain_error
+from spanwise.core.settings import explain_error
 from spanwise.io.limits import check_nesting
 from spanwise.io.located import Located, OnError, raise_error
 from spanwise.io.saving.files import open_atomically

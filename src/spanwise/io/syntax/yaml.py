@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from spanwise.core.errors import UsageError
-from spanwise.core.spec import KeyPath, describe_problem, list_problems
+from spanwise.core.settings import KeyPath, describe_problem, list_problems
 from spanwise.io.text import read_text
 
 _Model = TypeVar("_Model", bound=BaseModel)

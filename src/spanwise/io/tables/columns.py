@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import Any
 
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.text.names import number_name
+from spanwise.core.text.words import number_name
 from spanwise.io.located import Located, OnError
 from spanwise.io.tables.sheet import ColumnType, OwnColumns
 

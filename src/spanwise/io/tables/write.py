@@ -10,7 +10,7 @@ from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.io.located import Located
-from spanwise.io.saving.files import drafting
+from spanwise.io.saving.files import writing_atomically
 from spanwise.io.syntax.xml import ILLEGAL
 from spanwise.io.tables.columns import TEXT, NamedRow
 from spanwise.io.tables.flatten import EVIDENCE, MAX_CELL_LENGTH
@@ -51,7 +51,7 @@ def choose_table_format(path: Path) -> str:
 
 def save_sheets(sheets: Mapping[str, Rows], path: Path) -> None:
     """Write tables in the format that the path's ending names, so that they appear whole."""
-    with drafting(path) as draft:
+    with writing_atomically(path) as draft:
         write_sheets(sheets, draft, choose_table_format(path))
     if lost := ", ".join(sum((each.losses for each in sheets.values()), Counter())):
         log.warning("%s cannot hold %s. A .parquet file holds them", path, lost)

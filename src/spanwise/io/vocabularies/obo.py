@@ -1,15 +1,16 @@
-"""Read the terms of an ontology in OBO format.
-
-Only the tags that name a term are parsed, so a fault in some definition does not stop the reading.
-"""
+"""Read an ontology's terms, in OBO format or as OBO Graphs JSON."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.io.located import Located
+from spanwise.io.syntax.json import read_value
+from spanwise.io.syntax.jsonl import check_characters
+from spanwise.io.syntax.rows import expecting
 from spanwise.io.text import read_rows
 from spanwise.io.vocabularies.entry import Entry
 
@@ -72,3 +73,41 @@ def _to_entry(term: _Stanza) -> Entry:
 
 def _unescape(value: str) -> str:
     return _ESCAPE.sub(lambda found: " " if found[1] in "nWt" else found[1], value)
+
+
+_REPLACED_BY = "IAO_0100001"
+
+
+def read_obographs(path: Path) -> Iterator[Entry]:
+    content = read_value(path)
+    with expecting(path, 'OBO Graphs JSON, which has a list under "graphs"'):
+        nodes = [node for graph in content["graphs"] for node in graph.get("nodes", ())]
+    for number, node in enumerate(nodes, start=1):
+        location = f"{path}, node {number}"
+        check_characters(node, location)
+        with expecting(location, 'a node with an "id", and text for each of its names'):
+            if node.get("type", "CLASS") == "CLASS":
+                yield _node_to_entry(node)
+
+
+def _node_to_entry(node: dict[str, Any]) -> Entry:
+    meta = node.get("meta", {})
+    properties = meta.get("basicPropertyValues", ())
+    synonyms = [
+        (s.get("pred") == "hasExactSynonym", s["val"].strip()) for s in meta.get("synonyms", ())
+    ]
+
+    def values(predicate: str) -> list[str]:
+        return [each["val"].strip() for each in properties if each["pred"].endswith(predicate)]
+
+    replacements = values(_REPLACED_BY)
+    return Entry(
+        node["id"].strip(),
+        node.get("lbl", "").strip(),
+        [name for is_exact, name in synonyms if is_exact],
+        [name for is_exact, name in synonyms if not is_exact],
+        values("hasAlternativeId"),
+        values("hasOBONamespace"),
+        is_obsolete=bool(meta.get("deprecated")),
+        replaced_by=replacements[0] if len(replacements) == 1 else None,
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 from spanwise.core.errors import UsageError
 from spanwise.io.detect import format_by_ending
 from spanwise.io.text import read_rows
-from spanwise.io.vocabularies import mesh, obo, obographs, tables
+from spanwise.io.vocabularies import mesh, obo, tables
 from spanwise.io.vocabularies.entry import Entry
 
 _STARTS = {
@@ -41,7 +41,7 @@ def _read_entries(path: Path, language: str) -> Iterator[Entry]:
         case "obo":
             return obo.read_obo(path)
         case "obographs":
-            return obographs.read_obographs(path)
+            return obo.read_obographs(path)
         case "turtle" | "xml":
             from spanwise.io.vocabularies.skos import read_skos  # rdflib is slow to import.
 

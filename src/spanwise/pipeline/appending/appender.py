@@ -8,15 +8,14 @@ from typing import BinaryIO, Protocol
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.fingerprints import fingerprint
+from spanwise.core.hashing import fingerprint
 from spanwise.core.task import Task
 from spanwise.io.detect import format_by_ending
-from spanwise.io.saving.place import Place
+from spanwise.io.saving.output import Output
 from spanwise.io.saving.receipts import find_noted_task
 from spanwise.io.tables.sheet import OwnColumns
 from spanwise.pipeline.appending.choice import choose_work
-from spanwise.pipeline.appending.entry import Entry
-from spanwise.pipeline.appending.index import Index, Position
+from spanwise.pipeline.appending.index import DocumentState, Position, WorkIndex
 from spanwise.pipeline.appending.journal import Journal
 from spanwise.pipeline.appending.lines import LinesOutput
 
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 class AppendableOutput(Protocol):
     @property
-    def place(self) -> Place: ...
+    def output(self) -> Output: ...
 
     @property
     def journal(self) -> Path: ...
@@ -38,7 +37,7 @@ class AppendableOutput(Protocol):
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Say what in a file this task cannot have written, if anything."""
 
-    def merge(self, index: Index, journal: BinaryIO) -> None:
+    def merge(self, index: WorkIndex, journal: BinaryIO) -> None:
         """Bring the index's changes into the output. Doing so twice does no harm."""
 
 
@@ -64,18 +63,18 @@ def choose_output(
 
 
 class Appender:
-    def __init__(self, output: AppendableOutput, task: Task, own_columns: OwnColumns) -> None:
-        self.output = output
+    def __init__(self, target: AppendableOutput, task: Task, own_columns: OwnColumns) -> None:
+        self._target = target
         self._task_hash = hash_task(task)
         self._own_columns = own_columns
-        self._journal = Journal(output.journal, self._task_hash, output.place.path)
-        self._index = Index()
+        self._journal = Journal(target.journal, self._task_hash, target.output.path)
+        self._index = WorkIndex()
         self._has_read = False
         self._replayed = 0
         """The journal has been entered in the index up to this offset."""
 
     def without_own_output(self, inputs: list[Path]) -> list[Path]:
-        own = self.output.place.path
+        own = self._target.output.path
         others = [each for each in inputs if not each.resolve().is_relative_to(own.resolve())]
         if inputs and not others:
             raise UsageError(f"{own} is also the input; write somewhere else")
@@ -97,13 +96,13 @@ class Appender:
     @contextmanager
     def open(self) -> Iterator[Callable[[Document], None]]:
         """Yield a function that adds a document. The output gains them all when the block ends."""
-        place = self.output.place
-        with place.claim(), place.explaining_errors():
+        output = self._target.output
+        with output.claim(), output.explaining_errors():
             self._read_output()
             try:
                 with self._journal.open() as add:
                     yield lambda document: add(
-                        document, self._index.find_replaced(Entry.of(document))
+                        document, self._index.find_replaced(DocumentState.of(document))
                     )
             except OSError:  # The disk may be full. The next run finds the journal.
                 raise
@@ -116,18 +115,18 @@ class Appender:
         if self._has_read:
             return
         self._has_read = True
-        files = self.output.list_files()
+        files = self._target.list_files()
         self._check_task(files)
         for file in files:
-            self._index.add_held(str(file), self.output.read_documents(file))
+            self._index.add_held(str(file), self._target.read_documents(file))
         if self._journal.is_void:
             log.info(
-                "%s has been replaced, so a killed job's journal is void", self.output.place.path
+                "%s has been replaced, so a killed job's journal is void", self._target.output.path
             )
         self._read_journal()
 
     def _check_task(self, files: list[Path]) -> None:
-        path = self.output.place.path
+        path = self._target.output.path
         made_for = find_noted_task(path) or self._journal.read_task_hash()
         if files and made_for not in (None, self._task_hash):
             raise UsageError(
@@ -140,7 +139,7 @@ class Appender:
                 "delete the journal, or append to a new output"
             )
         for file in files:
-            if misfit := self.output.find_misfit(file, is_vouched_for=made_for is not None):
+            if misfit := self._target.find_misfit(file, is_vouched_for=made_for is not None):
                 raise UsageError(
                     f"{file} does not fit this task ({misfit}); append to a new output"
                 )
@@ -150,14 +149,14 @@ class Appender:
     def _read_journal(self) -> None:
         for offset, stored, replaces in self._journal.read_documents(after=self._replayed):
             bare = Document.model_validate(stored | {"records": [], "rejected": []})
-            self._index.add_finished(Entry.of(bare), offset, replaces)
+            self._index.add_finished(DocumentState.of(bare), offset, replaces)
             self._replayed = offset
 
     def _merge(self) -> None:
         self._read_journal()
         if self._index.has_changes():
             with self._journal.path.open("rb") as journal:
-                self.output.merge(self._index, journal)
+                self._target.merge(self._index, journal)
         self._journal.clear()
 
 

@@ -9,17 +9,21 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.identity import find_replaced, is_current
 from spanwise.io.detect import format_by_ending
-from spanwise.pipeline.appending.entry import Entry, is_article, is_named_after_paper
-from spanwise.pipeline.appending.index import Index
+from spanwise.pipeline.appending.index import (
+    DocumentState,
+    WorkIndex,
+    is_article,
+    is_named_after_paper,
+)
 
 _POSITION = re.compile(r"(?P<file>stdin|.*?\.[\w.]+)((:.+)?(#|:|, object )\d+|(?<=^stdin))")
 """Readers give an id such as notes.csv#3 to a document that has none."""
 _REMEDY = "give each text an id of its own, and name that with --id-column"
 
-_Read = tuple[int, Entry, Document]
+_Read = tuple[int, DocumentState, Document]
 
 
-def choose_work(index: Index, columns: Iterable[str]) -> Counter[str]:
+def choose_work(index: WorkIndex, columns: Iterable[str]) -> Counter[str]:
     """Mark in the index what each document of the input needs. Count those that need no model.
 
     `columns` are those of the input, so that a cell which was emptied is emptied in the output.
@@ -75,7 +79,7 @@ def _without_repeats(group: list[_Read]) -> list[_Read]:
 
 
 def _find_new_values(
-    old: Entry, new: Entry, document: Document, columns: Iterable[str]
+    old: DocumentState, new: DocumentState, document: Document, columns: Iterable[str]
 ) -> dict[str, object]:
     if (new.copy.version or ()) < (old.copy.version or ()):
         return {}

@@ -1,5 +1,6 @@
 """Know which documents are done and which are not, in a temporary file and not in memory."""
 
+import json
 import pickle
 import sqlite3
 import weakref
@@ -7,11 +8,46 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
-from spanwise.core.document import Document
+from spanwise.core.document import LAYOUT, SECTION_STARTS, Document, describe_unread
 from spanwise.core.errors import ProviderError
-from spanwise.pipeline.appending.entry import Entry
+from spanwise.core.identity import Copy, find_paper_ids, name_of
+
+
+class DocumentState(NamedTuple):
+    name: str
+    copy: Copy
+    status: str
+    """A document that only lacks what could not be read counts as `ok`, since no retry helps."""
+    values: dict[str, str]
+    """The user's own columns, as text, since a table may have stored them in another type."""
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        if document.context == "":  # An output does not keep an empty context.
+            document = document.model_copy(update={"context": None})
+        is_final = document.reason is not None and document.reason == describe_unread(document)
+        meta = document.meta.items()
+        values = {name: as_text(v) for name, v in meta if name not in LAYOUT and v is not None}
+        status = "ok" if is_final else document.status
+        return cls(name_of(document), Copy.of(document), status, values)
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def is_article(document: Document) -> bool:
+    return SECTION_STARTS in document.meta
+
+
+def is_named_after_paper(document: Document) -> bool:
+    """Tell whether a row has only its paper's id, which the paper's other rows would have too."""
+    return not is_article(document) and str(document.id) in find_paper_ids(document).values()
+
 
 Need = Literal["new", "changed", "not ok"]
 """Why a document has to be extracted."""
@@ -43,7 +79,7 @@ class Change(NamedTuple):
         return {name: value for name, value in (meta | self.values).items() if value is not None}
 
 
-class Index:
+class WorkIndex:
     """A document is `held` by the output or its journal, or has been `read` from the input."""
 
     def __init__(self) -> None:
@@ -54,11 +90,13 @@ class Index:
     def add_held(self, file: str, documents: Iterable[tuple[Position, Document]]) -> None:
         insert = "INSERT INTO held (name, content, entry, file, position) VALUES (?, ?, ?, ?, ?)"
         for position, document in documents:
-            entry = Entry.of(document)
+            entry = DocumentState.of(document)
             keys = entry.name, entry.copy.content
             self._run(insert, *keys, pickle.dumps(entry), file, pickle.dumps(position))
 
-    def add_finished(self, entry: Entry, offset: int, replaces: Sequence[str] | None) -> None:
+    def add_finished(
+        self, entry: DocumentState, offset: int, replaces: Sequence[str] | None
+    ) -> None:
         """Note a document of the journal, in the place of the first text that it replaces.
 
         None replaces every text of its name. A failure never replaces a partial result.
@@ -82,7 +120,7 @@ class Index:
         for row in rows[1:]:
             self._run("UPDATE held SET is_dropped = 1 WHERE rowid = ?", row)
 
-    def find_held(self, name: str) -> list[tuple[int, Entry]]:
+    def find_held(self, name: str) -> list[tuple[int, DocumentState]]:
         query = "SELECT rowid, entry FROM held WHERE name = ? AND NOT is_dropped"
         return [(row, pickle.loads(entry)) for row, entry in self._run(query, name)]
 
@@ -90,13 +128,13 @@ class Index:
         self._run("UPDATE held SET new_values = ? WHERE rowid = ?", pickle.dumps(values), row)
 
     def add_read(self, document: Document) -> None:
-        entry = Entry.of(document)
+        entry = DocumentState.of(document)
         stored = pickle.dumps((entry, document))
         self._run(
             "INSERT INTO read VALUES (?, ?, ?, NULL, NULL)", entry.name, entry.copy.content, stored
         )
 
-    def group_read(self) -> Iterator[list[tuple[int, Entry, Document]]]:
+    def group_read(self) -> Iterator[list[tuple[int, DocumentState, Document]]]:
         """Yield the input's documents, in a list for each name."""
         rows = self._run("SELECT name, rowid, document FROM read ORDER BY name")
         for _, group in groupby(rows, itemgetter(0)):
@@ -127,7 +165,7 @@ class Index:
         for (stored,) in self._run("SELECT document FROM read WHERE need NOTNULL ORDER BY rowid"):
             yield pickle.loads(stored)[1]
 
-    def find_replaced(self, entry: Entry) -> list[str]:
+    def find_replaced(self, entry: DocumentState) -> list[str]:
         """List the texts that a waiting document is to replace."""
         query = "SELECT replaces FROM read WHERE name = ? AND content = ? AND need NOTNULL"
         found = self._run(query, entry.name, entry.copy.content).fetchone()

@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.version import refuse_newer
-from spanwise.io.saving.files import drafting
+from spanwise.io.saving.files import writing_atomically
 from spanwise.io.syntax import jsonl
 from spanwise.pipeline.appending.index import Change
 
@@ -70,7 +70,7 @@ class Journal:
             yield add
 
     def clear(self, **header: str) -> None:
-        with drafting(self.path) as draft:
+        with writing_atomically(self.path) as draft:
             draft.touch(0o600)
             draft.write_text(jsonl.to_line({"version": _VERSION, "task": self._task_hash} | header))
         self.is_void = False

@@ -14,11 +14,11 @@ from spanwise.core.document import SECTION, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import as_gold, as_prediction
 from spanwise.core.record import CONFIDENCE
-from spanwise.core.spec import explain_error
+from spanwise.core.settings import explain_error
 from spanwise.core.task import Task
-from spanwise.io.saving.place import Place
+from spanwise.io.saving.output import Output
 from spanwise.io.syntax import jsonl
-from spanwise.pipeline.appending.index import Change, Index, Position
+from spanwise.pipeline.appending.index import Change, Position, WorkIndex
 from spanwise.pipeline.appending.journal import apply_change
 
 log = logging.getLogger(__name__)
@@ -28,12 +28,12 @@ _SPOT_CHECKS = 20
 
 class LinesOutput:
     def __init__(self, path: Path, task: Task) -> None:
-        self.place = Place(path)
+        self.output = Output(path)
         self.journal = path.with_name(f".{path.name}.journal")
         self._task = task
 
     def list_files(self) -> list[Path]:
-        path = self.place.path
+        path = self.output.path
         return [path] if path.is_file() and path.stat().st_size else []
 
     def read_documents(self, file: Path) -> Iterator[tuple[Position, Document]]:
@@ -60,15 +60,15 @@ class LinesOutput:
                 return f"line {number}: {str(error).splitlines()[0]}"
         return None
 
-    def merge(self, index: Index, journal: BinaryIO) -> None:
+    def merge(self, index: WorkIndex, journal: BinaryIO) -> None:
         """Put each document that was done again in its old place, and the new ones at the end."""
 
         def render(change: Change, held: dict[str, Any]) -> bytes:
             line = "" if change.is_dropped else jsonl.to_line(apply_change(change, journal, held))
             return line.encode(errors="replace")
 
-        changes = index.find_changes(str(self.place.path))
-        with self.place.draft.open("wb") as draft:
+        changes = index.find_changes(str(self.output.path))
+        with self.output.temporary.open("wb") as draft:
             for file in self.list_files():
                 for number, line, stored in _read_lines(file):
                     change = changes.get((str(stored["id"]), number))
@@ -76,7 +76,7 @@ class LinesOutput:
             draft.writelines(render(change, {}) for change in index.list_finished(new_only=True))
             draft.flush()
             os.fsync(draft.fileno())
-        self.place.publish()
+        self.output.commit()
 
 
 def _read_lines(file: Path, *, warn: bool = False) -> Iterator[tuple[int, bytes, dict[str, Any]]]:

@@ -1,9 +1,10 @@
 """Append to a folder of Parquet files, all of which have the same columns and types."""
 
 import json
+import logging
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice
@@ -17,10 +18,9 @@ import pyarrow.parquet
 from spanwise.core.document import SECTION, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.io.output import warn_of_losses
-from spanwise.io.saving.folders import SharedFolder
-from spanwise.io.saving.place import Place, replace_keeping_mode
-from spanwise.io.tables.arrow import to_array
+from spanwise.io.saving.folders import MergedFolder
+from spanwise.io.saving.output import Output, replace_keeping_mode
+from spanwise.io.tables.arrow import fits, to_array, widen
 from spanwise.io.tables.columns import DOCUMENT, TEXT, plain
 from spanwise.io.tables.flatten import (
     CONTEXT,
@@ -35,9 +35,61 @@ from spanwise.io.tables.flatten import (
 from spanwise.io.tables.parquet import write_parquet
 from spanwise.io.tables.read import read_parquet, read_schema
 from spanwise.io.tables.sheet import OwnColumns
-from spanwise.pipeline.appending.index import Change, Index, Position
+from spanwise.io.writing import warn_of_losses
+from spanwise.pipeline.appending.index import Change, Position, WorkIndex
 from spanwise.pipeline.appending.journal import apply_change
-from spanwise.pipeline.appending.schema import choose_schema, conform
+
+log = logging.getLogger(__name__)
+
+
+def choose_schema(files: Sequence[Path]) -> Any:
+    """Return a schema with every column of these files, of which the oldest comes first."""
+    kinds: dict[str, dict[Path, Any]] = defaultdict(dict)
+    names: list[str] = []
+    for file in files:
+        position = len(names)
+        for column in reversed(read_schema(file)):  # A new column goes before its successor.
+            if column.name not in kinds:
+                names.insert(position, column.name)
+            position = names.index(column.name)
+            kinds[column.name][file] = column.type
+    return pyarrow.schema({name: _choose_type(name, kinds[name]) for name in names})
+
+
+def conform(table: Any, schema: Any) -> Any:
+    def convert(name: str, kind: Any) -> Any:
+        if name not in table.schema.names:
+            return pyarrow.nulls(len(table), kind)
+        cells = table[name]
+        return cells if cells.type == kind else to_array(plain(cells.to_pylist()), kind)
+
+    return pyarrow.table(list(map(convert, schema.names, schema.types)), schema=schema)
+
+
+def _choose_type(name: str, kinds: Mapping[Path, Any]) -> Any:
+    """Take the oldest type that holds all the values, or else a wider one, or else text.
+
+    The values decide, since a column that is empty, or came through the journal, may be text only
+    for want of a known type.
+    """
+    text, found = pyarrow.string(), list(dict.fromkeys(kinds.values()))
+    if len(found) == 1:
+        return found[0]
+    typed = [each for each in found if each != text]
+    for kind in (*typed, widen(typed)):
+        others = (file for file, own in kinds.items() if own != kind)
+        if kind != text and all(fits(e, kind) for file in others for e in _read_cells(file, name)):
+            return kind
+    if found[0] != text:
+        log.warning("The values of '%s' no longer fit one type, so all are now text", name)
+    return text
+
+
+def _read_cells(file: Path, name: str) -> Iterator[list[Any]]:
+    with pyarrow.parquet.ParquetFile(file) as opened:
+        for batch in opened.iter_batches(columns=[name]):
+            yield plain(batch[name].to_pylist())
+
 
 _PART = re.compile(r"part-(\d+)\.parquet")
 _DOCUMENTS_IN_FILE = 100_000
@@ -49,7 +101,7 @@ class ParquetOutput:
 
     def __init__(self, path: Path, task: Task, own_columns: OwnColumns) -> None:
         self._is_file = path.is_file()
-        self.place = Place(path) if self._is_file else SharedFolder(path, lambda _: True)
+        self.output = Output(path) if self._is_file else MergedFolder(path, lambda _: True)
         self.journal = (
             path.with_name(f".{path.name}.journal") if self._is_file else path / ".journal"
         )
@@ -60,8 +112,8 @@ class ParquetOutput:
 
     def list_files(self) -> list[Path]:
         if self._is_file:
-            return [self.place.path]
-        files = sorted(self.place.path.glob("[!._]*"))
+            return [self.output.path]
+        files = sorted(self.output.path.glob("[!._]*"))
         if other := [each for each in files if each.suffix != ".parquet" or each.is_dir()]:
             raise UsageError(
                 f"{other[0]} is no Parquet file; append to a folder that has no others"
@@ -101,7 +153,7 @@ class ParquetOutput:
         unknown = (name for name in fields if name not in ours.columns and not is_vouched_for)
         return next((f"it has the column '{name}'" for name in unknown), None)
 
-    def merge(self, index: Index, journal: BinaryIO) -> None:
+    def merge(self, index: WorkIndex, journal: BinaryIO) -> None:
         """Old versions go before new ones come, so that no document is ever there twice.
 
         If this is cut short, the journal still has all that is missing, and it is done again.
@@ -115,7 +167,7 @@ class ParquetOutput:
         values = [change.values for own in changes.values() for change in own.values()]
         updates = [Document(text="", meta=meta) for meta in values if meta]
         table = TypedTable(updates, self._task, self._own_columns, earlier)
-        samples = [self.place.draft.with_name("values")] if updates else []
+        samples = [self.output.temporary.with_name("values")] if updates else []
         for sample in samples:
             write_parquet(table, sample)
         schema = choose_schema([*files, *drafts, *samples])
@@ -129,7 +181,7 @@ class ParquetOutput:
                 self._rewrite([source], schema, source.path)
         numbers = (int(found[1]) for each in files if (found := _PART.fullmatch(each.name)))
         for number, draft in enumerate(drafts, start=max(numbers, default=0) + 1):
-            part = self.place.path / f"part-{number:06}.parquet"
+            part = self.output.path / f"part-{number:06}.parquet"
             self._rewrite([_Source(draft)], schema, part, mode)
 
     def _write_drafts(
@@ -141,16 +193,16 @@ class ParquetOutput:
                 break
             documents = _Stored(journal, changes)
             table = TypedTable(documents, self._task, self._own_columns, earlier)
-            write_parquet(table, draft := self.place.draft.with_name(f"new-{number}"))
+            write_parquet(table, draft := self.output.temporary.with_name(f"new-{number}"))
             losses += table.losses
             earlier = earlier or table.columns
             yield draft
-        warn_of_losses(self.place.path, losses)
+        warn_of_losses(self.output.path, losses)
 
     def _rewrite(
         self, sources: Iterable["_Source"], schema: Any, target: Path, mode: int | None = None
     ) -> None:
-        draft, rows = self.place.draft.with_name("rewritten"), 0
+        draft, rows = self.output.temporary.with_name("rewritten"), 0
         with draft.open("wb") as file:
             with pyarrow.parquet.ParquetWriter(file, schema) as writer:
                 for source in sources:

@@ -9,7 +9,7 @@ from spanwise.core.fields import Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import as_list, mentions_in
 from spanwise.core.record_key import entity_type
-from spanwise.core.text.search import caseless
+from spanwise.core.text.words import caseless
 from spanwise.scoring.align import Alignment
 from spanwise.scoring.analysis.indexes import SubstringIndex
 from spanwise.scoring.matchers import gold_mentions, typed_mentions

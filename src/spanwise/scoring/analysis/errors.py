@@ -14,8 +14,7 @@ from spanwise.core.mention import Mention, Span
 from spanwise.core.record import Record, mentions_with_paths
 from spanwise.core.record_key import by_words, item_key
 from spanwise.core.task import ITEM, Task
-from spanwise.core.text.search import find_all
-from spanwise.core.text.segment import is_inside_word
+from spanwise.core.text.words import find_all, is_inside_word
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.causes import Cause, CauseFinder
 from spanwise.scoring.analysis.indexes import Places, UnitIndex

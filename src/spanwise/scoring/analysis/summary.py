@@ -4,16 +4,50 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 
 from spanwise.core.record import CONFIDENCE
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.analysis.alarms import Share, count_alarms
 from spanwise.scoring.analysis.causes import Cause, CauseFinder, predicates_of
 from spanwise.scoring.analysis.errors import ErrorType, Mistake, find_mistakes
+from spanwise.scoring.metrics import wilson_interval
+
+
+@dataclass(frozen=True)
+class Share:
+    """This many of some documents got at least one record, whether it was right or not."""
+
+    count: int
+    documents: int
+    percent: float
+    interval: tuple[float, float]
+
+    @classmethod
+    def among(cls, alignments: Sequence[Alignment]) -> Self | None:
+        if not alignments:
+            return None
+        count, total = sum(bool(each.hits or each.false) for each in alignments), len(alignments)
+        return cls(count, total, 100 * count / total, wilson_interval(count, total))
+
+
+def is_false_alarm(alignment: Alignment) -> bool:
+    return bool(alignment.false) and not (alignment.hits or alignment.missed)
+
+
+def count_alarms(alignments: Sequence[Alignment]) -> tuple[Share | None, Share | None]:
+    """Return the shares for the texts whose gold has no record, and for those whose gold has one.
+
+    A text that got no answer is left out, since it would pass for one in which nothing was found.
+    """
+    answered = [each for each in alignments if each.predicted.status != "failed"]
+    return (
+        Share.among([each for each in answered if not (each.hits or each.missed)]),
+        Share.among([each for each in answered if each.hits or each.missed]),
+    )
+
 
 _BAND_STARTS = (0, 1, 2, 3, 4, 6, 11, 21)
 _TENTHS = [tenth / 10 for tenth in range(11)]

@@ -9,8 +9,7 @@ from pydantic import Field, ValidationError, field_validator
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import leaf_fields
-from spanwise.core.settings import DocumentSource, FilePath, Flag, Settings
-from spanwise.core.spec import explain_error
+from spanwise.core.settings import DocumentSource, FilePath, Flag, Settings, explain_error
 from spanwise.core.task import Task
 
 

@@ -10,10 +10,9 @@ import torch
 from torch import Tensor
 
 from spanwise.extractors.encoder.windows import pad
-from spanwise.training.budget import Budget
 from spanwise.training.neural.loss import compute_loss
 from spanwise.training.neural.network import Network
-from spanwise.training.schedule import Phase, Schedule, learning_rate_share
+from spanwise.training.schedule import Budget, Phase, Schedule, learning_rate_share
 from spanwise.training.tuning import HeldOutScore
 
 log = logging.getLogger(__name__)

@@ -14,10 +14,10 @@ from spanwise.extractors.encoder.heads import Head
 from spanwise.extractors.encoder.queries import Choices, Query
 from spanwise.extractors.encoder.windows import WordSpan
 from spanwise.training.neural.network import Network
-from spanwise.training.targets import Example, value_targets
+from spanwise.training.targets import TrainingExample, value_targets
 
 
-def compute_loss(network: Network, examples: Sequence[Example], tokens: Tensor) -> Tensor:
+def compute_loss(network: Network, examples: Sequence[TrainingExample], tokens: Tensor) -> Tensor:
     """Return the mean loss of the examples, whose padded tokens are given."""
     words, spans = network.reader(tokens)
     loss = _span_loss(examples, spans) if network.heads.channels else spans.new_zeros(())
@@ -39,7 +39,7 @@ def compute_loss(network: Network, examples: Sequence[Example], tokens: Tensor) 
     return loss / len(examples)
 
 
-def _span_loss(examples: Sequence[Example], logits: Tensor) -> Tensor:
+def _span_loss(examples: Sequence[TrainingExample], logits: Tensor) -> Tensor:
     targets = np.zeros(logits.shape, np.float32)
     for index, example in enumerate(examples):
         for channel, spans in example.spans.items():
@@ -51,7 +51,9 @@ def _span_loss(examples: Sequence[Example], logits: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits, right, counts.float(), reduction="sum")
 
 
-def _candidates(head: Head, choices: Choices, example: Example) -> Iterator[WordSpan | None]:
+def _candidates(
+    head: Head, choices: Choices, example: TrainingExample
+) -> Iterator[WordSpan | None]:
     """Yield what a head has to choose among: the field's mentions, whichever record they are in."""
     spans = sorted(example.spans[head.channel])
     yield from (span for span in spans if head.may_follow(choices, span))
@@ -69,14 +71,14 @@ class _Lesson:
     bags: dict[Hashable, list[int]] = field(default_factory=lambda: defaultdict(list))
     """Queries about mentions of the same concepts share a bag, of which any one may be right."""
 
-    def add_values(self, query: Query, values: set[object], example: Example) -> None:
+    def add_values(self, query: Query, values: set[object], example: TrainingExample) -> None:
         targets = value_targets(query.head, values)
         if values or example.is_complete:
             self.queries.append(query)
             self.targets.append(targets)
             self.weights.append(np.ones_like(targets) if example.is_complete else targets)
 
-    def add_link(self, query: Query, is_right: bool, example: Example) -> None:
+    def add_link(self, query: Query, is_right: bool, example: TrainingExample) -> None:
         if is_right or example.is_complete:
             concepts = (example.concepts.get(value, value) for _, value in query.choices)
             self.bags[query.window, is_right, *concepts].append(len(self.queries))

@@ -30,7 +30,7 @@ class Pretrained:
     max_tokens: int
     dropped_layers: int
 
-    def measure_pace(self) -> float:
+    def measure_throughput(self) -> float:
         """Return how many tokens the encoder learns from in a second, on this machine."""
         encoder = self.encoder.to(find_device())
         tokens = torch.ones(_TIMED_TOKENS // 32, 32, dtype=torch.long, device=encoder.device)

@@ -19,8 +19,8 @@ from spanwise.apps.review.version_1.editor import GoldEditor
 from spanwise.core.confidence import labels_only
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
-from spanwise.core.fingerprints import fingerprint_documents, fingerprint_labels
 from spanwise.core.grounding.stored import as_gold
+from spanwise.core.hashing import fingerprint_documents, fingerprint_labels
 from spanwise.core.identity import REVIEWED
 from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.record_key import record_key

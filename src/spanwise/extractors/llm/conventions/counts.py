@@ -9,7 +9,7 @@ from spanwise.core.document import Document
 from spanwise.core.mention import Mention, Span
 from spanwise.core.record import mentions_with_paths
 from spanwise.core.task import Task
-from spanwise.core.text.segment import TOKEN
+from spanwise.core.text.words import TOKEN
 
 FieldPath = tuple[str, ...]
 """A path holds the names of the fields that lead to a mention."""

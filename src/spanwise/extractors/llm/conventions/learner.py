@@ -13,8 +13,7 @@ from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 from spanwise.extractors.llm.conventions import abbreviations, edges
 from spanwise.extractors.llm.conventions.counts import Counts, FieldPath, TokenizedText
-from spanwise.extractors.llm.conventions.labels import Labels
-from spanwise.extractors.llm.conventions.vocabulary import Vocabulary
+from spanwise.extractors.llm.conventions.names import KnownNames, NameLabels
 
 _MAX_CHARACTERS = 1_500_000
 """This much labelled text is learned from. More would take seconds, and teach little."""
@@ -80,8 +79,8 @@ class _Rules:
         self._abbreviations: Counts = Counter(
             seen for text in texts for seen in abbreviations.observations(text)
         )
-        self._vocabulary = Vocabulary(texts)
-        self._labels = Labels(task, labelled)
+        self._vocabulary = KnownNames(texts)
+        self._labels = NameLabels(task, labelled)
 
     def apply(self, document: Document) -> Document:
         text = TokenizedText(document.text)

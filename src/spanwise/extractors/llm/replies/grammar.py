@@ -19,7 +19,7 @@ from spanwise.core.fields import (
 )
 from spanwise.core.record import Record
 from spanwise.core.task import EXPLANATION, ITEM, Task
-from spanwise.core.text.segment import PIECE
+from spanwise.core.text.words import PIECE
 from spanwise.extractors.llm.replies import rows
 
 _FIXED_RULES = r"""

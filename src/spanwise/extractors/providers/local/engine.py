@@ -11,14 +11,17 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-from spanwise.core.concurrency.tasks import count_cpus, run_in_daemon_thread
+from spanwise.core.concurrency.loops import count_cpus, run_in_daemon_thread
 from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
 from spanwise.extractors.providers import prices
 from spanwise.extractors.providers.cache import ReplyCache
-from spanwise.extractors.providers.local.metadata import fix_date, read_string
-from spanwise.extractors.providers.local.profiles import Profile, choose_profile
-from spanwise.extractors.providers.local.room import warn_of_little_memory
-from spanwise.extractors.providers.local.weights import find_weights
+from spanwise.extractors.providers.local.profiles import (
+    Tuning,
+    choose_profile,
+    fix_date,
+    read_string,
+)
+from spanwise.extractors.providers.local.weights import find_weights, warn_of_little_memory
 from spanwise.extractors.providers.prices import Price
 from spanwise.extractors.providers.protocol import (
     Finish,
@@ -28,9 +31,9 @@ from spanwise.extractors.providers.protocol import (
     parse_finish_reason,
 )
 from spanwise.extractors.providers.provider import Provider
-from spanwise.extractors.providers.remote import llama_cpp, logprobs
-from spanwise.extractors.providers.remote.control_tokens import escape_exactly
+from spanwise.extractors.providers.remote import chat, llama_cpp
 from spanwise.extractors.providers.remote.endpoint import Endpoint
+from spanwise.extractors.providers.remote.llama_cpp import escape_exactly
 from spanwise.extractors.providers.remote.unsupported import list_changes
 from spanwise.extractors.providers.settings import RequestSettings
 
@@ -58,7 +61,7 @@ class LocalModel(Provider):
         self.identity = ""
         self._use_profile(choose_profile(source))
 
-    def _use_profile(self, profile: Profile) -> None:
+    def _use_profile(self, profile: Tuning) -> None:
         self._profile = profile
         self.traits = profile.traits
 
@@ -170,7 +173,7 @@ def _threads() -> int:
     return max(min(cpus, 4), cpus // 2)
 
 
-def _body(request: Request, profile: Profile) -> dict[str, Any]:
+def _body(request: Request, profile: Tuning) -> dict[str, Any]:
     constraints: dict[ReplyMode, dict[str, Any]] = {
         "grammar": {
             "grammar": request.grammar,
@@ -186,7 +189,7 @@ def _body(request: Request, profile: Profile) -> dict[str, Any]:
         "seed": request.seed,
         "max_tokens": request.max_tokens,
         **llama_cpp.template_options(request),
-        **({} if request.logprobs is False else logprobs.REQUEST_KEYS),
+        **({} if request.logprobs is False else chat.REQUEST_KEYS),
         "cache_prompt": True,
         "stream": True,
         "timings_per_token": True,
@@ -218,7 +221,7 @@ class _Stream:
         for choice in chunk.get("choices", ()):
             self.content += (content := choice["delta"].get("content") or "")
             self.reasoning += (reasoning := choice["delta"].get("reasoning_content") or "")
-            self.tokens += logprobs.tokens_of(choice)
+            self.tokens += chat.tokens_of(choice)
             self.finish = parse_finish_reason(choice["finish_reason"])
             if (content or reasoning) and self.request.looping and self.request.looping(self.text):
                 self.finish = "loop"
@@ -231,5 +234,5 @@ class _Stream:
             raise (ContextOverflowError if overflow else RequestError)(f"llama.cpp: {message}")
         prompt = self.timings.get("cache_n", 0) + self.timings.get("prompt_n", 0)
         written = self.timings.get("predicted_n", 0)
-        tokens = logprobs.locate_tokens(self.tokens, self.text)
+        tokens = chat.locate_tokens(self.tokens, self.text)
         return Reply(self.text, self.finish, prompt, written, logprobs=tokens)

@@ -14,12 +14,18 @@ from spanwise.extractors.providers.protocol import (
     validate_reply,
 )
 from spanwise.extractors.providers.provider import Provider
-from spanwise.extractors.providers.remote.checks import ReplyChecker
-from spanwise.extractors.providers.remote.context import fit_token_limit
+from spanwise.extractors.providers.remote.checks import (
+    ReplyChecker,
+    TruncationCheck,
+    fills_a_context,
+)
 from spanwise.extractors.providers.remote.endpoint import Endpoint
 from spanwise.extractors.providers.remote.errors import ERRORS_OF_SHAPE, HttpError
-from spanwise.extractors.providers.remote.truncation import TruncationCheck, fills_a_context
-from spanwise.extractors.providers.remote.unsupported import UnsupportedParams, list_changes
+from spanwise.extractors.providers.remote.unsupported import (
+    UnsupportedParams,
+    fit_token_limit,
+    list_changes,
+)
 from spanwise.extractors.providers.settings import ServerSettings
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from typing import Any
 from spanwise.core.errors import RequestError
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.protocol import Reply, ReplyMode, Request, as_count, as_object
-from spanwise.extractors.providers.remote import llama_cpp, logprobs
+from spanwise.extractors.providers.remote import chat, llama_cpp
 from spanwise.extractors.providers.remote.chat import as_text, chat_body, parse_choice
-from spanwise.extractors.providers.remote.control_tokens import escape_exactly, escape_usual_forms
 from spanwise.extractors.providers.remote.errors import ERRORS_OF_SHAPE, HttpError
+from spanwise.extractors.providers.remote.llama_cpp import escape_exactly, escape_usual_forms
 from spanwise.extractors.providers.remote.model import RemoteModel
 from spanwise.extractors.providers.remote.unsupported import UnsupportedParams
 from spanwise.extractors.providers.settings import ServerSettings
@@ -143,12 +143,12 @@ class OpenAIModel(RemoteModel):
         if self._server == "llamacpp" and (request.mode == "grammar" or request.reasoning_effort):
             extras |= llama_cpp.template_options(request)
         if request.logprobs or (request.logprobs is None and self._server):
-            extras |= logprobs.REQUEST_KEYS
+            extras |= chat.REQUEST_KEYS
         return extras
 
     def most_bytes(self, body: dict[str, Any]) -> int:
         tokens = body[self._limit_key] if "logprobs" in body else 0
-        return super().most_bytes(body) + logprobs.BYTES_PER_TOKEN * int(tokens)
+        return super().most_bytes(body) + chat.BYTES_PER_TOKEN * int(tokens)
 
     def learn_from(self, error: HttpError, sent: Request, body: dict[str, Any]) -> bool:
         is_unsupported = "unsupported_parameter" in error.text or "not supported" in error.text
@@ -167,7 +167,7 @@ class OpenAIModel(RemoteModel):
         if self._server == "llamacpp":
             reasoning = as_text(as_object(choice.get("message")).get("reasoning_content"))
             text = llama_cpp.choose_answer(sent, text, reasoning)
-        tokens = logprobs.locate_tokens(logprobs.tokens_of(choice), text)
+        tokens = chat.locate_tokens(chat.tokens_of(choice), text)
         return replace(reply, text=text, logprobs=tokens)
 
 

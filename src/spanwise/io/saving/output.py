@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _MOST_PARTS = 99
 
 
-class Place:
+class Output:
     """This is the place of a file. Subclasses adapt it to folders and pipes."""
 
     def __init__(
@@ -43,7 +43,7 @@ class Place:
         self._receipts = Receipts(self._sources)
 
     @property
-    def draft(self) -> Path:
+    def temporary(self) -> Path:
         """While the place is claimed, the output is written here."""
         return self._workspace / "draft"
 
@@ -54,9 +54,9 @@ class Place:
             with self.explaining_errors():
                 self._check()
                 stack.enter_context(self._hold_workspace())
-            yield self.draft
+            yield self.temporary
 
-    def publish(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
+    def commit(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
         """Move the draft into place, and return where it now is.
 
         A draft that is not whole never replaces an earlier result. It goes beside that, as a part,
@@ -130,13 +130,13 @@ class Place:
         return is_whole or not (self._target.exists() and self._target.stat().st_size)
 
     def _move_in(self) -> None:
-        if self.draft.exists():
-            replace_keeping_mode(self.draft, self._target)
+        if self.temporary.exists():
+            replace_keeping_mode(self.temporary, self._target)
 
     def _move_beside(self) -> Path:
         part = next(each for each in map(self._name_part, count(1)) if not each.exists())
-        shutil.copymode(self._target, self.draft)
-        shutil.move(self.draft, part)
+        shutil.copymode(self._target, self.temporary)
+        shutil.move(self.temporary, part)
         self._receipts.keep(part)
         log.warning("%s stays as it was. What this run has written is in %s", self.path, part)
         return part

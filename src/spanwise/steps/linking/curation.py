@@ -1,7 +1,8 @@
-"""Read the user's synonyms, from tables of names and from labelled texts."""
+"""Read the names that a curator has linked, and list those that still have no id."""
 
 import logging
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -9,12 +10,15 @@ from pathlib import Path
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.core.fields import mentions_by_field
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.task import Task
+from spanwise.core.text.words import caseless
 from spanwise.io.detect import format_by_ending
 from spanwise.io.labelled import Labelled, read_documents
 from spanwise.io.tables.columns import NamedRow, has_text_column, key
 from spanwise.io.tables.frames import is_frame, read_frame
+from spanwise.io.tables.sheet import Sheet
 from spanwise.io.tables.write import TABLE_FORMATS
 from spanwise.io.vocabularies.tables import cells_of, read_rows_of_names
 from spanwise.steps.linking.synonyms import Synonym, find_synonyms
@@ -79,3 +83,22 @@ def read_table_of_names(source: Labelled) -> list[Synonym] | None:
         if "id" in cells
         for name in filter(None, [cells.get("name"), *cells.get("synonyms", "").split("|")])
     ]
+
+
+_COLUMNS = ("name", "id", "field", "mentions", "link", "candidates")
+
+
+def list_unlinked(task: Task, documents: Iterable[Document]) -> Sheet:
+    """Return a row for each name, the commonest first. Its `id` is left for a person to fill in."""
+    found = defaultdict(list)
+    for document in documents:
+        for path, _, mention, _ in mentions_by_field(document.records, task.all_fields):
+            if mention.link and not mention.ids:
+                words = " ".join(mention.words.split())
+                found[path, caseless(words)].append((words, mention.link))
+    rows = []
+    for (path, _), uses in sorted(found.items(), key=lambda each: (-len(each[1]), each[0])):
+        (((words, link), _),) = Counter(uses).most_common(1)
+        candidates = "; ".join(f"{each.id} {each.name}" for each in link.candidates)
+        rows.append([words, None, path, len(uses), link.method, candidates or None])
+    return Sheet(_COLUMNS, rows)

@@ -17,11 +17,11 @@ from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
 from spanwise.io import graphml
 from spanwise.io.detect import ENDINGS, format_by_ending
-from spanwise.io.labelling import conll_writer, labelstudio_writer
-from spanwise.io.saving.files import Pipe, open_text, place_of_file
-from spanwise.io.saving.folders import OwnFolder
-from spanwise.io.saving.place import Place
-from spanwise.io.standoff import bioc_writer, brat_writer, pubtator
+from spanwise.io.labelling import conll, labelstudio
+from spanwise.io.saving.files import Pipe, choose_file_output, open_text
+from spanwise.io.saving.folders import ReplacedFolder
+from spanwise.io.saving.output import Output
+from spanwise.io.standoff import bioc_writer, brat, pubtator
 from spanwise.io.standoff.annotations import Article, Losses
 from spanwise.io.standoff.from_records import article_of
 from spanwise.io.syntax import jsonl
@@ -32,12 +32,12 @@ from spanwise.io.tables.write import TABLE_FORMATS, write_sheets
 log = logging.getLogger(__name__)
 
 _ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
-    "brat": brat_writer.write_brat,
+    "brat": brat.write_brat,
     "bioc": partial(bioc_writer.write_bioc, as_json=False),
     "bioc-json": partial(bioc_writer.write_bioc, as_json=True),
     "pubtator": pubtator.write_pubtator,
-    "conll": conll_writer.write_conll,
-    "label-studio": labelstudio_writer.write_label_studio,
+    "conll": conll.write_conll,
+    "label-studio": labelstudio.write_label_studio,
 }
 _PLAIN_TEXT = ("csv", "tsv", "brat", "pubtator", "conll")
 OUTPUT_FORMATS = ("jsonl", "json", *TABLE_FORMATS, *_ANNOTATIONS, "graphml", "html")
@@ -47,7 +47,7 @@ OUTPUT_FORMATS = ("jsonl", "json", *TABLE_FORMATS, *_ANNOTATIONS, "graphml", "ht
 class Destination:
     """This says where documents go, and in which format. Without a place, they are printed."""
 
-    place: Place | None
+    output: Output | None
     kind: str
     task: Task | None
     own_columns: OwnColumns = field(default_factory=dict)
@@ -62,18 +62,18 @@ class Destination:
         sources: Sequence[Path] = (),
         protected: Iterable[object] = (),
     ) -> Self:
-        """Refuse a format that cannot be written. The last two arguments are those of `Place`."""
+        """Refuse a format that cannot be written. The last two arguments are those of `Output`."""
         kind = _choose_format(path, task, format)
         if path is None or path == Path("-"):
             return cls(None, kind, task)
-        make_place = OwnFolder if kind == "brat" else place_of_file
-        return cls(make_place(path, sources, protected), kind, task)
+        make_output = ReplacedFolder if kind == "brat" else choose_file_output
+        return cls(make_output(path, sources, protected), kind, task)
 
     def keeping(self, own_columns: OwnColumns) -> Self:
         return replace(self, own_columns=own_columns)
 
     def without_own_output(self, inputs: list[Path]) -> list[Path]:
-        return self.place.without_own_output(inputs) if self.place else inputs
+        return self.output.without_own_output(inputs) if self.output else inputs
 
     @contextmanager
     def open(
@@ -86,16 +86,16 @@ class Destination:
         If the block is stopped, or `has_failed` says that nothing came of it, the output is not
         whole. If it is stopped before it wrote anything, there is no output.
         """
-        if not (place := self.place):
+        if not (output := self.output):
             yield partial(_print_line, stdout)
-        elif isinstance(place, Pipe) and self.kind == "jsonl":
-            with place.explaining_errors(), open_text(place.path) as pipe:
+        elif isinstance(output, Pipe) and self.kind == "jsonl":
+            with output.explaining_errors(), open_text(output.path) as pipe:
                 yield partial(_print_line, pipe)
         else:
             losses = Counter[str]()
-            with place.claim() as draft, place.explaining_errors():
+            with output.claim() as draft, output.explaining_errors():
                 spool = draft.with_name("spool.jsonl")
-                publish = partial(self._publish, place, spool, losses)
+                publish = partial(self._publish, output, spool, losses)
                 try:
                     with spool.open("w", encoding="utf-8", errors="replace", newline="") as file:
                         yield partial(self._append, file, losses)
@@ -110,7 +110,7 @@ class Destination:
 
     def _publish(
         self,
-        place: Place,
+        output: Output,
         spool: Path,
         losses: Losses,
         **how: bool,
@@ -118,15 +118,15 @@ class Destination:
         """Turn the spooled lines into the draft, and publish that."""
         documents = _SpooledDocuments(spool)
         if self.kind == "jsonl":
-            spool.rename(place.draft)
+            spool.rename(output.temporary)
         elif self.kind == "html":
             page = hooks.load_display().to_documents_page(documents, self.task)
-            place.draft.write_text(page, "utf-8")
+            output.temporary.write_text(page, "utf-8")
         else:
-            losses.update(self.write_draft(documents, place.draft))
-        warn_of_losses(place.publish(**how), losses)
+            losses.update(self.write_file(documents, output.temporary))
+        warn_of_losses(output.commit(**how), losses)
 
-    def write_draft(self, documents: Iterable[Document], path: Path) -> Losses:
+    def write_file(self, documents: Iterable[Document], path: Path) -> Losses:
         """Write documents that can be iterated more than once, and count what was left out."""
         task, kind, losses = self.task, self.kind, Counter[str]()
         if kind == "json":

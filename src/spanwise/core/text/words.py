@@ -1,6 +1,36 @@
-"""Find where words and numbers begin and end, in any script."""
+"""Find, normalise and number words and names, in any script."""
+
+import unicodedata
+from collections.abc import Iterator
+from itertools import count
 
 import regex
+
+_IGNORED = regex.compile(r"[\s\p{Cf}\uFE0F]")
+_DASH = regex.compile(r"[\p{Pd}−]")
+_QUOTES = str.maketrans("‘’′`“”„″", "''''\"\"\"\"")
+
+
+def caseless(words: str) -> str:
+    """Return the words without letter case, and with their accents composed (NFC)."""
+    return words.lower() if words.isascii() else unicodedata.normalize("NFC", words.casefold())
+
+
+def fold(text: str) -> str:
+    """Return the text without differences of case, spacing, Unicode form, dashes or quotes."""
+    if text.isascii():
+        return "".join(text.split()).lower().replace("`", "'")
+    plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return _DASH.sub("-", _IGNORED.sub("", plain)).translate(_QUOTES)
+
+
+def find_all(haystack: str, needle: str) -> Iterator[int]:
+    """Yield the start of each occurrence of `needle`, including occurrences that overlap."""
+    start = haystack.find(needle) if needle else -1
+    while start >= 0:
+        yield start
+        start = haystack.find(needle, start + 1)
+
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
 # These use spaces, but write particles and prepositions as part of a name's word.
@@ -41,3 +71,9 @@ def is_inside_word(text: str, position: int) -> bool:
 def is_inside_number_or_letter(text: str, position: int) -> bool:
     """Tell whether a cut at `position` would split a number, or a letter from its accent."""
     return _IN_NUMBER_OR_LETTER.match(text, position) is not None
+
+
+def number_name(name: str, separator: str) -> Iterator[str]:
+    """Yield a name, and then the same name with 2, 3 and so on after it, for ever."""
+    yield name
+    yield from (f"{name}{separator}{number}" for number in count(2))

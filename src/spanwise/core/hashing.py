@@ -1,4 +1,4 @@
-"""Short hashes of values and documents, for signatures and stored files."""
+"""Stable hashes, which identify values and documents, and shuffle them alike everywhere."""
 
 import hashlib
 import json
@@ -8,6 +8,21 @@ from typing import Any
 from spanwise.core.confidence import labels_only
 from spanwise.core.document import Document
 from spanwise.core.task import Task
+
+
+def shuffled(documents: Iterable[Document], seed: int, purpose: str) -> list[Document]:
+    """Return the documents in an order that depends only on their ids, `seed` and `purpose`."""
+
+    def rank(document: Document) -> bytes:
+        return hashlib.sha256(f"{purpose}:{seed}:{document.id}".encode()).digest()
+
+    return sorted(documents, key=rank)
+
+
+def sample(documents: list[Document], size: int, seed: int) -> list[Document]:
+    """Return `size` of the documents, in their order. A larger sample holds every smaller one."""
+    chosen = {document.id for document in shuffled(documents, seed, "sample")[:size]}
+    return [document for document in documents if document.id in chosen]
 
 
 def fingerprint(value: Any) -> str:

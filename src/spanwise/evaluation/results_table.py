@@ -7,11 +7,10 @@ from itertools import groupby
 
 from spanwise.benchmarks.index import Row, Suite, load_suite
 from spanwise.benchmarks.task_list import to_file_name
-from spanwise.core.text.names import number_name
+from spanwise.core.text.words import number_name
 from spanwise.evaluation.folder import ZERO_SHOT
 from spanwise.evaluation.means import mean, mean_over_wordings, mean_result
-from spanwise.evaluation.paper import SAMPLED
-from spanwise.evaluation.result import Evaluation
+from spanwise.evaluation.result import SAMPLED, Evaluation
 from spanwise.scoring.result import Result
 
 _Runs = Mapping[str, Evaluation]
@@ -19,7 +18,7 @@ _Runs = Mapping[str, Evaluation]
 
 
 @dataclass(frozen=True)
-class Line:
+class ResultRow:
     """A line pairs a row of the table with each model's result for it."""
 
     row: Row
@@ -34,16 +33,16 @@ class Section:
     """A section has the lines of one suite, or else those that are in no paper's table."""
 
     suite: Suite | None
-    lines: list[Line]
-    groups: list[Line] = field(default_factory=list)
-    means: list[Line] = field(default_factory=list)
+    lines: list[ResultRow]
+    groups: list[ResultRow] = field(default_factory=list)
+    means: list[ResultRow] = field(default_factory=list)
     """The first is over all the lines. If a model lacks some, the second is over the rest."""
     is_whole: bool = False
     """If true, there is a line for each of the suite's benchmarks that can be downloaded."""
 
 
 @dataclass(frozen=True)
-class Standings:
+class ResultsTable:
     models: list[str]
     departures: dict[str, list[str]]
     """For each model, these say how its runs differ from the papers'."""
@@ -56,7 +55,7 @@ class Standings:
         return len(self.models) > 1 or any(each.suite for each in self.sections)
 
 
-def tabulate(evaluations: Iterable[Evaluation]) -> Standings:
+def tabulate(evaluations: Iterable[Evaluation]) -> ResultsTable:
     systems = group_by_system(evaluations)
     tasks: dict[str | None, dict[str, dict[str, Evaluation]]] = defaultdict(dict)
     for name, runs in systems.items():
@@ -71,7 +70,7 @@ def tabulate(evaluations: Iterable[Evaluation]) -> Standings:
         for name, runs in systems.items()
     }
     has_study = any(run.wordings[1:] for runs in systems.values() for run in runs)
-    return Standings(list(systems), departures, sections, has_study)
+    return ResultsTable(list(systems), departures, sections, has_study)
 
 
 def group_by_system(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluation]]:
@@ -129,7 +128,7 @@ def _place(run: Evaluation) -> tuple[str | None, str]:
     return None, run.task.name
 
 
-def _list_scores(runs: _Runs) -> Iterator[Line]:
+def _list_scores(runs: _Runs) -> Iterator[ResultRow]:
     names = dict.fromkeys(result.name for run in runs.values() for result in run.results)
     benchmark = next(iter(runs.values())).headline.benchmark
     for name in names:
@@ -137,12 +136,12 @@ def _list_scores(runs: _Runs) -> Iterator[Line]:
         yield _line(Row(benchmark=benchmark, title=title, score=name), runs)
 
 
-def _line(row: Row, runs: _Runs) -> Line:
+def _line(row: Row, runs: _Runs) -> ResultRow:
     found = {name: mean_over_wordings(run, row.score) for name, run in runs.items()}
     results = {name: result for name, result in found.items() if result}
     headlines = (runs[name] for name in results if results[name].name == runs[name].headline.name)
     baseline = next((run.baseline.score for run in headlines if run.baseline), None)
-    return Line(row, results, baseline, len({each.basis for each in results.values()}) < 2)
+    return ResultRow(row, results, baseline, len({each.basis for each in results.values()}) < 2)
 
 
 def _tabulate_suite(suite: Suite, tasks: Mapping[str, _Runs]) -> Section:
@@ -163,12 +162,12 @@ def _tabulate_suite(suite: Suite, tasks: Mapping[str, _Runs]) -> Section:
     return Section(suite, lines, [each for each in groups if each.row.group], means, is_whole)
 
 
-def _find_lacking(suite: Suite, lines: Sequence[Line]) -> list[Row]:
+def _find_lacking(suite: Suite, lines: Sequence[ResultRow]) -> list[Row]:
     present = [line.row for line in lines]
     return [row for row in suite.rows if row.averaged and row not in present]
 
 
-def _average(suite: Suite, lines: Sequence[Line], *, is_sampled: bool) -> list[Line]:
+def _average(suite: Suite, lines: Sequence[ResultRow], *, is_sampled: bool) -> list[ResultRow]:
     """Return the mean of some lines, and then that of each of their groups."""
     groups = [
         _mean_of(suite, list(members), title=group, group=group)
@@ -189,7 +188,7 @@ def _group_of(row: Row) -> tuple[str, str]:
     return row.group, "" if row.group else row.benchmark
 
 
-def _mean_of(suite: Suite, lines: Sequence[Line], **row: str) -> Line:
+def _mean_of(suite: Suite, lines: Sequence[ResultRow], **row: str) -> ResultRow:
     """Average some lines. The published figures are averaged over the same rows as ours."""
     published = map(mean, zip(*(line.row.published for line in lines), strict=True))
     results = {}
@@ -200,4 +199,4 @@ def _mean_of(suite: Suite, lines: Sequence[Line], **row: str) -> Line:
     benchmarks = "+".join(dict.fromkeys(line.row.benchmark for line in lines))
     stated = Row.model_validate(row | {"benchmark": benchmarks, "published": [*published]})
     baseline = mean(line.baseline for line in lines)
-    return Line(stated, results, baseline, all(line.is_alike for line in lines))
+    return ResultRow(stated, results, baseline, all(line.is_alike for line in lines))

@@ -4,24 +4,24 @@ from collections.abc import Iterator
 
 from spanwise.display.formatting import format_interval, format_metric, format_score, percent
 from spanwise.display.table import Column, Marked, TextTable
-from spanwise.evaluation.paper import SAMPLED
-from spanwise.evaluation.standings import Line, Section, Standings
+from spanwise.evaluation.result import SAMPLED
+from spanwise.evaluation.results_table import ResultRow, ResultsTable, Section
 
 _UNLIKE = "The models were scored on different documents or gold, or by different matchers."
 _STUDY = "A study is shown by the mean of its zero-shot runs, one for each wording."
 _SEEN = "* The model was trained or tuned on some of the scored texts."
 
 
-def format_standings(standings: Standings) -> TextTable:
-    return _Layout(standings).make_table()
+def format_results(results: ResultsTable) -> TextTable:
+    return _Layout(results).make_table()
 
 
 class _Layout:
-    def __init__(self, standings: Standings) -> None:
-        self._standings = standings
-        self._models = standings.models
-        self._suites = [each.suite for each in standings.sections if each.suite]
-        self._lines = [line for each in standings.sections for line in each.lines]
+    def __init__(self, results: ResultsTable) -> None:
+        self._standings = results
+        self._models = results.models
+        self._suites = [each.suite for each in results.sections if each.suite]
+        self._lines = [line for each in results.sections for line in each.lines]
         self._results = [result for line in self._lines for result in line.results.values()]
         self._is_all_f1 = all(each.metric.endswith("f1") for each in self._results)
         self._footnotes: dict[str, int] = {}
@@ -75,7 +75,7 @@ class _Layout:
         if self._has_baseline:
             yield Column(self._mark("base", "Always giving the gold's commonest answer."))
 
-    def _list_cells(self, section: Section, line: Line) -> Iterator[str]:
+    def _list_cells(self, section: Section, line: ResultRow) -> Iterator[str]:
         row = line.row
         title = self._mark(row.title or row.benchmark, row.caveat)
         yield title if line.is_alike else self._mark(title, _UNLIKE)
@@ -130,12 +130,12 @@ class _Layout:
             yield f"Not comparable with the paper ({', '.join(names)}): {why}."
 
 
-def _printed(section: Section) -> list[Line]:
+def _printed(section: Section) -> list[ResultRow]:
     printed = section.suite.printed if section.suite and section.is_whole else None
-    return [Line(printed, {})] if printed else []
+    return [ResultRow(printed, {})] if printed else []
 
 
-def _find_best(line: Line) -> list[str]:
+def _find_best(line: ResultRow) -> list[str]:
     """Name the models with the best score as it is printed, if there are several to compare."""
     scores = {
         name: round(each.score, 1) * (-1 if each.is_lower_better else 1)

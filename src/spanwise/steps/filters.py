@@ -1,10 +1,14 @@
-"""Reject the records whose confidence is too low, whichever extractor gave it."""
+"""Steps that reject records: for too low a confidence, or by the user's Pydantic model."""
+
+from pydantic import BaseModel, ValidationError
 
 from spanwise.core.confidence import split_by_confidence, without_confidence
 from spanwise.core.document import Document, Rejection, mark_partial
-from spanwise.core.errors import UsageError
+from spanwise.core.errors import UsageError, describe_exception
 from spanwise.core.grounding.validate import quote
+from spanwise.core.hints import record_as
 from spanwise.core.record import CONFIDENCE, Record, map_mentions
+from spanwise.core.settings import explain_error
 from spanwise.core.task import Task
 from spanwise.steps.base import Step
 
@@ -44,3 +48,29 @@ class ConfidenceFilter(Step):
         words = quote(map_mentions(without_confidence(record), str))
         reason = f"{words} has a confidence of {record.get(CONFIDENCE, 1):g}"
         return Rejection.of(record, "low_confidence", reason)
+
+
+class ConstraintCheck(Step):
+    """This step runs the model's constraints and validators. It follows values and linking."""
+
+    def __init__(self, shape: type[BaseModel]) -> None:
+        self._shape = shape
+
+    def apply(self, document: Document) -> Document:
+        kept, rejected = [], list(document.rejected)
+        for record in document.records:
+            if fault := self._find_fault(record):
+                reason = f"{self._shape.__name__} refuses it: {fault}"
+                rejected.append(Rejection.of(record, "malformed", reason))
+            else:
+                kept.append(record)
+        return document.model_copy(update={"records": kept, "rejected": rejected})
+
+    def _find_fault(self, record: Record) -> str | None:
+        try:
+            record_as(self._shape, record)
+        except ValidationError as error:
+            return explain_error(error)
+        except Exception as error:  # Pydantic lets most errors of a user's validator through.
+            return f"a validator raised {describe_exception(error)}"
+        return None

@@ -1,0 +1,241 @@
+"""Choose each prompt's demonstrations from a pool of labelled texts."""
+
+import dataclasses
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from statistics import median_high
+
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.fields import Fields
+from spanwise.core.grounding.stored import examples_of, unplaced_mentions, without_open_items
+from spanwise.core.hashing import fingerprint_labels, shuffled
+from spanwise.core.leakage import LeakageGuard
+from spanwise.core.record import Record, as_list
+from spanwise.core.task import Task
+from spanwise.core.text.words import TOKEN
+from spanwise.extractors.llm.conventions.learner import Conventions
+from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.io.labelled import Labelled, read_gold
+
+log = logging.getLogger(__name__)
+
+
+_DIGITS = re.compile(r"\d+")
+
+
+class Retriever:
+    def __init__(self, pool: Sequence[Document]) -> None:
+        import bm25s
+
+        self._pool = pool
+        self._index = bm25s.BM25()
+        self._index.index([_terms(each.text) or [""] for each in pool], show_progress=False)
+
+    def ranked(self, text: str) -> Iterator[Document]:
+        """Yield the labelled texts, the most similar first. Ties keep the pool's order."""
+        if not (terms := sorted(set(_terms(text)))):
+            return iter(self._pool)
+        scores = self._index.get_scores(terms)
+        return (self._pool[index] for index in (-scores).argsort(kind="stable"))
+
+
+def _terms(text: str) -> list[str]:
+    """Split a text into terms. All numbers become 0, so that two rows of a table are similar."""
+    return TOKEN.findall(_DIGITS.sub("0", text.casefold()))
+
+
+@dataclass(frozen=True)
+class DemoPool:
+    """Each text is shown the first `shots` documents, and then the `similar` ones most like it.
+
+    A document that would give the text's answer away is skipped. So nearly every text gets the same
+    shots, and the model can cache that part of the prompt.
+    """
+
+    documents: Sequence[Document] = ()
+    shots: int = 0
+    similar: int = 0
+    origin: str = "none"
+    """This says where the documents come from, such as `examples+train`, for the signature."""
+    guard: LeakageGuard = dataclasses.field(default_factory=LeakageGuard)
+    conventions: Conventions | None = None
+
+    @property
+    def count(self) -> int:
+        """Return how many demonstrations a prompt has."""
+        return self.shots + self.similar
+
+    def choose_for(self, document: Document, passage: str | None = None) -> list[Document]:
+        """Return the demonstrations for a document or its passage, with the most similar last."""
+        if not self.count:
+            return []
+        keys = self.guard.keys(document)
+
+        def without_leaks(documents: Iterable[Document]) -> Iterable[Document]:
+            return (each for each in documents if keys.isdisjoint(self.guard.keys(each)))
+
+        shots = list(islice(without_leaks(self.documents), self.shots))
+        if not self.similar:
+            return shots
+        nearest: dict[str, Document] = {}
+        for each in without_leaks(self._retriever.ranked(passage or document.text)):
+            if all(each.text != shot.text for shot in shots):
+                nearest.setdefault(each.text, each)
+            if len(nearest) == self.similar:
+                break
+        return [*shots, *reversed(nearest.values())]
+
+    def prepare(self) -> None:
+        """Build the search index and learn the conventions now, instead of on first use."""
+        if self.similar:
+            self._retriever.ranked("")
+        if self.conventions:
+            self.conventions.prepare()
+
+    def describe(self, task: Task) -> str | None:
+        """Identify the documents that can affect a prediction, or return None if none can."""
+        used = self.documents if self.similar or self.conventions else self.documents[: self.shots]
+        return f"{self.count}*{self.origin}@{fingerprint_labels(task, used)}" if used else None
+
+    @cached_property
+    def _retriever(self) -> Retriever:
+        return Retriever(self.documents)
+
+
+_CANDIDATES_PER_SHOT = 10
+
+
+def varied_first(pool: Sequence[Document], fields: Fields, shots: int) -> list[Document]:
+    """Reorder the pool so that its first `shots` documents show different labels.
+
+    Texts without records get about their share of the pool, so that the model learns how often to
+    find nothing. With three shots or more, there is one of them even if they are few.
+    """
+    waiting = list(range(min(len(pool), shots * _CANDIDATES_PER_SHOT)))
+    if waiting and not any(pool[index].records for index in waiting):  # Records are rare.
+        waiting += [index for index, each in enumerate(pool) if each.records][:1]
+    labels = {index: set(labels_in(pool[index].records, fields)) for index in waiting}
+    share = sum(not each.records for each in pool) / max(len(pool), 1)
+    wanted = min(max(round(share * shots), shots > 2), shots - 1)
+    empty = [index for index in waiting if not pool[index].records][:wanted]
+    chosen = list(empty)
+    shown = set[tuple[str, str]]()
+    waiting = [index for index in waiting if index not in empty]
+    while waiting and len(chosen) < shots:
+        best = max(waiting, key=lambda i: (bool(labels[i] - shown), bool(pool[i].records)))
+        waiting.remove(best)
+        chosen.append(best)
+        shown |= labels[best]
+    return [pool[i] for i in sorted(chosen)] + [d for i, d in enumerate(pool) if i not in chosen]
+
+
+def one_for_each_label(pool: Sequence[Document], fields: Fields) -> list[Document]:
+    """Return the fewest documents, in order and short ones first, that show every label."""
+    usual = median_high(len(each.text) for each in pool) if pool else 0
+    chosen = []
+    shown = set[tuple[str, str]]()
+    for document in sorted(pool, key=lambda each: len(each.text) > usual):
+        if new := set(labels_in(document.records, fields)) - shown:
+            chosen.append(document)
+            shown |= new
+    return chosen
+
+
+def labels_in(records: list[Record], fields: Fields) -> Iterator[tuple[str, str]]:
+    """Yield the field name and the value of every label in the records."""
+    for record in records:
+        for name, field in fields.items():
+            members = as_list(record.get(name))
+            if field.kind == "group":
+                yield from labels_in(members, field.fields)
+            elif field.kind == "label":
+                yield from ((name, label) for label in members)
+
+
+DEFAULT_SHOTS = 5
+
+
+def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: Labelled | None) -> DemoPool:
+    """Build a pool from `source` or, without that, from the task's examples.
+
+    If the recipe needs more than those, it adds the user's own gold or a benchmark's split.
+    """
+    task, guard = dataset.task, dataset.guard
+    demos = None if source is None else read_gold(task, source)
+    if recipe.one_per_label and recipe.shots:
+        raise UsageError("give either --shots or --one-per-label")
+    examples = examples_of(task) if demos is None else []
+    default_shots = len(examples) if demos is None else DEFAULT_SHOTS
+    shots = default_shots if recipe.shots is None else recipe.shots
+
+    origins = ["examples"] if examples else []
+    others: Sequence[Document] = ()
+    if demos is not None:
+        origins, others = ["demos"], demos
+    elif (dataset.own_gold or dataset.benchmark) and _needs_more_than(examples, shots, recipe):
+        origin, others = dataset.demonstration_split()
+        origins.append(origin)
+
+    others = [without_open_items(task, document) for document in others]
+    ordered, shots = _put_shots_first(task, recipe, examples, others, shots)
+    if (shots or recipe.similar) and not ordered:
+        raise UsageError("there is nothing to show as a demonstration; give --demos FILE")
+    if recipe.shots and recipe.shots > len(ordered):
+        log.warning("There are only %d demonstrations, not %d", len(ordered), shots)
+    learns_conventions = recipe.conventions and not recipe.verbatim and others
+    return DemoPool(
+        ordered,
+        shots=min(shots, len(ordered)),
+        similar=recipe.similar,
+        origin="+".join(origins),
+        guard=guard,
+        conventions=Conventions(task, ordered, guard) if learns_conventions else None,
+    )
+
+
+def _needs_more_than(examples: Sequence[Document], shots: int, recipe: ResolvedRecipe) -> bool:
+    is_drawn = shots and recipe.draw
+    return bool(shots > len(examples) or is_drawn or recipe.one_per_label or recipe.similar)
+
+
+def _put_shots_first(
+    task: Task,
+    recipe: ResolvedRecipe,
+    examples: list[Document],
+    others: Sequence[Document],
+    shots: int,
+) -> tuple[list[Document], int]:
+    """Order the pool so that it starts with the shots. Return it, and how many shots there are."""
+    if recipe.one_per_label:
+        drawn = examples + _shuffle_usable(task, others, recipe)
+        first = one_for_each_label(drawn, task.fields)
+        if not first:
+            raise UsageError(
+                "no demonstration has a label; use --shots in place of --one-per-label"
+            )
+        return first + [each for each in drawn if each not in first], len(first)
+    if recipe.draw:
+        drawn = _shuffle_usable(task, [*examples, *others], recipe)
+        return varied_first(drawn, task.fields, shots), shots
+    drawn = _shuffle_usable(task, others, recipe)
+    return examples + varied_first(drawn, task.fields, shots - len(examples)), shots
+
+
+def _shuffle_usable(
+    task: Task, documents: Iterable[Document], recipe: ResolvedRecipe
+) -> list[Document]:
+    """Shuffle the documents, without those that ask nothing or show an answer that is forbidden."""
+    usable = (
+        each
+        for each in documents
+        if task.applies_to(each)
+        and not unplaced_mentions(each)
+        and not any(label in recipe.withheld for _, label in labels_in(each.records, task.fields))
+    )
+    return shuffled(usable, recipe.seed, f"demonstrations{recipe.draw or ''}")

@@ -1,1 +1,0 @@
-"""Choose the labelled texts that a prompt shows as demonstrations."""

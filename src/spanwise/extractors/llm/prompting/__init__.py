@@ -1,1 +1,0 @@
-"""Build the requests that a language model is sent."""
