@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 
 import spanwise
 from spanwise.pipeline.settings import DEFAULT_MODEL
-from support import ROOT
+from support import NAMES, ROOT, run, save
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -36,15 +37,53 @@ def checkout(home, small_weights):
 
 @pytest.fixture
 def corpora_if_needed(manual_page, request):
-    if manual_page.name in ("benchmarks.md", "studies.md"):
+    if manual_page.name in ("benchmarks.md", "measure.md"):
         request.getfixturevalue("shared")
 
 
 @pages_with("yaml")
-def test_task_files_load(manual_page):
+def test_task_files_and_configurations_load(manual_page):
+    shutil.copytree(ROOT / "examples", "examples")
     for block in blocks(manual_page, "yaml"):
-        Path("task.yaml").write_text(block, encoding="utf-8")
-        assert spanwise.load_task("task.yaml").fields
+        Path("file.yaml").write_text(block, encoding="utf-8")
+        if "instruction:" in block:
+            assert spanwise.load_task("file.yaml").fields
+        else:
+            run("extract", "--config", "file.yaml", "--dry-run", stdin="A rash.")
+
+
+def test_the_generated_pages_are_up_to_date():
+    pages = runpy.run_path(ROOT / "docs" / "generate.py")["generate_pages"]()
+    stale = [path.name for path, page in pages.items() if path.read_text("utf-8") != page]
+    assert not stale, "run ./dev docs"
+
+
+@pytest.mark.slow
+def test_an_extractor_is_one_file_and_one_line():
+    """Follow the contributors' page in a copy of the source."""
+    for folder in ("src", "docs"):
+        shutil.copytree(ROOT / folder, folder)
+    (example,) = blocks(ROOT / "docs" / "contributing.md", "python extractor")
+    Path("src/spanwise/extractors/pattern.py").write_text(example)
+    registry = Path("src/spanwise/extractors/registry.py")
+    listed = (
+        "from spanwise.extractors.pattern import PatternConfig\nEXTRACTORS.append(PatternConfig)"
+    )
+    registry.write_text(f"{registry.read_text()}\n{listed}\n")
+    save("task.yaml", NAMES)
+    save("gold.jsonl", {"text": "To OSLO.", "records": [{"name": "OSLO"}]})
+    script = """
+        export PYTHONPATH=src
+        spanwise extract --help
+        spanwise eval task.yaml --gold gold.jsonl -m 'pattern:(?P<name>oslo)' --ignore-case --out run
+        cat run/config.yaml
+        spanwise eval --config run/config.yaml --json
+        spanwise extract task.yaml gold.jsonl --ignore-case 2>&1 || python docs/generate.py
+        cat docs/reference/configuration.md
+    """
+    expected = ["--ignore-case  Match letters", "ignore_case: true", "+ignore_case=True", '"tp": 1']
+    expected += ["--ignore-case is for a model named as pattern:REGEX", "| `ignore_case` |"]
+    check(["bash", "-ec", script], expected)
 
 
 def examples(manual_page, language):
@@ -77,13 +116,13 @@ def test_commands_run_and_write_what_they_name(manual_page, checkout, corpora_if
 
 
 def test_the_custom_extractor_in_the_manual_is_the_example_file():
-    shown = blocks(ROOT / "docs" / "custom.md", "python")[0]
+    shown = blocks(ROOT / "docs" / "reference" / "own-models.md", "python")[0]
     assert shown == (ROOT / "examples" / "wordlist.py").read_text("utf-8")
 
 
 def test_the_files_that_contributors_are_sent_to_exist():
     text = "".join(
-        (ROOT / "docs" / n).read_text("utf-8") for n in ("architecture.md", "extending.md")
+        (ROOT / "docs" / n).read_text("utf-8") for n in ("architecture.md", "contributing.md")
     )
     paths = {each for each in re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", text) if "NAME" not in each}
     source = ROOT / "src" / "spanwise"

@@ -90,7 +90,7 @@ class ClusterSettings(Settings):
 
 class ModelChoice(ClusterSettings):
     model: Annotated[ModelSetting, Flag("MODEL", alias="-m")] = DEFAULT_MODEL
-    """One of the models that are listed below."""
+    """The model, named in one of the ways that are listed under Models."""
 
 
 PIPELINE_SETTINGS: tuple[type[Settings], ...] = (
