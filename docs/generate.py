@@ -78,7 +78,7 @@ def write_configuration() -> Iterator[str]:
         Python. [The guide](../guides/extract.md#keep-your-settings-in-a-file) has an example.
 
         - A flag or a keyword overrides the file. Every switch has a `--no-` form for that.
-        - The file's paths start from its own folder, in which a `python:` module is looked for first.
+        - The file's paths start from its own folder, where a `python:` module is sought first.
         - A command ignores the settings that it has no use for, such as `eval` in `extract`. But an
           unknown key is an error, and so is a setting that the model cannot use, unless `--model`
           has replaced the file's model.

@@ -75,7 +75,7 @@ def test_an_extractor_is_one_file_and_one_line():
     script = """
         export PYTHONPATH=src
         spanwise extract --help
-        spanwise eval task.yaml --gold gold.jsonl -m 'pattern:(?P<name>oslo)' --ignore-case --out run
+        spanwise eval task.yaml=gold.jsonl -m 'pattern:(?P<name>oslo)' --ignore-case --out run
         cat run/config.yaml
         spanwise eval --config run/config.yaml --json
         spanwise extract task.yaml gold.jsonl --ignore-case 2>&1 || python docs/generate.py

@@ -25,7 +25,7 @@ COMMANDS = {
     "convert": "Write documents in another format, and say what it cannot hold.",
     "cache": "Show the stored replies, weights and corpora, or prune the replies.",
 }
-"""Each has a module of its name in `commands`, whose help goes on from this summary."""
+"""The summary of each command. Its module in `commands` has the same name, and the rest."""
 
 
 class _Commands(click.Group):

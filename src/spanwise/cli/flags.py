@@ -36,7 +36,7 @@ class SettingOption(click.Option):
         )
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
-        """A switch that is off by default has a --no- form too, but only to override a file."""
+        """Leave out the --no- form of a switch that is off by default. It only overrides a file."""
         names, words = super().get_help_record(ctx) or ("", "")
         is_off = self.group.fields_by_key()[self.key].default is False
         return names.partition(" / ")[0] if is_off else names, words

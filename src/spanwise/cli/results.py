@@ -54,12 +54,14 @@ def _describe(evaluations: Sequence[Evaluation], suites: Sequence[str]) -> dict[
         for section in tabulate(own).sections:
             if section.suite and (section.is_whole or section.suite.name in suites):
                 means = (
-                    e for line in (*section.means, *section.groups) for e in line.results.values()
+                    result
+                    for line in (*section.means, *section.groups)
+                    for result in line.results.values()
                 )
-                results += [each.to_dict() | {"model": model} for each in means]
+                results += [mean.to_dict() | {"model": model} for mean in means]
         for evaluation in own:
             figures = evaluation.to_dict()
-            results += [each | {"model": model} for each in figures.pop("results")]
+            results += [result | {"model": model} for result in figures.pop("results")]
             folder = evaluation.folder and str(evaluation.folder)
             named = {"benchmark": evaluation.headline.benchmark, "model": model, "folder": folder}
             runs.append(named | figures)

@@ -31,7 +31,7 @@ class _Measured:
 
 
 class Assessor:
-    """An assessor scores predictions against one set of gold, under the benchmark's name."""
+    """The scorer of a run's predictions against one set of gold, under the benchmark's name."""
 
     def __init__(self, name: str, task: Task, gold: Gold, scores: Sequence[Score]) -> None:
         self._name = name
@@ -103,7 +103,7 @@ class Assessor:
             for index in self._order
             if score.covers(self._gold[index])
         ]
-        seen = provenance.count_seen(each.gold for each in alignments)
+        seen = provenance.count_seen(alignment.gold for alignment in alignments)
         result = measure(self._name, aligner, alignments, self._sign(score, provenance, seen))
         return _Measured(replace(result, seen=seen), aligner, alignments)
 
@@ -141,4 +141,4 @@ def select_scores(task: Task, gold: Gold, settings: EvalSettings) -> list[Score]
 
 
 def _has_concepts(document: Document) -> bool:
-    return bool(document.entities) or any(each.ids for each in mentions_in(document.records))
+    return bool(document.entities) or any(mention.ids for mention in mentions_in(document.records))

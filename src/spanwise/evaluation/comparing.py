@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Average:
-    """This compares two models by their mean score over several tasks."""
+    """The difference between two models' mean scores over several tasks."""
 
     model: str
     title: str
@@ -35,33 +35,41 @@ class Average:
 
 @dataclass(frozen=True)
 class ModelComparison:
-    """Each further model is B, and the first is A. P-values are adjusted for the number of Bs."""
+    """Further models (B) compared with a first (A), with p-values adjusted for their number."""
 
     first: str
     comparisons: dict[str, list[Comparison]]
-    """Each further model has a comparison for each task."""
+    """For each further model, a comparison on each task."""
     averages: list[Average]
 
     def to_dict(self) -> dict[str, Any]:
-        runs = [(model, each) for model, own in self.comparisons.items() for each in own]
+        runs = [
+            (model, comparison) for model, own in self.comparisons.items() for comparison in own
+        ]
         return {
             "first": self.first,
             "results": [
-                {"model": m} | score.to_dict() for m, each in runs for score in each.scores
+                {"model": m} | score.to_dict()
+                for m, comparison in runs
+                for score in comparison.scores
             ],
             "runs": [
-                {"model": model, "settings": each.settings, "changed": [*map(asdict, each.changed)]}
-                for model, each in runs
+                {
+                    "model": model,
+                    "settings": comparison.settings,
+                    "changed": [*map(asdict, comparison.changed)],
+                }
+                for model, comparison in runs
             ],
             "averages": [
                 {
-                    "model": e.model,
-                    "name": e.title,
-                    "benchmarks": e.benchmarks,
-                    "verdict": e.verdict,
+                    "model": average.model,
+                    "name": average.title,
+                    "benchmarks": average.benchmarks,
+                    "verdict": average.verdict,
                 }
-                | asdict(e.overall)
-                for e in self.averages
+                | asdict(average.overall)
+                for average in self.averages
             ],
         }
 
@@ -72,14 +80,18 @@ def compare_models(models: Mapping[str, Sequence[Evaluation]]) -> ModelCompariso
     (first, ours), *others = _find_shared_tasks(models).items()
     found = {name: list(map(compare_pair, ours, theirs)) for name, theirs in others}
     for alike in zip(*found.values(), strict=True):
-        for number, scores in enumerate(zip(*(each.scores for each in alike), strict=True)):
-            adjusted = adjust([each.overall for each in scores])
+        for number, scores in enumerate(
+            zip(*(comparison.scores for comparison in alike), strict=True)
+        ):
+            adjusted = adjust([score.overall for score in scores])
             for comparison, score, overall in zip(alike, scores, adjusted, strict=True):
                 comparison.scores[number] = replace(score, overall=overall)
-    averages = [each for name, own in found.items() for each in _average(name, ours, own)]
-    adjusted = adjust([each.overall for each in averages])
+    averages = [average for name, own in found.items() for average in _average(name, ours, own)]
+    adjusted = adjust([average.overall for average in averages])
     return ModelComparison(
-        first, found, [replace(e, overall=o) for e, o in zip(averages, adjusted, strict=True)]
+        first,
+        found,
+        [replace(average, overall=o) for average, o in zip(averages, adjusted, strict=True)],
     )
 
 
@@ -103,17 +115,23 @@ def _average(
     """Yield each mean that the table has. If it has none, yield that of the tasks' headlines."""
 
     def average(title: str, scores: list[ScoreComparison], weights: list[float]) -> Average:
-        names = list(dict.fromkeys(each.result.benchmark for each in scores))
-        return Average(model, title, names, mean_difference([e.counts for e in scores], weights))
+        names = list(dict.fromkeys(score.result.benchmark for score in scores))
+        return Average(
+            model, title, names, mean_difference([score.counts for score in scores], weights)
+        )
 
-    by_task = {run.task.name: each for run, each in zip(runs, comparisons, strict=True)}
-    sections = [each for each in tabulate(runs).sections if each.means]
+    by_task = {run.task.name: comparison for run, comparison in zip(runs, comparisons, strict=True)}
+    sections = [section for section in tabulate(runs).sections if section.means]
     for section in sections:
         rows = [line.row for line in section.lines if line.row.averaged]
         scores = [by_task[row.full_name].find_score(row.score) for row in rows]
         yield average(section.means[0].row.title, scores, weigh_rows(rows))
     if not sections and len(runs) > 1 and not any(run.headline.is_lower_better for run in runs):
-        yield average("mean", [each.scores[0] for each in comparisons], [1 / len(runs)] * len(runs))
+        yield average(
+            "mean",
+            [comparison.scores[0] for comparison in comparisons],
+            [1 / len(runs)] * len(runs),
+        )
 
 
 Runs = PathLike | Evaluation | Iterable["Runs"]
@@ -135,7 +153,7 @@ def compare(*runs: Runs) -> dict[str, Any]:
 
 
 def compare_runs(arguments: Sequence[Runs]) -> ModelComparison:
-    """An argument that has no task twice is one side, even if each task has a model of its own."""
+    """Compare each argument with the first. One that has a task twice is split by model."""
     sides: list[tuple[str, list[Evaluation]]] = []
     for argument in arguments:
         runs = list(read_runs(argument, []))
@@ -160,4 +178,4 @@ def read_runs(runs: Runs, studies: list[dict[str, Any]]) -> Iterator[Evaluation]
                 studies.append(read_manifest(folder / STUDY))
             yield read_study(folder) if is_study else read_run(folder)
     else:
-        yield from (run for each in runs for run in read_runs(each, studies))
+        yield from (run for run in runs for run in read_runs(run, studies))

@@ -30,13 +30,13 @@ _MAX_CHANGED_SHOWN = 10
 
 @dataclass(frozen=True)
 class ScoreComparison:
-    """This compares one score between run A and run B."""
+    """The difference in one score between run A and run B."""
 
     result: Result
-    """This is run A's result, which names the score."""
+    """Run A's result, which names the score."""
     overall: Difference
     labels: dict[str, dict[str, Difference]]
-    """This holds each label's difference in F1. Those p-values are adjusted for the labels."""
+    """Each label's difference in F1, with a p-value that is adjusted for the number of labels."""
     counts: Paired
 
     @property
@@ -49,7 +49,7 @@ class ScoreComparison:
             for key in ("benchmark", "name", "metric", "match", "documents")
         }
         labels = {
-            name: {label: asdict(each) for label, each in found.items()}
+            name: {label: asdict(change) for label, change in found.items()}
             for name, found in self.labels.items()
         }
         return named | asdict(self.overall) | {"verdict": self.verdict, "labels": labels}
@@ -82,11 +82,11 @@ class ChangedDocument:
 class Comparison:
     scores: list[ScoreComparison]
     settings: dict[str, tuple[Any, Any]]
-    """This maps each setting that differs to its values in A and in B."""
+    """Each setting that differs, with its values in run A and in run B."""
     changed: list[ChangedDocument]
 
     def find_score(self, name: str | None) -> ScoreComparison:
-        return next(each for each in self.scores if name in (None, each.result.name))
+        return next(score for score in self.scores if name in (None, score.result.name))
 
 
 def compare_pair(first: Evaluation, second: Evaluation) -> Comparison:
@@ -183,8 +183,8 @@ def _most_changed(a: list[Alignment], b: list[Alignment]) -> list[ChangedDocumen
         ChangedDocument(x.gold.id, x.gold.text, sum(x.counts[1:]), sum(y.counts[1:]))
         for x, y in zip(a, b, strict=True)
     ]
-    changes.sort(key=lambda each: -abs(each.errors_b - each.errors_a))
-    return [each for each in changes[:_MAX_CHANGED_SHOWN] if each.errors_a != each.errors_b]
+    changes.sort(key=lambda change: -abs(change.errors_b - change.errors_a))
+    return [change for change in changes[:_MAX_CHANGED_SHOWN] if change.errors_a != change.errors_b]
 
 
 def _settings(run: Evaluation) -> dict[str, Any]:

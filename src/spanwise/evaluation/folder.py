@@ -1,4 +1,4 @@
-"""A run folder holds all that is needed to inspect a run and to score it again."""
+"""Write a run folder, with all that is needed to inspect a run, score it again or repeat it."""
 
 import json
 import os
@@ -122,14 +122,14 @@ class RunFolder:
         if evaluation:
             manifest |= {
                 "system": asdict(evaluation.system),
-                "scores": [each.model_dump(exclude_defaults=True) for each in evaluation.scores],
+                "scores": [score.model_dump(exclude_defaults=True) for score in evaluation.scores],
                 "setting": evaluation.setting and asdict(evaluation.setting),
                 **evaluation.to_dict(),
             }
         mistakes = evaluation.analysis.mistakes if evaluation else ()
         lines: dict[str, Iterable[Any]] = {
             GOLD: (document.to_dict() for document in gold),
-            PREDICTIONS: (each.document.to_dict() for each in outcomes),
+            PREDICTIONS: (outcome.document.to_dict() for outcome in outcomes),
             REQUESTS: _requests(outcomes),
             ERRORS: (mistake.to_dict() for mistake in mistakes),
         } | {name: map(Document.to_dict, documents) for name, documents in config.copies.items()}

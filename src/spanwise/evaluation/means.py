@@ -15,20 +15,20 @@ from spanwise.scoring.result import Result
 
 @dataclass(frozen=True)
 class Spread:
-    """A spread summarises one score over several runs on the same documents."""
+    """The mean and the variation of one score over several runs on the same documents."""
 
     scores: list[float | None]
     mean: float | None
     interval: tuple[float, float] | None
-    """This 95% interval of the mean comes from a bootstrap over documents."""
+    """The mean's 95% interval, from a bootstrap over documents."""
     max: float | None = None
     min: float | None = None
     deviation: float | None = None
-    """This is the population standard deviation of the runs' scores."""
+    """The population standard deviation of the runs' scores."""
 
     @classmethod
     def of(cls, results: Sequence[Result]) -> Self:
-        return cls.over([each.score for each in results], mean_resampled(results))
+        return cls.over([result.score for result in results], mean_resampled(results))
 
     @classmethod
     def over(cls, scores: list[float | None], resampled: Array | None) -> Self:
@@ -74,7 +74,7 @@ def mean_result(results: Sequence[Result], benchmark: str, name: str, documents:
         score=spread.mean,
         interval=spread.interval,
         documents=documents,
-        signature=f"{benchmark}|signatures:{fingerprint([each.signature for each in results])}",
+        signature=f"{benchmark}|signatures:{fingerprint([result.signature for result in results])}",
         precision=mean(result.precision for result in results),
         recall=mean(result.recall for result in results),
         resampled=mean_resampled(results),

@@ -47,10 +47,14 @@ def join_to_gold(
     Formats such as CoNLL have no ids, and change the spacing. A text that they repeat goes to the
     gold's copies of it in turn.
     """
-    texts = {str(each.id): each.text for each in gold.whole}
-    claimed = {str(each.value.id) for each in predictions} & texts.keys()
-    counts = Counter(_letters(e.value.text) for e in predictions if str(e.value.id) not in texts)
-    sampled = {str(each.id) for each in gold.chosen}
+    texts = {str(document.id): document.text for document in gold.whole}
+    claimed = {str(prediction.value.id) for prediction in predictions} & texts.keys()
+    counts = Counter(
+        _letters(prediction.value.text)
+        for prediction in predictions
+        if str(prediction.value.id) not in texts
+    )
+    sampled = {str(document.id) for document in gold.chosen}
     copies = defaultdict(list)
     for name, text in texts.items():
         if name not in claimed:
@@ -58,18 +62,20 @@ def join_to_gold(
     for letters, names in copies.items():
         if counts[letters] < len(names):  # The file may have only the sample.
             names.sort(key=lambda name: name not in sampled)
-    for each in predictions:
-        name, text = str(each.value.id), each.value.text
+    for prediction in predictions:
+        name, text = str(prediction.value.id), prediction.value.text
         if name not in texts and (free := copies.get(_letters(text))):
             name = free.pop(0)
         elif name in texts and _letters(texts[name]) != _letters(text):
             raise UsageError(
-                f"{each.location}: its text is not that of gold '{name}'; check the ids"
+                f"{prediction.location}: its text is not that of gold '{name}'; check the ids"
             )
         is_spaced_alike = texts.get(name, text).rstrip() == text.rstrip()
         yield (
             name,
-            each if is_spaced_alike else replace(each, value=_respace(each.value, texts[name])),
+            prediction
+            if is_spaced_alike
+            else replace(prediction, value=_respace(prediction.value, texts[name])),
         )
 
 
@@ -87,7 +93,9 @@ def _respace(document: Document, text: str) -> Document:
 
     def move(mention: Mention) -> Mention:
         spans = [
-            each.span for each in mention.fragments or [mention] if each.span and each.text.strip()
+            piece.span
+            for piece in mention.fragments or [mention]
+            if piece.span and piece.text.strip()
         ]
         if not spans:
             return mention
@@ -155,7 +163,7 @@ def score_recorded(evaluator: Evaluator) -> Evaluation:
 
 
 def _read_replies(evaluator: Evaluator, recipe: ResolvedRecipe, path: Path) -> dict[str, Outcome]:
-    recorded = index_by_id((each.value.id, each) for each in read_replies(path))
+    recorded = index_by_id((line.value.id, line) for line in read_replies(path))
     _check_ids(recorded, evaluator.gold, str(path))
     reader = RecordedReplyReader(evaluator.task, recipe)
     outcomes = {}
@@ -176,7 +184,7 @@ def _read_predictions(evaluator: Evaluator, source: Labelled) -> dict[str, Outco
     predictions = index_by_id(join_to_gold(read, evaluator.gold))
     source_name = str(source) if isinstance(source, str | Path) else "the list"
     _check_ids(predictions, evaluator.gold, source_name)
-    return {name: Outcome(each.value) for name, each in predictions.items()}
+    return {name: Outcome(prediction.value) for name, prediction in predictions.items()}
 
 
 def _only_answered(gold: Gold, answered: Collection[str]) -> Gold:
@@ -188,7 +196,7 @@ def _only_answered(gold: Gold, answered: Collection[str]) -> Gold:
 
 def _check_ids(found: Collection[str], gold: Gold, source_name: str) -> None:
     known = {str(document.id) for document in gold.whole}
-    unknown = [each for each in found if each not in known]
+    unknown = [name for name in found if name not in known]
     if len(unknown) == len(found):
         raise UsageError(
             f"{source_name} has no id of the gold, such as '{gold.whole[0].id}'; "
@@ -216,13 +224,15 @@ def score_tasks(config: Config, tasks: TaskList, out: Path | None) -> Iterator[E
 
 
 def _find_files(folder: Path, tasks: TaskList) -> list[Path | None]:
-    files = [_find_file(folder, each, tasks) for each in tasks.found]
-    missing = [each for each, file in zip(tasks.found, files, strict=True) if not file]
-    if needed := [each for each in missing if each.is_named or not any(files)]:
+    files = [_find_file(folder, listed, tasks) for listed in tasks.found]
+    missing = [listed for listed, file in zip(tasks.found, files, strict=True) if not file]
+    if needed := [listed for listed in missing if listed.is_named or not any(files)]:
         example = folder / f"{needed[0].file_name}.jsonl"
         raise UsageError(f"there is no {example}; give a folder with such a file for each task")
     if missing:
-        log.warning("Skipped, for want of a file: %s", ", ".join(e.file_name for e in missing))
+        log.warning(
+            "Skipped, for want of a file: %s", ", ".join(listed.file_name for listed in missing)
+        )
     return files
 
 
@@ -230,11 +240,15 @@ def _find_file(folder: Path, listed: ListedTask, tasks: TaskList) -> Path | None
     """Find the file whose name is the task's, then a dot and anything. The longest name wins."""
 
     def find_owner(file: Path) -> str | None:
-        names = (each.file_name for each in tasks.found)
-        return max((e for e in names if f"{file.name}.".startswith(f"{e}.")), key=len, default=None)
+        names = (other.file_name for other in tasks.found)
+        return max(
+            (name for name in names if f"{file.name}.".startswith(f"{name}.")),
+            key=len,
+            default=None,
+        )
 
     name = listed.file_name
-    found = [each for each in sorted(folder.glob("*")) if find_owner(each) == name]
+    found = [file for file in sorted(folder.glob("*")) if find_owner(file) == name]
     if len(found) > 1:
         raise UsageError(f"{found[0]} and {found[1].name} are both for {name}; keep one there")
     return found[0] if found else None

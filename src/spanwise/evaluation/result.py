@@ -1,4 +1,4 @@
-"""An evaluation holds a run's scores, together with the documents that they came from."""
+"""A run's scores, the documents that they came from, and how it relates to a paper's runs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -17,12 +17,12 @@ from spanwise.scoring.analysis.summary import Analysis
 from spanwise.scoring.result import Result
 
 SAMPLED = "a sample"
-"""A run departs from the paper in this way if it scores fewer documents than the paper did."""
+"""The departure from a paper of a run that scores fewer documents than the paper did."""
 
 
 @dataclass(frozen=True)
 class PaperSetting:
-    """This places a run in its paper's table, and lists how it departs from the paper's runs."""
+    """A run's row in its benchmark's published table, and how it departs from the paper's runs."""
 
     suite: str
     benchmark: str
@@ -58,13 +58,13 @@ def compare_with_paper(
 
 @dataclass(frozen=True)
 class System:
-    """This names the model of a run, for the tables that have several."""
+    """The model behind a run, as tables of several models show it."""
 
     name: str = ""
     position: int = 0
-    """Of the models that one command measured, this many came before."""
+    """How many models came before this one in the command that measured them."""
     server: str | None = None
-    """This is the host and the port that the user named, since a signature does not have them."""
+    """The host and the port that the user named, which a signature does not have."""
 
 
 @dataclass(frozen=True)
@@ -78,21 +78,25 @@ class Evaluation:
     """
 
     results: list[Result]
-    """There is a result for each of the task's scores, and the first is the headline."""
+    """A `Result` for each of the task's scores. The first is the headline."""
     summary: Summary
+    """The counts of documents, requests, tokens and cost."""
     _analyse: Callable[[], Analysis] = field(repr=False, compare=False)
     predictions: list[Document] = field(repr=False)
+    """The scored documents with the model's records."""
     gold: list[Document] = field(repr=False)
+    """The same documents, in the same order, with the records that count as right."""
     task: Task = field(repr=False)
     scores: Sequence[Score] = field(repr=False)
-    """These are the rules by which each result was computed."""
+    """The rules by which each result was computed."""
     soft: Result | None = field(default=None, repr=False)
-    """If the headline score uses hard matching, this is the same score with soft matching."""
+    """The headline score with soft matching, if it uses hard matching itself."""
     uncorrected: Result | None = field(default=None, repr=False)
-    """If any reply was asked for again, this is the headline score of the first replies alone."""
+    """The headline score of the first replies alone, if any reply was asked for again."""
     baseline: Result | None = field(default=None, repr=False)
-    """Where it is of interest, this is the score of always giving the commonest answer."""
+    """The score of always giving the commonest answer, where that is of interest."""
     folder: Path | None = None
+    """The run folder, if one was written."""
     setting: PaperSetting | None = field(default=None, repr=False)
     system: System = field(default=System(), repr=False)
     provenance: Provenance = field(default=Provenance(""), repr=False, compare=False)
@@ -105,6 +109,7 @@ class Evaluation:
 
     @property
     def headline(self) -> Result:
+        """Return the result of the task's first score."""
         return self.results[0]
 
     @property
@@ -119,7 +124,7 @@ class Evaluation:
 
     def find_result(self, name: str | None) -> Result | None:
         """Return the result of this name. None means the headline."""
-        return next((each for each in self.results if name in (None, each.name)), None)
+        return next((result for result in self.results if name in (None, result.name)), None)
 
     @cached_property
     def analysis(self) -> Analysis:

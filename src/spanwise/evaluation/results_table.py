@@ -14,12 +14,12 @@ from spanwise.evaluation.result import SAMPLED, Evaluation
 from spanwise.scoring.result import Result
 
 _Runs = Mapping[str, Evaluation]
-"""These are the runs of some models on one task, by the models' names."""
+"""The runs of some models on one task, by the models' names."""
 
 
 @dataclass(frozen=True)
 class ResultRow:
-    """A line pairs a row of the table with each model's result for it."""
+    """A row of the results table, with each model's result for it."""
 
     row: Row
     results: dict[str, Result]
@@ -30,29 +30,31 @@ class ResultRow:
 
 @dataclass(frozen=True)
 class Section:
-    """A section has the lines of one suite, or else those that are in no paper's table."""
+    """The rows of one suite in the results table, or the rows that are in no paper's table."""
 
     suite: Suite | None
     lines: list[ResultRow]
     groups: list[ResultRow] = field(default_factory=list)
     means: list[ResultRow] = field(default_factory=list)
-    """The first is over all the lines. If a model lacks some, the second is over the rest."""
+    """The mean of all the rows and, if a model lacks some, the mean of those that all have."""
     is_whole: bool = False
     """If true, there is a line for each of the suite's benchmarks that can be downloaded."""
 
 
 @dataclass(frozen=True)
 class ResultsTable:
+    """The results of some models side by side, and beside the figures that papers published."""
+
     models: list[str]
     departures: dict[str, list[str]]
-    """For each model, these say how its runs differ from the papers'."""
+    """For each model, the ways in which its runs differ from those of the papers."""
     sections: list[Section]
     has_study: bool
 
     @property
     def is_telling(self) -> bool:
         """Tell whether this says more than the runs' own scores: it has a paper or a rival."""
-        return len(self.models) > 1 or any(each.suite for each in self.sections)
+        return len(self.models) > 1 or any(section.suite for section in self.sections)
 
 
 def tabulate(evaluations: Iterable[Evaluation]) -> ResultsTable:
@@ -66,7 +68,9 @@ def tabulate(evaluations: Iterable[Evaluation]) -> ResultsTable:
     if others := [line for runs in tasks[None].values() for line in _list_scores(runs)]:
         sections.append(Section(None, others))
     departures = {
-        name: list(dict.fromkeys(why for e in runs if e.setting for why in e.setting.departures))
+        name: list(
+            dict.fromkeys(why for run in runs if run.setting for why in run.setting.departures)
+        )
         for name, runs in systems.items()
     }
     has_study = any(run.wordings[1:] for runs in systems.values() for run in runs)
@@ -91,13 +95,13 @@ def group_by_system(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluat
             else:
                 title = name or (home if len({*homes}) == 1 else "") or "ours"
             taken = {key for key, own in groups.items() if run.task.name in _name_tasks(own)}
-            free = (each for each in number_name(title, " ") if each not in taken)
+            free = (candidate for candidate in number_name(title, " ") if candidate not in taken)
             groups.setdefault(next(free), []).append(run)
     return {title: sorted(runs, key=_rank_as_in_paper) for title, runs in groups.items()}
 
 
 def _name_tasks(runs: Iterable[Evaluation]) -> set[str]:
-    return {each.task.name for each in runs}
+    return {run.task.name for run in runs}
 
 
 def _rank_as_in_paper(run: Evaluation) -> tuple[bool, str, int]:
@@ -141,7 +145,7 @@ def _line(row: Row, runs: _Runs) -> ResultRow:
     results = {name: result for name, result in found.items() if result}
     headlines = (runs[name] for name in results if results[name].name == runs[name].headline.name)
     baseline = next((run.baseline.score for run in headlines if run.baseline), None)
-    return ResultRow(row, results, baseline, len({each.basis for each in results.values()}) < 2)
+    return ResultRow(row, results, baseline, len({result.basis for result in results.values()}) < 2)
 
 
 def _tabulate_suite(suite: Suite, tasks: Mapping[str, _Runs]) -> Section:
@@ -159,7 +163,7 @@ def _tabulate_suite(suite: Suite, tasks: Mapping[str, _Runs]) -> Section:
     if 1 < len(shared) < len(counted):
         means.append(_average(suite, shared, is_sampled=is_sampled)[0])
     is_whole = all(row.corpus.obtain for row in _find_lacking(suite, counted))
-    return Section(suite, lines, [each for each in groups if each.row.group], means, is_whole)
+    return Section(suite, lines, [group for group in groups if group.row.group], means, is_whole)
 
 
 def _find_lacking(suite: Suite, lines: Sequence[ResultRow]) -> list[Row]:
@@ -192,7 +196,9 @@ def _mean_of(suite: Suite, lines: Sequence[ResultRow], **row: str) -> ResultRow:
     """Average some lines. The published figures are averaged over the same rows as ours."""
     published = map(mean, zip(*(line.row.published for line in lines), strict=True))
     results = {}
-    for name in (each for each in lines[0].results if all(each in e.results for e in lines)):
+    for name in (
+        model for model in lines[0].results if all(model in line.results for line in lines)
+    ):
         sizes = {line.row.benchmark: line.results[name].documents for line in lines}
         own = [line.results[name] for line in lines]
         results[name] = mean_result(own, suite.name, row["title"], sum(sizes.values()))

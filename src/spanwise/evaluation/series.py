@@ -117,7 +117,7 @@ def _count_other_models(out: Path | None, homes: Sequence[Path | None]) -> int:
     """Return the first position that no model of an earlier command has in the folder."""
     if out is None or len(homes) < 2 or not out.exists():
         return 0
-    runs = (each for each in find_run_folders(out) if each != out)
+    runs = (folder for folder in find_run_folders(out) if folder != out)
     others = (run for run in runs if not any(home and run.is_relative_to(home) for home in homes))
     return max((read_position(run) + 1 for run in others), default=0)
 

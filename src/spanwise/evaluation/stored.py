@@ -39,7 +39,7 @@ from spanwise.pipeline.summary import Summary
 log = logging.getLogger(__name__)
 
 _DEPTH = 2
-"""A run may lie in the folder of its model, and in that in the folder of its task."""
+"""How deep a run may lie within `--out`: in a folder for its model, and in one for its task."""
 
 
 def read_run(folder: Path) -> Evaluation:
@@ -50,8 +50,8 @@ def read_run(folder: Path) -> Evaluation:
     task = load_user_task(folder / TASK)
     gold, predictions = _read_documents(task, folder)
     with expecting(folder / RUN, "the record of a run"):
-        scores = [Score.model_validate(each) for each in manifest.get("scores", ())]
-        counted = {each.name for each in fields(Summary)} & manifest["summary"].keys()
+        scores = [Score.model_validate(score) for score in manifest.get("scores", ())]
+        counted = {counter.name for counter in fields(Summary)} & manifest["summary"].keys()
         recipe = manifest.get("recipe") or {}
         name = manifest["results"][0]["benchmark"]
         evaluation = Assessor(name, task, Gold(gold, gold, None), scores or task.scores).assess(
@@ -81,8 +81,8 @@ def read_requests(folder: Path | None) -> dict[str, list[dict[str, Any]]]:
     """Return the stored requests and replies, by the id of their document."""
     found = defaultdict(list)
     if folder and (folder / REQUESTS).exists():
-        for each in jsonl.read_objects(folder / REQUESTS):
-            found[str(each.value.get("id"))].append(each.value)
+        for line in jsonl.read_objects(folder / REQUESTS):
+            found[str(line.value.get("id"))].append(line.value)
     return found
 
 
@@ -102,14 +102,16 @@ def read_manifest(file: Path) -> dict[str, Any]:
 
 def find_run_folders(path: Path) -> list[Path]:
     """Return the folders of runs and studies. That of a suite or of several models has many."""
-    inner = (each for each in _list_subfolders(path) if any(_search(each, _DEPTH - 1)))
+    inner = (
+        subfolder for subfolder in _list_subfolders(path) if any(_search(subfolder, _DEPTH - 1))
+    )
     if (path / RUN).exists() and not (path / STUDY).exists() and (hidden := next(inner, None)):
         log.warning("%s is a run itself, so runs within it, such as %s, are left out", path, hidden)
     return sorted(_search(path, _DEPTH), key=read_position) or [path]
 
 
 def _list_subfolders(folder: Path) -> list[Path]:
-    return [each for each in sorted(folder.glob("[!.]*/")) if not is_part(each)]
+    return [subfolder for subfolder in sorted(folder.glob("[!.]*/")) if not is_part(subfolder)]
 
 
 def _search(folder: Path, depth: int) -> Iterator[Path]:
@@ -122,9 +124,11 @@ def _search(folder: Path, depth: int) -> Iterator[Path]:
 
 def _read_documents(task: Task, folder: Path) -> tuple[list[Document], list[Document]]:
     """Read the gold and the predictions. Those that were joined by text take the gold's ids."""
-    gold = [each.value for each in read_labelled(task, folder / GOLD, as_gold)]
-    predictions = [each.value for each in read_labelled(task, folder / PREDICTIONS, as_prediction)]
-    if [str(each.id) for each in gold] != [str(each.id) for each in predictions]:
+    gold = [located.value for located in read_labelled(task, folder / GOLD, as_gold)]
+    predictions = [
+        located.value for located in read_labelled(task, folder / PREDICTIONS, as_prediction)
+    ]
+    if [str(document.id) for document in gold] != [str(document.id) for document in predictions]:
         predictions = [
             prediction.model_copy(update={"id": document.id})
             for document, prediction in zip(gold, predictions, strict=False)

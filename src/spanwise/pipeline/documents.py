@@ -49,9 +49,9 @@ def read(
     if not documents:
         raise UsageError("the input holds no documents; check that it is the right one")
     if loaded:
-        documents = [fit_located(loaded, each, as_gold) for each in documents]
+        documents = [fit_located(loaded, located, as_gold) for located in documents]
         warn_of_unplaced(documents)
-    return DocumentList((each.value for each in documents), loaded, reader.own_columns)
+    return DocumentList((located.value for located in documents), loaded, reader.own_columns)
 
 
 def write(

@@ -136,7 +136,7 @@ def _refuse_bare_name(output: Path | None, format: str | None) -> None:
 
 @dataclass(frozen=True)
 class _Replacer:
-    """This writes an output afresh. It is the counterpart of an `Appender`."""
+    """The writer of an output that is replaced as a whole, where an `Appender` adds to one."""
 
     destination: Destination
     stdout: TextIO | None

@@ -74,7 +74,7 @@ def _link(
 ) -> list[Document]:
     if not (task.linked_fields or task.has_values):
         raise UsageError("no field of the task has a vocabulary; add --vocabulary FIELD=FILE")
-    documents = [each for source in sources for each in read_records(task, source, own)]
+    documents = [document for source in sources for document in read_records(task, source, own)]
     steps = choose_normalisers(task, config[LinkingSettings], keep="people's")
-    linked = [apply_steps(each, steps) for each in documents]
+    linked = [apply_steps(document, steps) for document in documents]
     return DocumentList(linked, task, own)

@@ -59,7 +59,7 @@ class SessionPool:
 
 
 class _HeldSession:
-    """A task holds the session open. A loop cancels its tasks as it ends, and so closes it."""
+    """A session that an asyncio task keeps open, so that it closes when its event loop ends."""
 
     def __init__(self, opening: AbstractAsyncContextManager[Session]) -> None:
         self.users = 0

@@ -18,7 +18,7 @@ from spanwise.steps.base import Step, apply_steps
 async def open_session(
     config: Config, extractor: Extractor, steps: Sequence[Step]
 ) -> AsyncIterator[Session]:
-    """The extractor is opened here even for Ray, so that a wrong setting is found at once."""
+    """Open the extractor. It opens here even for Ray, so that a wrong setting is found at once."""
     with config.open_resources() as resources:
         async with extractor.open(resources) as session:
             if address := config[ModelChoice].ray:
@@ -40,7 +40,7 @@ def describe_steps(provenance: Provenance, steps: Sequence[Step]) -> Provenance:
 
 
 class _SessionWithSteps(WrappedSession):
-    """Steps always run in this process, where the vocabularies are."""
+    """A session that applies the steps, always in this process, where the vocabularies are."""
 
     def __init__(self, inner: Session, steps: Sequence[Step]) -> None:
         super().__init__(inner)

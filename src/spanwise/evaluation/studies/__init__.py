@@ -1,1 +1,1 @@
-"""A study makes several runs to answer one question, such as how much the wording matters."""
+"""Studies: sets of runs that show how much a score depends on the prompt."""

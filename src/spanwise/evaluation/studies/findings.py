@@ -1,4 +1,4 @@
-"""These types hold what a study found."""
+"""The figures that a study reports."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from spanwise.scoring.result import Result
 
 @dataclass(frozen=True)
 class StageScores:
-    """This summarises the headline score over the runs of one stage, such as few-shot."""
+    """The headline score over the runs of one stage of a study, such as few-shot."""
 
     score: Spread
     soft: Spread | None
@@ -24,7 +24,7 @@ class StageScores:
     published: float | None = None
     published_soft: float | None = None
     ratio: float | None = None
-    """This is our mean as a percentage of the best supervised score."""
+    """The mean as a percentage of the best supervised score."""
 
     @classmethod
     def of(cls, runs: Sequence[Evaluation]) -> Self:
@@ -48,18 +48,18 @@ class StageScores:
 
 @dataclass(frozen=True)
 class ChosenWording:
-    """The runs with demonstrations use this wording of the instruction."""
+    """The wording of the instruction that a study's runs with demonstrations use."""
 
     number: int
     chosen_on: str | None = None
-    """The wording scored best on this split. None means that it was not chosen by score."""
+    """The split on which the wording scored best, or None if it was not chosen by score."""
     documents: int = 0
     scores: Sequence[float | None] = ()
 
 
 @dataclass(frozen=True)
 class InvalidAnswers:
-    """These counts are summed over the runs of all the wordings."""
+    """How many replies were invalid, summed over a study's zero-shot runs."""
 
     answers: int
     before_correction: int
@@ -69,9 +69,9 @@ class InvalidAnswers:
     def of(cls, runs: Sequence[Evaluation]) -> Self:
         summaries = [run.summary for run in runs]
         return cls(
-            sum(each.asked for each in summaries),
-            sum(each.invalid_before for each in summaries),
-            sum(each.invalid_after for each in summaries),
+            sum(summary.asked for summary in summaries),
+            sum(summary.invalid_before for summary in summaries),
+            sum(summary.invalid_after for summary in summaries),
         )
 
 
@@ -85,7 +85,7 @@ class ContextFindings:
 
 @dataclass(frozen=True)
 class Findings:
-    """These are a study's results. The probes and the error types come from its zero-shot runs."""
+    """A study's results. The probes and the error types come from its zero-shot runs."""
 
     benchmark: str
     system: System
@@ -102,7 +102,7 @@ class Findings:
     swap: SwapFindings | None
     error_types: dict[ErrorType, int]
     unreached: int
-    """This counts the documents for which a request got no reply, over all the runs."""
+    """How many documents had a request without a reply, over all the runs."""
     means: Sequence[Result] = field(default=(), repr=False)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A study runs one task under every wording, with groups of demonstrations, and with each probe."""
+"""Run one task under every wording, with groups of demonstrations, and with each probe."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -59,9 +59,9 @@ def _list_asked(run: Evaluator) -> list[Document]:
 
 
 def plan_studies(series: Series, *, skip: Collection[str], head: int | None) -> list["Study"]:
-    if unknown := [each for each in skip if each not in _OPTIONAL]:
+    if unknown := [stage for stage in skip if stage not in _OPTIONAL]:
         raise UsageError(f"cannot skip '{unknown[0]}'; {suggest(unknown[0], _OPTIONAL)}")
-    return [Study(each, skip=skip, head=head) for each in series.entries]
+    return [Study(entry, skip=skip, head=head) for entry in series.entries]
 
 
 def estimate_all(studies: Sequence["Study"]) -> Estimate:
@@ -69,7 +69,7 @@ def estimate_all(studies: Sequence["Study"]) -> Estimate:
 
 
 class Study:
-    """A study plans all of its runs when it is made, so that a wrong option costs no request."""
+    """All the runs of one model on one task. They are planned and checked before any request."""
 
     def __init__(self, entry: SeriesEntry, *, skip: Collection[str], head: int | None) -> None:
         evaluator = entry.evaluator
@@ -77,7 +77,7 @@ class Study:
         self.title = entry.title
         self.name = evaluator.dataset.name
         self.folder = evaluator.folder.path
-        """Once the study has run, this is where it was written."""
+        """Where the study is to be written or, once it has run, where it was."""
         self._run_folder = evaluator.folder
         self._evaluator = evaluator
         self._recipe = evaluator.config[Recipe]
@@ -95,7 +95,9 @@ class Study:
         symmetric = benchmark.corpus.symmetric if benchmark else ()
         self._swap_probe = None if SWAP in skip else SwapProbe.of(evaluator.task, symmetric)
         self._distractors = None if CONTEXT in skip else Distractors.of(evaluator, self._labelled)
-        self._stages = self._plan_stages([each for each in (FEW_SHOT, CHAIN) if each not in skip])
+        self._stages = self._plan_stages(
+            [stage for stage in (FEW_SHOT, CHAIN) if stage not in skip]
+        )
 
     def count_requests(self) -> dict[str, int]:
         """Count each stage's requests, ignoring corrections, long texts and the cache."""

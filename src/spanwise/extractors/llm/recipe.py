@@ -46,7 +46,7 @@ class Recipe(Settings):
     definitions: bool = True
     """Explain each label in the prompt."""
     withheld: Annotated[tuple[str, ...] | None, NO_FLAG] = ()
-    """NameLabels that the model is not offered, though the gold keeps them."""
+    """Labels that the model is not offered, though the gold keeps them."""
     wording: PositiveInt | None = None
     """1 is the task's instruction, and 2 and above are its wordings. Default: 1, or in a study
     the best."""

@@ -37,10 +37,12 @@ class Distractors:
             documents = load_split(load_corpus(other), "train")
         negative = evaluator.task.scores[0].ignore
         free = {
-            each.text.strip()
-            for each in LeakageGuard().exclude(documents, evaluator.gold.whole)
-            if all(any(label in record.values() for label in negative) for record in each.records)
-            and len(each.text.split()) in _WORDS
+            document.text.strip()
+            for document in LeakageGuard().exclude(documents, evaluator.gold.whole)
+            if all(
+                any(label in record.values() for label in negative) for record in document.records
+            )
+            and len(document.text.split()) in _WORDS
         }
         if len(free) >= _MIN_SENTENCES:
             return cls(sorted(free), origin)

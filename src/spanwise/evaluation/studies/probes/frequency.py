@@ -20,7 +20,7 @@ from spanwise.scoring.metrics import f1, float_or_none, resample
 class TypeGroup:
     types: list[str]
     gold: int
-    """This counts the gold units that have one of these types."""
+    """How many scored gold records have one of the group's types."""
     f1: Spread
 
 
@@ -32,7 +32,7 @@ class HeadAndTail:
     head: TypeGroup
     tail: TypeGroup
     ratio: float | None
-    """This is the tail's mean F1 as a percentage of the head's."""
+    """The tail's mean F1 as a percentage of the head's."""
 
 
 def head_and_tail(
@@ -51,7 +51,7 @@ def head_and_tail(
     path, field = outermost
     types = [label for label in field.labels if label not in aligner.score.ignore]
     seen = Counter(
-        label for each in training for label in _values_at(each.records, path.split("."))
+        label for document in training for label in _values_at(document.records, path.split("."))
     )
     k = median_low(seen[label] for label in types) if k is None else k
     name = path.rpartition(".")[2]
@@ -72,7 +72,9 @@ def _values_at(value: Any, path: Sequence[str]) -> Iterator[str]:
 def _score_group(runs: Sequence[Sequence[Alignment]], field: str, types: list[str]) -> TypeGroup:
     labels = {(field, label) for label in types}
     # The axes are documents, runs, a single class, and its tp, fp and fn.
-    counts = np.array([[[_counts(each, labels)] for each in run] for run in runs]).swapaxes(0, 1)
+    counts = np.array(
+        [[[_counts(alignment, labels)] for alignment in run] for run in runs]
+    ).swapaxes(0, 1)
     scores = [float_or_none(score) for score in f1(counts.sum(axis=0))]
     tp, _, fn = counts[:, 0, 0].sum(axis=0)
     return TypeGroup(types, int(tp + fn), Spread.over(scores, resample(counts, f1).mean(axis=1)))

@@ -29,7 +29,7 @@ class SwapFindings:
 class SwapProbe:
     task: Task
     relation: str
-    """This is the name of the label field that holds the relation."""
+    """The name of the label field that holds the relation."""
     negative: str
     symmetric: frozenset[str]
 
@@ -60,10 +60,11 @@ class SwapProbe:
         responses: tuple[Response, ...] = get_args(Response)
         by_document = zip(*(run.predictions for run in runs), strict=True)
         tallies = [
-            [self._count_responses(original[one.id], one) for one in each] for each in by_document
+            [self._count_responses(original[one.id], one) for one in predictions]
+            for predictions in by_document
         ]
         counts = np.array(
-            [[[run[response] for response in responses] for run in each] for each in tallies]
+            [[[run[response] for response in responses] for run in by_run] for by_run in tallies]
         )
 
         def shares(summed: Array) -> Array:
