@@ -74,7 +74,7 @@ class Command(click.Command):
                 click.Option(["--config", "config_file"], type=PATH, metavar="FILE", help=read),
                 click.Option(["--print-config"], is_flag=True, help=write),
             ]
-        if taken := {flag.name for flag in self._flags} & {own.name for own in self.params}:
+        if taken := {flag.name for flag in self._flags} & {option.name for option in self.params}:
             raise TypeError(f"a command has an option called '{taken.pop()}'; rename the setting")
         self.params += self._flags
 
@@ -94,17 +94,17 @@ class Command(click.Command):
         from spanwise.cli.terminal import INCOMPLETE, open_terminal
 
         assert self.callback
-        own = dict(ctx.params)
-        flags = {flag.key: own.pop(flag.key) for flag in self._flags}
+        arguments = dict(ctx.params)
+        flags = {flag.key: arguments.pop(flag.key) for flag in self._flags}
         stated = {key: value for key, value in flags.items() if value is not None}
-        file, prints = own.pop("config_file", None), own.pop("print_config", False)
+        file, prints = arguments.pop("config_file", None), arguments.pop("print_config", False)
         with open_terminal(self._advice) as terminal:
             if self.settings:
                 from spanwise.cli.invocation import Invocation
 
                 printer = terminal.stream if prints else None
-                own["invocation"] = Invocation(self.settings, file, stated, printer)
-            is_complete = self.callback(terminal, **own) is not False
+                arguments["invocation"] = Invocation(self.settings, file, stated, printer)
+            is_complete = self.callback(terminal, **arguments) is not False
         ctx.exit(0 if is_complete else INCOMPLETE)
 
     def list_sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:

@@ -50,8 +50,8 @@ def print_all(
 def _describe(evaluations: Sequence[Evaluation], suites: Sequence[str]) -> dict[str, Any]:
     """List each model's results. If a suite was named or ran whole, its means come first."""
     results, runs = [], []
-    for model, own in group_by_system(evaluations).items():
-        for section in tabulate(own).sections:
+    for model, of_model in group_by_system(evaluations).items():
+        for section in tabulate(of_model).sections:
             if section.suite and (section.is_whole or section.suite.name in suites):
                 means = (
                     result
@@ -59,7 +59,7 @@ def _describe(evaluations: Sequence[Evaluation], suites: Sequence[str]) -> dict[
                     for result in line.results.values()
                 )
                 results += [mean.to_dict() | {"model": model} for mean in means]
-        for evaluation in own:
+        for evaluation in of_model:
             figures = evaluation.to_dict()
             results += [result | {"model": model} for result in figures.pop("results")]
             folder = evaluation.folder and str(evaluation.folder)

@@ -150,7 +150,7 @@ def find_base_folder(info: ValidationInfo) -> Path:
 
 def _resolve_source(source: Any, info: ValidationInfo) -> Any:
     if isinstance(source, str | os.PathLike):
-        return find_base_folder(info) / Path(source).expanduser()
+        return join_path(find_base_folder(info), source)
     return source
 
 
@@ -162,4 +162,9 @@ DocumentSource = Annotated[Any, AfterValidator(_resolve_source), Flag("FILE")]
 
 def is_folder(name: str, base: Path = Path()) -> bool:
     """Tell whether a word names a folder. Unlike `Path`, this takes any word without an error."""
-    return bool(name) and os.path.isdir(base / os.path.expanduser(name))  # noqa: PTH111, PTH112
+    return bool(name) and os.path.isdir(join_path(base, name))  # noqa: PTH112
+
+
+def join_path(folder: Path, path: PathLike) -> Path:
+    """Start a path from a folder. Unlike `Path.expanduser`, this leaves an unknown ~user alone."""
+    return folder / os.path.expanduser(path)  # noqa: PTH111

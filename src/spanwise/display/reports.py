@@ -7,8 +7,8 @@ from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
 from spanwise.display.pages.page import TABLE_FORMS, report_page
 from spanwise.display.results_table import format_results
-from spanwise.evaluation.comparing import Runs, read_runs
 from spanwise.evaluation.results_table import tabulate
+from spanwise.evaluation.stored import Runs, read_runs
 from spanwise.io.saving.files import open_atomically, writing_atomically
 
 _PICTURES = ("pdf", "svg", "png")

@@ -77,12 +77,17 @@ class Evaluator:
     def list_files(self) -> list[object]:
         """List the user's files, which no output may overwrite."""
         settings = self.config[EvalSettings]
-        own = settings.gold, settings.data, settings.replies, settings.predictions
-        return [*own, *self.config.list_files(self.dataset)]
+        named = settings.gold, settings.data, settings.replies, settings.predictions
+        return [*named, *self.config.list_files(self.dataset)]
 
     def inputs(self) -> Iterator[Document]:
         """Yield the documents to extract from, stripped of their answers."""
         return (as_input(self.task, document) for document in self.gold.chosen)
+
+    def save_config(self, config: Config, *, is_recorded: bool = False) -> SavedConfig | None:
+        if self.folder is None:
+            return None
+        return SavedConfig.of(config, self.dataset, self.gold, is_recorded=is_recorded)
 
     def claim_folder(self) -> AbstractContextManager[object]:
         """Make sure that the folder can be written, and keep other jobs out of it."""
@@ -91,6 +96,8 @@ class Evaluator:
     async def run(self, on_document: Callable[[], None]) -> Evaluation:
         """Run the pipeline and score it. If it is stopped, what it has finished is written."""
         opening = self.pipeline.open()
+        # The demonstrations are copied now, since the user may change them during a long run.
+        saved = self.save_config(self.pipeline.config)
         outcomes: list[Outcome] = []
         with self.claim_folder():
             async with opening as session:
@@ -102,7 +109,7 @@ class Evaluator:
                             on_document()
                 except BaseException:
                     if outcomes:
-                        self._write(_as_used(session.describe(), outcomes), outcomes, None)
+                        self._write(saved, _as_used(session.describe(), outcomes), outcomes, None)
                     raise
                 seconds = time.perf_counter() - started
             if failed := [outcome.document for outcome in outcomes if outcome.request_failed]:
@@ -110,10 +117,14 @@ class Evaluator:
                     "%d documents lack a reply from the model, so the score may be too low: %s"
                 )
                 log.warning(message, len(failed), failed[0].reason or "a correction failed")
-            return self.conclude(outcomes, _as_used(session.describe(), outcomes), seconds)
+            return self.conclude(saved, outcomes, _as_used(session.describe(), outcomes), seconds)
 
     def conclude(
-        self, outcomes: Sequence[Outcome], provenance: Provenance, seconds: float
+        self,
+        saved: SavedConfig | None,
+        outcomes: Sequence[Outcome],
+        provenance: Provenance,
+        seconds: float,
     ) -> Evaluation:
         """Score an outcome for each chosen document, and write the folder, once it is claimed."""
         match = self.config[EvalSettings].match
@@ -127,15 +138,17 @@ class Evaluator:
             with_baseline=bool(setting and load_suite(setting.suite).baseline),
             system=self.system,
         )
-        return replace(evaluation, folder=self._write(provenance, outcomes, evaluation))
+        return replace(evaluation, folder=self._write(saved, provenance, outcomes, evaluation))
 
     def _write(
-        self, provenance: Provenance, outcomes: Sequence[Outcome], evaluation: Evaluation | None
+        self,
+        saved: SavedConfig | None,
+        provenance: Provenance,
+        outcomes: Sequence[Outcome],
+        evaluation: Evaluation | None,
     ) -> Path | None:
-        if self.folder is None:
+        if not (self.folder and saved):
             return None
-        config = self.config if provenance.is_recorded else self.pipeline.config
-        saved = SavedConfig.of(config, self.dataset, self.gold, is_recorded=provenance.is_recorded)
         return self.folder.write(
             self.task, saved, provenance, self.gold.chosen, outcomes, evaluation
         )

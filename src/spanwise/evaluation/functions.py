@@ -12,8 +12,8 @@ from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike, Settings
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.folder import new_folder
-from spanwise.evaluation.grid import list_configured_tasks
-from spanwise.evaluation.recorded import is_recorded, score_recorded
+from spanwise.evaluation.grid import is_recorded, list_configured_tasks
+from spanwise.evaluation.recorded import score_recorded
 from spanwise.evaluation.result import Evaluation, System
 from spanwise.evaluation.series import Series
 from spanwise.evaluation.settings import EvalSettings
@@ -139,7 +139,7 @@ def study(
     studies = plan_studies(series, skip=skip, head=head)
     series.check_folders()
     progress = hooks.load_display().notebook_progress
-    return [one.run(progress).to_dict() | {"folder": str(one.folder)} for one in studies]
+    return [plan.run(progress).to_dict() | {"folder": str(plan.folder)} for plan in studies]
 
 
 def _configure(

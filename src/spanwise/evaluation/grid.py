@@ -37,17 +37,19 @@ def configure_models(config: Config) -> dict[str, Config]:
     configs = [config.with_arguments({"model": model}, ModelChoice) for model in models] or [config]
     if len(configs) > 1 and config[ServerSettings].base_url:
         configs = _give_url_to_one_provider(configs, models)
-    unused = [set(own.list_unused()) for own in configs]
+    unused = [set(entry.list_unused()) for entry in configs]
     used_by_some = set.union(*unused) - set.intersection(*unused)
-    configs = [own.drop_unused(used_elsewhere=used_by_some) for own in configs]
+    configs = [entry.drop_unused(used_elsewhere=used_by_some) for entry in configs]
     _refuse_shared_keys(configs)
 
     titled: dict[str, Config] = {}
-    for title, own in zip(titles, configs, strict=True):
-        if (title := title or own.model.title) in titled:
+    for title, entry in zip(titles, configs, strict=True):
+        if (title := title or entry.model.title) in titled:
             raise UsageError(f"two models are called '{title}'; rename one")
-        title = title or own.extractor.find_title(own.model.name) or shorten_name(own.model.name)
-        titled[next(name for name in number_name(title, "-") if name not in titled)] = own
+        title = (
+            title or entry.extractor.find_title(entry.model.name) or shorten_name(entry.model.name)
+        )
+        titled[next(name for name in number_name(title, "-") if name not in titled)] = entry
     return titled
 
 
@@ -56,12 +58,15 @@ def _give_url_to_one_provider(configs: list[Config], models: list[Any]) -> list[
     kinds = [type(config.extractor) for config in configs]
     servers = (kind for kind in EXTRACTORS if issubclass(kind, ServerSettings) and kind in kinds)
     served = next(servers, None)
-    has_own = [bool(ModelName.parse(model).url) for model in models]
-    if all(own or kind is not served for kind, own in zip(kinds, has_own, strict=True)):
+    has_url = [bool(ModelName.parse(model).url) for model in models]
+    if all(
+        is_addressed or kind is not served
+        for kind, is_addressed in zip(kinds, has_url, strict=True)
+    ):
         raise UsageError("--base-url is for an openai: model without an address of its own")
     return [
-        config if own or kind is served else config.with_settings(base_url=None)
-        for config, kind, own in zip(configs, kinds, has_own, strict=True)
+        config if is_addressed or kind is served else config.with_settings(base_url=None)
+        for config, kind, is_addressed in zip(configs, kinds, has_url, strict=True)
     ]
 
 
@@ -72,3 +77,10 @@ def _refuse_shared_keys(configs: Iterable[Config]) -> None:
         if isinstance(extractor := config.extractor, LlmConfig) and extractor.uses("base_url")
     )
     refuse_shared_keys(remote.endpoint for remote in providers if isinstance(remote, RemoteModel))
+
+
+def is_recorded(config: Config) -> bool:
+    """Tell whether a configuration names answers to score, and no flag names a model instead."""
+    settings = config[EvalSettings]
+    has_answers = settings.replies is not None or settings.predictions is not None
+    return has_answers and not (settings.models or "model" in config.overrides)

@@ -49,37 +49,31 @@ def join_to_gold(
     """
     texts = {str(document.id): document.text for document in gold.whole}
     claimed = {str(prediction.value.id) for prediction in predictions} & texts.keys()
-    counts = Counter(
-        _letters(prediction.value.text)
-        for prediction in predictions
-        if str(prediction.value.id) not in texts
-    )
+    unmatched = (located.value for located in predictions if str(located.value.id) not in texts)
+    counts = Counter(_remove_spaces(document.text) for document in unmatched)
     sampled = {str(document.id) for document in gold.chosen}
     copies = defaultdict(list)
     for name, text in texts.items():
         if name not in claimed:
-            copies[_letters(text)].append(name)
+            copies[_remove_spaces(text)].append(name)
     for letters, names in copies.items():
         if counts[letters] < len(names):  # The file may have only the sample.
             names.sort(key=lambda name: name not in sampled)
     for prediction in predictions:
         name, text = str(prediction.value.id), prediction.value.text
-        if name not in texts and (free := copies.get(_letters(text))):
+        if name not in texts and (free := copies.get(_remove_spaces(text))):
             name = free.pop(0)
-        elif name in texts and _letters(texts[name]) != _letters(text):
+        elif name in texts and _remove_spaces(texts[name]) != _remove_spaces(text):
             raise UsageError(
                 f"{prediction.location}: its text is not that of gold '{name}'; check the ids"
             )
         is_spaced_alike = texts.get(name, text).rstrip() == text.rstrip()
-        yield (
-            name,
-            prediction
-            if is_spaced_alike
-            else replace(prediction, value=_respace(prediction.value, texts[name])),
-        )
+        if not is_spaced_alike:
+            prediction = replace(prediction, value=_respace(prediction.value, texts[name]))
+        yield name, prediction
 
 
-def _letters(text: str) -> str:
+def _remove_spaces(text: str) -> str:
     return "".join(text.split())
 
 
@@ -88,7 +82,7 @@ def _respace(document: Document, text: str) -> Document:
     places = [at for at, letter in enumerate(text) if not letter.isspace()]
 
     def move_span(start: int, end: int) -> tuple[int, int]:
-        first, stop = (len(_letters(document.text[:edge])) for edge in (start, end))
+        first, stop = (len(_remove_spaces(document.text[:edge])) for edge in (start, end))
         return places[first], places[stop - 1] + 1
 
     def move(mention: Mention) -> Mention:
@@ -105,13 +99,6 @@ def _respace(document: Document, text: str) -> Document:
 
     parts = {key: map_mentions(getattr(document, key), move) for key in ("records", "given")}
     return document.model_copy(update={k: v for k, v in parts.items() if v} | {"text": text})
-
-
-def is_recorded(config: Config) -> bool:
-    """Tell whether a configuration names answers to score, and no flag names a model instead."""
-    settings = config[EvalSettings]
-    has_answers = settings.replies is not None or settings.predictions is not None
-    return has_answers and not (settings.models or "model" in config.overrides)
 
 
 def find_answers(settings: EvalSettings) -> Any:
@@ -132,23 +119,23 @@ def score_recorded(evaluator: Evaluator) -> Evaluation:
     if replies or linking.vocabulary or linking.synonyms:  # Predictions otherwise keep their ids.
         steps += choose_linkers(task, linking, evaluator.gold.chosen, keep="nothing")
     if replies is not None:
-        found = _read_replies(evaluator, recipe, replies)
+        answers = _read_replies(evaluator, recipe, replies)
         provenance = Provenance(f"replies:{replies.name}", dict(recipe), dict(base))
     else:
-        found = _read_predictions(evaluator, source)
-        documents = (outcome.document for outcome in found.values())
+        answers = _read_predictions(evaluator, source)
+        documents = (outcome.document for outcome in answers.values())
         provenance = Provenance(f"predictions:{fingerprint_documents(documents)}")
 
     for document in evaluator.gold.chosen:
         if not task.applies_to(document):
-            found.setdefault(str(document.id), Outcome(as_input(task, document)))
+            answers.setdefault(str(document.id), Outcome(as_input(task, document)))
     if settings.answered_only:
-        evaluator = evaluator.with_gold(_only_answered(evaluator.gold, found))
+        evaluator = evaluator.with_gold(_only_answered(evaluator.gold, answers))
     chosen = evaluator.gold.chosen
-    missing = [document for document in chosen if str(document.id) not in found]
+    missing = [document for document in chosen if str(document.id) not in answers]
     for document in missing:
         failed = mark_failed(as_input(task, document), "no answer was recorded")
-        found[str(document.id)] = Outcome(failed)
+        answers[str(document.id)] = Outcome(failed)
     if missing:
         log.warning(
             "%d of %d documents have no line and count as unanswered; "
@@ -156,10 +143,11 @@ def score_recorded(evaluator: Evaluator) -> Evaluation:
             len(missing),
             len(chosen),
         )
-    outcomes = [finish_outcome(found[str(document.id)], steps) for document in chosen]
+    outcomes = [finish_outcome(answers[str(document.id)], steps) for document in chosen]
     seconds = time.perf_counter() - started
+    saved = evaluator.save_config(config, is_recorded=True)
     with evaluator.claim_folder():
-        return evaluator.conclude(outcomes, describe_steps(provenance, steps), seconds)
+        return evaluator.conclude(saved, outcomes, describe_steps(provenance, steps), seconds)
 
 
 def _read_replies(evaluator: Evaluator, recipe: ResolvedRecipe, path: Path) -> dict[str, Outcome]:
@@ -194,10 +182,10 @@ def _only_answered(gold: Gold, answered: Collection[str]) -> Gold:
     return replace(gold, chosen=chosen)
 
 
-def _check_ids(found: Collection[str], gold: Gold, source_name: str) -> None:
+def _check_ids(answers: Collection[str], gold: Gold, source_name: str) -> None:
     known = {str(document.id) for document in gold.whole}
-    unknown = [name for name in found if name not in known]
-    if len(unknown) == len(found):
+    unknown = [name for name in answers if name not in known]
+    if len(unknown) == len(answers):
         raise UsageError(
             f"{source_name} has no id of the gold, such as '{gold.whole[0].id}'; "
             "check the file, the benchmark and --split"
@@ -216,10 +204,10 @@ def score_tasks(config: Config, tasks: TaskList, out: Path | None) -> Iterator[E
     for listed, file in zip(tasks.found, files, strict=True):
         if file:
             file = file / PREDICTIONS if key == "predictions" and is_ours(file / RUN) else file
-            own = configure_task(config, listed, tasks).with_settings(
+            task_config = configure_task(config, listed, tasks).with_settings(
                 **{key: file}, name=system.name
             )
-            evaluator = Evaluator.load(own).with_folder(out and tasks.place_in(out, listed))
+            evaluator = Evaluator.load(task_config).with_folder(out and tasks.place_in(out, listed))
             yield score_recorded(replace(evaluator, system=system))
 
 
@@ -241,14 +229,11 @@ def _find_file(folder: Path, listed: ListedTask, tasks: TaskList) -> Path | None
 
     def find_owner(file: Path) -> str | None:
         names = (other.file_name for other in tasks.found)
-        return max(
-            (name for name in names if f"{file.name}.".startswith(f"{name}.")),
-            key=len,
-            default=None,
-        )
+        fitting = (name for name in names if f"{file.name}.".startswith(f"{name}."))
+        return max(fitting, key=len, default=None)
 
     name = listed.file_name
-    found = [file for file in sorted(folder.glob("*")) if find_owner(file) == name]
-    if len(found) > 1:
-        raise UsageError(f"{found[0]} and {found[1].name} are both for {name}; keep one there")
-    return found[0] if found else None
+    files = [file for file in sorted(folder.glob("*")) if find_owner(file) == name]
+    if len(files) > 1:
+        raise UsageError(f"{files[0]} and {files[1].name} are both for {name}; keep one there")
+    return files[0] if files else None

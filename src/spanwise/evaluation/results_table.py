@@ -64,7 +64,7 @@ def tabulate(evaluations: Iterable[Evaluation]) -> ResultsTable:
         for run in runs:
             suite, task = _place(run)
             tasks[suite].setdefault(task, {})[name] = run
-    sections = [_tabulate_suite(load_suite(name), own) for name, own in tasks.items() if name]
+    sections = [_tabulate_suite(load_suite(name), runs) for name, runs in tasks.items() if name]
     if others := [line for runs in tasks[None].values() for line in _list_scores(runs)]:
         sections.append(Section(None, others))
     departures = {
@@ -94,7 +94,7 @@ def group_by_system(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluat
                 title = f"{name} ({home})" if name else home
             else:
                 title = name or (home if len({*homes}) == 1 else "") or "ours"
-            taken = {key for key, own in groups.items() if run.task.name in _name_tasks(own)}
+            taken = {key for key, group in groups.items() if run.task.name in _name_tasks(group)}
             free = (candidate for candidate in number_name(title, " ") if candidate not in taken)
             groups.setdefault(next(free), []).append(run)
     return {title: sorted(runs, key=_rank_as_in_paper) for title, runs in groups.items()}
@@ -154,7 +154,7 @@ def _tabulate_suite(suite: Suite, tasks: Mapping[str, _Runs]) -> Section:
     counted = [line for line in lines if line.row.averaged]
     if not suite.mean or len({line.row.benchmark for line in counted}) < 2:
         return Section(suite, lines)
-    runs = (run for own in tasks.values() for run in own.values())
+    runs = (run for by_model in tasks.values() for run in by_model.values())
     is_sampled = any(run.setting and SAMPLED in run.setting.departures for run in runs)
     total, *groups = _average(suite, counted, is_sampled=is_sampled)
     models = {name for line in counted for name in line.results}
@@ -200,8 +200,8 @@ def _mean_of(suite: Suite, lines: Sequence[ResultRow], **row: str) -> ResultRow:
         model for model in lines[0].results if all(model in line.results for line in lines)
     ):
         sizes = {line.row.benchmark: line.results[name].documents for line in lines}
-        own = [line.results[name] for line in lines]
-        results[name] = mean_result(own, suite.name, row["title"], sum(sizes.values()))
+        averaged = [line.results[name] for line in lines]
+        results[name] = mean_result(averaged, suite.name, row["title"], sum(sizes.values()))
     benchmarks = "+".join(dict.fromkeys(line.row.benchmark for line in lines))
     stated = Row.model_validate(row | {"benchmark": benchmarks, "published": [*published]})
     baseline = mean(line.baseline for line in lines)

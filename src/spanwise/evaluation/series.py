@@ -60,8 +60,8 @@ class Series:
             server = urlsplit(models[name][ServerSettings].base_url or "").netloc.rpartition("@")[2]
             system = System(name, position, server or None)
             for listed, shared in zip(tasks.found, loaded, strict=True):
-                own = configure_task(models[name], listed, tasks)
-                evaluator = replace(shared, config=own, system=system)
+                task_config = configure_task(models[name], listed, tasks)
+                evaluator = replace(shared, config=task_config, system=system)
                 evaluator = evaluator.with_folder(home and tasks.place_in(home, listed))
                 title = shared.dataset.name + (f" with {name}" if has_rivals else "")
                 entries.append(SeriesEntry(title, evaluator, has_rivals or not listed.is_named))

@@ -2,8 +2,9 @@
 
 import json
 import logging
+import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from spanwise.benchmarks.dataset import Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import as_gold, as_prediction
+from spanwise.core.settings import PathLike
 from spanwise.core.task import Score, Task
 from spanwise.core.version import check_format
 from spanwise.evaluation.assess import Assessor
@@ -137,3 +139,21 @@ def _read_documents(task: Task, folder: Path) -> tuple[list[Document], list[Docu
     if len(predictions) != len(gold):
         raise UsageError(f"{folder}: its predictions are not of its gold; run its command again")
     return gold, predictions
+
+
+Runs = PathLike | Evaluation | Iterable["Runs"]
+"""Run folders or evaluations, alone or in lists."""
+
+
+def read_runs(runs: Runs, studies: list[dict[str, Any]]) -> Iterator[Evaluation]:
+    """Yield the runs. A study is added to `studies`, and stands for its zero-shot runs."""
+    if isinstance(runs, Evaluation):
+        yield runs
+    elif isinstance(runs, str | os.PathLike):
+        for folder in find_run_folders(Path(runs)):
+            if is_study := (folder / STUDY).exists():
+                studies.append(read_manifest(folder / STUDY))
+            yield read_study(folder) if is_study else read_run(folder)
+    else:
+        for inner in runs:
+            yield from read_runs(inner, studies)

@@ -12,7 +12,15 @@ from pydantic import ValidationError
 
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.settings import Flag, PathLike, Settings, SettingsT, explain_error, to_flag
+from spanwise.core.settings import (
+    Flag,
+    PathLike,
+    Settings,
+    SettingsT,
+    explain_error,
+    join_path,
+    to_flag,
+)
 from spanwise.core.version import refuse_newer
 from spanwise.extractors.config import ExtractorConfig
 from spanwise.extractors.llm.config import DemoSettings
@@ -43,7 +51,7 @@ class Config:
     @classmethod
     def read(cls, path: PathLike | None) -> Self:
         """Read a configuration file. None gives the defaults."""
-        return cls(None if path is None else _read_file(Path(path).expanduser())).with_settings()
+        return cls(None if path is None else _read_file(join_path(Path(), path))).with_settings()
 
     def __getitem__(self, group: type[SettingsT]) -> SettingsT:
         values = self._read_from_file(group)

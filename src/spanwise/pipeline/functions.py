@@ -46,8 +46,8 @@ def extract(task: TaskSource, texts: Any, **settings: Any) -> Document | list[Do
     >>> [(str(record["drug"]), record["effect"].span) for record in document.records]
     [('metformin', (0, 6))]
     """
-    found: Document | list[Document] = run_sync(aextract(task, texts, **settings))
-    return found
+    extracted: Document | list[Document] = run_sync(aextract(task, texts, **settings))
+    return extracted
 
 
 @overload
@@ -64,8 +64,8 @@ async def aextract(task: TaskSource, texts: Any, **settings: Any) -> Document | 
     """
     columns = _take_columns(settings)
     async with Pipeline(task, **settings) as pipeline:
-        found: Document | list[Document] = await pipeline.aextract(texts, **columns)
-    return found
+        extracted: Document | list[Document] = await pipeline.aextract(texts, **columns)
+    return extracted
 
 
 def stream(task: TaskSource, texts: Iterable[Text], **settings: Any) -> Iterator[Document]:
@@ -75,8 +75,8 @@ def stream(task: TaskSource, texts: Iterable[Text], **settings: Any) -> Iterator
 
     >>> texts = (f"Nausea on day {day} of metformin." for day in range(3))
     >>> finder = "python:examples.wordlist:finder"
-    >>> found = stream("examples/adverse-events.yaml", texts, model=finder)
-    >>> sum(len(document.records) for document in found)
+    >>> extracted = stream("examples/adverse-events.yaml", texts, model=finder)
+    >>> sum(len(document.records) for document in extracted)
     3
     """
     columns = _take_columns(settings)

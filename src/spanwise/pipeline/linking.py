@@ -70,11 +70,13 @@ def link_files(
 
 
 def _link(
-    config: Config, task: Task, sources: Iterable[Labelled], own: OwnColumns
+    config: Config, task: Task, sources: Iterable[Labelled], own_columns: OwnColumns
 ) -> list[Document]:
     if not (task.linked_fields or task.has_values):
         raise UsageError("no field of the task has a vocabulary; add --vocabulary FIELD=FILE")
-    documents = [document for source in sources for document in read_records(task, source, own)]
+    documents = [
+        document for source in sources for document in read_records(task, source, own_columns)
+    ]
     steps = choose_normalisers(task, config[LinkingSettings], keep="people's")
     linked = [apply_steps(document, steps) for document in documents]
-    return DocumentList(linked, task, own)
+    return DocumentList(linked, task, own_columns)

@@ -115,11 +115,13 @@ class Pipeline:
         It takes `texts`, `text_column` and `id_column` as `spanwise.extract` does.
         """
         # The texts are read in the caller's thread, which a database cursor may insist on.
-        own: OwnColumns = {}
-        inputs = list(self._read_texts(texts, own, **columns))
+        own_columns: OwnColumns = {}
+        inputs = list(self._read_texts(texts, own_columns, **columns))
         with hooks.load_display().notebook_progress(self.task.name, len(inputs)) as advance:
             documents = self.sessions.background_loop.run(self._collect(inputs, advance))
-        return documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own)
+        return (
+            documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own_columns)
+        )
 
     @overload
     async def aextract(self, texts: Text, **columns: str | None) -> Document: ...  # type: ignore[overload-overlap]
@@ -127,12 +129,14 @@ class Pipeline:
     async def aextract(self, texts: Iterable[Text], **columns: str | None) -> list[Document]: ...
     async def aextract(self, texts: Any, **columns: str | None) -> Document | list[Document]:
         """Do as `extract` does, on the caller's event loop."""
-        own: OwnColumns = {}
-        inputs = self._read_texts(texts, own, **columns)
+        own_columns: OwnColumns = {}
+        inputs = self._read_texts(texts, own_columns, **columns)
         total = 1 if _is_one_text(texts) else length_hint(texts)
         with hooks.load_display().notebook_progress(self.task.name, total) as advance:
             documents = await self._collect(inputs, advance)
-        return documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own)
+        return (
+            documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own_columns)
+        )
 
     def stream(self, texts: Iterable[Text], **columns: str | None) -> Iterator[Document]:
         """Yield each document as it is finished, in order, for more texts than fit in memory."""
@@ -205,14 +209,14 @@ class Pipeline:
     def _read_texts(
         self,
         texts: Any,
-        own: OwnColumns,
+        own_columns: OwnColumns,
         /,
         text_column: str | None = None,
         id_column: str | None = None,
     ) -> Iterator[Document]:
         self.check()
         several = [texts] if _is_one_text(texts) else texts
-        return to_inputs(self.task, from_python(several, text_column, id_column, own))
+        return to_inputs(self.task, from_python(several, text_column, id_column, own_columns))
 
     async def _stream(self, inputs: Iterable[Document]) -> AsyncGenerator[Document, None]:
         async with (

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, ValidationInfo
 
-from spanwise.core.settings import NO_FLAG, Flag, Settings, find_base_folder, is_folder
+from spanwise.core.settings import NO_FLAG, Flag, Settings, find_base_folder, is_folder, join_path
 from spanwise.core.task import Task
 from spanwise.extractors.config import ExtractorConfig
 from spanwise.extractors.providers.ledger import Ledger
@@ -66,8 +66,8 @@ def _resolve_task(task: Any, info: ValidationInfo) -> Any:
     from spanwise.benchmarks.index import is_built_in
 
     name, *gold = [task] if (folder / task).exists() else task.split("=", 1)
-    name = name if is_built_in(name) else str(folder / Path(name).expanduser())
-    return "=".join([name, *(str(folder / Path(path).expanduser()) for path in gold)])
+    name = name if is_built_in(name) else str(join_path(folder, name))
+    return "=".join([name, *(str(join_path(folder, path)) for path in gold)])
 
 
 TaskSetting = Annotated[Any, AfterValidator(_resolve_task)]

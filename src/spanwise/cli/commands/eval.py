@@ -54,8 +54,8 @@ def command(
     from spanwise.display.formatting import describe_estimate
     from spanwise.display.terminal.console import progress
     from spanwise.evaluation.folder import new_folder
-    from spanwise.evaluation.grid import list_configured_tasks
-    from spanwise.evaluation.recorded import is_recorded, score_tasks
+    from spanwise.evaluation.grid import is_recorded, list_configured_tasks
+    from spanwise.evaluation.recorded import score_tasks
     from spanwise.evaluation.series import Series
 
     config = invocation.load_several(names)

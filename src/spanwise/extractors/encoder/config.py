@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spanwise.core.settings import is_folder
+from spanwise.core.settings import is_folder, join_path
 from spanwise.extractors.config import ExtractorConfig
 
 if TYPE_CHECKING:
@@ -23,10 +23,10 @@ class TrainedModelConfig(ExtractorConfig):
     @classmethod
     def resolve_path(cls, model: str, folder: Path) -> str:
         is_path = model and (":" not in model or is_folder(model, folder))
-        return str(folder / model) if is_path and not model.startswith("~") else model
+        return str(join_path(folder, model)) if is_path else model
 
     def build(self, model: Any, dataset: "Dataset") -> "Extractor":
         from spanwise.extractors.encoder.extractor import EncoderExtractor
 
-        folder = Path(model).expanduser()
+        folder = join_path(Path(), model)
         return EncoderExtractor.load(dataset, folder, self.min_confidence, self.concurrency)

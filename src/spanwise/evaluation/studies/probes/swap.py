@@ -60,7 +60,7 @@ class SwapProbe:
         responses: tuple[Response, ...] = get_args(Response)
         by_document = zip(*(run.predictions for run in runs), strict=True)
         tallies = [
-            [self._count_responses(original[one.id], one) for one in predictions]
+            [self._count_responses(original[document.id], document) for document in predictions]
             for predictions in by_document
         ]
         counts = np.array(
