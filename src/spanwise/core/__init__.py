@@ -1,1 +1,1 @@
-"""The types that every other package shares: documents, tasks, recipes and errors."""
+"""The types and rules that every other package shares: documents, tasks, grounding and errors."""

@@ -1,4 +1,4 @@
-"""A mention may name concepts of a vocabulary. This says how it was linked, and compares ids."""
+"""The link from a mention to the concepts of a vocabulary, and the comparison of concept ids."""
 
 import re
 from collections import defaultdict
@@ -10,14 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field
 LinkMethod = Literal[
     "exact", "synonym", "abbreviation", "context", "nearest", "ambiguous", "obsolete", "none"
 ]
-"""This says how a mention got its ids. The last three say why it has none."""
+"""How a mention got its concept ids. The values in `UNLINKED` say why it has none."""
 UNLINKED = ("ambiguous", "obsolete", "none")
 
 _OBO_ADDRESS = re.compile(r"https?://purl\.obolibrary\.org/obo/(\w+?)_(\w+)")
 
 
 class Candidate(BaseModel):
-    """A candidate is a concept that an unlinked mention may mean."""
+    """A concept that an unlinked mention may mean, with its id and its preferred name."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -26,22 +26,39 @@ class Candidate(BaseModel):
 
 
 class ConceptLink(BaseModel):
-    """This is the result of looking a mention up in a vocabulary."""
+    """The result of looking a mention up in a vocabulary."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     method: LinkMethod | None = Field(default=None, exclude_if=not_)
+    """How the ids were found: by a name of the vocabulary (`exact`), one of your synonyms
+    (`synonym`), a short form that the document defines (`abbreviation`), another mention or a name
+    before a code (`context`), or a near name or a list of names (`nearest`). There are no ids if
+    several concepts fit equally well (`ambiguous`), the concept is retired without a replacement
+    (`obsolete`), or nothing is near enough (`none`); ids without a method are a person's, and
+    `spanwise link` keeps them.
+    """
     names: tuple[str, ...] = Field(default=(), exclude_if=not_)
-    """These are the preferred names of the mention's ids, in the same order."""
+    """The preferred name of each of the mention's `ids`, in the same order.
+
+    A table has them in `NAME_name`, with a bar between them, and Python in `mention.name`.
+    """
     score: float | None = Field(default=None, exclude_if=lambda score: score is None)
-    """The mention is this similar to the best name, from 0 to 1. It is not a probability."""
+    """How similar the mention is to the best name, from 0 to 1, which is not a probability.
+
+    An exact match scores 0.9 if the name is only a related or a former one.
+    """
     candidates: tuple[Candidate, ...] = Field(default=(), exclude_if=not_)
+    """Up to five concepts, each with an `id` and a `name`, that an unlinked mention may mean.
+
+    An `ambiguous` link lists them, and a link with the method `none` may.
+    """
 
 
 def split_id(concept_id: str) -> tuple[str, str]:
     """Return an id's prefix, which may be empty, and the rest. The prefix has no letter case."""
-    if found := _OBO_ADDRESS.fullmatch(concept_id):
-        return found[1].casefold(), found[2]
+    if address := _OBO_ADDRESS.fullmatch(concept_id):
+        return address[1].casefold(), address[2]
     if "://" in concept_id:
         return "", concept_id
     *prefixes, local = concept_id.strip().split(":")
@@ -55,14 +72,15 @@ def is_same_id(first: str, second: str) -> bool:
 
 
 class IdSpellings:
-    """This spells all the forms of an id, such as MESH:D001241 and D001241, as the first one."""
+    """A register of concept ids that treats MESH:D001241 and D001241 as one id."""
 
     def __init__(self) -> None:
         self._seen: dict[str, list[str]] = defaultdict(list)
 
     def unify(self, concept_id: str) -> str:
+        """Return the spelling in which this id was first seen."""
         seen = self._seen[split_id(concept_id)[1]]
-        if first := next((each for each in seen if is_same_id(each, concept_id)), None):
+        if first := next((known for known in seen if is_same_id(known, concept_id)), None):
             return first
         seen.append(concept_id)
         return concept_id

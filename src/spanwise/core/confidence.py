@@ -1,4 +1,4 @@
-"""A record's confidence: read it, leave it out, and keep the records that have enough."""
+"""Parse the confidence of records, remove it, and filter records by it."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -24,7 +24,7 @@ def without_confidence(record: Record) -> Record:
 
 
 def labels_only(task: Task, document: Document) -> Document:
-    """Return the document without its records' confidence."""
+    """Return the document without the `confidence` of its records."""
     if task.owns_confidence or not any(CONFIDENCE in record for record in document.records):
         return document
     return document.model_copy(update={"records": [*map(without_confidence, document.records)]})
@@ -40,7 +40,7 @@ def split_by_confidence(
     """
     best: dict[Hashable, Record] = {}
     if task.needs_answers:
-        for record in sorted(records, key=lambda each: -each.get(CONFIDENCE, 1)):
+        for record in sorted(records, key=lambda record: -record.get(CONFIDENCE, 1)):
             best.setdefault(item_key(task, record), record)
     kept, rejected = [], []
     for record in records:

@@ -1,4 +1,4 @@
-"""A document is a text with its records. Input, gold, demonstrations and output all use it."""
+"""The document, a text with its records: the format of input, gold, demonstrations and output."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from spanwise.core import hooks
-from spanwise.core.hints import Shape, record_as
+from spanwise.core.hints import ModelT, record_as
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, map_mentions, parse_mentions
 from spanwise.core.version import FORMAT_VERSION, check_format
@@ -30,54 +30,76 @@ Fault = Literal[
 ]
 
 REVIEW = "review"
-"""Under this key, a reviewed document's `meta` lists the records that were added or removed."""
+"""The key of `meta` that lists the records which a review added or removed."""
 
 PAGE_STARTS = "page_starts"
-"""Under this key, a PDF's `meta` lists the offset at which each page starts."""
+"""The key of `meta` that lists the offset at which each page of a PDF starts."""
 
 SECTION_STARTS = "section_starts"
-"""Under this key, an article's `meta` lists the offset and the name of each section."""
+"""The key of `meta` that lists the offset and the name of each section of an article."""
 
 SECTION = "section"
-"""A record that was extracted from such an article names its section under this key."""
+"""The key under which a record names the section of the article in which it was found."""
 
 RUNNING_HEADS = "running_heads"
-"""Under this key, `meta` lists the lines that a PDF or a Word file repeats in its margins."""
+"""The key of `meta` that lists the lines which a PDF or a Word file repeats in its margins."""
 
 LAYOUT = (PAGE_STARTS, SECTION_STARTS)
+"""The keys of `meta` whose values are offsets into the text."""
 
 PAGES_WITHOUT_TEXT = "pages_without_text"
-"""Under this key, a PDF's `meta` lists the pages that could not be read, such as scans."""
+"""The key of `meta` that lists the pages of a PDF which could not be read, such as scans."""
 
 UNDECODED = "undecoded_characters"
-"""Under this key, `meta` counts the characters of the text whose bytes could not be decoded."""
+"""The key of `meta` that counts the characters of the text whose bytes could not be decoded."""
 
 
 class Entity(BaseModel):
-    """An entity groups the gold mentions of one thing, so that scoring can accept any of them."""
+    """The gold mentions of one thing, so that entity matching can accept any of them."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     type: str
+    """The type of the entity, such as `Chemical`.
+
+    A mention field refers to it with `type` or `type_from`.
+    """
     ids: tuple[str, ...] = ()
+    """The ids of the entity's concepts, such as MeSH ids.
+
+    A predicted mention with the same words and type borrows them in entity matching.
+    """
     mentions: tuple[Mention, ...] = ()
+    """The mentions that name the entity in the text.
+
+    In a file that you write, each may be a bare string.
+    """
 
     @field_validator("mentions", mode="before")
     @classmethod
     def _accept_strings(cls, mentions: Any) -> Any:
         if not isinstance(mentions, list | tuple):
             return mentions
-        return [{"text": each} if isinstance(each, str) else each for each in mentions]
+        return [{"text": mention} if isinstance(mention, str) else mention for mention in mentions]
 
 
 class Rejection(BaseModel):
-    """A rejection holds something that the extractor returned, and why it was not accepted."""
+    """Something that the extractor returned, and why it was not accepted."""
 
     model_config = ConfigDict(frozen=True)
 
     said: Any
+    """The record, or the member of a list of groups, that was not accepted, as the model gave it.
+    """
     fault: Fault = "malformed"
+    """The kind of fault: words that the text lacks (`not_in_text`), a label that the task lacks
+    (`unknown_label`), a missing or ill-formed value (`malformed`), or the same record again
+    (`repeat`). A valid record may also have had too few votes (`outvoted`), been below
+    `--min-confidence` (`low_confidence`), or broken a convention that was learned from labelled
+    texts (`unconventional`).
+    """
     reason: str
+    """What was wrong, in words."""
 
     @classmethod
     def of(cls, record: Record, fault: Fault, reason: str) -> Self:
@@ -86,16 +108,20 @@ class Rejection(BaseModel):
 
 
 class Usage(BaseModel):
-    """Usage counts the requests, tokens and cost of a document's replies, even cached ones."""
+    """The requests, tokens and cost of a model's replies to one document, even cached ones."""
 
     model_config = ConfigDict(frozen=True)
 
     requests: int = 0
+    """The number of requests, including corrections and retries."""
     corrections: int = 0
+    """The number of requests that told the model its faults and asked again."""
     input_tokens: int = 0
+    """The number of tokens in all the prompts."""
     output_tokens: int = 0
+    """The number of tokens in all the replies."""
     cost: float | None = None
-    """The cost is in US dollars, and is None if the price is not known."""
+    """The cost in US dollars, or null if the model's price is not known."""
 
 
 class Document(BaseModel):
@@ -110,20 +136,54 @@ class Document(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     version: Annotated[int, AfterValidator(check_format)] = FORMAT_VERSION
+    """The version of the document format."""
     id: StrictInt | str = "0"
+    """The document's name or number, which comes back unchanged.
+
+    A document in a file that gives it no id is named after that file and its line.
+    """
     text: str
+    """The text to extract from, which comes back unchanged.
+
+    An input document needs no other key.
+    """
     context: str | None = None
-    """The model reads the context as background, but no mention can come from it."""
+    """Background that the model reads, but from which no mention can come."""
     given: list[Record] = Field(default_factory=list)
-    """These are the items to answer, if the task declares `given` fields."""
+    """The items to answer, if the task declares `given` fields; gold that lists none has the items
+    that its records repeat. The fields of a single item may instead be keys of the document, as in
+    `{"text": "...", "question": "..."}`.
+    """
     meta: dict[str, Any] = Field(default_factory=dict)
+    """Any other keys of your input, which are kept here."""
     status: Status = "ok"
+    """`ok`, or `partial` if a part of the text could not be read or got no usable answer, or
+    `failed` if none of it did.
+    """
     reason: str | None = None
-    """The reason says what went wrong, if the status is not `ok`."""
+    """Why the status is not `ok`.
+
+    For a passage of a long text, it gives the range of characters.
+    """
     records: list[Record] = Field(default_factory=list)
+    """What was found: each record has a value for each field of the task, except for optional
+    fields that are absent, and may also have a `confidence` from 0 to 1 and a `section`. In a file
+    that you write, a mention may be a bare string.
+    """
     rejected: list[Rejection] = Field(default_factory=list)
+    """What the model `said` that was not accepted, each with a `reason` and a `fault`.
+
+    Rejections do not change the status.
+    """
     entities: list[Entity] = Field(default_factory=list)
+    """In gold, the `type`, `ids` and `mentions` of each entity.
+
+    Scoring reads them to match mentions, but they are not scored themselves.
+    """
     usage: Usage | None = None
+    """For a language model, the requests, corrections, tokens and cost of this document, including
+    retries.
+    """
 
     @model_validator(mode="before")
     @classmethod
@@ -132,14 +192,14 @@ class Document(BaseModel):
         if not isinstance(data, dict):
             return data
         annotated = isinstance(data.get("records"), list)
-        ours = set(cls.model_fields) if annotated else {"id", "text", "context", "given", "meta"}
+        known = set(cls.model_fields) if annotated else {"id", "text", "context", "given", "meta"}
         if isinstance(data.get("version"), int):
-            ours.add("version")
+            known.add("version")
         if not isinstance(data.get("meta", {}), dict):
-            ours.remove("meta")
-        kept = {key: value for key, value in data.items() if key in ours}
-        theirs = {key: value for key, value in data.items() if key not in ours}
-        return kept | {"meta": theirs | kept.get("meta", {})} if theirs else kept
+            known.remove("meta")
+        kept = {key: value for key, value in data.items() if key in known}
+        extra = {key: value for key, value in data.items() if key not in known}
+        return kept | {"meta": extra | kept.get("meta", {})} if extra else kept
 
     @field_validator("given", mode="before")
     @classmethod
@@ -153,7 +213,7 @@ class Document(BaseModel):
             {name: parse_mentions(value) for name, value in record.items()} for record in records
         ]
 
-    def records_as(self, shape: type[Shape]) -> list[Shape]:
+    def records_as(self, shape: type[ModelT]) -> list[ModelT]:
         """Return the records as instances of the Pydantic model that served as the task."""
         return [record_as(shape, record) for record in self.records]
 
@@ -169,11 +229,10 @@ class Document(BaseModel):
 
 def sections_of(document: Document) -> list[tuple[int, str]]:
     """Return the offset and the name of each section that the document's `meta` lists."""
-    listed = as_list(document.meta.get(SECTION_STARTS))
     return [
-        (each[0], each[1])
-        for each in listed
-        if isinstance(each, list) and list(map(type, each)) == [int, str]
+        (entry[0], entry[1])
+        for entry in as_list(document.meta.get(SECTION_STARTS))
+        if isinstance(entry, list) and list(map(type, entry)) == [int, str]
     ]
 
 

@@ -1,4 +1,4 @@
-"""These errors are divided by whose fault they are. Their messages are written for the user."""
+"""The errors, divided by whose fault they are. Their messages are written for the user."""
 
 import errno
 import sysconfig
@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-"""An `OSError` has one of these numbers if there is no room left to write."""
+"""The values of `OSError.errno` that mean that there is no room left to write."""
 
-_NOT_USER_CODE = (
+_LIBRARY_PATHS = (
     "<",
     str(Path(__file__).parent.parent),
     *map(sysconfig.get_path, ("stdlib", "purelib")),
 )
-"""A traceback's frames in these places belong to Python, to spanwise or to another library."""
+"""The path prefixes of the traceback frames that belong to Python, spanwise or another library."""
 
 
 class SpanwiseError(Exception):
@@ -42,6 +42,10 @@ class UsageError(SpanwiseError):
     """
 
 
+class NoTrainedModel(UsageError):
+    """A folder with trained models for several tasks has none for the task at hand."""
+
+
 class ProviderError(SpanwiseError):
     """The model cannot be used at all, or the budget is spent, so the job has to stop.
 
@@ -54,11 +58,14 @@ class ProviderError(SpanwiseError):
     """
 
     documents: Sequence[Any] = ()
-    """If `extract` raised this, these are the documents that it had finished."""
+    """The documents that `extract` had finished before it raised this error."""
 
 
 class StoppedByAnother(ProviderError):
-    """A request was not sent, as another had stopped the job. The message is about that one."""
+    """A request was not sent, because another request's error had stopped the job.
+
+    The message is that of the other error.
+    """
 
 
 class RequestError(SpanwiseError):
@@ -73,7 +80,7 @@ class RequestError(SpanwiseError):
     """
 
     may_be_billed = False  # A user's subclass need not call `__init__`.
-    """If true, the model may have done the work, so a budget counts the request in full."""
+    """Whether the model may have done the work, so that a budget counts the request in full."""
 
     def __init__(self, *args: object, may_be_billed: bool = False) -> None:
         super().__init__(*args)
@@ -85,7 +92,7 @@ class UnavailableError(RequestError):
 
 
 class ForbiddenError(RequestError):
-    """The server forbids the request, either for its text or for the key."""
+    """The server forbids the request, because of either its text or the API key."""
 
 
 class TransientError(RequestError):
@@ -103,13 +110,13 @@ class TransientError(RequestError):
     ) -> None:
         super().__init__(message, may_be_billed=may_be_billed)
         self.wait = wait
-        """The server asked us to wait this many seconds."""
+        """The seconds for which the server asked to be left alone, as in `Retry-After`."""
         self.overloaded = overloaded
-        """The server is overloaded, or we have reached a rate limit."""
+        """Whether the server is overloaded, or a rate limit has been reached."""
         self.no_response = no_response
-        """No valid response arrived, as after a time-out or a dropped connection."""
+        """Whether no valid response arrived, as after a time-out or a dropped connection."""
         self.suggests_outage = overloaded or no_response or broken
-        """The cause is the server and not the text. `broken` says so of any other response."""
+        """Whether the server, and not the text, is the cause. `broken` marks its other faults."""
 
 
 class ContextOverflowError(RequestError):
@@ -122,7 +129,7 @@ class UserCodeError(Exception):
 
 @contextmanager
 def running_user_code() -> Iterator[None]:
-    """Turn whatever a user's function raises into `UserCodeError`, unless it is one of our errors.
+    """Turn whatever a user's function raises into `UserCodeError`, unless it is a `SpanwiseError`.
 
     Left as they are, `SystemExit` would end the event loop, and `StopIteration` would hang it.
     """
@@ -146,11 +153,7 @@ def describe_exception(error: BaseException) -> str:
     """Describe an exception from a user's code on one line, with the place where it was raised."""
     described = ": ".join(filter(None, [type(error).__name__, " ".join(str(error).split())[:300]]))
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [each for each in frames if not each.filename.startswith(_NOT_USER_CODE)]
-    if not theirs:
+    user_frames = [frame for frame in frames if not frame.filename.startswith(_LIBRARY_PATHS)]
+    if not user_frames:
         return described
-    return f"{described} (at {Path(theirs[-1].filename).name}:{theirs[-1].lineno})"
-
-
-class NoTrainedModel(UsageError):
-    """The folder of a suite's models has none for this task."""
+    return f"{described} (at {Path(user_frames[-1].filename).name}:{user_frames[-1].lineno})"

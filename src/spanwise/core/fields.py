@@ -1,4 +1,4 @@
-"""Fields declare the parts of a record. Groups nest them, so they form a tree."""
+"""The fields that declare the parts of a record, and functions that walk their tree of groups."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -11,9 +11,9 @@ from pydantic import ValidationInfo, field_validator, model_validator
 from spanwise.core.errors import suggest
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list
-from spanwise.core.settings import Spec, SpecError
+from spanwise.core.settings import Spec, SpecError, find_base_folder
 
-Kind = Literal["mention", "label", "number", "text", "group"]
+FieldKind = Literal["mention", "label", "number", "text", "group"]
 
 _KEYS_OF_KIND = {
     "mention": ("occurrences", "type", "type_from", "vocabulary", "min_score", "value", "locale"),
@@ -21,24 +21,31 @@ _KEYS_OF_KIND = {
     "number": ("min", "max", "integer"),
     "group": ("fields",),
 }
-_NEEDS = {"unit": "quantity", "date_order": "date"}
-"""Each of these keys needs that kind of `value`."""
+_VALUE_NEEDED_BY_KEY = {"unit": "quantity", "date_order": "date"}
+"""The keys of a mention field that apply only with a certain `value`."""
 
 VALUE_PARTS = ("value", "unit")
+"""The suffixes of the table columns, such as `dose_unit`, that hold a mention's parsed value."""
 LINK_PARTS = ("id", "name", "link", "score")
-"""A table holds these parts of a mention in columns such as `drug_id`."""
+"""The suffixes of the table columns, such as `drug_id`, that hold a mention's concept link."""
 
 
 class Label(Spec):
-    """A label is one allowed value of a label field."""
+    """One allowed value of a label field. A plain string stands for its `description`."""
 
     description: str = ""
+    """What the label means. The prompt shows it beside the label."""
     aliases: tuple[str, ...] = ()
-    """These other spellings are read as this label, in replies and in files."""
+    """Other spellings that are read as this label, in replies and in gold."""
     symmetric: bool = False
-    """If true, a record with this label means the same with its two arguments swapped."""
+    """`true` lets the two arguments of a record with this label swap without changing its meaning.
+
+    The record must have exactly two single mentions or groups.
+    """
     allows: tuple[str, ...] | None = None
-    """The record's groups may use only these labels, as an event type allows certain roles."""
+    """The labels that the record's groups may use with this one, as each type of event has its own
+    roles. Without it, they may use any.
+    """
 
     @model_validator(mode="before")
     @classmethod
@@ -47,36 +54,87 @@ class Label(Spec):
 
 
 class Field(Spec):
-    """A field is one part of a record: a mention, a label, a number, free text or a group."""
+    """One part of a record. `name: mention` is short for `name: {kind: mention}`."""
 
-    kind: Kind
+    kind: FieldKind
+    """What the field holds: words of the text with their offsets (`mention`), one value from a
+    fixed set (`label`), a `number`, free `text`, or nested fields (`group`). A number or free text
+    need not be in the document.
+    """
     description: str = ""
+    """What the field should hold, in words that the prompt shows to the model."""
     is_list: bool = pydantic.Field(default=False, alias="list")
+    """`true` lets the field hold a list of values. Scoring compares lists as sets."""
     min_items: pydantic.NonNegativeInt = 0
+    """The fewest members that a list must have. It needs `list: true`."""
     optional: bool = False
+    """`true` lets a record leave the field out."""
 
     occurrences: Literal["next", "all"] = "next"
+    """For a mention: `next` gives each mention that the model lists one place in the text, and
+    `all` marks a listed name wherever it occurs, longest names first and without overlaps. `all`
+    can be used only if the record has no other mention.
+    """
     type: str | None = None
-    """The mention names a gold entity of this type. Entity matching looks it up by that."""
+    """For a mention: the type of gold entity or concept that it refers to, under which entity
+    matching and linking look it up. Without it or `type_from`, linking takes the field's name for
+    the type, provided that the vocabulary uses such types.
+    """
     type_from: str | None = None
-    """The mention's entity type is the value of this label field of the same record."""
+    """For a mention: the name of a label field of the same record that holds its entity type.
+
+    It is used instead of `type`.
+    """
     vocabulary: tuple[str, ...] = ()
-    """The mention is linked to the concepts in these files. The earlier file wins a shared name."""
+    """For a mention: the file, or the list of files, whose concept ids it gets after any extractor,
+    with paths that start from the task file's folder. If concepts share a name, the one in the
+    earlier file wins; `--vocabulary FIELD=FILE` replaces the files.
+    """
     min_score: float | None = pydantic.Field(default=None, ge=0, le=1)
-    """A name that is only near the mention needs this score. At 1, none is accepted."""
+    """For a mention with a vocabulary: the score that a name needs if it is only near the mention,
+    which is 0.6 unless you give one, and in effect at least 0.3. `1` accepts no near name, which
+    suits gene symbols and places.
+    """
     value: Literal["number", "quantity", "date"] | None = None
+    """For a mention: parse its words, after any extractor and without changing the prompt, as a
+    `number` (with any currency or percent sign as its unit), a `quantity` with a unit, or a `date`
+    in ISO 8601, as precise as it was written. Nothing is guessed, so a range, a bound or further
+    words leave the mention without a value.
+    """
     unit: str | None = None
+    """With `value: quantity`: the unit to which values are converted, which may be any of Pint's,
+    or `IU` or `mEq`. Without it, each mention keeps its own unit; if you change it, `spanwise link`
+    converts the stored values.
+    """
     date_order: Literal["dmy", "mdy"] | None = None
+    """With `value: date`: whether the day (`dmy`) or the month (`mdy`) comes first.
+
+    `04/05/2020` gets no value without it, and neither does a date that contradicts it.
+    """
     locale: str = "en"
-    """Numbers and dates are written in this language, which also gives the preferred names."""
+    """For a mention: the language of its numbers and dates, such as `de` or `pt_BR`; in `en`,
+    `1,200` is twelve hundred. In a vocabulary of several languages, all are searched, and the
+    locale chooses the preferred name.
+    """
 
     labels: dict[str, Label] = pydantic.Field(default_factory=dict)
+    """For a label: the allowed values, as a list or as a map from each label to its description.
+
+    In place of a description, a label may have `{description, aliases, symmetric, allows}`.
+    """
 
     min: float | None = None
+    """For a number: the lowest value that is accepted."""
     max: float | None = None
+    """For a number: the highest value that is accepted."""
     integer: bool = False
+    """For a number: `true` accepts only whole numbers."""
 
     fields: dict[str, "Field"] = pydantic.Field(default_factory=dict)
+    """For a group: the nested fields, declared as those of the task are.
+
+    The members of a list of groups, such as an event's arguments, are rejected one by one.
+    """
 
     @model_validator(mode="before")
     @classmethod
@@ -86,21 +144,18 @@ class Field(Spec):
     @field_validator("kind", mode="before")
     @classmethod
     def _known_kind(cls, kind: Any) -> Any:
-        if kind not in get_args(Kind):
-            raise ValueError(f"unknown kind '{kind}'; {suggest(str(kind), get_args(Kind))}")
+        if kind not in get_args(FieldKind):
+            raise ValueError(f"unknown kind '{kind}'; {suggest(str(kind), get_args(FieldKind))}")
         return kind
 
     @field_validator("vocabulary", mode="before")
     @classmethod
     def _from_one_file(cls, files: Any, info: ValidationInfo) -> Any:
         """Accept one path or several. In a task file, they start from that file's folder."""
-        files = [files] if isinstance(files, str | os.PathLike) else files
-        if not isinstance(files, list | tuple) or not all(
-            isinstance(f, str | os.PathLike) for f in files
-        ):
+        files = files if isinstance(files, list | tuple) else [files]
+        if not all(isinstance(file, str | os.PathLike) for file in files):
             raise ValueError("name a file, or a list of files")
-        folder = (info.context or {}).get("folder", Path())
-        return [str(folder / Path(each).expanduser()) for each in files]
+        return [str(find_base_folder(info) / Path(file).expanduser()) for file in files]
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -117,7 +172,7 @@ class Field(Spec):
             for key in self.model_fields_set.intersection(keys):
                 if kind != self.kind:
                     raise SpecError(f"'{key}' belongs to kind {kind}, not {self.kind}", key)
-        for key, kind in _NEEDS.items():
+        for key, kind in _VALUE_NEEDED_BY_KEY.items():
             if getattr(self, key) and self.value != kind:
                 raise SpecError(f"'{key}' needs `kind: mention` and `value: {kind}`", key)
         if self.value and self.vocabulary:
@@ -128,7 +183,7 @@ class Field(Spec):
             raise SpecError("two labels differ only in letter case; rename one", "labels")
         spellings = self.spellings
         for word, label in self.labels.items():
-            if any(spellings[each.casefold()] != word for each in (word, *label.aliases)):
+            if any(spellings[spelling.casefold()] != word for spelling in (word, *label.aliases)):
                 raise SpecError("it shares a spelling with another label; drop one", "labels", word)
         if self.min is not None and self.max is not None and self.min > self.max:
             raise SpecError("min is above max", "min")
@@ -149,7 +204,7 @@ class Field(Spec):
 
     @property
     def parts(self) -> tuple[str, ...]:
-        """Name what a mention of this field gains after it is extracted."""
+        """List the suffixes of the table columns that linking or parsing adds for this field."""
         if self.vocabulary:
             return LINK_PARTS
         if self.value:
@@ -165,8 +220,8 @@ class Field(Spec):
 
 Fields = dict[str, Field]
 
-ChangeMention = Callable[[str, Field, Mention, Record], Mention]
-"""This takes a field's dotted path, the field, a mention, and the record or group that holds it."""
+MentionChange = Callable[[str, Field, Mention, Record], Mention]
+"""A function of a field's dotted path, the field, a mention, and its record or group."""
 
 
 def check_siblings(fields: Fields, key: str) -> None:
@@ -192,51 +247,54 @@ def leaf_fields(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Field]]
             yield prefix + name, field
 
 
-def change_leaf_fields(
+def map_leaf_fields(
     fields: Fields, change: Callable[[str, Field], Field], prefix: str = ""
 ) -> Fields:
     """Return the fields with each that is not a group replaced by `change(path, field)`."""
 
-    def within(path: str, group: Field) -> Field:
-        inner = change_leaf_fields(group.fields, change, f"{path}.")
+    def map_group(path: str, group: Field) -> Field:
+        inner = map_leaf_fields(group.fields, change, f"{path}.")
         return group.model_copy(update={"fields": inner})
 
     return {
-        name: (within if field.kind == "group" else change)(prefix + name, field)
+        name: (map_group if field.kind == "group" else change)(prefix + name, field)
         for name, field in fields.items()
     }
 
 
 def map_mentions_by_field(
-    record: Record,
-    fields: Fields,
-    change: ChangeMention,
-    prefix: str = "",
+    record: Record, fields: Fields, change: MentionChange, prefix: str = ""
 ) -> Record:
     """Return a copy of the record in which `change` has replaced each mention."""
 
     def convert(name: str, value: Any) -> Any:
+        if name not in fields:
+            return value
         if isinstance(value, list):
             return [convert(name, member) for member in value]
         if isinstance(value, dict):
             return map_mentions_by_field(value, fields[name].fields, change, f"{prefix}{name}.")
-        is_mention = isinstance(value, Mention)
-        return change(prefix + name, fields[name], value, record) if is_mention else value
+        if isinstance(value, Mention):
+            return change(prefix + name, fields[name], value, record)
+        return value
 
-    return {name: convert(name, v) if name in fields else v for name, v in record.items()}
+    return {name: convert(name, value) for name, value in record.items()}
 
 
 def mentions_by_field(
     records: Iterable[Record], fields: Fields, prefix: str = ""
 ) -> Iterator[tuple[str, Field, Mention, Record]]:
-    """Yield each mention as `map_mentions_by_field` would pass it on."""
+    """Yield each mention after its field's dotted path and the field, and before its record.
+
+    For a mention within a group, that group stands in place of the record.
+    """
     for record in records:
         for name, field in fields.items():
             members = as_list(record.get(name))
             if field.kind == "group":
                 yield from mentions_by_field(members, field.fields, f"{prefix}{name}.")
             elif field.kind == "mention":
-                yield from ((prefix + name, field, each, record) for each in members)
+                yield from ((prefix + name, field, mention, record) for mention in members)
 
 
 def controlling_field(fields: Fields) -> str | None:
@@ -253,7 +311,7 @@ def restrict_labels(field: Field, labels: Collection[str]) -> Field:
     A label field that has none of them is about something else, and is left unchanged.
     """
     if field.kind == "group":
-        inner = {name: restrict_labels(each, labels) for name, each in field.fields.items()}
+        inner = {name: restrict_labels(member, labels) for name, member in field.fields.items()}
         return field.model_copy(update={"fields": inner})
     kept = {name: label for name, label in field.labels.items() if name in labels}
     return field.model_copy(update={"labels": kept}) if kept or not labels else field
@@ -263,7 +321,7 @@ def fields_allowed_by(label: Label | None, fields: Fields) -> Fields:
     """Return `fields` with their groups restricted to the labels that `label` allows."""
     if label is None or label.allows is None:
         return fields
-    allowed = label.allows
     return {
-        name: restrict_labels(f, allowed) if f.kind == "group" else f for name, f in fields.items()
+        name: restrict_labels(field, label.allows) if field.kind == "group" else field
+        for name, field in fields.items()
     }

@@ -1,4 +1,4 @@
-"""Stable hashes, which identify values and documents, and shuffle them alike everywhere."""
+"""Stable hashes that identify values and documents, and sample them alike on every machine."""
 
 import hashlib
 import json

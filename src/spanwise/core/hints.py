@@ -10,12 +10,12 @@ from pydantic import BaseModel
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record
 
-Shape = TypeVar("Shape", bound=BaseModel)
+ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class HeldModel:
-    """This keeps a model beside a task, without changing what the task equals."""
+class PydanticModelRef:
+    """The Pydantic model that a task was made from, held so that it affects no comparison."""
 
     model: type[BaseModel] | None = field(default=None, compare=False)
 
@@ -25,26 +25,29 @@ class HeldModel:
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave out a class that no other process could import, such as one within a function."""
         name = f"{self.model.__module__}.{self.model.__qualname__}" if self.model else ""
-        return HeldModel, (None if "<" in name else self.model,)
+        return PydanticModelRef, (None if "<" in name else self.model,)
 
 
-def innermost_type(hint: Any) -> Any:
+def _unwrap_type(hint: Any) -> Any:
     """Return the type within any list, optional or annotation."""
     while arguments := [inner for inner in get_args(hint) if inner is not type(None)]:
         hint = arguments[0]
     return hint
 
 
-def type_at(model: type[BaseModel], path: str) -> Any:
+def find_field_type(model: type[BaseModel], path: str) -> Any:
     """Return the innermost type of the field at a dotted path."""
     hint: Any = model
     for name in path.split("."):
-        hint = innermost_type(hint.model_fields[name].annotation)
+        hint = _unwrap_type(hint.model_fields[name].annotation)
     return hint
 
 
-def record_as(shape: type[Shape], record: Record) -> Shape:
-    """Convert a record. Labels and dates are held as text, so even a strict model takes that."""
+def record_as(shape: type[ModelT], record: Record) -> ModelT:
+    """Convert a record to an instance of a Pydantic model.
+
+    Labels and dates are held as text, so even a strict model is made to accept that.
+    """
     return shape.model_validate(_fit_to_hint(shape, record), strict=False, by_name=True)
 
 
@@ -55,7 +58,7 @@ def _fit_to_hint(hint: Any, value: Any) -> Any:
     """
     if isinstance(value, list):
         return [_fit_to_hint(hint, member) for member in value]
-    hint = innermost_type(hint)
+    hint = _unwrap_type(hint)
     if isinstance(value, Mention) and hint is date:
         return value.value if len(str(value.value)) == len("2019-06-05") else None
     if isinstance(value, Mention) and hint is Decimal:

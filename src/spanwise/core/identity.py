@@ -22,9 +22,9 @@ from spanwise.core.record import CONFIDENCE, map_mentions
 from spanwise.core.text.words import fold
 
 PMID_VERSION, REVISED, DELETED = "pmid_version", "revised", "deleted_from_pubmed"
-"""Under these keys, the `meta` of a PubMed citation says how new it is."""
+"""The keys of `meta` that say how new a PubMed citation is."""
 REVIEWED = "confirmed_in_review"
-"""This key of `meta` is true if a person has confirmed the document's records."""
+"""The key of `meta` that is true if a person has confirmed the document's records."""
 
 _PAPER_IDS = {
     "pmid": re.compile(r"\A(?:pmid:? ?)?([1-9]\d*)(?:\.0)?\Z"),
@@ -32,11 +32,11 @@ _PAPER_IDS = {
     "doi": re.compile(r"(10\.\d+/\S+)\Z"),
 }
 _LONGEST_ID = 300
-_MARKS = (*_PAPER_IDS, "text")
-"""Papers are told apart by these, from the strongest to the weakest."""
+_IDENTIFIERS = (*_PAPER_IDS, "text")
+"""The kinds of identifier that tell papers apart, from the strongest to the weakest."""
 
 
-class Version(NamedTuple):
+class CitationVersion(NamedTuple):
     """How new a PubMed citation is. The greater of two is the newer."""
 
     number: int
@@ -45,14 +45,14 @@ class Version(NamedTuple):
 
 
 class Copy(NamedTuple):
-    """What tells one text of a name or a PMID from another."""
+    """The content hash and the version that tell apart the texts which share a name or a PMID."""
 
     content: str
-    version: Version | None
+    version: CitationVersion | None
 
     @classmethod
     def of(cls, document: Document) -> "Copy":
-        return cls(content_of(document), version_of(document))
+        return cls(content_of(document), _read_version(document))
 
 
 def content_of(document: Document) -> str:
@@ -71,20 +71,23 @@ def name_of(document: Document) -> str:
     return f"{document.id} {_fold_title(document)}".rstrip() if is_doi else str(document.id)
 
 
-def version_of(document: Document) -> Version | None:
+def _read_version(document: Document) -> CitationVersion | None:
     """Return a citation's version. Other documents, even with a PMID, have none."""
     number = str(document.meta.get(PMID_VERSION))  # A spreadsheet gives it back as text.
     if not (number.isdecimal() and "pmid" in find_paper_ids(document)):
         return None
-    return Version(int(number), _is_true(document, DELETED), str(document.meta.get(REVISED) or ""))
+    return CitationVersion(
+        int(number), _is_true(document, DELETED), str(document.meta.get(REVISED) or "")
+    )
 
 
 def is_deleted(document: Document) -> bool:
+    """Tell whether a document only stands for PubMed's notice that a citation was deleted."""
     return _is_true(document, DELETED) and not document.text
 
 
 def is_current(copy: Copy, others: Sequence[Copy]) -> bool:
-    """Tell whether a text still stands, among all the texts of its PMID, which include itself."""
+    """Tell whether a text is still valid. `others` are all the texts of its PMID, including it."""
     newest = max((other.version for other in others if other.version), default=None)
     if newest is None or not (copy.version or newest.is_deleted):
         return True
@@ -94,9 +97,10 @@ def is_current(copy: Copy, others: Sequence[Copy]) -> bool:
 def find_replaced(
     held: Sequence[Copy], read: Sequence[Copy], *, is_shared: bool
 ) -> set[str] | None:
-    """Return the held texts of one name that the newly read ones replace, or None if in doubt.
+    """Return the hashes of the `held` texts that the newly `read` ones replace. None means unsure.
 
-    `is_shared` says that such a name may stand for several rows, as a PMID may for sentences.
+    All the texts have one name. `is_shared` says that this name may stand for several rows, as a
+    PMID may for sentences.
     """
     known, repeated = {copy.content for copy in held}, {copy.content for copy in read}
     new = [copy for copy in read if copy.content not in known]
@@ -104,7 +108,9 @@ def find_replaced(
     if any(copy.version for copy in new):
         is_lone = len(known) == 1 and not is_shared
         return {
-            c.content for c in gone if is_lone or c.version or not is_current(c, [*held, *read])
+            copy.content
+            for copy in gone
+            if is_lone or copy.version or not is_current(copy, [*held, *read])
         }
     rows = {copy.content for copy in gone if not copy.version}
     if new and rows and not known & repeated and (is_shared or len(rows) + len(new) > 2):
@@ -117,7 +123,7 @@ def drop_outdated(documents: Sequence[Document]) -> list[Document]:
     by_pmid: dict[str | None, list[Copy]] = defaultdict(list)
     pmids = [find_paper_ids(document).get("pmid") for document in documents]
     for pmid, document in zip(pmids, documents, strict=True):
-        if version_of(document):
+        if _read_version(document):
             by_pmid[pmid].append(Copy.of(document))
     return [
         document
@@ -129,20 +135,25 @@ def drop_outdated(documents: Sequence[Document]) -> list[Document]:
 
 def group_papers(documents: Sequence[Document]) -> list[list[Document]]:
     """Return the documents that count, in a list for each paper."""
-    current = sorted(drop_outdated(documents), key=lambda d: (str(d.id), d.text, repr(d.meta)))
-    papers = [_Paper([document], _find_marks(document)) for document in current]
-    for mark in _MARKS:
-        papers = _join_by(mark, papers)
+    current = sorted(
+        drop_outdated(documents),
+        key=lambda document: (str(document.id), document.text, repr(document.meta)),
+    )
+    papers = [_Paper([document], _find_identifiers(document)) for document in current]
+    for kind in _IDENTIFIERS:
+        papers = _join_by(kind, papers)
     return [_choose_among_copies(paper.documents) for paper in papers]
 
 
 def find_paper_ids(document: Document) -> dict[str, str]:
+    """Return the PMID, PMC id and DOI that the document's `meta` has, each in a standard form."""
     meta = read_meta(document)
     meta.setdefault("pmid", meta.get("pubmed_id", ""))
-    found = {
-        name: form.search(meta.get(name, "")[:_LONGEST_ID]) for name, form in _PAPER_IDS.items()
+    return {
+        name: match[1]
+        for name, pattern in _PAPER_IDS.items()
+        if (match := pattern.search(meta.get(name, "")[:_LONGEST_ID]))
     }
-    return {name: match[1] for name, match in found.items() if match}
 
 
 def read_meta(document: Document) -> dict[str, str]:
@@ -155,33 +166,40 @@ def read_meta(document: Document) -> dict[str, str]:
 
 
 class _Paper(NamedTuple):
+    """The documents of one paper, with the values that they have for each kind of identifier."""
+
     documents: list[Document]
-    marks: dict[str, set[Hashable]]
+    identifiers: dict[str, set[Hashable]]
 
-    def differs_from(self, other: "_Paper", marks: Sequence[str]) -> bool:
-        shared = (mark for mark in marks if self.marks[mark] and other.marks[mark])
-        return any(self.marks[mark].isdisjoint(other.marks[mark]) for mark in shared)
+    def differs_from(self, other: "_Paper", kinds: Sequence[str]) -> bool:
+        shared = (kind for kind in kinds if self.identifiers[kind] and other.identifiers[kind])
+        return any(self.identifiers[kind].isdisjoint(other.identifiers[kind]) for kind in shared)
 
-    def take_in(self, other: "_Paper") -> None:
+    def absorb(self, other: "_Paper") -> None:
         self.documents.extend(other.documents)
         other.documents.clear()
-        for mark, values in other.marks.items():
-            self.marks[mark] |= values
+        for kind, values in other.identifiers.items():
+            self.identifiers[kind] |= values
 
 
-def _find_marks(document: Document) -> dict[str, set[Hashable]]:
+def _find_identifiers(document: Document) -> dict[str, set[Hashable]]:
     text = hashlib.sha256(fold(document.text).encode()).hexdigest()
-    stated = find_paper_ids(document) | {"text": text, "title": _fold_title(document)}
-    return {mark: {stated[mark]} if stated.get(mark) else set() for mark in (*_MARKS, "title")}
+    values = find_paper_ids(document) | {"text": text, "title": _fold_title(document)}
+    return {
+        kind: {values[kind]} if values.get(kind) else set() for kind in (*_IDENTIFIERS, "title")
+    }
 
 
-def _join_by(mark: str, papers: list[_Paper]) -> list[_Paper]:
-    """Join the papers that share this mark. One that fits several joins only the first."""
-    stronger = _MARKS[: _MARKS.index(mark)]
-    deciding = (*stronger, "title") if mark == "doi" else stronger
+def _join_by(kind: str, papers: list[_Paper]) -> list[_Paper]:
+    """Join the papers that share an identifier of this kind.
+
+    One that fits several joins the first.
+    """
+    stronger = _IDENTIFIERS[: _IDENTIFIERS.index(kind)]
+    deciding = (*stronger, "title") if kind == "doi" else stronger
     holders: dict[Hashable, list[_Paper]] = defaultdict(list)
     for paper in papers:
-        for value in paper.marks[mark]:
+        for value in paper.identifiers[kind]:
             holders[value].append(paper)
     joined_to: dict[int, _Paper] = {}
     for value in sorted(holders, key=str):
@@ -189,17 +207,19 @@ def _join_by(mark: str, papers: list[_Paper]) -> list[_Paper]:
         for paper in holders[value]:
             while not paper.documents:
                 paper = joined_to[id(paper)]
-            same = next((p for p in distinct if not p.differs_from(paper, deciding)), None)
+            same = next(
+                (other for other in distinct if not other.differs_from(paper, deciding)), None
+            )
             if same is None:
                 distinct.append(paper)
             elif same is not paper:
-                same.take_in(paper)
+                same.absorb(paper)
                 joined_to[id(paper)] = same
     return [paper for paper in papers if paper.documents]
 
 
 def _choose_among_copies(documents: list[Document]) -> list[Document]:
-    """Keep the copies of the highest rank. They take the `meta` of the newest, as it is today."""
+    """Keep the copies of the highest rank, and update their `meta` from the newest copy."""
     if len(documents) == 1:
         return documents
     copies = defaultdict(list)
@@ -208,7 +228,7 @@ def _choose_among_copies(documents: list[Document]) -> list[Document]:
     chosen = []
     for same in copies.values():
         highest = max(map(_rank, same))
-        newest = max(same, key=lambda copy: (version_of(copy) or (), -_rank(copy)))
+        newest = max(same, key=lambda copy: (_read_version(copy) or (), -_rank(copy)))
         chosen += [
             copy.model_copy(update={"meta": copy.meta | newest.meta})
             if _rank(copy) > _rank(newest)
@@ -230,7 +250,7 @@ def _rank(document: Document) -> int:
 def _fold_title(document: Document) -> str:
     """Return a title's letters and digits. Databases differ in the rest, and in spelling Greek."""
     title = unicodedata.normalize("NFKD", str(document.meta.get("title") or "")).casefold()
-    spelled = re.sub("[α-ω]", lambda found: unicodedata.name(found[0]).split()[-1].lower(), title)
+    spelled = re.sub("[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), title)
     return "".join(filter(str.isalnum, spelled))
 
 

@@ -11,18 +11,18 @@ OverlapKey = tuple[str, str]
 
 @dataclass(frozen=True)
 class LeakageGuard:
-    """Two documents overlap if they have the same text, or come from the same source article."""
+    """A test for overlap: two documents overlap if they share a text or a source article."""
 
     source_key: str | None = None
-    """This key of `meta` lists a text's sources, such as PubMed ids. None compares texts only."""
+    """The key of `meta` that lists a text's sources, such as PMIDs. None compares texts only."""
 
     def keys(self, document: Document) -> set[OverlapKey]:
         """Return keys that two documents share exactly if they overlap."""
         sources = document.meta.get(self.source_key, ()) if self.source_key else ()
         if not isinstance(sources, list | tuple):
             sources = [sources]
-        known = (str(each) for each in sources if each not in (None, ""))
-        return {("text", fold(document.text)), *(("source", each) for each in known)}
+        source_keys = {("source", str(source)) for source in sources if source not in (None, "")}
+        return {("text", fold(document.text)), *source_keys}
 
     def exclude(self, documents: Iterable[Document], scored: Iterable[Document]) -> list[Document]:
         """Return the documents that overlap none of those that are `scored`."""

@@ -1,4 +1,4 @@
-"""Define the mention, from which records are made."""
+"""The mention: words of a text with their offsets, from which records are made."""
 
 from operator import not_
 from typing import Annotated, Any, Literal, Self
@@ -35,38 +35,62 @@ class Mention(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     text: str
+    """The words as the document has them, so that `document.text[start:end] == text`."""
     start: int | None = None
+    """The offset of the first character, counting code points.
+
+    It is null if the words are not in the text, which only gold and the `paper` recipe (its setting
+    `verbatim`) allow.
+    """
     end: int | None = None
+    """The offset just after the last character, counting code points. It is null if `start` is."""
     said: str | None = Field(default=None, exclude_if=not_)
-    """This is the model's own wording, if it differs from `text`."""
+    """The model's own wording, if it differs from `text`."""
     match: Literal["tolerant", "fuzzy", "conventional"] | None = Field(
         default=None, exclude_if=not_
     )
-    """This says how `said` was matched to the text. None means that it matched exactly."""
+    """How `said` was matched to the text, if not exactly: `tolerant` ignores letter case, spacing,
+    Unicode form and the kind of dash or quote, and `fuzzy` also hyphens and misspellings.
+    `conventional` means that a convention which was learned from labelled texts moved the mention.
+    """
     fragments: tuple["Mention", ...] = Field(default=(), exclude_if=not_)
-    """A discontinuous mention lists its pieces, and its `text` runs from first to last."""
+    """The pieces of a discontinuous mention, whose `text` runs from the first to the last.
+
+    Scoring compares the pieces, joined by spaces.
+    """
     ids: tuple[str, ...] = Field(default=(), exclude_if=not_)
-    """These identify the concepts that the mention names, such as MeSH ids."""
+    """The ids of the concepts that the mention names, such as MeSH ids, spelled as the vocabulary
+    spells them. A table has them in `NAME_id`, with a bar between them.
+    """
     link: ConceptLink | None = Field(default=None, exclude_if=not_)
-    """If the mention was looked up in a vocabulary, this says what came of that."""
+    """How the mention was linked, if its field has a vocabulary: the `method`, the preferred
+    `names`, a `score` and any `candidates`. A table has the first three in `NAME_link`, `NAME_name`
+    and `NAME_score`.
+    """
     value: StrictInt | Annotated[StrictFloat, AllowInfNan(False)] | StrictStr | None = Field(
         default=None, exclude_if=lambda value: value is None
     )
-    """If the field has `value:`, this is the number, or the ISO 8601 date, that the words state."""
+    """The number, or the ISO 8601 date, that the words state, if the field has `value:`; a table
+    has it in `NAME_value`. It is absent for a range, a bound, further words, or a unit or a date
+    that would have to be guessed.
+    """
     unit: str | None = Field(default=None, exclude_if=not_)
-    """This is the value's unit: the field's if it has one, or else the mention's own."""
+    """The unit of `value`: for a quantity the field's unit or else the mention's own, and for a
+    number any currency or percent sign. A table has it in `NAME_unit`.
+    """
     other_places: tuple[Span, ...] = Field(default=(), exclude_if=not_)
-    """If the record's words stand together in other sentences too, this is the mention in each.
-
-    The model quoted only words, so it may have meant one of those sentences.
+    """The mention's `[start, end]` in up to ten other sentences in which the record's words also
+    stand together, since the model may have meant one of those; a table quotes them in
+    `other_evidence`. A record that is only a name, or a name with its `type_from` label, is right
+    in any place and has none.
     """
 
     @field_validator("link", "value", "unit", mode="wrap")
     @classmethod
-    def _ignore_foreign(cls, stated: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        """Pass over what another tool keeps under one of these names, as any unknown key is."""
+    def _ignore_foreign(cls, raw: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """Drop what another tool stores under one of these keys, like any unknown key."""
         try:
-            return validate(stated)
+            return validate(raw)
         except ValidationError:
             return None
 
@@ -105,4 +129,5 @@ class Mention(BaseModel):
         return self.words
 
     def __repr__(self) -> str:
-        return f"Mention({', '.join(f'{k}={v!r}' for k, v in self.model_dump().items())})"
+        arguments = (f"{name}={value!r}" for name, value in self.model_dump().items())
+        return f"Mention({', '.join(arguments)})"

@@ -1,4 +1,4 @@
-"""A record is a plain dictionary. These functions read it, and walk through its mentions."""
+"""Read records, which are plain dictionaries, and walk through their mentions."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -6,11 +6,10 @@ from typing import Any
 from spanwise.core.mention import Mention, Span
 
 Record = dict[str, Any]
-"""A record maps field names to a `Mention`, a string, a number, a nested record, or a list of them.
-"""
+"""A map from each field's name to a `Mention`, a string, a number, a nested record or a list."""
 
 CONFIDENCE = "confidence"
-"""A record may state under this key how sure its extractor was of it, from 0 to 1."""
+"""The key under which a record may state how sure its extractor was of it, from 0 to 1."""
 
 
 def parse_mentions(value: Any) -> Any:
@@ -36,13 +35,13 @@ def as_list(value: Any) -> list[Any]:
 
 def mentions_in(value: Any) -> list[Mention]:
     """Return every mention in a record, a list of records or a field's value, in order."""
-    found = []
+    mentions = []
     for inner in value.values() if isinstance(value, dict) else as_list(value):
         if type(inner) is Mention:  # Pydantic makes `isinstance` slow, and this runs very often.
-            found.append(inner)
+            mentions.append(inner)
         elif isinstance(inner, (dict, list)):
-            found += mentions_in(inner)
-    return found
+            mentions += mentions_in(inner)
+    return mentions
 
 
 def mentions_with_paths(
@@ -61,7 +60,7 @@ def mentions_with_paths(
 
 def other_readings(record: Record) -> list[list[Span]]:
     """Return, for each other sentence that may state the record, the spans of its mentions."""
-    places = (each.other_places for each in mentions_in(record) if each.other_places)
+    places = (mention.other_places for mention in mentions_in(record) if mention.other_places)
     return [list(spans) for spans in zip(*places, strict=False)]
 
 

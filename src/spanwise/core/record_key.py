@@ -1,4 +1,4 @@
-"""Define when two records are the same: it is when their keys are equal.
+"""Compute the keys of records. Two records are the same if their keys are equal.
 
 Removing duplicates, voting, scoring and reviewing all use this one definition. They differ only in
 the matcher, which says when two mentions are the same.
@@ -17,10 +17,10 @@ from spanwise.core.task import Task
 from spanwise.core.text.words import caseless
 
 Matcher = Callable[[Mention, str | None], Sequence[Hashable]]
-"""A matcher gives the keys of a mention of some entity type. An ambiguous mention has several."""
+"""A function from a mention and its entity type to its keys. An ambiguous mention has several."""
 
 _MAX_KEYS = 1024
-"""The keys of ambiguous mentions multiply. Real records stay far below this limit."""
+"""The most keys for a record, as those of ambiguous mentions multiply. Real ones stay far below."""
 
 
 def by_position(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
@@ -47,13 +47,13 @@ def by_value(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
 
 def entity_type(field: Field, record: Record) -> str | None:
     """Return the entity type of a mention field, which a label of `record` may supply."""
-    stated = record.get(field.type_from) if field.type_from else field.type
-    return None if stated is None else str(stated).casefold()
+    kind = record.get(field.type_from) if field.type_from else field.type
+    return None if kind is None else str(kind).casefold()
 
 
 @dataclass(frozen=True)
 class KeyMaker:
-    """This computes keys over some fields. Other keys of a record, like `confidence`, never count.
+    """A maker of record keys over chosen fields. Other values, like `confidence`, never count.
 
     The order of a record's fields and of a list's members does not matter, and a field that is
     absent equals an empty list.
@@ -62,11 +62,11 @@ class KeyMaker:
     fields: Fields
     matcher: Matcher = by_position
     ignore_case: bool = False
-    """If true, labels and free text are compared without letter case."""
+    """Whether labels and free text are compared without letter case."""
 
     def keys(self, record: Record, swappable: Collection[str] = ()) -> list[Hashable]:
         """Return a key for each reading of the record. `swappable` fields may be in any order."""
-        readings = self._group(record, self.fields)
+        readings = self._key_group(record, self.fields)
         if not swappable:
             return list(readings)
         keys: list[Hashable] = []
@@ -77,18 +77,20 @@ class KeyMaker:
             keys.append((fixed, frozenset(unordered.items())))
         return keys
 
-    def _group(self, record: Record, fields: Fields) -> Iterator[tuple[Hashable, ...]]:
-        choices = [self._value(record.get(name), field, record) for name, field in fields.items()]
+    def _key_group(self, record: Record, fields: Fields) -> Iterator[tuple[Hashable, ...]]:
+        choices = [
+            self._key_value(record.get(name), field, record) for name, field in fields.items()
+        ]
         return islice(product(*choices), _MAX_KEYS)
 
-    def _value(self, value: Any, field: Field, record: Record) -> Sequence[Hashable]:
+    def _key_value(self, value: Any, field: Field, record: Record) -> Sequence[Hashable]:
         if value is None:
             return [None]
         if isinstance(value, list):
-            members = product(*(self._value(member, field, record) for member in value))
+            members = product(*(self._key_value(member, field, record) for member in value))
             return [frozenset(chosen) or None for chosen in islice(members, _MAX_KEYS)]
         if field.kind == "group":
-            return list(self._group(value, field.fields))
+            return list(self._key_group(value, field.fields))
         if field.kind == "mention":
             return self.matcher(value, entity_type(field, record))
         return [value.casefold() if self.ignore_case and isinstance(value, str) else value]

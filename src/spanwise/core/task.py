@@ -1,6 +1,7 @@
-"""A task is the shape of a record. Prompts, grammars, parsing and scores all derive from it."""
+"""The task: the shape of a record, from which prompts, grammars, parsing and scores all derive."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
@@ -9,15 +10,15 @@ from pydantic import AfterValidator, BaseModel, model_validator
 from spanwise.core.document import Document
 from spanwise.core.errors import suggest
 from spanwise.core.fields import (
-    ChangeMention,
     Field,
     Fields,
-    change_leaf_fields,
+    MentionChange,
     check_siblings,
     leaf_fields,
+    map_leaf_fields,
     map_mentions_by_field,
 )
-from spanwise.core.hints import HeldModel, type_at
+from spanwise.core.hints import PydanticModelRef, find_field_type
 from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.settings import KeyPath, Spec, SpecError
 from spanwise.core.version import FORMAT_VERSION, check_format
@@ -25,32 +26,59 @@ from spanwise.core.version import FORMAT_VERSION, check_format
 Match = Literal["hard", "span", "soft", "entity", "ids", "value"]
 
 ITEM = "item"
-"""A reply says under this key which given item a record answers, counting from 1."""
+"""The key under which a reply says which given item a record answers, counting from 1."""
 EXPLANATION = "explanation"
-"""A chain of thought goes under this key, in a reply and in a demonstration's `meta`."""
+"""The key of a chain of thought, in a reply and in a demonstration's `meta`."""
 EVIDENCE = "evidence"
-"""If the recipe asks for it, a reply quotes under this key the sentence that states a record."""
+"""The key under which a reply quotes the sentence that states a record, if it is asked to."""
 EVIDENCE_FIELD = Field(kind="mention", description="The whole sentence that states this record.")
 
 
 class Score(Spec):
-    """A score declares one way to measure a task."""
+    """One way to measure a task, as an entry under `scores` declares it."""
 
     name: str = "records"
+    """The name under which the results show this score."""
     metric: Literal["f1", "accuracy", "false_positive_rate", "pearson"] = "f1"
+    """`f1` or, for a task with `many: false`, `accuracy` (the share of items that are answered
+    correctly), `false_positive_rate` (the share of items with a gold label under `ignore` that got
+    another label) or `pearson` (the correlation of one number field with the gold, times 100). An
+    unanswered item is wrong for accuracy, is not a false positive, and counts as the mean of the
+    other answers for the correlation.
+    """
     average: Literal["micro", "macro"] = "micro"
+    """`micro` counts all records together.
+
+    `macro` takes the mean of F1 or accuracy over the labels of the first label field, leaving out
+    those that were neither predicted nor in the gold.
+    """
     unit: Literal["record", "word", "occurrence"] = "record"
-    """This is what is counted: a record, each word of its mention, or each occurrence of one."""
+    """What is counted: each `record`, or each `word` of the record's one mention, where words are
+    separated by spaces. `occurrence` counts words without punctuation, and counts a predicted word
+    wherever it occurs in the text.
+    """
     match: Match = "hard"
+    """When two mentions are equal: if they have the same words in any letter case (`hard`), the
+    same offsets (`span`), the same words once the prediction has been moved onto the most similar
+    gold mention (`soft`), or the same value and unit, or else words (`value`). `entity` needs a
+    concept id in common, which the prediction may borrow from the gold, and `ids` needs the
+    prediction to carry that id itself; with these two, equal records count once.
+    """
     threshold: float = pydantic.Field(default=0.5, ge=0, le=1)
-    """Soft matching accepts two mentions only if their similarity is above this."""
+    """For soft matching: the `difflib` ratio that a prediction and the most similar gold mention
+    must exceed. One of the two must also contain the other.
+    """
     fields: tuple[str, ...] = ()
-    """These dotted paths make up the tuple that is scored. Empty means the whole record."""
+    """The fields that are scored, together with any given ones; without it, all are.
+
+    A path into a list of groups, such as `arguments.role`, scores each member separately.
+    """
     ignore: tuple[str, ...] = ()
-    """These are negative labels: a record that has one earns nothing and costs nothing."""
+    """The negative labels: a record that has one earns nothing and costs nothing."""
     repeats: Literal["each", "once"] = "each"
+    """Whether equal records in a document count `each` time, or only `once`."""
     where: dict[str, str] = pydantic.Field(default_factory=dict)
-    """Only the documents whose `meta` has these values are scored."""
+    """Keys and values of `meta`. Only the documents that have them all are scored."""
 
     @property
     def counts_once(self) -> bool:
@@ -63,13 +91,26 @@ class Score(Spec):
 
 
 class Example(Spec):
-    """An example is a text with its right answer, which the model sees as a demonstration."""
+    """A text with its right answer, which the prompt shows to the model as a demonstration."""
 
     text: str
+    """The text of the example."""
     context: str | None = None
+    """Background that the model reads with the text, but from which no mention can come."""
     given: tuple[Record, ...] = ()
+    """The items to answer, if the task declares `given` fields.
+
+    Without it, they are the items that the records repeat.
+    """
     records: tuple[Record, ...]
+    """The right records, in which a mention may be a bare string that is copied exactly from the
+    text. If some of your texts hold nothing to find, include an example with `records: []`.
+    """
     explanation: str = ""
+    """The reasoning that leads to the records, which is shown with a chain of thought.
+
+    Without it, the model writes one from the known answer.
+    """
 
 
 class Task(Spec):
@@ -81,19 +122,43 @@ class Task(Spec):
     """
 
     version: Annotated[int, AfterValidator(check_format)] = FORMAT_VERSION
+    """The version of the task file's format."""
     name: str = "task"
+    """The name that results carry. A task file that gives none is named after the file."""
     instruction: str = pydantic.Field(min_length=1)
+    """What the model is told to find."""
     wordings: tuple[str, ...] = ()
+    """Other phrasings of the instruction, for `--wording N` and for studies."""
     key: str = "records"
+    """The key under which the model's reply lists its records."""
     given: Fields = pydantic.Field(default_factory=dict)
+    """The fields that come with the text, such as a question or a pair of entities, declared as
+    `fields` are. Each document lists its items, all of which are asked in one request without
+    splitting the text, and a stored record repeats the fields of the item that it answers.
+    """
     fields: Fields
+    """The parts of a record, by name. `name: mention` is short for `name: {kind: mention}`."""
     many: bool = True
+    """`false` asks for exactly one record for each text, or for each given item.
+
+    A long text is then never split into passages.
+    """
     at_least_one: bool = False
-    """If true, each given item, or each text if there are no items, needs a record."""
+    """`true` asks for one record or more for each text, or for each given item."""
     unordered: tuple[str, ...] = ()
+    """The fields that may swap their values without changing the record's meaning."""
     scores: tuple[Score, ...] = pydantic.Field(default=(Score(),), min_length=1)
+    """The ways to measure the task, of which the first is the headline score.
+
+    Without it, the score is micro F1 over whole records, with hard matching.
+    """
     examples: tuple[Example, ...] = ()
-    _shape: HeldModel = HeldModel()
+    """Texts with their right records, which the prompt shows.
+
+    Each has `text` and `records`, and may have `context`, `given`, and an `explanation` for a chain
+    of thought.
+    """
+    _shape: PydanticModelRef = PydanticModelRef()
 
     @property
     def shape(self) -> type[BaseModel] | None:
@@ -101,8 +166,9 @@ class Task(Spec):
         return self._shape.model
 
     def with_shape(self, shape: type[BaseModel] | None) -> Self:
+        """Return a copy that remembers this Pydantic model as the one that it was made from."""
         copy = self.model_copy()
-        copy._shape = HeldModel(shape)
+        copy._shape = PydanticModelRef(shape)
         return copy
 
     @property
@@ -113,8 +179,11 @@ class Task(Spec):
     @property
     def arguments(self) -> tuple[str, ...]:
         """Return the names of the single mentions and groups, which a symmetric label lets swap."""
-        kinds = ("mention", "group")
-        return tuple(n for n, f in self.all_fields.items() if f.kind in kinds and not f.is_list)
+        return tuple(
+            name
+            for name, field in self.all_fields.items()
+            if field.kind in ("mention", "group") and not field.is_list
+        )
 
     @property
     def instructions(self) -> tuple[str, ...]:
@@ -137,10 +206,10 @@ class Task(Spec):
 
     @property
     def makes_claims(self) -> bool:
-        """Tell whether a record says more than that a name has a type, which holds anywhere."""
+        """Tell whether a record says more than a name and its type, which hold in any sentence."""
         types = {field.type_from for field in self.fields.values()}
-        said = [field for name, field in self.all_fields.items() if name not in types]
-        return len(said) > 1 or any(field.is_list or field.fields for field in said)
+        claimed = [field for name, field in self.all_fields.items() if name not in types]
+        return len(claimed) > 1 or any(field.is_list or field.fields for field in claimed)
 
     def applies_to(self, document: Document) -> bool:
         """Tell whether there is anything to ask: a task with given fields needs given items."""
@@ -160,6 +229,10 @@ class Task(Spec):
                 return self.arguments
         return self.unordered
 
+    def list_items(self, document: Document) -> list[Record]:
+        """Return the items to answer. Without given fields, the text is one empty item."""
+        return document.given if self.given else [{}]
+
     def item_of(self, record: Record) -> Record:
         """Return the given item that a stored record answers."""
         return {name: record[name] for name in self.given if name in record}
@@ -171,6 +244,7 @@ class Task(Spec):
 
     @property
     def has_values(self) -> bool:
+        """Tell whether any mention is parsed as a number, a quantity or a date."""
         return any(field.value for _, field in leaf_fields(self.all_fields))
 
     @property
@@ -185,7 +259,7 @@ class Task(Spec):
             path
             for path, field in leaf_fields(self.all_fields)
             if sorted(map(str.lower, field.labels)) == ["false", "true"]
-            or (self.shape and field.labels and type_at(self.shape, path) is bool)
+            or (self.shape and field.labels and find_field_type(self.shape, path) is bool)
         ]
 
     def with_vocabularies(self, files: Mapping[str, Sequence[str]]) -> Self:
@@ -196,24 +270,21 @@ class Task(Spec):
         def change(path: str, field: Field) -> Field:
             return field.model_copy(update={"vocabulary": tuple(files.get(path, field.vocabulary))})
 
-        sides = {"given": self.given, "fields": self.fields}
-        return self.model_copy(update={k: change_leaf_fields(v, change) for k, v in sides.items()})
+        given, fields = map_leaf_fields(self.given, change), map_leaf_fields(self.fields, change)
+        return self.model_copy(update={"given": given, "fields": fields})
 
-    def map_mentions(self, document: Document, change: ChangeMention) -> Document:
+    def map_mentions(self, document: Document, change: MentionChange) -> Document:
         """Change each mention of the document's records, and of the items that they repeat."""
-        sides = {"records": document.records} | (
-            {"given": document.given} if document.given else {}
-        )
-        fields = self.all_fields
-        changed = {
-            k: [map_mentions_by_field(each, fields, change) for each in v] for k, v in sides.items()
-        }
+        convert = partial(map_mentions_by_field, fields=self.all_fields, change=change)
+        changed = {"records": list(map(convert, document.records))}
+        if document.given:
+            changed["given"] = list(map(convert, document.given))
         return document.model_copy(update=changed)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the task as a task file would hold it."""
-        stated = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-        return {"version": self.version} | stated
+        keys = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        return {"version": self.version} | keys
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -231,7 +302,7 @@ class Task(Spec):
         return self
 
     def _check_labels(self) -> None:
-        nested = [label for group in self.fields.values() for label in _labels(group.fields)]
+        nested = [label for group in self.fields.values() for label in _list_labels(group.fields)]
         for side, fields in (("given", self.given), ("fields", self.fields)):
             for name, field in fields.items():
                 for word, label in field.labels.items():
@@ -241,17 +312,19 @@ class Task(Spec):
                         raise SpecError("a symmetric label needs exactly two arguments", *key_path)
 
     def _check_occurrences(self) -> None:
-        mentions = [(path, f) for path, f in leaf_fields(self.fields) if f.kind == "mention"]
-        for path, field in mentions:
+        leaves = leaf_fields(self.fields)
+        mentions = {path: field for path, field in leaves if field.kind == "mention"}
+        for path, field in mentions.items():
             alone = len(mentions) == 1 and path in self.fields and not field.is_list
             if field.occurrences == "all" and not (alone and self.many):
                 message = "`occurrences: all` is for the only mention of a task with many records"
                 raise SpecError(message, "fields", path.partition(".")[0])
 
     def _check_score(self, score: Score, key_path: KeyPath) -> None:
-        _check_among(score.fields, _paths(self.all_fields), "field", (*key_path, "fields"))
-        _check_among(score.ignore, _labels(self.all_fields), "label", (*key_path, "ignore"))
-        kinds = ["list" if f.is_list else f.kind for f in self.scored_fields(score).values()]
+        _check_among(score.fields, _list_paths(self.all_fields), "field", (*key_path, "fields"))
+        _check_among(score.ignore, _list_labels(self.all_fields), "label", (*key_path, "ignore"))
+        scored = self.scored_fields(score).values()
+        kinds = ["list" if field.is_list else field.kind for field in scored]
         if score.metric != "f1" and self.many:
             raise SpecError(f"{score.metric} needs `many: false`", *key_path, "metric")
         if score.metric == "pearson" and kinds != ["number"]:
@@ -266,18 +339,18 @@ class Task(Spec):
             raise SpecError(
                 "a score of words needs one mention field, and no list or group", *key_path, "unit"
             )
-        if score.average == "macro" and not any(_labels(self.fields)):
+        if score.average == "macro" and not any(_list_labels(self.fields)):
             raise SpecError("a macro average needs a label field", *key_path, "average")
 
 
-def _labels(fields: Fields) -> Iterator[str]:
+def _list_labels(fields: Fields) -> Iterator[str]:
     return (label for _, field in leaf_fields(fields) for label in field.labels)
 
 
-def _paths(fields: Fields) -> Iterator[str]:
+def _list_paths(fields: Fields) -> Iterator[str]:
     for name, field in fields.items():
         yield name
-        yield from (f"{name}.{path}" for path in _paths(field.fields))
+        yield from (f"{name}.{path}" for path in _list_paths(field.fields))
 
 
 def _check_among(words: Iterable[str], known: Iterable[str], noun: str, key_path: KeyPath) -> None:

@@ -23,9 +23,9 @@ def import_object(reference: str) -> Any:
             f"cannot read 'python:{reference}'; write python:MODULE:NAME, "
             "as in python:drugs:finder for the object `finder` in drugs.py"
         )
-    found = _find_member(_import_from(folder, module_name), module_name, name)
+    member = _find_member(_import_from(folder, module_name), module_name, name)
     try:
-        return _instance_of(found) if isinstance(found, type) else found
+        return _instantiate_once(member) if isinstance(member, type) else member
     except Exception as error:
         raise UsageError(
             f"{name}() raised {describe_exception(error)}; mend it, or name an instance instead"
@@ -36,7 +36,7 @@ def import_from_file(path: Path, name: str) -> Any:
     """Return an object of a Python file, which may import the modules beside it."""
     if not path.is_file():
         raise UsageError(f"there is no file {path}; check the path")
-    _look_first_in(path.resolve().parent)
+    _add_to_import_path(path.resolve().parent)
     unique = f"<{path.resolve()}>".replace(".", "_")  # A file may have the name of another module.
     spec = spec_from_file_location(unique, path)
     assert spec and spec.loader
@@ -53,22 +53,23 @@ def _find_member(module: Any, module_name: str, name: str) -> Any:
         return attrgetter(name)(module)
     except AttributeError:
         public = [
-            each
-            for each, value in vars(module).items()
-            if not each.startswith("_") and getattr(value, "__module__", None) == module.__name__
+            member_name
+            for member_name, value in vars(module).items()
+            if not member_name.startswith("_")
+            and getattr(value, "__module__", None) == module.__name__
         ]
         remedy = suggest(name, public) if public else "define it there"
         raise UsageError(f"the module {module_name} has no '{name}'; {remedy}") from None
 
 
-def _look_first_in(folder: Path) -> None:
+def _add_to_import_path(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.insert(0, str(folder))  # It stays there, since a module may import others later.
     invalidate_caches()
 
 
 def _import_from(folder: Path, module_name: str) -> Any:
-    _look_first_in(folder)
+    _add_to_import_path(folder)
     try:
         return import_module(module_name)
     except (Exception, SystemExit) as error:
@@ -82,7 +83,7 @@ def _import_from(folder: Path, module_name: str) -> Any:
 
 
 @cache
-def _instance_of(cls: type) -> Any:
+def _instantiate_once(cls: type) -> Any:
     """Make one instance of a class for this process, since that may load a large model."""
     return cls()
 

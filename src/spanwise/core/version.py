@@ -1,4 +1,4 @@
-"""The package and the files that it stores each have a version."""
+"""The versions of the package and of the formats that it stores."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from spanwise.core.errors import UsageError
 __version__ = "0.3.0"
 
 FORMAT_VERSION = 1
-"""Task files, documents and run folders have this version. One that states none has 1."""
+"""The format version of task files, documents and run folders. A file that states none has 1."""
 
 
 def check_format(version: int) -> int:
@@ -20,6 +20,6 @@ def check_format(version: int) -> int:
 
 
 def refuse_newer(file: Path, version: int, newest: int) -> None:
-    """Check a file whose format has versions of its own, of which we know up to `newest`."""
+    """Raise `UsageError` if a file's format version is above the `newest` that can be read."""
     if version > newest:
         raise UsageError(f"{file} is from a newer spanwise than this one; upgrade spanwise")

@@ -1,1 +1,1 @@
-"""These helpers join threads, event loops and asynchronous streams, and know nothing of text."""
+"""Helpers for threads, event loops and asynchronous streams, which know nothing of text."""

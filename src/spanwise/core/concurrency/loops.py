@@ -44,7 +44,7 @@ def iterate_sync(results: AsyncGenerator[_T, None]) -> Generator[_T, None, None]
 
 
 class BackgroundLoop:
-    """This event loop lives in a thread of its own, so that connections survive between calls."""
+    """An event loop in a thread of its own, so that connections survive between calls."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -55,7 +55,9 @@ class BackgroundLoop:
         with self._lock:
             if self._thread is None or not self._thread.is_alive():
                 self._loop = asyncio.new_event_loop()
-                self._thread = threading.Thread(target=_serve, args=[self._loop], daemon=True)
+                self._thread = threading.Thread(
+                    target=_run_until_stopped, args=[self._loop], daemon=True
+                )
                 self._thread.start()
             future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
@@ -74,7 +76,7 @@ class BackgroundLoop:
             thread.join()
 
 
-def _serve(loop: asyncio.AbstractEventLoop) -> None:
+def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
     """Run the loop until it is stopped, then let its tasks clean up, and close it."""
     try:
         loop.run_forever()
@@ -90,7 +92,7 @@ def _serve(loop: asyncio.AbstractEventLoop) -> None:
 def _temporary_loop() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
     """Yield a function that runs coroutines: in this thread, or in another if a loop runs here."""
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-    if not _loop_is_running():
+    if not _is_loop_running():
         with runner:
             yield runner.run
         return
@@ -106,7 +108,7 @@ def _temporary_loop() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
             thread.submit(runner.close).result()
 
 
-def _loop_is_running() -> bool:
+def _is_loop_running() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
@@ -156,7 +158,7 @@ async def gather_or_cancel(work: Sequence[Coroutine[Any, Any, _T]]) -> list[_T]:
     """Run coroutines at the same time, like `asyncio.gather`, but cancel the rest if one fails."""
     if len(work) == 1:
         return [await work[0]]
-    tasks = [asyncio.ensure_future(each) for each in work]
+    tasks = [asyncio.ensure_future(coroutine) for coroutine in work]
     try:
         return await asyncio.gather(*tasks)
     finally:
@@ -166,6 +168,7 @@ async def gather_or_cancel(work: Sequence[Coroutine[Any, Any, _T]]) -> list[_T]:
 
 @contextmanager
 def interrupting_on_sigterm() -> Iterator[None]:
+    """Treat SIGTERM like Ctrl-C within the block. Only the main thread can do that."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

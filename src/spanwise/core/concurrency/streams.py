@@ -19,7 +19,9 @@ _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 _READ_AHEAD = 32
+"""How many items one thread reads from a source that may block."""
 _IDLE_SECONDS = 0.05
+"""How long an unfinished batch waits for its next item."""
 
 
 async def map_in_order(
@@ -67,18 +69,17 @@ async def map_in_order(
                 result = await oldest
             except Exception:
                 behind = take_started()
-                for finished in [
-                    later for later in behind if later.done() and not later.exception()
-                ]:
-                    yield finished.result()
+                succeeded = [later for later in behind if later.done() and not later.exception()]
+                for future in succeeded:
+                    yield future.result()
                 raise
             yield result
             room.release()
         await feeder
     finally:
         unfinished: list[asyncio.Future[Any]] = [feeder, *behind, *take_started()]
-        for each in unfinished:
-            each.cancel()
+        for future in unfinished:
+            future.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)
 
 
@@ -107,16 +108,13 @@ async def batched(items: AsyncIterable[_T], size: int) -> AsyncGenerator[list[_T
     batch: list[_T] = []
     try:
         while True:
-            if batch and arrivals.empty():
-                try:
-                    async with asyncio.timeout(_IDLE_SECONDS):
-                        arrival = await arrivals.get()
-                except TimeoutError:
-                    yield batch
-                    batch = []
-                    continue
-            else:
-                arrival = await arrivals.get()
+            try:
+                async with asyncio.timeout(_IDLE_SECONDS if batch and arrivals.empty() else None):
+                    arrival = await arrivals.get()
+            except TimeoutError:
+                yield batch
+                batch = []
+                continue
             if arrival is None:
                 break
             batch.append(arrival[0])

@@ -10,7 +10,7 @@ from spanwise.core.document import Document, Rejection
 from spanwise.core.fields import Fields
 from spanwise.core.grounding.items import find_item_by_number
 from spanwise.core.grounding.locate import Locator
-from spanwise.core.grounding.place import Placer, mark_other_places
+from spanwise.core.grounding.place import Placer
 from spanwise.core.grounding.validate import (
     InvalidRecord,
     OffsetError,
@@ -24,16 +24,16 @@ from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, ITEM, Task
 
 @dataclass(frozen=True)
 class Grounded:
-    """These are the records that were accepted, and those that were rejected."""
+    """The outcome of grounding: the accepted records with their offsets, and the rejections."""
 
     records: list[Record] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     failed_items: list[Record | None] = field(default_factory=list)
-    """Each invalid record tried to answer one of these items. It is None if that is not known."""
+    """The given item that each invalid record tried to answer, or None where that is unknown."""
 
 
 class Grounder:
-    """A grounder checks and places raw records for one document. It never sees the gold."""
+    """A checker that validates raw records and places them in one document. It never sees gold."""
 
     def __init__(
         self,
@@ -77,20 +77,11 @@ class Grounder:
         """
         valid, rejected, failed_items = self._validate(raw_records)
         records = list(valid.values())
-        quotes = [each.pop(EVIDENCE).text for each in records] if self._with_evidence else []
+        quotes = [record.pop(EVIDENCE).text for record in records] if self._with_evidence else []
         placed = self._place(records, quotes, avoid)
+        repeats = self._find_repeats(records, placed)
 
         task = self._task
-        keeps_repeats = self._as_written and task.many and not task.marks_everywhere
-        key_of = record_key if task.many else item_key
-        repeats = set()
-        seen: set[Hashable] = set()
-        for index in sorted(range(len(valid)), key=lambda i: -self._confidence(records[i])):
-            keys = [key_of(task, copy) for copy in placed[index]]
-            if seen.issuperset(keys) and not keeps_repeats:
-                repeats.add(index)
-            seen.update(keys)
-
         accepted: list[Record] = []
         for index, (position, copies) in enumerate(zip(valid, placed, strict=True)):
             if index not in repeats:
@@ -114,15 +105,15 @@ class Grounder:
                 validator.validate(raw, fields, self._find_item(raw))
             except InvalidRecord as error:
                 validator.dropped.append(error.as_rejection(raw))
-        return [each.reason for each in validator.dropped]
+        return [rejection.reason for rejection in validator.dropped]
 
     def describe_missing_answers(self, grounded: Grounded) -> str | None:
         """Say which of the answers that the task needs were not even attempted, if any."""
         task = self._task
         if not task.needs_answers or not task.applies_to(self._document):
             return None
-        tried = [each for each in grounded.failed_items if each is not None]
-        answered = {item_key(task, each) for each in (*grounded.records, *tried)}
+        tried = [item for item in grounded.failed_items if item is not None]
+        answered = {item_key(task, record) for record in (*grounded.records, *tried)}
         items = enumerate(self._document.given or [{}], start=1)
         missing = [str(number) for number, item in items if item_key(task, item) not in answered]
         if len(missing) <= grounded.failed_items.count(None):
@@ -146,7 +137,22 @@ class Grounder:
         if task.marks_everywhere or not task.makes_claims or is_one_sentence:
             return placed
         singles = [record for (record,) in placed]
-        return [[one] for one in mark_other_places(self._locator, placer, records, quotes, singles)]
+        return [[record] for record in placer.mark_other_places(records, quotes, singles)]
+
+    def _find_repeats(self, records: list[Record], placed: list[list[Record]]) -> set[int]:
+        """Return the indexes of the records that only repeat a more confident or an earlier one."""
+        task = self._task
+        if self._as_written and task.many and not task.marks_everywhere:
+            return set()
+        make_key = record_key if task.many else item_key
+        repeats = set()
+        seen: set[Hashable] = set()
+        for index in sorted(range(len(records)), key=lambda i: -self._get_confidence(records[i])):
+            keys = [make_key(task, copy) for copy in placed[index]]
+            if seen.issuperset(keys):
+                repeats.add(index)
+            seen.update(keys)
+        return repeats
 
     def _validate(
         self, raw_records: Sequence[Any]
@@ -174,16 +180,16 @@ class Grounder:
                 validator.dropped.append(error.as_rejection(raw))
                 failed_items.append(item)
             else:
-                valid[position] = record | self._stated_confidence(raw)
+                valid[position] = record | self._read_confidence(raw)
         return valid, validator.dropped, failed_items
 
-    def _stated_confidence(self, raw: Any) -> Record:
+    def _read_confidence(self, raw: Any) -> Record:
         if not isinstance(raw, dict) or self._task.owns_confidence:
             return {}
         confidence = parse_confidence(raw.get(CONFIDENCE))
         return {CONFIDENCE: confidence} if confidence is not None and 0 <= confidence <= 1 else {}
 
-    def _confidence(self, record: Record) -> float:
+    def _get_confidence(self, record: Record) -> float:
         return 1 if self._task.owns_confidence else record.get(CONFIDENCE, 1)
 
     def _is_in_text(self, words: str) -> bool:

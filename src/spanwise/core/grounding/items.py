@@ -14,15 +14,15 @@ from spanwise.core.task import ITEM, Task
 
 def read_items(task: Task, document: Document) -> list[Record]:
     """Return the document's given items, checked against the task and placed in the text."""
-    stated: Sequence[Record] = document.given
-    if not stated and task.given.keys() <= document.meta.keys():
-        stated = [document.meta]  # This is a flat row, such as {"text": ..., "question": ...}.
-    if not stated and "given" not in document.model_fields_set:
+    raw_items: Sequence[Record] = document.given
+    if not raw_items and task.given.keys() <= document.meta.keys():
+        raw_items = [document.meta]  # This is a flat row, such as {"text": ..., "question": ...}.
+    if not raw_items and "given" not in document.model_fields_set:
         shape = quote([dict.fromkeys(task.given, "...")])
         raise UsageError(f'the task asks about given items; add "given": {shape}')
     validator = Validator(keep_offsets=True, keep_lists=True)
     items = []
-    for number, raw in enumerate(stated, start=1):
+    for number, raw in enumerate(raw_items, start=1):
         try:
             items.append(validator.validate(raw, task.given))
             check_stated_offsets(items[-1], document.text)
@@ -35,8 +35,8 @@ def find_item_by_number(task: Task, items: Sequence[Record], raw: Any) -> Record
     """Return the item whose number a raw record states. If there is only one, it need not."""
     if not task.given:
         return {}
-    stated = raw.items() if isinstance(raw, dict) else ()
-    number = next((value for key, value in stated if key.casefold() == ITEM), None)
+    pairs = raw.items() if isinstance(raw, dict) else ()
+    number = next((value for key, value in pairs if key.casefold() == ITEM), None)
     count = len(items)
     if number is None and count == 1:
         number = 1
@@ -46,7 +46,10 @@ def find_item_by_number(task: Task, items: Sequence[Record], raw: Any) -> Record
 
 
 class ItemMatcher:
-    """This finds the item whose fields a record repeats. If there is only one, it need not."""
+    """A lookup of the given item whose fields a record repeats.
+
+    A lone item need not be repeated.
+    """
 
     def __init__(self, task: Task, items: Sequence[Record], validator: Validator) -> None:
         self._task = task
@@ -63,7 +66,7 @@ class ItemMatcher:
         repeated = self._validator.validate(raw, task.given)
         key = item_key(task, repeated, by_words)
         for item in self._items:
-            if item_key(task, item, by_words) == key and _offsets_agree(repeated, item):
+            if item_key(task, item, by_words) == key and _has_same_offsets(repeated, item):
                 if not task.many:  # If items have the same words, the next record answers the next.
                     self._items.remove(item)
                     self._items.append(item)
@@ -71,6 +74,6 @@ class ItemMatcher:
         raise InvalidRecord(f"{quote(repeated)} is not among the document's given items")
 
 
-def _offsets_agree(repeated: Record, item: Record) -> bool:
+def _has_same_offsets(repeated: Record, item: Record) -> bool:
     pairs = zip(mentions_in(repeated), mentions_in(item), strict=False)
-    return all(stated.span in (None, mention.span) for stated, mention in pairs)
+    return all(copy.span in (None, mention.span) for copy, mention in pairs)

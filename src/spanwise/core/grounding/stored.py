@@ -18,7 +18,7 @@ from spanwise.core.task import Task
 
 
 class RecordError(UsageError):
-    """The document's record at `index` does not fit the task."""
+    """A document's record, the one at `index`, does not fit the task."""
 
     def __init__(self, reason: str, index: int) -> None:
         super().__init__(f"record {index + 1}: {reason}")
@@ -27,7 +27,7 @@ class RecordError(UsageError):
 
 
 class ExampleError(UsageError):
-    """The task's example at `index` does not fit the task."""
+    """A task's example, the one at `index`, does not fit the task."""
 
     def __init__(self, reason: str, index: int) -> None:
         super().__init__(f"example {index + 1}: {reason}")
@@ -49,21 +49,21 @@ def as_gold(task: Task, document: Document) -> Document:
 
     Keys that the task does not declare are left out, so one annotation can serve several tasks.
     """
-    return _fit(task, document, Validator(keep_offsets=True, keep_lists=True))
+    return _fit_to_task(task, document, Validator(keep_offsets=True, keep_lists=True))
 
 
 def as_prediction(task: Task, document: Document) -> Document:
-    """Do as `as_gold` does, but keep unknown labels, so that they are scored as errors."""
-    return _fit(task, document, Validator(keep_offsets=True, as_written=True))
+    """Check and place a model's stored records. Unknown labels are kept, and score as errors."""
+    return _fit_to_task(task, document, Validator(keep_offsets=True, as_written=True))
 
 
 def examples_of(task: Task) -> list[Document]:
     """Return the task's own examples as gold documents."""
     documents = []
     for index, example in enumerate(task.examples):
-        stated = example.model_dump(mode="json", exclude_unset=True)  # `explanation` joins `meta`.
+        keys = example.model_dump(mode="json", exclude_unset=True)  # `explanation` joins `meta`.
         try:
-            document = as_gold(task, Document(id=f"{task.name}:example-{index}", **stated))
+            document = as_gold(task, Document(id=f"{task.name}:example-{index}", **keys))
         except UsageError as error:
             raise ExampleError(str(error), index) from None
         if missing := unplaced_mentions(document):
@@ -81,7 +81,7 @@ def unplaced_mentions(document: Document) -> list[Mention]:
 def describe_wrong_answers(
     task: Task, given: Sequence[Record], records: Sequence[Record]
 ) -> str | None:
-    """Say which item, or whether the text, has no answer or too many, if the task cares."""
+    """Describe the first item or text with no answer or too many, if the task needs answers."""
     if not task.needs_answers:
         return None
     counts = Counter(item_key(task, record) for record in records)
@@ -101,7 +101,7 @@ def find_open_items(task: Task, document: Document) -> set[Hashable]:
     """
     if not task.needs_answers:
         return set()
-    asked = Counter(item_key(task, item) for item in (document.given if task.given else [{}]))
+    asked = Counter(item_key(task, item) for item in task.list_items(document))
     answered = Counter(item_key(task, record) for record in document.records)
     return {
         key
@@ -120,12 +120,13 @@ def without_items(task: Task, document: Document, keys: Container[Hashable]) -> 
 
 
 def without_open_items(task: Task, document: Document) -> Document:
+    """Return the document without the given items that lack an answer, or have too many."""
     keys = find_open_items(task, document) if task.given else ()
     return without_items(task, document, keys) if keys else document
 
 
 def find_short_list(fields: Fields, record: Record) -> str | None:
-    """Say which list of a record has too few members. Gold from a file is not held to that."""
+    """Say which list of a record has fewer than `min_items` members, as gold from a file may."""
     for name, field in fields.items():
         members = as_list(record.get(name))
         if name in record and len(members) < field.min_items:
@@ -136,8 +137,8 @@ def find_short_list(fields: Fields, record: Record) -> str | None:
     return None
 
 
-def _fit(task: Task, document: Document, validator: Validator) -> Document:
-    items = read_items(task, _with_implied_items(task, document)) if task.given else []
+def _fit_to_task(task: Task, document: Document, validator: Validator) -> Document:
+    items = read_items(task, _add_implied_items(task, document)) if task.given else []
     matcher = ItemMatcher(task, items, validator)
     fields = task.all_fields
     records = []
@@ -157,7 +158,7 @@ def _fit(task: Task, document: Document, validator: Validator) -> Document:
     return document.model_copy(update=update)
 
 
-def _with_implied_items(task: Task, document: Document) -> Document:
+def _add_implied_items(task: Task, document: Document) -> Document:
     """If a document lists no given items, give it the items that its records repeat."""
     if "given" in document.model_fields_set:
         return document

@@ -17,8 +17,8 @@ from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.settings import explain_error
 from spanwise.core.text.words import caseless
 
-_NOTHING = ("", "null", "none", "n/a")
-_TRUTH = {True: ("true", "yes"), False: ("false", "no")}
+_WORDS_FOR_NOTHING = ("", "null", "none", "n/a")
+_BOOLEAN_LABELS = {True: ("true", "yes"), False: ("false", "no")}
 
 
 class InvalidRecord(Exception):
@@ -32,50 +32,56 @@ class InvalidRecord(Exception):
         return Rejection(said=said, fault=self.fault, reason=str(self))
 
 
+class OffsetError(InvalidRecord):
+    """A mention's offsets do not hold its words."""
+
+
 @dataclass
 class Validator:
-    """A validator converts raw values to records, whose mentions may still lack offsets.
+    """A converter from raw values to valid records, whose mentions may still lack offsets.
 
     One bad field rejects the whole record, since what remained would be a claim that nobody made.
     Only the members of a list of groups, such as an event's arguments, are rejected one by one.
     """
 
     is_in_text: Callable[[str], bool] | None = None
-    """This checks the words of each mention that has no offsets. Without it, any words pass."""
+    """The check for the words of each mention that has no offsets. Without it, any words pass."""
     as_written: bool = False
-    """If true, only a label's case or alias is changed, and unknown labels are accepted."""
+    """Whether unknown labels are accepted, and only a label's case or alias is changed."""
     keep_offsets: bool = False
-    """If true, a mention keeps the offsets and ids that it states. Otherwise they are ignored."""
+    """Whether a mention keeps the offsets and ids that it states. Otherwise they are ignored."""
     keep_lists: bool = False
-    """If true, no member is dropped from a list and its length is not checked, as for gold."""
+    """Whether lists keep every member and their length goes unchecked, as for gold."""
     dropped: list[Rejection] = field(default_factory=list)
-    """The members that were dropped from lists are collected here."""
+    """The members that have been dropped from lists so far."""
 
     def validate(self, raw: Any, fields: Fields, given: Record | None = None) -> Record:
         """Convert `raw` to a record. The fields of the `given` item are copied from there."""
         known = given or {}
-        values = _values_by_field(raw, [name for name in fields if name not in known]) | known
+        values = _map_to_fields(raw, [name for name in fields if name not in known]) | known
         if (name := controlling_field(fields)) and values.get(name) is not None:
-            chosen = self._label(name, fields[name], values[name])
+            chosen = self._read_label(name, fields[name], values[name])
             fields = fields_allowed_by(fields[name].labels.get(chosen), fields)
         record = {}
         for name, declared in fields.items():
-            value = known[name] if name in known else self._field(name, declared, values.get(name))
+            value = values.get(name)
+            if name not in known:
+                value = self._read_field(name, declared, value)
             if value is not None:
                 record[name] = value
         return record
 
-    def _field(self, name: str, declared: Field, raw: Any) -> Any:
+    def _read_field(self, name: str, declared: Field, raw: Any) -> Any:
         if declared.optional and _is_nothing(raw, declared):
             return None
         if raw is None and (self.as_written or not declared.is_list or declared.kind != "group"):
             raise InvalidRecord(f'"{name}" is missing')
         if not declared.is_list:
-            return self._value(name, declared, raw)
+            return self._read_value(name, declared, raw)
         members = []
         for member in as_list(raw):
             try:
-                members.append(self._value(name, declared, member))
+                members.append(self._read_value(name, declared, member))
             except InvalidRecord as error:
                 if declared.kind != "group" or self.keep_lists or self.as_written:
                     raise
@@ -84,7 +90,7 @@ class Validator:
             raise InvalidRecord(f'"{name}" needs at least {declared.min_items} members')
         return members
 
-    def _value(self, name: str, declared: Field, raw: Any) -> Any:
+    def _read_value(self, name: str, declared: Field, raw: Any) -> Any:
         if type(raw) is Mention:  # A document reads any object with offsets as a mention.
             if declared.kind == "mention":
                 return raw
@@ -93,26 +99,26 @@ class Validator:
             case "group":
                 return self.validate(raw, declared.fields)
             case "mention":
-                return self._mention(name, raw)
+                return self._read_mention(name, raw)
             case "label":
-                return self._label(name, declared, raw)
+                return self._read_label(name, declared, raw)
             case "number":
-                return self._number(name, declared, raw)
+                return self._read_number(name, declared, raw)
             case "text":
-                return _as_string(name, raw)
+                return _to_string(name, raw)
 
-    def _mention(self, name: str, raw: Any) -> Mention:
+    def _read_mention(self, name: str, raw: Any) -> Mention:
         if isinstance(raw, dict) and "text" in raw:
             if self.keep_offsets:
-                return self._stated_mention(name, raw)
+                return self._read_placed_mention(name, raw)
             raw = raw["text"]  # A language model's own offsets are not to be trusted.
-        words = _as_string(name, raw) if self.as_written else _as_string(name, raw).strip()
+        words = _to_string(name, raw) if self.as_written else _to_string(name, raw).strip()
         if not words and not self.as_written:
             raise InvalidRecord(f'"{name}" is empty')
         self._check_is_in_text(name, words)
         return Mention(text=words)
 
-    def _stated_mention(self, name: str, raw: dict[str, Any]) -> Mention:
+    def _read_placed_mention(self, name: str, raw: dict[str, Any]) -> Mention:
         try:
             mention = Mention.model_validate(raw)
         except ValidationError as error:
@@ -125,16 +131,16 @@ class Validator:
         if self.is_in_text and not self.is_in_text(words):
             raise InvalidRecord(f"{name} {quote(words)} is not in the text", "not_in_text")
 
-    def _label(self, name: str, declared: Field, raw: Any) -> str:
-        said = _as_string(name, raw)
+    def _read_label(self, name: str, declared: Field, raw: Any) -> str:
+        said = _to_string(name, raw)
         if said in declared.labels:
             return said
-        spellings = _TRUTH[raw] if isinstance(raw, bool) else (said,)
+        spellings = _BOOLEAN_LABELS[raw] if isinstance(raw, bool) else (said,)
         normalisers = [str.casefold] if self.as_written else [str.casefold, _normalise_name]
         for normalise in normalisers:
             wanted = {normalise(spelling) for spelling in spellings}
             fitting = {
-                word for each, word in declared.spellings.items() if normalise(each) in wanted
+                label for alias, label in declared.spellings.items() if normalise(alias) in wanted
             }
             if len(fitting) == 1:
                 return fitting.pop()
@@ -145,8 +151,8 @@ class Validator:
             f"{name} {quote(said)} is not an allowed label; {remedy}", "unknown_label"
         )
 
-    def _number(self, name: str, declared: Field, raw: Any) -> float:
-        said = _as_string(name, raw)
+    def _read_number(self, name: str, declared: Field, raw: Any) -> float:
+        said = _to_string(name, raw)
         try:
             number = float(said)
         except ValueError:
@@ -170,7 +176,7 @@ def quote(value: Any) -> str:
     return quoted if len(quoted) <= 120 else f"{quoted[:119]}…"
 
 
-def _values_by_field(raw: Any, names: list[str]) -> dict[str, Any]:
+def _map_to_fields(raw: Any, names: list[str]) -> dict[str, Any]:
     """Map field names to values, from an object with loosely spelled keys, a row or one value."""
     if isinstance(raw, dict):
         if all(name in raw for name in names):
@@ -184,21 +190,21 @@ def _values_by_field(raw: Any, names: list[str]) -> dict[str, Any]:
     raise InvalidRecord(f"expected an object with {', '.join(names)}, not {quote(raw)}")
 
 
-def _as_string(name: str, raw: Any) -> str:
+def _to_string(name: str, raw: Any) -> str:
     """Convert a value to a string. An object with one key, or a list of one, gives its value."""
     if isinstance(raw, str):
         return raw
     if isinstance(raw, Mention):
         raw = raw.model_dump()
     if isinstance(raw, dict | list) and len(raw) == 1:
-        return _as_string(name, next(iter(raw.values() if isinstance(raw, dict) else raw)))
+        return _to_string(name, next(iter(raw.values() if isinstance(raw, dict) else raw)))
     if isinstance(raw, dict | list) or raw is None:
         raise InvalidRecord(f'"{name}" should be a single value, not {quote(raw)}')
     return json.dumps(raw)
 
 
 def _is_nothing(raw: Any, declared: Field) -> bool:
-    if isinstance(raw, str) and (word := raw.strip().casefold()) in _NOTHING:
+    if isinstance(raw, str) and (word := raw.strip().casefold()) in _WORDS_FOR_NOTHING:
         return word not in map(str.casefold, declared.labels)
     return raw is None
 
@@ -206,10 +212,6 @@ def _is_nothing(raw: Any, declared: Field) -> bool:
 def _normalise_name(word: str) -> str:
     """Remove letter case, and the spaces, underscores and hyphens between words."""
     return re.sub(r"(?<=\w)-(?=\w)|[\s_]", "", caseless(word))
-
-
-class OffsetError(InvalidRecord):
-    """A mention's offsets do not hold its words."""
 
 
 def check_stated_offsets(record: Record, text: str) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from spanwise.core.text.words import is_inside_word
 
 _CHARACTERS_PER_LETTER = 15
-"""A long form may have this many characters for each letter of its short form."""
+"""The most characters that a long form may have for each letter of its short form."""
 _MOST_DEFINITIONS = 1000
 _LONGEST_EXPANSION = 500
-"""Long forms that use each other would otherwise grow exponentially."""
+"""The most characters after expansion. Long forms that use each other could grow exponentially."""
 _DEFINITION = re.compile(
     r"(?<=\S)\s{0,3}[(\[]\s{0,3}([^\W_][^\s()\[\],;]{0,9}(?: \w{1,3})?)\s{0,3}[)\],;]"
 )
@@ -20,12 +20,12 @@ _BOUNDARY = re.compile(r"[.;:!?] |[()\[\]]\s|\s[()\[\]]|\n\s*\n")
 def find_abbreviations(text: str) -> dict[str, str]:
     """Map each short form to the long form with which the text first defines it."""
     defined: dict[str, str] = {}
-    for found in _DEFINITION.finditer(text):
-        short = found[1]
+    for match in _DEFINITION.finditer(text):
+        short = match[1]
         if (
             short not in defined
             and len(defined) < _MOST_DEFINITIONS
-            and (long := _find_long_form(text, found.start(), short))
+            and (long := _find_long_form(text, match.start(), short))
         ):
             defined[short] = long
     return defined
@@ -33,18 +33,18 @@ def find_abbreviations(text: str) -> dict[str, str]:
 
 def find_aliases(text: str) -> dict[str, list[str]]:
     """Map each code in brackets to the words before it, as in "zidovudine (AZT)"."""
-    found = (each for each in _DEFINITION.finditer(text) if _CODE.search(each[1]))
-    return {each[1]: _words_before(text, each.start()) for each in reversed(list(found))}
+    codes = [match for match in _DEFINITION.finditer(text) if _CODE.search(match[1])]
+    return {code[1]: _find_words_before(text, code.start()) for code in reversed(codes)}
 
 
-def _words_before(text: str, end: int) -> list[str]:
+def _find_words_before(text: str, end: int) -> list[str]:
     return _BOUNDARY.split(text[max(end - 150, 0) : end])[-1].split()
 
 
 def _find_long_form(text: str, end: int, short: str) -> str | None:
     # The initials may be in the order of another language, as in "myotonic dystrophy (DM)".
     initials = short.removesuffix("s")
-    words = _words_before(text, end)[-len(initials) :]
+    words = _find_words_before(text, end)[-len(initials) :]
     if len(initials) > 1 and sorted(word[0].upper() for word in words) == sorted(initials):
         return " ".join(words)
     if (start := long_form_start(text, end, short)) is None:

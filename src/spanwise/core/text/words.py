@@ -33,26 +33,27 @@ def find_all(haystack: str, needle: str) -> Iterator[int]:
 
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
-# These use spaces, but write particles and prepositions as part of a name's word.
+"""The scripts that put no spaces between words."""
 _ATTACHING = r"\p{Hangul}\p{Arabic}\p{Hebrew}"
+"""The scripts that use spaces, but write particles and prepositions as part of a name's word."""
 _NUMBER = r"\d+(?:[.,]\d+)*"
 
 
-def _token_pattern(by_character: str) -> regex.Pattern[str]:
+def _compile_token_pattern(by_character: str) -> regex.Pattern[str]:
     word = rf"(?:[\p{{L}}--[{by_character}]]\p{{M}}*)+"
     return regex.compile(rf"{_NUMBER}|{word}|(?=\S)\X", regex.V1)
 
 
-TOKEN = _token_pattern(_UNSPACED)
-"""A token is a number, a run of letters, or one other character with its accents."""
+TOKEN = _compile_token_pattern(_UNSPACED)
+"""The pattern of a token: a number, a run of letters, or one other character with its accents."""
 
-PIECE = _token_pattern(_UNSPACED + _ATTACHING)
-"""A piece is a token, or one letter in scripts that attach particles to a name."""
+PIECE = _compile_token_pattern(_UNSPACED + _ATTACHING)
+"""Like `TOKEN`, but letter by letter in scripts that attach particles to a name, as Korean does."""
 
 NUMBER = regex.compile(_NUMBER)
 
 WORD = regex.compile(rf"[\S--[{_UNSPACED}]]+|(?=\S)\X", regex.V1)
-"""A word is what lies between spaces, or one character of a script that has no spaces."""
+"""The pattern of a word: what lies between spaces, or one character of a script without spaces."""
 
 _WORD_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
 _RAISED = "[⁰¹²³⁴-⁹⁻]"
@@ -66,6 +67,11 @@ _IN_NUMBER_OR_LETTER = regex.compile(
 
 def is_inside_word(text: str, position: int) -> bool:
     return _IN_WORD.match(text, position) is not None
+
+
+def is_whole_words(text: str, span: tuple[int, int]) -> bool:
+    """Tell whether a span neither starts nor ends inside a word."""
+    return not (is_inside_word(text, span[0]) or is_inside_word(text, span[1]))
 
 
 def is_inside_number_or_letter(text: str, position: int) -> bool:
