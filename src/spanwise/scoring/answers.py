@@ -1,22 +1,20 @@
 """Score tasks that have one answer to each item, and the baseline of the commonest answer."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from spanwise.core.document import Document
 from spanwise.core.record import Record, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Score, Task
 
-CountAnswers = Callable[[Task, Score, Document, Document], list[float]]
 
-
-def moments(task: Task, score: Score, gold: Document, predicted: Document) -> list[float]:
+def sum_moments(task: Task, score: Score, gold: Document, predicted: Document) -> list[float]:
     """Return the sums from which `metrics.pearson` computes the correlation."""
     (name,) = task.scored_fields(score)
     pairs = [
         (said.get(name), wanted[name])
-        for wanted, said in _paired(task, gold, predicted)
+        for wanted, said in _pair_answers(task, gold, predicted)
         if name in wanted
     ]
     answered = [(x, y) for x, y in pairs if x is not None]
@@ -32,17 +30,21 @@ def moments(task: Task, score: Score, gold: Document, predicted: Document) -> li
     ]
 
 
-def alarms(task: Task, score: Score, gold: Document, predicted: Document) -> list[float]:
+def count_false_positives(
+    task: Task, score: Score, gold: Document, predicted: Document
+) -> list[float]:
     """Count the items that are wrongly answered as positive, and all the negative items."""
 
     def is_negative(record: Record) -> bool:
         return any(record.get(name) in score.ignore for name in task.fields)
 
-    answers = [said for wanted, said in _paired(task, gold, predicted) if is_negative(wanted)]
+    answers = [said for wanted, said in _pair_answers(task, gold, predicted) if is_negative(wanted)]
     return [sum(bool(said) and not is_negative(said) for said in answers), len(answers)]
 
 
-def _paired(task: Task, gold: Document, predicted: Document) -> Iterator[tuple[Record, Record]]:
+def _pair_answers(
+    task: Task, gold: Document, predicted: Document
+) -> Iterator[tuple[Record, Record]]:
     """Yield each gold record with the first prediction for its item, or with an empty one."""
     answers = {item_key(task, record): record for record in reversed(predicted.records)}
     for record in gold.records:
@@ -51,20 +53,27 @@ def _paired(task: Task, gold: Document, predicted: Document) -> Iterator[tuple[R
 
 def commonest_answers(task: Task, gold: Sequence[Document]) -> list[Document]:
     """Give each item the gold's commonest answer that quotes no text, or else no answer."""
-    answers = (_answer(task, each, item) for each in gold for item in _items(task, each))
+    answers = (
+        _find_answer(task, document, item)
+        for document in gold
+        for item in task.list_items(document)
+    )
     constant = [answer for answer in answers if not any(mentions_in(answer))]
     counted = Counter(map(repr, constant))
     commonest = max(constant, key=lambda answer: counted[repr(answer)], default=[])
-    return [
-        each.model_copy(update={"records": [i | r for i in _items(task, each) for r in commonest]})
-        for each in gold
-    ]
+
+    def answer_all(document: Document) -> Document:
+        records = [item | record for item in task.list_items(document) for record in commonest]
+        return document.model_copy(update={"records": records})
+
+    return list(map(answer_all, gold))
 
 
-def _items(task: Task, document: Document) -> list[Record]:
-    return document.given if task.given else [{}]
-
-
-def _answer(task: Task, document: Document, item: Record) -> list[Record]:
-    records = (record for record in document.records if task.item_of(record) == item)
-    return sorted(({name: r[name] for name in task.fields if name in r} for r in records), key=repr)
+def _find_answer(task: Task, document: Document, item: Record) -> list[Record]:
+    """Return the records that answer an item, without its fields and in a fixed order."""
+    answer = (
+        {name: record[name] for name in task.fields if name in record}
+        for record in document.records
+        if task.item_of(record) == item
+    )
+    return sorted(answer, key=repr)

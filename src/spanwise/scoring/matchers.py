@@ -28,7 +28,8 @@ def complete_ids(task: Task, gold: Document) -> Document:
 
     def complete(_: str, field: Field, mention: Mention, record: Record) -> Mention:
         known = matcher.find_ids(mention, entity_type(field, record))
-        return mention.model_copy(update={"ids": tuple(e for e in known if isinstance(e, str))})
+        ids = tuple(concept for concept in known if isinstance(concept, str))
+        return mention.model_copy(update={"ids": ids})
 
     return task.map_mentions(gold, complete)
 
@@ -42,8 +43,33 @@ def has_unlinked_mention(task: Task, scored: Fields, record: Record) -> bool:
     )
 
 
+def list_gold_mentions(
+    gold: Document, fields: Fields
+) -> list[tuple[Mention, str | None, Sequence[Hashable]]]:
+    """Return every gold mention with its entity type and concept ids, those of entities first.
+
+    An entity that has no ids is identified by its position.
+    """
+    of_entities: list[tuple[Mention, str | None, Sequence[Hashable]]] = [
+        (mention, entity.type.casefold(), entity.ids or [index])
+        for index, entity in enumerate(gold.entities)
+        for mention in entity.mentions
+    ]
+    of_entities.sort(key=lambda entry: entry[0].start or 0)
+    of_records = list_typed_mentions(gold.records, fields)
+    return of_entities + [(mention, kind, mention.ids) for mention, kind in of_records]
+
+
+def list_typed_mentions(
+    records: list[Record], fields: Fields
+) -> Iterator[tuple[Mention, str | None]]:
+    """Yield each mention of the records with its entity type."""
+    for _, field, mention, record in mentions_by_field(records, fields):
+        yield mention, entity_type(field, record)
+
+
 class _IdMatcher:
-    """This matches a mention by the ids that it carries, in whichever way they are spelled."""
+    """A matcher by the concept ids that a mention carries, in whichever way they are spelled."""
 
     def __init__(self, gold: Document) -> None:
         self._spellings = IdSpellings()
@@ -52,47 +78,29 @@ class _IdMatcher:
 
     def __call__(self, mention: Mention, _: str | None) -> Sequence[Hashable]:
         ids = dict.fromkeys(map(self._spellings.unify, mention.ids))
-        return [("concept", each) for each in ids] or by_value(mention)
+        return [("concept", concept) for concept in ids] or by_value(mention)
 
 
 def _by_position_or_words(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
     return by_position(mention) if mention.span else by_words(mention)
 
 
-def gold_mentions(
-    gold: Document, fields: Fields
-) -> list[tuple[Mention, str | None, Sequence[Hashable]]]:
-    """Return every gold mention with its entity type and concept ids, those of entities first."""
-    found: list[tuple[Mention, str | None, Sequence[Hashable]]] = [
-        (mention, entity.type.casefold(), entity.ids or [index])
-        for index, entity in enumerate(gold.entities)
-        for mention in entity.mentions
-    ]
-    found.sort(key=lambda entry: entry[0].start or 0)
-    return found + [(m, kind, m.ids) for m, kind in typed_mentions(gold.records, fields)]
-
-
 class _ConceptMatcher:
-    """This matches a mention by its ids, or by those that its words have in the gold document."""
+    """A matcher by a mention's concept ids, or by those that its words have in the gold."""
 
     def __init__(self, gold: Document, fields: Fields) -> None:
         self._ids: dict[tuple[str, str | None], dict[Hashable, None]] = defaultdict(dict)
         self._spellings = IdSpellings()
-        for mention, kind, ids in gold_mentions(gold, fields):
+        for mention, kind, ids in list_gold_mentions(gold, fields):
             for sought in {kind, None}:
                 self._ids[caseless(mention.words), sought] |= dict.fromkeys(ids)
 
     def __call__(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
         ids = (
-            self._spellings.unify(e) if isinstance(e, str) else e
-            for e in self.find_ids(mention, kind)
+            self._spellings.unify(concept) if isinstance(concept, str) else concept
+            for concept in self.find_ids(mention, kind)
         )
-        return [("concept", each) for each in ids] or by_words(mention)
+        return [("concept", concept) for concept in ids] or by_words(mention)
 
     def find_ids(self, mention: Mention, kind: str | None) -> Iterable[Hashable]:
         return mention.ids or self._ids.get((caseless(mention.words), kind), ())
-
-
-def typed_mentions(records: list[Record], fields: Fields) -> Iterator[tuple[Mention, str | None]]:
-    for _, field, mention, record in mentions_by_field(records, fields):
-        yield mention, entity_type(field, record)

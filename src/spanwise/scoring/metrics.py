@@ -1,4 +1,4 @@
-"""A metric is a set of counts for each document, and a formula over their sum.
+"""Metrics, each defined as counts for each document and a formula over their sum.
 
 That lets the bootstrap be written once, over those counts, for every metric.
 """
@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Formula = Callable[[Array], Array]
-"""A formula turns summed counts into a percentage, or into NaN if that is undefined.
+"""A function from summed counts to a percentage, which is NaN if it is undefined.
 
 Most formulas take an array of shape `(..., classes, 3)` that holds tp, fp and fn.
 """
 
-RESAMPLES = 1000
+_RESAMPLES = 1000
 _BOOTSTRAP_SEED = 0
 _ROUNDING = 1e-12
-_Z = 1.96
+_Z_95 = 1.96
 
 
 def _percent(part: Array, whole: Array) -> Array:
@@ -44,13 +44,19 @@ def f1(counts: Array) -> Array:
     return _percent(2 * tp, 2 * tp + fp + fn)
 
 
+def compute_figures(counts: Array) -> tuple[float | None, float | None, float | None]:
+    """Return the precision, recall and F1 of one row of tp, fp and fn."""
+    row = counts[np.newaxis]
+    return float_or_none(precision(row)), float_or_none(recall(row)), float_or_none(f1(row))
+
+
 def rate(sums: Array) -> Array:
     """Compute a percentage from two sums: a part and its whole."""
     return _percent(sums[..., 0], sums[..., 1])
 
 
 def pearson(sums: Array) -> Array:
-    """Compute Pearson's r from `answers.moments`. An unanswered item counts as the mean answer."""
+    """Compute Pearson's r from `answers.sum_moments`. An unanswered item counts as the mean."""
     answered, x, xx, xy, y_answered, items, y, yy = np.moveaxis(sums, -1, 0)
     mean = x / np.maximum(answered, 1)
     spreads = np.array([xx - x * mean, yy - y * y / np.maximum(items, 1)])
@@ -62,9 +68,9 @@ def macro(formula: Formula) -> Formula:
     """Turn a formula into its mean over the classes that were predicted or are in the gold."""
 
     def averaged(counts: Array) -> Array:
-        each = np.nan_to_num(formula(counts[..., np.newaxis, :]))
+        by_class = np.nan_to_num(formula(counts[..., np.newaxis, :]))
         present = (counts.sum(axis=-1) > 0).sum(axis=-1)
-        return _percent(each.sum(axis=-1) / 100, present.astype(float))
+        return _percent(by_class.sum(axis=-1) / 100, present.astype(float))
 
     return averaged
 
@@ -75,9 +81,9 @@ def resample(counts: Array, formula: Formula, stream: int = 0) -> Array:
     rng = np.random.default_rng([_BOOTSTRAP_SEED, stream])
     flat = counts.reshape(size, -1)
     sums = [
-        np.bincount(rng.integers(size, size=size), minlength=size) @ flat for _ in range(RESAMPLES)
+        np.bincount(rng.integers(size, size=size), minlength=size) @ flat for _ in range(_RESAMPLES)
     ]
-    return formula(np.reshape(sums, (RESAMPLES, *counts.shape[1:])))
+    return formula(np.reshape(sums, (_RESAMPLES, *counts.shape[1:])))
 
 
 def interval(resampled: Array) -> tuple[float, float] | None:
@@ -91,9 +97,9 @@ def interval(resampled: Array) -> tuple[float, float] | None:
 
 def wilson_interval(count: int, total: int) -> tuple[float, float]:
     """Return the 95% interval of a share. Unlike a bootstrap's, it has a width at 0% and 100%."""
-    middle = count + _Z**2 / 2
-    margin = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4)
-    low, high = (100 * (middle + each) / (total + _Z**2) for each in (-margin, margin))
+    middle = count + _Z_95**2 / 2
+    margin = _Z_95 * math.sqrt(count * (total - count) / total + _Z_95**2 / 4)
+    low, high = (100 * (middle + offset) / (total + _Z_95**2) for offset in (-margin, margin))
     return max(low, 0), min(high, 100)
 
 

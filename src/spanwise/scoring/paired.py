@@ -9,37 +9,42 @@ import numpy as np
 from spanwise.scoring.metrics import Array, Formula, float_or_none, interval, resample
 
 _PERMUTATIONS = 9999
-_AT_ONCE = 500
+_PERMUTATIONS_AT_ONCE = 500
 _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
 class Difference:
+    """A comparison of the scores of two systems, A and B, on the same documents."""
+
     a: float | None
     b: float | None
     difference: float | None
-    """This is B's score minus A's."""
+    """B's score minus A's."""
     interval: tuple[float, float] | None
-    """This 95% interval comes from a paired bootstrap over documents."""
+    """The 95% interval of the difference, from a paired bootstrap over documents."""
     p: float | None
-    """This two-sided p-value comes from randomly swapping the systems' answers by document."""
+    """The two-sided p-value, from randomly swapping the systems' answers by document."""
     p_adjusted: float | None = None
-    """This is that value after Holm's adjustment for the other comparisons that were made."""
+    """The p-value after Holm's adjustment for the other comparisons that were made."""
 
 
 @dataclass(frozen=True)
 class Paired:
-    """These are two systems' counts, with a row for each document, and the formula of a score."""
+    """The counts of two systems, with a row for each document, and the formula of their score."""
 
     a: Array
     b: Array
     formula: Formula
     sample: str = ""
-    """Scores that have the same sample are of the same documents, in the same order."""
+    """The name of the set of documents.
+
+    Scores that share it have the same rows in the same order.
+    """
 
     @property
     def scores(self) -> Array:
-        return np.array([self.formula(each.sum(axis=0)) for each in (self.a, self.b)])
+        return np.array([self.formula(counts.sum(axis=0)) for counts in (self.a, self.b)])
 
     @property
     def differs(self) -> Any:
@@ -47,10 +52,14 @@ class Paired:
         return (self.b != self.a).reshape(len(self.a), -1).any(axis=1)
 
     def resample(self, stream: int) -> Array:
+        """Return the difference in each bootstrap sample. `stream` chooses the random samples."""
         return resample(self.b, self.formula, stream) - resample(self.a, self.formula, stream)
 
     def swap(self, swaps: Array, documents: Any) -> Array:
-        """Return the difference after each row of swaps, whose columns are these documents."""
+        """Return the difference after each row of `swaps`, which has a column for each document.
+
+        `documents` is the mask that selects the documents which may be swapped.
+        """
         changes = (self.b - self.a).reshape(len(self.a), -1)[documents]
         total_a, total_b = self.a.sum(axis=0), self.b.sum(axis=0)
         moved = (swaps @ changes).reshape(len(swaps), *total_a.shape)
@@ -64,44 +73,50 @@ def difference(a: Array, b: Array, formula: Formula) -> Difference:
 
 def mean_difference(scores: Sequence[Paired], weights: Sequence[float]) -> Difference:
     """Compare two systems on a weighted mean. Scores of one sample are drawn together."""
-    first, second = np.dot(weights, [each.scores for each in scores])
+    first, second = np.dot(weights, [score.scores for score in scores])
     if np.isnan(second - first):
         return Difference(float_or_none(first), float_or_none(second), None, None, None)
     bounds = None
-    if all(len(each.a) > 1 for each in scores):
-        samples = [each.sample for each in scores]
-        bounds = interval(np.dot(weights, [e.resample(samples.index(e.sample)) for e in scores]))
+    if all(len(score.a) > 1 for score in scores):
+        samples = [score.sample for score in scores]
+        resampled = [score.resample(samples.index(score.sample)) for score in scores]
+        bounds = interval(np.dot(weights, resampled))
     p = p_value(scores, weights)
     return Difference(float(first), float(second), float(second - first), bounds, p)
 
 
 def p_value(scores: Sequence[Paired], weights: Sequence[float]) -> float:
     """Run a paired permutation test, which is exact if few enough documents differ."""
-    observed = abs(np.dot(weights, [each.scores[1] - each.scores[0] for each in scores]))
+    observed = abs(np.dot(weights, [score.scores[1] - score.scores[0] for score in scores]))
     differing: dict[str, Any] = {}
-    for each in scores:
-        differing[each.sample] = differing.get(each.sample, False) | each.differs
-    sizes = {sample: int(own.sum()) for sample, own in differing.items()}
+    for score in scores:
+        differing[score.sample] = differing.get(score.sample, False) | score.differs
+    sizes = {sample: int(mask.sum()) for sample, mask in differing.items()}
     size = sum(sizes.values())
 
     def count_as_large(swaps: Array) -> int:
         parts = dict(zip(sizes, np.split(swaps, np.cumsum([*sizes.values()])[:-1], 1), strict=True))
-        found = np.dot(weights, [e.swap(parts[e.sample], differing[e.sample]) for e in scores])
-        return int((abs(found) >= observed - _ROUNDING).sum())
+        swapped = [score.swap(parts[score.sample], differing[score.sample]) for score in scores]
+        return int((abs(np.dot(weights, swapped)) >= observed - _ROUNDING).sum())
 
     if 2**size <= _PERMUTATIONS:
         every = (np.arange(2**size)[:, np.newaxis] >> np.arange(size)) & 1
         return float(count_as_large(every.astype(float)) / 2**size)
     rng = np.random.default_rng(0)
-    blocks = (min(_AT_ONCE, _PERMUTATIONS - done) for done in range(0, _PERMUTATIONS, _AT_ONCE))
-    count = sum(count_as_large(rng.integers(2, size=(rows, size)).astype(float)) for rows in blocks)
+    count = 0
+    for done in range(0, _PERMUTATIONS, _PERMUTATIONS_AT_ONCE):
+        rows = min(_PERMUTATIONS_AT_ONCE, _PERMUTATIONS - done)
+        count += count_as_large(rng.integers(2, size=(rows, size)).astype(float))
     return (count + 1) / (_PERMUTATIONS + 1)
 
 
 def adjust(differences: Sequence[Difference]) -> list[Difference]:
-    """Adjust each p-value for the number of these comparisons."""
-    adjusted = iter(holm_adjust([each.p for each in differences if each.p is not None]))
-    return [e if e.p is None else replace(e, p_adjusted=next(adjusted)) for e in differences]
+    """Set `p_adjusted` in each difference, by Holm's method over all of them."""
+    adjusted = iter(holm_adjust([result.p for result in differences if result.p is not None]))
+    return [
+        result if result.p is None else replace(result, p_adjusted=next(adjusted))
+        for result in differences
+    ]
 
 
 def holm_adjust(p_values: list[float]) -> list[float]:

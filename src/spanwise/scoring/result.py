@@ -11,12 +11,14 @@ import numpy as np
 from spanwise.core.fields import Fields, leaf_fields
 from spanwise.core.task import Match
 from spanwise.scoring import answers, metrics
-from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.align import Aligner, Alignment, sum_counts
 from spanwise.scoring.metrics import Array, Formula, float_or_none
 
 
 @dataclass(frozen=True)
 class LabelScore:
+    """The precision, recall, F1 and counts of the records that have one label."""
+
     precision: float | None
     recall: float | None
     f1: float | None
@@ -36,25 +38,60 @@ class Result:
     """
 
     benchmark: str
+    """The name of the benchmark, or of your own task."""
     name: str
+    """The name of the score, as the task gives it under `scores`."""
     metric: str
+    """What was measured: `f1`, `accuracy`, `false_positive_rate` or `pearson`.
+
+    A macro average, a unit other than records, or a mean of several results is named before it, as
+    in `macro-word-f1` or `mean-f1`.
+    """
     match: Match | None
+    """How mentions were compared: `hard`, `span`, `soft`, `entity`, `ids` or `value`.
+
+    It is null for a mean of results that differ in this.
+    """
     score: float | None
+    """The value of the metric, as an unrounded percentage.
+
+    It is null, and not zero, if there was nothing to count, or for the correlation of a constant.
+    """
     interval: tuple[float, float] | None
-    """This 95% interval comes from a bootstrap over documents."""
+    """The 95% percentile interval of the score, from 1,000 seeded bootstrap samples of the
+    documents. It is null for a single document, or if no sample has a score.
+    """
     documents: int
+    """The number of documents that were scored."""
     signature: str
-    """The signature names all that shaped the score. Compare only scores whose data agree."""
+    """The benchmark, the split, a hash of the data, the sample, a hash of the task, the matcher,
+    the recipe with its changes, any vocabularies and synonyms, the demonstrations, the model and
+    spanwise's version. Where two signatures differ, that difference may explain the scores, so
+    compare only scores whose data agree.
+    """
     precision: float | None = None
+    """The percentage of the predictions that are right. Only F1 and accuracy have it."""
     recall: float | None = None
+    """The percentage of the gold records that were found. Only F1 and accuracy have it."""
     tp: int | None = None
+    """The number of true positives: predictions that match a gold record, one to one."""
     fp: int | None = None
+    """The number of false positives: predictions that match no gold record."""
     fn: int | None = None
+    """The number of false negatives: gold records that no prediction matches."""
     labels: dict[str, dict[str, LabelScore]] = field(default_factory=dict, repr=False)
-    """For each label field, this holds the score of the records that have each label."""
+    """For each label field and each of its labels, the `precision`, `recall`, `f1`, `tp`, `fp` and
+    `fn` of the records that have that label. Only F1 and accuracy have them.
+    """
     resampled: Array | None = field(default=None, repr=False, compare=False)
+    """The score of each bootstrap sample, from which the interval of a mean is computed.
+
+    It is left out of JSON.
+    """
     seen: int | None = None
-    """A trained model was trained or tuned on this many of the documents. Others have None."""
+    """For a trained model, how many of the scored texts it was trained or tuned on; if there are
+    any, the score is shown with a star. JSON leaves it out for other models.
+    """
 
     @property
     def is_lower_better(self) -> bool:
@@ -64,31 +101,30 @@ class Result:
     def basis(self) -> tuple[str, ...]:
         """Return the parts of the signature in which two results must agree to be ranked."""
         parts = self.signature.split("|")
-        return tuple(each for each in parts if each.startswith(("data:", "sample:", "match:")))
+        return tuple(part for part in parts if part.startswith(("data:", "sample:", "match:")))
 
     def to_dict(self) -> dict[str, Any]:
         hidden = {"resampled"} if self.seen is not None else {"resampled", "seen"}
         return {key: value for key, value in asdict(self).items() if key not in hidden}
 
 
-_OF_ANSWERS: dict[str, tuple[answers.CountAnswers, Formula]] = {
-    "false_positive_rate": (answers.alarms, metrics.rate),
-    "pearson": (answers.moments, metrics.pearson),
+_ANSWER_METRICS = {
+    "false_positive_rate": (answers.count_false_positives, metrics.rate),
+    "pearson": (answers.sum_moments, metrics.pearson),
 }
+"""The metrics that compare each item's answer and not units: how each counts, and its formula."""
 
 
 def count_by_document(aligner: Aligner, alignments: Sequence[Alignment]) -> tuple[Array, Formula]:
     """Return each document's counts, and the formula that turns their sum into the score."""
-    task = aligner.task
-    score = aligner.score
-    if score.metric in _OF_ANSWERS:
-        count, formula = _OF_ANSWERS[score.metric]
-        return np.array(
-            [count(task, score, a.gold, a.predicted) for a in alignments], float
-        ), formula
+    task, score = aligner.task, aligner.score
+    if score.metric in _ANSWER_METRICS:
+        count, formula = _ANSWER_METRICS[score.metric]
+        rows = [count(task, score, pair.gold, pair.predicted) for pair in alignments]
+        return np.array(rows, float), formula
     formula = metrics.recall if score.metric == "accuracy" else metrics.f1
     if score.average == "micro" or not (outermost := aligner.scored.main_label_field):
-        return np.array([[each.counts] for each in alignments], float), formula
+        return np.array([[alignment.counts] for alignment in alignments], float), formula
     path, declared = outermost
     seen = label_counts(alignments, aligner.scored.fields).get(path.rpartition(".")[2], {})
     classes = [seen.get(label, np.zeros((len(alignments), 3))) for label in declared.labels]
@@ -98,9 +134,10 @@ def count_by_document(aligner: Aligner, alignments: Sequence[Alignment]) -> tupl
 def measure(
     benchmark: str, aligner: Aligner, alignments: Sequence[Alignment], signature: str
 ) -> Result:
+    """Compute a score and its interval from the alignments of all the documents."""
     score = aligner.score
-    (sums, formula) = count_by_document(aligner, alignments)
-    details = {} if score.metric in _OF_ANSWERS else _details(aligner, alignments, sums)
+    sums, formula = count_by_document(aligner, alignments)
+    details = {} if score.metric in _ANSWER_METRICS else _break_down(aligner, alignments, sums)
     # Each benchmark draws its own bootstrap samples, so that those of a mean are independent.
     stream = zlib.crc32(aligner.task.name.encode())
     resampled = metrics.resample(sums, formula, stream) if len(sums) > 1 else None
@@ -119,40 +156,36 @@ def measure(
     )
 
 
-def _details(aligner: Aligner, alignments: Sequence[Alignment], counts: Array) -> dict[str, Any]:
+def _break_down(aligner: Aligner, alignments: Sequence[Alignment], counts: Array) -> dict[str, Any]:
     """Return precision, recall, the totals and each label's score, for a metric of matches."""
-    formulas: dict[str, Formula] = {"precision": metrics.precision, "recall": metrics.recall}
-    if aligner.score.average == "macro":
-        formulas = {name: metrics.macro(formula) for name, formula in formulas.items()}
-    tp, fp, fn = map(sum, zip(*(each.counts for each in alignments), strict=True))
+    figures = {}
+    for name, formula in (("precision", metrics.precision), ("recall", metrics.recall)):
+        averaged = metrics.macro(formula) if aligner.score.average == "macro" else formula
+        figures[name] = float_or_none(averaged(counts.sum(axis=0)))
+    tp, fp, fn = sum_counts(alignments)
     labels = {
-        name: {label: _label_score(each.sum(axis=0)) for label, each in labels.items()}
-        for name, labels in label_counts(alignments, aligner.scored.fields).items()
-    }
-    figures = {
-        name: float_or_none(formula(counts.sum(axis=0))) for name, formula in formulas.items()
+        name: {label: _score_label(rows.sum(axis=0)) for label, rows in by_label.items()}
+        for name, by_label in label_counts(alignments, aligner.scored.fields).items()
     }
     return figures | {"tp": tp, "fp": fp, "fn": fn, "labels": labels}
 
 
 def label_counts(alignments: Sequence[Alignment], fields: Fields) -> dict[str, dict[str, Array]]:
     """Count each label's tp, fp and fn in each document. The result is keyed by field and label."""
-    found: dict[str, dict[str, Array]] = defaultdict(dict)
+    counts: dict[str, dict[str, Array]] = defaultdict(dict)
     for row, alignment in enumerate(alignments):
         for column, units in enumerate((alignment.hits, alignment.false, alignment.missed)):
             for name, label in (pair for unit in units for pair in unit.labels):
-                if label not in found[name]:
-                    found[name][label] = np.zeros((len(alignments), 3))
-                found[name][label][row, column] += 1
+                if label not in counts[name]:
+                    counts[name][label] = np.zeros((len(alignments), 3))
+                counts[name][label][row, column] += 1
     ordered: dict[str, dict[str, Array]] = {}
     for path, declared in sorted(leaf_fields(fields), key=lambda leaf: leaf[0].count(".")):
-        if seen := found.get(name := path.rpartition(".")[2]):
+        if seen := counts.get(name := path.rpartition(".")[2]):
             order = [*declared.labels, *sorted(seen)]
             ordered.setdefault(name, {label: seen[label] for label in order if label in seen})
     return ordered
 
 
-def _label_score(counts: Array) -> LabelScore:
-    formulas = (metrics.precision, metrics.recall, metrics.f1)
-    precision, recall, f1 = (float_or_none(formula(counts[np.newaxis])) for formula in formulas)
-    return LabelScore(precision, recall, f1, *map(int, counts))
+def _score_label(counts: Array) -> LabelScore:
+    return LabelScore(*metrics.compute_figures(counts), *map(int, counts))

@@ -19,7 +19,7 @@ _COMPARED_AT_ONCE = 256
 
 
 class SoftMatcher:
-    """This moves one document's predicted mentions onto its gold mentions.
+    """A mover of one document's predicted mentions onto its most similar gold mentions.
 
     The candidates for a mention are the gold's values of the same field for the same given item,
     whatever their labels, and the mentions of the gold's `entities`.
@@ -28,36 +28,39 @@ class SoftMatcher:
     def __init__(self, task: Task, gold: Document, threshold: float) -> None:
         self._task = task
         self._threshold = threshold
-        symmetric = any(
-            label.symmetric for f in task.fields.values() for label in f.labels.values()
-        )
-        self._pooled = {*task.unordered, *(task.arguments if symmetric else ())}
+        labels = (label for field in task.fields.values() for label in field.labels.values())
+        symmetric = any(label.symmetric for label in labels)
+        self._swappable = {*task.unordered, *(task.arguments if symmetric else ())}
         self._entities = [mention for entity in gold.entities for mention in entity.mentions]
-        self._candidates = self._by_slot(gold.records)
+        self._candidates = self._group_by_slot(gold.records)
 
     def snap_to_gold(self, records: Sequence[Record]) -> list[Record]:
         moves = {
             slot: self._find_moves(mentions, self._candidates[slot])
-            for slot, mentions in self._by_slot(records).items()
+            for slot, mentions in self._group_by_slot(records).items()
         }
 
         def snap(record: Record) -> Record:
             def move(path: tuple[str, ...], mention: Mention) -> Mention:
-                return moves[self._slot(record, path)].get(caseless(mention.words), mention)
+                return moves[self._find_slot(record, path)].get(caseless(mention.words), mention)
 
             return dict(map_mentions_with_paths(record, move)) | self._task.item_of(record)
 
         return list(map(snap, records))
 
-    def _by_slot(self, records: Iterable[Record]) -> dict[Hashable, list[Mention]]:
-        found = defaultdict(list)
+    def _group_by_slot(self, records: Iterable[Record]) -> dict[Hashable, list[Mention]]:
+        mentions = defaultdict(list)
         for record in records:
             for path, mention in mentions_with_paths(record):
-                found[self._slot(record, path)].append(mention)
-        return found
+                mentions[self._find_slot(record, path)].append(mention)
+        return mentions
 
-    def _slot(self, record: Record, path: tuple[str, ...]) -> Hashable:
-        return item_key(self._task, record), path[1:] if path[0] in self._pooled else path
+    def _find_slot(self, record: Record, path: tuple[str, ...]) -> Hashable:
+        """Return the item and the field within which a mention is compared.
+
+        Fields that may swap are one.
+        """
+        return item_key(self._task, record), path[1:] if path[0] in self._swappable else path
 
     def _find_moves(self, mentions: list[Mention], of_field: list[Mention]) -> dict[str, Mention]:
         """Map the words of each mention to the most similar candidate, if it is close enough.
@@ -65,9 +68,11 @@ class SoftMatcher:
         One of the two must also contain the other. If the most similar candidate fails that test,
         the next most similar is not tried. On a tie, the first in the text wins.
         """
-        candidates = sorted([*of_field, *self._entities], key=lambda each: each.span or (-1, -1))
-        by_words = {caseless(each.words): each for each in candidates}
-        inexact = list({caseless(each.words) for each in mentions} - by_words.keys())
+        candidates = sorted(
+            [*of_field, *self._entities], key=lambda mention: mention.span or (-1, -1)
+        )
+        by_words = {caseless(mention.words): mention for mention in candidates}
+        inexact = list({caseless(mention.words) for mention in mentions} - by_words.keys())
         return {
             said: by_words[best]
             for said, best in _find_most_similar(inexact, list(by_words), self._threshold)
@@ -84,12 +89,12 @@ def _find_most_similar(
     it, and so rules most choices out.
     """
     for start in range(0, len(sought) if choices else 0, _COMPARED_AT_ONCE):
-        some = sought[start : start + _COMPARED_AT_ONCE]
-        all_bounds = cdist(some, choices, scorer=Indel.normalized_similarity)
-        for said, bounds in zip(some, all_bounds, strict=True):
+        block = sought[start : start + _COMPARED_AT_ONCE]
+        all_bounds = cdist(block, choices, scorer=Indel.normalized_similarity)
+        for said, bounds in zip(block, all_bounds, strict=True):
             least = max(SequenceMatcher(None, said, choices[bounds.argmax()]).ratio(), threshold)
             rivals = [choices[index] for index in (bounds > least - _ROUNDING).nonzero()[0]]
-            ratios = {each: SequenceMatcher(None, said, each).ratio() for each in rivals}
+            ratios = {rival: SequenceMatcher(None, said, rival).ratio() for rival in rivals}
             best = max(ratios, key=ratios.__getitem__, default="")
             if best and ratios[best] > threshold:
                 yield said, best

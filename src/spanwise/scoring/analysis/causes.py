@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+from itertools import starmap
 from typing import Literal
 
-from spanwise.core.fields import Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import as_list, mentions_in
 from spanwise.core.record_key import entity_type
 from spanwise.core.text.words import caseless
 from spanwise.scoring.align import Alignment
 from spanwise.scoring.analysis.indexes import SubstringIndex
-from spanwise.scoring.matchers import gold_mentions, typed_mentions
+from spanwise.scoring.matchers import list_gold_mentions, list_typed_mentions
 from spanwise.scoring.units import Unit, UnitExtractor
 
 Cause = Literal[
@@ -26,37 +26,31 @@ Cause = Literal[
     "wrong_link",
     "other",
 ]
-"""The causes are tried in this order, and each false positive gets the first that fits."""
-
-
-def predicates_of(fields: Fields) -> list[str]:
-    """Return the record's label fields, except those that give a mention its entity type."""
-    types = {field.type_from for field in fields.values()}
-    return [name for name, field in fields.items() if field.kind == "label" and name not in types]
+"""Why a prediction is a false positive. It gets the first cause that fits, in this order."""
 
 
 class CauseFinder:
-    """This compares one document's false positives with its gold."""
+    """A comparison of one document's false positives with its gold, to find their causes."""
 
     def __init__(self, scored: UnitExtractor, alignment: Alignment) -> None:
         self._scored = scored
         self._fields = scored.fields
         self._gold = alignment.gold
         self._matcher = alignment.matcher
-        self._wanted = scored.units(self._gold, self._matcher)
-        self._right = {reading for unit in self._wanted for reading in unit.keys}
+        self._wanted = scored.list_units(self._gold, self._matcher)
+        self._right = {key for unit in self._wanted for key in unit.keys}
 
-    def cause(self, unit: Unit) -> Cause:
+    def find_cause(self, unit: Unit) -> Cause:
         scored = [unit.record.get(name) for name in self._fields]
         if any(mention.span is None for mention in mentions_in(scored)):
             return "not_in_text"
         if self._right.intersection(unit.keys):
             return "repeat"
-        if self._right_arguments.intersection(self.arguments(unit)):
+        if self._right_arguments.intersection(self._key_arguments(unit)):
             return "wrong_predicate"
         if self._is_reversed(unit):
             return "wrong_direction"
-        if any(self._has_wrong_type(*pair) for pair in typed_mentions([unit.record], self._fields)):
+        if any(starmap(self._has_wrong_type, list_typed_mentions([unit.record], self._fields))):
             return "wrong_entity_type"
         if self._right.intersection(self._scored.keys(unit.record, self._keys_with_overlaps)):
             return "partial_mention"
@@ -64,23 +58,23 @@ class CauseFinder:
             return "missing_member"
         return "wrong_link" if self._is_mislinked(unit) else "other"
 
-    def arguments(self, unit: Unit) -> list[Hashable]:
-        """Return the unit's keys with its predicate left out."""
-        return self._scored.keys(unit.record, self._matcher, predicates_of(self._fields))
+    def _key_arguments(self, unit: Unit) -> list[Hashable]:
+        """Return the unit's keys with its predicates left out."""
+        return self._scored.keys(unit.record, self._matcher, without=self._scored.predicates)
 
     @cached_property
     def _right_arguments(self) -> set[Hashable]:
-        if len(predicates_of(self._fields)) in (0, len(self._fields)):
+        if not self._scored.predicates:
             return set()
-        return {reading for unit in self._wanted for reading in self.arguments(unit)}
+        return {key for unit in self._wanted for key in self._key_arguments(unit)}
 
     @cached_property
     def _gold_mentions(self) -> dict[str, dict[str | None, list[Mention]]]:
         """Index the gold's mentions by their words, and then by their entity type."""
-        found: dict[str, dict[str | None, list[Mention]]] = {}
-        for mention, kind, _ in gold_mentions(self._gold, self._fields):
-            found.setdefault(caseless(mention.words), {}).setdefault(kind, []).append(mention)
-        return found
+        index: dict[str, dict[str | None, list[Mention]]] = {}
+        for mention, kind, _ in list_gold_mentions(self._gold, self._fields):
+            index.setdefault(caseless(mention.words), {}).setdefault(kind, []).append(mention)
+        return index
 
     @cached_property
     def _gold_words(self) -> SubstringIndex:
@@ -99,47 +93,49 @@ class CauseFinder:
             for others in self._gold_mentions[words].values()
             for other in others
         )
-        names = (name for each in (mention, *near) for name in self._matcher(each, kind))
-        return list(dict.fromkeys(names))
+        keys = (key for option in (mention, *near) for key in self._matcher(option, kind))
+        return list(dict.fromkeys(keys))
 
     def _is_reversed(self, unit: Unit) -> bool:
         pair = [name for name in self._scored.task.arguments if name in self._fields]
         shapes = {(self._fields[name].kind, *self._fields[name].fields) for name in pair}
         if len(pair) != 2 or len(shapes) > 1:
             return False
-        swapped = {
-            name: unit.record.get(other) for name, other in zip(pair, pair[::-1], strict=True)
-        }
+        first, second = pair
+        swapped = {first: unit.record.get(second), second: unit.record.get(first)}
         keys = self._scored.keys(unit.record | swapped, self._matcher)
         return not self._right.isdisjoint(keys)
 
     def _is_mislinked(self, unit: Unit) -> bool:
         """Tell whether the unit joins mentions that are all in the gold, but not to each other."""
-        answered = {n: f for n, f in self._fields.items() if n not in self._scored.task.given}
-        said = [mention for mention, _ in typed_mentions([unit.record], answered)]
+        answered = self._scored.answered_fields
+        said = [
+            caseless(mention.words) for mention, _ in list_typed_mentions([unit.record], answered)
+        ]
         links = len(said) > 1 or any(field.kind == "group" for field in answered.values())
-        return links and bool(said) and all(caseless(m.words) in self._gold_mentions for m in said)
+        return links and bool(said) and all(words in self._gold_mentions for words in said)
 
     def _lacks_a_member(self, unit: Unit) -> bool:
         """Tell whether a list of mentions in the unit is only a part of a gold record's list."""
         return any(
             members < right
-            for name, members in self._lists_of(unit)
-            for right in min((self._gold_lists[name, each] for each in (None, *members)), key=len)
+            for name, members in self._key_lists(unit)
+            for right in min((self._gold_lists[name, key] for key in (None, *members)), key=len)
         )
 
     @cached_property
     def _gold_lists(self) -> dict[Hashable, list[set[Hashable]]]:
         """Index the gold's lists by their field and each member. The member None finds them all."""
-        found: dict[Hashable, list[set[Hashable]]] = defaultdict(list)
+        index: dict[Hashable, list[set[Hashable]]] = defaultdict(list)
         for unit in self._wanted:
-            for name, members in self._lists_of(unit):
-                for each in (None, *members):
-                    found[name, each].append(members)
-        return found
+            for name, members in self._key_lists(unit):
+                for member in (None, *members):
+                    index[name, member].append(members)
+        return index
 
-    def _lists_of(self, unit: Unit) -> Iterator[tuple[str, set[Hashable]]]:
+    def _key_lists(self, unit: Unit) -> Iterator[tuple[str, set[Hashable]]]:
         for name, field in self._fields.items():
             if field.is_list and field.kind == "mention":
                 kind = entity_type(field, unit.record)
-                yield name, {self._matcher(m, kind)[0] for m in as_list(unit.record.get(name))}
+                mentions = as_list(unit.record.get(name))
+                yield name, {self._matcher(mention, kind)[0] for mention in mentions}

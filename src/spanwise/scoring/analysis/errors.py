@@ -13,12 +13,12 @@ from spanwise.core.fields import leaf_fields
 from spanwise.core.mention import Mention, Span
 from spanwise.core.record import Record, mentions_with_paths
 from spanwise.core.record_key import by_words, item_key
-from spanwise.core.task import ITEM, Task
-from spanwise.core.text.words import find_all, is_inside_word
+from spanwise.core.task import ITEM
+from spanwise.core.text.words import find_all, is_whole_words
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.causes import Cause, CauseFinder
-from spanwise.scoring.analysis.indexes import Places, UnitIndex
-from spanwise.scoring.matchers import gold_mentions
+from spanwise.scoring.analysis.indexes import SpanSet, UnitIndex
+from spanwise.scoring.matchers import list_gold_mentions
 from spanwise.scoring.units import Unit
 
 ErrorType = Literal[
@@ -31,22 +31,22 @@ ErrorType = Literal[
     "other",
 ]
 
-_DECIDED_BY_CAUSE: dict[Cause, ErrorType] = {
+_TYPE_BY_CAUSE: dict[Cause, ErrorType] = {
     "not_in_text": "unmentioned_span",
     "repeat": "unannotated_span",
 }
 
 _MentionsByField = dict[tuple[str, ...], list[Mention]]
-_NOWHERE = Places(())
+_NOWHERE = SpanSet(())
 _MentionTest = Callable[[Mention, Mention], bool]
 
 
 @dataclass(frozen=True)
 class Mistake:
-    """A mistake is a false positive, a miss, or a false positive with the miss that it explains."""
+    """One error: a false positive, a miss, or a false positive with the miss that it explains."""
 
     id: str | int
-    """This is the id of the document."""
+    """The id of the document."""
     type: ErrorType
     predicted: Record | None = None
     missed: Record | None = None
@@ -57,13 +57,14 @@ class Mistake:
 
 
 def find_mistakes(aligner: Aligner, alignment: Alignment) -> list[Mistake]:
-    return (
-        list(_ErrorClassifier(aligner, alignment).mistakes()) if any(alignment.counts[1:]) else []
-    )
+    """Return one document's errors, each with its type."""
+    if not (alignment.false or alignment.missed):
+        return []
+    return list(_ErrorClassifier(aligner, alignment).classify())
 
 
 class _ErrorClassifier:
-    """This classifies one document's errors.
+    """A classifier of one document's errors.
 
     False positives with a miss's exact mentions claim it before those that only overlap it, and
     each miss is explained at most once.
@@ -74,53 +75,64 @@ class _ErrorClassifier:
         self._alignment = alignment
         self._scored = aligner.scored
         self._gold = alignment.gold
-        self._false = _in_fixed_order(alignment.false)
-        self._missed = _in_fixed_order(alignment.missed)
+        self._false = _rank_units(alignment.false)
+        self._missed = _rank_units(alignment.missed)
         self._mentions_by_unit: dict[Unit, _MentionsByField] = {}
-        self._known_places: dict[Hashable, Places] = {}
+        self._known_places: dict[Hashable, SpanSet] = {}
         finder = CauseFinder(aligner.scored, alignment) if alignment.false else None
-        self._causes = {unit: finder.cause(unit) for unit in self._false if finder}
+        self._causes = {unit: finder.find_cause(unit) for unit in self._false if finder}
 
-    def mistakes(self) -> Iterator[Mistake]:
+    def classify(self) -> Iterator[Mistake]:
         for unit in list(self._false):
-            if kind := _DECIDED_BY_CAUSE.get(self._causes[unit]):
+            if kind := _TYPE_BY_CAUSE.get(self._causes[unit]):
                 yield self._record_mistake(unit, kind)
         if self._false:
-            yield from self._near_misses()
+            yield from self._classify_near_misses()
         for unit in list(self._false):
             yield self._record_mistake(unit, "unannotated_span")
 
         predicted = self._alignment.predicted
-        malformed = sum(each.fault == "malformed" for each in predicted.rejected)
+        malformed = sum(rejection.fault == "malformed" for rejection in predicted.rejected)
         for number, unit in enumerate(self._missed):
             lost = predicted.status != "ok" or number < malformed
             yield Mistake(self._gold.id, "other" if lost else "missing_span", missed=unit.record)
 
-    def _near_misses(self) -> Iterator[Mistake]:
+    def _classify_near_misses(self) -> Iterator[Mistake]:
         """Yield the false positives whose mentions equal a gold unit's, or else overlap them."""
-        misses = self._index(self._missed)
-        gold = self._index(self._scored.units(self._gold, self._alignment.matcher, negatives=True))
-        for alike in (self._same, self._overlap):
+        misses = self._build_index(self._missed)
+        all_gold = self._scored.list_units(self._gold, self._alignment.matcher, negatives=True)
+        gold = self._build_index(all_gold)
+        for alike in (self._is_same, self._is_overlapping):
             for unit in list(self._false):
-                fits = partial(self._corresponds, unit, alike=alike)
+                fits = partial(self._is_counterpart, unit, alike=alike)
                 sought = [
-                    (each, _NOWHERE if alike == self._same else self._places(each))
-                    for each in self._list_mentions(unit)
+                    (mention, _NOWHERE if alike == self._is_same else self._find_places(mention))
+                    for mention in self._list_mentions(unit)
                 ]
-                item = _item(self._aligner.task, unit)
+                item = self._key_item(unit)
                 unexplained = self._missed.keys() & misses.find(item, sought)
                 missed = next(filter(fits, sorted(unexplained, key=self._missed.__getitem__)), None)
                 if missed or any(map(fits, gold.find(item, sought))):
-                    kind = self._label_error(unit) if alike == self._same else "incorrect_offsets"
+                    kind = (
+                        self._classify_wrong_label(unit)
+                        if alike == self._is_same
+                        else "incorrect_offsets"
+                    )
                     yield self._record_mistake(unit, kind, missed)
 
-    def _index(self, units: Iterable[Unit]) -> UnitIndex:
+    def _build_index(self, units: Iterable[Unit]) -> UnitIndex:
+        entries = []
+        for unit in units:
+            mentions = chain.from_iterable(map(self._list_alike, self._list_mentions(unit)))
+            entries.append((unit, self._key_item(unit), list(mentions)))
+        return UnitIndex(self._alignment.matcher, entries)
+
+    def _key_item(self, unit: Unit) -> Hashable:
+        """Return the key of the given item that a unit answers."""
         task = self._aligner.task
-        described = (
-            (unit, _item(task, unit), [*chain(*map(self._list_alike, self._list_mentions(unit)))])
-            for unit in units
+        return (
+            (item_key(task, unit.record, by_words), unit.record.get(ITEM)) if task.given else None
         )
-        return UnitIndex(self._alignment.matcher, described)
 
     def _record_mistake(self, unit: Unit, kind: ErrorType, missed: Unit | None = None) -> Mistake:
         del self._false[unit]
@@ -129,87 +141,88 @@ class _ErrorClassifier:
         explained = missed.record if missed else None
         return Mistake(self._gold.id, kind, unit.record, explained, self._causes[unit])
 
-    def _label_error(self, unit: Unit) -> ErrorType:
+    def _classify_wrong_label(self, unit: Unit) -> ErrorType:
         known = {label for _, field in leaf_fields(self._scored.fields) for label in field.labels}
-        return "incorrect_type" if all(v in known for _, v in unit.labels) else "undefined_type"
+        is_known = all(label in known for _, label in unit.labels)
+        return "incorrect_type" if is_known else "undefined_type"
 
-    def _corresponds(self, unit: Unit, right: Unit, alike: _MentionTest) -> bool:
+    def _is_counterpart(self, unit: Unit, right: Unit, alike: _MentionTest) -> bool:
         """Tell whether two units answer one item, and their mentions are alike field by field."""
-        task = self._aligner.task
-        if _item(task, unit) != _item(task, right):
+        if self._key_item(unit) != self._key_item(right):
             return False
-        said = self._mentions(unit)
-        wanted = self._mentions(right)
+        said, wanted = self._group_mentions(unit), self._group_mentions(right)
+        if _are_fields_alike(said, wanted, alike):
+            return True
+        task = self._aligner.task
         pair = task.swappable(unit.record) or task.swappable(right.record)
         swap = dict(zip(pair, reversed(pair), strict=True))
-        swapped = {(swap.get(path[0], path[0]), *path[1:]): each for path, each in said.items()}
-        return any(
-            reading.keys() == wanted.keys()
-            and all(
-                all(any(alike(one, other) for other in wanted[path]) for one in reading[path])
-                and all(any(alike(one, other) for one in reading[path]) for other in wanted[path])
-                for path in wanted
-            )
-            for reading in ((said, swapped) if pair else (said,))
-        )
+        swapped = {(swap.get(path[0], path[0]), *path[1:]): said[path] for path in said}
+        return bool(pair) and _are_fields_alike(swapped, wanted, alike)
 
-    def _mentions(self, unit: Unit) -> _MentionsByField:
+    def _group_mentions(self, unit: Unit) -> _MentionsByField:
         if unit not in self._mentions_by_unit:
-            found = self._mentions_by_unit[unit] = {}
+            by_field = self._mentions_by_unit[unit] = {}
             for path, mention in mentions_with_paths(unit.record):
                 if path[0] in self._scored.fields and path[0] not in self._aligner.task.given:
-                    found.setdefault(path, []).append(mention)
+                    by_field.setdefault(path, []).append(mention)
         return self._mentions_by_unit[unit]
 
     def _list_mentions(self, unit: Unit) -> list[Mention]:
-        return [mention for field in self._mentions(unit).values() for mention in field]
+        return [mention for field in self._group_mentions(unit).values() for mention in field]
 
-    def _same(self, said: Mention, right: Mention) -> bool:
+    def _is_same(self, said: Mention, right: Mention) -> bool:
         matcher = self._alignment.matcher
         return not set(matcher(said, None)).isdisjoint(matcher(right, None))
 
-    def _overlap(self, said: Mention, right: Mention) -> bool:
+    def _is_overlapping(self, said: Mention, right: Mention) -> bool:
         spans = (mention.span for mention in self._list_alike(right) if mention.span)
-        return self._same(said, right) or any(map(self._places(said).overlap, spans))
+        return self._is_same(said, right) or any(map(self._find_places(said).overlaps, spans))
 
     def _list_alike(self, right: Mention) -> list[Mention]:
-        """List the gold's mentions that would do in the place of this one, such as its entity's."""
+        """List a gold mention with the others that could replace it, such as its entity's."""
         keys = self._alignment.matcher(right, None)
-        return [right, *(mention for key in keys for mention in self._by_key.get(key, ()))]
+        return [right, *(mention for key in keys for mention in self._gold_by_key.get(key, ()))]
 
     @cached_property
-    def _by_key(self) -> dict[Hashable, list[Mention]]:
+    def _gold_by_key(self) -> dict[Hashable, list[Mention]]:
         by_key = defaultdict(list)
         if self._aligner.score.match in ("entity", "ids"):
-            listed = gold_mentions(self._gold, self._aligner.task.all_fields)
+            listed = list_gold_mentions(self._gold, self._aligner.task.all_fields)
             for mention, kind in dict.fromkeys((mention, kind) for mention, kind, _ in listed):
                 for key in self._alignment.matcher(mention, kind):
                     by_key[key].append(mention)
         return by_key
 
-    def _places(self, said: Mention) -> Places:
+    def _find_places(self, said: Mention) -> SpanSet:
         """Return where a mention may be meant: any occurrence, unless offsets are scored."""
         if said.text not in self._known_places:
-            self._known_places[said.text] = Places(self._find_occurrences(said.text))
+            self._known_places[said.text] = SpanSet(self._find_occurrences(said.text))
         anywhere = self._known_places[said.text]
         if not said.span or said.span in anywhere:
             return anywhere
         if (said.text, said.span) not in self._known_places:
-            self._known_places[said.text, said.span] = Places([said.span, *anywhere.spans])
+            self._known_places[said.text, said.span] = SpanSet([said.span, *anywhere.spans])
         return self._known_places[said.text, said.span]
 
     def _find_occurrences(self, words: str) -> list[Span]:
         text = self._gold.text
         starts = find_all(text, words) if self._aligner.score.match != "span" else ()
         spans = ((start, start + len(words)) for start in starts)
-        return [span for span in spans if not any(is_inside_word(text, edge) for edge in span)]
+        return [span for span in spans if is_whole_words(text, span)]
 
 
-def _in_fixed_order(units: Iterable[Unit]) -> dict[Unit, int]:
+def _rank_units(units: Iterable[Unit]) -> dict[Unit, int]:
     """Rank the units, so that the order of the records cannot affect the result."""
     ordered = sorted(units, key=lambda unit: repr(unit.record))
     return {unit: rank for rank, unit in enumerate(ordered)}
 
 
-def _item(task: Task, unit: Unit) -> Hashable:
-    return (item_key(task, unit.record, by_words), unit.record.get(ITEM)) if task.given else None
+def _are_fields_alike(
+    said: _MentionsByField, wanted: _MentionsByField, alike: _MentionTest
+) -> bool:
+    """Tell whether every mention of either side is like one in the same field of the other."""
+    return said.keys() == wanted.keys() and all(
+        all(any(alike(guess, right) for right in wanted[path]) for guess in said[path])
+        and all(any(alike(guess, right) for guess in said[path]) for right in wanted[path])
+        for path in wanted
+    )

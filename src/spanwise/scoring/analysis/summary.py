@@ -4,71 +4,50 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from spanwise.core.record import CONFIDENCE
-from spanwise.scoring import metrics
-from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.analysis.causes import Cause, CauseFinder, predicates_of
+from spanwise.scoring.align import Aligner, Alignment, sum_counts
+from spanwise.scoring.analysis.causes import Cause
 from spanwise.scoring.analysis.errors import ErrorType, Mistake, find_mistakes
-from spanwise.scoring.metrics import wilson_interval
+from spanwise.scoring.metrics import compute_figures, wilson_interval
+from spanwise.scoring.units import UnitExtractor
+
+_BAND_STARTS = (0, 1, 2, 3, 4, 6, 11, 21)
+"""The lowest number of gold records in each band of documents."""
+_TENTHS = [tenth / 10 for tenth in range(11)]
 
 
 @dataclass(frozen=True)
 class Share:
-    """This many of some documents got at least one record, whether it was right or not."""
+    """How many of a set of documents got at least one record, whether it was right or not."""
 
     count: int
     documents: int
     percent: float
     interval: tuple[float, float]
-
-    @classmethod
-    def among(cls, alignments: Sequence[Alignment]) -> Self | None:
-        if not alignments:
-            return None
-        count, total = sum(bool(each.hits or each.false) for each in alignments), len(alignments)
-        return cls(count, total, 100 * count / total, wilson_interval(count, total))
-
-
-def is_false_alarm(alignment: Alignment) -> bool:
-    return bool(alignment.false) and not (alignment.hits or alignment.missed)
-
-
-def count_alarms(alignments: Sequence[Alignment]) -> tuple[Share | None, Share | None]:
-    """Return the shares for the texts whose gold has no record, and for those whose gold has one.
-
-    A text that got no answer is left out, since it would pass for one in which nothing was found.
-    """
-    answered = [each for each in alignments if each.predicted.status != "failed"]
-    return (
-        Share.among([each for each in answered if not (each.hits or each.missed)]),
-        Share.among([each for each in answered if each.hits or each.missed]),
-    )
-
-
-_BAND_STARTS = (0, 1, 2, 3, 4, 6, 11, 21)
-_TENTHS = [tenth / 10 for tenth in range(11)]
+    """The 95% Wilson interval of `percent`."""
 
 
 @dataclass(frozen=True)
 class DensityBand:
-    """A band holds the documents whose number of gold records lies in one range."""
+    """The documents that have from `least` to `most` gold records each, and their recall."""
 
     least: int
     most: int
     documents: int
     gold: float
-    """This is the mean number of gold records in a document."""
+    """The mean number of gold records in a document."""
     predicted: float
+    """The mean number of predicted records in a document."""
     recall: float | None
 
 
 @dataclass(frozen=True)
 class ThresholdScore:
-    """This is the score when only the records with at least this confidence are kept."""
+    """The score when the records below `confidence` are left out."""
 
     confidence: float
     precision: float | None
@@ -78,26 +57,26 @@ class ThresholdScore:
 
 @dataclass(frozen=True)
 class Analysis:
-    """An analysis shows where the errors behind one score lie."""
+    """A breakdown of the errors behind one score."""
 
     overall: DensityBand
     by_density: list[DensityBand]
     by_confidence: list[ThresholdScore]
     error_types: dict[ErrorType, int]
-    """These counts add up to `fp + fn - explained_misses`."""
+    """The number of errors of each type. They add up to `fp + fn - explained_misses`."""
     explained_misses: int
-    """This counts the misses that a false positive explains, as with a wrong label."""
+    """The number of misses that a false positive explains, as one with a wrong label does."""
     false_positives: dict[Cause, int]
-    """These counts add up to the score's `fp`."""
+    """The number of false positives with each cause. They add up to the score's `fp`."""
     pairs: int
-    """This counts the distinct sets of arguments that were predicted with some predicate."""
+    """The number of distinct sets of arguments that were predicted with some predicate."""
     contradictory_pairs: int
-    """This counts the sets of arguments that were given more than one predicate."""
+    """The number of sets of arguments that were given more than one predicate."""
     mistakes: list[Mistake] = field(repr=False)
     false_alarms: Share | None = None
-    """Of the texts whose gold has no record, these got one. It is None if there are none."""
+    """The share of texts without a gold record that got one, or None if there are no such texts."""
     true_alarms: Share | None = None
-    """Of the texts whose gold has a record, these got one, whether it was right or not."""
+    """The share of texts with a gold record that got one, whether it was right or not."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the counts, without the list of mistakes."""
@@ -106,63 +85,78 @@ class Analysis:
         return counts
 
 
+def is_false_alarm(alignment: Alignment) -> bool:
+    """Tell whether a document got a record although its gold has none."""
+    return bool(alignment.false) and not alignment.gold_count
+
+
 def analyse(aligner: Aligner, alignments: Sequence[Alignment]) -> Analysis:
+    """Break down the errors of one score over all the documents."""
     bands: dict[int, list[Alignment]] = defaultdict(list)
-    mistakes = [
-        mistake for alignment in alignments for mistake in find_mistakes(aligner, alignment)
-    ]
-    predicates_per_pair = Counter[int]()
-    fields = aligner.scored.fields
-    predicates = predicates_of(fields)
+    mistakes = []
+    predicate_counts = []
     for alignment in alignments:
-        bands[bisect(_BAND_STARTS, len(alignment.hits) + len(alignment.missed))].append(alignment)
-        if len(predicates) in (0, len(fields)):
-            continue
-        finder = CauseFinder(aligner.scored, alignment)
-        said: dict[Hashable, set[str]] = defaultdict(set)
-        for unit in alignment.hits + alignment.false:
-            said[finder.arguments(unit)[0]].add(repr([unit.record.get(p) for p in predicates]))
-        predicates_per_pair.update(map(len, said.values()))
-    types = Counter(m.type for m in mistakes)
-    causes = Counter(m.cause for m in mistakes)
-    false_alarms, true_alarms = count_alarms(alignments)
+        bands[bisect(_BAND_STARTS, alignment.gold_count)].append(alignment)
+        mistakes += find_mistakes(aligner, alignment)
+        predicate_counts += _count_predicates(aligner.scored, alignment)
+    types = Counter(mistake.type for mistake in mistakes)
+    causes = Counter(mistake.cause for mistake in mistakes)
+    # A text that got no answer would pass for one in which nothing was found.
+    answered = [pair for pair in alignments if pair.predicted.status != "failed"]
     return Analysis(
-        overall=_band(alignments),
-        by_density=[_band(bands[index]) for index in sorted(bands)],
-        by_confidence=list(_thresholds(aligner, alignments)),
+        overall=_summarise_band(alignments),
+        by_density=[_summarise_band(bands[index]) for index in sorted(bands)],
+        by_confidence=list(_score_thresholds(aligner, alignments)),
         error_types={kind: types[kind] for kind in get_args(ErrorType)},
-        explained_misses=sum(bool(each.predicted and each.missed) for each in mistakes),
+        explained_misses=sum(bool(mistake.predicted and mistake.missed) for mistake in mistakes),
         false_positives={cause: causes[cause] for cause in get_args(Cause)},
-        pairs=predicates_per_pair.total(),
-        contradictory_pairs=predicates_per_pair.total() - predicates_per_pair[1],
+        pairs=len(predicate_counts),
+        contradictory_pairs=sum(count > 1 for count in predicate_counts),
         mistakes=mistakes,
-        false_alarms=false_alarms,
-        true_alarms=true_alarms,
+        false_alarms=_measure_alarms([pair for pair in answered if not pair.gold_count]),
+        true_alarms=_measure_alarms([pair for pair in answered if pair.gold_count]),
     )
 
 
-def _thresholds(aligner: Aligner, alignments: Sequence[Alignment]) -> Iterator[ThresholdScore]:
+def _count_predicates(scored: UnitExtractor, alignment: Alignment) -> list[int]:
+    """Count the different predicates that were predicted for each set of arguments."""
+    said: dict[Hashable, set[str]] = defaultdict(set)
+    for unit in alignment.hits + alignment.false if scored.predicates else ():
+        arguments = scored.keys(unit.record, alignment.matcher, without=scored.predicates)[0]
+        said[arguments].add(repr([unit.record.get(name) for name in scored.predicates]))
+    return list(map(len, said.values()))
+
+
+def _measure_alarms(alignments: Sequence[Alignment]) -> Share | None:
+    if not alignments:
+        return None
+    count, total = sum(alignment.predicted_count > 0 for alignment in alignments), len(alignments)
+    return Share(count, total, 100 * count / total, wilson_interval(count, total))
+
+
+def _score_thresholds(
+    aligner: Aligner, alignments: Sequence[Alignment]
+) -> Iterator[ThresholdScore]:
     """Yield the score at each confidence that occurs or, if many do, at each tenth."""
     if aligner.task.owns_confidence or aligner.task.needs_answers:
         return
-    seen = {r[CONFIDENCE] for each in alignments for r in each.predicted.records if CONFIDENCE in r}
+    records = (record for alignment in alignments for record in alignment.predicted.records)
+    seen = {record[CONFIDENCE] for record in records if CONFIDENCE in record}
     # Below the lowest confidence, a row would say nothing about the records that were cut off.
     tenths = _TENTHS[max(bisect(_TENTHS, min(seen, default=0)) - 1, 0) :]
     for least in sorted(seen) if len(seen) <= len(_TENTHS) else tenths:
-        counts = np.zeros((1, 3))
-        for each in alignments:
-            sure = [r for r in each.predicted.records if r.get(CONFIDENCE, 1) >= least]
-            said = each.predicted.model_copy(update={"records": sure})
-            counts += aligner.align(each.gold, said).counts
-        formulas = metrics.precision, metrics.recall, metrics.f1
-        yield ThresholdScore(
-            least, *(metrics.float_or_none(formula(counts)) for formula in formulas)
-        )
+        counts = np.zeros(3)
+        for alignment in alignments:
+            predicted = alignment.predicted
+            sure = [record for record in predicted.records if record.get(CONFIDENCE, 1) >= least]
+            said = predicted.model_copy(update={"records": sure})
+            counts += aligner.align(alignment.gold, said).counts
+        yield ThresholdScore(least, *compute_figures(counts))
 
 
-def _band(alignments: Sequence[Alignment]) -> DensityBand:
-    sizes = [len(each.hits) + len(each.missed) for each in alignments]
-    tp, fp, fn = map(sum, zip(*(each.counts for each in alignments), strict=True))
+def _summarise_band(alignments: Sequence[Alignment]) -> DensityBand:
+    sizes = [alignment.gold_count for alignment in alignments]
+    tp, fp, fn = sum_counts(alignments)
     return DensityBand(
         least=min(sizes),
         most=max(sizes),
