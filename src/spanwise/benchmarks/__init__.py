@@ -1,1 +1,1 @@
-"""The catalogue describes the built-in benchmarks in YAML, downloads them and reads them."""
+"""The built-in benchmarks: their descriptions in YAML, their download and their readers."""

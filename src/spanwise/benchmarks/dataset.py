@@ -1,4 +1,4 @@
-"""A dataset is a task and, if the task is built in, the splits of its benchmark."""
+"""A task together with its labelled documents: a benchmark's splits, or the user's gold."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ from spanwise.io.tasks import TaskSource, load_user_task, names_task_file
 
 
 class NamedDocuments(NamedTuple):
-    """These are labelled documents, with the name of the split or the source they come from."""
+    """Labelled documents, with the name of the split or the source that they come from."""
 
     name: str
     documents: Sequence[Document]
@@ -74,6 +74,7 @@ class Dataset:
 
     @property
     def guard(self) -> LeakageGuard:
+        """Return the test of whether two documents share a text or a source article."""
         return LeakageGuard(self.benchmark.corpus.source_key if self.benchmark else None)
 
     @property
@@ -122,16 +123,18 @@ class Dataset:
         documents that are `scored`. A fold such as `train-3` has its own test split, `test-3`.
         """
         if name is None:
-            candidates = self._available_splits("train", "dev", for_prompts=for_prompts)
+            candidates = self._read_available_splits("train", "dev", for_prompts=for_prompts)
         elif name.startswith("test"):
             raise UsageError("a test split is never trained on; name a train or a dev split")
         else:
             candidates = iter([(name, self.split(name))])
-        for found, documents in candidates:
-            own_test = f"test-{found.partition('-')[2]}"
-            test = self._if_available(own_test if own_test in self._corpus.splits else "test")
+        for split_name, documents in candidates:
+            fold_test = f"test-{split_name.partition('-')[2]}"
+            test = self._read_if_available(
+                fold_test if fold_test in self._corpus.splits else "test"
+            )
             if disjoint := self.guard.exclude(documents, [*test, *scored]):
-                return NamedDocuments(found, disjoint)
+                return NamedDocuments(split_name, disjoint)
         return None
 
     def demonstration_split(self) -> NamedDocuments:
@@ -142,9 +145,11 @@ class Dataset:
         """
         if self.own_gold:
             return NamedDocuments("gold", self.own_gold)
-        for name, documents in self._available_splits("train", "dev", "test", for_prompts=True):
+        for name, documents in self._read_available_splits(
+            "train", "dev", "test", for_prompts=True
+        ):
             if name != "test" and not self._corpus.dev_within_test:
-                documents = LeakageGuard().exclude(documents, self._if_available("test"))
+                documents = LeakageGuard().exclude(documents, self._read_if_available("test"))
             return NamedDocuments(name, documents)
         return NamedDocuments("train", [])
 
@@ -153,24 +158,24 @@ class Dataset:
         assert self.benchmark
         return self.benchmark.corpus
 
-    def _available_splits(
+    def _read_available_splits(
         self, *kinds: str, for_prompts: bool
     ) -> Iterator[tuple[str, list[Document]]]:
         """Yield the splits of these kinds that can be had, reading each only when it is reached."""
         for kind in kinds:
             for name, split in self._corpus.splits.items():
                 is_wanted = name.startswith(kind) and (split.in_prompts or not for_prompts)
-                if is_wanted and (documents := self._if_available(name)):
+                if is_wanted and (documents := self._read_if_available(name)):
                     yield name, documents
 
-    def _if_available(self, name: str) -> list[Document]:
+    def _read_if_available(self, name: str) -> list[Document]:
         """Return a split from the user's copy, or else download it, or else return nothing."""
         corpus, copy = self._corpus, self.user_copy
         split = corpus.splits[name]
         shares_test_files = split.files and split.pinned == corpus.splits["test"].pinned
         if name in self._splits or (copy and (shares_test_files or has_split(corpus, name, copy))):
             return self._read_split(name, copy)
-        return [] if split.own else self._read_split(name, None)
+        return [] if split.user_files else self._read_split(name, None)
 
     def _read_split(self, name: str, copy: Path | None) -> list[Document]:
         if name not in self._splits:

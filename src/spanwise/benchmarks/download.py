@@ -22,11 +22,11 @@ _REMEDY = (
 )
 
 
-def stored_at(address: str) -> Path:
+def locate_download(address: str) -> Path:
     return home() / "corpora" / address
 
 
-def digest_of(path: Path) -> str:
+def hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -36,23 +36,24 @@ def fetch_all(pinned: dict[str, str]) -> list[Path]:
 
     `pinned` maps each address, written as `OWNER/REPO/COMMIT/PATH`, to its SHA-256.
     """
+    paths = {address: locate_download(address) for address in pinned}
     missing = [
         address
         for address, sha256 in pinned.items()
-        if not (stored_at(address).is_file() and digest_of(stored_at(address)) == sha256)
+        if not (paths[address].is_file() and hash_file(paths[address]) == sha256)
     ]
     if missing:
         more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
-        log.info("Fetching %s%s", stored_at(missing[0]).name, more)
+        log.info("Fetching %s%s", paths[missing[0]].name, more)
     for address in missing:
         _fetch(address, pinned[address])
-    return [stored_at(address) for address in pinned]
+    return list(paths.values())
 
 
 def _fetch(address: str, sha256: str) -> None:
     import pooch
 
-    target = stored_at(address)
+    target = locate_download(address)
     private_folder()
     pooch.get_logger().setLevel(logging.WARNING)
     mirror = (os.environ.get("SPANWISE_DATA_MIRROR") or _ORIGIN).rstrip("/")

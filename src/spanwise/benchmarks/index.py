@@ -16,25 +16,30 @@ _HERE = Path(__file__).parent
 
 
 class Split(Spec):
-    """A split lists its files. Its reader gets the user's own files first, then the pinned ones."""
+    """The files of one split of a corpus.
+
+    Its reader gets the user's files, then the pinned ones.
+    """
 
     documents: int | None = None
-    own: tuple[tuple[str, ...], ...] = ()
-    """Each file that cannot be downloaded has its possible names or patterns listed here."""
+    """The number of documents that the split should have."""
+    user_files: tuple[tuple[str, ...], ...] = ()
+    """For each file that cannot be downloaded, the names or patterns of the user's copy."""
     folder: str = ""
-    """The pinned files are in this folder on GitHub, written as `OWNER/REPO/COMMIT/PATH`."""
+    """The folder on GitHub that holds the pinned files, written as `OWNER/REPO/COMMIT/PATH`."""
     files: dict[str, str] = Field(default_factory=dict)
-    """This maps each file's name in that folder, or else its whole address, to its SHA-256."""
+    """The SHA-256 of each pinned file, by its name in `folder` or else by its whole address."""
     in_prompts: bool = True
-    """If false, the split is for training alone, so that users' cached prompts stay as they are."""
+    """False for a split that is for training alone, so that users' cached prompts stay valid."""
 
     @property
     def pinned(self) -> dict[str, str]:
+        """Return the SHA-256 of each file that can be downloaded, by its whole address."""
         return {posixpath.join(self.folder, name): sha256 for name, sha256 in self.files.items()}
 
 
 class Corpus(Spec):
-    """A corpus is a published set of labelled texts, which may serve several tasks."""
+    """A published set of labelled texts, which may serve several tasks."""
 
     name: str
     title: str
@@ -43,32 +48,35 @@ class Corpus(Spec):
     terms: str
     credit: str
     obtain: str = ""
-    """This tells the user how to get the files that cannot be downloaded."""
+    """The instructions that tell the user how to get the files that cannot be downloaded."""
     folders: tuple[str, ...] = ()
-    """In a user's copy of the whole suite, the corpus may be in one of these folders."""
+    """Other names that the corpus's folder may have, in a user's copy of the whole suite."""
     reader: str
-    """This names the module of `spanwise.benchmarks.readers` that reads the files."""
+    """The key in `readers.READERS` of the function that reads the files."""
     tasks: dict[str, str]
-    """This maps each task's name to its file in `tasks/`. The first task is the default."""
+    """The file in `tasks/` for each task's name. The first task is the default."""
     labels: str | None = None
-    """This names a file in `labels/`, which supplies the labels of the tasks' fields."""
+    """The file in `labels/` that supplies the labels of the tasks' fields."""
     splits: dict[str, Split]
-    """A split that holds only a part of the published one has a suffix, as in `train-part`."""
+    """The splits by name.
+
+    One that is only a part of the published one has a suffix: `train-part`.
+    """
     source_key: str | None = None
-    """This key of `meta` lists the articles that a text comes from, to prevent leakage."""
+    """The key of `meta` that lists the articles which a text comes from, to prevent leakage."""
     dev_within_test: bool = False
-    """If true, dev is a part of the test split, so samples of the test split leave it out."""
+    """Whether dev is a part of the test split, so that samples of the test split leave it out."""
     sample: int | None = None
-    """The paper scores a sample of this many documents, if it does not score them all."""
+    """The number of documents that the paper scores, if it scores only a sample."""
 
     shots: int | None = None
-    """A study shows this many demonstrations, if the texts are too long for the usual five."""
+    """The number of demonstrations in a study, if the texts are too long for the usual five."""
     head: int | None = None
-    """A type with more training instances than this is a head type. The paper calls it K."""
+    """The training instances above which a type is a head type. The paper calls this number K."""
     distractors: str | None = None
-    """This other corpus supplies the unannotated sentences that serve as irrelevant context."""
+    """Another corpus, whose unannotated sentences serve as irrelevant context in a study."""
     symmetric: tuple[str, ...] = ()
-    """These relations hold in both directions, though they are scored in only one."""
+    """The relations that hold in both directions, though they are scored in only one."""
 
     def folder_in(self, data: Path) -> Path | None:
         """Find this corpus's folder within a folder that holds several corpora."""
@@ -79,20 +87,23 @@ class Corpus(Spec):
 
 
 class Row(Spec):
-    """A row is one line of a paper's table of results."""
+    """One line of the table of results that a paper published."""
 
     benchmark: str
     title: str = ""
     score: str | None = None
-    """The row shows the task's score of this name. None means the headline score."""
+    """The name of the task's score that the row shows. None means the headline score."""
     published: tuple[float | None, ...] = ()
-    """These are the paper's figures, one for each of the suite's systems."""
+    """The paper's figures, one for each of the suite's systems."""
     soft: tuple[float | None, ...] = ()
+    """The paper's figures with soft matching, in the same order."""
     supervised: str = ""
+    """The score of a model that was trained on the corpus, as the table prints it."""
     caveat: str = ""
     averaged: bool = True
+    """Whether the row counts in the suite's mean."""
     group: str = ""
-    """The rows of one group are averaged first, and count once in the suite's mean."""
+    """The name of a group of rows that are averaged first, and count once in the suite's mean."""
 
     @property
     def best_supervised(self) -> float | None:
@@ -110,29 +121,29 @@ class Row(Spec):
 
 
 class Suite(Spec):
-    """A suite holds the benchmarks of one paper, and the table that the paper published."""
+    """The benchmarks of one paper, and the table of results that the paper published."""
 
     name: str
     paper: str
     recipe: dict[str, Any]
     """The settings of a `Recipe` that prompts and reads replies as the paper did."""
     varied: tuple[str, ...] = ()
-    """The paper tried several values of these settings of the recipe."""
+    """The settings of the recipe for which the paper tried several values."""
     systems: dict[str, str | None]
-    """This maps each published column to a caveat, if it does not compare directly with ours."""
+    """The published columns, each with a caveat if it does not compare directly with a run here."""
     stages: tuple[str, ...] = ()
-    """Each published column corresponds to the stage of a study that is named here."""
+    """The stage of a study to which each published column corresponds."""
     decimals: int = 1
     supervised_caveat: str = ""
     precision_and_recall: bool = False
-    """If true, the paper's table has columns for precision and recall."""
+    """Whether the paper's table has columns for precision and recall."""
     rows: tuple[Row, ...]
     mean: str = ""
-    """This is the paper's name for the mean of its rows, if it reports one."""
+    """The paper's name for the mean of its rows, if it reports one."""
     printed: Row | None = None
-    """This is the mean as the paper prints it, if the paper's own rows give another figure."""
+    """The mean as the paper prints it, if the paper's own rows give another figure."""
     baseline: bool = False
-    """If true, the table also shows the score of always giving the commonest answer."""
+    """Whether the table also shows the score of always giving the commonest answer."""
 
     @property
     def benchmarks(self) -> list[str]:
@@ -140,7 +151,7 @@ class Suite(Spec):
 
 
 class Benchmark(Spec):
-    """A benchmark is a corpus together with one of its tasks."""
+    """A corpus together with one of its tasks."""
 
     corpus: Corpus
     task_name: str
@@ -191,6 +202,15 @@ def find_benchmark(name: str) -> Benchmark | None:
     return Benchmark(corpus=load_corpus(corpus_name), task_name=task_name or next(iter(tasks)))
 
 
+def is_suite(name: object) -> bool:
+    return isinstance(name, str) and name in suite_names()
+
+
+def is_built_in(name: str) -> bool:
+    """Tell whether a word names a suite, a corpus or one of a corpus's tasks."""
+    return is_suite(name) or name.partition(":")[0] in corpus_names()
+
+
 def _read_yaml(folder: str, name: str) -> YamlFile:
     return YamlFile.read(_HERE / folder / f"{name}.yaml")
 
@@ -201,20 +221,11 @@ def _add_labels(fields: dict[str, Any], labels: dict[str, Any], has_groups: bool
         if isinstance(field, dict):
             _add_labels(field.get("fields", {}), labels, has_groups)
         if name in labels:
-            field["labels"] = _as_mapping(labels[name]) | _as_mapping(field.get("labels", []))
+            field["labels"] = _to_mapping(labels[name]) | _to_mapping(field.get("labels", []))
             for label in field["labels"].values():
                 if isinstance(label, dict) and not has_groups:
                     label.pop("allows", None)
 
 
-def _as_mapping(labels: Any) -> dict[str, Any]:
+def _to_mapping(labels: Any) -> dict[str, Any]:
     return labels if isinstance(labels, dict) else dict.fromkeys(labels)
-
-
-def is_suite(name: object) -> bool:
-    return isinstance(name, str) and name in suite_names()
-
-
-def is_built_in(name: str) -> bool:
-    """Tell whether a word names a suite, a corpus or one of a corpus's tasks."""
-    return is_suite(name) or name.partition(":")[0] in corpus_names()

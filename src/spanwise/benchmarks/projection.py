@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Any
 
-from spanwise.benchmarks.records import NO_RELATION, in_text_order
+from spanwise.benchmarks.records import NO_RELATION, sort_by_position
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import Fields, leaf_fields
@@ -26,12 +26,12 @@ def project(task: Task, documents: Iterable[Document]) -> list[Document]:
     left out, and so are their documents if the task needs an answer.
     """
     projector = _Projector(task)
-    projected = [projector.document(each) for each in documents]
+    projected = [projector.project_document(document) for document in documents]
     if left_out := projector.left_out:
         message = "%s: %d arguments are left out, as the task does not allow their roles: %s"
         log.warning(message, task.name, left_out.total(), ", ".join(left_out))
     unanswerable = task.needs_answers and not task.given
-    return [each for each in projected if each.records or not unanswerable]
+    return [document for document in projected if document.records or not unanswerable]
 
 
 class _Projector:
@@ -43,32 +43,32 @@ class _Projector:
         self._takes_negatives = any(NO_RELATION in known for known in self._spellings.values())
         self.left_out = Counter[str]()
 
-    def document(self, document: Document) -> Document:
+    def project_document(self, document: Document) -> Document:
         task = self._task
-        fitting = [each for each in document.records if self._required <= each.keys()]
+        fitting = [record for record in document.records if self._required <= record.keys()]
         if not self._takes_negatives:
-            fitting = [each for each in fitting if NO_RELATION not in each.values()]
+            fitting = [record for record in fitting if NO_RELATION not in record.values()]
         try:
-            records = [self._record(each, self._fields) for each in fitting]
+            records = [self._project_record(record, self._fields) for record in fitting]
         except UsageError as error:
             raise UsageError(f"{task.name}, document {document.id}: {error}") from None
         records = place_remaining(records, document.text)
         if not task.given:
-            narrowed = any(each.keys() - self._fields.keys() for each in fitting)
-            kept = _distinct(records, partial(record_key, task)) if narrowed else records
+            narrowed = any(record.keys() - self._fields.keys() for record in fitting)
+            kept = _deduplicate(records, partial(record_key, task)) if narrowed else records
             return document.model_copy(update={"records": kept})
 
         # An item is asked once for each position or, if repeats count once, for each wording.
         matcher = by_words if task.scores[0].counts_once else by_position
         key_of_item = partial(item_key, task, matcher=matcher)
         implied = map(task.item_of, records)
-        items = in_text_order(_distinct([*document.given, *implied], key_of_item))
+        items = sort_by_position(_deduplicate([*document.given, *implied], key_of_item))
         by_key = {key_of_item(item): item for item in items}
         answers = [record | by_key[key_of_item(record)] for record in records]
-        answers = _distinct(answers, partial(record_key, task, matcher=matcher))
+        answers = _deduplicate(answers, partial(record_key, task, matcher=matcher))
         return document.model_copy(update={"given": items, "records": answers})
 
-    def _record(self, record: Record, fields: Fields) -> Record:
+    def _project_record(self, record: Record, fields: Fields) -> Record:
         """Return the record's declared fields, with each label spelled as the task spells it."""
         kept: Record = {}
         for name, field in fields.items():
@@ -80,23 +80,24 @@ class _Projector:
                     raise UsageError(f"unknown {name} '{value}'; {suggest(value, spellings)}")
                 value = spellings[value.casefold()]
             elif field.kind == "group" and field.is_list:
-                value = [self._record(m, field.fields) for m in value if self._is_allowed(kept, m)]
+                allowed = (member for member in value if self._is_allowed(kept, member))
+                value = [self._project_record(member, field.fields) for member in allowed]
             kept[name] = value
         return kept
 
     def _is_allowed(self, record: Record, member: Record) -> bool:
+        """Tell whether a record's label allows a group's roles, and count any that it does not."""
         for name, value in record.items():
             label = self._fields[name].labels.get(value) if isinstance(value, str) else None
             if label and label.allows is not None:
-                forbidden = [
-                    v for v in member.values() if isinstance(v, str) and v not in label.allows
-                ]
+                roles = (part for part in member.values() if isinstance(part, str))
+                forbidden = [role for role in roles if role not in label.allows]
                 self.left_out.update(forbidden)
                 return not forbidden
         return True
 
 
-def _distinct(records: Iterable[Record], key: Callable[[Any], Hashable]) -> list[Record]:
+def _deduplicate(records: Iterable[Record], key: Callable[[Any], Hashable]) -> list[Record]:
     first: dict[Hashable, Record] = {}
     for record in records:
         first.setdefault(key(record), record)

@@ -1,4 +1,4 @@
-"""These helpers build the records and documents that the corpus readers return."""
+"""Build the records and documents that the corpus readers return."""
 
 from collections.abc import Iterable
 
@@ -7,23 +7,26 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import Record, mentions_in
 
 NO_RELATION = "no relation"
+"""The label that readers give to a pair of mentions which are not related."""
 
 
-def entity(mention: Mention, kind: str) -> Record:
+def make_entity(mention: Mention, kind: str) -> Record:
     return {"text": mention, "type": kind}
 
 
-def relation(subject: Mention, label: str, object_: Mention) -> Record:
+def make_relation(subject: Mention, label: str, object_: Mention) -> Record:
     return {"subject": subject, "relation": label, "object": object_}
 
 
-def event(trigger: Mention, kind: str, arguments: Iterable[tuple[Mention, str]]) -> Record:
+def make_event(trigger: Mention, kind: str, arguments: Iterable[tuple[Mention, str]]) -> Record:
     listed = [{"text": mention, "role": role} for mention, role in arguments]
-    return {"trigger": trigger, "type": kind, "arguments": in_text_order(listed)}
+    return {"trigger": trigger, "type": kind, "arguments": sort_by_position(listed)}
 
 
-def in_text_order(records: Iterable[Record]) -> list[Record]:
-    return sorted(records, key=lambda one: [m.span or (0, 0) for m in mentions_in(one)])
+def sort_by_position(records: Iterable[Record]) -> list[Record]:
+    return sorted(
+        records, key=lambda record: [mention.span or (0, 0) for mention in mentions_in(record)]
+    )
 
 
 def merge_by_text(documents: Iterable[Document]) -> list[Document]:
@@ -38,7 +41,9 @@ def merge_by_text(documents: Iterable[Document]) -> list[Document]:
 def assign_ids(documents: Iterable[Document], split: str) -> list[Document]:
     """Keep the corpus's ids if they are all different. Otherwise number them `SPLIT-INDEX`."""
     listed = list(documents)
-    own = [str(document.id) for document in listed]
-    if len(set(own) - {""}) < len(listed):
-        own = [f"{split}-{index}" for index in range(len(listed))]
-    return [each.model_copy(update={"id": name}) for each, name in zip(listed, own, strict=True)]
+    ids = [str(document.id) for document in listed]
+    if len(set(ids) - {""}) < len(listed):
+        ids = [f"{split}-{index}" for index in range(len(listed))]
+    return [
+        document.model_copy(update={"id": name}) for document, name in zip(listed, ids, strict=True)
+    ]

@@ -11,7 +11,7 @@ from spanwise.io.labelled import Labelled
 from spanwise.io.tasks import TaskSource
 
 TaskWithGold = TaskSource | Dataset | tuple[TaskSource, Labelled]
-"""A task of the user's may bring its gold, which the command line writes as `TASK=GOLD`."""
+"""A task, perhaps paired with its gold, which the command line writes as `TASK=GOLD`."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class ListedTask:
     task: TaskSource | Dataset
     corpus: Corpus | None
     is_named: bool
-    """If false, the user named only its suite, so it may be skipped."""
+    """Whether the user named the task itself. If only its suite was named, it may be skipped."""
     gold: Labelled | None = None
     data: Path | None = None
 
@@ -38,7 +38,7 @@ class TaskList:
 
     found: list[ListedTask]
     skipped: list[Corpus]
-    """These corpora of a suite cannot be downloaded, and the user gave no copy of them."""
+    """The corpora of a suite that cannot be downloaded, and of which the user gave no copy."""
     suites: list[str]
 
     @property
@@ -64,42 +64,44 @@ def to_file_name(task: str) -> str:
 def list_tasks(
     names: Sequence[TaskWithGold], gold: Labelled | None = None, data: Path | None = None
 ) -> TaskList:
-    """`gold` is for the user's own tasks or, if there are none, for the benchmarks."""
-    stated = _expand(names)
-    corpora = {each.corpus.name: each.corpus for each in stated if each.corpus}
+    """Expand suites into their benchmarks, and find each task's gold or the user's copy of it.
+
+    `gold` is for the user's own tasks or, if there are none, for the benchmarks.
+    """
+    expanded = _expand(names)
+    corpora = {listed.corpus.name: listed.corpus for listed in expanded if listed.corpus}
     copies = _find_copies(corpora, data)
-    has_own = any(each.corpus is None for each in stated)
-    found, skipped = [], {}
-    for each in stated:
-        if each.gold is None and not (each.corpus and has_own):
-            each = replace(each, gold=gold)
-        if not each.corpus:
-            found.append(replace(each, data=None if corpora else data))
-        elif (copy := copies[each.corpus.name]) or each.is_named or not each.corpus.obtain:
-            found.append(replace(each, data=copy))
+    has_user_task = any(listed.corpus is None for listed in expanded)
+    tasks, skipped = [], {}
+    for listed in expanded:
+        if listed.gold is None and not (listed.corpus and has_user_task):
+            listed = replace(listed, gold=gold)
+        if not listed.corpus:
+            tasks.append(replace(listed, data=None if corpora else data))
+        elif (copy := copies[listed.corpus.name]) or listed.is_named or not listed.corpus.obtain:
+            tasks.append(replace(listed, data=copy))
         else:
-            skipped[each.corpus.name] = each.corpus
-    if gold is not None and not any(each.gold is gold for each in found):
+            skipped[listed.corpus.name] = listed.corpus
+    if gold is not None and not any(listed.gold is gold for listed in tasks):
         raise UsageError("no task takes --gold, since each of yours brings its own; leave it out")
-    if len(found) > 1 and len({each.file_name for each in found}) < len(found):
+    if len(tasks) > 1 and len({listed.file_name for listed in tasks}) < len(tasks):
         raise UsageError("two of the tasks have the same file name; run them one at a time")
-    return TaskList(found, list(skipped.values()), list(map(str, filter(is_suite, names))))
+    return TaskList(tasks, list(skipped.values()), list(map(str, filter(is_suite, names))))
 
 
 def _expand(names: Sequence[TaskWithGold]) -> list[ListedTask]:
     tasks: list[ListedTask] = []
-    for task, gold in map(split_off_gold, names):
-        for each in load_suite(str(task)).benchmarks if is_suite(task) else [task]:
-            benchmark = find_benchmark(each) if isinstance(each, str) else None
-            is_named = each is task or each in names
-            if gold is not None or not any(listed.task == each for listed in tasks):
-                tasks.append(
-                    ListedTask(each, benchmark.corpus if benchmark else None, is_named, gold)
-                )
+    for task, gold in map(_split_off_gold, names):
+        for member in load_suite(str(task)).benchmarks if is_suite(task) else [task]:
+            benchmark = find_benchmark(member) if isinstance(member, str) else None
+            is_named = member is task or member in names
+            if gold is not None or not any(listed.task == member for listed in tasks):
+                corpus = benchmark.corpus if benchmark else None
+                tasks.append(ListedTask(member, corpus, is_named, gold))
     return tasks
 
 
-def split_off_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, Labelled | None]:
+def _split_off_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, Labelled | None]:
     if isinstance(name, tuple):
         return name
     if isinstance(name, str) and "=" in name and not Path(name).exists():

@@ -86,9 +86,10 @@ class Field(Spec):
     It is used instead of `type`.
     """
     vocabulary: tuple[str, ...] = ()
-    """For a mention: the file, or the list of files, whose concept ids it gets after any extractor,
-    with paths that start from the task file's folder. If concepts share a name, the one in the
-    earlier file wins; `--vocabulary FIELD=FILE` replaces the files.
+    """For a mention: the file or files of concepts whose ids it gets after any extractor, which may
+    be gzipped and have two million concepts in all, and whose format is told from their content.
+    Paths start from the task file's folder, the earlier file wins if concepts share a name, and
+    `--vocabulary FIELD=FILE` replaces the files.
     """
     min_score: float | None = pydantic.Field(default=None, ge=0, le=1)
     """For a mention with a vocabulary: the score that a name needs if it is only near the mention,
@@ -96,15 +97,16 @@ class Field(Spec):
     suits gene symbols and places.
     """
     value: Literal["number", "quantity", "date"] | None = None
-    """For a mention: parse its words, after any extractor and without changing the prompt, as a
-    `number` (with any currency or percent sign as its unit), a `quantity` with a unit, or a `date`
-    in ISO 8601, as precise as it was written. Nothing is guessed, so a range, a bound or further
-    words leave the mention without a value.
+    """For a mention without a vocabulary: parse its words as a `number` (with any currency or
+    percent sign as its unit), a `quantity` with a unit, or a `date` in ISO 8601, as precise as it
+    was written. This works with any extractor and on gold, changes no prompt, and guesses nothing,
+    so a range, a bound or further words leave the mention without a value.
     """
     unit: str | None = None
     """With `value: quantity`: the unit to which values are converted, which may be any of Pint's,
-    or `IU` or `mEq`. Without it, each mention keeps its own unit; if you change it, `spanwise link`
-    converts the stored values.
+    or `IU` or `mEq`, while a mention may use that one or any everyday unit of science and medicine.
+    Without it, each mention keeps its own unit; if you change it, `spanwise link` converts the
+    stored values.
     """
     date_order: Literal["dmy", "mdy"] | None = None
     """With `value: date`: whether the day (`dmy`) or the month (`mdy`) comes first.
@@ -284,9 +286,9 @@ def map_mentions_by_field(
 def mentions_by_field(
     records: Iterable[Record], fields: Fields, prefix: str = ""
 ) -> Iterator[tuple[str, Field, Mention, Record]]:
-    """Yield each mention after its field's dotted path and the field, and before its record.
+    """Yield `(path, field, mention, holder)` for each mention of the records.
 
-    For a mention within a group, that group stands in place of the record.
+    `path` is the field's dotted path, and `holder` is the record or group that has the mention.
     """
     for record in records:
         for name, field in fields.items():

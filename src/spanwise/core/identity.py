@@ -76,9 +76,8 @@ def _read_version(document: Document) -> CitationVersion | None:
     number = str(document.meta.get(PMID_VERSION))  # A spreadsheet gives it back as text.
     if not (number.isdecimal() and "pmid" in find_paper_ids(document)):
         return None
-    return CitationVersion(
-        int(number), _is_true(document, DELETED), str(document.meta.get(REVISED) or "")
-    )
+    revised = str(document.meta.get(REVISED) or "")
+    return CitationVersion(int(number), _is_true(document, DELETED), revised)
 
 
 def is_deleted(document: Document) -> bool:
@@ -207,9 +206,8 @@ def _join_by(kind: str, papers: list[_Paper]) -> list[_Paper]:
         for paper in holders[value]:
             while not paper.documents:
                 paper = joined_to[id(paper)]
-            same = next(
-                (other for other in distinct if not other.differs_from(paper, deciding)), None
-            )
+            fitting = (other for other in distinct if not other.differs_from(paper, deciding))
+            same = next(fitting, None)
             if same is None:
                 distinct.append(paper)
             elif same is not paper:

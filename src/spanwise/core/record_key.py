@@ -53,7 +53,7 @@ def entity_type(field: Field, record: Record) -> str | None:
 
 @dataclass(frozen=True)
 class KeyMaker:
-    """A maker of record keys over chosen fields. Other values, like `confidence`, never count.
+    """A builder of hashable keys from chosen fields of a record. `confidence` never counts.
 
     The order of a record's fields and of a list's members does not matter, and a field that is
     absent equals an empty list.

@@ -60,13 +60,16 @@ class Score(Spec):
     match: Match = "hard"
     """When two mentions are equal: if they have the same words in any letter case (`hard`), the
     same offsets (`span`), the same words once the prediction has been moved onto the most similar
-    gold mention (`soft`), or the same value and unit, or else words (`value`). `entity` needs a
-    concept id in common, which the prediction may borrow from the gold, and `ids` needs the
-    prediction to carry that id itself; with these two, equal records count once.
+    gold mention (`soft`), the same value and unit, or without a value the same words (`value`), a
+    concept id in common, which the prediction may borrow from the gold (`entity`), or a concept id
+    that the prediction carries itself (`ids`). The last two need gold with `ids` or `entities` and
+    count equal records once, and with `ids` each id is a claim of its own, and a record with an
+    unlinked mention is a false positive.
     """
     threshold: float = pydantic.Field(default=0.5, ge=0, le=1)
-    """For soft matching: the `difflib` ratio that a prediction and the most similar gold mention
-    must exceed. One of the two must also contain the other.
+    """For soft matching: the `difflib` ratio that a prediction and the most similar gold mention of
+    its field must exceed. One of the two must also contain the other, and the second-best mention
+    is never tried.
     """
     fields: tuple[str, ...] = ()
     """The fields that are scored, together with any given ones; without it, all are.
@@ -153,10 +156,9 @@ class Task(Spec):
     Without it, the score is micro F1 over whole records, with hard matching.
     """
     examples: tuple[Example, ...] = ()
-    """Texts with their right records, which the prompt shows.
-
-    Each has `text` and `records`, and may have `context`, `given`, and an `explanation` for a chain
-    of thought.
+    """Texts with their right records, which the prompt shows; a few help a small model a great
+    deal. Each has `text` and `records`, and may have `context`, `given`, and an `explanation` for a
+    chain of thought.
     """
     _shape: PydanticModelRef = PydanticModelRef()
 

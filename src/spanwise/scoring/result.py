@@ -158,8 +158,9 @@ def measure(
 
 def _break_down(aligner: Aligner, alignments: Sequence[Alignment], counts: Array) -> dict[str, Any]:
     """Return precision, recall, the totals and each label's score, for a metric of matches."""
+    formulas: dict[str, Formula] = {"precision": metrics.precision, "recall": metrics.recall}
     figures = {}
-    for name, formula in (("precision", metrics.precision), ("recall", metrics.recall)):
+    for name, formula in formulas.items():
         averaged = metrics.macro(formula) if aligner.score.average == "macro" else formula
         figures[name] = float_or_none(averaged(counts.sum(axis=0)))
     tp, fp, fn = sum_counts(alignments)

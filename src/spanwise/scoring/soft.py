@@ -19,7 +19,7 @@ _COMPARED_AT_ONCE = 256
 
 
 class SoftMatcher:
-    """A mover of one document's predicted mentions onto its most similar gold mentions.
+    """Soft matching for one document: each predicted mention moves to the most similar gold one.
 
     The candidates for a mention are the gold's values of the same field for the same given item,
     whatever their labels, and the mentions of the gold's `entities`.

@@ -25,7 +25,7 @@ class Unit:
 
 
 class UnitExtractor:
-    """A picker of the part of each record that one score looks at."""
+    """A converter from records to the units that one score counts, and to their keys."""
 
     def __init__(self, task: Task, score: Score) -> None:
         self.task = task
@@ -43,9 +43,10 @@ class UnitExtractor:
 
     @cached_property
     def predicates(self) -> list[str]:
-        """Return the label fields that relate the other fields, such as `relation`.
+        """Return the names of the label fields that relate the other fields, such as `relation`.
 
-        A label that gives a mention its entity type is none, nor is any if all fields are labels.
+        Labels that give a mention its entity type do not count, and a record of labels alone has no
+        predicates.
         """
         types = {field.type_from for field in self.fields.values()}
         labels = [name for name, field in self.fields.items() if field.kind == "label"]

@@ -12,11 +12,11 @@ labels: ace-entities
 splits:
   test:
     documents: 812
-    own:
+    user_files:
       - [mrc-ner.test, test.json, test.jsonl, test.jsonlines, test.oneie.json]
   dev:
-    own:
+    user_files:
       - [mrc-ner.dev, dev.json, dev.jsonl, dev.jsonlines, dev.oneie.json]
   train:
-    own:
+    user_files:
       - [mrc-ner.train, train.json, train.jsonl, train.jsonlines, train.oneie.json]

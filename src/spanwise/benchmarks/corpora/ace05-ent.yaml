@@ -13,11 +13,11 @@ head: 1000
 splits:
   test:
     documents: 1060
-    own:
+    user_files:
       - [mrc-ner.test, test.json, test.jsonl, test.jsonlines, test.oneie.json]
   dev:
-    own:
+    user_files:
       - [mrc-ner.dev, dev.json, dev.jsonl, dev.jsonlines, dev.oneie.json]
   train:
-    own:
+    user_files:
       - [mrc-ner.train, train.json, train.jsonl, train.jsonlines, train.oneie.json]

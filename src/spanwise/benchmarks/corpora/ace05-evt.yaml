@@ -13,11 +13,11 @@ head: 50
 splits:
   test:
     documents: 832
-    own:
+    user_files:
       - [test.json, test.jsonl, test.oneie.json]
   dev:
-    own:
+    user_files:
       - [dev.json, dev.jsonl, dev.oneie.json]
   train:
-    own:
+    user_files:
       - [train.json, train.jsonl, train.oneie.json]

@@ -11,11 +11,11 @@ tasks: {joint: joint, trigger: trigger, argument: argument}
 labels: ace-events
 splits:
   test:
-    own:
+    user_files:
       - [test.oneie.json, test.json, test.jsonl]
   dev:
-    own:
+    user_files:
       - [dev.oneie.json, dev.json, dev.jsonl]
   train:
-    own:
+    user_files:
       - [train.oneie.json, train.json, train.jsonl]

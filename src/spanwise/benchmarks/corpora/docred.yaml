@@ -13,8 +13,8 @@ shots: 1
 symmetric: [spouse, sibling, sister city]
 splits:
   test:
-    own:
+    user_files:
       - [dev.json]
   train:
-    own:
+    user_files:
       - [train_annotated.json]

@@ -13,11 +13,11 @@ head: 2000
 splits:
   test:
     documents: 37648
-    own:
+    user_files:
       - [test.txt]
   dev:
-    own:
+    user_files:
       - [dev.txt]
   train:
-    own:
+    user_files:
       - [train.txt]

@@ -14,16 +14,16 @@ sample: 3000
 symmetric: ["per:spouse", "per:siblings", "per:other_family", "per:identity", "org:alternate_names"]
 splits:
   test:
-    own:
+    user_files:
       - [test.json]
     folder: gstoica27/Re-TACRED/3e8a1269c0fc59caf64499b3c886b3e1e688aaf9/Re-TACRED
     files:
       test_id2label.json: e4ca3b98be56d6485cdf0ddeceb4452c9a4697753f59054ea34dd356a2644a65
   dev:
-    own:
+    user_files:
       - [dev.json]
       - [dev_id2label.json]
   train:
-    own:
+    user_files:
       - [train.json]
       - [train_id2label.json]

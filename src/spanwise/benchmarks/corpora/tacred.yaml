@@ -12,11 +12,11 @@ sample: 3000
 symmetric: ["per:spouse", "per:siblings", "per:other_family", "per:alternate_names", "org:alternate_names"]
 splits:
   test:
-    own:
+    user_files:
       - [test.json]
   dev:
-    own:
+    user_files:
       - [dev.json]
   train:
-    own:
+    user_files:
       - [train.json]

@@ -33,7 +33,7 @@ class Grounded:
 
 
 class Grounder:
-    """A checker that validates raw records and places them in one document. It never sees gold."""
+    """The step that checks raw records and finds their offsets in one document. It sees no gold."""
 
     def __init__(
         self,

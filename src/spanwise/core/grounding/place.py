@@ -20,7 +20,7 @@ _Wording = tuple[str | Occurrence, ...]
 
 
 class Placer:
-    """A chooser of offsets for the records of one reply, which remembers the places it has used.
+    """The step that gives offsets to the records of one reply, and remembers the places it used.
 
     A record's mentions go into one sentence if they can, and where they are nearest to each other.
     Records with different words may share an occurrence, as when a drug has two effects. A record
@@ -184,16 +184,15 @@ class Placer:
         # An exact occurrence beats a nearer one, so each list is also searched for just those.
         exact = [[place for place in places if place.match is None] for places in candidates]
 
-        def around(anchor: Occurrence) -> _Placement:
+        def place_around(anchor: Occurrence) -> _Placement:
             chosen = {order[0]: anchor}
             for index in order[1:]:
-                near = _find_neighbours(exact[index], anchor) + _find_neighbours(
-                    candidates[index], anchor
-                )
+                near = _find_neighbours(exact[index], anchor)
+                near += _find_neighbours(candidates[index], anchor)
                 chosen[index] = min(near, key=lambda place: self._rank([*chosen.values(), place]))
             return [chosen[index] for index in range(len(candidates))]
 
-        return min(map(around, candidates[order[0]]), key=self._rank)
+        return min(map(place_around, candidates[order[0]]), key=self._rank)
 
     def _rank(self, placement: _Placement) -> tuple[int, ...]:
         """Rank a placement. Lower is better, and each entry outweighs all those after it."""
@@ -219,7 +218,7 @@ class Placer:
             if id(mention) not in chosen:
                 return mention
             start, end, _ = occurrence = chosen[id(mention)]
-            text = self._locator.text[start:end]
+            text = self._get_text(occurrence)
             said, match = mention.text, occurrence.match or "tolerant"
             how = {"said": None, "match": None} if text == said else {"said": said, "match": match}
             place = {"text": text, "start": start, "end": end, "fragments": (), "other_places": ()}

@@ -1,0 +1,199 @@
+"""Read the biomedical relation corpora: CDR, BioRED, GDA, ChemProt, DDI and DCE."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import groupby
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.record import Record
+from spanwise.io.standoff import bioc
+from spanwise.io.standoff.annotations import Annotation, Article, Link, entities_of
+from spanwise.io.standoff.offsets import repaired_mention
+from spanwise.io.standoff.pubtator import annotations_in, read_pubtator
+from spanwise.io.syntax import jsonl
+from spanwise.io.syntax.json import read_objects
+from spanwise.io.syntax.rows import expecting, rows
+from spanwise.io.syntax.xml import Element, parse_xml
+from spanwise.io.text import open_zip, read_lines
+
+_DDI_NAMES_ONLY = "Test for DrugNER task"
+"""The folder of DDI whose documents have drug names marked, but no interactions."""
+
+_DCE_LABELS = {
+    "POS": "positive combination",
+    "COMB": "non-positive combination",
+    "NEG": "non-positive combination",
+}
+
+
+def read_cdr(files: list[Path], split: str) -> list[Document]:
+    """Read CDR, as PubTator or BioC."""
+
+    def make_record(_: str, chemical: Annotation, disease: Annotation) -> Record:
+        return {"chemical": chemical.mention, "disease": disease.mention}
+
+    return [_to_document(article, make_record) for article in _read_articles(files[0])]
+
+
+def read_biored(files: list[Path], split: str) -> list[Document]:
+    """Read BioRED, as PubTator or BioC."""
+    return [_to_document(article, _make_typed_pair) for article in _read_articles(files[0])]
+
+
+def read_gda(files: list[Path], split: str) -> list[Document]:
+    """Read GDA from abstracts.txt, anns.txt (which has PubTator's mention lines) and labels.csv."""
+    abstracts, mentions, labels = files
+    articles = {}
+    lines = (line.rstrip("\r\n") for line in read_lines(abstracts))
+    for is_filled, block in groupby(lines, key=lambda line: bool(line.strip())):
+        if is_filled:
+            pmid, *passages = block
+            articles[pmid] = Article(pmid, " ".join(passages))
+    for row in rows(mentions, "\t"):
+        with expecting(row.location, f"a PMID of {abstracts.name}, start, end, text, type, id"):
+            article = articles[row.value[0]]
+            article.annotations += annotations_in(article, row.value[1:], row.location)
+    for row in list(rows(labels, ","))[1:]:
+        with expecting(row.location, f"a PMID of {abstracts.name},geneId,diseaseId,label"):
+            pmid, gene, disease, label = row.value
+            articles[pmid].links.append(Link(label, gene, disease, location=row.location))
+
+    def make_record(_: str, gene: Annotation, disease: Annotation) -> Record:
+        return {"gene": gene.mention, "disease": disease.mention}
+
+    return [_to_document(article, make_record) for article in articles.values()]
+
+
+def read_chemprot(files: list[Path], split: str) -> list[Document]:
+    """Read ChemProt's tab-separated files of abstracts, entities and gold-standard relations."""
+    abstracts, entities, relations = files
+    texts: dict[str, str] = {}
+    terms: dict[str, dict[str, Annotation]] = defaultdict(dict)
+    records: dict[str, list[Record]] = defaultdict(list)
+    for row in rows(abstracts, "\t"):
+        with expecting(row.location, "PMID, title, abstract"):
+            pmid, title, abstract = row.value
+            texts[pmid] = f"{title} {abstract}"
+    for row in rows(entities, "\t"):
+        with expecting(row.location, f"a PMID of {abstracts.name}, term, type, start, end, text"):
+            pmid, term, kind, start, end, words = row.value
+            mention = repaired_mention(texts[pmid], words, (int(start), int(end)))
+            # GENE-Y and GENE-N differ only in whether the gene could be normalised.
+            terms[pmid][term] = Annotation(kind.partition("-")[0], mention)
+    for row in rows(relations, "\t"):
+        with expecting(row.location, f"PMID, CPR group, and Arg1 and Arg2 from {entities.name}"):
+            pmid, label, *arguments = row.value
+            chemical, gene = (terms[pmid][name.partition(":")[2]].mention for name in arguments)
+            records[pmid].append({"chemical": chemical, "gene": gene, "relation": label})
+    return [
+        Document(
+            id=pmid, text=text, records=records[pmid], entities=entities_of(terms[pmid].values())
+        )
+        for pmid, text in texts.items()
+    ]
+
+
+def read_ddi(files: list[Path], split: str) -> list[Document]:
+    """Read DDI from its zip, which has an XML file of sentences for each document."""
+    documents = []
+    with open_zip(files[0]) as archive:
+        for name in sorted(archive.namelist()):
+            member = PurePosixPath(name)
+            location = f"{files[0]}: {name}"
+            is_xml = member.suffix == ".xml" and not member.name.startswith(".")
+            if is_xml and split.capitalize() in member.parts:
+                with expecting(location, "sentences with entities and pairs"):
+                    documents.append(_convert_ddi(member, parse_xml(archive.read(name), location)))
+    return documents
+
+
+def _convert_ddi(member: PurePosixPath, root: Element) -> Document:
+    sentences = root.findall("sentence")
+    text = " ".join(sentence.attrib["text"] for sentence in sentences)
+    annotations = {}
+    offset = 0
+    for sentence in sentences:
+        for entity in sentence.findall("entity"):
+            ranges = (piece.split("-") for piece in entity.attrib["charOffset"].split(";"))
+            spans = [(offset + int(first), offset + int(last) + 1) for first, last in ranges]
+            mention = repaired_mention(text, entity.attrib["text"], *spans)
+            annotations[entity.attrib["id"]] = Annotation(entity.attrib["type"].upper(), mention)
+        offset += len(sentence.attrib["text"]) + 1
+    records = []
+    for pair in root.iter("pair"):
+        if pair.attrib["ddi"] == "true":
+            # One pair has no type. The corpus's brat edition calls it INT.
+            label = pair.get("type", "int").upper()
+            first, second = annotations[pair.attrib["e1"]], annotations[pair.attrib["e2"]]
+            records.append(_make_typed_pair(label, first, second))
+    return Document(
+        id=member.stem,
+        text=text,
+        meta={"annotated": "names" if _DDI_NAMES_ONLY in member.parts else "interactions"},
+        records=records,
+        entities=entities_of(annotations.values()),
+    )
+
+
+def read_dce(files: list[Path], split: str) -> list[Document]:
+    """Read DCE, in which each JSON line has a sentence, its paragraph and its drug combinations."""
+    documents = []
+    for row in jsonl.read_objects(files[0]):
+        with expecting(row.location, "doc_id, sentence, paragraph, spans and rels"):
+            documents.append(_convert_dce(row.value))
+    return documents
+
+
+def _convert_dce(row: dict[str, Any]) -> Document:
+    text = row["sentence"]
+    drugs = {
+        span["span_id"]: repaired_mention(text, span["text"], (span["start"], span["end"]))
+        for span in row["spans"]
+    }
+    records = [
+        {
+            "drugs": [drugs[number] for number in sorted(combination["spans"])],
+            "relation": _DCE_LABELS[combination["class"]],
+        }
+        for combination in row["rels"]
+    ]
+    return Document(
+        id=row["doc_id"],
+        text=text,
+        context=row["paragraph"],
+        meta={"sources": [row["source"]]},
+        records=records,
+        entities=entities_of(Annotation("drug", mention) for mention in drugs.values()),
+    )
+
+
+def _read_articles(path: Path) -> list[Article]:
+    if path.suffix.lower() == ".json":
+        return bioc.read_json(read_objects(path))
+    return bioc.read_xml(path) if path.suffix.lower() == ".xml" else read_pubtator(path)
+
+
+def _to_document(
+    article: Article, make_record: Callable[[str, Annotation, Annotation], Record]
+) -> Document:
+    """Convert an article. `make_record` is given each relation's label and its two mentions."""
+    entities = entities_of(article.annotations)
+    records = [
+        make_record(frame.label, *(annotation for _, annotation in frame.slots))
+        for frame in article.links_as_frames(entities)
+    ]
+    if loss := next((doubt for doubt in article.doubts if doubt.is_loss), None):
+        # A benchmark's score must not rest on a part of its gold.
+        raise UsageError(f"{loss.location}: {loss.detail}; check that the file is whole")
+    return Document(id=article.id, text=article.text, records=records, entities=entities)
+
+
+def _make_typed_pair(label: str, first: Annotation, second: Annotation) -> Record:
+    return {
+        "entity1": {"text": first.mention, "entity_type": first.type},
+        "entity2": {"text": second.mention, "entity_type": second.type},
+        "relation": label,
+    }

@@ -1,0 +1,197 @@
+"""Read the corpora of the general information extraction suite that have formats of their own."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, pairwise, product
+from pathlib import Path
+from typing import Any
+
+import regex
+
+from spanwise.benchmarks.readers.biore import read_cdr, read_chemprot, read_gda
+from spanwise.benchmarks.readers.layouts import convert_any_layout, read_any_layout
+from spanwise.benchmarks.records import (
+    NO_RELATION,
+    assign_ids,
+    make_entity,
+    make_event,
+    make_relation,
+    merge_by_text,
+    sort_by_position,
+)
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.text.words import find_all
+from spanwise.io.labelling.conll import sentences
+from spanwise.io.labelling.tags import chunks
+from spanwise.io.located import Located
+from spanwise.io.standoff.annotations import Annotation, entities_of, representative_of
+from spanwise.io.standoff.offsets import repaired_mention
+from spanwise.io.standoff.tokens import Tokens
+from spanwise.io.syntax.json import read_objects, read_value
+from spanwise.io.syntax.rows import expecting, rows
+
+_SEMEVAL_TAG = re.compile(r"</?e[12]>")
+_CPR_SENTENCE_END = regex.compile(r"""[.!?]["'”’)\]]*\s++(?![\p{Ll}\d])(?=.)""")
+"""The rule that defines CPR's documents. It must not change with spanwise's sentence splitter."""
+
+
+def read_conll_entities(files: list[Path], split: str) -> list[Document]:
+    """Read entities from CoNLL columns in any tagging scheme, or from a JSON layout."""
+    if files[0].suffix.lower().startswith(".json"):
+        return read_any_layout(files, split)
+    documents = []
+    for index, sentence in enumerate(sentences(files[0])):
+        tokens = Tokens(sentence.tokens)
+        spans = chunks(sentence.tags)
+        records = [make_entity(tokens.mention(start, end), kind) for start, end, kind in spans]
+        documents.append(Document(id=f"{split}-{index}", text=tokens.text, records=records))
+    return documents
+
+
+def read_semeval(files: list[Path], split: str) -> list[Document]:
+    """Read SemEval-2010 task 8: sentences with two tagged nouns, and a label on the next line."""
+    layout = 'id, "text with <e1> and <e2>", and a label on the next line'
+    documents = []
+    for row, next_row in pairwise(rows(files[0], "\t")):
+        if row.value[0].isdigit():
+            with expecting(row.location, layout):
+                documents.append(_convert_semeval(row.value[0], row.value[1], next_row.value[0]))
+    return documents
+
+
+def _convert_semeval(name: str, quoted: str, directed_label: str) -> Document:
+    before, first, between, second, after = _SEMEVAL_TAG.split(quoted.strip()[1:-1])
+    text = before + first + between + second + after
+    middle = len(before + first + between)
+    pair = [
+        Mention.at(text, (len(before), len(before + first))),
+        Mention.at(text, (middle, middle + len(second))),
+    ]
+    label, _, direction = directed_label.strip().partition("(")
+    subject, object_ = pair[::-1] if direction.startswith("e2") else pair
+    return Document(
+        id=name,
+        text=text,
+        records=[make_relation(subject, NO_RELATION if label == "Other" else label, object_)],
+        entities=entities_of(Annotation("noun", mention) for mention in pair),
+    )
+
+
+def read_retacred(files: list[Path], split: str) -> list[Document]:
+    """Read Re-TACRED from TACRED's file, and a patch with the new label of each pair it keeps."""
+    pairs, patch = files
+    with expecting(patch, "one object, from each id to its label"):
+        labels = dict(read_value(patch).items())
+    kept = []
+    for row in read_objects(pairs):
+        with expecting(row.location, "the TACRED layout"):
+            if label := labels.get(row.value["id"]):
+                kept.append(Located(row.location, row.value | {"relation": label}))
+    return convert_any_layout(kept, split)
+
+
+def read_pgr(files: list[Path], split: str) -> list[Document]:
+    """Read PGR's table, with a gene and a phenotype on each row, or its copy in TACRED's layout."""
+    if files[0].suffix.lower() == ".json":
+        return read_any_layout(files, split)
+    layout = "id, sentence, gene, phenotype, two ids, four offsets, relation"
+    documents = []
+    for row in list(rows(files[0], "\t"))[1:]:
+        with expecting(row.location, layout):
+            _, text, gene, phenotype = row.value[:4]
+            gene_start, gene_end, phenotype_start, phenotype_end = map(int, row.value[6:10])
+            label = {"true": "True", "false": NO_RELATION}[row.value[10].strip().lower()]
+            subject = repaired_mention(text, gene, (gene_start, gene_end))
+            object_ = repaired_mention(text, phenotype, (phenotype_start, phenotype_end))
+        documents.append(
+            Document(id="", text=text, records=[make_relation(subject, label, object_)])
+        )
+    return assign_ids(merge_by_text(documents), split)
+
+
+def read_cpr(files: list[Path], split: str) -> list[Document]:
+    """Read CPR: ChemProt split into sentences, with every pair of a chemical and a gene."""
+    return list(chain.from_iterable(map(_split_abstract, read_chemprot(files, split))))
+
+
+def _split_abstract(abstract: Document) -> Iterator[Document]:
+    """Split an abstract into sentences, but never within a mention or within a relation."""
+    marked = [
+        (mention.span, Annotation(entity.type, mention))
+        for entity in abstract.entities
+        for mention in entity.mentions
+        if mention.span
+    ]
+    unbroken = [span for span, _ in marked]
+    labels: dict[tuple[object, object], dict[str, None]] = {}
+    for record in abstract.records:
+        first, second = record["chemical"].span, record["gene"].span
+        labels.setdefault((first, second), {})[record["relation"]] = None
+        unbroken.append((min(first + second), max(first + second)))
+    ends = (match.end() for match in _CPR_SENTENCE_END.finditer(abstract.text))
+    cuts = [cut for cut in ends if not any(start < cut < end for start, end in unbroken)]
+
+    for index, (start, end) in enumerate(pairwise([0, *cuts, len(abstract.text)])):
+        terms = [term for span, term in marked if start <= span[0] < end]
+        chemicals = [term.mention for term in terms if term.type == "CHEMICAL"]
+        genes = [term.mention for term in terms if term.type == "GENE"]
+        records = [
+            make_relation(chemical.shifted(-start), label, gene.shifted(-start))
+            for chemical, gene in product(chemicals, genes)
+            for label in labels.get((chemical.span, gene.span), [NO_RELATION])
+        ]
+        if records:
+            shifted = (Annotation(term.type, term.mention.shifted(-start)) for term in terms)
+            yield Document(
+                id=f"{abstract.id}-{index}",
+                text=abstract.text[start:end].rstrip(),
+                records=sort_by_position(records),
+                entities=entities_of(shifted),
+            )
+
+
+def read_concept_pairs(files: list[Path], split: str) -> list[Document]:
+    """Read CDR or GDA as triplets, listing every pair of a chemical or gene and a disease."""
+    read = read_cdr if len(files) == 1 else read_gda
+    return [_pair_concepts(document) for document in read(files, split)]
+
+
+def _pair_concepts(document: Document) -> Document:
+    related = {tuple(mention.ids for mention in record.values()) for record in document.records}
+    concepts = [representative_of(entity) for entity in document.entities if entity.ids]
+    causes = [concept.mention for concept in concepts if concept.type != "Disease"]
+    diseases = [concept.mention for concept in concepts if concept.type == "Disease"]
+    records = []
+    for cause, disease in product(causes, diseases):
+        label = "True" if (cause.ids, disease.ids) in related else NO_RELATION
+        records.append(make_relation(cause, label, disease))
+    return document.model_copy(update={"records": sort_by_position(records)})
+
+
+def read_casie(files: list[Path], split: str) -> list[Document]:
+    """Read CASIE, which has a JSON file with character offsets for each article."""
+    return [_read_casie_article(file) for file in files]
+
+
+def _read_casie_article(file: Path) -> Document:
+    article = read_value(file)
+
+    def locate(span: Any) -> Mention:
+        """Find the span by its words, since some offsets are out by a character or two."""
+        words = span["text"].strip()
+        start = min(find_all(text, words), key=lambda start: abs(start - span["startOffset"]))
+        return Mention.at(text, (start, start + len(words)))
+
+    with expecting(file, "a CASIE annotation whose spans are in its content"):
+        text = article["content"]
+        events = [
+            make_event(
+                locate(event["nugget"]),
+                f"{event['type']}:{event['subtype']}",
+                ((locate(span), span["role"]["type"]) for span in event.get("argument", ())),
+            )
+            for hopper in article["cyberevent"]["hopper"]
+            for event in hopper["events"]
+        ]
+    return Document(id=file.stem, text=text, records=sort_by_position(events))

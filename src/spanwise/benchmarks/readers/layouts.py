@@ -1,0 +1,263 @@
+"""Read the JSON layouts in which corpora circulate. A file's keys tell which one it has."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, chain
+from pathlib import Path
+from string import digits
+from typing import Any, NamedTuple
+
+from spanwise.benchmarks.records import (
+    NO_RELATION,
+    assign_ids,
+    make_entity,
+    make_event,
+    make_relation,
+    merge_by_text,
+    sort_by_position,
+)
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record
+from spanwise.io.located import Located
+from spanwise.io.standoff.annotations import Annotation, entities_of
+from spanwise.io.standoff.offsets import repaired_mention
+from spanwise.io.standoff.tokens import Tokens
+from spanwise.io.syntax.json import read_objects
+from spanwise.io.syntax.rows import expecting
+
+
+def read_any_layout(files: list[Path], split: str) -> list[Document]:
+    return convert_any_layout([row for file in files for row in read_objects(file, split)], split)
+
+
+def convert_any_layout(objects: list[Located[Any]], split: str) -> list[Document]:
+    """Convert a file's JSON objects to documents, in the layout that the first one's keys show."""
+    if not objects:
+        return []
+    keys = objects[0].value.keys() if isinstance(objects[0].value, dict) else ()
+    layout = next((layout for layout in _LAYOUTS if layout.keys.issubset(keys)), None)
+    if layout is None:
+        names = ", ".join(layout.name for layout in _LAYOUTS)
+        raise UsageError(f"{objects[0].location}: an unknown layout; convert it to one of {names}")
+    documents: list[Document] = []
+    for row in objects:
+        with expecting(row.location, f"the {layout.name} layout, with offsets within its tokens"):
+            documents += layout.convert(row.value)
+    return assign_ids(layout.merge(documents), split)
+
+
+def _from_spert(row: Any) -> Iterator[Document]:
+    """Read SpERT's layout. Ends are exclusive, and relations refer to entities by position."""
+    tokens = Tokens(row["tokens"])
+    terms = [
+        Annotation(span["type"], tokens.mention(span["start"], span["end"]))
+        for span in row["entities"]
+    ]
+    entities = sort_by_position(make_entity(term.mention, term.type) for term in terms)
+    relations = [
+        make_relation(terms[link["head"]].mention, link["type"], terms[link["tail"]].mention)
+        for link in row.get("relations") or ()
+    ]
+    name, records = str(row.get("orig_id", "")), entities + relations
+    yield Document(id=name, text=tokens.text, records=records, entities=entities_of(terms))
+
+
+def _from_mrc(row: Any) -> Iterator[Document]:
+    """Read one query of MRC-NER, which covers one type in one sentence. Ends are inclusive."""
+    tokens = Tokens(row["context"].split(" "))
+    if "span_position" in row:
+        spans = [tuple(map(int, span.split(";"))) for span in row["span_position"]]
+    else:
+        spans = list(zip(row["start_position"], row["end_position"], strict=True))
+    kind = row["entity_label"]
+    records = [make_entity(tokens.mention(first, last + 1), kind) for first, last in spans]
+    yield Document(id="", text=tokens.text, records=records, meta={"type": kind})
+
+
+def _merge_queries(queries: list[Document]) -> list[Document]:
+    """Merge each sentence's MRC-NER queries. A type that comes again starts a new sentence."""
+    groups: list[list[Document]] = []
+    for query in queries:
+        last = groups[-1] if groups else []
+        if last and all(other.text == query.text and other.meta != query.meta for other in last):
+            last.append(query)
+        else:
+            groups.append([query])
+    documents = []
+    for group in groups:
+        records = sort_by_position(record for query in group for record in query.records)
+        documents.append(Document(id="", text=group[0].text, records=records))
+    return documents
+
+
+def _from_oneie(row: Any) -> Iterator[Document]:
+    """Read OneIE's layout. Ends are exclusive, and an argument may refer to an entity by its id."""
+    tokens = Tokens(row["tokens"])
+    by_id = {span.get("id"): span for span in row["entity_mentions"]}
+
+    def locate(span: Any) -> Mention:
+        span = span if "start" in span else by_id[span["entity_id"]]
+        return tokens.mention(span["start"], span["end"])
+
+    records = [make_entity(locate(span), span["entity_type"]) for span in row["entity_mentions"]]
+    for event in row.get("event_mentions", ()):
+        arguments = ((locate(span), span["role"]) for span in event["arguments"])
+        records.append(make_event(locate(event["trigger"]), event["event_type"], arguments))
+    name = row.get("wnd_id") or row.get("sent_id") or row.get("doc_id", "")
+    yield Document(id=str(name), text=tokens.text, records=sort_by_position(records))
+
+
+def _from_dygie(row: Any) -> Iterator[Document]:
+    """Read DyGIE++'s layout by sentence. Offsets count from the article's start, ends inclusive."""
+    offset = 0
+    for index, sentence in enumerate(row["sentences"]):
+        layers = (row[key][index] if key in row else () for key in ("ner", "relations", "events"))
+        yield _from_dygie_sentence(f"{row['doc_key']}-{index}", Tokens(sentence), offset, *layers)
+        offset += len(sentence)
+
+
+def _from_dygie_sentence(name: str, tokens: Tokens, offset: int, *layers: Any) -> Document:
+    def locate(first: int, last: int) -> Mention:
+        return tokens.mention(first - offset, last - offset + 1)
+
+    ner, relations, events = layers
+    terms = [Annotation(kind, locate(first, last)) for first, last, kind in ner]
+    records = [make_entity(term.mention, term.type) for term in terms]
+    for *edges, label in relations:
+        records.append(make_relation(locate(*edges[:2]), label, locate(*edges[2:])))
+    for (trigger, kind), *spans in events:
+        arguments = ((locate(first, last), role) for first, last, role in spans)
+        records.append(make_event(locate(trigger, trigger), kind.replace(".", ":"), arguments))
+    records = sort_by_position(records)
+    return Document(id=name, text=tokens.text, records=records, entities=entities_of(terms))
+
+
+def _from_eeqa(row: Any) -> Iterator[Document]:
+    """Read a sentence in EEQA's layout. Offsets count from the article's start, ends inclusive."""
+    tokens = Tokens(row["sentence"])
+    offset = row["s_start"]
+
+    def parse(span: Any) -> tuple[Mention, str]:
+        *edges, label = span  # A trigger may have only one offset.
+        return tokens.mention(edges[0] - offset, edges[-1] - offset + 1), label.replace(".", ":")
+
+    events = [make_event(*parse(trigger), map(parse, rest)) for trigger, *rest in row["event"]]
+    yield Document(id=str(row.get("id", "")), text=tokens.text, records=sort_by_position(events))
+
+
+def _from_ace_json(row: Any) -> Iterator[Document]:
+    """Read ACE as JSON. Ends are exclusive, and a role that occurs twice may be numbered."""
+    tokens = Tokens(row["words"])
+
+    def locate(span: Any) -> Mention:
+        if span["start"] == span["end"]:  # Its offsets are missing, so search for its words.
+            return repaired_mention(tokens.text, span["text"], (0, 0))
+        return tokens.mention(span["start"], span["end"])
+
+    events = []
+    for event in row["golden-event-mentions"]:
+        arguments = ((locate(span), span["role"].rstrip(digits)) for span in event["arguments"])
+        events.append(make_event(locate(event["trigger"]), event["event_type"], arguments))
+    name = str(row.get("sentence_id", ""))
+    yield Document(id=name, text=tokens.text, records=sort_by_position(events))
+
+
+def _from_tacred(row: Any) -> Iterator[Document]:
+    """Read TACRED's layout, which has one pair of one sentence on a row. Ends are inclusive."""
+    tokens = Tokens(row["token"])
+    subject = tokens.mention(row["subj_start"], row["subj_end"] + 1)
+    object_ = tokens.mention(row["obj_start"], row["obj_end"] + 1)
+    label = str(row["relation"])
+    label = NO_RELATION if label in ("no_relation", "False") else label
+    records = [make_relation(subject, label, object_)]
+    yield Document(id=str(row.get("id", "")), text=tokens.text, records=records)
+
+
+def _from_docred(row: Any) -> Iterator[Document]:
+    """Read DocRED's layout. An entity has several mentions, and its earliest stands for it."""
+    tokens = Tokens(list(chain.from_iterable(row["sents"])))
+    offsets = [0, *accumulate(map(len, row["sents"]))]
+    terms: list[Annotation] = []
+    earliest = []
+    for number, vertex in enumerate(row["vertexSet"]):
+        mentions = []
+        for span in vertex:
+            first, stop = (offsets[span["sent_id"]] + position for position in span["pos"])
+            mentions.append(tokens.mention(first, stop, ids=(str(number),)))
+            terms.append(Annotation(span["type"], mentions[-1]))
+        earliest.append(min(mentions, key=lambda mention: mention.start or 0))
+    records = sort_by_position(
+        make_relation(earliest[link["h"]], link["r"], earliest[link["t"]]) for link in row["labels"]
+    )
+    name = row.get("title", "")
+    yield Document(id=name, text=tokens.text, records=records, entities=entities_of(terms))
+
+
+def _from_triple_list(row: Any) -> Iterator[Document]:
+    """Read triples of names without offsets. A name may have accents that the text has lost."""
+    text = row["text"]
+
+    def to_mention(name: str) -> Mention:
+        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        return Mention(text=plain if name not in text and plain in text else name)
+
+    links = [
+        make_relation(to_mention(subject), label, to_mention(object_))
+        for subject, label, object_ in row["triple_list"]
+    ]
+    terms = (Annotation("entity", link[side]) for link in links for side in ("subject", "object"))
+    yield Document(id="", text=text, records=links, entities=entities_of(terms))
+
+
+def _from_bartabsa(row: Any) -> Iterator[Document]:
+    """Read BARTABSA's layout of sentiment. Its `task` says how aspects pair with opinions."""
+    tokens = Tokens(row["words"])
+
+    def list_terms(name: str) -> list[Record]:
+        return [
+            {name: tokens.mention(span["from"], span["to"])}
+            | ({"polarity": span["polarity"]} if "polarity" in span else {})
+            for span in row[f"{name}s"]
+            if span["term"]
+        ]
+
+    aspects, opinions = list_terms("aspect"), list_terms("opinion")
+    match row.get("task"):
+        case "AE-OE":
+            records = aspects + opinions
+        case "AOE":
+            records = [aspect | opinion for aspect in aspects for opinion in opinions]
+        case _:
+            records = [aspect | opinion for aspect, opinion in zip(aspects, opinions, strict=True)]
+    yield Document(id="", text=tokens.text, records=records)
+
+
+def _merge_aspects(documents: list[Document]) -> list[Document]:
+    """Merge repeated sentences. Files without polarities repeat one for each of its aspects."""
+    polar = any("polarity" in record for document in documents for record in document.records)
+    return documents if polar else merge_by_text(documents)
+
+
+class _JsonLayout(NamedTuple):
+    name: str
+    keys: set[str]
+    """The keys by which an object of this layout is recognised."""
+    convert: Callable[[Any], Iterable[Document]]
+    merge: Callable[[list[Document]], list[Document]] = list
+    """The function that joins the documents which are parts of one."""
+
+
+_LAYOUTS = (
+    _JsonLayout("SpERT", {"tokens", "entities"}, _from_spert),
+    _JsonLayout("MRC-NER", {"context"}, _from_mrc, _merge_queries),
+    _JsonLayout("OneIE or TextEE", {"tokens", "entity_mentions"}, _from_oneie),
+    _JsonLayout("DyGIE++", {"doc_key", "sentences"}, _from_dygie),
+    _JsonLayout("EEQA", {"sentence", "s_start", "event"}, _from_eeqa),
+    _JsonLayout("ACE as JSON", {"words", "golden-event-mentions"}, _from_ace_json),
+    _JsonLayout("TACRED", {"token", "subj_start"}, _from_tacred, merge_by_text),
+    _JsonLayout("DocRED", {"sents", "vertexSet"}, _from_docred),
+    _JsonLayout("triple list", {"text", "triple_list"}, _from_triple_list),
+    _JsonLayout("BARTABSA", {"words", "aspects", "opinions"}, _from_bartabsa, _merge_aspects),
+)
