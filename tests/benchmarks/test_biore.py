@@ -41,7 +41,9 @@ def test_recorded_replies_score_by_the_papers_written_rule(file):
     (results, summary, analysis), entry = recorded(file, "paper"), expected(file)
     wanted = [score["written_rule"] for score in entry["scores"]]
     wanted += filter(None, [entry["scores"][0].get("interaction_test_only")])
-    assert [counts(each) for each in results] == [(w["tp"], w["fp"], w["fn"]) for w in wanted]
+    assert [counts(result) for result in results] == [
+        (rule["tp"], rule["fp"], rule["fn"]) for rule in wanted
+    ]
     parts = manifest[file.partition(".")[0]]["counts"]
     whole = results[-1 if file.startswith("dce") else 0]
     assert whole.tp + whole.fn == (parts.get("test") or parts["all"])["distinct_relations"]
@@ -63,30 +65,42 @@ def test_the_default_recipe_gets_more_from_the_same_replies(size):
 def test_every_split_has_the_manifests_counts_and_true_offsets(name):
     corpus = find_benchmark(name).corpus
     splits = {split: load_split(corpus, split) for split in corpus.splits}
-    assert all(len(splits[split]) == each.documents for split, each in corpus.splits.items())
-    for split, stated in manifest[name]["counts"].items():
+    assert all(
+        len(splits[split]) == declared.documents for split, declared in corpus.splits.items()
+    )
+    for split, published in manifest[name]["counts"].items():
         documents = splits["test" if split == "all" else split]
-        assert len({each.id for each in documents}) == stated["documents"]
-        assert sum(not each.records for each in documents) == stated["documents_without_relations"]
+        assert len({document.id for document in documents}) == published["documents"]
+        assert (
+            sum(not document.records for document in documents)
+            == published["documents_without_relations"]
+        )
         if name != "ade":  # Whose file lists some relations twice.
-            assert sum(len(each.records) for each in documents) == stated["relations"]
-        if "entities" in stated:
-            concepts = [entity for each in documents for entity in each.entities if entity.ids]
-            assert len(concepts) == stated["entities"]
+            assert sum(len(document.records) for document in documents) == published["relations"]
+        if "entities" in published:
+            concepts = [
+                entity for document in documents for entity in document.entities if entity.ids
+            ]
+            assert len(concepts) == published["entities"]
         for document in documents:
             annotated = [mention for entity in document.entities for mention in entity.mentions]
-            for whole in [*mentions_in(document.records), *filter(lambda m: m.span, annotated)]:
+            for whole in [
+                *mentions_in(document.records),
+                *filter(lambda mention: mention.span, annotated),
+            ]:
                 assert all(
-                    document.text[m.start : m.end] == m.text for m in (whole, *whole.fragments)
+                    document.text[piece.start : piece.end] == piece.text
+                    for piece in (whole, *whole.fragments)
                 )
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_exported_gold_scores_100_even_as_bare_words(name, samples):
     run("export", name, "-o", "gold.jsonl")
-    documents = [Document(**each) for each in load(Path("gold.jsonl"))]
+    documents = [Document(**line) for line in load(Path("gold.jsonl"))]
     bare = [
-        {"id": d.id, "text": d.text, "records": map_mentions(d.records, str)} for d in documents
+        {"id": document.id, "text": document.text, "records": map_mentions(document.records, str)}
+        for document in documents
     ]
     for predictions in ("gold.jsonl", bare):
         results = spanwise.score(name, predictions=predictions).results
@@ -108,20 +122,28 @@ def test_the_bioc_forms_score_as_the_pubtator_form_does(name, ending, monkeypatc
 
 def test_a_composite_mention_has_each_name_in_fragments():
     documents = load_split(find_benchmark("cdr").corpus, "test")
-    entities = next(each for each in documents if each.id == "24100055").entities
-    (mention,) = (m for e in entities if e.ids == ("D058625",) for m in e.mentions if m.fragments)
+    entities = next(document for document in documents if document.id == "24100055").entities
+    (mention,) = (
+        mention
+        for entity in entities
+        if entity.ids == ("D058625",)
+        for mention in entity.mentions
+        if mention.fragments
+    )
     assert [piece.span for piece in mention.fragments] == [(914, 923), (937, 950)]
 
 
 def test_ade_samples_leave_dev_out_and_demonstrations_share_no_article(endpoint):
     corpus = find_benchmark("ade").corpus
-    articles = {each.text: set(each.meta["pmids"]) for each in load_split(corpus, "test")}
-    dev = {pmid for each in load_split(corpus, "dev") for pmid in each.meta["pmids"]}
+    articles = {
+        document.text: set(document.meta["pmids"]) for document in load_split(corpus, "test")
+    }
+    dev = {pmid for document in load_split(corpus, "dev") for pmid in document.meta["pmids"]}
     assert len(dev) / manifest["ade"]["counts"]["all"]["pmids"] == pytest.approx(0.2, abs=0.02)
 
     options = {"model": endpoint.model(), "recipe": spanwise.Recipe(shots=40), "limit": 100}
     sample = spanwise.evaluate("ade", **options)
-    assert all(dev.isdisjoint(each.meta["pmids"]) for each in sample.gold)
+    assert all(dev.isdisjoint(document.meta["pmids"]) for document in sample.gold)
     assert "demos:40*dev" in sample.headline.signature
     spanwise.evaluate("ade", split="dev", **options)
     for request in endpoint.requests:
@@ -138,13 +160,13 @@ def test_the_papers_recipe_asks_afresh_three_times(endpoint, flags, kind):
     run("eval", "cdr", "--limit", 1, "--recipe", "paper", *flags, *endpoint.options)
     sent = [
         (
-            r["seed"],
-            r["temperature"],
-            r["max_tokens"],
-            len(r["messages"]),
-            r["response_format"]["type"],
+            request["seed"],
+            request["temperature"],
+            request["max_tokens"],
+            len(request["messages"]),
+            request["response_format"]["type"],
         )
-        for r in endpoint.requests
+        for request in endpoint.requests
     ]
     assert sent == [(seed, 0.7, 4096, 2, kind) for seed in range(3)]
 
@@ -153,13 +175,13 @@ def test_the_suite_prints_the_papers_table_and_averages_as_it_does(samples, endp
     answers = {}
     for name in NAMES:
         run("export", name, "--limit", 6, "-o", "gold.jsonl")
-        for number, each in enumerate(Document(**line) for line in load(Path("gold.jsonl"))):
-            answers[each.text] = map_mentions(each.records, str) if number % 2 else []
+        for number, document in enumerate(Document(**line) for line in load(Path("gold.jsonl"))):
+            answers[document.text] = map_mentions(document.records, str) if number % 2 else []
     endpoint.answer = lambda request: {"relations": answers[texts_in(request)[-1]]}
     arguments = ["eval", "biore", "--limit", 6, *endpoint.options, "--out", "run"]
 
     average, *results = json.loads(run(*arguments, "--json").stdout)["results"]
-    scores = [each["score"] for each in results if each["name"] != "interaction test"]
+    scores = [result["score"] for result in results if result["name"] != "interaction test"]
     ade, positive, any_combination, *others = scores
     assert average["score"] == pytest.approx(mean([ade, (positive + any_combination) / 2, *others]))
     assert 0 < average["interval"][0] < average["score"] < average["interval"][1] < 100
@@ -175,15 +197,17 @@ def test_exported_prompts_are_those_of_a_live_run_and_their_replies_score(endpoi
     chosen = ["dce", "--limit", 4]
     prompts = load(run("export", *chosen, "--prompts", "--shots", 2).stdout)
     run("eval", *chosen, "--shots", 2, "--concurrency", 1, *endpoint.options)
-    replies = save("replies.jsonl", *({"id": each.pop("id"), "reply": "[]"} for each in prompts))
-    assert [{"model": "scripted"} | each for each in prompts] == endpoint.requests
+    replies = save(
+        "replies.jsonl", *({"id": prompt.pop("id"), "reply": "[]"} for prompt in prompts)
+    )
+    assert [{"model": "scripted"} | prompt for prompt in prompts] == endpoint.requests
     assert "4 documents (4 ok)" in run("score", *chosen, "--replies", replies).stderr
 
 
 def test_the_list_says_what_is_downloaded():
     run("export", "dce", "-o", "gold.jsonl")
     listed = json.loads(run("list", "--json").stdout)["benchmarks"]
-    in_suite = [each["name"] for each in listed if each["suite"] == "biore"]
+    in_suite = [entry["name"] for entry in listed if entry["suite"] == "biore"]
     assert in_suite == [*NAMES, "ade-folds", "ade-mixed"]
-    assert [each["name"] for each in listed if each["downloaded"]] == ["dce"]
+    assert [entry["name"] for entry in listed if entry["downloaded"]] == ["dce"]
     assert "no commercial use" in run("list").stdout

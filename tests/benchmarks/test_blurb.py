@@ -46,7 +46,9 @@ def gold_of(name):
 @pytest.mark.parametrize("name", [name for name in TABLE_2 if name != "ebm-pico"])
 def test_gold_has_the_papers_size(name):
     gold = gold_of(name)
-    assert (sum(len(each.records) for each in gold) if name in NER else len(gold)) == TABLE_2[name]
+    assert (
+        sum(len(document.records) for document in gold) if name in NER else len(gold)
+    ) == TABLE_2[name]
 
 
 @pytest.mark.parametrize("name", TABLE_2)
@@ -64,7 +66,7 @@ def test_pico_has_the_papers_words_and_its_weighted_variant_cannot_reach_100():
     words, weighted = spanwise.score("ebm-pico", predictions=gold_of("ebm-pico")).results
     assert words.tp == TABLE_2["ebm-pico"]
     assert round(weighted.score, 2) == 75.21
-    wanted = [each.tp + each.fn for each in weighted.labels["type"].values()]
+    wanted = [figures.tp + figures.fn for figures in weighted.labels["type"].values()]
     assert wanted == [4010, 3091, 6985]
 
 
@@ -78,28 +80,33 @@ def test_pico_has_the_papers_words_and_its_weighted_variant_cannot_reach_100():
     ],
 )
 def test_a_constant_answer(name, reply, figures):
-    replies = save("replies.jsonl", *({"id": each.id, "reply": reply} for each in gold_of(name)))
+    replies = save(
+        "replies.jsonl", *({"id": document.id, "reply": reply} for document in gold_of(name))
+    )
     evaluation = spanwise.score(name, replies=replies)
-    assert [round(each.score, 2) for each in evaluation.results] == figures
+    assert [round(result.score, 2) for result in evaluation.results] == figures
     assert evaluation.baseline.score == evaluation.headline.score
 
 
 def recorded(ending):
     with manifest.file("recorded_replies", ending).open(
         encoding="utf-8", errors="replace", newline=""
-    ) as f:
-        rows = csv.DictReader(f, delimiter="\t")
+    ) as file:
+        rows = csv.DictReader(file, delimiter="\t")
         return [{key.lower(): value for key, value in row.items()} for row in rows]
 
 
 def joined(name, rows):
-    """The recorded rows by the ids of our test items."""
+    """The recorded rows by the ids of the test items."""
     gold = gold_of(name)
     if name == "biosses":
-        return dict(zip((each.id for each in gold), rows, strict=True))
-    ids = {each.given[0]["question"] if each.given else each.id: each.id for each in gold}
+        return dict(zip((document.id for document in gold), rows, strict=True))
+    ids = {
+        document.given[0]["question"] if document.given else document.id: document.id
+        for document in gold
+    }
     if name == "blurb-chemprot":
-        ids |= {"{0}.{2}.{1}".format(*each.id.split(".")): each.id for each in gold}
+        ids |= {"{0}.{2}.{1}".format(*document.id.split(".")): document.id for document in gold}
     key = "question" if name == "pubmedqa" else "index"
     return {ids[row[key]]: row for row in rows if row[key] in ids}
 
@@ -128,10 +135,10 @@ def test_recorded_replies(name, file, documents, score, recipe):
         documents,
         score,
     )
-    for each in evaluation.predictions if name == "pubmedqa" else ():
-        theirs = rows[each.id]["predicted_processed"].strip(" .").lower()
-        ours = each.records[0]["answer"] if each.records else "x"
-        assert theirs in (ours, "special case")
+    for document in evaluation.predictions if name == "pubmedqa" else ():
+        processed = rows[document.id]["predicted_processed"].strip(" .").lower()
+        answer = document.records[0]["answer"] if document.records else "x"
+        assert processed in (answer, "special case")
 
 
 @pytest.fixture
@@ -139,9 +146,14 @@ def bioasq():
     """Made-up questions under the real ids, in the official layout."""
     ids = manifest.file("bioasq", "test_id.tsv").read_text().strip().split(",")
     questions = [
-        {"id": name, "type": "yesno", "body": f"Is {n} odd?", "exact_answer": ["no", "yes"][n % 2]}
-        | {"snippets": [{"text": f"It is\n{n}."}, {"text": "So."}], "ideal_answer": ["SECRET"]}
-        for n, name in enumerate(ids)
+        {
+            "id": name,
+            "type": "yesno",
+            "body": f"Is {number} odd?",
+            "exact_answer": ["no", "yes"][number % 2],
+        }
+        | {"snippets": [{"text": f"It is\n{number}."}, {"text": "So."}], "ideal_answer": ["SECRET"]}
+        for number, name in enumerate(ids)
     ]
     questions.append({"id": "other", "type": "summary"})
     folder = Path("own/bioasq/Task7BGoldenEnriched")
@@ -159,9 +171,9 @@ def test_bioasq_from_its_folder_its_zip_or_blurbs_table(bioasq):
         for file in bioasq.iterdir():
             archive.write(file)
     rows = (
-        [each["id"], r["question"], each["text"], r["answer"]]
-        for each in documents
-        for r in each["records"]
+        [document["id"], record["question"], document["text"], record["answer"]]
+        for document in documents
+        for record in document["records"]
     )
     Path("own.tsv").write_text("".join("\t".join(row) + "\n" for row in rows))
     for copy in ("own.zip", "own.tsv"):
@@ -194,7 +206,7 @@ def test_the_table_and_its_formula(samples, endpoint, bioasq):
         return total(evaluations).results["scripted"]
 
     published = total(runs).row.published
-    assert [round(each, 2) for each in published] == [54.57, 81.11, 83.40, 84.31]
+    assert [round(figure, 2) for figure in published] == [54.57, 81.11, 83.40, 84.31]
 
     def whole(evaluation, score):
         setting = replace(evaluation.setting, departures=())
@@ -229,16 +241,20 @@ def test_the_variants_of_the_prompt():
     assert "half-life" in explained["messages"][0]["content"]
     assert "half-life" not in simple["messages"][0]["content"]
     shown = prompt("blurb-chemprot", "--recipe", "paper", "--one-per-label")
-    answers = [each["content"] for each in shown["messages"] if each["role"] == "assistant"]
+    answers = [
+        message["content"] for message in shown["messages"] if message["role"] == "assistant"
+    ]
     assert sorted(answers) == sorted(spanwise.load_task("blurb-chemprot").fields["relation"].labels)
     assert len(texts_in(shown)) == 7
     assert "maybe" in str(prompt("pubmedqa", "--one-per-label")["messages"][0])
     paper = prompt("pubmedqa", "--recipe", "paper", "--one-per-label")["messages"]
-    assert "maybe" not in str([each for each in paper if each["role"] != "user"])
+    assert "maybe" not in str([message for message in paper if message["role"] != "user"])
 
 
 def test_chemprot_on_related_pairs_alone():
-    labels = Counter(each.records[0]["relation"] for each in gold_of("blurb-chemprot:related"))
+    labels = Counter(
+        document.records[0]["relation"] for document in gold_of("blurb-chemprot:related")
+    )
     assert (labels.total(), len(labels)) == (3430, 5)
 
 

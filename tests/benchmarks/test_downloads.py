@@ -80,7 +80,7 @@ def test_wrong_offsets_are_repaired():
     lines += ["1\t14\t18\trash\tDisease\tD1", "1\tCID\tC1\tD1"]
     Path("own.txt").write_text("\r\n".join(lines), encoding="utf-8")
     (record,) = load(run("export", "cdr", "--data", "own.txt").stdout)[0]["records"]
-    assert [(each["start"], each["end"]) for each in record.values()] == [(2, 8), (13, 17)]
+    assert [(mention["start"], mention["end"]) for mention in record.values()] == [(2, 8), (13, 17)]
 
 
 @pytest.mark.parametrize(

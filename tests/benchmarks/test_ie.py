@@ -20,9 +20,9 @@ pytestmark = pytest.mark.usefixtures("corpora")
 manifest = Manifest("general")
 
 ALL = [load_corpus(name) for name in corpus_names()]
-CORPORA = [each for each in ALL if each.suite == "ie"]
-OPEN = [each for each in CORPORA if not each.obtain]
-DOWNLOADED = [each for each in ALL if each.suite != "biore" and not each.obtain]
+CORPORA = [corpus for corpus in ALL if corpus.suite == "ie"]
+OPEN = [corpus for corpus in CORPORA if not corpus.obtain]
+DOWNLOADED = [corpus for corpus in ALL if corpus.suite != "biore" and not corpus.obtain]
 BENCHMARKS = [f"{corpus.name}:{task}" for corpus in OPEN for task in corpus.tasks]
 
 # For the reasons that docs/suites/ie.md gives.
@@ -61,7 +61,7 @@ COUNTED = [
             f"d17-{year}",
             "D17",
             f"{year}/test",
-            {"documents": "records"} | {k: k for k in ("aspects", "opinions")},
+            {"documents": "records"} | {key: key for key in ("aspects", "opinions")},
         )
         for year in YEARS[:3]
     ),
@@ -75,30 +75,32 @@ COUNTED = [
         for year in YEARS
     ),
     *(
-        (f"{v.lower()}-{year}", v, f"{year}/test", TRIPLETS)
-        for v in ("D20a", "D20b")
+        (f"{version.lower()}-{year}", version, f"{year}/test", TRIPLETS)
+        for version in ("D20a", "D20b")
         for year in YEARS
     ),
 ]
 
 
 def tallies(documents):
-    found = Counter(documents=len(documents))
+    counted = Counter(documents=len(documents))
     keys = {"entities": "text", "relations": "relation", "events": "trigger"}
     keys |= {"aspects": "aspect", "opinions": "opinion"}
     for record in (record for document in documents for record in document.records):
-        found.update(name for name, key in keys.items() if key in record)
-        found["arguments"] += len(record.get("arguments", ()))
-        found["negatives"] += record.get("relation") == "no relation"
-    return found
+        counted.update(name for name, key in keys.items() if key in record)
+        counted["arguments"] += len(record.get("arguments", ()))
+        counted["negatives"] += record.get("relation") == "no relation"
+    return counted
 
 
-def assert_counts(documents, stated, names):
-    found = tallies(documents)
-    assert {key: found[key] for key in names} == {key: stated[names[key]] for key in names}
+def assert_counts(documents, published, names):
+    counted = tallies(documents)
+    assert {key: counted[key] for key in names} == {key: published[names[key]] for key in names}
 
 
-@pytest.mark.parametrize(("name", "entry", "part", "names"), COUNTED, ids=[c[0] for c in COUNTED])
+@pytest.mark.parametrize(
+    ("name", "entry", "part", "names"), COUNTED, ids=[case[0] for case in COUNTED]
+)
 def test_counts_are_the_manifests(name, entry, part, names):
     assert_counts(load_split(load_corpus(name), "test"), manifest[entry]["counts"][part], names)
 
@@ -117,20 +119,25 @@ def test_gold_scores_100_as_predictions_and_as_replies(name, samples, size, monk
         documents = sample(documents, size, seed=0)
         monkeypatch.setattr(Dataset, "split", lambda *_: documents)
     gold = spanwise.score(name, predictions=documents)
-    assert [each.score for each in gold.results] == [100] * len(gold.results)
+    assert [result.score for result in gold.results] == [100] * len(gold.results)
     replies, paper = as_replies(name, gold.gold), spanwise.Recipe(base="paper")
     least = 99.8 if size is None and name in SHORT_OF_100 else 100
     assert spanwise.score(name, replies=replies, recipe=paper).headline.score >= least
     grounded = spanwise.score(name, replies=replies)
     # The default recipe rejects what is not in the text, even where the gold has it.
-    unplaceable = any(m.span is None for each in gold.gold for m in mentions_in(each.records))
+    unplaceable = any(
+        mention.span is None for document in gold.gold for mention in mentions_in(document.records)
+    )
     assert grounded.headline.score >= least or unplaceable
     assert grounded.headline.score > 98
 
 
 def test_the_suite_has_the_fourteen_subtasks_each_in_five_wordings():
     benchmarks = [find_benchmark(name) for name in load_suite("ie").benchmarks]
-    tasks = {each.corpus.tasks[each.task_name]: each.load_task() for each in benchmarks}
+    tasks = {
+        benchmark.corpus.tasks[benchmark.task_name]: benchmark.load_task()
+        for benchmark in benchmarks
+    }
     assert len(tasks.keys() - {"document-triplet"}) == 14
     assert {len(set(task.instructions)) for task in tasks.values()} == {5}
 
@@ -143,20 +150,21 @@ def test_a_long_test_set_is_sampled_but_conll03_runs_whole():
 
 def test_no_demonstration_is_in_the_test_split():
     corpus = load_corpus("conll03")
-    tested = {fold(each.text) for each in load_split(corpus, "test")}
-    assert any(fold(each.text) in tested for each in load_split(corpus, "train"))
+    tested = {fold(document.text) for document in load_split(corpus, "test")}
+    assert any(fold(document.text) in tested for document in load_split(corpus, "train"))
     origin, pool = Dataset.load("conll03").demonstration_split()
     assert origin == "train"
-    assert tested.isdisjoint(fold(each.text) for each in pool)
+    assert tested.isdisjoint(fold(document.text) for document in pool)
 
 
 def test_aspects_without_a_polarity_are_left_out_of_polarity_tasks():
     def total(name):
-        return sum(len(each.records) for each in Dataset.load(name).split("test"))
+        return sum(len(document.records) for document in Dataset.load(name).split("test"))
 
-    stated = [manifest["D17"]["counts"][f"{year}/test"] for year in YEARS[:3]]
+    published = [manifest["D17"]["counts"][f"{year}/test"] for year in YEARS[:3]]
     polar = [
-        sum(each["polarity"].get(p, 0) for p in ("POS", "NEG", "NEU", "CON")) for each in stated
+        sum(part["polarity"].get(polarity, 0) for polarity in ("POS", "NEG", "NEU", "CON"))
+        for part in published
     ]
     assert [total(f"d17-{year}:alsc") for year in YEARS[:3]] == polar
     assert sum(total(f"d17-{year}:ae") for year in YEARS[:3]) > sum(polar)
@@ -165,12 +173,12 @@ def test_aspects_without_a_polarity_are_left_out_of_polarity_tasks():
 def test_the_pairs_of_a_text_share_a_request_and_no_relation_earns_nothing(endpoint):
     def nothing(request):
         pairs = texts_in(request)[-1].count('{"item"')
-        return [{"item": n + 1, "relation": "no relation"} for n in range(pairs)]
+        return [{"item": number + 1, "relation": "no relation"} for number in range(pairs)]
 
     endpoint.answer = nothing
     evaluation = spanwise.evaluate("pgr:rc", model=endpoint.model())
     assert len(endpoint.requests) == 197
-    assert sum(len(each.records) for each in evaluation.predictions) > 197
+    assert sum(len(document.records) for document in evaluation.predictions) > 197
     assert counts(evaluation.headline)[:2] == (0, 0)
 
 
@@ -181,9 +189,11 @@ def test_a_suite_skips_what_is_licensed_and_takes_a_copy_by_its_name(samples, en
     save("own/tacred/test.json", [row])
     done = run("eval", "ie", "--limit", 1, "--data", "own", "--json", *endpoint.options)
     printed = json.loads(done.stdout)
-    assert {*printed["skipped"]} == {each.name for each in CORPORA if each.obtain} - {"tacred"}
+    assert {*printed["skipped"]} == {corpus.name for corpus in CORPORA if corpus.obtain} - {
+        "tacred"
+    }
     assert "ace04" in done.stderr
-    ran = {each["benchmark"] for each in printed["runs"]}
+    ran = {entry["benchmark"] for entry in printed["runs"]}
     assert {"tacred:rc", "conll03", "d20b-16res:pair"} <= ran
     assert not any("standin" in name or "part" in name for name in ran)
 
@@ -224,8 +234,8 @@ def test_nested_entities_as_one_query_for_each_type():
         for label, spans in (("GPE", ["1;1"]), ("PER", ["0;2"]), ("ORG", []))
     ]
     documents = load(run("export", "ace04", "--data", save("own.json", queries * 2)).stdout)
-    found = [[record["text"]["text"] for record in each["records"]] for each in documents]
-    assert found == [["the Oslo mayor", "Oslo"]] * 2
+    names = [[record["text"]["text"] for record in document["records"]] for document in documents]
+    assert names == [["the Oslo mayor", "Oslo"]] * 2
 
 
 def test_events_of_ace_keep_only_the_roles_that_their_type_allows():
@@ -235,5 +245,5 @@ def test_events_of_ace_keep_only_the_roles_that_their_type_allows():
     done = run("export", "ace05-evt", "--data", "own.json")
     (record,) = load(done.stdout)[1]["records"]
     assert record["trigger"] == {"text": "wed", "start": 4, "end": 7}
-    assert [each["text"]["text"] for each in record["arguments"]] == ["Ann"]
+    assert [argument["text"]["text"] for argument in record["arguments"]] == ["Ann"]
     assert "1 arguments are left out" in done.stderr

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.usefixtures("corpora")
 
 
 def texts(documents):
-    return {"".join(each.text.lower().split()) for each in documents}
+    return {"".join(document.text.lower().split()) for document in documents}
 
 
 def test_training_texts_are_in_neither_the_test_split_nor_what_is_scored():
@@ -22,7 +22,7 @@ def test_training_texts_are_in_neither_the_test_split_nor_what_is_scored():
 
 def test_training_texts_come_from_other_articles():
     def sources(documents):
-        return {source for each in documents for source in each.meta["sources"] if source}
+        return {source for document in documents for source in document.meta["sources"] if source}
 
     dataset = Dataset.load("dce")
     scored = dataset.split("train")[:50]

@@ -12,7 +12,9 @@ from support import ENTITIES, NAMES, PAIRS, TASKS, counts, load, run, save, text
 TOPICS = {"instruction": "What about?", "fields": {"topic": {"kind": "label", "labels": [*"abc"]}}}
 QUESTIONS = TASKS / "questions.yaml"
 FAULTLESS = SimpleNamespace(
-    extract=lambda texts: [[{"text": each.text.split()[0], "type": "person"}] for each in texts]
+    extract=lambda texts: [
+        [{"text": document.text.split()[0], "type": "person"}] for document in texts
+    ]
 )
 ANN = {"text": "Ann left", "records": [{"text": "Ann", "type": "person"}]}
 TOKENS = {"tokens": ["Ann", "left"], "tags": ["B-person", "O"]}
@@ -84,8 +86,11 @@ def test_label_studios_table_of_choices(ending):
     lines = [",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]
     table = "\n".join(lines).replace("{'choices': ['a', 'b']}", '"{""choices"":[""a"",""b""]}"')
     Path(file := f"export.{ending}").write_text(table if ending == "csv" else json.dumps(rows))
-    found = {d.text: [r["topic"] for r in d.records] for d in spanwise.read(file, task=TOPICS)}
-    assert found == {"One": ["a", "b"], "Two": []}
+    topics = {
+        document.text: [record["topic"] for record in document.records]
+        for document in spanwise.read(file, task=TOPICS)
+    }
+    assert topics == {"One": ["a", "b"], "Two": []}
 
 
 def test_a_gold_record_that_is_there_twice_counts_once_but_two_places_count_twice():

@@ -14,7 +14,9 @@ def named(text, *names, **recipe):
 
 
 def paired(text, *pairs):
-    return read(PAIRS, text, {"records": [{"drug": d, "effect": e} for d, e in pairs]})
+    return read(
+        PAIRS, text, {"records": [{"drug": drug, "effect": effect} for drug, effect in pairs]}
+    )
 
 
 def test_a_repeated_mention_takes_the_next_occurrence():
@@ -46,7 +48,7 @@ def test_exact_words_are_placed_and_not_marked(text, said, span):
 
 
 @pytest.mark.parametrize(
-    ("text", "said", "found", "match"),
+    ("text", "said", "words", "match"),
     [
         ("Took ASPIRIN daily", "aspirin", "ASPIRIN", "tolerant"),
         ("placebo and ACE", "ace", "ACE", "tolerant"),
@@ -64,11 +66,11 @@ def test_exact_words_are_placed_and_not_marked(text, said, span):
         ("raised IL-6 levels", "IL6", "IL-6", "fuzzy"),
     ],
 )
-def test_inexact_words_are_placed_and_marked(text, said, found, match):
+def test_inexact_words_are_placed_and_marked(text, said, words, match):
     document = named(text, said)
     mention = document.records[0]["name"]
     assert len(spans(document)) == 1
-    assert (mention.text, mention.said, mention.match) == (found, said, match)
+    assert (mention.text, mention.said, mention.match) == (words, said, match)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +144,7 @@ def test_offsets_from_the_model_are_not_trusted():
 
 def test_verbatim_keeps_words_that_cannot_be_placed():
     document = named("on amoxicillin", "amoxicilin", "AMOXICILLIN", verbatim=True)
-    assert [(r["name"].text, r["name"].span) for r in document.records] == [
+    assert [(record["name"].text, record["name"].span) for record in document.records] == [
         ("amoxicilin", None),
         ("amoxicillin", (3, 14)),
     ]
@@ -155,9 +157,9 @@ WORDS = st.lists(st.text("abcéßΩжש杭州", min_size=1, max_size=6), min_siz
 @given(st.one_of(AWKWARD, st.text(max_size=30)), st.one_of(AWKWARD, st.text(max_size=6)))
 def test_any_occurrence_lies_in_the_text_and_is_marked_unless_exact(text, said):
     for start, end, match in Locator(text + said[1:] + said).find(said):
-        found = (text + said[1:] + said)[start:end]
-        assert found
-        assert (found == said) == (match is None)
+        words = (text + said[1:] + said)[start:end]
+        assert words
+        assert (words == said) == (match is None)
 
 
 @given(WORDS, st.data())
@@ -168,8 +170,8 @@ def test_a_run_of_words_is_found_in_any_case_spacing_and_form(words, data):
     said = " ".join(words[first : last + 1])
     changed = unicodedata.normalize("NFD", said.upper().replace(" ", " \n"))
     for wording in (said, changed):
-        found = Locator(" ".join(words)).find(wording)
-        assert (start, start + len(said)) in [one[:2] for one in found]
+        occurrences = Locator(" ".join(words)).find(wording)
+        assert (start, start + len(said)) in [occurrence[:2] for occurrence in occurrences]
 
 
 @given(st.integers(0, 9999), st.integers(0, 9999), st.sampled_from(["", "-", " ", "0."]))

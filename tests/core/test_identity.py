@@ -53,7 +53,9 @@ def test_any_order_of_updates_gives_the_newest_citations_with_or_without_appendi
             newest[pmid] = f"{chance.choice(['Oslo', 'Lima', 'Rome'])} of {pmid}"
         gone |= deleted
         citations = [(pmid, versions[pmid], 2020 + day, newest[pmid]) for pmid in changed]
-        files.append(pubmed(f"{day}.xml", *citations, deleted=[(p, versions[p]) for p in deleted]))
+        files.append(
+            pubmed(f"{day}.xml", *citations, deleted=[(pmid, versions[pmid]) for pmid in deleted])
+        )
     cities = [title.split()[0] for pmid, title in newest.items() if pmid not in gone]
     wanted = {city: cities.count(city) for city in cities}
 
@@ -63,7 +65,7 @@ def test_any_order_of_updates_gives_the_newest_citations_with_or_without_appendi
         extract(file, "-o", daily, "--append")
         extract(file, "-o", f"{file}.{ending}")
     assert count(daily) == count(*(f"{file}.{ending}" for file in files)) == wanted
-    assert sorted(d.text for d in spanwise.read(daily) if d.text) == sorted(
+    assert sorted(document.text for document in spanwise.read(daily) if document.text) == sorted(
         title for pmid, title in newest.items() if pmid not in gone
     )
 
@@ -84,11 +86,11 @@ def test_the_count_ignores_order_and_copies_and_joins_no_two_pmids(marks, chance
     def count_papers(documents):
         return spanwise.count_facts(NAMES, documents)[0].documents
 
-    documents = [each | {"records": [{"name": "Al"}]} for each in marks]
+    documents = [meta | {"records": [{"name": "Al"}]} for meta in marks]
     papers = count_papers(documents)
     assert count_papers(chance.sample(documents, len(documents))) == papers
     assert count_papers(documents * 2) == papers
-    assert len({each["pmid"] for each in marks if "pmid" in each}) <= papers <= len(marks)
+    assert len({meta["pmid"] for meta in marks if "pmid" in meta}) <= papers <= len(marks)
 
 
 def test_a_text_without_an_id_joins_no_two_papers():
@@ -102,7 +104,8 @@ def test_a_text_without_an_id_joins_no_two_papers():
 def test_abstracts_that_share_a_doi_are_papers_of_their_own(extract, out):
     def posters(*titles, abstract="in Oslo"):
         lines = (
-            f"TY  - JOUR\nTI  - {t}\nAB  - {abstract}\nDO  - 10.5/s1\nER  - \n" for t in titles
+            f"TY  - JOUR\nTI  - {title}\nAB  - {abstract}\nDO  - 10.5/s1\nER  - \n"
+            for title in titles
         )
         Path("posters.ris").write_text("\n".join(lines), "utf-8")
         return "posters.ris"
@@ -138,7 +141,7 @@ def test_a_review_outranks_the_model_and_a_newer_version_outranks_both(extract, 
 def test_a_model_does_not_inherit_the_mark_of_a_review():
     gold = {"text": "Al Bo", "records": [{"name": "Al"}], "meta": {"confirmed_in_review": True}}
     model = SimpleNamespace(extract=lambda texts: [[{"name": "Bo"}]])
-    found = spanwise.extract(NAMES, gold, model=model)
-    assert [str(fact.record["name"]) for fact in spanwise.count_facts(NAMES, [found, gold])] == [
-        "Al"
-    ]
+    extracted = spanwise.extract(NAMES, gold, model=model)
+    assert [
+        str(fact.record["name"]) for fact in spanwise.count_facts(NAMES, [extracted, gold])
+    ] == ["Al"]

@@ -21,7 +21,10 @@ NEGATED = ASSERTED | {"status": "negated"}
 
 
 def other_places(document):
-    return [[list(r[name].other_places) for name in ("drug", "effect")] for r in document.records]
+    return [
+        [list(record[name].other_places) for name in ("drug", "effect")]
+        for record in document.records
+    ]
 
 
 def test_one_sentence_outranks_the_exact_letter_case():

@@ -21,7 +21,7 @@ SWAPPED = {"first": "Bo", "second": "Al"}
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "is_same"),
+    ("record", "other", "is_same"),
     [
         (MARRIED, dict(reversed(MARRIED.items())), True),
         (MARRIED | {"confidence": 0.2}, MARRIED | {"confidence": 0.9}, True),
@@ -33,14 +33,14 @@ SWAPPED = {"first": "Bo", "second": "Al"}
         (OWNS | {"witnesses": ["Cy"]}, OWNS | {"witnesses": ["Cy", "Di"]}, False),
     ],
 )
-def test_every_stage_agrees(endpoint, one, other, is_same):
+def test_every_stage_agrees(endpoint, record, other, is_same):
     distinct = 1 if is_same else 2
-    assert len(read(TASK, TEXT, [one, other]).records) == distinct
+    assert len(read(TASK, TEXT, [record, other]).records) == distinct
 
-    endpoint.answer = lambda request: [other if request["seed"] else one]
+    endpoint.answer = lambda request: [other if request["seed"] else record]
     assert len(endpoint.extract(TASK, TEXT, votes=2).records) == distinct
 
-    first, second = ([{"text": TEXT, "records": [record]}] for record in (one, other))
+    first, second = ([{"text": TEXT, "records": [side]}] for side in (record, other))
     scored = spanwise.score(TASK, gold=first, predictions=second, out="a")
     assert counts(scored.headline) == ((1, 0, 0) if is_same else (0, 1, 1))
 

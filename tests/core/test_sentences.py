@@ -36,11 +36,11 @@ def test_the_evidence_of_a_mention_is_its_sentence(marked):
     records = [{"name": spanwise.Mention.at(text, (start, start + 1))} for start in starts]
     spanwise.write([spanwise.Document(text=text, records=records)], "out.csv")
     rows = csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines(keepends=True))
-    assert [row["evidence"] for row in rows] == [" ".join(each.split()) for each in parts]
+    assert [row["evidence"] for row in rows] == [" ".join(part.split()) for part in parts]
 
 
 @given(st.text('aA1 .!?\n"[]。²', max_size=60), st.integers(1, 70))
 def test_the_pieces_cover_the_text_and_keep_to_the_limit(text, longest):
     pieces = [text[start:end] for start, end in sentences(text, (0, len(text)), longest)]
     assert "".join(pieces) == text
-    assert all(0 < len(each) <= longest for each in pieces)
+    assert all(0 < len(piece) <= longest for piece in pieces)

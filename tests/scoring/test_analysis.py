@@ -22,7 +22,10 @@ def relations(*rows):
         return {"text": words[2:], "entity_type": TYPES[words[0]]}
 
     split = (row.split("/") for row in rows)
-    return [{"entity1": typed(a), "relation": label, "entity2": typed(b)} for a, label, b in split]
+    return [
+        {"entity1": typed(first), "relation": label, "entity2": typed(second)}
+        for first, label, second in split
+    ]
 
 
 def scored(*predicted):
@@ -50,8 +53,8 @@ def test_any_mention_of_an_entity_counts_once_in_either_direction():
     ],
 )
 def test_the_cause_of_a_false_positive(predicted, cause):
-    found = scored(predicted).analysis.false_positives
-    assert {name: count for name, count in found.items() if count} == {cause: 1}
+    causes = scored(predicted).analysis.false_positives
+    assert {name: count for name, count in causes.items() if count} == {cause: 1}
 
 
 def test_contradictory_relations_on_one_pair():
@@ -91,7 +94,8 @@ def test_recall_by_density_and_faithfulness_to_the_schema():
         return [{"drug": "x", "effect": effect} for effect in effects]
 
     gold = [
-        {"id": n, "text": "x a b", "records": pairs(e)} for n, e in enumerate(["", "a", "ab", "ab"])
+        {"id": number, "text": "x a b", "records": pairs(effects)}
+        for number, effects in enumerate(["", "a", "ab", "ab"])
     ]
     said = [
         {"records": pairs("a")},
@@ -99,8 +103,13 @@ def test_recall_by_density_and_faithfulness_to_the_schema():
         pairs("a"),
         {"records": [{"drug": "x"}]},
     ]
-    replies = save("replies.jsonl", *({"id": n, "reply": reply} for n, reply in enumerate(said)))
+    replies = save(
+        "replies.jsonl", *({"id": number, "reply": reply} for number, reply in enumerate(said))
+    )
     evaluation = spanwise.score(PAIRS, gold=gold, replies=replies)
-    bands = [(b.gold, b.documents, b.predicted, b.recall) for b in evaluation.analysis.by_density]
+    bands = [
+        (band.gold, band.documents, band.predicted, band.recall)
+        for band in evaluation.analysis.by_density
+    ]
     assert bands == [(0, 1, 1, None), (1, 1, 1, 100), (2, 2, 0.5, 25)]
     assert evaluation.summary.faithful_replies == 2

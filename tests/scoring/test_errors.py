@@ -68,7 +68,8 @@ def test_each_error_keeps_its_example(endpoint):
 )
 def test_right_mentions_that_are_wrongly_joined(endpoint, said, cause):
     records = [
-        {"subject": a, "relation": "met", "object": b} for a, b in (("Ann", "Bo"), ("Cy", "Di"))
+        {"subject": subject, "relation": "met", "object": object_}
+        for subject, object_ in (("Ann", "Bo"), ("Cy", "Di"))
     ]
     analysis = evaluated(endpoint, [said], LINKS, "Ann met Bo, and Cy met Di.", records).analysis
     assert found(analysis.false_positives) == {cause: 1}
@@ -105,7 +106,7 @@ SAID = st.fixed_dictionaries(
 )
 def test_the_types_reconcile_with_fp_and_fn_in_any_order(wanted, said, match):
     def scored(records):
-        gold, predictions = ([{"text": TEXT, "records": each}] for each in (wanted, records))
+        gold, predictions = ([{"text": TEXT, "records": side}] for side in (wanted, records))
         return spanwise.score(ENTITIES, gold=gold, predictions=predictions, match=match)
 
     evaluation = scored(said)

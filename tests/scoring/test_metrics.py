@@ -44,15 +44,17 @@ def test_classification(pairs):
         {"metric": "false_positive_rate", "ignore": ["none"]},
     ]
     task = {"many": False, "fields": {"answer": FIELD}, "scores": scores}
-    ours = results(task, ones(wanted), ones(said))
-    said = [each or "unanswered" for each in said]
-    (tn, fp), _ = confusion_matrix([w in "ab" for w in wanted], [s in "ab" for s in said])
-    theirs = [
+    actual = results(task, ones(wanted), ones(said))
+    said = [answer or "unanswered" for answer in said]
+    (tn, fp), _ = confusion_matrix(
+        [label in "ab" for label in wanted], [label in "ab" for label in said]
+    )
+    expected = [
         f1_score(wanted, said, labels=["a", "b"], average="micro"),
         accuracy_score(wanted, said),
     ]
-    assert [each.score / 100 for each in ours] == pytest.approx([*theirs, fp / (fp + tn)])
-    assert all(0 <= each.interval[0] <= each.interval[1] <= 100 for each in ours)
+    assert [result.score / 100 for result in actual] == pytest.approx([*expected, fp / (fp + tn)])
+    assert all(0 <= result.interval[0] <= result.interval[1] <= 100 for result in actual)
 
 
 @quick
@@ -60,9 +62,9 @@ def test_classification(pairs):
 def test_labels_of_documents(pairs):
     sides = list(zip(*pairs, ({"a"}, set()), strict=True))
     records = ([[{"answer": label} for label in labels] for labels in side] for side in sides)
-    (ours,) = results({"fields": {"answer": FIELD}}, *records)
+    (result,) = results({"fields": {"answer": FIELD}}, *records)
     binary = map(MultiLabelBinarizer(classes=LABELS).fit_transform, sides)
-    assert ours.score / 100 == pytest.approx(f1_score(*binary, average="micro"))
+    assert result.score / 100 == pytest.approx(f1_score(*binary, average="micro"))
 
 
 SIMILARITY = {"many": False, "fields": {"answer": "number"}, "scores": [{"metric": "pearson"}]}
@@ -73,16 +75,16 @@ RATING = st.integers(0, 20).map(lambda fifths: fifths / 5)
 @given(pairs_of(RATING, RATING | st.none()))
 def test_pearson_takes_an_unanswered_item_for_the_mean_answer(pairs):
     wanted, said = zip(*pairs, (0.2, 1), (3, 2.2), strict=True)
-    (ours,) = results(SIMILARITY, ones(wanted), ones(said))
-    answered = [each for each in said if each is not None]
-    filled = [sum(answered) / len(answered) if each is None else each for each in said]
-    assert ours.score / 100 == pytest.approx(pearsonr(wanted, filled).statistic, abs=1e-9)
-    assert ours.interval
+    (result,) = results(SIMILARITY, ones(wanted), ones(said))
+    answered = [answer for answer in said if answer is not None]
+    filled = [sum(answered) / len(answered) if answer is None else answer for answer in said]
+    assert result.score / 100 == pytest.approx(pearsonr(wanted, filled).statistic, abs=1e-9)
+    assert result.interval
 
 
 def test_pearson_is_undefined_for_a_constant_answer():
-    (ours,) = results(SIMILARITY, ones([0, 1, 3]), ones([2.2] * 3))
-    assert (ours.score, ours.interval) == (None, None)
+    (result,) = results(SIMILARITY, ones([0, 1, 3]), ones([2.2] * 3))
+    assert (result.score, result.interval) == (None, None)
 
 
 WORDS = {"fields": {"text": "mention", "type": FIELD}}
@@ -94,11 +96,11 @@ def runs_of(tags):
     edges = [i for i in range(7) if i in (0, 6) or tags[i] != tags[i - 1]]
     return [
         {
-            "text": {"text": " ".join("w" * (b - a)), "start": 2 * a, "end": 2 * b - 1},
-            "type": tags[a],
+            "text": {"text": " ".join("w" * (end - start)), "start": 2 * start, "end": 2 * end - 1},
+            "type": tags[start],
         }
-        for a, b in zip(edges, edges[1:], strict=False)  # noqa: RUF007
-        if tags[a] != "none"
+        for start, end in zip(edges, edges[1:], strict=False)  # noqa: RUF007
+        if tags[start] != "none"
     ]
 
 
@@ -108,16 +110,16 @@ def test_macro_f1_of_words(pairs):
     sides = list(zip(*pairs, (list("aaabbb"), list("abbbbb")), strict=True))
     task = WORDS | {"scores": [{"average": "macro", "unit": "word", "match": "span"}]}
     records = ([runs_of(tags) for tags in side] for side in sides)
-    (ours,) = results(task, *records, texts=["w w w w w w"] * len(sides[0]))
+    (result,) = results(task, *records, texts=["w w w w w w"] * len(sides[0]))
     flat = ([tag for tags in side for tag in tags] for side in sides)
-    assert ours.score / 100 == pytest.approx(f1_score(*flat, labels=["a", "b"], average="macro"))
+    assert result.score / 100 == pytest.approx(f1_score(*flat, labels=["a", "b"], average="macro"))
 
 
 def test_a_word_weighted_by_its_occurrences():
     task = WORDS | {"scores": [{"unit": "occurrence", "match": "span"}]}
     records = [[{"text": "men , of Oslo", "type": "a"}]]
-    (ours,) = results(task, records, records, texts=["most of the men , of Oslo"])
-    assert (ours.tp, ours.fp, ours.fn, ours.metric) == (3, 1, 0, "occurrence-f1")
+    (result,) = results(task, records, records, texts=["most of the men , of Oslo"])
+    assert (result.tp, result.fp, result.fn, result.metric) == (3, 1, 0, "occurrence-f1")
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def test_figures_overall_and_for_each_label():
     result = scored(ENTITIES, "Ann met Bo in Oslo", gold, predicted).headline
     assert counts(result) == (2, 2, 1)
     assert (result.precision, result.recall, result.score) == pytest.approx((50, 200 / 3, 400 / 7))
-    assert {label: counts(each) for label, each in result.labels["type"].items()} == {
+    assert {label: counts(figures) for label, figures in result.labels["type"].items()} == {
         "person": (1, 0, 1),
         "city": (1, 1, 0),
         "fruit": (0, 1, 0),
@@ -91,7 +91,7 @@ def test_negative_labels_earn_nothing_and_symmetric_ones_have_no_direction():
 
     gold = relations("a married b", "b none a", "a owns c", "c none a", "b none c")
     predicted = relations("a none b", "b married a", "a none c", "c owns a", "b none c")
-    items = [{"subject": each["subject"], "object": each["object"]} for each in gold]
+    items = [{"subject": record["subject"], "object": record["object"]} for record in gold]
     result = scored(TASKS / "classify-relations.yaml", "a b c", gold, predicted, items).headline
     assert counts(result) == (1, 1, 1)
 
@@ -99,8 +99,8 @@ def test_negative_labels_earn_nothing_and_symmetric_ones_have_no_direction():
 def test_accuracy_and_macro_f1_count_an_unanswered_question_as_a_miss():
     def answers(*words):
         return [
-            {"id": n, "text": "x", "given": {"question": "?"}, "records": [{"answer": word}]}
-            for n, word in enumerate(words)
+            {"id": number, "text": "x", "given": {"question": "?"}, "records": [{"answer": word}]}
+            for number, word in enumerate(words)
         ]
 
     gold, predicted = answers("yes", "yes", "no", "no"), answers("yes", "yes", "yes")
@@ -117,11 +117,11 @@ def test_the_interval_is_scipys_and_ignores_the_order_of_documents():
     def side(wrong, column):
         return [
             {
-                "id": n,
+                "id": number,
                 "text": "a b c " * 9,
                 "records": [{"name": "a"}] * row[0] + [{"name": wrong}] * row[column],
             }
-            for n, row in enumerate(rows.tolist())
+            for number, row in enumerate(rows.tolist())
         ]
 
     gold, predicted = side("b", 2), side("c", 1)
@@ -161,7 +161,10 @@ def test_gold_that_does_not_fit_is_reported_before_any_request(endpoint, line, m
 @pytest.fixture
 def labelled():
     """A task, and ten texts that each hold one name."""
-    rows = ({"id": n, "text": f"To Town{n}.", "records": [{"name": f"Town{n}"}]} for n in range(10))
+    rows = (
+        {"id": number, "text": f"To Town{number}.", "records": [{"name": f"Town{number}"}]}
+        for number in range(10)
+    )
     return [save("task.yaml", NAMES), "--gold", save("gold.jsonl", *rows)]
 
 
@@ -230,7 +233,10 @@ def test_a_limit_is_a_seeded_sample(labelled):
     def sample(limit, seed):
         options = {"gold": "gold.jsonl", "limit": limit, "sample_seed": seed}
         options["recipe"] = spanwise.Recipe(seed=next(seeds))  # It must not change the sample.
-        return {each.id for each in spanwise.score(NAMES, predictions="gold.jsonl", **options).gold}
+        return {
+            document.id
+            for document in spanwise.score(NAMES, predictions="gold.jsonl", **options).gold
+        }
 
     assert sample(3, 0) == sample(3, 0) != sample(3, 1)
     assert sample(3, 0) < sample(6, 0)

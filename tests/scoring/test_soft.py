@@ -30,7 +30,7 @@ TABLE_2 = [
 
 def scored(text, wanted, said, task=NAMES, **options):
     def documents(records):
-        listed = [{"name": each} if isinstance(each, str) else each for each in records]
+        listed = [{"name": record} if isinstance(record, str) else record for record in records]
         return [{"text": text, "records": listed}]
 
     return spanwise.score(task, gold=documents(wanted), predictions=documents(said), **options)
@@ -84,25 +84,29 @@ def test_span_matching_agrees_with_seqeval_on_perturbed_tags(corpora, seed):
     (file,) = fetch_all(load_corpus("conll03").splits["test"].pinned)
     chance = random.Random(seed)
     chosen = chance.sample(list(sentences(file)), 300)
-    tags = ["O", "O", *(f"{p}-{kind}" for p in "BI" for kind in ("PER", "LOC", "ORG", "MISC"))]
-    wanted = [each.tags for each in chosen]
+    tags = [
+        "O",
+        "O",
+        *(f"{prefix}-{kind}" for prefix in "BI" for kind in ("PER", "LOC", "ORG", "MISC")),
+    ]
+    wanted = [sentence.tags for sentence in chosen]
     said = [
-        [chance.choice(tags) if chance.random() < 0.05 * (seed + 1) else tag for tag in each]
-        for each in wanted
+        [chance.choice(tags) if chance.random() < 0.05 * (seed + 1) else tag for tag in gold_tags]
+        for gold_tags in wanted
     ]
     for name, tagging in (("gold.txt", wanted), ("said.txt", said)):
         with open(name, "w", encoding="utf-8") as columns:  # noqa: PTH123
-            for sentence, its in zip(chosen, tagging, strict=True):
+            for sentence, sentence_tags in zip(chosen, tagging, strict=True):
                 print(
-                    *map(" ".join, zip(sentence.tokens, its, strict=True)),
+                    *map(" ".join, zip(sentence.tokens, sentence_tags, strict=True)),
                     "",
                     sep="\n",
                     file=columns,
                 )
     predictions = load(run("export", "conll03", "--data", "said.txt").stdout)
-    ours = spanwise.score(
+    result = spanwise.score(
         "conll03", data="gold.txt", predictions=predictions, match="span"
     ).headline
-    theirs = [100 * metric(wanted, said) for metric in (f1_score, precision_score, recall_score)]
-    assert [ours.score, ours.precision, ours.recall] == pytest.approx(theirs)
-    assert 0 < ours.score < 100
+    expected = [100 * metric(wanted, said) for metric in (f1_score, precision_score, recall_score)]
+    assert [result.score, result.precision, result.recall] == pytest.approx(expected)
+    assert 0 < result.score < 100
