@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -108,7 +108,7 @@ class Result:
         return {key: value for key, value in asdict(self).items() if key not in hidden}
 
 
-_ANSWER_METRICS = {
+_ANSWER_METRICS: dict[str, tuple[Callable[..., list[float]], Formula]] = {
     "false_positive_rate": (answers.count_false_positives, metrics.rate),
     "pearson": (answers.sum_moments, metrics.pearson),
 }
