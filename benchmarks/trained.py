@@ -1,4 +1,4 @@
-"""Compare the pace of a trained model with other taggers, on the test split of CoNLL03.
+"""Compare the throughput of a trained model with other taggers, on the test split of CoNLL03.
 
 python benchmarks/trained.py FOLDER [TAGGER...]
 
@@ -40,7 +40,7 @@ def write_inputs(model: Path, work: Path) -> None:
     cutter = WindowCutter(CORPUS.task, read_manifest(model).profile, splitter)
     windows = [window for each in TEST for window in cutter.cut(each)[0]]
     batches = batch_by_length(windows, TOKENS_IN_BATCH)
-    np.savez(work / "batches.npz", *(pad([windows[i] for i in batch]) for batch in batches))
+    np.savez(work / "batches.npz", *map(pad, batches))
 
 
 def prepare(tagger: str, folder: Path, work: Path) -> list[object]:

@@ -27,29 +27,31 @@ def pipeline():
 
 
 def pairs(document):
-    return [(each["drug"].text, each["effect"].text) for each in document.records]
+    return [(record["drug"].text, record["effect"].text) for record in document.records]
 
 
 def test_a_texts_records_do_not_depend_on_its_neighbours(pipeline):
-    texts = [each["text"] for each in UNSEEN]
+    texts = [document["text"] for document in UNSEEN]
     together = pipeline.extract(texts)
-    assert [each.records for each in together] == [pipeline.extract(t).records for t in texts]
-    assert any(each.records for each in together)
+    assert [document.records for document in together] == [
+        pipeline.extract(text).records for text in texts
+    ]
+    assert any(document.records for document in together)
 
 
 @pytest.mark.parametrize("between", ["\n\n", "\r\n", " \n\t"])
 def test_a_long_text_has_the_records_of_its_parts_once_each(pipeline, between):
-    texts = [each["text"] for each in UNSEEN]
+    texts = [document["text"] for document in UNSEEN]
     whole = pipeline.extract(between.join(texts))
-    assert pairs(whole) == [pair for each in pipeline.extract(texts) for pair in pairs(each)]
+    assert pairs(whole) == [pair for part in pipeline.extract(texts) for pair in pairs(part)]
     assert len(set(spans(whole))) == len(spans(whole))
 
 
 def test_a_text_without_sentences_goes_through_overlapping_windows(pipeline):
     whole = pipeline.extract("on aspirin she had fever , " * 200)
-    found = [(each["drug"].span, each["effect"].span) for each in whole.records]
-    assert (len(set(found)), len(spans(whole))) == (len(found), 2 * len(found))
-    assert max(found)[0][0] > len(whole.text) - 500
+    places = [(record["drug"].span, record["effect"].span) for record in whole.records]
+    assert (len(set(places)), len(spans(whole))) == (len(places), 2 * len(places))
+    assert max(places)[0][0] > len(whole.text) - 500
 
 
 @settings(max_examples=60)
@@ -61,18 +63,22 @@ def test_offsets_fit_any_text(pipeline, parts):
 
 def test_the_minimum_confidence_moves_the_threshold_both_ways():
     def extract(**recipe):
-        odd = [each["text"].replace("caused", "") for each in UNSEEN]
-        texts = [*odd, *(f"Well, {each}" for each in odd), *(each[3:] for each in odd)]
+        odd = [document["text"].replace("caused", "") for document in UNSEEN]
+        texts = [*odd, *(f"Well, {text}" for text in odd), *(text[3:] for text in odd)]
         return spanwise.extract(TASK, texts, model=STORED_MODEL, recipe=spanwise.Recipe(**recipe))
 
     low, usual, high = extract(min_confidence=0.05), extract(), extract(min_confidence=0.99)
-    kept = [sum(len(each.records) for each in found) for found in (low, usual, high)]
+    kept = [
+        sum(len(document.records) for document in documents) for documents in (low, usual, high)
+    ]
     assert kept[0] > kept[1] > kept[2]
-    assert sum(len(each.rejected) for each in high) == kept[1] - kept[2]
+    assert sum(len(document.rejected) for document in high) == kept[1] - kept[2]
 
 
 def test_a_score_on_texts_that_it_learned_is_marked():
-    learned = [each | {"text": f"{each['text']} "} for each in toy.documents("pairs", 7)]
+    learned = [
+        document | {"text": f"{document['text']} "} for document in toy.documents("pairs", 7)
+    ]
     flags = [EXTRACT[1], "--gold", save("gold.jsonl", *learned, *UNSEEN), "--model", STORED_MODEL]
     shown = run("eval", *flags, "--out", "first").stdout
     assert ("* The model was trained or tuned on 7 of these 67" in shown, "|seen:7|" in shown) == (
@@ -129,8 +135,8 @@ def test_a_damaged_folder_is_named(name, damage, message):
 
 
 def test_a_text_in_a_script_that_it_cannot_read_is_not_ok():
-    (found,) = load(run(*EXTRACT, STORED_MODEL, stdin="Появилась сыпь.", status=1).stdout)
-    assert (found["status"], "multilingual" in found["reason"]) == ("partial", True)
+    (document,) = load(run(*EXTRACT, STORED_MODEL, stdin="Появилась сыпь.", status=1).stdout)
+    assert (document["status"], "multilingual" in document["reason"]) == ("partial", True)
     assert "script" not in run(*EXTRACT, STORED_MODEL, stdin="She had gout – again.").stderr
 
 
@@ -149,7 +155,9 @@ print(sorted({{"onnxruntime", "torch", "transformers"}} & set(sys.modules)))
 def test_a_sentence_that_ends_in_a_short_name_keeps_its_own_records(pipeline):
     def describe(documents):
         records = (record for document in documents for record in document.records)
-        return [(*map(str, mentions_in(r)), round(r["confidence"], 1)) for r in records]
+        return [
+            (*map(str, mentions_in(record)), round(record["confidence"], 1)) for record in records
+        ]
 
     texts = (document["text"] for document in toy.documents("pairs", 30, seed=2))
     sentences = [f"A{text[1:-1]} Eva." for text in texts]

@@ -23,8 +23,13 @@ def test_a_single_record_is_put_together_from_all_the_windows(train):
         f"1000: Anna and Carla flew home. {quiet * count}Boris flew to Lima. {quiet * 9}"
         for count in range(20, 40)
     ]
-    found = [each.records for each in spanwise.extract(toy.task(shape), texts, model=model)]
-    whole = [list(map(str, mentions_in(r))) == ["Anna", "Carla", "Boris", "Lima"] for r in found]
+    by_text = [
+        document.records for document in spanwise.extract(toy.task(shape), texts, model=model)
+    ]
+    whole = [
+        list(map(str, mentions_in(records))) == ["Anna", "Carla", "Boris", "Lima"]
+        for records in by_text
+    ]
     assert sum(whole) >= 15  # The tiny model may miss a name at some places in a window.
 
 
@@ -34,8 +39,12 @@ def test_the_order_of_the_given_fields_does_not_matter(train):
         record = {"subject": words[0], "object": words[1], "order": order}
         return {"text": f"{number}: So {first} meets {second}.", "records": [record]}
 
-    pairs = [(one, other) for one in toy.DRUGS for other in toy.DRUGS if one != other]
-    gold = [document(n, pair, o) for n, pair in enumerate(pairs) for o in ("before", "after")]
+    pairs = [(drug, other) for drug in toy.DRUGS for other in toy.DRUGS if drug != other]
+    gold = [
+        document(number, pair, order)
+        for number, pair in enumerate(pairs)
+        for order in ("before", "after")
+    ]
     task = {"instruction": "Say which is first.", "many": False}
     task |= {"fields": {"order": toy.label("before", "after")}}
     model = train(task | {"given": {"subject": "mention", "object": "mention"}}, gold=gold)
@@ -51,15 +60,18 @@ def test_records_keep_rules_that_the_silver_breaks(train):
     }
     task = {"instruction": "Rate it.", "many": False, "fields": fields}
     silver = [
-        {"text": f"{n}: {one} and {other}.", "records": [{"stars": 10, "drugs": [one, other]}]}
-        for n, (one, other) in enumerate(zip(toy.DRUGS * 9, toy.DRUGS[1:] * 9, strict=False))
-        if one != other
+        {
+            "text": f"{number}: {drug} and {other}.",
+            "records": [{"stars": 10, "drugs": [drug, other]}],
+        }
+        for number, (drug, other) in enumerate(zip(toy.DRUGS * 9, toy.DRUGS[1:] * 9, strict=False))
+        if drug != other
     ]
     course = {"stars": 10, "course": {"pills": 2, "days": 7}}
-    silver += [{"text": f"{n}: All was well.", "records": [course]} for n in range(20)]
+    silver += [{"text": f"{number}: All was well.", "records": [course]} for number in range(20)]
     model = train(task, silver=silver)
-    found = spanwise.extract(task, ["9: aspirin and.", "9: All was well."], model=model)
-    spanwise.write(found, "found.jsonl")
-    records = [each.records[0] for each in spanwise.read("found.jsonl", task=task)]
-    assert [(each["stars"], each.get("drugs")) for each in records] == [(5, None), (5, None)]
-    assert [each.get("course") for each in records] == [None, course["course"]]
+    extracted = spanwise.extract(task, ["9: aspirin and.", "9: All was well."], model=model)
+    spanwise.write(extracted, "found.jsonl")
+    records = [document.records[0] for document in spanwise.read("found.jsonl", task=task)]
+    assert [(record["stars"], record.get("drugs")) for record in records] == [(5, None), (5, None)]
+    assert [record.get("course") for record in records] == [None, course["course"]]

@@ -22,7 +22,7 @@ from spanwise.training.settings import DEFAULT_ENCODER
 from spanwise.training.targets import TargetMaker
 from support import STORED_MODEL
 
-CORPORA = [each for each in map(load_corpus, corpus_names()) if not each.obtain]
+CORPORA = [corpus for corpus in map(load_corpus, corpus_names()) if not corpus.obtain]
 BENCHMARKS = [f"{corpus.name}:{task}" for corpus in CORPORA for task in corpus.tasks]
 
 USUAL_LOSS = 0.03
@@ -60,9 +60,9 @@ def test_gold_comes_back(name, samples, splitter, size):
 def test_the_records_of_a_text_without_sentences_come_back_once_each(shape):
     """Its windows end anywhere, so that some of them see only a part of an event."""
     task, text, records = spanwise.load_task(toy.task(shape)), "", []
-    for each in read_gold(task, toy.documents(shape, 200)):
-        records += map_mentions(each.records, methodcaller("shifted", len(text)))
-        text += f"{each.text[:-1]}, "
+    for document in read_gold(task, toy.documents(shape, 200)):
+        records += map_mentions(document.records, methodcaller("shifted", len(text)))
+        text += f"{document.text[:-1]}, "
     documents = [spanwise.Document(id="long", text=text, records=records)]
     splitter = WordSplitter(Tokenizer.from_file(str(STORED_MODEL / "tokenizer.json")))
     coverage = round_trip(task, documents, splitter, max_tokens=90)

@@ -25,5 +25,5 @@ def test_it_learns_the_shape_and_gives_valid_records(shape, tiny_encoder):
         spans(document)
 
     # CI runs this command again from a wheel without PyTorch, and expects the same output.
-    texts = save(folder / "texts.jsonl", *(each.to_dict() for each in evaluation.gold))
+    texts = save(folder / "texts.jsonl", *(document.to_dict() for document in evaluation.gold))
     run("extract", folder / "task.json", texts, "--model", folder, "-o", folder / "found.jsonl")

@@ -32,7 +32,7 @@ def train(tiny_encoder):
         labelled = ["--gold", save("gold.jsonl", *gold)] if gold else []
         usual = {"--encoder": tiny_encoder, "--epochs": epochs, "-o": out}
         settings = [
-            w for pair in usual.items() if pair[1] and pair[0] not in arguments for w in pair
+            word for pair in usual.items() if pair[1] and pair[0] not in arguments for word in pair
         ]
         file = save("task.yaml", task)
         return run("train", file, *labelled, *settings, *arguments, status=status)
@@ -68,10 +68,13 @@ def test_it_says_when_the_commonest_answer_would_do_as_well(tiny_encoder, is_lea
     gold = toy.documents("one label", 200)
     if not is_learnable:
         results = Random(0).choices(["good", "bad"], [3, 1], k=len(gold))
-        gold = [each | {"records": [{"result": r}]} for each, r in zip(gold, results, strict=True)]
+        gold = [
+            document | {"records": [{"result": result}]}
+            for document, result in zip(gold, results, strict=True)
+        ]
     options = {"gold": gold[:100], "dev": gold[100:], "encoder": tiny_encoder, "epochs": 12}
     model = spanwise.train(toy.task("one label"), "model", **options)
-    assert any("commonest answer" in each for each in model.caveats) != is_learnable
+    assert any("commonest answer" in caveat for caveat in model.caveats) != is_learnable
 
 
 def test_the_folder_describes_itself_and_holds_no_text_or_pickle(train):
@@ -79,8 +82,10 @@ def test_the_folder_describes_itself_and_holds_no_text_or_pickle(train):
     train(task=TASK | {"examples": [example]})
     files = contents("model")
     assert {Path(name).suffix for name in files} == {".json", ".onnx", ".md", ".txt"}
-    for each in (example, *GOLD):
-        assert not any(each["text"].partition(" ")[2].encode() in own for own in files.values())
+    for document in (example, *GOLD):
+        assert not any(
+            document["text"].partition(" ")[2].encode() in content for content in files.values()
+        )
     assert spanwise.load_task("model/task.json").fields == spanwise.load_task(TASK).fields
     assert b"90 texts with gold labels" in files["README.md"]
 
@@ -94,7 +99,9 @@ def test_a_seed_decides_the_model(train):
 
 def test_gold_is_learned_after_silver_and_corrects_it(train):
     def swapped(document):
-        records = [{"drug": each["effect"], "effect": each["drug"]} for each in document["records"]]
+        records = [
+            {"drug": record["effect"], "effect": record["drug"]} for record in document["records"]
+        ]
         return document | {"records": records}
 
     silver = save("silver.jsonl", *map(swapped, toy.documents("pairs", 100, seed=2)))
@@ -111,32 +118,44 @@ def test_only_a_complete_document_teaches_that_there_is_nothing(train, status, i
     """Most of the texts about gout lack its record. Some of them have another."""
 
     def without_gout(document):
-        records = [each for each in document["records"] if each["effect"] != "gout"]
+        records = [record for record in document["records"] if record["effect"] != "gout"]
         return document | {"records": records, "status": status}
 
-    lacking = [without_gout(d) for d in toy.documents("pairs", 900, seed=2) if "gout" in d["text"]]
+    lacking = [
+        without_gout(document)
+        for document in toy.documents("pairs", 900, seed=2)
+        if "gout" in document["text"]
+    ]
     train("--silver", save("silver.jsonl", *GOLD, *lacking), gold=None, epochs=30)
-    found = spanwise.extract(TASK, [each["text"] for each in lacking], model="model")
-    share = sum(r["effect"].text == "gout" for each in found for r in each.records) / len(found)
+    extracted = spanwise.extract(TASK, [document["text"] for document in lacking], model="model")
+    share = sum(
+        record["effect"].text == "gout" for document in extracted for record in document.records
+    ) / len(extracted)
     assert share < 0.2 if is_learned else share > 0.8
 
 
 def test_the_held_out_texts_come_from_other_articles(train):
-    gold = [each | {"meta": {"pmid": number // 7}} for number, each in enumerate(GOLD[:98])]
+    gold = [document | {"meta": {"pmid": number // 7}} for number, document in enumerate(GOLD[:98])]
     train(gold=gold)
     assert (facts()["held_out"], facts()["gold"]) == (14, 84)
 
 
 def test_texts_of_one_article_are_split_with_a_warning_and_an_unknown_source_is_none(train):
-    assert "too few values of pmid" in train(gold=[d | {"meta": {"pmid": 7}} for d in GOLD]).stderr
-    gold = [each | {"meta": {"doi": f"10/{n}" if n < 20 else None}} for n, each in enumerate(GOLD)]
+    assert (
+        "too few values of pmid"
+        in train(gold=[document | {"meta": {"pmid": 7}} for document in GOLD]).stderr
+    )
+    gold = [
+        document | {"meta": {"doi": f"10/{number}" if number < 20 else None}}
+        for number, document in enumerate(GOLD)
+    ]
     train("--dev", save("dev.jsonl", *gold[90:]), gold=gold[:90])
     assert facts()["gold"] == 90
 
 
 def test_a_little_gold_adds_to_the_silver(train):
     train("--silver", save("silver.jsonl", *GOLD), gold=GOLD[:3])
-    assert [facts()[each] for each in ("gold", "silver", "held_out")] == [3, 87, 10]
+    assert [facts()[part] for part in ("gold", "silver", "held_out")] == [3, 87, 10]
 
 
 def test_texts_that_are_in_dev_are_not_trained_on(train):
@@ -158,7 +177,7 @@ def test_it_says_which_labels_it_cannot_give(train):
     inside = {"id": "x", "text": "On lithium she had backache.", "records": [{"drug": "lithium"}]}
     inside["records"][0]["effect"] = {"text": "ache", "start": 23, "end": 27}
     done = train("--dev", save("dev.jsonl", *UNSEEN), gold=[inside, *GOLD])
-    total = 1 + sum(len(each["records"]) for each in GOLD)
+    total = 1 + sum(len(document["records"]) for document in GOLD)
     assert f"can represent {total - 1} of {total} labelled records" in done.stderr
     assert '"effect": "ache"} in document x' in done.stderr
 
@@ -173,7 +192,10 @@ def test_free_text_is_left_out_if_optional_and_refused_otherwise(train):
 
 def test_it_warns_of_a_script_that_the_encoder_cannot_read(train):
     record = {"drug": "аспирина", "effect": "сыпь"}
-    gold = [{"text": f"{n}: После аспирина появилась сыпь.", "records": [record]} for n in range(9)]
+    gold = [
+        {"text": f"{number}: После аспирина появилась сыпь.", "records": [record]}
+        for number in range(9)
+    ]
     assert "cannot read the script" in train(gold=gold).stderr
     assert "cannot read the script" not in train().stderr
 
@@ -183,7 +205,7 @@ def test_it_warns_of_a_script_that_the_encoder_cannot_read(train):
     [
         (None, [], "give labelled texts with --gold FILE"),
         (GOLD[:3], [], "give at least 4"),
-        ([each | {"records": []} for each in GOLD], [], "no record to learn from"),
+        ([document | {"records": []} for document in GOLD], [], "no record to learn from"),
         (GOLD, ["--max-minutes", 0], "max_minutes"),
         (GOLD, ["--encoder", "."], "cannot load the encoder"),
         (GOLD, ["-o", "gold.jsonl"], "exists and is not a trained model"),
@@ -202,17 +224,20 @@ def test_a_time_limit_shortens_the_schedule_and_still_gives_a_model(train):
 
 
 @pytest.mark.training
-@pytest.mark.parametrize(("pace", "is_short"), [(1e-3, True), (1e9, False)])
+@pytest.mark.parametrize(("throughput", "is_short"), [(1e-3, True), (1e9, False)])
 def test_if_time_is_short_a_model_has_fewer_layers_and_reads_by_sentence(
-    monkeypatch, pace, is_short
+    monkeypatch, throughput, is_short
 ):
     monkeypatch.setattr(
-        "spanwise.training.neural.pretrained.Pretrained.measure_throughput", lambda _: pace
+        "spanwise.training.neural.pretrained.Pretrained.measure_throughput", lambda _: throughput
     )
-    gold = [each | {"text": f"{each['text']} Nothing happened. That is all."} for each in GOLD]
+    gold = [
+        document | {"text": f"{document['text']} Nothing happened. That is all."}
+        for document in GOLD
+    ]
     encoder = toy.make_encoder(Path("encoder"), layers=3)
     model = spanwise.train(TASK, "model", gold=gold, encoder=encoder, max_minutes=60, epochs=25)
-    assert any("lacks the encoder's top 2 layers" in each for each in model.caveats) == is_short
+    assert any("lacks the encoder's top 2 layers" in caveat for caveat in model.caveats) == is_short
     assert (b"layer.1" in Path("model/reader.onnx").read_bytes()) != is_short
     assert json.loads(Path("model/model.json").read_bytes())["profile"]["by_sentence"] == is_short
     assert model.result.score > 50
@@ -222,7 +247,7 @@ def test_a_budget_counts_the_time_to_read_contexts():
     def plan(context):
         documents = [spanwise.Document(text="word " * 20, context=context)] * 100
         data = SimpleNamespace(learned=documents, held_out=documents)
-        return plan_budget(data, time.monotonic() + 600, pace=50)
+        return plan_budget(data, time.monotonic() + 600, throughput=50)
 
     assert not plan(None).is_short
     assert plan("word " * 200).is_short
@@ -230,8 +255,10 @@ def test_a_budget_counts_the_time_to_read_contexts():
 
 def test_the_commonest_answer_is_thinned_to_half_of_the_examples():
     def thin(answers):
-        examples = [SimpleNamespace(decisions={"label": {each}}) for each in answers]
-        return Counter(e.decisions["label"].pop() for e in thin_commonest(examples, Random(0)))
+        examples = [SimpleNamespace(decisions={"label": {answer}}) for answer in answers]
+        return Counter(
+            example.decisions["label"].pop() for example in thin_commonest(examples, Random(0))
+        )
 
     assert thin("nnnnnaab" * 500) == {"n": 1500, "a": 1000, "b": 500}
     assert thin("nnnaabb" * 500) == Counter("nnnaabb" * 500)
@@ -245,12 +272,12 @@ def test_a_threshold_stays_near_its_default_unless_that_clearly_costs_score():
 
 def test_a_time_limit_takes_its_steps_from_the_silver_first(monkeypatch):
     """Each step takes a second of a made-up clock, and there is time for 900 of the 10,300."""
-    silver, gold = Phase("silver", [], 0, 0, 10_000), Phase("gold", [], 0, 0, 300)
+    silver, gold = Phase([], 0, 0, 10_000), Phase([], 0, 0, 300)
     monkeypatch.setattr(schedule, "time", SimpleNamespace(monotonic=lambda: len(taken)))
     taken = []
     limited = schedule.Schedule([silver, gold], deadline=900)
-    for phase in (silver, gold):
-        taken.extend((phase.name, progress) for progress in limited.walk(phase))
+    for name, phase in (("silver", silver), ("gold", gold)):
+        taken.extend((name, progress) for progress in limited.walk(phase))
     assert Counter(name for name, _ in taken) == pytest.approx({"silver": 600, "gold": 300}, abs=2)
     assert taken[-1] == ("gold", 1)
 
@@ -269,7 +296,7 @@ def test_a_new_model_replaces_the_old_one_and_keeps_the_users_files(train):
         old["found.jsonl"],
         True,
     )
-    assert [each.name for each in Path().iterdir() if each.is_dir()] == ["model"]
+    assert [path.name for path in Path().iterdir() if path.is_dir()] == ["model"]
 
 
 def test_ctrl_c_keeps_the_best_model_so_far_beside_the_earlier_one(tiny_encoder):
@@ -311,6 +338,19 @@ def test_a_failed_export_does_not_cost_the_training(train, monkeypatch):
     assert contents("model") == contents("whole")
 
 
+@pytest.mark.training
+def test_a_checkpoint_holds_its_weights_under_the_names_that_earlier_releases_read():
+    import torch
+
+    from spanwise.training.neural.checkpoint import Checkpoint, CheckpointFile
+
+    weights = dict.fromkeys(["encoder.encoder.bias", "classifier.heads.bias"], torch.ones(1))
+    file = CheckpointFile(Path(), "job")
+    file.save(Checkpoint(1, 7, weights))
+    assert list(torch.load(file.path)["weights"]) == ["reader.encoder.bias", "judge.heads.bias"]
+    assert list(file.load().weights) == list(weights)
+
+
 @pytest.fixture
 def bare_encoder(tiny_encoder):
     """A copy of the encoder that has no tokenizer."""
@@ -336,7 +376,10 @@ def test_weights_that_would_be_random_are_refused(tiny_encoder, renamed):
     from spanwise.training.neural.pretrained import load_pretrained
 
     weights = Path(shutil.copytree(tiny_encoder, "encoder"), "model.safetensors")
-    tensors = {k.replace(renamed, "other"): v.clone() for k, v in load_file(weights).items()}
+    tensors = {
+        name.replace(renamed, "other"): tensor.clone()
+        for name, tensor in load_file(weights).items()
+    }
     save_file(tensors, weights, {"format": "pt"})
     if renamed == "pooler":
         assert load_pretrained("encoder").max_tokens == 64

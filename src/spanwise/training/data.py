@@ -20,24 +20,24 @@ MIN_DOCUMENTS = 4
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 500
 _MAX_SOURCE_SHARE = 1 / 3
-"""An article that has more than this share of the texts is never held out."""
+"""The largest share of the texts that one article may have and still be held out."""
 _SOURCE_KEYS = ("pmids", "pmid", "doi", "source_id", "document_id", "doc_id")
-"""In a user's documents, the first of these keys of `meta` names a text's source article."""
+"""The keys of `meta` that may name a text's source article. The first that occurs is used."""
 
 
-class NoTrainingSplit(UsageError):
-    """The benchmark has only texts to test on."""
+class NoTrainingSplitError(UsageError):
+    """The refusal to train on a benchmark that has only texts to test on."""
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """The model learns from `silver` and then from `gold`. Neither overlaps `held_out`."""
+    """The documents to learn from, `silver` and then `gold`. Neither overlaps `held_out`."""
 
     gold: list[Document]
     silver: list[Document]
     held_out: list[Document]
     is_held_out_silver: bool
-    """If true, a score on the held-out documents measures agreement with another model."""
+    """Whether a score on the held-out documents only measures agreement with another model."""
 
     @property
     def learned(self) -> list[Document]:
@@ -47,20 +47,20 @@ class TrainingData:
 def choose_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
     """Read and check the documents. `limit` samples the gold, or the silver if there is no gold."""
     seed = settings.seed
-    gold = _read(dataset, settings.gold, as_gold)
-    silver = _read(dataset, settings.silver, as_prediction)
-    dev = _read(dataset, settings.dev, as_gold)
+    gold = _read_documents(dataset, settings.gold, as_gold)
+    silver = _read_documents(dataset, settings.silver, as_prediction)
+    dev = _read_documents(dataset, settings.dev, as_gold)
     if settings.gold is None and settings.silver is None:
         gold = _read_benchmark(dataset, settings.split)
     elif settings.split:
         raise UsageError("--split is for a benchmark's own data; leave it out with a file")
 
-    dev = [each for each in dev if each.status == "ok"]
+    dev = [document for document in dev if document.status == "ok"]
     if settings.dev is not None and not dev:
         raise UsageError('--dev has no text with the status "ok"; give others, or leave it out')
 
     guard = _choose_guard(dataset, [*gold, *silver, *dev])
-    gold, silver = _without_overlap(guard, gold, dev), _without_overlap(guard, silver, dev)
+    gold, silver = _drop_overlap(guard, gold, dev), _drop_overlap(guard, silver, dev)
     if settings.limit and gold:
         gold = shuffled(gold, seed, "sample")[: settings.limit]
     elif settings.limit:
@@ -90,20 +90,21 @@ def choose_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
     return TrainingData(*kept, held_out, is_held_out_silver=best is silver)
 
 
-def _read(dataset: Dataset, source: Labelled | None, fit: Fit) -> list[Document]:
+def _read_documents(dataset: Dataset, source: Labelled | None, fit: Fit) -> list[Document]:
     """Read the documents that can teach something. A partial one teaches only its records."""
     if source is None:
         return []
     task = dataset.task
-    found = read_labelled(task, source, fit)
+    located = read_labelled(task, source, fit)
     if fit is as_gold:
-        usable = keep_labelled(task, found, allow_partial=True)
+        usable = keep_labelled(task, located, allow_partial=True)
     else:
-        usable = [e.value for e in found if e.value.status == "ok" or e.value.records]
-        if len(usable) < len(found):
-            log.warning("%d documents failed, and are left out", len(found) - len(usable))
+        documents = (entry.value for entry in located)
+        usable = [document for document in documents if document.status == "ok" or document.records]
+        if len(usable) < len(located):
+            log.warning("%d documents failed, and are left out", len(located) - len(usable))
     usable = [without_open_items(task, document) for document in usable]
-    return [each for each in usable if each.text.strip() and task.applies_to(each)]
+    return [document for document in usable if document.text.strip() and task.applies_to(document)]
 
 
 def _read_benchmark(dataset: Dataset, name: str | None) -> list[Document]:
@@ -111,7 +112,7 @@ def _read_benchmark(dataset: Dataset, name: str | None) -> list[Document]:
         raise UsageError("give labelled texts with --gold FILE, or a model's with --silver FILE")
     split = dataset.training_split(name=name)
     if split is None:
-        raise NoTrainingSplit(
+        raise NoTrainingSplitError(
             f"{dataset.name} has no split to train on, and its test split is never used for that; "
             "give --gold FILE or --silver FILE"
         )
@@ -122,11 +123,11 @@ def _read_benchmark(dataset: Dataset, name: str | None) -> list[Document]:
 def _choose_guard(dataset: Dataset, documents: Sequence[Document]) -> LeakageGuard:
     if dataset.guard.source_key:
         return dataset.guard
-    keys = (key for key in _SOURCE_KEYS if any(each.meta.get(key) for each in documents))
+    keys = (key for key in _SOURCE_KEYS if any(document.meta.get(key) for document in documents))
     return LeakageGuard(next(keys, None))
 
 
-def _without_overlap(
+def _drop_overlap(
     guard: LeakageGuard, documents: list[Document], dev: Sequence[Document]
 ) -> list[Document]:
     kept = guard.exclude(documents, dev)
@@ -146,9 +147,9 @@ def _hold_out(guard: LeakageGuard, documents: list[Document], seed: int) -> list
     size = min(max(round(_HELD_OUT_SHARE * len(documents)), 1), _MAX_HELD_OUT)
     taken: set[int] = set()
     for document in shuffled(documents, seed, "held out"):
-        group = {id(each) for key in guard.keys(document) for each in by_key[key]}
+        group = {id(related) for key in guard.keys(document) for related in by_key[key]}
         if document.status == "ok" and (not taken or len(taken | group) <= 2 * size):
             taken |= group if len(group) <= _MAX_SOURCE_SHARE * len(documents) else set()
         if len(taken) >= size:
             break
-    return [each for each in documents if id(each) in taken and each.status == "ok"]
+    return [document for document in documents if id(document) in taken and document.status == "ok"]

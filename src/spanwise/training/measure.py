@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from spanwise.core.record import as_list, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts
-from spanwise.extractors.encoder.heads import learnable_fields
+from spanwise.extractors.encoder.heads import select_learnable_fields
 from spanwise.extractors.encoder.profile import DataProfile
 from spanwise.extractors.encoder.windows import describe_item, find_sentence_starts
 from spanwise.extractors.encoder.words import WordSplitter
@@ -23,9 +23,9 @@ from spanwise.extractors.encoder.words import WordSplitter
 _MIN_WINDOW = 64
 _MIN_WIDTH, _MAX_WIDTH = 6, 64
 _CONTEXT_TOKENS = 96
-"""A window grows by at most this many tokens to make room for a document's context."""
-_RARE = 0.01
-"""What happens in fewer than this share of the cases is taken for noise in the labels."""
+"""The most tokens by which a window grows to make room for a document's context."""
+_NOISE_SHARE = 0.01
+"""The share of cases below which overlaps and ambiguous labels are taken for labelling noise."""
 _MIN_SINGLE_SENTENCES = 0.9
 _MIN_WITHIN_SENTENCE = 0.97
 _SCALE_POINTS = 11
@@ -39,12 +39,12 @@ def measure_profile(
     *,
     prefer_sentences: bool = False,
 ) -> DataProfile:
-    """Return the profile of these documents, for an encoder that reads `max_tokens` at most.
+    """Profile the documents, for an encoder that reads `max_tokens` at most.
 
     A model that learns from sentences reads one at a time. With `prefer_sentences`, so does one
     that learns from longer texts, if that loses hardly a record.
     """
-    fields = learnable_fields(task)
+    fields = select_learnable_fields(task)
     leaves = dict(leaf_fields(fields))
 
     def count_tokens(text: str) -> int:
@@ -53,29 +53,31 @@ def measure_profile(
     lengths, is_one_sentence = [], []
     for document in documents:
         words = splitter.split(document.text)
-        item = max((count_tokens(describe_item(each)) for each in document.given), default=0)
+        item = max(map(count_tokens, map(describe_item, document.given)), default=0)
         context = min(count_tokens(document.context or ""), _CONTEXT_TOKENS)
         lengths.append(sum(len(word.tokens) for word in words) + item + context)
         is_one_sentence.append(not find_sentence_starts(document.text, words))
 
     values: dict[str, list[list[Any]]] = defaultdict(list)
     for document in documents:
-        for name, found in _values_by_field(document.records, fields).items():
-            values[name].append(found)
-    mentions = [name for name, field in leaves.items() if field.kind == "mention"]
-    widths = [len(splitter.split(m.text)) for name in mentions for m in mentions_in(values[name])]
-    is_pooled = task.scores[0].match in ("entity", "ids") and any(e.entities for e in documents)
+        for name, in_document in _collect_values(document.records, fields):
+            values[name].append(in_document)
+    mention_fields = [name for name, field in leaves.items() if field.kind == "mention"]
+    mentions = mentions_in([values[name] for name in mention_fields])
+    widths = [len(splitter.split(mention.text)) for mention in mentions]
+    has_entities = any(document.entities for document in documents)
+    is_pooled = task.scores[0].match in ("entity", "ids") and has_entities
     by_sentence = bool(np.mean(is_one_sentence) >= _MIN_SINGLE_SENTENCES)
     if prefer_sentences and not (by_sentence or task.given or is_pooled):
         by_sentence = _has_records_within_sentences(documents)
     return DataProfile(
         window=int(min(max(1.25 * np.percentile(lengths, 99), _MIN_WINDOW), max_tokens)),
-        by_sentence=by_sentence and bool(mentions) and task.lists_findings,
+        by_sentence=by_sentence and bool(mention_fields) and task.lists_findings,
         max_width=int(np.clip(np.percentile(widths or [0], 99.8) + 1, _MIN_WIDTH, _MAX_WIDTH)),
-        nested=tuple(name for name in mentions if _often_overlap(values[name])),
-        exclusive=tuple(_exclusive_labels(task, documents, fields)),
+        nested=tuple(name for name in mention_fields if _has_many_overlaps(values[name])),
+        exclusive=tuple(_find_exclusive_labels(task, documents, fields)),
         scales={
-            name: _scale(field, [number for own in values[name] for number in own])
+            name: _choose_scale(field, list(chain(*values[name])))
             for name, field in leaves.items()
             if field.kind == "number" and values[name]
         },
@@ -88,39 +90,42 @@ def _has_records_within_sentences(documents: Sequence[Document]) -> bool:
     for document in documents:
         starts = list(sentence_starts(document.text))
         for record in document.records:
-            spans = filter(None, (each.span for each in mentions_in([record])))
+            spans = filter(None, (mention.span for mention in mentions_in([record])))
             is_within.append(len({bisect_right(starts, start) for start, _ in spans}) == 1)
     return bool(is_within) and bool(np.mean(is_within) >= _MIN_WITHIN_SENTENCE)
 
 
-def _values_by_field(records: Sequence[Any], fields: Fields) -> dict[str, list[Any]]:
-    """Return all the values that some records have for each field, by the field's dotted path."""
-    found: dict[str, list[Any]] = {}
+def _collect_values(
+    records: Sequence[Any], fields: Fields, prefix: str = ""
+) -> Iterator[tuple[str, list[Any]]]:
+    """Yield each field's dotted path with all the values that the records have for it, if any."""
     for name, field in fields.items():
-        own = [value for record in records for value in as_list(record.get(name))]
+        values = [value for record in records for value in as_list(record.get(name))]
         if field.kind == "group":
-            found |= {f"{name}.{k}": v for k, v in _values_by_field(own, field.fields).items()}
-        elif own:
-            found[name] = own
-    return found
+            yield from _collect_values(values, field.fields, f"{prefix}{name}.")
+        elif values:
+            yield prefix + name, values
 
 
-def _often_overlap(by_document: Sequence[list[Mention]]) -> bool:
+def _has_many_overlaps(by_document: Sequence[list[Mention]]) -> bool:
     total = overlapping = 0
     for mentions in by_document:
-        spans = sorted({each.span for each in mentions if each.span and not each.fragments})
+        whole = (mention.span for mention in mentions if not mention.fragments)
+        spans = sorted(set(filter(None, whole)))
         total += len(spans)
         overlapping += sum(left[1] > right[0] for left, right in pairwise(spans))
-    return overlapping > _RARE * total
+    return overlapping > _NOISE_SHARE * total
 
 
-def _exclusive_labels(task: Task, documents: Sequence[Document], fields: Fields) -> Iterator[str]:
+def _find_exclusive_labels(
+    task: Task, documents: Sequence[Document], fields: Fields
+) -> Iterator[str]:
     """Yield the label fields that nearly always have one value for the same mentions."""
     seen: dict[tuple[str, Hashable], set[Any]] = defaultdict(set)
 
     def note(value: Any, fields: Fields, prefix: str, owner: Hashable) -> None:
-        required = [name for name, f in fields.items() if not (f.is_list or f.optional)]
-        owner = owner, *(each.span for name in required for each in mentions_in([value.get(name)]))
+        required = [name for name, field in fields.items() if not (field.is_list or field.optional)]
+        owner = owner, *(mention.span for mention in mentions_in(list(map(value.get, required))))
         for name, field in fields.items():
             if field.kind == "label" and not field.is_list:
                 seen[prefix + name, owner].add(value.get(name))
@@ -133,10 +138,10 @@ def _exclusive_labels(task: Task, documents: Sequence[Document], fields: Fields)
             note(record, fields, "", (number, item_key(task, record)))
     cases = Counter(name for name, _ in seen)
     ambiguous = Counter(name for (name, _), labels in seen.items() if len(labels) > 1)
-    return (name for name, count in cases.items() if ambiguous[name] <= _RARE * count)
+    return (name for name, count in cases.items() if ambiguous[name] <= _NOISE_SHARE * count)
 
 
-def _scale(field: Field, numbers: Sequence[float]) -> tuple[float, ...]:
+def _choose_scale(field: Field, numbers: Sequence[float]) -> tuple[float, ...]:
     """Choose the points between which a number is interpolated: its values, or their quantiles."""
     # Silver may break the field's rules, but a model that learns from it must not.
     low = -np.inf if field.min is None else field.min

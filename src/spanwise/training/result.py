@@ -7,7 +7,7 @@ from pathlib import Path
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
 from spanwise.extractors.encoder.folder import Manifest
-from spanwise.extractors.encoder.heads import learnable_fields
+from spanwise.extractors.encoder.heads import select_learnable_fields
 from spanwise.scoring.result import Result
 
 _MIN_HELD_OUT = 30
@@ -17,15 +17,15 @@ _MAX_UNREPRESENTABLE = 0.05
 
 @dataclass(frozen=True)
 class TrainedModel(os.PathLike[str]):
-    """This is what `train` returns. It can be passed as `model`, as its folder can."""
+    """The result of `train`. It can be passed as `model`, as its folder can."""
 
     folder: Path
     result: Result
-    """This is the model's score on the held-out texts, which also chose its thresholds."""
+    """The model's score on the held-out texts, which also chose its thresholds."""
     caveats: tuple[str, ...]
-    """These sentences say why the score, or the model, should not be taken at face value."""
+    """Sentences that say why the score, or the model, should not be taken at face value."""
     stopped: bool = False
-    """If true, training was interrupted, and this is the best model up to then."""
+    """Whether training was interrupted, so that the model is only the best one up to then."""
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -62,7 +62,7 @@ def list_caveats(
     return tuple(sentence for sentence, applies in caveats.items() if applies)
 
 
-def write_card(task: Task, manifest: Manifest) -> str:
+def render_card(task: Task, manifest: Manifest) -> str:
     """Return the model's README.md. It names the fields and counts the data, but quotes no text."""
     facts = manifest.training
     held_out = facts["held_out_score"]
@@ -71,7 +71,7 @@ def write_card(task: Task, manifest: Manifest) -> str:
         score += " (95% interval {:.1f} to {:.1f})".format(*held_out["interval"])
     fields = [
         f"- `{name}`: a {field.kind}" + (f" ({', '.join(field.labels)})" if field.labels else "")
-        for name, field in leaf_fields(learnable_fields(task))
+        for name, field in leaf_fields(select_learnable_fields(task))
     ]
     unit = "one sentence" if manifest.profile.by_sentence else f"{manifest.profile.window} tokens"
     return _CARD.format(

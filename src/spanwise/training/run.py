@@ -3,8 +3,9 @@
 import json
 import logging
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -30,12 +31,11 @@ from spanwise.training.coverage import measure_coverage
 from spanwise.training.data import TrainingData
 from spanwise.training.measure import measure_profile
 from spanwise.training.neural.checkpoint import Checkpoint, CheckpointFile
-from spanwise.training.neural.export import Exporter
-from spanwise.training.neural.loop import Trainer
+from spanwise.training.neural.export import OnnxExporter
+from spanwise.training.neural.loop import OnStep, Trainer
 from spanwise.training.neural.network import Network
 from spanwise.training.neural.pretrained import find_device, load_pretrained
-from spanwise.training.output import write_model
-from spanwise.training.result import TrainedModel, list_caveats, write_card
+from spanwise.training.result import TrainedModel, list_caveats, render_card
 from spanwise.training.schedule import (
     Budget,
     Phase,
@@ -46,30 +46,30 @@ from spanwise.training.schedule import (
 )
 from spanwise.training.settings import MULTILINGUAL_ENCODER, TrainingSettings
 from spanwise.training.targets import TargetMaker, TrainingExample
-from spanwise.training.tuning import HeldOut, HeldOutScore
+from spanwise.training.tuning import HeldOutScore, HeldOutScorer
 
 log = logging.getLogger(__name__)
 
 _CHECKED_DOCUMENTS = 2000
-"""The script and the form of the labels are checked on a sample of this many documents."""
+"""The size of the sample on which the script and the form of the labels are checked."""
 _LOST_RECORDS_SHOWN = 3
 _CALIBRATION_TOKENS = 4000
 _MAX_EIGHT_BIT_LOSS = 0.5
-"""Eight-bit weights may cost this many points, or a quarter of the score's standard error."""
+"""The points that eight-bit weights may cost, unless a quarter of the standard error is more."""
 
 
 @dataclass(frozen=True)
-class _Exported:
-    """This is an exported network, and how it did on the held-out documents."""
+class _ExportedNetwork:
+    """A network's ONNX graphs, and how they did on the held-out documents."""
 
-    reader: bytes
-    judge: bytes
+    encoder: bytes
+    classifier: bytes
     weights: Literal["int8", "float32"]
     scored: HeldOutScore
 
 
 class TrainingRun:
-    """This prepares a model for some data, trains it, exports it and writes its folder."""
+    """One training: it fits a model to the data, trains it, exports it and writes its folder."""
 
     def __init__(
         self,
@@ -79,7 +79,7 @@ class TrainingRun:
         output: Output,
         started: float,
     ) -> None:
-        """A time limit counts from `started`, which is a reading of `time.monotonic`."""
+        """Load the encoder. A time limit counts from `started`, a value of `time.monotonic`."""
         self._task = task
         self._data = data
         self._settings = settings
@@ -108,9 +108,9 @@ class TrainingRun:
         self._heads = Heads(task, profile)
         self._cutter = WindowCutter(task, profile, self._splitter)
         self._maker = TargetMaker(self._heads, self._cutter, data.learned)
-        self._held_out = HeldOut(task, data.held_out)
+        self._held_out = HeldOutScorer(task, data.held_out)
 
-    def run(self, on_step: Callable[[int, int], None]) -> TrainedModel:
+    def run(self, on_step: OnStep) -> TrainedModel:
         """Train the model, and write it."""
         settings = self._settings
         unrepresentable = self._check_labels()
@@ -121,9 +121,9 @@ class TrainingRun:
             network = Network(self._pretrained.encoder, self._heads)
             if self._pretrained.encoder.config.model_type != "bert":
                 # Find out now, and not after training, if this kind of encoder cannot be exported.
-                Exporter(network, samples).export_checked_reader(settings.encoder)
+                OnnxExporter(network, samples).export_checked_encoder(settings.encoder)
             network.to(find_device())
-            model = EncoderModel(self._heads, self._cutter, network.read)
+            model = EncoderModel(self._heads, self._cutter, network.encode)
             if finished := self._finished:
                 log.info("This training was finished before, and only has to be exported")
                 network.load_state_dict(finished.weights)
@@ -147,7 +147,7 @@ class TrainingRun:
             is_silver=self._data.is_held_out_silver,
             unrepresentable=unrepresentable,
             dropped_layers=self._pretrained.dropped_layers,
-            has_read_all=steps >= sum(each.steps_in_epoch for each in phases),
+            has_read_all=steps >= sum(phase.steps_in_epoch for phase in phases),
             stopped=stopped,
         )
         facts = {
@@ -161,17 +161,17 @@ class TrainingRun:
             "held_out_score": result.to_dict(),
             "caveats": caveats,
         }
-        written = write_model(self._output, self._make_files(exported, facts), is_whole=not stopped)
+        with self._output.explaining_errors():
+            for name, contents in self._make_files(exported, facts).items():
+                (self._output.temporary / name).write_bytes(contents)
+        # No cache could rebuild a stopped training, so it is kept.
+        folder = self._output.commit(is_whole=not stopped, keeps_parts=True)
         if not stopped:
             self._checkpoint_file.path.unlink(missing_ok=True)
-        return TrainedModel(written, result, caveats, stopped)
+        return TrainedModel(folder, result, caveats, stopped)
 
     def _train(
-        self,
-        network: Network,
-        model: EncoderModel,
-        phases: Sequence[Phase],
-        on_step: Callable[[int, int], None],
+        self, network: Network, model: EncoderModel, phases: Sequence[Phase], on_step: OnStep
     ) -> tuple[HeldOutScore, int, bool]:
         """Return the held-out score, the number of steps, and whether the user stopped it."""
         seed, budget = self._settings.seed, self._budget
@@ -181,19 +181,18 @@ class TrainingRun:
         if not trainer.was_stopped:
             if schedule.done < (planned := sum(phase.steps for phase in phases)):
                 log.info("There was time for %d of the %d planned steps", schedule.done, planned)
-            self._checkpoint_file.save(
-                Checkpoint(budget.depth, schedule.done, network.state_dict())
-            )
+            checkpoint = Checkpoint(budget.depth, schedule.done, network.state_dict())
+            self._checkpoint_file.save(checkpoint)
         return scored, schedule.done, trainer.was_stopped
 
-    def _make_files(self, exported: _Exported, facts: dict[str, Any]) -> dict[str, bytes]:
+    def _make_files(self, exported: _ExportedNetwork, facts: dict[str, Any]) -> dict[str, bytes]:
         """Return the contents of the model's folder, by the names of its files."""
         task = self._task.with_vocabularies(dict.fromkeys(self._task.linked_fields, ())).to_dict()
         task.pop("examples", None)
         files = {
             names.TASK: f"{json.dumps(task, indent=2)}\n".encode(),
-            names.READER: exported.reader,
-            names.JUDGE: exported.judge,
+            names.ENCODER: exported.encoder,
+            names.CLASSIFIER: exported.classifier,
             names.TOKENIZER: self._splitter.tokenizer.to_str().encode(),
             names.SEEN: list_text_hashes([*self._data.learned, *self._data.held_out]),
         }
@@ -206,17 +205,17 @@ class TrainingRun:
             thresholds=exported.scored.thresholds,
             training=facts,
             files=hash_files(files),
-        ).sealed()
+        ).seal()
         return files | {
             names.MANIFEST: f"{manifest.model_dump_json(indent=2)}\n".encode(),
-            names.CARD: write_card(self._task, manifest).encode(),
+            names.CARD: render_card(self._task, manifest).encode(),
         }
 
     def _check_labels(self) -> float:
         """Warn of what the model cannot learn. Return the share of records that it cannot give."""
         learned = self._data.learned
         documents = self._rng.sample(learned, min(len(learned), _CHECKED_DOCUMENTS))
-        if not self._splitter.can_read(each.text for each in documents):
+        if not self._splitter.can_read(document.text for document in documents):
             log.warning(
                 "%s cannot read the script of these texts; use a multilingual one: --encoder %s",
                 *(self._settings.encoder, MULTILINGUAL_ENCODER),
@@ -225,58 +224,52 @@ class TrainingRun:
         share = len(coverage.lost) / max(coverage.records, 1)
         sampled = " in a sample" if len(documents) < len(learned) else ""
         counts = f"{coverage.records - len(coverage.lost):,} of {coverage.records:,}"
-        log.info(
-            "The model can represent %s labelled records%s (%.1f%%)",
-            counts,
-            sampled,
-            100 - 100 * share,
-        )
+        message = "The model can represent %s labelled records%s (%.1f%%)"
+        log.info(message, counts, sampled, 100 - 100 * share)
         for document, record in coverage.lost[:_LOST_RECORDS_SHOWN]:
             log.info("  but not %s in document %s", quote(map_mentions(record, str)), document.id)
         return share
 
     def _plan_phases(self) -> list[Phase]:
-        documents = {"silver": self._data.silver, "gold": self._data.gold}
-        made = {name: self._make_examples(own) for name, own in documents.items()}
-        if not any(
-            values for own in made.values() for each in own for values in each.decisions.values()
-        ):
+        silver, gold = map(self._make_examples, (self._data.silver, self._data.gold))
+        if not any(any(example.decisions.values()) for example in (*silver, *gold)):
             raise UsageError(
                 "the texts have no record to learn from; label some, and check that each mention "
                 "is spelled as in its text"
             )
-        examples = {name: own for name, own in made.items() if own}
-        return plan_phases(examples, self._budget, self._settings.epochs)
+        return plan_phases(filter(None, (silver, gold)), self._budget, self._settings.epochs)
 
     def _make_examples(self, documents: Sequence[Document]) -> list[TrainingExample]:
-        examples = [example for document in documents for example in self._maker.make(document)]
+        examples = list(chain.from_iterable(map(self._maker.make_examples, documents)))
         return thin_commonest(examples, self._rng) if self._budget.is_short else examples
 
     def _sample_windows(self, phases: Sequence[Phase]) -> list[Window]:
-        windows = [each.window for phase in phases for each in phase.examples]
-        size = _CALIBRATION_TOKENS * len(windows) // sum(len(each.tokens) for each in windows)
+        """Draw the windows on which the export is traced, checked and calibrated."""
+        windows = [example.window for phase in phases for example in phase.examples]
+        size = _CALIBRATION_TOKENS * len(windows) // sum(len(window.tokens) for window in windows)
         return self._rng.sample(windows, min(size + 2, len(windows)))
 
     def _export(
         self, network: Network, samples: Sequence[Window], full: HeldOutScore, *, stopped: bool
-    ) -> _Exported:
-        """Take the eight-bit reader if the held-out score survives it, and else the exact one."""
+    ) -> _ExportedNetwork:
+        """Take the eight-bit encoder if the held-out score survives it, and else the exact one."""
         try:
-            exporter = Exporter(network, samples)
-            exact = exporter.export_checked_reader(self._settings.encoder)
+            exporter = OnnxExporter(network, samples)
+            exact = exporter.export_checked_encoder(self._settings.encoder)
         except Exception as error:  # PyTorch, ONNX and its runtime each have errors of their own.
             remedy = "The training is kept: upgrade onnx and onnxruntime, and run this again"
             raise UsageError(f"the export failed: {error}. {'' if stopped else remedy}") from None
         try:
-            small = exporter.export_reader(eight_bits=True)
-            onnx = OnnxNetwork(self._heads, small, exporter.judge, threads=torch.get_num_threads())
-            model = EncoderModel(self._heads, self._cutter, onnx.read)
+            quantised = exporter.export_encoder(eight_bits=True)
+            threads = torch.get_num_threads()
+            onnx = OnnxNetwork(self._heads, quantised, exporter.classifier, threads=threads)
+            model = EncoderModel(self._heads, self._cutter, onnx.encode)
             scored = self._held_out.evaluate(model, full.thresholds)
         except Exception as error:
             log.info("Eight-bit weights fail here (%s), so the model keeps 32 bits", error)
-            return _Exported(exact, exporter.judge, "float32", full)
+            return _ExportedNetwork(exact, exporter.classifier, "float32", full)
         loss = full.score - scored.score
-        if loss <= max(_MAX_EIGHT_BIT_LOSS, full.noise / 4):
-            return _Exported(small, exporter.judge, "int8", scored)
+        if loss <= max(_MAX_EIGHT_BIT_LOSS, full.standard_error / 4):
+            return _ExportedNetwork(quantised, exporter.classifier, "int8", scored)
         log.info("Eight-bit weights would lose %.1f points, so the model keeps 32 bits", loss)
-        return _Exported(exact, exporter.judge, "float32", full)
+        return _ExportedNetwork(exact, exporter.classifier, "float32", full)

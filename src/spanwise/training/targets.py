@@ -2,102 +2,100 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.core.document import Document
+from spanwise.core.document import Document, Entity
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, mentions_in, mentions_with_paths
 from spanwise.core.record_key import item_key
-from spanwise.extractors.encoder.heads import Head, Heads, Path, Scope
+from spanwise.extractors.encoder.heads import Head, Heads, Scope, ValuePath
 from spanwise.extractors.encoder.queries import Choices
 from spanwise.extractors.encoder.windows import Window, WindowCutter, WordSpan
 
 
 @dataclass(eq=False)
 class TrainingExample:
-    """An example is a window with its right answers."""
+    """A window with its right answers."""
 
     window: Window
     is_complete: bool
-    """If false, the labels may lack records, so nothing is learned from what they leave out."""
+    """Whether the labels have every record. If not, nothing is learned from what they leave out."""
     spans: dict[int, set[WordSpan]] = field(default_factory=lambda: defaultdict(set))
-    """These are the mentions of each field, by its channel."""
+    """The mentions of each field, by its channel in the span scores."""
     decisions: dict[tuple[Head, Choices], set[Any]] = field(default_factory=dict)
-    """These are the right values for a head, after each sequence of right choices."""
+    """The right values for each head, after each sequence of right choices."""
     concepts: dict[WordSpan, Hashable] = field(default_factory=dict)
-    """If evidence is pooled, mentions of the same concepts have the same value here."""
+    """A key that is equal for mentions of the same concepts. Empty unless evidence is pooled."""
 
 
 class TargetMaker:
-    """This turns labelled documents into examples."""
+    """A converter of labelled documents into training examples."""
 
     def __init__(self, heads: Heads, cutter: WindowCutter, documents: Sequence[Document]) -> None:
-        """`documents` show which types of entity, if they list entities, fill each field."""
+        """Learn from `documents`, if they list entities, which types of entity fill each field."""
         self._heads = heads
         self._cutter = cutter
         self._entity_types = _find_entity_types(heads, documents)
         self._is_local = not heads.profile.pooled and any(
             head.field.kind == "mention" and not head.is_optional for head in heads.root.heads
         )
-        """If true, a record has nothing to teach in a window that holds none of its mentions."""
+        """Whether a record has nothing to teach in a window that holds none of its mentions."""
 
-    def make(self, document: Document) -> list[TrainingExample]:
+    def make_examples(self, document: Document) -> list[TrainingExample]:
         task = self._heads.task
         by_item: dict[Hashable, list[Record]] = defaultdict(list)
         for record in document.records:
-            by_item[item_key(task, record)] += self._readings(record)
-        entities = _ByPlace(each.mentions for each in document.entities)
+            by_item[item_key(task, record)] += self._add_mirror_image(record)
+        entities = _MentionIndex(entity.mentions for entity in document.entities)
         examples = []
         for windows in filter(None, self._cutter.cut(document)):
             records = by_item[item_key(task, windows[0].item)]
-            by_place = _ByPlace(map(mentions_in, records))
+            index = _MentionIndex(map(mentions_in, records))
             for window in windows:
-                near = [records[n] for n in by_place.find(window)] if self._is_local else records
-                examples.append(self._make_example(document, window, near, entities.find(window)))
+                near = [records[i] for i in index.find(window)] if self._is_local else records
+                examples.append(self._label_window(document, window, near, entities.find(window)))
         return examples
 
-    def _readings(self, record: Record) -> list[Record]:
+    def _add_mirror_image(self, record: Record) -> list[Record]:
         """Return the record, and also its mirror image if its two arguments may swap."""
         task = self._heads.task
         swappable = task.swappable(record)
         if len(swappable) != 2 or not task.fields.keys() >= set(swappable):
             return [record]
-        one, other = (task.fields[name] for name in swappable)
-        if (one.kind, one.is_list, one.fields.keys()) != (
-            other.kind,
-            other.is_list,
-            other.fields.keys(),
-        ):
+        left, right = (task.fields[name] for name in swappable)
+        is_alike = (left.kind, left.is_list) == (right.kind, right.is_list)
+        if not is_alike or left.fields.keys() != right.fields.keys():
             return [record]
         first, second = swappable
         return [record, record | {first: record.get(second), second: record.get(first)}]
 
-    def _make_example(
+    def _label_window(
         self, document: Document, window: Window, records: list[Record], entities: Iterable[int]
     ) -> TrainingExample:
         heads = self._heads
         example = TrainingExample(window, is_complete=document.status == "ok")
-        encoder = _RecordEncoder(heads, example, document)
+        writer = _DecisionWriter(heads, example, document)
         for path, mention in mentions_with_paths(records):
-            if (name := ".".join(path)) in heads.channels:
-                example.spans[heads.channels.index(name)].update(encoder.spans_of(mention))
+            if (name := ".".join(path)) in heads.mention_fields:
+                channel = heads.mention_fields.index(name)
+                example.spans[channel].update(writer.find_all_spans(mention))
         for number in entities:
             entity = document.entities[number]
-            for span in filter(None, map(encoder.find, entity.mentions)):
+            for span in filter(None, map(writer.find_span, entity.mentions)):
                 if heads.profile.pooled:
                     example.concepts[span] = example.concepts.get(span), number
                 for channel in self._entity_types.get(entity.type, ()):
-                    is_flat = heads.channels[channel] in heads.flat_channels
-                    if not (is_flat and _overlaps(span, example.spans[channel])):
+                    is_flat = heads.mention_fields[channel] in heads.flat_fields
+                    if not (is_flat and _has_overlap(span, example.spans[channel])):
                         example.spans[channel].add(span)
-        encoder.add_scope(heads.root, (), records)
+        writer.add_scope(heads.root, (), records)
 
-        if pair := _opening_pair(heads):
+        if pair := _find_opening_pair(heads):
             # A mention that starts no record must be taught that nothing goes with it.
             first, second = pair
             for span in example.spans[first.channel]:
@@ -105,13 +103,13 @@ class TargetMaker:
         return example
 
 
-class _ByPlace:
-    """This tells which of a long document's records, or entities, have a mention in a window."""
+class _MentionIndex:
+    """An index of which of a long document's records, or entities, have a mention in a window."""
 
-    def __init__(self, mentions_of_each: Iterable[Iterable[Mention]]) -> None:
+    def __init__(self, mentions_by_owner: Iterable[Iterable[Mention]]) -> None:
         self._middles = sorted(
             (sum(mention.span) // 2, index)
-            for index, mentions in enumerate(mentions_of_each)
+            for index, mentions in enumerate(mentions_by_owner)
             for mention in mentions
             if mention.span
         )
@@ -122,8 +120,8 @@ class _ByPlace:
         return sorted({index for _, index in self._middles[first:last]})
 
 
-class _RecordEncoder:
-    """This adds the decisions that lead to some records to one example."""
+class _DecisionWriter:
+    """A writer of the decisions that lead to the labelled records into one training example."""
 
     def __init__(self, heads: Heads, example: TrainingExample, document: Document) -> None:
         self._profile = heads.profile
@@ -135,59 +133,65 @@ class _RecordEncoder:
         if scope.heads:
             decisions.setdefault((scope.heads[0], before), set())
         for member in members:
-            for choices in self._ways_to_choose(scope.heads, member):
+            for choices in self._list_choices(scope.heads, member):
                 for position, (head, value) in enumerate(choices):
                     decisions.setdefault((head, before + choices[:position]), set()).add(value)
                 for inner in scope.scopes:
                     leading = sum(head.path[:-1] == inner.path for head in scope.heads)
-                    values = as_list(_value_at(member, inner.path))
-                    rest = _in_text_order(values)[leading:] if leading else values
+                    values = as_list(_get_at_path(member, inner.path))
+                    rest = _sort_mentions(values)[leading:] if leading else values
                     self.add_scope(inner, before + choices, rest)
 
-    def find(self, mention: Mention) -> WordSpan | None:
+    def find_span(self, mention: Mention) -> WordSpan | None:
         """Return a mention's words, unless it has gaps, is too long or is outside the window."""
-        span = None if mention.fragments else self._example.window.find(mention.span)
+        span = None if mention.fragments else self._example.window.find_words(mention.span)
         return span if span and span[1] - span[0] < self._profile.max_width else None
 
-    def spans_of(self, mention: Mention) -> list[WordSpan]:
+    def find_all_spans(self, mention: Mention) -> list[WordSpan]:
         """Return where a mention is or, if evidence is pooled, everywhere that its concept is."""
-        same = [
-            each
-            for entity in self._entities
-            if (
-                set(mention.ids) & set(entity.ids)
-                if mention.ids
-                else mention.span in [each.span for each in entity.mentions]
-            )
-            for each in entity.mentions
-        ]
-        return sorted(set(filter(None, map(self.find, [mention, *same]))))
+        mentions = [mention]
+        for entity in self._entities:
+            if _is_mention_of(mention, entity):
+                mentions += entity.mentions
+        return sorted(set(filter(None, map(self.find_span, mentions))))
 
-    def _ways_to_choose(self, heads: Sequence[Head], member: Any) -> list[Choices]:
-        """Return each way in which these heads can express a member. There may be none."""
+    def _list_choices(self, heads: Sequence[Head], member: Any) -> list[Choices]:
+        """Return the sequences of choices by which the heads can give a member, if any."""
         ways: list[Choices] = [()]
         for head in heads:
-            value = _value_at(member, head.path)
+            value = _get_at_path(member, head.path)
             options: Sequence[Any] = [value]
             if isinstance(value, Mention):
-                options = self.spans_of(value) or ([None] if head.is_optional else [])
+                options = self.find_all_spans(value) or ([None] if head.is_optional else [])
             elif value is None:
                 options = [None] if head.is_optional else []
             elif head.field.kind == "label":
                 options = [value] if value in head.values else []
             elif head.has_labels:
-                points = [each for each in head.values if each is not None]
+                points = [point for point in head.values if point is not None]
                 options = [min(points, key=lambda point: abs(point - value))]
             ways = [(*way, (head, option)) for way in ways for option in options]
         return ways
 
 
-def value_targets(head: Head, values: set[Any]) -> NDArray[np.float32]:
+def make_span_targets(
+    examples: Sequence[TrainingExample], shape: Sequence[int]
+) -> NDArray[np.float32]:
+    """Return an array like the encoder's span logits, with 1 for each mention and 0 elsewhere."""
+    targets = np.zeros(shape, np.float32)
+    for index, example in enumerate(examples):
+        for channel, spans in example.spans.items():
+            for first, last in spans:
+                targets[index, first, last - first, channel] = 1
+    return targets
+
+
+def make_value_targets(head: Head, values: set[Any]) -> NDArray[np.float32]:
     """Return the probability that a label's or a number's head should give each of its values."""
     if head.has_labels:
         targets = np.array([value in values for value in head.values], np.float32)
     else:
-        points = [each for each in head.values if each is not None]
+        points = [point for point in head.values if point is not None]
         targets = np.zeros(len(head.values), np.float32)
         for value in values or {None} & {*head.values}:
             # A number is shared between the two points around it, so that their mean gives it back.
@@ -198,28 +202,34 @@ def value_targets(head: Head, values: set[Any]) -> NDArray[np.float32]:
     return targets / max(targets.sum(), 1) if head.is_exclusive else targets
 
 
-def _value_at(member: Any, path: Path) -> Any:
+def _get_at_path(member: Any, path: ValuePath) -> Any:
     """Follow a path into a record. A list's members are numbered in the order of the text."""
     for step in path:
         if isinstance(step, str):
             member = member.get(step) if member else None
         else:
-            member = next(iter(_in_text_order(as_list(member))[step:]), None)
+            member = next(iter(_sort_mentions(as_list(member))[step:]), None)
     return member
 
 
-def _overlaps(span: WordSpan, others: set[WordSpan]) -> bool:
+def _is_mention_of(mention: Mention, entity: Entity) -> bool:
+    if mention.ids:
+        return not set(mention.ids).isdisjoint(entity.ids)
+    return any(mention.span == other.span for other in entity.mentions)
+
+
+def _has_overlap(span: WordSpan, others: set[WordSpan]) -> bool:
     return any(first <= span[1] and span[0] <= last for first, last in others)
 
 
-def _in_text_order(mentions: Sequence[Mention]) -> list[Mention]:
-    return sorted(set(mentions), key=lambda each: each.span or (-1, -1))
+def _sort_mentions(mentions: Sequence[Mention]) -> list[Mention]:
+    return sorted(set(mentions), key=lambda mention: mention.span or (-1, -1))
 
 
-def _opening_pair(heads: Heads) -> tuple[Head, Head] | None:
+def _find_opening_pair(heads: Heads) -> tuple[Head, Head] | None:
     """Return the first two heads, if every record starts with two mentions, as a relation does."""
     match heads.root.heads:
-        case (first, second, *_) if not first.needs_judge and second.field.kind == "mention":
+        case (first, second, *_) if not first.needs_classifier and second.field.kind == "mention":
             return first, second
     return None
 
@@ -228,19 +238,18 @@ def _find_entity_types(heads: Heads, documents: Sequence[Document]) -> Mapping[s
     """Map each type of entity to the fields that its mentions fill in some record.
 
     All mentions of such a type are then taught as candidates, even those in no record. That is done
-    only if the judge can later reject a candidate, since otherwise each would become a record.
+    only if the classifier can later reject a candidate, since otherwise each would become a record.
     """
-    checked = {head.channel for head in heads.all if head.needs_judge}
-    if pair := _opening_pair(heads):
+    checked = {head.channel for head in heads.all if head.needs_classifier}
+    if pair := _find_opening_pair(heads):
         checked.add(pair[0].channel)
     channels: dict[str, set[int]] = defaultdict(set)
     for document in documents:
-        types = {each.span: entity.type for entity in document.entities for each in entity.mentions}
-        for name, mention in _named_mentions(document) if types else ():
-            if mention.span and mention.span in types and name in heads.channels:
-                channels[types[mention.span]] |= {heads.channels.index(name)} & checked
+        types = {
+            mention.span: entity.type for entity in document.entities for mention in entity.mentions
+        }
+        for path, mention in mentions_with_paths(document.records) if types else ():
+            name = ".".join(path)
+            if mention.span and mention.span in types and name in heads.mention_fields:
+                channels[types[mention.span]] |= {heads.mention_fields.index(name)} & checked
     return channels
-
-
-def _named_mentions(document: Document) -> Iterator[tuple[str, Mention]]:
-    return ((".".join(path), each) for path, each in mentions_with_paths(document.records))

@@ -14,11 +14,11 @@ from spanwise.core import hooks
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
 from spanwise.extractors.encoder.folder import is_model_folder, read_manifest
-from spanwise.extractors.encoder.heads import left_out_fields
+from spanwise.extractors.encoder.heads import log_left_out_fields
+from spanwise.io.saving.folders import MergedFolder
 from spanwise.io.tasks import TaskSource
 from spanwise.pipeline.config import Config
-from spanwise.training.data import NoTrainingSplit, choose_data
-from spanwise.training.output import choose_model_output
+from spanwise.training.data import NoTrainingSplitError, choose_data
 from spanwise.training.result import TrainedModel
 from spanwise.training.settings import TrainingSettings
 
@@ -51,11 +51,10 @@ def _train_model(config: Config, out: Path) -> TrainedModel:
     started = time.monotonic()
     settings = config[TrainingSettings]
     dataset = Dataset.load(config.task, settings.data)
-    if left_out := left_out_fields(dataset.task):
-        log.warning(
-            "A trained model cannot write free text, so it leaves out %s", ", ".join(left_out)
-        )
-    output = choose_model_output(out)
+    log_left_out_fields(dataset.task, logging.WARNING)
+    if (out.is_file() or any(out.glob("[!.]*"))) and not is_model_folder(out):
+        raise UsageError(f"{out} exists and is not a trained model; name a new folder")
+    output = MergedFolder(out, is_model_folder)
     if not all(map(find_spec, ("torch", "transformers", "onnx"))):
         raise UsageError("training needs PyTorch; run pip install 'spanwise[train]'")
     data = choose_data(dataset, settings)
@@ -74,8 +73,8 @@ def _train_model(config: Config, out: Path) -> TrainedModel:
 def _train_suite(config: Config, out: Path) -> Iterator[TrainedModel]:
     """Yield each model as it is finished. One that an earlier call finished is left as it is."""
     settings = config[TrainingSettings]
-    if stated := [name for name in ("gold", "silver", "dev", "split") if getattr(settings, name)]:
-        raise UsageError(f"--{stated[0]} is for one task; a suite trains on its own train splits")
+    if given := [name for name in ("gold", "silver", "dev", "split") if getattr(settings, name)]:
+        raise UsageError(f"--{given[0]} is for one task; a suite trains on its own train splits")
     if out.is_file() or is_model_folder(out):
         raise UsageError(f"{out} exists and is not for the models of a suite; name a new folder")
     tasks = list_tasks([config.task], data=settings.data)
@@ -87,7 +86,7 @@ def _train_suite(config: Config, out: Path) -> Iterator[TrainedModel]:
             continue
         try:
             model = _train_model(config.with_settings(task=listed.task, data=listed.data), folder)
-        except NoTrainingSplit:
+        except NoTrainingSplitError:
             lacking.append(str(listed.task))
             continue
         yield model

@@ -20,15 +20,8 @@ from spanwise.core.document import Document, mark_partial
 from spanwise.core.errors import NoTrainedModel, UsageError
 from spanwise.extractors.base import Extractor, Session
 from spanwise.extractors.encoder import folder as files
-from spanwise.extractors.encoder.folder import (
-    Manifest,
-    check_task_fits,
-    is_model_folder,
-    read_file,
-    read_manifest,
-    read_task,
-)
-from spanwise.extractors.encoder.heads import Heads, left_out_fields
+from spanwise.extractors.encoder.folder import Manifest
+from spanwise.extractors.encoder.heads import Heads, log_left_out_fields
 from spanwise.extractors.encoder.model import EncoderModel
 from spanwise.extractors.encoder.network import OnnxNetwork
 from spanwise.extractors.encoder.profile import MIN_THRESHOLD
@@ -58,14 +51,12 @@ class EncoderExtractor(Extractor):
         cls, dataset: Dataset, folder: Path, min_confidence: float | None, concurrency: int | None
     ) -> Self:
         """Read the folder's manifest, and check that the model was trained for such a task."""
-        if not (folder / files.MANIFEST).exists() and any(map(is_model_folder, folder.glob("*/"))):
+        has_manifest = (folder / files.MANIFEST).exists()
+        if not has_manifest and any(map(files.is_model_folder, folder.glob("*/"))):
             folder = _find_model_of_suite(folder, dataset)
-        task, manifest = dataset.task, read_manifest(folder)
-        check_task_fits(task, read_task(folder, manifest), folder)
-        if left_out := left_out_fields(task):
-            log.info(
-                "A trained model cannot write free text, so it leaves out %s", ", ".join(left_out)
-            )
+        task, manifest = dataset.task, files.read_manifest(folder)
+        files.check_task_fits(task, files.read_task(folder, manifest), folder)
+        log_left_out_fields(task, logging.INFO)
         return cls(folder.absolute(), manifest, min_confidence, concurrency)
 
     @property
@@ -85,31 +76,30 @@ class EncoderExtractor(Extractor):
 
 
 class EncoderSession(Session):
-    """This runs a trained model, with a thread for each CPU.
+    """An open trained model, with a thread for each CPU.
 
     A thread takes a whole batch of windows, which is faster than sharing each batch among them.
     """
 
     batch_size = 256
     concurrency = 2
-    """While one batch is being read, the next is cut into windows and the last is written."""
+    """Two, so that while one batch is encoded, the next is cut and the last is written."""
 
     def __init__(self, extractor: EncoderExtractor, threads: ThreadPoolExecutor) -> None:
         manifest = extractor.manifest
-        reader, judge, tokenizer, seen = (
-            read_file(extractor.folder, manifest, name)
-            for name in (files.READER, files.JUDGE, files.TOKENIZER, files.SEEN)
+        encoder, classifier, tokenizer, seen = (
+            files.read_file(extractor.folder, manifest, name)
+            for name in (files.ENCODER, files.CLASSIFIER, files.TOKENIZER, files.SEEN)
         )
         self._provenance = Provenance(
             f"trained:{extractor.folder.name}@{manifest.fingerprint}", seen=seen
         )
-        task = read_task(extractor.folder, manifest)
+        task = files.read_task(extractor.folder, manifest)
         heads = Heads(task, manifest.profile)
         self._splitter = WordSplitter(Tokenizer.from_buffer(tokenizer))
         cutter = WindowCutter(task, manifest.profile, self._splitter)
-        self._model = EncoderModel(
-            heads, cutter, OnnxNetwork(heads, reader, judge).read, threads.map
-        )
+        network = OnnxNetwork(heads, encoder, classifier)
+        self._model = EncoderModel(heads, cutter, network.encode, threads.map)
         self._thresholds = manifest.thresholds
         if extractor.min_confidence is not None:
             # A higher minimum is left to the confidence filter, which lists what it rejects.
@@ -123,20 +113,20 @@ class EncoderSession(Session):
 
     async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
         try:
-            found = await asyncio.to_thread(self._model.extract, documents, self._thresholds)
+            extracted = await asyncio.to_thread(self._model.extract, documents, self._thresholds)
         except (Fail, InvalidArgument, RuntimeException):  # Older folders have no hash to show it.
             raise UsageError(
                 f"{self._folder / files.MANIFEST} is damaged, as it does not fit the network; "
                 f"{files.REMEDY}"
             ) from None
-        return [Outcome(self._check_script(document)) for document in found]
+        return [Outcome(self._check_script(document)) for document in extracted]
 
     def _check_script(self, document: Document) -> Document:
         sample = document.text[:_SAMPLED_CHARACTERS]
         if sample.isascii() or self._splitter.can_read([sample]):
             return document
         remedy = "train a model with a multilingual --encoder"
-        if self._splitter.is_unknown(document.text):
+        if self._splitter.is_mostly_unknown(document.text):
             return mark_partial(document, f"the encoder cannot read this script; {remedy}")
         if not self._has_warned:
             self._has_warned = True
@@ -145,16 +135,13 @@ class EncoderSession(Session):
 
 
 def _find_model_of_suite(folder: Path, dataset: Dataset) -> Path:
-    """A suite may spell a benchmark with or without the name of its corpus's first task."""
+    """Find a benchmark's model. A suite may leave out the name of a corpus's first task."""
     benchmark = dataset.benchmark
     names = [dataset.name]
     if benchmark:
-        names += [
-            each
-            for each in (benchmark.name, benchmark.corpus.name)
-            if find_benchmark(each) == benchmark
-        ]
-    for found in (folder / to_file_name(name) for name in names):
-        if is_model_folder(found):
-            return found
+        spellings = benchmark.name, benchmark.corpus.name
+        names += [name for name in spellings if find_benchmark(name) == benchmark]
+    for name in names:
+        if files.is_model_folder(model := folder / to_file_name(name)):
+            return model
     raise NoTrainedModel(f"{folder} has no model for {dataset.name}; train one, or name its folder")

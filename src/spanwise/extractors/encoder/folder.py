@@ -1,4 +1,4 @@
-"""A model folder holds a trained model and describes it. It has no code and no training text."""
+"""Read and check a trained model's folder, which holds no code and no training text."""
 
 import hashlib
 import json
@@ -13,21 +13,22 @@ from spanwise.core.fields import Fields
 from spanwise.core.settings import Spec, explain_error
 from spanwise.core.task import Task
 from spanwise.core.version import refuse_newer
-from spanwise.extractors.encoder.heads import learnable_fields
+from spanwise.extractors.encoder.heads import select_learnable_fields
 from spanwise.extractors.encoder.profile import DataProfile, Thresholds
 
 MODEL_VERSION = 1
-"""This is the version of the folder's format, which covers its files, inputs and heads."""
+"""The version of the folder's format, which covers its files, inputs and heads."""
 
 MANIFEST, TASK, CARD = "model.json", "task.json", "README.md"
-READER, JUDGE, TOKENIZER, SEEN = "reader.onnx", "judge.onnx", "tokenizer.json", "seen.txt"
+ENCODER, CLASSIFIER = "reader.onnx", "judge.onnx"
+TOKENIZER, SEEN = "tokenizer.json", "seen.txt"
 
 _SHAPE_OF_FIELD = {"kind", "is_list", "optional", "min_items", "min", "max", "integer"}
 REMEDY = "copy the folder again, or train the model again"
 
 
 class Manifest(Spec):
-    """A manifest is the contents of model.json."""
+    """The contents of a trained model's model.json."""
 
     version: int = MODEL_VERSION
     spanwise: str
@@ -36,17 +37,17 @@ class Manifest(Spec):
     profile: DataProfile
     thresholds: Thresholds
     training: dict[str, Any]
-    """These are facts for people: the amounts of data, the settings and the held-out scores."""
+    """Facts for people to read: the amounts of data, the settings and the held-out scores."""
     files: dict[str, str]
-    """This maps the name of each file that the model needs to its SHA-256."""
+    """The SHA-256 of each file that the model needs, by its name."""
 
     @property
     def fingerprint(self) -> str:
-        """Return a short hash of all that decides the model's records."""
+        """A short hash of all that decides the model's records."""
         deciding = self.model_dump_json(include={"profile", "thresholds", "files"})
         return hashlib.sha256(deciding.encode()).hexdigest()[:8]
 
-    def sealed(self) -> "Manifest":
+    def seal(self) -> "Manifest":
         """Return the manifest with a hash of its own settings, among those of the other files."""
         settings = self.model_dump_json(include={"profile", "thresholds"}, exclude_defaults=True)
         return self.model_copy(
@@ -56,7 +57,7 @@ class Manifest(Spec):
 
 def is_model_folder(path: Path) -> bool:
     """Tell whether spanwise wrote a model to this folder, which may since have been damaged."""
-    if (path / READER).is_file() and (path / JUDGE).is_file():
+    if (path / ENCODER).is_file() and (path / CLASSIFIER).is_file():
         return True
     try:
         return "spanwise" in dict(json.loads((path / MANIFEST).read_bytes()))
@@ -72,13 +73,13 @@ def read_manifest(folder: Path) -> Manifest:
             f"`spanwise train` wrote, or write local:{folder} for a language model"
         )
     try:
-        stated = dict(json.loads(file.read_bytes()))
-        refuse_newer(file, stated.get("version", 1), MODEL_VERSION)
-        manifest = Manifest.model_validate(stated)
+        stored = dict(json.loads(file.read_bytes()))
+        refuse_newer(file, stored.get("version", 1), MODEL_VERSION)
+        manifest = Manifest.model_validate(stored)
     except (ValueError, TypeError) as error:
         cause = explain_error(error) if isinstance(error, ValidationError) else error
         raise UsageError(f"{file} is damaged ({cause}); {REMEDY}") from None
-    if MANIFEST in manifest.files and manifest != manifest.sealed():
+    if MANIFEST in manifest.files and manifest != manifest.seal():
         raise UsageError(f"{file} is damaged, as its settings have been changed; {REMEDY}")
     return manifest
 
@@ -105,31 +106,31 @@ def hash_files(files: Mapping[str, bytes]) -> dict[str, str]:
 
 def check_task_fits(task: Task, trained_for: Task, folder: Path) -> None:
     """Raise an error unless both tasks have records of one shape. Their wording may differ."""
-    ours, theirs = dict(_shape(task)), dict(_shape(trained_for))
-    for name in theirs | ours:
-        if ours.get(name) != theirs.get(name):
+    wanted, trained = dict(_describe_shape(task)), dict(_describe_shape(trained_for))
+    for name in trained | wanted:
+        if wanted.get(name) != trained.get(name):
             raise UsageError(
                 f"the model in {folder} was trained for the task '{trained_for.name}', which "
-                f"differs from this one in {name}: the model has {theirs.get(name, 'none')}, and "
-                f"this task has {ours.get(name, 'none')}; use that task, or train for this one"
+                f"differs from this one in {name}: the model has {trained.get(name, 'none')}, and "
+                f"this task has {wanted.get(name, 'none')}; use that task, or train for this one"
             )
 
 
-def _shape(task: Task) -> Iterable[tuple[str, object]]:
-    """Yield what the heads depend on, each under a name that an error message can show."""
-    yield "its fields", ", ".join(sorted(learnable_fields(task)))
+def _describe_shape(task: Task) -> Iterable[tuple[str, object]]:
+    """Yield each property of a task that the heads depend on, named for an error message."""
+    yield "its fields", ", ".join(sorted(select_learnable_fields(task)))
     yield "its given fields", ", ".join(sorted(task.given)) or "none"
-    yield from _shape_of_fields(task.given | learnable_fields(task), "")
+    yield from _describe_fields(task.given | select_learnable_fields(task), "")
     yield "`many`", task.many
     yield "`at_least_one`", task.at_least_one
     yield "`unordered`", sorted(task.unordered)
 
 
-def _shape_of_fields(fields: Fields, prefix: str) -> Iterable[tuple[str, object]]:
+def _describe_fields(fields: Fields, prefix: str) -> Iterable[tuple[str, object]]:
     for name, field in fields.items():
         path = prefix + name
-        stated = field.model_dump(include=_SHAPE_OF_FIELD, by_alias=True, exclude_defaults=True)
-        yield f"the field '{path}'", stated
+        shape = field.model_dump(include=_SHAPE_OF_FIELD, by_alias=True, exclude_defaults=True)
+        yield f"the field '{path}'", shape
         yield f"the labels of '{path}'", ", ".join(sorted(field.labels)) or "none"
         for word, label in field.labels.items():
             allows = None if label.allows is None else sorted(label.allows)
@@ -137,4 +138,4 @@ def _shape_of_fields(fields: Fields, prefix: str) -> Iterable[tuple[str, object]
                 f"the label '{word}' of '{path}'",
                 {"symmetric": label.symmetric, "allows": allows},
             )
-        yield from _shape_of_fields(field.fields, f"{path}.")
+        yield from _describe_fields(field.fields, f"{path}.")

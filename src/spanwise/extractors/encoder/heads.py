@@ -7,6 +7,7 @@ object for it, then their relation", and an event is "a trigger, its type, then 
 A stored model depends on this order, so changing it needs a new version of the model folder.
 """
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,31 +17,33 @@ from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.task import Task
 from spanwise.extractors.encoder.profile import DataProfile
 
-Path = tuple[str | int, ...]
-"""A path leads to a value within a record or a list's member. It is empty for the member itself."""
+log = logging.getLogger(__name__)
+
+ValuePath = tuple[str | int, ...]
+"""The keys that lead to a value in a record or a list's member. Empty for the member itself."""
 
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """A head chooses a mention, a label or a number for one field."""
+    """The part of the classifier that chooses a mention, a label or a number for one field."""
 
     index: int
     name: str
-    """This is the field's dotted path in the task."""
-    path: Path
+    """The field's dotted path in the task."""
+    path: ValuePath
     field: Field
     values: tuple[Any, ...]
-    """These are the labels, or the points of a number's scale. None stands for no value."""
+    """The labels, or the points of a number's scale. None stands for no value."""
     outputs: slice
-    """These columns of the network's output belong to this head. A mention's head has one."""
+    """The head's columns of the classifier's output. A mention's head has one."""
     channel: int
-    """This column of the network's span scores proposes the field's mentions."""
+    """The column of the encoder's span scores that proposes the field's mentions."""
     is_exclusive: bool
-    """If true, the values compete for one choice. Otherwise each is judged by itself."""
-    needs_judge: bool = True
-    """If true, the judge must also accept each candidate. Otherwise the span's score decides."""
+    """Whether the values compete for one choice (softmax), or are scored one by one (sigmoid)."""
+    needs_classifier: bool = True
+    """Whether the classifier must also accept a candidate span. Otherwise its score decides."""
     follows: int | None = None
-    """This is the index of the head whose mention must come earlier in the text, if any."""
+    """The index of the head whose mention must come earlier in the text, if any."""
 
     @property
     def is_optional(self) -> bool:
@@ -48,7 +51,7 @@ class Head:
 
     @property
     def has_labels(self) -> bool:
-        """Tell whether it picks among its values. So does a list of numbers, as it has no mean."""
+        """Whether the head picks among its values. So does a list of numbers, which has no mean."""
         return self.field.kind == "label" or (self.field.kind == "number" and not self.is_exclusive)
 
     def may_follow(self, choices: Sequence[tuple["Head", Any]], span: tuple[int, int]) -> bool:
@@ -59,38 +62,53 @@ class Head:
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """A scope has the heads of one level: a record, a list's member or an optional group."""
+    """The heads of one level of nesting: a record, a list's member or an optional group."""
 
-    path: Path
+    path: ValuePath
     heads: tuple[Head, ...]
     scopes: tuple["Scope", ...]
     min_items: int
     is_single: bool
-    """If true, the scope has at most one member."""
+    """Whether the scope has at most one member."""
     min_items_if_any: int = 0
-    """An optional list is left out unless it has this many members."""
+    """The fewest members with which an optional list is kept."""
+
+
+@dataclass(frozen=True)
+class _NestedField:
+    """A field at some depth within a scope. Required groups only lengthen its path."""
+
+    path: ValuePath
+    name: str
+    field: Field
+
+    @property
+    def is_scope(self) -> bool:
+        return self.field.is_list or self.field.kind == "group"
 
 
 class Heads:
-    """These are all the heads of one model, and the scopes that arrange them."""
+    """All the heads of one model, and the scopes that arrange them."""
 
     def __init__(self, task: Task, profile: DataProfile) -> None:
         self.task = task
         self.profile = profile
         self.all: list[Head] = []
-        self.channels: list[str] = []
-        """These are the names of the mention fields, in the order of the span scores' columns."""
+        self.mention_fields: list[str] = []
+        """The names of the mention fields, in the order of the span scores' columns (channels)."""
         self.root = self._add_scope(
             (),
-            list(_flatten(learnable_fields(task), (), "")),
+            list(_flatten(select_learnable_fields(task), (), "")),
             min_items=int(task.needs_answers),
             is_single=not task.many,
             has_mention=False,
         )
-        labels = [each for _, f in leaf_fields(task.all_fields) for each in f.labels.values()]
-        self.restricts_labels = any(each.allows is not None for each in labels)
-        self.has_symmetry = bool(task.unordered) or any(each.symmetric for each in labels)
-        self.flat_channels = set(self.channels) - set(profile.nested)
+        fields = (field for _, field in leaf_fields(task.all_fields))
+        labels = [label for field in fields for label in field.labels.values()]
+        self.restricts_labels = any(label.allows is not None for label in labels)
+        self.has_symmetry = bool(task.unordered) or any(label.symmetric for label in labels)
+        self.flat_fields = set(self.mention_fields) - set(profile.nested)
+        """The mention fields whose mentions never overlap each other."""
 
     @property
     def output_count(self) -> int:
@@ -98,20 +116,20 @@ class Heads:
 
     def _add_scope(
         self,
-        path: Path,
-        parts: Sequence["_Part"],
+        path: ValuePath,
+        parts: Sequence[_NestedField],
         *,
         min_items: int,
         is_single: bool,
         has_mention: bool,
     ) -> Scope:
         """Make the heads of a scope, given whether a mention outside it is decided before them."""
-        singles = sorted((each for each in parts if not each.is_scope), key=_decision_order)
-        lists = [each for each in parts if each.is_scope]
-        has_mention |= any(each.field.kind == "mention" for each in singles)
+        singles = sorted((part for part in parts if not part.is_scope), key=_rank_decision)
+        lists = [part for part in parts if part.is_scope]
+        has_mention |= any(part.field.kind == "mention" for part in singles)
         leader = None
         if not (has_mention or is_single):
-            leader = next((each for each in lists if each.field.kind == "mention"), None)
+            leader = next((part for part in lists if part.field.kind == "mention"), None)
 
         heads = self._add_leading_heads(leader) if leader else []
         for part in singles:
@@ -120,10 +138,10 @@ class Heads:
             )
             heads.append(head)
         if heads and heads[0].index == 0 and heads[0].field.kind == "mention":
-            # If a list may have one member, the judge must check that this mention is its first.
-            # Otherwise every member would start a record of its own.
-            needs_judge = heads[0].is_optional or bool(leader and leader.field.min_items < 2)
-            self.all[0] = heads[0] = replace(heads[0], needs_judge=needs_judge)
+            # If a list may have one member, the classifier must check that this mention is its
+            # first. Otherwise every member would start a record of its own.
+            needs_classifier = heads[0].is_optional or bool(leader and leader.field.min_items < 2)
+            self.all[0] = heads[0] = replace(heads[0], needs_classifier=needs_classifier)
 
         scopes = [
             self._add_inner_scope(
@@ -133,7 +151,7 @@ class Heads:
         ]
         return Scope(path, tuple(heads), tuple(scopes), min_items, is_single)
 
-    def _add_leading_heads(self, part: "_Part") -> list[Head]:
+    def _add_leading_heads(self, part: _NestedField) -> list[Head]:
         """Give the first members of a list their own heads.
 
         If a record's only mentions are in a list, as in a combination of drugs, those identify it.
@@ -142,23 +160,25 @@ class Heads:
         for position in range(max(part.field.min_items, 1)):
             field = _as_member(part.field, optional=not part.field.min_items)
             head = self._add_head(
-                _Part((*part.path, position), part.name, field),
+                _NestedField((*part.path, position), part.name, field),
                 follows=heads[-1].index if heads else None,
             )
             heads.append(head)
         return heads
 
-    def _add_inner_scope(self, part: "_Part", before: Sequence[Head], has_mention: bool) -> Scope:
+    def _add_inner_scope(
+        self, part: _NestedField, before: Sequence[Head], has_mention: bool
+    ) -> Scope:
         """Make the scope of a list or an optional group, whose leading heads are in `before`."""
         field = part.field
         if leading := [head for head in before if head.name == part.name]:
-            member = _Part((), part.name, _as_member(field))
+            member = _NestedField((), part.name, _as_member(field))
             rest = self._add_head(member, follows=leading[-1].index)
             return Scope(part.path, (rest,), (), min_items=0, is_single=False)
         if field.kind == "group":
             parts = list(_flatten(field.fields, (), f"{part.name}."))
         else:
-            parts = [_Part((), part.name, _as_member(field))]
+            parts = [_NestedField((), part.name, _as_member(field))]
         scope = self._add_scope(
             part.path,
             parts,
@@ -170,7 +190,7 @@ class Heads:
 
     def _add_head(
         self,
-        part: "_Part",
+        part: _NestedField,
         *,
         is_first: bool = False,
         is_single: bool = False,
@@ -190,12 +210,12 @@ class Heads:
             is_exclusive = is_single and is_needed if is_first else has_one_value
         elif field.kind == "number":
             points = self.profile.scales.get(part.name, (field.min or 0,))
-            values = tuple(int(each) if each == int(each) else each for each in points)
+            values = tuple(int(point) if point == int(point) else point for point in points)
             is_exclusive = is_single or not is_first
             if field.optional or (is_first and is_single and not is_needed):
                 values = (*values, None)
-        elif part.name not in self.channels:
-            self.channels.append(part.name)
+        elif part.name not in self.mention_fields:
+            self.mention_fields.append(part.name)
         start = self.output_count if self.all else 0
         head = Head(
             index=len(self.all),
@@ -204,7 +224,7 @@ class Heads:
             field=field,
             values=values,
             outputs=slice(start, start + max(len(values), 1)),
-            channel=self.channels.index(part.name) if field.kind == "mention" else -1,
+            channel=self.mention_fields.index(part.name) if field.kind == "mention" else -1,
             is_exclusive=is_exclusive,
             follows=follows,
         )
@@ -212,9 +232,9 @@ class Heads:
         return head
 
 
-def learnable_fields(task: Task) -> Fields:
+def select_learnable_fields(task: Task) -> Fields:
     """Return the task's fields without its optional free text, which an encoder cannot write."""
-    fields = _without_text(task.fields, "")
+    fields = _drop_free_text(task.fields, "")
     if not fields:
         raise UsageError(
             "the task has only free text, which a trained model cannot write; "
@@ -223,17 +243,18 @@ def learnable_fields(task: Task) -> Fields:
     return fields
 
 
-def left_out_fields(task: Task) -> list[str]:
-    """Return the names of the fields that a trained model leaves empty."""
-    learnable = dict(leaf_fields(learnable_fields(task)))
-    return [name for name, _ in leaf_fields(task.fields) if name not in learnable]
+def log_left_out_fields(task: Task, level: int) -> None:
+    """Name the optional free text, if any, that a trained model leaves empty."""
+    learnable = dict(leaf_fields(select_learnable_fields(task)))
+    if names := ", ".join(name for name, _ in leaf_fields(task.fields) if name not in learnable):
+        log.log(level, "A trained model cannot write free text, so it leaves out %s", names)
 
 
-def _without_text(fields: Fields, prefix: str) -> Fields:
+def _drop_free_text(fields: Fields, prefix: str) -> Fields:
     kept = {}
     for name, field in fields.items():
         if field.kind == "group" and not (field.optional and _is_all_text(field)):
-            inner = _without_text(field.fields, f"{prefix}{name}.")
+            inner = _drop_free_text(field.fields, f"{prefix}{name}.")
             if inner:
                 kept[name] = field.model_copy(update={"fields": inner})
         elif not _is_all_text(field):
@@ -250,29 +271,16 @@ def _is_all_text(field: Field) -> bool:
     return all(leaf.kind == "text" for _, leaf in leaf_fields({"": field}))
 
 
-@dataclass(frozen=True)
-class _Part:
-    """A part is a field at some depth within a scope. Required groups are just paths to parts."""
-
-    path: Path
-    name: str
-    field: Field
-
-    @property
-    def is_scope(self) -> bool:
-        return self.field.is_list or self.field.kind == "group"
-
-
-def _flatten(fields: Fields, path: Path, prefix: str) -> Iterator[_Part]:
+def _flatten(fields: Fields, path: ValuePath, prefix: str) -> Iterator[_NestedField]:
     for name, field in fields.items():
         if field.kind == "group" and not (field.is_list or field.optional):
             yield from _flatten(field.fields, (*path, name), f"{prefix}{name}.")
         else:
-            yield _Part((*path, name), prefix + name, field)
+            yield _NestedField((*path, name), prefix + name, field)
 
 
-def _decision_order(part: _Part) -> tuple[int, int]:
-    """Rank a part. A record's own labels precede those of its groups, which they may restrict."""
+def _rank_decision(part: _NestedField) -> tuple[int, int]:
+    """Rank a field. A record's own labels precede those of its groups, which they may restrict."""
     if part.field.kind == "mention":
         return (2 if part.field.optional else 0), 0
     return (1, len(part.path)) if part.field.kind == "label" else (3, 0)

@@ -1,115 +1,121 @@
 """Merge what the overlapping windows of one text have found, so that each record comes out once."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from itertools import chain
 
 from spanwise.core.fields import Fields
-from spanwise.core.record import Record, mentions_in, mentions_with_paths
+from spanwise.core.record import mentions_in, mentions_with_paths
 from spanwise.core.record_key import record_key
-from spanwise.extractors.encoder.heads import Heads
-from spanwise.extractors.encoder.records import Found, combine, text_order
+from spanwise.extractors.encoder.heads import Head, Heads
+from spanwise.extractors.encoder.records import Prediction, combine_records, list_offsets
 
 
 class Merger:
-    """A merger takes the records of each window of one text, or of one given item."""
+    """A merger of the records that the windows of one text, or of one given item, predict."""
 
     def __init__(self, heads: Heads) -> None:
         self._heads = heads
-        self._task = task = heads.task
-        own = heads.root.heads
-        self._labels = _select(task.fields, {h.name for h in own if h.field.kind == "label"})
-        self._mentions = _select(task.fields, {h.name for h in own if h.field.kind == "mention"})
-        self._identity = _select(
-            task.fields, {h.name for h in own if not (h.is_exclusive or h.is_optional)}
-        )
-        """Two windows have found the same record if they agree on these fields."""
+        self._task = heads.task
 
-    def merge(self, of_windows: Sequence[list[Found]]) -> list[Found]:
+        def select(is_wanted: Callable[[Head], bool]) -> Fields:
+            names = {head.name for head in heads.root.heads if is_wanted(head)}
+            return _select_fields(heads.task.fields, names)
+
+        self._labels = select(lambda head: head.field.kind == "label")
+        self._mentions = select(lambda head: head.field.kind == "mention")
+        self._identity = select(lambda head: not (head.is_exclusive or head.is_optional))
+        """The fields on which two windows must agree to have found the same record."""
+
+    def merge(self, by_window: Sequence[list[Prediction]]) -> list[Prediction]:
         if self._heads.has_symmetry:
-            of_windows = [self._without_repeats(own) for own in of_windows]
-        found = [each for own in of_windows for each in own]
-        if len(of_windows) < 2 or not found:
-            return found
+            by_window = list(map(self._drop_repeats, by_window))
+        predictions = list(chain.from_iterable(by_window))
+        if len(by_window) < 2 or not predictions:
+            return predictions
         if not self._task.many:
-            return [self._merge_answers(found)]
-        merged = sorted(self._merge_findings(of_windows), key=_most_confident_first)
-        return sorted(self._without_overlaps(merged), key=lambda each: text_order(each.value))
+            return [self._merge_into_one(predictions)]
+        merged = _sort_by_confidence(self._merge_versions(by_window))
+        return _sort_by_position(self._drop_overlaps(merged))
 
-    def _merge_answers(self, found: Sequence[Found]) -> Found:
+    def _merge_into_one(self, predictions: Sequence[Prediction]) -> Prediction:
         """Make the text's one record from that of each window.
 
         If it has mentions, the windows that found most of them count first, since the others may
         only have looked in the wrong place. Otherwise the windows vote on its labels.
         """
         if self._mentions:
-            return self._combine(
-                sorted(found, key=lambda each: (-self._count_mentions(each), -each.confidence))
-            )
+            ranked = _sort_by_confidence(predictions)
+            return self._combine(sorted(ranked, key=self._count_mentions, reverse=True))
         votes: dict[Hashable, float] = defaultdict(float)
-        for each in found:
-            votes[self._key(each.value, self._labels)] += each.confidence / len(found)
-        ranked = sorted(found, key=lambda each: -votes[self._key(each.value, self._labels)])
+        for prediction in predictions:
+            votes[self._get_labels(prediction)] += prediction.confidence / len(predictions)
+        ranked = sorted(predictions, key=lambda prediction: -votes[self._get_labels(prediction)])
         return self._combine(ranked)._replace(confidence=max(votes.values()))
 
-    def _merge_findings(self, of_windows: Sequence[list[Found]]) -> Iterator[Found]:
+    def _merge_versions(self, by_window: Sequence[list[Prediction]]) -> Iterator[Prediction]:
         """Combine the windows' versions of a record, such as an event with some arguments each."""
-        versions: dict[Hashable, list[tuple[int, Found]]] = defaultdict(list)
-        for window, own in enumerate(of_windows):
-            for each in own:
-                versions[self._key(each.value, self._identity)].append((window, each))
-        for same in versions.values():
-            windows, found = zip(*same, strict=True)
+        by_identity: dict[Hashable, list[tuple[int, Prediction]]] = defaultdict(list)
+        for window, predictions in enumerate(by_window):
+            for prediction in predictions:
+                identity = record_key(self._task, prediction.value, fields=self._identity)
+                by_identity[identity].append((window, prediction))
+        for group in by_identity.values():
+            windows, versions = zip(*group, strict=True)
             if len(set(windows)) == len(windows):
-                yield self._combine(sorted(found, key=_most_confident_first))
+                yield self._combine(_sort_by_confidence(versions))
             else:  # One window has several of them, so they are different records after all.
-                yield from self._without_repeats(found)
+                yield from self._drop_repeats(versions)
 
-    def _combine(self, ranked: Sequence[Found]) -> Found:
-        best, values = ranked[0], [each.value for each in ranked]
+    def _combine(self, ranked: Sequence[Prediction]) -> Prediction:
+        best = ranked[0]
         if self._heads.restricts_labels:  # Other labels may allow what the best one's do not.
-            labels = self._key(best.value, self._labels)
-            values = [each for each in values if self._key(each, self._labels) == labels]
-        return Found(best.value | combine(values, self._task.fields), best.confidence)
+            labels = self._get_labels(best)
+            ranked = [version for version in ranked if self._get_labels(version) == labels]
+        combined = combine_records([version.value for version in ranked], self._task.fields)
+        return Prediction(best.value | combined, best.confidence)
 
-    def _without_repeats(self, found: Iterable[Found]) -> list[Found]:
-        best: dict[Hashable, Found] = {}
-        for each in sorted(found, key=_most_confident_first):
-            best.setdefault(record_key(self._task, each.value), each)
-        return sorted(best.values(), key=lambda each: text_order(each.value))
+    def _drop_repeats(self, predictions: Iterable[Prediction]) -> list[Prediction]:
+        best: dict[Hashable, Prediction] = {}
+        for prediction in _sort_by_confidence(predictions):
+            best.setdefault(record_key(self._task, prediction.value), prediction)
+        return _sort_by_position(best.values())
 
-    def _without_overlaps(self, by_confidence: Iterable[Found]) -> list[Found]:
+    def _drop_overlaps(self, by_confidence: Iterable[Prediction]) -> Iterator[Prediction]:
         """Drop each record that puts a mention's edges elsewhere than a more confident one does."""
         taken: dict[tuple[str, int], tuple[int, int]] = {}
-        kept = []
-        for each in by_confidence:
+        for prediction in by_confidence:
             claims = {
                 (name, offset): mention.span
-                for path, mention in mentions_with_paths(each.value)
-                if (name := ".".join(path)) in self._heads.flat_channels and mention.span
+                for path, mention in mentions_with_paths(prediction.value)
+                if (name := ".".join(path)) in self._heads.flat_fields and mention.span
                 for offset in range(*mention.span)
             }
             if all(taken.get(place, span) == span for place, span in claims.items()):
                 taken |= claims
-                kept.append(each)
-        return kept
+                yield prediction
 
-    def _key(self, record: Record, fields: Fields) -> Hashable:
-        return record_key(self._task, record, fields=fields)
+    def _get_labels(self, prediction: Prediction) -> Hashable:
+        return record_key(self._task, prediction.value, fields=self._labels)
 
-    def _count_mentions(self, found: Found) -> int:
-        return sum(1 for _ in mentions_in([found.value.get(name) for name in self._mentions]))
-
-
-def _most_confident_first(found: Found) -> float:
-    return -found.confidence
+    def _count_mentions(self, prediction: Prediction) -> int:
+        return len(mentions_in([prediction.value.get(name) for name in self._mentions]))
 
 
-def _select(fields: Fields, names: Collection[str], prefix: str = "") -> Fields:
-    """Return the fields with these dotted names, within the groups that hold them."""
+def _sort_by_confidence(predictions: Iterable[Prediction]) -> list[Prediction]:
+    return sorted(predictions, key=lambda prediction: -prediction.confidence)
+
+
+def _sort_by_position(predictions: Iterable[Prediction]) -> list[Prediction]:
+    return sorted(predictions, key=lambda prediction: list_offsets(prediction.value))
+
+
+def _select_fields(fields: Fields, names: Collection[str], prefix: str = "") -> Fields:
+    """Return the fields that have the dotted `names`, within the groups that hold them."""
     selected = {}
     for name, field in fields.items():
         if prefix + name in names:
             selected[name] = field
-        elif inner := _select(field.fields, names, f"{prefix}{name}."):
+        elif inner := _select_fields(field.fields, names, f"{prefix}{name}."):
             selected[name] = field.model_copy(update={"fields": inner})
     return selected

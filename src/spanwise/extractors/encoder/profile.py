@@ -1,35 +1,35 @@
-"""A profile holds what a model must know about its training data, apart from its weights."""
+"""What a trained model stores beside its weights: a profile of its data, and its thresholds."""
 
 from pydantic import Field, PositiveInt
 
 from spanwise.core.settings import Spec
 
 MIN_THRESHOLD = 0.05
-"""The decoder never goes below this confidence, since the number of records would explode."""
+"""The decoder's lowest threshold. Below it, the number of records would explode."""
 
 
 class DataProfile(Spec):
-    """A profile is measured on the labelled texts before training, and is stored with the model."""
+    """The properties of the training texts that decide a model's windows and heads."""
 
     window: PositiveInt
-    """The encoder reads at most this many tokens at a time."""
+    """The most tokens that the encoder reads at a time."""
     by_sentence: bool = False
-    """If true, the model learned from single sentences, so it reads one sentence at a time."""
+    """Whether the model learned from single sentences, and so reads one sentence at a time."""
     max_width: PositiveInt
-    """A mention has at most this many words."""
+    """The most words in a mention."""
     nested: tuple[str, ...] = ()
-    """The mentions of each of these fields may overlap each other."""
+    """The fields whose mentions may overlap each other."""
     exclusive: tuple[str, ...] = ()
-    """Each of these label fields has one value, given the fields that are decided before it."""
+    """The label fields that have one value, given the fields that are decided before them."""
     scales: dict[str, tuple[float, ...]] = Field(default_factory=dict)
-    """Each number field is predicted as a weighted mean of these points."""
+    """The points of each number field. A number is predicted as a weighted mean of them."""
     pooled: bool = False
-    """If true, the task is scored by entity, so mentions with the same words share one score."""
+    """Whether the task is scored by entity, so mentions with the same words share one score."""
 
 
 class Thresholds(Spec):
-    """These are the least confidences that the decoder accepts. They are tuned after training."""
+    """The lowest confidences that the decoder accepts. They are tuned after training."""
 
     record: float = Field(default=0.4, gt=0, le=1)
     member: float = Field(default=0.4, gt=0, le=1)
-    """This applies to the members of a list within a record, such as an event's arguments."""
+    """The threshold for the members of a list within a record, such as an event's arguments."""

@@ -1,7 +1,7 @@
-"""A query asks a head about a partly built record. This module turns queries into arrays."""
+"""What the decoder asks a network about partly built records, and how queries become arrays."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +10,22 @@ from numpy.typing import NDArray
 from spanwise.extractors.encoder.heads import Head, Heads
 from spanwise.extractors.encoder.windows import Window, WordSpan
 
+Logits = NDArray[np.float32]
+
+IMPOSSIBLE = -1e4
+"""The logit of a span that leaves the text."""
+
 Choices = tuple[tuple[Head, Any], ...]
-"""These are the decisions so far: a word span, a label, a number or None for each head."""
+"""The decisions made so far for a record: a word span, a label, a number or None for each head."""
 
 SPANS_IN_QUERY = 5
-"""A head sees the window, the first, previous and last mentions, and the words between two."""
+"""The spans that a head sees: the window, the first, previous and last mentions, and a gap.
+
+The gap is the words between the first mention and the last.
+"""
 
 _NO_SPAN = (0, 0)
-"""Word 0 stands for the whole window, and so for any span that a query lacks."""
+"""The span of word 0, which stands for the whole window, and for any span that a query lacks."""
 _DISTANCES = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 40, 80)
 _SENTENCE_DISTANCES = (0, 1, 2, 4)
 _BUCKETS = 2 * len(_DISTANCES) + 5
@@ -25,15 +33,29 @@ _FIXED_FEATURES = 1 + 2 * _BUCKETS + len(_SENTENCE_DISTANCES) + 1
 
 
 class Query(NamedTuple):
-    """For a mention's head, the last of the choices is the candidate that it is asked about."""
+    """A question to one head of the classifier, about a partly built record."""
 
     window: int
-    """This is the window's index in its batch."""
+    """The window's index in its batch."""
     head: Head
     choices: Choices
+    """The decisions so far. For a mention's head, the last is the candidate in question."""
 
 
-def feature_count(heads: Heads) -> int:
+class EncodedBatch(NamedTuple):
+    """The encoder's output for a batch of windows, which the classifier can be asked about."""
+
+    span_logits: Logits
+    """A logit for each window, first word, width and mention field."""
+    classify: Callable[[Sequence[Query]], Logits]
+    """A function that returns the outputs of all heads for each query."""
+
+
+Encode = Callable[[Sequence[Window]], EncodedBatch]
+"""A network as the decoder sees it, whether it runs in ONNX Runtime or in PyTorch."""
+
+
+def count_features(heads: Heads) -> int:
     """Count the features that a query may have. Feature 0 is padding."""
     return _FIXED_FEATURES + len(heads.all) + heads.output_count
 
@@ -47,13 +69,13 @@ def to_arrays(
     for index, head, choices in queries:
         window = windows[index]
         mentions = list(window.given)
-        own = [_FIXED_FEATURES + head.index]
+        ids = [_FIXED_FEATURES + head.index]
         for chooser, value in choices:
             if chooser.has_labels:
-                own.append(first_choice + chooser.outputs.start + chooser.values.index(value))
+                ids.append(first_choice + chooser.outputs.start + chooser.values.index(value))
             elif chooser.field.kind == "mention":
                 if value is None:
-                    own.append(first_choice + chooser.outputs.start)
+                    ids.append(first_choice + chooser.outputs.start)
                 else:
                     mentions.append(value)
         if choices and choices[-1] == (head, None):
@@ -64,35 +86,35 @@ def to_arrays(
             previous = mentions[-2]
             gap = min(first[1], last[1]) + 1, max(first[0], last[0]) - 1
             between = gap if gap[0] <= gap[1] else _NO_SPAN
-            own += _distance_features(window, first, previous, last)
+            ids += _describe_distances(window, first, previous, last)
         spans.append((_NO_SPAN, first, previous, last, between))
-        features.append(own)
+        features.append(ids)
     width = max(map(len, features))
     return (
         np.array([query.window for query in queries], np.int64),
         np.array(spans, np.int64),
-        np.array([each + [0] * (width - len(each)) for each in features], np.int64),
+        np.array([ids + [0] * (width - len(ids)) for ids in features], np.int64),
     )
 
 
-def _distance_features(
+def _describe_distances(
     window: Window, first: WordSpan, previous: WordSpan, last: WordSpan
 ) -> list[int]:
     starts = window.sentence_starts
     sentences = abs(bisect_right(starts, first[0]) - bisect_right(starts, last[0]))
     return [
-        1 + _distance_bucket(first, last),
-        1 + _BUCKETS + _distance_bucket(previous, last),
+        1 + _bucket_distance(first, last),
+        1 + _BUCKETS + _bucket_distance(previous, last),
         1 + 2 * _BUCKETS + bisect_left(_SENTENCE_DISTANCES, sentences),
     ]
 
 
-def _distance_bucket(one: WordSpan, other: WordSpan) -> int:
-    """Number how two spans lie: the same, one inside the other, or so far before or after."""
-    if other[0] > one[1]:
-        return 3 + 2 * bisect_left(_DISTANCES, other[0] - one[1] - 1)
-    if one[0] > other[1]:
-        return 4 + 2 * bisect_left(_DISTANCES, one[0] - other[1] - 1)
-    if one == other:
+def _bucket_distance(span: WordSpan, other: WordSpan) -> int:
+    """Classify how two spans lie: the same, one inside the other, or so far before or after."""
+    if other[0] > span[1]:
+        return 3 + 2 * bisect_left(_DISTANCES, other[0] - span[1] - 1)
+    if span[0] > other[1]:
+        return 4 + 2 * bisect_left(_DISTANCES, span[0] - other[1] - 1)
+    if span == other:
         return 0
-    return 1 if one[0] <= other[0] and other[1] <= one[1] else 2
+    return 1 if span[0] <= other[0] and other[1] <= span[1] else 2

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -16,14 +17,14 @@ from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts
 from spanwise.extractors.encoder.profile import DataProfile
-from spanwise.extractors.encoder.records import arrange
+from spanwise.extractors.encoder.records import arrange_fields
 from spanwise.extractors.encoder.words import Word, WordSplitter
 
 WordSpan = tuple[int, int]
-"""These are the numbers of a mention's first and last word in a window, counting from 1."""
+"""The numbers of a mention's first and last word in a window, counting from 1."""
 
 Tokens = NDArray[np.int64]
-"""Each token has four columns: its id, its word's shape, its role, and its word's number.
+"""An array with four columns for each token: its id, word shape, role, and word's number.
 
 The number is 0 for a token outside the text, and -1 for padding.
 """
@@ -31,7 +32,7 @@ The number is 0 for a token outside the text, and -1 for padding.
 _TEXT, _ITEM, _CONTEXT, _FIRST_GIVEN = range(4)
 _GIVEN_ROLES = 3
 ROLE_COUNT = _FIRST_GIVEN + _GIVEN_ROLES
-"""A token belongs to the text, the given item's wording, the context, or a given mention."""
+"""The number of roles. A token is of the text, the given item, the context or a given mention."""
 
 _OVERLAP = 1 / 3
 _MAYBE_ABBREVIATION = regex.compile(
@@ -42,30 +43,30 @@ _STOP_AT_END_OF_LINE = regex.compile(r"[.!?][ \t\r]*\n\s*")
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Window:
-    """A window is a stretch of words that the encoder reads at once, about one given item."""
+    """A stretch of a document's words that the encoder reads at once, for one given item."""
 
     text: str
-    """This is the document's whole text."""
+    """The document's whole text."""
     words: Sequence[Word]
     sentence_starts: Sequence[int]
-    """These words, by their numbers, begin the window's second sentence and the later ones."""
+    """The numbers of the words that begin the window's second sentence and the later ones."""
     item: Record
     given: tuple[WordSpan, ...]
-    """These are the item's mentions, as far as they are in the window."""
+    """The given item's mentions, as far as they are in the window."""
     tokens: Tokens
     is_cut: tuple[bool, bool]
-    """These tell whether the window starts, and whether it ends, in the middle of a sentence."""
+    """Whether the window starts, and whether it ends, in the middle of a sentence."""
 
-    def offsets(self, span: WordSpan) -> Span:
+    def to_offsets(self, span: WordSpan) -> Span:
         return self.words[span[0] - 1].start, self.words[span[1] - 1].end
 
-    def find(self, span: Span | None) -> WordSpan | None:
-        """Return the words that cover these offsets, or None unless the window has all of them."""
+    def find_words(self, span: Span | None) -> WordSpan | None:
+        """Return the words that cover a span of characters, or None unless the window has all."""
         return _find_words(self.words, span, self.text)
 
 
 class WindowCutter:
-    """This cuts documents into windows, in the same way for training and for extraction."""
+    """A cutter of documents into windows, which training and extraction share."""
 
     def __init__(self, task: Task, profile: DataProfile, splitter: WordSplitter) -> None:
         self._task = task
@@ -73,23 +74,23 @@ class WindowCutter:
         self._splitter = splitter
         # Encoders differ in the control tokens that they put around a pair of texts.
         pair = splitter.tokenizer.encode("a", "a")
-        own = [index for index, text in enumerate(pair.sequence_ids) if text is not None]
-        first_end = own[len(own) // 2 - 1] + 1
+        of_texts = [index for index, text in enumerate(pair.sequence_ids) if text is not None]
+        first_end = of_texts[len(of_texts) // 2 - 1] + 1
         control = [(token, 0, _TEXT, 0) for token in pair.ids]
-        self._opening = control[: own[0]]
-        self._separator = control[first_end : own[len(own) // 2]]
-        self._closing = control[own[-1] + 1 :]
+        self._opening = control[: of_texts[0]]
+        self._separator = control[first_end : of_texts[len(of_texts) // 2]]
+        self._closing = control[of_texts[-1] + 1 :]
 
     def cut(self, document: Document) -> list[list[Window]]:
         """Return the windows of each given item, or one list of them if the task has no items."""
         text = document.text
         words = self._splitter.split(text)
         starts = find_sentence_starts(text, words)
-        context = self._side_tokens(document.context or "", _CONTEXT)
+        context = self._tokenise_side_text(document.context or "", _CONTEXT)
         items = document.given if self._task.given else [{}]
-        return [list(self._cut_for(item, text, words, starts, context)) for item in items]
+        return [list(self._cut_for_item(item, text, words, starts, context)) for item in items]
 
-    def _cut_for(
+    def _cut_for_item(
         self,
         item: Record,
         text: str,
@@ -98,11 +99,12 @@ class WindowCutter:
         context: list[tuple[int, ...]],
     ) -> Iterator[Window]:
         size = self._profile.window
-        ordered = arrange(item, self._task.given)  # The user's task may list them in another order.
-        side = self._side_tokens(describe_item(ordered), _ITEM) + context
+        ordered = arrange_fields(item, self._task.given)  # A user's task may have another order.
+        side = self._tokenise_side_text(describe_item(ordered), _ITEM) + context
         if len(side) > size // 2:  # It gets half of the window, or all that the text leaves free.
             control = len(self._opening) + len(self._separator) + len(self._closing)
-            side = side[: max(size // 2, size - control - sum(len(w.tokens) for w in words))]
+            free = size - control - sum(len(word.tokens) for word in words)
+            side = side[: max(size // 2, free)]
         ending = [*self._separator, *side, *self._closing] if side else self._closing
         room = size - len(self._opening) - len(ending)
 
@@ -110,17 +112,17 @@ class WindowCutter:
         stretches = [
             stretch
             for start, end in pairwise(edges)
-            for stretch in _cover(words, start, end, starts, room)
+            for stretch in _cover_words(words, start, end, starts, room)
         ]
-        places = [mention.span for mention in mentions_in(ordered) if mention.span]
-        if places and stretches:
-            stretches = [max(stretches, key=lambda each: _fit(words, each, places))]
+        given_offsets = [mention.span for mention in mentions_in(ordered) if mention.span]
+        if given_offsets and stretches:
+            stretches = [max(stretches, key=partial(_rank_stretch, words, given_offsets))]
 
         for start, end in stretches:
             inside = words[start:end]
-            found = [_find_words(inside, place, text) for place in places]
+            given = [_find_words(inside, offsets, text) for offsets in given_offsets]
             roles = [_TEXT] * (len(inside) + 1)
-            for position, span in enumerate(found):
+            for position, span in enumerate(given):
                 for number in range(span[0], span[1] + 1) if span else ():
                     roles[number] = _FIRST_GIVEN + min(position, _GIVEN_ROLES - 1)
             body = [
@@ -132,14 +134,14 @@ class WindowCutter:
             yield Window(
                 text,
                 inside,
-                [each - start + 1 for each in inner],
+                [index - start + 1 for index in inner],
                 item,
-                tuple(filter(None, found)),
+                tuple(filter(None, given)),
                 np.array([*self._opening, *body[:room], *ending], np.int64),
                 (_is_mid_sentence(start, starts, words), _is_mid_sentence(end, starts, words)),
             )
 
-    def _side_tokens(self, text: str, role: int) -> list[tuple[int, ...]]:
+    def _tokenise_side_text(self, text: str, role: int) -> list[tuple[int, ...]]:
         """Tokenise what the encoder reads beside the text. No mention can come from there."""
         words = self._splitter.split(text) if text else ()
         return [(token, word.shape, role, 0) for word in words for token in word.tokens]
@@ -152,9 +154,9 @@ def find_sentence_starts(text: str, words: Sequence[Word]) -> list[int]:
     starts with a digit or a small letter, unless it may end an abbreviation.
     """
     line_starts = (
-        found.end()
-        for found in _STOP_AT_END_OF_LINE.finditer(text)
-        if not _MAYBE_ABBREVIATION.match(text, max(found.end() - 20, 0), found.end())
+        stop.end()
+        for stop in _STOP_AT_END_OF_LINE.finditer(text)
+        if not _MAYBE_ABBREVIATION.match(text, max(stop.end() - 20, 0), stop.end())
     )
     offsets = (*sentence_starts(text), *line_starts)
     indexes = {bisect_left(words, offset, key=lambda word: word.start) for offset in offsets}
@@ -165,35 +167,35 @@ def describe_item(item: Any) -> str:
     """Put a given item's values into words, for the encoder to read beside the text."""
     values = item.values() if isinstance(item, dict) else as_list(item)
     return " ; ".join(
-        describe_item(each) if isinstance(each, dict | list) else str(each) for each in values
+        describe_item(value) if isinstance(value, dict | list) else str(value) for value in values
     )
 
 
 def pad(windows: Sequence[Window]) -> Tokens:
     """Stack the windows' tokens into one batch."""
-    batch = np.zeros((len(windows), max(len(each.tokens) for each in windows), 4), np.int64)
+    batch = np.zeros((len(windows), max(len(window.tokens) for window in windows), 4), np.int64)
     batch[:, :, 3] = -1
     for row, window in zip(batch, windows, strict=True):
         row[: len(window.tokens)] = window.tokens
     return batch
 
 
-def batch_by_length(windows: Sequence[Window], max_tokens: int) -> Iterator[list[int]]:
-    """Yield the windows' indexes in batches of like length, so that little is spent on padding."""
-    batch: list[int] = []
-    for index in sorted(range(len(windows)), key=lambda each: len(windows[each].tokens)):
-        if batch and (len(batch) + 1) * len(windows[index].tokens) > max_tokens:
+def batch_by_length(windows: Sequence[Window], max_tokens: int) -> Iterator[list[Window]]:
+    """Yield the windows in batches of like length, so that little is spent on padding."""
+    batch: list[Window] = []
+    for window in sorted(windows, key=lambda window: len(window.tokens)):
+        if batch and (len(batch) + 1) * len(window.tokens) > max_tokens:
             yield batch
             batch = []
-        batch.append(index)
+        batch.append(window)
     if batch:
         yield batch
 
 
-def _cover(
+def _cover_words(
     words: Sequence[Word], start: int, end: int, sentence_starts: Sequence[int], room: int
 ) -> Iterator[tuple[int, int]]:
-    """Cover some words with overlapping stretches of `room` tokens, cut at sentences if it can."""
+    """Cover words with overlapping stretches of `room` tokens, cut at sentences if possible."""
     first = start
     totals = [0, *accumulate(len(word.tokens) for word in words[start:end])]
     while start < end:
@@ -202,27 +204,27 @@ def _cover(
             yield start, end
             return
         limit = max(limit, start + 1)
-        stop = _last_between(sentence_starts, (start + limit + 1) // 2, limit) or limit
+        stop = _find_last_between(sentence_starts, (start + limit + 1) // 2, limit) or limit
         yield start, stop
         back = stop - int((stop - start) * _OVERLAP)
-        start = _last_between(sentence_starts, (start + stop) // 2 + 1, back) or back
+        start = _find_last_between(sentence_starts, (start + stop) // 2 + 1, back) or back
 
 
-def _last_between(ordered: Sequence[int], low: int, high: int) -> int | None:
+def _find_last_between(ordered: Sequence[int], low: int, high: int) -> int | None:
     index = bisect_right(ordered, high)
     return ordered[index - 1] if index and ordered[index - 1] >= low else None
 
 
 def _is_mid_sentence(edge: int, sentence_starts: Sequence[int], words: Sequence[Word]) -> bool:
-    return 0 < edge < len(words) and _last_between(sentence_starts, edge, edge) is None
+    return 0 < edge < len(words) and _find_last_between(sentence_starts, edge, edge) is None
 
 
-def _fit(
-    words: Sequence[Word], stretch: tuple[int, int], places: Sequence[Span]
+def _rank_stretch(
+    words: Sequence[Word], given_offsets: Sequence[Span], stretch: tuple[int, int]
 ) -> tuple[int, int]:
     """Rank a stretch by how many of an item's mentions it holds, and then by its margin to them."""
     start, end = words[stretch[0]].start, words[stretch[1] - 1].end
-    margins = [min(left - start, end - right) for left, right in places]
+    margins = [min(left - start, end - right) for left, right in given_offsets]
     return sum(margin >= 0 for margin in margins), min(margins)
 
 

@@ -7,6 +7,7 @@ depend on the tokenizer, and no text can spell one of its control tokens.
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -14,16 +15,19 @@ from tokenizers import Tokenizer
 from spanwise.core.text.words import PIECE, TOKEN
 
 SHAPE_COUNT = 6
-"""A word's shape is its letter case, which an uncased encoder would not see. 0 means no word."""
+"""The number of word shapes. A shape is letter case, which an uncased encoder would not see.
+
+Shape 0 means no word.
+"""
 
 _MAX_TOKENS_IN_WORD = 12
-"""A longer word, such as a DNA sequence, is known by its start."""
+"""The most tokens kept of a word. A longer one, such as a DNA sequence, is known by its start."""
 _CACHED_WORDS = 30_000
 _MAX_UNREADABLE_SHARE = 0.3
 
 
 class Word(NamedTuple):
-    """A word is a number, a run of letters or a single mark, at its offsets in the text."""
+    """A number, a run of letters or a single mark, with its offsets in the text and its tokens."""
 
     start: int
     end: int
@@ -32,7 +36,7 @@ class Word(NamedTuple):
 
 
 class WordSplitter:
-    """This splits texts for one encoder, and remembers the tokens of the words that it has seen."""
+    """A splitter of texts into words and one encoder's tokens. It caches recent words."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         tokenizer.no_padding()
@@ -51,7 +55,7 @@ class WordSplitter:
         return words
 
     def can_read(self, texts: Iterable[str]) -> bool:
-        """Tell whether the encoder knows these texts' script, and need not spell words out."""
+        """Tell whether the encoder knows the texts' script, and need not spell words out."""
         letters = unreadable = 0
         for text in texts:
             for start, end, tokens, _ in self.split(text):
@@ -62,7 +66,7 @@ class WordSplitter:
                     unreadable += length * (is_spelled or self._unknown in tokens)
         return unreadable <= _MAX_UNREADABLE_SHARE * letters
 
-    def is_unknown(self, text: str) -> bool:
+    def is_mostly_unknown(self, text: str) -> bool:
         """Tell whether most of a text's letters reach the encoder as its token for "unknown"."""
         words = [word for word in self.split(text) if text[word.start].isalpha()]
         unknown = sum(word.end - word.start for word in words if self._unknown in word.tokens)
@@ -72,20 +76,20 @@ class WordSplitter:
         """Tokenise a run of letters. Where a script joins particles to names, split it by token."""
         printable = run.encode(errors="replace").decode()
         encoding = self.tokenizer.encode(f" {printable}", add_special_tokens=False)
-        shape = _shape_of(run)
+        shape = _classify_case(run)
         if not encoding.ids:
             return []
         if PIECE.fullmatch(run):
             return [Word(0, len(run), tuple(encoding.ids[:_MAX_TOKENS_IN_WORD]), shape)]
         words: list[Word] = []
         ends = [max(end - 1, 1) for _, end in encoding.offsets]
-        for end, tokens in groupby(zip(ends, encoding.ids, strict=True), key=lambda each: each[0]):
+        for end, tokens in groupby(zip(ends, encoding.ids, strict=True), key=itemgetter(0)):
             start = words[-1].end if words else 0
             words.append(Word(start, end, tuple(token for _, token in tokens), shape))
         return [*words[:-1], words[-1]._replace(end=len(run))]
 
 
-def _shape_of(word: str) -> int:
+def _classify_case(word: str) -> int:
     if word.islower():
         return 1
     if word.istitle():

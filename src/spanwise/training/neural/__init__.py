@@ -1,1 +1,1 @@
-"""This package holds all that is written in PyTorch: the network, its training, and its export."""
+"""All that is written in PyTorch: the network, its training, and its export."""

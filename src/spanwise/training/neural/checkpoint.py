@@ -7,19 +7,27 @@ from typing import NamedTuple
 
 import torch
 
+Weights = dict[str, torch.Tensor]
+
 _VERSION = 1
+_STORED_PREFIXES = {"encoder": "reader", "classifier": "judge"}
+"""The names under which the file holds the weights of the network's two parts."""
 
 
 class Checkpoint(NamedTuple):
+    """The weights of a finished training."""
+
     depth: float
-    """The network has this share of the encoder's layers."""
+    """The share of the pretrained encoder's layers that the network has."""
     steps: int
-    weights: dict[str, torch.Tensor]
+    weights: Weights
 
 
 class CheckpointFile:
+    """The hidden file in a model's folder that holds a checkpoint until the export succeeds."""
+
     def __init__(self, folder: Path, job: str) -> None:
-        """`job` is a hash of the task, the data and the settings. Another job ignores the file."""
+        """Take `job`, a hash of the task, data and settings. Another job ignores the file."""
         self.path = folder / ".checkpoint.pt"
         self._stamp = {"version": _VERSION, "job": job}
 
@@ -27,8 +35,19 @@ class CheckpointFile:
         with suppress(OSError, RuntimeError, EOFError, pickle.UnpicklingError):
             stored = torch.load(self.path, map_location="cpu", weights_only=True)
             if stored.pop("stamp") == self._stamp:
-                return Checkpoint(**stored)
+                prefixes = {old: new for new, old in _STORED_PREFIXES.items()}
+                weights = _replace_prefixes(stored.pop("weights"), prefixes)
+                return Checkpoint(weights=weights, **stored)
         return None
 
     def save(self, checkpoint: Checkpoint) -> None:
-        torch.save({"stamp": self._stamp, **checkpoint._asdict()}, self.path)
+        weights = _replace_prefixes(checkpoint.weights, _STORED_PREFIXES)
+        torch.save({"stamp": self._stamp, **checkpoint._asdict(), "weights": weights}, self.path)
+
+
+def _replace_prefixes(weights: Weights, prefixes: dict[str, str]) -> Weights:
+    renamed = {}
+    for name, tensor in weights.items():
+        prefix, dot, rest = name.partition(".")
+        renamed[prefixes.get(prefix, prefix) + dot + rest] = tensor
+    return renamed

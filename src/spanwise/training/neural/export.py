@@ -15,56 +15,58 @@ from spanwise.core.errors import UsageError
 from spanwise.extractors.encoder.network import OnnxNetwork
 from spanwise.extractors.encoder.queries import SPANS_IN_QUERY
 from spanwise.extractors.encoder.windows import Window, batch_by_length, pad
-from spanwise.training.neural.network import Network, Reader
+from spanwise.training.neural.network import Network, SpanEncoder
 from spanwise.training.neural.operators import (
     NEWER_OPERATORS,
     EightBitEmbedding,
     EightBitLinear,
     FusedAttention,
-    Range,
+    InputRange,
 )
 from spanwise.training.neural.pretrained import quiet_transformers
 
 _TRACED_OPSET, _OPSET = 20, 23
-"""PyTorch traces to the first. The second adds `Attention`, and changes nothing that we use."""
+"""The opset that PyTorch traces to, and the one that is written, which only adds `Attention`."""
 _TOLERANCE = 0.01
 _CALIBRATION_BATCH_TOKENS = 512
 
 
-class Exporter:
-    """An exporter turns a network into graphs. `samples` are typical of what it will read."""
+class OnnxExporter:
+    """An exporter of a network's two ONNX graphs. `samples` are typical of what it will read."""
 
     def __init__(self, network: Network, samples: Sequence[Window]) -> None:
         self._network = network.to("cpu").eval()
         self._samples = samples
-        self.judge = self._export_judge()
+        self.classifier = self._export_classifier()
 
-    def export_reader(self, *, eight_bits: bool) -> bytes:
-        reader = copy.deepcopy(self._network.reader)
+    def export_encoder(self, *, eight_bits: bool) -> bytes:
+        encoder = copy.deepcopy(self._network.encoder)
+        pretrained = encoder.encoder
         with quiet_transformers():
-            reader.encoder.set_attn_implementation("eager")
+            pretrained.set_attn_implementation("eager")
         if eight_bits:
-            for name, expected in self._calibrate(reader).items():
-                layer = cast(nn.Linear, reader.get_submodule(name))
-                reader.set_submodule(name, EightBitLinear(layer, expected))
-            table = reader.encoder.get_input_embeddings()
-            reader.encoder.set_input_embeddings(EightBitEmbedding(table))
-        for name, module in list(reader.named_modules()):
-            if FusedAttention.fits(module):
-                reader.set_submodule(name, FusedAttention(module))
+            for name, expected in self._calibrate(encoder).items():
+                layer = cast(nn.Linear, encoder.get_submodule(name))
+                encoder.set_submodule(name, EightBitLinear(layer, expected))
+            table = pretrained.get_input_embeddings()
+            pretrained.set_input_embeddings(EightBitEmbedding(table))
+        for name, module in list(encoder.named_modules()):
+            if FusedAttention.can_replace(module):
+                encoder.set_submodule(name, FusedAttention(module))
         tokens = torch.from_numpy(pad(self._samples[:2]))
         # A column of padding keeps the tracer from leaving the attention mask out.
         tokens = torch.cat([tokens, tokens.new_tensor([0, 0, 0, -1]).expand(len(tokens), 1, 4)], 1)
-        return _trace(reader, {"tokens": tokens}, ["words", "spans"])
+        return _trace(encoder, {"tokens": tokens}, ["words", "spans"])
 
-    def export_checked_reader(self, encoder_name: str) -> bytes:
-        """Export the reader with full precision, and check that it computes what PyTorch does."""
-        by_length = sorted(self._samples, key=lambda each: len(each.tokens))
+    def export_checked_encoder(self, encoder_name: str) -> bytes:
+        """Export the encoder with full precision, and check that it computes what PyTorch does."""
+        by_length = sorted(self._samples, key=lambda window: len(window.tokens))
         windows = [by_length[0], by_length[len(by_length) // 2], by_length[-1]]
         try:
-            graph = self.export_reader(eight_bits=False)
-            exported = OnnxNetwork(self._network.heads, graph, self.judge).read(windows).words
-            expected = self._network.read(windows).words.numpy()
+            graph = self.export_encoder(eight_bits=False)
+            network = OnnxNetwork(self._network.heads, graph, self.classifier)
+            (exported,) = network.encoder.run(["words"], {"tokens": pad(windows)})
+            expected = self._network(windows)[0].detach().numpy()
             np.testing.assert_allclose(exported, expected, rtol=_TOLERANCE, atol=_TOLERANCE)
         except Exception as error:  # An encoder's own code may fail in any way while it is traced.
             cause = str(error).strip().partition("\n")[0][:200]
@@ -73,19 +75,19 @@ class Exporter:
             ) from None
         return graph
 
-    def _export_judge(self) -> bytes:
+    def _export_classifier(self) -> bytes:
         inputs = {
-            "words": self._network.read(self._samples[:2]).words,
+            "words": self._network(self._samples[:2])[0].detach(),
             "windows": torch.zeros(3, dtype=torch.long),
             "spans": torch.zeros(3, SPANS_IN_QUERY, 2, dtype=torch.long),
             "features": torch.zeros(3, 2, dtype=torch.long),
         }
-        return _trace(self._network.judge, inputs, ["logits"])
+        return _trace(self._network.classifier, inputs, ["logits"])
 
     @torch.no_grad()
-    def _calibrate(self, reader: Reader) -> dict[str, Range]:
+    def _calibrate(self, encoder: SpanEncoder) -> dict[str, InputRange]:
         """Read the samples, to find the range of the input of each linear layer in the encoder."""
-        ranges: dict[str, Range] = {}
+        ranges: dict[str, InputRange] = {}
 
         def watch(name: str, layer: nn.Module) -> torch.utils.hooks.RemovableHandle:
             def widen(_: nn.Module, inputs: tuple[Tensor, ...]) -> None:
@@ -95,10 +97,10 @@ class Exporter:
 
             return layer.register_forward_pre_hook(widen)
 
-        layers = reader.encoder.named_modules(prefix="encoder")
-        hooks = [watch(name, each) for name, each in layers if type(each) is nn.Linear]
+        layers = encoder.encoder.named_modules(prefix="encoder")
+        hooks = [watch(name, layer) for name, layer in layers if type(layer) is nn.Linear]
         for batch in batch_by_length(self._samples, _CALIBRATION_BATCH_TOKENS):
-            reader(torch.from_numpy(pad([self._samples[index] for index in batch])))
+            encoder(torch.from_numpy(pad(batch)))
         for hook in hooks:
             hook.remove()
         return ranges
@@ -106,7 +108,7 @@ class Exporter:
 
 def _trace(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
     """Trace a module. The first two axes of each input may have any size."""
-    axes = {name: list(range(min(each.dim(), 2))) for name, each in inputs.items()}
+    axes = {name: list(range(min(tensor.dim(), 2))) for name, tensor in inputs.items()}
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"), quiet_transformers():
         # PyTorch's newer exporter takes ten times as long, and cannot use `operators`.

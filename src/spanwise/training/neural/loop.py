@@ -4,41 +4,43 @@ import logging
 import random
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from spanwise.extractors.encoder.windows import pad
+from spanwise.training.neural.checkpoint import Weights
 from spanwise.training.neural.loss import compute_loss
 from spanwise.training.neural.network import Network
-from spanwise.training.schedule import Budget, Phase, Schedule, learning_rate_share
+from spanwise.training.schedule import Budget, Phase, Schedule, compute_rate_share
 from spanwise.training.tuning import HeldOutScore
 
 log = logging.getLogger(__name__)
 
+OnStep = Callable[[int, int], None]
+"""A progress callback, which gets the steps that are done and the estimated total."""
+
 _HEAD_RATE = 1e-3
 _HURRIED_FEATURE_RATE = 2e-2
-"""The judge's features start at zero, so with few steps they need this rate to count at all."""
+"""The rate for the classifier's features if steps are few, since those weights start at zero."""
 _ENCODER_RATE = 2e-4
 _RATE_WIDTH = 384
-"""That rate is for the top layer of an encoder of this width. A wider one gets a lower rate."""
+"""The width of encoder whose top layer gets `_ENCODER_RATE`. A wider one gets a lower rate."""
 _LAYER_DECAY = 0.9
-"""Each layer learns at this share of the rate of the layer above it."""
+"""A layer's learning rate, as a share of that of the layer above it."""
 _CHECKPOINTS = (0.4, 0.7)
-"""The model is scored this far through the last phase, and at the end of each phase."""
+"""How far through the last phase the model is scored. It also is at the end of each phase."""
 _MIN_PASSES = 3
-"""A model has not overfitted before it has made this many passes, so it is not scored earlier."""
+"""The passes before which a model cannot have overfitted, and so is not scored."""
 
 
-@dataclass(frozen=True)
-class _Checkpoint:
+class _ScoredWeights(NamedTuple):
     scored: HeldOutScore
-    weights: dict[str, Tensor]
+    weights: Weights
 
 
 class Trainer:
-    """A trainer leaves its network with the best weights that it found, even if it is stopped."""
+    """A training loop that leaves the network with its best weights, even if it is stopped."""
 
     def __init__(
         self, network: Network, evaluate: Callable[[], HeldOutScore], seed: int, budget: Budget
@@ -47,13 +49,11 @@ class Trainer:
         self._feature_rate = _HURRIED_FEATURE_RATE if budget.is_short else _HEAD_RATE
         self._evaluate = evaluate
         self._rng = random.Random(seed)
-        self._best: _Checkpoint | None = None
+        self._best: _ScoredWeights | None = None
         self._is_evaluated = False
         self.was_stopped = False
 
-    def train(
-        self, phases: Sequence[Phase], schedule: Schedule, on_step: Callable[[int, int], None]
-    ) -> HeldOutScore:
+    def train(self, phases: Sequence[Phase], schedule: Schedule, on_step: OnStep) -> HeldOutScore:
         """Train, and return how the chosen weights did. Ctrl-C ends the training early."""
         try:
             for phase in phases:
@@ -70,25 +70,20 @@ class Trainer:
         return self._best.scored
 
     def _train_phase(
-        self,
-        phase: Phase,
-        schedule: Schedule,
-        on_step: Callable[[int, int], None],
-        *,
-        is_last: bool,
+        self, phase: Phase, schedule: Schedule, on_step: OnStep, *, is_last: bool
     ) -> None:
         network = self._network
         optimiser = _make_optimiser(network, self._feature_rate)
         due = [*_CHECKPOINTS] if is_last else []
         before = 0.0
         first_step = schedule.done
-        for progress, batch in zip(schedule.walk(phase), phase.batches(self._rng), strict=False):
+        batches = phase.draw_batches(self._rng)
+        for progress, batch in zip(schedule.walk(phase), batches, strict=False):
             for group in optimiser.param_groups:
-                group["lr"] = group["full_rate"] * learning_rate_share((before + progress) / 2)
+                group["lr"] = group["full_rate"] * compute_rate_share((before + progress) / 2)
             before = progress
-            tokens = torch.from_numpy(pad([each.window for each in batch])).to(network.device)
             self._is_evaluated = False
-            loss = compute_loss(network.train(), batch, tokens)
+            loss = compute_loss(network.train(), batch)
             if loss.requires_grad:  # A batch of partial documents may have nothing to teach.
                 loss.backward()  # type: ignore[no-untyped-call]
                 torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
@@ -96,7 +91,7 @@ class Trainer:
                 optimiser.zero_grad()
             on_step(schedule.done, schedule.total)
             if due and due[0] <= progress < 1:
-                due = [each for each in due if each > progress]
+                due = [point for point in due if point > progress]
                 if schedule.done - first_step >= _MIN_PASSES * phase.steps_in_epoch:
                     self._consider_checkpoint()
         self._consider_checkpoint()
@@ -105,10 +100,10 @@ class Trainer:
         """Keep the present weights, unless earlier ones were better by more than chance."""
         scored = self._evaluate()
         log.info("The held-out score is now %.1f", scored.score)
-        if not self._best or scored.score >= self._best.scored.score - scored.noise:
+        if not self._best or scored.score >= self._best.scored.score - scored.standard_error:
             state = self._network.state_dict()
-            weights = {name: each.detach().to("cpu", copy=True) for name, each in state.items()}
-            self._best = _Checkpoint(scored, weights)
+            weights = {name: tensor.detach().to("cpu", copy=True) for name, tensor in state.items()}
+            self._best = _ScoredWeights(scored, weights)
         self._is_evaluated = True
 
 
@@ -118,17 +113,17 @@ def _make_optimiser(network: Network, feature_rate: float) -> torch.optim.Optimi
     The encoder's table of tokens is not trained. It is a third of a small encoder, and few of its
     rows are met in training.
     """
-    encoder = network.reader.encoder
-    encoder.get_input_embeddings().requires_grad_(False)
-    top_rate = min(_ENCODER_RATE * (_RATE_WIDTH / encoder.config.hidden_size) ** 1.5, _HEAD_RATE)
+    pretrained = network.encoder.encoder
+    pretrained.get_input_embeddings().requires_grad_(False)
+    top_rate = min(_ENCODER_RATE * (_RATE_WIDTH / pretrained.config.hidden_size) ** 1.5, _HEAD_RATE)
     by_rate: dict[float, list[Tensor]] = {}
     for name, parameter in network.named_parameters():
-        rate = feature_rate if parameter is network.judge.features.weight else _HEAD_RATE
-        if name.startswith("reader.encoder."):
+        rate = feature_rate if parameter is network.classifier.features.weight else _HEAD_RATE
+        if name.startswith("encoder.encoder."):
             layer = re.search(r"\.(\d+)\.", name)
-            depth = encoder.config.num_hidden_layers - (int(layer[1]) + 1 if layer else 0)
+            depth = pretrained.config.num_hidden_layers - (int(layer[1]) + 1 if layer else 0)
             rate = top_rate * _LAYER_DECAY**depth
         if parameter.requires_grad:
             by_rate.setdefault(rate, []).append(parameter)
-    groups = [{"params": own, "full_rate": rate} for rate, own in by_rate.items()]
+    groups = [{"params": parameters, "full_rate": rate} for rate, parameters in by_rate.items()]
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)

@@ -9,49 +9,45 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from spanwise.extractors.encoder.candidates import IMPOSSIBLE, Logits
 from spanwise.extractors.encoder.heads import Head
-from spanwise.extractors.encoder.queries import Choices, Query
+from spanwise.extractors.encoder.queries import IMPOSSIBLE, Choices, Logits, Query
 from spanwise.extractors.encoder.windows import WordSpan
 from spanwise.training.neural.network import Network
-from spanwise.training.targets import TrainingExample, value_targets
+from spanwise.training.targets import TrainingExample, make_span_targets, make_value_targets
 
 
-def compute_loss(network: Network, examples: Sequence[TrainingExample], tokens: Tensor) -> Tensor:
-    """Return the mean loss of the examples, whose padded tokens are given."""
-    words, spans = network.reader(tokens)
-    loss = _span_loss(examples, spans) if network.heads.channels else spans.new_zeros(())
+def compute_loss(network: Network, examples: Sequence[TrainingExample]) -> Tensor:
+    """Return the mean loss of the examples."""
+    windows = [example.window for example in examples]
+    words, spans = network(windows)
+    loss: Tensor = spans.new_zeros(())
+    if network.heads.mention_fields:
+        loss = _compute_span_loss(examples, spans)
 
-    lessons: dict[Head, _Lesson] = defaultdict(_Lesson)
+    by_head: dict[Head, _HeadBatch] = defaultdict(_HeadBatch)
     for index, example in enumerate(examples):
         for (head, choices), values in example.decisions.items():
             if head.field.kind != "mention":
-                lessons[head].add_values(Query(index, head, choices), values, example)
-            elif head.needs_judge:
-                for span in _candidates(head, choices, example):
+                by_head[head].add_values(Query(index, head, choices), values, example)
+            elif head.needs_classifier:
+                for span in _list_candidates(head, choices, example):
                     query = Query(index, head, (*choices, (head, span)))
-                    lessons[head].add_link(query, span in values, example)
+                    by_head[head].add_mention(query, span in values, example)
 
-    windows = [example.window for example in examples]
-    for head, lesson in lessons.items():
-        if lesson.queries:
-            loss = loss + lesson.loss(head, network.ask(words, windows, lesson.queries))
+    for head, batch in by_head.items():
+        if batch.queries:
+            loss = loss + batch.compute_loss(head, network.classify(words, windows, batch.queries))
     return loss / len(examples)
 
 
-def _span_loss(examples: Sequence[TrainingExample], logits: Tensor) -> Tensor:
-    targets = np.zeros(logits.shape, np.float32)
-    for index, example in enumerate(examples):
-        for channel, spans in example.spans.items():
-            for first, last in spans:
-                targets[index, first, last - first, channel] = 1
-    right = torch.from_numpy(targets).to(logits.device)
-    is_complete = torch.tensor([each.is_complete for each in examples], device=logits.device)
+def _compute_span_loss(examples: Sequence[TrainingExample], logits: Tensor) -> Tensor:
+    right = torch.from_numpy(make_span_targets(examples, logits.shape)).to(logits.device)
+    is_complete = torch.tensor([example.is_complete for example in examples], device=logits.device)
     counts = (logits > IMPOSSIBLE) & ((right > 0) | is_complete[:, None, None, None])
     return binary_cross_entropy_with_logits(logits, right, counts.float(), reduction="sum")
 
 
-def _candidates(
+def _list_candidates(
     head: Head, choices: Choices, example: TrainingExample
 ) -> Iterator[WordSpan | None]:
     """Yield what a head has to choose among: the field's mentions, whichever record they are in."""
@@ -62,30 +58,30 @@ def _candidates(
 
 
 @dataclass
-class _Lesson:
-    """A lesson holds one head's queries in a batch, and their targets."""
+class _HeadBatch:
+    """One head's queries in a batch of windows, and their targets."""
 
     queries: list[Query] = field(default_factory=list)
     targets: list[Logits] = field(default_factory=list)
     weights: list[Logits] = field(default_factory=list)
     bags: dict[Hashable, list[int]] = field(default_factory=lambda: defaultdict(list))
-    """Queries about mentions of the same concepts share a bag, of which any one may be right."""
+    """Groups of queries about the same concepts. Any one query of a bag may carry the answer."""
 
     def add_values(self, query: Query, values: set[object], example: TrainingExample) -> None:
-        targets = value_targets(query.head, values)
+        targets = make_value_targets(query.head, values)
         if values or example.is_complete:
             self.queries.append(query)
             self.targets.append(targets)
             self.weights.append(np.ones_like(targets) if example.is_complete else targets)
 
-    def add_link(self, query: Query, is_right: bool, example: TrainingExample) -> None:
+    def add_mention(self, query: Query, is_right: bool, example: TrainingExample) -> None:
         if is_right or example.is_complete:
             concepts = (example.concepts.get(value, value) for _, value in query.choices)
             self.bags[query.window, is_right, *concepts].append(len(self.queries))
             self.queries.append(query)
             self.targets.append(np.array([is_right], np.float32))
 
-    def loss(self, head: Head, outputs: Tensor) -> Tensor:
+    def compute_loss(self, head: Head, outputs: Tensor) -> Tensor:
         logits = outputs[:, head.outputs]
         targets = torch.from_numpy(np.stack(self.targets)).to(logits.device)
         if head.is_exclusive:

@@ -1,4 +1,4 @@
-"""This is the network in PyTorch: a pretrained encoder, a span scorer, and the heads."""
+"""The network in PyTorch: a pretrained encoder with a span scorer, and a classifier."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,35 +7,42 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from spanwise.extractors.encoder.candidates import IMPOSSIBLE, Logits
 from spanwise.extractors.encoder.heads import Heads
-from spanwise.extractors.encoder.queries import SPANS_IN_QUERY, Query, feature_count, to_arrays
+from spanwise.extractors.encoder.queries import (
+    IMPOSSIBLE,
+    SPANS_IN_QUERY,
+    EncodedBatch,
+    Logits,
+    Query,
+    count_features,
+    to_arrays,
+)
 from spanwise.extractors.encoder.windows import ROLE_COUNT, Window, pad
 from spanwise.extractors.encoder.words import SHAPE_COUNT
 
 _MAX_QUERY_SIZE = 384
-"""A query's vector is as wide as the encoder, up to this size. A span's is half of that."""
+"""The limit on a query's vector, which is otherwise as wide as the encoder. A span's is half."""
 _DROPOUT = 0.1
 _WIDTHS = 16
-"""Each width up to this has its own embedding, and longer spans share the last."""
+"""The number of span widths that have an embedding each. Longer spans share the last."""
 _SPAN_PRIOR = -5.0
-"""Few spans are mentions, so their logits start here."""
+"""The logit at which spans start. It is low, since few of them are mentions."""
 
 
-class Reader(nn.Module):
-    """A reader encodes windows. It returns a vector for each word, and a score for each span."""
+class SpanEncoder(nn.Module):
+    """A pretrained encoder that gives a vector for each word, and a score for each span."""
 
-    def __init__(self, encoder: Any, heads: Heads, span_size: int) -> None:
+    def __init__(self, pretrained: Any, heads: Heads, span_size: int) -> None:
         super().__init__()
-        size = encoder.get_input_embeddings().embedding_dim
+        size = pretrained.get_input_embeddings().embedding_dim
         self.span_size = span_size
-        self.encoder = encoder
-        self.max_width = heads.profile.max_width if heads.channels else 1
+        self.encoder = pretrained  # Checkpoints and ONNX graphs store weights under this name.
+        self.max_width = heads.profile.max_width if heads.mention_fields else 1
         self.shapes = nn.Embedding(SHAPE_COUNT, size)
         self.roles = nn.Embedding(ROLE_COUNT, size)
-        self.project = nn.Linear(encoder.config.hidden_size, 3 * span_size)
+        self.project = nn.Linear(pretrained.config.hidden_size, 3 * span_size)
         self.widths = nn.Embedding(_WIDTHS, span_size)
-        self.score = nn.Linear(span_size, max(len(heads.channels), 1))
+        self.score = nn.Linear(span_size, max(len(heads.mention_fields), 1))
         self.dropout = nn.Dropout(_DROPOUT)
         for embedding in (self.shapes, self.roles, self.widths):
             nn.init.zeros_(embedding.weight)
@@ -67,25 +74,25 @@ class Reader(nn.Module):
         lasts = positions[:, None] + extra
         clamped = torch.minimum(lasts, positions[-1])
 
-        def at_last_words(vectors: Tensor) -> Tensor:
+        def select_last_words(vectors: Tensor) -> Tensor:
             chosen = vectors.index_select(1, clamped.flatten())
             return chosen.reshape(vectors.shape[0], -1, self.max_width, self.span_size)
 
-        means = (at_last_words(sums) - before[:, :, None]) / (extra[:, None] + 1)
+        means = (select_last_words(sums) - before[:, :, None]) / (extra[:, None] + 1)
         widths = self.widths(extra.clamp(max=_WIDTHS - 1))
-        spans = starts[:, :, None] + at_last_words(ends) + means + widths
+        spans = starts[:, :, None] + select_last_words(ends) + means + widths
         logits = self.score(gelu(spans))
         is_in_text = (rows > 0) & (lasts <= numbers.amax(1)[:, None, None])
         words = torch.stack([starts, ends, before, sums], 2)
         return words, logits.masked_fill(~is_in_text[..., None], IMPOSSIBLE)
 
 
-class Judge(nn.Module):
-    """A judge answers queries about partly built records. All the heads are its last layer."""
+class QueryClassifier(nn.Module):
+    """A classifier of partly built records. All the heads together are its last layer."""
 
     def __init__(self, heads: Heads, span_size: int, query_size: int) -> None:
         super().__init__()
-        self.features = nn.Embedding(feature_count(heads), query_size, padding_idx=0)
+        self.features = nn.Embedding(count_features(heads), query_size, padding_idx=0)
         self.first = nn.Linear(span_size, span_size)
         self.last = nn.Linear(span_size, span_size)
         self.combine = nn.Linear((SPANS_IN_QUERY + 1) * span_size, query_size)
@@ -109,37 +116,39 @@ class Judge(nn.Module):
 
 
 class Network(nn.Module):
-    """The network has two parts, since a window is read once but is asked about several times."""
+    """An encoder, which reads a window once, and a classifier, which is asked about it often."""
 
-    def __init__(self, encoder: Any, heads: Heads) -> None:
+    def __init__(self, pretrained: Any, heads: Heads) -> None:
         super().__init__()
         self.heads = heads
-        query_size = min(encoder.config.hidden_size, _MAX_QUERY_SIZE)
-        self.reader = Reader(encoder, heads, query_size // 2)
-        self.judge = Judge(heads, query_size // 2, query_size)
+        query_size = min(pretrained.config.hidden_size, _MAX_QUERY_SIZE)
+        self.encoder = SpanEncoder(pretrained, heads, query_size // 2)
+        self.classifier = QueryClassifier(heads, query_size // 2, query_size)
 
     @property
     def device(self) -> torch.device:
-        return self.judge.heads.weight.device
+        return self.classifier.heads.weight.device
 
-    def ask(self, words: Tensor, windows: Sequence[Window], queries: Sequence[Query]) -> Tensor:
+    def forward(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
+        """Return the vectors of the windows' words, and the logits of their spans."""
+        words, span_logits = self.encoder(torch.from_numpy(pad(windows)).to(self.device))
+        return words, span_logits
+
+    def classify(
+        self, words: Tensor, windows: Sequence[Window], queries: Sequence[Query]
+    ) -> Tensor:
         arrays = to_arrays(self.heads, windows, queries)
-        logits: Tensor = self.judge(words, *(torch.from_numpy(a).to(self.device) for a in arrays))
+        inputs = (torch.from_numpy(array).to(self.device) for array in arrays)
+        logits: Tensor = self.classifier(words, *inputs)
         return logits
 
-    def read(self, windows: Sequence[Window]) -> "_Reading":
-        """Read windows for the decoder, without learning from them."""
-        return _Reading(self.eval(), windows)
-
-
-class _Reading:
     @torch.no_grad()
-    def __init__(self, network: Network, windows: Sequence[Window]) -> None:
-        self._network = network
-        self._windows = windows
-        self.words, logits = network.reader(torch.from_numpy(pad(windows)).to(network.device))
-        self.spans: Logits = logits.cpu().numpy()
+    def encode(self, windows: Sequence[Window]) -> EncodedBatch:
+        """Encode windows for the decoder, without learning from them."""
+        words, span_logits = self.eval()(windows)
 
-    @torch.no_grad()
-    def answer(self, queries: Sequence[Query]) -> Logits:
-        return self._network.ask(self.words, self._windows, queries).cpu().numpy()
+        @torch.no_grad()
+        def classify(queries: Sequence[Query]) -> Logits:
+            return self.classify(words, windows, queries).cpu().numpy()
+
+        return EncodedBatch(span_logits.cpu().numpy(), classify)

@@ -1,4 +1,4 @@
-"""These layers stand in for PyTorch's during an export, to use ONNX Runtime's faster operators.
+"""Layers that stand in for PyTorch's during an export, to use ONNX Runtime's faster operators.
 
 They are only ever traced. So each returns a tensor of the right shape, and names its real operator.
 """
@@ -9,27 +9,27 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-Range = tuple[Tensor, Tensor]
-"""These are the lowest and the highest value that each input of a layer is expected to have."""
+InputRange = tuple[Tensor, Tensor]
+"""The lowest and the highest value that each input of a layer is expected to have."""
 
 NEWER_OPERATORS = "newer"
-"""This domain marks the standard operators that are too new for PyTorch's exporter to know."""
+"""The domain that marks standard operators which are too new for PyTorch's exporter."""
 
 _WEIGHT_STEPS = 63
-"""Weights use seven of their eight bits, since sums would overflow on CPUs without VNNI."""
+"""The largest quantised weight. It takes seven bits, since sums would overflow without VNNI."""
 _SMOOTHING = 0.6
-"""This share of the differences in size between a layer's inputs is moved into its weights."""
+"""The share of the differences in size between a layer's inputs that moves into its weights."""
 
 
 class EightBitLinear(nn.Module):
-    """This is a linear layer with eight-bit weights and inputs.
+    """A linear layer with eight-bit weights and inputs.
 
     The input's scale is fixed, and not taken from each batch. That saves a pass over the input, and
     keeps a text's records from depending on which other texts are in its batch. A few inputs are
     far larger than the rest and would use up the scale, so they are shrunk first (SmoothQuant).
     """
 
-    def __init__(self, linear: nn.Linear, expected: Range) -> None:
+    def __init__(self, linear: nn.Linear, expected: InputRange) -> None:
         super().__init__()
         lows, highs = expected
         shrink = torch.maximum(-lows, highs).clamp(min=1e-3) ** -_SMOOTHING
@@ -52,7 +52,7 @@ class EightBitLinear(nn.Module):
             whole = graph.op("QuantizeLinear", states, step, zero)
             return graph.op("com.microsoft::MatMulIntegerToFloat", whole, *constants)
 
-        return _trace(
+        return _trace_operator(
             emit,
             len(self.bias),
             states * self.shrink,
@@ -62,7 +62,7 @@ class EightBitLinear(nn.Module):
 
 
 class EightBitEmbedding(nn.Module):
-    """This is a table of eight-bit vectors, which takes a quarter of the memory."""
+    """A table of eight-bit vectors, which takes a quarter of the memory."""
 
     def __init__(self, embedding: nn.Embedding) -> None:
         super().__init__()
@@ -75,7 +75,7 @@ class EightBitEmbedding(nn.Module):
 
 
 class FusedAttention(nn.Module):
-    """This replaces the self-attention of BERT and its relatives with a single operator."""
+    """The self-attention of BERT and its relatives, as a single operator."""
 
     def __init__(self, attention: Any) -> None:
         super().__init__()
@@ -83,9 +83,9 @@ class FusedAttention(nn.Module):
         self.head_count: int = attention.num_attention_heads
 
     @staticmethod
-    def fits(module: nn.Module) -> bool:
+    def can_replace(module: nn.Module) -> bool:
         """Tell whether a module is plain self-attention, which has three layers and no others."""
-        layers = {name for name, each in module.named_children() if type(each) is not nn.Dropout}
+        layers = {name for name, child in module.named_children() if type(child) is not nn.Dropout}
         return layers == {"query", "key", "value"} and hasattr(module, "num_attention_heads")
 
     def forward(self, states: Tensor, attention_mask: Tensor, **_: Any) -> tuple[Tensor, None]:
@@ -94,10 +94,10 @@ class FusedAttention(nn.Module):
             return graph.op(f"{NEWER_OPERATORS}::Attention", *inputs, **counts)
 
         query, key, value = self.query(states), self.key(states), self.value(states)
-        return _trace(emit, int(query.shape[-1]), query, key, value, attention_mask), None
+        return _trace_operator(emit, int(query.shape[-1]), query, key, value, attention_mask), None
 
 
-def _trace(emit: Callable[..., Any], size: int, *inputs: Tensor) -> Tensor:
+def _trace_operator(emit: Callable[..., Any], size: int, *inputs: Tensor) -> Tensor:
     """Record what `emit` adds to the graph. Its output is like the first input, but `size` wide."""
 
     class Operator(torch.autograd.Function):

@@ -17,14 +17,16 @@ from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
 
 _MAX_TOKENS = 512
-"""Attention grows with the square of a window's length, so longer ones are slow on a CPU."""
+"""The longest window. Longer ones are slow on a CPU, as attention grows with their square."""
 _MAX_PARAMETERS = 500_000_000
-"""An ONNX file holds at most 2 GB."""
+"""The size of the largest encoder, since an ONNX file holds at most 2 GB."""
 _TIMED_TOKENS = 256
 
 
 @dataclass(frozen=True)
 class Pretrained:
+    """A pretrained encoder from Transformers, with its tokenizer."""
+
     encoder: Any
     tokenizer: Tokenizer
     max_tokens: int
