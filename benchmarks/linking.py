@@ -166,13 +166,18 @@ def speed() -> None:
         f"{first.peak_megabytes:.0f} MB",
         f"{size:.0f} MB on disk",
     )
-    loads, paces = zip(*(json.loads(each.output) for each in later), strict=True)
+    loads, throughputs = zip(*(json.loads(each.output) for each in later), strict=True)
     memory = spread((each.peak_megabytes for each in later), 0)
-    report(f"loading {spread(loads)} s", f"{spread(paces, 0)} mentions a second", f"{memory} MB")
-    gilda = link_with_gilda([corpus.vocabulary], [], corpus.read("test"))
-    pace = len(gilda["found"]) / gilda["link"]
     report(
-        "Gilda", f"{gilda['load']:.1f} s", f"{pace:.0f} a second", f"{gilda['megabytes']:.0f} MB"
+        f"loading {spread(loads)} s", f"{spread(throughputs, 0)} mentions a second", f"{memory} MB"
+    )
+    gilda = link_with_gilda([corpus.vocabulary], [], corpus.read("test"))
+    throughput = len(gilda["found"]) / gilda["link"]
+    report(
+        "Gilda",
+        f"{gilda['load']:.1f} s",
+        f"{throughput:.0f} a second",
+        f"{gilda['megabytes']:.0f} MB",
     )
 
 

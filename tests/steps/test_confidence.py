@@ -38,7 +38,7 @@ def test_nothing_is_rejected_unless_a_minimum_is_stated():
     assert confidences(extract(ENTITIES, ENTITY_RECORDS, min_confidence=0.25)) == [0.25, None, 1]
     document = extract(ENTITIES, ENTITY_RECORDS, min_confidence=0.5)
     assert (confidences(document), document.status) == ([None, 1], "ok")
-    assert [(r.fault, r.said["confidence"]) for r in document.rejected] == [
+    assert [(rejection.fault, rejection.said["confidence"]) for rejection in document.rejected] == [
         ("low_confidence", 0.25)
     ]
 
@@ -51,17 +51,19 @@ def test_an_answer_that_is_needed_stays_however_unsure():
 
 @pytest.mark.parametrize("many", [False, True])
 def test_of_two_repeats_the_more_confident_is_kept(many):
-    records = [{"name": "hives", "confidence": each} for each in (0.2, 0.9)]
+    records = [{"name": "hives", "confidence": confidence} for confidence in (0.2, 0.9)]
     assert confidences(extract(NAMES | {"many": many}, records, min_confidence=0.5)) == [0.9]
 
 
 def test_a_stated_minimum_is_in_the_signature_even_if_it_is_the_default(endpoint):
     gold = [{"text": TEXT, "records": []}]
     signatures = [
-        spanwise.evaluate(PAIRS, gold=gold, model=endpoint.model(), recipe=each).headline.signature
-        for each in (spanwise.Recipe(), spanwise.Recipe(min_confidence=0.5))
+        spanwise.evaluate(
+            PAIRS, gold=gold, model=endpoint.model(), recipe=recipe
+        ).headline.signature
+        for recipe in (spanwise.Recipe(), spanwise.Recipe(min_confidence=0.5))
     ]
-    assert ["min_confidence" in each for each in signatures] == [False, True]
+    assert ["min_confidence" in signature for signature in signatures] == [False, True]
 
 
 def test_a_chat_model_may_state_one(endpoint):
@@ -79,8 +81,8 @@ def test_a_minimum_that_has_nothing_to_go_by_is_refused(endpoint):
 def test_a_reply_that_alone_lacks_a_confidence_is_not_ok(endpoint):
     sure = [{"name": "Oslo", "confidence": 0.95}]
     endpoint.answer = lambda body: ["Oslo"] if "in Oslo" in str(body) else sure
-    found = endpoint.extract(NAMES, ["Oslo", "in Oslo"], min_confidence=0.9)
-    assert [document.status for document in found] == ["ok", "partial"]
+    documents = endpoint.extract(NAMES, ["Oslo", "in Oslo"], min_confidence=0.9)
+    assert [document.status for document in documents] == ["ok", "partial"]
 
 
 def test_the_minimum_holds_for_every_model_though_only_one_votes(endpoint):
@@ -88,9 +90,11 @@ def test_the_minimum_holds_for_every_model_though_only_one_votes(endpoint):
     unsure = SimpleNamespace(extract=lambda texts: [[{"name": "Oslo", "confidence": 0.4}]])
     gold = [{"text": "Oslo", "records": [{"name": "Oslo"}]}]
     recipe = spanwise.Recipe(votes=2, min_confidence=0.7)
-    voted, own = spanwise.evaluate_all([(NAMES, gold)], [endpoint.model(), unsure], recipe=recipe)
-    assert (voted.headline.score, own.headline.score) == (100, 0)
-    assert "min_confidence=0.7" in own.headline.signature
+    voted, unvoted = spanwise.evaluate_all(
+        [(NAMES, gold)], [endpoint.model(), unsure], recipe=recipe
+    )
+    assert (voted.headline.score, unvoted.headline.score) == (100, 0)
+    assert "min_confidence=0.7" in unvoted.headline.signature
 
 
 def test_recipes_that_act_differently_are_not_equal():
@@ -128,7 +132,8 @@ def test_it_applies_to_predictions_from_elsewhere():
         "--json",
     ]
     results = [
-        load(run(*score, *f).stdout)[0]["results"][0] for f in ([], ["--min-confidence", 0.5])
+        load(run(*score, *flags).stdout)[0]["results"][0]
+        for flags in ([], ["--min-confidence", 0.5])
     ]
-    assert [(each["tp"], each["fp"]) for each in results] == [(1, 1), (1, 0)]
+    assert [(result["tp"], result["fp"]) for result in results] == [(1, 1), (1, 0)]
     assert "min_confidence=0.5" in results[1]["signature"]

@@ -16,19 +16,24 @@ def quoting(*names):
     """An extractor that quotes a text's parts, which are parted by semicolons."""
     return SimpleNamespace(
         extract=lambda documents: [
-            [dict(zip(names, each.text.split("; "), strict=True))] for each in documents
+            [dict(zip(names, document.text.split("; "), strict=True))] for document in documents
         ]
     )
 
 
 def parsed(texts, **field):
     task = {"instruction": "Quote it.", "fields": {"it": {"kind": "mention", **field}}}
-    found = spanwise.extract(task, list(texts), model=quoting("it"))
-    mentions = {each.text: each.records[0]["it"] for each in found}
+    documents = spanwise.extract(task, list(texts), model=quoting("it"))
+    mentions = {document.text: document.records[0]["it"] for document in documents}
     if "unit" in field:
-        assert {m.unit for m in mentions.values() if m.value is not None} <= {field["unit"]}
-        return {text: m.value for text, m in mentions.items()}
-    return {text: (m.value, m.unit) if m.unit else m.value for text, m in mentions.items()}
+        assert {mention.unit for mention in mentions.values() if mention.value is not None} <= {
+            field["unit"]
+        }
+        return {text: mention.value for text, mention in mentions.items()}
+    return {
+        text: (mention.value, mention.unit) if mention.unit else mention.value
+        for text, mention in mentions.items()
+    }
 
 
 def check(expected, without="", **field):
@@ -177,12 +182,12 @@ DOSES = {
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.xlsx", "a.parquet"])
 def test_values_are_typed_columns_that_read_back(name):
     texts = ["0 mg; 2019", "-2.5 °C; June 2019", "some; last week"]
-    found = spanwise.extract(DOSES, texts, model=quoting("dose", "start"))
-    table = spanwise.to_dataframe(found)
+    extracted = spanwise.extract(DOSES, texts, model=quoting("dose", "start"))
+    table = spanwise.to_dataframe(extracted)
     assert (table.dose_value.sum(), table.start_value[1]) == (-2.5, "2019-06")
-    spanwise.write(found, name, task=DOSES)
+    spanwise.write(extracted, name, task=DOSES)
     again = spanwise.read(name, task=DOSES)
-    assert [each.records for each in again] == [each.records for each in found]
+    assert [document.records for document in again] == [document.records for document in extracted]
 
 
 def test_a_date_that_a_spreadsheet_rewrote_is_refused():
@@ -200,7 +205,7 @@ def test_scoring_by_value_and_the_summary():
     gold = [
         {"text": text, "records": [{"dose": "0.5 g"}, {"dose": {"text": "a pinch", "value": 5}}]}
     ]
-    said = [{"text": text, "records": [{"dose": each} for each in ("500 mg", "a pinch", "5 mg")]}]
+    said = [{"text": text, "records": [{"dose": dose} for dose in ("500 mg", "a pinch", "5 mg")]}]
     by_value = spanwise.score(task, gold=gold, predictions=said, match="value")
     assert counts(by_value.headline) == (2, 1, 0)
     assert counts(spanwise.score(task, gold=gold, predictions=said).headline) == (1, 2, 1)
@@ -220,7 +225,7 @@ def lasting(unit):
 
 
 def durations(*mentions):
-    return [{"text": m["text"], "records": [{"time": m}]} for m in mentions]
+    return [{"text": mention["text"], "records": [{"time": mention}]} for mention in mentions]
 
 
 @pytest.mark.parametrize("ending", ["jsonl", "csv", "parquet"])

@@ -8,14 +8,14 @@ from typing import Any, Literal
 from spanwise.core.document import Document
 
 Keep = Literal["nothing", "people's", "all"]
-"""Which of the ids and values that mentions already have a step leaves as they are."""
+"""Which existing ids and values a step leaves as they are: none, a person's, or all."""
 
 
 class Step(ABC):
     """A change to each document whose records have been found, such as linking its mentions."""
 
     settings: Mapping[str, Any] = MappingProxyType({})
-    """Whatever about the step can change a score. A run's signature lists it."""
+    """The step's settings that can change a score. A run's signature lists them."""
 
     @abstractmethod
     def apply(self, document: Document) -> Document: ...

@@ -9,7 +9,7 @@ from spanwise.steps.filters import ConfidenceFilter, ConstraintCheck
 from spanwise.steps.linking.curation import read_synonyms
 from spanwise.steps.linking.linker import Linker
 from spanwise.steps.linking.settings import LinkingSettings
-from spanwise.steps.source import SectionNamer, UnreadCheck
+from spanwise.steps.source import DeletedCitationReset, SectionNamer, UnreadCheck
 from spanwise.steps.values.parser import ValueParser
 
 
@@ -23,6 +23,7 @@ def choose_steps(
         *([ConstraintCheck(task.shape)] if task.shape else []),
         *([] if SECTION in task.all_fields else [SectionNamer()]),
         UnreadCheck(),
+        DeletedCitationReset(),
     ]
 
 

@@ -23,14 +23,14 @@ class ConfidenceFilter(Step):
             )
         self._task = task
         self._minimum = minimum
-        self._has_seen_one = False
+        self._has_seen_confidence = False
         self.settings = {"min_confidence": minimum}
 
     def apply(self, document: Document) -> Document:
         if not (document.records and self._minimum):
             return document
         if not any(CONFIDENCE in record for record in document.records):
-            if not self._has_seen_one:
+            if not self._has_seen_confidence:
                 raise UsageError(
                     f"--min-confidence needs a confidence, and the records of '{document.id}' have "
                     "none; leave it out, or for a language model add --logprobs or --votes N"
@@ -39,7 +39,7 @@ class ConfidenceFilter(Step):
             reason = "the reply gave no confidence, so --min-confidence was not applied"
             return mark_partial(document, reason) if document.usage else document
 
-        self._has_seen_one = True
+        self._has_seen_confidence = True
         kept, unsure = split_by_confidence(self._task, document.records, self._minimum)
         rejected = [*document.rejected, *map(self._reject, unsure)]
         return document.model_copy(update={"records": kept, "rejected": rejected})
@@ -51,7 +51,7 @@ class ConfidenceFilter(Step):
 
 
 class ConstraintCheck(Step):
-    """This step runs the model's constraints and validators. It follows values and linking."""
+    """A step that runs a Pydantic task's constraints and validators, after values and linking."""
 
     def __init__(self, shape: type[BaseModel]) -> None:
         self._shape = shape

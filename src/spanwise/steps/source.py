@@ -1,4 +1,4 @@
-"""Steps that carry what the reader knew about a file into the extracted document."""
+"""Steps that carry what was known about a source file into the extracted document."""
 
 from bisect import bisect
 
@@ -9,26 +9,36 @@ from spanwise.steps.base import Step
 
 
 class SectionNamer(Step):
-    """This step gives a record the section of its earliest mention. It changes no score."""
+    """A step that gives a record the section of its earliest mention. It changes no score."""
 
     def apply(self, document: Document) -> Document:
         if not (sections := sections_of(document)):
             return document
 
-        def with_section(record: Record) -> Record:
-            starts = [each.start for each in mentions_in(record) if each.start is not None]
+        def add_section(record: Record) -> Record:
+            starts = [mention.start for mention in mentions_in(record) if mention.start is not None]
             index = bisect(sections, min(starts, default=-1), key=lambda section: section[0])
             name = sections[index - 1][1] if index else ""
             return record | {SECTION: name} if name else record
 
-        return document.model_copy(update={"records": list(map(with_section, document.records))})
+        return document.model_copy(update={"records": list(map(add_section, document.records))})
 
 
 class UnreadCheck(Step):
     """A step that makes a document `partial` if its text lacks a part of its file."""
 
     def apply(self, document: Document) -> Document:
-        if is_deleted(document):  # Its text is empty, and yet no answer is missing.
-            return document.model_copy(update={"status": "ok", "reason": None, "records": []})
         reason = describe_unread(document)
         return mark_partial(document, reason) if reason else document
+
+
+class DeletedCitationReset(Step):
+    """A step that makes a citation which PubMed has deleted `ok`, with no records.
+
+    Its text is empty, and yet no answer is missing.
+    """
+
+    def apply(self, document: Document) -> Document:
+        if not is_deleted(document):
+            return document
+        return document.model_copy(update={"status": "ok", "reason": None, "records": []})

@@ -45,12 +45,12 @@ def vocabulary():
 def link(*names, text="", field=None, **options):
     mention = {"kind": "mention", "vocabulary": "words.tsv"} | (field or {})
     task = {"instruction": "Find names.", "fields": {"it": mention}}
-    document = {"text": text or "; ".join(names), "records": [{"it": each} for each in names]}
-    return [each["it"] for each in spanwise.link(task, [document], **options)[0].records]
+    document = {"text": text or "; ".join(names), "records": [{"it": name} for name in names]}
+    return [record["it"] for record in spanwise.link(task, [document], **options)[0].records]
 
 
 def results(*names, **options):
-    return [(*each.ids, each.link.method) for each in link(*names, **options)]
+    return [(*mention.ids, mention.link.method) for mention in link(*names, **options)]
 
 
 def test_a_name_is_found_however_it_is_spelled():
@@ -66,7 +66,7 @@ def test_a_name_is_found_however_it_is_spelled():
         "头痛": "MESH:D23",
         "ice": "007",
     }
-    assert results(*expected) == [(each, "exact") for each in expected.values()]
+    assert results(*expected) == [(id_, "exact") for id_ in expected.values()]
     (mention,) = link("Adriamycin")
     assert (mention.name, mention.link.score) == ("Doxorubicin", 1)
 
@@ -80,8 +80,8 @@ def test_a_near_name_is_linked_with_a_lower_score():
         "grade 3 neutropenia": "MESH:D21",
         "ataxia, spinocerebellar, type 2": "MESH:D11",
     }
-    assert results(*near) == [(each, "nearest") for each in near.values()]
-    assert all(0.5 < each.link.score < 1 for each in link(*near))
+    assert results(*near) == [(id_, "nearest") for id_ in near.values()]
+    assert all(0.5 < mention.link.score < 1 for mention in link(*near))
     assert set(results(*near, field={"min_score": 1})) == {("none",)}
 
 
@@ -96,7 +96,7 @@ def test_a_name_of_something_else_gets_no_id():
 def test_an_ambiguous_name_lists_its_candidates_unless_the_document_or_the_type_settles_it():
     (mention,) = link("MS")
     assert (mention.ids, mention.link.method) == ((), "ambiguous")
-    assert [each.id for each in mention.link.candidates] == ["MESH:D12", "MESH:D13"]
+    assert [candidate.id for candidate in mention.link.candidates] == ["MESH:D12", "MESH:D13"]
     assert results("MS", text="In mitral stenosis (MS)") == [("MESH:D13", "abbreviation")]
     assert results("MS", "multiple sclerosis")[0] == ("MESH:D12", "context")
     assert results("cold") == [("ambiguous",)]
@@ -123,8 +123,8 @@ def labelled(words, *ids):
 def test_synonyms_give_their_commonest_meaning_in_the_vocabularys_spelling(caplog):
     gold = [labelled("fits", "D10"), labelled("MS", "D13"), labelled("Novodrug", "C99")]
     gold += [labelled("MS", "D12"), labelled("MS", "mesh:D12")]
-    found = results("Fits", "MS", "Novodrug", synonyms=save("gold.jsonl", *gold))
-    assert found == [("MESH:D10", "synonym"), ("MESH:D12", "synonym"), ("none",)]
+    linked = results("Fits", "MS", "Novodrug", synonyms=save("gold.jsonl", *gold))
+    assert linked == [("MESH:D10", "synonym"), ("MESH:D12", "synonym"), ("none",)]
     assert "such as C99, are obsolete or in no vocabulary" in caplog.text
     with pytest.raises(spanwise.UsageError, match="has no mention with ids"):
         link("fits", synonyms=save("bare.jsonl", {"text": "fits", "records": []}))
@@ -136,9 +136,9 @@ def pair(drug, effect):
 
 def test_a_curator_fills_in_the_unlinked_names_and_links_again():
     task = save("task.yaml", PAIRS)
-    found = save("found.jsonl", pair("lead", "MS"), pair("lead", "fits"), pair("Pb", "Fits"))
+    predictions = save("found.jsonl", pair("lead", "MS"), pair("lead", "fits"), pair("Pb", "Fits"))
     flags = ["--vocabulary", "drug=words.tsv", "--vocabulary", "effect=words.tsv"]
-    done = run("link", task, found, *flags, "-o", "linked.jsonl", "--unlinked", "todo.csv")
+    done = run("link", task, predictions, *flags, "-o", "linked.jsonl", "--unlinked", "todo.csv")
     assert "3 mentions linked (3 exact), 3 not (1 ambiguous, 2 no match)" in done.stderr
     assert "fits (2), ms (1)" in done.stderr
     header, fits, ms = csv.reader(Path("todo.csv").read_text("utf-8-sig").splitlines())
@@ -149,10 +149,11 @@ def test_a_curator_fills_in_the_unlinked_names_and_links_again():
     with Path("todo.csv").open("w", newline="") as file:
         csv.writer(file).writerows([header, ["fits", "D10", *fits[2:]], ms])
     assert (
-        "filled in" in run("link", task, found, *flags, "--unlinked", "todo.csv", status=2).stderr
+        "filled in"
+        in run("link", task, predictions, *flags, "--unlinked", "todo.csv", status=2).stderr
     )
     again = load(run("link", task, "linked.jsonl", *flags, "--synonyms", "todo.csv").stdout)
-    assert [each["records"][0]["effect"].get("ids") for each in again] == [
+    assert [document["records"][0]["effect"].get("ids") for document in again] == [
         None,
         *[["MESH:D10"]] * 2,
     ]
@@ -177,8 +178,8 @@ def test_linking_keeps_what_else_a_record_has_and_the_ids_that_a_person_gave():
         "note": "x",
         "confidence": 0.5,
     }
-    (found,) = spanwise.link(PAIRS, [{"text": "lead MS", "records": [record]}], vocabulary=LINKED)
-    (record,) = found.records
+    (linked,) = spanwise.link(PAIRS, [{"text": "lead MS", "records": [record]}], vocabulary=LINKED)
+    (record,) = linked.records
     assert (record["drug"].ids, record["note"], record["confidence"]) == (("MESH:D3",), "x", 0.5)
 
 
@@ -200,17 +201,17 @@ def test_linking_again_renews_only_the_linkers_own_links(ending):
 
 def test_a_name_that_many_concepts_share_has_only_a_few_candidates():
     Path("words.tsv").write_text(
-        "id\tname\n" + "".join(f"P{n}\tunnamed gene\n" for n in range(300))
+        "id\tname\n" + "".join(f"P{number}\tunnamed gene\n" for number in range(300))
     )
     record = {"drug": "unnamed gene", "effect": "gene"}
-    (found,) = spanwise.link(
+    (linked,) = spanwise.link(
         PAIRS, [{"text": "unnamed gene", "records": [record]}], vocabulary=LINKED
     )
-    assert len(found.records[0]["drug"].link.candidates) == 5
+    assert len(linked.records[0]["drug"].link.candidates) == 5
 
 
 def test_abbreviations_that_use_each_other_do_not_grow_without_end():
-    defined = {f"Q{n + 1}X": f"Q{n}X-Q{n}X Q{n}X" for n in range(14)}
+    defined = {f"Q{i + 1}X": f"Q{i}X-Q{i}X Q{i}X" for i in range(14)}
     assert 100 < len(expand_abbreviations("Q14X", defined)) <= 500
 
 
@@ -236,7 +237,11 @@ def with_ids(text, *records):
 def test_matching_by_ids_borrows_none_from_the_gold():
     text = "Adriamycin or DOX gave fits, anemia and rash."
     gold = with_ids(
-        text, *((["Adriamycin", "D1"], e) for e in (["fits", "D10"], ["anemia", "D17"], ["rash"]))
+        text,
+        *(
+            (["Adriamycin", "D1"], effect)
+            for effect in (["fits", "D10"], ["anemia", "D17"], ["rash"])
+        ),
     )
     said = with_ids(
         text,
@@ -266,20 +271,26 @@ def test_a_scored_text_teaches_no_synonym_and_the_signature_has_the_hashes(endpo
     assert (leaked.score, learned.score) == (0, 100)
     assert "no synonym is learned from them" in caplog.text
     Path("words.tsv").write_text(VOCABULARY + "X\tnew\t\t\n", "utf-8")
-    signatures = {each.signature for each in (leaked, learned, evaluate(labelled("fits", "D10")))}
+    signatures = {
+        result.signature for result in (leaked, learned, evaluate(labelled("fits", "D10")))
+    }
     assert len(signatures) == 3
-    assert not any(str(Path.cwd()) in each for each in signatures)
+    assert not any(str(Path.cwd()) in signature for signature in signatures)
 
 
 @pytest.mark.parametrize(
     "name", ["a.jsonl", "a.csv", "a.xlsx", "a.parquet", "a.pubtator", "a.xml", "a.ls.json", "brat"]
 )
 def test_ids_survive_each_format_that_can_hold_them(name):
-    found = [pair("ice", "breast and ovarian cancer"), pair("Adriamycin", "seizures")]
-    found = [each | {"id": str(number)} for number, each in enumerate(found)]
-    spanwise.write(spanwise.link(PAIRS, found, vocabulary=LINKED), name, task=PAIRS)
+    documents = [pair("ice", "breast and ovarian cancer"), pair("Adriamycin", "seizures")]
+    documents = [document | {"id": str(number)} for number, document in enumerate(documents)]
+    spanwise.write(spanwise.link(PAIRS, documents, vocabulary=LINKED), name, task=PAIRS)
     again = spanwise.read(name, task=PAIRS)
-    pairs = {(*r["drug"].ids, *r["effect"].ids) for each in again for r in each.records}
+    pairs = {
+        (*record["drug"].ids, *record["effect"].ids)
+        for document in again
+        for record in document.records
+    }
     if name == "a.pubtator":  # Its relations join single concepts.
         assert pairs == {("007", "MESH:D18"), ("007", "MESH:D19"), ("MESH:D1", "MESH:D10")}
     else:
@@ -305,8 +316,8 @@ def test_a_documents_own_column_is_not_taken_for_a_mentions_id():
     (again,) = spanwise.read("a.csv", task=PAIRS)
     assert (again.records[0]["drug"].ids, again.meta) == ((), {"drug_id": "row 7"})
     Path("b.csv").write_text("text,drug,drug_id,effect\nlead anemia,lead,D2,anemia\n")
-    (own,) = spanwise.read("b.csv", task=PAIRS)
-    assert (own.records[0]["drug"].ids, own.meta) == (("D2",), {"drug_id": "D2"})
+    (with_id,) = spanwise.read("b.csv", task=PAIRS)
+    assert (with_id.records[0]["drug"].ids, with_id.meta) == (("D2",), {"drug_id": "D2"})
 
 
 @pytest.mark.parametrize(
@@ -321,5 +332,5 @@ def test_a_documents_own_column_is_not_taken_for_a_mentions_id():
     ],
 )
 def test_options_that_cannot_work_are_refused(flags, message):
-    found = save("found.jsonl", pair("lead", "anemia"))
-    assert message in run("link", save("task.yaml", PAIRS), found, *flags, status=2).stderr
+    predictions = save("found.jsonl", pair("lead", "anemia"))
+    assert message in run("link", save("task.yaml", PAIRS), predictions, *flags, status=2).stderr

@@ -16,9 +16,11 @@ MANIFEST = Manifest("linking")
 def link(vocabulary, *names, synonyms=None, **field):
     mention = {"kind": "mention", "vocabulary": vocabulary, **field}
     task = {"instruction": "Find names.", "fields": {"it": mention}}
-    documents = [{"text": each, "records": [{"it": each}]} for each in names]
-    found = (each.records[0]["it"] for each in spanwise.link(task, documents, synonyms=synonyms))
-    return [(*each.ids, each.name) if each.ids else each.link.method for each in found]
+    documents = [{"text": name, "records": [{"it": name}]} for name in names]
+    mentions = (
+        document.records[0]["it"] for document in spanwise.link(task, documents, synonyms=synonyms)
+    )
+    return [(*linked.ids, linked.name) if linked.ids else linked.link.method for linked in mentions]
 
 
 def write(name, text, encoding="utf-8"):
@@ -47,8 +49,8 @@ def test_a_workbook_and_a_second_file_that_adds_to_the_first():
         sheet.append(row)
     book.save("terms.xlsx")
     more = write("more.csv", "id,name\nD1,ASA\nHGNC:25,Other\nX,ABL1\n")
-    found = link(["terms.xlsx", more], "ABL1", "ASA", "other")
-    assert found == [("25", "ABL1"), ("MESH:D1", "Aspirin"), ("HGNC:25", "Other")]
+    linked = link(["terms.xlsx", more], "ABL1", "ASA", "other")
+    assert linked == [("25", "ABL1"), ("MESH:D1", "Aspirin"), ("HGNC:25", "Other")]
 
 
 OBO = """\
@@ -85,8 +87,8 @@ name: part of
 def test_an_obsolete_name_or_id_follows_its_replacement():
     synonyms = write("mine.csv", "name,id\nsore,X:1\nhurt,X:30\n")
     names = ["old ache", "later ache", 'the "ouch"', "sore", "hurt", "pains of old", "part of"]
-    found = link(write("x.obo", OBO), *names, synonyms=synonyms)
-    assert found == [("X:3", "pain")] * 5 + ["obsolete", "none"]
+    linked = link(write("x.obo", OBO), *names, synonyms=synonyms)
+    assert linked == [("X:3", "pain")] * 5 + ["obsolete", "none"]
 
 
 SKOS = "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .\n"
@@ -120,7 +122,7 @@ SKOS = "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .\n"
 def test_a_malformed_vocabulary_is_refused_with_its_line(name, text, message, home):
     with pytest.raises(spanwise.UsageError, match=message):
         link(write(name, text), "x")
-    assert not [each for each in home.glob("vocabularies/*") if each.suffix != ".lock"]
+    assert not [file for file in home.glob("vocabularies/*") if file.suffix != ".lock"]
 
 
 DOID = "childhood acute myeloid leukemia"
@@ -170,8 +172,8 @@ def test_published_files_gzipped_and_without_an_ending(shared, name, parts, expe
 
 
 def test_a_thesaurus_gives_its_names_in_the_language_of_the_field(shared):
-    found = link(MANIFEST.file("YSO archaeology", "turtle"), "archaeology", locale="fi")
-    assert found == [(YSO, "arkeologia")]
+    linked = link(MANIFEST.file("YSO archaeology", "turtle"), "archaeology", locale="fi")
+    assert linked == [(YSO, "arkeologia")]
 
 
 def test_ctds_diseases_link_the_gold_mentions_of_cdr(shared):
@@ -181,15 +183,15 @@ def test_ctds_diseases_link_the_gold_mentions_of_cdr(shared):
     (dev,) = shared.glob("corpora/bionlproc/**/CDR_DevelopmentSet.PubTator.txt")
     gold = [
         {
-            "text": each.text,
+            "text": document.text,
             "records": [
-                {"it": m.model_copy(update={"ids": e.ids})}
-                for e in each.entities
-                if e.type == "Disease" and e.ids
-                for m in e.mentions
+                {"it": mention.model_copy(update={"ids": entity.ids})}
+                for entity in document.entities
+                if entity.type == "Disease" and entity.ids
+                for mention in entity.mentions
             ],
         }
-        for each in spanwise.read(dev)[:100]
+        for document in spanwise.read(dev)[:100]
     ]
     task = {"instruction": "Find diseases.", "fields": {"it": "mention"}}
     options = {"gold": gold, "predictions": gold, "match": "ids", "vocabulary": {"it": medic}}
@@ -200,7 +202,7 @@ def test_ctds_diseases_link_the_gold_mentions_of_cdr(shared):
 
 def test_ids_that_only_look_alike_and_names_that_only_look_alike_stay_apart():
     rows = "ATC:N02,Analgesics\nICD:N02,Haematuria\nH33,Niger\nh33,Ireland\nF,ferrous sulfate\n"
-    found = link(
+    linked = link(
         write("a.csv", f"id,name\n{rows}"),
         "haematuria",
         "Ireland",
@@ -208,4 +210,4 @@ def test_ids_that_only_look_alike_and_names_that_only_look_alike_stay_apart():
         "Iceland",
         "ferric sulfate",
     )
-    assert found == [("ICD:N02", "Haematuria"), ("h33", "Ireland"), "none", "none", "none"]
+    assert linked == [("ICD:N02", "Haematuria"), ("h33", "Ireland"), "none", "none", "none"]

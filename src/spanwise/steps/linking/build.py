@@ -23,7 +23,7 @@ from spanwise.io.text import open_binary
 from spanwise.io.vocabularies.entry import Entry
 from spanwise.io.vocabularies.read import read_vocabulary
 from spanwise.steps.linking import index
-from spanwise.steps.linking.index import VERSION, Index, weigh
+from spanwise.steps.linking.index import VERSION, ConceptIndex, compute_idf
 from spanwise.steps.linking.names import join_words, split_trigrams, split_words
 from spanwise.steps.linking.similarity import learn_substitutes
 
@@ -31,8 +31,10 @@ log = logging.getLogger(__name__)
 
 
 MAX_CONCEPTS = 2_000_000
-_LONGEST_CHAIN = 20
-"""An obsolete concept's replacement may be obsolete too. More steps than this are a cycle."""
+_MAX_REPLACEMENTS = 20
+"""The longest chain of obsolete concepts that replace each other. A longer one is a cycle."""
+_SLOW_SIZE = 1_000_000
+"""The bytes of vocabulary above which indexing takes long enough that the user is told."""
 
 
 def build_index(database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[Entry]]]) -> None:
@@ -51,7 +53,7 @@ def build_index(database: sqlite3.Connection, files: Iterable[tuple[str, Iterabl
 
 
 class _ConceptNumbers:
-    """This numbers concepts. D001241 is MESH:D001241, but a bare 25 may be any vocabulary's."""
+    """A numbering of concepts. D001241 is MESH:D001241, but a bare 25 may be any vocabulary's."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
@@ -60,9 +62,9 @@ class _ConceptNumbers:
     def look_up(self, concept_id: str) -> tuple[int, bool]:
         """Return the concept's number, and whether it is new."""
         prefix, local = split_id(concept_id)
-        own, twin = (f"{prefix}:{local}", f":{local}") if prefix else (f":{local}", f"*:{local}")
-        known = self._numbers.get(own, None if local.isdigit() else self._numbers.get(twin))
-        number = self._numbers[own] = self._count if known is None else known
+        key, twin = (f"{prefix}:{local}", f":{local}") if prefix else (f":{local}", f"*:{local}")
+        known = self._numbers.get(key, None if local.isdigit() else self._numbers.get(twin))
+        number = self._numbers[key] = self._count if known is None else known
         if prefix:
             self._numbers.setdefault(f"*:{local}", number)
         self._count += known is None
@@ -87,7 +89,7 @@ def _add_entries(
             ids = [entry.id, *entry.other_ids]
             database.executemany(
                 "INSERT INTO ids VALUES (?, ?, ?, ?)",
-                [(split_id(each)[1], each, concept, each == entry.id) for each in ids],
+                [(split_id(id_)[1], id_, concept, id_ == entry.id) for id_ in ids],
             )
             names = [
                 (number, join_words(words), " ".join(words), text, concept, rank, position)
@@ -98,7 +100,7 @@ def _add_entries(
 
 
 def _add_concept(database: sqlite3.Connection, number: int, entry: Entry) -> None:
-    types = "|".join(sorted({each.casefold() for each in entry.types}))
+    types = "|".join(sorted({name.casefold() for name in entry.types}))
     row = number, entry.id, entry.name or entry.id, types, entry.is_obsolete, entry.replaced_by
     database.execute("INSERT INTO concepts VALUES (?, ?, ?, ?, ?, ?)", row)
 
@@ -115,18 +117,15 @@ def _rank_names(entry: Entry, is_new: bool) -> Iterator[tuple[list[str], str, in
 
 def _follow_replacements(database: sqlite3.Connection) -> None:
     """Give the names and the ids of each obsolete concept to the concept that replaces it."""
-    query = (
-        "SELECT number, id, replaced_by FROM concepts WHERE is_obsolete AND replaced_by NOT NULL"
-    )
+    query = "SELECT number, replaced_by FROM concepts WHERE is_obsolete AND replaced_by NOT NULL"
     waiting = database.execute(query).fetchall()
-    lookup = Index(database)
-    for _ in range(_LONGEST_CHAIN):
+    concepts = ConceptIndex(database)
+    for _ in range(_MAX_REPLACEMENTS):
         pending, waiting = waiting, []
-        for row in pending:
-            number, _, replaced_by = row
-            heirs = lookup.find_concepts(replaced_by)
+        for number, replaced_by in pending:
+            heirs = concepts.find_concepts(replaced_by)
             if len(heirs) != 1 or heirs[0].is_obsolete:
-                waiting.append(row)
+                waiting.append((number, replaced_by))
                 continue
             query = "SELECT concept FROM ids WHERE local = ? AND id = ? AND is_main"
             (heir,) = database.execute(query, [split_id(heirs[0].id)[1], heirs[0].id]).fetchone()
@@ -165,7 +164,7 @@ def _add_trigrams(database: sqlite3.Connection) -> None:
     (count,) = database.execute("SELECT count(*) FROM names").fetchone()
     squares = np.zeros(count)
     for trigram, numbers in sorted(postings.items()):
-        squares[np.frombuffer(numbers, np.int32)] += weigh(len(numbers), count) ** 2
+        squares[np.frombuffer(numbers, np.int32)] += compute_idf(len(numbers), count) ** 2
         database.execute("INSERT INTO trigrams VALUES (?, ?, ?)", [trigram, len(numbers), numbers])
     norms = np.sqrt(squares).astype(np.float32)
     database.execute("INSERT INTO arrays VALUES ('norms', ?)", [norms.tobytes()])
@@ -181,11 +180,7 @@ def _add_types(database: sqlite3.Connection) -> None:
     database.execute("INSERT INTO arrays VALUES ('type_sets', ?)", [of_names.tobytes()])
 
 
-_SLOW_SIZE = 1_000_000
-"""Files with more bytes than this take long enough that the user is told."""
-
-
-def hash_files(paths: Sequence[Path]) -> str:
+def hash_vocabulary(paths: Sequence[Path]) -> str:
     """Hash the files' content, whatever their names are and whether they are gzipped."""
     whole = hashlib.sha256()
     for path in paths:
@@ -194,8 +189,8 @@ def hash_files(paths: Sequence[Path]) -> str:
     return whole.hexdigest()
 
 
-def open_index(paths: Sequence[Path], digest: str, language: str) -> Index:
-    """Open the index of these files, and build it first if it is missing or damaged."""
+def open_index(paths: Sequence[Path], digest: str, language: str) -> ConceptIndex:
+    """Open the index of a vocabulary's files, and build it first if it is missing or damaged."""
     folder = home() / "vocabularies"
     cached = folder / f"{digest[:32]}-{language}-{VERSION}.sqlite"
     with suppress(sqlite3.Error):
@@ -217,19 +212,19 @@ def open_index(paths: Sequence[Path], digest: str, language: str) -> Index:
 def _build(paths: Sequence[Path], language: str, cached: Path) -> None:
     if sum(path.stat().st_size for path in paths) > _SLOW_SIZE:
         log.info("Indexing %s (once)", ", ".join(path.name for path in paths))
-    draft = cached.with_suffix(".part")
-    draft.unlink(missing_ok=True)
+    temporary = cached.with_suffix(".part")
+    temporary.unlink(missing_ok=True)
     try:
-        with closing(sqlite3.connect(draft)) as database:
+        with closing(sqlite3.connect(temporary)) as database:
             build_index(database, ((str(path), read_vocabulary(path, language)) for path in paths))
-        draft.replace(cached)
+        temporary.replace(cached)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _open(cached: Path) -> Index:
+def _open(cached: Path) -> ConceptIndex:
     address = f"{cached.absolute().as_uri()}?mode=ro&immutable=1"
-    index = Index(database := sqlite3.connect(address, uri=True, check_same_thread=False))
+    index = ConceptIndex(database := sqlite3.connect(address, uri=True, check_same_thread=False))
     weakref.finalize(index, database.close)
     index.weigh_trigram("")  # This reads from the end of the file, and so finds one that was cut.
     return index

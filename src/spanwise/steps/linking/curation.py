@@ -30,11 +30,10 @@ def read_synonyms(
     task: Task, sources: Iterable[Labelled], scored: Sequence[Document]
 ) -> list[Synonym]:
     """Read the synonyms, but none from a `scored` text, which would give its answers."""
-    synonyms = []
+    synonyms: list[Synonym] = []
     for source in sources:
-        if (found := read_table_of_names(source)) is None:
-            found = list(_learn_from_texts(task, source, scored))
-        synonyms += found
+        table = read_table_of_names(source)
+        synonyms += _learn_from_texts(task, source, scored) if table is None else table
     return synonyms
 
 
@@ -46,9 +45,9 @@ def _learn_from_texts(
     is_table = (
         not isinstance(source, str | os.PathLike) or format_by_ending(Path(source)) in TABLE_FORMATS
     )
-    found = read_documents(task if is_table else None, source)
-    documents = [located.value for located in found if not located.is_predicted]
-    if not any(any(find_synonyms(each)) for each in documents):
+    read = read_documents(task if is_table else None, source)
+    documents = [located.value for located in read if not located.is_predicted]
+    if not any(any(find_synonyms(document)) for document in documents):
         raise UsageError(
             f"{name} has no mention with ids; label some, or give a table of name and id"
         )
@@ -63,42 +62,38 @@ def _learn_from_texts(
 
 def read_table_of_names(source: Labelled) -> list[Synonym] | None:
     """Read a table of names and ids, as `--unlinked` writes. Return None for any other input."""
-    found: Iterator[NamedRow] = iter(())
+    rows: Iterator[NamedRow] = iter(())
     first = None
     with suppress(UsageError):  # Its fault is reported when it is read as labelled texts.
         if is_frame(source):
-            found = iter(read_frame(source))
+            rows = iter(read_frame(source))
         elif (
             isinstance(source, str | os.PathLike)
-            and (kind := format_by_ending(Path(source))) in TABLE_FORMATS
+            and (table_format := format_by_ending(Path(source))) in TABLE_FORMATS
         ):
-            found = read_rows_of_names(Path(source), kind)
-        first = next(found, None)
+            rows = read_rows_of_names(Path(source), table_format)
+        first = next(rows, None)
     if not first or has_text_column(first.value, None) or {"id", "name"} - {*map(key, first.value)}:
         return None
-    rows = map(cells_of, chain([first], found))
     return [
         Synonym(name.strip(), tuple(map(str.strip, cells["id"].split("|"))))
-        for cells in rows
+        for cells in map(cells_of, chain([first], rows))
         if "id" in cells
         for name in filter(None, [cells.get("name"), *cells.get("synonyms", "").split("|")])
     ]
 
 
-_COLUMNS = ("name", "id", "field", "mentions", "link", "candidates")
-
-
 def list_unlinked(task: Task, documents: Iterable[Document]) -> Sheet:
     """Return a row for each name, the commonest first. Its `id` is left for a person to fill in."""
-    found = defaultdict(list)
+    uses_by_name = defaultdict(list)
     for document in documents:
         for path, _, mention, _ in mentions_by_field(document.records, task.all_fields):
             if mention.link and not mention.ids:
                 words = " ".join(mention.words.split())
-                found[path, caseless(words)].append((words, mention.link))
+                uses_by_name[path, caseless(words)].append((words, mention.link))
     rows = []
-    for (path, _), uses in sorted(found.items(), key=lambda each: (-len(each[1]), each[0])):
+    for (path, _), uses in sorted(uses_by_name.items(), key=lambda item: (-len(item[1]), item[0])):
         (((words, link), _),) = Counter(uses).most_common(1)
-        candidates = "; ".join(f"{each.id} {each.name}" for each in link.candidates)
+        candidates = "; ".join(f"{candidate.id} {candidate.name}" for candidate in link.candidates)
         rows.append([words, None, path, len(uses), link.method, candidates or None])
-    return Sheet(_COLUMNS, rows)
+    return Sheet(("name", "id", "field", "mentions", "link", "candidates"), rows)

@@ -1,8 +1,8 @@
-"""An index is a SQLite database of concepts and their names, which is read only as it is needed."""
+"""Search a vocabulary's index: a SQLite database of concepts and names, read only as needed."""
 
 import math
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -13,10 +13,10 @@ from spanwise.core.concepts import is_same_id, split_id
 from spanwise.steps.linking.names import split_trigrams
 
 VERSION = 1
-"""This is a part of each cached index's name, so that an index of another version is never read."""
+"""The version in each cached index's file name, so that one of another version is never read."""
 
 PREFERRED, SYNONYM, RELATED, FORMER, OBSOLETE = range(5)
-"""These are the ranks of names. `FORMER` names an obsolete concept that has a replacement."""
+"""The ranks of names, best first. `FORMER` names an obsolete concept that has a replacement."""
 
 SCHEMA = """
 CREATE TABLE concepts (number INTEGER PRIMARY KEY, id, name, types, is_obsolete, replaced_by);
@@ -33,33 +33,37 @@ _NAMES = (
     "SELECT id, name, types, is_obsolete, words, text, rank, file "
     "FROM names JOIN concepts ON concepts.number = concept WHERE "
 )
-_MOST_POSTINGS = 30_000
-"""A search reads the rarest trigrams first, and stops after this many names."""
+_MAX_POSTINGS = 30_000
+"""The names after which a search stops. It reads those of the rarest trigrams first."""
 
 
 class Concept(NamedTuple):
+    """A concept of a vocabulary, with its main id and its preferred name."""
+
     id: str
     name: str
     types: str
-    """The types are case-folded, with a bar between them."""
+    """The concept's types, case-folded, with a bar between them."""
     is_obsolete: bool
 
-    def has_type(self, wanted: str | None) -> bool:
-        return _includes(self.types, wanted)
+
+ConceptGroup = tuple[Concept, ...]
+"""The concepts that one mention names: usually one, but two for "breast and ovarian cancer"."""
 
 
-class Name(NamedTuple):
-    """A name is one way to call a concept."""
+class ConceptName(NamedTuple):
+    """One of a concept's names, both as normalised words and as the vocabulary spells it."""
 
     concept: Concept
     words: list[str]
     text: str
     rank: int
     file: int
+    """The position, among the vocabulary's files, of the one that gave the name."""
 
 
-class Index:
-    """An index finds names by their key, or by the trigrams that they share with a mention."""
+class ConceptIndex:
+    """An index of a vocabulary, to find names by their key or by trigrams shared with a mention."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -70,7 +74,7 @@ class Index:
 
     @cached_property
     def types(self) -> set[str]:
-        return {each for types in self._type_sets for each in types.split("|") if each}
+        return {name for types in self._type_sets for name in types.split("|") if name}
 
     def find_concepts(self, concept_id: str) -> list[Concept]:
         """Return the current concepts that have, or had, this id in any spelling."""
@@ -79,23 +83,27 @@ class Index:
             "FROM ids JOIN concepts ON number = concept WHERE local = ?",
             [split_id(concept_id)[1]],
         )
-        found = [
+        ranked = [
             ((concept[-1], not is_main, spelled != concept_id), Concept(*concept))
             for spelled, is_main, *concept in rows
             if is_same_id(spelled, concept_id)
         ]
-        best = min((rank for rank, _ in found), default=None)
-        return list(dict.fromkeys(concept for rank, concept in found if rank == best))
+        best = min((rank for rank, _ in ranked), default=None)
+        return list(dict.fromkeys(concept for rank, concept in ranked if rank == best))
 
-    def find_names(self, key: str, kind: str | None) -> list[Name]:
-        return [name for name in self._read_names("key = ?", [key]) if name.concept.has_type(kind)]
+    def find_names(self, key: str, type_: str | None) -> list[ConceptName]:
+        names = self._read_names("key = ?", [key])
+        return [name for name in names if _has_type(name.concept.types, type_)]
 
-    def find_similar_names(self, words: list[str], kind: str | None, count: int) -> list[Name]:
+    def find_similar_names(
+        self, words: list[str], type_: str | None, count: int
+    ) -> list[ConceptName]:
         """Return about the `count` names whose trigrams are nearest by TF-IDF cosine."""
         counts = self._trigram_counts
         postings, weights, size = [], [], 0
-        for trigram in sorted(split_trigrams(words) & counts.keys(), key=lambda t: (counts[t], t)):
-            if size and (size + counts[trigram]) > _MOST_POSTINGS:
+        known = split_trigrams(words) & counts.keys()
+        for trigram in sorted(known, key=lambda trigram: (counts[trigram], trigram)):
+            if size and (size + counts[trigram]) > _MAX_POSTINGS:
                 break
             size += counts[trigram]
             postings.append(self._postings(trigram))
@@ -104,38 +112,37 @@ class Index:
             return []
         numbers, places = np.unique(np.concatenate(postings), return_inverse=True)
         shared = np.bincount(places, np.repeat(weights, list(map(len, postings))))
-        scores = (
-            shared / self._norms[numbers] * self._allowed(kind)[self._type_set_of_name[numbers]]
-        )
+        is_allowed = self._allowed(type_)[self._type_set_of_name[numbers]]
+        scores = shared / self._norms[numbers] * is_allowed
         least = np.partition(scores, -count)[-count] if len(scores) > count else 0
         best = numbers[(scores >= least) & (scores > 0)][: 2 * count].tolist()
         return self._read_names(f"names.number IN ({','.join('?' * len(best))})", best)
 
     def weigh_trigram(self, trigram: str) -> float:
-        return weigh(self._trigram_counts.get(trigram, 0), len(self._norms))
+        return compute_idf(self._trigram_counts.get(trigram, 0), len(self._norms))
 
     def count_concepts_with(self, word: str) -> int:
         query = "SELECT concepts FROM words WHERE word = ?"
         return int((self._database.execute(query, [word]).fetchone() or [0])[0])
 
     def _weigh_word(self, word: str) -> float:
-        return weigh(self.count_concepts_with(word), len(self._norms))
+        return compute_idf(self.count_concepts_with(word), len(self._norms))
 
     def _find_substitutes(self, word: str) -> dict[str, float]:
-        """Return the words that stand for this one in the synonyms, with how reliably they do."""
+        """Return the words that replace a word in the synonyms, with how reliably each does."""
         query = "SELECT other, weight FROM substitutes WHERE word = ? ORDER BY weight DESC, other"
         return dict(self._database.execute(query, [word]))
 
-    def _read_names(self, condition: str, values: Sequence[object]) -> list[Name]:
+    def _read_names(self, condition: str, values: Sequence[object]) -> list[ConceptName]:
         rows = self._database.execute(_NAMES + condition, values)
-        return [Name(Concept(*row[:4]), row[4].split(), *row[5:]) for row in rows]
+        return [ConceptName(Concept(*row[:4]), row[4].split(), *row[5:]) for row in rows]
 
     def _read_postings(self, trigram: str) -> NDArray[np.int32]:
         query = "SELECT names FROM trigrams WHERE trigram = ?"
         return np.frombuffer(self._database.execute(query, [trigram]).fetchone()[0], np.int32)
 
-    def _allow_type_sets(self, kind: str | None) -> NDArray[np.bool_]:
-        return np.array([_includes(types, kind) for types in self._type_sets])
+    def _allow_type_sets(self, type_: str | None) -> NDArray[np.bool_]:
+        return np.array([_has_type(types, type_) for types in self._type_sets])
 
     @cached_property
     def _trigram_counts(self) -> dict[str, int]:
@@ -143,7 +150,8 @@ class Index:
 
     @cached_property
     def _type_sets(self) -> list[str]:
-        return _firsts(self._database.execute("SELECT types FROM type_sets ORDER BY number"))
+        rows = self._database.execute("SELECT types FROM type_sets ORDER BY number")
+        return [types for (types,) in rows]
 
     @cached_property
     def _norms(self) -> NDArray[np.float32]:
@@ -158,15 +166,11 @@ class Index:
         return bytes(self._database.execute(query, [name]).fetchone()[0])
 
 
-def weigh(count: int, total: int) -> float:
+def compute_idf(count: int, total: int) -> float:
     """Return the inverse document frequency of something that `count` of `total` names have."""
     return math.log((total + 1) / (count + 1)) + 1
 
 
-def _includes(types: str, wanted: str | None) -> bool:
-    """A concept without a type suits a mention of any type."""
+def _has_type(types: str, wanted: str | None) -> bool:
+    """Tell whether a concept's types suit a mention. A concept without a type suits any."""
     return not (types and wanted) or wanted in types.split("|")
-
-
-def _firsts(rows: Iterable[Sequence[str]]) -> list[str]:
-    return [row[0] for row in rows]

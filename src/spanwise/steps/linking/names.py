@@ -34,7 +34,7 @@ _SPELLINGS = [
         r"isation$": "ization",
     }.items()
 ]
-"""These make English words singular, and their spelling American."""
+"""Rules that make English words singular, and their spelling American."""
 
 
 def split_words(name: str) -> list[str]:

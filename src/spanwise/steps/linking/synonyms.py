@@ -11,12 +11,12 @@ from spanwise.core.mention import Mention, Span
 from spanwise.core.text.abbreviations import expand_abbreviations, find_abbreviations
 from spanwise.io.vocabularies.entry import Entry
 from spanwise.steps.linking.build import build_index
-from spanwise.steps.linking.index import Concept, Index
+from spanwise.steps.linking.index import ConceptGroup, ConceptIndex, ConceptName
 from spanwise.steps.linking.names import join_words, split_words
 
 
 class Synonym(NamedTuple):
-    """Someone said once that these words name these concepts."""
+    """One labelled use of some words for one or more concepts."""
 
     words: str
     ids: tuple[str, ...]
@@ -24,17 +24,16 @@ class Synonym(NamedTuple):
 
 def find_synonyms(document: Document) -> Iterator[Synonym]:
     """Yield each labelled wording once. An abbreviation is also yielded as the text defines it."""
-    labelled = set(_find_labelled(document.records))
     ids_by_mention: dict[tuple[str, Span | None], set[str]] = defaultdict(set)
     for entity in document.entities:
         for mention in entity.mentions:
             ids_by_mention[mention.words, mention.span].update(entity.ids)
     listed = {words for words, _ in ids_by_mention}
-    labelled = {each for each in labelled if each[0] not in listed}
+    labelled = {pair for pair in _find_labelled(document.records) if pair[0] not in listed}
     labelled |= {(words, tuple(sorted(ids))) for (words, _), ids in ids_by_mention.items() if ids}
     defined = find_abbreviations(document.text)
     expanded = {(expand_abbreviations(words, defined), ids) for words, ids in labelled}
-    return (Synonym(*each) for each in sorted(labelled | expanded))
+    return (Synonym(*pair) for pair in sorted(labelled | expanded))
 
 
 def _find_labelled(value: Any) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -50,44 +49,50 @@ def _find_labelled(value: Any) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 
 class LearnedNames:
-    """These names come before the vocabulary's own. Each has the meaning that was commonest."""
+    """An index of the names in the synonyms, each with the concepts that it named most often.
 
-    def __init__(self, vocabulary: Index, synonyms: Iterable[Synonym]) -> None:
+    A lookup tries it before the vocabulary's own names.
+    """
+
+    def __init__(self, vocabulary: ConceptIndex, synonyms: Iterable[Synonym]) -> None:
         self.known_ids: set[str] = set()
-        self._meanings: dict[str, tuple[Concept, ...]] = {}
-        votes: dict[str, Counter[tuple[Concept, ...]]] = defaultdict(Counter)
+        """The synonyms' ids that belong to a current concept of the vocabulary."""
+        self._concepts: dict[str, ConceptGroup] = {}
+        votes: dict[str, Counter[ConceptGroup]] = defaultdict(Counter)
         spellings: dict[str, dict[str, None]] = defaultdict(dict)
         for (words, ids), count in Counter(synonyms).items():
-            found = {each: vocabulary.find_concepts(each) for each in ids}
-            current = {id_: its[0] for id_, its in found.items() if its and not its[0].is_obsolete}
+            current = {}
+            for id_ in ids:
+                if (concepts := vocabulary.find_concepts(id_)) and not concepts[0].is_obsolete:
+                    current[id_] = concepts[0]
             self.known_ids.update(current)
             if len(current) == len(ids):
                 key = words if len(words) < 3 else join_words(split_words(words))
                 votes[key][tuple(dict.fromkeys(current.values()))] += count
                 spellings[key][words] = None
         entries = [
-            self._to_entry(concepts, list(spellings[key]))
-            for key, meanings in votes.items()
-            for concepts in _commonest(meanings)
+            self._to_entry(group, list(spellings[key]))
+            for key, counts in votes.items()
+            for group in _select_commonest(counts)
         ]
         database = sqlite3.connect(":memory:", check_same_thread=False)
         build_index(database, [("the synonyms", entries)])
-        self.index = Index(database)
+        self.index = ConceptIndex(database)
         weakref.finalize(self.index, database.close)
 
-    def meaning_of(self, stand_in: Concept) -> tuple[Concept, ...]:
-        """Return the concepts for which one of this index stands. "Nausea/vomiting" has two."""
-        return self._meanings[stand_in.id]
+    def resolve(self, name: ConceptName) -> ConceptGroup:
+        """Return the vocabulary's concepts for a learned name. "Nausea/vomiting" has two."""
+        return self._concepts[name.concept.id]
 
-    def _to_entry(self, concepts: tuple[Concept, ...], names: Sequence[str]) -> Entry:
-        """One id stands in for the meaning. It is in hex, so that no part looks like a prefix."""
-        stand_in = "|".join(each.id for each in concepts).encode().hex()
-        self._meanings[stand_in] = concepts
+    def _to_entry(self, concepts: ConceptGroup, names: Sequence[str]) -> Entry:
+        """Make one entry for all the concepts. Its id is hex, so no part looks like a prefix."""
+        stand_in = "|".join(concept.id for concept in concepts).encode().hex()
+        self._concepts[stand_in] = concepts
         return Entry(stand_in, synonyms=names, types=concepts[0].types.split("|"))
 
 
-def _commonest(votes: Counter[tuple[Concept, ...]]) -> list[tuple[Concept, ...]]:
-    """Return the commonest meaning, or all that tie, among the meanings of each type."""
+def _select_commonest(votes: Counter[ConceptGroup]) -> list[ConceptGroup]:
+    """Return, for each type, the group of concepts with the most votes, or all that tie."""
     most = Counter[str]()
     for concepts, count in votes.items():
         most[concepts[0].types] = max(most[concepts[0].types], count)

@@ -10,25 +10,25 @@ _TIME = re.compile(
     r"(?:T|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?:Z|[+-]\d\d:?\d\d)?$", re.I
 )
 _VAGUE = re.compile(r"\b(?:about|and|by|just)\b|[~–—]|^-|-$", re.I)
-"""dateparser passes over these, though they make a date a range or a guess."""
+"""Words and marks that make a date a range or a guess, and that dateparser would pass over."""
 _YEAR_ALONE = re.compile(r"(?:\w\w )?\d{4}[.年]?")
 _BASES = (datetime(2000, 1, 1), datetime(2004, 3, 17))
-"""dateparser fills in what is missing from a base date. What two bases agree on was written."""
+"""Two dates from which dateparser fills in what is missing. What both agree on was written."""
 
 
 def read_date(words: str, locale: str, order: str | None) -> str | None:
     """Return the date in ISO 8601, as `2019`, `2019-06` or `2019-06-05`."""
     words = _TIME.sub("", words)
     numbers = re.findall(r"\d+", words)
-    if _VAGUE.search(words) or [len(each) for each in numbers].count(4) != 1:
+    if _VAGUE.search(words) or [len(number) for number in numbers].count(4) != 1:
         return None  # A year of two digits would leave the century to a guess.
     year_is_first = len(numbers[0]) == 4 and words[0].isdigit()
     orders = ["YMD"] if year_is_first else [order.upper()] if order else ["DMY", "MDY"]
-    readings = {_read_in_order(words, locale, each) for each in orders}
+    readings = {_parse_in_order(words, locale, candidate) for candidate in orders}
     if len(readings) > 1 or not (parts := readings.pop()):
         return None
     written = list(map(int, numbers))
-    if any(written.count(each) > parts.count(each) for each in written):
+    if any(written.count(number) > parts.count(number) for number in written):
         return None
     if parts[0] < 1000 or (len(parts) == 1 and not _YEAR_ALONE.fullmatch(words)):
         return None  # This is "1500 hours" or the like.
@@ -41,20 +41,20 @@ def read_date(words: str, locale: str, order: str | None) -> str | None:
     return "-".join(f"{part:02}" for part in parts)
 
 
-def _read_in_order(words: str, locale: str, order: str) -> tuple[int, ...]:
+def _parse_in_order(words: str, locale: str, order: str) -> tuple[int, ...]:
     """Return the year, the month and the day, up to the first that the words do not state."""
     try:
-        dates = [_parser(locale, order, base).get_date_data(words).date_obj for base in _BASES]
+        dates = [_make_parser(locale, order, base).get_date_data(words).date_obj for base in _BASES]
     except (ValueError, OverflowError):
         return ()
     if None in dates:
         return ()
-    first, second = (each.timetuple()[:3] for each in dates)
-    stated = next((index for index in range(3) if first[index] != second[index]), 3)
-    return tuple(first[:stated])
+    first, second = (date.timetuple()[:3] for date in dates)
+    agreeing = next((index for index in range(3) if first[index] != second[index]), 3)
+    return tuple(first[:agreeing])
 
 
 @cache
-def _parser(locale: str, order: str, base: datetime) -> DateDataParser:
+def _make_parser(locale: str, order: str, base: datetime) -> DateDataParser:
     settings = {"PARSERS": ["absolute-time"], "DATE_ORDER": order, "RELATIVE_BASE": base}
     return DateDataParser(languages=[locale.partition("_")[0]], settings=settings)

@@ -8,7 +8,7 @@ import regex
 from babel.numbers import get_decimal_symbol, get_group_symbol, parse_decimal
 from text_to_num import text2num
 
-_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-")
+_FROM_SUPERSCRIPT = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-")
 _NUMBER = regex.compile(
     r"""
     (?<sign>[-+−–])?
@@ -22,30 +22,30 @@ _NUMBER = regex.compile(
     regex.VERBOSE,
 )
 _WORD_END = regex.compile(r"(?<=\p{L})(?=[ -]|$)")
-_LONGEST_DIGITS = 30
+_MAX_DIGITS = 30
 
 
 def read_number(words: str, locale: str) -> tuple[Decimal, str] | None:
     """Return the number with which the words begin, and the words that follow it."""
-    if not (found := _NUMBER.match(words)):
+    if not (match := _NUMBER.match(words)):
         return _read_number_in_words(words, locale)
-    if len(found[0]) > _LONGEST_DIGITS or (number := _evaluate(found, locale)) is None:
+    if len(match[0]) > _MAX_DIGITS or (number := _evaluate(match, locale)) is None:
         return None
-    rest = words[found.end() :].lstrip()
+    rest = words[match.end() :].lstrip()
     if (scale := _read_number_in_words(rest, locale)) and scale[0] in (10**3, 10**6, 10**9):
         number, rest = number * scale[0], scale[1]  # This is "2.5 million".
-    return -number if found["sign"] in ("-", "−", "–") else number, rest
+    return -number if match["sign"] in ("-", "−", "–") else number, rest
 
 
-def _evaluate(found: regex.Match[str], locale: str) -> Decimal | None:
-    whole = Decimal(found["whole"] or 0)
-    if found["fraction"]:
-        over, under = map(int, unicodedata.normalize("NFKC", found["fraction"]).split("⁄"))
+def _evaluate(match: regex.Match[str], locale: str) -> Decimal | None:
+    whole = Decimal(match["whole"] or 0)
+    if match["fraction"]:
+        over, under = map(int, unicodedata.normalize("NFKC", match["fraction"]).split("⁄"))
         return whole + Decimal(over) / under
-    if found["over"]:
-        over, under = int(found["over"]), int(found["under"])
+    if match["over"]:
+        over, under = int(match["over"]), int(match["under"])
         return whole + Decimal(over) / under if over < under else None  # 5/2 is two doses.
-    digits, group = found["digits"] or "1", get_group_symbol(locale)
+    digits, group = match["digits"] or "1", get_group_symbol(locale)
     if regex.fullmatch(r"\d [1-9]\d\d", digits) and not group.isspace():
         return None  # "2 500 mg" may be two tablets.
     digits = regex.sub("[ '’]", group, digits).replace("·", get_decimal_symbol(locale))
@@ -53,12 +53,12 @@ def _evaluate(found: regex.Match[str], locale: str) -> Decimal | None:
         number = parse_decimal(digits if digits[0].isdigit() else f"0{digits}", locale, strict=True)
     except (ValueError, ArithmeticError):
         return None
-    return number.scaleb(int((found["power"] or "0").translate(_RAISED)))
+    return number.scaleb(int((match["power"] or "0").translate(_FROM_SUPERSCRIPT)))
 
 
 def _read_number_in_words(words: str, locale: str) -> tuple[Decimal, str] | None:
     language = locale.partition("_")[0]
-    for end in reversed([each.start() for each in _WORD_END.finditer(words)]):
+    for end in reversed([word_end.start() for word_end in _WORD_END.finditer(words)]):
         with suppress(ValueError):
             return Decimal(text2num(words[:end].lower(), language)), words[end:].lstrip()
     return None

@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 from functools import lru_cache
-from itertools import product
 
 import regex
 
@@ -14,10 +13,10 @@ from spanwise.core.task import Task
 from spanwise.steps.base import Keep, Step
 
 _Parsed = tuple[int | float | str | None, str | None]
-"""This is a value and its own unit. Either may be missing."""
+"""A parsed value and its unit. Either may be missing."""
 
 _NOTHING: _Parsed = (None, None)
-_LONGEST = 100
+_MAX_CHARACTERS = 100
 _USUAL_UNITS = (
     *("s", "min", "hour", "day", "week", "month", "year", "mm", "cm", "m", "km", "°C", "°F"),
     *(
@@ -29,13 +28,13 @@ _USUAL_UNITS = (
 _NARROW_SPACE = regex.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3})")
 _DECADE = regex.compile(r"\d+0s")
 _AROUND_UNIT = regex.compile(r"^-|[- ]old$| of age$")
-"""These belong to "a 5-mg dose" and "a 45-year-old"."""
+"""The marks and words around the unit in "a 5-mg dose" and "a 45-year-old"."""
 _CURRENCY = regex.compile(r"([-−]?)(\p{Sc}) ?")
 _SIGN_OF_A_NUMBER = regex.compile(r"\p{Sc}|%")
 
 
 class ValueParser(Step):
-    """This step parses values. The libraries that it needs are imported on first use."""
+    """A step that parses numbers, quantities and dates. It imports its libraries on first use."""
 
     def __init__(self, task: Task, *, keep: Keep = "nothing") -> None:
         self._task = task
@@ -49,32 +48,37 @@ class ValueParser(Step):
             if not field.value:
                 return mention
             words = " ".join(_NARROW_SPACE.sub("'", mention.words).split())
-            parsed = _parse(words, field.value, field.unit, field.locale, field.date_order)
-            is_stated = self._keep != "nothing" and mention.value is not None
-            if is_stated and (self._keep == "all" or not _is_parsed(mention, words)):
-                parsed = _in_unit_of(field, mention, words)
-            return mention.model_copy(update={"value": parsed[0], "unit": parsed[1]})
+            if self._should_keep(mention, words):
+                value, unit = _convert_kept_value(field, mention, words)
+            else:
+                value, unit = _parse(words, field.locale, field.value, field.unit, field.date_order)
+            return mention.model_copy(update={"value": value, "unit": unit})
 
         return self._task.map_mentions(document, parse)
 
+    def _should_keep(self, mention: Mention, words: str) -> bool:
+        if mention.value is None or self._keep == "nothing":
+            return False
+        return self._keep == "all" or _is_manual(mention, words)
 
-def _is_parsed(mention: Mention, words: str) -> bool:
-    """Tell whether the words give the mention's value under any usual settings of a field.
 
-    If they do not, it is a person's.
+def _is_manual(mention: Mention, words: str) -> bool:
+    """Tell whether a person gave the value, as no usual settings of a field parse the words to it.
+
+    A mention does not record where its value came from, and the field may have changed since.
     """
-    kinds = ("date",) if isinstance(mention.value, str) else ("number", "quantity")
-    settings = product(
-        kinds,
-        (None, mention.unit) if mention.unit else (None, *_USUAL_UNITS),
-        ("en", "de"),
-        ("dmy", "mdy"),
-    )
-    return any(_parse(words, *each)[0] == mention.value for each in settings)
+    settings: list[tuple[str, str | None, str | None]]
+    if isinstance(mention.value, str):
+        settings = [("date", None, order) for order in ("dmy", "mdy")]
+    else:
+        units = (None, mention.unit) if mention.unit else (None, *_USUAL_UNITS)
+        settings = [("number", None, None), *(("quantity", unit, None) for unit in units)]
+    parsed = (_parse(words, locale, *setting) for locale in ("en", "de") for setting in settings)
+    return all(value != mention.value for value, _ in parsed)
 
 
-def _in_unit_of(field: Field, mention: Mention, words: str) -> _Parsed:
-    """Return a stated value in the field's unit, which may have changed since it was stored."""
+def _convert_kept_value(field: Field, mention: Mention, words: str) -> _Parsed:
+    """Return a mention's value in the field's unit, which may have changed since it was stored."""
     value = mention.value
     if not field.unit or not isinstance(value, int | float):
         return value, mention.unit
@@ -83,19 +87,19 @@ def _in_unit_of(field: Field, mention: Mention, words: str) -> _Parsed:
     from spanwise.steps.values.quantities import convert, read_unit
 
     def gives_value(unit: str) -> bool:
-        return _parse(words, "quantity", unit, field.locale, None)[0] == value
+        return _parse(words, field.locale, "quantity", unit, None)[0] == value
 
     # A value without its unit is in the one in which the words give it, if there is one.
-    own = _parse(words, "quantity", None, field.locale, None)[1]
-    tried = filter(None, (field.unit, own, *_USUAL_UNITS))
-    stated = mention.unit or next(filter(gives_value, tried), field.unit)
-    if stated == field.unit:
+    written_unit = _parse(words, field.locale, "quantity", None, None)[1]
+    tried = filter(None, (field.unit, written_unit, *_USUAL_UNITS))
+    stored_unit = mention.unit or next(filter(gives_value, tried), field.unit)
+    if stored_unit == field.unit:
         return value, field.unit
-    source, target = read_unit(stated), read_unit(field.unit)
+    source, target = read_unit(stored_unit), read_unit(field.unit)
     converted = convert(Decimal(str(value)), source, target) if source and target else None
     if converted is None:
         raise UsageError(
-            f"'{mention.words}' has a value in {stated}, which cannot be converted to "
+            f"'{mention.words}' has a value in {stored_unit}, which cannot be converted to "
             f"{field.unit}; mend or remove it"
         )
     return to_json_number(converted), field.unit
@@ -117,16 +121,16 @@ def _check_settings(path: str, field: Field) -> None:
 
 
 @lru_cache(maxsize=10_000)
-def _parse(words: str, kind: str, unit: str | None, locale: str, order: str | None) -> _Parsed:
-    if len(words) > _LONGEST:
+def _parse(words: str, locale: str, kind: str, unit: str | None, order: str | None) -> _Parsed:
+    if len(words) > _MAX_CHARACTERS:
         return _NOTHING
     if kind == "date":
         from spanwise.steps.values.dates import read_date
 
         return read_date(words, locale, order), None
-    return (
-        _parse_number(words, locale) if kind == "number" else _parse_quantity(words, unit, locale)
-    )
+    if kind == "number":
+        return _parse_number(words, locale)
+    return _parse_quantity(words, unit, locale)
 
 
 def _parse_number(words: str, locale: str) -> _Parsed:
@@ -135,9 +139,9 @@ def _parse_number(words: str, locale: str) -> _Parsed:
 
     currency = _CURRENCY.match(words)
     bare = currency[1] + words[currency.end() :] if currency else words
-    if not (found := read_number(bare, locale)):
+    if not (leading := read_number(bare, locale)):
         return _NOTHING
-    number, rest = found
+    number, rest = leading
     if rest and (currency or not _SIGN_OF_A_NUMBER.fullmatch(rest)):
         return _NOTHING
     return to_json_number(number), currency[2] if currency else rest or None
@@ -147,9 +151,9 @@ def _parse_quantity(words: str, wanted: str | None, locale: str) -> _Parsed:
     from spanwise.steps.values.numbers import read_number, to_json_number
     from spanwise.steps.values.quantities import convert, is_usual, read_unit, spell_unit
 
-    if _DECADE.fullmatch(words) or not (found := read_number(words, locale)):
+    if _DECADE.fullmatch(words) or not (leading := read_number(words, locale)):
         return _NOTHING
-    number, rest = found
+    number, rest = leading
     unit, target = read_unit(_AROUND_UNIT.sub("", rest)), read_unit(wanted or "")
     if not (unit and is_usual(unit, target or ())):
         return _NOTHING

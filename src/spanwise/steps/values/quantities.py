@@ -38,20 +38,20 @@ _USUAL = regex.compile(
     r"|cubic_centimeter|micron|angstrom|inch|foot|yard|mile|acre|hectare|ounce|pound|metric_ton"
     r"|fluid_ounce|teaspoon|tablespoon|gallon|mile_per_hour|standard_atmosphere|torr"
 )
-"""Pint reads almost any short word as some unit, such as "at" or "pH". A mention may use these."""
+"""The units that a mention may use. To Pint, almost any short word is one, even "at" or "pH"."""
 _DOUBTFUL = {"Mg", "ML", "Ml", "a", "t", "pm", "fm"}
-"""People mean other things by these too: "ML" is seldom a megalitre."""
+"""Symbols by which people often mean something else: "ML" is seldom a megalitre."""
 
-_RAISED = str.maketrans("²³⁻¹−", "23-1-")
+_FROM_SUPERSCRIPT = str.maketrans("²³⁻¹−", "23-1-")
 _SEPARATOR = regex.compile(r" ?(/|[·⋅*]) ?| (per) (?!cent)| (?=\p{L}+[-−⁻][123¹²³])")
 _FACTOR = regex.compile(r"(?<name>[\p{L}°%℃℉][\p{L}_ ]*)(?:\^?(?<power>[-−⁻]?[123¹²³]))?")
 
 Unit = tuple[tuple[str, int], ...]
-"""A unit lists Pint's name of each factor, with its power."""
+"""A unit of measurement: Pint's name of each factor, with its power."""
 
 
 @cache
-def _registry() -> "pint.UnitRegistry[Any]":  # It is generic only from Pint 0.25.
+def _load_registry() -> "pint.UnitRegistry[Any]":  # It is generic only from Pint 0.25.
     registry: pint.UnitRegistry[Any] = pint.UnitRegistry(non_int_type=Decimal)
     for definition in _DEFINITIONS:
         registry.define(definition)
@@ -66,9 +66,9 @@ def read_unit(words: str) -> Unit | None:
         if piece in ("/", "per", "·", "⋅", "*"):
             operator = piece
             continue
-        if not (found := _FACTOR.fullmatch(piece)) or not (name := _read_name(found["name"])):
+        if not (match := _FACTOR.fullmatch(piece)) or not (name := _read_name(match["name"])):
             return None
-        power = int((found["power"] or "1").translate(_RAISED))
+        power = int((match["power"] or "1").translate(_FROM_SUPERSCRIPT))
         factors.append((name, -power if operator in ("/", "per") else power))
         operator = ""
     return None if operator else tuple(factors)
@@ -79,7 +79,7 @@ def _read_name(name: str) -> str | None:
     name = _SPELLINGS.get(name, name)
     if " " in name or name in _DOUBTFUL:
         return None
-    readings = sorted(_registry().parse_unit_name(name))  # One without a prefix comes first.
+    readings = sorted(_load_registry().parse_unit_name(name))  # One without a prefix comes first.
     return "".join(readings[0]) if readings else None
 
 
@@ -90,11 +90,11 @@ def is_usual(unit: Unit, wanted: Unit) -> bool:
 
 def convert(number: Decimal, unit: Unit, target: Unit) -> Decimal | None:
     """Return the number in the target unit, or None if the units measure different things."""
-    ours, theirs = _to_pint(unit), _to_pint(target)
-    if theirs.dimensionless and _kinds(unit) != _kinds(target):
+    from_unit, to_unit = _to_pint(unit), _to_pint(target)
+    if to_unit.dimensionless and _count_dimensions(unit) != _count_dimensions(target):
         return None  # To Pint, mg/kg and mL/L are both plain numbers.
     try:
-        return Decimal(_registry().Quantity(number, ours).to(theirs).magnitude)
+        return Decimal(_load_registry().Quantity(number, from_unit).to(to_unit).magnitude)
     except (pint.PintError, ArithmeticError):
         return None
 
@@ -104,9 +104,9 @@ def spell_unit(unit: Unit) -> str:
     return regex.sub(r"\ba\b", "yr", f"{_to_pint(unit):~P}")
 
 
-def _kinds(unit: Unit) -> Counter[object]:
-    return Counter((_registry().get_dimensionality(name), power) for name, power in unit)
+def _count_dimensions(unit: Unit) -> Counter[object]:
+    return Counter((_load_registry().get_dimensionality(name), power) for name, power in unit)
 
 
 def _to_pint(unit: Unit) -> pint.Unit:
-    return _registry().parse_units(" * ".join(f"{name} ** {power}" for name, power in unit))
+    return _load_registry().parse_units(" * ".join(f"{name} ** {power}" for name, power in unit))
