@@ -69,7 +69,7 @@ def test_strings_are_placed_and_offsets_are_kept():
     document = spanwise.extract(PAIRS, "aspirin, hives; then aspirin", model=model)
     assert (document.status, spans(document), document.usage) == ("ok", [(21, 28), (9, 14)], None)
     assert document.records[0]["drug"].ids == ("D1",)
-    assert [each.fault for each in document.rejected] == ["not_in_text"]
+    assert [rejection.fault for rejection in document.rejected] == ["not_in_text"]
 
 
 def test_a_string_is_placed_near_the_mention_that_has_offsets():
@@ -87,11 +87,11 @@ def test_offsets_may_stand_beside_the_only_mention():
 def test_a_batch_that_it_sorts_does_not_mix_the_documents_up():
     class Sorting:
         def extract(self, documents):
-            documents.sort(key=lambda each: len(each.text))
-            return [[{"name": each.text.split()[-1]}] for each in documents]
+            documents.sort(key=lambda document: len(document.text))
+            return [[{"name": document.text.split()[-1]}] for document in documents]
 
-    found = spanwise.extract(NAMES, ["Lima or Oslo", "Oslo, Lima"], model=Sorting())
-    assert [str(each.records[0]["name"]) for each in found] == ["Oslo", "Lima"]
+    extracted = spanwise.extract(NAMES, ["Lima or Oslo", "Oslo, Lima"], model=Sorting())
+    assert [str(document.records[0]["name"]) for document in extracted] == ["Oslo", "Lima"]
 
 
 @pytest.mark.parametrize("method", ["extract", "ask"])
@@ -139,7 +139,7 @@ def test_records_are_checked_as_a_models_are():
     )
     document = spanwise.extract(ENTITIES, "Oslo and Lima", model=model)
     assert [record["type"] for record in document.records] == ["city"]
-    faults = sorted(each.fault for each in document.rejected)
+    faults = sorted(rejection.fault for rejection in document.rejected)
     assert faults == ["malformed", "not_in_text", "not_in_text", "repeat", "unknown_label"]
 
 
@@ -148,7 +148,7 @@ def test_offsets_that_do_not_fit_fail_that_document(start, end):
     class Shifty:
         def extract(self, documents):
             right, wrong = {"start": 0, "end": 4}, {"start": start, "end": end}
-            places = (right if each.text == "Oslo" else wrong for each in documents)
+            places = (right if document.text == "Oslo" else wrong for document in documents)
             return [[{"name": {"text": "Oslo"} | place}] for place in places]
 
     bad, good = spanwise.extract(NAMES, ["from Oslo", "Oslo"], model=Shifty())
@@ -198,12 +198,12 @@ def test_it_may_return_what_python_programs_have_at_hand():
     class Async:
         async def extract(self, documents):
             await asyncio.sleep(0)
-            return [each.model_copy(update={"records": records}) for each in documents]
+            return [document.model_copy(update={"records": records}) for document in documents]
 
     for model in (Lazy(), Async()):
         document = spanwise.extract(Name, "Oslo Lima", model=model)
         assert (spans(document), document.records[1]["confidence"]) == ([(0, 4), (5, 9)], 0.5)
-        assert [each.name.text for each in document.records_as(Name)] == ["Oslo", "Lima"]
+        assert [record.name.text for record in document.records_as(Name)] == ["Oslo", "Lima"]
 
 
 @pytest.mark.parametrize("by_number", [False, True])
@@ -215,13 +215,16 @@ def test_a_record_answers_an_item_by_repeating_it_or_by_its_number(by_number):
 
             return [
                 [
-                    item(n, fields) | {"relation": "married"}
-                    for n, fields in enumerate(d.given[:2], 1)
+                    item(number, fields) | {"relation": "married"}
+                    for number, fields in enumerate(document.given[:2], 1)
                 ]
-                for d in documents
+                for document in documents
             ]
 
-    pairs = [{"subject": a, "object": b} for a, b in (("Al", "Bo"), ("Bo", "Al"), ("Al", "Cy"))]
+    pairs = [
+        {"subject": first, "object": second}
+        for first, second in (("Al", "Bo"), ("Bo", "Al"), ("Al", "Cy"))
+    ]
     texts = [{"text": "Al Bo Cy", "given": given} for given in (pairs[:2], pairs, [])]
     whole, part, empty = spanwise.extract(
         TASKS / "classify-relations.yaml", texts, model=Marrying()
@@ -242,7 +245,12 @@ def test_it_gets_batches_one_at_a_time_and_never_the_answers():
 
         def extract(self, documents):
             assert busy.acquire(blocking=False)
-            seen.append([(d.records, d.entities, dict(d.meta)) for d in documents])
+            seen.append(
+                [
+                    (document.records, document.entities, dict(document.meta))
+                    for document in documents
+                ]
+            )
             documents[0].meta["year"] = "changed"
             busy.release()
             return [[] for _ in documents]
@@ -252,7 +260,7 @@ def test_it_gets_batches_one_at_a_time_and_never_the_answers():
     gold = [GOLD[0] | extra | {"id": number} for number in range(5)]
     evaluation = spanwise.evaluate(NAMES, gold=gold, model=Nosy())
     assert seen == [[([], [], {"year": 1})] * size for size in (2, 2, 1)]
-    assert [each.meta["year"] for each in evaluation.predictions] == [1] * 5
+    assert [document.meta["year"] for document in evaluation.predictions] == [1] * 5
 
 
 def test_a_provider_error_stops_the_job():
@@ -267,7 +275,7 @@ def test_a_provider_error_stops_the_job():
 @pytest.mark.parametrize("name", ["finder", "Capitals"])
 def test_the_command_runs_it_and_keeps_its_prints_out_of_the_results(mine, name):
     done = run("extract", mine, "--lines", "-m", f"python:mine:{name}", stdin="to Oslo\nnone")
-    assert [len(each["records"]) for each in load(done.stdout)] == [1, 0]
+    assert [len(document["records"]) for document in load(done.stdout)] == [1, 0]
     assert re.search(r"loading\nworking\n2 documents \(2 ok\), 1 record, [\d.]+ s\n", done.stderr)
 
 
@@ -292,7 +300,7 @@ def test_it_is_evaluated_compared_and_reported(mine):
     (sure,) = load(run(*evaluate, "--out", "sure", "--min-confidence", 0.3, "--json").stdout)[0][
         "results"
     ]
-    assert [(each["tp"], each["fp"], each["fn"]) for each in (everything, sure)] == [
+    assert [(result["tp"], result["fp"], result["fn"]) for result in (everything, sure)] == [
         (2, 1, 1),
         (2, 0, 1),
     ]

@@ -37,35 +37,36 @@ _DEFAULT_BATCH_SIZE = 32
 
 @dataclass(frozen=True)
 class CustomExtractor(Extractor):
+    """An extractor whose model is any object with `extract(documents)`."""
+
     task: Task
     provenance: Provenance
     load: Callable[[], Any]
-    """Returns the object. Each of Ray's workers calls this for one of its own."""
+    """A function that returns the user's object. Each of Ray's workers calls it for itself."""
     concurrency: int | None
 
     @asynccontextmanager
     async def open(self, resources: Resources) -> AsyncIterator[Session]:
-        yield CustomSession(self.task, self.provenance, self.load(), self.concurrency)
+        yield CustomSession(self)
 
 
-class _BadOutput(SpanwiseError):
-    """The user's `extract` did not return a list of records for each document."""
+class _ResultError(SpanwiseError):
+    """A result of the user's `extract` that is not a list of records for each document."""
 
 
 class CustomSession(Session):
-    """This runs a user's object. Whatever goes wrong in it fails only the document concerned."""
+    """A session with a user's object. Whatever goes wrong in it fails only the one document."""
 
-    def __init__(
-        self, task: Task, provenance: Provenance, theirs: Any, concurrency: int | None
-    ) -> None:
-        self._provenance = provenance
-        self.batch_size = _positive_attribute(theirs, "batch_size", _DEFAULT_BATCH_SIZE)
-        self.concurrency = concurrency or _positive_attribute(theirs, "concurrency", 1)
-        self._task = task
-        self._extract = theirs.extract
+    def __init__(self, extractor: CustomExtractor) -> None:
+        model = extractor.load()
+        self.batch_size = _get_positive_int(model, "batch_size", _DEFAULT_BATCH_SIZE)
+        self.concurrency = extractor.concurrency or _get_positive_int(model, "concurrency", 1)
+        self._provenance = extractor.provenance
+        self._task = extractor.task
+        self._extract = model.extract
         self._slots = asyncio.Semaphore(self.concurrency)
         self._threads = threading.Semaphore(self.concurrency)
-        """A thread runs on when its call is cancelled, so threads have a limit of their own."""
+        """A separate limit for threads, since a thread runs on when its call is cancelled."""
 
     def describe(self) -> Provenance:
         return self._provenance
@@ -76,7 +77,7 @@ class CustomSession(Session):
             answers = await self._call(documents)
         except ProviderError:
             raise
-        except _BadOutput as error:
+        except _ResultError as error:
             reason = f"returned {error}"
         except UserCodeError as error:
             reason = f"raised {error}"
@@ -86,23 +87,23 @@ class CustomSession(Session):
             return list(map(self._ground, documents, answers))
         if len(documents) == 1:
             return [self._fail(documents[0], reason)]
-        return [outcome for each in documents for outcome in await self.extract([each])]
+        return [outcome for document in documents for outcome in await self.extract([document])]
 
     async def _call(self, documents: Sequence[Document]) -> list[list[Any]]:
         copies = [document.model_copy(deep=True) for document in documents]
         is_async = inspect.iscoroutinefunction(self._extract)
         async with self._slots:
             answers: list[list[Any]] = await call_user_code(
-                self._await_theirs if is_async else self._call_theirs, copies
+                self._call_async if is_async else self._call_in_thread, copies
             )
         return answers
 
-    async def _await_theirs(self, documents: list[Document]) -> list[list[Any]]:
+    async def _call_async(self, documents: list[Document]) -> list[list[Any]]:
         given = list(documents)
         return _as_json_lists(await self._extract(given), documents, given)
 
-    def _call_theirs(self, documents: list[Document]) -> list[list[Any]]:
-        """A generator does its work while it is converted, so that happens in this thread too."""
+    def _call_in_thread(self, documents: list[Document]) -> list[list[Any]]:
+        """Call `extract` and convert its result, since a generator works only as it is read."""
         given = list(documents)
         with self._threads:
             return _as_json_lists(self._extract(given), documents, given)
@@ -159,30 +160,32 @@ def _as_json_lists(answers: Any, sent: list[Document], given: list[Document]) ->
     """
     remedy = "return a list of records for each document"
     if not _is_list_like(answers):
-        raise _BadOutput(f"{_describe_type(answers)}; {remedy}")
-    lists = [each.records if _has_records(each) else each for each in answers]
+        raise _ResultError(f"{_describe_type(answers)}; {remedy}")
+    lists = [answer.records if _has_records(answer) else answer for answer in answers]
     if len(lists) != len(sent):
-        raise _BadOutput(f"{len(lists)} results for {len(sent)} document; {remedy}")
+        raise _ResultError(f"{len(lists)} results for {len(sent)} document; {remedy}")
     if len(sent) > 1 and given != sent:
-        raise _BadOutput("results for a list that it had changed")
-    if odd := [each for each in lists if not _is_list_like(each)]:
-        raise _BadOutput(f"{_describe_type(odd[0])} for the document; {remedy}")
-    return [to_jsonable_python(list(each), by_alias=False, fallback=_from_numpy) for each in lists]
+        raise _ResultError("results for a list that it had changed")
+    if malformed := [records for records in lists if not _is_list_like(records)]:
+        raise _ResultError(f"{_describe_type(malformed[0])} for the document; {remedy}")
+    return [
+        to_jsonable_python(list(records), by_alias=False, fallback=_from_numpy) for records in lists
+    ]
 
 
 def _from_numpy(value: Any) -> Any:
     """Convert the numbers of NumPy and PyTorch, in which models often give offsets and scores."""
     if not hasattr(value, "tolist"):
-        raise _BadOutput(f"{_describe_type(value)} in a record; use strings, numbers and dicts")
+        raise _ResultError(f"{_describe_type(value)} in a record; use strings, numbers and dicts")
     return value.tolist()
 
 
 def _check_confidences(raw_records: list[Any]) -> None:
     for raw in raw_records:
-        if isinstance(raw, dict) and (stated := raw.get(CONFIDENCE)) is not None:
-            confidence = parse_confidence(stated)
+        if isinstance(raw, dict) and (given := raw.get(CONFIDENCE)) is not None:
+            confidence = parse_confidence(given)
             if confidence is None or not 0 <= confidence <= 1:
-                raise InvalidRecord(f"the confidence {quote(stated)}; give a number from 0 to 1")
+                raise InvalidRecord(f"the confidence {quote(given)}; give a number from 0 to 1")
 
 
 def _has_records(value: Any) -> bool:
@@ -197,8 +200,8 @@ def _describe_type(value: Any) -> str:
     return "None" if value is None else f"a value of type {type(value).__name__}"
 
 
-def _positive_attribute(theirs: Any, name: str, default: int) -> int:
-    value = getattr(theirs, name, default)
+def _get_positive_int(model: Any, name: str, default: int) -> int:
+    value = getattr(model, name, default)
     if not isinstance(value, int) or value < 1:
         raise UsageError(f"the extractor's {name} is {value!r}; make it a whole number above 0")
     return value
