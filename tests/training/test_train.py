@@ -206,7 +206,7 @@ def test_it_warns_of_a_script_that_the_encoder_cannot_read(train):
         (None, [], "give labelled texts with --gold FILE"),
         (GOLD[:3], [], "give at least 4"),
         ([document | {"records": []} for document in GOLD], [], "no record to learn from"),
-        (GOLD, ["--max-minutes", 0], "max_minutes"),
+        (GOLD, ["--max-minutes", 0], "Invalid value for '--max-minutes'"),
         (GOLD, ["--encoder", "."], "cannot load the encoder"),
         (GOLD, ["-o", "gold.jsonl"], "exists and is not a trained model"),
         (GOLD, ["-o", "."], "exists and is not a trained model"),
