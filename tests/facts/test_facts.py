@@ -28,7 +28,7 @@ TASK = {
 
 def paper(name, text, *records, **meta):
     names = ("drug", "effect", "claim", "confidence", "dose")
-    rows = [dict(zip(names, each, strict=False)) | {"why": name} for each in records]
+    rows = [dict(zip(names, values, strict=False)) | {"why": name} for values in records]
     return {"id": name, "text": text, "records": rows, **meta}
 
 
@@ -120,11 +120,13 @@ def test_an_id_that_a_person_corrected_in_a_spreadsheet_is_kept():
 def test_a_symmetric_fact_is_the_same_in_either_order():
     labels = {"interacts": {"symmetric": True}, "raises": "", "none": {"symmetric": True}}
     fields = {"a": "mention", "b": "mention", "how": {"kind": "label", "labels": labels}}
-    said = ["X Y interacts", "Y X interacts", "Y X none", "P Q raises", "Q P raises"]
-    documents = [{"text": e, "records": [dict(zip(fields, e.split(), strict=True))]} for e in said]
+    texts = ["X Y interacts", "Y X interacts", "Y X none", "P Q raises", "Q P raises"]
+    documents = [
+        {"text": text, "records": [dict(zip(fields, text.split(), strict=True))]} for text in texts
+    ]
     facts = spanwise.count_facts({"instruction": "Find pairs.", "fields": fields}, documents)
-    found = [(each.record["how"], each.documents, len(each.conflicts)) for each in facts]
-    assert found == [("interacts", 2, 1), ("raises", 1, 0), ("raises", 1, 0), ("none", 1, 1)]
+    counted = [(fact.record["how"], fact.documents, len(fact.conflicts)) for fact in facts]
+    assert counted == [("interacts", 2, 1), ("raises", 1, 0), ("raises", 1, 0), ("none", 1, 1)]
 
 
 def test_a_workbook_a_parquet_file_and_a_graph():
@@ -139,7 +141,10 @@ def test_a_workbook_a_parquet_file_and_a_graph():
     assert list(table.columns) == list(facts.to_dataframe().columns)
     graph = networkx.read_graphml("facts.graphml")
     labels = networkx.get_node_attributes(graph, "label")
-    edges = [(labels[a], labels[b], data["documents"]) for a, b, data in graph.edges(data=True)]
+    edges = [
+        (labels[source], labels[target], data["documents"])
+        for source, target, data in graph.edges(data=True)
+    ]
     assert (len(labels), len(edges), edges[0]) == (5, 4, ("Doxorubicin", "Seizures", 2))
 
 
@@ -169,8 +174,8 @@ def test_a_partly_linked_file_a_label_in_a_group_and_papers_with_one_text(caplog
     task = TASK | {"fields": {"drug": TASK["fields"]["drug"], "how": claim}}
     drugs = ["Adriamycin", {"text": "Adriamycin", "ids": ["D1"]}, "Adriamycin"]
     documents = [
-        {"text": "Adriamycin", "pmid": pmid, "records": [{"drug": drug, "how": {"claim": said}}]}
-        for pmid, drug, said in zip(
+        {"text": "Adriamycin", "pmid": pmid, "records": [{"drug": drug, "how": {"claim": label}}]}
+        for pmid, drug, label in zip(
             [1, 2.0, 3], drugs, ["asserted", "asserted", "negated"], strict=True
         )
     ]
@@ -186,7 +191,7 @@ def test_a_cell_names_a_few_conflicts_and_counts_the_rest():
     codes = [f"c{number}" for number in range(40)]
     fields = {"name": "mention", "code": {"kind": "label", "labels": codes}}
     documents = [
-        {"text": f"Al {c}", "records": [{"name": "Al", "code": c}]} for c in [*codes, "c7"]
+        {"text": f"Al {code}", "records": [{"name": "Al", "code": code}]} for code in [*codes, "c7"]
     ]
     documents[-1]["text"] += " again"
     facts = spanwise.count_facts({"instruction": "Code it.", "fields": fields}, documents)

@@ -34,6 +34,8 @@ def choose_fields(task: Task, by: Sequence[str]) -> Fields:
 
 
 class FactCounter:
+    """A counter of the papers that state each fact, where `fields` are what makes a fact."""
+
     def __init__(self, task: Task, fields: Fields) -> None:
         self._task = task
         self._fields = fields
@@ -41,24 +43,27 @@ class FactCounter:
 
     def count(self, papers: Sequence[Sequence[Document]]) -> list[Fact]:
         """Return the facts, with the one that most papers state first."""
-        keys = KeyMaker(self._fields, self._by_meaning, ignore_case=True)
-        found: dict[Hashable, list[tuple[int, Statement]]] = defaultdict(list)
+        keys = KeyMaker(self._fields, self._identify_mention, ignore_case=True)
+        groups: dict[Hashable, list[tuple[int, Statement]]] = defaultdict(list)
         for paper, documents in enumerate(papers):
             for statement in chain.from_iterable(map(self._find_statements, documents)):
                 if any(name in statement.record for name in self._fields):
-                    key = keys.keys(statement.record, self._swappable(statement.record))[0]
-                    found[key].append((paper, statement))
-        facts = list(map(self._collapse, found.values()))
-        facts.sort(key=lambda each: (-each.documents, -each.records, _wording(each.record).lower()))
+                    key = keys.keys(statement.record, self._find_swappable(statement.record))[0]
+                    groups[key].append((paper, statement))
+        facts = list(map(self._collapse, groups.values()))
+        facts.sort(
+            key=lambda fact: (-fact.documents, -fact.records, _to_wording(fact.record).lower())
+        )
         self._mark_conflicts(facts)
         return facts
 
-    def _by_meaning(self, mention: Mention, _: str | None) -> Sequence[Hashable]:
+    def _identify_mention(self, mention: Mention, _: str | None) -> Sequence[Hashable]:
+        """Know a mention by its concepts, or else by its value, or else by its words."""
         if mention.ids:
             return [frozenset(map(self._spellings.unify, mention.ids))]
         return by_concept(mention) if mention.value is None else by_value(mention)
 
-    def _swappable(self, record: Record) -> tuple[str, ...]:
+    def _find_swappable(self, record: Record) -> tuple[str, ...]:
         names = self._task.swappable(record)
         return names if self._fields.keys() >= {*names} else ()
 
@@ -80,28 +85,32 @@ class FactCounter:
                     doi=ids.get("doi"),
                 )
 
-    def _collapse(self, found: list[tuple[int, Statement]]) -> Fact:
+    def _collapse(self, statements: list[tuple[int, Statement]]) -> Fact:
+        """Make one fact of the statements of it, which each come with their paper's number."""
         best: dict[int, Statement] = {}
-        for paper, statement in sorted(found, key=lambda each: _rank(each[1])):
+        for paper, statement in sorted(
+            statements, key=lambda numbered: _rank_evidence(numbered[1])
+        ):
             best.setdefault(paper, statement)
         records = [
-            {n: each.record[n] for n in self._fields if n in each.record} for _, each in found
+            {name: statement.record[name] for name in self._fields if name in statement.record}
+            for _, statement in statements
         ]
-        wordings = Counter(map(_wording, records))
-        commonest = max(records, key=lambda record: wordings[_wording(record)])
+        wordings = Counter(map(_to_wording, records))
+        commonest = max(records, key=lambda record: wordings[_to_wording(record)])
         return Fact(commonest, list(best.values()), len(records))
 
     def _mark_conflicts(self, facts: list[Fact]) -> None:
         unlabelled = _without_labels(self._fields)
         if not unlabelled or unlabelled == self._fields:
             return
-        keys = KeyMaker(unlabelled, self._by_meaning, ignore_case=True)
+        keys = KeyMaker(unlabelled, self._identify_mention, ignore_case=True)
         alike: dict[Hashable, list[Fact]] = defaultdict(list)
         for fact in facts:
-            names = self._swappable(fact.record)
+            names = self._find_swappable(fact.record)
             orders = permutations(map(fact.record.get, names))
-            readings = (fact.record | dict(zip(names, each, strict=True)) for each in orders)
-            for key in dict.fromkeys(keys.keys(each)[0] for each in readings):
+            readings = (fact.record | dict(zip(names, order, strict=True)) for order in orders)
+            for key in dict.fromkeys(keys.keys(reading)[0] for reading in readings):
                 alike[key].append(fact)
         for group in (group for group in alike.values() if len(group) > 1):
             self._mark_disagreements(group)
@@ -119,14 +128,14 @@ class FactCounter:
         def pick(fact: Fact, paths: list[str]) -> tuple[frozenset[str], ...]:
             return tuple(frozenset(labels[fact][path]) for path in paths)
 
-        for (our_paths, ours), (their_paths, theirs) in product(by_paths.items(), repeat=2):
-            shared = sorted(our_paths & their_paths)
-            agreeing = Counter(pick(other, shared) for other in theirs)
-            for fact in ours:
-                own = pick(fact, shared)
-                if count := len(theirs) - agreeing[own]:
-                    others = (other for other in theirs if pick(other, shared) != own)
-                    fact.add_conflicts(others, count)
+        for (paths, group), (other_paths, others) in product(by_paths.items(), repeat=2):
+            shared = sorted(paths & other_paths)
+            agreeing = Counter(pick(other, shared) for other in others)
+            for fact in group:
+                picked = pick(fact, shared)
+                if count := len(others) - agreeing[picked]:
+                    conflicting = (other for other in others if pick(other, shared) != picked)
+                    fact.add_conflicts(conflicting, count)
 
 
 def find_labels(record: Record, fields: Fields, prefix: str = "") -> dict[str, set[str]]:
@@ -169,8 +178,8 @@ def _with_one_concept(mention: Mention, position: int) -> Mention:
     return mention.model_copy(update={"ids": (mention.ids[position],), "link": link})
 
 
-def _rank(statement: Statement) -> tuple[float, bool, bool, float, int]:
-    """The best evidence is confident, in one sure sentence, closely linked, and short."""
+def _rank_evidence(statement: Statement) -> tuple[float, bool, bool, float, int]:
+    """Sort first what is confident, in one sentence, surely placed, closely linked and short."""
     return (
         -(statement.confidence or 0),
         " … " in statement.sentence,
@@ -182,9 +191,9 @@ def _rank(statement: Statement) -> tuple[float, bool, bool, float, int]:
 
 def _find_year(document: Document) -> int | None:
     meta = read_meta(document)
-    found = (_YEAR.search(meta.get(name, "")) for name in _YEAR_KEYS)
-    return next((int(year[0]) for year in found if year), None)
+    matches = (_YEAR.search(meta.get(name, "")) for name in _YEAR_KEYS)
+    return next((int(match[0]) for match in matches if match), None)
 
 
-def _wording(record: Record) -> str:
+def _to_wording(record: Record) -> str:
     return repr(list(map_mentions(record, str).values()))

@@ -14,8 +14,8 @@ from spanwise.io.graphml import Graph
 from spanwise.io.tables.cells import JOINER, declare_columns, joined_cells, name_columns
 from spanwise.io.tables.sheet import Sheet
 
-_BEST_EVIDENCE = 3
-_OF_A_FACT = {
+_MOST_QUOTED = 3
+_FACT_COLUMNS = {
     "documents": "int64",
     "records": "int64",
     "confidence": "float64",
@@ -26,16 +26,16 @@ _OF_A_FACT = {
     "evidence": "string",
     "sources": "string",
 }
-_OF_A_STATEMENT = ("confidence", "year", "page", "section", "pmid", "doi")
-_OF_ONE_RECORD = ("start", "end", "link", "score")
-"""These parts of a mention differ between the records of one fact."""
+_STATEMENT_COLUMNS = ("confidence", "year", "page", "section", "pmid", "doi")
+_VARYING_PARTS = ("start", "end", "link", "score")
+"""The parts of a mention that differ between the records of one fact."""
 
 
 def tabulate_facts(facts: Sequence[Fact], fields: Fields) -> Sheet:
-    names = _choose_columns(facts, fields, without=_OF_ONE_RECORD)
+    names = _choose_columns(facts, fields, without=_VARYING_PARTS)
     rows = []
     for number, fact in enumerate(facts, start=1):
-        cells, best = joined_cells(fact.record), fact.evidence[:_BEST_EVIDENCE]
+        cells, best = joined_cells(fact.record), fact.evidence[:_MOST_QUOTED]
         years = min(fact.years, default=None), max(fact.years, default=None)
         rows.append(
             [
@@ -43,14 +43,14 @@ def tabulate_facts(facts: Sequence[Fact], fields: Fields) -> Sheet:
                 *map(cells.get, names),
                 *(fact.documents, fact.records, fact.confidence, fact.link_score, *years),
                 describe_conflicts(fact, fields),
-                quote_evidence(fact),
-                JOINER.join(str(each.document) for each in best),
+                _quote_evidence(fact),
+                JOINER.join(str(statement.document) for statement in best),
             ]
         )
-    columns = _name(["fact"], [*names.values()], [*_OF_A_FACT])
-    declared = (declare_columns(fields).get(each) for each in names)
+    columns = _join_headings(["fact"], [*names.values()], [*_FACT_COLUMNS])
+    declared = (declare_columns(fields).get(name) for name in names)
     joined = ("string" if isinstance(kind, list) else kind for kind in declared)
-    types = ["int64", *joined, *_OF_A_FACT.values()]
+    types = ["int64", *joined, *_FACT_COLUMNS.values()]
     return Sheet(columns, rows, dict(zip(columns, types, strict=True)))
 
 
@@ -60,22 +60,23 @@ def tabulate_evidence(facts: Sequence[Fact], fields: Fields) -> Sheet:
     rows = [
         [
             number,
-            each.document,
-            *map(joined_cells(each.record).get, names),
-            _on_one_line(each),
-            *(getattr(each, name) for name in _OF_A_STATEMENT),
+            statement.document,
+            *map(joined_cells(statement.record).get, names),
+            _flatten_sentence(statement),
+            *(getattr(statement, name) for name in _STATEMENT_COLUMNS),
         ]
         for number, fact in enumerate(facts, start=1)
-        for each in fact.evidence
+        for statement in fact.evidence
     ]
-    return Sheet(
-        _name(["fact", "document"], [*names.values()], ["evidence", *_OF_A_STATEMENT]), rows
+    columns = _join_headings(
+        ["fact", "document"], [*names.values()], ["evidence", *_STATEMENT_COLUMNS]
     )
+    return Sheet(columns, rows)
 
 
-def quote_evidence(fact: Fact) -> str | None:
+def _quote_evidence(fact: Fact) -> str | None:
     """Return the best sentences, in the order of their sources."""
-    sentences = [_on_one_line(each) or "" for each in fact.evidence[:_BEST_EVIDENCE]]
+    sentences = [_flatten_sentence(statement) or "" for statement in fact.evidence[:_MOST_QUOTED]]
     return JOINER.join(sentences) if any(sentences) else None
 
 
@@ -83,11 +84,14 @@ def describe_conflicts(fact: Fact, fields: Fields) -> str | None:
     """Name the labels of a few conflicting facts, with their documents, and count the rest."""
 
     def describe(other: Fact) -> str:
-        ours, theirs = (find_labels(each.record, fields) for each in (fact, other))
-        labels = ", ".join(
-            e for path, its in theirs.items() if its != ours[path] for e in sorted(its)
+        labels_of_fact = find_labels(fact.record, fields)
+        differing = (
+            label
+            for path, labels in find_labels(other.record, fields).items()
+            if labels != labels_of_fact[path]
+            for label in sorted(labels)
         )
-        return f"{labels} ({other.documents:,})"
+        return f"{', '.join(differing)} ({other.documents:,})"
 
     unlisted = fact.conflict_count - len(fact.conflicts)
     rest = [f"and {unlisted:,} more"] if unlisted else []
@@ -98,23 +102,28 @@ def _choose_columns(
     facts: Sequence[Fact], fields: Fields, without: Sequence[str]
 ) -> dict[tuple[str, str], str]:
     """Name the columns that the fields declare, and those that only some mention has."""
-    found = dict.fromkeys(declare_columns(fields))
-    for each in (statement for fact in facts for statement in fact.evidence):
-        found |= joined_cells({name: each.record.get(name) or [] for name in fields})
-    return name_columns(column for column in found if column[1] not in without)
+    columns = dict.fromkeys(declare_columns(fields))
+    for fact in facts:
+        for statement in fact.evidence:
+            columns |= joined_cells({name: statement.record.get(name) or [] for name in fields})
+    return name_columns(column for column in columns if column[1] not in without)
 
 
-def _name(before: list[str], fields: list[str], after: list[str]) -> list[str]:
-    """One of our own columns gets a prefix if a field has its name."""
-    left, right = ([f"fact_{n}" if n in fields else n for n in each] for each in (before, after))
-    return [*left, *fields, *right]
+def _join_headings(before: list[str], fields: list[str], after: list[str]) -> list[str]:
+    """List all the headings. A built-in column gets a prefix if a field has its name."""
+
+    def prefix(name: str) -> str:
+        return f"fact_{name}" if name in fields else name
+
+    return [*map(prefix, before), *fields, *map(prefix, after)]
 
 
-def _on_one_line(statement: Statement) -> str | None:
+def _flatten_sentence(statement: Statement) -> str | None:
     return " ".join(statement.sentence.split()) or None
 
 
 def check_graph(fields: Fields) -> None:
+    """Raise an error unless facts with these fields can be the edges of a graph."""
     named = [
         field for _, field in leaf_fields(fields) if field.kind == "mention" and not field.value
     ]
@@ -134,10 +143,13 @@ def write_graph(facts: Sequence[Fact], fields: Fields, path: Path) -> int:
 
     left_out = 0
     for fact, row in zip(facts, table, strict=True):
-        found = mentions_by_field([fact.record], fields)
-        names = [(entity_type(f, group) or name, m) for name, f, m, group in found if not f.value]
+        names = [
+            (entity_type(field, group) or name, mention)
+            for name, field, mention, group in mentions_by_field([fact.record], fields)
+            if not field.value
+        ]
         if names[1:]:
-            source, target = (add_node(*each) for each in names[:2])
+            source, target = add_node(*names[0]), add_node(*names[1])
             data = dict(zip(table.columns, row, strict=True)) | {"weight": fact.documents}
             graph.add_edge(source, target, data)
         else:

@@ -1,4 +1,4 @@
-"""A fact is what several records say in their different words."""
+"""Facts, which records state in different words, and the statements that are their evidence."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,14 +12,14 @@ _MOST_CONFLICTS = 5
 
 @dataclass(frozen=True)
 class Statement:
-    """A statement is the place where one document states a fact."""
+    """The place where one document states a fact."""
 
     document: str | int
     record: Record
     sentence: str
-    """This holds the sentences of the record's mentions. An ellipsis marks a gap between them."""
+    """The sentences of the record's mentions. An ellipsis marks a gap between them."""
     spans: list[Span] = field(repr=False)
-    """The mentions are at these offsets of `sentence`."""
+    """The offsets of the mentions in `sentence`."""
     confidence: float | None = None
     year: int | None = None
     page: int | None = None
@@ -30,22 +30,26 @@ class Statement:
     @property
     def link_score(self) -> float | None:
         """Return the score of the record's weakest link, if any of its mentions was linked."""
-        links = (each.link for each in mentions_in(self.record) if each.ids and each.link)
-        return min((each.score for each in links if each.score is not None), default=None)
+        links = (
+            mention.link for mention in mentions_in(self.record) if mention.ids and mention.link
+        )
+        return min((link.score for link in links if link.score is not None), default=None)
 
 
 @dataclass(eq=False)
 class Fact:
-    """A fact has a statement from each distinct document that states it, the best first."""
+    """A claim that one or more documents state, whatever words they use for it."""
 
     record: Record
-    """These are the fields that make the fact, in the words that its records use most."""
+    """The fields that make the fact, in the words that its records use most."""
     evidence: list[Statement] = field(repr=False)
+    """A statement from each distinct document that states the fact, the best first."""
     records: int
-    """It was made from this many records."""
+    """The number of records that state the fact."""
     conflicts: list["Fact"] = field(default_factory=list, repr=False)
-    """These facts differ from it only in a label. Of many, these are the most often stated."""
+    """The facts that differ from it only in a label: the five most often stated, at most."""
     conflict_count: int = 0
+    """The number of facts that differ from it only in a label, listed or not."""
 
     def add_conflicts(self, others: Iterable["Fact"], count: int) -> None:
         """Note `count` conflicting facts, which come with the most often stated first."""
@@ -57,18 +61,28 @@ class Fact:
 
     @property
     def documents(self) -> int:
+        """Return the number of distinct documents that state the fact."""
         return len(self.evidence)
 
     @property
     def confidence(self) -> float | None:
         """Return the highest confidence of any of its records."""
-        return max((e.confidence for e in self.evidence if e.confidence is not None), default=None)
+        return max(
+            (
+                statement.confidence
+                for statement in self.evidence
+                if statement.confidence is not None
+            ),
+            default=None,
+        )
 
     @property
     def link_score(self) -> float | None:
         """Return the lowest link score of its evidence. Below 1, the links deserve a look."""
-        return min(filter(None, (each.link_score for each in self.evidence)), default=None)
+        return min(
+            filter(None, (statement.link_score for statement in self.evidence)), default=None
+        )
 
     @property
     def years(self) -> list[int]:
-        return sorted({each.year for each in self.evidence if each.year})
+        return sorted({statement.year for statement in self.evidence if statement.year})

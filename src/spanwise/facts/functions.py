@@ -29,12 +29,12 @@ from spanwise.steps.linking.settings import LinkingSettings
 
 log = logging.getLogger(__name__)
 
-_ENDINGS = tuple(f".{each}" for each in (*TABLE_FORMATS, "graphml", "html"))
+_ENDINGS = tuple(f".{format}" for format in (*TABLE_FORMATS, "graphml", "html"))
 
 
 @dataclass(frozen=True)
 class Facts:
-    """These are some facts, with the one that most documents state first."""
+    """A sequence of facts, with the one that most documents state first."""
 
     _facts: list[Fact]
     _title: str = field(repr=False)
@@ -60,13 +60,12 @@ class Facts:
         """Write a table, a graph or a page, as the path's ending says."""
         path, facts, fields = Path(path), self._facts, self._fields
         if (ending := _check_ending(path, fields)) == ".html":
-            with writing_atomically(path) as draft:
-                draft.write_text(
-                    hooks.load_display().to_facts_page(self._title, facts, fields), "utf-8"
-                )
+            page = hooks.load_display().to_facts_page(self._title, facts, fields)
+            with writing_atomically(path) as temporary:
+                temporary.write_text(page, "utf-8")
         elif ending == ".graphml":
-            with writing_atomically(path) as draft:
-                if left_out := write_graph(facts, fields, draft):
+            with writing_atomically(path) as temporary:
+                if left_out := write_graph(facts, fields, temporary):
                     log.warning("%s leaves out %d facts that have only one name", path, left_out)
         else:
             sheets = {"facts": tabulate_facts(facts, fields)}
@@ -109,9 +108,9 @@ def write_facts(config: Config, paths: Sequence[Path], output: Path, by: str) ->
 
 def _count(config: Config, task: Task, sources: Iterable[Labelled], fields: Fields) -> Facts:
     steps = choose_normalisers(task, config[LinkingSettings], keep="all")
-    read = (each for source in sources for each in read_records(task, source))
-    papers = group_papers([apply_steps(each, steps) for each in read])
-    if incomplete := [each.id for paper in papers for each in paper if each.status != "ok"]:
+    documents = (document for source in sources for document in read_records(task, source))
+    papers = group_papers([apply_steps(document, steps) for document in documents])
+    if incomplete := [copy.id for paper in papers for copy in paper if copy.status != "ok"]:
         message = "%d documents, such as %s, are not ok, so some of their facts may be missing"
         log.warning(message, len(incomplete), incomplete[0])
     return Facts(FactCounter(task, fields).count(papers), task.name, fields)
