@@ -40,18 +40,25 @@ def extract(endpoint):
         files = save("task.yaml", task), save("in.jsonl", *rows)
         flags = ["-o", out, "--no-cache", *["--append"] * append, *flags, *endpoint.options]
         extract.told = run("extract", *files, *flags, status=status).stderr
-        return sorted({texts_in(each)[-1] for each in endpoint.requests})
+        return sorted({texts_in(request)[-1] for request in endpoint.requests})
 
     endpoint.answer, extract.failing = answer, ()
     return extract
+
+
+def names_in(document):
+    return [str(record["name"]) for record in document.records]
 
 
 def held(out):
     documents = spanwise.read(out)
     if not out.endswith(".jsonl"):  # Reading joins the rows of an id, and so would hide a repeat.
         assert pandas.read_parquet(out)["document_text"].count() == len(documents)
-    assert len({each.id for each in documents}) == len(documents)
-    return {str(d.id): (d.text, d.status, [str(r["name"]) for r in d.records]) for d in documents}
+    assert len({document.id for document in documents}) == len(documents)
+    return {
+        str(document.id): (document.text, document.status, names_in(document))
+        for document in documents
+    }
 
 
 @pytest.mark.parametrize("out", ["found.jsonl", "found", "file.parquet"])
@@ -59,9 +66,9 @@ def test_random_days_leave_the_last_version_of_each_document(extract, out):
     chance, wanted = random.Random(out), {"0": ("Start", "ok", ["Start"])}
     extract(out, {0: "Start"}, append=out != "file.parquet")
     for _ in range(8):
-        today = {n: f"{chance.choice(['Oslo', 'home'])} {n}" for n in chance.sample(range(7), 4)}
+        today = {i: f"{chance.choice(['Oslo', 'home'])} {i}" for i in chance.sample(range(7), 4)}
         extract.failing = chance.sample(list(today.values()), 1)
-        due = {n: text for n, text in today.items() if wanted.get(str(n), ())[:2] != (text, "ok")}
+        due = {i: text for i, text in today.items() if wanted.get(str(i), ())[:2] != (text, "ok")}
         status = int(extract.failing[0] in due.values())
         assert extract(out, today, status=status) == sorted(due.values())
         for name, text in due.items():
@@ -79,10 +86,10 @@ def test_random_days_leave_the_last_version_of_each_document(extract, out):
 def test_a_day_with_nothing_new_touches_neither_the_model_nor_the_output(extract, out):
     extract(out, {1: "Oslo"})
     files = [*Path(out).glob("*.parquet")] or [Path(out)]
-    before = [each.stat().st_mtime_ns for each in files]
+    before = [file.stat().st_mtime_ns for file in files]
     assert extract(out, {"1": "Oslo"}) == []
     assert "1 already done; to do: nothing" in extract.told
-    assert [each.stat().st_mtime_ns for each in files] == before
+    assert [file.stat().st_mtime_ns for file in files] == before
 
 
 @pytest.mark.slow
@@ -90,7 +97,7 @@ def test_a_day_with_nothing_new_touches_neither_the_model_nor_the_output(extract
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_job_that_is_killed_loses_nothing(endpoint, extract, out, number):
     extract(out, {0: "Before"})
-    texts, reached, ended = {n: f"Town{n}" for n in range(9)}, threading.Event(), threading.Event()
+    texts, reached, ended = {i: f"Town{i}" for i in range(9)}, threading.Event(), threading.Event()
     answer = endpoint.answer
 
     def hang(request):
@@ -111,8 +118,8 @@ def test_a_job_that_is_killed_loses_nothing(endpoint, extract, out, number):
     assert len(held(out)) == (1 if number == signal.SIGKILL else 5)
     with next(Path().rglob("*.journal")).open("a") as journal:
         journal.write('{"id": 5, "text": "Tow')
-    assert extract(out, texts) == [f"Town{n}" for n in range(5, 9)]
-    assert held(out) == {str(n): (text, "ok", [text]) for n, text in texts.items()}
+    assert extract(out, texts) == [f"Town{i}" for i in range(5, 9)]
+    assert held(out) == {str(i): (text, "ok", [text]) for i, text in texts.items()}
 
 
 @pytest.mark.parametrize("out", ["found.jsonl", "found.parquet"])
@@ -138,7 +145,7 @@ def test_an_output_from_elsewhere_must_fit_the_task(extract, out):
 
 def test_a_value_that_was_edited_wrongly_is_named(extract):
     extract("found.jsonl", {1: "Oslo"})
-    save("found.jsonl", *(each | {"status": "checked"} for each in load(Path("found.jsonl"))))
+    save("found.jsonl", *(line | {"status": "checked"} for line in load(Path("found.jsonl"))))
     extract("found.jsonl", {2: "Lima"}, status=2)
     assert "line 1: status: expected 'ok'" in extract.told
 
@@ -191,7 +198,7 @@ def test_a_day_without_documents_is_no_fault(extract):
 
 
 def test_a_limit_and_a_dry_run_count_only_what_is_left(extract, endpoint):
-    texts, extract.failing = {n: f"Town{n}" for n in range(5)}, ["Town0"]
+    texts, extract.failing = {i: f"Town{i}" for i in range(5)}, ["Town0"]
     assert extract("found.jsonl", texts, "--limit", 2, status=1) == ["Town0", "Town1"]
     assert extract("found.jsonl", texts, "--limit", 2) == ["Town2", "Town3"]
     flags = ["-o", "found.jsonl", "--append", "--dry-run", *endpoint.options]
@@ -288,7 +295,7 @@ def test_a_column_keeps_its_meaning_whichever_day_the_user_has_its_name(extract,
     table = pyarrow.parquet.read_table("found").to_pydict()
     ours = "document_rejected" if (name, day) == ("rejected", 0) else "rejected"
     assert table[ours] == [0, 0]
-    assert table[f"meta.{name}" if day else name] == [7 if n == day else None for n in (0, 1)]
+    assert table[f"meta.{name}" if day else name] == [7 if i == day else None for i in (0, 1)]
 
 
 def test_a_full_temporary_folder_is_named(extract, monkeypatch):
@@ -299,7 +306,7 @@ def test_a_full_temporary_folder_is_named(extract, monkeypatch):
 
     connect = sqlite3.connect
     monkeypatch.setattr(sqlite3, "connect", connect_to_small_disk)
-    extract("found.jsonl", {n: f"{n} word" * 2000 for n in range(20)}, status=1)
+    extract("found.jsonl", {i: f"{i} word" * 2000 for i in range(20)}, status=1)
     assert "TMPDIR has no room" in extract.told
 
 
@@ -321,8 +328,9 @@ def test_another_question_about_a_text_is_a_change(endpoint, out):
         source = save("in.jsonl", {"id": 1, "text": "So.", "given": given})
         flags = ["-o", out, "--append", "--no-cache", *endpoint.options]
         run("extract", TASKS / "questions.yaml", source, *flags)
-    (found,) = spanwise.read(out, task=TASKS / "questions.yaml")
-    assert ([r["question"] for r in found.records], len(endpoint.requests)) == (["A?", "B?"], 2)
+    (document,) = spanwise.read(out, task=TASKS / "questions.yaml")
+    answered = [record["question"] for record in document.records]
+    assert (answered, len(endpoint.requests)) == (["A?", "B?"], 2)
 
 
 def test_a_line_that_was_cut_short_is_done_again_and_any_other_fault_is_named(extract):
@@ -349,4 +357,4 @@ def test_the_output_may_lie_among_the_inputs(endpoint):
 def test_an_output_that_cannot_be_appended_to_is_refused(endpoint, flags):
     task = save("task.yaml", NAMES)
     run("extract", task, "--append", *flags, *endpoint.options, stdin="Oslo", status=2)
-    assert ([each.name for each in Path().iterdir()], endpoint.requests) == (["task.yaml"], [])
+    assert ([path.name for path in Path().iterdir()], endpoint.requests) == (["task.yaml"], [])

@@ -36,12 +36,12 @@ def cluster(monkeypatch, tmp_path):
     from ray.cluster_utils import Cluster
 
     node = {"num_cpus": 1, "object_store_memory": 100_000_000}
-    made = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
     try:
-        made.add_node(**node)
-        yield made
+        cluster.add_node(**node)
+        yield cluster
     finally:
-        made.shutdown()
+        cluster.shutdown()
 
 
 def test_a_cluster_gives_the_same_output_within_one_budget_though_a_node_dies(cluster, endpoint):
@@ -95,10 +95,10 @@ def test_a_cluster_gives_the_same_output_within_one_budget_though_a_node_dies(cl
 def test_every_kind_of_extractor_runs_on_a_cluster(cluster, endpoint):
     shutil.copytree(ROOT / "examples", "examples")
     labelled = load(Path("examples/gold.jsonl"))
-    gold = save("gold.jsonl", *(each | {"id": n} for n, each in enumerate(labelled * 120)))
+    gold = save("gold.jsonl", *(document | {"id": i} for i, document in enumerate(labelled * 120)))
     mine = ["examples/adverse-events.yaml", "--model", "python:examples.wordlist:finder"]
     endpoint.answer = lambda request: [texts_in(request)[-1].removeprefix("to ")]
-    demos = [{"text": f"to old Town{n}", "records": [{"name": f"Town{n}"}]} for n in range(3)]
+    demos = [{"text": f"to old Town{i}", "records": [{"name": f"Town{i}"}]} for i in range(3)]
     chat = [save("task.yaml", NAMES), save("in.jsonl", {"text": "to old Oslo"}), *endpoint.options]
 
     linked = ["--vocabulary", "drug=examples/terms.tsv"]
@@ -149,6 +149,6 @@ def test_the_embedded_model_runs_on_a_cluster_and_fills_the_one_cache(cluster, s
     flags = ["extract", str(task), str(numbered(3)), "--model", f"local:{small_weights}"]
     command = [*COMMAND, *flags, "--ray", cluster.address]
     spread = subprocess.run(command, stdout=subprocess.PIPE, check=True, text=True, timeout=200)
-    assert [each["status"] for each in load(spread.stdout)] == ["ok"] * 3
+    assert [document["status"] for document in load(spread.stdout)] == ["ok"] * 3
     here = run(*flags)
     assert (here.stdout, "3 from the cache" in here.stderr) == (spread.stdout, True)

@@ -35,9 +35,9 @@ except ImportError:
 log = logging.getLogger(__name__)
 
 _BATCHES_PER_SHARD = 4
-"""A worker takes a shard of this many batches for each one that its extractor works on at once."""
+"""The batches in a shard, for each batch that a worker's extractor works on at once."""
 _SHARDS_PER_WORKER = 32
-"""This many shards are read ahead for each worker, which bounds the memory of the driver."""
+"""The shards that are read ahead for each worker, which bounds the memory of the driver."""
 
 
 class ClusterSession(WrappedSession):
@@ -46,7 +46,7 @@ class ClusterSession(WrappedSession):
     def __init__(self, local: Session, extractor: Extractor, resources: Resources) -> None:
         super().__init__(local)
         try:
-            self._pickled = cloudpickle.dumps(extractor)
+            self._pickled_extractor = cloudpickle.dumps(extractor)
         except (TypeError, pickle.PicklingError) as error:
             raise UsageError(
                 f"the model cannot be sent to Ray's workers ({error}); "
@@ -61,35 +61,42 @@ class ClusterSession(WrappedSession):
     ) -> Self:
         session = cls(local, extractor, resources)
         if not ray.is_initialized():  # Ray stays joined for later jobs, until Python exits.
-            await run_in_daemon_thread(_join, address)
+            await run_in_daemon_thread(_join_cluster, address)
         return session
 
     def stream(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
         shard_size = _BATCHES_PER_SHARD * self.batch_size * (self.concurrency + 1)
-        return _run(self._pickled, self._resources, shard_size, self._uses_all_cores, documents)
+        return _stream_on_cluster(
+            self._pickled_extractor, self._resources, shard_size, self._uses_all_cores, documents
+        )
 
 
-async def _run(
-    pickled: bytes,
+async def _stream_on_cluster(
+    pickled_extractor: bytes,
     resources: Resources,
     shard_size: int,
     uses_all_cores: bool,
     documents: AsyncIterable[Document],
 ) -> AsyncGenerator[Outcome, None]:
+    """Yield an outcome for each document, in order, from workers that each take shards of them."""
     cpus = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
     cpus_per_worker = min(filter(None, cpus), default=1) if uses_all_cores else 1
     workers = max(sum(cpus) // cpus_per_worker, 1)
     host = _HOSTS.acquire(resources)
     order = _WorkOrder(
-        uuid.uuid4().hex, pickled, Path.cwd(), host, bool(resources.cache), resources.identities
+        uuid.uuid4().hex,
+        pickled_extractor,
+        Path.cwd(),
+        host,
+        bool(resources.cache),
+        resources.identities,
     )
+    read_ahead = shard_size * _SHARDS_PER_WORKER * workers
     warned = set[str]()
     try:
-        async with aclosing(
-            batched(documents, shard_size * _SHARDS_PER_WORKER * workers)
-        ) as groups:
+        async with aclosing(batched(documents, read_ahead)) as groups:
             async for group in groups:
-                shards = [group[at : at + shard_size] for at in range(0, len(group), shard_size)]
+                shards = [group[i : i + shard_size] for i in range(0, len(group), shard_size)]
                 results = _map_shards(shards, order, cpus_per_worker)
                 try:
                     while result := await run_in_daemon_thread(next, results, None):
@@ -110,7 +117,7 @@ async def _run(
         _HOSTS.release(resources.ledger)
 
 
-def _join(address: str) -> None:
+def _join_cluster(address: str) -> None:
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
@@ -120,21 +127,21 @@ def _join(address: str) -> None:
 
 
 class _ResourceHost:
-    """This actor holds the cache and the ledger. It returns errors, for its proxies to raise."""
+    """The actor with the reply cache and the ledger. It returns errors, for a `_Proxy` to raise."""
 
     def __init__(self, cache: Path | None, ledger: Ledger) -> None:
         self._held = {"cache": cache and ReplyCache(cache), "ledger": ledger}
 
     def call(self, name: str, member: str, *arguments: Any) -> Any:
         try:
-            found = getattr(self._held[name], member)
-            return found(*arguments) if callable(found) else found
+            attribute = getattr(self._held[name], member)
+            return attribute(*arguments) if callable(attribute) else attribute
         except SpanwiseError as error:
             return error
 
 
-class _Hosts:
-    """Calls that run at the same time with one ledger share its actor, and so its budget."""
+class _HostRegistry:
+    """The running `_ResourceHost` actors. Concurrent calls with one ledger share one budget."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -158,7 +165,7 @@ class _Hosts:
                 ray.kill(self._actors.pop(key))
 
 
-_HOSTS = _Hosts()
+_HOSTS = _HostRegistry()
 
 
 def _start_host(resources: Resources) -> Any:
@@ -170,7 +177,7 @@ def _start_host(resources: Resources) -> Any:
 
 @dataclass(frozen=True)
 class _Proxy:
-    """On a worker, this stands in for one of the objects that `_ResourceHost` holds."""
+    """A worker's stand-in for the reply cache or the ledger, which `_ResourceHost` holds."""
 
     host: Any
     name: str
@@ -187,7 +194,7 @@ class _Proxy:
 
 @dataclass(frozen=True)
 class _WorkOrder:
-    """This tells a worker how to open the job. A worker opens it once, and keeps it open."""
+    """All that a worker needs to open a job. It does so once, and keeps the session open."""
 
     id: str
     pickled_extractor: bytes
@@ -217,7 +224,7 @@ class _WorkOrder:
 
 @dataclass(frozen=True)
 class _ShardResult:
-    """A worker returns what it finished, what it logged, and the error that stopped it, if any."""
+    """What a worker finished of a shard, what it logged, and any error that stopped it."""
 
     outcomes: list[Outcome]
     warnings: list[str]
@@ -238,7 +245,7 @@ def _map_shards(
 
 
 def _work_on_shard(row: dict[str, Any], order: _WorkOrder) -> dict[str, Any]:
-    """Extract from one shard. This is what Ray calls on a worker."""
+    """Extract from one shard. Ray calls this on a worker."""
     pool = order.find_pool()
     outcomes: list[Outcome] = []
 

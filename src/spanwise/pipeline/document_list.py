@@ -1,4 +1,4 @@
-"""The functions return a list of documents that displays briefly, and remembers its columns."""
+"""The list of documents that `extract` and its like return."""
 
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
@@ -10,7 +10,7 @@ from spanwise.io.tables.sheet import OwnColumns
 
 
 class DocumentList(list[Document]):
-    """This is a list in every way. A table that is made of it has its task's columns."""
+    """A list of documents that prints briefly, and remembers the columns for a table of it."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class DocumentList(list[Document]):
 
 
 def origin_of(documents: object) -> tuple[Task | None, OwnColumns]:
-    """Return the task and the input's columns, if the documents are a list that we returned."""
+    """Return the task and the input's columns that a `DocumentList` remembers, if it is one."""
     if isinstance(documents, DocumentList):
         return documents._task, documents._own_columns
     return None, {}

@@ -1,4 +1,4 @@
-"""A summary counts what a run did: its documents, records, replies, tokens and cost."""
+"""Count what a run did: its documents, records, replies, tokens and cost."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,53 +15,66 @@ from spanwise.extractors.providers.prices import total
 
 @dataclass
 class Summary:
-    """A summary counts what a run did. Its fields are the keys of `summary` in `--json`."""
+    """The counts of what a run did. Its fields are the keys of `summary` in `--json`."""
 
     ok: int = 0
+    """The number of documents that were extracted in full."""
     partial: int = 0
+    """The number of documents of which only a part was extracted, so records may be missing."""
     failed: int = 0
+    """The number of documents for which extraction failed altogether."""
     empty: int = 0
-    """This counts the documents that are `ok` because they hold nothing to ask about."""
+    """The number of `ok` documents that needed no request, such as those with a blank text."""
     unreached: int = 0
-    """This counts the documents for which the model gave no answer to some request."""
+    """The number of documents for which at least one request got no reply from the model."""
     records: int = 0
+    """The number of records that were kept, in all the documents."""
     rejected: int = 0
+    """The number of records that were set aside, each with a reason in its document."""
     not_in_text: int = 0
-    """This counts invented mentions, whether they were rejected or kept without offsets."""
+    """The number of mentions that the text lacks, whether rejected or kept without offsets."""
     requests: int = 0
+    """The number of replies about the documents, including cached replies and corrections."""
     cached: int = 0
+    """The number of `requests` that the reply cache answered, at no cost."""
     invalid_replies: int = 0
-    """This counts the replies from which nothing could be read."""
+    """The number of replies from which nothing could be read."""
     faithful_replies: int = 0
-    """This counts the replies that had the requested format and only known labels."""
+    """The number of replies that had the requested format and only the task's labels."""
     corrections: int = 0
+    """The number of `requests` that followed up an earlier reply, to have it corrected."""
     asked: int = 0
-    """This counts the documents about which a chat model replied."""
+    """The number of documents about which a language model replied."""
     invalid_before: int = 0
-    """This counts the documents whose first reply was cut off, malformed or had a wrong label."""
+    """The number of documents with a first reply that was cut off, malformed or mislabelled."""
     invalid_after: int = 0
-    """This counts the documents for which that was still so after any corrections."""
+    """The number of documents with a reply that was still invalid after any corrections."""
     asked_again: int = 0
+    """The number of documents about which the model was asked again after its first reply."""
     changed: int = 0
-    """This counts the documents whose records changed because the model was asked again."""
+    """The number of documents whose records changed because the model was asked again."""
     explanations: int = 0
-    """This counts the further replies in which the model explained a demonstration."""
+    """The number of replies, apart from `requests`, that explained a demonstration."""
     input_tokens: int = 0
+    """The number of tokens in all the prompts, including those of cached replies."""
     output_tokens: int = 0
+    """The number of tokens in all the replies, including cached ones."""
     cost: float | None = 0.0
-    """All the replies cost this many US dollars. It is None if a price is not known."""
+    """The price of all the replies in US dollars, cached or not. None if a price is unknown."""
     spent: float | None = 0.0
-    """This is the cost of only those replies that did not come from the cache."""
+    """The US dollars paid for the replies that were not cached. None if a price is unknown."""
     changes: dict[str, Any] = field(default_factory=dict)
-    """This maps each setting that the server refused or ignored to the value that was used."""
+    """Each setting that the server refused or ignored, with the value that was used instead."""
     seconds: float = 0.0
+    """The time that the run took, in seconds on the clock."""
     links: dict[str, int] = field(default_factory=dict)
-    """This counts the mentions that were looked up, by how they were linked or why not."""
+    """The number of mentions for each result of linking, such as `exact`, `nearest` or `none`."""
     unlinked: dict[str, int] = field(default_factory=dict)
-    """This counts the mentions of each name that got no id."""
+    """Each name that got no concept id, without regard to case, with its number of mentions."""
     with_value: int = 0
+    """The number of mentions, in fields with `value:`, from which a value was read."""
     without_value: int = 0
-    """This counts the mentions of fields with `value:` whose words state no single value."""
+    """The number of mentions, in fields with `value:`, whose words state no single value."""
 
     @classmethod
     def of(cls, task: Task, outcomes: Iterable[Outcome], seconds: float) -> Self:
@@ -72,6 +85,7 @@ class Summary:
 
     @property
     def documents(self) -> int:
+        """Return the number of documents, whatever their status."""
         return self.ok + self.partial + self.failed
 
     def has_failed(self) -> bool:
@@ -87,9 +101,9 @@ class Summary:
         self.unreached += outcome.request_failed
         self.records += len(document.records)
         self.rejected += len(document.rejected)
-        self.not_in_text += sum(each.fault == "not_in_text" for each in document.rejected)
+        self.not_in_text += sum(rejection.fault == "not_in_text" for rejection in document.rejected)
         self.not_in_text += len(unplaced_mentions(document))
-        self._count_meanings(task, document)
+        self._count_concepts_and_values(task, document)
         if trace.exchanges:
             self.asked += 1
             self.invalid_before += not trace.was_valid_at_first
@@ -112,9 +126,9 @@ class Summary:
             self.faithful_replies += exchange.is_faithful
             self.corrections += exchange.is_correction
 
-    def _count_meanings(self, task: Task, document: Document) -> None:
-        for _, declared, mention, _ in mentions_by_field(document.records, task.all_fields):
-            if declared.value:
+    def _count_concepts_and_values(self, task: Task, document: Document) -> None:
+        for _, field_spec, mention, _ in mentions_by_field(document.records, task.all_fields):
+            if field_spec.value:
                 self.with_value += mention.value is not None
                 self.without_value += mention.value is None
             elif mention.link and (method := mention.link.method):

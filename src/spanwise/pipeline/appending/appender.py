@@ -17,17 +17,19 @@ from spanwise.io.tables.sheet import OwnColumns
 from spanwise.pipeline.appending.choice import choose_work
 from spanwise.pipeline.appending.index import DocumentState, Position, WorkIndex
 from spanwise.pipeline.appending.journal import Journal
-from spanwise.pipeline.appending.lines import LinesOutput
+from spanwise.pipeline.appending.json_lines import JsonLinesOutput
 
 log = logging.getLogger(__name__)
 
 
 class AppendableOutput(Protocol):
+    """What an `Appender` needs of a format, in order to read an output and to add to it."""
+
     @property
     def output(self) -> Output: ...
 
     @property
-    def journal(self) -> Path: ...
+    def journal_path(self) -> Path: ...
 
     def list_files(self) -> list[Path]: ...
 
@@ -35,7 +37,10 @@ class AppendableOutput(Protocol):
         """Yield a file's documents, without their records."""
 
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
-        """Say what in a file this task cannot have written, if anything."""
+        """Say what in a file the task cannot have written, if anything.
+
+        `is_vouched_for` means that the file is noted as this task's, so a light check will do.
+        """
 
     def merge(self, index: WorkIndex, journal: BinaryIO) -> None:
         """Bring the index's changes into the output. Doing so twice does no harm."""
@@ -43,9 +48,9 @@ class AppendableOutput(Protocol):
 
 def hash_task(task: Task) -> str:
     """Hash what a task asks for. Its name, examples, scores and vocabularies may change."""
-    stated = task.with_vocabularies(dict.fromkeys(task.linked_fields, ("linked",))).to_dict()
+    definition = task.with_vocabularies(dict.fromkeys(task.linked_fields, ("linked",))).to_dict()
     asked = ("instruction", "given", "fields", "many", "at_least_one", "unordered")
-    return fingerprint([stated.get(key) for key in asked])
+    return fingerprint([definition.get(key) for key in asked])
 
 
 def choose_output(
@@ -56,28 +61,31 @@ def choose_output(
     if path is None or is_stream or kind not in ("jsonl", "parquet") or path.suffix == ".gz":
         raise UsageError("--append needs -o with a .jsonl file, or with a folder for Parquet files")
     if kind == "jsonl":
-        return LinesOutput(path, task)
-    from spanwise.pipeline.appending.parts import ParquetOutput  # PyArrow is slow to import.
+        return JsonLinesOutput(path, task)
+    from spanwise.pipeline.appending.parquet import ParquetOutput  # PyArrow is slow to import.
 
     return ParquetOutput(path, task, own_columns)
 
 
 class Appender:
+    """The writer for `--append`. It journals finished documents, and merges them in at the end."""
+
     def __init__(self, target: AppendableOutput, task: Task, own_columns: OwnColumns) -> None:
         self._target = target
+        self._path = target.output.path
         self._task_hash = hash_task(task)
         self._own_columns = own_columns
-        self._journal = Journal(target.journal, self._task_hash, target.output.path)
+        self._journal = Journal(target.journal_path, self._task_hash, self._path)
         self._index = WorkIndex()
         self._has_read = False
         self._replayed = 0
-        """The journal has been entered in the index up to this offset."""
+        """The offset up to which the journal has been entered in the index."""
 
     def without_own_output(self, inputs: list[Path]) -> list[Path]:
-        own = self._target.output.path
-        others = [each for each in inputs if not each.resolve().is_relative_to(own.resolve())]
+        output = self._path.resolve()
+        others = [path for path in inputs if not path.resolve().is_relative_to(output)]
         if inputs and not others:
-            raise UsageError(f"{own} is also the input; write somewhere else")
+            raise UsageError(f"{self._path} is also the input; write somewhere else")
         return others
 
     def choose(self, documents: Iterable[Document], limit: int | None) -> Iterator[Document]:
@@ -85,12 +93,16 @@ class Appender:
         self._read_output()
         index = self._index
         for document in documents:
-            index.add_read(document)
+            index.add_input(document)
         counts = choose_work(index, self._own_columns)
         if limit:
             index.limit_waiting(limit)
         done = {"already done": counts.pop("already done", 0), **+counts}
-        log.info("%s; to do: %s", _list(done), _list(index.count_waiting()) or "nothing")
+        log.info(
+            "%s; to do: %s",
+            _format_counts(done),
+            _format_counts(index.count_waiting()) or "nothing",
+        )
         return index.read_waiting()
 
     @contextmanager
@@ -102,7 +114,7 @@ class Appender:
             try:
                 with self._journal.open() as add:
                     yield lambda document: add(
-                        document, self._index.find_replaced(DocumentState.of(document))
+                        document, self._index.find_replaced(DocumentState.from_document(document))
                     )
             except OSError:  # The disk may be full. The next run finds the journal.
                 raise
@@ -118,15 +130,13 @@ class Appender:
         files = self._target.list_files()
         self._check_task(files)
         for file in files:
-            self._index.add_held(str(file), self._target.read_documents(file))
+            self._index.add_output(str(file), self._target.read_documents(file))
         if self._journal.is_void:
-            log.info(
-                "%s has been replaced, so a killed job's journal is void", self._target.output.path
-            )
+            log.info("%s has been replaced, so a killed job's journal is void", self._path)
         self._read_journal()
 
     def _check_task(self, files: list[Path]) -> None:
-        path = self._target.output.path
+        path = self._path
         made_for = find_noted_task(path) or self._journal.read_task_hash()
         if files and made_for not in (None, self._task_hash):
             raise UsageError(
@@ -149,7 +159,7 @@ class Appender:
     def _read_journal(self) -> None:
         for offset, stored, replaces in self._journal.read_documents(after=self._replayed):
             bare = Document.model_validate(stored | {"records": [], "rejected": []})
-            self._index.add_finished(DocumentState.of(bare), offset, replaces)
+            self._index.add_finished(DocumentState.from_document(bare), offset, replaces)
             self._replayed = offset
 
     def _merge(self) -> None:
@@ -160,5 +170,5 @@ class Appender:
         self._journal.clear()
 
 
-def _list(counts: Mapping[str, int]) -> str:
+def _format_counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {what}" for what, count in counts.items())

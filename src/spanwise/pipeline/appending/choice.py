@@ -11,16 +11,15 @@ from spanwise.core.identity import find_replaced, is_current
 from spanwise.io.detect import format_by_ending
 from spanwise.pipeline.appending.index import (
     DocumentState,
+    InputDocument,
     WorkIndex,
     is_article,
     is_named_after_paper,
 )
 
-_POSITION = re.compile(r"(?P<file>stdin|.*?\.[\w.]+)((:.+)?(#|:|, object )\d+|(?<=^stdin))")
-"""Readers give an id such as notes.csv#3 to a document that has none."""
+_POSITIONAL_ID = re.compile(r"(?P<file>stdin|.*?\.[\w.]+)((:.+)?(#|:|, object )\d+|(?<=^stdin))")
+"""An id such as notes.csv#3, which readers give to a document that has none."""
 _REMEDY = "give each text an id of its own, and name that with --id-column"
-
-_Read = tuple[int, DocumentState, Document]
 
 
 def choose_work(index: WorkIndex, columns: Iterable[str]) -> Counter[str]:
@@ -30,46 +29,48 @@ def choose_work(index: WorkIndex, columns: Iterable[str]) -> Counter[str]:
     """
     counts = Counter[str]()
     has_shared_names = index.has_shared_names()
-    for group in index.group_read():
-        held = index.find_held(group[0][1].name)
-        earlier = [entry.copy for _, entry in held]
-        copies = [*earlier, *(entry.copy for _, entry, _ in group)]
-        current = _without_repeats([read for read in group if is_current(read[1].copy, copies)])
+    for group in index.group_input():
+        stored = index.find_in_output(group[0].state.name)
+        earlier = [state.copy for _, state in stored]
+        copies = [*earlier, *(item.state.copy for item in group)]
+        current = _drop_repeats([item for item in group if is_current(item.state.copy, copies)])
         counts["outdated or repeated"] += len(group) - len(current)
         if not current:
             continue
-        first = current[0][2]
+        first = current[0].document
         is_shared = has_shared_names and is_named_after_paper(first)
-        replaced = find_replaced(earlier, [e.copy for _, e, _ in current], is_shared=is_shared)
-        if replaced is None or (replaced and _is_position(str(first.id))):
+        later = [item.state.copy for item in current]
+        replaced = find_replaced(earlier, later, is_shared=is_shared)
+        if replaced is None or (replaced and _is_positional_id(str(first.id))):
             raise _refuse_to_replace(first)
 
-        for row, entry, document in current:
-            same = [(at, old) for at, old in held if old.copy.content == entry.copy.content]
+        for row, state, document in current:
+            same = {number: old for number, old in stored if old.copy.content == state.copy.content}
             if not same:
                 index.add_waiting(row, "changed" if replaced else "new", replaced)
                 continue
-            updates = [_find_new_values(old, entry, document, columns) for _, old in same]
+            updates = [_find_new_values(old, state, document, columns) for old in same.values()]
             if all(updates):
-                index.set_values(same[0][0], updates[0])
-            if any(old.status == "ok" for _, old in same):
+                index.set_values(next(iter(same)), updates[0])
+            if any(old.status == "ok" for old in same.values()):
                 counts["with new values" if all(updates) else "already done"] += 1
             else:
                 index.add_waiting(row, "not ok", ())
     return counts
 
 
-def _without_repeats(group: list[_Read]) -> list[_Read]:
+def _drop_repeats(group: list[InputDocument]) -> list[InputDocument]:
     """Keep one of each text, whatever the order: the newest, and then the fullest."""
 
-    def rank(read: _Read) -> tuple[object, ...]:
-        return read[1].copy.version or (), len(read[1].values), sorted(read[1].values.items())
+    def rank(item: InputDocument) -> tuple[object, ...]:
+        state = item.state
+        return state.copy.version or (), len(state.values), sorted(state.values.items())
 
-    kept: dict[str, _Read] = {}
-    for read in sorted(group, key=rank, reverse=True):
-        _, entry, document = read
-        best = kept.setdefault(entry.copy.content, read)[1].values
-        differing = [name for name, value in entry.values.items() if best.get(name, value) != value]
+    kept: dict[str, InputDocument] = {}
+    for item in sorted(group, key=rank, reverse=True):
+        _, state, document = item
+        best = kept.setdefault(state.copy.content, item).state.values
+        differing = [name for name, value in state.values.items() if best.get(name, value) != value]
         if differing and not is_article(document):  # Exports spell a journal in their own ways.
             raise UsageError(
                 f"the id '{document.id}' comes twice with the same text, but with another "
@@ -81,16 +82,17 @@ def _without_repeats(group: list[_Read]) -> list[_Read]:
 def _find_new_values(
     old: DocumentState, new: DocumentState, document: Document, columns: Iterable[str]
 ) -> dict[str, object]:
+    """Return the cells of the user's columns that the input changes, unless it is outdated."""
     if (new.copy.version or ()) < (old.copy.version or ()):
         return {}
-    stated = (*new.values, *(name for name in (*columns, *document.meta) if name in old.values))
-    changed = (name for name in stated if new.values.get(name) != old.values.get(name))
+    names = (*new.values, *(name for name in (*columns, *document.meta) if name in old.values))
+    changed = (name for name in names if new.values.get(name) != old.values.get(name))
     return {name: document.meta.get(name) for name in changed}
 
 
 def _refuse_to_replace(document: Document) -> UsageError:
     name = str(document.id)
-    if _is_position(name):
+    if _is_positional_id(name):
         return UsageError(
             f"'{name}' is only a position, whose earlier text would be lost; {_REMEDY}"
         )
@@ -101,6 +103,6 @@ def _refuse_to_replace(document: Document) -> UsageError:
     )
 
 
-def _is_position(name: str) -> bool:
-    found = _POSITION.fullmatch(name)
-    return bool(found and (found["file"] == "stdin" or format_by_ending(Path(found["file"]))))
+def _is_positional_id(name: str) -> bool:
+    match = _POSITIONAL_ID.fullmatch(name)
+    return bool(match and (match["file"] == "stdin" or format_by_ending(Path(match["file"]))))

@@ -1,4 +1,4 @@
-"""Know which documents are done and which are not, in a temporary file and not in memory."""
+"""Track which documents are done and which are not, in a temporary file and not in memory."""
 
 import json
 import pickle
@@ -16,31 +16,47 @@ from spanwise.core.identity import Copy, find_paper_ids, name_of
 
 
 class DocumentState(NamedTuple):
+    """All that decides whether a document must be extracted again: its text, status and columns."""
+
     name: str
+    """The id by which a corrected text is known for the same document."""
     copy: Copy
+    """The hash of its content, and the version of its citation."""
     status: str
-    """A document that only lacks what could not be read counts as `ok`, since no retry helps."""
+    """Its status, which counts as `ok` if only unreadable parts are missing: no retry helps."""
     values: dict[str, str]
     """The user's own columns, as text, since a table may have stored them in another type."""
 
     @classmethod
-    def of(cls, document: Document) -> Self:
+    def from_document(cls, document: Document) -> Self:
         if document.context == "":  # An output does not keep an empty context.
             document = document.model_copy(update={"context": None})
         is_final = document.reason is not None and document.reason == describe_unread(document)
-        meta = document.meta.items()
-        values = {name: as_text(v) for name, v in meta if name not in LAYOUT and v is not None}
+        values = {
+            name: _to_text(value)
+            for name, value in document.meta.items()
+            if name not in LAYOUT and value is not None
+        }
         status = "ok" if is_final else document.status
         return cls(name_of(document), Copy.of(document), status, values)
 
 
-def as_text(value: Any) -> str:
+class InputDocument(NamedTuple):
+    """A document of the input, with its row in the index."""
+
+    row: int
+    state: DocumentState
+    document: Document
+
+
+def _to_text(value: Any) -> str:
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def is_article(document: Document) -> bool:
+    """Tell whether a document was read as an article with sections, and not as a table's row."""
     return SECTION_STARTS in document.meta
 
 
@@ -56,13 +72,13 @@ Position = tuple[str, int]
 """Where a document is in its file: its id, and a number whose meaning the format chooses."""
 
 _TABLES = """
-CREATE TABLE held (
-    name TEXT, content TEXT, entry BLOB, file TEXT, position BLOB,
+CREATE TABLE output (
+    name TEXT, content TEXT, state BLOB, file TEXT, position BLOB,
     offset INTEGER, is_dropped INTEGER DEFAULT 0, new_values BLOB
 );
-CREATE INDEX held_by_name ON held (name);
-CREATE TABLE read (name TEXT, content TEXT, document BLOB, need TEXT, replaces BLOB);
-CREATE INDEX read_by_name ON read (name);
+CREATE INDEX output_by_name ON output (name);
+CREATE TABLE input (name TEXT, content TEXT, document BLOB, need TEXT, replaces BLOB);
+CREATE INDEX input_by_name ON input (name);
 """
 
 
@@ -70,113 +86,109 @@ class Change(NamedTuple):
     """What becomes of a document when the journal is merged into the output."""
 
     offset: int | None
-    """The document's new form is at this offset of the journal."""
+    """Where the journal holds the document, if it has been extracted since the last merge."""
     is_dropped: bool
     values: dict[str, Any]
-    """These keys of its `meta` take new values. None removes one."""
-
-    def update_meta(self, meta: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in (meta | self.values).items() if value is not None}
+    """New values for keys of its `meta`. None removes a key."""
 
 
 class WorkIndex:
-    """A document is `held` by the output or its journal, or has been `read` from the input."""
+    """A temporary database of the documents in the input, and in the output or its journal."""
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(_TABLES)
         weakref.finalize(self, self._db.close)
 
-    def add_held(self, file: str, documents: Iterable[tuple[Position, Document]]) -> None:
-        insert = "INSERT INTO held (name, content, entry, file, position) VALUES (?, ?, ?, ?, ?)"
+    def add_output(self, file: str, documents: Iterable[tuple[Position, Document]]) -> None:
+        insert = "INSERT INTO output (name, content, state, file, position) VALUES (?, ?, ?, ?, ?)"
         for position, document in documents:
-            entry = DocumentState.of(document)
-            keys = entry.name, entry.copy.content
-            self._run(insert, *keys, pickle.dumps(entry), file, pickle.dumps(position))
+            state = DocumentState.from_document(document)
+            keys = state.name, state.copy.content
+            self._run(insert, *keys, pickle.dumps(state), file, pickle.dumps(position))
 
     def add_finished(
-        self, entry: DocumentState, offset: int, replaces: Sequence[str] | None
+        self, state: DocumentState, offset: int, replaces: Sequence[str] | None
     ) -> None:
         """Note a document of the journal, in the place of the first text that it replaces.
 
-        None replaces every text of its name. A failure never replaces a partial result.
+        `replaces` has hashes of contents, or is None for every text of the document's name.
+        A failure never replaces a partial result.
         """
-        content = entry.copy.content
+        content = state.copy.content
         earlier = [
-            (row, held)
-            for row, held in self.find_held(entry.name)
-            if replaces is None or held.copy.content in (content, *replaces)
+            (row, old)
+            for row, old in self.find_in_output(state.name)
+            if replaces is None or old.copy.content in (content, *replaces)
         ]
-        same = (held.status for _, held in earlier if held.copy.content == content)
-        if entry.status == "failed" and "partial" in same:
+        same = (old.status for _, old in earlier if old.copy.content == content)
+        if state.status == "failed" and "partial" in same:
             return
-        rows: list[int | None] = [row for row, _ in earlier] or [
-            self._run("INSERT INTO held DEFAULT VALUES").lastrowid
-        ]
-        replace = (
-            "UPDATE held SET name=?, content=?, entry=?, offset=?, new_values=NULL WHERE rowid=?"
-        )
-        self._run(replace, entry.name, content, pickle.dumps(entry), offset, rows[0])
+        rows = [row for row, _ in earlier]
+        first = rows[0] if rows else self._run("INSERT INTO output DEFAULT VALUES").lastrowid
+        update = "UPDATE output SET name=?, content=?, state=?, offset=?, new_values=NULL"
+        values = state.name, content, pickle.dumps(state), offset
+        self._run(f"{update} WHERE rowid=?", *values, first)
         for row in rows[1:]:
-            self._run("UPDATE held SET is_dropped = 1 WHERE rowid = ?", row)
+            self._run("UPDATE output SET is_dropped = 1 WHERE rowid = ?", row)
 
-    def find_held(self, name: str) -> list[tuple[int, DocumentState]]:
-        query = "SELECT rowid, entry FROM held WHERE name = ? AND NOT is_dropped"
-        return [(row, pickle.loads(entry)) for row, entry in self._run(query, name)]
+    def find_in_output(self, name: str) -> list[tuple[int, DocumentState]]:
+        query = "SELECT rowid, state FROM output WHERE name = ? AND NOT is_dropped"
+        return [(row, pickle.loads(state)) for row, state in self._run(query, name)]
 
     def set_values(self, row: int, values: dict[str, Any]) -> None:
-        self._run("UPDATE held SET new_values = ? WHERE rowid = ?", pickle.dumps(values), row)
+        self._run("UPDATE output SET new_values = ? WHERE rowid = ?", pickle.dumps(values), row)
 
-    def add_read(self, document: Document) -> None:
-        entry = DocumentState.of(document)
-        stored = pickle.dumps((entry, document))
-        self._run(
-            "INSERT INTO read VALUES (?, ?, ?, NULL, NULL)", entry.name, entry.copy.content, stored
-        )
+    def add_input(self, document: Document) -> None:
+        state = DocumentState.from_document(document)
+        stored = pickle.dumps((state, document))
+        insert = "INSERT INTO input VALUES (?, ?, ?, NULL, NULL)"
+        self._run(insert, state.name, state.copy.content, stored)
 
-    def group_read(self) -> Iterator[list[tuple[int, DocumentState, Document]]]:
+    def group_input(self) -> Iterator[list[InputDocument]]:
         """Yield the input's documents, in a list for each name."""
-        rows = self._run("SELECT name, rowid, document FROM read ORDER BY name")
+        rows = self._run("SELECT name, rowid, document FROM input ORDER BY name")
         for _, group in groupby(rows, itemgetter(0)):
-            yield [(row, *pickle.loads(stored)) for _, row, stored in group]
+            yield [InputDocument(row, *pickle.loads(stored)) for _, row, stored in group]
 
     def has_shared_names(self) -> bool:
         """Tell whether any name stands for several texts, in the output or in the input."""
         query = "SELECT 1 FROM {} GROUP BY name HAVING count(DISTINCT content) > 1"
-        tables = "held WHERE NOT is_dropped", "read"
+        tables = "output WHERE NOT is_dropped", "input"
         return any(self._run(query.format(table)).fetchone() for table in tables)
 
     def add_waiting(self, row: int, need: Need, replaces: Iterable[str]) -> None:
-        update = "UPDATE read SET need = ?, replaces = ? WHERE rowid = ?"
+        update = "UPDATE input SET need = ?, replaces = ? WHERE rowid = ?"
         self._run(update, need, pickle.dumps(sorted(replaces)), row)
 
     def limit_waiting(self, limit: int) -> None:
-        """Keep so many. Those that failed before give way, since they may fail again."""
-        chosen = "SELECT rowid FROM read WHERE need NOTNULL ORDER BY need = 'not ok', rowid LIMIT ?"
-        self._run(
-            f"UPDATE read SET need = NULL WHERE need NOTNULL AND rowid NOT IN ({chosen})", limit
+        """Let at most `limit` documents wait. Earlier failures give way, as they may fail again."""
+        chosen = (
+            "SELECT rowid FROM input WHERE need NOTNULL ORDER BY need = 'not ok', rowid LIMIT ?"
         )
+        update = f"UPDATE input SET need = NULL WHERE need NOTNULL AND rowid NOT IN ({chosen})"
+        self._run(update, limit)
 
     def count_waiting(self) -> Counter[str]:
-        query = "SELECT need, count(*) FROM read WHERE need NOTNULL GROUP BY need"
+        query = "SELECT need, count(*) FROM input WHERE need NOTNULL GROUP BY need"
         return Counter(dict(self._run(query)))
 
     def read_waiting(self) -> Iterator[Document]:
-        for (stored,) in self._run("SELECT document FROM read WHERE need NOTNULL ORDER BY rowid"):
+        for (stored,) in self._run("SELECT document FROM input WHERE need NOTNULL ORDER BY rowid"):
             yield pickle.loads(stored)[1]
 
-    def find_replaced(self, entry: DocumentState) -> list[str]:
+    def find_replaced(self, state: DocumentState) -> list[str]:
         """List the texts that a waiting document is to replace."""
-        query = "SELECT replaces FROM read WHERE name = ? AND content = ? AND need NOTNULL"
-        found = self._run(query, entry.name, entry.copy.content).fetchone()
-        return pickle.loads(found[0]) if found else []
+        query = "SELECT replaces FROM input WHERE name = ? AND content = ? AND need NOTNULL"
+        row = self._run(query, state.name, state.copy.content).fetchone()
+        return pickle.loads(row[0]) if row else []
 
     def has_changes(self) -> bool:
         return next(self._list_changes("TRUE"), None) is not None
 
     def find_changes(self, file: str) -> dict[Position, Change]:
-        found = self._list_changes("file = ?", file)
-        return {pickle.loads(position): change for position, change in found}
+        changes = self._list_changes("file = ?", file)
+        return {pickle.loads(position): change for position, change in changes}
 
     def list_finished(self, *, new_only: bool = False) -> Iterator[Change]:
         """Yield the journal's documents that go into the output, in the order of the journal."""
@@ -185,7 +197,7 @@ class WorkIndex:
 
     def _list_changes(self, condition: str, *values: object) -> Iterator[tuple[bytes, Change]]:
         query = (
-            f"SELECT position, offset, is_dropped, new_values FROM held WHERE {condition} "
+            f"SELECT position, offset, is_dropped, new_values FROM output WHERE {condition} "
             "AND (offset NOTNULL OR is_dropped OR new_values NOTNULL) ORDER BY offset"
         )
         for position, offset, is_dropped, new in self._run(query, *values):

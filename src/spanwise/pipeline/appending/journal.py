@@ -1,4 +1,4 @@
-"""A journal names the task of an output, and holds the documents that are not yet in it.
+"""The journal, which names the task of an output and holds the documents not yet in it.
 
 Its first line is `{"version": 2, "task": HASH, "output": HASH}`. Each further line is a document,
 with the texts that it `replaces`. In version 1, a document replaces whatever has its id. Every line
@@ -24,7 +24,14 @@ _VERSION = 2
 _REPLACES = "replaces"
 
 
+def name_journal(output: Path) -> Path:
+    """Return the path of the journal of an output that is one file."""
+    return output.with_name(f".{output.name}.journal")
+
+
 class Journal:
+    """A file of the documents that a job has finished, until they are merged into its output."""
+
     def __init__(self, path: Path, task_hash: str, output: Path) -> None:
         self.path = path
         self._task_hash = task_hash
@@ -70,9 +77,11 @@ class Journal:
             yield add
 
     def clear(self, **header: str) -> None:
-        with writing_atomically(self.path) as draft:
-            draft.touch(0o600)
-            draft.write_text(jsonl.to_line({"version": _VERSION, "task": self._task_hash} | header))
+        with writing_atomically(self.path) as temporary:
+            temporary.touch(0o600)
+            temporary.write_text(
+                jsonl.to_line({"version": _VERSION, "task": self._task_hash} | header)
+            )
         self.is_void = False
 
     def _hash_output(self) -> str | None:
@@ -93,7 +102,7 @@ class Journal:
             return
         offset = 0
         with self.path.open("rb") as file:
-            for line in (each for each in file if each.endswith(b"\n")):
+            for line in (line for line in file if line.endswith(b"\n")):
                 try:
                     yield offset, dict(json.loads(line))
                 except (ValueError, TypeError):
@@ -103,12 +112,13 @@ class Journal:
                 offset += len(line)
 
 
-def apply_change(change: Change, journal: BinaryIO, held: dict[str, Any]) -> dict[str, Any]:
-    """Return a document as it is to be stored: from the journal, or `held` with new values."""
-    stored = held
+def apply_change(change: Change, journal: BinaryIO, stored: dict[str, Any]) -> dict[str, Any]:
+    """Return a `stored` document, or its new form in the journal, with any new values."""
     if change.offset is not None:
         journal.seek(change.offset)
-        stored = {k: v for k, v in json.loads(journal.readline()).items() if k != _REPLACES}
-    return (
-        stored | {"meta": change.update_meta(stored.get("meta", {}))} if change.values else stored
-    )
+        stored = json.loads(journal.readline())
+        stored.pop(_REPLACES, None)
+    if not change.values:
+        return stored
+    meta = stored.get("meta", {}) | change.values
+    return stored | {"meta": {name: value for name, value in meta.items() if value is not None}}

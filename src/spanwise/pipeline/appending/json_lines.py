@@ -19,17 +19,19 @@ from spanwise.core.task import Task
 from spanwise.io.saving.output import Output
 from spanwise.io.syntax import jsonl
 from spanwise.pipeline.appending.index import Change, Position, WorkIndex
-from spanwise.pipeline.appending.journal import apply_change
+from spanwise.pipeline.appending.journal import apply_change, name_journal
 
 log = logging.getLogger(__name__)
 
 _SPOT_CHECKS = 20
 
 
-class LinesOutput:
+class JsonLinesOutput:
+    """A file of JSON Lines that `--append` adds to."""
+
     def __init__(self, path: Path, task: Task) -> None:
         self.output = Output(path)
-        self.journal = path.with_name(f".{path.name}.journal")
+        self.journal_path = name_journal(path)
         self._task = task
 
     def list_files(self) -> list[Path]:
@@ -47,11 +49,12 @@ class LinesOutput:
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Check every record, or only the first few if the file is known to be of this task."""
         known = {*self._task.all_fields, CONFIDENCE, SECTION}
-        with_records = (each for each in _read_lines(file) if each[2]["records"])
-        for number, _, stored in islice(with_records, _SPOT_CHECKS if is_vouched_for else None):
+        with_records = ((number, line) for number, _, line in _read_lines(file) if line["records"])
+        for number, stored in islice(with_records, _SPOT_CHECKS if is_vouched_for else None):
             try:
                 document = Document.model_validate(stored)
-                if unknown := [k for record in document.records for k in record if k not in known]:
+                names = (name for record in document.records for name in record)
+                if unknown := [name for name in names if name not in known]:
                     return f"line {number} has the field '{unknown[0]}'"
                 (as_prediction if is_vouched_for else as_gold)(self._task, document)
             except ValidationError as error:
@@ -63,19 +66,21 @@ class LinesOutput:
     def merge(self, index: WorkIndex, journal: BinaryIO) -> None:
         """Put each document that was done again in its old place, and the new ones at the end."""
 
-        def render(change: Change, held: dict[str, Any]) -> bytes:
-            line = "" if change.is_dropped else jsonl.to_line(apply_change(change, journal, held))
+        def render(change: Change, stored: dict[str, Any]) -> bytes:
+            line = "" if change.is_dropped else jsonl.to_line(apply_change(change, journal, stored))
             return line.encode(errors="replace")
 
         changes = index.find_changes(str(self.output.path))
-        with self.output.temporary.open("wb") as draft:
+        with self.output.temporary.open("wb") as temporary_file:
             for file in self.list_files():
                 for number, line, stored in _read_lines(file):
                     change = changes.get((str(stored["id"]), number))
-                    draft.write(render(change, stored) if change else line)
-            draft.writelines(render(change, {}) for change in index.list_finished(new_only=True))
-            draft.flush()
-            os.fsync(draft.fileno())
+                    temporary_file.write(render(change, stored) if change else line)
+            temporary_file.writelines(
+                render(change, {}) for change in index.list_finished(new_only=True)
+            )
+            temporary_file.flush()
+            os.fsync(temporary_file.fileno())
         self.output.commit()
 
 
@@ -101,4 +106,5 @@ def _parse(line: bytes) -> dict[str, Any] | None:
     except (ValueError, TypeError, RecursionError):
         return None
     kinds = {"id": str | int, "text": str, "records": list}
-    return stored if all(isinstance(stored.get(k), kind) for k, kind in kinds.items()) else None
+    is_document = all(isinstance(stored.get(key), kind) for key, kind in kinds.items())
+    return stored if is_document else None
