@@ -58,7 +58,10 @@ def test_a_study_an_extraction_and_a_notebook(endpoint, page):
     endpoint.answer = capitals
     task, gold = (
         save("t.yaml", NAMES),
-        save("g.jsonl", *({"text": f"to {n}", "records": [{"name": n}]} for n in ("Oslo", "Lima"))),
+        save(
+            "g.jsonl",
+            *({"text": f"to {name}", "records": [{"name": name}]} for name in ("Oslo", "Lima")),
+        ),
     )
     run(
         "study",
@@ -95,9 +98,15 @@ def test_the_marks_on_records_agree_with_the_score(shared, corpora):
     evaluation = spanwise.score("biored", replies=replies, recipe=spanwise.Recipe(base="paper"))
     content = re.search(r'id="data">(.*)</script>', spanwise.show(evaluation).html)[1]
     documents = json.loads(content)["runs"][0]["documents"]
-    records = next(each for each in documents if each["id"] == "18257781")["records"]
-    words = [" ".join(part["text"] for part in each["parts"]) for each in records]
-    wrong = [r for r, w in zip(records, words, strict=True) if re.match("c.1445T > G.*PKD2", w)]
-    assert {each["verdict"] for each in wrong} == {"false"}
-    verdicts = Counter(r.get("verdict") for each in documents for r in each["records"])
+    records = next(document for document in documents if document["id"] == "18257781")["records"]
+    words = [" ".join(part["text"] for part in record["parts"]) for record in records]
+    wrong = [
+        record
+        for record, text in zip(records, words, strict=True)
+        if re.match("c.1445T > G.*PKD2", text)
+    ]
+    assert {record["verdict"] for record in wrong} == {"false"}
+    verdicts = Counter(
+        record.get("verdict") for document in documents for record in document["records"]
+    )
     assert verdicts["false"] >= evaluation.headline.fp

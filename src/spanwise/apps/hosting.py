@@ -1,4 +1,4 @@
-"""The review and the service both listen on a port, and guard it against other sites."""
+"""Listen on a port, and guard it against other sites, for the review and the service alike."""
 
 import secrets
 import socket
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from spanwise.core.errors import UsageError
 
-HEADERS = {
+SECURITY_HEADERS = {
     "Cache-Control": "no-store",
     "X-Frame-Options": "DENY",
     "X-Content-Type-Options": "nosniff",
@@ -25,15 +25,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def is_own_origin(headers: Mapping[str, str]) -> bool:
-    """Tell whether a request comes from a program or from our own page, and from no other site."""
-    return headers.get("Origin") in (
-        None,
-        *(f"{s}://{headers.get('Host')}" for s in ("http", "https")),
-    )
+    """Tell whether a request comes from a program or from this server's page, not another site."""
+    host = headers.get("Host")
+    return headers.get("Origin") in (None, f"http://{host}", f"https://{host}")
 
 
-def is_token(stated: str | None, token: str) -> bool:
-    """Compare in constant time, so that the time of a refusal tells nothing."""
+def is_token(offered: str | None, token: str) -> bool:
+    """Compare in constant time, so that the time of a refusal tells nothing about the token."""
     return secrets.compare_digest(
-        *(each.encode(errors="replace") for each in (stated or "", token))
+        (offered or "").encode(errors="replace"), token.encode(errors="replace")
     )

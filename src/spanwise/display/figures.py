@@ -1,8 +1,9 @@
 """Draw figures for a paper, as PDF, SVG or PNG. Each has a panel for each task."""
 
 import logging
+import math
 from collections.abc import Callable, Iterable, Mapping
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -22,7 +23,7 @@ _Runs = Mapping[str, Evaluation]
 _Styles = Mapping[str, dict[str, str]]
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-"""People who are colour-blind can tell these apart. They are Okabe and Ito's."""
+"""Okabe and Ito's palette, which people who are colour-blind can tell apart."""
 _MARKERS = "os^Dv<>PX"
 _PANEL_WIDTH, _PANEL_HEIGHT, _MOST_ACROSS = 2.9, 2.4, 4
 _STYLE: Any = {
@@ -39,34 +40,34 @@ _STYLE: Any = {
 }
 
 
-def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, kind: str) -> None:
+def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, format: str) -> None:
     if name not in _FIGURES:
         raise UsageError(f"unknown figure '{name}'; {suggest(name, _FIGURES)}")
     systems = group_by_system(wording for run in evaluations for wording in run.wordings)
     marks = zip(systems, cycle(_COLOURS), cycle(_MARKERS))
     styles = {model: {"color": colour, "marker": marker} for model, colour, marker in marks}
     tasks = _choose_runs(name, systems)
-    draw, parts, *_ = _FIGURES[name]
-    across = min(len(tasks) * parts, _MOST_ACROSS)
-    down = -(-len(tasks) * parts // across)
+    draw, per_task, *_ = _FIGURES[name]
+    across = min(len(tasks) * per_task, _MOST_ACROSS)
+    down = math.ceil(len(tasks) * per_task / across)
+    positions = count(1)
     with matplotlib.rc_context(_STYLE):
         size = _PANEL_WIDTH * max(across, 1.6), _PANEL_HEIGHT * down + 0.4
         figure = Figure(size, layout="constrained")
-        for number, (task, own) in enumerate(tasks.items()):
-            panels = [
-                figure.add_subplot(down, across, number * parts + n + 1) for n in range(parts)
-            ]
-            draw(own, styles, *panels)
+        for task, runs in tasks.items():
+            panels = [figure.add_subplot(down, across, next(positions)) for _ in range(per_task)]
+            draw(runs, styles, *panels)
             for panel in panels:
                 panel.set_title(task, loc="left", fontweight="bold", fontsize="medium")
-        drawn = {e.get_gid(): e for p in figure.axes for e in p.get_children() if e.get_gid()}
+        artists = (artist for panel in figure.axes for artist in panel.get_children())
+        drawn = {artist.get_gid(): artist for artist in artists}
         legend = {model: drawn[model] for model in systems if model in drawn}
         figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
-        figure.savefig(path, format=kind)
+        figure.savefig(path, format=format)
 
 
 def _choose_runs(name: str, systems: Mapping[str, Iterable[Evaluation]]) -> Mapping[str, _Runs]:
-    """Return, for each task, the runs that this figure can show."""
+    """Return, by task and model, the runs that the named figure can show. Warn of the others."""
     figure = _FIGURES[name]
     tasks: dict[str, dict[str, Evaluation]] = {}
     left_out = []
@@ -83,21 +84,19 @@ def _choose_runs(name: str, systems: Mapping[str, Iterable[Evaluation]]) -> Mapp
     return tasks
 
 
-def _counts_records(run: Evaluation) -> bool:
+def _has_record_counts(run: Evaluation) -> bool:
     return run.headline.tp is not None
 
 
 def _draw_density(runs: _Runs, styles: _Styles, sizes: Any, recalls: Any) -> None:
-    """A point is a band of documents, at their mean number of gold records."""
+    """Plot predicted records and recall against the number of gold records in a document."""
     for model, run in runs.items():
         bands = run.analysis.by_density
-        sizes.plot(
-            [e.gold for e in bands], [e.predicted for e in bands], gid=model, **styles[model]
-        )
-        found = [each for each in bands if each.recall is not None]
-        recalls.plot(
-            [e.gold for e in found], [e.recall for e in found], clip_on=False, **styles[model]
-        )
+        gold, predicted = [band.gold for band in bands], [band.predicted for band in bands]
+        sizes.plot(gold, predicted, gid=model, **styles[model])
+        bands = [band for band in bands if band.recall is not None]
+        gold, recall = [band.gold for band in bands], [band.recall for band in bands]
+        recalls.plot(gold, recall, clip_on=False, **styles[model])
     sizes.axline((0, 0), slope=1, color="0.6", linestyle=":", linewidth=1, zorder=0)
     sizes.set(ylabel="Predicted records", ylim=(0, max(sizes.get_xlim()[1], sizes.get_ylim()[1])))
     recalls.set(ylabel="Recall (%)", ylim=(0, 100), xlim=sizes.get_xlim())
@@ -110,10 +109,10 @@ def _draw_errors(runs: _Runs, styles: _Styles, panel: Any) -> None:
     kinds = get_args(ErrorType)
     height = 0.8 / len(runs)
     for number, (model, run) in enumerate(runs.items()):
-        rates = [100 * run.analysis.error_types[each] / len(run.gold) for each in kinds]
-        places = [row - 0.4 + (number + 0.5) * height for row in range(len(kinds))]
-        panel.barh(places, rates, height, color=styles[model]["color"], gid=model)
-    panel.set_yticks(range(len(kinds)), [each.replace("_", " ") for each in kinds])
+        rates = [100 * run.analysis.error_types[kind] / len(run.gold) for kind in kinds]
+        positions = [row - 0.4 + (number + 0.5) * height for row in range(len(kinds))]
+        panel.barh(positions, rates, height, color=styles[model]["color"], gid=model)
+    panel.set_yticks(range(len(kinds)), [kind.replace("_", " ") for kind in kinds])
     panel.set(xlabel="Errors in 100 documents", xlim=(0, None))
     panel.invert_yaxis()
 
@@ -126,19 +125,21 @@ def _draw_cost(runs: _Runs, styles: _Styles, panel: Any) -> None:
             panel.vlines(amount, *result.interval, color=styles[model]["color"], linewidth=1)
         panel.plot([amount], [result.score], linestyle="", gid=model, **styles[model])
         panel.set_ylabel(f"{format_metric(result)} (%)")
-    panel.set(xlabel=unit.capitalize(), xlim=(-0.05 * (most := max(amounts) or 1), 1.1 * most))
+    most = max(amounts) or 1
+    panel.set(xlabel=unit.capitalize(), xlim=(-0.05 * most, 1.1 * most))
 
 
-class _Kind(NamedTuple):
+class _FigureKind(NamedTuple):
     draw: Callable[..., None]
-    """This draws one task, and takes an argument for each of its panels."""
+    """The function that draws one task's runs. It takes an argument for each panel."""
     panels: int
     can_show: Callable[[Evaluation], bool]
     needs: str
+    """What `can_show` asks of a run, in the words of a message."""
 
 
 _FIGURES = {
-    "density": _Kind(_draw_density, 2, _counts_records, "a score that counts records"),
-    "errors": _Kind(_draw_errors, 1, _counts_records, "a score that counts records"),
-    "cost": _Kind(_draw_cost, 1, has_known_spending, "a known cost"),
+    "density": _FigureKind(_draw_density, 2, _has_record_counts, "a score that counts records"),
+    "errors": _FigureKind(_draw_errors, 1, _has_record_counts, "a score that counts records"),
+    "cost": _FigureKind(_draw_cost, 1, has_known_spending, "a known cost"),
 }

@@ -13,41 +13,49 @@ from spanwise.evaluation.result import Evaluation
 from spanwise.extractors.estimate import Estimate
 from spanwise.facts.fact import Fact
 from spanwise.pipeline.summary import Summary
-from spanwise.scoring.analysis.summary import Analysis, Share
+from spanwise.scoring.analysis.summary import Analysis, DensityBand, Share
 from spanwise.scoring.result import Result
+
+MISSING = "–"
+"""What a table shows in place of a figure that does not exist."""
+SEEN_NOTE = "* The model was trained or tuned on some of the scored texts."
+
+_METRIC_NAMES = {"f1": "F1", "pearson": "Pearson", "false_positive_rate": "FPR"}
+_UNLINKED_SHOWN = 5
 
 
 def has_known_spending(run: Evaluation) -> bool:
-    """What answers from elsewhere took is known only if their file counts the tokens."""
+    """Tell whether a run's usage is known. Recorded replies may come without token counts."""
     return not run.provenance.is_recorded or _count_tokens(run) > 0
 
 
 def measure_spending(runs: Sequence[Evaluation]) -> tuple[list[float], str]:
-    """Return what each run took, and the unit: dollars if every cost is known, and else tokens."""
-    costs = [each.summary.cost for each in runs]
+    """Return each run's cost and the unit, which is tokens unless every price is known."""
+    costs = [run.summary.cost for run in runs]
     if any(costs) and None not in costs:
-        dollars = [1000 * (each.summary.cost or 0) / len(each.gold) for each in runs]
+        dollars = [1000 * (run.summary.cost or 0) / len(run.gold) for run in runs]
         return dollars, "dollars for 1,000 documents"
-    return [_count_tokens(each) / len(each.gold) for each in runs], "tokens for a document"
+    return [_count_tokens(run) / len(run.gold) for run in runs], "tokens for a document"
 
 
 def _count_tokens(run: Evaluation) -> int:
     return run.summary.input_tokens + run.summary.output_tokens
 
 
-_METRIC_NAMES = {"f1": "F1", "pearson": "Pearson", "false_positive_rate": "FPR"}
-_UNLINKED_SHOWN = 5
-
-
-def percent(value: float | None, decimals: int = 1) -> str:
-    return "–" if value is None else f"{value:.{decimals}f}"
+def format_percent(value: float | None, decimals: int = 1) -> str:
+    return MISSING if value is None else f"{value:.{decimals}f}"
 
 
 def format_interval(interval: tuple[float, float] | None) -> str:
     if interval is None:
-        return "–"
+        return MISSING
     separator = " to " if interval[0] < 0 else "–"
-    return separator.join(map(percent, interval))
+    return separator.join(map(format_percent, interval))
+
+
+def format_band(band: DensityBand) -> str:
+    """Return how many gold records the documents of a band have: one number, or a range."""
+    return str(band.least) if band.least == band.most else f"{band.least}–{band.most}"
 
 
 def format_metric(result: Result) -> str:
@@ -57,11 +65,11 @@ def format_metric(result: Result) -> str:
 
 def format_score(result: Result) -> str:
     """Return a score, with a star if the model was trained on some of the scored texts."""
-    return percent(result.score) + ("*" if result.seen else "")
+    return format_percent(result.score) + ("*" if result.seen else "")
 
 
 def describe_seen(result: Result) -> list[str]:
-    """Say how many of the scored texts a trained model has seen. Other models need no words."""
+    """Say how many of the scored texts a model was trained on, if spanwise trained it."""
     if result.seen is None:
         return []
     if not result.seen:
@@ -73,10 +81,11 @@ def describe_seen(result: Result) -> list[str]:
 
 
 def describe_alarms(analysis: Analysis) -> list[str]:
-    """Say how many of the texts without records got one, if the gold has such texts."""
+    """Say how many texts without a gold record got a predicted one, if there are any."""
 
     def describe(share: Share, kind: str) -> str:
-        figures = f"{percent(share.percent)}%, 95% interval {format_interval(share.interval)}"
+        interval = format_interval(share.interval)
+        figures = f"{format_percent(share.percent)}%, 95% interval {interval}"
         return f"{share.count:,} of {_count(share.documents, 'text')} {kind} got one ({figures})."
 
     if not analysis.false_alarms:
@@ -101,19 +110,21 @@ def describe_concept_or_value(mention: Mention) -> str:
 
 def describe_summary(summary: Summary) -> str:
     """Describe a run in a few lines: its documents, its replies, its concepts and its values."""
-    return "\n".join([*_describe_extraction(summary), *_describe_meanings(summary)])
+    return "\n".join([*_describe_extraction(summary), *_describe_concepts_and_values(summary)])
 
 
-def _describe_meanings(summary: Summary) -> Iterator[str]:
+def _describe_concepts_and_values(summary: Summary) -> Iterator[str]:
     if links := summary.links:
         unlinked = sum(summary.unlinked.values())
-        ways = {method: links.get(method, 0) for method in get_args(LinkMethod)}
-        failures = {method.replace("none", "no match"): ways.pop(method) for method in UNLINKED}
+        methods = {method: links.get(method, 0) for method in get_args(LinkMethod)}
+        failures = {method.replace("none", "no match"): methods.pop(method) for method in UNLINKED}
         linked = _count(sum(links.values()) - unlinked, "mention")
-        yield f"{linked} linked{_in_brackets(ways)}, {unlinked:,} not{_in_brackets(failures)}"
+        how, why = _bracket_counts(methods), _bracket_counts(failures)
+        yield f"{linked} linked{how}, {unlinked:,} not{why}"
     if summary.unlinked:
         commonest = Counter(summary.unlinked).most_common(_UNLINKED_SHOWN)
-        yield "Most often unlinked: " + ", ".join(f"{n[:40]} ({count:,})" for n, count in commonest)
+        names = (f"{name[:40]} ({count:,})" for name, count in commonest)
+        yield f"Most often unlinked: {', '.join(names)}"
     if summary.with_value or summary.without_value:
         valued = _count(summary.with_value, "mention")
         yield f"{valued} with a value, {summary.without_value:,} without one"
@@ -121,17 +132,17 @@ def _describe_meanings(summary: Summary) -> Iterator[str]:
 
 def _describe_extraction(summary: Summary) -> list[str]:
     statuses = {"ok": summary.ok, "partial": summary.partial, "failed": summary.failed}
-    found = [
-        _count(summary.documents, "document") + _in_brackets(statuses),
+    totals = [
+        _count(summary.documents, "document") + _bracket_counts(statuses),
         _count(summary.records, "record"),
     ]
     if summary.rejected:
-        found.append(f"{summary.rejected:,} rejected")
+        totals.append(f"{summary.rejected:,} rejected")
     if summary.not_in_text:
-        found.append(f"{summary.not_in_text:,} not in the text")
+        totals.append(f"{summary.not_in_text:,} not in the text")
     seconds = f"{summary.seconds:.1f} s"
     if not summary.requests:
-        return [", ".join([*found, seconds])]
+        return [", ".join([*totals, seconds])]
 
     kinds = {
         "from the cache": summary.cached,
@@ -139,13 +150,13 @@ def _describe_extraction(summary: Summary) -> list[str]:
         "correction" if summary.corrections == 1 else "corrections": summary.corrections,
     }
     replies = [
-        _count(summary.requests, "reply", "replies") + _in_brackets(kinds),
+        _count(summary.requests, "reply", "replies") + _bracket_counts(kinds),
         f"{summary.input_tokens:,} tokens in",
         f"{summary.output_tokens:,} out",
         _describe_cost(summary),
         seconds,
     ]
-    lines = [", ".join(found), ", ".join(filter(None, replies))]
+    lines = [", ".join(totals), ", ".join(filter(None, replies))]
     if summary.asked_again:
         again = _count(summary.asked_again, "document")
         lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
@@ -153,21 +164,23 @@ def _describe_extraction(summary: Summary) -> list[str]:
 
 
 def describe_documents(documents: Sequence[Document]) -> str:
-    statuses = _in_brackets(Counter(each.status for each in documents))
-    records = sum(len(each.records) for each in documents)
+    statuses = _bracket_counts(Counter(document.status for document in documents))
+    records = sum(len(document.records) for document in documents)
     return f"{_count(len(documents), 'document')}{statuses}, {_count(records, 'record')}"
 
 
 def describe_facts(facts: Sequence[Fact]) -> str:
     kinds = {
-        "in several documents": sum(each.documents > 1 for each in facts),
-        "in conflict": sum(bool(each.conflicts) for each in facts),
-        "with a link to check": sum((each.link_score or 1) < 1 for each in facts),
-        "with an unlinked name": sum(
-            any(m.link and not m.ids for m in mentions_in(each.record)) for each in facts
-        ),
+        "in several documents": sum(fact.documents > 1 for fact in facts),
+        "in conflict": sum(bool(fact.conflicts) for fact in facts),
+        "with a link to check": sum((fact.link_score or 1) < 1 for fact in facts),
+        "with an unlinked name": sum(map(_has_unlinked_name, facts)),
     }
-    return _count(len(facts), "fact") + _in_brackets(kinds)
+    return _count(len(facts), "fact") + _bracket_counts(kinds)
+
+
+def _has_unlinked_name(fact: Fact) -> bool:
+    return any(mention.link and not mention.ids for mention in mentions_in(fact.record))
 
 
 def describe_estimate(estimate: Estimate) -> str:
@@ -183,8 +196,8 @@ def describe_estimate(estimate: Estimate) -> str:
     elif estimate.cost is None or estimate.most_cost is None:
         lines.append("The cost is unknown; give --price IN OUT")
     else:
-        most = f"at most {_dollars(estimate.most_cost)}, if every reply were cut off and redone"
-        lines.append(f"About {_dollars(estimate.cost)}; {most}")
+        cost, most = _format_dollars(estimate.cost), _format_dollars(estimate.most_cost)
+        lines.append(f"About {cost}; at most {most}, if every reply were cut off and redone")
     if estimate.extrapolated:
         sampled = _count(estimate.documents - estimate.extrapolated, "document")
         lines.append(f"All but the number of documents comes from a sample of {sampled}.")
@@ -199,19 +212,24 @@ def _describe_cost(summary: Summary) -> str:
     if not summary.cost:
         return ""
     if summary.cached and summary.spent is not None:
-        return f"{_dollars(summary.cost)} ({_dollars(summary.spent)} not cached)"
-    return _dollars(summary.cost)
+        return f"{_format_dollars(summary.cost)} ({_format_dollars(summary.spent)} not cached)"
+    return _format_dollars(summary.cost)
 
 
-def _dollars(amount: float) -> str:
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def _format_dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
 
 
 def _count(count: int, singular: str, plural: str = "") -> str:
+    """Return a number with its noun, as in `1 record` or `1,200 records`."""
     return f"{count:,} {singular if count == 1 else plural or f'{singular}s'}"
 
 
-def _in_brackets(counts: dict[str, int]) -> str:
+def _bracket_counts(counts: dict[str, int]) -> str:
     """List the counts that are not zero, as in ` (3 ok, 1 failed)`."""
     listed = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     return f" ({listed})" if listed else ""

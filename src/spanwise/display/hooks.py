@@ -1,6 +1,6 @@
-"""How results display themselves. Lower layers reach these through `core/hooks.py`.
+"""The functions by which results display themselves. Lower layers call them via `core/hooks.py`.
 
-Each function imports what it draws with, so that a plain extraction does not wait for that.
+Each imports what it draws with, so that a plain extraction does not wait for those imports.
 """
 
 from collections.abc import Callable, Iterable
@@ -26,30 +26,30 @@ def to_text(result: Any) -> str:
 
 
 def to_notebook(result: Any) -> str:
-    from spanwise.display.pages.notebook import preview_as_html, show, table_as_html
+    from spanwise.display.pages.notebook import preview_as_html, render_table, show
     from spanwise.display.results_table import format_results
     from spanwise.evaluation.results_table import tabulate
 
     if isinstance(result, DocumentList):
         return preview_as_html(result)
     if isinstance(result, list):
-        return table_as_html(format_results(tabulate(result)))
+        return render_table(format_results(tabulate(result)))
     return show(result)._repr_html_()
 
 
 def to_documents_page(documents: Iterable[Document], task: Task | None) -> str:
-    from spanwise.display.pages.page import documents_page
+    from spanwise.display.pages.report import render_documents
 
-    return documents_page(documents, task)
+    return render_documents(documents, task)
 
 
 def to_facts_page(title: str, facts: Any, fields: Fields) -> str:
-    from spanwise.display.pages.facts import facts_page
+    from spanwise.display.pages.facts import render_facts
 
-    return facts_page(title, facts, fields)
+    return render_facts(title, facts, fields)
 
 
 def training_progress() -> AbstractContextManager[Callable[[int, int], None]]:
-    from spanwise.display.terminal.console import measured_progress
+    from spanwise.display.terminal.console import show_changing_progress
 
-    return measured_progress("training")
+    return show_changing_progress("training")

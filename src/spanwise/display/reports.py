@@ -5,8 +5,9 @@ from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
-from spanwise.display.pages.page import TABLE_FORMS, report_page
+from spanwise.display.pages.report import render_report
 from spanwise.display.results_table import format_results
+from spanwise.display.table import TABLE_WRITERS
 from spanwise.evaluation.results_table import tabulate
 from spanwise.evaluation.stored import Runs, read_runs
 from spanwise.io.saving.files import open_atomically, writing_atomically
@@ -32,13 +33,13 @@ def write_report(runs: Runs, path: PathLike, *, figure: str | None = None) -> No
     if figure:
         from spanwise.display.figures import write_figure  # Matplotlib is slow to import.
 
-        with writing_atomically(output) as draft:
-            write_figure(figure, evaluations, draft, ending)
+        with writing_atomically(output) as temporary:
+            write_figure(figure, evaluations, temporary, ending)
         return
     if ending == "html":
-        content = report_page(evaluations, studies)
+        content = render_report(evaluations, studies)
     else:
-        content = TABLE_FORMS[ending](format_results(tabulate(evaluations)))
+        content = TABLE_WRITERS[ending](format_results(tabulate(evaluations)))
     with open_atomically(output) as file:
         file.write(content)
 
@@ -47,6 +48,6 @@ def _choose_format(output: Path, figure: str | None) -> str:
     ending = output.suffix.lower().removeprefix(".")
     if ending in _PICTURES and not figure:
         raise UsageError(f"{output} is a picture; name one with --figure density, errors or cost")
-    if ending not in (endings := _PICTURES if figure else ("html", *TABLE_FORMS)):
+    if ending not in (endings := _PICTURES if figure else ("html", *TABLE_WRITERS)):
         raise UsageError(f"cannot write {output}: end its name in .{', .'.join(endings)}")
     return ending

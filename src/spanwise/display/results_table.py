@@ -2,101 +2,115 @@
 
 from collections.abc import Iterator
 
-from spanwise.display.formatting import format_interval, format_metric, format_score, percent
-from spanwise.display.table import Column, Marked, TextTable
+from spanwise.display.formatting import (
+    MISSING,
+    SEEN_NOTE,
+    format_interval,
+    format_metric,
+    format_percent,
+    format_score,
+)
+from spanwise.display.table import Column, FootnoteMarks, TextTable
 from spanwise.evaluation.result import SAMPLED
 from spanwise.evaluation.results_table import ResultRow, ResultsTable, Section
 
-_UNLIKE = "The models were scored on different documents or gold, or by different matchers."
-_STUDY = "A study is shown by the mean of its zero-shot runs, one for each wording."
-_SEEN = "* The model was trained or tuned on some of the scored texts."
+_UNLIKE_NOTE = "The models were scored on different documents or gold, or by different matchers."
+_STUDY_NOTE = "A study is shown by the mean of its zero-shot runs, one for each wording."
 
 
 def format_results(results: ResultsTable) -> TextTable:
-    return _Layout(results).make_table()
+    return _ResultsFormatter(results).make_table()
 
 
-class _Layout:
+class _ResultsFormatter:
+    """The columns, cells and footnotes of one results table, while it is being laid out."""
+
     def __init__(self, results: ResultsTable) -> None:
-        self._standings = results
+        self._results_table = results
         self._models = results.models
-        self._suites = [each.suite for each in results.sections if each.suite]
-        self._lines = [line for each in results.sections for line in each.lines]
+        self._suites = [section.suite for section in results.sections if section.suite]
+        self._lines = [line for section in results.sections for line in section.lines]
         self._results = [result for line in self._lines for result in line.results.values()]
-        self._is_all_f1 = all(each.metric.endswith("f1") for each in self._results)
+        self._is_all_f1 = all(result.metric.endswith("f1") for result in self._results)
         self._footnotes: dict[str, int] = {}
-        self._marked: Marked = {}
-        self._has_parts = any(each.precision_and_recall for each in self._suites) or (
-            not self._suites and any(each.precision is not None for each in self._results)
+        self._marked: FootnoteMarks = {}
+        self._has_precision = any(suite.precision_and_recall for suite in self._suites) or (
+            not self._suites and any(result.precision is not None for result in self._results)
         )
         self._has_supervised = any(line.row.supervised for line in self._lines)
-        self._has_baseline = any(each.baseline for each in self._suites)
+        self._has_baseline = any(suite.baseline for suite in self._suites)
 
     def make_table(self) -> TextTable:
         table = TextTable(list(self._list_columns()), caption=self._write_caption())
-        for section in self._standings.sections:
-            for lines in (section.lines, [*section.groups, *section.means, *_printed(section)]):
+        for section in self._results_table.sections:
+            averages = [*section.groups, *section.means, *_list_published_mean(section)]
+            for lines in (section.lines, averages):
                 if lines and table.rows:
                     table.rules.append(len(table.rows))
                 for line in lines:
-                    best = _find_best(line)
-                    own = (
-                        n for n, e in enumerate(table.columns) if n and e.title in best and e.group
-                    )
-                    table.bold += [(len(table.rows), column) for column in own]
+                    best = _find_best_models(line)
+                    table.bold += [
+                        (len(table.rows), number)
+                        for number, column in enumerate(table.columns)
+                        if column.group and column.title in best
+                    ]
                     table.rows.append(list(self._list_cells(section, line)))
-        for note, mark in self._footnotes.items():
-            table.notes.append(f"[{mark}] {note}")
-            self._marked[table.notes[-1]] = "", mark, f" {note}"
+        table.notes = list(self._list_notes())
         table.marked = self._marked
-        table.notes += [_SEEN] if any(each.seen for each in self._results) else []
-        table.notes += self._describe_departures()
-        if any(SAMPLED in each for each in self._standings.departures.values()):
-            most = max(each.documents for each in self._results)
-            table.notes.append(f"No score is of more than {most:,} documents.")
-        table.notes += self._describe_other_tasks()
-        table.notes += [_STUDY] if self._standings.has_study else []
         return table
 
+    def _list_notes(self) -> Iterator[str]:
+        for note, mark in self._footnotes.items():
+            self._marked[footnote := f"[{mark}] {note}"] = "", mark, f" {note}"
+            yield footnote
+        if any(result.seen for result in self._results):
+            yield SEEN_NOTE
+        yield from self._describe_departures()
+        if any(SAMPLED in departures for departures in self._results_table.departures.values()):
+            most = max(result.documents for result in self._results)
+            yield f"No score is of more than {most:,} documents."
+        yield from self._describe_other_tasks()
+        if self._results_table.has_study:
+            yield _STUDY_NOTE
+
     def _list_columns(self) -> Iterator[Column]:
-        yield Column(", ".join(each.name for each in self._suites) or "task")
+        yield Column(", ".join(suite.name for suite in self._suites) or "task")
         metric = "F1" if self._is_all_f1 else "score"
         for name in self._models:
-            for part in "PR" if self._has_parts else ():
+            for part in "PR" if self._has_precision else ():
                 yield Column(f"{name} {part}", name, part)
             yield Column(name, name, metric)
             yield Column(f"{name} 95% interval", name, "95% interval", is_aside=True)
         for suite in self._suites:
-            yield from (Column(self._mark(*each)) for each in suite.systems.items())
+            for system, note in suite.systems.items():
+                yield Column(self._add_footnote(system, note))
         if self._has_supervised:
-            yield Column(
-                self._mark("supervised", " ".join(e.supervised_caveat for e in self._suites))
-            )
+            caveats = " ".join(suite.supervised_caveat for suite in self._suites)
+            yield Column(self._add_footnote("supervised", caveats))
         if self._has_baseline:
-            yield Column(self._mark("base", "Always giving the gold's commonest answer."))
+            yield Column(self._add_footnote("base", "Always giving the gold's commonest answer."))
 
     def _list_cells(self, section: Section, line: ResultRow) -> Iterator[str]:
         row = line.row
-        title = self._mark(row.title or row.benchmark, row.caveat)
-        yield title if line.is_alike else self._mark(title, _UNLIKE)
+        title = self._add_footnote(row.title or row.benchmark, row.caveat)
+        yield title if line.is_alike else self._add_footnote(title, _UNLIKE_NOTE)
         for result in map(line.results.get, self._models):
-            if self._has_parts:
-                yield from map(
-                    percent, (result.precision, result.recall) if result else (None, None)
-                )
-            yield format_score(result) if result else percent(None)
+            if self._has_precision:
+                yield format_percent(result.precision if result else None)
+                yield format_percent(result.recall if result else None)
+            yield format_score(result) if result else MISSING
             yield format_interval(result.interval if result else None)
         for suite in self._suites:
             published = row.published if suite is section.suite else ()
-            yield from (
-                percent(e, suite.decimals) for e in published or [None] * len(suite.systems)
-            )
+            for score in published or [None] * len(suite.systems):
+                yield format_percent(score, suite.decimals)
         if self._has_supervised:
-            yield row.supervised or percent(None)
+            yield row.supervised or MISSING
         if self._has_baseline:
-            yield percent(line.baseline)
+            yield format_percent(line.baseline)
 
-    def _mark(self, title: str, note: str | None) -> str:
+    def _add_footnote(self, title: str, note: str | None) -> str:
+        """Return a title with the mark of its footnote, if it has one. Equal notes share a mark."""
         if not (note := note and note.strip()):
             return title
         mark = self._footnotes.setdefault(note, len(self._footnotes) + 1)
@@ -105,42 +119,44 @@ class _Layout:
 
     def _write_caption(self) -> str:
         metric = "F1" if self._is_all_f1 else "the score by each task's own metric"
-        parts = "precision (P), recall (R) and " if self._has_parts else ""
+        parts = "precision (P), recall (R) and " if self._has_precision else ""
         sentences = [f"The table gives {parts}{metric} in percent, with 95% bootstrap intervals."]
         if len(self._models) > 1:
             sentences.append(f"The best of the {len(self._models)} measured models is in bold.")
-        if papers := " and ".join(f"“{each.paper}”" for each in self._suites):
+        if papers := " and ".join(f"“{suite.paper}”" for suite in self._suites):
             sentences.append(f"The published figures on the right are from {papers}.")
         return " ".join(sentences)
 
     def _describe_other_tasks(self) -> Iterator[str]:
-        """Say how each line that is in no paper was measured."""
-        for section in (each for each in self._standings.sections if not each.suite):
-            for line in (each for each in section.lines if each.is_alike):
-                result = next(iter(line.results.values()))
-                sample = f"{result.documents:,} documents"
-                yield f"{line.row.title}: {format_metric(result)}, on {sample}."
+        """Name the metric and the number of documents of each task that no paper's table has."""
+        for section in self._results_table.sections:
+            for line in section.lines:
+                if line.is_alike and not section.suite:
+                    result = next(iter(line.results.values()))
+                    sample = f"{result.documents:,} documents"
+                    yield f"{line.row.title}: {format_metric(result)}, on {sample}."
 
     def _describe_departures(self) -> Iterator[str]:
         models: dict[str, list[str]] = {}
-        for name, departures in self._standings.departures.items():
+        for name, departures in self._results_table.departures.items():
             if departures and self._suites:
                 models.setdefault(", ".join(departures), []).append(name)
         for why, names in models.items():
             yield f"Not comparable with the paper ({', '.join(names)}): {why}."
 
 
-def _printed(section: Section) -> list[ResultRow]:
+def _list_published_mean(section: Section) -> list[ResultRow]:
+    """Return the means as the paper prints them, where its own rows give other figures."""
     printed = section.suite.printed if section.suite and section.is_whole else None
     return [ResultRow(printed, {})] if printed else []
 
 
-def _find_best(line: ResultRow) -> list[str]:
+def _find_best_models(line: ResultRow) -> list[str]:
     """Name the models with the best score as it is printed, if there are several to compare."""
     scores = {
-        name: round(each.score, 1) * (-1 if each.is_lower_better else 1)
-        for name, each in line.results.items()
-        if each.score is not None
+        name: round(result.score, 1) * (-1 if result.is_lower_better else 1)
+        for name, result in line.results.items()
+        if result.score is not None
     }
     if len(scores) < 2 or not line.is_alike:
         return []

@@ -1,4 +1,4 @@
-"""A table of results, as Markdown, CSV or LaTeX."""
+"""Render a table of strings as Markdown, CSV or LaTeX."""
 
 import csv
 import io
@@ -7,42 +7,44 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from spanwise.display.formatting import MISSING
 from spanwise.io.tables.write import escape_formula
 
-Marked = dict[str, tuple[str, int, str]]
-"""Each text that has a footnote's mark, as what precedes it, its number and the rest."""
+FootnoteMarks = dict[str, tuple[str, int, str]]
+"""Each text with a footnote mark, split into the text before, the mark's number, and the rest."""
 
 
 @dataclass(frozen=True)
 class Column:
     title: str
     group: str = ""
-    """Where a format has two rows of headings, this spans its columns, each under its `short`."""
+    """The upper heading, shared with adjacent columns, in a format with two rows of headings."""
     short: str = ""
+    """The lower heading, which replaces `title` below a `group`."""
     is_aside: bool = False
-    """If true, a format that lacks the width may set its cells below those to their left."""
+    """Whether a narrow format may put the column's cells below those to their left."""
 
 
 @dataclass
 class TextTable:
-    """This table holds strings that are ready to print."""
+    """A table whose cells are strings that are ready to print, in any format."""
 
     columns: list[Column]
     rows: list[list[str]] = field(default_factory=list)
     caption: str = ""
     notes: list[str] = field(default_factory=list)
     rules: list[int] = field(default_factory=list)
-    """A line is drawn above each of these rows."""
+    """The numbers of the rows that have a horizontal line above them."""
     bold: list[tuple[int, int]] = field(default_factory=list)
-    """These cells, given by their row and column, are stressed."""
-    marked: Marked = field(default_factory=dict)
+    """The row and column of each cell that is set in bold."""
+    marked: FootnoteMarks = field(default_factory=dict)
 
     def stack_asides(self) -> "TextTable":
-        """Return the table with each aside on a second line of the cell to its left."""
-        kept = [number for number, each in enumerate(self.columns) if not each.is_aside]
+        """Return a narrower table, with each `is_aside` cell below the cell to its left."""
+        kept = [number for number, column in enumerate(self.columns) if not column.is_aside]
 
         def stack(row: list[str], number: int) -> str:
-            has_aside = number + 1 not in (*kept, len(row)) and row[number + 1] != "–"
+            has_aside = number + 1 not in (*kept, len(row)) and row[number + 1] != MISSING
             return f"{row[number]}\n{row[number + 1]}" if has_aside else row[number]
 
         rows = [[stack(row, number) for number in kept] for row in self.rows]
@@ -52,34 +54,36 @@ class TextTable:
 
     def list_groups(self) -> list[tuple[str, int]]:
         """Return the upper row of headings, with the number of columns that each spans."""
-        return [(name, len([*own])) for name, own in groupby(each.group for each in self.columns)]
+        groups = groupby(column.group for column in self.columns)
+        return [(name, len(list(members))) for name, members in groups]
 
 
 def to_markdown(table: TextTable) -> str:
-    def escape(words: str) -> str:
-        return re.sub(r"([\\|*_<>\[\]`&~$])", r"\\\1", " ".join(words.split()))
+    def escape(text: str) -> str:
+        return re.sub(r"([\\|*_<>\[\]`&~$])", r"\\\1", " ".join(text.split()))
 
     rows = [list(map(escape, row)) for row in table.rows]
     for row, column in table.bold:
         rows[row][column] = f"**{rows[row][column]}**"
-    headings = [escape(each.title) for each in table.columns]
+    headings = [escape(column.title) for column in table.columns]
     lines = [f"| {' | '.join(row)} |" for row in (headings, *rows)]
     lines.insert(1, f"|---|{'---:|' * (len(headings) - 1)}")
-    below = (f"\n{escape(each)}" for each in (table.caption, *table.notes) if each)
+    below = (f"\n{escape(note)}" for note in (table.caption, *table.notes) if note)
     return "\n".join([*lines, *below]) + "\n"
 
 
 def to_csv(table: TextTable) -> str:
-    def escape(words: str) -> str:
-        return words if re.fullmatch(r"[-+]?[\d.]+", words) else str(escape_formula(words))
+    def escape(text: str) -> str:
+        return text if re.fullmatch(r"[-+]?[\d.]+", text) else str(escape_formula(text))
 
     out = io.StringIO()
-    rows = ([each.title for each in table.columns], *table.rows, *([note] for note in table.notes))
+    headings = [column.title for column in table.columns]
+    rows = (headings, *table.rows, *([note] for note in table.notes))
     csv.writer(out).writerows(map(escape, row) for row in rows)
     return out.getvalue()
 
 
-_ESCAPES = {
+_LATEX_ESCAPES = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -89,9 +93,9 @@ _ESCAPES = {
     "–": "--",
     "“": "``",
     "”": "''",
-    **{each: f"\\{each}" for each in "&%$#_{}"},
+    **{character: f"\\{character}" for character in "&%$#_{}"},
 }
-_TEMPLATE = r"""% This needs \usepackage{{booktabs}}. With graphicx too, it shrinks to fit the page.
+_LATEX = r"""% This needs \usepackage{{booktabs}}. With graphicx too, it shrinks to fit the page.
 \begin{{table*}}
 \centering\small\setlength{{\tabcolsep}}{{4pt}}
 \providecommand{{\resizebox}}[3]{{#3}}
@@ -114,20 +118,20 @@ _TEMPLATE = r"""% This needs \usepackage{{booktabs}}. With graphicx too, it shri
 
 def to_latex(table: TextTable) -> str:
     table = table.stack_asides()
-    rows = [
-        _join(
-            [
-                _format_cell(cell, table.marked, is_bold=(row, column) in table.bold)
-                for column, cell in enumerate(cells)
-            ]
-        )
-        for row, cells in enumerate(table.rows)
-    ]
-    return _TEMPLATE.format(
+    body = []
+    for row, cells in enumerate(table.rows):
+        if row in table.rules:
+            body.append(r"\midrule")
+        formatted = [
+            _format_cell(cell, table.marked, is_bold=(row, column) in table.bold)
+            for column, cell in enumerate(cells)
+        ]
+        body.append(_join_row(formatted))
+    return _LATEX.format(
         caption=_escape_text(table.caption),
         alignment="l" + "c" * (len(table.columns) - 1),
         headings="\n".join(_list_headings(table)),
-        body="\n".join(f"\\midrule\n{e}" if n in table.rules else e for n, e in enumerate(rows)),
+        body="\n".join(body),
         notes="".join(f"{_escape(note, table.marked)}\\par\n" for note in table.notes),
     )
 
@@ -138,11 +142,11 @@ def _list_headings(table: TextTable) -> Iterator[str]:
         rules += rf"\cmidrule(lr){{{first}-{first + size - 1}}}" if name else ""
         first += size
     if rules:
-        yield _join(
-            [rf"\multicolumn{{{n}}}{{c}}{{{_escape_text(e)}}}" for e, n in groups], guard=""
-        )
+        spans = [rf"\multicolumn{{{size}}}{{c}}{{{_escape_text(name)}}}" for name, size in groups]
+        yield _join_row(spans, guard="")
         yield rules
-    yield _join([_wrap(_escape(each.short or each.title, table.marked)) for each in table.columns])
+    titles = (column.short or column.title for column in table.columns)
+    yield _join_row([_wrap(_escape(title, table.marked)) for title in titles])
 
 
 def _wrap(heading: str) -> str:
@@ -151,26 +155,30 @@ def _wrap(heading: str) -> str:
     return rf"\shortstack{{{lines}}}" if " " in heading else heading
 
 
-def _format_cell(cell: str, marked: Marked, *, is_bold: bool) -> str:
+def _format_cell(cell: str, marked: FootnoteMarks, *, is_bold: bool) -> str:
     figure, *aside = (_escape(line, marked) for line in cell.split("\n"))
     figure = rf"\textbf{{{figure}}}" if is_bold else figure
     figure = rf"\quad {figure}" if cell.startswith(" ") else figure
     return rf"\stacked{{{figure}}}{{{aside[0]}}}" if aside else figure
 
 
-def _join(cells: list[str], guard: str = "{}") -> str:
-    """The guard keeps a first cell that opens with [ or * from being read as an option."""
+def _join_row(cells: list[str], guard: str = "{}") -> str:
+    """Join a LaTeX row. `guard` keeps a leading [ or * from being read as an option."""
     return rf"{guard}{' & '.join(cells)} \\"
 
 
-def _escape(words: str, marked: Marked) -> str:
-    """Escape some words, and raise the marks of footnotes, though not a name's own brackets."""
-    if words not in marked:
-        return _escape_text(words)
-    before, mark, after = marked[words]
+def _escape(text: str, marked: FootnoteMarks) -> str:
+    """Escape text for LaTeX, with its footnote marks as superscripts. Other brackets stay."""
+    if text not in marked:
+        return _escape_text(text)
+    before, mark, after = marked[text]
     rest = f" {_escape_text(after)}" if after else ""
     return rf"{_escape(before, marked)}\textsuperscript{{{mark}}}{rest}"
 
 
-def _escape_text(words: str) -> str:
-    return "".join(_ESCAPES.get(each, each) for each in " ".join(words.split()))
+def _escape_text(text: str) -> str:
+    return "".join(_LATEX_ESCAPES.get(character, character) for character in " ".join(text.split()))
+
+
+TABLE_WRITERS = {"md": to_markdown, "csv": to_csv, "tex": to_latex}
+"""The function that renders a table, for each file ending."""

@@ -24,20 +24,22 @@ def review(task, *documents, **options):
     return open_review(save("found.jsonl", *documents), str(save("task.yaml", task)), **options)
 
 
-def names(text, *found, **more):
-    return {"text": text, "records": [{"name": each} for each in found], **more}
+def names(text, *words, **more):
+    return {"text": text, "records": [{"name": word} for word in words], **more}
 
 
 def stored(file=GOLD):
     lines = load(file) if file.exists() else []
-    return {each["text"]: sorted(r["name"]["text"] for r in each["records"]) for each in lines}
+    return {
+        line["text"]: sorted(record["name"]["text"] for record in line["records"]) for line in lines
+    }
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_random_decisions_undos_and_restarts_give_the_gold_of_a_simple_model(seed):
     """The model has the names and the status of each text that was touched, and their history."""
     chance = random.Random(seed)
-    texts = [f"A{n} B{n} C{n} D{n}" for n in range(6)]
+    texts = [f"A{i} B{i} C{i} D{i}" for i in range(6)]
     history, stack = [{}], ExitStack()
 
     def restart():
@@ -46,24 +48,24 @@ def test_random_decisions_undos_and_restarts_give_the_gold_of_a_simple_model(see
         if (log := GOLD.with_suffix(".decisions.jsonl")).exists() and chance.random() < 0.5:
             log.write_bytes(log.read_bytes() + b'{"key": "half a li')
             GOLD.unlink(missing_ok=True)
-        said = {text: set(chance.sample(text.split(), 2)) for text in chance.sample(texts, 4)}
+        proposed = {text: set(chance.sample(text.split(), 2)) for text in chance.sample(texts, 4)}
         session = stack.enter_context(
-            review(NAMES, *(names(t, *sorted(its)) for t, its in said.items()))
+            review(NAMES, *(names(text, *sorted(words)) for text, words in proposed.items()))
         )
-        keys = {each.text: key for key, each in session.subject.documents.items()}
-        return session, said, keys
+        keys = {document.text: key for key, document in session.subject.documents.items()}
+        return session, proposed, keys
 
-    session, said, keys = restart()
+    session, proposed, keys = restart()
     for _ in range(80):
-        text, state = chance.choice(list(said)), history[-1]
+        text, state = chance.choice(list(proposed)), history[-1]
         kept, status = state.get(text, (None, "open"))
         action = chance.choice(["write", "drop", "confirm", "reopen", "skip", "undo", "restart"])
         shown = session.answer(Ask(key=keys[text]))["document"]
-        now, word = said[text] if kept is None else kept, chance.choice(text.split())
-        rows = [n for n, row in enumerate(shown["records"]) if row.get("is_kept", True)]
+        now, word = proposed[text] if kept is None else kept, chance.choice(text.split())
+        rows = [i for i, row in enumerate(shown["records"]) if row.get("is_kept", True)]
         steps = len(session.store.log.history)
         if action == "restart":
-            session, said, keys = restart()
+            session, proposed, keys = restart()
         elif action == "undo" and history[1:]:
             session.answer(Ask(action="undo"))
             history.pop()
@@ -81,10 +83,12 @@ def test_random_decisions_undos_and_restarts_give_the_gold_of_a_simple_model(see
             status = "open" if action == "reopen" else "skipped"
         if len(session.store.log.history) > steps:
             history.append(state | {text: (kept, status)})
-        confirmed = {t: sorted(its) for t, (its, how) in history[-1].items() if how == "confirmed"}
+        confirmed = {
+            text: sorted(words) for text, (words, how) in history[-1].items() if how == "confirmed"
+        }
         assert stored() == confirmed
     stack.close()
-    assert len({each["id"] for each in load(GOLD)}) == len(confirmed)
+    assert len({line["id"] for line in load(GOLD)}) == len(confirmed)
 
 
 def test_a_gold_that_was_changed_by_hand_is_never_overwritten():
@@ -173,11 +177,11 @@ def test_a_later_extraction_is_offered_and_a_changed_task_is_obeyed():
 
 
 def test_twins_keep_their_own_decisions_and_a_run_its_own_log():
-    first, second = (names("Ann", "Ann", id=each) for each in "ab")
+    first, second = (names("Ann", "Ann", id=name) for name in "ab")
     with review(NAMES, first, second) as session:
         ask(session, "confirm")
     with review(NAMES, second, first):
-        assert [each["id"] for each in load(GOLD)] == ["a"]
+        assert [line["id"] for line in load(GOLD)] == ["a"]
     spanwise.score(NAMES, gold=[first], predictions=[names("Ann", id="a")], out="run")
     with open_review(Path("run")) as session:
         ask(session, "confirm")
@@ -196,14 +200,14 @@ def test_an_added_name_is_marked_wherever_the_task_says_so():
 
 def test_the_least_confident_come_first_and_a_random_share_is_kept_apart():
     documents = [
-        {"text": f"T{n}", "records": [{"name": f"T{n}", "confidence": n / 200}]} for n in range(200)
+        {"text": f"T{i}", "records": [{"name": f"T{i}", "confidence": i / 200}]} for i in range(200)
     ]
     with review(NAMES, *reversed(documents), order="confidence") as session:
         for _ in range(40):
             ask(session, "confirm")
         train, measure = session.conclude()["commands"]
     chosen, apart = (
-        [int(text[1:]) for text in stored(each)] for each in (GOLD, GOLD.with_suffix(".test.jsonl"))
+        [int(text[1:]) for text in stored(file)] for file in (GOLD, GOLD.with_suffix(".test.jsonl"))
     )
     assert (len(chosen), max(chosen) < 50, len(apart), max(apart) > 100) == (32, True, 8, True)
     assert "--gold found.gold.jsonl --silver found.gold.model-labelled.jsonl" in train
@@ -212,8 +216,10 @@ def test_the_least_confident_come_first_and_a_random_share_is_kept_apart():
 
 
 def test_only_documents_with_a_label_are_shown():
-    said = {"Ann": "person", "Oslo": "city", "Bo": "person"}
-    documents = [{"text": t, "records": [{"text": t, "type": k}]} for t, k in said.items()]
+    types = {"Ann": "person", "Oslo": "city", "Bo": "person"}
+    documents = [
+        {"text": text, "records": [{"text": text, "type": kind}]} for text, kind in types.items()
+    ]
     with review(ENTITIES, *documents, label="person", hold_out=0) as session:
         assert ask(session, "confirm")["document"]["text"] == "Bo"
     with (
@@ -224,7 +230,7 @@ def test_only_documents_with_a_label_are_shown():
 
 
 def event(trigger, *arguments):
-    listed = [{"text": each, "role": "employee"} for each in arguments]
+    listed = [{"text": argument, "role": "employee"} for argument in arguments]
     return {"trigger": trigger, "type": "hire", "arguments": listed}
 
 
@@ -235,14 +241,16 @@ def pair(label):
 def settle_all(session, side):
     while shown := session.answer(Ask()).get("document"):
         rows = (
-            n for n, r in enumerate(shown["records"]) if "dispute" in r and "is_settled" not in r
+            i
+            for i, row in enumerate(shown["records"])
+            if "dispute" in row and "is_settled" not in row
         )
         row = next(rows, None)
         ask(session, "confirm" if row is None else "settle", row=row, side=side)
 
 
 @pytest.mark.parametrize(
-    ("task", "wanted", "said"),
+    ("task", "wanted", "predicted"),
     [
         (TASKS / "events.yaml", [event("hired", "A", "B")], [event("hired", "A", "C")]),
         (TASKS / "events.yaml", [event("hired", "A")], [event("C", "A")]),
@@ -253,13 +261,15 @@ def settle_all(session, side):
         ("gad", [{"relation": "yes"}], [{"relation": "no"}]),
     ],
 )
-def test_siding_with_the_model_leaves_no_disagreement_in_any_score(task, wanted, said):
-    gold, predictions = ([{"text": "hired A B C", "records": each}] for each in (wanted, said))
+def test_siding_with_the_model_leaves_no_disagreement_in_any_score(task, wanted, predicted):
+    gold, predictions = (
+        [{"text": "hired A B C", "records": records}] for records in (wanted, predicted)
+    )
     spanwise.score(task, gold=gold, predictions=predictions, out="run")
     with open_review(Path("run")) as session:
         settle_all(session, "model")
     results = spanwise.score(task, gold="run/reviewed.jsonl", predictions=predictions).results
-    assert {counts(each)[1:] for each in results if each.tp is not None} == {(0, 0)}
+    assert {counts(result)[1:] for result in results if result.tp is not None} == {(0, 0)}
     assert len(load(Path("run/reviewed.jsonl"))[0]["records"]) == 1
 
 
@@ -273,9 +283,9 @@ def test_overruling_a_fact_removes_each_record_of_it():
 
 
 def test_corrected_precision_counts_a_fix_that_makes_the_model_right():
-    gold = [names(f"A {n}", *"A" * (n < 100), id=n) for n in range(300)]
-    said = [each | {"records": [{"name": "A"}]} for each in gold]
-    spanwise.score(NAMES, gold=gold, predictions=said, out="run")
+    gold = [names(f"A {i}", *"A" * (i < 100), id=i) for i in range(300)]
+    predicted = [document | {"records": [{"name": "A"}]} for document in gold]
+    spanwise.score(NAMES, gold=gold, predictions=predicted, out="run")
     with open_review(Path("run")) as session:
         for number in range(20):
             if number % 2:
@@ -306,8 +316,8 @@ def test_a_confidence_in_reviewed_gold_changes_no_score():
     spanwise.score(NAMES, gold=gold, predictions=[gold[0] | {"records": UNSURE}], out="run")
     with open_review(Path("run")) as session:
         rows = session.answer(Ask())["document"]["records"]
-        ask(session, "settle", row=[e["side"] for e in rows].index("model"), side="model")
+        ask(session, "settle", row=[row["side"] for row in rows].index("model"), side="model")
     assert sorted(confidences("run/reviewed.jsonl")) == [0.25, 0.9]
-    surer = [gold[0] | {"records": [each | {"confidence": 1} for each in UNSURE]}]
+    surer = [gold[0] | {"records": [record | {"confidence": 1} for record in UNSURE]}]
     scored = spanwise.score(NAMES, gold="run/reviewed.jsonl", predictions=surer)
     assert counts(scored.headline) == (2, 0, 0)

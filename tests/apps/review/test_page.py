@@ -81,14 +81,16 @@ def start(task, *documents):
 
 def gold(file="found.gold.jsonl"):
     """Each mention is shown with its start."""
-    records = (each.records for each in spanwise.read(file))
-    return [map_mentions(each, lambda m: f"{m.text}@{m.start}") for each in records]
+    records = (document.records for document in spanwise.read(file))
+    return [
+        map_mentions(held, lambda mention: f"{mention.text}@{mention.start}") for held in records
+    ]
 
 
 def test_entities_are_corrected_and_added_and_survive_a_kill_and_a_reload(page):
     text = "🙂 No rash. Ann had a severe rash in Oslo, said Bo."
-    said = [["Ann", "city"], ["severe rash", "drug"], ["said", "person"]]
-    first = {"text": text, "records": [{"text": t, "type": k} for t, k in said]}
+    proposed = [["Ann", "city"], ["severe rash", "drug"], ["said", "person"]]
+    first = {"text": text, "records": [{"text": words, "type": kind} for words, kind in proposed]}
     documents = first, {"text": "Cy left.", "records": []}
     with start(ENTITIES, *documents) as url:
         curator = Curator(page, url)
@@ -119,7 +121,7 @@ def test_entities_are_corrected_and_added_and_survive_a_kill_and_a_reload(page):
         expect(page.locator(".text")).to_contain_text("Ann")
     wanted = {"Ann@11": "person", "rash@28": "drug", "Oslo@36": "city", "B@47": "person"}
     assert gold() == [[{"text": words, "type": kind} for words, kind in wanted.items()]]
-    assert [each["text"] for each in load(Path("found.gold.model-labelled.jsonl"))] == ["Cy left."]
+    assert [line["text"] for line in load(Path("found.gold.model-labelled.jsonl"))] == ["Cy left."]
 
 
 def test_relations_are_made_from_plain_text_without_typing(page):
@@ -141,14 +143,16 @@ def test_relations_are_made_from_plain_text_without_typing(page):
             "spanwise train task.yaml --gold note.gold.jsonl -o model"
         )
     effects = ("high fever@13", "rash@30")
-    assert gold("note.gold.jsonl") == [[{"drug": "Aspirin@0", "effect": each} for each in effects]]
+    assert gold("note.gold.jsonl") == [
+        [{"drug": "Aspirin@0", "effect": effect} for effect in effects]
+    ]
     (document,) = spanwise.read("note.gold.jsonl")
     assert [record["effect"].ids for record in document.records] == [("D3",), ("D2",)]
 
 
 def test_an_event_gains_and_loses_arguments(page):
-    found = save("found.jsonl", {"text": "Acme hired Ann and Bo today."})
-    with reviewing(found, "--task", TASKS / "events.yaml") as url:
+    source = save("found.jsonl", {"text": "Acme hired Ann and Bo today."})
+    with reviewing(source, "--task", TASKS / "events.yaml") as url:
         curator = Curator(page, url)
         curator.select("hired")
         curator.click("hire")
@@ -189,7 +193,7 @@ def test_a_text_gets_exactly_one_label_and_a_failure_is_not_empty_gold(page):
 
 def test_an_optional_group_of_labels_is_kept_added_and_removed(page):
     labels = {"polarity": ["yes", "no"], "certainty": ["sure", "unsure"]}
-    inner = {name: {"kind": "label", "labels": each} for name, each in labels.items()}
+    inner = {name: {"kind": "label", "labels": choices} for name, choices in labels.items()}
     group = {"kind": "group", "optional": True, "fields": inner}
     claim = {"polarity": "no", "certainty": "sure"}
     records = [
@@ -218,8 +222,8 @@ def test_an_optional_group_of_labels_is_kept_added_and_removed(page):
 
 def test_what_is_typed_is_kept_however_its_box_is_left(page):
     fields = {"name": "mention", "dose": "number", "why": {"kind": "text", "optional": True}}
-    found = {"text": "Ann", "records": [{"name": "Ann", "dose": 5}]}
-    with start(NAMES | {"fields": fields}, found) as url:
+    document = {"text": "Ann", "records": [{"name": "Ann", "dose": 5}]}
+    with start(NAMES | {"fields": fields}, document) as url:
         curator = Curator(page, url)
         curator.press("j e Tab x Tab")
         curator.sees("is not a number", "alert")
@@ -230,21 +234,22 @@ def test_what_is_typed_is_kept_however_its_box_is_left(page):
 
 
 def test_each_given_item_is_answered_with_one_key(page):
-    given = [{"subject": "Ann", "object": each} for each in ("Bo", "Rex")]
+    given = [{"subject": "Ann", "object": name} for name in ("Bo", "Rex")]
     task = {"instruction": "Relate them.", "given": dict.fromkeys(given[0], "mention")}
     task |= {"many": False, "fields": {"how": {"kind": "label", "labels": [*"abcdefghijk"]}}}
     with start(task, {"text": "Ann, Bo and Rex", "given": given}) as url:
         curator = Curator(page, url)
         curator.press("0 2 1 1")
         curator.confirm()
-    assert [(r["object"], r["how"]) for r in gold()[0]] == [("Bo@5", "b"), ("Rex@12", "k")]
+    answers = [(record["object"], record["how"]) for record in gold()[0]]
+    assert answers == [("Bo@5", "b"), ("Rex@12", "k")]
 
 
 def test_a_record_and_its_mention_lead_to_each_other_in_a_long_text(page):
     names = [f"Town{number}" for number in range(200)]
-    text = " ".join(f"Then we went a long way on to {each}." for each in names)
+    text = " ".join(f"Then we went a long way on to {name}." for name in names)
     with start(
-        NAMES, {"id": "/a/b.pdf", "text": text, "records": [{"name": n} for n in names]}
+        NAMES, {"id": "/a/b.pdf", "text": text, "records": [{"name": name} for name in names]}
     ) as url:
         Curator(page, url).press("k")
         expect(page.locator("mark.lit")).to_be_in_viewport()
@@ -281,8 +286,11 @@ def test_a_review_of_an_evaluation(endpoint, page):
         expect(page.locator("main")).to_contain_text("60.0 before, 100.0")
         expect(page.locator("main")).to_contain_text("Corrected precision: about 100.0")
     new = spanwise.read("run/reviewed.jsonl")
-    found = [sorted([*map_mentions(r, str).values()] for r in each.records) for each in new]
-    assert found == list(map(sorted, SAID))
+    records = [
+        sorted([*map_mentions(record, str).values()] for record in document.records)
+        for document in new
+    ]
+    assert records == list(map(sorted, SAID))
     assert new[2].meta["review"]["confirmed"][0]["type"] == "person"
     assert Path("run/gold.jsonl").read_bytes() == old
     assert "never writes over gold" in run("review", "run", "-o", "run/gold.jsonl", status=2).stderr

@@ -63,9 +63,9 @@ def wait_until(is_so):
 class Service:
     def __init__(self, process):
         self.process = process
-        while not (found := re.search(r"http://\S+:(\d+)/", line := process.stderr.readline())):
+        while not (match := re.search(r"http://\S+:(\d+)/", line := process.stderr.readline())):
             assert line, "the service ended"
-        self.url, self.port = found[0], int(found[1])
+        self.url, self.port = match[0], int(match[1])
 
     def call(self, path="/extract", body=None, **headers):
         """Return the status and the JSON of the answer."""
@@ -132,10 +132,10 @@ def test_answers_are_those_of_extract_and_fit_the_openapi_document(serve, endpoi
     validate(described)
     operation = described["paths"]["/extract"]["post"]
 
-    one = {"id": 7, "text": "Bo gave zinc and iron. 😀", "meta": {"ward": "A"}}
-    (wanted,) = load(run("extract", task, save("in.jsonl", one), *flags).stdout)
+    document = {"id": 7, "text": "Bo gave zinc and iron. 😀", "meta": {"ward": "A"}}
+    (wanted,) = load(run("extract", task, save("in.jsonl", document), *flags).stdout)
     assert (wanted["records"][0]["drugs"][0]["ids"], len(wanted["rejected"])) == (["D1"], 1)
-    for body, answer in ((one, wanted), ([one, one], [wanted, wanted]), ([], [])):
+    for body, answer in ((document, wanted), ([document, document], [wanted, wanted]), ([], [])):
         assert service.post(body) == (200, answer)
         check(body, operation["requestBody"], described)
         check(answer, operation["responses"]["200"], described)
@@ -144,8 +144,8 @@ def test_answers_are_those_of_extract_and_fit_the_openapi_document(serve, endpoi
             wanted | {"records": [record | {"days": 99}]}, operation["responses"]["200"], described
         )
 
-    bad = [b"", b"{", b"\xff", b"[" * 5000, 5, "text", {}, {"text": 5}, [one, {"id": 1}]]
-    bad += [{"text": "\ud800"}, one | {"id": []}]
+    bad = [b"", b"{", b"\xff", b"[" * 5000, 5, "text", {}, {"text": 5}, [document, {"id": 1}]]
+    bad += [{"text": "\ud800"}, document | {"id": []}]
     answers = list(map(service.post, bad))
     assert [status for status, _ in answers] == [400] * 4 + [422] * 7
     for status, answer in answers:
@@ -155,21 +155,24 @@ def test_answers_are_those_of_extract_and_fit_the_openapi_document(serve, endpoi
 
 
 def test_a_trained_model_serves_concurrent_clients(serve):
-    texts = [each["text"] for each in load(STORED_MODEL / "found.jsonl")]
+    texts = [line["text"] for line in load(STORED_MODEL / "found.jsonl")]
     service = serve(STORED_MODEL / "task.json", "--model", STORED_MODEL)
     with ThreadPoolExecutor(8) as clients:
-        answers = [each for _, each in clients.map(service.post, ({"text": t} for t in texts))]
+        answers = [
+            answer for _, answer in clients.map(service.post, ({"text": text} for text in texts))
+        ]
     wanted = spanwise.extract(STORED_MODEL / "task.json", texts, model=STORED_MODEL)
-    assert [(a["text"], [r["drug"]["text"] for r in a["records"]]) for a in answers] == [
-        (d.text, [r["drug"].text for r in d.records]) for d in wanted
-    ]
+    for answer, document in zip(answers, wanted, strict=True):
+        drugs = [record["drug"]["text"] for record in answer["records"]]
+        assert answer["text"] == document.text
+        assert drugs == [record["drug"].text for record in document.records]
 
 
 def test_requests_share_a_batch_up_to_the_limits_and_are_finished_after_sigterm(serve):
     service = serve(NAMES, "-m", "python:finder:Finder", "--max-queue", 5, "--max-body", 500)
     Path("go").touch()
     status, answers = service.post([{"text": text} for text in ("Ann", "Poison Bo", "Cy")])
-    assert (status, [each["status"] for each in answers]) == (200, ["ok", "failed", "ok"])
+    assert (status, [answer["status"] for answer in answers]) == (200, ["ok", "failed", "ok"])
     large = json.dumps({"text": "x" * 500}).encode()
     assert service.post(large)[0] == service.post([{"text": "x"}] * 6)[0] == 413
     assert service.post(gzip.compress(large), Content_Encoding="gzip")[0] == 413
@@ -184,7 +187,7 @@ def test_requests_share_a_batch_up_to_the_limits_and_are_finished_after_sigterm(
         service.wait_for_queue(2)
         gone.close()
         service.wait_for_queue(1)
-        calls += [clients.submit(service.post, {"text": f"Secret{n}"}) for n in range(4)]
+        calls += [clients.submit(service.post, {"text": f"Secret{i}"}) for i in range(4)]
         service.wait_for_queue(5)
         assert service.post({"text": "More"})[0] == 429
         slow = HTTPConnection("127.0.0.1", service.port, timeout=60)
@@ -195,7 +198,7 @@ def test_requests_share_a_batch_up_to_the_limits_and_are_finished_after_sigterm(
         slow.send(b"]")
         assert json.load(slow.getresponse()) == []
         Path("go").touch()
-        names = [each.result()[1]["records"][0]["name"]["text"] for each in calls]
+        names = [call.result()[1]["records"][0]["name"]["text"] for call in calls]
     assert names == ["Wait", "Secret0", "Secret1", "Secret2", "Secret3"]
     assert Path("batches").read_text().split() == ["1", "4"]
     assert (service.process.wait(60), service.process.stderr.read()) == (0, "")
@@ -206,7 +209,7 @@ def test_the_budget_holds_and_no_text_is_logged(serve, endpoint):
     flags = ["--price", 0, 100, "--max-tokens", 1000, "--max-cost", 0.35, *endpoint.options]
     service = serve(NAMES, *flags)
     with ThreadPoolExecutor(8) as clients:
-        answers = list(clients.map(service.post, ({"text": f"Secret{n}"} for n in range(8))))
+        answers = list(clients.map(service.post, ({"text": f"Secret{i}"} for i in range(8))))
     assert sorted(status for status, _ in answers) == [200] * 3 + [503] * 5
     assert "--max-cost" in service.post({"text": "Secret9"})[1]["error"]
     paid = next(answer for status, answer in answers if status == 200)
@@ -265,7 +268,7 @@ def test_no_client_is_harmed_by_anothers_text_or_shown_it(serve, endpoint, statu
 
     endpoint.answer = answer
     service = serve(NAMES, *endpoint.options)
-    texts = [f"Town{n}" if n % 5 else f"Secret{n}" for n in range(1, 41)]
+    texts = [f"Town{i}" if i % 5 else f"Secret{i}" for i in range(1, 41)]
     with ThreadPoolExecutor(20) as clients:
         answers = list(clients.map(lambda text: service.post({"text": text}), texts))
     for text, (code, body) in zip(texts, answers, strict=True):
@@ -278,7 +281,7 @@ def test_an_outage_is_an_error_and_the_service_is_not_ready_until_it_ends(serve,
     service = serve(NAMES, *endpoint.options, "--retries", 1)
     assert (service.post({"text": "Oslo"})[0], service.call("/ready")[0]) == (200, 200)
     endpoint.says(Failure(502))
-    assert {service.post({"text": f"Town{n}"})[0] for n in range(12)} == {503}
+    assert {service.post({"text": f"Town{i}"})[0] for i in range(12)} == {503}
     assert service.post({"text": "Oslo"})[0] == 200  # The cache says nothing about the provider.
     assert (service.call("/ready")[0], service.call("/health")[0]) == (503, 200)
     endpoint.answer = capitals

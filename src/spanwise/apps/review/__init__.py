@@ -1,1 +1,1 @@
-"""In a review, a person checks a model's records in the browser, and so makes new gold."""
+"""The review, in which a person checks a model's records in a browser, and so makes new gold."""

@@ -1,10 +1,10 @@
 """Change a document's rows. Whatever is kept has passed the same checks as any gold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from spanwise.apps.review.labels import Row
+from spanwise.apps.review.annotation import RecordRow, Rows, drop_other_places
 from spanwise.core.confidence import without_confidence
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
@@ -17,12 +17,14 @@ from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.steps.base import Step
 
-Rows = tuple[Row, ...]
 Side = Literal["gold", "model", "both"]
 
 
-class Editor:
-    """Each method returns new rows. `steps` link and parse the mentions that a person marks."""
+class RowEditor:
+    """An editor of one document's rows. Its methods return new rows, and change none in place.
+
+    `steps` give concepts and values to the mentions that a person marks.
+    """
 
     def __init__(self, task: Task, document: Document, steps: Sequence[Step] = ()) -> None:
         self._task = task
@@ -32,17 +34,15 @@ class Editor:
     def check(self, record: Record) -> Record:
         """Return a record as the gold will hold it, or raise an error that says why it cannot."""
         try:
-            stated = Document.model_validate(self._document.to_dict() | {"records": [record]})
-            checked = as_gold(self._task, stated)
+            unchecked = Document.model_validate(self._document.to_dict() | {"records": [record]})
+            checked = as_gold(self._task, unchecked)
         except RecordError as error:
             raise UsageError(error.reason) from None
         if missing := unplaced_mentions(checked):
             raise UsageError(f"{quote(missing[0].text)} is not in the text; select its words there")
         if fault := find_short_list(self._task.fields, checked.records[0]):
             raise UsageError(fault)
-        return dict(
-            map_mentions(checked.records[0], lambda m: m.model_copy(update={"other_places": ()}))
-        )
+        return drop_other_places(checked.records[0])
 
     def write(self, rows: Rows, number: int | None, record: Record) -> tuple[Rows, int]:
         """Put a person's record in a row, or in a new one. Return the rows and its number."""
@@ -57,16 +57,14 @@ class Editor:
         else:
             rows = _with_row(rows, number, record=first, is_edited=True, errors=())
             rows = self._keep(rows, number)
-        return (*rows, *(Row(each, "person") for each in repeats)), number
+        return (*rows, *(RecordRow(repeat, "person") for repeat in repeats)), number
 
     def add_proposals(self, rows: Rows, proposed: Rows) -> Rows:
         """Offer the records that a later extraction has found. They are not kept unless asked."""
         known = {record_key(self._task, row.record) for row in rows}
         new = (row for row in proposed if record_key(self._task, row.record) not in known)
-        return (
-            *rows,
-            *(replace(r, is_kept=False, errors=("from a later extraction",)) for r in new),
-        )
+        errors = ("from a later extraction",)
+        return (*rows, *(replace(row, is_kept=False, errors=errors) for row in new))
 
     def set_kept(self, rows: Rows, number: int, *, is_kept: bool) -> Rows:
         if not is_kept:
@@ -84,23 +82,23 @@ class Editor:
 
     def _add(self, rows: Rows, record: Record) -> tuple[Rows, int]:
         """Add a row, unless one already has the record."""
+        keys = [record_key(self._task, row.record) for row in rows]
         key = record_key(self._task, record)
-        equal = (n for n, row in enumerate(rows) if record_key(self._task, row.record) == key)
-        if (number := next(equal, None)) is None:
-            rows, number = (*rows, Row(record, "person")), len(rows)
+        number = keys.index(key) if key in keys else len(rows)
+        if number == len(rows):
+            rows = (*rows, RecordRow(record, "person"))
         elif not rows[number].is_kept:
             rows = _with_row(rows, number, record=record, is_edited=True)
         return self._keep(rows, number), number
 
     def _keep(self, rows: Rows, number: int) -> Rows:
-        """Keep a row, in place of any that equals it or, if one answer is allowed, is its rival."""
-        key_of = record_key if self._task.many else item_key
-        key = key_of(self._task, rows[number].record)
+        """Keep a row, and drop any that equals it or, if one answer is allowed, is its rival."""
+        key = identify_answer(self._task, rows[number].record)
         return tuple(
-            replace(row, is_kept=n == number, is_settled=True)
-            if n == number or (row.is_kept and key_of(self._task, row.record) == key)
+            replace(row, is_kept=i == number, is_settled=True)
+            if i == number or (row.is_kept and identify_answer(self._task, row.record) == key)
             else row
-            for n, row in enumerate(rows)
+            for i, row in enumerate(rows)
         )
 
     def _find_repeats(self, rows: Rows, record: Record) -> Iterator[Record]:
@@ -108,8 +106,14 @@ class Editor:
         if self._task.marks_everywhere:
             placer = Placer(Locator(self._document.text), same_words_only=True)
             placer.avoid([record, *(row.record for row in rows if row.is_kept)])
-            bare = map_mentions(record, lambda m: m.model_copy(update={"start": None, "end": None}))
+            no_offsets = {"start": None, "end": None}
+            bare = map_mentions(record, lambda mention: mention.model_copy(update=no_offsets))
             yield from placer.place([bare], everywhere=True)[0]
+
+
+def identify_answer(task: Task, record: Record) -> Hashable:
+    """Return a key that two records share if the gold cannot hold both of them."""
+    return record_key(task, record) if task.many else item_key(task, record)
 
 
 def _with_row(rows: Rows, number: int, **changes: Any) -> Rows:

@@ -9,19 +9,26 @@ from itertools import pairwise
 from statistics import median
 from typing import Literal
 
-from spanwise.apps.review.store import Store
-from spanwise.apps.review.subjects import Disagreements, Subject
+from spanwise.apps.review.decisions import DecisionLog
+from spanwise.apps.review.subjects import Disagreements, ReviewSubject
 from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document
 from spanwise.core.fields import leaf_fields
 from spanwise.core.record import CONFIDENCE
-from spanwise.display.pages.views import labels_of
+from spanwise.display.pages.views import collect_labels, list_label_fields
 
 Order = Literal["file", "random", "confidence"]
 
 
-def draw(key: str, purpose: str) -> float:
-    """Return a document's own random number from 0 to 1, which no other document changes."""
+_DEFAULT_HOLD_OUT = 0.2
+_RECENT = 20
+"""How many of the latest documents give the time that one takes."""
+_LONGEST_PAUSE = 600
+"""The most seconds between two documents that count as work, and not as a break."""
+
+
+def _draw_number(key: str, purpose: str) -> float:
+    """Return a random number from 0 to 1 that depends only on a document's key and a purpose."""
     return int(hashlib.sha256(f"{purpose} {key}".encode()).hexdigest()[:12], 16) / 16**12
 
 
@@ -29,22 +36,24 @@ def sort_keys(documents: Mapping[str, Document], order: Order) -> list[str]:
     """Return the documents' keys in this order. Those of equal confidence come at random."""
     if order == "file":
         return list(documents)
-    keys = sorted(documents, key=lambda key: draw(key, "order"))
-    return keys if order == "random" else sorted(keys, key=lambda k: _confidence(documents[k]))
+    keys = sorted(documents, key=lambda key: _draw_number(key, "order"))
+    if order == "confidence":
+        keys.sort(key=lambda key: _find_lowest_confidence(documents[key]))
+    return keys
 
 
-def _confidence(document: Document) -> float:
-    """A document is as confident as its least confident record. One without any comes last."""
-    stated = (parse_confidence(record.get(CONFIDENCE)) for record in document.records)
-    return min((each for each in stated if each is not None), default=2)
+def _find_lowest_confidence(document: Document) -> float:
+    """Return the confidence of the least confident record, or 2 to sort last if none has any."""
+    confidences = (parse_confidence(record.get(CONFIDENCE)) for record in document.records)
+    return min((confidence for confidence in confidences if confidence is not None), default=2)
 
 
 def is_held_out(key: str, share: float) -> bool:
-    """Draw once for all the documents that have the same text, and so the same start of a key."""
-    return draw(key.partition("-")[0], "held out") < share
+    """Tell whether a document falls in the test set. Copies of one text fall together."""
+    return _draw_number(key.partition("-")[0], "held out") < share
 
 
-def interleave(chosen: Sequence[str], held_out: Sequence[str], share: float) -> Iterator[str]:
+def _interleave(chosen: Sequence[str], held_out: Sequence[str], share: float) -> Iterator[str]:
     """Yield the chosen keys, with as many held-out ones among them as make up their share."""
     others = iter(held_out)
     owed = 0.0
@@ -56,98 +65,95 @@ def interleave(chosen: Sequence[str], held_out: Sequence[str], share: float) -> 
             owed -= 1
 
 
-DEFAULT_HOLD_OUT = 0.2
-_RECENT = 20
-_LONGEST_PAUSE = 600
-"""A longer time between two documents was a break, and does not count in the pace."""
-
-
 @dataclass(frozen=True)
-class Choice:
-    """This is a person's choice of which documents to see, and in which order."""
+class Selection:
+    """A person's choice of which documents to see, and in which order."""
 
     order: Order
     label: str | None = None
 
 
-class Queue:
-    def __init__(self, subject: Subject, store: Store, hold_out: float | None) -> None:
+class ReviewQueue:
+    """The order in which a review offers its documents, and how far it has got."""
+
+    def __init__(self, subject: ReviewSubject, log: DecisionLog, hold_out: float | None) -> None:
         self._subject = subject
-        self._store = store
+        self._log = log
         self._hold_out = hold_out
-        fields = [
-            (path, field) for path, field in leaf_fields(subject.task.all_fields) if field.labels
-        ]
-        self._label_fields = [path.rpartition(".")[2] for path, _ in fields]
-        self.labels = list(dict.fromkeys(label for _, field in fields for label in field.labels))
+        self._label_fields = list_label_fields(subject.task)
+        fields = (field for _, field in leaf_fields(subject.task.all_fields))
+        self.labels = list(dict.fromkeys(label for field in fields for label in field.labels))
+        """Every label of the task, by any of which a person may choose documents."""
         self.list_keys = cache(self._list_keys)
 
-    def share_held_out(self, choice: Choice) -> float:
-        """Unless a share is stated, one is kept apart only from a biased choice."""
+    def choose_held_out_share(self, selection: Selection) -> float:
+        """Return the test set's share. By default there is one only if the selection is biased."""
         if isinstance(self._subject, Disagreements):
             return 0
-        is_biased = choice.order == "confidence" or choice.label is not None
-        return DEFAULT_HOLD_OUT * is_biased if self._hold_out is None else self._hold_out
+        is_biased = selection.order == "confidence" or selection.label is not None
+        return _DEFAULT_HOLD_OUT * is_biased if self._hold_out is None else self._hold_out
 
-    def find_next(self, choice: Choice, after: str | None) -> str | None:
+    def find_next(self, selection: Selection, after: str | None) -> str | None:
         """Return the first open document after this one, going round, or None if there is none."""
-        keys = self.list_keys(choice)
+        keys = self.list_keys(selection)
         start = keys.index(after) + 1 if after in keys else 0
-        return next((k for k in keys[start:] + keys[:start] if self.status_of(k) == "open"), None)
+        rotated = keys[start:] + keys[:start]
+        return next((key for key in rotated if self.get_status(key) == "open"), None)
 
-    def find_neighbour(self, choice: Choice, key: str, step: int) -> str | None:
-        keys = self.list_keys(choice)
+    def find_neighbour(self, selection: Selection, key: str, step: int) -> str | None:
+        keys = self.list_keys(selection)
         position = keys.index(key) + step if key in keys else -1
         return keys[position] if 0 <= position < len(keys) else None
 
-    def status_of(self, key: str) -> str:
-        labels = self._store.log.labels.get(key)
-        return "open" if not labels else labels.status
+    def get_status(self, key: str) -> str:
+        annotation = self._log.annotations.get(key)
+        return annotation.status if annotation else "open"
 
-    def search(self, choice: Choice, words: str, status: str | None) -> Iterator[str]:
-        """Yield the chosen documents, and then any others that were worked on."""
+    def search(self, selection: Selection, words: str, status: str | None) -> Iterator[str]:
+        """Yield the documents with these words and this status, of those chosen or worked on."""
         wanted, documents = words.casefold().split(), self._subject.documents
-        decided = (k for k in self._store.log.labels if k in documents and choice.label is None)
-        for key in dict.fromkeys([*self.list_keys(choice), *decided]):
-            labels = self._store.labels_of(key)
-            if status in (None, labels.status) or (status == "flagged" and labels.note is not None):
-                text = (
-                    f"{documents[key].id} {documents[key].text} {labels.note or ''}"
-                    if wanted
-                    else ""
-                )
-                if all(each in text.casefold() for each in wanted):
+        decided = self._log.annotations if selection.label is None else ()
+        for key in dict.fromkeys([*self.list_keys(selection), *decided]):
+            annotation = self._log.get_annotation(key)
+            has_status = status in (None, annotation.status)
+            is_flagged = status == "flagged" and annotation.note is not None
+            if (document := documents.get(key)) and (has_status or is_flagged):
+                text = f"{document.id} {document.text} {annotation.note or ''}" if wanted else ""
+                if all(word in text.casefold() for word in wanted):
                     yield key
 
-    def count(self, choice: Choice) -> Counter[str]:
-        return Counter(map(self.status_of, self.list_keys(choice)))
+    def count(self, selection: Selection) -> Counter[str]:
+        return Counter(map(self.get_status, self.list_keys(selection)))
 
-    def seconds_each(self) -> float | None:
-        """Return the usual time for a document lately, once there are a few to go by."""
+    def measure_seconds_per_document(self) -> float | None:
+        """Return the median time spent on the latest documents, once there are a few to go by."""
         times: dict[str, float] = {}
-        for step in reversed(self._store.log.history):
-            if step.before.status != "confirmed" and self.status_of(step.key) == "confirmed":
-                times.setdefault(step.key, step.time)
+        for decision in reversed(self._log.history):
+            is_confirmed = self.get_status(decision.key) == "confirmed"
+            if is_confirmed and decision.before.status != "confirmed":
+                times.setdefault(decision.key, decision.time)
             if len(times) > _RECENT:
                 break
-        gaps = [a - b for a, b in pairwise(times.values()) if 0 < a - b < _LONGEST_PAUSE]
+        pauses = (later - earlier for later, earlier in pairwise(times.values()))
+        gaps = [pause for pause in pauses if 0 < pause < _LONGEST_PAUSE]
         return median(gaps) if len(gaps) > 1 else None
 
-    def _list_keys(self, choice: Choice) -> list[str]:
-        subject, share = self._subject, self.share_held_out(choice)
-        documents = {k: each for k, each in subject.documents.items() if subject.needs_review(k)}
-        apart = [key for key in sort_keys(documents, "random") if is_held_out(key, share)]
+    def _list_keys(self, selection: Selection) -> list[str]:
+        subject, share = self._subject, self.choose_held_out_share(selection)
+        due = filter(subject.needs_review, subject.documents)
+        documents = {key: subject.documents[key] for key in due}
+        held_out = [key for key in sort_keys(documents, "random") if is_held_out(key, share)]
         chosen = [
             key
-            for key in sort_keys(documents, choice.order)
+            for key in sort_keys(documents, selection.order)
             if not is_held_out(key, share)
-            and (choice.label is None or self._has(key, choice.label))
+            and (selection.label is None or self._has_label(key, selection.label))
         ]
-        keys = list(interleave(chosen, apart, share))
-        return keys if choice.label else list(dict.fromkeys([*keys, *apart]))
+        keys = list(_interleave(chosen, held_out, share))
+        return keys if selection.label else list(dict.fromkeys([*keys, *held_out]))
 
-    def _has(self, key: str, label: str) -> bool:
+    def _has_label(self, key: str, label: str) -> bool:
         subject = self._subject
-        records = subject.documents[key].records + self._store.labels_of(key).records
+        records = subject.documents[key].records + self._log.get_annotation(key).records
         records += subject.gold[key].records if isinstance(subject, Disagreements) else []
-        return label in labels_of(records, self._label_fields)
+        return label in collect_labels(records, self._label_fields)

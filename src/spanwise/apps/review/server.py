@@ -9,12 +9,12 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
-from spanwise.apps.hosting import HEADERS, is_own_origin, is_token, listen
+from spanwise.apps.hosting import SECURITY_HEADERS, is_own_origin, is_token, listen
 from spanwise.apps.review.session import Ask, ReviewSession
 from spanwise.apps.review.subjects import Disagreements
 from spanwise.core.errors import SpanwiseError
 from spanwise.core.settings import explain_error
-from spanwise.display.pages.page import page
+from spanwise.display.pages.page import render_page
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +23,11 @@ _SCRIPTS = [
 ]
 _LARGEST_BODY = 1_000_000
 _IDLE_SECONDS = 2
-"""The model-labelled documents are written once the page has been quiet for this long."""
+"""How long the page must be quiet before the model-labelled documents are written."""
 
 
 class ReviewServer:
-    """Requests are answered one at a time, on the event loop, so the session needs no lock."""
+    """The review's web server. It answers one request at a time, so the session needs no lock."""
 
     def __init__(self, session: ReviewSession, port: int) -> None:
         self._socket = listen("127.0.0.1", port)
@@ -55,13 +55,12 @@ class ReviewServer:
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         """Check the token, the origin and the host, as a site can point its name at loopback."""
         headers, host = request.headers, request.headers.get("Host")
-        token = (
-            request.query.get("token") if request.method == "GET" else headers.get("Authorization")
-        )
+        is_page = request.method == "GET"
+        token = request.query.get("token") if is_page else headers.get("Authorization")
         if not (host in self._hosts and is_own_origin(headers) and is_token(token, self._token)):
             raise web.HTTPForbidden(text="Open the address that spanwise review printed.")
         response = await handler(request)
-        response.headers.update(HEADERS)
+        response.headers.update(SECURITY_HEADERS)
         return response
 
     async def _show_page(self, _: web.Request) -> web.Response:
@@ -75,13 +74,11 @@ class ReviewServer:
             ),
             "needsAnswers": task.needs_answers,
             "labels": session.queue.labels,
-            "order": session.settings.choice.order,
-            "label": session.settings.choice.label,
+            "order": session.default_selection.order,
+            "label": session.default_selection.label,
         }
-        return web.Response(
-            text=page(f"Review of {task.name}", _SCRIPTS, data),
-            content_type="text/html",
-        )
+        page = render_page(f"Review of {task.name}", _SCRIPTS, data)
+        return web.Response(text=page, content_type="text/html")
 
     async def _decide(self, request: web.Request) -> web.Response:
         try:

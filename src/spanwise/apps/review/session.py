@@ -1,36 +1,36 @@
-"""A session carries out what the page asks for, and tells it what to show next."""
+"""Carry out what the review's page asks for, and tell it what to show next."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
 from pydantic import BaseModel, NonNegativeInt
 from pydantic_core import to_json, to_jsonable_python
 
-from spanwise.apps.review.editor import Editor, Rows, Side
+from spanwise.apps.review.annotation import DocumentAnnotation, Rows
+from spanwise.apps.review.decisions import hash_content
+from spanwise.apps.review.editor import RowEditor, Side
 from spanwise.apps.review.findings import describe_findings, list_commands
-from spanwise.apps.review.labels import Labels
-from spanwise.apps.review.outputs import digest
-from spanwise.apps.review.queue import Choice, Order, Queue, is_held_out
-from spanwise.apps.review.store import Store
-from spanwise.apps.review.subjects import Disagreements, Subject
+from spanwise.apps.review.queue import Order, ReviewQueue, Selection, is_held_out
+from spanwise.apps.review.store import ReviewStore
+from spanwise.apps.review.subjects import Disagreements, ReviewSubject
 from spanwise.core.confidence import without_confidence
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import describe_wrong_answers
 from spanwise.core.record import Record
 from spanwise.core.record_key import item_key
-from spanwise.display.pages.views import View, record_view, text_view
+from spanwise.display.pages.views import View, view_record, view_text
 from spanwise.io.evidence import Evidence
 from spanwise.steps.base import Step
 from spanwise.steps.linking.linker import Linker
 
 _MOST_LISTED = 200
-_EXCERPT = 160
+_EXCERPT_LENGTH = 160
 
 
 class Ask(BaseModel):
-    """This is one request of the page. Each action uses only some of the fields."""
+    """One request from the review's page. Each action uses only some of the fields."""
 
     action: Literal[
         "open", "previous", "next", "list", "finish", "concepts", "undo",
@@ -38,7 +38,7 @@ class Ask(BaseModel):
     ] = "open"  # fmt: skip
     key: str | None = None
     revision: str | None = None
-    """A decision counts only if the page was showing the document as it now is."""
+    """The hash of the document as the page shows it. A decision about an old one is ignored."""
     order: Order | None = None
     label: str | None = None
     row: NonNegativeInt | None = None
@@ -46,45 +46,51 @@ class Ask(BaseModel):
     side: Side = "gold"
     note: str | None = None
     insist: bool = False
-    """If true, the person confirms a document although the model failed on it."""
+    """Whether to confirm a document although the model failed on it."""
     search: str = ""
     status: str | None = None
     field: str = ""
 
 
-@dataclass(frozen=True)
-class ReviewOptions:
-    task_arguments: Sequence[str]
-    """The words that name the task in the commands which the review suggests."""
-    """The task is called this in the commands that a review suggests."""
-    choice: Choice
-    hold_out: float | None = None
-
-
 class ReviewSession:
+    """An open review, which answers the requests of its page.
+
+    Args:
+        selection: The documents and the order that a request gets unless it names others.
+        hold_out: The share of documents that is kept apart as a test set.
+        steps: The steps that give concepts and values to the mentions that a person marks.
+        task_arguments: The words that name the task in the commands that the review suggests.
+    """
+
     def __init__(
         self,
-        subject: Subject,
-        store: Store,
-        settings: ReviewOptions,
-        steps: Sequence[Step] = (),
+        subject: ReviewSubject,
+        store: ReviewStore,
+        *,
+        selection: Selection,
+        hold_out: float | None,
+        steps: Sequence[Step],
+        task_arguments: Sequence[str],
     ) -> None:
-        """`steps` link and parse the mentions that a person marks."""
         self.subject = subject
         self.store = store
-        self.settings = settings
-        self.queue = Queue(subject, store, settings.hold_out)
+        self.queue = ReviewQueue(subject, store.log, hold_out)
+        self.default_selection = selection
+        self._task_arguments = task_arguments
         self._steps = steps
         self._propose = lru_cache(maxsize=8)(self._make_proposal)
-        self._evidence = lru_cache(maxsize=8)(lambda key: Evidence(subject.documents[key]))
+        self._find_evidence = lru_cache(maxsize=8)(lambda key: Evidence(subject.documents[key]))
 
-    def answer(self, ask: Ask) -> View:
-        """Carry out a request. One that cannot be raises `UsageError`, and changes nothing."""
-        default = self.settings.choice
-        label = default.label if ask.label is None else ask.label or None
-        choice = Choice(ask.order or default.order, label)
-        view = self._carry_out(ask, choice)
-        progress = {"counts": self.queue.count(choice), "seconds": self.queue.seconds_each()}
+    def answer(self, request: Ask) -> View:
+        """Carry out a request, or else raise `UsageError` and change nothing."""
+        default = self.default_selection
+        label = default.label if request.label is None else request.label or None
+        selection = Selection(request.order or default.order, label)
+        view = self._carry_out(request, selection)
+        progress = {
+            "counts": self.queue.count(selection),
+            "seconds": self.queue.measure_seconds_per_document(),
+        }
         if self.store.fault:
             view = {"notice": self.store.fault} | view
         return view | progress | {"canUndo": bool(self.store.log.history)}
@@ -94,170 +100,177 @@ class ReviewSession:
         self.store.save()
         return {
             "findings": list(describe_findings(self.subject, self.store)),
-            "commands": list_commands(self.subject, self.store, self.settings.task_arguments),
+            "commands": list_commands(self.subject, self.store, self._task_arguments),
         }
 
-    def _carry_out(self, ask: Ask, choice: Choice) -> View:
-        key = ask.key if ask.key in self.subject.documents else None
-        match ask.action:
+    def _carry_out(self, request: Ask, selection: Selection) -> View:
+        key = request.key if request.key in self.subject.documents else None
+        match request.action:
             case "list":
-                return self._list(ask, choice)
+                return self._list_documents(request, selection)
             case "finish":
                 return self.conclude()
             case "concepts":
-                return {"concepts": self._find_concepts(ask)}
+                return {"concepts": self._find_concepts(request)}
             case "undo":
                 undone = self.store.undo()
-                return self._show(undone if undone in self.subject.documents else key, choice)
+                return self._show(undone if undone in self.subject.documents else key, selection)
             case "open":
-                return self._show(key or self.queue.find_next(choice, None), choice)
+                return self._show(key or self.queue.find_next(selection, None), selection)
         if key is None:
             raise UsageError("there is no such document; reload the page")
-        if ask.action in ("previous", "next"):
-            step = 1 if ask.action == "next" else -1
-            return self._show(self.queue.find_neighbour(choice, key, step) or key, choice)
-        if ask.revision != self._revision(key):
+        if request.action in ("previous", "next"):
+            step = 1 if request.action == "next" else -1
+            return self._show(self.queue.find_neighbour(selection, key, step) or key, selection)
+        if request.revision != self._hash_revision(key):
             notice = "The document had changed, perhaps in another tab, so that was not done."
-            return self._show(key, choice) | {"notice": notice}
-        labels, row = self._decide(ask, key, choice)
-        self.store.decide(key, labels)
-        if ask.action in ("confirm", "skip") or (ask.action == "flag" and ask.note is not None):
-            return self._show(self.queue.find_next(choice, key), choice)
-        return self._show(key, choice) | {"row": row}
+            return self._show(key, selection) | {"notice": notice}
+        annotation, row = self._decide(request, key, selection)
+        self.store.decide(key, annotation)
+        is_flagged = request.action == "flag" and request.note is not None
+        if request.action in ("confirm", "skip") or is_flagged:
+            return self._show(self.queue.find_next(selection, key), selection)
+        return self._show(key, selection) | {"row": row}
 
-    def _decide(self, ask: Ask, key: str, choice: Choice) -> tuple[Labels, int | None]:
-        """Return the document's labels after a decision, and the row that it was about."""
-        stored = self.store.labels_of(key)
+    def _decide(
+        self, request: Ask, key: str, selection: Selection
+    ) -> tuple[DocumentAnnotation, int | None]:
+        """Return the document's annotation after a decision, and the row that it was about."""
+        stored = self.store.log.get_annotation(key)
         # To skip or flag a document leaves it for later, unless it is already gold.
         skipped = stored if stored.status == "confirmed" else replace(stored, status="skipped")
-        match ask.action:
+        match request.action:
             case "skip":
                 return skipped, None
             case "flag":
-                return replace(stored if ask.note is None else skipped, note=ask.note), None
+                return replace(stored if request.note is None else skipped, note=request.note), None
             case "reopen":
                 return replace(stored, status="open"), None
             case "confirm":
-                return self._confirm(ask, key, choice), None
-        before = self._with_rows(key)
-        rows, row = self._edit(ask, key, before.rows)
-        labels = replace(before, rows=rows)
+                return self._confirm(request, key, selection), None
+        before = self._prepare_annotation(key)
+        rows, row = self._edit(request, key, before.rows)
+        annotation = replace(before, rows=rows)
         is_gold = self.subject.make_gold(key, before) is not None
-        if is_gold and (fault := self._find_fault(labels)) and not self._find_fault(before):
+        if is_gold and (fault := self._find_fault(annotation)) and not self._find_fault(before):
             raise UsageError(f"that would leave gold in which {fault}")
-        return labels, row
+        return annotation, row
 
-    def _confirm(self, ask: Ask, key: str, choice: Choice) -> Labels:
-        labels, said = self._with_rows(key), self.subject.documents[key]
-        if fault := self._find_fault(labels):
+    def _confirm(self, request: Ask, key: str, selection: Selection) -> DocumentAnnotation:
+        annotation, predicted = self._prepare_annotation(key), self.subject.documents[key]
+        if fault := self._find_fault(annotation):
             raise UsageError(f"this cannot be gold yet, as {fault}")
-        kept = [row for row in labels.rows if row.is_kept]
+        kept = [row for row in annotation.rows if row.is_kept]
         for record in (row.record for row in kept if row.side in ("model", "person")):
-            self._editor(key).check(record)  # The task may have changed since it was kept.
+            self._make_editor(key).check(record)  # The task may have changed since it was kept.
         is_untouched = not any(row.is_edited or row.side == "person" for row in kept)
-        is_unread = said.status != "ok" and labels.status != "confirmed" and is_untouched
-        if is_unread and not (ask.insist or isinstance(self.subject, Disagreements)):
+        is_unread = predicted.status != "ok" and annotation.status != "confirmed" and is_untouched
+        if is_unread and not (request.insist or isinstance(self.subject, Disagreements)):
             raise UsageError(
                 "the model did not read all of this text; label it, skip it, or confirm it anyway"
             )
-        return replace(labels, status="confirmed", is_held_out=self._is_held_out(key, choice))
+        is_for_testing = self._is_held_out(key, selection)
+        return replace(annotation, status="confirmed", is_held_out=is_for_testing)
 
-    def _is_held_out(self, key: str, choice: Choice) -> bool:
-        """A confirmed document stays in its file, whichever share is kept apart later."""
-        labels = self.store.labels_of(key)
-        is_drawn = is_held_out(key, self.queue.share_held_out(choice))
-        return labels.is_held_out or (is_drawn and labels.status != "confirmed")
+    def _is_held_out(self, key: str, selection: Selection) -> bool:
+        """Tell whether a document is for the test set. A confirmed one never changes files."""
+        annotation = self.store.log.get_annotation(key)
+        is_drawn = is_held_out(key, self.queue.choose_held_out_share(selection))
+        return annotation.is_held_out or (is_drawn and annotation.status != "confirmed")
 
-    def _edit(self, ask: Ask, key: str, rows: Rows) -> tuple[Rows, int]:
-        editor = self._editor(key)
-        if ask.action == "write" and ask.row is None:
-            return editor.write(rows, None, ask.record)
-        if ask.row is None or ask.row >= len(rows):
+    def _edit(self, request: Ask, key: str, rows: Rows) -> tuple[Rows, int]:
+        editor = self._make_editor(key)
+        if request.action == "write" and request.row is None:
+            return editor.write(rows, None, request.record)
+        if request.row is None or request.row >= len(rows):
             raise UsageError("there is no such record; reload the page")
-        if ask.action == "write":
-            return editor.write(rows, ask.row, ask.record)
-        if ask.action != "settle":
-            return editor.set_kept(rows, ask.row, is_kept=ask.action == "keep"), ask.row
-        if (dispute := rows[ask.row].dispute) is None:
+        if request.action == "write":
+            return editor.write(rows, request.row, request.record)
+        if request.action != "settle":
+            return editor.set_kept(rows, request.row, is_kept=request.action == "keep"), request.row
+        if (dispute := rows[request.row].dispute) is None:
             raise UsageError("the gold and the model agree about this record")
-        return editor.settle(rows, dispute, ask.side), ask.row
+        return editor.settle(rows, dispute, request.side), request.row
 
-    def _find_fault(self, labels: Labels) -> str | None:
-        given = labels.document.given if labels.document else []
-        return describe_wrong_answers(self.subject.task, given, labels.records)
+    def _find_fault(self, annotation: DocumentAnnotation) -> str | None:
+        given = annotation.document.given if annotation.document else []
+        return describe_wrong_answers(self.subject.task, given, annotation.records)
 
-    def _with_rows(self, key: str) -> Labels:
-        """Return the labels with their rows, which are the model's until a person decides."""
-        labels = self.store.labels_of(key)
-        if labels.status == "confirmed":
-            return labels
+    def _prepare_annotation(self, key: str) -> DocumentAnnotation:
+        """Return an annotation with its rows, which are the model's until a person decides."""
+        annotation = self.store.log.get_annotation(key)
+        if annotation.status == "confirmed":
+            return annotation
         rows, proposal = self._propose(key)
-        if not labels.document:
-            return replace(
-                labels, document=self.subject.without_model(key), rows=rows, proposal=proposal
-            )
-        if labels.proposal in ("", proposal):
-            return labels
-        return replace(
-            labels, rows=self._editor(key).add_proposals(labels.rows, rows), proposal=proposal
-        )
+        if not annotation.document:
+            document = self.subject.strip_prediction(key)
+            return replace(annotation, document=document, rows=rows, proposal=proposal)
+        if annotation.proposal in ("", proposal):
+            return annotation
+        rows = self._make_editor(key).add_proposals(annotation.rows, rows)
+        return replace(annotation, rows=rows, proposal=proposal)
 
     def _make_proposal(self, key: str) -> tuple[Rows, str]:
         rows = self.subject.propose_rows(key)
-        return rows, digest(to_json([without_confidence(row.record) for row in rows]))
+        return rows, hash_content(to_json([without_confidence(row.record) for row in rows]))
 
-    def _editor(self, key: str) -> Editor:
-        return Editor(self.subject.task, self.subject.without_model(key), self._steps)
+    def _make_editor(self, key: str) -> RowEditor:
+        return RowEditor(self.subject.task, self.subject.strip_prediction(key), self._steps)
 
-    def _revision(self, key: str) -> str:
-        labels = self._with_rows(key)
-        return digest(to_json([labels.status, labels.rows]))
+    def _hash_revision(self, key: str) -> str:
+        annotation = self._prepare_annotation(key)
+        return hash_content(to_json([annotation.status, annotation.rows]))
 
-    def _show(self, key: str | None, choice: Choice) -> View:
+    def _show(self, key: str | None, selection: Selection) -> View:
         if key is None:
             return self.conclude()
-        task, labels, said = self.subject.task, self._with_rows(key), self.subject.documents[key]
-        evidence = self._evidence(key)
-        items = {item_key(task, item): number for number, item in enumerate(said.given)}
+        task, predicted = self.subject.task, self.subject.documents[key]
+        annotation = self._prepare_annotation(key)
+        evidence = self._find_evidence(key)
+        items = {item_key(task, item): number for number, item in enumerate(predicted.given)}
+
+        def find_item(record: Record) -> int | None:
+            return items.get(item_key(task, record))
+
         rows = [
-            record_view(
-                row.record,
-                evidence,
-                **row.to_dict(),
-                item=items.get(item_key(task, row.record)),
-            )
-            for row in labels.rows
+            view_record(row.record, evidence, **row.to_dict(), item=find_item(row.record))
+            for row in annotation.rows
         ]
-        shown = text_view(said) | {
+        shown = view_text(predicted) | {
             "key": key,
-            "revision": self._revision(key),
-            "state": labels.status,
-            "note": labels.note,
-            "isHeldOut": self._is_held_out(key, choice),
+            "revision": self._hash_revision(key),
+            "state": annotation.status,
+            "note": annotation.note,
+            "isHeldOut": self._is_held_out(key, selection),
             "records": rows,
             "items": [
-                record_view(each, evidence, record=to_jsonable_python(each)) for each in said.given
+                view_record(item, evidence, record=to_jsonable_python(item))
+                for item in predicted.given
             ],
         }
         return {"document": shown}
 
-    def _list(self, ask: Ask, choice: Choice) -> View:
-        keys = list(self.queue.search(choice, ask.search, ask.status))
+    def _list_documents(self, request: Ask, selection: Selection) -> View:
+        keys = list(self.queue.search(selection, request.search, request.status))
 
         def describe(key: str) -> View:
-            shown, labels = text_view(self.subject.documents[key]), self.store.labels_of(key)
-            brief = {
+            shown = view_text(self.subject.documents[key])
+            annotation = self.store.log.get_annotation(key)
+            return {
+                "key": key,
                 "title": shown["title"],
-                "text": shown["text"][:_EXCERPT],
+                "text": shown["text"][:_EXCERPT_LENGTH],
                 "status": shown["status"],
+                "state": annotation.status,
+                "note": annotation.note,
             }
-            return brief | {"key": key, "state": labels.status, "note": labels.note}
 
         return {"documents": list(map(describe, keys[:_MOST_LISTED])), "found": len(keys)}
 
-    def _find_concepts(self, ask: Ask) -> list[View]:
-        linkers = (each for each in self._steps if isinstance(each, Linker))
-        found = (
-            each for linker in linkers for each in linker.search(ask.field, ask.search, ask.record)
-        )
-        return [each.model_dump() for each in found]
+    def _find_concepts(self, request: Ask) -> list[View]:
+        return [
+            candidate.model_dump()
+            for step in self._steps
+            if isinstance(step, Linker)
+            for candidate in step.search(request.field, request.search, request.record)
+        ]

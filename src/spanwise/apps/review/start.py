@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from spanwise.apps.review.queue import Choice, Order
-from spanwise.apps.review.session import ReviewOptions, ReviewSession
-from spanwise.apps.review.store import open_store
-from spanwise.apps.review.subjects import Disagreements, Subject, Texts
+from spanwise.apps.review.queue import Order, Selection
+from spanwise.apps.review.session import ReviewSession
+from spanwise.apps.review.store import ENDINGS, open_store
+from spanwise.apps.review.subjects import Disagreements, ReviewSubject, TextsToLabel
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
@@ -45,9 +45,10 @@ def open_review(
     if output and output.suffix.lower() != ".jsonl":
         raise UsageError(f"cannot write {output}: end its name in .jsonl")
     linking = linking or LinkingSettings()
-    subject: Subject
+    subject: ReviewSubject
     if task:
-        subject = Texts(loaded := linking.apply_to(Dataset.load(task).task), _read(loaded, source))
+        loaded = linking.apply_to(Dataset.load(task).task)
+        subject = TextsToLabel(loaded, _read_source(loaded, source))
         output = output or _name_gold(source)
     elif source.is_file():
         raise UsageError(f"to review {source}, add --task TASK")
@@ -57,15 +58,22 @@ def open_review(
         evaluation = read_run(source)
         subject = Disagreements(replace(evaluation, task=linking.apply_to(evaluation.task)))
         output = output or source / "reviewed.jsonl"
-    for ending in (".jsonl", ".test.jsonl", ".model-labelled.jsonl", ".decisions.jsonl"):
+    for ending in ENDINGS:
         refuse_to_overwrite(output.with_suffix(ending), [source, task])
     if task and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"{output} would be read as one of the texts; write outside {source}")
-    choice = Choice(order or ("file" if task else "random"), label)
+    selection = Selection(order or ("file" if task else "random"), label)
     steps = choose_normalisers(subject.task, linking, keep="all")
-    named = task_arguments or [str(task or source / TASK)]
+    task_arguments = task_arguments or [str(task or source / TASK)]
     with open_store(subject, output) as store:
-        session = ReviewSession(subject, store, ReviewOptions(named, choice, hold_out), steps)
+        session = ReviewSession(
+            subject,
+            store,
+            selection=selection,
+            hold_out=hold_out,
+            steps=steps,
+            task_arguments=task_arguments,
+        )
         if label is not None and label not in (labels := session.queue.labels):
             remedy = suggest(label, labels) if labels else "the task has none"
             raise UsageError(f"--label: there is no label '{label}'; {remedy}")
@@ -79,21 +87,21 @@ def _name_gold(source: Path) -> Path:
     return named.with_suffix(".gold.jsonl")
 
 
-def _read(task: Task, source: Path) -> list[Document]:
+def _read_source(task: Task, source: Path) -> list[Document]:
     """Read documents with their records, if they have any. Those that do not fit can be mended."""
     try:
-        found = read_documents(task, source)
+        inputs = read_documents(task, source)
     except ColumnError:  # The table has only texts.
-        found = list(DocumentReader().read(find_files([source], raise_error)))
+        inputs = list(DocumentReader().read(find_files([source], raise_error)))
     documents: list[Document] = []
-    for each in found:
-        if "records" not in each.value.model_fields_set:
-            documents += to_inputs(task, [each])
+    for located in inputs:
+        if "records" not in located.value.model_fields_set:
+            documents += to_inputs(task, [located])
             continue
         try:
-            documents.append(fit_located(task, each, as_gold).value)
+            documents.append(fit_located(task, located, as_gold).value)
         except UsageError:
-            documents.append(fit_located(task, each, as_prediction).value)
+            documents.append(fit_located(task, located, as_prediction).value)
     if not (current := drop_outdated(documents)):
         raise UsageError(f"{source} holds only citations that PubMed has deleted")
     return current

@@ -1,64 +1,135 @@
 """Keep a review's log and its outputs in step, whenever the process is stopped."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import os
+from collections.abc import Container, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from spanwise.apps.review.labels import Labels
-from spanwise.apps.review.log import Line, Log
-from spanwise.apps.review.outputs import GoldFile, digest
-from spanwise.apps.review.subjects import Subject, Texts
-from spanwise.apps.review.version_1.convert import convert_old_log
+from spanwise.apps.review.annotation import DocumentAnnotation
+from spanwise.apps.review.decisions import DecisionLog, LogLine, hash_content
+from spanwise.apps.review.subjects import ReviewSubject, TextsToLabel
+from spanwise.apps.review.version_1 import convert_old_log
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import as_gold
-from spanwise.io.saving.output import Output
+from spanwise.io.saving.output import Output, replace_keeping_mode
+from spanwise.io.syntax import jsonl
+
+_HELD_OUT = ".test.jsonl"
+_MODEL_LABELLED = ".model-labelled.jsonl"
+_DECISIONS = ".decisions.jsonl"
+ENDINGS = ".jsonl", _HELD_OUT, _MODEL_LABELLED, _DECISIONS
+"""The endings of all the files that a review writes, which share the stem of its gold."""
 
 _MOST_WRITTEN_AT_ONCE = 500
-"""With more model-labelled documents than this, a decision does not wait for their file."""
+"""The most model-labelled documents for which a decision waits until their file is written."""
 
 
-class Store:
-    """A decision goes to the log first. The gold follows at once, and on each start."""
+class ReviewFile:
+    """A file of documents that a review rewrites, unless somebody else has changed it.
 
-    def __init__(self, subject: Subject, output: Output) -> None:
-        """The gold's place must have been claimed, so that nobody else adds to the log."""
+    It remembers each document's line, so that a decision serialises only one of them.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._output = Output(path)
+        self._lines: dict[str, bytes] = {}
+        self._is_stale = True
+        self._written_stamp: tuple[int, int] | None = None
+
+    def __len__(self) -> int:
+        return sum(map(bool, self._lines.values()))
+
+    def lock(self) -> AbstractContextManager[object]:
+        """Keep any other job from writing the file while the block runs."""
+        return self._output.claim()
+
+    def put(self, key: str, document: Document | None) -> None:
+        """Set a document's line, or with None leave the document out."""
+        line = jsonl.to_line(document.to_dict()).encode() if document else b""
+        self._is_stale |= line != self._lines.get(key, b"")
+        self._lines[key] = line
+
+    def check(self, written: Container[str], *, is_new: bool = False) -> None:
+        """Raise an error if the file exists, and its hash is not among those `written` here."""
+        is_as_left = self._read_stamp() in (None, self._written_stamp)
+        if is_as_left or hash_content(self.path.read_bytes()) in written:
+            return
+        if is_new:
+            raise UsageError(
+                f"{self.path} exists, and a review never writes over gold; name another with -o"
+            )
+        raise UsageError(
+            f"{self.path} was changed outside the review, and is never written over. Rename it to "
+            "keep those changes; the review then writes its own decisions anew"
+        )
+
+    def render(self) -> bytes | None:
+        """Return the content, or None if the file need not be written."""
+        stamp = self._read_stamp()
+        if not self._is_stale and stamp == self._written_stamp:
+            return None
+        content = b"".join(self._lines.values())
+        return content if content or stamp else None
+
+    def write(self, content: bytes) -> None:
+        temporary = self._output.temporary
+        with self._output.explaining_errors():
+            temporary.touch(0o600)  # A file that exists keeps the mode that it has.
+            with temporary.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            replace_keeping_mode(temporary, self.path.resolve())
+        self._is_stale, self._written_stamp = False, self._read_stamp()
+
+    def _read_stamp(self) -> tuple[int, int] | None:
+        """Return the file's size and time of change, or None if it is missing."""
+        with suppress(FileNotFoundError):
+            stat = self.path.stat()
+            return stat.st_size, stat.st_mtime_ns
+        return None
+
+
+class ReviewStore:
+    """A review's log and its files of documents.
+
+    A decision goes to the log first. The files follow at once, and again on each start.
+    """
+
+    def __init__(self, subject: ReviewSubject, gold: ReviewFile) -> None:
+        """Read the log. `gold` must be locked, so that no other review adds to it."""
         self._subject = subject
-        self.log = Log(output.path.with_suffix(".decisions.jsonl"), subject.name)
-        subject.take_in(self.log.labels)
+        self.log = DecisionLog(gold.path.with_suffix(_DECISIONS), subject.name)
+        subject.restore_documents(self.log.annotations)
         self.fault: str | None = None
-        """If the last decision is in the log but not yet in the gold, this says why."""
-        others = (
-            Output(output.path.with_suffix(f".{e}.jsonl")) for e in ("test", "model-labelled")
-        )
-        self.gold, self.held_out, self.model_labelled = (
-            GoldFile(e, subject.documents) for e in (output, *others)
-        )
-        self.outputs = [self.gold]
-        if isinstance(subject, Texts):
-            self.outputs += [self.held_out, self.model_labelled]
-
-    def labels_of(self, key: str) -> Labels:
-        return self.log.labels.get(key) or Labels()
+        """Why the last decision is in the log but not yet in the gold, if that is so."""
+        self.gold = gold
+        self.held_out = ReviewFile(gold.path.with_suffix(_HELD_OUT))
+        self.model_labelled = ReviewFile(gold.path.with_suffix(_MODEL_LABELLED))
+        self.files = [self.gold]
+        if isinstance(subject, TextsToLabel):
+            self.files += [self.held_out, self.model_labelled]
 
     def start(self) -> None:
         """Check the files that are there, and bring them up to date."""
         is_new = not self.log.path.exists()
         if self.log.old_lines:
-            labels, hashes = convert_old_log(
+            annotations, hashes = convert_old_log(
                 self._subject, self.log, self.gold.path, self.model_labelled.path
             )
-            lines = [self.log.describe(*each) for each in labels.items()]
-            self.log.append([*lines, *({"wrote": each} for each in hashes)])
-        for output in self.outputs:
-            output.check(self.log.written, is_new=is_new)
+            lines = [self.log.make_line(key, annotation) for key, annotation in annotations.items()]
+            self.log.append([*lines, *({"wrote": written} for written in hashes)])
+        for file in self.files:
+            file.check(self.log.written, is_new=is_new)
         for key in self._subject.documents:
-            self._put(key, self.labels_of(key), check=True)
+            self._put(key, check=True)
         self.save()
 
-    def decide(self, key: str, labels: Labels) -> None:
-        if labels != self.labels_of(key):
-            self._commit(key, self.log.describe(key, labels))
+    def decide(self, key: str, annotation: DocumentAnnotation) -> None:
+        if annotation != self.log.get_annotation(key):
+            self._commit(key, self.log.make_line(key, annotation))
 
     def undo(self) -> str:
         """Take back the last decision, and return its document's key."""
@@ -69,37 +140,38 @@ class Store:
         return key
 
     def save(self, *, with_model_labelled: bool = True) -> None:
-        """Write the outputs that are out of date or missing."""
-        for output in self.outputs if self.log.labels else ():
-            is_due = with_model_labelled or output is not self.model_labelled
-            if is_due and (content := output.render()) is not None:
-                output.check(self.log.written)
-                if (written := digest(content)) not in self.log.written:
+        """Write the files that are out of date or missing."""
+        for file in self.files if self.log.annotations else ():
+            is_due = with_model_labelled or file is not self.model_labelled
+            if is_due and (content := file.render()) is not None:
+                file.check(self.log.written)
+                if (written := hash_content(content)) not in self.log.written:
                     self.log.append([{"wrote": written}])
-                output.write(content)
+                file.write(content)
 
-    def _commit(self, key: str, line: Line) -> None:
-        for output in self.outputs:
-            output.check(self.log.written)
+    def _commit(self, key: str, line: LogLine) -> None:
+        for file in self.files:
+            file.check(self.log.written)
         self.log.append([line])
         if key in self._subject.documents:  # What is undone may be a skip of a text that has gone.
-            self._put(key, self.labels_of(key))
+            self._put(key)
         try:
             self.save(with_model_labelled=len(self.model_labelled) <= _MOST_WRITTEN_AT_ONCE)
             self.fault = None
         except (UsageError, OSError) as error:
             self.fault = f"your decision is saved in the log, but the gold is behind: {error}"
 
-    def _put(self, key: str, labels: Labels, *, check: bool = False) -> None:
-        gold = self._subject.make_gold(key, labels)
-        if check and gold and labels.document:
+    def _put(self, key: str, *, check: bool = False) -> None:
+        """Put a document in the one file where its annotation says that it belongs."""
+        annotation = self.log.get_annotation(key)
+        gold = self._subject.make_gold(key, annotation)
+        if check and gold and annotation.document:
             self._check_fits(gold)
-        self.gold.put(key, None if labels.is_held_out else gold)
-        self.held_out.put(key, gold if labels.is_held_out else None)
-        said = self._subject.documents[key]
-        self.model_labelled.put(
-            key, said if "records" in said.model_fields_set and not gold else None
-        )
+        self.gold.put(key, None if annotation.is_held_out else gold)
+        self.held_out.put(key, gold if annotation.is_held_out else None)
+        predicted = self._subject.documents[key]
+        is_model_labelled = "records" in predicted.model_fields_set and not gold
+        self.model_labelled.put(key, predicted if is_model_labelled else None)
 
     def _check_fits(self, gold: Document) -> None:
         try:
@@ -112,13 +184,13 @@ class Store:
 
 
 @contextmanager
-def open_store(subject: Subject, out: Path) -> Iterator[Store]:
+def open_store(subject: ReviewSubject, path: Path) -> Iterator[ReviewStore]:
     """Start or resume a review. A second one of the same gold is refused."""
-    with ExitStack() as stack:
-        stack.enter_context((output := Output(out)).claim())
-        store = Store(subject, output)
-        for file in store.outputs[1:]:
-            stack.enter_context(file.output.claim())
+    gold = ReviewFile(path)
+    with gold.lock(), ExitStack() as stack:
+        store = ReviewStore(subject, gold)
+        for file in store.files[1:]:
+            stack.enter_context(file.lock())
         store.start()
         yield store
         store.save()

@@ -15,12 +15,14 @@ TOKEN_VARIABLE = "SPANWISE_SERVE_TOKEN"
 _SHORTEST_TOKEN = 16
 
 
-class Access:
+class AccessPolicy:
+    """The hosts that the service answers for, and the token that a client must send."""
+
     def __init__(self, host: str, allowed_hosts: Sequence[str]) -> None:
-        """The token is read from the environment, since other users can see a command's words."""
+        """Read the token from the environment, since other users can see a command's words."""
         self.token = os.environ.get(TOKEN_VARIABLE, "").strip()
         self._is_public = host != "localhost" and not _is_address(host, loopback_only=True)
-        self._names = {_name_of(each) for each in ("localhost", host, *allowed_hosts)} - {""}
+        self._names = {_parse_hostname(name) for name in ("localhost", host, *allowed_hosts)} - {""}
         if (self._is_public or allowed_hosts or self.token) and len(self.token) < _SHORTEST_TOKEN:
             raise UsageError(
                 f"other machines are served only with a token; set {TOKEN_VARIABLE} to a secret of "
@@ -29,23 +31,25 @@ class Access:
 
     def check_site(self, headers: Mapping[str, str]) -> None:
         """Refuse another site's page, also if that site has pointed its name at this machine."""
-        name = _name_of(headers.get("Host", ""))
+        name = _parse_hostname(headers.get("Host", ""))
         if not (name in self._names or _is_address(name, loopback_only=not self._is_public)):
             raise web.HTTPForbidden(text="this Host is not served; name it with --allow-host")
         if not is_own_origin(headers):
             raise web.HTTPForbidden(text="the pages of other sites may not call this service")
 
     def check_token(self, headers: Mapping[str, str]) -> None:
-        scheme, _, stated = headers.get("Authorization", "").partition(" ")
-        if self.token and not (scheme.lower() == "bearer" and is_token(stated.strip(), self.token)):
+        scheme, _, offered = headers.get("Authorization", "").partition(" ")
+        if self.token and not (
+            scheme.lower() == "bearer" and is_token(offered.strip(), self.token)
+        ):
             raise web.HTTPUnauthorized(
                 text="send the token, as in Authorization: Bearer TOKEN",
                 headers={"WWW-Authenticate": "Bearer"},
             )
 
 
-def _name_of(host: str) -> str:
-    """Leave out the port, which a container or a proxy may have changed."""
+def _parse_hostname(host: str) -> str:
+    """Return a Host header's name without its port, which a container or a proxy may change."""
     with suppress(ValueError):
         return urlsplit(f"//{host}").hostname or ""
     return ""

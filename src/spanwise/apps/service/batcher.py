@@ -17,29 +17,35 @@ log = logging.getLogger(__name__)
 
 
 _GATHERING_SECONDS = 0.002
-"""A batch that is not full waits this long, since requests often arrive in bursts."""
+"""How long a batch that is not full waits for more, since requests often arrive in bursts."""
+_SECONDS_BETWEEN_TRIALS = 1
+_TRIAL_WAIT_SECONDS = 0.5
+"""How long a check of readiness waits for a trial of the model, which goes on after that."""
 
 
 class QueueFull(SpanwiseError):
-    pass
+    """The refusal of a request that would make more documents wait than `--max-queue` allows."""
 
 
 class Batcher:
-    """Whenever the extractor has room for a batch, it takes the documents that have waited longest.
+    """A queue that joins the documents of concurrent requests into batches for the extractor.
 
+    Whenever the extractor has room for a batch, it takes the documents that have waited longest.
     So batches grow with the load, and a lone request is not held back.
     """
 
     def __init__(self, pipeline: Pipeline, batch_size: int, max_queue: int) -> None:
         self.unanswered = 0
-        """This counts the documents that are waiting, or are being worked on."""
+        """The number of documents that are waiting, or are being worked on."""
         self._pipeline = pipeline
         self._batch_size = batch_size
         self._max_queue = max_queue
-        self.failing_on: Document | None = None
-        """While the model is failing, this is the last document that it failed on."""
+        self._failing_on: Document | None = None
+        """The last document that the model failed on, for as long as it is failing."""
         self._waiting: dict[asyncio.Future[Outcome], Document] = {}
         self._has_work = asyncio.Event()
+        self._trial: asyncio.Task[None] | None = None
+        self._next_trial = 0.0
 
     async def extract(self, documents: Sequence[Document]) -> list[Document]:
         """Return the documents with their records. If this is cancelled, they leave the queue.
@@ -48,18 +54,18 @@ class Batcher:
         """
         if self.unanswered + len(documents) > self._max_queue:
             raise QueueFull(f"{self.unanswered:,} documents are already waiting; try again soon")
-        results = {asyncio.Future[Outcome](): each for each in documents}
-        self._waiting |= results
+        futures = {asyncio.Future[Outcome](): document for document in documents}
+        self._waiting |= futures
         self._has_work.set()
-        self.unanswered += len(results)
+        self.unanswered += len(futures)
         try:
-            outcomes = await asyncio.gather(*results)
+            outcomes = await asyncio.gather(*futures)
         finally:
-            self.unanswered -= len(results)
-            for result in results:
-                result.cancel()
-                self._waiting.pop(result, None)
-        if outcomes and all(o.was_unavailable and o.document.status == "failed" for o in outcomes):
+            self.unanswered -= len(futures)
+            for future in futures:
+                future.cancel()
+                self._waiting.pop(future, None)
+        if outcomes and all(map(_is_outage, outcomes)):
             raise ProviderError(outcomes[0].document.reason)
         return [outcome.document for outcome in outcomes]
 
@@ -72,7 +78,25 @@ class Batcher:
             if not taken:
                 self._has_work.clear()
                 continue
-            await self._finish({result: self._waiting.pop(result) for result in taken})
+            await self._finish({future: self._waiting.pop(future) for future in taken})
+
+    async def is_ready(self) -> bool:
+        """Tell whether the model is answering. While it fails, try it on one document at a time."""
+        if (failed := self._failing_on) is None:
+            return True
+        if (self._trial is None or self._trial.done()) and time.monotonic() > self._next_trial:
+            self._trial = asyncio.create_task(self._run_trial(failed))
+        if self._trial:
+            await asyncio.wait([self._trial], timeout=_TRIAL_WAIT_SECONDS)
+        return self._failing_on is None
+
+    async def _run_trial(self, failed: Document) -> None:
+        """Send a text that no cache has. It begins with the failed one if given items need that."""
+        words = f"Trial {time.time_ns()}."
+        text = f"{failed.text} {words}" if failed.given else words
+        with suppress(SpanwiseError):
+            await self.extract([Document(text=text, given=failed.given)])
+        self._next_trial = time.monotonic() + _SECONDS_BETWEEN_TRIALS
 
     async def _finish(self, batch: dict[asyncio.Future[Outcome], Document]) -> None:
         """Answer for a batch. An error may quote a text, so it goes only to who sent that text."""
@@ -81,20 +105,20 @@ class Batcher:
             outcomes = await self._extract(documents)
         except Exception as error:  # Opening the model again may fail in any way.
             if len(batch) > 1:
-                for result, document in batch.items():
-                    await self._finish({result: document})
+                for future, document in batch.items():
+                    await self._finish({future: document})
                 return
             self._note_failure(documents[0])
-            for result in (result for result in batch if not result.done()):
-                result.set_exception(ProviderError(str(error) or type(error).__name__))
+            for future in (future for future in batch if not future.done()):
+                future.set_exception(ProviderError(str(error) or type(error).__name__))
             return
-        for (result, document), outcome in zip(batch.items(), outcomes, strict=True):
+        for (future, document), outcome in zip(batch.items(), outcomes, strict=True):
             if outcome.was_unavailable:
                 self._note_failure(document)
-            elif _shows_life(outcome):
-                self.failing_on = None
-            if not result.done():
-                result.set_result(outcome)
+            elif _has_reached_model(outcome):
+                self._failing_on = None
+            if not future.done():
+                future.set_result(outcome)
 
     async def _extract(self, documents: list[Document]) -> list[Outcome]:
         """Extract from a batch. If another's text has stopped the model, open it and try again."""
@@ -111,12 +135,16 @@ class Batcher:
                         return [_fail(documents[0], type(error).__name__)]
 
     def _note_failure(self, document: Document) -> None:
-        if not self.failing_on:
+        if not self._failing_on:
             log.error("The model is failing. Each answer with the status 503 says why")
-        self.failing_on = document
+        self._failing_on = document
 
 
-def _shows_life(outcome: Outcome) -> bool:
+def _is_outage(outcome: Outcome) -> bool:
+    return outcome.was_unavailable and outcome.document.status == "failed"
+
+
+def _has_reached_model(outcome: Outcome) -> bool:
     """Tell whether the model itself worked on a document, and not only the cache."""
     return not outcome.document.usage or any(not reply.cached for reply in outcome.trace.replies)
 
@@ -140,33 +168,3 @@ async def open_batcher(pipeline: Pipeline, max_queue: int) -> AsyncIterator[Batc
             worker.cancel()
         await asyncio.gather(*workers, return_exceptions=True)
         await pipeline.aclose()
-
-
-_SECONDS_BETWEEN_TRIALS = 1
-_PATIENCE = 0.5
-"""An answer waits this many seconds for a trial, which goes on after that."""
-
-
-class Readiness:
-    def __init__(self, batcher: Batcher) -> None:
-        self._batcher = batcher
-        self._trial: asyncio.Task[None] | None = None
-        self._next_trial = 0.0
-
-    async def is_ready(self) -> bool:
-        """While the model is failing, try it again, one document at a time."""
-        if (failed := self._batcher.failing_on) is None:
-            return True
-        if (self._trial is None or self._trial.done()) and time.monotonic() > self._next_trial:
-            self._trial = asyncio.create_task(self._try_like(failed))
-        if self._trial:
-            await asyncio.wait([self._trial], timeout=_PATIENCE)
-        return self._batcher.failing_on is None
-
-    async def _try_like(self, failed: Document) -> None:
-        """Send a text that no cache has. Given items may point into theirs, so that one is kept."""
-        words = f"Trial {time.time_ns()}."
-        text = f"{failed.text} {words}" if failed.given else words
-        with suppress(SpanwiseError):
-            await self._batcher.extract([Document(text=text, given=failed.given)])
-        self._next_trial = time.monotonic() + _SECONDS_BETWEEN_TRIALS

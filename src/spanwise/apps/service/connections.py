@@ -13,14 +13,18 @@ from aiohttp.typedefs import Handler
 log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 20
-"""A new connection has this long to send the headers of a request."""
+"""How long a new connection may take to send the headers of a request."""
 _IDLE_SECONDS_AT_LIMIT = 1
+"""How long a new connection may stay silent while the process is at its limit of open files."""
 _SECONDS_BETWEEN_COMPLAINTS = 60
 _POLL_SECONDS = 0.05
 
 
-class Connections:
-    """aiohttp closes a connection that idles after a request, but not one that never sends any."""
+class ConnectionTracker:
+    """The service's open connections and requests.
+
+    aiohttp closes a connection that idles after a request, but not one that never sends any.
+    """
 
     def __init__(self) -> None:
         self._requests = 0

@@ -28,29 +28,29 @@ _ERRORS = {
 
 def describe_service(task: Task, *, needs_token: bool) -> Schema:
     errors = {
-        str(status): _with_json(meaning, _refer("Error"))
-        for status, meaning in _ERRORS.items()
+        str(status): _make_body(description, _refer("Error"))
+        for status, description in _ERRORS.items()
         if needs_token or status != 401
     }
-    found = _with_json("The same documents, with their records.", _one_or_several("Document"))
+    success = _make_body("The same documents, with their records.", _allow_list("Document"))
     extract = {
         "operationId": "extract",
         "summary": "Extract the records of one document, or of a list of them.",
-        "requestBody": _with_json("The texts.", _one_or_several("Input")) | {"required": True},
-        "responses": {"200": found} | errors,
+        "requestBody": _make_body("The texts.", _allow_list("Input")) | {"required": True},
+        "responses": {"200": success} | errors,
         "security": [{"token": []}] * needs_token,
     }
     health = {
         "operationId": "health",
         "summary": "Tell whether the service is up.",
-        "responses": {"200": _with_json("The model is open.", _refer("Health"))},
+        "responses": {"200": _make_body("The model is open.", _refer("Health"))},
     }
     ready = {
         "operationId": "ready",
         "summary": "Tell whether the model is answering.",
         "responses": {
-            "200": _with_json("The model works.", _object({"status": _TEXT}, ["status"])),
-            "503": _with_json("The model is failing.", _refer("Error")),
+            "200": _make_body("The model works.", _make_object({"status": _TEXT}, ["status"])),
+            "503": _make_body("The model is failing.", _refer("Error")),
         },
     }
     return {
@@ -69,10 +69,10 @@ def describe_service(task: Task, *, needs_token: bool) -> Schema:
 
 
 def _describe_objects(task: Task) -> Schema:
-    models: list[Any] = [(each, "serialization") for each in (Mention, Rejection, Usage)]
+    models: list[Any] = [(model, "serialization") for model in (Mention, Rejection, Usage)]
     _, shared = models_json_schema(models, ref_template=_refer("{model}")["$ref"])
     quoted = {"anyOf": [_TEXT, _refer("Mention")]}
-    stated = {
+    sent = {
         "id": {"type": ["string", "integer"]},
         "text": _TEXT,
         "context": _TEXT | {"description": "The model reads this, but no mention comes from it."},
@@ -82,36 +82,37 @@ def _describe_objects(task: Task) -> Schema:
         "version": {"type": "integer", "const": FORMAT_VERSION},
         "status": _TEXT | {"enum": list(get_args(Status))},
         "reason": _TEXT | {"description": "This says why the status is not ok."},
-        "records": _list_of(_refer("Record")),
-        "rejected": _list_of(_refer("Rejection")),
+        "records": _make_array(_refer("Record")),
+        "rejected": _make_array(_refer("Rejection")),
         "usage": _refer("Usage"),
     }
-    items = {"given": _list_of(_describe_fields(task.given, quoted))} if task.given else {}
+    items = {"given": _make_array(_describe_fields(task.given, quoted))} if task.given else {}
     record = _describe_fields(task.all_fields, _refer("Mention"))
     record["properties"].setdefault(CONFIDENCE, {"type": "number", "minimum": 0, "maximum": 1})
     record["properties"].setdefault(SECTION, _TEXT)
     counts = {"waiting": {"type": "integer", "description": "These documents have no answer yet."}}
     return dict(shared["$defs"]) | {
-        "Input": _object(stated | items, ["text"]),
-        "Document": _object(
-            stated | items | answered, ["id", "text", "status", "records", "rejected"]
+        "Input": _make_object(sent | items, ["text"]),
+        "Document": _make_object(
+            sent | items | answered, ["id", "text", "status", "records", "rejected"]
         ),
         "Record": record,
-        "Health": _object({"status": _TEXT} | counts, ["status", "waiting"]),
-        "Error": _object({"error": _TEXT}, ["error"]),
+        "Health": _make_object({"status": _TEXT} | counts, ["status", "waiting"]),
+        "Error": _make_object({"error": _TEXT}, ["error"]),
     }
 
 
 def _describe_fields(fields: Fields, mention: Schema) -> Schema:
-    """Free text is never required, since a trained model cannot write it."""
+    """Describe a record. Free text is never required, since a trained model cannot write it."""
     properties = {}
     for name, field in fields.items():
-        one = _describe_value(field, mention)
+        value = _describe_value(field, mention)
         described = {"description": field.description} if field.description else {}
-        properties[name] = (_list_of(one) if field.is_list else one) | described
-    return _object(
-        properties, [n for n, f in fields.items() if not f.optional and f.kind != "text"]
-    )
+        properties[name] = (_make_array(value) if field.is_list else value) | described
+    required = [
+        name for name, field in fields.items() if not field.optional and field.kind != "text"
+    ]
+    return _make_object(properties, required)
 
 
 def _describe_value(field: Field, mention: Schema) -> Schema:
@@ -124,17 +125,17 @@ def _describe_value(field: Field, mention: Schema) -> Schema:
             return _TEXT | {"enum": list(field.labels)}
         case "number":
             bounds = {"minimum": field.min, "maximum": field.max}
-            stated = {name: bound for name, bound in bounds.items() if bound is not None}
-            return {"type": "integer" if field.integer else "number"} | stated
+            limits = {name: bound for name, bound in bounds.items() if bound is not None}
+            return {"type": "integer" if field.integer else "number"} | limits
         case "text":
             return _TEXT
 
 
-def _object(properties: Schema, required: list[str]) -> Schema:
+def _make_object(properties: Schema, required: list[str]) -> Schema:
     return {"type": "object", "properties": properties, "required": required}
 
 
-def _list_of(member: Schema) -> Schema:
+def _make_array(member: Schema) -> Schema:
     return {"type": "array", "items": member}
 
 
@@ -142,9 +143,9 @@ def _refer(name: str) -> Schema:
     return {"$ref": f"#/components/schemas/{name}"}
 
 
-def _one_or_several(name: str) -> Schema:
-    return {"oneOf": [_refer(name), _list_of(_refer(name))]}
+def _allow_list(name: str) -> Schema:
+    return {"oneOf": [_refer(name), _make_array(_refer(name))]}
 
 
-def _with_json(description: str, schema: Schema) -> Schema:
+def _make_body(description: str, schema: Schema) -> Schema:
     return {"description": description, "content": {"application/json": {"schema": schema}}}

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from aiohttp import web
 
 from spanwise.apps.hosting import listen
-from spanwise.apps.service.access import Access
-from spanwise.apps.service.batcher import Readiness, open_batcher
-from spanwise.apps.service.connections import Connections
+from spanwise.apps.service.access import AccessPolicy
+from spanwise.apps.service.batcher import open_batcher
+from spanwise.apps.service.connections import ConnectionTracker
 from spanwise.apps.service.routes import Routes
 from spanwise.apps.service.settings import ServiceSettings
 from spanwise.core.errors import UsageError
@@ -22,9 +22,9 @@ from spanwise.pipeline.settings import ModelChoice
 log = logging.getLogger(__name__)
 
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
-"""aiohttp gets this logger, since its message about a malformed request quotes the request."""
+"""A logger that drops everything, for aiohttp, whose messages quote malformed requests."""
 _KEEP_ALIVE_SECONDS = 75
-"""This outlasts the minute for which a proxy usually keeps an idle connection."""
+"""How long an idle connection is kept: more than the minute for which proxies keep one."""
 
 
 async def serve(pipeline: Pipeline) -> None:
@@ -32,12 +32,13 @@ async def serve(pipeline: Pipeline) -> None:
     config, settings = pipeline.config, pipeline.config[ServiceSettings]
     if config[ServerSettings].batch or config[ModelChoice].ray:
         raise UsageError("a service answers from this process; leave out --batch and --ray")
-    access = Access(settings.host, settings.allow_host)
+    access = AccessPolicy(settings.host, settings.allow_host)
     pipeline.check()
     with listen(settings.host, settings.port) as socket:
         async with open_batcher(pipeline, settings.max_queue) as batcher:
-            app = Routes(pipeline.task, batcher, Readiness(batcher), access, settings).make_app()
-            app.middlewares.insert(0, (connections := Connections()).count)
+            app = Routes(pipeline.task, batcher, access, settings).make_app()
+            connections = ConnectionTracker()
+            app.middlewares.insert(0, connections.count)
             runner = web.AppRunner(
                 app,
                 access_log=None,

@@ -7,17 +7,17 @@ from spanwise.core.fields import Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import as_list, mentions_in
 from spanwise.display.formatting import describe_concept_or_value
-from spanwise.display.pages.page import page
+from spanwise.display.pages.page import render_page
 from spanwise.display.pages.views import View
 from spanwise.facts.export import describe_conflicts
 from spanwise.facts.fact import Fact, Statement
 
 
-def facts_page(title: str, facts: Sequence[Fact], fields: Fields) -> str:
+def render_facts(title: str, facts: Sequence[Fact], fields: Fields) -> str:
     numbers = {fact: number for number, fact in enumerate(facts)}
     views = [
         {
-            "cells": [list(map(_view_value, _flatten(fact.record.get(name)))) for name in fields],
+            "cells": [_view_cell(fact.record.get(name)) for name in fields],
             "years": fact.years,
             "confidence": fact.confidence,
             "conflict": describe_conflicts(fact, fields),
@@ -26,12 +26,18 @@ def facts_page(title: str, facts: Sequence[Fact], fields: Fields) -> str:
         }
         for fact in facts
     ]
-    return page(title, ["facts"], {"title": title, "fields": list(fields), "facts": views})
+    return render_page(title, ["facts"], {"title": title, "fields": list(fields), "facts": views})
+
+
+def _view_cell(value: Any) -> list[View]:
+    return list(map(_view_value, _flatten(as_list(value))))
 
 
 def _flatten(value: Any) -> list[Any]:
-    members = value.values() if isinstance(value, dict) else as_list(value)
-    return [each for m in members for each in (_flatten(m) if isinstance(m, dict | list) else [m])]
+    if not isinstance(value, dict | list):
+        return [value]
+    members = value.values() if isinstance(value, dict) else value
+    return [leaf for member in members for leaf in _flatten(member)]
 
 
 def _view_value(value: Any) -> View:
@@ -49,19 +55,18 @@ def _view_value(value: Any) -> View:
 def _view_statement(statement: Statement) -> View:
     mentions = mentions_in(statement.record)
     near = [
-        f"{m.words} ≈ {m.name} ({m.link.score})"
-        for m in mentions
-        if m.link and m.link.method == "nearest"
+        f"{mention.words} ≈ {mention.name} ({mention.link.score})"
+        for mention in mentions
+        if mention.link and mention.link.method == "nearest"
     ]
     page_number = statement.page and f"page {statement.page}"
     confidence = statement.confidence is not None and f"confidence {statement.confidence:g}"
+    notes = statement.year, statement.section, page_number, confidence, *near
     return {
         "document": str(statement.document),
         "pmid": statement.pmid,
         "sentence": statement.sentence,
         "spans": statement.spans,
-        "words": [each.words for each in mentions],
-        "notes": list(
-            filter(None, [statement.year, statement.section, page_number, confidence, *near])
-        ),
+        "words": [mention.words for mention in mentions],
+        "notes": list(filter(None, notes)),
     }

@@ -8,18 +8,20 @@ from itertools import islice
 from spanwise.core.confidence import without_confidence
 from spanwise.core.document import Document
 from spanwise.core.record import map_mentions
-from spanwise.display.formatting import describe_documents
-from spanwise.display.pages.page import documents_page, report_page
+from spanwise.display.formatting import describe_documents, shorten
+from spanwise.display.pages.report import render_documents, render_report
 from spanwise.display.table import Column, TextTable
 from spanwise.evaluation.result import Evaluation
 
-_PREVIEWED, _LONGEST_CELL = 5, 70
+_DOCUMENTS_IN_PREVIEW, _LONGEST_CELL = 5, 70
 
 
 @dataclass(frozen=True, repr=False)
 class Display:
+    """A page that a notebook shows in a frame, `height` pixels high."""
+
     html: str
-    """This is a whole page, which can also be saved as a file."""
+    """A whole page, which can also be saved as a file."""
     height: int = 700
 
     def _repr_html_(self) -> str:
@@ -36,50 +38,56 @@ def show(results: Evaluation | Document | Iterable[Document]) -> Display:
     True
     """
     if isinstance(results, Evaluation):
-        return Display(report_page([results]))
+        return Display(render_report([results]))
     if isinstance(results, Document):
-        return Display(documents_page([results], None), 300)
-    return Display(documents_page(results, None))
+        return Display(render_documents([results], None), 300)
+    return Display(render_documents(results, None))
 
 
 def preview_as_text(documents: Sequence[Document]) -> str:
-    rows = ("  " + "  ".join(filter(None, cells)) for cells in _preview(documents))
+    rows = ("  " + "  ".join(filter(None, cells)) for cells in _list_preview_rows(documents))
     return "\n".join([f"[{describe_documents(documents)}", *rows]) + "]"
 
 
 def preview_as_html(documents: Sequence[Document]) -> str:
-    rows = [[*cells] for cells in _preview(documents)]
     columns = list(map(Column, ("id", "status", "text", "records")))
     caption = f"{describe_documents(documents)}. spanwise.show displays them all."
-    return table_as_html(TextTable(columns, rows, caption))
+    return render_table(TextTable(columns, list(_list_preview_rows(documents)), caption))
 
 
-def table_as_html(table: TextTable) -> str:
+def render_table(table: TextTable) -> str:
     """Return a plain table, which takes the notebook's own styles."""
 
-    def cell(tag: str, words: str, *, is_bold: bool = False) -> str:
+    def make_tag(tag: str, text: str, *, is_bold: bool = False) -> str:
         # The classes keep Jupyter from reading a text's dollar signs as mathematics.
         style = "text-align:left" + (";font-weight:bold" if is_bold else "")
         opening = f'<{tag} style="{style}" class="tex2jax_ignore mathjax_ignore">'
-        return f"{opening}{html.escape(words)}</{tag}>"
+        return f"{opening}{html.escape(text)}</{tag}>"
 
-    rows = ["".join(cell("th", each.title) for each in table.columns)] + [
-        "".join(cell("td", e, is_bold=(row, n) in table.bold) for n, e in enumerate(cells))
-        for row, cells in enumerate(table.rows)
-    ]
-    notes = "".join(cell("p", each) for each in (table.caption, *table.notes))
-    return f"<table>{''.join(f'<tr>{each}</tr>' for each in rows)}</table>{notes}"
+    rows = ["".join(make_tag("th", column.title) for column in table.columns)]
+    for row, texts in enumerate(table.rows):
+        cells = (
+            make_tag("td", text, is_bold=(row, column) in table.bold)
+            for column, text in enumerate(texts)
+        )
+        rows.append("".join(cells))
+    notes = "".join(make_tag("p", note) for note in (table.caption, *table.notes))
+    return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>{notes}"
 
 
-def _preview(documents: Sequence[Document]) -> Iterator[Sequence[str]]:
-    for each in islice(documents, _PREVIEWED):
-        records = (map_mentions(without_confidence(one), str).values() for one in each.records)
-        found = "; ".join(", ".join(map(str, values)) for values in records) or each.reason
-        yield [_shorten(cell) for cell in (str(each.id), each.status, each.text, found or "")]
-    if len(documents) > _PREVIEWED:
+def _list_preview_rows(documents: Sequence[Document]) -> Iterator[list[str]]:
+    for document in islice(documents, _DOCUMENTS_IN_PREVIEW):
+        records = (
+            map_mentions(without_confidence(record), str).values() for record in document.records
+        )
+        summary = "; ".join(", ".join(map(str, values)) for values in records) or document.reason
+        yield [
+            _fit_cell(cell)
+            for cell in (str(document.id), document.status, document.text, summary or "")
+        ]
+    if len(documents) > _DOCUMENTS_IN_PREVIEW:
         yield ["…", "", "", ""]
 
 
-def _shorten(text: str) -> str:
-    line = " ".join(text[: 2 * _LONGEST_CELL].split())
-    return line if len(line) <= _LONGEST_CELL else f"{line[: _LONGEST_CELL - 1]}…"
+def _fit_cell(text: str) -> str:
+    return shorten(" ".join(text[: 2 * _LONGEST_CELL].split()), _LONGEST_CELL)

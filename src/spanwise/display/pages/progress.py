@@ -1,4 +1,4 @@
-"""Show the progress of a long call in a notebook. A short one, or one elsewhere, shows nothing."""
+"""Show a progress bar in a notebook, once a call has taken more than a moment."""
 
 import html
 import sys
@@ -14,7 +14,7 @@ _QUIET_SECONDS, _REFRESH_SECONDS = 2, 0.5
 
 
 @dataclass
-class _Counter:
+class _ProgressBar:
     name: str
     total: int | None
     done: int = 0
@@ -34,8 +34,8 @@ class _Counter:
 
 @contextmanager
 def notebook_progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
-    """Yield a function that any thread may call to advance. Enter this in the cell's thread."""
-    progress = _Counter(name, total)
+    """Yield a function that advances the bar from any thread. Enter it in the cell's thread."""
+    progress = _ProgressBar(name, total)
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel"):
         yield progress.advance
@@ -51,7 +51,7 @@ def notebook_progress(name: str, total: int | None) -> Iterator[Callable[[], Non
         drawing.join()
 
 
-def _draw(progress: _Counter, ended: threading.Event) -> None:
+def _draw(progress: _ProgressBar, ended: threading.Event) -> None:
     started = time.monotonic()
     if ended.wait(_QUIET_SECONDS):
         return

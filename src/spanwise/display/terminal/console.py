@@ -3,11 +3,12 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import TextIO
 
+from rich import box
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -18,25 +19,39 @@ from rich.progress import (
     TimeElapsedColumn,
     TimeRemainingColumn,
 )
+from rich.table import Table
 from rich.text import Text
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _QUIET_SECONDS = 10
 _PIPE_WIDTH = 160
-"""Output that goes to a file or a pipe is laid out for this many columns."""
+"""The width, in columns, of output that goes to a file or a pipe."""
 
 
 def make_console(file: TextIO | None = None) -> Console:
     """Return a console that prints to `file`, or else to whatever is standard error at the time."""
-    made = Console(file=file, stderr=True, markup=False, highlight=False, emoji=False)
-    if not made.is_terminal:
-        made.width = _PIPE_WIDTH
-    return made
+    console = Console(file=file, stderr=True, markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _PIPE_WIDTH
+    return console
+
+
+_STDERR = make_console()
 
 
 def plain(text: object, style: str = "") -> Text:
     """Return text without control characters. Its length is unchanged, so offsets still apply."""
     return Text(_CONTROL.sub(" ", str(text)), style)
+
+
+def make_table(text_headings: Iterable[str], figure_headings: Iterable[str] = ()) -> Table:
+    """Return an empty table, with left-aligned columns of text and then right-aligned figures."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in text_headings:
+        table.add_column(plain(heading), overflow="fold")
+    for heading in figure_headings:
+        table.add_column(plain(heading), justify="right", overflow="fold")
+    return table
 
 
 def print_message(message: object, *, level: int = logging.INFO) -> None:
@@ -76,8 +91,8 @@ def progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
 
 
 @contextmanager
-def measured_progress(name: str) -> Iterator[Callable[[int, int], None]]:
-    """Show the progress of work whose total may change. Yield a function that takes both counts.
+def show_changing_progress(name: str) -> Iterator[Callable[[int, int], None]]:
+    """Show the progress of work whose total may change. Yield a function of (done, total).
 
     Without a terminal, a line is logged at each tenth of the way, if it took more than a moment.
     """
@@ -112,9 +127,6 @@ def _make_bar(*, has_total: bool) -> Progress:
     )
 
 
-def above_progress(console: Console) -> Console:
-    """Return the progress bar's console if that is shown, so that results scroll above the bar."""
+def choose_console(console: Console) -> Console:
+    """Return the progress bar's console if the bar is shown, so that results scroll above it."""
     return _STDERR if _STDERR.is_terminal else console
-
-
-_STDERR = make_console()

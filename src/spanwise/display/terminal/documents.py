@@ -15,41 +15,44 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import mentions_in
 from spanwise.core.task import Task
 from spanwise.display.formatting import describe_concept_or_value
-from spanwise.display.terminal.console import above_progress, plain
+from spanwise.display.terminal.console import choose_console, plain
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 _LONGEST_SHOWN_WHOLE = 3000
 _MARGIN = 80
-"""In a long text, this many characters are shown on each side of a mention."""
+"""The characters shown on each side of a mention, in a text too long to show whole."""
 
 
 @contextmanager
 def document_printer(task: Task, console: Console) -> Iterator[Callable[[Document], None]]:
     """Yield a function that prints a document. It stands in for a file's writer on a terminal."""
-    screen = above_progress(console)
+    screen = choose_console(console)
     yield lambda document: screen.print(show_document(task, document))
 
 
 def show_document(task: Task, document: Document) -> RenderableType:
     names = [*task.all_fields, *(name for record in document.records for name in record)]
     colours = dict(zip(dict.fromkeys(names), cycle(_COLOURS)))
-    parts: list[RenderableType] = [plain(document.id, "bold"), _highlighted(document, colours)]
+    parts: list[RenderableType] = [
+        plain(document.id, "bold"),
+        _highlight_mentions(document, colours),
+    ]
     if document.records:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False)
         for name, colour in colours.items():
             table.add_column(plain(name, colour), overflow="fold")
         for record in document.records:
-            table.add_row(*(_cell(record.get(name)) for name in colours))
+            table.add_row(*(_show_value(record.get(name)) for name in colours))
         parts += ["", table]
     elif document.status == "ok":
         parts.append(plain("nothing found", "dim"))
-    parts += [plain(f"rejected: {each.reason}", "dim") for each in document.rejected]
+    parts += [plain(f"rejected: {rejection.reason}", "dim") for rejection in document.rejected]
     if document.status != "ok":
         parts.append(plain(f"{document.status}: {document.reason}", "red"))
     return Group(*parts, "")
 
 
-def _highlighted(document: Document, colours: dict[str, str]) -> Text:
+def _highlight_mentions(document: Document, colours: dict[str, str]) -> Text:
     text = plain(document.text)
     spans = []
     for record in document.records:
@@ -58,12 +61,14 @@ def _highlighted(document: Document, colours: dict[str, str]) -> Text:
                 text.stylize(f"bold underline {colours[name]}", *span)
                 spans.append(span)
     if len(text) > _LONGEST_SHOWN_WHOLE:
-        text = Text(" … ", "dim").join(text[a:b] for a, b in _excerpts(sorted(spans)))
+        text = Text(" … ", "dim").join(
+            text[start:end] for start, end in _find_excerpts(sorted(spans))
+        )
     text.rstrip()
     return text
 
 
-def _excerpts(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+def _find_excerpts(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     start, end = 0, _MARGIN
     for left, right in spans:
         if left - _MARGIN > end:
@@ -73,15 +78,17 @@ def _excerpts(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     yield start, end
 
 
-def _cell(value: Any) -> Text:
+def _show_value(value: Any) -> Text:
     if isinstance(value, Mention):
         offsets = f" {value.start}–{value.end}" if value.span else " (not in the text)"
         offsets += "".join(f" or {start}–{end}" for start, end in value.other_places)
         offsets += f" ({value.match})" if value.match else ""
-        meaning = f"\n{described}" if (described := describe_concept_or_value(value)) else ""
-        return plain(value) + plain(offsets + meaning, "dim")
+        concept_or_value = (
+            f"\n{described}" if (described := describe_concept_or_value(value)) else ""
+        )
+        return plain(value) + plain(offsets + concept_or_value, "dim")
     if isinstance(value, list):
-        return Text("\n").join(map(_cell, value))
+        return Text("\n").join(map(_show_value, value))
     if isinstance(value, dict):
-        return Text(" · ").join(map(_cell, value.values()))
+        return Text(" · ").join(map(_show_value, value.values()))
     return plain("" if value is None else value)

@@ -10,19 +10,18 @@ from rich.table import Table
 from spanwise.benchmarks.index import corpus_names, load_corpus, load_suite, suite_names
 from spanwise.benchmarks.load import how_to_get, is_downloaded
 from spanwise.core.errors import UsageError, suggest
-from spanwise.display.terminal.console import plain
-from spanwise.display.terminal.scores import table
+from spanwise.display.terminal.console import make_table, plain
 
 
 def list_corpora(only: str | None) -> Iterator[dict[str, Any]]:
-    """Yield the facts about each corpus, suite by suite, in the order of the paper's table."""
+    """Describe each corpus, suite by suite, in the order of the paper's table."""
     suites = map(load_suite, suite_names())
     listed = [row.corpus.name for suite in suites for row in suite.rows]
     corpora = map(load_corpus, dict.fromkeys([*listed, *corpus_names()]))
     known = (*suite_names(), *corpus_names())
     if only and only not in known:
         raise UsageError(f"there is no suite or corpus '{only}'; {suggest(only, known)}")
-    for corpus in sorted(corpora, key=lambda each: each.suite):
+    for corpus in sorted(corpora, key=lambda corpus: corpus.suite):
         if only in (None, corpus.suite, corpus.name):
             yield {
                 "name": corpus.name,
@@ -43,28 +42,30 @@ def show_listing(only: str | None) -> RenderableType:
     grid.add_column(overflow="fold")
     for entry in list_corpora(only):
         sizes = [f"{count:,} {split}" for split, count in entry["documents"].items() if count]
-        facts = [f"Suite {entry['suite']}"]
+        details = [f"Suite {entry['suite']}"]
         if len(entry["tasks"]) > 1:
-            facts.append(f"Tasks: {', '.join(entry['tasks'])}")
+            details.append(f"Tasks: {', '.join(entry['tasks'])}")
         if sizes:
-            facts.append(f"Documents: {', '.join(sizes)}")
-        facts.append(entry["obtain"] or ("Downloaded" if entry["downloaded"] else "Not downloaded"))
+            details.append(f"Documents: {', '.join(sizes)}")
+        state = "Downloaded" if entry["downloaded"] else "Not downloaded"
+        details.append(entry["obtain"] or state)
         if grid.row_count:
             grid.add_row()
         grid.add_row(plain(entry["name"], "bold"), entry["task"])
-        grid.add_row("", ". ".join(facts))
+        grid.add_row("", ". ".join(details))
         grid.add_row("", plain(f"Terms: {entry['terms']}\nCredit: {entry['credit']}", "dim"))
     return grid
 
 
 def show_cache(described: Mapping[str, Any]) -> RenderableType:
-    files = table(["path", "holds"], ["size"])
-    for each in described["files"]:
-        files.add_row(*map(plain, (each["path"], each["holds"], decimal(each["bytes"]))))
-    replies = table(["model"], ["replies", "size", "oldest", "newest"])
-    for each in described["replies"]:
-        figures = f"{each['replies']:,}", decimal(each["bytes"]), each["oldest"], each["newest"]
-        replies.add_row(*map(plain, (each["model"], *figures)))
-    total = decimal(sum(each["bytes"] for each in described["files"]))
-    shown = (part for each in (files, replies) if each.row_count for part in ("", each))
+    files = make_table(["path", "holds"], ["size"])
+    for file in described["files"]:
+        files.add_row(*map(plain, (file["path"], file["holds"], decimal(file["bytes"]))))
+    replies = make_table(["model"], ["replies", "size", "oldest", "newest"])
+    for cached in described["replies"]:
+        amounts = f"{cached['replies']:,}", decimal(cached["bytes"])
+        cells = cached["model"], *amounts, cached["oldest"], cached["newest"]
+        replies.add_row(*map(plain, cells))
+    total = decimal(sum(file["bytes"] for file in described["files"]))
+    shown = (part for table in (files, replies) if table.row_count for part in ("", table))
     return Group(plain(f"{described['folder']} holds {total}"), *shown)

@@ -4,118 +4,120 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.console import Group, RenderableType
 
-from spanwise.display.formatting import format_interval, percent
-from spanwise.display.terminal.console import plain
-from spanwise.display.terminal.scores import table
+from spanwise.display.formatting import MISSING, format_interval, format_percent
+from spanwise.display.terminal.console import make_table, plain
 from spanwise.evaluation.means import Spread
 from spanwise.evaluation.studies.findings import Findings
 
-_SPREAD = ("mean", "95% interval", "max", "min", "std")
+_SPREAD_HEADINGS = ("mean", "95% interval", "max", "min", "std")
 
 
 def show_requests(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
-    stages = list(dict.fromkeys(stage for each in requests.values() for stage in each))
-    made = table(["requests"], [*(stage.replace("-", " ") for stage in stages), "all"])
-    rows = {name: [each.get(stage, 0) for stage in stages] for name, each in requests.items()}
+    stages = list(dict.fromkeys(stage for by_stage in requests.values() for stage in by_stage))
+    table = make_table(["requests"], [*(stage.replace("-", " ") for stage in stages), "all"])
+    rows = {
+        name: [by_stage.get(stage, 0) for stage in stages] for name, by_stage in requests.items()
+    }
     if len(rows) > 1:
         rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]
     for name, counts in rows.items():
-        made.add_row(plain(name), *(f"{count:,}" for count in [*counts, sum(counts)]))
-    return made
+        table.add_row(plain(name), *(f"{count:,}" for count in [*counts, sum(counts)]))
+    return table
 
 
 def show_side_by_side(studies: Sequence[Findings]) -> RenderableType:
     """Show each stage's mean and standard deviation, with a column for each model."""
-    models = list(dict.fromkeys(each.system.name for each in studies))
+    models = list(dict.fromkeys(study.system.name for study in studies))
     cells: dict[tuple[str, str], dict[str, str]] = {}
     for study in studies:
-        for stage, each in study.settings.items():
-            figures = f"{percent(each.score.mean)} ± {percent(each.score.deviation)}"
+        for stage, setting in study.settings.items():
+            figures = " ± ".join(map(format_percent, (setting.score.mean, setting.score.deviation)))
             cells.setdefault((study.benchmark, stage), {})[study.system.name] = figures
-    made = table(["mean ± std", "stage"], models)
-    for names, own in cells.items():
-        made.add_row(*map(plain, names), *(own.get(model, percent(None)) for model in models))
-    return made
+    table = make_table(["mean ± std", "stage"], models)
+    for names, by_model in cells.items():
+        table.add_row(*map(plain, names), *(by_model.get(model, MISSING) for model in models))
+    return table
 
 
-def show_findings(found: Findings) -> RenderableType:
-    notes = (plain(note, "dim") for note in _notes(found))
-    return Group(_settings(found), "", *_probes(found), _counts(found), "", *notes)
+def show_findings(findings: Findings) -> RenderableType:
+    notes = (plain(note, "dim") for note in _list_notes(findings))
+    tables = _show_stages(findings), "", *_show_probes(findings), _show_counts(findings)
+    return Group(*tables, "", *notes)
 
 
-def _settings(found: Findings) -> RenderableType:
-    published = any(each.published is not None for each in found.settings.values())
-    headings = list(_SPREAD)
+def _show_stages(findings: Findings) -> RenderableType:
+    published = any(setting.published is not None for setting in findings.settings.values())
+    headings = list(_SPREAD_HEADINGS)
     if published:
         headings.append("paper")
-    if found.record:
+    if findings.record:
         headings.append("% of record")
-    made = table([f"{found.benchmark} with {found.system.name}"], headings)
-    for stage, each in found.settings.items():
-        beside = [percent(each.published)] if published else []
-        if found.record:
-            beside.append(percent(each.ratio))
-        made.add_row(plain(stage, "bold"), *_spread(each.score), *beside)
-        if each.soft and each.gain:
-            beside = [percent(each.published_soft)] if published else []
-            made.add_row("  soft", *_spread(each.soft), *beside)
-            made.add_row("  gain", *_spread(each.gain))
-    return made
+    table = make_table([f"{findings.benchmark} with {findings.system.name}"], headings)
+    for stage, setting in findings.settings.items():
+        beside = [format_percent(setting.published)] if published else []
+        if findings.record:
+            beside.append(format_percent(setting.ratio))
+        table.add_row(plain(stage, "bold"), *_format_spread(setting.score), *beside)
+        if setting.soft and setting.gain:
+            beside = [format_percent(setting.published_soft)] if published else []
+            table.add_row("  soft", *_format_spread(setting.soft), *beside)
+            table.add_row("  gain", *_format_spread(setting.gain))
+    return table
 
 
-def _probes(found: Findings) -> list[RenderableType]:
-    made = table(["zero-shot probes"], _SPREAD)
-    if context := found.irrelevant_context:
-        made.add_row("with irrelevant context", *_spread(context.score))
-        made.add_row("  change", *_spread(context.change))
-    if split := found.head_and_tail:
+def _show_probes(findings: Findings) -> list[RenderableType]:
+    table = make_table(["zero-shot probes"], _SPREAD_HEADINGS)
+    if context := findings.irrelevant_context:
+        table.add_row("with irrelevant context", *_format_spread(context.score))
+        table.add_row("  change", *_format_spread(context.change))
+    if split := findings.head_and_tail:
         for name, side in (("head", split.head), ("tail", split.tail)):
-            made.add_row(f"{name} ({len(side.types)} types, {side.gold:,} gold)", *_spread(side.f1))
-        made.add_row("  tail as % of head", percent(split.ratio))
-    if swap := found.swap:
-        made.add_row(f"{swap.pairs:,} swapped pairs, %")
+            title = f"{name} ({len(side.types)} types, {side.gold:,} gold)"
+            table.add_row(title, *_format_spread(side.f1))
+        table.add_row("  tail as % of head", format_percent(split.ratio))
+    if swap := findings.swap:
+        table.add_row(f"{swap.pairs:,} swapped pairs, %")
         for fate, share in swap.shares.items():
-            made.add_row(f"  {fate.replace('_', ' ')}", *_spread(share))
-    return [made, ""] if made.row_count else []
+            table.add_row(f"  {fate.replace('_', ' ')}", *_format_spread(share))
+    return [table, ""] if table.row_count else []
 
 
-def _counts(found: Findings) -> RenderableType:
-    invalid = found.invalid
-    errors = sum(found.error_types.values())
+def _show_counts(findings: Findings) -> RenderableType:
+    invalid = findings.invalid
+    errors = sum(findings.error_types.values())
     shares = [
         ("invalid answers, before correction", invalid.before_correction, invalid.answers),
         ("invalid answers, after correction", invalid.after_correction, invalid.answers),
-        *((f"errors: {k.replace('_', ' ')}", n, errors) for k, n in found.error_types.items()),
     ]
-    made = table(["all zero-shot runs"], ["count", "of", "%"])
+    for kind, count in findings.error_types.items():
+        shares.append((f"errors: {kind.replace('_', ' ')}", count, errors))
+    table = make_table(["all zero-shot runs"], ["count", "of", "%"])
     for title, count, total in shares:
-        made.add_row(
-            title, f"{count:,}", f"{total:,}", percent(100 * count / total if total else None)
-        )
-    return made
+        share = 100 * count / total if total else None
+        table.add_row(title, f"{count:,}", f"{total:,}", format_percent(share))
+    return table
 
 
-def _notes(found: Findings) -> Iterator[str]:
-    yield f"{found.documents:,} documents. Intervals are over these; max, min and std over runs."
-    wording = found.wording
-    if found.demonstrations:
+def _list_notes(findings: Findings) -> Iterator[str]:
+    yield f"{findings.documents:,} documents. Intervals are over these; max, min and std over runs."
+    wording = findings.wording
+    if findings.demonstrations:
         how = f"the best on {wording.documents} documents of {wording.chosen_on}"
-        yield (
-            f"Groups of {found.shots} from {found.demonstrations}, with wording {wording.number}: "
-            f"{how if wording.chosen_on else 'not chosen by score'}."
-        )
-    if found.demonstrations and any(each.published for each in found.settings.values()):
+        groups = f"Groups of {findings.shots} from {findings.demonstrations}"
+        how = how if wording.chosen_on else "not chosen by score"
+        yield f"{groups}, with wording {wording.number}: {how}."
+    if findings.demonstrations and any(setting.published for setting in findings.settings.values()):
         yield "The paper chose its wording on the test set."
-    if context := found.irrelevant_context:
+    if context := findings.irrelevant_context:
         yield f"Irrelevant context: a pool of {context.sentences:,} from {context.origin}."
-    if split := found.head_and_tail:
+    if split := findings.head_and_tail:
         yield f"A head {split.field} has more than {split.k:,} instances in {split.counted_in}."
-    if found.record:
-        yield f"The supervised record is {found.record}."
-    if found.departures:
-        yield f"Not comparable with the paper: {', '.join(found.departures)}."
+    if findings.record:
+        yield f"The supervised record is {findings.record}."
+    if findings.departures:
+        yield f"Not comparable with the paper: {', '.join(findings.departures)}."
 
 
-def _spread(spread: Spread) -> list[str]:
-    others = map(percent, (spread.max, spread.min, spread.deviation))
-    return [percent(spread.mean), format_interval(spread.interval), *others]
+def _format_spread(spread: Spread) -> list[str]:
+    others = map(format_percent, (spread.max, spread.min, spread.deviation))
+    return [format_percent(spread.mean), format_interval(spread.interval), *others]

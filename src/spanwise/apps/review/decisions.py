@@ -1,12 +1,13 @@
-"""The log holds every decision, and is only ever added to. All the outputs can be made from it.
+"""The append-only log of a review's decisions, from which all of its outputs can be made.
 
 After its heading, each line is one of these:
 
     {"key": ..., "time": ..., "change": {...}}   a decision about one document
     {"undo": true}                               the last decision is taken back
-    {"wrote": HASH}                              an output with this content is ours
+    {"wrote": HASH}                              the review wrote an output with this content
 """
 
+import hashlib
 import json
 import os
 import time
@@ -15,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spanwise.apps.review.labels import Labels
+from spanwise.apps.review.annotation import DocumentAnnotation
 from spanwise.core.errors import UsageError
 from spanwise.core.version import refuse_newer
 from spanwise.io.saving.files import writing_atomically
@@ -23,49 +24,62 @@ from spanwise.io.syntax import jsonl
 from spanwise.io.syntax.rows import expecting
 
 VERSION = 2
-Line = dict[str, Any]
+LogLine = dict[str, Any]
+
+
+def hash_content(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 class UndoPoint(NamedTuple):
+    """A decision about a document, with the annotation that undoing it restores."""
+
     key: str
-    before: Labels
+    before: DocumentAnnotation
     time: float
 
 
-class Log:
+class DecisionLog:
+    """A file with every decision of a review, and the annotations that they add up to."""
+
     def __init__(self, path: Path, subject: str) -> None:
-        """Read the log, if there is one. It must be that of the same `subject`."""
+        """Read the log, if there is one. It must have been begun for the subject of this name."""
         self.path = path
-        self.labels: dict[str, Labels] = {}
+        self.annotations: dict[str, DocumentAnnotation] = {}
         self.history: list[UndoPoint] = []
-        """These decisions stand, and are undone from the last."""
+        """The decisions that have not been undone, the latest last."""
         self.written: set[str] = set()
-        self.old_lines: list[Line] = []
-        """These are the lines of version 1, until they have been converted."""
+        """The hash of each content that the review has written to one of its files."""
+        self.old_lines: list[LogLine] = []
+        """The lines of a log of version 1, until they have been converted."""
         self._heading = {"version": VERSION, "of": subject}
         self._size = 0
         self._has_heading = False
         if path.exists():
             self._read()
 
-    def describe(self, key: str, labels: Labels) -> Line:
-        change = labels.describe_change(self.labels.get(key, Labels()))
+    def get_annotation(self, key: str) -> DocumentAnnotation:
+        return self.annotations.get(key) or DocumentAnnotation()
+
+    def make_line(self, key: str, annotation: DocumentAnnotation) -> LogLine:
+        """Return the line that gives a document this annotation."""
+        change = annotation.describe_change(self.get_annotation(key))
         return {"key": key, "time": round(time.time(), 1), "change": change}
 
-    def append(self, lines: Iterable[Line]) -> None:
+    def append(self, lines: Iterable[LogLine]) -> None:
         """Put the lines on the disk, and only then into effect."""
         listed = list(lines)
         stored = [*([] if self._has_heading else [self._heading]), *listed]
         content = "".join(map(jsonl.to_line, stored)).encode()
         if self.old_lines:  # A conversion must be whole, or else it would not be tried again.
-            with writing_atomically(self.path) as draft:
-                draft.write_bytes(self.path.read_bytes()[: self._size] + content)
+            with writing_atomically(self.path) as temporary:
+                temporary.write_bytes(self.path.read_bytes()[: self._size] + content)
         else:
             self._write_at_end(content)
         self._size += len(content)
         self._has_heading, self.old_lines = True, []
         for line in listed:
-            self._play(line)
+            self._apply(line)
 
     def _write_at_end(self, content: bytes) -> None:
         with open(self.path, "ab", opener=partial(os.open, mode=0o600)) as file:
@@ -85,11 +99,11 @@ class Log:
                 if line.get("version", 1) != 1:
                     self._read_heading(line)
                 elif self._has_heading:
-                    self._play(line)
+                    self._apply(line)
                 else:
                     self.old_lines.append(line)
 
-    def _read_heading(self, line: Line) -> None:
+    def _read_heading(self, line: LogLine) -> None:
         refuse_newer(self.path, line["version"], VERSION)
         if line != self._heading:
             raise UsageError(
@@ -98,13 +112,13 @@ class Log:
             )
         self._has_heading, self.old_lines = True, []
 
-    def _play(self, line: Line) -> None:
+    def _apply(self, line: LogLine) -> None:
         if "wrote" in line:
             self.written.add(line["wrote"])
         elif "undo" in line:
-            step = self.history.pop()
-            self.labels[step.key] = step.before
+            undone = self.history.pop()
+            self.annotations[undone.key] = undone.before
         else:
-            before = self.labels.get(key := line["key"], Labels())
-            self.labels[key] = before.with_change(line["change"])
+            before = self.get_annotation(key := line["key"])
+            self.annotations[key] = before.with_change(line["change"])
             self.history.append(UndoPoint(key, before, line["time"]))

@@ -1,0 +1,91 @@
+"""What a person has decided about a document: which records to keep, and whether it is done."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, Self
+
+from pydantic_core import to_jsonable_python
+
+from spanwise.core.document import Document
+from spanwise.core.record import Record, map_mentions
+
+Status = Literal["open", "skipped", "confirmed"]
+
+
+@dataclass(frozen=True)
+class RecordRow:
+    """A record under review. A dropped one keeps its row, so that it can be taken back."""
+
+    record: Record
+    side: Literal["model", "gold", "both", "person"]
+    """Where the record came from. `both` is a record on which the gold and the model agree."""
+    is_kept: bool = True
+    is_edited: bool = False
+    dispute: int | None = None
+    """In an evaluation, the number that the rows of one disagreement share."""
+    is_settled: bool = False
+    """Whether a person has decided about this row of a disagreement."""
+    errors: tuple[str, ...] = ()
+    """The record's types of error, or the reason why it cannot be gold as it is."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields that differ from their defaults, as JSON values."""
+        defaults = {field.name: field.default for field in fields(self)}
+        changed = {name: value for name, value in vars(self).items() if value is not defaults[name]}
+        return dict(to_jsonable_python(changed))
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        (record,) = Document(text="", records=[stored["record"]]).records
+        parsed: dict[str, Any] = {"record": record, "errors": tuple(stored.get("errors", ()))}
+        return cls(**stored | parsed)
+
+
+Rows = tuple[RecordRow, ...]
+
+
+@dataclass(frozen=True)
+class DocumentAnnotation:
+    """All that a person has decided about one document."""
+
+    status: Status = "open"
+    note: str | None = None
+    """The person's note. A document is flagged if it has one, even an empty one."""
+    is_held_out: bool = False
+    """Whether the document goes into the test set, and not into the gold for training."""
+    document: Document | None = None
+    """The document without its records. None until the first decision about a record."""
+    rows: Rows = ()
+    proposal: str = ""
+    """The hash of the rows that were proposed, by which a later extraction is noticed."""
+
+    @property
+    def records(self) -> list[Record]:
+        return [row.record for row in self.rows if row.is_kept]
+
+    def describe_change(self, before: Self) -> dict[str, Any]:
+        """Return what differs from `before`, as the log stores it."""
+        change = {
+            name: getattr(self, name)
+            for name in ("status", "note", "is_held_out", "proposal")
+            if getattr(self, name) != getattr(before, name)
+        }
+        if self.document and not before.document:
+            change["document"] = self.document.to_dict()
+        earlier = dict(enumerate(before.rows))
+        rows = {str(i): row.to_dict() for i, row in enumerate(self.rows) if earlier.get(i) != row}
+        return change | ({"rows": rows} if rows else {})
+
+    def with_change(self, change: dict[str, Any]) -> Self:
+        """Apply a change that `describe_change` returned."""
+        change = dict(change)
+        if "document" in change:
+            change["document"] = Document.model_validate(change["document"])
+        rows = dict(enumerate(self.rows))
+        rows |= {int(i): RecordRow.from_dict(row) for i, row in change.pop("rows", {}).items()}
+        return replace(self, rows=tuple(rows[i] for i in range(len(rows))), **change)
+
+
+def drop_other_places(record: Record) -> Record:
+    """Forget where else a record's mentions might lie, since a person has seen their place."""
+    sure = {"other_places": ()}
+    return dict(map_mentions(record, lambda mention: mention.model_copy(update=sure)))
