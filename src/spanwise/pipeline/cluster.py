@@ -83,14 +83,8 @@ async def _stream_on_cluster(
     cpus_per_worker = min(filter(None, cpus), default=1) if uses_all_cores else 1
     workers = max(sum(cpus) // cpus_per_worker, 1)
     host = _HOSTS.acquire(resources)
-    order = _WorkOrder(
-        uuid.uuid4().hex,
-        pickled_extractor,
-        Path.cwd(),
-        host,
-        bool(resources.cache),
-        resources.identities,
-    )
+    job_id, has_cache = uuid.uuid4().hex, bool(resources.cache)
+    order = _WorkOrder(job_id, pickled_extractor, Path.cwd(), host, has_cache, resources.identities)
     read_ahead = shard_size * _SHARDS_PER_WORKER * workers
     warned = set[str]()
     try:
