@@ -54,4 +54,6 @@ def text_of(path, **options):
 def marked(path, **options):
     """Return the values of each record in a file, with each mention as its words."""
     documents = spanwise.read(path, **options)
-    return [tuple(map(str, record.values())) for each in documents for record in each.records]
+    return [
+        tuple(map(str, record.values())) for document in documents for record in document.records
+    ]

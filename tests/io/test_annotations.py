@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import spanwise
 from spanwise import Document, Mention
 from spanwise.core.record import map_mentions
+from spanwise.io.graphml import Graph
 from support import ENTITIES, PAIRS, TASKS, run, save, spans
 
 RELATING = ["out.brat", "out.xml", "out.bioc.json", "out.pubtator", "out.ls.json"]
@@ -21,8 +22,14 @@ RELATING = ["out.brat", "out.xml", "out.bioc.json", "out.pubtator", "out.ls.json
 def again(documents, name, task=None):
     with TemporaryDirectory() as folder:
         spanwise.write(documents, Path(folder, name), task=task)
-        back = {str(each.id): each for each in spanwise.read(Path(folder, name), task=task)}
-    return list(back.values()) if "conll" in name else [back[str(each.id)] for each in documents]
+        back = {
+            str(document.id): document for document in spanwise.read(Path(folder, name), task=task)
+        }
+    return (
+        list(back.values())
+        if "conll" in name
+        else [back[str(document.id)] for document in documents]
+    )
 
 
 def bare(records, describe=lambda mention: (mention.span, mention.words)):
@@ -76,7 +83,7 @@ def test_relations_survive_a_round_trip(name, data):
     document = Document(
         id="a/b c",
         text=text,
-        records=data.draw(st.lists(record, max_size=3, unique_by=lambda r: bare([r])[0])),
+        records=data.draw(st.lists(record, max_size=3, unique_by=lambda record: bare([record])[0])),
     )
     (back,) = again([document], name, LINKS)
     assert (back.text, bare(back.records)) == (text, bare(document.records))
@@ -89,7 +96,9 @@ def test_entities_survive_a_round_trip(name, data):
     text, mentions = data.draw(texts([" "]))
     record = st.fixed_dictionaries({"text": mentions, "type": st.sampled_from(["person", "city"])})
     records = data.draw(
-        st.lists(record, max_size=1 if "conll" in name else 4, unique_by=lambda r: bare([r])[0])
+        st.lists(
+            record, max_size=1 if "conll" in name else 4, unique_by=lambda record: bare([record])[0]
+        )
     )
     (back,) = again([Document(text=text, records=records)], name)
     assert (back.text, bare(back.records)) == (text, bare(records))
@@ -105,7 +114,7 @@ def test_events_and_combinations_survive_with_their_task(name):
     hire = {
         "trigger": "hired",
         "type": "hire",
-        "arguments": [{"text": t, "role": r} for t, r in hired],
+        "arguments": [{"text": text, "role": role} for text, role in hired],
     }
     events = marked(
         TASKS / "events.yaml", hire, {"trigger": "flew", "type": "travel", "arguments": []}
@@ -122,13 +131,20 @@ def test_events_and_combinations_survive_with_their_task(name):
 )
 def test_real_relations_survive_a_round_trip(shared, task, source, name, size):
     def concepts(document):
-        placed = ((e.type, e.ids, m) for e in document.entities for m in e.mentions if m.span)
-        return {(*key, m.span, name == "out.ls.json" or m.words) for *key, m in placed}
+        placed = (
+            (entity.type, entity.ids, mention)
+            for entity in document.entities
+            for mention in entity.mentions
+            if mention.span
+        )
+        return {
+            (*key, mention.span, name == "out.ls.json" or mention.words) for *key, mention in placed
+        }
 
     def relations(document):
         kept = (
-            {k: v for k, v in r.items() if k != "novel" or name != "out.ls.json"}
-            for r in document.records
+            {key: value for key, value in record.items() if key != "novel" or name != "out.ls.json"}
+            for record in document.records
         )
         return bare(kept, lambda mention: (mention.span, mention.ids))
 
@@ -146,7 +162,7 @@ def test_real_relations_survive_a_round_trip(shared, task, source, name, size):
 )
 def test_conll03_survives_a_round_trip(shared, name, size):
     documents = spanwise.read(real(shared, "eng.testb"))
-    assert sum(len(each.records) for each in documents) == 5648
+    assert sum(len(document.records) for document in documents) == 5648
     documents = documents[: size and 10 * size]
     for before, after in zip(documents, again(documents, name), strict=True):
         assert (after.text, bare(after.records)) == (before.text, bare(before.records))
@@ -157,13 +173,15 @@ def test_the_two_forms_of_cdr_are_the_same_documents(shared):
         spanwise.read(real(shared, f"CDR_TestSet.{form}")) for form in ("PubTator.txt", "BioC.xml")
     )
     assert len(pubtator) == 500
-    assert [(d.id, d.text, d.records) for d in pubtator] == [(d.id, d.text, d.records) for d in xml]
+    assert [(document.id, document.text, document.records) for document in pubtator] == [
+        (document.id, document.text, document.records) for document in xml
+    ]
 
 
 def test_real_brat_entities_and_events(shared):
     folder = real(shared, "BioNLP-ST_2011_EPI")
     documents = spanwise.read(folder)
-    assert sum(len(each.records) for each in documents) == 14
+    assert sum(len(document.records) for document in documents) == 14
     for before, after in zip(documents, again(documents, "out.brat"), strict=True):
         assert (bare(after.records), after.entities) == (bare(before.records), before.entities)
     task = {
@@ -171,8 +189,10 @@ def test_real_brat_entities_and_events(shared):
         "fields": {"name": "mention", "category": {"kind": "text", "optional": True}},
     }
     diseases = spanwise.read(folder.parent.parent / "NCBI-disease", task=task)
-    assert all(spans(each) for each in diseases)
-    assert "SpecificDisease" in {record["category"] for each in diseases for record in each.records}
+    assert all(spans(document) for document in diseases)
+    assert "SpecificDisease" in {
+        record["category"] for document in diseases for record in document.records
+    }
 
 
 def test_brat_keeps_crlf_and_fragments():
@@ -255,8 +275,12 @@ def test_a_label_studio_export():
         {"result": [], "was_cancelled": True},
     ]
     tasks = [
-        {"id": n, "data": {"text": "🙂 flu from zinc"}, "annotations": annotations[: 2 * n]}
-        for n in (0, 1)
+        {
+            "id": number,
+            "data": {"text": "🙂 flu from zinc"},
+            "annotations": annotations[: 2 * number],
+        }
+        for number in (0, 1)
     ]
     (document,) = spanwise.read(save("export.json", tasks), task=PAIRS)
     assert map_mentions(document.records, str) == [{"drug": "zinc", "effect": "flu"}]
@@ -311,12 +335,29 @@ def test_other_programs_read_our_bioc_and_graphml(corpora):
     documents = spanwise.read("out.jsonl")
     for module, name in ((biocxml, "out.xml"), (biocjson, "out.bioc.json")):
         collection = module.loads(Path(name).read_text("utf-8"))
-        assert [len(each.relations) for each in collection.documents] == [
-            len(d.records) for d in documents
+        assert [len(document.relations) for document in collection.documents] == [
+            len(document.records) for document in documents
         ]
     graph = networkx.read_graphml("out.graphml", force_multigraph=True)
-    assert graph.number_of_edges() == sum(len(each.records) for each in documents)
+    assert graph.number_of_edges() == sum(len(document.records) for document in documents)
     for source, _, edge in graph.edges(data=True):
         assert graph.nodes[source]["type"] == "Chemical"
-        assert edge["evidence"][:20] in next(d.text for d in documents if d.id == edge["document"])
+        assert edge["evidence"][:20] in next(
+            document.text for document in documents if document.id == edge["document"]
+        )
     assert json.loads(Path("out.bioc.json").read_bytes())["documents"]
+
+
+def test_a_graph_holds_awkward_values_and_gives_each_edge_an_id_of_its_own():
+    graph = Graph()
+    first, second = (graph.add_node(label, {"label": label}) for label in ("a\x01<b>", "c\r\nd"))
+    graph.add_edge(first, second, {"key": 1, "dose": 2, "size": 2**40, "note": ""})
+    graph.add_edge(second, first, {"key": "x", "dose": 2.5, "size": 1, "note": None})
+    graph.write(Path("out.graphml"))
+
+    back = networkx.read_graphml("out.graphml")
+    assert [label for _, label in back.nodes(data="label")] == ["a <b>", "c\r\nd"]
+    assert [edge for *_, edge in back.edges(data=True)] == [
+        {"id": "e0", "key": "1", "dose": 2.0, "size": 2**40},
+        {"id": "e1", "key": "x", "dose": 2.5, "size": 1},
+    ]

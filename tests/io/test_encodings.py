@@ -52,8 +52,15 @@ def test_a_stray_byte_harms_only_itself_and_its_document_is_not_ok(name, endpoin
     assert [document["status"] for document in others] == ["ok"] * (name == "own.csv")
 
 
-def test_a_replacement_character_that_a_file_really_holds_is_no_fault():
-    assert spanwise.read(written("own.txt", "a \ufffd"))[0].status == "ok"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_replacement_character_that_a_file_really_holds_is_no_fault(encoding):
+    assert spanwise.read(written("own.txt", "a \ufffd".encode(encoding)))[0].status == "ok"
+
+
+def test_a_stray_byte_in_a_declared_charset_makes_its_document_partial():
+    page = f"<meta charset=shift_jis>{RUSSIAN}".encode("shift_jis") + b"\x81 a"
+    (document,) = spanwise.read(written("own.html", page))
+    assert (document.text, document.status) == (f"{RUSSIAN}\ufffd a", "partial")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +111,7 @@ def test_what_cannot_be_decoded_says_why(content, encoding, message):
 
 def test_a_stray_nul_does_not_refuse_a_file():
     documents = spanwise.read(written("own.csv", "text\nA\0b\nC"))
-    assert [each.text for each in documents] == ["A b", "C"]
+    assert [document.text for document in documents] == ["A b", "C"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such a name")

@@ -21,7 +21,7 @@ DOCCANO = [
 ]
 STUDIO = [{"start": start, "end": end, "labels": [label]} for start, end, label in TRIPLES]
 TAGS = ["B-person", "O", "B-city", "I-city"]
-SPACY_TOKENS = [{"orth": w, "ner": tag} for w, tag in zip(TEXT.split(), TAGS, strict=True)]
+SPACY_TOKENS = [{"orth": word, "ner": tag} for word, tag in zip(TEXT.split(), TAGS, strict=True)]
 
 
 def task(*results, data=None, key="annotations"):
@@ -38,7 +38,7 @@ FORMS = {
     "GLiNER": {"tokenized_text": TEXT.split(), "ner": [[0, 0, "person"], [2, 3, "city"]]},
     "Hugging Face": {"id": "0", "tokens": TEXT.split(), "ner_tags": TAGS},
     "JSON-MIN": {"id": 1, "text": TEXT, "who": STUDIO, "annotation_id": 4},
-    "Label Studio before 1.0": task(*({"value": each} for each in STUDIO), key="completions"),
+    "Label Studio before 1.0": task(*({"value": span} for span in STUDIO), key="completions"),
 }
 
 
@@ -80,7 +80,7 @@ def test_prodigy_keeps_texts_without_spans_and_leaves_out_rejected_ones(caplog):
     documents = spanwise.read(
         save("own.jsonl", *lines, lines[1] | {"answer": "reject"}), task=ENTITIES
     )
-    assert [len(each.records) for each in documents] == [0, 2]
+    assert [len(document.records) for document in documents] == [0, 2]
     assert "own.jsonl:3: texts that were not accepted are left out (1)" in caplog.text
 
 
@@ -217,8 +217,16 @@ ODD = [
     ("a.pubtator", PUBTATOR + "1\tCID\tD1\tD2", "D1, which no mention has"),
     ("a.json", bioc([*MENTIONS, {"id": "C", "infons": {}}]), f"annotation C: {UNREADABLE}"),
     ("a.json", bioc(MENTIONS, [{"infons": {"type": "x"}, "nodes": [{"refid": "R1"}]}]), UNREADABLE),
-    ("a.json", task(*({"value": e} for e in [*STUDIO, {"text": ["Why?"]}])), "no labels of this"),
-    ("a.json", task(*({"value": e} for e in [*STUDIO, {"start": 4, "end": 8}])), "without a label"),
+    (
+        "a.json",
+        task(*({"value": value} for value in [*STUDIO, {"text": ["Why?"]}])),
+        "no labels of this",
+    ),
+    (
+        "a.json",
+        task(*({"value": value} for value in [*STUDIO, {"start": 4, "end": 8}])),
+        "without a label",
+    ),
     ("a.json", {"text": TEXT, "label": [*TRIPLES, [20, 24, "city"]]}, f"span 3: {UNREADABLE}"),
     ("a.conll", "Ann B-person\nleft\nNew B-city\nYork I-city", "a.conll:2: lines without"),
     (
@@ -240,7 +248,7 @@ def test_an_odd_annotation_is_counted_and_the_rest_are_read(name, content, warni
 def test_words_that_a_tool_wrote_another_way_do_not_move_a_span():
     spans = [{"start": 4, "end": 9, "text": "Ida", "labels": ["city"]}]
     spans += [{"start": 10, "end": 13, "text": "a\\nb", "labels": ["city"]}]
-    export = task(*({"value": each} for each in spans), data={"text": "Ida Idaho a\nb"})
+    export = task(*({"value": span} for span in spans), data={"text": "Ida Idaho a\nb"})
     assert marked(save("own.json", [export])) == [("Idaho", "city"), ("a\nb", "city")]
 
 
@@ -263,7 +271,7 @@ def test_a_space_at_the_edge_of_a_gold_span_fails_no_answer():
 def test_brat_gets_names_that_it_takes_and_we_get_the_labels_back():
     mention = {"text": "Ann", "start": 0, "end": 3}
     records = [
-        {"drug": mention, "effect": mention, "type": t, "how": "a, b"} for t in ("C:4", "C_4")
+        {"drug": mention, "effect": mention, "type": kind, "how": "a, b"} for kind in ("C:4", "C_4")
     ]
     spanwise.write([spanwise.Document(id="a", text=TEXT, records=records)], "out.brat")
     lines = Path("out.brat/annotation.conf").read_text("utf-8").splitlines()
@@ -305,7 +313,10 @@ def test_an_ordinary_object_is_not_taken_for_an_export(keys):
 
 
 def test_offsets_that_count_an_emoji_twice():
-    export = {"text": f"🙂 {TEXT}", "label": [[a + 3, b + 3, label] for a, b, label in TRIPLES]}
+    export = {
+        "text": f"🙂 {TEXT}",
+        "label": [[start + 3, end + 3, label] for start, end, label in TRIPLES],
+    }
     assert marked(save("own.jsonl", export)) == FOUND
 
 

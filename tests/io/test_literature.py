@@ -52,11 +52,11 @@ ER
 @pytest.mark.parametrize("name", EXPORTS)
 @pytest.mark.parametrize("saved_as", ["its own", "text", "Windows"])
 def test_an_export_gives_a_document_for_each_citation(name, saved_as):
-    content = "".join(EXPORTS[name].format(pmid=each) for each in (7, 8))
+    content = "".join(EXPORTS[name].format(pmid=pmid) for pmid in (7, 8))
     if saved_as == "Windows":
         content = content.replace("\n", "\r\n").encode("utf-16")
     documents = spanwise.read(written("set.txt" if saved_as == "text" else name, content))
-    assert [each.id for each in documents] == ["7", "8"]
+    assert [document.id for document in documents] == ["7", "8"]
     assert documents[1].text == "Zinc and colds.\n\nAIM: To see.\n\nRESULTS: Zinc helped."
     assert documents[1].meta == {
         "pmid": "8",
@@ -103,7 +103,7 @@ def word_article():
     )
     parts = [("Abstract",), ("Al",), ("Methods", "Titre0"), ("and Cy",), ("Mice", "Titre1")]
     parts += [("by Bo",), ("Results", "Titre0"), ("Di",)]
-    return word_file("".join(paragraph(*each) for each in parts), styles=styles)
+    return word_file("".join(paragraph(*part) for part in parts), styles=styles)
 
 
 @pytest.mark.parametrize("article", [jats_article, word_article])
@@ -142,4 +142,7 @@ def test_a_text_without_sections_is_not_read_whole():
 )
 def test_other_layouts_of_exports(content):
     documents = spanwise.read(written("set.txt", content))
-    assert [(d.text, d.meta.get("pmid")) for d in documents] == [("Zinc", "7"), ("10³ men", None)]
+    assert [(document.text, document.meta.get("pmid")) for document in documents] == [
+        ("Zinc", "7"),
+        ("10³ men", None),
+    ]

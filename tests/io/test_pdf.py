@@ -117,16 +117,24 @@ def drawn(*pieces, size=9):
 def test_line_numbers_are_left_out(margin, apart, step):
     lines = [(72, row, line) for row, line in enumerate(PROSE * 2)]
     numbers = [(margin, row, row + 30) for row in range(0, len(lines), step)]
-    pieces = lines + numbers if apart else sorted(lines + numbers, key=lambda p: (p[1], p[0]))
+    pieces = (
+        lines + numbers
+        if apart
+        else sorted(lines + numbers, key=lambda piece: (piece[1], piece[0]))
+    )
     assert text_of(drawn(*pieces)).splitlines() == PROSE * 2
 
 
 def test_the_numbers_of_a_list_or_a_table_stay():
     items = ["Give the first dose with food.", "Wait for a day.", "Take a sample of blood."] * 2
-    pieces = [p for n, item in enumerate(items) for p in ((72, n, n + 1), (95, n, item))]
+    pieces = [
+        piece for row, item in enumerate(items) for piece in ((72, row, row + 1), (95, row, item))
+    ]
     assert text_of(drawn(*pieces)).splitlines()[2] == "3 Take a sample of blood."
-    pieces += [(300, n, "5 mg") for n in range(len(items))]
-    assert "2 | Wait for a day. | 5 mg" in text_of(drawn(*sorted(pieces, key=lambda p: p[1])))
+    pieces += [(300, row, "5 mg") for row in range(len(items))]
+    assert "2 | Wait for a day. | 5 mg" in text_of(
+        drawn(*sorted(pieces, key=lambda piece: piece[1]))
+    )
 
 
 @pytest.mark.parametrize("order", ["across", "right first", "left first"])

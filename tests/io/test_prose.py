@@ -23,13 +23,13 @@ def word_fraction(above, below):
 
 
 def word_table(*rows):
-    cells = ("".join(f"<w:tc><w:p>{each}</w:p></w:tc>" for each in row) for row in rows)
-    return "<w:tbl>" + "".join(f"<w:tr>{each}</w:tr>" for each in cells) + "</w:tbl>"
+    cells = ("".join(f"<w:tc><w:p>{cell}</w:p></w:tc>" for cell in row) for row in rows)
+    return "<w:tbl>" + "".join(f"<w:tr>{row}</w:tr>" for row in cells) + "</w:tbl>"
 
 
 def xml_table(*rows):
-    cells = ("".join(f"<td>{each}</td>" for each in row) for row in rows)
-    return "<table>" + "".join(f"<tr>{each}</tr>" for each in cells) + "</table>"
+    cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
+    return "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>"
 
 
 WRITERS = {
@@ -87,13 +87,13 @@ LEVEL = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉
 
 def values_in(text):
     """List each number with the way in which it is set, and each unit."""
-    found = re.findall(r"([⁰¹²³⁴-⁹]+|\^[\d.]+)|([₀-₉]+|_[\d.]+)|\[(\d+)\]|([0-9.]+)|(\S)", text)
+    matches = re.findall(r"([⁰¹²³⁴-⁹]+|\^[\d.]+)|([₀-₉]+|_[\d.]+)|\[(\d+)\]|([0-9.]+)|(\S)", text)
     kinds = ("sup", "sub", "cite", "plain", "unit")
     return [
-        (kind, each.translate(LEVEL).lstrip("^_"))
-        for groups in found
-        for kind, each in zip(kinds, groups, strict=True)
-        if each
+        (kind, group.translate(LEVEL).lstrip("^_"))
+        for groups in matches
+        for kind, group in zip(kinds, groups, strict=True)
+        if group
     ]
 
 
@@ -163,7 +163,7 @@ def test_a_web_page(source, text):
 
 
 def field(code, result):
-    begin, end = (f'<w:r><w:fldChar w:fldCharType="{each}"/></w:r>' for each in ("begin", "end"))
+    begin, end = (f'<w:r><w:fldChar w:fldCharType="{edge}"/></w:r>' for edge in ("begin", "end"))
     return f"{begin}<w:r><w:instrText>{code}</w:instrText></w:r>{result}{end}"
 
 
@@ -259,8 +259,8 @@ def test_an_unknown_entity_is_named():
 
 
 @pytest.mark.parametrize(
-    ("said", "found"),
+    ("said", "expected"),
     [("10⁴", [(0, 3)]), ("10^4", [(0, 3)]), ("104", [(7, 10)]), ("10", []), ("IL-6", [(14, 18)])],
 )
-def test_grounding_tells_a_power_from_a_longer_number(said, found):
-    assert spans(read(NAMES, "10⁴ or 104 of IL-6¹²", f'{{"records": ["{said}"]}}')) == found
+def test_grounding_tells_a_power_from_a_longer_number(said, expected):
+    assert spans(read(NAMES, "10⁴ or 104 of IL-6¹²", f'{{"records": ["{said}"]}}')) == expected

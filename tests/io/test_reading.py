@@ -34,7 +34,9 @@ def table(rows=ROWS, **dialect):
 
 
 def seen(*paths, **options):
-    return [(each.id, each.text, each.meta) for each in spanwise.read(paths, **options)]
+    return [
+        (document.id, document.text, document.meta) for document in spanwise.read(paths, **options)
+    ]
 
 
 def real(shared, name):
@@ -59,7 +61,9 @@ SAVED = {
     "CRLF": table(lineterminator="\r\n"),
     "CR": table(lineterminator="\r", quoting=csv.QUOTE_ALL),
     "semicolons": table(delimiter=";"),
-    "a space after each comma": "".join(f'{a}, "{b}", {c}\n' for a, b, c in ROWS),
+    "a space after each comma": "".join(
+        f'{first}, "{second}", {third}\n' for first, second, third in ROWS
+    ),
     "a stated delimiter": "sep=;\n" + table(delimiter=";"),
     "a title": "Notes\nExported:,today\n\n" + table(),
     "a padded title": "Ward 3, by date;;\n" + table(delimiter=";"),
@@ -94,9 +98,15 @@ def test_parquet_json_gzip_and_a_dataframe(endpoint):
     endpoint.says(["Bo"])
     frame = pandas.DataFrame({"a": ["Bo", None], "b": ["x", "y"], "n": [1, None]}, index=["p", "q"])
     documents = spanwise.extract(NAMES, frame, text_column="a", model=endpoint.model())
-    assert [(d.id, d.meta) for d in documents] == [("p", {"b": "x", "n": 1}), ("q", {"b": "y"})]
-    found = spanwise.to_dataframe(documents)
-    assert (found["document"].tolist(), found["name_end"].dropna().tolist()) == (["p", "q"], [2])
+    assert [(document.id, document.meta) for document in documents] == [
+        ("p", {"b": "x", "n": 1}),
+        ("q", {"b": "y"}),
+    ]
+    records = spanwise.to_dataframe(documents)
+    assert (records["document"].tolist(), records["name_end"].dropna().tolist()) == (
+        ["p", "q"],
+        [2],
+    )
 
 
 @pytest.mark.parametrize(
@@ -109,7 +119,7 @@ def test_parquet_json_gzip_and_a_dataframe(endpoint):
     ],
 )
 def test_the_text_column_is_found(content, text):
-    assert [each[1] for each in seen(written("notes.csv", content))] == [text]
+    assert [document[1] for document in seen(written("notes.csv", content))] == [text]
 
 
 def test_a_doubtful_text_column_is_asked_for(extract):
@@ -145,7 +155,7 @@ def test_a_folder_is_done_but_for_what_cannot_be_read(extract):
     for name in ("in/.hidden.txt", "in/~$lock.docx", "in/photo.png"):
         written(name, "No")
     done = run(*extract, "in", status=1)
-    assert [each["text"] for each in load(done.stdout)] == ["# Ann", "Bo\n\nCy & Di\n\nEd"]
+    assert [document["text"] for document in load(done.stdout)] == ["# Ann", "Bo\n\nCy & Di\n\nEd"]
     assert len(re.findall("error: in.broken", done.stderr)) == 5
     assert "photo.png" in done.stderr
     assert len(load(run(*extract, "in/**/*.html").stdout)) == 1

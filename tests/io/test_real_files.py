@@ -38,9 +38,11 @@ def test_the_counts_are_those_of_the_file(real, name, document, record):
     source = real(name).read_text("utf-8")
     documents = spanwise.read(real(name))
     assert len(documents) == len(re.findall(document, source, re.M))
-    records = sum(len(each.records) for each in documents)
+    records = sum(len(document.records) for document in documents)
     assert records == (len(re.findall(record, source)) if record else 0)
-    assert all(each.text.strip() and not each.text.startswith("# ") for each in documents)
+    assert all(
+        document.text.strip() and not document.text.startswith("# ") for document in documents
+    )
 
 
 @pytest.mark.parametrize(

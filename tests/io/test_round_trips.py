@@ -29,7 +29,8 @@ def documents(draw, fields):
     text = f"{before} {first} {between} z {after}".strip(" ")
     places = [text.index(first), text.index("z", text.index(first) + len(first))]
     mentions = [
-        Mention.at(text, (at, at + len(w))) for at, w in zip(places, (first, "z"), strict=True)
+        Mention.at(text, (at, at + len(word)))
+        for at, word in zip(places, (first, "z"), strict=True)
     ]
     record = dict(zip(fields, mentions, strict=False)) | {"type": draw(st.sampled_from(LABELS))}
     if draw(st.booleans()):
@@ -38,7 +39,10 @@ def documents(draw, fields):
 
 
 def gist(document):
-    records = [{k: getattr(v, "span", v) for k, v in each.items()} for each in document.records]
+    records = [
+        {key: getattr(value, "span", value) for key, value in record.items()}
+        for record in document.records
+    ]
     return str(document.id), document.text, records
 
 
@@ -57,5 +61,5 @@ def test_what_we_write_is_read_back_or_was_warned_of(ending, data, fields, caplo
     expected = list(map(gist, written))
     if ending == "conll":  # It always loses the ids, which must not excuse any other loss.
         losses.remove("ids of documents")
-        back, expected = ([each[1:] for each in side] for side in (back, expected))
+        back, expected = ([row[1:] for row in side] for side in (back, expected))
     assert back == expected or losses

@@ -40,7 +40,9 @@ def test_a_row_for_each_record_and_for_each_document_without_one(endpoint, kind)
     assert "no JSON" in rows["reason"][3]
 
     back = spanwise.read(f"out.{kind}")
-    assert [(d.status, d.meta["status"], len(d.records)) for d in back] == [
+    assert [
+        (document.status, document.meta["status"], len(document.records)) for document in back
+    ] == [
         ("ok", "new", 2),
         ("ok", "old", 0),
         ("failed", "old", 0),
@@ -50,8 +52,8 @@ def test_a_row_for_each_record_and_for_each_document_without_one(endpoint, kind)
 
 @pytest.mark.parametrize("text", ["=1+1", "+SUM(A1)", "-2", "@cmd", "'=x"])
 def test_a_cell_that_looks_like_a_formula_stays_text(text):
-    stated = {"id": text, "text": text, "records": [{"name": text}], text: text}
-    documents = spanwise.read(save("in.jsonl", stated), task=NAMES)
+    keys = {"id": text, "text": text, "records": [{"name": text}], text: text}
+    documents = spanwise.read(save("in.jsonl", keys), task=NAMES)
     for name in ("out.xlsx", "out.csv"):
         spanwise.write(documents, name)
         (back,) = spanwise.read(name)
@@ -77,7 +79,10 @@ def test_a_graph_of_a_task_without_relations_is_refused_before_any_request(endpo
 
 def gold(task, content):
     Path("gold.csv").write_text(content)
-    return [(d.text, map_mentions(d.records, str)) for d in spanwise.read("gold.csv", task=task)]
+    return [
+        (document.text, map_mentions(document.records, str))
+        for document in spanwise.read("gold.csv", task=task)
+    ]
 
 
 def test_gold_as_a_curator_types_it():
@@ -109,9 +114,9 @@ DOSES = {"instruction": "Find.", "fields": {"drug": "mention", "dose": "number"}
 
 
 def doses(*cells):
-    rows = "".join(f'{n};Zinc {n};Zinc;"{cell}"\n' for n, cell in enumerate(cells))
+    rows = "".join(f'{number};Zinc {number};Zinc;"{cell}"\n' for number, cell in enumerate(cells))
     documents = spanwise.read(written("gold.csv", f"id;text;drug;dose\n{rows}"), task=DOSES)
-    return [each.records[0]["dose"] for each in documents]
+    return [document.records[0]["dose"] for document in documents]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +139,7 @@ def test_a_comma_that_may_mean_either_is_named():
 
 def test_a_row_of_units_or_totals_is_no_document(caplog):
     documents = spanwise.read(written("own.csv", "id,text,dose\n,,mg\n1,Zinc,5\nTotal,,5"))
-    assert [each.text for each in documents] == ["Zinc"]
+    assert [document.text for document in documents] == ["Zinc"]
     assert "own.csv:2: rows without a text are passed over (2)" in caplog.text
 
 
@@ -142,18 +147,21 @@ def test_a_literal_escape_in_a_workbook_that_excel_saved():
     book = openpyxl.Workbook()
     book.save("empty.xlsx")
     main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
-    rows = "".join(f'<row r="{n + 1}"><c r="A{n + 1}" t="s"><v>{n}</v></c></row>' for n in (0, 1))
+    rows = "".join(
+        f'<row r="{number + 1}"><c r="A{number + 1}" t="s"><v>{number}</v></c></row>'
+        for number in (0, 1)
+    )
     parts = {
         "xl/worksheets/sheet1.xml": f"<worksheet {main}><sheetData>{rows}</sheetData></worksheet>",
         "xl/sharedStrings.xml": (
             f"<sst {main}><si><t>text</t></si><si><t>a_x005F_x000D_b_x000D_c</t></si></sst>"
         ),
     }
-    with zipfile.ZipFile("empty.xlsx") as empty, zipfile.ZipFile("own.xlsx", "w") as own:
+    with zipfile.ZipFile("empty.xlsx") as empty, zipfile.ZipFile("own.xlsx", "w") as workbook:
         for name, content in (
-            {each: empty.read(each) for each in empty.namelist()} | parts
+            {name: empty.read(name) for name in empty.namelist()} | parts
         ).items():
-            own.writestr(name, content)
+            workbook.writestr(name, content)
     assert text_of("own.xlsx") == "a_x000D_b\rc"
 
 
@@ -169,9 +177,9 @@ def test_the_columns_of_a_partitioned_dataset_are_kept():
         pyarrow.table(rows), "papers", ["year", "ward"], basename_template="part-{i}.parquet"
     )
     documents = spanwise.read("papers")
-    assert {each.text: each.meta for each in documents} == {
+    assert {document.text: document.meta for document in documents} == {
         "a": {"year": 2019, "ward": "A/1"},
         "b": {"year": 2021, "ward": "007"},
         "c": {"ward": "A/1"},
     }
-    assert len({each.id for each in documents}) == 3
+    assert len({document.id for document in documents}) == 3

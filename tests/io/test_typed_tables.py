@@ -37,8 +37,11 @@ OWN = {
 
 
 def day(name, text, *, is_filled):
-    own = {k: pyarrow.array([v if is_filled else None], kind) for k, (v, kind) in OWN.items()}
-    return pyarrow.table({"note_id": [name], "text": [text], **own})
+    columns = {
+        name: pyarrow.array([value if is_filled else None], kind)
+        for name, (value, kind) in OWN.items()
+    }
+    return pyarrow.table({"note_id": [name], "text": [text], **columns})
 
 
 @pytest.fixture
@@ -55,7 +58,7 @@ def test_two_days_read_as_one_dataset(pharmacy):
         run("extract", TASK, "in.parquet", *output, *pharmacy.options)
     first, second = (pyarrow.parquet.read_table(f"out/{name}.parquet") for name in "ab")
     assert first.schema == second.schema
-    assert {k: (second[k][0].as_py(), second[k].type) for k in OWN} == OWN
+    assert {name: (second[name][0].as_py(), second[name].type) for name in OWN} == OWN
 
     wanted = "document, drugs, drugs_start, days, dose, confidence, rejected, fee"
     assert duckdb.sql(f"SELECT {wanted} FROM 'out/*.parquet' ORDER BY 1").fetchall() == [
@@ -72,7 +75,11 @@ def test_two_days_read_as_one_dataset(pharmacy):
 
 @pytest.mark.parametrize(
     "to_frame",
-    [lambda t: t, polars.from_arrow, lambda t: t.to_pandas(types_mapper=pandas.ArrowDtype)],
+    [
+        lambda table: table,
+        polars.from_arrow,
+        lambda table: table.to_pandas(types_mapper=pandas.ArrowDtype),
+    ],
     ids=["Arrow", "Polars", "pandas"],
 )
 def test_a_frame_of_any_library_keeps_its_types(pharmacy, to_frame):
@@ -85,7 +92,9 @@ def test_a_frame_of_any_library_keeps_its_types(pharmacy, to_frame):
     full = spanwise.to_dataframe(documents)
     assert empty.dtypes.to_dict() == full.dtypes.to_dict()
     assert spanwise.to_dataframe(documents[:0]).dtypes.to_dict() == full.dtypes.to_dict()
-    assert {name: full[name][0] for name in OWN} == {k: v for k, (v, _) in OWN.items()}
+    assert {name: full[name][0] for name in OWN} == {
+        name: value for name, (value, _) in OWN.items()
+    }
     assert (full["document"][0], full["drugs"][0], full["days"].dtype) == (
         "b",
         RECORD["drugs"],
@@ -104,7 +113,10 @@ def test_a_series_keeps_its_index_and_a_missing_text_is_empty(endpoint):
     endpoint.answer = capitals
 
     def extract(texts):
-        return [(d.id, d.text) for d in spanwise.extract(NAMES, texts, model=endpoint.model())]
+        return [
+            (document.id, document.text)
+            for document in spanwise.extract(NAMES, texts, model=endpoint.model())
+        ]
 
     texts = ["Bo", None]
     assert extract(pandas.Series(texts, index=["x", 70])) == [("x", "Bo"), ("70", "")]
@@ -144,7 +156,7 @@ def test_a_table_tells_all_rejected_from_nothing_found(endpoint, name):
     flags = ["--lines", "--corrections", 0, "-o", name, *endpoint.options]
     run("extract", save("task.yaml", NAMES), *flags, stdin="Oslo\nhome")
     assert duckdb.sql(f"SELECT name, rejected FROM '{name}'").fetchall() == [(None, 2), (None, 0)]
-    assert [each.meta for each in spanwise.read(name)] == [{}, {}]
+    assert [document.meta for document in spanwise.read(name)] == [{}, {}]
 
 
 def test_a_users_column_called_rejected_keeps_its_name(endpoint):
@@ -163,16 +175,20 @@ def test_odd_tables_keep_their_columns(endpoint):
         spanwise.write(documents, "out.parquet")
         return pyarrow.parquet.read_table("out.parquet")
 
-    own = {"visit": [OWN["visit"][0], None], "status": ["a", "b"], "meta.status": ["c", "d"]}
-    found = convert(table := pyarrow.table({"text": ["x", "y"], **own}))
-    assert found.select(["visit", "meta.meta.status", "meta.status"]).columns == table.columns[1:]
-    assert convert(table.slice(0, 0)).drop("document").schema == found.drop("document").schema
+    columns = {"visit": [OWN["visit"][0], None], "status": ["a", "b"], "meta.status": ["c", "d"]}
+    converted = convert(table := pyarrow.table({"text": ["x", "y"], **columns}))
+    assert (
+        converted.select(["visit", "meta.meta.status", "meta.status"]).columns == table.columns[1:]
+    )
+    assert convert(table.slice(0, 0)).drop("document").schema == converted.drop("document").schema
 
 
 def test_several_inputs_share_a_type_that_holds_them_all(endpoint):
     for name, kind in (("a", "null"), ("b", "float32"), ("c", "float64")):
-        own = pyarrow.array([{"a": None, "b": 0.5, "c": 0.1}[name]], kind)
-        pyarrow.parquet.write_table(pyarrow.table({"text": [name], "n": own}), f"in-{name}.parquet")
+        column = pyarrow.array([{"a": None, "b": 0.5, "c": 0.1}[name]], kind)
+        pyarrow.parquet.write_table(
+            pyarrow.table({"text": [name], "n": column}), f"in-{name}.parquet"
+        )
     run("extract", save("task.yaml", NAMES), "in-*", "-o", "out.parquet", *endpoint.options)
     assert duckdb.sql("SELECT n FROM 'out.parquet'").fetchall() == [(None,), (0.5,), (0.1,)]
 
@@ -198,7 +214,9 @@ def test_the_id_column_is_named_and_a_row_without_an_id_is_reported(endpoint, na
     Path("in.jsonl").write_text("\n".join(map(json.dumps, rows)))
     extract = ["extract", save("task.yaml", NAMES), name, *endpoint.options]
     done = run(*extract, "--id-column", "key", "--limit", 2, status=1)
-    assert [(each["id"], "x" in each["meta"].values()) for each in load(done.stdout)] == [
+    assert [
+        (document["id"], "x" in document["meta"].values()) for document in load(done.stdout)
+    ] == [
         ("k1", True),
         ("k3", True),
     ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from spanwise.display.formatting import MISSING
-from spanwise.io.tables.write import escape_formula
+from spanwise.io.tables.sheet import escape_formula
 
 FootnoteMarks = dict[str, tuple[str, int, str]]
 """Each text with a footnote mark, split into the text before, the mark's number, and the rest."""

@@ -16,12 +16,13 @@ from spanwise.facts.count import FactCounter, choose_fields
 from spanwise.facts.export import check_graph, tabulate_evidence, tabulate_facts, write_graph
 from spanwise.facts.fact import Fact
 from spanwise.io.files import find_files
+from spanwise.io.formats import TABLE_FORMATS
 from spanwise.io.labelled import Labelled, read_records
 from spanwise.io.located import raise_error
 from spanwise.io.saving.files import refuse_to_overwrite, writing_atomically
 from spanwise.io.tables.frames import make_dataframe
-from spanwise.io.tables.write import TABLE_FORMATS, save_sheets
 from spanwise.io.tasks import TaskSource
+from spanwise.io.writing import save_sheets
 from spanwise.pipeline.config import Config
 from spanwise.steps.base import apply_steps
 from spanwise.steps.choice import choose_normalisers

@@ -1,1 +1,1 @@
-"""Read documents from users' files and write them back, with one module for each format."""
+"""Read documents from users' files and write them back. `formats` lists every format."""

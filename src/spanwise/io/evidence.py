@@ -14,60 +14,66 @@ _LONGEST_SENTENCE = 1000
 
 
 class Evidence:
+    """A finder of the pages and sentences that hold the records of one document."""
+
     def __init__(self, document: Document) -> None:
         self._text = document.text
         pages = as_list(document.meta.get(PAGE_STARTS))  # An input may have such a key of its own.
-        self._pages = pages if all(isinstance(each, int) for each in pages) else []
+        self._pages = pages if all(isinstance(start, int) for start in pages) else []
 
     def page(self, record: Any) -> int | None:
         """Return the page of the record's earliest mention, counting from 1."""
         starts = [mention.start for mention in mentions_in(record) if mention.start is not None]
         return bisect(self._pages, min(starts)) if starts and self._pages else None
 
-    def sentences(self, record: Any) -> str | None:
+    def quote_sentences(self, record: Any) -> str | None:
         """Return the sentences that hold the record's mentions. An ellipsis marks a gap."""
-        return self._quote(filter(None, (mention.span for mention in mentions_in(record))))
+        return self._quote(_list_spans(record))
 
-    def other_sentences(self, record: Record) -> str | None:
+    def quote_other_sentences(self, record: Record) -> str | None:
         """Return the other sentences in which the record's words stand together."""
         return self._quote(span for reading in other_readings(record) for span in reading)
 
     def sentence_spans(self, record: Record) -> list[Span]:
         """Return the offsets of the record's sentences, or nothing if the text has only one."""
-        touched = self._touch(mention.span for mention in mentions_in(record) if mention.span)
-        edges = self._edges
-        return [(edges[index], edges[index + 1]) for index in sorted(touched) if len(edges) > 2]
+        touched = self._find_sentences(_list_spans(record))
+        boundaries = self._boundaries
+        spans = [(boundaries[index], boundaries[index + 1]) for index in sorted(touched)]
+        return spans if len(boundaries) > 2 else []
 
     def excerpt(self, record: Record) -> tuple[str, list[Span]]:
         """Return the record's sentences with their spacing as it is, and its mentions' offsets."""
-        return self._excerpt([mention.span for mention in mentions_in(record) if mention.span])
+        return self._cut_excerpt(_list_spans(record))
 
     def _quote(self, spans: Iterable[Span]) -> str | None:
-        return " ".join(self._excerpt(list(spans))[0].split()) or None
+        return " ".join(self._cut_excerpt(list(spans))[0].split()) or None
 
-    def _touch(self, spans: Iterable[Span]) -> set[int]:
+    def _find_sentences(self, spans: Iterable[Span]) -> set[int]:
         """Return the numbers of the sentences that hold any of these spans."""
-        edges = self._edges
+        boundaries = self._boundaries
         return {
             index
             for start, end in spans
-            for index in range(bisect(edges, start) - 1, bisect(edges, end - 1))
-            if 0 <= index < len(edges) - 1
+            for index in range(bisect(boundaries, start) - 1, bisect(boundaries, end - 1))
+            if 0 <= index < len(boundaries) - 1
         }
 
-    def _excerpt(self, spans: list[Span]) -> tuple[str, list[Span]]:
-        edges, touched = self._edges, self._touch(spans)
+    def _cut_excerpt(self, spans: list[Span]) -> tuple[str, list[Span]]:
+        boundaries, touched = self._boundaries, self._find_sentences(spans)
         text, shifts = "", {}
         for index in sorted(touched):
             text += " … " if text and index - 1 not in touched else ""
-            shifts[index] = len(text) - edges[index]
-            text += self._text[edges[index] : edges[index + 1]]
-        moved = ((span, shifts.get(bisect(edges, span[0]) - 1, 0)) for span in spans)
-        return text.rstrip(), [(start + by, end + by) for (start, end), by in moved]
+            shifts[index] = len(text) - boundaries[index]
+            text += self._text[boundaries[index] : boundaries[index + 1]]
+        moved = ((span, shifts.get(bisect(boundaries, span[0]) - 1, 0)) for span in spans)
+        return text.rstrip(), [(start + shift, end + shift) for (start, end), shift in moved]
 
     @cached_property
-    def _edges(self) -> list[int]:
-        return [
-            0,
-            *(end for _, end in sentences(self._text, (0, len(self._text)), _LONGEST_SENTENCE)),
-        ]
+    def _boundaries(self) -> list[int]:
+        """The offset at which each sentence starts, and the end of the last."""
+        spans = sentences(self._text, (0, len(self._text)), _LONGEST_SENTENCE)
+        return [0, *(end for _, end in spans)]
+
+
+def _list_spans(record: Any) -> list[Span]:
+    return [mention.span for mention in mentions_in(record) if mention.span]

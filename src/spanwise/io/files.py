@@ -4,18 +4,19 @@ import glob
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
 from spanwise.io.detect import format_by_ending
+from spanwise.io.formats import FORMATS
 from spanwise.io.located import OnError
 
 log = logging.getLogger(__name__)
 
 STANDARD_INPUT = Path("-")
 
-_UNREAD = (None, "graphml")
 _MAX_NAMES_SHOWN = 3
 
 
@@ -23,17 +24,15 @@ def find_files(paths: Iterable[Path], on_error: OnError) -> Iterator[Path]:
     """Yield the files that `paths` name. Folders and patterns are expanded in order of name."""
     for path in paths:
         if path.is_dir():
-            found = _list_folder(path)
+            files = _list_folder(path)
         elif not path.exists() and set("*?[") & set(str(path)):
             matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
-            found = _without_paired_ann_files(
-                [Path(each) for each in matches if not Path(each).is_dir()]
-            )
+            files = _drop_paired_ann_files(list(filterfalse(Path.is_dir, map(Path, matches))))
         else:
-            found = [path]
-        if not found:
+            files = [path]
+        if not files:
             on_error(UsageError(f"{path} has no file that spanwise reads; check the path"))
-        yield from found
+        yield from files
 
 
 def _list_folder(folder: Path) -> list[Path]:
@@ -44,19 +43,20 @@ def _list_folder(folder: Path) -> list[Path]:
         if not path.is_dir()
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     ]
-    if unread := [
-        path for path in files if format_by_ending(path) in _UNREAD and path.suffix != ".conf"
-    ]:
+    if unread := [path for path in files if not _is_readable(path) and path.suffix != ".conf"]:
         names = ", ".join(path.name for path in unread[:_MAX_NAMES_SHOWN])
         log.warning(
             "%s: %d files of other kinds are passed over, such as %s", folder, len(unread), names
         )
-    return _without_paired_ann_files(
-        [path for path in files if format_by_ending(path) not in _UNREAD]
-    )
+    return _drop_paired_ann_files(list(filter(_is_readable, files)))
 
 
-def _without_paired_ann_files(files: list[Path]) -> list[Path]:
+def _is_readable(path: Path) -> bool:
+    name = format_by_ending(path)
+    return name is not None and FORMATS[name].can_read
+
+
+def _drop_paired_ann_files(files: list[Path]) -> list[Path]:
     """Drop each .ann file whose .txt file is listed, so that a brat pair is read only once."""
     texts = {path for path in files if path.suffix == ".txt"}
     return [

@@ -1,58 +1,63 @@
 """Write GraphML, with a node for each named thing and an edge for each relation."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
+from itertools import count
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement, indent
 
 from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.fields import leaf_fields
 from spanwise.core.record_key import by_concept
 from spanwise.core.task import Task
 from spanwise.io.evidence import Evidence
+from spanwise.io.records.to_articles import to_article
 from spanwise.io.standoff.annotations import Annotation, Losses
-from spanwise.io.standoff.from_records import article_of
-from spanwise.io.syntax.xml import DECLARATION, serialise
-
-_NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
+from spanwise.io.syntax.xml import ILLEGAL
 
 
 class Graph:
-    """A graph is directed, and may have several edges between two nodes."""
+    """A directed graph, which may have several edges between two nodes."""
 
     def __init__(self) -> None:
-        self._graph = Element("graph", edgedefault="directed")
-        self._keys: dict[tuple[str, str], str] = {}
-        self._types: dict[str, set[type]] = defaultdict(set)
-        self._nodes: dict[Hashable, str] = {}
+        import networkx  # It is slow to import.
+
+        self._graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
+        self._node_ids: dict[Hashable, str] = {}
+        self._edge_numbers = count()
 
     def add_node(self, identity: Hashable, data: Mapping[str, object]) -> str:
-        """Return the name of the node with this identity, and add the node if it is new."""
-        if identity not in self._nodes:
-            self._nodes[identity] = f"n{len(self._nodes)}"
-            self._add("node", {"id": self._nodes[identity]}, data)
-        return self._nodes[identity]
+        """Return the id of the node with this identity, and add the node if it is new."""
+        if identity not in self._node_ids:
+            self._node_ids[identity] = f"n{len(self._node_ids)}"
+            self._graph.add_nodes_from([(self._node_ids[identity], _to_attributes(data))])
+        return self._node_ids[identity]
 
     def add_edge(self, source: str, target: str, data: Mapping[str, object]) -> None:
-        self._add("edge", {"source": source, "target": target}, data)
+        edge_id = f"e{next(self._edge_numbers)}"  # The ids that networkx gives would repeat.
+        self._graph.add_edge(source, target, edge_id)
+        self._graph[source][target][edge_id].update(_to_attributes(data))
 
     def write(self, path: Path) -> None:
-        root = Element("graphml", xmlns=_NAMESPACE)
-        for (tag, name), key in self._keys.items():
-            types = self._types[key]
-            kind = "int" if types == {int} else "double" if types <= {int, float} else "string"
-            SubElement(root, "key", {"id": key, "for": tag, "attr.name": name, "attr.type": kind})
-        root.append(self._graph)
-        indent(root)
-        path.write_text(f"{DECLARATION}{serialise(root)}\n", "utf-8")
+        import networkx
 
-    def _add(self, tag: str, ends: dict[str, str], data: Mapping[str, object]) -> None:
-        element = SubElement(self._graph, tag, ends)
-        for name, value in data.items():
-            if value not in (None, ""):
-                key = self._keys.setdefault((tag, name), f"d{len(self._keys)}")
-                is_large = isinstance(value, int) and abs(value) >= 2**31
-                self._types[key].add(float if is_large else type(value))
-                SubElement(element, "data", key=key).text = str(value)
+        networkx.write_graphml(self._graph, path, infer_numeric_types=True)
+
+
+def _to_attributes(data: Mapping[str, object]) -> dict[str, object]:
+    """Drop the empty values, and give the others a type and characters that GraphML can hold."""
+    attributes: dict[str, object] = {}
+    for name, value in data.items():
+        if type(value) is float or (type(value) is int and value.bit_length() < 64):
+            attributes[ILLEGAL.sub(" ", name)] = value
+        elif value not in (None, ""):
+            attributes[ILLEGAL.sub(" ", name)] = ILLEGAL.sub(" ", str(value))
+    return attributes
+
+
+def check_task(task: Task) -> None:
+    mentions = sum(field.kind == "mention" for _, field in leaf_fields(task.all_fields))
+    if mentions < 2 and not any(field.is_list for field in task.fields.values()):
+        raise UsageError("a graph needs records that join mentions; write another format")
 
 
 def write_graphml(
@@ -61,24 +66,21 @@ def write_graphml(
     graph = Graph()
 
     def add_node(annotation: Annotation) -> str:
-        """Mentions of one type share a node if they name the same thing."""
+        """Return a mention's node. Mentions of one type share it if they name the same thing."""
         mention, kind = annotation.mention, annotation.type
-        data = {
-            "label": " ".join(mention.words.split()),
-            "type": kind,
-            "ids": " ".join(mention.ids),
-        }
+        label, ids = " ".join(mention.words.split()), " ".join(mention.ids)
+        data = {"label": label, "type": kind, "ids": ids}
         return graph.add_node((kind, *by_concept(mention)), data)
 
     for document in documents:
         evidence = Evidence(document)
-        frames = article_of(document, task, losses).frames
+        frames = to_article(document, task, losses).frames
         losses["records that relate nothing"] += len(document.records) - len(frames)
         for frame in frames:
             frame.count_losses_as_pairs(losses)
             for first, label, second in frame.pairs():
                 both = [first.mention, second.mention]
                 data = {"label": label, "document": str(document.id), "page": evidence.page(both)}
-                data = {**frame.attributes, **data, "evidence": evidence.sentences(both)}
+                data = {**frame.attributes, **data, "evidence": evidence.quote_sentences(both)}
                 graph.add_edge(add_node(first), add_node(second), data)
     graph.write(path)

@@ -29,7 +29,7 @@ from spanwise.io.objects import from_python
 from spanwise.io.reading import DocumentReader
 from spanwise.io.standoff.annotations import Doubt, warn_of_doubts
 from spanwise.io.tables.frames import is_frame, read_frame
-from spanwise.io.tables.sheet import OwnColumns
+from spanwise.io.tables.sheet import InputTable, OwnColumns
 
 log = logging.getLogger(__name__)
 
@@ -37,16 +37,16 @@ _T = TypeVar("_T")
 _MAX_WARNINGS = 5
 
 Labelled = str | os.PathLike[str] | Document | Iterable[Mapping[str, Any] | Document]
-"""Labelled documents are given as a file, a folder, a pattern, a DataFrame or a list."""
+"""A source of labelled documents: a file, a folder, a pattern, a DataFrame or a list."""
 
 Fit = Callable[[Task, Document], Document]
-"""This checks a document's records against a task. It is `as_gold` or `as_prediction`."""
+"""A check of a document's records against a task: `as_gold` or `as_prediction`."""
 
 
 def read_gold(task: Task, source: Labelled) -> list[Document]:
     """Read gold or demonstrations: only what people have labelled in full. Ids must be unique."""
     documents = read_labelled(task, source, as_gold)
-    index_by_id((each.value.id, each) for each in documents)
+    index_by_id((document.value.id, document) for document in documents)
     return keep_labelled(task, documents)
 
 
@@ -56,7 +56,7 @@ def keep_labelled(
     """Leave out the documents whose lack of records would be taken for "nothing to find"."""
     kept, left_out = [], []
     for located in documents:
-        document = _without_repeats(task, located.value)
+        document = _drop_repeats(task, located.value)
         is_usable = allow_partial and document.status == "partial" and document.records
         items = len(document.given) if task.given else 1
         if located.is_predicted:
@@ -87,21 +87,27 @@ def keep_labelled(
 
 def read_labelled(task: Task, source: Labelled, fit: Fit) -> list[Located[Document]]:
     """Read documents in any format, and fit each to the task."""
-    return [fit_located(task, each, fit) for each in read_documents(task, source)]
+    return [fit_located(task, document, fit) for document in read_documents(task, source)]
 
 
-def read_records(task: Task, source: Labelled, own: OwnColumns | None = None) -> list[Document]:
+def read_records(
+    task: Task, source: Labelled, input_columns: OwnColumns | None = None
+) -> list[Document]:
     """Read any extractor's output. Its records keep the keys that the task does not declare."""
     documents = []
-    for each in read_documents(task, source, own):
-        if "records" not in each.value.model_fields_set:
-            raise UsageError(f"{each.location} has no records; get some with spanwise extract")
-        stated, fitted = each.value, fit_located(task, each, as_prediction).value
-        if len(stated.records) == len(fitted.records):
+    for located in read_documents(task, source, input_columns):
+        if "records" not in located.value.model_fields_set:
+            raise UsageError(f"{located.location} has no records; get some with spanwise extract")
+        original, fitted = located.value, fit_located(task, located, as_prediction).value
+        if len(original.records) == len(fitted.records):
             records = [
                 record
-                | {name: v for name, v in raw.items() if name not in (*task.all_fields, *record)}
-                for raw, record in zip(stated.records, fitted.records, strict=True)
+                | {
+                    name: value
+                    for name, value in raw.items()
+                    if name not in (*task.all_fields, *record)
+                }
+                for raw, record in zip(original.records, fitted.records, strict=True)
             ]
             fitted = fitted.model_copy(update={"records": records})
         documents.append(fitted)
@@ -109,24 +115,25 @@ def read_records(task: Task, source: Labelled, own: OwnColumns | None = None) ->
 
 
 def read_documents(
-    task: Task | None, source: Labelled, own: OwnColumns | None = None
+    task: Task | None, source: Labelled, input_columns: OwnColumns | None = None
 ) -> list[Located[Document]]:
     """Read documents with their records, which are not yet checked against the task.
 
-    If they are in a table, its further columns are added to `own`.
+    If they are in a table, its further columns are added to `input_columns`.
     """
-    reader = DocumentReader(task, labelled=True, own_columns={} if own is None else own)
-    found: Iterable[Located[Document]]
+    input_columns = {} if input_columns is None else input_columns
+    reader = DocumentReader(task, labelled=True, own_columns=input_columns)
+    stream: Iterable[Located[Document]]
     if isinstance(source, str | os.PathLike):
         name = str(source)
-        found = reader.read(find_files([Path(source)], raise_error))
+        stream = reader.read(find_files([Path(source)], raise_error))
     elif is_frame(source):
         name = "the DataFrame"
-        found = reader.to_documents(reader.read_table(read_frame(source), "row"))
+        stream = reader.to_documents(reader.read_table(InputTable("row", read_frame(source))))
     else:
         name = "the list"
-        found = from_python([source] if isinstance(source, Document) else source)
-    if not (documents := list(found)):
+        stream = from_python([source] if isinstance(source, Document) else source)
+    if not (documents := list(stream)):
         raise UsageError(f"{name} holds no documents; check that it is the right one")
     return documents
 
@@ -137,7 +144,7 @@ def fit_located(task: Task, document: Located[Document], fit: Fit) -> Located[Do
     if "records" not in document.value.model_fields_set:
         raise UsageError(f'{location}: no list of "records"; write "records": [] if there are none')
     try:
-        return replace(document, value=_without_edge_spaces(fit(task, document.value)))
+        return replace(document, value=_trim_mentions(fit(task, document.value)))
     except UsageError as error:
         if isinstance(error, RecordError) and lines:
             raise UsageError(f"{lines[error.index]}: {error.reason}") from None
@@ -146,7 +153,7 @@ def fit_located(task: Task, document: Located[Document], fit: Fit) -> Located[Do
 
 def warn_of_unplaced(documents: Sequence[Located[Document]]) -> None:
     """Warn of mentions that are not in their text."""
-    unplaced = [found for each in documents for found in _locate_unplaced(each)]
+    unplaced = [entry for document in documents for entry in _locate_unplaced(document)]
     for location, mention in unplaced[:_MAX_WARNINGS]:
         log.warning("%s: %s is not in the text", location, quote(mention.text))
     if len(unplaced) > _MAX_WARNINGS:
@@ -155,16 +162,16 @@ def warn_of_unplaced(documents: Sequence[Located[Document]]) -> None:
 
 def index_by_id(entries: Iterable[tuple[str | int, Located[_T]]]) -> dict[str, Located[_T]]:
     """Index the entries by their ids, and raise an error if two have the same one."""
-    found: dict[str, Located[_T]] = {}
+    by_id: dict[str, Located[_T]] = {}
     for name, entry in entries:
-        if (first := found.setdefault(str(name), entry)) is not entry:
+        if (first := by_id.setdefault(str(name), entry)) is not entry:
             raise UsageError(
                 f"{entry.location}: the id '{name}' is also at {first.location}; rename one"
             )
-    return found
+    return by_id
 
 
-def _without_repeats(task: Task, document: Document) -> Document:
+def _drop_repeats(task: Task, document: Document) -> Document:
     """Keep once a record that is there twice at the same offsets, unless its item is too."""
     asked = Counter(item_key(task, item) for item in document.given)
     seen = Counter[Hashable]()
@@ -179,7 +186,7 @@ def _without_repeats(task: Task, document: Document) -> Document:
     return document if is_same else document.model_copy(update={"records": records})
 
 
-def _without_edge_spaces(document: Document) -> Document:
+def _trim_mentions(document: Document) -> Document:
     """Trim each mention. Annotators often select a space with it, which no answer would have."""
 
     def trim(mention: Mention) -> Mention:
@@ -193,12 +200,13 @@ def _without_edge_spaces(document: Document) -> Document:
 
     listed = [mention for entity in document.entities for mention in entity.mentions]
     if all(
-        each.text == each.text.strip()
-        for each in (*mentions_in([*document.records, *document.given]), *listed)
+        mention.text == mention.text.strip()
+        for mention in (*mentions_in([*document.records, *document.given]), *listed)
     ):
         return document
     entities = [
-        e.model_copy(update={"mentions": tuple(map(trim, e.mentions))}) for e in document.entities
+        entity.model_copy(update={"mentions": tuple(map(trim, entity.mentions))})
+        for entity in document.entities
     ]
     trimmed = {"records": map_mentions(document.records, trim), "entities": entities}
     given = {"given": map_mentions(document.given, trim)} if document.given else {}
@@ -211,4 +219,4 @@ def _locate_unplaced(document: Located[Document]) -> Iterator[tuple[str, Mention
     records, lines = document.value.records, document.record_locations
     for index, record in enumerate(records):
         location = lines[index] if len(lines) == len(records) else document.location
-        yield from ((location, each) for each in mentions_in(record) if each.span is None)
+        yield from ((location, mention) for mention in mentions_in(record) if mention.span is None)

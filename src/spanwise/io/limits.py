@@ -1,16 +1,17 @@
-"""These limits lie far above real use, and stop a damaged or hostile file early."""
+"""Limits that lie far above real use, and stop a damaged or hostile file early."""
 
+from itertools import chain
 from typing import Any
 from zipfile import ZipFile
 
 from spanwise.core.errors import UsageError
 
 MAX_TEXT_LENGTH = 20_000_000
-"""One document may have this many characters."""
+"""The most characters in one document."""
 MAX_BYTES_AT_ONCE = 500_000_000
-"""A line, or a file that has to be read whole, may have this many bytes."""
+"""The most bytes in a line, or in a file that has to be read whole."""
 MAX_DEPTH = 100
-"""JSON and XML may be nested this many levels deep."""
+"""The most levels to which JSON and XML may be nested."""
 _ANY_EXPANSION_UP_TO = 50_000_000
 _MAX_EXPANSION = 100
 
@@ -35,11 +36,10 @@ def check_depth(depth: int, location: object) -> None:
 def check_nesting(value: Any, location: object) -> None:
     level = [value]
     depth = 0
-    while level := [each for each in level if isinstance(each, dict | list)]:
+    while level := [member for member in level if isinstance(member, dict | list)]:
         check_depth(depth := depth + 1, location)
-        level = [
-            inner for each in level for inner in (each.values() if isinstance(each, dict) else each)
-        ]
+        members = (holder.values() if isinstance(holder, dict) else holder for holder in level)
+        level = list(chain.from_iterable(members))
 
 
 def check_expansion(packed: int, unpacked: int, location: object) -> None:
@@ -52,6 +52,6 @@ def check_expansion(packed: int, unpacked: int, location: object) -> None:
 def check_archive(archive: ZipFile, location: object) -> None:
     """Check the sizes that a zip file states. `zipfile` never reads beyond those."""
     members = archive.infolist()
-    unpacked = sum(each.file_size for each in members)
-    check_expansion(sum(each.compress_size for each in members), unpacked, location)
+    unpacked = sum(member.file_size for member in members)
+    check_expansion(sum(member.compress_size for member in members), unpacked, location)
     check_size(unpacked, location)

@@ -1,4 +1,4 @@
-"""Whatever is read carries its location, so that an error can name the file and the line."""
+"""Values that carry their location, so that an error can name the file and the line."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,21 +9,21 @@ from spanwise.core.errors import UsageError
 _T = TypeVar("_T")
 
 OnError = Callable[[UsageError], None]
-"""A reader calls this for each unreadable line or file, and reads on if it returns."""
+"""A callback for each unreadable line or file. If it returns, reading goes on."""
 
 
 def raise_error(error: UsageError) -> NoReturn:
-    """Stop reading at the first error. This is the default `OnError`."""
+    """Stop reading at the first error, as the default `OnError`."""
     raise error from None
 
 
 @dataclass
 class Located(Generic[_T]):
-    """This holds a value that was read, and where it came from, such as `notes.csv:12`."""
+    """A value that was read, and where it came from, such as `notes.csv:12`."""
 
     location: str
     value: _T
     record_locations: Sequence[str] = ()
-    """If the value is a document whose records are on lines of their own, these say where."""
+    """The location of each record, if the value is a document with a line for each."""
     is_predicted: bool = False
-    """If true, the file says that the document's records are a model's, which nobody confirmed."""
+    """Whether the file says that the records are a model's, which nobody has confirmed."""

@@ -10,10 +10,17 @@ from spanwise.core.errors import UsageError
 from spanwise.io.located import Located, raise_error
 from spanwise.io.syntax import jsonl
 from spanwise.io.tables import columns
+from spanwise.io.tables.documents import (
+    ColumnHints,
+    move_text_to_text_key,
+    require_ids,
+    rows_to_documents,
+)
 from spanwise.io.tables.frames import find_types, is_frame, is_series, read_frame
 from spanwise.io.tables.sheet import OwnColumns
 
 Text = str | Mapping[str, Any] | Document
+"""One text as a Python caller gives it."""
 
 
 def from_python(
@@ -28,16 +35,13 @@ def from_python(
     """
     ids = map(str, texts.index if hasattr(texts, "iloc") else count())
     if is_frame(texts):
-        rows = columns.having_ids(read_frame(texts), id_column, raise_error)
-        names = columns.ColumnNames(column, id_column, find_types(texts), own_columns)
-        yield from jsonl.to_documents(columns.rows_to_documents(rows, names, ids))
+        rows = require_ids(read_frame(texts), id_column, raise_error)
+        hints = ColumnHints(column, id_column, find_types(texts), own_columns)
+        yield from jsonl.to_documents(rows_to_documents(rows, hints, ids))
         if not len(texts):  # A blank row shows which of its columns would have been kept.
+            blank = Located("", dict.fromkeys(hints.types))
             with suppress(columns.ColumnError):
-                list(
-                    columns.rows_to_documents(
-                        [Located("", dict.fromkeys(names.types))], names, [""]
-                    )
-                )
+                list(rows_to_documents([blank], hints, [""]))
         return
     for index, (text, name) in enumerate(zip(_read_members(texts), ids, strict=False)):
         location = f"document {index}"
@@ -47,15 +51,15 @@ def from_python(
         elif isinstance(text, str):
             yield from jsonl.to_documents([Located(location, {"id": name, "text": text})])
         elif isinstance(text, Mapping):
-            stated = columns.having_ids([Located(location, dict(text))], id_column, raise_error)
-            (row,) = columns.move_text_to_text_key(stated, column, id_column)
+            with_id = require_ids([Located(location, dict(text))], id_column, raise_error)
+            (row,) = move_text_to_text_key(with_id, column, id_column)
             yield from jsonl.to_documents([Located(location, {"id": name} | row.value)])
         else:
             raise UsageError(f"{location} is a {type(text).__name__}; give a str, dict or Document")
 
 
 def _read_members(texts: Any) -> Iterable[Any]:
-    """A missing value in a Series is an empty text, as it is in a DataFrame."""
+    """Yield the texts of a collection. A missing value in a Series is an empty text."""
     may_lack = is_series(texts)
     members = texts.to_pylist() if hasattr(texts, "to_pylist") else texts
-    return ("" if may_lack and columns.plain(each) is None else each for each in members)
+    return ("" if may_lack and columns.plain(text) is None else text for text in members)

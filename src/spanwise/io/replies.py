@@ -13,6 +13,8 @@ from spanwise.io.syntax.jsonl import read_objects
 
 
 class RecordedReply(BaseModel):
+    """A model's reply about one document, as a user's script stored it."""
+
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     id: str
@@ -23,7 +25,7 @@ class RecordedReply(BaseModel):
 
     @field_validator("reply", mode="before")
     @classmethod
-    def _as_text(cls, reply: Any) -> Any:
+    def _convert_to_text(cls, reply: Any) -> Any:
         """Accept a reply that a script stored as parsed JSON, or as null because there was none."""
         if isinstance(reply, str | None):
             return (reply or "").encode(errors="replace").decode()

@@ -18,9 +18,11 @@ _BETWEEN_PARAGRAPHS = "\n\n"
 
 
 class Paragraph(NamedTuple):
+    """A paragraph of plain text, and where it lies in its article."""
+
     text: str
     section: tuple[str, ...] = ()
-    """These are the names of the sections that hold the paragraph, from the outermost inwards."""
+    """The names of the sections that hold the paragraph, from the outermost inwards."""
 
 
 def join_paragraphs(paragraphs: Iterable[Paragraph]) -> dict[str, Any]:
@@ -45,18 +47,18 @@ def choose_sections(
     """Cut each document down to the wanted sections. One that has none of them is left out."""
     left_out = []
     seen: dict[str, None] = {}
-    for each in documents:
-        if is_deleted(each.value):
-            yield each
-        elif not (sections := sections_of(each.value)):
+    for located in documents:
+        if is_deleted(located.value):
+            yield located
+        elif not (sections := sections_of(located.value)):
             remedy = "read it without --sections"
-            on_error(UsageError(f"{each.location} has no sections to choose from; {remedy}"))
-        elif each.value.records or each.value.entities or each.value.given:
-            raise UsageError(f"{each.location} has labels, so it cannot be cut; drop --sections")
-        elif (kept := _keep_sections(each.value, wanted)).text:
-            yield Located(each.location, kept)
+            on_error(UsageError(f"{located.location} has no sections to choose from; {remedy}"))
+        elif located.value.records or located.value.entities or located.value.given:
+            raise UsageError(f"{located.location} has labels, so it cannot be cut; drop --sections")
+        elif (kept := _keep_sections(located.value, wanted)).text:
+            yield Located(located.location, kept)
         else:
-            left_out.append(each.location)
+            left_out.append(located.location)
             seen |= dict.fromkeys(name.split(_BETWEEN_NAMES)[0] for _, name in sections if name)
     if left_out:
         log.warning(
@@ -71,7 +73,7 @@ def _keep_sections(document: Document, wanted: Sequence[str]) -> Document:
     kept = join_paragraphs(
         Paragraph(document.text[start:end].strip(), (name,))
         for (start, name), end in zip(sections, ends, strict=True)
-        if any(_is_named(name, each) for each in wanted)
+        if any(_is_named(name, wanted_name) for wanted_name in wanted)
     )
     return document.model_copy(update={"text": kept.pop("text"), "meta": document.meta | kept})
 
@@ -82,5 +84,5 @@ def _is_named(section: str, wanted: str) -> bool:
     So "methods" names "2. Method", and "discussion" names PubTator's "DISCUSS".
     """
     wanted, section = wanted.casefold(), section.casefold()
-    found = re.search(rf"(?<![^\W_]){re.escape(wanted.removesuffix('s'))}", section)
-    return bool(found or (section and wanted.startswith(section)))
+    match = re.search(rf"(?<![^\W_]){re.escape(wanted.removesuffix('s'))}", section)
+    return bool(match or (section and wanted.startswith(section)))

@@ -14,12 +14,12 @@ from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import ExampleError, examples_of
 from spanwise.core.settings import explain_error
 from spanwise.core.task import Task
-from spanwise.io.pydantic_tasks import import_model, task_from_model
+from spanwise.io.pydantic_tasks import import_model, model_to_task
 from spanwise.io.syntax.yaml import YamlFile
 from spanwise.io.text import read_text
 
 TaskSource = str | os.PathLike[str] | Task | type[BaseModel] | Mapping[str, Any]
-"""A task is given as a file, a built-in name, a Pydantic model, or the contents of a file."""
+"""A task as a user gives it: a file, a built-in name, a Pydantic model, or a file's contents."""
 
 _LARGEST_TASK_FILE = 5_000_000
 _CLASS_IN_FILE = re.compile(r"(?P<file>.+\.py):(?P<name>[\w.]+)")
@@ -28,14 +28,14 @@ _CLASS_IN_FILE = re.compile(r"(?P<file>.+\.py):(?P<name>[\w.]+)")
 def load_user_task(source: TaskSource) -> Task:
     """Load a task that is not built in, and check that its examples fit it."""
     if isinstance(source, str) and (named := _CLASS_IN_FILE.fullmatch(source)):
-        return task_from_model(import_model(Path(named["file"]), named["name"]))
+        return model_to_task(import_model(Path(named["file"]), named["name"]))
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         if path.suffix == ".py":
             raise UsageError(f"name the Pydantic model in that file, as in {path}:Event")
         return _read_task_file(path)
     if isinstance(source, type) and issubclass(source, BaseModel):
-        return task_from_model(source)
+        return model_to_task(source)
     try:
         task = Task.model_validate(dict(source) if isinstance(source, Mapping) else source)
     except ValidationError as error:

@@ -6,32 +6,100 @@ import io
 import re
 import zipfile
 import zlib
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from spanwise.core.errors import UsageError
 from spanwise.io import limits
 
 _BLOCK = 1 << 20
-_EXAMINED = 4 << 20
-"""An encoding is detected from this many bytes at the start of a file."""
+_SAMPLE_SIZE = 4 << 20
+"""The number of bytes at the start of a file from which its encoding is detected."""
 _ENCODINGS = (
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030", "koi8-r"),
     *(f"cp{number}" for number in range(1250, 1257)),
 )
 _CONTROLS = bytes(range(9))
 _WESTERN = "cp1252"
-_NOISE, _SURE = 0.05, 0.15
-"""From a few accents, chardet guesses Czech or Russian with a confidence below the first."""
+_NOISE_CONFIDENCE = 0.05
+"""The confidence below which chardet's guess is noise: from a few accents, it guesses Czech."""
+_SURE_CONFIDENCE = 0.15
+"""The confidence that chardet needs for any encoding other than Windows-1252."""
 _REMEDY = "save it as UTF-8, or name its encoding with --encoding"
+
+_STRAY = "\udc80"
+"""The stand-in for a byte that could not be decoded. Unlike U+FFFD, no sound file holds it."""
+MARK_STRAYS = "spanwise.mark_strays"
+"""The name of the codec error handler whose marks `TextDecoder.replace_strays` replaces."""
+codecs.register_error(MARK_STRAYS, lambda error: (_STRAY, cast(UnicodeDecodeError, error).end))
+
+
+@dataclass
+class TextDecoder:
+    """The decoder of one input file, which remembers whether it had to replace a byte."""
+
+    encoding: str | None = None
+    """The encoding that the user named. Without one, it is detected."""
+    has_replaced_bytes: bool = False
+
+    def decode_lines(self, file: io.BufferedReader, name: str) -> Iterator[str]:
+        """Yield each line with its ending, as soon as it arrives. A stray NUL becomes a space.
+
+        A byte that does not fit is an error in a named encoding, and U+FFFD in a detected one.
+        """
+        encoding = self.encoding or _detect_encoding(file.peek(), name)
+        errors = "strict" if self.encoding else MARK_STRAYS
+        stream = io.TextIOWrapper(file, encoding, errors, newline="\n")
+        lines = iter(partial(stream.readline, limits.MAX_BYTES_AT_ONCE + 1), "")
+        try:
+            for number, line in enumerate(lines, start=1):
+                limits.check_size(len(line), f"{name}:{number}")
+                line = line.removeprefix("\ufeff") if number == 1 else line
+                yield self.replace_strays(line).replace("\0", " ")
+        except UnicodeError:
+            raise UsageError(f"{name} is not {encoding}, or is damaged; {_REMEDY}") from None
+
+    def replace_strays(self, text: str) -> str:
+        """Put U+FFFD for each byte that the error handler `MARK_STRAYS` could not decode."""
+        self.has_replaced_bytes |= _STRAY in text
+        return text.replace(_STRAY, "\N{REPLACEMENT CHARACTER}")
+
+
+def _detect_encoding(sample: bytes, name: str) -> str:
+    """Return the encoding, or refuse the file, since a wrong guess would garble it unseen."""
+    # chardet rules UTF-8 out for one stray byte, and would then garble all the rest.
+    as_utf8 = codecs.getincrementaldecoder("utf-8")("ignore").decode(sample)
+    multibyte_count = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
+    stray_count = len(sample) - len(as_utf8.encode())
+    has_few_controls = len(sample.translate(None, _CONTROLS)) >= 7 / 8 * len(sample)
+    if has_few_controls and stray_count <= multibyte_count:
+        return "utf-8"
+
+    import chardet
+
+    guess = chardet.detect(
+        sample, max_bytes=_SAMPLE_SIZE, include_encodings=_ENCODINGS, no_match_encoding=None
+    )
+    if not (encoding := guess["encoding"]):
+        raise UsageError(f"{name} is not plain text; {_REMEDY}")
+    has_only_accents = not re.search(rb"[\x80-\xff]{4}", sample)
+    if guess["confidence"] < _NOISE_CONFIDENCE and has_only_accents:
+        encoding = _WESTERN
+    if sample.decode(encoding, "replace") == sample.decode(_WESTERN, "replace"):
+        is_doubtful = multibyte_count > stray_count / 20  # Part of the file is UTF-8.
+    else:
+        is_doubtful = guess["confidence"] < _SURE_CONFIDENCE
+    if is_doubtful:
+        raise UsageError(f"{name} is not UTF-8, and its encoding cannot be told; {_REMEDY}")
+    return encoding
 
 
 class _GzipReader(io.RawIOBase):
-    """This decompresses a gzip file, and raises an error if it expands beyond the limit."""
+    """A stream that decompresses a gzip file, and raises an error if it expands too far."""
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
         self._packed = file
@@ -54,7 +122,7 @@ class _GzipReader(io.RawIOBase):
 def open_binary(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     """Open a file to read bytes from, and decompress it if its name ends in .gz."""
     try:
-        with io.BufferedReader(io.FileIO(path), _EXAMINED) as file:
+        with io.BufferedReader(io.FileIO(path), _SAMPLE_SIZE) as file:
             packed = path.suffix.lower() == ".gz" and file.peek(2).startswith(b"\x1f\x8b")
             yield io.BufferedReader(_GzipReader(file, path), _BLOCK) if packed else file
     except OSError as error:
@@ -83,28 +151,26 @@ def read_bytes(path: Path) -> bytes:
     return bytes(content)
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    file: Any = io.BytesIO(read_bytes(path))
-    return "".join(decode_lines(io.BufferedReader(file, _EXAMINED), str(path), encoding))
+def read_text(path: Path, decoder: TextDecoder | None = None) -> str:
+    content: Any = io.BytesIO(read_bytes(path))
+    file = io.BufferedReader(content, _SAMPLE_SIZE)
+    return "".join((decoder or TextDecoder()).decode_lines(file, str(path)))
 
 
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+def read_lines(path: Path, decoder: TextDecoder | None = None) -> Iterator[str]:
     with open_binary(path) as file:
-        yield from decode_lines(file, str(path), encoding)
+        yield from (decoder or TextDecoder()).decode_lines(file, str(path))
 
 
-def read_rows(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """Yield lines as `read_lines` does, but also accept a lone carriage return as a line end."""
-    for line in read_lines(path, encoding):
+def split_at_returns(lines: Iterable[str]) -> Iterator[str]:
+    """Split the lines of a file whose line ends are lone carriage returns, as on old Macs."""
+    for line in lines:
         yield from [line] if line.endswith("\n") else line.split("\r")
 
 
-def is_utf8(path: Path) -> bool:
-    try:
-        deque(read_lines(path, "utf-8"), maxlen=0)
-    except UsageError:
-        return False
-    return True
+def read_any_lines(path: Path, decoder: TextDecoder | None = None) -> Iterator[str]:
+    """Yield lines as `read_lines` does, but also accept a lone carriage return as a line end."""
+    return split_at_returns(read_lines(path, decoder))
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -116,49 +182,6 @@ def check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def readable_name(name: str) -> str:
+def to_readable_name(name: str) -> str:
     """Return a file's name as text. Python keeps bytes that are not UTF-8 as lone surrogates."""
-    return re.sub("[\udc80-\udcff]", lambda found: chr(ord(found[0]) - 0xDC00), name)
-
-
-def decode_lines(file: io.BufferedReader, name: str, encoding: str | None = None) -> Iterator[str]:
-    """Yield each line with its ending, as soon as it arrives. A stray NUL becomes a space.
-
-    Unless an encoding is stated, a byte that does not fit the detected one becomes U+FFFD.
-    """
-    errors = "strict" if encoding else "replace"
-    encoding = encoding or detect_encoding(file.peek(), name)
-    stream = io.TextIOWrapper(file, encoding, errors, newline="\n")
-    try:
-        for number in count(1):
-            if not (line := stream.readline(limits.MAX_BYTES_AT_ONCE + 1)):
-                return
-            limits.check_size(len(line), f"{name}:{number}")
-            yield (line.removeprefix("\ufeff") if number == 1 else line).replace("\0", " ")
-    except UnicodeError:
-        raise UsageError(f"{name} is not {encoding}, or is damaged; {_REMEDY}") from None
-
-
-def detect_encoding(content: bytes, name: str) -> str:
-    """Return the encoding, or refuse the content, since a wrong guess would garble it unseen."""
-    # chardet rules UTF-8 out for one stray byte, and would then garble all the rest.
-    as_utf8 = codecs.getincrementaldecoder("utf-8")("ignore").decode(content)
-    valid = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
-    stray = len(content) - len(as_utf8.encode())
-    is_text = len(content.translate(None, _CONTROLS)) >= 7 / 8 * len(content)
-    if is_text and stray <= valid:
-        return "utf-8"
-
-    import chardet
-
-    guess = chardet.detect(
-        content, max_bytes=_EXAMINED, include_encodings=_ENCODINGS, no_match_encoding=None
-    )
-    if not (found := guess["encoding"]):
-        raise UsageError(f"{name} is not plain text; {_REMEDY}")
-    if guess["confidence"] < _NOISE and not re.search(rb"[\x80-\xff]{4}", content):
-        found = _WESTERN
-    is_western = content.decode(found, "replace") == content.decode(_WESTERN, "replace")
-    if valid > stray / 20 if is_western else guess["confidence"] < _SURE:
-        raise UsageError(f"{name} is not UTF-8, and its encoding cannot be told; {_REMEDY}")
-    return found
+    return re.sub("[\udc80-\udcff]", lambda match: chr(ord(match[0]) - 0xDC00), name)

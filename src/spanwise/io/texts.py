@@ -29,15 +29,15 @@ def to_inputs(
 
 
 class InputFiles:
-    """These files are read one document at a time. What is unreadable is logged and skipped."""
+    """A job's input files, read a document at a time. What is unreadable is logged and skipped."""
 
     def __init__(self, task: Task, paths: Sequence[Path], reader: DocumentReader) -> None:
         self.errors = 0
-        """This counts the files, lines and rows that have been skipped so far."""
+        """The number of files, lines and rows that have been skipped so far."""
         self.files = list(find_files(paths, self._skip))
         is_missing = (path != STANDARD_INPUT and not path.exists() for path in self.files)
         self.lacks_a_path = bool(self.errors) or any(is_missing)
-        """If true, a path that was named leads to no file."""
+        """Whether a path that the user named leads to no file."""
         self._task = task
         self._reader = replace(reader, on_error=self._skip)
 

@@ -3,55 +3,40 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TextIO
 
-from spanwise.core import hooks
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
-from spanwise.io import graphml
-from spanwise.io.detect import ENDINGS, format_by_ending
-from spanwise.io.labelling import conll, labelstudio
-from spanwise.io.saving.files import Pipe, choose_file_output, open_text
+from spanwise.io.detect import format_by_ending
+from spanwise.io.formats import FORMATS, OUTPUT_FORMATS, TABLE_FORMATS
+from spanwise.io.records.to_articles import to_article
+from spanwise.io.saving.files import Pipe, choose_file_output, open_text, writing_atomically
 from spanwise.io.saving.folders import ReplacedFolder
 from spanwise.io.saving.output import Output
-from spanwise.io.standoff import bioc_writer, brat, pubtator
-from spanwise.io.standoff.annotations import Article, Losses
-from spanwise.io.standoff.from_records import article_of
+from spanwise.io.standoff.annotations import Losses
 from spanwise.io.syntax import jsonl
 from spanwise.io.tables.flatten import Table, TypedTable
-from spanwise.io.tables.sheet import OwnColumns
-from spanwise.io.tables.write import TABLE_FORMATS, write_sheets
+from spanwise.io.tables.sheet import OwnColumns, Rows
 
 log = logging.getLogger(__name__)
-
-_ANNOTATIONS: dict[str, Callable[[Iterable[Article], Path, Losses], None]] = {
-    "brat": brat.write_brat,
-    "bioc": partial(bioc_writer.write_bioc, as_json=False),
-    "bioc-json": partial(bioc_writer.write_bioc, as_json=True),
-    "pubtator": pubtator.write_pubtator,
-    "conll": conll.write_conll,
-    "label-studio": labelstudio.write_label_studio,
-}
-_PLAIN_TEXT = ("csv", "tsv", "brat", "pubtator", "conll")
-OUTPUT_FORMATS = ("jsonl", "json", *TABLE_FORMATS, *_ANNOTATIONS, "graphml", "html")
 
 
 @dataclass(frozen=True)
 class Destination:
-    """This says where documents go, and in which format. Without a place, they are printed."""
+    """The output that documents go to, and its format. Without an output, they are printed."""
 
     output: Output | None
-    kind: str
+    format_name: str
+    """The name of the format, as a key of `FORMATS`."""
     task: Task | None
     own_columns: OwnColumns = field(default_factory=dict)
-    """A table keeps these columns of the input. They may be added until the output is closed."""
+    """The input's columns, which a table keeps. More may be added until the output is closed."""
 
     @classmethod
     def choose(
@@ -62,12 +47,15 @@ class Destination:
         sources: Sequence[Path] = (),
         protected: Iterable[object] = (),
     ) -> Self:
-        """Refuse a format that cannot be written. The last two arguments are those of `Output`."""
-        kind = _choose_format(path, task, format)
+        """Choose the format, or refuse one that cannot be written.
+
+        `sources` and `protected` are passed on to `Output`.
+        """
+        format_name = _choose_format(path, task, format)
         if path is None or path == Path("-"):
-            return cls(None, kind, task)
-        make_output = ReplacedFolder if kind == "brat" else choose_file_output
-        return cls(make_output(path, sources, protected), kind, task)
+            return cls(None, format_name, task)
+        make_output = ReplacedFolder if FORMATS[format_name].is_folder else choose_file_output
+        return cls(make_output(path, sources, protected), format_name, task)
 
     def keeping(self, own_columns: OwnColumns) -> Self:
         return replace(self, own_columns=own_columns)
@@ -88,14 +76,14 @@ class Destination:
         """
         if not (output := self.output):
             yield partial(_print_line, stdout)
-        elif isinstance(output, Pipe) and self.kind == "jsonl":
+        elif isinstance(output, Pipe) and self.format_name == "jsonl":
             with output.explaining_errors(), open_text(output.path) as pipe:
                 yield partial(_print_line, pipe)
         else:
             losses = Counter[str]()
-            with output.claim() as draft, output.explaining_errors():
-                spool = draft.with_name("spool.jsonl")
-                publish = partial(self._publish, output, spool, losses)
+            with output.claim() as temporary, output.explaining_errors():
+                spool = temporary.with_name("spool.jsonl")
+                commit = partial(self._commit, output, spool, losses)
                 try:
                     with spool.open("w", encoding="utf-8", errors="replace", newline="") as file:
                         yield partial(self._append, file, losses)
@@ -103,50 +91,35 @@ class Destination:
                     raise
                 except BaseException:
                     if spool.stat().st_size:
-                        publish(is_whole=False)
+                        commit(is_whole=False)
                     raise
                 failed = has_failed()
-                publish(is_whole=not failed, keeps_parts=failed)
+                commit(is_whole=not failed, keeps_parts=failed)
 
-    def _publish(
-        self,
-        output: Output,
-        spool: Path,
-        losses: Losses,
-        **how: bool,
-    ) -> None:
-        """Turn the spooled lines into the draft, and publish that."""
-        documents = _SpooledDocuments(spool)
-        if self.kind == "jsonl":
+    def _commit(self, output: Output, spool: Path, losses: Losses, **how: bool) -> None:
+        """Convert the spooled lines to the output's temporary file, and commit that."""
+        if self.format_name == "jsonl":
             spool.rename(output.temporary)
-        elif self.kind == "html":
-            page = hooks.load_display().to_documents_page(documents, self.task)
-            output.temporary.write_text(page, "utf-8")
         else:
-            losses.update(self.write_file(documents, output.temporary))
+            self._write(_SpooledDocuments(spool), output.temporary, losses)
         warn_of_losses(output.commit(**how), losses)
 
-    def write_file(self, documents: Iterable[Document], path: Path) -> Losses:
-        """Write documents that can be iterated more than once, and count what was left out."""
-        task, kind, losses = self.task, self.kind, Counter[str]()
-        if kind == "json":
-            _write_json(documents, path)
-            return losses
-        for document in documents:
-            losses["what was rejected"] += len(document.rejected)
-            losses["contexts"] += bool(document.context) and kind not in TABLE_FORMATS
-        if kind in TABLE_FORMATS:
-            table = (TypedTable if kind == "parquet" else Table)(documents, task, self.own_columns)
-            write_sheets({"records": table}, path, kind)
-            return losses + table.losses
-        if kind == "graphml":
-            graphml.write_graphml(documents, task, path, losses)
-        else:
-            _ANNOTATIONS[kind]((article_of(e, task, losses) for e in documents), path, losses)
-        return losses
+    def _write(self, documents: Iterable[Document], path: Path, losses: Losses) -> None:
+        """Write documents that can be iterated more than once, and count what is left out."""
+        format, task = FORMATS[self.format_name], self.task
+        if format.write_documents:
+            format.write_documents(documents, task, path, losses)
+        elif format.write_articles:
+            articles = (to_article(document, task, losses) for document in documents)
+            format.write_articles(articles, path, losses)
+        elif format.write_tables:
+            losses["what was rejected"] += sum(len(document.rejected) for document in documents)
+            table = (TypedTable if format.is_typed else Table)(documents, task, self.own_columns)
+            format.write_tables({"records": table}, path)
+            losses.update(table.losses)
 
     def _append(self, spool: TextIO, losses: Losses, value: Any) -> None:
-        changed = _without_nul(value) if self.kind in _PLAIN_TEXT else value
+        changed = value if FORMATS[self.format_name].holds_nul else _replace_nul(value)
         losses["NUL characters, which become spaces"] += changed is not value and changed != value
         spool.write(jsonl.to_line(changed))
 
@@ -156,41 +129,45 @@ def warn_of_losses(path: Path, losses: Losses) -> None:
         log.warning("%s cannot hold %s. A .jsonl file holds everything", path, lost)
 
 
-def _choose_format(path: Path | None, task: Task | None, stated: str | None) -> str:
-    if stated not in (None, *OUTPUT_FORMATS):
-        raise UsageError(f"unknown format '{stated}'; {suggest(str(stated), OUTPUT_FORMATS)}")
+def choose_table_format(path: Path) -> str:
+    """Return the format of table that a path's ending names, or raise an error."""
+    by_ending = {FORMATS[name].endings[0]: name for name in TABLE_FORMATS}
+    if path.suffix.lower() not in by_ending:
+        raise UsageError(f"cannot write {path}: end its name in {', '.join(by_ending)}")
+    return by_ending[path.suffix.lower()]
+
+
+def save_sheets(sheets: Mapping[str, Rows], path: Path) -> None:
+    """Write tables in the format that the path's ending names, so that they appear whole."""
+    write_tables = FORMATS[choose_table_format(path)].write_tables
+    assert write_tables
+    with writing_atomically(path) as temporary:
+        write_tables(sheets, temporary)
+    if lost := ", ".join(sum((sheet.losses for sheet in sheets.values()), Counter())):
+        log.warning("%s cannot hold %s. A .parquet file holds them", path, lost)
+
+
+def _choose_format(path: Path | None, task: Task | None, requested: str | None) -> str:
+    if requested not in (None, *OUTPUT_FORMATS):
+        raise UsageError(f"unknown format '{requested}'; {suggest(str(requested), OUTPUT_FORMATS)}")
     if path is None or path == Path("-"):
-        if stated not in (None, "jsonl"):
-            raise UsageError(f"{stated} goes to a file; name it with -o")
+        if requested not in (None, "jsonl"):
+            raise UsageError(f"{requested} goes to a file; name it with -o")
         return "jsonl"
-    kind = stated or (format_by_ending(path) if path.suffix else "brat")
-    if kind not in OUTPUT_FORMATS or path.suffix.lower() in (".gz", ".ann", ".xlsm"):
-        endings = ", ".join(ENDINGS[each][0] for each in OUTPUT_FORMATS)
+    format_name = requested or (format_by_ending(path) if path.suffix else "brat")
+    if format_name not in OUTPUT_FORMATS or path.suffix.lower() in (".gz", ".ann", ".xlsm"):
+        endings = ", ".join(FORMATS[name].endings[0] for name in OUTPUT_FORMATS)
         raise UsageError(f"cannot write {path}: end its name in {endings}")
-    if kind == "graphml" and task and not _joins_mentions(task):
-        raise UsageError("a graph needs records that join mentions; write another format")
-    return kind
+    if task and (check_task := FORMATS[format_name].check_task):
+        check_task(task)
+    return format_name
 
 
-def _joins_mentions(task: Task) -> bool:
-    mentions = sum(field.kind == "mention" for _, field in leaf_fields(task.all_fields))
-    return mentions > 1 or any(field.is_list for field in task.fields.values())
-
-
-def _write_json(documents: Iterable[Document], path: Path) -> None:
-    with open_text(path) as file:
-        file.write("[")
-        for number, each in enumerate(documents):
-            file.write(",\n" if number else "\n")
-            file.write(json.dumps(each.to_dict(), ensure_ascii=False))
-        file.write("\n]\n")
-
-
-def _without_nul(value: Any) -> Any:
+def _replace_nul(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_without_nul(key): _without_nul(inner) for key, inner in value.items()}
+        return {_replace_nul(key): _replace_nul(inner) for key, inner in value.items()}
     if isinstance(value, list):
-        return list(map(_without_nul, value))
+        return list(map(_replace_nul, value))
     return value.replace("\0", " ") if isinstance(value, str) else value
 
 
@@ -200,7 +177,7 @@ def _print_line(stream: TextIO | None, value: Any) -> None:
 
 @dataclass(frozen=True)
 class _SpooledDocuments:
-    """These documents wait in a file, and can be iterated more than once."""
+    """The documents in a file of JSON Lines, which can be iterated more than once."""
 
     path: Path
 

@@ -14,9 +14,8 @@ from spanwise.io.labelled import Labelled, read_records
 from spanwise.io.located import raise_error
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.tables.sheet import OwnColumns
-from spanwise.io.tables.write import choose_table_format, save_sheets
 from spanwise.io.tasks import TaskSource
-from spanwise.io.writing import Destination
+from spanwise.io.writing import Destination, choose_table_format, save_sheets
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.document_list import DocumentList, origin_of
 from spanwise.pipeline.documents import write_all

@@ -9,32 +9,21 @@ from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.core.text.words import WORD
+from spanwise.io.input_file import InputFile
 from spanwise.io.labelling.tags import TAG, annotate_by_tags, chunks, to_usual_tag
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import Article, Losses
 from spanwise.io.standoff.tokens import Tokens
-from spanwise.io.text import read_rows
+from spanwise.io.text import TextDecoder, read_any_lines
 
 log = logging.getLogger(__name__)
 
 
 DOCUMENT_START = "-DOCSTART-"
 _PHRASES = re.compile(r".-(?:NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NAC|NX|QP)")
-"""CoNLL-2003 has a column of such tags before that of its entities."""
+"""The tags of phrases, of which CoNLL-2003 has a column before that of its entities."""
 _POSITION = re.compile(r"\d+(?:[-.]\d+)?")
-_HEADERS = (
-    "tag",
-    "tags",
-    "label",
-    "labels",
-    "ner",
-    "ner_tag",
-    "ner_tags",
-    "ne",
-    "entity",
-    "iob",
-    "bio",
-)
+_TAG_HEADER = re.compile(r"tags?|labels?|ner|ner_tags?|ne|entity|iob|bio")
 _NEARLY_ALL = 0.8
 
 _Row = Located[list[str]]
@@ -42,8 +31,10 @@ _Row = Located[list[str]]
 
 @dataclass
 class Sentence:
+    """A block of a CoNLL file, with a row of columns for each token."""
+
     heading: str | None = None
-    """If the sentence opens a document, this is the rest of the -DOCSTART- line."""
+    """The rest of the -DOCSTART- line, if the sentence opens a document."""
     rows: list[_Row] = field(default_factory=list)
 
     @property
@@ -55,12 +46,12 @@ class Sentence:
         return [row.value[-1].strip() for row in self.rows]
 
 
-def sentences(path: Path, encoding: str | None = None) -> Iterator[Sentence]:
+def sentences(path: Path, decoder: TextDecoder | None = None) -> Iterator[Sentence]:
     """Yield a file's sentences. Their `tokens` and `tags` are the first and the last column."""
     sentence = Sentence()
-    for number, line in enumerate(read_rows(path, encoding), start=1):
+    for number, line in enumerate(read_any_lines(path, decoder), start=1):
         if line.strip() and not line.startswith(DOCUMENT_START):
-            sentence.rows.append(Located(f"{path}:{number}", split_columns(line)))
+            sentence.rows.append(Located(f"{path}:{number}", _split_columns(line)))
             continue
         if sentence.rows:
             yield sentence
@@ -71,21 +62,35 @@ def sentences(path: Path, encoding: str | None = None) -> Iterator[Sentence]:
         yield sentence
 
 
-def split_columns(line: str) -> list[str]:
+def _split_columns(line: str) -> list[str]:
     """Split a line at its tabs or, if it has none, at its spaces."""
     line = line.strip("\r\n\t \ufeff")
     return line.split("\t") if "\t" in line else list(filter(None, line.split(" "))) or [""]
 
 
-def read_conll(path: Path, encoding: str | None) -> Iterator[Article]:
+def matches_start(lines: Sequence[str]) -> bool:
+    """Tell whether every line has a tag in the same column, which prose does only by chance."""
+    rows = [_split_columns(line) for line in lines if not line.startswith(("#", DOCUMENT_START))]
+    last = [row[-1] if len(row) > 1 else "" for row in rows]
+    is_tabbed = any("\t" in line for line in lines)
+    for column in [last, *list(zip(*rows, strict=False))[1:]]:
+        has_prefix = any("-" in tag for tag in column)
+        is_telling = column.count("O") > (0 if has_prefix else 3) or (is_tabbed and has_prefix)
+        if is_telling and all(TAG.fullmatch(tag.strip()) for tag in column):
+            return True
+    return False
+
+
+def read_conll(file: InputFile) -> Iterator[Article]:
     """Read each sentence as an article of its own."""
-    blocks = [each.rows for each in sentences(path, encoding)]
+    path = file.path
+    blocks = [sentence.rows for sentence in sentences(path, file.decoder)]
     if not blocks:
         return
-    if len(blocks[0]) > 1 and blocks[0][0].value[-1].casefold() in _HEADERS:
+    if len(blocks[0]) > 1 and _TAG_HEADER.fullmatch(blocks[0][0].value[-1].casefold()):
         del blocks[0][0]
     uncommented = [[row for row in rows if not row.value[0].startswith("#")] for rows in blocks]
-    layout = _Layout.of(uncommented if any(uncommented) else blocks)
+    layout = _ColumnLayout.infer(uncommented if any(uncommented) else blocks)
     kept = ([row for row in rows if not layout.is_comment(row.value)] for rows in blocks)
     for number, rows in enumerate(filter(None, kept), start=1):
         yield layout.read(rows, f"{path.name}#{number}")
@@ -95,8 +100,8 @@ def read_conll(path: Path, encoding: str | None) -> Iterator[Article]:
 
 
 @dataclass(frozen=True)
-class _Layout:
-    """A layout says which of a file's columns hold the token and the tag."""
+class _ColumnLayout:
+    """The positions of the columns that hold the token and the tags, in one CoNLL file."""
 
     width: int
     token: int
@@ -105,15 +110,14 @@ class _Layout:
     tags_seen: frozenset[str]
 
     @classmethod
-    def of(cls, blocks: list[list[_Row]]) -> "_Layout":
+    def infer(cls, blocks: list[list[_Row]]) -> "_ColumnLayout":
         rows = [row for rows in blocks for row in rows]
         # A space in a label or a token adds a column, so go by the lines that are tagged O.
         plain = [row for row in rows if "O" in row.value[1:]] or rows
         width = Counter(len(row.value) for row in plain).most_common(1)[0][0]
-        columns = list(
-            zip(*(row.value[:width] for row in rows if len(row.value) >= width), strict=True)
-        )
-        if not (tagged := _tag_columns(columns)):
+        full_rows = (row.value[:width] for row in rows if len(row.value) >= width)
+        columns = list(zip(*full_rows, strict=True))
+        if not (tagged := _find_tag_columns(columns)):
             raise UsageError(
                 f"{rows[0].location}: expected a token and its tag, such as B-PER or O, on each "
                 "line; if this is CoNLL-U or another format, export it as CoNLL 2002"
@@ -148,7 +152,7 @@ class _Layout:
 
     def _fit(self, row: _Row, article: Article) -> list[str]:
         """Return a line's columns, as many as the others have."""
-        columns = [each.strip() or each for each in row.value]
+        columns = [cell.strip() or cell for cell in row.value]
         if (extra := len(columns) - self.width) > 0:
             is_in_token = TAG.fullmatch(columns[-1]) and not TAG.fullmatch(columns[self.tag])
             at = self.token if is_in_token else self.width - 1
@@ -164,18 +168,19 @@ class _Layout:
         return fitted
 
 
-def _tag_columns(columns: Sequence[Sequence[str]]) -> list[int]:
+def _find_tag_columns(columns: Sequence[Sequence[str]]) -> list[int]:
     """Return the columns that tag entities. One that tags phrases counts only if it is alone."""
 
     def is_mostly(cells: Sequence[str], pattern: re.Pattern[str]) -> bool:
-        fitting = sum(bool(pattern.fullmatch(each.strip())) for each in cells)
+        fitting = sum(bool(pattern.fullmatch(cell.strip())) for cell in cells)
         return bool(cells) and fitting >= _NEARLY_ALL * len(cells)
 
     indexes = range(len(columns))
     tagged = [i for i in indexes if is_mostly(columns[i], TAG)]
     if len(tagged) == len(columns):  # The tokens look like tags too, as in "B-cell O".
         tagged = tagged[1:]
-    named = [i for i in tagged if not is_mostly([e for e in columns[i] if e != "O"], _PHRASES)]
+    entity_tags = {i: [tag for tag in columns[i] if tag != "O"] for i in tagged}
+    named = [i for i in tagged if not is_mostly(entity_tags[i], _PHRASES)]
     unprefixed = [i for i in indexes[1:] if {"O", "o"} & {*columns[i]} or len(columns) == 2]
     return named or tagged[-1:] or unprefixed[-1:]
 
@@ -187,7 +192,7 @@ def _is_position(column: Sequence[str]) -> bool:
 def _is_name(blocks: list[list[_Row]], index: int) -> bool:
     """Tell whether a column names the sentence or its document, and so repeats on every line."""
     values = [{tuple(row.value[index : index + 1]) for row in rows} for rows in blocks if rows[1:]]
-    return bool(values) and all(len(each) == 1 for each in values)
+    return bool(values) and all(len(distinct) == 1 for distinct in values)
 
 
 def write_conll(articles: Iterable[Article], path: Path, losses: Losses) -> None:
@@ -213,17 +218,16 @@ def _tag_tokens(article: Article, losses: Losses) -> Iterator[tuple[str, str]]:
     """Yield each token with its tag. Of overlapping mentions, the earlier or longer is kept."""
     position = 0
     text = article.text
-    spans = [(each.mention.span or (0, 0), each) for each in article.annotations]
-    for (start, end), each in sorted(spans, key=lambda entry: (entry[0][0], -entry[0][1])):
+    spans = [(annotation.mention.span or (0, 0), annotation) for annotation in article.annotations]
+    for (start, end), annotation in sorted(spans, key=lambda entry: (entry[0][0], -entry[0][1])):
         if start < position:
             losses["mentions that overlap another"] += 1
             continue
-        losses["concept ids, attributes and confidence"] += bool(
-            each.mention.ids or each.attributes
-        )
-        losses["the gaps in discontinuous mentions"] += bool(each.mention.fragments)
+        has_details = annotation.mention.ids or annotation.attributes
+        losses["concept ids, attributes and confidence"] += bool(has_details)
+        losses["the gaps in discontinuous mentions"] += bool(annotation.mention.fragments)
         yield from ((token, "O") for token in WORD.findall(text[position:start]))
         for index, token in enumerate(WORD.findall(text[start:end])):
-            yield token, f"{'I' if index else 'B'}-{' '.join(each.type.split())}"
+            yield token, f"{'I' if index else 'B'}-{' '.join(annotation.type.split())}"
         position = end
     yield from ((token, "O") for token in WORD.findall(text[position:]))

@@ -16,8 +16,7 @@ from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention, Span
 from spanwise.core.record import CONFIDENCE
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import Annotation, Article, Doubt, Frame, Losses
-from spanwise.io.standoff.from_records import RELATED
+from spanwise.io.standoff.annotations import RELATED, Annotation, Article, Doubt, Frame, Losses
 from spanwise.io.standoff.offsets import (
     CheckedOffsets,
     check_bare_offsets,
@@ -25,18 +24,21 @@ from spanwise.io.standoff.offsets import (
     to_offset,
 )
 from spanwise.io.syntax.rows import expecting
-from spanwise.io.tables.columns import SAMPLE, has_text_column, text_column
+from spanwise.io.tables.columns import SAMPLE, choose_text_column, has_text_column
 
 log = logging.getLogger(__name__)
 
 
 LABEL_KEYS = ("labels", "hypertextlabels", "htmllabels", "paragraphlabels")
-"""A span has its labels under one of these keys, by the kind of its text."""
+"""The keys under which a span has its labels, one for each kind of text."""
 OTHER_VERSIONS = "other annotators' versions of a task are passed over"
 
 _ADDRESS = re.compile(r"/data/[^\n]+|(?:https?|s3|gs|azure-blob)://\S+/\S+\.(?:txt|html?|json)\S*")
 _HTML_PIECE = re.compile(r"(<!--.*?-->|</?[a-zA-Z!][^>]*>)|&#?\w+;|.", re.S)
+_UNFINISHED = ("was_cancelled", "skipped")
 _RESULT = "a span, a choice or a relation of the task's text"
+_TEXT, _SPANS, _CHOICES = "text", "label", "choice"
+"""The names that the labelling interface must give to its text, its labels and its choices."""
 
 
 def is_task(value: dict[str, Any]) -> bool:
@@ -48,20 +50,21 @@ def read_label_studio(
 ) -> list[Article]:
     """Read each task's ground truth, or else its last annotation, or else its last prediction."""
     with expecting(tasks[0].location, 'Label Studio tasks, each with "data"'):
-        data = [Located(each.location, join_dialogues(each.value["data"])) for each in tasks]
-    key = text_column(data[:SAMPLE], column)
+        data = [Located(task.location, join_dialogues(task.value["data"])) for task in tasks]
+    key = choose_text_column(data[:SAMPLE], column)
     articles = []
     unlabelled = 0
-    for number, (task, its) in enumerate(zip(tasks, data, strict=True), start=1):
+    for number, (task, task_data) in enumerate(zip(tasks, data, strict=True), start=1):
         with expecting(task.location, "a Label Studio task with its text, and results"):
-            meta = its.value
-            own_id = str(meta.pop("id", task.value.get("id", number)))
-            article = Article(own_id, meta.pop(key), meta=meta, location=task.location)
-            check_text_is_present(article)
-            stated = task.value.get("annotations") or task.value.get("completions") or ()
-            made = [e for e in stated if not (e.get("was_cancelled") or e.get("skipped"))]
-            guessed = [e for e in task.value.get("predictions") or () if isinstance(e, dict)]
-            chosen = [each for each in made if each.get("ground_truth")] or made or guessed
+            meta = task_data.value
+            task_id = str(meta.pop("id", task.value.get("id", number)))
+            article = Article(task_id, meta.pop(key), meta=meta, location=task.location)
+            check_has_text(article)
+            versions = task.value.get("annotations") or task.value.get("completions") or ()
+            made = [version for version in versions if not any(map(version.get, _UNFINISHED))]
+            predictions = task.value.get("predictions") or ()
+            guessed = [prediction for prediction in predictions if isinstance(prediction, dict)]
+            chosen = [version for version in made if version.get("ground_truth")] or made or guessed
             if labelled and chosen:
                 add_results(article, chosen[-1]["result"] or [], task.value["data"][key])
         article.doubts += [Doubt(OTHER_VERSIONS, task.location) for _ in made[1:]]
@@ -73,7 +76,7 @@ def read_label_studio(
     return articles
 
 
-def check_text_is_present(article: Article) -> None:
+def check_has_text(article: Article) -> None:
     if _ADDRESS.fullmatch(article.text):
         raise UsageError(
             f"{article.location}: the task holds the path {article.text}, not its text; "
@@ -81,50 +84,42 @@ def check_text_is_present(article: Article) -> None:
         )
 
 
-def add_results(
-    article: Article,
-    results: list[dict[str, Any]],
-    source: Any = None,
-    in_units: bool | None = None,
-) -> None:
-    """Add the results of one annotator. `source` is the text as the task has it.
-
-    `in_units` is that of `check_bare_offsets`.
-    """
+def add_results(article: Article, results: list[dict[str, Any]], source: Any) -> None:
+    """Add the results of one annotator. `source` is the text as the task has it."""
     regions: dict[Any, list[Located[dict[str, Any]]]] = defaultdict(list)
     relations = []
     for number, result in enumerate(results, start=1):
-        with article.passing_over_odd(location := f"{article.location}, result {number}", _RESULT):
+        with article.skipping_malformed(
+            location := f"{article.location}, result {number}", _RESULT
+        ):
             if result.get("type") == "relation":
                 relations.append(Located(location, result))
             elif "start" in result["value"] and not _is_of_other_text(result, article):
                 span = result["value"]["start"], result["value"].get("startOffset")
                 regions[result.get("id", location), span].append(Located(location, result))
             elif "start" not in (value := result["value"]) and {"choices", "taxonomy"} & {*value}:
-                labels = value.get("choices") or _leaves(value.get("taxonomy", ()))
+                labels = value.get("choices") or _list_leaves(value.get("taxonomy", ()))
                 article.frames += [Frame(str(label), location=location) for label in labels]
             else:
                 article.pass_over("results that are no labels of this text", location)
 
     marked = {}
-    related = {each.value.get(end) for each in relations for end in ("from_id", "to_id")}
+    related = {relation.value.get(end) for relation in relations for end in ("from_id", "to_id")}
     for (name, _), parts in regions.items():
-        with article.passing_over_odd(location := parts[0].location, _RESULT):
-            labels, attributes = _read_labels([each.value for each in parts])
-            mention = article.accept(
-                _find_span(article.text, parts[0].value, source, in_units), location
-            )
-            found = [Annotation(label, mention, attributes, location) for label in labels]
-            article.annotations += found
-            marked[name] = found[-1] if found else Annotation("", mention, location=location)
-            if not found and name not in related:
+        with article.skipping_malformed(location := parts[0].location, _RESULT):
+            labels, attributes = _read_labels([part.value for part in parts])
+            mention = article.accept(_find_span(article, parts[0].value, source), location)
+            annotations = [Annotation(label, mention, attributes, location) for label in labels]
+            article.annotations += annotations
+            marked[name] = annotations[-1] if annotations else Annotation("", mention, {}, location)
+            if not annotations and name not in related:
                 article.pass_over("spans without a label", location)
-    for each in relations:
-        with article.passing_over_odd(each.location, "a relation between two spans"):
-            ends = [("", marked[each.value[end]]) for end in ("from_id", "to_id")]
-            ends = ends[::-1] if each.value.get("direction") == "left" else ends
-            labels = each.value.get("labels") or [RELATED]
-            article.frames += [Frame(label, ends, location=each.location) for label in labels]
+    for relation in relations:
+        with article.skipping_malformed(relation.location, "a relation between two spans"):
+            ends = [("", marked[relation.value[end]]) for end in ("from_id", "to_id")]
+            ends = ends[::-1] if relation.value.get("direction") == "left" else ends
+            labels = relation.value.get("labels") or [RELATED]
+            article.frames += [Frame(label, ends, location=relation.location) for label in labels]
 
 
 def _is_of_other_text(result: dict[str, Any], article: Article) -> bool:
@@ -142,114 +137,112 @@ def join_dialogues(data: dict[str, Any]) -> dict[str, Any]:
     def is_dialogue(value: Any) -> bool:
         turns = value if isinstance(value, list) else []
         return bool(turns) and all(
-            isinstance(each, dict) and "text" in each and ("author" in each or "start" not in each)
-            for each in turns
+            isinstance(turn, dict) and "text" in turn and ("author" in turn or "start" not in turn)
+            for turn in turns
         )
 
-    return {k: "\n".join(e["text"] for e in v) if is_dialogue(v) else v for k, v in data.items()}
+    return {
+        name: "\n".join(turn["text"] for turn in value) if is_dialogue(value) else value
+        for name, value in data.items()
+    }
 
 
 def _read_labels(results: list[dict[str, Any]]) -> tuple[list[str], dict[str, str]]:
     """Return a region's labels and its attributes. Without labels, its taxonomy gives them."""
-    labels = [e for result in results for key in LABEL_KEYS for e in result["value"].get(key, ())]
+    values = [result["value"] for result in results]
+    labels = [label for value in values for key in LABEL_KEYS for label in value.get(key, ())]
     scores = [result["score"] for result in results if result.get("score") is not None]
     attributes = {CONFIDENCE: str(scores[0])} if scores else {}
     for result in results:
         value = result["value"]
-        leaves = _leaves(value.get("taxonomy", ()))
+        leaves = _list_leaves(value.get("taxonomy", ()))
         typed = value["text"] if isinstance(value.get("text"), list) else []
         numbers = [value[key] for key in ("number", "rating") if key in value]
         if leaves and not labels:
             labels = leaves
-        elif stated := [*value.get("choices", ()), *leaves, *typed, *numbers]:
-            attributes[result["from_name"]] = ", ".join(map(str, stated))
+        elif answers := [*value.get("choices", ()), *leaves, *typed, *numbers]:
+            attributes[result["from_name"]] = ", ".join(map(str, answers))
     return list(map(str, labels)), attributes
 
 
-def _leaves(taxonomy: list[list[str]]) -> list[str]:
+def _list_leaves(taxonomy: list[list[str]]) -> list[str]:
     return [path[-1] for path in taxonomy]
 
 
-def _find_span(
-    text: str, result: dict[str, Any], source: Any, in_units: bool | None
-) -> CheckedOffsets:
-    value = result["value"]
+def _find_span(article: Article, result: dict[str, Any], source: Any) -> CheckedOffsets:
+    text, value = article.text, result["value"]
     said = value["text"] if isinstance(value.get("text"), str) else ""
     ids = tuple((result.get("meta") or {}).get("text", ()))
     start, end = value["start"], value["end"]
     if isinstance(source, list):  # The span names its paragraphs, and counts within them.
-        starts = [0, *accumulate(len(each["text"]) + 1 for each in source)]
-        start, end = (
-            starts[int(start)] + value["startOffset"],
-            starts[int(end)] + value["endOffset"],
-        )
+        starts = [0, *accumulate(len(turn["text"]) + 1 for turn in source)]
+        start = starts[int(start)] + value["startOffset"]
+        end = starts[int(end)] + value["endOffset"]
     elif "globalOffsets" in value or "startOffset" in value:
         return _find_in_html(text, said, value, ids)
     start, end = to_offset(start), to_offset(end)
     if said:
         return check_offsets(text, said, (start, end), ids=ids)
-    found = check_bare_offsets(text, start, end, in_units=in_units)
-    return found._replace(mention=found.mention.model_copy(update={"ids": ids}))
+    checked = check_bare_offsets(text, start, end, counts_utf16=article.counts_utf16)
+    return checked._replace(mention=checked.mention.model_copy(update={"ids": ids}))
 
 
 def _find_in_html(
     source: str, said: str, value: dict[str, Any], ids: tuple[str, ...]
 ) -> CheckedOffsets:
     """Find a span in the source of a page. Its offsets count only the characters outside tags."""
-    shown, places = _outside_tags(source)
-    stated = value.get("globalOffsets") or {"start": 0, "end": len(value["text"])}
-    found = check_offsets(shown, said, (stated["start"], stated["end"]), ids=ids)
-    if (span := found.mention.span) is None:
-        return found
+    shown, places = _strip_tags(source)
+    offsets = value.get("globalOffsets") or {"start": 0, "end": len(value["text"])}
+    checked = check_offsets(shown, said, (offsets["start"], offsets["end"]), ids=ids)
+    if (span := checked.mention.span) is None:
+        return checked
     mention = Mention.at(source, (places[span[0]][0], places[span[1] - 1][1]), ids=ids)
     if "globalOffsets" in value:
-        return found._replace(mention=mention)
+        return checked._replace(mention=mention)
     doubt = f"{said!r:.80} occurs several times" if shown.count(said) > 1 else None
     return CheckedOffsets(mention, doubt, "spans without globalOffsets are put at the first match")
 
 
 @lru_cache(maxsize=1)
-def _outside_tags(source: str) -> tuple[str, list[Span]]:
-    """Return the characters of a page that are outside its tags, and the place of each."""
-    pieces = (each for each in _HTML_PIECE.finditer(source) if not each[1])
-    shown = [(letter, each.span()) for each in pieces for letter in html.unescape(each[0])]
+def _strip_tags(source: str) -> tuple[str, list[Span]]:
+    """Return the characters of a page that are outside its tags, and the offsets of each."""
+    pieces = (piece for piece in _HTML_PIECE.finditer(source) if not piece[1])
+    shown = [(letter, piece.span()) for piece in pieces for letter in html.unescape(piece[0])]
     return "".join(letter for letter, _ in shown), [place for _, place in shown]
-
-
-_TEXT, _SPANS, _CHOICES = "text", "label", "choice"
-"""The labelling interface must give these names to its text, labels and choices."""
 
 
 def write_label_studio(articles: Iterable[Article], path: Path, losses: Losses) -> None:
     tasks = [
         {
             "data": article.meta | {"id": article.id, _TEXT: article.text},
-            "predictions": [{"model_version": "spanwise", "result": [*_results(article, losses)]}],
+            "predictions": [
+                {"model_version": "spanwise", "result": [*_build_results(article, losses)]}
+            ],
         }
         for article in articles
     ]
     path.write_text(json.dumps(tasks, ensure_ascii=False, indent=1), "utf-8")
 
 
-def _results(article: Article, losses: Losses) -> Iterator[dict[str, Any]]:
-    def result(kind: str, name: str, value: dict[str, Any]) -> dict[str, Any]:
+def _build_results(article: Article, losses: Losses) -> Iterator[dict[str, Any]]:
+    def make_result(kind: str, name: str, value: dict[str, Any]) -> dict[str, Any]:
         return {"from_name": name, "to_name": _TEXT, "type": kind, "value": value}
 
-    names = {each: f"T{number}" for number, each in enumerate(article.annotations, start=1)}
-    for each, name in names.items():
-        mention = each.mention
+    names = article.name_annotations()
+    for annotation, name in names.items():
+        mention = annotation.mention
         losses["the gaps in discontinuous mentions"] += bool(mention.fragments)
         span = {"start": mention.start, "end": mention.end, "text": mention.text}
         concepts = {"meta": {"text": list(mention.ids)}} if mention.ids else {}
-        attributes = dict(each.attributes)
+        attributes = dict(annotation.attributes)
         confidence = parse_confidence(attributes.get(CONFIDENCE))
         score = {} if confidence is None else {"score": confidence}
         if score:
             del attributes[CONFIDENCE]
-        labelled = result("labels", _SPANS, span | {"labels": [each.type]})
+        labelled = make_result("labels", _SPANS, span | {"labels": [annotation.type]})
         yield {"id": name} | labelled | concepts | score
         for attribute, value in attributes.items():
-            yield {"id": name} | result("choices", attribute, span | {"choices": [value]})
+            yield {"id": name} | make_result("choices", attribute, span | {"choices": [value]})
     for frame in article.frames:
         losses["attributes"] += len(frame.attributes)
         if frame.slots or frame.trigger:
@@ -258,4 +251,4 @@ def _results(article: Article, losses: Losses) -> Iterator[dict[str, Any]]:
             ends = {"from_id": names[first], "to_id": names[second]}
             yield ends | {"type": "relation", "direction": "right", "labels": [label]}
     if choices := [frame.label for frame in article.frames if not (frame.slots or frame.trigger)]:
-        yield result("choices", _CHOICES, {"choices": choices})
+        yield make_result("choices", _CHOICES, {"choices": choices})

@@ -8,7 +8,7 @@ from spanwise.io.standoff.annotations import Annotation, Article
 from spanwise.io.standoff.tokens import Tokens
 
 TAG = re.compile(r"O|[BIESLU]|[BIMESLU][-_]\S.*|\S+-[BI]")
-"""This matches a tag in any of the usual schemes."""
+"""The pattern of a tag in any of the usual schemes, such as O, B-PER or LOC-I."""
 
 _PREFIXES = ("B-", "I-", "E-", "S-", "L-", "U-")
 _OUTSIDE = ("", "_", "-", "o", "0")
@@ -40,8 +40,8 @@ def annotate_by_tags(
     """Add an annotation for each entity. Nested ones may share a tag, as in B-ORG|B-LOC."""
     for layer in zip_longest(*map(_split_nested, tags), fillvalue="O"):
         for first, stop, kind in chunks(list(map(to_usual_tag, layer))):
-            found = Annotation(kind, tokens.mention(first, stop), location=locations[first])
-            article.annotations.append(found)
+            annotation = Annotation(kind, tokens.mention(first, stop), location=locations[first])
+            article.annotations.append(annotation)
 
 
 def to_usual_tag(tag: str) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 from lxml import etree
 
 from spanwise.io.prose.formulas import mathml_to_text, tex_to_text
-from spanwise.io.prose.markup import line_of, paragraphs_of
+from spanwise.io.prose.markup import to_paragraphs, to_text_line
 from spanwise.io.prose.scripts import GAP, NUMBER_GAP
-from spanwise.io.prose.symbols import UNREADABLE, character_described
+from spanwise.io.prose.symbols import UNREADABLE, identify_character
 from spanwise.io.sections import join_paragraphs
 from spanwise.io.syntax.xml import Element
 
@@ -24,7 +24,7 @@ _PARTS = {
     "back/notes": "Notes",
     "back/fn-group": "Notes",
 }
-"""These parts of an article are read. Each is a section with this name."""
+"""The path of each part of an article that is read, with the name that its section gets."""
 _BLOCKS = (
     *("article-title", "attrib", "caption", "code", "def", "disp-formula", "disp-quote", "fig"),
     *("fn", "list-item", "preformat", "speaker", "table-wrap", "term", "title", "verse-line"),
@@ -46,8 +46,8 @@ _BEST_FORMS = ("math", "table", "textual-form", "tex-math")
 def read_article(article: Element) -> dict[str, Any]:
     """Return an article's text without its references, and its ids, journal and year."""
 
-    def known_as(kind: str) -> str:
-        return line_of(article.find(f"./front//article-id[@pub-id-type='{kind}']"))
+    def find_id(kind: str) -> str:
+        return to_text_line(article.find(f"./front//article-id[@pub-id-type='{kind}']"))
 
     whole = etree.Element("article")
     for path, name in _PARTS.items():
@@ -55,13 +55,13 @@ def read_article(article: Element) -> dict[str, Any]:
             part.tail = None
             etree.SubElement(whole, "section", name=name).append(part)
     to_markup(whole)
-    pmc = (known_as("pmc") or known_as("pmcid")).removeprefix("PMC")
-    return join_paragraphs(paragraphs_of(whole)) | {
-        "id": f"PMC{pmc}" if pmc else known_as("pmid") or known_as("doi"),
-        "pmid": known_as("pmid"),
-        "journal": line_of(article.find("./front//journal-title")),
-        "year": line_of(article.find("./front//pub-date/year")),
-        "doi": known_as("doi"),
+    pmc = (find_id("pmc") or find_id("pmcid")).removeprefix("PMC")
+    return join_paragraphs(to_paragraphs(whole)) | {
+        "id": f"PMC{pmc}" if pmc else find_id("pmid") or find_id("doi"),
+        "pmid": find_id("pmid"),
+        "journal": to_text_line(article.find("./front//journal-title")),
+        "year": to_text_line(article.find("./front//pub-date/year")),
+        "doi": find_id("doi"),
     }
 
 
@@ -88,19 +88,19 @@ def to_markup(root: Element) -> None:
     for part in root.xpath(".//element-citation//* | .//mixed-citation//*"):
         part.tail = part.tail or ("" if part.tag in _WITHIN_WORDS else GAP)
     for entry in root.iter("entry"):
-        _state_spans(entry)
+        _set_html_spans(entry)
     for section in root.iter("sec", "app"):
-        section.set("name", _section_name(section))
+        section.set("name", _name_section(section))
         section.tag = "section"
     for element in root.iter(*_TAGS):
         element.tag = _TAGS[str(element.tag)]
 
 
-def _section_name(section: Element) -> str:
+def _name_section(section: Element) -> str:
     """Return a section's title, and its type if the title does not give that away."""
-    title = line_of(section.find("title"))
-    kinds = [e for e in section.get("sec-type", "").split("|") if e in _SECTION_TYPES]
-    missing = [each for each in kinds if each.removesuffix("s") not in title.casefold()]
+    title = to_text_line(section.find("title"))
+    kinds = [kind for kind in section.get("sec-type", "").split("|") if kind in _SECTION_TYPES]
+    missing = [kind for kind in kinds if kind.removesuffix("s") not in title.casefold()]
     return f"{title} ({', '.join(missing)})".strip() if missing else title
 
 
@@ -113,12 +113,12 @@ def _replace_picture(picture: Element) -> None:
         is_in_table = next(picture.iterancestors("table"), None) is not None
         is_text = is_in_table or next(holder.iter(*_BEST_FORMS), None) is None
     if is_text:
-        picture.text = character_described(line_of(picture.find("alt-text"))) or UNREADABLE
+        picture.text = identify_character(to_text_line(picture.find("alt-text"))) or UNREADABLE
 
 
-def _state_spans(entry: Element) -> None:
+def _set_html_spans(entry: Element) -> None:
     """Give a cell of an OASIS table the attributes that it would have in HTML."""
-    names = [each.get("colname") for each in entry.xpath("ancestor::tgroup[1]/colspec")]
+    names = [column.get("colname") for column in entry.xpath("ancestor::tgroup[1]/colspec")]
     first, last, below = entry.get("namest"), entry.get("nameend"), entry.get("morerows", "")
     if first and last and first in names and last in names:
         entry.set("colspan", str(names.index(last) - names.index(first) + 1))
@@ -130,7 +130,7 @@ def _keep_best_form(holder: Element) -> None:
     """Keep only one of the forms in which a formula or a table is given."""
     if any(text.strip() for text in holder.xpath("text()")):  # They are parts, and not forms.
         return
-    forms = [[each for each in holder.iterfind(tag) if line_of(each)] for tag in _BEST_FORMS]
+    forms = [[form for form in holder.iterfind(tag) if to_text_line(form)] for tag in _BEST_FORMS]
     for others in list(filter(None, forms))[1:]:
-        for each in others:
-            each.clear(keep_tail=True)
+        for form in others:
+            form.clear(keep_tail=True)

@@ -1,29 +1,30 @@
 """Read XML that holds PubMed's citations, or full texts in JATS."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.core.identity import DELETED, PMID_VERSION, REVISED
+from spanwise.io.input_file import InputFile
 from spanwise.io.literature import jats, tagged
 from spanwise.io.located import Located
-from spanwise.io.prose.markup import line_of
-from spanwise.io.syntax.xml import Element, elements_in
+from spanwise.io.prose.markup import to_text_line
+from spanwise.io.syntax.xml import Element, iter_elements
 
 _DELETED = "DeleteCitation"
 _TAGS = ("PubmedArticle", "PubmedBookArticle", "article", _DELETED)
 _NO_LABEL = ("UNLABELLED", "UNLABELED")
 
 
-def read_articles(path: Path, encoding: str | None) -> Iterator[Located[dict[str, Any]]]:
+def read_pubmed_xml(file: InputFile) -> Iterator[Located[dict[str, Any]]]:
     """Yield the keys of a document for each citation or article, and for each deletion."""
-    number = 0
-    for number, element in enumerate(elements_in(path, _TAGS, encoding), start=1):
+    path, number = file.path, 0
+    for number, element in enumerate(iter_elements(path, _TAGS, file.decoder), start=1):
         if element.tag == _DELETED:
             for pmid in element.iterfind("PMID"):
-                deleted = {"pmid": line_of(pmid), PMID_VERSION: _version(pmid), DELETED: True}
-                yield Located(f"{path}, {_DELETED}", {"id": line_of(pmid), "text": ""} | deleted)
+                name, version = to_text_line(pmid), _read_version(pmid)
+                keys = {"id": name, "text": "", "pmid": name, PMID_VERSION: version, DELETED: True}
+                yield Located(f"{path}, {_DELETED}", keys)
         else:
             read = jats.read_article if element.tag == "article" else _read_citation
             yield Located(f"{path}, article {number}", read(element))
@@ -32,38 +33,43 @@ def read_articles(path: Path, encoding: str | None) -> Iterator[Located[dict[str
 
 
 def _read_citation(article: Element) -> dict[str, Any]:
-    def first(*paths: str) -> str:
-        return next(filter(None, (line_of(article.find(path)) for path in paths)), "")
+    def find_text(*paths: str) -> str:
+        return next(filter(None, (to_text_line(article.find(path)) for path in paths)), "")
 
     jats.to_markup(article)
-    title = first(".//ArticleTitle", ".//BookTitle")
-    vernacular = first(".//VernacularTitle")
+    title = find_text(".//ArticleTitle", ".//BookTitle")
+    vernacular = find_text(".//VernacularTitle")
     if vernacular and title.rstrip(".") in ("", "[Not Available]"):
         title, vernacular = vernacular, ""
-    parts = article.findall(".//Abstract/AbstractText") or article.findall(
-        ".//OtherAbstract[1]/AbstractText"
-    )
+    parts = article.findall(".//Abstract/AbstractText")
+    parts = parts or article.findall(".//OtherAbstract[1]/AbstractText")
     return tagged.to_document(
         title,
-        ((_label(part), line_of(part)) for part in parts),
-        date=first(".//PubDate/Year", ".//PubDate/MedlineDate"),
-        pmid=first(".//PMID"),
-        journal=first(".//Journal/Title"),
-        doi=first("./*/ArticleIdList/ArticleId[@IdType='doi']", ".//ELocationID[@EIdType='doi']"),
-        pmcid=first("./*/ArticleIdList/ArticleId[@IdType='pmc']"),
+        ((_read_label(part), to_text_line(part)) for part in parts),
+        date=find_text(".//PubDate/Year", ".//PubDate/MedlineDate"),
+        pmid=find_text(".//PMID"),
+        journal=find_text(".//Journal/Title"),
+        doi=find_text(
+            "./*/ArticleIdList/ArticleId[@IdType='doi']", ".//ELocationID[@EIdType='doi']"
+        ),
+        pmcid=find_text("./*/ArticleIdList/ArticleId[@IdType='pmc']"),
         vernacular_title=vernacular,
-        mesh=[line_of(each) for each in article.iterfind(".//MeshHeading/DescriptorName")],
+        mesh=[
+            to_text_line(heading) for heading in article.iterfind(".//MeshHeading/DescriptorName")
+        ],
     ) | {
-        PMID_VERSION: _version(article.find(".//PMID")),
-        REVISED: "-".join(line_of(part).zfill(2) for part in article.iterfind("./*/DateRevised/*")),
+        PMID_VERSION: _read_version(article.find(".//PMID")),
+        REVISED: "-".join(
+            to_text_line(part).zfill(2) for part in article.iterfind("./*/DateRevised/*")
+        ),
     }
 
 
-def _version(pmid: Element | None) -> int:
-    stated = "" if pmid is None else pmid.get("Version", "")
-    return int(stated) if stated.isdecimal() else 1
+def _read_version(pmid: Element | None) -> int:
+    version = "" if pmid is None else pmid.get("Version", "")
+    return int(version) if version.isdecimal() else 1
 
 
-def _label(part: Element) -> str:
+def _read_label(part: Element) -> str:
     label = part.get("Label", "")
     return "" if label.upper() in _NO_LABEL else label

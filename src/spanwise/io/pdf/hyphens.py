@@ -17,8 +17,8 @@ _SHORTEST_WORD, _LONG_WORD = 3, 8
 _TELLING_LINES = 100
 
 
-class Hyphens:
-    """This joins lines, going by the document's own spelling and then by an English word list."""
+class LineJoiner:
+    """A joiner of divided words, which goes by the document's spelling, then by an English list."""
 
     def __init__(self, text: str) -> None:
         whole = re.sub(r"\b\w+[-‐]\n\w+", " ", text).casefold()
@@ -28,7 +28,7 @@ class Hyphens:
         known = (left + right for left, right in ends)
         # A word processor divides no word, which shows once a text is long enough.
         self._divides_words = text.count("\n") < _TELLING_LINES or any(
-            word in self._spelled or word in _english() for word in known
+            word in self._spelled or word in _load_english_words() for word in known
         )
 
     def end_line(self, line: str, following: str) -> str:
@@ -39,11 +39,11 @@ class Hyphens:
             return line + "\n"
         left = re.split(r"\W", line[:-1])[-1]
         right = re.split(r"\W", following, maxsplit=1)[0]
-        if left and right and self._only_divides(left, right):
+        if left and right and self._is_one_word(left, right):
             return line[:-1]
         return line if right and right not in _SUSPENDING else line + "\n"
 
-    def _only_divides(self, left: str, right: str) -> bool:
+    def _is_one_word(self, left: str, right: str) -> bool:
         """Tell whether the two halves are one word, whose hyphen the typesetter added."""
         joined = (left + right).casefold()
         if f"{left}-{right}".casefold() in self._spelled or not joined.isalpha():
@@ -51,10 +51,10 @@ class Hyphens:
         if joined in self._spelled:
             return True
         if joined.upper() == left + right:
-            return joined in _english()
+            return joined in _load_english_words()
         is_plain = left[-1].islower() and right.islower() and min(len(left), len(right)) > 1
         return is_plain and (
-            joined in _english()
+            joined in _load_english_words()
             or (self._divides_words and not self._is_compound(left.casefold(), right))
         )
 
@@ -68,14 +68,15 @@ class Hyphens:
             or are_units
             or right in (*_COMPOUNDING, *_SUSPENDING)
             or all(
-                len(each) >= _SHORTEST_WORD and (each in self._spelled or each in _english())
-                for each in (left, right)
+                len(half) >= _SHORTEST_WORD
+                and (half in self._spelled or half in _load_english_words())
+                for half in (left, right)
             )
         )
 
 
 @cache
-def _english() -> Container[str]:
+def _load_english_words() -> Container[str]:
     from spellchecker import SpellChecker
 
     return SpellChecker().word_frequency.dictionary

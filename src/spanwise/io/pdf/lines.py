@@ -12,12 +12,12 @@ from pypdfium2 import raw as pdfium
 
 from spanwise.io.pdf.visibility import find_hidden
 from spanwise.io.prose.scripts import mark_subscript, mark_superscript, spell_marks
-from spanwise.io.prose.symbols import UNREADABLE, as_drawn, is_private
+from spanwise.io.prose.symbols import UNREADABLE, decode_symbols, is_private
 
 _DIVIDED = 2
-"""PDFium gives this code for a hyphen at the end of a line, and then no line break."""
+"""PDFium's code for a hyphen at the end of a line, after which it gives no line break."""
 
-# These distances are shares of the font's size.
+# The distances below are shares of the font's size.
 _LINE_STEP = 0.75
 _LEAST_RETURN = 8
 _LEAST_RISE = 0.2
@@ -29,7 +29,7 @@ _SCRIPT_SIZE = 0.9
 
 
 class Cell(NamedTuple):
-    """A cell is a part of a line that wide gaps set apart."""
+    """A part of a line that wide gaps set apart."""
 
     text: str
     left: float
@@ -37,9 +37,11 @@ class Cell(NamedTuple):
 
 
 class Line(NamedTuple):
+    """A line of text on a page of a PDF."""
+
     cells: tuple[Cell, ...]
     height: float
-    """This is the distance of the baseline from the foot of the page."""
+    """The distance of the baseline from the foot of the page."""
     size: float
     is_sideways: bool
 
@@ -50,28 +52,31 @@ class Line(NamedTuple):
 
 @dataclass
 class _Glyph:
+    """A character as it is drawn on a page."""
+
     text: str
     before: str
-    """This is the white space that PDFium gives before the glyph."""
+    """The white space that PDFium gives before the glyph."""
     along: float
+    """The position in the direction in which its line runs."""
     height: float
     size: float
     width: float
     is_sideways: bool
 
 
-def lines_of(page: Any) -> list[Line]:
+def read_page_lines(page: Any) -> list[Line]:
     """Return a page's visible lines, in the order in which the file stores them."""
     lines: list[list[_Glyph]] = []
     text_page = page.get_textpage()
-    for glyph in _glyphs(text_page, page.get_bbox(), find_hidden(page, text_page)):
+    for glyph in _read_glyphs(text_page, page.get_bbox(), find_hidden(page, text_page)):
         if not lines or _starts_line(glyph, lines[-1][-1]):
             lines.append([])
         lines[-1].append(glyph)
     return list(map(_to_line, lines))
 
 
-def _glyphs(
+def _read_glyphs(
     text_page: Any, bounds: tuple[float, float, float, float], hidden: Container[int]
 ) -> Iterator[_Glyph]:
     x, y, matrix, box = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX(), pdfium.FS_RECTF()
@@ -80,7 +85,7 @@ def _glyphs(
     before = ""
     for index in range(text_page.count_chars()):
         code = pdfium.FPDFText_GetUnicode(page, index)
-        text = _character(page, index, code)
+        text = _read_character(page, index, code)
         if text.isspace():
             before += text
             continue
@@ -98,32 +103,37 @@ def _glyphs(
             before,
             along=x.value * cosine + y.value * sine,
             height=y.value * cosine - x.value * sine,
-            size=abs(pdfium.FPDFText_GetFontSize(page, index) * _enlargement(matrix, scale)),
+            size=abs(
+                pdfium.FPDFText_GetFontSize(page, index) * _measure_enlargement(matrix, scale)
+            ),
             width=box.top - box.bottom if abs(sine) > abs(cosine) else box.right - box.left,
             is_sideways=abs(sine) > abs(cosine),
         )
         before = "\n" if code == _DIVIDED and text == "-" else ""
 
 
-def _enlargement(matrix: Any, scale: float) -> float:
+def _measure_enlargement(matrix: Any, scale: float) -> float:
     """Return how much a matrix enlarges a glyph's height, whatever its slant."""
     return float(matrix.a * matrix.d - matrix.b * matrix.c) / scale
 
 
-def _character(page: Any, index: int, code: int) -> str:
+def _read_character(page: Any, index: int, code: int) -> str:
     if code == _DIVIDED and pdfium.FPDFText_IsHyphen(page, index) == 1:
         return "-"
     text = chr(code) if code < 0x110000 else UNREADABLE
     if is_private(text):
-        pdfium.FPDFText_GetFontInfo(
-            page, index, font := ctypes.create_string_buffer(128), 128, None
-        )
-        text = as_drawn(text, "Wingdings" if b"Wingdings" in font.value else "Symbol")
+        font = ctypes.create_string_buffer(128)
+        pdfium.FPDFText_GetFontInfo(page, index, font, len(font), None)
+        text = decode_symbols(text, "Wingdings" if b"Wingdings" in font.value else "Symbol")
     return UNREADABLE if text < " " and text not in "\t\r\n" else text
 
 
 def _starts_line(glyph: _Glyph, last: _Glyph) -> bool:
-    """PDFium breaks a line around some superscripts, and not at every row of a table."""
+    """Tell whether a glyph starts a line.
+
+    PDFium's own breaks will not do: it has them around some superscripts, and not at every row of a
+    table.
+    """
     size = max(glyph.size, last.size)
     is_beside = abs(glyph.height - last.height) < _LINE_STEP * size
     if "\n" not in glyph.before:
@@ -145,35 +155,34 @@ def _to_line(glyphs: list[_Glyph]) -> Line:
         if glyph.before and glyph.along - last.along - last.width > least:
             cells.append([])
         cells[-1].append(glyph)
-    size, height = _baseline(glyphs)
+    size, height = _find_baseline(glyphs)
     return Line(tuple(map(_to_cell, cells)), height, size, glyphs[0].is_sideways)
 
 
-def _baseline(glyphs: list[_Glyph]) -> tuple[float, float]:
+def _find_baseline(glyphs: list[_Glyph]) -> tuple[float, float]:
     """Return the size and the height of the largest type, other than an initial or a sign."""
-    levels = Counter((round(each.size, 1), round(each.height, 1)) for each in glyphs)
+    levels = Counter((round(glyph.size, 1), round(glyph.height, 1)) for glyph in glyphs)
     (common, _), _ = levels.most_common(1)[0]
-    lettered = {(round(e.size, 1), round(e.height, 1)) for e in glyphs if e.text.isalnum()}
+    letters = (glyph for glyph in glyphs if glyph.text.isalnum())
+    lettered = {(round(glyph.size, 1), round(glyph.height, 1)) for glyph in letters}
     usual = [level for level in lettered if level[0] < 2 * common]
     largest = max(size for size, _ in usual or levels)
-    return min(
-        (level for level in usual or levels if level[0] == largest), key=lambda level: level[1]
-    )
+    return min(level for level in usual or levels if level[0] == largest)
 
 
 def _to_cell(glyphs: list[_Glyph]) -> Cell:
-    size, height = _baseline(glyphs)
+    size, height = _find_baseline(glyphs)
     marked = []
-    for mark, (first, *rest) in groupby(glyphs, lambda each: _mark_for(each, size, height)):
-        words = first.text + "".join(each.before + each.text for each in rest)
+    for mark, (first, *rest) in groupby(glyphs, lambda glyph: _choose_mark(glyph, size, height)):
+        words = first.text + "".join(glyph.before + glyph.text for glyph in rest)
         marked.append(first.before + (mark(words) if mark else words))
-    # PDFium gives a character such as an emoji as two halves, which this joins.
+    # PDFium gives a character such as an emoji as two halves, which are joined here.
     text = "".join(marked).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     right = glyphs[-1].along + glyphs[-1].width
     return Cell(spell_marks(text.replace("\r", "")).strip(), glyphs[0].along, right)
 
 
-def _mark_for(glyph: _Glyph, size: float, height: float) -> Callable[[str], str] | None:
+def _choose_mark(glyph: _Glyph, size: float, height: float) -> Callable[[str], str] | None:
     rise = (glyph.height - height) / (size or 1)
     is_smaller = glyph.size < _SCRIPT_SIZE * size
     if _LEAST_RISE < rise < _LINE_STEP and (is_smaller or glyph.text.isdigit()):
@@ -182,9 +191,9 @@ def _mark_for(glyph: _Glyph, size: float, height: float) -> Callable[[str], str]
 
 
 def _restore_arabic_ligatures(glyphs: list[_Glyph]) -> None:
-    """PDFium reverses a line that runs right to left, and with it the letters within a glyph."""
-    for _, same in groupby(glyphs, lambda each: (each.along, each.height, each.width)):
+    """Put back in order the letters of a ligature, which PDFium reverses with an Arabic line."""
+    for _, same in groupby(glyphs, lambda glyph: (glyph.along, glyph.height, glyph.width)):
         parts = list(same)
-        if len(parts) > 1 and all("\u0621" <= each.text <= "\u064a" for each in parts):
-            for each, text in zip(parts, [each.text for each in reversed(parts)], strict=True):
-                each.text = text
+        if len(parts) > 1 and all("\u0621" <= part.text <= "\u064a" for part in parts):
+            for part, text in zip(parts, [part.text for part in reversed(parts)], strict=True):
+                part.text = text

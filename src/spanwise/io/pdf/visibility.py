@@ -7,11 +7,11 @@ from typing import Any
 import pypdfium2.raw as pdfium
 
 _Box = tuple[float, float, float, float]
-"""Left, bottom, right and top."""
+"""A rectangle, as left, bottom, right and top."""
 
 _MOST_PIXELS = 1200
 _LEAST_CONTRAST = 12
-"""Shades of grey, out of 255, that differ by less than this look the same."""
+"""The least difference between two shades of grey, out of 255, that can be seen."""
 _UNDRAWN = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
 
 
@@ -34,16 +34,13 @@ def find_hidden(page: Any, text_page: Any) -> set[int]:
     for indexes in runs.values():
         left, bottom, right, top = box = _enclose(text_page, indexes[0], indexes[-1])
         rim = (top - bottom) / 4  # The lines above and below may reach in this far.
-        xs, ys = zip(
-            converter.to_bitmap(left, bottom + rim),
-            converter.to_bitmap(right, top - rim),
-            strict=True,
-        )
+        corners = converter.to_bitmap(left, bottom + rim), converter.to_bitmap(right, top - rim)
+        xs, ys = zip(*corners, strict=True)
         behind = pixels[max(min(ys), 0) : max(ys) + 1, max(min(xs), 0) : max(xs) + 1]
         if not behind.size or behind.max() - behind.min() > _LEAST_CONTRAST:
             continue
         if (grey := _read_grey(text_page, indexes[0])) is None:
-            is_hidden = not any(_overlap(box, picture) for picture in pictures)
+            is_hidden = not any(_do_overlap(box, picture) for picture in pictures)
         else:  # Another colour leaves no mark only for want of its font.
             is_hidden = abs(grey - int(behind.max())) <= _LEAST_CONTRAST
         hidden.update(indexes if is_hidden else ())
@@ -51,9 +48,8 @@ def find_hidden(page: Any, text_page: Any) -> set[int]:
 
 
 def _enclose(text_page: Any, *indexes: int) -> _Box:
-    lefts, bottoms, rights, tops = zip(
-        *(text_page.get_charbox(index, loose=True) for index in indexes), strict=True
-    )
+    boxes = (text_page.get_charbox(index, loose=True) for index in indexes)
+    lefts, bottoms, rights, tops = zip(*boxes, strict=True)
     return min(lefts), min(bottoms), max(rights), max(tops)
 
 
@@ -67,5 +63,5 @@ def _read_grey(text_page: Any, index: int) -> float | None:
     return 0.3 * red.value + 0.59 * green.value + 0.11 * blue.value
 
 
-def _overlap(first: _Box, second: _Box) -> bool:
+def _do_overlap(first: _Box, second: _Box) -> bool:
     return all(first[axis] < second[axis + 2] and second[axis] < first[axis + 2] for axis in (0, 1))

@@ -18,47 +18,51 @@ _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
 _SELECTOR = re.compile(r"(?:[^,(\[]|\([^)]*\)|\[[^\]]*\])+")
 _ON_EVERY_SCREEN = re.compile(r"@media\s+(?:only\s+)?(?:all|screen)\s*|@layer.*", re.I)
 _IMPORTANT = "!"
-"""An important declaration is kept under its name with this before it."""
+"""The prefix of the name under which a declaration marked !important is kept."""
 
 
-class Styles:
-    """These are the few properties that change what a page says, such as `display`."""
+class PageStyles:
+    """The few CSS properties of a page's elements that change what it says, such as `display`."""
 
     def __init__(self, page: LexborHTMLParser) -> None:
         self._by_node: dict[int, Style] = defaultdict(dict)
         rules = [
             rule
             for sheet in page.css("style:not(noscript style)")
-            for rule in _rules(f"@media {sheet.attrs.get('media') or 'all'} {{{sheet.text()}}}")
+            for rule in _parse_rules(
+                f"@media {sheet.attrs.get('media') or 'all'} {{{sheet.text()}}}"
+            )
         ]
-        for selector, style in sorted(rules, key=lambda rule: _specificity(rule[0])):
+        for selector, style in sorted(rules, key=lambda rule: _measure_specificity(rule[0])):
             with suppress(SelectolaxError):  # A browser also passes over what it cannot parse.
                 for node in page.css(selector):
                     self._by_node[node.mem_id] |= style
 
-    def of(self, node: LexborNode) -> Style:
-        style = self._by_node.get(node.mem_id, {}) | _parse(node.attrs.get("style") or "")
-        return style | {k[1:]: value for k, value in style.items() if k.startswith(_IMPORTANT)}
+    def compute(self, node: LexborNode) -> Style:
+        inline = _parse_declarations(node.attrs.get("style") or "")
+        style = self._by_node.get(node.mem_id, {}) | inline
+        return style | {name[1:]: style[name] for name in style if name.startswith(_IMPORTANT)}
 
 
-def _rules(sheet: str) -> Iterator[tuple[str, Style]]:
+def _parse_rules(sheet: str) -> Iterator[tuple[str, Style]]:
     """Yield the rules. One that holds only on some screens may show an element, but not hide it."""
     heads = []
     for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", _COMMENT.sub("", sheet)):
         if brace == "{":
             heads.append(text.rpartition(";")[2].strip())
         elif heads:
-            head, style = heads.pop(), _parse(text)
-            conditions = [each for each in heads if not _ON_EVERY_SCREEN.fullmatch(each)]
+            head, style = heads.pop(), _parse_declarations(text)
+            conditions = [outer for outer in heads if not _ON_EVERY_SCREEN.fullmatch(outer)]
             hides = {"none", "hidden"} & {*style.values()}
             if style and not (conditions and (hides or "print" in conditions[0])):
                 yield from ((selector, style) for selector in _SELECTOR.findall(head))
 
 
-def _parse(declarations: str) -> Style:
-    found = _DECLARATION.findall(declarations)
-    return {important + name.lower(): value.strip().lower() for name, value, important in found}
+def _parse_declarations(declarations: str) -> Style:
+    matches = _DECLARATION.findall(declarations)
+    return {important + name.lower(): value.strip().lower() for name, value, important in matches}
 
 
-def _specificity(selector: str) -> tuple[int, ...]:
-    return tuple(len(re.findall(each, selector)) for each in ("#", r"[.\[:]", r"(?:^|[\s>+~])\w"))
+def _measure_specificity(selector: str) -> tuple[int, ...]:
+    ids_classes_and_tags = "#", r"[.\[:]", r"(?:^|[\s>+~])\w"
+    return tuple(len(re.findall(pattern, selector)) for pattern in ids_classes_and_tags)

@@ -11,11 +11,11 @@ from selectolax.lexbor import LexborHTMLParser
 
 from spanwise.core.document import RUNNING_HEADS
 from spanwise.core.errors import UsageError
-from spanwise.io.prose.html import page_paragraphs
+from spanwise.io.prose.html import extract_paragraphs
 from spanwise.io.prose.scripts import spell_marks
-from spanwise.io.prose.word_markup import WordMarkup, WordStyles, attribute
+from spanwise.io.prose.word_markup import WordMarkup, WordStyles, get_attribute
 from spanwise.io.sections import Paragraph, join_paragraphs
-from spanwise.io.syntax.xml import Element, local_name, parse_xml
+from spanwise.io.syntax.xml import Element, get_local_name, parse_xml
 from spanwise.io.text import open_zip
 
 _UNREAD_FOLDERS = {"charts", "customXml", "diagrams", "docProps", "glossary", "theme"}
@@ -41,30 +41,28 @@ def read_docx(path: Path) -> dict[str, Any]:
 
     page = LexborHTMLParser(html)
     notes = _take_out_notes(page, path)
-    margins = (root for root in parts.values() if local_name(root) in ("hdr", "ftr"))
-    lines = ("".join(p.itertext("{*}t")) for root in margins for p in root.iter("{*}p"))
-    heads = [
-        spell_marks(line).strip() for line in dict.fromkeys(lines) if any(map(str.isalpha, line))
-    ]
-    return join_paragraphs(page_paragraphs(page, path) + notes) | (
-        {RUNNING_HEADS: heads} if heads else {}
-    )
+    margins = (root for root in parts.values() if get_local_name(root) in ("hdr", "ftr"))
+    paragraphs = (paragraph for root in margins for paragraph in root.iter("{*}p"))
+    lines = dict.fromkeys("".join(paragraph.itertext("{*}t")) for paragraph in paragraphs)
+    heads = [spell_marks(line).strip() for line in lines if any(map(str.isalpha, line))]
+    keys = join_paragraphs(extract_paragraphs(page, path) + notes)
+    return keys | ({RUNNING_HEADS: heads} if heads else {})
 
 
 def _rewrite(parts: dict[str, Element]) -> io.BytesIO:
     """Rewrite the markup for mammoth, and return the document as a file again."""
-    styles = next((root for root in parts.values() if local_name(root) == "styles"), None)
+    styles = next((root for root in parts.values() if get_local_name(root) == "styles"), None)
     for style in [] if styles is None else styles.findall("{*}style"):
-        if not (attribute(style, "styleId") and attribute(style, "type")):
+        if not (get_attribute(style, "styleId") and get_attribute(style, "type")):
             style.tag = "unusable"
     notes = (
-        each for root in parts.values() for each in root.iterchildren("{*}footnote", "{*}endnote")
+        note for root in parts.values() for note in root.iterchildren("{*}footnote", "{*}endnote")
     )
-    note_ids = {(local_name(each), attribute(each, "id")) for each in notes}
+    note_ids = {(get_local_name(note), get_attribute(note, "id")) for note in notes}
     resolved = WordStyles(styles)
     with ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, root in parts.items():
-            if local_name(root) in _WITH_TEXT:
+            if get_local_name(root) in _WITH_TEXT:
                 WordMarkup(root, resolved).rewrite(note_ids)
             archive.writestr(name, etree.tostring(root))
     return packed
@@ -76,9 +74,8 @@ def _take_out_notes(page: LexborHTMLParser, path: Path) -> list[Paragraph]:
         link.decompose()
     notes = []
     for number, note in enumerate(page.css(_NOTES), start=1):
-        paragraphs = page_paragraphs(LexborHTMLParser(note.inner_html or ""), path)
-        notes.append(
-            Paragraph(" ".join([f"[{number}]", *(e.text for e in paragraphs)]), ("Notes",))
-        )
+        paragraphs = extract_paragraphs(LexborHTMLParser(note.inner_html or ""), path)
+        texts = [f"[{number}]", *(paragraph.text for paragraph in paragraphs)]
+        notes.append(Paragraph(" ".join(texts), ("Notes",)))
         note.decompose()
     return notes

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from spanwise.io.prose.scripts import GAP, grouped, subscript, superscript
-from spanwise.io.syntax.xml import Element, local_name
+from spanwise.io.prose.scripts import GAP, parenthesise, spell_subscript, spell_superscript
+from spanwise.io.syntax.xml import Element, get_local_name
 
 _INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")
 _COMPOUND = re.compile(r"\w[-+−/×·*^]\w|\w[⁰¹²³⁴-⁹]$")
@@ -19,7 +19,7 @@ def tex_to_text(source: str) -> str:
 
 def mathml_to_text(element: Element) -> str:
     parts = [mathml_to_text(child) for child in element]
-    match local_name(element), parts:
+    match get_local_name(element), parts:
         case "annotation" | "annotation-xml" | "mphantom" | "none", _:
             return ""
         case "mspace", _:
@@ -28,28 +28,28 @@ def mathml_to_text(element: Element) -> str:
             return GAP + "".join(parts) + GAP
         case "mfrac", [above, below]:
             has_bar = not re.fullmatch(r"0[a-z]*", element.get("linethickness", ""))
-            return _fraction(above, below, has_bar)
+            return _spell_fraction(above, below, has_bar)
         case "msup" | "mover", [base, above]:
-            return _with_scripts(base, "", above)
+            return _attach_scripts(base, "", above)
         case "msub" | "munder", [base, below]:
-            return _with_scripts(base, below, "")
+            return _attach_scripts(base, below, "")
         case "msubsup" | "munderover", [base, below, above]:
-            return _with_scripts(base, below, above)
+            return _attach_scripts(base, below, above)
         case "mmultiscripts", [base, *scripts]:
-            tags = [local_name(child) for child in element[1:]]
+            tags = [get_local_name(child) for child in element[1:]]
             split = tags.index("mprescripts") if "mprescripts" in tags else len(tags)
             before, after = (
-                _with_scripts("", "".join(side[::2]), "".join(side[1::2]))
+                _attach_scripts("", "".join(side[::2]), "".join(side[1::2]))
                 for side in (scripts[split + 1 :], scripts[:split])
             )
             return GAP + before + base + after
         case "msqrt", _:
-            return _root("".join(parts), "")
+            return _spell_root("".join(parts), "")
         case "mroot", [base, degree]:
-            return _root(base, degree)
+            return _spell_root(base, degree)
         case "mfenced", _:
             between = element.get("separators", ",").strip()[:1]
-            return _fenced(element.get("open", "("), parts, between, element.get("close", ")"))
+            return _enclose(element.get("open", "("), parts, between, element.get("close", ")"))
         case "mtable", _:
             return "; ".join(parts)
         case "mtr" | "mlabeledtr", _:
@@ -64,17 +64,17 @@ def mathml_to_text(element: Element) -> str:
 
 def omml_to_text(element: Element) -> str:
     """Write an equation of Word's, whose markup is called OMML."""
-    name = local_name(element)
+    name = get_local_name(element)
 
-    def parts(tag: str) -> list[str]:
+    def read_parts(tag: str) -> list[str]:
         return [omml_to_text(child) for child in element.iterfind(f"{{*}}{tag}")]
 
-    def part(tag: str) -> str:
-        return "".join(parts(tag))
+    def read_part(tag: str) -> str:
+        return "".join(read_parts(tag))
 
-    def setting(tag: str, default: str) -> str:
-        found = element.find(f"{{*}}{name}Pr/{{*}}{tag}")
-        return default if found is None else next(iter(found.attrib.values()), default)
+    def read_setting(tag: str, default: str) -> str:
+        option = element.find(f"{{*}}{name}Pr/{{*}}{tag}")
+        return default if option is None else next(iter(option.attrib.values()), default)
 
     match name:
         case "t":
@@ -82,54 +82,59 @@ def omml_to_text(element: Element) -> str:
         case "del" | "moveFrom":
             return ""
         case "oMathPara":
-            return "; ".join(parts("oMath"))
+            return "; ".join(read_parts("oMath"))
         case "f":
-            return _fraction(part("num"), part("den"), setting("type", "bar") != "noBar")
+            has_bar = read_setting("type", "bar") != "noBar"
+            return _spell_fraction(read_part("num"), read_part("den"), has_bar)
         case "sSup" | "sSub" | "sSubSup":
-            return _with_scripts(part("e"), part("sub"), part("sup"))
+            return _attach_scripts(read_part("e"), read_part("sub"), read_part("sup"))
         case "sPre":
-            return GAP + _with_scripts("", part("sub"), part("sup")) + part("e")
+            return GAP + _attach_scripts("", read_part("sub"), read_part("sup")) + read_part("e")
         case "limLow":
-            return _with_scripts(part("e"), part("lim"), "")
+            return _attach_scripts(read_part("e"), read_part("lim"), "")
         case "limUpp":
-            return _with_scripts(part("e"), "", part("lim"))
+            return _attach_scripts(read_part("e"), "", read_part("lim"))
         case "nary":
-            return _with_scripts(setting("chr", "∫"), part("sub"), part("sup")) + GAP + part("e")
+            operator = _attach_scripts(read_setting("chr", "∫"), read_part("sub"), read_part("sup"))
+            return operator + GAP + read_part("e")
         case "rad":
-            return _root(part("e"), part("deg"))
+            return _spell_root(read_part("e"), read_part("deg"))
         case "func":
-            return GAP + part("fName") + GAP + part("e")
+            return GAP + read_part("fName") + GAP + read_part("e")
         case "acc":
-            return grouped(part("e")) + setting("chr", "\N{COMBINING CIRCUMFLEX ACCENT}")
+            accent = read_setting("chr", "\N{COMBINING CIRCUMFLEX ACCENT}")
+            return parenthesise(read_part("e")) + accent
         case "bar":
-            return grouped(part("e")) + "\N{COMBINING OVERLINE}"
+            return parenthesise(read_part("e")) + "\N{COMBINING OVERLINE}"
         case "d":
-            between = setting("sepChr", "|")
-            return _fenced(setting("begChr", "("), parts("e"), between, setting("endChr", ")"))
+            between = read_setting("sepChr", "|")
+            opening, closing = read_setting("begChr", "("), read_setting("endChr", ")")
+            return _enclose(opening, read_parts("e"), between, closing)
         case "m" | "eqArr":
-            return "; ".join(parts("mr") + parts("e"))
+            return "; ".join(read_parts("mr") + read_parts("e"))
         case "mr":
-            return " ".join(parts("e"))
+            return " ".join(read_parts("e"))
     inner = "".join(map(omml_to_text, element))
     return GAP + inner + GAP if name == "oMath" else inner
 
 
-def _fraction(above: str, below: str, has_bar: bool) -> str:
+def _spell_fraction(above: str, below: str, has_bar: bool) -> str:
     is_product = len(below := below.strip(GAP)) > 1 and below.isalpha()
-    divisor = f"({below})" if is_product else grouped(below)
-    return GAP + grouped(above) + ("/" if has_bar else ", ") + divisor + GAP
+    divisor = f"({below})" if is_product else parenthesise(below)
+    return GAP + parenthesise(above) + ("/" if has_bar else ", ") + divisor + GAP
 
 
-def _with_scripts(base: str, below: str, above: str) -> str:
+def _attach_scripts(base: str, below: str, above: str) -> str:
     bare = base.replace(GAP, "")
     if _COMPOUND.search(bare) and bare[-1] not in ")]}|":
         base = f"({base})"
-    return base.rstrip(GAP) + subscript(below.strip(GAP)) + superscript(above.strip(GAP))
+    scripts = spell_subscript(below.strip(GAP)) + spell_superscript(above.strip(GAP))
+    return base.rstrip(GAP) + scripts
 
 
-def _root(base: str, degree: str) -> str:
-    return (GAP + superscript(degree) if degree else "") + "√" + grouped(base) + GAP
+def _spell_root(base: str, degree: str) -> str:
+    return (GAP + spell_superscript(degree) if degree else "") + "√" + parenthesise(base) + GAP
 
 
-def _fenced(opening: str, parts: Iterable[str], between: str, closing: str) -> str:
+def _enclose(opening: str, parts: Iterable[str], between: str, closing: str) -> str:
     return opening + f"{between} ".join(parts) + closing

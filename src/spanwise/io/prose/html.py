@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import webencodings
 from bs4.dammit import EncodingDetector
@@ -12,14 +12,14 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from spanwise.io.limits import check_depth
-from spanwise.io.prose.css import Style, Styles
+from spanwise.io.prose.css import PageStyles, Style
 from spanwise.io.prose.formulas import mathml_to_text, tex_to_text
-from spanwise.io.prose.markup import paragraphs_of
+from spanwise.io.prose.markup import to_paragraphs
 from spanwise.io.prose.scripts import GAP, NUMBER_GAP
-from spanwise.io.prose.symbols import as_drawn, character_described
-from spanwise.io.sections import Paragraph
+from spanwise.io.prose.symbols import decode_symbols, identify_character
+from spanwise.io.sections import Paragraph, join_paragraphs
 from spanwise.io.syntax.xml import ILLEGAL, Element
-from spanwise.io.text import read_bytes, read_text
+from spanwise.io.text import MARK_STRAYS, TextDecoder, read_bytes, read_text
 
 _BLOCKS = {
     *("address", "article", "aside", "blockquote", "br", "button", "center", "dd", "details"),
@@ -38,21 +38,21 @@ _TAGS = {
     "caption": "p",
     "strike": "s",
 }
-"""These elements have a tag in `markup`."""
+"""The tag in `markup` of each HTML element that has one."""
 _UNSEEN_CLASSES = {
     *("sr-only", "visually-hidden"),
     *("katex-html", "MathJax", "MathJax_CHTML", "MathJax_Preview", "MathJax_SVG"),
 }
-"""These are for screen readers, or draw a formula that the page also has as MathML or TeX."""
+"""The CSS classes of text for screen readers, and of drawn formulas that repeat MathML or TeX."""
 _CITATION_LINK = re.compile(r"bibr|biblioref|noteref|footnote-ref")
 _FORMULA_IMAGE = re.compile(r"math|\btex\b|latex|equation|formula", re.I)
 _SELF_CLOSING = re.compile(r"<([a-zA-Z][\w:-]*)((?:\s[^<>]*)?)/>")
 _LONGEST_SHIFTED = 8
-"""Words that are moved up or down by a distance count as a script only if they are this short."""
+"""The most characters that count as a superscript or subscript when CSS moves them up or down."""
 
 
 class _Inherited(NamedTuple):
-    """An element passes these on to its children."""
+    """The state that an element passes on to its children."""
 
     font: str = ""
     is_visible: bool = True
@@ -60,29 +60,29 @@ class _Inherited(NamedTuple):
     depth: int = 0
 
 
-def read_html(path: Path, encoding: str | None) -> list[Paragraph]:
-    """Read a page in the charset that it declares.
+def read_html(path: Path, decoder: TextDecoder) -> dict[str, Any]:
+    """Return the keys of a document. The page is read in the charset that it declares.
 
-    Pages that declare UTF-8, ASCII or Latin-1 often have another of these. So they are decoded as
-    any text file is.
+    Pages that declare UTF-8, ASCII or Latin-1 are often in another of the three, so they are
+    decoded as any text file is.
     """
     source = read_bytes(path)
     declared = webencodings.lookup(EncodingDetector.find_declared_encoding(source, True) or "utf-8")
-    if encoding or not declared or declared.name.startswith(("utf", "windows-1252")):
-        text = read_text(path, encoding)
+    if decoder.encoding or not declared or declared.name.startswith(("utf", "windows-1252")):
+        text = read_text(path, decoder)
     else:
-        text, _ = webencodings.decode(source, declared)
+        text = decoder.replace_strays(webencodings.decode(source, declared, MARK_STRAYS)[0])
     closed = _SELF_CLOSING.sub(r"<\1\2></\1>", text)  # XHTML may write <script/>.
-    return page_paragraphs(LexborHTMLParser(closed), path)
+    return join_paragraphs(extract_paragraphs(LexborHTMLParser(closed), path))
 
 
-def page_paragraphs(page: LexborHTMLParser, path: Path) -> list[Paragraph]:
+def extract_paragraphs(page: LexborHTMLParser, path: Path) -> list[Paragraph]:
     """Return the paragraphs of a parsed page.
 
-    Pages that never close their elements nest very deeply. So this uses no recursion, and the tree
-    that it builds marks only the edges of a block.
+    Pages that never close their elements nest very deeply. So there is no recursion, and the tree
+    that is built marks only the edges of a block.
     """
-    styles = Styles(page)
+    styles = PageStyles(page)
     tree = etree.TreeBuilder()
     waiting: list[tuple[LexborNode, _Inherited] | Callable[[], object]] = []
 
@@ -93,9 +93,9 @@ def page_paragraphs(page: LexborHTMLParser, path: Path) -> list[Paragraph]:
     def enter(node: LexborNode, style: Style, outer: _Inherited) -> None:
         """Start an element, and arrange for its children and then its end to follow."""
         display = style.get("display", "")
-        if tag := _tag(node, style):
+        if tag := _choose_tag(node, style):
             check_depth(outer.depth + 1, path)
-            tree.start(tag, _attributes(node))
+            tree.start(tag, _copy_attributes(node))
             waiting.append(partial(tree.end, tag))
         elif node.tag in _BLOCKS or display in ("block", "flex", "grid", "list-item", "table-row"):
             end_paragraph()
@@ -121,16 +121,16 @@ def page_paragraphs(page: LexborHTMLParser, path: Path) -> list[Paragraph]:
             step()
             continue
         node, outer = step
-        text = as_drawn(node.text_content or "", outer.font) if node.is_text_node else None
-        is_displayed = node.is_element_node and _is_displayed(node, style := styles.of(node))
-        if is_displayed and (text := _replacement(node, path)) is None:
+        text = decode_symbols(node.text_content or "", outer.font) if node.is_text_node else None
+        is_displayed = node.is_element_node and _is_displayed(node, style := styles.compute(node))
+        if is_displayed and (text := _find_replacement_text(node, path)) is None:
             enter(node, style, outer)
         elif node.is_element_node and _is_unseen(node):
             text = NUMBER_GAP  # It may be all that parts 1 from 1/2.
         if text:
             tree.data(ILLEGAL.sub(" ", text) if outer.is_visible else GAP)
     tree.end("page")
-    return paragraphs_of(tree.close())
+    return to_paragraphs(tree.close())
 
 
 def _is_displayed(node: LexborNode, style: Style) -> bool:
@@ -155,9 +155,9 @@ def _is_tex(node: LexborNode) -> bool:
     return node.tag == "script" and (node.attrs.get("type") or "").startswith("math/tex")
 
 
-def _replacement(node: LexborNode, path: Path) -> str | None:
+def _find_replacement_text(node: LexborNode, path: Path) -> str | None:
     """Return the text of a formula, a field of a form, or an image that stands for text."""
-    if _bare(node) == "math":
+    if _get_bare_tag(node) == "math":
         return mathml_to_text(_to_element(node, path))
     if _is_tex(node):
         return tex_to_text(node.text())
@@ -169,18 +169,18 @@ def _replacement(node: LexborNode, path: Path) -> str | None:
         described = node.attrs.get("alt") or ""
         if _FORMULA_IMAGE.search(node.attrs.get("class") or ""):
             return tex_to_text(described)
-        return character_described(described) or " "
+        return identify_character(described) or " "
     return None
 
 
-def _tag(node: LexborNode, style: Style) -> str | None:
+def _choose_tag(node: LexborNode, style: Style) -> str | None:
     if node.tag == "a" and _is_citation(node):
         return "cite"
     struck = "s" if style.get("text-decoration") == "line-through" else None
-    return _TAGS.get(node.tag or "") or _script_by_style(node, style) or struck
+    return _TAGS.get(node.tag or "") or _detect_script(node, style) or struck
 
 
-def _script_by_style(node: LexborNode, style: Style) -> str | None:
+def _detect_script(node: LexborNode, style: Style) -> str | None:
     alignment, top = style.get("vertical-align", ""), style.get("top", "")
     named = alignment or node.attrs.get("class")
     if named in ("sup", "super", "superscript", "sub", "subscript"):
@@ -198,27 +198,27 @@ def _is_citation(link: LexborNode) -> bool:
     if _CITATION_LINK.search(f"{link.attrs.get('class')} {link.attrs.get('role')}"):
         return True
     inner = link.css_first("sup")
-    is_raised = (link.parent and link.parent.tag == "sup") or (
-        inner and inner.text(strip=True) == link.text(strip=True)
-    )
+    is_all_raised = inner and inner.text(strip=True) == link.text(strip=True)
+    is_raised = is_all_raised or (link.parent and link.parent.tag == "sup")
     return bool(is_raised) and "#" in (link.attrs.get("href") or "")
 
 
-def _attributes(node: LexborNode) -> dict[str, str]:
+def _copy_attributes(node: LexborNode) -> dict[str, str]:
     spans = {name: ILLEGAL.sub("", node.attrs.get(name) or "") for name in ("colspan", "rowspan")}
-    return {"level": _bare(node)[1:]} if _TAGS.get(node.tag or "") == "heading" else spans
+    return {"level": _get_bare_tag(node)[1:]} if _TAGS.get(node.tag or "") == "heading" else spans
 
 
-def _bare(node: LexborNode) -> str:
+def _get_bare_tag(node: LexborNode) -> str:
     return (node.tag or "").rpartition(":")[2]
 
 
 def _to_element(node: LexborNode, path: Path, depth: int = 1) -> Element:
     check_depth(depth, path)
-    element = etree.Element(re.sub("[^a-z-]|^-", "", _bare(node)) or "mrow")
+    element = etree.Element(re.sub("[^a-z-]|^-", "", _get_bare_tag(node)) or "mrow")
     element.text = ILLEGAL.sub(" ", node.text(deep=False))
     for name in ("open", "close", "separators", "linethickness"):
         if name in node.attrs:
             element.set(name, ILLEGAL.sub("", node.attrs[name] or ""))
-    element.extend([_to_element(e, path, depth + 1) for e in node.iter() if e.is_element_node])
+    children = (child for child in node.iter() if child.is_element_node)
+    element.extend([_to_element(child, path, depth + 1) for child in children])
     return element

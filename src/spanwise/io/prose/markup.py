@@ -14,12 +14,7 @@ Each reader gives its elements the tags below. An element with any other tag is 
 import re
 from collections.abc import Callable, Iterator
 
-from spanwise.io.prose.scripts import (
-    mark_citation,
-    mark_subscript,
-    mark_superscript,
-    spell_marks,
-)
+from spanwise.io.prose.scripts import mark_citation, mark_subscript, mark_superscript, spell_marks
 from spanwise.io.sections import Paragraph
 from spanwise.io.syntax.xml import Element
 
@@ -39,27 +34,30 @@ _USUAL_HEADING = re.compile(
     r"methods?|results(?: and discussion)?|discussion|conclusions?|references|acknowledge?ments)",
     re.I,
 )
-"""Many authors make a heading of a plain paragraph. One with just these words counts as such."""
+"""The words that make a heading of a plain paragraph, as many authors use no heading style."""
 
 
-def paragraphs_of(root: Element) -> list[Paragraph]:
+def to_paragraphs(root: Element) -> list[Paragraph]:
     """Return the paragraphs under `root`. Each row of a table is one."""
-    usual = (each for each in root.iter("heading") if _USUAL_HEADING.fullmatch(line_of(each)))
-    level = next((int(each.get("level", 1)) for each in usual), 0)
-    writer = _Writer(level if root.find(".//section") is None else None)
+    headings = root.iter("heading")
+    usual = (heading for heading in headings if _USUAL_HEADING.fullmatch(to_text_line(heading)))
+    level = next((int(heading.get("level", 1)) for heading in usual), 0)
+    writer = _ParagraphWriter(level if root.find(".//section") is None else None)
     writer.write(root)
     writer.end_paragraph()
     return writer.paragraphs
 
 
-def line_of(element: Element | None) -> str:
+def to_text_line(element: Element | None) -> str:
     """Return all the text of an element on one line."""
-    return "" if element is None else _tidy(_marked(element))
+    return "" if element is None else _tidy(_mark_up_text(element))
 
 
-class _Writer:
+class _ParagraphWriter:
+    """A collector of paragraphs, which keeps track of the sections that they are in."""
+
     def __init__(self, usual_level: int | None) -> None:
-        """A paragraph that is a usual heading gets `usual_level`, unless that is None."""
+        """Give `usual_level` to a plain paragraph that reads as a heading, unless it is None."""
         self.paragraphs: list[Paragraph] = []
         self._pieces: list[str] = []
         self._open_sections: list[tuple[int, str]] = []
@@ -67,7 +65,7 @@ class _Writer:
 
     def write(self, element: Element) -> None:
         if element.tag in _STYLES and next(element.iter("tr"), None) is None:
-            self._pieces.append(_marked(element))
+            self._pieces.append(_mark_up_text(element))
         elif element.tag not in _BLOCKS:
             self._write_content(element)
         else:
@@ -84,7 +82,7 @@ class _Writer:
 
     def _write_block(self, element: Element) -> None:
         if element.tag == "heading":
-            if text := line_of(element):
+            if text := to_text_line(element):
                 self._start_section(int(element.get("level", 1)), text)
                 self._add(text)
         elif element.tag == "section":
@@ -107,25 +105,26 @@ class _Writer:
     def _write_table(self, table: Element) -> None:
         """Write each row on a line. A merged cell leaves empty ones, so columns stay in line."""
         covered_until: dict[int, int] = {}
-        rows = list(_rows_and_captions(table))
+        rows = list(_list_rows_and_captions(table))
         is_one_column = all(len(row.findall("td")) <= 1 for row in rows)
         for number, row in enumerate(rows):
-            if row.tag != "tr" or is_one_column or _lays_out_page(row, len(rows)):
+            if row.tag != "tr" or is_one_column or _is_layout_row(row, len(rows)):
                 self.write(row)
                 continue
-            cells: dict[int, str] = {c: "" for c, end in covered_until.items() if end > number}
+            cells = {index: "" for index, end in covered_until.items() if end > number}
             column = 0
             for cell in row.iterfind("td"):
                 while column in cells:  # It is taken by a cell to the left, or by one above.
                     column += 1
-                for offset in range(_span(cell, "colspan")):
-                    cells[column + offset] = "" if offset else line_of(cell)
-                    covered_until[column + offset] = number + _span(cell, "rowspan")
+                for offset in range(_read_span(cell, "colspan")):
+                    cells[column + offset] = "" if offset else to_text_line(cell)
+                    covered_until[column + offset] = number + _read_span(cell, "rowspan")
             if any(cells.values()):
-                self._add(_tidy(" | ".join(cells.get(c, "") for c in range(max(cells) + 1))))
+                texts = (cells.get(index, "") for index in range(max(cells) + 1))
+                self._add(_tidy(" | ".join(texts)))
 
     def _start_section(self, level: int, name: str) -> None:
-        self._open_sections = [each for each in self._open_sections if each[0] < level]
+        self._open_sections = [section for section in self._open_sections if section[0] < level]
         self._open_sections.append((level, name))
 
     def _add(self, text: str) -> None:
@@ -134,25 +133,26 @@ class _Writer:
             self.paragraphs.append(Paragraph(text, names))
 
 
-def _rows_and_captions(holder: Element) -> Iterator[Element]:
+def _list_rows_and_captions(holder: Element) -> Iterator[Element]:
     for child in holder:
-        yield from [child] if child.tag in _BLOCKS else _rows_and_captions(child)
+        yield from [child] if child.tag in _BLOCKS else _list_rows_and_captions(child)
 
 
-def _lays_out_page(row: Element, row_count: int) -> bool:
+def _is_layout_row(row: Element, row_count: int) -> bool:
     """Tell whether a row only places other content, as on old web pages and in letterheads."""
     holds_blocks = next(row.iterdescendants("table", "heading"), None) is not None
-    return holds_blocks and (row_count == 1 or len(line_of(row)) > _LONGEST_ROW_OF_BLOCKS)
+    return holds_blocks and (row_count == 1 or len(to_text_line(row)) > _LONGEST_ROW_OF_BLOCKS)
 
 
-def _span(cell: Element, direction: str) -> int:
-    if not re.fullmatch("[1-9][0-9]{0,8}", stated := cell.get(direction, "").strip()):
+def _read_span(cell: Element, direction: str) -> int:
+    if not re.fullmatch("[1-9][0-9]{0,8}", digits := cell.get(direction, "").strip()):
         return 1
-    return min(int(stated), _MAX_SPANS[direction])
+    return min(int(digits), _MAX_SPANS[direction])
 
 
-def _marked(element: Element) -> str:
-    inner = (element.text or "") + "".join(_marked(each) + (each.tail or "") for each in element)
+def _mark_up_text(element: Element) -> str:
+    children = (_mark_up_text(child) + (child.tail or "") for child in element)
+    inner = (element.text or "") + "".join(children)
     return f" {inner} " if element.tag in _BLOCKS else _STYLES.get(element.tag, str)(inner)
 
 

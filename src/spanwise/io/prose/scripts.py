@@ -10,9 +10,9 @@ import re
 
 _RAISED, _LOWERED, _CITED, _END = "\ufdd0\ufdd1\ufdd2\ufdd3"
 GAP = "\ufdd4"
-"""This becomes a space if it stands between two words or numbers, and otherwise nothing."""
+"""A mark that becomes a space between two words or numbers, and otherwise nothing."""
 NUMBER_GAP = "\ufdd5"
-"""This becomes a space only between two digits."""
+"""A mark that becomes a space only between two digits."""
 
 _SUPERSCRIPTS = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _SUBSCRIPTS = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
@@ -22,11 +22,11 @@ _ONE_TERM = re.compile(r"[-−]?(?:[^\W\d]\w*|\d+(?:\.\d+)?)|\([^()]*\)|.")
 _CITATION = re.compile(r"(?:\d{1,3}|[a-z]|[*†‡§¶]+)(?:\s*[-–,;]\s*\w{1,3})*")
 _INNERMOST = re.compile(rf"([{_RAISED}-{_CITED}])([^{_RAISED}-{_END}]*){_END}")
 _NEIGHBOURS = re.compile(rf"(([{_RAISED}{_LOWERED}])[^{_RAISED}-{_END}]*){_END}\2")
-"""Editors split a superscript into pieces, such as "−" and "3". This joins them again."""
+"""Two adjacent pieces of one superscript or subscript, such as "−" and "3", as editors split it."""
 _BETWEEN_CITATIONS = re.compile(
     rf"({_CITED}[^{_RAISED}-{_END}]*){_END}(?:{_RAISED}([-–,;\s]+){_END}|([-–,;]\s*)){_CITED}"
 )
-"""This joins the citations "1" and "2", and the comma between them, into one."""
+"""The join of two citations that are to become one, such as "1" and "2" with a comma between."""
 _ALL_CITATIONS = re.compile(rf"([\[(\s]*{_CITED}.*{_END}[\])\s]*)", re.S)
 
 
@@ -45,16 +45,16 @@ def mark_citation(text: str) -> str:
     return _mark(_CITED, re.sub(f"[{_RAISED}-{NUMBER_GAP}]", "", text))
 
 
-def superscript(text: str) -> str:
+def spell_superscript(text: str) -> str:
     """Spell a superscript: 10⁴, 10^4.5 or Apc^(Min/+). A sign stays level, as in CD4+."""
     return text if _NEEDS_NO_SIGN.fullmatch(text) else _spell(text, _SUPERSCRIPTS, "^")
 
 
-def subscript(text: str) -> str:
+def spell_subscript(text: str) -> str:
     return _spell(text, _SUBSCRIPTS, "_") if text else ""
 
 
-def grouped(text: str) -> str:
+def parenthesise(text: str) -> str:
     """Put brackets around `text`, unless it is one word or number, or has brackets already."""
     text = text.strip(f" {GAP}")
     return text if _ONE_TERM.fullmatch(text) else f"({text})"
@@ -81,23 +81,24 @@ def _repeat(pattern: re.Pattern[str], replacement: str, text: str) -> str:
 
 
 def _spell(text: str, digits: dict[int, int], sign: str) -> str:
-    return text.translate(digits) if _WHOLE_NUMBERS.fullmatch(text) else sign + grouped(text) + GAP
+    if _WHOLE_NUMBERS.fullmatch(text):
+        return text.translate(digits)
+    return sign + parenthesise(text) + GAP
 
 
-def _spell_mark(found: re.Match[str]) -> str:
-    kind, padded = found.groups()
+def _spell_mark(match: re.Match[str]) -> str:
+    kind, padded = match.groups()
     text = padded.strip()
-    before = found.string[found.start() - 1 : found.start()]
-    after = found.string[found.end() : found.end() + 2]
+    before = match.string[match.start() - 1 : match.start()]
+    after = match.string[match.end() : match.end() + 2]
     if kind == _RAISED:
-        spelled = superscript(text)
+        spelled = spell_superscript(text)
     elif kind == _LOWERED:
         # Names are usually written level, as in IC50 and H2O, but two numbers must not meet.
         meets_number = text[-1].isdigit() and re.match(r"[.,]?\d", after)
-        is_level = (
-            (before.isalpha() or before == ")") and not meets_number and not {*"+=/"} & {*text}
-        )
-        spelled = text if is_level else subscript(text)
+        is_in_name = before.isalpha() or before == ")"
+        is_level = is_in_name and not meets_number and not {*"+=/"} & {*text}
+        spelled = text if is_level else spell_subscript(text)
     elif _CITATION.fullmatch(text) and before not in ("(", "["):
         spelled = f" [{text}]{GAP}"
     else:

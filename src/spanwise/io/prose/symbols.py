@@ -4,32 +4,29 @@ import unicodedata
 from html.entities import html5
 
 _PRIVATE_PAGE = 0xF000
-"""Word and PDF often store such a character at this offset, in Unicode's private use area."""
+"""The offset in Unicode's private use area at which Word and PDF store a symbol font's codes."""
 _FONTS = ("Symbol", "Wingdings", "Wingdings 2", "Wingdings 3", "Webdings")
 
 UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 
 
-def as_drawn(text: str, font: str) -> str:
+def decode_symbols(text: str, font: str) -> str:
     """Return the characters that `font` draws for `text`. Most fonts draw what the text says."""
     name = font.strip("'\" ").title()
     if name not in _FONTS and (name or text.isascii() or not any(map(is_private, text))):
         return text
     from mammoth.docx.dingbats import dingbats
 
-    def drawn(character: str) -> str:
+    def decode(character: str) -> str:
+        code = ord(character)
         # A private character whose font is not stated is nearly always one of Symbol's.
-        key = (
-            (name or "Symbol", ord(character) - _PRIVATE_PAGE)
-            if is_private(character)
-            else (name, ord(character))
-        )
-        return chr(dingbats.get(key, ord(character)))
+        key = (name or "Symbol", code - _PRIVATE_PAGE) if is_private(character) else (name, code)
+        return chr(dingbats.get(key, code))
 
-    return "".join(map(drawn, text))
+    return "".join(map(decode, text))
 
 
-def character_described(description: str) -> str | None:
+def identify_character(description: str) -> str | None:
     """Return the character that a picture shows, if its description is "μ", "mu" or "[mu]"."""
     name = description.strip(" []{}&;")
     if len(name) == 1:

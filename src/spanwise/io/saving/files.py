@@ -12,24 +12,24 @@ from spanwise.io.saving.output import Output
 
 
 class Pipe(Output):
-    """A named pipe or a device is written to, and never replaced."""
+    """A named pipe or a device as an output. It is written to, and never replaced."""
 
     @contextmanager
     def _hold_workspace(self) -> Iterator[None]:
-        with TemporaryDirectory() as self._temporary:
+        with TemporaryDirectory() as self._folder:
             yield
 
     @property
     def _workspace(self) -> Path:
-        return Path(self._temporary)
+        return Path(self._folder)
 
     def commit(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
         with (
             self.explaining_errors(),
-            self.temporary.open("rb") as draft,
+            self.temporary.open("rb") as temporary,
             self.path.open("wb") as pipe,
         ):
-            shutil.copyfileobj(draft, pipe)
+            shutil.copyfileobj(temporary, pipe)
         return self.path
 
 
@@ -49,17 +49,17 @@ def open_text(path: Path) -> TextIO:
 @contextmanager
 def open_atomically(path: Path) -> Iterator[TextIO]:
     """Open a text file for writing. It replaces `path` only if the block succeeds."""
-    with writing_atomically(path) as draft, open_text(draft) as file:
+    with writing_atomically(path) as temporary, open_text(temporary) as file:
         yield file
 
 
 @contextmanager
 def writing_atomically(path: Path) -> Iterator[Path]:
-    """Yield the path of a draft, which replaces `path` if the block succeeds."""
+    """Yield the path of a temporary file, which replaces `path` if the block succeeds."""
     output = choose_file_output(path)
-    with output.claim() as draft:
+    with output.claim() as temporary:
         with output.explaining_errors():
-            yield draft
+            yield temporary
         output.commit()
 
 

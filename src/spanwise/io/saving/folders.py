@@ -1,4 +1,4 @@
-"""These are the places of outputs that have several files."""
+"""Outputs that are folders of several files."""
 
 import os
 import re
@@ -13,18 +13,19 @@ from spanwise.io.saving.output import Output, replace_keeping_mode
 
 def is_part(folder: Path) -> bool:
     """Tell by its name whether a folder is an unfinished output, beside a finished one."""
-    return (
-        bool(re.fullmatch(r"\.partial(-\d+)?", folder.suffix)) and folder.with_suffix("").is_dir()
-    )
+    is_marked = re.fullmatch(r"\.partial(-\d+)?", folder.suffix)
+    return bool(is_marked) and folder.with_suffix("").is_dir()
 
 
 class _FolderOutput(Output):
-    def _mark_name(self, path: Path, mark: str) -> str:
+    """An output folder, whose parts are named as in run.partial."""
+
+    def _add_mark(self, path: Path, mark: str) -> str:
         return f"{path.name}.{mark}"
 
 
 class ReplacedFolder(_FolderOutput):
-    """This folder is replaced as a whole, unless people have worked in it, as they do with brat."""
+    """An output folder that is replaced whole, unless people have worked in it, as in brat."""
 
     def _check(self) -> None:
         if not self._may_replace(is_whole=True):
@@ -47,23 +48,26 @@ class ReplacedFolder(_FolderOutput):
 
 
 class MergedFolder(_FolderOutput):
-    """Only our own files are replaced in this folder, as it may hold the user's, or be mounted."""
+    """An output folder that may hold the user's files, or be mounted.
+
+    Only the files that the job writes are replaced.
+    """
 
     def __init__(
         self, path: Path, holds_result: Callable[[Path], bool], protected: Iterable[object] = ()
     ) -> None:
-        """`holds_result` tells whether a folder has a complete result."""
+        """Describe the folder. `holds_result` tells whether a folder has a complete result."""
         super().__init__(path, protected=protected)
         self._holds_result = holds_result
 
     @contextmanager
     def claim(self) -> Iterator[Path]:
         with self.explaining_errors():
-            new = [each for each in (self._target, *self._target.parents) if not each.exists()]
+            new = [path for path in (self._target, *self._target.parents) if not path.exists()]
         try:
-            with super().claim() as draft:
-                draft.mkdir()
-                yield draft
+            with super().claim() as temporary:
+                temporary.mkdir()
+                yield temporary
         finally:
             with suppress(OSError):  # Only a folder that is still empty can be removed.
                 for folder in new:
@@ -74,7 +78,7 @@ class MergedFolder(_FolderOutput):
         return self._target / ".spanwise.part"
 
     def _name_part(self, number: int) -> Path:
-        """If the part could not last beside the folder, as beside a mount, it goes within it."""
+        """Name a part beside the folder, or within one that is a mount or has a locked parent."""
         beside, target = super()._name_part(number), self._target
         is_shut_in = os.path.ismount(target) or not os.access(target.parent, os.W_OK)
         return self.path / beside.name if is_shut_in else beside
@@ -87,7 +91,7 @@ class MergedFolder(_FolderOutput):
         return is_whole or not self._holds_result(self._target)
 
     def _move_in(self) -> None:
-        for file in [each for each in self.temporary.rglob("*") if each.is_file()]:
+        for file in [path for path in self.temporary.rglob("*") if path.is_file()]:
             target = self._target / file.relative_to(self.temporary)
             target.parent.mkdir(parents=True, exist_ok=True)
             replace_keeping_mode(file, target)

@@ -1,6 +1,7 @@
-"""A place is where one job's output goes.
+"""The file to which one job writes.
 
-A job claims its place before it starts, writes a hidden draft, and then publishes the draft.
+A job claims its output before it starts, writes a hidden temporary file, and then commits that. A
+part is an unfinished result that is kept beside a finished one, as found.partial.jsonl.
 """
 
 import logging
@@ -22,12 +23,12 @@ _MOST_PARTS = 99
 
 
 class Output:
-    """This is the place of a file. Subclasses adapt it to folders and pipes."""
+    """A job's output file. Subclasses adapt it to folders and pipes."""
 
     def __init__(
         self, path: Path, sources: Sequence[Path] = (), protected: Iterable[object] = ()
     ) -> None:
-        """Describe a place, without touching it yet.
+        """Describe an output, without touching it yet.
 
         Args:
             sources: The input paths by which a job is known when it is run again. Without any, a
@@ -36,20 +37,20 @@ class Output:
         """
         self.path = path
         self._target = Path(os.path.realpath(path))
-        self._protected = [Path(each) for each in protected if isinstance(each, str | Path)]
+        self._protected = [Path(item) for item in protected if isinstance(item, str | Path)]
         # When a command is run again, the shell may expand a pattern to its earlier output too.
         outputs = self._target, self._name_part(1).resolve()
-        self._sources = [each for each in sources if not _lies_in(each, outputs)]
+        self._sources = [source for source in sources if not _is_within(source, outputs)]
         self._receipts = Receipts(self._sources)
 
     @property
     def temporary(self) -> Path:
-        """While the place is claimed, the output is written here."""
-        return self._workspace / "draft"
+        """The path to write to while the output is claimed."""
+        return self._workspace / "output"
 
     @contextmanager
     def claim(self) -> Iterator[Path]:
-        """Refuse a place that cannot be written, or that another job has. Else yield the draft."""
+        """Lock the output and yield its temporary path, or refuse it if busy or unwritable."""
         with ExitStack() as stack:
             with self.explaining_errors():
                 self._check()
@@ -57,11 +58,11 @@ class Output:
             yield self.temporary
 
     def commit(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
-        """Move the draft into place, and return where it now is.
+        """Move the temporary file to the output's path, and return where it ended up.
 
-        A draft that is not whole never replaces an earlier result. It goes beside that, as a part,
-        and stays there until a later draft is published. Set `keeps_parts` if this draft may lack
-        work that an earlier part has.
+        A result that is not whole never replaces an earlier one. It goes beside that, as a part,
+        and stays there until a later commit. Set `keeps_parts` if this result may lack work that an
+        earlier part has.
         """
         with self.explaining_errors():
             if not self._may_replace(is_whole=is_whole):
@@ -81,12 +82,12 @@ class Output:
     def without_own_output(self, inputs: Sequence[Path]) -> list[Path]:
         """Leave out of the input files whatever an earlier run of the same command wrote."""
         outputs = filter(self._receipts.is_untouched, (self.path, *self._list_parts()))
-        own = [each.resolve() for each in outputs]
-        return [file for file in inputs if not _lies_in(file, own)]
+        written = [output.resolve() for output in outputs]
+        return [file for file in inputs if not _is_within(file, written)]
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
-        """Make an `OSError` name the place, and not its draft."""
+        """Make an `OSError` name the output, and not its temporary file."""
         try:
             yield
         except Timeout:
@@ -107,7 +108,7 @@ class Output:
 
     @contextmanager
     def _hold_workspace(self) -> Iterator[None]:
-        """Lock a private folder for the draft. A job that was killed may have left it behind."""
+        """Lock a private folder for the temporary file. A killed job may have left one behind."""
         self._workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = self._workspace / "lock"
         try:
@@ -134,7 +135,7 @@ class Output:
             replace_keeping_mode(self.temporary, self._target)
 
     def _move_beside(self) -> Path:
-        part = next(each for each in map(self._name_part, count(1)) if not each.exists())
+        part = next(name for name in map(self._name_part, count(1)) if not name.exists())
         shutil.copymode(self._target, self.temporary)
         shutil.move(self.temporary, part)
         self._receipts.keep(part)
@@ -142,20 +143,20 @@ class Output:
         return part
 
     def _list_parts(self) -> list[Path]:
-        return [each for each in map(self._name_part, range(1, _MOST_PARTS + 1)) if each.exists()]
+        return [part for part in map(self._name_part, range(1, _MOST_PARTS + 1)) if part.exists()]
 
     def _remove_parts(self) -> None:
         """Remove the parts of earlier runs, except any that the user has worked on."""
         for part in filter(self._receipts.is_untouched, self._list_parts()):
-            if not any(_lies_in(each, [part.resolve()]) for each in self._protected):
+            if not any(_is_within(protected, [part.resolve()]) for protected in self._protected):
                 _remove(part)
 
     def _name_part(self, number: int) -> Path:
         named = self._target if self.path.name in ("", "..") else self.path
         mark = "partial" if number == 1 else f"partial-{number}"
-        return named.parent / self._mark_name(named, mark)
+        return named.parent / self._add_mark(named, mark)
 
-    def _mark_name(self, path: Path, mark: str) -> str:
+    def _add_mark(self, path: Path, mark: str) -> str:
         """Put a mark before a file's endings, since those tell its format."""
         endings = "".join(path.suffixes)
         return f"{path.name.removesuffix(endings)}.{mark}{endings}"
@@ -167,8 +168,8 @@ def replace_keeping_mode(source: Path, target: Path) -> None:
     source.replace(target)
 
 
-def _lies_in(path: Path, places: Iterable[Path]) -> bool:
-    return any(Path(os.path.realpath(path)).is_relative_to(each) for each in places)
+def _is_within(path: Path, roots: Iterable[Path]) -> bool:
+    return any(Path(os.path.realpath(path)).is_relative_to(root) for root in roots)
 
 
 def _remove(path: Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.core.document import SECTION_STARTS
+from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import (
     Annotation,
@@ -14,10 +15,12 @@ from spanwise.io.standoff.annotations import (
     Link,
     concept_ids,
     split_ids,
+    to_attributes,
 )
 from spanwise.io.standoff.offsets import check_offsets
 from spanwise.io.syntax.rows import expecting
-from spanwise.io.syntax.xml import Element, elements_in
+from spanwise.io.syntax.xml import Element, iter_elements
+from spanwise.io.text import TextDecoder
 
 ID_KEYS = ("identifier", "MESH", "Identifier", "cui")
 TRIGGER = "trigger"
@@ -30,7 +33,7 @@ _LINK_KEYS = (
 )
 _NOT_ATTRIBUTES = ("type", "relation", "CompositeRole", *ID_KEYS)
 _RESTATING_ID = ("valid", "normalized", "normalized_id", "database", "biotype", "accession")
-"""PubTator3 gives these infons to each annotation. They say what its id and its type do."""
+"""The infons that PubTator3 gives each annotation, which only repeat its id and its type."""
 _CHILDREN = ("passage", "sentence", "annotation", "location", "relation", "node")
 _CITATION_INFONS = {
     "article-id_pmid": "pmid",
@@ -39,12 +42,12 @@ _CITATION_INFONS = {
     "journal": "journal",
     "year": "year",
 }
-"""PubTator and PubMed Central give these infons to a document's first passage."""
+"""The infons that PubTator and PubMed Central give a first passage, with their keys in `meta`."""
 _MAX_GAP = 10_000
-"""Gaps between passages are filled with spaces up to this size, so that the offsets hold."""
+"""The widest gap between passages that is filled with spaces, so that the offsets hold."""
 
 _Part = dict[str, Any]
-"""A part is a document, a passage or a sentence, as BioC JSON has it."""
+"""A document, a passage or a sentence, as BioC JSON has it."""
 
 
 def is_bioc(value: Any) -> bool:
@@ -61,19 +64,26 @@ def is_bioc(value: Any) -> bool:
 
 def read_json(values: Iterable[Located[Any]]) -> list[Article]:
     articles = []
-    for each in values:
-        with expecting(each.location, "a BioC collection or document"):
-            held = next((each.value[key] for key in _HOLDERS if key in each.value), None)
+    for located in values:
+        with expecting(located.location, "a BioC collection or document"):
+            held = next((located.value[key] for key in _HOLDERS if key in located.value), None)
             listed = enumerate(held or (), start=1)
-        name = each.location.removesuffix(", object 1")
-        articles += [_read_article(one, f"{name}, document {n}") for n, one in listed]
-        articles += [_read_article(each.value, each.location)] if held is None else []
+        name = located.location.removesuffix(", object 1")
+        for number, document in listed:
+            articles.append(_read_article(document, f"{name}, document {number}"))
+        if held is None:
+            articles.append(_read_article(located.value, located.location))
     return articles
 
 
-def read_xml(path: Path, encoding: str | None = None) -> list[Article]:
-    documents = map(_element_to_json, elements_in(path, ["document"], encoding))
-    return [_read_article(each, f"{path}, document {n}") for n, each in enumerate(documents, 1)]
+def read_xml(path: Path, decoder: TextDecoder | None = None) -> list[Article]:
+    documents = map(_element_to_json, iter_elements(path, ["document"], decoder))
+    numbered = enumerate(documents, start=1)
+    return [_read_article(document, f"{path}, document {number}") for number, document in numbered]
+
+
+def read_file(file: InputFile) -> list[Article]:
+    return read_xml(file.path, file.decoder)
 
 
 def _element_to_json(element: Element) -> dict[str, Any]:
@@ -93,44 +103,42 @@ def _read_article(document: _Part, location: str) -> Article:
     with expecting(location, "a BioC document, with an id and passages"):
         article = Article(str(document["id"]), "", meta=_read_meta(document), location=location)
         placed = [*_place_passages(article, document), (document, 0)]
-        relations = [(part, each) for part, _ in placed for each in part.get("relations") or ()]
-        stated = [(*at, each) for at in placed for each in at[0].get("annotations") or ()]
+        relations = [(part, item) for part, _ in placed for item in part.get("relations") or ()]
+        listed = [(part, at, item) for part, at in placed for item in part.get("annotations") or ()]
 
-        def locate(kind: str, each: _Part) -> str:
-            name = each.get("id", "") if isinstance(each, dict) else ""
+        def locate(kind: str, item: _Part) -> str:
+            name = item.get("id", "") if isinstance(item, dict) else ""
             return f"{location}, {kind} {name}".rstrip()
 
         framed = []
-        for part, each in relations:  # Links come first, as they show how ids split.
-            with article.passing_over_odd(where := locate("relation", each), "infons"):
-                if link := _read_link(each["infons"], where):
+        for part, item in relations:  # Links come first, as they show how ids split.
+            with article.skipping_malformed(where := locate("relation", item), "infons"):
+                if link := _read_link(item["infons"], where):
                     article.links.append(link)
                 else:
-                    framed.append((part, each, where))
+                    framed.append((part, item, where))
         marked = {}
         by_part = defaultdict[int, dict[Any, Annotation]](dict)  # Ids may restart in each part.
-        for part, start, each in stated:
-            with article.passing_over_odd(
-                where := locate("annotation", each), "a type and a location"
-            ):
-                marked[each.get("id")] = _read_annotation(article, part, start, each, where)
-                article.annotations.append(marked[each.get("id")])
-                by_part[id(part)][each.get("id")] = article.annotations[-1]
-    for part, each, where in framed:
-        with article.passing_over_odd(where, "a type, and nodes that each name an annotation"):
-            article.frames.append(_read_frame(each, ChainMap(by_part[id(part)], marked), where))
+        for part, start, item in listed:
+            where = locate("annotation", item)
+            with article.skipping_malformed(where, "a type and a location"):
+                marked[item.get("id")] = _read_annotation(article, part, start, item, where)
+                article.annotations.append(marked[item.get("id")])
+                by_part[id(part)][item.get("id")] = article.annotations[-1]
+    for part, item, where in framed:
+        with article.skipping_malformed(where, "a type, and nodes that each name an annotation"):
+            article.frames.append(_read_frame(item, ChainMap(by_part[id(part)], marked), where))
     return article
 
 
 def _read_meta(document: _Part) -> dict[str, Any]:
-    front = next((each.get("infons") or {} for each in document["passages"]), {})
-    known = {ours: front.get(theirs) for theirs, ours in _CITATION_INFONS.items()}
+    front = next((passage.get("infons") or {} for passage in document["passages"]), {})
+    known = {key: front.get(infon) for infon, key in _CITATION_INFONS.items()}
     known |= {key: document[key] for key in ("pmid", "pmcid", "journal") if document.get(key)}
     if not known["pmid"] and front.get("type") == "title" and str(document["id"]).isdigit():
         known["pmid"] = document["id"]  # This is how PubTator gives an abstract.
-    return {key: str(value) for key, value in known.items() if value} | (
-        document.get("infons") or {}
-    )
+    citation = {key: str(value) for key, value in known.items() if value}
+    return citation | (document.get("infons") or {})
 
 
 def _place_passages(article: Article, document: _Part) -> Iterator[tuple[_Part, int]]:
@@ -161,12 +169,13 @@ def _read_link(infons: dict[str, Any], location: str) -> Link | None:
     types: tuple[Any, Any] = ("", "")
     if "role1" in keys:  # PubTator3 gives each as an object in JSON, and as "type|id" in XML.
         roles = [
-            (e.get("type"), e["identifier"]) if isinstance(e, dict) else e.split("|", 1)
-            for e in ends
+            (end.get("type"), end["identifier"]) if isinstance(end, dict) else end.split("|", 1)
+            for end in ends
         ]
         types, ends = (roles[0][0], roles[1][0]), [concept for _, concept in roles]
-    first, second = (str(each).strip() for each in ends)
-    return Link(label.strip(), first, second, _attributes(infons, keys), location, types)
+    first, second = (str(end).strip() for end in ends)
+    attributes = to_attributes(infons, besides=_NOT_ATTRIBUTES + keys)
+    return Link(label.strip(), first, second, attributes, location, types)
 
 
 def _read_frame(relation: _Part, marked: Mapping[Any, Annotation], location: str) -> Frame:
@@ -174,31 +183,28 @@ def _read_frame(relation: _Part, marked: Mapping[Any, Annotation], location: str
     trigger = slots.pop(0)[1] if slots and slots[0][0].casefold() == TRIGGER else None
     infons = relation["infons"]
     label = (infons.get("type") or infons["relation"]).strip()
-    return Frame(label, slots, trigger, _attributes(infons), location)
+    return Frame(label, slots, trigger, to_attributes(infons, besides=_NOT_ATTRIBUTES), location)
 
 
 def _read_annotation(
-    article: Article, part: _Part, start: int, stated: _Part, location: str
+    article: Article, part: _Part, start: int, annotation: _Part, location: str
 ) -> Annotation:
     """Read an annotation, whose offsets may count from its document's start or its passage's."""
-    infons, said = stated["infons"], stated.get("text") or ""
+    infons, said = annotation["infons"], annotation.get("text") or ""
     kind = infons["type"].strip()
     identifier = next((str(infons[key]) for key in ID_KEYS if infons.get(key)), "")
     ids = concept_ids(split_ids(identifier, article.links))
-    spans = [(at := int(each["offset"]), at + int(each["length"])) for each in stated["locations"]]
+    pieces = [(int(piece["offset"]), int(piece["length"])) for piece in annotation["locations"]]
+    spans = [(at, at + length) for at, length in pieces]
     offset = int(part.get("offset") or 0)
-    found = check_offsets(
-        article.text, said, *((a + start - offset, b + start - offset) for a, b in spans), ids=ids
-    )
+    moved = ((left + start - offset, right + start - offset) for left, right in spans)
+    checked = check_offsets(article.text, said, *moved, ids=ids)
     for origin in (offset, 0):
-        if found.fault and start and part.get("text"):
-            moved = ((a - origin, b - origin) for a, b in spans)
+        if checked.fault and start and part.get("text"):
+            moved = ((left - origin, right - origin) for left, right in spans)
             if not (within := check_offsets(part["text"], said, *moved, ids=ids)).fault:
-                found = within._replace(mention=within.mention.shifted(start))
-    attributes = _attributes(infons, _RESTATING_ID if "valid" in infons else ())
-    return Annotation(kind, article.accept(found, location), attributes, location)
-
-
-def _attributes(infons: dict[str, Any], used: Iterable[str] = ()) -> dict[str, str]:
-    unused = infons.keys() - {*_NOT_ATTRIBUTES, *used}
-    return {key: str(value) for key, value in infons.items() if key in unused and value is not None}
+                checked = within._replace(mention=within.mention.shifted(start))
+    attributes = to_attributes(
+        infons, _NOT_ATTRIBUTES + (_RESTATING_ID if "valid" in infons else ())
+    )
+    return Annotation(kind, article.accept(checked, location), attributes, location)

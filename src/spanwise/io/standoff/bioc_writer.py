@@ -1,22 +1,15 @@
-"""Write BioC, as XML or JSON."""
+"""Write BioC, as XML or JSON. Each document is one passage, whose offsets count characters."""
 
 import json
 from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from spanwise.io.standoff.annotations import (
-    Annotation,
-    Article,
-    Frame,
-    Losses,
-    join_ids,
-    split_ids,
-)
+from spanwise.io.standoff.annotations import Annotation, Article, Frame, Losses, join_ids, split_ids
 from spanwise.io.standoff.bioc import ID_KEYS, TRIGGER
-from spanwise.io.syntax.xml import DECLARATION, ILLEGAL, serialise
+from spanwise.io.syntax.xml import ILLEGAL
 
 _XML_ATTRIBUTES = {
     "annotation": ("id",),
@@ -26,48 +19,56 @@ _XML_ATTRIBUTES = {
 }
 
 
-def write_bioc(articles: Iterable[Article], path: Path, losses: Losses, *, as_json: bool) -> None:
-    """Write each document as one passage, with offsets that count characters."""
-    heading = {"source": "spanwise", "date": f"{date.today():%Y%m%d}", "key": ""}
+def write_json(articles: Iterable[Article], path: Path, losses: Losses) -> None:
+    collection = _make_heading() | {"infons": {}, "documents": [*map(_article_to_json, articles)]}
+    path.write_text(json.dumps(collection, ensure_ascii=False), "utf-8", newline="")
+
+
+def write_xml(articles: Iterable[Article], path: Path, losses: Losses) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        if as_json:
-            json.dump(
-                heading | {"infons": {}, "documents": [*map(_article_to_json, articles)]},
-                file,
-                ensure_ascii=False,
-            )
-            return
-        file.write(f'{DECLARATION}<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection>\n')
-        file.writelines(f"<{tag}>{value}</{tag}>\n" for tag, value in heading.items())
+        file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
+        file.write('<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection>\n')
+        file.writelines(f"<{tag}>{value}</{tag}>\n" for tag, value in _make_heading().items())
         for article in articles:
             indent(element := _json_to_element("document", _article_to_json(article)))
             illegal = ILLEGAL.search("".join(element.itertext()))
             losses["control characters, which become spaces"] += bool(illegal)
-            file.write(serialise(element) + "\n")
+            markup = ILLEGAL.sub(" ", tostring(element, encoding="unicode"))
+            file.write(markup.replace("\r", "&#13;") + "\n")  # A parser would drop a bare one.
         file.write("</collection>\n")
+
+
+def _make_heading() -> dict[str, Any]:
+    return {"source": "spanwise", "date": f"{date.today():%Y%m%d}", "key": ""}
 
 
 def _article_to_json(article: Article) -> dict[str, Any]:
     """Convert an article to BioC JSON, with its keys in the order that BioC's DTD requires."""
-    names = {each: f"T{number}" for number, each in enumerate(article.annotations, start=1)}
+    names = article.name_annotations()
     annotations = [
         {
             "id": name,
-            "infons": {**each.attributes, "type": each.type}
-            | ({ID_KEYS[0]: _identifier(each.mention.ids)} if each.mention.ids else {}),
+            "infons": {**annotation.attributes, "type": annotation.type}
+            | (
+                {ID_KEYS[0]: _join_identifiers(annotation.mention.ids)}
+                if annotation.mention.ids
+                else {}
+            ),
             "locations": [
-                {"offset": p.start, "length": len(p.text)}
-                for p in each.mention.fragments or [each.mention]
+                {"offset": piece.start, "length": len(piece.text)}
+                for piece in annotation.mention.fragments or [annotation.mention]
             ],
-            "text": each.mention.words,
+            "text": annotation.mention.words,
         }
-        for each, name in names.items()
+        for annotation, name in names.items()
     ]
     relations = [
         {
             "id": f"R{number}",
             "infons": {**frame.attributes, "type": frame.label},
-            "nodes": [{"refid": names[each], "role": role} for role, each in _nodes(frame)],
+            "nodes": [
+                {"refid": names[argument], "role": role} for role, argument in _list_nodes(frame)
+            ],
         }
         for number, frame in enumerate(article.frames, start=1)
     ]
@@ -80,9 +81,9 @@ def _article_to_json(article: Article) -> dict[str, Any]:
         "relations": [],
     }
     infons = {
-        k: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)
-        for k, v in article.meta.items()
-        if v is not None
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for key, value in article.meta.items()
+        if value is not None
     }
     return {
         "id": article.id,
@@ -93,13 +94,13 @@ def _article_to_json(article: Article) -> dict[str, Any]:
     }
 
 
-def _identifier(ids: tuple[str, ...]) -> str:
+def _join_identifiers(ids: tuple[str, ...]) -> str:
     """Join a mention's ids. A trailing comma keeps an id with a bar from being read as two."""
     joined = join_ids(ids)
     return joined if tuple(split_ids(joined)) == ids else f"{joined},"
 
 
-def _nodes(frame: Frame) -> Iterator[tuple[str, Annotation]]:
+def _list_nodes(frame: Frame) -> Iterator[tuple[str, Annotation]]:
     if frame.trigger:
         yield TRIGGER, frame.trigger
     yield from frame.slots

@@ -10,36 +10,43 @@ from urllib.parse import quote, unquote
 from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention
 from spanwise.core.text.words import number_name
+from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import Annotation, Article, Frame, Losses
-from spanwise.io.standoff.offsets import OddAnnotation, check_offsets
+from spanwise.io.standoff.offsets import MalformedAnnotation, check_offsets
 from spanwise.io.syntax.rows import rows
 from spanwise.io.text import read_text
 
-OUR_SOURCE = "id:"
-"""A brat reference must name a database. We write this prefix for an id that has none."""
-OUR_LABELS = "# spanwise reads each name below as the label after it."
-"""Our visual.conf starts with this line. In any other, a label is only for display."""
-NOTE = "note"
-"""An annotator's note is read as the attribute of this name."""
+_DEFAULT_DATABASE = "id:"
+"""The prefix for a concept id that has none, since a brat reference must name a database."""
+_LABELS_HEADER = "# spanwise reads each name below as the label after it."
+"""The first line of a visual.conf from spanwise. In any other, a label is only for display."""
+_NOTE = "note"
+"""The attribute that holds an annotator's note."""
 
 _LAYOUT = "a brat line, such as T1<tab>Type 0 4<tab>words, whose ids are in the file"
 _ORDER = "NTEAM#R*"
-"""The kinds of line are read in this order, as each may refer to those before it."""
+"""The order in which the kinds of line are read, as each may refer to those before it."""
 
 _Line = Located[list[str]]
+_ROLES = {"subject": "Arg1", "object": "Arg2"}
+_LONGEST_NAME = 200
+_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]|^-|^$")
+_NOT_SHOWN = re.compile(r"\||[^\S ]|%(?=[0-9A-Fa-f]{2})")
+_NOT_IN_VALUES = re.compile(r"[\s,|]|^$")
 
 
-def read_brat(path: Path, encoding: str | None = None) -> Article:
+def read_brat(file: InputFile) -> list[Article]:
     """Read one document, given either its .txt file or its .ann file."""
+    path = file.path
     ann = path.with_suffix(".ann")
-    text = read_text(path.with_suffix(".txt"), encoding)
+    text = read_text(path.with_suffix(".txt"), file.decoder)
     article = Article(unquote(path.stem), text, location=str(ann))
-    lines = list(rows(ann, "\t", encoding=encoding))
-    reader = _Reader(article, _read_labels(path.with_name("visual.conf")))
+    lines = list(rows(ann, "\t", decoder=file.decoder))
+    reader = _AnnReader(article, _read_labels(path.with_name("visual.conf")))
     readable = set()
-    for line in sorted(lines, key=lambda each: _ORDER.find(each.value[0][:1])):
-        with article.passing_over_odd(line.location, _LAYOUT):
+    for line in sorted(lines, key=lambda row: _ORDER.find(row.value[0][:1])):
+        with article.skipping_malformed(line.location, _LAYOUT):
             reader.read(line)
             readable.add(line.location)
     if lines and not readable:
@@ -48,20 +55,22 @@ def read_brat(path: Path, encoding: str | None = None) -> Article:
         )
     for line in lines:
         if line.location in readable:
-            with article.passing_over_odd(line.location, _LAYOUT):
-                article.frames += reader.frames_in(line)
-    return article
+            with article.skipping_malformed(line.location, _LAYOUT):
+                article.frames += reader.read_frames(line)
+    return [article]
 
 
 def _read_labels(path: Path) -> dict[str, str]:
     lines = read_text(path).splitlines() if path.is_file() else []
-    if lines[:1] != [OUR_LABELS]:
+    if lines[:1] != [_LABELS_HEADER]:
         return {}
     pairs = (line.partition(" | ") for line in lines)
     return {name: unquote(label) for name, _, label in pairs if label}
 
 
-class _Reader:
+class _AnnReader:
+    """A reader of the lines of one .ann file, which adds them to an article."""
+
     def __init__(self, article: Article, labels: dict[str, str]) -> None:
         self._article = article
         self._labels = labels
@@ -77,50 +86,51 @@ class _Reader:
         self._names.add(name)
         match name[0]:
             case "N" if rest[0].startswith("T"):
-                self._ids[rest[0]] += (rest[1].removeprefix(OUR_SOURCE),)
+                self._ids[rest[0]] += (rest[1].removeprefix(_DEFAULT_DATABASE),)
             case "T" if name not in self._marked:
                 self._marked[name] = self._read_text_bound(line)
                 self._article.annotations.append(self._marked[name])
             case "E":  # An event used as an argument stands for its trigger.
                 self._marked[name] = self._marked[first.rpartition(":")[2]]
             case "A" | "M":
-                self._add_attribute(rest[0], self._label(first), self._label(" ".join(rest[1:])))
+                value = self._get_label(" ".join(rest[1:]))
+                self._add_attribute(rest[0], self._get_label(first), value)
             case "#" if rest:
-                self._add_attribute(rest[0], NOTE, "\t".join(words))
+                self._add_attribute(rest[0], _NOTE, "\t".join(words))
             case mark if mark not in "R*":
                 raise ValueError(mark)
 
-    def frames_in(self, line: _Line) -> Iterator[Frame]:
+    def read_frames(self, line: _Line) -> Iterator[Frame]:
         name, (label, *parts) = line.value[0], line.value[1].split()
         if name[0] in "NAM#" and parts[0] not in self._names:
-            raise OddAnnotation(f"the file has no {parts[0]}")
+            raise MalformedAnnotation(f"the file has no {parts[0]}")
         if name == "*":
-            first, *others = (("", self._marked[each]) for each in parts)
-            yield from (Frame(label, [first, each], location=line.location) for each in others)
+            first, *others = (("", self._marked[member]) for member in parts)
+            yield from (Frame(label, [first, other], location=line.location) for other in others)
         elif name[0] in "RE":
-            pairs = (each.rpartition(":") for each in parts)
-            slots = [(self._role(role), self._marked[target]) for role, _, target in pairs]
+            pairs = (part.rpartition(":") for part in parts)
+            slots = [(self._get_role_label(role), self._marked[end]) for role, _, end in pairs]
             trigger = self._marked[name] if name[0] == "E" else None
-            kind = trigger.type if trigger else self._label(label)
+            kind = trigger.type if trigger else self._get_label(label)
             yield Frame(kind, slots, trigger, self._attributes[name], line.location)
 
     def _add_attribute(self, target: str, name: str, value: str) -> None:
-        its = self._attributes[target]
-        its[name] = ", ".join(filter(None, [its.get(name), value or "true"]))
+        attributes = self._attributes[target]
+        attributes[name] = ", ".join(filter(None, [attributes.get(name), value or "true"]))
 
     def _read_text_bound(self, line: _Line) -> Annotation:
         name, fields, *words = line.value
         kind, offsets = fields.split(" ", 1)
-        spans = [(int(a), int(b)) for a, b in map(str.split, offsets.split(";"))]
+        spans = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
         text = self._article.text
-        found = check_offsets(text, "\t".join(words), *spans, ids=self._ids[name])
-        mention = _join_across_lines(self._article.accept(found, line.location), text)
-        return Annotation(self._label(kind), mention, self._attributes[name], line.location)
+        checked = check_offsets(text, "\t".join(words), *spans, ids=self._ids[name])
+        mention = _join_across_lines(self._article.accept(checked, line.location), text)
+        return Annotation(self._get_label(kind), mention, self._attributes[name], line.location)
 
-    def _label(self, name: str) -> str:
+    def _get_label(self, name: str) -> str:
         return self._labels.get(name, name)
 
-    def _role(self, name: str) -> str:
+    def _get_role_label(self, name: str) -> str:
         """Return a role's label. A role that an event has twice is numbered the second time."""
         return self._labels.get(name) or self._labels.get(name.rstrip("0123456789")) or name
 
@@ -135,64 +145,55 @@ def _join_across_lines(mention: Mention, text: str) -> Mention:
     return Mention.at(text, *spans, ids=mention.ids) if spans else mention
 
 
-_ROLES = {"subject": "Arg1", "object": "Arg2"}
-_LONGEST_NAME = 200
-_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]|^-|^$")
-_NOT_SHOWN = re.compile(r"\||[^\S ]|%(?=[0-9A-Fa-f]{2})")
-_NOT_IN_VALUES = re.compile(r"[\s,|]|^$")
-
-
 def write_brat(articles: Iterable[Article], folder: Path, losses: Losses) -> None:
     """Write a pair of files for each article, and the annotation.conf that brat needs."""
     folder.mkdir()
     taken = set[str]()
     numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
-    schema = _Schema()
+    config = _BratConfig()
     for article in articles:
         wanted = re.sub(r"^\.", "%2E", quote(article.id, safe=""))[:_LONGEST_NAME]
         untried = numbers[wanted.casefold()]
         names = (f"{wanted}-{number}" if number > 1 or not wanted else wanted for number in untried)
-        name = next(each for each in names if each.casefold() not in taken)
+        name = next(candidate for candidate in names if candidate.casefold() not in taken)
         taken.add(name.casefold())
         losses["ids that repeat or are too long"] += unquote(name) != article.id
         losses["other columns and statuses"] += bool(article.meta)
         losses["byte-order marks at the start of a text"] += article.text.startswith("\ufeff")
         (folder / f"{name}.txt").write_text(article.text, "utf-8", newline="")
-        ann_file = _AnnFile(schema, losses)
+        ann_file = _AnnFile(config, losses)
         for annotation in article.annotations:
-            ann_file.annotate(annotation)
+            ann_file.add_annotation(annotation)
         for frame in article.frames:
             if frame.slots or frame.trigger:
-                ann_file.join(frame)
+                ann_file.add_frame(frame)
             else:
                 losses["labels of whole documents"] += 1
         (folder / f"{name}.ann").write_text("".join(ann_file.lines), "utf-8", newline="")
-    (folder / "annotation.conf").write_text(str(schema), "utf-8")
-    (folder / "visual.conf").write_text(schema.visual_conf(), "utf-8")
+    (folder / "annotation.conf").write_text(config.render_annotation_conf(), "utf-8")
+    (folder / "visual.conf").write_text(config.render_visual_conf(), "utf-8")
 
 
-class _Schema:
-    """This collects the configuration, and gives each label a name that brat takes."""
+class _BratConfig:
+    """The contents of a folder's .conf files, with a name that brat takes for each label."""
 
     def __init__(self) -> None:
         self._labels: dict[str, str] = {}
         sections = ("entities", "relations", "events", "attributes")
-        self.sections: dict[str, dict[str, dict[str, None]]] = {
-            name: defaultdict(dict) for name in sections
-        }
+        self.sections = {name: defaultdict[str, dict[str, None]](dict) for name in sections}
 
-    def name(self, label: str, forbidden: re.Pattern[str] = _NOT_IN_NAMES) -> str:
-        shown = _NOT_SHOWN.sub(lambda found: quote(found[0], safe=""), label)
+    def name_label(self, label: str, forbidden: re.Pattern[str] = _NOT_IN_NAMES) -> str:
+        shown = _NOT_SHOWN.sub(lambda match: quote(match[0], safe=""), label)
         names = number_name(forbidden.sub("_", label), "-")
-        return next(each for each in names if self._labels.setdefault(each, shown) == shown)
+        return next(name for name in names if self._labels.setdefault(name, shown) == shown)
 
-    def visual_conf(self) -> str:
+    def render_visual_conf(self) -> str:
         labels = [
             f"{name} | {label}" for name, label in self._labels.items() if label not in ("", name)
         ]
-        return "\n".join([OUR_LABELS, "[labels]", *labels, "[drawing]", ""])
+        return "\n".join([_LABELS_HEADER, "[labels]", *labels, "[drawing]", ""])
 
-    def __str__(self) -> str:
+    def render_annotation_conf(self) -> str:
         lines = []
         events = self.sections["events"]
         for section, kinds in self.sections.items():
@@ -208,50 +209,49 @@ class _Schema:
 
 
 class _AnnFile:
-    """This collects the lines of one .ann file."""
+    """The lines of one .ann file that is being written."""
 
-    def __init__(self, schema: _Schema, losses: Losses) -> None:
-        self._sections = schema.sections
-        self._name = schema.name
+    def __init__(self, config: _BratConfig, losses: Losses) -> None:
+        self._sections = config.sections
+        self._name_label = config.name_label
         self._losses = losses
         self._numbers = Counter[str]()
         self._names = dict[Annotation, str]()
         self.lines: list[str] = []
 
-    def annotate(self, annotation: Annotation) -> None:
+    def add_annotation(self, annotation: Annotation) -> None:
         name = self._names[annotation] = self._add_text_bound(annotation.type, annotation.mention)
-        self._sections["entities"].setdefault(self._name(annotation.type), {})
+        self._sections["entities"].setdefault(self._name_label(annotation.type), {})
         for concept in annotation.mention.ids:
             joined = "_".join(concept.split())
             self._losses["spaces in concept ids"] += joined != concept
-            reference = joined if ":" in concept else OUR_SOURCE + joined
+            reference = joined if ":" in concept else _DEFAULT_DATABASE + joined
             self._add("N", f"Reference {name} {reference}\t{joined}")
         self._add_attributes(name, annotation.attributes)
 
-    def join(self, frame: Frame) -> None:
+    def add_frame(self, frame: Frame) -> None:
         """Add a relation or an event.
 
         A brat relation has exactly two mentions, so any other frame becomes an event, with its
         first mention as the trigger.
         """
         is_event = bool(frame.trigger) or len(frame.slots) != 2
-        label = self._name(frame.label)
+        label = self._name_label(frame.label)
         seen = Counter[str]()
         parts = []
         declared = self._sections["events" if is_event else "relations"][label]
-        for stated, each in frame.slots:
-            role = self._name(stated if is_event else _ROLES.get(stated, stated))
+        for role_label, argument in frame.slots:
+            role = self._name_label(role_label if is_event else _ROLES.get(role_label, role_label))
             seen[role] += 1
             numbered = f"{role}{seen[role]}" if seen[role] > 1 else role
-            parts.append(f"{numbered}:{self._names[each]}")
+            parts.append(f"{numbered}:{self._names[argument]}")
             declared[f"{role}*:<ANY>" if is_event else f"{numbered}:<ANY>"] = None
         if frame.trigger:
             label += f":{self._names[frame.trigger]}"
         elif is_event:
             label += f":{self._add_text_bound(frame.label, frame.slots[0][1].mention)}"
-        self._add_attributes(
-            self._add("E" if is_event else "R", " ".join([label, *parts])), frame.attributes
-        )
+        name = self._add("E" if is_event else "R", " ".join([label, *parts]))
+        self._add_attributes(name, frame.attributes)
 
     def _add_text_bound(self, kind: str, mention: Mention) -> str:
         pieces = [
@@ -260,16 +260,15 @@ class _AnnFile:
             for line in re.finditer(r"[^\r\n]+", piece.text)
         ]
         offsets = ";".join(f"{start} {start + len(words)}" for start, words in pieces)
-        return self._add(
-            "T", f"{self._name(kind)} {offsets}\t{' '.join(words for _, words in pieces)}"
-        )
+        text = " ".join(words for _, words in pieces)
+        return self._add("T", f"{self._name_label(kind)} {offsets}\t{text}")
 
     def _add_attributes(self, target: str, attributes: Mapping[str, str]) -> None:
-        for stated, words in attributes.items():
-            if stated == NOTE and words.isprintable() and words.strip():
+        for attribute, words in attributes.items():
+            if attribute == _NOTE and words.isprintable() and words.strip():
                 self._add("#", f"AnnotatorNotes {target}\t{words}")
             else:
-                name, value = self._name(stated), self._name(words, _NOT_IN_VALUES)
+                name, value = self._name_label(attribute), self._name_label(words, _NOT_IN_VALUES)
                 self._sections["attributes"][name][value] = None
                 self._add("A", f"{name} {target} {value}")
 

@@ -8,7 +8,7 @@ from spanwise.core.mention import Mention, Span
 from spanwise.core.text.words import is_inside_word
 
 _GAP = re.compile(r" (?:\[\.\.\.\]|\.\.\.|…) |\\[nrt]")
-"""Tools write these for the gap in a discontinuous mention, and for a line break."""
+"""The marks that tools write for the gap in a discontinuous mention, and for a line break."""
 
 _MOVED = "annotations with wrong offsets are moved to their words"
 _BELIEVED = "annotations whose words differ from the text are read by their offsets"
@@ -16,12 +16,12 @@ _UNPLACED = "annotations that are nowhere in the text have no offsets"
 _CUTS_WORD = "annotations that start or end inside a word are read as they are"
 
 
-class OddAnnotation(ValueError):
-    """An annotation cannot be read, for the reason that the message gives."""
+class MalformedAnnotation(ValueError):
+    """An error for an annotation that cannot be read. Its message gives the reason."""
 
 
 class CheckedOffsets(NamedTuple):
-    """This holds the mention that was found and, if the annotation had a fault, what was done."""
+    """The mention that an annotation means and, if its offsets had a fault, what was done."""
 
     mention: Mention
     fault: str | None = None
@@ -35,36 +35,36 @@ def check_offsets(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ())
     counting finds `said` there, the mention moves to the nearest occurrence of those words. If they
     occur nowhere, the offsets are believed and `said` is taken to be wrong.
     """
-    wanted = {_squeezed(said), _squeezed(_GAP.sub(" ", said))}
-    for convert in _offset_conversions(text):
+    wanted = {_squeeze(said), _squeeze(_GAP.sub(" ", said))}
+    for convert in _list_conversions(text):
         pieces = [(convert(start), convert(end)) for start, end in spans]
         if all(0 <= start < end <= len(text) for start, end in pieces):
             mention = Mention.at(text, *pieces, ids=ids)
-            held = {_squeezed(mention.words), _squeezed(mention.text)}
-            if not said.strip() or (wanted & held and _same_edges(mention.text, said)):
+            held = {_squeeze(mention.words), _squeeze(mention.text)}
+            if not said.strip() or (wanted & held and _has_same_edges(mention.text, said)):
                 return CheckedOffsets(mention)
 
     start, end = spans[0][0], spans[-1][1]
     fault = f"{start}–{end} holds {text[start:end]!r:.80}, not {said!r:.80}"
     is_inside = all(0 <= start < end <= len(text) for start, end in spans)
     letters = r"\s*".join(map(re.escape, "".join(said.split())))
-    found = [each.span() for each in re.finditer(rf"(?<!\w){letters}(?!\w)", text)]
-    if letters and found and not (is_inside and _is_widened(text, said, start, end)):
-        nearest = min(found, key=lambda span: abs(span[0] - start))
+    occurrences = [match.span() for match in re.finditer(rf"(?<!\w){letters}(?!\w)", text)]
+    if letters and occurrences and not (is_inside and _is_widened(text, said, start, end)):
+        nearest = min(occurrences, key=lambda span: abs(span[0] - start))
         return CheckedOffsets(Mention.at(text, nearest, ids=ids), fault, _MOVED)
     if is_inside:
         return CheckedOffsets(Mention.at(text, *spans, ids=ids), fault, _BELIEVED)
     return CheckedOffsets(Mention(text=said, ids=ids), fault, _UNPLACED)
 
 
-def to_offset(stated: object) -> int:
+def to_offset(value: object) -> int:
     """Return an offset, which a spreadsheet or a DataFrame may have turned into 4.0 or "4"."""
-    if not (number := float(str(stated))).is_integer():
-        raise OddAnnotation(f"{stated} is not a whole number")
+    if not (number := float(str(value))).is_integer():
+        raise MalformedAnnotation(f"{value} is not a whole number")
     return int(number)
 
 
-def counts_units(spans: Iterable[tuple[str, int, int]]) -> bool | None:
+def detect_utf16_offsets(spans: Iterable[tuple[str, int, int]]) -> bool | None:
     """Tell whether a tool counted an emoji twice, as browsers do. None means that nothing shows it.
 
     One tool wrote the whole file, so every span that fits only one way of counting has a vote.
@@ -76,17 +76,22 @@ def counts_units(spans: Iterable[tuple[str, int, int]]) -> bool | None:
     return votes > 0 if votes else None
 
 
-def check_bare_offsets(text: str, start: int, end: int, *, in_units: bool | None) -> CheckedOffsets:
-    """Return the mention at offsets that come without words. `counts_units` gives `in_units`."""
+def check_bare_offsets(
+    text: str, start: int, end: int, *, counts_utf16: bool | None
+) -> CheckedOffsets:
+    """Return the mention at offsets that come without words.
+
+    `counts_utf16` is what `detect_utf16_offsets` says of the whole file.
+    """
     plain, wide = _read_both_ways(text, start, end)
-    if in_units is None and plain != wide:
-        in_units = counts_units([(text, start, end)])
-    span = wide if in_units else plain
+    if counts_utf16 is None and plain != wide:
+        counts_utf16 = detect_utf16_offsets([(text, start, end)])
+    span = wide if counts_utf16 else plain
     if not _rate_span(text, *span):
-        raise OddAnnotation(f"the text has no span from {start} to {end}")
+        raise MalformedAnnotation(f"the text has no span from {start} to {end}")
     mention = Mention.at(text, span)
-    if in_units is None and plain != wide:
-        raise OddAnnotation(
+    if counts_utf16 is None and plain != wide:
+        raise MalformedAnnotation(
             f"{start}–{end} is {mention.text!r:.40}, or {text[slice(*wide)]!r:.40} if its tool "
             'counted each emoji twice; give the spans their words, under "text"'
         )
@@ -113,26 +118,26 @@ def _rate_span(text: str, start: int, end: int) -> int:
 
 
 def repaired_mention(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ()) -> Mention:
-    """Return the mention without a warning. This is for built-in corpora, whose faults we know."""
+    """Do as `check_offsets` does, but silently, for built-in corpora whose faults are known."""
     return check_offsets(text, said, *spans, ids=ids).mention
 
 
-def _squeezed(words: str) -> str:
+def _squeeze(words: str) -> str:
     return "".join(words.casefold().split())
 
 
 def _is_widened(text: str, said: str, start: int, end: int) -> bool:
     """Tell whether a tool widened a selection to whole words, but kept the words as selected."""
-    before, found, after = text[start:end].partition(said)
+    before, selected, after = text[start:end].partition(said)
     is_whole = not (is_inside_word(text, start) or is_inside_word(text, end))
-    return bool(found) and is_whole and (before + after).isalnum()
+    return bool(selected) and is_whole and (before + after).isalnum()
 
 
-def _same_edges(held: str, said: str) -> bool:
+def _has_same_edges(held: str, said: str) -> bool:
     return all(held[edge].isspace() == said[edge].isspace() for edge in (0, -1))
 
 
-def _offset_conversions(text: str) -> Iterator[Callable[[int], int]]:
+def _list_conversions(text: str) -> Iterator[Callable[[int], int]]:
     """Yield a function for each way of counting offsets, which converts them to code points."""
     yield lambda offset: offset
     if not text.isascii():

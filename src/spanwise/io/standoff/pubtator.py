@@ -8,6 +8,7 @@ from pathlib import Path
 from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention, Span
 from spanwise.core.text.sentences import sentence_starts
+from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import (
     Annotation,
@@ -20,19 +21,33 @@ from spanwise.io.standoff.annotations import (
 )
 from spanwise.io.standoff.offsets import check_offsets
 from spanwise.io.syntax.rows import rows
+from spanwise.io.text import TextDecoder
 
-PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.S)
+_PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.S)
 _LAYOUT = "a PubTator line: PMID|t|title, PMID|a|abstract, or a mention or relation after those"
 _FIFTH_COLUMN = "novel"
 _BREAKS = re.compile(r"[\t\r\n]")
 
 
-def read_pubtator(path: Path, encoding: str | None = None) -> list[Article]:
+def matches_start(lines: Sequence[str]) -> bool:
+    return bool(re.match(r"[^|\t]+\|t\|", lines[0]))
+
+
+def read_file(file: InputFile) -> list[Article]:
+    """Read a user's file, in which an id that is a number is taken for a PMID."""
+    articles = read_pubtator(file.path, file.decoder)
+    for article in articles:
+        if article.id.isdigit():
+            article.meta["pmid"] = article.id
+    return articles
+
+
+def read_pubtator(path: Path, decoder: TextDecoder | None = None) -> list[Article]:
     articles: list[Article] = []
     latest = dict[str, Article]()
     mentions = []
-    for row in rows(path, "\t", encoding=encoding):
-        passage = PASSAGE.fullmatch("\t".join(row.value))
+    for row in rows(path, "\t", decoder=decoder):
+        passage = _PASSAGE.fullmatch("\t".join(row.value))
         if passage and passage[2] == "t":
             latest[passage[1]] = Article(passage[1], passage[3], location=row.location)
             articles.append(latest[passage[1]])
@@ -43,13 +58,13 @@ def read_pubtator(path: Path, encoding: str | None = None) -> list[Article]:
                 )
             latest[passage[1]].text += f" {passage[3]}" if passage[3] else ""
         else:
-            with articles[-1].passing_over_odd(row.location, _LAYOUT):
+            with articles[-1].skipping_malformed(row.location, _LAYOUT):
                 if row.value[1].isdigit():
                     mentions.append((latest[row.value[0]], row))
                 else:
                     latest[row.value[0]].links.append(_read_link(row))
     for article, row in mentions:  # Read these last, as relations show how ids split.
-        with article.passing_over_odd(row.location, _LAYOUT):
+        with article.skipping_malformed(row.location, _LAYOUT):
             article.annotations += annotations_in(article, row.value[1:], row.location)
     return articles
 
@@ -62,10 +77,10 @@ def _read_link(row: Located[list[str]]) -> Link:
 
 def annotations_in(article: Article, columns: list[str], location: str) -> list[Annotation]:
     """Read a mention line. A composite mention also gives an annotation for each name in it."""
-    start, end, said, kind, stated, names = (*columns, "", "")[:6]
-    ids = split_ids(stated, article.links)
-    found = check_offsets(article.text, said, (int(start), int(end)), ids=concept_ids(ids))
-    whole = article.accept(found, location)
+    start, end, said, kind, joined_ids, names = (*columns, "", "")[:6]
+    ids = split_ids(joined_ids, article.links)
+    checked = check_offsets(article.text, said, (int(start), int(end)), ids=concept_ids(ids))
+    whole = article.accept(checked, location)
     parts = [
         _find_composite_part(article.text, whole, name, concept_ids([concept]))
         for name, concept in zip(names.split("|"), ids, strict=False)
@@ -94,70 +109,66 @@ def _find_composite_part(text: str, whole: Mention, name: str, ids: tuple[str, .
 def write_pubtator(articles: Iterable[Article], path: Path, losses: Losses) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for article in articles:
-            file.writelines(f"{line}\n" for line in [*_article_lines(article, losses), ""])
+            file.writelines(f"{line}\n" for line in [*_render_article(article, losses), ""])
 
 
-def _article_lines(article: Article, losses: Losses) -> Iterator[str]:
+def _render_article(article: Article, losses: Losses) -> Iterator[str]:
     name = re.sub(r"[|\t\r\n\ufeff]", "_", article.id) or "_"
     losses["characters in ids"] += name != article.id
     text = _BREAKS.sub(" ", article.text)
     losses["tabs and line breaks, which become spaces"] += text != article.text
-    losses["other columns and statuses"] += any(
-        each != ("pmid", name) for each in article.meta.items()
-    )
+    losses["other columns and statuses"] += article.meta not in ({}, {"pmid": name})
     cut = next((at for at in sentence_starts(text) if text[at - 1] == " "), len(text) + 1)
     yield from (f"{name}|t|{text[: cut - 1]}", f"{name}|a|{text[cut:]}")
 
     # Relations join concepts, so a mention that has none becomes one of its own.
     pairs = [(*pair, frame) for frame in article.frames for pair in frame.pairs()]
-    related = {each for first, _, second, _ in pairs for each in (first, second)}
+    related = {end for first, _, second, _ in pairs for end in (first, second)}
     ids = {
-        each: each.mention.ids or ((f"T{number}",) if each in related else ())
-        for number, each in enumerate(article.annotations, start=1)
+        annotation: annotation.mention.ids or ((stand_in,) if annotation in related else ())
+        for annotation, stand_in in article.name_annotations().items()
     }
-    names = _composites(article.annotations)
-    for each, its in ids.items():
-        mention = each.mention
-        losses["attributes"] += len(each.attributes)
-        if not any(each in parts for parts in names.values()):
+    names = _find_composites(article.annotations)
+    for annotation, concepts in ids.items():
+        mention = annotation.mention
+        losses["attributes"] += len(annotation.attributes)
+        if not any(annotation in parts for parts in names.values()):
             losses["the gaps in discontinuous mentions"] += bool(mention.fragments)
-            columns = [name, mention.start, mention.end, mention.text, each.type, join_ids(its)]
-            if each in names:
-                columns.append("|".join(part.mention.words if part else "" for part in names[each]))
-            yield _line(columns)
+            columns = [name, mention.start, mention.end, mention.text, annotation.type]
+            columns.append(join_ids(concepts))
+            if annotation in names:
+                words = (part.mention.words if part else "" for part in names[annotation])
+                columns.append("|".join(words))
+            yield _join_columns(columns)
     for frame in article.frames:
         frame.count_losses_as_pairs(losses)
         losses["attributes"] += len(frame.attributes.keys() - {_FIFTH_COLUMN})
     for first, label, second, frame in pairs:
         fifth = [value for key, value in frame.attributes.items() if key == _FIFTH_COLUMN]
-        yield from (
-            _line([name, label, *each, *fifth]) for each in product(ids[first], ids[second])
-        )
+        for ends in product(ids[first], ids[second]):
+            yield _join_columns([name, label, *ends, *fifth])
 
 
-def _composites(annotations: Sequence[Annotation]) -> dict[Annotation, list[Annotation | None]]:
+def _find_composites(
+    annotations: Sequence[Annotation],
+) -> dict[Annotation, list[Annotation | None]]:
     """Map each composite mention to its discontinuous parts: one, or None, for each of its ids."""
-    found: dict[Annotation, list[Annotation | None]] = {}
-    for part in (
-        each for each in annotations if each.mention.fragments and len(each.mention.ids) == 1
-    ):
+    composites: dict[Annotation, list[Annotation | None]] = {}
+    continuous = [whole for whole in annotations if not whole.mention.fragments]
+    for part in annotations:
+        if not part.mention.fragments or len(part.mention.ids) != 1:
+            continue
         (concept,) = part.mention.ids
-        (start, end) = part.mention.span or (0, 0)
-        for whole in annotations:
-            (left, right) = whole.mention.span or (0, 0)
+        start, end = part.mention.span or (0, 0)
+        for whole in continuous:
+            left, right = whole.mention.span or (0, 0)
             ids = whole.mention.ids
-            if (
-                whole.type == part.type
-                and concept in ids
-                and left <= start
-                and end <= right
-                and not whole.mention.fragments
-            ):
-                slots = found.setdefault(whole, [None] * len(ids))
+            if whole.type == part.type and concept in ids and left <= start and end <= right:
+                slots = composites.setdefault(whole, [None] * len(ids))
                 slots[ids.index(concept)] = slots[ids.index(concept)] or part
                 break
-    return found
+    return composites
 
 
-def _line(columns: Iterable[object]) -> str:
+def _join_columns(columns: Iterable[object]) -> str:
     return "\t".join(_BREAKS.sub(" ", str(column)) for column in columns)

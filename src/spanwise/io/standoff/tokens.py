@@ -9,9 +9,10 @@ _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{
 
 
 class Tokens:
-    """The text is the tokens joined by spaces, with -LRB- and the like turned into brackets.
+    """A tokenised text, which converts token positions to mentions.
 
-    If a `text` is given that has the tokens in order, it is kept instead.
+    The text is the tokens joined by spaces, with -LRB- and the like turned into brackets. If a
+    `text` is given that has the tokens in order, it is kept instead.
     """
 
     def __init__(self, tokens: Sequence[str], text: object = None) -> None:
@@ -20,7 +21,7 @@ class Tokens:
             self.text = text
             letters = [at for at, letter in enumerate(text) if not letter.isspace()]
             letters.append(len(text))
-            self._starts = [letters[n] for n in accumulate(map(len, tokens), initial=0)]
+            self._starts = [letters[count] for count in accumulate(map(len, tokens), initial=0)]
         else:
             self.text = " ".join(tokens)
             self._starts = [0, *accumulate(len(token) + 1 for token in tokens)]
@@ -29,9 +30,7 @@ class Tokens:
         return len(self._starts) - 1
 
     def mention(self, first: int, stop: int, ids: tuple[str, ...] = ()) -> Mention:
-        """Return the mention from token `first` up to token `stop`, without blank tokens at its
-        ends.
-        """
+        """Return the mention from token `first` up to token `stop`, less any blank at its ends."""
         if not 0 <= first < stop <= len(self):
             raise IndexError(f"there are no tokens {first} to {stop}")
         words = self.text[self._starts[first] : self._starts[stop]]

@@ -1,13 +1,17 @@
-"""Read JSON files, whether their objects form one list or stand one on each line."""
+"""Read and write JSON files, whether their objects form one list or stand one on each line."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
+from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
+from spanwise.io.saving.files import open_text
 from spanwise.io.syntax import jsonl
-from spanwise.io.text import read_text
+from spanwise.io.text import TextDecoder, read_text
 
 
 def read_value(path: Path) -> Any:
@@ -15,10 +19,10 @@ def read_value(path: Path) -> Any:
 
 
 def read_objects(
-    path: Path, key: str | None = None, encoding: str | None = None
+    path: Path, key: str | None = None, decoder: TextDecoder | None = None
 ) -> list[Located[Any]]:
     """Return the file's objects. If it is one object with a list under `key`, return that list."""
-    text = read_text(path, encoding)
+    text = read_text(path, decoder)
     first, _, rest = text.strip().partition("\n")
     if rest and first.startswith("{") and first.rstrip().endswith("}"):
         return list(jsonl.parse_objects(text.split("\n"), str(path)))
@@ -26,7 +30,23 @@ def read_objects(
     if isinstance(value, dict) and isinstance(value.get(key), list):
         value = value[key]
     members = value if isinstance(value, list) else [value]
-    return [Located(f"{path}, object {number}", each) for number, each in enumerate(members, 1)]
+    return [Located(f"{path}, object {number}", member) for number, member in enumerate(members, 1)]
+
+
+def read_file(file: InputFile) -> list[Located[Any]]:
+    return read_objects(file.path, "documents", file.decoder)
+
+
+def write_documents(
+    documents: Iterable[Document], task: object, path: Path, losses: object
+) -> None:
+    """Write a JSON list with a document on each line. It holds everything, whatever the task."""
+    with open_text(path) as file:
+        file.write("[")
+        for number, document in enumerate(documents):
+            file.write(",\n" if number else "\n")
+            file.write(json.dumps(document.to_dict(), ensure_ascii=False))
+        file.write("\n]\n")
 
 
 def _parse(text: str, path: Path) -> Any:

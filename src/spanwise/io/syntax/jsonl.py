@@ -10,10 +10,11 @@ from pydantic import ValidationError
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import explain_error
+from spanwise.io.input_file import InputFile
 from spanwise.io.limits import check_nesting
 from spanwise.io.located import Located, OnError, raise_error
 from spanwise.io.saving.files import open_atomically
-from spanwise.io.text import read_lines, readable_name
+from spanwise.io.text import read_lines, to_readable_name
 
 
 def parse_objects(
@@ -43,20 +44,21 @@ def to_documents(
 ) -> Iterator[Located[Document]]:
     """Validate each row as a document. A row without an id is named after its file and line."""
     for row in rows:
-        ours = Document.model_fields
-        stated = {k: value for k, value in row.value.items() if value is not None or k not in ours}
-        if "text" not in stated:
-            keys = ", ".join(row.value) or "none"
-            on_error(
-                UsageError(f'{row.location}: no "text"; give --text-column (keys found: {keys})')
-            )
+        fields = Document.model_fields
+        keys = {
+            key: value for key, value in row.value.items() if value is not None or key not in fields
+        }
+        if "text" not in keys:
+            names = ", ".join(row.value) or "none"
+            fault = f'no "text"; give --text-column (keys found: {names})'
+            on_error(UsageError(f"{row.location}: {fault}"))
             continue
-        if isinstance(name := stated.get("id", Path(row.location).name), float | str):
-            stated["id"] = readable_name(str(name))
+        if isinstance(name := keys.get("id", Path(row.location).name), float | str):
+            keys["id"] = to_readable_name(str(name))
         try:
-            check_nesting(stated, row.location)
-            check_characters(stated, row.location)
-            document = Document.model_validate(stated)
+            check_nesting(keys, row.location)
+            check_characters(keys, row.location)
+            document = Document.model_validate(keys)
         except ValidationError as error:
             on_error(UsageError(f"{row.location}: {explain_error(error)}"))
         except UsageError as error:
@@ -71,6 +73,10 @@ def check_characters(value: Any, location: str) -> None:
         to_line(value).encode()
     except UnicodeEncodeError:
         raise UsageError(rf"{location}: half of a surrogate pair (\ud800); remove it") from None
+
+
+def read_file(file: InputFile) -> Iterator[Located[dict[str, Any]]]:
+    return parse_objects(file.read_lines(), str(file.path), file.on_error)
 
 
 def read_objects(path: Path) -> Iterator[Located[dict[str, Any]]]:

@@ -6,14 +6,17 @@ from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.io.located import Located
-from spanwise.io.text import read_rows
+from spanwise.io.text import TextDecoder, read_any_lines
+
+LAYOUT_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
+"""The errors that come of unpacking data which is not laid out as expected."""
 
 
 def rows(
-    path: Path, separator: str, header: str = "", encoding: str | None = None
+    path: Path, separator: str, header: str = "", decoder: TextDecoder | None = None
 ) -> Iterator[Located[list[str]]]:
     """Yield the columns of each line. A line whose first column is `header` is skipped."""
-    for number, line in enumerate(read_rows(path, encoding), start=1):
+    for number, line in enumerate(read_any_lines(path, decoder), start=1):
         if line.strip() and not (header and line.casefold().startswith(header + separator)):
             yield Located(f"{path}:{number}", line.rstrip("\r\n").split(separator))
 
@@ -23,7 +26,7 @@ def expecting(location: object, layout: str) -> Iterator[None]:
     """Turn an error in unpacking the data at `location` into a message that names `layout`."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+    except LAYOUT_ERRORS:
         raise UsageError(
             f"{location}: expected {layout}; check that it is the right file"
         ) from None

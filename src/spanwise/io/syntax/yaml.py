@@ -20,7 +20,7 @@ _DEEPEST = 50
 
 @dataclass
 class YamlFile:
-    """This holds a YAML file's values. Scalars stay strings, so `yes` and `1` can be labels."""
+    """A YAML file's values, with lines. Scalars stay strings, so `yes` and `1` can be labels."""
 
     path: Path
     folder: Path
@@ -46,9 +46,8 @@ class YamlFile:
 
     def validate_as(self, model: type[_Model], **defaults: Any) -> _Model:
         """Validate the values as a Pydantic model. `defaults` fill in keys that the file lacks."""
-        return self.validate_part(
-            model, defaults | self.data if isinstance(self.data, dict) else self.data
-        )
+        data = defaults | self.data if isinstance(self.data, dict) else self.data
+        return self.validate_part(model, data)
 
     def validate_part(self, model: type[_Model], part: Any, at: KeyPath = ()) -> _Model:
         """Validate some of the values, which lie `at` a key path of the file."""

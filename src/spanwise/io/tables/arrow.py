@@ -15,8 +15,8 @@ from spanwise.io.tables.columns import plain
 from spanwise.io.tables.sheet import ColumnType, Rows
 
 _TEXT = pyarrow.string()
-_UNFIT = (pyarrow.ArrowException, ArithmeticError, TypeError, ValueError)
-_KEPT = (
+_CONVERSION_ERRORS = (pyarrow.ArrowException, ArithmeticError, TypeError, ValueError)
+_SCALAR_TESTS = (
     types.is_boolean,
     types.is_integer,
     types.is_floating,
@@ -24,7 +24,7 @@ _KEPT = (
     types.is_date,
     types.is_timestamp,
 )
-_LISTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
+_LIST_TESTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
 
 
 def to_type(kind: ColumnType) -> Any:
@@ -35,30 +35,30 @@ def to_type(kind: ColumnType) -> Any:
         return pyarrow.list_(to_type(kind[0]))
     if types.is_dictionary(kind):
         return to_type(kind.value_type)
-    if any(is_list(kind) for is_list in _LISTS):
+    if any(is_list(kind) for is_list in _LIST_TESTS):
         return pyarrow.list_(to_type(kind.value_type))
     if types.is_struct(kind) and kind.num_fields:
-        return pyarrow.struct((each.name, to_type(each.type)) for each in kind)
-    return kind if any(is_kept(kind) for is_kept in _KEPT) else _TEXT
+        return pyarrow.struct((field.name, to_type(field.type)) for field in kind)
+    return kind if any(is_kept(kind) for is_kept in _SCALAR_TESTS) else _TEXT
 
 
 def choose_type(cells: Sequence[Any], declared: ColumnType | None) -> Any:
     """Return the declared type if the cells fit it, or else their own, or else that of text."""
     if declared is not None and fits(cells, kind := to_type(declared)):
         return kind
-    found = set(map(type, cells)) - {type(None)}
-    if dict not in found and (bool not in found or len(found) == 1):
-        with suppress(*_UNFIT):
+    cell_types = set(map(type, cells)) - {type(None)}
+    if dict not in cell_types and (bool not in cell_types or len(cell_types) == 1):
+        with suppress(*_CONVERSION_ERRORS):
             kind = pyarrow.array(cells).type
             return _TEXT if "struct<" in str(kind) else kind
     return _TEXT
 
 
 def fits(cells: Sequence[Any], kind: Any) -> bool:
-    """Tell whether a type holds these cells without changing any. Text is taken to hold all."""
+    """Tell whether a type holds the cells without changing any. Text is taken to hold all."""
     if kind == _TEXT:
         return True
-    with suppress(*_UNFIT):
+    with suppress(*_CONVERSION_ERRORS):
         return all(map(_is_same, to_array(cells, kind).to_pylist(), cells))
     return False
 
@@ -74,32 +74,32 @@ def _is_same(stored: Any, cell: Any) -> bool:
 
 
 def widen(kinds: Iterable[Any]) -> Any:
-    """Return the type that covers all of these, which may be that of text."""
-    schemas = [pyarrow.schema({"column": each}) for each in dict.fromkeys(kinds)]
-    with suppress(*_UNFIT):
+    """Return the Arrow type that covers all of `kinds`, which may be that of text."""
+    schemas = [pyarrow.schema({"column": kind}) for kind in dict.fromkeys(kinds)]
+    with suppress(*_CONVERSION_ERRORS):
         return pyarrow.unify_schemas(schemas, promote_options="permissive").types[0]
     return _TEXT
 
 
 def to_array(cells: Sequence[Any], kind: Any) -> Any:
-    """Convert cells. Arrow's cast parses the text of dates and decimals."""
+    """Convert cells to an Arrow array. Arrow's cast parses the text of dates and decimals."""
     if kind == _TEXT:
-        return pyarrow.array(map(_as_text, cells), kind)
+        return pyarrow.array(map(_to_text, cells), kind)
     if types.is_floating(kind):
-        return pyarrow.array((None if each is None else float(each) for each in cells), kind)
+        return pyarrow.array((None if cell is None else float(cell) for cell in cells), kind)
     if types.is_list(kind) or types.is_struct(kind):
         return _to_nested_array(cells, kind)
     return pyarrow.array(cells, kind if kind == pyarrow.uint64() else None).cast(kind)
 
 
 def _to_nested_array(cells: Sequence[Any], kind: Any) -> Any:
-    missing = pyarrow.array([each is None for each in cells], "bool")
+    missing = pyarrow.array([cell is None for cell in cells], "bool")
     if types.is_struct(kind):
-        filled = [dict(each or {}) for each in cells]
-        parts = [to_array([each.get(field.name) for each in filled], field.type) for field in kind]
+        filled = [dict(cell or {}) for cell in cells]
+        parts = [to_array([cell.get(field.name) for cell in filled], field.type) for field in kind]
         return pyarrow.StructArray.from_arrays(parts, fields=list(kind), mask=missing)
     lists = list(map(as_list, cells))
-    members = to_array([member for each in lists for member in each], kind.value_type)
+    members = to_array([member for items in lists for member in items], kind.value_type)
     offsets = pyarrow.array(accumulate(map(len, lists), initial=0), "int32")
     return pyarrow.ListArray.from_arrays(offsets, members, kind, mask=missing)
 
@@ -126,7 +126,7 @@ def to_pandas(table: Rows) -> Any:
     return pyarrow.table(arrays, names=list(table.columns)).to_pandas(types_mapper=choose_dtype)
 
 
-def _as_text(cell: Any) -> str | None:
+def _to_text(cell: Any) -> str | None:
     if isinstance(cell, dict | list):
         return json.dumps(cell, ensure_ascii=False, default=str)
     return None if cell is None else str(cell)

@@ -1,4 +1,4 @@
-"""A record takes a column for each of its values, and for each part of its mentions."""
+"""Spread a record over columns: one for each value, and one for each part of a mention."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,14 +7,13 @@ from typing import Any
 from spanwise.core.fields import Field, Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record
-from spanwise.io.tables.mentions import mention_cells
 from spanwise.io.tables.sheet import ColumnType
 
 JOINER = " | "
-"""In a spreadsheet, the members of a list share one cell, with this between them."""
+"""The separator between the members of a list, which share one cell in a spreadsheet."""
 
 Column = tuple[str, str]
-"""This is a field's dotted path, and a part of its mention such as "start", or else nothing."""
+"""A field's dotted path, and a part of its mention such as "start", or else an empty string."""
 
 
 def declare_columns(fields: Fields, prefix: str = "") -> dict[Column, ColumnType]:
@@ -22,10 +21,10 @@ def declare_columns(fields: Fields, prefix: str = "") -> dict[Column, ColumnType
     columns: dict[Column, ColumnType] = {}
     for name, field in fields.items():
         if field.kind == "group":
-            own = declare_columns(field.fields, f"{prefix}{name}.")
+            inner = declare_columns(field.fields, f"{prefix}{name}.")
         else:
-            own = {(prefix + name, part): kind for part, kind in _declare_parts(field)}
-        columns |= {column: [kind] if field.is_list else kind for column, kind in own.items()}
+            inner = {(prefix + name, part): kind for part, kind in _declare_parts(field)}
+        columns |= {column: [kind] if field.is_list else kind for column, kind in inner.items()}
     return columns
 
 
@@ -50,7 +49,7 @@ def name_columns(columns: Iterable[Column]) -> dict[Column, str]:
     }
 
 
-def record_cells(
+def to_cells(
     record: Record, declared: Sequence[Column] = (), prefix: str = ""
 ) -> dict[Column, Any]:
     """Return a record's cells. A list has an item for each member in each of its columns."""
@@ -58,25 +57,38 @@ def record_cells(
     for name, value in record.items():
         path = prefix + name
         if isinstance(value, Mention):
-            cells |= {(path, part): cell for part, cell in mention_cells(value).items()}
+            cells |= {(path, part): cell for part, cell in _make_mention_cells(value).items()}
         elif isinstance(value, dict):
-            cells |= record_cells(value, declared, f"{path}.")
+            cells |= to_cells(value, declared, f"{path}.")
         elif isinstance(value, list):
-            members = [record_cells({name: member}, declared, prefix) for member in value]
-            own = (each for each in declared if f"{each[0]}.".startswith(f"{path}."))
-            for column in dict.fromkeys([*own, *(each for member in members for each in member)]):
+            members = [to_cells({name: member}, declared, prefix) for member in value]
+            reserved = (column for column in declared if f"{column[0]}.".startswith(f"{path}."))
+            for column in dict.fromkeys(
+                [*reserved, *(column for member in members for column in member)]
+            ):
                 cells[column] = [member.get(column) for member in members]
         else:
             cells[path, ""] = value
     return cells
 
 
+def _make_mention_cells(mention: Mention) -> dict[str, Any]:
+    """Return a cell for each part that the mention has. Its words are the part without a name."""
+    cells: dict[str, Any] = {"": mention.text, "start": mention.start, "end": mention.end}
+    if mention.ids or mention.link:
+        cells |= {"id": "|".join(mention.ids) or None, "name": mention.name, "link": None}
+    if mention.link and mention.link.method:
+        cells |= {"link": mention.link.method, "score": mention.link.score}
+    valued = {"value": mention.value, "unit": mention.unit}
+    return cells | {part: cell for part, cell in valued.items() if cell is not None}
+
+
 def joined_cells(record: Record) -> dict[Column, Any]:
     """Return a record's cells for a spreadsheet, which cannot hold a list."""
-    return {column: _join(cell) for column, cell in record_cells(record).items()}
+    return {column: _join(cell) for column, cell in to_cells(record).items()}
 
 
 def _join(cell: Any) -> Any:
     if not isinstance(cell, list):
         return cell
-    return JOINER.join("" if each is None else str(_join(each)) for each in cell)
+    return JOINER.join("" if member is None else str(_join(member)) for member in cell)

@@ -4,8 +4,6 @@ import datetime
 import math
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
@@ -13,17 +11,16 @@ from typing import Any
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.text.words import number_name
 from spanwise.io.located import Located, OnError
-from spanwise.io.tables.sheet import ColumnType, OwnColumns
 
 Row = Located[list[Any]]
-"""A row is a list of cells."""
+"""A row of a table, as a list of cells."""
 NamedRow = Located[dict[str, Any]]
-"""A named row maps each column's name to its cell."""
+"""A row or a JSON object, as a dict from each column's name to its cell."""
 
 SAMPLE = 50
-"""This many rows are examined to find a table's header and its text column."""
+"""The number of rows that are examined to find a table's header and its text column."""
 TEXT, DOCUMENT = "document_text", "document"
-"""The tables that we write hold a document's text and its id in these columns."""
+"""The columns for a document's text and its id, in the tables that spanwise writes."""
 
 _SURE_TEXTS = (TEXT, "text")
 _LIKELY_TEXTS = ("abstract", "sentence", "note", "notes", "body", "content", "review", "comment")
@@ -32,7 +29,7 @@ _WORDS_OF_PROSE = 4
 
 
 class ColumnError(UsageError):
-    """A table lacks a column that is needed."""
+    """An error for a table that lacks a column which is needed."""
 
 
 @lru_cache(maxsize=10_000, typed=True)
@@ -65,7 +62,8 @@ def plain(value: Any) -> Any:
 
 
 def has_text_column(row: Iterable[Any], column: str | None) -> bool:
-    return bool(find(map(str, row), *([column] if column else (*_SURE_TEXTS, *_LIKELY_TEXTS))))
+    wanted = [column] if column else [*_SURE_TEXTS, *_LIKELY_TEXTS]
+    return bool(find_column(map(str, row), *wanted))
 
 
 def find_header(rows: Sequence[Sequence[Any]], column: str | None) -> int:
@@ -79,7 +77,7 @@ def find_header(rows: Sequence[Sequence[Any]], column: str | None) -> int:
     # The header cannot come after the first of the fullest rows, unless there is only one column.
     latest = filled.index(max(filled)) if max(filled, default=0) > 1 else len(rows)
     naming = [i for i, row in enumerate(rows[: latest + 1]) if has_text_column(row, column)]
-    sure = [index for index in naming if column or find(map(str, rows[index]), *_SURE_TEXTS)]
+    sure = [index for index in naming if column or find_column(map(str, rows[index]), *_SURE_TEXTS)]
     # A lone "Notes" above a wider table is its title.
     likely = [index for index in naming if filled[index] >= min(usual, 2)]
     if sure or likely:
@@ -94,67 +92,54 @@ def name_cells(rows: Iterable[Row], column: str | None, on_error: OnError) -> It
     if not first:
         return
     header, *rest = first[find_header([row.value for row in first], column) :]
-    names = _column_names(header, column)
+    names = _read_column_names(header, column)
     for row in chain(rest, filled):
         if not is_blank(row.value[len(names) :]):
             remedy = "quote any cell that holds the delimiter, or name every column"
             on_error(UsageError(f"{row.location}: more cells than the header has names; {remedy}"))
         elif row.value != header.value:
             cells = zip(names, chain(row.value, [None] * len(names)), strict=False)
-            yield Located(
-                row.location, {name: None if cell == "" else cell for name, cell in cells}
-            )
+            named = {name: None if cell == "" else cell for name, cell in cells}
+            yield Located(row.location, named)
 
 
-def _column_names(header: Row, column: str | None) -> list[str]:
+def _read_column_names(header: Row, column: str | None) -> list[str]:
     names: list[str] = []
     for number, cell in enumerate(header.value, start=1):
         name = f"column {number}" if is_blank([cell]) else str(cell).strip()
         if name in names and key(name) in (*_SURE_TEXTS, key(column)):
             raise UsageError(f"{header.location}: two columns are called '{name}'; rename one")
-        names.append(next(each for each in number_name(name, " ") if each not in names))
+        names.append(
+            next(candidate for candidate in number_name(name, " ") if candidate not in names)
+        )
     return names
 
 
-def find(names: Iterable[str], *wanted: str) -> str | None:
+def find_column(names: Iterable[str], *wanted: str) -> str | None:
     """Return the first of the `wanted` names that is a column, spelled as the table spells it."""
     by_key = {key(name): name for name in reversed(list(names))}
-    return next((by_key[key(each)] for each in wanted if key(each) in by_key), None)
+    return next((by_key[key(name)] for name in wanted if key(name) in by_key), None)
 
 
-def id_column(names: Iterable[str], stated: str | None = None) -> str | None:
-    return find(names, *([stated] if stated else _IDS))
+def find_id_column(names: Iterable[str], chosen: str | None = None) -> str | None:
+    return find_column(names, *([chosen] if chosen else _IDS))
 
 
-def having_ids(
-    rows: Iterable[NamedRow], column: str | None, on_error: OnError
-) -> Iterator[NamedRow]:
-    """If the user named a column of ids, yield only the rows that have one, and report the rest."""
-    for number, row in enumerate(rows):
-        if column and not number and not find(row.value, column):
-            raise ColumnError(f"{row.location}: no column '{column}'; {suggest(column, row.value)}")
-        if column and is_blank([row.value.get(find(row.value, column) or "")]):
-            on_error(UsageError(f"{row.location}: no id under '{column}'; give it one"))
-        else:
-            yield row
-
-
-def text_column(rows: Sequence[NamedRow], stated: str | None, besides: Iterable[str] = ()) -> str:
+def choose_text_column(
+    rows: Sequence[NamedRow], chosen: str | None, besides: Iterable[str] = ()
+) -> str:
     """Choose the column that holds the text.
 
-    That is the `stated` one, or the one called "text", or the only one with a likely name, or the
+    That is the `chosen` one, or the one called "text", or the only one with a likely name, or the
     only one that holds prose.
     """
     taken = set(map(key, besides))
-    names = [
-        name
-        for name in dict.fromkeys(n for row in rows for n in row.value)
-        if key(name) not in taken
-    ]
-    if found := find(names, *([stated] if stated else _SURE_TEXTS)):
-        return found
-    if stated:
-        raise ColumnError(f"{rows[0].location}: no column '{stated}'; {suggest(stated, names)}")
+    all_names = dict.fromkeys(name for row in rows for name in row.value)
+    names = [name for name in all_names if key(name) not in taken]
+    if column := find_column(names, *([chosen] if chosen else _SURE_TEXTS)):
+        return column
+    if chosen:
+        raise ColumnError(f"{rows[0].location}: no column '{chosen}'; {suggest(chosen, names)}")
 
     def is_prose(name: str) -> bool:
         sizes = [len(cell.split()) for row in rows if isinstance(cell := row.value.get(name), str)]
@@ -166,94 +151,3 @@ def text_column(rows: Sequence[NamedRow], stated: str | None, besides: Iterable[
         remedy = f"name it with --text-column (one of {choices})" if names else "add one"
         raise ColumnError(f"{rows[0].location}: cannot tell which column holds the text; {remedy}")
     return likely[0]
-
-
-def move_text_to_text_key(
-    objects: Iterable[NamedRow], stated: str | None, stated_id: str | None = None
-) -> Iterator[NamedRow]:
-    """Move each JSON object's text to the key "text". The first object shows where it is."""
-    text = None
-    for each in objects:
-        if text is None:
-            with suppress(ColumnError):
-                text = text_column([each], stated)
-            text = text or stated or "text"
-        values = dict(each.value)
-        if text != "text":
-            if "text" in values:
-                values["meta.text"] = values.pop("text")
-            if text in values:
-                values["text"] = values.pop(text)
-        if stated_id and (own_id := id_column(values, stated_id)) and own_id != "id":
-            values |= {"meta.id": values["id"]} if "id" in values else {}
-            values["id"] = values[own_id]
-        elif (
-            "id" not in values
-            and (own_id := id_column(values))
-            and isinstance(values[own_id], str | int)
-        ):
-            values["id"] = values.pop(own_id) if key(own_id) == "id" else values[own_id]
-        yield Located(each.location, values)
-
-
-def _as_text(cell: Any) -> Any:
-    """Convert a number to text. Other values are left for `Document` to accept or refuse."""
-    return "" if cell is None else str(cell) if isinstance(cell, int | float) else cell
-
-
-@dataclass(frozen=True)
-class ColumnNames:
-    """This is what is known about a table's columns before its rows are read."""
-
-    text: str | None = None
-    id: str | None = None
-    types: Mapping[str, ColumnType] = field(default_factory=dict)
-    own: OwnColumns | None = None
-    """The columns that go to `meta` are added here, even if all their cells are empty."""
-
-    def note_own(self, names: Iterable[str], *, ours: bool = False) -> None:
-        if self.own is not None:
-            for column in names:
-                name = column.removeprefix("meta.") if ours else column
-                self.own[name] = _join_types(self.own.get(name), self.types.get(column))
-
-
-def _join_types(first: ColumnType | None, second: ColumnType | None) -> ColumnType | None:
-    if first is None or second is None:
-        return second if first is None else first
-    from spanwise.io.tables.arrow import widen  # Only PyArrow's tables have types.
-
-    return widen([first, second])
-
-
-def rows_to_documents(
-    rows: Iterable[NamedRow], known: ColumnNames, ids: Iterable[str]
-) -> Iterator[NamedRow]:
-    """Give each row the keys of a document. A row without an id takes the next of `ids`."""
-    remaining = iter(rows)
-    first = list(islice(remaining, SAMPLE))
-    if not first:
-        return
-    names = first[0].value
-    text = text_column(first, known.text)
-    own_id = id_column(names, known.id)
-    context = find((n for n in names if n != text), "context")
-    lists = () if TEXT in names else ("given", "records")  # In our tables, these would be fields.
-    taken = {text, context, own_id if key(own_id) == "id" else None, *lists}
-    known.note_own(name for name in names if name not in taken)
-    for row, otherwise in zip(chain(first, remaining), ids, strict=False):
-        cells = dict(row.value)
-        words = cells.pop(text, None)
-        stated_id = cells.get(own_id or "")
-        document = {
-            "id": otherwise if stated_id is None else str(stated_id).strip(),
-            "text": _as_text(words),
-            "context": cells.pop(context) if context else None,
-        }
-        if own_id and key(own_id) == "id":
-            cells.pop(own_id, None)
-        listed = {k: cells.pop(k) for k in lists if isinstance(cells.get(k), list)}
-        yield Located(
-            row.location,
-            document | listed | {"meta": {k: v for k, v in cells.items() if v is not None}},
-        )

@@ -36,8 +36,8 @@ def find_types(frame: Any) -> dict[str, ColumnType]:
     import pyarrow
 
     if hasattr(frame, "to_pylist"):
-        return {each.name: each.type for each in frame.schema}
-    found = {}
+        return {field.name: field.type for field in frame.schema}
+    kinds = {}
     for name in frame.columns:
         # A column may mix types, or share its name with another.
         with suppress(pyarrow.ArrowException, OverflowError, ValueError, TypeError, KeyError):
@@ -49,8 +49,8 @@ def find_types(frame: Any) -> dict[str, ColumnType]:
                 if cells.dtype == object and pyarrow.types.is_decimal128(kind):
                     # The precision that was inferred is only that of these values.
                     kind = pyarrow.decimal128(_WIDEST_DECIMAL, kind.scale)
-            found[str(name)] = kind
-    return found
+            kinds[str(name)] = kind
+    return kinds
 
 
 def make_dataframe(table: Rows) -> Any:

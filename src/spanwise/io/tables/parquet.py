@@ -1,35 +1,108 @@
-"""Write a table as Parquet, one group of rows at a time."""
+"""Read and write Parquet, one group of rows at a time."""
 
+import json
 import pickle
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
+from urllib.parse import unquote
 
-import pyarrow
-import pyarrow.parquet
-
-from spanwise.io.tables.arrow import choose_type, to_array, to_type, widen
-from spanwise.io.tables.sheet import Rows
+from spanwise.core.errors import UsageError
+from spanwise.io.input_file import InputFile
+from spanwise.io.located import Located
+from spanwise.io.tables.columns import NamedRow, plain
+from spanwise.io.tables.sheet import InputTable, Rows
+from spanwise.io.text import open_binary
 
 _GROUP_SIZE = 2_000_000
-"""A group of rows holds about this many characters."""
+"""The rough number of characters in a group of rows."""
 _CELL_SIZE = 20
+
+
+def read_tables(file: InputFile) -> list[InputTable]:
+    """Read a file, with the columns that its folders stand for, as in year=2021/part.parquet."""
+    path = file.path
+    schema = read_schema(path)
+    types = dict(zip(schema.names, schema.types, strict=True))
+    folders = [*takewhile(lambda folder: "=" in folder[1:], reversed(path.parent.parts))][::-1]
+    partition = {name: cell for name, cell in map(_parse_partition, folders) if name not in types}
+    rows = (Located(row.location, row.value | partition) for row in read_parquet(path))
+    # Every partition has the same file names, so the folders are a part of the table's name.
+    return [InputTable("/".join([*folders, path.name]), rows, types, _read_tag_names(schema))]
+
+
+def read_schema(path: Path) -> Any:
+    with _open_parquet(path) as file:
+        return file.schema_arrow
+
+
+def read_parquet(path: Path, columns: Sequence[str] | None = None) -> Iterator[NamedRow]:
+    with _open_parquet(path) as file:
+        batches = file.iter_batches(batch_size=256, columns=columns)
+        rows = (row for batch in batches for row in batch.to_pylist())
+        for number, row in enumerate(rows, start=1):
+            yield Located(f"{path}, row {number}", plain(row))
+
+
+@contextmanager
+def _open_parquet(path: Path) -> Iterator[Any]:
+    import pyarrow
+    import pyarrow.parquet
+
+    with open_binary(path) as file:
+        try:
+            yield pyarrow.parquet.ParquetFile(file)
+        except (pyarrow.ArrowException, OSError):
+            raise UsageError(f"{path} is not a whole Parquet file; write it again") from None
+        except (ValueError, OverflowError) as error:  # Python's dates have limits of their own.
+            raise UsageError(f"{path} has a time that cannot be read: {error}") from None
+
+
+def _parse_partition(folder: str) -> tuple[str, int | str | None]:
+    name, _, value = folder.partition("=")
+    if re.fullmatch(r"0|-?[1-9]\d{0,17}", value):
+        return unquote(name), int(value)
+    return unquote(name), None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+
+
+def _read_tag_names(schema: Any) -> dict[str, list[str]]:
+    """Return the names of the numbers in each column, if Hugging Face's library stored them."""
+    with suppress(LookupError, TypeError, ValueError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        members = {
+            column: feature[0] if isinstance(feature, list) else feature.get("feature", {})
+            for column, feature in features.items()
+        }
+        return {column: member["names"] for column, member in members.items() if "names" in member}
+    return {}
+
+
+def write_tables(tables: Mapping[str, Rows], path: Path) -> None:
+    write_parquet(next(iter(tables.values())), path)
 
 
 def write_parquet(table: Rows, path: Path) -> None:
     """Keep the groups on the disk until each column's type is known, and then write them."""
+    import pyarrow
+    import pyarrow.parquet
+
+    from spanwise.io.tables.arrow import choose_type, to_array, to_type, widen
+
     declared = [table.types.get(name) for name in table.columns]
-    found = [{choose_type((), each)} for each in declared]
+    seen_kinds = [{choose_type((), kind)} for kind in declared]
     with TemporaryFile(dir=path.parent) as spool:
         groups = 0
         for rows in _group_rows(table):
             columns = list(zip(*rows, strict=True))
-            for kinds, cells, kind in zip(found, columns, declared, strict=True):
+            for kinds, cells, kind in zip(seen_kinds, columns, declared, strict=True):
                 kinds.add(choose_type(cells, kind))
             pickle.dump(columns, spool)
             groups += 1
-        kinds_by_name = zip(table.columns, found, strict=True)
+        kinds_by_name = zip(table.columns, seen_kinds, strict=True)
         schema = pyarrow.schema((name, to_type(widen(kinds))) for name, kinds in kinds_by_name)
         spool.seek(0)
         with pyarrow.parquet.ParquetWriter(path, schema) as writer:

@@ -1,38 +1,43 @@
-"""The writers of tables take any rows that have named columns."""
+"""Tables as the readers of every format give them, and as the writers take them."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
+
+from spanwise.io.located import Located
 
 ColumnType = Any
-"""This is an Arrow type. A name such as "int64" stands for one, and `[member]` for a list of it.
+"""An Arrow type. A name such as "int64" stands for one, and `[member]` for a list of it.
 
 The names spare a CSV file the import of PyArrow.
 """
 
 OwnColumns = dict[str, ColumnType | None]
-"""These are the columns of the user's input that documents keep in `meta`, with any known type."""
+"""The columns of the user's input that documents keep in `meta`, with any known type."""
 
 
 class Rows(Protocol):
+    """A table to be written: named columns, and rows that are made as they are iterated."""
+
     @property
     def columns(self) -> Sequence[str]: ...
 
     @property
     def types(self) -> Mapping[str, ColumnType]:
-        """A column that is not listed here takes its type from its cells."""
+        """The types of the columns. One that is not listed takes its type from its cells."""
 
     @property
     def losses(self) -> Counter[str]:
-        """A writer counts here what its format could not hold."""
+        """The counts, which a writer adds to, of what its format could not hold."""
 
     def __iter__(self) -> Iterator[Sequence[Any]]: ...
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A sheet is a table that is already in memory."""
+    """A table to be written that is already in memory."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -41,3 +46,27 @@ class Sheet:
 
     def __iter__(self) -> Iterator[Sequence[Any]]:
         return iter(self.rows)
+
+
+class InputTable(NamedTuple):
+    """A table that is being read from a file or a DataFrame."""
+
+    name: str
+    """The name from which a row without an id gets one, as in notes.csv#3."""
+    rows: Iterable[Located[dict[str, Any]]]
+    types: Mapping[str, ColumnType] = {}
+    tag_names: Mapping[str, Sequence[str]] = {}
+    """The names of the tags in each column that stores its tags as numbers."""
+
+
+FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
+"""The start of a cell that a spreadsheet would run as a formula, or that is escaped as one."""
+
+
+def escape_formula(cell: Any) -> Any:
+    """Put an apostrophe before a cell that a spreadsheet would otherwise run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and FORMULA_START.match(cell) else cell
+
+
+def unescape_formula(cell: Any) -> Any:
+    return cell.removeprefix("'") if isinstance(cell, str) and FORMULA_START.match(cell) else cell

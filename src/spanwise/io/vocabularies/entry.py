@@ -1,4 +1,4 @@
-"""Every format of vocabulary is read into entries."""
+"""The entry, into which every format of vocabulary is read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """An entry is what one file says about one concept. Entries with the same id add up."""
+    """What one vocabulary file says about one concept. Entries with the same id add up."""
 
     id: str
     name: str = ""
     synonyms: Sequence[str] = ()
     related: Sequence[str] = ()
-    """These names are broader, narrower or former ones, so any other concept's name beats them."""
+    """Broader, narrower or former names, which lose to the exact name of any other concept."""
     other_ids: Sequence[str] = ()
     types: Sequence[str] = ()
     is_obsolete: bool = False

@@ -1,46 +1,57 @@
 """Read the concepts of a SKOS thesaurus, as Turtle, N-Triples or RDF/XML."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 from xml.sax import SAXParseException
-
-from rdflib import DCTERMS, OWL, RDF, SKOS, Graph, Literal, URIRef
-from rdflib.plugins.parsers.notation3 import BadSyntax
-from rdflib.term import Node
 
 from spanwise.core.errors import UsageError
 from spanwise.io.text import read_bytes, read_text
 from spanwise.io.vocabularies.entry import Entry
 
+if TYPE_CHECKING:
+    from rdflib import Graph
+    from rdflib.term import Node
 
-def read_skos(path: Path, syntax: str, language: str) -> Iterator[Entry]:
+
+def _read_skos(path: Path, language: str, syntax: str) -> Iterator[Entry]:
+    from rdflib import DCTERMS, OWL, RDF, SKOS, Literal  # It is slow to import.
+
     graph = _parse(path, syntax)
     schemes = {*graph.subjects(RDF.type, SKOS.ConceptScheme)}
     groups = schemes | {*graph.subjects(RDF.type, SKOS.Collection)}
 
-    def labels(concept: Node, predicate: URIRef) -> list[str]:
+    def list_labels(concept: "Node", predicate: "Node") -> list[str]:
         """List the labels in the wanted language first, then those without one, then the rest."""
-        stated = [each for each in graph.objects(concept, predicate) if isinstance(each, Literal)]
+        labels = [node for node in graph.objects(concept, predicate) if isinstance(node, Literal)]
         ranked = (
-            (str(each.language).partition("-")[0] != language, each.language or "", str(each))
-            for each in stated
+            (str(label.language).partition("-")[0] != language, label.language or "", str(label))
+            for label in labels
         )
         return [label for *_, label in sorted(ranked)]
 
     for concept in sorted({*graph.subjects(SKOS.prefLabel)} - groups, key=str):
-        if preferred := labels(concept, SKOS.prefLabel):
+        if preferred := list_labels(concept, SKOS.prefLabel):
             replacements = list(graph.objects(concept, DCTERMS.isReplacedBy))
             yield Entry(
                 str(concept),
                 preferred[0],
-                preferred[1:] + labels(concept, SKOS.altLabel),
-                labels(concept, SKOS.hiddenLabel),
+                preferred[1:] + list_labels(concept, SKOS.altLabel),
+                list_labels(concept, SKOS.hiddenLabel),
                 is_obsolete=str(graph.value(concept, OWL.deprecated)) == "true",
                 replaced_by=str(replacements[0]) if len(replacements) == 1 else None,
             )
 
 
-def _parse(path: Path, syntax: str) -> Graph:
+read_turtle = partial(_read_skos, syntax="turtle")
+read_rdf_xml = partial(_read_skos, syntax="xml")
+
+
+def _parse(path: Path, syntax: str) -> "Graph":
+    from rdflib import Graph
+    from rdflib.plugins.parsers.notation3 import BadSyntax
+
     content = read_bytes(path) if syntax == "xml" else read_text(path)
     try:
         return Graph().parse(data=content, format=syntax, publicID=f"file:///{path.name}")

@@ -1,25 +1,28 @@
 """Read a vocabulary that is a table: a plain one, or one of CTD, HGNC or NCBI Gene."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
+from spanwise.io.formats import FORMATS
+from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located, raise_error
 from spanwise.io.syntax.rows import rows as split_lines
-from spanwise.io.tables.columns import SAMPLE, NamedRow, Row, find, key, name_cells
-from spanwise.io.tables.read import read_delimited, read_parquet, read_workbook
-from spanwise.io.tables.write import unescape_formula
-from spanwise.io.text import read_rows
+from spanwise.io.tables.columns import SAMPLE, NamedRow, Row, find_column, key, name_cells
+from spanwise.io.tables.delimited import read_delimited
+from spanwise.io.tables.sheet import unescape_formula
+from spanwise.io.tables.workbook import read_sheets
+from spanwise.io.text import read_any_lines
 from spanwise.io.vocabularies.entry import Entry
 
 
 @dataclass(frozen=True)
-class _Layout:
-    """A layout names the columns that hold each part of an entry."""
+class _TableLayout:
+    """The names of the columns that hold each part of an entry, in one kind of table."""
 
     id: str
     name: str
@@ -28,14 +31,14 @@ class _Layout:
     other_ids: tuple[str, ...] = ()
     type_column: str = ""
     type: str = ""
-    """Every concept of the table has this type."""
+    """The type of every concept in the table."""
     replaced_by: str = ""
-    """If this is set, every row is an obsolete concept."""
+    """The column of successors, in a table whose rows are all obsolete concepts."""
     status: str = ""
 
 
-_PLAIN = _Layout("id", "name", ("synonyms", "synonym"), type_column="type")
-_HGNC = _Layout(
+_PLAIN = _TableLayout("id", "name", ("synonyms", "synonym"), type_column="type")
+_HGNC = _TableLayout(
     "hgnc_id",
     "symbol",
     synonyms=("name", "alias_symbol", "alias_name"),
@@ -44,75 +47,52 @@ _HGNC = _Layout(
     status="status",
 )
 _UNQUOTED = (
-    _Layout(
+    _TableLayout(
         "DiseaseID", "DiseaseName", ("Synonyms",), other_ids=("AltDiseaseIDs",), type="Disease"
     ),
-    _Layout(
+    _TableLayout(
         "ChemicalID",
         "ChemicalName",
         ("Synonyms", "MESHSynonyms", "CTDCuratedSynonyms"),
         type="Chemical",
     ),
-    _Layout(
+    _TableLayout(
         "GeneID", "GeneSymbol", ("GeneName", "Synonyms"), other_ids=("AltGeneIDs",), type="Gene"
     ),
-    _Layout(
+    _TableLayout(
         "GeneID",
         "Symbol",
         synonyms=("Synonyms", "description", "Full_name_from_nomenclature_authority"),
         related=("Other_designations",),
         type_column="tax_id",
     ),
-    _Layout(
+    _TableLayout(
         "Discontinued_GeneID", "Discontinued_Symbol", type_column="tax_id", replaced_by="GeneID"
     ),
 )
-"""CTD and NCBI put the header in a comment, and part the cells by tabs without quoting them."""
+"""The layouts of CTD and NCBI, which have the header in a comment, and tabs without quoting."""
 
 _BETWEEN_MEMBERS = re.compile(r"[|\r\n]")
 
 
+def read_delimited_table(path: Path) -> Iterator[Entry]:
+    """Read a file of CTD or NCBI if it has one of their headers, or else any CSV or TSV file."""
+    for line in islice(read_any_lines(path), SAMPLE):
+        header = line.lstrip("# ").rstrip().split("\t")
+        for layout in _UNQUOTED:
+            if {layout.id, layout.name} <= {*header}:
+                return (_to_entry(row, layout) for row in _read_unquoted(path, header))
+    return read_table(path, "csv")
+
+
 def read_table(path: Path, kind: str) -> Iterator[Entry]:
-    if kind == "delimited" and (found := _find_commented_header(path)):
-        layout, header = found
-        return (_to_entry(row, layout) for row in _read_unquoted(path, header))
-    return _read_named_rows(read_rows_of_names(path, kind))
-
-
-def read_rows_of_names(path: Path, kind: str | None) -> Iterator[NamedRow]:
-    """Yield the rows of a table that has the column `name`. A workbook may have several."""
-    if kind == "parquet":
-        return read_parquet(path)
-    tables: Iterable[Iterable[Row]]
-    if kind == "xlsx":
-        sheets = list(read_workbook(path).values())
-        tables = [sheet for sheet in sheets if _names_columns(sheet)] or sheets[:1]
-    else:
-        tables = [read_delimited(path, "name", None)]
-    return chain.from_iterable(name_cells(rows, "name", raise_error) for rows in tables)
-
-
-def cells_of(row: NamedRow) -> dict[str, str]:
-    """Return the cells that are not empty, as text, under their columns' normalised names."""
-    cells = ((name, str(cell).strip()) for name, cell in row.value.items() if cell is not None)
-    return {_key(name): unescape_formula(cell) for name, cell in cells if cell}
-
-
-@lru_cache
-def _key(column: str) -> str:
-    return key(column.lstrip("# "))
-
-
-def _names_columns(sheet: list[Row]) -> bool:
-    return any({"id", "name"} <= set(map(key, row.value)) for row in sheet[:SAMPLE])
-
-
-def _read_named_rows(rows: Iterator[NamedRow]) -> Iterator[Entry]:
+    """Read a table with the columns `id` and `name`, or with those of HGNC."""
+    rows = read_rows_of_names(path, kind)
     if (first := next(rows, None)) is None:
         return
     names = [name.lstrip("# ") for name in first.value]
-    layout = _HGNC if find(names, _HGNC.id) and find(names, _HGNC.name) else _PLAIN
-    if missing := [each for each in (layout.id, layout.name) if not find(names, each)]:
+    layout = _HGNC if find_column(names, _HGNC.id) and find_column(names, _HGNC.name) else _PLAIN
+    if missing := [column for column in (layout.id, layout.name) if not find_column(names, column)]:
         raise UsageError(
             f"{first.location}: no column '{missing[0]}'; a vocabulary's header names the columns "
             f"id and name, and this one has {', '.join(names)[:200]}"
@@ -120,13 +100,30 @@ def _read_named_rows(rows: Iterator[NamedRow]) -> Iterator[Entry]:
     yield from (_to_entry(row, layout) for row in chain([first], rows))
 
 
-def _find_commented_header(path: Path) -> tuple[_Layout, list[str]] | None:
-    for line in islice(read_rows(path), SAMPLE):
-        header = line.lstrip("# ").rstrip().split("\t")
-        for layout in _UNQUOTED:
-            if {layout.id, layout.name} <= {*header}:
-                return layout, header
-    return None
+def read_rows_of_names(path: Path, kind: str | None) -> Iterator[NamedRow]:
+    """Yield the rows of a table that has the column `name`. A workbook may have several."""
+    if kind == "xlsx":
+        sheets = list(read_sheets(path).values())
+        chosen = list(filter(_has_id_and_name, sheets)) or sheets[:1]
+        return chain.from_iterable(name_cells(rows, "name", raise_error) for rows in chosen)
+    read_tables = FORMATS[kind or "csv"].read_tables or read_delimited
+    tables = read_tables(InputFile(path, text_column="name"))
+    return chain.from_iterable(table.rows for table in tables)
+
+
+def cells_of(row: NamedRow) -> dict[str, str]:
+    """Return the cells that are not empty, as text, under their columns' normalised names."""
+    cells = ((name, str(cell).strip()) for name, cell in row.value.items() if cell is not None)
+    return {_normalise_name(name): unescape_formula(cell) for name, cell in cells if cell}
+
+
+@lru_cache
+def _normalise_name(column: str) -> str:
+    return key(column.lstrip("# "))
+
+
+def _has_id_and_name(sheet: list[Row]) -> bool:
+    return any({"id", "name"} <= set(map(key, row.value)) for row in sheet[:SAMPLE])
 
 
 def _read_unquoted(path: Path, header: list[str]) -> Iterator[NamedRow]:
@@ -142,14 +139,15 @@ def _read_unquoted(path: Path, header: list[str]) -> Iterator[NamedRow]:
         yield Located(row.location, {name: cell for name, cell in cells if cell != "-"})
 
 
-def _to_entry(row: NamedRow, layout: _Layout) -> Entry:
+def _to_entry(row: NamedRow, layout: _TableLayout) -> Entry:
     cells = cells_of(row)
 
-    def listed(*columns: str) -> list[str]:
-        members = (m for each in columns for m in _BETWEEN_MEMBERS.split(cells.get(_key(each), "")))
+    def split_cells(*columns: str) -> list[str]:
+        joined = "|".join(cells.get(_normalise_name(column), "") for column in columns)
+        members = _BETWEEN_MEMBERS.split(joined)
         return list(filter(None, map(str.strip, members)))
 
-    ids, name = listed(layout.id), cells.get(_key(layout.name), "")
+    ids, name = split_cells(layout.id), cells.get(_normalise_name(layout.name), "")
     if not (ids and name):
         lacking = layout.name if ids else layout.id
         raise UsageError(f"{row.location}: the {lacking} is empty; fill it in, or delete the row")
@@ -158,10 +156,10 @@ def _to_entry(row: NamedRow, layout: _Layout) -> Entry:
     return Entry(
         ids[0],
         " ".join(name.split()),
-        listed(*layout.synonyms),
-        listed(*layout.related),
-        ids[1:] + listed(*layout.other_ids),
-        [layout.type] if layout.type else listed(layout.type_column),
+        split_cells(*layout.synonyms),
+        split_cells(*layout.related),
+        ids[1:] + split_cells(*layout.other_ids),
+        [layout.type] if layout.type else split_cells(layout.type_column),
         is_obsolete=bool(layout.replaced_by) or "withdrawn" in cells.get(layout.status, "").lower(),
-        replaced_by=cells.get(_key(layout.replaced_by)),
+        replaced_by=cells.get(_normalise_name(layout.replaced_by)),
     )

@@ -32,8 +32,7 @@ from spanwise.io.tables.flatten import (
     TypedTable,
     list_own_columns,
 )
-from spanwise.io.tables.parquet import write_parquet
-from spanwise.io.tables.read import read_parquet, read_schema
+from spanwise.io.tables.parquet import read_parquet, read_schema, write_parquet
 from spanwise.io.tables.sheet import OwnColumns
 from spanwise.io.writing import warn_of_losses
 from spanwise.pipeline.appending.index import Change, Position, WorkIndex

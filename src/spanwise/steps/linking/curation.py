@@ -15,11 +15,11 @@ from spanwise.core.leakage import LeakageGuard
 from spanwise.core.task import Task
 from spanwise.core.text.words import caseless
 from spanwise.io.detect import format_by_ending
+from spanwise.io.formats import TABLE_FORMATS
 from spanwise.io.labelled import Labelled, read_documents
 from spanwise.io.tables.columns import NamedRow, has_text_column, key
 from spanwise.io.tables.frames import is_frame, read_frame
 from spanwise.io.tables.sheet import Sheet
-from spanwise.io.tables.write import TABLE_FORMATS
 from spanwise.io.vocabularies.tables import cells_of, read_rows_of_names
 from spanwise.steps.linking.synonyms import Synonym, find_synonyms
 

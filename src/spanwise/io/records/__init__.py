@@ -1,0 +1,1 @@
+"""Convert between a document's records and the `Article` that annotation formats share."""

@@ -1,0 +1,267 @@
+"""Turn articles into documents, whose records have the task's shape if there is a task."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from spanwise.core.confidence import parse_confidence
+from spanwise.core.document import Document, mark_partial
+from spanwise.core.errors import UsageError
+from spanwise.core.fields import Field, Fields, leaf_fields
+from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in
+from spanwise.core.task import Task
+from spanwise.io.located import Located
+from spanwise.io.standoff.annotations import Annotation, Article, Frame, entities_of, warn_of_doubts
+from spanwise.io.tables.columns import key
+from spanwise.io.text import to_readable_name
+
+_UNNAMED = ("", "arg")
+_TRIGGER = "trigger"
+
+
+def articles_to_documents(
+    articles: Sequence[Article], task: Task | None
+) -> list[Located[Document]]:
+    """Return a document for each article, and warn of whatever was mended or passed over.
+
+    Without a task, its records are the relations and events, or the entities if no article has any.
+    """
+    related = any(article.frames or article.links for article in articles)
+    types = {key(annotation.type) for article in articles for annotation in article.annotations}
+    documents = []
+    for article in articles:
+        triggers = {frame.trigger for frame in article.frames}
+        marked = [annotation for annotation in article.annotations if annotation not in triggers]
+        entities = entities_of(marked)
+        frames = [*article.frames, *article.links_as_frames(entities)]
+        if task:
+            placed = list(_build_task_records(task.all_fields, article.annotations, frames, types))
+        elif related:
+            placed = [(frame.location, _frame_to_record(frame)) for frame in frames]
+        else:
+            placed = [
+                (
+                    annotation.location,
+                    _add_attributes(
+                        {"text": annotation.mention, "type": annotation.type}, annotation.attributes
+                    ),
+                )
+                for annotation in marked
+            ]
+        document = Document(
+            id=to_readable_name(article.id),
+            text=article.text,
+            context=article.context,
+            meta=article.meta,
+            records=[record for _, record in placed],
+            entities=entities if related or any(entity.ids for entity in entities) else [],
+        )
+        if article.is_incomplete:
+            document = mark_partial(document, "some of its annotations could not be read")
+        locations = [location or article.location for location, _ in placed]
+        documents.append(Located(article.location, document, locations, article.is_predicted))
+        _note_unused(article, frames, documents[-1])
+    warn_of_doubts(doubt for article in articles for doubt in article.doubts)
+    return documents
+
+
+def _frame_to_record(frame: Frame) -> Record:
+    record: Record
+    if frame.trigger:
+        arguments = [
+            {"text": argument.mention, "role": _strip_number(role)}
+            for role, argument in frame.slots
+        ]
+        record = {_TRIGGER: frame.trigger.mention, "type": frame.label, "arguments": arguments}
+    elif len(frame.slots) == 2 and all(
+        key(_strip_number(role)) in _UNNAMED for role, _ in frame.slots
+    ):
+        (_, first), (_, second) = frame.slots
+        record = {"subject": first.mention, "relation": frame.label, "object": second.mention}
+    else:
+        roles = [role or "members" for role, _ in frame.slots]
+        record = {}
+        for role, (_, argument) in zip(roles, frame.slots, strict=True):
+            if roles.count(role) > 1:
+                record.setdefault(role, []).append(argument.mention)
+            else:
+                record[role] = argument.mention
+        record |= {"relation" if frame.slots else "label": frame.label}
+    return _add_attributes(record, frame.attributes)
+
+
+def _add_attributes(record: Record, attributes: Mapping[str, str]) -> Record:
+    """Add the attributes to a record. One that has a field's name gets a prefix."""
+    named = {
+        f"attribute_{name}" if name in record else name: value for name, value in attributes.items()
+    }
+    return record | named | _read_confidence(attributes)
+
+
+def _build_task_records(
+    fields: Fields, annotations: Sequence[Annotation], frames: Sequence[Frame], types: set[str]
+) -> Iterator[tuple[str, Record]]:
+    slots = {name: field for name, field in fields.items() if _holds_mentions(field)}
+    single = [name for name, field in slots.items() if not field.is_list]
+    group_lists = [name for name, field in slots.items() if field.is_list and field.kind == "group"]
+    if len(slots) == len(single) == 1:
+        ((name, field),) = slots.items()
+        triggers = [frame.trigger for frame in frames if frame.trigger]
+        wanted = key(field.type or name)
+        for annotation in triggers if name == _TRIGGER and triggers else annotations:
+            if key(annotation.type) == wanted or (
+                wanted not in types and (name == _TRIGGER or annotation not in triggers)
+            ):
+                record = _fill_field(name, field, annotation)
+                record = _add_labels(record, fields, annotation.type, annotation.attributes)
+                yield annotation.location, record
+    elif len(single) == len(group_lists) == 1:
+        for frame in _find_events(fields, annotations, frames):
+            assert frame.trigger
+            members = [
+                _build_group_member(slots[group_lists[0]].fields, argument, _strip_number(role))
+                for role, argument in frame.slots
+            ]
+            record = _fill_field(single[0], slots[single[0]], frame.trigger) | {
+                group_lists[0]: members
+            }
+            yield frame.location, _add_labels(record, fields, frame.label, frame.attributes)
+    else:
+        for frame in frames:
+            if bool(frame.slots) == bool(slots):
+                record = _assign_to_fields(slots, frame)
+                yield frame.location, _add_labels(record, fields, frame.label, frame.attributes)
+
+
+def _find_events(
+    fields: Fields, annotations: Sequence[Annotation], frames: Sequence[Frame]
+) -> Iterator[Frame]:
+    """Yield the events. A format without events has a relation from a trigger to each argument."""
+    if any(frame.trigger for frame in frames):
+        yield from (frame for frame in frames if frame.trigger)
+        return
+    kinds = {key(spelling) for field in fields.values() for spelling in field.spellings}
+    pairs = [pair for frame in frames for pair in frame.pairs()]
+    for annotation in annotations:
+        if key(annotation.type) in kinds:
+            slots = [(role, other) for first, role, other in pairs if first == annotation]
+            attributes, location = annotation.attributes, annotation.location
+            yield Frame(annotation.type, slots, annotation, attributes, location)
+
+
+def _assign_to_fields(slots: Fields, frame: Frame) -> Record:
+    """Put each mention in the field that its role or type names, or else in the next free one."""
+    members: dict[str, list[Annotation]] = {name: [] for name in slots}
+    waiting = list(frame.slots)
+    tests = (
+        lambda name, role, _: key(name) in (key(role), key(_strip_number(role))),
+        lambda name, _, annotation: key(slots[name].type or name) == key(annotation.type),
+        lambda *_: True,
+    )
+    for fits in tests:
+        for role, annotation in list(waiting):
+            free = (name for name in slots if slots[name].is_list or not members[name])
+            if name := next((name for name in free if fits(name, role, annotation)), None):
+                members[name].append(annotation)
+                waiting.remove((role, annotation))
+    if waiting:
+        raise UsageError(
+            f"{frame.location}: it joins more mentions than the task has fields for; check the task"
+        )
+    record: Record = {}
+    for name, chosen in members.items():
+        filled = [_fill_field(name, slots[name], annotation) for annotation in chosen]
+        if slots[name].is_list:
+            record[name] = [member[name] for member in filled]
+        elif filled:
+            record |= filled[0]
+    return record
+
+
+def _fill_field(name: str, field: Field, annotation: Annotation) -> Record:
+    if field.kind == "group":
+        return {name: _build_group_member(field.fields, annotation, annotation.type)}
+    typed = {field.type_from: annotation.type} if field.type_from else {}
+    return {name: annotation.mention} | typed
+
+
+def _build_group_member(fields: Fields, annotation: Annotation, label: str) -> Record:
+    name = next(name for name, field in fields.items() if _holds_mentions(field))
+    member = _fill_field(name, fields[name], annotation)
+    return _add_labels(member, fields, label, annotation.attributes)
+
+
+def _add_labels(
+    record: Record, fields: Fields, label: str, attributes: Mapping[str, str]
+) -> Record:
+    """Fill fields from the attributes of the same name, and put `label` in a field that is left."""
+    by_key = {key(name): value for name, value in attributes.items()}
+    empty = [name for name in fields if name not in record and not _holds_mentions(fields[name])]
+    record = record | {name: by_key[key(name)] for name in empty if key(name) in by_key}
+    if CONFIDENCE not in fields:
+        record |= _read_confidence(attributes)
+    unfilled = {name: fields[name] for name in empty if name not in record}
+    candidates = _find_fields_for_label(label, unfilled)
+    return record | {candidates[0]: label} if candidates else record
+
+
+def _read_confidence(attributes: Mapping[str, str]) -> Record:
+    """Return the confidence, which annotation formats hold as text, as a part of a record."""
+    confidence = parse_confidence(attributes.get(CONFIDENCE))
+    return {} if confidence is None else {CONFIDENCE: confidence}
+
+
+def _find_fields_for_label(label: str, fields: Fields) -> list[str]:
+    """Return the fields that know this label or, if none does, the required ones."""
+    knowing = [name for name, field in fields.items() if key(label) in map(key, field.spellings)]
+    return knowing or [name for name, field in fields.items() if not field.optional]
+
+
+def _holds_mentions(field: Field) -> bool:
+    return any(leaf.kind == "mention" for _, leaf in leaf_fields({"": field}))
+
+
+def _strip_number(role: str) -> str:
+    """Strip the number from a role, which it has if a record uses that role twice."""
+    return role.rstrip("0123456789") or role
+
+
+def _note_unused(article: Article, frames: Sequence[Frame], read: Located[Document]) -> None:
+    """Count the annotations, frames and attributes that found no place in the document."""
+    keys: dict[object, set[str]] = defaultdict(set)
+    for location, record in zip(read.record_locations, read.value.records, strict=True):
+        for holder in (location, *(mention.span for mention in mentions_in(record))):
+            keys[holder] |= set(_list_keys(record))
+    kept = {mention.span for entity in read.value.entities for mention in entity.mentions}
+
+    def note_attributes(marked: Annotation | Frame, holder: object) -> None:
+        for name in marked.attributes:
+            if key(name) not in keys.get(holder, ()):
+                article.pass_over(f"values of '{name}' that fit in no record", marked.location)
+
+    for annotation in article.annotations:
+        if (span := annotation.mention.span) in keys or span in kept:
+            note_attributes(annotation, span)
+        else:
+            detail = f"the type is '{annotation.type}'"
+            article.pass_over("annotations that fit in no record", annotation.location, detail)
+    for frame in frames:
+        if frame.location in keys:
+            note_attributes(frame, frame.location)
+        elif not _is_in_one_record(frame, read.value.records):
+            detail = f"the label is '{frame.label}'"
+            article.pass_over("relations and labels that fit in no record", frame.location, detail)
+
+
+def _is_in_one_record(frame: Frame, records: Sequence[Record]) -> bool:
+    members = (frame.trigger, *(argument for _, argument in frame.slots))
+    spans = {member.mention.span for member in members if member}
+    held = ({mention.span for mention in mentions_in(record)} for record in records)
+    return bool(spans) and any(spans <= record_spans for record_spans in held)
+
+
+def _list_keys(value: Any) -> Iterator[str]:
+    for member in as_list(value):
+        for name, inner in member.items() if isinstance(member, dict) else ():
+            yield key(name)
+            yield from _list_keys(inner)
