@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from spanwise.benchmarks.catalogue import load_corpus
 from spanwise.benchmarks.download import fetch_all
-from spanwise.benchmarks.index import load_corpus
 from spanwise.core.document import Document
 from spanwise.core.home import home
 from spanwise.core.mention import Mention
-from spanwise.io.standoff.annotations import concept_ids
+from spanwise.io.standoff.annotations import clean_concept_ids
 from spanwise.io.standoff.pubtator import read_pubtator
 
 NCBI = "spyysalo/ncbi-disease/5a266c6fc76fb2b5184cfa397ff0a5ecdb133aec/original-data"
@@ -92,7 +92,7 @@ def cdr_file(split: str) -> Path:
 
 def with_split_ids(mention: Mention) -> Mention:
     ids = re.split(r"[|+]", "|".join(mention.ids))
-    return mention.model_copy(update={"ids": concept_ids(ids)})
+    return mention.model_copy(update={"ids": clean_concept_ids(ids)})
 
 
 @dataclass(frozen=True)

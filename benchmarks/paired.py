@@ -1,7 +1,7 @@
 """Scores and their differences in words, each with its 95% interval."""
 
 import spanwise
-from spanwise.evaluation.comparison import compare_pair
+from spanwise.evaluation.run_comparison import compare_pair
 
 
 def interval(run: spanwise.Evaluation) -> str:

@@ -17,9 +17,9 @@ import numpy as np
 from lxml import etree
 from peers import script, timed
 
+from spanwise.benchmarks.catalogue import load_corpus
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.benchmarks.download import fetch_all
-from spanwise.benchmarks.index import load_corpus
 from spanwise.core.text.sentences import sentence_starts
 from spanwise.scoring import metrics
 

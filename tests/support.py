@@ -278,7 +278,7 @@ def as_replies(task, documents):
             item = {name: value for name, value in record.items() if name in task.given}
             answer = {name: value for name, value in record.items() if name in task.fields}
             records.append(answer | ({"item": document.given.index(item) + 1} if item else {}))
-        if task.marks_everywhere:  # A name is listed once, however often it occurs.
+        if task.marks_all_occurrences:  # A name is listed once, however often it occurs.
             records = list({json.dumps(r, default=str).casefold(): r for r in records}.values())
         return json.dumps({task.key: records}, default=str)
 

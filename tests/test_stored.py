@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.apps.review.session import Ask
+from spanwise.apps.review.session import PageRequest
 from spanwise.apps.review.start import open_review
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.extractors.providers.cache import ReplyCache
@@ -83,7 +83,7 @@ def test_a_review_goes_on_where_it_was(file):
     folder = Path(shutil.copytree(file.parent, "run"))
     for _ in range(2):
         with open_review(folder) as session:
-            assert session.answer(Ask())["counts"] == {"confirmed": 1, "open": 1}
+            assert session.answer(PageRequest())["counts"] == {"confirmed": 1, "open": 1}
     assert labels_in(folder / "reviewed.jsonl") == labels_in(file.with_name("reviewed.jsonl"))
     assert (folder / file.name).read_bytes().startswith(file.read_bytes())
 
@@ -96,7 +96,7 @@ def test_a_review_of_an_extraction_goes_on_where_it_was(file):
     released = [each["records"] for each in labels_in(gold)]
     source = folder / ("table.csv" if name == "table" else f"{name}.jsonl")
     with open_review(source, "found/task.json") as session:
-        assert session.answer(Ask())["counts"]["confirmed"] == 1
+        assert session.answer(PageRequest())["counts"]["confirmed"] == 1
     assert [each["records"] for each in labels_in(gold)] == released
     if "version-1" not in file.parts:
         gold.unlink()

@@ -8,12 +8,12 @@ from .core.task import Task as Task
 from .core.version import __version__ as __version__
 from .display.pages.notebook import show as show
 from .display.reports import write_report as write_report
-from .evaluation.comparing import compare as compare
 from .evaluation.functions import aevaluate as aevaluate
 from .evaluation.functions import evaluate as evaluate
 from .evaluation.functions import evaluate_all as evaluate_all
 from .evaluation.functions import score as score
 from .evaluation.functions import study as study
+from .evaluation.model_comparison import compare as compare
 from .evaluation.result import Evaluation as Evaluation
 from .extractors.llm.recipe import Recipe as Recipe
 from .extractors.providers.protocol import Model as Model

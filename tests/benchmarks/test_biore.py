@@ -8,7 +8,7 @@ from statistics import mean
 import pytest
 
 import spanwise
-from spanwise.benchmarks.index import find_benchmark
+from spanwise.benchmarks.catalogue import find_benchmark
 from spanwise.benchmarks.load import load_split
 from spanwise.core.document import Document
 from spanwise.core.record import map_mentions, mentions_in

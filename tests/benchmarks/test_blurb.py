@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import spanwise
+from spanwise.benchmarks.catalogue import load_suite
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.index import load_suite
 from spanwise.core.hashing import sample
 from spanwise.evaluation.results_table import tabulate
 from support import Manifest, as_replies, load, run, save, texts_in

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from spanwise.benchmarks.index import find_benchmark
+from spanwise.benchmarks.catalogue import find_benchmark
 from support import load, run
 
 (ADE,) = find_benchmark("ade").corpus.splits["test"].pinned

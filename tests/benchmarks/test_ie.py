@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import spanwise
+from spanwise.benchmarks.catalogue import corpus_names, find_benchmark, load_corpus, load_suite
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.index import corpus_names, find_benchmark, load_corpus, load_suite
 from spanwise.benchmarks.load import load_split
 from spanwise.core.hashing import sample
 from spanwise.core.record import mentions_in

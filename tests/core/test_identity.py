@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spanwise
-from spanwise.apps.review.session import Ask
+from spanwise.apps.review.session import PageRequest
 from spanwise.apps.review.start import open_review
 from support import NAMES, capitals, run, save
 
@@ -130,8 +130,8 @@ def test_a_review_outranks_the_model_and_a_newer_version_outranks_both(extract, 
     with open_review(Path(out), "task.yaml", Path("gold.jsonl")) as session:
         for key in list(session.subject.documents):
             for action, more in (("drop", {"row": 1}), ("confirm", {})):
-                revision = session.answer(Ask(key=key))["document"]["revision"]
-                session.answer(Ask(action=action, key=key, revision=revision, **more))
+                revision = session.answer(PageRequest(key=key))["document"]["revision"]
+                session.answer(PageRequest(action=action, key=key, revision=revision, **more))
     assert Path("gold.decisions.jsonl").stat().st_mode & 0o077 == 0
     later = [(1, 1, 2021, "Oslo Lima"), (2, 2, 2021, "Bern"), (3, 1, 2021, "to Oslo")]
     extract(pubmed("b.xml", *later), "-o", out, "--append")

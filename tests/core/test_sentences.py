@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spanwise
-from spanwise.core.text.sentences import sentences
+from spanwise.core.text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,6 @@ def test_the_evidence_of_a_mention_is_its_sentence(marked):
 
 @given(st.text('aA1 .!?\n"[]。²', max_size=60), st.integers(1, 70))
 def test_the_pieces_cover_the_text_and_keep_to_the_limit(text, longest):
-    pieces = [text[start:end] for start, end in sentences(text, (0, len(text)), longest)]
+    pieces = [text[start:end] for start, end in split_sentences(text, (0, len(text)), longest)]
     assert "".join(pieces) == text
     assert all(0 < len(piece) <= longest for piece in pieces)

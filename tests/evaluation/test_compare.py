@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 import spanwise
-from spanwise.evaluation.comparison import compare_pair
+from spanwise.evaluation.run_comparison import compare_pair
 from spanwise.evaluation.stored import read_run
 from spanwise.scoring import metrics
-from spanwise.scoring.paired import Paired, holm_adjust, p_value
+from spanwise.scoring.paired import PairedCounts, holm_adjust, p_value
 from support import ENTITIES, run
 
 
@@ -65,7 +65,7 @@ def test_the_test_is_scipys(size):
     theirs = stats.permutation_test(
         split_in_half, gap, permutation_type="samples", vectorized=False, rng=0
     )
-    assert p_value([Paired(rows[:size], rows[size:], metrics.f1)], [1]) == pytest.approx(
+    assert p_value([PairedCounts(rows[:size], rows[size:], metrics.f1)], [1]) == pytest.approx(
         theirs.pvalue, abs=0.02 * (size > 10) + 1e-9
     )
 
@@ -79,7 +79,7 @@ def test_about_a_twentieth_of_equal_systems_are_told_apart():
             np.stack([tp, rng.poisson(1, 40), gold - tp], 1)[:, np.newaxis].astype(float)
             for tp in hits
         )
-        rejected += p_value([Paired(a, b, metrics.f1)], [1]) < 0.05
+        rejected += p_value([PairedCounts(a, b, metrics.f1)], [1]) < 0.05
     assert 10 <= rejected <= 31
 
 

@@ -9,7 +9,7 @@ import yaml
 
 import spanwise
 import toy
-from spanwise.benchmarks.index import load_suite, suite_names
+from spanwise.benchmarks.catalogue import load_suite, suite_names
 from spanwise.extractors.llm.recipe import SET_BY_PAPERS
 from support import NAMES, ROOT, STORED_MODEL, capitals, load, run, save
 

@@ -6,9 +6,9 @@ import pytest
 from seqeval.metrics import f1_score, precision_score, recall_score
 
 import spanwise
+from spanwise.benchmarks.catalogue import load_corpus
 from spanwise.benchmarks.download import fetch_all
-from spanwise.benchmarks.index import load_corpus
-from spanwise.io.labelling.conll import sentences
+from spanwise.io.labelling.conll import read_sentences
 from support import ENTITIES, NAMES, PAIRS, counts, load, run, save
 
 # Han et al. 2023, Table 2: the annotated span, and the predicted one.
@@ -83,7 +83,7 @@ def test_the_command_shows_hard_soft_and_the_gain():
 def test_span_matching_agrees_with_seqeval_on_perturbed_tags(corpora, seed):
     (file,) = fetch_all(load_corpus("conll03").splits["test"].pinned)
     chance = random.Random(seed)
-    chosen = chance.sample(list(sentences(file)), 300)
+    chosen = chance.sample(list(read_sentences(file)), 300)
     tags = [
         "O",
         "O",

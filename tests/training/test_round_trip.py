@@ -8,8 +8,8 @@ from tokenizers import Tokenizer
 
 import spanwise
 import toy
+from spanwise.benchmarks.catalogue import corpus_names, load_corpus
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.index import corpus_names, load_corpus
 from spanwise.core.hashing import sample
 from spanwise.core.record import map_mentions
 from spanwise.extractors.encoder.heads import Heads

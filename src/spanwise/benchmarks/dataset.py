@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spanwise.benchmarks.index import (
+from spanwise.benchmarks.catalogue import (
     Benchmark,
     Corpus,
     corpus_names,
@@ -21,7 +21,7 @@ from spanwise.core.errors import UsageError, suggest
 from spanwise.core.hashing import sample
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.task import Task
-from spanwise.io.labelled import Labelled, read_gold
+from spanwise.io.labelled import LabelledSource, read_gold
 from spanwise.io.tasks import TaskSource, load_user_task, names_task_file
 
 
@@ -78,7 +78,7 @@ class Dataset:
         return LeakageGuard(self.benchmark.corpus.source_key if self.benchmark else None)
 
     @property
-    def own_gold(self) -> Sequence[Document]:
+    def user_gold(self) -> Sequence[Document]:
         """Return the user's own labels in an evaluation, which may serve as demonstrations."""
         return self.gold.whole if self.gold and not self.gold.split else ()
 
@@ -89,7 +89,7 @@ class Dataset:
         return load_suite(self._corpus.suite).recipe
 
     def select_gold(
-        self, labelled: Labelled | None, *, split: str | None, limit: int | None, seed: int
+        self, labelled: LabelledSource | None, *, split: str | None, limit: int | None, seed: int
     ) -> Gold:
         """Read the user's labels or a benchmark's split, and sample `limit` documents of it."""
         if labelled is not None:
@@ -143,8 +143,8 @@ class Dataset:
         They may overlap what is scored, since `DemoPool` guards each text against leaks by itself.
         That is not safe for training, which must use `training_split`.
         """
-        if self.own_gold:
-            return NamedDocuments("gold", self.own_gold)
+        if self.user_gold:
+            return NamedDocuments("gold", self.user_gold)
         for name, documents in self._read_available_splits(
             "train", "dev", "test", for_prompts=True
         ):

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+from spanwise.benchmarks.catalogue import Corpus, Split
 from spanwise.benchmarks.download import fetch_all, hash_file, locate_download
-from spanwise.benchmarks.index import Corpus, Split
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 
@@ -20,7 +20,7 @@ def load_split(corpus: Corpus, split: str, copy: Path | None = None) -> list[Doc
         raise UsageError(f"{corpus.name} has no split '{split}'; it has {', '.join(corpus.splits)}")
     wanted = corpus.splits[split]
     if copy is None and wanted.user_files:
-        raise UsageError(f"{corpus.name} cannot be downloaded. {how_to_get(corpus)}")
+        raise UsageError(f"{corpus.name} cannot be downloaded. {explain_how_to_get(corpus)}")
     files = [] if copy is None else _find_user_files(wanted, copy)
     if copy is None or wanted.user_files:
         files += fetch_all(wanted.pinned)
@@ -37,7 +37,7 @@ def load_split(corpus: Corpus, split: str, copy: Path | None = None) -> list[Doc
     return documents
 
 
-def how_to_get(corpus: Corpus) -> str:
+def explain_how_to_get(corpus: Corpus) -> str:
     """Tell the user how to get a corpus that cannot be downloaded."""
     return f"{corpus.obtain}; then give the folder or its test file with --data PATH"
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from spanwise.benchmarks.catalogue import Corpus, find_benchmark, is_suite, load_suite
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.index import Corpus, find_benchmark, is_suite, load_suite
 from spanwise.core.errors import UsageError
-from spanwise.io.labelled import Labelled
+from spanwise.io.labelled import LabelledSource
 from spanwise.io.tasks import TaskSource
 
-TaskWithGold = TaskSource | Dataset | tuple[TaskSource, Labelled]
+TaskWithGold = TaskSource | Dataset | tuple[TaskSource, LabelledSource]
 """A task, perhaps paired with its gold, which the command line writes as `TASK=GOLD`."""
 
 
@@ -22,7 +22,7 @@ class ListedTask:
     corpus: Corpus | None
     is_named: bool
     """Whether the user named the task itself. If only its suite was named, it may be skipped."""
-    gold: Labelled | None = None
+    gold: LabelledSource | None = None
     data: Path | None = None
 
     @property
@@ -36,14 +36,14 @@ class ListedTask:
 class TaskList:
     """The tasks that a command was given, with each suite expanded into its benchmarks."""
 
-    found: list[ListedTask]
+    available: list[ListedTask]
     skipped: list[Corpus]
     """The corpora of a suite that cannot be downloaded, and of which the user gave no copy."""
     suites: list[str]
 
     @property
-    def is_one(self) -> bool:
-        return len(self.found) == 1
+    def is_single(self) -> bool:
+        return len(self.available) == 1
 
     def describe_skipped(self) -> str:
         names = ", ".join(corpus.name for corpus in self.skipped)
@@ -54,7 +54,7 @@ class TaskList:
 
     def place_in(self, out: Path, listed: ListedTask, ending: str = "") -> Path:
         """Return where a task's output goes: `out` itself, unless there are several."""
-        return out if self.is_one else out / f"{listed.file_name}{ending}"
+        return out if self.is_single else out / f"{listed.file_name}{ending}"
 
 
 def to_file_name(task: str) -> str:
@@ -62,7 +62,7 @@ def to_file_name(task: str) -> str:
 
 
 def list_tasks(
-    names: Sequence[TaskWithGold], gold: Labelled | None = None, data: Path | None = None
+    names: Sequence[TaskWithGold], gold: LabelledSource | None = None, data: Path | None = None
 ) -> TaskList:
     """Expand suites into their benchmarks, and find each task's gold or the user's copy of it.
 
@@ -101,7 +101,7 @@ def _expand(names: Sequence[TaskWithGold]) -> list[ListedTask]:
     return tasks
 
 
-def _split_off_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, Labelled | None]:
+def _split_off_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, LabelledSource | None]:
     if isinstance(name, tuple):
         return name
     if isinstance(name, str) and "=" in name and not Path(name).exists():

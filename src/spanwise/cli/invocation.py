@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import click
 
 from spanwise.apps.service.settings import ServiceSettings
-from spanwise.benchmarks.index import is_built_in
+from spanwise.benchmarks.catalogue import is_built_in
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import Settings
 from spanwise.evaluation.settings import EvalSettings

@@ -6,7 +6,7 @@ from typing import Any
 from spanwise.benchmarks.task_list import TaskList
 from spanwise.cli.terminal import Terminal
 from spanwise.display.formatting import describe_summary
-from spanwise.display.terminal.console import plain
+from spanwise.display.terminal.console import to_plain_text
 from spanwise.display.terminal.scores import show_analysis, show_evaluation, show_results
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.results_table import group_by_system, tabulate
@@ -16,7 +16,7 @@ def _print_scores(terminal: Terminal, evaluation: Evaluation, *, analysis: bool)
     terminal.show(show_evaluation(evaluation), "")
     if analysis:
         terminal.show(show_analysis(evaluation), "")
-    terminal.show(plain(f"{evaluation.headline.signature}\n", "dim"), soft_wrap=True)
+    terminal.show(to_plain_text(f"{evaluation.headline.signature}\n", "dim"), soft_wrap=True)
 
 
 def print_all(

@@ -14,10 +14,10 @@ from rich.console import RenderableType
 from spanwise.core.concurrency.loops import interrupting_on_sigterm
 from spanwise.core.errors import DISK_FULL, ProviderError, SpanwiseError
 from spanwise.display.terminal.console import (
-    logging_to_terminal,
+    log_to_terminal,
     make_console,
-    plain,
     print_message,
+    to_plain_text,
 )
 
 INCOMPLETE = 1
@@ -39,8 +39,8 @@ class Terminal:
 
     def show_prompt(self, messages: Iterable[Mapping[str, Any]]) -> None:
         for message in messages:
-            self.show(plain(f"[{message['role']}]", "bold"))
-            self.show(plain(f"{message['content']}\n"), soft_wrap=True)
+            self.show(to_plain_text(f"[{message['role']}]", "bold"))
+            self.show(to_plain_text(f"{message['content']}\n"), soft_wrap=True)
 
     def tell(self, message: str) -> None:
         """Print a message that is not a result, and so must stay out of a pipe."""
@@ -58,7 +58,7 @@ def open_terminal(advice: str) -> Iterator[Terminal]:
         stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = INCOMPLETE
     try:
-        with interrupting_on_sigterm(), logging_to_terminal(), redirect_stdout(sys.stderr):
+        with interrupting_on_sigterm(), log_to_terminal(), redirect_stdout(sys.stderr):
             yield Terminal(stdout)
         stdout.flush()
         return

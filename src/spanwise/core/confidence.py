@@ -23,9 +23,9 @@ def without_confidence(record: Record) -> Record:
     return {name: value for name, value in record.items() if name != CONFIDENCE}
 
 
-def labels_only(task: Task, document: Document) -> Document:
+def drop_confidence(task: Task, document: Document) -> Document:
     """Return the document without the `confidence` of its records."""
-    if task.owns_confidence or not any(CONFIDENCE in record for record in document.records):
+    if task.has_confidence_field or not any(CONFIDENCE in record for record in document.records):
         return document
     return document.model_copy(update={"records": [*map(without_confidence, document.records)]})
 

@@ -13,8 +13,8 @@ from pydantic import (
 )
 
 from spanwise.core import hooks
-from spanwise.core.hints import ModelT, record_as
 from spanwise.core.mention import Mention
+from spanwise.core.pydantic_models import ModelT, record_as
 from spanwise.core.record import Record, as_list, map_mentions, parse_mentions
 from spanwise.core.version import FORMAT_VERSION, check_format
 
@@ -44,7 +44,7 @@ SECTION = "section"
 RUNNING_HEADS = "running_heads"
 """The key of `meta` that lists the lines which a PDF or a Word file repeats in its margins."""
 
-LAYOUT = (PAGE_STARTS, SECTION_STARTS)
+OFFSET_KEYS = (PAGE_STARTS, SECTION_STARTS)
 """The keys of `meta` whose values are offsets into the text."""
 
 PAGES_WITHOUT_TEXT = "pages_without_text"

@@ -61,7 +61,7 @@ class ProviderError(SpanwiseError):
     """The documents that `extract` had finished before it raised this error."""
 
 
-class StoppedByAnother(ProviderError):
+class JobStoppedError(ProviderError):
     """A request was not sent, because another request's error had stopped the job.
 
     The message is that of the other error.

@@ -299,7 +299,7 @@ def mentions_by_field(
                 yield from ((prefix + name, field, mention, record) for mention in members)
 
 
-def controlling_field(fields: Fields) -> str | None:
+def find_restricting_label_field(fields: Fields) -> str | None:
     """Return the name of the label field whose value limits the groups' labels, if any does."""
     for name, field in fields.items():
         if not field.is_list and any(label.allows is not None for label in field.labels.values()):

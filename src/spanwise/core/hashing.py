@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from spanwise.core.confidence import labels_only
+from spanwise.core.confidence import drop_confidence
 from spanwise.core.document import Document
 from spanwise.core.task import Task
 
@@ -41,4 +41,4 @@ def fingerprint_documents(documents: Iterable[Document]) -> str:
 
 def fingerprint_labels(task: Task, documents: Iterable[Document]) -> str:
     """Hash labelled documents. A record's confidence is not a part of its label."""
-    return fingerprint_documents(labels_only(task, document) for document in documents)
+    return fingerprint_documents(drop_confidence(task, document) for document in documents)

@@ -16,11 +16,11 @@ class DisplayHooks(Protocol):
 
     def to_facts_page(self, title: str, facts: Any, fields: Any) -> str: ...
 
-    def notebook_progress(
+    def show_notebook_progress(
         self, title: str, total: int | None
     ) -> AbstractContextManager[Callable[[], None]]: ...
 
-    def training_progress(self) -> AbstractContextManager[Callable[[int, int], None]]: ...
+    def show_training_progress(self) -> AbstractContextManager[Callable[[int, int], None]]: ...
 
 
 load_display: Callable[[], DisplayHooks]

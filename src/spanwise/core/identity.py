@@ -44,25 +44,25 @@ class CitationVersion(NamedTuple):
     revised: str
 
 
-class Copy(NamedTuple):
+class TextVersion(NamedTuple):
     """The content hash and the version that tell apart the texts which share a name or a PMID."""
 
     content: str
     version: CitationVersion | None
 
     @classmethod
-    def of(cls, document: Document) -> "Copy":
-        return cls(content_of(document), _read_version(document))
+    def of(cls, document: Document) -> "TextVersion":
+        return cls(hash_content(document), _read_version(document))
 
 
-def content_of(document: Document) -> str:
+def hash_content(document: Document) -> str:
     """Hash what an extractor reads of a document. Review logs store these hashes."""
     items = map_mentions(document.given, lambda mention: [mention.text, mention.start])
     content = json.dumps([document.text, document.context, items], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
-def name_of(document: Document) -> str:
+def name_document(document: Document) -> str:
     """Return the name by which a corrected text is known for the same document.
 
     That is its id. But the abstracts of one meeting share a DOI, so with one, the title counts too.
@@ -85,16 +85,16 @@ def is_deleted(document: Document) -> bool:
     return _is_true(document, DELETED) and not document.text
 
 
-def is_current(copy: Copy, others: Sequence[Copy]) -> bool:
+def is_current(copy: TextVersion, others: Sequence[TextVersion]) -> bool:
     """Tell whether a text is still valid. `others` are all the texts of its PMID, including it."""
     newest = max((other.version for other in others if other.version), default=None)
     if newest is None or not (copy.version or newest.is_deleted):
         return True
-    return Copy(copy.content, newest) in others
+    return TextVersion(copy.content, newest) in others
 
 
 def find_replaced(
-    held: Sequence[Copy], read: Sequence[Copy], *, is_shared: bool
+    held: Sequence[TextVersion], read: Sequence[TextVersion], *, is_shared: bool
 ) -> set[str] | None:
     """Return the hashes of the `held` texts that the newly `read` ones replace. None means unsure.
 
@@ -119,16 +119,16 @@ def find_replaced(
 
 def drop_outdated(documents: Sequence[Document]) -> list[Document]:
     """Leave out the papers that were deleted, and the texts that a newer version has changed."""
-    by_pmid: dict[str | None, list[Copy]] = defaultdict(list)
+    by_pmid: dict[str | None, list[TextVersion]] = defaultdict(list)
     pmids = [find_paper_ids(document).get("pmid") for document in documents]
     for pmid, document in zip(pmids, documents, strict=True):
         if _read_version(document):
-            by_pmid[pmid].append(Copy.of(document))
+            by_pmid[pmid].append(TextVersion.of(document))
     return [
         document
         for pmid, document in zip(pmids, documents, strict=True)
         if pmid not in by_pmid
-        or (is_current(Copy.of(document), by_pmid[pmid]) and not is_deleted(document))
+        or (is_current(TextVersion.of(document), by_pmid[pmid]) and not is_deleted(document))
     ]
 
 
@@ -222,7 +222,7 @@ def _choose_among_copies(documents: list[Document]) -> list[Document]:
         return documents
     copies = defaultdict(list)
     for document in documents:
-        copies[content_of(document)].append(document)
+        copies[hash_content(document)].append(document)
     chosen = []
     for same in copies.values():
         highest = max(map(_rank, same))

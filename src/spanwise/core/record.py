@@ -58,7 +58,7 @@ def mentions_with_paths(
             yield from mentions_with_paths(member, path)
 
 
-def other_readings(record: Record) -> list[list[Span]]:
+def list_other_spans(record: Record) -> list[list[Span]]:
     """Return, for each other sentence that may state the record, the spans of its mentions."""
     places = (mention.other_places for mention in mentions_in(record) if mention.other_places)
     return [list(spans) for spans in zip(*places, strict=False)]

@@ -18,7 +18,7 @@ from spanwise.core.fields import (
     map_leaf_fields,
     map_mentions_by_field,
 )
-from spanwise.core.hints import PydanticModelRef, find_field_type
+from spanwise.core.pydantic_models import PydanticModelRef, find_field_type
 from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.settings import KeyPath, Spec, SpecError
 from spanwise.core.version import FORMAT_VERSION, check_format
@@ -163,11 +163,11 @@ class Task(Spec):
     _shape: PydanticModelRef = PydanticModelRef()
 
     @property
-    def shape(self) -> type[BaseModel] | None:
+    def pydantic_model(self) -> type[BaseModel] | None:
         """Return the Pydantic model that the task was made from. It is never stored."""
         return self._shape.model
 
-    def with_shape(self, shape: type[BaseModel] | None) -> Self:
+    def with_pydantic_model(self, shape: type[BaseModel] | None) -> Self:
         """Return a copy that remembers this Pydantic model as the one that it was made from."""
         copy = self.model_copy()
         copy._shape = PydanticModelRef(shape)
@@ -202,7 +202,7 @@ class Task(Spec):
         return not (self.given or self.needs_answers)
 
     @property
-    def owns_confidence(self) -> bool:
+    def has_confidence_field(self) -> bool:
         """Tell whether the task has a field called `confidence`, which is then just a field."""
         return CONFIDENCE in self.fields or CONFIDENCE in self.given
 
@@ -240,7 +240,7 @@ class Task(Spec):
         return {name: record[name] for name in self.given if name in record}
 
     @property
-    def marks_everywhere(self) -> bool:
+    def marks_all_occurrences(self) -> bool:
         """Tell whether a mention is marked at every place where its words occur."""
         return any(field.occurrences == "all" for field in self.fields.values())
 
@@ -261,7 +261,11 @@ class Task(Spec):
             path
             for path, field in leaf_fields(self.all_fields)
             if sorted(map(str.lower, field.labels)) == ["false", "true"]
-            or (self.shape and field.labels and find_field_type(self.shape, path) is bool)
+            or (
+                self.pydantic_model
+                and field.labels
+                and find_field_type(self.pydantic_model, path) is bool
+            )
         ]
 
     def with_vocabularies(self, files: Mapping[str, Sequence[str]]) -> Self:

@@ -13,7 +13,7 @@ from spanwise.evaluation.result import Evaluation
 from spanwise.extractors.estimate import Estimate
 from spanwise.facts.fact import Fact
 from spanwise.pipeline.summary import Summary
-from spanwise.scoring.analysis.summary import Analysis, DensityBand, Share
+from spanwise.scoring.analysis.summary import AlarmRate, Analysis, DensityBand
 from spanwise.scoring.result import Result
 
 MISSING = "–"
@@ -83,7 +83,7 @@ def describe_seen(result: Result) -> list[str]:
 def describe_alarms(analysis: Analysis) -> list[str]:
     """Say how many texts without a gold record got a predicted one, if there are any."""
 
-    def describe(share: Share, kind: str) -> str:
+    def describe(share: AlarmRate, kind: str) -> str:
         interval = format_interval(share.interval)
         figures = f"{format_percent(share.percent)}%, 95% interval {interval}"
         return f"{share.count:,} of {_count(share.documents, 'text')} {kind} got one ({figures})."

@@ -10,7 +10,7 @@ from typing import Any
 from spanwise.core.document import Document
 from spanwise.core.fields import Fields
 from spanwise.core.task import Task
-from spanwise.display.pages.progress import notebook_progress as notebook_progress
+from spanwise.display.pages.progress import show_notebook_progress as show_notebook_progress
 from spanwise.pipeline.document_list import DocumentList
 
 
@@ -49,7 +49,7 @@ def to_facts_page(title: str, facts: Any, fields: Fields) -> str:
     return render_facts(title, facts, fields)
 
 
-def training_progress() -> AbstractContextManager[Callable[[int, int], None]]:
+def show_training_progress() -> AbstractContextManager[Callable[[int, int], None]]:
     from spanwise.display.terminal.console import show_changing_progress
 
     return show_changing_progress("training")

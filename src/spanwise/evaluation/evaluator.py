@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from spanwise.benchmarks.catalogue import load_suite
 from spanwise.benchmarks.dataset import Dataset, Gold
-from spanwise.benchmarks.index import load_suite
 from spanwise.core.concurrency.streams import to_async
 from spanwise.core.document import Document
 from spanwise.core.grounding.stored import as_input
@@ -132,7 +132,7 @@ class Evaluator:
         evaluation = Assessor(self.dataset.name, self.task, self.gold, self.scores).assess(
             outcomes,
             provenance,
-            Summary.of(self.task, outcomes, seconds),
+            Summary.from_outcomes(self.task, outcomes, seconds),
             setting=setting,
             folder=None,
             with_baseline=bool(setting and load_suite(setting.suite).baseline),

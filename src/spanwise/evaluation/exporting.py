@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from spanwise.benchmarks.index import Corpus
+from spanwise.benchmarks.catalogue import Corpus
 from spanwise.benchmarks.task_list import TaskList
 from spanwise.core.errors import UsageError
 from spanwise.evaluation.evaluator import Evaluator
@@ -16,7 +16,7 @@ from spanwise.extractors.llm.demos import build_pool
 from spanwise.extractors.llm.prompting import Prompter
 from spanwise.extractors.llm.recipe import Recipe
 from spanwise.extractors.providers.remote.chat import chat_body
-from spanwise.io.detect import ENDINGS, format_by_ending
+from spanwise.io.detect import ENDINGS, find_format_by_ending
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.writing import Destination
 from spanwise.pipeline.config import Config
@@ -27,10 +27,10 @@ def plan_exports(
     config: Config, tasks: TaskList, output: Path | None, format: str | None
 ) -> Iterator["Export"]:
     """Yield an export for each task. With several, `output` is a folder for their files."""
-    if not tasks.is_one and (not output or output == Path("-") or format_by_ending(output)):
+    if not tasks.is_single and (not output or output == Path("-") or find_format_by_ending(output)):
         raise UsageError("several tasks have a file each; name a folder for them with -o")
     ending = "" if format == "brat" else ENDINGS.get(format or "jsonl", ("",))[0]
-    for listed in tasks.found:
+    for listed in tasks.available:
         path = output and tasks.place_in(output, listed, ending)
         yield Export(Evaluator.load(configure_task(config, listed, tasks)), path)
 
@@ -62,7 +62,11 @@ class Export:
     def write_prompts(self, format: str | None, stdout: TextIO) -> int:
         """Write a Chat Completions request about each whole text, and return how many there are."""
         evaluator, output = self._evaluator, self._output
-        if output and (output.suffix or format) and (format or format_by_ending(output)) != "jsonl":
+        if (
+            output
+            and (output.suffix or format)
+            and (format or find_format_by_ending(output)) != "jsonl"
+        ):
             raise UsageError(f"cannot write prompts to {output}: end its name in .jsonl")
         recipe, _ = resolve_recipe(evaluator.dataset, evaluator.config[Recipe])
         demos = build_pool(evaluator.dataset, recipe, evaluator.config[DemoSettings].demos)

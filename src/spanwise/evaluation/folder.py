@@ -59,7 +59,9 @@ class SavedConfig:
     def of(cls, config: Config, dataset: Dataset, gold: Gold, *, is_recorded: bool) -> Self:
         settings, demos = config[EvalSettings], config[DemoSettings].demos
         beside, copies = {"gold": GOLD}, dict[str, Sequence[Document]]()
-        is_named = dataset.benchmark or (dataset.task.shape and isinstance(dataset.source, str))
+        is_named = dataset.benchmark or (
+            dataset.task.pydantic_model and isinstance(dataset.source, str)
+        )
         if not is_named:
             beside["task"] = TASK
         if settings.gold is not None and (settings.limit or settings.answered_only):

@@ -64,7 +64,7 @@ async def aevaluate(
     if is_recorded(config):
         return score_recorded(replace(evaluator, system=System(config[EvalSettings].name)))
     title, total = evaluator.dataset.name, len(evaluator.gold.chosen)
-    with hooks.load_display().notebook_progress(title, total) as advance:
+    with hooks.load_display().show_notebook_progress(title, total) as advance:
         return await evaluator.run(advance)
 
 
@@ -85,7 +85,7 @@ def score(
     return score_recorded(replace(evaluator, system=System(config[EvalSettings].name)))
 
 
-class Evaluations(list[Evaluation]):
+class EvaluationList(list[Evaluation]):
     """A list that displays as the table of its results."""
 
     def __repr__(self) -> str:
@@ -111,7 +111,7 @@ def evaluate_all(
     [('rules', 89)]
     """
     series = _load_series(tasks, models, settings, None if out is None else Path(out))
-    return Evaluations(series.run(hooks.load_display().notebook_progress))
+    return EvaluationList(series.run(hooks.load_display().show_notebook_progress))
 
 
 def study(
@@ -138,7 +138,7 @@ def study(
     series = _load_series(tasks, models, settings, Path(out or new_folder()))
     studies = plan_studies(series, skip=skip, head=head)
     series.check_folders()
-    progress = hooks.load_display().notebook_progress
+    progress = hooks.load_display().show_notebook_progress
     return [plan.run(progress).to_dict() | {"folder": str(plan.folder)} for plan in studies]
 
 

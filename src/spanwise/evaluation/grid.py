@@ -5,7 +5,7 @@ from typing import Any
 
 from spanwise.benchmarks.task_list import ListedTask, TaskList, list_tasks
 from spanwise.core.errors import UsageError
-from spanwise.core.text.words import number_name
+from spanwise.core.text.words import generate_numbered_names
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.llm.config import LlmConfig
 from spanwise.extractors.provenance import shorten_name
@@ -24,7 +24,7 @@ def list_configured_tasks(config: Config) -> TaskList:
 
 def configure_task(config: Config, listed: ListedTask, tasks: TaskList) -> Config:
     """Beside benchmarks, a task with its own gold has no split."""
-    has_split = listed.gold is None or all(other.gold is not None for other in tasks.found)
+    has_split = listed.gold is None or all(other.gold is not None for other in tasks.available)
     split = config[EvalSettings].split if has_split else None
     return config.with_settings(task=listed.task, gold=listed.gold, data=listed.data, split=split)
 
@@ -49,7 +49,9 @@ def configure_models(config: Config) -> dict[str, Config]:
         title = (
             title or entry.extractor.find_title(entry.model.name) or shorten_name(entry.model.name)
         )
-        titled[next(name for name in number_name(title, "-") if name not in titled)] = entry
+        titled[next(name for name in generate_numbered_names(title, "-") if name not in titled)] = (
+            entry
+        )
     return titled
 
 

@@ -28,7 +28,7 @@ from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.passages import mark_failed
 from spanwise.extractors.provenance import Provenance
 from spanwise.extractors.providers.protocol import Reply, parse_finish_reason
-from spanwise.io.labelled import Labelled, index_by_id, read_labelled
+from spanwise.io.labelled import LabelledSource, index_by_id, read_labelled
 from spanwise.io.located import Located
 from spanwise.io.replies import read_replies
 from spanwise.pipeline.config import Config
@@ -167,7 +167,7 @@ def _read_replies(evaluator: Evaluator, recipe: ResolvedRecipe, path: Path) -> d
     return outcomes
 
 
-def _read_predictions(evaluator: Evaluator, source: Labelled) -> dict[str, Outcome]:
+def _read_predictions(evaluator: Evaluator, source: LabelledSource) -> dict[str, Outcome]:
     read = read_labelled(evaluator.task, source, as_prediction)
     predictions = index_by_id(join_to_gold(read, evaluator.gold))
     source_name = str(source) if isinstance(source, str | Path) else "the list"
@@ -199,9 +199,9 @@ def score_tasks(config: Config, tasks: TaskList, out: Path | None) -> Iterator[E
     """Score a file of answers or, for several tasks, a folder that has a file for each."""
     settings = config[EvalSettings]
     source, key = find_answers(settings), "replies" if settings.replies else "predictions"
-    files = [source] if tasks.is_one else _find_files(source, tasks)
-    system = System(settings.name or ("" if tasks.is_one else source.resolve().name))
-    for listed, file in zip(tasks.found, files, strict=True):
+    files = [source] if tasks.is_single else _find_files(source, tasks)
+    system = System(settings.name or ("" if tasks.is_single else source.resolve().name))
+    for listed, file in zip(tasks.available, files, strict=True):
         if file:
             file = file / PREDICTIONS if key == "predictions" and is_ours(file / RUN) else file
             task_config = configure_task(config, listed, tasks).with_settings(
@@ -212,8 +212,8 @@ def score_tasks(config: Config, tasks: TaskList, out: Path | None) -> Iterator[E
 
 
 def _find_files(folder: Path, tasks: TaskList) -> list[Path | None]:
-    files = [_find_file(folder, listed, tasks) for listed in tasks.found]
-    missing = [listed for listed, file in zip(tasks.found, files, strict=True) if not file]
+    files = [_find_file(folder, listed, tasks) for listed in tasks.available]
+    missing = [listed for listed, file in zip(tasks.available, files, strict=True) if not file]
     if needed := [listed for listed in missing if listed.is_named or not any(files)]:
         example = folder / f"{needed[0].file_name}.jsonl"
         raise UsageError(f"there is no {example}; give a folder with such a file for each task")
@@ -228,7 +228,7 @@ def _find_file(folder: Path, listed: ListedTask, tasks: TaskList) -> Path | None
     """Find the file whose name is the task's, then a dot and anything. The longest name wins."""
 
     def find_owner(file: Path) -> str | None:
-        names = (other.file_name for other in tasks.found)
+        names = (other.file_name for other in tasks.available)
         fitting = (name for name in names if f"{file.name}.".startswith(f"{name}."))
         return max(fitting, key=len, default=None)
 

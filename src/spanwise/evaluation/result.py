@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from spanwise.benchmarks.catalogue import load_suite
 from spanwise.benchmarks.dataset import Dataset, Gold
-from spanwise.benchmarks.index import load_suite
 from spanwise.core import hooks
 from spanwise.core.document import Document
 from spanwise.core.task import Match, Score, Task

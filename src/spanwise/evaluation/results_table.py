@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from spanwise.benchmarks.index import Row, Suite, load_suite
+from spanwise.benchmarks.catalogue import PublishedRow, Suite, load_suite
 from spanwise.benchmarks.task_list import to_file_name
-from spanwise.core.text.words import number_name
+from spanwise.core.text.words import generate_numbered_names
 from spanwise.evaluation.folder import ZERO_SHOT
 from spanwise.evaluation.means import mean, mean_over_wordings, mean_result
 from spanwise.evaluation.result import SAMPLED, Evaluation
@@ -21,7 +21,7 @@ _Runs = Mapping[str, Evaluation]
 class ResultRow:
     """A row of the results table, with each model's result for it."""
 
-    row: Row
+    row: PublishedRow
     results: dict[str, Result]
     baseline: float | None = None
     is_alike: bool = True
@@ -95,7 +95,11 @@ def group_by_system(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluat
             else:
                 title = name or (home if len({*homes}) == 1 else "") or "ours"
             taken = {key for key, group in groups.items() if run.task.name in _name_tasks(group)}
-            free = (candidate for candidate in number_name(title, " ") if candidate not in taken)
+            free = (
+                candidate
+                for candidate in generate_numbered_names(title, " ")
+                if candidate not in taken
+            )
             groups.setdefault(next(free), []).append(run)
     return {title: sorted(runs, key=_rank_as_in_paper) for title, runs in groups.items()}
 
@@ -117,7 +121,7 @@ def _find_home(run: Evaluation) -> str:
     return next((name for name in reversed(names) if name not in made), "")
 
 
-def weigh_rows(rows: Sequence[Row]) -> list[float]:
+def weigh_rows(rows: Sequence[PublishedRow]) -> list[float]:
     """Return each row's weight in a suite's mean, in which each group counts once."""
     sizes = Counter(map(_group_of, rows))
     return [1 / (len(sizes) * sizes[_group_of(row)]) for row in rows]
@@ -137,10 +141,10 @@ def _list_scores(runs: _Runs) -> Iterator[ResultRow]:
     benchmark = next(iter(runs.values())).headline.benchmark
     for name in names:
         title = f"{benchmark}: {name}" if len(names) > 1 else benchmark
-        yield _line(Row(benchmark=benchmark, title=title, score=name), runs)
+        yield _line(PublishedRow(benchmark=benchmark, title=title, score=name), runs)
 
 
-def _line(row: Row, runs: _Runs) -> ResultRow:
+def _line(row: PublishedRow, runs: _Runs) -> ResultRow:
     found = {name: mean_over_wordings(run, row.score) for name, run in runs.items()}
     results = {name: result for name, result in found.items() if result}
     headlines = (runs[name] for name in results if results[name].name == runs[name].headline.name)
@@ -166,7 +170,7 @@ def _tabulate_suite(suite: Suite, tasks: Mapping[str, _Runs]) -> Section:
     return Section(suite, lines, [group for group in groups if group.row.group], means, is_whole)
 
 
-def _find_lacking(suite: Suite, lines: Sequence[ResultRow]) -> list[Row]:
+def _find_lacking(suite: Suite, lines: Sequence[ResultRow]) -> list[PublishedRow]:
     present = [line.row for line in lines]
     return [row for row in suite.rows if row.averaged and row not in present]
 
@@ -188,7 +192,7 @@ def _average(suite: Suite, lines: Sequence[ResultRow], *, is_sampled: bool) -> l
     return [_mean_of(suite, groups, title="partial mean", caveat=caveat), *groups]
 
 
-def _group_of(row: Row) -> tuple[str, str]:
+def _group_of(row: PublishedRow) -> tuple[str, str]:
     return row.group, "" if row.group else row.benchmark
 
 
@@ -203,6 +207,6 @@ def _mean_of(suite: Suite, lines: Sequence[ResultRow], **row: str) -> ResultRow:
         averaged = [line.results[name] for line in lines]
         results[name] = mean_result(averaged, suite.name, row["title"], sum(sizes.values()))
     benchmarks = "+".join(dict.fromkeys(line.row.benchmark for line in lines))
-    stated = Row.model_validate(row | {"benchmark": benchmarks, "published": [*published]})
+    stated = PublishedRow.model_validate(row | {"benchmark": benchmarks, "published": [*published]})
     baseline = mean(line.baseline for line in lines)
     return ResultRow(stated, results, baseline, all(line.is_alike for line in lines))

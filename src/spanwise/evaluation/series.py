@@ -51,7 +51,9 @@ class Series:
         has_rivals = len(models) > 1
         if has_rivals and out and any((out / name).exists() for name in (RUN, STUDY)):
             raise UsageError(f"{out} holds the run of a single model; name another folder")
-        loaded = [Evaluator.load(configure_task(config, listed, tasks)) for listed in tasks.found]
+        loaded = [
+            Evaluator.load(configure_task(config, listed, tasks)) for listed in tasks.available
+        ]
         if len({evaluator.task.name for evaluator in loaded}) < len(loaded):
             raise UsageError("two of the tasks have the same name; rename one in its file")
         homes = [out and (out / name if has_rivals else out) for name in _name_folders(models)]
@@ -59,7 +61,7 @@ class Series:
         for position, (name, home) in enumerate(zip(models, homes, strict=True), start=first):
             server = urlsplit(models[name][ServerSettings].base_url or "").netloc.rpartition("@")[2]
             system = System(name, position, server or None)
-            for listed, shared in zip(tasks.found, loaded, strict=True):
+            for listed, shared in zip(tasks.available, loaded, strict=True):
                 task_config = configure_task(models[name], listed, tasks)
                 evaluator = replace(shared, config=task_config, system=system)
                 evaluator = evaluator.with_folder(home and tasks.place_in(home, listed))

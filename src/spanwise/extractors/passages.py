@@ -9,7 +9,7 @@ from spanwise.core.mention import Mention, Span
 from spanwise.core.record import Record, map_mentions
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
-from spanwise.core.text.sentences import sentence_starts, sentences
+from spanwise.core.text.sentences import sentence_starts, split_sentences
 
 _OVERLAP = 0.15
 """Up to this share of a passage repeats the one before, so relations across a cut are seen."""
@@ -21,7 +21,7 @@ def split_into_passages(text: str, size: int) -> list[Span]:
         return [(0, len(text))]
     done: list[Span] = []
     starts: list[int] = []  # These are the starts of the sentences in the current passage.
-    for start, end in sentences(text, (0, len(text)), size):
+    for start, end in split_sentences(text, (0, len(text)), size):
         if starts and end - starts[0] > size:
             done.append((starts[0], start))
             starts = [s for s in starts if start - s <= size * _OVERLAP and end - s <= size]
@@ -37,7 +37,7 @@ def split_in_half(text: str, span: Span, *, anywhere: bool) -> list[Span]:
     start, end = span
     cuts = sentence_starts(text, span)
     if anywhere:
-        cuts = [cut for cut, _ in sentences(text, span, (end - start) // 2) if cut > start]
+        cuts = [cut for cut, _ in split_sentences(text, span, (end - start) // 2) if cut > start]
     if not cuts:
         return []
     middle = min(cuts, key=lambda cut: abs(start + end - 2 * cut))

@@ -11,7 +11,7 @@ from spanwise.core.errors import UsageError, suggest
 from spanwise.core.fields import Fields
 from spanwise.core.identity import find_paper_ids, read_meta
 from spanwise.core.mention import Mention
-from spanwise.core.record import CONFIDENCE, Record, as_list, map_mentions, other_readings
+from spanwise.core.record import CONFIDENCE, Record, as_list, list_other_spans, map_mentions
 from spanwise.core.record_key import KeyMaker, by_concept, by_value
 from spanwise.core.task import Task
 from spanwise.facts.fact import Fact, Statement
@@ -77,7 +77,7 @@ class FactCounter:
                     record,
                     sentence,
                     spans,
-                    confidence=None if self._task.owns_confidence else whole.get(CONFIDENCE),
+                    confidence=None if self._task.has_confidence_field else whole.get(CONFIDENCE),
                     year=year,
                     page=evidence.page(whole),
                     section=None if SECTION in self._task.all_fields else whole.get(SECTION),
@@ -183,7 +183,7 @@ def _rank_evidence(statement: Statement) -> tuple[float, bool, bool, float, int]
     return (
         -(statement.confidence or 0),
         " … " in statement.sentence,
-        bool(other_readings(statement.record)),
+        bool(list_other_spans(statement.record)),
         -(statement.link_score or 1),
         len(statement.sentence),
     )

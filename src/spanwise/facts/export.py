@@ -11,7 +11,7 @@ from spanwise.core.record_key import by_concept, entity_type
 from spanwise.facts.count import find_labels
 from spanwise.facts.fact import Fact, Statement
 from spanwise.io.graphml import Graph
-from spanwise.io.tables.cells import JOINER, declare_columns, joined_cells, name_columns
+from spanwise.io.tables.cells import JOINER, declare_columns, name_columns, to_joined_cells
 from spanwise.io.tables.sheet import Sheet
 
 _MOST_QUOTED = 3
@@ -35,7 +35,7 @@ def tabulate_facts(facts: Sequence[Fact], fields: Fields) -> Sheet:
     names = _choose_columns(facts, fields, without=_VARYING_PARTS)
     rows = []
     for number, fact in enumerate(facts, start=1):
-        cells, best = joined_cells(fact.record), fact.evidence[:_MOST_QUOTED]
+        cells, best = to_joined_cells(fact.record), fact.evidence[:_MOST_QUOTED]
         years = min(fact.years, default=None), max(fact.years, default=None)
         rows.append(
             [
@@ -61,7 +61,7 @@ def tabulate_evidence(facts: Sequence[Fact], fields: Fields) -> Sheet:
         [
             number,
             statement.document,
-            *map(joined_cells(statement.record).get, names),
+            *map(to_joined_cells(statement.record).get, names),
             _flatten_sentence(statement),
             *(getattr(statement, name) for name in _STATEMENT_COLUMNS),
         ]
@@ -105,7 +105,7 @@ def _choose_columns(
     columns = dict.fromkeys(declare_columns(fields))
     for fact in facts:
         for statement in fact.evidence:
-            columns |= joined_cells({name: statement.record.get(name) or [] for name in fields})
+            columns |= to_joined_cells({name: statement.record.get(name) or [] for name in fields})
     return name_columns(column for column in columns if column[1] not in without)
 
 

@@ -17,7 +17,7 @@ from spanwise.facts.export import check_graph, tabulate_evidence, tabulate_facts
 from spanwise.facts.fact import Fact
 from spanwise.io.files import find_files
 from spanwise.io.formats import TABLE_FORMATS
-from spanwise.io.labelled import Labelled, read_records
+from spanwise.io.labelled import LabelledSource, read_records
 from spanwise.io.located import raise_error
 from spanwise.io.saving.files import refuse_to_overwrite, writing_atomically
 from spanwise.io.tables.frames import make_dataframe
@@ -76,7 +76,7 @@ class Facts:
 
 
 def count_facts(
-    task: TaskSource, documents: Labelled, *, by: str | Sequence[str] = (), **settings: Any
+    task: TaskSource, documents: LabelledSource, *, by: str | Sequence[str] = (), **settings: Any
 ) -> Facts:
     """Collapse records into facts by concept, value and label, and count each one's documents.
 
@@ -107,7 +107,7 @@ def write_facts(config: Config, paths: Sequence[Path], output: Path, by: str) ->
     return facts
 
 
-def _count(config: Config, task: Task, sources: Iterable[Labelled], fields: Fields) -> Facts:
+def _count(config: Config, task: Task, sources: Iterable[LabelledSource], fields: Fields) -> Facts:
     steps = choose_normalisers(task, config[LinkingSettings], keep="all")
     documents = (document for source in sources for document in read_records(task, source))
     papers = group_papers([apply_steps(document, steps) for document in documents])

@@ -29,7 +29,7 @@ _LINES_TO_SNIFF = 20
 _LINES_OF_A_CITATION = 10
 
 
-def format_by_ending(path: Path) -> str | None:
+def find_format_by_ending(path: Path) -> str | None:
     """Return the format that the longest matching ending names, or None if there is none."""
     file_name = path.name.lower().removesuffix(".gz")
     matches = [
@@ -43,7 +43,7 @@ def format_by_ending(path: Path) -> str | None:
 
 def detect_format(path: Path, encoding: str | None, *, labelled: bool) -> str | None:
     """Return a file's format. A text file counts as CoNLL or brat only if it is `labelled`."""
-    name = format_by_ending(path)
+    name = find_format_by_ending(path)
     if name and FORMATS[name].xml_marker:
         return _detect_xml_format(path)
     if name == "text" and labelled and path.with_suffix(".ann").is_file():

@@ -7,8 +7,8 @@ from typing import Any
 
 from spanwise.core.document import PAGE_STARTS, Document
 from spanwise.core.mention import Span
-from spanwise.core.record import Record, as_list, mentions_in, other_readings
-from spanwise.core.text.sentences import sentences
+from spanwise.core.record import Record, as_list, list_other_spans, mentions_in
+from spanwise.core.text.sentences import split_sentences
 
 _LONGEST_SENTENCE = 1000
 
@@ -32,7 +32,7 @@ class Evidence:
 
     def quote_other_sentences(self, record: Record) -> str | None:
         """Return the other sentences in which the record's words stand together."""
-        return self._quote(span for reading in other_readings(record) for span in reading)
+        return self._quote(span for reading in list_other_spans(record) for span in reading)
 
     def sentence_spans(self, record: Record) -> list[Span]:
         """Return the offsets of the record's sentences, or nothing if the text has only one."""
@@ -71,7 +71,7 @@ class Evidence:
     @cached_property
     def _boundaries(self) -> list[int]:
         """The offset at which each sentence starts, and the end of the last."""
-        spans = sentences(self._text, (0, len(self._text)), _LONGEST_SENTENCE)
+        spans = split_sentences(self._text, (0, len(self._text)), _LONGEST_SENTENCE)
         return [0, *(end for _, end in spans)]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
-from spanwise.io.detect import format_by_ending
+from spanwise.io.detect import find_format_by_ending
 from spanwise.io.formats import FORMATS
 from spanwise.io.located import OnError
 
@@ -52,7 +52,7 @@ def _list_folder(folder: Path) -> list[Path]:
 
 
 def _is_readable(path: Path) -> bool:
-    name = format_by_ending(path)
+    name = find_format_by_ending(path)
     return name is not None and FORMATS[name].can_read
 
 

@@ -19,7 +19,7 @@ from spanwise.io.literature.tagged import MEDLINE, RIS, WEB_OF_SCIENCE
 from spanwise.io.located import Located
 from spanwise.io.prose import plain
 from spanwise.io.standoff import bioc, bioc_writer, brat, pubtator
-from spanwise.io.standoff.annotations import Article, Losses
+from spanwise.io.standoff.annotations import AnnotatedText, Losses
 from spanwise.io.syntax import json, jsonl
 from spanwise.io.tables import delimited, parquet, workbook
 from spanwise.io.tables.columns import NamedRow
@@ -49,14 +49,14 @@ class FileFormat:
     """A reader of JSON values. Their keys show which program wrote them."""
     read_tables: Callable[[InputFile], Sequence[InputTable]] | None = None
     """A reader of rows with named cells, which gives a table for each sheet."""
-    read_articles: Callable[[InputFile], Iterable[Article]] | None = None
+    read_articles: Callable[[InputFile], Iterable[AnnotatedText]] | None = None
     """A reader of texts with annotations, which need not know about tasks."""
 
     write_documents: Callable[[Iterable[Document], Task | None, Path, Losses], None] | None = None
     """A writer of whole documents, which counts in `Losses` what it leaves out."""
     write_tables: Callable[[Mapping[str, Rows], Path], None] | None = None
     """A writer of named tables. A format without sheets writes only the first."""
-    write_articles: Callable[[Iterable[Article], Path, Losses], None] | None = None
+    write_articles: Callable[[Iterable[AnnotatedText], Path, Losses], None] | None = None
     """A writer of texts with annotations, which counts in `Losses` what it leaves out."""
     check_task: Callable[[Task], None] | None = None
     """A check that the format can hold a task's records, made before any work is done."""

@@ -15,7 +15,7 @@ from spanwise.core.grounding.stored import (
     as_gold,
     as_prediction,
     describe_wrong_answers,
-    find_open_items,
+    find_unanswered_items,
     unplaced_mentions,
 )
 from spanwise.core.grounding.validate import quote
@@ -29,21 +29,21 @@ from spanwise.io.objects import from_python
 from spanwise.io.reading import DocumentReader
 from spanwise.io.standoff.annotations import Doubt, warn_of_doubts
 from spanwise.io.tables.frames import is_frame, read_frame
-from spanwise.io.tables.sheet import InputTable, OwnColumns
+from spanwise.io.tables.sheet import InputColumns, InputTable
 
 log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
 _MAX_WARNINGS = 5
 
-Labelled = str | os.PathLike[str] | Document | Iterable[Mapping[str, Any] | Document]
+LabelledSource = str | os.PathLike[str] | Document | Iterable[Mapping[str, Any] | Document]
 """A source of labelled documents: a file, a folder, a pattern, a DataFrame or a list."""
 
 Fit = Callable[[Task, Document], Document]
 """A check of a document's records against a task: `as_gold` or `as_prediction`."""
 
 
-def read_gold(task: Task, source: Labelled) -> list[Document]:
+def read_gold(task: Task, source: LabelledSource) -> list[Document]:
     """Read gold or demonstrations: only what people have labelled in full. Ids must be unique."""
     documents = read_labelled(task, source, as_gold)
     index_by_id((document.value.id, document) for document in documents)
@@ -63,7 +63,7 @@ def keep_labelled(
             left_out.append(Doubt("texts that only a model has labelled", located.location))
         elif document.status != "ok" and not is_usable:
             left_out.append(Doubt('texts whose status is not "ok"', located.location))
-        elif 0 < items <= len(find_open_items(task, document)):
+        elif 0 < items <= len(find_unanswered_items(task, document)):
             fault = describe_wrong_answers(task, document.given, document.records) or ""
             left_out.append(Doubt("texts without one answer", located.location, fault))
         else:
@@ -79,19 +79,19 @@ def keep_labelled(
         warn_of_doubts(
             Doubt("items without one answer are left out", located.location)
             for located in kept
-            for _ in find_open_items(task, located.value)
+            for _ in find_unanswered_items(task, located.value)
         )
     warn_of_unplaced(kept)
     return [located.value for located in kept]
 
 
-def read_labelled(task: Task, source: Labelled, fit: Fit) -> list[Located[Document]]:
+def read_labelled(task: Task, source: LabelledSource, fit: Fit) -> list[Located[Document]]:
     """Read documents in any format, and fit each to the task."""
     return [fit_located(task, document, fit) for document in read_documents(task, source)]
 
 
 def read_records(
-    task: Task, source: Labelled, input_columns: OwnColumns | None = None
+    task: Task, source: LabelledSource, input_columns: InputColumns | None = None
 ) -> list[Document]:
     """Read any extractor's output. Its records keep the keys that the task does not declare."""
     documents = []
@@ -115,14 +115,14 @@ def read_records(
 
 
 def read_documents(
-    task: Task | None, source: Labelled, input_columns: OwnColumns | None = None
+    task: Task | None, source: LabelledSource, input_columns: InputColumns | None = None
 ) -> list[Located[Document]]:
     """Read documents with their records, which are not yet checked against the task.
 
     If they are in a table, its further columns are added to `input_columns`.
     """
     input_columns = {} if input_columns is None else input_columns
-    reader = DocumentReader(task, labelled=True, own_columns=input_columns)
+    reader = DocumentReader(task, labelled=True, input_columns=input_columns)
     stream: Iterable[Located[Document]]
     if isinstance(source, str | os.PathLike):
         name = str(source)

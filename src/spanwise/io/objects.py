@@ -17,7 +17,7 @@ from spanwise.io.tables.documents import (
     rows_to_documents,
 )
 from spanwise.io.tables.frames import find_types, is_frame, is_series, read_frame
-from spanwise.io.tables.sheet import OwnColumns
+from spanwise.io.tables.sheet import InputColumns
 
 Text = str | Mapping[str, Any] | Document
 """One text as a Python caller gives it."""
@@ -27,16 +27,16 @@ def from_python(
     texts: Any,
     column: str | None = None,
     id_column: str | None = None,
-    own_columns: OwnColumns | None = None,
+    input_columns: InputColumns | None = None,
 ) -> Iterator[Located[Document]]:
     """Yield a document for each text. One without an id gets its position, or its row's index.
 
-    The columns of a DataFrame are added to `own_columns`, with their types.
+    The columns of a DataFrame are added to `input_columns`, with their types.
     """
     ids = map(str, texts.index if hasattr(texts, "iloc") else count())
     if is_frame(texts):
         rows = require_ids(read_frame(texts), id_column, raise_error)
-        hints = ColumnHints(column, id_column, find_types(texts), own_columns)
+        hints = ColumnHints(column, id_column, find_types(texts), input_columns)
         yield from jsonl.to_documents(rows_to_documents(rows, hints, ids))
         if not len(texts):  # A blank row shows which of its columns would have been kept.
             blank = Located("", dict.fromkeys(hints.types))
@@ -62,4 +62,4 @@ def _read_members(texts: Any) -> Iterable[Any]:
     """Yield the texts of a collection. A missing value in a Series is an empty text."""
     may_lack = is_series(texts)
     members = texts.to_pylist() if hasattr(texts, "to_pylist") else texts
-    return ("" if may_lack and columns.plain(text) is None else text for text in members)
+    return ("" if may_lack and columns.to_json_value(text) is None else text for text in members)

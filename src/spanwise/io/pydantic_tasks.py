@@ -45,7 +45,7 @@ def model_to_task(model: type[BaseModel]) -> Task:
     declared |= _pick(model.model_config.get("json_schema_extra"), _TASK_SETTINGS)
     try:
         declared |= {"fields": _convert_fields((model,))}
-        return Task.model_validate(declared).with_shape(model)
+        return Task.model_validate(declared).with_pydantic_model(model)
     except ValidationError as error:
         raise UsageError(f"{model.__name__}: {explain_error(error)}") from None
 

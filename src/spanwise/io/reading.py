@@ -16,7 +16,7 @@ from spanwise.io.detect import (
     detect_format,
     detect_stream_format,
     explain_unreadable,
-    format_by_ending,
+    find_format_by_ending,
 )
 from spanwise.io.files import STANDARD_INPUT
 from spanwise.io.formats import FORMATS
@@ -27,7 +27,7 @@ from spanwise.io.prose.symbols import UNREADABLE
 from spanwise.io.records.from_articles import articles_to_documents
 from spanwise.io.sections import choose_sections
 from spanwise.io.settings import InputSettings
-from spanwise.io.standoff.annotations import Article, Doubt, warn_of_doubts
+from spanwise.io.standoff.annotations import AnnotatedText, Doubt, warn_of_doubts
 from spanwise.io.structured import Contents, StructuredReader
 from spanwise.io.syntax import jsonl
 from spanwise.io.tables import columns
@@ -77,7 +77,7 @@ class DocumentReader(StructuredReader):
 
     def _refuse_unused_options(self, files: Sequence[Path]) -> None:
         """Refuse an option that is for no file. Without an ending, a file may be of any kind."""
-        formats = set(map(format_by_ending, files)) or {None}
+        formats = set(map(find_format_by_ending, files)) or {None}
         keyed = [name for name, format in FORMATS.items() if format.read_json or format.read_tables]
         options = (
             ("--lines", self.by_line, "plain text", ["text"]),
@@ -92,7 +92,7 @@ class DocumentReader(StructuredReader):
         """Pass documents on, and convert articles, with their annotations if those are wanted."""
         articles = []
         for item in contents:
-            if not isinstance(item, Article):
+            if not isinstance(item, AnnotatedText):
                 yield item
             elif self.labelled:
                 articles.append(item)
@@ -108,14 +108,14 @@ class DocumentReader(StructuredReader):
         is_empty = True
         try:
             for item in self._read_file(file):
-                content = item if isinstance(item, Article) else item.value
+                content = item if isinstance(item, AnnotatedText) else item.value
                 check_text(len(content.text), item.location)
-                if isinstance(item, Article):
+                if isinstance(item, AnnotatedText):
                     jsonl.check_characters([item.text, item.meta], item.location)
                 if file.decoder.has_replaced_bytes and UNREADABLE in content.text:
                     content.meta[UNDECODED] = content.text.count(UNREADABLE)
                 is_empty = False
-                yield item if isinstance(item, Article) else _mark_unread_parts(item)
+                yield item if isinstance(item, AnnotatedText) else _mark_unread_parts(item)
             if is_empty and not self.labelled:
                 log.warning("%s gave no documents", path)
         except UsageError as error:

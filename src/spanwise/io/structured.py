@@ -13,7 +13,7 @@ from spanwise.core.task import Task
 from spanwise.io.labelling import labelstudio, labelstudio_table, spans, tokenised
 from spanwise.io.located import Located, OnError, raise_error
 from spanwise.io.standoff import bioc
-from spanwise.io.standoff.annotations import Article
+from spanwise.io.standoff.annotations import AnnotatedText
 from spanwise.io.syntax import jsonl
 from spanwise.io.tables import columns, unflatten
 from spanwise.io.tables.columns import NamedRow
@@ -23,11 +23,11 @@ from spanwise.io.tables.documents import (
     require_ids,
     rows_to_documents,
 )
-from spanwise.io.tables.sheet import InputTable, OwnColumns
+from spanwise.io.tables.sheet import InputColumns, InputTable
 
 log = logging.getLogger(__name__)
 
-Contents = Iterable[Located[Document] | Article]
+Contents = Iterable[Located[Document] | AnnotatedText]
 """The documents of a file, or its articles, whose annotations have yet to become records."""
 
 
@@ -42,7 +42,7 @@ class StructuredReader:
     """The column or key that the user named as the one with the text."""
     on_error: OnError = raise_error
     id_column: str | None = None
-    own_columns: OwnColumns = field(default_factory=dict)
+    input_columns: InputColumns = field(default_factory=dict)
     """The further columns of the tables read so far, which the output is to keep."""
 
     def read_json(self, values: Iterable[Located[Any]], name: str) -> Contents:
@@ -71,7 +71,7 @@ class StructuredReader:
         """Read a file's tables. One that cannot be used is skipped, as long as another can be."""
         if len(tables) == 1:
             return self.read_table(tables[0])
-        contents = list[Located[Document] | Article]()
+        contents = list[Located[Document] | AnnotatedText]()
         faults = []
         for table in tables:
             try:
@@ -91,7 +91,7 @@ class StructuredReader:
         if not first:
             return []
         is_spanwise_table = columns.TEXT in first[0].value
-        hints = ColumnHints(self.column, self.id_column, table.types, self.own_columns)
+        hints = ColumnHints(self.column, self.id_column, table.types, self.input_columns)
         if (
             not is_spanwise_table
             and (annotated := self._read_annotated(first, rows, name, tags)) is not None

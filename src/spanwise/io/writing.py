@@ -13,7 +13,7 @@ from typing import Any, Self, TextIO
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.task import Task
-from spanwise.io.detect import format_by_ending
+from spanwise.io.detect import find_format_by_ending
 from spanwise.io.formats import FORMATS, OUTPUT_FORMATS, TABLE_FORMATS
 from spanwise.io.records.to_articles import to_article
 from spanwise.io.saving.files import Pipe, choose_file_output, open_text, writing_atomically
@@ -22,7 +22,7 @@ from spanwise.io.saving.output import Output
 from spanwise.io.standoff.annotations import Losses
 from spanwise.io.syntax import jsonl
 from spanwise.io.tables.flatten import Table, TypedTable
-from spanwise.io.tables.sheet import OwnColumns, Rows
+from spanwise.io.tables.sheet import InputColumns, Rows
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Destination:
     format_name: str
     """The name of the format, as a key of `FORMATS`."""
     task: Task | None
-    own_columns: OwnColumns = field(default_factory=dict)
+    input_columns: InputColumns = field(default_factory=dict)
     """The input's columns, which a table keeps. More may be added until the output is closed."""
 
     @classmethod
@@ -57,11 +57,11 @@ class Destination:
         make_output = ReplacedFolder if FORMATS[format_name].is_folder else choose_file_output
         return cls(make_output(path, sources, protected), format_name, task)
 
-    def keeping(self, own_columns: OwnColumns) -> Self:
-        return replace(self, own_columns=own_columns)
+    def keeping(self, input_columns: InputColumns) -> Self:
+        return replace(self, input_columns=input_columns)
 
-    def without_own_output(self, inputs: list[Path]) -> list[Path]:
-        return self.output.without_own_output(inputs) if self.output else inputs
+    def drop_own_output(self, inputs: list[Path]) -> list[Path]:
+        return self.output.drop_own_output(inputs) if self.output else inputs
 
     @contextmanager
     def open(
@@ -114,7 +114,7 @@ class Destination:
             format.write_articles(articles, path, losses)
         elif format.write_tables:
             losses["what was rejected"] += sum(len(document.rejected) for document in documents)
-            table = (TypedTable if format.is_typed else Table)(documents, task, self.own_columns)
+            table = (TypedTable if format.is_typed else Table)(documents, task, self.input_columns)
             format.write_tables({"records": table}, path)
             losses.update(table.losses)
 
@@ -154,7 +154,7 @@ def _choose_format(path: Path | None, task: Task | None, requested: str | None) 
         if requested not in (None, "jsonl"):
             raise UsageError(f"{requested} goes to a file; name it with -o")
         return "jsonl"
-    format_name = requested or (format_by_ending(path) if path.suffix else "brat")
+    format_name = requested or (find_format_by_ending(path) if path.suffix else "brat")
     if format_name not in OUTPUT_FORMATS or path.suffix.lower() in (".gz", ".ann", ".xlsm"):
         endings = ", ".join(FORMATS[name].endings[0] for name in OUTPUT_FORMATS)
         raise UsageError(f"cannot write {path}: end its name in {endings}")

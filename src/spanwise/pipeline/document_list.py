@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex
 from spanwise.core import hooks
 from spanwise.core.document import Document
 from spanwise.core.task import Task
-from spanwise.io.tables.sheet import OwnColumns
+from spanwise.io.tables.sheet import InputColumns
 
 
 class DocumentList(list[Document]):
@@ -16,15 +16,15 @@ class DocumentList(list[Document]):
         self,
         documents: Iterable[Document] = (),
         task: Task | None = None,
-        own_columns: OwnColumns | None = None,
+        input_columns: InputColumns | None = None,
     ) -> None:
         super().__init__(documents)
         self._task = task
-        self._own_columns = own_columns or {}
+        self._input_columns = input_columns or {}
 
     def __getitem__(self, index: SupportsIndex | slice) -> Any:
         if isinstance(index, slice):
-            return DocumentList(super().__getitem__(index), self._task, self._own_columns)
+            return DocumentList(super().__getitem__(index), self._task, self._input_columns)
         return super().__getitem__(index)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -38,8 +38,8 @@ class DocumentList(list[Document]):
         return hooks.load_display().to_notebook(self)
 
 
-def origin_of(documents: object) -> tuple[Task | None, OwnColumns]:
+def find_origin(documents: object) -> tuple[Task | None, InputColumns]:
     """Return the task and the input's columns that a `DocumentList` remembers, if it is one."""
     if isinstance(documents, DocumentList):
-        return documents._task, documents._own_columns
+        return documents._task, documents._input_columns
     return None, {}

@@ -19,7 +19,7 @@ from spanwise.io.tables.frames import make_dataframe
 from spanwise.io.tasks import TaskSource
 from spanwise.io.writing import Destination
 from spanwise.pipeline.config import Config
-from spanwise.pipeline.document_list import DocumentList, origin_of
+from spanwise.pipeline.document_list import DocumentList, find_origin
 from spanwise.pipeline.files import OutputOptions
 from spanwise.pipeline.functions import load_task
 from spanwise.pipeline.settings import TaskChoice
@@ -51,7 +51,7 @@ def read(
     if loaded:
         documents = [fit_located(loaded, located, as_gold) for located in documents]
         warn_of_unplaced(documents)
-    return DocumentList((located.value for located in documents), loaded, reader.own_columns)
+    return DocumentList((located.value for located in documents), loaded, reader.input_columns)
 
 
 def write(
@@ -71,7 +71,7 @@ def write(
     5
     """
     loaded = None if task is None else load_task(task)
-    destination = Destination.choose(Path(path), format, loaded or origin_of(documents)[0])
+    destination = Destination.choose(Path(path), format, loaded or find_origin(documents)[0])
     write_all(_as_several(documents), destination)
 
 
@@ -87,9 +87,9 @@ def to_dataframe(
     >>> table["drug"][0], int(table["drug_start"][0])
     ('amlodipine', 22)
     """
-    known, own_columns = origin_of(documents)
+    known, input_columns = find_origin(documents)
     loaded = known if task is None else load_task(task)
-    return make_dataframe(TypedTable(list(_as_several(documents)), loaded, own_columns))
+    return make_dataframe(TypedTable(list(_as_several(documents)), loaded, input_columns))
 
 
 def _as_several(documents: Document | Iterable[Document]) -> Iterable[Document]:
@@ -101,7 +101,7 @@ def convert(config: Config, source: Path, output: OutputOptions) -> list[Documen
     task = config[TaskChoice].task
     loaded = None if task is None else load_task(task)
     destination = Destination.choose(output.path, output.format, loaded)
-    files = destination.without_own_output(list(find_files([source], raise_error)))
+    files = destination.drop_own_output(list(find_files([source], raise_error)))
     if output.path:
         refuse_to_overwrite(output.path, [task, *files])
     documents = read(files, task=loaded, **dict(config[InputSettings]))
@@ -112,6 +112,6 @@ def convert(config: Config, source: Path, output: OutputOptions) -> list[Documen
 def write_all(
     documents: Iterable[Document], destination: Destination, stdout: TextIO | None = None
 ) -> None:
-    with destination.keeping(origin_of(documents)[1]).open(stdout) as write_one:
+    with destination.keeping(find_origin(documents)[1]).open(stdout) as write_one:
         for document in documents:
             write_one(document.to_dict())

@@ -21,7 +21,7 @@ from spanwise.io.saving.receipts import note_task
 from spanwise.io.settings import InputSettings
 from spanwise.io.texts import InputFiles
 from spanwise.io.writing import Destination
-from spanwise.pipeline.appending.appender import Appender, choose_output, hash_task
+from spanwise.pipeline.appending.appender import Appender, choose_appendable_output, hash_task
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.pool import OpenSession
 from spanwise.pipeline.summary import Summary
@@ -58,16 +58,18 @@ class FileJob:
         protected = config.list_files(dataset)
         self._writer: Appender | _Replacer
         if output.append:
-            appended = choose_output(output.path, output.format, task, reader.own_columns)
-            self._writer = Appender(appended, task, reader.own_columns)
+            appended = choose_appendable_output(
+                output.path, output.format, task, reader.input_columns
+            )
+            self._writer = Appender(appended, task, reader.input_columns)
         else:
             _refuse_bare_name(output.path, output.format)
             sources = [] if STANDARD_INPUT in paths else paths  # A pipe may bring anything.
             destination = Destination.choose(output.path, output.format, task, sources, protected)
-            destination = destination.keeping(reader.own_columns)
+            destination = destination.keeping(reader.input_columns)
             self._writer = _Replacer(destination, output.stdout, self._has_failed)
         self._inputs = InputFiles(task, paths, reader)
-        self._inputs.files = self._writer.without_own_output(self._inputs.files)
+        self._inputs.files = self._writer.drop_own_output(self._inputs.files)
         if output.path:
             refuse_to_overwrite(output.path, [*protected, "/dev/stdin", *self._inputs.files])
 
@@ -142,8 +144,8 @@ class _Replacer:
     stdout: TextIO | None
     has_failed: Callable[[], bool]
 
-    def without_own_output(self, inputs: list[Path]) -> list[Path]:
-        return self.destination.without_own_output(inputs)
+    def drop_own_output(self, inputs: list[Path]) -> list[Path]:
+        return self.destination.drop_own_output(inputs)
 
     def choose(self, documents: Iterable[Document], limit: int | None) -> Iterator[Document]:
         return islice(documents, limit)

@@ -10,14 +10,14 @@ from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.extractors.outcome import Outcome
 from spanwise.io.files import find_files
-from spanwise.io.labelled import Labelled, read_records
+from spanwise.io.labelled import LabelledSource, read_records
 from spanwise.io.located import raise_error
 from spanwise.io.saving.files import refuse_to_overwrite
-from spanwise.io.tables.sheet import OwnColumns
+from spanwise.io.tables.sheet import InputColumns
 from spanwise.io.tasks import TaskSource
 from spanwise.io.writing import Destination, choose_table_format, save_sheets
 from spanwise.pipeline.config import Config
-from spanwise.pipeline.document_list import DocumentList, origin_of
+from spanwise.pipeline.document_list import DocumentList, find_origin
 from spanwise.pipeline.documents import write_all
 from spanwise.pipeline.files import OutputOptions
 from spanwise.pipeline.summary import Summary
@@ -27,7 +27,7 @@ from spanwise.steps.linking.curation import list_unlinked, read_table_of_names
 from spanwise.steps.linking.settings import LinkingSettings
 
 
-def link(task: TaskSource, documents: Labelled, **settings: Any) -> list[Document]:
+def link(task: TaskSource, documents: LabelledSource, **settings: Any) -> list[Document]:
     """Return the documents with their mentions' concepts and values. No model is asked.
 
     Args:
@@ -40,7 +40,7 @@ def link(task: TaskSource, documents: Labelled, **settings: Any) -> list[Documen
     ('MESH:D014147',)
     """
     config = Config().with_arguments(settings, LinkingSettings).with_settings(task=task)
-    return _link(config, config.load_dataset().task, [documents], dict(origin_of(documents)[1]))
+    return _link(config, config.load_dataset().task, [documents], dict(find_origin(documents)[1]))
 
 
 def link_files(
@@ -50,7 +50,7 @@ def link_files(
     started = time.perf_counter()
     dataset = config.load_dataset()
     destination = Destination.choose(output.path, output.format, dataset.task)
-    files = destination.without_own_output(list(find_files(paths, raise_error)))
+    files = destination.drop_own_output(list(find_files(paths, raise_error)))
     inputs = [*files, *config.list_files(dataset)]
     if output.path:
         refuse_to_overwrite(output.path, inputs)
@@ -65,17 +65,19 @@ def link_files(
     write_all(documents, destination, output.stdout)
     if unlinked:
         save_sheets({"unlinked": list_unlinked(dataset.task, documents)}, unlinked)
-    return Summary.of(dataset.task, map(Outcome, documents), time.perf_counter() - started)
+    return Summary.from_outcomes(
+        dataset.task, map(Outcome, documents), time.perf_counter() - started
+    )
 
 
 def _link(
-    config: Config, task: Task, sources: Iterable[Labelled], own_columns: OwnColumns
+    config: Config, task: Task, sources: Iterable[LabelledSource], input_columns: InputColumns
 ) -> list[Document]:
     if not (task.linked_fields or task.has_values):
         raise UsageError("no field of the task has a vocabulary; add --vocabulary FIELD=FILE")
     documents = [
-        document for source in sources for document in read_records(task, source, own_columns)
+        document for source in sources for document in read_records(task, source, input_columns)
     ]
-    steps = choose_normalisers(task, config[LinkingSettings], keep="people's")
+    steps = choose_normalisers(task, config[LinkingSettings], keep="manual")
     linked = [apply_steps(document, steps) for document in documents]
-    return DocumentList(linked, task, own_columns)
+    return DocumentList(linked, task, input_columns)

@@ -22,7 +22,7 @@ from spanwise.extractors.providers.settings import ServerSettings
 from spanwise.io.files import list_paths
 from spanwise.io.objects import Text, from_python
 from spanwise.io.settings import InputSettings
-from spanwise.io.tables.sheet import OwnColumns
+from spanwise.io.tables.sheet import InputColumns
 from spanwise.io.tasks import TaskSource
 from spanwise.io.texts import to_inputs
 from spanwise.pipeline.config import Config
@@ -88,7 +88,7 @@ class Pipeline:
     @cached_property
     def extractor(self) -> Extractor:
         # Ray's workers get the extractor, and may be unable to import the user's Pydantic model.
-        dataset = replace(self.dataset, task=self.task.with_shape(None))
+        dataset = replace(self.dataset, task=self.task.with_pydantic_model(None))
         return self.config.extractor.build(self.config.model.name, dataset)
 
     @cached_property
@@ -115,12 +115,14 @@ class Pipeline:
         It takes `texts`, `text_column` and `id_column` as `spanwise.extract` does.
         """
         # The texts are read in the caller's thread, which a database cursor may insist on.
-        own_columns: OwnColumns = {}
-        inputs = list(self._read_texts(texts, own_columns, **columns))
-        with hooks.load_display().notebook_progress(self.task.name, len(inputs)) as advance:
+        input_columns: InputColumns = {}
+        inputs = list(self._read_texts(texts, input_columns, **columns))
+        with hooks.load_display().show_notebook_progress(self.task.name, len(inputs)) as advance:
             documents = self.sessions.background_loop.run(self._collect(inputs, advance))
         return (
-            documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own_columns)
+            documents[0]
+            if _is_one_text(texts)
+            else DocumentList(documents, self.task, input_columns)
         )
 
     @overload
@@ -129,13 +131,15 @@ class Pipeline:
     async def aextract(self, texts: Iterable[Text], **columns: str | None) -> list[Document]: ...
     async def aextract(self, texts: Any, **columns: str | None) -> Document | list[Document]:
         """Do as `extract` does, on the caller's event loop."""
-        own_columns: OwnColumns = {}
-        inputs = self._read_texts(texts, own_columns, **columns)
+        input_columns: InputColumns = {}
+        inputs = self._read_texts(texts, input_columns, **columns)
         total = 1 if _is_one_text(texts) else length_hint(texts)
-        with hooks.load_display().notebook_progress(self.task.name, total) as advance:
+        with hooks.load_display().show_notebook_progress(self.task.name, total) as advance:
             documents = await self._collect(inputs, advance)
         return (
-            documents[0] if _is_one_text(texts) else DocumentList(documents, self.task, own_columns)
+            documents[0]
+            if _is_one_text(texts)
+            else DocumentList(documents, self.task, input_columns)
         )
 
     def stream(self, texts: Iterable[Text], **columns: str | None) -> Iterator[Document]:
@@ -172,7 +176,7 @@ class Pipeline:
             limit,
         )
         self.check()
-        progress = hooks.load_display().notebook_progress(self.task.name, None)
+        progress = hooks.load_display().show_notebook_progress(self.task.name, None)
         with job.open_output() as write, progress as advance:
             job.run(self.open, write, advance)
         return job.summary
@@ -209,14 +213,14 @@ class Pipeline:
     def _read_texts(
         self,
         texts: Any,
-        own_columns: OwnColumns,
+        input_columns: InputColumns,
         /,
         text_column: str | None = None,
         id_column: str | None = None,
     ) -> Iterator[Document]:
         self.check()
         several = [texts] if _is_one_text(texts) else texts
-        return to_inputs(self.task, from_python(several, text_column, id_column, own_columns))
+        return to_inputs(self.task, from_python(several, text_column, id_column, input_columns))
 
     async def _stream(self, inputs: Iterable[Document]) -> AsyncGenerator[Document, None]:
         async with (

@@ -63,7 +63,7 @@ def _resolve_task(task: Any, info: ValidationInfo) -> Any:
         raise ValueError("name one task; several go under eval, as its tasks")
     if not isinstance(task, str):
         return folder / task if isinstance(task, os.PathLike) else task
-    from spanwise.benchmarks.index import is_built_in
+    from spanwise.benchmarks.catalogue import is_built_in
 
     name, *gold = [task] if (folder / task).exists() else task.split("=", 1)
     name = name if is_built_in(name) else str(join_path(folder, name))

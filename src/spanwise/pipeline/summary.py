@@ -77,7 +77,7 @@ class Summary:
     """The number of mentions, in fields with `value:`, whose words state no single value."""
 
     @classmethod
-    def of(cls, task: Task, outcomes: Iterable[Outcome], seconds: float) -> Self:
+    def from_outcomes(cls, task: Task, outcomes: Iterable[Outcome], seconds: float) -> Self:
         summary = cls(seconds=seconds)
         for outcome in outcomes:
             summary.add(task, outcome)

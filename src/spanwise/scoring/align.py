@@ -5,10 +5,10 @@ from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
-from spanwise.core.grounding.stored import find_open_items, without_items
+from spanwise.core.grounding.stored import find_unanswered_items, without_items
 from spanwise.core.record_key import Matcher
 from spanwise.core.task import Score, Task
-from spanwise.scoring.matchers import complete_ids, has_unlinked_mention, matcher_for
+from spanwise.scoring.matchers import choose_matcher, complete_ids, has_unlinked_mention
 from spanwise.scoring.soft import SoftMatcher
 from spanwise.scoring.units import Unit, UnitExtractor
 from spanwise.scoring.words import split_into_words
@@ -52,14 +52,14 @@ class Aligner:
         self._fields = task.all_fields
 
     def align(self, gold: Document, predicted: Document) -> Alignment:
-        if self.task.given and (unlabelled := find_open_items(self.task, gold)):
+        if self.task.given and (unlabelled := find_unanswered_items(self.task, gold)):
             gold = without_items(self.task, gold, unlabelled)
             predicted = without_items(self.task, predicted, unlabelled)
         if self.score.unit != "record":
             gold, predicted = split_into_words(self.task, self.score, gold, predicted)
         if self.score.match == "ids":
             gold = complete_ids(self.task, gold)
-        matcher = matcher_for(self.score.match, gold, self._fields)
+        matcher = choose_matcher(self.score.match, gold, self._fields)
 
         wanted = self._resolve_ambiguity(self.scored.list_units(gold, matcher), None)
         unclaimed: dict[Hashable, int] = defaultdict(int)

@@ -13,7 +13,7 @@ from spanwise.core.task import Match, Task
 from spanwise.core.text.words import caseless
 
 
-def matcher_for(match: Match, gold: Document, fields: Fields) -> Matcher:
+def choose_matcher(match: Match, gold: Document, fields: Fields) -> Matcher:
     """Return the matcher for one document. Soft matching uses `SoftMatcher`, then the words."""
     if match == "entity":
         return _ConceptMatcher(gold, fields)

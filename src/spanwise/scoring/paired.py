@@ -30,7 +30,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Paired:
+class PairedCounts:
     """The counts of two systems, with a row for each document, and the formula of their score."""
 
     a: Array
@@ -68,10 +68,10 @@ class Paired:
 
 def difference(a: Array, b: Array, formula: Formula) -> Difference:
     """Compare two systems on one score."""
-    return mean_difference([Paired(a, b, formula)], [1])
+    return mean_difference([PairedCounts(a, b, formula)], [1])
 
 
-def mean_difference(scores: Sequence[Paired], weights: Sequence[float]) -> Difference:
+def mean_difference(scores: Sequence[PairedCounts], weights: Sequence[float]) -> Difference:
     """Compare two systems on a weighted mean. Scores of one sample are drawn together."""
     first, second = np.dot(weights, [score.scores for score in scores])
     if np.isnan(second - first):
@@ -85,7 +85,7 @@ def mean_difference(scores: Sequence[Paired], weights: Sequence[float]) -> Diffe
     return Difference(float(first), float(second), float(second - first), bounds, p)
 
 
-def p_value(scores: Sequence[Paired], weights: Sequence[float]) -> float:
+def p_value(scores: Sequence[PairedCounts], weights: Sequence[float]) -> float:
     """Run a paired permutation test, which is exact if few enough documents differ."""
     observed = abs(np.dot(weights, [score.scores[1] - score.scores[0] for score in scores]))
     differing: dict[str, Any] = {}

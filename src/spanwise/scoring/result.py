@@ -126,7 +126,7 @@ def count_by_document(aligner: Aligner, alignments: Sequence[Alignment]) -> tupl
     if score.average == "micro" or not (outermost := aligner.scored.main_label_field):
         return np.array([[alignment.counts] for alignment in alignments], float), formula
     path, declared = outermost
-    seen = label_counts(alignments, aligner.scored.fields).get(path.rpartition(".")[2], {})
+    seen = count_by_label(alignments, aligner.scored.fields).get(path.rpartition(".")[2], {})
     classes = [seen.get(label, np.zeros((len(alignments), 3))) for label in declared.labels]
     return np.stack(classes, axis=1), metrics.macro(formula)
 
@@ -166,12 +166,12 @@ def _break_down(aligner: Aligner, alignments: Sequence[Alignment], counts: Array
     tp, fp, fn = sum_counts(alignments)
     labels = {
         name: {label: _score_label(rows.sum(axis=0)) for label, rows in by_label.items()}
-        for name, by_label in label_counts(alignments, aligner.scored.fields).items()
+        for name, by_label in count_by_label(alignments, aligner.scored.fields).items()
     }
     return figures | {"tp": tp, "fp": fp, "fn": fn, "labels": labels}
 
 
-def label_counts(alignments: Sequence[Alignment], fields: Fields) -> dict[str, dict[str, Array]]:
+def count_by_label(alignments: Sequence[Alignment], fields: Fields) -> dict[str, dict[str, Array]]:
     """Count each label's tp, fp and fn in each document. The result is keyed by field and label."""
     counts: dict[str, dict[str, Array]] = defaultdict(dict)
     for row, alignment in enumerate(alignments):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from spanwise.core.document import Document
 
-Keep = Literal["nothing", "people's", "all"]
+Keep = Literal["nothing", "manual", "all"]
 """Which existing ids and values a step leaves as they are: none, a person's, or all."""
 
 

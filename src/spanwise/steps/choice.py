@@ -20,7 +20,7 @@ def choose_steps(
     return [
         *choose_filters(task, min_confidence),
         *choose_normalisers(task, linking, scored, keep="nothing"),
-        *([ConstraintCheck(task.shape)] if task.shape else []),
+        *([ConstraintCheck(task.pydantic_model)] if task.pydantic_model else []),
         *([] if SECTION in task.all_fields else [SectionNamer()]),
         UnreadCheck(),
         DeletedCitationReset(),

@@ -6,7 +6,7 @@ from spanwise.core.confidence import split_by_confidence, without_confidence
 from spanwise.core.document import Document, Rejection, mark_partial
 from spanwise.core.errors import UsageError, describe_exception
 from spanwise.core.grounding.validate import quote
-from spanwise.core.hints import record_as
+from spanwise.core.pydantic_models import record_as
 from spanwise.core.record import CONFIDENCE, Record, map_mentions
 from spanwise.core.settings import explain_error
 from spanwise.core.task import Task
@@ -17,7 +17,7 @@ class ConfidenceFilter(Step):
     """A step that applies `--min-confidence`, or refuses it if the records have no confidence."""
 
     def __init__(self, task: Task, minimum: float) -> None:
-        if task.owns_confidence:
+        if task.has_confidence_field:
             raise UsageError(
                 f"--min-confidence needs the key '{CONFIDENCE}'; rename the task's field"
             )

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.stored import as_gold, as_prediction, without_open_items
+from spanwise.core.grounding.stored import as_gold, as_prediction, drop_unanswered_items
 from spanwise.core.hashing import shuffled
 from spanwise.core.leakage import LeakageGuard
-from spanwise.io.labelled import Fit, Labelled, keep_labelled, read_labelled
+from spanwise.io.labelled import Fit, LabelledSource, keep_labelled, read_labelled
 from spanwise.training.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
@@ -90,7 +90,7 @@ def choose_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
     return TrainingData(*kept, held_out, is_held_out_silver=best is silver)
 
 
-def _read_documents(dataset: Dataset, source: Labelled | None, fit: Fit) -> list[Document]:
+def _read_documents(dataset: Dataset, source: LabelledSource | None, fit: Fit) -> list[Document]:
     """Read the documents that can teach something. A partial one teaches only its records."""
     if source is None:
         return []
@@ -103,7 +103,7 @@ def _read_documents(dataset: Dataset, source: Labelled | None, fit: Fit) -> list
         usable = [document for document in documents if document.status == "ok" or document.records]
         if len(usable) < len(located):
             log.warning("%d documents failed, and are left out", len(located) - len(usable))
-    usable = [without_open_items(task, document) for document in usable]
+    usable = [drop_unanswered_items(task, document) for document in usable]
     return [document for document in usable if document.text.strip() and task.applies_to(document)]
 
 

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from spanwise.benchmarks.catalogue import is_suite
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.index import is_suite
 from spanwise.benchmarks.task_list import list_tasks
 from spanwise.core import hooks
 from spanwise.core.errors import UsageError
@@ -66,7 +66,7 @@ def _train_model(config: Config, out: Path) -> TrainedModel:
         from spanwise.training.run import TrainingRun  # PyTorch takes seconds to import.
 
         run = TrainingRun(dataset.task, data, settings, output, started)
-        with hooks.load_display().training_progress() as show:
+        with hooks.load_display().show_training_progress() as show:
             return run.run(show)
 
 
@@ -79,7 +79,7 @@ def _train_suite(config: Config, out: Path) -> Iterator[TrainedModel]:
         raise UsageError(f"{out} exists and is not for the models of a suite; name a new folder")
     tasks = list_tasks([config.task], data=settings.data)
     lacking = [corpus.name for corpus in tasks.skipped]
-    for listed in tasks.found:
+    for listed in tasks.available:
         folder = out / listed.file_name
         if is_model_folder(folder) and not read_manifest(folder).training.get("stopped"):
             log.info("%s is already trained; delete it to train it again", folder)

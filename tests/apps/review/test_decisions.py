@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.apps.review.session import Ask
+from spanwise.apps.review.session import PageRequest
 from spanwise.apps.review.start import open_review
 from support import ENTITIES, NAMES, TASKS, counts, load, save
 
@@ -16,8 +16,10 @@ GOLD = Path("found.gold.jsonl")
 
 def ask(session, action, key=None, **more):
     """Open a document, as the page would have, and then decide about it."""
-    shown = session.answer(Ask(key=key))["document"]
-    return session.answer(Ask(action=action, key=shown["key"], revision=shown["revision"], **more))
+    shown = session.answer(PageRequest(key=key))["document"]
+    return session.answer(
+        PageRequest(action=action, key=shown["key"], revision=shown["revision"], **more)
+    )
 
 
 def review(task, *documents, **options):
@@ -60,14 +62,14 @@ def test_random_decisions_undos_and_restarts_give_the_gold_of_a_simple_model(see
         text, state = chance.choice(list(proposed)), history[-1]
         kept, status = state.get(text, (None, "open"))
         action = chance.choice(["write", "drop", "confirm", "reopen", "skip", "undo", "restart"])
-        shown = session.answer(Ask(key=keys[text]))["document"]
+        shown = session.answer(PageRequest(key=keys[text]))["document"]
         now, word = proposed[text] if kept is None else kept, chance.choice(text.split())
         rows = [i for i, row in enumerate(shown["records"]) if row.get("is_kept", True)]
         steps = len(session.store.log.history)
         if action == "restart":
             session, proposed, keys = restart()
         elif action == "undo" and history[1:]:
-            session.answer(Ask(action="undo"))
+            session.answer(PageRequest(action="undo"))
             history.pop()
         elif action == "write":
             ask(session, action, keys[text], record={"name": word})
@@ -137,10 +139,10 @@ def test_what_does_not_fit_the_task_never_becomes_gold():
         ]:
             with pytest.raises(spanwise.UsageError, match=message):
                 ask(session, action, **more)
-        key = session.answer(Ask())["document"]["key"]
+        key = session.answer(PageRequest())["document"]["key"]
         assert (
             "another tab"
-            in session.answer(Ask(action="confirm", key=key, revision="old"))["notice"]
+            in session.answer(PageRequest(action="confirm", key=key, revision="old"))["notice"]
         )
         ask(session, "confirm")
         ask(session, "write", record={"name": "Bo"})
@@ -155,7 +157,7 @@ def test_what_does_not_fit_the_task_never_becomes_gold():
 def test_confirmed_gold_cannot_lose_its_one_answer_and_other_gold_is_refused():
     task = NAMES | {"many": False}
     with review(task, names("Ann", "Ann")) as session:
-        key = session.answer(Ask())["document"]["key"]
+        key = session.answer(PageRequest())["document"]["key"]
         ask(session, "confirm")
         with pytest.raises(spanwise.UsageError, match="the text has no answer"):
             ask(session, "drop", key, row=0)
@@ -167,7 +169,7 @@ def test_a_later_extraction_is_offered_and_a_changed_task_is_obeyed():
     with review(NAMES, names("Ann Bo Cy", "Ann", "Bo")) as session:
         ask(session, "drop", row=0)
     with review(NAMES, names("Ann Bo Cy", "Ann", "Cy")) as session:
-        rows = session.answer(Ask())["document"]["records"]
+        rows = session.answer(PageRequest())["document"]["records"]
         assert [row.get("is_kept", True) for row in rows] == [False, True, False]
     with (
         review(ENTITIES, {"text": "Ann Bo Cy"}) as session,
@@ -239,7 +241,7 @@ def pair(label):
 
 
 def settle_all(session, side):
-    while shown := session.answer(Ask()).get("document"):
+    while shown := session.answer(PageRequest()).get("document"):
         rows = (
             i
             for i, row in enumerate(shown["records"])
@@ -315,7 +317,7 @@ def test_a_confidence_in_reviewed_gold_changes_no_score():
     gold = [{"id": 1, "text": "Ann met Bo.", "records": UNSURE[1:]}]
     spanwise.score(NAMES, gold=gold, predictions=[gold[0] | {"records": UNSURE}], out="run")
     with open_review(Path("run")) as session:
-        rows = session.answer(Ask())["document"]["records"]
+        rows = session.answer(PageRequest())["document"]["records"]
         ask(session, "settle", row=[row["side"] for row in rows].index("model"), side="model")
     assert sorted(confidences("run/reviewed.jsonl")) == [0.25, 0.9]
     surer = [gold[0] | {"records": [record | {"confidence": 1} for record in UNSURE]}]

@@ -46,7 +46,9 @@ class RowEditor:
 
     def write(self, rows: Rows, number: int | None, record: Record) -> tuple[Rows, int]:
         """Put a person's record in a row, or in a new one. Return the rows and its number."""
-        checked = self.check(record if self._task.owns_confidence else without_confidence(record))
+        checked = self.check(
+            record if self._task.has_confidence_field else without_confidence(record)
+        )
         added = [checked] if number is not None else [checked, *self._find_repeats(rows, checked)]
         document = self._document.model_copy(update={"records": added})
         for step in self._steps:
@@ -103,7 +105,7 @@ class RowEditor:
 
     def _find_repeats(self, rows: Rows, record: Record) -> Iterator[Record]:
         """If a name is marked wherever it occurs, yield its record for each other free place."""
-        if self._task.marks_everywhere:
+        if self._task.marks_all_occurrences:
             placer = Placer(Locator(self._document.text), same_words_only=True)
             placer.avoid([record, *(row.record for row in rows if row.is_kept)])
             no_offsets = {"start": None, "end": None}

@@ -10,7 +10,7 @@ from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
 from spanwise.apps.hosting import SECURITY_HEADERS, is_own_origin, is_token, listen
-from spanwise.apps.review.session import Ask, ReviewSession
+from spanwise.apps.review.session import PageRequest, ReviewSession
 from spanwise.apps.review.subjects import Disagreements
 from spanwise.core.errors import SpanwiseError
 from spanwise.core.settings import explain_error
@@ -82,7 +82,7 @@ class ReviewServer:
 
     async def _decide(self, request: web.Request) -> web.Response:
         try:
-            ask = Ask.model_validate_json(await request.read())
+            ask = PageRequest.model_validate_json(await request.read())
         except ValidationError as error:
             raise web.HTTPBadRequest(text=explain_error(error)) from None
         try:

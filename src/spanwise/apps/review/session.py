@@ -29,7 +29,7 @@ _MOST_LISTED = 200
 _EXCERPT_LENGTH = 160
 
 
-class Ask(BaseModel):
+class PageRequest(BaseModel):
     """One request from the review's page. Each action uses only some of the fields."""
 
     action: Literal[
@@ -81,7 +81,7 @@ class ReviewSession:
         self._propose = lru_cache(maxsize=8)(self._make_proposal)
         self._find_evidence = lru_cache(maxsize=8)(lambda key: Evidence(subject.documents[key]))
 
-    def answer(self, request: Ask) -> View:
+    def answer(self, request: PageRequest) -> View:
         """Carry out a request, or else raise `UsageError` and change nothing."""
         default = self.default_selection
         label = default.label if request.label is None else request.label or None
@@ -103,7 +103,7 @@ class ReviewSession:
             "commands": list_commands(self.subject, self.store, self._task_arguments),
         }
 
-    def _carry_out(self, request: Ask, selection: Selection) -> View:
+    def _carry_out(self, request: PageRequest, selection: Selection) -> View:
         key = request.key if request.key in self.subject.documents else None
         match request.action:
             case "list":
@@ -133,7 +133,7 @@ class ReviewSession:
         return self._show(key, selection) | {"row": row}
 
     def _decide(
-        self, request: Ask, key: str, selection: Selection
+        self, request: PageRequest, key: str, selection: Selection
     ) -> tuple[DocumentAnnotation, int | None]:
         """Return the document's annotation after a decision, and the row that it was about."""
         stored = self.store.log.get_annotation(key)
@@ -156,7 +156,7 @@ class ReviewSession:
             raise UsageError(f"that would leave gold in which {fault}")
         return annotation, row
 
-    def _confirm(self, request: Ask, key: str, selection: Selection) -> DocumentAnnotation:
+    def _confirm(self, request: PageRequest, key: str, selection: Selection) -> DocumentAnnotation:
         annotation, predicted = self._prepare_annotation(key), self.subject.documents[key]
         if fault := self._find_fault(annotation):
             raise UsageError(f"this cannot be gold yet, as {fault}")
@@ -178,7 +178,7 @@ class ReviewSession:
         is_drawn = is_held_out(key, self.queue.choose_held_out_share(selection))
         return annotation.is_held_out or (is_drawn and annotation.status != "confirmed")
 
-    def _edit(self, request: Ask, key: str, rows: Rows) -> tuple[Rows, int]:
+    def _edit(self, request: PageRequest, key: str, rows: Rows) -> tuple[Rows, int]:
         editor = self._make_editor(key)
         if request.action == "write" and request.row is None:
             return editor.write(rows, None, request.record)
@@ -250,7 +250,7 @@ class ReviewSession:
         }
         return {"document": shown}
 
-    def _list_documents(self, request: Ask, selection: Selection) -> View:
+    def _list_documents(self, request: PageRequest, selection: Selection) -> View:
         keys = list(self.queue.search(selection, request.search, request.status))
 
         def describe(key: str) -> View:
@@ -267,7 +267,7 @@ class ReviewSession:
 
         return {"documents": list(map(describe, keys[:_MOST_LISTED])), "found": len(keys)}
 
-    def _find_concepts(self, request: Ask) -> list[View]:
+    def _find_concepts(self, request: PageRequest) -> list[View]:
         return [
             candidate.model_dump()
             for step in self._steps

@@ -12,7 +12,7 @@ from spanwise.apps.review.editor import RowEditor, identify_answer
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.hashing import fingerprint_labels
-from spanwise.core.identity import REVIEWED, content_of
+from spanwise.core.identity import REVIEWED, hash_content
 from spanwise.core.record import Record
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
@@ -168,7 +168,7 @@ def _make_keys(documents: Sequence[Document]) -> list[str]:
     seen = Counter[str]()
     keys = [""] * len(documents)
     for position, document in sorted(enumerate(documents), key=lambda pair: str(pair[1].id)):
-        seen[digest := content_of(document)] += 1
+        seen[digest := hash_content(document)] += 1
         keys[position] = digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
     return keys
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from spanwise.apps.review.annotation import DocumentAnnotation, RecordRow, Rows
 from spanwise.apps.review.decisions import DecisionLog, LogLine, hash_content
 from spanwise.apps.review.subjects import Disagreements, ReviewSubject
-from spanwise.core.confidence import labels_only
+from spanwise.core.confidence import drop_confidence
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import as_gold
@@ -25,10 +25,10 @@ from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.record_key import KeyMaker, item_key, record_key
 from spanwise.io.labelled import read_labelled
 from spanwise.io.syntax.rows import expecting
-from spanwise.io.tables.columns import plain
+from spanwise.io.tables.columns import to_json_value
 from spanwise.scoring.align import Aligner
 from spanwise.scoring.analysis.errors import find_mistakes
-from spanwise.scoring.matchers import matcher_for
+from spanwise.scoring.matchers import choose_matcher
 
 
 class _Question(NamedTuple):
@@ -80,7 +80,7 @@ def _list_questions(subject: ReviewSubject) -> tuple[list[_Question], list[str]]
             for record in (*document.records, None)
         ]
         forms = [subject.as_read]
-        for as_cell in (str, plain):
+        for as_cell in (str, to_json_value):
             forms.append([_mimic_release_0_1(document, as_cell) for document in subject.as_read])
         return asked, [fingerprint_labels(task, form) for form in forms]
     aligner, evaluation = _make_aligner(subject), subject.evaluation
@@ -90,7 +90,10 @@ def _list_questions(subject: ReviewSubject) -> tuple[list[_Question], list[str]]
         for mistake in find_mistakes(aligner, aligner.align(gold, documents[key]))
     ]
     random.Random(0).shuffle(asked)
-    both = [*(labels_only(task, document) for document in evaluation.gold), *evaluation.predictions]
+    both = [
+        *(drop_confidence(task, document) for document in evaluation.gold),
+        *evaluation.predictions,
+    ]
     return asked, [fingerprint_documents(both) + json.dumps([aligner.score.match, len(asked)])]
 
 
@@ -213,7 +216,7 @@ class _GoldEditor:
         """
         score = self._aligner.score
         entered = self._find_single_members(unit)
-        matcher = matcher_for(score.match, gold, self._task.all_fields)
+        matcher = choose_matcher(score.match, gold, self._task.all_fields)
 
         def make_key(record: Record) -> Any:
             if score.counts_once:

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from itertools import islice
 
 from spanwise.core.document import Document
-from spanwise.core.errors import ProviderError, SpanwiseError, StoppedByAnother
+from spanwise.core.errors import JobStoppedError, ProviderError, SpanwiseError
 from spanwise.extractors.outcome import Outcome
 from spanwise.extractors.passages import mark_failed
 from spanwise.pipeline.pipeline import Pipeline
@@ -123,7 +123,7 @@ class Batcher:
     async def _extract(self, documents: list[Document]) -> list[Outcome]:
         """Extract from a batch. If another's text has stopped the model, open it and try again."""
         while True:
-            with suppress(StoppedByAnother):
+            with suppress(JobStoppedError):
                 async with self._pipeline.sessions.use(self._pipeline.open) as session:
                     try:
                         return await session.extract(documents)

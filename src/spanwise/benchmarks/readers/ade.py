@@ -9,7 +9,7 @@ from spanwise.benchmarks.readers.layouts import read_any_layout
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.core.text.words import find_all
-from spanwise.io.syntax.rows import expecting, rows
+from spanwise.io.syntax.rows import expecting, read_columns
 from spanwise.io.text import read_lines
 
 
@@ -32,7 +32,7 @@ def read_ade(files: list[Path], split: str) -> list[Document]:
     The test split has them all, and the dev split those of a fixed fifth of the PubMed ids.
     """
     by_sentence: dict[str, list[_AdeLine]] = defaultdict(list)
-    for row in rows(files[0], "|"):
+    for row in read_columns(files[0], "|"):
         with expecting(row.location, "PMID|sentence|effect|start|end|drug|start|end"):
             pmid, sentence, effect, effect_start, _, drug, drug_start, _ = row.value
             line = _AdeLine(pmid, _trim(drug, drug_start), _trim(effect, effect_start))

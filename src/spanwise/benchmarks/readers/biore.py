@@ -10,12 +10,17 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.record import Record
 from spanwise.io.standoff import bioc
-from spanwise.io.standoff.annotations import Annotation, Article, Link, entities_of
-from spanwise.io.standoff.offsets import repaired_mention
-from spanwise.io.standoff.pubtator import annotations_in, read_pubtator
+from spanwise.io.standoff.annotations import (
+    AnnotatedText,
+    Annotation,
+    ConceptRelation,
+    group_entities,
+)
+from spanwise.io.standoff.offsets import repair_mention
+from spanwise.io.standoff.pubtator import read_mention_line, read_pubtator
 from spanwise.io.syntax import jsonl
 from spanwise.io.syntax.json import read_objects
-from spanwise.io.syntax.rows import expecting, rows
+from spanwise.io.syntax.rows import expecting, read_columns
 from spanwise.io.syntax.xml import Element, parse_xml
 from spanwise.io.text import open_zip, read_lines
 
@@ -51,15 +56,17 @@ def read_gda(files: list[Path], split: str) -> list[Document]:
     for is_filled, block in groupby(lines, key=lambda line: bool(line.strip())):
         if is_filled:
             pmid, *passages = block
-            articles[pmid] = Article(pmid, " ".join(passages))
-    for row in rows(mentions, "\t"):
+            articles[pmid] = AnnotatedText(pmid, " ".join(passages))
+    for row in read_columns(mentions, "\t"):
         with expecting(row.location, f"a PMID of {abstracts.name}, start, end, text, type, id"):
             article = articles[row.value[0]]
-            article.annotations += annotations_in(article, row.value[1:], row.location)
-    for row in list(rows(labels, ","))[1:]:
+            article.annotations += read_mention_line(article, row.value[1:], row.location)
+    for row in list(read_columns(labels, ","))[1:]:
         with expecting(row.location, f"a PMID of {abstracts.name},geneId,diseaseId,label"):
             pmid, gene, disease, label = row.value
-            articles[pmid].links.append(Link(label, gene, disease, location=row.location))
+            articles[pmid].links.append(
+                ConceptRelation(label, gene, disease, location=row.location)
+            )
 
     def make_record(_: str, gene: Annotation, disease: Annotation) -> Record:
         return {"gene": gene.mention, "disease": disease.mention}
@@ -73,24 +80,24 @@ def read_chemprot(files: list[Path], split: str) -> list[Document]:
     texts: dict[str, str] = {}
     terms: dict[str, dict[str, Annotation]] = defaultdict(dict)
     records: dict[str, list[Record]] = defaultdict(list)
-    for row in rows(abstracts, "\t"):
+    for row in read_columns(abstracts, "\t"):
         with expecting(row.location, "PMID, title, abstract"):
             pmid, title, abstract = row.value
             texts[pmid] = f"{title} {abstract}"
-    for row in rows(entities, "\t"):
+    for row in read_columns(entities, "\t"):
         with expecting(row.location, f"a PMID of {abstracts.name}, term, type, start, end, text"):
             pmid, term, kind, start, end, words = row.value
-            mention = repaired_mention(texts[pmid], words, (int(start), int(end)))
+            mention = repair_mention(texts[pmid], words, (int(start), int(end)))
             # GENE-Y and GENE-N differ only in whether the gene could be normalised.
             terms[pmid][term] = Annotation(kind.partition("-")[0], mention)
-    for row in rows(relations, "\t"):
+    for row in read_columns(relations, "\t"):
         with expecting(row.location, f"PMID, CPR group, and Arg1 and Arg2 from {entities.name}"):
             pmid, label, *arguments = row.value
             chemical, gene = (terms[pmid][name.partition(":")[2]].mention for name in arguments)
             records[pmid].append({"chemical": chemical, "gene": gene, "relation": label})
     return [
         Document(
-            id=pmid, text=text, records=records[pmid], entities=entities_of(terms[pmid].values())
+            id=pmid, text=text, records=records[pmid], entities=group_entities(terms[pmid].values())
         )
         for pmid, text in texts.items()
     ]
@@ -119,7 +126,7 @@ def _convert_ddi(member: PurePosixPath, root: Element) -> Document:
         for entity in sentence.findall("entity"):
             ranges = (piece.split("-") for piece in entity.attrib["charOffset"].split(";"))
             spans = [(offset + int(first), offset + int(last) + 1) for first, last in ranges]
-            mention = repaired_mention(text, entity.attrib["text"], *spans)
+            mention = repair_mention(text, entity.attrib["text"], *spans)
             annotations[entity.attrib["id"]] = Annotation(entity.attrib["type"].upper(), mention)
         offset += len(sentence.attrib["text"]) + 1
     records = []
@@ -134,7 +141,7 @@ def _convert_ddi(member: PurePosixPath, root: Element) -> Document:
         text=text,
         meta={"annotated": "names" if _DDI_NAMES_ONLY in member.parts else "interactions"},
         records=records,
-        entities=entities_of(annotations.values()),
+        entities=group_entities(annotations.values()),
     )
 
 
@@ -150,7 +157,7 @@ def read_dce(files: list[Path], split: str) -> list[Document]:
 def _convert_dce(row: dict[str, Any]) -> Document:
     text = row["sentence"]
     drugs = {
-        span["span_id"]: repaired_mention(text, span["text"], (span["start"], span["end"]))
+        span["span_id"]: repair_mention(text, span["text"], (span["start"], span["end"]))
         for span in row["spans"]
     }
     records = [
@@ -166,21 +173,21 @@ def _convert_dce(row: dict[str, Any]) -> Document:
         context=row["paragraph"],
         meta={"sources": [row["source"]]},
         records=records,
-        entities=entities_of(Annotation("drug", mention) for mention in drugs.values()),
+        entities=group_entities(Annotation("drug", mention) for mention in drugs.values()),
     )
 
 
-def _read_articles(path: Path) -> list[Article]:
+def _read_articles(path: Path) -> list[AnnotatedText]:
     if path.suffix.lower() == ".json":
         return bioc.read_json(read_objects(path))
     return bioc.read_xml(path) if path.suffix.lower() == ".xml" else read_pubtator(path)
 
 
 def _to_document(
-    article: Article, make_record: Callable[[str, Annotation, Annotation], Record]
+    article: AnnotatedText, make_record: Callable[[str, Annotation, Annotation], Record]
 ) -> Document:
     """Convert an article. `make_record` is given each relation's label and its two mentions."""
-    entities = entities_of(article.annotations)
+    entities = group_entities(article.annotations)
     records = [
         make_record(frame.label, *(annotation for _, annotation in frame.slots))
         for frame in article.links_as_frames(entities)

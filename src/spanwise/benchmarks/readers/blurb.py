@@ -9,11 +9,11 @@ from typing import Any
 
 from spanwise.benchmarks.records import NO_RELATION, assign_ids, make_entity
 from spanwise.core.document import Document
-from spanwise.io.labelling.conll import Sentence, sentences
-from spanwise.io.labelling.tags import chunks
+from spanwise.io.labelling.conll import Sentence, read_sentences
+from spanwise.io.labelling.tags import find_entities
 from spanwise.io.standoff.tokens import Tokens
 from spanwise.io.syntax.json import read_value
-from spanwise.io.syntax.rows import expecting, rows
+from spanwise.io.syntax.rows import expecting, read_columns
 from spanwise.io.text import open_zip, read_text
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 def read_masked_pairs(files: list[Path], split: str) -> list[Document]:
     """Read a relation file, whose rows have an id, a sentence with its pair masked, and a label."""
     documents = []
-    for row in rows(files[0], "\t", header="index"):
+    for row in read_columns(files[0], "\t", header="index"):
         with expecting(row.location, "an id, a sentence and a label, parted by tabs"):
             name, sentence, label = row.value
         record = {"relation": NO_RELATION if label in ("false", "DDI-false") else label}
@@ -34,7 +34,7 @@ def read_masked_pairs(files: list[Path], split: str) -> list[Document]:
 def read_biosses(files: list[Path], split: str) -> list[Document]:
     """Read BIOSSES, which has two sentences and their mean similarity rating on each row."""
     documents = []
-    for row in rows(files[0], "\t", header="pair_id"):
+    for row in read_columns(files[0], "\t", header="pair_id"):
         with expecting(row.location, "an id, two sentences and a score, parted by tabs"):
             name, first, second, score = row.value
             record = {"sentence": second, "similarity": float(score)}
@@ -46,7 +46,7 @@ def read_hoc(files: list[Path], split: str) -> list[Document]:
     """Read Hallmarks of Cancer. Each row is a sentence, and an abstract gets all their labels."""
     abstracts: dict[str, list[str]] = defaultdict(list)
     hallmarks: dict[str, set[str]] = defaultdict(set)
-    for row in rows(files[0], "\t", header="labels"):
+    for row in read_columns(files[0], "\t", header="labels"):
         with expecting(row.location, "labels such as 0_0,1_1, a sentence, and PMID_sNUMBER"):
             labels, sentence, index = row.value
             pmid, _ = index.split("_")
@@ -66,7 +66,7 @@ def read_hoc(files: list[Path], split: str) -> list[Document]:
 def read_pico(files: list[Path], split: str) -> list[Document]:
     """Read EBM PICO's CoNLL columns. A -DOCSTART- line with a PubMed id opens each abstract."""
     abstracts: list[list[Sentence]] = []
-    for sentence in sentences(files[0]):
+    for sentence in read_sentences(files[0]):
         if sentence.heading is not None or not abstracts:
             abstracts.append([])
         abstracts[-1].append(sentence)
@@ -78,7 +78,7 @@ def _convert_pico(abstract: list[Sentence]) -> Document:
     records = []
     offset = 0
     for sentence in abstract:
-        for start, end, kind in chunks(sentence.tags):
+        for start, end, kind in find_entities(sentence.tags):
             records.append(make_entity(tokens.mention(offset + start, offset + end), kind))
         offset += len(sentence.tokens)
     return Document(id=(abstract[0].heading or "").strip("()"), text=tokens.text, records=records)
@@ -119,7 +119,7 @@ def read_bioasq(files: list[Path], split: str) -> list[Document]:
 def _read_questions(source: Path) -> Iterator[Document]:
     if source.suffix.lower() == ".tsv":
         layout = "an id, a question, a passage and an answer, parted by tabs"
-        for row in rows(source, "\t"):
+        for row in read_columns(source, "\t"):
             with expecting(row.location, layout):
                 yield _make_question(*row.value)
         return

@@ -22,14 +22,14 @@ from spanwise.benchmarks.records import (
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.core.text.words import find_all
-from spanwise.io.labelling.conll import sentences
-from spanwise.io.labelling.tags import chunks
+from spanwise.io.labelling.conll import read_sentences
+from spanwise.io.labelling.tags import find_entities
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import Annotation, entities_of, representative_of
-from spanwise.io.standoff.offsets import repaired_mention
+from spanwise.io.standoff.annotations import Annotation, choose_representative, group_entities
+from spanwise.io.standoff.offsets import repair_mention
 from spanwise.io.standoff.tokens import Tokens
 from spanwise.io.syntax.json import read_objects, read_value
-from spanwise.io.syntax.rows import expecting, rows
+from spanwise.io.syntax.rows import expecting, read_columns
 
 _SEMEVAL_TAG = re.compile(r"</?e[12]>")
 _CPR_SENTENCE_END = regex.compile(r"""[.!?]["'”’)\]]*\s++(?![\p{Ll}\d])(?=.)""")
@@ -41,9 +41,9 @@ def read_conll_entities(files: list[Path], split: str) -> list[Document]:
     if files[0].suffix.lower().startswith(".json"):
         return read_any_layout(files, split)
     documents = []
-    for index, sentence in enumerate(sentences(files[0])):
+    for index, sentence in enumerate(read_sentences(files[0])):
         tokens = Tokens(sentence.tokens)
-        spans = chunks(sentence.tags)
+        spans = find_entities(sentence.tags)
         records = [make_entity(tokens.mention(start, end), kind) for start, end, kind in spans]
         documents.append(Document(id=f"{split}-{index}", text=tokens.text, records=records))
     return documents
@@ -53,7 +53,7 @@ def read_semeval(files: list[Path], split: str) -> list[Document]:
     """Read SemEval-2010 task 8: sentences with two tagged nouns, and a label on the next line."""
     layout = 'id, "text with <e1> and <e2>", and a label on the next line'
     documents = []
-    for row, next_row in pairwise(rows(files[0], "\t")):
+    for row, next_row in pairwise(read_columns(files[0], "\t")):
         if row.value[0].isdigit():
             with expecting(row.location, layout):
                 documents.append(_convert_semeval(row.value[0], row.value[1], next_row.value[0]))
@@ -74,7 +74,7 @@ def _convert_semeval(name: str, quoted: str, directed_label: str) -> Document:
         id=name,
         text=text,
         records=[make_relation(subject, NO_RELATION if label == "Other" else label, object_)],
-        entities=entities_of(Annotation("noun", mention) for mention in pair),
+        entities=group_entities(Annotation("noun", mention) for mention in pair),
     )
 
 
@@ -97,13 +97,13 @@ def read_pgr(files: list[Path], split: str) -> list[Document]:
         return read_any_layout(files, split)
     layout = "id, sentence, gene, phenotype, two ids, four offsets, relation"
     documents = []
-    for row in list(rows(files[0], "\t"))[1:]:
+    for row in list(read_columns(files[0], "\t"))[1:]:
         with expecting(row.location, layout):
             _, text, gene, phenotype = row.value[:4]
             gene_start, gene_end, phenotype_start, phenotype_end = map(int, row.value[6:10])
             label = {"true": "True", "false": NO_RELATION}[row.value[10].strip().lower()]
-            subject = repaired_mention(text, gene, (gene_start, gene_end))
-            object_ = repaired_mention(text, phenotype, (phenotype_start, phenotype_end))
+            subject = repair_mention(text, gene, (gene_start, gene_end))
+            object_ = repair_mention(text, phenotype, (phenotype_start, phenotype_end))
         documents.append(
             Document(id="", text=text, records=[make_relation(subject, label, object_)])
         )
@@ -147,7 +147,7 @@ def _split_abstract(abstract: Document) -> Iterator[Document]:
                 id=f"{abstract.id}-{index}",
                 text=abstract.text[start:end].rstrip(),
                 records=sort_by_position(records),
-                entities=entities_of(shifted),
+                entities=group_entities(shifted),
             )
 
 
@@ -159,7 +159,7 @@ def read_concept_pairs(files: list[Path], split: str) -> list[Document]:
 
 def _pair_concepts(document: Document) -> Document:
     related = {tuple(mention.ids for mention in record.values()) for record in document.records}
-    concepts = [representative_of(entity) for entity in document.entities if entity.ids]
+    concepts = [choose_representative(entity) for entity in document.entities if entity.ids]
     causes = [concept.mention for concept in concepts if concept.type != "Disease"]
     diseases = [concept.mention for concept in concepts if concept.type == "Disease"]
     records = []

@@ -21,8 +21,8 @@ from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import Annotation, entities_of
-from spanwise.io.standoff.offsets import repaired_mention
+from spanwise.io.standoff.annotations import Annotation, group_entities
+from spanwise.io.standoff.offsets import repair_mention
 from spanwise.io.standoff.tokens import Tokens
 from spanwise.io.syntax.json import read_objects
 from spanwise.io.syntax.rows import expecting
@@ -61,7 +61,7 @@ def _from_spert(row: Any) -> Iterator[Document]:
         for link in row.get("relations") or ()
     ]
     name, records = str(row.get("orig_id", "")), entities + relations
-    yield Document(id=name, text=tokens.text, records=records, entities=entities_of(terms))
+    yield Document(id=name, text=tokens.text, records=records, entities=group_entities(terms))
 
 
 def _from_mrc(row: Any) -> Iterator[Document]:
@@ -131,7 +131,7 @@ def _from_dygie_sentence(name: str, tokens: Tokens, offset: int, *layers: Any) -
         arguments = ((locate(first, last), role) for first, last, role in spans)
         records.append(make_event(locate(trigger, trigger), kind.replace(".", ":"), arguments))
     records = sort_by_position(records)
-    return Document(id=name, text=tokens.text, records=records, entities=entities_of(terms))
+    return Document(id=name, text=tokens.text, records=records, entities=group_entities(terms))
 
 
 def _from_eeqa(row: Any) -> Iterator[Document]:
@@ -153,7 +153,7 @@ def _from_ace_json(row: Any) -> Iterator[Document]:
 
     def locate(span: Any) -> Mention:
         if span["start"] == span["end"]:  # Its offsets are missing, so search for its words.
-            return repaired_mention(tokens.text, span["text"], (0, 0))
+            return repair_mention(tokens.text, span["text"], (0, 0))
         return tokens.mention(span["start"], span["end"])
 
     events = []
@@ -192,7 +192,7 @@ def _from_docred(row: Any) -> Iterator[Document]:
         make_relation(earliest[link["h"]], link["r"], earliest[link["t"]]) for link in row["labels"]
     )
     name = row.get("title", "")
-    yield Document(id=name, text=tokens.text, records=records, entities=entities_of(terms))
+    yield Document(id=name, text=tokens.text, records=records, entities=group_entities(terms))
 
 
 def _from_triple_list(row: Any) -> Iterator[Document]:
@@ -208,7 +208,7 @@ def _from_triple_list(row: Any) -> Iterator[Document]:
         for subject, label, object_ in row["triple_list"]
     ]
     terms = (Annotation("entity", link[side]) for link in links for side in ("subject", "object"))
-    yield Document(id="", text=text, records=links, entities=entities_of(terms))
+    yield Document(id="", text=text, records=links, entities=group_entities(terms))
 
 
 def _from_bartabsa(row: Any) -> Iterator[Document]:

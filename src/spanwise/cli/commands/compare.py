@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def command(terminal: Terminal, folders: tuple[Path, ...], as_json: bool) -> None:
     """RUN is the folder of a run, of a suite or of several models."""
     from spanwise.display.terminal.comparison import show_model_comparison
-    from spanwise.evaluation.comparing import compare_runs
+    from spanwise.evaluation.model_comparison import compare_runs
 
     comparison = compare_runs(folders)
     if as_json:

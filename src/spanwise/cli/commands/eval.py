@@ -52,7 +52,7 @@ def command(
     """
     from spanwise.cli.results import print_all
     from spanwise.display.formatting import describe_estimate
-    from spanwise.display.terminal.console import progress
+    from spanwise.display.terminal.console import show_progress
     from spanwise.evaluation.folder import new_folder
     from spanwise.evaluation.grid import is_recorded, list_configured_tasks
     from spanwise.evaluation.recorded import score_tasks
@@ -69,7 +69,9 @@ def command(
         return True
     series = Series.load(config, tasks, folder or new_folder())
     if not (show_prompt or dry_run):
-        runs = print_all(terminal, series.run(progress), tasks, analysis=analysis, as_json=as_json)
+        runs = print_all(
+            terminal, series.run(show_progress), tasks, analysis=analysis, as_json=as_json
+        )
         return not any(run.summary.unreached for run in runs)
     if show_prompt:
         terminal.show_prompt(series.build_first_prompts())

@@ -54,8 +54,8 @@ def command(
     the --config has one. INPUT is a file, a folder or a pattern. None, or -, is standard input.
     """
     from spanwise.display.formatting import describe_estimate, describe_summary
-    from spanwise.display.terminal.console import progress
-    from spanwise.display.terminal.documents import document_printer
+    from spanwise.display.terminal.console import show_progress
+    from spanwise.display.terminal.documents import open_document_printer
     from spanwise.io.files import STANDARD_INPUT
     from spanwise.pipeline.files import FileJob, OutputOptions
     from spanwise.pipeline.pipeline import Pipeline
@@ -74,9 +74,9 @@ def command(
         terminal.show(describe_estimate(pipeline.estimate(job.read_documents())), soft_wrap=True)
         return True
     is_for_eyes = output is None and format is None and terminal.stream.isatty()
-    writer = document_printer(job.task, terminal.console) if is_for_eyes else job.open_output()
+    writer = open_document_printer(job.task, terminal.console) if is_for_eyes else job.open_output()
     try:
-        with writer as write, progress(job.task.name, None) as advance:
+        with writer as write, show_progress(job.task.name, None) as advance:
             job.run(pipeline.open, write, advance)
     finally:
         if job.summary.documents:

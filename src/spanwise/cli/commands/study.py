@@ -51,7 +51,7 @@ def command(
 ) -> bool:
     """BENCHMARK and -m are as for eval."""
     from spanwise.display.formatting import describe_estimate
-    from spanwise.display.terminal.console import progress
+    from spanwise.display.terminal.console import show_progress
     from spanwise.display.terminal.study import show_findings, show_requests, show_side_by_side
     from spanwise.evaluation.folder import new_folder
     from spanwise.evaluation.grid import list_configured_tasks
@@ -75,7 +75,7 @@ def command(
         total = sum(sum(by_stage.values()) for by_stage in requests.values())
         terminal.tell(f"{total:,} first requests in all")
         for study in studies:
-            findings.append(study.run(progress))
+            findings.append(study.run(show_progress))
             if not as_json:
                 terminal.show(show_findings(findings[-1]), "")
             terminal.tell(f"The runs are in {study.folder}")
@@ -87,7 +87,7 @@ def command(
             ]
             details = [found.to_dict() for found in findings]
             terminal.show_json({"results": means, "studies": details, "skipped": skipped})
-        elif len(studies) > len(tasks.found):
+        elif len(studies) > len(tasks.available):
             terminal.show(show_side_by_side(findings))
     if skipped:
         terminal.tell(tasks.describe_skipped())

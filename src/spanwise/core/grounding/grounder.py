@@ -85,7 +85,7 @@ class Grounder:
         accepted: list[Record] = []
         for index, (position, copies) in enumerate(zip(valid, placed, strict=True)):
             if index not in repeats:
-                if confidences and not (task.owns_confidence or CONFIDENCE in records[index]):
+                if confidences and not (task.has_confidence_field or CONFIDENCE in records[index]):
                     copies = [copy | {CONFIDENCE: confidences[position]} for copy in copies]
                 accepted += copies
                 continue
@@ -132,9 +132,9 @@ class Grounder:
             any_spacing=task.scores[0].match == "span",
         )
         placer.avoid([*avoid, *records] if self._keep_offsets else list(avoid))
-        placed = placer.place(records, quotes, everywhere=task.marks_everywhere)
+        placed = placer.place(records, quotes, everywhere=task.marks_all_occurrences)
         is_one_sentence = not self._locator.sentence_at(len(self._document.text))
-        if task.marks_everywhere or not task.makes_claims or is_one_sentence:
+        if task.marks_all_occurrences or not task.makes_claims or is_one_sentence:
             return placed
         singles = [record for (record,) in placed]
         return [[record] for record in placer.mark_other_places(records, quotes, singles)]
@@ -142,7 +142,7 @@ class Grounder:
     def _find_repeats(self, records: list[Record], placed: list[list[Record]]) -> set[int]:
         """Return the indexes of the records that only repeat a more confident or an earlier one."""
         task = self._task
-        if self._as_written and task.many and not task.marks_everywhere:
+        if self._as_written and task.many and not task.marks_all_occurrences:
             return set()
         make_key = record_key if task.many else item_key
         repeats = set()
@@ -184,13 +184,13 @@ class Grounder:
         return valid, validator.dropped, failed_items
 
     def _read_confidence(self, raw: Any) -> Record:
-        if not isinstance(raw, dict) or self._task.owns_confidence:
+        if not isinstance(raw, dict) or self._task.has_confidence_field:
             return {}
         confidence = parse_confidence(raw.get(CONFIDENCE))
         return {CONFIDENCE: confidence} if confidence is not None and 0 <= confidence <= 1 else {}
 
     def _get_confidence(self, record: Record) -> float:
-        return 1 if self._task.owns_confidence else record.get(CONFIDENCE, 1)
+        return 1 if self._task.has_confidence_field else record.get(CONFIDENCE, 1)
 
     def _is_in_text(self, words: str) -> bool:
         return bool(self._locator.find(words))

@@ -94,7 +94,7 @@ def describe_wrong_answers(
     return None
 
 
-def find_open_items(task: Task, document: Document) -> set[Hashable]:
+def find_unanswered_items(task: Task, document: Document) -> set[Hashable]:
     """Return the keys of the items that lack the answer which the task needs, or have too many.
 
     If the task has no given items, the text itself is the one item.
@@ -119,9 +119,9 @@ def without_items(task: Task, document: Document, keys: Container[Hashable]) -> 
     return document.model_copy(update=kept)
 
 
-def without_open_items(task: Task, document: Document) -> Document:
+def drop_unanswered_items(task: Task, document: Document) -> Document:
     """Return the document without the given items that lack an answer, or have too many."""
-    keys = find_open_items(task, document) if task.given else ()
+    keys = find_unanswered_items(task, document) if task.given else ()
     return without_items(task, document, keys) if keys else document
 
 
@@ -149,10 +149,12 @@ def _fit_to_task(task: Task, document: Document, validator: Validator) -> Docume
         except InvalidRecord as error:
             raise RecordError(str(error), index) from None
         confidence = parse_confidence(raw.get(CONFIDENCE))
-        if confidence is not None and not task.owns_confidence:
+        if confidence is not None and not task.has_confidence_field:
             record[CONFIDENCE] = confidence
         records.append(record)
-    update = {"records": place_remaining(records, document.text, everywhere=task.marks_everywhere)}
+    update = {
+        "records": place_remaining(records, document.text, everywhere=task.marks_all_occurrences)
+    }
     if task.given or document.given:
         update["given"] = items
     return document.model_copy(update=update)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from spanwise.core.document import Fault, Rejection
 from spanwise.core.errors import suggest
-from spanwise.core.fields import Field, Fields, controlling_field, fields_allowed_by
+from spanwise.core.fields import Field, Fields, fields_allowed_by, find_restricting_label_field
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.settings import explain_error
@@ -59,7 +59,7 @@ class Validator:
         """Convert `raw` to a record. The fields of the `given` item are copied from there."""
         known = given or {}
         values = _map_to_fields(raw, [name for name in fields if name not in known]) | known
-        if (name := controlling_field(fields)) and values.get(name) is not None:
+        if (name := find_restricting_label_field(fields)) and values.get(name) is not None:
             chosen = self._read_label(name, fields[name], values[name])
             fields = fields_allowed_by(fields[name].labels.get(chosen), fields)
         record = {}

@@ -85,7 +85,7 @@ def _cut_after(pattern: str) -> _FindCuts:
 _WEAKER_CUTS = tuple(map(_cut_after, (r"[.!?;]\s+|\n", r"\s+", r"\X")))
 
 
-def sentences(text: str, span: Span, longest: int) -> Iterator[Span]:
+def split_sentences(text: str, span: Span, longest: int) -> Iterator[Span]:
     """Split `span` into sentences, and any longer than `longest` characters into smaller pieces."""
     return _split(text, span, longest, (sentence_starts, *_WEAKER_CUTS))
 

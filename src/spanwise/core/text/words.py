@@ -79,7 +79,7 @@ def is_inside_number_or_letter(text: str, position: int) -> bool:
     return _IN_NUMBER_OR_LETTER.match(text, position) is not None
 
 
-def number_name(name: str, separator: str) -> Iterator[str]:
+def generate_numbered_names(name: str, separator: str) -> Iterator[str]:
     """Yield a name, and then the same name with 2, 3 and so on after it, for ever."""
     yield name
     yield from (f"{name}{separator}{number}" for number in count(2))

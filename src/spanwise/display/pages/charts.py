@@ -13,7 +13,7 @@ from spanwise.display.formatting import (
 )
 from spanwise.display.pages.views import FALSE_ALARM, NO_LABEL, View
 from spanwise.evaluation.result import Evaluation
-from spanwise.scoring.analysis.summary import DensityBand, Share
+from spanwise.scoring.analysis.summary import AlarmRate, DensityBand
 from spanwise.scoring.result import Result
 
 _MOST_LABELS = 12
@@ -75,8 +75,8 @@ def chart_run(evaluation: Evaluation, confusions: Counter[tuple[str, str]]) -> I
         yield from _chart_density(analysis.by_density)
 
 
-def _chart_alarms(false_alarms: Share, true_alarms: Share | None) -> list[View]:
-    def make_share_bar(label: str, share: Share, **extra: Any) -> View:
+def _chart_alarms(false_alarms: AlarmRate, true_alarms: AlarmRate | None) -> list[View]:
+    def make_share_bar(label: str, share: AlarmRate, **extra: Any) -> View:
         label += f" ({share.count:,} of {share.documents:,})"
         hint = f"95%: {format_interval(share.interval)}"
         return _make_bar(label, share.percent, interval=share.interval, hint=hint, **extra)

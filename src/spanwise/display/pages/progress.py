@@ -33,7 +33,7 @@ class _ProgressBar:
 
 
 @contextmanager
-def notebook_progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
+def show_notebook_progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
     """Yield a function that advances the bar from any thread. Enter it in the cell's thread."""
     progress = _ProgressBar(name, total)
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None

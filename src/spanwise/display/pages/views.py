@@ -8,7 +8,7 @@ from spanwise.core.confidence import without_confidence
 from spanwise.core.document import SECTION, Document
 from spanwise.core.fields import leaf_fields
 from spanwise.core.mention import Mention
-from spanwise.core.record import CONFIDENCE, Record, other_readings
+from spanwise.core.record import CONFIDENCE, Record, list_other_spans
 from spanwise.core.task import Task
 from spanwise.display.formatting import describe_concept_or_value
 from spanwise.io.evidence import Evidence
@@ -35,7 +35,7 @@ def view_record(record: Record, evidence: Evidence, /, **extra: Any) -> View:
         "confidence": confidence if has_confidence else None,
         "page": evidence.page(record),
         "sentences": evidence.sentence_spans(record),
-        "otherPlaces": len(other_readings(record)) or None,
+        "otherPlaces": len(list_other_spans(record)) or None,
     }
     return {name: value for name, value in (view | extra).items() if value not in (None, [])}
 

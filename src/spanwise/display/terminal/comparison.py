@@ -6,9 +6,9 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from spanwise.display.formatting import MISSING, format_interval, format_percent, shorten
-from spanwise.display.terminal.console import make_table, plain
-from spanwise.evaluation.comparing import ModelComparison
-from spanwise.evaluation.comparison import Comparison
+from spanwise.display.terminal.console import make_table, to_plain_text
+from spanwise.evaluation.model_comparison import ModelComparison
+from spanwise.evaluation.run_comparison import Comparison
 from spanwise.scoring.paired import Difference
 
 _HEADINGS = ("A", "B", "B − A", "95% interval", "p")
@@ -21,14 +21,14 @@ def show_model_comparison(comparison: ModelComparison) -> RenderableType:
     summary = make_table([f"A is {comparison.first}", "B"], [*_HEADINGS, "Holm p"])
     for model, comparisons in comparison.comparisons.items():
         for on_task in comparisons:
-            heading = plain(f"A is {comparison.first}, and B is {model}.")
+            heading = to_plain_text(f"A is {comparison.first}, and B is {model}.")
             parts += [heading, _show_comparison(on_task), ""]
             headline = on_task.scores[0]
-            benchmark = plain(headline.result.benchmark)
-            summary.add_row(benchmark, plain(model), *_format_with_holm(headline.overall))
+            benchmark = to_plain_text(headline.result.benchmark)
+            summary.add_row(benchmark, to_plain_text(model), *_format_with_holm(headline.overall))
     summary.add_section()
     for average in comparison.averages:
-        names = plain(average.title, "bold"), plain(average.model)
+        names = to_plain_text(average.title, "bold"), to_plain_text(average.model)
         summary.add_row(*names, *_format_with_holm(average.overall))
     return Group(*parts, summary) if summary.row_count > 1 else Group(*parts[:-1])
 
@@ -37,12 +37,12 @@ def _show_comparison(comparison: Comparison) -> RenderableType:
     headline = comparison.scores[0]
     scores = make_table([headline.result.benchmark], _HEADINGS)
     for score in comparison.scores:
-        scores.add_row(plain(score.result.name), *_format_difference(score.overall))
-    parts: list[RenderableType] = [plain(headline.verdict, "bold"), "", scores]
+        scores.add_row(to_plain_text(score.result.name), *_format_difference(score.overall))
+    parts: list[RenderableType] = [to_plain_text(headline.verdict, "bold"), "", scores]
     for name, labels in headline.labels.items():
         slices = make_table([name], [*_HEADINGS, "Holm p"])
         for label, difference in labels.items():
-            slices.add_row(plain(label), *_format_with_holm(difference))
+            slices.add_row(to_plain_text(label), *_format_with_holm(difference))
         parts += ["", slices]
 
     settings = make_table(["setting", "A", "B"])
@@ -52,7 +52,7 @@ def _show_comparison(comparison: Comparison) -> RenderableType:
     changed = make_table(["changed most", "text"], ["errors in A", "in B"])
     for change in comparison.changed:
         errors = str(change.errors_a), str(change.errors_b)
-        changed.add_row(plain(change.id), _show_briefly(change.text), *errors)
+        changed.add_row(to_plain_text(change.id), _show_briefly(change.text), *errors)
     return Group(*parts, "", changed) if changed.row_count else Group(*parts)
 
 
@@ -72,4 +72,4 @@ def _format_p(value: float | None) -> str:
 
 def _show_briefly(value: Any) -> RenderableType:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return plain(shorten(text, _LONGEST_CELL))
+    return to_plain_text(shorten(text, _LONGEST_CELL))

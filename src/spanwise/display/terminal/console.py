@@ -39,7 +39,7 @@ def make_console(file: TextIO | None = None) -> Console:
 _STDERR = make_console()
 
 
-def plain(text: object, style: str = "") -> Text:
+def to_plain_text(text: object, style: str = "") -> Text:
     """Return text without control characters. Its length is unchanged, so offsets still apply."""
     return Text(_CONTROL.sub(" ", str(text)), style)
 
@@ -48,16 +48,16 @@ def make_table(text_headings: Iterable[str], figure_headings: Iterable[str] = ()
     """Return an empty table, with left-aligned columns of text and then right-aligned figures."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in text_headings:
-        table.add_column(plain(heading), overflow="fold")
+        table.add_column(to_plain_text(heading), overflow="fold")
     for heading in figure_headings:
-        table.add_column(plain(heading), justify="right", overflow="fold")
+        table.add_column(to_plain_text(heading), justify="right", overflow="fold")
     return table
 
 
 def print_message(message: object, *, level: int = logging.INFO) -> None:
     """Print a line on standard error."""
     prefixes = {logging.WARNING: ("warning: ", "yellow"), logging.ERROR: ("error: ", "bold red")}
-    line = Text.assemble(prefixes.get(level, ""), plain(message))
+    line = Text.assemble(prefixes.get(level, ""), to_plain_text(message))
     _STDERR.print(line, soft_wrap=True)
 
 
@@ -67,7 +67,7 @@ class _MessageHandler(logging.Handler):
 
 
 @contextmanager
-def logging_to_terminal() -> Iterator[None]:
+def log_to_terminal() -> Iterator[None]:
     """Print spanwise's log messages on standard error while the block runs."""
     log = logging.getLogger("spanwise")
     handlers, level, propagate = log.handlers, log.level, log.propagate
@@ -83,7 +83,7 @@ def logging_to_terminal() -> Iterator[None]:
 
 
 @contextmanager
-def progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
+def show_progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
     """Show a progress bar if standard error is a terminal. Yield a function that advances it."""
     with _make_bar(has_total=bool(total)) as bar:
         task = bar.add_task(name, total=total)

@@ -15,7 +15,7 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import mentions_in
 from spanwise.core.task import Task
 from spanwise.display.formatting import describe_concept_or_value
-from spanwise.display.terminal.console import choose_console, plain
+from spanwise.display.terminal.console import choose_console, to_plain_text
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 _LONGEST_SHOWN_WHOLE = 3000
@@ -24,7 +24,7 @@ _MARGIN = 80
 
 
 @contextmanager
-def document_printer(task: Task, console: Console) -> Iterator[Callable[[Document], None]]:
+def open_document_printer(task: Task, console: Console) -> Iterator[Callable[[Document], None]]:
     """Yield a function that prints a document. It stands in for a file's writer on a terminal."""
     screen = choose_console(console)
     yield lambda document: screen.print(show_document(task, document))
@@ -34,26 +34,28 @@ def show_document(task: Task, document: Document) -> RenderableType:
     names = [*task.all_fields, *(name for record in document.records for name in record)]
     colours = dict(zip(dict.fromkeys(names), cycle(_COLOURS)))
     parts: list[RenderableType] = [
-        plain(document.id, "bold"),
+        to_plain_text(document.id, "bold"),
         _highlight_mentions(document, colours),
     ]
     if document.records:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False)
         for name, colour in colours.items():
-            table.add_column(plain(name, colour), overflow="fold")
+            table.add_column(to_plain_text(name, colour), overflow="fold")
         for record in document.records:
             table.add_row(*(_show_value(record.get(name)) for name in colours))
         parts += ["", table]
     elif document.status == "ok":
-        parts.append(plain("nothing found", "dim"))
-    parts += [plain(f"rejected: {rejection.reason}", "dim") for rejection in document.rejected]
+        parts.append(to_plain_text("nothing found", "dim"))
+    parts += [
+        to_plain_text(f"rejected: {rejection.reason}", "dim") for rejection in document.rejected
+    ]
     if document.status != "ok":
-        parts.append(plain(f"{document.status}: {document.reason}", "red"))
+        parts.append(to_plain_text(f"{document.status}: {document.reason}", "red"))
     return Group(*parts, "")
 
 
 def _highlight_mentions(document: Document, colours: dict[str, str]) -> Text:
-    text = plain(document.text)
+    text = to_plain_text(document.text)
     spans = []
     for record in document.records:
         for name, value in record.items():
@@ -86,9 +88,9 @@ def _show_value(value: Any) -> Text:
         concept_or_value = (
             f"\n{described}" if (described := describe_concept_or_value(value)) else ""
         )
-        return plain(value) + plain(offsets + concept_or_value, "dim")
+        return to_plain_text(value) + to_plain_text(offsets + concept_or_value, "dim")
     if isinstance(value, list):
         return Text("\n").join(map(_show_value, value))
     if isinstance(value, dict):
         return Text(" · ").join(map(_show_value, value.values()))
-    return plain("" if value is None else value)
+    return to_plain_text("" if value is None else value)

@@ -7,10 +7,10 @@ from rich.console import Group, RenderableType
 from rich.filesize import decimal
 from rich.table import Table
 
-from spanwise.benchmarks.index import corpus_names, load_corpus, load_suite, suite_names
-from spanwise.benchmarks.load import how_to_get, is_downloaded
+from spanwise.benchmarks.catalogue import corpus_names, load_corpus, load_suite, suite_names
+from spanwise.benchmarks.load import explain_how_to_get, is_downloaded
 from spanwise.core.errors import UsageError, suggest
-from spanwise.display.terminal.console import make_table, plain
+from spanwise.display.terminal.console import make_table, to_plain_text
 
 
 def list_corpora(only: str | None) -> Iterator[dict[str, Any]]:
@@ -32,7 +32,7 @@ def list_corpora(only: str | None) -> Iterator[dict[str, Any]]:
                 "terms": corpus.terms,
                 "credit": corpus.credit,
                 "downloaded": is_downloaded(corpus),
-                "obtain": how_to_get(corpus) if corpus.obtain else None,
+                "obtain": explain_how_to_get(corpus) if corpus.obtain else None,
             }
 
 
@@ -51,21 +51,23 @@ def show_listing(only: str | None) -> RenderableType:
         details.append(entry["obtain"] or state)
         if grid.row_count:
             grid.add_row()
-        grid.add_row(plain(entry["name"], "bold"), entry["task"])
+        grid.add_row(to_plain_text(entry["name"], "bold"), entry["task"])
         grid.add_row("", ". ".join(details))
-        grid.add_row("", plain(f"Terms: {entry['terms']}\nCredit: {entry['credit']}", "dim"))
+        grid.add_row(
+            "", to_plain_text(f"Terms: {entry['terms']}\nCredit: {entry['credit']}", "dim")
+        )
     return grid
 
 
 def show_cache(described: Mapping[str, Any]) -> RenderableType:
     files = make_table(["path", "holds"], ["size"])
     for file in described["files"]:
-        files.add_row(*map(plain, (file["path"], file["holds"], decimal(file["bytes"]))))
+        files.add_row(*map(to_plain_text, (file["path"], file["holds"], decimal(file["bytes"]))))
     replies = make_table(["model"], ["replies", "size", "oldest", "newest"])
     for cached in described["replies"]:
         amounts = f"{cached['replies']:,}", decimal(cached["bytes"])
         cells = cached["model"], *amounts, cached["oldest"], cached["newest"]
-        replies.add_row(*map(plain, cells))
+        replies.add_row(*map(to_plain_text, cells))
     total = decimal(sum(file["bytes"] for file in described["files"]))
     shown = (part for table in (files, replies) if table.row_count for part in ("", table))
-    return Group(plain(f"{described['folder']} holds {total}"), *shown)
+    return Group(to_plain_text(f"{described['folder']} holds {total}"), *shown)

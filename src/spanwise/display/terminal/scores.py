@@ -15,7 +15,7 @@ from spanwise.display.formatting import (
 )
 from spanwise.display.results_table import format_results
 from spanwise.display.table import Column, TextTable
-from spanwise.display.terminal.console import make_table, plain
+from spanwise.display.terminal.console import make_table, to_plain_text
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.results_table import ResultsTable
 from spanwise.scoring.analysis.summary import DensityBand
@@ -39,15 +39,17 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
     for name, result in rows:
         if result.documents != len(evaluation.gold):
             name += f" ({result.documents} documents)"
-        measured = plain(format_score(result), "bold"), format_interval(result.interval)
-        scores.add_row(plain(name), format_metric(result), *measured, *_format_counts(result))
-    parts: list[RenderableType] = [scores, *map(plain, describe_seen(headline))]
+        measured = to_plain_text(format_score(result), "bold"), format_interval(result.interval)
+        scores.add_row(
+            to_plain_text(name), format_metric(result), *measured, *_format_counts(result)
+        )
+    parts: list[RenderableType] = [scores, *map(to_plain_text, describe_seen(headline))]
     if alarms := describe_alarms(evaluation.analysis):
-        parts += ["", *map(plain, alarms)]
+        parts += ["", *map(to_plain_text, alarms)]
     for field, labels in headline.labels.items():
         slices = make_table([field], ["F1", *_COUNT_HEADINGS])
         for label, score in labels.items():
-            slices.add_row(plain(label), format_percent(score.f1), *_format_counts(score))
+            slices.add_row(to_plain_text(label), format_percent(score.f1), *_format_counts(score))
         parts += ["", slices]
     if evaluation.analysis.by_confidence:
         thresholds = make_table(["--min-confidence"], ["F1", "precision", "recall"])
@@ -64,7 +66,7 @@ def show_training(model: TrainedModel) -> RenderableType:
         f"On {result.documents:,} held-out texts, {format_metric(result)} is "
         f"{format_percent(result.score)} (95% interval {format_interval(result.interval)})."
     )
-    return Group(plain(score, "bold"), *map(plain, model.caveats))
+    return Group(to_plain_text(score, "bold"), *map(to_plain_text, model.caveats))
 
 
 def show_results(results: ResultsTable, width: int) -> RenderableType:
@@ -76,16 +78,16 @@ def show_results(results: ResultsTable, width: int) -> RenderableType:
     if _is_wider_than(source, width):
         table.padding = (0, 0)
     for number, column in enumerate(source.columns):
-        heading, size = plain(_choose_heading(column)), _measure_column(source, number)
+        heading, size = to_plain_text(_choose_heading(column)), _measure_column(source, number)
         justify: Any = "right" if number else "left"
         table.add_column(heading, justify=justify, width=size, overflow="fold")
     for row, cells in enumerate(source.rows):
         styled = (
-            plain(cell, "bold" * ((row, column) in source.bold))
+            to_plain_text(cell, "bold" * ((row, column) in source.bold))
             for column, cell in enumerate(cells)
         )
         table.add_row(*styled, end_section=row + 1 in source.rules)
-    return Group(table, "", *(plain(note, "dim") for note in source.notes))
+    return Group(table, "", *(to_plain_text(note, "dim") for note in source.notes))
 
 
 def _is_wider_than(table: TextTable, width: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.console import Group, RenderableType
 
 from spanwise.display.formatting import MISSING, format_interval, format_percent
-from spanwise.display.terminal.console import make_table, plain
+from spanwise.display.terminal.console import make_table, to_plain_text
 from spanwise.evaluation.means import Spread
 from spanwise.evaluation.studies.findings import Findings
 
@@ -21,7 +21,7 @@ def show_requests(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
     if len(rows) > 1:
         rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]
     for name, counts in rows.items():
-        table.add_row(plain(name), *(f"{count:,}" for count in [*counts, sum(counts)]))
+        table.add_row(to_plain_text(name), *(f"{count:,}" for count in [*counts, sum(counts)]))
     return table
 
 
@@ -35,12 +35,14 @@ def show_side_by_side(studies: Sequence[Findings]) -> RenderableType:
             cells.setdefault((study.benchmark, stage), {})[study.system.name] = figures
     table = make_table(["mean ± std", "stage"], models)
     for names, by_model in cells.items():
-        table.add_row(*map(plain, names), *(by_model.get(model, MISSING) for model in models))
+        table.add_row(
+            *map(to_plain_text, names), *(by_model.get(model, MISSING) for model in models)
+        )
     return table
 
 
 def show_findings(findings: Findings) -> RenderableType:
-    notes = (plain(note, "dim") for note in _list_notes(findings))
+    notes = (to_plain_text(note, "dim") for note in _list_notes(findings))
     tables = _show_stages(findings), "", *_show_probes(findings), _show_counts(findings)
     return Group(*tables, "", *notes)
 
@@ -57,7 +59,7 @@ def _show_stages(findings: Findings) -> RenderableType:
         beside = [format_percent(setting.published)] if published else []
         if findings.record:
             beside.append(format_percent(setting.ratio))
-        table.add_row(plain(stage, "bold"), *_format_spread(setting.score), *beside)
+        table.add_row(to_plain_text(stage, "bold"), *_format_spread(setting.score), *beside)
         if setting.soft and setting.gain:
             beside = [format_percent(setting.published_soft)] if published else []
             table.add_row("  soft", *_format_spread(setting.soft), *beside)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from spanwise.benchmarks.index import Row, Suite
+from spanwise.benchmarks.catalogue import PublishedRow, Suite
 from spanwise.evaluation.means import Spread
 from spanwise.evaluation.result import Evaluation, System
 from spanwise.evaluation.studies.probes.frequency import HeadAndTail
@@ -34,7 +34,7 @@ class StageScores:
             return cls(Spread.of(hard), None, None)
         return cls(Spread.of(hard), Spread.of(soft), Spread.of_change(hard, soft))
 
-    def with_published(self, suite: Suite, row: Row, stage: str) -> Self:
+    def with_published(self, suite: Suite, row: PublishedRow, stage: str) -> Self:
         published, soft = (
             dict(zip(suite.stages, figures, strict=False)).get(stage)
             for figures in (row.published, row.soft)

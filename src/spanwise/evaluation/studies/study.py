@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from spanwise.benchmarks.catalogue import load_suite
 from spanwise.benchmarks.dataset import Gold, NamedDocuments
-from spanwise.benchmarks.index import load_suite
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest
@@ -178,7 +178,7 @@ class Study:
         dataset, scored = evaluator.dataset, evaluator.gold.whole
         if self._demos is not None:
             name, documents = "demos", dataset.guard.exclude(self._labelled.documents, scored)
-        elif not dataset.own_gold and (split := dataset.training_split(scored, for_prompts=True)):
+        elif not dataset.user_gold and (split := dataset.training_split(scored, for_prompts=True)):
             name, documents = split.name, list(split.documents)
         else:
             return None

@@ -119,7 +119,7 @@ class CustomSession(Session):
 
         grounder = Grounder(task, document, keep_offsets=True, find_item=find_item)
         try:
-            if not task.owns_confidence:
+            if not task.has_confidence_field:
                 _check_confidences(raw_records)
             grounded = grounder.ground([_nest_flat_offsets(task, raw) for raw in raw_records])
         except OffsetError as error:

@@ -12,8 +12,8 @@ from typing import Self
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
 from tokenizers import Tokenizer
 
+from spanwise.benchmarks.catalogue import find_benchmark
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.index import find_benchmark
 from spanwise.benchmarks.task_list import to_file_name
 from spanwise.core.concurrency.loops import count_cpus
 from spanwise.core.document import Document, mark_partial

@@ -72,6 +72,6 @@ class EncoderModel:
                     return mark_failed(document, "the text has too few words for an answer")
                 kept = [max(predictions, key=lambda prediction: prediction.confidence)]
             for record, confidence in kept:
-                extra = {} if task.owns_confidence else {CONFIDENCE: round(confidence, 3)}
+                extra = {} if task.has_confidence_field else {CONFIDENCE: round(confidence, 3)}
                 records.append(record | extra)
         return document.model_copy(update={"records": records})

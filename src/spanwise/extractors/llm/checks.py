@@ -31,11 +31,11 @@ def _check_recipe(task: Task, recipe: ResolvedRecipe) -> None:
     if recipe.passes > 1 and not task.lists_findings:
         raise UsageError("a further pass is for tasks that list what they find; drop --passes")
     has_mentions = any(field.kind == "mention" for _, field in leaf_fields(task.fields))
-    if recipe.evidence and (task.marks_everywhere or not has_mentions):
+    if recipe.evidence and (task.marks_all_occurrences or not has_mentions):
         raise UsageError("--evidence places mentions, and this task leaves it no choice; drop it")
     if recipe.evidence and EVIDENCE in task.all_fields:
         raise UsageError(f"--evidence asks for the key '{EVIDENCE}'; rename the task's field")
-    if recipe.votes > 1 and task.owns_confidence:
+    if recipe.votes > 1 and task.has_confidence_field:
         raise UsageError(f"--votes gives each record a '{CONFIDENCE}'; rename the task's field")
 
 

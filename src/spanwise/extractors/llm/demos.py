@@ -13,7 +13,7 @@ from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
-from spanwise.core.grounding.stored import examples_of, unplaced_mentions, without_open_items
+from spanwise.core.grounding.stored import drop_unanswered_items, examples_of, unplaced_mentions
 from spanwise.core.hashing import fingerprint_labels, shuffled
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.record import Record, as_list
@@ -21,7 +21,7 @@ from spanwise.core.task import Task
 from spanwise.core.text.words import TOKEN
 from spanwise.extractors.llm.conventions.learner import Conventions
 from spanwise.extractors.llm.recipe import ResolvedRecipe
-from spanwise.io.labelled import Labelled, read_gold
+from spanwise.io.labelled import LabelledSource, read_gold
 
 log = logging.getLogger(__name__)
 
@@ -161,7 +161,7 @@ def labels_in(records: list[Record], fields: Fields) -> Iterator[tuple[str, str]
 DEFAULT_SHOTS = 5
 
 
-def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: Labelled | None) -> DemoPool:
+def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: LabelledSource | None) -> DemoPool:
     """Build a pool from `source` or, without that, from the task's examples.
 
     If the recipe needs more than those, it adds the user's own gold or a benchmark's split.
@@ -178,11 +178,11 @@ def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: Labelled | None
     others: Sequence[Document] = ()
     if demos is not None:
         origins, others = ["demos"], demos
-    elif (dataset.own_gold or dataset.benchmark) and _needs_more_than(examples, shots, recipe):
+    elif (dataset.user_gold or dataset.benchmark) and _needs_more_than(examples, shots, recipe):
         origin, others = dataset.demonstration_split()
         origins.append(origin)
 
-    others = [without_open_items(task, document) for document in others]
+    others = [drop_unanswered_items(task, document) for document in others]
     ordered, shots = _put_shots_first(task, recipe, examples, others, shots)
     if (shots or recipe.similar) and not ordered:
         raise UsageError("there is nothing to show as a demonstration; give --demos FILE")

@@ -23,7 +23,7 @@ from spanwise.extractors.providers.layers import Insisting
 from spanwise.extractors.providers.protocol import Message, Model, traits_of
 from spanwise.extractors.providers.provider import Provider
 from spanwise.extractors.resources import Resources
-from spanwise.io.labelled import Labelled
+from spanwise.io.labelled import LabelledSource
 
 _NEEDED_OF_THE_MODEL = ("temperature", "reasoning_effort", "reply_mode", "logprobs")
 """A model may go without the base recipe's values for these, but not without any other."""
@@ -45,7 +45,7 @@ class LlmExtractor(Extractor):
         cls,
         dataset: Dataset,
         recipe: Recipe,
-        demos: Labelled | None,
+        demos: LabelledSource | None,
         make_provider: Callable[[], Provider],
     ) -> Self:
         resolved, base = resolve_recipe(dataset, recipe)

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from spanwise.core.errors import (
     ForbiddenError,
+    JobStoppedError,
     ProviderError,
-    StoppedByAnother,
     TransientError,
     UnavailableError,
 )
@@ -102,7 +102,7 @@ class RetryPolicy:
         began = time.monotonic()
         try:
             if self._fatal_error:
-                raise StoppedByAnother(*self._fatal_error.args)
+                raise JobStoppedError(*self._fatal_error.args)
             yield
             self._has_answered = True
             self._successes = self._successes + 1

@@ -10,9 +10,9 @@ from pathlib import Path
 from spanwise.core.errors import UsageError
 from spanwise.core.text.words import WORD
 from spanwise.io.input_file import InputFile
-from spanwise.io.labelling.tags import TAG, annotate_by_tags, chunks, to_usual_tag
+from spanwise.io.labelling.tags import TAG, annotate_by_tags, find_entities, to_usual_tag
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import Article, Losses
+from spanwise.io.standoff.annotations import AnnotatedText, Losses
 from spanwise.io.standoff.tokens import Tokens
 from spanwise.io.text import TextDecoder, read_any_lines
 
@@ -46,7 +46,7 @@ class Sentence:
         return [row.value[-1].strip() for row in self.rows]
 
 
-def sentences(path: Path, decoder: TextDecoder | None = None) -> Iterator[Sentence]:
+def read_sentences(path: Path, decoder: TextDecoder | None = None) -> Iterator[Sentence]:
     """Yield a file's sentences. Their `tokens` and `tags` are the first and the last column."""
     sentence = Sentence()
     for number, line in enumerate(read_any_lines(path, decoder), start=1):
@@ -81,10 +81,10 @@ def matches_start(lines: Sequence[str]) -> bool:
     return False
 
 
-def read_conll(file: InputFile) -> Iterator[Article]:
+def read_conll(file: InputFile) -> Iterator[AnnotatedText]:
     """Read each sentence as an article of its own."""
     path = file.path
-    blocks = [sentence.rows for sentence in sentences(path, file.decoder)]
+    blocks = [sentence.rows for sentence in read_sentences(path, file.decoder)]
     if not blocks:
         return
     if len(blocks[0]) > 1 and _TAG_HEADER.fullmatch(blocks[0][0].value[-1].casefold()):
@@ -137,20 +137,20 @@ class _ColumnLayout:
         has_words = columns[0] == "#" and len(columns) > self.width and "-" not in tag
         return columns[0].startswith("#") and ("=" in columns[2:3] or has_words or not has_tag)
 
-    def read(self, rows: list[_Row], name: str) -> Article:
-        article = Article(name, "", location=rows[0].location)
+    def read(self, rows: list[_Row], name: str) -> AnnotatedText:
+        article = AnnotatedText(name, "", location=rows[0].location)
         fitted = [self._fit(row, article) for row in rows]
         tokens = Tokens([columns[self.token] for columns in fitted])
         article.text = tokens.text
         locations = [row.location for row in rows]
         annotate_by_tags(article, tokens, [columns[self.tag] for columns in fitted], locations)
         for index in self.other_tags:
-            for first, _, _ in chunks([to_usual_tag(columns[index]) for columns in fitted]):
+            for first, _, _ in find_entities([to_usual_tag(columns[index]) for columns in fitted]):
                 detail = f"only column {self.tag + 1} is read"
                 article.pass_over(f"entities in column {index + 1}", locations[first], detail)
         return article
 
-    def _fit(self, row: _Row, article: Article) -> list[str]:
+    def _fit(self, row: _Row, article: AnnotatedText) -> list[str]:
         """Return a line's columns, as many as the others have."""
         columns = [cell.strip() or cell for cell in row.value]
         if (extra := len(columns) - self.width) > 0:
@@ -195,7 +195,7 @@ def _is_name(blocks: list[list[_Row]], index: int) -> bool:
     return bool(values) and all(len(distinct) == 1 for distinct in values)
 
 
-def write_conll(articles: Iterable[Article], path: Path, losses: Losses) -> None:
+def write_conll(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
     """Write IOB2 tags. Tokens end at spaces and at the edges of mentions."""
     with path.open("w", encoding="utf-8", newline="") as file:
         for article in articles:
@@ -214,7 +214,7 @@ def _is_plain(token: str) -> bool:
     return not is_marked and Tokens([token]).text == token
 
 
-def _tag_tokens(article: Article, losses: Losses) -> Iterator[tuple[str, str]]:
+def _tag_tokens(article: AnnotatedText, losses: Losses) -> Iterator[tuple[str, str]]:
     """Yield each token with its tag. Of overlapping mentions, the earlier or longer is kept."""
     position = 0
     text = article.text

@@ -16,7 +16,14 @@ from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention, Span
 from spanwise.core.record import CONFIDENCE
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import RELATED, Annotation, Article, Doubt, Frame, Losses
+from spanwise.io.standoff.annotations import (
+    RELATED,
+    AnnotatedText,
+    Annotation,
+    Doubt,
+    Frame,
+    Losses,
+)
 from spanwise.io.standoff.offsets import (
     CheckedOffsets,
     check_bare_offsets,
@@ -47,7 +54,7 @@ def is_task(value: dict[str, Any]) -> bool:
 
 def read_label_studio(
     tasks: Sequence[Located[Any]], name: str, column: str | None, *, labelled: bool
-) -> list[Article]:
+) -> list[AnnotatedText]:
     """Read each task's ground truth, or else its last annotation, or else its last prediction."""
     with expecting(tasks[0].location, 'Label Studio tasks, each with "data"'):
         data = [Located(task.location, join_dialogues(task.value["data"])) for task in tasks]
@@ -58,7 +65,7 @@ def read_label_studio(
         with expecting(task.location, "a Label Studio task with its text, and results"):
             meta = task_data.value
             task_id = str(meta.pop("id", task.value.get("id", number)))
-            article = Article(task_id, meta.pop(key), meta=meta, location=task.location)
+            article = AnnotatedText(task_id, meta.pop(key), meta=meta, location=task.location)
             check_has_text(article)
             versions = task.value.get("annotations") or task.value.get("completions") or ()
             made = [version for version in versions if not any(map(version.get, _UNFINISHED))]
@@ -76,7 +83,7 @@ def read_label_studio(
     return articles
 
 
-def check_has_text(article: Article) -> None:
+def check_has_text(article: AnnotatedText) -> None:
     if _ADDRESS.fullmatch(article.text):
         raise UsageError(
             f"{article.location}: the task holds the path {article.text}, not its text; "
@@ -84,7 +91,7 @@ def check_has_text(article: Article) -> None:
         )
 
 
-def add_results(article: Article, results: list[dict[str, Any]], source: Any) -> None:
+def add_results(article: AnnotatedText, results: list[dict[str, Any]], source: Any) -> None:
     """Add the results of one annotator. `source` is the text as the task has it."""
     regions: dict[Any, list[Located[dict[str, Any]]]] = defaultdict(list)
     relations = []
@@ -122,7 +129,7 @@ def add_results(article: Article, results: list[dict[str, Any]], source: Any) ->
             article.frames += [Frame(label, ends, location=relation.location) for label in labels]
 
 
-def _is_of_other_text(result: dict[str, Any], article: Article) -> bool:
+def _is_of_other_text(result: dict[str, Any], article: AnnotatedText) -> bool:
     """Tell whether a span lies in another of the task's texts, which its `to_name` names."""
     other, value = article.meta.get(result.get("to_name", "")), result["value"]
     if not isinstance(other, str) or not isinstance(value["end"], int):
@@ -169,7 +176,7 @@ def _list_leaves(taxonomy: list[list[str]]) -> list[str]:
     return [path[-1] for path in taxonomy]
 
 
-def _find_span(article: Article, result: dict[str, Any], source: Any) -> CheckedOffsets:
+def _find_span(article: AnnotatedText, result: dict[str, Any], source: Any) -> CheckedOffsets:
     text, value = article.text, result["value"]
     said = value["text"] if isinstance(value.get("text"), str) else ""
     ids = tuple((result.get("meta") or {}).get("text", ()))
@@ -211,7 +218,7 @@ def _strip_tags(source: str) -> tuple[str, list[Span]]:
     return "".join(letter for letter, _ in shown), [place for _, place in shown]
 
 
-def write_label_studio(articles: Iterable[Article], path: Path, losses: Losses) -> None:
+def write_label_studio(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
     tasks = [
         {
             "data": article.meta | {"id": article.id, _TEXT: article.text},
@@ -224,7 +231,7 @@ def write_label_studio(articles: Iterable[Article], path: Path, losses: Losses) 
     path.write_text(json.dumps(tasks, ensure_ascii=False, indent=1), "utf-8")
 
 
-def _build_results(article: Article, losses: Losses) -> Iterator[dict[str, Any]]:
+def _build_results(article: AnnotatedText, losses: Losses) -> Iterator[dict[str, Any]]:
     def make_result(kind: str, name: str, value: dict[str, Any]) -> dict[str, Any]:
         return {"from_name": name, "to_name": _TEXT, "type": kind, "value": value}
 

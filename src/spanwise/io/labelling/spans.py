@@ -14,8 +14,8 @@ from spanwise.io.labelling import labelstudio
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import (
     RELATED,
+    AnnotatedText,
     Annotation,
-    Article,
     Doubt,
     Frame,
     to_attributes,
@@ -53,14 +53,14 @@ def has_spans(objects: Sequence[NamedRow]) -> bool:
     return is_from_prodigy or bool(_find_span_keys(objects))
 
 
-def read_spans(objects: Sequence[NamedRow], name: str, column: str | None) -> list[Article]:
+def read_spans(objects: Sequence[NamedRow], name: str, column: str | None) -> list[AnnotatedText]:
     """Read an article from each object that somebody has labelled."""
     keys = _find_span_keys(objects)
     joined = [Located(row.location, labelstudio.join_dialogues(row.value)) for row in objects]
     in_data = isinstance(joined[0].value.get("data"), str) and "text" not in joined[0].value
     column = column or ("data" if in_data else None)
     text = choose_text_column(joined[:SAMPLE], column, besides=keys)
-    articles: dict[object, Article] = {}
+    articles: dict[object, AnnotatedText] = {}
     left_out = []
     counts_utf16 = detect_utf16_offsets(_list_bare_spans(joined, text, keys))
     for number, (row, original) in enumerate(zip(joined, objects, strict=True), start=1):
@@ -116,7 +116,7 @@ def _explain_exclusion(values: dict[str, Any], text: str, keys: list[str]) -> st
     return None if is_labelled else "texts that nobody has labelled"
 
 
-def _read_text(row: NamedRow, text: str, keys: list[str], default_id: str) -> Article:
+def _read_text(row: NamedRow, text: str, keys: list[str], default_id: str) -> AnnotatedText:
     used = {text, *_NOT_META, *(key for key in keys if _list_members(row.value, key))}
     filled = {key: value for key, value in row.value.items() if value not in (None, [])}
     meta = {key: value for key, value in filled.items() if key not in used}
@@ -128,10 +128,12 @@ def _read_text(row: NamedRow, text: str, keys: list[str], default_id: str) -> Ar
     )
     name = meta.pop(id_key, default_id) if id_key == "id" else meta.get(id_key, default_id)
     context = None if row.value.get("context") is None else str(row.value["context"])
-    return Article(str(name), row.value[text], meta=meta, location=row.location, context=context)
+    return AnnotatedText(
+        str(name), row.value[text], meta=meta, location=row.location, context=context
+    )
 
 
-def _annotate(article: Article, values: dict[str, Any], text: str, keys: list[str]) -> None:
+def _annotate(article: AnnotatedText, values: dict[str, Any], text: str, keys: list[str]) -> None:
     spans = [(key, span) for key in keys for span in _list_members(values, key)]
     if "annotation_id" in values:
         labelstudio.check_has_text(article)
@@ -162,7 +164,7 @@ def _annotate(article: Article, values: dict[str, Any], text: str, keys: list[st
     article.frames += [Frame(str(label), location=article.location) for label in labels]
 
 
-def _read_span(article: Article, span: dict[str, Any], location: str) -> Annotation:
+def _read_span(article: AnnotatedText, span: dict[str, Any], location: str) -> Annotation:
     start, end = _read_offsets(span)
     label = str(_get_first(span, _LABELS))
     if isinstance(said := span.get("text"), str):
@@ -176,7 +178,7 @@ def _read_span(article: Article, span: dict[str, Any], location: str) -> Annotat
 
 
 def _read_relation(
-    article: Article, relation: dict[str, Any], marked: dict[Any, Annotation], location: str
+    article: AnnotatedText, relation: dict[str, Any], marked: dict[Any, Annotation], location: str
 ) -> Frame:
     """Read a relation. doccano names its spans by their ids, and Prodigy repeats them."""
     ends = [

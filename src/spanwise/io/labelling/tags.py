@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from spanwise.io.standoff.annotations import Annotation, Article
+from spanwise.io.standoff.annotations import AnnotatedText, Annotation
 from spanwise.io.standoff.tokens import Tokens
 
 TAG = re.compile(r"O|[BIESLU]|[BIMESLU][-_]\S.*|\S+-[BI]")
@@ -14,7 +14,7 @@ _PREFIXES = ("B-", "I-", "E-", "S-", "L-", "U-")
 _OUTSIDE = ("", "_", "-", "o", "0")
 
 
-def chunks(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+def find_entities(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
     """Yield each entity as its first token, the token after its last, and its type.
 
     The tags may be IOB1, IOB2, BIOES or BILOU. Without prefixes, a run of one tag is one entity.
@@ -35,11 +35,11 @@ def chunks(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
 
 
 def annotate_by_tags(
-    article: Article, tokens: Tokens, tags: Sequence[str], locations: Sequence[str]
+    article: AnnotatedText, tokens: Tokens, tags: Sequence[str], locations: Sequence[str]
 ) -> None:
     """Add an annotation for each entity. Nested ones may share a tag, as in B-ORG|B-LOC."""
     for layer in zip_longest(*map(_split_nested, tags), fillvalue="O"):
-        for first, stop, kind in chunks(list(map(to_usual_tag, layer))):
+        for first, stop, kind in find_entities(list(map(to_usual_tag, layer))):
             annotation = Annotation(kind, tokens.mention(first, stop), location=locations[first])
             article.annotations.append(annotation)
 

@@ -6,7 +6,13 @@ from typing import Any
 from spanwise.core.errors import UsageError
 from spanwise.io.labelling.tags import TAG, annotate_by_tags
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import UNLABELLED, Annotation, Article, Doubt, warn_of_doubts
+from spanwise.io.standoff.annotations import (
+    UNLABELLED,
+    AnnotatedText,
+    Annotation,
+    Doubt,
+    warn_of_doubts,
+)
 from spanwise.io.standoff.offsets import MalformedAnnotation, to_offset
 from spanwise.io.standoff.tokens import Tokens
 from spanwise.io.syntax.rows import expecting
@@ -56,7 +62,7 @@ def has_only_tokens(values: dict[str, Any], column: str | None) -> bool:
 
 def read_tokenised(
     objects: Iterable[NamedRow], name: str, key: str | None, names: TagNames
-) -> Iterator[Article]:
+) -> Iterator[AnnotatedText]:
     """Read an article from each object, with the tags under `key` if there is one."""
     left_out = []
     for number, row in enumerate(objects, start=1):
@@ -67,7 +73,7 @@ def read_tokenised(
         if (text := meta.pop("text", None)) not in (None, tokens.text):
             meta["original_text"] = text
         article_id = str(meta.pop("id", f"{name}#{number}"))
-        article = Article(article_id, tokens.text, meta=meta, location=row.location)
+        article = AnnotatedText(article_id, tokens.text, meta=meta, location=row.location)
         if key and _is_unlabelled(meta.get(key), key):
             left_out.append(Doubt(UNLABELLED, row.location))
             continue
@@ -108,7 +114,7 @@ def from_spacy(value: Located[Any]) -> Iterator[Located[Any]]:
 
 
 def _annotate(
-    article: Article, tokens: Tokens, listed: list[Any], names: Sequence[str] | None, key: str
+    article: AnnotatedText, tokens: Tokens, listed: list[Any], names: Sequence[str] | None, key: str
 ) -> None:
     location = article.location
     if not listed or any(isinstance(item, list) for item in listed):

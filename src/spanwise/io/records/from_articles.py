@@ -11,8 +11,14 @@ from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in
 from spanwise.core.task import Task
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import Annotation, Article, Frame, entities_of, warn_of_doubts
-from spanwise.io.tables.columns import key
+from spanwise.io.standoff.annotations import (
+    AnnotatedText,
+    Annotation,
+    Frame,
+    group_entities,
+    warn_of_doubts,
+)
+from spanwise.io.tables.columns import normalise_name
 from spanwise.io.text import to_readable_name
 
 _UNNAMED = ("", "arg")
@@ -20,19 +26,23 @@ _TRIGGER = "trigger"
 
 
 def articles_to_documents(
-    articles: Sequence[Article], task: Task | None
+    articles: Sequence[AnnotatedText], task: Task | None
 ) -> list[Located[Document]]:
     """Return a document for each article, and warn of whatever was mended or passed over.
 
     Without a task, its records are the relations and events, or the entities if no article has any.
     """
     related = any(article.frames or article.links for article in articles)
-    types = {key(annotation.type) for article in articles for annotation in article.annotations}
+    types = {
+        normalise_name(annotation.type)
+        for article in articles
+        for annotation in article.annotations
+    }
     documents = []
     for article in articles:
         triggers = {frame.trigger for frame in article.frames}
         marked = [annotation for annotation in article.annotations if annotation not in triggers]
-        entities = entities_of(marked)
+        entities = group_entities(marked)
         frames = [*article.frames, *article.links_as_frames(entities)]
         if task:
             placed = list(_build_task_records(task.all_fields, article.annotations, frames, types))
@@ -74,7 +84,7 @@ def _frame_to_record(frame: Frame) -> Record:
         ]
         record = {_TRIGGER: frame.trigger.mention, "type": frame.label, "arguments": arguments}
     elif len(frame.slots) == 2 and all(
-        key(_strip_number(role)) in _UNNAMED for role, _ in frame.slots
+        normalise_name(_strip_number(role)) in _UNNAMED for role, _ in frame.slots
     ):
         (_, first), (_, second) = frame.slots
         record = {"subject": first.mention, "relation": frame.label, "object": second.mention}
@@ -107,9 +117,9 @@ def _build_task_records(
     if len(slots) == len(single) == 1:
         ((name, field),) = slots.items()
         triggers = [frame.trigger for frame in frames if frame.trigger]
-        wanted = key(field.type or name)
+        wanted = normalise_name(field.type or name)
         for annotation in triggers if name == _TRIGGER and triggers else annotations:
-            if key(annotation.type) == wanted or (
+            if normalise_name(annotation.type) == wanted or (
                 wanted not in types and (name == _TRIGGER or annotation not in triggers)
             ):
                 record = _fill_field(name, field, annotation)
@@ -140,10 +150,10 @@ def _find_events(
     if any(frame.trigger for frame in frames):
         yield from (frame for frame in frames if frame.trigger)
         return
-    kinds = {key(spelling) for field in fields.values() for spelling in field.spellings}
+    kinds = {normalise_name(spelling) for field in fields.values() for spelling in field.spellings}
     pairs = [pair for frame in frames for pair in frame.pairs()]
     for annotation in annotations:
-        if key(annotation.type) in kinds:
+        if normalise_name(annotation.type) in kinds:
             slots = [(role, other) for first, role, other in pairs if first == annotation]
             attributes, location = annotation.attributes, annotation.location
             yield Frame(annotation.type, slots, annotation, attributes, location)
@@ -154,8 +164,12 @@ def _assign_to_fields(slots: Fields, frame: Frame) -> Record:
     members: dict[str, list[Annotation]] = {name: [] for name in slots}
     waiting = list(frame.slots)
     tests = (
-        lambda name, role, _: key(name) in (key(role), key(_strip_number(role))),
-        lambda name, _, annotation: key(slots[name].type or name) == key(annotation.type),
+        lambda name, role, _: (
+            normalise_name(name) in (normalise_name(role), normalise_name(_strip_number(role)))
+        ),
+        lambda name, _, annotation: (
+            normalise_name(slots[name].type or name) == normalise_name(annotation.type)
+        ),
         lambda *_: True,
     )
     for fits in tests:
@@ -195,9 +209,11 @@ def _add_labels(
     record: Record, fields: Fields, label: str, attributes: Mapping[str, str]
 ) -> Record:
     """Fill fields from the attributes of the same name, and put `label` in a field that is left."""
-    by_key = {key(name): value for name, value in attributes.items()}
+    by_key = {normalise_name(name): value for name, value in attributes.items()}
     empty = [name for name in fields if name not in record and not _holds_mentions(fields[name])]
-    record = record | {name: by_key[key(name)] for name in empty if key(name) in by_key}
+    record = record | {
+        name: by_key[normalise_name(name)] for name in empty if normalise_name(name) in by_key
+    }
     if CONFIDENCE not in fields:
         record |= _read_confidence(attributes)
     unfilled = {name: fields[name] for name in empty if name not in record}
@@ -213,7 +229,11 @@ def _read_confidence(attributes: Mapping[str, str]) -> Record:
 
 def _find_fields_for_label(label: str, fields: Fields) -> list[str]:
     """Return the fields that know this label or, if none does, the required ones."""
-    knowing = [name for name, field in fields.items() if key(label) in map(key, field.spellings)]
+    knowing = [
+        name
+        for name, field in fields.items()
+        if normalise_name(label) in map(normalise_name, field.spellings)
+    ]
     return knowing or [name for name, field in fields.items() if not field.optional]
 
 
@@ -226,7 +246,7 @@ def _strip_number(role: str) -> str:
     return role.rstrip("0123456789") or role
 
 
-def _note_unused(article: Article, frames: Sequence[Frame], read: Located[Document]) -> None:
+def _note_unused(article: AnnotatedText, frames: Sequence[Frame], read: Located[Document]) -> None:
     """Count the annotations, frames and attributes that found no place in the document."""
     keys: dict[object, set[str]] = defaultdict(set)
     for location, record in zip(read.record_locations, read.value.records, strict=True):
@@ -236,7 +256,7 @@ def _note_unused(article: Article, frames: Sequence[Frame], read: Located[Docume
 
     def note_attributes(marked: Annotation | Frame, holder: object) -> None:
         for name in marked.attributes:
-            if key(name) not in keys.get(holder, ()):
+            if normalise_name(name) not in keys.get(holder, ()):
                 article.pass_over(f"values of '{name}' that fit in no record", marked.location)
 
     for annotation in article.annotations:
@@ -263,5 +283,5 @@ def _is_in_one_record(frame: Frame, records: Sequence[Record]) -> bool:
 def _list_keys(value: Any) -> Iterator[str]:
     for member in as_list(value):
         for name, inner in member.items() if isinstance(member, dict) else ():
-            yield key(name)
+            yield normalise_name(name)
             yield from _list_keys(inner)

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
-from spanwise.core.document import LAYOUT, SECTION, Document
+from spanwise.core.document import OFFSET_KEYS, SECTION, Document
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.task import Task
-from spanwise.io.standoff.annotations import RELATED, Annotation, Article, Frame, Losses
+from spanwise.io.standoff.annotations import RELATED, AnnotatedText, Annotation, Frame, Losses
 
 _LIKELY_LABELS = ("relation", "type", "label")
 
 
-def to_article(document: Document, task: Task | None, losses: Losses) -> Article:
+def to_article(document: Document, task: Task | None, losses: Losses) -> AnnotatedText:
     """Convert a document for an annotation format, and count in `losses` what is left out."""
     losses["what was rejected"] += len(document.rejected)
     losses["contexts"] += bool(document.context)
@@ -28,10 +28,12 @@ def to_article(document: Document, task: Task | None, losses: Losses) -> Article
             losses["which mentions of a record form a group"] += any(crowded)
             builder.add(record)
     annotations = sorted(builder.annotations.values(), key=lambda marked: marked.mention.span or ())
-    meta = {name: value for name, value in document.meta.items() if name not in LAYOUT}
+    meta = {name: value for name, value in document.meta.items() if name not in OFFSET_KEYS}
     if document.status != "ok":
         meta |= {"status": document.status, "reason": document.reason}
-    return Article(str(document.id), document.text, annotations, frames=builder.frames, meta=meta)
+    return AnnotatedText(
+        str(document.id), document.text, annotations, frames=builder.frames, meta=meta
+    )
 
 
 class _Slot(NamedTuple):

@@ -79,7 +79,7 @@ class Output:
                 self._remove_parts()
         return self.path
 
-    def without_own_output(self, inputs: Sequence[Path]) -> list[Path]:
+    def drop_own_output(self, inputs: Sequence[Path]) -> list[Path]:
         """Leave out of the input files whatever an earlier run of the same command wrote."""
         outputs = filter(self._receipts.is_untouched, (self.path, *self._list_parts()))
         written = [output.resolve() for output in outputs]

@@ -37,7 +37,7 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Link:
+class ConceptRelation:
     """A relation between two concepts, which it names by their ids."""
 
     label: str
@@ -84,13 +84,13 @@ class Doubt(NamedTuple):
 
 
 @dataclass
-class Article:
+class AnnotatedText:
     """A text with its annotations, as an annotation format holds it."""
 
     id: str
     text: str
     annotations: list[Annotation] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
+    links: list[ConceptRelation] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     meta: dict[str, Any] = field(default_factory=dict)
     location: str = ""
@@ -137,7 +137,7 @@ class Article:
                 self.pass_over("relations of unknown concepts", link.location, detail)
                 continue
             ends = zip(link.types, (link.first, link.second), strict=True)
-            slots = [("", representative_of(by_type.get(end, by_id[end[1]]))) for end in ends]
+            slots = [("", choose_representative(by_type.get(end, by_id[end[1]]))) for end in ends]
             yield Frame(link.label, slots, attributes=link.attributes, location=link.location)
 
 
@@ -151,7 +151,7 @@ def warn_of_doubts(doubts: Iterable[Doubt]) -> None:
         log.warning("%s: %s (%s)%s", first.location, kind, f"{1 + len(others):,}", detail)
 
 
-def representative_of(entity: Entity) -> Annotation:
+def choose_representative(entity: Entity) -> Annotation:
     """Choose a mention to stand for an entity: its first one that is continuous."""
 
     def is_awkward(mention: Mention) -> bool:
@@ -167,7 +167,7 @@ def to_attributes(values: Mapping[str, Any], besides: Container[str]) -> dict[st
     return {key: str(values[key]) for key in kept}
 
 
-def split_ids(joined: str, links: Iterable[Link] = ()) -> list[str]:
+def split_ids(joined: str, links: Iterable[ConceptRelation] = ()) -> list[str]:
     """Split the ids of a composite mention, which CDR separates by bars and BioRED by commas."""
     if not {*joined} & {*"|,"} or any(joined in (link.first, link.second) for link in links):
         return [joined]
@@ -179,13 +179,13 @@ def join_ids(ids: Sequence[str]) -> str:
     return ("|" if all(map(_PLAIN_ID.fullmatch, ids)) else ",").join(ids)
 
 
-def concept_ids(raw_ids: Iterable[str]) -> tuple[str, ...]:
+def clean_concept_ids(raw_ids: Iterable[str]) -> tuple[str, ...]:
     """Return the distinct ids, without the placeholders that mean that there is no concept."""
     ids = (raw.strip() for raw in raw_ids)
     return tuple(dict.fromkeys(concept for concept in ids if concept not in _NO_CONCEPT))
 
 
-def entities_of(annotations: Iterable[Annotation]) -> list[Entity]:
+def group_entities(annotations: Iterable[Annotation]) -> list[Entity]:
     """Group annotations into an entity for each concept id, or without ids, for each wording."""
     grouped: dict[tuple[str, tuple[str, ...], str], dict[Mention, None]] = defaultdict(dict)
     for annotation in sorted(annotations, key=lambda item: item.mention.span or (0, 0)):

@@ -9,11 +9,11 @@ from spanwise.core.document import SECTION_STARTS
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import (
+    AnnotatedText,
     Annotation,
-    Article,
+    ConceptRelation,
     Frame,
-    Link,
-    concept_ids,
+    clean_concept_ids,
     split_ids,
     to_attributes,
 )
@@ -62,7 +62,7 @@ def is_bioc(value: Any) -> bool:
     return False
 
 
-def read_json(values: Iterable[Located[Any]]) -> list[Article]:
+def read_json(values: Iterable[Located[Any]]) -> list[AnnotatedText]:
     articles = []
     for located in values:
         with expecting(located.location, "a BioC collection or document"):
@@ -76,13 +76,13 @@ def read_json(values: Iterable[Located[Any]]) -> list[Article]:
     return articles
 
 
-def read_xml(path: Path, decoder: TextDecoder | None = None) -> list[Article]:
+def read_xml(path: Path, decoder: TextDecoder | None = None) -> list[AnnotatedText]:
     documents = map(_element_to_json, iter_elements(path, ["document"], decoder))
     numbered = enumerate(documents, start=1)
     return [_read_article(document, f"{path}, document {number}") for number, document in numbered]
 
 
-def read_file(file: InputFile) -> list[Article]:
+def read_file(file: InputFile) -> list[AnnotatedText]:
     return read_xml(file.path, file.decoder)
 
 
@@ -99,9 +99,11 @@ def _element_to_json(element: Element) -> dict[str, Any]:
     }
 
 
-def _read_article(document: _Part, location: str) -> Article:
+def _read_article(document: _Part, location: str) -> AnnotatedText:
     with expecting(location, "a BioC document, with an id and passages"):
-        article = Article(str(document["id"]), "", meta=_read_meta(document), location=location)
+        article = AnnotatedText(
+            str(document["id"]), "", meta=_read_meta(document), location=location
+        )
         placed = [*_place_passages(article, document), (document, 0)]
         relations = [(part, item) for part, _ in placed for item in part.get("relations") or ()]
         listed = [(part, at, item) for part, at in placed for item in part.get("annotations") or ()]
@@ -141,7 +143,7 @@ def _read_meta(document: _Part) -> dict[str, Any]:
     return citation | (document.get("infons") or {})
 
 
-def _place_passages(article: Article, document: _Part) -> Iterator[tuple[_Part, int]]:
+def _place_passages(article: AnnotatedText, document: _Part) -> Iterator[tuple[_Part, int]]:
     """Build the text, and yield each passage and sentence with the offset at which it starts.
 
     That is its stated offset, unless it would overlap the one before or lie far beyond it.
@@ -161,7 +163,7 @@ def _place_passages(article: Article, document: _Part) -> Iterator[tuple[_Part, 
     article.meta |= {SECTION_STARTS: sections} if sections else {}
 
 
-def _read_link(infons: dict[str, Any], location: str) -> Link | None:
+def _read_link(infons: dict[str, Any], location: str) -> ConceptRelation | None:
     """Read a relation that joins concepts. Return None for one that joins annotations."""
     if (keys := next((keys for keys in _LINK_KEYS if infons.keys() >= set(keys)), None)) is None:
         return None
@@ -175,7 +177,7 @@ def _read_link(infons: dict[str, Any], location: str) -> Link | None:
         types, ends = (roles[0][0], roles[1][0]), [concept for _, concept in roles]
     first, second = (str(end).strip() for end in ends)
     attributes = to_attributes(infons, besides=_NOT_ATTRIBUTES + keys)
-    return Link(label.strip(), first, second, attributes, location, types)
+    return ConceptRelation(label.strip(), first, second, attributes, location, types)
 
 
 def _read_frame(relation: _Part, marked: Mapping[Any, Annotation], location: str) -> Frame:
@@ -187,13 +189,13 @@ def _read_frame(relation: _Part, marked: Mapping[Any, Annotation], location: str
 
 
 def _read_annotation(
-    article: Article, part: _Part, start: int, annotation: _Part, location: str
+    article: AnnotatedText, part: _Part, start: int, annotation: _Part, location: str
 ) -> Annotation:
     """Read an annotation, whose offsets may count from its document's start or its passage's."""
     infons, said = annotation["infons"], annotation.get("text") or ""
     kind = infons["type"].strip()
     identifier = next((str(infons[key]) for key in ID_KEYS if infons.get(key)), "")
-    ids = concept_ids(split_ids(identifier, article.links))
+    ids = clean_concept_ids(split_ids(identifier, article.links))
     pieces = [(int(piece["offset"]), int(piece["length"])) for piece in annotation["locations"]]
     spans = [(at, at + length) for at, length in pieces]
     offset = int(part.get("offset") or 0)

@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from spanwise.io.standoff.annotations import Annotation, Article, Frame, Losses, join_ids, split_ids
+from spanwise.io.standoff.annotations import (
+    AnnotatedText,
+    Annotation,
+    Frame,
+    Losses,
+    join_ids,
+    split_ids,
+)
 from spanwise.io.standoff.bioc import ID_KEYS, TRIGGER
 from spanwise.io.syntax.xml import ILLEGAL
 
@@ -19,12 +26,12 @@ _XML_ATTRIBUTES = {
 }
 
 
-def write_json(articles: Iterable[Article], path: Path, losses: Losses) -> None:
+def write_json(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
     collection = _make_heading() | {"infons": {}, "documents": [*map(_article_to_json, articles)]}
     path.write_text(json.dumps(collection, ensure_ascii=False), "utf-8", newline="")
 
 
-def write_xml(articles: Iterable[Article], path: Path, losses: Losses) -> None:
+def write_xml(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
         file.write('<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection>\n')
@@ -42,7 +49,7 @@ def _make_heading() -> dict[str, Any]:
     return {"source": "spanwise", "date": f"{date.today():%Y%m%d}", "key": ""}
 
 
-def _article_to_json(article: Article) -> dict[str, Any]:
+def _article_to_json(article: AnnotatedText) -> dict[str, Any]:
     """Convert an article to BioC JSON, with its keys in the order that BioC's DTD requires."""
     names = article.name_annotations()
     annotations = [

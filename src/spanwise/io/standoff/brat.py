@@ -9,12 +9,12 @@ from urllib.parse import quote, unquote
 
 from spanwise.core.errors import UsageError
 from spanwise.core.mention import Mention
-from spanwise.core.text.words import number_name
+from spanwise.core.text.words import generate_numbered_names
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import Annotation, Article, Frame, Losses
+from spanwise.io.standoff.annotations import AnnotatedText, Annotation, Frame, Losses
 from spanwise.io.standoff.offsets import MalformedAnnotation, check_offsets
-from spanwise.io.syntax.rows import rows
+from spanwise.io.syntax.rows import read_columns
 from spanwise.io.text import read_text
 
 _DEFAULT_DATABASE = "id:"
@@ -36,13 +36,13 @@ _NOT_SHOWN = re.compile(r"\||[^\S ]|%(?=[0-9A-Fa-f]{2})")
 _NOT_IN_VALUES = re.compile(r"[\s,|]|^$")
 
 
-def read_brat(file: InputFile) -> list[Article]:
+def read_brat(file: InputFile) -> list[AnnotatedText]:
     """Read one document, given either its .txt file or its .ann file."""
     path = file.path
     ann = path.with_suffix(".ann")
     text = read_text(path.with_suffix(".txt"), file.decoder)
-    article = Article(unquote(path.stem), text, location=str(ann))
-    lines = list(rows(ann, "\t", decoder=file.decoder))
+    article = AnnotatedText(unquote(path.stem), text, location=str(ann))
+    lines = list(read_columns(ann, "\t", decoder=file.decoder))
     reader = _AnnReader(article, _read_labels(path.with_name("visual.conf")))
     readable = set()
     for line in sorted(lines, key=lambda row: _ORDER.find(row.value[0][:1])):
@@ -71,7 +71,7 @@ def _read_labels(path: Path) -> dict[str, str]:
 class _AnnReader:
     """A reader of the lines of one .ann file, which adds them to an article."""
 
-    def __init__(self, article: Article, labels: dict[str, str]) -> None:
+    def __init__(self, article: AnnotatedText, labels: dict[str, str]) -> None:
         self._article = article
         self._labels = labels
         self._names = set[str]()
@@ -145,7 +145,7 @@ def _join_across_lines(mention: Mention, text: str) -> Mention:
     return Mention.at(text, *spans, ids=mention.ids) if spans else mention
 
 
-def write_brat(articles: Iterable[Article], folder: Path, losses: Losses) -> None:
+def write_brat(articles: Iterable[AnnotatedText], folder: Path, losses: Losses) -> None:
     """Write a pair of files for each article, and the annotation.conf that brat needs."""
     folder.mkdir()
     taken = set[str]()
@@ -184,7 +184,7 @@ class _BratConfig:
 
     def name_label(self, label: str, forbidden: re.Pattern[str] = _NOT_IN_NAMES) -> str:
         shown = _NOT_SHOWN.sub(lambda match: quote(match[0], safe=""), label)
-        names = number_name(forbidden.sub("_", label), "-")
+        names = generate_numbered_names(forbidden.sub("_", label), "-")
         return next(name for name in names if self._labels.setdefault(name, shown) == shown)
 
     def render_visual_conf(self) -> str:

@@ -117,7 +117,7 @@ def _rate_span(text: str, start: int, end: int) -> int:
     return 2 + (text[start].isalnum() and text[end - 1].isalnum())
 
 
-def repaired_mention(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ()) -> Mention:
+def repair_mention(text: str, said: str, *spans: Span, ids: tuple[str, ...] = ()) -> Mention:
     """Do as `check_offsets` does, but silently, for built-in corpora whose faults are known."""
     return check_offsets(text, said, *spans, ids=ids).mention
 

@@ -11,16 +11,16 @@ from spanwise.core.text.sentences import sentence_starts
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import (
+    AnnotatedText,
     Annotation,
-    Article,
-    Link,
+    ConceptRelation,
     Losses,
-    concept_ids,
+    clean_concept_ids,
     join_ids,
     split_ids,
 )
 from spanwise.io.standoff.offsets import check_offsets
-from spanwise.io.syntax.rows import rows
+from spanwise.io.syntax.rows import read_columns
 from spanwise.io.text import TextDecoder
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.S)
@@ -33,7 +33,7 @@ def matches_start(lines: Sequence[str]) -> bool:
     return bool(re.match(r"[^|\t]+\|t\|", lines[0]))
 
 
-def read_file(file: InputFile) -> list[Article]:
+def read_file(file: InputFile) -> list[AnnotatedText]:
     """Read a user's file, in which an id that is a number is taken for a PMID."""
     articles = read_pubtator(file.path, file.decoder)
     for article in articles:
@@ -42,14 +42,14 @@ def read_file(file: InputFile) -> list[Article]:
     return articles
 
 
-def read_pubtator(path: Path, decoder: TextDecoder | None = None) -> list[Article]:
-    articles: list[Article] = []
-    latest = dict[str, Article]()
+def read_pubtator(path: Path, decoder: TextDecoder | None = None) -> list[AnnotatedText]:
+    articles: list[AnnotatedText] = []
+    latest = dict[str, AnnotatedText]()
     mentions = []
-    for row in rows(path, "\t", decoder=decoder):
+    for row in read_columns(path, "\t", decoder=decoder):
         passage = _PASSAGE.fullmatch("\t".join(row.value))
         if passage and passage[2] == "t":
-            latest[passage[1]] = Article(passage[1], passage[3], location=row.location)
+            latest[passage[1]] = AnnotatedText(passage[1], passage[3], location=row.location)
             articles.append(latest[passage[1]])
         elif passage or not articles:
             if not passage or passage[1] not in latest:
@@ -65,24 +65,26 @@ def read_pubtator(path: Path, decoder: TextDecoder | None = None) -> list[Articl
                     latest[row.value[0]].links.append(_read_link(row))
     for article, row in mentions:  # Read these last, as relations show how ids split.
         with article.skipping_malformed(row.location, _LAYOUT):
-            article.annotations += annotations_in(article, row.value[1:], row.location)
+            article.annotations += read_mention_line(article, row.value[1:], row.location)
     return articles
 
 
-def _read_link(row: Located[list[str]]) -> Link:
+def _read_link(row: Located[list[str]]) -> ConceptRelation:
     _, label, first, second, *more = row.value
     extra = {_FIFTH_COLUMN: more[0]} if more and more[0] else {}
-    return Link(label, first.strip(), second.strip(), extra, row.location)
+    return ConceptRelation(label, first.strip(), second.strip(), extra, row.location)
 
 
-def annotations_in(article: Article, columns: list[str], location: str) -> list[Annotation]:
+def read_mention_line(
+    article: AnnotatedText, columns: list[str], location: str
+) -> list[Annotation]:
     """Read a mention line. A composite mention also gives an annotation for each name in it."""
     start, end, said, kind, joined_ids, names = (*columns, "", "")[:6]
     ids = split_ids(joined_ids, article.links)
-    checked = check_offsets(article.text, said, (int(start), int(end)), ids=concept_ids(ids))
+    checked = check_offsets(article.text, said, (int(start), int(end)), ids=clean_concept_ids(ids))
     whole = article.accept(checked, location)
     parts = [
-        _find_composite_part(article.text, whole, name, concept_ids([concept]))
+        _find_composite_part(article.text, whole, name, clean_concept_ids([concept]))
         for name, concept in zip(names.split("|"), ids, strict=False)
         if name
     ]
@@ -106,13 +108,13 @@ def _find_composite_part(text: str, whole: Mention, name: str, ids: tuple[str, .
     return Mention.at(text, *fragments, ids=ids)
 
 
-def write_pubtator(articles: Iterable[Article], path: Path, losses: Losses) -> None:
+def write_pubtator(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for article in articles:
             file.writelines(f"{line}\n" for line in [*_render_article(article, losses), ""])
 
 
-def _render_article(article: Article, losses: Losses) -> Iterator[str]:
+def _render_article(article: AnnotatedText, losses: Losses) -> Iterator[str]:
     name = re.sub(r"[|\t\r\n\ufeff]", "_", article.id) or "_"
     losses["characters in ids"] += name != article.id
     text = _BREAKS.sub(" ", article.text)

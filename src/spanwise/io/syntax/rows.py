@@ -12,7 +12,7 @@ LAYOUT_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowErr
 """The errors that come of unpacking data which is not laid out as expected."""
 
 
-def rows(
+def read_columns(
     path: Path, separator: str, header: str = "", decoder: TextDecoder | None = None
 ) -> Iterator[Located[list[str]]]:
     """Yield the columns of each line. A line whose first column is `header` is skipped."""

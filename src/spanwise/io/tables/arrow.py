@@ -11,7 +11,7 @@ import pyarrow
 from pyarrow import types
 
 from spanwise.core.record import as_list
-from spanwise.io.tables.columns import plain
+from spanwise.io.tables.columns import to_json_value
 from spanwise.io.tables.sheet import ColumnType, Rows
 
 _TEXT = pyarrow.string()
@@ -70,7 +70,7 @@ def _is_same(stored: Any, cell: Any) -> bool:
         return False
     if isinstance(stored, list) and isinstance(cell, list):
         return len(stored) == len(cell) and all(map(_is_same, stored, cell))
-    return bool(stored == cell or plain(stored) == plain(cell))
+    return bool(stored == cell or to_json_value(stored) == to_json_value(cell))
 
 
 def widen(kinds: Iterable[Any]) -> Any:

@@ -83,7 +83,7 @@ def _make_mention_cells(mention: Mention) -> dict[str, Any]:
     return cells | {part: cell for part, cell in valued.items() if cell is not None}
 
 
-def joined_cells(record: Record) -> dict[Column, Any]:
+def to_joined_cells(record: Record) -> dict[Column, Any]:
     """Return a record's cells for a spreadsheet, which cannot hold a list."""
     return {column: _join(cell) for column, cell in to_cells(record).items()}
 

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from spanwise.core.errors import UsageError, suggest
-from spanwise.core.text.words import number_name
+from spanwise.core.text.words import generate_numbered_names
 from spanwise.io.located import Located, OnError
 
 Row = Located[list[Any]]
@@ -33,7 +33,7 @@ class ColumnError(UsageError):
 
 
 @lru_cache(maxsize=10_000, typed=True)
-def key(name: Hashable) -> str:
+def normalise_name(name: Hashable) -> str:
     """Normalise a column's name, so that its letter case and spacing do not matter."""
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
@@ -42,16 +42,16 @@ def is_blank(cells: Iterable[Any]) -> bool:
     return all(cell is None or not str(cell).strip() for cell in cells)
 
 
-def plain(value: Any) -> Any:
+def to_json_value(value: Any) -> Any:
     """Convert a cell from any table library to a JSON value."""
     if value is None or type(value) in (str, int):
         return value
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(name): plain(inner) for name, inner in value.items()}
+        return {str(name): to_json_value(inner) for name, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(member) for member in value]
+        return [to_json_value(member) for member in value]
     if isinstance(value, float):
         return int(value) if value.is_integer() else value if math.isfinite(value) else None
     if str(type(value).__name__) in ("NaTType", "NAType"):  # These are pandas's missing values.
@@ -107,18 +107,24 @@ def _read_column_names(header: Row, column: str | None) -> list[str]:
     names: list[str] = []
     for number, cell in enumerate(header.value, start=1):
         name = f"column {number}" if is_blank([cell]) else str(cell).strip()
-        if name in names and key(name) in (*_SURE_TEXTS, key(column)):
+        if name in names and normalise_name(name) in (*_SURE_TEXTS, normalise_name(column)):
             raise UsageError(f"{header.location}: two columns are called '{name}'; rename one")
         names.append(
-            next(candidate for candidate in number_name(name, " ") if candidate not in names)
+            next(
+                candidate
+                for candidate in generate_numbered_names(name, " ")
+                if candidate not in names
+            )
         )
     return names
 
 
 def find_column(names: Iterable[str], *wanted: str) -> str | None:
     """Return the first of the `wanted` names that is a column, spelled as the table spells it."""
-    by_key = {key(name): name for name in reversed(list(names))}
-    return next((by_key[key(name)] for name in wanted if key(name) in by_key), None)
+    by_key = {normalise_name(name): name for name in reversed(list(names))}
+    return next(
+        (by_key[normalise_name(name)] for name in wanted if normalise_name(name) in by_key), None
+    )
 
 
 def find_id_column(names: Iterable[str], chosen: str | None = None) -> str | None:
@@ -133,9 +139,9 @@ def choose_text_column(
     That is the `chosen` one, or the one called "text", or the only one with a likely name, or the
     only one that holds prose.
     """
-    taken = set(map(key, besides))
+    taken = set(map(normalise_name, besides))
     all_names = dict.fromkeys(name for row in rows for name in row.value)
-    names = [name for name in all_names if key(name) not in taken]
+    names = [name for name in all_names if normalise_name(name) not in taken]
     if column := find_column(names, *([chosen] if chosen else _SURE_TEXTS)):
         return column
     if chosen:
@@ -145,7 +151,9 @@ def choose_text_column(
         sizes = [len(cell.split()) for row in rows if isinstance(cell := row.value.get(name), str)]
         return bool(sizes) and sum(sizes) >= _WORDS_OF_PROSE * len(sizes)
 
-    likely = [name for name in names if key(name) in _LIKELY_TEXTS] or list(filter(is_prose, names))
+    likely = [name for name in names if normalise_name(name) in _LIKELY_TEXTS] or list(
+        filter(is_prose, names)
+    )
     if len(likely) != 1:
         choices = ", ".join(likely or names)
         remedy = f"name it with --text-column (one of {choices})" if names else "add one"

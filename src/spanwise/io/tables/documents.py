@@ -17,9 +17,9 @@ from spanwise.io.tables.columns import (
     find_column,
     find_id_column,
     is_blank,
-    key,
+    normalise_name,
 )
-from spanwise.io.tables.sheet import ColumnType, OwnColumns
+from spanwise.io.tables.sheet import ColumnType, InputColumns
 
 
 def require_ids(
@@ -56,7 +56,7 @@ def move_text_to_text_key(
             values |= {"meta.id": values["id"]} if "id" in values else {}
             values["id"] = values[id_key]
         elif id_key and "id" not in values and isinstance(values[id_key], str | int):
-            values["id"] = values.pop(id_key) if key(id_key) == "id" else values[id_key]
+            values["id"] = values.pop(id_key) if normalise_name(id_key) == "id" else values[id_key]
         yield Located(row.location, values)
 
 
@@ -72,7 +72,7 @@ class ColumnHints:
     text: str | None = None
     id: str | None = None
     types: Mapping[str, ColumnType] = field(default_factory=dict)
-    input_columns: OwnColumns | None = None
+    input_columns: InputColumns | None = None
     """The collection to which each column that goes to `meta` is added, even an empty one."""
 
     def note_input_columns(self, names: Iterable[str], *, is_spanwise_table: bool = False) -> None:
@@ -104,7 +104,7 @@ def rows_to_documents(
     id_key = find_id_column(names, hints.id)
     context = find_column((name for name in names if name != text), "context")
     lists = () if TEXT in names else ("given", "records")  # In an output, both would be fields.
-    taken = {text, context, id_key if key(id_key) == "id" else None, *lists}
+    taken = {text, context, id_key if normalise_name(id_key) == "id" else None, *lists}
     hints.note_input_columns(name for name in names if name not in taken)
     for row, default_id in zip(chain(first, remaining), ids, strict=False):
         cells = dict(row.value)
@@ -115,7 +115,7 @@ def rows_to_documents(
             "text": _number_to_text(words),
             "context": cells.pop(context) if context else None,
         }
-        if id_key and key(id_key) == "id":
+        if id_key and normalise_name(id_key) == "id":
             cells.pop(id_key, None)
         listed = {name: cells.pop(name) for name in lists if isinstance(cells.get(name), list)}
         meta = {name: cell for name, cell in cells.items() if cell is not None}

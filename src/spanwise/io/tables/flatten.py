@@ -7,13 +7,19 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.document import LAYOUT, SECTION, Document
-from spanwise.core.record import CONFIDENCE, Record, mentions_in, other_readings
+from spanwise.core.document import OFFSET_KEYS, SECTION, Document
+from spanwise.core.record import CONFIDENCE, Record, list_other_spans, mentions_in
 from spanwise.core.task import Task
 from spanwise.io.evidence import Evidence
-from spanwise.io.tables.cells import Column, declare_columns, joined_cells, name_columns, to_cells
-from spanwise.io.tables.columns import DOCUMENT, TEXT, key
-from spanwise.io.tables.sheet import ColumnType, OwnColumns
+from spanwise.io.tables.cells import (
+    Column,
+    declare_columns,
+    name_columns,
+    to_cells,
+    to_joined_cells,
+)
+from spanwise.io.tables.columns import DOCUMENT, TEXT, normalise_name
+from spanwise.io.tables.sheet import ColumnType, InputColumns
 
 STATUS, PAGE, EVIDENCE, OTHER_EVIDENCE = "status", "page", "evidence", "other_evidence"
 REJECTED, REASON, CONTEXT = "rejected", "reason", "context"
@@ -28,12 +34,12 @@ _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 
 def name_reserved_columns(taken: Iterable[str]) -> dict[str, str]:
     """Name the columns that every table gets. One gets a prefix if a field has its name."""
-    keys = set(map(key, taken))
+    keys = set(map(normalise_name, taken))
     names = (DOCUMENT, STATUS, *_AFTER_FIELDS, CONTEXT)
     return {name: f"{DOCUMENT}_{name}" if name in keys else name for name in names}
 
 
-def list_own_columns(columns: Sequence[str], reserved: Mapping[str, str]) -> list[str]:
+def list_input_columns(columns: Sequence[str], reserved: Mapping[str, str]) -> list[str]:
     """List the columns that came from the user's input, in a table that spanwise wrote."""
     if reserved[REASON] not in columns:
         return []
@@ -54,7 +60,7 @@ class Table:
         self,
         documents: Iterable[Document],
         task: Task | None,
-        own_columns: OwnColumns,
+        input_columns: InputColumns,
         earlier: Sequence[str] = (),
     ) -> None:
         """Iterate `documents` once, to find the columns that the task and the input lack.
@@ -65,15 +71,15 @@ class Table:
         self._documents = documents
         self.losses = Counter[str]()
         in_records: dict[Column, None] = {}
-        meta, unused = dict(own_columns), self._list_optional()
+        meta, unused = dict(input_columns), self._list_optional()
         for document in documents:
             for record in document.records:
                 in_records |= dict.fromkeys(to_cells(record))
-            meta |= {name: meta.get(name) for name in document.meta if name not in LAYOUT}
+            meta |= {name: meta.get(name) for name in document.meta if name not in OFFSET_KEYS}
             unused -= {CONTEXT} if document.context else set()
-            unused -= {OTHER_EVIDENCE} if any(map(other_readings, document.records)) else set()
+            unused -= {OTHER_EVIDENCE} if any(map(list_other_spans, document.records)) else set()
         fields = name_columns(declare_columns(task.all_fields) if task else {}).values()
-        earlier_inputs = list_own_columns(earlier, name_reserved_columns(fields))
+        earlier_inputs = list_input_columns(earlier, name_reserved_columns(fields))
         inputs = dict.fromkeys(earlier_inputs) if earlier else meta
         self._declared = self._declare_fields(task, inputs)
         self._names = {
@@ -81,15 +87,15 @@ class Table:
             for column, name in name_columns([*self._declared, *in_records]).items()
         }
         # The first release had no count of rejections, so a user's column keeps that name.
-        yielding = (name for name in inputs if key(name) == REJECTED)
-        reserved = self.own_names = name_reserved_columns([*self._names.values(), *yielding])
+        yielding = (name for name in inputs if normalise_name(name) == REJECTED)
+        reserved = self.reserved_names = name_reserved_columns([*self._names.values(), *yielding])
         middle = [reserved[name] for name in _AFTER_FIELDS if name not in unused]
         leading = [reserved[DOCUMENT], reserved[STATUS], *self._names.values(), *middle]
         last = [TEXT] if CONTEXT in unused else [reserved[CONTEXT], TEXT]
         if task and task.given and GIVEN not in unused:
             last.insert(0, GIVEN)
         earlier_others = (name for name in earlier if name not in earlier_inputs)
-        taken = set(map(key, [*leading, *last, *earlier_others]))
+        taken = set(map(normalise_name, [*leading, *last, *earlier_others]))
         self.meta_columns = {name: _name_input_column(name, taken, meta) for name in meta}
         self.columns = [*leading, *self.meta_columns.values(), *last]
         self.types: Mapping[str, ColumnType] = (
@@ -106,7 +112,7 @@ class Table:
                 yield [row.get(name) for name in self.columns]
 
     def _declare_fields(
-        self, task: Task | None, own_columns: OwnColumns
+        self, task: Task | None, input_columns: InputColumns
     ) -> dict[Column, ColumnType]:
         return declare_columns(task.all_fields) if task else {}
 
@@ -114,13 +120,13 @@ class Table:
         return {OTHER_EVIDENCE, CONTEXT, GIVEN}
 
     def _make_record_cells(self, record: Record) -> dict[Column, Any]:
-        return joined_cells(record)
+        return to_joined_cells(record)
 
     def _make_meta_cell(self, value: Any) -> Any:
         return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
 
     def _make_rows(self, document: Document) -> Iterator[dict[str, Any]]:
-        reserved, longest = self.own_names, self._longest_text
+        reserved, longest = self.reserved_names, self._longest_text
         evidence = Evidence(document)
         shared = {
             reserved[DOCUMENT]: document.id,
@@ -163,7 +169,7 @@ class TypedTable(Table):
     _longest_text = None
 
     def _declare_fields(
-        self, task: Task | None, own_columns: OwnColumns
+        self, task: Task | None, input_columns: InputColumns
     ) -> dict[Column, ColumnType]:
         if task is None:
             return {}
@@ -171,7 +177,9 @@ class TypedTable(Table):
         for path in task.boolean_fields:
             declared[path, ""] = _replace_member_type(declared[path, ""], "bool")
         declared.setdefault((CONFIDENCE, ""), "float64")
-        if SECTION not in map(key, own_columns):  # An input with that column is no article.
+        if SECTION not in map(
+            normalise_name, input_columns
+        ):  # An input with that column is no article.
             declared.setdefault((SECTION, ""), "string")
         return declared
 
@@ -201,7 +209,7 @@ class TypedTable(Table):
 def _name_input_column(name: str, reserved: Container[str], input_columns: Container[str]) -> str:
     """Prefix a user's column if a reserved one has its name, and again until it is unique."""
     column = name
-    while key(column) in reserved or (column != name and column in input_columns):
+    while normalise_name(column) in reserved or (column != name and column in input_columns):
         column = f"meta.{column}"
     return column
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.io.located import Located
-from spanwise.io.tables.columns import NamedRow, plain
+from spanwise.io.tables.columns import NamedRow, to_json_value
 from spanwise.io.tables.sheet import ColumnType, Rows
 
 _WIDEST_DECIMAL = 38
@@ -28,7 +28,7 @@ def read_frame(frame: Any) -> Iterator[NamedRow]:
         rows = frame.to_pylist()
     else:
         rows = frame.to_dicts() if hasattr(frame, "to_dicts") else frame.to_dict("records")
-    return (Located(f"row {index}", plain(row)) for index, row in enumerate(rows))
+    return (Located(f"row {index}", to_json_value(row)) for index, row in enumerate(rows))
 
 
 def find_types(frame: Any) -> dict[str, ColumnType]:

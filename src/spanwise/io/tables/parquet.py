@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from spanwise.core.errors import UsageError
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
-from spanwise.io.tables.columns import NamedRow, plain
+from spanwise.io.tables.columns import NamedRow, to_json_value
 from spanwise.io.tables.sheet import InputTable, Rows
 from spanwise.io.text import open_binary
 
@@ -45,7 +45,7 @@ def read_parquet(path: Path, columns: Sequence[str] | None = None) -> Iterator[N
         batches = file.iter_batches(batch_size=256, columns=columns)
         rows = (row for batch in batches for row in batch.to_pylist())
         for number, row in enumerate(rows, start=1):
-            yield Located(f"{path}, row {number}", plain(row))
+            yield Located(f"{path}, row {number}", to_json_value(row))
 
 
 @contextmanager

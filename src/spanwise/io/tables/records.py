@@ -12,8 +12,8 @@ from spanwise.core.confidence import parse_confidence
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import LINK_PARTS, VALUE_PARTS, Field, Fields
 from spanwise.core.record import CONFIDENCE, Record, as_list
-from spanwise.io.standoff.annotations import concept_ids
-from spanwise.io.tables.columns import NamedRow, find_column, key
+from spanwise.io.standoff.annotations import clean_concept_ids
+from spanwise.io.tables.columns import NamedRow, find_column, normalise_name
 
 _OFFSET_COLUMN = re.compile(r"(.*)_(?:start|end)")
 _DATE = re.compile(r"\d{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?)?")
@@ -44,15 +44,15 @@ def find_part_columns(
 
 def strip_offset_suffix(column: str) -> str:
     """Return a column's normalised name, without any `_start` or `_end`."""
-    edge = _OFFSET_COLUMN.fullmatch(key(column))
-    return edge[1] if edge else key(column)
+    edge = _OFFSET_COLUMN.fullmatch(normalise_name(column))
+    return edge[1] if edge else normalise_name(column)
 
 
 def read_record(
     row: NamedRow, fields: Fields, parts: Mapping[str, str], confidence_column: str | None
 ) -> Record:
     """Return a row's record, which is empty if it has none. `parts` is from `find_part_columns`."""
-    cells = {key(parts.get(column, column)): cell for column, cell in row.value.items()}
+    cells = {normalise_name(parts.get(column, column)): cell for column, cell in row.value.items()}
     try:
         record = _read_group(cells, fields, "")
     except _CellError as error:
@@ -70,7 +70,7 @@ def _split_cell(cell: Any) -> list[Any]:
 def _read_group(cells: dict[str, Any], fields: Fields, prefix: str) -> Record:
     record: Record = {}
     for name, field in fields.items():
-        path = key(prefix + name)
+        path = normalise_name(prefix + name)
         field_cells = {
             column: cell
             for column, cell in cells.items()
@@ -134,7 +134,7 @@ def _read_value(cell: str, path: str, field: Field) -> int | float | str:
 
 def _read_link(parts: Mapping[str, str]) -> dict[str, Any]:
     """Read the ids and what explains them. If a person filled in or cleared the id, that counts."""
-    ids = concept_ids(parts.get("id", "").split("|"))
+    ids = clean_concept_ids(parts.get("id", "").split("|"))
     method = parts.get("link") if parts.get("link") in get_args(LinkMethod) else None
     link: dict[str, Any] = {}
     if method and bool(ids) != (method in UNLINKED):

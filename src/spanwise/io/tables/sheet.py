@@ -14,7 +14,7 @@ ColumnType = Any
 The names spare a CSV file the import of PyArrow.
 """
 
-OwnColumns = dict[str, ColumnType | None]
+InputColumns = dict[str, ColumnType | None]
 """The columns of the user's input that documents keep in `meta`, with any known type."""
 
 

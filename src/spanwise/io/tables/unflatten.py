@@ -18,7 +18,14 @@ from spanwise.io.syntax import jsonl
 from spanwise.io.syntax.rows import expecting
 from spanwise.io.tables import columns
 from spanwise.io.tables.cells import JOINER
-from spanwise.io.tables.columns import DOCUMENT, TEXT, ColumnError, NamedRow, find_column, key
+from spanwise.io.tables.columns import (
+    DOCUMENT,
+    TEXT,
+    ColumnError,
+    NamedRow,
+    find_column,
+    normalise_name,
+)
 from spanwise.io.tables.documents import ColumnHints
 from spanwise.io.tables.flatten import (
     CONTEXT,
@@ -29,7 +36,7 @@ from spanwise.io.tables.flatten import (
     REASON,
     REJECTED,
     STATUS,
-    list_own_columns,
+    list_input_columns,
     name_reserved_columns,
 )
 from spanwise.io.tables.numbers import normalise_numbers
@@ -59,7 +66,9 @@ def unflatten_documents(
     text = columns.choose_text_column(rows[: columns.SAMPLE], hints.text, besides=[*paths, *parts])
     is_spanwise_table = text == TEXT
     others = [column for column in names if column not in (text, *taken)]
-    others = [column for column in others if strip_offset_suffix(column) not in map(key, paths)]
+    others = [
+        column for column in others if strip_offset_suffix(column) not in map(normalise_name, paths)
+    ]
     confidence = _find_confidence_column(rows, others)
     if not confidence and (doubtful := find_column(others, CONFIDENCE)):
         log.warning(
@@ -70,7 +79,7 @@ def unflatten_documents(
     if is_spanwise_table:
         others = [column for column in others if column not in _list_derived(names, reserved)]
         hints.note_input_columns(
-            (column for column in list_own_columns(names, reserved) if column in others),
+            (column for column in list_input_columns(names, reserved) if column in others),
             is_spanwise_table=True,
         )
 
@@ -122,7 +131,7 @@ def _group_rows(rows: Sequence[NamedRow], id_column: str | None, text: str) -> l
         row_id, words = row.value.get(id_column or ""), row.value.get(text)
         identity = ("id", str(row_id)) if row_id is not None else words or identity
         by_words = by_text[identity]
-        may_be_new_text = words is not None and by_words and key(id_column) != "id"
+        may_be_new_text = words is not None and by_words and normalise_name(id_column) != "id"
         if identity not in latest or (
             may_be_new_text and (words not in by_words or row.value.get(GIVEN))
         ):
@@ -159,7 +168,9 @@ def infer_fields(rows: Sequence[NamedRow]) -> Fields | None:
     for path in listed:
         if path == CONFIDENCE and _find_confidence_column(rows, [path]):
             continue
-        if strip_offset_suffix(path) != key(path) and strip_offset_suffix(path) in map(key, listed):
+        if strip_offset_suffix(path) != normalise_name(path) and strip_offset_suffix(path) in map(
+            normalise_name, listed
+        ):
             continue
         group, _, name = path.rpartition(".")
         is_mention = f"{path}_start" in listed

@@ -13,7 +13,7 @@ from spanwise.core.errors import UsageError
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
 from spanwise.io.syntax.xml import ILLEGAL, parse_xml
-from spanwise.io.tables.columns import Row, name_cells, plain
+from spanwise.io.tables.columns import Row, name_cells, to_json_value
 from spanwise.io.tables.flatten import EVIDENCE, MAX_CELL_LENGTH
 from spanwise.io.tables.sheet import FORMULA_START, InputTable, Rows
 from spanwise.io.text import open_zip, read_bytes
@@ -63,7 +63,9 @@ def _read_rows(sheet: Any, path: Path) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs state a sheet's size wrongly.
     for number, row in enumerate(sheet.iter_rows(values_only=True), start=1):
         if any(cell is not None for cell in row):
-            cells = [unescape(cell) if isinstance(cell, str) else plain(cell) for cell in row]
+            cells = [
+                unescape(cell) if isinstance(cell, str) else to_json_value(cell) for cell in row
+            ]
             yield Located(f"{path}, sheet {sheet.title}, row {number}", cells)
 
 

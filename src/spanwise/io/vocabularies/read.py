@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
-from spanwise.io.detect import format_by_ending
+from spanwise.io.detect import find_format_by_ending
 from spanwise.io.formats import TABLE_FORMATS
 from spanwise.io.text import read_any_lines
 from spanwise.io.vocabularies import mesh, obo, skos, tables
@@ -39,7 +39,7 @@ def read_vocabulary(path: Path, language: str) -> Iterator[Entry]:
 
 
 def _read_entries(path: Path, language: str) -> Iterator[Entry]:
-    name = format_by_ending(path)
+    name = find_format_by_ending(path)
     if name in TABLE_FORMATS and name not in ("csv", "tsv"):
         return tables.read_table(path, name)
     start = "\n".join(line[:10_000] for line in islice(read_any_lines(path), _LINES_TO_SNIFF))

@@ -11,8 +11,15 @@ from spanwise.core.errors import UsageError
 from spanwise.io.formats import FORMATS
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located, raise_error
-from spanwise.io.syntax.rows import rows as split_lines
-from spanwise.io.tables.columns import SAMPLE, NamedRow, Row, find_column, key, name_cells
+from spanwise.io.syntax.rows import read_columns as split_lines
+from spanwise.io.tables.columns import (
+    SAMPLE,
+    NamedRow,
+    Row,
+    find_column,
+    name_cells,
+    normalise_name,
+)
 from spanwise.io.tables.delimited import read_delimited
 from spanwise.io.tables.sheet import unescape_formula
 from spanwise.io.tables.workbook import read_sheets
@@ -111,7 +118,7 @@ def read_rows_of_names(path: Path, kind: str | None) -> Iterator[NamedRow]:
     return chain.from_iterable(table.rows for table in tables)
 
 
-def cells_of(row: NamedRow) -> dict[str, str]:
+def to_text_cells(row: NamedRow) -> dict[str, str]:
     """Return the cells that are not empty, as text, under their columns' normalised names."""
     cells = ((name, str(cell).strip()) for name, cell in row.value.items() if cell is not None)
     return {_normalise_name(name): unescape_formula(cell) for name, cell in cells if cell}
@@ -119,11 +126,11 @@ def cells_of(row: NamedRow) -> dict[str, str]:
 
 @lru_cache
 def _normalise_name(column: str) -> str:
-    return key(column.lstrip("# "))
+    return normalise_name(column.lstrip("# "))
 
 
 def _has_id_and_name(sheet: list[Row]) -> bool:
-    return any({"id", "name"} <= set(map(key, row.value)) for row in sheet[:SAMPLE])
+    return any({"id", "name"} <= set(map(normalise_name, row.value)) for row in sheet[:SAMPLE])
 
 
 def _read_unquoted(path: Path, header: list[str]) -> Iterator[NamedRow]:
@@ -140,7 +147,7 @@ def _read_unquoted(path: Path, header: list[str]) -> Iterator[NamedRow]:
 
 
 def _to_entry(row: NamedRow, layout: _TableLayout) -> Entry:
-    cells = cells_of(row)
+    cells = to_text_cells(row)
 
     def split_cells(*columns: str) -> list[str]:
         joined = "|".join(cells.get(_normalise_name(column), "") for column in columns)

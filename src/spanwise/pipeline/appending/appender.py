@@ -13,10 +13,10 @@ from spanwise.core.errors import UsageError
 from spanwise.core.hashing import fingerprint
 from spanwise.core.identity import find_replaced, is_current
 from spanwise.core.task import Task
-from spanwise.io.detect import format_by_ending
+from spanwise.io.detect import find_format_by_ending
 from spanwise.io.saving.output import Output
 from spanwise.io.saving.receipts import find_noted_task
-from spanwise.io.tables.sheet import OwnColumns
+from spanwise.io.tables.sheet import InputColumns
 from spanwise.pipeline.appending.index import (
     DocumentState,
     InputDocument,
@@ -66,10 +66,10 @@ def hash_task(task: Task) -> str:
     return fingerprint([definition.get(key) for key in asked])
 
 
-def choose_output(
-    path: Path | None, format: str | None, task: Task, own_columns: OwnColumns
+def choose_appendable_output(
+    path: Path | None, format: str | None, task: Task, input_columns: InputColumns
 ) -> AppendableOutput:
-    kind = path and (format or (format_by_ending(path) if path.suffix else "parquet"))
+    kind = path and (format or (find_format_by_ending(path) if path.suffix else "parquet"))
     is_stream = path is None or path == Path("-") or path.is_fifo() or path.is_char_device()
     if path is None or is_stream or kind not in ("jsonl", "parquet") or path.suffix == ".gz":
         raise UsageError("--append needs -o with a .jsonl file, or with a folder for Parquet files")
@@ -77,24 +77,24 @@ def choose_output(
         return JsonLinesOutput(path, task)
     from spanwise.pipeline.appending.parquet import ParquetOutput  # PyArrow is slow to import.
 
-    return ParquetOutput(path, task, own_columns)
+    return ParquetOutput(path, task, input_columns)
 
 
 class Appender:
     """The writer for `--append`. It journals finished documents, and merges them in at the end."""
 
-    def __init__(self, target: AppendableOutput, task: Task, own_columns: OwnColumns) -> None:
+    def __init__(self, target: AppendableOutput, task: Task, input_columns: InputColumns) -> None:
         self._target = target
         self._path = target.output.path
         self._task_hash = hash_task(task)
-        self._own_columns = own_columns
+        self._input_columns = input_columns
         self._journal = Journal(target.journal_path, self._task_hash, self._path)
         self._index = WorkIndex()
         self._has_read = False
         self._replayed = 0
         """The offset up to which the journal has been entered in the index."""
 
-    def without_own_output(self, inputs: list[Path]) -> list[Path]:
+    def drop_own_output(self, inputs: list[Path]) -> list[Path]:
         output = self._path.resolve()
         others = [path for path in inputs if not path.resolve().is_relative_to(output)]
         if inputs and not others:
@@ -107,7 +107,7 @@ class Appender:
         index = self._index
         for document in documents:
             index.add_input(document)
-        counts = _choose_work(index, self._own_columns)
+        counts = _choose_work(index, self._input_columns)
         if limit:
             index.limit_waiting(limit)
         done = {"already done": counts.pop("already done", 0), **+counts}
@@ -270,4 +270,4 @@ def _refuse_to_replace(document: Document) -> UsageError:
 
 def _is_positional_id(name: str) -> bool:
     match = _POSITIONAL_ID.fullmatch(name)
-    return bool(match and (match["file"] == "stdin" or format_by_ending(Path(match["file"]))))
+    return bool(match and (match["file"] == "stdin" or find_format_by_ending(Path(match["file"]))))

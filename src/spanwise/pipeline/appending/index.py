@@ -10,9 +10,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple, Self
 
-from spanwise.core.document import LAYOUT, SECTION_STARTS, Document, describe_unread
+from spanwise.core.document import OFFSET_KEYS, SECTION_STARTS, Document, describe_unread
 from spanwise.core.errors import ProviderError
-from spanwise.core.identity import Copy, find_paper_ids, name_of
+from spanwise.core.identity import TextVersion, find_paper_ids, name_document
 
 
 class DocumentState(NamedTuple):
@@ -20,7 +20,7 @@ class DocumentState(NamedTuple):
 
     name: str
     """The id by which a corrected text is known for the same document."""
-    copy: Copy
+    copy: TextVersion
     """The hash of its content, and the version of its citation."""
     status: str
     """Its status, which counts as `ok` if only unreadable parts are missing: no retry helps."""
@@ -35,10 +35,10 @@ class DocumentState(NamedTuple):
         values = {
             name: _to_text(value)
             for name, value in document.meta.items()
-            if name not in LAYOUT and value is not None
+            if name not in OFFSET_KEYS and value is not None
         }
         status = "ok" if is_final else document.status
-        return cls(name_of(document), Copy.of(document), status, values)
+        return cls(name_document(document), TextVersion.of(document), status, values)
 
 
 class InputDocument(NamedTuple):

@@ -21,7 +21,7 @@ from spanwise.core.task import Task
 from spanwise.io.saving.folders import MergedFolder
 from spanwise.io.saving.output import Output, replace_keeping_mode
 from spanwise.io.tables.arrow import fits, to_array, widen
-from spanwise.io.tables.columns import DOCUMENT, TEXT, plain
+from spanwise.io.tables.columns import DOCUMENT, TEXT, to_json_value
 from spanwise.io.tables.flatten import (
     CONTEXT,
     GIVEN,
@@ -30,10 +30,10 @@ from spanwise.io.tables.flatten import (
     REJECTED,
     STATUS,
     TypedTable,
-    list_own_columns,
+    list_input_columns,
 )
 from spanwise.io.tables.parquet import read_parquet, read_schema, write_parquet
-from spanwise.io.tables.sheet import OwnColumns
+from spanwise.io.tables.sheet import InputColumns
 from spanwise.io.writing import warn_of_losses
 from spanwise.pipeline.appending.index import Change, Position, WorkIndex
 from spanwise.pipeline.appending.journal import apply_change, name_journal
@@ -49,14 +49,14 @@ _DOCUMENTS_IN_FILE = 100_000
 class ParquetOutput:
     """A folder that `--append` adds Parquet files to, or one Parquet file, which then stays one."""
 
-    def __init__(self, path: Path, task: Task, own_columns: OwnColumns) -> None:
+    def __init__(self, path: Path, task: Task, input_columns: InputColumns) -> None:
         self._is_file = path.is_file()
         self.output = Output(path) if self._is_file else MergedFolder(path, lambda _: True)
         self.journal_path = name_journal(path) if self._is_file else path / ".journal"
         self._task = task
-        self._own_columns = own_columns
+        self._input_columns = input_columns
         self._empty_table = TypedTable([], task, {})
-        self._names = self._empty_table.own_names
+        self._names = self._empty_table.reserved_names
 
     def list_files(self) -> list[Path]:
         if self._is_file:
@@ -72,7 +72,7 @@ class ParquetOutput:
         """Yield each document, from the first of its rows. Those that share an id are numbered."""
         names, seen = self._names, Counter[str]()
         columns = read_schema(file).names
-        user_columns = list_own_columns(columns, names)
+        user_columns = list_input_columns(columns, names)
         built_in = [names[column] for column in (DOCUMENT, STATUS, REASON, CONTEXT)] + [GIVEN]
         wanted = [column for column in (*built_in, TEXT, *user_columns) if column in columns]
         for row in read_parquet(file, wanted):
@@ -89,7 +89,7 @@ class ParquetOutput:
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Compare the columns of the file with those that the task gives."""
         schema, expected = read_schema(file), self._empty_table
-        optional = expected.own_names[REJECTED], GIVEN, SECTION
+        optional = expected.reserved_names[REJECTED], GIVEN, SECTION
         for name in expected.columns:
             if name in optional or name.endswith("_unit"):
                 continue
@@ -100,7 +100,7 @@ class ParquetOutput:
             is_list = pyarrow.types.is_list(schema.field(name).type)
             if not is_vouched_for and is_list != isinstance(expected.types.get(name), list):
                 return f"its column '{name}' has another type"
-        fields = schema.names[: schema.names.index(expected.own_names[PAGE])]
+        fields = schema.names[: schema.names.index(expected.reserved_names[PAGE])]
         unknown = (name for name in fields if name not in expected.columns and not is_vouched_for)
         return next((f"it has the column '{name}'" for name in unknown), None)
 
@@ -117,7 +117,7 @@ class ParquetOutput:
         # The new values are written as a table too, so that the schema has room for them.
         values = [change.values for file in files for change in changes[file].values()]
         updates = [Document(text="", meta=meta) for meta in values if meta]
-        table = TypedTable(updates, self._task, self._own_columns, earlier)
+        table = TypedTable(updates, self._task, self._input_columns, earlier)
         samples = [self.output.temporary.with_name("values")] if updates else []
         for sample in samples:
             write_parquet(table, sample)
@@ -144,7 +144,7 @@ class ParquetOutput:
             if not (changes := list(islice(finished, _DOCUMENTS_IN_FILE))):
                 break
             documents = _JournalDocuments(journal, changes)
-            table = TypedTable(documents, self._task, self._own_columns, earlier)
+            table = TypedTable(documents, self._task, self._input_columns, earlier)
             write_parquet(table, temporary := self.output.temporary.with_name(f"new-{number}"))
             losses += table.losses
             earlier = earlier or table.columns
@@ -213,7 +213,9 @@ class _ChangedFile:
             position = group.schema.get_field_index(self.meta_columns[name])
             cells = [
                 change.values.get(name, cell) if change else cell
-                for cell, change in zip(plain(group[position].to_pylist()), changes, strict=True)
+                for cell, change in zip(
+                    to_json_value(group[position].to_pylist()), changes, strict=True
+                )
             ]
             column = group.schema.field(position)
             group = group.set_column(position, column, to_array(cells, column.type))
@@ -241,7 +243,7 @@ def _conform(table: Any, schema: Any) -> Any:
         if name not in table.schema.names:
             return pyarrow.nulls(len(table), kind)
         cells = table[name]
-        return cells if cells.type == kind else to_array(plain(cells.to_pylist()), kind)
+        return cells if cells.type == kind else to_array(to_json_value(cells.to_pylist()), kind)
 
     return pyarrow.table(list(map(convert, schema.names, schema.types)), schema=schema)
 
@@ -269,4 +271,4 @@ def _choose_type(name: str, kinds: Mapping[Path, Any]) -> Any:
 def _read_cells(file: Path, name: str) -> Iterator[list[Any]]:
     with pyarrow.parquet.ParquetFile(file) as opened:
         for batch in opened.iter_batches(columns=[name]):
-            yield plain(batch[name].to_pylist())
+            yield to_json_value(batch[name].to_pylist())

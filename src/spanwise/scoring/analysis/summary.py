@@ -21,7 +21,7 @@ _TENTHS = [tenth / 10 for tenth in range(11)]
 
 
 @dataclass(frozen=True)
-class Share:
+class AlarmRate:
     """How many of a set of documents got at least one record, whether it was right or not."""
 
     count: int
@@ -73,9 +73,9 @@ class Analysis:
     contradictory_pairs: int
     """The number of sets of arguments that were given more than one predicate."""
     mistakes: list[Mistake] = field(repr=False)
-    false_alarms: Share | None = None
+    false_alarms: AlarmRate | None = None
     """The share of texts without a gold record that got one, or None if there are no such texts."""
-    true_alarms: Share | None = None
+    true_alarms: AlarmRate | None = None
     """The share of texts with a gold record that got one, whether it was right or not."""
 
     def to_dict(self) -> dict[str, Any]:
@@ -127,18 +127,18 @@ def _count_predicates(scored: UnitExtractor, alignment: Alignment) -> list[int]:
     return list(map(len, said.values()))
 
 
-def _measure_alarms(alignments: Sequence[Alignment]) -> Share | None:
+def _measure_alarms(alignments: Sequence[Alignment]) -> AlarmRate | None:
     if not alignments:
         return None
     count, total = sum(alignment.predicted_count > 0 for alignment in alignments), len(alignments)
-    return Share(count, total, 100 * count / total, wilson_interval(count, total))
+    return AlarmRate(count, total, 100 * count / total, wilson_interval(count, total))
 
 
 def _score_thresholds(
     aligner: Aligner, alignments: Sequence[Alignment]
 ) -> Iterator[ThresholdScore]:
     """Yield the score at each confidence that occurs or, if many do, at each tenth."""
-    if aligner.task.owns_confidence or aligner.task.needs_answers:
+    if aligner.task.has_confidence_field or aligner.task.needs_answers:
         return
     records = (record for alignment in alignments for record in alignment.predicted.records)
     seen = {record[CONFIDENCE] for record in records if CONFIDENCE in record}

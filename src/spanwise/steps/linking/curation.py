@@ -14,20 +14,20 @@ from spanwise.core.fields import mentions_by_field
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.task import Task
 from spanwise.core.text.words import caseless
-from spanwise.io.detect import format_by_ending
+from spanwise.io.detect import find_format_by_ending
 from spanwise.io.formats import TABLE_FORMATS
-from spanwise.io.labelled import Labelled, read_documents
-from spanwise.io.tables.columns import NamedRow, has_text_column, key
+from spanwise.io.labelled import LabelledSource, read_documents
+from spanwise.io.tables.columns import NamedRow, has_text_column, normalise_name
 from spanwise.io.tables.frames import is_frame, read_frame
 from spanwise.io.tables.sheet import Sheet
-from spanwise.io.vocabularies.tables import cells_of, read_rows_of_names
+from spanwise.io.vocabularies.tables import read_rows_of_names, to_text_cells
 from spanwise.steps.linking.synonyms import Synonym, find_synonyms
 
 log = logging.getLogger(__name__)
 
 
 def read_synonyms(
-    task: Task, sources: Iterable[Labelled], scored: Sequence[Document]
+    task: Task, sources: Iterable[LabelledSource], scored: Sequence[Document]
 ) -> list[Synonym]:
     """Read the synonyms, but none from a `scored` text, which would give its answers."""
     synonyms: list[Synonym] = []
@@ -38,12 +38,13 @@ def read_synonyms(
 
 
 def _learn_from_texts(
-    task: Task, source: Labelled, scored: Sequence[Document]
+    task: Task, source: LabelledSource, scored: Sequence[Document]
 ) -> Iterator[Synonym]:
     name = str(source) if isinstance(source, str | os.PathLike) else "the synonyms"
     # Only a table needs the task. Other files may label the names in any shape.
     is_table = (
-        not isinstance(source, str | os.PathLike) or format_by_ending(Path(source)) in TABLE_FORMATS
+        not isinstance(source, str | os.PathLike)
+        or find_format_by_ending(Path(source)) in TABLE_FORMATS
     )
     read = read_documents(task if is_table else None, source)
     documents = [located.value for located in read if not located.is_predicted]
@@ -60,7 +61,7 @@ def _learn_from_texts(
         yield from find_synonyms(document)
 
 
-def read_table_of_names(source: Labelled) -> list[Synonym] | None:
+def read_table_of_names(source: LabelledSource) -> list[Synonym] | None:
     """Read a table of names and ids, as `--unlinked` writes. Return None for any other input."""
     rows: Iterator[NamedRow] = iter(())
     first = None
@@ -69,15 +70,19 @@ def read_table_of_names(source: Labelled) -> list[Synonym] | None:
             rows = iter(read_frame(source))
         elif (
             isinstance(source, str | os.PathLike)
-            and (table_format := format_by_ending(Path(source))) in TABLE_FORMATS
+            and (table_format := find_format_by_ending(Path(source))) in TABLE_FORMATS
         ):
             rows = read_rows_of_names(Path(source), table_format)
         first = next(rows, None)
-    if not first or has_text_column(first.value, None) or {"id", "name"} - {*map(key, first.value)}:
+    if (
+        not first
+        or has_text_column(first.value, None)
+        or {"id", "name"} - {*map(normalise_name, first.value)}
+    ):
         return None
     return [
         Synonym(name.strip(), tuple(map(str.strip, cells["id"].split("|"))))
-        for cells in map(cells_of, chain([first], rows))
+        for cells in map(to_text_cells, chain([first], rows))
         if "id" in cells
         for name in filter(None, [cells.get("name"), *cells.get("synonyms", "").split("|")])
     ]

@@ -51,7 +51,7 @@ class LinkingSettings(Settings):
             }
             try:
                 stated = task.with_vocabularies(absolute).to_dict()
-                task = Task.model_validate(stated).with_shape(task.shape)
+                task = Task.model_validate(stated).with_pydantic_model(task.pydantic_model)
             except ValidationError as error:
                 raise UsageError(f"the task: {explain_error(error)}") from None
         if self.synonyms and not task.linked_fields:

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from spanwise.benchmarks.catalogue import load_corpus
 from spanwise.benchmarks.dataset import Gold, NamedDocuments
-from spanwise.benchmarks.index import load_corpus
 from spanwise.benchmarks.load import load_split
 from spanwise.core.document import Document
 from spanwise.core.leakage import LeakageGuard

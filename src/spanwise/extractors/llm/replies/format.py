@@ -8,7 +8,7 @@ from spanwise.core.fields import Field, Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, mentions_in
 from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, EXPLANATION, ITEM, Task
-from spanwise.core.text.sentences import sentences
+from spanwise.core.text.sentences import split_sentences
 from spanwise.extractors.llm.describe import describe_kind, to_json
 from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.replies.grammar import json_grammar, rows_grammar
@@ -189,7 +189,7 @@ def reply_records(task: Task, document: Document) -> list[Record]:
     for record in document.records:
         item = {ITEM: document.given.index(task.item_of(record)) + 1} if task.given else {}
         records.append(item | _with_every_field(record, task.fields))
-    if task.marks_everywhere or task.scores[0].repeats == "once":
+    if task.marks_all_occurrences or task.scores[0].repeats == "once":
         # A reply has no offsets, so it need not spell out the same line twice.
         records = list({to_json(record).casefold(): record for record in records}.values())
     if task.given:
@@ -201,7 +201,7 @@ def _sentence_of(record: Record, document: Document) -> Mention:
     """Return the sentence that holds a record's last mention."""
     text = document.text
     last = max((each.start or 0 for each in mentions_in(record)), default=0)
-    spans = sentences(text, (0, len(text)), _LONGEST_EVIDENCE)
+    spans = split_sentences(text, (0, len(text)), _LONGEST_EVIDENCE)
     return Mention(text=next((text[start:end] for start, end in spans if last < end), "").strip())
 
 

@@ -13,8 +13,8 @@ from spanwise.core.document import Document
 from spanwise.core.fields import (
     Field,
     Fields,
-    controlling_field,
     fields_allowed_by,
+    find_restricting_label_field,
     restrict_labels,
 )
 from spanwise.core.record import Record
@@ -83,7 +83,7 @@ class _RecordRules:
     def record(self, fields: Fields, first: str = "") -> str:
         """Return a record's rule, with an alternative for each label that limits its groups."""
         variants = [fields]
-        if name := controlling_field(fields):
+        if name := find_restricting_label_field(fields):
             variants = [
                 fields_allowed_by(label, fields) | {name: restrict_labels(fields[name], [word])}
                 for word, label in fields[name].labels.items()
@@ -120,7 +120,7 @@ class _RecordRules:
 
 
 def _fields_for(task: Task, item: Record) -> Fields:
-    name = controlling_field(task.given)
+    name = find_restricting_label_field(task.given)
     return fields_allowed_by(
         task.given[name].labels[item[name]] if name and name in item else None, task.fields
     )

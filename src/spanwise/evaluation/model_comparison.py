@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from spanwise.core.errors import UsageError
-from spanwise.evaluation.comparison import Comparison, ScoreComparison, compare_pair, judge
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.results_table import group_by_system, tabulate, weigh_rows
+from spanwise.evaluation.run_comparison import Comparison, ScoreComparison, compare_pair, judge
 from spanwise.evaluation.stored import (
     Runs,
     read_runs,

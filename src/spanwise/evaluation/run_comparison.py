@@ -19,8 +19,8 @@ from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.paired import Difference, Paired, adjust, difference, mean_difference
-from spanwise.scoring.result import Result, count_by_document, label_counts
+from spanwise.scoring.paired import Difference, PairedCounts, adjust, difference, mean_difference
+from spanwise.scoring.result import Result, count_by_document, count_by_label
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class ScoreComparison:
     overall: Difference
     labels: dict[str, dict[str, Difference]]
     """Each label's difference in F1, with a p-value that is adjusted for the number of labels."""
-    counts: Paired
+    counts: PairedCounts
 
     @property
     def verdict(self) -> str:
@@ -124,7 +124,9 @@ def compare_pair(first: Evaluation, second: Evaluation) -> Comparison:
     return Comparison(scores, differing, changed)
 
 
-def _pair_counts(aligner: Aligner, a: list[list[Alignment]], b: list[list[Alignment]]) -> Paired:
+def _pair_counts(
+    aligner: Aligner, a: list[list[Alignment]], b: list[list[Alignment]]
+) -> PairedCounts:
     """Pair two sides by document. A side's score is the mean over its runs."""
     runs = math.lcm(len(a), len(b))
     counted = [[count_by_document(aligner, run) for run in side] for side in (a, b)]
@@ -133,7 +135,7 @@ def _pair_counts(aligner: Aligner, a: list[list[Alignment]], b: list[list[Alignm
         np.stack([sums for sums, _ in side] * (runs // len(side)), axis=1) for side in counted
     )
     sample = fingerprint([alignment.gold.text for alignment in a[0]])
-    return Paired(ours, theirs, lambda sums: formula(sums).mean(axis=-1), sample)
+    return PairedCounts(ours, theirs, lambda sums: formula(sums).mean(axis=-1), sample)
 
 
 def _predictions_of(run: Evaluation, like: Evaluation, names: str) -> list[Document]:
@@ -168,7 +170,7 @@ def _labels(task: Task, gold: Document) -> Counter[Hashable]:
 def _by_label(
     aligner: Aligner, a: list[Alignment], b: list[Alignment]
 ) -> Iterator[tuple[str, dict[str, Difference]]]:
-    for name, labels in label_counts([*a, *b], aligner.scored.fields).items():
+    for name, labels in count_by_label([*a, *b], aligner.scored.fields).items():
         found = {
             label: difference(
                 counts[: len(a), np.newaxis], counts[len(a) :, np.newaxis], metrics.f1

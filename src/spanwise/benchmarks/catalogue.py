@@ -86,7 +86,7 @@ class Corpus(Spec):
         return next((folder for folder in candidates if folder.is_dir()), None)
 
 
-class Row(Spec):
+class PublishedRow(Spec):
     """One line of the table of results that a paper published."""
 
     benchmark: str
@@ -137,10 +137,10 @@ class Suite(Spec):
     supervised_caveat: str = ""
     precision_and_recall: bool = False
     """Whether the paper's table has columns for precision and recall."""
-    rows: tuple[Row, ...]
+    rows: tuple[PublishedRow, ...]
     mean: str = ""
     """The paper's name for the mean of its rows, if it reports one."""
-    printed: Row | None = None
+    printed: PublishedRow | None = None
     """The mean as the paper prints it, if the paper's own rows give another figure."""
     baseline: bool = False
     """Whether the table also shows the score of always giving the commonest answer."""
