@@ -47,7 +47,7 @@ def test_json_keeps_its_keys(evaluate, pinned):
         "study --dry-run": ["study", *evaluate, "--dry-run"],
         "list": ["list", "ade"],
     }
-    printed = {name: load(run(*each, "--json").stdout) for name, each in commands.items()}
+    printed = {name: load(run(*command, "--json").stdout) for name, command in commands.items()}
     for file in ("first/run.json", "study/study.json"):
         printed[file] = json.loads(Path(file).read_bytes())
     observed = {name: sorted(set(paths(value))) for name, value in printed.items()}
@@ -56,8 +56,8 @@ def test_json_keeps_its_keys(evaluate, pinned):
 
 
 def test_signatures_and_scores_stay(evaluate, pinned):
-    replies = save("replies.jsonl", *({"id": each["id"], "reply": [ANN]} for each in GOLD))
-    sure = save("sure.jsonl", *(each | {"records": [ANN | {"confidence": 0.7}]} for each in GOLD))
+    replies = save("replies.jsonl", *({"id": row["id"], "reply": [ANN]} for row in GOLD))
+    sure = save("sure.jsonl", *(row | {"records": [ANN | {"confidence": 0.7}]} for row in GOLD))
     pairs = save("pairs.jsonl", {"text": "Ann met Bo.", "records": [{"drug": "Ann", "ade": "Bo"}]})
     commands = [
         ["eval", *evaluate],

@@ -73,8 +73,8 @@ POOL = [
     {"id": "snow", "text": "It snowed on Etna.", "records": [["Etna", "location"]]},
 ]
 DEMOS = [
-    each | {"records": [{"text": text, "type": kind} for text, kind in each["records"]]}
-    for each in POOL
+    demo | {"records": [{"text": text, "type": kind} for text, kind in demo["records"]]}
+    for demo in POOL
 ]
 RECIPES = {
     "no-shots": {"shots": 0},
@@ -115,7 +115,7 @@ def traffic(endpoint, home):
     with closing(sqlite3.connect(home / "replies.sqlite")) as cache:
         keys = [key.hex() for (key,) in cache.execute("SELECT key FROM replies ORDER BY key")]
     bodies = deepcopy(endpoint.requests)
-    for body in filter(lambda each: isinstance(each, dict), bodies):
+    for body in filter(lambda body: isinstance(body, dict), bodies):
         for added in ("chat_template_kwargs", "logprobs", "top_logprobs"):
             body.pop(added, None)  # These were added for llama.cpp or vLLM, but are in no key.
     return {"requests": sorted(bodies, key=json.dumps), "keys": keys}
@@ -186,7 +186,9 @@ def test_a_model_of_ones_own(endpoint, home, pinned):
 
         def ask(self, request):
             names = ("messages", "mode", "schema", "grammar", "temperature", "seed", "max_tokens")
-            endpoint.requests.append(json.loads(json.dumps([getattr(request, n) for n in names])))
+            endpoint.requests.append(
+                json.loads(json.dumps([getattr(request, name) for name in names]))
+            )
             return '{"records": []}'
 
     spanwise.extract(PAIRS, TEXT, model=Mine())

@@ -1,4 +1,4 @@
-"""An estimate says what a job would take, before it is run."""
+"""Estimate what a job would take, before it is run."""
 
 import random
 from collections import Counter, defaultdict
@@ -8,26 +8,31 @@ from dataclasses import dataclass
 from spanwise.core.document import Document
 from spanwise.extractors.providers.prices import total
 
-_MOST_SAMPLED, _LEAST_SAMPLED, _SAMPLED_CHARACTERS = 1000, 5, 2_000_000
-"""These bound the sample of each band of lengths."""
+_MIN_SAMPLE, _MAX_SAMPLE = 5, 1000
+"""The bounds on how many documents are sampled from each band of lengths."""
+_SAMPLED_CHARACTERS = 2_000_000
+"""About how much text is sampled from each band of lengths."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Corrections and reasoning add to an estimate, and cached replies take from it."""
+    """The requests, tokens, cost and time that a job is expected to take.
+
+    Corrections and reasoning add to the real figures, and cached replies take from them.
+    """
 
     documents: int = 0
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0
-    """The cost is in US dollars, and is None if the price is not known."""
+    """The cost in US dollars, or None if the price is not known."""
     most_cost: float | None = 0.0
-    """This is the cost if every reply ran to its token limit, and was asked for again."""
+    """The cost if every reply ran to its token limit and was asked for again."""
     seconds: float | None = 0.0
-    """This is the time on this machine, and is None unless the embedded model does the work."""
+    """The time on this machine, or None unless the embedded model does the work."""
     extrapolated: int = 0
-    """This many of the documents were only counted. Their figures come from a sample."""
+    """The number of documents that were only counted, and whose figures come from a sample."""
 
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(
@@ -58,9 +63,9 @@ class Estimate:
 def estimate_from_sample(
     estimate: Callable[[list[Document]], Estimate], documents: Iterable[Document]
 ) -> Estimate:
-    """Count every document, but build the prompts of only some.
+    """Count every document, but call `estimate` on only a sample, and scale its result up.
 
-    Each doubling of length has a sample of its own, so that a few long texts are never missed.
+    Each doubling of text length has a sample of its own, so that a few long texts are never missed.
     """
     rng = random.Random(0)
     counts = Counter[int]()
@@ -69,11 +74,14 @@ def estimate_from_sample(
         band = len(document.text).bit_length()
         counts[band] += 1
         sample = samples[band]
-        if len(sample) < max(min(_SAMPLED_CHARACTERS >> band, _MOST_SAMPLED), _LEAST_SAMPLED):
+        if len(sample) < max(min(_SAMPLED_CHARACTERS >> band, _MAX_SAMPLE), _MIN_SAMPLE):
             sample.append(document)
         elif (index := int(rng.random() * counts[band])) < len(sample):
             sample[index] = document
-    if len(kept := [each for own in samples.values() for each in own]) == counts.total():
-        return estimate(kept)
-    scaled = (estimate(own).scaled(counts[band] / len(own)) for band, own in samples.items())
-    return sum(scaled, estimate([]))
+    sampled = [document for sample in samples.values() for document in sample]
+    if len(sampled) == counts.total():
+        return estimate(sampled)
+    bands = (
+        estimate(sample).scaled(counts[band] / len(sample)) for band, sample in samples.items()
+    )
+    return sum(bands, estimate([]))

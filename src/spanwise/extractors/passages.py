@@ -11,29 +11,30 @@ from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts, split_sentences
 
-_OVERLAP = 0.15
-"""Up to this share of a passage repeats the one before, so relations across a cut are seen."""
+_MAX_OVERLAP = 0.15
+"""The share of a passage that may repeat the one before, so relations across a cut are seen."""
 
 
 def split_into_passages(text: str, size: int) -> list[Span]:
     """Cover the text with spans of at most `size` characters, cut between sentences if possible."""
     if len(text) <= size:
         return [(0, len(text))]
-    done: list[Span] = []
-    starts: list[int] = []  # These are the starts of the sentences in the current passage.
-    for start, end in split_sentences(text, (0, len(text)), size):
+    passages: list[Span] = []
+    starts: list[int] = []  # Where the sentences of the current passage start.
+    for start, end in sentences(text, (0, len(text)), size):
         if starts and end - starts[0] > size:
-            done.append((starts[0], start))
-            starts = [s for s in starts if start - s <= size * _OVERLAP and end - s <= size]
+            passages.append((starts[0], start))
+            starts = [
+                offset
+                for offset in starts
+                if start - offset <= size * _MAX_OVERLAP and end - offset <= size
+            ]
         starts.append(start)
-    return [*done, (starts[0], len(text))]
+    return [*passages, (starts[0], len(text))]
 
 
 def split_in_half(text: str, span: Span, *, anywhere: bool) -> list[Span]:
-    """Cut `span` near its middle, between sentences unless `anywhere`.
-
-    Return [] if it cannot be.
-    """
+    """Cut `span` near its middle, between sentences unless `anywhere`, or else return []."""
     start, end = span
     cuts = sentence_starts(text, span)
     if anywhere:
@@ -46,15 +47,15 @@ def split_in_half(text: str, span: Span, *, anywhere: bool) -> list[Span]:
 
 @dataclass(frozen=True)
 class PassageResult:
-    """This holds the records of one span of a text. Their offsets count from the span's start."""
+    """The records extracted from one span of a text, with offsets from the span's start."""
 
     span: Span
     records: list[Record] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     problem: str | None = None
-    """This says why some or all of the passage's answer is missing."""
+    """The reason why some or all of the passage's records are missing."""
     is_usable: bool = True
-    """If false, all of the answer is missing."""
+    """False if the passage got no answer at all."""
 
 
 def merge_passages(task: Task, document: Document, results: Sequence[PassageResult]) -> Document:
@@ -73,18 +74,18 @@ def merge_passages(task: Task, document: Document, results: Sequence[PassageResu
 
     whole = (0, len(document.text))
     problems = [
-        each.problem if each.span == whole else f"characters {each.span}: {each.problem}"
-        for each in results
-        if each.problem
+        result.problem if result.span == whole else f"characters {result.span}: {result.problem}"
+        for result in results
+        if result.problem
     ]
     status: Status = "ok"
     if problems:
-        status = "partial" if any(each.is_usable for each in results) else "failed"
+        status = "partial" if any(result.is_usable for result in results) else "failed"
     update = {
         "status": status,
         "reason": "; ".join(problems) or None,
         "records": records,
-        "rejected": [rejection for each in results for rejection in each.rejected],
+        "rejected": [rejection for result in results for rejection in result.rejected],
     }
     return document.model_copy(update=update)
 

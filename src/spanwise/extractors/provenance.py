@@ -1,4 +1,4 @@
-"""Provenance says how a run's predictions were made, so that they can be made again."""
+"""Record how a run's predictions were made, so that they can be made again."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -9,38 +9,40 @@ from typing import Any, Self
 from spanwise.core.document import Document
 from spanwise.core.text.words import fold
 
-_RECORDED = ("replies:", "predictions:")
+_RECORDED_PREFIXES = ("replies:", "predictions:")
 
 
 @dataclass(frozen=True)
 class Provenance:
-    """This names the model and the settings behind some predictions, for any kind of extractor."""
+    """The model and the settings behind a run's predictions, for any kind of extractor."""
 
     model: str
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """These are all the settings that shaped the records, under their names in `Recipe`."""
+    """All the settings that shaped the records, under their names in `Recipe`."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    """A signature lists only the settings that differ from these values."""
+    """The default of each setting. A run's signature lists only the settings that differ."""
     demonstrations: str | None = None
-    """This identifies the labelled texts that the model was shown, if there were any."""
+    """A fingerprint of the labelled texts that the model was shown, if there were any."""
     seen: bytes | None = field(default=None, repr=False)
-    """This lists the texts that a model was trained or tuned on, as `list_text_hashes` does."""
+    """The hashes of the texts that a model was trained or tuned on, from `list_text_hashes`."""
 
     def count_seen(self, documents: Iterable[Document]) -> int | None:
         """Count the documents whose text a trained model has seen. Other models give None."""
         if self.seen is None:
             return None
         hashes = set(self.seen.split())
-        return sum(_hash_text(each.text) in hashes for each in documents)
+        return sum(_hash_text(document.text) in hashes for document in documents)
 
     @property
     def is_recorded(self) -> bool:
-        """Tell whether the answers were made elsewhere, and only scored here."""
-        return self.model.startswith(_RECORDED)
+        """Whether the predictions were made elsewhere and read from a file, only to be scored."""
+        return self.model.startswith(_RECORDED_PREFIXES)
 
     @property
     def changed_settings(self) -> dict[str, Any]:
-        return {k: value for k, value in self.settings.items() if value != self.defaults.get(k)}
+        return {
+            name: value for name, value in self.settings.items() if value != self.defaults.get(name)
+        }
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         return replace(self, settings={**self.settings, **settings})
@@ -56,8 +58,8 @@ class Provenance:
 
 
 def shorten_name(model: str) -> str:
-    """Return what a table calls a model. A file of answers that were made elsewhere has no name."""
-    if model.startswith(_RECORDED):
+    """Return a model's short name for a results table, or "" for predictions read from a file."""
+    if model.startswith(_RECORDED_PREFIXES):
         return ""
     kind, _, rest = model.partition(":")
     parts = {
@@ -71,8 +73,8 @@ def shorten_name(model: str) -> str:
 
 
 def list_text_hashes(documents: Iterable[Document]) -> bytes:
-    """Return a line for each text, by which it can be recognised but not read."""
-    return b"\n".join(sorted({_hash_text(each.text) for each in documents})) + b"\n"
+    """Return a line with each text's hash, by which the text can be recognised but not read."""
+    return b"\n".join(sorted({_hash_text(document.text) for document in documents})) + b"\n"
 
 
 def _hash_text(text: str) -> bytes:

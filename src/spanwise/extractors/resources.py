@@ -11,12 +11,12 @@ from spanwise.extractors.providers.ledger import Ledger
 
 @dataclass(frozen=True)
 class Resources:
-    """This is the state that a job shares. On a Ray worker, its members are remote proxies."""
+    """The budget and the reply cache that a job shares. A Ray worker gets proxies for them."""
 
     ledger: Ledger
     cache: ReplyCache | None
     identities: dict[str, str] = field(default_factory=dict)
-    """This maps a model's name to its identity on the first machine that opened it.
+    """Each model's identity on the first machine that opened it, by the model's name.
 
     Every machine has its own copy of the weights, but all must compute the same cache keys.
     """

@@ -18,7 +18,10 @@ def labelled(pattern, name, count=3, **labels):
             "id": f"{pattern} {name} {word}",
             "text": pattern.format(word, word.title(), word[0].upper()),
             "records": [
-                {k: v.format(word, word.title(), word[0].upper()) for k, v in fields.items()}
+                {
+                    name: template.format(word, word.title(), word[0].upper())
+                    for name, template in fields.items()
+                }
             ],
         }
         for word in WORDS[:count]
@@ -66,7 +69,10 @@ def test_no_word_is_cut_and_no_bracket_left_open(endpoint, pattern, said):
 
 def test_records_that_become_one_leave_a_trace(endpoint):
     document = found(endpoint, labelled("severe {0}", "{0}"), "severe rash", "severe rash", "rash")
-    assert (words(document), [each.fault for each in document.rejected]) == (["rash"], ["repeat"])
+    assert (words(document), [rejection.fault for rejection in document.rejected]) == (
+        ["rash"],
+        ["repeat"],
+    )
 
 
 def test_one_case_or_mixed_ones_change_nothing(endpoint):
@@ -102,38 +108,48 @@ def test_brackets_that_abbreviate_nothing_are_left_alone(endpoint):
 def test_words_unlike_any_labelled_mention_are_rejected(endpoint):
     def pool(size):
         return [
-            {"id": n, "text": f"we {b}ed {a.title()} at {n}", "records": [{"name": a.title()}]}
-            for n, a, b in zip(range(size), WORDS, reversed(WORDS), strict=False)
+            {
+                "id": number,
+                "text": f"we {second}ed {first.title()} at {number}",
+                "records": [{"name": first.title()}],
+            }
+            for number, first, second in zip(range(size), WORDS, reversed(WORDS), strict=False)
         ]
 
     text, said = "we admired Oslo at 2000", ["Oslo", "we", "admired", "2000"]
     document = found(endpoint, pool(120), text, *said)
     assert words(document) == ["Oslo"]
-    assert [each.fault for each in document.rejected] == ["unconventional"] * 3
+    assert [rejection.fault for rejection in document.rejected] == ["unconventional"] * 3
     assert words(found(endpoint, pool(99), text, *said)) == said
     needed = found(endpoint, pool(120), text, "admired", task=NAMES | {"many": False})
     assert words(needed) == ["admired"]
 
 
 def typed(kind, *patterns):
-    return [each for pattern in patterns for each in labelled(pattern, "{1}", 10, type=kind)]
+    return [
+        document for pattern in patterns for document in labelled(pattern, "{1}", 10, type=kind)
+    ]
 
 
 def test_a_name_gets_the_label_that_it_always_has(endpoint):
     people = [
-        {"id": f"p{n}", "text": f"Ann {n}", "records": [{"text": "Ann", "type": "person"}]}
-        for n in range(20)
+        {
+            "id": f"p{number}",
+            "text": f"Ann {number}",
+            "records": [{"text": "Ann", "type": "person"}],
+        }
+        for number in range(20)
     ]
     said = {"text": "Bal", "type": "person"}, {"text": "Cy", "type": "person"}
     document = found(
         endpoint, typed("city", "to {1}", "in {1}") + people, "Bal, Cy", *said, task=ENTITIES
     )
     assert words(document) == ["Bal city", "Cy person"]
-    assert [each.said["type"] for each in document.rejected] == ["person"]
+    assert [rejection.said["type"] for rejection in document.rejected] == ["person"]
 
 
 def test_a_label_that_depends_on_the_sentence_is_kept(endpoint):
-    usual = typed("city", *(f"{{1}} {n}" for n in range(20)))
+    usual = typed("city", *(f"{{1}} {number}" for number in range(20)))
     pool = usual + typed("person", "Mr {1}", "Ms {1}")
     said = {"text": "Bal", "type": "person"}
     assert words(found(endpoint, pool, "Dr Bal", said, task=ENTITIES)) == ["Bal person"]

@@ -54,7 +54,10 @@ def test_a_name_from_an_example_is_rejected(endpoint):
     task = ENTITIES | {"examples": [{"text": "Take Zorbex.", "records": [record]}]}
     endpoint.says([record])
     document = endpoint.extract(task, "It rained all day.")
-    assert (document.records, [each.fault for each in document.rejected]) == ([], ["not_in_text"])
+    assert (document.records, [rejection.fault for rejection in document.rejected]) == (
+        [],
+        ["not_in_text"],
+    )
     assert texts_in(endpoint.requests[0]) == ["Take Zorbex.", "It rained all day."]
 
 
@@ -69,28 +72,34 @@ def test_one_cut_off_reply_marks_only_its_document(endpoint):
     good = [{"text": "Rome", "type": "city"}]
     endpoint.answer = lambda request: CUT if "Lima" in texts_in(request)[-1] else good
     documents = endpoint.extract(ENTITIES, ["Rome", "Oslo and Lima", "To Rome"])
-    assert [each.status for each in documents] == ["ok", "partial", "ok"]
-    assert [spans(each) for each in documents] == [[(0, 4)], [(0, 4)], [(3, 7)]]
+    assert [document.status for document in documents] == ["ok", "partial", "ok"]
+    assert [spans(document) for document in documents] == [[(0, 4)], [(0, 4)], [(3, 7)]]
 
 
 def test_a_cut_off_reply_gets_more_tokens_and_never_a_longer_prompt(endpoint):
     endpoint.says(CUT)
     document = endpoint.extract(ENTITIES, "Oslo and Lima", max_tokens=8)
-    assert [each["max_tokens"] for each in endpoint.requests] == [8, 16, 32]
-    assert all(each["messages"] == endpoint.requests[0]["messages"] for each in endpoint.requests)
+    assert [request["max_tokens"] for request in endpoint.requests] == [8, 16, 32]
+    assert all(
+        request["messages"] == endpoint.requests[0]["messages"] for request in endpoint.requests
+    )
     assert (document.usage.input_tokens, document.usage.output_tokens) == (30, 24)
 
 
 @pytest.mark.parametrize("too_much", [Said('["Oslo", "Li', "length"), OVERFLOW])
 def test_a_text_that_is_too_much_is_split(endpoint, too_much):
-    endpoint.answer = lambda r: too_much if len(capitalised(r)) > 1 else capitalised(r)
+    endpoint.answer = lambda request: (
+        too_much if len(capitalised(request)) > 1 else capitalised(request)
+    )
     document = endpoint.extract(NAMES, "Oslo is cold. Lima is not. Rome is old.")
     assert (document.status, spans(document)) == ("ok", [(0, 4), (14, 18), (27, 31)])
 
 
 def test_a_failed_chunk_is_named_and_a_rerun_asks_for_it_alone(endpoint):
     text = "Oslo is a cold place in a long winter.  Lima is a warm place all the year round."
-    endpoint.answer = lambda r: "Sorry, no." if "Lima" in capitalised(r) else capitalised(r)
+    endpoint.answer = lambda request: (
+        "Sorry, no." if "Lima" in capitalised(request) else capitalised(request)
+    )
     document = endpoint.extract(NAMES, text, chunk_size=40)
     assert (document.status, spans(document)) == ("partial", [(0, 4)])
     assert "(40, 80)" in document.reason
@@ -99,15 +108,15 @@ def test_a_failed_chunk_is_named_and_a_rerun_asks_for_it_alone(endpoint):
     endpoint.answer = capitalised
     document = endpoint.extract(NAMES, text, chunk_size=40)
     assert (document.status, spans(document)) == ("ok", [(0, 4), (40, 44)])
-    assert [texts_in(each) for each in endpoint.requests] == [[text[40:]]]
+    assert [texts_in(request) for request in endpoint.requests] == [[text[40:]]]
 
 
 def test_overlapping_chunks_give_each_mention_once(endpoint):
     text = " ".join(f"Town{number} is near." for number in range(200))
     endpoint.answer = capitalised
     document = endpoint.extract(NAMES, text, chunk_size=400)
-    assert spans(document) == [found.span() for found in re.finditer(r"Town\d+", text)]
-    assert sum(len(capitalised(each)) for each in endpoint.requests) > 200
+    assert spans(document) == [match.span() for match in re.finditer(r"Town\d+", text)]
+    assert sum(len(capitalised(request)) for request in endpoint.requests) > 200
 
 
 def test_a_one_answer_task_is_never_cut(endpoint):
@@ -129,7 +138,7 @@ def test_fresh_attempts_change_only_the_seed(endpoint):
     endpoint.says("No.", "Never.", ["Oslo"])
     document = endpoint.extract(NAMES, "Oslo", corrections=0, attempts=3, seed=5)
     assert spans(document) == [(0, 4)]
-    assert [(each["seed"], len(each["messages"])) for each in endpoint.requests] == [
+    assert [(request["seed"], len(request["messages"])) for request in endpoint.requests] == [
         (5, 2),
         (6, 2),
         (7, 2),
@@ -150,9 +159,9 @@ def test_a_text_is_never_its_own_demonstration(endpoint):
 
 @given(st.text("Ab .\n。杭", min_size=1, max_size=200), st.integers(1, 60))
 def test_passages_cover_the_text_within_their_size(text, size):
-    found = split_into_passages(text, size)
-    assert all(0 < end - start <= size for start, end in found)
-    assert {index for span in found for index in range(*span)} == set(range(len(text)))
+    passages = split_into_passages(text, size)
+    assert all(0 < end - start <= size for start, end in passages)
+    assert {index for span in passages for index in range(*span)} == set(range(len(text)))
 
 
 def test_demonstrations_show_different_things(endpoint):

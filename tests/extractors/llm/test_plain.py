@@ -77,7 +77,7 @@ def test_an_answer_that_was_cut_off_is_not_read():
 def test_a_line_for_each_item():
     items = [QUESTION, {"question": "Is it safe?"}]
     records = read("pubmedqa", "It works.", "1. Yes\n2. No, sadly.", given=items).records
-    assert [each["answer"] for each in records] == ["yes", "no"]
+    assert [record["answer"] for record in records] == ["yes", "no"]
     assert read("pubmedqa", "It works.", "Yes", given=items).status == "failed"
 
 
@@ -95,13 +95,16 @@ def test_a_line_for_each_item():
 )
 def test_a_list(reply, names):
     document = read(NAMES, "Add zinc to the 1,2-diol.", reply)
-    found = [each["name"].text for each in document.records]
-    assert (found if document.status == "ok" else None) == names
+    extracted = [record["name"].text for record in document.records]
+    assert (extracted if document.status == "ok" else None) == names
 
 
 def test_a_list_of_labels():
     records = read("hoc", "x", "Inducing angiogenesis, and resisting cell death.").records
-    assert [r["hallmark"] for r in records] == ["inducing angiogenesis", "resisting cell death"]
+    assert [record["hallmark"] for record in records] == [
+        "inducing angiogenesis",
+        "resisting cell death",
+    ]
 
 
 @given(st.lists(st.sampled_from([*" .,:?<>/-\n(", "yes", "no", "4", "is", "ſ", "İ", "score", "٣"])))
@@ -133,7 +136,7 @@ def asked(word):
 def test_a_fault_gets_a_turn_that_quotes_it_and_restates_the_form(endpoint, faulty):
     endpoint.says(faulty, "Yes")
     figures = under_paper(endpoint, "pubmedqa", asked("yes"))
-    first, second = (each["messages"] for each in endpoint.requests)
+    first, second = (request["messages"] for request in endpoint.requests)
     assert "maybe" not in first[0]["content"]
     assert second[-2] == {"role": "assistant", "content": faulty}
     assert "one of yes, no." in second[-1]["content"]

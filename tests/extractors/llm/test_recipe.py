@@ -46,7 +46,7 @@ def llama(endpoint):
 @given(st.lists(st.lists(st.text("a|\\- \n", min_size=1).filter(str.strip), min_size=1)))
 def test_rows_read_back_whatever_their_cells_hold(rows):
     expected = [[" ".join(cell.split()) for cell in row] for row in rows]
-    assert parse_rows(write_rows(rows), finished=True).items == expected
+    assert parse_rows(write_rows(rows), finished=True).records == expected
 
 
 def test_a_grammar_and_demonstrations_bring_rows(llama, caplog):
@@ -60,7 +60,7 @@ def test_a_grammar_and_demonstrations_bring_rows(llama, caplog):
 
 
 @pytest.mark.parametrize(
-    ("reply", "status", "found"),
+    ("reply", "status", "expected"),
     [
         ("None.", "ok", []),
         ("<think>- Lima</think>\nHere they are:\n- Oslo\n", "ok", ["Oslo"]),
@@ -70,10 +70,10 @@ def test_a_grammar_and_demonstrations_bring_rows(llama, caplog):
         ("I cannot say.", "failed", []),
     ],
 )
-def test_rows_as_plain_text(endpoint, reply, status, found):
+def test_rows_as_plain_text(endpoint, reply, status, expected):
     endpoint.says(reply)
     document = endpoint.extract(NAMES, "Oslo and Lima", layout="rows")
-    assert (document.status, names(document)) == (status, found)
+    assert (document.status, names(document)) == (status, expected)
     assert "response_format" not in endpoint.requests[0]
 
 
@@ -116,7 +116,7 @@ def test_a_text_is_not_similar_to_itself_and_none_is_shown_twice(endpoint):
     spanwise.evaluate(NAMES, gold=POOL, model=endpoint.model(), recipe=recipe)
     assert len(endpoint.requests) == len(POOL)
     for request in endpoint.requests:
-        assert sorted(texts_in(request)) == sorted(each["text"] for each in POOL)
+        assert sorted(texts_in(request)) == sorted(demo["text"] for demo in POOL)
 
 
 def test_each_passage_gets_its_own_similar_texts(endpoint):
@@ -170,16 +170,16 @@ def test_votes_give_a_confidence_and_the_threshold_needs_no_new_request(endpoint
     text = "Oslo, Lima, Rome"
     assert "confidence" not in endpoint.extract(NAMES, text).records[0]
     document = endpoint.extract(NAMES, text, votes=3)
-    assert [(str(r["name"]), r["confidence"]) for r in document.records] == [
+    assert [(str(record["name"]), record["confidence"]) for record in document.records] == [
         ("Oslo", 1),
         ("Lima", 0.67),
     ]
-    assert [(each.fault, each.said["name"]["start"]) for each in document.rejected] == [
-        ("outvoted", 12)
-    ]
+    assert [
+        (rejection.fault, rejection.said["name"]["start"]) for rejection in document.rejected
+    ] == [("outvoted", 12)]
     assert len(endpoint.extract(NAMES, text, votes=3, min_confidence=0).records) == 3
     assert names(endpoint.extract(NAMES, text, votes=3, min_confidence=1)) == ["Oslo"]
-    assert [each["temperature"] for each in endpoint.requests] == [0, 0.7, 0.7]
+    assert [request["temperature"] for request in endpoint.requests] == [0, 0.7, 0.7]
 
 
 def test_a_needed_answer_is_the_commonest_however_few_gave_it(endpoint):
@@ -192,15 +192,16 @@ def test_a_needed_answer_is_the_commonest_however_few_gave_it(endpoint):
 def test_the_order_of_a_list_splits_no_vote(endpoint):
     task = {"instruction": "Group them.", "fields": {"all": {"kind": "mention", "list": True}}}
     endpoint.answer = by_seed([{"all": ["A", "B"]}], [{"all": ["B", "A"]}])
-    assert [each["confidence"] for each in endpoint.extract(task, "A B", votes=2).records] == [1]
+    document = endpoint.extract(task, "A B", votes=2)
+    assert [record["confidence"] for record in document.records] == [1]
 
 
 def test_free_text_and_swappable_fields_split_no_vote(endpoint):
     task = PAIRS | {"fields": PAIRS["fields"] | {"why": "text"}, "unordered": ["drug", "effect"]}
     endpoint.answer = by_seed([["A", "B", "so"]], [["B", "A", "thus"], ["A", "C", "hence"]])
     document = endpoint.extract(task, "A B", votes=2, corrections=0)
-    assert [(each["why"], each["confidence"]) for each in document.records] == [("so", 1)]
-    assert [each.fault for each in document.rejected] == ["not_in_text"]
+    assert [(record["why"], record["confidence"]) for record in document.records] == [("so", 1)]
+    assert [rejection.fault for rejection in document.rejected] == ["not_in_text"]
 
 
 def test_a_study_refuses_a_setting_before_any_request(endpoint):
@@ -226,7 +227,7 @@ def test_confidence_reaches_the_scores_the_run_and_every_format(endpoint):
     assert "--min-confidence" in run("eval", *arguments, "--gold", gold, "--out", "run").stdout
     again = run("score", task, "--gold", gold, "--predictions", "run/predictions.jsonl", "--json")
     table = load(again.stdout)[0]["runs"][0]["analysis"]["by_confidence"]
-    assert [(each["confidence"], each["precision"]) for each in table] == [(0.5, 50), (1, 100)]
+    assert [(row["confidence"], row["precision"]) for row in table] == [(0.5, 50), (1, 100)]
     for name in ("found.csv", "found.xml", "found.html"):
         run("extract", *arguments, gold, "-o", name)
         assert "confidence" in Path(name).read_text("utf-8")

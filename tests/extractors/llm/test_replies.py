@@ -121,7 +121,7 @@ def test_an_event_outlives_an_argument_that_its_type_does_not_allow():
     reply = [{"trigger": "hired", "type": "hire", "arguments": arguments}]
     document = read(TASKS / "events.yaml", "Acme hired Ann.", reply)
     assert spans(document) == [(5, 10), (0, 4)]
-    assert [(each.said, each.fault) for each in document.rejected] == [
+    assert [(rejection.said, rejection.fault) for rejection in document.rejected] == [
         (arguments[1], "unknown_label")
     ]
 
@@ -135,7 +135,7 @@ def test_records_answer_given_items():
     document = read(TASKS / "classify-relations.yaml", "Ann has Rex.", reply, given=items)
     assert spans(document) == [(8, 11), (0, 3)]
     assert (document.status, document.reason) == ("partial", "the reply leaves out item 1")
-    assert [each.reason for each in document.rejected] == ["only one answer is allowed"]
+    assert [rejection.reason for rejection in document.rejected] == ["only one answer is allowed"]
 
 
 def test_an_item_that_was_not_given_is_rejected():
@@ -166,7 +166,7 @@ JSON = st.recursive(
 def test_wrapping_never_changes_the_records(records, before, after, indent, fence):
     body = json.dumps({"records": records}, indent=indent, ensure_ascii=False)
     parsed = parse_json(f"{before}{fence}\n{body}\n{fence}{after}", PAIR_TASK, repair=True)
-    assert (parsed.items, parsed.is_cut_off) == (records, False)
+    assert (parsed.records, parsed.is_cut_off) == (records, False)
 
 
 @given(RECORDS)
@@ -174,14 +174,16 @@ def test_a_cut_anywhere_keeps_exactly_the_complete_records(records):
     body = json.dumps({"records": records}).replace("</think>", "")
     records = json.loads(body)["records"]
     for cut in range(len(body) - 1):
-        ends = (len(json.dumps({"records": records[: n + 1]})) - 2 for n in range(len(records)))
+        ends = (
+            len(json.dumps({"records": records[: index + 1]})) - 2 for index in range(len(records))
+        )
         complete = records[: sum(end <= cut for end in ends)]
         try:
             parsed = parse_json(body[:cut], PAIR_TASK, repair=True)
         except UnusableReply:
             assert not complete
         else:
-            assert (parsed.items, parsed.is_cut_off) == (complete, True)
+            assert (parsed.records, parsed.is_cut_off) == (complete, True)
 
 
 @pytest.mark.parametrize("name", ["every-kind", "events", "questions"])

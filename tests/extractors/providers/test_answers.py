@@ -84,7 +84,7 @@ def test_no_answer_gives_a_traceback_or_a_negative_cost(endpoint, extract, provi
         done = run(*extract, *flags, "--max-cost", 999, "--seed", number, "-o", name, status=1)
         assert "$-" not in done.stderr
         assert len(spanwise.read(name)) == 80
-    for usage in (each["usage"] for each in load(Path("out.jsonl"))):
+    for usage in (row["usage"] for row in load(Path("out.jsonl"))):
         assert all(0 <= (number or 0) < 10**8 for number in usage.values())
 
 
@@ -96,7 +96,7 @@ def test_counts_that_cannot_be_true_cost_the_most(endpoint, extract, provider, t
     flags = [*endpoint.flags(provider), "--price", 1, 4, "--max-cost", 0.02]
     done = run(*extract, *flags, status=1)
     assert (len(endpoint.requests), "--max-cost" in done.stderr) == (2, True)
-    assert {(each["status"], each["usage"]["cost"]) for each in load(done.stdout)} == {("ok", None)}
+    assert {(row["status"], row["usage"]["cost"]) for row in load(done.stdout)} == {("ok", None)}
 
 
 @pytest.mark.parametrize("said", [b"<html>", Said("Half a", "error")], ids=["garbled", "error"])
@@ -109,7 +109,8 @@ def test_answers_that_are_no_replies_count_against_the_budget(endpoint, said):
 
 def test_the_reply_to_a_truncated_prompt_counts_against_the_budget(endpoint):
     endpoint.says(Said("[]", tokens=(1024, 2000)))
-    model, texts = endpoint.model(price=(1, 4), max_cost=0.02), [f"{n} ab" * 3000 for n in range(9)]
+    model = endpoint.model(price=(1, 4), max_cost=0.02)
+    texts = [f"{number} ab" * 3000 for number in range(9)]
     with pytest.raises(spanwise.ProviderError, match="max-cost"):
         spanwise.extract(NAMES | {"many": False}, texts, model=model)
     assert len(endpoint.requests) == 2  # The second shows that the first was truncated.
@@ -156,7 +157,7 @@ def test_credentials_in_the_address_are_masked(endpoint, extract, home, user, qu
     endpoint.answer = echo
     url = endpoint.url.replace("//", f"//{user}") + query
     done = run(*extract, "--model", "openai:m", "--base-url", url, status=int(status > 200))
-    written = done.stdout + done.stderr + str([each.read_bytes() for each in home.glob("*sqlite*")])
+    written = done.stdout + done.stderr + str([file.read_bytes() for file in home.glob("*sqlite*")])
     assert ("[key]" in written, "hush" in written) == (True, False)
     assert not user or endpoint.keys[0].split()[1][:12] not in written
 

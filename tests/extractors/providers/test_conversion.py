@@ -31,12 +31,12 @@ def folder(tmp_path_factory):
     described = ["config.json", "tokenizer*.json", "chat_template.jinja"]
     name = DEFAULT_MODEL.removeprefix("local:")
     snapshot_download(name, allow_patterns=described, local_dir=folder)
-    stated = json.loads((folder / "config.json").read_bytes())
-    stated |= {key: stated[key][:4] for key in ("layer_types", "no_rope_layers")}
-    stated |= {"num_hidden_layers": 4, "hidden_size": 64, "intermediate_size": 64}
-    stated |= {"num_attention_heads": 2, "num_key_value_heads": 1, "initializer_range": 0.2}
+    config = json.loads((folder / "config.json").read_bytes())
+    config |= {key: config[key][:4] for key in ("layer_types", "no_rope_layers")}
+    config |= {"num_hidden_layers": 4, "hidden_size": 64, "intermediate_size": 64}
+    config |= {"num_attention_heads": 2, "num_key_value_heads": 1, "initializer_range": 0.2}
     torch.manual_seed(0)
-    AutoModelForCausalLM.from_config(AutoConfig.for_model(**stated)).save_pretrained(folder)
+    AutoModelForCausalLM.from_config(AutoConfig.for_model(**config)).save_pretrained(folder)
     return folder
 
 
@@ -76,8 +76,8 @@ def test_it_predicts_as_the_original_does(folder, weights):
     expected = original(torch.tensor([tokens])).logits[0, -1].log_softmax(-1)
     answer = call(weights, "completion", prompt=tokens, n_predict=1, n_probs=20)
     likeliest = answer["completion_probabilities"][0]["top_logprobs"]
-    assert [each["logprob"] for each in likeliest] == pytest.approx(
-        [expected[each["id"]].item() for each in likeliest], abs=0.5
+    assert [token["logprob"] for token in likeliest] == pytest.approx(
+        [expected[token["id"]].item() for token in likeliest], abs=0.5
     )
 
 
@@ -89,8 +89,10 @@ def test_its_prompt_is_the_same_on_every_day(folder, weights):
 
 
 def test_each_model_gets_only_its_own_layout_and_biases(weights, small_weights, monkeypatch):
-    bodies, build = [], engine._body
-    monkeypatch.setattr(engine, "_body", lambda *a: bodies.append(build(*a)) or bodies[-1])
+    bodies, build = [], engine._build_body
+    monkeypatch.setattr(
+        engine, "_build_body", lambda *arguments: bodies.append(build(*arguments)) or bodies[-1]
+    )
     other = Path("other.gguf")
     other.write_bytes(
         small_weights.read_bytes().replace(b"\6\0\0\0\0\0\0\0smollm", b"\6\0\0\0\0\0\0\0refact")
@@ -101,7 +103,10 @@ def test_each_model_gets_only_its_own_layout_and_biases(weights, small_weights, 
         recipe = spanwise.Recipe(max_tokens=1, repair=False, corrections=0)
         spanwise.extract(task, "Oslo", model=f"local:{file}", recipe=recipe)
         seen.append(
-            (bodies[-1]["messages"][2]["content"][0], [t for t, _ in bodies[-1]["logit_bias"]])
+            (
+                bodies[-1]["messages"][2]["content"][0],
+                [token for token, _ in bodies[-1]["logit_bias"]],
+            )
         )
     assert seen == [("{", [" []"]), ("-", ['"}', '"},']), ("-", [])]
 
@@ -125,8 +130,10 @@ NOTHING = [{"text": "It rained.", "records": []}]
 def test_the_bias_towards_nothing_depends_on_what_a_record_holds(
     weights, monkeypatch, fields, examples, evidence, biases
 ):
-    bodies, build = [], engine._body
-    monkeypatch.setattr(engine, "_body", lambda *a: bodies.append(build(*a)) or bodies[-1])
+    bodies, build = [], engine._build_body
+    monkeypatch.setattr(
+        engine, "_build_body", lambda *arguments: bodies.append(build(*arguments)) or bodies[-1]
+    )
     recipe = spanwise.Recipe(max_tokens=1, repair=False, corrections=0, evidence=evidence)
     task = {"instruction": "Find places.", "fields": fields, "examples": examples}
     spanwise.extract(task, "Oslo", model=f"local:{weights}", recipe=recipe)

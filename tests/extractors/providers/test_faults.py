@@ -53,7 +53,7 @@ def test_a_fifth_of_the_requests_fail_and_nothing_is_lost(endpoint, extract, pro
     endpoint.answer = answer
     assert run(*flags).stdout == clean
     assert 1.15 < tries.total() / size < 1.35
-    assert [each["id"] for each in load(clean)] == list(range(size))
+    assert [row["id"] for row in load(clean)] == list(range(size))
 
 
 @pytest.mark.slow
@@ -65,8 +65,8 @@ def test_retry_after_is_obeyed(endpoint):
         return Failure(429, headers={"Retry-After": "2"}) if len(times) == 11 else capitals(request)
 
     endpoint.answer = answer
-    documents = endpoint.extract(NAMES, [f"Town{n}" for n in range(20)])
-    assert ({each.status for each in documents}, len(times)) == ({"ok"}, 21)
+    documents = endpoint.extract(NAMES, [f"Town{number}" for number in range(20)])
+    assert ({document.status for document in documents}, len(times)) == ({"ok"}, 21)
     first, second = (moment for text, moment in times if text == times[10][0])
     assert second - first >= 2
 
@@ -85,7 +85,7 @@ def test_concurrency_falls_under_pressure_and_rises_again(endpoint):
         return Failure(429) if refused else capitals(request)
 
     endpoint.answer = answer
-    endpoint.extract(NAMES, [f"Town{n}" for n in range(120)])
+    endpoint.extract(NAMES, [f"Town{number}" for number in range(120)])
     assert max(seen[22:26]) == 1
     assert max(seen[60:]) > 3
 
@@ -94,7 +94,7 @@ def test_concurrency_falls_under_pressure_and_rises_again(endpoint):
 @pytest.mark.slow
 def test_limits_by_the_minute(endpoint, limit):
     began = time.monotonic()  # Either limit allows a request of 15 tokens every 0.1 s.
-    spanwise.extract(NAMES, [f"t{n}" for n in range(11)], model=endpoint.model(**limit))
+    spanwise.extract(NAMES, [f"t{number}" for number in range(11)], model=endpoint.model(**limit))
     assert time.monotonic() - began >= 1
 
 
@@ -110,9 +110,10 @@ def test_a_slow_document_does_not_stall_the_others(endpoint):
         )
 
     endpoint.answer = answer
-    assert {each.status for each in endpoint.extract(NAMES, [f"Town{n}" for n in range(400)])} == {
-        "ok"
-    }
+    assert {
+        document.status
+        for document in endpoint.extract(NAMES, [f"Town{number}" for number in range(400)])
+    } == {"ok"}
 
 
 @EACH_PROVIDER
@@ -186,7 +187,7 @@ def test_after_a_full_disk_the_same_command_finishes(endpoint, extract):
     full = subprocess.run([*COMMAND, *flags], preexec_fn=small_disk, capture_output=True, text=True)
     assert (full.returncode, "Make room" in full.stderr) == (1, True), full.stderr
     run(*flags)
-    assert [each["id"] for each in load(Path("out.jsonl"))] == list(range(200))
+    assert [row["id"] for row in load(Path("out.jsonl"))] == list(range(200))
     assert len(endpoint.requests) <= 200 + 16
 
 

@@ -33,10 +33,10 @@ def hub(small_weights, monkeypatch, tmp_path):
         def answer(self):
             listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in FILES]
             body = weights if "/resolve/" in self.path else json.dumps(listing).encode()
-            found = any(f"/{repo}/" in self.path for repo in PUBLISHED)
-            body = body if found else b"{}"
+            is_published = any(f"/{repo}/" in self.path for repo in PUBLISHED)
+            body = body if is_published else b"{}"
             # The hub's client would spend half a minute on retrying a status of 500.
-            self.send_response(200 if found else 501 if "acme/down" in self.path else 404)
+            self.send_response(200 if is_published else 501 if "acme/down" in self.path else 404)
             is_huge = "acme/huge" in self.path and self.command == "HEAD"
             self.send_header("Content-Length", str(10**15 if is_huge else len(body)))
             self.send_header("ETag", hashlib.sha1(self.path.encode()).hexdigest())

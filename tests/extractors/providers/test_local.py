@@ -11,7 +11,7 @@ import pytest
 
 import spanwise
 from spanwise.core.document import Document
-from spanwise.extractors.llm.replies.grammar import json_grammar
+from spanwise.extractors.llm.replies.grammar import build_json_grammar
 from spanwise.extractors.providers.local import engine
 from support import PAIRS, ROOT, TASKS, load, run, save, spans
 
@@ -45,9 +45,9 @@ def test_the_converted_weights_know_what_the_original_does(model):
 def test_the_command_extracts_and_then_answers_from_the_cache(model):
     arguments = ["extract", EXAMPLE, ROOT / "examples" / "notes.jsonl", "--model", model]
     first, second = run(*arguments), run(*arguments)
-    documents = [Document(**each) for each in load(first.stdout)]
-    assert [each.status for each in documents] == ["ok"] * 3
-    assert any(spans(each) for each in documents)
+    documents = [Document(**row) for row in load(first.stdout)]
+    assert [document.status for document in documents] == ["ok"] * 3
+    assert any(spans(document) for document in documents)
     assert (second.stdout, "3 from the cache" in second.stderr) == (first.stdout, True)
 
 
@@ -75,7 +75,10 @@ def test_grounded_decoding_says_only_what_is_in_the_text(model, text):
 @pytest.mark.parametrize("name", ["every-kind", "events", "classify-relations", "questions"])
 def test_grounded_decoding_keeps_to_the_shape_and_labels(model, name):
     task = spanwise.load_task(TASKS / f"{name}.yaml").to_dict() | {"many": False}
-    items = [{"subject": a, "object": b, "question": f"{a}?"} for a, b in ("AB", "BA")]
+    items = [
+        {"subject": first, "object": second, "question": f"{first}?"}
+        for first, second in ("AB", "BA")
+    ]
     text = {"text": "Dr A hired B to give 5 mg.", "given": items}
     for seed in range(3):
         recipe = spanwise.Recipe(temperature=1, seed=seed, corrections=0)
@@ -89,7 +92,7 @@ def test_a_model_that_goes_round_in_circles_is_stopped(model):
     task = PAIRS | {"examples": [{"text": "a " * 30, "records": [record] * 30}]}
     document = spanwise.extract(task, "b", model=model)
     assert (document.status, len(document.records)) == ("ok", 1)
-    assert [each.fault for each in document.rejected] == ["repeat"] * 2
+    assert [rejection.fault for rejection in document.rejected] == ["repeat"] * 2
 
 
 @pytest.mark.parametrize("text", ["a|b \\ c\\|d", '"x"\x04 | - y\n- z', "none"], ids=ascii)
@@ -99,7 +102,7 @@ def test_rows_say_only_what_is_in_the_text(model, text):
         task = PAIRS | {"examples": [{"text": "x", "records": [{"drug": "x", "effect": "x"}]}]}
         document = spanwise.extract(task, text, model=model, recipe=recipe)
         assert (document.status, len(spans(document)) > 0) == ("ok", True)
-        assert {each.fault for each in document.rejected} <= {"repeat"}
+        assert {rejection.fault for rejection in document.rejected} <= {"repeat"}
 
 
 def test_a_control_token_in_a_text_is_only_text(model):
@@ -117,8 +120,10 @@ def test_a_text_beyond_the_context_is_reported(model):
 
 def test_the_grammar_grows_linearly():
     task = spanwise.load_task(PAIRS)
-    texts = (" ".join(f"word{n % 1000:03}" for n in range(size)) for size in (1000, 4000))
-    short, long = (len(json_grammar(task, Document(text=text), explained=False)) for text in texts)
+    texts = (" ".join(f"word{number % 1000:03}" for number in range(size)) for size in (1000, 4000))
+    short, long = (
+        len(build_json_grammar(task, Document(text=text), explained=False)) for text in texts
+    )
     assert long < 4.4 * short
 
 
@@ -160,9 +165,9 @@ def test_the_port_wants_a_key_and_has_no_page(server):
 
 
 def test_the_shared_prefix_is_not_read_twice(model, monkeypatch):
-    seen, reply = [], engine._Stream.reply
+    seen, reply = [], engine._ReplyStream.to_reply
     monkeypatch.setattr(
-        engine._Stream, "reply", lambda self: seen.append(self.timings) or reply(self)
+        engine._ReplyStream, "to_reply", lambda self: seen.append(self.timings) or reply(self)
     )
     spanwise.extract(EXAMPLE, ["Aspirin gave her hives.", "It rained."], model=model)
     assert seen[-1]["cache_n"] > 10 * seen[-1]["prompt_n"]
@@ -187,11 +192,13 @@ def test_weights_that_cannot_be_used_are_explained(small_weights):
 def test_a_task_over_real_abstracts(model, shared):
     run("export", "cdr", "--limit", 2, "-o", "abstracts.jsonl")
     documents = [
-        Document(**each)
-        for each in load(run("extract", EXAMPLE, "abstracts.jsonl", "--model", model).stdout)
+        Document(**row)
+        for row in load(run("extract", EXAMPLE, "abstracts.jsonl", "--model", model).stdout)
     ]
-    assert [each.id for each in documents] == [each["id"] for each in load(Path("abstracts.jsonl"))]
-    assert all(spans(each) and not each.entities for each in documents)
+    assert [document.id for document in documents] == [
+        row["id"] for row in load(Path("abstracts.jsonl"))
+    ]
+    assert all(spans(document) and not document.entities for document in documents)
 
 
 @pytest.mark.parametrize("layout", ["json", "rows"])
@@ -202,8 +209,8 @@ def test_the_engine_gives_the_same_confidence_in_this_process_and_over_http(
     served = spanwise.ModelSettings(name="openai:small", base_url=f"{server}/v1")
     recipe = spanwise.Recipe(layout=layout)
     here, there = (
-        spanwise.extract(EXAMPLE, "Aspirin gave her hives.", model=each, recipe=recipe).records[0]
-        for each in (model, served)
+        spanwise.extract(EXAMPLE, "Aspirin gave her hives.", model=choice, recipe=recipe).records[0]
+        for choice in (model, served)
     )
     assert 0 < here["confidence"] < 1
     assert here["confidence"] == pytest.approx(there["confidence"], abs=0.1)

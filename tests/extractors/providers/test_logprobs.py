@@ -24,7 +24,7 @@ def spelled(tokens, text=None, **entry):
 
 
 def confidences(endpoint, task=NAMES, **recipe):
-    return [each.get("confidence") for each in endpoint.extract(task, TEXT, **recipe).records]
+    return [record.get("confidence") for record in endpoint.extract(task, TEXT, **recipe).records]
 
 
 def pose_as(endpoint, server):
@@ -40,12 +40,12 @@ def test_a_record_has_the_probability_of_its_own_tokens_also_from_the_cache(endp
 
 
 @pytest.mark.parametrize(
-    ("server", "stated", "is_asked"),
+    ("server", "logprobs", "is_asked"),
     [("llamacpp", None, True), ("vllm", None, True), ("vllm", False, False), ("acme", None, False)],
 )
-def test_only_servers_that_have_them_are_asked_by_default(endpoint, server, stated, is_asked):
+def test_only_servers_that_have_them_are_asked_by_default(endpoint, server, logprobs, is_asked):
     pose_as(endpoint, server)
-    confidences(endpoint, logprobs=stated)
+    confidences(endpoint, logprobs=logprobs)
     assert ("logprobs" in endpoint.requests[0]) == is_asked
 
 

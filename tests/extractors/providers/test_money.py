@@ -42,12 +42,12 @@ def test_every_attempt_is_counted_and_an_unknown_price_is_not_zero(endpoint):
 
 
 def test_listed_prices_are_for_the_providers_own_endpoint():
-    price = prices.listed("gpt-4.1-mini", "https://api.openai.com/v1")
+    price = prices.find_listed_price("gpt-4.1-mini", "https://api.openai.com/v1")
     plain, reused = (
-        price(spanwise.Reply("", input_tokens=1000, reused_tokens=n)) for n in (0, 1000)
+        price(spanwise.Reply("", input_tokens=1000, reused_tokens=reused)) for reused in (0, 1000)
     )
     assert 0 < reused < plain
-    assert prices.listed("gpt-4.1-mini", "http://localhost:8000/v1") is prices.unknown
+    assert prices.find_listed_price("gpt-4.1-mini", "http://localhost:8000/v1") is prices.unknown
 
 
 def test_a_budget_stops_in_time_and_the_job_goes_on(endpoint, extract):
@@ -94,7 +94,7 @@ class BatchApi:
         match method, path.partition("?")[0].split("/")[2:]:
             case "POST", ["files"]:
                 self.files.append(
-                    [json.loads(x) for x in content.splitlines() if b"custom_id" in x]
+                    [json.loads(line) for line in content.splitlines() if b"custom_id" in line]
                 )
                 return 200, {"id": str(len(self.files) - 1)}
             case "POST", [*_, "batches"]:
@@ -134,10 +134,10 @@ class BatchApi:
         }
 
     def results(self, number):
-        for each in reversed(self.batches[number][0]):
-            said = self.endpoint.answer(each.get("body") or each["params"])
-            status, body = response(said, each.get("url", "/messages"))
-            if "body" in each:
+        for entry in reversed(self.batches[number][0]):
+            said = self.endpoint.answer(entry.get("body") or entry["params"])
+            status, body = response(said, entry.get("url", "/messages"))
+            if "body" in entry:
                 result = {"response": said and {"status_code": status, "body": body}}
             elif status == 200:
                 result = {
@@ -147,7 +147,7 @@ class BatchApi:
                 }
             else:
                 result = {"result": {"type": "errored", "error": body}}
-            yield {"custom_id": each["custom_id"]} | result
+            yield {"custom_id": entry["custom_id"]} | result
 
     @property
     def sizes(self):
@@ -177,11 +177,11 @@ def test_batches_are_split_and_what_expired_failed_or_needs_correction_goes_agai
 
     endpoint.answer = answer
     model = endpoint.model(provider=provider, batch=True, price=(1e5, 0))
-    documents = spanwise.extract(NAMES, [f"Town{n}" for n in range(6)], model=model)
-    assert [len(each.records) for each in documents] == [1, 1, 1, 1, 0, 1]
+    documents = spanwise.extract(NAMES, [f"Town{number}" for number in range(6)], model=model)
+    assert [len(document.records) for document in documents] == [1, 1, 1, 1, 0, 1]
     assert (api.sizes, endpoint.requests) == ([4, 2, 3], [])
     assert "Never" in documents[4].reason
-    assert [each.usage.cost for each in documents[2:4]] == [0.5, 1.0]
+    assert [document.usage.cost for document in documents[2:4]] == [0.5, 1.0]
 
 
 @EACH_PROVIDER
@@ -204,7 +204,7 @@ def test_a_restart_does_not_submit_twice(endpoint, extract, provider, moment):
         process.kill()
     killed.set()
     api.ended = True
-    assert [each["status"] for each in load(run(*flags).stdout)] == ["ok"] * 5
+    assert [row["status"] for row in load(run(*flags).stdout)] == ["ok"] * 5
     assert api.sizes == [5]
 
 
@@ -216,7 +216,7 @@ def test_a_submission_that_seemed_to_fail_is_not_repeated_and_a_refused_paramete
     refusal = Failure(400, {"param": "temperature", "message": "No"})
     endpoint.answer = lambda request: refusal if "temperature" in request else capitals(request)
     documents = spanwise.extract(NAMES, ["Oslo", "Lima"], model=endpoint.model(batch=True))
-    assert ([len(each.records) for each in documents], api.sizes) == ([1, 1], [2, 2])
+    assert ([len(document.records) for document in documents], api.sizes) == ([1, 1], [2, 2])
 
 
 def test_a_budget_bounds_batches(endpoint):
@@ -240,9 +240,11 @@ def test_batches_shrink_and_take_turns_until_they_fit_openais_queue(endpoint, ro
         return plain_state(number) if api.sizes[number] <= room else full
 
     api.state = state
-    towns, model = [f"Town{n}" for n in range(10)], endpoint.model(batch=True)
+    towns, model = [f"Town{number}" for number in range(10)], endpoint.model(batch=True)
     if room:
-        assert {each.status for each in spanwise.extract(NAMES, towns, model=model)} == {"ok"}
+        assert {document.status for document in spanwise.extract(NAMES, towns, model=model)} == {
+            "ok"
+        }
         assert api.sizes == [10, 5, 3, 3, 3, 1]
     else:
         with pytest.raises(spanwise.ProviderError, match="no room"):
@@ -255,14 +257,14 @@ def test_batches_with_votes_and_passes_give_what_single_requests_do(endpoint, ex
     api = BatchApi(endpoint)
 
     def one_more(request):
-        said = str([each for each in request["messages"] if each["role"] == "assistant"])
-        unsaid = [each for each in capitals(request)["records"] if each["name"] not in said]
+        said = str([message for message in request["messages"] if message["role"] == "assistant"])
+        unsaid = [record for record in capitals(request)["records"] if record["name"] not in said]
         return {"records": unsaid[:1]}
 
     endpoint.answer = one_more
     flags = [*extract, *endpoint.flags(provider), "--votes", 3, "--passes", 3]
     batched = load(run(*flags, "--batch").stdout)
-    assert ([len(each["records"]) for each in batched], api.sizes) == ([3, 2], [6, 6, 6])
+    assert ([len(row["records"]) for row in batched], api.sizes) == ([3, 2], [6, 6, 6])
     assert not endpoint.requests
     assert batched == load(run(*flags, "--no-cache").stdout)
 
@@ -276,7 +278,7 @@ def test_a_garbled_result_in_a_batch_is_asked_for_again(endpoint, provider):
     api.results = lambda number: [*odd, *list(results(number))[:1]]
     model = endpoint.model(provider=provider, batch=True)
     documents = spanwise.extract(NAMES, ["Oslo", "Lima"], model=model)
-    assert ([each.status for each in documents], api.sizes) == (["ok", "ok"], [2, 1])
+    assert ([document.status for document in documents], api.sizes) == (["ok", "ok"], [2, 1])
 
 
 def test_counts_that_cannot_be_true_do_not_defeat_a_batchs_budget(endpoint):
@@ -297,4 +299,4 @@ def test_a_batch_is_paid_for_again_only_if_its_results_are_gone(endpoint, status
         spanwise.extract(NAMES, ["Oslo", "Lima"], model=endpoint.model(batch=True))
     endpoint.other = api.route
     documents = spanwise.extract(NAMES, ["Oslo", "Lima"], model=endpoint.model(batch=True))
-    assert ([each.status for each in documents], api.sizes) == (["ok", "ok"], sizes)
+    assert ([document.status for document in documents], api.sizes) == (["ok", "ok"], sizes)

@@ -48,7 +48,9 @@ def test_requests_overlap_up_to_the_limit_and_keep_their_order(endpoint):
     endpoint.answer = answer
     texts = [f"text {number}" for number in range(13)]
     documents = spanwise.extract(NAMES, texts, model=endpoint.model(concurrency=4))
-    assert [(each.text, each.status) for each in documents] == [(text, "ok") for text in texts]
+    assert [(document.text, document.status) for document in documents] == [
+        (text, "ok") for text in texts
+    ]
     assert most == [4]
 
 
@@ -64,7 +66,7 @@ def test_the_cache_tells_models_and_seeds_apart(endpoint):
         ]
 
     first = ask_all()
-    assert [each["records"][0]["count"] for each in first] == [1, 2, 3, 4, 5, 6]
+    assert [row["records"][0]["count"] for row in first] == [1, 2, 3, 4, 5, 6]
     assert ask_all() == first
     assert len(endpoint.requests) == 6
 
@@ -110,7 +112,7 @@ def test_refused_parameters_are_learned_once(endpoint):
 
     endpoint.answer = answer
     documents = spanwise.extract(NAMES, ["a", "b", "c"], model=endpoint.model(concurrency=1))
-    assert [each.status for each in documents] == ["ok"] * 3
+    assert [document.status for document in documents] == ["ok"] * 3
     assert len(endpoint.requests) == 5
     assert endpoint.requests[-1]["max_completion_tokens"] == 2048
 

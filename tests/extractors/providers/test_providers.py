@@ -44,7 +44,7 @@ def test_a_refusal_or_a_cut_marks_only_its_document(endpoint, provider):
     )
     flags = [save("t.yaml", NAMES), "--lines", *endpoint.flags(provider)]
     done = run("extract", *flags, stdin="Oslo\nLima\nRome", status=1)
-    assert [each["status"] for each in load(done.stdout)] == ["ok", "failed", "partial"]
+    assert [row["status"] for row in load(done.stdout)] == ["ok", "failed", "partial"]
 
 
 @EACH_PROVIDER
@@ -59,7 +59,10 @@ def test_what_was_really_used_is_recorded_also_from_the_cache(endpoint, provider
         return capitals(request)
 
     endpoint.answer = answer
-    gold = save("gold.jsonl", *({"id": n, "text": f"to Town{n}", "records": []} for n in range(6)))
+    gold = save(
+        "gold.jsonl",
+        *({"id": number, "text": f"to Town{number}", "records": []} for number in range(6)),
+    )
     for _ in range(2):
         run(
             "eval", save("t.yaml", NAMES), "--gold", gold, "--out", "run", *endpoint.flags(provider)
@@ -187,7 +190,7 @@ def test_any_object_with_ask_is_a_model():
 
     full = Full()
     documents = [spanwise.extract(NAMES, "Oslo", model=full) for _ in range(2)]
-    assert (full.asked, [each.usage.cost for each in documents]) == (1, [0.5, 0.5])
+    assert (full.asked, [document.usage.cost for document in documents]) == (1, [0.5, 0.5])
     first, second = spanwise.extract(NAMES, ["Oslo", "Lima"], model=Bare())
     assert (spans(first), second.reason) == ([(0, 4)], "not today")
     with pytest.raises(spanwise.UsageError, match="is no model"):

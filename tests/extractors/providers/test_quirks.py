@@ -29,8 +29,8 @@ def test_llama_cpp_gets_a_grammar_or_may_think_but_never_both(endpoint):
     for effort in (None, "low"):
         assert spans(endpoint.extract(WITH_EXAMPLE, "Oslo", reasoning_effort=effort)) == [(0, 4)]
     assert [
-        (each["chat_template_kwargs"], "grammar" in each, "response_format" in each)
-        for each in endpoint.requests
+        (request["chat_template_kwargs"], "grammar" in request, "response_format" in request)
+        for request in endpoint.requests
     ] == [({"enable_thinking": False}, True, False), ({"enable_thinking": True}, False, True)]
 
 
@@ -55,7 +55,7 @@ def test_openai_caches_the_shared_prefix_and_stores_nothing(endpoint, monkeypatc
     monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
     spanwise.extract(WITH_EXAMPLE, "Oslo", model=f"openai:{name}")
     (request,) = endpoint.requests
-    marks = ["prompt_cache_breakpoint" in json.dumps(each) for each in request["messages"]]
+    marks = ["prompt_cache_breakpoint" in json.dumps(message) for message in request["messages"]]
     assert (marks, request["store"]) == ([False, False, is_marked, False], False)
     assert request.get("prompt_cache_options") == ({"mode": "explicit"} if is_marked else None)
     assert request.keys() <= CompletionCreateParamsNonStreaming.__annotations__.keys()
@@ -94,7 +94,10 @@ def test_a_text_that_openrouter_flags_costs_one_document(endpoint):
     flagged = Failure(403, {"message": "Your input was flagged", "metadata": metadata})
     endpoint.answer = lambda asked: flagged if texts_in(asked) == TOWNS[:1] else capitals(asked)
     first, *others = endpoint.extract(NAMES, TOWNS)
-    assert ("moderation" in first.reason, {each.status for each in others}) == (True, {"ok"})
+    assert ("moderation" in first.reason, {document.status for document in others}) == (
+        True,
+        {"ok"},
+    )
 
 
 @pytest.mark.parametrize(
@@ -121,8 +124,11 @@ def test_a_reasoning_model_climbs_to_its_token_limit_only_once(endpoint, as_erro
     endpoint.answer = answer
     model = endpoint.model(concurrency=1)
     *others, last = documents = spanwise.extract(NAMES, TOWNS, model=model)
-    assert ({each.status for each in others}, "--max-tokens" in last.reason) == ({"ok"}, True)
-    assert [each["max_tokens"] for each in endpoint.requests] == [2048, 4096] + [8192] * 5
+    assert ({document.status for document in others}, "--max-tokens" in last.reason) == (
+        {"ok"},
+        True,
+    )
+    assert [request["max_tokens"] for request in endpoint.requests] == [2048, 4096] + [8192] * 5
     assert spanwise.extract(NAMES, TOWNS[::-1], model=model)[0].reason == last.reason
     assert (spanwise.extract(NAMES, TOWNS, model=model), len(endpoint.requests)) == (documents, 7)
 

@@ -28,10 +28,10 @@ def evaluate():
 def test_a_key_goes_to_one_server(evaluate, endpoint, other, monkeypatch, provider):
     flags = [*endpoint.options, "-m", f"{provider}:lab@{other.model(provider=provider).base_url}"]
     monkeypatch.setenv("SPANWISE_API_KEY", "the-shared-key")
-    own = f"SPANWISE_API_KEY_127_0_0_1_{other.server_port}"
-    assert own in evaluate(*flags, status=2).stderr
+    variable = f"SPANWISE_API_KEY_127_0_0_1_{other.server_port}"
+    assert variable in evaluate(*flags, status=2).stderr
     assert endpoint.keys == other.keys == []
-    monkeypatch.setenv(own, "the-labs-key")
+    monkeypatch.setenv(variable, "the-labs-key")
     evaluate(*flags)
     assert endpoint.keys == ["Bearer the-shared-key"]
     assert [key.split()[-1] for key in other.keys] == ["the-labs-key"]
@@ -46,7 +46,7 @@ def test_two_models_of_one_server_share_its_key(evaluate, endpoint, monkeypatch)
 def test_the_base_url_is_for_the_openai_models(evaluate, endpoint, other, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", other.url.removesuffix("/v1"))
     evaluate("-m", "anthropic:theirs", *endpoint.options)
-    assert [[r["model"] for r in s.requests] for s in (endpoint, other)] == [
+    assert [[request["model"] for request in server.requests] for server in (endpoint, other)] == [
         ["scripted"],
         ["theirs"],
     ]
@@ -78,7 +78,7 @@ def test_other_weights_behind_a_name_are_asked_anew(endpoint):
         return str(endpoint.extract(NAMES, "Al Bo Cy").records[0]["name"])
 
     asked = [("old", "Al"), ("old", "Cy"), ("new", "Bo"), (None, "Cy"), ("old", "Cy")]
-    assert [extract(*each) for each in asked] == ["Al", "Al", "Bo", "Bo", "Al"]
+    assert [extract(*arguments) for arguments in asked] == ["Al", "Al", "Bo", "Bo", "Al"]
 
 
 def reading_at_most(context, per_token=4):
@@ -86,8 +86,8 @@ def reading_at_most(context, per_token=4):
         tokens = int(sum(len(turn["content"]) for turn in request["messages"]) / per_token)
         is_whole = tokens <= context
         reply = '{"records": [{"name": "Oslo"}]}' if is_whole else '{"records": []}'
-        found = reply if "Oslo" in texts_in(request)[-1] else '{"records": []}'
-        return Said(found, tokens=(min(tokens, context), 5))
+        content = reply if "Oslo" in texts_in(request)[-1] else '{"records": []}'
+        return Said(content, tokens=(min(tokens, context), 5))
 
     return answer
 
@@ -132,8 +132,9 @@ def test_a_filter_that_forbids_some_texts_stops_no_job_but_a_wrong_key_does(endp
     texts = [f"Town{number}" for number in range(30)]
     forbidden = Failure(403, {"message": "Not allowed here"})
     endpoint.answer = lambda body: forbidden if "0" in texts_in(body)[-1] else capitals(body)
-    found = endpoint.extract(NAMES, texts)
-    assert [each.text for each in found if each.status != "ok"] == ["Town0", "Town10", "Town20"]
+    documents = endpoint.extract(NAMES, texts)
+    failed = [document.text for document in documents if document.status != "ok"]
+    assert failed == ["Town0", "Town10", "Town20"]
     endpoint.says(forbidden)
     with pytest.raises(spanwise.ProviderError, match="SPANWISE_API_KEY"):
         endpoint.extract(NAMES, texts, seed=1)
@@ -145,7 +146,8 @@ def test_a_spent_budget_gives_the_documents_that_were_paid_for(endpoint):
     with pytest.raises(spanwise.ProviderError, match="max-cost") as raised:
         spanwise.extract(NAMES, [f"text {number}" for number in range(40)], model=model)
     paid_for = sorted(texts_in(request)[-1] for request in endpoint.requests)
-    assert (sorted(d.text for d in raised.value.documents), len(paid_for) > 5) == (paid_for, True)
+    assert sorted(document.text for document in raised.value.documents) == paid_for
+    assert len(paid_for) > 5
 
 
 @pytest.mark.parametrize("finish", ["stop", "length"])
@@ -162,7 +164,7 @@ def test_an_estimate_covers_what_is_sent_and_its_bound_holds(endpoint, finish):
     options = {"model": endpoint.model(price=(1, 4)), "demos": demos}
     options["recipe"] = spanwise.Recipe(chain_of_thought=True, max_tokens=100)
     estimate = spanwise.estimate(NAMES, text := "Al left. Al came. Al sat.", **options)
-    found = spanwise.extract(NAMES, text, **options)
+    document = spanwise.extract(NAMES, text, **options)
     certain = sum(answer(request).tokens[0] for request in endpoint.requests[:3])
     assert (estimate.requests, estimate.input_tokens >= certain) == (3, True)
-    assert estimate.cost < found.usage.cost < estimate.most_cost
+    assert estimate.cost < document.usage.cost < estimate.most_cost

@@ -1,5 +1,6 @@
 """Run a job through a provider's batch API, in rounds, until the cache holds every reply."""
 
+import os
 import pickle
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator
 from contextlib import aclosing
@@ -10,13 +11,13 @@ from spanwise.core.concurrency.streams import to_async
 from spanwise.core.document import Document
 from spanwise.extractors.base import Session, WrappedSession
 from spanwise.extractors.outcome import Outcome
-from spanwise.extractors.providers.batches.queue import open_queue
-from spanwise.extractors.providers.connect import Connection
+from spanwise.extractors.providers.batches.queue import BatchQueue
+from spanwise.extractors.providers.layers import Connection
 from spanwise.extractors.providers.protocol import Model
 
 
 class BatchSession(WrappedSession):
-    """A session that goes over all the documents several times.
+    """A session that goes over all the documents in rounds, and sends its requests as batches.
 
     In each round, the model answers from the cache and queues the requests that it cannot answer.
     Those are then sent as batches. A reply may call for a correction, which the next round queues.
@@ -29,12 +30,12 @@ class BatchSession(WrappedSession):
         self._start_session = start_session
 
     async def stream(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
-        async with open_queue(self._connection) as queue:
-            model = self._connection.with_cache(queue)
-            with TemporaryFile() as spool:
+        with TemporaryFile() as spool, TemporaryFile() as request_spool:
+            async with aclosing(BatchQueue(self._connection, request_spool)) as queue:
+                model = self._connection.with_cache(queue)
 
                 def start_round() -> AsyncGenerator[Outcome, None]:
-                    return self._start_session(model).stream(to_async(_load_all(spool)))
+                    return self._start_session(model).stream(to_async(_load_documents(spool)))
 
                 async for document in documents:
                     pickle.dump(document, spool)
@@ -48,8 +49,8 @@ class BatchSession(WrappedSession):
                         yield outcome
 
 
-def _load_all(spool: IO[bytes]) -> Iterator[Document]:
-    end = spool.seek(0, 2)
+def _load_documents(spool: IO[bytes]) -> Iterator[Document]:
+    end = spool.seek(0, os.SEEK_END)
     spool.seek(0)
     while spool.tell() < end:
         yield pickle.load(spool)

@@ -5,10 +5,9 @@ from spanwise.core.errors import UsageError
 from spanwise.core.fields import leaf_fields
 from spanwise.core.record import CONFIDENCE
 from spanwise.core.task import EVIDENCE, Task
-from spanwise.extractors.llm.recipe import Recipe as Recipe
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import Recipe, ResolvedRecipe
 from spanwise.extractors.llm.replies.rows import fits_rows
-from spanwise.extractors.providers.protocol import Model, traits_of
+from spanwise.extractors.providers.provider import Provider
 
 
 def resolve_recipe(dataset: Dataset, recipe: Recipe) -> tuple[ResolvedRecipe, ResolvedRecipe]:
@@ -39,22 +38,23 @@ def _check_recipe(task: Task, recipe: ResolvedRecipe) -> None:
         raise UsageError(f"--votes gives each record a '{CONFIDENCE}'; rename the task's field")
 
 
-def fit_to_model(
-    task: Task, recipe: ResolvedRecipe, model: Model, *, has_demos: bool
+def fit_to_provider(
+    task: Task, recipe: ResolvedRecipe, provider: Provider, *, has_demos: bool
 ) -> ResolvedRecipe:
-    """Return the recipe with the reply mode and the layout that this model will use."""
-    mode = recipe.reply_mode or model.modes[0]
+    """Return the recipe with the reply mode and the layout that the provider's model will use."""
+    mode = recipe.reply_mode or provider.modes[0]
     layout = recipe.layout
-    if mode == "json" and mode not in model.modes:
+    if mode == "json" and mode not in provider.modes:
         mode = "text"  # The prompt asks for JSON either way.
     if layout == "rows" and mode != "grammar":
         mode = "text"
-    if mode not in model.modes:
-        choices = ", ".join(model.modes)
-        raise UsageError(f"{model.name} has no reply mode '{mode}'; it has {choices}")
+    if mode not in provider.modes:
+        choices = ", ".join(provider.modes)
+        raise UsageError(f"{provider.name} has no reply mode '{mode}'; it has {choices}")
     # On llama.cpp, reasoning needs a schema in place of the grammar, and rows have no schema.
     prefers_rows = mode == "grammar" and has_demos and recipe.reasoning_effort in (None, "none")
-    if not layout and prefers_rows and traits_of(model).writes_rows and _allows_rows(task, recipe):
+    can_write_rows = provider.prompt_style.writes_rows and _allows_rows(task, recipe)
+    if not layout and prefers_rows and can_write_rows:
         layout = "rows"
     return recipe.replace(reply_mode=mode, layout=layout)
 

@@ -3,14 +3,15 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from spanwise.core.document import Document
-from spanwise.core.errors import ContextOverflowError, RequestError, UnavailableError
+from spanwise.core.errors import ContextOverflowError, RequestError
 from spanwise.core.mention import Span
 from spanwise.core.record import Record
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
-from spanwise.extractors.llm.prompting import correction_turns, followup_turns, passage_of
+from spanwise.extractors.llm.prompting import cut_passage, write_correction, write_followup
 from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.llm.replies.format import ReplyFormat
 from spanwise.extractors.llm.replies.reader import ParsedReply, ReplyReader, count_looping_members
@@ -19,79 +20,76 @@ from spanwise.extractors.passages import split_in_half
 from spanwise.extractors.providers.protocol import Model, Reply, Request
 
 MAX_DOUBLINGS, MAX_SPLITS = 2, 3
-"""A reply that is cut off doubles the token limit, or halves the passage, up to so many times."""
+"""How often a cut-off reply may double the token limit, and how often it may halve a passage."""
 
 
 @dataclass(frozen=True)
 class Answer:
-    """An answer is the best reply about one span, beside the first reply that was given."""
+    """The model's best reply about one span of a text, and its first reply about that span."""
 
-    span: Span
     best: ParsedReply
     first: ParsedReply
 
     @classmethod
-    def of(cls, span: Span, reply: ParsedReply) -> "Answer":
-        return cls(span, reply, reply)
+    def from_reply(cls, reply: ParsedReply) -> Self:
+        return cls(reply, reply)
+
+    @classmethod
+    def from_failure(cls, span: Span, problem: str) -> Self:
+        return cls.from_reply(ParsedReply(span, problem=problem, is_usable=False))
 
 
 @dataclass
 class Transcript:
-    """A transcript is the result of one conversation, or of several put together."""
+    """The answers and the exchanges of one conversation with the model, or of several joined."""
 
     answers: list[Answer] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)
-    request_failed: bool = False
-    was_unavailable: bool = False
+    errors: list[RequestError] = field(default_factory=list)
     halves: Sequence[Span] = ()
-    """If the passage was too much for the model, these halves of it should be asked instead."""
+    """The two halves to ask about instead, if the passage was too much for the model."""
 
     def extend(self, other: "Transcript") -> None:
         self.answers += other.answers
         self.exchanges += other.exchanges
-        self.request_failed |= other.request_failed
-        self.was_unavailable |= other.was_unavailable
-
-    def note_failure(self, error: RequestError) -> None:
-        self.request_failed = True
-        self.was_unavailable |= isinstance(error, UnavailableError)
+        self.errors += other.errors
 
 
 @dataclass(frozen=True)
-class Channel:
-    """A channel holds what all of an extractor's conversations share."""
+class ConversationContext:
+    """The task, the reply format and the model that all of a session's conversations share."""
 
     task: Task
     format: ReplyFormat
     model: Model
     slots: asyncio.Semaphore
-    """A conversation holds a slot through all its turns, while the model has its prompt cached."""
+    """The model's slots. A conversation holds one through all its turns, to reuse its prompt."""
     retry_unusable: bool
-    """If true, a cached reply that is unusable is asked for again."""
+    """Whether a cached reply that is unusable is asked for again."""
 
 
 class Conversation:
-    """A conversation gets one sample of the model's answer about one span of a document."""
+    """The turns that get one sample of the model's answer about one span of a document."""
 
     def __init__(
-        self, channel: Channel, recipe: ResolvedRecipe, document: Document, span: Span
+        self, context: ConversationContext, recipe: ResolvedRecipe, document: Document, span: Span
     ) -> None:
-        self._channel = channel
+        self._context = context
         self._recipe = recipe
         self._text = document.text
         self._span = span
-        self._passage = passage_of(document, span)
-        self._reader = ReplyReader(channel.task, recipe, channel.format, self._passage)
+        self._passage = cut_passage(document, span)
+        self._reader = ReplyReader(context.task, recipe, context.format, self._passage, span[0])
         self._transcript = Transcript()
         self._answer: Answer | None = None
 
     async def run(self, request: Request, *, may_split: bool) -> Transcript:
-        """Start with `request`, and go on until the answer is whole or nothing more can help."""
+        """Send `request`, and go on until the answer is complete or nothing more can help."""
         transcript = self._transcript
         if self._recipe.repair:
             request = replace(request, looping=self._reader.is_looping)
         try:
-            await self._ask_until_whole(request, may_split=may_split)
+            await self._ask_until_complete(request, may_split=may_split)
         except RequestError as error:
             problem = str(error)
             if isinstance(error, ContextOverflowError):
@@ -99,24 +97,24 @@ class Conversation:
                 if may_split and not self._answer:
                     transcript.halves = split_in_half(self._text, self._span, anywhere=True)
             if not transcript.halves:
-                transcript.note_failure(error)
-                self._answer = self._answer or Answer.of(self._span, ParsedReply.unusable(problem))
+                transcript.errors.append(error)
+                self._answer = self._answer or Answer.from_failure(self._span, problem)
         if self._answer:
             transcript.answers.insert(0, self._answer)
         return transcript
 
-    async def _ask_until_whole(self, request: Request, *, may_split: bool) -> None:
-        """If the reply ends early, bound its lists, split the passage or allow it more tokens."""
-        highest = request.max_tokens * 2**MAX_DOUBLINGS
+    async def _ask_until_complete(self, request: Request, *, may_split: bool) -> None:
+        """Ask. If the reply ends early, bound its lists, split the text or allow more tokens."""
+        max_limit = request.max_tokens * 2**MAX_DOUBLINGS
         for _ in range(1 + MAX_DOUBLINGS):
-            async with self._channel.slots:
+            async with self._context.slots:
                 latest, reply = await self._ask_until_usable(request)
                 answer = self._answer = _keep_better(self._answer, latest)
                 if not latest.best.problem:
                     await self._ask_for_more(request, answer.best.records)
                     return
-            if length := _count_looping_members(request, reply):
-                bounded = self._channel.format.grammar(self._passage, longest_list=length)
+            if length := _find_list_bound(request, reply):
+                bounded = self._context.format.build_grammar(self._passage, max_list_length=length)
                 request = replace(request, grammar=bounded)
                 continue
             if not (reply.finish == "length" and self._recipe.repair):
@@ -127,7 +125,7 @@ class Conversation:
                 if self._transcript.halves:
                     return
             fills_context = "max_tokens" in reply.changes
-            if fills_context or (limit := _double_limit(request, reply)) > highest:
+            if fills_context or (limit := _double_limit(request, reply)) > max_limit:
                 remedy = (
                     "give the model a longer context" if fills_context else "raise --max-tokens"
                 )
@@ -138,25 +136,27 @@ class Conversation:
 
     async def _ask_for_more(self, request: Request, records: Sequence[Record]) -> None:
         """Show the model its records and ask what they leave out, until it adds nothing new."""
-        task = self._channel.task
-        found = list(records)
+        task = self._context.task
+        records = list(records)
         for number in range(2, self._recipe.passes + 1):
-            so_far = self._passage.model_copy(update={"records": found})
-            turns = followup_turns(self._channel.format, so_far)
+            so_far = self._passage.model_copy(update={"records": records})
+            turns = write_followup(self._context.format, so_far)
             followup = replace(request, messages=(*request.messages, *turns))
             try:
-                answer, _ = await self._ask_until_usable(followup, avoid=found)
+                answer, _ = await self._ask_until_usable(followup, avoid=records)
             except RequestError as error:
-                failed = ParsedReply(problem=f"pass {number}: {error}")
-                self._transcript.answers.append(Answer.of(self._span, failed))
-                self._transcript.note_failure(error)
+                failed = ParsedReply(self._span, problem=f"pass {number}: {error}")
+                self._transcript.answers.append(Answer.from_reply(failed))
+                self._transcript.errors.append(error)
                 return
             self._transcript.answers.append(answer)
-            known = {record_key(task, record) for record in found}
-            new = [each for each in answer.best.records if record_key(task, each) not in known]
+            known = {record_key(task, record) for record in records}
+            new = [
+                record for record in answer.best.records if record_key(task, record) not in known
+            ]
             if not new:
                 return
-            found += new
+            records += new
 
     async def _ask_until_usable(
         self, request: Request, avoid: Sequence[Record] = ()
@@ -174,13 +174,13 @@ class Conversation:
             first = first or answer.first
             if answer.best.is_usable:
                 break
-        return Answer(self._span, answer.best, first or answer.first), exchanges[-1].reply
+        return Answer(answer.best, first or answer.first), exchanges[-1].reply
 
     def _should_bypass_cache(self, exchanges: Sequence[Exchange]) -> bool:
         """Tell whether unusable replies all came from the cache, and might be better this time."""
         ended_early = exchanges[-1].reply.finish in ("length", "loop")
-        all_cached = all(each.reply.cached for each in exchanges)
-        return self._channel.retry_unusable and all_cached and not ended_early
+        all_cached = all(exchange.reply.cached for exchange in exchanges)
+        return self._context.retry_unusable and all_cached and not ended_early
 
     async def _ask_with_corrections(
         self, request: Request, avoid: Sequence[Record]
@@ -190,18 +190,18 @@ class Conversation:
         exchanges: list[Exchange] = []
         while True:
             try:
-                reply = await self._channel.model.ask(request)
+                reply = await self._context.model.ask(request)
             except RequestError as error:
                 if answer is None:
                     raise
                 if not isinstance(error, ContextOverflowError):
-                    self._transcript.note_failure(error)
+                    self._transcript.errors.append(error)
                 return answer, exchanges
             parsed = self._reader.read(reply, avoid)
-            answer = _keep_better(answer, Answer.of(self._span, parsed))
+            answer = _keep_better(answer, Answer.from_reply(parsed))
             repeats_itself = bool(exchanges) and reply.text == exchanges[-1].reply.text
             ended_early = reply.finish in ("length", "refusal")
-            is_hopeless = repeats_itself or ended_early or _count_looping_members(request, reply)
+            is_hopeless = repeats_itself or ended_early or _find_list_bound(request, reply)
             exchanges.append(
                 Exchange(
                     self._span,
@@ -214,7 +214,7 @@ class Conversation:
             )
             if not parsed.faults or is_hopeless or len(exchanges) > self._recipe.corrections:
                 return answer, exchanges
-            turns = correction_turns(self._channel.format, reply.text, parsed.faults)
+            turns = write_correction(self._context.format, reply.text, parsed.faults)
             request = replace(request, messages=(*request.messages, *turns))
 
 
@@ -226,7 +226,7 @@ def _double_limit(request: Request, reply: Reply) -> int:
     return limit
 
 
-def _count_looping_members(request: Request, reply: Reply) -> int:
+def _find_list_bound(request: Request, reply: Reply) -> int:
     """Count the distinct members of a list in which the reply looped, if a grammar can bound it."""
     return count_looping_members(reply.text) if request.grammar and reply.finish == "loop" else 0
 

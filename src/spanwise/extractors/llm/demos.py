@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from statistics import median_high
+from typing import Any
 
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
@@ -25,36 +26,17 @@ from spanwise.io.labelled import LabelledSource, read_gold
 
 log = logging.getLogger(__name__)
 
-
+DEFAULT_SHOTS = 5
+_CANDIDATES_PER_SHOT = 10
 _DIGITS = re.compile(r"\d+")
-
-
-class Retriever:
-    def __init__(self, pool: Sequence[Document]) -> None:
-        import bm25s
-
-        self._pool = pool
-        self._index = bm25s.BM25()
-        self._index.index([_terms(each.text) or [""] for each in pool], show_progress=False)
-
-    def ranked(self, text: str) -> Iterator[Document]:
-        """Yield the labelled texts, the most similar first. Ties keep the pool's order."""
-        if not (terms := sorted(set(_terms(text)))):
-            return iter(self._pool)
-        scores = self._index.get_scores(terms)
-        return (self._pool[index] for index in (-scores).argsort(kind="stable"))
-
-
-def _terms(text: str) -> list[str]:
-    """Split a text into terms. All numbers become 0, so that two rows of a table are similar."""
-    return TOKEN.findall(_DIGITS.sub("0", text.casefold()))
 
 
 @dataclass(frozen=True)
 class DemoPool:
-    """Each text is shown the first `shots` documents, and then the `similar` ones most like it.
+    """The labelled documents from which each prompt's demonstrations are chosen.
 
-    A document that would give the text's answer away is skipped. So nearly every text gets the same
+    Each text is shown the first `shots` documents, and then the `similar` ones most like it. A
+    document that would give the text's answer away is skipped. So nearly every text gets the same
     shots, and the model can cache that part of the prompt.
     """
 
@@ -62,13 +44,13 @@ class DemoPool:
     shots: int = 0
     similar: int = 0
     origin: str = "none"
-    """This says where the documents come from, such as `examples+train`, for the signature."""
+    """Where the documents come from, such as `examples+train`, for the run's signature."""
     guard: LeakageGuard = dataclasses.field(default_factory=LeakageGuard)
     conventions: Conventions | None = None
 
     @property
     def count(self) -> int:
-        """Return how many demonstrations a prompt has."""
+        """The number of demonstrations in a prompt."""
         return self.shots + self.similar
 
     def choose_for(self, document: Document, passage: str | None = None) -> list[Document]:
@@ -77,16 +59,16 @@ class DemoPool:
             return []
         keys = self.guard.keys(document)
 
-        def without_leaks(documents: Iterable[Document]) -> Iterable[Document]:
-            return (each for each in documents if keys.isdisjoint(self.guard.keys(each)))
+        def skip_leaks(documents: Iterable[Document]) -> Iterable[Document]:
+            return (demo for demo in documents if keys.isdisjoint(self.guard.keys(demo)))
 
-        shots = list(islice(without_leaks(self.documents), self.shots))
+        shots = list(islice(skip_leaks(self.documents), self.shots))
         if not self.similar:
             return shots
         nearest: dict[str, Document] = {}
-        for each in without_leaks(self._retriever.ranked(passage or document.text)):
-            if all(each.text != shot.text for shot in shots):
-                nearest.setdefault(each.text, each)
+        for demo in skip_leaks(self._rank_by_similarity(passage or document.text)):
+            if all(demo.text != shot.text for shot in shots):
+                nearest.setdefault(demo.text, demo)
             if len(nearest) == self.similar:
                 break
         return [*shots, *reversed(nearest.values())]
@@ -94,71 +76,30 @@ class DemoPool:
     def prepare(self) -> None:
         """Build the search index and learn the conventions now, instead of on first use."""
         if self.similar:
-            self._retriever.ranked("")
+            _ = self._search_index
         if self.conventions:
             self.conventions.prepare()
 
     def describe(self, task: Task) -> str | None:
-        """Identify the documents that can affect a prediction, or return None if none can."""
+        """Return a fingerprint of the documents that can affect a prediction, if any can."""
         used = self.documents if self.similar or self.conventions else self.documents[: self.shots]
         return f"{self.count}*{self.origin}@{fingerprint_labels(task, used)}" if used else None
 
+    def _rank_by_similarity(self, text: str) -> Iterable[Document]:
+        """Return the documents, those most like `text` first. Ties keep the pool's order."""
+        if not (terms := sorted(set(_split_into_terms(text)))):
+            return self.documents
+        scores = self._search_index.get_scores(terms)
+        return (self.documents[index] for index in (-scores).argsort(kind="stable"))
+
     @cached_property
-    def _retriever(self) -> Retriever:
-        return Retriever(self.documents)
+    def _search_index(self) -> Any:
+        import bm25s
 
-
-_CANDIDATES_PER_SHOT = 10
-
-
-def varied_first(pool: Sequence[Document], fields: Fields, shots: int) -> list[Document]:
-    """Reorder the pool so that its first `shots` documents show different labels.
-
-    Texts without records get about their share of the pool, so that the model learns how often to
-    find nothing. With three shots or more, there is one of them even if they are few.
-    """
-    waiting = list(range(min(len(pool), shots * _CANDIDATES_PER_SHOT)))
-    if waiting and not any(pool[index].records for index in waiting):  # Records are rare.
-        waiting += [index for index, each in enumerate(pool) if each.records][:1]
-    labels = {index: set(labels_in(pool[index].records, fields)) for index in waiting}
-    share = sum(not each.records for each in pool) / max(len(pool), 1)
-    wanted = min(max(round(share * shots), shots > 2), shots - 1)
-    empty = [index for index in waiting if not pool[index].records][:wanted]
-    chosen = list(empty)
-    shown = set[tuple[str, str]]()
-    waiting = [index for index in waiting if index not in empty]
-    while waiting and len(chosen) < shots:
-        best = max(waiting, key=lambda i: (bool(labels[i] - shown), bool(pool[i].records)))
-        waiting.remove(best)
-        chosen.append(best)
-        shown |= labels[best]
-    return [pool[i] for i in sorted(chosen)] + [d for i, d in enumerate(pool) if i not in chosen]
-
-
-def one_for_each_label(pool: Sequence[Document], fields: Fields) -> list[Document]:
-    """Return the fewest documents, in order and short ones first, that show every label."""
-    usual = median_high(len(each.text) for each in pool) if pool else 0
-    chosen = []
-    shown = set[tuple[str, str]]()
-    for document in sorted(pool, key=lambda each: len(each.text) > usual):
-        if new := set(labels_in(document.records, fields)) - shown:
-            chosen.append(document)
-            shown |= new
-    return chosen
-
-
-def labels_in(records: list[Record], fields: Fields) -> Iterator[tuple[str, str]]:
-    """Yield the field name and the value of every label in the records."""
-    for record in records:
-        for name, field in fields.items():
-            members = as_list(record.get(name))
-            if field.kind == "group":
-                yield from labels_in(members, field.fields)
-            elif field.kind == "label":
-                yield from ((name, label) for label in members)
-
-
-DEFAULT_SHOTS = 5
+        terms = [_split_into_terms(demo.text) or [""] for demo in self.documents]
+        index = bm25s.BM25()
+        index.index(terms, show_progress=False)
+        return index
 
 
 def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: LabelledSource | None) -> DemoPool:
@@ -166,7 +107,7 @@ def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: LabelledSource 
 
     If the recipe needs more than those, it adds the user's own gold or a benchmark's split.
     """
-    task, guard = dataset.task, dataset.guard
+    task = dataset.task
     demos = None if source is None else read_gold(task, source)
     if recipe.one_per_label and recipe.shots:
         raise UsageError("give either --shots or --one-per-label")
@@ -194,8 +135,8 @@ def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: LabelledSource 
         shots=min(shots, len(ordered)),
         similar=recipe.similar,
         origin="+".join(origins),
-        guard=guard,
-        conventions=Conventions(task, ordered, guard) if learns_conventions else None,
+        guard=dataset.guard,
+        conventions=Conventions(task, ordered, dataset.guard) if learns_conventions else None,
     )
 
 
@@ -214,28 +155,85 @@ def _put_shots_first(
     """Order the pool so that it starts with the shots. Return it, and how many shots there are."""
     if recipe.one_per_label:
         drawn = examples + _shuffle_usable(task, others, recipe)
-        first = one_for_each_label(drawn, task.fields)
+        first = _cover_every_label(drawn, task.fields)
         if not first:
             raise UsageError(
                 "no demonstration has a label; use --shots in place of --one-per-label"
             )
-        return first + [each for each in drawn if each not in first], len(first)
+        return first + [document for document in drawn if document not in first], len(first)
     if recipe.draw:
         drawn = _shuffle_usable(task, [*examples, *others], recipe)
-        return varied_first(drawn, task.fields, shots), shots
+        return _put_varied_first(drawn, task.fields, shots), shots
     drawn = _shuffle_usable(task, others, recipe)
-    return examples + varied_first(drawn, task.fields, shots - len(examples)), shots
+    return examples + _put_varied_first(drawn, task.fields, shots - len(examples)), shots
 
 
 def _shuffle_usable(
     task: Task, documents: Iterable[Document], recipe: ResolvedRecipe
 ) -> list[Document]:
-    """Shuffle the documents, without those that ask nothing or show an answer that is forbidden."""
+    """Shuffle the documents, less those with no items, unplaced mentions or withheld labels."""
     usable = (
-        each
-        for each in documents
-        if task.applies_to(each)
-        and not unplaced_mentions(each)
-        and not any(label in recipe.withheld for _, label in labels_in(each.records, task.fields))
+        document
+        for document in documents
+        if task.applies_to(document)
+        and not unplaced_mentions(document)
+        and not any(
+            label in recipe.withheld for _, label in _list_labels(document.records, task.fields)
+        )
     )
     return shuffled(usable, recipe.seed, f"demonstrations{recipe.draw or ''}")
+
+
+def _put_varied_first(pool: Sequence[Document], fields: Fields, shots: int) -> list[Document]:
+    """Reorder the pool so that its first `shots` documents show different labels.
+
+    Texts without records get about their share of the pool, so that the model learns how often to
+    find nothing. With three shots or more, there is one of them even if they are few.
+    """
+    waiting = list(range(min(len(pool), shots * _CANDIDATES_PER_SHOT)))
+    if waiting and not any(pool[index].records for index in waiting):  # Records are rare.
+        waiting += [index for index, document in enumerate(pool) if document.records][:1]
+    labels = {index: set(_list_labels(pool[index].records, fields)) for index in waiting}
+    share = sum(not document.records for document in pool) / max(len(pool), 1)
+    wanted = min(max(round(share * shots), shots > 2), shots - 1)
+    empty = [index for index in waiting if not pool[index].records][:wanted]
+    chosen = list(empty)
+    shown = set[tuple[str, str]]()
+    waiting = [index for index in waiting if index not in empty]
+    while waiting and len(chosen) < shots:
+        best = max(
+            waiting, key=lambda index: (bool(labels[index] - shown), bool(pool[index].records))
+        )
+        waiting.remove(best)
+        chosen.append(best)
+        shown |= labels[best]
+    others = [document for index, document in enumerate(pool) if index not in chosen]
+    return [pool[index] for index in sorted(chosen)] + others
+
+
+def _cover_every_label(pool: Sequence[Document], fields: Fields) -> list[Document]:
+    """Return the fewest documents, in order and short ones first, that show every label."""
+    median = median_high(len(document.text) for document in pool) if pool else 0
+    chosen = []
+    shown = set[tuple[str, str]]()
+    for document in sorted(pool, key=lambda document: len(document.text) > median):
+        if new := set(_list_labels(document.records, fields)) - shown:
+            chosen.append(document)
+            shown |= new
+    return chosen
+
+
+def _list_labels(records: list[Record], fields: Fields) -> Iterator[tuple[str, str]]:
+    """Yield the field name and the value of every label in the records."""
+    for record in records:
+        for name, field in fields.items():
+            members = as_list(record.get(name))
+            if field.kind == "group":
+                yield from _list_labels(members, field.fields)
+            elif field.kind == "label":
+                yield from ((name, label) for label in members)
+
+
+def _split_into_terms(text: str) -> list[str]:
+    """Split a text into terms. All numbers become 0, so that two rows of a table are similar."""
+    return TOKEN.findall(_DIGITS.sub("0", text.casefold()))

@@ -13,7 +13,7 @@ from spanwise.core.task import Task
 
 
 def describe_task(task: Task, instruction: str) -> str:
-    """Return the instruction, followed by a line for each field and each label with a meaning."""
+    """Return the instruction, followed by a line for each field and each defined label."""
     parts = [instruction.strip()]
     if task.given:
         lines = _describe_fields(task.given)
@@ -50,11 +50,11 @@ def to_json(value: Any) -> str:
 
 def _describe_fields(fields: Fields, indent: str = "") -> Iterator[str]:
     for name, field in fields.items():
-        yield f"{indent}- {name} ({describe_kind(field)}){_after_colon(field.description)}"
+        yield f"{indent}- {name} ({describe_kind(field)}){_prefix_colon(field.description)}"
         yield from _describe_fields(field.fields, indent + "  ")
         if _has_label_descriptions(field):
             for word, label in field.labels.items():
-                yield f"{indent}  - {to_json(word)}{_after_colon(_describe_label(label))}"
+                yield f"{indent}  - {to_json(word)}{_prefix_colon(_describe_label(label))}"
 
 
 def _has_label_descriptions(field: Field) -> bool:
@@ -66,5 +66,5 @@ def _describe_label(label: Label) -> str:
     return f"{label.description.strip()} {allows}".strip()
 
 
-def _after_colon(words: str) -> str:
+def _prefix_colon(words: str) -> str:
     return f": {words.strip()}" if words else ""

@@ -1,6 +1,6 @@
 """Estimate a job's tokens, cost and time from its prompts, without sending any request."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from spanwise.core.document import Document
@@ -8,13 +8,14 @@ from spanwise.core.mention import Span
 from spanwise.core.task import EXPLANATION
 from spanwise.extractors.estimate import Estimate
 from spanwise.extractors.llm.conversation import MAX_DOUBLINGS, MAX_SPLITS
-from spanwise.extractors.llm.prompting import Prompter, passage_of, request_explanation
+from spanwise.extractors.llm.explanations import build_explanation_request
+from spanwise.extractors.llm.prompting import Prompter, cut_passage
 from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.passages import split_in_half
 from spanwise.extractors.providers.prices import (
     estimate_prompt_tokens,
     estimate_tokens,
-    worst_case_reply,
+    make_worst_case_reply,
 )
 from spanwise.extractors.providers.protocol import Message, Reply, Request
 from spanwise.extractors.providers.provider import Provider
@@ -24,53 +25,63 @@ _TOKENS_PER_ANSWER = 15
 _TOKENS_PER_EXPLANATION = 100
 _TOKENS_PER_CORRECTION = 500
 _JSON_DENSITY = 1.4
-"""JSON has this many times as many tokens as prose of the same length."""
+"""The ratio of JSON's tokens to those of prose of the same length."""
 
 
 def estimate_requests(
     prompter: Prompter, provider: Provider, documents: Iterable[Document]
 ) -> Estimate:
     """Add up the requests that are certain, and bound the cost of all that may follow them."""
-    recipe, price = prompter.recipe, provider.price()
+    price, batched = provider.find_price(), provider.is_batched
     estimate = Estimate(seconds=provider.estimate_seconds(0, 0))
     previous: tuple[Message, ...] = ()
     explained = set[tuple[object, str]]()
-
-    def add(request: Request, reply_tokens: int, worst: Reply) -> None:
-        nonlocal estimate, previous
-        tokens = estimate_prompt_tokens(request), reply_tokens
-        # The engine does not read again the messages that the previous prompt had too.
-        unread = tuple(message for message in request.messages if message not in previous)
-        unread_tokens = estimate_prompt_tokens(replace(request, messages=unread))
-        batched = provider.is_batched
-        estimate += Estimate(
-            requests=1,
-            input_tokens=tokens[0],
-            output_tokens=reply_tokens,
-            cost=price(Reply("", "stop", *tokens, batched=batched)),
-            most_cost=price(replace(worst, batched=batched)),
-            seconds=provider.estimate_seconds(unread_tokens, reply_tokens),
-        )
-        previous = request.messages
-
     for document in documents:
         estimate += Estimate(documents=1)
-        for span in prompter.split(document, provider.context_size):
-            passage = passage_of(document, span)
-            demos = prompter.demos.choose_for(document, passage.text)
-            for demo in demos if recipe.chain_of_thought else ():
+        planned = _plan_requests(prompter, document, provider.context_size, explained)
+        for request, reply_tokens, worst in planned:
+            prompt_tokens = estimate_prompt_tokens(request)
+            # The engine does not read again the messages that the previous prompt had too.
+            unread = tuple(message for message in request.messages if message not in previous)
+            unread_tokens = estimate_prompt_tokens(replace(request, messages=unread))
+            estimate += Estimate(
+                requests=1,
+                input_tokens=prompt_tokens,
+                output_tokens=reply_tokens,
+                cost=price(Reply("", "stop", prompt_tokens, reply_tokens, batched=batched)),
+                most_cost=price(replace(worst, batched=batched)),
+                seconds=provider.estimate_seconds(unread_tokens, reply_tokens),
+            )
+            previous = request.messages
+    return estimate
+
+
+def _plan_requests(
+    prompter: Prompter,
+    document: Document,
+    context_size: int | None,
+    explained: set[tuple[object, str]],
+) -> Iterator[tuple[Request, int, Reply]]:
+    """Yield each request that a document surely needs, its reply's tokens, and its worst case.
+
+    `explained` gathers the demonstrations whose explanation has been counted.
+    """
+    recipe = prompter.recipe
+    for span in prompter.split(document, context_size):
+        passage = cut_passage(document, span)
+        demos = prompter.demos.choose_for(document, passage.text)
+        if recipe.chain_of_thought:
+            for demo in demos:
                 if not (demo.meta.get(EXPLANATION) or (demo.id, demo.text) in explained):
                     explained.add((demo.id, demo.text))
-                    request = request_explanation(prompter.task, recipe, demo)
-                    add(request, _TOKENS_PER_EXPLANATION, worst_case_reply(request))
-            if recipe.chain_of_thought:
-                demos = list(map(_with_placeholder_explanation, demos))
-            request = prompter.first_request(passage, demos)
-            conversations = _count_conversations(document.text, span) if prompter.may_split else 1
-            worst = _sum_worst_conversation(request, recipe, conversations)
-            for _ in range(recipe.votes * recipe.passes):
-                add(request, _guess_reply_tokens(prompter, request, document), worst)
-    return estimate
+                    request = build_explanation_request(prompter.task, recipe, demo)
+                    yield request, _TOKENS_PER_EXPLANATION, make_worst_case_reply(request)
+            demos = list(map(_with_placeholder_explanation, demos))
+        request = prompter.first_request(passage, demos)
+        conversations = _count_conversations(document.text, span) if prompter.may_split else 1
+        worst = _sum_worst_conversation(request, recipe, conversations)
+        for _ in range(recipe.votes * recipe.passes):
+            yield request, _guess_reply_tokens(prompter, request, document), worst
 
 
 def _count_conversations(text: str, span: Span, splits: int = 0) -> int:
@@ -81,13 +92,17 @@ def _count_conversations(text: str, span: Span, splits: int = 0) -> int:
 
 def _sum_worst_conversation(request: Request, recipe: ResolvedRecipe, times: int) -> Reply:
     """Add up the tokens if each reply runs to its limit, is corrected, and has the limit raised."""
-    prompt = worst_case_reply(request).input_tokens
+    prompt = make_worst_case_reply(request).input_tokens
     doublings = MAX_DOUBLINGS if recipe.repair else 0
     limits = [request.max_tokens * 2**doubling for doubling in range(1 + doublings)]
-    quoted = range(recipe.passes > 1, (recipe.passes > 1) + 1 + recipe.corrections)
-    read = sum(prompt + n * (limit + _TOKENS_PER_CORRECTION) for limit in limits for n in quoted)
+    # Each turn quotes the replies before it. A further pass starts with one already quoted.
+    first = int(recipe.passes > 1)
+    turns = range(first, first + 1 + recipe.corrections)
+    read = sum(
+        prompt + turn * (limit + _TOKENS_PER_CORRECTION) for limit in limits for turn in turns
+    )
     times *= recipe.attempts
-    return Reply("", "length", times * read, times * sum(limits) * len(quoted))
+    return Reply("", "length", times * read, times * sum(limits) * len(turns))
 
 
 def _with_placeholder_explanation(demo: Document) -> Document:

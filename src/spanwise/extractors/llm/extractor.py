@@ -3,42 +3,45 @@
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.extractors.base import Extractor, Session
 from spanwise.extractors.estimate import Estimate
 from spanwise.extractors.llm.batches import BatchSession
-from spanwise.extractors.llm.checks import fit_to_model, resolve_recipe
+from spanwise.extractors.llm.checks import fit_to_provider, resolve_recipe
 from spanwise.extractors.llm.demos import DemoPool, build_pool
 from spanwise.extractors.llm.estimate import estimate_requests
 from spanwise.extractors.llm.prompting import Prompter
-from spanwise.extractors.llm.recipe import Recipe as Recipe
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import Recipe, ResolvedRecipe
 from spanwise.extractors.llm.session import LlmSession
-from spanwise.extractors.providers.connect import connect
-from spanwise.extractors.providers.layers import Insisting
-from spanwise.extractors.providers.protocol import Message, Model, traits_of
+from spanwise.extractors.providers import prices
+from spanwise.extractors.providers.layers import Connection, RequiredSettingsLayer
+from spanwise.extractors.providers.protocol import Message, Model
 from spanwise.extractors.providers.provider import Provider
 from spanwise.extractors.resources import Resources
 from spanwise.io.labelled import LabelledSource
 
-_NEEDED_OF_THE_MODEL = ("temperature", "reasoning_effort", "reply_mode", "logprobs")
-"""A model may go without the base recipe's values for these, but not without any other."""
+_REFUSABLE_SETTINGS = ("temperature", "reasoning_effort", "reply_mode", "logprobs")
+"""The settings that a model may refuse, unless the user changed them from the base recipe."""
 
 
 @dataclass(frozen=True)
 class LlmExtractor(Extractor):
+    """An extractor that prompts a chat model with a task's instruction and demonstrations."""
+
     task: Task
     recipe: ResolvedRecipe
     base_recipe: ResolvedRecipe
-    """The defaults that `recipe` builds on: ours, or a paper's."""
+    """The defaults that `recipe` builds on: spanwise's, or a paper's."""
     demos: DemoPool
     make_provider: Callable[[], Provider]
     is_evaluated: bool
-    """If true, an unusable cached reply stands, since otherwise each rerun could score higher."""
+    """Whether the run is scored. Unusable cached replies then stand, so no rerun scores higher."""
 
     @classmethod
     def load(
@@ -58,12 +61,13 @@ class LlmExtractor(Extractor):
 
     @asynccontextmanager
     async def open(self, resources: Resources) -> AsyncIterator[Session]:
-        async with connect(self.make_provider(), resources) as connection:
+        async with _connect(self.make_provider(), resources) as connection:
             self.demos.prepare()
+            start_session = partial(self._start_session, connection.provider)
             if connection.provider.is_batched:
-                yield BatchSession(connection, self._start_session)
+                yield BatchSession(connection, start_session)
             else:
-                yield self._start_session(connection.model(), may_ask_again=True)
+                yield start_session(connection.wrap_provider(), may_ask_again=True)
 
     def estimate(self, documents: Iterable[Document]) -> Estimate:
         provider = self.make_provider()
@@ -83,24 +87,44 @@ class LlmExtractor(Extractor):
         async with AsyncExitStack() as stack:
             model: Model = provider
             if self.demos.count and (self.recipe.chain_of_thought or provider.discovers_modes):
-                model = (await stack.enter_async_context(connect(provider, resources))).model()
-            session = self._start_session(model)
-            return (await session.first_request(document, (0, len(document.text)))).messages
+                connection = await stack.enter_async_context(_connect(provider, resources))
+                model = connection.wrap_provider()
+            session = self._start_session(provider, model)
+            return (await session.build_first_request(document, (0, len(document.text)))).messages
 
-    def _start_session(self, model: Model, *, may_ask_again: bool = False) -> LlmSession:
-        chosen = {
+    def _start_session(
+        self, provider: Provider, model: Model, *, may_ask_again: bool = False
+    ) -> LlmSession:
+        """Start a session whose prompts suit `provider`, and whose requests go to `model`."""
+        required = {
             name
-            for name in _NEEDED_OF_THE_MODEL
+            for name in _REFUSABLE_SETTINGS
             if getattr(self.recipe, name) != getattr(self.base_recipe, name)
         }
-        model = Insisting(model, chosen, may_ask_again=may_ask_again)
-        retries = may_ask_again and not self.is_evaluated
-        return LlmSession(
-            self._make_prompter(model), model, self.base_recipe, retry_unusable=retries
-        )
+        model = RequiredSettingsLayer(model, required, may_ask_again=may_ask_again)
+        prompter = self._make_prompter(provider)
+        retry_unusable = may_ask_again and not self.is_evaluated
+        return LlmSession(prompter, model, self.base_recipe, retry_unusable=retry_unusable)
 
-    def _make_prompter(self, model: Model) -> Prompter:
-        recipe = fit_to_model(self.task, self.recipe, model, has_demos=self.demos.count > 0)
+    def _make_prompter(self, provider: Provider) -> Prompter:
+        recipe = fit_to_provider(self.task, self.recipe, provider, has_demos=self.demos.count > 0)
         may_find_nothing = recipe.reply_mode == "grammar" and not self.task.needs_answers
-        reminds = may_find_nothing and traits_of(model).needs_reminder
-        return Prompter(self.task, recipe, self.demos, reminds=reminds)
+        repeat_instruction = may_find_nothing and provider.prompt_style.repeats_instruction
+        return Prompter(self.task, recipe, self.demos, repeat_instruction=repeat_instruction)
+
+
+@asynccontextmanager
+async def _connect(provider: Provider, resources: Resources) -> AsyncIterator[Connection]:
+    """Open a provider for one job. A provider without an identity is never cached."""
+    price = provider.find_price()
+    if provider.settings.max_cost is not None and price is prices.unknown:
+        raise UsageError(f"--max-cost needs the price of {provider.name}; add --price IN OUT")
+    try:
+        await provider.open(resources.cache)
+        provider.identity = resources.identities.setdefault(provider.name, provider.identity)
+        cache = resources.cache if provider.identity else None
+        if cache:
+            cache.check()
+        yield Connection(provider, cache, price, resources.ledger)
+    finally:
+        await provider.close()

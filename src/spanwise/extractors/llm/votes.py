@@ -13,41 +13,49 @@ from spanwise.core.task import Task
 from spanwise.extractors.llm.recipe import ResolvedRecipe
 
 _SAMPLING_TEMPERATURE = 0.7
-_LEAST_SHARE = 0.5
+_DEFAULT_MIN_SHARE = 0.5
 
 
-def recipes_for_votes(recipe: ResolvedRecipe) -> list[ResolvedRecipe]:
+def make_vote_recipes(recipe: ResolvedRecipe) -> list[ResolvedRecipe]:
     """Return a recipe for each sample. The first is unchanged, so its replies may be cached."""
     temperature = recipe.temperature or _SAMPLING_TEMPERATURE
     seeds = (recipe.seed + vote * recipe.attempts for vote in range(1, recipe.votes))
     return [recipe, *(recipe.replace(temperature=temperature, seed=seed) for seed in seeds)]
 
 
-def majority_vote(
+def take_majority_vote(
     task: Task, samples: Sequence[Document], min_confidence: float | None
 ) -> Document:
     """Give each record the share of the samples that found it, and reject those with too few.
 
     Only the samples with the best status vote, since a failed one says nothing about any record.
     """
-    best_status = min((each.status for each in samples), key=get_args(Status).index)
-    voters = [each for each in samples if each.status == best_status]
-    ballots = [{_vote_key(task, record): record for record in each.records} for each in voters]
+    best_status = min((sample.status for sample in samples), key=get_args(Status).index)
+    voters = [sample for sample in samples if sample.status == best_status]
+    ballots = [
+        {_make_vote_key(task, record): record for record in voter.records} for voter in voters
+    ]
     votes = Counter(key for ballot in ballots for key in ballot)
     earliest = {key: record for ballot in reversed(ballots) for key, record in ballot.items()}
     records = [
         earliest[key] | {CONFIDENCE: round(count / len(voters), 2)} for key, count in votes.items()
     ]
-    minimum = _LEAST_SHARE if min_confidence is None else min_confidence
+    minimum = _DEFAULT_MIN_SHARE if min_confidence is None else min_confidence
     kept, outvoted = split_by_confidence(task, records, minimum)
 
-    rejected = list({repr(one): one for each in voters for one in each.rejected}.values())
+    rejected = list(
+        {repr(rejection): rejection for voter in voters for rejection in voter.rejected}.values()
+    )
     for record in outvoted:
         words = quote(map_mentions(without_confidence(record), str))
-        reason = f"{words} has {votes[_vote_key(task, record)]} of {len(voters)} votes"
+        reason = f"{words} has {votes[_make_vote_key(task, record)]} of {len(voters)} votes"
         rejected.append(Rejection.of(record, "outvoted", reason))
 
-    problems = [f"sample {n}: {each.reason}" for n, each in enumerate(samples, 1) if each.reason]
+    problems = [
+        f"sample {number}: {sample.reason}"
+        for number, sample in enumerate(samples, 1)
+        if sample.reason
+    ]
     update = {
         "records": kept,
         "rejected": rejected,
@@ -57,7 +65,7 @@ def majority_vote(
     return voters[0].model_copy(update=update)
 
 
-def _vote_key(task: Task, record: Record) -> Hashable:
-    """Free text is worded anew in each sample, so it counts only if a record has nothing else."""
+def _make_vote_key(task: Task, record: Record) -> Hashable:
+    """Identify a record across samples. Free text varies, so it counts only on its own."""
     fields = {name: field for name, field in task.fields.items() if field.kind != "text"}
     return record_key(task, record, fields=fields or task.fields, ignore_case=True)

@@ -1,1 +1,1 @@
-"""Chat models sit behind one small protocol, with a module for each provider."""
+"""The chat models of each provider, behind one small protocol."""

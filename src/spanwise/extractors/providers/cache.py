@@ -37,18 +37,18 @@ _MIGRATIONS = (
     UPDATE replies SET stored = strftime('%s', 'now')""",
 )
 _DETAILS = ("reused_tokens", "stored_tokens", "batched", "changes", "cost", "logprobs")
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def cache_key(identity: str, request: Request) -> bytes:
+def make_cache_key(identity: str, request: Request) -> bytes:
     """Hash a request. Unset fields are left out, so a new field leaves the old keys unchanged."""
-    asked = {f.name: getattr(request, f.name) for f in fields(request) if f.compare}
-    stated = sorted((name, value) for name, value in asked.items() if value is not None)
-    return hashlib.sha256(json.dumps([identity, stated]).encode()).digest()
+    names = sorted(field.name for field in fields(request) if field.compare)
+    pairs = [(name, value) for name in names if (value := getattr(request, name)) is not None]
+    return hashlib.sha256(json.dumps([identity, pairs]).encode()).digest()
 
 
 class StoredReplies(NamedTuple):
-    """This counts the replies of one model. The times are in seconds since 1970."""
+    """A summary of one model's cached replies. Its times are in seconds since 1970."""
 
     model: str
     replies: int
@@ -58,7 +58,7 @@ class StoredReplies(NamedTuple):
 
 
 class ReplyCache:
-    """Several processes may share one cache. Each write is committed at once."""
+    """A SQLite file of replies, which processes may share. Each write is committed at once."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -66,20 +66,20 @@ class ReplyCache:
 
     def check(self) -> None:
         """Open the file now, so that a cache that cannot be used stops a job before it spends."""
-        self._run("SELECT 1 FROM replies LIMIT 1")
+        self._execute("SELECT 1 FROM replies LIMIT 1")
 
     def get(self, key: bytes) -> Reply | None:
         query = (
             "SELECT text, finish, input_tokens, output_tokens, details FROM replies WHERE key = ?"
         )
-        if not (rows := self._run(query, key)):
+        if not (rows := self._execute(query, key)):
             return None
         text, finish, input_tokens, output_tokens, details = rows[0]
         try:
             words = text.decode(errors="surrogatepass")
             stored = json.loads(details or "{}")
             reply = Reply(words, finish, input_tokens, output_tokens, cached=True, **stored)
-            return validate_reply(reply)  # An earlier release stored counts unchecked.
+            return validate_reply(reply)  # An old cache may hold unchecked counts.
         except (ValueError, TypeError, AttributeError):
             return None  # A damaged row counts as a miss.
 
@@ -88,66 +88,66 @@ class ReplyCache:
         text = reply.text.encode(errors="surrogatepass")
         tokens = reply.input_tokens, reply.output_tokens
         row = key, text, reply.finish, *tokens, json.dumps(details), model, int(time.time())
-        self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+        self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
 
     def count_by_model(self) -> list[StoredReplies]:
         size = "sum(length(key) + length(text) + coalesce(length(details), 0))"
         columns = f"model, count(*), {size}, min(stored), max(stored)"
-        rows = self._run(f"SELECT {columns} FROM replies GROUP BY model ORDER BY 3 DESC")
+        rows = self._execute(f"SELECT {columns} FROM replies GROUP BY model ORDER BY 3 DESC")
         return [StoredReplies(*row) for row in rows]
 
     def prune(self, before: float | None, model: str | None) -> int:
-        """Delete the replies that meet both conditions, and count them. None is no condition."""
+        """Delete and count the replies stored `before` a time and by a `model`. None means any."""
         condition = "(?1 IS NULL OR stored < ?1) AND (?2 IS NULL OR model = ?2)"
-        self._run(f"DELETE FROM replies WHERE {condition}", before, model)
-        count: int = self._run("SELECT changes()")[0][0]
+        self._execute(f"DELETE FROM replies WHERE {condition}", before, model)
+        count: int = self._execute("SELECT changes()")[0][0]
         # Until the file is rewritten, it keeps its size and the deleted words.
-        self._run("VACUUM")
-        self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._execute("VACUUM")
+        self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return count
 
-    def notes(self, prefix: str) -> dict[str, Any]:
+    def get_notes(self, prefix: str) -> dict[str, Any]:
         """Return the stored facts about servers and batches whose keys start with `prefix`."""
-        found = self._run(
+        rows = self._execute(
             "SELECT key, value FROM notes WHERE substr(key, 1, ?) = ?", len(prefix), prefix
         )
-        return {key: json.loads(value) for key, value in found}
+        return {key: json.loads(value) for key, value in rows}
 
-    def note(self, key: str, value: Any) -> None:
+    def put_note(self, key: str, value: Any) -> None:
         """Store a fact under `key`. A value of None deletes it."""
         if value is None:
-            self._run("DELETE FROM notes WHERE key = ?", key)
+            self._execute("DELETE FROM notes WHERE key = ?", key)
         else:
-            self._run("INSERT OR REPLACE INTO notes VALUES (?, ?)", key, json.dumps(value))
+            self._execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", key, json.dumps(value))
 
     def close(self) -> None:
         if self._db:
             self._db.close()
         self._db = None
 
-    def _run(self, statement: str, *values: Any) -> list[Any]:
+    def _execute(self, statement: str, *values: Any) -> list[Any]:
         try:
             try:
-                return self._connection().execute(statement, values).fetchall()
+                return self._connect().execute(statement, values).fetchall()
             except sqlite3.DatabaseError as error:
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE_CODES:
                     raise
                 self._set_aside()
-                return self._connection().execute(statement, values).fetchall()
+                return self._connect().execute(statement, values).fetchall()
         except (sqlite3.Error, OSError) as error:
             raise ProviderError(
                 f"cannot use the reply cache {self.path}: {error}. "
                 "Make room on its disk, or set SPANWISE_HOME"
             ) from None
 
-    def _connection(self) -> sqlite3.Connection:
+    def _connect(self) -> sqlite3.Connection:
         if self._db is None:
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
             with FileLock(f"{self.path}.lock"):
                 if not self.path.exists():
                     self.path.touch(0o600)  # SQLite gives its other files the same mode.
-                for earlier in self.path.parent.glob(f"{self.path.stem}.*sqlite*"):
-                    make_private(earlier)
+                for file in self.path.parent.glob(f"{self.path.stem}.*sqlite*"):
+                    make_private(file)
                 self._db = sqlite3.connect(
                     self.path, timeout=60, isolation_level=None, check_same_thread=False
                 )

@@ -1,22 +1,27 @@
-"""Each layer wraps a model and adds one thing: limits and retries, the cache, or the cost."""
+"""Wrap a chat model in layers that each add one thing: limits, retries, the cache or the cost."""
 
 import asyncio
 from collections.abc import Callable, Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 from spanwise.core.errors import RequestError, UsageError
-from spanwise.extractors.providers.cache import ReplyCache, cache_key
+from spanwise.extractors.providers.cache import ReplyCache, make_cache_key
 from spanwise.extractors.providers.ledger import Ledger
-from spanwise.extractors.providers.prices import Price, estimate_prompt_tokens, worst_case_reply
-from spanwise.extractors.providers.protocol import Model, Reply, Request, traits_of
+from spanwise.extractors.providers.prices import (
+    Price,
+    estimate_prompt_tokens,
+    make_worst_case_reply,
+)
+from spanwise.extractors.providers.protocol import Model, Reply, Request
+from spanwise.extractors.providers.provider import Provider
 from spanwise.extractors.providers.retries import RetryPolicy
 
 _POLL_SECONDS = 0.02
 
 
 class Layer:
-    """A layer has the same name and abilities as the model that it wraps."""
+    """A wrapper around a chat model, with the same name and abilities."""
 
     def __init__(self, model: Model) -> None:
         self.name = model.name
@@ -24,12 +29,11 @@ class Layer:
         self.modes = model.modes
         self.context_size = model.context_size
         self.concurrency = model.concurrency
-        self.traits = traits_of(model)
         self._model = model
 
 
-class RateLimited(Layer):
-    """This keeps every attempt within the rate limits and the budget, and retries failures."""
+class RateLimitLayer(Layer):
+    """A layer that keeps every attempt within the rate limits and the budget, and retries."""
 
     def __init__(self, model: Model, ledger: Ledger, price: Price, retries: int) -> None:
         super().__init__(model)
@@ -42,12 +46,12 @@ class RateLimited(Layer):
 
     async def _attempt(self, request: Request) -> Reply:
         tokens = estimate_prompt_tokens(request)
-        worst_case = self._price(worst_case_reply(request)) or 0
-        if wait := self._ledger.pace(tokens):
+        worst_case = self._price(make_worst_case_reply(request)) or 0
+        if wait := self._ledger.schedule_request(tokens):
             await asyncio.sleep(wait)
         while (ticket := self._ledger.reserve(worst_case)) is None:
             await asyncio.sleep(_POLL_SECONDS)
-        dollars = worst_case  # Unless we hear otherwise, assume that the request is billed in full.
+        dollars = worst_case  # Until a reply says otherwise, the request is billed in full.
         extra_tokens = 0
         try:
             reply = await self._model.ask(request)
@@ -64,26 +68,27 @@ class RateLimited(Layer):
             self._ledger.settle(ticket, dollars, extra_tokens)
 
 
-class LimitRemembering(Layer):
-    """This gives every request the highest token limit that a reply has needed so far.
+class TokenLimitLayer(Layer):
+    """A layer that gives every request the highest token limit that a reply has needed so far.
 
     A reasoning model that needs a raised limit once will need it again, and would be paid for each
-    reply that is cut off. This lies below the cache, so that no key depends on what came before.
+    reply that is cut off. The layer lies below the cache, so that no key depends on what came
+    before.
     """
 
-    _needed = 0
+    _needed_limit = 0
 
     async def ask(self, request: Request) -> Reply:
-        if request.max_tokens < self._needed:
-            request = replace(request, max_tokens=self._needed)
+        if request.max_tokens < self._needed_limit:
+            request = replace(request, max_tokens=self._needed_limit)
         reply = await self._model.ask(request)
         if reply.finish == "stop":
-            self._needed = max(self._needed, request.max_tokens)
+            self._needed_limit = max(self._needed_limit, request.max_tokens)
         return reply
 
 
 class Cached(Layer):
-    """This answers from the cache where it can, and stores every new reply there."""
+    """A layer that answers from the reply cache where it can, and stores every new reply there."""
 
     def __init__(
         self,
@@ -91,36 +96,31 @@ class Cached(Layer):
         cache: ReplyCache,
         is_suspect: Callable[[Request, Reply], bool] = lambda *_: False,
     ) -> None:
-        """A stored reply that `is_suspect` is asked for again."""
+        """Ask again for any stored reply that `is_suspect`."""
         super().__init__(model)
         self._is_suspect = is_suspect
         self._cache = cache
         self._in_flight: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
     async def ask(self, request: Request) -> Reply:
-        key = cache_key(self.identity, request)
+        key = make_cache_key(self.identity, request)
         # Equal requests take turns, so that the second is answered by the first one's reply.
         async with self._in_flight.setdefault(key, asyncio.Lock()):
             stored = None if request.fresh else self._cache.get(key)
-            if stored and not (_is_lost(request, stored) or self._is_suspect(request, stored)):
+            if stored and not self._is_suspect(request, stored):
                 return stored
             reply = await self._model.ask(request)
             self._cache.put(key, reply, self.name)
             return reply
 
 
-def _is_lost(request: Request, stored: Reply) -> bool:
-    """No grammar allows an empty reply. An earlier release stored those of thinking models."""
-    return not stored.text and request.mode == "grammar" and stored.finish == "stop"
-
-
-class Insisting(Layer):
+class RequiredSettingsLayer(Layer):
     """A layer that stops the job if the model goes without a setting that the user chose."""
 
-    def __init__(self, model: Model, chosen: Collection[str], *, may_ask_again: bool) -> None:
-        """`chosen` names settings of the recipe. A cached reply may predate the choice."""
+    def __init__(self, model: Model, required: Collection[str], *, may_ask_again: bool) -> None:
+        """Require these recipe settings. `may_ask_again` renews a cached reply that lacks one."""
         super().__init__(model)
-        self._chosen = chosen
+        self._required = required
         self._may_ask_again = may_ask_again
         self._has_given_logprobs = False
 
@@ -139,11 +139,11 @@ class Insisting(Layer):
     def _list_dropped(self, request: Request, reply: Reply) -> list[str]:
         lacks_logprobs = request.logprobs and reply.text.strip() and not reply.logprobs
         dropped = [*reply.changes, *(["logprobs"] if lacks_logprobs else [])]
-        return [name for name in dropped if name in self._chosen]
+        return [name for name in dropped if name in self._required]
 
 
-class Priced(Layer):
-    """This adds its cost to each reply that does not state one."""
+class CostLayer(Layer):
+    """A layer that adds its cost to each reply that does not state one."""
 
     def __init__(self, model: Model, price: Price) -> None:
         super().__init__(model)
@@ -152,3 +152,24 @@ class Priced(Layer):
     async def ask(self, request: Request) -> Reply:
         reply = await self._model.ask(request)
         return reply if reply.cost is not None else replace(reply, cost=self._price(reply))
+
+
+@dataclass(frozen=True)
+class Connection:
+    """An open provider, with the cache, the price and the ledger that its layers need."""
+
+    provider: Provider
+    cache: ReplyCache | None
+    price: Price
+    ledger: Ledger
+
+    def wrap_provider(self) -> Model:
+        """Return the provider within all of its layers."""
+        retries = self.provider.settings.retries
+        limited = RateLimitLayer(self.provider, self.ledger, self.price, retries)
+        return self.with_cache(TokenLimitLayer(limited))
+
+    def with_cache(self, model: Model) -> Model:
+        """Answer from the cache before asking `model`, and add its cost to each reply."""
+        cached = Cached(model, self.cache, self.provider.is_suspect) if self.cache else model
+        return CostLayer(cached, self.price)

@@ -8,7 +8,7 @@ from spanwise.core.errors import ProviderError
 
 @dataclass
 class Ledger:
-    """A ledger tracks requests and spending against their limits.
+    """An account of a job's requests and spending, against its rate limits and its budget.
 
     It never waits by itself, so that one ledger can serve several event loops or machines.
     """
@@ -17,10 +17,11 @@ class Ledger:
     tokens_per_minute: float | None = None
     budget: float | None = None
     lease: float = 600
-    """A reservation that is not settled within this many seconds counts as spent."""
+    """The seconds after which a reservation that has not been settled counts as spent."""
     spent: float = 0.0
     _highest_cost: float | None = None
     _reserved: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """The dollars and the deadline of each open reservation, by its ticket."""
     _tickets: int = 0
     _next_request: float = 0.0
     _next_token: float = 0.0
@@ -29,7 +30,7 @@ class Ledger:
     def limits(self) -> tuple[float | None, ...]:
         return self.requests_per_minute, self.tokens_per_minute, self.budget, self.lease
 
-    def pace(self, tokens: int) -> float:
+    def schedule_request(self, tokens: int) -> float:
         """Book a request under the rate limits, and return how many seconds it must wait."""
         now = time.monotonic()
         start = max(now, self._next_request, self._next_token)
@@ -46,7 +47,7 @@ class Ledger:
         """
         for ticket, (held, until) in list(self._reserved.items()):
             if until < time.monotonic():
-                self.settle(ticket, held, 0)
+                self.settle(ticket, held)
         dollars = max(dollars, self._highest_cost or 0)
         if self.budget is not None:
             taken = self.spent + sum(held for held, _ in self._reserved.values())
@@ -59,14 +60,14 @@ class Ledger:
         self._reserved[self._tickets] = dollars, time.monotonic() + self.lease
         return self._tickets
 
-    def settle(self, ticket: int | None, dollars: float, further_tokens: int) -> None:
-        """Replace a reservation with the real cost, and book the tokens beyond those expected."""
+    def settle(self, ticket: int | None, dollars: float, extra_tokens: int = 0) -> None:
+        """Replace any reservation with the real cost, and book the tokens beyond those expected."""
         if ticket is None or self._reserved.pop(ticket, None) is not None:
             self.spent += dollars
         if dollars:
             self._highest_cost = max(dollars, self._highest_cost or 0)
         if self.tokens_per_minute:
-            self._next_token += 60 * further_tokens / self.tokens_per_minute
+            self._next_token += 60 * extra_tokens / self.tokens_per_minute
 
     def explain_exhaustion(self, dollars: float) -> str:
         return (

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from spanwise.extractors.providers.protocol import Reply, Request
 
 Price = Callable[[Reply], float | None]
+"""A function that gives a reply's cost."""
 
 _BYTES_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 5
@@ -27,7 +28,7 @@ def estimate_prompt_tokens(request: Request) -> int:
     return schema + sum(turns) + (_TOKENS_AROUND_SCHEMA if schema else 0)
 
 
-def worst_case_reply(request: Request) -> Reply:
+def make_worst_case_reply(request: Request) -> Reply:
     """Return an imaginary reply that costs at least as much as any real one to this request."""
     tokens = 2 * estimate_prompt_tokens(request)
     return Reply("", "length", tokens, request.max_tokens, stored_tokens=tokens)
@@ -39,20 +40,20 @@ def total(*costs: float | None) -> float | None:
 
 
 def unknown(_: Reply) -> None:
-    return None
+    """Stand in as the `Price` of a model whose price is not known."""
 
 
-def flat(per_million: tuple[float, float]) -> Price:
+def make_flat_price(per_million: tuple[float, float]) -> Price:
     """Return a price, given the dollars for a million input tokens and a million output tokens."""
-    return partial(_at_flat_rate, per_million)
+    return partial(_charge_flat_rate, per_million)
 
 
-def listed(model: str, address: str) -> Price:
+def find_listed_price(model: str, address: str) -> Price:
     """Return the price that the genai-prices package lists for this model at this address."""
     host = urlsplit(address).hostname or ""
     if "." not in host or host.replace(".", "").isdigit():
         return unknown
-    price = partial(_at_listed_rate, model, address)
+    price = partial(_charge_listed_rate, model, address)
     try:
         price(Reply(""))
     except LookupError:
@@ -60,14 +61,14 @@ def listed(model: str, address: str) -> Price:
     return price
 
 
-def _at_flat_rate(per_million: tuple[float, float], reply: Reply) -> float | None:
+def _charge_flat_rate(per_million: tuple[float, float], reply: Reply) -> float | None:
     dollars = (reply.input_tokens * per_million[0] + reply.output_tokens * per_million[1]) / 1e6
     needs = zip(per_million, _has_counts(reply), strict=True)
     is_known = all(is_counted for price, is_counted in needs if price)
-    return _discounted(dollars, reply) if is_known else None
+    return _apply_discount(dollars, reply) if is_known else None
 
 
-def _at_listed_rate(model: str, address: str, reply: Reply) -> float | None:
+def _charge_listed_rate(model: str, address: str, reply: Reply) -> float | None:
     from genai_prices import Usage, calc_price
 
     usage = Usage(
@@ -77,7 +78,7 @@ def _at_listed_rate(model: str, address: str, reply: Reply) -> float | None:
         output_tokens=reply.output_tokens,
     )
     dollars = float(calc_price(usage, model, provider_api_url=address).total_price)
-    return _discounted(dollars, reply) if all(_has_counts(reply)) else None
+    return _apply_discount(dollars, reply) if all(_has_counts(reply)) else None
 
 
 def _has_counts(reply: Reply) -> tuple[bool, bool]:
@@ -86,5 +87,5 @@ def _has_counts(reply: Reply) -> tuple[bool, bool]:
     return has_input, reply.output_tokens > 0 or (has_input and not reply.text)
 
 
-def _discounted(dollars: float, reply: Reply) -> float:
+def _apply_discount(dollars: float, reply: Reply) -> float:
     return dollars * _BATCH_RATE if reply.batched else dollars

@@ -1,4 +1,4 @@
-"""This is all that spanwise needs of a chat model. The differences between providers stop here."""
+"""What spanwise needs of a chat model. The differences between providers stop here."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -8,12 +8,12 @@ from typing import Any, Literal, Protocol, TypedDict
 
 ReplyMode = Literal["grammar", "schema", "json", "text"]
 Finish = Literal["stop", "length", "refusal", "loop"]
-"""This says why a reply ended. `loop` means that we stopped it for repeating itself."""
+"""Why a reply ended. `loop` means that spanwise stopped it for repeating itself."""
 
 MAX_REPLY_BYTES = 4_000_000
-"""This is several times what the longest reply of any model takes, with its reasoning."""
+"""The limit on a reply's size: several times the longest of any model, with its reasoning."""
 _MAX_COUNT = 10_000_000
-"""No model reads or writes more tokens than this in one request."""
+"""More tokens than any model reads or writes in one request."""
 
 _FINISHES: dict[str, Finish] = {
     "length": "length",
@@ -31,7 +31,7 @@ def parse_finish_reason(reason: object) -> Finish:
 
 
 def as_object(value: Any) -> dict[str, Any]:
-    """Read an optional part of an answer. If it is not an object, it counts as missing."""
+    """Return a part of a server's JSON if it is an object, or else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
@@ -53,6 +53,8 @@ def as_valid_text(text: str) -> str:
 
 
 class Message(TypedDict):
+    """One turn of a chat."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 
@@ -76,13 +78,13 @@ class Request:
     max_tokens: int = 2048
 
     looping: Callable[[str], bool] | None = field(default=None, compare=False)
-    """This tells whether a partial reply is repeating itself, so a streaming model can stop."""
+    """A test of whether a partial reply is repeating itself, so that a streaming model can stop."""
     shared: int = field(default=0, compare=False)
-    """This many leading messages are the same for other texts, and so are worth caching."""
+    """The number of leading messages that other texts share, and that are worth caching."""
     fresh: bool = field(default=False, compare=False)
-    """If true, the request must not be answered from the cache."""
+    """Whether the request must bypass the reply cache."""
     logprobs: bool | None = field(default=None, compare=False)
-    """This says whether the reply should have `logprobs`. None leaves that to the model."""
+    """Whether the reply should have `logprobs`. None leaves that to the model."""
 
     @property
     def asks_for_reasoning(self) -> bool:
@@ -105,35 +107,35 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     cached: bool = False
-    """If true, the reply came from our own cache, and cost nothing this time."""
+    """Whether the reply came from spanwise's reply cache, and so cost nothing this time."""
     reused_tokens: int = 0
-    """The provider read this many of the input tokens from its prompt cache."""
+    """The number of input tokens that the provider read from its prompt cache."""
     stored_tokens: int = 0
-    """The provider wrote this many of the input tokens to its prompt cache."""
+    """The number of input tokens that the provider wrote to its prompt cache."""
     batched: bool = False
     changes: Mapping[str, Any] = field(default_factory=dict)
-    """This maps each setting that the model did not accept to the value that was used."""
+    """The settings that the model did not accept, each with the value that was used instead."""
     cost: float | None = None
-    """The cost is in US dollars. If it is None, it is computed from the tokens and the price."""
+    """The cost in US dollars. If it is None, it is computed from the tokens and the price."""
     logprobs: Sequence[tuple[int, float]] = ()
-    """For each token, this holds the offset in `text` at which it ends, and its log probability."""
+    """For each token, the offset in `text` at which it ends, and its log probability."""
 
 
 def validate_reply(reply: Reply) -> Reply:
-    """Mend a reply that comes from outside. If any count cannot be true, all become unknown."""
+    """Mend a reply from a server or a user's model. If any token count is absurd, all become 0."""
     names = ("input_tokens", "output_tokens", "reused_tokens", "stored_tokens")
     counts: dict[str, Any] = {name: as_count(getattr(reply, name)) for name in names}
     if math.isnan(sum(counts.values())):
         counts = dict.fromkeys(names, 0)
     cost = reply.cost if reply.cost is not None and 0 <= reply.cost < math.inf else None
-    logprobs = _valid_logprobs(reply.logprobs)
+    logprobs = _validate_logprobs(reply.logprobs)
     return replace(reply, text=as_valid_text(reply.text), cost=cost, logprobs=logprobs, **counts)
 
 
-def _valid_logprobs(stated: Any) -> Sequence[tuple[int, float]]:
+def _validate_logprobs(logprobs: Any) -> Sequence[tuple[int, float]]:
     """Return the pairs as plain numbers, or none if they are out of order or cannot be true."""
     try:
-        pairs = [(int(end), float(logprob)) for end, logprob in stated]
+        pairs = [(int(end), float(logprob)) for end, logprob in logprobs]
     except (TypeError, ValueError, OverflowError):
         return ()
     in_order = all(left[0] <= right[0] for left, right in pairwise(pairs))
@@ -153,39 +155,23 @@ class Model(Protocol):
 
     @property
     def name(self) -> str:
-        """The name appears in signatures, so it must hold no secret."""
+        """The model's name in signatures and messages. It must hold no secret."""
 
     @property
     def identity(self) -> str:
-        """The identity goes into cache keys, so it must cover all that can change a reply."""
+        """The model's part of each cache key. It must cover all that can change a reply."""
 
     @property
     def modes(self) -> Sequence[ReplyMode]:
-        """These are the reply modes that the model supports, the best first."""
+        """The reply modes that the model supports, the best first."""
 
     @property
     def context_size(self) -> int | None:
-        """The prompt and the reply together may have this many tokens. None means unknown."""
+        """The most tokens of prompt and reply together, or None if that is unknown."""
 
     @property
     def concurrency(self) -> int:
-        """The model should be sent this many requests at once."""
+        """The number of requests that the model should be sent at once."""
 
     async def ask(self, request: Request) -> Reply:
         """Answer a request. Raise `RequestError` if it failed, or `ProviderError` if all would."""
-
-
-@dataclass(frozen=True)
-class Traits:
-    """These say how a family of models is best prompted under a grammar."""
-
-    writes_rows: bool = True
-    """If false, the model is asked for JSON even where rows would be the default."""
-    needs_reminder: bool = False
-    """If true, the instruction is repeated after each text."""
-
-
-def traits_of(model: Model) -> Traits:
-    """Return a model's traits. Only our providers have any: `Model` is public, and fixed."""
-    traits = getattr(model, "traits", None)
-    return traits if isinstance(traits, Traits) else Traits()

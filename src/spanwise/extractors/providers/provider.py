@@ -1,6 +1,7 @@
-"""A provider is a kind of chat model that spanwise knows how to open, price and close."""
+"""The base class of the chat models that spanwise can open, price and close."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, get_args
 
 from spanwise.core.concurrency.loops import call_user_code
@@ -8,12 +9,22 @@ from spanwise.core.errors import RequestError, UsageError, UserCodeError
 from spanwise.extractors.providers import prices
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.prices import Price
-from spanwise.extractors.providers.protocol import Reply, ReplyMode, Request, Traits, validate_reply
+from spanwise.extractors.providers.protocol import Reply, ReplyMode, Request, validate_reply
 from spanwise.extractors.providers.settings import RequestSettings
 
 
+@dataclass(frozen=True)
+class PromptStyle:
+    """How a family of models is best prompted under a grammar."""
+
+    writes_rows: bool = True
+    """False if the model is asked for JSON even where rows would be the default."""
+    repeats_instruction: bool = False
+    """Whether the instruction is repeated after each text."""
+
+
 class Provider(ABC):
-    """A provider is a `Model` with a life cycle.
+    """A chat `Model` that can be opened, priced and closed.
 
     Making one is cheap, and is enough for an estimate. Only `open` may download weights or reach a
     server, and it must be called before `ask`.
@@ -25,12 +36,12 @@ class Provider(ABC):
     context_size: int | None = None
     concurrency: int = 1
     uses_all_cores: bool = False
-    """If true, the model computes in this process and needs a machine's CPUs to itself."""
-    traits: Traits = Traits()
+    """Whether the model computes in this process, and needs a machine's CPUs to itself."""
+    prompt_style: PromptStyle = PromptStyle()
     is_batched: bool = False
-    """If true, its requests go through the provider's batch API, at a lower price."""
+    """Whether requests go through the provider's batch API, at a lower price."""
     discovers_modes: bool = False
-    """If true, `open` may find reply modes that were not known before."""
+    """Whether `open` may find reply modes that were not known before."""
 
     def __init__(self, settings: RequestSettings) -> None:
         self.settings = settings
@@ -42,17 +53,20 @@ class Provider(ABC):
     async def ask(self, request: Request) -> Reply: ...
 
     async def close(self) -> None:  # noqa: B027
-        """Release any connections. This is also called if `open` failed."""
+        """Release any connections, even if `open` failed."""
 
     def is_suspect(self, request: Request, stored: Reply) -> bool:
-        """Tell whether a cached reply shows a fault for which it would not be cached today."""
-        return False
+        """Tell whether a cached reply shows a fault for which a new one would be refused."""
+        # No grammar allows an empty reply, but old caches hold some from thinking models.
+        return not stored.text and request.mode == "grammar" and stored.finish == "stop"
 
-    def price(self) -> Price:
+    def find_price(self) -> Price:
         """Return the price that the user stated, or else the one that is known for this model."""
-        return prices.flat(self.settings.price) if self.settings.price else self.default_price()
+        if self.settings.price:
+            return prices.make_flat_price(self.settings.price)
+        return self.find_default_price()
 
-    def default_price(self) -> Price:
+    def find_default_price(self) -> Price:
         return prices.unknown
 
     def estimate_seconds(self, input_tokens: int, output_tokens: int) -> float | None:
@@ -61,7 +75,7 @@ class Provider(ABC):
 
 
 class UserModel(Provider):
-    """This adapts a user's object, whose `ask` may be synchronous and may return a string."""
+    """An adapter for a user's chat model, whose `ask` may be synchronous or return a string."""
 
     def __init__(
         self, model: Any, name: str, settings: RequestSettings, concurrency: int | None

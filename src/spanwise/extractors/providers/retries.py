@@ -20,16 +20,16 @@ _T = TypeVar("_T")
 _FIRST_WAIT, _MAX_WAIT = 0.25, 10.0
 _MAX_RETRY_AFTER = 600
 _RETRIES_BEFORE_FIRST_ANSWER = 3
-"""Only this many retries are allowed before a server has answered once."""
+"""The most retries of a request to a server that has never answered."""
 _OVERLOAD_RETRY_FACTOR = 2
-"""Rate limits last a minute, longer than the usual retries, so these get more retries."""
+"""How many times more retries a rate limit gets, since it lasts longer than most faults."""
 _FAILURES_BEFORE_OUTAGE = 10
 _HEAD_START = 1.0
-"""The first request runs alone for up to this many seconds, so a wrong key fails just once."""
+"""The most seconds for which the first request runs alone, so a wrong key fails just once."""
 
 
 class RetryPolicy:
-    """This retries requests, halves their concurrency on overload, and restores it on success."""
+    """A runner of requests that retries them, and halves their concurrency during an overload."""
 
     def __init__(self, concurrency: int, retries: int) -> None:
         self._max_concurrency = concurrency
@@ -39,16 +39,17 @@ class RetryPolicy:
         self._last_slowdown = 0.0
         self._freed = asyncio.Condition()
         self._first_done = asyncio.Event()
-        self._begun = self._has_answered = False
+        self._has_begun = self._has_answered = False
         self._successes = self._given_up = 0
         self._fatal_error: ProviderError | None = None
 
     async def run(self, attempt: Callable[[], Awaitable[_T]]) -> _T:
+        """Call `attempt` until it succeeds, or until the request or the whole job is given up."""
         tries = 0
         successes = self._successes
         while True:
             try:
-                async with self._slot():
+                async with self._take_slot():
                     return await attempt()
             except ForbiddenError as error:
                 self._given_up += 1
@@ -57,15 +58,10 @@ class RetryPolicy:
                 raise error if self._successes else UnavailableError(str(error)) from None
             except TransientError as error:
                 tries += 1
-                await asyncio.sleep(
-                    self._backoff_or_raise(
-                        error, tries, others_succeeded=successes != self._successes
-                    )
-                )
+                others_succeeded = successes != self._successes
+                await asyncio.sleep(self._backoff_or_raise(error, tries, others_succeeded))
 
-    def _backoff_or_raise(
-        self, error: TransientError, tries: int, *, others_succeeded: bool
-    ) -> float:
+    def _backoff_or_raise(self, error: TransientError, tries: int, others_succeeded: bool) -> float:
         """Return the seconds to wait before the next try, or raise an error to give up."""
         self._has_answered |= not error.no_response
         is_rate_limited = error.overloaded and not error.no_response
@@ -89,10 +85,10 @@ class RetryPolicy:
         return self._fatal_error
 
     @asynccontextmanager
-    async def _slot(self) -> AsyncIterator[None]:
-        follows = self._begun
-        self._begun = True
-        if follows and not self._first_done.is_set():
+    async def _take_slot(self) -> AsyncIterator[None]:
+        is_first = not self._has_begun
+        self._has_begun = True
+        if not is_first and not self._first_done.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._first_done.wait(), _HEAD_START)
             self._first_done.set()
@@ -105,7 +101,7 @@ class RetryPolicy:
                 raise JobStoppedError(*self._fatal_error.args)
             yield
             self._has_answered = True
-            self._successes = self._successes + 1
+            self._successes += 1
             self._given_up = 0
             self._limit = min(self._limit + max(1 / self._limit, 0.1), self._max_concurrency)
         except TransientError as error:

@@ -3,7 +3,3 @@
 Nothing here asks a model. Each module counts one thing in the labelled texts, and overrules the
 model only where those counts are one-sided.
 """
-
-from spanwise.extractors.llm.conventions.learner import Conventions
-
-__all__ = ["Conventions"]

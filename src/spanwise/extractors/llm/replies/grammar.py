@@ -5,7 +5,7 @@ start at any of them. So the model can quote any stretch of the text, and the gr
 linear in the text's.
 """
 
-import json
+import math
 import re
 from collections.abc import Callable, Iterable
 
@@ -20,6 +20,7 @@ from spanwise.core.fields import (
 from spanwise.core.record import Record
 from spanwise.core.task import EXPLANATION, ITEM, Task
 from spanwise.core.text.words import PIECE
+from spanwise.extractors.llm.describe import to_json
 from spanwise.extractors.llm.replies import rows
 
 _FIXED_RULES = r"""
@@ -29,58 +30,59 @@ number ::= integer ("." [0-9]{1,8})?
 """
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _MAX_INTEGERS_LISTED = 101
-# Bounded, since a small model may never stop explaining.
-_EXPLAINING = rf'"{{\"{EXPLANATION}\": \"" ([^"\\\x00-\x1F] | "\\" ["\\/nt]){{1,800}} "\""'
+_EXPLANATION_OPENING = rf'"{{\"{EXPLANATION}\": \"" ([^"\\\x00-\x1F] | "\\" ["\\/nt]){{1,800}} "\""'
+"""The start of a reply that explains itself. It is bounded, as a small model may never stop."""
 
 
-def json_grammar(
-    task: Task, document: Document, *, explained: bool, longest_list: int | None = None
+def build_json_grammar(
+    task: Task, document: Document, *, explained: bool, max_list_length: int | None = None
 ) -> str:
-    """Return the grammar of a JSON reply. `longest_list` bounds the lists within a record."""
-    rules = _RecordRules(longest_list)
+    """Return the grammar of a JSON reply. `max_list_length` bounds the lists within a record."""
+    rules = _RecordRules(max_list_length)
     items = [
-        rules.record(_fields_for(task, item), f'"{ITEM}": {number}, ')
+        rules.add_record(_list_allowed_fields(task, item), f'"{ITEM}": {number}, ')
         for number, item in enumerate(document.given, start=1)
-    ] or [rules.record(task.fields)]
+    ] or [rules.add_record(task.fields)]
     if not task.many:
-        records = _joined(items)
+        records = _join_with_commas(items)
     elif task.at_least_one:
-        records = _joined(_repeated(rules.rule(item), 1) for item in items)
+        records = _join_with_commas(_repeat(rules.add_rule(item), 1) for item in items)
     else:
-        records = _repeated(rules.rule(_one_of(items)), 0)
-    opening = json.dumps(task.key, ensure_ascii=False) + ": ["
-    opening = f"{_EXPLAINING} {_literal(', ' + opening)}" if explained else _literal("{" + opening)
-    root = f"root ::= {opening} {records} {_literal(']}')}"
-    mentions = _mention_rules(document.text, lambda w: json.dumps(w, ensure_ascii=False)[1:-1])
-    return "\n".join([root, *rules.lines(), *mentions]) + _FIXED_RULES
+        records = _repeat(rules.add_rule(_join_alternatives(items)), 0)
+    key = to_json(task.key) + ": ["
+    opening = f"{_EXPLANATION_OPENING} {_quote(', ' + key)}" if explained else _quote("{" + key)
+    root = f"root ::= {opening} {records} {_quote(']}')}"
+    mentions = _write_mention_rules(document.text, lambda words: to_json(words)[1:-1])
+    return "\n".join([root, *rules.list_rules(), *mentions]) + _FIXED_RULES
 
 
-def rows_grammar(task: Task, document: Document) -> str:
+def build_rows_grammar(task: Task, document: Document) -> str:
     cells = (
-        f"({_one_of(_literal(rows.escape_cell(word)) for word in field.labels) or 'mention'})"
+        _join_alternatives(_quote(rows.escape_cell(word)) for word in field.labels) or "mention"
         for field in task.fields.values()
     )
+    row = f" {_quote(rows.BAR)} ".join(f"({cell})" for cell in cells)
     rules = [
-        f'root ::= {_literal(rows.NOTHING)} | row ("\\n" row)*',
-        f"row ::= {_literal(rows.BULLET)} {f' {_literal(rows.BAR)} '.join(cells)}",
+        f'root ::= {_quote(rows.NOTHING)} | row ("\\n" row)*',
+        f"row ::= {_quote(rows.BULLET)} {row}",
     ]
-    return "\n".join([*rules, *_mention_rules(document.text, rows.escape_cell), ""])
+    return "\n".join([*rules, *_write_mention_rules(document.text, rows.escape_cell), ""])
 
 
 class _RecordRules:
-    """This builds the rules for records. Rules with equal bodies share one name."""
+    """The grammar rules for a task's records. Rules with equal bodies share one name."""
 
-    def __init__(self, longest_list: int | None) -> None:
-        self._longest_list = longest_list
+    def __init__(self, max_list_length: int | None) -> None:
+        self._max_list_length = max_list_length
         self._names: dict[str, str] = {}
 
-    def rule(self, body: str) -> str:
+    def add_rule(self, body: str) -> str:
         return self._names.setdefault(body, f"r{len(self._names)}")
 
-    def lines(self) -> list[str]:
+    def list_rules(self) -> list[str]:
         return [f"{name} ::= {body}" for body, name in self._names.items()]
 
-    def record(self, fields: Fields, first: str = "") -> str:
+    def add_record(self, fields: Fields, prefix: str = "") -> str:
         """Return a record's rule, with an alternative for each label that limits its groups."""
         variants = [fields]
         if name := find_restricting_label_field(fields):
@@ -88,68 +90,69 @@ class _RecordRules:
                 fields_allowed_by(label, fields) | {name: restrict_labels(fields[name], [word])}
                 for word, label in fields[name].labels.items()
             ]
-        body = self.rule(_one_of(self._pairs(variant) for variant in variants))
-        return f"{_literal('{' + first)} {body} {_literal('}')}"
+        body = self.add_rule(_join_alternatives(self._write_pairs(variant) for variant in variants))
+        return f"{_quote('{' + prefix)} {body} {_quote('}')}"
 
-    def _pairs(self, fields: Fields) -> str:
-        return _joined(
-            f"{_literal(json.dumps(name, ensure_ascii=False) + ': ')} {self._field(field)}"
+    def _write_pairs(self, fields: Fields) -> str:
+        return _join_with_commas(
+            f"{_quote(to_json(name) + ': ')} {self._write_field(field)}"
             for name, field in fields.items()
         )
 
-    def _field(self, field: Field) -> str:
+    def _write_field(self, field: Field) -> str:
         if any(inner.kind == "label" and not inner.labels for inner in field.fields.values()):
             return '"[]"' if field.is_list else '"null"'  # The chosen label allows nothing here.
-        value = self.rule(self._value(field))
+        value = self.add_rule(self._write_value(field))
         if field.is_list:
-            value = f'"[" {_repeated(value, field.min_items, self._longest_list)} "]"'
-        return self.rule(f'{value} | "null"') if field.optional else value
+            value = f'"[" {_repeat(value, field.min_items, self._max_list_length)} "]"'
+        return self.add_rule(f'{value} | "null"') if field.optional else value
 
-    def _value(self, field: Field) -> str:
+    def _write_value(self, field: Field) -> str:
         match field.kind:
             case "mention":
                 return r'"\"" mention "\""'
             case "label":
-                return _one_of(_literal(json.dumps(w, ensure_ascii=False)) for w in field.labels)
+                return _join_alternatives(_quote(to_json(label)) for label in field.labels)
             case "group":
-                return self.record(field.fields)
+                return self.add_record(field.fields)
             case "number":
-                return _number(field)
+                return _write_number(field)
             case "text":
                 return "string"
 
 
-def _fields_for(task: Task, item: Record) -> Fields:
-    name = find_restricting_label_field(task.given)
+def _list_allowed_fields(task: Task, item: Record) -> Fields:
+    name = controlling_field(task.given)
     return fields_allowed_by(
         task.given[name].labels[item[name]] if name and name in item else None, task.fields
     )
 
 
-def _number(field: Field) -> str:
+def _write_number(field: Field) -> str:
     """Return the rule for a number. A short range is listed, and other bounds are checked later."""
     if not field.integer:
         return "number"
     if field.min is None or field.max is None or field.max - field.min > _MAX_INTEGERS_LISTED:
         return "integer"
-    near = range(int(field.min), int(field.max) + 1)
-    return _one_of(f'"{n}"' for n in near if field.min <= n <= field.max) or "integer"
+    integers = range(math.ceil(field.min), math.floor(field.max) + 1)
+    return _join_alternatives(f'"{integer}"' for integer in integers) or "integer"
 
 
-def _mention_rules(text: str, escaped: Callable[[str], str]) -> list[str]:
+def _write_mention_rules(text: str, escape: Callable[[str], str]) -> list[str]:
     """Return the rules for quoting the text. Any run of white space is quoted as one space."""
     pieces = list(PIECE.finditer(text))
     rules = []
     for index, piece in enumerate(pieces):
-        rule = f"w{index} ::= {_piece(piece[0], escaped)}"
+        rule = f"w{index} ::= {_write_token(piece[0], escape)}"
         if index + 1 < len(pieces):
             space = '" " ' if pieces[index + 1].start() > piece.end() else ""
             rule += f" ({space}w{index + 1})?"
         rules.append(rule)
-    return [f"mention ::= {_one_of(f'w{index}' for index in range(len(pieces)))}", *rules]
+    starts = _join_alternatives(f"w{index}" for index in range(len(pieces)))
+    return [f"mention ::= {starts}", *rules]
 
 
-def _piece(piece: str, escaped: Callable[[str], str]) -> str:
+def _write_token(piece: str, escape: Callable[[str], str]) -> str:
     """Return the rule for one token, whose first letter may have either case.
 
     A model that starts "Aspirin" with a small letter would otherwise be forced into another word.
@@ -158,25 +161,26 @@ def _piece(piece: str, escaped: Callable[[str], str]) -> str:
     rest = piece[1:]
     other = first.swapcase()
     if other == first or other.casefold() != first.casefold() or len(other) > 1:
-        return _literal(escaped(piece))
-    return f"[{first}{other}] {_literal(rest)}" if rest else f"[{first}{other}]"
+        return _quote(escape(piece))
+    return f"[{first}{other}] {_quote(rest)}" if rest else f"[{first}{other}]"
 
 
-def _repeated(member: str, at_least: int, at_most: int | None = None) -> str:
+def _repeat(member: str, at_least: int, at_most: int | None = None) -> str:
     fewest = max(at_least - 1, 0)
     most = "" if at_most is None else max(at_most, at_least, 2) - 1
     series = f'{member} (", " {member}){{{fewest},{most}}}'
     return series if at_least else f"({series})?"
 
 
-def _joined(parts: Iterable[str]) -> str:
+def _join_with_commas(parts: Iterable[str]) -> str:
     return ' ", " '.join(parts)
 
 
-def _one_of(options: Iterable[str]) -> str:
+def _join_alternatives(options: Iterable[str]) -> str:
     return " | ".join(options)
 
 
-def _literal(text: str) -> str:
+def _quote(text: str) -> str:
+    """Return the text as a GBNF string literal."""
     escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", escaped) + '"'
+    return '"' + _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", escaped) + '"'

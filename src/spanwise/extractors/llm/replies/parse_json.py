@@ -31,22 +31,22 @@ FormatName = Literal["json", "rows", "bare"]
 
 
 class UnusableReply(Exception):
-    """No records can be read from a reply. The message says why."""
+    """An error for a reply from which no records can be read. Its message says why."""
 
 
 @dataclass(frozen=True)
 class RawRecords:
-    """These are the records of a reply as it wrote them, before they are checked."""
+    """The records of a reply as the model wrote them, before they are validated and grounded."""
 
-    items: list[Any]
+    records: list[Any]
     format: FormatName | None = None
-    """The reply was in exactly this format. None means that it had to be searched or repaired."""
+    """The format that the reply kept to exactly, or None if it had to be searched or repaired."""
     is_cut_off: bool = False
-    """If true, the list never closed, and `items` are the records that were complete."""
+    """Whether the list never closed, in which case `records` has those that were complete."""
     has_reasons: bool = False
-    """If true, an answer in plain words came with more than just the answer."""
+    """Whether an answer in plain words came with more than just the answer."""
     spans: Sequence[Span] = ()
-    """If the items are not JSON objects, this may say where in the reply each of them stands."""
+    """Where each record stands in the reply, if that is known and they are not JSON objects."""
 
 
 def parse_strictly(reply: str, task: Task) -> RawRecords:
@@ -60,40 +60,38 @@ def parse_strictly(reply: str, task: Task) -> RawRecords:
 
 
 def parse_json(reply: str, task: Task, *, repair: bool) -> RawRecords:
-    """Find the records past any reasoning, prose and code fences.
-
-    `repair` also fixes broken JSON.
-    """
+    """Find the records past any reasoning, prose and code fences. `repair` mends broken JSON."""
     load = _load_with_repair if repair else _load_json_or_python
     whole = _load_json(reply)
-    if (items := _find_records(whole, task)) is not None:
-        is_exact = isinstance(whole, dict) and whole.get(task.key) is items
-        return RawRecords(items, "json" if is_exact else None)
-    answer = without_reasoning(reply)
+    if (records := _find_records(whole, task)) is not None:
+        is_exact = isinstance(whole, dict) and whole.get(task.key) is records
+        return RawRecords(records, "json" if is_exact else None)
+    answer = strip_reasoning(reply)
     if not answer.strip():
         raise UnusableReply("the reply holds no answer" if reply.strip() else "the reply is empty")
 
-    lists: list[tuple[tuple[bool, bool, int], RawRecords]] = []
-    loose: list[Any] = []  # These records stand alone, as in JSON Lines.
+    # The best list has records, is in a code fence, and comes last.
+    lists: dict[tuple[bool, bool, int], RawRecords] = {}
+    loose: list[Any] = []  # Records that stand alone, as in JSON Lines.
     is_cut_off = False
-    for start, source, closed in _json_pieces(answer):
+    for start, source, closed in _find_json_pieces(answer):
         value = load(source) if closed else None
-        found = (
+        candidate = (
             _salvage_records(source, task, load)
             if value is None
-            else _records_of_whole_value(value, task)
+            else _read_whole_value(value, task)
         )
-        is_cut_off = found.is_cut_off if found else not closed
+        is_cut_off = candidate.is_cut_off if candidate else not closed
         if _is_record(value, task):
             loose.append(value)
-        elif found:
+        elif candidate:
             fenced = answer.count("```", 0, start) % 2 == 1
-            lists.append(((bool(found.items), fenced, start), found))
-    if loose and not any(found.items for _, found in lists):
+            lists[bool(candidate.records), fenced, start] = candidate
+    if loose and not any(candidate.records for candidate in lists.values()):
         return RawRecords(loose, is_cut_off=is_cut_off)
     # An empty list does not stand in for a later one that was cut off.
-    if usable := [(rank, found) for rank, found in lists if found.items or not is_cut_off]:
-        return max(usable, key=lambda entry: entry[0])[1]
+    if usable := [rank for rank in lists if lists[rank].records or not is_cut_off]:
+        return lists[max(usable)]
     raise UnusableReply(
         "the reply ends before its first record does"
         if is_cut_off
@@ -103,10 +101,10 @@ def parse_json(reply: str, task: Task, *, repair: bool) -> RawRecords:
 
 def has_json(reply: str) -> bool:
     """Tell whether the reply tries to be JSON, in which case its scraps are not read as words."""
-    return bool(_JSON_START.search(without_reasoning(reply)))
+    return bool(_JSON_START.search(strip_reasoning(reply)))
 
 
-def without_reasoning(reply: str) -> str:
+def strip_reasoning(reply: str) -> str:
     """Return the reply without the model's thinking. A tag within a JSON string is just text."""
     if not (_REASONING_END.search(reply) or _REASONING_START.search(reply)):
         return reply
@@ -126,7 +124,7 @@ def without_reasoning(reply: str) -> str:
     return reply[start : unclosed.start() if unclosed else None]
 
 
-def _json_pieces(text: str) -> Iterator[tuple[int, str, bool]]:
+def _find_json_pieces(text: str) -> Iterator[tuple[int, str, bool]]:
     """Yield the offset and the source of each stretch that opens like JSON, and if it closes."""
     position = 0
     while opening := _JSON_START.search(text, position):
@@ -154,11 +152,11 @@ def _find_closing_bracket(text: str, start: int) -> int | None:
     return None
 
 
-def _records_of_whole_value(value: Any, task: Task) -> RawRecords | None:
-    items = _find_records(value, task)
+def _read_whole_value(value: Any, task: Task) -> RawRecords | None:
+    records = _find_records(value, task)
     # In prose, ["see", "this"] is an answer only where a record can be a single value.
     stray = isinstance(value, list) and len(task.fields) > 1 and all(map(_is_scalar, value))
-    return None if items is None or (stray and items) else RawRecords(items)
+    return None if records is None or (stray and records) else RawRecords(records)
 
 
 def _salvage_records(source: str, task: Task, load: Callable[[str], Any]) -> RawRecords | None:
@@ -167,7 +165,7 @@ def _salvage_records(source: str, task: Task, load: Callable[[str], Any]) -> Raw
     opening = next((token for token in tokens if token[0] == "["), None)
     if opening is None:
         return None
-    items = []
+    records = []
     depth = 0
     start = 0
     end = None
@@ -177,12 +175,12 @@ def _salvage_records(source: str, task: Task, load: Callable[[str], Any]) -> Raw
             break
         start = token.start() if depth == 0 else start
         depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-        if depth == 0 and (item := load(source[start : token.end()])) is not None:
-            items.append(item)
+        if depth == 0 and (record := load(source[start : token.end()])) is not None:
+            records.append(record)
     # The list may belong to a single record that was cut off, rather than hold records.
     if _is_record(load(source[: opening.end()] + "]}"), task):
         return None
-    return RawRecords(items, is_cut_off=end is None) if items or end else None
+    return RawRecords(records, is_cut_off=end is None) if records or end else None
 
 
 def _find_records(value: Any, task: Task) -> list[Any] | None:
@@ -201,11 +199,9 @@ def _find_records(value: Any, task: Task) -> list[Any] | None:
         if key.casefold() == task.key.casefold():
             return [] if inner is None else _find_records(inner, task)
     containers = [inner for inner in value.values() if not _is_scalar(inner)]
-    return (
-        _find_records(containers[0], task)
-        if len(containers) == 1 and "error" not in value
-        else None
-    )
+    if len(containers) != 1 or "error" in value:
+        return None
+    return _find_records(containers[0], task)
 
 
 def _is_record(value: Any, task: Task) -> bool:

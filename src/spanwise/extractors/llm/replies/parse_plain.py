@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from spanwise.core.fields import Field
 from spanwise.core.task import ITEM, Task
-from spanwise.extractors.llm.replies.parse_json import RawRecords, UnusableReply, without_reasoning
+from spanwise.extractors.llm.replies.parse_json import RawRecords, UnusableReply, strip_reasoning
 
 _WRAPPING = "\"'“”‘’*_`<>[](){} \t"
 _CLOSING = r"""["'”’*_`>\])}]*"""
@@ -39,68 +39,73 @@ _MEASURE = r"score|rat(?:e|ed|ing)|similar(?:ity)?|answer|value|give|assign"
 
 
 def parse_plain(
-    reply: str, task: Task, items: int, fits: Callable[[str], bool]
+    reply: str, task: Task, item_count: int, is_valid: Callable[[str], bool]
 ) -> RawRecords | None:
     """Parse a reply that is not JSON. Return None if the task's records are not single values.
 
-    `items` is the number of given items, and `fits` tells whether a string is a valid value.
+    `is_valid` tells whether a string is a valid value.
     """
-    if len(task.fields) > 1 or (items > 1 and task.many):
+    if len(task.fields) > 1 or (item_count > 1 and task.many):
         return None
     ((name, field),) = task.fields.items()
-    words = without_reasoning(reply).strip()
+    words = strip_reasoning(reply).strip()
     if not words or field.is_list or field.kind not in ("label", "number", "mention"):
         return None
     if task.many or field.kind == "mention":
-        listed = _parse_list(words, fits)
+        listed = _parse_list(words, is_valid)
         return None if listed is None else RawRecords(listed)
 
-    lines = [words] if items <= 1 else [line for line in words.splitlines() if line.strip()]
-    if len(lines) != max(items, 1):
+    lines = [words] if item_count <= 1 else [line for line in words.splitlines() if line.strip()]
+    if len(lines) != max(item_count, 1):
         return None
-    lines = [_strip_bullet(line) for line in lines] if items > 1 else lines
+    lines = [_strip_bullet(line) for line in lines] if item_count > 1 else lines
     answers = [_parse_answer(line, name, field) for line in lines]
-    records = [{ITEM: n, name: answer} for n, (answer, _) in enumerate(answers, start=1)]
+    records = [{ITEM: number, name: answer} for number, (answer, _) in enumerate(answers, start=1)]
     return RawRecords(records, "bare", has_reasons=any(more for _, more in answers))
 
 
-def _parse_list(words: str, fits: Callable[[str], bool]) -> list[str] | None:
+def _parse_list(words: str, is_valid: Callable[[str], bool]) -> list[str] | None:
     """Return the members of a bulleted list, or of any other list whose members are all valid."""
     lines = words.splitlines()
     if bulleted := [_unwrap(_strip_bullet(line)) for line in lines if _BULLET.match(line)]:
-        return [each for each in bulleted if fits(each) or not _NOTHING.fullmatch(each)]
+        return [member for member in bulleted if is_valid(member) or not _NOTHING.fullmatch(member)]
     for answer in (words, words.partition(":")[2]):
         for separator in (r"\n", r"[\n;]", r"[\n;]|,\s(?:and\s)?"):
-            members = [bare for each in re.split(separator, answer) if (bare := _unwrap(each))]
-            if members and all(map(fits, members)):
+            members = [bare for part in re.split(separator, answer) if (bare := _unwrap(part))]
+            if members and all(map(is_valid, members)):
                 return members
     return [] if _NOTHING.fullmatch(words.strip(_WRAPPING)) else None
 
 
 def _parse_answer(words: str, name: str, field: Field) -> tuple[str, bool]:
     """Return the one answer that the words state, and whether they say anything besides."""
-    # A question that the model repeats or makes up answers nothing.
-    sentences = [
-        each for each in _SENTENCES.split(words) if not each.rstrip(_WRAPPING).endswith("?")
-    ]
-    find = _find_labels if field.kind == "label" else _find_numbers
-    stated = list(dict.fromkeys(one for each in sentences for one in find(each, name, field)))
-    if len(stated) > 1:
-        raise UnusableReply(f"the reply gives several answers: {', '.join(stated)}")
-    if not stated:
+    answers: list[str] = []
+    for sentence in _SENTENCES.split(words):
+        if sentence.rstrip(_WRAPPING).endswith("?"):
+            continue  # A question that the model repeats or makes up answers nothing.
+        if field.kind == "label":
+            answers += _find_labels(sentence, field)
+        else:
+            answers += _find_numbers(sentence, name, field)
+    answers = list(dict.fromkeys(answers))
+    if len(answers) > 1:
+        raise UnusableReply(f"the reply gives several answers: {', '.join(answers)}")
+    if not answers:
         raise UnusableReply("the reply states no allowed answer")
     rest = _unwrap(re.sub(rf"^\W*(?:answer|{re.escape(name)})\W*:", "", words, flags=re.I))
     alone = rest.casefold() in field.spellings or re.fullmatch(_NUMBER, rest)
-    return stated[0], not alone
+    return answers[0], not alone
 
 
-def _find_labels(sentence: str, _: str, field: Field) -> Iterator[str]:
+def _find_labels(sentence: str, field: Field) -> Iterator[str]:
     labels = {_normalise_label(spelling): label for spelling, label in field.spellings.items()}
     longest_first = sorted(labels, key=len, reverse=True)
-    choices = "|".join(r"[\s_-]+".join(map(re.escape, each.split())) for each in longest_first)
+    choices = "|".join(
+        r"[\s_-]+".join(map(re.escape, spelling.split())) for spelling in longest_first
+    )
     pattern = re.compile(rf"(?<![\w-])(?<!\d[.,])(?:{choices})(?![^\W_]|-\w|[.,]\d)", re.I)
-    for found in _stated_answers(sentence, pattern, _ANNOUNCED):
-        if label := labels.get(_normalise_label(found)):
+    for spelling in _find_stated_answers(sentence, pattern, _ANNOUNCED):
+        if label := labels.get(_normalise_label(spelling)):
             yield label
 
 
@@ -111,31 +116,27 @@ def _find_numbers(sentence: str, name: str, field: Field) -> Iterator[str]:
         [\s"'“‘*_`<\[(]*$""",
         re.I | re.X,
     )
-    for found in _stated_answers(_without_scale(sentence, field), _LONE_NUMBER, announced):
-        yield repr(float(found)).removesuffix(".0")
+    for number in _find_stated_answers(_remove_scale(sentence, field), _LONE_NUMBER, announced):
+        yield repr(float(number)).removesuffix(".0")
 
 
-def _stated_answers(
+def _find_stated_answers(
     sentence: str, pattern: re.Pattern[str], announced: re.Pattern[str]
 ) -> Iterator[str]:
     """Yield the matches that a sentence puts forward as an answer, and their alternatives."""
-    for found in pattern.finditer(sentence):
-        before = sentence[: found.start()]
+    for match in pattern.finditer(sentence):
+        before = sentence[: match.start()]
         if not announced.search(before) or _DOUBT.search(re.split(r"[,;:]", before)[-1]):
             continue
-        joint = _ALTERNATIVE.match(sentence, found.end())
+        joint = _ALTERNATIVE.match(sentence, match.end())
         rest = sentence[joint.end() :] if joint else ""
-        if (other := pattern.match(rest)) and _ends_a_clause(rest, other.end()):
-            yield from (found[0], other[0])
-        elif _ends_a_clause(sentence, found.end()):
-            yield found[0]
+        if (other := pattern.match(rest)) and _ENDS_A_CLAUSE.match(rest, other.end()):
+            yield from (match[0], other[0])
+        elif _ENDS_A_CLAUSE.match(sentence, match.end()):
+            yield match[0]
 
 
-def _ends_a_clause(sentence: str, position: int) -> bool:
-    return bool(_ENDS_A_CLAUSE.match(sentence, position))
-
-
-def _without_scale(sentence: str, field: Field) -> str:
+def _remove_scale(sentence: str, field: Field) -> str:
     """Remove phrases like "on a scale of 0 to 4" and "out of 4" that restate the field's bounds."""
     if field.max is None:
         return sentence

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from spanwise.core.task import Task
-from spanwise.extractors.llm.replies.parse_json import RawRecords, without_reasoning
+from spanwise.extractors.llm.replies.parse_json import RawRecords, strip_reasoning
 
 BULLET, BAR, NOTHING = "- ", " | ", "none"
 
@@ -33,14 +33,14 @@ def write_rows(records: Iterable[Iterable[object]]) -> str:
 
 def parse_rows(reply: str, *, finished: bool) -> RawRecords | None:
     """Parse rows, or return None if there are none. An unfinished reply's last line is dropped."""
-    answer = without_reasoning(reply).lstrip()
+    answer = strip_reasoning(reply).lstrip()
     lines = answer.split("\n")
     if finished and "".join(lines).strip(" .").casefold() == NOTHING:
         return RawRecords([], "rows")
     whole = lines if finished else lines[:-1]
     starts = accumulate((len(line) + 1 for line in whole), initial=reply.rfind(answer))
     marked = {
-        (start, start + len(line)): _cells(_ANY_BULLET.sub("", line))
+        (start, start + len(line)): _split_cells(_ANY_BULLET.sub("", line))
         for start, line in zip(starts, whole, strict=False)
         if _ANY_BULLET.match(line) or BAR in line
     }
@@ -48,5 +48,5 @@ def parse_rows(reply: str, *, finished: bool) -> RawRecords | None:
     return rows if marked else None
 
 
-def _cells(line: str) -> list[str]:
-    return [_ESCAPED.sub(r"\1", found[1].strip()) for found in _CELL.finditer(line) if found[0]]
+def _split_cells(line: str) -> list[str]:
+    return [_ESCAPED.sub(r"\1", cell[1].strip()) for cell in _CELL.finditer(line) if cell[0]]

@@ -1,19 +1,15 @@
-"""Anthropic's batch API takes a list of requests. Its batches cannot carry a tag."""
+"""Anthropic's batch API, which takes a list of requests. Its batches cannot carry a tag."""
 
 from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
 from typing import Any
 
 import anthropic
 
 from spanwise.core.errors import ProviderError
-from spanwise.extractors.providers.batches.api import (
-    BatchApi,
-    ListedBatch,
-    NamedBody,
-    skipping_garbled_result,
-)
+from spanwise.extractors.providers.batches.api import BatchApi, ListedBatch, NamedBody
 from spanwise.extractors.providers.remote.endpoint import CONNECT_TIMEOUT, Endpoint
-from spanwise.extractors.providers.remote.errors import HttpError
+from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
 
 _STATUS_OF_ERROR = {
     "invalid_request_error": 400,
@@ -23,10 +19,12 @@ _STATUS_OF_ERROR = {
     "not_found_error": 404,
     "request_too_large": 413,
 }
-"""A batch's results give the type of an error and not its status. Any other type counts as 500."""
+"""The HTTP status for each type of error in a batch's results. Any other type counts as 500."""
 
 
 class AnthropicBatches(BatchApi):
+    """Anthropic's batch API, through its SDK."""
+
     sdk = anthropic
     max_requests = 100_000
     max_bytes = 256_000_000
@@ -35,7 +33,7 @@ class AnthropicBatches(BatchApi):
         self.endpoint = endpoint
         self.client: anthropic.AsyncAnthropic = anthropic.AsyncAnthropic(
             base_url=endpoint.url,
-            api_key=endpoint.key(),
+            api_key=endpoint.get_key(),
             max_retries=0,
             timeout=anthropic.Timeout(timeout, connect=CONNECT_TIMEOUT),
             # The key is in a header of its own, which a redirect would carry along.
@@ -58,9 +56,9 @@ class AnthropicBatches(BatchApi):
             raise ProviderError(f"batch {batch} has its results on another host, which gets no key")
         return status.processing_status == "ended"
 
-    async def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
+    async def read_results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
         async for line in await self.client.messages.batches.results(batch):
-            with skipping_garbled_result():
+            with suppress(*SHAPE_ERRORS):
                 if line.result.type == "succeeded":
                     yield str(line.custom_id), line.result.message.to_dict(warnings=False)
                 elif line.result.type == "errored":

@@ -1,36 +1,31 @@
-"""This is what spanwise needs of a provider's batch API, which it reaches through the SDK."""
+"""What spanwise needs of a provider's batch API, which it reaches through the provider's SDK."""
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
 from spanwise.core.errors import ProviderError
 from spanwise.extractors.providers.remote.endpoint import Endpoint
-from spanwise.extractors.providers.remote.errors import ERRORS_OF_SHAPE, HttpError
+from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
 
 NamedBody = tuple[str, dict[str, Any]]
-"""In a batch, each request's body has a name by which its answer is found."""
-
-
-def skipping_garbled_result() -> AbstractContextManager[None]:
-    """Pass over a result that cannot be read. Its request goes again, as if it had expired."""
-    return suppress(*ERRORS_OF_SHAPE)
+"""A request's body in a batch, with the name by which its answer is found."""
 
 
 class BatchLostError(ProviderError):
-    """A batch failed as a whole, or its results are gone. So its requests must be sent anew."""
+    """An error for a batch that failed as a whole or lost its results, and must be sent anew."""
 
 
 class QueueFullError(Exception):
-    """A batch was not run, since the account may have only so many tokens waiting."""
+    """An error for a batch that was not run, as the account has too many tokens waiting."""
 
 
 @dataclass(frozen=True)
 class ListedBatch:
-    """This is a batch as its provider lists it. A provider gives its tag or its size."""
+    """A batch as its provider lists it, with either its tag or its size."""
 
     id: str
     tag: str | None
@@ -39,7 +34,7 @@ class ListedBatch:
 
 
 class BatchApi(ABC):
-    """A subclass wraps one provider's SDK. Call its methods within `translating_errors`."""
+    """A wrapper of one provider's SDK for batches. Call its methods within `translating_errors`."""
 
     sdk: ModuleType
     client: Any
@@ -59,23 +54,23 @@ class BatchApi(ABC):
     async def has_ended(self, batch: str) -> bool: ...
 
     @abstractmethod
-    def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
-        """Yield the name of each request that was processed, with its answer or `HttpError`."""
+    def read_results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
+        """Yield the name of each request that was processed, with its answer or `HttpError`.
+
+        Skip a result that cannot be read. Its request goes again, as if it had expired.
+        """
 
     async def fetch_results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
         with self.translating_errors():
             try:
-                async for result in self.results(batch):
+                async for result in self.read_results(batch):
                     yield result
             except self.sdk.NotFoundError:
                 raise BatchLostError(f"the results of batch {batch} are gone") from None
 
-    async def aclose(self) -> None:
-        await self.client.close()
-
     @contextmanager
     def translating_errors(self) -> Iterator[None]:
-        """Turn the SDK's exceptions into ours. They have the same names in both SDKs."""
+        """Turn the SDK's exceptions into spanwise's. They have the same names in both SDKs."""
         try:
             yield
         except self.sdk.APIStatusError as error:
@@ -83,6 +78,6 @@ class BatchApi(ABC):
             raise self.endpoint.to_exception(answer) from None
         except self.sdk.APIError as error:
             timed_out = isinstance(error, self.sdk.APITimeoutError)
-            raise self.endpoint.no_answer_error(timed_out=timed_out) from None
-        except ERRORS_OF_SHAPE:
-            raise self.endpoint.garbled_answer_error() from None
+            raise self.endpoint.make_no_answer_error(timed_out=timed_out) from None
+        except SHAPE_ERRORS:
+            raise self.endpoint.make_garbled_error() from None

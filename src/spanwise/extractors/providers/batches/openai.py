@@ -1,7 +1,8 @@
-"""OpenAI's batch API takes a file of requests, and gives back a file of answers."""
+"""OpenAI's batch API, which takes a file of requests and gives back a file of answers."""
 
 import json
 from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
 from typing import Any
 
 import openai
@@ -12,15 +13,16 @@ from spanwise.extractors.providers.batches.api import (
     ListedBatch,
     NamedBody,
     QueueFullError,
-    skipping_garbled_result,
 )
 from spanwise.extractors.providers.remote.endpoint import CONNECT_TIMEOUT, Endpoint
-from spanwise.extractors.providers.remote.errors import HttpError
+from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
 
 _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
 class OpenAIBatches(BatchApi):
+    """OpenAI's batch API, through its SDK."""
+
     sdk = openai
     max_requests = 50_000
     max_bytes = 200_000_000
@@ -29,7 +31,7 @@ class OpenAIBatches(BatchApi):
         self.endpoint = endpoint
         self.client: openai.AsyncOpenAI = openai.AsyncOpenAI(
             base_url=endpoint.url,
-            api_key=endpoint.key(),
+            api_key=endpoint.get_key(),
             max_retries=0,
             timeout=openai.Timeout(timeout, connect=CONNECT_TIMEOUT),
         )
@@ -57,7 +59,7 @@ class OpenAIBatches(BatchApi):
     async def has_ended(self, batch: str) -> bool:
         return (await self.client.batches.retrieve(batch)).status in _ENDED
 
-    async def results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
+    async def read_results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
         ended = await self.client.batches.retrieve(batch)
         if ended.status == "failed" and not ended.output_file_id:
             errors = (ended.errors and ended.errors.data) or ()
@@ -69,9 +71,9 @@ class OpenAIBatches(BatchApi):
         for file in filter(None, (ended.output_file_id, ended.error_file_id)):
             content = await self.client.files.content(file)
             for line in content.content.splitlines():
-                with skipping_garbled_result():
+                with suppress(*SHAPE_ERRORS):
                     result = json.loads(line)
-                    response = result["response"]  # This is null if the request expired.
+                    response = result["response"]  # It is null if the request expired.
                     status, body = int(response["status_code"]), response["body"]
                     answer = body if status == 200 else HttpError(status, body, {})
                     yield str(result["custom_id"]), answer

@@ -2,13 +2,12 @@
 
 import json
 import logging
+import os
 import pickle
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
-from tempfile import TemporaryFile
 from typing import IO, Any
 
 from filelock import FileLock, Timeout
@@ -16,10 +15,9 @@ from filelock import FileLock, Timeout
 from spanwise.core.errors import ProviderError, RequestError, TransientError, UsageError
 from spanwise.extractors.providers.batches.api import BatchApi, NamedBody
 from spanwise.extractors.providers.batches.tracker import BatchTracker
-from spanwise.extractors.providers.cache import cache_key
-from spanwise.extractors.providers.connect import Connection
-from spanwise.extractors.providers.layers import Layer
-from spanwise.extractors.providers.prices import worst_case_reply
+from spanwise.extractors.providers.cache import make_cache_key
+from spanwise.extractors.providers.layers import Connection, Layer
+from spanwise.extractors.providers.prices import make_worst_case_reply
 from spanwise.extractors.providers.protocol import Reply, Request
 from spanwise.extractors.providers.remote.errors import HttpError
 from spanwise.extractors.providers.remote.model import RemoteModel
@@ -27,69 +25,45 @@ from spanwise.extractors.providers.remote.unsupported import UnsupportedParams
 
 log = logging.getLogger(__name__)
 
-NEEDS_BATCH_API = "--batch needs an openai: or anthropic: model, and the cache"
-
 _MAX_TRIES = 3
 _BYTES_AROUND_A_BODY = 160
 _BLANK_REQUEST = Request((), "text")
 
 
-@asynccontextmanager
-async def open_queue(connection: Connection) -> AsyncIterator["BatchQueue"]:
-    """Yield an empty queue for the connection's provider, if that has a batch API."""
-    provider = connection.provider
-    if not (isinstance(provider, RemoteModel) and connection.cache):
-        raise UsageError(NEEDS_BATCH_API)
-    async with aclosing(_batch_api(provider)) as api:
-        with TemporaryFile() as spool:
-            yield BatchQueue(connection, api, spool)
-
-
-def _batch_api(provider: RemoteModel) -> BatchApi:
-    """Make the provider's batch API. Its SDK is imported only now, since that takes a second."""
-    if provider.prefix == "anthropic":
-        from spanwise.extractors.providers.batches.anthropic import AnthropicBatches
-
-        return AnthropicBatches(provider.endpoint, provider.settings.timeout)
-    from spanwise.extractors.providers.batches.openai import OpenAIBatches
-
-    return OpenAIBatches(provider.endpoint, provider.settings.timeout)
-
-
 class BatchQueue(Layer):
-    """This poses as a model, but only queues each request and fails it. `send` gets the replies.
+    """A stand-in for a model, which queues each request and fails it. `send` gets the replies.
 
     Each request is named by its cache key, so that another process can use its reply.
     """
 
-    def __init__(self, connection: Connection, api: BatchApi, spool: IO[bytes]) -> None:
+    def __init__(self, connection: Connection, spool: IO[bytes]) -> None:
         super().__init__(connection.provider)
-        assert isinstance(connection.provider, RemoteModel)
-        assert connection.cache
+        if not (isinstance(connection.provider, RemoteModel) and connection.cache):
+            raise UsageError("--batch needs an openai: or anthropic: model, and the cache")
         self._provider = connection.provider
         self._cache = connection.cache
         self._ledger = connection.ledger
         self._price = connection.price
-        self._api = api
+        self._api = api = _make_batch_api(self._provider)
         self._spool = spool
         retries = self._provider.settings.retries
         self._tracker = BatchTracker(api, self._cache, self.identity, retries)
         self._max_requests = api.max_requests
         self._submits_in_turn = False
-        """If true, the provider's queue was full, so each batch waits for the one before."""
+        """Whether each batch waits for the one before, because the provider's queue was full."""
         self._queued: dict[str, int] = {}
-        """This maps the name of each queued request to its offset in the spool."""
+        """The offset in the spool of each queued request, by its name."""
         self._tries = Counter[str]()
         self._submitted = set[str]()
-        """These requests were submitted by this process, and their results are not yet read."""
+        """The requests that this process submitted, and whose results are not yet read."""
         self._errors: dict[str, RequestError] = {}
         self._fatal_error: ProviderError | None = None
-        """A result may say that the job must stop. It does so once the others are stored."""
+        """A result's error that stops the job, once the other results are stored."""
 
     async def ask(self, request: Request) -> Reply:
-        name = cache_key(self.identity, request).hex()
+        name = make_cache_key(self.identity, request).hex()
         if self._tries[name] < _MAX_TRIES and name not in self._queued:
-            self._queued[name] = self._spool.seek(0, 2)
+            self._queued[name] = self._spool.seek(0, os.SEEK_END)
             pickle.dump(replace(request, looping=None), self._spool)
         raise self._errors.get(name) or RequestError("its batches expired without a reply")
 
@@ -100,7 +74,7 @@ class BatchQueue(Layer):
         """
         if not self._queued:
             return False
-        model_hash = cache_key(self.identity, _BLANK_REQUEST).hex()[:8]
+        model_hash = make_cache_key(self.identity, _BLANK_REQUEST).hex()[:8]
         try:
             with FileLock(f"{self._cache.path}.{model_hash}.lock").acquire(timeout=0):
                 if not self._tracker.has_pending:
@@ -113,6 +87,9 @@ class BatchQueue(Layer):
         self._queued.clear()
         self._spool.truncate(0)
         return True
+
+    async def aclose(self) -> None:
+        await self._api.client.close()
 
     async def _submit_all(self) -> None:
         for bodies in self._split_into_batches():
@@ -127,7 +104,7 @@ class BatchQueue(Layer):
         if self._fatal_error:
             raise self._fatal_error
         if not turned_away:
-            self._tries.update(self._submitted)  # These expired.
+            self._tries.update(self._submitted)  # Requests without a result have expired.
         elif max(turned_away) == 1 and self._submits_in_turn:
             raise ProviderError(
                 f"the batch queue of {self.name} has no room for even one request; "
@@ -149,12 +126,12 @@ class BatchQueue(Layer):
         reserved = 0.0
         for name in self._queued:
             request = self._load_request(name)
-            dollars = self._worst_cost(request)
+            dollars = self._price_worst_case(request)
             if ledger.budget is not None and ledger.spent + reserved + dollars > ledger.budget:
                 if not reserved:
                     raise ProviderError(ledger.explain_exhaustion(dollars))
                 break
-            body = self._provider.request_body(self._provider.adapt(request))
+            body = self._provider.build_body(self._provider.adapt(request))
             length = len(json.dumps(body)) + _BYTES_AROUND_A_BODY
             is_full = len(bodies) == self._max_requests or size + length > self._api.max_bytes
             if bodies and is_full:
@@ -166,8 +143,8 @@ class BatchQueue(Layer):
             reserved += dollars
         yield bodies
 
-    def _worst_cost(self, request: Request) -> float:
-        return self._price(replace(worst_case_reply(request), batched=True)) or 0
+    def _price_worst_case(self, request: Request) -> float:
+        return self._price(replace(make_worst_case_reply(request), batched=True)) or 0
 
     def _load_request(self, name: str) -> Request:
         self._spool.seek(self._queued[name])
@@ -177,9 +154,9 @@ class BatchQueue(Layer):
     async def _store_results(self, batch: str) -> None:
         replies = 0
         spent = self._ledger.spent
-        # Errors in this batch may teach us more, but its requests were built with what we knew.
+        # Errors in this batch may add to what is unsupported, but its requests were built before.
         unsupported = deepcopy(self._provider.unsupported_params)
-        sample_body = self._provider.request_body(_BLANK_REQUEST)
+        sample_body = self._provider.build_body(_BLANK_REQUEST)
         async for name, answer in self._api.fetch_results(batch):
             replies += self._store_result(name, answer, unsupported, sample_body)
         dollars = self._ledger.spent - spent
@@ -204,15 +181,25 @@ class BatchQueue(Layer):
             return False
         except RequestError as error:
             self._errors[name] = error.with_traceback(None)
-            self._ledger.settle(None, self._worst_cost(request) if error.may_be_billed else 0, 0)
-            if isinstance(answer, HttpError) and self._provider.learn_from(
-                answer, sent, sample_body
-            ):
+            self._ledger.settle(None, self._price_worst_case(request) if error.may_be_billed else 0)
+            is_refusal = isinstance(answer, HttpError)
+            if is_refusal and self._provider.learn_from(answer, sent, sample_body):
                 self._tries[name] -= 1
             elif not isinstance(error, TransientError):
                 self._tries[name] = _MAX_TRIES
             return False
         self._cache.put(bytes.fromhex(name), reply, self._provider.name)
         cost = self._price(reply)
-        self._ledger.settle(None, self._worst_cost(request) if cost is None else cost, 0)
+        self._ledger.settle(None, self._price_worst_case(request) if cost is None else cost)
         return True
+
+
+def _make_batch_api(provider: RemoteModel) -> BatchApi:
+    """Make the provider's batch API. Its SDK is imported here, since that takes a second."""
+    if provider.prefix == "anthropic":
+        from spanwise.extractors.providers.batches.anthropic import AnthropicBatches
+
+        return AnthropicBatches(provider.endpoint, provider.settings.timeout)
+    from spanwise.extractors.providers.batches.openai import OpenAIBatches
+
+    return OpenAIBatches(provider.endpoint, provider.settings.timeout)

@@ -24,11 +24,13 @@ from spanwise.extractors.providers.retries import RetryPolicy
 
 log = logging.getLogger(__name__)
 
-_FIRST_POLL, _LONGEST_POLL = 0.25, 60.0
+_FIRST_POLL, _MAX_POLL = 0.25, 60.0
 _CLOCK_SKEW = 600
 
 
 class BatchTracker:
+    """A tracker of one model's pending batches, which it notes in the reply cache."""
+
     def __init__(self, api: BatchApi, cache: ReplyCache, identity: str, retries: int) -> None:
         self._api = api
         self._cache = cache
@@ -37,20 +39,20 @@ class BatchTracker:
 
     @property
     def has_pending(self) -> bool:
-        return bool(self._cache.notes(self._note_prefix))
+        return bool(self._cache.get_notes(self._note_prefix))
 
     async def submit(self, bodies: list[NamedBody]) -> None:
         tag = uuid.uuid4().hex
         note = {"size": len(bodies), "created": time.time()}
-        self._cache.note(self._note_prefix + tag, note)
+        self._cache.put_note(self._note_prefix + tag, note)
         try:
             batch = await self._submit_once(bodies, tag, note)
         except ProviderError:
-            self._cache.note(self._note_prefix + tag, None)
+            self._cache.put_note(self._note_prefix + tag, None)
             raise
         except RequestError as error:
             raise ProviderError(f"the batch was not accepted: {error}") from None
-        self._cache.note(self._note_prefix + tag, note | {"id": batch})
+        self._cache.put_note(self._note_prefix + tag, note | {"id": batch})
         log.info("Submitted batch %s, of %d requests", batch, len(bodies))
 
     async def collect(self, store_results: Callable[[str], Awaitable[None]]) -> list[int]:
@@ -59,7 +61,7 @@ class BatchTracker:
         If its results cannot be fetched or stored, a batch stays noted for the next run.
         """
         turned_away = []
-        for key, note in self._cache.notes(self._note_prefix).items():
+        for key, note in self._cache.get_notes(self._note_prefix).items():
             find = partial(self._find_batch, key.removeprefix(self._note_prefix), note)
             try:
                 if batch := note.get("id") or await self._with_retries(find):
@@ -68,11 +70,11 @@ class BatchTracker:
             except QueueFullError:
                 turned_away.append(note["size"])
             except BatchLostError:
-                self._cache.note(key, None)
+                self._cache.put_note(key, None)
                 raise
             except RequestError as error:
                 raise ProviderError(f"cannot follow the batch: {error}") from None
-            self._cache.note(key, None)
+            self._cache.put_note(key, None)
         return turned_away
 
     async def _submit_once(self, bodies: list[NamedBody], tag: str, note: dict[str, Any]) -> str:
@@ -91,7 +93,7 @@ class BatchTracker:
 
     async def _find_batch(self, tag: str, note: dict[str, Any]) -> str | None:
         """Find a batch's id by its tag or, if the provider has no tags, by its time and size."""
-        known = {each.get("id") for each in self._cache.notes(self._note_prefix).values()}
+        known = {pending.get("id") for pending in self._cache.get_notes(self._note_prefix).values()}
         with self._api.translating_errors():
             async for batch in self._api.list_batches():
                 if batch.created < note["created"] - _CLOCK_SKEW:
@@ -115,4 +117,4 @@ class BatchTracker:
                     batch,
                 )
             await asyncio.sleep(wait)
-            wait = min(1.5 * wait, _LONGEST_POLL)
+            wait = min(1.5 * wait, _MAX_POLL)

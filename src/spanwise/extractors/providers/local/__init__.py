@@ -1,1 +1,1 @@
-"""The embedded engine runs llama.cpp in this process, on weights that it downloads once."""
+"""The embedded engine: llama.cpp in this process, on weights that are downloaded once."""

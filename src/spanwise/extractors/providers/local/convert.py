@@ -19,7 +19,7 @@ _DTYPES = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
 
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3}
 _LAYERS_WITHOUT_ROPE = 4
-"""llama.cpp takes it that every fourth layer of a SmolLM3 model has no positions."""
+"""The period of SmolLM3's layers without positions. llama.cpp assumes every fourth layer."""
 
 _LLAMA_3_SPLIT = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
@@ -31,18 +31,18 @@ _PRE_TOKENIZERS = {
     (_LLAMA_3_SPLIT, "ByteLevel"): "smaug-bpe",
     (_LLAMA_3_SPLIT, "ByteLevel", "ignore_merges"): "llama-bpe",
 }
-"""llama.cpp knows each way of splitting words by a name, while tokenizer.json lists its steps."""
+"""llama.cpp's name for each way of splitting words, by its steps in tokenizer.json."""
 
 
 def check_convertible(folder: Path) -> None:
-    """Raise an error for a model that `convert` would get wrong. This reads only JSON files."""
-    config = _json(folder, "config")
-    tokenizer = _json(folder, "tokenizer")
+    """Raise an error for a model that `convert` would get wrong. It reads only JSON files."""
+    config = _read_json(folder, "config")
+    tokenizer = _read_json(folder, "tokenizer")
     if (architecture := config.get("model_type")) not in _ARCHITECTURES:
         obstacle = f"its architecture is '{architecture}', not 'llama' or 'smollm3'"
     elif not _has_usual_positions(config):
         obstacle = "it scales RoPE, or leaves it out of other layers than llama.cpp does"
-    elif _pre_tokenizer(tokenizer) is None:
+    elif _name_pre_tokenizer(tokenizer) is None:
         obstacle = "its tokenizer is not plain byte-level BPE"
     else:
         return
@@ -54,26 +54,26 @@ def check_convertible(folder: Path) -> None:
 
 def estimate_size(folder: Path, original_size: int) -> int:
     """Estimate a converted file's bytes from the configuration and the 16-bit weights' bytes."""
-    return round(original_size * (0.33 if _takes_four_bits(_json(folder, "config")) else 0.54))
+    return round(original_size * (0.33 if _takes_four_bits(_read_json(folder, "config")) else 0.54))
 
 
 def convert(folder: Path, target: Path) -> None:
     """Write `target` whole or not at all, holding one tensor in memory at a time."""
     check_convertible(folder)
-    config = _json(folder, "config")
-    tensors = dict(_tensors(folder))
+    config = _read_json(folder, "config")
+    tensors = dict(_map_tensors(folder))
     if not tensors:
         raise UsageError(f"{folder} holds no .safetensors file; name a GGUF file instead")
 
     unfinished = target.with_suffix(".part")
     writer = gguf.GGUFWriter(unfinished, config["model_type"])
     try:
-        _describe_model(writer, config)
-        _describe_tokenizer(writer, folder, config["vocab_size"])
+        _write_hyperparameters(writer, config)
+        _write_tokenizer(writer, folder, config["vocab_size"])
         architecture = _ARCHITECTURES[config["model_type"]]
         names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
         for name, raw in tensors.items():
-            kind = _storage(name, raw, config)
+            kind = _choose_storage(name, raw, config)
             shape = gguf.quant_shape_to_byte_shape(raw.shape, kind)
             known_as = names.get_name(name, try_suffixes=(".weight", ".bias"))
             if known_as is None:
@@ -84,7 +84,7 @@ def convert(folder: Path, target: Path) -> None:
         writer.write_ti_data_to_file()
         for name, raw in tensors.items():
             weights = _interleave_rotary(name, _as_float32(raw), config)
-            writer.write_tensor_data(_encoded(weights, _storage(name, raw, config)))
+            writer.write_tensor_data(_quantize(weights, _choose_storage(name, raw, config)))
         writer.close()
         unfinished.replace(target)
     finally:
@@ -92,7 +92,7 @@ def convert(folder: Path, target: Path) -> None:
         unfinished.unlink(missing_ok=True)
 
 
-def _json(folder: Path, stem: str) -> dict[str, Any]:
+def _read_json(folder: Path, stem: str) -> dict[str, Any]:
     path = folder / f"{stem}.json"
     try:
         return dict(json.loads(path.read_bytes()))
@@ -108,7 +108,7 @@ def _has_usual_positions(config: dict[str, Any]) -> bool:
     )
 
 
-def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
+def _map_tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
     """Memory-map each tensor, since the safetensors package cannot give bfloat16 to NumPy."""
     for path in sorted(folder.glob("*.safetensors")):
         data = np.memmap(path, mode="r")
@@ -124,7 +124,7 @@ def _takes_four_bits(config: dict[str, Any]) -> bool:
     return bool(config["hidden_size"] % four_bits.BLOCK == 0)
 
 
-def _storage(name: str, raw: NDArray[Any], config: dict[str, Any]) -> _Storage:
+def _choose_storage(name: str, raw: NDArray[Any], config: dict[str, Any]) -> _Storage:
     if raw.ndim != 2 or raw.shape[1] % 32:
         return _Storage.F32
     fits = _takes_four_bits(config) and raw.shape[1] % four_bits.BLOCK == 0
@@ -139,12 +139,11 @@ def _needs_eight_bits(name: str, config: dict[str, Any]) -> bool:
     layer = re.search(r"layers\.(\d+)\.", name)
     if layer is None or ".v_proj." in name:
         return True
-    return (
-        ".down_proj." in name and not 1 / 8 <= int(layer[1]) / config["num_hidden_layers"] < 7 / 8
-    )
+    depth = int(layer[1]) / config["num_hidden_layers"]
+    return ".down_proj." in name and not 1 / 8 <= depth < 7 / 8
 
 
-def _encoded(weights: NDArray[np.float32], kind: _Storage) -> NDArray[Any]:
+def _quantize(weights: NDArray[np.float32], kind: _Storage) -> NDArray[Any]:
     return four_bits.encode(weights) if kind == _Storage.Q4_K else gguf.quantize(weights, kind)
 
 
@@ -160,15 +159,15 @@ def _interleave_rotary(
     """Reorder a head's rows: transformers rotates its two halves, but llama.cpp adjacent pairs."""
     if ".q_proj." not in name and ".k_proj." not in name:
         return weights
-    split_in_half = weights.reshape(-1, 2, _head_size(config) // 2, *weights.shape[1:])
-    return split_in_half.swapaxes(1, 2).reshape(weights.shape)
+    halves = weights.reshape(-1, 2, _compute_head_size(config) // 2, *weights.shape[1:])
+    return halves.swapaxes(1, 2).reshape(weights.shape)
 
 
-def _head_size(config: dict[str, Any]) -> int:
+def _compute_head_size(config: dict[str, Any]) -> int:
     return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
 
 
-def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+def _write_hyperparameters(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     kinds = gguf.LlamaFileType
     writer.add_file_type(kinds.MOSTLY_Q4_K_M if _takes_four_bits(config) else kinds.MOSTLY_Q8_0)
     writer.add_vocab_size(config["vocab_size"])
@@ -178,14 +177,15 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config.get("num_key_value_heads", config["num_attention_heads"]))
-    writer.add_key_length(_head_size(config))
-    writer.add_value_length(_head_size(config))
-    writer.add_rope_dimension_count(_head_size(config))
+    head_size = _compute_head_size(config)
+    writer.add_key_length(head_size)
+    writer.add_value_length(head_size)
+    writer.add_rope_dimension_count(head_size)
     writer.add_rope_freq_base(config.get("rope_parameters", config).get("rope_theta", 10_000))
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
-def _pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:
+def _name_pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:
     whole = tokenizer.get("pre_tokenizer") or {}
     steps = [
         step.get("pattern", {}).get("Regex") or step.get("type")
@@ -196,8 +196,8 @@ def _pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:
     return _PRE_TOKENIZERS.get(tuple(steps))
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
-    tokenizer = _json(folder, "tokenizer")
+def _write_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
+    tokenizer = _read_json(folder, "tokenizer")
     tokens = [f"[PAD{index}]" for index in range(size)]
     kinds = [gguf.TokenType.UNUSED] * size
     for token, index in tokenizer["model"]["vocab"].items():
@@ -208,7 +208,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> Non
         tokens[added["id"]] = added["content"]
         kinds[added["id"]] = kind
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(_pre_tokenizer(tokenizer) or "default")
+    writer.add_tokenizer_pre(_name_pre_tokenizer(tokenizer) or "default")
     writer.add_token_list(tokens)
     writer.add_token_types(kinds)
     special = gguf.SpecialVocab(folder, load_merges=True)

@@ -2,10 +2,12 @@
 
 import asyncio
 import math
+import re
 import secrets
 import threading
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import lru_cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -15,13 +17,12 @@ from spanwise.core.concurrency.loops import count_cpus, run_in_daemon_thread
 from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
 from spanwise.extractors.providers import prices
 from spanwise.extractors.providers.cache import ReplyCache
-from spanwise.extractors.providers.local.profiles import (
-    Tuning,
-    choose_profile,
-    fix_date,
-    read_string,
+from spanwise.extractors.providers.local.tuning import Tuning, choose_tuning
+from spanwise.extractors.providers.local.weights import (
+    find_weights,
+    read_metadata,
+    warn_of_little_memory,
 )
-from spanwise.extractors.providers.local.weights import find_weights, warn_of_little_memory
 from spanwise.extractors.providers.prices import Price
 from spanwise.extractors.providers.protocol import (
     Finish,
@@ -31,39 +32,50 @@ from spanwise.extractors.providers.protocol import (
     parse_finish_reason,
 )
 from spanwise.extractors.providers.provider import Provider
-from spanwise.extractors.providers.remote import chat, llama_cpp
+from spanwise.extractors.providers.remote import chat
+from spanwise.extractors.providers.remote.control_tokens import escape_model_tokens
 from spanwise.extractors.providers.remote.endpoint import Endpoint
-from spanwise.extractors.providers.remote.llama_cpp import escape_exactly
 from spanwise.extractors.providers.remote.unsupported import list_changes
 from spanwise.extractors.providers.settings import RequestSettings
 
 CONTEXT_SIZE = 8192
-"""The context has this many tokens. It takes 0.6 GB of memory with the default model."""
+"""The context's size in tokens. It takes 0.6 GB of memory with the default model."""
 
 API_KEY = secrets.token_urlsafe(32)
-"""The server always opens a loopback port, which we use to tokenize. This key keeps others out."""
+"""The key that keeps others off the loopback port, which the server always opens.
+
+spanwise uses that port only to tokenize.
+"""
 
 _ONE_AT_A_TIME = threading.RLock()
 
+_FIXED_DAY = datetime(2026, 1, 1)
+_TODAY = re.compile(r"""\bstrftime_now\(\s*(["'])(?P<format>[^"'\\]*)\1\s*\)""")
+_DATE_VARIABLES = {"date_string": "%d %b %Y", "datetime": "%b %d %Y"}
+"""The template variables that llama.cpp sets to today's date, with their formats."""
+
 
 class LocalModel(Provider):
-    """The engine answers one request at a time, and reuses the prefix that prompts share."""
+    """A model run by llama.cpp in this process, which answers one request at a time.
+
+    It reuses the prefix that a prompt shares with the one before.
+    """
 
     modes: tuple[ReplyMode, ...] = ("grammar", "schema", "json", "text")
     context_size = CONTEXT_SIZE
     uses_all_cores = True
 
     def __init__(self, source: str, settings: RequestSettings) -> None:
-        """`source` is a GGUF file, a folder of weights, or a name on the Hugging Face hub."""
+        """Take as `source` a GGUF file, a folder of weights, or a name on the Hugging Face hub."""
         super().__init__(settings)
         self._source = source
         self.name = f"local:{source}"
         self.identity = ""
-        self._use_profile(choose_profile(source))
+        self._tune_for(source)
 
-    def _use_profile(self, profile: Tuning) -> None:
-        self._profile = profile
-        self.traits = profile.traits
+    def _tune_for(self, source: str) -> None:
+        self._tuning = choose_tuning(source)
+        self.prompt_style = self._tuning.prompt_style
 
     async def open(self, cache: ReplyCache | None) -> None:
         """Find or download the weights. They are not loaded until a request needs them."""
@@ -82,27 +94,27 @@ class LocalModel(Provider):
         self.name = f"local:{path.name}"
         if not path.is_file():
             self.name = f"local:{path.name if path.is_dir() else self._source}:{self._weights.stem}"
-        self._use_profile(profile := choose_profile(str(self._weights)))
+        self._tune_for(str(self._weights))
         stat = self._weights.stat()
         self.identity = (
             f"{self._weights} ({stat.st_size} bytes, changed {stat.st_mtime_ns}) "
-            f"on xllamacpp {engine} with {CONTEXT_SIZE} tokens and {profile.cache_tag}"
+            f"on xllamacpp {engine} with {CONTEXT_SIZE} tokens and {self._tuning.cache_tag}"
         )
 
-    def default_price(self) -> Price:
-        return prices.flat((0, 0))
+    def find_default_price(self) -> Price:
+        return prices.make_flat_price((0, 0))
 
     def estimate_seconds(self, input_tokens: int, output_tokens: int) -> float:
         """Estimate the time on this machine from the default model's speed on two cores.
 
         Generating tokens gains less from more cores than reading the prompt does.
         """
-        scale = _threads() / 2
+        scale = _count_threads() / 2
         return input_tokens / (10 * scale) + output_tokens / (6 * math.sqrt(scale))
 
     async def ask(self, request: Request) -> Reply:
-        sent = await self._escape_control_tokens(llama_cpp.allow_reasoning(request))
-        stream = _Stream(sent)
+        sent = await self._escape_control_tokens(chat.allow_reasoning(request))
+        stream = _ReplyStream(sent)
         try:
             reply = await asyncio.to_thread(self._generate, stream)
         finally:
@@ -115,19 +127,20 @@ class LocalModel(Provider):
         server = await asyncio.to_thread(self.server)
         endpoint = Endpoint("LLAMA_CPP", server.listening_address, server.listening_address)
         key = {"Authorization": f"Bearer {API_KEY}"}
-        async with aclosing(HttpClient(endpoint, key, direct=True)) as http:
-            return await escape_exactly(request, http, "tokenize")
+        async with aclosing(HttpClient(endpoint, key, use_proxy=False)) as http:
+            return await escape_model_tokens(request, http, "tokenize")
 
     def server(self) -> Any:
+        """Return llama.cpp's server, and load the weights if they are not loaded yet."""
         with _ONE_AT_A_TIME:
             return _start_server(self._weights, self.identity)
 
-    def _generate(self, stream: "_Stream") -> Reply:
+    def _generate(self, stream: "_ReplyStream") -> Reply:
         with _ONE_AT_A_TIME:
             self.server().handle_chat_completions(
-                _body(stream.request, self._profile), stream.receive
+                _build_body(stream.request, self._tuning), stream.receive
             )
-        return stream.reply()
+        return stream.to_reply()
 
 
 @lru_cache(maxsize=1)
@@ -144,18 +157,19 @@ def _start_server(weights: Path, identity: str) -> Any:
     warn_of_little_memory(weights)
     params = xllamacpp.CommonParams()
     params.model.path = str(weights)
-    if (fixed := fix_date(template := read_string(weights, "tokenizer.chat_template"))) != template:
+    template = read_metadata(weights, "tokenizer.chat_template")
+    if (fixed := _freeze_date(template)) != template:
         params.chat_template = fixed
     params.n_ctx = CONTEXT_SIZE
     params.n_parallel = 1
     params.cache_ram_mib = 0
     params.n_batch = 128  # A small batch lets a cancelled request stop reading its prompt soon.
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _count_threads()
     params.warmup = False
     params.verbosity = -1
     params.api_keys = [API_KEY]
     params.ui = False
-    # Our requests say this themselves. It holds for any other client too, such as a benchmark's.
+    # Each request says this itself. The default is for other clients, such as a benchmark's.
     params.default_template_kwargs = {"enable_thinking": "false"}
     # Speculative decoding stays off, since llama.cpp gives no probability for a drafted token.
     try:
@@ -167,17 +181,27 @@ def _start_server(weights: Path, identity: str) -> Any:
         ) from error
 
 
-def _threads() -> int:
+def _freeze_date(template: str) -> str:
+    """Return a chat template that writes the same date every day, so that replies stay the same."""
+    settings = "".join(
+        f'{{%- set {name} = "{_FIXED_DAY.strftime(form)}" -%}}'
+        for name, form in _DATE_VARIABLES.items()
+        if re.search(rf"\b{name}\b", template)
+    )
+    return settings + _TODAY.sub(lambda call: f'"{_FIXED_DAY.strftime(call["format"])}"', template)
+
+
+def _count_threads() -> int:
     """Choose a number of threads. Hyperthreads slow llama.cpp, so a large machine uses half."""
     cpus = count_cpus()
     return max(min(cpus, 4), cpus // 2)
 
 
-def _body(request: Request, profile: Tuning) -> dict[str, Any]:
+def _build_body(request: Request, tuning: Tuning) -> dict[str, Any]:
     constraints: dict[ReplyMode, dict[str, Any]] = {
         "grammar": {
             "grammar": request.grammar,
-            "logit_bias": list(map(list, profile.biases_for(request))),
+            "logit_bias": list(map(list, tuning.choose_biases(request))),
         },
         "schema": {"json_schema": request.schema},
         "json": {"json_schema": {"type": "object"}},
@@ -188,8 +212,8 @@ def _body(request: Request, profile: Tuning) -> dict[str, Any]:
         "temperature": request.temperature,
         "seed": request.seed,
         "max_tokens": request.max_tokens,
-        **llama_cpp.template_options(request),
-        **({} if request.logprobs is False else chat.REQUEST_KEYS),
+        **chat.build_template_options(request),
+        **({} if request.logprobs is False else chat.LOGPROB_KEYS),
         "cache_prompt": True,
         "stream": True,
         "timings_per_token": True,
@@ -198,8 +222,8 @@ def _body(request: Request, profile: Tuning) -> dict[str, Any]:
 
 
 @dataclass
-class _Stream:
-    """This collects a reply as it is generated, so that generation can be stopped early."""
+class _ReplyStream:
+    """A reply that is collected as it is generated, so that generation can be stopped early."""
 
     request: Request
     abandoned: bool = False
@@ -212,7 +236,7 @@ class _Stream:
 
     @property
     def text(self) -> str:
-        return llama_cpp.choose_answer(self.request, self.content, self.reasoning)
+        return chat.choose_answer(self.request, self.content, self.reasoning)
 
     def receive(self, chunk: dict[str, Any]) -> bool:
         """Take one chunk of the reply. Returning True stops the generation."""
@@ -221,13 +245,13 @@ class _Stream:
         for choice in chunk.get("choices", ()):
             self.content += (content := choice["delta"].get("content") or "")
             self.reasoning += (reasoning := choice["delta"].get("reasoning_content") or "")
-            self.tokens += chat.tokens_of(choice)
+            self.tokens += chat.list_tokens(choice)
             self.finish = parse_finish_reason(choice["finish_reason"])
             if (content or reasoning) and self.request.looping and self.request.looping(self.text):
                 self.finish = "loop"
         return self.abandoned or self.finish == "loop"
 
-    def reply(self) -> Reply:
+    def to_reply(self) -> Reply:
         if self.error:
             overflow = self.error.get("type") == "exceed_context_size_error"
             message = self.error["message"].removesuffix(", try increasing it")

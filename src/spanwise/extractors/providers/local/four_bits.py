@@ -13,7 +13,7 @@ BLOCK = 256
 _RUN, _RUNS = 32, 8
 _REFITS = 4
 _BLOCKS_AT_ONCE = 1024
-"""This many blocks are encoded together, which is few enough to fit the processor's cache."""
+"""The number of blocks encoded together, which is few enough to fit the processor's cache."""
 
 _Floats = NDArray[np.float32]
 
@@ -23,13 +23,13 @@ def encode(weights: _Floats) -> NDArray[np.uint8]:
     blocks = weights.reshape(-1, BLOCK)
     shares = np.split(blocks, range(_BLOCKS_AT_ONCE, len(blocks), _BLOCKS_AT_ONCE))
     with ThreadPoolExecutor(4) as threads:
-        return np.concatenate(list(threads.map(_encode, shares))).reshape(len(weights), -1)
+        return np.concatenate(list(threads.map(_encode_blocks, shares))).reshape(len(weights), -1)
 
 
-def _encode(blocks: _Floats) -> NDArray[np.uint8]:
+def _encode_blocks(blocks: _Floats) -> NDArray[np.uint8]:
     runs = np.ascontiguousarray(blocks.reshape(-1, _RUN).T)  # NumPy sums columns much faster.
     (step_unit, steps), (offset_unit, offsets) = map(_to_six_bits, _fit_runs(runs))
-    levels = _levels(
+    levels = _round_to_levels(
         runs,
         (step_unit.astype(np.float32) * steps).ravel(),
         (offset_unit.astype(np.float32) * offsets).ravel(),
@@ -51,22 +51,22 @@ def _fit_runs(runs: _Floats) -> tuple[_Floats, _Floats]:
     offset = -np.minimum(runs.min(axis=0), 0)
     step = (runs.max(axis=0) + offset) / 15
     importance = np.abs(runs) + np.sqrt(np.square(runs).mean(axis=0))
-    importance = _safe_divide(importance, importance.sum(axis=0))
+    importance = _divide_or_zero(importance, importance.sum(axis=0))
     mean = (importance * runs).sum(axis=0)
     for _ in range(_REFITS):
-        levels = _levels(runs, step, offset)
+        levels = _round_to_levels(runs, step, offset)
         weighted = importance * levels
         middle = weighted.sum(axis=0)
         spread = np.einsum("ij,ij->j", weighted, levels) - middle**2
-        slope = _safe_divide(np.einsum("ij,ij->j", weighted, runs) - middle * mean, spread)
+        slope = _divide_or_zero(np.einsum("ij,ij->j", weighted, runs) - middle * mean, spread)
         usable = (spread > 0.01) & (slope * middle >= mean)  # Q4_K cannot store a negative offset.
         step = np.where(usable, slope, step)
         offset = np.where(usable, slope * middle - mean, offset)
     return step, offset
 
 
-def _levels(runs: _Floats, step: _Floats, offset: _Floats) -> _Floats:
-    levels = (runs + offset) * _safe_divide(np.ones_like(step), step)
+def _round_to_levels(runs: _Floats, step: _Floats, offset: _Floats) -> _Floats:
+    levels = (runs + offset) * _divide_or_zero(np.ones_like(step), step)
     return np.clip(np.rint(levels, out=levels), 0, 15, out=levels)
 
 
@@ -74,10 +74,9 @@ def _to_six_bits(values: _Floats) -> tuple[NDArray[np.float16], NDArray[np.uint8
     """Return a unit for each block, and the block's values as 6-bit multiples of that unit."""
     grouped = values.reshape(-1, _RUNS)
     unit = (grouped.max(axis=1, keepdims=True) / 63).astype(np.float16)
-    return unit, np.rint(_safe_divide(grouped, unit.astype(np.float32))).clip(0, 63).astype(
-        np.uint8
-    )
+    multiples = np.rint(_divide_or_zero(grouped, unit.astype(np.float32))).clip(0, 63)
+    return unit, multiples.astype(np.uint8)
 
 
-def _safe_divide(above: _Floats, below: _Floats) -> _Floats:
-    return np.divide(above, np.where(below > 0, below, np.inf), dtype=np.float32)
+def _divide_or_zero(numerator: _Floats, denominator: _Floats) -> _Floats:
+    return np.divide(numerator, np.where(denominator > 0, denominator, np.inf), dtype=np.float32)

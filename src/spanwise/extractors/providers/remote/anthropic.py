@@ -13,23 +13,25 @@ from spanwise.extractors.providers.protocol import (
 from spanwise.extractors.providers.remote.model import RemoteModel
 
 _API_VERSION = "2026-10-21"
-"""This must be the version that the SDK sends, since batches send the same bodies through it."""
+"""The API version. It must be the SDK's, since batches send the same bodies through the SDK."""
 
 
 class AnthropicModel(RemoteModel):
+    """A model behind Anthropic's Messages API."""
+
     prefix = "anthropic"
     official_url = "https://api.anthropic.com"
     path = "v1/messages"
     modes: tuple[ReplyMode, ...] = ("schema", "text")
 
-    def headers(self) -> dict[str, str]:
-        return {"x-api-key": self.endpoint.key(), "anthropic-version": _API_VERSION}
+    def build_headers(self) -> dict[str, str]:
+        return {"x-api-key": self.endpoint.get_key(), "anthropic-version": _API_VERSION}
 
-    def request_body(self, request: Request) -> dict[str, Any]:
+    def build_body(self, request: Request) -> dict[str, Any]:
         """Convert a request, and mark for caching the messages that other texts share."""
         turns: list[Any] = [
-            {"role": each["role"], "content": [{"type": "text", "text": each["content"]}]}
-            for each in request.messages
+            {"role": message["role"], "content": [{"type": "text", "text": message["content"]}]}
+            for message in request.messages
         ]
         if shared := turns[: request.shared]:
             shared[-1]["content"][0]["cache_control"] = {"type": "ephemeral"}

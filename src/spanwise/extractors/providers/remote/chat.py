@@ -1,9 +1,10 @@
-"""Write and read the JSON of Chat Completions, which most servers understand."""
+"""Write and read the JSON of Chat Completions, with what llama.cpp adds to it."""
 
 import codecs
 import json
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from spanwise.extractors.providers.protocol import (
@@ -13,7 +14,15 @@ from spanwise.extractors.providers.protocol import (
     as_object,
     parse_finish_reason,
 )
-from spanwise.extractors.providers.remote.errors import ERRORS_OF_SHAPE
+from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS
+
+LOGPROB_KEYS = {"logprobs": True, "top_logprobs": 1}
+"""The keys of a request's body that ask for log probabilities.
+
+The alternatives are not needed, but their absence shows which tokens have no true probability.
+"""
+BYTES_PER_LOGPROB = 500
+"""The most bytes that a server's answer spends on one token's log probability."""
 
 
 def chat_body(request: Request) -> dict[str, Any]:
@@ -36,6 +45,7 @@ def chat_body(request: Request) -> dict[str, Any]:
 
 
 def parse_choice(choice: Any, usage: dict[str, Any]) -> Reply:
+    """Convert one choice of a Chat Completions answer, and the answer's usage, to a reply."""
     message = choice.get("message") or {}
     if not (message or choice.get("finish_reason")):
         raise LookupError
@@ -63,17 +73,11 @@ def as_text(content: Any) -> str:
     return json.dumps(content) if content else ""
 
 
-REQUEST_KEYS = {"logprobs": True, "top_logprobs": 1}
-"""We need no alternatives, but their absence shows which tokens have no true probability."""
-BYTES_PER_TOKEN = 500
-"""An answer grows by at most this much for each token whose probability it gives."""
-
-
-def tokens_of(choice: Any) -> list[Any]:
+def list_tokens(choice: Any) -> list[Any]:
     """Return the entries that a choice, or a streamed piece of one, has for its tokens."""
     try:
         return list(choice["logprobs"]["content"])
-    except ERRORS_OF_SHAPE:
+    except SHAPE_ERRORS:
         return []
 
 
@@ -84,7 +88,7 @@ def locate_tokens(tokens: Iterable[Any], text: str) -> list[tuple[int, float]]:
     """
     decoder = codecs.getincrementaldecoder("utf-8")("replace")  # A character may span tokens.
     spelled = ""
-    found = []
+    located = []
     try:
         for token in tokens:
             piece = decoder.decode(bytes(list(token.get("bytes") or token["token"].encode())))
@@ -93,10 +97,27 @@ def locate_tokens(tokens: Iterable[Any], text: str) -> list[tuple[int, float]]:
             # llama.cpp reports a token that it accepted from a draft as certain.
             if math.isnan(logprob) or (piece and not logprob and token.get("top_logprobs") == []):
                 return []
-            found.append((len(spelled), round(min(max(logprob, -100), 0), 3)))
-    except ERRORS_OF_SHAPE:
+            located.append((len(spelled), round(min(max(logprob, -100), 0), 3)))
+    except SHAPE_ERRORS:
         return []
     if not text.strip() or (start := spelled.rfind(text.strip())) < 0:
         return []
     shift = len(text) - len(text.lstrip()) - start
-    return [(end + shift, logprob) for end, logprob in found if 0 < end + shift <= len(text)]
+    return [(end + shift, logprob) for end, logprob in located if 0 < end + shift <= len(text)]
+
+
+def allow_reasoning(request: Request) -> Request:
+    """Give up the grammar if reasoning is asked for, since it would bind from the first token."""
+    if request.mode == "grammar" and request.asks_for_reasoning:
+        return replace(request, mode="schema" if request.schema else "text")
+    return request
+
+
+def build_template_options(request: Request) -> dict[str, Any]:
+    """Return the keys that tell a chat template whether to open the reply with reasoning."""
+    return {"chat_template_kwargs": {"enable_thinking": request.asks_for_reasoning}}
+
+
+def choose_answer(request: Request, content: str, reasoning: str) -> str:
+    """Return a reply's answer, which a template that always thinks reports as reasoning."""
+    return reasoning if request.mode == "grammar" and not content.strip() else content

@@ -1,7 +1,6 @@
 """Detect a server that reports success, but ignored the schema or a part of the prompt."""
 
 import json
-import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
@@ -9,78 +8,63 @@ from typing import Any
 from spanwise.core.errors import ContextOverflowError
 from spanwise.extractors.providers.protocol import Reply, Request
 
-log = logging.getLogger(__name__)
-
-
 _TYPES: dict[str, Any] = {"string": str, "integer": int, "number": int | float, "null": type(None)}
+_CONTEXT_UNIT = 1024
+"""The step, in tokens, between the context sizes that servers usually have."""
+_TOLERANCE = 4
+"""How many tokens a truncated prompt may be off the context's size, or off half of it."""
+_BYTES_PER_TOKEN = 4.2
+"""More bytes per token than a prompt usually has, if the server counted all of it."""
+_PADDING = "one two three four five six seven eight\n" * 3
+_PROBE_MAX_TOKENS = 16
 
 
-class ReplyChecker:
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._has_warned = False
-
-    def check(self, sent: Request, reply: Reply) -> Reply:
-        if reply.finish != "stop" or not reply.text.strip() or _is_constrained(sent, reply.text):
-            return reply
-        if not self._has_warned:
-            self._has_warned = True
-            log.warning(
-                "The server of %s takes a %s but ignores it, so a reply's faults of form are the "
-                "server's",
-                *(self._name, sent.mode),
-            )
-        return replace(reply, changes={**reply.changes, "enforced": False})
-
-
-def _is_constrained(sent: Request, reply: str) -> bool:
-    if sent.mode not in ("schema", "grammar") or not sent.schema:
-        return True
-    try:
-        value = json.loads(
-            reply.rpartition("</think>")[2] if reply[0] != "{" else reply, strict=False
-        )
-        return _conforms(value, sent.schema)
-    except (ValueError, RecursionError):
+def ignores_schema(sent: Request, reply: Reply) -> bool:
+    """Tell whether a finished reply breaks the schema or the grammar that was sent to bind it."""
+    is_bound = sent.mode in ("schema", "grammar")
+    if not (is_bound and sent.schema and reply.finish == "stop" and reply.text.strip()):
         return False
+    text = reply.text if reply.text[0] == "{" else reply.text.rpartition("</think>")[2]
+    try:
+        return not _conforms(json.loads(text, strict=False), sent.schema)
+    except (ValueError, RecursionError):
+        return True
 
 
 def _conforms(value: Any, schema: dict[str, Any]) -> bool:
-    """Tell whether a value fits the part of JSON Schema that we use, ignoring labels' case."""
+    """Tell whether a value fits a reply's JSON Schema, ignoring the case of labels."""
     if "anyOf" in schema:
         return any(_conforms(value, option) for option in schema["anyOf"])
     if schema["type"] == "array":
-        return isinstance(value, list) and all(_conforms(each, schema["items"]) for each in value)
+        return isinstance(value, list) and all(
+            _conforms(member, schema["items"]) for member in value
+        )
     if schema["type"] == "object":
         wanted = schema["properties"].items()
         return isinstance(value, dict) and all(
-            _conforms(value.get(k), inner) for k, inner in wanted
+            _conforms(value.get(key), inner) for key, inner in wanted
         )
     labels = [label.casefold() for label in schema.get("enum", ())]
     return isinstance(value, _TYPES[schema["type"]]) and (not labels or value.casefold() in labels)
 
 
-_LEAST_CONTEXT = 1024
-"""Contexts are multiples of this many tokens, unless someone chose an odd one."""
-_NEAR = 4
-"""A prompt is cut to within so many tokens of the context, or of its half."""
-_BYTES_PER_TOKEN = 4.2
-"""Our prompts seldom have more than this."""
-_PADDING = "one two three four five six seven eight\n" * 3
-_SHORTEST_REPLY = 16
-
-
 class TruncationCheck:
+    """A check for a server that silently cuts long prompts, as Ollama does.
+
+    If a prompt's token count looks too low, it is sent again with padding. A count that does not
+    grow shows that the prompt was cut.
+    """
+
     def __init__(self, send: Callable[[Request], Awaitable[Reply]]) -> None:
         self._send = send
         self._longest_whole = 0
-        """The server has read a prompt of this many bytes whole."""
+        """The bytes of the longest prompt that the server is known to have read whole."""
         self._cut_to: int | None = None
 
     async def check(self, request: Request, reply: Reply) -> Reply:
         """Return the reply, with the tokens of any further request, or raise an error."""
-        size, read = _measure(request), reply.input_tokens
-        is_low = read >= _LEAST_CONTEXT and size > _BYTES_PER_TOKEN * read
+        size, read = _count_bytes(request), reply.input_tokens
+        is_low = read >= _CONTEXT_UNIT and size > _BYTES_PER_TOKEN * read
         if not (fills_a_context(request, reply) or (is_low and size > self._longest_whole)):
             return reply
         if read != self._cut_to:
@@ -104,19 +88,20 @@ class TruncationCheck:
 
 
 def fills_a_context(request: Request, reply: Reply) -> bool:
-    """Tell whether the server counted just what a usual context holds, of a prompt as long."""
+    """Tell whether the server counted just a usual context's tokens, for a prompt that long."""
     read = reply.input_tokens
-    is_round = read >= _LEAST_CONTEXT - _NEAR and (read + _NEAR) % _LEAST_CONTEXT <= 2 * _NEAR
-    return is_round and _measure(request) > 2 * read
+    multiple, excess = divmod(read + _TOLERANCE, _CONTEXT_UNIT)
+    is_round = multiple > 0 and excess <= 2 * _TOLERANCE
+    return is_round and _count_bytes(request) > 2 * read
 
 
-def _measure(request: Request) -> int:
+def _count_bytes(request: Request) -> int:
     return sum(len(message["content"].encode(errors="replace")) for message in request.messages)
 
 
 def _pad(request: Request) -> Request:
     """Lengthen the first turn of the user, which is what a server drops first."""
     messages = list(request.messages)
-    first = next(at for at, message in enumerate(messages) if message["role"] == "user")
+    first = next(index for index, message in enumerate(messages) if message["role"] == "user")
     messages[first] = {"role": "user", "content": _PADDING + messages[first]["content"]}
-    return replace(request, messages=tuple(messages), max_tokens=_SHORTEST_REPLY, logprobs=False)
+    return replace(request, messages=tuple(messages), max_tokens=_PROBE_MAX_TOKENS, logprobs=False)

@@ -18,8 +18,8 @@ from spanwise.core.errors import (
     TransientError,
 )
 
-ERRORS_OF_SHAPE = LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError
-"""Code that reads an answer raises these if the answer has another shape than it should."""
+SHAPE_ERRORS = LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError
+"""The errors that reading a server's JSON raises if the JSON has an unexpected shape."""
 
 _OVERFLOW = re.compile(
     "context_length_exceeded|exceed_context_size|maximum context length|prompt is too long"
@@ -37,7 +37,7 @@ _BAD_GATEWAY = (502, 504)
 
 @dataclass(frozen=True)
 class HttpError:
-    """This is a response that reports an error. Gateways may do so with the status 200."""
+    """A server's response that reports an error. Gateways may do so with the status 200."""
 
     status: int
     body: Any
@@ -45,7 +45,7 @@ class HttpError:
 
     @cached_property
     def text(self) -> str:
-        """Return the whole body, to be searched for the signs of a cause."""
+        """The whole body as a string, to be searched for the signs of a cause."""
         try:
             return str(self.body)
         except RecursionError:
@@ -66,7 +66,7 @@ class HttpError:
 
     def to_exception(self, message: str, key_variable: str) -> SpanwiseError:
         status, text, billed = self.status, self.text, self.status == 200
-        if status == 403 and _FLAGGED.search(text):  # This comes first, as it quotes the input.
+        if status == 403 and _FLAGGED.search(text):  # First, since it quotes the input.
             return RequestError(f"{message}. The provider's moderation refused this text")
         if status == 413 or _OVERFLOW.search(text):
             return ContextOverflowError(message, may_be_billed=billed)
@@ -83,7 +83,7 @@ class HttpError:
         if self._should_retry():
             return TransientError(
                 message,
-                wait=self._retry_after(),
+                wait=self._parse_retry_after(),
                 overloaded=status in _OVERLOADED,
                 broken=status in _BAD_GATEWAY,
                 may_be_billed=billed,
@@ -92,22 +92,22 @@ class HttpError:
 
     @property
     def _details(self) -> dict[str, Any]:
-        """Return the object that holds the message, however the provider nests it."""
+        """The object that holds the message, however the provider nests it."""
         body = self.body[0] if isinstance(self.body, list) and self.body else self.body
         while isinstance(body, dict) and "error" in body and "message" not in body:
             body = body["error"]
         return body if isinstance(body, dict) else {"message": body}
 
     def _should_retry(self) -> bool:
-        if (stated := self.headers.get("x-should-retry")) in ("true", "false"):
-            return stated == "true"
+        if (advice := self.headers.get("x-should-retry")) in ("true", "false"):
+            return advice == "true"
         return self.status in (200, 408, 409, 429) or self.status >= 500
 
-    def _retry_after(self) -> float | None:
-        """Return the seconds that the server asks us to wait, if it says."""
+    def _parse_retry_after(self) -> float | None:
+        """Return the seconds for which the server asks the client to wait, if it says."""
         for header, scale in (("retry-after-ms", 1000), ("retry-after", 1)):
-            if re.fullmatch(r"\d+(\.\d+)?", stated := self.headers.get(header, "")):
-                return float(stated) / scale
+            if re.fullmatch(r"\d+(\.\d+)?", wait := self.headers.get(header, "")):
+                return float(wait) / scale
         try:
             moment = email.utils.parsedate_to_datetime(self.headers.get("retry-after", ""))
             return max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time(), 0)

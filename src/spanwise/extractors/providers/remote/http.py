@@ -15,39 +15,36 @@ import aiohttp
 import truststore
 from aiohttp.http import HttpProcessingError
 
-from spanwise.core.errors import UsageError
+from spanwise.core.errors import ProviderError, UsageError
 from spanwise.core.version import __version__
 from spanwise.extractors.providers.protocol import MAX_REPLY_BYTES
 from spanwise.extractors.providers.remote.endpoint import CONNECT_TIMEOUT, Endpoint
 from spanwise.extractors.providers.remote.errors import HttpError
-from spanwise.extractors.providers.remote.secrets import basic_credentials
+from spanwise.extractors.providers.remote.secrets import encode_credentials
 
 
 class HttpClient:
-    """This client follows no redirect, since that could carry the key to another host."""
+    """A JSON client for one endpoint. It follows no redirect, which could leak the key."""
 
     def __init__(
-        self, endpoint: Endpoint, headers: Mapping[str, str], *, direct: bool = False
+        self, endpoint: Endpoint, headers: Mapping[str, str], *, use_proxy: bool = True
     ) -> None:
-        """A `direct` client ignores the proxy that the environment names."""
         url = urlsplit(endpoint.url)
         self._endpoint = endpoint
         self._query = f"?{url.query}" if url.query else ""
         self._headers = {"User-Agent": f"spanwise/{__version__}", **headers}
-        if credentials := basic_credentials(url):
+        if credentials := encode_credentials(url):
             self._headers["Authorization"] = f"Basic {credentials}"
-        proxy = None if direct else _proxy(url.scheme, url.netloc.rpartition("@")[2])
+        proxy = _find_proxy(url.scheme, url.netloc.rpartition("@")[2]) if use_proxy else None
         connector = aiohttp.TCPConnector(
-            limit=0, ssl=_ssl_context() if url.scheme == "https" else True
+            limit=0, ssl=_make_ssl_context() if url.scheme == "https" else True
         )
         self._session = aiohttp.ClientSession(
-            connector=connector,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=proxy,
+            connector=connector, cookie_jar=aiohttp.DummyCookieJar(), proxy=proxy
         )
 
     async def call(
-        self, path: str, body: Any, timeout: float, most_bytes: int = MAX_REPLY_BYTES
+        self, path: str, body: Any, timeout: float, max_bytes: int = MAX_REPLY_BYTES
     ) -> Any:
         """POST the body, or GET if it is None. Return the decoded answer, or an `HttpError`.
 
@@ -65,14 +62,17 @@ class HttpClient:
                 content = bytearray()
                 async for chunk in response.content.iter_any():
                     content += chunk
-                    if len(content) > most_bytes:
-                        raise self._endpoint.oversized_answer_error(most_bytes)
+                    if len(content) > max_bytes:
+                        raise self._endpoint.make_oversized_error(max_bytes)
         except aiohttp.ClientConnectorCertificateError as error:
-            raise self._endpoint.certificate_error(str(error.certificate_error)) from None
-        except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
-            raise self._endpoint.no_answer_error(
-                timed_out=isinstance(error, TimeoutError)
+            raise ProviderError(
+                f"the certificate of {self._endpoint.address} is not trusted "
+                f"({error.certificate_error}). "
+                "Check --base-url, or put its authority's certificate in SSL_CERT_FILE"
             ) from None
+        except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
+            timed_out = isinstance(error, TimeoutError)
+            raise self._endpoint.make_no_answer_error(timed_out=timed_out) from None
         except ValueError:  # Hide this error's message, which may quote a header with a key.
             raise UsageError(
                 f"cannot send a request to {self._endpoint.address}; check how it is spelled"
@@ -81,25 +81,23 @@ class HttpClient:
             answer = json.loads(content)
         except (ValueError, RecursionError):
             answer = content.decode(errors="replace").strip()
-        return (
-            answer
-            if response.status < 300
-            else HttpError(response.status, answer, response.headers)
-        )
+        if response.status >= 300:
+            return HttpError(response.status, answer, response.headers)
+        return answer
 
     async def aclose(self) -> None:
         await self._session.close()
 
 
-def _ssl_context() -> ssl.SSLContext:
+def _make_ssl_context() -> ssl.SSLContext:
     """Trust the certificate authorities that the environment names, or else the system's."""
     if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
         return ssl.create_default_context()
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _proxy(scheme: str, host: str) -> str | None:
-    """Return the proxy for a host. We look it up once, whereas aiohttp would for each request."""
+def _find_proxy(scheme: str, host: str) -> str | None:
+    """Return the environment's proxy for a host. aiohttp would look it up for each request."""
     proxies = urllib.request.getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")
     if not proxy or urllib.request.proxy_bypass(host):

@@ -1,5 +1,6 @@
-"""A remote model lives behind an HTTP API. Each subclass supplies one provider's format."""
+"""The base class of models behind an HTTP API. Each subclass supplies one provider's format."""
 
+import logging
 from abc import abstractmethod
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -7,20 +8,15 @@ from typing import TYPE_CHECKING, Any
 from spanwise.extractors.providers import prices
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.prices import Price
-from spanwise.extractors.providers.protocol import (
-    MAX_REPLY_BYTES,
-    Reply,
-    Request,
-    validate_reply,
-)
+from spanwise.extractors.providers.protocol import MAX_REPLY_BYTES, Reply, Request, validate_reply
 from spanwise.extractors.providers.provider import Provider
 from spanwise.extractors.providers.remote.checks import (
-    ReplyChecker,
     TruncationCheck,
     fills_a_context,
+    ignores_schema,
 )
 from spanwise.extractors.providers.remote.endpoint import Endpoint
-from spanwise.extractors.providers.remote.errors import ERRORS_OF_SHAPE, HttpError
+from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
 from spanwise.extractors.providers.remote.unsupported import (
     UnsupportedParams,
     fit_token_limit,
@@ -31,21 +27,26 @@ from spanwise.extractors.providers.settings import ServerSettings
 if TYPE_CHECKING:
     from spanwise.extractors.providers.remote.http import HttpClient
 
+log = logging.getLogger(__name__)
+
 _DEFAULT_CONCURRENCY = 8
-_MOST_REFITS = 5
+_MAX_REFITS = 5
 _FAILED_FINISHES = ("error", "abort", "insufficient_system_resource", "schema_enforcement_failed")
 _OUT_OF_TOKENS = "Could not finish the message because max_tokens"
-"""OpenAI may report this error in place of a reply that is cut off."""
+"""The error that OpenAI may report in place of a reply that is cut off."""
+_IGNORED_SCHEMA = (
+    "The server of %s takes a %s but ignores it, so a reply's faults of form are the server's"
+)
 
 
 class RemoteModel(Provider):
-    """This sends requests over HTTP, and drops the parameters that the server turns down."""
+    """A model that is asked over HTTP, without the parameters that its server turns down."""
 
     prefix: str
-    """This is the provider's name in `--model`. In capitals, it starts its variables' names."""
+    """The provider's name in `--model` and, in capitals, in its environment variables."""
     official_url: str
     path: str
-    """Requests are posted to this path under the base URL."""
+    """The path under the base URL to which requests are posted."""
     _http: "HttpClient | None" = None
 
     def __init__(self, model: str, settings: ServerSettings) -> None:
@@ -57,51 +58,52 @@ class RemoteModel(Provider):
         self.concurrency = settings.concurrency or _DEFAULT_CONCURRENCY
         self.unsupported_params = UnsupportedParams(self.name, self.modes)
         self.is_batched = settings.batch
-        self._checker = ReplyChecker(self.name)
+        self._has_warned = False
         self._may_truncate = not (self.endpoint.is_official or settings.batch)
         self._truncation = TruncationCheck(self._send)
 
     @abstractmethod
-    def headers(self) -> dict[str, str]:
+    def build_headers(self) -> dict[str, str]:
         """Return the HTTP headers that carry the key."""
 
     @abstractmethod
-    def request_body(self, request: Request) -> dict[str, Any]:
+    def build_body(self, request: Request) -> dict[str, Any]:
         """Convert a request to the JSON that the provider expects."""
 
     @abstractmethod
     def parse_reply(self, answer: Any, sent: Request) -> Reply:
-        """Convert the provider's JSON to a reply. This may raise if the JSON has another shape."""
+        """Convert the provider's JSON to a reply. JSON of another shape raises `SHAPE_ERRORS`."""
 
     @property
     def http(self) -> "HttpClient":
-        """Return the HTTP client. It is made on first use, as a fully cached job needs none."""
+        """The HTTP client. It is made on first use, as a fully cached job needs none."""
         if self._http is None:
             from spanwise.extractors.providers.remote.http import HttpClient
 
-            self._http = HttpClient(self.endpoint, self.headers())
+            self._http = HttpClient(self.endpoint, self.build_headers())
         return self._http
 
     async def open(self, cache: ReplyCache | None) -> None:
-        self.endpoint.key()  # This raises an error if the key is missing or damaged.
+        self.endpoint.get_key()  # It raises an error if the key is missing or damaged.
 
     async def ask(self, request: Request) -> Reply:
         reply = await self._send(request)
         return await self._truncation.check(request, reply) if self._may_truncate else reply
 
     def is_suspect(self, request: Request, stored: Reply) -> bool:
-        return self._may_truncate and fills_a_context(request, stored)
+        may_be_truncated = self._may_truncate and fills_a_context(request, stored)
+        return may_be_truncated or super().is_suspect(request, stored)
 
     async def _send(self, request: Request) -> Reply:
+        """Send a request, and again with a lower limit or fewer parameters if it is refused."""
         refits = 0
         while True:
             sent = self.adapt(request)
-            body = self.request_body(sent)
-            answer = await self.http.call(
-                self.path, body, self.settings.timeout, self.most_bytes(body)
-            )
+            body = self.build_body(sent)
+            max_bytes = self.limit_answer_size(body)
+            answer = await self.http.call(self.path, body, self.settings.timeout, max_bytes)
             if isinstance(answer, HttpError):
-                if refits < _MOST_REFITS and (limit := fit_token_limit(answer, sent.max_tokens)):
+                if refits < _MAX_REFITS and (limit := fit_token_limit(answer, sent.max_tokens)):
                     request = replace(request, max_tokens=limit)
                     refits += 1
                     continue
@@ -112,7 +114,7 @@ class RemoteModel(Provider):
                 return replace(reply, changes={**reply.changes, "max_tokens": sent.max_tokens})
             return reply
 
-    def most_bytes(self, body: dict[str, Any]) -> int:
+    def limit_answer_size(self, body: dict[str, Any]) -> int:
         """Return the size beyond which the answer to this body is refused."""
         return MAX_REPLY_BYTES
 
@@ -124,18 +126,28 @@ class RemoteModel(Provider):
         if self._http:
             await self._http.aclose()
 
-    def default_price(self) -> Price:
-        return prices.listed(self.model, self.endpoint.address)
+    def find_default_price(self) -> Price:
+        return prices.find_listed_price(self.model, self.endpoint.address)
 
     def read_answer(self, answer: Any, request: Request, sent: Request) -> Reply:
-        """Turn the answer to `sent` into a reply or an exception. No other code may trust it."""
+        """Validate the server's answer to `sent`, and return its reply or raise its error.
+
+        `sent` is `request` as it was adapted. All of a server's answers must pass through here.
+        """
         reply = validate_reply(self._to_reply(answer, sent))
         if len(reply.text) > MAX_REPLY_BYTES:
-            raise self.endpoint.oversized_answer_error(MAX_REPLY_BYTES)
-        text = self.endpoint.secrets.mask_reply(reply.text, [m["content"] for m in sent.messages])
+            raise self.endpoint.make_oversized_error(MAX_REPLY_BYTES)
+        prompt = [message["content"] for message in sent.messages]
+        text = self.endpoint.secrets.mask_reply(reply.text, prompt)
         if text != reply.text:
             reply = replace(reply, text=text, logprobs=())
-        return self._checker.check(sent, replace(reply, changes=list_changes(request, sent)))
+        changes = list_changes(request, sent)
+        if ignores_schema(sent, reply):
+            changes["enforced"] = False
+            if not self._has_warned:
+                self._has_warned = True
+                log.warning(_IGNORED_SCHEMA, self.name, sent.mode)
+        return replace(reply, changes=changes)
 
     def _to_reply(self, answer: Any, sent: Request) -> Reply:
         if isinstance(answer, HttpError):
@@ -144,10 +156,10 @@ class RemoteModel(Provider):
             raise self.endpoint.to_exception(answer)
         try:
             return self.parse_reply(answer, sent)
-        except ERRORS_OF_SHAPE:
+        except SHAPE_ERRORS:
             if isinstance(answer, dict) and answer.get("error"):
                 raise self.endpoint.to_exception(HttpError(200, answer, {})) from None
-            raise self.endpoint.garbled_answer_error(answer) from None
+            raise self.endpoint.make_garbled_error(answer) from None
 
     def check_finish(self, reason: object, error: object = None) -> None:
         """Raise an error, so that it is retried and never cached, if a reply ended in a failure."""

@@ -9,23 +9,26 @@ from typing import Any
 from spanwise.core.errors import RequestError
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.protocol import Reply, ReplyMode, Request, as_count, as_object
-from spanwise.extractors.providers.remote import chat, llama_cpp
-from spanwise.extractors.providers.remote.chat import as_text, chat_body, parse_choice
-from spanwise.extractors.providers.remote.errors import ERRORS_OF_SHAPE, HttpError
-from spanwise.extractors.providers.remote.llama_cpp import escape_exactly, escape_usual_forms
+from spanwise.extractors.providers.remote import chat
+from spanwise.extractors.providers.remote.control_tokens import (
+    escape_common_tokens,
+    escape_model_tokens,
+)
+from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
 from spanwise.extractors.providers.remote.model import RemoteModel
 from spanwise.extractors.providers.remote.unsupported import UnsupportedParams
 from spanwise.extractors.providers.settings import ServerSettings
 
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _SERVERS_WITH_GRAMMARS = ("llamacpp", "vllm")
-"""These servers take a grammar. The names are those that they give in their lists of models."""
+"""The servers that take a grammar, by the names that they give in their lists of models."""
 _PROBE_SECONDS = 10
-_MOST_MODELS_OF_ONE_SERVER = 10
-"""A longer list is a gateway's catalogue, which changes while our model stays the same."""
-_BUSY = (429, 502, 503, 504)
+_MAX_MODELS_OF_ONE_SERVER = 10
+"""The most models of one server. A gateway's longer list changes while the weights do not."""
+_BUSY_STATUSES = (429, 502, 503, 504)
 _GPT_VERSION = re.compile(r"\bgpt-(\d)(?:\.(\d+))?(?!\d)")
 _FIRST_WITH_BREAKPOINTS = (5, 6)
+"""The first GPT version that takes explicit breakpoints for its prompt cache."""
 _EXTRAS = {
     "store": "store",
     "prompt_cache_options": r"prompt_cache_\w+",
@@ -33,10 +36,12 @@ _EXTRAS = {
     "logprobs": "(?:top_)?[Ll]ogprobs",
     "top_logprobs": "(?:top_)?[Ll]ogprobs",
 }
-"""A request can do without these keys, if a server refuses them. Each has a pattern for that."""
+"""The optional keys of a body, each with a pattern for the errors that refuse it."""
 
 
 class OpenAIModel(RemoteModel):
+    """A model behind the Chat Completions API, at OpenAI or on a compatible server."""
+
     prefix = "openai"
     official_url = "https://api.openai.com/v1"
     path = "chat/completions"
@@ -57,12 +62,12 @@ class OpenAIModel(RemoteModel):
         if not self.discovers_modes:
             return
         key = f"server {self.identity}"
-        facts = (cache.notes(key).get(key) if cache else None) or {}
+        facts = (cache.get_notes(key).get(key) if cache else None) or {}
         if (probed := await self._probe()) is not None:
-            # The replies of the first weights that we saw there keep the plain identity.
+            # The replies of the first weights seen there keep the plain identity.
             facts = probed | {"first": facts.get("first") or probed.get("weights")}
             if cache:
-                cache.note(key, facts)
+                cache.put_note(key, facts)
         if facts.get("weights") not in (None, facts.get("first")):
             self.identity += f" with {facts['weights']}"
         if facts:
@@ -83,23 +88,22 @@ class OpenAIModel(RemoteModel):
             models = listed["data"]
             spellings = self.model, f"{self.model}:latest", f"models/{self.model}"
             named = [model for model in models if model.get("id") in spellings]
-            ours = (named or models)[0]
-            owner = ours.get("owned_by")
+            model = (named or models)[0]
+            owner = model.get("owned_by")
             server = owner if owner in _SERVERS_WITH_GRAMMARS else None
-            size = as_count(ours.get("max_model_len"))
-            weights = _describe_weights(named or models)
+            size = as_count(model.get("max_model_len"))
             return {
                 "server": server,
                 "context_size": size if size > 0 else None,
-                "weights": weights,
+                "weights": _hash_weights(named or models),
             }
         except RequestError:
             return None
-        except ERRORS_OF_SHAPE:
+        except SHAPE_ERRORS:
             return {}
 
-    def headers(self) -> dict[str, str]:
-        headers = {"Authorization": f"Bearer {self.endpoint.key()}"}
+    def build_headers(self) -> dict[str, str]:
+        headers = {"Authorization": f"Bearer {self.endpoint.get_key()}"}
         for header, variable in _ACCOUNT_HEADERS.items():
             if self.endpoint.is_default and (value := os.getenv(variable, "").strip()):
                 headers[header] = value
@@ -109,21 +113,23 @@ class OpenAIModel(RemoteModel):
         if self._server == "llamacpp" and self._has_tokenizer is None:
             # A gateway may pass on the list of models, but not llama.cpp's own routes.
             properties = await self.http.call("../props", None, self.settings.timeout)
-            if isinstance(properties, HttpError) and properties.status in _BUSY:
+            if isinstance(properties, HttpError) and properties.status in _BUSY_STATUSES:
                 raise self.endpoint.to_exception(properties)
             self._has_tokenizer = "chat_template" in as_object(properties)
         if self._has_tokenizer:
-            request = await escape_exactly(request, self.http, "../tokenize")
+            request = await escape_model_tokens(request, self.http, "../tokenize")
         return await super().ask(request)
 
     def adapt(self, request: Request) -> Request:
         if self._server == "llamacpp":
-            request = llama_cpp.allow_reasoning(request)
-        return super().adapt(request if self.endpoint.is_official else escape_usual_forms(request))
+            request = chat.allow_reasoning(request)
+        if not self.endpoint.is_official:
+            request = escape_common_tokens(request)
+        return super().adapt(request)
 
-    def request_body(self, request: Request) -> dict[str, Any]:
-        extras = {k: v for k, v in self._extras(request).items() if k not in self._refused_extras}
-        body: dict[str, Any] = {"model": self.model} | chat_body(request) | extras
+    def build_body(self, request: Request) -> dict[str, Any]:
+        extras = self._choose_extras(request)
+        body: dict[str, Any] = {"model": self.model} | chat.chat_body(request) | extras
         body[self._limit_key] = body.pop("max_tokens")
         if self._server == "vllm" and "grammar" in body:
             body["structured_outputs"] = {"grammar": body.pop("grammar")}
@@ -134,49 +140,51 @@ class OpenAIModel(RemoteModel):
             body["messages"][request.shared - 1] = {"role": last["role"], "content": [marked]}
         return body
 
-    def _extras(self, request: Request) -> dict[str, Any]:
+    def _choose_extras(self, request: Request) -> dict[str, Any]:
         extras: dict[str, Any] = {}
         if self.endpoint.is_default:  # A project of OpenAI's may keep prompts by default.
             extras["store"] = False
         if _caches_at_breakpoints(self.model):
             extras["prompt_cache_options"] = {"mode": "explicit"}
         if self._server == "llamacpp" and (request.mode == "grammar" or request.reasoning_effort):
-            extras |= llama_cpp.template_options(request)
+            extras |= chat.build_template_options(request)
         if request.logprobs or (request.logprobs is None and self._server):
-            extras |= chat.REQUEST_KEYS
-        return extras
+            extras |= chat.LOGPROB_KEYS
+        return {key: value for key, value in extras.items() if key not in self._refused_extras}
 
-    def most_bytes(self, body: dict[str, Any]) -> int:
+    def limit_answer_size(self, body: dict[str, Any]) -> int:
         tokens = body[self._limit_key] if "logprobs" in body else 0
-        return super().most_bytes(body) + chat.BYTES_PER_TOKEN * int(tokens)
+        return super().limit_answer_size(body) + chat.BYTES_PER_LOGPROB * int(tokens)
 
     def learn_from(self, error: HttpError, sent: Request, body: dict[str, Any]) -> bool:
         is_unsupported = "unsupported_parameter" in error.text or "not supported" in error.text
         if "max_tokens" in body and is_unsupported and error.objects_to("max_tokens"):
             self._limit_key = "max_completion_tokens"
             return True
-        refused = {key for key, sign in _EXTRAS.items() if key in body and error.objects_to(sign)}
+        refused = {
+            key for key, pattern in _EXTRAS.items() if key in body and error.objects_to(pattern)
+        }
         self._refused_extras |= refused
         return bool(refused) or super().learn_from(error, sent, body)
 
     def parse_reply(self, answer: Any, sent: Request) -> Reply:
         choice = answer["choices"][0]
         self.check_finish(choice.get("finish_reason"), choice.get("error") or answer.get("error"))
-        reply = parse_choice(choice, as_object(answer.get("usage")))
+        reply = chat.parse_choice(choice, as_object(answer.get("usage")))
         text = reply.text
         if self._server == "llamacpp":
-            reasoning = as_text(as_object(choice.get("message")).get("reasoning_content"))
-            text = llama_cpp.choose_answer(sent, text, reasoning)
-        tokens = chat.locate_tokens(chat.tokens_of(choice), text)
+            reasoning = chat.as_text(as_object(choice.get("message")).get("reasoning_content"))
+            text = chat.choose_answer(sent, text, reasoning)
+        tokens = chat.locate_tokens(chat.list_tokens(choice), text)
         return replace(reply, text=text, logprobs=tokens)
 
 
-def _describe_weights(models: list[dict[str, Any]]) -> str | None:
-    """Hash what a server's list says of the models that may answer to our name.
+def _hash_weights(models: list[dict[str, Any]]) -> str | None:
+    """Hash what a server's list says of the models that may answer to the requested name.
 
     Ollama's `created` is when the weights were pulled, but other servers give the present time.
     """
-    if len(models) > _MOST_MODELS_OF_ONE_SERVER:
+    if len(models) > _MAX_MODELS_OF_ONE_SERVER:
         return None
     described = (
         [
@@ -191,5 +199,5 @@ def _describe_weights(models: list[dict[str, Any]]) -> str | None:
 
 def _caches_at_breakpoints(model: str) -> bool:
     """Tell whether the model, left alone, would charge extra to cache each whole prompt."""
-    found = _GPT_VERSION.search(model)
-    return bool(found and (int(found[1]), int(found[2] or 0)) >= _FIRST_WITH_BREAKPOINTS)
+    version = _GPT_VERSION.search(model)
+    return bool(version and (int(version[1]), int(version[2] or 0)) >= _FIRST_WITH_BREAKPOINTS)

@@ -8,15 +8,15 @@ from urllib.parse import SplitResult, quote, quote_plus, unquote, unquote_plus
 
 _MASK = "[key]"
 _SECRET_PARAMETER = re.compile("key|token|secret|sig|auth|pass|pwd|code|credential", re.I)
-_SECRET_LENGTH = 16
-"""A value in the address that is this long counts as a secret, whatever its name."""
-_SHORTEST_IN_REPLIES = 8
-"""A shorter key is a placeholder, such as `ollama`, and may well occur in a reply by chance."""
+_MIN_SECRET_LENGTH = 16
+"""The length from which a value in a URL's query counts as a secret, whatever its name."""
+_MIN_KEY_LENGTH = 8
+"""The least length of a real key. A placeholder like `ollama` may be in a reply by chance."""
 _QUOTED_KEY = re.compile(r"\bsk-[\w*-]{8,}")
-"""OpenAI quotes a part of a wrong key."""
+"""The part of a wrong key that OpenAI quotes in its error."""
 
 
-def basic_credentials(url: SplitResult) -> str | None:
+def encode_credentials(url: SplitResult) -> str | None:
     """Return the user and the password of an address, as an `Authorization` header has them."""
     if not (url.username or url.password):
         return None
@@ -32,25 +32,25 @@ def remove_secrets(url: str) -> str:
 
 def _is_secret(parameter: str) -> bool:
     name, _, value = parameter.partition("=")
-    return bool(_SECRET_PARAMETER.search(name)) or len(value) >= _SECRET_LENGTH
+    return bool(_SECRET_PARAMETER.search(name)) or len(value) >= _MIN_SECRET_LENGTH
 
 
 class Secrets:
-    """These are the key, and the credentials in the address, in each form that may be echoed."""
+    """An endpoint's key and the credentials in its URL, in each form that a server may echo."""
 
     def __init__(self, key: str, url: SplitResult) -> None:
         user, password = url.username or "", url.password or ""
-        is_token = not password or len(user) >= _SHORTEST_IN_REPLIES
+        is_token = not password or len(user) >= _MIN_KEY_LENGTH
         in_address = [password, user] if is_token else [password]
-        encoded = (basic_credentials(url) or "").rstrip("=")
+        encoded = (encode_credentials(url) or "").rstrip("=")
         plain = {key, encoded, *in_address, *map(unquote, in_address)}
         for parameter in filter(_is_secret, url.query.split("&")):
             value = parameter.partition("=")[2]
             plain |= {value, unquote(value), unquote_plus(value)}
         forms = {
             form
-            for each in filter(None, plain)
-            for form in (each, quote(each), quote_plus(each), json.dumps(each)[1:-1])
+            for secret in filter(None, plain)
+            for form in (secret, quote(secret), quote_plus(secret), json.dumps(secret)[1:-1])
         }
         self._forms = sorted(forms, key=len, reverse=True)
 
@@ -60,9 +60,9 @@ class Secrets:
         return _QUOTED_KEY.sub(_MASK, message)
 
     def mask_reply(self, reply: str, prompt: Sequence[str]) -> str:
-        """Mask a reply's text. Words that the prompt has too are the user's, and stay."""
+        """Mask the secrets in a reply. Any that the prompt has too are the user's, and stay."""
         for secret in self._forms:
-            is_echoed = len(secret) >= _SHORTEST_IN_REPLIES and secret in reply
-            if is_echoed and not any(secret in each for each in prompt):
+            is_echoed = len(secret) >= _MIN_KEY_LENGTH and secret in reply
+            if is_echoed and not any(secret in message for message in prompt):
                 reply = reply.replace(secret, _MASK)
         return reply

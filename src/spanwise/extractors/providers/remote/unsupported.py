@@ -10,7 +10,6 @@ from spanwise.extractors.providers.remote.errors import HttpError
 
 log = logging.getLogger(__name__)
 
-
 _OPTIONAL_PARAMS = {
     "temperature": "temperature",
     "seed": "seed",
@@ -18,18 +17,25 @@ _OPTIONAL_PARAMS = {
     "mode": "response_format|json_schema|json_object|output\\w*.format|grammar|structured.outputs"
     "|union types|[Ss]chema is too complex|too many optional parameters",
 }
-"""A request can do without these fields. Each has a pattern for the errors that refuse it."""
+"""A request's optional fields, each with a pattern for the errors that refuse it."""
 _LOOSER_MODE: dict[ReplyMode, ReplyMode] = {"grammar": "schema", "schema": "json", "json": "text"}
+_CONTEXT_TOKENS = re.compile(r"maximum context length (?:is|of) (\d{1,9}) tokens")
+_PROMPT_TOKENS = re.compile(
+    r"(at least )?\b(\d{1,9}) (?:input tokens|in the messages|tokens from the input|of text input)"
+)
+"""A prompt's length, in the errors of vLLM's several versions, of SGLang and of OpenRouter."""
+_MIN_REPLY_TOKENS = 256
+"""The least room for a reply. With less, it is better to split the text."""
 
 
 def list_changes(request: Request, sent: Request) -> dict[str, Any]:
     """Return the settings in which `sent` differs, by their names in the recipe."""
-    changed = (n for n in _OPTIONAL_PARAMS if getattr(sent, n) != getattr(request, n))
+    changed = (name for name in _OPTIONAL_PARAMS if getattr(sent, name) != getattr(request, name))
     return {"reply_mode" if name == "mode" else name: getattr(sent, name) for name in changed}
 
 
 class UnsupportedParams:
-    """This remembers what a model has refused, so that it is not sent again."""
+    """The parameters and reply modes that a model has refused, and that are not sent again."""
 
     def __init__(self, name: str, modes: tuple[ReplyMode, ...]) -> None:
         self._name = name
@@ -57,21 +63,12 @@ class UnsupportedParams:
         return False
 
 
-_CONTEXT = re.compile(r"maximum context length (?:is|of) (\d{1,9}) tokens")
-_PROMPT = re.compile(
-    r"(at least )?\b(\d{1,9}) (?:input tokens|in the messages|tokens from the input|of text input)"
-)
-"""These are the words of vLLM's several versions, of SGLang, and of OpenRouter."""
-_LEAST_ROOM = 256
-"""If less is left for the reply, it is better to split the text."""
-
-
 def fit_token_limit(error: HttpError, limit: int) -> int | None:
     """Return a lower limit with which the request may fit, if the error shows that there is one."""
-    context, prompt = _CONTEXT.search(error.message), _PROMPT.search(error.message)
+    context, prompt = _CONTEXT_TOKENS.search(error.message), _PROMPT_TOKENS.search(error.message)
     if not (error.status == 400 and context and prompt):
         return None
     room = int(context[1]) - int(prompt[2])
     if prompt[1]:  # The server stopped counting once the prompt was too long.
         room = min(room, limit // 2)
-    return room if _LEAST_ROOM <= room < limit else None
+    return room if _MIN_REPLY_TOKENS <= room < limit else None

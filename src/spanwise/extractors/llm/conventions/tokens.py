@@ -1,8 +1,6 @@
-"""Conventions are counts over the words of labelled texts. This module has what they share."""
+"""What all conventions are learned from: the words of labelled texts, and one-sided counts."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Hashable
 from typing import Self
 
 from spanwise.core.document import Document
@@ -12,40 +10,39 @@ from spanwise.core.task import Task
 from spanwise.core.text.words import TOKEN
 
 FieldPath = tuple[str, ...]
-"""A path holds the names of the fields that lead to a mention."""
-Counts = Counter[Hashable]
+"""The names of the fields that lead from a record to one of its mentions."""
 
 
 def outweighs(cases: int, against: int) -> bool:
-    """Tell whether the counts are one-sided: two cases, and two more for each case against."""
+    """Tell whether evidence is one-sided: two cases, and two more for each case against."""
     return cases >= 2 + 2 * against
 
 
 class TokenizedText:
-    """This holds a text's words with their offsets, and the spans of its labelled mentions."""
+    """A text's words with their offsets, and the spans of its labelled mentions."""
 
     def __init__(self, text: str) -> None:
         tokens = list(TOKEN.finditer(text))
         self.text = text
         self.words = [token[0] for token in tokens]
-        self.starts = [t.start() for t in tokens]
-        self.ends = [t.end() for t in tokens]
+        self.starts = [token.start() for token in tokens]
+        self.ends = [token.end() for token in tokens]
         self.mentions: set[tuple[FieldPath, Span]] = set()
 
     @classmethod
-    def of(cls, task: Task, document: Document) -> Self:
-        marked = cls(document.text)
-        marked.mentions = {
+    def from_document(cls, task: Task, document: Document) -> Self:
+        text = cls(document.text)
+        text.mentions = {
             (path, mention.span)
             for path, mention in mentions_with_paths(document.records)
-            if mention.span and path[0] not in task.given and marked.words_of(mention)
+            if mention.span and path[0] not in task.given and text.find_mention_words(mention)
         }
-        return marked
+        return text
 
-    def word_range(self, span: Span) -> range:
+    def find_words(self, span: Span) -> range:
         """Return the indexes of the words that a span touches."""
         return range(bisect_right(self.ends, span[0]), bisect_left(self.starts, span[1]))
 
-    def words_of(self, mention: Mention) -> range:
+    def find_mention_words(self, mention: Mention) -> range:
         """Return the indexes of a mention's words, or none if it is discontinuous or unplaced."""
-        return self.word_range(mention.span) if mention.span and not mention.fragments else range(0)
+        return self.find_words(mention.span) if mention.span and not mention.fragments else range(0)
