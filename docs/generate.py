@@ -139,7 +139,12 @@ def _describe_keys(classes: dict[str, Any], *, with_defaults: bool) -> Iterator[
             default = field and field.default
             if field and with_defaults and field.is_required():
                 words += " Required."
-            elif with_defaults and default and isinstance(default, str | int | float):
+            elif (
+                with_defaults
+                and default
+                and isinstance(default, str | int | float)
+                and "default" not in words
+            ):
                 words += f" Default: `{str(default).lower()}`."
             rows.append((f"`{(field and field.alias) or name}`", words))
         yield f"## {heading}"

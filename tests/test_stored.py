@@ -15,7 +15,7 @@ from spanwise.apps.review.session import PageRequest
 from spanwise.apps.review.start import open_review
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.extractors.providers.cache import ReplyCache
-from spanwise.extractors.providers.layers import Cached
+from spanwise.extractors.providers.layers import CacheLayer
 from spanwise.extractors.providers.protocol import Reply, Request
 from spanwise.io.saving.receipts import Receipts, find_noted_task, note_task
 from spanwise.training.neural.checkpoint import CheckpointFile
@@ -125,7 +125,7 @@ def test_a_cached_reply_is_still_found(file, home):
         database.executescript(file.read_text("utf-8"))
     request = Request(({"role": "user", "content": "Oslo"},), "text")
     with closing(ReplyCache(home / "old.sqlite")) as store:
-        model = Cached(Unreachable(), store)
+        model = CacheLayer(Unreachable(), store)
         assert run_sync(model.ask(request)) == Reply("Ås", "length", 3, 2, cached=True)
 
 

@@ -25,7 +25,7 @@ OPEN = [corpus for corpus in CORPORA if not corpus.obtain]
 DOWNLOADED = [corpus for corpus in ALL if corpus.suite != "biore" and not corpus.obtain]
 BENCHMARKS = [f"{corpus.name}:{task}" for corpus in OPEN for task in corpus.tasks]
 
-# For the reasons that docs/suites/ie.md gives.
+# For the reasons that docs/reference/benchmarks.md gives.
 SHORT_OF_100 = {
     "commodity-news:argument",
     "phee:argument",

@@ -43,7 +43,7 @@ class Assessor:
         ids = [self._gold[index].id for index in self._order]
         # The paths of vocabularies differ between machines. Their content is signed by itself.
         portable = task.with_vocabularies(dict.fromkeys(task.linked_fields, ("linked",)))
-        self._signature_parts = {
+        self._signed_parts = {
             "split": gold.split,
             "data": fingerprint_labels(task, gold.whole),
             "sample": f"{len(ids)}@{fingerprint(ids)}" if len(ids) < len(gold.whole) else "all",
@@ -109,9 +109,9 @@ class Assessor:
 
     def _sign(self, score: Score, provenance: Provenance, seen: int | None) -> str:
         parts = {
-            **self._signature_parts,
+            **self._signed_parts,
             "match": f"soft>{score.threshold:g}" if score.match == "soft" else score.match,
-            **provenance.signature_parts(),
+            **provenance.list_signature_parts(),
             "seen": seen,
             "version": __version__,
         }

@@ -15,7 +15,7 @@ from spanwise.extractors.llm.config import DemoSettings
 from spanwise.extractors.llm.demos import build_pool
 from spanwise.extractors.llm.prompting import Prompter
 from spanwise.extractors.llm.recipe import Recipe
-from spanwise.extractors.providers.remote.chat import chat_body
+from spanwise.extractors.providers.remote.chat import build_chat_body
 from spanwise.io.detect import ENDINGS, find_format_by_ending
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.writing import Destination
@@ -74,6 +74,6 @@ class Export:
         documents = list(filter(evaluator.task.applies_to, evaluator.inputs()))
         with Destination.choose(output, "jsonl", None).open(stdout) as write:
             for document in documents:
-                request = prompter.first_request(document, demos.choose_for(document))
-                write({"id": document.id} | chat_body(request))
+                request = prompter.build_first_request(document, demos.choose_for(document))
+                write({"id": document.id} | build_chat_body(request))
         return len(documents)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from spanwise.core.document import Document
-from spanwise.extractors.providers.prices import total
+from spanwise.extractors.providers.prices import sum_costs
 
 _MIN_SAMPLE, _MAX_SAMPLE = 5, 1000
 """The bounds on how many documents are sampled from each band of lengths."""
@@ -40,9 +40,9 @@ class Estimate:
             requests=self.requests + other.requests,
             input_tokens=self.input_tokens + other.input_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
-            cost=total(self.cost, other.cost),
-            most_cost=total(self.most_cost, other.most_cost),
-            seconds=total(self.seconds, other.seconds),
+            cost=sum_costs(self.cost, other.cost),
+            most_cost=sum_costs(self.most_cost, other.most_cost),
+            seconds=sum_costs(self.seconds, other.seconds),
             extrapolated=self.extrapolated + other.extrapolated,
         )
 

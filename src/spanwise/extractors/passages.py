@@ -21,7 +21,7 @@ def split_into_passages(text: str, size: int) -> list[Span]:
         return [(0, len(text))]
     passages: list[Span] = []
     starts: list[int] = []  # Where the sentences of the current passage start.
-    for start, end in sentences(text, (0, len(text)), size):
+    for start, end in split_sentences(text, (0, len(text)), size):
         if starts and end - starts[0] > size:
             passages.append((starts[0], start))
             starts = [

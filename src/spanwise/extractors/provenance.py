@@ -47,7 +47,7 @@ class Provenance:
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         return replace(self, settings={**self.settings, **settings})
 
-    def signature_parts(self) -> dict[str, str | None]:
+    def list_signature_parts(self) -> dict[str, str | None]:
         changes = (f"{name}={value}" for name, value in self.changed_settings.items())
         recipe = "+".join([self.settings.get("base", "default"), *changes])
         return {

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 from spanwise.core.home import home
-from spanwise.extractors.providers.cache import REPLIES, ReplyCache
+from spanwise.extractors.providers.cache import CACHE_FILE, ReplyCache
 from spanwise.extractors.providers.ledger import Ledger
 
 
@@ -25,5 +25,5 @@ class Resources:
 @contextmanager
 def open_resources(ledger: Ledger, *, use_cache: bool) -> Iterator[Resources]:
     """Yield this machine's resources. The cache's file is not touched until it is used."""
-    with closing(ReplyCache(home() / REPLIES)) as cache:
+    with closing(ReplyCache(home() / CACHE_FILE)) as cache:
         yield Resources(ledger, cache if use_cache else None)

@@ -9,7 +9,7 @@ from typing import Any
 
 from spanwise.core.errors import UsageError, suggest
 from spanwise.core.home import home
-from spanwise.extractors.providers.cache import REPLIES, ReplyCache, StoredReplies
+from spanwise.extractors.providers.cache import CACHE_FILE, ReplyCache, StoredReplies
 
 _SECONDS_IN_DAY = 86_400
 _DATABASES = "replies*.sqlite"
@@ -56,7 +56,7 @@ def prune_replies(days: float | None, model: str | None) -> Pruned:
     before = None if days is None else time.time() - days * _SECONDS_IN_DAY
     size, count = _measure_databases(), 0
     if models:
-        with closing(ReplyCache(home() / REPLIES)) as cache:
+        with closing(ReplyCache(home() / CACHE_FILE)) as cache:
             count = cache.prune(before, model)
     for damaged in home().glob("replies.damaged-*") if model is None else ():
         if before is None or damaged.stat().st_mtime < before:
@@ -65,7 +65,7 @@ def prune_replies(days: float | None, model: str | None) -> Pruned:
 
 
 def _count_replies() -> list[StoredReplies]:
-    with closing(ReplyCache(home() / REPLIES)) as cache:
+    with closing(ReplyCache(home() / CACHE_FILE)) as cache:
         return cache.count_by_model() if cache.path.exists() else []
 
 

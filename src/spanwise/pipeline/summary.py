@@ -10,7 +10,7 @@ from spanwise.core.grounding.stored import unplaced_mentions
 from spanwise.core.task import Task
 from spanwise.core.text.words import caseless
 from spanwise.extractors.outcome import Outcome
-from spanwise.extractors.providers.prices import total
+from spanwise.extractors.providers.prices import sum_costs
 
 
 @dataclass
@@ -115,9 +115,9 @@ class Summary:
         for reply in trace.replies:
             self.input_tokens += reply.input_tokens
             self.output_tokens += reply.output_tokens
-            self.cost = total(self.cost, reply.cost)
+            self.cost = sum_costs(self.cost, reply.cost)
             if not reply.cached:
-                self.spent = total(self.spent, reply.cost)
+                self.spent = sum_costs(self.spent, reply.cost)
             self.changes |= reply.changes
         for exchange in trace.exchanges:
             self.requests += 1

@@ -77,7 +77,7 @@ def _plan_requests(
                     request = build_explanation_request(prompter.task, recipe, demo)
                     yield request, _TOKENS_PER_EXPLANATION, make_worst_case_reply(request)
             demos = list(map(_with_placeholder_explanation, demos))
-        request = prompter.first_request(passage, demos)
+        request = prompter.build_first_request(passage, demos)
         conversations = _count_conversations(document.text, span) if prompter.may_split else 1
         worst = _sum_worst_conversation(request, recipe, conversations)
         for _ in range(recipe.votes * recipe.passes):

@@ -65,7 +65,7 @@ class Prompter:
         size = size or self._measure_room_for_text(document, context_size)
         return split_into_passages(text, size)
 
-    def first_request(self, passage: Document, demos: Sequence[Document]) -> Request:
+    def build_first_request(self, passage: Document, demos: Sequence[Document]) -> Request:
         """Build the first request for a passage, showing these demonstrations."""
         recipe = self.recipe
         prefix = self._build_prefix(demos, explained=recipe.chain_of_thought)

@@ -27,7 +27,7 @@ from spanwise.extractors.llm.votes import make_vote_recipes, take_majority_vote
 from spanwise.extractors.outcome import Exchange, Outcome, Trace
 from spanwise.extractors.passages import PassageResult, mark_failed, merge_passages
 from spanwise.extractors.provenance import Provenance
-from spanwise.extractors.providers.prices import total
+from spanwise.extractors.providers.prices import sum_costs
 from spanwise.extractors.providers.protocol import Model, Reply, Request
 
 
@@ -67,7 +67,7 @@ class LlmSession(Session):
         demos = self._prompter.demos.choose_for(document, passage.text)
         if self._recipe.chain_of_thought:
             demos = [await self._explainer.explain(demo) for demo in demos]
-        return self._prompter.first_request(passage, demos)
+        return self._prompter.build_first_request(passage, demos)
 
     async def _extract_document(self, document: Document) -> Outcome:
         spans = self._prompter.split(document, self._context.model.context_size)
@@ -174,7 +174,7 @@ def _with_usage(document: Document, exchanges: Sequence[Exchange]) -> Document:
         corrections=sum(exchange.is_correction for exchange in exchanges),
         input_tokens=sum(exchange.reply.input_tokens for exchange in exchanges),
         output_tokens=sum(exchange.reply.output_tokens for exchange in exchanges),
-        cost=total(*(exchange.reply.cost for exchange in exchanges)),
+        cost=sum_costs(*(exchange.reply.cost for exchange in exchanges)),
     )
     return document.model_copy(update={"usage": usage})
 

@@ -19,7 +19,7 @@ from spanwise.extractors.providers.protocol import Reply, Request, validate_repl
 
 log = logging.getLogger(__name__)
 
-REPLIES = "replies.sqlite"
+CACHE_FILE = "replies.sqlite"
 
 # Applied in order; `PRAGMA user_version` counts those that a file has had. Append only.
 _MIGRATIONS = (

@@ -87,7 +87,7 @@ class TokenLimitLayer(Layer):
         return reply
 
 
-class Cached(Layer):
+class CacheLayer(Layer):
     """A layer that answers from the reply cache where it can, and stores every new reply there."""
 
     def __init__(
@@ -171,5 +171,5 @@ class Connection:
 
     def with_cache(self, model: Model) -> Model:
         """Answer from the cache before asking `model`, and add its cost to each reply."""
-        cached = Cached(model, self.cache, self.provider.is_suspect) if self.cache else model
+        cached = CacheLayer(model, self.cache, self.provider.is_suspect) if self.cache else model
         return CostLayer(cached, self.price)

@@ -34,7 +34,7 @@ def make_worst_case_reply(request: Request) -> Reply:
     return Reply("", "length", tokens, request.max_tokens, stored_tokens=tokens)
 
 
-def total(*costs: float | None) -> float | None:
+def sum_costs(*costs: float | None) -> float | None:
     """Add up costs. The total is unknown if any of them is."""
     return None if None in costs else round(sum(filter(None, costs)), 12)
 

@@ -166,7 +166,7 @@ def _find_sentence(record: Record, document: Document) -> Mention:
     """Return the sentence that holds a record's last mention."""
     text = document.text
     last = max((mention.start or 0 for mention in mentions_in(record)), default=0)
-    spans = sentences(text, (0, len(text)), _MAX_EVIDENCE)
+    spans = split_sentences(text, (0, len(text)), _MAX_EVIDENCE)
     return Mention(text=next((text[start:end] for start, end in spans if last < end), "").strip())
 
 

@@ -122,7 +122,7 @@ class _RecordRules:
 
 
 def _list_allowed_fields(task: Task, item: Record) -> Fields:
-    name = controlling_field(task.given)
+    name = find_restricting_label_field(task.given)
     return fields_allowed_by(
         task.given[name].labels[item[name]] if name and name in item else None, task.fields
     )

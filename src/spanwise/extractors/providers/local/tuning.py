@@ -65,7 +65,7 @@ SMOLLM3 = Tuning(
     choose_empty_bias=_choose_smollm3_empty_bias,
     cache_tag="[[' []', 2.0]]",
 )
-"""SmolLM3's tuning. In rows it goes on past its last record: see docs/accuracy.md."""
+"""SmolLM3's tuning. In rows it goes on past its last record: see docs/figures.md."""
 
 _TUNINGS = {"smollm3": SMOLLM3, "smollm": SMOLLM2}
 """Each tuning, by a part of a model's name or by its file's architecture or tokenizer."""

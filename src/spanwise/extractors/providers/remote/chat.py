@@ -25,7 +25,7 @@ BYTES_PER_LOGPROB = 500
 """The most bytes that a server's answer spends on one token's log probability."""
 
 
-def chat_body(request: Request) -> dict[str, Any]:
+def build_chat_body(request: Request) -> dict[str, Any]:
     """Return the body without the model's name. The key `grammar` is llama.cpp's addition."""
     schema = {"name": "records", "schema": request.schema, "strict": True}
     formats = {

@@ -129,7 +129,7 @@ class OpenAIModel(RemoteModel):
 
     def build_body(self, request: Request) -> dict[str, Any]:
         extras = self._choose_extras(request)
-        body: dict[str, Any] = {"model": self.model} | chat.chat_body(request) | extras
+        body: dict[str, Any] = {"model": self.model} | chat.build_chat_body(request) | extras
         body[self._limit_key] = body.pop("max_tokens")
         if self._server == "vllm" and "grammar" in body:
             body["structured_outputs"] = {"grammar": body.pop("grammar")}
