@@ -82,8 +82,9 @@ def write_configuration() -> Iterator[str]:
         - A command ignores the settings that it has no use for, such as `eval` in `extract`. But an
           unknown key is an error, and so is a setting that the model cannot use, unless `--model`
           has replaced the file's model.
-        - Stating a default is the same as leaving it out. With `recipe: paper`, the default of a
-          setting that the paper fixes is the paper's value.
+        - The file's `base_url` holds for another `--model` only if that has the same provider.
+        - A key without a value, or with its default, is as if left out. With `recipe: paper`, the
+          default of a setting that the paper fixes is the paper's value.
         - `--print-config` prints the model, and each setting that differs from its default.
         - The file never holds a key. Like a command, it can name Python code to run and a server to
           send your texts to, so read one that comes from someone else.

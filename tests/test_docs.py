@@ -53,7 +53,7 @@ def test_task_files_and_configurations_load(manual_page):
 
 
 def test_the_generated_pages_are_up_to_date():
-    pages = runpy.run_path(ROOT / "docs" / "generate.py")["generate_pages"]()
+    pages = runpy.run_path(str(ROOT / "docs" / "generate.py"))["generate_pages"]()
     stale = [path.name for path, page in pages.items() if path.read_text("utf-8") != page]
     assert not stale, "run ./dev docs"
 

@@ -24,6 +24,19 @@ class Finder:
 """
 
 
+TOWNS = """
+import pydantic, spanwise
+class Town(pydantic.BaseModel):
+    "Find the towns."
+    name: spanwise.Mention
+
+    @pydantic.field_validator("name")
+    def check(cls, name):
+        assert name.text.istitle()
+        return name
+"""
+
+
 def write_config(path="config.yaml", **settings):
     Path(path).write_text(yaml.safe_dump(settings), encoding="utf-8")
     return Path(path)
@@ -105,7 +118,7 @@ def test_another_kind_of_model_leaves_the_files_prompt_settings_behind():
     ("content", "message"),
     [
         ("task: ade\nshotz: 2", "c.yaml:2: unknown key 'shotz'; did you mean 'shots'?"),
-        ("task: ade\ngold: a.jsonl", "unknown key 'gold'; remove it or"),
+        ("task: ade\ngold: a.jsonl", "unknown key 'gold'; put it under `eval:` or `train:`"),
         ("task: ade\ninput:\n  colum: a", "c.yaml:3: input.colum: unknown key 'colum'"),
         ("task: ade\neval:\n  limmit: 2", "c.yaml:3: eval.limmit: unknown key 'limmit'"),
         ("task: ade\napi_key: sk-secret", "never goes into a file"),
@@ -115,6 +128,8 @@ def test_another_kind_of_model_leaves_the_files_prompt_settings_behind():
         ("task: ade\nmodel: 'python:finder:Finder'\nshots: 1", "'shots' in the --config is for"),
         ("instruction: Find.\nfields: {a: mention}", "this is a task file"),
         ("version: 2\nnovelty: 1", "upgrade spanwise"),
+        ("task: ade\nmax_token: 5", "did you mean 'max_tokens'"),
+        ("task: ade\ndemos: [a.jsonl]", "c.yaml:2: demos: name one file"),
         ("- ade", "expected keys with values"),
         ("", "name a task"),
     ],
@@ -150,14 +165,23 @@ def test_what_is_printed_means_the_same_from_any_folder(project, endpoint, monke
 
 def test_no_key_is_printed_or_stored(project, endpoint, monkeypatch):
     monkeypatch.setenv("SPANWISE_API_KEY", "hidden-1")
-    url = endpoint.url.replace("//", "//me:hidden-2@") + "?api-version=7&key=hidden-3"
+    url = (
+        endpoint.url.replace("http://", "HTTP://me:hidden-2@")
+        + "?api-version=2024-08-01-preview&key=hidden-3"
+    )
     printed = [
         run("eval", "--config", project, *flags, "--print-config").stdout
-        for flags in (["--base-url", url], ["-m", f"openai:a@{url}", "-m", "openai:b"])
+        for flags in (
+            ["--base-url", url, "--ray", "ray://a:1?token=hidden-4"],
+            ["-m", f"openai:a@{url}", "-m", "openai:b"],
+        )
     ]
     run("eval", "--config", project, "--base-url", url, "--out", "run")
     for text in (*printed, Path("run/config.yaml").read_text()):
-        assert ("hidden" in text, f"{endpoint.url}?api-version=7" in text) == (False, True)
+        assert ("hidden" in text, f"{endpoint.url[4:]}?api-version=2024-08-01-preview" in text) == (
+            False,
+            True,
+        )
 
 
 @pytest.mark.parametrize(
@@ -188,8 +212,10 @@ def test_runs_that_were_scored_or_made_in_python_repeat_too(project, endpoint):
     replies = save("replies.jsonl", {"id": "Oslo", "reply": {"records": [{"name": "Oslo"}]}})
     flags = "--replies", replies, "--answered-only", "--name", "theirs", "--limit", 5
     scored = headline("score", "--config", project, *flags, "--out", "scored")
+    replies.unlink()
     assert headline("eval", "--config", "scored/config.yaml") == scored
     assert not endpoint.requests
+    assert headline("eval", "--config", "scored/config.yaml", *endpoint.options)["tp"] > 1
 
     model = endpoint.model()
     made = spanwise.evaluate(NAMES, gold=iter(GOLD), demos=GOLD[:2], model=model, out="made")
@@ -272,3 +298,63 @@ def test_the_stored_configuration_opens():
     stored = json.loads((ROOT / "tests/stored/0.3/run/run.json").read_bytes())["results"][0]
     again = spanwise.evaluate(pipeline).headline
     assert (again.tp, again.fp, again.fn) == (stored["tp"], stored["fp"], stored["fn"])
+
+
+def test_an_address_goes_with_its_model():
+    def find_url(flags, **settings):
+        config = write_config(task="ade", **settings)
+        printed = run("extract", "--config", config, *flags.split(), "--print-config").stdout
+        pipeline = spanwise.Pipeline.from_config(
+            write_config("printed.yaml", **yaml.safe_load(printed))
+        )
+        return pipeline.config.extractor.base_url
+
+    assert find_url("-m openai:b", model="openai:a@http://x/v1") is None
+    assert find_url("--base-url http://y", model="openai:a@http://x/v1") == "http://y"
+    assert find_url("-m anthropic:b", model="openai:a", base_url="http://x") is None
+    assert find_url("-m openai:b", model="openai:a", base_url="http://x") == "http://x"
+
+
+def test_what_flags_replace_in_the_file_is_no_error(project):
+    Path("finder.py").write_text(FINDER)
+    models = "-m", "a=python:finder:Finder", "-m", "b=python:finder:Finder"
+    run("eval", "project/task.yaml=project/gold.jsonl", "--config", project, *models)
+
+
+def test_empty_values_and_single_members_are_read_as_people_mean_them():
+    Path("c.yaml").write_text(
+        "task: ade\nmodel:\nsynonyms:\nseed:\nwithheld: maybe\neval:\n  limit:\n  models: openai:a"
+    )
+    printed = yaml.safe_load(run("eval", "--config", "c.yaml", "--print-config").stdout)
+    assert printed == {
+        "version": 1,
+        "task": "ade",
+        "withheld": ["maybe"],
+        "eval": {"models": ["openai:a"]},
+    }
+
+
+def test_objects_of_settings_keep_the_files_budget_and_columns(endpoint):
+    config = write_config(
+        task=NAMES, max_cost=0, price=[1, 1], votes=2, input={"text_column": "note"}
+    )
+    model, recipe = endpoint.model(), spanwise.Recipe(temperature=0.5)
+    pipeline = spanwise.Pipeline.from_config(config, model=model, recipe=recipe)
+    assert pipeline.estimate([{"text": "", "note": "Oslo"}]).requests == 2
+    with pytest.raises(spanwise.ProviderError, match="max-cost"):
+        pipeline.extract("Oslo")
+
+
+def test_a_run_of_a_pydantic_task_is_not_repeated_without_its_validators(monkeypatch):
+    Path("finder.py").write_text(FINDER)
+    Path("towns.py").write_text(TOWNS)
+    monkeypatch.syspath_prepend(".")
+    from towns import Town
+
+    class Local(Town):
+        """Find the towns."""
+
+    for task, out in ((Town, "run"), (Local, "local")):
+        made = spanwise.evaluate(task, gold=GOLD, model="python:finder:Finder", out=out)
+    assert headline("eval", "--config", "run/config.yaml")["tp"] == made.headline.tp == 4
+    assert "Local that was given" in run("eval", "--config", "local/config.yaml", status=2).stderr

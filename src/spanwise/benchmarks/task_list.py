@@ -91,7 +91,7 @@ def list_tasks(
 
 def _expand(names: Sequence[TaskWithGold]) -> list[ListedTask]:
     tasks: list[ListedTask] = []
-    for task, gold in map(_split_off_gold, names):
+    for task, gold in map(split_off_gold, names):
         for member in load_suite(str(task)).benchmarks if is_suite(task) else [task]:
             benchmark = find_benchmark(member) if isinstance(member, str) else None
             is_named = member is task or member in names
@@ -101,7 +101,7 @@ def _expand(names: Sequence[TaskWithGold]) -> list[ListedTask]:
     return tasks
 
 
-def _split_off_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, LabelledSource | None]:
+def split_off_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, LabelledSource | None]:
     if isinstance(name, tuple):
         return name
     if isinstance(name, str) and "=" in name and not Path(name).exists():

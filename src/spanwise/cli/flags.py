@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import click
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from spanwise.core.settings import Flag, Settings, list_problems, to_flag
+from spanwise.core.settings import Flag, Settings, is_list_hint, list_problems, strip_hint, to_flag
 from spanwise.extractors.config import ExtractorConfig
 
 
@@ -18,12 +17,12 @@ class SettingOption(click.Option):
 
     def __init__(self, group: type[Settings], key: str) -> None:
         field = group.fields_by_key()[key]
-        flag, hint = Flag.of(field), _strip_hint(field.annotation)
+        flag, hint = Flag.of(field), strip_hint(field.annotation)
         members = get_args(hint) if get_origin(hint) in (tuple, dict, Literal) else ()
         self.group, self.key, self.heading = group, key, find_heading(group, key)
         self._is_table = get_origin(hint) is dict
-        self._table_holds_lists = self._is_table and get_origin(_strip_hint(members[1])) is tuple
-        is_list = self._is_table or ... in members
+        self._table_holds_lists = self._is_table and get_origin(strip_hint(members[1])) is tuple
+        is_list = self._is_table or is_list_hint(hint)
         name = to_flag(key) + (f"/{to_flag(f'no_{key}')}" if hint is bool else "")
         super().__init__(
             [name, *filter(None, [flag.alias]), key],
@@ -97,13 +96,6 @@ def describe_setting(field: FieldInfo) -> str:
         return words
     shown = "yes" if default is True else f"{default:g}" if isinstance(default, float) else default
     return f"{words} Default: {shown}."
-
-
-def _strip_hint(hint: Any) -> Any:
-    """Return the type within any `Annotated`, or beside `| None`."""
-    while get_origin(hint) in (Annotated, Union, UnionType):
-        hint = get_args(hint)[0]
-    return hint
 
 
 def _choose_metavar(hint: Any) -> str:

@@ -63,11 +63,7 @@ class Invocation:
 
     @cached_property
     def _file(self) -> Config:
-        """Read the file, and check the sections of other commands too."""
-        config = Config.read(self.config_file)
-        for group in SECTION_SETTINGS if self.config_file else ():
-            _ = config[group]
-        return config
+        return Config.read(self.config_file, SECTION_SETTINGS)
 
     def _finish(self, config: Config) -> Config:
         if self.printer is None:

@@ -70,3 +70,17 @@ def _fit_to_hint(hint: Any, value: Any) -> Any:
         for name, info in hint.model_fields.items()
         if name in value or info.is_required()
     }
+
+
+def has_constraints(model: type[BaseModel]) -> bool:
+    """Tell whether a Pydantic model may refuse a record that fits the task made from it."""
+    decorators = model.__pydantic_decorators__
+    if decorators.field_validators or decorators.model_validators or model.__pydantic_post_init__:
+        return True
+    for declared in model.model_fields.values():
+        hint = _unwrap_type(declared.annotation)
+        is_group = isinstance(hint, type) and issubclass(hint, BaseModel) and hint is not Mention
+        is_annotated = declared.metadata or "Annotated" in repr(declared.annotation)
+        if is_annotated or hint in (date, Decimal) or (is_group and has_constraints(hint)):
+            return True
+    return any(key.startswith("str_") for key in model.model_config)

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from types import UnionType
+from typing import Annotated, Any, ClassVar, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -39,12 +40,16 @@ class Spec(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         if isinstance(data, dict):
-            known = [field.alias or name for name, field in cls.model_fields.items()]
+            known = [_find_key(name, field) for name, field in cls.model_fields.items()]
             by_name = cls.model_fields if cls.model_config.get("populate_by_name") else ()
             for key in data:
                 if key not in known and key not in by_name:
                     raise SpecError(f"unknown key '{key}'; {suggest(str(key), known)}", key)
         return data
+
+
+def _find_key(name: str, field: FieldInfo) -> str:
+    return field.validation_alias if isinstance(field.validation_alias, str) else name
 
 
 def list_problems(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:
@@ -114,9 +119,22 @@ class Settings(Spec):
     section: ClassVar[str | None] = None
     """The key under which a configuration file holds these settings. None is its top level."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_one_for_a_list(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        lists = {
+            key for key, field in cls.fields_by_key().items() if is_list_hint(field.annotation)
+        }
+        return {
+            key: [value] if key in lists and isinstance(value, str | os.PathLike) else value
+            for key, value in values.items()
+        }
+
     @classmethod
     def fields_by_key(cls) -> dict[str, FieldInfo]:
-        return {field.alias or name: field for name, field in cls.model_fields.items()}
+        return {_find_key(name, field): field for name, field in cls.model_fields.items()}
 
     @classmethod
     def pick(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -125,7 +143,7 @@ class Settings(Spec):
 
     def values_by_key(self) -> dict[str, Any]:
         fields = type(self).model_fields
-        return {field.alias or name: getattr(self, name) for name, field in fields.items()}
+        return {_find_key(name, field): getattr(self, name) for name, field in fields.items()}
 
     def has_default(self, key: str) -> bool:
         """Tell whether leaving this setting out would change nothing."""
@@ -134,9 +152,22 @@ class Settings(Spec):
         default = self.model_validate(others).values_by_key()[key]
         return type(value) is type(default) and bool(value == default)
 
-    def narrow_to(self, group: type[SettingsT]) -> SettingsT:
-        """Return just the settings that a base class declares."""
-        return group.model_validate(group.pick(self.values_by_key()))
+    def find_changes(self) -> dict[str, Any]:
+        """Return the settings that differ from their defaults."""
+        return {
+            key: value for key, value in self.values_by_key().items() if not self.has_default(key)
+        }
+
+
+def strip_hint(hint: Any) -> Any:
+    """Return the type within any `Annotated`, or the first type of a union such as `int | None`."""
+    while get_origin(hint) in (Annotated, Union, UnionType):
+        hint = get_args(hint)[0]
+    return hint
+
+
+def is_list_hint(hint: Any) -> bool:
+    return ... in get_args(strip_hint(hint))
 
 
 def to_flag(key: str) -> str:
@@ -151,6 +182,8 @@ def find_base_folder(info: ValidationInfo) -> Path:
 def _resolve_source(source: Any, info: ValidationInfo) -> Any:
     if isinstance(source, str | os.PathLike):
         return join_path(find_base_folder(info), source)
+    if isinstance(source, list) and any(isinstance(member, str) for member in source):
+        raise ValueError("name one file, one folder or one pattern")
     return source
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -13,6 +14,8 @@ from spanwise.benchmarks.dataset import Dataset, Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.home import home, make_private, private_folder
+from spanwise.core.pydantic_models import has_constraints
+from spanwise.core.settings import Settings
 from spanwise.core.task import Task
 from spanwise.core.version import FORMAT_VERSION, __version__
 from spanwise.evaluation.result import Evaluation
@@ -34,6 +37,7 @@ RUN, TASK = "run.json", "task.json"
 GOLD, PREDICTIONS = "gold.jsonl", "predictions.jsonl"
 REQUESTS, ERRORS = "requests.jsonl", "errors.jsonl"
 CONFIG, CONFIG_GOLD, CONFIG_DEMOS = "config.yaml", "config.gold.jsonl", "config.demos.jsonl"
+CONFIG_ANSWERS = "config.answers"
 STUDY = "study.json"
 _UNNAMED_RUNS = "runs"
 ZERO_SHOT = "zero-shot"
@@ -49,33 +53,49 @@ def new_folder() -> Path:
 class SavedConfig:
     """The text of a run's config.yaml, and the further files of documents that it names.
 
-    The task, the gold and the demonstrations are copied, since people go on editing theirs.
+    The task, gold, demonstrations and recorded answers are copied, as people edit theirs.
     """
 
     text: str
-    copies: Mapping[str, Sequence[Document]]
+    copies: Mapping[str, bytes]
 
     @classmethod
     def of(cls, config: Config, dataset: Dataset, gold: Gold, *, is_recorded: bool) -> Self:
         settings, demos = config[EvalSettings], config[DemoSettings].demos
-        beside, copies = {"gold": GOLD}, dict[str, Sequence[Document]]()
-        is_named = dataset.benchmark or (
-            dataset.task.pydantic_model and isinstance(dataset.source, str)
-        )
-        if not is_named:
-            beside["task"] = TASK
+        copies: dict[str, tuple[str, bytes]] = {}
         if settings.gold is not None and (settings.limit or settings.answered_only):
-            beside["gold"], copies[CONFIG_GOLD] = CONFIG_GOLD, gold.whole
-        config = config.with_settings(
-            task=dataset.source if is_named else TASK, tasks=(), models=()
-        )
-        if is_recorded:
-            groups = (TaskChoice, Recipe, LinkingSettings, EvalSettings)
-            return cls(format_config(config, groups, beside), copies)
-        if demos is not None:
-            beside["demos"], copies[CONFIG_DEMOS] = CONFIG_DEMOS, read_gold(dataset.task, demos)
-        config = config.with_settings(replies=None, predictions=None)
-        return cls(format_config(config, (*PIPELINE_SETTINGS, EvalSettings), beside), copies)
+            copies["gold"] = CONFIG_GOLD, _to_json_lines(gold.whole)
+        if demos is not None and not is_recorded:
+            copies["demos"] = CONFIG_DEMOS, _to_json_lines(read_gold(dataset.task, demos))
+        for key in ("replies", "predictions") if is_recorded else ():
+            file = getattr(settings, key)
+            if isinstance(file, Path) and file.is_file() and file.suffix in (".jsonl", ".json"):
+                copies[key] = f"{CONFIG_ANSWERS}/{file.name}", file.read_bytes()
+        task = _name_task(dataset)
+        beside = {"gold": GOLD} | {key: name for key, (name, _) in copies.items()}
+        beside |= {"task": TASK} if task is None else {}
+        config = config.with_settings(task=task or TASK, tasks=(), models=())
+        groups: Sequence[type[Settings]] = TaskChoice, Recipe, LinkingSettings
+        if not is_recorded:
+            config, groups = config.with_settings(replies=None, predictions=None), PIPELINE_SETTINGS
+        return cls(format_config(config, (*groups, EvalSettings), beside), dict(copies.values()))
+
+
+def _name_task(dataset: Dataset) -> Any:
+    """Return how a configuration names the task, or None if the run's task.json says it all."""
+    model = dataset.task.pydantic_model
+    if not (dataset.benchmark or (model and has_constraints(model))):
+        return None
+    if isinstance(dataset.source, str) or not model:
+        return dataset.source
+    file = getattr(sys.modules.get(model.__module__), "__file__", None)
+    is_importable = file and model.__module__ != "__main__" and "<" not in model.__qualname__
+    return f"{file}:{model.__qualname__}" if is_importable else model
+
+
+def _to_json_lines(documents: Iterable[Document]) -> bytes:
+    lines = (jsonl.to_line(document.to_dict()) for document in documents)
+    return "".join(lines).encode(errors="backslashreplace")
 
 
 class RunFolder:
@@ -134,19 +154,21 @@ class RunFolder:
             PREDICTIONS: (outcome.document.to_dict() for outcome in outcomes),
             REQUESTS: _requests(outcomes),
             ERRORS: (mistake.to_dict() for mistake in mistakes),
-        } | {name: map(Document.to_dict, documents) for name, documents in config.copies.items()}
+        }
         # The paths of its vocabularies must not start from the run's folder.
         task = Task.model_validate(task.to_dict(), context={"folder": Path.cwd()})
         with self.output.explaining_errors():
             write_json(self.output.temporary / RUN, manifest)
             write_json(self.output.temporary / TASK, task.to_dict())
-            with open_text(self.output.temporary / CONFIG) as file:
-                file.write(config.text)
+            for name, content in {CONFIG: config.text.encode(), **config.copies}.items():
+                (file := self.output.temporary / name).parent.mkdir(exist_ok=True)
+                file.write_bytes(content)
             for name, values in lines.items():
-                with open_text(self.output.temporary / name) as file:
-                    file.writelines(map(jsonl.to_line, values))
-                if self.path.is_relative_to(home() / _UNNAMED_RUNS):
-                    make_private(self.output.temporary / name)
+                with open_text(self.output.temporary / name) as stream:
+                    stream.writelines(map(jsonl.to_line, values))
+            if self.path.is_relative_to(home() / _UNNAMED_RUNS):
+                for file in self.output.temporary.rglob("*"):
+                    make_private(file)
         failed = evaluation is not None and evaluation.summary.has_failed()
         return self.output.commit(is_whole=bool(evaluation) and not failed, keeps_parts=failed)
 

@@ -12,13 +12,14 @@ from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike, Settings
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.folder import new_folder
-from spanwise.evaluation.grid import is_recorded, list_configured_tasks
+from spanwise.evaluation.grid import list_configured_tasks
 from spanwise.evaluation.recorded import score_recorded
 from spanwise.evaluation.result import Evaluation, System
 from spanwise.evaluation.series import Series
-from spanwise.evaluation.settings import EvalSettings
+from spanwise.evaluation.settings import RECORDED_KEYS, EvalSettings
 from spanwise.evaluation.studies.study import plan_studies
 from spanwise.extractors.llm.recipe import Recipe as Recipe
+from spanwise.io.labelled import LabelledSource
 from spanwise.io.tasks import TaskSource
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.pipeline import Pipeline
@@ -29,22 +30,28 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(
-    task: TaskSource | Pipeline, *, out: PathLike | None = None, **settings: Any
+    task: TaskSource | Pipeline,
+    *,
+    gold: LabelledSource | None = None,
+    model: Any = None,
+    out: PathLike | None = None,
+    **settings: Any,
 ) -> Evaluation:
     """Extract from labelled documents, and score the result against their labels.
 
     Args:
         task: A benchmark's name; any task, together with `gold`; or a `Pipeline`.
+        gold: Labelled documents, as a file, a folder, a list or a DataFrame.
         out: Write a run folder here.
-        settings: Those of `Pipeline`, and the keys of a configuration's `eval`, such as `gold`,
-            `limit` and `match`. `gold` may be a file, a folder, a list or a DataFrame.
+        settings: Those of `Pipeline`, and the keys of a configuration's `eval`, such as `limit`
+            and `match`.
 
     >>> pipeline = spanwise.Pipeline.from_config("examples/config.yaml")
     >>> headline = evaluate(pipeline, gold="examples/gold.jsonl").headline
     >>> headline.tp, headline.fp, headline.fn
     (4, 0, 1)
     """
-    return run_sync(aevaluate(task, out=out, **settings))
+    return run_sync(aevaluate(task, gold=gold, model=model, out=out, **settings))
 
 
 async def aevaluate(
@@ -57,19 +64,25 @@ async def aevaluate(
     >>> asyncio.run(aevaluate(pipeline, gold="examples/gold.jsonl", limit=2)).headline.documents
     2
     """
+    if any(settings.get(key) is not None for key in RECORDED_KEYS):
+        raise TypeError("evaluate runs a model; give replies or predictions to score")
     config = _configure(task, settings, *PIPELINE_SETTINGS)
     if config[EvalSettings].tasks or config[EvalSettings].models:
         raise UsageError("evaluate makes one run; give several tasks or models to evaluate_all")
     evaluator = Evaluator.load(config).with_folder(out)
-    if is_recorded(config):
-        return score_recorded(replace(evaluator, system=System(config[EvalSettings].name)))
     title, total = evaluator.dataset.name, len(evaluator.gold.chosen)
     with hooks.load_display().show_notebook_progress(title, total) as advance:
         return await evaluator.run(advance)
 
 
 def score(
-    task: TaskSource | Pipeline, *, out: PathLike | None = None, **settings: Any
+    task: TaskSource | Pipeline,
+    *,
+    gold: LabelledSource | None = None,
+    replies: PathLike | None = None,
+    predictions: LabelledSource | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
 ) -> Evaluation:
     """Score recorded `replies`, or documents with `predictions`. No model is asked.
 
@@ -80,6 +93,7 @@ def score(
     >>> score("examples/adverse-events.yaml", gold=gold, predictions=gold).headline.score
     100.0
     """
+    settings |= {"gold": gold, "replies": replies, "predictions": predictions}
     config = _configure(task, settings, Recipe, LinkingSettings)
     evaluator = Evaluator.load(config).with_folder(out)
     return score_recorded(replace(evaluator, system=System(config[EvalSettings].name)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from spanwise.benchmarks.task_list import ListedTask, TaskList, list_tasks
+from spanwise.benchmarks.task_list import ListedTask, TaskList, list_tasks, split_off_gold
 from spanwise.core.errors import UsageError
 from spanwise.core.text.words import generate_numbered_names
 from spanwise.evaluation.settings import EvalSettings
@@ -19,7 +19,11 @@ from spanwise.pipeline.settings import ModelChoice, ModelName
 
 def list_configured_tasks(config: Config) -> TaskList:
     settings = config[EvalSettings]
-    return list_tasks(settings.tasks or [config.task], settings.gold, settings.data)
+    names = settings.tasks or [config.task]
+    is_replaced = "gold" not in config.overrides and all(
+        split_off_gold(name)[1] is not None for name in names
+    )
+    return list_tasks(names, None if is_replaced else settings.gold, settings.data)
 
 
 def configure_task(config: Config, listed: ListedTask, tasks: TaskList) -> Config:
@@ -35,7 +39,8 @@ def configure_models(config: Config) -> dict[str, Config]:
     titles = list(stated) if isinstance(stated, dict) else [None] * max(len(stated), 1)
     models = list(stated.values() if isinstance(stated, dict) else stated)
     configs = [config.with_arguments({"model": model}, ModelChoice) for model in models] or [config]
-    if len(configs) > 1 and config[ServerSettings].base_url:
+    is_of_files_model = config.states("model") and "base_url" not in config.overrides
+    if len(configs) > 1 and config.states("base_url") and not is_of_files_model:
         configs = _give_url_to_one_provider(configs, models)
     unused = [set(entry.list_unused()) for entry in configs]
     used_by_some = set.union(*unused) - set.intersection(*unused)
@@ -79,10 +84,3 @@ def _refuse_shared_keys(configs: Iterable[Config]) -> None:
         if isinstance(extractor := config.extractor, LlmConfig) and extractor.uses("base_url")
     )
     refuse_shared_keys(remote.endpoint for remote in providers if isinstance(remote, RemoteModel))
-
-
-def is_recorded(config: Config) -> bool:
-    """Tell whether a configuration names answers to score, and no flag names a model instead."""
-    settings = config[EvalSettings]
-    has_answers = settings.replies is not None or settings.predictions is not None
-    return has_answers and not (settings.models or "model" in config.overrides)

@@ -22,7 +22,7 @@ class EvalSettings(Settings):
     data: FilePath | None = None
     """Your own copy of the benchmark's files."""
     split: Annotated[str | None, Flag("NAME")] = None
-    """The benchmark's split: train, dev or test. Default: test."""
+    """The benchmark's split: train, dev or test. Default: test, unless you give gold."""
     limit: PositiveInt | None = None
     """Score a sample of N documents."""
     sample_seed: NonNegativeInt = 0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from spanwise.core.settings import Flag, Settings
+from spanwise.core.settings import Flag, Settings, join_path
 from spanwise.extractors.providers.settings import Concurrency
 
 if TYPE_CHECKING:
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 MinConfidence = Annotated[
     Annotated[float, Field(ge=0, le=1)] | None,
-    Field(description="Reject records with a lower confidence. Default: 0.5 with votes, else 0."),
+    Field(
+        description="Reject records with a lower confidence. Default: no limit, or 0.5 with votes."
+    ),
     Flag("C"),
 ]
 
@@ -28,7 +30,8 @@ class ExtractorConfig(Settings):
 
     heading = "Any model"
     usage: ClassVar[str]
-    """How `--model` names it, as in `openai:NAME`. With FILE, FOLDER or PATH, that is a path."""
+    """How `--model` names it, as in `openai:NAME`. If it ends in FILE or FOLDER, the name is a
+    path, which starts from the configuration's folder. With NAME_OR_PATH, it may be one."""
     family: ClassVar[str] = "a model"
     """What a message calls this kind and those like it."""
 
@@ -54,10 +57,10 @@ class ExtractorConfig(Settings):
     def resolve_path(cls, model: str, folder: Path) -> str:
         """Return the model's name, with any relative path in it starting from `folder`."""
         name = cls.strip_prefix(model)
-        takes_path = cls.usage.endswith(("FILE", "FOLDER", "PATH"))
-        if name and takes_path and (folder / name).exists():
-            return f"{model.removesuffix(name)}{folder / name}"
-        return model
+        is_path = cls.usage.endswith(("FILE", "FOLDER")) or (
+            cls.usage.endswith("PATH") and (name.startswith(".") or (folder / name).exists())
+        )
+        return f"{model.removesuffix(name)}{join_path(folder, name)}" if name and is_path else model
 
     def uses(self, key: str) -> bool:
         """Tell whether this extractor acts on a setting. The user's other settings are refused."""

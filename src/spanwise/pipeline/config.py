@@ -1,7 +1,7 @@
 """A configuration: a file of settings, overridden by flags or by keyword arguments."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -29,6 +29,7 @@ from spanwise.extractors.providers.ledger import Ledger
 from spanwise.extractors.providers.settings import RequestSettings
 from spanwise.extractors.registry import EXTRACTORS, describe_users, find_extractor
 from spanwise.extractors.resources import Resources, open_resources
+from spanwise.io.settings import InputSettings
 from spanwise.io.syntax.yaml import YamlFile
 from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice, ModelName, TaskChoice
 from spanwise.pipeline.settings import ModelSettings as ModelSettings
@@ -49,15 +50,22 @@ class Config:
     """The budget and the rate limits, which configurations made from this one share."""
 
     @classmethod
-    def read(cls, path: PathLike | None) -> Self:
-        """Read a configuration file. None gives the defaults."""
-        return cls(None if path is None else _read_file(join_path(Path(), path))).with_settings()
+    def read(
+        cls, path: PathLike | None, sections: Sequence[type[Settings]] = (InputSettings,)
+    ) -> Self:
+        """Read a configuration file, and check these of its sections. None gives the defaults."""
+        config = cls(None if path is None else _read_file(join_path(Path(), path), sections))
+        for group in sections if path else ():
+            _ = config[group]
+        return config.with_settings()
 
     def __getitem__(self, group: type[SettingsT]) -> SettingsT:
         values = self._read_from_file(group)
         for key, value in group.pick(self.overrides).items():
             is_table = isinstance(value, dict) and isinstance(values.get(key), dict)
             values[key] = values[key] | value if is_table else value
+        if "base_url" in group.model_fields and self.model.url:
+            values["base_url"] = self.model.url
         try:
             return group.model_validate(values)
         except ValidationError as error:
@@ -65,29 +73,44 @@ class Config:
 
     def with_settings(self, **settings: Any) -> Self:
         """Return a copy in which these settings take the place of the present ones."""
-        changed = replace(self, overrides={**self.overrides, **_split_off_url(settings)})
+        changed = replace(self._forget_address(settings), overrides={**self.overrides, **settings})
         ledger = changed[RequestSettings].make_ledger()
-        return changed if ledger.limits == self.ledger.limits else replace(changed, ledger=ledger)
+        if ledger.limits == self.ledger.limits:
+            self.ledger.lease = max(self.ledger.lease, ledger.lease)
+            return changed
+        return replace(changed, ledger=ledger)
+
+    def _forget_address(self, settings: Mapping[str, Any]) -> Self:
+        """Leave out the file's address if the settings name another, or another provider."""
+        if not (self.file and "model" in self.file.data):
+            return self
+        values, model = self.file.data, ModelName.parse(self.file.data["model"])
+        if "model" in settings and ModelName.parse(settings["model"]).provider != model.provider:
+            values = _without(values, ["base_url"])
+        if settings.get("base_url"):
+            values = values | {"model": model._replace(url=None).join()}
+        return replace(self, file=replace(self.file, data=values))
 
     def with_arguments(self, arguments: Mapping[str, Any], *groups: type[Settings]) -> Self:
         """Add a public function's keyword arguments, which must be keys of these groups.
 
-        None stands for an argument that was left out, and a `Recipe` or `ModelSettings` for all
-        of its fields.
+        None stands for an argument that was left out, and a `Recipe` or `ModelSettings` for those
+        of its fields that differ from their defaults.
         """
         known = {key for group in groups for key in group.fields_by_key()}
         if unknown := [key for key in arguments if key not in known]:
             raise TypeError(f"unexpected argument '{unknown[0]}'; {suggest(unknown[0], known)}")
-        config, bundled, plain = self, dict[str, Any](), dict[str, Any]()
+        bundled, plain = dict[str, Any](), dict[str, Any]()
         for key, value in arguments.items():
-            if isinstance(value, Recipe):
-                bundled |= value.values_by_key()
-            elif isinstance(value, ModelSettings):
-                bundled |= value.to_settings()
-                config = replace(config, ledger=value.ledger)
+            if isinstance(value, Recipe | ModelSettings):
+                bundled |= value.find_changes()
             elif value is not None:
                 plain[key] = list(value) if isinstance(value, Iterator) else value
-        return config.with_settings(**bundled | plain)
+        config = self.with_settings(**bundled | plain)
+        model = arguments.get("model")
+        if isinstance(model, ModelSettings) and model.ledger.limits == config.ledger.limits:
+            return replace(config, ledger=model.ledger)
+        return config
 
     def states(self, key: str, section: str | None = None) -> bool:
         return key in self.overrides or key in self._find_section(section)
@@ -133,7 +156,8 @@ class Config:
             key
             for kind in EXTRACTORS
             for key, declared in kind.fields_by_key().items()
-            if self.states(key) and not (extractor.uses(key) or Flag.of(declared).is_ignorable)
+            if self.states(key) or (key == "base_url" and self.model.url)
+            if not (extractor.uses(key) or Flag.of(declared).is_ignorable)
             if not self[kind].has_default(key)
         )
         return list(dict.fromkeys(unused))
@@ -145,9 +169,10 @@ class Config:
         """
         unused = self.list_unused()
         for key in unused:
-            is_left_over = "model" in self.overrides and key not in self.overrides
+            is_in_file = key in self._find_section(None) and key not in self.overrides
+            is_left_over = is_in_file and "model" in self.overrides
             if not (is_left_over or key in used_elsewhere):
-                where = to_flag(key) if key in self.overrides else f"'{key}' in the --config"
+                where = f"'{key}' in the --config" if is_in_file else to_flag(key)
                 raise UsageError(
                     f"{where} is for {describe_users(key)}, which "
                     f"{_describe_model(self.model.name)} is not; leave it out, or change --model"
@@ -169,7 +194,8 @@ class Config:
         return {key: value for key, value in checked.values_by_key().items() if key in stated}
 
 
-def _read_file(path: Path) -> YamlFile:
+def _read_file(path: Path, sections: Sequence[type[Settings]]) -> YamlFile:
+    """Read a file, and check its top-level keys. One without a value counts as left out."""
     file = YamlFile.read(path)
     if not isinstance(file.data, dict):
         raise file.error((), "expected keys with values, such as `task: task.yaml`")
@@ -179,25 +205,30 @@ def _read_file(path: Path) -> YamlFile:
     keys = [key for group in PIPELINE_SETTINGS for key in group.fields_by_key()]
     known = ["version", *keys, *SECTIONS]
     if unknown := [key for key in file.data if key not in known]:
-        key = unknown[0]
-        if "instruction" in unknown:
-            remedy = "this is a task file, so give it as TASK, or name it under `task:`"
-        elif re.search("(key|token|secret|password)$", key, re.IGNORECASE):
-            remedy = "a key never goes into a file; set its environment variable"
-        elif get_close_matches(key, known, cutoff=0.75):
-            remedy = suggest(key, known)
-        else:
-            remedy = f"remove it or, if it is a command's own, put it under {' or '.join(SECTIONS)}"
-        raise file.error((key,), f"unknown key '{key}'; {remedy}")
-    return replace(file, data=_split_off_url(file.data))
+        remedy = "this is a task file, so give it as TASK, or name it under `task:`"
+        if "instruction" not in unknown:
+            remedy = _advise_on_unknown_key(unknown[0], known, sections)
+        raise file.error((unknown[0],), f"unknown key '{unknown[0]}'; {remedy}")
+    values = {
+        key: _without_nulls(value) if key in SECTIONS else value for key, value in file.data.items()
+    }
+    return replace(file, data=_without_nulls(values))
 
 
-def _split_off_url(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Turn the address in `MODEL@URL` into the setting `base_url`."""
-    model = ModelName.parse(settings.get("model"))
-    if not model.url:
-        return dict(settings)
-    return {**settings, "model": model._replace(url=None).join(), "base_url": model.url}
+def _advise_on_unknown_key(key: str, known: list[str], sections: Sequence[type[Settings]]) -> str:
+    if homes := [f"`{group.section}:`" for group in sections if key in group.fields_by_key()]:
+        return f"put it under {' or '.join(homes)}"
+    if get_close_matches(key, known, cutoff=0.75):
+        return suggest(key, known)
+    if re.search("(key|token|secret|password)$", key, re.IGNORECASE):
+        return "a key never goes into a file; set its environment variable"
+    return f"remove it or, if it is a command's own, put it under one of {', '.join(SECTIONS)}"
+
+
+def _without_nulls(values: Any) -> Any:
+    if not isinstance(values, dict):
+        return values
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _without(values: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Write a configuration as a file that gives the same job from any folder, and holds no key."""
 
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,10 @@ from spanwise.core.settings import Settings
 from spanwise.core.task import Task
 from spanwise.extractors.providers.remote.secrets import remove_secrets
 from spanwise.pipeline.config import CONFIG_VERSION, Config
+from spanwise.pipeline.settings import ModelName
 
 HEADER = "# A configuration for spanwise. Give it to a command with --config.\n"
-_URL = re.compile(r"https?://\S+")
+_WITHOUT_SECRETS = "# Credentials were left out of an address. Add them again to use it.\n"
 
 
 def format_config(
@@ -38,7 +38,28 @@ def format_config(
             changed = (key for key in keys if key == "model" or not settings.has_default(key))
             section |= {key: _to_plain(values[key]) for key in changed}
     written = {key: value for key, value in written.items() if value != {}}
-    return HEADER + yaml.safe_dump(written, sort_keys=False, allow_unicode=True, width=100)
+    if written.get("eval", {}).get("models"):
+        written.pop("model", None)
+    public = _remove_credentials(written)
+    notice = "" if public == written else _WITHOUT_SECRETS
+    return HEADER + notice + yaml.safe_dump(public, sort_keys=False, allow_unicode=True, width=100)
+
+
+def _remove_credentials(value: Any, key: str = "") -> Any:
+    """Clean the addresses among a configuration's values, which stand under certain keys."""
+    if key in ("base_url", "ray"):
+        return remove_secrets(value)
+    if key in ("model", "models") and isinstance(value, str):
+        model = ModelName.parse(value)
+        return model._replace(url=model.url and remove_secrets(model.url)).join()
+    if key == "models" and isinstance(value, list):
+        return [_remove_credentials(model, key) for model in value]
+    if key in ("", "eval", "models") and isinstance(value, dict):
+        return {
+            name: _remove_credentials(inner, key if key == "models" else name)
+            for name, inner in value.items()
+        }
+    return value
 
 
 def _to_plain(value: Any) -> Any:
@@ -49,12 +70,9 @@ def _to_plain(value: Any) -> Any:
         return {key: _to_plain(inner) for key, inner in value.items()}
     if isinstance(value, tuple):
         return [_to_plain(member) for member in value]
-    if isinstance(value, str):
-        return _URL.sub(lambda found: remove_secrets(found[0]), value)
     if isinstance(value, Path):
         return str(value)
-    if isinstance(value, int | float | None):
+    if isinstance(value, str | int | float | None):
         return value
-    if isinstance(value, list) and all(isinstance(member, str | Path) for member in value):
-        return _to_plain(tuple(value))
-    return f"<a {type(value).__name__} that was given in Python>"
+    name = getattr(value, "__name__", type(value).__name__)
+    return f"<the {name} that was given in Python>"

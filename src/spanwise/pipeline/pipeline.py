@@ -20,6 +20,7 @@ from spanwise.extractors.estimate import Estimate, estimate_from_sample
 from spanwise.extractors.providers.protocol import Message
 from spanwise.extractors.providers.settings import ServerSettings
 from spanwise.io.files import list_paths
+from spanwise.io.labelled import LabelledSource
 from spanwise.io.objects import Text, from_python
 from spanwise.io.settings import InputSettings
 from spanwise.io.tables.sheet import InputColumns
@@ -44,8 +45,10 @@ class Pipeline:
 
     Args:
         task: Anything that `load_task` takes.
-        settings: Any top-level keys of a configuration file, such as `model` and `shots`. `model`
-            may also be a `ModelSettings` or an object of your own, and `recipe` a `Recipe`.
+        model: What `--model` takes, a `ModelSettings`, or an object of your own.
+        demos: Labelled documents to show a language model, as a file, a list or a DataFrame.
+        settings: Any other top-level keys of a configuration, such as `shots` and `vocabulary`.
+            `recipe` may also be a `Recipe`.
 
     >>> finder = "python:examples.wordlist:finder"
     >>> with Pipeline("examples/adverse-events.yaml", model=finder) as pipeline:
@@ -54,8 +57,15 @@ class Pipeline:
     Mention(text='metformin', start=10, end=19)
     """
 
-    def __init__(self, task: TaskSource, **settings: Any) -> None:
-        self._configure(Config(), task=task, **settings)
+    def __init__(
+        self,
+        task: TaskSource,
+        *,
+        model: Any = None,
+        demos: LabelledSource | None = None,
+        **settings: Any,
+    ) -> None:
+        self._configure(Config(), task=task, model=model, demos=demos, **settings)
         self.check()
 
     @classmethod
@@ -78,6 +88,7 @@ class Pipeline:
         self.dataset = config.load_dataset()
         self.task = self.dataset.task
         self.config = config.drop_unused()
+        self._input = self.config[InputSettings]
         self.sessions = SessionPool()
         weakref.finalize(self, self.sessions.close)
         if self.config[ServerSettings].batch and self.config[ModelChoice].ray:
@@ -167,19 +178,22 @@ class Pipeline:
         >>> pipeline.run("examples/notes.jsonl", "found.jsonl", append=True).documents
         0
         """
-        config = self.config.with_arguments(input_settings, InputSettings)
-        job = FileJob(
-            config,
-            self.dataset,
-            list_paths(inputs),
-            OutputOptions(Path(out), format, append),
-            limit,
+        job = self.plan_job(
+            list_paths(inputs), OutputOptions(Path(out), format, append), limit, **input_settings
         )
-        self.check()
         progress = hooks.load_display().show_notebook_progress(self.task.name, None)
         with job.open_output() as write, progress as advance:
             job.run(self.open, write, advance)
         return job.summary
+
+    def plan_job(
+        self, paths: Sequence[Path], output: OutputOptions, limit: int | None, **input_settings: Any
+    ) -> FileJob:
+        """Check the files and the output of a job, and then the pipeline, which may be slower."""
+        config = self.config.with_arguments(input_settings, InputSettings)
+        job = FileJob(config, self.dataset, paths, output, limit)
+        self.check()
+        return job
 
     def estimate(self, texts: Text | Iterable[Text], **columns: str | None) -> Estimate:
         """Estimate the requests, tokens, cost and time of `extract`, without asking the model."""
@@ -220,7 +234,8 @@ class Pipeline:
     ) -> Iterator[Document]:
         self.check()
         several = [texts] if _is_one_text(texts) else texts
-        return to_inputs(self.task, from_python(several, text_column, id_column, input_columns))
+        columns = text_column or self._input.text_column, id_column or self._input.id_column
+        return to_inputs(self.task, from_python(several, *columns, input_columns))
 
     async def _stream(self, inputs: Iterable[Document]) -> AsyncGenerator[Document, None]:
         async with (

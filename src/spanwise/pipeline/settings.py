@@ -21,7 +21,7 @@ DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM3-3B"
 
 _PREFIXES = "|".join(kind.usage.partition(":")[0] for kind in EXTRACTORS if ":" in kind.usage)
 _MODEL = re.compile(
-    rf"(?:(?P<title>(?!(?:{_PREFIXES}):)[^=]+)=)?(?P<name>.+?)(?:@(?P<url>https?://.+))?"
+    rf"(?:(?P<title>(?!(?:{_PREFIXES}):)[^=]+)=)?(?P<name>.+?)(?:@(?P<url>(?i:https?)://.+))?"
 )
 
 
@@ -39,6 +39,10 @@ class ModelName(NamedTuple):
         if found and not is_folder(model, folder):
             return cls(*found.groups())
         return cls(None, model, None)
+
+    @property
+    def provider(self) -> str:
+        return self.name.partition(":")[0] if isinstance(self.name, str) else ""
 
     def join(self) -> Any:
         if not isinstance(self.name, str):
@@ -121,7 +125,13 @@ class ModelSettings(ClusterSettings, ServerSettings):
     def ledger(self) -> Ledger:
         return self.make_ledger()
 
-    def to_settings(self) -> dict[str, Any]:
-        settings = self.values_by_key()
-        name, own = settings.pop("name"), settings.pop("own")
-        return settings | {"model": name if own is None else own}
+    def find_changes(self) -> dict[str, Any]:
+        changes = {
+            key: value
+            for key, value in super().find_changes().items()
+            if key not in ("name", "own")
+        }
+        return changes | {"model": self.name if self.own is None else self.own}
+
+
+ModelSettings.model_rebuild()  # A public class needs its signature before its first use.

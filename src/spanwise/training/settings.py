@@ -1,4 +1,4 @@
-"""These settings say how to train. The defaults suit every task."""
+"""The settings that say what to train on, and how. The defaults suit every task."""
 
 import os
 from typing import Annotated, Any

@@ -15,6 +15,7 @@ from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
 from spanwise.extractors.encoder.folder import is_model_folder, read_manifest
 from spanwise.extractors.encoder.heads import log_left_out_fields
+from spanwise.io.labelled import LabelledSource
 from spanwise.io.saving.folders import MergedFolder
 from spanwise.io.tasks import TaskSource
 from spanwise.pipeline.config import Config
@@ -25,19 +26,28 @@ from spanwise.training.settings import TrainingSettings
 log = logging.getLogger(__name__)
 
 
-def train(task: TaskSource, out: PathLike, **settings: Any) -> TrainedModel:
+def train(
+    task: TaskSource,
+    out: PathLike,
+    *,
+    gold: LabelledSource | None = None,
+    silver: LabelledSource | None = None,
+    **settings: Any,
+) -> TrainedModel:
     """Train a small model for a task, and write it to the folder `out`. It needs PyTorch.
 
     If it is interrupted, it returns the best model so far, whose `stopped` is true.
 
     Args:
-        settings: The keys of a configuration's `train`, such as `gold`, `silver` and `epochs`.
-            Documents may be given as a file, a folder, a list or a DataFrame.
+        gold: Documents that people labelled, as a file, a folder, a list or a DataFrame.
+        silver: Documents that a model labelled, which are learned first.
+        settings: The other keys of a configuration's `train`, such as `dev` and `epochs`.
 
     >>> model = train("examples/adverse-events.yaml", "model", gold="examples/gold.jsonl", epochs=1)
     >>> spanwise.extract("examples/adverse-events.yaml", "A rash.", model=model.folder).status
     'ok'
     """
+    settings |= {"gold": gold, "silver": silver}
     config = Config().with_arguments(settings, TrainingSettings).with_settings(task=task)
     return _train_model(config, Path(out))
 

@@ -54,13 +54,14 @@ def command(
     from spanwise.display.formatting import describe_estimate
     from spanwise.display.terminal.console import show_progress
     from spanwise.evaluation.folder import new_folder
-    from spanwise.evaluation.grid import is_recorded, list_configured_tasks
+    from spanwise.evaluation.grid import list_configured_tasks
     from spanwise.evaluation.recorded import score_tasks
     from spanwise.evaluation.series import Series
 
     config = invocation.load_several(names)
     tasks = list_configured_tasks(config)
-    if is_recorded(config):
+    has_answers = config[EvalSettings].replies or config[EvalSettings].predictions
+    if has_answers and "model" not in invocation.flags:  # It is the configuration of a `score` run.
         if show_prompt or dry_run:
             raise UsageError("the --config scores recorded answers, so no model would be asked")
         print_all(

@@ -57,7 +57,7 @@ def command(
     from spanwise.display.terminal.console import show_progress
     from spanwise.display.terminal.documents import open_document_printer
     from spanwise.io.files import STANDARD_INPUT
-    from spanwise.pipeline.files import FileJob, OutputOptions
+    from spanwise.pipeline.files import OutputOptions
     from spanwise.pipeline.pipeline import Pipeline
 
     config, inputs = invocation.load_with_files(words)
@@ -65,8 +65,7 @@ def command(
     if not inputs and sys.stdin.isatty():
         raise UsageError("name the files to read, or pipe text in")
     destination = OutputOptions(output, format, append, terminal.stream)
-    job = FileJob(config, pipeline.dataset, inputs or [STANDARD_INPUT], destination, limit)
-    pipeline.check()
+    job = pipeline.plan_job(inputs or [STANDARD_INPUT], destination, limit)
     if show_prompt:
         terminal.show_prompt(pipeline.build_first_prompt(job.read_documents()))
         return True

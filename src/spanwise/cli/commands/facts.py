@@ -27,7 +27,10 @@ if TYPE_CHECKING:
     help="A table (.xlsx, .csv, .tsv, .parquet), a graph (.graphml) or a page (.html).",
 )
 @click.option(
-    "--by", default="", metavar="FIELD,FIELD", help="The fields that make a fact. Default: all."
+    "--by",
+    default="",
+    metavar="FIELD,FIELD",
+    help="The fields that make a fact. Default: all but free text.",
 )
 def command(
     terminal: Terminal, invocation: Invocation, words: tuple[str, ...], output: Path | None, by: str

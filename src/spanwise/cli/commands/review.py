@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=Command, settings=(TaskChoice, LinkingSettings))
-@click.argument("source", type=PATH)
+@click.argument("source", type=PATH, required=False, metavar="SOURCE")
 @click.option("--task", metavar="TASK", help="The task whose records are labelled.")
 @click.option("--output", "-o", type=PATH, metavar="OUT", help="The new gold, a .jsonl file.")
 @click.option(
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 def command(
     terminal: Terminal,
     invocation: Invocation,
-    source: Path,
+    source: Path | None,
     task: str | None,
     output: Path | None,
     port: int,
@@ -62,6 +62,8 @@ def command(
     from spanwise.evaluation.folder import RUN, is_ours
 
     config = invocation.load(task)
+    if source is None:
+        raise UsageError("name the texts, or the run folder, to review")
     if not 0 <= (choice["hold_out"] or 0) <= 0.9:
         raise UsageError("--hold-out takes a share from 0 to 0.9")
     named = [task] if task else []

@@ -1,5 +1,7 @@
 """The settings of extractors whose model is an object with `extract(documents)`."""
 
+import hashlib
+import os
 from abc import abstractmethod
 from functools import partial
 from pathlib import Path
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from spanwise.extractors.base import Extractor
 
 
-class CustomConfig(ExtractorConfig):
+class SimpleExtractorConfig(ExtractorConfig):
     """The simplest base for a new kind of extractor, which then needs only `usage` and `load`."""
 
     @abstractmethod
@@ -25,26 +27,31 @@ class CustomConfig(ExtractorConfig):
         task, and their mentions are found in the text, as for an object of the user's.
         """
 
+    def check(self, model: Any, task: "Task") -> None:
+        """Raise `UsageError` if the model cannot serve the task. A dry run calls this too."""
+
     def name_model(self, model: Any) -> str:
-        """Return the model's name in signatures. A path is cut down to the name of its file."""
+        """Return the model's name in signatures, which is the same on every machine."""
         name = self.strip_prefix(model)
-        return f"{model.removesuffix(name)}{Path(name).name if Path(name).exists() else name}"
+        is_path = os.path.exists(name)  # noqa: PTH110
+        return f"{model.removesuffix(name)}{_identify_file(Path(name)) if is_path else name}"
 
     def build(self, model: Any, dataset: "Dataset") -> "Extractor":
         from spanwise.extractors.custom.extractor import CustomExtractor
         from spanwise.extractors.provenance import Provenance
 
-        changed = {
-            key: value.name if isinstance(value, Path) else value
-            for key, value in self.values_by_key().items()
-            if key not in ExtractorConfig.model_fields and not self.has_default(key)
+        self.check(model, dataset.task)
+        changes = {
+            key: _identify_file(value) if isinstance(value, Path) else value
+            for key, value in self.find_changes().items()
+            if key not in ExtractorConfig.model_fields
         }
-        provenance = Provenance(self.name_model(model), changed)
+        provenance = Provenance(self.name_model(model), changes)
         load = partial(self.load, model, dataset.task)
         return CustomExtractor(dataset.task, provenance, load, self.concurrency)
 
 
-class PythonExtractorConfig(PythonObjectConfig, CustomConfig):
+class PythonExtractorConfig(PythonObjectConfig, SimpleExtractorConfig):
     """An object of your own with `extract(documents)`, such as a set of rules."""
 
     method = "extract"
@@ -54,3 +61,11 @@ class PythonExtractorConfig(PythonObjectConfig, CustomConfig):
 
     def name_model(self, model: Any) -> str:
         return name_object(model)
+
+
+def _identify_file(path: Path) -> str:
+    """Return a file's name with a hash of its content, so that an edit shows in signatures."""
+    if not path.is_file():
+        return path.name
+    with path.open("rb") as file:
+        return f"{path.name}@{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"

@@ -27,7 +27,7 @@ class Recipe(Settings):
 
     heading = "Prompting a language model"
 
-    base: Literal["default", "paper"] = Field("default", alias="recipe")
+    base: Literal["default", "paper"] = Field("default", validation_alias="recipe")
     """Start from our best settings, or from those of a benchmark's source paper."""
     reply_mode: ReplyMode | None = None
     """How the reply is constrained. Default: the strictest way that the model has."""
@@ -42,14 +42,14 @@ class Recipe(Settings):
     draw: Annotated[PositiveInt | None, NO_FLAG] = None
     """Use the Nth seeded draw of demonstrations, as a study does. Default: examples first."""
     one_per_label: bool = False
-    """In place of shots, show the fewest demonstrations that have every label."""
+    """In place of shots, show just enough demonstrations to have every label."""
     definitions: bool = True
     """Explain each label in the prompt."""
     withheld: Annotated[tuple[str, ...] | None, NO_FLAG] = ()
     """Labels that the model is not offered, though the gold keeps them."""
     wording: PositiveInt | None = None
-    """1 is the task's instruction, and 2 and above are its wordings. Default: 1, or in a study
-    the best."""
+    """1 is the task's instruction, and 2 and above are its wordings. Default: the first, or in
+    a study the best."""
     chain_of_thought: bool = False
     """Have the model explain before it answers, and explain each demonstration too."""
     evidence: bool = False
@@ -92,6 +92,9 @@ class Recipe(Settings):
             values.get("recipe"),
         )
         return dict.fromkeys(SET_BY_PAPERS) | values if is_paper else values
+
+
+Recipe.model_rebuild()  # A public class needs its signature before its first use.
 
 
 class ResolvedRecipe(Recipe):

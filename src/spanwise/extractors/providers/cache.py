@@ -152,7 +152,11 @@ class ReplyCache:
                     self.path, timeout=60, isolation_level=None, check_same_thread=False
                 )
                 self._inode = self.path.stat().st_ino
-                self._migrate(self._db)
+                try:
+                    self._migrate(self._db)
+                except BaseException:
+                    self.close()
+                    raise
         return self._db
 
     def _migrate(self, db: sqlite3.Connection) -> None:

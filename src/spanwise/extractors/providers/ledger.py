@@ -28,7 +28,7 @@ class Ledger:
 
     @property
     def limits(self) -> tuple[float | None, ...]:
-        return self.requests_per_minute, self.tokens_per_minute, self.budget, self.lease
+        return self.requests_per_minute, self.tokens_per_minute, self.budget
 
     def schedule_request(self, tokens: int) -> float:
         """Book a request under the rate limits, and return how many seconds it must wait."""

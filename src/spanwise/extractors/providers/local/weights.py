@@ -87,8 +87,9 @@ def _fetch(repo: str, choice: str | None, folder: Path) -> None:
     except SpanwiseError:
         raise
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
+        cause = str(error).strip().partition("\n")[0] or f"{type(error).__name__}."
         raise ProviderError(
-            f"cannot download {repo}: {str(error).strip().splitlines()[0]} Check the name and the "
+            f"cannot download {repo}: {cause} Check the name and the "
             "connection, or use a file that you have: --model local:FILE.gguf"
         ) from error
     if weights:

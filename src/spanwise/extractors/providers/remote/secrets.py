@@ -9,7 +9,8 @@ from urllib.parse import SplitResult, quote, quote_plus, unquote, unquote_plus
 _MASK = "[key]"
 _SECRET_PARAMETER = re.compile("key|token|secret|sig|auth|pass|pwd|code|credential", re.I)
 _MIN_SECRET_LENGTH = 16
-"""The length from which a value in a URL's query counts as a secret, whatever its name."""
+"""The length from which a value in a URL's query counts as a secret, unless its name is below."""
+_HARMLESS_PARAMETERS = ("api-version", "deployment", "model")
 _MIN_KEY_LENGTH = 8
 """The least length of a real key. A placeholder like `ollama` may be in a reply by chance."""
 _QUOTED_KEY = re.compile(r"\bsk-[\w*-]{8,}")
@@ -25,14 +26,15 @@ def encode_credentials(url: SplitResult) -> str | None:
 
 def remove_secrets(url: str) -> str:
     """Return an address without its user, its password, and any parameter that may be a key."""
-    address, _, query = re.sub(r"(?<=://)[^/?]*@", "", url, count=1).partition("?")
+    address, _, query = re.sub(r"^(\w+://)?[^/?]*@", r"\1", url).partition("?")
     kept = (parameter for parameter in query.split("&") if not _is_secret(parameter))
     return "?".join(filter(None, [address, "&".join(kept)]))
 
 
 def _is_secret(parameter: str) -> bool:
     name, _, value = parameter.partition("=")
-    return bool(_SECRET_PARAMETER.search(name)) or len(value) >= _MIN_SECRET_LENGTH
+    is_long = len(value) >= _MIN_SECRET_LENGTH and name not in _HARMLESS_PARAMETERS
+    return is_long or bool(_SECRET_PARAMETER.search(name))
 
 
 class Secrets:
