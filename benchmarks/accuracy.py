@@ -15,8 +15,8 @@ from sklearn.metrics import roc_auc_score
 
 import spanwise
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.core.hashing import shuffled
-from spanwise.display.formatting import describe_alarms
+from spanwise.core.hashing import shuffle_documents
+from spanwise.display.formatting import describe_false_alarm_rate
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner
 
@@ -46,7 +46,7 @@ def readme_task(
     split: str, half: int = 50, model: str | None = None, **changes: object
 ) -> spanwise.Evaluation:
     """Test on sentences as they come. Tune on train sentences, half of which have an event."""
-    drawn = shuffled(Dataset.load("ade-mixed").split(split), 0, "alarms")
+    drawn = shuffle_documents(Dataset.load("ade-mixed").split(split), 0, "alarms")
     chosen = drawn[:MIXED_SIZE]
     if split == "train":
         chosen = [d for has in (0, 1) for d in [e for e in drawn if bool(e.records) == has][:half]]
@@ -77,7 +77,7 @@ def ranking(run: spanwise.Evaluation) -> str:
         return roc_auc_score(*zip(*(pair for i in indexes for pair in documents[i]), strict=True))
 
     draws = np.random.default_rng(0).integers(len(documents), size=(1000, len(documents)))
-    low, high = metrics.interval(np.array(list(map(area, draws))))
+    low, high = metrics.bootstrap_interval(np.array(list(map(area, draws))))
     whole, records = area(np.arange(len(documents))), sum(map(len, documents))
     return f"ROC area {whole:.2f} ({low:.2f} to {high:.2f}) on {records} records"
 
@@ -88,7 +88,13 @@ def report(*parts: object) -> None:
 
 def alarms() -> None:
     run = readme_task("test")
-    report("README task", interval(run), detail(run), *describe_alarms(run.analysis), ranking(run))
+    report(
+        "README task",
+        interval(run),
+        detail(run),
+        *describe_false_alarm_rate(run.analysis),
+        ranking(run),
+    )
 
 
 def test() -> None:
@@ -125,13 +131,15 @@ def tuning() -> None:
 def defaults() -> None:
     """Compare the default model with the earlier one, on tasks of different shapes."""
     earlier, now = (readme_task("train", 30, model) for model in (EARLIER_DEFAULT, None))
-    report("README task", interval(now), gain(earlier, now), *describe_alarms(now.analysis))
+    report(
+        "README task", interval(now), gain(earlier, now), *describe_false_alarm_rate(now.analysis)
+    )
     for name, size, shots in SHAPES:
         options = {"split": "train", "limit": size, "recipe": spanwise.Recipe(shots=shots)}
         earlier, now = (
             spanwise.evaluate(name, model=m, **options) for m in (EARLIER_DEFAULT, None)
         )
-        report(name, interval(now), gain(earlier, now), *describe_alarms(now.analysis))
+        report(name, interval(now), gain(earlier, now), *describe_false_alarm_rate(now.analysis))
 
 
 class Replaying:

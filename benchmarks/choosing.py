@@ -13,9 +13,9 @@ from paired import gain, interval
 
 import spanwise
 from spanwise import Document
-from spanwise.apps.review.queue import sort_keys
+from spanwise.apps.review.queue import order_documents_for_review
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.core.hashing import shuffled
+from spanwise.core.hashing import shuffle_documents
 
 FIRST, POOL, LABELLED, SCORED = 50, 2000, 200, 1500
 SEEDS = (0, 1, 2)
@@ -31,21 +31,21 @@ def train(name: str, gold: list[Document], folder: Path, seed: int) -> Path:
 def compare(name: str, folder: Path) -> None:
     """Both ways start from the same few labels, whose model then reads a pool of further texts."""
     split = Dataset.load(name).training_split()
-    drawn = shuffled(split.documents, 0, "first labels")
+    drawn = shuffle_documents(split.documents, 0, "first labels")
     first, rest = drawn[:FIRST], drawn[FIRST:]
     chooser = train(name, first, folder / f"{name}-first", 0)
     differences = []
     for seed in SEEDS:
         pool = {
             f"{seed} {each.id}": each
-            for each in shuffled(rest, seed, "pool")[: min(POOL, len(rest) * 2 // 3)]
+            for each in shuffle_documents(rest, seed, "pool")[: min(POOL, len(rest) * 2 // 3)]
         }
         found = dict(
             zip(pool, spanwise.extract(name, list(pool.values()), model=chooser), strict=True)
         )
         runs = []
         for order in ("random", "confidence"):
-            labelled = [pool[key] for key in sort_keys(found, order)[:LABELLED]]
+            labelled = [pool[key] for key in order_documents_for_review(found, order)[:LABELLED]]
             model = train(name, first + labelled, folder / f"{name}-{order}-{seed}", seed)
             runs.append(spanwise.evaluate(name, model=model, limit=SCORED))
             size = sum(len(each.text.split()) for each in labelled)

@@ -16,7 +16,7 @@ from peers import script, timed
 
 import spanwise
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.extractors.llm.demos import build_pool
+from spanwise.extractors.llm.demos import build_demo_pool
 from spanwise.extractors.llm.recipe import ResolvedRecipe
 from spanwise.extractors.providers.local import engine
 from spanwise.pipeline.config import Config
@@ -27,7 +27,9 @@ def langextract(size: int, recipe: spanwise.Recipe, url: str) -> tuple[spanwise.
     """An extraction is an effect, with its drug as an attribute: its shortest way to say a pair."""
     evaluator = Evaluator.load(Config().with_settings(task="ade", limit=size))
     task, gold = evaluator.task, evaluator.gold.chosen
-    demos = build_pool(evaluator.dataset, ResolvedRecipe.of(recipe, {}), None).choose_for(gold[0])
+    demos = build_demo_pool(evaluator.dataset, ResolvedRecipe.of(recipe, {}), None).choose_for(
+        gold[0]
+    )
 
     def extraction(record: dict[str, spanwise.Mention]) -> dict[str, object]:
         drug, effect = {"drug": record["drug"].text}, record["ade"].text
@@ -63,7 +65,7 @@ def langextract(size: int, recipe: spanwise.Recipe, url: str) -> tuple[spanwise.
 def main(size: int) -> None:
     recipe = spanwise.Recipe(shots=5, conventions=False)  # Those are learned from more than five.
     uncached = spanwise.ModelSettings(cache=False)
-    model = engine.LocalModel(DEFAULT_MODEL.removeprefix("local:"), uncached)
+    model = engine.LocalLlamaCppModel(DEFAULT_MODEL.removeprefix("local:"), uncached)
     asyncio.run(model.open(None))
     server = model.server()
     ours = spanwise.evaluate("ade", limit=size, recipe=recipe, model=uncached)

@@ -24,8 +24,8 @@ from spanwise import Document, Mention
 from spanwise.core.text.abbreviations import expand_abbreviations, find_abbreviations
 from spanwise.io.vocabularies.read import read_vocabulary
 from spanwise.scoring import metrics
-from spanwise.steps.linking.linker import Linker
-from spanwise.steps.linking.synonyms import find_synonyms
+from spanwise.steps.linking.linker import EntityLinker
+from spanwise.steps.linking.synonyms import find_labelled_synonyms
 
 RUNS = 5
 
@@ -69,7 +69,7 @@ class Judge:
                 else:
                     no_concept[bool(ids)] += 1
         draws = counts[np.random.default_rng(0).integers(len(counts), size=(1000, len(counts)))]
-        low, high = metrics.interval(100 * draws[..., 0].sum(1) / draws.sum((1, 2)))
+        low, high = metrics.bootstrap_interval(100 * draws[..., 0].sum(1) / draws.sum((1, 2)))
         right, wrong, unlinked = 100 * counts.sum(0) / counts.sum()
         return (
             f"{right:.1f} ({low:.1f} to {high:.1f}) of {counts.sum():.0f}, wrong {wrong:.1f}, "
@@ -90,7 +90,7 @@ def link_with_gilda(
     names += [(name, each.id, "synonym") for each in entries for name in each.synonyms]
     ids = {bare_id(other): each.id for each in entries for other in each.other_ids}
     ids |= {bare_id(each.id): each.id for each in entries}
-    votes = Counter(each for document in known for each in find_synonyms(document))
+    votes = Counter(each for document in known for each in find_labelled_synonyms(document))
     learned = {
         words: ids[bare_id(its[0])]
         for (words, its), _ in reversed(votes.most_common())
@@ -184,7 +184,7 @@ def speed() -> None:
 def once(vocabulary: Path) -> None:
     documents, task = spanwise.read("mentions.jsonl"), make_task(vocabulary)
     began = time.perf_counter()
-    linker = Linker(task)
+    linker = EntityLinker(task)
     loaded = time.perf_counter()
     linked = mentions_of(list(map(linker.apply, documents)))
     print(json.dumps([loaded - began, len(linked) / (time.perf_counter() - loaded)]))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spanwise.benchmarks.catalogue import load_corpus
-from spanwise.benchmarks.download import fetch_all
+from spanwise.benchmarks.download import fetch_corpus_files
 from spanwise.core.document import Document
-from spanwise.core.home import home
+from spanwise.core.home import cache_home
 from spanwise.core.mention import Mention
 from spanwise.io.standoff.annotations import clean_concept_ids
 from spanwise.io.standoff.pubtator import read_pubtator
@@ -47,11 +47,11 @@ PINNED = {
         "8f5d396c39fe2e14021672a8e0a7ea0d482cc62e7af241b5c3d201c18087ca28",
     ),
 }
-FOLDER = home() / "benchmarks"
+FOLDER = cache_home() / "benchmarks"
 
 
 def fetch(name: str) -> Path:
-    return fetch_all(dict([PINNED[name]]))[0]
+    return fetch_corpus_files(dict([PINNED[name]]))[0]
 
 
 def write_table(name: str, rows: Iterable[Iterable[str]]) -> Path:
@@ -87,7 +87,7 @@ def mesh_chemicals() -> Path:
 
 
 def cdr_file(split: str) -> Path:
-    return fetch_all(load_corpus("cdr").splits[split].pinned)[0]
+    return fetch_corpus_files(load_corpus("cdr").splits[split].pinned)[0]
 
 
 def with_split_ids(mention: Mention) -> Mention:

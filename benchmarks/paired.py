@@ -1,7 +1,7 @@
 """Scores and their differences in words, each with its 95% interval."""
 
 import spanwise
-from spanwise.evaluation.run_comparison import compare_pair
+from spanwise.evaluation.run_comparison import compare_two_runs
 
 
 def interval(run: spanwise.Evaluation) -> str:
@@ -9,5 +9,5 @@ def interval(run: spanwise.Evaluation) -> str:
 
 
 def gain(before: spanwise.Evaluation, after: spanwise.Evaluation) -> str:
-    found = compare_pair(before, after).scores[0].overall
+    found = compare_two_runs(before, after).scores[0].overall
     return "{:+.1f} ({:+.1f} to {:+.1f})".format(found.difference, *found.interval or ())

@@ -17,7 +17,7 @@ from peers import SPANWISE, script, spread, timed
 
 import spanwise
 from spanwise.scoring.align import Aligner
-from spanwise.scoring.result import measure
+from spanwise.scoring.result import compute_evaluation_result
 
 RUNS = 7
 
@@ -58,7 +58,9 @@ def main(folder: Path) -> None:
 
     def unchecked() -> None:
         aligner = Aligner(task, task.scores[0].model_copy(update={"match": "span"}))
-        measure(task.name, aligner, list(map(aligner.align, gold, predictions)), "")
+        compute_evaluation_result(
+            task.name, aligner, list(map(aligner.align, gold, predictions)), ""
+        )
 
     print(f"{len(gold):,} sentences; median seconds (range) of {RUNS} runs")
     print("scorer | F1 | from memory | as a command, from files")

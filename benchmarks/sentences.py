@@ -19,7 +19,7 @@ from peers import script, timed
 
 from spanwise.benchmarks.catalogue import load_corpus
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.download import fetch_all
+from spanwise.benchmarks.download import fetch_corpus_files
 from spanwise.core.text.sentences import sentence_starts
 from spanwise.scoring import metrics
 
@@ -27,7 +27,7 @@ LIBRARIES = ("sentencex", "blingfire", "pysbd")
 
 
 def corpora() -> Iterator[tuple[str, list[list[str]]]]:
-    with ZipFile(fetch_all(load_corpus("ddi").splits["test"].pinned)[0]) as archive:
+    with ZipFile(fetch_corpus_files(load_corpus("ddi").splits["test"].pinned)[0]) as archive:
         names = [n for n in archive.namelist() if "/Test/" in n and n.endswith(".xml")]
         trees = (etree.fromstring(archive.read(name)) for name in names if "/." not in name)
         yield "ddi", [[each.get("text") for each in tree.iter("sentence")] for tree in trees]
@@ -61,7 +61,7 @@ for corpus, listed in corpora():
     for name, starts in found.items():
         counts = np.array([[*map(count, filter(None, documents), starts)]], float).swapaxes(0, 1)
         right, false, missed = counts.sum(axis=(0, 1))
-        low, high = metrics.interval(metrics.resample(counts, metrics.f1))
+        low, high = metrics.bootstrap_interval(metrics.bootstrap_metric(counts, metrics.f1))
         score = f"F1 {metrics.f1(counts.sum(axis=0)):.2f} ({low:.2f} to {high:.2f})"
         errors = f"{false:.0f} false and {missed:.0f} missed of {right + missed:.0f}"
         print(corpus, name, score, errors, sep=" | ", flush=True)

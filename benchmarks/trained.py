@@ -19,10 +19,14 @@ from tokenizers import Tokenizer
 
 import spanwise
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.extractors.encoder.folder import TOKENIZER, read_manifest
+from spanwise.extractors.encoder.folder import TOKENIZER, read_model_manifest
 from spanwise.extractors.encoder.model import TOKENS_IN_BATCH
-from spanwise.extractors.encoder.windows import WindowCutter, batch_by_length, pad
-from spanwise.extractors.encoder.words import WordSplitter
+from spanwise.extractors.encoder.windows import (
+    SlidingWindowCutter,
+    batch_by_length,
+    pad_token_batch,
+)
+from spanwise.extractors.encoder.words import SubwordTokeniser
 
 RUNS = 3
 TAGGERS = ["spanwise", "onnx", "transformers", "spacy", "tenfold"]
@@ -36,11 +40,11 @@ def write_inputs(model: Path, work: Path) -> None:
     (work / "texts.jsonl").write_text("\n".join(lines))
     copies = (line.replace('{"id": "', f'{{"id": "{n}-') for n in range(10) for line in lines)
     (work / "tenfold.jsonl").write_text("\n".join(copies))
-    splitter = WordSplitter(Tokenizer.from_file(str(model / TOKENIZER)))
-    cutter = WindowCutter(CORPUS.task, read_manifest(model).profile, splitter)
+    splitter = SubwordTokeniser(Tokenizer.from_file(str(model / TOKENIZER)))
+    cutter = SlidingWindowCutter(CORPUS.task, read_model_manifest(model).profile, splitter)
     windows = [window for each in TEST for window in cutter.cut(each)[0]]
     batches = batch_by_length(windows, TOKENS_IN_BATCH)
-    np.savez(work / "batches.npz", *map(pad, batches))
+    np.savez(work / "batches.npz", *map(pad_token_batch, batches))
 
 
 def prepare(tagger: str, folder: Path, work: Path) -> list[object]:

@@ -14,8 +14,8 @@ from pydantic import BaseModel
 
 import spanwise
 from spanwise.cli import COMMANDS, app
-from spanwise.cli.command import MAIN_HEADING, Command
-from spanwise.cli.flags import SettingOption, describe_setting, find_heading
+from spanwise.cli.command import MAIN_HEADING, CliCommand
+from spanwise.cli.flags import SettingCliOption, find_flag_help_heading, format_setting_help
 from spanwise.cli.invocation import SECTION_SETTINGS
 from spanwise.core.concepts import ConceptLink
 from spanwise.core.document import Entity, Rejection, Usage
@@ -24,7 +24,7 @@ from spanwise.core.settings import Flag
 from spanwise.core.task import Example, Score
 from spanwise.extractors.registry import EXTRACTORS
 from spanwise.pipeline.settings import PIPELINE_SETTINGS
-from spanwise.pipeline.summary import Summary
+from spanwise.pipeline.summary import RunSummary
 
 REFERENCE = Path(__file__).parent / "reference"
 NOTICE = "<!-- Generated from the code by ./dev docs. Change the code, and not this page. -->"
@@ -57,7 +57,7 @@ def _describe_command(command: Any, name: str, parent: click.Context) -> Iterato
     yield f"## {context.command_path}"
     yield f"`{' '.join([context.command_path, *command.collect_usage_pieces(context)])}`"
     yield inspect.cleandoc(command.help).strip()
-    if isinstance(command, Command):
+    if isinstance(command, CliCommand):
         sections = command.list_sections(context)
     else:
         sections = {MAIN_HEADING: [option.get_help_record(context) for option in command.params]}
@@ -97,10 +97,10 @@ def write_configuration() -> Iterator[str]:
         for key, field in group.fields_by_key().items():
             path, flag = ".".join(filter(None, [group.section, key])), ""
             if Flag.of(field).exists:
-                flag = f"`{SettingOption(group, key).get_help_record(click.Context(app))[0]}`"
+                flag = f"`{SettingCliOption(group, key).get_help_record(click.Context(app))[0]}`"
             if not any(path in table for table in tables.values()):
-                table = tables.setdefault(find_heading(group, key), {})
-                table[path] = f"`{path}`", flag, describe_setting(field)
+                table = tables.setdefault(find_flag_help_heading(group, key), {})
+                table[path] = f"`{path}`", flag, format_setting_help(field)
     for heading, table in tables.items():
         yield f"## {heading}"
         yield _format_table(("Key", "Flag", "Meaning"), table.values())
@@ -129,7 +129,7 @@ def write_documents() -> Iterator[str]:
         ```""")
     parts = {"A document": spanwise.Document, "A mention": spanwise.Mention, "A link": ConceptLink}
     parts |= {"A rejection": Rejection, "Usage": Usage, "An entity": Entity}
-    yield from _describe_keys(parts | {"The summary of a run": Summary}, with_defaults=False)
+    yield from _describe_keys(parts | {"The summary of a run": RunSummary}, with_defaults=False)
 
 
 def _describe_keys(classes: dict[str, Any], *, with_defaults: bool) -> Iterator[str]:
@@ -172,10 +172,8 @@ def write_python() -> Iterator[str]:
             if callable(value):
                 methods.append(member)
             else:
-                words = attributes.get(member) or re.sub(
-                    "^Return t", "T", inspect.getdoc(value) or ""
-                )
-                rows.append((f"`{member}`", words))
+                words = (attributes.get(member) or inspect.getdoc(value)).removeprefix("Return ")
+                rows.append((f"`{member}`", words[0].upper() + words[1:]))
         if rows:
             yield _format_table(("Attribute", "Meaning"), rows)
         for method in methods:

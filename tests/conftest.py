@@ -10,8 +10,8 @@ from filelock import FileLock
 from hypothesis import settings
 
 import toy
-from spanwise.benchmarks.load import load_split
-from spanwise.core.hashing import sample
+from spanwise.benchmarks.load import load_corpus_split
+from spanwise.core.hashing import sample_documents
 from support import SHARED, Endpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -76,14 +76,18 @@ def samples(corpora, size, common, monkeypatch):
 
     def load_sample(corpus, split, copy):
         if copy or not size:
-            return load_split(corpus, split, copy)
+            return load_corpus_split(corpus, split, copy)
         kept = common / f"{corpus.name}.{split}.pickle"
         with FileLock(f"{kept}.lock"):
             if not kept.exists():
-                kept.write_bytes(pickle.dumps(sample(load_split(corpus, split), 2 * size, seed=0)))
+                kept.write_bytes(
+                    pickle.dumps(
+                        sample_documents(load_corpus_split(corpus, split), 2 * size, seed=0)
+                    )
+                )
         return pickle.loads(kept.read_bytes())
 
-    monkeypatch.setattr("spanwise.benchmarks.dataset.load_split", load_sample)
+    monkeypatch.setattr("spanwise.benchmarks.dataset.load_corpus_split", load_sample)
 
 
 @pytest.fixture
@@ -160,8 +164,8 @@ def tiny_encoder(tmp_path_factory) -> Path:
 @pytest.fixture(scope="session")
 def small_weights(common) -> Path:
     """The small model, fetched by name and converted as it is for a user."""
-    from spanwise.extractors.providers.local.weights import find_weights
+    from spanwise.extractors.providers.local.weights import find_or_download_gguf
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPANWISE_HOME", str(common / "weights"))
-        return find_weights(SMALL_MODEL)
+        return find_or_download_gguf(SMALL_MODEL)

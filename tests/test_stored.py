@@ -11,13 +11,17 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.apps.review.session import PageRequest
-from spanwise.apps.review.start import open_review
+from spanwise.apps.review.session import ReviewPageRequest
+from spanwise.apps.review.start import open_review_session
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.extractors.providers.cache import ReplyCache
-from spanwise.extractors.providers.layers import CacheLayer
+from spanwise.extractors.providers.layers import ReplyCacheLayer
 from spanwise.extractors.providers.protocol import Reply, Request
-from spanwise.io.saving.receipts import Receipts, find_noted_task, note_task
+from spanwise.io.saving.receipts import (
+    OutputFingerprints,
+    load_output_task_hash,
+    save_output_task_hash,
+)
 from spanwise.training.neural.checkpoint import CheckpointFile
 from support import ROOT, counts, load, run, save
 
@@ -82,8 +86,8 @@ def unmarked(documents):
 def test_a_review_goes_on_where_it_was(file):
     folder = Path(shutil.copytree(file.parent, "run"))
     for _ in range(2):
-        with open_review(folder) as session:
-            assert session.answer(PageRequest())["counts"] == {"confirmed": 1, "open": 1}
+        with open_review_session(folder) as session:
+            assert session.answer(ReviewPageRequest())["counts"] == {"confirmed": 1, "open": 1}
     assert labels_in(folder / "reviewed.jsonl") == labels_in(file.with_name("reviewed.jsonl"))
     assert (folder / file.name).read_bytes().startswith(file.read_bytes())
 
@@ -95,12 +99,12 @@ def test_a_review_of_an_extraction_goes_on_where_it_was(file):
     gold = folder / f"{name}.gold.jsonl"
     released = [each["records"] for each in labels_in(gold)]
     source = folder / ("table.csv" if name == "table" else f"{name}.jsonl")
-    with open_review(source, "found/task.json") as session:
-        assert session.answer(PageRequest())["counts"]["confirmed"] == 1
+    with open_review_session(source, "found/task.json") as session:
+        assert session.answer(ReviewPageRequest())["counts"]["confirmed"] == 1
     assert [each["records"] for each in labels_in(gold)] == released
     if "version-1" not in file.parts:
         gold.unlink()
-        with open_review(source, "found/task.json"):
+        with open_review_session(source, "found/task.json"):
             assert unmarked(load(gold)) == unmarked(load(file.with_name(gold.name)))
 
 
@@ -125,14 +129,14 @@ def test_a_cached_reply_is_still_found(file, home):
         database.executescript(file.read_text("utf-8"))
     request = Request(({"role": "user", "content": "Oslo"},), "text")
     with closing(ReplyCache(home / "old.sqlite")) as store:
-        model = CacheLayer(Unreachable(), store)
+        model = ReplyCacheLayer(Unreachable(), store)
         assert run_sync(model.ask(request)) == Reply("Ås", "length", 3, 2, cached=True)
 
 
 @each_stored("receipt")
 def test_a_receipt_still_vouches_for_its_output(file, home):
     (output := Path("out.jsonl")).write_text("{}")
-    receipts = Receipts([])
+    receipts = OutputFingerprints([])
     receipts.keep(output)
     shutil.copy(file, *(home / "receipts").iterdir())
     assert not receipts.is_untouched(output)
@@ -181,9 +185,9 @@ def test_a_journal_or_a_log_of_a_later_release_is_refused_and_left_alone(endpoin
 def test_a_note_still_names_the_task_of_its_output(file, home):
     (output := Path("out.jsonl")).write_text("{}")
     os.utime(output, (0, 0))
-    note_task(output, "another")
+    save_output_task_hash(output, "another")
     shutil.copy(file, *(home / "receipts").iterdir())
-    assert find_noted_task(output) == "abcd1234"
+    assert load_output_task_hash(output) == "abcd1234"
 
 
 def test_stored_models_keep_their_names_and_their_order():

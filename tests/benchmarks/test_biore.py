@@ -9,7 +9,7 @@ import pytest
 
 import spanwise
 from spanwise.benchmarks.catalogue import find_benchmark
-from spanwise.benchmarks.load import load_split
+from spanwise.benchmarks.load import load_corpus_split
 from spanwise.core.document import Document
 from spanwise.core.record import map_mentions, mentions_in
 from support import SHARED, Manifest, Said, counts, load, run, save, texts_in
@@ -64,7 +64,7 @@ def test_the_default_recipe_gets_more_from_the_same_replies(size):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_split_has_the_manifests_counts_and_true_offsets(name):
     corpus = find_benchmark(name).corpus
-    splits = {split: load_split(corpus, split) for split in corpus.splits}
+    splits = {split: load_corpus_split(corpus, split) for split in corpus.splits}
     assert all(
         len(splits[split]) == declared.documents for split, declared in corpus.splits.items()
     )
@@ -121,7 +121,7 @@ def test_the_bioc_forms_score_as_the_pubtator_form_does(name, ending, monkeypatc
 
 
 def test_a_composite_mention_has_each_name_in_fragments():
-    documents = load_split(find_benchmark("cdr").corpus, "test")
+    documents = load_corpus_split(find_benchmark("cdr").corpus, "test")
     entities = next(document for document in documents if document.id == "24100055").entities
     (mention,) = (
         mention
@@ -136,9 +136,9 @@ def test_a_composite_mention_has_each_name_in_fragments():
 def test_ade_samples_leave_dev_out_and_demonstrations_share_no_article(endpoint):
     corpus = find_benchmark("ade").corpus
     articles = {
-        document.text: set(document.meta["pmids"]) for document in load_split(corpus, "test")
+        document.text: set(document.meta["pmids"]) for document in load_corpus_split(corpus, "test")
     }
-    dev = {pmid for document in load_split(corpus, "dev") for pmid in document.meta["pmids"]}
+    dev = {pmid for document in load_corpus_split(corpus, "dev") for pmid in document.meta["pmids"]}
     assert len(dev) / manifest["ade"]["counts"]["all"]["pmids"] == pytest.approx(0.2, abs=0.02)
 
     options = {"model": endpoint.model(), "recipe": spanwise.Recipe(shots=40), "limit": 100}

@@ -14,8 +14,8 @@ import pytest
 import spanwise
 from spanwise.benchmarks.catalogue import load_suite
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.core.hashing import sample
-from spanwise.evaluation.results_table import tabulate
+from spanwise.core.hashing import sample_documents
+from spanwise.evaluation.results_table import build_results_table
 from support import Manifest, as_replies, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")
@@ -58,7 +58,9 @@ def test_gold_scores_100(name, samples):
 
 @pytest.mark.parametrize("name", NER)
 def test_gold_names_marked_wherever_they_occur_lose_almost_nothing(name, size):
-    replies = as_replies(name, sample(gold := gold_of(name), 10 * size if size else len(gold), 0))
+    replies = as_replies(
+        name, sample_documents(gold := gold_of(name), 10 * size if size else len(gold), 0)
+    )
     assert spanwise.score(name, replies=replies, answered_only=True).headline.score > 99
 
 
@@ -199,7 +201,7 @@ def test_the_table_and_its_formula(samples, endpoint, bioasq):
     ]
 
     def total(evaluations):
-        (section,) = tabulate(evaluations).sections
+        (section,) = build_results_table(evaluations).sections
         return section.means[0]
 
     def ours(evaluations):

@@ -7,19 +7,19 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.benchmarks.catalogue import corpus_names, find_benchmark, load_corpus, load_suite
+from spanwise.benchmarks.catalogue import find_benchmark, list_corpus_names, load_corpus, load_suite
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.load import load_split
-from spanwise.core.hashing import sample
+from spanwise.benchmarks.load import load_corpus_split
+from spanwise.core.hashing import sample_documents
 from spanwise.core.record import mentions_in
-from spanwise.core.text.words import fold
+from spanwise.core.text.words import fold_text
 from support import Manifest, as_replies, check_split, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("corpora")
 
 manifest = Manifest("general")
 
-ALL = [load_corpus(name) for name in corpus_names()]
+ALL = [load_corpus(name) for name in list_corpus_names()]
 CORPORA = [corpus for corpus in ALL if corpus.suite == "ie"]
 OPEN = [corpus for corpus in CORPORA if not corpus.obtain]
 DOWNLOADED = [corpus for corpus in ALL if corpus.suite != "biore" and not corpus.obtain]
@@ -102,21 +102,23 @@ def assert_counts(documents, published, names):
     ("name", "entry", "part", "names"), COUNTED, ids=[case[0] for case in COUNTED]
 )
 def test_counts_are_the_manifests(name, entry, part, names):
-    assert_counts(load_split(load_corpus(name), "test"), manifest[entry]["counts"][part], names)
+    assert_counts(
+        load_corpus_split(load_corpus(name), "test"), manifest[entry]["counts"][part], names
+    )
 
 
 @pytest.mark.parametrize("corpus", DOWNLOADED, ids=lambda corpus: corpus.name)
 def test_every_split_has_its_size_distinct_ids_and_true_offsets(corpus):
     for name, split in corpus.splits.items():
         if split.in_prompts:  # The others are in test_train_splits.py.
-            check_split(load_split(corpus, name), split.documents)
+            check_split(load_corpus_split(corpus, name), split.documents)
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
 def test_gold_scores_100_as_predictions_and_as_replies(name, samples, size, monkeypatch):
     documents = Dataset.load(name).split("test")
     if size:
-        documents = sample(documents, size, seed=0)
+        documents = sample_documents(documents, size, seed=0)
         monkeypatch.setattr(Dataset, "split", lambda *_: documents)
     gold = spanwise.score(name, predictions=documents)
     assert [result.score for result in gold.results] == [100] * len(gold.results)
@@ -150,11 +152,13 @@ def test_a_long_test_set_is_sampled_but_conll03_runs_whole():
 
 def test_no_demonstration_is_in_the_test_split():
     corpus = load_corpus("conll03")
-    tested = {fold(document.text) for document in load_split(corpus, "test")}
-    assert any(fold(document.text) in tested for document in load_split(corpus, "train"))
+    tested = {fold_text(document.text) for document in load_corpus_split(corpus, "test")}
+    assert any(
+        fold_text(document.text) in tested for document in load_corpus_split(corpus, "train")
+    )
     origin, pool = Dataset.load("conll03").demonstration_split()
     assert origin == "train"
-    assert tested.isdisjoint(fold(document.text) for document in pool)
+    assert tested.isdisjoint(fold_text(document.text) for document in pool)
 
 
 def test_aspects_without_a_polarity_are_left_out_of_polarity_tasks():
@@ -213,7 +217,7 @@ def test_a_licensed_corpus_says_how_to_get_it():
     ],
 )
 def test_real_files_in_the_layouts_of_licensed_corpora(entry, part, names):
-    documents = load_split(load_corpus("ace05-evt"), "test", manifest.file(entry, part))
+    documents = load_corpus_split(load_corpus("ace05-evt"), "test", manifest.file(entry, part))
     assert_counts(documents, manifest[entry]["counts"][part], names)
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from spanwise.core.grounding.locate import Locator
+from spanwise.core.grounding.locate import PhraseLocator
 from spanwise.core.text.words import NUMBER
 from support import ENTITIES, NAMES, PAIRS, read, spans
 
@@ -156,7 +156,7 @@ WORDS = st.lists(st.text("abcéßΩжש杭州", min_size=1, max_size=6), min_siz
 
 @given(st.one_of(AWKWARD, st.text(max_size=30)), st.one_of(AWKWARD, st.text(max_size=6)))
 def test_any_occurrence_lies_in_the_text_and_is_marked_unless_exact(text, said):
-    for start, end, match in Locator(text + said[1:] + said).find(said):
+    for start, end, match in PhraseLocator(text + said[1:] + said).find(said):
         words = (text + said[1:] + said)[start:end]
         assert words
         assert (words == said) == (match is None)
@@ -170,7 +170,7 @@ def test_a_run_of_words_is_found_in_any_case_spacing_and_form(words, data):
     said = " ".join(words[first : last + 1])
     changed = unicodedata.normalize("NFD", said.upper().replace(" ", " \n"))
     for wording in (said, changed):
-        occurrences = Locator(" ".join(words)).find(wording)
+        occurrences = PhraseLocator(" ".join(words)).find(wording)
         assert (start, start + len(said)) in [occurrence[:2] for occurrence in occurrences]
 
 
@@ -179,8 +179,8 @@ def test_no_match_changes_a_number(written, said, joint):
     wording = f"interleukin{joint}{said} receptor antagonist"
     text = f"the interleukin{joint}{written} receptor antagonist"
     assume(NUMBER.findall(wording) != NUMBER.findall(text))
-    assert Locator(text).find(wording) == []
-    assert Locator(text).find(f"{said} receptor antagonist") == []
+    assert PhraseLocator(text).find(wording) == []
+    assert PhraseLocator(text).find(f"{said} receptor antagonist") == []
 
 
 def test_a_verbatim_record_keeps_its_spelling_though_another_took_its_partner():

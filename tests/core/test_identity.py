@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spanwise
-from spanwise.apps.review.session import PageRequest
-from spanwise.apps.review.start import open_review
+from spanwise.apps.review.session import ReviewPageRequest
+from spanwise.apps.review.start import open_review_session
 from support import NAMES, capitals, run, save
 
 
@@ -127,11 +127,11 @@ def test_the_sentences_of_a_paper_all_count_and_the_paper_once(extract):
 def test_a_review_outranks_the_model_and_a_newer_version_outranks_both(extract, out):
     first = [(1, 1, 2020, "Oslo Lima"), (2, 1, 2020, "Rome Lima")]
     extract(pubmed("a.xml", *first), "-o", out, "--append")
-    with open_review(Path(out), "task.yaml", Path("gold.jsonl")) as session:
+    with open_review_session(Path(out), "task.yaml", Path("gold.jsonl")) as session:
         for key in list(session.subject.documents):
             for action, more in (("drop", {"row": 1}), ("confirm", {})):
-                revision = session.answer(PageRequest(key=key))["document"]["revision"]
-                session.answer(PageRequest(action=action, key=key, revision=revision, **more))
+                revision = session.answer(ReviewPageRequest(key=key))["document"]["revision"]
+                session.answer(ReviewPageRequest(action=action, key=key, revision=revision, **more))
     assert Path("gold.decisions.jsonl").stat().st_mode & 0o077 == 0
     later = [(1, 1, 2021, "Oslo Lima"), (2, 2, 2021, "Bern"), (3, 1, 2021, "to Oslo")]
     extract(pubmed("b.xml", *later), "-o", out, "--append")

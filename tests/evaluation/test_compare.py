@@ -8,10 +8,14 @@ import pytest
 from scipy import stats
 
 import spanwise
-from spanwise.evaluation.run_comparison import compare_pair
-from spanwise.evaluation.stored import read_run
+from spanwise.evaluation.run_comparison import compare_two_runs
+from spanwise.evaluation.stored import load_evaluation_run
 from spanwise.scoring import metrics
-from spanwise.scoring.paired import PairedCounts, holm_adjust, p_value
+from spanwise.scoring.paired import (
+    PairedSystemCounts,
+    holm_adjust_p_values,
+    permutation_test_p_value,
+)
 from support import ENTITIES, run
 
 
@@ -65,9 +69,9 @@ def test_the_test_is_scipys(size):
     theirs = stats.permutation_test(
         split_in_half, gap, permutation_type="samples", vectorized=False, rng=0
     )
-    assert p_value([PairedCounts(rows[:size], rows[size:], metrics.f1)], [1]) == pytest.approx(
-        theirs.pvalue, abs=0.02 * (size > 10) + 1e-9
-    )
+    assert permutation_test_p_value(
+        [PairedSystemCounts(rows[:size], rows[size:], metrics.f1)], [1]
+    ) == pytest.approx(theirs.pvalue, abs=0.02 * (size > 10) + 1e-9)
 
 
 def test_about_a_twentieth_of_equal_systems_are_told_apart():
@@ -79,12 +83,12 @@ def test_about_a_twentieth_of_equal_systems_are_told_apart():
             np.stack([tp, rng.poisson(1, 40), gold - tp], 1)[:, np.newaxis].astype(float)
             for tp in hits
         )
-        rejected += p_value([PairedCounts(a, b, metrics.f1)], [1]) < 0.05
+        rejected += permutation_test_p_value([PairedSystemCounts(a, b, metrics.f1)], [1]) < 0.05
     assert 10 <= rejected <= 31
 
 
 def test_holm():
-    assert holm_adjust([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+    assert holm_adjust_p_values([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 
 @pytest.mark.parametrize("name", ["dce", "ddi", "biored"])
@@ -95,9 +99,9 @@ def test_gpt4s_two_modes(shared, name, size):
         made = spanwise.score(
             name, replies=replies, recipe=spanwise.Recipe(base="paper"), out=mode, limit=size
         )
-        runs.append(read_run(Path(mode)))
+        runs.append(load_evaluation_run(Path(mode)))
         assert runs[-1].results == made.results
-    found = compare_pair(*runs).scores[0].overall
+    found = compare_two_runs(*runs).scores[0].overall
     assert found.difference == pytest.approx(runs[1].headline.score - runs[0].headline.score)
     assert found.interval[0] <= found.difference <= found.interval[1]
     assert 0 < found.p <= 1

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import spanwise
 from spanwise import Document, Mention
 from spanwise.core.record import map_mentions
-from spanwise.io.graphml import Graph
+from spanwise.io.graphml import GraphMLBuilder
 from support import ENTITIES, PAIRS, TASKS, run, save, spans
 
 RELATING = ["out.brat", "out.xml", "out.bioc.json", "out.pubtator", "out.ls.json"]
@@ -349,7 +349,7 @@ def test_other_programs_read_our_bioc_and_graphml(corpora):
 
 
 def test_a_graph_holds_awkward_values_and_gives_each_edge_an_id_of_its_own():
-    graph = Graph()
+    graph = GraphMLBuilder()
     first, second = (graph.add_node(label, {"label": label}) for label in ("a\x01<b>", "c\r\nd"))
     graph.add_edge(first, second, {"key": 1, "dose": 2, "size": 2**40, "note": ""})
     graph.add_edge(second, first, {"key": "x", "dose": 2.5, "size": 1, "note": None})

@@ -16,8 +16,8 @@ import pyarrow.parquet
 import pytest
 
 import spanwise
-from spanwise.pipeline.appending.appender import hash_task
-from spanwise.pipeline.appending.journal import Journal
+from spanwise.pipeline.appending.appender import hash_task_definition
+from spanwise.pipeline.appending.journal import FinishedDocumentJournal
 from support import COMMAND, NAMES, PAIRS, TASKS, Failure, capitals, load, run, save, texts_in
 
 EACH_OUTPUT = pytest.mark.parametrize("out", ["found.jsonl", "found"])
@@ -256,7 +256,7 @@ def leave_in_journal(out, document):
     """Do as a job that was killed after it had finished a document."""
     task = spanwise.load_task(NAMES)
     path = Path(out, ".journal") if Path(out).is_dir() else Path(f".{out}.journal")
-    with Journal(path, hash_task(task), Path(out)).open() as add:
+    with FinishedDocumentJournal(path, hash_task_definition(task), Path(out)).open() as add:
         add(spanwise.Document(**document), [])
     return path
 

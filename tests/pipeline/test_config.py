@@ -9,7 +9,7 @@ import yaml
 
 import spanwise
 import toy
-from spanwise.benchmarks.catalogue import load_suite, suite_names
+from spanwise.benchmarks.catalogue import list_benchmark_suites, load_suite
 from spanwise.extractors.llm.recipe import SET_BY_PAPERS
 from support import NAMES, ROOT, STORED_MODEL, capitals, load, run, save
 
@@ -287,7 +287,9 @@ def test_stating_a_default_changes_nothing(endpoint, base):
 
 def test_any_value_that_a_paper_sets_can_be_overridden_and_left_to_it():
     unset = {name for name, value in spanwise.Recipe(base="paper") if value is None}
-    by_papers = {name for suite in suite_names() for name in load_suite(suite).recipe} - {"base"}
+    by_papers = {name for suite in list_benchmark_suites() for name in load_suite(suite).recipe} - {
+        "base"
+    }
     assert set(SET_BY_PAPERS) <= by_papers <= unset
 
 

@@ -7,8 +7,8 @@ from seqeval.metrics import f1_score, precision_score, recall_score
 
 import spanwise
 from spanwise.benchmarks.catalogue import load_corpus
-from spanwise.benchmarks.download import fetch_all
-from spanwise.io.labelling.conll import read_sentences
+from spanwise.benchmarks.download import fetch_corpus_files
+from spanwise.io.labelling.conll import read_conll_sentences
 from support import ENTITIES, NAMES, PAIRS, counts, load, run, save
 
 # Han et al. 2023, Table 2: the annotated span, and the predicted one.
@@ -81,9 +81,9 @@ def test_the_command_shows_hard_soft_and_the_gain():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_span_matching_agrees_with_seqeval_on_perturbed_tags(corpora, seed):
-    (file,) = fetch_all(load_corpus("conll03").splits["test"].pinned)
+    (file,) = fetch_corpus_files(load_corpus("conll03").splits["test"].pinned)
     chance = random.Random(seed)
-    chosen = chance.sample(list(read_sentences(file)), 300)
+    chosen = chance.sample(list(read_conll_sentences(file)), 300)
     tags = [
         "O",
         "O",

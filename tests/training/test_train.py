@@ -15,8 +15,12 @@ import pytest
 import spanwise
 import toy
 from spanwise.training import schedule
-from spanwise.training.schedule import Phase, plan_budget, thin_commonest
-from spanwise.training.tuning import choose_threshold
+from spanwise.training.schedule import (
+    TrainingPhase,
+    downsample_majority_class,
+    plan_training_time_budget,
+)
+from spanwise.training.tuning import choose_confidence_threshold
 from support import COMMAND, STORED_MODEL, interruptible, load, run, save
 
 TASK = toy.task("pairs")
@@ -229,7 +233,8 @@ def test_if_time_is_short_a_model_has_fewer_layers_and_reads_by_sentence(
     monkeypatch, throughput, is_short
 ):
     monkeypatch.setattr(
-        "spanwise.training.neural.pretrained.Pretrained.measure_throughput", lambda _: throughput
+        "spanwise.training.neural.pretrained.PretrainedEncoder.measure_throughput",
+        lambda _: throughput,
     )
     gold = [
         document | {"text": f"{document['text']} Nothing happened. That is all."}
@@ -247,7 +252,7 @@ def test_a_budget_counts_the_time_to_read_contexts():
     def plan(context):
         documents = [spanwise.Document(text="word " * 20, context=context)] * 100
         data = SimpleNamespace(learned=documents, held_out=documents)
-        return plan_budget(data, time.monotonic() + 600, throughput=50)
+        return plan_training_time_budget(data, time.monotonic() + 600, throughput=50)
 
     assert not plan(None).is_short
     assert plan("word " * 200).is_short
@@ -257,7 +262,8 @@ def test_the_commonest_answer_is_thinned_to_half_of_the_examples():
     def thin(answers):
         examples = [SimpleNamespace(decisions={"label": {answer}}) for answer in answers]
         return Counter(
-            example.decisions["label"].pop() for example in thin_commonest(examples, Random(0))
+            example.decisions["label"].pop()
+            for example in downsample_majority_class(examples, Random(0))
         )
 
     assert thin("nnnnnaab" * 500) == {"n": 1500, "a": 1000, "b": 500}
@@ -266,16 +272,16 @@ def test_the_commonest_answer_is_thinned_to_half_of_the_examples():
 
 
 def test_a_threshold_stays_near_its_default_unless_that_clearly_costs_score():
-    assert choose_threshold([80, 82, 81, 80, 80, 79, 78, 70, 60, 50], 50) == 0.33
-    assert choose_threshold([20, 25, 15, 2, 0, 0, 0, 0, 0, 0], 50) == 0.1
+    assert choose_confidence_threshold([80, 82, 81, 80, 80, 79, 78, 70, 60, 50], 50) == 0.33
+    assert choose_confidence_threshold([20, 25, 15, 2, 0, 0, 0, 0, 0, 0], 50) == 0.1
 
 
 def test_a_time_limit_takes_its_steps_from_the_silver_first(monkeypatch):
     """Each step takes a second of a made-up clock, and there is time for 900 of the 10,300."""
-    silver, gold = Phase([], 0, 0, 10_000), Phase([], 0, 0, 300)
+    silver, gold = TrainingPhase([], 0, 0, 10_000), TrainingPhase([], 0, 0, 300)
     monkeypatch.setattr(schedule, "time", SimpleNamespace(monotonic=lambda: len(taken)))
     taken = []
-    limited = schedule.Schedule([silver, gold], deadline=900)
+    limited = schedule.TrainingStepSchedule([silver, gold], deadline=900)
     for name, phase in (("silver", silver), ("gold", gold)):
         taken.extend((name, progress) for progress in limited.walk(phase))
     assert Counter(name for name, _ in taken) == pytest.approx({"silver": 600, "gold": 300}, abs=2)
@@ -333,7 +339,7 @@ def test_a_failed_export_does_not_cost_the_training(train, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("onnxruntime.InferenceSession", None)
         assert "The training is kept" in train(status=2).stderr
-    monkeypatch.setattr("spanwise.training.run.Trainer", None)
+    monkeypatch.setattr("spanwise.training.run.NetworkTrainer", None)
     assert "only has to be exported" in train().stderr
     assert contents("model") == contents("whole")
 
@@ -342,11 +348,11 @@ def test_a_failed_export_does_not_cost_the_training(train, monkeypatch):
 def test_a_checkpoint_holds_its_weights_under_the_names_that_earlier_releases_read():
     import torch
 
-    from spanwise.training.neural.checkpoint import Checkpoint, CheckpointFile
+    from spanwise.training.neural.checkpoint import CheckpointFile, TrainingCheckpoint
 
     weights = dict.fromkeys(["encoder.encoder.bias", "classifier.heads.bias"], torch.ones(1))
     file = CheckpointFile(Path(), "job")
-    file.save(Checkpoint(1, 7, weights))
+    file.save(TrainingCheckpoint(1, 7, weights))
     assert list(torch.load(file.path)["weights"]) == ["reader.encoder.bias", "judge.heads.bias"]
     assert list(file.load().weights) == list(weights)
 
@@ -360,20 +366,22 @@ def bare_encoder(tiny_encoder):
 
 
 def test_a_cased_vocabulary_keeps_its_case_and_none_at_all_is_refused(bare_encoder):
-    from spanwise.training.neural.pretrained import load_pretrained
+    from spanwise.training.neural.pretrained import load_pretrained_encoder
 
     with pytest.raises(spanwise.UsageError, match="no vocabulary"):
-        load_pretrained(str(bare_encoder))
+        load_pretrained_encoder(str(bare_encoder))
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "Oslo", "oslo", "in"]
     (bare_encoder / "vocab.txt").write_text("\n".join(words))
-    assert load_pretrained(str(bare_encoder)).tokenizer.encode("in Oslo").tokens[2] == "Oslo"
+    assert (
+        load_pretrained_encoder(str(bare_encoder)).tokenizer.encode("in Oslo").tokens[2] == "Oslo"
+    )
 
 
 @pytest.mark.parametrize("renamed", ["pooler", "encoder"])
 def test_weights_that_would_be_random_are_refused(tiny_encoder, renamed):
     from safetensors.torch import load_file, save_file
 
-    from spanwise.training.neural.pretrained import load_pretrained
+    from spanwise.training.neural.pretrained import load_pretrained_encoder
 
     weights = Path(shutil.copytree(tiny_encoder, "encoder"), "model.safetensors")
     tensors = {
@@ -382,7 +390,7 @@ def test_weights_that_would_be_random_are_refused(tiny_encoder, renamed):
     }
     save_file(tensors, weights, {"format": "pt"})
     if renamed == "pooler":
-        assert load_pretrained("encoder").max_tokens == 64
+        assert load_pretrained_encoder("encoder").max_tokens == 64
     else:
         with pytest.raises(spanwise.UsageError, match=r"such as encoder\.layer\.0"):
-            load_pretrained("encoder")
+            load_pretrained_encoder("encoder")

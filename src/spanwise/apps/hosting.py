@@ -14,7 +14,7 @@ SECURITY_HEADERS = {
 }
 
 
-def listen(host: str, port: int) -> socket.socket:
+def open_listening_socket(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family)
@@ -24,14 +24,14 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def is_own_origin(headers: Mapping[str, str]) -> bool:
-    """Tell whether a request comes from a program or from this server's page, not another site."""
+def is_same_origin_request(headers: Mapping[str, str]) -> bool:
+    """Tell whether an HTTP request's Origin header is absent or names this very server."""
     host = headers.get("Host")
     return headers.get("Origin") in (None, f"http://{host}", f"https://{host}")
 
 
-def is_token(offered: str | None, token: str) -> bool:
-    """Compare in constant time, so that the time of a refusal tells nothing about the token."""
+def is_correct_token(offered: str | None, token: str) -> bool:
+    """Check a client's access token in constant time, to prevent timing attacks."""
     return secrets.compare_digest(
         (offered or "").encode(errors="replace"), token.encode(errors="replace")
     )

@@ -7,18 +7,18 @@ from typing import Any
 
 from pydantic import Field
 
-from spanwise.core.errors import UsageError, suggest
-from spanwise.core.settings import Spec
+from spanwise.core.errors import UsageError, suggest_spelling
+from spanwise.core.settings import StrictModel
 from spanwise.core.task import Task
 from spanwise.io.syntax.yaml import YamlFile
 
 _HERE = Path(__file__).parent
 
 
-class Split(Spec):
-    """The files of one split of a corpus.
+class CorpusSplit(StrictModel):
+    """The files of one split of a benchmark corpus, such as train or test, with their hashes.
 
-    Its reader gets the user's files, then the pinned ones.
+    The corpus's reader gets the user's files, then the downloaded ones.
     """
 
     documents: int | None = None
@@ -34,12 +34,12 @@ class Split(Spec):
 
     @property
     def pinned(self) -> dict[str, str]:
-        """Return the SHA-256 of each file that can be downloaded, by its whole address."""
+        """Return the SHA-256 of each downloadable file of a corpus split, by its address."""
         return {posixpath.join(self.folder, name): sha256 for name, sha256 in self.files.items()}
 
 
-class Corpus(Spec):
-    """A published set of labelled texts, which may serve several tasks."""
+class Corpus(StrictModel):
+    """The description of a published benchmark corpus: its licence, splits, reader and tasks."""
 
     name: str
     title: str
@@ -57,7 +57,7 @@ class Corpus(Spec):
     """The file in `tasks/` for each task's name. The first task is the default."""
     labels: str | None = None
     """The file in `labels/` that supplies the labels of the tasks' fields."""
-    splits: dict[str, Split]
+    splits: dict[str, CorpusSplit]
     """The splits by name.
 
     One that is only a part of the published one has a suffix: `train-part`.
@@ -79,15 +79,15 @@ class Corpus(Spec):
     """The relations that hold in both directions, though they are scored in only one."""
 
     def folder_in(self, data: Path) -> Path | None:
-        """Find this corpus's folder within a folder that holds several corpora."""
+        """Find a benchmark corpus's subfolder within a user's folder of several corpora."""
         candidates = (
             parent / name for name in (self.name, *self.folders) for parent in (data, data / "data")
         )
         return next((folder for folder in candidates if folder.is_dir()), None)
 
 
-class PublishedRow(Spec):
-    """One line of the table of results that a paper published."""
+class PublishedRow(StrictModel):
+    """One benchmark's row in the table of scores that a paper published."""
 
     benchmark: str
     title: str = ""
@@ -107,7 +107,7 @@ class PublishedRow(Spec):
 
     @property
     def best_supervised(self) -> float | None:
-        """Return the supervised figure as a number, or None unless there is exactly one."""
+        """Return a paper's supervised baseline score, or None unless it is a single number."""
         return float(self.supervised) if self.supervised.replace(".", "").isdigit() else None
 
     @property
@@ -120,7 +120,7 @@ class PublishedRow(Spec):
         return benchmark.name if benchmark else self.benchmark
 
 
-class Suite(Spec):
+class Suite(StrictModel):
     """The benchmarks of one paper, and the table of results that the paper published."""
 
     name: str
@@ -150,8 +150,8 @@ class Suite(Spec):
         return list(dict.fromkeys(row.benchmark for row in self.rows if row.averaged))
 
 
-class Benchmark(Spec):
-    """A corpus together with one of its tasks."""
+class Benchmark(StrictModel):
+    """A built-in benchmark: a labelled corpus together with one of its extraction tasks."""
 
     corpus: Corpus
     task_name: str
@@ -162,70 +162,79 @@ class Benchmark(Spec):
         return f"{self.corpus.name}:{self.task_name}" if several else self.corpus.name
 
     def load_task(self) -> Task:
-        file = _read_yaml("tasks", self.corpus.tasks[self.task_name])
+        file = _read_benchmark_yaml("tasks", self.corpus.tasks[self.task_name])
         if self.corpus.labels:
-            labels = _read_yaml("labels", self.corpus.labels).data
+            labels = _read_benchmark_yaml("labels", self.corpus.labels).data
             has_groups = any("fields" in field for field in file.data["fields"].values())
             for side in ("given", "fields"):
-                _add_labels(file.data.get(side, {}), labels, has_groups)
+                _add_corpus_labels_to_fields(file.data.get(side, {}), labels, has_groups)
         return file.validate_as(Task, name=self.name)
 
 
 @cache
-def corpus_names() -> tuple[str, ...]:
+def list_corpus_names() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in (_HERE / "corpora").glob("*.yaml")))
 
 
 @cache
-def suite_names() -> tuple[str, ...]:
+def list_benchmark_suites() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in (_HERE / "suites").glob("*.yaml")))
 
 
 @cache
 def load_suite(name: str) -> Suite:
-    return _read_yaml("suites", name).validate_as(Suite, name=name)
+    return _read_benchmark_yaml("suites", name).validate_as(Suite, name=name)
 
 
 @cache
 def load_corpus(name: str) -> Corpus:
-    return _read_yaml("corpora", name).validate_as(Corpus, name=name)
+    return _read_benchmark_yaml("corpora", name).validate_as(Corpus, name=name)
 
 
 def find_benchmark(name: str) -> Benchmark | None:
-    """Look up `CORPUS` or `CORPUS:TASK`. Return None if the catalogue has no such corpus."""
+    """Look up a built-in benchmark by `CORPUS` or `CORPUS:TASK`, or None for an unknown corpus."""
     corpus_name, _, task_name = name.partition(":")
-    if corpus_name not in corpus_names():
+    if corpus_name not in list_corpus_names():
         return None
     tasks = load_corpus(corpus_name).tasks
     if task_name and task_name not in tasks:
-        raise UsageError(f"{corpus_name} has no task '{task_name}'; {suggest(task_name, tasks)}")
+        raise UsageError(
+            f"{corpus_name} has no task '{task_name}'; {suggest_spelling(task_name, tasks)}"
+        )
     return Benchmark(corpus=load_corpus(corpus_name), task_name=task_name or next(iter(tasks)))
 
 
 def is_suite(name: object) -> bool:
-    return isinstance(name, str) and name in suite_names()
+    return isinstance(name, str) and name in list_benchmark_suites()
 
 
-def is_built_in(name: str) -> bool:
-    """Tell whether a word names a suite, a corpus or one of a corpus's tasks."""
-    return is_suite(name) or name.partition(":")[0] in corpus_names()
+def is_built_in_benchmark(name: str) -> bool:
+    """Tell whether a name is built in: a suite, a corpus, or a corpus's task like `conll04:rc`."""
+    return is_suite(name) or name.partition(":")[0] in list_corpus_names()
 
 
-def _read_yaml(folder: str, name: str) -> YamlFile:
+def _read_benchmark_yaml(folder: str, name: str) -> YamlFile:
     return YamlFile.read(_HERE / folder / f"{name}.yaml")
 
 
-def _add_labels(fields: dict[str, Any], labels: dict[str, Any], has_groups: bool) -> None:
-    """Put the corpus's labels before the task's own. `allows` is dropped if there are no groups."""
+def _add_corpus_labels_to_fields(
+    fields: dict[str, Any], labels: dict[str, Any], has_groups: bool
+) -> None:
+    """Add a corpus's shared label definitions to a task's fields, before the task's own labels.
+
+    A label's `allows`, its permitted argument roles, is dropped if the task has no nested fields.
+    """
     for name, field in fields.items():
         if isinstance(field, dict):
-            _add_labels(field.get("fields", {}), labels, has_groups)
+            _add_corpus_labels_to_fields(field.get("fields", {}), labels, has_groups)
         if name in labels:
-            field["labels"] = _to_mapping(labels[name]) | _to_mapping(field.get("labels", []))
+            field["labels"] = _label_list_to_dict(labels[name]) | _label_list_to_dict(
+                field.get("labels", [])
+            )
             for label in field["labels"].values():
                 if isinstance(label, dict) and not has_groups:
                     label.pop("allows", None)
 
 
-def _to_mapping(labels: Any) -> dict[str, Any]:
+def _label_list_to_dict(labels: Any) -> dict[str, Any]:
     return labels if isinstance(labels, dict) else dict.fromkeys(labels)

@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
-from spanwise.core.home import home, private_folder
+from spanwise.core.home import cache_home, make_private_folder
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +22,8 @@ _REMEDY = (
 )
 
 
-def locate_download(address: str) -> Path:
-    return home() / "corpora" / address
+def locate_cached_corpus_file(address: str) -> Path:
+    return cache_home() / "corpora" / address
 
 
 def hash_file(path: Path) -> str:
@@ -31,12 +31,12 @@ def hash_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def fetch_all(pinned: dict[str, str]) -> list[Path]:
-    """Return the local path of each address, downloading those that are missing or damaged.
+def fetch_corpus_files(pinned: dict[str, str]) -> list[Path]:
+    """Return the local paths of corpus files, downloading any that are missing or corrupt.
 
-    `pinned` maps each address, written as `OWNER/REPO/COMMIT/PATH`, to its SHA-256.
+    `pinned` maps each file's GitHub address, written as `OWNER/REPO/COMMIT/PATH`, to its SHA-256.
     """
-    paths = {address: locate_download(address) for address in pinned}
+    paths = {address: locate_cached_corpus_file(address) for address in pinned}
     missing = [
         address
         for address, sha256 in pinned.items()
@@ -46,15 +46,15 @@ def fetch_all(pinned: dict[str, str]) -> list[Path]:
         more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         log.info("Fetching %s%s", paths[missing[0]].name, more)
     for address in missing:
-        _fetch(address, pinned[address])
+        _download_corpus_file(address, pinned[address])
     return list(paths.values())
 
 
-def _fetch(address: str, sha256: str) -> None:
+def _download_corpus_file(address: str, sha256: str) -> None:
     import pooch
 
-    target = locate_download(address)
-    private_folder()
+    target = locate_cached_corpus_file(address)
+    make_private_folder()
     pooch.get_logger().setLevel(logging.WARNING)
     mirror = (os.environ.get("SPANWISE_DATA_MIRROR") or _ORIGIN).rstrip("/")
     parts = urlsplit(mirror)
@@ -65,22 +65,24 @@ def _fetch(address: str, sha256: str) -> None:
     else:
         folder = url2pathname(parts.path) if parts.scheme == "file" else mirror
         source = shown = str(Path(folder).expanduser() / address)
-        downloader = _copy
+        downloader = _copy_from_local_mirror
 
     try:
         place = target.name, target.parent
         retry_download(lambda: pooch.retrieve(source, sha256, *place, downloader=downloader))
     except OSError as error:
-        raise UsageError(f"cannot fetch {shown}: {_describe_error(error)}. {_REMEDY}") from None
+        raise UsageError(
+            f"cannot fetch {shown}: {_describe_download_error(error)}. {_REMEDY}"
+        ) from None
     except ValueError:
         raise UsageError(f"{shown} is corrupt: its SHA-256 is not {sha256}. {_REMEDY}") from None
 
 
-def _copy(source: str, target: str, _: Any) -> None:
+def _copy_from_local_mirror(source: str, target: str, _: Any) -> None:
     shutil.copyfile(source, target)
 
 
-def _describe_error(error: OSError) -> str:
+def _describe_download_error(error: OSError) -> str:
     response = getattr(error, "response", None)
     if response is not None:
         return f"the server answered {response.status_code}"

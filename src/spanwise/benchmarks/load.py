@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from spanwise.benchmarks.catalogue import Corpus, Split
-from spanwise.benchmarks.download import fetch_all, hash_file, locate_download
+from spanwise.benchmarks.catalogue import Corpus, CorpusSplit
+from spanwise.benchmarks.download import fetch_corpus_files, hash_file, locate_cached_corpus_file
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 
@@ -14,16 +14,19 @@ log = logging.getLogger(__name__)
 _MAX_NAMES_SHOWN = 4
 
 
-def load_split(corpus: Corpus, split: str, copy: Path | None = None) -> list[Document]:
-    """Load a split. `copy` is the user's file, or a folder of files under their original names."""
+def load_corpus_split(corpus: Corpus, split: str, copy: Path | None = None) -> list[Document]:
+    """Load a split of a benchmark corpus as documents, from a download or the user's `copy`.
+
+    `copy` is one file, or a folder of files under their original names.
+    """
     if split not in corpus.splits:
         raise UsageError(f"{corpus.name} has no split '{split}'; it has {', '.join(corpus.splits)}")
     wanted = corpus.splits[split]
     if copy is None and wanted.user_files:
-        raise UsageError(f"{corpus.name} cannot be downloaded. {explain_how_to_get(corpus)}")
-    files = [] if copy is None else _find_user_files(wanted, copy)
+        raise UsageError(f"{corpus.name} cannot be downloaded. {explain_how_to_get_corpus(corpus)}")
+    files = [] if copy is None else _find_local_corpus_files(wanted, copy)
     if copy is None or wanted.user_files:
-        files += fetch_all(wanted.pinned)
+        files += fetch_corpus_files(wanted.pinned)
     else:
         for file, sha256 in zip(files, wanted.files.values(), strict=True):
             if hash_file(file) != sha256:
@@ -37,35 +40,41 @@ def load_split(corpus: Corpus, split: str, copy: Path | None = None) -> list[Doc
     return documents
 
 
-def explain_how_to_get(corpus: Corpus) -> str:
+def explain_how_to_get_corpus(corpus: Corpus) -> str:
     """Tell the user how to get a corpus that cannot be downloaded."""
     return f"{corpus.obtain}; then give the folder or its test file with --data PATH"
 
 
-def has_split(corpus: Corpus, split: str, copy: Path) -> bool:
-    """Tell whether the user's copy has this split's files under their original names."""
-    return all(_find_in_copy(names, copy) for names in _list_file_names(corpus.splits[split]))
-
-
-def is_downloaded(corpus: Corpus) -> bool:
-    test = corpus.splits["test"]
-    return not test.user_files and all(
-        locate_download(address).is_file() for address in test.pinned
+def local_corpus_has_split(corpus: Corpus, split: str, copy: Path) -> bool:
+    """Tell whether the user's copy of a corpus has a split's files under their original names."""
+    return all(
+        _search_local_corpus_by_name(names, copy)
+        for names in _list_expected_corpus_files(corpus.splits[split])
     )
 
 
-def _list_file_names(split: Split) -> Sequence[Sequence[str]]:
-    """List, for each file that a user's copy of the split needs, the names that it may have."""
+def is_corpus_downloaded(corpus: Corpus) -> bool:
+    test = corpus.splits["test"]
+    return not test.user_files and all(
+        locate_cached_corpus_file(address).is_file() for address in test.pinned
+    )
+
+
+def _list_expected_corpus_files(split: CorpusSplit) -> Sequence[Sequence[str]]:
+    """List the accepted names of each file that a user's copy of a corpus split must have."""
     return split.user_files or [[address] for address in split.pinned]
 
 
-def _find_user_files(split: Split, copy: Path) -> list[Path]:
+def _find_local_corpus_files(split: CorpusSplit, copy: Path) -> list[Path]:
     if not copy.exists():
         raise UsageError(f"--data {copy} does not exist; check the path")
-    sought = _list_file_names(split)
+    sought = _list_expected_corpus_files(split)
     if copy.is_file() and len(sought) == 1:
         return [copy]
-    matches = [_find_in_copy(names, copy if copy.is_dir() else copy.parent) for names in sought]
+    matches = [
+        _search_local_corpus_by_name(names, copy if copy.is_dir() else copy.parent)
+        for names in sought
+    ]
     if not all(matches):
         lacking = [names for names, files in zip(sought, matches, strict=True) if not files]
         names_lacking = (
@@ -76,8 +85,8 @@ def _find_user_files(split: Split, copy: Path) -> list[Path]:
     return [file for files in matches for file in files]
 
 
-def _find_in_copy(names: Sequence[str], copy: Path) -> list[Path]:
-    """Find the files that match the first of `names` that the copy has.
+def _search_local_corpus_by_name(names: Sequence[str], copy: Path) -> list[Path]:
+    """Search a user's copy of a corpus for files with the first of `names` that it has.
 
     If several files have that name, the one whose folders best match the expected path is taken.
     """

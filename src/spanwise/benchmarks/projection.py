@@ -8,24 +8,25 @@ from typing import Any
 
 from spanwise.benchmarks.records import NO_RELATION, sort_by_position
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError, suggest
+from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.core.fields import Fields, leaf_fields
-from spanwise.core.grounding.place import place_remaining
+from spanwise.core.grounding.place import fill_missing_mention_offsets
 from spanwise.core.record import Record
-from spanwise.core.record_key import by_position, by_words, item_key, record_key
+from spanwise.core.record_key import by_position, item_key, key_by_words, record_key
 from spanwise.core.task import Task
 
 log = logging.getLogger(__name__)
 
 
-def project(task: Task, documents: Iterable[Document]) -> list[Document]:
-    """Keep the records that have the task's fields, and of each record only those fields.
+def derive_task_gold(task: Task, documents: Iterable[Document]) -> list[Document]:
+    """Derive one task's gold from a corpus, keeping only the records and fields that it uses.
 
-    The records' given fields become the document's items. They are listed in the text's order,
-    which reveals nothing about the answers. If the task has no negative label, negative records are
-    left out, and so are their documents if the task needs an answer.
+    Fields that the task supplies as input, such as an entity pair to classify, become the
+    document's `given` items. They are listed in the text's order, which reveals nothing about the
+    answers. If the task has no negative label, negative records are left out, and so are their
+    documents if the task needs an answer.
     """
-    projector = _Projector(task)
+    projector = _TaskGoldBuilder(task)
     projected = [projector.project_document(document) for document in documents]
     if left_out := projector.left_out:
         message = "%s: %d arguments are left out, as the task does not allow their roles: %s"
@@ -34,7 +35,7 @@ def project(task: Task, documents: Iterable[Document]) -> list[Document]:
     return [document for document in projected if document.records or not unanswerable]
 
 
-class _Projector:
+class _TaskGoldBuilder:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._fields = task.all_fields
@@ -52,24 +53,24 @@ class _Projector:
             records = [self._project_record(record, self._fields) for record in fitting]
         except UsageError as error:
             raise UsageError(f"{task.name}, document {document.id}: {error}") from None
-        records = place_remaining(records, document.text)
+        records = fill_missing_mention_offsets(records, document.text)
         if not task.given:
             narrowed = any(record.keys() - self._fields.keys() for record in fitting)
-            kept = _deduplicate(records, partial(record_key, task)) if narrowed else records
+            kept = _deduplicate_records(records, partial(record_key, task)) if narrowed else records
             return document.model_copy(update={"records": kept})
 
         # An item is asked once for each position or, if repeats count once, for each wording.
-        matcher = by_words if task.scores[0].counts_once else by_position
+        matcher = key_by_words if task.scores[0].counts_once else by_position
         key_of_item = partial(item_key, task, matcher=matcher)
         implied = map(task.item_of, records)
-        items = sort_by_position(_deduplicate([*document.given, *implied], key_of_item))
+        items = sort_by_position(_deduplicate_records([*document.given, *implied], key_of_item))
         by_key = {key_of_item(item): item for item in items}
         answers = [record | by_key[key_of_item(record)] for record in records]
-        answers = _deduplicate(answers, partial(record_key, task, matcher=matcher))
+        answers = _deduplicate_records(answers, partial(record_key, task, matcher=matcher))
         return document.model_copy(update={"given": items, "records": answers})
 
     def _project_record(self, record: Record, fields: Fields) -> Record:
-        """Return the record's declared fields, with each label spelled as the task spells it."""
+        """Cut a gold record down to a task's fields, with labels in the task's spelling."""
         kept: Record = {}
         for name, field in fields.items():
             if (value := record.get(name)) is None:
@@ -77,7 +78,9 @@ class _Projector:
             if field.kind == "label":
                 spellings = self._spellings[id(field)]
                 if value.casefold() not in spellings:
-                    raise UsageError(f"unknown {name} '{value}'; {suggest(value, spellings)}")
+                    raise UsageError(
+                        f"unknown {name} '{value}'; {suggest_spelling(value, spellings)}"
+                    )
                 value = spellings[value.casefold()]
             elif field.kind == "group" and field.is_list:
                 allowed = (member for member in value if self._is_allowed(kept, member))
@@ -86,7 +89,7 @@ class _Projector:
         return kept
 
     def _is_allowed(self, record: Record, member: Record) -> bool:
-        """Tell whether a record's label allows a group's roles, and count any that it does not."""
+        """Tell whether an event's type allows an argument's role, and count those refused."""
         for name, value in record.items():
             label = self._fields[name].labels.get(value) if isinstance(value, str) else None
             if label and label.allows is not None:
@@ -97,7 +100,7 @@ class _Projector:
         return True
 
 
-def _deduplicate(records: Iterable[Record], key: Callable[[Any], Hashable]) -> list[Record]:
+def _deduplicate_records(records: Iterable[Record], key: Callable[[Any], Hashable]) -> list[Record]:
     first: dict[Hashable, Record] = {}
     for record in records:
         first.setdefault(key(record), record)

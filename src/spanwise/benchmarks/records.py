@@ -10,7 +10,7 @@ NO_RELATION = "no relation"
 """The label that readers give to a pair of mentions which are not related."""
 
 
-def make_entity(mention: Mention, kind: str) -> Record:
+def make_entity_record(mention: Mention, kind: str) -> Record:
     return {"text": mention, "type": kind}
 
 
@@ -18,7 +18,9 @@ def make_relation(subject: Mention, label: str, object_: Mention) -> Record:
     return {"subject": subject, "relation": label, "object": object_}
 
 
-def make_event(trigger: Mention, kind: str, arguments: Iterable[tuple[Mention, str]]) -> Record:
+def make_event_record(
+    trigger: Mention, kind: str, arguments: Iterable[tuple[Mention, str]]
+) -> Record:
     listed = [{"text": mention, "role": role} for mention, role in arguments]
     return {"trigger": trigger, "type": kind, "arguments": sort_by_position(listed)}
 
@@ -39,7 +41,7 @@ def merge_by_text(documents: Iterable[Document]) -> list[Document]:
 
 
 def assign_ids(documents: Iterable[Document], split: str) -> list[Document]:
-    """Keep the corpus's ids if they are all different. Otherwise number them `SPLIT-INDEX`."""
+    """Keep a corpus's document ids if they are unique, or else renumber all as `SPLIT-INDEX`."""
     listed = list(documents)
     ids = [str(document.id) for document in listed]
     if len(set(ids) - {""}) < len(listed):

@@ -15,8 +15,8 @@ TaskWithGold = TaskSource | Dataset | tuple[TaskSource, LabelledSource]
 
 
 @dataclass(frozen=True)
-class ListedTask:
-    """One of the tasks that a command works through, with where its labelled data are."""
+class RequestedTask:
+    """One extraction task that a command was asked to run, with where its labelled data are."""
 
     task: TaskSource | Dataset
     corpus: Corpus | None
@@ -27,16 +27,16 @@ class ListedTask:
 
     @property
     def file_name(self) -> str:
-        """Return the name of its folder or file, among those of the other tasks."""
+        """Return the name of a task's output file or folder, for a run of several tasks."""
         is_path = isinstance(self.task, str | Path)
-        return to_file_name(str(self.task) if is_path else Dataset.load(self.task).name)
+        return task_to_file_name(str(self.task) if is_path else Dataset.load(self.task).name)
 
 
 @dataclass(frozen=True)
 class TaskList:
-    """The tasks that a command was given, with each suite expanded into its benchmarks."""
+    """The tasks that a command was asked to run, with suites expanded into their benchmarks."""
 
-    available: list[ListedTask]
+    available: list[RequestedTask]
     skipped: list[Corpus]
     """The corpora of a suite that cannot be downloaded, and of which the user gave no copy."""
     suites: list[str]
@@ -52,25 +52,25 @@ class TaskList:
             "`spanwise list` says how to get each. Put it in FOLDER/NAME, and add --data FOLDER."
         )
 
-    def place_in(self, out: Path, listed: ListedTask, ending: str = "") -> Path:
-        """Return where a task's output goes: `out` itself, unless there are several."""
+    def place_in(self, out: Path, listed: RequestedTask, ending: str = "") -> Path:
+        """Return a task's output path: `out` itself, or a path within it for several tasks."""
         return out if self.is_single else out / f"{listed.file_name}{ending}"
 
 
-def to_file_name(task: str) -> str:
+def task_to_file_name(task: str) -> str:
     return Path(task.replace(".py:", "-")).stem.replace(":", "-")
 
 
-def list_tasks(
+def resolve_requested_tasks(
     names: Sequence[TaskWithGold], gold: LabelledSource | None = None, data: Path | None = None
 ) -> TaskList:
-    """Expand suites into their benchmarks, and find each task's gold or the user's copy of it.
+    """Expand a command's task and suite names into tasks, and find each one's labelled data.
 
     `gold` is for the user's own tasks or, if there are none, for the benchmarks.
     """
-    expanded = _expand(names)
+    expanded = _expand_suites_into_benchmarks(names)
     corpora = {listed.corpus.name: listed.corpus for listed in expanded if listed.corpus}
-    copies = _find_copies(corpora, data)
+    copies = _find_local_corpus_copies(corpora, data)
     has_user_task = any(listed.corpus is None for listed in expanded)
     tasks, skipped = [], {}
     for listed in expanded:
@@ -89,19 +89,19 @@ def list_tasks(
     return TaskList(tasks, list(skipped.values()), list(map(str, filter(is_suite, names))))
 
 
-def _expand(names: Sequence[TaskWithGold]) -> list[ListedTask]:
-    tasks: list[ListedTask] = []
-    for task, gold in map(split_off_gold, names):
+def _expand_suites_into_benchmarks(names: Sequence[TaskWithGold]) -> list[RequestedTask]:
+    tasks: list[RequestedTask] = []
+    for task, gold in map(split_task_and_gold, names):
         for member in load_suite(str(task)).benchmarks if is_suite(task) else [task]:
             benchmark = find_benchmark(member) if isinstance(member, str) else None
             is_named = member is task or member in names
             if gold is not None or not any(listed.task == member for listed in tasks):
                 corpus = benchmark.corpus if benchmark else None
-                tasks.append(ListedTask(member, corpus, is_named, gold))
+                tasks.append(RequestedTask(member, corpus, is_named, gold))
     return tasks
 
 
-def split_off_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, LabelledSource | None]:
+def split_task_and_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, LabelledSource | None]:
     if isinstance(name, tuple):
         return name
     if isinstance(name, str) and "=" in name and not Path(name).exists():
@@ -110,8 +110,10 @@ def split_off_gold(name: TaskWithGold) -> tuple[TaskSource | Dataset, LabelledSo
     return name, None
 
 
-def _find_copies(corpora: Mapping[str, Corpus], data: Path | None) -> dict[str, Path | None]:
-    """Find the user's copy of each corpus. If there are several, `data` has a folder for each."""
+def _find_local_corpus_copies(
+    corpora: Mapping[str, Corpus], data: Path | None
+) -> dict[str, Path | None]:
+    """Find the user's copy of each benchmark corpus in `data`, a folder each if several."""
     if data is None or len(corpora) < 2:
         return dict.fromkeys(corpora, data)
     copies = {name: corpus.folder_in(data) for name, corpus in corpora.items()}

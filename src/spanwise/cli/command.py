@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-from spanwise.cli.flags import make_flags
+from spanwise.cli.flags import settings_to_cli_flags
 from spanwise.core.settings import Settings
 from spanwise.extractors.registry import EXTRACTORS
-from spanwise.pipeline.settings import ModelChoice, TaskChoice
+from spanwise.pipeline.settings import ModelChoice, TaskSettings
 
 PATH = click.Path(path_type=Path, readable=False)
 MAIN_HEADING = "Main options"
@@ -40,10 +40,11 @@ show_prompt_option = click.option(
 )
 
 
-class Command(click.Command):
-    """A command whose function is given a `Terminal` and, if it has settings, its `invocation`.
+class CliCommand(click.Command):
+    """A Click command that makes flags from settings classes, and sets the exit status.
 
-    The function returns False if it left some of its work undone.
+    Its function is given a terminal to print to and, if it has settings, its `invocation`. The
+    function returns False if it left some of its work undone.
 
     Args:
         settings: The groups of settings that it reads. They give it flags, and --config.
@@ -64,10 +65,10 @@ class Command(click.Command):
         super().__init__(*arguments, **options)
         self.settings = settings
         self._advice = advice
-        self._flags = make_flags(settings, without)
+        self._flags = settings_to_cli_flags(settings, without)
         for flag in self._flags:
             flag.heading = MAIN_HEADING if flag.key in ("model", *main) else flag.heading
-        if TaskChoice in settings:
+        if TaskSettings in settings:
             read = "Read the task and any settings from this YAML file. Flags override it."
             write = "Print the configuration as such a file, and stop."
             self.params += [
@@ -79,7 +80,7 @@ class Command(click.Command):
         self.params += self._flags
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Refuse an option that is given twice, of which the parser would keep only the last."""
+        """Parse the command line. Refuse a repeated option, as Click keeps only the last."""
         _, _, given = self.make_parser(ctx).parse_args(args=list(args))
         for option, times in Counter(given).items():
             is_plain_flag = getattr(option, "is_flag", False) and not option.secondary_opts
@@ -91,24 +92,24 @@ class Command(click.Command):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> None:
-        from spanwise.cli.terminal import INCOMPLETE, open_terminal
+        from spanwise.cli.terminal import INCOMPLETE, handle_cli_output_and_errors
 
         assert self.callback
         arguments = dict(ctx.params)
         flags = {flag.key: arguments.pop(flag.key) for flag in self._flags}
         stated = {key: value for key, value in flags.items() if value is not None}
         file, prints = arguments.pop("config_file", None), arguments.pop("print_config", False)
-        with open_terminal(self._advice) as terminal:
+        with handle_cli_output_and_errors(self._advice) as terminal:
             if self.settings:
-                from spanwise.cli.invocation import Invocation
+                from spanwise.cli.invocation import CliConfigLoader
 
                 printer = terminal.stream if prints else None
-                arguments["invocation"] = Invocation(self.settings, file, stated, printer)
+                arguments["invocation"] = CliConfigLoader(self.settings, file, stated, printer)
             is_complete = self.callback(terminal, **arguments) is not False
         ctx.exit(0 if is_complete else INCOMPLETE)
 
     def list_sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
-        """Return the rows of the help under their headings, with the main options first."""
+        """Group the rows of a command's --help under headings, with the main options first."""
         sections: dict[str, list[tuple[str, str]]] = {MAIN_HEADING: []}
         for parameter in sorted(self.params, key=lambda parameter: parameter.name != "model"):
             if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):

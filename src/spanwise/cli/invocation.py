@@ -8,24 +8,27 @@ from typing import Any, TextIO
 
 import click
 
-from spanwise.apps.service.settings import ServiceSettings
-from spanwise.benchmarks.catalogue import is_built_in
+from spanwise.apps.service.settings import HttpServiceSettings
+from spanwise.benchmarks.catalogue import is_built_in_benchmark
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import Settings
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.io.settings import InputSettings
-from spanwise.io.tasks import names_task_file
+from spanwise.io.tasks import is_task_file_argument
 from spanwise.pipeline.config import Config
-from spanwise.pipeline.config_writer import format_config
+from spanwise.pipeline.config_writer import format_config_as_yaml
 from spanwise.pipeline.settings import ModelChoice
 from spanwise.training.settings import TrainingSettings
 
-SECTION_SETTINGS = (InputSettings, EvalSettings, TrainingSettings, ServiceSettings)
+SECTION_SETTINGS = (InputSettings, EvalSettings, TrainingSettings, HttpServiceSettings)
 
 
 @dataclass(frozen=True)
-class Invocation:
-    """What the user typed. Each `load` method ends the command if that has --print-config."""
+class CliConfigLoader:
+    """A loader that merges a command's flags and its --config file into one configuration.
+
+    With --print-config, each `load` method prints the configuration and ends the command.
+    """
 
     groups: Sequence[type[Settings]]
     config_file: Path | None
@@ -33,7 +36,7 @@ class Invocation:
     printer: TextIO | None
 
     def load(self, task: str | None) -> Config:
-        """Return the configuration of a command that runs one task and at most one model."""
+        """Build the configuration for a CLI command that runs one task and at most one model."""
         flags = dict(self.flags)
         if models := flags.pop("model", ()):
             if len(set(models)) > 1:
@@ -44,15 +47,19 @@ class Invocation:
         return self._finish(self._file.with_settings(**flags, **({"task": task} if task else {})))
 
     def load_with_files(self, words: Sequence[str]) -> tuple[Config, list[Path]]:
-        """Read `[TASK] FILE...`. If the file has a task, the first word must look like one."""
+        """Parse the arguments `[TASK] FILE...` into a configuration and a list of input paths.
+
+        If the --config file has a task, the first argument is a task only if it looks like one.
+        """
         first = words[0] if words else ""
         is_task = not self._file.states("task") or (
-            names_task_file(first) or (is_built_in(first) and not Path(first).exists())
+            is_task_file_argument(first)
+            or (is_built_in_benchmark(first) and not Path(first).exists())
         )
         return self.load(first if is_task else None), list(map(Path, words[is_task:]))
 
     def load_several(self, tasks: Sequence[str]) -> Config:
-        """Return the configuration of a command that takes several tasks and several models."""
+        """Build the configuration for a CLI command that takes several tasks and models."""
         flags = dict(self.flags)
         for key, stated in (("task", tasks), ("model", flags.pop("model", ()))):
             if stated:
@@ -71,5 +78,5 @@ class Invocation:
         has_several = EvalSettings in self.groups and config[EvalSettings].models
         if ModelChoice in self.groups and not has_several:
             config = config.drop_unused()
-        self.printer.write(format_config(config, self.groups))
+        self.printer.write(format_config_as_yaml(config, self.groups))
         raise click.exceptions.Exit

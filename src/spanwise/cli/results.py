@@ -4,54 +4,66 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from spanwise.benchmarks.task_list import TaskList
-from spanwise.cli.terminal import Terminal
-from spanwise.display.formatting import describe_summary
+from spanwise.cli.terminal import CliOutput
+from spanwise.display.formatting import format_run_summary
 from spanwise.display.terminal.console import to_plain_text
-from spanwise.display.terminal.scores import show_analysis, show_evaluation, show_results
+from spanwise.display.terminal.scores import (
+    show_error_analysis,
+    show_evaluation_scores,
+    show_results_table,
+)
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.results_table import group_by_system, tabulate
+from spanwise.evaluation.results_table import build_results_table, group_runs_by_model
 
 
-def _print_scores(terminal: Terminal, evaluation: Evaluation, *, analysis: bool) -> None:
-    terminal.show(show_evaluation(evaluation), "")
+def _print_evaluation_scores(
+    terminal: CliOutput, evaluation: Evaluation, *, analysis: bool
+) -> None:
+    terminal.show(show_evaluation_scores(evaluation), "")
     if analysis:
-        terminal.show(show_analysis(evaluation), "")
+        terminal.show(show_error_analysis(evaluation), "")
     terminal.show(to_plain_text(f"{evaluation.headline.signature}\n", "dim"), soft_wrap=True)
 
 
-def print_all(
-    terminal: Terminal,
+def print_evaluations(
+    terminal: CliOutput,
     evaluations: Iterable[Evaluation],
     tasks: TaskList,
     *,
     analysis: bool,
     as_json: bool,
 ) -> list[Evaluation]:
-    """Print each evaluation as it is finished, and then the table of them all. Return them."""
+    """Print each evaluation's scores as it finishes, then a summary table. Return them all."""
     done = []
     for evaluation in evaluations:
         done.append(evaluation)
         if not as_json:
-            _print_scores(terminal, evaluation, analysis=analysis)
-        terminal.tell(describe_summary(evaluation.summary))
+            _print_evaluation_scores(terminal, evaluation, analysis=analysis)
+        terminal.tell(format_run_summary(evaluation.summary))
         if evaluation.folder:
             terminal.tell(f"The run is in {evaluation.folder}")
     if as_json:
         terminal.show_json(
-            _describe(done, tasks.suites) | {"skipped": [corpus.name for corpus in tasks.skipped]}
+            _evaluations_to_json(done, tasks.suites)
+            | {"skipped": [corpus.name for corpus in tasks.skipped]}
         )
-    elif (results := tabulate(done)).is_telling:
-        terminal.show(show_results(results, terminal.console.width))
+    elif (results := build_results_table(done)).is_telling:
+        terminal.show(show_results_table(results, terminal.console.width))
     if tasks.skipped:
         terminal.tell(tasks.describe_skipped())
     return done
 
 
-def _describe(evaluations: Sequence[Evaluation], suites: Sequence[str]) -> dict[str, Any]:
-    """List each model's results. If a suite was named or ran whole, its means come first."""
+def _evaluations_to_json(
+    evaluations: Sequence[Evaluation], suites: Sequence[str]
+) -> dict[str, Any]:
+    """Build the --json output of evaluations: each model's scores, and each run's details.
+
+    If a benchmark suite was named or ran whole, its means come first.
+    """
     results, runs = [], []
-    for model, of_model in group_by_system(evaluations).items():
-        for section in tabulate(of_model).sections:
+    for model, of_model in group_runs_by_model(evaluations).items():
+        for section in build_results_table(of_model).sections:
             if section.suite and (section.is_whole or section.suite.name in suites):
                 means = (
                     result

@@ -56,7 +56,7 @@ class ConceptLink(BaseModel):
 
 
 def split_id(concept_id: str) -> tuple[str, str]:
-    """Return an id's prefix, which may be empty, and the rest. The prefix has no letter case."""
+    """Split a concept id such as MESH:D001241 into its lowercase prefix, if any, and local part."""
     if address := _OBO_ADDRESS.fullmatch(concept_id):
         return address[1].casefold(), address[2]
     if "://" in concept_id:
@@ -65,22 +65,22 @@ def split_id(concept_id: str) -> tuple[str, str]:
     return "".join(prefixes[-1:]).casefold(), local  # CTD writes DO:DOID:9351 for DOID:9351.
 
 
-def is_same_id(first: str, second: str) -> bool:
-    """Tell whether two ids are equal, where one of them may lack the prefix of the other."""
+def is_same_concept_id(first: str, second: str) -> bool:
+    """Tell whether two concept ids are equal, even if only one has a prefix such as `MESH:`."""
     (prefix, local), (other_prefix, other_local) = split_id(first), split_id(second)
     return local == other_local and (prefix == other_prefix or not prefix or not other_prefix)
 
 
-class IdSpellings:
+class ConceptIdNormaliser:
     """A register of concept ids that treats MESH:D001241 and D001241 as one id."""
 
     def __init__(self) -> None:
         self._seen: dict[str, list[str]] = defaultdict(list)
 
     def unify(self, concept_id: str) -> str:
-        """Return the spelling in which this id was first seen."""
+        """Normalise a concept id to the spelling in which it was first seen."""
         seen = self._seen[split_id(concept_id)[1]]
-        if first := next((known for known in seen if is_same_id(known, concept_id)), None):
+        if first := next((known for known in seen if is_same_concept_id(known, concept_id)), None):
             return first
         seen.append(concept_id)
         return concept_id

@@ -11,7 +11,7 @@ from spanwise.core.task import Task
 
 
 def parse_confidence(value: Any) -> float | None:
-    """Return a confidence as a number, even if a file holds it as text. Return None otherwise."""
+    """Parse a confidence score, stored as a number or as text. Return None if it is invalid."""
     try:
         number = float(value) if isinstance(value, str) else value
     except ValueError:
@@ -19,24 +19,25 @@ def parse_confidence(value: Any) -> float | None:
     return number if type(number) in (int, float) and math.isfinite(number) else None
 
 
-def without_confidence(record: Record) -> Record:
+def drop_record_confidence(record: Record) -> Record:
     return {name: value for name, value in record.items() if name != CONFIDENCE}
 
 
-def drop_confidence(task: Task, document: Document) -> Document:
-    """Return the document without the `confidence` of its records."""
+def drop_document_confidences(task: Task, document: Document) -> Document:
+    """Return a copy of a document without the confidence scores of its extracted records."""
     if task.has_confidence_field or not any(CONFIDENCE in record for record in document.records):
         return document
-    return document.model_copy(update={"records": [*map(without_confidence, document.records)]})
+    return document.model_copy(update={"records": [*map(drop_record_confidence, document.records)]})
 
 
-def split_by_confidence(
+def split_records_by_confidence(
     task: Task, records: Sequence[Record], minimum: float
 ) -> tuple[list[Record], list[Record]]:
-    """Return the records to keep, and those to reject. One without a confidence counts as sure.
+    """Split extracted records into kept and rejected ones, by a minimum confidence.
 
-    If the task needs an answer, each item keeps its most confident one, however low that is. On a
-    tie it keeps the earliest.
+    A record without a confidence counts as 1. If the task requires an answer, each text or given
+    item (such as a question) keeps its most confident record, however low that is, and on a tie the
+    earliest.
     """
     best: dict[Hashable, Record] = {}
     if task.needs_answers:

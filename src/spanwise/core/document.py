@@ -14,9 +14,9 @@ from pydantic import (
 
 from spanwise.core import hooks
 from spanwise.core.mention import Mention
-from spanwise.core.pydantic_models import ModelT, record_as
-from spanwise.core.record import Record, as_list, map_mentions, parse_mentions
-from spanwise.core.version import FORMAT_VERSION, check_format
+from spanwise.core.pydantic_models import ModelT, record_to_pydantic_model
+from spanwise.core.record import Record, as_list, map_mentions, parse_mentions_from_json
+from spanwise.core.version import FORMAT_VERSION, check_format_version
 
 Status = Literal["ok", "partial", "failed"]
 Fault = Literal[
@@ -55,7 +55,7 @@ UNDECODED = "undecoded_characters"
 
 
 class Entity(BaseModel):
-    """The gold mentions of one thing, so that entity matching can accept any of them."""
+    """A gold entity with its type, concept ids and mentions, any of which matches in scoring."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
@@ -84,7 +84,7 @@ class Entity(BaseModel):
 
 
 class Rejection(BaseModel):
-    """Something that the extractor returned, and why it was not accepted."""
+    """An extractor's output that was not accepted as a record, with the reason."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -103,7 +103,7 @@ class Rejection(BaseModel):
 
     @classmethod
     def of(cls, record: Record, fault: Fault, reason: str) -> Self:
-        """Reject a record whose mentions already have their offsets."""
+        """Build the rejection of an extracted record whose mentions already have offsets."""
         return cls(said=map_mentions(record, Mention.model_dump), fault=fault, reason=reason)
 
 
@@ -125,7 +125,7 @@ class Usage(BaseModel):
 
 
 class Document(BaseModel):
-    """A text, and the records that a model or a person found in it.
+    """A text, and the records (entities, relations, labels) that a model or person found in it.
 
     >>> oslo = {"text": "Oslo", "start": 3, "end": 7}
     >>> document = Document(id="a", text="To Oslo.", records=[{"place": oslo}], year=2020)
@@ -135,7 +135,7 @@ class Document(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    version: Annotated[int, AfterValidator(check_format)] = FORMAT_VERSION
+    version: Annotated[int, AfterValidator(check_format_version)] = FORMAT_VERSION
     """The version of the document format."""
     id: StrictInt | str = "0"
     """The document's name or number, which comes back unchanged.
@@ -188,7 +188,7 @@ class Document(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _move_extra_keys_to_meta(cls, data: Any) -> Any:
-        """Move the user's own keys into `meta`, even one that is called `status`."""
+        """Move an input document's custom keys into `meta`, even one that is called `status`."""
         if not isinstance(data, dict):
             return data
         annotated = isinstance(data.get("records"), list)
@@ -210,25 +210,26 @@ class Document(BaseModel):
     @classmethod
     def _parse_record_mentions(cls, records: list[Record]) -> list[Record]:
         return [
-            {name: parse_mentions(value) for name, value in record.items()} for record in records
+            {name: parse_mentions_from_json(value) for name, value in record.items()}
+            for record in records
         ]
 
     def records_as(self, shape: type[ModelT]) -> list[ModelT]:
-        """Return the records as instances of the Pydantic model that served as the task."""
-        return [record_as(shape, record) for record in self.records]
+        """Convert the extracted records to instances of the Pydantic model that defined them."""
+        return [record_to_pydantic_model(shape, record) for record in self.records]
 
     def _repr_html_(self) -> str:
         return hooks.load_display().to_notebook(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the document as it is stored: as JSON values, without the keys that are empty."""
+        """Serialise the document to a dictionary of JSON values, leaving out empty keys."""
         always = {"text", "id", "records", "rejected"} | self.model_fields_set & {"given"}
         stored = self.model_dump(mode="json")
         return {key: value for key, value in stored.items() if value or key in always}
 
 
-def sections_of(document: Document) -> list[tuple[int, str]]:
-    """Return the offset and the name of each section that the document's `meta` lists."""
+def list_document_sections(document: Document) -> list[tuple[int, str]]:
+    """Return the start offset and the name of each section of an article, from its metadata."""
     return [
         (entry[0], entry[1])
         for entry in as_list(document.meta.get(SECTION_STARTS))
@@ -236,8 +237,8 @@ def sections_of(document: Document) -> list[tuple[int, str]]:
     ]
 
 
-def describe_unread(document: Document) -> str | None:
-    """Say which part of a document's file is missing from its text, if any."""
+def describe_unreadable_content(document: Document) -> str | None:
+    """Return a warning if a document's file had unreadable pages or undecodable bytes."""
     if pages := ", ".join(map(str, as_list(document.meta.get(PAGES_WITHOUT_TEXT)))):
         return f"no text could be read on page {pages}; if it is a scan, run it through OCR first"
     if count := document.meta.get(UNDECODED):
@@ -246,7 +247,7 @@ def describe_unread(document: Document) -> str | None:
 
 
 def mark_partial(document: Document, reason: str) -> Document:
-    """Add a reason why a document's records may be incomplete. A failed one stays failed."""
+    """Set a document's status to `partial` and add the reason. A failed document stays failed."""
     status = "failed" if document.status == "failed" else "partial"
     reasons = "; ".join(filter(None, [document.reason, reason]))
     return document.model_copy(update={"status": status, "reason": reasons})

@@ -18,13 +18,13 @@ def retry_download(download: Callable[[], _T]) -> _T:
         try:
             return download()
         except Exception as error:
-            if not _is_transient(error):
+            if not _is_transient_network_error(error):
                 raise
         time.sleep(wait)
     return download()
 
 
-def _is_transient(error: BaseException | None) -> bool:
+def _is_transient_network_error(error: BaseException | None) -> bool:
     while error is not None:
         if status := getattr(getattr(error, "response", None), "status_code", None):
             return bool(status in (408, 429) or status >= 500)

@@ -32,7 +32,7 @@ class SpanwiseError(Exception):
 
 
 class UsageError(SpanwiseError):
-    """The caller's settings, task or files cannot be used as they are.
+    """An error for settings, a task or files that the caller supplied and must correct.
 
     >>> try:
     ...     spanwise.load_task("conl03")
@@ -42,12 +42,12 @@ class UsageError(SpanwiseError):
     """
 
 
-class NoTrainedModel(UsageError):
-    """A folder with trained models for several tasks has none for the task at hand."""
+class NoTrainedModelError(UsageError):
+    """An error for a folder of trained models that has none for the requested task."""
 
 
 class ProviderError(SpanwiseError):
-    """The model cannot be used at all, or the budget is spent, so the job has to stop.
+    """A fatal error that stops a job: the model cannot be used at all, or the budget is spent.
 
     >>> try:
     ...     spanwise.extract("ade", "A rash.", model="anthropic:x", price=(1, 5), max_cost=0,
@@ -62,14 +62,14 @@ class ProviderError(SpanwiseError):
 
 
 class JobStoppedError(ProviderError):
-    """A request was not sent, because another request's error had stopped the job.
+    """An error for a model request that was not sent, because an earlier error stopped the job.
 
-    The message is that of the other error.
+    The message is that of the earlier error.
     """
 
 
 class RequestError(SpanwiseError):
-    """One request got no reply, but others may. A chat model of your own can raise it.
+    """An error that fails one model request but not the job. Your own chat model can raise it.
 
     >>> class Busy:
     ...     def ask(self, request):
@@ -87,16 +87,16 @@ class RequestError(SpanwiseError):
         self.may_be_billed = may_be_billed
 
 
-class UnavailableError(RequestError):
-    """One request got no reply, and the cause is the provider and not the text."""
+class ProviderUnavailableError(RequestError):
+    """An error for a model request that failed because of the provider, and not the input text."""
 
 
-class ForbiddenError(RequestError):
-    """The server forbids the request, because of either its text or the API key."""
+class RequestForbiddenError(RequestError):
+    """An error for a model request that the server forbids, because of its text or the API key."""
 
 
 class TransientError(RequestError):
-    """The request failed, but may well succeed if it is sent again later."""
+    """An error for a model request that failed, but may well succeed on a retry."""
 
     def __init__(
         self,
@@ -120,15 +120,15 @@ class TransientError(RequestError):
 
 
 class ContextOverflowError(RequestError):
-    """The prompt does not fit the model's context."""
+    """An error for a prompt that does not fit the model's context window."""
 
 
 class UserCodeError(Exception):
-    """A user's own function raised an exception, which the message describes."""
+    """An error that wraps and describes an exception raised by a user's own function."""
 
 
 @contextmanager
-def running_user_code() -> Iterator[None]:
+def wrap_user_code_errors() -> Iterator[None]:
     """Turn whatever a user's function raises into `UserCodeError`, unless it is a `SpanwiseError`.
 
     Left as they are, `SystemExit` would end the event loop, and `StopIteration` would hang it.
@@ -141,8 +141,8 @@ def running_user_code() -> Iterator[None]:
         raise UserCodeError(describe_exception(error)) from error
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """Return advice for an unknown word: the closest valid spelling, or else all the choices."""
+def suggest_spelling(word: str, choices: Iterable[str]) -> str:
+    """Return a "did you mean" hint for an unknown word, or all valid choices if none is close."""
     by_folded = {choice.casefold(): choice for choice in choices}
     if near := get_close_matches(word.casefold(), by_folded, n=1):
         return f"did you mean '{by_folded[near[0]]}'?"

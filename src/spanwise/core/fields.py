@@ -8,10 +8,10 @@ from typing import Any, Literal, Self, get_args
 import pydantic
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from spanwise.core.errors import suggest
+from spanwise.core.errors import suggest_spelling
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list
-from spanwise.core.settings import Spec, SpecError, find_base_folder
+from spanwise.core.settings import SpecError, StrictModel, find_config_file_folder
 
 FieldKind = Literal["mention", "label", "number", "text", "group"]
 
@@ -30,8 +30,8 @@ LINK_PARTS = ("id", "name", "link", "score")
 """The suffixes of the table columns, such as `drug_id`, that hold a mention's concept link."""
 
 
-class Label(Spec):
-    """One allowed value of a label field. A plain string stands for its `description`."""
+class Label(StrictModel):
+    """One allowed value (class) of a label field. A plain string stands for its `description`."""
 
     description: str = ""
     """What the label means. The prompt shows it beside the label."""
@@ -53,8 +53,11 @@ class Label(Spec):
         return {"description": data or ""} if isinstance(data, str | None) else data
 
 
-class Field(Spec):
-    """One part of a record. `name: mention` is short for `name: {kind: mention}`."""
+class Field(StrictModel):
+    """The schema of one field of an extracted record: a mention, label, number, text or group.
+
+    `name: mention` is short for `name: {kind: mention}`.
+    """
 
     kind: FieldKind
     """What the field holds: words of the text with their offsets (`mention`), one value from a
@@ -147,17 +150,19 @@ class Field(Spec):
     @classmethod
     def _known_kind(cls, kind: Any) -> Any:
         if kind not in get_args(FieldKind):
-            raise ValueError(f"unknown kind '{kind}'; {suggest(str(kind), get_args(FieldKind))}")
+            raise ValueError(
+                f"unknown kind '{kind}'; {suggest_spelling(str(kind), get_args(FieldKind))}"
+            )
         return kind
 
     @field_validator("vocabulary", mode="before")
     @classmethod
     def _from_one_file(cls, files: Any, info: ValidationInfo) -> Any:
-        """Accept one path or several. In a task file, they start from that file's folder."""
+        """Resolve one or several vocabulary paths, relative to the task file's folder."""
         files = files if isinstance(files, list | tuple) else [files]
         if not all(isinstance(file, str | os.PathLike) for file in files):
             raise ValueError("name a file, or a list of files")
-        return [str(find_base_folder(info) / Path(file).expanduser()) for file in files]
+        return [str(find_config_file_folder(info) / Path(file).expanduser()) for file in files]
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -192,12 +197,12 @@ class Field(Spec):
         if self.min_items and not self.is_list:
             raise SpecError("min_items needs `list: true`", "min_items")
         if self.kind == "group":
-            check_siblings(self.fields, "fields")
+            validate_field_declarations(self.fields, "fields")
         return self
 
     @property
     def spellings(self) -> dict[str, str]:
-        """Map each label and alias, case-folded, to the label that it stands for."""
+        """Map each of a field's labels and aliases, case-folded, to its canonical label."""
         return {
             spelling.casefold(): word
             for word, label in self.labels.items()
@@ -206,7 +211,7 @@ class Field(Spec):
 
     @property
     def parts(self) -> tuple[str, ...]:
-        """List the suffixes of the table columns that linking or parsing adds for this field."""
+        """List the suffixes of the table columns that entity linking or value parsing adds."""
         if self.vocabulary:
             return LINK_PARTS
         if self.value:
@@ -226,8 +231,11 @@ MentionChange = Callable[[str, Field, Mention, Record], Mention]
 """A function of a field's dotted path, the field, a mention, and its record or group."""
 
 
-def check_siblings(fields: Fields, key: str) -> None:
-    """Check the fields of one record or group. `key` is where the task file declares them."""
+def validate_field_declarations(fields: Fields, key: str) -> None:
+    """Check the declared fields of a record or group for bad names, clashes and `type_from`.
+
+    `key` is the key under which the task file declares the fields.
+    """
     if not fields:
         raise SpecError("declare at least one field, such as `name: mention`", key)
     labels = [name for name, field in fields.items() if field.kind == "label"]
@@ -241,7 +249,7 @@ def check_siblings(fields: Fields, key: str) -> None:
 
 
 def leaf_fields(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Field]]:
-    """Yield each field that is not a group, at any depth, with its dotted path."""
+    """Yield each leaf (non-group) field of a nested record schema, with its dotted path."""
     for name, field in fields.items():
         if field.kind == "group":
             yield from leaf_fields(field.fields, f"{prefix}{name}.")
@@ -252,7 +260,7 @@ def leaf_fields(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Field]]
 def map_leaf_fields(
     fields: Fields, change: Callable[[str, Field], Field], prefix: str = ""
 ) -> Fields:
-    """Return the fields with each that is not a group replaced by `change(path, field)`."""
+    """Copy a nested record schema, replacing each leaf field by `change(path, field)`."""
 
     def map_group(path: str, group: Field) -> Field:
         inner = map_leaf_fields(group.fields, change, f"{path}.")
@@ -267,7 +275,7 @@ def map_leaf_fields(
 def map_mentions_by_field(
     record: Record, fields: Fields, change: MentionChange, prefix: str = ""
 ) -> Record:
-    """Return a copy of the record in which `change` has replaced each mention."""
+    """Copy a record, replacing each mention by a function of it and of its field's schema."""
 
     def convert(name: str, value: Any) -> Any:
         if name not in fields:
@@ -286,9 +294,10 @@ def map_mentions_by_field(
 def mentions_by_field(
     records: Iterable[Record], fields: Fields, prefix: str = ""
 ) -> Iterator[tuple[str, Field, Mention, Record]]:
-    """Yield `(path, field, mention, holder)` for each mention of the records.
+    """Yield every mention in some records, with the schema field that it fills.
 
-    `path` is the field's dotted path, and `holder` is the record or group that has the mention.
+    Each result is `(path, field, mention, holder)`: `path` is the field's dotted path, and `holder`
+    is the record or nested group that has the mention.
     """
     for record in records:
         for name, field in fields.items():
@@ -300,30 +309,32 @@ def mentions_by_field(
 
 
 def find_restricting_label_field(fields: Fields) -> str | None:
-    """Return the name of the label field whose value limits the groups' labels, if any does."""
+    """Name the label field that limits nested labels, as an event type limits roles, if any."""
     for name, field in fields.items():
         if not field.is_list and any(label.allows is not None for label in field.labels.values()):
             return name
     return None
 
 
-def restrict_labels(field: Field, labels: Collection[str]) -> Field:
-    """Return `field` with only these labels, at any depth.
+def restrict_field_labels(field: Field, labels: Collection[str]) -> Field:
+    """Copy a schema field, keeping only a subset of its allowed labels, at any depth.
 
-    A label field that has none of them is about something else, and is left unchanged.
+    A label field that has no label of the subset is about something else, and is left unchanged.
     """
     if field.kind == "group":
-        inner = {name: restrict_labels(member, labels) for name, member in field.fields.items()}
+        inner = {
+            name: restrict_field_labels(member, labels) for name, member in field.fields.items()
+        }
         return field.model_copy(update={"fields": inner})
     kept = {name: label for name, label in field.labels.items() if name in labels}
     return field.model_copy(update={"labels": kept}) if kept or not labels else field
 
 
-def fields_allowed_by(label: Label | None, fields: Fields) -> Fields:
-    """Return `fields` with their groups restricted to the labels that `label` allows."""
+def restrict_fields_for_label(label: Label | None, fields: Fields) -> Fields:
+    """Restrict a schema's nested labels to what one label allows, such as an event type's roles."""
     if label is None or label.allows is None:
         return fields
     return {
-        name: restrict_labels(field, label.allows) if field.kind == "group" else field
+        name: restrict_field_labels(field, label.allows) if field.kind == "group" else field
         for name, field in fields.items()
     }

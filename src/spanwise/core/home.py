@@ -7,25 +7,26 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 
-def home() -> Path:
-    """Return the folder of weights, corpora and cached replies. `SPANWISE_HOME` moves it."""
+def cache_home() -> Path:
+    """Return the cache folder for weights, corpora and model replies. `SPANWISE_HOME` moves it."""
     chosen = os.environ.get("SPANWISE_HOME")
     return Path(chosen).expanduser() if chosen else user_cache_path("spanwise")
 
 
-def make_private(path: Path) -> None:
-    """Let only its owner into a file or a folder that holds users' texts, if it exists."""
+def restrict_path_to_owner(path: Path) -> None:
+    """Remove group and other permissions from a file or folder, if it exists, for privacy."""
     with suppress(FileNotFoundError, PermissionError):  # Only its owner can change it.
         path.chmod(path.stat().st_mode & 0o700)
 
 
-def private_folder(name: str = "") -> Path:
-    """Return a folder within the home that only its owner can enter. It is made if it is new.
+def make_private_folder(name: str = "") -> Path:
+    """Return a subfolder of the cache that only its owner can access, creating it if needed.
 
-    A home that exists may be shared, for its weights and corpora, so that stays as it is.
+    An existing cache root keeps its permissions, since it may be shared for its weights and
+    corpora.
     """
-    home().mkdir(0o700, parents=True, exist_ok=True)
+    cache_home().mkdir(0o700, parents=True, exist_ok=True)
     if name:
-        (home() / name).mkdir(exist_ok=True)
-        make_private(home() / name)
-    return home() / name
+        (cache_home() / name).mkdir(exist_ok=True)
+        restrict_path_to_owner(cache_home() / name)
+    return cache_home() / name

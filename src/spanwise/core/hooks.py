@@ -6,7 +6,10 @@ from typing import Any, Protocol
 
 
 class DisplayHooks(Protocol):
-    """The functions of `display/hooks.py`."""
+    """The interface for rendering results as text or HTML, and for showing progress bars.
+
+    `display/hooks.py` implements it.
+    """
 
     def to_text(self, result: Any) -> str: ...
 

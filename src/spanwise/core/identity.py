@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from spanwise.core.document import Document
 from spanwise.core.record import CONFIDENCE, map_mentions
-from spanwise.core.text.words import fold
+from spanwise.core.text.words import fold_text
 
 PMID_VERSION, REVISED, DELETED = "pmid_version", "revised", "deleted_from_pubmed"
 """The keys of `meta` that say how new a PubMed citation is."""
@@ -36,70 +36,78 @@ _IDENTIFIERS = (*_PAPER_IDS, "text")
 """The kinds of identifier that tell papers apart, from the strongest to the weakest."""
 
 
-class CitationVersion(NamedTuple):
-    """How new a PubMed citation is. The greater of two is the newer."""
+class PubmedCitationVersion(NamedTuple):
+    """A PubMed citation's version number, deletion flag and revision date. Newer sorts later."""
 
     number: int
     is_deleted: bool
     revised: str
 
 
-class TextVersion(NamedTuple):
-    """The content hash and the version that tell apart the texts which share a name or a PMID."""
+class DocumentVersion(NamedTuple):
+    """A content hash and PubMed version, to tell apart documents that share an id or a PMID."""
 
     content: str
-    version: CitationVersion | None
+    version: PubmedCitationVersion | None
 
     @classmethod
-    def of(cls, document: Document) -> "TextVersion":
-        return cls(hash_content(document), _read_version(document))
+    def of(cls, document: Document) -> "DocumentVersion":
+        return cls(hash_content(document), _read_pubmed_version(document))
 
 
 def hash_content(document: Document) -> str:
-    """Hash what an extractor reads of a document. Review logs store these hashes."""
+    """Hash a document's input to an extractor: its text, context and items such as questions.
+
+    Review logs store these hashes.
+    """
     items = map_mentions(document.given, lambda mention: [mention.text, mention.start])
     content = json.dumps([document.text, document.context, items], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
-def name_document(document: Document) -> str:
-    """Return the name by which a corrected text is known for the same document.
+def make_document_identity_key(document: Document) -> str:
+    """Return the key that identifies a document even after its text is corrected: its id.
 
-    That is its id. But the abstracts of one meeting share a DOI, so with one, the title counts too.
+    If the id is a DOI, the title is added, since the abstracts of one meeting share a DOI.
     """
     is_doi = str(document.id) == document.meta.get("doi")
-    return f"{document.id} {_fold_title(document)}".rstrip() if is_doi else str(document.id)
+    return (
+        f"{document.id} {_normalise_paper_title(document)}".rstrip() if is_doi else str(document.id)
+    )
 
 
-def _read_version(document: Document) -> CitationVersion | None:
-    """Return a citation's version. Other documents, even with a PMID, have none."""
+def _read_pubmed_version(document: Document) -> PubmedCitationVersion | None:
+    """Read a PubMed citation's version from its metadata. Any other document gives None."""
     number = str(document.meta.get(PMID_VERSION))  # A spreadsheet gives it back as text.
     if not (number.isdecimal() and "pmid" in find_paper_ids(document)):
         return None
     revised = str(document.meta.get(REVISED) or "")
-    return CitationVersion(int(number), _is_true(document, DELETED), revised)
+    return PubmedCitationVersion(int(number), _is_metadata_flag_true(document, DELETED), revised)
 
 
-def is_deleted(document: Document) -> bool:
-    """Tell whether a document only stands for PubMed's notice that a citation was deleted."""
-    return _is_true(document, DELETED) and not document.text
+def is_pubmed_deletion_notice(document: Document) -> bool:
+    """Tell whether a document is only PubMed's notice that a citation was deleted."""
+    return _is_metadata_flag_true(document, DELETED) and not document.text
 
 
-def is_current(copy: TextVersion, others: Sequence[TextVersion]) -> bool:
-    """Tell whether a text is still valid. `others` are all the texts of its PMID, including it."""
+def is_current_pubmed_version(copy: DocumentVersion, others: Sequence[DocumentVersion]) -> bool:
+    """Tell whether a paper's text is still current, and not superseded or deleted in PubMed.
+
+    `others` are all the texts with its PMID, including the text itself.
+    """
     newest = max((other.version for other in others if other.version), default=None)
     if newest is None or not (copy.version or newest.is_deleted):
         return True
-    return TextVersion(copy.content, newest) in others
+    return DocumentVersion(copy.content, newest) in others
 
 
-def find_replaced(
-    held: Sequence[TextVersion], read: Sequence[TextVersion], *, is_shared: bool
+def find_superseded_text_hashes(
+    held: Sequence[DocumentVersion], read: Sequence[DocumentVersion], *, is_shared: bool
 ) -> set[str] | None:
-    """Return the hashes of the `held` texts that the newly `read` ones replace. None means unsure.
+    """Return the hashes of stored texts that newly read texts with the same id supersede.
 
-    All the texts have one name. `is_shared` says that this name may stand for several rows, as a
-    PMID may for sentences.
+    Return None if that cannot be decided. `is_shared` says that the id may stand for several rows,
+    as a PMID may for sentences.
     """
     known, repeated = {copy.content for copy in held}, {copy.content for copy in read}
     new = [copy for copy in read if copy.content not in known]
@@ -109,7 +117,7 @@ def find_replaced(
         return {
             copy.content
             for copy in gone
-            if is_lone or copy.version or not is_current(copy, [*held, *read])
+            if is_lone or copy.version or not is_current_pubmed_version(copy, [*held, *read])
         }
     rows = {copy.content for copy in gone if not copy.version}
     if new and rows and not known & repeated and (is_shared or len(rows) + len(new) > 2):
@@ -117,36 +125,45 @@ def find_replaced(
     return rows if new else set()
 
 
-def drop_outdated(documents: Sequence[Document]) -> list[Document]:
-    """Leave out the papers that were deleted, and the texts that a newer version has changed."""
-    by_pmid: dict[str | None, list[TextVersion]] = defaultdict(list)
+def drop_outdated_citations(documents: Sequence[Document]) -> list[Document]:
+    """Filter out the documents that PubMed has deleted, or has changed in a newer version."""
+    by_pmid: dict[str | None, list[DocumentVersion]] = defaultdict(list)
     pmids = [find_paper_ids(document).get("pmid") for document in documents]
     for pmid, document in zip(pmids, documents, strict=True):
-        if _read_version(document):
-            by_pmid[pmid].append(TextVersion.of(document))
+        if _read_pubmed_version(document):
+            by_pmid[pmid].append(DocumentVersion.of(document))
     return [
         document
         for pmid, document in zip(pmids, documents, strict=True)
         if pmid not in by_pmid
-        or (is_current(TextVersion.of(document), by_pmid[pmid]) and not is_deleted(document))
+        or (
+            is_current_pubmed_version(DocumentVersion.of(document), by_pmid[pmid])
+            and not is_pubmed_deletion_notice(document)
+        )
     ]
 
 
-def group_papers(documents: Sequence[Document]) -> list[list[Document]]:
-    """Return the documents that count, in a list for each paper."""
+def group_documents_by_paper(documents: Sequence[Document]) -> list[list[Document]]:
+    """Group documents by the paper that they come from, using PMID, PMC id, DOI and text.
+
+    Outdated versions are left out, and so are copies that a more trusted copy outranks.
+    """
     current = sorted(
-        drop_outdated(documents),
+        drop_outdated_citations(documents),
         key=lambda document: (str(document.id), document.text, repr(document.meta)),
     )
-    papers = [_Paper([document], _find_identifiers(document)) for document in current]
+    papers = [
+        _PaperDocumentGroup([document], _collect_paper_identifiers(document))
+        for document in current
+    ]
     for kind in _IDENTIFIERS:
-        papers = _join_by(kind, papers)
-    return [_choose_among_copies(paper.documents) for paper in papers]
+        papers = _merge_papers_by_identifier(kind, papers)
+    return [_keep_most_trusted_duplicates(paper.documents) for paper in papers]
 
 
 def find_paper_ids(document: Document) -> dict[str, str]:
-    """Return the PMID, PMC id and DOI that the document's `meta` has, each in a standard form."""
-    meta = read_meta(document)
+    """Return the normalised PMID, PMC id and DOI that a document's metadata has."""
+    meta = normalise_document_metadata(document)
     meta.setdefault("pmid", meta.get("pubmed_id", ""))
     return {
         name: match[1]
@@ -155,8 +172,8 @@ def find_paper_ids(document: Document) -> dict[str, str]:
     }
 
 
-def read_meta(document: Document) -> dict[str, str]:
-    """Return the plain values of `meta` as text. Neither they nor their keys keep letter case."""
+def normalise_document_metadata(document: Document) -> dict[str, str]:
+    """Return a document's scalar metadata as lowercase strings, under normalised keys."""
     return {
         re.sub(r"[\s_-]+", "_", name.strip().casefold()): str(value).strip().casefold()
         for name, value in document.meta.items()
@@ -164,45 +181,47 @@ def read_meta(document: Document) -> dict[str, str]:
     }
 
 
-class _Paper(NamedTuple):
-    """The documents of one paper, with the values that they have for each kind of identifier."""
+class _PaperDocumentGroup(NamedTuple):
+    """The documents that come from one paper, with their PMIDs, DOIs and other identifiers."""
 
     documents: list[Document]
     identifiers: dict[str, set[Hashable]]
 
-    def differs_from(self, other: "_Paper", kinds: Sequence[str]) -> bool:
+    def differs_from(self, other: "_PaperDocumentGroup", kinds: Sequence[str]) -> bool:
         shared = (kind for kind in kinds if self.identifiers[kind] and other.identifiers[kind])
         return any(self.identifiers[kind].isdisjoint(other.identifiers[kind]) for kind in shared)
 
-    def absorb(self, other: "_Paper") -> None:
+    def absorb(self, other: "_PaperDocumentGroup") -> None:
         self.documents.extend(other.documents)
         other.documents.clear()
         for kind, values in other.identifiers.items():
             self.identifiers[kind] |= values
 
 
-def _find_identifiers(document: Document) -> dict[str, set[Hashable]]:
-    text = hashlib.sha256(fold(document.text).encode()).hexdigest()
-    values = find_paper_ids(document) | {"text": text, "title": _fold_title(document)}
+def _collect_paper_identifiers(document: Document) -> dict[str, set[Hashable]]:
+    text = hashlib.sha256(fold_text(document.text).encode()).hexdigest()
+    values = find_paper_ids(document) | {"text": text, "title": _normalise_paper_title(document)}
     return {
         kind: {values[kind]} if values.get(kind) else set() for kind in (*_IDENTIFIERS, "title")
     }
 
 
-def _join_by(kind: str, papers: list[_Paper]) -> list[_Paper]:
-    """Join the papers that share an identifier of this kind.
+def _merge_papers_by_identifier(
+    kind: str, papers: list[_PaperDocumentGroup]
+) -> list[_PaperDocumentGroup]:
+    """Merge the duplicate papers that share one kind of identifier, such as a DOI.
 
-    One that fits several joins the first.
+    Papers whose stronger identifiers differ stay apart. A paper that fits several joins the first.
     """
     stronger = _IDENTIFIERS[: _IDENTIFIERS.index(kind)]
     deciding = (*stronger, "title") if kind == "doi" else stronger
-    holders: dict[Hashable, list[_Paper]] = defaultdict(list)
+    holders: dict[Hashable, list[_PaperDocumentGroup]] = defaultdict(list)
     for paper in papers:
         for value in paper.identifiers[kind]:
             holders[value].append(paper)
-    joined_to: dict[int, _Paper] = {}
+    joined_to: dict[int, _PaperDocumentGroup] = {}
     for value in sorted(holders, key=str):
-        distinct: list[_Paper] = []
+        distinct: list[_PaperDocumentGroup] = []
         for paper in holders[value]:
             while not paper.documents:
                 paper = joined_to[id(paper)]
@@ -216,8 +235,8 @@ def _join_by(kind: str, papers: list[_Paper]) -> list[_Paper]:
     return [paper for paper in papers if paper.documents]
 
 
-def _choose_among_copies(documents: list[Document]) -> list[Document]:
-    """Keep the copies of the highest rank, and update their `meta` from the newest copy."""
+def _keep_most_trusted_duplicates(documents: list[Document]) -> list[Document]:
+    """Keep the most trusted of duplicate documents, with the metadata of the newest duplicate."""
     if len(documents) == 1:
         return documents
     copies = defaultdict(list)
@@ -225,32 +244,37 @@ def _choose_among_copies(documents: list[Document]) -> list[Document]:
         copies[hash_content(document)].append(document)
     chosen = []
     for same in copies.values():
-        highest = max(map(_rank, same))
-        newest = max(same, key=lambda copy: (_read_version(copy) or (), -_rank(copy)))
+        highest = max(map(_rank_annotation_trust, same))
+        newest = max(
+            same, key=lambda copy: (_read_pubmed_version(copy) or (), -_rank_annotation_trust(copy))
+        )
         chosen += [
             copy.model_copy(update={"meta": copy.meta | newest.meta})
-            if _rank(copy) > _rank(newest)
+            if _rank_annotation_trust(copy) > _rank_annotation_trust(newest)
             else copy
             for copy in same
-            if _rank(copy) == highest
+            if _rank_annotation_trust(copy) == highest
         ]
     return chosen
 
 
-def _rank(document: Document) -> int:
-    """Rank a reviewed copy first, then one that bears no trace of a model, then a model's."""
-    if _is_true(document, REVIEWED):
+def _rank_annotation_trust(document: Document) -> int:
+    """Rank a document's annotations by trust: reviewed 2, no sign of a model 1, a model's 0."""
+    if _is_metadata_flag_true(document, REVIEWED):
         return 2
     has_confidence = any(CONFIDENCE in record for record in document.records)
     return int(not (document.usage or has_confidence or document.status != "ok"))
 
 
-def _fold_title(document: Document) -> str:
-    """Return a title's letters and digits. Databases differ in the rest, and in spelling Greek."""
+def _normalise_paper_title(document: Document) -> str:
+    """Normalise a paper's title to lowercase letters and digits, with Greek letters spelled out.
+
+    Databases differ in everything else, and in how they write Greek.
+    """
     title = unicodedata.normalize("NFKD", str(document.meta.get("title") or "")).casefold()
     spelled = re.sub("[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), title)
     return "".join(filter(str.isalnum, spelled))
 
 
-def _is_true(document: Document, key: str) -> bool:
+def _is_metadata_flag_true(document: Document, key: str) -> bool:
     return str(document.meta.get(key)).lower() == "true"

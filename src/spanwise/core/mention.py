@@ -22,10 +22,11 @@ Span = tuple[int, int]
 
 
 class Mention(BaseModel):
-    """A stretch of a document's text: `document.text[start:end] == text`.
+    """A span of a document's text, such as an entity's name: `document.text[start:end] == text`.
 
     Offsets count code points. They are None if the words were not found in the text. That happens
-    only in gold, and under a recipe that keeps a model's invented words (`verbatim`).
+    only in gold, and under a recipe (a preset of prompting settings) that keeps a model's invented
+    words (`verbatim`).
 
     >>> mention = Mention.at("To Oslo.", (3, 7))
     >>> mention.text, mention.span
@@ -88,7 +89,7 @@ class Mention(BaseModel):
     @field_validator("link", "value", "unit", mode="wrap")
     @classmethod
     def _ignore_foreign(cls, raw: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        """Drop what another tool stores under one of these keys, like any unknown key."""
+        """Ignore an invalid `link`, `value` or `unit`, which another tool may have stored."""
         try:
             return validate(raw)
         except ValidationError:
@@ -107,16 +108,16 @@ class Mention(BaseModel):
 
     @property
     def name(self) -> str | None:
-        """Return the preferred name of the concept, or of each concept with a bar between them."""
+        """Return the preferred names of the mention's linked concepts, joined by `|`."""
         return "|".join(self.link.names) if self.link and self.link.names else None
 
     @property
     def words(self) -> str:
-        """Return the mention's text without the gaps between its fragments."""
+        """Return a mention's text, joining the fragments of a discontinuous one with spaces."""
         return " ".join(piece.text for piece in self.fragments) if self.fragments else self.text
 
     def shifted(self, by: int) -> Self:
-        """Return a copy whose offsets are `by` characters further into the text."""
+        """Return a copy of the mention with its offsets shifted by a number of characters."""
         if not by or self.span is None:
             return self
         start, end = self.span

@@ -12,24 +12,24 @@ CONFIDENCE = "confidence"
 """The key under which a record may state how sure its extractor was of it, from 0 to 1."""
 
 
-def parse_mentions(value: Any) -> Any:
-    """Turn each object that has `text`, `start` and `end` into a `Mention`.
+def parse_mentions_from_json(value: Any) -> Any:
+    """Convert each nested JSON object that has `text`, `start` and `end` to a `Mention`.
 
-    A bare string stays a string, since only a task can tell whether it is a mention.
+    A bare string stays a string, since only a task's schema can tell whether it is a mention.
     """
     if isinstance(value, list):
-        return [parse_mentions(member) for member in value]
+        return [parse_mentions_from_json(member) for member in value]
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("text"), str) and all(
         isinstance(value.get(edge, ""), int | None) for edge in ("start", "end")
     ):
         return Mention.model_validate(value)
-    return {name: parse_mentions(inner) for name, inner in value.items()}
+    return {name: parse_mentions_from_json(inner) for name, inner in value.items()}
 
 
 def as_list(value: Any) -> list[Any]:
-    """Return a field's values as a list, whether it holds a list, one value or None."""
+    """Return a value as a list: a list unchanged, None as `[]`, and anything else as `[value]`."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
@@ -58,8 +58,8 @@ def mentions_with_paths(
             yield from mentions_with_paths(member, path)
 
 
-def list_other_spans(record: Record) -> list[list[Span]]:
-    """Return, for each other sentence that may state the record, the spans of its mentions."""
+def list_alternative_mention_spans(record: Record) -> list[list[Span]]:
+    """List the spans of a record's mentions in each alternative sentence that may state it."""
     places = (mention.other_places for mention in mentions_in(record) if mention.other_places)
     return [list(spans) for spans in zip(*places, strict=False)]
 
@@ -67,7 +67,7 @@ def list_other_spans(record: Record) -> list[list[Span]]:
 def map_mentions_with_paths(
     value: Any, change: Callable[[tuple[str, ...], Mention], Any], path: tuple[str, ...] = ()
 ) -> Any:
-    """Return a copy of `value` in which each mention is replaced by `change(path, mention)`."""
+    """Copy nested records, replacing each mention by `change(field_path, mention)`."""
     if isinstance(value, Mention):
         return change(path, value)
     if isinstance(value, dict):
@@ -81,7 +81,7 @@ def map_mentions_with_paths(
 
 
 def map_mentions(value: Any, change: Callable[[Mention], Any]) -> Any:
-    """Return a copy of `value` in which each mention is replaced by `change(mention)`."""
+    """Copy nested records, replacing each mention by `change(mention)`."""
     if isinstance(value, Mention):
         return change(value)
     if isinstance(value, dict):

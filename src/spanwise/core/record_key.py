@@ -14,7 +14,7 @@ from spanwise.core.fields import Field, Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record
 from spanwise.core.task import Task
-from spanwise.core.text.words import caseless
+from spanwise.core.text.words import casefold_text
 
 Matcher = Callable[[Mention, str | None], Sequence[Hashable]]
 """A function from a mention and its entity type to its keys. An ambiguous mention has several."""
@@ -24,39 +24,39 @@ _MAX_KEYS = 1024
 
 
 def by_position(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
-    """Match mentions at the same offsets. Those without offsets must have the same text."""
+    """Return the key that compares mentions by their offsets, or by text if they have none."""
     if mention.fragments and mention.span:
         return [tuple(piece.span for piece in mention.fragments)]
     return [mention.span or mention.text]
 
 
-def by_words(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
-    """Match mentions that have the same words, in any letter case, wherever they are."""
-    return [caseless(mention.words)]
+def key_by_words(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    """Return the key that compares mentions by their text, ignoring letter case and position."""
+    return [casefold_text(mention.words)]
 
 
-def by_concept(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
-    """Match mentions that have the same ids or, if they have none, the same words."""
-    return [mention.ids or caseless(" ".join(mention.words.split()))]
+def mention_key_by_concept(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    """Return the key that compares mentions by concept ids, or by their text if they have none."""
+    return [mention.ids or casefold_text(" ".join(mention.words.split()))]
 
 
-def by_value(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
-    """Match mentions that have the same value and unit or, if they have none, the same words."""
-    return by_words(mention) if mention.value is None else [(mention.value, mention.unit)]
+def mention_key_by_value(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
+    """Return the key that compares mentions by parsed value and unit, or else by their text."""
+    return key_by_words(mention) if mention.value is None else [(mention.value, mention.unit)]
 
 
-def entity_type(field: Field, record: Record) -> str | None:
-    """Return the entity type of a mention field, which a label of `record` may supply."""
+def get_entity_type(field: Field, record: Record) -> str | None:
+    """Return a mention field's entity type, from its schema or from a label in the same record."""
     kind = record.get(field.type_from) if field.type_from else field.type
     return None if kind is None else str(kind).casefold()
 
 
 @dataclass(frozen=True)
-class KeyMaker:
-    """A builder of hashable keys from chosen fields of a record. `confidence` never counts.
+class RecordKeyBuilder:
+    """A builder of hashable keys that compare extracted records on chosen fields.
 
-    The order of a record's fields and of a list's members does not matter, and a field that is
-    absent equals an empty list.
+    `confidence` never counts. The order of a record's fields and of a list's members does not
+    matter, and a field that is absent equals an empty list.
     """
 
     fields: Fields
@@ -65,7 +65,10 @@ class KeyMaker:
     """Whether labels and free text are compared without letter case."""
 
     def keys(self, record: Record, swappable: Collection[str] = ()) -> list[Hashable]:
-        """Return a key for each reading of the record. `swappable` fields may be in any order."""
+        """Return a record's comparison keys: several if one of its mentions is ambiguous.
+
+        The values of the `swappable` fields may be in any order.
+        """
         readings = self._key_group(record, self.fields)
         if not swappable:
             return list(readings)
@@ -92,13 +95,13 @@ class KeyMaker:
         if field.kind == "group":
             return list(self._key_group(value, field.fields))
         if field.kind == "mention":
-            return self.matcher(value, entity_type(field, record))
+            return self.matcher(value, get_entity_type(field, record))
         return [value.casefold() if self.ignore_case and isinstance(value, str) else value]
 
 
 def item_key(task: Task, record: Record, matcher: Matcher = by_position) -> Hashable:
-    """Return the key of a given item, or of the item that a record answers."""
-    return KeyMaker(task.given, matcher).keys(record)[0] if task.given else ()
+    """Return a hashable key that a given item (such as a question) shares with its answers."""
+    return RecordKeyBuilder(task.given, matcher).keys(record)[0] if task.given else ()
 
 
 def record_key(
@@ -109,12 +112,13 @@ def record_key(
     fields: Fields | None = None,
     ignore_case: bool = False,
 ) -> Hashable:
-    """Return the key of a whole record, or of its given item and just these `fields`.
+    """Return a hashable key that duplicate records share, optionally on just some `fields`.
 
-    Given fields never swap, since (A, B) and (B, A) are two items that each need an answer.
+    The key always includes the given item (such as an entity pair) that the record answers. Given
+    fields never swap, since (A, B) and (B, A) are two items that each need an answer.
     """
     swappable = task.swappable(record)
     if not task.given.keys().isdisjoint(swappable):
         swappable = ()
-    maker = KeyMaker(task.fields if fields is None else fields, matcher, ignore_case)
+    maker = RecordKeyBuilder(task.fields if fields is None else fields, matcher, ignore_case)
     return item_key(task, record, matcher), maker.keys(record, swappable)[0]

@@ -17,21 +17,21 @@ from pydantic import (
 )
 from pydantic.fields import FieldInfo
 
-from spanwise.core.errors import suggest
+from spanwise.core.errors import suggest_spelling
 
 KeyPath = tuple[str | int, ...]
 """A key path lists the keys and indexes that lead to a value in nested data."""
 
 
 class SpecError(ValueError):
-    """A validator raises this about the value that lies at `key_path` within its model."""
+    """A validation error in a task or settings, with the path of keys to the faulty value."""
 
     def __init__(self, message: str, *key_path: str | int) -> None:
         super().__init__(message)
         self.key_path: KeyPath = key_path
 
 
-class Spec(BaseModel):
+class StrictModel(BaseModel):
     """A frozen Pydantic model that refuses unknown keys, and suggests the nearest known one."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
@@ -44,7 +44,9 @@ class Spec(BaseModel):
             by_name = cls.model_fields if cls.model_config.get("populate_by_name") else ()
             for key in data:
                 if key not in known and key not in by_name:
-                    raise SpecError(f"unknown key '{key}'; {suggest(str(key), known)}", key)
+                    raise SpecError(
+                        f"unknown key '{key}'; {suggest_spelling(str(key), known)}", key
+                    )
         return data
 
 
@@ -52,8 +54,8 @@ def _find_key(name: str, field: FieldInfo) -> str:
     return field.validation_alias if isinstance(field.validation_alias, str) else name
 
 
-def list_problems(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:
-    """Yield each problem that Pydantic found, as a key path and a plain message."""
+def list_validation_problems(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:
+    """Yield each error of a Pydantic `ValidationError` as a key path and a plain message."""
     for detail in error.errors():
         key_path = detail["loc"]
         cause = detail.get("ctx", {}).get("error")
@@ -70,14 +72,14 @@ def list_problems(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:
             yield key_path, f"{wanted}, not {detail['input']!r:.60}"
 
 
-def describe_problem(key_path: KeyPath, message: str) -> str:
+def format_error_with_key_path(key_path: KeyPath, message: str) -> str:
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in key_path)
     return f"{path.lstrip('.')}: {message}" if path else message
 
 
 def explain_error(error: ValidationError) -> str:
-    """Describe the first problem that Pydantic found, on one line."""
-    return describe_problem(*next(list_problems(error)))
+    """Describe the first error of a Pydantic `ValidationError` on one line."""
+    return format_error_with_key_path(*next(list_validation_problems(error)))
 
 
 PathLike = str | os.PathLike[str]
@@ -104,8 +106,11 @@ class Flag:
 NO_FLAG = Flag(exists=False)
 
 
-class Settings(Spec):
-    """A group of settings. Each field is a key and a flag, and its docstring is their help."""
+class Settings(StrictModel):
+    """A base class for settings, where each field is both a config key and a command-line flag.
+
+    A field's docstring is its help text.
+    """
 
     model_config = ConfigDict(
         use_attribute_docstrings=True,
@@ -138,7 +143,7 @@ class Settings(Spec):
 
     @classmethod
     def pick(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Return those of the values whose keys belong to this group."""
+        """Filter a mapping down to the keys that this settings class declares."""
         return {key: values[key] for key in cls.fields_by_key() if key in values}
 
     def values_by_key(self) -> dict[str, Any]:
@@ -146,7 +151,7 @@ class Settings(Spec):
         return {_find_key(name, field): getattr(self, name) for name, field in fields.items()}
 
     def has_default(self, key: str) -> bool:
-        """Tell whether leaving this setting out would change nothing."""
+        """Tell whether a setting has the value that it would get if it were left out."""
         others = self.values_by_key()
         value = others.pop(key)
         default = self.model_validate(others).values_by_key()[key]
@@ -170,34 +175,34 @@ def is_list_hint(hint: Any) -> bool:
     return ... in get_args(strip_hint(hint))
 
 
-def to_flag(key: str) -> str:
+def setting_key_to_cli_flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
-def find_base_folder(info: ValidationInfo) -> Path:
-    """Return the folder from which relative paths start: that of the file being read, if any."""
+def find_config_file_folder(info: ValidationInfo) -> Path:
+    """Return the folder of the config or task file being parsed, for resolving relative paths."""
     return Path((info.context or {}).get("folder", ""))
 
 
-def _resolve_source(source: Any, info: ValidationInfo) -> Any:
+def _resolve_config_relative_path(source: Any, info: ValidationInfo) -> Any:
     if isinstance(source, str | os.PathLike):
-        return join_path(find_base_folder(info), source)
+        return join_path(find_config_file_folder(info), source)
     if isinstance(source, list) and any(isinstance(member, str) for member in source):
         raise ValueError("name one file, one folder or one pattern")
     return source
 
 
-FilePath = Annotated[Path, AfterValidator(_resolve_source)]
+FilePath = Annotated[Path, AfterValidator(_resolve_config_relative_path)]
 """The type of a setting that names a file or a folder."""
-DocumentSource = Annotated[Any, AfterValidator(_resolve_source), Flag("FILE")]
+DocumentSource = Annotated[Any, AfterValidator(_resolve_config_relative_path), Flag("FILE")]
 """The type of a setting that takes documents: a path or, in Python, a list or a DataFrame."""
 
 
-def is_folder(name: str, base: Path = Path()) -> bool:
-    """Tell whether a word names a folder. Unlike `Path`, this takes any word without an error."""
+def is_existing_folder(name: str, base: Path = Path()) -> bool:
+    """Tell whether a string names an existing folder. Unlike `Path.is_dir`, it never raises."""
     return bool(name) and os.path.isdir(join_path(base, name))  # noqa: PTH112
 
 
 def join_path(folder: Path, path: PathLike) -> Path:
-    """Start a path from a folder. Unlike `Path.expanduser`, this leaves an unknown ~user alone."""
+    """Join a path to a folder, expanding `~`. An unknown `~user` is left alone, with no error."""
     return folder / os.path.expanduser(path)  # noqa: PTH111

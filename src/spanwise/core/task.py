@@ -8,20 +8,20 @@ import pydantic
 from pydantic import AfterValidator, BaseModel, model_validator
 
 from spanwise.core.document import Document
-from spanwise.core.errors import suggest
+from spanwise.core.errors import suggest_spelling
 from spanwise.core.fields import (
     Field,
     Fields,
     MentionChange,
-    check_siblings,
     leaf_fields,
     map_leaf_fields,
     map_mentions_by_field,
+    validate_field_declarations,
 )
-from spanwise.core.pydantic_models import PydanticModelRef, find_field_type
+from spanwise.core.pydantic_models import PydanticModelRef, find_pydantic_field_type
 from spanwise.core.record import CONFIDENCE, Record
-from spanwise.core.settings import KeyPath, Spec, SpecError
-from spanwise.core.version import FORMAT_VERSION, check_format
+from spanwise.core.settings import KeyPath, SpecError, StrictModel
+from spanwise.core.version import FORMAT_VERSION, check_format_version
 
 Match = Literal["hard", "span", "soft", "entity", "ids", "value"]
 
@@ -34,8 +34,8 @@ EVIDENCE = "evidence"
 EVIDENCE_FIELD = Field(kind="mention", description="The whole sentence that states this record.")
 
 
-class Score(Spec):
-    """One way to measure a task, as an entry under `scores` declares it."""
+class Score(StrictModel):
+    """The definition of one evaluation score in a task file: its metric, matching and fields."""
 
     name: str = "records"
     """The name under which the results show this score."""
@@ -85,15 +85,15 @@ class Score(Spec):
 
     @property
     def counts_once(self) -> bool:
-        """Tell whether equal records count once in a document, as facts about concepts do."""
+        """Tell whether a score counts a document's duplicate records only once."""
         return self.repeats == "once" or self.match in ("entity", "ids")
 
     def covers(self, document: Document) -> bool:
-        """Tell whether a document counts in this score, by the conditions under `where`."""
+        """Tell whether a document's metadata passes this score's `where` filter."""
         return all(str(document.meta.get(key)) == value for key, value in self.where.items())
 
 
-class Example(Spec):
+class Example(StrictModel):
     """A text with its right answer, which the prompt shows to the model as a demonstration."""
 
     text: str
@@ -116,18 +116,18 @@ class Example(Spec):
     """
 
 
-class Task(Spec):
-    """What to extract: an instruction, and the fields of a record. `load_task` returns one.
+class Task(StrictModel):
+    """An extraction task: an instruction, and the schema of a record. `load_task` returns one.
 
     >>> task = Task(instruction="Find the places.", fields={"place": "mention"})
     >>> task.to_dict()["fields"]
     {'place': {'kind': 'mention'}}
     """
 
-    version: Annotated[int, AfterValidator(check_format)] = FORMAT_VERSION
+    version: Annotated[int, AfterValidator(check_format_version)] = FORMAT_VERSION
     """The version of the task file's format."""
     name: str = "task"
-    """The name that results carry. A task file that gives none is named after the file."""
+    """The name that results carry. By default, that of the task's file."""
     instruction: str = pydantic.Field(min_length=1)
     """What the model is told to find."""
     wordings: tuple[str, ...] = ()
@@ -168,19 +168,22 @@ class Task(Spec):
         return self._shape.model
 
     def with_pydantic_model(self, shape: type[BaseModel] | None) -> Self:
-        """Return a copy that remembers this Pydantic model as the one that it was made from."""
+        """Return a copy of the task that remembers the Pydantic model which defined it."""
         copy = self.model_copy()
         copy._shape = PydanticModelRef(shape)
         return copy
 
     @property
     def all_fields(self) -> Fields:
-        """Return the fields of a stored record, which repeats the given item that it answers."""
+        """Return the task's input fields (such as a question) and output fields together."""
         return self.given | self.fields
 
     @property
     def arguments(self) -> tuple[str, ...]:
-        """Return the names of the single mentions and groups, which a symmetric label lets swap."""
+        """Return the names of a relation's arguments: its non-list mention and group fields.
+
+        A symmetric label lets these fields swap their values.
+        """
         return tuple(
             name
             for name, field in self.all_fields.items()
@@ -193,37 +196,43 @@ class Task(Spec):
 
     @property
     def needs_answers(self) -> bool:
-        """Tell whether each given item, or each text if there are no items, must get a record."""
+        """Tell whether the task requires an answer for each text or given item (e.g. question)."""
         return self.at_least_one or not self.many
 
     @property
     def lists_findings(self) -> bool:
-        """Tell whether the answer is a free list of whatever the text holds, perhaps nothing."""
+        """Tell whether the task is open-ended extraction, with any number of records per text.
+
+        Such a task has no given items (such as questions), and may find nothing.
+        """
         return not (self.given or self.needs_answers)
 
     @property
     def has_confidence_field(self) -> bool:
-        """Tell whether the task has a field called `confidence`, which is then just a field."""
+        """Tell whether the task declares its own `confidence` field, which is then plain data."""
         return CONFIDENCE in self.fields or CONFIDENCE in self.given
 
     @property
     def makes_claims(self) -> bool:
-        """Tell whether a record says more than a name and its type, which hold in any sentence."""
+        """Tell whether the task's records state more than an entity and type, as relations do.
+
+        A name and its type hold in any sentence, while a relation needs the right one.
+        """
         types = {field.type_from for field in self.fields.values()}
         claimed = [field for name, field in self.all_fields.items() if name not in types]
         return len(claimed) > 1 or any(field.is_list or field.fields for field in claimed)
 
     def applies_to(self, document: Document) -> bool:
-        """Tell whether there is anything to ask: a task with given fields needs given items."""
+        """Tell whether a document has any inputs, such as questions, that the task needs."""
         return bool(document.given) or not self.given
 
     def scored_fields(self, score: Score) -> Fields:
-        """Return the fields that `score` looks at, leaving out the given ones."""
+        """Return the task's output fields that one evaluation score compares with the gold."""
         named = {path.partition(".")[0] for path in score.fields}
         return {name: field for name, field in self.fields.items() if name in named or not named}
 
     def swappable(self, record: Record) -> tuple[str, ...]:
-        """Return the fields of this record that may swap values without changing its meaning."""
+        """Return the fields of a record that may swap values, as in a symmetric relation."""
         for name, value in record.items():
             field = self.fields.get(name) or self.given.get(name)
             label = field.labels.get(value) if field and type(value) is str else None
@@ -232,31 +241,34 @@ class Task(Spec):
         return self.unordered
 
     def list_items(self, document: Document) -> list[Record]:
-        """Return the items to answer. Without given fields, the text is one empty item."""
+        """Return the items, such as questions, that a model must answer about a document.
+
+        For a task that asks only about the text, the list holds one empty dict.
+        """
         return document.given if self.given else [{}]
 
     def item_of(self, record: Record) -> Record:
-        """Return the given item that a stored record answers."""
+        """Return the input fields, such as a question, that a stored answer record repeats."""
         return {name: record[name] for name in self.given if name in record}
 
     @property
     def marks_all_occurrences(self) -> bool:
-        """Tell whether a mention is marked at every place where its words occur."""
+        """Tell whether the task tags every occurrence in the text of each extracted name."""
         return any(field.occurrences == "all" for field in self.fields.values())
 
     @property
     def has_values(self) -> bool:
-        """Tell whether any mention is parsed as a number, a quantity or a date."""
+        """Tell whether the task parses any mention as a number, a quantity or a date."""
         return any(field.value for _, field in leaf_fields(self.all_fields))
 
     @property
     def linked_fields(self) -> Fields:
-        """Return the fields that have a vocabulary, by their dotted paths."""
+        """Return the task's fields that have a vocabulary for entity linking, by dotted path."""
         return {path: field for path, field in leaf_fields(self.all_fields) if field.vocabulary}
 
     @property
     def boolean_fields(self) -> list[str]:
-        """Return the paths of the labels that are true and false, or a `bool` in Pydantic."""
+        """Return the dotted paths of the task's true/false label fields, or Pydantic `bool`s."""
         return [
             path
             for path, field in leaf_fields(self.all_fields)
@@ -264,12 +276,15 @@ class Task(Spec):
             or (
                 self.pydantic_model
                 and field.labels
-                and find_field_type(self.pydantic_model, path) is bool
+                and find_pydantic_field_type(self.pydantic_model, path) is bool
             )
         ]
 
     def with_vocabularies(self, files: Mapping[str, Sequence[str]]) -> Self:
-        """Return the task with other vocabularies for these fields. No files unlink a field."""
+        """Copy the task with other entity-linking vocabulary files for some of its fields.
+
+        An empty list of files turns linking off for that field.
+        """
         if not files:
             return self
 
@@ -280,7 +295,7 @@ class Task(Spec):
         return self.model_copy(update={"given": given, "fields": fields})
 
     def map_mentions(self, document: Document, change: MentionChange) -> Document:
-        """Change each mention of the document's records, and of the items that they repeat."""
+        """Copy a document, applying a function to each mention of its records and input items."""
         convert = partial(map_mentions_by_field, fields=self.all_fields, change=change)
         changed = {"records": list(map(convert, document.records))}
         if document.given:
@@ -288,19 +303,19 @@ class Task(Spec):
         return document.model_copy(update=changed)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the task as a task file would hold it."""
+        """Serialise the task to a dictionary in the format of a task file, without defaults."""
         keys = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         return {"version": self.version} | keys
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        check_siblings(self.fields, "fields")
+        validate_field_declarations(self.fields, "fields")
         if self.given:
-            check_siblings(self.given, "given")
+            validate_field_declarations(self.given, "given")
             if taken := [name for name in self.fields if name in (ITEM, *self.given)]:
                 message = f"'{taken[0]}' is taken by the given items; rename it"
                 raise SpecError(message, "fields", taken[0])
-        _check_among(self.unordered, self.all_fields, "field", ("unordered",))
+        _reject_unknown_names(self.unordered, self.all_fields, "field", ("unordered",))
         self._check_labels()
         self._check_occurrences()
         for index, score in enumerate(self.scores):
@@ -308,12 +323,16 @@ class Task(Spec):
         return self
 
     def _check_labels(self) -> None:
-        nested = [label for group in self.fields.values() for label in _list_labels(group.fields)]
+        nested = [
+            label for group in self.fields.values() for label in _list_declared_labels(group.fields)
+        ]
         for side, fields in (("given", self.given), ("fields", self.fields)):
             for name, field in fields.items():
                 for word, label in field.labels.items():
                     key_path = (side, name, "labels", word)
-                    _check_among(label.allows or (), nested, "group label", (*key_path, "allows"))
+                    _reject_unknown_names(
+                        label.allows or (), nested, "group label", (*key_path, "allows")
+                    )
                     if label.symmetric and len(self.arguments) != 2:
                         raise SpecError("a symmetric label needs exactly two arguments", *key_path)
 
@@ -327,8 +346,12 @@ class Task(Spec):
                 raise SpecError(message, "fields", path.partition(".")[0])
 
     def _check_score(self, score: Score, key_path: KeyPath) -> None:
-        _check_among(score.fields, _list_paths(self.all_fields), "field", (*key_path, "fields"))
-        _check_among(score.ignore, _list_labels(self.all_fields), "label", (*key_path, "ignore"))
+        _reject_unknown_names(
+            score.fields, _list_dotted_field_paths(self.all_fields), "field", (*key_path, "fields")
+        )
+        _reject_unknown_names(
+            score.ignore, _list_declared_labels(self.all_fields), "label", (*key_path, "ignore")
+        )
         scored = self.scored_fields(score).values()
         kinds = ["list" if field.is_list else field.kind for field in scored]
         if score.metric != "f1" and self.many:
@@ -345,23 +368,25 @@ class Task(Spec):
             raise SpecError(
                 "a score of words needs one mention field, and no list or group", *key_path, "unit"
             )
-        if score.average == "macro" and not any(_list_labels(self.fields)):
+        if score.average == "macro" and not any(_list_declared_labels(self.fields)):
             raise SpecError("a macro average needs a label field", *key_path, "average")
 
 
-def _list_labels(fields: Fields) -> Iterator[str]:
+def _list_declared_labels(fields: Fields) -> Iterator[str]:
     return (label for _, field in leaf_fields(fields) for label in field.labels)
 
 
-def _list_paths(fields: Fields) -> Iterator[str]:
+def _list_dotted_field_paths(fields: Fields) -> Iterator[str]:
     for name, field in fields.items():
         yield name
-        yield from (f"{name}.{path}" for path in _list_paths(field.fields))
+        yield from (f"{name}.{path}" for path in _list_dotted_field_paths(field.fields))
 
 
-def _check_among(words: Iterable[str], known: Iterable[str], noun: str, key_path: KeyPath) -> None:
+def _reject_unknown_names(
+    words: Iterable[str], known: Iterable[str], noun: str, key_path: KeyPath
+) -> None:
     choices = list(known)
     for index, word in enumerate(words):
         if word not in choices:
-            remedy = suggest(word, choices) if choices else "the task has none"
+            remedy = suggest_spelling(word, choices) if choices else "the task has none"
             raise SpecError(f"unknown {noun} '{word}'; {remedy}", *key_path, index)

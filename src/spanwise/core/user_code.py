@@ -8,32 +8,34 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from spanwise.core.errors import UsageError, describe_exception, suggest
+from spanwise.core.errors import UsageError, describe_exception, suggest_spelling
 
 
-def import_object(reference: str) -> Any:
-    """Return the object at `[FOLDER/]MODULE:NAME`. If that is a class, return an instance of it.
+def import_object_by_reference(reference: str) -> Any:
+    """Import a user's Python object from `[FOLDER/]MODULE:NAME`, instantiating it if a class.
 
     The module is looked for in the folder, or the working directory, and then in the environment.
     """
     location, _, name = reference.rpartition(":")
     folder, module_name = Path(location).parent.absolute(), Path(location).name
-    if module_name.endswith(".py") or not all(map(_is_dotted_name, (module_name, name))):
+    if module_name.endswith(".py") or not all(map(_is_dotted_identifier, (module_name, name))):
         raise UsageError(
             f"cannot read 'python:{reference}'; write python:MODULE:NAME, "
             "as in python:drugs:finder for the object `finder` in drugs.py"
         )
-    member = _find_member(_import_from(folder, module_name), module_name, name)
+    member = _get_module_attribute(
+        _import_module_from_folder(folder, module_name), module_name, name
+    )
     try:
-        return _instantiate_once(member) if isinstance(member, type) else member
+        return _instantiate_class_once(member) if isinstance(member, type) else member
     except Exception as error:
         raise UsageError(
             f"{name}() raised {describe_exception(error)}; mend it, or name an instance instead"
         ) from None
 
 
-def import_from_file(path: Path, name: str) -> Any:
-    """Return an object of a Python file, which may import the modules beside it."""
+def import_object_from_file(path: Path, name: str) -> Any:
+    """Import a named object from a Python file, which may itself import the modules beside it."""
     if not path.is_file():
         raise UsageError(f"there is no file {path}; check the path")
     _add_to_import_path(path.resolve().parent)
@@ -45,10 +47,10 @@ def import_from_file(path: Path, name: str) -> Any:
         spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
         raise UsageError(f"importing {path} raised {describe_exception(error)}") from None
-    return _find_member(module, str(path), name)
+    return _get_module_attribute(module, str(path), name)
 
 
-def _find_member(module: Any, module_name: str, name: str) -> Any:
+def _get_module_attribute(module: Any, module_name: str, name: str) -> Any:
     try:
         return attrgetter(name)(module)
     except AttributeError:
@@ -58,7 +60,7 @@ def _find_member(module: Any, module_name: str, name: str) -> Any:
             if not member_name.startswith("_")
             and getattr(value, "__module__", None) == module.__name__
         ]
-        remedy = suggest(name, public) if public else "define it there"
+        remedy = suggest_spelling(name, public) if public else "define it there"
         raise UsageError(f"the module {module_name} has no '{name}'; {remedy}") from None
 
 
@@ -68,7 +70,7 @@ def _add_to_import_path(folder: Path) -> None:
     invalidate_caches()
 
 
-def _import_from(folder: Path, module_name: str) -> Any:
+def _import_module_from_folder(folder: Path, module_name: str) -> Any:
     _add_to_import_path(folder)
     try:
         return import_module(module_name)
@@ -83,10 +85,10 @@ def _import_from(folder: Path, module_name: str) -> Any:
 
 
 @cache
-def _instantiate_once(cls: type) -> Any:
+def _instantiate_class_once(cls: type) -> Any:
     """Make one instance of a class for this process, since that may load a large model."""
     return cls()
 
 
-def _is_dotted_name(name: str) -> bool:
+def _is_dotted_identifier(name: str) -> bool:
     return all(part.isidentifier() for part in name.split("."))

@@ -10,8 +10,8 @@ FORMAT_VERSION = 1
 """The format version of task files, documents and run folders. A file that states none has 1."""
 
 
-def check_format(version: int) -> int:
-    """Return `version`, or raise `ValueError` if only a later release can read it."""
+def check_format_version(version: int) -> int:
+    """Return a file's format version, or raise `ValueError` if only a later release can read it."""
     if version > FORMAT_VERSION:
         raise ValueError(
             f"format version {version} is newer than this spanwise reads; upgrade spanwise"
@@ -19,7 +19,7 @@ def check_format(version: int) -> int:
     return version
 
 
-def refuse_newer(file: Path, version: int, newest: int) -> None:
+def refuse_newer_format(file: Path, version: int, newest: int) -> None:
     """Raise `UsageError` if a file's format version is above the `newest` that can be read."""
     if version > newest:
         raise UsageError(f"{file} is from a newer spanwise than this one; upgrade spanwise")

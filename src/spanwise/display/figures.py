@@ -11,10 +11,14 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from spanwise.core.errors import UsageError, suggest
-from spanwise.display.formatting import format_metric, has_known_spending, measure_spending
+from spanwise.core.errors import UsageError, suggest_spelling
+from spanwise.display.formatting import (
+    format_metric_name,
+    has_known_token_usage,
+    measure_cost_per_document,
+)
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.results_table import group_by_system
+from spanwise.evaluation.results_table import group_runs_by_model
 from spanwise.scoring.analysis.errors import ErrorType
 
 log = logging.getLogger(__name__)
@@ -40,13 +44,15 @@ _STYLE: Any = {
 }
 
 
-def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, format: str) -> None:
+def write_results_figure(
+    name: str, evaluations: Iterable[Evaluation], path: Path, format: str
+) -> None:
     if name not in _FIGURES:
-        raise UsageError(f"unknown figure '{name}'; {suggest(name, _FIGURES)}")
-    systems = group_by_system(wording for run in evaluations for wording in run.wordings)
+        raise UsageError(f"unknown figure '{name}'; {suggest_spelling(name, _FIGURES)}")
+    systems = group_runs_by_model(wording for run in evaluations for wording in run.wordings)
     marks = zip(systems, cycle(_COLOURS), cycle(_MARKERS))
     styles = {model: {"color": colour, "marker": marker} for model, colour, marker in marks}
-    tasks = _choose_runs(name, systems)
+    tasks = _choose_plottable_runs(name, systems)
     draw, per_task, *_ = _FIGURES[name]
     across = min(len(tasks) * per_task, _MOST_ACROSS)
     down = math.ceil(len(tasks) * per_task / across)
@@ -66,8 +72,10 @@ def write_figure(name: str, evaluations: Iterable[Evaluation], path: Path, forma
         figure.savefig(path, format=format)
 
 
-def _choose_runs(name: str, systems: Mapping[str, Iterable[Evaluation]]) -> Mapping[str, _Runs]:
-    """Return, by task and model, the runs that the named figure can show. Warn of the others."""
+def _choose_plottable_runs(
+    name: str, systems: Mapping[str, Iterable[Evaluation]]
+) -> Mapping[str, _Runs]:
+    """Return the evaluation runs that a figure can plot, by task and model. Warn of the rest."""
     figure = _FIGURES[name]
     tasks: dict[str, dict[str, Evaluation]] = {}
     left_out = []
@@ -84,11 +92,11 @@ def _choose_runs(name: str, systems: Mapping[str, Iterable[Evaluation]]) -> Mapp
     return tasks
 
 
-def _has_record_counts(run: Evaluation) -> bool:
+def _has_true_positive_count(run: Evaluation) -> bool:
     return run.headline.tp is not None
 
 
-def _draw_density(runs: _Runs, styles: _Styles, sizes: Any, recalls: Any) -> None:
+def _plot_recall_by_record_count(runs: _Runs, styles: _Styles, sizes: Any, recalls: Any) -> None:
     """Plot predicted records and recall against the number of gold records in a document."""
     for model, run in runs.items():
         bands = run.analysis.by_density
@@ -105,7 +113,7 @@ def _draw_density(runs: _Runs, styles: _Styles, sizes: Any, recalls: Any) -> Non
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
 
 
-def _draw_errors(runs: _Runs, styles: _Styles, panel: Any) -> None:
+def _plot_error_types(runs: _Runs, styles: _Styles, panel: Any) -> None:
     kinds = get_args(ErrorType)
     height = 0.8 / len(runs)
     for number, (model, run) in enumerate(runs.items()):
@@ -117,19 +125,19 @@ def _draw_errors(runs: _Runs, styles: _Styles, panel: Any) -> None:
     panel.invert_yaxis()
 
 
-def _draw_cost(runs: _Runs, styles: _Styles, panel: Any) -> None:
-    amounts, unit = measure_spending(list(runs.values()))
+def _plot_score_against_cost(runs: _Runs, styles: _Styles, panel: Any) -> None:
+    amounts, unit = measure_cost_per_document(list(runs.values()))
     for (model, run), amount in zip(runs.items(), amounts, strict=True):
         result = run.headline
         if result.interval:
             panel.vlines(amount, *result.interval, color=styles[model]["color"], linewidth=1)
         panel.plot([amount], [result.score], linestyle="", gid=model, **styles[model])
-        panel.set_ylabel(f"{format_metric(result)} (%)")
+        panel.set_ylabel(f"{format_metric_name(result)} (%)")
     most = max(amounts) or 1
     panel.set(xlabel=unit.capitalize(), xlim=(-0.05 * most, 1.1 * most))
 
 
-class _FigureKind(NamedTuple):
+class _FigurePlotSpec(NamedTuple):
     draw: Callable[..., None]
     """The function that draws one task's runs. It takes an argument for each panel."""
     panels: int
@@ -139,7 +147,11 @@ class _FigureKind(NamedTuple):
 
 
 _FIGURES = {
-    "density": _FigureKind(_draw_density, 2, _has_record_counts, "a score that counts records"),
-    "errors": _FigureKind(_draw_errors, 1, _has_record_counts, "a score that counts records"),
-    "cost": _FigureKind(_draw_cost, 1, has_known_spending, "a known cost"),
+    "density": _FigurePlotSpec(
+        _plot_recall_by_record_count, 2, _has_true_positive_count, "a score that counts records"
+    ),
+    "errors": _FigurePlotSpec(
+        _plot_error_types, 1, _has_true_positive_count, "a score that counts records"
+    ),
+    "cost": _FigurePlotSpec(_plot_score_against_cost, 1, has_known_token_usage, "a known cost"),
 }

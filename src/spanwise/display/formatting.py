@@ -10,10 +10,14 @@ from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.core.record import mentions_in
 from spanwise.evaluation.result import Evaluation
-from spanwise.extractors.estimate import Estimate
+from spanwise.extractors.estimate import CostEstimate
 from spanwise.facts.fact import Fact
-from spanwise.pipeline.summary import Summary
-from spanwise.scoring.analysis.summary import AlarmRate, Analysis, DensityBand
+from spanwise.pipeline.summary import RunSummary
+from spanwise.scoring.analysis.summary import (
+    DocumentDetectionRate,
+    ErrorAnalysis,
+    RecallByGoldCount,
+)
 from spanwise.scoring.result import Result
 
 MISSING = "–"
@@ -24,21 +28,24 @@ _METRIC_NAMES = {"f1": "F1", "pearson": "Pearson", "false_positive_rate": "FPR"}
 _UNLINKED_SHOWN = 5
 
 
-def has_known_spending(run: Evaluation) -> bool:
-    """Tell whether a run's usage is known. Recorded replies may come without token counts."""
-    return not run.provenance.is_recorded or _count_tokens(run) > 0
+def has_known_token_usage(run: Evaluation) -> bool:
+    """Tell whether a run's token usage is known, which imported model replies may lack."""
+    return not run.provenance.is_recorded or _count_run_tokens(run) > 0
 
 
-def measure_spending(runs: Sequence[Evaluation]) -> tuple[list[float], str]:
-    """Return each run's cost and the unit, which is tokens unless every price is known."""
+def measure_cost_per_document(runs: Sequence[Evaluation]) -> tuple[list[float], str]:
+    """Return each run's cost and its unit: dollars per 1,000 documents, or tokens per document.
+
+    Tokens are used if any price is unknown, or if every run was free.
+    """
     costs = [run.summary.cost for run in runs]
     if any(costs) and None not in costs:
         dollars = [1000 * (run.summary.cost or 0) / len(run.gold) for run in runs]
         return dollars, "dollars for 1,000 documents"
-    return [_count_tokens(run) / len(run.gold) for run in runs], "tokens for a document"
+    return [_count_run_tokens(run) / len(run.gold) for run in runs], "tokens for a document"
 
 
-def _count_tokens(run: Evaluation) -> int:
+def _count_run_tokens(run: Evaluation) -> int:
     return run.summary.input_tokens + run.summary.output_tokens
 
 
@@ -53,23 +60,23 @@ def format_interval(interval: tuple[float, float] | None) -> str:
     return separator.join(map(format_percent, interval))
 
 
-def format_band(band: DensityBand) -> str:
-    """Return how many gold records the documents of a band have: one number, or a range."""
+def format_record_count_range(band: RecallByGoldCount) -> str:
+    """Format a bucket's range of gold records per document, as one number or as two."""
     return str(band.least) if band.least == band.most else f"{band.least}–{band.most}"
 
 
-def format_metric(result: Result) -> str:
+def format_metric_name(result: Result) -> str:
     metric = " ".join(_METRIC_NAMES.get(word, word) for word in result.metric.split("-"))
     return f"{result.match} {metric}" if result.metric == "f1" else metric
 
 
 def format_score(result: Result) -> str:
-    """Return a score, with a star if the model was trained on some of the scored texts."""
+    """Format a score in percent, starred if the model was trained on some of the test texts."""
     return format_percent(result.score) + ("*" if result.seen else "")
 
 
-def describe_seen(result: Result) -> list[str]:
-    """Say how many of the scored texts a model was trained on, if spanwise trained it."""
+def describe_training_overlap(result: Result) -> list[str]:
+    """Say how many test texts were in a model's training data, if spanwise trained the model."""
     if result.seen is None:
         return []
     if not result.seen:
@@ -80,13 +87,15 @@ def describe_seen(result: Result) -> list[str]:
     ]
 
 
-def describe_alarms(analysis: Analysis) -> list[str]:
-    """Say how many texts without a gold record got a predicted one, if there are any."""
+def describe_false_alarm_rate(analysis: ErrorAnalysis) -> list[str]:
+    """Describe the false alarm rate: how many texts without gold records got a prediction."""
 
-    def describe(share: AlarmRate, kind: str) -> str:
+    def describe(share: DocumentDetectionRate, kind: str) -> str:
         interval = format_interval(share.interval)
         figures = f"{format_percent(share.percent)}%, 95% interval {interval}"
-        return f"{share.count:,} of {_count(share.documents, 'text')} {kind} got one ({figures})."
+        return (
+            f"{share.count:,} of {_pluralise(share.documents, 'text')} {kind} got one ({figures})."
+        )
 
     if not analysis.false_alarms:
         return []
@@ -96,8 +105,8 @@ def describe_alarms(analysis: Analysis) -> list[str]:
     return lines
 
 
-def describe_concept_or_value(mention: Mention) -> str:
-    """Give a mention's value or its concepts, or say why it has no concept."""
+def describe_normalised_mention(mention: Mention) -> str:
+    """Format a mention's parsed value or linked concept ids, or the reason why it is unlinked."""
     if mention.value is not None:
         return f"= {mention.value} {mention.unit or ''}".rstrip()
     if not (link := mention.link):
@@ -108,33 +117,35 @@ def describe_concept_or_value(mention: Mention) -> str:
     return f"{'|'.join(mention.ids)} {mention.name or ''}".rstrip() + doubt
 
 
-def describe_summary(summary: Summary) -> str:
-    """Describe a run in a few lines: its documents, its replies, its concepts and its values."""
-    return "\n".join([*_describe_extraction(summary), *_describe_concepts_and_values(summary)])
+def format_run_summary(summary: RunSummary) -> str:
+    """Format a run's counts of documents, model replies, linked mentions and parsed values."""
+    return "\n".join(
+        [*_describe_extraction_counts(summary), *_describe_normalisation_counts(summary)]
+    )
 
 
-def _describe_concepts_and_values(summary: Summary) -> Iterator[str]:
+def _describe_normalisation_counts(summary: RunSummary) -> Iterator[str]:
     if links := summary.links:
         unlinked = sum(summary.unlinked.values())
         methods = {method: links.get(method, 0) for method in get_args(LinkMethod)}
         failures = {method.replace("none", "no match"): methods.pop(method) for method in UNLINKED}
-        linked = _count(sum(links.values()) - unlinked, "mention")
-        how, why = _bracket_counts(methods), _bracket_counts(failures)
+        linked = _pluralise(sum(links.values()) - unlinked, "mention")
+        how, why = _format_counts_in_brackets(methods), _format_counts_in_brackets(failures)
         yield f"{linked} linked{how}, {unlinked:,} not{why}"
     if summary.unlinked:
         commonest = Counter(summary.unlinked).most_common(_UNLINKED_SHOWN)
         names = (f"{name[:40]} ({count:,})" for name, count in commonest)
         yield f"Most often unlinked: {', '.join(names)}"
     if summary.with_value or summary.without_value:
-        valued = _count(summary.with_value, "mention")
+        valued = _pluralise(summary.with_value, "mention")
         yield f"{valued} with a value, {summary.without_value:,} without one"
 
 
-def _describe_extraction(summary: Summary) -> list[str]:
+def _describe_extraction_counts(summary: RunSummary) -> list[str]:
     statuses = {"ok": summary.ok, "partial": summary.partial, "failed": summary.failed}
     totals = [
-        _count(summary.documents, "document") + _bracket_counts(statuses),
-        _count(summary.records, "record"),
+        _pluralise(summary.documents, "document") + _format_counts_in_brackets(statuses),
+        _pluralise(summary.records, "record"),
     ]
     if summary.rejected:
         totals.append(f"{summary.rejected:,} rejected")
@@ -150,41 +161,43 @@ def _describe_extraction(summary: Summary) -> list[str]:
         "correction" if summary.corrections == 1 else "corrections": summary.corrections,
     }
     replies = [
-        _count(summary.requests, "reply", "replies") + _bracket_counts(kinds),
+        _pluralise(summary.requests, "reply", "replies") + _format_counts_in_brackets(kinds),
         f"{summary.input_tokens:,} tokens in",
         f"{summary.output_tokens:,} out",
-        _describe_cost(summary),
+        _format_run_cost(summary),
         seconds,
     ]
     lines = [", ".join(totals), ", ".join(filter(None, replies))]
     if summary.asked_again:
-        again = _count(summary.asked_again, "document")
+        again = _pluralise(summary.asked_again, "document")
         lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
     return lines
 
 
-def describe_documents(documents: Sequence[Document]) -> str:
-    statuses = _bracket_counts(Counter(document.status for document in documents))
+def format_document_counts(documents: Sequence[Document]) -> str:
+    statuses = _format_counts_in_brackets(Counter(document.status for document in documents))
     records = sum(len(document.records) for document in documents)
-    return f"{_count(len(documents), 'document')}{statuses}, {_count(records, 'record')}"
+    return f"{_pluralise(len(documents), 'document')}{statuses}, {_pluralise(records, 'record')}"
 
 
-def describe_facts(facts: Sequence[Fact]) -> str:
+def format_fact_counts(facts: Sequence[Fact]) -> str:
     kinds = {
         "in several documents": sum(fact.documents > 1 for fact in facts),
         "in conflict": sum(bool(fact.conflicts) for fact in facts),
         "with a link to check": sum((fact.link_score or 1) < 1 for fact in facts),
-        "with an unlinked name": sum(map(_has_unlinked_name, facts)),
+        "with an unlinked name": sum(map(_has_unlinked_mention, facts)),
     }
-    return _count(len(facts), "fact") + _bracket_counts(kinds)
+    return _pluralise(len(facts), "fact") + _format_counts_in_brackets(kinds)
 
 
-def _has_unlinked_name(fact: Fact) -> bool:
+def _has_unlinked_mention(fact: Fact) -> bool:
     return any(mention.link and not mention.ids for mention in mentions_in(fact.record))
 
 
-def describe_estimate(estimate: Estimate) -> str:
-    counts = f"{_count(estimate.documents, 'document')}, {_count(estimate.requests, 'request')}"
+def format_cost_estimate(estimate: CostEstimate) -> str:
+    counts = (
+        f"{_pluralise(estimate.documents, 'document')}, {_pluralise(estimate.requests, 'request')}"
+    )
     if not estimate.requests:
         return counts
     lines = [
@@ -199,14 +212,14 @@ def describe_estimate(estimate: Estimate) -> str:
         cost, most = _format_dollars(estimate.cost), _format_dollars(estimate.most_cost)
         lines.append(f"About {cost}; at most {most}, if every reply were cut off and redone")
     if estimate.extrapolated:
-        sampled = _count(estimate.documents - estimate.extrapolated, "document")
+        sampled = _pluralise(estimate.documents - estimate.extrapolated, "document")
         lines.append(f"All but the number of documents comes from a sample of {sampled}.")
     lines.append("Corrections and reasoning add to this, and cached replies take from it.")
     return "\n".join(lines)
 
 
-def _describe_cost(summary: Summary) -> str:
-    """Describe what a run cost. The result is empty if it was free."""
+def _format_run_cost(summary: RunSummary) -> str:
+    """Format a run's cost in dollars, or return an empty string if the run was free."""
     if summary.cost is None:
         return "cost unknown"
     if not summary.cost:
@@ -216,7 +229,7 @@ def _describe_cost(summary: Summary) -> str:
     return _format_dollars(summary.cost)
 
 
-def shorten(text: str, length: int) -> str:
+def truncate_with_ellipsis(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
@@ -224,12 +237,12 @@ def _format_dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
 
 
-def _count(count: int, singular: str, plural: str = "") -> str:
+def _pluralise(count: int, singular: str, plural: str = "") -> str:
     """Return a number with its noun, as in `1 record` or `1,200 records`."""
     return f"{count:,} {singular if count == 1 else plural or f'{singular}s'}"
 
 
-def _bracket_counts(counts: dict[str, int]) -> str:
-    """List the counts that are not zero, as in ` (3 ok, 1 failed)`."""
+def _format_counts_in_brackets(counts: dict[str, int]) -> str:
+    """Format the non-zero counts in brackets, as in ` (3 ok, 1 failed)`."""
     listed = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     return f" ({listed})" if listed else ""

@@ -15,41 +15,41 @@ from spanwise.pipeline.document_list import DocumentList
 
 
 def to_text(result: Any) -> str:
-    from spanwise.display.pages.notebook import preview_as_text
-    from spanwise.display.results_table import format_results
-    from spanwise.display.table import to_markdown
-    from spanwise.evaluation.results_table import tabulate
+    from spanwise.display.pages.notebook import preview_documents_as_text
+    from spanwise.display.results_table import format_results_table
+    from spanwise.display.table import table_to_markdown
+    from spanwise.evaluation.results_table import build_results_table
 
     if isinstance(result, DocumentList):
-        return preview_as_text(result)
-    return to_markdown(format_results(tabulate(result)))
+        return preview_documents_as_text(result)
+    return table_to_markdown(format_results_table(build_results_table(result)))
 
 
 def to_notebook(result: Any) -> str:
-    from spanwise.display.pages.notebook import preview_as_html, render_table, show
-    from spanwise.display.results_table import format_results
-    from spanwise.evaluation.results_table import tabulate
+    from spanwise.display.pages.notebook import preview_documents_as_html, render_html_table, show
+    from spanwise.display.results_table import format_results_table
+    from spanwise.evaluation.results_table import build_results_table
 
     if isinstance(result, DocumentList):
-        return preview_as_html(result)
+        return preview_documents_as_html(result)
     if isinstance(result, list):
-        return render_table(format_results(tabulate(result)))
+        return render_html_table(format_results_table(build_results_table(result)))
     return show(result)._repr_html_()
 
 
 def to_documents_page(documents: Iterable[Document], task: Task | None) -> str:
-    from spanwise.display.pages.report import render_documents
+    from spanwise.display.pages.report import render_documents_page
 
-    return render_documents(documents, task)
+    return render_documents_page(documents, task)
 
 
 def to_facts_page(title: str, facts: Any, fields: Fields) -> str:
-    from spanwise.display.pages.facts import render_facts
+    from spanwise.display.pages.facts import render_facts_page
 
-    return render_facts(title, facts, fields)
+    return render_facts_page(title, facts, fields)
 
 
 def show_training_progress() -> AbstractContextManager[Callable[[int, int], None]]:
-    from spanwise.display.terminal.console import show_changing_progress
+    from spanwise.display.terminal.console import show_progress_with_changing_total
 
-    return show_changing_progress("training")
+    return show_progress_with_changing_total("training")

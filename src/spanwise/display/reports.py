@@ -5,18 +5,18 @@ from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
-from spanwise.display.pages.report import render_report
-from spanwise.display.results_table import format_results
+from spanwise.display.pages.report import render_evaluation_report
+from spanwise.display.results_table import format_results_table
 from spanwise.display.table import TABLE_WRITERS
-from spanwise.evaluation.results_table import tabulate
-from spanwise.evaluation.stored import Runs, read_runs
-from spanwise.io.saving.files import open_atomically, writing_atomically
+from spanwise.evaluation.results_table import build_results_table
+from spanwise.evaluation.stored import Runs, load_evaluations
+from spanwise.io.saving.files import open_for_atomic_write, writing_atomically
 
 _PICTURES = ("pdf", "svg", "png")
 
 
 def write_report(runs: Runs, path: PathLike, *, figure: str | None = None) -> None:
-    """Write a page, a table or a figure about some runs, as the path's ending says.
+    """Write an HTML report, a table or a figure of evaluation runs, by the path's extension.
 
     Args:
         runs: Run folders or evaluations, alone or in a list.
@@ -27,24 +27,24 @@ def write_report(runs: Runs, path: PathLike, *, figure: str | None = None) -> No
     >>> write_report(run, "report.html")
     """
     output = Path(path)
-    ending = _choose_format(output, figure)
+    ending = _choose_report_format(output, figure)
     studies: list[dict[str, Any]] = []
-    evaluations = list(read_runs(runs, studies))
+    evaluations = list(load_evaluations(runs, studies))
     if figure:
-        from spanwise.display.figures import write_figure  # Matplotlib is slow to import.
+        from spanwise.display.figures import write_results_figure  # Matplotlib is slow to import.
 
         with writing_atomically(output) as temporary:
-            write_figure(figure, evaluations, temporary, ending)
+            write_results_figure(figure, evaluations, temporary, ending)
         return
     if ending == "html":
-        content = render_report(evaluations, studies)
+        content = render_evaluation_report(evaluations, studies)
     else:
-        content = TABLE_WRITERS[ending](format_results(tabulate(evaluations)))
-    with open_atomically(output) as file:
+        content = TABLE_WRITERS[ending](format_results_table(build_results_table(evaluations)))
+    with open_for_atomic_write(output) as file:
         file.write(content)
 
 
-def _choose_format(output: Path, figure: str | None) -> str:
+def _choose_report_format(output: Path, figure: str | None) -> str:
     ending = output.suffix.lower().removeprefix(".")
     if ending in _PICTURES and not figure:
         raise UsageError(f"{output} is a picture; name one with --figure density, errors or cost")

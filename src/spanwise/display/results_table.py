@@ -6,24 +6,24 @@ from spanwise.display.formatting import (
     MISSING,
     SEEN_NOTE,
     format_interval,
-    format_metric,
+    format_metric_name,
     format_percent,
     format_score,
 )
-from spanwise.display.table import Column, FootnoteMarks, TextTable
+from spanwise.display.table import FootnoteMarks, TableColumn, TextTable
 from spanwise.evaluation.result import SAMPLED
-from spanwise.evaluation.results_table import ResultRow, ResultsTable, Section
+from spanwise.evaluation.results_table import ResultRow, ResultsTable, ResultsTableSection
 
 _UNLIKE_NOTE = "The models were scored on different documents or gold, or by different matchers."
 _STUDY_NOTE = "A study is shown by the mean of its zero-shot runs, one for each wording."
 
 
-def format_results(results: ResultsTable) -> TextTable:
-    return _ResultsFormatter(results).make_table()
+def format_results_table(results: ResultsTable) -> TextTable:
+    return _ResultsTableFormatter(results).make_table()
 
 
-class _ResultsFormatter:
-    """The columns, cells and footnotes of one results table, while it is being laid out."""
+class _ResultsTableFormatter:
+    """A builder that lays out models' scores as a text table with a caption and footnotes."""
 
     def __init__(self, results: ResultsTable) -> None:
         self._results_table = results
@@ -43,7 +43,7 @@ class _ResultsFormatter:
     def make_table(self) -> TextTable:
         table = TextTable(list(self._list_columns()), caption=self._write_caption())
         for section in self._results_table.sections:
-            averages = [*section.groups, *section.means, *_list_published_mean(section)]
+            averages = [*section.groups, *section.means, *_list_published_mean_row(section)]
             for lines in (section.lines, averages):
                 if lines and table.rows:
                     table.rules.append(len(table.rows))
@@ -73,24 +73,26 @@ class _ResultsFormatter:
         if self._results_table.has_study:
             yield _STUDY_NOTE
 
-    def _list_columns(self) -> Iterator[Column]:
-        yield Column(", ".join(suite.name for suite in self._suites) or "task")
+    def _list_columns(self) -> Iterator[TableColumn]:
+        yield TableColumn(", ".join(suite.name for suite in self._suites) or "task")
         metric = "F1" if self._is_all_f1 else "score"
         for name in self._models:
             for part in "PR" if self._has_precision else ():
-                yield Column(f"{name} {part}", name, part)
-            yield Column(name, name, metric)
-            yield Column(f"{name} 95% interval", name, "95% interval", is_aside=True)
+                yield TableColumn(f"{name} {part}", name, part)
+            yield TableColumn(name, name, metric)
+            yield TableColumn(f"{name} 95% interval", name, "95% interval", is_aside=True)
         for suite in self._suites:
             for system, note in suite.systems.items():
-                yield Column(self._add_footnote(system, note))
+                yield TableColumn(self._add_footnote(system, note))
         if self._has_supervised:
             caveats = " ".join(suite.supervised_caveat for suite in self._suites)
-            yield Column(self._add_footnote("supervised", caveats))
+            yield TableColumn(self._add_footnote("supervised", caveats))
         if self._has_baseline:
-            yield Column(self._add_footnote("base", "Always giving the gold's commonest answer."))
+            yield TableColumn(
+                self._add_footnote("base", "Always giving the gold's commonest answer.")
+            )
 
-    def _list_cells(self, section: Section, line: ResultRow) -> Iterator[str]:
+    def _list_cells(self, section: ResultsTableSection, line: ResultRow) -> Iterator[str]:
         row = line.row
         title = self._add_footnote(row.title or row.benchmark, row.caveat)
         yield title if line.is_alike else self._add_footnote(title, _UNLIKE_NOTE)
@@ -110,7 +112,7 @@ class _ResultsFormatter:
             yield format_percent(line.baseline)
 
     def _add_footnote(self, title: str, note: str | None) -> str:
-        """Return a title with the mark of its footnote, if it has one. Equal notes share a mark."""
+        """Register a table footnote, and return `title` with its mark. Equal notes share one."""
         if not (note := note and note.strip()):
             return title
         mark = self._footnotes.setdefault(note, len(self._footnotes) + 1)
@@ -128,13 +130,13 @@ class _ResultsFormatter:
         return " ".join(sentences)
 
     def _describe_other_tasks(self) -> Iterator[str]:
-        """Name the metric and the number of documents of each task that no paper's table has."""
+        """Yield a table note with the metric and sample size of each task not from a paper."""
         for section in self._results_table.sections:
             for line in section.lines:
                 if line.is_alike and not section.suite:
                     result = next(iter(line.results.values()))
                     sample = f"{result.documents:,} documents"
-                    yield f"{line.row.title}: {format_metric(result)}, on {sample}."
+                    yield f"{line.row.title}: {format_metric_name(result)}, on {sample}."
 
     def _describe_departures(self) -> Iterator[str]:
         models: dict[str, list[str]] = {}
@@ -145,14 +147,14 @@ class _ResultsFormatter:
             yield f"Not comparable with the paper ({', '.join(names)}): {why}."
 
 
-def _list_published_mean(section: Section) -> list[ResultRow]:
-    """Return the means as the paper prints them, where its own rows give other figures."""
+def _list_published_mean_row(section: ResultsTableSection) -> list[ResultRow]:
+    """Return a row of a paper's printed mean scores, if its own rows average to other figures."""
     printed = section.suite.printed if section.suite and section.is_whole else None
     return [ResultRow(printed, {})] if printed else []
 
 
 def _find_best_models(line: ResultRow) -> list[str]:
-    """Name the models with the best score as it is printed, if there are several to compare."""
+    """Name the models with the best rounded score in a table row, if several are comparable."""
     scores = {
         name: round(result.score, 1) * (-1 if result.is_lower_better else 1)
         for name, result in line.results.items()

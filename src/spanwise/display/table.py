@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from spanwise.display.formatting import MISSING
-from spanwise.io.tables.sheet import escape_formula
+from spanwise.io.tables.sheet import escape_spreadsheet_formula
 
 FootnoteMarks = dict[str, tuple[str, int, str]]
 """Each text with a footnote mark, split into the text before, the mark's number, and the rest."""
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     title: str
     group: str = ""
     """The upper heading, shared with adjacent columns, in a format with two rows of headings."""
@@ -29,7 +29,7 @@ class Column:
 class TextTable:
     """A table whose cells are strings that are ready to print, in any format."""
 
-    columns: list[Column]
+    columns: list[TableColumn]
     rows: list[list[str]] = field(default_factory=list)
     caption: str = ""
     notes: list[str] = field(default_factory=list)
@@ -53,12 +53,12 @@ class TextTable:
         return replace(self, columns=columns, rows=rows, bold=bold)
 
     def list_groups(self) -> list[tuple[str, int]]:
-        """Return the upper row of headings, with the number of columns that each spans."""
+        """Return a table's column-group headings, with the number of columns that each spans."""
         groups = groupby(column.group for column in self.columns)
         return [(name, len(list(members))) for name, members in groups]
 
 
-def to_markdown(table: TextTable) -> str:
+def table_to_markdown(table: TextTable) -> str:
     def escape(text: str) -> str:
         return re.sub(r"([\\|*_<>\[\]`&~$])", r"\\\1", " ".join(text.split()))
 
@@ -72,9 +72,9 @@ def to_markdown(table: TextTable) -> str:
     return "\n".join([*lines, *below]) + "\n"
 
 
-def to_csv(table: TextTable) -> str:
+def table_to_csv(table: TextTable) -> str:
     def escape(text: str) -> str:
-        return text if re.fullmatch(r"[-+]?[\d.]+", text) else str(escape_formula(text))
+        return text if re.fullmatch(r"[-+]?[\d.]+", text) else str(escape_spreadsheet_formula(text))
 
     out = io.StringIO()
     headings = [column.title for column in table.columns]
@@ -116,69 +116,73 @@ _LATEX = r"""% This needs \usepackage{{booktabs}}. With graphicx too, it shrinks
 """
 
 
-def to_latex(table: TextTable) -> str:
+def table_to_latex(table: TextTable) -> str:
     table = table.stack_asides()
     body = []
     for row, cells in enumerate(table.rows):
         if row in table.rules:
             body.append(r"\midrule")
         formatted = [
-            _format_cell(cell, table.marked, is_bold=(row, column) in table.bold)
+            _format_latex_cell(cell, table.marked, is_bold=(row, column) in table.bold)
             for column, cell in enumerate(cells)
         ]
-        body.append(_join_row(formatted))
+        body.append(_join_latex_row(formatted))
     return _LATEX.format(
-        caption=_escape_text(table.caption),
+        caption=_escape_latex(table.caption),
         alignment="l" + "c" * (len(table.columns) - 1),
-        headings="\n".join(_list_headings(table)),
+        headings="\n".join(_format_latex_header_rows(table)),
         body="\n".join(body),
-        notes="".join(f"{_escape(note, table.marked)}\\par\n" for note in table.notes),
+        notes="".join(
+            f"{_escape_latex_with_footnotes(note, table.marked)}\\par\n" for note in table.notes
+        ),
     )
 
 
-def _list_headings(table: TextTable) -> Iterator[str]:
+def _format_latex_header_rows(table: TextTable) -> Iterator[str]:
     groups, rules, first = table.list_groups(), "", 1
     for name, size in groups:
         rules += rf"\cmidrule(lr){{{first}-{first + size - 1}}}" if name else ""
         first += size
     if rules:
-        spans = [rf"\multicolumn{{{size}}}{{c}}{{{_escape_text(name)}}}" for name, size in groups]
-        yield _join_row(spans, guard="")
+        spans = [rf"\multicolumn{{{size}}}{{c}}{{{_escape_latex(name)}}}" for name, size in groups]
+        yield _join_latex_row(spans, guard="")
         yield rules
     titles = (column.short or column.title for column in table.columns)
-    yield _join_row([_wrap(_escape(title, table.marked)) for title in titles])
+    yield _join_latex_row(
+        [_wrap_latex_heading(_escape_latex_with_footnotes(title, table.marked)) for title in titles]
+    )
 
 
-def _wrap(heading: str) -> str:
-    """Put each word of a heading on a line of its own, as the figures below it are narrow."""
+def _wrap_latex_heading(heading: str) -> str:
+    """Put each word of a LaTeX column heading on its own line, to keep the column narrow."""
     lines = r"\\{}".join(heading.split())
     return rf"\shortstack{{{lines}}}" if " " in heading else heading
 
 
-def _format_cell(cell: str, marked: FootnoteMarks, *, is_bold: bool) -> str:
-    figure, *aside = (_escape(line, marked) for line in cell.split("\n"))
+def _format_latex_cell(cell: str, marked: FootnoteMarks, *, is_bold: bool) -> str:
+    figure, *aside = (_escape_latex_with_footnotes(line, marked) for line in cell.split("\n"))
     figure = rf"\textbf{{{figure}}}" if is_bold else figure
     figure = rf"\quad {figure}" if cell.startswith(" ") else figure
     return rf"\stacked{{{figure}}}{{{aside[0]}}}" if aside else figure
 
 
-def _join_row(cells: list[str], guard: str = "{}") -> str:
+def _join_latex_row(cells: list[str], guard: str = "{}") -> str:
     """Join a LaTeX row. `guard` keeps a leading [ or * from being read as an option."""
     return rf"{guard}{' & '.join(cells)} \\"
 
 
-def _escape(text: str, marked: FootnoteMarks) -> str:
+def _escape_latex_with_footnotes(text: str, marked: FootnoteMarks) -> str:
     """Escape text for LaTeX, with its footnote marks as superscripts. Other brackets stay."""
     if text not in marked:
-        return _escape_text(text)
+        return _escape_latex(text)
     before, mark, after = marked[text]
-    rest = f" {_escape_text(after)}" if after else ""
-    return rf"{_escape(before, marked)}\textsuperscript{{{mark}}}{rest}"
+    rest = f" {_escape_latex(after)}" if after else ""
+    return rf"{_escape_latex_with_footnotes(before, marked)}\textsuperscript{{{mark}}}{rest}"
 
 
-def _escape_text(text: str) -> str:
+def _escape_latex(text: str) -> str:
     return "".join(_LATEX_ESCAPES.get(character, character) for character in " ".join(text.split()))
 
 
-TABLE_WRITERS = {"md": to_markdown, "csv": to_csv, "tex": to_latex}
+TABLE_WRITERS = {"md": table_to_markdown, "csv": table_to_csv, "tex": table_to_latex}
 """The function that renders a table, for each file ending."""

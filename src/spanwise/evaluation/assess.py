@@ -8,30 +8,30 @@ from pathlib import Path
 from spanwise.benchmarks.dataset import Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.hashing import fingerprint, fingerprint_labels
+from spanwise.core.hashing import fingerprint_json, fingerprint_labels
 from spanwise.core.record import mentions_in
 from spanwise.core.task import Score, Task
 from spanwise.core.version import __version__
-from spanwise.evaluation.result import Evaluation, PaperSetting, System
+from spanwise.evaluation.result import EvaluatedModel, Evaluation, PaperComparability
 from spanwise.evaluation.settings import EvalSettings
-from spanwise.extractors.outcome import Outcome
-from spanwise.extractors.provenance import Provenance, shorten_name
-from spanwise.pipeline.summary import Summary
+from spanwise.extractors.outcome import ExtractionOutcome
+from spanwise.extractors.provenance import Provenance, shorten_model_name
+from spanwise.pipeline.summary import RunSummary
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.analysis.summary import analyse
-from spanwise.scoring.answers import commonest_answers
-from spanwise.scoring.result import Result, measure
+from spanwise.scoring.analysis.summary import analyse_prediction_errors
+from spanwise.scoring.answers import predict_majority_baseline
+from spanwise.scoring.result import Result, compute_evaluation_result
 
 
 @dataclass(frozen=True)
-class _Measured:
+class _ScoreWithAlignments:
     result: Result
     aligner: Aligner
     alignments: list[Alignment]
 
 
-class Assessor:
-    """The scorer of a run's predictions against one set of gold, under the benchmark's name."""
+class PredictionScorer:
+    """A scorer that turns a run's predictions into an `Evaluation`, against one set of gold."""
 
     def __init__(self, name: str, task: Task, gold: Gold, scores: Sequence[Score]) -> None:
         self._name = name
@@ -46,22 +46,24 @@ class Assessor:
         self._signed_parts = {
             "split": gold.split,
             "data": fingerprint_labels(task, gold.whole),
-            "sample": f"{len(ids)}@{fingerprint(ids)}" if len(ids) < len(gold.whole) else "all",
-            "task": fingerprint(portable.to_dict()),
+            "sample": f"{len(ids)}@{fingerprint_json(ids)}"
+            if len(ids) < len(gold.whole)
+            else "all",
+            "task": fingerprint_json(portable.to_dict()),
         }
 
     def assess(
         self,
-        outcomes: Sequence[Outcome],
+        outcomes: Sequence[ExtractionOutcome],
         provenance: Provenance,
-        summary: Summary,
+        summary: RunSummary,
         *,
-        setting: PaperSetting | None,
+        setting: PaperComparability | None,
         folder: Path | None,
         with_baseline: bool,
-        system: System,
+        system: EvaluatedModel,
     ) -> Evaluation:
-        """Score the outcomes, which must be in the same order as the gold's chosen documents."""
+        """Score a run's predictions, which must be in the same order as the gold documents."""
         main, *others = self._scores
         predictions = [outcome.document for outcome in outcomes]
         headline = self._measure(main, predictions, provenance)
@@ -74,13 +76,13 @@ class Assessor:
             first = [outcome.trace.uncorrected or outcome.document for outcome in outcomes]
             uncorrected = self._measure(main, first, provenance).result
         if with_baseline or not quotes_text:
-            commonest = commonest_answers(self._task, self._gold)
+            commonest = predict_majority_baseline(self._task, self._gold)
             baseline = self._measure(main, commonest, Provenance("commonest")).result
         further = [self._measure(score, predictions, provenance).result for score in others]
         return Evaluation(
             results=[headline.result, *further],
             summary=summary,
-            _analyse=partial(analyse, headline.aligner, headline.alignments),
+            _analyse=partial(analyse_prediction_errors, headline.aligner, headline.alignments),
             predictions=predictions,
             gold=self._gold,
             task=self._task,
@@ -91,12 +93,14 @@ class Assessor:
             baseline=baseline,
             folder=folder,
             setting=setting,
-            system=system if system.name else replace(system, name=shorten_name(provenance.model)),
+            system=system
+            if system.name
+            else replace(system, name=shorten_model_name(provenance.model)),
         )
 
     def _measure(
         self, score: Score, predictions: Sequence[Document], provenance: Provenance
-    ) -> _Measured:
+    ) -> _ScoreWithAlignments:
         aligner = Aligner(self._task, score)
         alignments = [
             aligner.align(self._gold[index], predictions[index])
@@ -104,8 +108,10 @@ class Assessor:
             if score.covers(self._gold[index])
         ]
         seen = provenance.count_seen(alignment.gold for alignment in alignments)
-        result = measure(self._name, aligner, alignments, self._sign(score, provenance, seen))
-        return _Measured(replace(result, seen=seen), aligner, alignments)
+        result = compute_evaluation_result(
+            self._name, aligner, alignments, self._sign(score, provenance, seen)
+        )
+        return _ScoreWithAlignments(replace(result, seen=seen), aligner, alignments)
 
     def _sign(self, score: Score, provenance: Provenance, seen: int | None) -> str:
         parts = {
@@ -118,8 +124,8 @@ class Assessor:
         return "|".join([self._task.name, *(f"{k}:{value}" for k, value in parts.items() if value)])
 
 
-def select_scores(task: Task, gold: Gold, settings: EvalSettings) -> list[Score]:
-    """Return the task's scores that apply to this gold, with the user's choice of matcher."""
+def select_applicable_metrics(task: Task, gold: Gold, settings: EvalSettings) -> list[Score]:
+    """Return the task's metrics that apply to some gold, with the user's span-matching mode."""
     stated = {"match": settings.match, "threshold": settings.threshold}
     distinct: dict[str, Score] = {}  # Scores that differed only in their matcher become one.
     for score in task.scores:
@@ -132,7 +138,7 @@ def select_scores(task: Task, gold: Gold, settings: EvalSettings) -> list[Score]
     matches = {score.match for score in scores}
     if "value" in matches and not task.has_values:
         raise UsageError("matching by value needs a mention with `value:`; add one to the task")
-    if matches & {"entity", "ids"} and not any(map(_has_concepts, gold.whole)):
+    if matches & {"entity", "ids"} and not any(map(_has_concept_annotations, gold.whole)):
         raise UsageError(
             'matching by concept needs gold with "ids" on its mentions, or with "entities"; '
             "add them, or use --match hard"
@@ -140,5 +146,5 @@ def select_scores(task: Task, gold: Gold, settings: EvalSettings) -> list[Score]
     return scores
 
 
-def _has_concepts(document: Document) -> bool:
+def _has_concept_annotations(document: Document) -> bool:
     return bool(document.entities) or any(mention.ids for mention in mentions_in(document.records))

@@ -13,7 +13,7 @@ from typing import Any, Self
 from spanwise.benchmarks.dataset import Dataset, Gold
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.home import home, make_private, private_folder
+from spanwise.core.home import cache_home, make_private_folder, restrict_path_to_owner
 from spanwise.core.pydantic_models import has_constraints
 from spanwise.core.settings import Settings
 from spanwise.core.task import Task
@@ -22,15 +22,15 @@ from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.llm.config import DemoSettings
 from spanwise.extractors.llm.recipe import Recipe as Recipe
-from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
-from spanwise.io.labelled import read_gold
+from spanwise.io.labelled import read_gold_documents
 from spanwise.io.saving.files import open_text, refuse_to_overwrite
-from spanwise.io.saving.folders import MergedFolder
+from spanwise.io.saving.folders import MergingOutputFolder
 from spanwise.io.syntax import jsonl
 from spanwise.pipeline.config import Config
-from spanwise.pipeline.config_writer import HEADER, format_config
-from spanwise.pipeline.settings import PIPELINE_SETTINGS, TaskChoice
+from spanwise.pipeline.config_writer import HEADER, format_config_as_yaml
+from spanwise.pipeline.settings import PIPELINE_SETTINGS, TaskSettings
 from spanwise.steps.linking.settings import LinkingSettings
 
 RUN, TASK = "run.json", "task.json"
@@ -44,13 +44,13 @@ ZERO_SHOT = "zero-shot"
 """The mean of this stage's runs stands for a study in tables and comparisons."""
 
 
-def new_folder() -> Path:
-    """Return a path for a run to which the user gave no `--out`."""
-    return private_folder(_UNNAMED_RUNS) / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
+def make_default_run_path() -> Path:
+    """Return a timestamped output folder path for a run to which the user gave no `--out`."""
+    return make_private_folder(_UNNAMED_RUNS) / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
 
 
 @dataclass(frozen=True)
-class SavedConfig:
+class RunConfigSnapshot:
     """The text of a run's config.yaml, and the further files of documents that it names.
 
     The task, gold, demonstrations and recorded answers are copied, as people edit theirs.
@@ -66,7 +66,7 @@ class SavedConfig:
         if settings.gold is not None and (settings.limit or settings.answered_only):
             copies["gold"] = CONFIG_GOLD, _to_json_lines(gold.whole)
         if demos is not None and not is_recorded:
-            copies["demos"] = CONFIG_DEMOS, _to_json_lines(read_gold(dataset.task, demos))
+            copies["demos"] = CONFIG_DEMOS, _to_json_lines(read_gold_documents(dataset.task, demos))
         for key in ("replies", "predictions") if is_recorded else ():
             file = getattr(settings, key)
             if isinstance(file, Path) and file.is_file() and file.suffix in (".jsonl", ".json"):
@@ -75,10 +75,12 @@ class SavedConfig:
         beside = {"gold": GOLD} | {key: name for key, (name, _) in copies.items()}
         beside |= {"task": TASK} if task is None else {}
         config = config.with_settings(task=task or TASK, tasks=(), models=())
-        groups: Sequence[type[Settings]] = TaskChoice, Recipe, LinkingSettings
+        groups: Sequence[type[Settings]] = TaskSettings, Recipe, LinkingSettings
         if not is_recorded:
             config, groups = config.with_settings(replies=None, predictions=None), PIPELINE_SETTINGS
-        return cls(format_config(config, (*groups, EvalSettings), beside), dict(copies.values()))
+        return cls(
+            format_config_as_yaml(config, (*groups, EvalSettings), beside), dict(copies.values())
+        )
 
 
 def _name_task(dataset: Dataset) -> Any:
@@ -94,19 +96,21 @@ def _name_task(dataset: Dataset) -> Any:
 
 
 def _to_json_lines(documents: Iterable[Document]) -> bytes:
-    lines = (jsonl.to_line(document.to_dict()) for document in documents)
+    lines = (jsonl.to_json_line(document.to_dict()) for document in documents)
     return "".join(lines).encode(errors="backslashreplace")
 
 
-class RunFolder:
+class EvaluationRunFolder:
     def __init__(self, path: Path, inputs: Sequence[object] = ()) -> None:
-        """Refuse, before any work is done, a folder in which writing would lose something."""
+        """Check, before a run starts, that writing its folder would overwrite no user's file."""
         self.path = path
-        self.output = MergedFolder(path, _holds_finished_run, inputs)
+        self.output = MergingOutputFolder(path, _holds_finished_run, inputs)
         self._inputs = inputs
         names = RUN, TASK, GOLD, PREDICTIONS, REQUESTS, ERRORS, CONFIG, CONFIG_GOLD, CONFIG_DEMOS
         files = [path / name for name in names]
-        taken = [] if is_ours(path / RUN) else [file for file in files if file.exists()]
+        taken = (
+            [] if is_spanwise_manifest(path / RUN) else [file for file in files if file.exists()]
+        )
         with suppress(OSError):  # The run may be from a release that wrote no configuration.
             if not (path / CONFIG).read_bytes().startswith(HEADER.encode()):
                 taken.append(path / CONFIG)
@@ -115,21 +119,21 @@ class RunFolder:
         for file in files:
             refuse_to_overwrite(file, inputs)
 
-    def temporary_subfolder(self, name: str) -> "RunFolder":
-        """Check a folder within this one, and return its stand-in within this one's draft."""
-        RunFolder(self.path / name, self._inputs)
-        return RunFolder(self.output.temporary / name)
+    def temporary_subfolder(self, name: str) -> "EvaluationRunFolder":
+        """Check that a run's subfolder is safe to write, and return its temporary stand-in."""
+        EvaluationRunFolder(self.path / name, self._inputs)
+        return EvaluationRunFolder(self.output.temporary / name)
 
     def write(
         self,
         task: Task,
-        config: SavedConfig,
+        config: RunConfigSnapshot,
         provenance: Provenance,
         gold: Sequence[Document],
-        outcomes: Sequence[Outcome],
+        outcomes: Sequence[ExtractionOutcome],
         evaluation: Evaluation | None,
     ) -> Path:
-        """Write the run, while its place is claimed. Return the folder that it is in.
+        """Write a run's gold, predictions and scores to its locked folder, and return the path.
 
         A run that was stopped has no `evaluation`, and fewer outcomes.
         """
@@ -152,7 +156,7 @@ class RunFolder:
         lines: dict[str, Iterable[Any]] = {
             GOLD: (document.to_dict() for document in gold),
             PREDICTIONS: (outcome.document.to_dict() for outcome in outcomes),
-            REQUESTS: _requests(outcomes),
+            REQUESTS: _format_request_log(outcomes),
             ERRORS: (mistake.to_dict() for mistake in mistakes),
         }
         # The paths of its vocabularies must not start from the run's folder.
@@ -165,31 +169,35 @@ class RunFolder:
                 file.write_bytes(content)
             for name, values in lines.items():
                 with open_text(self.output.temporary / name) as stream:
-                    stream.writelines(map(jsonl.to_line, values))
-            if self.path.is_relative_to(home() / _UNNAMED_RUNS):
+                    stream.writelines(map(jsonl.to_json_line, values))
+            if self.path.is_relative_to(cache_home() / _UNNAMED_RUNS):
                 for file in self.output.temporary.rglob("*"):
-                    make_private(file)
+                    restrict_path_to_owner(file)
         failed = evaluation is not None and evaluation.summary.has_failed()
         return self.output.commit(is_whole=bool(evaluation) and not failed, keeps_parts=failed)
 
 
-def is_ours(file: Path) -> bool:
-    """Tell whether this is a run.json or a study.json that spanwise wrote."""
-    return "spanwise" in _peek(file)
+def is_spanwise_manifest(file: Path) -> bool:
+    """Tell whether a file is a run.json or a study.json that spanwise wrote."""
+    return "spanwise" in _read_json_or_empty(file)
 
 
-def read_position(folder: Path) -> int:
-    """Return the position of a run's model among those that its command measured."""
+def read_model_display_order(folder: Path) -> int:
+    """Read the position of a stored run's model among those evaluated together, for sorting."""
     with suppress(LookupError, TypeError, ValueError):
-        return int((_peek(folder / RUN) or _peek(folder / STUDY))["system"]["position"])
+        return int(
+            (_read_json_or_empty(folder / RUN) or _read_json_or_empty(folder / STUDY))["system"][
+                "position"
+            ]
+        )
     return 0
 
 
 def _holds_finished_run(folder: Path) -> bool:
-    return bool(_peek(folder / RUN).get("finished"))
+    return bool(_read_json_or_empty(folder / RUN).get("finished"))
 
 
-def _peek(file: Path) -> dict[str, Any]:
+def _read_json_or_empty(file: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -201,7 +209,7 @@ def write_json(path: Path, value: Any) -> None:
         file.write(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
 
 
-def _requests(outcomes: Iterable[Outcome]) -> Iterator[dict[str, Any]]:
+def _format_request_log(outcomes: Iterable[ExtractionOutcome]) -> Iterator[dict[str, Any]]:
     for outcome in outcomes:
         for exchange in outcome.trace.exchanges:
             yield {

@@ -11,13 +11,13 @@ from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike, Settings
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.folder import new_folder
+from spanwise.evaluation.folder import make_default_run_path
 from spanwise.evaluation.grid import list_configured_tasks
-from spanwise.evaluation.recorded import score_recorded
-from spanwise.evaluation.result import Evaluation, System
-from spanwise.evaluation.series import Series
+from spanwise.evaluation.recorded import score_saved_predictions
+from spanwise.evaluation.result import EvaluatedModel, Evaluation
+from spanwise.evaluation.series import EvaluationGrid
 from spanwise.evaluation.settings import RECORDED_KEYS, EvalSettings
-from spanwise.evaluation.studies.study import plan_studies
+from spanwise.evaluation.studies.study import plan_prompt_studies
 from spanwise.extractors.llm.recipe import Recipe as Recipe
 from spanwise.io.labelled import LabelledSource
 from spanwise.io.tasks import TaskSource
@@ -57,7 +57,7 @@ def evaluate(
 async def aevaluate(
     task: TaskSource | Pipeline, *, out: PathLike | None = None, **settings: Any
 ) -> Evaluation:
-    """Do as `evaluate` does, on the caller's event loop.
+    """Extract from labelled documents and score the result, as an asynchronous `evaluate`.
 
     >>> import asyncio
     >>> pipeline = spanwise.Pipeline.from_config("examples/config.yaml")
@@ -66,7 +66,7 @@ async def aevaluate(
     """
     if any(settings.get(key) is not None for key in RECORDED_KEYS):
         raise TypeError("evaluate runs a model; give replies or predictions to score")
-    config = _configure(task, settings, *PIPELINE_SETTINGS)
+    config = _build_evaluation_config(task, settings, *PIPELINE_SETTINGS)
     if config[EvalSettings].tasks or config[EvalSettings].models:
         raise UsageError("evaluate makes one run; give several tasks or models to evaluate_all")
     evaluator = Evaluator.load(config).with_folder(out)
@@ -84,23 +84,25 @@ def score(
     out: PathLike | None = None,
     **settings: Any,
 ) -> Evaluation:
-    """Score recorded `replies`, or documents with `predictions`. No model is asked.
+    """Score saved model `replies` or `predictions` against gold, without calling a model.
 
-    Gold documents without an answer count as misses, unless `answered_only`. Tables show the
-    result under `name`. The other arguments are those of `evaluate`.
+    Gold documents without an answer count as misses, unless `answered_only`. Tables show the result
+    under `name`. The other arguments are those of `evaluate`.
 
     >>> gold = "examples/gold.jsonl"
     >>> score("examples/adverse-events.yaml", gold=gold, predictions=gold).headline.score
     100.0
     """
     settings |= {"gold": gold, "replies": replies, "predictions": predictions}
-    config = _configure(task, settings, Recipe, LinkingSettings)
+    config = _build_evaluation_config(task, settings, Recipe, LinkingSettings)
     evaluator = Evaluator.load(config).with_folder(out)
-    return score_recorded(replace(evaluator, system=System(config[EvalSettings].name)))
+    return score_saved_predictions(
+        replace(evaluator, system=EvaluatedModel(config[EvalSettings].name))
+    )
 
 
 class EvaluationList(list[Evaluation]):
-    """A list that displays as the table of its results."""
+    """A list of evaluations that prints as a table of their scores."""
 
     def __repr__(self) -> str:
         return hooks.load_display().to_text(self)
@@ -124,7 +126,7 @@ def evaluate_all(
     >>> [(run.model, round(run.headline.score)) for run in runs]
     [('rules', 89)]
     """
-    series = _load_series(tasks, models, settings, None if out is None else Path(out))
+    series = _load_evaluation_grid(tasks, models, settings, None if out is None else Path(out))
     return EvaluationList(series.run(hooks.load_display().show_notebook_progress))
 
 
@@ -137,7 +139,7 @@ def study(
     out: PathLike | None = None,
     **settings: Any,
 ) -> list[dict[str, Any]]:
-    """Measure language models under every wording, with demonstrations, and with probes.
+    """Measure how LLMs' scores vary with prompt wording, few-shot examples and altered inputs.
 
     It takes what `evaluate_all` does, and `skip` and `head` as `spanwise study` does. For each
     model on each task, it returns the contents of study.json.
@@ -149,29 +151,31 @@ def study(
     >>> list(found["settings"])
     ['zero-shot', 'few-shot', 'chain-of-thought']
     """
-    series = _load_series(tasks, models, settings, Path(out or new_folder()))
-    studies = plan_studies(series, skip=skip, head=head)
+    series = _load_evaluation_grid(tasks, models, settings, Path(out or make_default_run_path()))
+    studies = plan_prompt_studies(series, skip=skip, head=head)
     series.check_folders()
     progress = hooks.load_display().show_notebook_progress
     return [plan.run(progress).to_dict() | {"folder": str(plan.folder)} for plan in studies]
 
 
-def _configure(
+def _build_evaluation_config(
     task: TaskSource | Pipeline, settings: Mapping[str, Any], *groups: type[Settings]
 ) -> Config:
     config, source = (task.config, task.dataset) if isinstance(task, Pipeline) else (Config(), task)
     return config.with_settings(task=source).with_arguments(settings, *groups, EvalSettings)
 
 
-def _load_series(tasks: Any, models: Any, settings: Mapping[str, Any], out: Path | None) -> Series:
+def _load_evaluation_grid(
+    tasks: Any, models: Any, settings: Mapping[str, Any], out: Path | None
+) -> EvaluationGrid:
     config = Config().with_arguments(settings, *PIPELINE_SETTINGS, EvalSettings)
-    models = dict(models) if isinstance(models, Mapping) else _as_tuple(models)
-    config = config.with_settings(tasks=_as_tuple(tasks), models=models)
+    models = dict(models) if isinstance(models, Mapping) else _wrap_in_tuple(models)
+    config = config.with_settings(tasks=_wrap_in_tuple(tasks), models=models)
     listed = list_configured_tasks(config)
     if listed.skipped:
         log.warning("%s", listed.describe_skipped())
-    return Series.load(config, listed, out)
+    return EvaluationGrid.load(config, listed, out)
 
 
-def _as_tuple(value: object) -> tuple[Any, ...]:
+def _wrap_in_tuple(value: object) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, list | tuple) else (value,)

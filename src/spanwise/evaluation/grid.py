@@ -3,56 +3,69 @@
 from collections.abc import Iterable
 from typing import Any
 
-from spanwise.benchmarks.task_list import ListedTask, TaskList, list_tasks, split_off_gold
+from spanwise.benchmarks.task_list import (
+    RequestedTask,
+    TaskList,
+    resolve_requested_tasks,
+    split_task_and_gold,
+)
 from spanwise.core.errors import UsageError
 from spanwise.core.text.words import generate_numbered_names
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.llm.config import LlmConfig
-from spanwise.extractors.provenance import shorten_name
-from spanwise.extractors.providers.remote.endpoint import refuse_shared_keys
-from spanwise.extractors.providers.remote.model import RemoteModel
-from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.extractors.provenance import shorten_model_name
+from spanwise.extractors.providers.remote.endpoint import refuse_api_key_reuse
+from spanwise.extractors.providers.remote.model import RemoteChatModel
+from spanwise.extractors.providers.settings import LlmServerSettings
 from spanwise.extractors.registry import EXTRACTORS
 from spanwise.pipeline.config import Config
-from spanwise.pipeline.settings import ModelChoice, ModelName
+from spanwise.pipeline.settings import ModelChoice, ParsedModelName
 
 
 def list_configured_tasks(config: Config) -> TaskList:
     settings = config[EvalSettings]
     names = settings.tasks or [config.task]
     is_replaced = "gold" not in config.overrides and all(
-        split_off_gold(name)[1] is not None for name in names
+        split_task_and_gold(name)[1] is not None for name in names
     )
-    return list_tasks(names, None if is_replaced else settings.gold, settings.data)
+    return resolve_requested_tasks(names, None if is_replaced else settings.gold, settings.data)
 
 
-def configure_task(config: Config, listed: ListedTask, tasks: TaskList) -> Config:
-    """Beside benchmarks, a task with its own gold has no split."""
+def make_config_for_task(config: Config, listed: RequestedTask, tasks: TaskList) -> Config:
+    """Narrow a configuration of several tasks to one, with its own gold, data and split.
+
+    Beside benchmarks, a task with its own gold has no split.
+    """
     has_split = listed.gold is None or all(other.gold is not None for other in tasks.available)
     split = config[EvalSettings].split if has_split else None
     return config.with_settings(task=listed.task, gold=listed.gold, data=listed.data, split=split)
 
 
-def configure_models(config: Config) -> dict[str, Config]:
-    """Return each model's configuration by its title. A setting need suit only one of them."""
+def make_config_per_model(config: Config) -> dict[str, Config]:
+    """Split a configuration of several models into one for each, keyed by the model's title.
+
+    A setting need suit only one of the models.
+    """
     stated = config[EvalSettings].models
     titles = list(stated) if isinstance(stated, dict) else [None] * max(len(stated), 1)
     models = list(stated.values() if isinstance(stated, dict) else stated)
     configs = [config.with_arguments({"model": model}, ModelChoice) for model in models] or [config]
     is_of_files_model = config.states("model") and "base_url" not in config.overrides
     if len(configs) > 1 and config.states("base_url") and not is_of_files_model:
-        configs = _give_url_to_one_provider(configs, models)
+        configs = _assign_base_url_to_provider(configs, models)
     unused = [set(entry.list_unused()) for entry in configs]
     used_by_some = set.union(*unused) - set.intersection(*unused)
     configs = [entry.drop_unused(used_elsewhere=used_by_some) for entry in configs]
-    _refuse_shared_keys(configs)
+    _refuse_api_key_sharing(configs)
 
     titled: dict[str, Config] = {}
     for title, entry in zip(titles, configs, strict=True):
         if (title := title or entry.model.title) in titled:
             raise UsageError(f"two models are called '{title}'; rename one")
         title = (
-            title or entry.extractor.find_title(entry.model.name) or shorten_name(entry.model.name)
+            title
+            or entry.extractor.find_title(entry.model.name)
+            or shorten_model_name(entry.model.name)
         )
         titled[next(name for name in generate_numbered_names(title, "-") if name not in titled)] = (
             entry
@@ -60,12 +73,12 @@ def configure_models(config: Config) -> dict[str, Config]:
     return titled
 
 
-def _give_url_to_one_provider(configs: list[Config], models: list[Any]) -> list[Config]:
-    """`--base-url` is for the models of the first provider that has any, unless they have one."""
+def _assign_base_url_to_provider(configs: list[Config], models: list[Any]) -> list[Config]:
+    """Keep `--base-url` only for the first provider's models that have no URL of their own."""
     kinds = [type(config.extractor) for config in configs]
-    servers = (kind for kind in EXTRACTORS if issubclass(kind, ServerSettings) and kind in kinds)
+    servers = (kind for kind in EXTRACTORS if issubclass(kind, LlmServerSettings) and kind in kinds)
     served = next(servers, None)
-    has_url = [bool(ModelName.parse(model).url) for model in models]
+    has_url = [bool(ParsedModelName.parse(model).url) for model in models]
     if all(
         is_addressed or kind is not served
         for kind, is_addressed in zip(kinds, has_url, strict=True)
@@ -77,10 +90,12 @@ def _give_url_to_one_provider(configs: list[Config], models: list[Any]) -> list[
     ]
 
 
-def _refuse_shared_keys(configs: Iterable[Config]) -> None:
+def _refuse_api_key_sharing(configs: Iterable[Config]) -> None:
     providers = (
         extractor.make_provider(config.model.name)
         for config in configs
         if isinstance(extractor := config.extractor, LlmConfig) and extractor.uses("base_url")
     )
-    refuse_shared_keys(remote.endpoint for remote in providers if isinstance(remote, RemoteModel))
+    refuse_api_key_reuse(
+        remote.endpoint for remote in providers if isinstance(remote, RemoteChatModel)
+    )

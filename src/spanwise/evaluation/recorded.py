@@ -9,80 +9,86 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.benchmarks.dataset import Gold
-from spanwise.benchmarks.task_list import ListedTask, TaskList
+from spanwise.benchmarks.task_list import RequestedTask, TaskList
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.stored import as_input, as_prediction
+from spanwise.core.grounding.stored import strip_answers, validate_prediction
 from spanwise.core.hashing import fingerprint_documents
 from spanwise.core.mention import Mention
 from spanwise.core.record import map_mentions
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.folder import PREDICTIONS, RUN, is_ours
-from spanwise.evaluation.grid import configure_task
-from spanwise.evaluation.result import Evaluation, System
+from spanwise.evaluation.folder import PREDICTIONS, RUN, is_spanwise_manifest
+from spanwise.evaluation.grid import make_config_for_task
+from spanwise.evaluation.result import EvaluatedModel, Evaluation
 from spanwise.evaluation.settings import EvalSettings
-from spanwise.extractors.llm.checks import resolve_recipe
+from spanwise.extractors.llm.checks import resolve_prompting_recipe
 from spanwise.extractors.llm.recipe import Recipe, ResolvedRecipe
-from spanwise.extractors.llm.session import RecordedReplyReader
-from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.llm.session import RecordedModelReplyParser
+from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.passages import mark_failed
 from spanwise.extractors.provenance import Provenance
 from spanwise.extractors.providers.protocol import Reply, parse_finish_reason
-from spanwise.io.labelled import LabelledSource, index_by_id, read_labelled
+from spanwise.io.labelled import LabelledSource, index_by_unique_id, read_labelled
 from spanwise.io.located import Located
-from spanwise.io.replies import read_replies
+from spanwise.io.replies import read_recorded_model_replies
 from spanwise.pipeline.config import Config
-from spanwise.pipeline.session import describe_steps, finish_outcome
-from spanwise.steps.choice import choose_filters, choose_linkers, choose_parsers
+from spanwise.pipeline.session import add_step_settings_to_provenance, postprocess_extraction
+from spanwise.steps.choice import (
+    choose_confidence_filters,
+    choose_entity_linkers,
+    choose_value_parsers,
+)
 from spanwise.steps.linking.settings import LinkingSettings
 
 log = logging.getLogger(__name__)
 
 
-def join_to_gold(
+def match_predictions_to_gold(
     predictions: Sequence[Located[Document]], gold: Gold
 ) -> Iterator[tuple[str, Located[Document]]]:
-    """Yield each prediction with the id of its gold, or else with its own.
+    """Yield each predicted document with the id of its gold document, matched by id or text.
 
-    Formats such as CoNLL have no ids, and change the spacing. A text that they repeat goes to the
-    gold's copies of it in turn.
+    One without a match keeps its own id. Formats such as CoNLL have no ids, and change the spacing.
+    A text that they repeat goes to the gold's copies of it in turn.
     """
     texts = {str(document.id): document.text for document in gold.whole}
     claimed = {str(prediction.value.id) for prediction in predictions} & texts.keys()
     unmatched = (located.value for located in predictions if str(located.value.id) not in texts)
-    counts = Counter(_remove_spaces(document.text) for document in unmatched)
+    counts = Counter(_remove_whitespace(document.text) for document in unmatched)
     sampled = {str(document.id) for document in gold.chosen}
     copies = defaultdict(list)
     for name, text in texts.items():
         if name not in claimed:
-            copies[_remove_spaces(text)].append(name)
+            copies[_remove_whitespace(text)].append(name)
     for letters, names in copies.items():
         if counts[letters] < len(names):  # The file may have only the sample.
             names.sort(key=lambda name: name not in sampled)
     for prediction in predictions:
         name, text = str(prediction.value.id), prediction.value.text
-        if name not in texts and (free := copies.get(_remove_spaces(text))):
+        if name not in texts and (free := copies.get(_remove_whitespace(text))):
             name = free.pop(0)
-        elif name in texts and _remove_spaces(texts[name]) != _remove_spaces(text):
+        elif name in texts and _remove_whitespace(texts[name]) != _remove_whitespace(text):
             raise UsageError(
                 f"{prediction.location}: its text is not that of gold '{name}'; check the ids"
             )
         is_spaced_alike = texts.get(name, text).rstrip() == text.rstrip()
         if not is_spaced_alike:
-            prediction = replace(prediction, value=_respace(prediction.value, texts[name]))
+            prediction = replace(
+                prediction, value=_realign_mention_offsets(prediction.value, texts[name])
+            )
         yield name, prediction
 
 
-def _remove_spaces(text: str) -> str:
+def _remove_whitespace(text: str) -> str:
     return "".join(text.split())
 
 
-def _respace(document: Document, text: str) -> Document:
-    """Move a document's mentions to a text that differs from its own only in its spaces."""
+def _realign_mention_offsets(document: Document, text: str) -> Document:
+    """Remap a document's mention offsets to a text that differs only in its whitespace."""
     places = [at for at, letter in enumerate(text) if not letter.isspace()]
 
     def move_span(start: int, end: int) -> tuple[int, int]:
-        first, stop = (len(_remove_spaces(document.text[:edge])) for edge in (start, end))
+        first, stop = (len(_remove_whitespace(document.text[:edge])) for edge in (start, end))
         return places[first], places[stop - 1] + 1
 
     def move(mention: Mention) -> Mention:
@@ -101,41 +107,44 @@ def _respace(document: Document, text: str) -> Document:
     return document.model_copy(update={k: v for k, v in parts.items() if v} | {"text": text})
 
 
-def find_answers(settings: EvalSettings) -> Any:
-    """Return the replies or the predictions, of which there must be just one."""
+def get_replies_or_predictions(settings: EvalSettings) -> Any:
+    """Return the `--replies` or the `--predictions` to score. Exactly one must be given."""
     if (settings.replies is None) == (settings.predictions is None):
         raise UsageError("give either --replies FILE or --predictions FILE")
     return settings.replies or settings.predictions
 
 
-def score_recorded(evaluator: Evaluator) -> Evaluation:
-    """Score the configuration's replies or predictions, after the steps that a model's get."""
+def score_saved_predictions(evaluator: Evaluator) -> Evaluation:
+    """Score saved model replies or predictions against gold, after the usual post-processing."""
     started = time.perf_counter()
     config, task = evaluator.config, evaluator.task
     settings, linking = config[EvalSettings], config[LinkingSettings]
-    source, replies = find_answers(settings), settings.replies
-    recipe, base = resolve_recipe(evaluator.dataset, config[Recipe])
-    steps = [*choose_filters(task, recipe.min_confidence), *choose_parsers(task, keep="all")]
+    source, replies = get_replies_or_predictions(settings), settings.replies
+    recipe, base = resolve_prompting_recipe(evaluator.dataset, config[Recipe])
+    steps = [
+        *choose_confidence_filters(task, recipe.min_confidence),
+        *choose_value_parsers(task, keep="all"),
+    ]
     if replies or linking.vocabulary or linking.synonyms:  # Predictions otherwise keep their ids.
-        steps += choose_linkers(task, linking, evaluator.gold.chosen, keep="nothing")
+        steps += choose_entity_linkers(task, linking, evaluator.gold.chosen, keep="nothing")
     if replies is not None:
-        answers = _read_replies(evaluator, recipe, replies)
+        answers = _parse_saved_replies(evaluator, recipe, replies)
         provenance = Provenance(f"replies:{replies.name}", dict(recipe), dict(base))
     else:
-        answers = _read_predictions(evaluator, source)
+        answers = _read_saved_predictions(evaluator, source)
         documents = (outcome.document for outcome in answers.values())
         provenance = Provenance(f"predictions:{fingerprint_documents(documents)}")
 
     for document in evaluator.gold.chosen:
         if not task.applies_to(document):
-            answers.setdefault(str(document.id), Outcome(as_input(task, document)))
+            answers.setdefault(str(document.id), ExtractionOutcome(strip_answers(task, document)))
     if settings.answered_only:
-        evaluator = evaluator.with_gold(_only_answered(evaluator.gold, answers))
+        evaluator = evaluator.with_gold(_keep_gold_with_predictions(evaluator.gold, answers))
     chosen = evaluator.gold.chosen
     missing = [document for document in chosen if str(document.id) not in answers]
     for document in missing:
-        failed = mark_failed(as_input(task, document), "no answer was recorded")
-        answers[str(document.id)] = Outcome(failed)
+        failed = mark_failed(strip_answers(task, document), "no answer was recorded")
+        answers[str(document.id)] = ExtractionOutcome(failed)
     if missing:
         log.warning(
             "%d of %d documents have no line and count as unanswered; "
@@ -143,17 +152,23 @@ def score_recorded(evaluator: Evaluator) -> Evaluation:
             len(missing),
             len(chosen),
         )
-    outcomes = [finish_outcome(answers[str(document.id)], steps) for document in chosen]
+    outcomes = [postprocess_extraction(answers[str(document.id)], steps) for document in chosen]
     seconds = time.perf_counter() - started
     saved = evaluator.save_config(config, is_recorded=True)
     with evaluator.claim_folder():
-        return evaluator.conclude(saved, outcomes, describe_steps(provenance, steps), seconds)
+        return evaluator.conclude(
+            saved, outcomes, add_step_settings_to_provenance(provenance, steps), seconds
+        )
 
 
-def _read_replies(evaluator: Evaluator, recipe: ResolvedRecipe, path: Path) -> dict[str, Outcome]:
-    recorded = index_by_id((line.value.id, line) for line in read_replies(path))
-    _check_ids(recorded, evaluator.gold, str(path))
-    reader = RecordedReplyReader(evaluator.task, recipe)
+def _parse_saved_replies(
+    evaluator: Evaluator, recipe: ResolvedRecipe, path: Path
+) -> dict[str, ExtractionOutcome]:
+    recorded = index_by_unique_id(
+        (line.value.id, line) for line in read_recorded_model_replies(path)
+    )
+    _check_prediction_ids(recorded, evaluator.gold, str(path))
+    reader = RecordedModelReplyParser(evaluator.task, recipe)
     outcomes = {}
     for document in evaluator.gold.chosen:
         if line := recorded.get(str(document.id)):
@@ -163,26 +178,28 @@ def _read_replies(evaluator: Evaluator, recipe: ResolvedRecipe, path: Path) -> d
                 line.value.prompt_tokens or 0,
                 line.value.completion_tokens or 0,
             )
-            outcomes[str(document.id)] = reader.read(as_input(evaluator.task, document), reply)
+            outcomes[str(document.id)] = reader.read(strip_answers(evaluator.task, document), reply)
     return outcomes
 
 
-def _read_predictions(evaluator: Evaluator, source: LabelledSource) -> dict[str, Outcome]:
-    read = read_labelled(evaluator.task, source, as_prediction)
-    predictions = index_by_id(join_to_gold(read, evaluator.gold))
+def _read_saved_predictions(
+    evaluator: Evaluator, source: LabelledSource
+) -> dict[str, ExtractionOutcome]:
+    read = read_labelled(evaluator.task, source, validate_prediction)
+    predictions = index_by_unique_id(match_predictions_to_gold(read, evaluator.gold))
     source_name = str(source) if isinstance(source, str | Path) else "the list"
-    _check_ids(predictions, evaluator.gold, source_name)
-    return {name: Outcome(prediction.value) for name, prediction in predictions.items()}
+    _check_prediction_ids(predictions, evaluator.gold, source_name)
+    return {name: ExtractionOutcome(prediction.value) for name, prediction in predictions.items()}
 
 
-def _only_answered(gold: Gold, answered: Collection[str]) -> Gold:
+def _keep_gold_with_predictions(gold: Gold, answered: Collection[str]) -> Gold:
     chosen = [document for document in gold.chosen if str(document.id) in answered]
     if not chosen:
         raise UsageError("no document of the sample has an answer; leave out --limit")
     return replace(gold, chosen=chosen)
 
 
-def _check_ids(answers: Collection[str], gold: Gold, source_name: str) -> None:
+def _check_prediction_ids(answers: Collection[str], gold: Gold, source_name: str) -> None:
     known = {str(document.id) for document in gold.whole}
     unknown = [name for name in answers if name not in known]
     if len(unknown) == len(answers):
@@ -195,24 +212,33 @@ def _check_ids(answers: Collection[str], gold: Gold, source_name: str) -> None:
         log.warning(message, source_name, len(unknown), unknown[0])
 
 
-def score_tasks(config: Config, tasks: TaskList, out: Path | None) -> Iterator[Evaluation]:
-    """Score a file of answers or, for several tasks, a folder that has a file for each."""
+def score_predictions_per_task(
+    config: Config, tasks: TaskList, out: Path | None
+) -> Iterator[Evaluation]:
+    """Score a file of saved replies or predictions or, for several tasks, a folder of them."""
     settings = config[EvalSettings]
-    source, key = find_answers(settings), "replies" if settings.replies else "predictions"
-    files = [source] if tasks.is_single else _find_files(source, tasks)
-    system = System(settings.name or ("" if tasks.is_single else source.resolve().name))
+    source, key = (
+        get_replies_or_predictions(settings),
+        "replies" if settings.replies else "predictions",
+    )
+    files = [source] if tasks.is_single else _find_prediction_files(source, tasks)
+    system = EvaluatedModel(settings.name or ("" if tasks.is_single else source.resolve().name))
     for listed, file in zip(tasks.available, files, strict=True):
         if file:
-            file = file / PREDICTIONS if key == "predictions" and is_ours(file / RUN) else file
-            task_config = configure_task(config, listed, tasks).with_settings(
+            file = (
+                file / PREDICTIONS
+                if key == "predictions" and is_spanwise_manifest(file / RUN)
+                else file
+            )
+            task_config = make_config_for_task(config, listed, tasks).with_settings(
                 **{key: file}, name=system.name
             )
             evaluator = Evaluator.load(task_config).with_folder(out and tasks.place_in(out, listed))
-            yield score_recorded(replace(evaluator, system=system))
+            yield score_saved_predictions(replace(evaluator, system=system))
 
 
-def _find_files(folder: Path, tasks: TaskList) -> list[Path | None]:
-    files = [_find_file(folder, listed, tasks) for listed in tasks.available]
+def _find_prediction_files(folder: Path, tasks: TaskList) -> list[Path | None]:
+    files = [_find_task_prediction_file(folder, listed, tasks) for listed in tasks.available]
     missing = [listed for listed, file in zip(tasks.available, files, strict=True) if not file]
     if needed := [listed for listed in missing if listed.is_named or not any(files)]:
         example = folder / f"{needed[0].file_name}.jsonl"
@@ -224,8 +250,8 @@ def _find_files(folder: Path, tasks: TaskList) -> list[Path | None]:
     return files
 
 
-def _find_file(folder: Path, listed: ListedTask, tasks: TaskList) -> Path | None:
-    """Find the file whose name is the task's, then a dot and anything. The longest name wins."""
+def _find_task_prediction_file(folder: Path, listed: RequestedTask, tasks: TaskList) -> Path | None:
+    """Find a task's predictions in a folder, as TASK.*. The longest matching task name wins."""
 
     def find_owner(file: Path) -> str | None:
         names = (other.file_name for other in tasks.available)

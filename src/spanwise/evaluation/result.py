@@ -12,8 +12,8 @@ from spanwise.core import hooks
 from spanwise.core.document import Document
 from spanwise.core.task import Match, Score, Task
 from spanwise.extractors.provenance import Provenance
-from spanwise.pipeline.summary import Summary
-from spanwise.scoring.analysis.summary import Analysis
+from spanwise.pipeline.summary import RunSummary
+from spanwise.scoring.analysis.summary import ErrorAnalysis
 from spanwise.scoring.result import Result
 
 SAMPLED = "a sample"
@@ -21,7 +21,7 @@ SAMPLED = "a sample"
 
 
 @dataclass(frozen=True)
-class PaperSetting:
+class PaperComparability:
     """A run's row in its benchmark's published table, and how it departs from the paper's runs."""
 
     suite: str
@@ -29,10 +29,10 @@ class PaperSetting:
     departures: tuple[str, ...]
 
 
-def compare_with_paper(
+def find_departures_from_paper(
     dataset: Dataset, gold: Gold, provenance: Provenance, match: Match | None
-) -> PaperSetting | None:
-    """Return the run's setting, or None unless it was scored on a benchmark's test split."""
+) -> PaperComparability | None:
+    """Return how a run's setup differs from its benchmark paper's, or None off the test split."""
     benchmark = dataset.benchmark
     if benchmark is None or gold.split != "test":
         return None
@@ -53,12 +53,14 @@ def compare_with_paper(
         "trained, and not prompted": provenance.seen is not None,
         "not the paper's recipe": not has_paper_recipe and provenance.seen is None,
     }
-    return PaperSetting(corpus.suite, benchmark.name, tuple(filter(departures.get, departures)))
+    return PaperComparability(
+        corpus.suite, benchmark.name, tuple(filter(departures.get, departures))
+    )
 
 
 @dataclass(frozen=True)
-class System:
-    """The model behind a run, as tables of several models show it."""
+class EvaluatedModel:
+    """The display name, order and server of an evaluated model, for results tables."""
 
     name: str = ""
     position: int = 0
@@ -69,7 +71,7 @@ class System:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A run's scores, together with its predictions and its gold.
+    """The result of evaluating a model on a task: its scores, predictions and gold documents.
 
     >>> gold = "examples/gold.jsonl"
     >>> evaluation = spanwise.score("examples/adverse-events.yaml", gold=gold, predictions=gold)
@@ -79,9 +81,9 @@ class Evaluation:
 
     results: list[Result]
     """A `Result` for each of the task's scores. The first is the headline."""
-    summary: Summary
+    summary: RunSummary
     """The counts of documents, requests, tokens and cost."""
-    _analyse: Callable[[], Analysis] = field(repr=False, compare=False)
+    _analyse: Callable[[], ErrorAnalysis] = field(repr=False, compare=False)
     predictions: list[Document] = field(repr=False)
     """The scored documents with the model's records."""
     gold: list[Document] = field(repr=False)
@@ -97,42 +99,42 @@ class Evaluation:
     """The score of always giving the commonest answer, where that is of interest."""
     folder: Path | None = None
     """The run folder, if one was written."""
-    setting: PaperSetting | None = field(default=None, repr=False)
-    system: System = field(default=System(), repr=False)
+    setting: PaperComparability | None = field(default=None, repr=False)
+    system: EvaluatedModel = field(default=EvaluatedModel(), repr=False)
     provenance: Provenance = field(default=Provenance(""), repr=False, compare=False)
     _other_wordings: Sequence["Evaluation"] = field(default=(), repr=False, compare=False)
 
     @property
     def wordings(self) -> list["Evaluation"]:
-        """Return this run and, if it stands for a study, the study's other zero-shot runs."""
+        """Return this run, and any zero-shot runs of its study with other prompt wordings."""
         return [self, *self._other_wordings]
 
     @property
     def headline(self) -> Result:
-        """Return the result of the task's first score."""
+        """Return the evaluation's main result, which is that of the task's first metric."""
         return self.results[0]
 
     @property
     def model(self) -> str:
-        """Return the name under which tables show the model."""
+        """Return the evaluated model's name, as results tables show it."""
         return self.system.name
 
     @property
     def title(self) -> str:
-        """Return what a message calls the run."""
+        """Return a run's name for messages: its folder, or else its model or its benchmark."""
         return str(self.folder or self.model or self.headline.benchmark)
 
     def find_result(self, name: str | None) -> Result | None:
-        """Return the result of this name. None means the headline."""
+        """Return the evaluation's result for a named metric or, given None, its main result."""
         return next((result for result in self.results if name in (None, result.name)), None)
 
     @cached_property
-    def analysis(self) -> Analysis:
-        """Return the error analysis of the headline score. It is computed on first use."""
+    def analysis(self) -> ErrorAnalysis:
+        """Return the error analysis of the evaluation's main score, computed on first use."""
         return self._analyse()
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the figures, without the documents."""
+        """Return an evaluation's scores, totals and error analysis as JSON, without documents."""
         return {
             "results": [result.to_dict() for result in self.results],
             "summary": asdict(self.summary),

@@ -6,10 +6,14 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from spanwise.benchmarks.catalogue import PublishedRow, Suite, load_suite
-from spanwise.benchmarks.task_list import to_file_name
+from spanwise.benchmarks.task_list import task_to_file_name
 from spanwise.core.text.words import generate_numbered_names
 from spanwise.evaluation.folder import ZERO_SHOT
-from spanwise.evaluation.means import mean, mean_over_wordings, mean_result
+from spanwise.evaluation.means import (
+    average_over_prompt_wordings,
+    average_score_results,
+    mean_or_none,
+)
 from spanwise.evaluation.result import SAMPLED, Evaluation
 from spanwise.scoring.result import Result
 
@@ -19,7 +23,7 @@ _Runs = Mapping[str, Evaluation]
 
 @dataclass(frozen=True)
 class ResultRow:
-    """A row of the results table, with each model's result for it."""
+    """A row of a results table, with each model's score on one benchmark or on average."""
 
     row: PublishedRow
     results: dict[str, Result]
@@ -29,8 +33,8 @@ class ResultRow:
 
 
 @dataclass(frozen=True)
-class Section:
-    """The rows of one suite in the results table, or the rows that are in no paper's table."""
+class ResultsTableSection:
+    """A results table's rows for one benchmark suite, or for the tasks that are in no suite."""
 
     suite: Suite | None
     lines: list[ResultRow]
@@ -48,25 +52,29 @@ class ResultsTable:
     models: list[str]
     departures: dict[str, list[str]]
     """For each model, the ways in which its runs differ from those of the papers."""
-    sections: list[Section]
+    sections: list[ResultsTableSection]
     has_study: bool
 
     @property
     def is_telling(self) -> bool:
-        """Tell whether this says more than the runs' own scores: it has a paper or a rival."""
+        """Tell whether a results table is worth showing: it has published or rival scores."""
         return len(self.models) > 1 or any(section.suite for section in self.sections)
 
 
-def tabulate(evaluations: Iterable[Evaluation]) -> ResultsTable:
-    systems = group_by_system(evaluations)
+def build_results_table(evaluations: Iterable[Evaluation]) -> ResultsTable:
+    systems = group_runs_by_model(evaluations)
     tasks: dict[str | None, dict[str, dict[str, Evaluation]]] = defaultdict(dict)
     for name, runs in systems.items():
         for run in runs:
-            suite, task = _place(run)
+            suite, task = _find_run_suite_and_task(run)
             tasks[suite].setdefault(task, {})[name] = run
-    sections = [_tabulate_suite(load_suite(name), runs) for name, runs in tasks.items() if name]
-    if others := [line for runs in tasks[None].values() for line in _list_scores(runs)]:
-        sections.append(Section(None, others))
+    sections = [
+        _tabulate_benchmark_suite(load_suite(name), runs) for name, runs in tasks.items() if name
+    ]
+    if others := [
+        line for runs in tasks[None].values() for line in _build_result_row_per_metric(runs)
+    ]:
+        sections.append(ResultsTableSection(None, others))
     departures = {
         name: list(
             dict.fromkeys(why for run in runs if run.setting for why in run.setting.departures)
@@ -77,58 +85,60 @@ def tabulate(evaluations: Iterable[Evaluation]) -> ResultsTable:
     return ResultsTable(list(systems), departures, sections, has_study)
 
 
-def group_by_system(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluation]]:
-    """Group runs by their model's name, so that each group has a task at most once.
+def group_runs_by_model(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluation]]:
+    """Group evaluation runs by model name, so that each group has a task at most once.
 
-    The runs of a model that has one twice are parted by their folders, and then by their order.
+    If a model ran a task twice, its runs are split by their folders, and then by their order.
     """
     by_name = defaultdict(list)
     for run in evaluations:
         by_name[run.model].append(run)
     groups: dict[str, list[Evaluation]] = {}
     for name, runs in by_name.items():
-        homes = list(map(_find_home, runs))
-        is_parted = len(_name_tasks(runs)) < len(runs)
+        homes = list(map(_find_run_root_folder_name, runs))
+        is_parted = len(_collect_task_names(runs)) < len(runs)
         for run, home in zip(runs, homes, strict=True):
             if is_parted and home:
                 title = f"{name} ({home})" if name else home
             else:
                 title = name or (home if len({*homes}) == 1 else "") or "ours"
-            taken = {key for key, group in groups.items() if run.task.name in _name_tasks(group)}
+            taken = {
+                key for key, group in groups.items() if run.task.name in _collect_task_names(group)
+            }
             free = (
                 candidate
                 for candidate in generate_numbered_names(title, " ")
                 if candidate not in taken
             )
             groups.setdefault(next(free), []).append(run)
-    return {title: sorted(runs, key=_rank_as_in_paper) for title, runs in groups.items()}
+    return {title: sorted(runs, key=_paper_table_sort_key) for title, runs in groups.items()}
 
 
-def _name_tasks(runs: Iterable[Evaluation]) -> set[str]:
+def _collect_task_names(runs: Iterable[Evaluation]) -> set[str]:
     return {run.task.name for run in runs}
 
 
-def _rank_as_in_paper(run: Evaluation) -> tuple[bool, str, int]:
-    suite, task = _place(run)
+def _paper_table_sort_key(run: Evaluation) -> tuple[bool, str, int]:
+    suite, task = _find_run_suite_and_task(run)
     rows = [row.full_name for row in load_suite(suite).rows] if suite else [task]
     return suite is None, suite or "", rows.index(task)
 
 
-def _find_home(run: Evaluation) -> str:
-    """Name the folder that a run's command was given, without those that it made within that."""
-    made = {to_file_name(run.headline.benchmark), run.model, f"{ZERO_SHOT}-1"}
+def _find_run_root_folder_name(run: Evaluation) -> str:
+    """Return the name of a run's `--out` folder, skipping its model and task subfolders."""
+    made = {task_to_file_name(run.headline.benchmark), run.model, f"{ZERO_SHOT}-1"}
     names = run.folder.resolve().parts[-4:] if run.folder else ()
     return next((name for name in reversed(names) if name not in made), "")
 
 
-def weigh_rows(rows: Sequence[PublishedRow]) -> list[float]:
-    """Return each row's weight in a suite's mean, in which each group counts once."""
-    sizes = Counter(map(_group_of, rows))
-    return [1 / (len(sizes) * sizes[_group_of(row)]) for row in rows]
+def compute_macro_average_weights(rows: Sequence[PublishedRow]) -> list[float]:
+    """Return each benchmark's weight in a suite's mean score, where each group counts once."""
+    sizes = Counter(map(_get_averaging_group_key, rows))
+    return [1 / (len(sizes) * sizes[_get_averaging_group_key(row)]) for row in rows]
 
 
-def _place(run: Evaluation) -> tuple[str | None, str]:
-    """Return the suite in whose table a run has a row, if any, and the name of its task."""
+def _find_run_suite_and_task(run: Evaluation) -> tuple[str | None, str]:
+    """Return the benchmark suite that a run belongs to, if any, and the name of its task."""
     if (setting := run.setting) and any(
         row.full_name == setting.benchmark for row in load_suite(setting.suite).rows
     ):
@@ -136,77 +146,87 @@ def _place(run: Evaluation) -> tuple[str | None, str]:
     return None, run.task.name
 
 
-def _list_scores(runs: _Runs) -> Iterator[ResultRow]:
+def _build_result_row_per_metric(runs: _Runs) -> Iterator[ResultRow]:
     names = dict.fromkeys(result.name for run in runs.values() for result in run.results)
     benchmark = next(iter(runs.values())).headline.benchmark
     for name in names:
         title = f"{benchmark}: {name}" if len(names) > 1 else benchmark
-        yield _line(PublishedRow(benchmark=benchmark, title=title, score=name), runs)
+        yield _build_result_row(PublishedRow(benchmark=benchmark, title=title, score=name), runs)
 
 
-def _line(row: PublishedRow, runs: _Runs) -> ResultRow:
-    found = {name: mean_over_wordings(run, row.score) for name, run in runs.items()}
+def _build_result_row(row: PublishedRow, runs: _Runs) -> ResultRow:
+    found = {name: average_over_prompt_wordings(run, row.score) for name, run in runs.items()}
     results = {name: result for name, result in found.items() if result}
     headlines = (runs[name] for name in results if results[name].name == runs[name].headline.name)
     baseline = next((run.baseline.score for run in headlines if run.baseline), None)
     return ResultRow(row, results, baseline, len({result.basis for result in results.values()}) < 2)
 
 
-def _tabulate_suite(suite: Suite, tasks: Mapping[str, _Runs]) -> Section:
-    lines = [_line(row, tasks.get(row.full_name, {})) for row in suite.rows]
+def _tabulate_benchmark_suite(suite: Suite, tasks: Mapping[str, _Runs]) -> ResultsTableSection:
+    lines = [_build_result_row(row, tasks.get(row.full_name, {})) for row in suite.rows]
     lines = [line for line in lines if line.results]
     counted = [line for line in lines if line.row.averaged]
     if not suite.mean or len({line.row.benchmark for line in counted}) < 2:
-        return Section(suite, lines)
+        return ResultsTableSection(suite, lines)
     runs = (run for by_model in tasks.values() for run in by_model.values())
     is_sampled = any(run.setting and SAMPLED in run.setting.departures for run in runs)
-    total, *groups = _average(suite, counted, is_sampled=is_sampled)
+    total, *groups = _build_suite_mean_rows(suite, counted, is_sampled=is_sampled)
     models = {name for line in counted for name in line.results}
     shared = [line for line in counted if line.results.keys() == models]
     means = [total] if total.results else []
     if 1 < len(shared) < len(counted):
-        means.append(_average(suite, shared, is_sampled=is_sampled)[0])
-    is_whole = all(row.corpus.obtain for row in _find_lacking(suite, counted))
-    return Section(suite, lines, [group for group in groups if group.row.group], means, is_whole)
+        means.append(_build_suite_mean_rows(suite, shared, is_sampled=is_sampled)[0])
+    is_whole = all(row.corpus.obtain for row in _find_missing_benchmarks(suite, counted))
+    return ResultsTableSection(
+        suite, lines, [group for group in groups if group.row.group], means, is_whole
+    )
 
 
-def _find_lacking(suite: Suite, lines: Sequence[ResultRow]) -> list[PublishedRow]:
+def _find_missing_benchmarks(suite: Suite, lines: Sequence[ResultRow]) -> list[PublishedRow]:
     present = [line.row for line in lines]
     return [row for row in suite.rows if row.averaged and row not in present]
 
 
-def _average(suite: Suite, lines: Sequence[ResultRow], *, is_sampled: bool) -> list[ResultRow]:
-    """Return the mean of some lines, and then that of each of their groups."""
+def _build_suite_mean_rows(
+    suite: Suite, lines: Sequence[ResultRow], *, is_sampled: bool
+) -> list[ResultRow]:
+    """Build a results table's row for a suite's mean score, then one for each benchmark group."""
     groups = [
-        _mean_of(suite, list(members), title=group, group=group)
-        for (group, _), members in groupby(lines, key=lambda line: _group_of(line.row))
+        _average_result_rows(suite, list(members), title=group, group=group)
+        for (group, _), members in groupby(
+            lines, key=lambda line: _get_averaging_group_key(line.row)
+        )
     ]
-    lacking = ", ".join(dict.fromkeys(row.benchmark for row in _find_lacking(suite, lines)))
+    lacking = ", ".join(
+        dict.fromkeys(row.benchmark for row in _find_missing_benchmarks(suite, lines))
+    )
     faults = [
         *([f"lacks {lacking}"] if lacking else []),
         *(["is of a sample"] if is_sampled else []),
     ]
     if not faults:
-        return [_mean_of(suite, groups, title=suite.mean), *groups]
+        return [_average_result_rows(suite, groups, title=suite.mean), *groups]
     caveat = f"This is not the paper's {suite.mean}: it {' and '.join(faults)}."
-    return [_mean_of(suite, groups, title="partial mean", caveat=caveat), *groups]
+    return [_average_result_rows(suite, groups, title="partial mean", caveat=caveat), *groups]
 
 
-def _group_of(row: PublishedRow) -> tuple[str, str]:
+def _get_averaging_group_key(row: PublishedRow) -> tuple[str, str]:
     return row.group, "" if row.group else row.benchmark
 
 
-def _mean_of(suite: Suite, lines: Sequence[ResultRow], **row: str) -> ResultRow:
-    """Average some lines. The published figures are averaged over the same rows as ours."""
-    published = map(mean, zip(*(line.row.published for line in lines), strict=True))
+def _average_result_rows(suite: Suite, lines: Sequence[ResultRow], **row: str) -> ResultRow:
+    """Average rows of a results table into one, for measured and published scores alike."""
+    published = map(mean_or_none, zip(*(line.row.published for line in lines), strict=True))
     results = {}
     for name in (
         model for model in lines[0].results if all(model in line.results for line in lines)
     ):
         sizes = {line.row.benchmark: line.results[name].documents for line in lines}
         averaged = [line.results[name] for line in lines]
-        results[name] = mean_result(averaged, suite.name, row["title"], sum(sizes.values()))
+        results[name] = average_score_results(
+            averaged, suite.name, row["title"], sum(sizes.values())
+        )
     benchmarks = "+".join(dict.fromkeys(line.row.benchmark for line in lines))
     stated = PublishedRow.model_validate(row | {"benchmark": benchmarks, "published": [*published]})
-    baseline = mean(line.baseline for line in lines)
+    baseline = mean_or_none(line.baseline for line in lines)
     return ResultRow(stated, results, baseline, all(line.is_alike for line in lines))

@@ -11,16 +11,16 @@ from urllib.parse import urlsplit
 
 from spanwise.benchmarks.task_list import TaskList
 from spanwise.core.concurrency.loops import run_sync
-from spanwise.core.errors import NoTrainedModel, UsageError
+from spanwise.core.errors import NoTrainedModelError, UsageError
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.folder import RUN, STUDY, read_position
-from spanwise.evaluation.grid import configure_models, configure_task
-from spanwise.evaluation.result import Evaluation, System
+from spanwise.evaluation.folder import RUN, STUDY, read_model_display_order
+from spanwise.evaluation.grid import make_config_for_task, make_config_per_model
+from spanwise.evaluation.result import EvaluatedModel, Evaluation
 from spanwise.evaluation.stored import find_run_folders
-from spanwise.extractors.estimate import Estimate
+from spanwise.extractors.estimate import CostEstimate
 from spanwise.extractors.llm.config import LlmConfig
 from spanwise.extractors.providers.protocol import Message
-from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.extractors.providers.settings import LlmServerSettings
 from spanwise.pipeline.config import Config
 
 log = logging.getLogger(__name__)
@@ -30,8 +30,8 @@ Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 
 @dataclass(frozen=True)
-class SeriesEntry:
-    """One model on one task."""
+class ModelTaskEvaluation:
+    """A planned evaluation of one model on one task, within a grid of models and tasks."""
 
     title: str
     evaluator: Evaluator
@@ -39,38 +39,48 @@ class SeriesEntry:
 
 
 @dataclass(frozen=True)
-class Series:
-    """An entry for each model and task, all of which are checked before the first request."""
+class EvaluationGrid:
+    """The planned evaluations of each model on each task, all checked before the first request."""
 
-    entries: list[SeriesEntry]
+    entries: list[ModelTaskEvaluation]
 
     @classmethod
     def load(cls, config: Config, tasks: TaskList, out: Path | None) -> Self:
-        """Within `out`, each of several models gets a folder, and in that each of several tasks."""
-        models = configure_models(config)
+        """Plan an evaluation of each configured model on each task, to be written in `out`.
+
+        Each of several models gets a folder there, and within that each of several tasks.
+        """
+        models = make_config_per_model(config)
         has_rivals = len(models) > 1
         if has_rivals and out and any((out / name).exists() for name in (RUN, STUDY)):
             raise UsageError(f"{out} holds the run of a single model; name another folder")
         loaded = [
-            Evaluator.load(configure_task(config, listed, tasks)) for listed in tasks.available
+            Evaluator.load(make_config_for_task(config, listed, tasks))
+            for listed in tasks.available
         ]
         if len({evaluator.task.name for evaluator in loaded}) < len(loaded):
             raise UsageError("two of the tasks have the same name; rename one in its file")
-        homes = [out and (out / name if has_rivals else out) for name in _name_folders(models)]
-        entries, first = [], _count_other_models(out, homes)
+        homes = [
+            out and (out / name if has_rivals else out) for name in _make_model_folder_names(models)
+        ]
+        entries, first = [], _find_next_model_position(out, homes)
         for position, (name, home) in enumerate(zip(models, homes, strict=True), start=first):
-            server = urlsplit(models[name][ServerSettings].base_url or "").netloc.rpartition("@")[2]
-            system = System(name, position, server or None)
+            server = urlsplit(models[name][LlmServerSettings].base_url or "").netloc.rpartition(
+                "@"
+            )[2]
+            system = EvaluatedModel(name, position, server or None)
             for listed, shared in zip(tasks.available, loaded, strict=True):
-                task_config = configure_task(models[name], listed, tasks)
+                task_config = make_config_for_task(models[name], listed, tasks)
                 evaluator = replace(shared, config=task_config, system=system)
                 evaluator = evaluator.with_folder(home and tasks.place_in(home, listed))
                 title = shared.dataset.name + (f" with {name}" if has_rivals else "")
-                entries.append(SeriesEntry(title, evaluator, has_rivals or not listed.is_named))
+                entries.append(
+                    ModelTaskEvaluation(title, evaluator, has_rivals or not listed.is_named)
+                )
         return cls(entries)
 
     def run(self, progress: Progress) -> Iterator[Evaluation]:
-        """Make the runs in turn, and yield each evaluation as soon as it is finished."""
+        """Run each model on each task in turn, and yield each evaluation as it finishes."""
         entries = self._list_runnable()
         self.check_folders()
         for entry in entries:
@@ -79,30 +89,30 @@ class Series:
             yield evaluation
 
     def check_folders(self) -> None:
-        """Refuse now any folder that would be refused when its turn came."""
+        """Check that every run's output folder can be written, before any run starts."""
         for entry in self.entries:
             with entry.evaluator.claim_folder():
                 pass
 
-    def estimate(self) -> Estimate:
+    def estimate(self) -> CostEstimate:
         evaluators = (entry.evaluator for entry in self._list_runnable())
-        return sum((run.pipeline.estimate(run.inputs()) for run in evaluators), Estimate())
+        return sum((run.pipeline.estimate(run.inputs()) for run in evaluators), CostEstimate())
 
     def build_first_prompts(self) -> list[Message]:
-        """Return the messages of each run's first prompt."""
+        """Return the chat messages of each planned evaluation's first LLM prompt."""
         runs = [entry.evaluator for entry in self._list_runnable()]
         prompted = [run for run in runs if isinstance(run.config.extractor, LlmConfig)] or runs
         prompts = (run.pipeline.build_first_prompt(run.inputs()) for run in prompted)
         return [message for prompt in prompts for message in prompt]
 
-    def _list_runnable(self) -> list[SeriesEntry]:
-        """Check each pipeline. A suite's folder of trained models may lack some of its tasks."""
+    def _list_runnable(self) -> list[ModelTaskEvaluation]:
+        """List the planned evaluations that can run, skipping tasks without a trained model."""
         runnable, untrained = [], []
         for entry in self.entries:
             try:
                 entry.evaluator.pipeline.check()
                 runnable.append(entry)
-            except NoTrainedModel as error:
+            except NoTrainedModelError as error:
                 if not entry.may_be_skipped:
                     raise
                 untrained.append((entry, error))
@@ -115,16 +125,16 @@ class Series:
         return runnable
 
 
-def _count_other_models(out: Path | None, homes: Sequence[Path | None]) -> int:
-    """Return the first position that no model of an earlier command has in the folder."""
+def _find_next_model_position(out: Path | None, homes: Sequence[Path | None]) -> int:
+    """Return the next free display position, after the models already stored in `out`."""
     if out is None or len(homes) < 2 or not out.exists():
         return 0
     runs = (folder for folder in find_run_folders(out) if folder != out)
     others = (run for run in runs if not any(home and run.is_relative_to(home) for home in homes))
-    return max((read_position(run) + 1 for run in others), default=0)
+    return max((read_model_display_order(run) + 1 for run in others), default=0)
 
 
-def _name_folders(names: Collection[str]) -> list[str]:
+def _make_model_folder_names(names: Collection[str]) -> list[str]:
     folders = [re.sub(r"[^\w.+-]+", "-", name).strip(".-") for name in names]
     if len(names) > 1 and len(set(map(str.casefold, folders)) - {""}) < len(names):
         raise UsageError(f"the models {', '.join(names)} need names that differ in their letters")

@@ -4,21 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, aclosing
 
-from spanwise.core.concurrency.streams import batched, map_in_order
+from spanwise.core.concurrency.streams import batched, map_concurrently_in_order
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.extractors.estimate import Estimate
-from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.estimate import CostEstimate
+from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
 from spanwise.extractors.providers.protocol import Message
-from spanwise.extractors.resources import Resources
+from spanwise.extractors.resources import JobResources
 
 _MAX_WAITING = 5000
 """How many documents may finish ahead of a slow one, before the input is read no further."""
 
 
-class Session(ABC):
-    """An open extractor. It holds its model and its connections, and serves many calls."""
+class ExtractorSession(ABC):
+    """An opened extractor, which holds its model and connections, and serves many calls."""
 
     batch_size: int = 1
     """The most documents in one call of `extract`."""
@@ -27,32 +27,36 @@ class Session(ABC):
 
     @abstractmethod
     def describe(self) -> Provenance:
-        """Name the model and its settings, for signatures and run folders."""
+        """Return the extractor's model name and settings, to be saved with a run's results."""
 
     @abstractmethod
-    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
-        """Return an outcome for each document, in order. The documents hold no gold.
+    async def extract(self, documents: Sequence[Document]) -> list[ExtractionOutcome]:
+        """Extract records from documents that hold no gold, and return their outcomes in order.
 
-        A document that goes wrong says so in its status. Raise `ProviderError` only if no further
-        document could succeed.
+        A document whose extraction fails says so in its status. Raise `ProviderError` only if no
+        further document could succeed.
         """
 
-    async def stream(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
-        """Yield an outcome for each document, in order, working on several batches at once."""
+    async def stream(
+        self, documents: AsyncIterable[Document]
+    ) -> AsyncGenerator[ExtractionOutcome, None]:
+        """Extract from documents in concurrent batches, and yield the outcomes in input order."""
         window = max(_MAX_WAITING // self.batch_size, self.concurrency + 1)
         async with (
             aclosing(batched(documents, self.batch_size)) as batches,
-            aclosing(map_in_order(self.extract, batches, self.concurrency, window)) as finished,
+            aclosing(
+                map_concurrently_in_order(self.extract, batches, self.concurrency, window)
+            ) as finished,
         ):
             async for outcomes in finished:
                 for outcome in outcomes:
                     yield outcome
 
 
-class WrappedSession(Session):
-    """A session that passes its work on to another. A subclass overrides what it does otherwise."""
+class DelegatingExtractorSession(ExtractorSession):
+    """A base class for extractor sessions that wrap another and delegate their work to it."""
 
-    def __init__(self, inner: Session) -> None:
+    def __init__(self, inner: ExtractorSession) -> None:
         self.inner = inner
         self.batch_size = inner.batch_size
         self.concurrency = inner.concurrency
@@ -60,28 +64,34 @@ class WrappedSession(Session):
     def describe(self) -> Provenance:
         return self.inner.describe()
 
-    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
+    async def extract(self, documents: Sequence[Document]) -> list[ExtractionOutcome]:
         return await self.inner.extract(documents)
 
 
 class Extractor(ABC):
-    """All that is needed to open a model for a task. It can be pickled for Ray's workers."""
+    """A model configured for an extraction task, checked but not yet loaded.
+
+    It can be pickled for Ray's workers.
+    """
 
     @property
     def uses_all_cores(self) -> bool:
-        """Tell whether one session keeps all of a machine's CPUs busy."""
+        """Tell whether one running copy of this extractor keeps all of a machine's CPUs busy."""
         return False
 
     @abstractmethod
-    def open(self, resources: Resources) -> AbstractAsyncContextManager[Session]:
-        """Load the model, or connect to it. `resources` holds the budget and the reply cache."""
+    def open(self, resources: JobResources) -> AbstractAsyncContextManager[ExtractorSession]:
+        """Load or connect to the extractor's model, and yield a session that extracts with it.
 
-    def estimate(self, documents: Iterable[Document]) -> Estimate:
-        """Estimate what these documents would cost, without running the model."""
-        return Estimate(sum(1 for _ in documents), cost=None, most_cost=None, seconds=None)
+        `resources` holds the job's budget and reply cache.
+        """
+
+    def estimate(self, documents: Iterable[Document]) -> CostEstimate:
+        """Estimate what extracting from some documents would cost, without running the model."""
+        return CostEstimate(sum(1 for _ in documents), cost=None, most_cost=None, seconds=None)
 
     async def build_first_prompt(
-        self, documents: Iterable[Document], resources: Resources
+        self, documents: Iterable[Document], resources: JobResources
     ) -> Sequence[Message]:
-        """Return the messages of the first request that these documents would need."""
+        """Return the chat messages of an extraction job's first request, for `--show-prompt`."""
         raise UsageError("--show-prompt is for a language model; this extractor has no prompt")

@@ -23,9 +23,10 @@ MinConfidence = Annotated[
 
 
 class ExtractorConfig(Settings):
-    """One kind of extractor: how `--model` names it, its settings, and how it is built.
+    """The base class of an extractor type's settings, which also builds the extractor.
 
-    A subclass's docstring describes the kind in the help, and its fields become flags and keys.
+    A subclass says how `--model` names that type. Its docstring describes the type in the help, and
+    its fields become command-line flags and configuration keys.
     """
 
     heading = "Any model"
@@ -40,22 +41,25 @@ class ExtractorConfig(Settings):
 
     @abstractmethod
     def build(self, model: Any, dataset: "Dataset") -> "Extractor":
-        """Check the settings against the task, without loading a model or reaching a server."""
+        """Build an extractor, checking its settings against the extraction task.
+
+        No model is loaded, and no server is contacted.
+        """
 
     @classmethod
     def serves(cls, model: Any) -> bool:
-        """Tell whether a value of `--model` is of this kind."""
+        """Tell whether this type of extractor handles a given value of `--model`."""
         return bool(cls.strip_prefix(model))
 
     @classmethod
     def strip_prefix(cls, model: Any) -> str:
-        """Return what follows this kind's prefix in a model's name, or "" if it has another."""
+        """Strip this extractor's prefix, like `openai:`, from a model name, or else return ""."""
         prefix, _, name = model.partition(":") if isinstance(model, str) else ("", "", "")
         return name if cls.usage.startswith(f"{prefix}:") else ""
 
     @classmethod
     def resolve_path(cls, model: str, folder: Path) -> str:
-        """Return the model's name, with any relative path in it starting from `folder`."""
+        """Resolve any relative file path in a `--model` value against `folder`."""
         name = cls.strip_prefix(model)
         is_path = cls.usage.endswith(("FILE", "FOLDER")) or (
             cls.usage.endswith("PATH") and (name.startswith(".") or (folder / name).exists())
@@ -63,9 +67,9 @@ class ExtractorConfig(Settings):
         return f"{model.removesuffix(name)}{join_path(folder, name)}" if name and is_path else model
 
     def uses(self, key: str) -> bool:
-        """Tell whether this extractor acts on a setting. The user's other settings are refused."""
+        """Tell whether this extractor supports a setting. Giving it any other is an error."""
         return key in self.fields_by_key()
 
     def find_title(self, model: Any) -> str | None:
-        """Return what tables should call the model, if that is not just its short name."""
+        """Return a model's display name for results tables, or None to use its short name."""
         return None

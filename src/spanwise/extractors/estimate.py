@@ -15,10 +15,10 @@ _SAMPLED_CHARACTERS = 2_000_000
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """The requests, tokens, cost and time that a job is expected to take.
+class CostEstimate:
+    """The requests, tokens, cost and time that an extraction job is expected to take.
 
-    Corrections and reasoning add to the real figures, and cached replies take from them.
+    Correction requests and reasoning tokens raise the real figures, and cached replies lower them.
     """
 
     documents: int = 0
@@ -34,8 +34,8 @@ class Estimate:
     extrapolated: int = 0
     """The number of documents that were only counted, and whose figures come from a sample."""
 
-    def __add__(self, other: "Estimate") -> "Estimate":
-        return Estimate(
+    def __add__(self, other: "CostEstimate") -> "CostEstimate":
+        return CostEstimate(
             documents=self.documents + other.documents,
             requests=self.requests + other.requests,
             input_tokens=self.input_tokens + other.input_tokens,
@@ -46,9 +46,9 @@ class Estimate:
             extrapolated=self.extrapolated + other.extrapolated,
         )
 
-    def scaled(self, factor: float) -> "Estimate":
-        """Extrapolate from a sample to `factor` times as many documents."""
-        return Estimate(
+    def scaled(self, factor: float) -> "CostEstimate":
+        """Extrapolate a sample's cost estimate to `factor` times as many documents."""
+        return CostEstimate(
             documents=round(self.documents * factor),
             requests=round(self.requests * factor),
             input_tokens=round(self.input_tokens * factor),
@@ -60,12 +60,13 @@ class Estimate:
         )
 
 
-def estimate_from_sample(
-    estimate: Callable[[list[Document]], Estimate], documents: Iterable[Document]
-) -> Estimate:
-    """Count every document, but call `estimate` on only a sample, and scale its result up.
+def estimate_cost_from_sample(
+    estimate: Callable[[list[Document]], CostEstimate], documents: Iterable[Document]
+) -> CostEstimate:
+    """Estimate a job's cost by calling `estimate` on a sample of documents and scaling up.
 
-    Each doubling of text length has a sample of its own, so that a few long texts are never missed.
+    Every document is counted. The sample is stratified by each doubling of text length, so that a
+    few long texts are never missed.
     """
     rng = random.Random(0)
     counts = Counter[int]()

@@ -10,7 +10,7 @@ from spanwise.extractors.providers.protocol import Message, Reply
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ChatExchange:
     """One request to a chat model about a span of a text, and the reply."""
 
     span: Span
@@ -24,10 +24,10 @@ class Exchange:
 
 
 @dataclass(frozen=True)
-class Trace:
-    """The requests and replies by which a chat model arrived at a document's records."""
+class LlmRequestTrace:
+    """A log of the chat model's requests and replies that produced one document's records."""
 
-    exchanges: Sequence[Exchange] = ()
+    exchanges: Sequence[ChatExchange] = ()
     explanations: Sequence[Reply] = ()
     """The replies that explain demonstrations which this document was the first to need."""
     is_valid: bool = True
@@ -43,18 +43,18 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """A document with its extracted records and, from a chat model, the trace of its requests."""
+class ExtractionOutcome:
+    """One document's extraction result: its records, and a log of any chat model requests."""
 
     document: Document
-    trace: Trace = Trace()
+    trace: LlmRequestTrace = LlmRequestTrace()
     request_failed: bool = False
     """Whether the model gave no answer for some of the text, so that a score may be too low."""
     was_unavailable: bool = False
     """Whether a request failed because of the provider, and not because of the text."""
 
     def map_documents(self, change: Callable[[Document], Document]) -> Self:
-        """Apply a change to the document, and also to its uncorrected version if it has one."""
+        """Apply a function to an extracted document, and to any pre-correction version of it."""
         trace = self.trace
         if trace.uncorrected:
             trace = replace(trace, uncorrected=change(trace.uncorrected))

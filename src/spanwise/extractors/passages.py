@@ -16,7 +16,7 @@ _MAX_OVERLAP = 0.15
 
 
 def split_into_passages(text: str, size: int) -> list[Span]:
-    """Cover the text with spans of at most `size` characters, cut between sentences if possible."""
+    """Split a text into spans of at most `size` characters, between sentences if possible."""
     if len(text) <= size:
         return [(0, len(text))]
     passages: list[Span] = []
@@ -33,8 +33,11 @@ def split_into_passages(text: str, size: int) -> list[Span]:
     return [*passages, (starts[0], len(text))]
 
 
-def split_in_half(text: str, span: Span, *, anywhere: bool) -> list[Span]:
-    """Cut `span` near its middle, between sentences unless `anywhere`, or else return []."""
+def split_passage_in_half(text: str, span: Span, *, anywhere: bool) -> list[Span]:
+    """Split a span of text into two near its middle, or return [] if it cannot be split.
+
+    The cut falls between sentences, unless `anywhere` is set.
+    """
     start, end = span
     cuts = sentence_starts(text, span)
     if anywhere:
@@ -46,7 +49,7 @@ def split_in_half(text: str, span: Span, *, anywhere: bool) -> list[Span]:
 
 
 @dataclass(frozen=True)
-class PassageResult:
+class PassageExtractionResult:
     """The records extracted from one span of a text, with offsets from the span's start."""
 
     span: Span
@@ -58,11 +61,13 @@ class PassageResult:
     """False if the passage got no answer at all."""
 
 
-def merge_passages(task: Task, document: Document, results: Sequence[PassageResult]) -> Document:
-    """Return the document with its passages' records, at offsets into the whole text.
+def merge_passage_results(
+    task: Task, document: Document, results: Sequence[PassageExtractionResult]
+) -> Document:
+    """Merge the records extracted from a document's passages, at offsets into its whole text.
 
-    A record that overlapping passages both found is kept once. If any passage has a problem, the
-    status is `partial`, or `failed` if no passage is usable.
+    A record found in two overlapping passages is kept once. If any passage has a problem, the
+    document's status is `partial`, or `failed` if no passage is usable.
     """
     records: list[Record] = []
     seen: set[Hashable] = set()
@@ -91,5 +96,5 @@ def merge_passages(task: Task, document: Document, results: Sequence[PassageResu
 
 
 def mark_failed(document: Document, reason: str) -> Document:
-    """Return an input document with the status `failed`."""
+    """Return a copy of a document with the status `failed`, a reason, and no records."""
     return document.model_copy(update={"status": "failed", "reason": reason, "records": []})

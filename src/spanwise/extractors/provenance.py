@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any, Self
 
 from spanwise.core.document import Document
-from spanwise.core.text.words import fold
+from spanwise.core.text.words import fold_text
 
 _RECORDED_PREFIXES = ("replies:", "predictions:")
 
@@ -24,18 +24,21 @@ class Provenance:
     demonstrations: str | None = None
     """A fingerprint of the labelled texts that the model was shown, if there were any."""
     seen: bytes | None = field(default=None, repr=False)
-    """The hashes of the texts that a model was trained or tuned on, from `list_text_hashes`."""
+    """The hashes of the texts that a model was trained or tuned on, from `hash_training_texts`."""
 
     def count_seen(self, documents: Iterable[Document]) -> int | None:
-        """Count the documents whose text a trained model has seen. Other models give None."""
+        """Count the documents whose text was in a model's training data, to detect leakage.
+
+        Return None for a model that has no hashes of its training texts.
+        """
         if self.seen is None:
             return None
         hashes = set(self.seen.split())
-        return sum(_hash_text(document.text) in hashes for document in documents)
+        return sum(_hash_normalised_text(document.text) in hashes for document in documents)
 
     @property
     def is_recorded(self) -> bool:
-        """Whether the predictions were made elsewhere and read from a file, only to be scored."""
+        """Whether a run's predictions were made elsewhere and read from a file for scoring."""
         return self.model.startswith(_RECORDED_PREFIXES)
 
     @property
@@ -57,7 +60,7 @@ class Provenance:
         }
 
 
-def shorten_name(model: str) -> str:
+def shorten_model_name(model: str) -> str:
     """Return a model's short name for a results table, or "" for predictions read from a file."""
     if model.startswith(_RECORDED_PREFIXES):
         return ""
@@ -72,10 +75,12 @@ def shorten_name(model: str) -> str:
     return PurePath(parts.get(kind, model)).name
 
 
-def list_text_hashes(documents: Iterable[Document]) -> bytes:
-    """Return a line with each text's hash, by which the text can be recognised but not read."""
-    return b"\n".join(sorted({_hash_text(document.text) for document in documents})) + b"\n"
+def hash_training_texts(documents: Iterable[Document]) -> bytes:
+    """Hash each document's text, one per line, to recognise training texts without storing them."""
+    return (
+        b"\n".join(sorted({_hash_normalised_text(document.text) for document in documents})) + b"\n"
+    )
 
 
-def _hash_text(text: str) -> bytes:
-    return hashlib.sha256(fold(text).encode(errors="replace")).hexdigest()[:16].encode()
+def _hash_normalised_text(text: str) -> bytes:
+    return hashlib.sha256(fold_text(text).encode(errors="replace")).hexdigest()[:16].encode()

@@ -9,37 +9,37 @@ from spanwise.extractors.custom.config import PythonExtractorConfig
 from spanwise.extractors.encoder.config import TrainedModelConfig
 from spanwise.extractors.llm.config import (
     AnthropicConfig,
-    LocalConfig,
+    LocalLlmConfig,
     OpenAIConfig,
-    PythonChatConfig,
+    PythonChatModelConfig,
 )
 
 EXTRACTORS: list[type[ExtractorConfig]] = [
-    LocalConfig,
+    LocalLlmConfig,
     OpenAIConfig,
     AnthropicConfig,
-    PythonChatConfig,
+    PythonChatModelConfig,
     PythonExtractorConfig,
     TrainedModelConfig,
 ]
 
 
-def find_extractor(model: Any) -> type[ExtractorConfig]:
-    """Return the first kind that serves a value of `--model`."""
+def find_extractor_config_class(model: Any) -> type[ExtractorConfig]:
+    """Return the first registered extractor config class that handles a value of `--model`."""
     if kind := next((kind for kind in EXTRACTORS if kind.serves(model)), None):
         return kind
-    raise UsageError(f"unknown model '{model}'; write {_list_usages(EXTRACTORS)}")
+    raise UsageError(f"unknown model '{model}'; write {_list_model_name_formats(EXTRACTORS)}")
 
 
-def describe_users(key: str) -> str:
-    """Say which models act on a setting, as in "a language model named as openai:NAME"."""
+def describe_models_using_setting(key: str) -> str:
+    """Say which models support a setting, as in "a language model named as openai:NAME"."""
     kinds = [kind for kind in EXTRACTORS if kind.model_construct().uses(key)]
     families = {kind.family for kind in kinds}
     family = families.pop() if len(families) == 1 else ExtractorConfig.family
-    return f"{family} named as {_list_usages(kinds)}"
+    return f"{family} named as {_list_model_name_formats(kinds)}"
 
 
-def _list_usages(kinds: Iterable[type[ExtractorConfig]]) -> str:
-    """Say how these kinds are named, as in "openai:NAME or anthropic:NAME"."""
+def _list_model_name_formats(kinds: Iterable[type[ExtractorConfig]]) -> str:
+    """List the `--model` syntax of some extractor types, as in "openai:NAME or anthropic:NAME"."""
     *others, last = dict.fromkeys(kind.usage for kind in kinds)
     return f"{', '.join(others)} or {last}" if others else last

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
-from spanwise.core.home import home
+from spanwise.core.home import cache_home
 from spanwise.extractors.providers.cache import CACHE_FILE, ReplyCache
-from spanwise.extractors.providers.ledger import Ledger
+from spanwise.extractors.providers.ledger import SpendingLedger
 
 
 @dataclass(frozen=True)
-class Resources:
-    """The budget and the reply cache that a job shares. A Ray worker gets proxies for them."""
+class JobResources:
+    """The budget and the reply cache that a job's processes share. Ray workers get proxies."""
 
-    ledger: Ledger
+    ledger: SpendingLedger
     cache: ReplyCache | None
     identities: dict[str, str] = field(default_factory=dict)
     """Each model's identity on the first machine that opened it, by the model's name.
@@ -23,7 +23,7 @@ class Resources:
 
 
 @contextmanager
-def open_resources(ledger: Ledger, *, use_cache: bool) -> Iterator[Resources]:
-    """Yield this machine's resources. The cache's file is not touched until it is used."""
-    with closing(ReplyCache(home() / CACHE_FILE)) as cache:
-        yield Resources(ledger, cache if use_cache else None)
+def open_job_resources(ledger: SpendingLedger, *, use_cache: bool) -> Iterator[JobResources]:
+    """Yield a job's budget and this machine's reply cache, whose file is opened on first use."""
+    with closing(ReplyCache(cache_home() / CACHE_FILE)) as cache:
+        yield JobResources(ledger, cache if use_cache else None)

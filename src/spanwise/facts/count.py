@@ -5,28 +5,37 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain, permutations, product
 
-from spanwise.core.concepts import IdSpellings
+from spanwise.core.concepts import ConceptIdNormaliser
 from spanwise.core.document import SECTION, Document
-from spanwise.core.errors import UsageError, suggest
+from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.core.fields import Fields
-from spanwise.core.identity import find_paper_ids, read_meta
+from spanwise.core.identity import find_paper_ids, normalise_document_metadata
 from spanwise.core.mention import Mention
-from spanwise.core.record import CONFIDENCE, Record, as_list, list_other_spans, map_mentions
-from spanwise.core.record_key import KeyMaker, by_concept, by_value
+from spanwise.core.record import (
+    CONFIDENCE,
+    Record,
+    as_list,
+    list_alternative_mention_spans,
+    map_mentions,
+)
+from spanwise.core.record_key import RecordKeyBuilder, mention_key_by_concept, mention_key_by_value
 from spanwise.core.task import Task
-from spanwise.facts.fact import Fact, Statement
-from spanwise.io.evidence import Evidence
+from spanwise.facts.fact import Fact, FactEvidence
+from spanwise.io.evidence import EvidenceFinder
 
 _YEAR_KEYS = ("year", "publication_year", "date")
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d(?=\b|\d{4}\b)")
 
 
-def choose_fields(task: Task, by: Sequence[str]) -> Fields:
-    """Return the fields that make a fact. Free text counts only if named, or if alone."""
+def choose_fact_grouping_fields(task: Task, by: Sequence[str]) -> Fields:
+    """Choose the task fields by which extracted records are grouped into facts.
+
+    A free-text field counts only if `by` names it, or if the task has no other kind.
+    """
     fields = task.all_fields
     if unknown := [name for name in by if name not in fields]:
         raise UsageError(
-            f"--by: the task has no field '{unknown[0]}'; {suggest(unknown[0], fields)}"
+            f"--by: the task has no field '{unknown[0]}'; {suggest_spelling(unknown[0], fields)}"
         )
     if by:
         return {name: fields[name] for name in by}
@@ -34,17 +43,20 @@ def choose_fields(task: Task, by: Sequence[str]) -> Fields:
 
 
 class FactCounter:
-    """A counter of the papers that state each fact, where `fields` are what makes a fact."""
+    """A counter that groups equivalent extracted records into facts, and counts their papers.
+
+    Records are equivalent if they agree in `fields`.
+    """
 
     def __init__(self, task: Task, fields: Fields) -> None:
         self._task = task
         self._fields = fields
-        self._spellings = IdSpellings()
+        self._spellings = ConceptIdNormaliser()
 
     def count(self, papers: Sequence[Sequence[Document]]) -> list[Fact]:
-        """Return the facts, with the one that most papers state first."""
-        keys = KeyMaker(self._fields, self._identify_mention, ignore_case=True)
-        groups: dict[Hashable, list[tuple[int, Statement]]] = defaultdict(list)
+        """Group papers' extracted records into facts, sorted by how many papers state each."""
+        keys = RecordKeyBuilder(self._fields, self._identify_mention, ignore_case=True)
+        groups: dict[Hashable, list[tuple[int, FactEvidence]]] = defaultdict(list)
         for paper, documents in enumerate(papers):
             for statement in chain.from_iterable(map(self._find_statements, documents)):
                 if any(name in statement.record for name in self._fields):
@@ -52,27 +64,39 @@ class FactCounter:
                     groups[key].append((paper, statement))
         facts = list(map(self._collapse, groups.values()))
         facts.sort(
-            key=lambda fact: (-fact.documents, -fact.records, _to_wording(fact.record).lower())
+            key=lambda fact: (
+                -fact.documents,
+                -fact.records,
+                _record_values_to_string(fact.record).lower(),
+            )
         )
         self._mark_conflicts(facts)
         return facts
 
     def _identify_mention(self, mention: Mention, _: str | None) -> Sequence[Hashable]:
-        """Know a mention by its concepts, or else by its value, or else by its words."""
+        """Return a mention's grouping key: its concept ids, or else its value, or else its text."""
         if mention.ids:
             return [frozenset(map(self._spellings.unify, mention.ids))]
-        return by_concept(mention) if mention.value is None else by_value(mention)
+        return (
+            mention_key_by_concept(mention)
+            if mention.value is None
+            else mention_key_by_value(mention)
+        )
 
     def _find_swappable(self, record: Record) -> tuple[str, ...]:
         names = self._task.swappable(record)
         return names if self._fields.keys() >= {*names} else ()
 
-    def _find_statements(self, document: Document) -> Iterator[Statement]:
-        evidence, ids, year = Evidence(document), find_paper_ids(document), _find_year(document)
+    def _find_statements(self, document: Document) -> Iterator[FactEvidence]:
+        evidence, ids, year = (
+            EvidenceFinder(document),
+            find_paper_ids(document),
+            _find_publication_year(document),
+        )
         for whole in document.records:
             sentence, spans = evidence.excerpt(whole)
-            for record in _split_composites(whole, self._fields):
-                yield Statement(
+            for record in _split_composite_mentions(whole, self._fields):
+                yield FactEvidence(
                     document.id,
                     record,
                     sentence,
@@ -85,26 +109,26 @@ class FactCounter:
                     doi=ids.get("doi"),
                 )
 
-    def _collapse(self, statements: list[tuple[int, Statement]]) -> Fact:
-        """Make one fact of the statements of it, which each come with their paper's number."""
-        best: dict[int, Statement] = {}
+    def _collapse(self, statements: list[tuple[int, FactEvidence]]) -> Fact:
+        """Merge equivalent records into one fact, keeping each paper's best evidence for it."""
+        best: dict[int, FactEvidence] = {}
         for paper, statement in sorted(
-            statements, key=lambda numbered: _rank_evidence(numbered[1])
+            statements, key=lambda numbered: _evidence_quality_sort_key(numbered[1])
         ):
             best.setdefault(paper, statement)
         records = [
             {name: statement.record[name] for name in self._fields if name in statement.record}
             for _, statement in statements
         ]
-        wordings = Counter(map(_to_wording, records))
-        commonest = max(records, key=lambda record: wordings[_to_wording(record)])
+        wordings = Counter(map(_record_values_to_string, records))
+        commonest = max(records, key=lambda record: wordings[_record_values_to_string(record)])
         return Fact(commonest, list(best.values()), len(records))
 
     def _mark_conflicts(self, facts: list[Fact]) -> None:
-        unlabelled = _without_labels(self._fields)
+        unlabelled = _drop_label_fields(self._fields)
         if not unlabelled or unlabelled == self._fields:
             return
-        keys = KeyMaker(unlabelled, self._identify_mention, ignore_case=True)
+        keys = RecordKeyBuilder(unlabelled, self._identify_mention, ignore_case=True)
         alike: dict[Hashable, list[Fact]] = defaultdict(list)
         for fact in facts:
             names = self._find_swappable(fact.record)
@@ -116,11 +140,11 @@ class FactCounter:
             self._mark_disagreements(group)
 
     def _mark_disagreements(self, facts: list[Fact]) -> None:
-        """Mark the conflicts among facts that differ only in labels, without visiting each pair.
+        """Record the conflicts among facts that differ only in their class labels.
 
-        A label that one of them leaves out is no disagreement.
+        It avoids comparing every pair. A label that one fact leaves out is no disagreement.
         """
-        labels = {fact: find_labels(fact.record, self._fields) for fact in facts}
+        labels = {fact: collect_record_labels(fact.record, self._fields) for fact in facts}
         by_paths = defaultdict(list)
         for fact in facts:
             by_paths[frozenset(labels[fact])].append(fact)
@@ -138,21 +162,23 @@ class FactCounter:
                     fact.add_conflicts(conflicting, count)
 
 
-def find_labels(record: Record, fields: Fields, prefix: str = "") -> dict[str, set[str]]:
-    """Return the labels that a record states, by the path of their field."""
+def collect_record_labels(record: Record, fields: Fields, prefix: str = "") -> dict[str, set[str]]:
+    """Return the class labels in an extracted record, keyed by each field's dotted path."""
     labels = defaultdict(set)
     for name, field in fields.items():
         for value in as_list(record.get(name)):
             if field.kind == "label":
                 labels[prefix + name].add(value)
             elif field.kind == "group":
-                for path, inner in find_labels(value, field.fields, f"{prefix}{name}.").items():
+                for path, inner in collect_record_labels(
+                    value, field.fields, f"{prefix}{name}."
+                ).items():
                     labels[path] |= inner
     return labels
 
 
-def _without_labels(fields: Fields) -> Fields:
-    inner = {name: _without_labels(field.fields) for name, field in fields.items()}
+def _drop_label_fields(fields: Fields) -> Fields:
+    inner = {name: _drop_label_fields(field.fields) for name, field in fields.items()}
     return {
         name: field.model_copy(update={"fields": inner[name]})
         for name, field in fields.items()
@@ -160,10 +186,12 @@ def _without_labels(fields: Fields) -> Fields:
     }
 
 
-def _split_composites(record: Record, fields: Fields) -> Iterator[Record]:
-    """Yield a record for each concept of a mention such as "nausea and vomiting"."""
+def _split_composite_mentions(record: Record, fields: Fields) -> Iterator[Record]:
+    """Split a record into one per concept of a composite mention like "nausea and vomiting"."""
     composite = {
-        name: [_with_one_concept(value, position) for position in range(len(value.ids))]
+        name: [
+            _narrow_mention_to_one_concept(value, position) for position in range(len(value.ids))
+        ]
         for name in fields
         if isinstance(value := record.get(name), Mention) and value.ids[1:]
     }
@@ -171,29 +199,32 @@ def _split_composites(record: Record, fields: Fields) -> Iterator[Record]:
         yield record | dict(zip(composite, chosen, strict=True))
 
 
-def _with_one_concept(mention: Mention, position: int) -> Mention:
+def _narrow_mention_to_one_concept(mention: Mention, position: int) -> Mention:
     link = mention.link and mention.link.model_copy(
         update={"names": mention.link.names[position : position + 1]}
     )
     return mention.model_copy(update={"ids": (mention.ids[position],), "link": link})
 
 
-def _rank_evidence(statement: Statement) -> tuple[float, bool, bool, float, int]:
-    """Sort first what is confident, in one sentence, surely placed, closely linked and short."""
+def _evidence_quality_sort_key(statement: FactEvidence) -> tuple[float, bool, bool, float, int]:
+    """Return a sort key that puts the best evidence for a fact first.
+
+    The best is confident, in one sentence, unambiguously located, closely linked and short.
+    """
     return (
         -(statement.confidence or 0),
         " … " in statement.sentence,
-        bool(list_other_spans(statement.record)),
+        bool(list_alternative_mention_spans(statement.record)),
         -(statement.link_score or 1),
         len(statement.sentence),
     )
 
 
-def _find_year(document: Document) -> int | None:
-    meta = read_meta(document)
+def _find_publication_year(document: Document) -> int | None:
+    meta = normalise_document_metadata(document)
     matches = (_YEAR.search(meta.get(name, "")) for name in _YEAR_KEYS)
     return next((int(match[0]) for match in matches if match), None)
 
 
-def _to_wording(record: Record) -> str:
+def _record_values_to_string(record: Record) -> str:
     return repr(list(map_mentions(record, str).values()))

@@ -11,8 +11,8 @@ _MOST_CONFLICTS = 5
 
 
 @dataclass(frozen=True)
-class Statement:
-    """The place where one document states a fact."""
+class FactEvidence:
+    """One document's evidence for a fact: the extracted record, its sentence and its source."""
 
     document: str | int
     record: Record
@@ -29,7 +29,7 @@ class Statement:
 
     @property
     def link_score(self) -> float | None:
-        """Return the score of the record's weakest link, if any of its mentions was linked."""
+        """Return the lowest entity-linking score of a record's mentions, if any has one."""
         links = (
             mention.link for mention in mentions_in(self.record) if mention.ids and mention.link
         )
@@ -38,11 +38,11 @@ class Statement:
 
 @dataclass(eq=False)
 class Fact:
-    """A claim that one or more documents state, whatever words they use for it."""
+    """A claim aggregated from the equivalent records extracted from one or more documents."""
 
     record: Record
     """The fields that make the fact, in the words that its records use most."""
-    evidence: list[Statement] = field(repr=False)
+    evidence: list[FactEvidence] = field(repr=False)
     """A statement from each distinct document that states the fact, the best first."""
     records: int
     """The number of records that state the fact."""
@@ -52,7 +52,10 @@ class Fact:
     """The number of facts that differ from it only in a label, listed or not."""
 
     def add_conflicts(self, others: Iterable["Fact"], count: int) -> None:
-        """Note `count` conflicting facts, which come with the most often stated first."""
+        """Record that `count` other facts contradict a fact, and keep the five most often stated.
+
+        `others` must come with the most often stated first.
+        """
         listed = list(islice(others, _MOST_CONFLICTS))
         new = [other for other in listed if other not in self.conflicts]
         self.conflict_count += count - len(listed) + len(new)
@@ -61,12 +64,12 @@ class Fact:
 
     @property
     def documents(self) -> int:
-        """Return the number of distinct documents that state the fact."""
+        """Return the number of distinct documents that state a fact."""
         return len(self.evidence)
 
     @property
     def confidence(self) -> float | None:
-        """Return the highest confidence of any of its records."""
+        """Return the highest extraction confidence among a fact's supporting records."""
         return max(
             (
                 statement.confidence
@@ -78,7 +81,7 @@ class Fact:
 
     @property
     def link_score(self) -> float | None:
-        """Return the lowest link score of its evidence. Below 1, the links deserve a look."""
+        """Return the lowest entity-linking score in a fact's evidence. Below 1, check the links."""
         return min(
             filter(None, (statement.link_score for statement in self.evidence)), default=None
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
-from spanwise.io.detect import find_format_by_ending
+from spanwise.io.detect import find_format_by_extension
 from spanwise.io.formats import FORMATS
 from spanwise.io.located import OnError
 
@@ -21,13 +21,13 @@ _MAX_NAMES_SHOWN = 3
 
 
 def find_files(paths: Iterable[Path], on_error: OnError) -> Iterator[Path]:
-    """Yield the files that `paths` name. Folders and patterns are expanded in order of name."""
+    """Expand input paths into files, listing each folder or glob pattern in order of name."""
     for path in paths:
         if path.is_dir():
-            files = _list_folder(path)
+            files = _list_readable_files(path)
         elif not path.exists() and set("*?[") & set(str(path)):
             matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
-            files = _drop_paired_ann_files(list(filterfalse(Path.is_dir, map(Path, matches))))
+            files = _drop_paired_brat_ann_files(list(filterfalse(Path.is_dir, map(Path, matches))))
         else:
             files = [path]
         if not files:
@@ -35,7 +35,7 @@ def find_files(paths: Iterable[Path], on_error: OnError) -> Iterator[Path]:
         yield from files
 
 
-def _list_folder(folder: Path) -> list[Path]:
+def _list_readable_files(folder: Path) -> list[Path]:
     """List a folder's readable files at any depth, except hidden files and Office's lock files."""
     files = [
         path
@@ -43,20 +43,22 @@ def _list_folder(folder: Path) -> list[Path]:
         if not path.is_dir()
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     ]
-    if unread := [path for path in files if not _is_readable(path) and path.suffix != ".conf"]:
+    if unread := [
+        path for path in files if not _has_readable_extension(path) and path.suffix != ".conf"
+    ]:
         names = ", ".join(path.name for path in unread[:_MAX_NAMES_SHOWN])
         log.warning(
             "%s: %d files of other kinds are passed over, such as %s", folder, len(unread), names
         )
-    return _drop_paired_ann_files(list(filter(_is_readable, files)))
+    return _drop_paired_brat_ann_files(list(filter(_has_readable_extension, files)))
 
 
-def _is_readable(path: Path) -> bool:
-    name = find_format_by_ending(path)
+def _has_readable_extension(path: Path) -> bool:
+    name = find_format_by_extension(path)
     return name is not None and FORMATS[name].can_read
 
 
-def _drop_paired_ann_files(files: list[Path]) -> list[Path]:
+def _drop_paired_brat_ann_files(files: list[Path]) -> list[Path]:
     """Drop each .ann file whose .txt file is listed, so that a brat pair is read only once."""
     texts = {path for path in files if path.suffix == ".txt"}
     return [
@@ -64,5 +66,5 @@ def _drop_paired_ann_files(files: list[Path]) -> list[Path]:
     ]
 
 
-def list_paths(source: PathLike | Iterable[PathLike]) -> list[Path]:
+def to_path_list(source: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))

@@ -23,15 +23,15 @@ from spanwise.io.standoff.annotations import AnnotatedText, Losses
 from spanwise.io.syntax import json, jsonl
 from spanwise.io.tables import delimited, parquet, workbook
 from spanwise.io.tables.columns import NamedRow
-from spanwise.io.tables.sheet import InputTable, Rows
+from spanwise.io.tables.sheet import InputTable, WritableTable
 
 
 @dataclass(frozen=True)
 class FileFormat:
-    """A file format: how to recognise it, and at most one reader and one writer.
+    """A file format: how to recognise its files, and at most one reader and one writer.
 
-    A reader or a writer deals only with its own syntax. The field that holds it says what it gives
-    or takes, and `DocumentReader` and `Destination` convert between that and documents.
+    A reader or a writer deals only with the format's syntax. The field that holds it says what it
+    gives or takes, and `DocumentReader` and the output writer convert between that and documents.
     """
 
     endings: tuple[str, ...]
@@ -54,7 +54,7 @@ class FileFormat:
 
     write_documents: Callable[[Iterable[Document], Task | None, Path, Losses], None] | None = None
     """A writer of whole documents, which counts in `Losses` what it leaves out."""
-    write_tables: Callable[[Mapping[str, Rows], Path], None] | None = None
+    write_tables: Callable[[Mapping[str, WritableTable], Path], None] | None = None
     """A writer of named tables. A format without sheets writes only the first."""
     write_articles: Callable[[Iterable[AnnotatedText], Path, Losses], None] | None = None
     """A writer of texts with annotations, which counts in `Losses` what it leaves out."""
@@ -95,32 +95,38 @@ def _read_html(file: InputFile) -> list[NamedRow]:
     return file.to_single_document(read_html(file.path, file.decoder))
 
 
-def _write_html(documents: Iterable[Document], task: Task | None, path: Path, _: Losses) -> None:
+def _write_documents_as_html(
+    documents: Iterable[Document], task: Task | None, path: Path, _: Losses
+) -> None:
     path.write_text(hooks.load_display().to_documents_page(documents, task), "utf-8")
 
 
 FORMATS = {
-    "jsonl": FileFormat((".jsonl", ".ndjson"), read_json=jsonl.read_file),
-    "json": FileFormat((".json",), read_json=json.read_file, write_documents=json.write_documents),
+    "jsonl": FileFormat((".jsonl", ".ndjson"), read_json=jsonl.read_jsonl_input),
+    "json": FileFormat(
+        (".json",), read_json=json.read_json_input, write_documents=json.write_documents_as_json
+    ),
     "csv": FileFormat(
         (".csv",),
-        read_tables=delimited.read_delimited,
+        read_tables=delimited.read_csv_or_tsv,
         write_tables=delimited.write_csv,
         holds_nul=False,
     ),
     "tsv": FileFormat(
         (".tsv", ".tab"),
-        read_tables=delimited.read_delimited,
+        read_tables=delimited.read_csv_or_tsv,
         write_tables=delimited.write_tsv,
         holds_nul=False,
     ),
     "xlsx": FileFormat(
-        (".xlsx", ".xlsm"), read_tables=workbook.read_workbook, write_tables=workbook.write_workbook
+        (".xlsx", ".xlsm"),
+        read_tables=workbook.read_excel_workbook,
+        write_tables=workbook.write_excel_workbook,
     ),
     "parquet": FileFormat(
         (".parquet",),
-        read_tables=parquet.read_tables,
-        write_tables=parquet.write_tables,
+        read_tables=parquet.read_parquet_table,
+        write_tables=parquet.write_first_table_as_parquet,
         is_typed=True,
     ),
     "brat": FileFormat(
@@ -133,16 +139,16 @@ FORMATS = {
     "bioc": FileFormat(
         (".xml", ".bioc"),
         xml_marker=b"<collection",
-        read_articles=bioc.read_file,
-        write_articles=bioc_writer.write_xml,
+        read_articles=bioc.read_bioc_xml_input,
+        write_articles=bioc_writer.write_bioc_xml,
     ),
     "bioc-json": FileFormat(
-        (".bioc.json",), read_json=json.read_file, write_articles=bioc_writer.write_json
+        (".bioc.json",), read_json=json.read_json_input, write_articles=bioc_writer.write_bioc_json
     ),
     "pubtator": FileFormat(
         (".pubtator", ".pubtator.txt"),
-        pubtator.matches_start,
-        read_articles=pubtator.read_file,
+        pubtator.looks_like_pubtator,
+        read_articles=pubtator.read_pubtator_input,
         write_articles=pubtator.write_pubtator,
         holds_nul=False,
     ),
@@ -154,16 +160,20 @@ FORMATS = {
     ),
     "label-studio": FileFormat(
         (".ls.json", ".labelstudio.json", ".label-studio.json"),
-        read_json=json.read_file,
+        read_json=json.read_json_input,
         write_articles=labelstudio.write_label_studio,
     ),
     "graphml": FileFormat(
-        (".graphml",), write_documents=graphml.write_graphml, check_task=graphml.check_task
+        (".graphml",),
+        write_documents=graphml.write_graphml,
+        check_task=graphml.check_task_fits_graphml,
     ),
     "html": FileFormat(
-        (".html", ".htm", ".xhtml"), read_prose=_read_html, write_documents=_write_html
+        (".html", ".htm", ".xhtml"), read_prose=_read_html, write_documents=_write_documents_as_html
     ),
-    "text": FileFormat((".txt", ".text", ".md", ".markdown"), read_documents=plain.read_plain_text),
+    "text": FileFormat(
+        (".txt", ".text", ".md", ".markdown"), read_documents=plain.read_plain_text_documents
+    ),
     "pdf": FileFormat((".pdf",), read_prose=_read_pdf),
     "docx": FileFormat((".docx",), read_prose=_read_docx),
     "pubmed": FileFormat((".nxml",), read_prose=pubmed.read_pubmed_xml),

@@ -7,12 +7,12 @@ from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.io.located import Located, OnError, raise_error
-from spanwise.io.text import TextDecoder, read_lines
+from spanwise.io.text import TextDecoder, read_file_lines
 
 
 @dataclass(frozen=True)
 class InputFile:
-    """A file to read, with the user's settings for reading it."""
+    """An input file's path, with the user's settings for reading it, such as the encoding."""
 
     path: Path
     decoder: TextDecoder = field(default_factory=TextDecoder)
@@ -24,10 +24,12 @@ class InputFile:
     """The lines of a stream that is already open, such as standard input."""
 
     def read_lines(self) -> Iterable[str]:
-        return read_lines(self.path, self.decoder) if self.open_lines is None else self.open_lines
+        return (
+            read_file_lines(self.path, self.decoder) if self.open_lines is None else self.open_lines
+        )
 
     def to_single_document(self, keys: dict[str, Any]) -> list[Located[dict[str, Any]]]:
-        """Name the file's only document after the file, and refuse it if it has no text."""
+        """Make one document of a whole file, with its path as the id. Raise if it has no text."""
         if not keys["text"].strip():
             raise UsageError(f"{self.path} holds no text; check that it is the right input")
         return [Located(str(self.path), {"id": str(self.path)} | keys)]

@@ -11,24 +11,24 @@ from typing import Any, TypeVar
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import (
-    RecordError,
-    as_gold,
-    as_prediction,
-    describe_wrong_answers,
+    InvalidStoredRecordError,
+    describe_answer_count_error,
     find_unanswered_items,
     unplaced_mentions,
+    validate_gold,
+    validate_prediction,
 )
-from spanwise.core.grounding.validate import quote
+from spanwise.core.grounding.validate import quote_briefly
 from spanwise.core.mention import Mention
 from spanwise.core.record import map_mentions, mentions_in
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.io.files import find_files
 from spanwise.io.located import Located, raise_error
-from spanwise.io.objects import from_python
+from spanwise.io.objects import python_objects_to_documents
 from spanwise.io.reading import DocumentReader
-from spanwise.io.standoff.annotations import Doubt, warn_of_doubts
-from spanwise.io.tables.frames import is_frame, read_frame
+from spanwise.io.standoff.annotations import InputFileIssue, warn_of_input_issues
+from spanwise.io.tables.frames import is_dataframe, read_dataframe_rows
 from spanwise.io.tables.sheet import InputColumns, InputTable
 
 log = logging.getLogger(__name__)
@@ -40,32 +40,41 @@ LabelledSource = str | os.PathLike[str] | Document | Iterable[Mapping[str, Any] 
 """A source of labelled documents: a file, a folder, a pattern, a DataFrame or a list."""
 
 Fit = Callable[[Task, Document], Document]
-"""A check of a document's records against a task: `as_gold` or `as_prediction`."""
+"""A check of a document's records against a task: `validate_gold` or `validate_prediction`."""
 
 
-def read_gold(task: Task, source: LabelledSource) -> list[Document]:
-    """Read gold or demonstrations: only what people have labelled in full. Ids must be unique."""
-    documents = read_labelled(task, source, as_gold)
-    index_by_id((document.value.id, document) for document in documents)
-    return keep_labelled(task, documents)
+def read_gold_documents(task: Task, source: LabelledSource) -> list[Document]:
+    """Read gold or few-shot documents, keeping only those fully labelled by people.
+
+    Their ids must be unique.
+    """
+    documents = read_labelled(task, source, validate_gold)
+    index_by_unique_id((document.value.id, document) for document in documents)
+    return keep_fully_labelled_documents(task, documents)
 
 
-def keep_labelled(
+def keep_fully_labelled_documents(
     task: Task, documents: Sequence[Located[Document]], *, allow_partial: bool = False
 ) -> list[Document]:
-    """Leave out the documents whose lack of records would be taken for "nothing to find"."""
+    """Keep the documents that can serve as gold, and warn of the others.
+
+    A document that failed, is unanswered or was labelled only by a model is left out, since its
+    lack of records would be taken for "nothing to find".
+    """
     kept, left_out = [], []
     for located in documents:
-        document = _drop_repeats(task, located.value)
+        document = _drop_duplicate_records(task, located.value)
         is_usable = allow_partial and document.status == "partial" and document.records
         items = len(document.given) if task.given else 1
         if located.is_predicted:
-            left_out.append(Doubt("texts that only a model has labelled", located.location))
+            left_out.append(
+                InputFileIssue("texts that only a model has labelled", located.location)
+            )
         elif document.status != "ok" and not is_usable:
-            left_out.append(Doubt('texts whose status is not "ok"', located.location))
+            left_out.append(InputFileIssue('texts whose status is not "ok"', located.location))
         elif 0 < items <= len(find_unanswered_items(task, document)):
-            fault = describe_wrong_answers(task, document.given, document.records) or ""
-            left_out.append(Doubt("texts without one answer", located.location, fault))
+            fault = describe_answer_count_error(task, document.given, document.records) or ""
+            left_out.append(InputFileIssue("texts without one answer", located.location, fault))
         else:
             kept.append(replace(located, value=document))
     if not kept:
@@ -74,31 +83,34 @@ def keep_labelled(
             f"{first.location}: there are only {first.kind}, which are no gold"
             f"{first.detail and f' (here, {first.detail})'}; label some, as with spanwise review"
         )
-    warn_of_doubts(doubt._replace(kind=f"{doubt.kind} are left out") for doubt in left_out)
+    warn_of_input_issues(doubt._replace(kind=f"{doubt.kind} are left out") for doubt in left_out)
     if task.given:
-        warn_of_doubts(
-            Doubt("items without one answer are left out", located.location)
+        warn_of_input_issues(
+            InputFileIssue("items without one answer are left out", located.location)
             for located in kept
             for _ in find_unanswered_items(task, located.value)
         )
-    warn_of_unplaced(kept)
+    warn_of_mentions_not_in_text(kept)
     return [located.value for located in kept]
 
 
 def read_labelled(task: Task, source: LabelledSource, fit: Fit) -> list[Located[Document]]:
-    """Read documents in any format, and fit each to the task."""
-    return [fit_located(task, document, fit) for document in read_documents(task, source)]
+    """Read annotated documents in any format, and validate their records against a task."""
+    return [validate_records(task, document, fit) for document in read_documents(task, source)]
 
 
-def read_records(
+def read_predicted_documents(
     task: Task, source: LabelledSource, input_columns: InputColumns | None = None
 ) -> list[Document]:
-    """Read any extractor's output. Its records keep the keys that the task does not declare."""
+    """Read documents with any extractor's predictions, and validate them against a task.
+
+    The records keep any keys that the task does not declare.
+    """
     documents = []
     for located in read_documents(task, source, input_columns):
         if "records" not in located.value.model_fields_set:
             raise UsageError(f"{located.location} has no records; get some with spanwise extract")
-        original, fitted = located.value, fit_located(task, located, as_prediction).value
+        original, fitted = located.value, validate_records(task, located, validate_prediction).value
         if len(original.records) == len(fitted.records):
             records = [
                 record
@@ -117,9 +129,9 @@ def read_records(
 def read_documents(
     task: Task | None, source: LabelledSource, input_columns: InputColumns | None = None
 ) -> list[Located[Document]]:
-    """Read documents with their records, which are not yet checked against the task.
+    """Read annotated documents from files, a DataFrame or a list, without validating records.
 
-    If they are in a table, its further columns are added to `input_columns`.
+    If the source is a table, its extra columns are added to `input_columns`.
     """
     input_columns = {} if input_columns is None else input_columns
     reader = DocumentReader(task, labelled=True, input_columns=input_columns)
@@ -127,41 +139,45 @@ def read_documents(
     if isinstance(source, str | os.PathLike):
         name = str(source)
         stream = reader.read(find_files([Path(source)], raise_error))
-    elif is_frame(source):
+    elif is_dataframe(source):
         name = "the DataFrame"
-        stream = reader.to_documents(reader.read_table(InputTable("row", read_frame(source))))
+        stream = reader.to_documents(
+            reader.read_table(InputTable("row", read_dataframe_rows(source)))
+        )
     else:
         name = "the list"
-        stream = from_python([source] if isinstance(source, Document) else source)
+        stream = python_objects_to_documents([source] if isinstance(source, Document) else source)
     if not (documents := list(stream)):
         raise UsageError(f"{name} holds no documents; check that it is the right one")
     return documents
 
 
-def fit_located(task: Task, document: Located[Document], fit: Fit) -> Located[Document]:
-    """Fit a document to the task. An error names the line of the record that does not fit."""
+def validate_records(task: Task, document: Located[Document], fit: Fit) -> Located[Document]:
+    """Validate a document's records against a task. An error names the faulty record's line."""
     location, lines = document.location, document.record_locations
     if "records" not in document.value.model_fields_set:
         raise UsageError(f'{location}: no list of "records"; write "records": [] if there are none')
     try:
-        return replace(document, value=_trim_mentions(fit(task, document.value)))
+        return replace(document, value=_strip_mention_whitespace(fit(task, document.value)))
     except UsageError as error:
-        if isinstance(error, RecordError) and lines:
+        if isinstance(error, InvalidStoredRecordError) and lines:
             raise UsageError(f"{lines[error.index]}: {error.reason}") from None
         raise UsageError(f"{location}: {error}") from None
 
 
-def warn_of_unplaced(documents: Sequence[Located[Document]]) -> None:
-    """Warn of mentions that are not in their text."""
-    unplaced = [entry for document in documents for entry in _locate_unplaced(document)]
+def warn_of_mentions_not_in_text(documents: Sequence[Located[Document]]) -> None:
+    """Log a warning for the first few annotated mentions that are not in their document's text."""
+    unplaced = [
+        entry for document in documents for entry in _list_mentions_without_offsets(document)
+    ]
     for location, mention in unplaced[:_MAX_WARNINGS]:
-        log.warning("%s: %s is not in the text", location, quote(mention.text))
+        log.warning("%s: %s is not in the text", location, quote_briefly(mention.text))
     if len(unplaced) > _MAX_WARNINGS:
         log.warning("%d mentions in all are not in their texts", len(unplaced))
 
 
-def index_by_id(entries: Iterable[tuple[str | int, Located[_T]]]) -> dict[str, Located[_T]]:
-    """Index the entries by their ids, and raise an error if two have the same one."""
+def index_by_unique_id(entries: Iterable[tuple[str | int, Located[_T]]]) -> dict[str, Located[_T]]:
+    """Build a dict from (id, value) pairs. A duplicate id raises an error naming both places."""
     by_id: dict[str, Located[_T]] = {}
     for name, entry in entries:
         if (first := by_id.setdefault(str(name), entry)) is not entry:
@@ -171,8 +187,11 @@ def index_by_id(entries: Iterable[tuple[str | int, Located[_T]]]) -> dict[str, L
     return by_id
 
 
-def _drop_repeats(task: Task, document: Document) -> Document:
-    """Keep once a record that is there twice at the same offsets, unless its item is too."""
+def _drop_duplicate_records(task: Task, document: Document) -> Document:
+    """Remove a document's duplicate records: those with the same values and offsets.
+
+    If the input lists an item to classify several times, as many copies of its record are kept.
+    """
     asked = Counter(item_key(task, item) for item in document.given)
     seen = Counter[Hashable]()
     records = []
@@ -186,8 +205,11 @@ def _drop_repeats(task: Task, document: Document) -> Document:
     return document if is_same else document.model_copy(update={"records": records})
 
 
-def _trim_mentions(document: Document) -> Document:
-    """Trim each mention. Annotators often select a space with it, which no answer would have."""
+def _strip_mention_whitespace(document: Document) -> Document:
+    """Strip the whitespace around each mention in a document, and adjust the offsets.
+
+    Annotators often select a space with a mention, which no prediction would match.
+    """
 
     def trim(mention: Mention) -> Mention:
         words = mention.text.strip()
@@ -213,7 +235,7 @@ def _trim_mentions(document: Document) -> Document:
     return document.model_copy(update=trimmed | given)
 
 
-def _locate_unplaced(document: Located[Document]) -> Iterator[tuple[str, Mention]]:
+def _list_mentions_without_offsets(document: Located[Document]) -> Iterator[tuple[str, Mention]]:
     if not unplaced_mentions(document.value):
         return
     records, lines = document.value.records, document.record_locations

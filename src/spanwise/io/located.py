@@ -13,13 +13,13 @@ OnError = Callable[[UsageError], None]
 
 
 def raise_error(error: UsageError) -> NoReturn:
-    """Stop reading at the first error, as the default `OnError`."""
+    """Raise the error of an unreadable file or line: the default `on_error` callback."""
     raise error from None
 
 
 @dataclass
 class Located(Generic[_T]):
-    """A value that was read, and where it came from, such as `notes.csv:12`."""
+    """A value read from a file, with its location for error messages, such as `notes.csv:12`."""
 
     location: str
     value: _T

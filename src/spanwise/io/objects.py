@@ -11,39 +11,47 @@ from spanwise.io.located import Located, raise_error
 from spanwise.io.syntax import jsonl
 from spanwise.io.tables import columns
 from spanwise.io.tables.documents import (
-    ColumnHints,
-    move_text_to_text_key,
-    require_ids,
+    TableColumnHints,
+    normalise_text_and_id_keys,
+    require_row_ids,
     rows_to_documents,
 )
-from spanwise.io.tables.frames import find_types, is_frame, is_series, read_frame
+from spanwise.io.tables.frames import (
+    infer_dataframe_arrow_types,
+    is_dataframe,
+    is_dataframe_column,
+    read_dataframe_rows,
+)
 from spanwise.io.tables.sheet import InputColumns
 
 Text = str | Mapping[str, Any] | Document
 """One text as a Python caller gives it."""
 
 
-def from_python(
+def python_objects_to_documents(
     texts: Any,
     column: str | None = None,
     id_column: str | None = None,
     input_columns: InputColumns | None = None,
 ) -> Iterator[Located[Document]]:
-    """Yield a document for each text. One without an id gets its position, or its row's index.
+    """Convert a Python caller's strings, dicts or DataFrame rows to documents.
 
-    The columns of a DataFrame are added to `input_columns`, with their types.
+    A document without an id gets its position, or its row's index. The columns of a DataFrame are
+    added to `input_columns`, with their types.
     """
     ids = map(str, texts.index if hasattr(texts, "iloc") else count())
-    if is_frame(texts):
-        rows = require_ids(read_frame(texts), id_column, raise_error)
-        hints = ColumnHints(column, id_column, find_types(texts), input_columns)
+    if is_dataframe(texts):
+        rows = require_row_ids(read_dataframe_rows(texts), id_column, raise_error)
+        hints = TableColumnHints(
+            column, id_column, infer_dataframe_arrow_types(texts), input_columns
+        )
         yield from jsonl.to_documents(rows_to_documents(rows, hints, ids))
         if not len(texts):  # A blank row shows which of its columns would have been kept.
             blank = Located("", dict.fromkeys(hints.types))
-            with suppress(columns.ColumnError):
+            with suppress(columns.MissingColumnError):
                 list(rows_to_documents([blank], hints, [""]))
         return
-    for index, (text, name) in enumerate(zip(_read_members(texts), ids, strict=False)):
+    for index, (text, name) in enumerate(zip(_iterate_input_texts(texts), ids, strict=False)):
         location = f"document {index}"
         if isinstance(text, Document):
             has_id = "id" in text.model_fields_set
@@ -51,15 +59,17 @@ def from_python(
         elif isinstance(text, str):
             yield from jsonl.to_documents([Located(location, {"id": name, "text": text})])
         elif isinstance(text, Mapping):
-            with_id = require_ids([Located(location, dict(text))], id_column, raise_error)
-            (row,) = move_text_to_text_key(with_id, column, id_column)
+            with_id = require_row_ids([Located(location, dict(text))], id_column, raise_error)
+            (row,) = normalise_text_and_id_keys(with_id, column, id_column)
             yield from jsonl.to_documents([Located(location, {"id": name} | row.value)])
         else:
             raise UsageError(f"{location} is a {type(text).__name__}; give a str, dict or Document")
 
 
-def _read_members(texts: Any) -> Iterable[Any]:
-    """Yield the texts of a collection. A missing value in a Series is an empty text."""
-    may_lack = is_series(texts)
+def _iterate_input_texts(texts: Any) -> Iterable[Any]:
+    """Iterate over a collection of input texts. A missing value in a Series becomes ""."""
+    may_lack = is_dataframe_column(texts)
     members = texts.to_pylist() if hasattr(texts, "to_pylist") else texts
-    return ("" if may_lack and columns.to_json_value(text) is None else text for text in members)
+    return (
+        "" if may_lack and columns.cell_to_json_value(text) is None else text for text in members
+    )

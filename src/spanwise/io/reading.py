@@ -9,30 +9,30 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-from spanwise.core.document import UNDECODED, Document, describe_unread, mark_partial
+from spanwise.core.document import UNDECODED, Document, describe_unreadable_content, mark_partial
 from spanwise.core.errors import UsageError
 from spanwise.core.identity import DELETED
 from spanwise.io.detect import (
-    detect_format,
+    detect_file_format,
     detect_stream_format,
-    explain_unreadable,
-    find_format_by_ending,
+    find_format_by_extension,
+    make_unsupported_format_error,
 )
 from spanwise.io.files import STANDARD_INPUT
 from spanwise.io.formats import FORMATS
 from spanwise.io.input_file import InputFile
-from spanwise.io.limits import check_text
+from spanwise.io.limits import check_text_length
 from spanwise.io.located import Located
 from spanwise.io.prose.symbols import UNREADABLE
-from spanwise.io.records.from_articles import articles_to_documents
-from spanwise.io.sections import choose_sections
+from spanwise.io.records.from_articles import annotated_texts_to_documents
+from spanwise.io.sections import filter_document_sections
 from spanwise.io.settings import InputSettings
-from spanwise.io.standoff.annotations import AnnotatedText, Doubt, warn_of_doubts
-from spanwise.io.structured import Contents, StructuredReader
+from spanwise.io.standoff.annotations import AnnotatedText, InputFileIssue, warn_of_input_issues
+from spanwise.io.structured import Contents, JsonAndTableReader
 from spanwise.io.syntax import jsonl
 from spanwise.io.tables import columns
 from spanwise.io.tables.columns import NamedRow
-from spanwise.io.text import TextDecoder, check_encoding
+from spanwise.io.text import TextDecoder, check_encoding_name
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +40,8 @@ _UNREADABLE_WARNING = f"pictures and symbols that cannot be read as text are sho
 
 
 @dataclass(frozen=True)
-class DocumentReader(StructuredReader):
-    """A reader of files in any format, with the user's settings for reading them."""
+class DocumentReader(JsonAndTableReader):
+    """A reader that turns input files of any supported format into documents."""
 
     by_line: bool = False
     """Whether each line of plain text that is not blank is a document of its own."""
@@ -61,23 +61,27 @@ class DocumentReader(StructuredReader):
         )
 
     def __post_init__(self) -> None:
-        check_encoding(self.encoding)
+        check_encoding_name(self.encoding)
 
     def read(self, files: Iterable[Path]) -> Iterator[Located[Document]]:
-        """Yield each file's documents.
+        """Yield the documents in each input file.
 
-        Those of annotation formats come last, as the shape of their records depends on all of them.
+        Documents in annotation formats such as brat come last, as the shape of their records is
+        inferred from all of them.
         """
         files = list(files)
         self._refuse_unused_options(files)
         documents = self.to_documents(chain.from_iterable(map(self._read_within_limits, files)))
         if not self.sections:
             return documents
-        return choose_sections(documents, self.sections, self.on_error)
+        return filter_document_sections(documents, self.sections, self.on_error)
 
     def _refuse_unused_options(self, files: Sequence[Path]) -> None:
-        """Refuse an option that is for no file. Without an ending, a file may be of any kind."""
-        formats = set(map(find_format_by_ending, files)) or {None}
+        """Raise an error if an option such as --text-column applies to none of the input files.
+
+        A file without an extension may be of any format.
+        """
+        formats = set(map(find_format_by_extension, files)) or {None}
         keyed = [name for name, format in FORMATS.items() if format.read_json or format.read_tables]
         options = (
             ("--lines", self.by_line, "plain text", ["text"]),
@@ -89,7 +93,7 @@ class DocumentReader(StructuredReader):
                 raise UsageError(f"{flag} is for {purpose}, and {files[0]} is not; leave it out")
 
     def to_documents(self, contents: Contents) -> Iterator[Located[Document]]:
-        """Pass documents on, and convert articles, with their annotations if those are wanted."""
+        """Convert parsed file contents to documents, with their annotations if those are wanted."""
         articles = []
         for item in contents:
             if not isinstance(item, AnnotatedText):
@@ -101,7 +105,7 @@ class DocumentReader(StructuredReader):
                 name = item.meta.get(id_key or "", item.id)
                 keys = {"id": name, "text": item.text, "meta": item.meta}
                 yield from jsonl.to_documents([Located(item.location, keys)], self.on_error)
-        yield from articles_to_documents(articles, self.task)
+        yield from annotated_texts_to_documents(articles, self.task)
 
     def _read_within_limits(self, path: Path) -> Contents:
         file = InputFile(path, TextDecoder(self.encoding), self.column, self.by_line, self.on_error)
@@ -109,13 +113,13 @@ class DocumentReader(StructuredReader):
         try:
             for item in self._read_file(file):
                 content = item if isinstance(item, AnnotatedText) else item.value
-                check_text(len(content.text), item.location)
+                check_text_length(len(content.text), item.location)
                 if isinstance(item, AnnotatedText):
-                    jsonl.check_characters([item.text, item.meta], item.location)
+                    jsonl.reject_lone_surrogates([item.text, item.meta], item.location)
                 if file.decoder.has_replaced_bytes and UNREADABLE in content.text:
                     content.meta[UNDECODED] = content.text.count(UNREADABLE)
                 is_empty = False
-                yield item if isinstance(item, AnnotatedText) else _mark_unread_parts(item)
+                yield item if isinstance(item, AnnotatedText) else _mark_partly_read_document(item)
             if is_empty and not self.labelled:
                 log.warning("%s gave no documents", path)
         except UsageError as error:
@@ -128,7 +132,7 @@ class DocumentReader(StructuredReader):
             stream = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
             name, lines = detect_stream_format(file.decoder.decode_lines(stream, "stdin"))
             return self._read_as(name, replace(file, path=Path("stdin"), open_lines=lines))
-        detected = detect_format(path, self.encoding, labelled=self.labelled)
+        detected = detect_file_format(path, self.encoding, labelled=self.labelled)
         if detected == "brat" and not self.labelled:
             return self._read_file(replace(file, path=path.with_suffix(".txt")))
         if detected is None and not (path.suffix and path.exists()):
@@ -141,34 +145,44 @@ class DocumentReader(StructuredReader):
             if format.read_documents:
                 return format.read_documents(file)
             if format.read_prose:
-                return jsonl.to_documents(_keep_readable(format.read_prose(file)), self.on_error)
+                return jsonl.to_documents(
+                    _drop_textless_documents(format.read_prose(file)), self.on_error
+                )
             if format.read_json:
                 return self.read_json(format.read_json(file), str(file.path))
             if format.read_tables:
                 return self.read_tables(format.read_tables(file))
             if format.read_articles:
                 return format.read_articles(file)
-        raise explain_unreadable(file.path, name)
+        raise make_unsupported_format_error(file.path, name)
 
 
-def _keep_readable(documents: Iterable[NamedRow]) -> Iterator[NamedRow]:
-    """Yield the documents that have a text, without their empty keys. Then warn of any gaps."""
+def _drop_textless_documents(documents: Iterable[NamedRow]) -> Iterator[NamedRow]:
+    """Drop documents without text, and the empty keys of the rest.
+
+    Afterwards, warn of the dropped documents and of any unreadable characters.
+    """
     doubts = []
     for document in documents:
         text, location = document.value["text"], document.location
         for gap in re.finditer(UNREADABLE, text):
             around = text[max(gap.start() - 20, 0) : gap.end() + 20]
-            doubts.append(Doubt(_UNREADABLE_WARNING, location, f"the text has {around!r}"))
+            doubts.append(InputFileIssue(_UNREADABLE_WARNING, location, f"the text has {around!r}"))
         if text.strip() or DELETED in document.value:
             filled = {key: value for key, value in document.value.items() if value or key == "text"}
             yield Located(location, filled)
         else:
-            doubts.append(Doubt("articles without a text are left out", location))
-    warn_of_doubts(doubts)
+            doubts.append(InputFileIssue("articles without a text are left out", location))
+    warn_of_input_issues(doubts)
 
 
-def _mark_unread_parts(document: Located[Document]) -> Located[Document]:
-    """Make a text `partial` if some of its file was not read. A labelled one states its status."""
-    if "records" in document.value.model_fields_set or not (why := describe_unread(document.value)):
+def _mark_partly_read_document(document: Located[Document]) -> Located[Document]:
+    """Set a document's status to `partial` if some of its source file could not be read.
+
+    An annotated document keeps the status that it states.
+    """
+    if "records" in document.value.model_fields_set or not (
+        why := describe_unreadable_content(document.value)
+    ):
         return document
     return replace(document, value=mark_partial(document.value, why))

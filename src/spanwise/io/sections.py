@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from spanwise.core.document import SECTION_STARTS, Document, sections_of
+from spanwise.core.document import SECTION_STARTS, Document, list_document_sections
 from spanwise.core.errors import UsageError
-from spanwise.core.identity import is_deleted
+from spanwise.core.identity import is_pubmed_deletion_notice
 from spanwise.io.located import Located, OnError
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ _BETWEEN_PARAGRAPHS = "\n\n"
 
 
 class Paragraph(NamedTuple):
-    """A paragraph of plain text, and where it lies in its article."""
+    """A paragraph of an article's plain text, with the names of the sections that contain it."""
 
     text: str
     section: tuple[str, ...] = ()
@@ -26,7 +26,7 @@ class Paragraph(NamedTuple):
 
 
 def join_paragraphs(paragraphs: Iterable[Paragraph]) -> dict[str, Any]:
-    """Return the keys of a document: its text and, if it has any sections, where each starts."""
+    """Join paragraphs into a dict of a document's text and any sections' start offsets."""
     texts = []
     starts: list[list[Any]] = []
     offset = 0
@@ -41,21 +41,21 @@ def join_paragraphs(paragraphs: Iterable[Paragraph]) -> dict[str, Any]:
     return {"text": _BETWEEN_PARAGRAPHS.join(texts)} | ({SECTION_STARTS: starts} if starts else {})
 
 
-def choose_sections(
+def filter_document_sections(
     documents: Iterable[Located[Document]], wanted: Sequence[str], on_error: OnError
 ) -> Iterator[Located[Document]]:
-    """Cut each document down to the wanted sections. One that has none of them is left out."""
+    """Cut each article down to the wanted sections, and drop any article that has none of them."""
     left_out = []
     seen: dict[str, None] = {}
     for located in documents:
-        if is_deleted(located.value):
+        if is_pubmed_deletion_notice(located.value):
             yield located
-        elif not (sections := sections_of(located.value)):
+        elif not (sections := list_document_sections(located.value)):
             remedy = "read it without --sections"
             on_error(UsageError(f"{located.location} has no sections to choose from; {remedy}"))
         elif located.value.records or located.value.entities or located.value.given:
             raise UsageError(f"{located.location} has labels, so it cannot be cut; drop --sections")
-        elif (kept := _keep_sections(located.value, wanted)).text:
+        elif (kept := _keep_wanted_sections(located.value, wanted)).text:
             yield Located(located.location, kept)
         else:
             left_out.append(located.location)
@@ -67,21 +67,22 @@ def choose_sections(
         )
 
 
-def _keep_sections(document: Document, wanted: Sequence[str]) -> Document:
-    sections = sections_of(document)
+def _keep_wanted_sections(document: Document, wanted: Sequence[str]) -> Document:
+    sections = list_document_sections(document)
     ends = [*(start for start, _ in sections[1:]), len(document.text)]
     kept = join_paragraphs(
         Paragraph(document.text[start:end].strip(), (name,))
         for (start, name), end in zip(sections, ends, strict=True)
-        if any(_is_named(name, wanted_name) for wanted_name in wanted)
+        if any(_section_name_matches(name, wanted_name) for wanted_name in wanted)
     )
     return document.model_copy(update={"text": kept.pop("text"), "meta": document.meta | kept})
 
 
-def _is_named(section: str, wanted: str) -> bool:
-    """Tell whether a word of a section's name starts with `wanted`, or `wanted` with the name.
+def _section_name_matches(section: str, wanted: str) -> bool:
+    """Tell whether an article's section heading loosely matches a name that the user asked for.
 
-    So "methods" names "2. Method", and "discussion" names PubTator's "DISCUSS".
+    A word of the heading may start with `wanted`, or `wanted` with the heading. So "methods"
+    matches "2. Method", and "discussion" matches PubTator's "DISCUSS".
     """
     wanted, section = wanted.casefold(), section.casefold()
     match = re.search(rf"(?<![^\W_]){re.escape(wanted.removesuffix('s'))}", section)

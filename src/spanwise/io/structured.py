@@ -18,9 +18,9 @@ from spanwise.io.syntax import jsonl
 from spanwise.io.tables import columns, unflatten
 from spanwise.io.tables.columns import NamedRow
 from spanwise.io.tables.documents import (
-    ColumnHints,
-    move_text_to_text_key,
-    require_ids,
+    TableColumnHints,
+    normalise_text_and_id_keys,
+    require_row_ids,
     rows_to_documents,
 )
 from spanwise.io.tables.sheet import InputColumns, InputTable
@@ -32,8 +32,8 @@ Contents = Iterable[Located[Document] | AnnotatedText]
 
 
 @dataclass(frozen=True)
-class StructuredReader:
-    """A reader of JSON objects and table rows, which tells from their keys what they hold."""
+class JsonAndTableReader:
+    """A reader of documents from JSON objects and table rows, whose keys reveal their format."""
 
     task: Task | None = None
     labelled: bool = False
@@ -46,29 +46,33 @@ class StructuredReader:
     """The further columns of the tables read so far, which the output is to keep."""
 
     def read_json(self, values: Iterable[Located[Any]], name: str) -> Contents:
-        """Read JSON values. The first one shows which program wrote them."""
-        plain = (item for value in values for item in tokenised.from_spacy(value))
+        """Read documents from JSON values, detecting the format, such as BioC, from the first."""
+        plain = (item for value in values for item in tokenised.flatten_spacy_training_data(value))
         first, objects = self._look_ahead(
             item if isinstance(item.value, dict) else Located(item.location, {"text": item.value})
             for item in plain
         )
         if not first:
             return []
-        if labelstudio.is_task(first[0].value):
+        if labelstudio.is_label_studio_task(first[0].value):
             tasks = list(objects)
             return labelstudio.read_label_studio(tasks, name, self.column, labelled=self.labelled)
         if bioc.is_bioc(first[0].value):
-            return bioc.read_json(objects)
+            return bioc.read_bioc_json(objects)
         if (annotated := self._read_annotated(first, objects, Path(name).name, {})) is not None:
             return annotated
-        if self.labelled and self.task and labelstudio_table.is_export(first[0].value):
+        if (
+            self.labelled
+            and self.task
+            and labelstudio_table.is_label_studio_export_row(first[0].value)
+        ):
             return self.read_table(InputTable(Path(name).name, first))
-        objects = require_ids(objects, self.id_column, self.on_error)
-        with_text = move_text_to_text_key(objects, self.column, self.id_column)
+        objects = require_row_ids(objects, self.id_column, self.on_error)
+        with_text = normalise_text_and_id_keys(objects, self.column, self.id_column)
         return jsonl.to_documents(with_text, self.on_error)
 
     def read_tables(self, tables: Sequence[InputTable]) -> Contents:
-        """Read a file's tables. One that cannot be used is skipped, as long as another can be."""
+        """Read documents from each sheet of a file, skipping unusable sheets if any is usable."""
         if len(tables) == 1:
             return self.read_table(tables[0])
         contents = list[Located[Document] | AnnotatedText]()
@@ -76,7 +80,7 @@ class StructuredReader:
         for table in tables:
             try:
                 contents += self.read_table(table)
-            except columns.ColumnError as error:
+            except columns.MissingColumnError as error:
                 faults.append(error)
         if faults and not contents:
             raise faults[0]
@@ -85,13 +89,13 @@ class StructuredReader:
         return contents
 
     def read_table(self, table: InputTable) -> Contents:
-        """Read a table that has a document on each row or, if it is labelled, a record on each."""
+        """Read documents from a table that has a document per row or, if labelled, a record."""
         name, tags = table.name, table.tag_names
         first, rows = self._look_ahead(table.rows)
         if not first:
             return []
         is_spanwise_table = columns.TEXT in first[0].value
-        hints = ColumnHints(self.column, self.id_column, table.types, self.input_columns)
+        hints = TableColumnHints(self.column, self.id_column, table.types, self.input_columns)
         if (
             not is_spanwise_table
             and (annotated := self._read_annotated(first, rows, name, tags)) is not None
@@ -100,15 +104,23 @@ class StructuredReader:
         if self.labelled and (
             is_spanwise_table or not isinstance(first[0].value.get("records"), list)
         ):
-            fields = self.task.all_fields if self.task else unflatten.infer_fields(first)
+            fields = (
+                self.task.all_fields if self.task else unflatten.infer_task_fields_from_table(first)
+            )
             if fields is not None:
-                if not is_spanwise_table and labelstudio_table.is_export(first[0].value):
-                    first = labelstudio_table.to_record_rows(first, fields)
-                return unflatten.unflatten_documents(first, fields, hints, name) if first else []
+                if not is_spanwise_table and labelstudio_table.is_label_studio_export_row(
+                    first[0].value
+                ):
+                    first = labelstudio_table.label_studio_to_record_rows(first, fields)
+                return (
+                    unflatten.record_rows_to_documents(first, fields, hints, name) if first else []
+                )
         ids = (f"{name}#{number}" for number in count(1))
-        rows = require_ids(rows, self.id_column, self.on_error)
+        rows = require_row_ids(rows, self.id_column, self.on_error)
         documents = rows_to_documents(rows, hints, ids)
-        return jsonl.to_documents(_skip_blank_texts(documents, is_spanwise_table), self.on_error)
+        return jsonl.to_documents(
+            _skip_rows_without_text(documents, is_spanwise_table), self.on_error
+        )
 
     def _read_annotated(
         self,
@@ -117,15 +129,15 @@ class StructuredReader:
         name: str,
         tags: tokenised.TagNames,
     ) -> Contents | None:
-        """Read objects that list tokens or spans. Return None if they list neither."""
+        """Read rows in a token-tag or span annotation format. Return None for any other rows."""
         if (
             self.labelled
-            and spans.has_spans(first)
-            and not tokenised.has_only_tokens(first[0].value, self.column)
+            and spans.has_span_annotations(first)
+            and not tokenised.has_tokens_but_no_text(first[0].value, self.column)
         ):
-            return spans.read_spans(first, name, self.column)
-        key = tokenised.find_tags_key(first, tags) if self.labelled else None
-        if not key and not tokenised.has_only_tokens(first[0].value, self.column):
+            return spans.read_span_annotations(first, name, self.column)
+        key = tokenised.find_ner_tags_key(first, tags) if self.labelled else None
+        if not key and not tokenised.has_tokens_but_no_text(first[0].value, self.column):
             return None
         if self.labelled and not key and not self.task:
             log.warning("%s: its tokens have no tags, so its other keys stay in meta", name)
@@ -133,26 +145,29 @@ class StructuredReader:
             raise UsageError(
                 f'{first[0].location}: no tags, such as B-PER; list them as "ner_tags"'
             )
-        return tokenised.read_tokenised(objects, name, key, tags)
+        return tokenised.read_tokenised_texts(objects, name, key, tags)
 
     def _look_ahead(self, objects: Iterable[NamedRow]) -> tuple[list[NamedRow], Iterable[NamedRow]]:
-        """Return the objects that show a file's form, and then all of them.
+        """Peek at rows to detect a file's format. Return the sample and an iterator of all rows.
 
-        Labels may start anywhere, so all labelled objects count. Texts have to stream.
+        For labelled input the sample is every row, as labels may start anywhere. Otherwise it is
+        the first row, so that texts can stream.
         """
         remaining = iter(objects)
         first = list(islice(remaining, None if self.labelled else 1))
         return first, chain(first, remaining)
 
 
-def _skip_blank_texts(documents: Iterable[NamedRow], is_spanwise_table: bool) -> Iterator[NamedRow]:
-    """Leave out rows without a text, such as totals.
+def _skip_rows_without_text(
+    documents: Iterable[NamedRow], is_spanwise_table: bool
+) -> Iterator[NamedRow]:
+    """Skip the table rows that have no document text, such as totals, and warn of them.
 
     In a table that spanwise wrote, those rows continue a document, and so need no warning.
     """
     blank = []
     for document in documents:
-        if columns.is_blank([document.value["text"]]) and not document.value.get("records"):
+        if columns.are_cells_blank([document.value["text"]]) and not document.value.get("records"):
             blank.append(document.location)
         else:
             yield document

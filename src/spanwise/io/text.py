@@ -40,16 +40,17 @@ codecs.register_error(MARK_STRAYS, lambda error: (_STRAY, cast(UnicodeDecodeErro
 
 @dataclass
 class TextDecoder:
-    """The decoder of one input file, which remembers whether it had to replace a byte."""
+    """A decoder of one input file's bytes to text, which notes whether any were undecodable."""
 
     encoding: str | None = None
     """The encoding that the user named. Without one, it is detected."""
     has_replaced_bytes: bool = False
 
     def decode_lines(self, file: io.BufferedReader, name: str) -> Iterator[str]:
-        """Yield each line with its ending, as soon as it arrives. A stray NUL becomes a space.
+        """Decode a byte stream lazily into lines, keeping line ends and turning NUL into a space.
 
-        A byte that does not fit is an error in a named encoding, and U+FFFD in a detected one.
+        An invalid byte is an error if the user named the encoding, and becomes U+FFFD if the
+        encoding was detected.
         """
         encoding = self.encoding or _detect_encoding(file.peek(), name)
         errors = "strict" if self.encoding else MARK_STRAYS
@@ -57,20 +58,20 @@ class TextDecoder:
         lines = iter(partial(stream.readline, limits.MAX_BYTES_AT_ONCE + 1), "")
         try:
             for number, line in enumerate(lines, start=1):
-                limits.check_size(len(line), f"{name}:{number}")
+                limits.check_byte_size_limit(len(line), f"{name}:{number}")
                 line = line.removeprefix("\ufeff") if number == 1 else line
                 yield self.replace_strays(line).replace("\0", " ")
         except UnicodeError:
             raise UsageError(f"{name} is not {encoding}, or is damaged; {_REMEDY}") from None
 
     def replace_strays(self, text: str) -> str:
-        """Put U+FFFD for each byte that the error handler `MARK_STRAYS` could not decode."""
+        """Replace the placeholder for each undecodable byte with U+FFFD, and note if any was."""
         self.has_replaced_bytes |= _STRAY in text
         return text.replace(_STRAY, "\N{REPLACEMENT CHARACTER}")
 
 
 def _detect_encoding(sample: bytes, name: str) -> str:
-    """Return the encoding, or refuse the file, since a wrong guess would garble it unseen."""
+    """Detect a file's character encoding. Raise if unsure, as a wrong guess garbles the text."""
     # chardet rules UTF-8 out for one stray byte, and would then garble all the rest.
     as_utf8 = codecs.getincrementaldecoder("utf-8")("ignore").decode(sample)
     multibyte_count = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
@@ -98,7 +99,7 @@ def _detect_encoding(sample: bytes, name: str) -> str:
     return encoding
 
 
-class _GzipReader(io.RawIOBase):
+class _SizeLimitedGzipReader(io.RawIOBase):
     """A stream that decompresses a gzip file, and raises an error if it expands too far."""
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
@@ -114,17 +115,17 @@ class _GzipReader(io.RawIOBase):
             size = self._content.readinto(memoryview(buffer)[:_BLOCK])
         except (OSError, EOFError, zlib.error):
             raise UsageError(f"{self._path} is not a whole gzip file; get it again") from None
-        limits.check_expansion(self._packed.tell(), self._content.tell(), self._path)
+        limits.check_decompression_ratio(self._packed.tell(), self._content.tell(), self._path)
         return size
 
 
 @contextmanager
-def open_binary(path: Path) -> Iterator["io.BufferedReader[Any]"]:
+def open_binary_file(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     """Open a file to read bytes from, and decompress it if its name ends in .gz."""
     try:
         with io.BufferedReader(io.FileIO(path), _SAMPLE_SIZE) as file:
             packed = path.suffix.lower() == ".gz" and file.peek(2).startswith(b"\x1f\x8b")
-            yield io.BufferedReader(_GzipReader(file, path), _BLOCK) if packed else file
+            yield io.BufferedReader(_SizeLimitedGzipReader(file, path), _BLOCK) if packed else file
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
 
@@ -132,8 +133,8 @@ def open_binary(path: Path) -> Iterator["io.BufferedReader[Any]"]:
 @contextmanager
 def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
-        with zipfile.ZipFile(io.BytesIO(read_bytes(path))) as archive:
-            limits.check_archive(archive, path)
+        with zipfile.ZipFile(io.BytesIO(read_file_bytes(path))) as archive:
+            limits.check_for_zip_bomb(archive, path)
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise UsageError(
@@ -142,38 +143,38 @@ def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
         ) from None
 
 
-def read_bytes(path: Path) -> bytes:
+def read_file_bytes(path: Path) -> bytes:
     content = bytearray()
-    with open_binary(path) as file:
+    with open_binary_file(path) as file:
         while block := file.read(_BLOCK):
             content += block
-            limits.check_size(len(content), path)
+            limits.check_byte_size_limit(len(content), path)
     return bytes(content)
 
 
 def read_text(path: Path, decoder: TextDecoder | None = None) -> str:
-    content: Any = io.BytesIO(read_bytes(path))
+    content: Any = io.BytesIO(read_file_bytes(path))
     file = io.BufferedReader(content, _SAMPLE_SIZE)
     return "".join((decoder or TextDecoder()).decode_lines(file, str(path)))
 
 
-def read_lines(path: Path, decoder: TextDecoder | None = None) -> Iterator[str]:
-    with open_binary(path) as file:
+def read_file_lines(path: Path, decoder: TextDecoder | None = None) -> Iterator[str]:
+    with open_binary_file(path) as file:
         yield from (decoder or TextDecoder()).decode_lines(file, str(path))
 
 
-def split_at_returns(lines: Iterable[str]) -> Iterator[str]:
+def split_at_carriage_returns(lines: Iterable[str]) -> Iterator[str]:
     """Split the lines of a file whose line ends are lone carriage returns, as on old Macs."""
     for line in lines:
         yield from [line] if line.endswith("\n") else line.split("\r")
 
 
-def read_any_lines(path: Path, decoder: TextDecoder | None = None) -> Iterator[str]:
-    """Yield lines as `read_lines` does, but also accept a lone carriage return as a line end."""
-    return split_at_returns(read_lines(path, decoder))
+def read_lines_with_any_newline(path: Path, decoder: TextDecoder | None = None) -> Iterator[str]:
+    """Yield a text file's lines, accepting a lone carriage return as a line end too."""
+    return split_at_carriage_returns(read_file_lines(path, decoder))
 
 
-def check_encoding(encoding: str | None) -> None:
+def check_encoding_name(encoding: str | None) -> None:
     try:
         "a".encode(encoding or "utf-8")
     except (LookupError, ValueError):
@@ -182,6 +183,6 @@ def check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def to_readable_name(name: str) -> str:
-    """Return a file's name as text. Python keeps bytes that are not UTF-8 as lone surrogates."""
+def repair_non_utf8_filename(name: str) -> str:
+    """Make a non-UTF-8 file name printable, by reading its surrogate escapes as Latin-1."""
     return re.sub("[\udc80-\udcff]", lambda match: chr(ord(match[0]) - 0xDC00), name)

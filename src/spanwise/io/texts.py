@@ -8,7 +8,7 @@ from pathlib import Path
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.stored import as_input
+from spanwise.core.grounding.stored import strip_answers
 from spanwise.core.task import Task
 from spanwise.io.files import STANDARD_INPUT, find_files
 from spanwise.io.located import Located, OnError, raise_error
@@ -17,19 +17,19 @@ from spanwise.io.reading import DocumentReader
 log = logging.getLogger(__name__)
 
 
-def to_inputs(
+def to_extractor_inputs(
     task: Task, documents: Iterable[Located[Document]], on_error: OnError = raise_error
 ) -> Iterator[Document]:
-    """Strip each document of any labels, and check its given items against the task."""
+    """Prepare documents for extraction: strip their labels, and validate any items to classify."""
     for document in documents:
         try:
-            yield as_input(task, document.value)
+            yield strip_answers(task, document.value)
         except UsageError as error:
             on_error(UsageError(f"{document.location}: {error}"))
 
 
-class InputFiles:
-    """A job's input files, read a document at a time. What is unreadable is logged and skipped."""
+class ExtractionInputFiles:
+    """An extraction job's input files, read lazily. Unreadable parts are logged and skipped."""
 
     def __init__(self, task: Task, paths: Sequence[Path], reader: DocumentReader) -> None:
         self.errors = 0
@@ -42,8 +42,8 @@ class InputFiles:
         self._reader = replace(reader, on_error=self._skip)
 
     def read(self, *, may_be_empty: bool) -> Iterator[Document]:
-        """Start reading. If there should be a document and is none, raise an error at once."""
-        documents = to_inputs(self._task, self._reader.read(self.files), self._skip)
+        """Iterate over the input documents. If there are none, raise at once unless allowed."""
+        documents = to_extractor_inputs(self._task, self._reader.read(self.files), self._skip)
         if (first := next(documents, None)) is None:
             if may_be_empty and not self.errors:
                 return documents

@@ -14,15 +14,15 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from spanwise.core.concurrency.loops import run_in_daemon_thread
-from spanwise.core.concurrency.streams import batched, to_async
+from spanwise.core.concurrency.streams import batched, to_async_iterator
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
-from spanwise.extractors.base import Extractor, Session, WrappedSession
-from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.base import DelegatingExtractorSession, Extractor, ExtractorSession
+from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.providers.cache import ReplyCache
-from spanwise.extractors.providers.ledger import Ledger
-from spanwise.extractors.resources import Resources
-from spanwise.pipeline.pool import SessionPool
+from spanwise.extractors.providers.ledger import SpendingLedger
+from spanwise.extractors.resources import JobResources
+from spanwise.pipeline.pool import ExtractorSessionPool
 
 try:
     import ray
@@ -40,10 +40,12 @@ _SHARDS_PER_WORKER = 32
 """The shards that are read ahead for each worker, which bounds the memory of the driver."""
 
 
-class ClusterSession(WrappedSession):
-    """A session that spreads a stream over a cluster, whose workers each open the extractor."""
+class RayClusterSession(DelegatingExtractorSession):
+    """An extraction session that spreads documents over Ray workers, each with its own model."""
 
-    def __init__(self, local: Session, extractor: Extractor, resources: Resources) -> None:
+    def __init__(
+        self, local: ExtractorSession, extractor: Extractor, resources: JobResources
+    ) -> None:
         super().__init__(local)
         try:
             self._pickled_extractor = cloudpickle.dumps(extractor)
@@ -57,41 +59,43 @@ class ClusterSession(WrappedSession):
 
     @classmethod
     async def join(
-        cls, address: str, extractor: Extractor, local: Session, resources: Resources
+        cls, address: str, extractor: Extractor, local: ExtractorSession, resources: JobResources
     ) -> Self:
         session = cls(local, extractor, resources)
         if not ray.is_initialized():  # Ray stays joined for later jobs, until Python exits.
-            await run_in_daemon_thread(_join_cluster, address)
+            await run_in_daemon_thread(_connect_to_ray_cluster, address)
         return session
 
-    def stream(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
+    def stream(self, documents: AsyncIterable[Document]) -> AsyncGenerator[ExtractionOutcome, None]:
         shard_size = _BATCHES_PER_SHARD * self.batch_size * (self.concurrency + 1)
-        return _stream_on_cluster(
+        return _extract_on_ray_cluster(
             self._pickled_extractor, self._resources, shard_size, self._uses_all_cores, documents
         )
 
 
-async def _stream_on_cluster(
+async def _extract_on_ray_cluster(
     pickled_extractor: bytes,
-    resources: Resources,
+    resources: JobResources,
     shard_size: int,
     uses_all_cores: bool,
     documents: AsyncIterable[Document],
-) -> AsyncGenerator[Outcome, None]:
-    """Yield an outcome for each document, in order, from workers that each take shards of them."""
+) -> AsyncGenerator[ExtractionOutcome, None]:
+    """Extract from documents in shards on Ray workers, and yield the results in input order."""
     cpus = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
     cpus_per_worker = min(filter(None, cpus), default=1) if uses_all_cores else 1
     workers = max(sum(cpus) // cpus_per_worker, 1)
     host = _HOSTS.acquire(resources)
     job_id, has_cache = uuid.uuid4().hex, bool(resources.cache)
-    order = _WorkOrder(job_id, pickled_extractor, Path.cwd(), host, has_cache, resources.identities)
+    order = _RayJobSpec(
+        job_id, pickled_extractor, Path.cwd(), host, has_cache, resources.identities
+    )
     read_ahead = shard_size * _SHARDS_PER_WORKER * workers
     warned = set[str]()
     try:
         async with aclosing(batched(documents, read_ahead)) as groups:
             async for group in groups:
                 shards = [group[i : i + shard_size] for i in range(0, len(group), shard_size)]
-                results = _map_shards(shards, order, cpus_per_worker)
+                results = _run_shards_on_ray(shards, order, cpus_per_worker)
                 try:
                     while result := await run_in_daemon_thread(next, results, None):
                         for warning in sorted(set(result.warnings) - warned):
@@ -111,7 +115,7 @@ async def _stream_on_cluster(
         _HOSTS.release(resources.ledger)
 
 
-def _join_cluster(address: str) -> None:
+def _connect_to_ray_cluster(address: str) -> None:
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
@@ -120,10 +124,13 @@ def _join_cluster(address: str) -> None:
         ) from None
 
 
-class _ResourceHost:
-    """The actor with the reply cache and the ledger. It returns errors, for a `_Proxy` to raise."""
+class _CacheAndBudgetActor:
+    """The Ray actor that holds the reply cache and the spending budget for all workers.
 
-    def __init__(self, cache: Path | None, ledger: Ledger) -> None:
+    It returns errors as values, for the worker's proxy to raise.
+    """
+
+    def __init__(self, cache: Path | None, ledger: SpendingLedger) -> None:
         self._held = {"cache": cache and ReplyCache(cache), "ledger": ledger}
 
     def call(self, name: str, member: str, *arguments: Any) -> Any:
@@ -134,22 +141,22 @@ class _ResourceHost:
             return error
 
 
-class _HostRegistry:
-    """The running `_ResourceHost` actors. Concurrent calls with one ledger share one budget."""
+class _RayActorRegistry:
+    """The reference-counted Ray actors through which concurrent jobs share a spending budget."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._actors: dict[int, Any] = {}
         self._users = Counter[int]()
 
-    def acquire(self, resources: Resources) -> Any:
+    def acquire(self, resources: JobResources) -> Any:
         with self._lock:
             if not self._users[key := id(resources.ledger)]:
-                self._actors[key] = _start_host(resources)
+                self._actors[key] = _start_cache_and_budget_actor(resources)
             self._users[key] += 1
             return self._actors[key]
 
-    def release(self, ledger: Ledger) -> None:
+    def release(self, ledger: SpendingLedger) -> None:
         with self._lock:
             actor = self._actors[key := id(ledger)]
             with suppress(ray.exceptions.RayError):
@@ -159,19 +166,19 @@ class _HostRegistry:
                 ray.kill(self._actors.pop(key))
 
 
-_HOSTS = _HostRegistry()
+_HOSTS = _RayActorRegistry()
 
 
-def _start_host(resources: Resources) -> Any:
-    """Start the actor on this machine, which has the cache's file."""
+def _start_cache_and_budget_actor(resources: JobResources) -> Any:
+    """Start the Ray actor for the reply cache and budget on this node, where the cache file is."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    actor: Any = ray.remote(_ResourceHost).options(num_cpus=0, scheduling_strategy=here)
+    actor: Any = ray.remote(_CacheAndBudgetActor).options(num_cpus=0, scheduling_strategy=here)
     return actor.remote(resources.cache and resources.cache.path.absolute(), resources.ledger)
 
 
 @dataclass(frozen=True)
-class _Proxy:
-    """A worker's stand-in for the reply cache or the ledger, which `_ResourceHost` holds."""
+class _RayActorProxy:
+    """A Ray worker's proxy for the reply cache or the spending budget, which an actor holds."""
 
     host: Any
     name: str
@@ -187,8 +194,8 @@ class _Proxy:
 
 
 @dataclass(frozen=True)
-class _WorkOrder:
-    """All that a worker needs to open a job. It does so once, and keeps the session open."""
+class _RayJobSpec:
+    """The pickled extractor and shared resources from which a Ray worker opens a job, once."""
 
     id: str
     pickled_extractor: bytes
@@ -197,55 +204,55 @@ class _WorkOrder:
     has_cache: bool
     identities: dict[str, str]
 
-    _pools: ClassVar[dict[str, SessionPool]] = {}
+    _pools: ClassVar[dict[str, ExtractorSessionPool]] = {}
 
-    def find_pool(self) -> SessionPool:
-        """Return this job's sessions, and close those of any earlier job."""
+    def find_pool(self) -> ExtractorSessionPool:
+        """Return a Ray worker's session pool for this job, closing those of earlier jobs."""
         if self.id not in self._pools:
             while self._pools:
                 self._pools.popitem()[1].close()
-            self._pools[self.id] = SessionPool()
+            self._pools[self.id] = ExtractorSessionPool()
         return self._pools[self.id]
 
-    def open_session(self) -> AbstractAsyncContextManager[Session]:
+    def open_session(self) -> AbstractAsyncContextManager[ExtractorSession]:
         with suppress(OSError):  # A model's relative paths work if this machine has the folder.
             os.chdir(self.working_directory)
-        ledger: Any = _Proxy(self.host, "ledger")
-        cache: Any = _Proxy(self.host, "cache") if self.has_cache else None
+        ledger: Any = _RayActorProxy(self.host, "ledger")
+        cache: Any = _RayActorProxy(self.host, "cache") if self.has_cache else None
         extractor: Extractor = pickle.loads(self.pickled_extractor)
-        return extractor.open(Resources(ledger, cache, self.identities))
+        return extractor.open(JobResources(ledger, cache, self.identities))
 
 
 @dataclass(frozen=True)
-class _ShardResult:
-    """What a worker finished of a shard, what it logged, and any error that stopped it."""
+class _ShardExtractionResult:
+    """A Ray worker's results for one shard of documents, with its warnings and any error."""
 
-    outcomes: list[Outcome]
+    outcomes: list[ExtractionOutcome]
     warnings: list[str]
     error: SpanwiseError | None
 
 
-def _map_shards(
-    shards: list[list[Document]], order: _WorkOrder, cpus: int
-) -> Generator[_ShardResult, None, None]:
+def _run_shards_on_ray(
+    shards: list[list[Document]], order: _RayJobSpec, cpus: int
+) -> Generator[_ShardExtractionResult, None, None]:
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order = True
     context.enable_progress_bars = False
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     rows = [{"shard": pickle.dumps(shard)} for shard in shards]
     dataset: Any = ray.data.from_items(rows, override_num_blocks=len(rows))
-    for row in dataset.map(_work_on_shard, fn_args=[order], num_cpus=cpus).iter_rows():
+    for row in dataset.map(_extract_from_shard, fn_args=[order], num_cpus=cpus).iter_rows():
         yield pickle.loads(row["result"])
 
 
-def _work_on_shard(row: dict[str, Any], order: _WorkOrder) -> dict[str, Any]:
-    """Extract from one shard. Ray calls this on a worker."""
+def _extract_from_shard(row: dict[str, Any], order: _RayJobSpec) -> dict[str, Any]:
+    """Extract records from one shard of documents. Ray calls this on a worker."""
     pool = order.find_pool()
-    outcomes: list[Outcome] = []
+    outcomes: list[ExtractionOutcome] = []
 
     async def extract() -> None:
         async with pool.use(order.open_session) as session:
-            async for outcome in session.stream(to_async(pickle.loads(row["shard"]))):
+            async for outcome in session.stream(to_async_iterator(pickle.loads(row["shard"]))):
                 outcomes.append(outcome)
 
     handler = BufferingHandler(capacity=1 << 30)
@@ -257,4 +264,4 @@ def _work_on_shard(row: dict[str, Any], order: _WorkOrder) -> dict[str, Any]:
     except SpanwiseError as raised:
         error = raised
     warnings = [record.getMessage() for record in handler.buffer]
-    return {"result": pickle.dumps(_ShardResult(outcomes, warnings, error))}
+    return {"result": pickle.dumps(_ShardExtractionResult(outcomes, warnings, error))}

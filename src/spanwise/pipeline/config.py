@@ -11,7 +11,7 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.core.errors import UsageError, suggest
+from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.core.settings import (
     Flag,
     PathLike,
@@ -19,19 +19,23 @@ from spanwise.core.settings import (
     SettingsT,
     explain_error,
     join_path,
-    to_flag,
+    setting_key_to_cli_flag,
 )
-from spanwise.core.version import refuse_newer
+from spanwise.core.version import refuse_newer_format
 from spanwise.extractors.config import ExtractorConfig
 from spanwise.extractors.llm.config import DemoSettings
 from spanwise.extractors.llm.recipe import Recipe as Recipe
-from spanwise.extractors.providers.ledger import Ledger
-from spanwise.extractors.providers.settings import RequestSettings
-from spanwise.extractors.registry import EXTRACTORS, describe_users, find_extractor
-from spanwise.extractors.resources import Resources, open_resources
+from spanwise.extractors.providers.ledger import SpendingLedger
+from spanwise.extractors.providers.settings import LlmRequestSettings
+from spanwise.extractors.registry import (
+    EXTRACTORS,
+    describe_models_using_setting,
+    find_extractor_config_class,
+)
+from spanwise.extractors.resources import JobResources, open_job_resources
 from spanwise.io.settings import InputSettings
 from spanwise.io.syntax.yaml import YamlFile
-from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice, ModelName, TaskChoice
+from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice, ParsedModelName, TaskSettings
 from spanwise.pipeline.settings import ModelSettings as ModelSettings
 from spanwise.steps.linking.settings import LinkingSettings
 
@@ -42,11 +46,14 @@ SECTIONS = ("input", "eval", "train", "serve")
 
 @dataclass(frozen=True)
 class Config:
-    """Every setting of a job. `config[Group]` returns one group of them, checked and typed."""
+    """All the settings of a job, from a YAML file and from flags or keyword arguments.
+
+    `config[Group]` returns one group of them, checked and typed.
+    """
 
     file: YamlFile | None = None
     overrides: Mapping[str, Any] = field(default_factory=dict)
-    ledger: Ledger = field(default_factory=Ledger)
+    ledger: SpendingLedger = field(default_factory=SpendingLedger)
     """The budget and the rate limits, which configurations made from this one share."""
 
     @classmethod
@@ -54,7 +61,7 @@ class Config:
         cls, path: PathLike | None, sections: Sequence[type[Settings]] = (InputSettings,)
     ) -> Self:
         """Read a configuration file, and check these of its sections. None gives the defaults."""
-        config = cls(None if path is None else _read_file(join_path(Path(), path), sections))
+        config = cls(None if path is None else _read_config_file(join_path(Path(), path), sections))
         for group in sections if path else ():
             _ = config[group]
         return config.with_settings()
@@ -72,9 +79,9 @@ class Config:
             raise UsageError(explain_error(error)) from None
 
     def with_settings(self, **settings: Any) -> Self:
-        """Return a copy in which these settings take the place of the present ones."""
+        """Return a copy of this configuration, with some settings overridden."""
         changed = replace(self._forget_address(settings), overrides={**self.overrides, **settings})
-        ledger = changed[RequestSettings].make_ledger()
+        ledger = changed[LlmRequestSettings].make_ledger()
         if ledger.limits == self.ledger.limits:
             self.ledger.lease = max(self.ledger.lease, ledger.lease)
             return changed
@@ -84,9 +91,12 @@ class Config:
         """Leave out the file's address if the settings name another, or another provider."""
         if not (self.file and "model" in self.file.data):
             return self
-        values, model = self.file.data, ModelName.parse(self.file.data["model"])
-        if "model" in settings and ModelName.parse(settings["model"]).provider != model.provider:
-            values = _without(values, ["base_url"])
+        values, model = self.file.data, ParsedModelName.parse(self.file.data["model"])
+        if (
+            "model" in settings
+            and ParsedModelName.parse(settings["model"]).provider != model.provider
+        ):
+            values = _omit_keys(values, ["base_url"])
         if settings.get("base_url"):
             values = values | {"model": model._replace(url=None).join()}
         return replace(self, file=replace(self.file, data=values))
@@ -99,7 +109,9 @@ class Config:
         """
         known = {key for group in groups for key in group.fields_by_key()}
         if unknown := [key for key in arguments if key not in known]:
-            raise TypeError(f"unexpected argument '{unknown[0]}'; {suggest(unknown[0], known)}")
+            raise TypeError(
+                f"unexpected argument '{unknown[0]}'; {suggest_spelling(unknown[0], known)}"
+            )
         bundled, plain = dict[str, Any](), dict[str, Any]()
         for key, value in arguments.items():
             if isinstance(value, Recipe | ModelSettings):
@@ -117,26 +129,26 @@ class Config:
 
     @property
     def task(self) -> Any:
-        if (task := self[TaskChoice].task) is None:
+        if (task := self[TaskSettings].task) is None:
             raise UsageError("name a task, or give a --config that has one")
         return task
 
     @property
-    def model(self) -> ModelName:
-        return ModelName.parse(self[ModelChoice].model)
+    def model(self) -> ParsedModelName:
+        return ParsedModelName.parse(self[ModelChoice].model)
 
     @property
     def extractor(self) -> ExtractorConfig:
         """Return the settings of the kind of extractor that the model's name chooses."""
-        return self[find_extractor(self.model.name)]
+        return self[find_extractor_config_class(self.model.name)]
 
     def load_dataset(self, data: Path | None = None) -> Dataset:
-        """Load the task, and give it the vocabularies that are configured."""
+        """Load the configured task, and attach the configured entity-linking vocabularies."""
         dataset = Dataset.load(self.task, data)
         return replace(dataset, task=self[LinkingSettings].apply_to(dataset.task))
 
-    def open_resources(self) -> AbstractContextManager[Resources]:
-        return open_resources(self.ledger, use_cache=self[RequestSettings].cache)
+    def open_resources(self) -> AbstractContextManager[JobResources]:
+        return open_job_resources(self.ledger, use_cache=self[LlmRequestSettings].cache)
 
     def list_files(self, dataset: Dataset) -> list[object]:
         """List the files that a pipeline reads, so that no output overwrites one."""
@@ -163,29 +175,30 @@ class Config:
         return list(dict.fromkeys(unused))
 
     def drop_unused(self, *, used_elsewhere: Collection[str] = ()) -> Self:
-        """Leave out the settings that the model cannot use, and refuse any that nothing uses.
+        """Return this configuration without the settings that its model cannot use.
 
-        If a flag has replaced the file's model, the file's settings for that model are no error.
+        Such a setting is an error, unless it is `used_elsewhere`, or is from the file and a flag
+        has replaced the file's model.
         """
         unused = self.list_unused()
         for key in unused:
             is_in_file = key in self._find_section(None) and key not in self.overrides
             is_left_over = is_in_file and "model" in self.overrides
             if not (is_left_over or key in used_elsewhere):
-                where = f"'{key}' in the --config" if is_in_file else to_flag(key)
+                where = f"'{key}' in the --config" if is_in_file else setting_key_to_cli_flag(key)
                 raise UsageError(
-                    f"{where} is for {describe_users(key)}, which "
-                    f"{_describe_model(self.model.name)} is not; leave it out, or change --model"
+                    f"{where} is for {describe_models_using_setting(key)}, which "
+                    f"{_format_model_name(self.model.name)} is not; leave it out, or change --model"
                 )
-        file = self.file and replace(self.file, data=_without(self.file.data, unused))
-        return replace(self, file=file, overrides=_without(self.overrides, unused))
+        file = self.file and replace(self.file, data=_omit_keys(self.file.data, unused))
+        return replace(self, file=file, overrides=_omit_keys(self.overrides, unused))
 
     def _find_section(self, section: str | None) -> Any:
         values = self.file.data if self.file else {}
         return (values.get(section) or {}) if section else values
 
     def _read_from_file(self, group: type[Settings]) -> dict[str, Any]:
-        """Return the group's values that the file has, with their paths made absolute."""
+        """Read one group of settings from the configuration file, with paths made absolute."""
         stated = self._find_section(group.section)
         stated = stated if group.section else group.pick(stated)
         if not (self.file and stated):
@@ -194,14 +207,14 @@ class Config:
         return {key: value for key, value in checked.values_by_key().items() if key in stated}
 
 
-def _read_file(path: Path, sections: Sequence[type[Settings]]) -> YamlFile:
+def _read_config_file(path: Path, sections: Sequence[type[Settings]]) -> YamlFile:
     """Read a file, and check its top-level keys. One without a value counts as left out."""
     file = YamlFile.read(path)
     if not isinstance(file.data, dict):
         raise file.error((), "expected keys with values, such as `task: task.yaml`")
     if not str(version := file.data.get("version", CONFIG_VERSION)).isdecimal():
         raise file.error(("version",), f"version: expected {CONFIG_VERSION}")
-    refuse_newer(path, int(version), CONFIG_VERSION)
+    refuse_newer_format(path, int(version), CONFIG_VERSION)
     keys = [key for group in PIPELINE_SETTINGS for key in group.fields_by_key()]
     known = ["version", *keys, *SECTIONS]
     if unknown := [key for key in file.data if key not in known]:
@@ -219,7 +232,7 @@ def _advise_on_unknown_key(key: str, known: list[str], sections: Sequence[type[S
     if homes := [f"`{group.section}:`" for group in sections if key in group.fields_by_key()]:
         return f"put it under {' or '.join(homes)}"
     if get_close_matches(key, known, cutoff=0.75):
-        return suggest(key, known)
+        return suggest_spelling(key, known)
     if re.search("(key|token|secret|password)$", key, re.IGNORECASE):
         return "a key never goes into a file; set its environment variable"
     return f"remove it or, if it is a command's own, put it under one of {', '.join(SECTIONS)}"
@@ -231,9 +244,9 @@ def _without_nulls(values: Any) -> Any:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _without(values: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+def _omit_keys(values: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key not in keys}
 
 
-def _describe_model(model: Any) -> str:
+def _format_model_name(model: Any) -> str:
     return model if isinstance(model, str) else type(model).__name__

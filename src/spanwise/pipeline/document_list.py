@@ -10,7 +10,7 @@ from spanwise.io.tables.sheet import InputColumns
 
 
 class DocumentList(list[Document]):
-    """A list of documents that prints briefly, and remembers the columns for a table of it."""
+    """A list of documents that prints as a preview, and remembers its task and input columns."""
 
     def __init__(
         self,
@@ -28,7 +28,7 @@ class DocumentList(list[Document]):
         return super().__getitem__(index)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle a plain list, which needs neither this class nor the user's Pydantic model."""
+        """Pickle documents as a plain list, which loads without the user's Pydantic model."""
         return list, (list(self),)
 
     def __repr__(self) -> str:
@@ -38,7 +38,7 @@ class DocumentList(list[Document]):
         return hooks.load_display().to_notebook(self)
 
 
-def find_origin(documents: object) -> tuple[Task | None, InputColumns]:
+def get_task_and_input_columns(documents: object) -> tuple[Task | None, InputColumns]:
     """Return the task and the input's columns that a `DocumentList` remembers, if it is one."""
     if isinstance(documents, DocumentList):
         return documents._task, documents._input_columns

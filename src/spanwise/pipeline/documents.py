@@ -6,23 +6,23 @@ from typing import Any, TextIO
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.stored import as_gold
+from spanwise.core.grounding.stored import validate_gold
 from spanwise.core.settings import PathLike
-from spanwise.io.files import find_files, list_paths
-from spanwise.io.labelled import fit_located, warn_of_unplaced
+from spanwise.io.files import find_files, to_path_list
+from spanwise.io.labelled import validate_records, warn_of_mentions_not_in_text
 from spanwise.io.located import raise_error
 from spanwise.io.reading import DocumentReader
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.settings import InputSettings
-from spanwise.io.tables.flatten import TypedTable
-from spanwise.io.tables.frames import make_dataframe
+from spanwise.io.tables.flatten import TypedRecordsTable
+from spanwise.io.tables.frames import table_to_dataframe
 from spanwise.io.tasks import TaskSource
-from spanwise.io.writing import Destination
+from spanwise.io.writing import DocumentWriter
 from spanwise.pipeline.config import Config
-from spanwise.pipeline.document_list import DocumentList, find_origin
+from spanwise.pipeline.document_list import DocumentList, get_task_and_input_columns
 from spanwise.pipeline.files import OutputOptions
 from spanwise.pipeline.functions import load_task
-from spanwise.pipeline.settings import TaskChoice
+from spanwise.pipeline.settings import TaskSettings
 
 
 def read(
@@ -43,14 +43,14 @@ def read(
     """
     settings = Config().with_arguments(input_settings, InputSettings)[InputSettings]
     loaded = None if task is None else load_task(task)
-    files = find_files(list_paths(source), raise_error)
+    files = find_files(to_path_list(source), raise_error)
     reader = DocumentReader.from_settings(settings, task=loaded, labelled=True)
     documents = list(reader.read(files))
     if not documents:
         raise UsageError("the input holds no documents; check that it is the right one")
     if loaded:
-        documents = [fit_located(loaded, located, as_gold) for located in documents]
-        warn_of_unplaced(documents)
+        documents = [validate_records(loaded, located, validate_gold) for located in documents]
+        warn_of_mentions_not_in_text(documents)
     return DocumentList((located.value for located in documents), loaded, reader.input_columns)
 
 
@@ -71,8 +71,10 @@ def write(
     5
     """
     loaded = None if task is None else load_task(task)
-    destination = Destination.choose(Path(path), format, loaded or find_origin(documents)[0])
-    write_all(_as_several(documents), destination)
+    destination = DocumentWriter.choose(
+        Path(path), format, loaded or get_task_and_input_columns(documents)[0]
+    )
+    write_all_documents(_as_document_iterable(documents), destination)
 
 
 def to_dataframe(
@@ -87,31 +89,33 @@ def to_dataframe(
     >>> table["drug"][0], int(table["drug_start"][0])
     ('amlodipine', 22)
     """
-    known, input_columns = find_origin(documents)
+    known, input_columns = get_task_and_input_columns(documents)
     loaded = known if task is None else load_task(task)
-    return make_dataframe(TypedTable(list(_as_several(documents)), loaded, input_columns))
+    return table_to_dataframe(
+        TypedRecordsTable(list(_as_document_iterable(documents)), loaded, input_columns)
+    )
 
 
-def _as_several(documents: Document | Iterable[Document]) -> Iterable[Document]:
+def _as_document_iterable(documents: Document | Iterable[Document]) -> Iterable[Document]:
     return [documents] if isinstance(documents, Document) else documents
 
 
-def convert(config: Config, source: Path, output: OutputOptions) -> list[Document]:
+def convert_document_format(config: Config, source: Path, output: OutputOptions) -> list[Document]:
     """Write the documents of `source` in another format, and return them."""
-    task = config[TaskChoice].task
+    task = config[TaskSettings].task
     loaded = None if task is None else load_task(task)
-    destination = Destination.choose(output.path, output.format, loaded)
+    destination = DocumentWriter.choose(output.path, output.format, loaded)
     files = destination.drop_own_output(list(find_files([source], raise_error)))
     if output.path:
         refuse_to_overwrite(output.path, [task, *files])
     documents = read(files, task=loaded, **dict(config[InputSettings]))
-    write_all(documents, destination, output.stdout)
+    write_all_documents(documents, destination, output.stdout)
     return documents
 
 
-def write_all(
-    documents: Iterable[Document], destination: Destination, stdout: TextIO | None = None
+def write_all_documents(
+    documents: Iterable[Document], destination: DocumentWriter, stdout: TextIO | None = None
 ) -> None:
-    with destination.keeping(find_origin(documents)[1]).open(stdout) as write_one:
+    with destination.keeping(get_task_and_input_columns(documents)[1]).open(stdout) as write_one:
         for document in documents:
             write_one(document.to_dict())

@@ -11,27 +11,31 @@ from typing import TextIO
 
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.concurrency.loops import run_sync
-from spanwise.core.concurrency.streams import read_in_thread
+from spanwise.core.concurrency.streams import iterate_in_thread
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.io.files import STANDARD_INPUT
 from spanwise.io.reading import DocumentReader
 from spanwise.io.saving.files import refuse_to_overwrite
-from spanwise.io.saving.receipts import note_task
+from spanwise.io.saving.receipts import save_output_task_hash
 from spanwise.io.settings import InputSettings
-from spanwise.io.texts import InputFiles
-from spanwise.io.writing import Destination
-from spanwise.pipeline.appending.appender import Appender, choose_appendable_output, hash_task
+from spanwise.io.texts import ExtractionInputFiles
+from spanwise.io.writing import DocumentWriter
+from spanwise.pipeline.appending.appender import (
+    OutputAppender,
+    choose_appendable_output,
+    hash_task_definition,
+)
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.pool import OpenSession
-from spanwise.pipeline.summary import Summary
+from spanwise.pipeline.summary import RunSummary
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class OutputOptions:
-    """Where a job's documents go. Without a path, they are printed."""
+    """The path, format and append mode of a job's output. Without a path, it is printed."""
 
     path: Path | None
     format: str | None = None
@@ -39,8 +43,11 @@ class OutputOptions:
     stdout: TextIO | None = None
 
 
-class FileJob:
-    """One extraction from files into an output. Making it checks the paths, and reads no text."""
+class FileExtractionJob:
+    """A job that extracts records from input files into an output.
+
+    Creating it checks the paths, and reads no text.
+    """
 
     def __init__(
         self,
@@ -51,24 +58,26 @@ class FileJob:
         limit: int | None,
     ) -> None:
         self.task = task = dataset.task
-        self.summary = Summary()
+        self.summary = RunSummary()
         """What has been finished so far, even if the job was stopped."""
         self._limit = limit
         reader = DocumentReader.from_settings(config[InputSettings])
         protected = config.list_files(dataset)
-        self._writer: Appender | _Replacer
+        self._writer: OutputAppender | _OverwritingOutputWriter
         if output.append:
             appended = choose_appendable_output(
                 output.path, output.format, task, reader.input_columns
             )
-            self._writer = Appender(appended, task, reader.input_columns)
+            self._writer = OutputAppender(appended, task, reader.input_columns)
         else:
-            _refuse_bare_name(output.path, output.format)
+            _require_output_format(output.path, output.format)
             sources = [] if STANDARD_INPUT in paths else paths  # A pipe may bring anything.
-            destination = Destination.choose(output.path, output.format, task, sources, protected)
+            destination = DocumentWriter.choose(
+                output.path, output.format, task, sources, protected
+            )
             destination = destination.keeping(reader.input_columns)
-            self._writer = _Replacer(destination, output.stdout, self._has_failed)
-        self._inputs = InputFiles(task, paths, reader)
+            self._writer = _OverwritingOutputWriter(destination, output.stdout, self._has_failed)
+        self._inputs = ExtractionInputFiles(task, paths, reader)
         self._inputs.files = self._writer.drop_own_output(self._inputs.files)
         if output.path:
             refuse_to_overwrite(output.path, [*protected, "/dev/stdin", *self._inputs.files])
@@ -79,8 +88,8 @@ class FileJob:
         return not self._inputs.errors and self.summary.ok == self.summary.documents
 
     def read_documents(self) -> Iterator[Document]:
-        """Read the documents that need work."""
-        documents = self._inputs.read(may_be_empty=isinstance(self._writer, Appender))
+        """Read the input documents to extract from, skipping any that `--append` finds done."""
+        documents = self._inputs.read(may_be_empty=isinstance(self._writer, OutputAppender))
         return self._writer.choose(documents, self._limit)
 
     @contextmanager
@@ -111,7 +120,7 @@ class FileJob:
         async def extract_all() -> None:
             async with (
                 open_session() as session,
-                aclosing(session.stream(read_in_thread(documents))) as outcomes,
+                aclosing(session.stream(iterate_in_thread(documents))) as outcomes,
             ):
                 async for outcome in outcomes:
                     write(outcome.document)
@@ -127,8 +136,11 @@ class FileJob:
         return self.summary.has_failed() or self._inputs.lacks_a_path
 
 
-def _refuse_bare_name(output: Path | None, format: str | None) -> None:
-    """A name without an ending means Parquet files to --append, and brat to other commands."""
+def _require_output_format(output: Path | None, format: str | None) -> None:
+    """Raise an error if an output path has no extension, and no format is named.
+
+    Such a path is ambiguous: it means Parquet files to --append, and brat to other commands.
+    """
     if output and output != STANDARD_INPUT and not (output.suffix or format):
         raise UsageError(
             f"-o {output} names no format; end it in one such as .jsonl or .xlsx, or add "
@@ -137,10 +149,10 @@ def _refuse_bare_name(output: Path | None, format: str | None) -> None:
 
 
 @dataclass(frozen=True)
-class _Replacer:
-    """The writer of an output that is replaced as a whole, where an `Appender` adds to one."""
+class _OverwritingOutputWriter:
+    """The writer that overwrites an extraction's whole output, used without `--append`."""
 
-    destination: Destination
+    destination: DocumentWriter
     stdout: TextIO | None
     has_failed: Callable[[], bool]
 
@@ -156,4 +168,4 @@ class _Replacer:
         with self.destination.open(self.stdout, self.has_failed) as write:
             yield lambda document: write(document.to_dict())
         if output and task and output.path.is_file() and not self.has_failed():
-            note_task(output.path, hash_task(task))
+            save_output_task_hash(output.path, hash_task_definition(task))

@@ -7,7 +7,7 @@ from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import Document
 from spanwise.core.task import Task
-from spanwise.extractors.estimate import Estimate
+from spanwise.extractors.estimate import CostEstimate
 from spanwise.io.objects import Text
 from spanwise.io.tasks import TaskSource
 from spanwise.pipeline.pipeline import Pipeline
@@ -31,7 +31,7 @@ def extract(task: TaskSource, texts: Text, **settings: Any) -> Document: ...
 @overload
 def extract(task: TaskSource, texts: Iterable[Text], **settings: Any) -> list[Document]: ...
 def extract(task: TaskSource, texts: Any, **settings: Any) -> Document | list[Document]:
-    """Return a document with its records for one text, or a list of them for several texts.
+    """Extract records from one text or several, and return a document or a list of them.
 
     A document that went wrong says so in its `status`. If the model cannot be used at all, or the
     budget is spent, `ProviderError` is raised. For many calls, a `Pipeline` is faster.
@@ -55,23 +55,24 @@ async def aextract(task: TaskSource, texts: Text, **settings: Any) -> Document: 
 @overload
 async def aextract(task: TaskSource, texts: Iterable[Text], **settings: Any) -> list[Document]: ...
 async def aextract(task: TaskSource, texts: Any, **settings: Any) -> Document | list[Document]:
-    """Do as `extract` does, on the caller's event loop.
+    """Extract records from texts asynchronously, with the arguments and result of `extract`.
 
     >>> import asyncio
     >>> finder = "python:examples.wordlist:finder"
     >>> asyncio.run(aextract("examples/adverse-events.yaml", "All is well.", model=finder)).records
     []
     """
-    columns = _take_columns(settings)
+    columns = _pop_column_arguments(settings)
     async with Pipeline(task, **settings) as pipeline:
         extracted: Document | list[Document] = await pipeline.aextract(texts, **columns)
     return extracted
 
 
 def stream(task: TaskSource, texts: Iterable[Text], **settings: Any) -> Iterator[Document]:
-    """Do as `extract` does, but yield each document as it is finished, in order.
+    """Extract records from texts lazily, yielding each finished document in input order.
 
-    It reads ahead in your thread, so for texts that arrive one by one, call a `Pipeline` for each.
+    It takes what `extract` does. It reads ahead in your thread, so for texts that arrive one by
+    one, call a `Pipeline` for each.
 
     >>> texts = (f"Nausea on day {day} of metformin." for day in range(3))
     >>> finder = "python:examples.wordlist:finder"
@@ -79,22 +80,22 @@ def stream(task: TaskSource, texts: Iterable[Text], **settings: Any) -> Iterator
     >>> sum(len(document.records) for document in extracted)
     3
     """
-    columns = _take_columns(settings)
+    columns = _pop_column_arguments(settings)
     return Pipeline(task, **settings).stream(texts, **columns)
 
 
-def estimate(task: TaskSource, texts: Text | Iterable[Text], **settings: Any) -> Estimate:
-    """Estimate what `extract` would take, without asking the model.
+def estimate(task: TaskSource, texts: Text | Iterable[Text], **settings: Any) -> CostEstimate:
+    """Estimate an extraction's requests, tokens, cost and time, without calling the model.
 
-    The result has `documents`, `requests`, `input_tokens`, `output_tokens`, `cost`, `most_cost`
-    and `seconds`.
+    The result has `documents`, `requests`, `input_tokens`, `output_tokens`, `cost`, `most_cost` and
+    `seconds`.
 
     >>> estimate("examples/adverse-events.yaml", ["A rash.", "A cough."], votes=3).requests
     6
     """
-    columns = _take_columns(settings)
+    columns = _pop_column_arguments(settings)
     return Pipeline(task, **settings).estimate(texts, **columns)
 
 
-def _take_columns(settings: dict[str, Any]) -> dict[str, Any]:
+def _pop_column_arguments(settings: dict[str, Any]) -> dict[str, Any]:
     return {key: settings.pop(key, None) for key in ("text_column", "id_column")}

@@ -10,31 +10,31 @@ from pathlib import Path
 from typing import Any, Self, overload
 
 from spanwise.core import hooks
-from spanwise.core.concurrency.loops import iterate_sync, run_sync
-from spanwise.core.concurrency.streams import to_async
+from spanwise.core.concurrency.loops import iterate_async_generator, run_sync
+from spanwise.core.concurrency.streams import to_async_iterator
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, UsageError
 from spanwise.core.settings import PathLike
-from spanwise.extractors.base import Extractor, Session
-from spanwise.extractors.estimate import Estimate, estimate_from_sample
+from spanwise.extractors.base import Extractor, ExtractorSession
+from spanwise.extractors.estimate import CostEstimate, estimate_cost_from_sample
 from spanwise.extractors.providers.protocol import Message
-from spanwise.extractors.providers.settings import ServerSettings
-from spanwise.io.files import list_paths
+from spanwise.extractors.providers.settings import LlmServerSettings
+from spanwise.io.files import to_path_list
 from spanwise.io.labelled import LabelledSource
-from spanwise.io.objects import Text, from_python
+from spanwise.io.objects import Text, python_objects_to_documents
 from spanwise.io.settings import InputSettings
 from spanwise.io.tables.sheet import InputColumns
 from spanwise.io.tasks import TaskSource
-from spanwise.io.texts import to_inputs
+from spanwise.io.texts import to_extractor_inputs
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.document_list import DocumentList
-from spanwise.pipeline.files import FileJob, OutputOptions
-from spanwise.pipeline.pool import SessionPool
-from spanwise.pipeline.session import open_session
+from spanwise.pipeline.files import FileExtractionJob, OutputOptions
+from spanwise.pipeline.pool import ExtractorSessionPool
+from spanwise.pipeline.session import open_extraction_session
 from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice
-from spanwise.pipeline.summary import Summary
-from spanwise.steps.base import Step
-from spanwise.steps.choice import choose_steps
+from spanwise.pipeline.summary import RunSummary
+from spanwise.steps.base import PipelineStep
+from spanwise.steps.choice import choose_postprocessing_steps
 from spanwise.steps.linking.settings import LinkingSettings
 
 
@@ -89,9 +89,9 @@ class Pipeline:
         self.task = self.dataset.task
         self.config = config.drop_unused()
         self._input = self.config[InputSettings]
-        self.sessions = SessionPool()
+        self.sessions = ExtractorSessionPool()
         weakref.finalize(self, self.sessions.close)
-        if self.config[ServerSettings].batch and self.config[ModelChoice].ray:
+        if self.config[LlmServerSettings].batch and self.config[ModelChoice].ray:
             raise UsageError(
                 "give either --batch or --ray; a batch runs on the provider's machines"
             )
@@ -103,25 +103,25 @@ class Pipeline:
         return self.config.extractor.build(self.config.model.name, dataset)
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[PipelineStep]:
         scored = self.dataset.gold.chosen if self.dataset.gold else ()
         minimum = self.config.extractor.min_confidence
-        return choose_steps(self.task, minimum, self.config[LinkingSettings], scored)
+        return choose_postprocessing_steps(self.task, minimum, self.config[LinkingSettings], scored)
 
     def check(self) -> None:
-        """Read the demonstrations and the vocabularies now, and raise an error if any is wrong."""
+        """Load the few-shot examples and vocabularies now, and raise an error if any is wrong."""
         _ = self.extractor, self.steps
 
-    def open(self) -> AbstractAsyncContextManager[Session]:
-        """Open a new session, here or on Ray, whose outcomes have been through the steps."""
-        return open_session(self.config, self.extractor, self.steps)
+    def open(self) -> AbstractAsyncContextManager[ExtractorSession]:
+        """Open an extraction session, locally or on Ray, that post-processes its results."""
+        return open_extraction_session(self.config, self.extractor, self.steps)
 
     @overload
     def extract(self, texts: Text, **columns: str | None) -> Document: ...  # type: ignore[overload-overlap]
     @overload
     def extract(self, texts: Iterable[Text], **columns: str | None) -> list[Document]: ...
     def extract(self, texts: Any, **columns: str | None) -> Document | list[Document]:
-        """Return a document with its records for one text, or a list of them for several.
+        """Extract records from one text or several, and return a document or a list of them.
 
         It takes `texts`, `text_column` and `id_column` as `spanwise.extract` does.
         """
@@ -132,7 +132,7 @@ class Pipeline:
             documents = self.sessions.background_loop.run(self._collect(inputs, advance))
         return (
             documents[0]
-            if _is_one_text(texts)
+            if _is_single_text(texts)
             else DocumentList(documents, self.task, input_columns)
         )
 
@@ -141,21 +141,21 @@ class Pipeline:
     @overload
     async def aextract(self, texts: Iterable[Text], **columns: str | None) -> list[Document]: ...
     async def aextract(self, texts: Any, **columns: str | None) -> Document | list[Document]:
-        """Do as `extract` does, on the caller's event loop."""
+        """Extract records from texts asynchronously, with the same arguments as `extract`."""
         input_columns: InputColumns = {}
         inputs = self._read_texts(texts, input_columns, **columns)
-        total = 1 if _is_one_text(texts) else length_hint(texts)
+        total = 1 if _is_single_text(texts) else length_hint(texts)
         with hooks.load_display().show_notebook_progress(self.task.name, total) as advance:
             documents = await self._collect(inputs, advance)
         return (
             documents[0]
-            if _is_one_text(texts)
+            if _is_single_text(texts)
             else DocumentList(documents, self.task, input_columns)
         )
 
     def stream(self, texts: Iterable[Text], **columns: str | None) -> Iterator[Document]:
-        """Yield each document as it is finished, in order, for more texts than fit in memory."""
-        return iterate_sync(self._stream(self._read_texts(texts, {}, **columns)))
+        """Extract lazily from more texts than fit in memory, yielding documents in order."""
+        return iterate_async_generator(self._stream(self._read_texts(texts, {}, **columns)))
 
     def run(
         self,
@@ -166,7 +166,7 @@ class Pipeline:
         format: str | None = None,
         limit: int | None = None,
         **input_settings: Any,
-    ) -> Summary:
+    ) -> RunSummary:
         """Extract from files into `out`, as `spanwise extract -o OUT` does, and count the work.
 
         With `append`, only the documents that `out` lacks are worked on. `input_settings` are the
@@ -179,7 +179,7 @@ class Pipeline:
         0
         """
         job = self.plan_job(
-            list_paths(inputs), OutputOptions(Path(out), format, append), limit, **input_settings
+            to_path_list(inputs), OutputOptions(Path(out), format, append), limit, **input_settings
         )
         progress = hooks.load_display().show_notebook_progress(self.task.name, None)
         with job.open_output() as write, progress as advance:
@@ -188,28 +188,30 @@ class Pipeline:
 
     def plan_job(
         self, paths: Sequence[Path], output: OutputOptions, limit: int | None, **input_settings: Any
-    ) -> FileJob:
+    ) -> FileExtractionJob:
         """Check the files and the output of a job, and then the pipeline, which may be slower."""
         config = self.config.with_arguments(input_settings, InputSettings)
-        job = FileJob(config, self.dataset, paths, output, limit)
+        job = FileExtractionJob(config, self.dataset, paths, output, limit)
         self.check()
         return job
 
-    def estimate(self, texts: Text | Iterable[Text], **columns: str | None) -> Estimate:
+    def estimate(self, texts: Text | Iterable[Text], **columns: str | None) -> CostEstimate:
         """Estimate the requests, tokens, cost and time of `extract`, without asking the model."""
-        return estimate_from_sample(self.extractor.estimate, self._read_texts(texts, {}, **columns))
+        return estimate_cost_from_sample(
+            self.extractor.estimate, self._read_texts(texts, {}, **columns)
+        )
 
     def build_first_prompt(self, documents: Iterable[Document]) -> Sequence[Message]:
-        """Return the messages of the first request that these documents would need."""
+        """Return the chat messages of the first LLM request for some documents, as a preview."""
         with self.config.open_resources() as resources:
             return run_sync(self.extractor.build_first_prompt(documents, resources))
 
     def close(self) -> None:
-        """Close the connections, and cancel other threads' calls. A later call connects again."""
+        """Disconnect from the model, cancelling other threads' calls. A later call reconnects."""
         self.sessions.close()
 
     async def aclose(self) -> None:
-        """Close the connections, and wait for those of the caller's event loop."""
+        """Disconnect from the model, and wait for this event loop's connections to close."""
         await self.sessions.aclose()
 
     def __enter__(self) -> Self:
@@ -233,14 +235,16 @@ class Pipeline:
         id_column: str | None = None,
     ) -> Iterator[Document]:
         self.check()
-        several = [texts] if _is_one_text(texts) else texts
+        several = [texts] if _is_single_text(texts) else texts
         columns = text_column or self._input.text_column, id_column or self._input.id_column
-        return to_inputs(self.task, from_python(several, *columns, input_columns))
+        return to_extractor_inputs(
+            self.task, python_objects_to_documents(several, *columns, input_columns)
+        )
 
     async def _stream(self, inputs: Iterable[Document]) -> AsyncGenerator[Document, None]:
         async with (
             self.sessions.use(self.open) as session,
-            aclosing(session.stream(to_async(inputs))) as outcomes,
+            aclosing(session.stream(to_async_iterator(inputs))) as outcomes,
         ):
             async for outcome in outcomes:
                 yield outcome.document
@@ -259,5 +263,5 @@ class Pipeline:
         return documents
 
 
-def _is_one_text(texts: object) -> bool:
+def _is_single_text(texts: object) -> bool:
     return isinstance(texts, str | Mapping | Document)

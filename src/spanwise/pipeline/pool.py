@@ -4,29 +4,30 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
-from spanwise.core.concurrency.loops import BackgroundLoop
+from spanwise.core.concurrency.loops import BackgroundEventLoop
 from spanwise.core.errors import ProviderError
-from spanwise.extractors.base import Session
+from spanwise.extractors.base import ExtractorSession
 
-OpenSession = Callable[[], AbstractAsyncContextManager[Session]]
+OpenSession = Callable[[], AbstractAsyncContextManager[ExtractorSession]]
 
 
-class SessionPool:
-    """A session for each event loop, since connections belong to one. It is opened on first use.
+class ExtractorSessionPool:
+    """A pool that keeps one model session open for each event loop, from its first use.
 
-    Synchronous callers share the session of `background_loop`.
+    Connections belong to one event loop. Synchronous callers share the session of
+    `background_loop`.
     """
 
     def __init__(self) -> None:
-        self.background_loop = BackgroundLoop()
-        self._held: dict[asyncio.AbstractEventLoop, _HeldSession] = {}
+        self.background_loop = BackgroundEventLoop()
+        self._held: dict[asyncio.AbstractEventLoop, _KeepAliveSession] = {}
 
     @asynccontextmanager
-    async def use(self, open_session: OpenSession) -> AsyncIterator[Session]:
-        """Yield the open session. If the block raises `ProviderError`, the next one reopens it."""
+    async def use(self, open_session: OpenSession) -> AsyncIterator[ExtractorSession]:
+        """Yield this event loop's model session, which is reopened after a `ProviderError`."""
         loop = asyncio.get_running_loop()
         if (held := self._held.get(loop)) is None or held.task.done():
-            held = self._held[loop] = _HeldSession(open_session())
+            held = self._held[loop] = _KeepAliveSession(open_session())
             held.task.add_done_callback(lambda _: self._forget(loop, held))
         held.users += 1
         try:
@@ -40,7 +41,7 @@ class SessionPool:
                 await held.close()
 
     async def aclose(self) -> None:
-        """Close every session. If calls are still using this loop's, the last of them closes it."""
+        """Close all pooled model sessions. If this loop's is in use, its last user closes it."""
         held = self._held.pop(asyncio.get_running_loop(), None)
         if held and not held.users:
             await held.close()
@@ -53,17 +54,17 @@ class SessionPool:
             with suppress(RuntimeError):  # The loop may have been closed by its owner.
                 loop.call_soon_threadsafe(held.task.cancel)
 
-    def _forget(self, loop: asyncio.AbstractEventLoop, held: "_HeldSession") -> None:
+    def _forget(self, loop: asyncio.AbstractEventLoop, held: "_KeepAliveSession") -> None:
         if self._held.get(loop) is held:
             self._held.pop(loop, None)
 
 
-class _HeldSession:
-    """A session that an asyncio task keeps open, so that it closes when its event loop ends."""
+class _KeepAliveSession:
+    """A model session that an asyncio task keeps open, so that it closes with its event loop."""
 
-    def __init__(self, opening: AbstractAsyncContextManager[Session]) -> None:
+    def __init__(self, opening: AbstractAsyncContextManager[ExtractorSession]) -> None:
         self.users = 0
-        self.session: asyncio.Future[Session] = asyncio.get_running_loop().create_future()
+        self.session: asyncio.Future[ExtractorSession] = asyncio.get_running_loop().create_future()
         self.task = asyncio.ensure_future(self._hold(opening))
         self.task.add_done_callback(lambda _: self.session.cancel())
 
@@ -71,7 +72,7 @@ class _HeldSession:
         self.task.cancel()
         await asyncio.wait([self.task])
 
-    async def _hold(self, opening: AbstractAsyncContextManager[Session]) -> None:
+    async def _hold(self, opening: AbstractAsyncContextManager[ExtractorSession]) -> None:
         try:
             async with opening as session:
                 self.session.set_result(session)

@@ -6,55 +6,71 @@ from dataclasses import replace
 from functools import partial
 
 from spanwise.core.document import Document
-from spanwise.extractors.base import Extractor, Session, WrappedSession
-from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.base import DelegatingExtractorSession, Extractor, ExtractorSession
+from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.settings import ModelChoice
-from spanwise.steps.base import Step, apply_steps
+from spanwise.steps.base import PipelineStep, apply_postprocessing_steps
 
 
 @asynccontextmanager
-async def open_session(
-    config: Config, extractor: Extractor, steps: Sequence[Step]
-) -> AsyncIterator[Session]:
-    """Open the extractor. It opens here even for Ray, so that a wrong setting is found at once."""
+async def open_extraction_session(
+    config: Config, extractor: Extractor, steps: Sequence[PipelineStep]
+) -> AsyncIterator[ExtractorSession]:
+    """Open an extractor, locally or on Ray, in a session that post-processes its results.
+
+    It is opened locally even for Ray, so that a wrong setting is found at once.
+    """
     with config.open_resources() as resources:
         async with extractor.open(resources) as session:
             if address := config[ModelChoice].ray:
-                from spanwise.pipeline.cluster import ClusterSession  # Ray is optional.
+                from spanwise.pipeline.cluster import RayClusterSession  # Ray is optional.
 
-                session = await ClusterSession.join(address, extractor, session, resources)
-            yield _SessionWithSteps(session, steps)
-
-
-def finish_outcome(outcome: Outcome, steps: Sequence[Step]) -> Outcome:
-    return outcome.map_documents(partial(apply_steps, steps=steps))
+                session = await RayClusterSession.join(address, extractor, session, resources)
+            yield _PostprocessingSession(session, steps)
 
 
-def describe_steps(provenance: Provenance, steps: Sequence[Step]) -> Provenance:
-    """Add the steps' settings to the provenance. A signature lists them, whatever their values."""
+def postprocess_extraction(
+    outcome: ExtractionOutcome, steps: Sequence[PipelineStep]
+) -> ExtractionOutcome:
+    return outcome.map_documents(partial(apply_postprocessing_steps, steps=steps))
+
+
+def add_step_settings_to_provenance(
+    provenance: Provenance, steps: Sequence[PipelineStep]
+) -> Provenance:
+    """Add the post-processing steps' settings to the record of how a run was made.
+
+    They never count as defaults, so a score's signature always lists them.
+    """
     settings = {name: value for step in steps for name, value in step.settings.items()}
     defaults = {name: value for name, value in provenance.defaults.items() if name not in settings}
     return replace(provenance.with_settings(settings), defaults=defaults)
 
 
-class _SessionWithSteps(WrappedSession):
-    """A session that applies the steps, always in this process, where the vocabularies are."""
+class _PostprocessingSession(DelegatingExtractorSession):
+    """An extraction session that post-processes its results, as by filtering and linking.
 
-    def __init__(self, inner: Session, steps: Sequence[Step]) -> None:
+    The steps always run in this process, where the vocabularies are.
+    """
+
+    def __init__(self, inner: ExtractorSession, steps: Sequence[PipelineStep]) -> None:
         super().__init__(inner)
         self._steps = steps
 
     def describe(self) -> Provenance:
-        return describe_steps(self.inner.describe(), self._steps)
+        return add_step_settings_to_provenance(self.inner.describe(), self._steps)
 
-    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
+    async def extract(self, documents: Sequence[Document]) -> list[ExtractionOutcome]:
         return [
-            finish_outcome(outcome, self._steps) for outcome in await self.inner.extract(documents)
+            postprocess_extraction(outcome, self._steps)
+            for outcome in await self.inner.extract(documents)
         ]
 
-    async def stream(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
+    async def stream(
+        self, documents: AsyncIterable[Document]
+    ) -> AsyncGenerator[ExtractionOutcome, None]:
         async with aclosing(self.inner.stream(documents)) as outcomes:
             async for outcome in outcomes:
-                yield finish_outcome(outcome, self._steps)
+                yield postprocess_extraction(outcome, self._steps)

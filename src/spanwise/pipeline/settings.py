@@ -9,11 +9,18 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, ValidationInfo
 
-from spanwise.core.settings import NO_FLAG, Flag, Settings, find_base_folder, is_folder, join_path
+from spanwise.core.settings import (
+    NO_FLAG,
+    Flag,
+    Settings,
+    find_config_file_folder,
+    is_existing_folder,
+    join_path,
+)
 from spanwise.core.task import Task
 from spanwise.extractors.config import ExtractorConfig
-from spanwise.extractors.providers.ledger import Ledger
-from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.extractors.providers.ledger import SpendingLedger
+from spanwise.extractors.providers.settings import LlmServerSettings
 from spanwise.extractors.registry import EXTRACTORS
 from spanwise.steps.linking.settings import LinkingSettings
 
@@ -25,8 +32,8 @@ _MODEL = re.compile(
 )
 
 
-class ModelName(NamedTuple):
-    """The parts of `[TITLE=]MODEL[@URL]`. A model that is an object has only a `name`."""
+class ParsedModelName(NamedTuple):
+    """A model argument, `[TITLE=]MODEL[@URL]`, in its parts. A Python object has only a `name`."""
 
     title: str | None
     name: Any
@@ -36,7 +43,7 @@ class ModelName(NamedTuple):
     def parse(cls, model: Any, folder: Path = Path()) -> Self:
         model = os.fspath(model) if isinstance(model, os.PathLike) else model
         found = _MODEL.fullmatch(model) if isinstance(model, str) else None
-        if found and not is_folder(model, folder):
+        if found and not is_existing_folder(model, folder):
             return cls(*found.groups())
         return cls(None, model, None)
 
@@ -50,16 +57,16 @@ class ModelName(NamedTuple):
         return "@".join(filter(None, ["=".join(filter(None, [self.title, self.name])), self.url]))
 
 
-def _resolve_model(model: Any, info: ValidationInfo) -> Any:
-    parts = ModelName.parse(model, folder := find_base_folder(info))
+def _resolve_model_path(model: Any, info: ValidationInfo) -> Any:
+    parts = ParsedModelName.parse(model, folder := find_config_file_folder(info))
     if isinstance(name := parts.name, str) and folder.is_absolute():
         resolved = (kind.resolve_path(name, folder) for kind in EXTRACTORS)
         parts = parts._replace(name=next((path for path in resolved if path != name), name))
     return parts.join()
 
 
-def _resolve_task(task: Any, info: ValidationInfo) -> Any:
-    if not (folder := find_base_folder(info)).is_absolute():
+def _resolve_task_paths(task: Any, info: ValidationInfo) -> Any:
+    if not (folder := find_config_file_folder(info)).is_absolute():
         return task
     if isinstance(task, Mapping):
         return Task.model_validate(task, context=info.context)
@@ -67,38 +74,38 @@ def _resolve_task(task: Any, info: ValidationInfo) -> Any:
         raise ValueError("name one task; several go under eval, as its tasks")
     if not isinstance(task, str):
         return folder / task if isinstance(task, os.PathLike) else task
-    from spanwise.benchmarks.catalogue import is_built_in
+    from spanwise.benchmarks.catalogue import is_built_in_benchmark
 
     name, *gold = [task] if (folder / task).exists() else task.split("=", 1)
-    name = name if is_built_in(name) else str(join_path(folder, name))
+    name = name if is_built_in_benchmark(name) else str(join_path(folder, name))
     return "=".join([name, *(str(join_path(folder, path)) for path in gold)])
 
 
-TaskSetting = Annotated[Any, AfterValidator(_resolve_task)]
-ModelSetting = Annotated[Any, AfterValidator(_resolve_model)]
+TaskSetting = Annotated[Any, AfterValidator(_resolve_task_paths)]
+ModelSetting = Annotated[Any, AfterValidator(_resolve_model_path)]
 
 
-class TaskChoice(Settings):
+class TaskSettings(Settings):
     heading = "The task"
 
     task: Annotated[TaskSetting, NO_FLAG] = None
     """A task file, a built-in name, FILE.py:CLASS for a Pydantic model, or the task itself."""
 
 
-class ClusterSettings(Settings):
+class RayClusterSettings(Settings):
     heading = ExtractorConfig.heading
 
     ray: Annotated[str | None, Flag("ADDRESS")] = None
     """Spread the work over the Ray cluster at this address."""
 
 
-class ModelChoice(ClusterSettings):
+class ModelChoice(RayClusterSettings):
     model: Annotated[ModelSetting, Flag("MODEL", alias="-m")] = DEFAULT_MODEL
     """The model, named in one of the ways that are listed under Models."""
 
 
 PIPELINE_SETTINGS: tuple[type[Settings], ...] = (
-    TaskChoice,
+    TaskSettings,
     ModelChoice,
     *EXTRACTORS,
     LinkingSettings,
@@ -106,10 +113,11 @@ PIPELINE_SETTINGS: tuple[type[Settings], ...] = (
 """The groups whose keys stand at the top level of a configuration file."""
 
 
-class ModelSettings(ClusterSettings, ServerSettings):
-    """A model together with its settings, for Python. Each field but `own` is also a keyword.
+class ModelSettings(RayClusterSettings, LlmServerSettings):
+    """A model with its settings, to pass as `model=` in the Python API.
 
-    The calls that are given one such object share its rate limits and its budget.
+    Each field but `own` is also a keyword argument. The calls that are given one such object share
+    its rate limits and its budget.
 
     >>> model = ModelSettings(name="openai:gpt-4o-mini", max_cost=5)
     >>> spanwise.estimate("examples/adverse-events.yaml", "A rash.", model=model).requests
@@ -122,7 +130,7 @@ class ModelSettings(ClusterSettings, ServerSettings):
     """An object of your own, with `ask` or `extract`, in place of `name`."""
 
     @cached_property
-    def ledger(self) -> Ledger:
+    def ledger(self) -> SpendingLedger:
         return self.make_ledger()
 
     def find_changes(self) -> dict[str, Any]:

@@ -8,14 +8,17 @@ from spanwise.core.document import Document
 from spanwise.core.fields import mentions_by_field
 from spanwise.core.grounding.stored import unplaced_mentions
 from spanwise.core.task import Task
-from spanwise.core.text.words import caseless
-from spanwise.extractors.outcome import Outcome
+from spanwise.core.text.words import casefold_text
+from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.providers.prices import sum_costs
 
 
 @dataclass
-class Summary:
-    """The counts of what a run did. Its fields are the keys of `summary` in `--json`."""
+class RunSummary:
+    """The totals of an extraction run: its documents, records, model replies, tokens and cost.
+
+    Its fields are the keys of `summary` in `--json`.
+    """
 
     ok: int = 0
     """The number of documents that were extracted in full."""
@@ -77,7 +80,9 @@ class Summary:
     """The number of mentions, in fields with `value:`, whose words state no single value."""
 
     @classmethod
-    def from_outcomes(cls, task: Task, outcomes: Iterable[Outcome], seconds: float) -> Self:
+    def from_outcomes(
+        cls, task: Task, outcomes: Iterable[ExtractionOutcome], seconds: float
+    ) -> Self:
         summary = cls(seconds=seconds)
         for outcome in outcomes:
             summary.add(task, outcome)
@@ -89,11 +94,11 @@ class Summary:
         return self.ok + self.partial + self.failed
 
     def has_failed(self) -> bool:
-        """Tell whether every document with any text failed, or most of them got no reply."""
+        """Tell whether a run failed: all non-empty documents failed, or most got no reply."""
         tried = self.documents - self.empty
         return 0 < tried == self.failed or self.unreached > tried / 2
 
-    def add(self, task: Task, outcome: Outcome) -> None:
+    def add(self, task: Task, outcome: ExtractionOutcome) -> None:
         document, trace = outcome.document, outcome.trace
         setattr(self, document.status, getattr(self, document.status) + 1)
         is_unasked = not document.text.strip() or (document.usage and not document.usage.requests)
@@ -134,5 +139,5 @@ class Summary:
             elif mention.link and (method := mention.link.method):
                 self.links[method] = self.links.get(method, 0) + 1
                 if not mention.ids:
-                    name = caseless(" ".join(mention.words.split()))
+                    name = casefold_text(" ".join(mention.words.split()))
                     self.unlinked[name] = self.unlinked.get(name, 0) + 1

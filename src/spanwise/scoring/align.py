@@ -5,24 +5,28 @@ from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
-from spanwise.core.grounding.stored import find_unanswered_items, without_items
+from spanwise.core.grounding.stored import drop_items_and_answers, find_unanswered_items
 from spanwise.core.record_key import Matcher
 from spanwise.core.task import Score, Task
-from spanwise.scoring.matchers import choose_matcher, complete_ids, has_unlinked_mention
-from spanwise.scoring.soft import SoftMatcher
-from spanwise.scoring.units import Unit, UnitExtractor
-from spanwise.scoring.words import split_into_words
+from spanwise.scoring.matchers import (
+    choose_mention_matcher,
+    fill_gold_concept_ids,
+    has_unlinked_mention,
+)
+from spanwise.scoring.soft import SoftMentionMatcher
+from spanwise.scoring.units import ScoredRecord, ScoredRecordBuilder
+from spanwise.scoring.words import split_records_into_words
 
 
 @dataclass(slots=True)
 class Alignment:
-    """One document's scored units, sorted into true positives, false positives and misses."""
+    """One document's predictions matched with its gold: true and false positives, and misses."""
 
     gold: Document
     predicted: Document
-    hits: list[Unit]
-    false: list[Unit]
-    missed: list[Unit]
+    hits: list[ScoredRecord]
+    false: list[ScoredRecord]
+    missed: list[ScoredRecord]
     matcher: Matcher
 
     @property
@@ -40,26 +44,26 @@ class Alignment:
 
 
 class Aligner:
-    """A pairing of predictions with gold for one score.
+    """A one-to-one matcher of predicted records with gold records, for one evaluation score.
 
-    It compares keys, so order cannot matter.
+    It compares hashable keys, so the order of the records cannot matter.
     """
 
     def __init__(self, task: Task, score: Score) -> None:
         self.task = task
         self.score = score
-        self.scored = UnitExtractor(task, score)
+        self.scored = ScoredRecordBuilder(task, score)
         self._fields = task.all_fields
 
     def align(self, gold: Document, predicted: Document) -> Alignment:
         if self.task.given and (unlabelled := find_unanswered_items(self.task, gold)):
-            gold = without_items(self.task, gold, unlabelled)
-            predicted = without_items(self.task, predicted, unlabelled)
+            gold = drop_items_and_answers(self.task, gold, unlabelled)
+            predicted = drop_items_and_answers(self.task, predicted, unlabelled)
         if self.score.unit != "record":
-            gold, predicted = split_into_words(self.task, self.score, gold, predicted)
+            gold, predicted = split_records_into_words(self.task, self.score, gold, predicted)
         if self.score.match == "ids":
-            gold = complete_ids(self.task, gold)
-        matcher = choose_matcher(self.score.match, gold, self._fields)
+            gold = fill_gold_concept_ids(self.task, gold)
+        matcher = choose_mention_matcher(self.score.match, gold, self._fields)
 
         wanted = self._resolve_ambiguity(self.scored.list_units(gold, matcher), None)
         unclaimed: dict[Hashable, int] = defaultdict(int)
@@ -72,30 +76,30 @@ class Aligner:
         else:
             said = self._resolve_ambiguity(said, unclaimed)
         if self.score.match == "soft":
-            soft = SoftMatcher(self.task, gold, self.score.threshold)
+            soft = SoftMentionMatcher(self.task, gold, self.score.threshold)
             snapped = soft.snap_to_gold([unit.record for unit in said])
             said = [
                 replace(unit, keys=self.scored.keys(record, matcher))
                 for unit, record in zip(said, snapped, strict=True)
             ]
 
-        hits, false = _claim_keys(said, unclaimed)
-        missed, _ = _claim_keys(reversed(wanted), unclaimed)
+        hits, false = _split_matched_and_unmatched(said, unclaimed)
+        missed, _ = _split_matched_and_unmatched(reversed(wanted), unclaimed)
         return Alignment(gold, predicted, hits, false, missed, matcher)
 
-    def _spoil_if_unlinked(self, unit: Unit) -> Unit:
-        """Give a unit keys that no gold has, if a mention that is scored has no id."""
+    def _spoil_if_unlinked(self, unit: ScoredRecord) -> ScoredRecord:
+        """Force a prediction to be a false positive if a scored mention has no concept id."""
         if not has_unlinked_mention(self.task, self.scored.fields, unit.record):
             return unit
         return replace(unit, keys=[("unlinked", key) for key in unit.keys])
 
     def _resolve_ambiguity(
-        self, units: list[Unit], right: Container[Hashable] | None
-    ) -> list[Unit]:
-        """Return units that have exactly one key each.
+        self, units: list[ScoredRecord], right: Container[Hashable] | None
+    ) -> list[ScoredRecord]:
+        """Split scored records with ambiguous mentions into copies with one matching key each.
 
-        An ambiguous prediction becomes a unit for each of its keys that is in `right`, or else for
-        its first key. Gold passes None, and becomes a unit for every key.
+        An ambiguous prediction gets a copy for each of its keys that is in `right`, the gold's
+        keys, or else for its first key. Gold passes None, and gets a copy for every key.
         """
         resolved = []
         for unit in units:
@@ -109,10 +113,10 @@ class Aligner:
         return resolved
 
 
-def _claim_keys(
-    units: Iterable[Unit], unclaimed: dict[Hashable, int]
-) -> tuple[list[Unit], list[Unit]]:
-    """Let each unit use up one count of its key. Return those that could, and the others."""
+def _split_matched_and_unmatched(
+    units: Iterable[ScoredRecord], unclaimed: dict[Hashable, int]
+) -> tuple[list[ScoredRecord], list[ScoredRecord]]:
+    """Split scored records into matched and unmatched ones, one to one, by counts of their keys."""
     claimed, left_over = [], []
     for unit in units:
         if unclaimed[unit.keys[0]]:
@@ -123,7 +127,7 @@ def _claim_keys(
     return claimed, left_over
 
 
-def sum_counts(alignments: Iterable[Alignment]) -> tuple[int, int, int]:
+def sum_confusion_counts(alignments: Iterable[Alignment]) -> tuple[int, int, int]:
     """Return the true positives, false positives and false negatives of one or more documents."""
     tp, fp, fn = map(sum, zip(*(alignment.counts for alignment in alignments), strict=True))
     return tp, fp, fn

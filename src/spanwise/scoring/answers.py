@@ -9,12 +9,14 @@ from spanwise.core.record_key import item_key
 from spanwise.core.task import Score, Task
 
 
-def sum_moments(task: Task, score: Score, gold: Document, predicted: Document) -> list[float]:
-    """Return the sums from which `metrics.pearson` computes the correlation."""
+def sum_pearson_moments(
+    task: Task, score: Score, gold: Document, predicted: Document
+) -> list[float]:
+    """Return one document's sums of predicted and gold numbers, for Pearson's correlation."""
     (name,) = task.scored_fields(score)
     pairs = [
         (said.get(name), wanted[name])
-        for wanted, said in _pair_answers(task, gold, predicted)
+        for wanted, said in _pair_gold_and_predicted_answers(task, gold, predicted)
         if name in wanted
     ]
     answered = [(x, y) for x, y in pairs if x is not None]
@@ -33,28 +35,35 @@ def sum_moments(task: Task, score: Score, gold: Document, predicted: Document) -
 def count_false_positives(
     task: Task, score: Score, gold: Document, predicted: Document
 ) -> list[float]:
-    """Count the items that are wrongly answered as positive, and all the negative items."""
+    """Count a document's false positives and gold negatives, for the false positive rate."""
 
     def is_negative(record: Record) -> bool:
         return any(record.get(name) in score.ignore for name in task.fields)
 
-    answers = [said for wanted, said in _pair_answers(task, gold, predicted) if is_negative(wanted)]
+    answers = [
+        said
+        for wanted, said in _pair_gold_and_predicted_answers(task, gold, predicted)
+        if is_negative(wanted)
+    ]
     return [sum(bool(said) and not is_negative(said) for said in answers), len(answers)]
 
 
-def _pair_answers(
+def _pair_gold_and_predicted_answers(
     task: Task, gold: Document, predicted: Document
 ) -> Iterator[tuple[Record, Record]]:
-    """Yield each gold record with the first prediction for its item, or with an empty one."""
+    """Yield each gold answer with the first prediction for the same question or text, or `{}`."""
     answers = {item_key(task, record): record for record in reversed(predicted.records)}
     for record in gold.records:
         yield record, answers.get(item_key(task, record), {})
 
 
-def commonest_answers(task: Task, gold: Sequence[Document]) -> list[Document]:
-    """Give each item the gold's commonest answer that quotes no text, or else no answer."""
+def predict_majority_baseline(task: Task, gold: Sequence[Document]) -> list[Document]:
+    """Predict the majority baseline: the commonest gold answer, for every text or question.
+
+    Only answers that quote no text are considered. If there is none, nothing is predicted.
+    """
     answers = (
-        _find_answer(task, document, item)
+        _find_records_answering_item(task, document, item)
         for document in gold
         for item in task.list_items(document)
     )
@@ -69,8 +78,11 @@ def commonest_answers(task: Task, gold: Sequence[Document]) -> list[Document]:
     return list(map(answer_all, gold))
 
 
-def _find_answer(task: Task, document: Document, item: Record) -> list[Record]:
-    """Return the records that answer an item, without its fields and in a fixed order."""
+def _find_records_answering_item(task: Task, document: Document, item: Record) -> list[Record]:
+    """Return a document's records that answer one input item, such as a question.
+
+    The records are sorted, and the item's own fields are left out.
+    """
     answer = (
         {name: record[name] for name in task.fields if name in record}
         for record in document.records

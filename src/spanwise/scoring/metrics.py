@@ -22,7 +22,7 @@ _ROUNDING = 1e-12
 _Z_95 = 1.96
 
 
-def _percent(part: Array, whole: Array) -> Array:
+def _percentage_or_nan(part: Array, whole: Array) -> Array:
     shares = np.full(np.shape(whole), np.nan)
     np.divide(100 * part, whole, out=shares, where=whole > 0)
     return shares
@@ -30,53 +30,58 @@ def _percent(part: Array, whole: Array) -> Array:
 
 def precision(counts: Array) -> Array:
     tp, fp, _ = np.moveaxis(counts.sum(axis=-2), -1, 0)
-    return _percent(tp, tp + fp)
+    return _percentage_or_nan(tp, tp + fp)
 
 
 def recall(counts: Array) -> Array:
     """Compute recall. If each item has exactly one answer, this is also accuracy."""
     tp, _, fn = np.moveaxis(counts.sum(axis=-2), -1, 0)
-    return _percent(tp, tp + fn)
+    return _percentage_or_nan(tp, tp + fn)
 
 
 def f1(counts: Array) -> Array:
     tp, fp, fn = np.moveaxis(counts.sum(axis=-2), -1, 0)
-    return _percent(2 * tp, 2 * tp + fp + fn)
+    return _percentage_or_nan(2 * tp, 2 * tp + fp + fn)
 
 
-def compute_figures(counts: Array) -> tuple[float | None, float | None, float | None]:
+def compute_precision_recall_f1(counts: Array) -> tuple[float | None, float | None, float | None]:
     """Return the precision, recall and F1 of one row of tp, fp and fn."""
     row = counts[np.newaxis]
-    return float_or_none(precision(row)), float_or_none(recall(row)), float_or_none(f1(row))
+    return nan_to_none(precision(row)), nan_to_none(recall(row)), nan_to_none(f1(row))
 
 
-def rate(sums: Array) -> Array:
+def compute_percentage(sums: Array) -> Array:
     """Compute a percentage from two sums: a part and its whole."""
-    return _percent(sums[..., 0], sums[..., 1])
+    return _percentage_or_nan(sums[..., 0], sums[..., 1])
 
 
-def pearson(sums: Array) -> Array:
-    """Compute Pearson's r from `answers.sum_moments`. An unanswered item counts as the mean."""
+def pearson_correlation(sums: Array) -> Array:
+    """Compute Pearson's r from summed moments. A missing prediction counts as the mean one.
+
+    `answers.sum_pearson_moments` supplies the sums.
+    """
     answered, x, xx, xy, y_answered, items, y, yy = np.moveaxis(sums, -1, 0)
     mean = x / np.maximum(answered, 1)
     spreads = np.array([xx - x * mean, yy - y * y / np.maximum(items, 1)])
     varied = spreads > _ROUNDING * np.array([xx, yy])
-    return _percent(xy - mean * y_answered, np.sqrt(np.where(varied, spreads, 0).prod(axis=0)))
+    return _percentage_or_nan(
+        xy - mean * y_answered, np.sqrt(np.where(varied, spreads, 0).prod(axis=0))
+    )
 
 
-def macro(formula: Formula) -> Formula:
-    """Turn a formula into its mean over the classes that were predicted or are in the gold."""
+def macro_average(formula: Formula) -> Formula:
+    """Turn a metric into its macro average over the classes that are predicted or in the gold."""
 
     def averaged(counts: Array) -> Array:
         by_class = np.nan_to_num(formula(counts[..., np.newaxis, :]))
         present = (counts.sum(axis=-1) > 0).sum(axis=-1)
-        return _percent(by_class.sum(axis=-1) / 100, present.astype(float))
+        return _percentage_or_nan(by_class.sum(axis=-1) / 100, present.astype(float))
 
     return averaged
 
 
-def resample(counts: Array, formula: Formula, stream: int = 0) -> Array:
-    """Apply the formula to bootstrap samples of the documents, which are the rows of `counts`."""
+def bootstrap_metric(counts: Array, formula: Formula, stream: int = 0) -> Array:
+    """Compute a metric on bootstrap samples of the documents, which are the rows of `counts`."""
     size = len(counts)
     rng = np.random.default_rng([_BOOTSTRAP_SEED, stream])
     flat = counts.reshape(size, -1)
@@ -86,8 +91,8 @@ def resample(counts: Array, formula: Formula, stream: int = 0) -> Array:
     return formula(np.reshape(sums, (_RESAMPLES, *counts.shape[1:])))
 
 
-def interval(resampled: Array) -> tuple[float, float] | None:
-    """Return the 95% percentile interval of the bootstrap's results."""
+def bootstrap_interval(resampled: Array) -> tuple[float, float] | None:
+    """Return the 95% percentile confidence interval of a metric's bootstrap samples."""
     defined = resampled[~np.isnan(resampled)]
     if not len(defined):
         return None
@@ -96,12 +101,15 @@ def interval(resampled: Array) -> tuple[float, float] | None:
 
 
 def wilson_interval(count: int, total: int) -> tuple[float, float]:
-    """Return the 95% interval of a share. Unlike a bootstrap's, it has a width at 0% and 100%."""
+    """Return the 95% Wilson confidence interval of a proportion, in percent.
+
+    Unlike a bootstrap interval, it has a width at 0% and 100%.
+    """
     middle = count + _Z_95**2 / 2
     margin = _Z_95 * math.sqrt(count * (total - count) / total + _Z_95**2 / 4)
     low, high = (100 * (middle + offset) / (total + _Z_95**2) for offset in (-margin, margin))
     return max(low, 0), min(high, 100)
 
 
-def float_or_none(value: Array | float) -> float | None:
+def nan_to_none(value: Array | float) -> float | None:
     return None if np.isnan(value) else float(value)

@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from spanwise.scoring.metrics import Array, Formula, float_or_none, interval, resample
+from spanwise.scoring.metrics import (
+    Array,
+    Formula,
+    bootstrap_interval,
+    bootstrap_metric,
+    nan_to_none,
+)
 
 _PERMUTATIONS = 9999
 _PERMUTATIONS_AT_ONCE = 500
@@ -14,7 +20,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Difference:
+class ScoreDifference:
     """A comparison of the scores of two systems, A and B, on the same documents."""
 
     a: float | None
@@ -30,8 +36,8 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class PairedCounts:
-    """The counts of two systems, with a row for each document, and the formula of their score."""
+class PairedSystemCounts:
+    """Two systems' per-document counts and their metric, for a paired significance test."""
 
     a: Array
     b: Array
@@ -48,17 +54,20 @@ class PairedCounts:
 
     @property
     def differs(self) -> Any:
-        """Tell for each document whether the systems differ in it."""
+        """Return a mask of the documents on which two compared systems have different counts."""
         return (self.b != self.a).reshape(len(self.a), -1).any(axis=1)
 
     def resample(self, stream: int) -> Array:
-        """Return the difference in each bootstrap sample. `stream` chooses the random samples."""
-        return resample(self.b, self.formula, stream) - resample(self.a, self.formula, stream)
+        """Return two systems' score difference in each bootstrap sample, seeded by `stream`."""
+        return bootstrap_metric(self.b, self.formula, stream) - bootstrap_metric(
+            self.a, self.formula, stream
+        )
 
     def swap(self, swaps: Array, documents: Any) -> Array:
-        """Return the difference after each row of `swaps`, which has a column for each document.
+        """Return two systems' score difference under each permutation of a permutation test.
 
-        `documents` is the mask that selects the documents which may be swapped.
+        Each row of `swaps` says which documents' results the systems exchange. `documents` is the
+        mask that selects the documents which may be swapped.
         """
         changes = (self.b - self.a).reshape(len(self.a), -1)[documents]
         total_a, total_b = self.a.sum(axis=0), self.b.sum(axis=0)
@@ -66,27 +75,34 @@ class PairedCounts:
         return self.formula(total_b - moved) - self.formula(total_a + moved)
 
 
-def difference(a: Array, b: Array, formula: Formula) -> Difference:
-    """Compare two systems on one score."""
-    return mean_difference([PairedCounts(a, b, formula)], [1])
+def compare_system_scores(a: Array, b: Array, formula: Formula) -> ScoreDifference:
+    """Compare two systems on one metric: their difference, its confidence interval and p-value."""
+    return compare_weighted_mean_scores([PairedSystemCounts(a, b, formula)], [1])
 
 
-def mean_difference(scores: Sequence[PairedCounts], weights: Sequence[float]) -> Difference:
-    """Compare two systems on a weighted mean. Scores of one sample are drawn together."""
+def compare_weighted_mean_scores(
+    scores: Sequence[PairedSystemCounts], weights: Sequence[float]
+) -> ScoreDifference:
+    """Compare two systems on a weighted mean of scores, with a confidence interval and p-value.
+
+    Scores on the same set of documents are resampled together.
+    """
     first, second = np.dot(weights, [score.scores for score in scores])
     if np.isnan(second - first):
-        return Difference(float_or_none(first), float_or_none(second), None, None, None)
+        return ScoreDifference(nan_to_none(first), nan_to_none(second), None, None, None)
     bounds = None
     if all(len(score.a) > 1 for score in scores):
         samples = [score.sample for score in scores]
         resampled = [score.resample(samples.index(score.sample)) for score in scores]
-        bounds = interval(np.dot(weights, resampled))
-    p = p_value(scores, weights)
-    return Difference(float(first), float(second), float(second - first), bounds, p)
+        bounds = bootstrap_interval(np.dot(weights, resampled))
+    p = permutation_test_p_value(scores, weights)
+    return ScoreDifference(float(first), float(second), float(second - first), bounds, p)
 
 
-def p_value(scores: Sequence[PairedCounts], weights: Sequence[float]) -> float:
-    """Run a paired permutation test, which is exact if few enough documents differ."""
+def permutation_test_p_value(
+    scores: Sequence[PairedSystemCounts], weights: Sequence[float]
+) -> float:
+    """Return the p-value of a paired permutation test, exact if few enough documents differ."""
     observed = abs(np.dot(weights, [score.scores[1] - score.scores[0] for score in scores]))
     differing: dict[str, Any] = {}
     for score in scores:
@@ -110,16 +126,18 @@ def p_value(scores: Sequence[PairedCounts], weights: Sequence[float]) -> float:
     return (count + 1) / (_PERMUTATIONS + 1)
 
 
-def adjust(differences: Sequence[Difference]) -> list[Difference]:
-    """Set `p_adjusted` in each difference, by Holm's method over all of them."""
-    adjusted = iter(holm_adjust([result.p for result in differences if result.p is not None]))
+def add_holm_adjusted_p_values(differences: Sequence[ScoreDifference]) -> list[ScoreDifference]:
+    """Add Holm-adjusted p-values to a set of comparisons between systems."""
+    adjusted = iter(
+        holm_adjust_p_values([result.p for result in differences if result.p is not None])
+    )
     return [
         result if result.p is None else replace(result, p_adjusted=next(adjusted))
         for result in differences
     ]
 
 
-def holm_adjust(p_values: list[float]) -> list[float]:
+def holm_adjust_p_values(p_values: list[float]) -> list[float]:
     """Adjust p-values for multiple comparisons, by Holm's method."""
     adjusted = [0.0] * len(p_values)
     highest = 0.0

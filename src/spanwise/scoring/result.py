@@ -11,8 +11,8 @@ import numpy as np
 from spanwise.core.fields import Fields, leaf_fields
 from spanwise.core.task import Match
 from spanwise.scoring import answers, metrics
-from spanwise.scoring.align import Aligner, Alignment, sum_counts
-from spanwise.scoring.metrics import Array, Formula, float_or_none
+from spanwise.scoring.align import Aligner, Alignment, sum_confusion_counts
+from spanwise.scoring.metrics import Array, Formula, nan_to_none
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class LabelScore:
 
 @dataclass(frozen=True)
 class Result:
-    """One score of a run. Figures are in percent, and None if they are undefined.
+    """One evaluation score, such as F1, with its confidence interval and per-label breakdown.
+
+    Figures are in percent, and None if they are undefined.
 
     >>> pipeline = spanwise.Pipeline.from_config("examples/config.yaml")
     >>> result = spanwise.evaluate(pipeline, gold="examples/gold.jsonl").headline
@@ -99,7 +101,7 @@ class Result:
 
     @property
     def basis(self) -> tuple[str, ...]:
-        """Return the parts of the signature in which two results must agree to be ranked."""
+        """Return the data, sample and matching rule that two results must share to be ranked."""
         parts = self.signature.split("|")
         return tuple(part for part in parts if part.startswith(("data:", "sample:", "match:")))
 
@@ -109,14 +111,16 @@ class Result:
 
 
 _ANSWER_METRICS: dict[str, tuple[Callable[..., list[float]], Formula]] = {
-    "false_positive_rate": (answers.count_false_positives, metrics.rate),
-    "pearson": (answers.sum_moments, metrics.pearson),
+    "false_positive_rate": (answers.count_false_positives, metrics.compute_percentage),
+    "pearson": (answers.sum_pearson_moments, metrics.pearson_correlation),
 }
 """The metrics that compare each item's answer and not units: how each counts, and its formula."""
 
 
-def count_by_document(aligner: Aligner, alignments: Sequence[Alignment]) -> tuple[Array, Formula]:
-    """Return each document's counts, and the formula that turns their sum into the score."""
+def compute_per_document_counts(
+    aligner: Aligner, alignments: Sequence[Alignment]
+) -> tuple[Array, Formula]:
+    """Return each document's counts, such as tp, fp and fn, and the metric's formula over them."""
     task, score = aligner.task, aligner.score
     if score.metric in _ANSWER_METRICS:
         count, formula = _ANSWER_METRICS[score.metric]
@@ -126,29 +130,35 @@ def count_by_document(aligner: Aligner, alignments: Sequence[Alignment]) -> tupl
     if score.average == "micro" or not (outermost := aligner.scored.main_label_field):
         return np.array([[alignment.counts] for alignment in alignments], float), formula
     path, declared = outermost
-    seen = count_by_label(alignments, aligner.scored.fields).get(path.rpartition(".")[2], {})
+    seen = count_tp_fp_fn_by_label(alignments, aligner.scored.fields).get(
+        path.rpartition(".")[2], {}
+    )
     classes = [seen.get(label, np.zeros((len(alignments), 3))) for label in declared.labels]
-    return np.stack(classes, axis=1), metrics.macro(formula)
+    return np.stack(classes, axis=1), metrics.macro_average(formula)
 
 
-def measure(
+def compute_evaluation_result(
     benchmark: str, aligner: Aligner, alignments: Sequence[Alignment], signature: str
 ) -> Result:
-    """Compute a score and its interval from the alignments of all the documents."""
+    """Compute an evaluation score and its confidence interval from gold-aligned predictions."""
     score = aligner.score
-    sums, formula = count_by_document(aligner, alignments)
-    details = {} if score.metric in _ANSWER_METRICS else _break_down(aligner, alignments, sums)
+    sums, formula = compute_per_document_counts(aligner, alignments)
+    details = (
+        {}
+        if score.metric in _ANSWER_METRICS
+        else _compute_score_breakdown(aligner, alignments, sums)
+    )
     # Each benchmark draws its own bootstrap samples, so that those of a mean are independent.
     stream = zlib.crc32(aligner.task.name.encode())
-    resampled = metrics.resample(sums, formula, stream) if len(sums) > 1 else None
+    resampled = metrics.bootstrap_metric(sums, formula, stream) if len(sums) > 1 else None
     qualifiers = [word for word in (score.average, score.unit) if word not in ("micro", "record")]
     return Result(
         benchmark=benchmark,
         name=score.name,
         metric="-".join([*qualifiers, score.metric]),
         match=score.match,
-        score=float_or_none(formula(sums.sum(axis=0))),
-        interval=None if resampled is None else metrics.interval(resampled),
+        score=nan_to_none(formula(sums.sum(axis=0))),
+        interval=None if resampled is None else metrics.bootstrap_interval(resampled),
         documents=len(alignments),
         signature=signature,
         resampled=resampled,
@@ -156,22 +166,26 @@ def measure(
     )
 
 
-def _break_down(aligner: Aligner, alignments: Sequence[Alignment], counts: Array) -> dict[str, Any]:
-    """Return precision, recall, the totals and each label's score, for a metric of matches."""
+def _compute_score_breakdown(
+    aligner: Aligner, alignments: Sequence[Alignment], counts: Array
+) -> dict[str, Any]:
+    """Return the precision, recall, tp, fp, fn and per-label scores behind an F1 or an accuracy."""
     formulas: dict[str, Formula] = {"precision": metrics.precision, "recall": metrics.recall}
     figures = {}
     for name, formula in formulas.items():
-        averaged = metrics.macro(formula) if aligner.score.average == "macro" else formula
-        figures[name] = float_or_none(averaged(counts.sum(axis=0)))
-    tp, fp, fn = sum_counts(alignments)
+        averaged = metrics.macro_average(formula) if aligner.score.average == "macro" else formula
+        figures[name] = nan_to_none(averaged(counts.sum(axis=0)))
+    tp, fp, fn = sum_confusion_counts(alignments)
     labels = {
-        name: {label: _score_label(rows.sum(axis=0)) for label, rows in by_label.items()}
-        for name, by_label in count_by_label(alignments, aligner.scored.fields).items()
+        name: {label: _compute_label_score(rows.sum(axis=0)) for label, rows in by_label.items()}
+        for name, by_label in count_tp_fp_fn_by_label(alignments, aligner.scored.fields).items()
     }
     return figures | {"tp": tp, "fp": fp, "fn": fn, "labels": labels}
 
 
-def count_by_label(alignments: Sequence[Alignment], fields: Fields) -> dict[str, dict[str, Array]]:
+def count_tp_fp_fn_by_label(
+    alignments: Sequence[Alignment], fields: Fields
+) -> dict[str, dict[str, Array]]:
     """Count each label's tp, fp and fn in each document. The result is keyed by field and label."""
     counts: dict[str, dict[str, Array]] = defaultdict(dict)
     for row, alignment in enumerate(alignments):
@@ -188,5 +202,5 @@ def count_by_label(alignments: Sequence[Alignment], fields: Fields) -> dict[str,
     return ordered
 
 
-def _score_label(counts: Array) -> LabelScore:
-    return LabelScore(*metrics.compute_figures(counts), *map(int, counts))
+def _compute_label_score(counts: Array) -> LabelScore:
+    return LabelScore(*metrics.compute_precision_recall_f1(counts), *map(int, counts))

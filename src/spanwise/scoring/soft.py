@@ -12,17 +12,17 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import Record, map_mentions_with_paths, mentions_with_paths
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
-from spanwise.core.text.words import caseless
+from spanwise.core.text.words import casefold_text
 
 _ROUNDING = 1e-5
 _COMPARED_AT_ONCE = 256
 
 
-class SoftMatcher:
-    """Soft matching for one document: each predicted mention moves to the most similar gold one.
+class SoftMentionMatcher:
+    """A lenient matcher for scoring, which snaps predicted mentions to the most similar gold ones.
 
-    The candidates for a mention are the gold's values of the same field for the same given item,
-    whatever their labels, and the mentions of the gold's `entities`.
+    The candidates for a mention are the document's gold values of the same field for the same given
+    item (such as a question), whatever their labels, and the mentions of the gold's `entities`.
     """
 
     def __init__(self, task: Task, gold: Document, threshold: float) -> None:
@@ -42,7 +42,9 @@ class SoftMatcher:
 
         def snap(record: Record) -> Record:
             def move(path: tuple[str, ...], mention: Mention) -> Mention:
-                return moves[self._find_slot(record, path)].get(caseless(mention.words), mention)
+                return moves[self._find_slot(record, path)].get(
+                    casefold_text(mention.words), mention
+                )
 
             return dict(map_mentions_with_paths(record, move)) | self._task.item_of(record)
 
@@ -56,14 +58,15 @@ class SoftMatcher:
         return mentions
 
     def _find_slot(self, record: Record, path: tuple[str, ...]) -> Hashable:
-        """Return the item and the field within which a mention is compared.
+        """Return the key of the group of gold mentions that a predicted one is compared with.
 
-        Fields that may swap are one.
+        The key holds the mention's field, and the given item (such as a question) that its record
+        answers. Fields that may swap share a key.
         """
         return item_key(self._task, record), path[1:] if path[0] in self._swappable else path
 
     def _find_moves(self, mentions: list[Mention], of_field: list[Mention]) -> dict[str, Mention]:
-        """Map the words of each mention to the most similar candidate, if it is close enough.
+        """Map each predicted mention's text to the most similar gold mention, if close enough.
 
         One of the two must also contain the other. If the most similar candidate fails that test,
         the next most similar is not tried. On a tie, the first in the text wins.
@@ -71,22 +74,22 @@ class SoftMatcher:
         candidates = sorted(
             [*of_field, *self._entities], key=lambda mention: mention.span or (-1, -1)
         )
-        by_words = {caseless(mention.words): mention for mention in candidates}
-        inexact = list({caseless(mention.words) for mention in mentions} - by_words.keys())
+        by_words = {casefold_text(mention.words): mention for mention in candidates}
+        inexact = list({casefold_text(mention.words) for mention in mentions} - by_words.keys())
         return {
             said: by_words[best]
-            for said, best in _find_most_similar(inexact, list(by_words), self._threshold)
+            for said, best in _find_most_similar_strings(inexact, list(by_words), self._threshold)
             if said in best or best in said
         }
 
 
-def _find_most_similar(
+def _find_most_similar_strings(
     sought: list[str], choices: list[str], threshold: float
 ) -> Iterator[tuple[str, str]]:
-    """Yield each string with its most similar choice, if their similarity exceeds the threshold.
+    """Pair each string with its most similar candidate, if their similarity exceeds a threshold.
 
-    The papers go by difflib's ratio, which is slow. The Indel similarity is fast and never below
-    it, and so rules most choices out.
+    Published scores use difflib's ratio, which is slow. The Indel similarity is fast and never
+    below it, and so rules most candidates out.
     """
     for start in range(0, len(sought) if choices else 0, _COMPARED_AT_ONCE):
         block = sought[start : start + _COMPARED_AT_ONCE]

@@ -7,27 +7,27 @@ from string import punctuation
 from spanwise.core.document import Document
 from spanwise.core.fields import Fields
 from spanwise.core.mention import Mention
-from spanwise.core.record_key import KeyMaker
+from spanwise.core.record_key import RecordKeyBuilder
 from spanwise.core.task import Score, Task
 from spanwise.core.text.words import WORD
 
 
-def split_into_words(
+def split_records_into_words(
     task: Task, score: Score, gold: Document, predicted: Document
 ) -> tuple[Document, Document]:
-    """Return the gold and the prediction with a record for each word that the score counts."""
+    """Split gold and predicted mentions into one record per word, for word-level scoring."""
     scored = task.scored_fields(score)
     name = next(name for name, field in scored.items() if field.kind == "mention")
-    gold = _split_mentions(gold, name, task.given | scored)
-    predicted = _split_mentions(predicted, name, task.given | scored)
+    gold = _split_mentions_into_words(gold, name, task.given | scored)
+    predicted = _split_mentions_into_words(predicted, name, task.given | scored)
     if score.unit == "word":
         return gold, predicted
-    predicted = _spread_to_all_occurrences(predicted, name)
-    return _drop_punctuation(gold, name), _drop_punctuation(predicted, name)
+    predicted = _tag_all_word_occurrences(predicted, name)
+    return _drop_punctuation_mentions(gold, name), _drop_punctuation_mentions(predicted, name)
 
 
-def _split_mentions(document: Document, field: str, scored: Fields) -> Document:
-    """Return the document with a record for each word that a mention covers, even in part."""
+def _split_mentions_into_words(document: Document, field: str, scored: Fields) -> Document:
+    """Copy a document with one record for each word that a mention covers, even in part."""
     words = [match.span() for match in WORD.finditer(document.text)]
     starts = [start for start, _ in words]
     ends = [end for _, end in words]
@@ -48,12 +48,12 @@ def _split_mentions(document: Document, field: str, scored: Fields) -> Document:
         if field in record
         for word in find_words(record[field])
     )
-    key_maker = KeyMaker(scored)
+    key_maker = RecordKeyBuilder(scored)
     distinct = {key_maker.keys(record)[0]: record for record in split}
     return document.model_copy(update={"records": list(distinct.values())})
 
 
-def _spread_to_all_occurrences(document: Document, field: str) -> Document:
+def _tag_all_word_occurrences(document: Document, field: str) -> Document:
     """Repeat each predicted word wherever it occurs in the text. Drop it if it never does."""
     places: dict[str, list[Mention]] = defaultdict(list)
     for match in WORD.finditer(document.text):
@@ -67,6 +67,6 @@ def _spread_to_all_occurrences(document: Document, field: str) -> Document:
     return document.model_copy(update={"records": spread})
 
 
-def _drop_punctuation(document: Document, field: str) -> Document:
+def _drop_punctuation_mentions(document: Document, field: str) -> Document:
     kept = [record for record in document.records if record[field].text.strip(punctuation)]
     return document.model_copy(update={"records": kept})

@@ -11,8 +11,8 @@ Keep = Literal["nothing", "manual", "all"]
 """Which existing ids and values a step leaves as they are: none, a person's, or all."""
 
 
-class Step(ABC):
-    """A change to each document whose records have been found, such as linking its mentions."""
+class PipelineStep(ABC):
+    """The base class for post-processing a document after extraction, as entity linking does."""
 
     settings: Mapping[str, Any] = MappingProxyType({})
     """The step's settings that can change a score. A run's signature lists them."""
@@ -21,7 +21,7 @@ class Step(ABC):
     def apply(self, document: Document) -> Document: ...
 
 
-def apply_steps(document: Document, steps: Sequence[Step]) -> Document:
+def apply_postprocessing_steps(document: Document, steps: Sequence[PipelineStep]) -> Document:
     for step in steps:
         document = step.apply(document)
     return document

@@ -4,47 +4,57 @@ from collections.abc import Sequence
 
 from spanwise.core.document import SECTION, Document
 from spanwise.core.task import Task
-from spanwise.steps.base import Keep, Step
-from spanwise.steps.filters import ConfidenceFilter, ConstraintCheck
-from spanwise.steps.linking.curation import read_synonyms
-from spanwise.steps.linking.linker import Linker
+from spanwise.steps.base import Keep, PipelineStep
+from spanwise.steps.filters import ConfidenceFilter, PydanticValidationStep
+from spanwise.steps.linking.curation import read_linking_synonyms
+from spanwise.steps.linking.linker import EntityLinker
 from spanwise.steps.linking.settings import LinkingSettings
-from spanwise.steps.source import DeletedCitationReset, SectionNamer, UnreadCheck
-from spanwise.steps.values.parser import ValueParser
+from spanwise.steps.source import (
+    DeletedPubmedCitationStep,
+    IncompleteTextCheck,
+    RecordSectionTagger,
+)
+from spanwise.steps.values.parser import MentionValueParser
 
 
-def choose_steps(
+def choose_postprocessing_steps(
     task: Task, min_confidence: float | None, linking: LinkingSettings, scored: Sequence[Document]
-) -> list[Step]:
-    """Return the steps that follow an extractor. No synonym is learned from a `scored` text."""
+) -> list[PipelineStep]:
+    """Return the post-processing steps to run after extraction: filters, parsing, linking, checks.
+
+    To prevent leakage, the entity linker learns no synonym from the `scored` (test) documents.
+    """
     return [
-        *choose_filters(task, min_confidence),
-        *choose_normalisers(task, linking, scored, keep="nothing"),
-        *([ConstraintCheck(task.pydantic_model)] if task.pydantic_model else []),
-        *([] if SECTION in task.all_fields else [SectionNamer()]),
-        UnreadCheck(),
-        DeletedCitationReset(),
+        *choose_confidence_filters(task, min_confidence),
+        *choose_mention_normalisers(task, linking, scored, keep="nothing"),
+        *([PydanticValidationStep(task.pydantic_model)] if task.pydantic_model else []),
+        *([] if SECTION in task.all_fields else [RecordSectionTagger()]),
+        IncompleteTextCheck(),
+        DeletedPubmedCitationStep(),
     ]
 
 
-def choose_filters(task: Task, min_confidence: float | None) -> list[Step]:
+def choose_confidence_filters(task: Task, min_confidence: float | None) -> list[PipelineStep]:
     return [] if min_confidence is None else [ConfidenceFilter(task, min_confidence)]
 
 
-def choose_normalisers(
+def choose_mention_normalisers(
     task: Task, linking: LinkingSettings, scored: Sequence[Document] = (), *, keep: Keep
-) -> list[Step]:
-    """Return the steps that give mentions their values and their concepts, if the task has any."""
-    return [*choose_parsers(task, keep=keep), *choose_linkers(task, linking, scored, keep=keep)]
+) -> list[PipelineStep]:
+    """Return the value parsing and entity linking steps that a task's fields call for, if any."""
+    return [
+        *choose_value_parsers(task, keep=keep),
+        *choose_entity_linkers(task, linking, scored, keep=keep),
+    ]
 
 
-def choose_parsers(task: Task, *, keep: Keep) -> list[Step]:
-    return [ValueParser(task, keep=keep)] if task.has_values else []
+def choose_value_parsers(task: Task, *, keep: Keep) -> list[PipelineStep]:
+    return [MentionValueParser(task, keep=keep)] if task.has_values else []
 
 
-def choose_linkers(
+def choose_entity_linkers(
     task: Task, linking: LinkingSettings, scored: Sequence[Document], *, keep: Keep
-) -> list[Step]:
+) -> list[PipelineStep]:
     if not task.linked_fields:
         return []
-    return [Linker(task, read_synonyms(task, linking.synonyms, scored), keep=keep)]
+    return [EntityLinker(task, read_linking_synonyms(task, linking.synonyms, scored), keep=keep)]

@@ -2,19 +2,22 @@
 
 from pydantic import BaseModel, ValidationError
 
-from spanwise.core.confidence import split_by_confidence, without_confidence
+from spanwise.core.confidence import drop_record_confidence, split_records_by_confidence
 from spanwise.core.document import Document, Rejection, mark_partial
 from spanwise.core.errors import UsageError, describe_exception
-from spanwise.core.grounding.validate import quote
-from spanwise.core.pydantic_models import record_as
+from spanwise.core.grounding.validate import quote_briefly
+from spanwise.core.pydantic_models import record_to_pydantic_model
 from spanwise.core.record import CONFIDENCE, Record, map_mentions
 from spanwise.core.settings import explain_error
 from spanwise.core.task import Task
-from spanwise.steps.base import Step
+from spanwise.steps.base import PipelineStep
 
 
-class ConfidenceFilter(Step):
-    """A step that applies `--min-confidence`, or refuses it if the records have no confidence."""
+class ConfidenceFilter(PipelineStep):
+    """A post-processing step that rejects extracted records below `--min-confidence`.
+
+    It raises an error if the records have no confidence.
+    """
 
     def __init__(self, task: Task, minimum: float) -> None:
         if task.has_confidence_field:
@@ -40,18 +43,21 @@ class ConfidenceFilter(Step):
             return mark_partial(document, reason) if document.usage else document
 
         self._has_seen_confidence = True
-        kept, unsure = split_by_confidence(self._task, document.records, self._minimum)
+        kept, unsure = split_records_by_confidence(self._task, document.records, self._minimum)
         rejected = [*document.rejected, *map(self._reject, unsure)]
         return document.model_copy(update={"records": kept, "rejected": rejected})
 
     def _reject(self, record: Record) -> Rejection:
-        words = quote(map_mentions(without_confidence(record), str))
+        words = quote_briefly(map_mentions(drop_record_confidence(record), str))
         reason = f"{words} has a confidence of {record.get(CONFIDENCE, 1):g}"
         return Rejection.of(record, "low_confidence", reason)
 
 
-class ConstraintCheck(Step):
-    """A step that runs a Pydantic task's constraints and validators, after values and linking."""
+class PydanticValidationStep(PipelineStep):
+    """A post-processing step that rejects records which fail the user's Pydantic model.
+
+    It runs after value parsing and entity linking.
+    """
 
     def __init__(self, shape: type[BaseModel]) -> None:
         self._shape = shape
@@ -68,7 +74,7 @@ class ConstraintCheck(Step):
 
     def _find_fault(self, record: Record) -> str | None:
         try:
-            record_as(self._shape, record)
+            record_to_pydantic_model(self._shape, record)
         except ValidationError as error:
             return explain_error(error)
         except Exception as error:  # Pydantic lets most errors of a user's validator through.

@@ -2,17 +2,26 @@
 
 from bisect import bisect
 
-from spanwise.core.document import SECTION, Document, describe_unread, mark_partial, sections_of
-from spanwise.core.identity import is_deleted
+from spanwise.core.document import (
+    SECTION,
+    Document,
+    describe_unreadable_content,
+    list_document_sections,
+    mark_partial,
+)
+from spanwise.core.identity import is_pubmed_deletion_notice
 from spanwise.core.record import Record, mentions_in
-from spanwise.steps.base import Step
+from spanwise.steps.base import PipelineStep
 
 
-class SectionNamer(Step):
-    """A step that gives a record the section of its earliest mention. It changes no score."""
+class RecordSectionTagger(PipelineStep):
+    """A post-processing step that tags each record with its first mention's document section.
+
+    It changes no score.
+    """
 
     def apply(self, document: Document) -> Document:
-        if not (sections := sections_of(document)):
+        if not (sections := list_document_sections(document)):
             return document
 
         def add_section(record: Record) -> Record:
@@ -24,21 +33,21 @@ class SectionNamer(Step):
         return document.model_copy(update={"records": list(map(add_section, document.records))})
 
 
-class UnreadCheck(Step):
-    """A step that makes a document `partial` if its text lacks a part of its file."""
+class IncompleteTextCheck(PipelineStep):
+    """A post-processing step that marks a document `partial` if some of its file was not read."""
 
     def apply(self, document: Document) -> Document:
-        reason = describe_unread(document)
+        reason = describe_unreadable_content(document)
         return mark_partial(document, reason) if reason else document
 
 
-class DeletedCitationReset(Step):
-    """A step that makes a citation which PubMed has deleted `ok`, with no records.
+class DeletedPubmedCitationStep(PipelineStep):
+    """A post-processing step that gives a deleted PubMed citation the status `ok` and no records.
 
     Its text is empty, and yet no answer is missing.
     """
 
     def apply(self, document: Document) -> Document:
-        if not is_deleted(document):
+        if not is_pubmed_deletion_notice(document):
             return document
         return document.model_copy(update={"status": "ok", "reason": None, "records": []})

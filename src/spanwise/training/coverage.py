@@ -7,17 +7,17 @@ import numpy as np
 
 from spanwise.core.document import Document
 from spanwise.core.task import Score
-from spanwise.extractors.encoder.heads import Heads, select_learnable_fields
+from spanwise.extractors.encoder.heads import TaskHeads, select_learnable_fields
 from spanwise.extractors.encoder.model import EncoderModel
 from spanwise.extractors.encoder.profile import Thresholds
-from spanwise.extractors.encoder.queries import IMPOSSIBLE, EncodedBatch, Logits, Query
-from spanwise.extractors.encoder.windows import Window, WindowCutter
+from spanwise.extractors.encoder.queries import IMPOSSIBLE, ClassifierQuery, EncodedBatch, Logits
+from spanwise.extractors.encoder.windows import SlidingWindowCutter, TokenWindow
 from spanwise.scoring.align import Aligner
 from spanwise.training.targets import (
-    TargetMaker,
     TrainingExample,
+    TrainingExampleBuilder,
+    make_classifier_targets,
     make_span_targets,
-    make_value_targets,
 )
 
 _CERTAIN = 30.0
@@ -25,8 +25,8 @@ _CERTAIN = 30.0
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """How many labelled records came back after being turned into targets and decoded again."""
+class RecordCoverage:
+    """Counts of the labelled records that survive encoding as training targets and decoding."""
 
     records: int
     lost: list[tuple[Document, dict[str, object]]]
@@ -35,42 +35,48 @@ class Coverage:
     """The number of records that came back changed, as with a mention widened to whole words."""
 
 
-def measure_coverage(
-    heads: Heads, cutter: WindowCutter, maker: TargetMaker, documents: Sequence[Document]
-) -> Coverage:
-    """Run the real decoder on the training targets, in place of a network's scores."""
+def measure_record_coverage(
+    heads: TaskHeads,
+    cutter: SlidingWindowCutter,
+    maker: TrainingExampleBuilder,
+    documents: Sequence[Document],
+) -> RecordCoverage:
+    """Count the labelled records that a perfectly trained model could reproduce.
+
+    The real decoder is run on the training targets, in place of a network's scores.
+    """
     task = heads.task.model_copy(update={"fields": select_learnable_fields(heads.task)})
     match = "entity" if heads.profile.pooled else "span"
     aligner = Aligner(task, Score(match=match, repeats="once"))
     total = invented = 0
     lost = []
     for document in documents:
-        oracle = _Oracle(heads, maker.make_examples(document))
+        oracle = _OracleNetwork(heads, maker.make_examples(document))
         (decoded,) = EncoderModel(heads, cutter, oracle.encode).extract([document], Thresholds())
         alignment = aligner.align(document, decoded)
         total += len(alignment.hits) + len(alignment.missed)
         invented += len(alignment.false)
         lost += [(document, unit.record) for unit in alignment.missed]
-    return Coverage(total, lost, invented)
+    return RecordCoverage(total, lost, invented)
 
 
-class _Oracle:
-    """A stand-in for a network, which is certain of one document's targets and of nothing else."""
+class _OracleNetwork:
+    """A fake network whose logits give exactly one document's training targets, with certainty."""
 
-    def __init__(self, heads: Heads, examples: Sequence[TrainingExample]) -> None:
+    def __init__(self, heads: TaskHeads, examples: Sequence[TrainingExample]) -> None:
         self._heads = heads
-        self._examples = {_identify(example.window): example for example in examples}
+        self._examples = {_make_window_key(example.window): example for example in examples}
 
-    def encode(self, windows: Sequence[Window]) -> EncodedBatch:
+    def encode(self, windows: Sequence[TokenWindow]) -> EncodedBatch:
         heads = self._heads
-        examples = [self._examples[_identify(window)] for window in windows]
+        examples = [self._examples[_make_window_key(window)] for window in windows]
 
-        def classify(queries: Sequence[Query]) -> Logits:
+        def classify(queries: Sequence[ClassifierQuery]) -> Logits:
             logits = np.full((len(queries), heads.output_count), -_CERTAIN, np.float32)
             for row, (index, head, choices) in zip(logits, queries, strict=True):
                 decisions = examples[index].decisions
                 if head.field.kind != "mention":
-                    targets = make_value_targets(head, decisions.get((head, choices), set()))
+                    targets = make_classifier_targets(head, decisions.get((head, choices), set()))
                     row[head.outputs] = np.log(targets + np.exp(-2 * _CERTAIN)) + _CERTAIN
                 elif choices[-1][1] in decisions.get((head, choices[:-1]), ()):
                     row[head.outputs] = _CERTAIN
@@ -82,6 +88,6 @@ class _Oracle:
         return EncodedBatch(span_logits.astype(np.float32), classify)
 
 
-def _identify(window: Window) -> Hashable:
-    """Return a key that is the same for a window however often its document is cut."""
+def _make_window_key(window: TokenWindow) -> Hashable:
+    """Return a key for an encoder's input window that survives cutting its document again."""
     return id(window.item) if window.item else None, window.words[0].start

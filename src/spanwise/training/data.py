@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.stored import as_gold, as_prediction, drop_unanswered_items
-from spanwise.core.hashing import shuffled
+from spanwise.core.grounding.stored import drop_unanswered_items, validate_gold, validate_prediction
+from spanwise.core.hashing import shuffle_documents
 from spanwise.core.leakage import LeakageGuard
-from spanwise.io.labelled import Fit, LabelledSource, keep_labelled, read_labelled
+from spanwise.io.labelled import Fit, LabelledSource, keep_fully_labelled_documents, read_labelled
 from spanwise.training.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
@@ -26,12 +26,15 @@ _SOURCE_KEYS = ("pmids", "pmid", "doi", "source_id", "document_id", "doc_id")
 
 
 class NoTrainingSplitError(UsageError):
-    """The refusal to train on a benchmark that has only texts to test on."""
+    """The error raised on an attempt to train on a benchmark that has only a test split."""
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """The documents to learn from, `silver` and then `gold`. Neither overlaps `held_out`."""
+    """The documents of a training run: gold, silver (model-labelled) and held out.
+
+    The silver is learned first, and then the gold. Neither overlaps `held_out`.
+    """
 
     gold: list[Document]
     silver: list[Document]
@@ -44,14 +47,17 @@ class TrainingData:
         return [*self.silver, *self.gold]
 
 
-def choose_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
-    """Read and check the documents. `limit` samples the gold, or the silver if there is no gold."""
+def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
+    """Read and check the training documents, and split off a held-out set without leakage.
+
+    The setting `limit` samples the gold, or the silver (model-labelled) if there is no gold.
+    """
     seed = settings.seed
-    gold = _read_documents(dataset, settings.gold, as_gold)
-    silver = _read_documents(dataset, settings.silver, as_prediction)
-    dev = _read_documents(dataset, settings.dev, as_gold)
+    gold = _read_training_documents(dataset, settings.gold, validate_gold)
+    silver = _read_training_documents(dataset, settings.silver, validate_prediction)
+    dev = _read_training_documents(dataset, settings.dev, validate_gold)
     if settings.gold is None and settings.silver is None:
-        gold = _read_benchmark(dataset, settings.split)
+        gold = _read_benchmark_train_split(dataset, settings.split)
     elif settings.split:
         raise UsageError("--split is for a benchmark's own data; leave it out with a file")
 
@@ -59,12 +65,15 @@ def choose_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
     if settings.dev is not None and not dev:
         raise UsageError('--dev has no text with the status "ok"; give others, or leave it out')
 
-    guard = _choose_guard(dataset, [*gold, *silver, *dev])
-    gold, silver = _drop_overlap(guard, gold, dev), _drop_overlap(guard, silver, dev)
+    guard = _choose_leakage_guard(dataset, [*gold, *silver, *dev])
+    gold, silver = (
+        _drop_overlap_with_dev_set(guard, gold, dev),
+        _drop_overlap_with_dev_set(guard, silver, dev),
+    )
     if settings.limit and gold:
-        gold = shuffled(gold, seed, "sample")[: settings.limit]
+        gold = shuffle_documents(gold, seed, "sample")[: settings.limit]
     elif settings.limit:
-        silver = shuffled(silver, seed, "sample")[: settings.limit]
+        silver = shuffle_documents(silver, seed, "sample")[: settings.limit]
     silver = LeakageGuard().exclude(silver, gold)
     best = gold if len(gold) >= MIN_DOCUMENTS or not silver else silver
     if len(best) < MIN_DOCUMENTS:
@@ -75,7 +84,7 @@ def choose_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
     if dev:
         return TrainingData(gold, silver, dev, is_held_out_silver=False)
 
-    held_out = _hold_out(guard, best, seed)
+    held_out = _sample_held_out_documents(guard, best, seed)
     if not held_out and guard.source_key:
         log.warning(
             "The texts have too few values of %s to hold out whole articles, so the held-out score "
@@ -83,21 +92,26 @@ def choose_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
             guard.source_key,
         )
         guard = LeakageGuard()
-        held_out = _hold_out(guard, best, seed)
+        held_out = _sample_held_out_documents(guard, best, seed)
     if not held_out:
         raise UsageError('too few different texts have the status "ok"; give some more as --dev')
     kept = guard.exclude(gold, held_out), guard.exclude(silver, held_out)
     return TrainingData(*kept, held_out, is_held_out_silver=best is silver)
 
 
-def _read_documents(dataset: Dataset, source: LabelledSource | None, fit: Fit) -> list[Document]:
-    """Read the documents that can teach something. A partial one teaches only its records."""
+def _read_training_documents(
+    dataset: Dataset, source: LabelledSource | None, fit: Fit
+) -> list[Document]:
+    """Read a source of labelled documents, keeping those that are usable for training.
+
+    A partly labelled document gives positive examples only.
+    """
     if source is None:
         return []
     task = dataset.task
     located = read_labelled(task, source, fit)
-    if fit is as_gold:
-        usable = keep_labelled(task, located, allow_partial=True)
+    if fit is validate_gold:
+        usable = keep_fully_labelled_documents(task, located, allow_partial=True)
     else:
         documents = (entry.value for entry in located)
         usable = [document for document in documents if document.status == "ok" or document.records]
@@ -107,7 +121,7 @@ def _read_documents(dataset: Dataset, source: LabelledSource | None, fit: Fit) -
     return [document for document in usable if document.text.strip() and task.applies_to(document)]
 
 
-def _read_benchmark(dataset: Dataset, name: str | None) -> list[Document]:
+def _read_benchmark_train_split(dataset: Dataset, name: str | None) -> list[Document]:
     if not dataset.benchmark:
         raise UsageError("give labelled texts with --gold FILE, or a model's with --silver FILE")
     split = dataset.training_split(name=name)
@@ -120,14 +134,14 @@ def _read_benchmark(dataset: Dataset, name: str | None) -> list[Document]:
     return list(filter(dataset.task.applies_to, split.documents))
 
 
-def _choose_guard(dataset: Dataset, documents: Sequence[Document]) -> LeakageGuard:
+def _choose_leakage_guard(dataset: Dataset, documents: Sequence[Document]) -> LeakageGuard:
     if dataset.guard.source_key:
         return dataset.guard
     keys = (key for key in _SOURCE_KEYS if any(document.meta.get(key) for document in documents))
     return LeakageGuard(next(keys, None))
 
 
-def _drop_overlap(
+def _drop_overlap_with_dev_set(
     guard: LeakageGuard, documents: list[Document], dev: Sequence[Document]
 ) -> list[Document]:
     kept = guard.exclude(documents, dev)
@@ -138,15 +152,20 @@ def _drop_overlap(
     return kept
 
 
-def _hold_out(guard: LeakageGuard, documents: list[Document], seed: int) -> list[Document]:
-    """Take whole sources, in a seeded order, until they make up a tenth of the documents."""
+def _sample_held_out_documents(
+    guard: LeakageGuard, documents: list[Document], seed: int
+) -> list[Document]:
+    """Pick about a tenth of the documents as a held-out set, by whole articles in seeded order.
+
+    The target size is at most `_MAX_HELD_OUT`.
+    """
     by_key = defaultdict(list)
     for document in documents:
         for key in guard.keys(document):
             by_key[key].append(document)
     size = min(max(round(_HELD_OUT_SHARE * len(documents)), 1), _MAX_HELD_OUT)
     taken: set[int] = set()
-    for document in shuffled(documents, seed, "held out"):
+    for document in shuffle_documents(documents, seed, "held out"):
         group = {id(related) for key in guard.keys(document) for related in by_key[key]}
         if document.status == "ok" and (not taken or len(taken | group) <= 2 * size):
             taken |= group if len(group) <= _MAX_SOURCE_SHARE * len(documents) else set()

@@ -16,9 +16,9 @@ from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts
 from spanwise.extractors.encoder.heads import select_learnable_fields
-from spanwise.extractors.encoder.profile import DataProfile
-from spanwise.extractors.encoder.windows import describe_item, find_sentence_starts
-from spanwise.extractors.encoder.words import WordSplitter
+from spanwise.extractors.encoder.profile import TrainingDataProfile
+from spanwise.extractors.encoder.windows import find_sentence_starts, join_nested_values_as_text
+from spanwise.extractors.encoder.words import SubwordTokeniser
 
 _MIN_WINDOW = 64
 _MIN_WIDTH, _MAX_WIDTH = 6, 64
@@ -31,18 +31,19 @@ _MIN_WITHIN_SENTENCE = 0.97
 _SCALE_POINTS = 11
 
 
-def measure_profile(
+def profile_training_data(
     task: Task,
     documents: Sequence[Document],
-    splitter: WordSplitter,
+    splitter: SubwordTokeniser,
     max_tokens: int,
     *,
     prefer_sentences: bool = False,
-) -> DataProfile:
-    """Profile the documents, for an encoder that reads `max_tokens` at most.
+) -> TrainingDataProfile:
+    """Derive a model's input length, longest mention and other settings from its training data.
 
-    A model that learns from sentences reads one at a time. With `prefer_sentences`, so does one
-    that learns from longer texts, if that loses hardly a record.
+    The encoder reads `max_tokens` at most. A model that learns from sentences reads one at a time.
+    With `prefer_sentences`, so does one that learns from longer texts, if that loses hardly a
+    record.
     """
     fields = select_learnable_fields(task)
     leaves = dict(leaf_fields(fields))
@@ -53,14 +54,14 @@ def measure_profile(
     lengths, is_one_sentence = [], []
     for document in documents:
         words = splitter.split(document.text)
-        item = max(map(count_tokens, map(describe_item, document.given)), default=0)
+        item = max(map(count_tokens, map(join_nested_values_as_text, document.given)), default=0)
         context = min(count_tokens(document.context or ""), _CONTEXT_TOKENS)
         lengths.append(sum(len(word.tokens) for word in words) + item + context)
         is_one_sentence.append(not find_sentence_starts(document.text, words))
 
     values: dict[str, list[list[Any]]] = defaultdict(list)
     for document in documents:
-        for name, in_document in _collect_values(document.records, fields):
+        for name, in_document in _collect_field_values(document.records, fields):
             values[name].append(in_document)
     mention_fields = [name for name, field in leaves.items() if field.kind == "mention"]
     mentions = mentions_in([values[name] for name in mention_fields])
@@ -69,15 +70,17 @@ def measure_profile(
     is_pooled = task.scores[0].match in ("entity", "ids") and has_entities
     by_sentence = bool(np.mean(is_one_sentence) >= _MIN_SINGLE_SENTENCES)
     if prefer_sentences and not (by_sentence or task.given or is_pooled):
-        by_sentence = _has_records_within_sentences(documents)
-    return DataProfile(
+        by_sentence = _records_rarely_span_sentences(documents)
+    return TrainingDataProfile(
         window=int(min(max(1.25 * np.percentile(lengths, 99), _MIN_WINDOW), max_tokens)),
         by_sentence=by_sentence and bool(mention_fields) and task.lists_findings,
         max_width=int(np.clip(np.percentile(widths or [0], 99.8) + 1, _MIN_WIDTH, _MAX_WIDTH)),
-        nested=tuple(name for name in mention_fields if _has_many_overlaps(values[name])),
-        exclusive=tuple(_find_exclusive_labels(task, documents, fields)),
+        nested=tuple(
+            name for name in mention_fields if _has_many_overlapping_mentions(values[name])
+        ),
+        exclusive=tuple(_find_single_label_fields(task, documents, fields)),
         scales={
-            name: _choose_scale(field, list(chain(*values[name])))
+            name: _choose_interpolation_points(field, list(chain(*values[name])))
             for name, field in leaves.items()
             if field.kind == "number" and values[name]
         },
@@ -85,7 +88,7 @@ def measure_profile(
     )
 
 
-def _has_records_within_sentences(documents: Sequence[Document]) -> bool:
+def _records_rarely_span_sentences(documents: Sequence[Document]) -> bool:
     is_within = []
     for document in documents:
         starts = list(sentence_starts(document.text))
@@ -95,19 +98,19 @@ def _has_records_within_sentences(documents: Sequence[Document]) -> bool:
     return bool(is_within) and bool(np.mean(is_within) >= _MIN_WITHIN_SENTENCE)
 
 
-def _collect_values(
+def _collect_field_values(
     records: Sequence[Any], fields: Fields, prefix: str = ""
 ) -> Iterator[tuple[str, list[Any]]]:
-    """Yield each field's dotted path with all the values that the records have for it, if any."""
+    """Yield the dotted path of each filled field, with all its values in a list of records."""
     for name, field in fields.items():
         values = [value for record in records for value in as_list(record.get(name))]
         if field.kind == "group":
-            yield from _collect_values(values, field.fields, f"{prefix}{name}.")
+            yield from _collect_field_values(values, field.fields, f"{prefix}{name}.")
         elif values:
             yield prefix + name, values
 
 
-def _has_many_overlaps(by_document: Sequence[list[Mention]]) -> bool:
+def _has_many_overlapping_mentions(by_document: Sequence[list[Mention]]) -> bool:
     total = overlapping = 0
     for mentions in by_document:
         whole = (mention.span for mention in mentions if not mention.fragments)
@@ -117,10 +120,13 @@ def _has_many_overlaps(by_document: Sequence[list[Mention]]) -> bool:
     return overlapping > _NOISE_SHARE * total
 
 
-def _find_exclusive_labels(
+def _find_single_label_fields(
     task: Task, documents: Sequence[Document], fields: Fields
 ) -> Iterator[str]:
-    """Yield the label fields that nearly always have one value for the same mentions."""
+    """Yield the label fields that are single-label, not multi-label, in the training data.
+
+    Such a field nearly always has just one value for the same mentions.
+    """
     seen: dict[tuple[str, Hashable], set[Any]] = defaultdict(set)
 
     def note(value: Any, fields: Fields, prefix: str, owner: Hashable) -> None:
@@ -141,8 +147,11 @@ def _find_exclusive_labels(
     return (name for name, count in cases.items() if ambiguous[name] <= _NOISE_SHARE * count)
 
 
-def _choose_scale(field: Field, numbers: Sequence[float]) -> tuple[float, ...]:
-    """Choose the points between which a number is interpolated: its values, or their quantiles."""
+def _choose_interpolation_points(field: Field, numbers: Sequence[float]) -> tuple[float, ...]:
+    """Choose the points between which a model interpolates to predict a numeric field.
+
+    They are the field's distinct values in the training data, or quantiles if those are many.
+    """
     # Silver may break the field's rules, but a model that learns from it must not.
     low = -np.inf if field.min is None else field.min
     high = np.inf if field.max is None else field.max

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
-from spanwise.extractors.encoder.folder import Manifest
+from spanwise.extractors.encoder.folder import ModelManifest
 from spanwise.extractors.encoder.heads import select_learnable_fields
 from spanwise.scoring.result import Result
 
@@ -17,7 +17,10 @@ _MAX_UNREPRESENTABLE = 0.05
 
 @dataclass(frozen=True)
 class TrainedModel(os.PathLike[str]):
-    """The result of `train`. It can be passed as `model`, as its folder can."""
+    """A trained model's folder, held-out score and caveats, as `spanwise.train` returns them.
+
+    It can be passed as `model`, as its folder can.
+    """
 
     folder: Path
     result: Result
@@ -31,7 +34,7 @@ class TrainedModel(os.PathLike[str]):
         return str(self.folder)
 
 
-def list_caveats(
+def list_training_caveats(
     result: Result,
     *,
     baseline: float | None,
@@ -62,8 +65,8 @@ def list_caveats(
     return tuple(sentence for sentence, applies in caveats.items() if applies)
 
 
-def render_card(task: Task, manifest: Manifest) -> str:
-    """Return the model's README.md. It names the fields and counts the data, but quotes no text."""
+def render_model_card(task: Task, manifest: ModelManifest) -> str:
+    """Render a trained model's card (README.md), which describes its data but quotes none of it."""
     facts = manifest.training
     held_out = facts["held_out_score"]
     score = "undefined" if held_out["score"] is None else f"{held_out['score']:.1f}"

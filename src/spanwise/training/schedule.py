@@ -44,8 +44,11 @@ _STEPS_TO_TIME = 5
 
 
 @dataclass(frozen=True)
-class Budget:
-    """A plan for spending a training's time. The default is for a run without a limit."""
+class TrainingTimeBudget:
+    """A training run's deadline, and the share of encoder layers to keep so as to meet it.
+
+    The default is for a run without a time limit.
+    """
 
     deadline: float | None = None
     """The value of `time.monotonic` at which the steps must end."""
@@ -57,20 +60,28 @@ class Budget:
         return self.depth < 1
 
 
-def plan_budget(data: TrainingData, end: float, throughput: float) -> Budget:
-    """Plan to finish at `end`, if the whole encoder learns from `throughput` tokens a second."""
+def plan_training_time_budget(
+    data: TrainingData, end: float, throughput: float
+) -> TrainingTimeBudget:
+    """Choose the encoder's depth and the last step's deadline, so that training ends at `end`.
+
+    `throughput` is the training speed of the whole encoder, in tokens per second.
+    """
     seconds = max(end - time.monotonic(), 0)
-    wanted = min(_ENOUGH_TOKENS, _ENOUGH_PASSES * _estimate_tokens(data.learned))
+    wanted = min(_ENOUGH_TOKENS, _ENOUGH_PASSES * _estimate_tokens_per_epoch(data.learned))
     depth = min(max(seconds * throughput / wanted, _MIN_DEPTH), 1)
-    scored_tokens = _FINAL_EVALUATIONS * _estimate_tokens(data.held_out)
+    scored_tokens = _FINAL_EVALUATIONS * _estimate_tokens_per_epoch(data.held_out)
     scoring = _INFERENCE_COST * depth * scored_tokens / throughput
-    return Budget(end - min(scoring + depth * _EXPORT_SECONDS, seconds / 3), depth)
+    return TrainingTimeBudget(end - min(scoring + depth * _EXPORT_SECONDS, seconds / 3), depth)
 
 
-def thin_commonest(
+def downsample_majority_class(
     examples: Sequence[TrainingExample], rng: random.Random
 ) -> list[TrainingExample]:
-    """Let no answer, such as "nothing here", be that of more than half of the examples."""
+    """Downsample the training examples of the commonest answer, such as "nothing here".
+
+    As many are kept as there are other examples, or `_MIN_COMMONEST` if that is more.
+    """
     by_answer = defaultdict(list)
     for example in examples:
         answer = frozenset(value for values in example.decisions.values() for value in values)
@@ -80,8 +91,11 @@ def thin_commonest(
     return kept + rng.sample(commonest, min(len(commonest), max(len(kept), _MIN_COMMONEST)))
 
 
-def _estimate_tokens(documents: Sequence[Document]) -> float:
-    """Estimate the tokens in an epoch. A text is read, with its context, for each given item."""
+def _estimate_tokens_per_epoch(documents: Sequence[Document]) -> float:
+    """Estimate how many tokens the encoder reads in one pass over some documents.
+
+    A text and its context count once for each item, such as an entity pair, that is asked about.
+    """
     total = 0.0
     for document in documents:
         text = len(document.text) / _CHARACTERS_IN_TOKEN
@@ -91,8 +105,8 @@ def _estimate_tokens(documents: Sequence[Document]) -> float:
 
 
 @dataclass(frozen=True)
-class Phase:
-    """A run of steps over one set of examples, with its own warm-up and decay of learning rate."""
+class TrainingPhase:
+    """A stage of training on one set of examples, with its own learning rate warm-up and decay."""
 
     examples: Sequence[TrainingExample]
     batch_tokens: int
@@ -100,17 +114,17 @@ class Phase:
     steps: int
 
     def draw_batches(self, rng: random.Random) -> Iterator[list[TrainingExample]]:
-        """Yield batches of examples of like length, for ever."""
+        """Yield shuffled batches of training examples of similar length, epoch after epoch."""
         while True:
             shuffled = rng.sample(self.examples, len(self.examples))
             epoch = []
             for start in range(0, len(shuffled), _BUCKET_SIZE):
                 bucket = shuffled[start : start + _BUCKET_SIZE]
-                epoch += _batch_examples(bucket, self.batch_tokens)
+                epoch += _batch_examples_by_length(bucket, self.batch_tokens)
             yield from rng.sample(epoch, len(epoch))
 
 
-def _batch_examples(
+def _batch_examples_by_length(
     examples: Sequence[TrainingExample], max_tokens: int
 ) -> list[list[TrainingExample]]:
     by_window = {example.window: example for example in examples}
@@ -118,19 +132,22 @@ def _batch_examples(
     return [[by_window[window] for window in batch] for batch in batches]
 
 
-def plan_phases(
-    by_phase: Iterable[list[TrainingExample]], budget: Budget, epochs: float | None
-) -> list[Phase]:
-    """Plan a phase for each set of examples. A time limit takes the place of `_MAX_STEPS`."""
+def plan_training_phases(
+    by_phase: Iterable[list[TrainingExample]], budget: TrainingTimeBudget, epochs: float | None
+) -> list[TrainingPhase]:
+    """Choose the batch size and the number of steps for each set of training examples.
+
+    The total is capped at `_MAX_STEPS`, unless there is a time limit or a number of epochs.
+    """
     phases = []
     for examples in by_phase:
         lengths = [len(example.window.tokens) for example in examples]
         wanted = 0 if budget.is_short else _BATCH_WINDOWS * statistics.median(lengths)
         batch_tokens = int(min(max(wanted, _MIN_BATCH_TOKENS), _MAX_BATCH_TOKENS))
-        in_epoch = len(_batch_examples(examples, batch_tokens))
+        in_epoch = len(_batch_examples_by_length(examples, batch_tokens))
         steps = min(max(_EPOCHS * in_epoch, _MIN_STEPS), _MAX_EPOCHS * in_epoch)
         steps = math.ceil(epochs * in_epoch) if epochs else steps
-        phases.append(Phase(examples, batch_tokens, in_epoch, steps))
+        phases.append(TrainingPhase(examples, batch_tokens, in_epoch, steps))
     if epochs or budget.deadline is not None:
         return phases
     *earlier, last = phases
@@ -140,11 +157,11 @@ def plan_phases(
     return [*shortened, replace(last, steps=last_steps)]
 
 
-class Schedule:
+class TrainingStepSchedule:
     """A counter of training steps, which drops some if not all will fit before the deadline."""
 
-    def __init__(self, phases: Sequence[Phase], deadline: float | None) -> None:
-        """Start the clock. `deadline` is a value of `time.monotonic`."""
+    def __init__(self, phases: Sequence[TrainingPhase], deadline: float | None) -> None:
+        """Start timing the training steps. `deadline` is a value of `time.monotonic`."""
         self._deadline = deadline
         self._started = time.monotonic()
         self._left = 0.0
@@ -154,11 +171,11 @@ class Schedule:
 
     @property
     def total(self) -> int:
-        """An estimate of how many steps there will have been in the end."""
+        """The estimated total number of training steps, both done and still to come."""
         return self.done + math.ceil(min(self._left + self._later, self._count_fitting_steps()))
 
-    def walk(self, phase: Phase) -> Iterator[float]:
-        """Yield, for each step, how far through the phase it will have come, up to 1."""
+    def walk(self, phase: TrainingPhase) -> Iterator[float]:
+        """Yield the progress through a training phase, from 0 to 1, once for each step."""
         self._left, self._later = phase.steps, self._later - phase.steps
         while self._left > 0:
             fitting = self._count_fitting_steps()
@@ -170,13 +187,13 @@ class Schedule:
             yield 1 - self._left / phase.steps
 
     def _count_fitting_steps(self) -> float:
-        """Return how many more steps fit before the deadline, at the throughput so far."""
+        """Return how many more training steps fit before the deadline, at the speed so far."""
         if self._deadline is None or self.done < _STEPS_TO_TIME:
             return math.inf
         now = time.monotonic()
         return max(self._deadline - now, 0) * self.done / (now - self._started)
 
 
-def compute_rate_share(progress: float) -> float:
-    """Return the share of the full learning rate: it rises quickly, and then falls to nothing."""
+def compute_learning_rate_factor(progress: float) -> float:
+    """Return the learning rate's multiplier: a short linear warm-up, then linear decay to zero."""
     return min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))

@@ -5,15 +5,19 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationInfo
 
-from spanwise.core.settings import DocumentSource, FilePath, Flag, Settings, find_base_folder
+from spanwise.core.settings import DocumentSource, FilePath, Flag, Settings, find_config_file_folder
 
 DEFAULT_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-def _resolve_encoder(encoder: Any, info: ValidationInfo) -> Any:
-    """A name on the hub stays as it is, and so does a folder that was not named in a file."""
-    folder = find_base_folder(info)
+def _resolve_encoder_path(encoder: Any, info: ValidationInfo) -> Any:
+    """Resolve the path of a pretrained encoder's folder against the configuration file's folder.
+
+    A name on the Hugging Face hub stays as it is, and so does a folder that was not named in a
+    file.
+    """
+    folder = find_config_file_folder(info)
     is_path = isinstance(encoder, os.PathLike) or (
         isinstance(encoder, str) and folder.is_absolute() and (folder / encoder).is_dir()
     )
@@ -37,7 +41,7 @@ class TrainingSettings(Settings):
     limit: PositiveInt | None = None
     """Use a seeded sample of N texts of the gold, or else of the silver."""
     encoder: Annotated[
-        str, Field(min_length=1), BeforeValidator(_resolve_encoder), Flag("NAME")
+        str, Field(min_length=1), BeforeValidator(_resolve_encoder_path), Flag("NAME")
     ] = DEFAULT_ENCODER
     """The encoder to start from: a name on the Hugging Face hub, or a folder."""
     epochs: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None

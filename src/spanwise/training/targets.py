@@ -13,34 +13,44 @@ from spanwise.core.document import Document, Entity
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, mentions_in, mentions_with_paths
 from spanwise.core.record_key import item_key
-from spanwise.extractors.encoder.heads import Head, Heads, Scope, ValuePath
+from spanwise.extractors.encoder.heads import (
+    ClassifierHead,
+    RecordNestingLevel,
+    TaskHeads,
+    ValuePath,
+)
 from spanwise.extractors.encoder.queries import Choices
-from spanwise.extractors.encoder.windows import Window, WindowCutter, WordSpan
+from spanwise.extractors.encoder.windows import SlidingWindowCutter, TokenWindow, WordSpan
 
 
 @dataclass(eq=False)
 class TrainingExample:
-    """A window with its right answers."""
+    """One window of text with its training targets: mention spans and classifier decisions."""
 
-    window: Window
+    window: TokenWindow
     is_complete: bool
     """Whether the labels have every record. If not, nothing is learned from what they leave out."""
     spans: dict[int, set[WordSpan]] = field(default_factory=lambda: defaultdict(set))
     """The mentions of each field, by its channel in the span scores."""
-    decisions: dict[tuple[Head, Choices], set[Any]] = field(default_factory=dict)
+    decisions: dict[tuple[ClassifierHead, Choices], set[Any]] = field(default_factory=dict)
     """The right values for each head, after each sequence of right choices."""
     concepts: dict[WordSpan, Hashable] = field(default_factory=dict)
     """A key that is equal for mentions of the same concepts. Empty unless evidence is pooled."""
 
 
-class TargetMaker:
+class TrainingExampleBuilder:
     """A converter of labelled documents into training examples."""
 
-    def __init__(self, heads: Heads, cutter: WindowCutter, documents: Sequence[Document]) -> None:
-        """Learn from `documents`, if they list entities, which types of entity fill each field."""
+    def __init__(
+        self, heads: TaskHeads, cutter: SlidingWindowCutter, documents: Sequence[Document]
+    ) -> None:
+        """Prepare to build training examples, noting which entity types fill each mention field.
+
+        The types are learned from `documents`, if those list entities.
+        """
         self._heads = heads
         self._cutter = cutter
-        self._entity_types = _find_entity_types(heads, documents)
+        self._entity_types = _map_entity_types_to_fields(heads, documents)
         self._is_local = not heads.profile.pooled and any(
             head.field.kind == "mention" and not head.is_optional for head in heads.root.heads
         )
@@ -51,18 +61,18 @@ class TargetMaker:
         by_item: dict[Hashable, list[Record]] = defaultdict(list)
         for record in document.records:
             by_item[item_key(task, record)] += self._add_mirror_image(record)
-        entities = _MentionIndex(entity.mentions for entity in document.entities)
+        entities = _MentionPositionIndex(entity.mentions for entity in document.entities)
         examples = []
         for windows in filter(None, self._cutter.cut(document)):
             records = by_item[item_key(task, windows[0].item)]
-            index = _MentionIndex(map(mentions_in, records))
+            index = _MentionPositionIndex(map(mentions_in, records))
             for window in windows:
                 near = [records[i] for i in index.find(window)] if self._is_local else records
                 examples.append(self._label_window(document, window, near, entities.find(window)))
         return examples
 
     def _add_mirror_image(self, record: Record) -> list[Record]:
-        """Return the record, and also its mirror image if its two arguments may swap."""
+        """Return a record and, if it is a symmetric relation, a copy with its arguments swapped."""
         task = self._heads.task
         swappable = task.swappable(record)
         if len(swappable) != 2 or not task.fields.keys() >= set(swappable):
@@ -75,11 +85,15 @@ class TargetMaker:
         return [record, record | {first: record.get(second), second: record.get(first)}]
 
     def _label_window(
-        self, document: Document, window: Window, records: list[Record], entities: Iterable[int]
+        self,
+        document: Document,
+        window: TokenWindow,
+        records: list[Record],
+        entities: Iterable[int],
     ) -> TrainingExample:
         heads = self._heads
         example = TrainingExample(window, is_complete=document.status == "ok")
-        writer = _DecisionWriter(heads, example, document)
+        writer = _ClassifierTargetWriter(heads, example, document)
         for path, mention in mentions_with_paths(records):
             if (name := ".".join(path)) in heads.mention_fields:
                 channel = heads.mention_fields.index(name)
@@ -91,11 +105,11 @@ class TargetMaker:
                     example.concepts[span] = example.concepts.get(span), number
                 for channel in self._entity_types.get(entity.type, ()):
                     is_flat = heads.mention_fields[channel] in heads.flat_fields
-                    if not (is_flat and _has_overlap(span, example.spans[channel])):
+                    if not (is_flat and _overlaps_any_span(span, example.spans[channel])):
                         example.spans[channel].add(span)
         writer.add_scope(heads.root, (), records)
 
-        if pair := _find_opening_pair(heads):
+        if pair := _find_argument_pair_heads(heads):
             # A mention that starts no record must be taught that nothing goes with it.
             first, second = pair
             for span in example.spans[first.channel]:
@@ -103,8 +117,8 @@ class TargetMaker:
         return example
 
 
-class _MentionIndex:
-    """An index of which of a long document's records, or entities, have a mention in a window."""
+class _MentionPositionIndex:
+    """An index for finding the records or entities that have a mention in a window of text."""
 
     def __init__(self, mentions_by_owner: Iterable[Iterable[Mention]]) -> None:
         self._middles = sorted(
@@ -114,21 +128,21 @@ class _MentionIndex:
             if mention.span
         )
 
-    def find(self, window: Window) -> list[int]:
+    def find(self, window: TokenWindow) -> list[int]:
         first = bisect_left(self._middles, (window.words[0].start,))
         last = bisect_left(self._middles, (window.words[-1].end + 1,))
         return sorted({index for _, index in self._middles[first:last]})
 
 
-class _DecisionWriter:
-    """A writer of the decisions that lead to the labelled records into one training example."""
+class _ClassifierTargetWriter:
+    """A converter of labelled records into the classifier's targets in one training example."""
 
-    def __init__(self, heads: Heads, example: TrainingExample, document: Document) -> None:
+    def __init__(self, heads: TaskHeads, example: TrainingExample, document: Document) -> None:
         self._profile = heads.profile
         self._example = example
         self._entities = document.entities if heads.profile.pooled else []
 
-    def add_scope(self, scope: Scope, before: Choices, members: Sequence[Any]) -> None:
+    def add_scope(self, scope: RecordNestingLevel, before: Choices, members: Sequence[Any]) -> None:
         decisions = self._example.decisions
         if scope.heads:
             decisions.setdefault((scope.heads[0], before), set())
@@ -138,28 +152,31 @@ class _DecisionWriter:
                     decisions.setdefault((head, before + choices[:position]), set()).add(value)
                 for inner in scope.scopes:
                     leading = sum(head.path[:-1] == inner.path for head in scope.heads)
-                    values = as_list(_get_at_path(member, inner.path))
-                    rest = _sort_mentions(values)[leading:] if leading else values
+                    values = as_list(_get_record_value_at_path(member, inner.path))
+                    rest = _sort_mentions_by_offset(values)[leading:] if leading else values
                     self.add_scope(inner, before + choices, rest)
 
     def find_span(self, mention: Mention) -> WordSpan | None:
-        """Return a mention's words, unless it has gaps, is too long or is outside the window."""
+        """Return a mention's first and last word positions in a training example's text window.
+
+        Return None if the mention is discontinuous, too long, or outside the window.
+        """
         span = None if mention.fragments else self._example.window.find_words(mention.span)
         return span if span and span[1] - span[0] < self._profile.max_width else None
 
     def find_all_spans(self, mention: Mention) -> list[WordSpan]:
-        """Return where a mention is or, if evidence is pooled, everywhere that its concept is."""
+        """Return a mention's word span, plus its coreferent mentions' in an entity-level task."""
         mentions = [mention]
         for entity in self._entities:
-            if _is_mention_of(mention, entity):
+            if _is_mention_of_entity(mention, entity):
                 mentions += entity.mentions
         return sorted(set(filter(None, map(self.find_span, mentions))))
 
-    def _list_choices(self, heads: Sequence[Head], member: Any) -> list[Choices]:
-        """Return the sequences of choices by which the heads can give a member, if any."""
+    def _list_choices(self, heads: Sequence[ClassifierHead], member: Any) -> list[Choices]:
+        """List each sequence of classifier decisions that gives a labelled record or list item."""
         ways: list[Choices] = [()]
         for head in heads:
-            value = _get_at_path(member, head.path)
+            value = _get_record_value_at_path(member, head.path)
             options: Sequence[Any] = [value]
             if isinstance(value, Mention):
                 options = self.find_all_spans(value) or ([None] if head.is_optional else [])
@@ -186,8 +203,8 @@ def make_span_targets(
     return targets
 
 
-def make_value_targets(head: Head, values: set[Any]) -> NDArray[np.float32]:
-    """Return the probability that a label's or a number's head should give each of its values."""
+def make_classifier_targets(head: ClassifierHead, values: set[Any]) -> NDArray[np.float32]:
+    """Return the target probabilities for the classifier head of a label or numeric field."""
     if head.has_labels:
         targets = np.array([value in values for value in head.values], np.float32)
     else:
@@ -202,46 +219,51 @@ def make_value_targets(head: Head, values: set[Any]) -> NDArray[np.float32]:
     return targets / max(targets.sum(), 1) if head.is_exclusive else targets
 
 
-def _get_at_path(member: Any, path: ValuePath) -> Any:
-    """Follow a path into a record. A list's members are numbered in the order of the text."""
+def _get_record_value_at_path(member: Any, path: ValuePath) -> Any:
+    """Return the value at a path of keys and indexes in a record. Lists count in text order."""
     for step in path:
         if isinstance(step, str):
             member = member.get(step) if member else None
         else:
-            member = next(iter(_sort_mentions(as_list(member))[step:]), None)
+            member = next(iter(_sort_mentions_by_offset(as_list(member))[step:]), None)
     return member
 
 
-def _is_mention_of(mention: Mention, entity: Entity) -> bool:
+def _is_mention_of_entity(mention: Mention, entity: Entity) -> bool:
     if mention.ids:
         return not set(mention.ids).isdisjoint(entity.ids)
     return any(mention.span == other.span for other in entity.mentions)
 
 
-def _has_overlap(span: WordSpan, others: set[WordSpan]) -> bool:
+def _overlaps_any_span(span: WordSpan, others: set[WordSpan]) -> bool:
     return any(first <= span[1] and span[0] <= last for first, last in others)
 
 
-def _sort_mentions(mentions: Sequence[Mention]) -> list[Mention]:
+def _sort_mentions_by_offset(mentions: Sequence[Mention]) -> list[Mention]:
     return sorted(set(mentions), key=lambda mention: mention.span or (-1, -1))
 
 
-def _find_opening_pair(heads: Heads) -> tuple[Head, Head] | None:
-    """Return the first two heads, if every record starts with two mentions, as a relation does."""
+def _find_argument_pair_heads(heads: TaskHeads) -> tuple[ClassifierHead, ClassifierHead] | None:
+    """Return the classifier heads of a relation's two arguments, or None for other tasks.
+
+    A task counts as a relation if every record starts with two mentions.
+    """
     match heads.root.heads:
         case (first, second, *_) if not first.needs_classifier and second.field.kind == "mention":
             return first, second
     return None
 
 
-def _find_entity_types(heads: Heads, documents: Sequence[Document]) -> Mapping[str, set[int]]:
-    """Map each type of entity to the fields that its mentions fill in some record.
+def _map_entity_types_to_fields(
+    heads: TaskHeads, documents: Sequence[Document]
+) -> Mapping[str, set[int]]:
+    """Map each entity type to the fields that its mentions fill in the training records.
 
     All mentions of such a type are then taught as candidates, even those in no record. That is done
     only if the classifier can later reject a candidate, since otherwise each would become a record.
     """
     checked = {head.channel for head in heads.all if head.needs_classifier}
-    if pair := _find_opening_pair(heads):
+    if pair := _find_argument_pair_heads(heads):
         checked.add(pair[0].channel)
     channels: dict[str, set[int]] = defaultdict(set)
     for document in documents:

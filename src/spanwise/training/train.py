@@ -9,17 +9,17 @@ from typing import Any
 
 from spanwise.benchmarks.catalogue import is_suite
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.task_list import list_tasks
+from spanwise.benchmarks.task_list import resolve_requested_tasks
 from spanwise.core import hooks
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
-from spanwise.extractors.encoder.folder import is_model_folder, read_manifest
-from spanwise.extractors.encoder.heads import log_left_out_fields
+from spanwise.extractors.encoder.folder import is_model_folder, read_model_manifest
+from spanwise.extractors.encoder.heads import log_skipped_free_text_fields
 from spanwise.io.labelled import LabelledSource
-from spanwise.io.saving.folders import MergedFolder
+from spanwise.io.saving.folders import MergingOutputFolder
 from spanwise.io.tasks import TaskSource
 from spanwise.pipeline.config import Config
-from spanwise.training.data import NoTrainingSplitError, choose_data
+from spanwise.training.data import NoTrainingSplitError, prepare_training_data
 from spanwise.training.result import TrainedModel
 from spanwise.training.settings import TrainingSettings
 
@@ -53,21 +53,25 @@ def train(
 
 
 def train_models(config: Config, out: Path) -> Iterable[TrainedModel]:
-    """Train the model of a task, or the models of a suite."""
-    return _train_suite(config, out) if is_suite(config.task) else [_train_model(config, out)]
+    """Train one model for an extraction task, or one for each benchmark of a suite."""
+    return (
+        _train_benchmark_suite(config, out)
+        if is_suite(config.task)
+        else [_train_model(config, out)]
+    )
 
 
 def _train_model(config: Config, out: Path) -> TrainedModel:
     started = time.monotonic()
     settings = config[TrainingSettings]
     dataset = Dataset.load(config.task, settings.data)
-    log_left_out_fields(dataset.task, logging.WARNING)
+    log_skipped_free_text_fields(dataset.task, logging.WARNING)
     if (out.is_file() or any(out.glob("[!.]*"))) and not is_model_folder(out):
         raise UsageError(f"{out} exists and is not a trained model; name a new folder")
-    output = MergedFolder(out, is_model_folder)
+    output = MergingOutputFolder(out, is_model_folder)
     if not all(map(find_spec, ("torch", "transformers", "onnx"))):
         raise UsageError("training needs PyTorch; run pip install 'spanwise[train]'")
-    data = choose_data(dataset, settings)
+    data = prepare_training_data(dataset, settings)
     log.info(
         "Learning from %s gold and %s silver texts, with %s held out",
         *(f"{len(part):,}" for part in (data.gold, data.silver, data.held_out)),
@@ -80,18 +84,18 @@ def _train_model(config: Config, out: Path) -> TrainedModel:
             return run.run(show)
 
 
-def _train_suite(config: Config, out: Path) -> Iterator[TrainedModel]:
-    """Yield each model as it is finished. One that an earlier call finished is left as it is."""
+def _train_benchmark_suite(config: Config, out: Path) -> Iterator[TrainedModel]:
+    """Train and yield a model for each benchmark of a suite, skipping those already trained."""
     settings = config[TrainingSettings]
     if given := [name for name in ("gold", "silver", "dev", "split") if getattr(settings, name)]:
         raise UsageError(f"--{given[0]} is for one task; a suite trains on its own train splits")
     if out.is_file() or is_model_folder(out):
         raise UsageError(f"{out} exists and is not for the models of a suite; name a new folder")
-    tasks = list_tasks([config.task], data=settings.data)
+    tasks = resolve_requested_tasks([config.task], data=settings.data)
     lacking = [corpus.name for corpus in tasks.skipped]
     for listed in tasks.available:
         folder = out / listed.file_name
-        if is_model_folder(folder) and not read_manifest(folder).training.get("stopped"):
+        if is_model_folder(folder) and not read_model_manifest(folder).training.get("stopped"):
             log.info("%s is already trained; delete it to train it again", folder)
             continue
         try:

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.apps.review.session import PageRequest
-from spanwise.apps.review.start import open_review
+from spanwise.apps.review.session import ReviewPageRequest
+from spanwise.apps.review.start import open_review_session
 from support import ENTITIES, NAMES, TASKS, counts, load, save
 
 GOLD = Path("found.gold.jsonl")
@@ -16,14 +16,16 @@ GOLD = Path("found.gold.jsonl")
 
 def ask(session, action, key=None, **more):
     """Open a document, as the page would have, and then decide about it."""
-    shown = session.answer(PageRequest(key=key))["document"]
+    shown = session.answer(ReviewPageRequest(key=key))["document"]
     return session.answer(
-        PageRequest(action=action, key=shown["key"], revision=shown["revision"], **more)
+        ReviewPageRequest(action=action, key=shown["key"], revision=shown["revision"], **more)
     )
 
 
 def review(task, *documents, **options):
-    return open_review(save("found.jsonl", *documents), str(save("task.yaml", task)), **options)
+    return open_review_session(
+        save("found.jsonl", *documents), str(save("task.yaml", task)), **options
+    )
 
 
 def names(text, *words, **more):
@@ -62,14 +64,14 @@ def test_random_decisions_undos_and_restarts_give_the_gold_of_a_simple_model(see
         text, state = chance.choice(list(proposed)), history[-1]
         kept, status = state.get(text, (None, "open"))
         action = chance.choice(["write", "drop", "confirm", "reopen", "skip", "undo", "restart"])
-        shown = session.answer(PageRequest(key=keys[text]))["document"]
+        shown = session.answer(ReviewPageRequest(key=keys[text]))["document"]
         now, word = proposed[text] if kept is None else kept, chance.choice(text.split())
         rows = [i for i, row in enumerate(shown["records"]) if row.get("is_kept", True)]
         steps = len(session.store.log.history)
         if action == "restart":
             session, proposed, keys = restart()
         elif action == "undo" and history[1:]:
-            session.answer(PageRequest(action="undo"))
+            session.answer(ReviewPageRequest(action="undo"))
             history.pop()
         elif action == "write":
             ask(session, action, keys[text], record={"name": word})
@@ -139,10 +141,12 @@ def test_what_does_not_fit_the_task_never_becomes_gold():
         ]:
             with pytest.raises(spanwise.UsageError, match=message):
                 ask(session, action, **more)
-        key = session.answer(PageRequest())["document"]["key"]
+        key = session.answer(ReviewPageRequest())["document"]["key"]
         assert (
             "another tab"
-            in session.answer(PageRequest(action="confirm", key=key, revision="old"))["notice"]
+            in session.answer(ReviewPageRequest(action="confirm", key=key, revision="old"))[
+                "notice"
+            ]
         )
         ask(session, "confirm")
         ask(session, "write", record={"name": "Bo"})
@@ -157,7 +161,7 @@ def test_what_does_not_fit_the_task_never_becomes_gold():
 def test_confirmed_gold_cannot_lose_its_one_answer_and_other_gold_is_refused():
     task = NAMES | {"many": False}
     with review(task, names("Ann", "Ann")) as session:
-        key = session.answer(PageRequest())["document"]["key"]
+        key = session.answer(ReviewPageRequest())["document"]["key"]
         ask(session, "confirm")
         with pytest.raises(spanwise.UsageError, match="the text has no answer"):
             ask(session, "drop", key, row=0)
@@ -169,7 +173,7 @@ def test_a_later_extraction_is_offered_and_a_changed_task_is_obeyed():
     with review(NAMES, names("Ann Bo Cy", "Ann", "Bo")) as session:
         ask(session, "drop", row=0)
     with review(NAMES, names("Ann Bo Cy", "Ann", "Cy")) as session:
-        rows = session.answer(PageRequest())["document"]["records"]
+        rows = session.answer(ReviewPageRequest())["document"]["records"]
         assert [row.get("is_kept", True) for row in rows] == [False, True, False]
     with (
         review(ENTITIES, {"text": "Ann Bo Cy"}) as session,
@@ -185,10 +189,13 @@ def test_twins_keep_their_own_decisions_and_a_run_its_own_log():
     with review(NAMES, second, first):
         assert [line["id"] for line in load(GOLD)] == ["a"]
     spanwise.score(NAMES, gold=[first], predictions=[names("Ann", id="a")], out="run")
-    with open_review(Path("run")) as session:
+    with open_review_session(Path("run")) as session:
         ask(session, "confirm")
     spanwise.score(NAMES, gold=[names("Ann")], predictions=[first], out="run")
-    with pytest.raises(spanwise.UsageError, match="of another run"), open_review(Path("run")):
+    with (
+        pytest.raises(spanwise.UsageError, match="of another run"),
+        open_review_session(Path("run")),
+    ):
         pass
 
 
@@ -241,7 +248,7 @@ def pair(label):
 
 
 def settle_all(session, side):
-    while shown := session.answer(PageRequest()).get("document"):
+    while shown := session.answer(ReviewPageRequest()).get("document"):
         rows = (
             i
             for i, row in enumerate(shown["records"])
@@ -268,7 +275,7 @@ def test_siding_with_the_model_leaves_no_disagreement_in_any_score(task, wanted,
         [{"text": "hired A B C", "records": records}] for records in (wanted, predicted)
     )
     spanwise.score(task, gold=gold, predictions=predictions, out="run")
-    with open_review(Path("run")) as session:
+    with open_review_session(Path("run")) as session:
         settle_all(session, "model")
     results = spanwise.score(task, gold="run/reviewed.jsonl", predictions=predictions).results
     assert {counts(result)[1:] for result in results if result.tp is not None} == {(0, 0)}
@@ -279,7 +286,7 @@ def test_overruling_a_fact_removes_each_record_of_it():
     entities = [{"type": "x", "ids": ["1"], "mentions": ["Ann", "Annie"]}]
     gold = [names("Ann or Annie", "Ann", "Annie", entities=entities)]
     spanwise.score(NAMES, gold=gold, predictions=[names("Ann or Annie")], match="ids", out="run")
-    with open_review(Path("run")) as session:
+    with open_review_session(Path("run")) as session:
         ask(session, "settle", row=0, side="model")
     assert stored(Path("run/reviewed.jsonl")) == {"Ann or Annie": []}
 
@@ -288,7 +295,7 @@ def test_corrected_precision_counts_a_fix_that_makes_the_model_right():
     gold = [names(f"A {i}", *"A" * (i < 100), id=i) for i in range(300)]
     predicted = [document | {"records": [{"name": "A"}]} for document in gold]
     spanwise.score(NAMES, gold=gold, predictions=predicted, out="run")
-    with open_review(Path("run")) as session:
+    with open_review_session(Path("run")) as session:
         for number in range(20):
             if number % 2:
                 ask(session, "write", record={"name": "A"})
@@ -316,8 +323,8 @@ def test_a_record_keeps_its_confidence_unless_it_is_changed():
 def test_a_confidence_in_reviewed_gold_changes_no_score():
     gold = [{"id": 1, "text": "Ann met Bo.", "records": UNSURE[1:]}]
     spanwise.score(NAMES, gold=gold, predictions=[gold[0] | {"records": UNSURE}], out="run")
-    with open_review(Path("run")) as session:
-        rows = session.answer(PageRequest())["document"]["records"]
+    with open_review_session(Path("run")) as session:
+        rows = session.answer(ReviewPageRequest())["document"]["records"]
         ask(session, "settle", row=[row["side"] for row in rows].index("model"), side="model")
     assert sorted(confidences("run/reviewed.jsonl")) == [0.25, 0.9]
     surer = [gold[0] | {"records": [record | {"confidence": 1} for record in UNSURE]}]

@@ -8,7 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spanwise
-from spanwise.extractors.llm.replies.rows import parse_rows, write_rows
+from spanwise.extractors.llm.replies.rows import (
+    parse_pipe_delimited_rows,
+    write_pipe_delimited_rows,
+)
 from support import (
     ENTITIES,
     NAMES,
@@ -46,7 +49,10 @@ def llama(endpoint):
 @given(st.lists(st.lists(st.text("a|\\- \n", min_size=1).filter(str.strip), min_size=1)))
 def test_rows_read_back_whatever_their_cells_hold(rows):
     expected = [[" ".join(cell.split()) for cell in row] for row in rows]
-    assert parse_rows(write_rows(rows), finished=True).records == expected
+    assert (
+        parse_pipe_delimited_rows(write_pipe_delimited_rows(rows), finished=True).records
+        == expected
+    )
 
 
 def test_a_grammar_and_demonstrations_bring_rows(llama, caplog):

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import spanwise
 from spanwise.core.document import Document
-from spanwise.extractors.llm.replies.format import choose_format
-from spanwise.extractors.llm.replies.parse_json import UnusableReply, parse_json
-from spanwise.extractors.llm.replies.reader import ReplyReader
+from spanwise.extractors.llm.replies.format import choose_reply_format
+from spanwise.extractors.llm.replies.parse_json import UnusableReply, parse_lenient_json_reply
+from spanwise.extractors.llm.replies.reader import ModelReplyParser
 from support import ENTITIES, PAIRS, TASKS, read, spans
 
 OSLO = '{"text":"Oslo","type":"city"}'
@@ -165,7 +165,9 @@ JSON = st.recursive(
 @given(RECORDS, PROSE, PROSE, st.sampled_from([None, 2]), st.sampled_from(["", "```"]))
 def test_wrapping_never_changes_the_records(records, before, after, indent, fence):
     body = json.dumps({"records": records}, indent=indent, ensure_ascii=False)
-    parsed = parse_json(f"{before}{fence}\n{body}\n{fence}{after}", PAIR_TASK, repair=True)
+    parsed = parse_lenient_json_reply(
+        f"{before}{fence}\n{body}\n{fence}{after}", PAIR_TASK, repair=True
+    )
     assert (parsed.records, parsed.is_cut_off) == (records, False)
 
 
@@ -179,7 +181,7 @@ def test_a_cut_anywhere_keeps_exactly_the_complete_records(records):
         )
         complete = records[: sum(end <= cut for end in ends)]
         try:
-            parsed = parse_json(body[:cut], PAIR_TASK, repair=True)
+            parsed = parse_lenient_json_reply(body[:cut], PAIR_TASK, repair=True)
         except UnusableReply:
             assert not complete
         else:
@@ -192,7 +194,7 @@ def test_any_reply_is_read_or_explained(name, reply, verbatim):
     task = spanwise.load_task(TASKS / f"{name}.yaml")
     document = Document(text="a hire", given=[{"question": "?"}] if task.given else [])
     recipe = spanwise.Recipe(verbatim=verbatim)
-    reading = ReplyReader(task, recipe, choose_format(task, recipe), document).read(
+    reading = ModelReplyParser(task, recipe, choose_reply_format(task, recipe), document).read(
         spanwise.Reply(reply)
     )
     assert reading.is_usable or reading.problem

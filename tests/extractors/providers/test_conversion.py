@@ -48,7 +48,7 @@ def weights(folder, tmp_path_factory):
 
 
 def call(weights, route, **body):
-    model = engine.LocalModel(str(weights), spanwise.ModelSettings())
+    model = engine.LocalLlamaCppModel(str(weights), spanwise.ModelSettings())
     asyncio.run(model.open(None))
     headers = {"Authorization": f"Bearer {engine.API_KEY}", "Content-Type": "application/json"}
     address = f"{model.server().listening_address}/{route}"
@@ -89,9 +89,11 @@ def test_its_prompt_is_the_same_on_every_day(folder, weights):
 
 
 def test_each_model_gets_only_its_own_layout_and_biases(weights, small_weights, monkeypatch):
-    bodies, build = [], engine._build_body
+    bodies, build = [], engine._build_llama_cpp_request_body
     monkeypatch.setattr(
-        engine, "_build_body", lambda *arguments: bodies.append(build(*arguments)) or bodies[-1]
+        engine,
+        "_build_llama_cpp_request_body",
+        lambda *arguments: bodies.append(build(*arguments)) or bodies[-1],
     )
     other = Path("other.gguf")
     other.write_bytes(
@@ -130,9 +132,11 @@ NOTHING = [{"text": "It rained.", "records": []}]
 def test_the_bias_towards_nothing_depends_on_what_a_record_holds(
     weights, monkeypatch, fields, examples, evidence, biases
 ):
-    bodies, build = [], engine._build_body
+    bodies, build = [], engine._build_llama_cpp_request_body
     monkeypatch.setattr(
-        engine, "_build_body", lambda *arguments: bodies.append(build(*arguments)) or bodies[-1]
+        engine,
+        "_build_llama_cpp_request_body",
+        lambda *arguments: bodies.append(build(*arguments)) or bodies[-1],
     )
     recipe = spanwise.Recipe(max_tokens=1, repair=False, corrections=0, evidence=evidence)
     task = {"instruction": "Find places.", "fields": fields, "examples": examples}

@@ -7,7 +7,7 @@ from spanwise.extractors.providers.local import four_bits
 
 
 def round_trip(weights):
-    return gguf.dequantize(four_bits.encode(weights), gguf.GGMLQuantizationType.Q4_K)
+    return gguf.dequantize(four_bits.quantize_to_q4_k(weights), gguf.GGMLQuantizationType.Q4_K)
 
 
 def test_it_loses_less_than_the_simpler_four_bit_encodings():

@@ -11,7 +11,7 @@ import pytest
 
 import spanwise
 from spanwise.core.document import Document
-from spanwise.extractors.llm.replies.grammar import build_json_grammar
+from spanwise.extractors.llm.replies.grammar import build_json_reply_grammar
 from spanwise.extractors.providers.local import engine
 from support import PAIRS, ROOT, TASKS, load, run, save, spans
 
@@ -31,7 +31,7 @@ def model(small_weights):
 @pytest.fixture
 def server(small_weights):
     """The engine's own HTTP server."""
-    model = engine.LocalModel(str(small_weights), spanwise.ModelSettings())
+    model = engine.LocalLlamaCppModel(str(small_weights), spanwise.ModelSettings())
     asyncio.run(model.open(None))
     return model.server().listening_address
 
@@ -122,7 +122,7 @@ def test_the_grammar_grows_linearly():
     task = spanwise.load_task(PAIRS)
     texts = (" ".join(f"word{number % 1000:03}" for number in range(size)) for size in (1000, 4000))
     short, long = (
-        len(build_json_grammar(task, Document(text=text), explained=False)) for text in texts
+        len(build_json_reply_grammar(task, Document(text=text), explained=False)) for text in texts
     )
     assert long < 4.4 * short
 
@@ -165,9 +165,11 @@ def test_the_port_wants_a_key_and_has_no_page(server):
 
 
 def test_the_shared_prefix_is_not_read_twice(model, monkeypatch):
-    seen, reply = [], engine._ReplyStream.to_reply
+    seen, reply = [], engine._StreamedReplyCollector.to_reply
     monkeypatch.setattr(
-        engine._ReplyStream, "to_reply", lambda self: seen.append(self.timings) or reply(self)
+        engine._StreamedReplyCollector,
+        "to_reply",
+        lambda self: seen.append(self.timings) or reply(self),
     )
     spanwise.extract(EXAMPLE, ["Aspirin gave her hives.", "It rained."], model=model)
     assert seen[-1]["cache_n"] > 10 * seen[-1]["prompt_n"]

@@ -42,12 +42,15 @@ def test_every_attempt_is_counted_and_an_unknown_price_is_not_zero(endpoint):
 
 
 def test_listed_prices_are_for_the_providers_own_endpoint():
-    price = prices.find_listed_price("gpt-4.1-mini", "https://api.openai.com/v1")
+    price = prices.look_up_model_price("gpt-4.1-mini", "https://api.openai.com/v1")
     plain, reused = (
         price(spanwise.Reply("", input_tokens=1000, reused_tokens=reused)) for reused in (0, 1000)
     )
     assert 0 < reused < plain
-    assert prices.find_listed_price("gpt-4.1-mini", "http://localhost:8000/v1") is prices.unknown
+    assert (
+        prices.look_up_model_price("gpt-4.1-mini", "http://localhost:8000/v1")
+        is prices.unknown_price
+    )
 
 
 def test_a_budget_stops_in_time_and_the_job_goes_on(endpoint, extract):
@@ -158,7 +161,7 @@ class BatchApi:
 def test_batches_are_split_and_what_expired_failed_or_needs_correction_goes_again(
     endpoint, provider, monkeypatch
 ):
-    for api in ("openai.OpenAIBatches", "anthropic.AnthropicBatches"):
+    for api in ("openai.OpenAIBatchApi", "anthropic.AnthropicBatchApi"):
         monkeypatch.setattr(f"spanwise.extractors.providers.batches.{api}.max_requests", 4)
     api, seen = BatchApi(endpoint), set()
     once = {

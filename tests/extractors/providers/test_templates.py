@@ -40,7 +40,7 @@ def weights(request, small_weights, tmp_path_factory):
 def model(request, weights, monkeypatch):
     if request.param == "embedded":
         return f"local:{weights}"
-    local = engine.LocalModel(str(weights), spanwise.ModelSettings())
+    local = engine.LocalLlamaCppModel(str(weights), spanwise.ModelSettings())
     asyncio.run(local.open(None))
     monkeypatch.setenv("SPANWISE_API_KEY", engine.API_KEY)
     url = f"{local.server().listening_address}/v1"

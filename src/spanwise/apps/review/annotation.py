@@ -13,7 +13,10 @@ Status = Literal["open", "skipped", "confirmed"]
 
 @dataclass(frozen=True)
 class RecordRow:
-    """A record under review. A dropped one keeps its row, so that it can be taken back."""
+    """An extracted or gold record under human review, and whether the reviewer keeps it.
+
+    A dropped record keeps its row, so that it can be restored.
+    """
 
     record: Record
     side: Literal["model", "gold", "both", "person"]
@@ -28,7 +31,7 @@ class RecordRow:
     """The record's types of error, or the reason why it cannot be gold as it is."""
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the fields that differ from their defaults, as JSON values."""
+        """Serialise a review row as JSON values, leaving out fields that have their defaults."""
         defaults = {field.name: field.default for field in fields(self)}
         changed = {name: value for name, value in vars(self).items() if value is not defaults[name]}
         return dict(to_jsonable_python(changed))
@@ -45,7 +48,7 @@ Rows = tuple[RecordRow, ...]
 
 @dataclass(frozen=True)
 class DocumentAnnotation:
-    """All that a person has decided about one document."""
+    """A human reviewer's decisions about one document: its status, note and kept records."""
 
     status: Status = "open"
     note: str | None = None
@@ -63,7 +66,7 @@ class DocumentAnnotation:
         return [row.record for row in self.rows if row.is_kept]
 
     def describe_change(self, before: Self) -> dict[str, Any]:
-        """Return what differs from `before`, as the log stores it."""
+        """Return this annotation's diff from `before`, as the review's log stores it."""
         change = {
             name: getattr(self, name)
             for name in ("status", "note", "is_held_out", "proposal")
@@ -76,7 +79,7 @@ class DocumentAnnotation:
         return change | ({"rows": rows} if rows else {})
 
     def with_change(self, change: dict[str, Any]) -> Self:
-        """Apply a change that `describe_change` returned."""
+        """Return a copy of this annotation, with a diff from `describe_change` applied."""
         change = dict(change)
         if "document" in change:
             change["document"] = Document.model_validate(change["document"])
@@ -85,7 +88,7 @@ class DocumentAnnotation:
         return replace(self, rows=tuple(rows[i] for i in range(len(rows))), **change)
 
 
-def drop_other_places(record: Record) -> Record:
-    """Forget where else a record's mentions might lie, since a person has seen their place."""
+def drop_alternative_spans(record: Record) -> Record:
+    """Remove the alternative offsets of a record's mentions, once a reviewer has seen them."""
     sure = {"other_places": ()}
     return dict(map_mentions(record, lambda mention: mention.model_copy(update=sure)))

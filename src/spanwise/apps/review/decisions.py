@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 
 from spanwise.apps.review.annotation import DocumentAnnotation
 from spanwise.core.errors import UsageError
-from spanwise.core.version import refuse_newer
+from spanwise.core.version import refuse_newer_format
 from spanwise.io.saving.files import writing_atomically
 from spanwise.io.syntax import jsonl
-from spanwise.io.syntax.rows import expecting
+from spanwise.io.syntax.rows import expecting_data_layout
 
 VERSION = 2
 LogLine = dict[str, Any]
@@ -32,7 +32,7 @@ def hash_content(content: bytes) -> str:
 
 
 class UndoPoint(NamedTuple):
-    """A decision about a document, with the annotation that undoing it restores."""
+    """An entry in a review's undo history: a document's annotation before one decision."""
 
     key: str
     before: DocumentAnnotation
@@ -40,10 +40,10 @@ class UndoPoint(NamedTuple):
 
 
 class DecisionLog:
-    """A file with every decision of a review, and the annotations that they add up to."""
+    """The append-only file of a reviewer's decisions, and the annotations they add up to."""
 
     def __init__(self, path: Path, subject: str) -> None:
-        """Read the log, if there is one. It must have been begun for the subject of this name."""
+        """Load a review's decision log, if it exists, and check that it is for `subject`."""
         self.path = path
         self.annotations: dict[str, DocumentAnnotation] = {}
         self.history: list[UndoPoint] = []
@@ -62,15 +62,15 @@ class DecisionLog:
         return self.annotations.get(key) or DocumentAnnotation()
 
     def make_line(self, key: str, annotation: DocumentAnnotation) -> LogLine:
-        """Return the line that gives a document this annotation."""
+        """Build the decision-log entry that changes a document's annotation to `annotation`."""
         change = annotation.describe_change(self.get_annotation(key))
         return {"key": key, "time": round(time.time(), 1), "change": change}
 
     def append(self, lines: Iterable[LogLine]) -> None:
-        """Put the lines on the disk, and only then into effect."""
+        """Write entries to the review's log on disk, and only then apply them in memory."""
         listed = list(lines)
         stored = [*([] if self._has_heading else [self._heading]), *listed]
-        content = "".join(map(jsonl.to_line, stored)).encode()
+        content = "".join(map(jsonl.to_json_line, stored)).encode()
         if self.old_lines:  # A conversion must be whole, or else it would not be tried again.
             with writing_atomically(self.path) as temporary:
                 temporary.write_bytes(self.path.read_bytes()[: self._size] + content)
@@ -94,7 +94,7 @@ class DecisionLog:
         *lines, _ = self.path.read_bytes().split(b"\n")
         for number, raw in enumerate(lines, start=1):
             self._size += len(raw) + 1
-            with expecting(f"{self.path}:{number}", "a decision of a review"):
+            with expecting_data_layout(f"{self.path}:{number}", "a decision of a review"):
                 line = dict(json.loads(raw))
                 if line.get("version", 1) != 1:
                     self._read_heading(line)
@@ -104,7 +104,7 @@ class DecisionLog:
                     self.old_lines.append(line)
 
     def _read_heading(self, line: LogLine) -> None:
-        refuse_newer(self.path, line["version"], VERSION)
+        refuse_newer_format(self.path, line["version"], VERSION)
         if line != self._heading:
             raise UsageError(
                 f"{self.path} is from the review of another run; name another gold with -o. To "

@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from spanwise.apps.review.decisions import DecisionLog
-from spanwise.apps.review.queue import sort_keys
+from spanwise.apps.review.queue import order_documents_for_review
 from spanwise.apps.review.store import ReviewStore
-from spanwise.apps.review.subjects import Disagreements, ReviewSubject
-from spanwise.display.formatting import format_interval, format_metric, format_percent
+from spanwise.apps.review.subjects import Disagreements, DocumentsUnderReview
+from spanwise.display.formatting import format_interval, format_metric_name, format_percent
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.result import measure
+from spanwise.scoring.result import compute_evaluation_result
 
 _Z_95 = 1.96
 
 
-def describe_findings(subject: ReviewSubject, store: ReviewStore) -> Iterator[str]:
+def describe_review_results(subject: DocumentsUnderReview, store: ReviewStore) -> Iterator[str]:
     if isinstance(subject, Disagreements):
-        yield from _describe_scores(subject, store.log)
+        yield from _describe_score_after_review(subject, store.log)
         if store.log.annotations:
             yield f"The new gold is {store.gold.path}."
     else:
@@ -34,8 +34,10 @@ def describe_findings(subject: ReviewSubject, store: ReviewStore) -> Iterator[st
         yield f"{flagged:,} {'is' if flagged == 1 else 'are'} flagged."
 
 
-def list_commands(subject: ReviewSubject, store: ReviewStore, task: Sequence[str]) -> list[str]:
-    """Return the commands that train a model on what has been labelled, and measure it."""
+def suggest_training_commands(
+    subject: DocumentsUnderReview, store: ReviewStore, task: Sequence[str]
+) -> list[str]:
+    """Return the shell commands that train and evaluate a model on a review's new labels."""
     if isinstance(subject, Disagreements) or not store.gold:
         return []  # An evaluation's gold is usually a test set.
     train = ["spanwise", "train", *task, "--gold", store.gold.path]
@@ -48,8 +50,8 @@ def list_commands(subject: ReviewSubject, store: ReviewStore, task: Sequence[str
     return [shlex.join(map(str, command)) for command in commands]
 
 
-def _describe_scores(subject: Disagreements, log: DecisionLog) -> Iterator[str]:
-    """Score the model against the new gold, just as `spanwise score` would."""
+def _describe_score_after_review(subject: Disagreements, log: DecisionLog) -> Iterator[str]:
+    """Yield sentences that give a model's score before and after a review corrected the gold."""
     evaluation = subject.evaluation
     before, aligner = evaluation.headline, Aligner(subject.task, evaluation.scores[0])
     aligned = {}
@@ -57,23 +59,26 @@ def _describe_scores(subject: Disagreements, log: DecisionLog) -> Iterator[str]:
         if aligner.score.covers(subject.gold[key]):
             gold = subject.make_gold(key, log.get_annotation(key)) or subject.gold[key]
             aligned[key] = aligner.align(gold, subject.documents[key])
-    after = measure(subject.task.name, aligner, list(aligned.values()), "")
+    after = compute_evaluation_result(subject.task.name, aligner, list(aligned.values()), "")
     yield (
-        f"{format_metric(before)}: {format_percent(before.score)} before, "
+        f"{format_metric_name(before)}: {format_percent(before.score)} before, "
         f"{format_percent(after.score)} (95% interval {format_interval(after.interval)}) "
         "with the decisions so far."
     )
     if before.tp is not None and before.fp and aligner.score.unit == "record":
-        yield from _correct_precision(subject, log, aligner, aligned)
+        yield from _describe_corrected_precision(subject, log, aligner, aligned)
 
 
-def _correct_precision(
+def _describe_corrected_precision(
     subject: Disagreements, log: DecisionLog, aligner: Aligner, aligned: dict[str, Alignment]
 ) -> Iterator[str]:
-    """Estimate the precision from the documents that were reviewed in the random order."""
+    """Yield a sentence that estimates true precision from randomly reviewed false positives."""
     before = subject.evaluation.headline
     disputed = {key: subject.gold[key] for key in aligned if subject.needs_review(key)}
-    statuses = {key: log.get_annotation(key).status for key in sort_keys(disputed, "random")}
+    statuses = {
+        key: log.get_annotation(key).status
+        for key in order_documents_for_review(disputed, "random")
+    }
     reached = takewhile(lambda key: statuses[key] != "open", statuses)
     sample = [key for key in reached if statuses[key] == "confirmed"]
     were_aligned = (aligner.align(subject.gold[key], subject.documents[key]) for key in sample)
@@ -84,7 +89,7 @@ def _correct_precision(
     # What the person took away from the model's credit is subtracted, but not extrapolated.
     right, lost = sum(max(gain, 0) for gain in gains), sum(max(-gain, 0) for gain in gains)
     tp, fp = before.tp or 0, before.fp or 0
-    shares = _estimate_share(right, judged, fp)
+    shares = _compute_wilson_interval(right, judged, fp)
     low, middle, high = (100 * (tp - lost + share * fp) / (tp + fp) for share in shares)
     yield (
         f"Corrected precision: about {format_percent(middle)} "
@@ -93,8 +98,8 @@ def _correct_precision(
     )
 
 
-def _estimate_share(right: int, judged: int, total: int) -> tuple[float, float, float]:
-    """Return the share that is right, between its Wilson 95% bounds for a finite population."""
+def _compute_wilson_interval(right: int, judged: int, total: int) -> tuple[float, float, float]:
+    """Return a sample's proportion between its 95% Wilson bounds, for a finite population."""
     share = right / judged
     if judged >= total:
         return share, share, share

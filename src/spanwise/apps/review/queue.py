@@ -10,7 +10,7 @@ from statistics import median
 from typing import Literal
 
 from spanwise.apps.review.decisions import DecisionLog
-from spanwise.apps.review.subjects import Disagreements, ReviewSubject
+from spanwise.apps.review.subjects import Disagreements, DocumentsUnderReview
 from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document
 from spanwise.core.fields import leaf_fields
@@ -27,34 +27,39 @@ _LONGEST_PAUSE = 600
 """The most seconds between two documents that count as work, and not as a break."""
 
 
-def _draw_number(key: str, purpose: str) -> float:
-    """Return a random number from 0 to 1 that depends only on a document's key and a purpose."""
+def _hash_to_unit_interval(key: str, purpose: str) -> float:
+    """Hash a document's key and a purpose to a repeatable pseudo-random number in [0, 1)."""
     return int(hashlib.sha256(f"{purpose} {key}".encode()).hexdigest()[:12], 16) / 16**12
 
 
-def sort_keys(documents: Mapping[str, Document], order: Order) -> list[str]:
-    """Return the documents' keys in this order. Those of equal confidence come at random."""
+def order_documents_for_review(documents: Mapping[str, Document], order: Order) -> list[str]:
+    """Return documents' keys in review order: as in the file, random, or least confident first.
+
+    Documents of equal confidence come in random order.
+    """
     if order == "file":
         return list(documents)
-    keys = sorted(documents, key=lambda key: _draw_number(key, "order"))
+    keys = sorted(documents, key=lambda key: _hash_to_unit_interval(key, "order"))
     if order == "confidence":
         keys.sort(key=lambda key: _find_lowest_confidence(documents[key]))
     return keys
 
 
 def _find_lowest_confidence(document: Document) -> float:
-    """Return the confidence of the least confident record, or 2 to sort last if none has any."""
+    """Return the lowest confidence among a document's records, or 2 (to sort last) if none."""
     confidences = (parse_confidence(record.get(CONFIDENCE)) for record in document.records)
     return min((confidence for confidence in confidences if confidence is not None), default=2)
 
 
-def is_held_out(key: str, share: float) -> bool:
-    """Tell whether a document falls in the test set. Copies of one text fall together."""
-    return _draw_number(key.partition("-")[0], "held out") < share
+def falls_in_test_set(key: str, share: float) -> bool:
+    """Tell by its hash whether a document is in the test set. Duplicate texts go together."""
+    return _hash_to_unit_interval(key.partition("-")[0], "held out") < share
 
 
-def _interleave(chosen: Sequence[str], held_out: Sequence[str], share: float) -> Iterator[str]:
-    """Yield the chosen keys, with as many held-out ones among them as make up their share."""
+def _interleave_test_documents(
+    chosen: Sequence[str], held_out: Sequence[str], share: float
+) -> Iterator[str]:
+    """Yield a review's document keys, with test-set keys mixed in to make up `share` of them."""
     others = iter(held_out)
     owed = 0.0
     for key in chosen:
@@ -66,17 +71,19 @@ def _interleave(chosen: Sequence[str], held_out: Sequence[str], share: float) ->
 
 
 @dataclass(frozen=True)
-class Selection:
-    """A person's choice of which documents to see, and in which order."""
+class ReviewSelection:
+    """A reviewer's choice of document order, and optionally of a label to filter by."""
 
     order: Order
     label: str | None = None
 
 
 class ReviewQueue:
-    """The order in which a review offers its documents, and how far it has got."""
+    """The queue of documents that await human review, with their order and the progress made."""
 
-    def __init__(self, subject: ReviewSubject, log: DecisionLog, hold_out: float | None) -> None:
+    def __init__(
+        self, subject: DocumentsUnderReview, log: DecisionLog, hold_out: float | None
+    ) -> None:
         self._subject = subject
         self._log = log
         self._hold_out = hold_out
@@ -86,21 +93,24 @@ class ReviewQueue:
         """Every label of the task, by any of which a person may choose documents."""
         self.list_keys = cache(self._list_keys)
 
-    def choose_held_out_share(self, selection: Selection) -> float:
-        """Return the test set's share. By default there is one only if the selection is biased."""
+    def choose_held_out_share(self, selection: ReviewSelection) -> float:
+        """Return the fraction of reviewed documents to hold out as a test set.
+
+        By default it is 0, unless choosing documents by confidence or by label biases the sample.
+        """
         if isinstance(self._subject, Disagreements):
             return 0
         is_biased = selection.order == "confidence" or selection.label is not None
         return _DEFAULT_HOLD_OUT * is_biased if self._hold_out is None else self._hold_out
 
-    def find_next(self, selection: Selection, after: str | None) -> str | None:
-        """Return the first open document after this one, going round, or None if there is none."""
+    def find_next(self, selection: ReviewSelection, after: str | None) -> str | None:
+        """Return the key of the next document that awaits review, wrapping round, or None."""
         keys = self.list_keys(selection)
         start = keys.index(after) + 1 if after in keys else 0
         rotated = keys[start:] + keys[:start]
         return next((key for key in rotated if self.get_status(key) == "open"), None)
 
-    def find_neighbour(self, selection: Selection, key: str, step: int) -> str | None:
+    def find_neighbour(self, selection: ReviewSelection, key: str, step: int) -> str | None:
         keys = self.list_keys(selection)
         position = keys.index(key) + step if key in keys else -1
         return keys[position] if 0 <= position < len(keys) else None
@@ -109,8 +119,8 @@ class ReviewQueue:
         annotation = self._log.annotations.get(key)
         return annotation.status if annotation else "open"
 
-    def search(self, selection: Selection, words: str, status: str | None) -> Iterator[str]:
-        """Yield the documents with these words and this status, of those chosen or worked on."""
+    def search(self, selection: ReviewSelection, words: str, status: str | None) -> Iterator[str]:
+        """Yield the keys of queued or annotated documents that match a query and a status."""
         wanted, documents = words.casefold().split(), self._subject.documents
         decided = self._log.annotations if selection.label is None else ()
         for key in dict.fromkeys([*self.list_keys(selection), *decided]):
@@ -122,11 +132,11 @@ class ReviewQueue:
                 if all(word in text.casefold() for word in wanted):
                     yield key
 
-    def count(self, selection: Selection) -> Counter[str]:
+    def count(self, selection: ReviewSelection) -> Counter[str]:
         return Counter(map(self.get_status, self.list_keys(selection)))
 
     def measure_seconds_per_document(self) -> float | None:
-        """Return the median time spent on the latest documents, once there are a few to go by."""
+        """Return a reviewer's median seconds per recent document, or None if there are too few."""
         times: dict[str, float] = {}
         for decision in reversed(self._log.history):
             is_confirmed = self.get_status(decision.key) == "confirmed"
@@ -138,18 +148,22 @@ class ReviewQueue:
         gaps = [pause for pause in pauses if 0 < pause < _LONGEST_PAUSE]
         return median(gaps) if len(gaps) > 1 else None
 
-    def _list_keys(self, selection: Selection) -> list[str]:
+    def _list_keys(self, selection: ReviewSelection) -> list[str]:
         subject, share = self._subject, self.choose_held_out_share(selection)
         due = filter(subject.needs_review, subject.documents)
         documents = {key: subject.documents[key] for key in due}
-        held_out = [key for key in sort_keys(documents, "random") if is_held_out(key, share)]
+        held_out = [
+            key
+            for key in order_documents_for_review(documents, "random")
+            if falls_in_test_set(key, share)
+        ]
         chosen = [
             key
-            for key in sort_keys(documents, selection.order)
-            if not is_held_out(key, share)
+            for key in order_documents_for_review(documents, selection.order)
+            if not falls_in_test_set(key, share)
             and (selection.label is None or self._has_label(key, selection.label))
         ]
-        keys = list(_interleave(chosen, held_out, share))
+        keys = list(_interleave_test_documents(chosen, held_out, share))
         return keys if selection.label else list(dict.fromkeys([*keys, *held_out]))
 
     def _has_label(self, key: str, label: str) -> bool:

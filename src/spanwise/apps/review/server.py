@@ -9,12 +9,17 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
-from spanwise.apps.hosting import SECURITY_HEADERS, is_own_origin, is_token, listen
-from spanwise.apps.review.session import PageRequest, ReviewSession
+from spanwise.apps.hosting import (
+    SECURITY_HEADERS,
+    is_correct_token,
+    is_same_origin_request,
+    open_listening_socket,
+)
+from spanwise.apps.review.session import ReviewPageRequest, ReviewSession
 from spanwise.apps.review.subjects import Disagreements
 from spanwise.core.errors import SpanwiseError
 from spanwise.core.settings import explain_error
-from spanwise.display.pages.page import render_page
+from spanwise.display.pages.page import render_html_page
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +32,13 @@ _IDLE_SECONDS = 2
 
 
 class ReviewServer:
-    """The review's web server. It answers one request at a time, so the session needs no lock."""
+    """The local web server of the annotation review page.
+
+    It answers one request at a time, so the review's state needs no lock.
+    """
 
     def __init__(self, session: ReviewSession, port: int) -> None:
-        self._socket = listen("127.0.0.1", port)
+        self._socket = open_listening_socket("127.0.0.1", port)
         port = self._socket.getsockname()[1]
         self._session = session
         self._token = secrets.token_urlsafe(24)
@@ -39,7 +47,7 @@ class ReviewServer:
         self.url = f"http://127.0.0.1:{port}/?token={self._token}"
 
     async def serve(self, on_ready: Callable[[], None]) -> None:
-        """Serve until the task is cancelled. Nothing is logged, as an address holds the token."""
+        """Serve the review page until cancelled, logging no URLs as they hold the access token."""
         app = web.Application(middlewares=[self._guard], client_max_size=_LARGEST_BODY)
         app.add_routes([web.get("/", self._show_page), web.post("/decide", self._decide)])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
@@ -53,11 +61,15 @@ class ReviewServer:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        """Check the token, the origin and the host, as a site can point its name at loopback."""
+        """Refuse HTTP requests with a wrong token, Origin or Host (against DNS rebinding)."""
         headers, host = request.headers, request.headers.get("Host")
         is_page = request.method == "GET"
         token = request.query.get("token") if is_page else headers.get("Authorization")
-        if not (host in self._hosts and is_own_origin(headers) and is_token(token, self._token)):
+        if not (
+            host in self._hosts
+            and is_same_origin_request(headers)
+            and is_correct_token(token, self._token)
+        ):
             raise web.HTTPForbidden(text="Open the address that spanwise review printed.")
         response = await handler(request)
         response.headers.update(SECURITY_HEADERS)
@@ -77,12 +89,12 @@ class ReviewServer:
             "order": session.default_selection.order,
             "label": session.default_selection.label,
         }
-        page = render_page(f"Review of {task.name}", _SCRIPTS, data)
+        page = render_html_page(f"Review of {task.name}", _SCRIPTS, data)
         return web.Response(text=page, content_type="text/html")
 
     async def _decide(self, request: web.Request) -> web.Response:
         try:
-            ask = PageRequest.model_validate_json(await request.read())
+            ask = ReviewPageRequest.model_validate_json(await request.read())
         except ValidationError as error:
             raise web.HTTPBadRequest(text=explain_error(error)) from None
         try:

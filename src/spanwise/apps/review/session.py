@@ -10,27 +10,30 @@ from pydantic_core import to_json, to_jsonable_python
 
 from spanwise.apps.review.annotation import DocumentAnnotation, Rows
 from spanwise.apps.review.decisions import hash_content
-from spanwise.apps.review.editor import RowEditor, Side
-from spanwise.apps.review.findings import describe_findings, list_commands
-from spanwise.apps.review.queue import Order, ReviewQueue, Selection, is_held_out
+from spanwise.apps.review.editor import RecordRowEditor, Side
+from spanwise.apps.review.findings import describe_review_results, suggest_training_commands
+from spanwise.apps.review.queue import Order, ReviewQueue, ReviewSelection, falls_in_test_set
 from spanwise.apps.review.store import ReviewStore
-from spanwise.apps.review.subjects import Disagreements, ReviewSubject
-from spanwise.core.confidence import without_confidence
+from spanwise.apps.review.subjects import Disagreements, DocumentsUnderReview
+from spanwise.core.confidence import drop_record_confidence
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.stored import describe_wrong_answers
+from spanwise.core.grounding.stored import describe_answer_count_error
 from spanwise.core.record import Record
 from spanwise.core.record_key import item_key
-from spanwise.display.pages.views import View, view_record, view_text
-from spanwise.io.evidence import Evidence
-from spanwise.steps.base import Step
-from spanwise.steps.linking.linker import Linker
+from spanwise.display.pages.views import View, document_text_to_page_json, record_to_page_json
+from spanwise.io.evidence import EvidenceFinder
+from spanwise.steps.base import PipelineStep
+from spanwise.steps.linking.linker import EntityLinker
 
 _MOST_LISTED = 200
 _EXCERPT_LENGTH = 160
 
 
-class PageRequest(BaseModel):
-    """One request from the review's page. Each action uses only some of the fields."""
+class ReviewPageRequest(BaseModel):
+    """A request from the review's web page, such as to keep a record or to open a document.
+
+    Each action uses only some of the fields.
+    """
 
     action: Literal[
         "open", "previous", "next", "list", "finish", "concepts", "undo",
@@ -53,7 +56,7 @@ class PageRequest(BaseModel):
 
 
 class ReviewSession:
-    """An open review, which answers the requests of its page.
+    """A running human review of documents, which handles the requests of its web page.
 
     Args:
         selection: The documents and the order that a request gets unless it names others.
@@ -64,12 +67,12 @@ class ReviewSession:
 
     def __init__(
         self,
-        subject: ReviewSubject,
+        subject: DocumentsUnderReview,
         store: ReviewStore,
         *,
-        selection: Selection,
+        selection: ReviewSelection,
         hold_out: float | None,
-        steps: Sequence[Step],
+        steps: Sequence[PipelineStep],
         task_arguments: Sequence[str],
     ) -> None:
         self.subject = subject
@@ -79,13 +82,18 @@ class ReviewSession:
         self._task_arguments = task_arguments
         self._steps = steps
         self._propose = lru_cache(maxsize=8)(self._make_proposal)
-        self._find_evidence = lru_cache(maxsize=8)(lambda key: Evidence(subject.documents[key]))
+        self._find_evidence = lru_cache(maxsize=8)(
+            lambda key: EvidenceFinder(subject.documents[key])
+        )
 
-    def answer(self, request: PageRequest) -> View:
-        """Carry out a request, or else raise `UsageError` and change nothing."""
+    def answer(self, request: ReviewPageRequest) -> View:
+        """Carry out a request from the review page, and return the data to display next.
+
+        An invalid request raises `UsageError` and changes nothing.
+        """
         default = self.default_selection
         label = default.label if request.label is None else request.label or None
-        selection = Selection(request.order or default.order, label)
+        selection = ReviewSelection(request.order or default.order, label)
         view = self._carry_out(request, selection)
         progress = {
             "counts": self.queue.count(selection),
@@ -96,14 +104,14 @@ class ReviewSession:
         return view | progress | {"canUndo": bool(self.store.log.history)}
 
     def conclude(self) -> View:
-        """Bring the files up to date, and say what is in them."""
+        """Save a review's output files, and return its summary and suggested next commands."""
         self.store.save()
         return {
-            "findings": list(describe_findings(self.subject, self.store)),
-            "commands": list_commands(self.subject, self.store, self._task_arguments),
+            "findings": list(describe_review_results(self.subject, self.store)),
+            "commands": suggest_training_commands(self.subject, self.store, self._task_arguments),
         }
 
-    def _carry_out(self, request: PageRequest, selection: Selection) -> View:
+    def _carry_out(self, request: ReviewPageRequest, selection: ReviewSelection) -> View:
         key = request.key if request.key in self.subject.documents else None
         match request.action:
             case "list":
@@ -133,9 +141,9 @@ class ReviewSession:
         return self._show(key, selection) | {"row": row}
 
     def _decide(
-        self, request: PageRequest, key: str, selection: Selection
+        self, request: ReviewPageRequest, key: str, selection: ReviewSelection
     ) -> tuple[DocumentAnnotation, int | None]:
-        """Return the document's annotation after a decision, and the row that it was about."""
+        """Return a document's annotation after a reviewer's action, and any row it affected."""
         stored = self.store.log.get_annotation(key)
         # To skip or flag a document leaves it for later, unless it is already gold.
         skipped = stored if stored.status == "confirmed" else replace(stored, status="skipped")
@@ -156,7 +164,9 @@ class ReviewSession:
             raise UsageError(f"that would leave gold in which {fault}")
         return annotation, row
 
-    def _confirm(self, request: PageRequest, key: str, selection: Selection) -> DocumentAnnotation:
+    def _confirm(
+        self, request: ReviewPageRequest, key: str, selection: ReviewSelection
+    ) -> DocumentAnnotation:
         annotation, predicted = self._prepare_annotation(key), self.subject.documents[key]
         if fault := self._find_fault(annotation):
             raise UsageError(f"this cannot be gold yet, as {fault}")
@@ -172,13 +182,13 @@ class ReviewSession:
         is_for_testing = self._is_held_out(key, selection)
         return replace(annotation, status="confirmed", is_held_out=is_for_testing)
 
-    def _is_held_out(self, key: str, selection: Selection) -> bool:
-        """Tell whether a document is for the test set. A confirmed one never changes files."""
+    def _is_held_out(self, key: str, selection: ReviewSelection) -> bool:
+        """Tell whether a reviewed document is in the test set. A confirmed one never moves."""
         annotation = self.store.log.get_annotation(key)
-        is_drawn = is_held_out(key, self.queue.choose_held_out_share(selection))
+        is_drawn = falls_in_test_set(key, self.queue.choose_held_out_share(selection))
         return annotation.is_held_out or (is_drawn and annotation.status != "confirmed")
 
-    def _edit(self, request: PageRequest, key: str, rows: Rows) -> tuple[Rows, int]:
+    def _edit(self, request: ReviewPageRequest, key: str, rows: Rows) -> tuple[Rows, int]:
         editor = self._make_editor(key)
         if request.action == "write" and request.row is None:
             return editor.write(rows, None, request.record)
@@ -194,10 +204,10 @@ class ReviewSession:
 
     def _find_fault(self, annotation: DocumentAnnotation) -> str | None:
         given = annotation.document.given if annotation.document else []
-        return describe_wrong_answers(self.subject.task, given, annotation.records)
+        return describe_answer_count_error(self.subject.task, given, annotation.records)
 
     def _prepare_annotation(self, key: str) -> DocumentAnnotation:
-        """Return an annotation with its rows, which are the model's until a person decides."""
+        """Return a document's annotation, pre-filled with the model's records if unreviewed."""
         annotation = self.store.log.get_annotation(key)
         if annotation.status == "confirmed":
             return annotation
@@ -212,16 +222,16 @@ class ReviewSession:
 
     def _make_proposal(self, key: str) -> tuple[Rows, str]:
         rows = self.subject.propose_rows(key)
-        return rows, hash_content(to_json([without_confidence(row.record) for row in rows]))
+        return rows, hash_content(to_json([drop_record_confidence(row.record) for row in rows]))
 
-    def _make_editor(self, key: str) -> RowEditor:
-        return RowEditor(self.subject.task, self.subject.strip_prediction(key), self._steps)
+    def _make_editor(self, key: str) -> RecordRowEditor:
+        return RecordRowEditor(self.subject.task, self.subject.strip_prediction(key), self._steps)
 
     def _hash_revision(self, key: str) -> str:
         annotation = self._prepare_annotation(key)
         return hash_content(to_json([annotation.status, annotation.rows]))
 
-    def _show(self, key: str | None, selection: Selection) -> View:
+    def _show(self, key: str | None, selection: ReviewSelection) -> View:
         if key is None:
             return self.conclude()
         task, predicted = self.subject.task, self.subject.documents[key]
@@ -233,10 +243,10 @@ class ReviewSession:
             return items.get(item_key(task, record))
 
         rows = [
-            view_record(row.record, evidence, **row.to_dict(), item=find_item(row.record))
+            record_to_page_json(row.record, evidence, **row.to_dict(), item=find_item(row.record))
             for row in annotation.rows
         ]
-        shown = view_text(predicted) | {
+        shown = document_text_to_page_json(predicted) | {
             "key": key,
             "revision": self._hash_revision(key),
             "state": annotation.status,
@@ -244,17 +254,17 @@ class ReviewSession:
             "isHeldOut": self._is_held_out(key, selection),
             "records": rows,
             "items": [
-                view_record(item, evidence, record=to_jsonable_python(item))
+                record_to_page_json(item, evidence, record=to_jsonable_python(item))
                 for item in predicted.given
             ],
         }
         return {"document": shown}
 
-    def _list_documents(self, request: PageRequest, selection: Selection) -> View:
+    def _list_documents(self, request: ReviewPageRequest, selection: ReviewSelection) -> View:
         keys = list(self.queue.search(selection, request.search, request.status))
 
         def describe(key: str) -> View:
-            shown = view_text(self.subject.documents[key])
+            shown = document_text_to_page_json(self.subject.documents[key])
             annotation = self.store.log.get_annotation(key)
             return {
                 "key": key,
@@ -267,10 +277,10 @@ class ReviewSession:
 
         return {"documents": list(map(describe, keys[:_MOST_LISTED])), "found": len(keys)}
 
-    def _find_concepts(self, request: PageRequest) -> list[View]:
+    def _find_concepts(self, request: ReviewPageRequest) -> list[View]:
         return [
             candidate.model_dump()
             for step in self._steps
-            if isinstance(step, Linker)
+            if isinstance(step, EntityLinker)
             for candidate in step.search(request.field, request.search, request.record)
         ]

@@ -5,32 +5,32 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from spanwise.apps.review.queue import Order, Selection
+from spanwise.apps.review.queue import Order, ReviewSelection
 from spanwise.apps.review.session import ReviewSession
-from spanwise.apps.review.store import ENDINGS, open_store
-from spanwise.apps.review.subjects import Disagreements, ReviewSubject, TextsToLabel
+from spanwise.apps.review.store import ENDINGS, open_review_store
+from spanwise.apps.review.subjects import Disagreements, DocumentsUnderReview, TextsToLabel
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError, suggest
-from spanwise.core.grounding.stored import as_gold, as_prediction
-from spanwise.core.identity import drop_outdated
+from spanwise.core.errors import UsageError, suggest_spelling
+from spanwise.core.grounding.stored import validate_gold, validate_prediction
+from spanwise.core.identity import drop_outdated_citations
 from spanwise.core.task import Task
 from spanwise.evaluation.folder import TASK
-from spanwise.evaluation.stored import read_run
+from spanwise.evaluation.stored import load_evaluation_run
 from spanwise.io.files import find_files
-from spanwise.io.labelled import fit_located, read_documents
+from spanwise.io.labelled import read_documents, validate_records
 from spanwise.io.located import raise_error
 from spanwise.io.reading import DocumentReader
 from spanwise.io.saving.files import refuse_to_overwrite
-from spanwise.io.tables.columns import ColumnError
+from spanwise.io.tables.columns import MissingColumnError
 from spanwise.io.tasks import TaskSource
-from spanwise.io.texts import to_inputs
-from spanwise.steps.choice import choose_normalisers
+from spanwise.io.texts import to_extractor_inputs
+from spanwise.steps.choice import choose_mention_normalisers
 from spanwise.steps.linking.settings import LinkingSettings
 
 
 @contextmanager
-def open_review(
+def open_review_session(
     source: Path,
     task: TaskSource | None = None,
     output: Path | None = None,
@@ -41,31 +41,31 @@ def open_review(
     linking: LinkingSettings | None = None,
     task_arguments: Sequence[str] = (),
 ) -> Iterator[ReviewSession]:
-    """Open the review of a run folder or, if a task is given, of any documents."""
+    """Start or resume a human review of an evaluation run or, given a task, of any documents."""
     if output and output.suffix.lower() != ".jsonl":
         raise UsageError(f"cannot write {output}: end its name in .jsonl")
     linking = linking or LinkingSettings()
-    subject: ReviewSubject
+    subject: DocumentsUnderReview
     if task:
         loaded = linking.apply_to(Dataset.load(task).task)
-        subject = TextsToLabel(loaded, _read_source(loaded, source))
-        output = output or _name_gold(source)
+        subject = TextsToLabel(loaded, _read_documents_to_review(loaded, source))
+        output = output or _choose_default_gold_path(source)
     elif source.is_file():
         raise UsageError(f"to review {source}, add --task TASK")
     elif hold_out:
         raise UsageError("--hold-out is for new labels; an evaluation's gold stays whole")
     else:
-        evaluation = read_run(source)
+        evaluation = load_evaluation_run(source)
         subject = Disagreements(replace(evaluation, task=linking.apply_to(evaluation.task)))
         output = output or source / "reviewed.jsonl"
     for ending in ENDINGS:
         refuse_to_overwrite(output.with_suffix(ending), [source, task])
     if task and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"{output} would be read as one of the texts; write outside {source}")
-    selection = Selection(order or ("file" if task else "random"), label)
-    steps = choose_normalisers(subject.task, linking, keep="all")
+    selection = ReviewSelection(order or ("file" if task else "random"), label)
+    steps = choose_mention_normalisers(subject.task, linking, keep="all")
     task_arguments = task_arguments or [str(task or source / TASK)]
-    with open_store(subject, output) as store:
+    with open_review_store(subject, output) as store:
         session = ReviewSession(
             subject,
             store,
@@ -75,33 +75,33 @@ def open_review(
             task_arguments=task_arguments,
         )
         if label is not None and label not in (labels := session.queue.labels):
-            remedy = suggest(label, labels) if labels else "the task has none"
+            remedy = suggest_spelling(label, labels) if labels else "the task has none"
             raise UsageError(f"--label: there is no label '{label}'; {remedy}")
         yield session
 
 
-def _name_gold(source: Path) -> Path:
+def _choose_default_gold_path(source: Path) -> Path:
     if not source.exists():
         raise UsageError(f"{source} is a pattern; name the gold with -o")
     named = source if source.name not in ("", "..") else source.resolve()
     return named.with_suffix(".gold.jsonl")
 
 
-def _read_source(task: Task, source: Path) -> list[Document]:
-    """Read documents with their records, if they have any. Those that do not fit can be mended."""
+def _read_documents_to_review(task: Task, source: Path) -> list[Document]:
+    """Read documents for review, with any records, even those that are not yet valid as gold."""
     try:
         inputs = read_documents(task, source)
-    except ColumnError:  # The table has only texts.
+    except MissingColumnError:  # The table has only texts.
         inputs = list(DocumentReader().read(find_files([source], raise_error)))
     documents: list[Document] = []
     for located in inputs:
         if "records" not in located.value.model_fields_set:
-            documents += to_inputs(task, [located])
+            documents += to_extractor_inputs(task, [located])
             continue
         try:
-            documents.append(fit_located(task, located, as_gold).value)
+            documents.append(validate_records(task, located, validate_gold).value)
         except UsageError:
-            documents.append(fit_located(task, located, as_prediction).value)
-    if not (current := drop_outdated(documents)):
+            documents.append(validate_records(task, located, validate_prediction).value)
+    if not (current := drop_outdated_citations(documents)):
         raise UsageError(f"{source} holds only citations that PubMed has deleted")
     return current

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from spanwise.apps.review.annotation import DocumentAnnotation
 from spanwise.apps.review.decisions import DecisionLog, LogLine, hash_content
-from spanwise.apps.review.subjects import ReviewSubject, TextsToLabel
-from spanwise.apps.review.version_1 import convert_old_log
+from spanwise.apps.review.subjects import DocumentsUnderReview, TextsToLabel
+from spanwise.apps.review.version_1 import convert_legacy_review_log
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.stored import as_gold
-from spanwise.io.saving.output import Output, replace_keeping_mode
+from spanwise.core.grounding.stored import validate_gold
+from spanwise.io.saving.output import AtomicOutput, replace_file_keeping_permissions
 from spanwise.io.syntax import jsonl
 
 _HELD_OUT = ".test.jsonl"
@@ -25,15 +25,15 @@ _MOST_WRITTEN_AT_ONCE = 500
 """The most model-labelled documents for which a decision waits until their file is written."""
 
 
-class ReviewFile:
-    """A file of documents that a review rewrites, unless somebody else has changed it.
+class ReviewOutputFile:
+    """A JSON Lines output of a review, which is rewritten unless someone else has changed it.
 
-    It remembers each document's line, so that a decision serialises only one of them.
+    It caches each document's line, so that a decision serialises only one document.
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._output = Output(path)
+        self._output = AtomicOutput(path)
         self._lines: dict[str, bytes] = {}
         self._is_stale = True
         self._written_stamp: tuple[int, int] | None = None
@@ -42,17 +42,17 @@ class ReviewFile:
         return sum(map(bool, self._lines.values()))
 
     def lock(self) -> AbstractContextManager[object]:
-        """Keep any other job from writing the file while the block runs."""
+        """Return a context manager that locks this review output against other jobs."""
         return self._output.claim()
 
     def put(self, key: str, document: Document | None) -> None:
-        """Set a document's line, or with None leave the document out."""
-        line = jsonl.to_line(document.to_dict()).encode() if document else b""
+        """Set a document's JSON line for the next write of this file, or omit it if None."""
+        line = jsonl.to_json_line(document.to_dict()).encode() if document else b""
         self._is_stale |= line != self._lines.get(key, b"")
         self._lines[key] = line
 
     def check(self, written: Container[str], *, is_new: bool = False) -> None:
-        """Raise an error if the file exists, and its hash is not among those `written` here."""
+        """Raise an error if this output file exists with content the review did not write."""
         is_as_left = self._read_stamp() in (None, self._written_stamp)
         if is_as_left or hash_content(self.path.read_bytes()) in written:
             return
@@ -66,7 +66,7 @@ class ReviewFile:
         )
 
     def render(self) -> bytes | None:
-        """Return the content, or None if the file need not be written."""
+        """Return the bytes to write to this review output, or None if no write is needed."""
         stamp = self._read_stamp()
         if not self._is_stale and stamp == self._written_stamp:
             return None
@@ -81,11 +81,11 @@ class ReviewFile:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            replace_keeping_mode(temporary, self.path.resolve())
+            replace_file_keeping_permissions(temporary, self.path.resolve())
         self._is_stale, self._written_stamp = False, self._read_stamp()
 
     def _read_stamp(self) -> tuple[int, int] | None:
-        """Return the file's size and time of change, or None if it is missing."""
+        """Return this file's size and modification time, or None if it is missing."""
         with suppress(FileNotFoundError):
             stat = self.path.stat()
             return stat.st_size, stat.st_mtime_ns
@@ -93,30 +93,30 @@ class ReviewFile:
 
 
 class ReviewStore:
-    """A review's log and its files of documents.
+    """The storage of a human review: its decision log, and the output files made from the log.
 
-    A decision goes to the log first. The files follow at once, and again on each start.
+    A decision goes to the log first. The files are updated at once, and again on each start.
     """
 
-    def __init__(self, subject: ReviewSubject, gold: ReviewFile) -> None:
-        """Read the log. `gold` must be locked, so that no other review adds to it."""
+    def __init__(self, subject: DocumentsUnderReview, gold: ReviewOutputFile) -> None:
+        """Load a review's decision log. `gold` must be locked against other reviews."""
         self._subject = subject
         self.log = DecisionLog(gold.path.with_suffix(_DECISIONS), subject.name)
         subject.restore_documents(self.log.annotations)
         self.fault: str | None = None
         """Why the last decision is in the log but not yet in the gold, if that is so."""
         self.gold = gold
-        self.held_out = ReviewFile(gold.path.with_suffix(_HELD_OUT))
-        self.model_labelled = ReviewFile(gold.path.with_suffix(_MODEL_LABELLED))
+        self.held_out = ReviewOutputFile(gold.path.with_suffix(_HELD_OUT))
+        self.model_labelled = ReviewOutputFile(gold.path.with_suffix(_MODEL_LABELLED))
         self.files = [self.gold]
         if isinstance(subject, TextsToLabel):
             self.files += [self.held_out, self.model_labelled]
 
     def start(self) -> None:
-        """Check the files that are there, and bring them up to date."""
+        """Check a review's output files for outside edits, and rebuild them from its log."""
         is_new = not self.log.path.exists()
         if self.log.old_lines:
-            annotations, hashes = convert_old_log(
+            annotations, hashes = convert_legacy_review_log(
                 self._subject, self.log, self.gold.path, self.model_labelled.path
             )
             lines = [self.log.make_line(key, annotation) for key, annotation in annotations.items()]
@@ -132,7 +132,7 @@ class ReviewStore:
             self._commit(key, self.log.make_line(key, annotation))
 
     def undo(self) -> str:
-        """Take back the last decision, and return its document's key."""
+        """Undo the reviewer's last decision, and return the key of the affected document."""
         if not self.log.history:
             raise UsageError("there is nothing to undo")
         key = self.log.history[-1].key
@@ -140,7 +140,7 @@ class ReviewStore:
         return key
 
     def save(self, *, with_model_labelled: bool = True) -> None:
-        """Write the files that are out of date or missing."""
+        """Write those of a review's output files that are out of date or missing."""
         for file in self.files if self.log.annotations else ():
             is_due = with_model_labelled or file is not self.model_labelled
             if is_due and (content := file.render()) is not None:
@@ -162,7 +162,7 @@ class ReviewStore:
             self.fault = f"your decision is saved in the log, but the gold is behind: {error}"
 
     def _put(self, key: str, *, check: bool = False) -> None:
-        """Put a document in the one file where its annotation says that it belongs."""
+        """Assign a document to the review's gold, test or model-labelled output file."""
         annotation = self.log.get_annotation(key)
         gold = self._subject.make_gold(key, annotation)
         if check and gold and annotation.document:
@@ -175,7 +175,7 @@ class ReviewStore:
 
     def _check_fits(self, gold: Document) -> None:
         try:
-            as_gold(self._subject.task, gold)
+            validate_gold(self._subject.task, gold)
         except UsageError as error:
             raise UsageError(
                 f"{self.log.path}: the labels of '{gold.id}' do not fit this task ({error}); "
@@ -184,9 +184,9 @@ class ReviewStore:
 
 
 @contextmanager
-def open_store(subject: ReviewSubject, path: Path) -> Iterator[ReviewStore]:
-    """Start or resume a review. A second one of the same gold is refused."""
-    gold = ReviewFile(path)
+def open_review_store(subject: DocumentsUnderReview, path: Path) -> Iterator[ReviewStore]:
+    """Lock and open a review's log and output files, and save them when the block ends."""
+    gold = ReviewOutputFile(path)
     with gold.lock(), ExitStack() as stack:
         store = ReviewStore(subject, gold)
         for file in store.files[1:]:

@@ -7,8 +7,13 @@ from functools import cached_property
 
 from pydantic_core import to_json, to_jsonable_python
 
-from spanwise.apps.review.annotation import DocumentAnnotation, RecordRow, Rows, drop_other_places
-from spanwise.apps.review.editor import RowEditor, identify_answer
+from spanwise.apps.review.annotation import (
+    DocumentAnnotation,
+    RecordRow,
+    Rows,
+    drop_alternative_spans,
+)
+from spanwise.apps.review.editor import RecordRowEditor, make_record_conflict_key
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.hashing import fingerprint_labels
@@ -17,7 +22,7 @@ from spanwise.core.record import Record
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.align import Aligner
-from spanwise.scoring.analysis.verdicts import judge_records
+from spanwise.scoring.analysis.verdicts import judge_records_against_gold
 
 _WITHOUT_A_MODEL: dict[str, object] = {
     "status": "ok",
@@ -27,8 +32,8 @@ _WITHOUT_A_MODEL: dict[str, object] = {
 }
 
 
-class ReviewSubject(ABC):
-    """The documents under review, with the rules for what is proposed and what becomes gold."""
+class DocumentsUnderReview(ABC):
+    """The documents under human review, with rules for proposing records and making gold."""
 
     name: str
     """The name in the log's heading. A log is resumed only for a subject of the same name."""
@@ -37,14 +42,17 @@ class ReviewSubject(ABC):
         self.task = task
         self.as_read = documents
         """The documents in the order of the input, which logs of version 1 have hashed."""
-        self.documents = dict(zip(_make_keys(documents), documents, strict=True))
+        self.documents = dict(zip(_make_document_keys(documents), documents, strict=True))
         """Each document by its key, with the model's records and status."""
 
     def needs_review(self, key: str) -> bool:
         return True
 
     def restore_documents(self, annotations: Mapping[str, DocumentAnnotation]) -> None:
-        """Add the documents that were labelled but have left the input, with ids of their own."""
+        """Add back to a review the annotated documents that are no longer in its input.
+
+        Documents that share an id are then given distinct ones.
+        """
         present = set(self.documents)
         gone = {"status": "failed", "reason": "the text is no longer in the input"}
         for key, annotation in annotations.items():
@@ -60,25 +68,25 @@ class ReviewSubject(ABC):
 
     @abstractmethod
     def propose_rows(self, key: str) -> Rows:
-        """Return the rows that a person sees before any decision about a document."""
+        """Return the records first shown to a document's reviewer, as editable rows."""
 
     @abstractmethod
     def make_gold(self, key: str, annotation: DocumentAnnotation) -> Document | None:
-        """Return a document as the new gold has it, or None if it is not gold yet."""
+        """Return a document with its reviewed gold records, or None if it is not gold yet."""
 
     def strip_prediction(self, key: str) -> Document:
-        """Return a document without anything that the model said of it."""
+        """Return a document without the model's predicted records, status and token usage."""
         return self.documents[key].model_copy(update=_WITHOUT_A_MODEL | {"records": []})
 
 
-class TextsToLabel(ReviewSubject):
-    """Texts to label. One becomes gold only once a person has confirmed it."""
+class TextsToLabel(DocumentsUnderReview):
+    """Texts for a person to annotate. Each becomes gold only once that person confirms it."""
 
     name = "texts"
 
     def propose_rows(self, key: str) -> Rows:
-        """Keep each record of the model, unless it could not be gold."""
-        editor = RowEditor(self.task, self.strip_prediction(key))
+        """Return a model's records as review rows, with invalid or conflicting ones dropped."""
+        editor = RecordRowEditor(self.task, self.strip_prediction(key))
         rows, taken = [], set()
         for record in self.documents[key].records:
             try:
@@ -86,7 +94,7 @@ class TextsToLabel(ReviewSubject):
             except UsageError as error:
                 rows.append(RecordRow(record, "model", is_kept=False, errors=(str(error),)))
                 continue
-            identity = identify_answer(self.task, checked)
+            identity = make_record_conflict_key(self.task, checked)
             rows.append(RecordRow(record, "model", is_kept=identity not in taken))
             taken.add(identity)
         return tuple(rows)
@@ -94,18 +102,20 @@ class TextsToLabel(ReviewSubject):
     def make_gold(self, key: str, annotation: DocumentAnnotation) -> Document | None:
         if annotation.status != "confirmed":
             return None
-        records = list(map(drop_other_places, annotation.records))
-        return _mark_reviewed(self.strip_prediction(key), records)
+        records = list(map(drop_alternative_spans, annotation.records))
+        return _mark_document_reviewed(self.strip_prediction(key), records)
 
 
-class Disagreements(ReviewSubject):
-    """The records on which an evaluation's gold and its model disagree.
+class Disagreements(DocumentsUnderReview):
+    """The records on which an evaluation's gold and predictions differ, for a person to judge.
 
-    Every document stays gold. A model's record enters only if a person says that it is right.
+    Every document stays gold. A predicted record joins the gold only if the reviewer accepts it.
     """
 
     def __init__(self, evaluation: Evaluation) -> None:
-        predicted = list(map(_with_prediction, evaluation.gold, evaluation.predictions))
+        predicted = list(
+            map(_replace_gold_with_prediction, evaluation.gold, evaluation.predictions)
+        )
         super().__init__(evaluation.task, predicted)
         self.evaluation = evaluation
         hashes = map(self._hash_records, (evaluation.gold, evaluation.predictions))
@@ -139,16 +149,18 @@ class Disagreements(ReviewSubject):
                 dispute=judged.dispute,
                 errors=tuple(judged.errors),
             )
-            for judged in judge_records(self._aligner, self.gold[key], self.documents[key])
+            for judged in judge_records_against_gold(
+                self._aligner, self.gold[key], self.documents[key]
+            )
             if (judged.side, judged.verdict) != ("model", "right")
         )
 
     def make_gold(self, key: str, annotation: DocumentAnnotation) -> Document | None:
-        """Return the corrected gold, whose `meta` lists the records that were added and removed."""
+        """Return a corrected gold document, whose `meta` lists added and removed records."""
         old = self.gold[key]
         if not annotation.document:
             return old
-        records = list(map(drop_other_places, annotation.records))
+        records = list(map(drop_alternative_spans, annotation.records))
         before = {to_json(record): record for record in old.records}
         after = {to_json(record): record for record in records}
         notes = {
@@ -157,11 +169,11 @@ class Disagreements(ReviewSubject):
         }
         if not any(notes.values()):
             return old
-        return _mark_reviewed(old, records, {REVIEW: to_jsonable_python(notes)})
+        return _mark_document_reviewed(old, records, {REVIEW: to_jsonable_python(notes)})
 
 
-def _make_keys(documents: Sequence[Document]) -> list[str]:
-    """Return a key for each document from its content, as its id may be only a position in a file.
+def _make_document_keys(documents: Sequence[Document]) -> list[str]:
+    """Return a content hash as each document's key, since an id may be only a row number.
 
     Documents with the same content are numbered in the order of their ids.
     """
@@ -173,15 +185,15 @@ def _make_keys(documents: Sequence[Document]) -> list[str]:
     return keys
 
 
-def _with_prediction(gold: Document, predicted: Document) -> Document:
+def _replace_gold_with_prediction(gold: Document, predicted: Document) -> Document:
     """Return a gold document with the model's records and status in place of its own."""
     names = *_WITHOUT_A_MODEL, "records"
     return gold.model_copy(update={name: getattr(predicted, name) for name in names})
 
 
-def _mark_reviewed(
+def _mark_document_reviewed(
     document: Document, records: list[Record], notes: Mapping[str, object] = {}
 ) -> Document:
-    """Mark a document as a person's, so that it outranks the model's copy of it."""
+    """Set a document's records and flag it as human-reviewed, so it outranks a model's copy."""
     meta = {**document.meta, **notes, REVIEWED: True}
     return document.model_copy(update={"records": records, "meta": meta})

@@ -13,45 +13,48 @@ from typing import Any, NamedTuple
 
 from spanwise.apps.review.annotation import DocumentAnnotation, RecordRow, Rows
 from spanwise.apps.review.decisions import DecisionLog, LogLine, hash_content
-from spanwise.apps.review.subjects import Disagreements, ReviewSubject
-from spanwise.core.confidence import drop_confidence
+from spanwise.apps.review.subjects import Disagreements, DocumentsUnderReview
+from spanwise.core.confidence import drop_document_confidences
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.stored import as_gold
+from spanwise.core.grounding.stored import validate_gold
 from spanwise.core.hashing import fingerprint_documents, fingerprint_labels
 from spanwise.core.identity import REVIEWED
 from spanwise.core.mention import Mention
 from spanwise.core.record import CONFIDENCE, Record
-from spanwise.core.record_key import KeyMaker, item_key, record_key
+from spanwise.core.record_key import RecordKeyBuilder, item_key, record_key
 from spanwise.io.labelled import read_labelled
-from spanwise.io.syntax.rows import expecting
-from spanwise.io.tables.columns import to_json_value
+from spanwise.io.syntax.rows import expecting_data_layout
+from spanwise.io.tables.columns import cell_to_json_value
 from spanwise.scoring.align import Aligner
-from spanwise.scoring.analysis.errors import find_mistakes
-from spanwise.scoring.matchers import choose_matcher
+from spanwise.scoring.analysis.errors import classify_prediction_mistakes
+from spanwise.scoring.matchers import choose_mention_matcher
 
 
-class _Question(NamedTuple):
-    """A question in an old log: about a record or, without one, whether any is missing."""
+class _LegacyReviewQuestion(NamedTuple):
+    """A question in a version 1 review log: whether a record is right, or any is missing."""
 
     key: str
     predicted: Record | None = None
     missed: Record | None = None
 
 
-def convert_old_log(
-    subject: ReviewSubject, log: DecisionLog, gold: Path, model_labelled: Path
+def convert_legacy_review_log(
+    subject: DocumentsUnderReview, log: DecisionLog, gold: Path, model_labelled: Path
 ) -> tuple[dict[str, DocumentAnnotation], list[str]]:
-    """Return the annotations, and the hashes of the outputs that nobody else has changed."""
+    """Convert a version 1 review log to annotations, by document key.
+
+    Also return the hashes of the review's output files that nobody else has changed.
+    """
     heading, *answers = log.old_lines
-    questions, hashes = _list_questions(subject)
+    questions, hashes = _list_legacy_review_questions(subject)
     if heading.get("review") not in hashes:
         raise UsageError(
             f"{log.path} is from an earlier spanwise, and of other documents; resume it once with "
             "the very file that it was begun on, or name another gold with -o"
         )
-    with expecting(log.path, "the decisions of a review"):
-        records, done = _replay(subject, questions, answers)
+    with expecting_data_layout(log.path, "the decisions of a review"):
+        records, done = _replay_review_log(subject, questions, answers)
     answered = defaultdict(list)
     for question in questions[:done]:
         answered[question.key].append(question)
@@ -60,59 +63,65 @@ def convert_old_log(
         key: DocumentAnnotation(
             "open" if key in unfinished else "confirmed",
             document=subject.strip_prediction(key),
-            rows=_to_rows(subject, key, kept, answered[key]),
+            rows=_legacy_answers_to_review_rows(subject, key, kept, answered[key]),
         )
         for key, kept in records.items()
     }
     untouched = [model_labelled]
-    if gold.exists() and _is_untouched(subject, annotations, gold):
+    if gold.exists() and _gold_file_matches_review_log(subject, annotations, gold):
         untouched.append(gold)
     return annotations, [hash_content(path.read_bytes()) for path in untouched if path.exists()]
 
 
-def _list_questions(subject: ReviewSubject) -> tuple[list[_Question], list[str]]:
-    """Return the questions, and the hashes that the log's heading may have."""
+def _list_legacy_review_questions(
+    subject: DocumentsUnderReview,
+) -> tuple[list[_LegacyReviewQuestion], list[str]]:
+    """Rebuild a version 1 review's questions, and the input hashes that its log may carry."""
     task, documents = subject.task, subject.documents
     if not isinstance(subject, Disagreements):
         asked = [
-            _Question(key, record)
+            _LegacyReviewQuestion(key, record)
             for key, document in documents.items()
             for record in (*document.records, None)
         ]
         forms = [subject.as_read]
-        for as_cell in (str, to_json_value):
-            forms.append([_mimic_release_0_1(document, as_cell) for document in subject.as_read])
+        for as_cell in (str, cell_to_json_value):
+            forms.append(
+                [_add_legacy_confidence_meta(document, as_cell) for document in subject.as_read]
+            )
         return asked, [fingerprint_labels(task, form) for form in forms]
-    aligner, evaluation = _make_aligner(subject), subject.evaluation
+    aligner, evaluation = _make_record_aligner(subject), subject.evaluation
     asked = [
-        _Question(key, mistake.predicted, mistake.missed)
+        _LegacyReviewQuestion(key, mistake.predicted, mistake.missed)
         for key, gold in subject.gold.items()
-        for mistake in find_mistakes(aligner, aligner.align(gold, documents[key]))
+        for mistake in classify_prediction_mistakes(aligner, aligner.align(gold, documents[key]))
     ]
     random.Random(0).shuffle(asked)
     both = [
-        *(drop_confidence(task, document) for document in evaluation.gold),
+        *(drop_document_confidences(task, document) for document in evaluation.gold),
         *evaluation.predictions,
     ]
     return asked, [fingerprint_documents(both) + json.dumps([aligner.score.match, len(asked)])]
 
 
-def _make_aligner(subject: Disagreements) -> Aligner:
+def _make_record_aligner(subject: Disagreements) -> Aligner:
     return Aligner(subject.task, subject.evaluation.scores[0].model_copy(update={"unit": "record"}))
 
 
-def _mimic_release_0_1(document: Document, as_cell: Callable[[float], object]) -> Document:
-    """Put a table's first confidence into `meta`, as text or a number, as spanwise 0.1 did."""
+def _add_legacy_confidence_meta(document: Document, as_cell: Callable[[float], object]) -> Document:
+    """Copy a document's first confidence into `meta` as spanwise 0.1 did, to match old hashes."""
     if not document.records or CONFIDENCE not in document.records[0]:
         return document
     meta = {CONFIDENCE: as_cell(document.records[0][CONFIDENCE])} | document.meta
     return document.model_copy(update={"meta": meta})
 
 
-def _replay(
-    subject: ReviewSubject, questions: Sequence[_Question], answers: Sequence[LogLine]
+def _replay_review_log(
+    subject: DocumentsUnderReview,
+    questions: Sequence[_LegacyReviewQuestion],
+    answers: Sequence[LogLine],
 ) -> tuple[dict[str, list[Record]], int]:
-    """Return the records of each document that was decided about, and how many questions were."""
+    """Replay a version 1 review log into each document's records, and count the questions done."""
     records: dict[str, list[Record]] = {}
     done = 0
     for answer in answers:
@@ -125,7 +134,9 @@ def _replay(
             gold = gold.model_copy(update={"records": records.get(key, gold.records)})
             drop = missed if verdict in ("model", "fix") else None
             add = predicted if verdict in ("model", "both") else written
-            records[key] = _GoldEditor(_make_aligner(subject)).apply(gold, document, drop, add)
+            records[key] = _LegacyGoldEditor(_make_record_aligner(subject)).apply(
+                gold, document, drop, add
+            )
         else:
             kept = records.get(key, document.records)
             if verdict not in ("accept", "add"):
@@ -135,8 +146,11 @@ def _replay(
     return records, done
 
 
-def _to_rows(
-    subject: ReviewSubject, key: str, records: Sequence[Record], answered: Sequence[_Question]
+def _legacy_answers_to_review_rows(
+    subject: DocumentsUnderReview,
+    key: str,
+    records: Sequence[Record],
+    answered: Sequence[_LegacyReviewQuestion],
 ) -> Rows:
     task = subject.task
     left = {record_key(task, record): record for record in records}
@@ -152,10 +166,10 @@ def _to_rows(
     return (*rows, *(RecordRow(record, "person") for record in left.values()))
 
 
-def _is_untouched(
-    subject: ReviewSubject, annotations: Mapping[str, DocumentAnnotation], gold: Path
+def _gold_file_matches_review_log(
+    subject: DocumentsUnderReview, annotations: Mapping[str, DocumentAnnotation], gold: Path
 ) -> bool:
-    """Tell whether the gold has just the documents that the decisions give."""
+    """Tell whether a gold file holds exactly the documents that a review's decisions produce."""
 
     def identify(mention: Mention, _: str | None) -> list[Hashable]:
         return [(mention.span, mention.text, mention.ids)]
@@ -169,7 +183,7 @@ def _is_untouched(
 
     if not gold.stat().st_size:
         return True
-    stored = (located.value for located in read_labelled(subject.task, gold, as_gold))
+    stored = (located.value for located in read_labelled(subject.task, gold, validate_gold))
     expected = (
         subject.make_gold(key, annotations.get(key, DocumentAnnotation()))
         for key in subject.documents
@@ -177,8 +191,8 @@ def _is_untouched(
     return Counter(map(describe, stored)) == Counter(map(describe, filter(None, expected)))
 
 
-class _GoldEditor:
-    """An editor that applies decisions to the gold, as the release with logs of version 1 did.
+class _LegacyGoldEditor:
+    """An editor that applies the decisions of a version 1 review log to gold records.
 
     It adds or removes a scored unit, which is a record or one member of a list in a record.
     """
@@ -198,30 +212,30 @@ class _GoldEditor:
         return records
 
     def _to_record(self, unit: Record) -> Record:
-        """Convert a unit to a whole record, by putting a single member back into a list."""
+        """Rebuild a whole record from a scored part, by wrapping its lone members in lists."""
         fields = [*self._task.all_fields, CONFIDENCE]
         members = self._find_single_members(unit)
         record = {name: value for name, value in unit.items() if name in fields}
         return record | {name: [record[name]] for name in members}
 
     def _find_single_members(self, unit: Record) -> list[str]:
-        """Name the list fields of which a unit has one member, in place of a list."""
+        """Name the list fields in which a scored part of a record has one member, not a list."""
         lists = (name for name, field in self._task.fields.items() if field.is_list)
         return [name for name in lists if isinstance(unit.get(name), dict)]
 
     def _remove(self, gold: Document, unit: Record) -> list[Record]:
-        """Return the gold's records without `unit`: a record, or the part of one that is scored.
+        """Return a gold document's records without `unit`: a record, or a list member of one.
 
         If the score counts equal records once, every record that equals it is removed.
         """
         score = self._aligner.score
         entered = self._find_single_members(unit)
-        matcher = choose_matcher(score.match, gold, self._task.all_fields)
+        matcher = choose_mention_matcher(score.match, gold, self._task.all_fields)
 
         def make_key(record: Record) -> Any:
             if score.counts_once:
                 return self._aligner.scored.keys(record, matcher)
-            return KeyMaker(self._aligner.scored.fields).keys(record)
+            return RecordKeyBuilder(self._aligner.scored.fields).keys(record)
 
         if not entered:
             return [record for record in gold.records if make_key(record) != make_key(unit)]
@@ -235,7 +249,7 @@ class _GoldEditor:
         return list(map(remove_member, gold.records))
 
     def _add(self, records: list[Record], unit: Record) -> list[Record]:
-        """Add a unit. A member of a list joins its record if the gold already has that record."""
+        """Add a record to the gold, merging its lists into a matching record if there is one."""
         record = self._to_record(unit)
         fields = self._task.fields
         lists = {name for name, field in fields.items() if field.is_list and field.kind == "group"}
@@ -255,9 +269,10 @@ class _GoldEditor:
     def _keep_item_answered(
         self, records: list[Record], predicted: Document, item: Record
     ) -> list[Record]:
-        """Make sure that an item still has an answer, taking the model's if it has no other.
+        """Ensure that an item to be labelled, such as an entity pair, still has a gold answer.
 
-        A negative answer is dropped once the item has a positive one.
+        The model's answer is taken if there is no other. A negative answer is dropped once the item
+        has a positive one.
         """
 
         def find_answers(among: Sequence[Record]) -> list[Record]:

@@ -8,20 +8,20 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from spanwise.apps.hosting import is_own_origin, is_token
+from spanwise.apps.hosting import is_correct_token, is_same_origin_request
 from spanwise.core.errors import UsageError
 
 TOKEN_VARIABLE = "SPANWISE_SERVE_TOKEN"
 _SHORTEST_TOKEN = 16
 
 
-class AccessPolicy:
-    """The hosts that the service answers for, and the token that a client must send."""
+class HttpAccessPolicy:
+    """The Host names that the HTTP service accepts, and the token that a client must send."""
 
     def __init__(self, host: str, allowed_hosts: Sequence[str]) -> None:
-        """Read the token from the environment, since other users can see a command's words."""
+        """Read the access token from the environment, as command lines are visible to others."""
         self.token = os.environ.get(TOKEN_VARIABLE, "").strip()
-        self._is_public = host != "localhost" and not _is_address(host, loopback_only=True)
+        self._is_public = host != "localhost" and not _is_ip_address(host, loopback_only=True)
         self._names = {_parse_hostname(name) for name in ("localhost", host, *allowed_hosts)} - {""}
         if (self._is_public or allowed_hosts or self.token) and len(self.token) < _SHORTEST_TOKEN:
             raise UsageError(
@@ -30,17 +30,17 @@ class AccessPolicy:
             )
 
     def check_site(self, headers: Mapping[str, str]) -> None:
-        """Refuse another site's page, also if that site has pointed its name at this machine."""
+        """Refuse cross-origin requests and unknown Host headers (against DNS rebinding)."""
         name = _parse_hostname(headers.get("Host", ""))
-        if not (name in self._names or _is_address(name, loopback_only=not self._is_public)):
+        if not (name in self._names or _is_ip_address(name, loopback_only=not self._is_public)):
             raise web.HTTPForbidden(text="this Host is not served; name it with --allow-host")
-        if not is_own_origin(headers):
+        if not is_same_origin_request(headers):
             raise web.HTTPForbidden(text="the pages of other sites may not call this service")
 
     def check_token(self, headers: Mapping[str, str]) -> None:
         scheme, _, offered = headers.get("Authorization", "").partition(" ")
         if self.token and not (
-            scheme.lower() == "bearer" and is_token(offered.strip(), self.token)
+            scheme.lower() == "bearer" and is_correct_token(offered.strip(), self.token)
         ):
             raise web.HTTPUnauthorized(
                 text="send the token, as in Authorization: Bearer TOKEN",
@@ -55,7 +55,7 @@ def _parse_hostname(host: str) -> str:
     return ""
 
 
-def _is_address(name: str, *, loopback_only: bool) -> bool:
+def _is_ip_address(name: str, *, loopback_only: bool) -> bool:
     with suppress(ValueError):
         return ip_address(name).is_loopback or not loopback_only
     return False

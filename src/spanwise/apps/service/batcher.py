@@ -9,7 +9,7 @@ from itertools import islice
 
 from spanwise.core.document import Document
 from spanwise.core.errors import JobStoppedError, ProviderError, SpanwiseError
-from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.passages import mark_failed
 from spanwise.pipeline.pipeline import Pipeline
 
@@ -27,7 +27,7 @@ class QueueFull(SpanwiseError):
     """The refusal of a request that would make more documents wait than `--max-queue` allows."""
 
 
-class Batcher:
+class RequestBatcher:
     """A queue that joins the documents of concurrent requests into batches for the extractor.
 
     Whenever the extractor has room for a batch, it takes the documents that have waited longest.
@@ -42,19 +42,20 @@ class Batcher:
         self._max_queue = max_queue
         self._failing_on: Document | None = None
         """The last document that the model failed on, for as long as it is failing."""
-        self._waiting: dict[asyncio.Future[Outcome], Document] = {}
+        self._waiting: dict[asyncio.Future[ExtractionOutcome], Document] = {}
         self._has_work = asyncio.Event()
         self._trial: asyncio.Task[None] | None = None
         self._next_trial = 0.0
 
     async def extract(self, documents: Sequence[Document]) -> list[Document]:
-        """Return the documents with their records. If this is cancelled, they leave the queue.
+        """Queue documents for batched extraction, and return them with their records.
 
-        Raise `ProviderError` if the model cannot be used, or was unavailable for all of them.
+        If the call is cancelled, they leave the queue. Raise `ProviderError` if the model cannot be
+        used, or was unavailable for all of them.
         """
         if self.unanswered + len(documents) > self._max_queue:
             raise QueueFull(f"{self.unanswered:,} documents are already waiting; try again soon")
-        futures = {asyncio.Future[Outcome](): document for document in documents}
+        futures = {asyncio.Future[ExtractionOutcome](): document for document in documents}
         self._waiting |= futures
         self._has_work.set()
         self.unanswered += len(futures)
@@ -65,12 +66,12 @@ class Batcher:
             for future in futures:
                 future.cancel()
                 self._waiting.pop(future, None)
-        if outcomes and all(map(_is_outage, outcomes)):
+        if outcomes and all(map(_is_model_outage, outcomes)):
             raise ProviderError(outcomes[0].document.reason)
         return [outcome.document for outcome in outcomes]
 
     async def work(self) -> None:
-        """Extract one batch after another, until this is cancelled."""
+        """Take batches of queued documents and extract from them, until cancelled."""
         while await self._has_work.wait():
             if 0 < len(self._waiting) < self._batch_size:
                 await asyncio.sleep(_GATHERING_SECONDS)
@@ -81,7 +82,7 @@ class Batcher:
             await self._finish({future: self._waiting.pop(future) for future in taken})
 
     async def is_ready(self) -> bool:
-        """Tell whether the model is answering. While it fails, try it on one document at a time."""
+        """Tell whether the served model is working. While it fails, probe it with a test text."""
         if (failed := self._failing_on) is None:
             return True
         if (self._trial is None or self._trial.done()) and time.monotonic() > self._next_trial:
@@ -91,15 +92,21 @@ class Batcher:
         return self._failing_on is None
 
     async def _run_trial(self, failed: Document) -> None:
-        """Send a text that no cache has. It begins with the failed one if given items need that."""
+        """Probe a failing model with a unique text, which no cache can answer.
+
+        If the `failed` document has items to label, such as entity pairs, its text comes first.
+        """
         words = f"Trial {time.time_ns()}."
         text = f"{failed.text} {words}" if failed.given else words
         with suppress(SpanwiseError):
             await self.extract([Document(text=text, given=failed.given)])
         self._next_trial = time.monotonic() + _SECONDS_BETWEEN_TRIALS
 
-    async def _finish(self, batch: dict[asyncio.Future[Outcome], Document]) -> None:
-        """Answer for a batch. An error may quote a text, so it goes only to who sent that text."""
+    async def _finish(self, batch: dict[asyncio.Future[ExtractionOutcome], Document]) -> None:
+        """Extract from a batch of documents, and resolve the future of each waiting client.
+
+        An error may quote a text, so it goes only to the client who sent that text.
+        """
         documents = list(batch.values())
         try:
             outcomes = await self._extract(documents)
@@ -115,13 +122,13 @@ class Batcher:
         for (future, document), outcome in zip(batch.items(), outcomes, strict=True):
             if outcome.was_unavailable:
                 self._note_failure(document)
-            elif _has_reached_model(outcome):
+            elif _was_answered_without_cache(outcome):
                 self._failing_on = None
             if not future.done():
                 future.set_result(outcome)
 
-    async def _extract(self, documents: list[Document]) -> list[Outcome]:
-        """Extract from a batch. If another's text has stopped the model, open it and try again."""
+    async def _extract(self, documents: list[Document]) -> list[ExtractionOutcome]:
+        """Extract from a batch, reopening the model and retrying if another batch stopped it."""
         while True:
             with suppress(JobStoppedError):
                 async with self._pipeline.sessions.use(self._pipeline.open) as session:
@@ -132,7 +139,7 @@ class Batcher:
                     except Exception as error:
                         if len(documents) > 1:
                             raise
-                        return [_fail(documents[0], type(error).__name__)]
+                        return [_log_and_fail_document(documents[0], type(error).__name__)]
 
     def _note_failure(self, document: Document) -> None:
         if not self._failing_on:
@@ -140,27 +147,27 @@ class Batcher:
         self._failing_on = document
 
 
-def _is_outage(outcome: Outcome) -> bool:
+def _is_model_outage(outcome: ExtractionOutcome) -> bool:
     return outcome.was_unavailable and outcome.document.status == "failed"
 
 
-def _has_reached_model(outcome: Outcome) -> bool:
+def _was_answered_without_cache(outcome: ExtractionOutcome) -> bool:
     """Tell whether the model itself worked on a document, and not only the cache."""
     return not outcome.document.usage or any(not reply.cached for reply in outcome.trace.replies)
 
 
-def _fail(document: Document, error: str) -> Outcome:
+def _log_and_fail_document(document: Document, error: str) -> ExtractionOutcome:
     log.error("A document failed with %s. Run spanwise extract on it to see why", error)
-    return Outcome(mark_failed(document, f"its extraction raised {error}"))
+    return ExtractionOutcome(mark_failed(document, f"its extraction raised {error}"))
 
 
 @asynccontextmanager
-async def open_batcher(pipeline: Pipeline, max_queue: int) -> AsyncIterator[Batcher]:
-    """Open the model, and keep as many batches going as it takes."""
+async def open_request_batcher(pipeline: Pipeline, max_queue: int) -> AsyncIterator[RequestBatcher]:
+    """Open a pipeline's model, and yield a request batcher with its worker tasks running."""
     workers = []
     try:
         async with pipeline.sessions.use(pipeline.open) as session:
-            batcher = Batcher(pipeline, session.batch_size, max_queue)
+            batcher = RequestBatcher(pipeline, session.batch_size, max_queue)
             workers = [asyncio.create_task(batcher.work()) for _ in range(session.concurrency)]
         yield batcher
     finally:

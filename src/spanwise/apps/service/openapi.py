@@ -26,31 +26,40 @@ _ERRORS = {
 }
 
 
-def describe_service(task: Task, *, needs_token: bool) -> Schema:
+def build_openapi_document(task: Task, *, needs_token: bool) -> Schema:
     errors = {
-        str(status): _make_body(description, _refer("Error"))
+        str(status): _make_openapi_json_body(description, _make_schema_reference("Error"))
         for status, description in _ERRORS.items()
         if needs_token or status != 401
     }
-    success = _make_body("The same documents, with their records.", _allow_list("Document"))
+    success = _make_openapi_json_body(
+        "The same documents, with their records.", _make_one_or_many_schema("Document")
+    )
     extract = {
         "operationId": "extract",
         "summary": "Extract the records of one document, or of a list of them.",
-        "requestBody": _make_body("The texts.", _allow_list("Input")) | {"required": True},
+        "requestBody": _make_openapi_json_body("The texts.", _make_one_or_many_schema("Input"))
+        | {"required": True},
         "responses": {"200": success} | errors,
         "security": [{"token": []}] * needs_token,
     }
     health = {
         "operationId": "health",
         "summary": "Tell whether the service is up.",
-        "responses": {"200": _make_body("The model is open.", _refer("Health"))},
+        "responses": {
+            "200": _make_openapi_json_body("The model is open.", _make_schema_reference("Health"))
+        },
     }
     ready = {
         "operationId": "ready",
         "summary": "Tell whether the model is answering.",
         "responses": {
-            "200": _make_body("The model works.", _make_object({"status": _TEXT}, ["status"])),
-            "503": _make_body("The model is failing.", _refer("Error")),
+            "200": _make_openapi_json_body(
+                "The model works.", _make_object_schema({"status": _TEXT}, ["status"])
+            ),
+            "503": _make_openapi_json_body(
+                "The model is failing.", _make_schema_reference("Error")
+            ),
         },
     }
     return {
@@ -62,16 +71,16 @@ def describe_service(task: Task, *, needs_token: bool) -> Schema:
             "/ready": {"get": ready},
         },
         "components": {
-            "schemas": _describe_objects(task),
+            "schemas": _build_openapi_schemas(task),
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
 
 
-def _describe_objects(task: Task) -> Schema:
+def _build_openapi_schemas(task: Task) -> Schema:
     models: list[Any] = [(model, "serialization") for model in (Mention, Rejection, Usage)]
-    _, shared = models_json_schema(models, ref_template=_refer("{model}")["$ref"])
-    quoted = {"anyOf": [_TEXT, _refer("Mention")]}
+    _, shared = models_json_schema(models, ref_template=_make_schema_reference("{model}")["$ref"])
+    quoted = {"anyOf": [_TEXT, _make_schema_reference("Mention")]}
     sent = {
         "id": {"type": ["string", "integer"]},
         "text": _TEXT,
@@ -82,45 +91,49 @@ def _describe_objects(task: Task) -> Schema:
         "version": {"type": "integer", "const": FORMAT_VERSION},
         "status": _TEXT | {"enum": list(get_args(Status))},
         "reason": _TEXT | {"description": "This says why the status is not ok."},
-        "records": _make_array(_refer("Record")),
-        "rejected": _make_array(_refer("Rejection")),
-        "usage": _refer("Usage"),
+        "records": _make_array_schema(_make_schema_reference("Record")),
+        "rejected": _make_array_schema(_make_schema_reference("Rejection")),
+        "usage": _make_schema_reference("Usage"),
     }
-    items = {"given": _make_array(_describe_fields(task.given, quoted))} if task.given else {}
-    record = _describe_fields(task.all_fields, _refer("Mention"))
+    items = (
+        {"given": _make_array_schema(_build_record_schema(task.given, quoted))}
+        if task.given
+        else {}
+    )
+    record = _build_record_schema(task.all_fields, _make_schema_reference("Mention"))
     record["properties"].setdefault(CONFIDENCE, {"type": "number", "minimum": 0, "maximum": 1})
     record["properties"].setdefault(SECTION, _TEXT)
     counts = {"waiting": {"type": "integer", "description": "These documents have no answer yet."}}
     return dict(shared["$defs"]) | {
-        "Input": _make_object(sent | items, ["text"]),
-        "Document": _make_object(
+        "Input": _make_object_schema(sent | items, ["text"]),
+        "Document": _make_object_schema(
             sent | items | answered, ["id", "text", "status", "records", "rejected"]
         ),
         "Record": record,
-        "Health": _make_object({"status": _TEXT} | counts, ["status", "waiting"]),
-        "Error": _make_object({"error": _TEXT}, ["error"]),
+        "Health": _make_object_schema({"status": _TEXT} | counts, ["status", "waiting"]),
+        "Error": _make_object_schema({"error": _TEXT}, ["error"]),
     }
 
 
-def _describe_fields(fields: Fields, mention: Schema) -> Schema:
-    """Describe a record. Free text is never required, since a trained model cannot write it."""
+def _build_record_schema(fields: Fields, mention: Schema) -> Schema:
+    """Build a record's JSON Schema. Free text is optional, as trained models cannot write it."""
     properties = {}
     for name, field in fields.items():
-        value = _describe_value(field, mention)
+        value = _build_field_schema(field, mention)
         described = {"description": field.description} if field.description else {}
-        properties[name] = (_make_array(value) if field.is_list else value) | described
+        properties[name] = (_make_array_schema(value) if field.is_list else value) | described
     required = [
         name for name, field in fields.items() if not field.optional and field.kind != "text"
     ]
-    return _make_object(properties, required)
+    return _make_object_schema(properties, required)
 
 
-def _describe_value(field: Field, mention: Schema) -> Schema:
+def _build_field_schema(field: Field, mention: Schema) -> Schema:
     match field.kind:
         case "mention":
             return mention
         case "group":
-            return _describe_fields(field.fields, mention)
+            return _build_record_schema(field.fields, mention)
         case "label":
             return _TEXT | {"enum": list(field.labels)}
         case "number":
@@ -131,21 +144,23 @@ def _describe_value(field: Field, mention: Schema) -> Schema:
             return _TEXT
 
 
-def _make_object(properties: Schema, required: list[str]) -> Schema:
+def _make_object_schema(properties: Schema, required: list[str]) -> Schema:
     return {"type": "object", "properties": properties, "required": required}
 
 
-def _make_array(member: Schema) -> Schema:
+def _make_array_schema(member: Schema) -> Schema:
     return {"type": "array", "items": member}
 
 
-def _refer(name: str) -> Schema:
+def _make_schema_reference(name: str) -> Schema:
     return {"$ref": f"#/components/schemas/{name}"}
 
 
-def _allow_list(name: str) -> Schema:
-    return {"oneOf": [_refer(name), _make_array(_refer(name))]}
+def _make_one_or_many_schema(name: str) -> Schema:
+    return {
+        "oneOf": [_make_schema_reference(name), _make_array_schema(_make_schema_reference(name))]
+    }
 
 
-def _make_body(description: str, schema: Schema) -> Schema:
+def _make_openapi_json_body(description: str, schema: Schema) -> Schema:
     return {"description": description, "content": {"application/json": {"schema": schema}}}

@@ -11,19 +11,19 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from spanwise.apps.hosting import SECURITY_HEADERS
-from spanwise.apps.service.access import AccessPolicy
-from spanwise.apps.service.batcher import Batcher, QueueFull
-from spanwise.apps.service.openapi import describe_service
-from spanwise.apps.service.settings import ServiceSettings
+from spanwise.apps.service.access import HttpAccessPolicy
+from spanwise.apps.service.batcher import QueueFull, RequestBatcher
+from spanwise.apps.service.openapi import build_openapi_document
+from spanwise.apps.service.settings import HttpServiceSettings
 from spanwise.core.document import Document
 from spanwise.core.errors import ProviderError, UsageError
 from spanwise.core.task import Task
-from spanwise.display.pages.page import render_page
+from spanwise.display.pages.page import render_html_page
 from spanwise.display.pages.views import view_document
-from spanwise.io.limits import check_text
+from spanwise.io.limits import check_text_length
 from spanwise.io.located import Located
 from spanwise.io.syntax import jsonl
-from spanwise.io.texts import to_inputs
+from spanwise.io.texts import to_extractor_inputs
 
 log = logging.getLogger(__name__)
 
@@ -32,17 +32,17 @@ _PUBLIC_PATHS = ("/", "/health", "/ready")
 
 _UPLOAD_SECONDS = 60
 
-_respond = partial(web.json_response, dumps=jsonl.to_line)
+_respond = partial(web.json_response, dumps=jsonl.to_json_line)
 
 
 @dataclass(frozen=True)
-class Routes:
-    """The handlers of the service's paths, behind a check of who is asking."""
+class HttpServiceRoutes:
+    """The request handlers of the HTTP extraction service, behind an access check."""
 
     task: Task
-    batcher: Batcher
-    access: AccessPolicy
-    settings: ServiceSettings
+    batcher: RequestBatcher
+    access: HttpAccessPolicy
+    settings: HttpServiceSettings
 
     def make_app(self) -> web.Application:
         app = web.Application(middlewares=[self._guard], client_max_size=self.settings.max_body)
@@ -77,7 +77,7 @@ class Routes:
         return response
 
     async def _show_page(self, _: web.Request) -> web.Response:
-        page = render_page("spanwise", ["serve"], {"needsToken": bool(self.access.token)})
+        page = render_html_page("spanwise", ["serve"], {"needsToken": bool(self.access.token)})
         return web.Response(text=page, content_type="text/html")
 
     async def _tell_health(self, _: web.Request) -> web.Response:
@@ -89,7 +89,7 @@ class Routes:
         return _respond({"status": "ok"})
 
     async def _describe(self, _: web.Request) -> web.Response:
-        return _respond(describe_service(self.task, needs_token=bool(self.access.token)))
+        return _respond(build_openapi_document(self.task, needs_token=bool(self.access.token)))
 
     async def _extract(self, request: web.Request) -> web.Response:
         body = await self._read_json(request)
@@ -99,7 +99,10 @@ class Routes:
         return _respond(answers if is_list else answers[0])
 
     async def _view(self, request: web.Request) -> web.Response:
-        """Extract from one document, and describe it for the page. Only the page may rely on it."""
+        """Extract from one posted document, and return display data for the service's page.
+
+        The response's format is private to that web page.
+        """
         body = await self._read_json(request)
         (document,) = await self.batcher.extract(self._to_documents([body]))
         return _respond({"view": view_document(document, ()), "document": document.to_dict()})
@@ -128,7 +131,7 @@ class Routes:
         for number, item in enumerate(items):
             if not (isinstance(item, dict) and isinstance(item.get("text"), str)):
                 raise UsageError(f'document {number}: send an object that has a string as "text"')
-            check_text(len(item["text"]), f"document {number}")
+            check_text_length(len(item["text"]), f"document {number}")
             named = item | {"id": str(number)} if item.get("id") is None else item
             rows.append(Located(f"document {number}", named))
-        return list(to_inputs(self.task, jsonl.to_documents(rows)))
+        return list(to_extractor_inputs(self.task, jsonl.to_documents(rows)))

@@ -13,13 +13,13 @@ from typing import Any
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from spanwise.apps.hosting import listen
-from spanwise.apps.service.access import AccessPolicy
-from spanwise.apps.service.batcher import open_batcher
-from spanwise.apps.service.routes import Routes
-from spanwise.apps.service.settings import ServiceSettings
+from spanwise.apps.hosting import open_listening_socket
+from spanwise.apps.service.access import HttpAccessPolicy
+from spanwise.apps.service.batcher import open_request_batcher
+from spanwise.apps.service.routes import HttpServiceRoutes
+from spanwise.apps.service.settings import HttpServiceSettings
 from spanwise.core.errors import UsageError
-from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.extractors.providers.settings import LlmServerSettings
 from spanwise.pipeline.pipeline import Pipeline
 from spanwise.pipeline.settings import ModelChoice
 
@@ -37,16 +37,16 @@ _SECONDS_BETWEEN_COMPLAINTS = 60
 _POLL_SECONDS = 0.05
 
 
-async def serve(pipeline: Pipeline) -> None:
-    """Serve until Ctrl-C or SIGTERM. All settings are checked before the model is loaded."""
-    config, settings = pipeline.config, pipeline.config[ServiceSettings]
-    if config[ServerSettings].batch or config[ModelChoice].ray:
+async def serve_pipeline_over_http(pipeline: Pipeline) -> None:
+    """Serve a pipeline over HTTP until Ctrl-C or SIGTERM, checking its settings first."""
+    config, settings = pipeline.config, pipeline.config[HttpServiceSettings]
+    if config[LlmServerSettings].batch or config[ModelChoice].ray:
         raise UsageError("a service answers from this process; leave out --batch and --ray")
-    access = AccessPolicy(settings.host, settings.allow_host)
+    access = HttpAccessPolicy(settings.host, settings.allow_host)
     pipeline.check()
-    with listen(settings.host, settings.port) as socket:
-        async with open_batcher(pipeline, settings.max_queue) as batcher:
-            app = Routes(pipeline.task, batcher, access, settings).make_app()
+    with open_listening_socket(settings.host, settings.port) as socket:
+        async with open_request_batcher(pipeline, settings.max_queue) as batcher:
+            app = HttpServiceRoutes(pipeline.task, batcher, access, settings).make_app()
             connections = _ConnectionTracker()
             app.middlewares.insert(0, connections.count)
             runner = web.AppRunner(
@@ -62,7 +62,7 @@ async def serve(pipeline: Pipeline) -> None:
             site = web.SockSite(runner, socket)
             stopped, loop = asyncio.Event(), asyncio.get_running_loop()
             loop.set_exception_handler(connections.report_error)
-            with _catching_signals(lambda: loop.call_soon_threadsafe(stopped.set)):
+            with _catching_stop_signals(lambda: loop.call_soon_threadsafe(stopped.set)):
                 await site.start()
                 log.info("Serving %s at %s/ (stop with Ctrl-C)", pipeline.task.name, site.name)
                 await stopped.wait()
@@ -73,8 +73,8 @@ async def serve(pipeline: Pipeline) -> None:
 
 
 @contextmanager
-def _catching_signals(on_signal: Callable[[], object]) -> Iterator[None]:
-    """Call a function at Ctrl-C or SIGTERM. After the block, they interrupt as they did before."""
+def _catching_stop_signals(on_signal: Callable[[], object]) -> Iterator[None]:
+    """Call `on_signal` at Ctrl-C or SIGTERM within the block, then restore the old handlers."""
     numbers = signal.SIGINT, signal.SIGTERM
     earlier = [signal.signal(number, lambda *_: on_signal()) for number in numbers]
     try:
@@ -85,7 +85,7 @@ def _catching_signals(on_signal: Callable[[], object]) -> Iterator[None]:
 
 
 class _ConnectionTracker:
-    """The service's open connections and requests.
+    """A tracker of the HTTP service's connections and requests, for timeouts and shutdown.
 
     aiohttp closes a connection that idles after a request, but not one that never sends any.
     """
@@ -121,7 +121,10 @@ class _ConnectionTracker:
                     connection.force_close()
 
     def report_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-        """Log a line at the limit of open files, where asyncio logs thousands of tracebacks."""
+        """Handle event-loop errors, logging "too many open files" at most once a minute.
+
+        asyncio's own handler would log thousands of tracebacks.
+        """
         if getattr(context.get("exception"), "errno", None) not in (errno.EMFILE, errno.ENFILE):
             loop.default_exception_handler(context)
             return
@@ -131,7 +134,7 @@ class _ConnectionTracker:
             log.error("Too many open files: connections have to wait. Raise the limit (ulimit -n)")
 
     async def finish(self) -> None:
-        """Wait for the requests, since aiohttp's own shutdown stops reading an unfinished body."""
+        """Wait for in-flight HTTP requests, since aiohttp's shutdown cuts off unread bodies."""
         self._is_ending = True
         if self._requests:
             log.info("Finishing %d requests; stop again to drop them", self._requests)

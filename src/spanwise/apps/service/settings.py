@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 from spanwise.core.settings import Flag, Settings
 
 
-class ServiceSettings(Settings):
+class HttpServiceSettings(Settings):
     heading = "The service"
     section = "serve"
 

@@ -5,37 +5,44 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from spanwise.benchmarks.readers.layouts import read_any_layout
+from spanwise.benchmarks.readers.layouts import read_json_corpus
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
-from spanwise.core.text.words import find_all
-from spanwise.io.syntax.rows import expecting, read_columns
-from spanwise.io.text import read_lines
+from spanwise.core.text.words import find_substring_offsets
+from spanwise.io.syntax.rows import expecting_data_layout, read_delimited_lines
+from spanwise.io.text import read_file_lines
 
 
-class _Annotated(NamedTuple):
-    """The words of a drug or an effect, and their offset in an abstract that the corpus lacks."""
+class _AdeMention(NamedTuple):
+    """A drug or an adverse effect in the ADE corpus, with its offset in the source abstract.
+
+    The corpus does not include that abstract.
+    """
 
     text: str
     start: int
 
 
-class _AdeLine(NamedTuple):
+class _AdeDrugEffectPair(NamedTuple):
     pmid: str
-    drug: _Annotated
-    effect: _Annotated
+    drug: _AdeMention
+    effect: _AdeMention
 
 
-def read_ade(files: list[Path], split: str) -> list[Document]:
-    """Read ADE's relations, one on each line, into a document for each distinct sentence.
+def read_ade_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the ADE corpus of adverse drug effects, as a document for each distinct sentence.
 
     The test split has them all, and the dev split those of a fixed fifth of the PubMed ids.
     """
-    by_sentence: dict[str, list[_AdeLine]] = defaultdict(list)
-    for row in read_columns(files[0], "|"):
-        with expecting(row.location, "PMID|sentence|effect|start|end|drug|start|end"):
+    by_sentence: dict[str, list[_AdeDrugEffectPair]] = defaultdict(list)
+    for row in read_delimited_lines(files[0], "|"):
+        with expecting_data_layout(row.location, "PMID|sentence|effect|start|end|drug|start|end"):
             pmid, sentence, effect, effect_start, _, drug, drug_start, _ = row.value
-            line = _AdeLine(pmid, _trim(drug, drug_start), _trim(effect, effect_start))
+            line = _AdeDrugEffectPair(
+                pmid,
+                _make_trimmed_ade_mention(drug, drug_start),
+                _make_trimmed_ade_mention(effect, effect_start),
+            )
         by_sentence[sentence.strip()].append(line)
 
     documents = []
@@ -44,12 +51,14 @@ def read_ade(files: list[Path], split: str) -> list[Document]:
         pmids = list(dict.fromkeys(line.pmid for line in lines))
         name = f"{pmids[0]}.{numbered[pmids[0]]}"
         numbered[pmids[0]] += 1
-        if split == "test" or _is_held_out(pmids):
-            shifts = {pmid: _infer_sentence_start(sentence, lines, pmid) for pmid in pmids}
+        if split == "test" or _is_from_held_out_abstract(pmids):
+            shifts = {
+                pmid: _infer_sentence_offset_in_abstract(sentence, lines, pmid) for pmid in pmids
+            }
             records = [
                 {
-                    "drug": _find_nearest(line.drug, sentence, shifts[line.pmid]),
-                    "ade": _find_nearest(line.effect, sentence, shifts[line.pmid]),
+                    "drug": _find_mention_nearest_offset(line.drug, sentence, shifts[line.pmid]),
+                    "ade": _find_mention_nearest_offset(line.effect, sentence, shifts[line.pmid]),
                 }
                 for line in lines
             ]
@@ -60,39 +69,43 @@ def read_ade(files: list[Path], split: str) -> list[Document]:
     return documents
 
 
-def read_folds(files: list[Path], split: str) -> list[Document]:
-    """Read one of ADE's ten published folds. Each file is a fold's test split, in SpERT's layout.
+def read_ade_corpus_fold(files: list[Path], split: str) -> list[Document]:
+    """Read one of the ADE corpus's ten published cross-validation folds.
 
-    `test-3` is the fourth file, and `train-3` is the other nine. Fold 0 has no suffix.
+    Each file is a fold's test split, in SpERT's layout. `test-3` is the fourth file, and `train-3`
+    is the other nine. Fold 0 has no suffix.
     """
     kind, _, number = split.partition("-")
     test_file = files[int(number or 0)]
     chosen = [test_file] if kind == "test" else [file for file in files if file != test_file]
     documents = []
-    for document in read_any_layout(chosen, split):
+    for document in read_json_corpus(chosen, split):
         relations = [record for record in document.records if "relation" in record]
         records = [{"drug": pair["object"], "ade": pair["subject"]} for pair in relations]
         documents.append(document.model_copy(update={"records": records}))
     return documents
 
 
-def read_mixed(files: list[Path], split: str) -> list[Document]:
-    """Read ADE's sentences with an event together with those without, and split them by abstract.
+def read_ade_with_negatives(files: list[Path], split: str) -> list[Document]:
+    """Read the ADE corpus's sentences with and without an adverse effect, split by abstract.
 
     The test split has the abstracts of `ade`'s dev split, and the train split has the rest.
     """
     chosen = [
         document
-        for document in (*read_ade(files[:1], "test"), *_read_without_events(files[1]))
-        if _is_held_out(document.meta["pmids"]) == (split == "test")
+        for document in (
+            *read_ade_corpus(files[:1], "test"),
+            *_read_ade_negative_sentences(files[1]),
+        )
+        if _is_from_held_out_abstract(document.meta["pmids"]) == (split == "test")
     ]
     return sorted(chosen, key=lambda document: int(document.meta["pmids"][0]))
 
 
-def _read_without_events(path: Path) -> list[Document]:
+def _read_ade_negative_sentences(path: Path) -> list[Document]:
     sources: dict[str, dict[str, None]] = defaultdict(dict)
-    for number, line in enumerate(read_lines(path), start=1):
-        with expecting(f"{path}:{number}", "PMID NEG sentence"):
+    for number, line in enumerate(read_file_lines(path), start=1):
+        with expecting_data_layout(f"{path}:{number}", "PMID NEG sentence"):
             pmid, sentence = line.split(" NEG ", 1)
             sources[sentence.strip()][str(int(pmid))] = None
     documents = []
@@ -105,29 +118,31 @@ def _read_without_events(path: Path) -> list[Document]:
     return documents
 
 
-def _is_held_out(pmids: list[str]) -> bool:
-    """Tell whether a sentence is from the fifth of the abstracts that is kept for measuring."""
+def _is_from_held_out_abstract(pmids: list[str]) -> bool:
+    """Tell whether an ADE corpus sentence is from the fifth of abstracts held out for testing."""
     return any(zlib.crc32(pmid.encode()) % 5 == 0 for pmid in pmids)
 
 
-def _trim(text: str, start: str) -> _Annotated:
-    return _Annotated(text.strip(), int(start) + len(text) - len(text.lstrip()))
+def _make_trimmed_ade_mention(text: str, start: str) -> _AdeMention:
+    return _AdeMention(text.strip(), int(start) + len(text) - len(text.lstrip()))
 
 
-def _infer_sentence_start(sentence: str, lines: list[_AdeLine], pmid: str) -> int:
-    """Infer where the sentence starts in its abstract, by what most of its mentions imply."""
+def _infer_sentence_offset_in_abstract(
+    sentence: str, lines: list[_AdeDrugEffectPair], pmid: str
+) -> int:
+    """Infer an ADE corpus sentence's offset in its abstract, by a vote of its mentions' offsets."""
     votes = Counter(
         words.start - start
         for line in lines
         if line.pmid == pmid
         for words in (line.drug, line.effect)
-        for start in find_all(sentence, words.text)
+        for start in find_substring_offsets(sentence, words.text)
     )
     return max(votes, key=votes.__getitem__, default=0)
 
 
-def _find_nearest(words: _Annotated, sentence: str, shift: int) -> Mention:
-    starts = list(find_all(sentence, words.text))
+def _find_mention_nearest_offset(words: _AdeMention, sentence: str, shift: int) -> Mention:
+    starts = list(find_substring_offsets(sentence, words.text))
     if not starts:
         return Mention(text=words.text)
     start = min(starts, key=lambda start: abs(words.start - shift - start))

@@ -17,12 +17,12 @@ from spanwise.io.standoff.annotations import (
     group_entities,
 )
 from spanwise.io.standoff.offsets import repair_mention
-from spanwise.io.standoff.pubtator import read_mention_line, read_pubtator
+from spanwise.io.standoff.pubtator import read_pubtator, read_pubtator_mention_line
 from spanwise.io.syntax import jsonl
-from spanwise.io.syntax.json import read_objects
-from spanwise.io.syntax.rows import expecting, read_columns
+from spanwise.io.syntax.json import read_json_objects
+from spanwise.io.syntax.rows import expecting_data_layout, read_delimited_lines
 from spanwise.io.syntax.xml import Element, parse_xml
-from spanwise.io.text import open_zip, read_lines
+from spanwise.io.text import open_zip, read_file_lines
 
 _DDI_NAMES_ONLY = "Test for DrugNER task"
 """The folder of DDI whose documents have drug names marked, but no interactions."""
@@ -34,35 +34,48 @@ _DCE_LABELS = {
 }
 
 
-def read_cdr(files: list[Path], split: str) -> list[Document]:
-    """Read CDR, as PubTator or BioC."""
+def read_cdr_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the BioCreative V CDR corpus of chemical-disease relations, from PubTator or BioC."""
 
     def make_record(_: str, chemical: Annotation, disease: Annotation) -> Record:
         return {"chemical": chemical.mention, "disease": disease.mention}
 
-    return [_to_document(article, make_record) for article in _read_articles(files[0])]
+    return [
+        _corpus_article_to_document(article, make_record)
+        for article in _read_bioc_or_pubtator(files[0])
+    ]
 
 
-def read_biored(files: list[Path], split: str) -> list[Document]:
-    """Read BioRED, as PubTator or BioC."""
-    return [_to_document(article, _make_typed_pair) for article in _read_articles(files[0])]
+def read_biored_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the BioRED corpus of biomedical relations, from a PubTator or BioC file."""
+    return [
+        _corpus_article_to_document(article, _make_relation_with_entity_types)
+        for article in _read_bioc_or_pubtator(files[0])
+    ]
 
 
-def read_gda(files: list[Path], split: str) -> list[Document]:
-    """Read GDA from abstracts.txt, anns.txt (which has PubTator's mention lines) and labels.csv."""
+def read_gda_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the GDA corpus of gene-disease associations.
+
+    Its files are abstracts.txt, anns.txt (which has PubTator's mention lines) and labels.csv.
+    """
     abstracts, mentions, labels = files
     articles = {}
-    lines = (line.rstrip("\r\n") for line in read_lines(abstracts))
+    lines = (line.rstrip("\r\n") for line in read_file_lines(abstracts))
     for is_filled, block in groupby(lines, key=lambda line: bool(line.strip())):
         if is_filled:
             pmid, *passages = block
             articles[pmid] = AnnotatedText(pmid, " ".join(passages))
-    for row in read_columns(mentions, "\t"):
-        with expecting(row.location, f"a PMID of {abstracts.name}, start, end, text, type, id"):
+    for row in read_delimited_lines(mentions, "\t"):
+        with expecting_data_layout(
+            row.location, f"a PMID of {abstracts.name}, start, end, text, type, id"
+        ):
             article = articles[row.value[0]]
-            article.annotations += read_mention_line(article, row.value[1:], row.location)
-    for row in list(read_columns(labels, ","))[1:]:
-        with expecting(row.location, f"a PMID of {abstracts.name},geneId,diseaseId,label"):
+            article.annotations += read_pubtator_mention_line(article, row.value[1:], row.location)
+    for row in list(read_delimited_lines(labels, ","))[1:]:
+        with expecting_data_layout(
+            row.location, f"a PMID of {abstracts.name},geneId,diseaseId,label"
+        ):
             pmid, gene, disease, label = row.value
             articles[pmid].links.append(
                 ConceptRelation(label, gene, disease, location=row.location)
@@ -71,27 +84,31 @@ def read_gda(files: list[Path], split: str) -> list[Document]:
     def make_record(_: str, gene: Annotation, disease: Annotation) -> Record:
         return {"gene": gene.mention, "disease": disease.mention}
 
-    return [_to_document(article, make_record) for article in articles.values()]
+    return [_corpus_article_to_document(article, make_record) for article in articles.values()]
 
 
-def read_chemprot(files: list[Path], split: str) -> list[Document]:
-    """Read ChemProt's tab-separated files of abstracts, entities and gold-standard relations."""
+def read_chemprot_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the ChemProt corpus from its TSV files of abstracts, entities and gold relations."""
     abstracts, entities, relations = files
     texts: dict[str, str] = {}
     terms: dict[str, dict[str, Annotation]] = defaultdict(dict)
     records: dict[str, list[Record]] = defaultdict(list)
-    for row in read_columns(abstracts, "\t"):
-        with expecting(row.location, "PMID, title, abstract"):
+    for row in read_delimited_lines(abstracts, "\t"):
+        with expecting_data_layout(row.location, "PMID, title, abstract"):
             pmid, title, abstract = row.value
             texts[pmid] = f"{title} {abstract}"
-    for row in read_columns(entities, "\t"):
-        with expecting(row.location, f"a PMID of {abstracts.name}, term, type, start, end, text"):
+    for row in read_delimited_lines(entities, "\t"):
+        with expecting_data_layout(
+            row.location, f"a PMID of {abstracts.name}, term, type, start, end, text"
+        ):
             pmid, term, kind, start, end, words = row.value
             mention = repair_mention(texts[pmid], words, (int(start), int(end)))
             # GENE-Y and GENE-N differ only in whether the gene could be normalised.
             terms[pmid][term] = Annotation(kind.partition("-")[0], mention)
-    for row in read_columns(relations, "\t"):
-        with expecting(row.location, f"PMID, CPR group, and Arg1 and Arg2 from {entities.name}"):
+    for row in read_delimited_lines(relations, "\t"):
+        with expecting_data_layout(
+            row.location, f"PMID, CPR group, and Arg1 and Arg2 from {entities.name}"
+        ):
             pmid, label, *arguments = row.value
             chemical, gene = (terms[pmid][name.partition(":")[2]].mention for name in arguments)
             records[pmid].append({"chemical": chemical, "gene": gene, "relation": label})
@@ -103,8 +120,8 @@ def read_chemprot(files: list[Path], split: str) -> list[Document]:
     ]
 
 
-def read_ddi(files: list[Path], split: str) -> list[Document]:
-    """Read DDI from its zip, which has an XML file of sentences for each document."""
+def read_ddi_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the DDI corpus of drug-drug interactions from its zip, an XML file per document."""
     documents = []
     with open_zip(files[0]) as archive:
         for name in sorted(archive.namelist()):
@@ -112,12 +129,14 @@ def read_ddi(files: list[Path], split: str) -> list[Document]:
             location = f"{files[0]}: {name}"
             is_xml = member.suffix == ".xml" and not member.name.startswith(".")
             if is_xml and split.capitalize() in member.parts:
-                with expecting(location, "sentences with entities and pairs"):
-                    documents.append(_convert_ddi(member, parse_xml(archive.read(name), location)))
+                with expecting_data_layout(location, "sentences with entities and pairs"):
+                    documents.append(
+                        _ddi_xml_to_document(member, parse_xml(archive.read(name), location))
+                    )
     return documents
 
 
-def _convert_ddi(member: PurePosixPath, root: Element) -> Document:
+def _ddi_xml_to_document(member: PurePosixPath, root: Element) -> Document:
     sentences = root.findall("sentence")
     text = " ".join(sentence.attrib["text"] for sentence in sentences)
     annotations = {}
@@ -135,7 +154,7 @@ def _convert_ddi(member: PurePosixPath, root: Element) -> Document:
             # One pair has no type. The corpus's brat edition calls it INT.
             label = pair.get("type", "int").upper()
             first, second = annotations[pair.attrib["e1"]], annotations[pair.attrib["e2"]]
-            records.append(_make_typed_pair(label, first, second))
+            records.append(_make_relation_with_entity_types(label, first, second))
     return Document(
         id=member.stem,
         text=text,
@@ -145,16 +164,16 @@ def _convert_ddi(member: PurePosixPath, root: Element) -> Document:
     )
 
 
-def read_dce(files: list[Path], split: str) -> list[Document]:
-    """Read DCE, in which each JSON line has a sentence, its paragraph and its drug combinations."""
+def read_drug_combination_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the DCE corpus of drug combinations, with a sentence and its paragraph per JSON line."""
     documents = []
-    for row in jsonl.read_objects(files[0]):
-        with expecting(row.location, "doc_id, sentence, paragraph, spans and rels"):
-            documents.append(_convert_dce(row.value))
+    for row in jsonl.read_jsonl_objects(files[0]):
+        with expecting_data_layout(row.location, "doc_id, sentence, paragraph, spans and rels"):
+            documents.append(_drug_combination_row_to_document(row.value))
     return documents
 
 
-def _convert_dce(row: dict[str, Any]) -> Document:
+def _drug_combination_row_to_document(row: dict[str, Any]) -> Document:
     text = row["sentence"]
     drugs = {
         span["span_id"]: repair_mention(text, span["text"], (span["start"], span["end"]))
@@ -177,16 +196,19 @@ def _convert_dce(row: dict[str, Any]) -> Document:
     )
 
 
-def _read_articles(path: Path) -> list[AnnotatedText]:
+def _read_bioc_or_pubtator(path: Path) -> list[AnnotatedText]:
     if path.suffix.lower() == ".json":
-        return bioc.read_json(read_objects(path))
-    return bioc.read_xml(path) if path.suffix.lower() == ".xml" else read_pubtator(path)
+        return bioc.read_bioc_json(read_json_objects(path))
+    return bioc.read_bioc_xml(path) if path.suffix.lower() == ".xml" else read_pubtator(path)
 
 
-def _to_document(
+def _corpus_article_to_document(
     article: AnnotatedText, make_record: Callable[[str, Annotation, Annotation], Record]
 ) -> Document:
-    """Convert an article. `make_record` is given each relation's label and its two mentions."""
+    """Convert an annotated corpus article to a document, with a record per concept relation.
+
+    `make_record` is given each relation's label and its two mentions.
+    """
     entities = group_entities(article.annotations)
     records = [
         make_record(frame.label, *(annotation for _, annotation in frame.slots))
@@ -198,7 +220,7 @@ def _to_document(
     return Document(id=article.id, text=article.text, records=records, entities=entities)
 
 
-def _make_typed_pair(label: str, first: Annotation, second: Annotation) -> Record:
+def _make_relation_with_entity_types(label: str, first: Annotation, second: Annotation) -> Record:
     return {
         "entity1": {"text": first.mention, "entity_type": first.type},
         "entity2": {"text": second.mention, "entity_type": second.type},

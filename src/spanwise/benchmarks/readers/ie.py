@@ -8,28 +8,32 @@ from typing import Any
 
 import regex
 
-from spanwise.benchmarks.readers.biore import read_cdr, read_chemprot, read_gda
-from spanwise.benchmarks.readers.layouts import convert_any_layout, read_any_layout
+from spanwise.benchmarks.readers.biore import read_cdr_corpus, read_chemprot_corpus, read_gda_corpus
+from spanwise.benchmarks.readers.layouts import json_corpus_to_documents, read_json_corpus
 from spanwise.benchmarks.records import (
     NO_RELATION,
     assign_ids,
-    make_entity,
-    make_event,
+    make_entity_record,
+    make_event_record,
     make_relation,
     merge_by_text,
     sort_by_position,
 )
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
-from spanwise.core.text.words import find_all
-from spanwise.io.labelling.conll import read_sentences
-from spanwise.io.labelling.tags import find_entities
+from spanwise.core.text.words import find_substring_offsets
+from spanwise.io.labelling.conll import read_conll_sentences
+from spanwise.io.labelling.tags import decode_iob_tags
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import Annotation, choose_representative, group_entities
+from spanwise.io.standoff.annotations import (
+    Annotation,
+    choose_representative_mention,
+    group_entities,
+)
 from spanwise.io.standoff.offsets import repair_mention
 from spanwise.io.standoff.tokens import Tokens
-from spanwise.io.syntax.json import read_objects, read_value
-from spanwise.io.syntax.rows import expecting, read_columns
+from spanwise.io.syntax.json import read_json_objects, read_json_value
+from spanwise.io.syntax.rows import expecting_data_layout, read_delimited_lines
 
 _SEMEVAL_TAG = re.compile(r"</?e[12]>")
 _CPR_SENTENCE_END = regex.compile(r"""[.!?]["'”’)\]]*\s++(?![\p{Ll}\d])(?=.)""")
@@ -37,30 +41,34 @@ _CPR_SENTENCE_END = regex.compile(r"""[.!?]["'”’)\]]*\s++(?![\p{Ll}\d])(?=.)
 
 
 def read_conll_entities(files: list[Path], split: str) -> list[Document]:
-    """Read entities from CoNLL columns in any tagging scheme, or from a JSON layout."""
+    """Read an NER corpus from CoNLL columns in any tagging scheme, or from a known JSON layout."""
     if files[0].suffix.lower().startswith(".json"):
-        return read_any_layout(files, split)
+        return read_json_corpus(files, split)
     documents = []
-    for index, sentence in enumerate(read_sentences(files[0])):
+    for index, sentence in enumerate(read_conll_sentences(files[0])):
         tokens = Tokens(sentence.tokens)
-        spans = find_entities(sentence.tags)
-        records = [make_entity(tokens.mention(start, end), kind) for start, end, kind in spans]
+        spans = decode_iob_tags(sentence.tags)
+        records = [
+            make_entity_record(tokens.mention(start, end), kind) for start, end, kind in spans
+        ]
         documents.append(Document(id=f"{split}-{index}", text=tokens.text, records=records))
     return documents
 
 
-def read_semeval(files: list[Path], split: str) -> list[Document]:
+def read_semeval_corpus(files: list[Path], split: str) -> list[Document]:
     """Read SemEval-2010 task 8: sentences with two tagged nouns, and a label on the next line."""
     layout = 'id, "text with <e1> and <e2>", and a label on the next line'
     documents = []
-    for row, next_row in pairwise(read_columns(files[0], "\t")):
+    for row, next_row in pairwise(read_delimited_lines(files[0], "\t")):
         if row.value[0].isdigit():
-            with expecting(row.location, layout):
-                documents.append(_convert_semeval(row.value[0], row.value[1], next_row.value[0]))
+            with expecting_data_layout(row.location, layout):
+                documents.append(
+                    _semeval_example_to_document(row.value[0], row.value[1], next_row.value[0])
+                )
     return documents
 
 
-def _convert_semeval(name: str, quoted: str, directed_label: str) -> Document:
+def _semeval_example_to_document(name: str, quoted: str, directed_label: str) -> Document:
     before, first, between, second, after = _SEMEVAL_TAG.split(quoted.strip()[1:-1])
     text = before + first + between + second + after
     middle = len(before + first + between)
@@ -78,27 +86,27 @@ def _convert_semeval(name: str, quoted: str, directed_label: str) -> Document:
     )
 
 
-def read_retacred(files: list[Path], split: str) -> list[Document]:
+def read_retacred_corpus(files: list[Path], split: str) -> list[Document]:
     """Read Re-TACRED from TACRED's file, and a patch with the new label of each pair it keeps."""
     pairs, patch = files
-    with expecting(patch, "one object, from each id to its label"):
-        labels = dict(read_value(patch).items())
+    with expecting_data_layout(patch, "one object, from each id to its label"):
+        labels = dict(read_json_value(patch).items())
     kept = []
-    for row in read_objects(pairs):
-        with expecting(row.location, "the TACRED layout"):
+    for row in read_json_objects(pairs):
+        with expecting_data_layout(row.location, "the TACRED layout"):
             if label := labels.get(row.value["id"]):
                 kept.append(Located(row.location, row.value | {"relation": label}))
-    return convert_any_layout(kept, split)
+    return json_corpus_to_documents(kept, split)
 
 
-def read_pgr(files: list[Path], split: str) -> list[Document]:
-    """Read PGR's table, with a gene and a phenotype on each row, or its copy in TACRED's layout."""
+def read_phenotype_gene_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the PGR corpus of phenotype-gene relations, from its table or TACRED-style JSON."""
     if files[0].suffix.lower() == ".json":
-        return read_any_layout(files, split)
+        return read_json_corpus(files, split)
     layout = "id, sentence, gene, phenotype, two ids, four offsets, relation"
     documents = []
-    for row in list(read_columns(files[0], "\t"))[1:]:
-        with expecting(row.location, layout):
+    for row in list(read_delimited_lines(files[0], "\t"))[1:]:
+        with expecting_data_layout(row.location, layout):
             _, text, gene, phenotype = row.value[:4]
             gene_start, gene_end, phenotype_start, phenotype_end = map(int, row.value[6:10])
             label = {"true": "True", "false": NO_RELATION}[row.value[10].strip().lower()]
@@ -110,12 +118,14 @@ def read_pgr(files: list[Path], split: str) -> list[Document]:
     return assign_ids(merge_by_text(documents), split)
 
 
-def read_cpr(files: list[Path], split: str) -> list[Document]:
-    """Read CPR: ChemProt split into sentences, with every pair of a chemical and a gene."""
-    return list(chain.from_iterable(map(_split_abstract, read_chemprot(files, split))))
+def read_chemprot_by_sentence(files: list[Path], split: str) -> list[Document]:
+    """Read the CPR corpus: ChemProt split into sentences, with every chemical-gene pair."""
+    return list(
+        chain.from_iterable(map(_split_abstract_into_sentences, read_chemprot_corpus(files, split)))
+    )
 
 
-def _split_abstract(abstract: Document) -> Iterator[Document]:
+def _split_abstract_into_sentences(abstract: Document) -> Iterator[Document]:
     """Split an abstract into sentences, but never within a mention or within a relation."""
     marked = [
         (mention.span, Annotation(entity.type, mention))
@@ -151,15 +161,15 @@ def _split_abstract(abstract: Document) -> Iterator[Document]:
             )
 
 
-def read_concept_pairs(files: list[Path], split: str) -> list[Document]:
-    """Read CDR or GDA as triplets, listing every pair of a chemical or gene and a disease."""
-    read = read_cdr if len(files) == 1 else read_gda
-    return [_pair_concepts(document) for document in read(files, split)]
+def read_disease_pair_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the CDR or GDA corpus, labelling every pair of a chemical or gene and a disease."""
+    read = read_cdr_corpus if len(files) == 1 else read_gda_corpus
+    return [_label_all_disease_pairs(document) for document in read(files, split)]
 
 
-def _pair_concepts(document: Document) -> Document:
+def _label_all_disease_pairs(document: Document) -> Document:
     related = {tuple(mention.ids for mention in record.values()) for record in document.records}
-    concepts = [choose_representative(entity) for entity in document.entities if entity.ids]
+    concepts = [choose_representative_mention(entity) for entity in document.entities if entity.ids]
     causes = [concept.mention for concept in concepts if concept.type != "Disease"]
     diseases = [concept.mention for concept in concepts if concept.type == "Disease"]
     records = []
@@ -169,24 +179,26 @@ def _pair_concepts(document: Document) -> Document:
     return document.model_copy(update={"records": sort_by_position(records)})
 
 
-def read_casie(files: list[Path], split: str) -> list[Document]:
-    """Read CASIE, which has a JSON file with character offsets for each article."""
-    return [_read_casie_article(file) for file in files]
+def read_casie_corpus(files: list[Path], split: str) -> list[Document]:
+    """Read the CASIE corpus of cybersecurity events, which has a JSON file for each article."""
+    return [_casie_json_to_document(file) for file in files]
 
 
-def _read_casie_article(file: Path) -> Document:
-    article = read_value(file)
+def _casie_json_to_document(file: Path) -> Document:
+    article = read_json_value(file)
 
     def locate(span: Any) -> Mention:
-        """Find the span by its words, since some offsets are out by a character or two."""
+        """Locate a CASIE span by its words, since some offsets are out by a character or two."""
         words = span["text"].strip()
-        start = min(find_all(text, words), key=lambda start: abs(start - span["startOffset"]))
+        start = min(
+            find_substring_offsets(text, words), key=lambda start: abs(start - span["startOffset"])
+        )
         return Mention.at(text, (start, start + len(words)))
 
-    with expecting(file, "a CASIE annotation whose spans are in its content"):
+    with expecting_data_layout(file, "a CASIE annotation whose spans are in its content"):
         text = article["content"]
         events = [
-            make_event(
+            make_event_record(
                 locate(event["nugget"]),
                 f"{event['type']}:{event['subtype']}",
                 ((locate(span), span["role"]["type"]) for span in event.get("argument", ())),

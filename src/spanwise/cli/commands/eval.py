@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from spanwise.cli.command import (
-    Command,
+    CliCommand,
     analysis_option,
     dry_run_option,
     json_option,
@@ -21,12 +21,12 @@ from spanwise.evaluation.settings import RECORDED_KEYS, EvalSettings
 from spanwise.pipeline.settings import PIPELINE_SETTINGS
 
 if TYPE_CHECKING:
-    from spanwise.cli.invocation import Invocation
-    from spanwise.cli.terminal import Terminal
+    from spanwise.cli.invocation import CliConfigLoader
+    from spanwise.cli.terminal import CliOutput
 
 
 @click.command(
-    cls=Command,
+    cls=CliCommand,
     settings=(*PIPELINE_SETTINGS, EvalSettings),
     without=RECORDED_KEYS,
     main=("gold", "limit"),
@@ -38,8 +38,8 @@ if TYPE_CHECKING:
 @dry_run_option
 @show_prompt_option
 def command(
-    terminal: Terminal,
-    invocation: Invocation,
+    terminal: CliOutput,
+    invocation: CliConfigLoader,
     names: tuple[str, ...],
     folder: Path | None,
     analysis: bool,
@@ -50,13 +50,13 @@ def command(
     """BENCHMARK is a built-in benchmark or suite, or a task of your own, with --gold or written as
     TASK=GOLD. To compare models, repeat -m, and write each as [TITLE=]MODEL[@URL].
     """
-    from spanwise.cli.results import print_all
-    from spanwise.display.formatting import describe_estimate
-    from spanwise.display.terminal.console import show_progress
-    from spanwise.evaluation.folder import new_folder
+    from spanwise.cli.results import print_evaluations
+    from spanwise.display.formatting import format_cost_estimate
+    from spanwise.display.terminal.console import show_progress_bar
+    from spanwise.evaluation.folder import make_default_run_path
     from spanwise.evaluation.grid import list_configured_tasks
-    from spanwise.evaluation.recorded import score_tasks
-    from spanwise.evaluation.series import Series
+    from spanwise.evaluation.recorded import score_predictions_per_task
+    from spanwise.evaluation.series import EvaluationGrid
 
     config = invocation.load_several(names)
     tasks = list_configured_tasks(config)
@@ -64,14 +64,18 @@ def command(
     if has_answers and "model" not in invocation.flags:  # It is the configuration of a `score` run.
         if show_prompt or dry_run:
             raise UsageError("the --config scores recorded answers, so no model would be asked")
-        print_all(
-            terminal, score_tasks(config, tasks, folder), tasks, analysis=analysis, as_json=as_json
+        print_evaluations(
+            terminal,
+            score_predictions_per_task(config, tasks, folder),
+            tasks,
+            analysis=analysis,
+            as_json=as_json,
         )
         return True
-    series = Series.load(config, tasks, folder or new_folder())
+    series = EvaluationGrid.load(config, tasks, folder or make_default_run_path())
     if not (show_prompt or dry_run):
-        runs = print_all(
-            terminal, series.run(show_progress), tasks, analysis=analysis, as_json=as_json
+        runs = print_evaluations(
+            terminal, series.run(show_progress_bar), tasks, analysis=analysis, as_json=as_json
         )
         return not any(run.summary.unreached for run in runs)
     if show_prompt:
@@ -79,7 +83,7 @@ def command(
     elif as_json:
         terminal.show_json({"estimate": asdict(series.estimate())})
     else:
-        terminal.show(describe_estimate(series.estimate()), soft_wrap=True)
+        terminal.show(format_cost_estimate(series.estimate()), soft_wrap=True)
     if tasks.skipped:
         terminal.tell(tasks.describe_skipped())
     return True

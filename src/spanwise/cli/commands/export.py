@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spanwise.cli.command import Command, format_option, output_option
+from spanwise.cli.command import CliCommand, format_option, output_option
 from spanwise.core.errors import UsageError
 from spanwise.evaluation.settings import RECORDED_KEYS, EvalSettings
 from spanwise.extractors.llm.config import DemoSettings
 from spanwise.extractors.llm.recipe import Recipe as Recipe
-from spanwise.pipeline.settings import TaskChoice
+from spanwise.pipeline.settings import TaskSettings
 
 if TYPE_CHECKING:
-    from spanwise.cli.invocation import Invocation
-    from spanwise.cli.terminal import Terminal
+    from spanwise.cli.invocation import CliConfigLoader
+    from spanwise.cli.terminal import CliOutput
 
 
 _NOT_FOR_EXPORTS = (
@@ -26,8 +26,8 @@ _NOT_FOR_EXPORTS = (
 
 
 @click.command(
-    cls=Command,
-    settings=(TaskChoice, Recipe, DemoSettings, EvalSettings),
+    cls=CliCommand,
+    settings=(TaskSettings, Recipe, DemoSettings, EvalSettings),
     without=_NOT_FOR_EXPORTS,
     main=("split", "limit"),
 )
@@ -36,15 +36,15 @@ _NOT_FOR_EXPORTS = (
 @format_option
 @click.option("--prompts", is_flag=True, help="Write a request for each document, not its gold.")
 def command(
-    terminal: Terminal,
-    invocation: Invocation,
+    terminal: CliOutput,
+    invocation: CliConfigLoader,
     names: tuple[str, ...],
     output: Path | None,
     format: str | None,
     prompts: bool,
 ) -> None:
     """For several tasks, OUT is a folder, which gets a file for each."""
-    from spanwise.evaluation.exporting import plan_exports
+    from spanwise.evaluation.exporting import plan_benchmark_exports
     from spanwise.evaluation.grid import list_configured_tasks
 
     config = invocation.load_several(names)
@@ -52,7 +52,7 @@ def command(
     if not prompts and ("demos" in flags or Recipe(**Recipe.pick(flags)) != Recipe()):
         raise UsageError("the gold has no prompt; add --prompts, or leave out its options")
     tasks = list_configured_tasks(config)
-    for export in plan_exports(config, tasks, output, format):
+    for export in plan_benchmark_exports(config, tasks, output, format):
         write = export.write_prompts if prompts else export.write_gold
         count = write(format, terminal.stream)
         terminal.tell(f"{export.name}: {count:,} {'prompts' if prompts else 'documents'}")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from spanwise.cli.command import (
-    Command,
+    CliCommand,
     dry_run_option,
     format_option,
     output_option,
@@ -20,12 +20,12 @@ from spanwise.io.settings import InputSettings
 from spanwise.pipeline.settings import PIPELINE_SETTINGS
 
 if TYPE_CHECKING:
-    from spanwise.cli.invocation import Invocation
-    from spanwise.cli.terminal import Terminal
+    from spanwise.cli.invocation import CliConfigLoader
+    from spanwise.cli.terminal import CliOutput
 
 
 @click.command(
-    cls=Command, settings=(*PIPELINE_SETTINGS, InputSettings), main=("text_column", "demos")
+    cls=CliCommand, settings=(*PIPELINE_SETTINGS, InputSettings), main=("text_column", "demos")
 )
 @click.argument("words", nargs=-1, metavar="TASK [INPUT]...")
 @output_option
@@ -40,8 +40,8 @@ if TYPE_CHECKING:
 @dry_run_option
 @show_prompt_option
 def command(
-    terminal: Terminal,
-    invocation: Invocation,
+    terminal: CliOutput,
+    invocation: CliConfigLoader,
     words: tuple[str, ...],
     output: Path | None,
     format: str | None,
@@ -53,8 +53,8 @@ def command(
     """TASK is a task file, a built-in name, or FILE.py:CLASS for a Pydantic model. Leave it out if
     the --config has one. INPUT is a file, a folder or a pattern. None, or -, is standard input.
     """
-    from spanwise.display.formatting import describe_estimate, describe_summary
-    from spanwise.display.terminal.console import show_progress
+    from spanwise.display.formatting import format_cost_estimate, format_run_summary
+    from spanwise.display.terminal.console import show_progress_bar
     from spanwise.display.terminal.documents import open_document_printer
     from spanwise.io.files import STANDARD_INPUT
     from spanwise.pipeline.files import OutputOptions
@@ -70,14 +70,14 @@ def command(
         terminal.show_prompt(pipeline.build_first_prompt(job.read_documents()))
         return True
     if dry_run:
-        terminal.show(describe_estimate(pipeline.estimate(job.read_documents())), soft_wrap=True)
+        terminal.show(format_cost_estimate(pipeline.estimate(job.read_documents())), soft_wrap=True)
         return True
     is_for_eyes = output is None and format is None and terminal.stream.isatty()
     writer = open_document_printer(job.task, terminal.console) if is_for_eyes else job.open_output()
     try:
-        with writer as write, show_progress(job.task.name, None) as advance:
+        with writer as write, show_progress_bar(job.task.name, None) as advance:
             job.run(pipeline.open, write, advance)
     finally:
         if job.summary.documents:
-            terminal.tell(describe_summary(job.summary))
+            terminal.tell(format_run_summary(job.summary))
     return job.is_complete

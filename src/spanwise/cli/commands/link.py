@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spanwise.cli.command import PATH, Command, format_option, output_option
+from spanwise.cli.command import PATH, CliCommand, format_option, output_option
 from spanwise.core.errors import UsageError
-from spanwise.pipeline.settings import TaskChoice
+from spanwise.pipeline.settings import TaskSettings
 from spanwise.steps.linking.settings import LinkingSettings
 
 if TYPE_CHECKING:
-    from spanwise.cli.invocation import Invocation
-    from spanwise.cli.terminal import Terminal
+    from spanwise.cli.invocation import CliConfigLoader
+    from spanwise.cli.terminal import CliOutput
 
 
-@click.command(cls=Command, settings=(TaskChoice, LinkingSettings), main=("vocabulary", "synonyms"))
+@click.command(
+    cls=CliCommand, settings=(TaskSettings, LinkingSettings), main=("vocabulary", "synonyms")
+)
 @click.argument("words", nargs=-1, metavar="TASK FILE...")
 @output_option
 @format_option
@@ -28,22 +30,22 @@ if TYPE_CHECKING:
     help="List the names without an id, the commonest first.",
 )
 def command(
-    terminal: Terminal,
-    invocation: Invocation,
+    terminal: CliOutput,
+    invocation: CliConfigLoader,
     words: tuple[str, ...],
     output: Path | None,
     format: str | None,
     unlinked: Path | None,
 ) -> None:
     """TASK is as for extract. FILE holds documents with records, in any format."""
-    from spanwise.display.formatting import describe_summary
+    from spanwise.display.formatting import format_run_summary
     from spanwise.pipeline.files import OutputOptions
-    from spanwise.pipeline.linking import link_files
+    from spanwise.pipeline.linking import link_mentions_in_files
 
     config, inputs = invocation.load_with_files(words)
     if not inputs:
         raise UsageError("name the files whose records are to be linked")
-    summary = link_files(
+    summary = link_mentions_in_files(
         config, inputs, OutputOptions(output, format, stdout=terminal.stream), unlinked
     )
-    terminal.tell(describe_summary(summary))
+    terminal.tell(format_run_summary(summary))

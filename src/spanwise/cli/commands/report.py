@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spanwise.cli.command import PATH, Command
+from spanwise.cli.command import PATH, CliCommand
 
 if TYPE_CHECKING:
-    from spanwise.cli.terminal import Terminal
+    from spanwise.cli.terminal import CliOutput
 
 
-@click.command(cls=Command)
+@click.command(cls=CliCommand)
 @click.argument("folders", nargs=-1, required=True, type=PATH, metavar="RUN...")
 @click.option(
     "--output",
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     "--figure", type=click.Choice(["density", "errors", "cost"]), help="Draw this figure alone."
 )
 def command(
-    terminal: Terminal, folders: tuple[Path, ...], output: Path, figure: str | None
+    terminal: CliOutput, folders: tuple[Path, ...], output: Path, figure: str | None
 ) -> None:
     """RUN is the folder of a run, of a suite or of a study."""
     from spanwise.display.reports import write_report

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from spanwise.cli.command import PATH, Command
+from spanwise.cli.command import PATH, CliCommand
 from spanwise.core.errors import UsageError
-from spanwise.pipeline.settings import TaskChoice
+from spanwise.pipeline.settings import TaskSettings
 from spanwise.steps.linking.settings import LinkingSettings
 
 if TYPE_CHECKING:
-    from spanwise.cli.invocation import Invocation
-    from spanwise.cli.terminal import Terminal
+    from spanwise.cli.invocation import CliConfigLoader
+    from spanwise.cli.terminal import CliOutput
 
 
-@click.command(cls=Command, settings=(TaskChoice, LinkingSettings))
+@click.command(cls=CliCommand, settings=(TaskSettings, LinkingSettings))
 @click.argument("source", type=PATH, required=False, metavar="SOURCE")
 @click.option("--task", metavar="TASK", help="The task whose records are labelled.")
 @click.option("--output", "-o", type=PATH, metavar="OUT", help="The new gold, a .jsonl file.")
@@ -44,8 +44,8 @@ if TYPE_CHECKING:
 )
 @click.option("--browser/--no-browser", default=True, help="Open the page, if this is a terminal.")
 def command(
-    terminal: Terminal,
-    invocation: Invocation,
+    terminal: CliOutput,
+    invocation: CliConfigLoader,
     source: Path | None,
     task: str | None,
     output: Path | None,
@@ -58,8 +58,8 @@ def command(
     import webbrowser
 
     from spanwise.apps.review.server import ReviewServer
-    from spanwise.apps.review.start import open_review
-    from spanwise.evaluation.folder import RUN, is_ours
+    from spanwise.apps.review.start import open_review_session
+    from spanwise.evaluation.folder import RUN, is_spanwise_manifest
 
     config = invocation.load(task)
     if source is None:
@@ -68,9 +68,9 @@ def command(
         raise UsageError("--hold-out takes a share from 0 to 0.9")
     named = [task] if task else []
     named += ["--config", str(invocation.config_file)] if invocation.config_file else []
-    of_texts = task or (None if is_ours(source / RUN) else config[TaskChoice].task)
+    of_texts = task or (None if is_spanwise_manifest(source / RUN) else config[TaskSettings].task)
     linking = config[LinkingSettings]
-    with open_review(
+    with open_review_session(
         source, of_texts, output, linking=linking, task_arguments=named, **choice
     ) as session:
         server = ReviewServer(session, port)

@@ -6,27 +6,27 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spanwise.apps.service.settings import ServiceSettings
-from spanwise.cli.command import Command
+from spanwise.apps.service.settings import HttpServiceSettings
+from spanwise.cli.command import CliCommand
 from spanwise.pipeline.settings import PIPELINE_SETTINGS
 
 if TYPE_CHECKING:
-    from spanwise.cli.invocation import Invocation
-    from spanwise.cli.terminal import Terminal
+    from spanwise.cli.invocation import CliConfigLoader
+    from spanwise.cli.terminal import CliOutput
 
 
 @click.command(
-    cls=Command,
-    settings=(*PIPELINE_SETTINGS, ServiceSettings),
+    cls=CliCommand,
+    settings=(*PIPELINE_SETTINGS, HttpServiceSettings),
     main=("port", "host"),
     advice="",
 )
 @click.argument("task", required=False, metavar="TASK")
-def command(terminal: Terminal, invocation: Invocation, task: str | None) -> None:
+def command(terminal: CliOutput, invocation: CliConfigLoader, task: str | None) -> None:
     """TASK is as for extract."""
     import asyncio
 
-    from spanwise.apps.service.service import serve
+    from spanwise.apps.service.service import serve_pipeline_over_http
     from spanwise.pipeline.pipeline import Pipeline
 
-    asyncio.run(serve(Pipeline.from_config(invocation.load(task))))
+    asyncio.run(serve_pipeline_over_http(Pipeline.from_config(invocation.load(task))))

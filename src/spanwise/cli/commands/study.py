@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spanwise.cli.command import Command, dry_run_option, json_option, run_folder_option
+from spanwise.cli.command import CliCommand, dry_run_option, json_option, run_folder_option
 from spanwise.evaluation.settings import RECORDED_KEYS, EvalSettings
 from spanwise.pipeline.settings import PIPELINE_SETTINGS
 
 if TYPE_CHECKING:
-    from spanwise.cli.invocation import Invocation
-    from spanwise.cli.terminal import Terminal
+    from spanwise.cli.invocation import CliConfigLoader
+    from spanwise.cli.terminal import CliOutput
 
 
 @click.command(
-    cls=Command,
+    cls=CliCommand,
     settings=(*PIPELINE_SETTINGS, EvalSettings),
     without=(*RECORDED_KEYS, "chain_of_thought"),
     main=("gold", "limit"),
@@ -40,8 +40,8 @@ if TYPE_CHECKING:
 @json_option
 @dry_run_option
 def command(
-    terminal: Terminal,
-    invocation: Invocation,
+    terminal: CliOutput,
+    invocation: CliConfigLoader,
     names: tuple[str, ...],
     folder: Path | None,
     skip: tuple[str, ...],
@@ -50,34 +50,42 @@ def command(
     dry_run: bool,
 ) -> bool:
     """BENCHMARK and -m are as for eval."""
-    from spanwise.display.formatting import describe_estimate
-    from spanwise.display.terminal.console import show_progress
-    from spanwise.display.terminal.study import show_findings, show_requests, show_side_by_side
-    from spanwise.evaluation.folder import new_folder
+    from spanwise.display.formatting import format_cost_estimate
+    from spanwise.display.terminal.console import show_progress_bar
+    from spanwise.display.terminal.study import (
+        show_model_studies_side_by_side,
+        show_prompt_study_results,
+        show_study_request_counts,
+    )
+    from spanwise.evaluation.folder import make_default_run_path
     from spanwise.evaluation.grid import list_configured_tasks
-    from spanwise.evaluation.series import Series
-    from spanwise.evaluation.studies.study import estimate_all, plan_studies
+    from spanwise.evaluation.series import EvaluationGrid
+    from spanwise.evaluation.studies.study import estimate_total_study_cost, plan_prompt_studies
 
     config = invocation.load_several(names)
     tasks = list_configured_tasks(config)
-    series = Series.load(config, tasks, folder or new_folder())
-    studies = plan_studies(series, skip=skip, head=head)
+    series = EvaluationGrid.load(config, tasks, folder or make_default_run_path())
+    studies = plan_prompt_studies(series, skip=skip, head=head)
     requests = {study.title: study.count_requests() for study in studies}
     skipped = [corpus.name for corpus in tasks.skipped]
     findings = []
     if dry_run and as_json:
-        estimate = asdict(estimate_all(studies))
+        estimate = asdict(estimate_total_study_cost(studies))
         terminal.show_json({"requests": requests, "estimate": estimate, "skipped": skipped})
     elif dry_run:
-        terminal.show(show_requests(requests), "", describe_estimate(estimate_all(studies)))
+        terminal.show(
+            show_study_request_counts(requests),
+            "",
+            format_cost_estimate(estimate_total_study_cost(studies)),
+        )
     else:
         series.check_folders()
         total = sum(sum(by_stage.values()) for by_stage in requests.values())
         terminal.tell(f"{total:,} first requests in all")
         for study in studies:
-            findings.append(study.run(show_progress))
+            findings.append(study.run(show_progress_bar))
             if not as_json:
-                terminal.show(show_findings(findings[-1]), "")
+                terminal.show(show_prompt_study_results(findings[-1]), "")
             terminal.tell(f"The runs are in {study.folder}")
         if as_json:
             means = [
@@ -88,7 +96,7 @@ def command(
             details = [found.to_dict() for found in findings]
             terminal.show_json({"results": means, "studies": details, "skipped": skipped})
         elif len(studies) > len(tasks.available):
-            terminal.show(show_side_by_side(findings))
+            terminal.show(show_model_studies_side_by_side(findings))
     if skipped:
         terminal.tell(tasks.describe_skipped())
     return not any(found.unreached for found in findings)

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spanwise.cli.command import PATH, Command, json_option
+from spanwise.cli.command import PATH, CliCommand, json_option
 from spanwise.core.errors import UsageError
-from spanwise.pipeline.settings import TaskChoice
+from spanwise.pipeline.settings import TaskSettings
 from spanwise.training.settings import TrainingSettings
 
 if TYPE_CHECKING:
-    from spanwise.cli.invocation import Invocation
-    from spanwise.cli.terminal import Terminal
+    from spanwise.cli.invocation import CliConfigLoader
+    from spanwise.cli.terminal import CliOutput
 
 
 @click.command(
-    cls=Command,
-    settings=(TaskChoice, TrainingSettings),
+    cls=CliCommand,
+    settings=(TaskSettings, TrainingSettings),
     main=("gold", "silver", "max_minutes"),
     advice="The model that was in training was not written.",
 )
@@ -29,10 +29,14 @@ if TYPE_CHECKING:
 )
 @json_option
 def command(
-    terminal: Terminal, invocation: Invocation, task: str | None, folder: Path | None, as_json: bool
+    terminal: CliOutput,
+    invocation: CliConfigLoader,
+    task: str | None,
+    folder: Path | None,
+    as_json: bool,
 ) -> bool:
     """TASK is a task file, a benchmark, or a suite for a model of each of its benchmarks."""
-    from spanwise.display.terminal.scores import show_training
+    from spanwise.display.terminal.scores import show_trained_model_score
     from spanwise.training.train import train_models
 
     config = invocation.load(task)
@@ -42,7 +46,7 @@ def command(
     for model in train_models(config, folder):
         models.append(model)
         if not as_json:
-            terminal.show(show_training(model), soft_wrap=True)
+            terminal.show(show_trained_model_score(model), soft_wrap=True)
         terminal.tell(f"The model is in {model.folder}. Use it with --model {model.folder}")
     stopped = any(model.stopped for model in models)
     if as_json:

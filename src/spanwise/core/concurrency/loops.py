@@ -11,20 +11,23 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any, TypeVar
 
-from spanwise.core.errors import running_user_code
+from spanwise.core.errors import wrap_user_code_errors
 
 _T = TypeVar("_T")
 
 
 def run_sync(work: Coroutine[Any, Any, _T]) -> _T:
     """Run a coroutine to its end on a new event loop, and return its result."""
-    with _temporary_loop() as run:
+    with _temporary_event_loop() as run:
         result: _T = run(work)
     return result
 
 
-def iterate_sync(results: AsyncGenerator[_T, None]) -> Generator[_T, None, None]:
-    """Iterate an asynchronous generator. Its loop runs only while an item is being waited for."""
+def iterate_async_generator(results: AsyncGenerator[_T, None]) -> Generator[_T, None, None]:
+    """Iterate an async generator from synchronous code.
+
+    The event loop runs only while the next item is being waited for.
+    """
 
     async def advance() -> list[_T]:
         async for result in results:
@@ -34,7 +37,7 @@ def iterate_sync(results: AsyncGenerator[_T, None]) -> Generator[_T, None, None]
     async def close() -> None:
         await results.aclose()
 
-    with _temporary_loop() as run:
+    with _temporary_event_loop() as run:
         try:
             while step := run(advance()):
                 yield step[0]
@@ -43,20 +46,20 @@ def iterate_sync(results: AsyncGenerator[_T, None]) -> Generator[_T, None, None]
             raise
 
 
-class BackgroundLoop:
-    """An event loop in a thread of its own, so that connections survive between calls."""
+class BackgroundEventLoop:
+    """An event loop in a background thread, so that network connections survive between calls."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
 
     def run(self, work: Coroutine[Any, Any, _T]) -> _T:
-        """Run a coroutine and wait for its result. Several threads may call this at once."""
+        """Run a coroutine on the background event loop and wait for its result. Thread-safe."""
         with self._lock:
             if self._thread is None or not self._thread.is_alive():
                 self._loop = asyncio.new_event_loop()
                 self._thread = threading.Thread(
-                    target=_run_until_stopped, args=[self._loop], daemon=True
+                    target=_run_event_loop_until_stopped, args=[self._loop], daemon=True
                 )
                 self._thread.start()
             future = asyncio.run_coroutine_threadsafe(work, self._loop)
@@ -66,7 +69,7 @@ class BackgroundLoop:
             future.cancel()  # After Ctrl-C, the work must not go on unseen.
 
     def stop(self) -> None:
-        """Cancel whatever is running, and end the thread. A later `run` starts a new one."""
+        """Cancel the background event loop's tasks and end its thread. `run` restarts it."""
         with self._lock:
             thread, self._thread = self._thread, None
             if thread is None or not thread.is_alive():
@@ -76,8 +79,8 @@ class BackgroundLoop:
             thread.join()
 
 
-def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
-    """Run the loop until it is stopped, then let its tasks clean up, and close it."""
+def _run_event_loop_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
+    """Run an event loop until it is stopped, then cancel and await its tasks, and close it."""
     try:
         loop.run_forever()
         if tasks := asyncio.all_tasks(loop):
@@ -89,10 +92,13 @@ def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
 
 
 @contextmanager
-def _temporary_loop() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
-    """Yield a function that runs coroutines: in this thread, or in another if a loop runs here."""
+def _temporary_event_loop() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
+    """Yield a function that runs coroutines on a temporary event loop.
+
+    If the calling thread already runs an event loop, as in a notebook, another thread is used.
+    """
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-    if not _is_loop_running():
+    if not _is_event_loop_running():
         with runner:
             yield runner.run
         return
@@ -102,13 +108,13 @@ def _temporary_loop() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
         try:
             yield lambda work: thread.submit(runner.run, work).result()
         except KeyboardInterrupt:
-            loop.call_soon_threadsafe(_cancel_all_tasks)
+            loop.call_soon_threadsafe(_cancel_all_asyncio_tasks)
             raise
         finally:
             thread.submit(runner.close).result()
 
 
-def _is_loop_running() -> bool:
+def _is_event_loop_running() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
@@ -116,7 +122,7 @@ def _is_loop_running() -> bool:
     return True
 
 
-def _cancel_all_tasks() -> None:
+def _cancel_all_asyncio_tasks() -> None:
     for task in asyncio.all_tasks():
         task.cancel()
 
@@ -128,7 +134,7 @@ def count_cpus() -> int:
 
 
 async def run_in_daemon_thread(work: Callable[..., _T], *arguments: object) -> _T:
-    """Run `work` in a thread, like `asyncio.to_thread`, but do not make Ctrl-C wait for it."""
+    """Run a function in a thread, like `asyncio.to_thread`, but do not make Ctrl-C wait for it."""
     outcome: Future[_T] = Future()
 
     def run() -> None:
@@ -149,9 +155,9 @@ async def call_user_code(function: Callable[..., Any], *arguments: object) -> An
         UserCodeError: The function raised something other than a `SpanwiseError`.
     """
     if inspect.iscoroutinefunction(function):
-        with running_user_code():
+        with wrap_user_code_errors():
             return await function(*arguments)
-    return await run_in_daemon_thread(running_user_code()(function), *arguments)
+    return await run_in_daemon_thread(wrap_user_code_errors()(function), *arguments)
 
 
 async def gather_or_cancel(work: Sequence[Coroutine[Any, Any, _T]]) -> list[_T]:
@@ -167,20 +173,23 @@ async def gather_or_cancel(work: Sequence[Coroutine[Any, Any, _T]]) -> list[_T]:
 
 
 @contextmanager
-def interrupting_on_sigterm() -> Iterator[None]:
-    """Treat SIGTERM like Ctrl-C within the block. Only the main thread can do that."""
+def treat_sigterm_as_ctrl_c() -> Iterator[None]:
+    """Treat SIGTERM like Ctrl-C within a `with` block. Outside the main thread, do nothing."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    earlier = signal.signal(signal.SIGTERM, _interrupt)
+    earlier = signal.signal(signal.SIGTERM, _forward_sigterm_to_sigint)
     try:
         yield
     finally:
         signal.signal(signal.SIGTERM, earlier)
 
 
-def _interrupt(_: int, frame: FrameType | None) -> None:
-    """Call the handler of Ctrl-C. A shell's background job has none, and so gets the default."""
+def _forward_sigterm_to_sigint(_: int, frame: FrameType | None) -> None:
+    """Handle SIGTERM by calling the SIGINT (Ctrl-C) handler.
+
+    A shell's background job has no such handler, and so gets Python's default one.
+    """
     if callable(handler := signal.getsignal(signal.SIGINT)):
         handler(signal.SIGINT, frame)
         return

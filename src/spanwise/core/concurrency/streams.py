@@ -24,13 +24,13 @@ _IDLE_SECONDS = 0.05
 """How long an unfinished batch waits for its next item."""
 
 
-async def map_in_order(
+async def map_concurrently_in_order(
     work: Callable[[_T], Awaitable[_R]], items: AsyncIterable[_T], concurrency: int, window: int
 ) -> AsyncGenerator[_R, None]:
-    """Yield `work(item)` for each item in order, working on `concurrency` items at a time.
+    """Map an async function over a stream, `concurrency` items at a time, keeping their order.
 
-    Up to `window` results may wait behind a slow one before the input is read no further. If one
-    fails, those that have finished behind it are still yielded, and then its error is raised.
+    Up to `window` results may wait behind a slow one before the input is read no further. If a call
+    fails, the results that have finished behind it are still yielded, and then its error is raised.
     """
     started: asyncio.Queue[asyncio.Future[_R] | None] = asyncio.Queue()
     room = asyncio.Semaphore(window)
@@ -84,9 +84,9 @@ async def map_in_order(
 
 
 async def batched(items: AsyncIterable[_T], size: int) -> AsyncGenerator[list[_T], None]:
-    """Yield lists of `size` items, or of fewer when the input ends, fails or falls idle.
+    """Group an async stream into batches of `size`, or fewer if it ends, fails or falls idle.
 
-    Without the last rule, a program that pipes in one text and awaits its result would hang.
+    Without the flush when idle, a program that pipes in one text and awaits its result would hang.
     """
     if size == 1:
         async for item in items:
@@ -129,19 +129,22 @@ async def batched(items: AsyncIterable[_T], size: int) -> AsyncGenerator[list[_T
         await asyncio.gather(reader, return_exceptions=True)
 
 
-async def to_async(items: Iterable[_T]) -> AsyncIterator[_T]:
-    """Yield items that are in memory, or are quick to produce."""
+async def to_async_iterator(items: Iterable[_T]) -> AsyncIterator[_T]:
+    """Wrap an iterable that does not block, such as a list, as an async iterator."""
     for item in items:
         yield item
 
 
-async def read_in_thread(items: Iterator[_T]) -> AsyncIterator[_T]:
-    """Yield items from a source that may block, such as a pipe, without blocking the loop."""
+async def iterate_in_thread(items: Iterator[_T]) -> AsyncIterator[_T]:
+    """Read a blocking iterator, such as a pipe, in a thread, and yield its items asynchronously."""
     loop = asyncio.get_running_loop()
     arrivals = asyncio.Queue[tuple[_T] | None]()
 
     def read_some() -> bool:
-        """Read several items, as a thread for each would be slow. Return whether more may come."""
+        """Queue several items of a blocking iterator, and return whether more may come.
+
+        Starting a thread for each item would be slow.
+        """
         count = 0
         for item in islice(items, _READ_AHEAD):
             loop.call_soon_threadsafe(arrivals.put_nowait, (item,))

@@ -8,14 +8,14 @@ from typing import Any
 from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document, Rejection
 from spanwise.core.fields import Fields
-from spanwise.core.grounding.items import find_item_by_number
-from spanwise.core.grounding.locate import Locator
-from spanwise.core.grounding.place import Placer
+from spanwise.core.grounding.items import find_answered_item_by_number
+from spanwise.core.grounding.locate import PhraseLocator
+from spanwise.core.grounding.place import MentionOffsetAssigner
 from spanwise.core.grounding.validate import (
     InvalidRecord,
-    OffsetError,
+    MentionOffsetError,
     Validator,
-    check_stated_offsets,
+    check_mention_offsets,
 )
 from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.record_key import item_key, record_key
@@ -23,8 +23,8 @@ from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, ITEM, Task
 
 
 @dataclass(frozen=True)
-class Grounded:
-    """The outcome of grounding: the accepted records with their offsets, and the rejections."""
+class GroundingResult:
+    """The result of validating a model's records and finding their offsets: kept and rejected."""
 
     records: list[Record] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
@@ -32,8 +32,11 @@ class Grounded:
     """The given item that each invalid record tried to answer, or None where that is unknown."""
 
 
-class Grounder:
-    """The step that checks raw records and finds their offsets in one document. It sees no gold."""
+class RecordGrounder:
+    """The step that validates a model's raw records and finds their offsets in one document.
+
+    It never sees the gold annotations.
+    """
 
     def __init__(
         self,
@@ -45,7 +48,7 @@ class Grounder:
         with_evidence: bool = False,
         find_item: Callable[[Any], Record] | None = None,
     ) -> None:
-        """Prepare to ground records in the document's text.
+        """Prepare to validate extracted records and to find their offsets in a document.
 
         Args:
             as_written: Keep unknown labels, repeats, and words that are not in the text.
@@ -58,22 +61,21 @@ class Grounder:
         self._as_written = as_written
         self._keep_offsets = keep_offsets
         self._with_evidence = with_evidence
-        self._find_item = find_item or partial(find_item_by_number, task, document.given)
-        self._locator = Locator(document.text)
+        self._find_item = find_item or partial(find_answered_item_by_number, task, document.given)
+        self._locator = PhraseLocator(document.text)
 
     def ground(
         self,
         raw_records: Sequence[Any],
         avoid: Sequence[Record] = (),
         confidences: Sequence[float] = (),
-    ) -> Grounded:
-        """Validate and place the records, away from the mentions of `avoid` if that is possible.
+    ) -> GroundingResult:
+        """Validate a model's raw records, find their mentions' offsets, and drop duplicates.
 
-        Of records that repeat each other, the most confident is kept, or else the first.
-        `confidences` may hold one for each raw record, which it gets unless it states its own.
-
-        Raises:
-            OffsetError: A mention states offsets that do not hold its words.
+        Mentions are placed away from those of `avoid` if possible. Of duplicates, the most
+        confident is kept, or else the first. `confidences` may hold a score for each raw record,
+        which it gets unless it states its own. Raises `MentionOffsetError` if a mention states
+        offsets that do not hold its words.
         """
         valid, rejected, failed_items = self._validate(raw_records)
         records = list(valid.values())
@@ -93,12 +95,12 @@ class Grounder:
             if not copies:
                 reason = "its every occurrence is within another record"
             rejected.append(Rejection(said=raw_records[position], fault="repeat", reason=reason))
-        return Grounded(accepted, rejected, failed_items)
+        return GroundingResult(accepted, rejected, failed_items)
 
     def find_faults(
         self, raw_records: Sequence[Any], fields: Fields, *, in_text: bool
     ) -> list[str]:
-        """List what is wrong with the records, and with `in_text` also their invented mentions."""
+        """List raw records' validation errors and, with `in_text`, hallucinated mentions."""
         validator = Validator(self._is_in_text if in_text else None)
         for raw in raw_records:
             try:
@@ -107,8 +109,8 @@ class Grounder:
                 validator.dropped.append(error.as_rejection(raw))
         return [rejection.reason for rejection in validator.dropped]
 
-    def describe_missing_answers(self, grounded: Grounded) -> str | None:
-        """Say which of the answers that the task needs were not even attempted, if any."""
+    def describe_missing_answers(self, grounded: GroundingResult) -> str | None:
+        """Describe the required answers that a model's reply did not even attempt, if any."""
         task = self._task
         if not task.needs_answers or not task.applies_to(self._document):
             return None
@@ -126,7 +128,7 @@ class Grounder:
         self, records: list[Record], quotes: Sequence[str], avoid: Sequence[Record]
     ) -> list[list[Record]]:
         task = self._task
-        placer = Placer(
+        placer = MentionOffsetAssigner(
             self._locator,
             same_words_only=self._as_written,
             any_spacing=task.scores[0].match == "span",
@@ -140,7 +142,7 @@ class Grounder:
         return [[record] for record in placer.mark_other_places(records, quotes, singles)]
 
     def _find_repeats(self, records: list[Record], placed: list[list[Record]]) -> set[int]:
-        """Return the indexes of the records that only repeat a more confident or an earlier one."""
+        """Return the indexes of records that duplicate a more confident or an earlier one."""
         task = self._task
         if self._as_written and task.many and not task.marks_all_occurrences:
             return set()
@@ -157,7 +159,11 @@ class Grounder:
     def _validate(
         self, raw_records: Sequence[Any]
     ) -> tuple[dict[int, Record], list[Rejection], list[Record | None]]:
-        """Return the valid records by their positions, and the others' rejections and items."""
+        """Validate a model's raw records against the task's schema.
+
+        Return the valid records by their positions, the rejections, and the given item (such as a
+        question) that each invalid record tried to answer.
+        """
         validator = Validator(
             None if self._as_written else self._is_in_text,
             as_written=self._as_written,
@@ -173,8 +179,8 @@ class Grounder:
             try:
                 record = validator.validate(raw, fields, item := self._find_item(raw))
                 if self._keep_offsets:
-                    check_stated_offsets(record, self._document.text)
-            except OffsetError:
+                    check_mention_offsets(record, self._document.text)
+            except MentionOffsetError:
                 raise
             except InvalidRecord as error:
                 validator.dropped.append(error.as_rejection(raw))

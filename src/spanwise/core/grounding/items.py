@@ -5,34 +5,42 @@ from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.grounding.place import place_remaining
-from spanwise.core.grounding.validate import InvalidRecord, Validator, check_stated_offsets, quote
+from spanwise.core.grounding.place import fill_missing_mention_offsets
+from spanwise.core.grounding.validate import (
+    InvalidRecord,
+    Validator,
+    check_mention_offsets,
+    quote_briefly,
+)
 from spanwise.core.record import Record, mentions_in
-from spanwise.core.record_key import by_words, item_key
+from spanwise.core.record_key import item_key, key_by_words
 from spanwise.core.task import ITEM, Task
 
 
-def read_items(task: Task, document: Document) -> list[Record]:
-    """Return the document's given items, checked against the task and placed in the text."""
+def read_document_input_items(task: Task, document: Document) -> list[Record]:
+    """Validate a document's given items (such as questions), and find their mentions' offsets."""
     raw_items: Sequence[Record] = document.given
     if not raw_items and task.given.keys() <= document.meta.keys():
         raw_items = [document.meta]  # This is a flat row, such as {"text": ..., "question": ...}.
     if not raw_items and "given" not in document.model_fields_set:
-        shape = quote([dict.fromkeys(task.given, "...")])
+        shape = quote_briefly([dict.fromkeys(task.given, "...")])
         raise UsageError(f'the task asks about given items; add "given": {shape}')
     validator = Validator(keep_offsets=True, keep_lists=True)
     items = []
     for number, raw in enumerate(raw_items, start=1):
         try:
             items.append(validator.validate(raw, task.given))
-            check_stated_offsets(items[-1], document.text)
+            check_mention_offsets(items[-1], document.text)
         except InvalidRecord as error:
             raise UsageError(f"given item {number}: {error}") from None
-    return place_remaining(items, document.text)
+    return fill_missing_mention_offsets(items, document.text)
 
 
-def find_item_by_number(task: Task, items: Sequence[Record], raw: Any) -> Record:
-    """Return the item whose number a raw record states. If there is only one, it need not."""
+def find_answered_item_by_number(task: Task, items: Sequence[Record], raw: Any) -> Record:
+    """Return the given item (such as a question) that a model's answer refers to by number.
+
+    If the document has only one item, the answer need not state a number.
+    """
     if not task.given:
         return {}
     pairs = raw.items() if isinstance(raw, dict) else ()
@@ -41,14 +49,16 @@ def find_item_by_number(task: Task, items: Sequence[Record], raw: Any) -> Record
     if number is None and count == 1:
         number = 1
     if str(number) not in map(str, range(1, count + 1)):
-        raise InvalidRecord(f'"{ITEM}" must be a number from 1 to {count}, not {quote(number)}')
+        raise InvalidRecord(
+            f'"{ITEM}" must be a number from 1 to {count}, not {quote_briefly(number)}'
+        )
     return dict.fromkeys(task.given) | items[int(str(number)) - 1]
 
 
-class ItemMatcher:
-    """A lookup of the given item whose fields a record repeats.
+class AnswerToItemMatcher:
+    """A lookup of the given item (such as a question) that a stored record answers.
 
-    A lone item need not be repeated.
+    The record is matched by the item's fields, which it repeats. A lone item need not be repeated.
     """
 
     def __init__(self, task: Task, items: Sequence[Record], validator: Validator) -> None:
@@ -64,16 +74,18 @@ class ItemMatcher:
         if len(self._items) == 1 and not task.given.keys() & raw.keys():
             return absent | self._items[0]
         repeated = self._validator.validate(raw, task.given)
-        key = item_key(task, repeated, by_words)
+        key = item_key(task, repeated, key_by_words)
         for item in self._items:
-            if item_key(task, item, by_words) == key and _has_same_offsets(repeated, item):
+            if item_key(task, item, key_by_words) == key and _have_same_mention_offsets(
+                repeated, item
+            ):
                 if not task.many:  # If items have the same words, the next record answers the next.
                     self._items.remove(item)
                     self._items.append(item)
                 return absent | item
-        raise InvalidRecord(f"{quote(repeated)} is not among the document's given items")
+        raise InvalidRecord(f"{quote_briefly(repeated)} is not among the document's given items")
 
 
-def _has_same_offsets(repeated: Record, item: Record) -> bool:
+def _have_same_mention_offsets(repeated: Record, item: Record) -> bool:
     pairs = zip(mentions_in(repeated), mentions_in(item), strict=False)
     return all(copy.span in (None, mention.span) for copy, mention in pairs)

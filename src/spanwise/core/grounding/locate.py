@@ -14,10 +14,10 @@ from spanwise.core.text.sentences import sentence_starts
 from spanwise.core.text.words import (
     NUMBER,
     TOKEN,
-    find_all,
-    fold,
-    is_inside_number_or_letter,
-    is_whole_words,
+    find_substring_offsets,
+    fold_text,
+    is_span_on_word_boundaries,
+    splits_number_or_accent,
 )
 
 _GRAPHEME = regex.compile(r"\X")
@@ -31,8 +31,8 @@ _ALTERNATE_LETTERS = [set(pair) for pair in ("sz", "iy", "ck", "cs")]
 """Letters that vary between spellings. Any other change may give another word, as in "nitrite"."""
 
 
-class Occurrence(NamedTuple):
-    """A span of the text that matches the words that were looked up."""
+class TextMatch(NamedTuple):
+    """A span of a text that matches a searched phrase: exactly, after normalising, or fuzzily."""
 
     start: int
     end: int
@@ -40,17 +40,17 @@ class Occurrence(NamedTuple):
     """How loosely the span matches. None means exactly."""
 
 
-class Locator:
-    """A search for words in one text. Its indexes are built when they are first needed."""
+class PhraseLocator:
+    """An exact and fuzzy search for phrases in one text, with lazily built indexes."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._cache: dict[str, list[Occurrence]] = {}
+        self._cache: dict[str, list[TextMatch]] = {}
 
-    def find(self, said: str) -> list[Occurrence]:
-        """Return the occurrences of the best kind that the text has, in the text's order.
+    def find(self, said: str) -> list[TextMatch]:
+        """Find a phrase's occurrences in the text, in order, keeping the best kind of match.
 
-        Whole words are best, whether exact or tolerant. Then come parts of words, and last fuzzy
+        Whole words are best, whether exact or normalised. Then come parts of words, and last fuzzy
         matches. No match ever cuts or changes a number.
         """
         if said not in self._cache:
@@ -58,65 +58,69 @@ class Locator:
         return self._cache[said]
 
     def sentence_at(self, offset: int) -> int:
-        """Return the number of the sentence that holds this offset."""
+        """Return the index of the sentence that contains a character offset."""
         return bisect(self._sentence_starts, offset)
 
     @cached_property
     def _sentence_starts(self) -> list[int]:
         return sentence_starts(self.text)
 
-    def _search(self, said: str) -> list[Occurrence]:
+    def _search(self, said: str) -> list[TextMatch]:
         text = self.text
-        numbers = _find_numbers(said)
-        exact = {(start, start + len(said)) for start in find_all(text, said)}
+        numbers = _find_numbers_in_text(said)
+        exact = {(start, start + len(said)) for start in find_substring_offsets(text, said)}
         spans = [
             (start, end)
             for start, end in exact.union(*map(self._find_tolerant, {said, said.replace("^", "")}))
-            if not is_inside_number_or_letter(text, start)
-            and not is_inside_number_or_letter(text, end)
-            and _find_numbers(text[start:end]) == numbers
+            if not splits_number_or_accent(text, start)
+            and not splits_number_or_accent(text, end)
+            and _find_numbers_in_text(text[start:end]) == numbers
         ]
         if spans:
-            best = sorted([span for span in spans if is_whole_words(text, span)] or spans)
-            return [Occurrence(*span, None if span in exact else "tolerant") for span in best]
+            best = sorted(
+                [span for span in spans if is_span_on_word_boundaries(text, span)] or spans
+            )
+            return [TextMatch(*span, None if span in exact else "tolerant") for span in best]
         return [
-            Occurrence(start, end, "fuzzy")
+            TextMatch(start, end, "fuzzy")
             for start, end in self._find_fuzzy(said)
-            if not is_inside_number_or_letter(text, end)
+            if not splits_number_or_accent(text, end)
         ]
 
     def _find_tolerant(self, said: str) -> Iterator[Span]:
-        """Yield the spans that match apart from case, spacing, Unicode form, dashes and quotes."""
+        """Yield a phrase's spans, ignoring case, spacing, Unicode form, dashes and quotes."""
         folded, starts, ends = self._folded
-        needle = fold(said)
-        for first in find_all(folded, needle):
+        needle = fold_text(said)
+        for first in find_substring_offsets(folded, needle):
             start, end = starts[first], ends[first + len(needle) - 1]
             words = self.text[start:end]
             # A match with different spacing must not start or end inside a word of the text.
-            if fold(words) == needle and (
-                len(words.split()) == len(said.split()) or is_whole_words(self.text, (start, end))
+            if fold_text(words) == needle and (
+                len(words.split()) == len(said.split())
+                or is_span_on_word_boundaries(self.text, (start, end))
             ):
                 yield start, end
 
     @cached_property
     def _folded(self) -> tuple[str, list[int], list[int]]:
-        """Return the folded text, and the real start and end of each of its characters."""
+        """Return the normalised text, and the original offsets of each of its characters."""
         if self.text.isascii() and self.text.isprintable():
             starts = [index for index, character in enumerate(self.text) if character != " "]
-            return fold(self.text), starts, [index + 1 for index in starts]
-        pieces = [(fold(match[0]), match.span()) for match in _GRAPHEME.finditer(self.text)]
+            return fold_text(self.text), starts, [index + 1 for index in starts]
+        pieces = [(fold_text(match[0]), match.span()) for match in _GRAPHEME.finditer(self.text)]
         spans = [span for piece, span in pieces for _ in piece]
         folded = "".join(piece for piece, _ in pieces)
         return folded, [start for start, _ in spans], [end for _, end in spans]
 
     def _find_fuzzy(self, said: str) -> Iterator[Span]:
-        """Yield spans with the same words in order, apart from hyphens and a few misspellings."""
-        wanted = [word for word, _ in _tokenise(said.strip(_WRAPPING))]
+        """Yield the spans that match a phrase word by word, allowing hyphens and a few typos."""
+        wanted = [word for word, _ in _tokenise_for_fuzzy_match(said.strip(_WRAPPING))]
         words = self._tokens
         budget = 1 + len(said) // _CHARACTERS_PER_EDIT
         vocabulary = {word for word, _ in words}
         spellings = {
-            want: {word for word in vocabulary if _is_near_miss(want, word)} for want in set(wanted)
+            want: {word for word in vocabulary if _is_spelling_variant(want, word)}
+            for want in set(wanted)
         }
         if not wanted or not all(spellings.values()):
             return
@@ -132,46 +136,52 @@ class Locator:
 
     @cached_property
     def _tokens(self) -> list[tuple[str, Span]]:
-        return _tokenise(self.text)
+        return _tokenise_for_fuzzy_match(self.text)
 
 
-def _tokenise(text: str) -> list[tuple[str, Span]]:
-    """Return the folded tokens and their spans, without the hyphens that join words.
+def _tokenise_for_fuzzy_match(text: str) -> list[tuple[str, Span]]:
+    """Split a text into normalised tokens with offsets, dropping the hyphens that join words.
 
     A hyphen that is a sign, as in "-5" or "CD4-", is kept.
     """
-    tokens = [(fold(match[0]), match.span()) for match in TOKEN.finditer(text)]
+    tokens = [(fold_text(match[0]), match.span()) for match in TOKEN.finditer(text)]
     return [
         (word, (start, end))
         for word, (start, end) in tokens
         if word
-        and not (word == "-" and text[start - 1 : start].isalnum() and _is_word_start(text, end))
+        and not (
+            word == "-" and text[start - 1 : start].isalnum() and _word_starts_at_offset(text, end)
+        )
     ]
 
 
-def _is_word_start(text: str, position: int) -> bool:
+def _word_starts_at_offset(text: str, position: int) -> bool:
     return text[position : position + 3].lstrip("\r\n")[:1].isalnum()
 
 
-def _is_near_miss(said: str, word: str) -> bool:
-    """Tell whether two words are at most one edit apart. Two edits turn "hyper" into "hypo"."""
+def _is_spelling_variant(said: str, word: str) -> bool:
+    """Tell whether two words are equal, or are spelling variants that are one edit apart.
+
+    Two edits would be too many, since they turn "hyper" into "hypo".
+    """
     return said == word or (
         min(len(said), len(word)) >= _MIN_MISSPELLED_LENGTH
         and said[0] == word[0]
         and said.isalpha()
         and word.isalpha()
         and OSA.distance(said, word, score_cutoff=1) == 1
-        and not _has_other_letter(said, word)
+        and not _substitution_changes_word(said, word)
     )
 
 
-def _has_other_letter(said: str, word: str) -> bool:
+def _substitution_changes_word(said: str, word: str) -> bool:
+    """Tell whether two words differ in one letter that is not a spelling variant, such as s/z."""
     if {said[-2:], word[-2:]} == {"ia", "ic"}:  # "Anaemic" is the adjective of "anaemia".
         return False
     changes = [{old, new} for old, new in zip(said, word, strict=False) if old != new]
     return len(said) == len(word) and len(changes) == 1 and changes[0] not in _ALTERNATE_LETTERS
 
 
-def _find_numbers(text: str) -> list[str]:
+def _find_numbers_in_text(text: str) -> list[str]:
     """Return the numbers in a text. A superscript is one of its own, so 10⁴ is not 104."""
     return NUMBER.findall(unicodedata.normalize("NFKC", _BEFORE_SUPERSCRIPT.sub(" ", text)))

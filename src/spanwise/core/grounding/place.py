@@ -5,22 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby, islice, pairwise
 
-from spanwise.core.confidence import without_confidence
-from spanwise.core.grounding.locate import Locator, Occurrence
+from spanwise.core.confidence import drop_record_confidence
+from spanwise.core.grounding.locate import PhraseLocator, TextMatch
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, map_mentions, mentions_in
-from spanwise.core.text.words import caseless, fold
+from spanwise.core.text.words import casefold_text, fold_text
 
 _MAX_OTHER_PLACES = 10
 
-_Placement = Sequence[Occurrence]
+_Placement = Sequence[TextMatch]
 """An occurrence for each mention of a record."""
-_Wording = tuple[str | Occurrence, ...]
+_Wording = tuple[str | TextMatch, ...]
 """The words of a record's mentions, and the places of those that already have offsets."""
 
 
-class Placer:
-    """The step that gives offsets to the records of one reply, and remembers the places it used.
+class MentionOffsetAssigner:
+    """The step that assigns text offsets to the mentions in one model reply, tracking used spans.
 
     A record's mentions go into one sentence if they can, and where they are nearest to each other.
     Records with different words may share an occurrence, as when a drug has two effects. A record
@@ -28,10 +28,11 @@ class Placer:
     """
 
     def __init__(
-        self, locator: Locator, *, same_words_only: bool, any_spacing: bool = False
+        self, locator: PhraseLocator, *, same_words_only: bool, any_spacing: bool = False
     ) -> None:
-        """With `same_words_only`, the text may differ from a mention only in letter case.
+        """Prepare to assign offsets to mentions in one text.
 
+        With `same_words_only`, the text may differ from a mention only in letter case.
         `any_spacing` relaxes that to allow differences in white space too.
         """
         self._locator = locator
@@ -43,17 +44,18 @@ class Placer:
         self._covered = bytearray(len(locator.text))
 
     def avoid(self, placed: list[Record]) -> None:
-        """Mark the mentions of these records as taken, so that new ones prefer other places."""
+        """Mark some records' spans as taken, so that new mentions prefer other occurrences."""
         for start, end in filter(None, (mention.span for mention in mentions_in(placed))):
-            self._cover(Occurrence(start, end, None))
+            self._cover(TextMatch(start, end, None))
 
     def place(
         self, records: Sequence[Record], quotes: Sequence[str] = (), *, everywhere: bool = False
     ) -> list[list[Record]]:
-        """Return each record's placed copies: one, or with `everywhere` one for each occurrence.
+        """Assign offsets to records' mentions, and return a list of copies for each record.
 
-        Longer mentions choose first, so that "York" stays out of "New York" if it can. `quotes`
-        may hold, for each record, the words in which the model says that it read the record.
+        A record has one copy, or with `everywhere` one for each occurrence. Longer mentions choose
+        first, so that "York" stays out of "New York" if it can. `quotes` may hold, for each record,
+        the sentence that the model quoted as its evidence.
         """
         lengths = [sum(len(mention.text) for mention in mentions_in(record)) for record in records]
         placed: list[list[Record]] = [[] for _ in records]
@@ -64,12 +66,13 @@ class Placer:
     def mark_other_places(
         self, unplaced: Sequence[Record], quotes: Sequence[str], placed: Sequence[Record]
     ) -> list[Record]:
-        """Give the mentions of the `placed` records their `other_places`.
+        """Note on each record's mentions their spans in other sentences that could state it.
 
-        `unplaced` holds the same records as they were before. A sentence that an equal record has
-        taken is no other place, since the model then named them both.
+        `placed` holds the records with offsets, and `unplaced` the same records before they got
+        any. A sentence that an equal record has taken is left out, since the model then named them
+        both.
         """
-        claims = list(map(_describe_claim, unplaced))
+        claims = list(map(_record_key_without_offsets, unplaced))
         taken: dict[str, set[int]] = defaultdict(set)
         for claim, record in zip(claims, placed, strict=True):
             for mention in mentions_in(record):
@@ -82,11 +85,11 @@ class Placer:
                 options = self._place_in_each_sentence(mentions, quotes[index] if quotes else "")
                 free = (options[sentence] for sentence in options if sentence not in taken[claim])
                 if others := list(islice(free, _MAX_OTHER_PLACES)):
-                    marked[index] = _with_other_places(placed[index], others)
+                    marked[index] = _add_alternative_spans(placed[index], others)
         return marked
 
     def _place_in_each_sentence(self, mentions: list[Mention], quote: str) -> dict[int, _Placement]:
-        """Map the number of each sentence that has all the mentions to their placement in it."""
+        """Map each sentence that contains all of a record's mentions to their spans in it."""
         key = (quote, *(mention.text for mention in mentions))
         if key not in self._by_sentence:
             groups = [self._group_by_sentence(mention, quote) for mention in mentions]
@@ -94,11 +97,11 @@ class Placer:
             for sentence in min(groups, key=len):
                 if all(sentence in group for group in groups):
                     placement = self._choose_nearest([group[sentence] for group in groups])
-                    if not _count_overlaps(placement):
+                    if not _count_overlapping_spans(placement):
                         placements[sentence] = placement
         return self._by_sentence[key]
 
-    def _group_by_sentence(self, mention: Mention, quote: str) -> dict[int, list[Occurrence]]:
+    def _group_by_sentence(self, mention: Mention, quote: str) -> dict[int, list[TextMatch]]:
         places = self._find_likely_places(mention, quote)
         groups = groupby(places, lambda place: self._locator.sentence_at(place.start))
         return {sentence: list(group) for sentence, group in groups}
@@ -112,13 +115,13 @@ class Placer:
             placements = self._take_all_free(self._locate(unplaced[0]))
         else:
             candidates = [self._find_likely_places(mention, quote) for mention in unplaced]
-            fixed = [Occurrence(*mention.span, None) for mention in mentions if mention.span]
-            wording: _Wording = (*(fold(mention.text) for mention in unplaced), *fixed)
+            fixed = [TextMatch(*mention.span, None) for mention in mentions if mention.span]
+            wording: _Wording = (*(fold_text(mention.text) for mention in unplaced), *fixed)
             placement = self._take_next(wording, candidates + [[place] for place in fixed])
             placements = [placement[: len(unplaced)]]
         return [self._apply(record, unplaced, placement) for placement in placements]
 
-    def _locate(self, mention: Mention) -> list[Occurrence]:
+    def _locate(self, mention: Mention) -> list[TextMatch]:
         places = self._locator.find(mention.text)
         if not self._same_words_only:
             return places
@@ -126,8 +129,11 @@ class Placer:
         said = self._normalise(mention.text)
         return [place for place in places if self._normalise(self._get_text(place)) == said]
 
-    def _find_likely_places(self, mention: Mention, quote: str) -> list[Occurrence]:
-        """Return a mention's occurrences in the quote, or else in its sentences, or else all."""
+    def _find_likely_places(self, mention: Mention, quote: str) -> list[TextMatch]:
+        """Find a mention's occurrences, preferring those in the evidence that a model quoted.
+
+        If the quote has none, return those in the quote's sentences, or else all.
+        """
         places = self._locate(mention)
         if mention.text.isupper():  # "ALL" is a disease, and "all" is not.
             places = [place for place in places if not self._get_text(place).islower()] or places
@@ -147,13 +153,13 @@ class Placer:
         nearby = [place for place in places if sentence_at(place.start) in sentences]
         return within or nearby or places
 
-    def _get_text(self, occurrence: Occurrence) -> str:
+    def _get_text(self, occurrence: TextMatch) -> str:
         return self._locator.text[occurrence.start : occurrence.end]
 
     def _normalise(self, words: str) -> str:
-        return "".join(caseless(words).split()) if self._any_spacing else caseless(words)
+        return "".join(casefold_text(words).split()) if self._any_spacing else casefold_text(words)
 
-    def _take_all_free(self, candidates: Iterable[Occurrence]) -> list[_Placement]:
+    def _take_all_free(self, candidates: Iterable[TextMatch]) -> list[_Placement]:
         free: list[_Placement] = []
         for place in candidates:
             if not self._is_covered(place):
@@ -161,8 +167,8 @@ class Placer:
                 free.append([place])
         return free
 
-    def _take_next(self, wording: _Wording, candidates: list[list[Occurrence]]) -> _Placement:
-        """Choose a placement that no record with this wording has had, and mark it as taken."""
+    def _take_next(self, wording: _Wording, candidates: list[list[TextMatch]]) -> _Placement:
+        """Reserve spans for a record's mentions that no record with the same words has used."""
         taken = self._taken[wording]
         fresh = [[place for place in places if place[:2] not in taken] for places in candidates]
         if not all(fresh):
@@ -178,36 +184,39 @@ class Placer:
             self._cover(occurrence)
         return placement
 
-    def _choose_nearest(self, candidates: list[list[Occurrence]]) -> _Placement:
-        """Return the best placement, trying each occurrence of the rarest mention as an anchor."""
+    def _choose_nearest(self, candidates: list[list[TextMatch]]) -> _Placement:
+        """Choose one occurrence for each mention of a record, as close together as possible.
+
+        Each occurrence of the rarest mention is tried as an anchor.
+        """
         order = sorted(range(len(candidates)), key=lambda index: len(candidates[index]))
         # An exact occurrence beats a nearer one, so each list is also searched for just those.
         exact = [[place for place in places if place.match is None] for places in candidates]
 
-        def place_around(anchor: Occurrence) -> _Placement:
+        def place_around(anchor: TextMatch) -> _Placement:
             chosen = {order[0]: anchor}
             for index in order[1:]:
-                near = _find_neighbours(exact[index], anchor)
-                near += _find_neighbours(candidates[index], anchor)
+                near = _find_nearby_occurrences(exact[index], anchor)
+                near += _find_nearby_occurrences(candidates[index], anchor)
                 chosen[index] = min(near, key=lambda place: self._rank([*chosen.values(), place]))
             return [chosen[index] for index in range(len(candidates))]
 
         return min(map(place_around, candidates[order[0]]), key=self._rank)
 
     def _rank(self, placement: _Placement) -> tuple[int, ...]:
-        """Rank a placement. Lower is better, and each entry outweighs all those after it."""
+        """Rank one way to place a record's mentions: in one sentence, exact and close is best."""
         start = min(place.start for place in placement)
         end = max(place.end for place in placement)
         inexact = sum(place.match is not None for place in placement)
         if len(placement) == 1:
             return self._is_covered(placement[0]), inexact, start
         breaks = self._locator.sentence_at(end - 1) - self._locator.sentence_at(start)
-        return _count_overlaps(placement), breaks, inexact, end - start, start
+        return _count_overlapping_spans(placement), breaks, inexact, end - start, start
 
-    def _is_covered(self, occurrence: Occurrence) -> bool:
+    def _is_covered(self, occurrence: TextMatch) -> bool:
         return self._covered.find(1, occurrence.start, occurrence.end) >= 0
 
-    def _cover(self, occurrence: Occurrence) -> None:
+    def _cover(self, occurrence: TextMatch) -> None:
         start, end, _ = occurrence
         self._covered[start:end] = b"\1" * (end - start)
 
@@ -227,25 +236,27 @@ class Placer:
         return dict(map_mentions(record, move))
 
 
-def place_remaining(records: list[Record], text: str, *, everywhere: bool = False) -> list[Record]:
-    """Give offsets to the stored mentions that lack them, where the text has the same words."""
+def fill_missing_mention_offsets(
+    records: list[Record], text: str, *, everywhere: bool = False
+) -> list[Record]:
+    """Fill in the offsets of stored mentions that lack them, by finding their words in the text."""
     if None not in [mention.start for mention in mentions_in(records)]:
         return records
-    placer = Placer(Locator(text), same_words_only=True)
+    placer = MentionOffsetAssigner(PhraseLocator(text), same_words_only=True)
     return [copy for copies in placer.place(records, everywhere=everywhere) for copy in copies]
 
 
-def _count_overlaps(placement: _Placement) -> int:
+def _count_overlapping_spans(placement: _Placement) -> int:
     spans = sorted(place[:2] for place in placement)
     return sum(end > next_start for (_, end), (next_start, _) in pairwise(spans))
 
 
-def _find_neighbours(candidates: list[Occurrence], anchor: Occurrence) -> list[Occurrence]:
+def _find_nearby_occurrences(candidates: list[TextMatch], anchor: TextMatch) -> list[TextMatch]:
     middle = bisect(candidates, anchor.start, key=lambda place: place.start)
     return candidates[max(middle - 3, 0) : middle + 3]
 
 
-def _with_other_places(record: Record, placements: Sequence[_Placement]) -> Record:
+def _add_alternative_spans(record: Record, placements: Sequence[_Placement]) -> Record:
     by_mention = (tuple(place[:2] for place in places) for places in zip(*placements, strict=True))
 
     def mark(mention: Mention) -> Mention:
@@ -254,6 +265,8 @@ def _with_other_places(record: Record, placements: Sequence[_Placement]) -> Reco
     return dict(map_mentions(record, mark))
 
 
-def _describe_claim(record: Record) -> str:
+def _record_key_without_offsets(record: Record) -> str:
     """Return a string that is the same for records with the same words and labels."""
-    return repr(map_mentions(without_confidence(record), lambda mention: fold(mention.text)))
+    return repr(
+        map_mentions(drop_record_confidence(record), lambda mention: fold_text(mention.text))
+    )

@@ -7,9 +7,14 @@ from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
-from spanwise.core.grounding.items import ItemMatcher, read_items
-from spanwise.core.grounding.place import place_remaining
-from spanwise.core.grounding.validate import InvalidRecord, Validator, check_stated_offsets, quote
+from spanwise.core.grounding.items import AnswerToItemMatcher, read_document_input_items
+from spanwise.core.grounding.place import fill_missing_mention_offsets
+from spanwise.core.grounding.validate import (
+    InvalidRecord,
+    Validator,
+    check_mention_offsets,
+    quote_briefly,
+)
 from spanwise.core.identity import REVIEWED
 from spanwise.core.mention import Mention
 from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in
@@ -17,8 +22,8 @@ from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 
 
-class RecordError(UsageError):
-    """A document's record, the one at `index`, does not fit the task."""
+class InvalidStoredRecordError(UsageError):
+    """An error for a stored document's record, at `index`, that does not fit the task's schema."""
 
     def __init__(self, reason: str, index: int) -> None:
         super().__init__(f"record {index + 1}: {reason}")
@@ -26,62 +31,68 @@ class RecordError(UsageError):
         self.index = index
 
 
-class ExampleError(UsageError):
-    """A task's example, the one at `index`, does not fit the task."""
+class InvalidTaskExampleError(UsageError):
+    """An error for a task's few-shot example, at `index`, that does not fit its schema or text."""
 
     def __init__(self, reason: str, index: int) -> None:
         super().__init__(f"example {index + 1}: {reason}")
         self.index = index
 
 
-def as_input(task: Task, document: Document) -> Document:
-    """Return what an extractor may see of a document, which excludes all that people labelled."""
+def strip_answers(task: Task, document: Document) -> Document:
+    """Strip a document of all human annotations, leaving only what an extractor may see."""
     bare = Document(id=document.id, text=document.text, context=document.context)
-    items = {"given": read_items(task, document)} if task.given else {}
+    items = {"given": read_document_input_items(task, document)} if task.given else {}
     meta = {name: value for name, value in document.meta.items() if name != REVIEWED}
     if isinstance(notes := meta.get(REVIEW), dict) and "confirmed" in notes:
         del meta[REVIEW]  # A review's notes list some of the answers.
     return bare.model_copy(update={"meta": meta, **items})
 
 
-def as_gold(task: Task, document: Document) -> Document:
-    """Check a labelled document's records against the task, and place those without offsets.
+def validate_gold(task: Task, document: Document) -> Document:
+    """Validate a gold document's records against a task's schema, and fill in missing offsets.
 
     Keys that the task does not declare are left out, so one annotation can serve several tasks.
     """
-    return _fit_to_task(task, document, Validator(keep_offsets=True, keep_lists=True))
+    return _validate_document_records(task, document, Validator(keep_offsets=True, keep_lists=True))
 
 
-def as_prediction(task: Task, document: Document) -> Document:
-    """Check and place a model's stored records. Unknown labels are kept, and score as errors."""
-    return _fit_to_task(task, document, Validator(keep_offsets=True, as_written=True))
+def validate_prediction(task: Task, document: Document) -> Document:
+    """Validate a model's stored predictions, and fill in missing offsets.
+
+    Unknown labels are kept, and score as errors.
+    """
+    return _validate_document_records(task, document, Validator(keep_offsets=True, as_written=True))
 
 
-def examples_of(task: Task) -> list[Document]:
-    """Return the task's own examples as gold documents."""
+def task_examples_to_documents(task: Task) -> list[Document]:
+    """Convert a task's few-shot examples to validated gold documents."""
     documents = []
     for index, example in enumerate(task.examples):
         keys = example.model_dump(mode="json", exclude_unset=True)  # `explanation` joins `meta`.
         try:
-            document = as_gold(task, Document(id=f"{task.name}:example-{index}", **keys))
+            document = validate_gold(task, Document(id=f"{task.name}:example-{index}", **keys))
         except UsageError as error:
-            raise ExampleError(str(error), index) from None
+            raise InvalidTaskExampleError(str(error), index) from None
         if missing := unplaced_mentions(document):
-            reason = f"{quote(missing[0].text)} is not in its text; copy it exactly"
-            raise ExampleError(reason, index)
+            reason = f"{quote_briefly(missing[0].text)} is not in its text; copy it exactly"
+            raise InvalidTaskExampleError(reason, index)
         documents.append(document)
     return documents
 
 
 def unplaced_mentions(document: Document) -> list[Mention]:
-    """Return the mentions whose words were not found in the text."""
+    """List a document's mentions that have no offsets, because they were not found in its text."""
     return [mention for mention in mentions_in(document.records) if mention.start is None]
 
 
-def describe_wrong_answers(
+def describe_answer_count_error(
     task: Task, given: Sequence[Record], records: Sequence[Record]
 ) -> str | None:
-    """Describe the first item or text with no answer or too many, if the task needs answers."""
+    """Describe the first text or given item (such as a question) with no answer, or too many.
+
+    Return None if there is no such fault, or if the task does not require answers.
+    """
     if not task.needs_answers:
         return None
     counts = Counter(item_key(task, record) for record in records)
@@ -95,9 +106,10 @@ def describe_wrong_answers(
 
 
 def find_unanswered_items(task: Task, document: Document) -> set[Hashable]:
-    """Return the keys of the items that lack the answer which the task needs, or have too many.
+    """Return the keys of a document's given items (e.g. questions) with no answer, or too many.
 
-    If the task has no given items, the text itself is the one item.
+    The result is empty unless the task requires answers. If the task has no given items, the text
+    itself is the one item.
     """
     if not task.needs_answers:
         return set()
@@ -110,8 +122,8 @@ def find_unanswered_items(task: Task, document: Document) -> set[Hashable]:
     }
 
 
-def without_items(task: Task, document: Document, keys: Container[Hashable]) -> Document:
-    """Return the document without these given items, and without their answers."""
+def drop_items_and_answers(task: Task, document: Document, keys: Container[Hashable]) -> Document:
+    """Copy a document without some of its given items (such as questions) and their answers."""
     kept = {
         name: [part for part in getattr(document, name) if item_key(task, part) not in keys]
         for name in ("given", "records")
@@ -120,48 +132,57 @@ def without_items(task: Task, document: Document, keys: Container[Hashable]) -> 
 
 
 def drop_unanswered_items(task: Task, document: Document) -> Document:
-    """Return the document without the given items that lack an answer, or have too many."""
+    """Remove a document's given items (such as questions) that have no answer, or too many."""
     keys = find_unanswered_items(task, document) if task.given else ()
-    return without_items(task, document, keys) if keys else document
+    return drop_items_and_answers(task, document, keys) if keys else document
 
 
-def find_short_list(fields: Fields, record: Record) -> str | None:
-    """Say which list of a record has fewer than `min_items` members, as gold from a file may."""
+def describe_too_short_list_field(fields: Fields, record: Record) -> str | None:
+    """Describe a record's first list field with fewer than `min_items` members, if any.
+
+    Gold that was read from a file may have such a list.
+    """
     for name, field in fields.items():
         members = as_list(record.get(name))
         if name in record and len(members) < field.min_items:
             return f'"{name}" needs at least {field.min_items} members'
         for group in members if field.kind == "group" else ():
-            if fault := find_short_list(field.fields, group):
+            if fault := describe_too_short_list_field(field.fields, group):
                 return fault
     return None
 
 
-def _fit_to_task(task: Task, document: Document, validator: Validator) -> Document:
-    items = read_items(task, _add_implied_items(task, document)) if task.given else []
-    matcher = ItemMatcher(task, items, validator)
+def _validate_document_records(task: Task, document: Document, validator: Validator) -> Document:
+    items = (
+        read_document_input_items(task, _infer_input_items_from_records(task, document))
+        if task.given
+        else []
+    )
+    matcher = AnswerToItemMatcher(task, items, validator)
     fields = task.all_fields
     records = []
     for index, raw in enumerate(document.records):
         try:
             record = validator.validate(raw, fields, matcher.find(raw))
-            check_stated_offsets(record, document.text)
+            check_mention_offsets(record, document.text)
         except InvalidRecord as error:
-            raise RecordError(str(error), index) from None
+            raise InvalidStoredRecordError(str(error), index) from None
         confidence = parse_confidence(raw.get(CONFIDENCE))
         if confidence is not None and not task.has_confidence_field:
             record[CONFIDENCE] = confidence
         records.append(record)
     update = {
-        "records": place_remaining(records, document.text, everywhere=task.marks_all_occurrences)
+        "records": fill_missing_mention_offsets(
+            records, document.text, everywhere=task.marks_all_occurrences
+        )
     }
     if task.given or document.given:
         update["given"] = items
     return document.model_copy(update=update)
 
 
-def _add_implied_items(task: Task, document: Document) -> Document:
-    """If a document lists no given items, give it the items that its records repeat."""
+def _infer_input_items_from_records(task: Task, document: Document) -> Document:
+    """Infer a document's given items (such as questions) from its answers, if it lists none."""
     if "given" in document.model_fields_set:
         return document
     items = [item for record in document.records if (item := task.item_of(record))]

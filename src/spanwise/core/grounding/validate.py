@@ -10,19 +10,24 @@ from typing import Any
 from pydantic import ValidationError
 
 from spanwise.core.document import Fault, Rejection
-from spanwise.core.errors import suggest
-from spanwise.core.fields import Field, Fields, fields_allowed_by, find_restricting_label_field
+from spanwise.core.errors import suggest_spelling
+from spanwise.core.fields import (
+    Field,
+    Fields,
+    find_restricting_label_field,
+    restrict_fields_for_label,
+)
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.settings import explain_error
-from spanwise.core.text.words import caseless
+from spanwise.core.text.words import casefold_text
 
 _WORDS_FOR_NOTHING = ("", "null", "none", "n/a")
 _BOOLEAN_LABELS = {True: ("true", "yes"), False: ("false", "no")}
 
 
 class InvalidRecord(Exception):
-    """A value does not fit its field."""
+    """An error for an extracted record with a value that does not fit the task's schema."""
 
     def __init__(self, reason: str, fault: Fault = "malformed") -> None:
         super().__init__(reason)
@@ -32,16 +37,17 @@ class InvalidRecord(Exception):
         return Rejection(said=said, fault=self.fault, reason=str(self))
 
 
-class OffsetError(InvalidRecord):
-    """A mention's offsets do not hold its words."""
+class MentionOffsetError(InvalidRecord):
+    """An error for a mention whose character offsets do not point at its words in the text."""
 
 
 @dataclass
 class Validator:
-    """A converter from raw values to valid records, whose mentions may still lack offsets.
+    """A validator that converts raw JSON values to records that fit a task's schema.
 
-    One bad field rejects the whole record, since what remained would be a claim that nobody made.
-    Only the members of a list of groups, such as an event's arguments, are rejected one by one.
+    Mentions may still lack offsets afterwards. One bad field rejects the whole record, since what
+    remained would be a claim that nobody made. Only the members of a list of groups, such as an
+    event's arguments, are rejected one by one.
     """
 
     is_in_text: Callable[[str], bool] | None = None
@@ -56,12 +62,17 @@ class Validator:
     """The members that have been dropped from lists so far."""
 
     def validate(self, raw: Any, fields: Fields, given: Record | None = None) -> Record:
-        """Convert `raw` to a record. The fields of the `given` item are copied from there."""
+        """Validate a raw JSON value against a schema's fields, and convert it to a record.
+
+        `given` holds fields that came with the text, such as a question. They are not checked.
+        """
         known = given or {}
-        values = _map_to_fields(raw, [name for name in fields if name not in known]) | known
+        values = (
+            _map_raw_record_to_fields(raw, [name for name in fields if name not in known]) | known
+        )
         if (name := find_restricting_label_field(fields)) and values.get(name) is not None:
             chosen = self._read_label(name, fields[name], values[name])
-            fields = fields_allowed_by(fields[name].labels.get(chosen), fields)
+            fields = restrict_fields_for_label(fields[name].labels.get(chosen), fields)
         record = {}
         for name, declared in fields.items():
             value = values.get(name)
@@ -72,7 +83,7 @@ class Validator:
         return record
 
     def _read_field(self, name: str, declared: Field, raw: Any) -> Any:
-        if declared.optional and _is_nothing(raw, declared):
+        if declared.optional and _is_null_like_value(raw, declared):
             return None
         if raw is None and (self.as_written or not declared.is_list or declared.kind != "group"):
             raise InvalidRecord(f'"{name}" is missing')
@@ -105,14 +116,18 @@ class Validator:
             case "number":
                 return self._read_number(name, declared, raw)
             case "text":
-                return _to_string(name, raw)
+                return _coerce_to_string(name, raw)
 
     def _read_mention(self, name: str, raw: Any) -> Mention:
         if isinstance(raw, dict) and "text" in raw:
             if self.keep_offsets:
                 return self._read_placed_mention(name, raw)
             raw = raw["text"]  # A language model's own offsets are not to be trusted.
-        words = _to_string(name, raw) if self.as_written else _to_string(name, raw).strip()
+        words = (
+            _coerce_to_string(name, raw)
+            if self.as_written
+            else _coerce_to_string(name, raw).strip()
+        )
         if not words and not self.as_written:
             raise InvalidRecord(f'"{name}" is empty')
         self._check_is_in_text(name, words)
@@ -129,14 +144,14 @@ class Validator:
 
     def _check_is_in_text(self, name: str, words: str) -> None:
         if self.is_in_text and not self.is_in_text(words):
-            raise InvalidRecord(f"{name} {quote(words)} is not in the text", "not_in_text")
+            raise InvalidRecord(f"{name} {quote_briefly(words)} is not in the text", "not_in_text")
 
     def _read_label(self, name: str, declared: Field, raw: Any) -> str:
-        said = _to_string(name, raw)
+        said = _coerce_to_string(name, raw)
         if said in declared.labels:
             return said
         spellings = _BOOLEAN_LABELS[raw] if isinstance(raw, bool) else (said,)
-        normalisers = [str.casefold] if self.as_written else [str.casefold, _normalise_name]
+        normalisers = [str.casefold] if self.as_written else [str.casefold, _normalise_label_or_key]
         for normalise in normalisers:
             wanted = {normalise(spelling) for spelling in spellings}
             fitting = {
@@ -146,19 +161,21 @@ class Validator:
                 return fitting.pop()
         if self.as_written:
             return said
-        remedy = suggest(said, declared.labels) if declared.labels else "none is allowed here"
+        remedy = (
+            suggest_spelling(said, declared.labels) if declared.labels else "none is allowed here"
+        )
         raise InvalidRecord(
-            f"{name} {quote(said)} is not an allowed label; {remedy}", "unknown_label"
+            f"{name} {quote_briefly(said)} is not an allowed label; {remedy}", "unknown_label"
         )
 
     def _read_number(self, name: str, declared: Field, raw: Any) -> float:
-        said = _to_string(name, raw)
+        said = _coerce_to_string(name, raw)
         try:
             number = float(said)
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
-            raise InvalidRecord(f"{name} {quote(said)} is not a number")
+            raise InvalidRecord(f"{name} {quote_briefly(said)} is not a number")
         if not self.as_written:
             if declared.integer and not number.is_integer():
                 raise InvalidRecord(f"{name} {said} is not a whole number")
@@ -170,52 +187,55 @@ class Validator:
         return int(number) if number.is_integer() else number
 
 
-def quote(value: Any) -> str:
-    """Return `value` as JSON, shortened to fit in a message."""
+def quote_briefly(value: Any) -> str:
+    """Format a value as JSON, truncated to 120 characters to fit in an error message."""
     quoted = json.dumps(value, ensure_ascii=False, default=str)
     return quoted if len(quoted) <= 120 else f"{quoted[:119]}…"
 
 
-def _map_to_fields(raw: Any, names: list[str]) -> dict[str, Any]:
-    """Map field names to values, from an object with loosely spelled keys, a row or one value."""
+def _map_raw_record_to_fields(raw: Any, names: list[str]) -> dict[str, Any]:
+    """Map a schema's field names to the values of a raw record from a model or a file.
+
+    The raw record may be an object with loosely spelled keys, a positional list, or a single value.
+    """
     if isinstance(raw, dict):
         if all(name in raw for name in names):
             return raw
-        loose = {_normalise_name(key): value for key, value in raw.items()}
-        return {name: raw.get(name, loose.get(_normalise_name(name))) for name in names}
+        loose = {_normalise_label_or_key(key): value for key, value in raw.items()}
+        return {name: raw.get(name, loose.get(_normalise_label_or_key(name))) for name in names}
     if len(names) == 1:
         return {names[0]: raw}
     if isinstance(raw, list) and len(raw) == len(names):
         return dict(zip(names, raw, strict=True))
-    raise InvalidRecord(f"expected an object with {', '.join(names)}, not {quote(raw)}")
+    raise InvalidRecord(f"expected an object with {', '.join(names)}, not {quote_briefly(raw)}")
 
 
-def _to_string(name: str, raw: Any) -> str:
-    """Convert a value to a string. An object with one key, or a list of one, gives its value."""
+def _coerce_to_string(name: str, raw: Any) -> str:
+    """Coerce a raw JSON value to a string, unwrapping an object or a list that has one member."""
     if isinstance(raw, str):
         return raw
     if isinstance(raw, Mention):
         raw = raw.model_dump()
     if isinstance(raw, dict | list) and len(raw) == 1:
-        return _to_string(name, next(iter(raw.values() if isinstance(raw, dict) else raw)))
+        return _coerce_to_string(name, next(iter(raw.values() if isinstance(raw, dict) else raw)))
     if isinstance(raw, dict | list) or raw is None:
-        raise InvalidRecord(f'"{name}" should be a single value, not {quote(raw)}')
+        raise InvalidRecord(f'"{name}" should be a single value, not {quote_briefly(raw)}')
     return json.dumps(raw)
 
 
-def _is_nothing(raw: Any, declared: Field) -> bool:
+def _is_null_like_value(raw: Any, declared: Field) -> bool:
     if isinstance(raw, str) and (word := raw.strip().casefold()) in _WORDS_FOR_NOTHING:
         return word not in map(str.casefold, declared.labels)
     return raw is None
 
 
-def _normalise_name(word: str) -> str:
-    """Remove letter case, and the spaces, underscores and hyphens between words."""
-    return re.sub(r"(?<=\w)-(?=\w)|[\s_]", "", caseless(word))
+def _normalise_label_or_key(word: str) -> str:
+    """Normalise a label or a JSON key by removing case, spaces, underscores and inner hyphens."""
+    return re.sub(r"(?<=\w)-(?=\w)|[\s_]", "", casefold_text(word))
 
 
-def check_stated_offsets(record: Record, text: str) -> None:
-    """Raise `OffsetError` unless `text[start:end]` is the text of each mention that has offsets."""
+def check_mention_offsets(record: Record, text: str) -> None:
+    """Raise an error unless `text[start:end]` equals the words of each mention that has offsets."""
     for whole in mentions_in(record):
         for mention in (whole, *whole.fragments):
             start, end = mention.start, mention.end
@@ -224,12 +244,13 @@ def check_stated_offsets(record: Record, text: str) -> None:
             is_inside = start is not None and end is not None and 0 <= start <= end <= len(text)
             if is_inside and text[start:end] == mention.text:
                 continue
-            problem = f"text[{start}:{end}] is {quote(text[start:end])}, not {quote(mention.text)}"
+            actual, claimed = quote_briefly(text[start:end]), quote_briefly(mention.text)
+            problem = f"text[{start}:{end}] is {actual}, not {claimed}"
             if not is_inside:
                 problem = (
-                    f"text[{start}:{end}] is no place for {quote(mention.text)}, "
+                    f"text[{start}:{end}] is no place for {quote_briefly(mention.text)}, "
                     f"as both offsets must be in order and from 0 to {len(text)}"
                 )
-            raise OffsetError(
+            raise MentionOffsetError(
                 f"{problem}; count code points with the end left out, or give the words alone"
             )

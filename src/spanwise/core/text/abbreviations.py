@@ -18,46 +18,50 @@ _BOUNDARY = re.compile(r"[.;:!?] |[()\[\]]\s|\s[()\[\]]|\n\s*\n")
 
 
 def find_abbreviations(text: str) -> dict[str, str]:
-    """Map each short form to the long form with which the text first defines it."""
+    """Map each abbreviation that a text defines, as in "heart failure (HF)", to its long form.
+
+    The first definition of an abbreviation wins.
+    """
     defined: dict[str, str] = {}
     for match in _DEFINITION.finditer(text):
         short = match[1]
         if (
             short not in defined
             and len(defined) < _MOST_DEFINITIONS
-            and (long := _find_long_form(text, match.start(), short))
+            and (long := _find_abbreviation_long_form(text, match.start(), short))
         ):
             defined[short] = long
     return defined
 
 
-def find_aliases(text: str) -> dict[str, list[str]]:
+def find_bracketed_aliases(text: str) -> dict[str, list[str]]:
     """Map each code in brackets to the words before it, as in "zidovudine (AZT)"."""
     codes = [match for match in _DEFINITION.finditer(text) if _CODE.search(match[1])]
-    return {code[1]: _find_words_before(text, code.start()) for code in reversed(codes)}
+    return {code[1]: _list_clause_words_before(text, code.start()) for code in reversed(codes)}
 
 
-def _find_words_before(text: str, end: int) -> list[str]:
+def _list_clause_words_before(text: str, end: int) -> list[str]:
     return _BOUNDARY.split(text[max(end - 150, 0) : end])[-1].split()
 
 
-def _find_long_form(text: str, end: int, short: str) -> str | None:
+def _find_abbreviation_long_form(text: str, end: int, short: str) -> str | None:
     # The initials may be in the order of another language, as in "myotonic dystrophy (DM)".
     initials = short.removesuffix("s")
-    words = _find_words_before(text, end)[-len(initials) :]
+    words = _list_clause_words_before(text, end)[-len(initials) :]
     if len(initials) > 1 and sorted(word[0].upper() for word in words) == sorted(initials):
         return " ".join(words)
-    if (start := long_form_start(text, end, short)) is None:
+    if (start := find_abbreviation_expansion_start(text, end, short)) is None:
         return None
     long = text[start:end]
     is_plausible = len(long.split()) <= min(len(short) + 5, 2 * len(short))
     return long if is_plausible and len(long) > len(short) and not _BOUNDARY.search(long) else None
 
 
-def long_form_start(text: str, end: int, short: str) -> int | None:
-    """Find where the long form starts, by Schwartz and Hearst's rule.
+def find_abbreviation_expansion_start(text: str, end: int, short: str) -> int | None:
+    """Find the offset where an abbreviation's long form starts, by Schwartz and Hearst's rule.
 
-    The short form's letters must occur in it in order, and the first of them must start a word.
+    The abbreviation's letters must occur in the long form in order, and the first of them must
+    start a word.
     """
     letters = [letter.casefold() for letter in short if letter.isalnum()]
     if short == short.lower():
@@ -73,7 +77,10 @@ def long_form_start(text: str, end: int, short: str) -> int | None:
 
 
 def expand_abbreviations(words: str, defined: Mapping[str, str]) -> str:
-    """Write out each short form in some words. One that is defined right there is dropped."""
+    """Replace the abbreviations in a phrase with their long forms.
+
+    An abbreviation that the phrase itself defines in brackets is dropped instead.
+    """
     for short, long in reversed(list(defined.items())):  # A long form may use an earlier one.
         if (stem := short.removesuffix("s") if len(short) > 2 else short) in words:
             form = re.escape(stem) + "s?"

@@ -77,24 +77,26 @@ def _is_sentence_end(text: str, mark: regex.Match[str]) -> bool:
 _FindCuts = Callable[[str, Span], Sequence[int]]
 
 
-def _cut_after(pattern: str) -> _FindCuts:
+def _make_regex_splitter(pattern: str) -> _FindCuts:
     compiled = regex.compile(pattern)
     return lambda text, span: [match.end() for match in compiled.finditer(text, *span)]
 
 
-_WEAKER_CUTS = tuple(map(_cut_after, (r"[.!?;]\s+|\n", r"\s+", r"\X")))
+_WEAKER_CUTS = tuple(map(_make_regex_splitter, (r"[.!?;]\s+|\n", r"\s+", r"\X")))
 
 
 def split_sentences(text: str, span: Span, longest: int) -> Iterator[Span]:
-    """Split `span` into sentences, and any longer than `longest` characters into smaller pieces."""
-    return _split(text, span, longest, (sentence_starts, *_WEAKER_CUTS))
+    """Split a span of text into sentences, and any over `longest` characters into pieces."""
+    return _split_span_recursively(text, span, longest, (sentence_starts, *_WEAKER_CUTS))
 
 
-def _split(text: str, span: Span, longest: int, cutters: Sequence[_FindCuts]) -> Iterator[Span]:
+def _split_span_recursively(
+    text: str, span: Span, longest: int, cutters: Sequence[_FindCuts]
+) -> Iterator[Span]:
     start, stop = span
     for end in [*cutters[0](text, span), stop]:
         if end - start > longest and len(cutters) > 1:
-            yield from _split(text, (start, end), longest, cutters[1:])
+            yield from _split_span_recursively(text, (start, end), longest, cutters[1:])
         elif end > start:
             yield start, end
         start = end

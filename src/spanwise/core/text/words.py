@@ -11,21 +11,21 @@ _DASH = regex.compile(r"[\p{Pd}−]")
 _QUOTES = str.maketrans("‘’′`“”„″", "''''\"\"\"\"")
 
 
-def caseless(words: str) -> str:
-    """Return the words without letter case, and with their accents composed (NFC)."""
+def casefold_text(words: str) -> str:
+    """Case-fold a string and compose its accents (NFC), for case-insensitive comparison."""
     return words.lower() if words.isascii() else unicodedata.normalize("NFC", words.casefold())
 
 
-def fold(text: str) -> str:
-    """Return the text without differences of case, spacing, Unicode form, dashes or quotes."""
+def fold_text(text: str) -> str:
+    """Normalise a text's case, spacing, Unicode form, dashes and quotes, for loose matching."""
     if text.isascii():
         return "".join(text.split()).lower().replace("`", "'")
     plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
     return _DASH.sub("-", _IGNORED.sub("", plain)).translate(_QUOTES)
 
 
-def find_all(haystack: str, needle: str) -> Iterator[int]:
-    """Yield the start of each occurrence of `needle`, including occurrences that overlap."""
+def find_substring_offsets(haystack: str, needle: str) -> Iterator[int]:
+    """Yield the offset of each occurrence of a substring, including occurrences that overlap."""
     start = haystack.find(needle) if needle else -1
     while start >= 0:
         yield start
@@ -69,12 +69,12 @@ def is_inside_word(text: str, position: int) -> bool:
     return _IN_WORD.match(text, position) is not None
 
 
-def is_whole_words(text: str, span: tuple[int, int]) -> bool:
+def is_span_on_word_boundaries(text: str, span: tuple[int, int]) -> bool:
     """Tell whether a span neither starts nor ends inside a word."""
     return not (is_inside_word(text, span[0]) or is_inside_word(text, span[1]))
 
 
-def is_inside_number_or_letter(text: str, position: int) -> bool:
+def splits_number_or_accent(text: str, position: int) -> bool:
     """Tell whether a cut at `position` would split a number, or a letter from its accent."""
     return _IN_NUMBER_OR_LETTER.match(text, position) is not None
 

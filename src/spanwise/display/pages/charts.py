@@ -5,24 +5,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from spanwise.display.formatting import (
-    format_band,
     format_interval,
     format_percent,
-    has_known_spending,
-    measure_spending,
+    format_record_count_range,
+    has_known_token_usage,
+    measure_cost_per_document,
 )
 from spanwise.display.pages.views import FALSE_ALARM, NO_LABEL, View
 from spanwise.evaluation.result import Evaluation
-from spanwise.scoring.analysis.summary import AlarmRate, DensityBand
+from spanwise.scoring.analysis.summary import DocumentDetectionRate, RecallByGoldCount
 from spanwise.scoring.result import Result
 
 _MOST_LABELS = 12
 
 
-def _chart_bars(
+def _make_bar_chart(
     title: str, note: str, rows: Iterable[View], most: float | None = 100
 ) -> list[View]:
-    """Return one bar chart in a list, or no chart if there is nothing to show.
+    """Return a list with the data of one bar chart, or an empty list if it would be blank.
 
     `most` is the end of the axis. With None, the axis ends at the longest bar.
     """
@@ -32,82 +32,97 @@ def _chart_bars(
     return [chart] if listed and most else []
 
 
-def _make_bar(label: str, value: float | None, text: str | None = None, **extra: Any) -> View:
+def _make_chart_bar(label: str, value: float | None, text: str | None = None, **extra: Any) -> View:
     return {"label": label, "value": value, "text": text or format_percent(value), **extra}
 
 
-def _make_score_bar(label: str, result: Result, **extra: Any) -> View:
+def _make_score_chart_bar(label: str, result: Result, **extra: Any) -> View:
     hint = f"95%: {format_interval(result.interval)}"
-    return _make_bar(label, result.score, interval=result.interval, hint=hint, **extra)
+    return _make_chart_bar(label, result.score, interval=result.interval, hint=hint, **extra)
 
 
-def tag_band(band: DensityBand) -> str:
-    """Return the tag of the documents whose number of gold records lies in a band."""
-    return f"gold records:{format_band(band)}"
+def make_record_count_filter_tag(band: RecallByGoldCount) -> str:
+    """Return the report's filter tag for documents whose gold record count is in a range."""
+    return f"gold records:{format_record_count_range(band)}"
 
 
-def chart_run(evaluation: Evaluation, confusions: Counter[tuple[str, str]]) -> Iterator[View]:
-    """Yield the charts of one run. `confusions` counts each pair of gold and predicted label."""
+def build_evaluation_charts(
+    evaluation: Evaluation, confusions: Counter[tuple[str, str]]
+) -> Iterator[View]:
+    """Yield the HTML report's charts for one evaluation, such as error types and F1 by label.
+
+    `confusions` counts each pair of gold and predicted label.
+    """
     analysis = evaluation.analysis
     headline = evaluation.headline
     if headline.tp is None:
         return
     if analysis.false_alarms:
-        yield from _chart_alarms(analysis.false_alarms, analysis.true_alarms)
+        yield from _chart_false_alarm_rate(analysis.false_alarms, analysis.true_alarms)
     note = "Each false positive, and each miss that none explains."
-    errors = _make_count_bars(analysis.error_types, "error")
-    yield from _chart_bars("Types of error", note, errors, None)
-    causes = _make_count_bars(+Counter(analysis.false_positives), "cause")
-    yield from _chart_bars("Causes of false positives", "The first cause that fits.", causes, None)
+    errors = _counts_to_chart_bars(analysis.error_types, "error")
+    yield from _make_bar_chart("Types of error", note, errors, None)
+    causes = _counts_to_chart_bars(+Counter(analysis.false_positives), "cause")
+    yield from _make_bar_chart(
+        "Causes of false positives", "The first cause that fits.", causes, None
+    )
     for name, labels in headline.labels.items():
         rows = (
-            _make_bar(f"{label} ({score.tp + score.fn:,})", score.f1, tag=f"label:{label}")
+            _make_chart_bar(f"{label} ({score.tp + score.fn:,})", score.f1, tag=f"label:{label}")
             for label, score in labels.items()
         )
-        yield from _chart_bars(f"F1 by {name}", "In brackets, how many the gold has.", rows)
+        yield from _make_bar_chart(f"F1 by {name}", "In brackets, how many the gold has.", rows)
     if len({label for pair in confusions for label in pair} - {NO_LABEL}) > 1:
-        yield _chart_confusions(confusions)
+        yield _chart_confusion_matrix(confusions)
     if evaluation.soft:
-        bars = [_make_score_bar(str(score.match), score) for score in (headline, evaluation.soft)]
+        bars = [
+            _make_score_chart_bar(str(score.match), score) for score in (headline, evaluation.soft)
+        ]
         note = "Soft matching forgives a mention's edges."
-        yield from _chart_bars("Hard against soft", note, bars)
+        yield from _make_bar_chart("Hard against soft", note, bars)
     if len(analysis.by_density) > 1:
-        yield from _chart_density(analysis.by_density)
+        yield from _chart_recall_by_record_count(analysis.by_density)
 
 
-def _chart_alarms(false_alarms: AlarmRate, true_alarms: AlarmRate | None) -> list[View]:
-    def make_share_bar(label: str, share: AlarmRate, **extra: Any) -> View:
+def _chart_false_alarm_rate(
+    false_alarms: DocumentDetectionRate, true_alarms: DocumentDetectionRate | None
+) -> list[View]:
+    def make_share_bar(label: str, share: DocumentDetectionRate, **extra: Any) -> View:
         label += f" ({share.count:,} of {share.documents:,})"
         hint = f"95%: {format_interval(share.interval)}"
-        return _make_bar(label, share.percent, interval=share.interval, hint=hint, **extra)
+        return _make_chart_bar(label, share.percent, interval=share.interval, hint=hint, **extra)
 
     rows = [make_share_bar("none in gold", false_alarms, tag=FALSE_ALARM)]
     rows += [make_share_bar("some in gold", true_alarms)] if true_alarms else []
-    return _chart_bars("False alarms", "Percent of texts that got a record, right or not.", rows)
+    return _make_bar_chart(
+        "False alarms", "Percent of texts that got a record, right or not.", rows
+    )
 
 
-def _make_count_bars(counts: Mapping[Any, int], kind: str | None = None) -> Iterator[View]:
+def _counts_to_chart_bars(counts: Mapping[Any, int], kind: str | None = None) -> Iterator[View]:
     for name, count in counts.items():
-        yield _make_bar(name.replace("_", " "), count, f"{count:,}", tag=kind and f"{kind}:{name}")
+        yield _make_chart_bar(
+            name.replace("_", " "), count, f"{count:,}", tag=kind and f"{kind}:{name}"
+        )
 
 
-def _chart_density(bands: Sequence[DensityBand]) -> Iterator[View]:
+def _chart_recall_by_record_count(bands: Sequence[RecallByGoldCount]) -> Iterator[View]:
     recalls = []
     sizes = []
     for band in bands:
-        tag = tag_band(band)
+        tag = make_record_count_filter_tag(band)
         both = f"{band.predicted:.1f} / {band.gold:.1f}"
-        label = f"{format_band(band)} in gold ({band.documents:,})"
+        label = f"{format_record_count_range(band)} in gold ({band.documents:,})"
         if band.most:
-            recalls.append(_make_bar(label, band.recall, tag=tag))
-        sizes.append(_make_bar(label, band.predicted, both, marks=[band.gold], tag=tag))
-    yield from _chart_bars("Recall by density", "In brackets, how many documents.", recalls)
+            recalls.append(_make_chart_bar(label, band.recall, tag=tag))
+        sizes.append(_make_chart_bar(label, band.predicted, both, marks=[band.gold], tag=tag))
+    yield from _make_bar_chart("Recall by density", "In brackets, how many documents.", recalls)
     most = max(max(band.gold, band.predicted) for band in bands)
     note = "Records in a document. The diamond is the gold."
-    yield from _chart_bars("Predicted against gold", note, sizes, most)
+    yield from _make_bar_chart("Predicted against gold", note, sizes, most)
 
 
-def _chart_confusions(confusions: Counter[tuple[str, str]]) -> View:
+def _chart_confusion_matrix(confusions: Counter[tuple[str, str]]) -> View:
     frequencies = Counter[str]()
     for pair, count in confusions.items():
         frequencies.update(dict.fromkeys(set(pair) - {NO_LABEL}, count))
@@ -130,16 +145,16 @@ def _chart_confusions(confusions: Counter[tuple[str, str]]) -> View:
     }
 
 
-def chart_scores(runs: Sequence[Evaluation]) -> list[View]:
-    """Chart the headline score of each run, if there are several."""
-    rows = [_make_score_bar(run.title, run.headline, run=i) for i, run in enumerate(runs)]
-    return _chart_bars("Runs", "The line is the 95% interval.", rows) if len(runs) > 1 else []
+def chart_headline_scores(runs: Sequence[Evaluation]) -> list[View]:
+    """Build a bar chart of each evaluation run's main score, if there are several runs."""
+    rows = [_make_score_chart_bar(run.title, run.headline, run=i) for i, run in enumerate(runs)]
+    return _make_bar_chart("Runs", "The line is the 95% interval.", rows) if len(runs) > 1 else []
 
 
-def chart_cost(runs: Sequence[Evaluation]) -> list[View]:
+def chart_score_against_cost(runs: Sequence[Evaluation]) -> list[View]:
     """Chart each run's score against its cost, or against its tokens if a cost is unknown."""
-    runs = list(filter(has_known_spending, runs))
-    amounts, unit = measure_spending(runs)
+    runs = list(filter(has_known_token_usage, runs))
+    amounts, unit = measure_cost_per_document(runs)
     points = [
         {"label": run.title, "x": amount, "y": score, "interval": run.headline.interval}
         for run, amount in zip(runs, amounts, strict=True)
@@ -150,12 +165,12 @@ def chart_cost(runs: Sequence[Evaluation]) -> list[View]:
     return [chart] if len(points) > 1 and any(point["x"] for point in points) else []
 
 
-def chart_study(study: Mapping[str, Any]) -> Iterator[View]:
-    """Yield the charts of a study, given the contents of its study.json."""
+def build_prompt_study_charts(study: Mapping[str, Any]) -> Iterator[View]:
+    """Yield the HTML report's charts for a prompt-sensitivity study, from its study.json."""
 
     def make_spread_bar(label: str, spread: Mapping[str, Any]) -> View:
         scores = [score for score in spread["scores"] if score is not None]
-        return _make_bar(label, spread["mean"], interval=spread["interval"], marks=scores)
+        return _make_chart_bar(label, spread["mean"], interval=spread["interval"], marks=scores)
 
     note = "The line is the mean's 95% interval, and each diamond a run."
     settings = [
@@ -164,28 +179,28 @@ def chart_study(study: Mapping[str, Any]) -> Iterator[View]:
         for key, suffix in (("score", ""), ("soft", ", soft"))
         if setting[key]
     ]
-    yield from _chart_bars("Prompt settings", note, settings)
+    yield from _make_bar_chart("Prompt settings", note, settings)
     if context := study["irrelevant_context"]:
         rows = [
             make_spread_bar("without", study["settings"]["zero-shot"]["score"]),
             make_spread_bar("with", context["score"]),
         ]
-        yield from _chart_bars("Irrelevant context", f"From {context['origin']}.", rows)
+        yield from _make_bar_chart("Irrelevant context", f"From {context['origin']}.", rows)
     if split := study["head_and_tail"]:
         rows = [
             make_spread_bar(f"{side} ({len(split[side]['types'])} types)", split[side]["f1"])
             for side in ("head", "tail")
         ]
         note = f"A head type has more than {split['k']:,} instances."
-        yield from _chart_bars("Head and tail types", note, rows)
+        yield from _make_bar_chart("Head and tail types", note, rows)
     if swap := study["swap"]:
         shares = swap["shares"].items()
         rows = [make_spread_bar(fate.replace("_", " "), share) for fate, share in shares]
         note = f"Percent of {swap['pairs']:,} pairs."
-        yield from _chart_bars("Subject and object swapped", note, rows)
+        yield from _make_bar_chart("Subject and object swapped", note, rows)
     invalid = dict(study["invalid"])
     answers = invalid.pop("answers")
     note = f"Of {answers:,}, zero-shot."
-    yield from _chart_bars("Invalid answers", note, _make_count_bars(invalid), answers)
-    errors = _make_count_bars(study["error_types"])
-    yield from _chart_bars("Types of error", "Summed over the zero-shot runs.", errors, None)
+    yield from _make_bar_chart("Invalid answers", note, _counts_to_chart_bars(invalid), answers)
+    errors = _counts_to_chart_bars(study["error_types"])
+    yield from _make_bar_chart("Types of error", "Summed over the zero-shot runs.", errors, None)

@@ -6,53 +6,55 @@ from typing import Any
 from spanwise.core.fields import Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import as_list, mentions_in
-from spanwise.display.formatting import describe_concept_or_value
-from spanwise.display.pages.page import render_page
+from spanwise.display.formatting import describe_normalised_mention
+from spanwise.display.pages.page import render_html_page
 from spanwise.display.pages.views import View
-from spanwise.facts.export import describe_conflicts
-from spanwise.facts.fact import Fact, Statement
+from spanwise.facts.export import describe_conflicting_facts
+from spanwise.facts.fact import Fact, FactEvidence
 
 
-def render_facts(title: str, facts: Sequence[Fact], fields: Fields) -> str:
+def render_facts_page(title: str, facts: Sequence[Fact], fields: Fields) -> str:
     numbers = {fact: number for number, fact in enumerate(facts)}
     views = [
         {
-            "cells": [_view_cell(fact.record.get(name)) for name in fields],
+            "cells": [_fact_cell_to_json(fact.record.get(name)) for name in fields],
             "years": fact.years,
             "confidence": fact.confidence,
-            "conflict": describe_conflicts(fact, fields),
+            "conflict": describe_conflicting_facts(fact, fields),
             "conflicts": [numbers[other] for other in fact.conflicts],
-            "evidence": list(map(_view_statement, fact.evidence)),
+            "evidence": list(map(_fact_evidence_to_json, fact.evidence)),
         }
         for fact in facts
     ]
-    return render_page(title, ["facts"], {"title": title, "fields": list(fields), "facts": views})
+    return render_html_page(
+        title, ["facts"], {"title": title, "fields": list(fields), "facts": views}
+    )
 
 
-def _view_cell(value: Any) -> list[View]:
-    return list(map(_view_value, _flatten(as_list(value))))
+def _fact_cell_to_json(value: Any) -> list[View]:
+    return list(map(_fact_value_to_json, _flatten_nested_values(as_list(value))))
 
 
-def _flatten(value: Any) -> list[Any]:
+def _flatten_nested_values(value: Any) -> list[Any]:
     if not isinstance(value, dict | list):
         return [value]
     members = value.values() if isinstance(value, dict) else value
-    return [leaf for member in members for leaf in _flatten(member)]
+    return [leaf for member in members for leaf in _flatten_nested_values(member)]
 
 
-def _view_value(value: Any) -> View:
+def _fact_value_to_json(value: Any) -> View:
     if not isinstance(value, Mention):
         return {"text": str(value)}
     if value.ids:
         return {"text": value.name or value.words, "note": " ".join(value.ids)}
     return {
         "text": value.words,
-        "note": describe_concept_or_value(value),
+        "note": describe_normalised_mention(value),
         "unlinked": bool(value.link),
     }
 
 
-def _view_statement(statement: Statement) -> View:
+def _fact_evidence_to_json(statement: FactEvidence) -> View:
     mentions = mentions_in(statement.record)
     near = [
         f"{mention.words} ≈ {mention.name} ({mention.link.score})"

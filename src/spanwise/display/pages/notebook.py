@@ -5,58 +5,62 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from spanwise.core.confidence import without_confidence
+from spanwise.core.confidence import drop_record_confidence
 from spanwise.core.document import Document
 from spanwise.core.record import map_mentions
-from spanwise.display.formatting import describe_documents, shorten
-from spanwise.display.pages.report import render_documents, render_report
-from spanwise.display.table import Column, TextTable
+from spanwise.display.formatting import format_document_counts, truncate_with_ellipsis
+from spanwise.display.pages.report import render_documents_page, render_evaluation_report
+from spanwise.display.table import TableColumn, TextTable
 from spanwise.evaluation.result import Evaluation
 
 _DOCUMENTS_IN_PREVIEW, _LONGEST_CELL = 5, 70
 
 
 @dataclass(frozen=True, repr=False)
-class Display:
-    """A page that a notebook shows in a frame, `height` pixels high."""
+class NotebookHtmlPage:
+    """An HTML page that a Jupyter notebook shows in an iframe, `height` pixels high."""
 
     html: str
     """A whole page, which can also be saved as a file."""
     height: int = 700
 
     def _repr_html_(self) -> str:
-        """Wrap the page in a frame, so that its styles and the notebook's cannot clash."""
+        """Wrap this HTML page in an iframe, so that its styles and a notebook's cannot clash."""
         style = f"width:100%;height:{self.height}px;border:0"
         frame = f'sandbox="allow-scripts allow-downloads" style="{style}"'
         return f'<iframe title="spanwise" {frame} srcdoc="{html.escape(self.html)}"></iframe>'
 
 
-def show(results: Evaluation | Document | Iterable[Document]) -> Display:
+def show(results: Evaluation | Document | Iterable[Document]) -> NotebookHtmlPage:
     """Display a report, or highlighted documents, in a notebook. The result's `html` is a page.
 
     >>> "amlodipine" in show(spanwise.read("examples/gold.jsonl")).html
     True
     """
     if isinstance(results, Evaluation):
-        return Display(render_report([results]))
+        return NotebookHtmlPage(render_evaluation_report([results]))
     if isinstance(results, Document):
-        return Display(render_documents([results], None), 300)
-    return Display(render_documents(results, None))
+        return NotebookHtmlPage(render_documents_page([results], None), 300)
+    return NotebookHtmlPage(render_documents_page(results, None))
 
 
-def preview_as_text(documents: Sequence[Document]) -> str:
-    rows = ("  " + "  ".join(filter(None, cells)) for cells in _list_preview_rows(documents))
-    return "\n".join([f"[{describe_documents(documents)}", *rows]) + "]"
+def preview_documents_as_text(documents: Sequence[Document]) -> str:
+    rows = (
+        "  " + "  ".join(filter(None, cells)) for cells in _list_document_preview_rows(documents)
+    )
+    return "\n".join([f"[{format_document_counts(documents)}", *rows]) + "]"
 
 
-def preview_as_html(documents: Sequence[Document]) -> str:
-    columns = list(map(Column, ("id", "status", "text", "records")))
-    caption = f"{describe_documents(documents)}. spanwise.show displays them all."
-    return render_table(TextTable(columns, list(_list_preview_rows(documents)), caption))
+def preview_documents_as_html(documents: Sequence[Document]) -> str:
+    columns = list(map(TableColumn, ("id", "status", "text", "records")))
+    caption = f"{format_document_counts(documents)}. spanwise.show displays them all."
+    return render_html_table(
+        TextTable(columns, list(_list_document_preview_rows(documents)), caption)
+    )
 
 
-def render_table(table: TextTable) -> str:
-    """Return a plain table, which takes the notebook's own styles."""
+def render_html_table(table: TextTable) -> str:
+    """Render a table as plain HTML, which takes on a Jupyter notebook's own styles."""
 
     def make_tag(tag: str, text: str, *, is_bold: bool = False) -> str:
         # The classes keep Jupyter from reading a text's dollar signs as mathematics.
@@ -75,19 +79,20 @@ def render_table(table: TextTable) -> str:
     return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>{notes}"
 
 
-def _list_preview_rows(documents: Sequence[Document]) -> Iterator[list[str]]:
+def _list_document_preview_rows(documents: Sequence[Document]) -> Iterator[list[str]]:
     for document in islice(documents, _DOCUMENTS_IN_PREVIEW):
         records = (
-            map_mentions(without_confidence(record), str).values() for record in document.records
+            map_mentions(drop_record_confidence(record), str).values()
+            for record in document.records
         )
         summary = "; ".join(", ".join(map(str, values)) for values in records) or document.reason
         yield [
-            _fit_cell(cell)
+            _truncate_table_cell(cell)
             for cell in (str(document.id), document.status, document.text, summary or "")
         ]
     if len(documents) > _DOCUMENTS_IN_PREVIEW:
         yield ["…", "", "", ""]
 
 
-def _fit_cell(text: str) -> str:
-    return shorten(" ".join(text[: 2 * _LONGEST_CELL].split()), _LONGEST_CELL)
+def _truncate_table_cell(text: str) -> str:
+    return truncate_with_ellipsis(" ".join(text[: 2 * _LONGEST_CELL].split()), _LONGEST_CELL)

@@ -9,8 +9,8 @@ from importlib.resources import files
 from typing import Any
 
 
-def render_page(title: str, scripts: Sequence[str], data: Any) -> str:
-    """Return a page that holds `data` as JSON, and the named scripts with their style sheets.
+def render_html_page(title: str, scripts: Sequence[str], data: Any) -> str:
+    """Build a self-contained HTML page with `data` as JSON, and the named scripts and styles.
 
     The page can run no other script and reach no other host.
     """

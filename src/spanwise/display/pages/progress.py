@@ -14,7 +14,7 @@ _QUIET_SECONDS, _REFRESH_SECONDS = 2, 0.5
 
 
 @dataclass
-class _ProgressBar:
+class _NotebookProgressBar:
     name: str
     total: int | None
     done: int = 0
@@ -34,15 +34,20 @@ class _ProgressBar:
 
 @contextmanager
 def show_notebook_progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
-    """Yield a function that advances the bar from any thread. Enter it in the cell's thread."""
-    progress = _ProgressBar(name, total)
+    """Show a progress bar in Jupyter, and yield a function that advances it from any thread.
+
+    Enter the context in the thread that runs the notebook's cell.
+    """
+    progress = _NotebookProgressBar(name, total)
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel"):
         yield progress.advance
         return
     ended = threading.Event()
     # The context tells the kernel which cell the display belongs to.
-    drawing = threading.Thread(target=copy_context().run, args=(_draw, progress, ended))
+    drawing = threading.Thread(
+        target=copy_context().run, args=(_refresh_progress_bar, progress, ended)
+    )
     drawing.start()
     try:
         yield progress.advance
@@ -51,7 +56,7 @@ def show_notebook_progress(name: str, total: int | None) -> Iterator[Callable[[]
         drawing.join()
 
 
-def _draw(progress: _ProgressBar, ended: threading.Event) -> None:
+def _refresh_progress_bar(progress: _NotebookProgressBar, ended: threading.Event) -> None:
     started = time.monotonic()
     if ended.wait(_QUIET_SECONDS):
         return

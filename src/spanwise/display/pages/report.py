@@ -9,15 +9,21 @@ from spanwise.core.document import Document
 from spanwise.core.task import Task
 from spanwise.display.formatting import (
     SEEN_NOTE,
-    describe_seen,
-    describe_summary,
+    describe_training_overlap,
     format_interval,
-    format_metric,
+    format_metric_name,
     format_percent,
+    format_run_summary,
     format_score,
 )
-from spanwise.display.pages.charts import chart_cost, chart_run, chart_scores, chart_study, tag_band
-from spanwise.display.pages.page import render_page
+from spanwise.display.pages.charts import (
+    build_evaluation_charts,
+    build_prompt_study_charts,
+    chart_headline_scores,
+    chart_score_against_cost,
+    make_record_count_filter_tag,
+)
+from spanwise.display.pages.page import render_html_page
 from spanwise.display.pages.views import (
     NO_LABEL,
     View,
@@ -26,66 +32,76 @@ from spanwise.display.pages.views import (
     view_document,
     view_scored_document,
 )
-from spanwise.display.results_table import format_results
-from spanwise.display.table import TABLE_WRITERS, Column, TextTable
+from spanwise.display.results_table import format_results_table
+from spanwise.display.table import TABLE_WRITERS, TableColumn, TextTable
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.results_table import tabulate
-from spanwise.evaluation.stored import read_requests
+from spanwise.evaluation.results_table import build_results_table
+from spanwise.evaluation.stored import read_llm_request_log
 from spanwise.scoring.align import Aligner
 
 _Messages = dict[tuple[str, str], int]
 """The number of each distinct (role, content) message, so that a page holds it only once."""
 
 
-def render_documents(documents: Iterable[Document], task: Task | None) -> str:
+def render_documents_page(documents: Iterable[Document], task: Task | None) -> str:
     fields = list_label_fields(task) if task else None
     title = task.name if task else "documents"
     views = [view_document(document, fields) for document in documents]
     run = {"name": title, "charts": [], "documents": views, "messages": []}
     data = {"title": title, "runs": [run], "charts": [], "tables": [], "studies": []}
-    return render_page(title, ["report"], data)
+    return render_html_page(title, ["report"], data)
 
 
-def render_report(runs: Sequence[Evaluation], studies: Sequence[Mapping[str, Any]] = ()) -> str:
+def render_evaluation_report(
+    runs: Sequence[Evaluation], studies: Sequence[Mapping[str, Any]] = ()
+) -> str:
     benchmarks = list(dict.fromkeys(run.headline.benchmark for run in runs))
     title = ", ".join(benchmarks[:3])
     if len(benchmarks) > 3:
         title += f" and {len(benchmarks) - 3} more"
     data = {
         "title": title,
-        "runs": [_view_run(run) for run in runs],
-        "charts": chart_scores(runs) + chart_cost(runs if len(benchmarks) == 1 else ()),
-        "studies": list(map(_view_study, studies)),
-        "tables": [_view_table(name, table) for name, table in _list_tables(runs).items()],
+        "runs": [_build_run_report_section(run) for run in runs],
+        "charts": chart_headline_scores(runs)
+        + chart_score_against_cost(runs if len(benchmarks) == 1 else ()),
+        "studies": list(map(_build_study_report_section, studies)),
+        "tables": [
+            _report_table_to_json(name, table) for name, table in _build_report_tables(runs).items()
+        ],
     }
-    return render_page(title, ["report"], data)
+    return render_html_page(title, ["report"], data)
 
 
-def _view_study(study: Mapping[str, Any]) -> View:
+def _build_study_report_section(study: Mapping[str, Any]) -> View:
     model = study.get("system", {}).get("name")
     name = f"{study['benchmark']} with {model}" if model else str(study["benchmark"])
-    return {"name": name, "charts": list(chart_study(study))}
+    return {"name": name, "charts": list(build_prompt_study_charts(study))}
 
 
-def _list_tables(runs: Sequence[Evaluation]) -> dict[str, TextTable]:
-    """Return the results table and the table of every score, unless they repeat the headline."""
-    results = tabulate(runs)
-    tables = {"results": format_results(results)} if results.is_telling else {}
+def _build_report_tables(runs: Sequence[Evaluation]) -> dict[str, TextTable]:
+    """Build a report's model comparison and all-scores tables, unless they add nothing.
+
+    A table adds nothing if it would only repeat the main score.
+    """
+    results = build_results_table(runs)
+    tables = {"results": format_results_table(results)} if results.is_telling else {}
     scores = _tabulate_scores(runs)
     return tables | ({"scores": scores} if len(scores.rows) > 1 else {})
 
 
-def _view_table(name: str, table: TextTable) -> View:
+def _report_table_to_json(name: str, table: TextTable) -> View:
     forms = {ending: write(table) for ending, write in TABLE_WRITERS.items()}
     return {"name": name, "groups": table.list_groups(), "forms": forms} | asdict(table)
 
 
 def _tabulate_scores(runs: Sequence[Evaluation]) -> TextTable:
     titles = ("run", "score", "metric", "figure", "95% interval", "P", "R", "documents")
-    table = TextTable(list(map(Column, titles)), caption="Every score of each run, in percent.")
+    table = TextTable(
+        list(map(TableColumn, titles)), caption="Every score of each run, in percent."
+    )
     for run in runs:
         for result in run.results:
-            names = run.title, result.name, format_metric(result)
+            names = run.title, result.name, format_metric_name(result)
             score = format_score(result), format_interval(result.interval)
             parts = format_percent(result.precision), format_percent(result.recall)
             table.rows.append([*names, *score, *parts, f"{result.documents:,}"])
@@ -94,8 +110,8 @@ def _tabulate_scores(runs: Sequence[Evaluation]) -> TextTable:
     return table
 
 
-def _view_run(evaluation: Evaluation) -> View:
-    requests = read_requests(evaluation.folder)
+def _build_run_report_section(evaluation: Evaluation) -> View:
+    requests = read_llm_request_log(evaluation.folder)
     aligner = Aligner(evaluation.task, evaluation.scores[0])
     fields = list_label_fields(evaluation.task)
     confusion_fields = list(evaluation.headline.labels)[:1]
@@ -120,9 +136,11 @@ def _view_run(evaluation: Evaluation) -> View:
         view["tags"] += {f"confusion:{wanted} → {got}" for wanted, got in pairs if confusion_fields}
         view["tags"] += {f"cause:{error.cause}" for error in errors if error.cause}
         bands = evaluation.analysis.by_density
-        view["tags"] += [tag_band(band) for band in bands if band.least <= size <= band.most]
+        view["tags"] += [
+            make_record_count_filter_tag(band) for band in bands if band.least <= size <= band.most
+        ]
         exchanges = requests.get(str(gold.id), ())
-        view["requests"] = [_view_request(request, messages) for request in exchanges]
+        view["requests"] = [_llm_request_to_json(request, messages) for request in exchanges]
         views.append(view)
 
     headline = evaluation.headline
@@ -130,20 +148,23 @@ def _view_run(evaluation: Evaluation) -> View:
         "name": evaluation.title,
         "verdict": {
             "score": format_score(headline),
-            "metric": format_metric(headline),
+            "metric": format_metric_name(headline),
             "interval": format_interval(headline.interval),
             "model": evaluation.provenance.model,
-            "facts": [*describe_summary(evaluation.summary).splitlines(), *describe_seen(headline)],
+            "facts": [
+                *format_run_summary(evaluation.summary).splitlines(),
+                *describe_training_overlap(headline),
+            ],
             "signature": headline.signature,
             "isRecorded": evaluation.provenance.model.startswith("replies:"),
         },
-        "charts": list(chart_run(evaluation, confusions)),
+        "charts": list(build_evaluation_charts(evaluation, confusions)),
         "documents": views,
         "messages": list(messages),
     }
 
 
-def _view_request(stored: Mapping[str, Any], messages: _Messages) -> View:
+def _llm_request_to_json(stored: Mapping[str, Any], messages: _Messages) -> View:
     turns = ((message["role"], message["content"]) for message in stored["messages"])
     numbers = [messages.setdefault(turn, len(messages)) for turn in turns]
     return {"messages": numbers, "reply": stored["reply"], "finish": stored["finish_reason"]}

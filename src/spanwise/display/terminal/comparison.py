@@ -5,71 +5,78 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from spanwise.display.formatting import MISSING, format_interval, format_percent, shorten
+from spanwise.display.formatting import (
+    MISSING,
+    format_interval,
+    format_percent,
+    truncate_with_ellipsis,
+)
 from spanwise.display.terminal.console import make_table, to_plain_text
 from spanwise.evaluation.model_comparison import ModelComparison
-from spanwise.evaluation.run_comparison import Comparison
-from spanwise.scoring.paired import Difference
+from spanwise.evaluation.run_comparison import TwoRunComparison
+from spanwise.scoring.paired import ScoreDifference
 
 _HEADINGS = ("A", "B", "B − A", "95% interval", "p")
 _LONGEST_CELL = 60
 
 
 def show_model_comparison(comparison: ModelComparison) -> RenderableType:
-    """Show each comparison in full, and then all their headlines together if there are several."""
+    """Render each comparison of two models for the terminal, then a summary if several."""
     parts: list[RenderableType] = []
     summary = make_table([f"A is {comparison.first}", "B"], [*_HEADINGS, "Holm p"])
     for model, comparisons in comparison.comparisons.items():
         for on_task in comparisons:
             heading = to_plain_text(f"A is {comparison.first}, and B is {model}.")
-            parts += [heading, _show_comparison(on_task), ""]
+            parts += [heading, _show_two_run_comparison(on_task), ""]
             headline = on_task.scores[0]
             benchmark = to_plain_text(headline.result.benchmark)
-            summary.add_row(benchmark, to_plain_text(model), *_format_with_holm(headline.overall))
+            summary.add_row(
+                benchmark, to_plain_text(model), *_format_difference_with_holm_p(headline.overall)
+            )
     summary.add_section()
     for average in comparison.averages:
         names = to_plain_text(average.title, "bold"), to_plain_text(average.model)
-        summary.add_row(*names, *_format_with_holm(average.overall))
+        summary.add_row(*names, *_format_difference_with_holm_p(average.overall))
     return Group(*parts, summary) if summary.row_count > 1 else Group(*parts[:-1])
 
 
-def _show_comparison(comparison: Comparison) -> RenderableType:
+def _show_two_run_comparison(comparison: TwoRunComparison) -> RenderableType:
     headline = comparison.scores[0]
     scores = make_table([headline.result.benchmark], _HEADINGS)
     for score in comparison.scores:
-        scores.add_row(to_plain_text(score.result.name), *_format_difference(score.overall))
+        scores.add_row(to_plain_text(score.result.name), *_format_score_difference(score.overall))
     parts: list[RenderableType] = [to_plain_text(headline.verdict, "bold"), "", scores]
     for name, labels in headline.labels.items():
         slices = make_table([name], [*_HEADINGS, "Holm p"])
         for label, difference in labels.items():
-            slices.add_row(to_plain_text(label), *_format_with_holm(difference))
+            slices.add_row(to_plain_text(label), *_format_difference_with_holm_p(difference))
         parts += ["", slices]
 
     settings = make_table(["setting", "A", "B"])
     for name, values in comparison.settings.items():
-        settings.add_row(name, *map(_show_briefly, values))
+        settings.add_row(name, *map(_show_truncated_value, values))
     parts += ["", settings if settings.row_count else "No setting differs."]
     changed = make_table(["changed most", "text"], ["errors in A", "in B"])
     for change in comparison.changed:
         errors = str(change.errors_a), str(change.errors_b)
-        changed.add_row(to_plain_text(change.id), _show_briefly(change.text), *errors)
+        changed.add_row(to_plain_text(change.id), _show_truncated_value(change.text), *errors)
     return Group(*parts, "", changed) if changed.row_count else Group(*parts)
 
 
-def _format_difference(difference: Difference) -> list[str]:
+def _format_score_difference(difference: ScoreDifference) -> list[str]:
     gap = MISSING if difference.difference is None else f"{difference.difference:+.1f}"
     scores = format_percent(difference.a), format_percent(difference.b)
-    return [*scores, gap, format_interval(difference.interval), _format_p(difference.p)]
+    return [*scores, gap, format_interval(difference.interval), _format_p_value(difference.p)]
 
 
-def _format_with_holm(difference: Difference) -> list[str]:
-    return [*_format_difference(difference), _format_p(difference.p_adjusted)]
+def _format_difference_with_holm_p(difference: ScoreDifference) -> list[str]:
+    return [*_format_score_difference(difference), _format_p_value(difference.p_adjusted)]
 
 
-def _format_p(value: float | None) -> str:
+def _format_p_value(value: float | None) -> str:
     return MISSING if value is None else f"{value:.2g}"
 
 
-def _show_briefly(value: Any) -> RenderableType:
+def _show_truncated_value(value: Any) -> RenderableType:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return to_plain_text(shorten(text, _LONGEST_CELL))
+    return to_plain_text(truncate_with_ellipsis(text, _LONGEST_CELL))

@@ -28,19 +28,19 @@ _PIPE_WIDTH = 160
 """The width, in columns, of output that goes to a file or a pipe."""
 
 
-def make_console(file: TextIO | None = None) -> Console:
-    """Return a console that prints to `file`, or else to whatever is standard error at the time."""
+def make_rich_console(file: TextIO | None = None) -> Console:
+    """Return a Rich console that prints to `file`, or else to the current standard error."""
     console = Console(file=file, stderr=True, markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
     return console
 
 
-_STDERR = make_console()
+_STDERR = make_rich_console()
 
 
 def to_plain_text(text: object, style: str = "") -> Text:
-    """Return text without control characters. Its length is unchanged, so offsets still apply."""
+    """Return Rich text with control characters replaced by spaces, so offsets still apply."""
     return Text(_CONTROL.sub(" ", str(text)), style)
 
 
@@ -54,16 +54,16 @@ def make_table(text_headings: Iterable[str], figure_headings: Iterable[str] = ()
     return table
 
 
-def print_message(message: object, *, level: int = logging.INFO) -> None:
+def print_to_stderr(message: object, *, level: int = logging.INFO) -> None:
     """Print a line on standard error."""
     prefixes = {logging.WARNING: ("warning: ", "yellow"), logging.ERROR: ("error: ", "bold red")}
     line = Text.assemble(prefixes.get(level, ""), to_plain_text(message))
     _STDERR.print(line, soft_wrap=True)
 
 
-class _MessageHandler(logging.Handler):
+class _TerminalLogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print_message(record.getMessage(), level=record.levelno)
+        print_to_stderr(record.getMessage(), level=record.levelno)
 
 
 @contextmanager
@@ -71,7 +71,7 @@ def log_to_terminal() -> Iterator[None]:
     """Print spanwise's log messages on standard error while the block runs."""
     log = logging.getLogger("spanwise")
     handlers, level, propagate = log.handlers, log.level, log.propagate
-    log.handlers = [_MessageHandler()]
+    log.handlers = [_TerminalLogHandler()]
     log.propagate = False
     log.setLevel(logging.INFO)
     try:
@@ -83,15 +83,15 @@ def log_to_terminal() -> Iterator[None]:
 
 
 @contextmanager
-def show_progress(name: str, total: int | None) -> Iterator[Callable[[], None]]:
+def show_progress_bar(name: str, total: int | None) -> Iterator[Callable[[], None]]:
     """Show a progress bar if standard error is a terminal. Yield a function that advances it."""
-    with _make_bar(has_total=bool(total)) as bar:
+    with _make_progress_bar(has_total=bool(total)) as bar:
         task = bar.add_task(name, total=total)
         yield lambda: bar.advance(task)
 
 
 @contextmanager
-def show_changing_progress(name: str) -> Iterator[Callable[[int, int], None]]:
+def show_progress_with_changing_total(name: str) -> Iterator[Callable[[int, int], None]]:
     """Show the progress of work whose total may change. Yield a function of (done, total).
 
     Without a terminal, a line is logged at each tenth of the way, if it took more than a moment.
@@ -108,12 +108,12 @@ def show_changing_progress(name: str) -> Iterator[Callable[[int, int], None]]:
             left = timedelta(seconds=round((now - started) * (total - done) / done))
             logging.getLogger(__name__).info("%s: %d of %d, %s left", name, done, total, left)
 
-    with _make_bar(has_total=True) as bar:
+    with _make_progress_bar(has_total=True) as bar:
         task = bar.add_task(name, total=None)
         yield show
 
 
-def _make_bar(*, has_total: bool) -> Progress:
+def _make_progress_bar(*, has_total: bool) -> Progress:
     return Progress(
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
@@ -127,6 +127,6 @@ def _make_bar(*, has_total: bool) -> Progress:
     )
 
 
-def choose_console(console: Console) -> Console:
-    """Return the progress bar's console if the bar is shown, so that results scroll above it."""
+def choose_progress_safe_console(console: Console) -> Console:
+    """Return the progress bar's console on a terminal, so that output scrolls above the bar."""
     return _STDERR if _STDERR.is_terminal else console

@@ -14,8 +14,8 @@ from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.core.record import mentions_in
 from spanwise.core.task import Task
-from spanwise.display.formatting import describe_concept_or_value
-from spanwise.display.terminal.console import choose_console, to_plain_text
+from spanwise.display.formatting import describe_normalised_mention
+from spanwise.display.terminal.console import choose_progress_safe_console, to_plain_text
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 _LONGEST_SHOWN_WHOLE = 3000
@@ -25,12 +25,12 @@ _MARGIN = 80
 
 @contextmanager
 def open_document_printer(task: Task, console: Console) -> Iterator[Callable[[Document], None]]:
-    """Yield a function that prints a document. It stands in for a file's writer on a terminal."""
-    screen = choose_console(console)
-    yield lambda document: screen.print(show_document(task, document))
+    """Yield a function that prints a document on the terminal, in place of a file writer."""
+    screen = choose_progress_safe_console(console)
+    yield lambda document: screen.print(show_highlighted_document(task, document))
 
 
-def show_document(task: Task, document: Document) -> RenderableType:
+def show_highlighted_document(task: Task, document: Document) -> RenderableType:
     names = [*task.all_fields, *(name for record in document.records for name in record)]
     colours = dict(zip(dict.fromkeys(names), cycle(_COLOURS)))
     parts: list[RenderableType] = [
@@ -42,7 +42,7 @@ def show_document(task: Task, document: Document) -> RenderableType:
         for name, colour in colours.items():
             table.add_column(to_plain_text(name, colour), overflow="fold")
         for record in document.records:
-            table.add_row(*(_show_value(record.get(name)) for name in colours))
+            table.add_row(*(_show_record_field_value(record.get(name)) for name in colours))
         parts += ["", table]
     elif document.status == "ok":
         parts.append(to_plain_text("nothing found", "dim"))
@@ -64,13 +64,13 @@ def _highlight_mentions(document: Document, colours: dict[str, str]) -> Text:
                 spans.append(span)
     if len(text) > _LONGEST_SHOWN_WHOLE:
         text = Text(" … ", "dim").join(
-            text[start:end] for start, end in _find_excerpts(sorted(spans))
+            text[start:end] for start, end in _find_excerpts_around_spans(sorted(spans))
         )
     text.rstrip()
     return text
 
 
-def _find_excerpts(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+def _find_excerpts_around_spans(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     start, end = 0, _MARGIN
     for left, right in spans:
         if left - _MARGIN > end:
@@ -80,17 +80,17 @@ def _find_excerpts(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     yield start, end
 
 
-def _show_value(value: Any) -> Text:
+def _show_record_field_value(value: Any) -> Text:
     if isinstance(value, Mention):
         offsets = f" {value.start}–{value.end}" if value.span else " (not in the text)"
         offsets += "".join(f" or {start}–{end}" for start, end in value.other_places)
         offsets += f" ({value.match})" if value.match else ""
         concept_or_value = (
-            f"\n{described}" if (described := describe_concept_or_value(value)) else ""
+            f"\n{described}" if (described := describe_normalised_mention(value)) else ""
         )
         return to_plain_text(value) + to_plain_text(offsets + concept_or_value, "dim")
     if isinstance(value, list):
-        return Text("\n").join(map(_show_value, value))
+        return Text("\n").join(map(_show_record_field_value, value))
     if isinstance(value, dict):
-        return Text(" · ").join(map(_show_value, value.values()))
+        return Text(" · ").join(map(_show_record_field_value, value.values()))
     return to_plain_text("" if value is None else value)

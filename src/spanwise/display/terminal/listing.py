@@ -7,20 +7,28 @@ from rich.console import Group, RenderableType
 from rich.filesize import decimal
 from rich.table import Table
 
-from spanwise.benchmarks.catalogue import corpus_names, load_corpus, load_suite, suite_names
-from spanwise.benchmarks.load import explain_how_to_get, is_downloaded
-from spanwise.core.errors import UsageError, suggest
+from spanwise.benchmarks.catalogue import (
+    list_benchmark_suites,
+    list_corpus_names,
+    load_corpus,
+    load_suite,
+)
+from spanwise.benchmarks.load import explain_how_to_get_corpus, is_corpus_downloaded
+from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.display.terminal.console import make_table, to_plain_text
 
 
-def list_corpora(only: str | None) -> Iterator[dict[str, Any]]:
-    """Describe each corpus, suite by suite, in the order of the paper's table."""
-    suites = map(load_suite, suite_names())
+def list_benchmark_corpora(only: str | None) -> Iterator[dict[str, Any]]:
+    """Yield the name, size, licence and download state of each built-in benchmark corpus.
+
+    They come suite by suite, in the order of each source paper's table.
+    """
+    suites = map(load_suite, list_benchmark_suites())
     listed = [row.corpus.name for suite in suites for row in suite.rows]
-    corpora = map(load_corpus, dict.fromkeys([*listed, *corpus_names()]))
-    known = (*suite_names(), *corpus_names())
+    corpora = map(load_corpus, dict.fromkeys([*listed, *list_corpus_names()]))
+    known = (*list_benchmark_suites(), *list_corpus_names())
     if only and only not in known:
-        raise UsageError(f"there is no suite or corpus '{only}'; {suggest(only, known)}")
+        raise UsageError(f"there is no suite or corpus '{only}'; {suggest_spelling(only, known)}")
     for corpus in sorted(corpora, key=lambda corpus: corpus.suite):
         if only in (None, corpus.suite, corpus.name):
             yield {
@@ -31,16 +39,16 @@ def list_corpora(only: str | None) -> Iterator[dict[str, Any]]:
                 "documents": {name: split.documents for name, split in corpus.splits.items()},
                 "terms": corpus.terms,
                 "credit": corpus.credit,
-                "downloaded": is_downloaded(corpus),
-                "obtain": explain_how_to_get(corpus) if corpus.obtain else None,
+                "downloaded": is_corpus_downloaded(corpus),
+                "obtain": explain_how_to_get_corpus(corpus) if corpus.obtain else None,
             }
 
 
-def show_listing(only: str | None) -> RenderableType:
+def show_benchmark_list(only: str | None) -> RenderableType:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    for entry in list_corpora(only):
+    for entry in list_benchmark_corpora(only):
         sizes = [f"{count:,} {split}" for split, count in entry["documents"].items() if count]
         details = [f"Suite {entry['suite']}"]
         if len(entry["tasks"]) > 1:
@@ -59,7 +67,7 @@ def show_listing(only: str | None) -> RenderableType:
     return grid
 
 
-def show_cache(described: Mapping[str, Any]) -> RenderableType:
+def show_cache_contents(described: Mapping[str, Any]) -> RenderableType:
     files = make_table(["path", "holds"], ["size"])
     for file in described["files"]:
         files.add_row(*map(to_plain_text, (file["path"], file["holds"], decimal(file["bytes"]))))

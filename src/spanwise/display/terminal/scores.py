@@ -5,20 +5,20 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from spanwise.display.formatting import (
-    describe_alarms,
-    describe_seen,
-    format_band,
+    describe_false_alarm_rate,
+    describe_training_overlap,
     format_interval,
-    format_metric,
+    format_metric_name,
     format_percent,
+    format_record_count_range,
     format_score,
 )
-from spanwise.display.results_table import format_results
-from spanwise.display.table import Column, TextTable
+from spanwise.display.results_table import format_results_table
+from spanwise.display.table import TableColumn, TextTable
 from spanwise.display.terminal.console import make_table, to_plain_text
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.results_table import ResultsTable
-from spanwise.scoring.analysis.summary import DensityBand
+from spanwise.scoring.analysis.summary import RecallByGoldCount
 from spanwise.scoring.result import LabelScore, Result
 from spanwise.training.result import TrainedModel
 
@@ -26,7 +26,7 @@ _COUNT_HEADINGS = ("precision", "recall", "tp", "fp", "fn")
 _WIDEST_HEADING = 16
 
 
-def show_evaluation(evaluation: Evaluation) -> RenderableType:
+def show_evaluation_scores(evaluation: Evaluation) -> RenderableType:
     headline = evaluation.headline
     scores = make_table([headline.benchmark, "metric"], ["score", "95% interval", *_COUNT_HEADINGS])
     rows = [(result.name, result) for result in evaluation.results]
@@ -41,15 +41,22 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
             name += f" ({result.documents} documents)"
         measured = to_plain_text(format_score(result), "bold"), format_interval(result.interval)
         scores.add_row(
-            to_plain_text(name), format_metric(result), *measured, *_format_counts(result)
+            to_plain_text(name),
+            format_metric_name(result),
+            *measured,
+            *_format_precision_recall_cells(result),
         )
-    parts: list[RenderableType] = [scores, *map(to_plain_text, describe_seen(headline))]
-    if alarms := describe_alarms(evaluation.analysis):
+    parts: list[RenderableType] = [scores, *map(to_plain_text, describe_training_overlap(headline))]
+    if alarms := describe_false_alarm_rate(evaluation.analysis):
         parts += ["", *map(to_plain_text, alarms)]
     for field, labels in headline.labels.items():
         slices = make_table([field], ["F1", *_COUNT_HEADINGS])
         for label, score in labels.items():
-            slices.add_row(to_plain_text(label), format_percent(score.f1), *_format_counts(score))
+            slices.add_row(
+                to_plain_text(label),
+                format_percent(score.f1),
+                *_format_precision_recall_cells(score),
+            )
         parts += ["", slices]
     if evaluation.analysis.by_confidence:
         thresholds = make_table(["--min-confidence"], ["F1", "precision", "recall"])
@@ -60,25 +67,28 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
     return Group(*parts)
 
 
-def show_training(model: TrainedModel) -> RenderableType:
+def show_trained_model_score(model: TrainedModel) -> RenderableType:
     result = model.result
     score = (
-        f"On {result.documents:,} held-out texts, {format_metric(result)} is "
+        f"On {result.documents:,} held-out texts, {format_metric_name(result)} is "
         f"{format_percent(result.score)} (95% interval {format_interval(result.interval)})."
     )
     return Group(to_plain_text(score, "bold"), *map(to_plain_text, model.caveats))
 
 
-def show_results(results: ResultsTable, width: int) -> RenderableType:
-    """Show the table of results. If `width` is too narrow, each interval goes below its score."""
-    source = format_results(results)
-    if _is_wider_than(source, width):
+def show_results_table(results: ResultsTable, width: int) -> RenderableType:
+    """Render models' scores as a table. On a narrow terminal, intervals go below the scores."""
+    source = format_results_table(results)
+    if _is_table_wider_than(source, width):
         source = source.stack_asides()
     table = make_table([], [])
-    if _is_wider_than(source, width):
+    if _is_table_wider_than(source, width):
         table.padding = (0, 0)
     for number, column in enumerate(source.columns):
-        heading, size = to_plain_text(_choose_heading(column)), _measure_column(source, number)
+        heading, size = (
+            to_plain_text(_choose_column_heading(column)),
+            _measure_column_width(source, number),
+        )
         justify: Any = "right" if number else "left"
         table.add_column(heading, justify=justify, width=size, overflow="fold")
     for row, cells in enumerate(source.rows):
@@ -90,35 +100,38 @@ def show_results(results: ResultsTable, width: int) -> RenderableType:
     return Group(table, "", *(to_plain_text(note, "dim") for note in source.notes))
 
 
-def _is_wider_than(table: TextTable, width: int) -> bool:
-    return sum(_measure_column(table, number) + 2 for number in range(len(table.columns))) > width
+def _is_table_wider_than(table: TextTable, width: int) -> bool:
+    return (
+        sum(_measure_column_width(table, number) + 2 for number in range(len(table.columns)))
+        > width
+    )
 
 
-def _choose_heading(column: Column) -> str:
-    """Name a model only above its score, since the terminal has one row of headings."""
+def _choose_column_heading(column: TableColumn) -> str:
+    """Choose a column's one-row terminal heading, which names a model only above its score."""
     return column.short if column.group and column.title != column.group else column.title
 
 
-def _measure_column(source: TextTable, number: int) -> int:
-    heading = _choose_heading(source.columns[number])
+def _measure_column_width(source: TextTable, number: int) -> int:
+    heading = _choose_column_heading(source.columns[number])
     lines = (line for row in source.rows for line in row[number].split("\n"))
     return max(map(len, [*lines, *(word[:_WIDEST_HEADING] for word in heading.split())]))
 
 
-def _format_counts(score: Result | LabelScore) -> list[str]:
+def _format_precision_recall_cells(score: Result | LabelScore) -> list[str]:
     if score.tp is None:
         return []
     counts = score.tp, score.fp, score.fn
     return [format_percent(score.precision), format_percent(score.recall), *map(str, counts)]
 
 
-def show_analysis(evaluation: Evaluation) -> RenderableType:
+def show_error_analysis(evaluation: Evaluation) -> RenderableType:
     analysis = evaluation.analysis
     summary = evaluation.summary
     density = make_table(["gold records"], ["documents", "gold each", "predicted each", "recall"])
     for band in analysis.by_density:
-        density.add_row(format_band(band), *_format_density(band))
-    density.add_row("any number", *_format_density(analysis.overall))
+        density.add_row(format_record_count_range(band), *_format_record_density_cells(band))
+    density.add_row("any number", *_format_record_density_cells(analysis.overall))
 
     false_positives = sum(analysis.false_positives.values())
     errors = sum(analysis.error_types.values())
@@ -143,6 +156,6 @@ def show_analysis(evaluation: Evaluation) -> RenderableType:
     return Group(density, "", causes) if causes.row_count else density
 
 
-def _format_density(band: DensityBand) -> list[str]:
+def _format_record_density_cells(band: RecallByGoldCount) -> list[str]:
     means = f"{band.gold:.2f}", f"{band.predicted:.2f}"
     return [str(band.documents), *means, format_percent(band.recall)]

@@ -6,13 +6,13 @@ from rich.console import Group, RenderableType
 
 from spanwise.display.formatting import MISSING, format_interval, format_percent
 from spanwise.display.terminal.console import make_table, to_plain_text
-from spanwise.evaluation.means import Spread
-from spanwise.evaluation.studies.findings import Findings
+from spanwise.evaluation.means import ScoreStatistics
+from spanwise.evaluation.studies.findings import PromptStudyResults
 
 _SPREAD_HEADINGS = ("mean", "95% interval", "max", "min", "std")
 
 
-def show_requests(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
+def show_study_request_counts(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
     stages = list(dict.fromkeys(stage for by_stage in requests.values() for stage in by_stage))
     table = make_table(["requests"], [*(stage.replace("-", " ") for stage in stages), "all"])
     rows = {
@@ -25,8 +25,8 @@ def show_requests(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
     return table
 
 
-def show_side_by_side(studies: Sequence[Findings]) -> RenderableType:
-    """Show each stage's mean and standard deviation, with a column for each model."""
+def show_model_studies_side_by_side(studies: Sequence[PromptStudyResults]) -> RenderableType:
+    """Tabulate each model's mean ± deviation in each prompting setup, such as few-shot."""
     models = list(dict.fromkeys(study.system.name for study in studies))
     cells: dict[tuple[str, str], dict[str, str]] = {}
     for study in studies:
@@ -41,13 +41,18 @@ def show_side_by_side(studies: Sequence[Findings]) -> RenderableType:
     return table
 
 
-def show_findings(findings: Findings) -> RenderableType:
-    notes = (to_plain_text(note, "dim") for note in _list_notes(findings))
-    tables = _show_stages(findings), "", *_show_probes(findings), _show_counts(findings)
+def show_prompt_study_results(findings: PromptStudyResults) -> RenderableType:
+    notes = (to_plain_text(note, "dim") for note in _list_study_footnotes(findings))
+    tables = (
+        _show_study_stage_scores(findings),
+        "",
+        *_show_robustness_probe_scores(findings),
+        _show_study_error_counts(findings),
+    )
     return Group(*tables, "", *notes)
 
 
-def _show_stages(findings: Findings) -> RenderableType:
+def _show_study_stage_scores(findings: PromptStudyResults) -> RenderableType:
     published = any(setting.published is not None for setting in findings.settings.values())
     headings = list(_SPREAD_HEADINGS)
     if published:
@@ -59,32 +64,34 @@ def _show_stages(findings: Findings) -> RenderableType:
         beside = [format_percent(setting.published)] if published else []
         if findings.record:
             beside.append(format_percent(setting.ratio))
-        table.add_row(to_plain_text(stage, "bold"), *_format_spread(setting.score), *beside)
+        table.add_row(
+            to_plain_text(stage, "bold"), *_format_score_statistics(setting.score), *beside
+        )
         if setting.soft and setting.gain:
             beside = [format_percent(setting.published_soft)] if published else []
-            table.add_row("  soft", *_format_spread(setting.soft), *beside)
-            table.add_row("  gain", *_format_spread(setting.gain))
+            table.add_row("  soft", *_format_score_statistics(setting.soft), *beside)
+            table.add_row("  gain", *_format_score_statistics(setting.gain))
     return table
 
 
-def _show_probes(findings: Findings) -> list[RenderableType]:
+def _show_robustness_probe_scores(findings: PromptStudyResults) -> list[RenderableType]:
     table = make_table(["zero-shot probes"], _SPREAD_HEADINGS)
     if context := findings.irrelevant_context:
-        table.add_row("with irrelevant context", *_format_spread(context.score))
-        table.add_row("  change", *_format_spread(context.change))
+        table.add_row("with irrelevant context", *_format_score_statistics(context.score))
+        table.add_row("  change", *_format_score_statistics(context.change))
     if split := findings.head_and_tail:
         for name, side in (("head", split.head), ("tail", split.tail)):
             title = f"{name} ({len(side.types)} types, {side.gold:,} gold)"
-            table.add_row(title, *_format_spread(side.f1))
+            table.add_row(title, *_format_score_statistics(side.f1))
         table.add_row("  tail as % of head", format_percent(split.ratio))
     if swap := findings.swap:
         table.add_row(f"{swap.pairs:,} swapped pairs, %")
         for fate, share in swap.shares.items():
-            table.add_row(f"  {fate.replace('_', ' ')}", *_format_spread(share))
+            table.add_row(f"  {fate.replace('_', ' ')}", *_format_score_statistics(share))
     return [table, ""] if table.row_count else []
 
 
-def _show_counts(findings: Findings) -> RenderableType:
+def _show_study_error_counts(findings: PromptStudyResults) -> RenderableType:
     invalid = findings.invalid
     errors = sum(findings.error_types.values())
     shares = [
@@ -100,7 +107,7 @@ def _show_counts(findings: Findings) -> RenderableType:
     return table
 
 
-def _list_notes(findings: Findings) -> Iterator[str]:
+def _list_study_footnotes(findings: PromptStudyResults) -> Iterator[str]:
     yield f"{findings.documents:,} documents. Intervals are over these; max, min and std over runs."
     wording = findings.wording
     if findings.demonstrations:
@@ -120,6 +127,6 @@ def _list_notes(findings: Findings) -> Iterator[str]:
         yield f"Not comparable with the paper: {', '.join(findings.departures)}."
 
 
-def _format_spread(spread: Spread) -> list[str]:
+def _format_score_statistics(spread: ScoreStatistics) -> list[str]:
     others = map(format_percent, (spread.max, spread.min, spread.deviation))
     return [format_percent(spread.mean), format_interval(spread.interval), *others]

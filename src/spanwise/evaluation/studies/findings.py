@@ -6,21 +6,21 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from spanwise.benchmarks.catalogue import PublishedRow, Suite
-from spanwise.evaluation.means import Spread
-from spanwise.evaluation.result import Evaluation, System
-from spanwise.evaluation.studies.probes.frequency import HeadAndTail
-from spanwise.evaluation.studies.probes.swap import SwapFindings
+from spanwise.evaluation.means import ScoreStatistics
+from spanwise.evaluation.result import EvaluatedModel, Evaluation
+from spanwise.evaluation.studies.probes.frequency import FrequentVsRareLabelScores
+from spanwise.evaluation.studies.probes.swap import SubjectObjectSwapResults
 from spanwise.scoring.analysis.errors import ErrorType
 from spanwise.scoring.result import Result
 
 
 @dataclass(frozen=True)
-class StageScores:
-    """The headline score over the runs of one stage of a study, such as few-shot."""
+class PromptingSetupScores:
+    """Statistics of the main score over the runs of one prompting setup, such as few-shot."""
 
-    score: Spread
-    soft: Spread | None
-    gain: Spread | None
+    score: ScoreStatistics
+    soft: ScoreStatistics | None
+    gain: ScoreStatistics | None
     published: float | None = None
     published_soft: float | None = None
     ratio: float | None = None
@@ -31,8 +31,12 @@ class StageScores:
         hard = [run.headline for run in runs]
         soft = [run.soft for run in runs if run.soft]
         if not soft:
-            return cls(Spread.of(hard), None, None)
-        return cls(Spread.of(hard), Spread.of(soft), Spread.of_change(hard, soft))
+            return cls(ScoreStatistics.of(hard), None, None)
+        return cls(
+            ScoreStatistics.of(hard),
+            ScoreStatistics.of(soft),
+            ScoreStatistics.of_change(hard, soft),
+        )
 
     def with_published(self, suite: Suite, row: PublishedRow, stage: str) -> Self:
         published, soft = (
@@ -47,8 +51,8 @@ class StageScores:
 
 
 @dataclass(frozen=True)
-class ChosenWording:
-    """The wording of the instruction that a study's runs with demonstrations use."""
+class ChosenPromptWording:
+    """The instruction wording that a prompt study chose for its few-shot runs, and why."""
 
     number: int
     chosen_on: str | None = None
@@ -58,8 +62,8 @@ class ChosenWording:
 
 
 @dataclass(frozen=True)
-class InvalidAnswers:
-    """How many replies were invalid, summed over a study's zero-shot runs."""
+class InvalidReplyCounts:
+    """Counts of invalid LLM replies before and after correction, over a study's zero-shot runs."""
 
     answers: int
     before_correction: int
@@ -76,30 +80,33 @@ class InvalidAnswers:
 
 
 @dataclass(frozen=True)
-class ContextFindings:
+class IrrelevantContextResults:
     sentences: int
     origin: str
-    score: Spread
-    change: Spread
+    score: ScoreStatistics
+    change: ScoreStatistics
 
 
 @dataclass(frozen=True)
-class Findings:
-    """A study's results. The probes and the error types come from its zero-shot runs."""
+class PromptStudyResults:
+    """The results of a prompt-sensitivity study of one model on one task.
+
+    The robustness probes and the error types come from its zero-shot runs.
+    """
 
     benchmark: str
-    system: System
+    system: EvaluatedModel
     documents: int
-    wording: ChosenWording
+    wording: ChosenPromptWording
     shots: int
     demonstrations: str | None
-    settings: dict[str, StageScores]
+    settings: dict[str, PromptingSetupScores]
     record: float | None
     departures: Sequence[str]
-    invalid: InvalidAnswers
-    irrelevant_context: ContextFindings | None
-    head_and_tail: HeadAndTail | None
-    swap: SwapFindings | None
+    invalid: InvalidReplyCounts
+    irrelevant_context: IrrelevantContextResults | None
+    head_and_tail: FrequentVsRareLabelScores | None
+    swap: SubjectObjectSwapResults | None
     error_types: dict[ErrorType, int]
     unreached: int
     """How many documents had a request without a reply, over all the runs."""
@@ -111,7 +118,7 @@ class Findings:
         return figures
 
 
-def error_types(runs: Sequence[Evaluation]) -> dict[ErrorType, int]:
+def sum_errors_by_type(runs: Sequence[Evaluation]) -> dict[ErrorType, int]:
     summed = Counter[ErrorType]()
     for run in runs:
         summed.update(run.analysis.error_types)

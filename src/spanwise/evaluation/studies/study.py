@@ -4,36 +4,36 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from spanwise.benchmarks.catalogue import load_suite
-from spanwise.benchmarks.dataset import Gold, NamedDocuments
+from spanwise.benchmarks.dataset import Gold, NamedDataSplit
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError, suggest
-from spanwise.core.hashing import sample
+from spanwise.core.errors import UsageError, suggest_spelling
+from spanwise.core.hashing import sample_documents
 from spanwise.core.task import EXPLANATION
 from spanwise.core.version import FORMAT_VERSION, __version__
 from spanwise.evaluation.evaluator import Evaluator
-from spanwise.evaluation.folder import STUDY, ZERO_SHOT, is_ours, write_json
-from spanwise.evaluation.means import Spread, mean_result
+from spanwise.evaluation.folder import STUDY, ZERO_SHOT, is_spanwise_manifest, write_json
+from spanwise.evaluation.means import ScoreStatistics, average_score_results
 from spanwise.evaluation.result import Evaluation
-from spanwise.evaluation.series import Progress, Series, SeriesEntry
+from spanwise.evaluation.series import EvaluationGrid, ModelTaskEvaluation, Progress
 from spanwise.evaluation.studies.findings import (
-    ChosenWording,
-    ContextFindings,
-    Findings,
-    InvalidAnswers,
-    StageScores,
-    error_types,
+    ChosenPromptWording,
+    InvalidReplyCounts,
+    IrrelevantContextResults,
+    PromptingSetupScores,
+    PromptStudyResults,
+    sum_errors_by_type,
 )
-from spanwise.evaluation.studies.probes.context import Distractors
-from spanwise.evaluation.studies.probes.frequency import head_and_tail
-from spanwise.evaluation.studies.probes.swap import SwapProbe
-from spanwise.extractors.estimate import Estimate
+from spanwise.evaluation.studies.probes.context import DistractorSentences
+from spanwise.evaluation.studies.probes.frequency import score_frequent_and_rare_labels
+from spanwise.evaluation.studies.probes.swap import SubjectObjectSwapProbe
+from spanwise.extractors.estimate import CostEstimate
 from spanwise.extractors.llm.config import DemoSettings, LlmConfig
-from spanwise.extractors.llm.demos import DEFAULT_SHOTS, DemoPool
+from spanwise.extractors.llm.demos import DEFAULT_SHOTS, FewShotDemoPool
 from spanwise.extractors.llm.extractor import LlmExtractor
 from spanwise.extractors.llm.recipe import Recipe
-from spanwise.io.labelled import read_gold
-from spanwise.io.saving.folders import MergedFolder
+from spanwise.io.labelled import read_gold_documents
+from spanwise.io.saving.folders import MergingOutputFolder
 from spanwise.scoring.align import Aligner
 
 CHOICE = "choice"
@@ -49,29 +49,36 @@ _MAX_CHOICE_DOCUMENTS = 200
 _ESTIMATE_SAMPLE = 20
 
 
-def _find_demos(run: Evaluator) -> DemoPool:
+def _get_few_shot_pool(run: Evaluator) -> FewShotDemoPool:
     assert isinstance(run.pipeline.extractor, LlmExtractor)
     return run.pipeline.extractor.demos
 
 
-def _list_asked(run: Evaluator) -> list[Document]:
+def _list_documents_to_prompt(run: Evaluator) -> list[Document]:
     return list(filter(run.task.applies_to, run.gold.chosen))
 
 
-def plan_studies(series: Series, *, skip: Collection[str], head: int | None) -> list["Study"]:
+def plan_prompt_studies(
+    series: EvaluationGrid, *, skip: Collection[str], head: int | None
+) -> list["PromptSensitivityStudy"]:
     if unknown := [stage for stage in skip if stage not in _OPTIONAL]:
-        raise UsageError(f"cannot skip '{unknown[0]}'; {suggest(unknown[0], _OPTIONAL)}")
-    return [Study(entry, skip=skip, head=head) for entry in series.entries]
+        raise UsageError(f"cannot skip '{unknown[0]}'; {suggest_spelling(unknown[0], _OPTIONAL)}")
+    return [PromptSensitivityStudy(entry, skip=skip, head=head) for entry in series.entries]
 
 
-def estimate_all(studies: Sequence["Study"]) -> Estimate:
-    return sum((study.estimate() for study in studies), Estimate())
+def estimate_total_study_cost(studies: Sequence["PromptSensitivityStudy"]) -> CostEstimate:
+    return sum((study.estimate() for study in studies), CostEstimate())
 
 
-class Study:
-    """All the runs of one model on one task. They are planned and checked before any request."""
+class PromptSensitivityStudy:
+    """A set of runs that measures how one LLM's score on one task depends on its prompt.
 
-    def __init__(self, entry: SeriesEntry, *, skip: Collection[str], head: int | None) -> None:
+    The runs are planned and checked before any request.
+    """
+
+    def __init__(
+        self, entry: ModelTaskEvaluation, *, skip: Collection[str], head: int | None
+    ) -> None:
         evaluator = entry.evaluator
         assert evaluator.folder
         self.title = entry.title
@@ -82,7 +89,7 @@ class Study:
         self._evaluator = evaluator
         self._recipe = evaluator.config[Recipe]
         self._demos = evaluator.config[DemoSettings].demos
-        if (file := self.folder / STUDY).exists() and not is_ours(file):
+        if (file := self.folder / STUDY).exists() and not is_spanwise_manifest(file):
             raise UsageError(f"{file} is not from a study and would be lost; name another folder")
         if not isinstance(evaluator.config.extractor, LlmConfig):
             raise UsageError("a study varies the prompt, and this extractor has none; use eval")
@@ -93,37 +100,51 @@ class Study:
         self._shots = self._recipe.shots or (corpus and corpus.shots) or DEFAULT_SHOTS
         self._labelled = self._load_labelled()
         symmetric = benchmark.corpus.symmetric if benchmark else ()
-        self._swap_probe = None if SWAP in skip else SwapProbe.of(evaluator.task, symmetric)
-        self._distractors = None if CONTEXT in skip else Distractors.of(evaluator, self._labelled)
+        self._swap_probe = (
+            None if SWAP in skip else SubjectObjectSwapProbe.of(evaluator.task, symmetric)
+        )
+        self._distractors = (
+            None if CONTEXT in skip else DistractorSentences.of(evaluator, self._labelled)
+        )
         self._stages = self._plan_stages(
             [stage for stage in (FEW_SHOT, CHAIN) if stage not in skip]
         )
 
     def count_requests(self) -> dict[str, int]:
-        """Count each stage's requests, ignoring corrections, long texts and the cache."""
+        """Count the LLM requests of each stage of a prompt study, such as few-shot.
+
+        Corrections, the splitting of long texts and the cache are ignored.
+        """
         recipe = self._recipe
         counts = {
-            stage: recipe.votes * recipe.passes * sum(len(_list_asked(run)) for run in runs)
+            stage: recipe.votes
+            * recipe.passes
+            * sum(len(_list_documents_to_prompt(run)) for run in runs)
             for stage, runs in self._stages.items()
         }
         if CHAIN in counts:
             counts[CHAIN] += self._count_unexplained_demos()
         return counts
 
-    def estimate(self) -> Estimate:
-        """Estimate the cost from a sample of each run's documents, since there are many runs."""
-        estimate = Estimate()
+    def estimate(self) -> CostEstimate:
+        """Estimate a prompt study's cost, from a sample of each of its many runs' documents."""
+        estimate = CostEstimate()
         for runs in self._stages.values():
             for run in runs:
-                if chosen := sample(asked := _list_asked(run), _ESTIMATE_SAMPLE, seed=0):
+                if chosen := sample_documents(
+                    asked := _list_documents_to_prompt(run), _ESTIMATE_SAMPLE, seed=0
+                ):
                     estimate += run.pipeline.extractor.estimate(chosen).scaled(
                         len(asked) / len(chosen)
                     )
         return estimate
 
-    def run(self, progress: Progress) -> Findings:
-        """Run every stage. The runs are published together, so a stop replaces none of them."""
-        output = MergedFolder(self.folder, lambda folder: (folder / STUDY).exists())
+    def run(self, progress: Progress) -> PromptStudyResults:
+        """Run every stage of a prompt study, write its folder, and return its results.
+
+        The runs are saved together, so an interruption replaces none of an earlier study's.
+        """
+        output = MergingOutputFolder(self.folder, lambda folder: (folder / STUDY).exists())
         with output.claim() as draft:
             try:
                 done = self._run_stages(progress)
@@ -149,11 +170,11 @@ class Study:
                 done[stage] = [run_sync(run.run(advance)) for run in runs]
         return done
 
-    def _load_labelled(self) -> NamedDocuments:
-        """Load the texts that supply demonstrations, irrelevant context and label frequencies."""
+    def _load_labelled(self) -> NamedDataSplit:
+        """Load the labelled texts for a study's few-shot examples, distractors and label counts."""
         evaluator = self._evaluator
         if self._demos is not None:
-            return NamedDocuments("demos", read_gold(evaluator.task, self._demos))
+            return NamedDataSplit("demos", read_gold_documents(evaluator.task, self._demos))
         return evaluator.dataset.demonstration_split()
 
     def _plan_stages(self, with_demos: Sequence[str]) -> dict[str, list[Evaluator]]:
@@ -171,7 +192,7 @@ class Study:
         return stages
 
     def _gold_for_choice(self) -> Gold | None:
-        """Return documents on which to choose the wording. None overlaps what is scored."""
+        """Return a dev set, disjoint from the test set, on which to choose the prompt's wording."""
         evaluator, recipe = self._evaluator, self._recipe
         if len(evaluator.task.instructions) == 1 or recipe.wording:
             return None
@@ -184,7 +205,7 @@ class Study:
             return None
         usable = list(filter(evaluator.task.applies_to, documents))
         size = min(len(evaluator.gold.chosen), _MAX_CHOICE_DOCUMENTS)
-        return Gold(usable, sample(usable, size, recipe.seed), name) if usable else None
+        return Gold(usable, sample_documents(usable, size, recipe.seed), name) if usable else None
 
     def _plan_each_wording(self, stage: str, gold: Gold) -> list[Evaluator]:
         evaluator = self._evaluator
@@ -214,38 +235,38 @@ class Study:
         shown = (
             demo
             for run in self._stages[CHAIN]
-            for document in _list_asked(run)
-            for demo in _find_demos(run).choose_for(document)
+            for document in _list_documents_to_prompt(run)
+            for demo in _get_few_shot_pool(run).choose_for(document)
         )
         return len({demo.text for demo in shown if not demo.meta.get(EXPLANATION)})
 
-    def _choose_wording(self, done: dict[str, list[Evaluation]]) -> ChosenWording:
+    def _choose_wording(self, done: dict[str, list[Evaluation]]) -> ChosenPromptWording:
         if CHOICE not in done:
-            return ChosenWording(self._recipe.wording or 1)
+            return ChosenPromptWording(self._recipe.wording or 1)
         scores = [run.headline.score for run in done[CHOICE]]
         best = max(range(len(scores)), key=lambda index: scores[index] or 0)
         tuning = self._stages[CHOICE][0].gold
-        return ChosenWording(best + 1, tuning.split, len(tuning.chosen), scores)
+        return ChosenPromptWording(best + 1, tuning.split, len(tuning.chosen), scores)
 
-    def _summarise(self, done: dict[str, list[Evaluation]]) -> Findings:
+    def _summarise(self, done: dict[str, list[Evaluation]]) -> PromptStudyResults:
         evaluator = self._evaluator
         zero_shot = done[ZERO_SHOT]
         stages = {stage: done[stage] for stage in (ZERO_SHOT, FEW_SHOT, CHAIN) if stage in done}
-        scores = {stage: StageScores.of(runs) for stage, runs in stages.items()}
+        scores = {stage: PromptingSetupScores.of(runs) for stage, runs in stages.items()}
         best_supervised = None
         if setting := zero_shot[0].setting:
             suite = load_suite(setting.suite)
             if row := next((r for r in suite.rows if r.full_name == setting.benchmark), None):
                 scores = {name: s.with_published(suite, row, name) for name, s in scores.items()}
                 best_supervised = row.best_supervised
-        pools = (_find_demos(runs[0]) for runs in self._stages.values())
+        pools = (_get_few_shot_pool(runs[0]) for runs in self._stages.values())
         demos = next((pool for pool in pools if pool.shots), None)
         aligner = Aligner(evaluator.task, evaluator.scores[0])
         size = len(evaluator.gold.chosen)
         swap = None
         if self._swap_probe and SWAP in done:
             swap = self._swap_probe.findings(evaluator.gold, done[SWAP])
-        return Findings(
+        return PromptStudyResults(
             benchmark=self.name,
             system=zero_shot[0].system,
             documents=size,
@@ -255,24 +276,28 @@ class Study:
             settings=scores,
             record=best_supervised,
             departures=setting.departures if setting else (),
-            invalid=InvalidAnswers.of(zero_shot),
+            invalid=InvalidReplyCounts.of(zero_shot),
             irrelevant_context=self._summarise_context(zero_shot, done.get(CONTEXT, ())),
-            head_and_tail=head_and_tail(aligner, zero_shot, *self._labelled, self._head),
+            head_and_tail=score_frequent_and_rare_labels(
+                aligner, zero_shot, *self._labelled, self._head
+            ),
             swap=swap,
-            error_types=error_types(zero_shot),
+            error_types=sum_errors_by_type(zero_shot),
             unreached=sum(run.summary.unreached for runs in done.values() for run in runs),
             means=[
-                mean_result([run.headline for run in runs], self.name, stage, size)
+                average_score_results([run.headline for run in runs], self.name, stage, size)
                 for stage, runs in stages.items()
             ],
         )
 
     def _summarise_context(
         self, plain: Sequence[Evaluation], padded: Sequence[Evaluation]
-    ) -> ContextFindings | None:
+    ) -> IrrelevantContextResults | None:
         if not (pool := self._distractors):
             return None
         before = [run.headline for run in plain]
         after = [run.headline for run in padded]
-        change = Spread.of_change(before, after)
-        return ContextFindings(len(pool.sentences), pool.origin, Spread.of(after), change)
+        change = ScoreStatistics.of_change(before, after)
+        return IrrelevantContextResults(
+            len(pool.sentences), pool.origin, ScoreStatistics.of(after), change
+        )

@@ -8,7 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spanwise.extractors.config import ExtractorConfig
-from spanwise.extractors.python_objects import PythonObjectConfig, load_object, name_object
+from spanwise.extractors.python_objects import (
+    UserObjectExtractorConfig,
+    get_user_model_name,
+    load_user_model,
+)
 
 if TYPE_CHECKING:
     from spanwise.benchmarks.dataset import Dataset
@@ -17,14 +21,14 @@ if TYPE_CHECKING:
 
 
 class SimpleExtractorConfig(ExtractorConfig):
-    """The simplest base for a new kind of extractor, which then needs only `usage` and `load`."""
+    """The simplest base class for a new extractor type, which needs only `usage` and `load`."""
 
     @abstractmethod
     def load(self, model: Any, task: "Task") -> Any:
-        """Return an object whose `extract(documents)` gives a list of records for each document.
+        """Load a custom model, whose `extract(documents)` gives a list of records per document.
 
-        It is called once in each process that extracts. The records are then checked against the
-        task, and their mentions are found in the text, as for an object of the user's.
+        It is called once in each process that extracts. The records are then validated against the
+        task, and their mentions are located in the text, as for a user's own Python extractor.
         """
 
     def check(self, model: Any, task: "Task") -> None:
@@ -51,16 +55,16 @@ class SimpleExtractorConfig(ExtractorConfig):
         return CustomExtractor(dataset.task, provenance, load, self.concurrency)
 
 
-class PythonExtractorConfig(PythonObjectConfig, SimpleExtractorConfig):
+class PythonExtractorConfig(UserObjectExtractorConfig, SimpleExtractorConfig):
     """An object of your own with `extract(documents)`, such as a set of rules."""
 
     method = "extract"
 
     def load(self, model: Any, task: "Task") -> Any:
-        return load_object(model)
+        return load_user_model(model)
 
     def name_model(self, model: Any) -> str:
-        return name_object(model)
+        return get_user_model_name(model)
 
 
 def _identify_file(path: Path) -> str:

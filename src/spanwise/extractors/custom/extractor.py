@@ -21,16 +21,21 @@ from spanwise.core.errors import (
     UserCodeError,
     describe_exception,
 )
-from spanwise.core.grounding.grounder import Grounder
-from spanwise.core.grounding.items import ItemMatcher, find_item_by_number
-from spanwise.core.grounding.validate import InvalidRecord, OffsetError, Validator, quote
+from spanwise.core.grounding.grounder import RecordGrounder
+from spanwise.core.grounding.items import AnswerToItemMatcher, find_answered_item_by_number
+from spanwise.core.grounding.validate import (
+    InvalidRecord,
+    MentionOffsetError,
+    Validator,
+    quote_briefly,
+)
 from spanwise.core.record import CONFIDENCE, Record
 from spanwise.core.task import ITEM, Task
-from spanwise.extractors.base import Extractor, Session
-from spanwise.extractors.outcome import Outcome
-from spanwise.extractors.passages import PassageResult, mark_failed, merge_passages
+from spanwise.extractors.base import Extractor, ExtractorSession
+from spanwise.extractors.outcome import ExtractionOutcome
+from spanwise.extractors.passages import PassageExtractionResult, mark_failed, merge_passage_results
 from spanwise.extractors.provenance import Provenance
-from spanwise.extractors.resources import Resources
+from spanwise.extractors.resources import JobResources
 
 _DEFAULT_BATCH_SIZE = 32
 
@@ -46,21 +51,23 @@ class CustomExtractor(Extractor):
     concurrency: int | None
 
     @asynccontextmanager
-    async def open(self, resources: Resources) -> AsyncIterator[Session]:
-        yield CustomSession(self)
+    async def open(self, resources: JobResources) -> AsyncIterator[ExtractorSession]:
+        yield CustomExtractorSession(self)
 
 
-class _ResultError(SpanwiseError):
-    """A result of the user's `extract` that is not a list of records for each document."""
+class _InvalidExtractorOutputError(SpanwiseError):
+    """An error for a user's `extract` that did not return a list of records for each document."""
 
 
-class CustomSession(Session):
-    """A session with a user's object. Whatever goes wrong in it fails only the one document."""
+class CustomExtractorSession(ExtractorSession):
+    """A session that runs a user's own extractor. An error fails only the document at fault."""
 
     def __init__(self, extractor: CustomExtractor) -> None:
         model = extractor.load()
-        self.batch_size = _get_positive_int(model, "batch_size", _DEFAULT_BATCH_SIZE)
-        self.concurrency = extractor.concurrency or _get_positive_int(model, "concurrency", 1)
+        self.batch_size = _get_positive_int_attribute(model, "batch_size", _DEFAULT_BATCH_SIZE)
+        self.concurrency = extractor.concurrency or _get_positive_int_attribute(
+            model, "concurrency", 1
+        )
         self._provenance = extractor.provenance
         self._task = extractor.task
         self._extract = model.extract
@@ -71,13 +78,13 @@ class CustomSession(Session):
     def describe(self) -> Provenance:
         return self._provenance
 
-    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
-        """Extract from a batch. If that raises, try each document alone to find those at fault."""
+    async def extract(self, documents: Sequence[Document]) -> list[ExtractionOutcome]:
+        """Run a user's extractor on a batch. If it raises, retry each document on its own."""
         try:
             answers = await self._call(documents)
         except ProviderError:
             raise
-        except _ResultError as error:
+        except _InvalidExtractorOutputError as error:
             reason = f"returned {error}"
         except UserCodeError as error:
             reason = f"raised {error}"
@@ -100,49 +107,57 @@ class CustomSession(Session):
 
     async def _call_async(self, documents: list[Document]) -> list[list[Any]]:
         given = list(documents)
-        return _as_json_lists(await self._extract(given), documents, given)
+        return _extractor_output_to_json(await self._extract(given), documents, given)
 
     def _call_in_thread(self, documents: list[Document]) -> list[list[Any]]:
-        """Call `extract` and convert its result, since a generator works only as it is read."""
+        """Call a user's synchronous `extract` in a worker thread, and convert its result to JSON.
+
+        The conversion is in the thread too, since a generator does its work only as it is read.
+        """
         given = list(documents)
         with self._threads:
-            return _as_json_lists(self._extract(given), documents, given)
+            return _extractor_output_to_json(self._extract(given), documents, given)
 
-    def _ground(self, document: Document, raw_records: list[Any]) -> Outcome:
+    def _ground(self, document: Document, raw_records: list[Any]) -> ExtractionOutcome:
         task = self._task
-        matcher = ItemMatcher(task, document.given, Validator(keep_offsets=True))
+        matcher = AnswerToItemMatcher(task, document.given, Validator(keep_offsets=True))
 
         def find_item(raw: Any) -> Record:
             if isinstance(raw, dict) and ITEM not in raw:
                 return matcher.find(raw)
-            return find_item_by_number(task, document.given, raw)
+            return find_answered_item_by_number(task, document.given, raw)
 
-        grounder = Grounder(task, document, keep_offsets=True, find_item=find_item)
+        grounder = RecordGrounder(task, document, keep_offsets=True, find_item=find_item)
         try:
             if not task.has_confidence_field:
-                _check_confidences(raw_records)
-            grounded = grounder.ground([_nest_flat_offsets(task, raw) for raw in raw_records])
-        except OffsetError as error:
+                _check_confidence_range(raw_records)
+            grounded = grounder.ground(
+                [_move_offsets_into_mention(task, raw) for raw in raw_records]
+            )
+        except MentionOffsetError as error:
             return self._fail(document, f"returned wrong offsets: {error}")
         except InvalidRecord as error:
             return self._fail(document, f"returned {error}")
         problem = grounder.describe_missing_answers(grounded)
-        result = PassageResult(
+        result = PassageExtractionResult(
             (0, len(document.text)),
             grounded.records,
             grounded.rejected,
             problem,
             is_usable=bool(grounded.records) or not problem,
         )
-        return Outcome(merge_passages(task, document, [result]))
+        return ExtractionOutcome(merge_passage_results(task, document, [result]))
 
-    def _fail(self, document: Document, reason: str) -> Outcome:
+    def _fail(self, document: Document, reason: str) -> ExtractionOutcome:
         failed = mark_failed(document, f"{self._provenance.model} {reason}")
-        return Outcome(failed, request_failed=True)
+        return ExtractionOutcome(failed, request_failed=True)
 
 
-def _nest_flat_offsets(task: Task, raw: Any) -> Any:
-    """Move `start` and `end` into a record's only mention. Taggers often put them beside it."""
+def _move_offsets_into_mention(task: Task, raw: Any) -> Any:
+    """Move a record's top-level `start` and `end` offsets into its only mention field.
+
+    Taggers often return the offsets beside the mention's text.
+    """
     mentions = [name for name, field in task.fields.items() if field.kind == "mention"]
     offsets = {"start", "end"}
     if not isinstance(raw, dict) or len(mentions) != 1 or offsets & task.all_fields.keys():
@@ -153,42 +168,54 @@ def _nest_flat_offsets(task: Task, raw: Any) -> Any:
     return raw | {name: {"text": raw[name], "start": raw["start"], "end": raw["end"]}}
 
 
-def _as_json_lists(answers: Any, sent: list[Document], given: list[Document]) -> list[list[Any]]:
-    """Convert what the user returned to a list of JSON records for each document that was `sent`.
+def _extractor_output_to_json(
+    answers: Any, sent: list[Document], given: list[Document]
+) -> list[list[Any]]:
+    """Convert a user-written extractor's output to a list of JSON records for each document.
 
-    `given` is the list that their function got. If they reordered it, no result can be trusted.
+    `sent` is the original list of documents, and `given` is the copy that the extractor received.
+    If the extractor reordered that copy, no result can be trusted.
     """
     remedy = "return a list of records for each document"
     if not _is_list_like(answers):
-        raise _ResultError(f"{_describe_type(answers)}; {remedy}")
-    lists = [answer.records if _has_records(answer) else answer for answer in answers]
+        raise _InvalidExtractorOutputError(f"{_describe_value_type(answers)}; {remedy}")
+    lists = [answer.records if _is_document_with_records(answer) else answer for answer in answers]
     if len(lists) != len(sent):
-        raise _ResultError(f"{len(lists)} results for {len(sent)} document; {remedy}")
+        raise _InvalidExtractorOutputError(
+            f"{len(lists)} results for {len(sent)} document; {remedy}"
+        )
     if len(sent) > 1 and given != sent:
-        raise _ResultError("results for a list that it had changed")
+        raise _InvalidExtractorOutputError("results for a list that it had changed")
     if malformed := [records for records in lists if not _is_list_like(records)]:
-        raise _ResultError(f"{_describe_type(malformed[0])} for the document; {remedy}")
+        raise _InvalidExtractorOutputError(
+            f"{_describe_value_type(malformed[0])} for the document; {remedy}"
+        )
     return [
-        to_jsonable_python(list(records), by_alias=False, fallback=_from_numpy) for records in lists
+        to_jsonable_python(list(records), by_alias=False, fallback=_numpy_to_python)
+        for records in lists
     ]
 
 
-def _from_numpy(value: Any) -> Any:
-    """Convert the numbers of NumPy and PyTorch, in which models often give offsets and scores."""
+def _numpy_to_python(value: Any) -> Any:
+    """Convert a NumPy or PyTorch value, such as an offset or a score, to plain Python numbers."""
     if not hasattr(value, "tolist"):
-        raise _ResultError(f"{_describe_type(value)} in a record; use strings, numbers and dicts")
+        raise _InvalidExtractorOutputError(
+            f"{_describe_value_type(value)} in a record; use strings, numbers and dicts"
+        )
     return value.tolist()
 
 
-def _check_confidences(raw_records: list[Any]) -> None:
+def _check_confidence_range(raw_records: list[Any]) -> None:
     for raw in raw_records:
         if isinstance(raw, dict) and (given := raw.get(CONFIDENCE)) is not None:
             confidence = parse_confidence(given)
             if confidence is None or not 0 <= confidence <= 1:
-                raise InvalidRecord(f"the confidence {quote(given)}; give a number from 0 to 1")
+                raise InvalidRecord(
+                    f"the confidence {quote_briefly(given)}; give a number from 0 to 1"
+                )
 
 
-def _has_records(value: Any) -> bool:
+def _is_document_with_records(value: Any) -> bool:
     return isinstance(value, Document) and "records" in value.model_fields_set
 
 
@@ -196,11 +223,11 @@ def _is_list_like(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | dict | BaseModel)
 
 
-def _describe_type(value: Any) -> str:
+def _describe_value_type(value: Any) -> str:
     return "None" if value is None else f"a value of type {type(value).__name__}"
 
 
-def _get_positive_int(model: Any, name: str, default: int) -> int:
+def _get_positive_int_attribute(model: Any, name: str, default: int) -> int:
     value = getattr(model, name, default)
     if not isinstance(value, int) or value < 1:
         raise UsageError(f"the extractor's {name} is {value!r}; make it a whole number above 0")

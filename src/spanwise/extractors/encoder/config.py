@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spanwise.core.settings import is_folder, join_path
+from spanwise.core.settings import is_existing_folder, join_path
 from spanwise.extractors.config import ExtractorConfig
 
 if TYPE_CHECKING:
@@ -18,15 +18,15 @@ class TrainedModelConfig(ExtractorConfig):
 
     @classmethod
     def serves(cls, model: Any) -> bool:
-        return isinstance(model, str) and is_folder(model)
+        return isinstance(model, str) and is_existing_folder(model)
 
     @classmethod
     def resolve_path(cls, model: str, folder: Path) -> str:
-        is_path = model and (":" not in model or is_folder(model, folder))
+        is_path = model and (":" not in model or is_existing_folder(model, folder))
         return str(join_path(folder, model)) if is_path else model
 
     def build(self, model: Any, dataset: "Dataset") -> "Extractor":
-        from spanwise.extractors.encoder.extractor import EncoderExtractor
+        from spanwise.extractors.encoder.extractor import TrainedModelExtractor
 
         folder = join_path(Path(), model)
-        return EncoderExtractor.load(dataset, folder, self.min_confidence, self.concurrency)
+        return TrainedModelExtractor.load(dataset, folder, self.min_confidence, self.concurrency)

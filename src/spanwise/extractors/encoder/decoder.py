@@ -13,14 +13,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spanwise.core.fields import restrict_labels
+from spanwise.core.fields import restrict_field_labels
 from spanwise.core.mention import Mention
-from spanwise.core.text.words import caseless
-from spanwise.extractors.encoder.heads import Head, Heads, Scope
+from spanwise.core.text.words import casefold_text
+from spanwise.extractors.encoder.heads import ClassifierHead, RecordNestingLevel, TaskHeads
 from spanwise.extractors.encoder.profile import Thresholds
-from spanwise.extractors.encoder.queries import IMPOSSIBLE, Choices, EncodedBatch, Logits, Query
-from spanwise.extractors.encoder.records import Prediction, arrange_fields, set_at_path
-from spanwise.extractors.encoder.windows import Window, WordSpan
+from spanwise.extractors.encoder.queries import (
+    IMPOSSIBLE,
+    Choices,
+    ClassifierQuery,
+    EncodedBatch,
+    Logits,
+)
+from spanwise.extractors.encoder.records import Prediction, arrange_record_fields, set_nested_value
+from spanwise.extractors.encoder.windows import TokenWindow, WordSpan
 
 _MIN_BEAM = 4
 """The hypotheses that are kept for each answer that is needed, however unlikely they are."""
@@ -32,8 +38,8 @@ _ScoredSpan = tuple[WordSpan, float]
 """A span, and the probability that it is a mention of some field."""
 
 
-class _Hypothesis(NamedTuple):
-    """A record, or a member of a list, of which only the first fields have been decided."""
+class _BeamHypothesis(NamedTuple):
+    """A beam search hypothesis: a record or list item with only its first fields decided."""
 
     owner: int
     """The index of the window, or of the outer record, that the hypothesis belongs to."""
@@ -41,16 +47,20 @@ class _Hypothesis(NamedTuple):
     choices: Choices
     confidence: float
 
-    def choose(self, head: Head, value: Any, probability: float) -> "_Hypothesis":
+    def choose(self, head: ClassifierHead, value: Any, probability: float) -> "_BeamHypothesis":
         choices = (*self.choices, (head, value))
-        return _Hypothesis(self.owner, self.window, choices, self.confidence * probability)
+        return _BeamHypothesis(self.owner, self.window, choices, self.confidence * probability)
 
 
-class Decoder:
-    """A beam search for the records in one batch of windows."""
+class BeamSearchDecoder:
+    """A beam search that turns a network's scores for a batch of text windows into records."""
 
     def __init__(
-        self, heads: Heads, thresholds: Thresholds, windows: Sequence[Window], encoded: EncodedBatch
+        self,
+        heads: TaskHeads,
+        thresholds: Thresholds,
+        windows: Sequence[TokenWindow],
+        encoded: EncodedBatch,
     ) -> None:
         self._heads = heads
         self._thresholds = thresholds
@@ -59,22 +69,26 @@ class Decoder:
         self._candidates: dict[tuple[int, int], list[_ScoredSpan]] = {}
 
     def decode(self) -> list[list[Prediction]]:
-        """Return each window's records. They repeat the window's given item, as stored ones do."""
-        empty = [_Hypothesis(index, index, (), 1) for index in range(len(self._windows))]
+        """Run the beam search, and return the records that are predicted for each text window.
+
+        If a window asks about a given item, such as an entity pair, its records repeat that item's
+        fields, as stored ones do.
+        """
+        empty = [_BeamHypothesis(index, index, (), 1) for index in range(len(self._windows))]
         by_window = self._decode_scope(self._heads.root, empty, self._thresholds.record)
         fields = self._heads.task.fields
         return [
             [
-                Prediction(window.item | arrange_fields(record, fields), confidence)
+                Prediction(window.item | arrange_record_fields(record, fields), confidence)
                 for record, confidence in predictions
             ]
             for window, predictions in zip(self._windows, by_window, strict=True)
         ]
 
     def _decode_scope(
-        self, scope: Scope, owners: Sequence[_Hypothesis], threshold: float
+        self, scope: RecordNestingLevel, owners: Sequence[_BeamHypothesis], threshold: float
     ) -> list[list[Prediction]]:
-        """Return a scope's members, such as an event's arguments, for each of its `owners`."""
+        """Beam-search one nesting level of records, such as events' arguments, for each parent."""
         beam = [owner._replace(owner=index, confidence=1) for index, owner in enumerate(owners)]
         for head in scope.heads:
             if not beam:
@@ -83,15 +97,17 @@ class Decoder:
                 options = self._choose_mentions(head, beam, threshold, scope)
             else:
                 options = self._choose_values(head, beam)
-            beam = _keep_likely(options, threshold, _MIN_BEAM * scope.min_items)
+            beam = _prune_beam(options, threshold, _MIN_BEAM * scope.min_items)
         most = 1 if scope.is_single else _MAX_BEAM
-        beam = _keep_likely(beam, threshold, scope.min_items, most)
+        beam = _prune_beam(beam, threshold, scope.min_items, most)
 
         by_scope = [
             self._decode_scope(inner, beam, self._thresholds.member) for inner in scope.scopes
         ]
         members: list[list[Prediction]] = [[] for _ in owners]
-        for partial, *lists in sorted(zip(beam, *by_scope, strict=True), key=_list_word_spans):
+        for partial, *lists in sorted(
+            zip(beam, *by_scope, strict=True), key=_list_hypothesis_spans
+        ):
             if (value := self._build_member(scope, partial, lists)) is not None:
                 # A record that is nothing but lists is as certain as their members are on average.
                 parts = [] if scope.heads else [member.confidence for member in chain(*lists)]
@@ -99,13 +115,17 @@ class Decoder:
                 members[partial.owner].append(Prediction(value, confidence))
         return members
 
-    def _classify(self, head: Head, beam: Sequence[_Hypothesis]) -> Logits:
-        queries = [Query(partial.window, head, partial.choices) for partial in beam]
+    def _classify(self, head: ClassifierHead, beam: Sequence[_BeamHypothesis]) -> Logits:
+        queries = [ClassifierQuery(partial.window, head, partial.choices) for partial in beam]
         return self._encoded.classify(queries)[:, head.outputs]
 
     def _choose_mentions(
-        self, head: Head, beam: Sequence[_Hypothesis], threshold: float, scope: Scope
-    ) -> Iterable[_Hypothesis]:
+        self,
+        head: ClassifierHead,
+        beam: Sequence[_BeamHypothesis],
+        threshold: float,
+        scope: RecordNestingLevel,
+    ) -> Iterable[_BeamHypothesis]:
         options = []
         for partial in beam:
             for span, probability in self._propose_spans(head, partial.window, threshold, scope):
@@ -124,15 +144,15 @@ class Decoder:
             for option, probability in zip(options, _sigmoid(logits).tolist(), strict=True)
         ]
         if head.is_optional and head is not scope.heads[0]:
-            return _keep_none_only_if_best(rescored)
+            return _prune_unlikely_null_mentions(rescored)
         return rescored
 
     def _propose_spans(
-        self, head: Head, window: int, threshold: float, scope: Scope
+        self, head: ClassifierHead, window: int, threshold: float, scope: RecordNestingLevel
     ) -> list[_ScoredSpan]:
         key = head.index, window
         if key not in self._candidates:
-            self._candidates[key] = _pick_candidates(
+            self._candidates[key] = _pick_candidate_spans(
                 self._windows[window],
                 self._encoded.span_logits[window, :, :, head.channel],
                 threshold,
@@ -142,18 +162,23 @@ class Decoder:
         return self._candidates[key]
 
     def _pool_by_words(
-        self, options: Sequence[_Hypothesis], logits: Logits
-    ) -> tuple[list[_Hypothesis], Logits]:
-        """Add up the evidence of the options with the same words, and keep the best of each."""
+        self, options: Sequence[_BeamHypothesis], logits: Logits
+    ) -> tuple[list[_BeamHypothesis], Logits]:
+        """Merge beam hypotheses whose mentions have the same text, pooling logits by log-sum-exp.
+
+        The best hypothesis of each group is kept.
+        """
         groups: dict[Hashable, list[int]] = defaultdict(list)
         for index, option in enumerate(options):
             values = (self._to_value(option.window, *choice) for choice in option.choices)
-            groups[option.owner, *(caseless(str(value)) for value in values)].append(index)
+            groups[option.owner, *(casefold_text(str(value)) for value in values)].append(index)
         strength = _sigmoid(logits) * [option.confidence for option in options]
         best = [options[max(group, key=strength.__getitem__)] for group in groups.values()]
         return best, np.array([np.logaddexp.reduce(logits[group]) for group in groups.values()])
 
-    def _choose_values(self, head: Head, beam: Sequence[_Hypothesis]) -> Iterator[_Hypothesis]:
+    def _choose_values(
+        self, head: ClassifierHead, beam: Sequence[_BeamHypothesis]
+    ) -> Iterator[_BeamHypothesis]:
         logits = self._classify(head, beam)
         if head.field.kind == "label" and self._heads.restricts_labels:
             allowed = [self._mask_labels(head, partial) for partial in beam]
@@ -168,42 +193,47 @@ class Decoder:
             probabilities = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
         for partial, row in zip(beam, probabilities.tolist(), strict=True):
             if head.field.kind == "number":
-                value, probability = _estimate_number(head, row)
+                value, probability = _decode_numeric_field(head, row)
                 if value is not None or head.is_optional:
                     yield partial.choose(head, value, 1 if partial.choices else probability)
             elif (probability := max(row)) > 0:
                 yield partial.choose(head, head.values[row.index(probability)], probability)
 
-    def _mask_labels(self, head: Head, partial: _Hypothesis) -> list[bool]:
-        """Tell, for each of a head's labels, whether the outer labels' `allows` admit it."""
+    def _mask_labels(self, head: ClassifierHead, partial: _BeamHypothesis) -> list[bool]:
+        """Return a mask of a field's labels that the `allows` rules of earlier labels permit."""
         item = self._windows[partial.window].item
         decided = [(earlier.name, earlier.field, value) for earlier, value in partial.choices]
         decided += [(name, field, item.get(name)) for name, field in self._heads.task.given.items()]
         field = head.field
         for name, outer, value in decided:
             label = outer.labels.get(value) if isinstance(value, str) else None
-            if label and label.allows is not None and _is_in_sibling_group(name, head.name):
-                field = restrict_labels(field, label.allows)
+            if label and label.allows is not None and _is_field_in_sibling_group(name, head.name):
+                field = restrict_field_labels(field, label.allows)
         return [value is None or value in field.labels for value in head.values]
 
     def _build_member(
-        self, scope: Scope, partial: _Hypothesis, lists: Sequence[list[Prediction]]
+        self, scope: RecordNestingLevel, partial: _BeamHypothesis, lists: Sequence[list[Prediction]]
     ) -> Any:
-        """Put a record or member together. Return None if it is empty, or a list is too short."""
+        """Build a record or list item from a finished beam hypothesis and its nested lists.
+
+        Return None if it is empty, or one of its lists is too short.
+        """
         value = None
         for head, choice in partial.choices[len(partial.choices) - len(scope.heads) :]:
             if choice is not None:
-                value = set_at_path(value, head.path, self._to_value(partial.window, head, choice))
+                value = set_nested_value(
+                    value, head.path, self._to_value(partial.window, head, choice)
+                )
         for inner, members in zip(scope.scopes, lists, strict=True):
             if len(members) < inner.min_items:
                 return None
             if len(members) >= inner.min_items_if_any:
                 path = inner.path if inner.is_single else (*inner.path, -1)
                 for member, _ in members:
-                    value = set_at_path(value, path, member)
+                    value = set_nested_value(value, path, member)
         return {} if value is None and scope.min_items and not scope.path else value
 
-    def _to_value(self, index: int, head: Head, choice: Any) -> Any:
+    def _to_value(self, index: int, head: ClassifierHead, choice: Any) -> Any:
         if head.field.kind != "mention" or choice is None:
             return choice
         window = self._windows[index]
@@ -211,10 +241,10 @@ class Decoder:
         return Mention(text=window.text[start:end], start=start, end=end)
 
 
-def _keep_likely(
-    options: Iterable[_Hypothesis], threshold: float, least: int, most: int = _MAX_BEAM
-) -> list[_Hypothesis]:
-    """Keep the options above the threshold, but from `least` to `most` of them for each owner."""
+def _prune_beam(
+    options: Iterable[_BeamHypothesis], threshold: float, least: int, most: int = _MAX_BEAM
+) -> list[_BeamHypothesis]:
+    """Prune a beam by a confidence threshold, keeping `least` to `most` hypotheses per parent."""
     counts: dict[int, int] = defaultdict(int)
     kept = []
     for option in sorted(options, key=lambda option: -option.confidence):
@@ -225,9 +255,9 @@ def _keep_likely(
     return kept
 
 
-def _keep_none_only_if_best(options: Sequence[_Hypothesis]) -> Iterator[_Hypothesis]:
-    """Leave an optional mention out of a record only if that is likelier than any candidate."""
-    best: dict[Hashable, _Hypothesis] = {}
+def _prune_unlikely_null_mentions(options: Sequence[_BeamHypothesis]) -> Iterator[_BeamHypothesis]:
+    """Drop each beam hypothesis that omits an optional mention, unless it beats every candidate."""
+    best: dict[Hashable, _BeamHypothesis] = {}
     for option in sorted(options, key=lambda option: option.confidence):
         best[option.owner, option.choices[:-1]] = option
     for option in options:
@@ -235,8 +265,13 @@ def _keep_none_only_if_best(options: Sequence[_Hypothesis]) -> Iterator[_Hypothe
             yield option
 
 
-def _estimate_number(head: Head, probabilities: Sequence[float]) -> tuple[float | None, float]:
-    """Return the weighted mean of a scale's points, and the probability of the two nearest it."""
+def _decode_numeric_field(
+    head: ClassifierHead, probabilities: Sequence[float]
+) -> tuple[float | None, float]:
+    """Predict a numeric field as the probability-weighted mean of the points on its scale.
+
+    Also return a confidence: the probability of the two points nearest to that mean.
+    """
     weights = dict(zip(head.values, probabilities, strict=True))
     if (absent := weights.pop(None, 0)) > 0.5:
         return None, absent
@@ -248,13 +283,13 @@ def _estimate_number(head: Head, probabilities: Sequence[float]) -> tuple[float 
     return int(number) if number == int(number) else number, sum(map(weights.__getitem__, nearest))
 
 
-def _is_in_sibling_group(label: str, inner: str) -> bool:
-    """Tell whether the field `inner` is in a group that stands beside the field `label`."""
+def _is_field_in_sibling_group(label: str, inner: str) -> bool:
+    """Tell whether the dotted field path `inner` is nested under a sibling of the field `label`."""
     prefix = label[: label.rfind(".") + 1]
     return inner.startswith(prefix) and "." in inner.removeprefix(prefix)
 
 
-def _list_word_spans(row: Sequence[Any]) -> list[Any]:
+def _list_hypothesis_spans(row: Sequence[Any]) -> list[Any]:
     return [value for head, value in row[0].choices if head.field.kind == "mention" and value]
 
 
@@ -262,13 +297,13 @@ def _sigmoid(logits: Logits) -> Logits:
     return np.exp(-np.logaddexp(0, -logits))
 
 
-def _pick_candidates(
-    window: Window, logits: Logits, threshold: float, *, at_least: int, nested: bool
+def _pick_candidate_spans(
+    window: TokenWindow, logits: Logits, threshold: float, *, at_least: int, nested: bool
 ) -> list[_ScoredSpan]:
-    """Return the spans above the threshold, or else the best few, with the likeliest first.
+    """Pick candidate mentions from span logits: those above a threshold, or else the best few.
 
-    `logits` has a row for each first word and a column for each width. Unless mentions may be
-    `nested`, a span that overlaps a likelier one is dropped.
+    The likeliest come first. `logits` has a row for each first word and a column for each width.
+    Unless mentions may be `nested`, a span that overlaps a likelier one is dropped.
     """
     flat = logits.ravel()
     chosen = np.flatnonzero(flat >= np.log(threshold / (1 - threshold + 1e-9)))

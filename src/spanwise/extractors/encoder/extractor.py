@@ -14,23 +14,23 @@ from tokenizers import Tokenizer
 
 from spanwise.benchmarks.catalogue import find_benchmark
 from spanwise.benchmarks.dataset import Dataset
-from spanwise.benchmarks.task_list import to_file_name
+from spanwise.benchmarks.task_list import task_to_file_name
 from spanwise.core.concurrency.loops import count_cpus
 from spanwise.core.document import Document, mark_partial
-from spanwise.core.errors import NoTrainedModel, UsageError
-from spanwise.extractors.base import Extractor, Session
+from spanwise.core.errors import NoTrainedModelError, UsageError
+from spanwise.extractors.base import Extractor, ExtractorSession
 from spanwise.extractors.encoder import folder as files
-from spanwise.extractors.encoder.folder import Manifest
-from spanwise.extractors.encoder.heads import Heads, log_left_out_fields
+from spanwise.extractors.encoder.folder import ModelManifest
+from spanwise.extractors.encoder.heads import TaskHeads, log_skipped_free_text_fields
 from spanwise.extractors.encoder.model import EncoderModel
 from spanwise.extractors.encoder.network import OnnxNetwork
 from spanwise.extractors.encoder.profile import MIN_THRESHOLD
-from spanwise.extractors.encoder.windows import WindowCutter
-from spanwise.extractors.encoder.words import WordSplitter
-from spanwise.extractors.estimate import Estimate
-from spanwise.extractors.outcome import Outcome
+from spanwise.extractors.encoder.windows import SlidingWindowCutter
+from spanwise.extractors.encoder.words import SubwordTokeniser
+from spanwise.extractors.estimate import CostEstimate
+from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
-from spanwise.extractors.resources import Resources
+from spanwise.extractors.resources import JobResources
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +38,11 @@ _SAMPLED_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class EncoderExtractor(Extractor):
-    """A model that `spanwise train` wrote."""
+class TrainedModelExtractor(Extractor):
+    """An extractor that runs a small encoder model from a folder that `spanwise train` wrote."""
 
     folder: Path
-    manifest: Manifest
+    manifest: ModelManifest
     min_confidence: float | None
     concurrency: int | None
 
@@ -50,13 +50,13 @@ class EncoderExtractor(Extractor):
     def load(
         cls, dataset: Dataset, folder: Path, min_confidence: float | None, concurrency: int | None
     ) -> Self:
-        """Read the folder's manifest, and check that the model was trained for such a task."""
+        """Load a trained model's manifest, and check that the model fits the dataset's task."""
         has_manifest = (folder / files.MANIFEST).exists()
         if not has_manifest and any(map(files.is_model_folder, folder.glob("*/"))):
-            folder = _find_model_of_suite(folder, dataset)
-        task, manifest = dataset.task, files.read_manifest(folder)
-        files.check_task_fits(task, files.read_task(folder, manifest), folder)
-        log_left_out_fields(task, logging.INFO)
+            folder = _find_benchmark_model_folder(folder, dataset)
+        task, manifest = dataset.task, files.read_model_manifest(folder)
+        files.check_task_matches_model(task, files.read_model_task(folder, manifest), folder)
+        log_skipped_free_text_fields(task, logging.INFO)
         return cls(folder.absolute(), manifest, min_confidence, concurrency)
 
     @property
@@ -64,40 +64,41 @@ class EncoderExtractor(Extractor):
         return True
 
     @asynccontextmanager
-    async def open(self, resources: Resources) -> AsyncIterator[Session]:
+    async def open(self, resources: JobResources) -> AsyncIterator[ExtractorSession]:
         threads = ThreadPoolExecutor(self.concurrency or count_cpus())
         try:
-            yield EncoderSession(self, threads)
+            yield TrainedModelSession(self, threads)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def estimate(self, documents: Iterable[Document]) -> Estimate:
-        return Estimate(sum(1 for _ in documents), seconds=None)
+    def estimate(self, documents: Iterable[Document]) -> CostEstimate:
+        return CostEstimate(sum(1 for _ in documents), seconds=None)
 
 
-class EncoderSession(Session):
-    """An open trained model, with a thread for each CPU.
+class TrainedModelSession(ExtractorSession):
+    """A trained encoder model that is loaded to extract records, with a thread for each CPU.
 
-    A thread takes a whole batch of windows, which is faster than sharing each batch among them.
+    A thread takes a whole batch of text windows, which is faster than sharing each batch among
+    them.
     """
 
     batch_size = 256
     concurrency = 2
     """Two, so that while one batch is encoded, the next is cut and the last is written."""
 
-    def __init__(self, extractor: EncoderExtractor, threads: ThreadPoolExecutor) -> None:
+    def __init__(self, extractor: TrainedModelExtractor, threads: ThreadPoolExecutor) -> None:
         manifest = extractor.manifest
         encoder, classifier, tokenizer, seen = (
-            files.read_file(extractor.folder, manifest, name)
+            files.read_verified_model_file(extractor.folder, manifest, name)
             for name in (files.ENCODER, files.CLASSIFIER, files.TOKENIZER, files.SEEN)
         )
         self._provenance = Provenance(
             f"trained:{extractor.folder.name}@{manifest.fingerprint}", seen=seen
         )
-        task = files.read_task(extractor.folder, manifest)
-        heads = Heads(task, manifest.profile)
-        self._splitter = WordSplitter(Tokenizer.from_buffer(tokenizer))
-        cutter = WindowCutter(task, manifest.profile, self._splitter)
+        task = files.read_model_task(extractor.folder, manifest)
+        heads = TaskHeads(task, manifest.profile)
+        self._splitter = SubwordTokeniser(Tokenizer.from_buffer(tokenizer))
+        cutter = SlidingWindowCutter(task, manifest.profile, self._splitter)
         network = OnnxNetwork(heads, encoder, classifier)
         self._model = EncoderModel(heads, cutter, network.encode, threads.map)
         self._thresholds = manifest.thresholds
@@ -111,7 +112,7 @@ class EncoderSession(Session):
     def describe(self) -> Provenance:
         return self._provenance
 
-    async def extract(self, documents: Sequence[Document]) -> list[Outcome]:
+    async def extract(self, documents: Sequence[Document]) -> list[ExtractionOutcome]:
         try:
             extracted = await asyncio.to_thread(self._model.extract, documents, self._thresholds)
         except (Fail, InvalidArgument, RuntimeException):  # Older folders have no hash to show it.
@@ -119,7 +120,7 @@ class EncoderSession(Session):
                 f"{self._folder / files.MANIFEST} is damaged, as it does not fit the network; "
                 f"{files.REMEDY}"
             ) from None
-        return [Outcome(self._check_script(document)) for document in extracted]
+        return [ExtractionOutcome(self._check_script(document)) for document in extracted]
 
     def _check_script(self, document: Document) -> Document:
         sample = document.text[:_SAMPLED_CHARACTERS]
@@ -134,14 +135,19 @@ class EncoderSession(Session):
         return document
 
 
-def _find_model_of_suite(folder: Path, dataset: Dataset) -> Path:
-    """Find a benchmark's model. A suite may leave out the name of a corpus's first task."""
+def _find_benchmark_model_folder(folder: Path, dataset: Dataset) -> Path:
+    """Find one benchmark's trained model among the subfolders that training on a suite wrote.
+
+    The folder for a corpus's first task may be named after the corpus alone.
+    """
     benchmark = dataset.benchmark
     names = [dataset.name]
     if benchmark:
         spellings = benchmark.name, benchmark.corpus.name
         names += [name for name in spellings if find_benchmark(name) == benchmark]
     for name in names:
-        if files.is_model_folder(model := folder / to_file_name(name)):
+        if files.is_model_folder(model := folder / task_to_file_name(name)):
             return model
-    raise NoTrainedModel(f"{folder} has no model for {dataset.name}; train one, or name its folder")
+    raise NoTrainedModelError(
+        f"{folder} has no model for {dataset.name}; train one, or name its folder"
+    )

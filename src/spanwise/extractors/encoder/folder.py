@@ -10,11 +10,11 @@ from pydantic import ValidationError
 
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
-from spanwise.core.settings import Spec, explain_error
+from spanwise.core.settings import StrictModel, explain_error
 from spanwise.core.task import Task
-from spanwise.core.version import refuse_newer
+from spanwise.core.version import refuse_newer_format
 from spanwise.extractors.encoder.heads import select_learnable_fields
-from spanwise.extractors.encoder.profile import DataProfile, Thresholds
+from spanwise.extractors.encoder.profile import Thresholds, TrainingDataProfile
 
 MODEL_VERSION = 1
 """The version of the folder's format, which covers its files, inputs and heads."""
@@ -27,14 +27,14 @@ _SHAPE_OF_FIELD = {"kind", "is_list", "optional", "min_items", "min", "max", "in
 REMEDY = "copy the folder again, or train the model again"
 
 
-class Manifest(Spec):
-    """The contents of a trained model's model.json."""
+class ModelManifest(StrictModel):
+    """A trained model's model.json: its settings, thresholds, training facts and file hashes."""
 
     version: int = MODEL_VERSION
     spanwise: str
     encoder: str
     weights: Literal["int8", "float32"]
-    profile: DataProfile
+    profile: TrainingDataProfile
     thresholds: Thresholds
     training: dict[str, Any]
     """Facts for people to read: the amounts of data, the settings and the held-out scores."""
@@ -43,20 +43,20 @@ class Manifest(Spec):
 
     @property
     def fingerprint(self) -> str:
-        """A short hash of all that decides the model's records."""
+        """A short hash of the files and settings that determine a trained model's predictions."""
         deciding = self.model_dump_json(include={"profile", "thresholds", "files"})
         return hashlib.sha256(deciding.encode()).hexdigest()[:8]
 
-    def seal(self) -> "Manifest":
-        """Return the manifest with a hash of its own settings, among those of the other files."""
+    def seal(self) -> "ModelManifest":
+        """Return a copy of a model's manifest with a checksum of its settings, to detect edits."""
         settings = self.model_dump_json(include={"profile", "thresholds"}, exclude_defaults=True)
         return self.model_copy(
-            update={"files": self.files | hash_files({MANIFEST: settings.encode()})}
+            update={"files": self.files | hash_file_contents({MANIFEST: settings.encode()})}
         )
 
 
 def is_model_folder(path: Path) -> bool:
-    """Tell whether spanwise wrote a model to this folder, which may since have been damaged."""
+    """Tell whether a folder holds a model that spanwise trained, even a damaged one."""
     if (path / ENCODER).is_file() and (path / CLASSIFIER).is_file():
         return True
     try:
@@ -65,7 +65,7 @@ def is_model_folder(path: Path) -> bool:
         return False
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_model_manifest(folder: Path) -> ModelManifest:
     file = folder / MANIFEST
     if not file.is_file():
         raise UsageError(
@@ -74,8 +74,8 @@ def read_manifest(folder: Path) -> Manifest:
         )
     try:
         stored = dict(json.loads(file.read_bytes()))
-        refuse_newer(file, stored.get("version", 1), MODEL_VERSION)
-        manifest = Manifest.model_validate(stored)
+        refuse_newer_format(file, stored.get("version", 1), MODEL_VERSION)
+        manifest = ModelManifest.model_validate(stored)
     except (ValueError, TypeError) as error:
         cause = explain_error(error) if isinstance(error, ValidationError) else error
         raise UsageError(f"{file} is damaged ({cause}); {REMEDY}") from None
@@ -84,8 +84,8 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def read_file(folder: Path, manifest: Manifest, name: str) -> bytes:
-    """Return the contents of one of the model's files, if they are what was written."""
+def read_verified_model_file(folder: Path, manifest: ModelManifest, name: str) -> bytes:
+    """Read a file of a trained model, raising an error unless its hash matches the manifest."""
     file = folder / name
     if not file.is_file():
         raise UsageError(f"{file} is missing; {REMEDY}")
@@ -95,18 +95,24 @@ def read_file(folder: Path, manifest: Manifest, name: str) -> bytes:
     return contents
 
 
-def read_task(folder: Path, manifest: Manifest) -> Task:
-    """Return the task that the model was trained for. Its examples are not stored."""
-    return Task.model_validate(json.loads(read_file(folder, manifest, TASK)))
+def read_model_task(folder: Path, manifest: ModelManifest) -> Task:
+    """Read the extraction task that a model was trained for, which is stored without examples."""
+    return Task.model_validate(json.loads(read_verified_model_file(folder, manifest, TASK)))
 
 
-def hash_files(files: Mapping[str, bytes]) -> dict[str, str]:
+def hash_file_contents(files: Mapping[str, bytes]) -> dict[str, str]:
     return {name: hashlib.sha256(contents).hexdigest() for name, contents in files.items()}
 
 
-def check_task_fits(task: Task, trained_for: Task, folder: Path) -> None:
-    """Raise an error unless both tasks have records of one shape. Their wording may differ."""
-    wanted, trained = dict(_describe_shape(task)), dict(_describe_shape(trained_for))
+def check_task_matches_model(task: Task, trained_for: Task, folder: Path) -> None:
+    """Raise an error unless a task has the record schema that a model was trained for.
+
+    The wording of the two tasks may differ.
+    """
+    wanted, trained = (
+        dict(_list_task_schema_properties(task)),
+        dict(_list_task_schema_properties(trained_for)),
+    )
     for name in trained | wanted:
         if wanted.get(name) != trained.get(name):
             raise UsageError(
@@ -116,17 +122,20 @@ def check_task_fits(task: Task, trained_for: Task, folder: Path) -> None:
             )
 
 
-def _describe_shape(task: Task) -> Iterable[tuple[str, object]]:
-    """Yield each property of a task that the heads depend on, named for an error message."""
+def _list_task_schema_properties(task: Task) -> Iterable[tuple[str, object]]:
+    """Yield the name and value of each property of a task that a trained model must match.
+
+    The names are worded for an error message.
+    """
     yield "its fields", ", ".join(sorted(select_learnable_fields(task)))
     yield "its given fields", ", ".join(sorted(task.given)) or "none"
-    yield from _describe_fields(task.given | select_learnable_fields(task), "")
+    yield from _list_field_schema_properties(task.given | select_learnable_fields(task), "")
     yield "`many`", task.many
     yield "`at_least_one`", task.at_least_one
     yield "`unordered`", sorted(task.unordered)
 
 
-def _describe_fields(fields: Fields, prefix: str) -> Iterable[tuple[str, object]]:
+def _list_field_schema_properties(fields: Fields, prefix: str) -> Iterable[tuple[str, object]]:
     for name, field in fields.items():
         path = prefix + name
         shape = field.model_dump(include=_SHAPE_OF_FIELD, by_alias=True, exclude_defaults=True)
@@ -138,4 +147,4 @@ def _describe_fields(fields: Fields, prefix: str) -> Iterable[tuple[str, object]
                 f"the label '{word}' of '{path}'",
                 {"symmetric": label.symmetric, "allows": allows},
             )
-        yield from _describe_fields(field.fields, f"{path}.")
+        yield from _list_field_schema_properties(field.fields, f"{path}.")

@@ -15,7 +15,7 @@ from typing import Any
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, Fields, leaf_fields
 from spanwise.core.task import Task
-from spanwise.extractors.encoder.profile import DataProfile
+from spanwise.extractors.encoder.profile import TrainingDataProfile
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +24,8 @@ ValuePath = tuple[str | int, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Head:
-    """The part of the classifier that chooses a mention, a label or a number for one field."""
+class ClassifierHead:
+    """A classifier's output head, which chooses a mention, label or number for one record field."""
 
     index: int
     name: str
@@ -51,22 +51,27 @@ class Head:
 
     @property
     def has_labels(self) -> bool:
-        """Whether the head picks among its values. So does a list of numbers, which has no mean."""
+        """Whether a classifier head picks among discrete values, rather than a span or a mean.
+
+        That holds for a label field, and also for a list of numbers, which has no mean.
+        """
         return self.field.kind == "label" or (self.field.kind == "number" and not self.is_exclusive)
 
-    def may_follow(self, choices: Sequence[tuple["Head", Any]], span: tuple[int, int]) -> bool:
-        """Tell whether a span keeps a list's mentions in the order of the text."""
+    def may_follow(
+        self, choices: Sequence[tuple["ClassifierHead", Any]], span: tuple[int, int]
+    ) -> bool:
+        """Tell whether a candidate span comes after the mention last chosen for the same list."""
         earlier = (value for head, value in choices if head.index == self.follows)
         return all(value is not None and value < span for value in earlier)
 
 
 @dataclass(frozen=True, eq=False)
-class Scope:
-    """The heads of one level of nesting: a record, a list's member or an optional group."""
+class RecordNestingLevel:
+    """The classifier heads for one nesting level: a record, a list item or an optional group."""
 
     path: ValuePath
-    heads: tuple[Head, ...]
-    scopes: tuple["Scope", ...]
+    heads: tuple[ClassifierHead, ...]
+    scopes: tuple["RecordNestingLevel", ...]
     min_items: int
     is_single: bool
     """Whether the scope has at most one member."""
@@ -75,8 +80,11 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class _NestedField:
-    """A field at some depth within a scope. Required groups only lengthen its path."""
+class _FieldWithPath:
+    """A field of a task's schema, with its path within its record, list item or optional group.
+
+    A required group is no nesting level of its own, and only lengthens the path.
+    """
 
     path: ValuePath
     name: str
@@ -87,18 +95,18 @@ class _NestedField:
         return self.field.is_list or self.field.kind == "group"
 
 
-class Heads:
-    """All the heads of one model, and the scopes that arrange them."""
+class TaskHeads:
+    """All of a model's classifier heads, derived from a task's fields and nested as those are."""
 
-    def __init__(self, task: Task, profile: DataProfile) -> None:
+    def __init__(self, task: Task, profile: TrainingDataProfile) -> None:
         self.task = task
         self.profile = profile
-        self.all: list[Head] = []
+        self.all: list[ClassifierHead] = []
         self.mention_fields: list[str] = []
         """The names of the mention fields, in the order of the span scores' columns (channels)."""
         self.root = self._add_scope(
             (),
-            list(_flatten(select_learnable_fields(task), (), "")),
+            list(_flatten_required_field_groups(select_learnable_fields(task), (), "")),
             min_items=int(task.needs_answers),
             is_single=not task.many,
             has_mention=False,
@@ -117,14 +125,19 @@ class Heads:
     def _add_scope(
         self,
         path: ValuePath,
-        parts: Sequence[_NestedField],
+        parts: Sequence[_FieldWithPath],
         *,
         min_items: int,
         is_single: bool,
         has_mention: bool,
-    ) -> Scope:
-        """Make the heads of a scope, given whether a mention outside it is decided before them."""
-        singles = sorted((part for part in parts if not part.is_scope), key=_rank_decision)
+    ) -> RecordNestingLevel:
+        """Create the classifier heads for one nesting level of a record, and for those inside it.
+
+        `has_mention` says whether a mention of an outer level is decided before them.
+        """
+        singles = sorted(
+            (part for part in parts if not part.is_scope), key=_rank_field_for_decoding
+        )
         lists = [part for part in parts if part.is_scope]
         has_mention |= any(part.field.kind == "mention" for part in singles)
         leader = None
@@ -149,36 +162,39 @@ class Heads:
             )
             for part in lists
         ]
-        return Scope(path, tuple(heads), tuple(scopes), min_items, is_single)
+        return RecordNestingLevel(path, tuple(heads), tuple(scopes), min_items, is_single)
 
-    def _add_leading_heads(self, part: _NestedField) -> list[Head]:
-        """Give the first members of a list their own heads.
+    def _add_leading_heads(self, part: _FieldWithPath) -> list[ClassifierHead]:
+        """Create a classifier head for each of the first items in a list of mentions.
 
         If a record's only mentions are in a list, as in a combination of drugs, those identify it.
         """
-        heads: list[Head] = []
+        heads: list[ClassifierHead] = []
         for position in range(max(part.field.min_items, 1)):
-            field = _as_member(part.field, optional=not part.field.min_items)
+            field = _make_list_item_field(part.field, optional=not part.field.min_items)
             head = self._add_head(
-                _NestedField((*part.path, position), part.name, field),
+                _FieldWithPath((*part.path, position), part.name, field),
                 follows=heads[-1].index if heads else None,
             )
             heads.append(head)
         return heads
 
     def _add_inner_scope(
-        self, part: _NestedField, before: Sequence[Head], has_mention: bool
-    ) -> Scope:
-        """Make the scope of a list or an optional group, whose leading heads are in `before`."""
+        self, part: _FieldWithPath, before: Sequence[ClassifierHead], has_mention: bool
+    ) -> RecordNestingLevel:
+        """Create the classifier heads for a list or an optional group that is nested in a record.
+
+        `before` holds any heads that were already made for the list's first items.
+        """
         field = part.field
         if leading := [head for head in before if head.name == part.name]:
-            member = _NestedField((), part.name, _as_member(field))
+            member = _FieldWithPath((), part.name, _make_list_item_field(field))
             rest = self._add_head(member, follows=leading[-1].index)
-            return Scope(part.path, (rest,), (), min_items=0, is_single=False)
+            return RecordNestingLevel(part.path, (rest,), (), min_items=0, is_single=False)
         if field.kind == "group":
-            parts = list(_flatten(field.fields, (), f"{part.name}."))
+            parts = list(_flatten_required_field_groups(field.fields, (), f"{part.name}."))
         else:
-            parts = [_NestedField((), part.name, _as_member(field))]
+            parts = [_FieldWithPath((), part.name, _make_list_item_field(field))]
         scope = self._add_scope(
             part.path,
             parts,
@@ -190,16 +206,17 @@ class Heads:
 
     def _add_head(
         self,
-        part: _NestedField,
+        part: _FieldWithPath,
         *,
         is_first: bool = False,
         is_single: bool = False,
         is_needed: bool = False,
         follows: int | None = None,
-    ) -> Head:
-        """Make a head. The first of a scope also decides how many members the scope has.
+    ) -> ClassifierHead:
+        """Create and register the classifier head that predicts one field of a record.
 
-        The scope `is_single` if it has one member at most, and `is_needed` if it has one at least.
+        The first head of a nesting level also decides how many members the level has. The level
+        `is_single` if it has one member at most, and `is_needed` if it has one at least.
         """
         field = part.field
         values: tuple[Any, ...] = ()
@@ -217,7 +234,7 @@ class Heads:
         elif part.name not in self.mention_fields:
             self.mention_fields.append(part.name)
         start = self.output_count if self.all else 0
-        head = Head(
+        head = ClassifierHead(
             index=len(self.all),
             name=part.name,
             path=part.path,
@@ -233,8 +250,8 @@ class Heads:
 
 
 def select_learnable_fields(task: Task) -> Fields:
-    """Return the task's fields without its optional free text, which an encoder cannot write."""
-    fields = _drop_free_text(task.fields, "")
+    """Return a task's fields except optional free text, which an encoder model cannot generate."""
+    fields = _drop_free_text_fields(task.fields, "")
     if not fields:
         raise UsageError(
             "the task has only free text, which a trained model cannot write; "
@@ -243,21 +260,21 @@ def select_learnable_fields(task: Task) -> Fields:
     return fields
 
 
-def log_left_out_fields(task: Task, level: int) -> None:
-    """Name the optional free text, if any, that a trained model leaves empty."""
+def log_skipped_free_text_fields(task: Task, level: int) -> None:
+    """Log the names of a task's optional free-text fields, which a trained model leaves empty."""
     learnable = dict(leaf_fields(select_learnable_fields(task)))
     if names := ", ".join(name for name, _ in leaf_fields(task.fields) if name not in learnable):
         log.log(level, "A trained model cannot write free text, so it leaves out %s", names)
 
 
-def _drop_free_text(fields: Fields, prefix: str) -> Fields:
+def _drop_free_text_fields(fields: Fields, prefix: str) -> Fields:
     kept = {}
     for name, field in fields.items():
-        if field.kind == "group" and not (field.optional and _is_all_text(field)):
-            inner = _drop_free_text(field.fields, f"{prefix}{name}.")
+        if field.kind == "group" and not (field.optional and _is_free_text_field(field)):
+            inner = _drop_free_text_fields(field.fields, f"{prefix}{name}.")
             if inner:
                 kept[name] = field.model_copy(update={"fields": inner})
-        elif not _is_all_text(field):
+        elif not _is_free_text_field(field):
             kept[name] = field
         elif not field.optional:
             raise UsageError(
@@ -267,24 +284,31 @@ def _drop_free_text(fields: Fields, prefix: str) -> Fields:
     return kept
 
 
-def _is_all_text(field: Field) -> bool:
+def _is_free_text_field(field: Field) -> bool:
     return all(leaf.kind == "text" for _, leaf in leaf_fields({"": field}))
 
 
-def _flatten(fields: Fields, path: ValuePath, prefix: str) -> Iterator[_NestedField]:
+def _flatten_required_field_groups(
+    fields: Fields, path: ValuePath, prefix: str
+) -> Iterator[_FieldWithPath]:
     for name, field in fields.items():
         if field.kind == "group" and not (field.is_list or field.optional):
-            yield from _flatten(field.fields, (*path, name), f"{prefix}{name}.")
+            yield from _flatten_required_field_groups(
+                field.fields, (*path, name), f"{prefix}{name}."
+            )
         else:
-            yield _NestedField((*path, name), prefix + name, field)
+            yield _FieldWithPath((*path, name), prefix + name, field)
 
 
-def _rank_decision(part: _NestedField) -> tuple[int, int]:
-    """Rank a field. A record's own labels precede those of its groups, which they may restrict."""
+def _rank_field_for_decoding(part: _FieldWithPath) -> tuple[int, int]:
+    """Return a sort key for the order in which a model predicts a record's fields.
+
+    A record's own labels precede those of its groups, which they may restrict.
+    """
     if part.field.kind == "mention":
         return (2 if part.field.optional else 0), 0
     return (1, len(part.path)) if part.field.kind == "label" else (3, 0)
 
 
-def _as_member(field: Field, *, optional: bool = False) -> Field:
+def _make_list_item_field(field: Field, *, optional: bool = False) -> Field:
     return field.model_copy(update={"is_list": False, "min_items": 0, "optional": optional})

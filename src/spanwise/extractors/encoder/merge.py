@@ -7,20 +7,24 @@ from itertools import chain
 from spanwise.core.fields import Fields
 from spanwise.core.record import mentions_in, mentions_with_paths
 from spanwise.core.record_key import record_key
-from spanwise.extractors.encoder.heads import Head, Heads
-from spanwise.extractors.encoder.records import Prediction, combine_records, list_offsets
+from spanwise.extractors.encoder.heads import ClassifierHead, TaskHeads
+from spanwise.extractors.encoder.records import (
+    Prediction,
+    list_mention_offsets,
+    merge_record_versions,
+)
 
 
-class Merger:
-    """A merger of the records that the windows of one text, or of one given item, predict."""
+class WindowPredictionMerger:
+    """A merger of the records predicted in a text's overlapping windows, which drops duplicates."""
 
-    def __init__(self, heads: Heads) -> None:
+    def __init__(self, heads: TaskHeads) -> None:
         self._heads = heads
         self._task = heads.task
 
-        def select(is_wanted: Callable[[Head], bool]) -> Fields:
+        def select(is_wanted: Callable[[ClassifierHead], bool]) -> Fields:
             names = {head.name for head in heads.root.heads if is_wanted(head)}
-            return _select_fields(heads.task.fields, names)
+            return _select_fields_by_path(heads.task.fields, names)
 
         self._labels = select(lambda head: head.field.kind == "label")
         self._mentions = select(lambda head: head.field.kind == "mention")
@@ -36,13 +40,13 @@ class Merger:
         if not self._task.many:
             return [self._merge_into_one(predictions)]
         merged = _sort_by_confidence(self._merge_versions(by_window))
-        return _sort_by_position(self._drop_overlaps(merged))
+        return _sort_by_text_position(self._drop_overlaps(merged))
 
     def _merge_into_one(self, predictions: Sequence[Prediction]) -> Prediction:
-        """Make the text's one record from that of each window.
+        """Merge all the text windows' predictions, for a task with one record per document.
 
-        If it has mentions, the windows that found most of them count first, since the others may
-        only have looked in the wrong place. Otherwise the windows vote on its labels.
+        If the record has mentions, the windows that found most of them count first, since the
+        others may only have looked in the wrong place. Otherwise the windows vote on its labels.
         """
         if self._mentions:
             ranked = _sort_by_confidence(predictions)
@@ -54,7 +58,10 @@ class Merger:
         return self._combine(ranked)._replace(confidence=max(votes.values()))
 
     def _merge_versions(self, by_window: Sequence[list[Prediction]]) -> Iterator[Prediction]:
-        """Combine the windows' versions of a record, such as an event with some arguments each."""
+        """Merge the versions of each record that overlapping text windows have predicted.
+
+        For example, two windows may each find some arguments of one event.
+        """
         by_identity: dict[Hashable, list[tuple[int, Prediction]]] = defaultdict(list)
         for window, predictions in enumerate(by_window):
             for prediction in predictions:
@@ -72,17 +79,20 @@ class Merger:
         if self._heads.restricts_labels:  # Other labels may allow what the best one's do not.
             labels = self._get_labels(best)
             ranked = [version for version in ranked if self._get_labels(version) == labels]
-        combined = combine_records([version.value for version in ranked], self._task.fields)
+        combined = merge_record_versions([version.value for version in ranked], self._task.fields)
         return Prediction(best.value | combined, best.confidence)
 
     def _drop_repeats(self, predictions: Iterable[Prediction]) -> list[Prediction]:
         best: dict[Hashable, Prediction] = {}
         for prediction in _sort_by_confidence(predictions):
             best.setdefault(record_key(self._task, prediction.value), prediction)
-        return _sort_by_position(best.values())
+        return _sort_by_text_position(best.values())
 
     def _drop_overlaps(self, by_confidence: Iterable[Prediction]) -> Iterator[Prediction]:
-        """Drop each record that puts a mention's edges elsewhere than a more confident one does."""
+        """Drop each record with a mention that partly overlaps one in a more confident record.
+
+        Only mentions of the same field are compared, and only if that field's mentions cannot nest.
+        """
         taken: dict[tuple[str, int], tuple[int, int]] = {}
         for prediction in by_confidence:
             claims = {
@@ -106,16 +116,16 @@ def _sort_by_confidence(predictions: Iterable[Prediction]) -> list[Prediction]:
     return sorted(predictions, key=lambda prediction: -prediction.confidence)
 
 
-def _sort_by_position(predictions: Iterable[Prediction]) -> list[Prediction]:
-    return sorted(predictions, key=lambda prediction: list_offsets(prediction.value))
+def _sort_by_text_position(predictions: Iterable[Prediction]) -> list[Prediction]:
+    return sorted(predictions, key=lambda prediction: list_mention_offsets(prediction.value))
 
 
-def _select_fields(fields: Fields, names: Collection[str], prefix: str = "") -> Fields:
-    """Return the fields that have the dotted `names`, within the groups that hold them."""
+def _select_fields_by_path(fields: Fields, names: Collection[str], prefix: str = "") -> Fields:
+    """Prune a nested schema to the fields with the dotted paths `names`, and their parents."""
     selected = {}
     for name, field in fields.items():
         if prefix + name in names:
             selected[name] = field
-        elif inner := _select_fields(field.fields, names, f"{prefix}{name}."):
+        elif inner := _select_fields_by_path(field.fields, names, f"{prefix}{name}."):
             selected[name] = field.model_copy(update={"fields": inner})
     return selected

@@ -7,13 +7,13 @@ from typing import Any
 
 from spanwise.core.document import Document
 from spanwise.core.record import CONFIDENCE
-from spanwise.extractors.encoder.decoder import Decoder
-from spanwise.extractors.encoder.heads import Heads
-from spanwise.extractors.encoder.merge import Merger
+from spanwise.extractors.encoder.decoder import BeamSearchDecoder
+from spanwise.extractors.encoder.heads import TaskHeads
+from spanwise.extractors.encoder.merge import WindowPredictionMerger
 from spanwise.extractors.encoder.profile import Thresholds
 from spanwise.extractors.encoder.queries import Encode
 from spanwise.extractors.encoder.records import Prediction
-from spanwise.extractors.encoder.windows import Window, WindowCutter, batch_by_length
+from spanwise.extractors.encoder.windows import SlidingWindowCutter, TokenWindow, batch_by_length
 from spanwise.extractors.passages import mark_failed
 
 TOKENS_IN_BATCH = 256
@@ -25,10 +25,13 @@ PredictionsByItem = list[list[Prediction]]
 
 @dataclass(frozen=True)
 class EncoderModel:
-    """A network with all that turns its scores into records. It may be exported, or in training."""
+    """The inference pipeline of a trained model: cut texts into windows, encode, decode, merge.
 
-    heads: Heads
-    cutter: WindowCutter
+    Its network may be an exported ONNX one, or a PyTorch one that is in training.
+    """
+
+    heads: TaskHeads
+    cutter: SlidingWindowCutter
     encode: Encode
     map_batches: Callable[..., Iterable[Any]] = map
     """The `map` that runs the batches. A thread pool's works on several at once."""
@@ -43,17 +46,17 @@ class EncoderModel:
     def predict(
         self, documents: Sequence[Document], thresholds: Thresholds
     ) -> list[PredictionsByItem]:
-        """Return each document's records, merged across its windows, with their confidences."""
+        """Predict each document's records and confidences, merged across its text windows."""
         cut_documents = [self.cutter.cut(document) for document in documents]
         all_windows = [window for items in cut_documents for windows in items for window in windows]
         batches = list(batch_by_length(all_windows, TOKENS_IN_BATCH))
 
-        def decode(batch: Sequence[Window]) -> list[list[Prediction]]:
-            return Decoder(self.heads, thresholds, batch, self.encode(batch)).decode()
+        def decode(batch: Sequence[TokenWindow]) -> list[list[Prediction]]:
+            return BeamSearchDecoder(self.heads, thresholds, batch, self.encode(batch)).decode()
 
         decoded = chain.from_iterable(self.map_batches(decode, batches))
         by_window = dict(zip(chain.from_iterable(batches), decoded, strict=True))
-        merger = Merger(self.heads)
+        merger = WindowPredictionMerger(self.heads)
         return [
             [merger.merge([by_window[window] for window in windows]) for windows in items]
             for items in cut_documents
@@ -62,7 +65,10 @@ class EncoderModel:
     def add_records(
         self, document: Document, by_item: PredictionsByItem, threshold: float
     ) -> Document:
-        """Give a document the records above the threshold, and the best where one is needed."""
+        """Return a document with the predicted records that reach a confidence threshold.
+
+        If the task requires an answer, the best prediction is kept however low its confidence.
+        """
         task = self.heads.task
         records = []
         for predictions in by_item:

@@ -5,9 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import onnxruntime
 
-from spanwise.extractors.encoder.heads import Heads
-from spanwise.extractors.encoder.queries import EncodedBatch, Logits, Query, to_arrays
-from spanwise.extractors.encoder.windows import Window, pad
+from spanwise.extractors.encoder.heads import TaskHeads
+from spanwise.extractors.encoder.queries import (
+    ClassifierQuery,
+    EncodedBatch,
+    Logits,
+    build_classifier_inputs,
+)
+from spanwise.extractors.encoder.windows import TokenWindow, pad_token_batch
 
 _MAX_QUERIES = 2048
 """The most queries in one call of the classifier, which bounds its memory."""
@@ -18,21 +23,21 @@ class OnnxNetwork:
     """A model's encoder and classifier as ONNX graphs. Several threads may use it at once."""
 
     def __init__(
-        self, heads: Heads, encoder: bytes, classifier: bytes, *, threads: int = 1
+        self, heads: TaskHeads, encoder: bytes, classifier: bytes, *, threads: int = 1
     ) -> None:
-        """Load the graphs. Each call of the encoder is spread over this many `threads`."""
+        """Load the encoder and classifier into ONNX Runtime. An encoder call uses `threads`."""
         self._heads = heads
-        self.encoder = _open_session(encoder, threads)
-        self._classifier = _open_session(classifier, 1)
+        self.encoder = _open_onnx_session(encoder, threads)
+        self._classifier = _open_onnx_session(classifier, 1)
 
-    def encode(self, windows: Sequence[Window]) -> EncodedBatch:
-        words, span_logits = self.encoder.run(None, {"tokens": pad(windows)})
+    def encode(self, windows: Sequence[TokenWindow]) -> EncodedBatch:
+        words, span_logits = self.encoder.run(None, {"tokens": pad_token_batch(windows)})
 
-        def classify(queries: Sequence[Query]) -> Logits:
+        def classify(queries: Sequence[ClassifierQuery]) -> Logits:
             logits = []
             for start in range(0, len(queries), _MAX_QUERIES):
                 chunk = queries[start : start + _MAX_QUERIES]
-                indexes, spans, features = to_arrays(self._heads, windows, chunk)
+                indexes, spans, features = build_classifier_inputs(self._heads, windows, chunk)
                 inputs = {"words": words, "windows": indexes, "spans": spans, "features": features}
                 logits += self._classifier.run(None, inputs)
             return np.concatenate(logits)
@@ -40,7 +45,7 @@ class OnnxNetwork:
         return EncodedBatch(span_logits, classify)
 
 
-def _open_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
+def _open_onnx_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads

@@ -2,14 +2,14 @@
 
 from pydantic import Field, PositiveInt
 
-from spanwise.core.settings import Spec
+from spanwise.core.settings import StrictModel
 
 MIN_THRESHOLD = 0.05
 """The decoder's lowest threshold. Below it, the number of records would explode."""
 
 
-class DataProfile(Spec):
-    """The properties of the training texts that decide a model's windows and heads."""
+class TrainingDataProfile(StrictModel):
+    """Statistics of the training texts that set a model's input length and classifier heads."""
 
     window: PositiveInt
     """The most tokens that the encoder reads at a time."""
@@ -27,8 +27,8 @@ class DataProfile(Spec):
     """Whether the task is scored by entity, so mentions with the same words share one score."""
 
 
-class Thresholds(Spec):
-    """The lowest confidences that the decoder accepts. They are tuned after training."""
+class Thresholds(StrictModel):
+    """The minimum confidences for a predicted record and a list item, tuned after training."""
 
     record: float = Field(default=0.4, gt=0, le=1)
     member: float = Field(default=0.4, gt=0, le=1)

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.extractors.encoder.heads import Head, Heads
-from spanwise.extractors.encoder.windows import Window, WordSpan
+from spanwise.extractors.encoder.heads import ClassifierHead, TaskHeads
+from spanwise.extractors.encoder.windows import TokenWindow, WordSpan
 
 Logits = NDArray[np.float32]
 
 IMPOSSIBLE = -1e4
 """The logit of a span that leaves the text."""
 
-Choices = tuple[tuple[Head, Any], ...]
+Choices = tuple[tuple[ClassifierHead, Any], ...]
 """The decisions made so far for a record: a word span, a label, a number or None for each head."""
 
 SPANS_IN_QUERY = 5
@@ -32,38 +32,38 @@ _BUCKETS = 2 * len(_DISTANCES) + 5
 _FIXED_FEATURES = 1 + 2 * _BUCKETS + len(_SENTENCE_DISTANCES) + 1
 
 
-class Query(NamedTuple):
-    """A question to one head of the classifier, about a partly built record."""
+class ClassifierQuery(NamedTuple):
+    """A request for one classifier head to score the next field of a partly decoded record."""
 
     window: int
     """The window's index in its batch."""
-    head: Head
+    head: ClassifierHead
     choices: Choices
     """The decisions so far. For a mention's head, the last is the candidate in question."""
 
 
 class EncodedBatch(NamedTuple):
-    """The encoder's output for a batch of windows, which the classifier can be asked about."""
+    """An encoder's output for a batch of texts: span logits, and a function to classify spans."""
 
     span_logits: Logits
     """A logit for each window, first word, width and mention field."""
-    classify: Callable[[Sequence[Query]], Logits]
+    classify: Callable[[Sequence[ClassifierQuery]], Logits]
     """A function that returns the outputs of all heads for each query."""
 
 
-Encode = Callable[[Sequence[Window]], EncodedBatch]
+Encode = Callable[[Sequence[TokenWindow]], EncodedBatch]
 """A network as the decoder sees it, whether it runs in ONNX Runtime or in PyTorch."""
 
 
-def count_features(heads: Heads) -> int:
-    """Count the features that a query may have. Feature 0 is padding."""
+def count_classifier_features(heads: TaskHeads) -> int:
+    """Return the size of the classifier's feature embedding table, in which id 0 is padding."""
     return _FIXED_FEATURES + len(heads.all) + heads.output_count
 
 
-def to_arrays(
-    heads: Heads, windows: Sequence[Window], queries: Sequence[Query]
+def build_classifier_inputs(
+    heads: TaskHeads, windows: Sequence[TokenWindow], queries: Sequence[ClassifierQuery]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-    """Return each query's window, its spans, and the ids of its other features."""
+    """Convert classifier queries to input arrays of text window indexes, spans and feature ids."""
     first_choice = _FIXED_FEATURES + len(heads.all)
     spans, features = [], []
     for index, head, choices in queries:
@@ -86,7 +86,7 @@ def to_arrays(
             previous = mentions[-2]
             gap = min(first[1], last[1]) + 1, max(first[0], last[0]) - 1
             between = gap if gap[0] <= gap[1] else _NO_SPAN
-            ids += _describe_distances(window, first, previous, last)
+            ids += _make_span_distance_features(window, first, previous, last)
         spans.append((_NO_SPAN, first, previous, last, between))
         features.append(ids)
     width = max(map(len, features))
@@ -97,20 +97,20 @@ def to_arrays(
     )
 
 
-def _describe_distances(
-    window: Window, first: WordSpan, previous: WordSpan, last: WordSpan
+def _make_span_distance_features(
+    window: TokenWindow, first: WordSpan, previous: WordSpan, last: WordSpan
 ) -> list[int]:
     starts = window.sentence_starts
     sentences = abs(bisect_right(starts, first[0]) - bisect_right(starts, last[0]))
     return [
-        1 + _bucket_distance(first, last),
-        1 + _BUCKETS + _bucket_distance(previous, last),
+        1 + _bucket_span_distance(first, last),
+        1 + _BUCKETS + _bucket_span_distance(previous, last),
         1 + 2 * _BUCKETS + bisect_left(_SENTENCE_DISTANCES, sentences),
     ]
 
 
-def _bucket_distance(span: WordSpan, other: WordSpan) -> int:
-    """Classify how two spans lie: the same, one inside the other, or so far before or after."""
+def _bucket_span_distance(span: WordSpan, other: WordSpan) -> int:
+    """Return a feature id for two spans' relative position: equal, overlapping or how far apart."""
     if other[0] > span[1]:
         return 3 + 2 * bisect_left(_DISTANCES, other[0] - span[1] - 1)
     if span[0] > other[1]:

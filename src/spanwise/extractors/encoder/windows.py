@@ -16,9 +16,9 @@ from spanwise.core.mention import Span
 from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts
-from spanwise.extractors.encoder.profile import DataProfile
-from spanwise.extractors.encoder.records import arrange_fields
-from spanwise.extractors.encoder.words import Word, WordSplitter
+from spanwise.extractors.encoder.profile import TrainingDataProfile
+from spanwise.extractors.encoder.records import arrange_record_fields
+from spanwise.extractors.encoder.words import SubwordTokeniser, TokenisedWord
 
 WordSpan = tuple[int, int]
 """The numbers of a mention's first and last word in a window, counting from 1."""
@@ -42,12 +42,15 @@ _STOP_AT_END_OF_LINE = regex.compile(r"[.!?][ \t\r]*\n\s*")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Window:
-    """A stretch of a document's words that the encoder reads at once, for one given item."""
+class TokenWindow:
+    """A tokenised chunk of a document that an encoder reads in one pass.
+
+    If the task asks about given items, such as entity pairs, each window is for one of them.
+    """
 
     text: str
     """The document's whole text."""
-    words: Sequence[Word]
+    words: Sequence[TokenisedWord]
     sentence_starts: Sequence[int]
     """The numbers of the words that begin the window's second sentence and the later ones."""
     item: Record
@@ -61,14 +64,16 @@ class Window:
         return self.words[span[0] - 1].start, self.words[span[1] - 1].end
 
     def find_words(self, span: Span | None) -> WordSpan | None:
-        """Return the words that cover a span of characters, or None unless the window has all."""
-        return _find_words(self.words, span, self.text)
+        """Convert character offsets to word positions in a text window, or None if outside it."""
+        return _char_span_to_word_span(self.words, span, self.text)
 
 
-class WindowCutter:
-    """A cutter of documents into windows, which training and extraction share."""
+class SlidingWindowCutter:
+    """A splitter of documents into overlapping encoder inputs, for both training and inference."""
 
-    def __init__(self, task: Task, profile: DataProfile, splitter: WordSplitter) -> None:
+    def __init__(
+        self, task: Task, profile: TrainingDataProfile, splitter: SubwordTokeniser
+    ) -> None:
         self._task = task
         self._profile = profile
         self._splitter = splitter
@@ -81,8 +86,12 @@ class WindowCutter:
         self._separator = control[first_end : of_texts[len(of_texts) // 2]]
         self._closing = control[of_texts[-1] + 1 :]
 
-    def cut(self, document: Document) -> list[list[Window]]:
-        """Return the windows of each given item, or one list of them if the task has no items."""
+    def cut(self, document: Document) -> list[list[TokenWindow]]:
+        """Cut a document into tokenised windows that fit the encoder's input length.
+
+        There is a list of windows for each given item (such as an entity pair to classify), or just
+        one list if the task has no such items.
+        """
         text = document.text
         words = self._splitter.split(text)
         starts = find_sentence_starts(text, words)
@@ -94,13 +103,15 @@ class WindowCutter:
         self,
         item: Record,
         text: str,
-        words: list[Word],
+        words: list[TokenisedWord],
         starts: list[int],
         context: list[tuple[int, ...]],
-    ) -> Iterator[Window]:
+    ) -> Iterator[TokenWindow]:
         size = self._profile.window
-        ordered = arrange_fields(item, self._task.given)  # A user's task may have another order.
-        side = self._tokenise_side_text(describe_item(ordered), _ITEM) + context
+        ordered = arrange_record_fields(
+            item, self._task.given
+        )  # A user's task may have another order.
+        side = self._tokenise_side_text(join_nested_values_as_text(ordered), _ITEM) + context
         if len(side) > size // 2:  # It gets half of the window, or all that the text leaves free.
             control = len(self._opening) + len(self._separator) + len(self._closing)
             free = size - control - sum(len(word.tokens) for word in words)
@@ -112,15 +123,17 @@ class WindowCutter:
         stretches = [
             stretch
             for start, end in pairwise(edges)
-            for stretch in _cover_words(words, start, end, starts, room)
+            for stretch in _split_into_overlapping_chunks(words, start, end, starts, room)
         ]
         given_offsets = [mention.span for mention in mentions_in(ordered) if mention.span]
         if given_offsets and stretches:
-            stretches = [max(stretches, key=partial(_rank_stretch, words, given_offsets))]
+            stretches = [
+                max(stretches, key=partial(_rank_chunk_by_mention_coverage, words, given_offsets))
+            ]
 
         for start, end in stretches:
             inside = words[start:end]
-            given = [_find_words(inside, offsets, text) for offsets in given_offsets]
+            given = [_char_span_to_word_span(inside, offsets, text) for offsets in given_offsets]
             roles = [_TEXT] * (len(inside) + 1)
             for position, span in enumerate(given):
                 for number in range(span[0], span[1] + 1) if span else ():
@@ -131,7 +144,7 @@ class WindowCutter:
                 for token in word.tokens
             ]
             inner = starts[bisect_right(starts, start) : bisect_left(starts, end)]
-            yield Window(
+            yield TokenWindow(
                 text,
                 inside,
                 [index - start + 1 for index in inner],
@@ -142,16 +155,16 @@ class WindowCutter:
             )
 
     def _tokenise_side_text(self, text: str, role: int) -> list[tuple[int, ...]]:
-        """Tokenise what the encoder reads beside the text. No mention can come from there."""
+        """Tokenise the encoder's second segment, such as context, where no mention can be found."""
         words = self._splitter.split(text) if text else ()
         return [(token, word.shape, role, 0) for word in words for token in word.tokens]
 
 
-def find_sentence_starts(text: str, words: Sequence[Word]) -> list[int]:
+def find_sentence_starts(text: str, words: Sequence[TokenisedWord]) -> list[int]:
     """Return the index of each word that begins a sentence, except the first.
 
-    Beside the splitter's own boundaries, a stop at the end of a line counts even if the next line
-    starts with a digit or a small letter, unless it may end an abbreviation.
+    Beside the sentence splitter's boundaries, a stop at the end of a line counts even if the next
+    line starts with a digit or a small letter, unless it may end an abbreviation.
     """
     line_starts = (
         stop.end()
@@ -163,16 +176,17 @@ def find_sentence_starts(text: str, words: Sequence[Word]) -> list[int]:
     return sorted(indexes - {0, len(words)})
 
 
-def describe_item(item: Any) -> str:
-    """Put a given item's values into words, for the encoder to read beside the text."""
+def join_nested_values_as_text(item: Any) -> str:
+    """Join the values of an item to classify, such as an entity pair, into text for an encoder."""
     values = item.values() if isinstance(item, dict) else as_list(item)
     return " ; ".join(
-        describe_item(value) if isinstance(value, dict | list) else str(value) for value in values
+        join_nested_values_as_text(value) if isinstance(value, dict | list) else str(value)
+        for value in values
     )
 
 
-def pad(windows: Sequence[Window]) -> Tokens:
-    """Stack the windows' tokens into one batch."""
+def pad_token_batch(windows: Sequence[TokenWindow]) -> Tokens:
+    """Pad the token arrays of several encoder inputs to one length, and stack them as a batch."""
     batch = np.zeros((len(windows), max(len(window.tokens) for window in windows), 4), np.int64)
     batch[:, :, 3] = -1
     for row, window in zip(batch, windows, strict=True):
@@ -180,9 +194,9 @@ def pad(windows: Sequence[Window]) -> Tokens:
     return batch
 
 
-def batch_by_length(windows: Sequence[Window], max_tokens: int) -> Iterator[list[Window]]:
-    """Yield the windows in batches of like length, so that little is spent on padding."""
-    batch: list[Window] = []
+def batch_by_length(windows: Sequence[TokenWindow], max_tokens: int) -> Iterator[list[TokenWindow]]:
+    """Group encoder inputs into batches of similar length, to waste little on padding."""
+    batch: list[TokenWindow] = []
     for window in sorted(windows, key=lambda window: len(window.tokens)):
         if batch and (len(batch) + 1) * len(window.tokens) > max_tokens:
             yield batch
@@ -192,10 +206,10 @@ def batch_by_length(windows: Sequence[Window], max_tokens: int) -> Iterator[list
         yield batch
 
 
-def _cover_words(
-    words: Sequence[Word], start: int, end: int, sentence_starts: Sequence[int], room: int
+def _split_into_overlapping_chunks(
+    words: Sequence[TokenisedWord], start: int, end: int, sentence_starts: Sequence[int], room: int
 ) -> Iterator[tuple[int, int]]:
-    """Cover words with overlapping stretches of `room` tokens, cut at sentences if possible."""
+    """Split words into overlapping chunks of up to `room` tokens, between sentences if possible."""
     first = start
     totals = [0, *accumulate(len(word.tokens) for word in words[start:end])]
     while start < end:
@@ -204,31 +218,35 @@ def _cover_words(
             yield start, end
             return
         limit = max(limit, start + 1)
-        stop = _find_last_between(sentence_starts, (start + limit + 1) // 2, limit) or limit
+        stop = _find_largest_in_range(sentence_starts, (start + limit + 1) // 2, limit) or limit
         yield start, stop
         back = stop - int((stop - start) * _OVERLAP)
-        start = _find_last_between(sentence_starts, (start + stop) // 2 + 1, back) or back
+        start = _find_largest_in_range(sentence_starts, (start + stop) // 2 + 1, back) or back
 
 
-def _find_last_between(ordered: Sequence[int], low: int, high: int) -> int | None:
+def _find_largest_in_range(ordered: Sequence[int], low: int, high: int) -> int | None:
     index = bisect_right(ordered, high)
     return ordered[index - 1] if index and ordered[index - 1] >= low else None
 
 
-def _is_mid_sentence(edge: int, sentence_starts: Sequence[int], words: Sequence[Word]) -> bool:
-    return 0 < edge < len(words) and _find_last_between(sentence_starts, edge, edge) is None
+def _is_mid_sentence(
+    edge: int, sentence_starts: Sequence[int], words: Sequence[TokenisedWord]
+) -> bool:
+    return 0 < edge < len(words) and _find_largest_in_range(sentence_starts, edge, edge) is None
 
 
-def _rank_stretch(
-    words: Sequence[Word], given_offsets: Sequence[Span], stretch: tuple[int, int]
+def _rank_chunk_by_mention_coverage(
+    words: Sequence[TokenisedWord], given_offsets: Sequence[Span], stretch: tuple[int, int]
 ) -> tuple[int, int]:
-    """Rank a stretch by how many of an item's mentions it holds, and then by its margin to them."""
+    """Rank a text chunk by how many target mentions it holds, then by their margin to its edges."""
     start, end = words[stretch[0]].start, words[stretch[1] - 1].end
     margins = [min(left - start, end - right) for left, right in given_offsets]
     return sum(margin >= 0 for margin in margins), min(margins)
 
 
-def _find_words(words: Sequence[Word], span: Span | None, text: str) -> WordSpan | None:
+def _char_span_to_word_span(
+    words: Sequence[TokenisedWord], span: Span | None, text: str
+) -> WordSpan | None:
     if span is None or not words:
         return None
     start, end = span

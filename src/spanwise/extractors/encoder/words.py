@@ -26,8 +26,8 @@ _CACHED_WORDS = 30_000
 _MAX_UNREADABLE_SHARE = 0.3
 
 
-class Word(NamedTuple):
-    """A number, a run of letters or a single mark, with its offsets in the text and its tokens."""
+class TokenisedWord(NamedTuple):
+    """A word, number or punctuation mark, with its character offsets and its subword token ids."""
 
     start: int
     end: int
@@ -35,8 +35,8 @@ class Word(NamedTuple):
     shape: int
 
 
-class WordSplitter:
-    """A splitter of texts into words and one encoder's tokens. It caches recent words."""
+class SubwordTokeniser:
+    """A splitter of texts into words, and of words into subword tokens. It caches recent words."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         tokenizer.no_padding()
@@ -46,16 +46,16 @@ class WordSplitter:
         unknown = getattr(tokenizer.model, "unk_token", None) or "<unk>"
         self._unknown = tokenizer.token_to_id(unknown)
 
-    def split(self, text: str) -> list[Word]:
+    def split(self, text: str) -> list[TokenisedWord]:
         words = []
         for run in TOKEN.finditer(text):
             offset = run.start()
             for start, end, tokens, shape in self._split_run(run[0]):
-                words.append(Word(offset + start, offset + end, tokens, shape))
+                words.append(TokenisedWord(offset + start, offset + end, tokens, shape))
         return words
 
     def can_read(self, texts: Iterable[str]) -> bool:
-        """Tell whether the encoder knows the texts' script, and need not spell words out."""
+        """Tell whether a tokenizer covers texts' script, with few unknown or spelled-out words."""
         letters = unreadable = 0
         for text in texts:
             for start, end, tokens, _ in self.split(text):
@@ -67,29 +67,32 @@ class WordSplitter:
         return unreadable <= _MAX_UNREADABLE_SHARE * letters
 
     def is_mostly_unknown(self, text: str) -> bool:
-        """Tell whether most of a text's letters reach the encoder as its token for "unknown"."""
+        """Tell whether most of a text's letters are in words that tokenise to the unknown token."""
         words = [word for word in self.split(text) if text[word.start].isalpha()]
         unknown = sum(word.end - word.start for word in words if self._unknown in word.tokens)
         return 2 * unknown > sum(word.end - word.start for word in words)
 
-    def _tokenise(self, run: str) -> list[Word]:
-        """Tokenise a run of letters. Where a script joins particles to names, split it by token."""
+    def _tokenise(self, run: str) -> list[TokenisedWord]:
+        """Convert a run of letters into a word with its subword token ids.
+
+        In a script that joins particles to names, each token becomes a word of its own.
+        """
         printable = run.encode(errors="replace").decode()
         encoding = self.tokenizer.encode(f" {printable}", add_special_tokens=False)
-        shape = _classify_case(run)
+        shape = _classify_letter_case(run)
         if not encoding.ids:
             return []
         if PIECE.fullmatch(run):
-            return [Word(0, len(run), tuple(encoding.ids[:_MAX_TOKENS_IN_WORD]), shape)]
-        words: list[Word] = []
+            return [TokenisedWord(0, len(run), tuple(encoding.ids[:_MAX_TOKENS_IN_WORD]), shape)]
+        words: list[TokenisedWord] = []
         ends = [max(end - 1, 1) for _, end in encoding.offsets]
         for end, tokens in groupby(zip(ends, encoding.ids, strict=True), key=itemgetter(0)):
             start = words[-1].end if words else 0
-            words.append(Word(start, end, tuple(token for _, token in tokens), shape))
+            words.append(TokenisedWord(start, end, tuple(token for _, token in tokens), shape))
         return [*words[:-1], words[-1]._replace(end=len(run))]
 
 
-def _classify_case(word: str) -> int:
+def _classify_letter_case(word: str) -> int:
     if word.islower():
         return 1
     if word.istitle():

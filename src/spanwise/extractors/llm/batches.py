@@ -7,35 +7,41 @@ from contextlib import aclosing
 from tempfile import TemporaryFile
 from typing import IO
 
-from spanwise.core.concurrency.streams import to_async
+from spanwise.core.concurrency.streams import to_async_iterator
 from spanwise.core.document import Document
-from spanwise.extractors.base import Session, WrappedSession
-from spanwise.extractors.outcome import Outcome
-from spanwise.extractors.providers.batches.queue import BatchQueue
-from spanwise.extractors.providers.layers import Connection
+from spanwise.extractors.base import DelegatingExtractorSession, ExtractorSession
+from spanwise.extractors.outcome import ExtractionOutcome
+from spanwise.extractors.providers.batches.queue import BatchRequestQueue
+from spanwise.extractors.providers.layers import LlmProviderConnection
 from spanwise.extractors.providers.protocol import Model
 
 
-class BatchSession(WrappedSession):
-    """A session that goes over all the documents in rounds, and sends its requests as batches.
+class BatchApiSession(DelegatingExtractorSession):
+    """An extractor session that sends its requests through a provider's batch API, in rounds.
 
-    In each round, the model answers from the cache and queues the requests that it cannot answer.
-    Those are then sent as batches. A reply may call for a correction, which the next round queues.
-    The last round needs nothing new, and its outcomes are the result.
+    Each round goes over all the documents, answers from the reply cache, and queues the requests
+    that are not cached. Those are then sent as batches. A reply may call for a correction, which
+    the next round queues. The last round needs nothing new, and its outcomes are the result.
     """
 
-    def __init__(self, connection: Connection, start_session: Callable[[Model], Session]) -> None:
+    def __init__(
+        self, connection: LlmProviderConnection, start_session: Callable[[Model], ExtractorSession]
+    ) -> None:
         super().__init__(start_session(connection.provider))
         self._connection = connection
         self._start_session = start_session
 
-    async def stream(self, documents: AsyncIterable[Document]) -> AsyncGenerator[Outcome, None]:
+    async def stream(
+        self, documents: AsyncIterable[Document]
+    ) -> AsyncGenerator[ExtractionOutcome, None]:
         with TemporaryFile() as spool, TemporaryFile() as request_spool:
-            async with aclosing(BatchQueue(self._connection, request_spool)) as queue:
+            async with aclosing(BatchRequestQueue(self._connection, request_spool)) as queue:
                 model = self._connection.with_cache(queue)
 
-                def start_round() -> AsyncGenerator[Outcome, None]:
-                    return self._start_session(model).stream(to_async(_load_documents(spool)))
+                def start_round() -> AsyncGenerator[ExtractionOutcome, None]:
+                    return self._start_session(model).stream(
+                        to_async_iterator(_unpickle_spooled_documents(spool))
+                    )
 
                 async for document in documents:
                     pickle.dump(document, spool)
@@ -49,7 +55,7 @@ class BatchSession(WrappedSession):
                         yield outcome
 
 
-def _load_documents(spool: IO[bytes]) -> Iterator[Document]:
+def _unpickle_spooled_documents(spool: IO[bytes]) -> Iterator[Document]:
     end = spool.seek(0, os.SEEK_END)
     spool.seek(0)
     while spool.tell() < end:

@@ -6,23 +6,28 @@ from spanwise.core.fields import leaf_fields
 from spanwise.core.record import CONFIDENCE
 from spanwise.core.task import EVIDENCE, Task
 from spanwise.extractors.llm.recipe import Recipe, ResolvedRecipe
-from spanwise.extractors.llm.replies.rows import fits_rows
+from spanwise.extractors.llm.replies.rows import task_fits_row_format
 from spanwise.extractors.providers.provider import Provider
 
 
-def resolve_recipe(dataset: Dataset, recipe: Recipe) -> tuple[ResolvedRecipe, ResolvedRecipe]:
-    """Return the recipe with every value filled in and checked, and the base that it builds on."""
+def resolve_prompting_recipe(
+    dataset: Dataset, recipe: Recipe
+) -> tuple[ResolvedRecipe, ResolvedRecipe]:
+    """Fill in the defaults of a recipe (prompting settings), and check it against the task.
+
+    Also return the base recipe that it builds on: spanwise's own, or a paper's.
+    """
     paper = dataset.find_paper_recipe() if recipe.base == "paper" else {}
     resolved = ResolvedRecipe.of(recipe, paper)
-    _check_recipe(dataset.task, resolved)
+    _check_recipe_fits_task(dataset.task, resolved)
     return resolved, ResolvedRecipe.of(Recipe(base=recipe.base), paper)
 
 
-def _check_recipe(task: Task, recipe: ResolvedRecipe) -> None:
-    """Refuse settings that cannot apply to the task, whichever model is asked."""
+def _check_recipe_fits_task(task: Task, recipe: ResolvedRecipe) -> None:
+    """Raise an error for prompting settings that cannot apply to a task, whatever the model."""
     if recipe.wording > (count := len(task.instructions)):
         raise UsageError(f"there is no wording {recipe.wording}; the task has {count}")
-    if recipe.layout == "rows" and not _allows_rows(task, recipe):
+    if recipe.layout == "rows" and not _can_use_row_replies(task, recipe):
         raise UsageError(
             "--layout rows is for records of single mentions and labels, in the reply modes "
             "grammar and text, without a chain of thought; leave it out"
@@ -38,10 +43,10 @@ def _check_recipe(task: Task, recipe: ResolvedRecipe) -> None:
         raise UsageError(f"--votes gives each record a '{CONFIDENCE}'; rename the task's field")
 
 
-def fit_to_provider(
+def choose_reply_mode_and_layout(
     task: Task, recipe: ResolvedRecipe, provider: Provider, *, has_demos: bool
 ) -> ResolvedRecipe:
-    """Return the recipe with the reply mode and the layout that the provider's model will use."""
+    """Choose how a chat model's reply is constrained, and whether it is JSON or plain rows."""
     mode = recipe.reply_mode or provider.modes[0]
     layout = recipe.layout
     if mode == "json" and mode not in provider.modes:
@@ -53,12 +58,12 @@ def fit_to_provider(
         raise UsageError(f"{provider.name} has no reply mode '{mode}'; it has {choices}")
     # On llama.cpp, reasoning needs a schema in place of the grammar, and rows have no schema.
     prefers_rows = mode == "grammar" and has_demos and recipe.reasoning_effort in (None, "none")
-    can_write_rows = provider.prompt_style.writes_rows and _allows_rows(task, recipe)
+    can_write_rows = provider.prompt_style.writes_rows and _can_use_row_replies(task, recipe)
     if not layout and prefers_rows and can_write_rows:
         layout = "rows"
     return recipe.replace(reply_mode=mode, layout=layout)
 
 
-def _allows_rows(task: Task, recipe: ResolvedRecipe) -> bool:
+def _can_use_row_replies(task: Task, recipe: ResolvedRecipe) -> bool:
     needs_json = recipe.chain_of_thought or recipe.strict or recipe.reply_mode in ("schema", "json")
-    return fits_rows(task) and not needs_json
+    return task_fits_row_format(task) and not needs_json

@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING, Any
 from spanwise.core.settings import DocumentSource, Settings
 from spanwise.extractors.config import ExtractorConfig
 from spanwise.extractors.llm.recipe import Recipe as Recipe
-from spanwise.extractors.providers.settings import RequestSettings, ServerSettings
-from spanwise.extractors.python_objects import PythonObjectConfig, load_object, name_object
+from spanwise.extractors.providers.settings import LlmRequestSettings, LlmServerSettings
+from spanwise.extractors.python_objects import (
+    UserObjectExtractorConfig,
+    get_user_model_name,
+    load_user_model,
+)
 
 if TYPE_CHECKING:
     from spanwise.benchmarks.dataset import Dataset
@@ -23,12 +27,12 @@ class DemoSettings(Settings):
     """Labelled documents to draw demonstrations from."""
 
 
-class LlmConfig(RequestSettings, DemoSettings, Recipe, ExtractorConfig):
+class LlmConfig(LlmRequestSettings, DemoSettings, Recipe, ExtractorConfig):
     family = "a language model"
 
     @abstractmethod
     def make_provider(self, model: Any) -> "Provider":
-        """Return the provider. Each process makes its own, which reads that machine's keys."""
+        """Create the chat model's client. Each process makes its own, with its own API keys."""
 
     def build(self, model: Any, dataset: "Dataset") -> "Extractor":
         from spanwise.extractors.llm.extractor import LlmExtractor
@@ -37,22 +41,22 @@ class LlmConfig(RequestSettings, DemoSettings, Recipe, ExtractorConfig):
         return LlmExtractor.load(dataset, self, self.demos, make_provider)
 
 
-class LocalConfig(LlmConfig):
+class LocalLlmConfig(LlmConfig):
     """The embedded engine, with a model from the Hugging Face hub, a GGUF file or a folder."""
 
     usage = "local:NAME_OR_PATH"
 
     def uses(self, key: str) -> bool:
-        """The engine answers one request at a time."""
+        """Tell whether a local model supports a setting. It allows no concurrency above 1."""
         return super().uses(key) and (key != "concurrency" or self.concurrency == 1)
 
     def make_provider(self, model: Any) -> "Provider":
-        from spanwise.extractors.providers.local.engine import LocalModel
+        from spanwise.extractors.providers.local.engine import LocalLlamaCppModel
 
-        return LocalModel(self.strip_prefix(model), self)
+        return LocalLlamaCppModel(self.strip_prefix(model), self)
 
 
-class OpenAIConfig(ServerSettings, LlmConfig):
+class OpenAIConfig(LlmServerSettings, LlmConfig):
     """A model of OpenAI's, or one on any server that speaks Chat Completions."""
 
     usage = "openai:NAME"
@@ -63,7 +67,7 @@ class OpenAIConfig(ServerSettings, LlmConfig):
         return OpenAIModel(self.strip_prefix(model), self)
 
 
-class AnthropicConfig(ServerSettings, LlmConfig):
+class AnthropicConfig(LlmServerSettings, LlmConfig):
     """A model of Anthropic's."""
 
     usage = "anthropic:NAME"
@@ -74,12 +78,14 @@ class AnthropicConfig(ServerSettings, LlmConfig):
         return AnthropicModel(self.strip_prefix(model), self)
 
 
-class PythonChatConfig(PythonObjectConfig, LlmConfig):
+class PythonChatModelConfig(UserObjectExtractorConfig, LlmConfig):
     """A chat model of your own, with `ask(request)`."""
 
     method = "ask"
 
     def make_provider(self, model: Any) -> "Provider":
-        from spanwise.extractors.providers.provider import UserModel
+        from spanwise.extractors.providers.provider import UserChatModelAdapter
 
-        return UserModel(load_object(model), name_object(model), self, self.concurrency)
+        return UserChatModelAdapter(
+            load_user_model(model), get_user_model_name(model), self, self.concurrency
+        )

@@ -14,15 +14,19 @@ from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
-from spanwise.core.grounding.stored import drop_unanswered_items, examples_of, unplaced_mentions
-from spanwise.core.hashing import fingerprint_labels, shuffled
+from spanwise.core.grounding.stored import (
+    drop_unanswered_items,
+    task_examples_to_documents,
+    unplaced_mentions,
+)
+from spanwise.core.hashing import fingerprint_labels, shuffle_documents
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.record import Record, as_list
 from spanwise.core.task import Task
 from spanwise.core.text.words import TOKEN
-from spanwise.extractors.llm.conventions.learner import Conventions
+from spanwise.extractors.llm.conventions.learner import AnnotationConventions
 from spanwise.extractors.llm.recipe import ResolvedRecipe
-from spanwise.io.labelled import LabelledSource, read_gold
+from spanwise.io.labelled import LabelledSource, read_gold_documents
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +36,12 @@ _DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
-class DemoPool:
-    """The labelled documents from which each prompt's demonstrations are chosen.
+class FewShotDemoPool:
+    """The labelled documents from which each prompt's few-shot demonstrations are chosen.
 
-    Each text is shown the first `shots` documents, and then the `similar` ones most like it. A
-    document that would give the text's answer away is skipped. So nearly every text gets the same
-    shots, and the model can cache that part of the prompt.
+    Each input text gets the first `shots` documents, and then the `similar` ones most like it. A
+    document that would leak the input's answer is skipped. So nearly every prompt starts with the
+    same demonstrations, and the model can cache that prefix.
     """
 
     documents: Sequence[Document] = ()
@@ -46,7 +50,7 @@ class DemoPool:
     origin: str = "none"
     """Where the documents come from, such as `examples+train`, for the run's signature."""
     guard: LeakageGuard = dataclasses.field(default_factory=LeakageGuard)
-    conventions: Conventions | None = None
+    conventions: AnnotationConventions | None = None
 
     @property
     def count(self) -> int:
@@ -54,7 +58,7 @@ class DemoPool:
         return self.shots + self.similar
 
     def choose_for(self, document: Document, passage: str | None = None) -> list[Document]:
-        """Return the demonstrations for a document or its passage, with the most similar last."""
+        """Choose the few-shot demonstrations for a document or passage, most similar last."""
         if not self.count:
             return []
         keys = self.guard.keys(document)
@@ -74,20 +78,20 @@ class DemoPool:
         return [*shots, *reversed(nearest.values())]
 
     def prepare(self) -> None:
-        """Build the search index and learn the conventions now, instead of on first use."""
+        """Build the demonstrations' BM25 index and learn their annotation conventions up front."""
         if self.similar:
             _ = self._search_index
         if self.conventions:
             self.conventions.prepare()
 
     def describe(self, task: Task) -> str | None:
-        """Return a fingerprint of the documents that can affect a prediction, if any can."""
+        """Return a fingerprint of the demonstrations that can affect a prediction, or None."""
         used = self.documents if self.similar or self.conventions else self.documents[: self.shots]
         return f"{self.count}*{self.origin}@{fingerprint_labels(task, used)}" if used else None
 
     def _rank_by_similarity(self, text: str) -> Iterable[Document]:
-        """Return the documents, those most like `text` first. Ties keep the pool's order."""
-        if not (terms := sorted(set(_split_into_terms(text)))):
+        """Rank candidate demonstrations by BM25 similarity to `text`. Ties keep their order."""
+        if not (terms := sorted(set(_tokenize_for_bm25(text)))):
             return self.documents
         scores = self._search_index.get_scores(terms)
         return (self.documents[index] for index in (-scores).argsort(kind="stable"))
@@ -96,22 +100,25 @@ class DemoPool:
     def _search_index(self) -> Any:
         import bm25s
 
-        terms = [_split_into_terms(demo.text) or [""] for demo in self.documents]
+        terms = [_tokenize_for_bm25(demo.text) or [""] for demo in self.documents]
         index = bm25s.BM25()
         index.index(terms, show_progress=False)
         return index
 
 
-def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: LabelledSource | None) -> DemoPool:
-    """Build a pool from `source` or, without that, from the task's examples.
+def build_demo_pool(
+    dataset: Dataset, recipe: ResolvedRecipe, source: LabelledSource | None
+) -> FewShotDemoPool:
+    """Build the pool of few-shot demonstrations from `source`, or else the task's examples.
 
-    If the recipe needs more than those, it adds the user's own gold or a benchmark's split.
+    If the prompting settings need more than those examples, add the user's gold documents or a
+    benchmark's split.
     """
     task = dataset.task
-    demos = None if source is None else read_gold(task, source)
+    demos = None if source is None else read_gold_documents(task, source)
     if recipe.one_per_label and recipe.shots:
         raise UsageError("give either --shots or --one-per-label")
-    examples = examples_of(task) if demos is None else []
+    examples = task_examples_to_documents(task) if demos is None else []
     default_shots = len(examples) if demos is None else DEFAULT_SHOTS
     shots = default_shots if recipe.shots is None else recipe.shots
 
@@ -119,73 +126,85 @@ def build_pool(dataset: Dataset, recipe: ResolvedRecipe, source: LabelledSource 
     others: Sequence[Document] = ()
     if demos is not None:
         origins, others = ["demos"], demos
-    elif (dataset.user_gold or dataset.benchmark) and _needs_more_than(examples, shots, recipe):
+    elif (dataset.user_gold or dataset.benchmark) and _needs_extra_demos(examples, shots, recipe):
         origin, others = dataset.demonstration_split()
         origins.append(origin)
 
     others = [drop_unanswered_items(task, document) for document in others]
-    ordered, shots = _put_shots_first(task, recipe, examples, others, shots)
+    ordered, shots = _order_demo_pool(task, recipe, examples, others, shots)
     if (shots or recipe.similar) and not ordered:
         raise UsageError("there is nothing to show as a demonstration; give --demos FILE")
     if recipe.shots and recipe.shots > len(ordered):
         log.warning("There are only %d demonstrations, not %d", len(ordered), shots)
     learns_conventions = recipe.conventions and not recipe.verbatim and others
-    return DemoPool(
+    return FewShotDemoPool(
         ordered,
         shots=min(shots, len(ordered)),
         similar=recipe.similar,
         origin="+".join(origins),
         guard=dataset.guard,
-        conventions=Conventions(task, ordered, dataset.guard) if learns_conventions else None,
+        conventions=AnnotationConventions(task, ordered, dataset.guard)
+        if learns_conventions
+        else None,
     )
 
 
-def _needs_more_than(examples: Sequence[Document], shots: int, recipe: ResolvedRecipe) -> bool:
+def _needs_extra_demos(examples: Sequence[Document], shots: int, recipe: ResolvedRecipe) -> bool:
     is_drawn = shots and recipe.draw
     return bool(shots > len(examples) or is_drawn or recipe.one_per_label or recipe.similar)
 
 
-def _put_shots_first(
+def _order_demo_pool(
     task: Task,
     recipe: ResolvedRecipe,
     examples: list[Document],
     others: Sequence[Document],
     shots: int,
 ) -> tuple[list[Document], int]:
-    """Order the pool so that it starts with the shots. Return it, and how many shots there are."""
+    """Order candidate demonstrations so that those shown in every prompt come first.
+
+    Also return how many of those there are.
+    """
     if recipe.one_per_label:
-        drawn = examples + _shuffle_usable(task, others, recipe)
-        first = _cover_every_label(drawn, task.fields)
+        drawn = examples + _shuffle_usable_demos(task, others, recipe)
+        first = _pick_demo_for_each_label(drawn, task.fields)
         if not first:
             raise UsageError(
                 "no demonstration has a label; use --shots in place of --one-per-label"
             )
         return first + [document for document in drawn if document not in first], len(first)
     if recipe.draw:
-        drawn = _shuffle_usable(task, [*examples, *others], recipe)
-        return _put_varied_first(drawn, task.fields, shots), shots
-    drawn = _shuffle_usable(task, others, recipe)
-    return examples + _put_varied_first(drawn, task.fields, shots - len(examples)), shots
+        drawn = _shuffle_usable_demos(task, [*examples, *others], recipe)
+        return _put_diverse_demos_first(drawn, task.fields, shots), shots
+    drawn = _shuffle_usable_demos(task, others, recipe)
+    return examples + _put_diverse_demos_first(drawn, task.fields, shots - len(examples)), shots
 
 
-def _shuffle_usable(
+def _shuffle_usable_demos(
     task: Task, documents: Iterable[Document], recipe: ResolvedRecipe
 ) -> list[Document]:
-    """Shuffle the documents, less those with no items, unplaced mentions or withheld labels."""
+    """Shuffle candidate demonstrations, dropping those that cannot be shown in a prompt.
+
+    Those are documents that lack the input items the task asks about, or that have mentions without
+    offsets, or labels withheld from the model.
+    """
     usable = (
         document
         for document in documents
         if task.applies_to(document)
         and not unplaced_mentions(document)
         and not any(
-            label in recipe.withheld for _, label in _list_labels(document.records, task.fields)
+            label in recipe.withheld
+            for _, label in _list_record_labels(document.records, task.fields)
         )
     )
-    return shuffled(usable, recipe.seed, f"demonstrations{recipe.draw or ''}")
+    return shuffle_documents(usable, recipe.seed, f"demonstrations{recipe.draw or ''}")
 
 
-def _put_varied_first(pool: Sequence[Document], fields: Fields, shots: int) -> list[Document]:
-    """Reorder the pool so that its first `shots` documents show different labels.
+def _put_diverse_demos_first(
+    pool: Sequence[Document], fields: Fields, shots: int
+) -> list[Document]:
+    """Reorder candidate demonstrations so that the first `shots` cover different labels.
 
     Texts without records get about their share of the pool, so that the model learns how often to
     find nothing. With three shots or more, there is one of them even if they are few.
@@ -193,7 +212,7 @@ def _put_varied_first(pool: Sequence[Document], fields: Fields, shots: int) -> l
     waiting = list(range(min(len(pool), shots * _CANDIDATES_PER_SHOT)))
     if waiting and not any(pool[index].records for index in waiting):  # Records are rare.
         waiting += [index for index, document in enumerate(pool) if document.records][:1]
-    labels = {index: set(_list_labels(pool[index].records, fields)) for index in waiting}
+    labels = {index: set(_list_record_labels(pool[index].records, fields)) for index in waiting}
     share = sum(not document.records for document in pool) / max(len(pool), 1)
     wanted = min(max(round(share * shots), shots > 2), shots - 1)
     empty = [index for index in waiting if not pool[index].records][:wanted]
@@ -211,29 +230,29 @@ def _put_varied_first(pool: Sequence[Document], fields: Fields, shots: int) -> l
     return [pool[index] for index in sorted(chosen)] + others
 
 
-def _cover_every_label(pool: Sequence[Document], fields: Fields) -> list[Document]:
-    """Return the fewest documents, in order and short ones first, that show every label."""
+def _pick_demo_for_each_label(pool: Sequence[Document], fields: Fields) -> list[Document]:
+    """Greedily pick few-shot demonstrations, short ones first, until every label is shown."""
     median = median_high(len(document.text) for document in pool) if pool else 0
     chosen = []
     shown = set[tuple[str, str]]()
     for document in sorted(pool, key=lambda document: len(document.text) > median):
-        if new := set(_list_labels(document.records, fields)) - shown:
+        if new := set(_list_record_labels(document.records, fields)) - shown:
             chosen.append(document)
             shown |= new
     return chosen
 
 
-def _list_labels(records: list[Record], fields: Fields) -> Iterator[tuple[str, str]]:
-    """Yield the field name and the value of every label in the records."""
+def _list_record_labels(records: list[Record], fields: Fields) -> Iterator[tuple[str, str]]:
+    """Yield (field name, label) for every label in some records, including nested ones."""
     for record in records:
         for name, field in fields.items():
             members = as_list(record.get(name))
             if field.kind == "group":
-                yield from _list_labels(members, field.fields)
+                yield from _list_record_labels(members, field.fields)
             elif field.kind == "label":
                 yield from ((name, label) for label in members)
 
 
-def _split_into_terms(text: str) -> list[str]:
-    """Split a text into terms. All numbers become 0, so that two rows of a table are similar."""
+def _tokenize_for_bm25(text: str) -> list[str]:
+    """Tokenize a text for BM25. All numbers become 0, so that two rows of a table are similar."""
     return TOKEN.findall(_DIGITS.sub("0", text.casefold()))

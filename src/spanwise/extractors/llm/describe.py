@@ -12,25 +12,25 @@ from spanwise.core.record import map_mentions
 from spanwise.core.task import Task
 
 
-def describe_task(task: Task, instruction: str) -> str:
-    """Return the instruction, followed by a line for each field and each defined label."""
+def describe_task_for_prompt(task: Task, instruction: str) -> str:
+    """Describe a task for a prompt: its instruction, then a line per field and defined label."""
     parts = [instruction.strip()]
     if task.given:
-        lines = _describe_fields(task.given)
+        lines = _describe_fields_for_prompt(task.given)
         parts.append("\n".join(["Numbered items follow the text. Each has:", *lines]))
-    parts.append("\n".join(["Each record has:", *_describe_fields(task.fields)]))
+    parts.append("\n".join(["Each record has:", *_describe_fields_for_prompt(task.fields)]))
     return "\n\n".join(parts)
 
 
-def describe_kind(field: Field) -> str:
-    """Say what kind of value a field holds, such as "a whole number at least 1"."""
+def describe_field_type(field: Field) -> str:
+    """Describe a record field's type for a prompt, such as "a whole number at least 1"."""
     match field.kind:
         case "mention":
             kind = "words copied exactly from the text"
         case "label" if _has_label_descriptions(field):
             kind = "one of these labels"
         case "label":
-            kind = f"one of {', '.join(map(to_json, field.labels))}"
+            kind = f"one of {', '.join(map(to_prompt_json, field.labels))}"
         case "number":
             kind = f"{'a whole number' if field.integer else 'a number'} {field.bounds}".rstrip()
         case "text":
@@ -43,28 +43,29 @@ def describe_kind(field: Field) -> str:
     return f"{kind}; null if the text does not say" if field.optional else kind
 
 
-def to_json(value: Any) -> str:
-    """Return a value as a prompt shows it: as JSON in which each mention is just its words."""
+def to_prompt_json(value: Any) -> str:
+    """Serialise a value as JSON for a prompt, with each mention reduced to its text."""
     return json.dumps(map_mentions(value, str), ensure_ascii=False)
 
 
-def _describe_fields(fields: Fields, indent: str = "") -> Iterator[str]:
+def _describe_fields_for_prompt(fields: Fields, indent: str = "") -> Iterator[str]:
     for name, field in fields.items():
-        yield f"{indent}- {name} ({describe_kind(field)}){_prefix_colon(field.description)}"
-        yield from _describe_fields(field.fields, indent + "  ")
+        yield f"{indent}- {name} ({describe_field_type(field)}){_after_colon(field.description)}"
+        yield from _describe_fields_for_prompt(field.fields, indent + "  ")
         if _has_label_descriptions(field):
             for word, label in field.labels.items():
-                yield f"{indent}  - {to_json(word)}{_prefix_colon(_describe_label(label))}"
+                meaning = _describe_label_for_prompt(label)
+                yield f"{indent}  - {to_prompt_json(word)}{_after_colon(meaning)}"
 
 
 def _has_label_descriptions(field: Field) -> bool:
-    return any(_describe_label(label) for label in field.labels.values())
+    return any(_describe_label_for_prompt(label) for label in field.labels.values())
 
 
-def _describe_label(label: Label) -> str:
+def _describe_label_for_prompt(label: Label) -> str:
     allows = f"Allows: {', '.join(label.allows) or 'nothing'}." if label.allows is not None else ""
     return f"{label.description.strip()} {allows}".strip()
 
 
-def _prefix_colon(words: str) -> str:
+def _after_colon(words: str) -> str:
     return f": {words.strip()}" if words else ""

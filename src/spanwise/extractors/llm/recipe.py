@@ -17,7 +17,7 @@ SET_BY_PAPERS = (
 
 
 class Recipe(Settings):
-    """How to prompt a language model and read its replies. Each field is also a keyword.
+    """Settings for prompting a language model and parsing its replies, also usable as keywords.
 
     >>> Recipe(shots=3).temperature
     0.0
@@ -98,7 +98,7 @@ Recipe.model_rebuild()  # A public class needs its signature before its first us
 
 
 class ResolvedRecipe(Recipe):
-    """A recipe in which the paper's values, or ours, have taken the place of None."""
+    """Prompting settings with each unset value filled in from a paper's or spanwise's defaults."""
 
     withheld: tuple[str, ...]
     wording: PositiveInt

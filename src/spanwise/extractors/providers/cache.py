@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from spanwise.core.errors import ProviderError
-from spanwise.core.home import make_private
-from spanwise.core.version import refuse_newer
-from spanwise.extractors.providers.protocol import Reply, Request, validate_reply
+from spanwise.core.home import restrict_path_to_owner
+from spanwise.core.version import refuse_newer_format
+from spanwise.extractors.providers.protocol import Reply, Request, sanitise_model_reply
 
 log = logging.getLogger(__name__)
 
@@ -40,15 +40,18 @@ _DETAILS = ("reused_tokens", "stored_tokens", "batched", "changes", "cost", "log
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def make_cache_key(identity: str, request: Request) -> bytes:
-    """Hash a request. Unset fields are left out, so a new field leaves the old keys unchanged."""
+def make_reply_cache_key(identity: str, request: Request) -> bytes:
+    """Hash a model's identity and a chat request into a key for the reply cache.
+
+    Unset fields are left out, so that a new field leaves the old keys unchanged.
+    """
     names = sorted(field.name for field in fields(request) if field.compare)
     pairs = [(name, value) for name in names if (value := getattr(request, name)) is not None]
     return hashlib.sha256(json.dumps([identity, pairs]).encode()).digest()
 
 
-class StoredReplies(NamedTuple):
-    """A summary of one model's cached replies. Its times are in seconds since 1970."""
+class ReplyCacheStats(NamedTuple):
+    """The count, size and date range of one model's cached replies. Times are Unix timestamps."""
 
     model: str
     replies: int
@@ -58,14 +61,14 @@ class StoredReplies(NamedTuple):
 
 
 class ReplyCache:
-    """A SQLite file of replies, which processes may share. Each write is committed at once."""
+    """A SQLite cache of model replies, which processes may share. Each write commits at once."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._db: sqlite3.Connection | None = None
 
     def check(self) -> None:
-        """Open the file now, so that a cache that cannot be used stops a job before it spends."""
+        """Open the reply cache now, so that a broken one stops a job before it spends money."""
         self._execute("SELECT 1 FROM replies LIMIT 1")
 
     def get(self, key: bytes) -> Reply | None:
@@ -79,7 +82,7 @@ class ReplyCache:
             words = text.decode(errors="surrogatepass")
             stored = json.loads(details or "{}")
             reply = Reply(words, finish, input_tokens, output_tokens, cached=True, **stored)
-            return validate_reply(reply)  # An old cache may hold unchecked counts.
+            return sanitise_model_reply(reply)  # An old cache may hold unchecked counts.
         except (ValueError, TypeError, AttributeError):
             return None  # A damaged row counts as a miss.
 
@@ -90,14 +93,14 @@ class ReplyCache:
         row = key, text, reply.finish, *tokens, json.dumps(details), model, int(time.time())
         self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
 
-    def count_by_model(self) -> list[StoredReplies]:
+    def count_by_model(self) -> list[ReplyCacheStats]:
         size = "sum(length(key) + length(text) + coalesce(length(details), 0))"
         columns = f"model, count(*), {size}, min(stored), max(stored)"
         rows = self._execute(f"SELECT {columns} FROM replies GROUP BY model ORDER BY 3 DESC")
-        return [StoredReplies(*row) for row in rows]
+        return [ReplyCacheStats(*row) for row in rows]
 
     def prune(self, before: float | None, model: str | None) -> int:
-        """Delete and count the replies stored `before` a time and by a `model`. None means any."""
+        """Delete and count the cached replies of `model` older than `before`. None means any."""
         condition = "(?1 IS NULL OR stored < ?1) AND (?2 IS NULL OR model = ?2)"
         self._execute(f"DELETE FROM replies WHERE {condition}", before, model)
         count: int = self._execute("SELECT changes()")[0][0]
@@ -107,14 +110,14 @@ class ReplyCache:
         return count
 
     def get_notes(self, prefix: str) -> dict[str, Any]:
-        """Return the stored facts about servers and batches whose keys start with `prefix`."""
+        """Return the cached metadata about servers and batches whose keys start with `prefix`."""
         rows = self._execute(
             "SELECT key, value FROM notes WHERE substr(key, 1, ?) = ?", len(prefix), prefix
         )
         return {key: json.loads(value) for key, value in rows}
 
     def put_note(self, key: str, value: Any) -> None:
-        """Store a fact under `key`. A value of None deletes it."""
+        """Cache JSON metadata about a server or a batch job under `key`. None deletes it."""
         if value is None:
             self._execute("DELETE FROM notes WHERE key = ?", key)
         else:
@@ -147,7 +150,7 @@ class ReplyCache:
                 if not self.path.exists():
                     self.path.touch(0o600)  # SQLite gives its other files the same mode.
                 for file in self.path.parent.glob(f"{self.path.stem}.*sqlite*"):
-                    make_private(file)
+                    restrict_path_to_owner(file)
                 self._db = sqlite3.connect(
                     self.path, timeout=60, isolation_level=None, check_same_thread=False
                 )
@@ -163,7 +166,7 @@ class ReplyCache:
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = NORMAL")
         (done,) = db.execute("PRAGMA user_version").fetchone()
-        refuse_newer(self.path, done, len(_MIGRATIONS))
+        refuse_newer_format(self.path, done, len(_MIGRATIONS))
         for version, statements in enumerate(_MIGRATIONS[done:], start=done + 1):
             db.executescript(
                 f"BEGIN IMMEDIATE; {statements}; PRAGMA user_version = {version}; COMMIT"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 from spanwise.core.errors import RequestError, UsageError
-from spanwise.extractors.providers.cache import ReplyCache, make_cache_key
-from spanwise.extractors.providers.ledger import Ledger
+from spanwise.extractors.providers.cache import ReplyCache, make_reply_cache_key
+from spanwise.extractors.providers.ledger import SpendingLedger
 from spanwise.extractors.providers.prices import (
     Price,
     estimate_prompt_tokens,
@@ -20,8 +20,8 @@ from spanwise.extractors.providers.retries import RetryPolicy
 _POLL_SECONDS = 0.02
 
 
-class Layer:
-    """A wrapper around a chat model, with the same name and abilities."""
+class ChatModelWrapper:
+    """The base class of chat model middleware, which copies the wrapped model's attributes."""
 
     def __init__(self, model: Model) -> None:
         self.name = model.name
@@ -32,10 +32,10 @@ class Layer:
         self._model = model
 
 
-class RateLimitLayer(Layer):
-    """A layer that keeps every attempt within the rate limits and the budget, and retries."""
+class RateLimitLayer(ChatModelWrapper):
+    """A chat model wrapper that enforces rate limits and a budget, and retries failures."""
 
-    def __init__(self, model: Model, ledger: Ledger, price: Price, retries: int) -> None:
+    def __init__(self, model: Model, ledger: SpendingLedger, price: Price, retries: int) -> None:
         super().__init__(model)
         self._ledger = ledger
         self._price = price
@@ -68,12 +68,12 @@ class RateLimitLayer(Layer):
             self._ledger.settle(ticket, dollars, extra_tokens)
 
 
-class TokenLimitLayer(Layer):
-    """A layer that gives every request the highest token limit that a reply has needed so far.
+class RaiseMaxTokensLayer(ChatModelWrapper):
+    """A chat model wrapper that raises `max_tokens` to the most that a reply has needed so far.
 
     A reasoning model that needs a raised limit once will need it again, and would be paid for each
-    reply that is cut off. The layer lies below the cache, so that no key depends on what came
-    before.
+    reply that is cut off. The wrapper lies below the cache, so that no cache key depends on earlier
+    requests.
     """
 
     _needed_limit = 0
@@ -87,8 +87,8 @@ class TokenLimitLayer(Layer):
         return reply
 
 
-class CacheLayer(Layer):
-    """A layer that answers from the reply cache where it can, and stores every new reply there."""
+class ReplyCacheLayer(ChatModelWrapper):
+    """A chat model wrapper that answers from the reply cache if it can, and caches new replies."""
 
     def __init__(
         self,
@@ -96,14 +96,14 @@ class CacheLayer(Layer):
         cache: ReplyCache,
         is_suspect: Callable[[Request, Reply], bool] = lambda *_: False,
     ) -> None:
-        """Ask again for any stored reply that `is_suspect`."""
+        """Wrap a chat model in a cache. A cached reply that `is_suspect` counts as a miss."""
         super().__init__(model)
         self._is_suspect = is_suspect
         self._cache = cache
         self._in_flight: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
     async def ask(self, request: Request) -> Reply:
-        key = make_cache_key(self.identity, request)
+        key = make_reply_cache_key(self.identity, request)
         # Equal requests take turns, so that the second is answered by the first one's reply.
         async with self._in_flight.setdefault(key, asyncio.Lock()):
             stored = None if request.fresh else self._cache.get(key)
@@ -114,11 +114,14 @@ class CacheLayer(Layer):
             return reply
 
 
-class RequiredSettingsLayer(Layer):
-    """A layer that stops the job if the model goes without a setting that the user chose."""
+class RefusedSettingGuard(ChatModelWrapper):
+    """A chat model wrapper that stops the job if the model drops a setting that the user chose."""
 
     def __init__(self, model: Model, required: Collection[str], *, may_ask_again: bool) -> None:
-        """Require these recipe settings. `may_ask_again` renews a cached reply that lacks one."""
+        """Wrap a chat model so that it must honour `required` settings, such as temperature.
+
+        With `may_ask_again`, a cached reply that was made without one is requested afresh.
+        """
         super().__init__(model)
         self._required = required
         self._may_ask_again = may_ask_again
@@ -142,8 +145,8 @@ class RequiredSettingsLayer(Layer):
         return [name for name in dropped if name in self._required]
 
 
-class CostLayer(Layer):
-    """A layer that adds its cost to each reply that does not state one."""
+class ReplyCostLayer(ChatModelWrapper):
+    """A chat model wrapper that fills in the dollar cost of each reply that states none."""
 
     def __init__(self, model: Model, price: Price) -> None:
         super().__init__(model)
@@ -155,21 +158,23 @@ class CostLayer(Layer):
 
 
 @dataclass(frozen=True)
-class Connection:
-    """An open provider, with the cache, the price and the ledger that its layers need."""
+class LlmProviderConnection:
+    """An opened chat model, with its reply cache, its price, and its budget and rate limits."""
 
     provider: Provider
     cache: ReplyCache | None
     price: Price
-    ledger: Ledger
+    ledger: SpendingLedger
 
     def wrap_provider(self) -> Model:
-        """Return the provider within all of its layers."""
+        """Wrap a chat model with rate limits, retries, token limits, caching and costing."""
         retries = self.provider.settings.retries
         limited = RateLimitLayer(self.provider, self.ledger, self.price, retries)
-        return self.with_cache(TokenLimitLayer(limited))
+        return self.with_cache(RaiseMaxTokensLayer(limited))
 
     def with_cache(self, model: Model) -> Model:
-        """Answer from the cache before asking `model`, and add its cost to each reply."""
-        cached = CacheLayer(model, self.cache, self.provider.is_suspect) if self.cache else model
-        return CostLayer(cached, self.price)
+        """Wrap a chat model so that it answers from the reply cache first, and prices replies."""
+        cached = (
+            ReplyCacheLayer(model, self.cache, self.provider.is_suspect) if self.cache else model
+        )
+        return ReplyCostLayer(cached, self.price)

@@ -7,10 +7,10 @@ from spanwise.core.errors import ProviderError
 
 
 @dataclass
-class Ledger:
-    """An account of a job's requests and spending, against its rate limits and its budget.
+class SpendingLedger:
+    """A tracker of a job's LLM requests and spending, which enforces rate limits and a budget.
 
-    It never waits by itself, so that one ledger can serve several event loops or machines.
+    It never waits by itself, so that one tracker can serve several event loops or machines.
     """
 
     requests_per_minute: float | None = None
@@ -41,7 +41,7 @@ class Ledger:
         return start - now
 
     def reserve(self, dollars: float) -> int | None:
-        """Reserve the most that a request can cost, and return a ticket for `settle`.
+        """Reserve a request's worst-case cost from the budget, and return a ticket for `settle`.
 
         None means that the caller must try again once other requests have been settled.
         """
@@ -61,7 +61,10 @@ class Ledger:
         return self._tickets
 
     def settle(self, ticket: int | None, dollars: float, extra_tokens: int = 0) -> None:
-        """Replace any reservation with the real cost, and book the tokens beyond those expected."""
+        """Charge a finished request's real cost to the budget, releasing any reservation.
+
+        Tokens beyond those expected are counted against the rate limit.
+        """
         if ticket is None or self._reserved.pop(ticket, None) is not None:
             self.spent += dollars
         if dollars:

@@ -26,19 +26,19 @@ _FINISHES: dict[str, Finish] = {
 
 
 def parse_finish_reason(reason: object) -> Finish:
-    """Translate a provider's finish reason. An unknown one counts as `stop`."""
+    """Map an LLM API's finish reason to stop, length, refusal or loop. The default is stop."""
     return _FINISHES.get(str(reason).partition(":")[0].lower(), "stop")  # Gemini adds a cause.
 
 
-def as_object(value: Any) -> dict[str, Any]:
-    """Return a part of a server's JSON if it is an object, or else an empty one."""
+def as_dict_or_empty(value: Any) -> dict[str, Any]:
+    """Return a parsed JSON value if it is a dict, or else an empty dict."""
     return value if isinstance(value, dict) else {}
 
 
-def as_count(value: Any) -> Any:
-    """Read a number of tokens. One that is missing is 0, and one that cannot be true is NaN.
+def parse_token_count(value: Any) -> Any:
+    """Parse a token count from an LLM's response: 0 if it is missing, NaN if it is impossible.
 
-    NaN survives arithmetic, so that `validate_reply` also finds any sum that such a count is in.
+    NaN survives arithmetic, so `sanitise_model_reply` also finds any sum with such a count.
     """
     try:
         count = float(value or 0)
@@ -47,8 +47,8 @@ def as_count(value: Any) -> Any:
     return int(count) if 0 <= count <= _MAX_COUNT and not isinstance(value, bool) else math.nan
 
 
-def as_valid_text(text: str) -> str:
-    """Replace any half of a surrogate pair, which JSON can spell but no file can hold."""
+def replace_lone_surrogates(text: str) -> str:
+    """Replace a string's lone surrogates, which JSON allows but UTF-8 cannot encode."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -121,19 +121,24 @@ class Reply:
     """For each token, the offset in `text` at which it ends, and its log probability."""
 
 
-def validate_reply(reply: Reply) -> Reply:
-    """Mend a reply from a server or a user's model. If any token count is absurd, all become 0."""
+def sanitise_model_reply(reply: Reply) -> Reply:
+    """Sanitise the text, cost, log probabilities and token counts of a chat model's reply.
+
+    If any token count is impossible, all become 0.
+    """
     names = ("input_tokens", "output_tokens", "reused_tokens", "stored_tokens")
-    counts: dict[str, Any] = {name: as_count(getattr(reply, name)) for name in names}
+    counts: dict[str, Any] = {name: parse_token_count(getattr(reply, name)) for name in names}
     if math.isnan(sum(counts.values())):
         counts = dict.fromkeys(names, 0)
     cost = reply.cost if reply.cost is not None and 0 <= reply.cost < math.inf else None
     logprobs = _validate_logprobs(reply.logprobs)
-    return replace(reply, text=as_valid_text(reply.text), cost=cost, logprobs=logprobs, **counts)
+    return replace(
+        reply, text=replace_lone_surrogates(reply.text), cost=cost, logprobs=logprobs, **counts
+    )
 
 
 def _validate_logprobs(logprobs: Any) -> Sequence[tuple[int, float]]:
-    """Return the pairs as plain numbers, or none if they are out of order or cannot be true."""
+    """Return a reply's (offset, log probability) pairs, or none if unordered or impossible."""
     try:
         pairs = [(int(end), float(logprob)) for end, logprob in logprobs]
     except (TypeError, ValueError, OverflowError):
@@ -155,23 +160,26 @@ class Model(Protocol):
 
     @property
     def name(self) -> str:
-        """The model's name in signatures and messages. It must hold no secret."""
+        """A chat model's name in run reports and error messages. It must hold no secret."""
 
     @property
     def identity(self) -> str:
-        """The model's part of each cache key. It must cover all that can change a reply."""
+        """A chat model's part of each cache key. It must cover all that can change a reply."""
 
     @property
     def modes(self) -> Sequence[ReplyMode]:
-        """The reply modes that the model supports, the best first."""
+        """The ways to constrain a chat model's output, such as grammar or schema, best first."""
 
     @property
     def context_size(self) -> int | None:
-        """The most tokens of prompt and reply together, or None if that is unknown."""
+        """A model's context window in tokens, for prompt and reply together, or None if unknown."""
 
     @property
     def concurrency(self) -> int:
         """The number of requests that the model should be sent at once."""
 
     async def ask(self, request: Request) -> Reply:
-        """Answer a request. Raise `RequestError` if it failed, or `ProviderError` if all would."""
+        """Return a chat model's reply to a request.
+
+        Raise `RequestError` if this request failed, or `ProviderError` if every request would.
+        """

@@ -9,13 +9,13 @@ from spanwise.core.errors import RequestError, UsageError, UserCodeError
 from spanwise.extractors.providers import prices
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.prices import Price
-from spanwise.extractors.providers.protocol import Reply, ReplyMode, Request, validate_reply
-from spanwise.extractors.providers.settings import RequestSettings
+from spanwise.extractors.providers.protocol import Reply, ReplyMode, Request, sanitise_model_reply
+from spanwise.extractors.providers.settings import LlmRequestSettings
 
 
 @dataclass(frozen=True)
 class PromptStyle:
-    """How a family of models is best prompted under a grammar."""
+    """The prompting choices that suit a family of models under grammar-constrained decoding."""
 
     writes_rows: bool = True
     """False if the model is asked for JSON even where rows would be the default."""
@@ -24,10 +24,10 @@ class PromptStyle:
 
 
 class Provider(ABC):
-    """A chat `Model` that can be opened, priced and closed.
+    """The base class of chat model backends, local or remote, which can be opened and priced.
 
-    Making one is cheap, and is enough for an estimate. Only `open` may download weights or reach a
-    server, and it must be called before `ask`.
+    Making one is cheap, and is enough for a cost estimate. Only `open` may download weights or
+    reach a server, and it must be called before `ask`.
     """
 
     name: str
@@ -43,42 +43,42 @@ class Provider(ABC):
     discovers_modes: bool = False
     """Whether `open` may find reply modes that were not known before."""
 
-    def __init__(self, settings: RequestSettings) -> None:
+    def __init__(self, settings: LlmRequestSettings) -> None:
         self.settings = settings
 
     async def open(self, cache: ReplyCache | None) -> None:  # noqa: B027
-        """Get ready to answer. What is learned about a server may be noted in `cache`."""
+        """Prepare a chat model for requests. It may save facts about its server in `cache`."""
 
     @abstractmethod
     async def ask(self, request: Request) -> Reply: ...
 
     async def close(self) -> None:  # noqa: B027
-        """Release any connections, even if `open` failed."""
+        """Close a chat model's connections. It is called even if `open` failed."""
 
     def is_suspect(self, request: Request, stored: Reply) -> bool:
-        """Tell whether a cached reply shows a fault for which a new one would be refused."""
+        """Tell whether a cached model reply looks faulty, and should be requested again."""
         # No grammar allows an empty reply, but old caches hold some from thinking models.
         return not stored.text and request.mode == "grammar" and stored.finish == "stop"
 
     def find_price(self) -> Price:
-        """Return the price that the user stated, or else the one that is known for this model."""
+        """Return a model's pricing function, from the user's `--price` or else its known rates."""
         if self.settings.price:
-            return prices.make_flat_price(self.settings.price)
+            return prices.make_per_token_price(self.settings.price)
         return self.find_default_price()
 
     def find_default_price(self) -> Price:
-        return prices.unknown
+        return prices.unknown_price
 
     def estimate_seconds(self, input_tokens: int, output_tokens: int) -> float | None:
-        """Estimate how long one request takes, if this machine does the work."""
+        """Estimate the seconds that a local model takes for one request. Others give None."""
         return None
 
 
-class UserModel(Provider):
+class UserChatModelAdapter(Provider):
     """An adapter for a user's chat model, whose `ask` may be synchronous or return a string."""
 
     def __init__(
-        self, model: Any, name: str, settings: RequestSettings, concurrency: int | None
+        self, model: Any, name: str, settings: LlmRequestSettings, concurrency: int | None
     ) -> None:
         super().__init__(settings)
         self.name = name
@@ -99,4 +99,4 @@ class UserModel(Provider):
             raise UsageError(
                 f"{self.name}.ask returned a {type(reply).__name__}; return a str or a Reply"
             )
-        return validate_reply(Reply(reply) if isinstance(reply, str) else reply)
+        return sanitise_model_reply(Reply(reply) if isinstance(reply, str) else reply)

@@ -8,11 +8,11 @@ from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
 from spanwise.core.errors import (
-    ForbiddenError,
     JobStoppedError,
     ProviderError,
+    ProviderUnavailableError,
+    RequestForbiddenError,
     TransientError,
-    UnavailableError,
 )
 
 _T = TypeVar("_T")
@@ -29,7 +29,7 @@ _HEAD_START = 1.0
 
 
 class RetryPolicy:
-    """A runner of requests that retries them, and halves their concurrency during an overload."""
+    """A runner of API requests that retries them, and halves their concurrency on overload."""
 
     def __init__(self, concurrency: int, retries: int) -> None:
         self._max_concurrency = concurrency
@@ -44,25 +44,28 @@ class RetryPolicy:
         self._fatal_error: ProviderError | None = None
 
     async def run(self, attempt: Callable[[], Awaitable[_T]]) -> _T:
-        """Call `attempt` until it succeeds, or until the request or the whole job is given up."""
+        """Call `attempt`, retrying transient errors with backoff until it succeeds or is given up.
+
+        Either the one request or the whole job may be given up.
+        """
         tries = 0
         successes = self._successes
         while True:
             try:
                 async with self._take_slot():
                     return await attempt()
-            except ForbiddenError as error:
+            except RequestForbiddenError as error:
                 self._given_up += 1
                 if self._given_up >= _FAILURES_BEFORE_OUTAGE:
                     raise self._stop_job(str(error)) from None
-                raise error if self._successes else UnavailableError(str(error)) from None
+                raise error if self._successes else ProviderUnavailableError(str(error)) from None
             except TransientError as error:
                 tries += 1
                 others_succeeded = successes != self._successes
                 await asyncio.sleep(self._backoff_or_raise(error, tries, others_succeeded))
 
     def _backoff_or_raise(self, error: TransientError, tries: int, others_succeeded: bool) -> float:
-        """Return the seconds to wait before the next try, or raise an error to give up."""
+        """Return the seconds to wait before retrying a failed request, or raise to give up."""
         self._has_answered |= not error.no_response
         is_rate_limited = error.overloaded and not error.no_response
         retries = self._retries * (_OVERLOAD_RETRY_FACTOR if is_rate_limited else 1)
@@ -78,7 +81,7 @@ class RetryPolicy:
             raise self._stop_job(f"{error}; check that the server is up, and --base-url")
         if not others_succeeded and self._given_up >= _FAILURES_BEFORE_OUTAGE:
             raise self._stop_job(f"{error}, and has done so for {self._given_up} requests in a row")
-        raise UnavailableError(f"{error}, in {tries} tries")
+        raise ProviderUnavailableError(f"{error}, in {tries} tries")
 
     def _stop_job(self, why: str) -> ProviderError:
         self._fatal_error = ProviderError(why)

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from spanwise.core.settings import Flag, Settings
-from spanwise.extractors.providers.ledger import Ledger
+from spanwise.extractors.providers.ledger import SpendingLedger
 
 Concurrency = Annotated[
     PositiveInt | None,
@@ -13,7 +13,7 @@ Concurrency = Annotated[
 ]
 
 
-class RequestSettings(Settings):
+class LlmRequestSettings(Settings):
     heading = "Requests and cost"
 
     cache: Annotated[bool, Flag(is_ignorable=True)] = True
@@ -31,13 +31,13 @@ class RequestSettings(Settings):
     max_cost: Annotated[NonNegativeFloat | None, Flag("DOLLARS")] = None
     """Stop before spending more than this."""
 
-    def make_ledger(self) -> Ledger:
-        return Ledger(
+    def make_ledger(self) -> SpendingLedger:
+        return SpendingLedger(
             self.requests_per_minute, self.tokens_per_minute, self.max_cost, lease=2 * self.timeout
         )
 
 
-class ServerSettings(RequestSettings):
+class LlmServerSettings(LlmRequestSettings):
     base_url: Annotated[str | None, Flag("URL")] = None
     """The address of a compatible server, in place of the provider's own."""
     batch: bool = False

@@ -1,4 +1,4 @@
 """Read the exports of labelling tools, and the forms in which people keep training data.
 
-Like the formats in `standoff`, each converts to and from `Article`.
+Like the formats in `standoff`, each converts to and from `AnnotatedText`.
 """

@@ -9,47 +9,51 @@ from typing import Any
 from spanwise.core.fields import Fields
 from spanwise.io.labelling.labelstudio import OTHER_VERSIONS
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import UNLABELLED, Doubt, warn_of_doubts
+from spanwise.io.standoff.annotations import UNLABELLED, InputFileIssue, warn_of_input_issues
 from spanwise.io.tables.columns import NamedRow
 
 _OF_AN_ANNOTATION = ("annotation_id", "annotator")
 
 
-def is_export(row: dict[str, Any]) -> bool:
+def is_label_studio_export_row(row: dict[str, Any]) -> bool:
     return all(column in row for column in _OF_AN_ANNOTATION)
 
 
-def to_record_rows(rows: Sequence[NamedRow], fields: Fields) -> list[NamedRow]:
-    """Take the last annotation of each task, and give each of its choices a row of its own.
+def label_studio_to_record_rows(rows: Sequence[NamedRow], fields: Fields) -> list[NamedRow]:
+    """Turn a Label Studio table into a row for each choice in each task's last annotation.
 
-    The choices of a field that is a list stay together.
+    The choices of a field that is a list stay together in one row.
     """
     chosen: dict[object, NamedRow] = {}
     doubts = []
     for row in rows:
         if not row.value.get("annotation_id"):
-            doubts.append(Doubt(UNLABELLED, row.location))
+            doubts.append(InputFileIssue(UNLABELLED, row.location))
             continue
         if earlier := chosen.get(task := row.value.get("id", row.location)):
-            doubts.append(Doubt(OTHER_VERSIONS, earlier.location))
+            doubts.append(InputFileIssue(OTHER_VERSIONS, earlier.location))
         chosen[task] = row
-    warn_of_doubts(doubts)
+    warn_of_input_issues(doubts)
     columns = dict.fromkeys(column for row in rows for column in row.value)
     return [
         Located(row.location, columns | cells)
         for row in chosen.values()
-        for cells in _split_choices(row.value, fields)
+        for cells in _expand_choices_into_rows(row.value, fields)
     ]
 
 
-def _split_choices(cells: dict[str, Any], fields: Fields) -> Iterator[dict[str, Any]]:
-    several = {name: choices for name, cell in cells.items() if (choices := _read_choices(cell))}
+def _expand_choices_into_rows(cells: dict[str, Any], fields: Fields) -> Iterator[dict[str, Any]]:
+    several = {
+        name: choices
+        for name, cell in cells.items()
+        if (choices := _parse_multiple_choice_cell(cell))
+    }
     several |= {name: [several[name]] for name in several.keys() & fields if fields[name].is_list}
     for chosen in product(*several.values()):
         yield cells | dict(zip(several, chosen, strict=True))
 
 
-def _read_choices(cell: Any) -> list[Any]:
+def _parse_multiple_choice_cell(cell: Any) -> list[Any]:
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         return list((json.loads(cell) if isinstance(cell, str) else cell)["choices"])
     return []

@@ -16,18 +16,18 @@ from spanwise.io.standoff.annotations import (
     RELATED,
     AnnotatedText,
     Annotation,
-    Doubt,
-    Frame,
-    to_attributes,
-    warn_of_doubts,
+    InputFileIssue,
+    RelationFrame,
+    to_string_attributes,
+    warn_of_input_issues,
 )
 from spanwise.io.standoff.offsets import (
-    check_bare_offsets,
     check_offsets,
+    check_offsets_without_quote,
     detect_utf16_offsets,
-    to_offset,
+    parse_integer_offset,
 )
-from spanwise.io.syntax.rows import LAYOUT_ERRORS, expecting
+from spanwise.io.syntax.rows import LAYOUT_ERRORS, expecting_data_layout
 from spanwise.io.tables.columns import SAMPLE, TEXT, NamedRow, choose_text_column, find_id_column
 
 _LISTS = ("label", "labels", "entities", "ents", "spans", "annotations")
@@ -44,67 +44,73 @@ _OF_LABELS = ("answer", "accept", "cats", "relations")
 _LIST_IN_CELL = re.compile(r"\s*\[\s*[\[({]")
 
 
-def has_spans(objects: Sequence[NamedRow]) -> bool:
-    """Tell whether any object lists spans, or is Prodigy's. Documents from spanwise never count."""
+def has_span_annotations(objects: Sequence[NamedRow]) -> bool:
+    """Tell whether any JSON object lists labelled spans, or comes from Prodigy.
+
+    spanwise's own documents never count.
+    """
     if any("records" in row.value or TEXT in row.value for row in objects):
         return False
     answered = (row.value for row in objects if row.value.get("answer") == "accept")
     is_from_prodigy = any({"accept", "relations"} & {*values} for values in answered)
-    return is_from_prodigy or bool(_find_span_keys(objects))
+    return is_from_prodigy or bool(_find_keys_holding_spans(objects))
 
 
-def read_spans(objects: Sequence[NamedRow], name: str, column: str | None) -> list[AnnotatedText]:
-    """Read an article from each object that somebody has labelled."""
-    keys = _find_span_keys(objects)
-    joined = [Located(row.location, labelstudio.join_dialogues(row.value)) for row in objects]
+def read_span_annotations(
+    objects: Sequence[NamedRow], name: str, column: str | None
+) -> list[AnnotatedText]:
+    """Read labelled JSON objects, as doccano, Prodigy and spaCy export them, as annotated texts."""
+    keys = _find_keys_holding_spans(objects)
+    joined = [Located(row.location, labelstudio.join_dialogue_turns(row.value)) for row in objects]
     in_data = isinstance(joined[0].value.get("data"), str) and "text" not in joined[0].value
     column = column or ("data" if in_data else None)
     text = choose_text_column(joined[:SAMPLE], column, besides=keys)
     articles: dict[object, AnnotatedText] = {}
     left_out = []
-    counts_utf16 = detect_utf16_offsets(_list_bare_spans(joined, text, keys))
+    counts_utf16 = detect_utf16_offsets(_list_spans_in_non_ascii_texts(joined, text, keys))
     for number, (row, original) in enumerate(zip(joined, objects, strict=True), start=1):
-        if reason := _explain_exclusion(row.value, text, keys):
-            left_out.append(Doubt(f"{reason} are left out", row.location))
+        if reason := _explain_why_row_is_skipped(row.value, text, keys):
+            left_out.append(InputFileIssue(f"{reason} are left out", row.location))
             continue
-        with expecting(row.location, "a text with its spans"):
-            article = _read_text(row, text, keys, f"{name}#{number}")
+        with expecting_data_layout(row.location, "a text with its spans"):
+            article = _read_row_text_and_metadata(row, text, keys, f"{name}#{number}")
             article.counts_utf16 = counts_utf16
-            _annotate(article, original.value, text, keys)
+            _add_spans_and_relations(article, original.value, text, keys)
         # Label Studio repeats a task for each of its annotators.
         task = str(row.value.get("id", number)) if "annotation_id" in row.value else number
         if task in articles:
-            left_out.append(Doubt(labelstudio.OTHER_VERSIONS, articles[task].location))
+            left_out.append(InputFileIssue(labelstudio.OTHER_VERSIONS, articles[task].location))
         articles[task] = article
-    warn_of_doubts(left_out)
+    warn_of_input_issues(left_out)
     return list(articles.values())
 
 
-def _list_bare_spans(
+def _list_spans_in_non_ascii_texts(
     objects: Sequence[NamedRow], text: str, keys: list[str]
 ) -> Iterator[tuple[str, int, int]]:
     for row in objects:
         if isinstance(words := row.value.get(text), str) and not words.isascii():
             for span in filter(
-                _is_span, (member for key in keys for member in _list_members(row.value, key))
+                _is_labelled_span,
+                (member for key in keys for member in _parse_list_field(row.value, key)),
             ):
                 with suppress(*LAYOUT_ERRORS):
-                    yield words, *_read_offsets(_to_object(span))
+                    yield words, *_read_span_offsets(_span_to_dict(span))
 
 
-def _find_span_keys(objects: Sequence[NamedRow]) -> list[str]:
+def _find_keys_holding_spans(objects: Sequence[NamedRow]) -> list[str]:
     def lists_spans(values: dict[str, Any], key: str) -> bool:
-        members = _list_members(values, key)
+        members = _parse_list_field(values, key)
         if key not in _LISTS:
-            return any(map(_is_from_studio, members))
+            return any(map(_is_label_studio_span, members))
         is_broken = "annotation_id" in values and members == [values[key]]
-        return is_broken or any(map(_is_span, members))
+        return is_broken or any(map(_is_labelled_span, members))
 
     keys = (key for row in objects for key in row.value if lists_spans(row.value, key))
     return list(dict.fromkeys(keys))
 
 
-def _explain_exclusion(values: dict[str, Any], text: str, keys: list[str]) -> str | None:
+def _explain_why_row_is_skipped(values: dict[str, Any], text: str, keys: list[str]) -> str | None:
     if values.get("answer") in _NOT_ACCEPTED:
         return "texts that were not accepted"
     if not isinstance(values.get(text), str):
@@ -116,8 +122,10 @@ def _explain_exclusion(values: dict[str, Any], text: str, keys: list[str]) -> st
     return None if is_labelled else "texts that nobody has labelled"
 
 
-def _read_text(row: NamedRow, text: str, keys: list[str], default_id: str) -> AnnotatedText:
-    used = {text, *_NOT_META, *(key for key in keys if _list_members(row.value, key))}
+def _read_row_text_and_metadata(
+    row: NamedRow, text: str, keys: list[str], default_id: str
+) -> AnnotatedText:
+    used = {text, *_NOT_META, *(key for key in keys if _parse_list_field(row.value, key))}
     filled = {key: value for key, value in row.value.items() if value not in (None, [])}
     meta = {key: value for key, value in filled.items() if key not in used}
     meta |= meta.pop("meta") if isinstance(meta.get("meta"), dict) else {}
@@ -133,64 +141,75 @@ def _read_text(row: NamedRow, text: str, keys: list[str], default_id: str) -> An
     )
 
 
-def _annotate(article: AnnotatedText, values: dict[str, Any], text: str, keys: list[str]) -> None:
-    spans = [(key, span) for key in keys for span in _list_members(values, key)]
+def _add_spans_and_relations(
+    article: AnnotatedText, values: dict[str, Any], text: str, keys: list[str]
+) -> None:
+    spans = [(key, span) for key in keys for span in _parse_list_field(values, key)]
     if "annotation_id" in values:
-        labelstudio.check_has_text(article)
+        labelstudio.reject_path_in_place_of_text(article)
     results = [
         {"id": str(span["end"]), "from_name": key, "value": span}
         for key, span in spans
-        if _is_from_studio(span)
+        if _is_label_studio_span(span)
     ]
-    labelstudio.add_results(article, results, values[text])
+    labelstudio.add_label_studio_results(article, results, values[text])
 
     marked = {}
     for number, (_, span) in enumerate(spans, start=1):
         location = f"{article.location}, span {number}"
         with article.skipping_malformed(location, "a start, an end and a label"):
-            span_keys = _to_object(span)
+            span_keys = _span_to_dict(span)
             if span_keys.get("answer") in _NOT_ACCEPTED:
                 article.pass_over("spans that were not accepted", location)
-            elif not _is_from_studio(span):
-                marked[span_keys.get("id")] = _read_span(article, span_keys, location)
+            elif not _is_label_studio_span(span):
+                marked[span_keys.get("id")] = _json_span_to_annotation(article, span_keys, location)
                 article.annotations.append(marked[span_keys.get("id")])
-    for number, relation in enumerate(_list_members(values, "relations"), start=1):
+    for number, relation in enumerate(_parse_list_field(values, "relations"), start=1):
         location = f"{article.location}, relation {number}"
         with article.skipping_malformed(location, "a relation between two spans"):
-            article.frames.append(_read_relation(article, relation, marked, location))
+            article.frames.append(_read_relation_between_spans(article, relation, marked, location))
     cats = values.get("cats") or []
     chosen = [label for label in cats if cats[label] == 1] if isinstance(cats, dict) else cats
-    labels = [*chosen, *_list_members(values, "accept")]
-    article.frames += [Frame(str(label), location=article.location) for label in labels]
+    labels = [*chosen, *_parse_list_field(values, "accept")]
+    article.frames += [RelationFrame(str(label), location=article.location) for label in labels]
 
 
-def _read_span(article: AnnotatedText, span: dict[str, Any], location: str) -> Annotation:
-    start, end = _read_offsets(span)
-    label = str(_get_first(span, _LABELS))
+def _json_span_to_annotation(
+    article: AnnotatedText, span: dict[str, Any], location: str
+) -> Annotation:
+    start, end = _read_span_offsets(span)
+    label = str(_get_first_non_null(span, _LABELS))
     if isinstance(said := span.get("text"), str):
         checked = check_offsets(article.text, said, (start, end))
     else:
-        checked = check_bare_offsets(article.text, start, end, counts_utf16=article.counts_utf16)
+        checked = check_offsets_without_quote(
+            article.text, start, end, counts_utf16=article.counts_utf16
+        )
     concepts = {"ids": (str(span["kb_id"]),)} if span.get("kb_id") else {}
     mention = article.accept(checked, location).model_copy(update=concepts)
-    others = to_attributes(span, besides=_NOT_ATTRIBUTES)
+    others = to_string_attributes(span, besides=_NOT_ATTRIBUTES)
     return Annotation(label, mention, others, location)
 
 
-def _read_relation(
+def _read_relation_between_spans(
     article: AnnotatedText, relation: dict[str, Any], marked: dict[Any, Annotation], location: str
-) -> Frame:
-    """Read a relation. doccano names its spans by their ids, and Prodigy repeats them."""
+) -> RelationFrame:
+    """Read a relation between two spans, which doccano names by id and Prodigy gives in full."""
     ends = [
-        _read_span(article, end | {"type": ""}, location) if isinstance(end, dict) else marked[end]
-        for end in (_get_first(relation, _FIRST_ENDS), _get_first(relation, _SECOND_ENDS))
+        _json_span_to_annotation(article, end | {"type": ""}, location)
+        if isinstance(end, dict)
+        else marked[end]
+        for end in (
+            _get_first_non_null(relation, _FIRST_ENDS),
+            _get_first_non_null(relation, _SECOND_ENDS),
+        )
     ]
     label = relation.get("type") or relation.get("label") or RELATED
-    return Frame(str(label), [("", end) for end in ends], location=location)
+    return RelationFrame(str(label), [("", end) for end in ends], location=location)
 
 
-def _list_members(values: dict[str, Any], key: str) -> list[Any]:
-    """Return the members of the list under a key, in whichever way the list is stored."""
+def _parse_list_field(values: dict[str, Any], key: str) -> list[Any]:
+    """Return the list under a JSON key, even if it is stored as a string or as parallel lists."""
     value: Any = values.get(key)
     match value:
         case str() if _LIST_IN_CELL.match(value):
@@ -208,31 +227,33 @@ def _list_members(values: dict[str, Any], key: str) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _is_span(value: Any) -> bool:
+def _is_labelled_span(value: Any) -> bool:
     with suppress(*LAYOUT_ERRORS):
-        span = _to_object(value)
-        start, end = _read_offsets(span)
-        label = _get_first(span, _LABELS)
+        span = _span_to_dict(value)
+        start, end = _read_span_offsets(span)
+        label = _get_first_non_null(span, _LABELS)
         return start < end and (isinstance(value, dict) or isinstance(label, str))
-    return _is_from_studio(value)
+    return _is_label_studio_span(value)
 
 
-def _is_from_studio(span: Any) -> bool:
+def _is_label_studio_span(span: Any) -> bool:
     is_placed = isinstance(span, dict) and {"start", "end"} <= span.keys()
     return is_placed and any(isinstance(span.get(key), list) for key in _STUDIO_VALUES)
 
 
-def _to_object(span: Any) -> dict[str, Any]:
+def _span_to_dict(span: Any) -> dict[str, Any]:
     if isinstance(span, list | tuple):
         return dict(zip(("start", "end", "label"), span, strict=False))
     return dict(span)
 
 
-def _read_offsets(span: dict[str, Any]) -> tuple[int, int]:
-    return to_offset(_get_first(span, _STARTS)), to_offset(_get_first(span, _ENDS))
+def _read_span_offsets(span: dict[str, Any]) -> tuple[int, int]:
+    return parse_integer_offset(_get_first_non_null(span, _STARTS)), parse_integer_offset(
+        _get_first_non_null(span, _ENDS)
+    )
 
 
-def _get_first(values: dict[str, Any], keys: Sequence[str]) -> Any:
+def _get_first_non_null(values: dict[str, Any], keys: Sequence[str]) -> Any:
     for key in keys:
         if values.get(key) is not None:
             return values[key]

@@ -14,8 +14,8 @@ _PREFIXES = ("B-", "I-", "E-", "S-", "L-", "U-")
 _OUTSIDE = ("", "_", "-", "o", "0")
 
 
-def find_entities(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """Yield each entity as its first token, the token after its last, and its type.
+def decode_iob_tags(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """Decode a sequence of IOB tags into entities, as (first token, exclusive end token, type).
 
     The tags may be IOB1, IOB2, BIOES or BILOU. Without prefixes, a run of one tag is one entity.
     """
@@ -34,23 +34,23 @@ def find_entities(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
             current = None
 
 
-def annotate_by_tags(
+def add_entities_from_iob_tags(
     article: AnnotatedText, tokens: Tokens, tags: Sequence[str], locations: Sequence[str]
 ) -> None:
-    """Add an annotation for each entity. Nested ones may share a tag, as in B-ORG|B-LOC."""
-    for layer in zip_longest(*map(_split_nested, tags), fillvalue="O"):
-        for first, stop, kind in find_entities(list(map(to_usual_tag, layer))):
+    """Add to a text the entities that its IOB tags mark, even nested ones like B-ORG|B-LOC."""
+    for layer in zip_longest(*map(_split_nested_entity_tag, tags), fillvalue="O"):
+        for first, stop, kind in decode_iob_tags(list(map(normalise_iob_tag, layer))):
             annotation = Annotation(kind, tokens.mention(first, stop), location=locations[first])
             article.annotations.append(annotation)
 
 
-def to_usual_tag(tag: str) -> str:
-    """Respell the rarer forms of a tag, such as B_LOC, LOC-B, M-LOC, and 0 for O."""
+def normalise_iob_tag(tag: str) -> str:
+    """Normalise the rarer spellings of an IOB tag, such as B_LOC, LOC-B, M-LOC, and 0 for O."""
     if prefixed := re.fullmatch(r"([BIMESLU])[-_](.+)", tag):
         return f"{prefixed[1].replace('M', 'I')}-{prefixed[2]}"
     return "O" if tag in _OUTSIDE else re.sub(r"^(.+)-([BI])$", r"\2-\1", tag)
 
 
-def _split_nested(tag: str) -> list[str]:
+def _split_nested_entity_tag(tag: str) -> list[str]:
     parts = tag.split("|")
     return parts if all(map(TAG.fullmatch, parts)) else [tag]

@@ -4,10 +4,10 @@ from typing import Any
 
 from lxml import etree
 
-from spanwise.io.prose.formulas import mathml_to_text, tex_to_text
-from spanwise.io.prose.markup import to_paragraphs, to_text_line
+from spanwise.io.prose.formulas import mathml_to_text, strip_tex_formula_wrapper
+from spanwise.io.prose.markup import markup_to_paragraphs, markup_to_text_line
 from spanwise.io.prose.scripts import GAP, NUMBER_GAP
-from spanwise.io.prose.symbols import UNREADABLE, identify_character
+from spanwise.io.prose.symbols import UNREADABLE, alt_text_to_character
 from spanwise.io.sections import join_paragraphs
 from spanwise.io.syntax.xml import Element
 
@@ -43,39 +43,43 @@ _WITHIN_WORDS = ("sup", "sub", "italic", "bold")
 _BEST_FORMS = ("math", "table", "textual-form", "tex-math")
 
 
-def read_article(article: Element) -> dict[str, Any]:
-    """Return an article's text without its references, and its ids, journal and year."""
+def read_jats_article(article: Element) -> dict[str, Any]:
+    """Read a JATS XML article's text, without its references, and its ids, journal and year."""
 
     def find_id(kind: str) -> str:
-        return to_text_line(article.find(f"./front//article-id[@pub-id-type='{kind}']"))
+        return markup_to_text_line(article.find(f"./front//article-id[@pub-id-type='{kind}']"))
 
     whole = etree.Element("article")
     for path, name in _PARTS.items():
         for part in article.findall(path):
             part.tail = None
             etree.SubElement(whole, "section", name=name).append(part)
-    to_markup(whole)
+    convert_jats_to_html_tags(whole)
     pmc = (find_id("pmc") or find_id("pmcid")).removeprefix("PMC")
-    return join_paragraphs(to_paragraphs(whole)) | {
+    return join_paragraphs(markup_to_paragraphs(whole)) | {
         "id": f"PMC{pmc}" if pmc else find_id("pmid") or find_id("doi"),
         "pmid": find_id("pmid"),
-        "journal": to_text_line(article.find("./front//journal-title")),
-        "year": to_text_line(article.find("./front//pub-date/year")),
+        "journal": markup_to_text_line(article.find("./front//journal-title")),
+        "year": markup_to_text_line(article.find("./front//pub-date/year")),
         "doi": find_id("doi"),
     }
 
 
-def to_markup(root: Element) -> None:
-    """Give the elements of JATS, which PubMed also uses, the tags that `markup` knows."""
+def convert_jats_to_html_tags(root: Element) -> None:
+    """Rewrite JATS or PubMed XML in place with HTML-like tags, ready for text extraction."""
     etree.strip_elements(root, *_SKIPPED, with_tail=False)
     for holder in list(root.iter("alternatives", "inline-formula", "disp-formula")):
-        _keep_best_form(holder)
+        _keep_best_jats_alternative(holder)
     for picture in list(root.iter("graphic", "inline-graphic")):
-        _replace_picture(picture)
+        _replace_image_with_placeholder(picture)
     etree.strip_elements(root, "alt-text", with_tail=False)
     for formula in list(root.iter("math", "tex-math")):
         is_tex = formula.tag == "tex-math"
-        text = tex_to_text("".join(formula.itertext())) if is_tex else mathml_to_text(formula)
+        text = (
+            strip_tex_formula_wrapper("".join(formula.itertext()))
+            if is_tex
+            else mathml_to_text(formula)
+        )
         formula.clear(keep_tail=True)
         formula.text = text
     for element in root.iter("break", "label"):
@@ -88,24 +92,27 @@ def to_markup(root: Element) -> None:
     for part in root.xpath(".//element-citation//* | .//mixed-citation//*"):
         part.tail = part.tail or ("" if part.tag in _WITHIN_WORDS else GAP)
     for entry in root.iter("entry"):
-        _set_html_spans(entry)
+        _set_colspan_and_rowspan(entry)
     for section in root.iter("sec", "app"):
-        section.set("name", _name_section(section))
+        section.set("name", _name_jats_section(section))
         section.tag = "section"
     for element in root.iter(*_TAGS):
         element.tag = _TAGS[str(element.tag)]
 
 
-def _name_section(section: Element) -> str:
-    """Return a section's title, and its type if the title does not give that away."""
-    title = to_text_line(section.find("title"))
+def _name_jats_section(section: Element) -> str:
+    """Return a JATS section's title, adding a type such as "methods" if the title lacks it."""
+    title = markup_to_text_line(section.find("title"))
     kinds = [kind for kind in section.get("sec-type", "").split("|") if kind in _SECTION_TYPES]
     missing = [kind for kind in kinds if kind.removesuffix("s") not in title.casefold()]
     return f"{title} ({', '.join(missing)})".strip() if missing else title
 
 
-def _replace_picture(picture: Element) -> None:
-    """Mark a picture that stands for a character, a formula or a table, and has no other form."""
+def _replace_image_with_placeholder(picture: Element) -> None:
+    """Put placeholder text in a JATS image that is the only form of a symbol, formula or table.
+
+    If the image's alt text identifies a character, that character is used instead.
+    """
     holder = next(picture.iterancestors("inline-formula", "disp-formula", "table-wrap"), None)
     if holder is None:
         is_text = picture.tag == "inline-graphic"
@@ -113,11 +120,13 @@ def _replace_picture(picture: Element) -> None:
         is_in_table = next(picture.iterancestors("table"), None) is not None
         is_text = is_in_table or next(holder.iter(*_BEST_FORMS), None) is None
     if is_text:
-        picture.text = identify_character(to_text_line(picture.find("alt-text"))) or UNREADABLE
+        picture.text = (
+            alt_text_to_character(markup_to_text_line(picture.find("alt-text"))) or UNREADABLE
+        )
 
 
-def _set_html_spans(entry: Element) -> None:
-    """Give a cell of an OASIS table the attributes that it would have in HTML."""
+def _set_colspan_and_rowspan(entry: Element) -> None:
+    """Give a merged cell of an OASIS XML table the `colspan` and `rowspan` attributes of HTML."""
     names = [column.get("colname") for column in entry.xpath("ancestor::tgroup[1]/colspec")]
     first, last, below = entry.get("namest"), entry.get("nameend"), entry.get("morerows", "")
     if first and last and first in names and last in names:
@@ -126,11 +135,13 @@ def _set_html_spans(entry: Element) -> None:
         entry.set("rowspan", str(int(below[:9]) + 1))
 
 
-def _keep_best_form(holder: Element) -> None:
-    """Keep only one of the forms in which a formula or a table is given."""
+def _keep_best_jats_alternative(holder: Element) -> None:
+    """Keep only the best of a JATS formula's or table's alternative forms, as MathML over TeX."""
     if any(text.strip() for text in holder.xpath("text()")):  # They are parts, and not forms.
         return
-    forms = [[form for form in holder.iterfind(tag) if to_text_line(form)] for tag in _BEST_FORMS]
+    forms = [
+        [form for form in holder.iterfind(tag) if markup_to_text_line(form)] for tag in _BEST_FORMS
+    ]
     for others in list(filter(None, forms))[1:]:
         for form in others:
             form.clear(keep_tail=True)

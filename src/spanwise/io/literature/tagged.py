@@ -11,9 +11,13 @@ from typing import Any
 from spanwise.core.errors import UsageError
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
-from spanwise.io.prose.scripts import mark_subscript, mark_superscript, spell_marks
+from spanwise.io.prose.scripts import (
+    add_subscript_markers,
+    add_superscript_markers,
+    render_script_and_citation_marks,
+)
 from spanwise.io.sections import Paragraph, join_paragraphs
-from spanwise.io.text import split_at_returns
+from spanwise.io.text import split_at_carriage_returns
 
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _Fields = dict[str, list[str]]
@@ -25,14 +29,18 @@ _PMID_BY_DATABASE = {"pubmed|nlm|(ovid )?medline.*": "AN", "embase": "C5", "scop
 """The RIS tag in which each database gives the PubMed id."""
 _NUMBERING = re.compile(r"<?\d+[.>]")
 _SCRIPT = re.compile(r"<(sup|sub|inf)>(.*?)</\1>")
-_SCRIPT_MARKS = {"sup": mark_superscript, "sub": mark_subscript, "inf": mark_subscript}
+_SCRIPT_MARKS = {
+    "sup": add_superscript_markers,
+    "sub": add_subscript_markers,
+    "inf": add_subscript_markers,
+}
 _OTHER_MARKUP = re.compile(r"</?(?:i|b|em|strong|p|h\d|italic|bold)>")
 _LABEL = re.compile(r"(?:^|(?<=[.?!)]) +)([A-Z][A-Z,&/ ]{1,40}[A-Z]): ")
 
 
 @dataclass(frozen=True)
-class CitationExport:
-    """A format of citations in which each field starts with a tag."""
+class CitationExportFormat:
+    """A file format for citations, such as RIS or MEDLINE, in which each field has a tag."""
 
     name: str
     field: re.Pattern[str]
@@ -45,24 +53,24 @@ class CitationExport:
     """The tags that may hold each key of a document, with a pattern for each tag's value."""
 
     def matches_start(self, lines: Sequence[str]) -> bool:
-        """Tell whether a file's first lines are of this export. A few may be a preamble."""
+        """Tell whether a file's first lines fit a citation format, allowing for a preamble."""
         stripped = [line.strip("\ufeff").rstrip() for line in lines if line.strip()]
         fields = sum(bool(self.field.fullmatch(line)) for line in stripped)
         return any(map(self.opening.match, stripped[:6])) and (fields > 1 or "\t" in stripped[0])
 
     def read(self, file: InputFile) -> Iterator[Located[dict[str, Any]]]:
-        """Yield the keys of a document for each citation."""
+        """Read a citation export, such as RIS, and yield a document's fields per citation."""
         name = str(file.path)
-        first = next(lines := split_at_returns(file.read_lines()), "")
+        first = next(lines := split_at_carriage_returns(file.read_lines()), "")
         if first.startswith("PT\t"):
-            records = _split_rows(first, lines, name)
+            records = _split_web_of_science_table(first, lines, name)
         else:
-            records = _split_records(chain([first], lines), name, self)
+            records = _split_tagged_citations(chain([first], lines), name, self)
         is_empty = True
         for record in records:
             if record.value.keys() & {*self.first_tags, *self.sources["title"]}:
                 is_empty = False
-                yield Located(record.location, _read_citation(record.value, self))
+                yield Located(record.location, _read_tagged_citation(record.value, self))
         if is_empty:
             raise UsageError(
                 f"{name} is not a {self.name} export, as no line starts with "
@@ -70,66 +78,70 @@ class CitationExport:
             )
 
 
-def _match_tags(*tags: str, pattern: str = "(.+)") -> dict[str, str]:
+def _map_citation_tags(*tags: str, pattern: str = "(.+)") -> dict[str, str]:
     return dict.fromkeys(tags, pattern)
 
 
-MEDLINE = CitationExport(
+MEDLINE = CitationExportFormat(
     "MEDLINE",
     re.compile(r"(?=.{4}[-–])([A-Z][A-Z0-9]+)\s*[-–](?:\s(.*))?"),
     re.compile(r"(?:PMID|PMC |UI  )- *(?:PMC)?\d+\s*$"),
     ("PMID", "PMC", "UI"),
     {
-        "title": _match_tags("TI", "BTI", "TT"),
-        "abstract": _match_tags("AB", "OAB"),
-        "date": _match_tags("DP"),
-        "journal": _match_tags("JT", "TA"),
-        "pmid": _match_tags("PMID", "UI", pattern=_NUMBER),
-        "pmcid": _match_tags("PMC"),
-        "doi": _match_tags("AID", "LID", pattern=r"(\S+) \[doi\]"),
-        "mesh": _match_tags("MH", pattern=r"\*?([^/]+).*"),
+        "title": _map_citation_tags("TI", "BTI", "TT"),
+        "abstract": _map_citation_tags("AB", "OAB"),
+        "date": _map_citation_tags("DP"),
+        "journal": _map_citation_tags("JT", "TA"),
+        "pmid": _map_citation_tags("PMID", "UI", pattern=_NUMBER),
+        "pmcid": _map_citation_tags("PMC"),
+        "doi": _map_citation_tags("AID", "LID", pattern=r"(\S+) \[doi\]"),
+        "mesh": _map_citation_tags("MH", pattern=r"\*?([^/]+).*"),
     },
 )
-RIS = CitationExport(
+RIS = CitationExportFormat(
     "RIS",
     re.compile(r"([A-Z][A-Z0-9])\s{1,2}[-–](?:\s(.*))?"),
     re.compile(r"TY {1,2}- [A-Za-z ]+\s*$"),
     ("TY",),
     {
-        "title": _match_tags("TI", "T1", "CT", "BT"),
-        "abstract": _match_tags("AB", "N2"),
-        "date": _match_tags("PY", "Y1", "DA"),
-        "journal": _match_tags("JF", "T2", "JO", "JA", "J2"),
-        "pmid": _match_tags("PM", pattern=r"(?:PUBMED )?(\d+)")
-        | _match_tags("UR", "L2", pattern=_PUBMED_LINK)
-        | _match_tags("AN", "N1", "U1", pattern=r"(?:.*\bPMID:? ?|MEDLINE:)(\d+).*"),
-        "pmcid": _match_tags("C2", "UR", pattern=_PMC),
-        "doi": _match_tags("DO", "DI", "M3", pattern=_DOI),
-        "accession": _match_tags("AN", "U2"),
+        "title": _map_citation_tags("TI", "T1", "CT", "BT"),
+        "abstract": _map_citation_tags("AB", "N2"),
+        "date": _map_citation_tags("PY", "Y1", "DA"),
+        "journal": _map_citation_tags("JF", "T2", "JO", "JA", "J2"),
+        "pmid": _map_citation_tags("PM", pattern=r"(?:PUBMED )?(\d+)")
+        | _map_citation_tags("UR", "L2", pattern=_PUBMED_LINK)
+        | _map_citation_tags("AN", "N1", "U1", pattern=r"(?:.*\bPMID:? ?|MEDLINE:)(\d+).*"),
+        "pmcid": _map_citation_tags("C2", "UR", pattern=_PMC),
+        "doi": _map_citation_tags("DO", "DI", "M3", pattern=_DOI),
+        "accession": _map_citation_tags("AN", "U2"),
     },
 )
-WEB_OF_SCIENCE = CitationExport(
+WEB_OF_SCIENCE = CitationExportFormat(
     "Web of Science",
     re.compile(r"([A-Z][A-Z0-9])(?:\s(.*))?"),
     re.compile(r"PT [JBSPC]\s*$|PT\tAU\t|FN\s(?:Clarivate|Thomson|ISI\b)"),
     ("PT",),
     {
-        "title": _match_tags("TI"),
-        "abstract": _match_tags("AB"),
-        "date": _match_tags("PY", "EA"),
-        "journal": _match_tags("SO"),
-        "pmid": _match_tags("PM", pattern=_NUMBER) | _match_tags("UT", pattern=r"MEDLINE:(\d+)"),
-        "doi": _match_tags("DI", pattern=_DOI),
-        "accession": _match_tags("UT"),
+        "title": _map_citation_tags("TI"),
+        "abstract": _map_citation_tags("AB"),
+        "date": _map_citation_tags("PY", "EA"),
+        "journal": _map_citation_tags("SO"),
+        "pmid": _map_citation_tags("PM", pattern=_NUMBER)
+        | _map_citation_tags("UT", pattern=r"MEDLINE:(\d+)"),
+        "doi": _map_citation_tags("DI", pattern=_DOI),
+        "accession": _map_citation_tags("UT"),
     },
 )
 CITATION_EXPORTS = (MEDLINE, RIS, WEB_OF_SCIENCE)
 
 
-def to_document(
+def citation_to_document_fields(
     title: str, abstract: Iterable[tuple[str, str]], *, date: str, **meta: Any
 ) -> dict[str, Any]:
-    """Return the keys of a document. The abstract comes in parts, each with its label or none."""
+    """Build a document's fields from a citation's title, abstract, date and other metadata.
+
+    The abstract comes in sections, each with its label or none.
+    """
     parts = (
         Paragraph(f"{label}: {text}", ("Abstract", label))
         if label
@@ -146,7 +158,9 @@ def to_document(
     }
 
 
-def _split_rows(header: str, lines: Iterable[str], name: str) -> Iterator[Located[_Fields]]:
+def _split_web_of_science_table(
+    header: str, lines: Iterable[str], name: str
+) -> Iterator[Located[_Fields]]:
     """Yield each citation's fields from Web of Science's table, whose header has the tags."""
     for number, line in enumerate(lines, start=2):
         cells = zip(header.split(), map(str.strip, line.split("\t")), strict=False)
@@ -154,10 +168,13 @@ def _split_rows(header: str, lines: Iterable[str], name: str) -> Iterator[Locate
         yield Located(f"{name}:{number}", fields)
 
 
-def _split_records(
-    lines: Iterable[str], name: str, export: CitationExport
+def _split_tagged_citations(
+    lines: Iterable[str], name: str, export: CitationExportFormat
 ) -> Iterator[Located[_Fields]]:
-    """Yield each citation's fields. A line without a tag continues the field above it."""
+    """Split the lines of a RIS, MEDLINE or Web of Science export into each citation's fields.
+
+    A line without a tag continues the field above it.
+    """
     record = Located[_Fields](name, defaultdict(list))
     values = [""]
     after_blank = False
@@ -183,29 +200,35 @@ def _split_records(
     yield record
 
 
-def _read_citation(fields: _Fields, export: CitationExport) -> dict[str, Any]:
-    by_key = {key: _find_values(fields, sources) for key, sources in export.sources.items()}
-    title, abstract = (_strip_markup(" ".join(by_key.pop(key))) for key in ("title", "abstract"))
+def _read_tagged_citation(fields: _Fields, export: CitationExportFormat) -> dict[str, Any]:
+    by_key = {
+        key: _find_citation_field_values(fields, sources) for key, sources in export.sources.items()
+    }
+    title, abstract = (
+        _strip_html_from_citation(" ".join(by_key.pop(key))) for key in ("title", "abstract")
+    )
     mesh = by_key.pop("mesh", None)
     for database, tag in _PMID_BY_DATABASE.items():
         if any(re.fullmatch(database, source, re.I) for source in fields["DB"] + fields["DP"]):
-            by_key["pmid"] += _find_values(fields, _match_tags(tag, pattern=_NUMBER))
+            by_key["pmid"] += _find_citation_field_values(
+                fields, _map_citation_tags(tag, pattern=_NUMBER)
+            )
     meta = {key: next(iter(values), "") for key, values in by_key.items()}
     opening, *labelled = _LABEL.split(abstract) if _LABEL.match(abstract) else [abstract]
     parts = zip(["", *labelled[::2]], map(str.strip, [opening, *labelled[1::2]]), strict=True)
-    return to_document(title, parts, mesh=mesh, **meta)
+    return citation_to_document_fields(title, parts, mesh=mesh, **meta)
 
 
-def _strip_markup(text: str) -> str:
-    """Spell out the few HTML tags and entities that databases leave in a title or an abstract."""
+def _strip_html_from_citation(text: str) -> str:
+    """Convert the HTML tags and entities in a citation's title or abstract to plain text."""
     marked = _SCRIPT.sub(lambda match: _SCRIPT_MARKS[match[1]](match[2]), text)
-    spelled = spell_marks(marked)
+    spelled = render_script_and_citation_marks(marked)
     bare = _OTHER_MARKUP.sub(lambda match: " " if re.search(r"p|h", match[0]) else "", spelled)
     return re.sub(r"&#?\w+;", lambda match: html.unescape(match[0]), bare).strip()
 
 
-def _find_values(fields: _Fields, sources: Mapping[str, str]) -> list[str]:
-    """Return the values of the first tag that has any which fit its pattern."""
+def _find_citation_field_values(fields: _Fields, sources: Mapping[str, str]) -> list[str]:
+    """Return a citation field's values from the first of its tags that matches its pattern."""
     for tag, pattern in sources.items():
         if fitting := [
             match[1] for value in fields[tag] if (match := re.fullmatch(pattern, value))

@@ -7,7 +7,7 @@ from itertools import chain, groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from spanwise.io.pdf.lines import Cell, Line
+from spanwise.io.pdf.lines import PdfLineSegment, PdfTextLine
 
 _FULL = 0.75
 """The share of a column's width that a line fills if the next line continues it."""
@@ -22,20 +22,26 @@ _SAME_PLACE = 15
 """The points by which the starts of one margin's line numbers may differ."""
 
 
-def order_columns(lines: list[Line]) -> list[Line]:
-    """Return the lines with each column whole. Any other order of the file is left as it is."""
+def sort_lines_in_reading_order(lines: list[PdfTextLine]) -> list[PdfTextLine]:
+    """Put a multi-column PDF page's lines in reading order, one column after another.
+
+    Lines that are not in columns keep the order in which the file stores them.
+    """
     cells = (cell for line in lines for cell in line.cells)
-    starts = Counter(round(cell.left) for cell in cells if _has_many_words(cell))
+    starts = Counter(round(cell.left) for cell in cells if _has_enough_words_for_prose(cell))
     edges = sorted(left for left, count in starts.items() if count >= _LEAST_LINES)
     for gutter in (edge - _SLACK for edge in edges if edge > edges[0] + _NARROWEST_COLUMN):
-        lines = list(_order_at(gutter, lines))
+        lines = list(_put_left_column_first(gutter, lines))
     return lines
 
 
-def _order_at(gutter: float, lines: list[Line]) -> Iterator[Line]:
-    """Put the left column before the right. A line across both, such as a title, ends them."""
+def _put_left_column_first(gutter: float, lines: list[PdfTextLine]) -> Iterator[PdfTextLine]:
+    """Reorder a PDF page's lines so that the left column of text comes before the right.
 
-    def crosses_gutter(line: Line) -> bool:
+    A line that crosses the gutter, such as a title, ends both columns.
+    """
+
+    def crosses_gutter(line: PdfTextLine) -> bool:
         return line.is_sideways or any(cell.left < gutter < cell.right for cell in line.cells)
 
     for is_across, neighbours in groupby(lines, crosses_gutter):
@@ -47,38 +53,51 @@ def _order_at(gutter: float, lines: list[Line]) -> Iterator[Line]:
         ]
         left = [part for is_right, part in parts if not is_right]
         right = [part for is_right, part in parts if is_right]
-        sides = [is_right for is_right, part in parts if _has_many_words(part.cells[0])]
-        if not is_across and _is_disordered(sides) and _are_columns(left, right, gutter):
+        sides = [is_right for is_right, part in parts if _has_enough_words_for_prose(part.cells[0])]
+        if (
+            not is_across
+            and _are_columns_out_of_order(sides)
+            and _are_adjacent_prose_columns(left, right, gutter)
+        ):
             block = left + right
         yield from block
 
 
-def _is_disordered(sides: list[bool]) -> bool:
-    """Tell whether the lines alternate between the sides, or those on the right come first."""
+def _are_columns_out_of_order(sides: list[bool]) -> bool:
+    """Tell whether a PDF stores two text columns interleaved, or the right one first."""
     turns = sum(first != second for first, second in pairwise(sides))
     shorter = min(sides.count(True), sides.count(False))
     return turns > max(shorter, _LEAST_LINES) or (0 < turns < _LEAST_LINES and sides[0])
 
 
-def _are_columns(left: list[Line], right: list[Line], gutter: float) -> bool:
+def _are_adjacent_prose_columns(
+    left: list[PdfTextLine], right: list[PdfTextLine], gutter: float
+) -> bool:
     heights = [[line.height for line in side] for side in (left, right)]
     is_beside = max(map(min, heights)) < min(map(max, heights))
     nearest = [line.cells[0] for line in right if line.cells[0].left < gutter + _NARROWEST_COLUMN]
-    return is_beside and is_prose([line.cells[-1] for line in left]) and is_prose(nearest)
+    return (
+        is_beside
+        and is_running_prose([line.cells[-1] for line in left])
+        and is_running_prose(nearest)
+    )
 
 
-class _PlacedCell(NamedTuple):
-    """A cell with the height of its line on the page."""
+class _PositionedPdfSegment(NamedTuple):
+    """A segment of a line of PDF text, with the line's vertical position on the page."""
 
     height: float
-    cell: Cell
+    cell: PdfLineSegment
 
 
-def remove_line_numbers(pages: Sequence[list[Line]]) -> list[list[Line]]:
-    """Remove numbers that count up beside prose, and those in the same margin of other pages."""
-    counts_by_page = [list(_find_counts(lines)) for lines in pages]
+def remove_margin_line_numbers(pages: Sequence[list[PdfTextLine]]) -> list[list[PdfTextLine]]:
+    """Remove a manuscript's line numbers from the margins of its PDF pages.
+
+    They are the numbers that count up beside prose, and those in the same margin of other pages.
+    """
+    counts_by_page = [list(_find_margin_line_numbers(lines)) for lines in pages]
     all_counts = chain.from_iterable(counts_by_page)
-    margins = [numbers[0].cell.left for numbers, beside in all_counts if is_prose(beside)]
+    margins = [numbers[0].cell.left for numbers, beside in all_counts if is_running_prose(beside)]
     kept = []
     for lines, counts in zip(pages, counts_by_page, strict=True):
         removed = {
@@ -97,10 +116,12 @@ def remove_line_numbers(pages: Sequence[list[Line]]) -> list[list[Line]]:
     return kept
 
 
-def _find_counts(lines: list[Line]) -> Iterator[tuple[list[_PlacedCell], list[Cell]]]:
-    """Yield the numbers that count up in either margin, with the nearest column of text."""
+def _find_margin_line_numbers(
+    lines: list[PdfTextLine],
+) -> Iterator[tuple[list[_PositionedPdfSegment], list[PdfLineSegment]]]:
+    """Yield each run of increasing numbers in a PDF page's margins, with the text beside it."""
     upright = (line for line in lines if not line.is_sideways)
-    cells = [_PlacedCell(line.height, cell) for line in upright for cell in line.cells]
+    cells = [_PositionedPdfSegment(line.height, cell) for line in upright for cell in line.cells]
     cells.sort(key=lambda placed: -placed.height)
     digits = [placed for placed in cells if placed.cell.text.isdecimal()]
     for outermost in (min, max) if digits else ():
@@ -127,15 +148,15 @@ def _find_counts(lines: list[Line]) -> Iterator[tuple[list[_PlacedCell], list[Ce
             yield numbers, near
 
 
-def is_prose(cells: Sequence[Cell]) -> bool:
-    """Tell whether sentences run on from line to line. The cells go from the top down."""
+def is_running_prose(cells: Sequence[PdfLineSegment]) -> bool:
+    """Tell whether a column of PDF text, given top down, is prose that runs on across lines."""
     if len(cells) < 3 or not any(_STOP.search(cell.text) for cell in cells):
         return False
     widths = sorted(cell.right - cell.left for cell in cells)
     usual = widths[len(widths) * 3 // 4]
     running_on = sum(
         line.right - line.left > _FULL * usual
-        and _has_many_words(line)
+        and _has_enough_words_for_prose(line)
         and not line.text.endswith((".", ";"))
         and following.text[0].islower()
         for line, following in pairwise(cells)
@@ -143,5 +164,5 @@ def is_prose(cells: Sequence[Cell]) -> bool:
     return running_on >= 0.4 * (len(cells) - 1)
 
 
-def _has_many_words(cell: Cell) -> bool:
+def _has_enough_words_for_prose(cell: PdfLineSegment) -> bool:
     return cell.text.count(" ") + 1 >= _LEAST_WORDS

@@ -17,8 +17,11 @@ _SHORTEST_WORD, _LONG_WORD = 3, 8
 _TELLING_LINES = 100
 
 
-class LineJoiner:
-    """A joiner of divided words, which goes by the document's spelling, then by an English list."""
+class Dehyphenator:
+    """A joiner of words that a PDF hyphenates across line breaks.
+
+    It goes by how the document spells a word elsewhere, and then by an English dictionary.
+    """
 
     def __init__(self, text: str) -> None:
         whole = re.sub(r"\b\w+[-‐]\n\w+", " ", text).casefold()
@@ -32,7 +35,10 @@ class LineJoiner:
         )
 
     def end_line(self, line: str, following: str) -> str:
-        """Return `line` with its ending: a line break, unless its last word goes on."""
+        """End a PDF line with a newline, unless its last word is hyphenated onto the next line.
+
+        A hyphen that only divides a word is removed.
+        """
         if line.endswith("\N{SOFT HYPHEN}"):
             return line[:-1]
         if len(line) < 2 or line[-1] not in "-‐" or line[-2].isspace():
@@ -44,7 +50,7 @@ class LineJoiner:
         return line if right and right not in _SUSPENDING else line + "\n"
 
     def _is_one_word(self, left: str, right: str) -> bool:
-        """Tell whether the two halves are one word, whose hyphen the typesetter added."""
+        """Tell whether the halves around a line-end hyphen are one word, and not a compound."""
         joined = (left + right).casefold()
         if f"{left}-{right}".casefold() in self._spelled or not joined.isalpha():
             return False

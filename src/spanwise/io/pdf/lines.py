@@ -10,9 +10,13 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import raw as pdfium
 
-from spanwise.io.pdf.visibility import find_hidden
-from spanwise.io.prose.scripts import mark_subscript, mark_superscript, spell_marks
-from spanwise.io.prose.symbols import UNREADABLE, decode_symbols, is_private
+from spanwise.io.pdf.visibility import find_invisible_pdf_characters
+from spanwise.io.prose.scripts import (
+    add_subscript_markers,
+    add_superscript_markers,
+    render_script_and_citation_marks,
+)
+from spanwise.io.prose.symbols import UNREADABLE, decode_symbols, is_private_use_symbol
 
 _DIVIDED = 2
 """PDFium's code for a hyphen at the end of a line, after which it gives no line break."""
@@ -28,18 +32,18 @@ _CELL_GAP = 1.1
 _SCRIPT_SIZE = 0.9
 
 
-class Cell(NamedTuple):
-    """A part of a line that wide gaps set apart."""
+class PdfLineSegment(NamedTuple):
+    """A segment of a line of PDF text that wide gaps set apart, such as a table cell."""
 
     text: str
     left: float
     right: float
 
 
-class Line(NamedTuple):
+class PdfTextLine(NamedTuple):
     """A line of text on a page of a PDF."""
 
-    cells: tuple[Cell, ...]
+    cells: tuple[PdfLineSegment, ...]
     height: float
     """The distance of the baseline from the foot of the page."""
     size: float
@@ -51,8 +55,8 @@ class Line(NamedTuple):
 
 
 @dataclass
-class _Glyph:
-    """A character as it is drawn on a page."""
+class _PdfGlyph:
+    """A character drawn on a PDF page, with its position and size."""
 
     text: str
     before: str
@@ -65,27 +69,29 @@ class _Glyph:
     is_sideways: bool
 
 
-def read_page_lines(page: Any) -> list[Line]:
-    """Return a page's visible lines, in the order in which the file stores them."""
-    lines: list[list[_Glyph]] = []
+def read_pdf_page_lines(page: Any) -> list[PdfTextLine]:
+    """Return a PDF page's visible lines of text, in the order in which the file stores them."""
+    lines: list[list[_PdfGlyph]] = []
     text_page = page.get_textpage()
-    for glyph in _read_glyphs(text_page, page.get_bbox(), find_hidden(page, text_page)):
-        if not lines or _starts_line(glyph, lines[-1][-1]):
+    for glyph in _read_visible_pdf_glyphs(
+        text_page, page.get_bbox(), find_invisible_pdf_characters(page, text_page)
+    ):
+        if not lines or _glyph_starts_new_line(glyph, lines[-1][-1]):
             lines.append([])
         lines[-1].append(glyph)
-    return list(map(_to_line, lines))
+    return list(map(_glyphs_to_text_line, lines))
 
 
-def _read_glyphs(
+def _read_visible_pdf_glyphs(
     text_page: Any, bounds: tuple[float, float, float, float], hidden: Container[int]
-) -> Iterator[_Glyph]:
+) -> Iterator[_PdfGlyph]:
     x, y, matrix, box = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX(), pdfium.FS_RECTF()
     page = text_page.raw
     left, foot, right, top = bounds
     before = ""
     for index in range(text_page.count_chars()):
         code = pdfium.FPDFText_GetUnicode(page, index)
-        text = _read_character(page, index, code)
+        text = _decode_pdf_character(page, index, code)
         if text.isspace():
             before += text
             continue
@@ -98,13 +104,14 @@ def _read_glyphs(
             continue  # It lies off the page.
         scale = math.hypot(matrix.a, matrix.b) or 1
         cosine, sine = matrix.a / scale, matrix.b / scale  # A line may run in any direction.
-        yield _Glyph(
+        yield _PdfGlyph(
             text,
             before,
             along=x.value * cosine + y.value * sine,
             height=y.value * cosine - x.value * sine,
             size=abs(
-                pdfium.FPDFText_GetFontSize(page, index) * _measure_enlargement(matrix, scale)
+                pdfium.FPDFText_GetFontSize(page, index)
+                * _measure_glyph_height_scale(matrix, scale)
             ),
             width=box.top - box.bottom if abs(sine) > abs(cosine) else box.right - box.left,
             is_sideways=abs(sine) > abs(cosine),
@@ -112,27 +119,27 @@ def _read_glyphs(
         before = "\n" if code == _DIVIDED and text == "-" else ""
 
 
-def _measure_enlargement(matrix: Any, scale: float) -> float:
-    """Return how much a matrix enlarges a glyph's height, whatever its slant."""
+def _measure_glyph_height_scale(matrix: Any, scale: float) -> float:
+    """Return the factor by which a PDF text matrix scales a glyph's height, whatever its slant."""
     return float(matrix.a * matrix.d - matrix.b * matrix.c) / scale
 
 
-def _read_character(page: Any, index: int, code: int) -> str:
+def _decode_pdf_character(page: Any, index: int, code: int) -> str:
     if code == _DIVIDED and pdfium.FPDFText_IsHyphen(page, index) == 1:
         return "-"
     text = chr(code) if code < 0x110000 else UNREADABLE
-    if is_private(text):
+    if is_private_use_symbol(text):
         font = ctypes.create_string_buffer(128)
         pdfium.FPDFText_GetFontInfo(page, index, font, len(font), None)
         text = decode_symbols(text, "Wingdings" if b"Wingdings" in font.value else "Symbol")
     return UNREADABLE if text < " " and text not in "\t\r\n" else text
 
 
-def _starts_line(glyph: _Glyph, last: _Glyph) -> bool:
-    """Tell whether a glyph starts a line.
+def _glyph_starts_new_line(glyph: _PdfGlyph, last: _PdfGlyph) -> bool:
+    """Tell from its position whether a glyph on a PDF page starts a new line of text.
 
-    PDFium's own breaks will not do: it has them around some superscripts, and not at every row of a
-    table.
+    PDFium's own line breaks will not do: it has them around some superscripts, and not at every row
+    of a table.
     """
     size = max(glyph.size, last.size)
     is_beside = abs(glyph.height - last.height) < _LINE_STEP * size
@@ -146,7 +153,7 @@ def _starts_line(glyph: _Glyph, last: _Glyph) -> bool:
     return True
 
 
-def _to_line(glyphs: list[_Glyph]) -> Line:
+def _glyphs_to_text_line(glyphs: list[_PdfGlyph]) -> PdfTextLine:
     _restore_arabic_ligatures(glyphs)
     cells = [[glyphs[0]]]
     for last, glyph in pairwise(glyphs):
@@ -155,12 +162,14 @@ def _to_line(glyphs: list[_Glyph]) -> Line:
         if glyph.before and glyph.along - last.along - last.width > least:
             cells.append([])
         cells[-1].append(glyph)
-    size, height = _find_baseline(glyphs)
-    return Line(tuple(map(_to_cell, cells)), height, size, glyphs[0].is_sideways)
+    size, height = _find_font_size_and_baseline(glyphs)
+    return PdfTextLine(
+        tuple(map(_glyphs_to_line_segment, cells)), height, size, glyphs[0].is_sideways
+    )
 
 
-def _find_baseline(glyphs: list[_Glyph]) -> tuple[float, float]:
-    """Return the size and the height of the largest type, other than an initial or a sign."""
+def _find_font_size_and_baseline(glyphs: list[_PdfGlyph]) -> tuple[float, float]:
+    """Return the font size and baseline of a PDF line's main text, ignoring drop caps and signs."""
     levels = Counter((round(glyph.size, 1), round(glyph.height, 1)) for glyph in glyphs)
     (common, _), _ = levels.most_common(1)[0]
     letters = (glyph for glyph in glyphs if glyph.text.isalnum())
@@ -170,28 +179,34 @@ def _find_baseline(glyphs: list[_Glyph]) -> tuple[float, float]:
     return min(level for level in usual or levels if level[0] == largest)
 
 
-def _to_cell(glyphs: list[_Glyph]) -> Cell:
-    size, height = _find_baseline(glyphs)
+def _glyphs_to_line_segment(glyphs: list[_PdfGlyph]) -> PdfLineSegment:
+    size, height = _find_font_size_and_baseline(glyphs)
     marked = []
-    for mark, (first, *rest) in groupby(glyphs, lambda glyph: _choose_mark(glyph, size, height)):
+    for mark, (first, *rest) in groupby(
+        glyphs, lambda glyph: _choose_sub_or_superscript(glyph, size, height)
+    ):
         words = first.text + "".join(glyph.before + glyph.text for glyph in rest)
         marked.append(first.before + (mark(words) if mark else words))
     # PDFium gives a character such as an emoji as two halves, which are joined here.
     text = "".join(marked).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     right = glyphs[-1].along + glyphs[-1].width
-    return Cell(spell_marks(text.replace("\r", "")).strip(), glyphs[0].along, right)
+    return PdfLineSegment(
+        render_script_and_citation_marks(text.replace("\r", "")).strip(), glyphs[0].along, right
+    )
 
 
-def _choose_mark(glyph: _Glyph, size: float, height: float) -> Callable[[str], str] | None:
+def _choose_sub_or_superscript(
+    glyph: _PdfGlyph, size: float, height: float
+) -> Callable[[str], str] | None:
     rise = (glyph.height - height) / (size or 1)
     is_smaller = glyph.size < _SCRIPT_SIZE * size
     if _LEAST_RISE < rise < _LINE_STEP and (is_smaller or glyph.text.isdigit()):
-        return mark_superscript
-    return mark_subscript if is_smaller and _LEAST_DROP < -rise < _LINE_STEP else None
+        return add_superscript_markers
+    return add_subscript_markers if is_smaller and _LEAST_DROP < -rise < _LINE_STEP else None
 
 
-def _restore_arabic_ligatures(glyphs: list[_Glyph]) -> None:
-    """Put back in order the letters of a ligature, which PDFium reverses with an Arabic line."""
+def _restore_arabic_ligatures(glyphs: list[_PdfGlyph]) -> None:
+    """Restore the letter order of Arabic ligatures, which PDFium reverses with their line."""
     for _, same in groupby(glyphs, lambda glyph: (glyph.along, glyph.height, glyph.width)):
         parts = list(same)
         if len(parts) > 1 and all("\u0621" <= part.text <= "\u064a" for part in parts):

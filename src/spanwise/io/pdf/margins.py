@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from spanwise.io.pdf.lines import Line
+from spanwise.io.pdf.lines import PdfTextLine
 
 _MARGIN = 0.085
 """The share of a page's height that is margin, at its top and its foot, in nearly every layout."""
@@ -18,27 +18,27 @@ _NUMBER = re.compile(r"(?<![\d.,])\d{1,6}(?![.,]?\d)")
 _PAGE_NUMBER = re.compile(r"[-–— ]*(?i:page |p\. ?)?(\d{1,6}|[ivx]+)(?: ?(?:of|/) ?\d+)?[-–— ]*")
 
 
-class Page(NamedTuple):
-    """The lines of a PDF's page, with the heights of its lower and upper edge."""
+class PdfPage(NamedTuple):
+    """The text lines of a PDF page, with the y coordinates of the page's bottom and top."""
 
-    lines: list[Line]
+    lines: list[PdfTextLine]
     foot: float
     top: float
 
-    def measure_depth(self, line: Line) -> float:
-        """Return how far a line is from the top or the foot, as a share of the page's height."""
+    def measure_depth(self, line: PdfTextLine) -> float:
+        """Return a line's distance from a PDF page's top or bottom, as a share of its height."""
         return min(line.height - self.foot, self.top - line.height) / (self.top - self.foot or 1)
 
 
-def find_running_lines(pages: Sequence[Page]) -> list[set[Line]]:
-    """Return, for each page, its number and the lines at its edges that nearby pages repeat."""
-    edges = [set(_find_edge_lines(page)) for page in pages]
+def find_pdf_headers_and_footers(pages: Sequence[PdfPage]) -> list[set[PdfTextLine]]:
+    """Return the lines of each PDF page that are page numbers or repeated headers and footers."""
+    edges = [set(_find_header_footer_candidates(page)) for page in pages]
 
-    def is_running(line: Line, index: int) -> bool:
+    def is_running(line: PdfTextLine, index: int) -> bool:
         bare = _PAGE_NUMBER.fullmatch(line.text)
         nearby = range(max(index - 2, 0), min(index + 3, len(pages)))
         return (bare is not None and (bare[1] == str(index + 1) or bare[1].isalpha())) or any(
-            _is_repeated(line, other, page_index - index)
+            _is_same_header_or_footer(line, other, page_index - index)
             for page_index in nearby
             if page_index != index
             for other in edges[page_index]
@@ -64,12 +64,12 @@ def find_running_lines(pages: Sequence[Page]) -> list[set[Line]]:
     ]
 
 
-def is_page_number(line: Line) -> bool:
+def is_page_number(line: PdfTextLine) -> bool:
     return _PAGE_NUMBER.fullmatch(line.text) is not None
 
 
-def _find_edge_lines(page: Page) -> Iterator[Line]:
-    """Yield the few lines that a gap sets apart from the body, and any stamp along the side."""
+def _find_header_footer_candidates(page: PdfPage) -> Iterator[PdfTextLine]:
+    """Yield a PDF page's possible headers and footers: lines set off at an edge, or sideways."""
     upright = [line for line in page.lines if not line.is_sideways]
     if len(page.lines) - len(upright) < min(len(upright), _MOST_LINES):
         yield from (line for line in page.lines if line.is_sideways)
@@ -91,17 +91,18 @@ def _find_edge_lines(page: Page) -> Iterator[Line]:
         yield from inwards[:outside]
 
 
-def _is_repeated(line: Line, other: Line, pages_on: int) -> bool:
-    """Tell whether another page has the same line, apart from a number that counts the pages."""
+def _is_same_header_or_footer(line: PdfTextLine, other: PdfTextLine, pages_on: int) -> bool:
+    """Tell whether two PDF pages have the same header or footer, apart from the page number."""
     if abs(line.height - other.height) > _SAME_HEIGHT:
         return False
     return line.text == other.text or any(
-        _remove_number(line, number) in ("", _remove_number(other, other_number))
+        _remove_number_from_line(line, number)
+        in ("", _remove_number_from_line(other, other_number))
         and int(other_number[0]) - int(number[0]) == pages_on
         for number in _NUMBER.finditer(line.text)
         for other_number in _NUMBER.finditer(other.text)
     )
 
 
-def _remove_number(line: Line, number: re.Match[str]) -> str:
+def _remove_number_from_line(line: PdfTextLine, number: re.Match[str]) -> str:
     return (line.text[: number.start()] + line.text[number.end() :]).strip()

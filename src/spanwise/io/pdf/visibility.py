@@ -15,10 +15,11 @@ _LEAST_CONTRAST = 12
 _UNDRAWN = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
 
 
-def find_hidden(page: Any, text_page: Any) -> set[int]:
-    """Return the indexes of the characters that leave no mark on the page as it is drawn.
+def find_invisible_pdf_characters(page: Any, text_page: Any) -> set[int]:
+    """Return the indexes of a PDF page's invisible characters, such as white text on white.
 
-    The text that OCR lays over a picture leaves none either, but says what the picture shows.
+    The invisible text that OCR lays over a picture is not included, as it says what the picture
+    shows.
     """
     runs: dict[int | None, list[int]] = defaultdict(list)
     for index in range(text_page.count_chars()):
@@ -32,29 +33,31 @@ def find_hidden(page: Any, text_page: Any) -> set[int]:
 
     hidden = set[int]()
     for indexes in runs.values():
-        left, bottom, right, top = box = _enclose(text_page, indexes[0], indexes[-1])
+        left, bottom, right, top = box = _find_character_bounding_box(
+            text_page, indexes[0], indexes[-1]
+        )
         rim = (top - bottom) / 4  # The lines above and below may reach in this far.
         corners = converter.to_bitmap(left, bottom + rim), converter.to_bitmap(right, top - rim)
         xs, ys = zip(*corners, strict=True)
         behind = pixels[max(min(ys), 0) : max(ys) + 1, max(min(xs), 0) : max(xs) + 1]
         if not behind.size or behind.max() - behind.min() > _LEAST_CONTRAST:
             continue
-        if (grey := _read_grey(text_page, indexes[0])) is None:
-            is_hidden = not any(_do_overlap(box, picture) for picture in pictures)
+        if (grey := _read_character_grey_level(text_page, indexes[0])) is None:
+            is_hidden = not any(_do_rectangles_overlap(box, picture) for picture in pictures)
         else:  # Another colour leaves no mark only for want of its font.
             is_hidden = abs(grey - int(behind.max())) <= _LEAST_CONTRAST
         hidden.update(indexes if is_hidden else ())
     return hidden
 
 
-def _enclose(text_page: Any, *indexes: int) -> _Box:
+def _find_character_bounding_box(text_page: Any, *indexes: int) -> _Box:
     boxes = (text_page.get_charbox(index, loose=True) for index in indexes)
     lefts, bottoms, rights, tops = zip(*boxes, strict=True)
     return min(lefts), min(bottoms), max(rights), max(tops)
 
 
-def _read_grey(text_page: Any, index: int) -> float | None:
-    """Return how light a character is drawn, or None if it is not drawn at all."""
+def _read_character_grey_level(text_page: Any, index: int) -> float | None:
+    """Return the grey level of a PDF character, from 0 to 255, or None if it is not drawn."""
     red, green, blue, alpha = colour = [ctypes.c_uint(255) for _ in range(4)]
     pdfium.FPDFText_GetFillColor(text_page.raw, index, *colour)
     mode = pdfium.FPDFTextObj_GetTextRenderMode(pdfium.FPDFText_GetTextObject(text_page.raw, index))
@@ -63,5 +66,5 @@ def _read_grey(text_page: Any, index: int) -> float | None:
     return 0.3 * red.value + 0.59 * green.value + 0.11 * blue.value
 
 
-def _do_overlap(first: _Box, second: _Box) -> bool:
+def _do_rectangles_overlap(first: _Box, second: _Box) -> bool:
     return all(first[axis] < second[axis + 2] and second[axis] < first[axis + 2] for axis in (0, 1))

@@ -11,9 +11,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from spanwise.core.document import RUNNING_HEADS
 from spanwise.core.errors import UsageError
-from spanwise.io.prose.html import extract_paragraphs
-from spanwise.io.prose.scripts import spell_marks
-from spanwise.io.prose.word_markup import WordMarkup, WordStyles, get_attribute
+from spanwise.io.prose.html import extract_html_paragraphs
+from spanwise.io.prose.scripts import render_script_and_citation_marks
+from spanwise.io.prose.word_markup import DocxStyleResolver, DocxXmlRewriter, get_attribute
 from spanwise.io.sections import Paragraph, join_paragraphs
 from spanwise.io.syntax.xml import Element, get_local_name, parse_xml
 from spanwise.io.text import open_zip
@@ -25,7 +25,7 @@ _NOTES = "li[id^='footnote-'], li[id^='endnote-']"
 
 
 def read_docx(path: Path) -> dict[str, Any]:
-    """Return the keys of a document. Its headers and footers are listed beside its text."""
+    """Read a Word file into a document dict, with its headers and footers apart from its text."""
     with open_zip(path) as archive:
         parts = {
             name: parse_xml(archive.read(name), f"{path}, part {name}")
@@ -35,22 +35,28 @@ def read_docx(path: Path) -> dict[str, Any]:
     if any(root.find(".//{*}altChunk") is not None for root in parts.values()):
         raise UsageError(f"{path} holds text in an embedded file; open and save it in Word")
     try:
-        html = mammoth.convert_to_html(_rewrite(parts), include_embedded_style_map=False).value
+        html = mammoth.convert_to_html(
+            _rewrite_docx_for_mammoth(parts), include_embedded_style_map=False
+        ).value
     except (OSError, LookupError, ValueError, AttributeError, TypeError, ArithmeticError):
         raise UsageError(f"{path} is not a Word document; save it as .docx from Word") from None
 
     page = LexborHTMLParser(html)
-    notes = _take_out_notes(page, path)
+    notes = _extract_word_footnotes(page, path)
     margins = (root for root in parts.values() if get_local_name(root) in ("hdr", "ftr"))
     paragraphs = (paragraph for root in margins for paragraph in root.iter("{*}p"))
     lines = dict.fromkeys("".join(paragraph.itertext("{*}t")) for paragraph in paragraphs)
-    heads = [spell_marks(line).strip() for line in lines if any(map(str.isalpha, line))]
-    keys = join_paragraphs(extract_paragraphs(page, path) + notes)
+    heads = [
+        render_script_and_citation_marks(line).strip()
+        for line in lines
+        if any(map(str.isalpha, line))
+    ]
+    keys = join_paragraphs(extract_html_paragraphs(page, path) + notes)
     return keys | ({RUNNING_HEADS: heads} if heads else {})
 
 
-def _rewrite(parts: dict[str, Element]) -> io.BytesIO:
-    """Rewrite the markup for mammoth, and return the document as a file again."""
+def _rewrite_docx_for_mammoth(parts: dict[str, Element]) -> io.BytesIO:
+    """Rewrite a Word file's XML so that the mammoth converter reads it correctly, and rezip it."""
     styles = next((root for root in parts.values() if get_local_name(root) == "styles"), None)
     for style in [] if styles is None else styles.findall("{*}style"):
         if not (get_attribute(style, "styleId") and get_attribute(style, "type")):
@@ -59,22 +65,22 @@ def _rewrite(parts: dict[str, Element]) -> io.BytesIO:
         note for root in parts.values() for note in root.iterchildren("{*}footnote", "{*}endnote")
     )
     note_ids = {(get_local_name(note), get_attribute(note, "id")) for note in notes}
-    resolved = WordStyles(styles)
+    resolved = DocxStyleResolver(styles)
     with ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, root in parts.items():
             if get_local_name(root) in _WITH_TEXT:
-                WordMarkup(root, resolved).rewrite(note_ids)
+                DocxXmlRewriter(root, resolved).rewrite(note_ids)
             archive.writestr(name, etree.tostring(root))
     return packed
 
 
-def _take_out_notes(page: LexborHTMLParser, path: Path) -> list[Paragraph]:
-    """Remove the list of notes that mammoth ends with, and return each with its number."""
+def _extract_word_footnotes(page: LexborHTMLParser, path: Path) -> list[Paragraph]:
+    """Remove the footnotes and endnotes from a Word file's HTML, and return them numbered."""
     for link in page.css(_LINKS_BACK_FROM_NOTES):
         link.decompose()
     notes = []
     for number, note in enumerate(page.css(_NOTES), start=1):
-        paragraphs = extract_paragraphs(LexborHTMLParser(note.inner_html or ""), path)
+        paragraphs = extract_html_paragraphs(LexborHTMLParser(note.inner_html or ""), path)
         texts = [f"[{number}]", *(paragraph.text for paragraph in paragraphs)]
         notes.append(Paragraph(" ".join(texts), ("Notes",)))
         note.decompose()

@@ -11,23 +11,30 @@ UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 
 
 def decode_symbols(text: str, font: str) -> str:
-    """Return the characters that `font` draws for `text`. Most fonts draw what the text says."""
+    """Convert text in a font such as Symbol or Wingdings to the Unicode characters displayed.
+
+    Text in an ordinary font is returned unchanged.
+    """
     name = font.strip("'\" ").title()
-    if name not in _FONTS and (name or text.isascii() or not any(map(is_private, text))):
+    if name not in _FONTS and (name or text.isascii() or not any(map(is_private_use_symbol, text))):
         return text
     from mammoth.docx.dingbats import dingbats
 
     def decode(character: str) -> str:
         code = ord(character)
         # A private character whose font is not stated is nearly always one of Symbol's.
-        key = (name or "Symbol", code - _PRIVATE_PAGE) if is_private(character) else (name, code)
+        key = (
+            (name or "Symbol", code - _PRIVATE_PAGE)
+            if is_private_use_symbol(character)
+            else (name, code)
+        )
         return chr(dingbats.get(key, code))
 
     return "".join(map(decode, text))
 
 
-def identify_character(description: str) -> str | None:
-    """Return the character that a picture shows, if its description is "μ", "mu" or "[mu]"."""
+def alt_text_to_character(description: str) -> str | None:
+    """Return the character that an image stands for, from alt text like "μ", "mu" or "[mu]"."""
     name = description.strip(" []{}&;")
     if len(name) == 1:
         return name
@@ -35,5 +42,5 @@ def identify_character(description: str) -> str | None:
     return character if unicodedata.category(character) in ("Ll", "Lu", "Sm") else None
 
 
-def is_private(character: str) -> bool:
+def is_private_use_symbol(character: str) -> bool:
     return _PRIVATE_PAGE <= ord(character) <= _PRIVATE_PAGE + 0xFF

@@ -5,9 +5,14 @@ from collections.abc import Collection
 
 from lxml import etree
 
-from spanwise.io.prose.formulas import omml_to_text
-from spanwise.io.prose.scripts import GAP, mark_citation
-from spanwise.io.prose.symbols import UNREADABLE, decode_symbols, identify_character, is_private
+from spanwise.io.prose.formulas import word_equation_to_text
+from spanwise.io.prose.scripts import GAP, add_citation_markers
+from spanwise.io.prose.symbols import (
+    UNREADABLE,
+    alt_text_to_character,
+    decode_symbols,
+    is_private_use_symbol,
+)
 from spanwise.io.syntax.xml import Element, get_local_name
 
 Properties = dict[str, str]
@@ -26,45 +31,47 @@ _TALLEST_SYMBOL = 180_000
 """The height of the tallest picture within a line that may be a character: 14 points, in EMU."""
 
 
-class WordStyles:
+class DocxStyleResolver:
     """The styles of a Word document, each with the properties that it inherits."""
 
     def __init__(self, styles: Element | None) -> None:
         listed = [] if styles is None else styles.findall("{*}style")
         by_id = {get_attribute(style, "styleId"): style for style in listed}
-        self._by_id = {name: _inherit(name, by_id) for name in by_id}
+        self._by_id = {name: _resolve_docx_style_inheritance(name, by_id) for name in by_id}
 
     def resolve_paragraph(self, paragraph: Element) -> Properties:
-        direct = _read_properties(paragraph.find("{*}pPr"))
+        direct = _read_docx_formatting(paragraph.find("{*}pPr"))
         return self._by_id.get(direct.get("pStyle", ""), {}) | direct
 
     def resolve_run(self, run: Element, paragraph: Properties) -> Properties:
-        direct = _read_properties(run.find("{*}rPr"))
+        direct = _read_docx_formatting(run.find("{*}rPr"))
         return paragraph | self._by_id.get(direct.get("rStyle", ""), {}) | direct
 
 
-def _is_on(properties: Properties, name: str) -> bool:
+def _is_docx_property_on(properties: Properties, name: str) -> bool:
     return properties.get(name, _OFF[0]) not in _OFF
 
 
 def get_attribute(element: Element | None, name: str) -> str:
-    """Return an attribute in any namespace, since strict documents have another one."""
+    """Return an XML attribute in any namespace, since Strict OOXML files use a different one."""
     items = () if element is None else element.attrib.items()
     return next((value for key, value in items if key.rpartition("}")[2] == name), "")
 
 
-def _inherit(name: str, by_id: dict[str, Element]) -> Properties:
+def _resolve_docx_style_inheritance(name: str, by_id: dict[str, Element]) -> Properties:
     properties: Properties = {}
     for _ in range(_LONGEST_CHAIN):
         if not name or (style := by_id.get(name)) is None:
             break
-        declared = _read_properties(style.find("{*}pPr")) | _read_properties(style.find("{*}rPr"))
+        declared = _read_docx_formatting(style.find("{*}pPr")) | _read_docx_formatting(
+            style.find("{*}rPr")
+        )
         properties = declared | properties
         name = get_attribute(style.find("{*}basedOn"), "val")
     return properties
 
 
-def _read_properties(holder: Element | None) -> Properties:
+def _read_docx_formatting(holder: Element | None) -> Properties:
     properties = {}
     for child in () if holder is None else holder:
         properties[name := get_local_name(child)] = get_attribute(child, "val") or "true"
@@ -74,10 +81,10 @@ def _read_properties(holder: Element | None) -> Properties:
     return properties
 
 
-class WordMarkup:
-    """A rewriter of one part of a Word document: its body, its notes or a header."""
+class DocxXmlRewriter:
+    """A rewriter of one XML part of a Word file, so that the mammoth converter can read it."""
 
-    def __init__(self, root: Element, styles: WordStyles) -> None:
+    def __init__(self, root: Element, styles: DocxStyleResolver) -> None:
         self._root = root
         self._styles = styles
         self._ns = f"{{{etree.QName(root).namespace}}}"
@@ -86,7 +93,10 @@ class WordMarkup:
         self._last_character = ""
 
     def rewrite(self, note_ids: Collection[tuple[str, str]]) -> None:
-        """Rewrite the part. `note_ids` has the kind and the id of each note that exists."""
+        """Rewrite a Word file's XML part in place, so that the mammoth converter can read it.
+
+        `note_ids` has the kind and the id of each footnote and endnote that exists.
+        """
         self._choose_alternatives()
         self._replace_equations()
         # Runs come before pictures, so that a hidden run takes its text box with it.
@@ -103,7 +113,7 @@ class WordMarkup:
                 get_local_name(note).removesuffix("Reference"),
                 get_attribute(note, "id"),
             ) not in note_ids:
-                _replace(note, self._make_text(GAP))
+                _replace_xml_element(note, self._make_text(GAP))
         etree.strip_elements(self._root, f"{self._ns}rt")
         etree.strip_tags(self._root, *(self._ns + name for name in _WRAPPERS))
 
@@ -111,7 +121,7 @@ class WordMarkup:
         return list(self._root.iter(*(self._ns + name for name in names)))
 
     def _choose_alternatives(self) -> None:
-        """Keep one of the forms in which Word repeats a text box, a symbol or an equation."""
+        """Keep one version of each text box, symbol or equation that a Word file stores twice."""
         for holder in self._root.findall(".//{*}AlternateContent"):
             holder[:] = holder[-1:] if holder.find(".//{*}symEx") is not None else holder[:1]
         etree.strip_tags(self._root, "{*}AlternateContent", "{*}Choice", "{*}Fallback")
@@ -119,10 +129,10 @@ class WordMarkup:
     def _replace_equations(self) -> None:
         for equation in list(self._root.iter("{*}oMathPara", "{*}oMath")):
             for symbol in list(equation.iter(f"{self._ns}sym")):
-                _replace(symbol, self._make_text(_read_symbol(symbol)))
+                _replace_xml_element(symbol, self._make_text(_read_docx_symbol_character(symbol)))
             run = etree.Element(f"{self._ns}r")
-            run.append(self._make_text(omml_to_text(equation)))
-            _replace(equation, run)
+            run.append(self._make_text(word_equation_to_text(equation)))
+            _replace_xml_element(equation, run)
 
     def _rewrite_paragraph(self, paragraph: Element) -> None:
         properties = self._styles.resolve_paragraph(paragraph)
@@ -138,13 +148,13 @@ class WordMarkup:
                 continue
             if element.tag == f"{self._ns}r":
                 self._rewrite_run(element, self._styles.resolve_run(element, properties))
-            elif drawn := _evaluate_field(get_attribute(element, "instr")):
+            elif drawn := _docx_field_code_to_text(get_attribute(element, "instr")):
                 element[:] = []
                 etree.SubElement(element, f"{self._ns}r").append(self._make_text(drawn))
 
     def _rewrite_run(self, run: Element, properties: Properties) -> None:
-        """Empty a hidden run, and state in any other what its styles, font and field imply."""
-        if _is_on(properties, "vanish"):
+        """Make a Word text run's style, symbol font and field explicit, or empty it if hidden."""
+        if _is_docx_property_on(properties, "vanish"):
             run[:] = [child for child in run if get_local_name(child) in ("fldChar", "instrText")]
         words = "".join(child.text or "" for child in run.iterfind(f"{self._ns}t"))
         alignment = self._find_alignment(properties, words)
@@ -153,24 +163,27 @@ class WordMarkup:
         for piece in list(run):
             match get_local_name(piece):
                 case "t":
-                    drawn = _decode_run_symbols(piece.text or "", properties)
-                    piece.text = mark_citation(drawn) if is_cited else drawn
+                    drawn = _decode_docx_symbol_fonts(piece.text or "", properties)
+                    piece.text = add_citation_markers(drawn) if is_cited else drawn
                 case "noBreakHyphen":
-                    _replace(piece, self._make_text("-"))
+                    _replace_xml_element(piece, self._make_text("-"))
                 case "sym":
-                    _replace(piece, self._make_text(_read_symbol(piece)))
+                    _replace_xml_element(piece, self._make_text(_read_docx_symbol_character(piece)))
                 case "br" | "cr" | "ptab":
                     piece.tag = f"{self._ns}tab"
                 case "fldChar" | "instrText":
                     self._follow_field(piece)
         if alignment:
             self._set_property(run, "rPr", "vertAlign", alignment)
-        if _is_on(properties, "dstrike"):
+        if _is_docx_property_on(properties, "dstrike"):
             self._set_property(run, "rPr", "strike", "true")
         self._last_character = words[-1:] or self._last_character
 
     def _find_alignment(self, properties: Properties, words: str) -> str | None:
-        """Return "superscript" or "subscript", also for a word that is moved by a distance."""
+        """Return a Word text run's vertical alignment, such as "superscript" or "subscript".
+
+        A word that is raised or lowered by a distance counts too.
+        """
         shift = re.fullmatch(r"(-?\d+(?:\.\d+)?)(pt)?", properties.get("position", ""))
         points = float(shift[1]) / (1 if shift[2] else 2) if shift else 0
         if abs(points) >= _LEAST_SHIFT and self._last_character.isalnum() and " " not in words:
@@ -178,7 +191,7 @@ class WordMarkup:
         return properties.get("vertAlign")
 
     def _follow_field(self, piece: Element) -> None:
-        """Keep track of the open fields, and add the text of one that stores no result."""
+        """Track the open Word field codes, and insert the text of a field with no stored result."""
         edge = get_attribute(piece, "fldCharType")
         if edge == "begin":
             self._open_fields.append("")
@@ -187,12 +200,12 @@ class WordMarkup:
                 chosen = int(get_attribute(piece.find(".//{*}ddList/{*}result"), "val") or 0)
                 piece.addprevious(self._make_text(choices[chosen]))
         elif self._open_fields and edge == "end":
-            piece.addnext(self._make_text(_evaluate_field(self._open_fields.pop())))
+            piece.addnext(self._make_text(_docx_field_code_to_text(self._open_fields.pop())))
         elif self._open_fields:
             self._open_fields[-1] += piece.text or ""
 
     def _replace_pictures(self) -> None:
-        """Put each text box after its paragraph, and mark each picture that may hold text."""
+        """Move Word text boxes after their paragraphs, and replace pictures with placeholders."""
         for box in reversed(self._find_all("txbxContent")):
             holder = next(box.iterancestors(*(self._ns + tag for tag in _BOX_HOLDERS)), None)
             if holder is not None and holder.tag == f"{self._ns}p":
@@ -200,14 +213,14 @@ class WordMarkup:
                     holder.addnext(block)
         for picture in self._find_all(*_PICTURES):
             height = get_attribute(picture.find("{*}inline/{*}extent"), "cy")
-            described = identify_character(get_attribute(picture.find("*/{*}docPr"), "descr"))
+            described = alt_text_to_character(get_attribute(picture.find("*/{*}docPr"), "descr"))
             if get_local_name(picture) == "object" or (height and int(height) <= _TALLEST_SYMBOL):
-                _replace(picture, self._make_text(described or UNREADABLE))
+                _replace_xml_element(picture, self._make_text(described or UNREADABLE))
             else:
-                _replace(picture, self._make_text(GAP if height else ""))
+                _replace_xml_element(picture, self._make_text(GAP if height else ""))
 
     def _rewrite_tables(self) -> None:
-        """Keep a merged cell's lower parts as cells, and fill the columns that a row skips."""
+        """Keep Word table columns aligned: unmerge vertical cells, and pad rows that start late."""
         etree.strip_elements(self._root, f"{self._ns}vMerge")
         for late in self._find_all("gridBefore"):
             cell = etree.Element(f"{self._ns}tc")
@@ -216,7 +229,10 @@ class WordMarkup:
                 properties.addnext(cell)
 
     def _set_property(self, element: Element, holder: str, name: str, value: str) -> None:
-        """Set a formatting property. It goes first, since mammoth reads the first of two."""
+        """Set a formatting property on a Word XML element, ahead of any existing value.
+
+        The mammoth converter reads the first of two.
+        """
         if (properties := element.find(self._ns + holder)) is None:
             properties = etree.SubElement(element, self._ns + holder)
         properties.insert(0, etree.Element(self._ns + name, {f"{self._ns}val": value}))
@@ -227,13 +243,16 @@ class WordMarkup:
         return element
 
 
-def _replace(old: Element, new: Element) -> None:
+def _replace_xml_element(old: Element, new: Element) -> None:
     if (parent := old.getparent()) is not None:
         parent.replace(old, new)
 
 
-def _decode_run_symbols(text: str, properties: Properties) -> str:
-    """Decode a run's symbols. A run has one font for ASCII, and one for other characters."""
+def _decode_docx_symbol_fonts(text: str, properties: Properties) -> str:
+    """Convert the symbol-font characters in a Word text run to Unicode.
+
+    A run has one font for ASCII, and one for other characters.
+    """
     first, second = properties.get("rFonts.ascii", ""), properties.get("rFonts.hAnsi", "")
     if first == second or text.isascii():
         return decode_symbols(text, first)
@@ -241,14 +260,14 @@ def _decode_run_symbols(text: str, properties: Properties) -> str:
     return "".join(map(decode_symbols, text, fonts))
 
 
-def _read_symbol(symbol: Element) -> str:
+def _read_docx_symbol_character(symbol: Element) -> str:
     character = chr(int(get_attribute(symbol, "char"), 16))
     drawn = decode_symbols(character, get_attribute(symbol, "font"))
-    return UNREADABLE if is_private(drawn) else drawn
+    return UNREADABLE if is_private_use_symbol(drawn) else drawn
 
 
-def _evaluate_field(code: str) -> str:
-    """Return what a SYMBOL or an EQ field draws. Other fields store their result as text."""
+def _docx_field_code_to_text(code: str) -> str:
+    """Return the text that a Word SYMBOL or EQ field displays. Other fields store their result."""
     if symbol := _SYMBOL_FIELD.match(code):
         return decode_symbols(chr(int(symbol[1])), symbol[2] or "")
     if code.split()[:1] == ["EQ"]:

@@ -1,1 +1,1 @@
-"""Convert between a document's records and the `Article` that annotation formats share."""
+"""Convert between a document's records and the `AnnotatedText` that annotation formats share."""

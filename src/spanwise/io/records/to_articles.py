@@ -8,16 +8,24 @@ from spanwise.core.document import OFFSET_KEYS, SECTION, Document
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.core.task import Task
-from spanwise.io.standoff.annotations import RELATED, AnnotatedText, Annotation, Frame, Losses
+from spanwise.io.standoff.annotations import (
+    RELATED,
+    AnnotatedText,
+    Annotation,
+    Losses,
+    RelationFrame,
+)
 
 _LIKELY_LABELS = ("relation", "type", "label")
 
 
-def to_article(document: Document, task: Task | None, losses: Losses) -> AnnotatedText:
-    """Convert a document for an annotation format, and count in `losses` what is left out."""
+def document_to_annotated_text(
+    document: Document, task: Task | None, losses: Losses
+) -> AnnotatedText:
+    """Convert a document for export to a format like brat, and count in `losses` what is lost."""
     losses["what was rejected"] += len(document.rejected)
     losses["contexts"] += bool(document.context)
-    builder = _ArticleBuilder(document, task, losses)
+    builder = _RecordToAnnotationConverter(document, task, losses)
     for record in document.records:
         if any(mention.span is None for mention in mentions_in(record)):
             losses["records with words that are not in the text"] += 1
@@ -36,8 +44,8 @@ def to_article(document: Document, task: Task | None, losses: Losses) -> Annotat
     )
 
 
-class _Slot(NamedTuple):
-    """A mention of a record, with what the record and the task say about its type."""
+class _MentionInRecord(NamedTuple):
+    """A mention from an extracted record, with its field's name and any known entity type."""
 
     field: str
     label: str | None
@@ -45,12 +53,12 @@ class _Slot(NamedTuple):
     declared_type: str | None
 
 
-class _ArticleBuilder:
-    """A builder of annotations and frames, which gives each record the form that suits it."""
+class _RecordToAnnotationConverter:
+    """A converter of a document's extracted records into entity, relation and event annotations."""
 
     def __init__(self, document: Document, task: Task | None, losses: Losses) -> None:
         self._fields = task.all_fields if task else {}
-        self.frames: list[Frame] = []
+        self.frames: list[RelationFrame] = []
         self.annotations: dict[Annotation, Annotation] = {}
         self._known: dict[Hashable, list[Annotation]] = defaultdict(list)
         ids: dict[tuple[str, Mention], tuple[str, ...]] = defaultdict(tuple)
@@ -62,7 +70,7 @@ class _ArticleBuilder:
                 losses["mentions that are not in the text"] += 1
             else:
                 annotation = self._annotate(mention, kind, concept_ids)
-                self._known[_list_fragment_spans(mention)].append(annotation)
+                self._known[_list_mention_fragment_spans(mention)].append(annotation)
 
     def add(self, record: Record) -> None:
         typing = {field.type_from for field in self._fields.values()}
@@ -79,7 +87,7 @@ class _ArticleBuilder:
             members = [
                 (role, self._find_argument(slot.mention, None, role)) for role, slot in roles
             ]
-            self.frames.append(Frame(trigger.type, members, trigger, attributes))
+            self.frames.append(RelationFrame(trigger.type, members, trigger, attributes))
         elif len(slots) == len(single) == 1:
             (slot,) = slots
             kind = label or slot.label or slot.declared_type or slot.field
@@ -92,9 +100,9 @@ class _ArticleBuilder:
                 (field, self._find_argument(mention, kind, declared or field))
                 for field, kind, mention, declared in slots
             ]
-            self.frames.append(Frame(label or RELATED, members, attributes=attributes))
+            self.frames.append(RelationFrame(label or RELATED, members, attributes=attributes))
 
-    def _list_slots(self, record: Record) -> Iterator[_Slot]:
+    def _list_slots(self, record: Record) -> Iterator[_MentionInRecord]:
         for name, value in record.items():
             field = self._fields.get(name)
             for member in as_list(value):
@@ -103,10 +111,12 @@ class _ArticleBuilder:
                 if not label and field and field.type_from:
                     label = record.get(field.type_from)
                 for mention in mentions_in(member):
-                    yield _Slot(name, label or None, mention, field.type if field else None)
+                    yield _MentionInRecord(
+                        name, label or None, mention, field.type if field else None
+                    )
 
     def _split_off_label(self, values: dict[str, Any]) -> tuple[str | None, dict[str, str]]:
-        """Return the record's main label, and its other values as attributes."""
+        """Split an extracted record's values into its main label and its string attributes."""
         words = [name for name, value in values.items() if isinstance(value, str)]
         if self._fields:
             labels = {name for name, field in self._fields.items() if field.kind == "label"}
@@ -118,8 +128,8 @@ class _ArticleBuilder:
         return values[name] if name else None, others
 
     def _find_argument(self, mention: Mention, kind: str | None, default_kind: str) -> Annotation:
-        """Return the annotation that the document's entities have at this span, or a new one."""
-        at_span = self._known[_list_fragment_spans(mention)]
+        """Return the entity annotation for a relation's argument, creating one if need be."""
+        at_span = self._known[_list_mention_fragment_spans(mention)]
         known = [annotation for annotation in at_span if kind in (None, annotation.type)]
         if not known:
             return self._annotate(mention, kind or default_kind)
@@ -132,5 +142,5 @@ class _ArticleBuilder:
         return self.annotations.setdefault(made := Annotation(kind, bare), made)
 
 
-def _list_fragment_spans(mention: Mention) -> Hashable:
+def _list_mention_fragment_spans(mention: Mention) -> Hashable:
     return tuple(piece.span for piece in mention.fragments or [mention])

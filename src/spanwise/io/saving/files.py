@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 from typing import TextIO
 
 from spanwise.core.errors import UsageError
-from spanwise.io.saving.output import Output
+from spanwise.io.saving.output import AtomicOutput
 
 
-class Pipe(Output):
-    """A named pipe or a device as an output. It is written to, and never replaced."""
+class PipeOutput(AtomicOutput):
+    """An output path that is a named pipe or a device, so it is written to and never replaced."""
 
     @contextmanager
     def _hold_workspace(self) -> Iterator[None]:
@@ -33,13 +33,13 @@ class Pipe(Output):
         return self.path
 
 
-def choose_file_output(
+def make_file_or_pipe_output(
     path: Path, sources: Sequence[Path] = (), protected: Iterable[object] = ()
-) -> Output:
+) -> AtomicOutput:
     with suppress(OSError):
         if path.is_fifo() or path.is_char_device():
-            return Pipe(path)
-    return Output(path, sources, protected)
+            return PipeOutput(path)
+    return AtomicOutput(path, sources, protected)
 
 
 def open_text(path: Path) -> TextIO:
@@ -47,7 +47,7 @@ def open_text(path: Path) -> TextIO:
 
 
 @contextmanager
-def open_atomically(path: Path) -> Iterator[TextIO]:
+def open_for_atomic_write(path: Path) -> Iterator[TextIO]:
     """Open a text file for writing. It replaces `path` only if the block succeeds."""
     with writing_atomically(path) as temporary, open_text(temporary) as file:
         yield file
@@ -56,7 +56,7 @@ def open_atomically(path: Path) -> Iterator[TextIO]:
 @contextmanager
 def writing_atomically(path: Path) -> Iterator[Path]:
     """Yield the path of a temporary file, which replaces `path` if the block succeeds."""
-    output = choose_file_output(path)
+    output = make_file_or_pipe_output(path)
     with output.claim() as temporary:
         with output.explaining_errors():
             yield temporary
@@ -64,7 +64,7 @@ def writing_atomically(path: Path) -> Iterator[Path]:
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[object]) -> None:
-    """Raise an error if `output` is one of the `inputs`. Inputs that are not paths are ignored."""
+    """Raise an error if an output file is also an input. Inputs that are not paths are ignored."""
     with suppress(OSError):
         if not output.is_file():
             return

@@ -8,24 +8,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from spanwise.core.errors import UsageError
-from spanwise.io.saving.output import Output, replace_keeping_mode
+from spanwise.io.saving.output import AtomicOutput, replace_file_keeping_permissions
 
 
-def is_part(folder: Path) -> bool:
-    """Tell by its name whether a folder is an unfinished output, beside a finished one."""
+def is_partial_output_folder(folder: Path) -> bool:
+    """Tell whether a folder is an unfinished output, like run.partial, beside a finished one."""
     is_marked = re.fullmatch(r"\.partial(-\d+)?", folder.suffix)
     return bool(is_marked) and folder.with_suffix("").is_dir()
 
 
-class _FolderOutput(Output):
-    """An output folder, whose parts are named as in run.partial."""
+class _AtomicOutputFolder(AtomicOutput):
+    """A base class for output folders, whose unfinished results are named like run.partial."""
 
     def _add_mark(self, path: Path, mark: str) -> str:
         return f"{path.name}.{mark}"
 
 
-class ReplacedFolder(_FolderOutput):
-    """An output folder that is replaced whole, unless people have worked in it, as in brat."""
+class ReplacingOutputFolder(_AtomicOutputFolder):
+    """An output folder, such as a brat export, that is replaced whole unless someone edited it."""
 
     def _check(self) -> None:
         if not self._may_replace(is_whole=True):
@@ -47,16 +47,16 @@ class ReplacedFolder(_FolderOutput):
         super()._move_in()
 
 
-class MergedFolder(_FolderOutput):
-    """An output folder that may hold the user's files, or be mounted.
+class MergingOutputFolder(_AtomicOutputFolder):
+    """An output folder in which a job replaces only the files that it writes.
 
-    Only the files that the job writes are replaced.
+    So the folder may hold the user's own files, or be a mount point.
     """
 
     def __init__(
         self, path: Path, holds_result: Callable[[Path], bool], protected: Iterable[object] = ()
     ) -> None:
-        """Describe the folder. `holds_result` tells whether a folder has a complete result."""
+        """Set up an output folder. `holds_result` tells whether a folder has a full result."""
         super().__init__(path, protected=protected)
         self._holds_result = holds_result
 
@@ -78,7 +78,10 @@ class MergedFolder(_FolderOutput):
         return self._target / ".spanwise.part"
 
     def _name_part(self, number: int) -> Path:
-        """Name a part beside the folder, or within one that is a mount or has a locked parent."""
+        """Return the path for an unfinished result, normally beside the output folder.
+
+        It goes inside the folder if that is a mount point, or if its parent is not writable.
+        """
         beside, target = super()._name_part(number), self._target
         is_shut_in = os.path.ismount(target) or not os.access(target.parent, os.W_OK)
         return self.path / beside.name if is_shut_in else beside
@@ -94,4 +97,4 @@ class MergedFolder(_FolderOutput):
         for file in [path for path in self.temporary.rglob("*") if path.is_file()]:
             target = self._target / file.relative_to(self.temporary)
             target.parent.mkdir(parents=True, exist_ok=True)
-            replace_keeping_mode(file, target)
+            replace_file_keeping_permissions(file, target)

@@ -15,20 +15,23 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from spanwise.core.errors import DISK_FULL, UsageError
-from spanwise.io.saving.receipts import Receipts
+from spanwise.io.saving.receipts import OutputFingerprints
 
 log = logging.getLogger(__name__)
 
 _MOST_PARTS = 99
 
 
-class Output:
-    """A job's output file. Subclasses adapt it to folders and pipes."""
+class AtomicOutput:
+    """A job's output file, which is locked, written to a temporary path, and moved into place.
+
+    Subclasses adapt it to folders and pipes.
+    """
 
     def __init__(
         self, path: Path, sources: Sequence[Path] = (), protected: Iterable[object] = ()
     ) -> None:
-        """Describe an output, without touching it yet.
+        """Set up a job's output file, without touching the disk yet.
 
         Args:
             sources: The input paths by which a job is known when it is run again. Without any, a
@@ -40,17 +43,17 @@ class Output:
         self._protected = [Path(item) for item in protected if isinstance(item, str | Path)]
         # When a command is run again, the shell may expand a pattern to its earlier output too.
         outputs = self._target, self._name_part(1).resolve()
-        self._sources = [source for source in sources if not _is_within(source, outputs)]
-        self._receipts = Receipts(self._sources)
+        self._sources = [source for source in sources if not _is_path_under_any(source, outputs)]
+        self._receipts = OutputFingerprints(self._sources)
 
     @property
     def temporary(self) -> Path:
-        """The path to write to while the output is claimed."""
+        """The temporary path that a job writes to, before its output is moved into place."""
         return self._workspace / "output"
 
     @contextmanager
     def claim(self) -> Iterator[Path]:
-        """Lock the output and yield its temporary path, or refuse it if busy or unwritable."""
+        """Lock an output file and yield a temporary path, or fail if busy or unwritable."""
         with ExitStack() as stack:
             with self.explaining_errors():
                 self._check()
@@ -58,11 +61,11 @@ class Output:
             yield self.temporary
 
     def commit(self, *, is_whole: bool = True, keeps_parts: bool = False) -> Path:
-        """Move the temporary file to the output's path, and return where it ended up.
+        """Move a job's temporary file to its output path, and return where it ended up.
 
-        A result that is not whole never replaces an earlier one. It goes beside that, as a part,
-        and stays there until a later commit. Set `keeps_parts` if this result may lack work that an
-        earlier part has.
+        An incomplete result never replaces an earlier one. It goes beside that, as in
+        found.partial.jsonl, and stays there until a later commit. Set `keeps_parts` if this result
+        may lack work that an earlier partial file has.
         """
         with self.explaining_errors():
             if not self._may_replace(is_whole=is_whole):
@@ -80,14 +83,14 @@ class Output:
         return self.path
 
     def drop_own_output(self, inputs: Sequence[Path]) -> list[Path]:
-        """Leave out of the input files whatever an earlier run of the same command wrote."""
+        """Filter a command's input files, dropping any that its own earlier run wrote."""
         outputs = filter(self._receipts.is_untouched, (self.path, *self._list_parts()))
         written = [output.resolve() for output in outputs]
-        return [file for file in inputs if not _is_within(file, written)]
+        return [file for file in inputs if not _is_path_under_any(file, written)]
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
-        """Make an `OSError` name the output, and not its temporary file."""
+        """Reword an `OSError` in writing to name the output path, not the temporary file."""
         try:
             yield
         except Timeout:
@@ -108,14 +111,17 @@ class Output:
 
     @contextmanager
     def _hold_workspace(self) -> Iterator[None]:
-        """Lock a private folder for the temporary file. A killed job may have left one behind."""
+        """Lock a private folder for an output's temporary file, clearing any leftovers.
+
+        A killed job may have left such a folder behind.
+        """
         self._workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = self._workspace / "lock"
         try:
             with FileLock(lock, timeout=0):
                 try:
                     for leftover in set(self._workspace.iterdir()) - {lock}:
-                        _remove(leftover)
+                        _remove_file_or_folder(leftover)
                     yield
                 finally:
                     shutil.rmtree(self._workspace, ignore_errors=True)
@@ -132,7 +138,7 @@ class Output:
 
     def _move_in(self) -> None:
         if self.temporary.exists():
-            replace_keeping_mode(self.temporary, self._target)
+            replace_file_keeping_permissions(self.temporary, self._target)
 
     def _move_beside(self) -> Path:
         part = next(name for name in map(self._name_part, count(1)) if not name.exists())
@@ -146,10 +152,12 @@ class Output:
         return [part for part in map(self._name_part, range(1, _MOST_PARTS + 1)) if part.exists()]
 
     def _remove_parts(self) -> None:
-        """Remove the parts of earlier runs, except any that the user has worked on."""
+        """Delete the partial outputs of earlier runs, except any that the user has edited."""
         for part in filter(self._receipts.is_untouched, self._list_parts()):
-            if not any(_is_within(protected, [part.resolve()]) for protected in self._protected):
-                _remove(part)
+            if not any(
+                _is_path_under_any(protected, [part.resolve()]) for protected in self._protected
+            ):
+                _remove_file_or_folder(part)
 
     def _name_part(self, number: int) -> Path:
         named = self._target if self.path.name in ("", "..") else self.path
@@ -157,22 +165,22 @@ class Output:
         return named.parent / self._add_mark(named, mark)
 
     def _add_mark(self, path: Path, mark: str) -> str:
-        """Put a mark before a file's endings, since those tell its format."""
+        """Insert a word like "partial" before a file's extensions, which tell its format."""
         endings = "".join(path.suffixes)
         return f"{path.name.removesuffix(endings)}.{mark}{endings}"
 
 
-def replace_keeping_mode(source: Path, target: Path) -> None:
+def replace_file_keeping_permissions(source: Path, target: Path) -> None:
     with suppress(FileNotFoundError):
         shutil.copymode(target, source)
     source.replace(target)
 
 
-def _is_within(path: Path, roots: Iterable[Path]) -> bool:
+def _is_path_under_any(path: Path, roots: Iterable[Path]) -> bool:
     return any(Path(os.path.realpath(path)).is_relative_to(root) for root in roots)
 
 
-def _remove(path: Path) -> None:
+def _remove_file_or_folder(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     else:

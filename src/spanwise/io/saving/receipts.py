@@ -9,59 +9,66 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from spanwise.core.home import home, private_folder
+from spanwise.core.home import cache_home, make_private_folder
 
 _VERSION = 1
 _RECEIPTS = "receipts"
 
 
-class Receipts:
-    """The receipts of one command, which is known by the input paths that it names."""
+class OutputFingerprints:
+    """Stored fingerprints of a command's output files, which show whether anyone edited them.
+
+    A command is identified by the input paths that it names.
+    """
 
     def __init__(self, sources: Iterable[Path]) -> None:
         self._sources = sorted(str(source.resolve()) for source in sources)
 
     def keep(self, output: Path) -> None:
-        """Record the size and the time of each of an output's files, as they are at present."""
+        """Store a fingerprint of an output's file sizes and times, to detect later edits."""
         with suppress(OSError):
-            private_folder(_RECEIPTS)
-            _locate_receipt(output).write_bytes(_fingerprint(output, self._sources))
+            make_private_folder(_RECEIPTS)
+            _locate_output_fingerprint(output).write_bytes(
+                _fingerprint_output_files(output, self._sources)
+            )
 
     def is_untouched(self, output: Path) -> bool:
         try:
-            return _locate_receipt(output).read_bytes() == _fingerprint(output, self._sources)
+            return _locate_output_fingerprint(output).read_bytes() == _fingerprint_output_files(
+                output, self._sources
+            )
         except OSError:
             return False
 
 
-def note_task(output: Path, task_hash: str) -> None:
-    """Remember which task an output is from, in case somebody appends to it later."""
+def save_output_task_hash(output: Path, task_hash: str) -> None:
+    """Store the hash of the task that produced an output file, to check when it is appended to."""
     with suppress(OSError):
-        note = _locate_receipt(output).with_suffix(".task")
-        private_folder(_RECEIPTS)
-        note.write_bytes(_fingerprint(output, []) + task_hash.encode())
+        note = _locate_output_fingerprint(output).with_suffix(".task")
+        make_private_folder(_RECEIPTS)
+        note.write_bytes(_fingerprint_output_files(output, []) + task_hash.encode())
 
 
-def find_noted_task(output: Path) -> str | None:
-    """Return the hash that `note_task` stored, unless the output has changed since."""
+def load_output_task_hash(output: Path) -> str | None:
+    """Return the stored hash of the task that produced an output file, unless the file changed."""
     with suppress(OSError):
-        note = _locate_receipt(output).with_suffix(".task")
+        note = _locate_output_fingerprint(output).with_suffix(".task")
         state, _, task_hash = note.read_bytes().partition(b"\n")
-        if state == _fingerprint(output, []).rstrip():
+        if state == _fingerprint_output_files(output, []).rstrip():
             return task_hash.decode(errors="replace")
     return None
 
 
-def _fingerprint(output: Path, sources: list[str]) -> bytes:
+def _fingerprint_output_files(output: Path, sources: list[str]) -> bytes:
     files = sorted(output.rglob("*")) if output.is_dir() else [output]
     stats = ((str(file.relative_to(output)), file.stat()) for file in files)
     facts = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
-    return f"{_VERSION} {_digest([sources, facts])}\n".encode()
+    return f"{_VERSION} {_sha256_of_repr([sources, facts])}\n".encode()
 
 
-def _locate_receipt(output: Path) -> Path:
-    return home() / _RECEIPTS / _digest(str(output.resolve()))
+def _locate_output_fingerprint(output: Path) -> Path:
+    return cache_home() / _RECEIPTS / _sha256_of_repr(str(output.resolve()))
 
 
-def _digest(value: object) -> str:
+def _sha256_of_repr(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()

@@ -12,14 +12,14 @@ from spanwise.io.standoff.annotations import (
     AnnotatedText,
     Annotation,
     ConceptRelation,
-    Frame,
+    RelationFrame,
     clean_concept_ids,
-    split_ids,
-    to_attributes,
+    split_concept_ids,
+    to_string_attributes,
 )
 from spanwise.io.standoff.offsets import check_offsets
-from spanwise.io.syntax.rows import expecting
-from spanwise.io.syntax.xml import Element, iter_elements
+from spanwise.io.syntax.rows import expecting_data_layout
+from spanwise.io.syntax.xml import Element, iter_xml_elements
 from spanwise.io.text import TextDecoder
 
 ID_KEYS = ("identifier", "MESH", "Identifier", "cui")
@@ -51,7 +51,7 @@ _Part = dict[str, Any]
 
 
 def is_bioc(value: Any) -> bool:
-    """Tell whether a JSON value is a collection, a document, or PubTator3's export."""
+    """Tell whether a JSON value is a BioC collection, a BioC document, or PubTator3's export."""
     match value:
         case {"text": _}:
             return False
@@ -62,49 +62,51 @@ def is_bioc(value: Any) -> bool:
     return False
 
 
-def read_json(values: Iterable[Located[Any]]) -> list[AnnotatedText]:
+def read_bioc_json(values: Iterable[Located[Any]]) -> list[AnnotatedText]:
     articles = []
     for located in values:
-        with expecting(located.location, "a BioC collection or document"):
+        with expecting_data_layout(located.location, "a BioC collection or document"):
             held = next((located.value[key] for key in _HOLDERS if key in located.value), None)
             listed = enumerate(held or (), start=1)
         name = located.location.removesuffix(", object 1")
         for number, document in listed:
-            articles.append(_read_article(document, f"{name}, document {number}"))
+            articles.append(_read_bioc_document(document, f"{name}, document {number}"))
         if held is None:
-            articles.append(_read_article(located.value, located.location))
+            articles.append(_read_bioc_document(located.value, located.location))
     return articles
 
 
-def read_xml(path: Path, decoder: TextDecoder | None = None) -> list[AnnotatedText]:
-    documents = map(_element_to_json, iter_elements(path, ["document"], decoder))
+def read_bioc_xml(path: Path, decoder: TextDecoder | None = None) -> list[AnnotatedText]:
+    documents = map(_bioc_element_to_json, iter_xml_elements(path, ["document"], decoder))
     numbered = enumerate(documents, start=1)
-    return [_read_article(document, f"{path}, document {number}") for number, document in numbered]
+    return [
+        _read_bioc_document(document, f"{path}, document {number}") for number, document in numbered
+    ]
 
 
-def read_file(file: InputFile) -> list[AnnotatedText]:
-    return read_xml(file.path, file.decoder)
+def read_bioc_xml_input(file: InputFile) -> list[AnnotatedText]:
+    return read_bioc_xml(file.path, file.decoder)
 
 
-def _element_to_json(element: Element) -> dict[str, Any]:
+def _bioc_element_to_json(element: Element) -> dict[str, Any]:
     """Convert an XML element to the form that it has in BioC JSON."""
     return {
         **element.attrib,
         **{str(child.tag): child.text or "" for child in element if not len(child)},
         **{
-            f"{tag}s": [_element_to_json(child) for child in element.findall(tag)]
+            f"{tag}s": [_bioc_element_to_json(child) for child in element.findall(tag)]
             for tag in _CHILDREN
         },
         "infons": {infon.get("key"): infon.text or "" for infon in element.findall("infon")},
     }
 
 
-def _read_article(document: _Part, location: str) -> AnnotatedText:
-    with expecting(location, "a BioC document, with an id and passages"):
+def _read_bioc_document(document: _Part, location: str) -> AnnotatedText:
+    with expecting_data_layout(location, "a BioC document, with an id and passages"):
         article = AnnotatedText(
-            str(document["id"]), "", meta=_read_meta(document), location=location
+            str(document["id"]), "", meta=_read_bioc_metadata(document), location=location
         )
-        placed = [*_place_passages(article, document), (document, 0)]
+        placed = [*_join_bioc_passages(article, document), (document, 0)]
         relations = [(part, item) for part, _ in placed for item in part.get("relations") or ()]
         listed = [(part, at, item) for part, at in placed for item in part.get("annotations") or ()]
 
@@ -115,7 +117,7 @@ def _read_article(document: _Part, location: str) -> AnnotatedText:
         framed = []
         for part, item in relations:  # Links come first, as they show how ids split.
             with article.skipping_malformed(where := locate("relation", item), "infons"):
-                if link := _read_link(item["infons"], where):
+                if link := _read_concept_relation(item["infons"], where):
                     article.links.append(link)
                 else:
                     framed.append((part, item, where))
@@ -124,16 +126,18 @@ def _read_article(document: _Part, location: str) -> AnnotatedText:
         for part, start, item in listed:
             where = locate("annotation", item)
             with article.skipping_malformed(where, "a type and a location"):
-                marked[item.get("id")] = _read_annotation(article, part, start, item, where)
+                marked[item.get("id")] = _read_bioc_annotation(article, part, start, item, where)
                 article.annotations.append(marked[item.get("id")])
                 by_part[id(part)][item.get("id")] = article.annotations[-1]
     for part, item, where in framed:
         with article.skipping_malformed(where, "a type, and nodes that each name an annotation"):
-            article.frames.append(_read_frame(item, ChainMap(by_part[id(part)], marked), where))
+            article.frames.append(
+                _read_bioc_relation_or_event(item, ChainMap(by_part[id(part)], marked), where)
+            )
     return article
 
 
-def _read_meta(document: _Part) -> dict[str, Any]:
+def _read_bioc_metadata(document: _Part) -> dict[str, Any]:
     front = next((passage.get("infons") or {} for passage in document["passages"]), {})
     known = {key: front.get(infon) for infon, key in _CITATION_INFONS.items()}
     known |= {key: document[key] for key in ("pmid", "pmcid", "journal") if document.get(key)}
@@ -143,10 +147,10 @@ def _read_meta(document: _Part) -> dict[str, Any]:
     return citation | (document.get("infons") or {})
 
 
-def _place_passages(article: AnnotatedText, document: _Part) -> Iterator[tuple[_Part, int]]:
-    """Build the text, and yield each passage and sentence with the offset at which it starts.
+def _join_bioc_passages(article: AnnotatedText, document: _Part) -> Iterator[tuple[_Part, int]]:
+    """Join a BioC document's passages and sentences into one text, and yield each one's start.
 
-    That is its stated offset, unless it would overlap the one before or lie far beyond it.
+    A part starts at its stated offset, unless it would overlap the one before or lie far beyond it.
     """
     sections: list[list[Any]] = []
     for passage in document["passages"]:
@@ -163,8 +167,8 @@ def _place_passages(article: AnnotatedText, document: _Part) -> Iterator[tuple[_
     article.meta |= {SECTION_STARTS: sections} if sections else {}
 
 
-def _read_link(infons: dict[str, Any], location: str) -> ConceptRelation | None:
-    """Read a relation that joins concepts. Return None for one that joins annotations."""
+def _read_concept_relation(infons: dict[str, Any], location: str) -> ConceptRelation | None:
+    """Read a BioC relation between concept ids. Return None for one between annotations."""
     if (keys := next((keys for keys in _LINK_KEYS if infons.keys() >= set(keys)), None)) is None:
         return None
     label, *ends = (infons[key] for key in keys)
@@ -176,26 +180,30 @@ def _read_link(infons: dict[str, Any], location: str) -> ConceptRelation | None:
         ]
         types, ends = (roles[0][0], roles[1][0]), [concept for _, concept in roles]
     first, second = (str(end).strip() for end in ends)
-    attributes = to_attributes(infons, besides=_NOT_ATTRIBUTES + keys)
+    attributes = to_string_attributes(infons, besides=_NOT_ATTRIBUTES + keys)
     return ConceptRelation(label.strip(), first, second, attributes, location, types)
 
 
-def _read_frame(relation: _Part, marked: Mapping[Any, Annotation], location: str) -> Frame:
+def _read_bioc_relation_or_event(
+    relation: _Part, marked: Mapping[Any, Annotation], location: str
+) -> RelationFrame:
     slots = [(node.get("role") or "", marked[node["refid"]]) for node in relation.get("nodes", ())]
     trigger = slots.pop(0)[1] if slots and slots[0][0].casefold() == TRIGGER else None
     infons = relation["infons"]
     label = (infons.get("type") or infons["relation"]).strip()
-    return Frame(label, slots, trigger, to_attributes(infons, besides=_NOT_ATTRIBUTES), location)
+    return RelationFrame(
+        label, slots, trigger, to_string_attributes(infons, besides=_NOT_ATTRIBUTES), location
+    )
 
 
-def _read_annotation(
+def _read_bioc_annotation(
     article: AnnotatedText, part: _Part, start: int, annotation: _Part, location: str
 ) -> Annotation:
-    """Read an annotation, whose offsets may count from its document's start or its passage's."""
+    """Read a BioC annotation, whose offsets may count from its document or from its passage."""
     infons, said = annotation["infons"], annotation.get("text") or ""
     kind = infons["type"].strip()
     identifier = next((str(infons[key]) for key in ID_KEYS if infons.get(key)), "")
-    ids = clean_concept_ids(split_ids(identifier, article.links))
+    ids = clean_concept_ids(split_concept_ids(identifier, article.links))
     pieces = [(int(piece["offset"]), int(piece["length"])) for piece in annotation["locations"]]
     spans = [(at, at + length) for at, length in pieces]
     offset = int(part.get("offset") or 0)
@@ -206,7 +214,7 @@ def _read_annotation(
             moved = ((left - origin, right - origin) for left, right in spans)
             if not (within := check_offsets(part["text"], said, *moved, ids=ids)).fault:
                 checked = within._replace(mention=within.mention.shifted(start))
-    attributes = to_attributes(
+    attributes = to_string_attributes(
         infons, _NOT_ATTRIBUTES + (_RESTATING_ID if "valid" in infons else ())
     )
     return Annotation(kind, article.accept(checked, location), attributes, location)

@@ -10,10 +10,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from spanwise.io.standoff.annotations import (
     AnnotatedText,
     Annotation,
-    Frame,
     Losses,
-    join_ids,
-    split_ids,
+    RelationFrame,
+    join_concept_ids,
+    split_concept_ids,
 )
 from spanwise.io.standoff.bioc import ID_KEYS, TRIGGER
 from spanwise.io.syntax.xml import ILLEGAL
@@ -26,18 +26,25 @@ _XML_ATTRIBUTES = {
 }
 
 
-def write_json(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
-    collection = _make_heading() | {"infons": {}, "documents": [*map(_article_to_json, articles)]}
+def write_bioc_json(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
+    collection = _make_bioc_collection_header() | {
+        "infons": {},
+        "documents": [*map(_to_bioc_json_document, articles)],
+    }
     path.write_text(json.dumps(collection, ensure_ascii=False), "utf-8", newline="")
 
 
-def write_xml(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
+def write_bioc_xml(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
         file.write('<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection>\n')
-        file.writelines(f"<{tag}>{value}</{tag}>\n" for tag, value in _make_heading().items())
+        file.writelines(
+            f"<{tag}>{value}</{tag}>\n" for tag, value in _make_bioc_collection_header().items()
+        )
         for article in articles:
-            indent(element := _json_to_element("document", _article_to_json(article)))
+            indent(
+                element := _bioc_json_to_xml_element("document", _to_bioc_json_document(article))
+            )
             illegal = ILLEGAL.search("".join(element.itertext()))
             losses["control characters, which become spaces"] += bool(illegal)
             markup = ILLEGAL.sub(" ", tostring(element, encoding="unicode"))
@@ -45,19 +52,19 @@ def write_xml(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> 
         file.write("</collection>\n")
 
 
-def _make_heading() -> dict[str, Any]:
+def _make_bioc_collection_header() -> dict[str, Any]:
     return {"source": "spanwise", "date": f"{date.today():%Y%m%d}", "key": ""}
 
 
-def _article_to_json(article: AnnotatedText) -> dict[str, Any]:
-    """Convert an article to BioC JSON, with its keys in the order that BioC's DTD requires."""
+def _to_bioc_json_document(article: AnnotatedText) -> dict[str, Any]:
+    """Convert an annotated text to BioC JSON, with keys in the order that BioC's DTD requires."""
     names = article.name_annotations()
     annotations = [
         {
             "id": name,
             "infons": {**annotation.attributes, "type": annotation.type}
             | (
-                {ID_KEYS[0]: _join_identifiers(annotation.mention.ids)}
+                {ID_KEYS[0]: _join_bioc_concept_ids(annotation.mention.ids)}
                 if annotation.mention.ids
                 else {}
             ),
@@ -74,7 +81,8 @@ def _article_to_json(article: AnnotatedText) -> dict[str, Any]:
             "id": f"R{number}",
             "infons": {**frame.attributes, "type": frame.label},
             "nodes": [
-                {"refid": names[argument], "role": role} for role, argument in _list_nodes(frame)
+                {"refid": names[argument], "role": role}
+                for role, argument in _list_bioc_relation_nodes(frame)
             ],
         }
         for number, frame in enumerate(article.frames, start=1)
@@ -101,26 +109,31 @@ def _article_to_json(article: AnnotatedText) -> dict[str, Any]:
     }
 
 
-def _join_identifiers(ids: tuple[str, ...]) -> str:
-    """Join a mention's ids. A trailing comma keeps an id with a bar from being read as two."""
-    joined = join_ids(ids)
-    return joined if tuple(split_ids(joined)) == ids else f"{joined},"
+def _join_bioc_concept_ids(ids: tuple[str, ...]) -> str:
+    """Join a mention's concept ids for BioC, with a trailing comma if an id contains a bar.
+
+    The comma keeps that id from being read as two.
+    """
+    joined = join_concept_ids(ids)
+    return joined if tuple(split_concept_ids(joined)) == ids else f"{joined},"
 
 
-def _list_nodes(frame: Frame) -> Iterator[tuple[str, Annotation]]:
+def _list_bioc_relation_nodes(frame: RelationFrame) -> Iterator[tuple[str, Annotation]]:
     if frame.trigger:
         yield TRIGGER, frame.trigger
     yield from frame.slots
 
 
-def _json_to_element(tag: str, value: dict[str, Any]) -> Element:
+def _bioc_json_to_xml_element(tag: str, value: dict[str, Any]) -> Element:
     element = Element(tag, {name: str(value[name]) for name in _XML_ATTRIBUTES.get(tag, ())})
     for name, inner in value.items():
         if name == "infons":
             for key, words in inner.items():
                 SubElement(element, "infon", key=key).text = words
         elif isinstance(inner, list):
-            element.extend(_json_to_element(name.removesuffix("s"), member) for member in inner)
+            element.extend(
+                _bioc_json_to_xml_element(name.removesuffix("s"), member) for member in inner
+            )
         elif name not in element.attrib:
             SubElement(element, name).text = str(inner)
     return element

@@ -12,9 +12,9 @@ from spanwise.core.mention import Mention
 from spanwise.core.text.words import generate_numbered_names
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
-from spanwise.io.standoff.annotations import AnnotatedText, Annotation, Frame, Losses
+from spanwise.io.standoff.annotations import AnnotatedText, Annotation, Losses, RelationFrame
 from spanwise.io.standoff.offsets import MalformedAnnotation, check_offsets
-from spanwise.io.syntax.rows import read_columns
+from spanwise.io.syntax.rows import read_delimited_lines
 from spanwise.io.text import read_text
 
 _DEFAULT_DATABASE = "id:"
@@ -37,13 +37,13 @@ _NOT_IN_VALUES = re.compile(r"[\s,|]|^$")
 
 
 def read_brat(file: InputFile) -> list[AnnotatedText]:
-    """Read one document, given either its .txt file or its .ann file."""
+    """Read one brat document with its annotations, given either its .txt file or its .ann file."""
     path = file.path
     ann = path.with_suffix(".ann")
     text = read_text(path.with_suffix(".txt"), file.decoder)
     article = AnnotatedText(unquote(path.stem), text, location=str(ann))
-    lines = list(read_columns(ann, "\t", decoder=file.decoder))
-    reader = _AnnReader(article, _read_labels(path.with_name("visual.conf")))
+    lines = list(read_delimited_lines(ann, "\t", decoder=file.decoder))
+    reader = _BratAnnReader(article, _read_brat_label_names(path.with_name("visual.conf")))
     readable = set()
     for line in sorted(lines, key=lambda row: _ORDER.find(row.value[0][:1])):
         with article.skipping_malformed(line.location, _LAYOUT):
@@ -60,7 +60,7 @@ def read_brat(file: InputFile) -> list[AnnotatedText]:
     return [article]
 
 
-def _read_labels(path: Path) -> dict[str, str]:
+def _read_brat_label_names(path: Path) -> dict[str, str]:
     lines = read_text(path).splitlines() if path.is_file() else []
     if lines[:1] != [_LABELS_HEADER]:
         return {}
@@ -68,8 +68,8 @@ def _read_labels(path: Path) -> dict[str, str]:
     return {name: unquote(label) for name, _, label in pairs if label}
 
 
-class _AnnReader:
-    """A reader of the lines of one .ann file, which adds them to an article."""
+class _BratAnnReader:
+    """A parser of one brat .ann file, which adds its entities and relations to a text."""
 
     def __init__(self, article: AnnotatedText, labels: dict[str, str]) -> None:
         self._article = article
@@ -80,7 +80,7 @@ class _AnnReader:
         self._ids: dict[str, tuple[str, ...]] = defaultdict(tuple)
 
     def read(self, line: _Line) -> None:
-        """Read a line, apart from the frame that it may state."""
+        """Parse a brat line's entity, concept id or attribute. Relations are read later."""
         name, fields, *words = line.value
         first, *rest = fields.split()
         self._names.add(name)
@@ -100,19 +100,21 @@ class _AnnReader:
             case mark if mark not in "R*":
                 raise ValueError(mark)
 
-    def read_frames(self, line: _Line) -> Iterator[Frame]:
+    def read_frames(self, line: _Line) -> Iterator[RelationFrame]:
         name, (label, *parts) = line.value[0], line.value[1].split()
         if name[0] in "NAM#" and parts[0] not in self._names:
             raise MalformedAnnotation(f"the file has no {parts[0]}")
         if name == "*":
             first, *others = (("", self._marked[member]) for member in parts)
-            yield from (Frame(label, [first, other], location=line.location) for other in others)
+            yield from (
+                RelationFrame(label, [first, other], location=line.location) for other in others
+            )
         elif name[0] in "RE":
             pairs = (part.rpartition(":") for part in parts)
             slots = [(self._get_role_label(role), self._marked[end]) for role, _, end in pairs]
             trigger = self._marked[name] if name[0] == "E" else None
             kind = trigger.type if trigger else self._get_label(label)
-            yield Frame(kind, slots, trigger, self._attributes[name], line.location)
+            yield RelationFrame(kind, slots, trigger, self._attributes[name], line.location)
 
     def _add_attribute(self, target: str, name: str, value: str) -> None:
         attributes = self._attributes[target]
@@ -124,18 +126,18 @@ class _AnnReader:
         spans = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
         text = self._article.text
         checked = check_offsets(text, "\t".join(words), *spans, ids=self._ids[name])
-        mention = _join_across_lines(self._article.accept(checked, line.location), text)
+        mention = _rejoin_multiline_mention(self._article.accept(checked, line.location), text)
         return Annotation(self._get_label(kind), mention, self._attributes[name], line.location)
 
     def _get_label(self, name: str) -> str:
         return self._labels.get(name, name)
 
     def _get_role_label(self, name: str) -> str:
-        """Return a role's label. A role that an event has twice is numbered the second time."""
+        """Return the label of a brat argument role, ignoring the number on a repeated role."""
         return self._labels.get(name) or self._labels.get(name.rstrip("0123456789")) or name
 
 
-def _join_across_lines(mention: Mention, text: str) -> Mention:
+def _rejoin_multiline_mention(mention: Mention, text: str) -> Mention:
     """Rejoin the fragments that brat makes of a mention that runs over a line break."""
     spans: list[tuple[int, int]] = []
     for start, end in filter(None, (piece.span for piece in mention.fragments)):
@@ -146,7 +148,7 @@ def _join_across_lines(mention: Mention, text: str) -> Mention:
 
 
 def write_brat(articles: Iterable[AnnotatedText], folder: Path, losses: Losses) -> None:
-    """Write a pair of files for each article, and the annotation.conf that brat needs."""
+    """Write a brat folder: a .txt and a .ann file for each text, and brat's .conf files."""
     folder.mkdir()
     taken = set[str]()
     numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
@@ -161,7 +163,7 @@ def write_brat(articles: Iterable[AnnotatedText], folder: Path, losses: Losses) 
         losses["other columns and statuses"] += bool(article.meta)
         losses["byte-order marks at the start of a text"] += article.text.startswith("\ufeff")
         (folder / f"{name}.txt").write_text(article.text, "utf-8", newline="")
-        ann_file = _AnnFile(config, losses)
+        ann_file = _BratAnnWriter(config, losses)
         for annotation in article.annotations:
             ann_file.add_annotation(annotation)
         for frame in article.frames:
@@ -175,7 +177,7 @@ def write_brat(articles: Iterable[AnnotatedText], folder: Path, losses: Losses) 
 
 
 class _BratConfig:
-    """The contents of a folder's .conf files, with a name that brat takes for each label."""
+    """A builder of a brat folder's .conf files, which gives each label a name that brat allows."""
 
     def __init__(self) -> None:
         self._labels: dict[str, str] = {}
@@ -208,8 +210,8 @@ class _BratConfig:
         return "\n".join(lines) + "\n"
 
 
-class _AnnFile:
-    """The lines of one .ann file that is being written."""
+class _BratAnnWriter:
+    """A builder of the lines of one brat .ann file, from a text's entities and relations."""
 
     def __init__(self, config: _BratConfig, losses: Losses) -> None:
         self._sections = config.sections
@@ -229,11 +231,11 @@ class _AnnFile:
             self._add("N", f"Reference {name} {reference}\t{joined}")
         self._add_attributes(name, annotation.attributes)
 
-    def add_frame(self, frame: Frame) -> None:
-        """Add a relation or an event.
+    def add_frame(self, frame: RelationFrame) -> None:
+        """Add the line for a relation or an event to a brat .ann file.
 
-        A brat relation has exactly two mentions, so any other frame becomes an event, with its
-        first mention as the trigger.
+        A brat relation has exactly two mentions, so one with any other number becomes an event,
+        with its first mention as the trigger.
         """
         is_event = bool(frame.trigger) or len(frame.slots) != 2
         label = self._name_label(frame.label)

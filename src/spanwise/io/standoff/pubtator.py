@@ -16,11 +16,11 @@ from spanwise.io.standoff.annotations import (
     ConceptRelation,
     Losses,
     clean_concept_ids,
-    join_ids,
-    split_ids,
+    join_concept_ids,
+    split_concept_ids,
 )
 from spanwise.io.standoff.offsets import check_offsets
-from spanwise.io.syntax.rows import read_columns
+from spanwise.io.syntax.rows import read_delimited_lines
 from spanwise.io.text import TextDecoder
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.S)
@@ -29,12 +29,12 @@ _FIFTH_COLUMN = "novel"
 _BREAKS = re.compile(r"[\t\r\n]")
 
 
-def matches_start(lines: Sequence[str]) -> bool:
+def looks_like_pubtator(lines: Sequence[str]) -> bool:
     return bool(re.match(r"[^|\t]+\|t\|", lines[0]))
 
 
-def read_file(file: InputFile) -> list[AnnotatedText]:
-    """Read a user's file, in which an id that is a number is taken for a PMID."""
+def read_pubtator_input(file: InputFile) -> list[AnnotatedText]:
+    """Read a user's PubTator file, and treat each numeric document id as a PubMed id."""
     articles = read_pubtator(file.path, file.decoder)
     for article in articles:
         if article.id.isdigit():
@@ -46,7 +46,7 @@ def read_pubtator(path: Path, decoder: TextDecoder | None = None) -> list[Annota
     articles: list[AnnotatedText] = []
     latest = dict[str, AnnotatedText]()
     mentions = []
-    for row in read_columns(path, "\t", decoder=decoder):
+    for row in read_delimited_lines(path, "\t", decoder=decoder):
         passage = _PASSAGE.fullmatch("\t".join(row.value))
         if passage and passage[2] == "t":
             latest[passage[1]] = AnnotatedText(passage[1], passage[3], location=row.location)
@@ -62,36 +62,38 @@ def read_pubtator(path: Path, decoder: TextDecoder | None = None) -> list[Annota
                 if row.value[1].isdigit():
                     mentions.append((latest[row.value[0]], row))
                 else:
-                    latest[row.value[0]].links.append(_read_link(row))
+                    latest[row.value[0]].links.append(_read_pubtator_relation(row))
     for article, row in mentions:  # Read these last, as relations show how ids split.
         with article.skipping_malformed(row.location, _LAYOUT):
-            article.annotations += read_mention_line(article, row.value[1:], row.location)
+            article.annotations += read_pubtator_mention_line(article, row.value[1:], row.location)
     return articles
 
 
-def _read_link(row: Located[list[str]]) -> ConceptRelation:
+def _read_pubtator_relation(row: Located[list[str]]) -> ConceptRelation:
     _, label, first, second, *more = row.value
     extra = {_FIFTH_COLUMN: more[0]} if more and more[0] else {}
     return ConceptRelation(label, first.strip(), second.strip(), extra, row.location)
 
 
-def read_mention_line(
+def read_pubtator_mention_line(
     article: AnnotatedText, columns: list[str], location: str
 ) -> list[Annotation]:
-    """Read a mention line. A composite mention also gives an annotation for each name in it."""
+    """Read a PubTator mention line as an annotation, plus one for each part of a composite."""
     start, end, said, kind, joined_ids, names = (*columns, "", "")[:6]
-    ids = split_ids(joined_ids, article.links)
+    ids = split_concept_ids(joined_ids, article.links)
     checked = check_offsets(article.text, said, (int(start), int(end)), ids=clean_concept_ids(ids))
     whole = article.accept(checked, location)
     parts = [
-        _find_composite_part(article.text, whole, name, clean_concept_ids([concept]))
+        _locate_part_of_composite_mention(article.text, whole, name, clean_concept_ids([concept]))
         for name, concept in zip(names.split("|"), ids, strict=False)
         if name
     ]
     return [Annotation(kind, mention, location=location) for mention in (whole, *parts)]
 
 
-def _find_composite_part(text: str, whole: Mention, name: str, ids: tuple[str, ...]) -> Mention:
+def _locate_part_of_composite_mention(
+    text: str, whole: Mention, name: str, ids: tuple[str, ...]
+) -> Mention:
     """Find a name within a composite mention, as "renal failure" in "renal and liver failure"."""
     position, end = whole.span or (0, 0)
     words = name.split(" ")
@@ -111,10 +113,10 @@ def _find_composite_part(text: str, whole: Mention, name: str, ids: tuple[str, .
 def write_pubtator(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for article in articles:
-            file.writelines(f"{line}\n" for line in [*_render_article(article, losses), ""])
+            file.writelines(f"{line}\n" for line in [*_render_pubtator_lines(article, losses), ""])
 
 
-def _render_article(article: AnnotatedText, losses: Losses) -> Iterator[str]:
+def _render_pubtator_lines(article: AnnotatedText, losses: Losses) -> Iterator[str]:
     name = re.sub(r"[|\t\r\n\ufeff]", "_", article.id) or "_"
     losses["characters in ids"] += name != article.id
     text = _BREAKS.sub(" ", article.text)
@@ -130,31 +132,34 @@ def _render_article(article: AnnotatedText, losses: Losses) -> Iterator[str]:
         annotation: annotation.mention.ids or ((stand_in,) if annotation in related else ())
         for annotation, stand_in in article.name_annotations().items()
     }
-    names = _find_composites(article.annotations)
+    names = _find_composite_mentions(article.annotations)
     for annotation, concepts in ids.items():
         mention = annotation.mention
         losses["attributes"] += len(annotation.attributes)
         if not any(annotation in parts for parts in names.values()):
             losses["the gaps in discontinuous mentions"] += bool(mention.fragments)
             columns = [name, mention.start, mention.end, mention.text, annotation.type]
-            columns.append(join_ids(concepts))
+            columns.append(join_concept_ids(concepts))
             if annotation in names:
                 words = (part.mention.words if part else "" for part in names[annotation])
                 columns.append("|".join(words))
-            yield _join_columns(columns)
+            yield _join_with_tabs(columns)
     for frame in article.frames:
         frame.count_losses_as_pairs(losses)
         losses["attributes"] += len(frame.attributes.keys() - {_FIFTH_COLUMN})
     for first, label, second, frame in pairs:
         fifth = [value for key, value in frame.attributes.items() if key == _FIFTH_COLUMN]
         for ends in product(ids[first], ids[second]):
-            yield _join_columns([name, label, *ends, *fifth])
+            yield _join_with_tabs([name, label, *ends, *fifth])
 
 
-def _find_composites(
+def _find_composite_mentions(
     annotations: Sequence[Annotation],
 ) -> dict[Annotation, list[Annotation | None]]:
-    """Map each composite mention to its discontinuous parts: one, or None, for each of its ids."""
+    """Map each composite mention, such as "renal and liver failure", to its discontinuous parts.
+
+    There is one part, or None, for each of its concept ids.
+    """
     composites: dict[Annotation, list[Annotation | None]] = {}
     continuous = [whole for whole in annotations if not whole.mention.fragments]
     for part in annotations:
@@ -172,5 +177,5 @@ def _find_composites(
     return composites
 
 
-def _join_columns(columns: Iterable[object]) -> str:
+def _join_with_tabs(columns: Iterable[object]) -> str:
     return "\t".join(_BREAKS.sub(" ", str(column)) for column in columns)

@@ -9,7 +9,7 @@ _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{
 
 
 class Tokens:
-    """A tokenised text, which converts token positions to mentions.
+    """A tokenised text, which converts token positions to mentions with character offsets.
 
     The text is the tokens joined by spaces, with -LRB- and the like turned into brackets. If a
     `text` is given that has the tokens in order, it is kept instead.
@@ -30,7 +30,7 @@ class Tokens:
         return len(self._starts) - 1
 
     def mention(self, first: int, stop: int, ids: tuple[str, ...] = ()) -> Mention:
-        """Return the mention from token `first` up to token `stop`, less any blank at its ends."""
+        """Return the mention that covers tokens `first` up to `stop`, trimmed of whitespace."""
         if not 0 <= first < stop <= len(self):
             raise IndexError(f"there are no tokens {first} to {stop}")
         words = self.text[self._starts[first] : self._starts[stop]]

@@ -14,33 +14,36 @@ from spanwise.io.syntax import jsonl
 from spanwise.io.text import TextDecoder, read_text
 
 
-def read_value(path: Path) -> Any:
-    return _parse(read_text(path), path)
+def read_json_value(path: Path) -> Any:
+    return _parse_json(read_text(path), path)
 
 
-def read_objects(
+def read_json_objects(
     path: Path, key: str | None = None, decoder: TextDecoder | None = None
 ) -> list[Located[Any]]:
-    """Return the file's objects. If it is one object with a list under `key`, return that list."""
+    """Read the objects in a JSON or JSON Lines file, each with its location for error messages.
+
+    If the file is one object with a list under `key`, return that list.
+    """
     text = read_text(path, decoder)
     first, _, rest = text.strip().partition("\n")
     if rest and first.startswith("{") and first.rstrip().endswith("}"):
-        return list(jsonl.parse_objects(text.split("\n"), str(path)))
-    value = _parse(text, path)
+        return list(jsonl.parse_json_lines(text.split("\n"), str(path)))
+    value = _parse_json(text, path)
     if isinstance(value, dict) and isinstance(value.get(key), list):
         value = value[key]
     members = value if isinstance(value, list) else [value]
     return [Located(f"{path}, object {number}", member) for number, member in enumerate(members, 1)]
 
 
-def read_file(file: InputFile) -> list[Located[Any]]:
-    return read_objects(file.path, "documents", file.decoder)
+def read_json_input(file: InputFile) -> list[Located[Any]]:
+    return read_json_objects(file.path, "documents", file.decoder)
 
 
-def write_documents(
+def write_documents_as_json(
     documents: Iterable[Document], task: object, path: Path, losses: object
 ) -> None:
-    """Write a JSON list with a document on each line. It holds everything, whatever the task."""
+    """Write documents as a JSON list, one on each line. The format loses no information."""
     with open_text(path) as file:
         file.write("[")
         for number, document in enumerate(documents):
@@ -49,7 +52,7 @@ def write_documents(
         file.write("\n]\n")
 
 
-def _parse(text: str, path: Path) -> Any:
+def _parse_json(text: str, path: Path) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -11,16 +11,16 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import explain_error
 from spanwise.io.input_file import InputFile
-from spanwise.io.limits import check_nesting
+from spanwise.io.limits import check_json_nesting_depth
 from spanwise.io.located import Located, OnError, raise_error
-from spanwise.io.saving.files import open_atomically
-from spanwise.io.text import read_lines, to_readable_name
+from spanwise.io.saving.files import open_for_atomic_write
+from spanwise.io.text import read_file_lines, repair_non_utf8_filename
 
 
-def parse_objects(
+def parse_json_lines(
     lines: Iterable[str], name: str, on_error: OnError = raise_error
 ) -> Iterator[Located[dict[str, Any]]]:
-    """Yield the JSON object on each line that is not blank. `name` is the file's, for messages."""
+    """Parse JSON Lines, skipping blank lines. `name` is the file's name, for error messages."""
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
@@ -42,7 +42,7 @@ def parse_objects(
 def to_documents(
     rows: Iterable[Located[dict[str, Any]]], on_error: OnError = raise_error
 ) -> Iterator[Located[Document]]:
-    """Validate each row as a document. A row without an id is named after its file and line."""
+    """Validate JSON rows as documents. A row without an id is named after its file and line."""
     for row in rows:
         fields = Document.model_fields
         keys = {
@@ -54,10 +54,10 @@ def to_documents(
             on_error(UsageError(f"{row.location}: {fault}"))
             continue
         if isinstance(name := keys.get("id", Path(row.location).name), float | str):
-            keys["id"] = to_readable_name(str(name))
+            keys["id"] = repair_non_utf8_filename(str(name))
         try:
-            check_nesting(keys, row.location)
-            check_characters(keys, row.location)
+            check_json_nesting_depth(keys, row.location)
+            reject_lone_surrogates(keys, row.location)
             document = Document.model_validate(keys)
         except ValidationError as error:
             on_error(UsageError(f"{row.location}: {explain_error(error)}"))
@@ -67,26 +67,26 @@ def to_documents(
             yield Located(row.location, document)
 
 
-def check_characters(value: Any, location: str) -> None:
-    """Raise an error if a JSON value has a character that no file can hold."""
+def reject_lone_surrogates(value: Any, location: str) -> None:
+    """Raise an error if a JSON value holds half a surrogate pair, which UTF-8 cannot encode."""
     try:
-        to_line(value).encode()
+        to_json_line(value).encode()
     except UnicodeEncodeError:
         raise UsageError(rf"{location}: half of a surrogate pair (\ud800); remove it") from None
 
 
-def read_file(file: InputFile) -> Iterator[Located[dict[str, Any]]]:
-    return parse_objects(file.read_lines(), str(file.path), file.on_error)
+def read_jsonl_input(file: InputFile) -> Iterator[Located[dict[str, Any]]]:
+    return parse_json_lines(file.read_lines(), str(file.path), file.on_error)
 
 
-def read_objects(path: Path) -> Iterator[Located[dict[str, Any]]]:
-    return parse_objects(read_lines(path), str(path))
+def read_jsonl_objects(path: Path) -> Iterator[Located[dict[str, Any]]]:
+    return parse_json_lines(read_file_lines(path), str(path))
 
 
-def to_line(value: Any) -> str:
+def to_json_line(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str) + "\n"
 
 
-def write(path: Path, values: Iterable[Any]) -> None:
-    with open_atomically(path) as file:
-        file.writelines(map(to_line, values))
+def write_jsonl(path: Path, values: Iterable[Any]) -> None:
+    with open_for_atomic_write(path) as file:
+        file.writelines(map(to_json_line, values))

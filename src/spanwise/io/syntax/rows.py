@@ -6,24 +6,24 @@ from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.io.located import Located
-from spanwise.io.text import TextDecoder, read_any_lines
+from spanwise.io.text import TextDecoder, read_lines_with_any_newline
 
 LAYOUT_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
 """The errors that come of unpacking data which is not laid out as expected."""
 
 
-def read_columns(
+def read_delimited_lines(
     path: Path, separator: str, header: str = "", decoder: TextDecoder | None = None
 ) -> Iterator[Located[list[str]]]:
-    """Yield the columns of each line. A line whose first column is `header` is skipped."""
-    for number, line in enumerate(read_any_lines(path, decoder), start=1):
+    """Yield each line of a delimited file as columns, skipping any whose first is `header`."""
+    for number, line in enumerate(read_lines_with_any_newline(path, decoder), start=1):
         if line.strip() and not (header and line.casefold().startswith(header + separator)):
             yield Located(f"{path}:{number}", line.rstrip("\r\n").split(separator))
 
 
 @contextmanager
-def expecting(location: object, layout: str) -> Iterator[None]:
-    """Turn an error in unpacking the data at `location` into a message that names `layout`."""
+def expecting_data_layout(location: object, layout: str) -> Iterator[None]:
+    """Turn an error in unpacking malformed input into a message that states the expected layout."""
     try:
         yield
     except LAYOUT_ERRORS:

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias, cast
 from lxml import etree
 
 from spanwise.core.errors import UsageError
-from spanwise.io.limits import check_depth
-from spanwise.io.text import TextDecoder, open_binary
+from spanwise.io.limits import check_nesting_depth
+from spanwise.io.text import TextDecoder, open_binary_file
 
 Element: TypeAlias = etree._Element
 
@@ -28,26 +28,28 @@ _NAMED = html5 | {
 
 
 def parse_xml(source: bytes, name: object) -> Element:
-    """Return the root of an XML document, with its namespaces."""
-    (root,) = _select_elements([source], name, ())
+    """Parse XML bytes and return the root element, keeping the namespaces in its tags."""
+    (root,) = _select_xml_elements_by_tag([source], name, ())
     return root
 
 
-def iter_elements(
+def iter_xml_elements(
     path: Path, tags: Collection[str], decoder: TextDecoder | None = None
 ) -> Iterator[Element]:
-    """Yield each outermost element with one of these tags, or the root if there are no tags.
+    """Stream an XML file's outermost elements with the given tags, or its root if none is given.
 
-    Its tags have no namespaces, and it is freed when the next one is read.
+    Their tags have no namespaces, and each element is freed when the next one is read.
     """
     decoder = decoder or TextDecoder()
-    with open_binary(path) as file:
+    with open_binary_file(path) as file:
         # An editor that saves as UTF-16 leaves the declaration as it was.
         if decoder.encoding or file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             lines = map(str.encode, decoder.decode_lines(file, str(path)))
-            elements = _select_elements(lines, path, tags, "utf-8")
+            elements = _select_xml_elements_by_tag(lines, path, tags, "utf-8")
         else:
-            elements = _select_elements(iter(partial(file.read, _BLOCK), b""), path, tags)
+            elements = _select_xml_elements_by_tag(
+                iter(partial(file.read, _BLOCK), b""), path, tags
+            )
         for element in elements:
             for inner in element.iter():
                 inner.tag = get_local_name(inner)
@@ -61,14 +63,14 @@ def get_local_name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def _select_elements(
+def _select_xml_elements_by_tag(
     blocks: Iterable[bytes], name: object, tags: Collection[str], encoding: str | None = None
 ) -> Iterator[Element]:
     depth = 0
     match_depth = None
-    for event, element in _parse_events(blocks, name, encoding):
+    for event, element in _stream_xml_parse_events(blocks, name, encoding):
         if event == "start":
-            check_depth(depth := depth + 1, name)
+            check_nesting_depth(depth := depth + 1, name)
             dtd = element.getroottree().docinfo.internalDTD if depth == 1 else None
             if dtd is not None and dtd.entities():
                 raise UsageError(f"{name} declares XML entities, which are not read; remove them")
@@ -77,12 +79,14 @@ def _select_elements(
             continue
         if depth == match_depth:
             match_depth = None
-            _spell_out_entities(element, name)
+            _resolve_named_xml_entities(element, name)
             yield element
         depth -= 1
 
 
-def _parse_events(blocks: Iterable[bytes], name: object, encoding: str | None) -> Iterator[Any]:
+def _stream_xml_parse_events(
+    blocks: Iterable[bytes], name: object, encoding: str | None
+) -> Iterator[Any]:
     parser = etree.XMLPullParser(
         ("start", "end"),
         encoding=encoding,
@@ -104,8 +108,8 @@ def _parse_events(blocks: Iterable[bytes], name: object, encoding: str | None) -
     yield from parser.read_events()
 
 
-def _spell_out_entities(element: Element, name: object) -> None:
-    """Replace each character that a DTD names, such as &alpha;."""
+def _resolve_named_xml_entities(element: Element, name: object) -> None:
+    """Replace each named XML entity, such as &alpha;, with its Unicode character."""
     for entity in element.iter(etree.Entity):
         if (character := _NAMED.get(str(entity.text).removeprefix("&"))) is None:
             raise UsageError(

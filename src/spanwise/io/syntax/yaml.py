@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from spanwise.core.errors import UsageError
-from spanwise.core.settings import KeyPath, describe_problem, list_problems
+from spanwise.core.settings import KeyPath, format_error_with_key_path, list_validation_problems
 from spanwise.io.text import read_text
 
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -20,7 +20,10 @@ _DEEPEST = 50
 
 @dataclass
 class YamlFile:
-    """A YAML file's values, with lines. Scalars stay strings, so `yes` and `1` can be labels."""
+    """A parsed YAML file that remembers each value's line number, for error messages.
+
+    Scalars stay strings, so `yes` and `1` can be labels.
+    """
 
     path: Path
     folder: Path
@@ -45,20 +48,22 @@ class YamlFile:
         return file
 
     def validate_as(self, model: type[_Model], **defaults: Any) -> _Model:
-        """Validate the values as a Pydantic model. `defaults` fill in keys that the file lacks."""
+        """Validate a YAML file as a Pydantic model, with `defaults` for missing keys."""
         data = defaults | self.data if isinstance(self.data, dict) else self.data
         return self.validate_part(model, data)
 
     def validate_part(self, model: type[_Model], part: Any, at: KeyPath = ()) -> _Model:
-        """Validate some of the values, which lie `at` a key path of the file."""
+        """Validate the part of a YAML file under the key path `at` as a Pydantic model."""
         try:
             return model.model_validate(part, context={"folder": self.folder})
         except ValidationError as error:
-            key_path, message = next(list_problems(error))
-            raise self.error(at + key_path, describe_problem(at + key_path, message)) from None
+            key_path, message = next(list_validation_problems(error))
+            raise self.error(
+                at + key_path, format_error_with_key_path(at + key_path, message)
+            ) from None
 
     def error(self, key_path: KeyPath, message: str) -> UsageError:
-        """Return an error that names the line of the value at `key_path`."""
+        """Return an error that names the YAML file and the line of the value at `key_path`."""
         while key_path and key_path not in self._lines:
             key_path = key_path[:-1]
         return UsageError(f"{self.path}:{self._lines.get(key_path, 1)}: {message}")

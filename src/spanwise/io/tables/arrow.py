@@ -11,8 +11,8 @@ import pyarrow
 from pyarrow import types
 
 from spanwise.core.record import as_list
-from spanwise.io.tables.columns import to_json_value
-from spanwise.io.tables.sheet import ColumnType, Rows
+from spanwise.io.tables.columns import cell_to_json_value
+from spanwise.io.tables.sheet import ColumnType, WritableTable
 
 _TEXT = pyarrow.string()
 _CONVERSION_ERRORS = (pyarrow.ArrowException, ArithmeticError, TypeError, ValueError)
@@ -27,24 +27,24 @@ _SCALAR_TESTS = (
 _LIST_TESTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
 
 
-def to_type(kind: ColumnType) -> Any:
-    """Return the Arrow type in which a column is stored. What JSON cannot carry becomes text."""
+def to_arrow_type(kind: ColumnType) -> Any:
+    """Return the Arrow type in which to store a column. Types that JSON cannot carry are text."""
     if isinstance(kind, str):
         return pyarrow.type_for_alias(kind)
     if isinstance(kind, list):
-        return pyarrow.list_(to_type(kind[0]))
+        return pyarrow.list_(to_arrow_type(kind[0]))
     if types.is_dictionary(kind):
-        return to_type(kind.value_type)
+        return to_arrow_type(kind.value_type)
     if any(is_list(kind) for is_list in _LIST_TESTS):
-        return pyarrow.list_(to_type(kind.value_type))
+        return pyarrow.list_(to_arrow_type(kind.value_type))
     if types.is_struct(kind) and kind.num_fields:
-        return pyarrow.struct((field.name, to_type(field.type)) for field in kind)
+        return pyarrow.struct((field.name, to_arrow_type(field.type)) for field in kind)
     return kind if any(is_kept(kind) for is_kept in _SCALAR_TESTS) else _TEXT
 
 
-def choose_type(cells: Sequence[Any], declared: ColumnType | None) -> Any:
-    """Return the declared type if the cells fit it, or else their own, or else that of text."""
-    if declared is not None and fits(cells, kind := to_type(declared)):
+def choose_arrow_column_type(cells: Sequence[Any], declared: ColumnType | None) -> Any:
+    """Choose a column's Arrow type: as declared if the cells fit, or else inferred, or string."""
+    if declared is not None and cells_fit_arrow_type(cells, kind := to_arrow_type(declared)):
         return kind
     cell_types = set(map(type, cells)) - {type(None)}
     if dict not in cell_types and (bool not in cell_types or len(cell_types) == 1):
@@ -54,58 +54,60 @@ def choose_type(cells: Sequence[Any], declared: ColumnType | None) -> Any:
     return _TEXT
 
 
-def fits(cells: Sequence[Any], kind: Any) -> bool:
-    """Tell whether a type holds the cells without changing any. Text is taken to hold all."""
+def cells_fit_arrow_type(cells: Sequence[Any], kind: Any) -> bool:
+    """Tell whether an Arrow type can store a column's cells losslessly. String always can."""
     if kind == _TEXT:
         return True
     with suppress(*_CONVERSION_ERRORS):
-        return all(map(_is_same, to_array(cells, kind).to_pylist(), cells))
+        return all(map(_survives_arrow_round_trip, to_arrow_array(cells, kind).to_pylist(), cells))
     return False
 
 
-def _is_same(stored: Any, cell: Any) -> bool:
+def _survives_arrow_round_trip(stored: Any, cell: Any) -> bool:
     if isinstance(stored, Decimal) and isinstance(cell, str):
         return stored == Decimal(cell)
     if isinstance(stored, bool) != isinstance(cell, bool):  # To Python, 0 equals False.
         return False
     if isinstance(stored, list) and isinstance(cell, list):
-        return len(stored) == len(cell) and all(map(_is_same, stored, cell))
-    return bool(stored == cell or to_json_value(stored) == to_json_value(cell))
+        return len(stored) == len(cell) and all(map(_survives_arrow_round_trip, stored, cell))
+    return bool(stored == cell or cell_to_json_value(stored) == cell_to_json_value(cell))
 
 
-def widen(kinds: Iterable[Any]) -> Any:
-    """Return the Arrow type that covers all of `kinds`, which may be that of text."""
+def find_common_arrow_type(kinds: Iterable[Any]) -> Any:
+    """Return one Arrow type that can hold all the given Arrow types, falling back to string."""
     schemas = [pyarrow.schema({"column": kind}) for kind in dict.fromkeys(kinds)]
     with suppress(*_CONVERSION_ERRORS):
         return pyarrow.unify_schemas(schemas, promote_options="permissive").types[0]
     return _TEXT
 
 
-def to_array(cells: Sequence[Any], kind: Any) -> Any:
-    """Convert cells to an Arrow array. Arrow's cast parses the text of dates and decimals."""
+def to_arrow_array(cells: Sequence[Any], kind: Any) -> Any:
+    """Convert a column's cells to an Arrow array, parsing any dates and decimals."""
     if kind == _TEXT:
-        return pyarrow.array(map(_to_text, cells), kind)
+        return pyarrow.array(map(_cell_to_string, cells), kind)
     if types.is_floating(kind):
         return pyarrow.array((None if cell is None else float(cell) for cell in cells), kind)
     if types.is_list(kind) or types.is_struct(kind):
-        return _to_nested_array(cells, kind)
+        return _to_nested_arrow_array(cells, kind)
     return pyarrow.array(cells, kind if kind == pyarrow.uint64() else None).cast(kind)
 
 
-def _to_nested_array(cells: Sequence[Any], kind: Any) -> Any:
+def _to_nested_arrow_array(cells: Sequence[Any], kind: Any) -> Any:
     missing = pyarrow.array([cell is None for cell in cells], "bool")
     if types.is_struct(kind):
         filled = [dict(cell or {}) for cell in cells]
-        parts = [to_array([cell.get(field.name) for cell in filled], field.type) for field in kind]
+        parts = [
+            to_arrow_array([cell.get(field.name) for cell in filled], field.type) for field in kind
+        ]
         return pyarrow.StructArray.from_arrays(parts, fields=list(kind), mask=missing)
     lists = list(map(as_list, cells))
-    members = to_array([member for items in lists for member in items], kind.value_type)
+    members = to_arrow_array([member for items in lists for member in items], kind.value_type)
     offsets = pyarrow.array(accumulate(map(len, lists), initial=0), "int32")
     return pyarrow.ListArray.from_arrays(offsets, members, kind, mask=missing)
 
 
-def to_pandas(table: Rows) -> Any:
-    """Return a DataFrame whose types hold missing values, and so do not change if it has some."""
+def table_to_nullable_dataframe(table: WritableTable) -> Any:
+    """Convert a table to a pandas DataFrame, with nullable dtypes to allow for missing values."""
     import pandas
 
     nullable = {
@@ -120,13 +122,13 @@ def to_pandas(table: Rows) -> Any:
 
     columns = list(zip(*table, strict=True)) or [()] * len(table.columns)
     arrays = [
-        to_array(cells, to_type(choose_type(cells, table.types.get(name))))
+        to_arrow_array(cells, to_arrow_type(choose_arrow_column_type(cells, table.types.get(name))))
         for name, cells in zip(table.columns, columns, strict=True)
     ]
     return pyarrow.table(arrays, names=list(table.columns)).to_pandas(types_mapper=choose_dtype)
 
 
-def _to_text(cell: Any) -> str | None:
+def _cell_to_string(cell: Any) -> str | None:
     if isinstance(cell, dict | list):
         return json.dumps(cell, ensure_ascii=False, default=str)
     return None if cell is None else str(cell)

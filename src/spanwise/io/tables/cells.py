@@ -16,19 +16,19 @@ Column = tuple[str, str]
 """A field's dotted path, and a part of its mention such as "start", or else an empty string."""
 
 
-def declare_columns(fields: Fields, prefix: str = "") -> dict[Column, ColumnType]:
-    """Return the columns that some fields have, whatever the records are, with their types."""
+def task_fields_to_columns(fields: Fields, prefix: str = "") -> dict[Column, ColumnType]:
+    """Return the table columns, with their types, that an extraction task's fields need."""
     columns: dict[Column, ColumnType] = {}
     for name, field in fields.items():
         if field.kind == "group":
-            inner = declare_columns(field.fields, f"{prefix}{name}.")
+            inner = task_fields_to_columns(field.fields, f"{prefix}{name}.")
         else:
-            inner = {(prefix + name, part): kind for part, kind in _declare_parts(field)}
+            inner = {(prefix + name, part): kind for part, kind in _list_field_column_types(field)}
         columns |= {column: [kind] if field.is_list else kind for column, kind in inner.items()}
     return columns
 
 
-def _declare_parts(field: Field) -> Iterator[tuple[str, str]]:
+def _list_field_column_types(field: Field) -> Iterator[tuple[str, str]]:
     yield "", ("int64" if field.integer else "float64") if field.kind == "number" else "string"
     if field.kind == "mention":
         yield from (("start", "int64"), ("end", "int64"))
@@ -36,8 +36,11 @@ def _declare_parts(field: Field) -> Iterator[tuple[str, str]]:
         yield from ((part, "float64" if part in numbers else "string") for part in field.parts)
 
 
-def name_columns(columns: Iterable[Column]) -> dict[Column, str]:
-    """Name the columns, with each mention's together. A part gives way to a field of its name."""
+def name_record_columns(columns: Iterable[Column]) -> dict[Column, str]:
+    """Name the columns of a records table, such as `drug` and `drug_start`, grouped by field.
+
+    A derived column such as `drug_start` is dropped if a field has that name.
+    """
     by_path = defaultdict(list)
     for path, part in columns:
         by_path[path].append(part)
@@ -49,19 +52,21 @@ def name_columns(columns: Iterable[Column]) -> dict[Column, str]:
     }
 
 
-def to_cells(
+def flatten_record_to_cells(
     record: Record, declared: Sequence[Column] = (), prefix: str = ""
 ) -> dict[Column, Any]:
-    """Return a record's cells. A list has an item for each member in each of its columns."""
+    """Flatten an extracted record into table cells. A list field gives a list in each column."""
     cells: dict[Column, Any] = {}
     for name, value in record.items():
         path = prefix + name
         if isinstance(value, Mention):
-            cells |= {(path, part): cell for part, cell in _make_mention_cells(value).items()}
+            cells |= {(path, part): cell for part, cell in _mention_to_table_cells(value).items()}
         elif isinstance(value, dict):
-            cells |= to_cells(value, declared, f"{path}.")
+            cells |= flatten_record_to_cells(value, declared, f"{path}.")
         elif isinstance(value, list):
-            members = [to_cells({name: member}, declared, prefix) for member in value]
+            members = [
+                flatten_record_to_cells({name: member}, declared, prefix) for member in value
+            ]
             reserved = (column for column in declared if f"{column[0]}.".startswith(f"{path}."))
             for column in dict.fromkeys(
                 [*reserved, *(column for member in members for column in member)]
@@ -72,8 +77,8 @@ def to_cells(
     return cells
 
 
-def _make_mention_cells(mention: Mention) -> dict[str, Any]:
-    """Return a cell for each part that the mention has. Its words are the part without a name."""
+def _mention_to_table_cells(mention: Mention) -> dict[str, Any]:
+    """Return a mention's offsets, ids and value as table cells, with its text under the key ""."""
     cells: dict[str, Any] = {"": mention.text, "start": mention.start, "end": mention.end}
     if mention.ids or mention.link:
         cells |= {"id": "|".join(mention.ids) or None, "name": mention.name, "link": None}
@@ -83,12 +88,14 @@ def _make_mention_cells(mention: Mention) -> dict[str, Any]:
     return cells | {part: cell for part, cell in valued.items() if cell is not None}
 
 
-def to_joined_cells(record: Record) -> dict[Column, Any]:
-    """Return a record's cells for a spreadsheet, which cannot hold a list."""
-    return {column: _join(cell) for column, cell in to_cells(record).items()}
+def record_to_spreadsheet_cells(record: Record) -> dict[Column, Any]:
+    """Flatten an extracted record into spreadsheet cells, joining each list into one string."""
+    return {
+        column: _join_list_cell(cell) for column, cell in flatten_record_to_cells(record).items()
+    }
 
 
-def _join(cell: Any) -> Any:
+def _join_list_cell(cell: Any) -> Any:
     if not isinstance(cell, list):
         return cell
-    return JOINER.join("" if member is None else str(_join(member)) for member in cell)
+    return JOINER.join("" if member is None else str(_join_list_cell(member)) for member in cell)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from spanwise.core.errors import UsageError, suggest
+from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.core.text.words import generate_numbered_names
 from spanwise.io.located import Located, OnError
 
@@ -28,8 +28,8 @@ _IDS = (DOCUMENT, "id", "document_id", "doc_id", "pmid")
 _WORDS_OF_PROSE = 4
 
 
-class ColumnError(UsageError):
-    """An error for a table that lacks a column which is needed."""
+class MissingColumnError(UsageError):
+    """An error raised when an input table lacks a required column."""
 
 
 @lru_cache(maxsize=10_000, typed=True)
@@ -38,20 +38,20 @@ def normalise_name(name: Hashable) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
 
-def is_blank(cells: Iterable[Any]) -> bool:
+def are_cells_blank(cells: Iterable[Any]) -> bool:
     return all(cell is None or not str(cell).strip() for cell in cells)
 
 
-def to_json_value(value: Any) -> Any:
-    """Convert a cell from any table library to a JSON value."""
+def cell_to_json_value(value: Any) -> Any:
+    """Convert a table cell from pandas, NumPy, Arrow or Excel to a plain JSON value."""
     if value is None or type(value) in (str, int):
         return value
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(name): to_json_value(inner) for name, inner in value.items()}
+        return {str(name): cell_to_json_value(inner) for name, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [to_json_value(member) for member in value]
+        return [cell_to_json_value(member) for member in value]
     if isinstance(value, float):
         return int(value) if value.is_integer() else value if math.isfinite(value) else None
     if str(type(value).__name__) in ("NaTType", "NAType"):  # These are pandas's missing values.
@@ -66,13 +66,13 @@ def has_text_column(row: Iterable[Any], column: str | None) -> bool:
     return bool(find_column(map(str, row), *wanted))
 
 
-def find_header(rows: Sequence[Sequence[Any]], column: str | None) -> int:
-    """Return the index of the header row.
+def find_header_row(rows: Sequence[Sequence[Any]], column: str | None) -> int:
+    """Return the index of a table's header row, skipping any title above it.
 
     It is the first row that names the text column or, failing that, the first that is as full as
-    most rows are. A title above the table is neither.
+    most rows are.
     """
-    filled = [sum(not is_blank([cell]) for cell in row) for row in rows]
+    filled = [sum(not are_cells_blank([cell]) for cell in row) for row in rows]
     usual = sorted(filled)[len(filled) // 2] if rows else 0
     # The header cannot come after the first of the fullest rows, unless there is only one column.
     latest = filled.index(max(filled)) if max(filled, default=0) > 1 else len(rows)
@@ -85,16 +85,18 @@ def find_header(rows: Sequence[Sequence[Any]], column: str | None) -> int:
     return next((index for index, number in enumerate(filled) if number >= usual), 0)
 
 
-def name_cells(rows: Iterable[Row], column: str | None, on_error: OnError) -> Iterator[NamedRow]:
-    """Yield each row below the header as a dict by column name. Blank rows are skipped."""
-    filled = (row for row in rows if not is_blank(row.value))
+def table_rows_to_dicts(
+    rows: Iterable[Row], column: str | None, on_error: OnError
+) -> Iterator[NamedRow]:
+    """Yield each table row below the header as a dict by column name, skipping blank rows."""
+    filled = (row for row in rows if not are_cells_blank(row.value))
     first = list(islice(filled, SAMPLE))
     if not first:
         return
-    header, *rest = first[find_header([row.value for row in first], column) :]
+    header, *rest = first[find_header_row([row.value for row in first], column) :]
     names = _read_column_names(header, column)
     for row in chain(rest, filled):
-        if not is_blank(row.value[len(names) :]):
+        if not are_cells_blank(row.value[len(names) :]):
             remedy = "quote any cell that holds the delimiter, or name every column"
             on_error(UsageError(f"{row.location}: more cells than the header has names; {remedy}"))
         elif row.value != header.value:
@@ -106,7 +108,7 @@ def name_cells(rows: Iterable[Row], column: str | None, on_error: OnError) -> It
 def _read_column_names(header: Row, column: str | None) -> list[str]:
     names: list[str] = []
     for number, cell in enumerate(header.value, start=1):
-        name = f"column {number}" if is_blank([cell]) else str(cell).strip()
+        name = f"column {number}" if are_cells_blank([cell]) else str(cell).strip()
         if name in names and normalise_name(name) in (*_SURE_TEXTS, normalise_name(column)):
             raise UsageError(f"{header.location}: two columns are called '{name}'; rename one")
         names.append(
@@ -120,7 +122,7 @@ def _read_column_names(header: Row, column: str | None) -> list[str]:
 
 
 def find_column(names: Iterable[str], *wanted: str) -> str | None:
-    """Return the first of the `wanted` names that is a column, spelled as the table spells it."""
+    """Return the table column that matches the first of `wanted`, ignoring case and spacing."""
     by_key = {normalise_name(name): name for name in reversed(list(names))}
     return next(
         (by_key[normalise_name(name)] for name in wanted if normalise_name(name) in by_key), None
@@ -134,7 +136,7 @@ def find_id_column(names: Iterable[str], chosen: str | None = None) -> str | Non
 def choose_text_column(
     rows: Sequence[NamedRow], chosen: str | None, besides: Iterable[str] = ()
 ) -> str:
-    """Choose the column that holds the text.
+    """Choose the column of an input table that holds the documents' text.
 
     That is the `chosen` one, or the one called "text", or the only one with a likely name, or the
     only one that holds prose.
@@ -145,7 +147,9 @@ def choose_text_column(
     if column := find_column(names, *([chosen] if chosen else _SURE_TEXTS)):
         return column
     if chosen:
-        raise ColumnError(f"{rows[0].location}: no column '{chosen}'; {suggest(chosen, names)}")
+        raise MissingColumnError(
+            f"{rows[0].location}: no column '{chosen}'; {suggest_spelling(chosen, names)}"
+        )
 
     def is_prose(name: str) -> bool:
         sizes = [len(cell.split()) for row in rows if isinstance(cell := row.value.get(name), str)]
@@ -157,5 +161,7 @@ def choose_text_column(
     if len(likely) != 1:
         choices = ", ".join(likely or names)
         remedy = f"name it with --text-column (one of {choices})" if names else "add one"
-        raise ColumnError(f"{rows[0].location}: cannot tell which column holds the text; {remedy}")
+        raise MissingColumnError(
+            f"{rows[0].location}: cannot tell which column holds the text; {remedy}"
+        )
     return likely[0]

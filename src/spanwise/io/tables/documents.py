@@ -6,43 +6,48 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from spanwise.core.errors import UsageError, suggest
+from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.io.located import Located, OnError
 from spanwise.io.tables.columns import (
     SAMPLE,
     TEXT,
-    ColumnError,
+    MissingColumnError,
     NamedRow,
+    are_cells_blank,
     choose_text_column,
     find_column,
     find_id_column,
-    is_blank,
     normalise_name,
 )
 from spanwise.io.tables.sheet import ColumnType, InputColumns
 
 
-def require_ids(
+def require_row_ids(
     rows: Iterable[NamedRow], column: str | None, on_error: OnError
 ) -> Iterator[NamedRow]:
-    """If the user named a column of ids, yield only the rows that have one, and report the rest."""
+    """Yield the input rows, but report and skip any with no value in the user's id column."""
     for number, row in enumerate(rows):
         if column and not number and not find_column(row.value, column):
-            raise ColumnError(f"{row.location}: no column '{column}'; {suggest(column, row.value)}")
-        if column and is_blank([row.value.get(find_column(row.value, column) or "")]):
+            raise MissingColumnError(
+                f"{row.location}: no column '{column}'; {suggest_spelling(column, row.value)}"
+            )
+        if column and are_cells_blank([row.value.get(find_column(row.value, column) or "")]):
             on_error(UsageError(f"{row.location}: no id under '{column}'; give it one"))
         else:
             yield row
 
 
-def move_text_to_text_key(
+def normalise_text_and_id_keys(
     objects: Iterable[NamedRow], text_column: str | None, id_column: str | None = None
 ) -> Iterator[NamedRow]:
-    """Move each JSON object's text to the key "text". The first object shows where it is."""
+    """Put each input JSON object's document text under the key "text", and its id under "id".
+
+    The key that holds the text is detected from the first object.
+    """
     text = None
     for row in objects:
         if text is None:
-            with suppress(ColumnError):
+            with suppress(MissingColumnError):
                 text = choose_text_column([row], text_column)
             text = text or text_column or "text"
         values = dict(row.value)
@@ -60,14 +65,14 @@ def move_text_to_text_key(
         yield Located(row.location, values)
 
 
-def _number_to_text(cell: Any) -> Any:
-    """Convert a number to text. Other values are left for `Document` to accept or refuse."""
+def _number_cell_to_string(cell: Any) -> Any:
+    """Convert a numeric or empty cell of a text column to a string, and leave other values."""
     return "" if cell is None else str(cell) if isinstance(cell, int | float) else cell
 
 
 @dataclass(frozen=True)
-class ColumnHints:
-    """What is known about a table's columns before its rows are read."""
+class TableColumnHints:
+    """Hints for reading an input table: its text and id columns and its column types, if known."""
 
     text: str | None = None
     id: str | None = None
@@ -80,21 +85,24 @@ class ColumnHints:
             for column in names:
                 name = column.removeprefix("meta.") if is_spanwise_table else column
                 kinds = self.input_columns.get(name), self.types.get(column)
-                self.input_columns[name] = _join_types(*kinds)
+                self.input_columns[name] = _merge_column_types(*kinds)
 
 
-def _join_types(first: ColumnType | None, second: ColumnType | None) -> ColumnType | None:
+def _merge_column_types(first: ColumnType | None, second: ColumnType | None) -> ColumnType | None:
     if first is None or second is None:
         return second if first is None else first
-    from spanwise.io.tables.arrow import widen  # Only PyArrow's tables have types.
+    from spanwise.io.tables.arrow import find_common_arrow_type  # Only PyArrow's tables have types.
 
-    return widen([first, second])
+    return find_common_arrow_type([first, second])
 
 
 def rows_to_documents(
-    rows: Iterable[NamedRow], hints: ColumnHints, ids: Iterable[str]
+    rows: Iterable[NamedRow], hints: TableColumnHints, ids: Iterable[str]
 ) -> Iterator[NamedRow]:
-    """Give each row the keys of a document. A row without an id takes the next of `ids`."""
+    """Convert table rows to document dicts, with `id`, `text`, `context` and `meta`.
+
+    A row without an id takes the next of `ids`.
+    """
     remaining = iter(rows)
     first = list(islice(remaining, SAMPLE))
     if not first:
@@ -112,7 +120,7 @@ def rows_to_documents(
         row_id = cells.get(id_key or "")
         document = {
             "id": default_id if row_id is None else str(row_id).strip(),
-            "text": _number_to_text(words),
+            "text": _number_cell_to_string(words),
             "context": cells.pop(context) if context else None,
         }
         if id_key and normalise_name(id_key) == "id":

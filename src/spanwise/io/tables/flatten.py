@@ -8,15 +8,15 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from spanwise.core.document import OFFSET_KEYS, SECTION, Document
-from spanwise.core.record import CONFIDENCE, Record, list_other_spans, mentions_in
+from spanwise.core.record import CONFIDENCE, Record, list_alternative_mention_spans, mentions_in
 from spanwise.core.task import Task
-from spanwise.io.evidence import Evidence
+from spanwise.io.evidence import EvidenceFinder
 from spanwise.io.tables.cells import (
     Column,
-    declare_columns,
-    name_columns,
-    to_cells,
-    to_joined_cells,
+    flatten_record_to_cells,
+    name_record_columns,
+    record_to_spreadsheet_cells,
+    task_fields_to_columns,
 )
 from spanwise.io.tables.columns import DOCUMENT, TEXT, normalise_name
 from spanwise.io.tables.sheet import ColumnType, InputColumns
@@ -32,23 +32,23 @@ _AFTER_FIELDS = (PAGE, EVIDENCE, OTHER_EVIDENCE, REJECTED, REASON)
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 
 
-def name_reserved_columns(taken: Iterable[str]) -> dict[str, str]:
-    """Name the columns that every table gets. One gets a prefix if a field has its name."""
+def name_built_in_columns(taken: Iterable[str]) -> dict[str, str]:
+    """Name an output table's built-in columns, such as `status`, prefixing any that clash."""
     keys = set(map(normalise_name, taken))
     names = (DOCUMENT, STATUS, *_AFTER_FIELDS, CONTEXT)
     return {name: f"{DOCUMENT}_{name}" if name in keys else name for name in names}
 
 
-def list_input_columns(columns: Sequence[str], reserved: Mapping[str, str]) -> list[str]:
-    """List the columns that came from the user's input, in a table that spanwise wrote."""
+def list_passthrough_columns(columns: Sequence[str], reserved: Mapping[str, str]) -> list[str]:
+    """List the columns of a spanwise output table that were copied from the user's input."""
     if reserved[REASON] not in columns:
         return []
     after = columns[columns.index(reserved[REASON]) + 1 :]
     return [name for name in after if name not in (reserved[CONTEXT], GIVEN, TEXT)]
 
 
-class Table:
-    """A table with a row for each record, and one for each document that has none.
+class RecordsTable:
+    """An output table with a row for each extracted record, and for each document with none.
 
     A document's whole text is on its first row only. The table is for spreadsheets, which people
     read: its lists are text, and it has an optional column only if some row fills that.
@@ -63,10 +63,10 @@ class Table:
         input_columns: InputColumns,
         earlier: Sequence[str] = (),
     ) -> None:
-        """Iterate `documents` once, to find the columns that the task and the input lack.
+        """Work out an output table's columns from the task, the input and a pass over documents.
 
-        If the table is to join another, `earlier` lists that one's columns, which keep their
-        meanings.
+        If the table is to be appended to another, `earlier` lists that one's columns, which keep
+        their meanings.
         """
         self._documents = documents
         self.losses = Counter[str]()
@@ -74,21 +74,27 @@ class Table:
         meta, unused = dict(input_columns), self._list_optional()
         for document in documents:
             for record in document.records:
-                in_records |= dict.fromkeys(to_cells(record))
+                in_records |= dict.fromkeys(flatten_record_to_cells(record))
             meta |= {name: meta.get(name) for name in document.meta if name not in OFFSET_KEYS}
             unused -= {CONTEXT} if document.context else set()
-            unused -= {OTHER_EVIDENCE} if any(map(list_other_spans, document.records)) else set()
-        fields = name_columns(declare_columns(task.all_fields) if task else {}).values()
-        earlier_inputs = list_input_columns(earlier, name_reserved_columns(fields))
+            unused -= (
+                {OTHER_EVIDENCE}
+                if any(map(list_alternative_mention_spans, document.records))
+                else set()
+            )
+        fields = name_record_columns(
+            task_fields_to_columns(task.all_fields) if task else {}
+        ).values()
+        earlier_inputs = list_passthrough_columns(earlier, name_built_in_columns(fields))
         inputs = dict.fromkeys(earlier_inputs) if earlier else meta
         self._declared = self._declare_fields(task, inputs)
         self._names = {
             column: f"record_{name}" if name in earlier_inputs else name
-            for column, name in name_columns([*self._declared, *in_records]).items()
+            for column, name in name_record_columns([*self._declared, *in_records]).items()
         }
         # The first release had no count of rejections, so a user's column keeps that name.
         yielding = (name for name in inputs if normalise_name(name) == REJECTED)
-        reserved = self.reserved_names = name_reserved_columns([*self._names.values(), *yielding])
+        reserved = self.reserved_names = name_built_in_columns([*self._names.values(), *yielding])
         middle = [reserved[name] for name in _AFTER_FIELDS if name not in unused]
         leading = [reserved[DOCUMENT], reserved[STATUS], *self._names.values(), *middle]
         last = [TEXT] if CONTEXT in unused else [reserved[CONTEXT], TEXT]
@@ -96,7 +102,7 @@ class Table:
             last.insert(0, GIVEN)
         earlier_others = (name for name in earlier if name not in earlier_inputs)
         taken = set(map(normalise_name, [*leading, *last, *earlier_others]))
-        self.meta_columns = {name: _name_input_column(name, taken, meta) for name in meta}
+        self.meta_columns = {name: _prefix_clashing_column_name(name, taken, meta) for name in meta}
         self.columns = [*leading, *self.meta_columns.values(), *last]
         self.types: Mapping[str, ColumnType] = (
             {reserved[name]: "string" for name in reserved if name != DOCUMENT}
@@ -114,20 +120,20 @@ class Table:
     def _declare_fields(
         self, task: Task | None, input_columns: InputColumns
     ) -> dict[Column, ColumnType]:
-        return declare_columns(task.all_fields) if task else {}
+        return task_fields_to_columns(task.all_fields) if task else {}
 
     def _list_optional(self) -> set[str]:
         return {OTHER_EVIDENCE, CONTEXT, GIVEN}
 
     def _make_record_cells(self, record: Record) -> dict[Column, Any]:
-        return to_joined_cells(record)
+        return record_to_spreadsheet_cells(record)
 
     def _make_meta_cell(self, value: Any) -> Any:
         return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
 
     def _make_rows(self, document: Document) -> Iterator[dict[str, Any]]:
         reserved, longest = self.reserved_names, self._longest_text
-        evidence = Evidence(document)
+        evidence = EvidenceFinder(document)
         shared = {
             reserved[DOCUMENT]: document.id,
             reserved[STATUS]: document.status,
@@ -159,8 +165,8 @@ class Table:
             whole = {}
 
 
-class TypedTable(Table):
-    """A table of records for programs, with lists and typed columns.
+class TypedRecordsTable(RecordsTable):
+    """A table of extracted records with typed and list columns, for Parquet and DataFrames.
 
     Its columns and their types follow from the task and the input, and not from what was found, so
     that the tables of different days make one dataset.
@@ -173,9 +179,9 @@ class TypedTable(Table):
     ) -> dict[Column, ColumnType]:
         if task is None:
             return {}
-        declared = declare_columns(task.all_fields)
+        declared = task_fields_to_columns(task.all_fields)
         for path in task.boolean_fields:
-            declared[path, ""] = _replace_member_type(declared[path, ""], "bool")
+            declared[path, ""] = _replace_list_element_type(declared[path, ""], "bool")
         declared.setdefault((CONFIDENCE, ""), "float64")
         if SECTION not in map(
             normalise_name, input_columns
@@ -187,7 +193,7 @@ class TypedTable(Table):
         return set()
 
     def _make_record_cells(self, record: Record) -> dict[Column, Any]:
-        cells = to_cells(record, list(self._declared))
+        cells = flatten_record_to_cells(record, list(self._declared))
         return {column: self._fit(cells[column], self._declared.get(column)) for column in cells}
 
     def _make_meta_cell(self, value: Any) -> Any:
@@ -206,13 +212,15 @@ class TypedTable(Table):
         return cell
 
 
-def _name_input_column(name: str, reserved: Container[str], input_columns: Container[str]) -> str:
-    """Prefix a user's column if a reserved one has its name, and again until it is unique."""
+def _prefix_clashing_column_name(
+    name: str, reserved: Container[str], input_columns: Container[str]
+) -> str:
+    """Prefix an input column's name with "meta." until it clashes with no output column."""
     column = name
     while normalise_name(column) in reserved or (column != name and column in input_columns):
         column = f"meta.{column}"
     return column
 
 
-def _replace_member_type(kind: ColumnType, member: str) -> ColumnType:
-    return [_replace_member_type(kind[0], member)] if isinstance(kind, list) else member
+def _replace_list_element_type(kind: ColumnType, member: str) -> ColumnType:
+    return [_replace_list_element_type(kind[0], member)] if isinstance(kind, list) else member

@@ -7,32 +7,32 @@ from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.io.located import Located
-from spanwise.io.tables.columns import NamedRow, to_json_value
-from spanwise.io.tables.sheet import ColumnType, Rows
+from spanwise.io.tables.columns import NamedRow, cell_to_json_value
+from spanwise.io.tables.sheet import ColumnType, WritableTable
 
 _WIDEST_DECIMAL = 38
 
 
-def is_frame(value: object) -> bool:
+def is_dataframe(value: object) -> bool:
     """Recognise a pandas or Polars DataFrame, or an Arrow table or record batch."""
     return hasattr(value, "columns") and (hasattr(value, "to_dict") or hasattr(value, "to_pylist"))
 
 
-def is_series(value: object) -> bool:
-    """Recognise one column of a frame."""
-    return not is_frame(value) and (hasattr(value, "to_frame") or hasattr(value, "to_pylist"))
+def is_dataframe_column(value: object) -> bool:
+    """Tell whether a value is a pandas or Polars Series, or an Arrow array."""
+    return not is_dataframe(value) and (hasattr(value, "to_frame") or hasattr(value, "to_pylist"))
 
 
-def read_frame(frame: Any) -> Iterator[NamedRow]:
+def read_dataframe_rows(frame: Any) -> Iterator[NamedRow]:
     if hasattr(frame, "to_pylist"):
         rows = frame.to_pylist()
     else:
         rows = frame.to_dicts() if hasattr(frame, "to_dicts") else frame.to_dict("records")
-    return (Located(f"row {index}", to_json_value(row)) for index, row in enumerate(rows))
+    return (Located(f"row {index}", cell_to_json_value(row)) for index, row in enumerate(rows))
 
 
-def find_types(frame: Any) -> dict[str, ColumnType]:
-    """Return the Arrow type of each column that has one."""
+def infer_dataframe_arrow_types(frame: Any) -> dict[str, ColumnType]:
+    """Return the Arrow type of each DataFrame column for which one can be inferred."""
     import pyarrow
 
     if hasattr(frame, "to_pylist"):
@@ -53,9 +53,9 @@ def find_types(frame: Any) -> dict[str, ColumnType]:
     return kinds
 
 
-def make_dataframe(table: Rows) -> Any:
+def table_to_dataframe(table: WritableTable) -> Any:
     if not find_spec("pandas"):
         raise UsageError("a DataFrame needs pandas; run pip install pandas")
-    from spanwise.io.tables.arrow import to_pandas  # PyArrow is slow to import.
+    from spanwise.io.tables.arrow import table_to_nullable_dataframe  # PyArrow is slow to import.
 
-    return to_pandas(table)
+    return table_to_nullable_dataframe(table)

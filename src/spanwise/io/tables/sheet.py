@@ -18,26 +18,26 @@ InputColumns = dict[str, ColumnType | None]
 """The columns of the user's input that documents keep in `meta`, with any known type."""
 
 
-class Rows(Protocol):
-    """A table to be written: named columns, and rows that are made as they are iterated."""
+class WritableTable(Protocol):
+    """The interface of a table to be written: named columns, and lazily generated rows."""
 
     @property
     def columns(self) -> Sequence[str]: ...
 
     @property
     def types(self) -> Mapping[str, ColumnType]:
-        """The types of the columns. One that is not listed takes its type from its cells."""
+        """The type of each table column. An unlisted column's type is inferred from its cells."""
 
     @property
     def losses(self) -> Counter[str]:
-        """The counts, which a writer adds to, of what its format could not hold."""
+        """Counts, by kind, of the data lost because the output format could not hold it."""
 
     def __iter__(self) -> Iterator[Sequence[Any]]: ...
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """A table to be written that is already in memory."""
+class InMemoryTable:
+    """An in-memory table of column names and rows, ready to be written to a file."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -63,10 +63,10 @@ FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 """The start of a cell that a spreadsheet would run as a formula, or that is escaped as one."""
 
 
-def escape_formula(cell: Any) -> Any:
+def escape_spreadsheet_formula(cell: Any) -> Any:
     """Put an apostrophe before a cell that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and FORMULA_START.match(cell) else cell
 
 
-def unescape_formula(cell: Any) -> Any:
+def unescape_spreadsheet_formula(cell: Any) -> Any:
     return cell.removeprefix("'") if isinstance(cell, str) and FORMULA_START.match(cell) else cell

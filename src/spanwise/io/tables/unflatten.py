@@ -15,18 +15,18 @@ from spanwise.core.identity import DELETED
 from spanwise.core.record import CONFIDENCE, as_list
 from spanwise.io.located import Located
 from spanwise.io.syntax import jsonl
-from spanwise.io.syntax.rows import expecting
+from spanwise.io.syntax.rows import expecting_data_layout
 from spanwise.io.tables import columns
 from spanwise.io.tables.cells import JOINER
 from spanwise.io.tables.columns import (
     DOCUMENT,
     TEXT,
-    ColumnError,
+    MissingColumnError,
     NamedRow,
     find_column,
     normalise_name,
 )
-from spanwise.io.tables.documents import ColumnHints
+from spanwise.io.tables.documents import TableColumnHints
 from spanwise.io.tables.flatten import (
     CONTEXT,
     EVIDENCE,
@@ -36,38 +36,49 @@ from spanwise.io.tables.flatten import (
     REASON,
     REJECTED,
     STATUS,
-    list_input_columns,
-    name_reserved_columns,
+    list_passthrough_columns,
+    name_built_in_columns,
 )
-from spanwise.io.tables.numbers import normalise_numbers
-from spanwise.io.tables.records import find_part_columns, read_record, strip_offset_suffix
+from spanwise.io.tables.numbers import normalise_decimal_separators
+from spanwise.io.tables.records import (
+    find_mention_detail_columns,
+    parse_record_from_row,
+    strip_start_end_suffix,
+)
 
 log = logging.getLogger(__name__)
 
 
-def unflatten_documents(
-    rows: Sequence[NamedRow], fields: Fields, hints: ColumnHints, name: str
+def record_rows_to_documents(
+    rows: Sequence[NamedRow], fields: Fields, hints: TableColumnHints, name: str
 ) -> Iterator[Located[Document]]:
-    """Yield a document for each distinct id and text. One of its rows has to hold the text."""
+    """Rebuild annotated documents from a table that has one record on each row.
+
+    Each distinct id and text gives a document. One of its rows has to hold the text.
+    """
     paths = dict(leaf_fields(fields))
     names = list(rows[0].value)
-    reserved = name_reserved_columns(paths)
+    reserved = name_built_in_columns(paths)
     for path, field in paths.items():
         if not (field.optional or find_column(names, path)):
-            raise ColumnError(f"{rows[0].location}: no column '{path}'; it has {', '.join(names)}")
+            raise MissingColumnError(
+                f"{rows[0].location}: no column '{path}'; it has {', '.join(names)}"
+            )
     page = names.index(reserved[PAGE]) if reserved[PAGE] in names and TEXT in names else None
-    parts = find_part_columns(names, paths, names[:page])
+    parts = find_mention_detail_columns(names, paths, names[:page])
     # In a user's own table, a column that the task does not declare also stays the document's.
     taken = [name for name, part in parts.items() if page or paths[part.rpartition(".")[0]].parts]
     numeric = [path for path, field in paths.items() if field.kind == "number"]
     numeric += [f"{path}_value" for path in paths if paths[path].value not in (None, "date")]
     numeric_columns = (find_column(names, path) for path in [*numeric, CONFIDENCE])
-    normalise_numbers(rows, filter(None, numeric_columns))
+    normalise_decimal_separators(rows, filter(None, numeric_columns))
     text = columns.choose_text_column(rows[: columns.SAMPLE], hints.text, besides=[*paths, *parts])
     is_spanwise_table = text == TEXT
     others = [column for column in names if column not in (text, *taken)]
     others = [
-        column for column in others if strip_offset_suffix(column) not in map(normalise_name, paths)
+        column
+        for column in others
+        if strip_start_end_suffix(column) not in map(normalise_name, paths)
     ]
     confidence = _find_confidence_column(rows, others)
     if not confidence and (doubtful := find_column(others, CONFIDENCE)):
@@ -77,17 +88,23 @@ def unflatten_documents(
     others = [name for name in others if name != confidence]
     id_key = reserved[DOCUMENT] if is_spanwise_table else columns.find_id_column(others, hints.id)
     if is_spanwise_table:
-        others = [column for column in others if column not in _list_derived(names, reserved)]
+        others = [
+            column
+            for column in others
+            if column not in _list_computed_output_columns(names, reserved)
+        ]
         hints.note_input_columns(
-            (column for column in list_input_columns(names, reserved) if column in others),
+            (column for column in list_passthrough_columns(names, reserved) if column in others),
             is_spanwise_table=True,
         )
 
-    for number, group in enumerate(_group_rows(rows, id_key, text), start=1):
+    for number, group in enumerate(_group_rows_by_document(rows, id_key, text), start=1):
         first = group[0].value
         filled = (row for row in group if row.value.get(text) is not None)
         texts = {str(row.value[text]): row.location for row in filled}
-        by_row = ((row.location, read_record(row, fields, parts, confidence)) for row in group)
+        by_row = (
+            (row.location, parse_record_from_row(row, fields, parts, confidence)) for row in group
+        )
         records = [(location, record) for location, record in by_row if record]
         if not texts and first.get(DELETED):
             texts = {"": group[0].location}
@@ -104,7 +121,7 @@ def unflatten_documents(
         if is_spanwise_table:
             keys |= {kind: cells.pop(reserved[kind], None) for kind in (STATUS, REASON)}
             keys[STATUS] = str(keys[STATUS] or "ok").strip().lower()
-            with expecting(group[0].location, f"a list of items under {GIVEN}"):
+            with expecting_data_layout(group[0].location, f"a list of items under {GIVEN}"):
                 keys["given"] = json.loads(cells.pop(GIVEN, "null"))
             cells = {column.removeprefix("meta."): cell for column, cell in cells.items()}
         document = keys | {
@@ -117,8 +134,10 @@ def unflatten_documents(
             yield Located(located.location, located.value, [location for location, _ in records])
 
 
-def _group_rows(rows: Sequence[NamedRow], id_column: str | None, text: str) -> list[list[NamedRow]]:
-    """Return the rows of each document, in the order in which the documents start.
+def _group_rows_by_document(
+    rows: Sequence[NamedRow], id_column: str | None, text: str
+) -> list[list[NamedRow]]:
+    """Group a table's rows by the document that they belong to, in order of first appearance.
 
     A row with no id or text continues the document above, as with merged cells. Sentences may share
     the id of their paper, but only one text has a given `id`.
@@ -145,15 +164,15 @@ def _group_rows(rows: Sequence[NamedRow], id_column: str | None, text: str) -> l
     return groups
 
 
-def _list_derived(names: list[str], reserved: Mapping[str, str]) -> list[str]:
-    """List the columns that spanwise adds only to describe records and what was rejected."""
+def _list_computed_output_columns(names: list[str], reserved: Mapping[str, str]) -> list[str]:
+    """List the columns that spanwise computes for a table: page, evidence and rejection count."""
     before_reason = (name for name, after in pairwise(names) if after == reserved[REASON])
     counts = [name for name in before_reason if name in (REJECTED, f"{DOCUMENT}_{REJECTED}")]
     return [reserved[PAGE], reserved[EVIDENCE], reserved[OTHER_EVIDENCE], *counts]
 
 
-def infer_fields(rows: Sequence[NamedRow]) -> Fields | None:
-    """Infer the fields from the columns of a table that spanwise wrote, or else return None."""
+def infer_task_fields_from_table(rows: Sequence[NamedRow]) -> Fields | None:
+    """Infer a task's fields from the columns of a spanwise output table, or else return None."""
     names = list(rows[0].value)
     pages = [index for index, name in enumerate(names) if name in (PAGE, f"{DOCUMENT}_{PAGE}")]
     if TEXT not in names or not pages:
@@ -168,9 +187,9 @@ def infer_fields(rows: Sequence[NamedRow]) -> Fields | None:
     for path in listed:
         if path == CONFIDENCE and _find_confidence_column(rows, [path]):
             continue
-        if strip_offset_suffix(path) != normalise_name(path) and strip_offset_suffix(path) in map(
-            normalise_name, listed
-        ):
+        if strip_start_end_suffix(path) != normalise_name(path) and strip_start_end_suffix(
+            path
+        ) in map(normalise_name, listed):
             continue
         group, _, name = path.rpartition(".")
         is_mention = f"{path}_start" in listed

@@ -13,10 +13,10 @@ from spanwise.core.errors import UsageError
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
 from spanwise.io.syntax.xml import ILLEGAL, parse_xml
-from spanwise.io.tables.columns import Row, name_cells, to_json_value
+from spanwise.io.tables.columns import Row, cell_to_json_value, table_rows_to_dicts
 from spanwise.io.tables.flatten import EVIDENCE, MAX_CELL_LENGTH
-from spanwise.io.tables.sheet import FORMULA_START, InputTable, Rows
-from spanwise.io.text import open_zip, read_bytes
+from spanwise.io.tables.sheet import FORMULA_START, InputTable, WritableTable
+from spanwise.io.text import open_zip, read_file_bytes
 
 _NEEDS_ESCAPE = re.compile(rf"{ILLEGAL.pattern}|\r|_(?=x[0-9A-Fa-f]{{4}})")
 """The characters that a workbook holds in the form _x000D_."""
@@ -30,47 +30,50 @@ _WIDTHS = {EVIDENCE: 90}
 _SHARED_STRINGS = "xl/sharedStrings.xml"
 
 
-def read_workbook(file: InputFile) -> list[InputTable]:
-    sheets = {title: rows for title, rows in read_sheets(file.path).items() if rows}
+def read_excel_workbook(file: InputFile) -> list[InputTable]:
+    sheets = {title: rows for title, rows in read_excel_sheets(file.path).items() if rows}
     return [
         InputTable(
             f"{file.path.name}:{title}" if len(sheets) > 1 else file.path.name,
-            name_cells(rows, file.text_column, file.on_error),
+            table_rows_to_dicts(rows, file.text_column, file.on_error),
         )
         for title, rows in sheets.items()
     ]
 
 
-def read_sheets(path: Path) -> dict[str, list[Row]]:
-    """Return the rows of each visible sheet by its title. A formula gives its last shown value."""
+def read_excel_sheets(path: Path) -> dict[str, list[Row]]:
+    """Return the rows of each visible Excel sheet by title. Formulas give their cached values."""
     from openpyxl.reader.excel import ExcelReader
 
     with open_zip(path) as archive, warnings.catch_warnings(action="ignore"):
         try:
-            reader = ExcelReader(io.BytesIO(read_bytes(path)), read_only=True, data_only=True)
+            reader = ExcelReader(io.BytesIO(read_file_bytes(path)), read_only=True, data_only=True)
             reader.read()
-            reader.shared_strings[:] = _read_shared_strings(archive, path) or reader.shared_strings
+            reader.shared_strings[:] = (
+                _read_excel_shared_strings(archive, path) or reader.shared_strings
+            )
             with closing(reader.wb) as book:
                 visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-                return {sheet.title: list(_read_rows(sheet, path)) for sheet in visible}
+                return {sheet.title: list(_read_excel_sheet_rows(sheet, path)) for sheet in visible}
         except (KeyError, ValueError, TypeError, SyntaxError, OSError):
             raise UsageError(f"{path} is not a sound workbook; save it again as .xlsx") from None
 
 
-def _read_rows(sheet: Any, path: Path) -> Iterator[Row]:
+def _read_excel_sheet_rows(sheet: Any, path: Path) -> Iterator[Row]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Some programs state a sheet's size wrongly.
     for number, row in enumerate(sheet.iter_rows(values_only=True), start=1):
         if any(cell is not None for cell in row):
             cells = [
-                unescape(cell) if isinstance(cell, str) else to_json_value(cell) for cell in row
+                unescape(cell) if isinstance(cell, str) else cell_to_json_value(cell)
+                for cell in row
             ]
             yield Located(f"{path}, sheet {sheet.title}, row {number}", cells)
 
 
-def _read_shared_strings(archive: ZipFile, path: Path) -> list[str]:
-    """Return a workbook's texts as stored. openpyxl would make a literal _x000D_ look escaped."""
+def _read_excel_shared_strings(archive: ZipFile, path: Path) -> list[str]:
+    """Read an Excel file's raw shared strings, as openpyxl makes a literal _x000D_ look escaped."""
     if _SHARED_STRINGS not in archive.namelist():
         return []
     return [
@@ -79,16 +82,16 @@ def _read_shared_strings(archive: ZipFile, path: Path) -> list[str]:
     ]
 
 
-def write_workbook(sheets: Mapping[str, Rows], path: Path) -> None:
+def write_excel_workbook(sheets: Mapping[str, WritableTable], path: Path) -> None:
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
     for name, table in sheets.items():
-        _fill_sheet(book.create_sheet(name), table)
+        _write_excel_sheet(book.create_sheet(name), table)
     book.save(path)
 
 
-def _fill_sheet(sheet: Any, table: Rows) -> None:
+def _write_excel_sheet(sheet: Any, table: WritableTable) -> None:
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    """What one vocabulary file says about one concept. Entries with the same id add up."""
+class VocabularyEntry:
+    """A concept's id, names and types from one vocabulary file. Entries with one id are merged."""
 
     id: str
     name: str = ""

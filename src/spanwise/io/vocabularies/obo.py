@@ -8,11 +8,11 @@ from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.io.located import Located
-from spanwise.io.syntax.json import read_value
-from spanwise.io.syntax.jsonl import check_characters
-from spanwise.io.syntax.rows import expecting
-from spanwise.io.text import read_any_lines
-from spanwise.io.vocabularies.entry import Entry
+from spanwise.io.syntax.json import read_json_value
+from spanwise.io.syntax.jsonl import reject_lone_surrogates
+from spanwise.io.syntax.rows import expecting_data_layout
+from spanwise.io.text import read_lines_with_any_newline
+from spanwise.io.vocabularies.entry import VocabularyEntry
 
 _Stanza = Located[dict[str, list[Located[str]]]]
 
@@ -25,13 +25,13 @@ _SYNONYM_TAGS = ("synonym", "exact_synonym", "related_synonym", "narrow_synonym"
 _REPLACED_BY = "IAO_0100001"
 
 
-def read_obo(path: Path, language: str) -> Iterator[Entry]:
-    return map(_to_entry, _read_terms(path))
+def read_obo_ontology(path: Path, language: str) -> Iterator[VocabularyEntry]:
+    return map(_obo_term_to_vocabulary_entry, _read_obo_term_stanzas(path))
 
 
-def _read_terms(path: Path) -> Iterator[_Stanza]:
+def _read_obo_term_stanzas(path: Path) -> Iterator[_Stanza]:
     term: _Stanza | None = None
-    for number, line in enumerate(map(str.strip, read_any_lines(path)), start=1):
+    for number, line in enumerate(map(str.strip, read_lines_with_any_newline(path)), start=1):
         location = f"{path}:{number}"
         if line.startswith("[") and line.endswith("]"):
             yield from [term] if term else []
@@ -44,9 +44,9 @@ def _read_terms(path: Path) -> Iterator[_Stanza]:
     yield from [term] if term else []
 
 
-def _to_entry(term: _Stanza) -> Entry:
+def _obo_term_to_vocabulary_entry(term: _Stanza) -> VocabularyEntry:
     def read_values(tag: str) -> list[str]:
-        values = (_unescape(_TRAILER.sub("", line.value)) for line in term.value[tag])
+        values = (_unescape_obo_value(_TRAILER.sub("", line.value)) for line in term.value[tag])
         return list(filter(None, values))
 
     if len(ids := read_values("id")) != 1:
@@ -58,9 +58,9 @@ def _to_entry(term: _Stanza) -> Entry:
             if not (match := _SYNONYM.match(line.value)):
                 raise UsageError(f"{line.location}: put the synonym between double quotes")
             is_exact = tag == "exact_synonym" or match[2] == "EXACT"
-            (exact if is_exact else related).append(_unescape(match[1]))
+            (exact if is_exact else related).append(_unescape_obo_value(match[1]))
     replacements = read_values("replaced_by")
-    return Entry(
+    return VocabularyEntry(
         ids[0],
         next(iter(read_values("name")), ""),
         exact,
@@ -72,23 +72,23 @@ def _to_entry(term: _Stanza) -> Entry:
     )
 
 
-def _unescape(value: str) -> str:
+def _unescape_obo_value(value: str) -> str:
     return _ESCAPE.sub(lambda match: " " if match[1] in "nWt" else match[1], value)
 
 
-def read_obographs(path: Path, language: str) -> Iterator[Entry]:
-    content = read_value(path)
-    with expecting(path, 'OBO Graphs JSON, which has a list under "graphs"'):
+def read_obo_graphs_json(path: Path, language: str) -> Iterator[VocabularyEntry]:
+    content = read_json_value(path)
+    with expecting_data_layout(path, 'OBO Graphs JSON, which has a list under "graphs"'):
         nodes = [node for graph in content["graphs"] for node in graph.get("nodes", ())]
     for number, node in enumerate(nodes, start=1):
         location = f"{path}, node {number}"
-        check_characters(node, location)
-        with expecting(location, 'a node with an "id", and text for each of its names'):
+        reject_lone_surrogates(node, location)
+        with expecting_data_layout(location, 'a node with an "id", and text for each of its names'):
             if node.get("type", "CLASS") == "CLASS":
-                yield _node_to_entry(node)
+                yield _obo_node_to_vocabulary_entry(node)
 
 
-def _node_to_entry(node: dict[str, Any]) -> Entry:
+def _obo_node_to_vocabulary_entry(node: dict[str, Any]) -> VocabularyEntry:
     meta = node.get("meta", {})
     properties = meta.get("basicPropertyValues", ())
     synonyms = [
@@ -100,7 +100,7 @@ def _node_to_entry(node: dict[str, Any]) -> Entry:
         return [entry["val"].strip() for entry in properties if entry["pred"].endswith(predicate)]
 
     replacements = read_values(_REPLACED_BY)
-    return Entry(
+    return VocabularyEntry(
         node["id"].strip(),
         node.get("lbl", "").strip(),
         [name for is_exact, name in synonyms if is_exact],

@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING
 from xml.sax import SAXParseException
 
 from spanwise.core.errors import UsageError
-from spanwise.io.text import read_bytes, read_text
-from spanwise.io.vocabularies.entry import Entry
+from spanwise.io.text import read_file_bytes, read_text
+from spanwise.io.vocabularies.entry import VocabularyEntry
 
 if TYPE_CHECKING:
     from rdflib import Graph
     from rdflib.term import Node
 
 
-def _read_skos(path: Path, language: str, syntax: str) -> Iterator[Entry]:
+def _read_skos_thesaurus(path: Path, language: str, syntax: str) -> Iterator[VocabularyEntry]:
     from rdflib import DCTERMS, OWL, RDF, SKOS, Literal  # It is slow to import.
 
-    graph = _parse(path, syntax)
+    graph = _parse_rdf_graph(path, syntax)
     schemes = {*graph.subjects(RDF.type, SKOS.ConceptScheme)}
     groups = schemes | {*graph.subjects(RDF.type, SKOS.Collection)}
 
     def list_labels(concept: "Node", predicate: "Node") -> list[str]:
-        """List the labels in the wanted language first, then those without one, then the rest."""
+        """List a SKOS concept's labels: the preferred language, untagged ones, the rest."""
         labels = [node for node in graph.objects(concept, predicate) if isinstance(node, Literal)]
         ranked = (
             (str(label.language).partition("-")[0] != language, label.language or "", str(label))
@@ -34,7 +34,7 @@ def _read_skos(path: Path, language: str, syntax: str) -> Iterator[Entry]:
     for concept in sorted({*graph.subjects(SKOS.prefLabel)} - groups, key=str):
         if preferred := list_labels(concept, SKOS.prefLabel):
             replacements = list(graph.objects(concept, DCTERMS.isReplacedBy))
-            yield Entry(
+            yield VocabularyEntry(
                 str(concept),
                 preferred[0],
                 preferred[1:] + list_labels(concept, SKOS.altLabel),
@@ -44,15 +44,15 @@ def _read_skos(path: Path, language: str, syntax: str) -> Iterator[Entry]:
             )
 
 
-read_turtle = partial(_read_skos, syntax="turtle")
-read_rdf_xml = partial(_read_skos, syntax="xml")
+read_turtle = partial(_read_skos_thesaurus, syntax="turtle")
+read_rdf_xml = partial(_read_skos_thesaurus, syntax="xml")
 
 
-def _parse(path: Path, syntax: str) -> "Graph":
+def _parse_rdf_graph(path: Path, syntax: str) -> "Graph":
     from rdflib import Graph
     from rdflib.plugins.parsers.notation3 import BadSyntax
 
-    content = read_bytes(path) if syntax == "xml" else read_text(path)
+    content = read_file_bytes(path) if syntax == "xml" else read_text(path)
     try:
         return Graph().parse(data=content, format=syntax, publicID=f"file:///{path.name}")
     except BadSyntax as error:

@@ -11,25 +11,25 @@ from spanwise.core.errors import UsageError
 from spanwise.io.formats import FORMATS
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located, raise_error
-from spanwise.io.syntax.rows import read_columns as split_lines
+from spanwise.io.syntax.rows import read_delimited_lines as split_lines
 from spanwise.io.tables.columns import (
     SAMPLE,
     NamedRow,
     Row,
     find_column,
-    name_cells,
     normalise_name,
+    table_rows_to_dicts,
 )
-from spanwise.io.tables.delimited import read_delimited
-from spanwise.io.tables.sheet import unescape_formula
-from spanwise.io.tables.workbook import read_sheets
-from spanwise.io.text import read_any_lines
-from spanwise.io.vocabularies.entry import Entry
+from spanwise.io.tables.delimited import read_csv_or_tsv
+from spanwise.io.tables.sheet import unescape_spreadsheet_formula
+from spanwise.io.tables.workbook import read_excel_sheets
+from spanwise.io.text import read_lines_with_any_newline
+from spanwise.io.vocabularies.entry import VocabularyEntry
 
 
 @dataclass(frozen=True)
-class _TableLayout:
-    """The names of the columns that hold each part of an entry, in one kind of table."""
+class _VocabularyTableLayout:
+    """The columns that hold a concept's id, name and synonyms in one kind of vocabulary table."""
 
     id: str
     name: str
@@ -44,8 +44,8 @@ class _TableLayout:
     status: str = ""
 
 
-_PLAIN = _TableLayout("id", "name", ("synonyms", "synonym"), type_column="type")
-_HGNC = _TableLayout(
+_PLAIN = _VocabularyTableLayout("id", "name", ("synonyms", "synonym"), type_column="type")
+_HGNC = _VocabularyTableLayout(
     "hgnc_id",
     "symbol",
     synonyms=("name", "alias_symbol", "alias_name"),
@@ -54,26 +54,26 @@ _HGNC = _TableLayout(
     status="status",
 )
 _UNQUOTED = (
-    _TableLayout(
+    _VocabularyTableLayout(
         "DiseaseID", "DiseaseName", ("Synonyms",), other_ids=("AltDiseaseIDs",), type="Disease"
     ),
-    _TableLayout(
+    _VocabularyTableLayout(
         "ChemicalID",
         "ChemicalName",
         ("Synonyms", "MESHSynonyms", "CTDCuratedSynonyms"),
         type="Chemical",
     ),
-    _TableLayout(
+    _VocabularyTableLayout(
         "GeneID", "GeneSymbol", ("GeneName", "Synonyms"), other_ids=("AltGeneIDs",), type="Gene"
     ),
-    _TableLayout(
+    _VocabularyTableLayout(
         "GeneID",
         "Symbol",
         synonyms=("Synonyms", "description", "Full_name_from_nomenclature_authority"),
         related=("Other_designations",),
         type_column="tax_id",
     ),
-    _TableLayout(
+    _VocabularyTableLayout(
         "Discontinued_GeneID", "Discontinued_Symbol", type_column="tax_id", replaced_by="GeneID"
     ),
 )
@@ -82,19 +82,22 @@ _UNQUOTED = (
 _BETWEEN_MEMBERS = re.compile(r"[|\r\n]")
 
 
-def read_delimited_table(path: Path) -> Iterator[Entry]:
-    """Read a file of CTD or NCBI if it has one of their headers, or else any CSV or TSV file."""
-    for line in islice(read_any_lines(path), SAMPLE):
+def read_delimited_vocabulary(path: Path) -> Iterator[VocabularyEntry]:
+    """Read a vocabulary from a CTD or NCBI Gene file, known by its header, or any CSV or TSV."""
+    for line in islice(read_lines_with_any_newline(path), SAMPLE):
         header = line.lstrip("# ").rstrip().split("\t")
         for layout in _UNQUOTED:
             if {layout.id, layout.name} <= {*header}:
-                return (_to_entry(row, layout) for row in _read_unquoted(path, header))
-    return read_table(path, "csv")
+                return (
+                    _row_to_vocabulary_entry(row, layout)
+                    for row in _read_unquoted_tsv_rows(path, header)
+                )
+    return read_vocabulary_table(path, "csv")
 
 
-def read_table(path: Path, kind: str) -> Iterator[Entry]:
-    """Read a table with the columns `id` and `name`, or with those of HGNC."""
-    rows = read_rows_of_names(path, kind)
+def read_vocabulary_table(path: Path, kind: str) -> Iterator[VocabularyEntry]:
+    """Read a vocabulary's concepts from a table with `id` and `name` columns, or from HGNC's."""
+    rows = read_concept_name_rows(path, kind)
     if (first := next(rows, None)) is None:
         return
     names = [name.lstrip("# ") for name in first.value]
@@ -104,36 +107,42 @@ def read_table(path: Path, kind: str) -> Iterator[Entry]:
             f"{first.location}: no column '{missing[0]}'; a vocabulary's header names the columns "
             f"id and name, and this one has {', '.join(names)[:200]}"
         )
-    yield from (_to_entry(row, layout) for row in chain([first], rows))
+    yield from (_row_to_vocabulary_entry(row, layout) for row in chain([first], rows))
 
 
-def read_rows_of_names(path: Path, kind: str | None) -> Iterator[NamedRow]:
-    """Yield the rows of a table that has the column `name`. A workbook may have several."""
+def read_concept_name_rows(path: Path, kind: str | None) -> Iterator[NamedRow]:
+    """Yield the rows of a table of concept names, from every suitable sheet if it is a workbook."""
     if kind == "xlsx":
-        sheets = list(read_sheets(path).values())
-        chosen = list(filter(_has_id_and_name, sheets)) or sheets[:1]
-        return chain.from_iterable(name_cells(rows, "name", raise_error) for rows in chosen)
-    read_tables = FORMATS[kind or "csv"].read_tables or read_delimited
+        sheets = list(read_excel_sheets(path).values())
+        chosen = list(filter(_has_id_and_name_columns, sheets)) or sheets[:1]
+        return chain.from_iterable(
+            table_rows_to_dicts(rows, "name", raise_error) for rows in chosen
+        )
+    read_tables = FORMATS[kind or "csv"].read_tables or read_csv_or_tsv
     tables = read_tables(InputFile(path, text_column="name"))
     return chain.from_iterable(table.rows for table in tables)
 
 
-def to_text_cells(row: NamedRow) -> dict[str, str]:
-    """Return the cells that are not empty, as text, under their columns' normalised names."""
+def row_to_string_cells(row: NamedRow) -> dict[str, str]:
+    """Return a table row's non-empty cells as strings, keyed by normalised column name."""
     cells = ((name, str(cell).strip()) for name, cell in row.value.items() if cell is not None)
-    return {_normalise_name(name): unescape_formula(cell) for name, cell in cells if cell}
+    return {
+        _normalise_column_name(name): unescape_spreadsheet_formula(cell)
+        for name, cell in cells
+        if cell
+    }
 
 
 @lru_cache
-def _normalise_name(column: str) -> str:
+def _normalise_column_name(column: str) -> str:
     return normalise_name(column.lstrip("# "))
 
 
-def _has_id_and_name(sheet: list[Row]) -> bool:
+def _has_id_and_name_columns(sheet: list[Row]) -> bool:
     return any({"id", "name"} <= set(map(normalise_name, row.value)) for row in sheet[:SAMPLE])
 
 
-def _read_unquoted(path: Path, header: list[str]) -> Iterator[NamedRow]:
+def _read_unquoted_tsv_rows(path: Path, header: list[str]) -> Iterator[NamedRow]:
     for row in split_lines(path, "\t"):
         if row.value[0].startswith("#") or row.value == header:
             continue
@@ -146,21 +155,21 @@ def _read_unquoted(path: Path, header: list[str]) -> Iterator[NamedRow]:
         yield Located(row.location, {name: cell for name, cell in cells if cell != "-"})
 
 
-def _to_entry(row: NamedRow, layout: _TableLayout) -> Entry:
-    cells = to_text_cells(row)
+def _row_to_vocabulary_entry(row: NamedRow, layout: _VocabularyTableLayout) -> VocabularyEntry:
+    cells = row_to_string_cells(row)
 
     def split_cells(*columns: str) -> list[str]:
-        joined = "|".join(cells.get(_normalise_name(column), "") for column in columns)
+        joined = "|".join(cells.get(_normalise_column_name(column), "") for column in columns)
         members = _BETWEEN_MEMBERS.split(joined)
         return list(filter(None, map(str.strip, members)))
 
-    ids, name = split_cells(layout.id), cells.get(_normalise_name(layout.name), "")
+    ids, name = split_cells(layout.id), cells.get(_normalise_column_name(layout.name), "")
     if not (ids and name):
         lacking = layout.name if ids else layout.id
         raise UsageError(f"{row.location}: the {lacking} is empty; fill it in, or delete the row")
     if any("\t" in cell and "\n" in cell for cell in cells.values()):
         raise UsageError(f"{row.location}: a quote runs on into other rows; close or double it")
-    return Entry(
+    return VocabularyEntry(
         ids[0],
         " ".join(name.split()),
         split_cells(*layout.synonyms),
@@ -168,5 +177,5 @@ def _to_entry(row: NamedRow, layout: _TableLayout) -> Entry:
         ids[1:] + split_cells(*layout.other_ids),
         [layout.type] if layout.type else split_cells(layout.type_column),
         is_obsolete=bool(layout.replaced_by) or "withdrawn" in cells.get(layout.status, "").lower(),
-        replaced_by=cells.get(_normalise_name(layout.replaced_by)),
+        replaced_by=cells.get(_normalise_column_name(layout.replaced_by)),
     )

@@ -10,23 +10,23 @@ from typing import BinaryIO, Protocol
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.hashing import fingerprint
-from spanwise.core.identity import find_replaced, is_current
+from spanwise.core.hashing import fingerprint_json
+from spanwise.core.identity import find_superseded_text_hashes, is_current_pubmed_version
 from spanwise.core.task import Task
-from spanwise.io.detect import find_format_by_ending
-from spanwise.io.saving.output import Output
-from spanwise.io.saving.receipts import find_noted_task
+from spanwise.io.detect import find_format_by_extension
+from spanwise.io.saving.output import AtomicOutput
+from spanwise.io.saving.receipts import load_output_task_hash
 from spanwise.io.tables.sheet import InputColumns
 from spanwise.pipeline.appending.index import (
+    AppendProgressIndex,
     DocumentState,
-    InputDocument,
+    IndexedInputDocument,
     Position,
-    WorkIndex,
-    is_article,
-    is_named_after_paper,
+    is_sectioned_article,
+    uses_paper_id_as_row_id,
 )
-from spanwise.pipeline.appending.journal import Journal
-from spanwise.pipeline.appending.json_lines import JsonLinesOutput
+from spanwise.pipeline.appending.journal import FinishedDocumentJournal
+from spanwise.pipeline.appending.json_lines import AppendableJsonLinesOutput
 
 log = logging.getLogger(__name__)
 
@@ -36,10 +36,10 @@ _REMEDY = "give each text an id of its own, and name that with --id-column"
 
 
 class AppendableOutput(Protocol):
-    """What an `Appender` needs of a format, in order to read an output and to add to it."""
+    """The interface of an output format that `extract --append` can read and add documents to."""
 
     @property
-    def output(self) -> Output: ...
+    def output(self) -> AtomicOutput: ...
 
     @property
     def journal_path(self) -> Path: ...
@@ -47,49 +47,55 @@ class AppendableOutput(Protocol):
     def list_files(self) -> list[Path]: ...
 
     def read_documents(self, file: Path) -> Iterator[tuple[Position, Document]]:
-        """Yield a file's documents, without their records."""
+        """Yield each document in an existing output file, with its position but no records."""
 
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
-        """Say what in a file the task cannot have written, if anything.
+        """Describe how an existing output file conflicts with the task's fields, or give None.
 
-        `is_vouched_for` means that the file is noted as this task's, so a light check will do.
+        `is_vouched_for` means that the file is known to be from this task, so a light check will
+        do.
         """
 
-    def merge(self, index: WorkIndex, journal: BinaryIO) -> None:
-        """Bring the index's changes into the output. Doing so twice does no harm."""
+    def merge(self, index: AppendProgressIndex, journal: BinaryIO) -> None:
+        """Write the new and changed documents of an `--append` job to its output, idempotently."""
 
 
-def hash_task(task: Task) -> str:
-    """Hash what a task asks for. Its name, examples, scores and vocabularies may change."""
+def hash_task_definition(task: Task) -> str:
+    """Hash a task's instruction and fields, but not its name, examples, scores or vocabularies."""
     definition = task.with_vocabularies(dict.fromkeys(task.linked_fields, ("linked",))).to_dict()
     asked = ("instruction", "given", "fields", "many", "at_least_one", "unordered")
-    return fingerprint([definition.get(key) for key in asked])
+    return fingerprint_json([definition.get(key) for key in asked])
 
 
 def choose_appendable_output(
     path: Path | None, format: str | None, task: Task, input_columns: InputColumns
 ) -> AppendableOutput:
-    kind = path and (format or (find_format_by_ending(path) if path.suffix else "parquet"))
+    kind = path and (format or (find_format_by_extension(path) if path.suffix else "parquet"))
     is_stream = path is None or path == Path("-") or path.is_fifo() or path.is_char_device()
     if path is None or is_stream or kind not in ("jsonl", "parquet") or path.suffix == ".gz":
         raise UsageError("--append needs -o with a .jsonl file, or with a folder for Parquet files")
     if kind == "jsonl":
-        return JsonLinesOutput(path, task)
-    from spanwise.pipeline.appending.parquet import ParquetOutput  # PyArrow is slow to import.
+        return AppendableJsonLinesOutput(path, task)
+    from spanwise.pipeline.appending.parquet import (
+        AppendableParquetOutput,  # PyArrow is slow to import.
+    )
 
-    return ParquetOutput(path, task, input_columns)
+    return AppendableParquetOutput(path, task, input_columns)
 
 
-class Appender:
-    """The writer for `--append`. It journals finished documents, and merges them in at the end."""
+class OutputAppender:
+    """The writer for `--append`, which adds to an output only the documents that it lacks.
+
+    Finished documents go to a journal (a write-ahead log), which is merged in at the end.
+    """
 
     def __init__(self, target: AppendableOutput, task: Task, input_columns: InputColumns) -> None:
         self._target = target
         self._path = target.output.path
-        self._task_hash = hash_task(task)
+        self._task_hash = hash_task_definition(task)
         self._input_columns = input_columns
-        self._journal = Journal(target.journal_path, self._task_hash, self._path)
-        self._index = WorkIndex()
+        self._journal = FinishedDocumentJournal(target.journal_path, self._task_hash, self._path)
+        self._index = AppendProgressIndex()
         self._has_read = False
         self._replayed = 0
         """The offset up to which the journal has been entered in the index."""
@@ -102,25 +108,25 @@ class Appender:
         return others
 
     def choose(self, documents: Iterable[Document], limit: int | None) -> Iterator[Document]:
-        """Read the output and all the input, and return the documents that need work."""
+        """Return the input documents that the existing output lacks, or that changed or failed."""
         self._read_output()
         index = self._index
         for document in documents:
             index.add_input(document)
-        counts = _choose_work(index, self._input_columns)
+        counts = _mark_documents_to_extract(index, self._input_columns)
         if limit:
             index.limit_waiting(limit)
         done = {"already done": counts.pop("already done", 0), **+counts}
         log.info(
             "%s; to do: %s",
-            _format_counts(done),
-            _format_counts(index.count_waiting()) or "nothing",
+            _format_named_counts(done),
+            _format_named_counts(index.count_waiting()) or "nothing",
         )
         return index.read_waiting()
 
     @contextmanager
     def open(self) -> Iterator[Callable[[Document], None]]:
-        """Yield a function that adds a document. The output gains them all when the block ends."""
+        """Yield a function that saves a finished document. On exit, merge all into the output."""
         output = self._target.output
         with output.claim(), output.explaining_errors():
             self._read_output()
@@ -150,7 +156,7 @@ class Appender:
 
     def _check_task(self, files: list[Path]) -> None:
         path = self._path
-        made_for = find_noted_task(path) or self._journal.read_task_hash()
+        made_for = load_output_task_hash(path) or self._journal.read_task_hash()
         if files and made_for not in (None, self._task_hash):
             raise UsageError(
                 f"{path} was written for another task, or for this one with other fields or "
@@ -183,12 +189,12 @@ class Appender:
         self._journal.clear()
 
 
-def _format_counts(counts: Mapping[str, int]) -> str:
+def _format_named_counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {what}" for what, count in counts.items())
 
 
-def _choose_work(index: WorkIndex, columns: Iterable[str]) -> Counter[str]:
-    """Mark in the index what each document of the input needs. Count those that need no model.
+def _mark_documents_to_extract(index: AppendProgressIndex, columns: Iterable[str]) -> Counter[str]:
+    """Mark in an `--append` index which input documents need extraction, and count the rest.
 
     `columns` are those of the input, so that a cell which was emptied is emptied in the output.
     """
@@ -198,23 +204,27 @@ def _choose_work(index: WorkIndex, columns: Iterable[str]) -> Counter[str]:
         stored = index.find_in_output(group[0].state.name)
         earlier = [state.copy for _, state in stored]
         copies = [*earlier, *(item.state.copy for item in group)]
-        current = _drop_repeats([item for item in group if is_current(item.state.copy, copies)])
+        current = _drop_duplicate_documents(
+            [item for item in group if is_current_pubmed_version(item.state.copy, copies)]
+        )
         counts["outdated or repeated"] += len(group) - len(current)
         if not current:
             continue
         first = current[0].document
-        is_shared = has_shared_names and is_named_after_paper(first)
+        is_shared = has_shared_names and uses_paper_id_as_row_id(first)
         later = [item.state.copy for item in current]
-        replaced = find_replaced(earlier, later, is_shared=is_shared)
-        if replaced is None or (replaced and _is_positional_id(str(first.id))):
-            raise _refuse_to_replace(first)
+        replaced = find_superseded_text_hashes(earlier, later, is_shared=is_shared)
+        if replaced is None or (replaced and _is_auto_generated_id(str(first.id))):
+            raise _make_ambiguous_id_error(first)
 
         for row, state, document in current:
             same = {number: old for number, old in stored if old.copy.content == state.copy.content}
             if not same:
                 index.add_waiting(row, "changed" if replaced else "new", replaced)
                 continue
-            updates = [_find_new_values(old, state, document, columns) for old in same.values()]
+            updates = [
+                _find_changed_metadata(old, state, document, columns) for old in same.values()
+            ]
             if all(updates):
                 index.set_values(next(iter(same)), updates[0])
             if any(old.status == "ok" for old in same.values()):
@@ -224,19 +234,21 @@ def _choose_work(index: WorkIndex, columns: Iterable[str]) -> Counter[str]:
     return counts
 
 
-def _drop_repeats(group: list[InputDocument]) -> list[InputDocument]:
-    """Keep one of each text, whatever the order: the newest, and then the fullest."""
+def _drop_duplicate_documents(group: list[IndexedInputDocument]) -> list[IndexedInputDocument]:
+    """Deduplicate input documents by text, keeping the newest, then the one with most metadata."""
 
-    def rank(item: InputDocument) -> tuple[object, ...]:
+    def rank(item: IndexedInputDocument) -> tuple[object, ...]:
         state = item.state
         return state.copy.version or (), len(state.values), sorted(state.values.items())
 
-    kept: dict[str, InputDocument] = {}
+    kept: dict[str, IndexedInputDocument] = {}
     for item in sorted(group, key=rank, reverse=True):
         _, state, document = item
         best = kept.setdefault(state.copy.content, item).state.values
         differing = [name for name, value in state.values.items() if best.get(name, value) != value]
-        if differing and not is_article(document):  # Exports spell a journal in their own ways.
+        if differing and not is_sectioned_article(
+            document
+        ):  # Exports spell a journal in their own ways.
             raise UsageError(
                 f"the id '{document.id}' comes twice with the same text, but with another "
                 f"'{differing[0]}'; remove one, or {_REMEDY}"
@@ -244,10 +256,13 @@ def _drop_repeats(group: list[InputDocument]) -> list[InputDocument]:
     return list(kept.values())
 
 
-def _find_new_values(
+def _find_changed_metadata(
     old: DocumentState, new: DocumentState, document: Document, columns: Iterable[str]
 ) -> dict[str, object]:
-    """Return the cells of the user's columns that the input changes, unless it is outdated."""
+    """Return the metadata in which an input document differs from its copy in the output.
+
+    An input that is an older version than that copy changes nothing.
+    """
     if (new.copy.version or ()) < (old.copy.version or ()):
         return {}
     names = (*new.values, *(name for name in (*columns, *document.meta) if name in old.values))
@@ -255,9 +270,9 @@ def _find_new_values(
     return {name: document.meta.get(name) for name in changed}
 
 
-def _refuse_to_replace(document: Document) -> UsageError:
+def _make_ambiguous_id_error(document: Document) -> UsageError:
     name = str(document.id)
-    if _is_positional_id(name):
+    if _is_auto_generated_id(name):
         return UsageError(
             f"'{name}' is only a position, whose earlier text would be lost; {_REMEDY}"
         )
@@ -268,6 +283,8 @@ def _refuse_to_replace(document: Document) -> UsageError:
     )
 
 
-def _is_positional_id(name: str) -> bool:
+def _is_auto_generated_id(name: str) -> bool:
     match = _POSITIONAL_ID.fullmatch(name)
-    return bool(match and (match["file"] == "stdin" or find_format_by_ending(Path(match["file"]))))
+    return bool(
+        match and (match["file"] == "stdin" or find_format_by_extension(Path(match["file"])))
+    )

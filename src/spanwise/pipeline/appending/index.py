@@ -10,17 +10,22 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple, Self
 
-from spanwise.core.document import OFFSET_KEYS, SECTION_STARTS, Document, describe_unread
+from spanwise.core.document import (
+    OFFSET_KEYS,
+    SECTION_STARTS,
+    Document,
+    describe_unreadable_content,
+)
 from spanwise.core.errors import ProviderError
-from spanwise.core.identity import TextVersion, find_paper_ids, name_document
+from spanwise.core.identity import DocumentVersion, find_paper_ids, make_document_identity_key
 
 
 class DocumentState(NamedTuple):
-    """All that decides whether a document must be extracted again: its text, status and columns."""
+    """A document's id, text hash, status and metadata, by which `--append` finds what to redo."""
 
     name: str
     """The id by which a corrected text is known for the same document."""
-    copy: TextVersion
+    copy: DocumentVersion
     """The hash of its content, and the version of its citation."""
     status: str
     """Its status, which counts as `ok` if only unreadable parts are missing: no retry helps."""
@@ -31,38 +36,44 @@ class DocumentState(NamedTuple):
     def from_document(cls, document: Document) -> Self:
         if document.context == "":  # An output does not keep an empty context.
             document = document.model_copy(update={"context": None})
-        is_final = document.reason is not None and document.reason == describe_unread(document)
+        is_final = document.reason is not None and document.reason == describe_unreadable_content(
+            document
+        )
         values = {
-            name: _to_text(value)
+            name: _metadata_value_to_string(value)
             for name, value in document.meta.items()
             if name not in OFFSET_KEYS and value is not None
         }
         status = "ok" if is_final else document.status
-        return cls(name_document(document), TextVersion.of(document), status, values)
+        return cls(
+            make_document_identity_key(document), DocumentVersion.of(document), status, values
+        )
 
 
-class InputDocument(NamedTuple):
-    """A document of the input, with its row in the index."""
+class IndexedInputDocument(NamedTuple):
+    """An input document of an `--append` job, with its row number in the job's SQLite index."""
 
     row: int
     state: DocumentState
     document: Document
 
 
-def _to_text(value: Any) -> str:
+def _metadata_value_to_string(value: Any) -> str:
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def is_article(document: Document) -> bool:
+def is_sectioned_article(document: Document) -> bool:
     """Tell whether a document was read as an article with sections, and not as a table's row."""
     return SECTION_STARTS in document.meta
 
 
-def is_named_after_paper(document: Document) -> bool:
-    """Tell whether a row has only its paper's id, which the paper's other rows would have too."""
-    return not is_article(document) and str(document.id) in find_paper_ids(document).values()
+def uses_paper_id_as_row_id(document: Document) -> bool:
+    """Tell whether a table row's id is just its paper's id, which other rows may share."""
+    return (
+        not is_sectioned_article(document) and str(document.id) in find_paper_ids(document).values()
+    )
 
 
 Need = Literal["new", "changed", "not ok"]
@@ -82,8 +93,8 @@ CREATE INDEX input_by_name ON input (name);
 """
 
 
-class Change(NamedTuple):
-    """What becomes of a document when the journal is merged into the output."""
+class PendingDocumentUpdate(NamedTuple):
+    """A pending update to a document of an `--append` output: new records, metadata or removal."""
 
     offset: int | None
     """Where the journal holds the document, if it has been extracted since the last merge."""
@@ -92,8 +103,8 @@ class Change(NamedTuple):
     """New values for keys of its `meta`. None removes a key."""
 
 
-class WorkIndex:
-    """A temporary database of the documents in the input, and in the output or its journal."""
+class AppendProgressIndex:
+    """A temporary SQLite database that tracks which documents `--append` has yet to extract."""
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("", check_same_thread=False)
@@ -110,10 +121,10 @@ class WorkIndex:
     def add_finished(
         self, state: DocumentState, offset: int, replaces: Sequence[str] | None
     ) -> None:
-        """Note a document of the journal, in the place of the first text that it replaces.
+        """Index a newly extracted document, in place of the output's earlier versions of it.
 
-        `replaces` has hashes of contents, or is None for every text of the document's name.
-        A failure never replaces a partial result.
+        `replaces` has the content hashes of those versions, or is None for every text with the
+        document's id. A failure never replaces a partial result.
         """
         content = state.copy.content
         earlier = [
@@ -145,14 +156,14 @@ class WorkIndex:
         insert = "INSERT INTO input VALUES (?, ?, ?, NULL, NULL)"
         self._run(insert, state.name, state.copy.content, stored)
 
-    def group_input(self) -> Iterator[list[InputDocument]]:
-        """Yield the input's documents, in a list for each name."""
+    def group_input(self) -> Iterator[list[IndexedInputDocument]]:
+        """Yield the input documents of an `--append` job, grouped by document id."""
         rows = self._run("SELECT name, rowid, document FROM input ORDER BY name")
         for _, group in groupby(rows, itemgetter(0)):
-            yield [InputDocument(row, *pickle.loads(stored)) for _, row, stored in group]
+            yield [IndexedInputDocument(row, *pickle.loads(stored)) for _, row, stored in group]
 
     def has_shared_names(self) -> bool:
-        """Tell whether any name stands for several texts, in the output or in the input."""
+        """Tell whether different texts share a document id, within the output or the input."""
         query = "SELECT 1 FROM {} GROUP BY name HAVING count(DISTINCT content) > 1"
         tables = "output WHERE NOT is_dropped", "input"
         return any(self._run(query.format(table)).fetchone() for table in tables)
@@ -162,7 +173,10 @@ class WorkIndex:
         self._run(update, need, pickle.dumps(sorted(replaces)), row)
 
     def limit_waiting(self, limit: int) -> None:
-        """Let at most `limit` documents wait. Earlier failures give way, as they may fail again."""
+        """Cap the documents to extract at `limit`, leaving out earlier failures first.
+
+        Those are the likeliest to fail again.
+        """
         chosen = (
             "SELECT rowid FROM input WHERE need NOTNULL ORDER BY need = 'not ok', rowid LIMIT ?"
         )
@@ -178,7 +192,7 @@ class WorkIndex:
             yield pickle.loads(stored)[1]
 
     def find_replaced(self, state: DocumentState) -> list[str]:
-        """List the texts that a waiting document is to replace."""
+        """List the hashes of a changed document's earlier versions in the appended output."""
         query = "SELECT replaces FROM input WHERE name = ? AND content = ? AND need NOTNULL"
         row = self._run(query, state.name, state.copy.content).fetchone()
         return pickle.loads(row[0]) if row else []
@@ -186,22 +200,27 @@ class WorkIndex:
     def has_changes(self) -> bool:
         return next(self._list_changes("TRUE"), None) is not None
 
-    def find_changes(self, file: str) -> dict[Position, Change]:
+    def find_changes(self, file: str) -> dict[Position, PendingDocumentUpdate]:
         changes = self._list_changes("file = ?", file)
         return {pickle.loads(position): change for position, change in changes}
 
-    def list_finished(self, *, new_only: bool = False) -> Iterator[Change]:
-        """Yield the journal's documents that go into the output, in the order of the journal."""
+    def list_finished(self, *, new_only: bool = False) -> Iterator[PendingDocumentUpdate]:
+        """Yield an update for each newly extracted document to merge, in order of completion."""
         condition = "offset NOTNULL AND NOT is_dropped" + " AND file ISNULL" * new_only
         return (change for _, change in self._list_changes(condition))
 
-    def _list_changes(self, condition: str, *values: object) -> Iterator[tuple[bytes, Change]]:
+    def _list_changes(
+        self, condition: str, *values: object
+    ) -> Iterator[tuple[bytes, PendingDocumentUpdate]]:
         query = (
             f"SELECT position, offset, is_dropped, new_values FROM output WHERE {condition} "
             "AND (offset NOTNULL OR is_dropped OR new_values NOTNULL) ORDER BY offset"
         )
         for position, offset, is_dropped, new in self._run(query, *values):
-            yield position, Change(offset, bool(is_dropped), pickle.loads(new) if new else {})
+            yield (
+                position,
+                PendingDocumentUpdate(offset, bool(is_dropped), pickle.loads(new) if new else {}),
+            )
 
     def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
         try:

@@ -15,22 +15,22 @@ from typing import Any, BinaryIO
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.version import refuse_newer
+from spanwise.core.version import refuse_newer_format
 from spanwise.io.saving.files import writing_atomically
 from spanwise.io.syntax import jsonl
-from spanwise.pipeline.appending.index import Change
+from spanwise.pipeline.appending.index import PendingDocumentUpdate
 
 _VERSION = 2
 _REPLACES = "replaces"
 
 
-def name_journal(output: Path) -> Path:
-    """Return the path of the journal of an output that is one file."""
+def get_append_journal_path(output: Path) -> Path:
+    """Return the path of the hidden write-ahead log that `--append` keeps beside a file."""
     return output.with_name(f".{output.name}.journal")
 
 
-class Journal:
-    """A file of the documents that a job has finished, until they are merged into its output."""
+class FinishedDocumentJournal:
+    """A write-ahead log of a job's finished documents, until they are merged into its output."""
 
     def __init__(self, path: Path, task_hash: str, output: Path) -> None:
         self.path = path
@@ -43,7 +43,7 @@ class Journal:
 
     @cached_property
     def is_void(self) -> bool:
-        """Tell whether the documents were meant for an output that has been replaced since."""
+        """Tell whether this write-ahead log is stale, as its output file has been replaced."""
         begun_on = self._read_header().get("output")
         has_lines = any(offset for offset, _ in self._read_lines())
         return bool(begun_on and has_lines and self._hash_output() not in (None, begun_on))
@@ -51,7 +51,7 @@ class Journal:
     def read_documents(
         self, after: int = 0
     ) -> Iterator[tuple[int, dict[str, Any], list[str] | None]]:
-        """Yield each document with the offset of its line, and the texts that it replaces."""
+        """Yield each logged document's byte offset, JSON, and hashes of the texts it replaces."""
         for offset, stored in () if self.is_void else self._read_lines():
             if offset > after:
                 yield offset, stored, stored.pop(_REPLACES, None)
@@ -61,7 +61,7 @@ class Journal:
 
     @contextmanager
     def open(self) -> Iterator[Callable[[Document, Sequence[str]], None]]:
-        """Yield a function that adds a document, which replaces some texts of its name."""
+        """Yield a function that logs a finished document, and the old versions it replaces."""
         if not self.has_documents():
             self.clear(output=self._hash_output() or "none")
         self.path.chmod(0o600)
@@ -70,7 +70,7 @@ class Journal:
             file.truncate()
 
             def add(document: Document, replaces: Sequence[str]) -> None:
-                line = jsonl.to_line(document.to_dict() | {_REPLACES: replaces})
+                line = jsonl.to_json_line(document.to_dict() | {_REPLACES: replaces})
                 file.write(line.encode(errors="replace"))
                 file.flush()
 
@@ -80,12 +80,15 @@ class Journal:
         with writing_atomically(self.path) as temporary:
             temporary.touch(0o600)
             temporary.write_text(
-                jsonl.to_line({"version": _VERSION, "task": self._task_hash} | header)
+                jsonl.to_json_line({"version": _VERSION, "task": self._task_hash} | header)
             )
         self.is_void = False
 
     def _hash_output(self) -> str | None:
-        """Hash an output that is one file. A folder is never replaced without its journal."""
+        """Hash the job's output file, to detect its replacement. Return None if it is no file.
+
+        An output folder needs no hash, since it is never replaced without the journal within it.
+        """
         if not self._output.is_file():
             return None
         with self._output.open("rb") as file:
@@ -93,11 +96,11 @@ class Journal:
 
     def _read_header(self) -> dict[str, Any]:
         _, header = next(self._read_lines(), (0, dict[str, Any]()))
-        refuse_newer(self.path, header.get("version", 1), _VERSION)
+        refuse_newer_format(self.path, header.get("version", 1), _VERSION)
         return header
 
     def _read_lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Yield the whole lines. A kill or a full disk may have cut the last one short."""
+        """Yield each journal line's byte offset and JSON, skipping a truncated last line."""
         if not self.path.exists():
             return
         offset = 0
@@ -112,8 +115,10 @@ class Journal:
                 offset += len(line)
 
 
-def apply_change(change: Change, journal: BinaryIO, stored: dict[str, Any]) -> dict[str, Any]:
-    """Return a `stored` document, or its new form in the journal, with any new values."""
+def apply_document_update(
+    change: PendingDocumentUpdate, journal: BinaryIO, stored: dict[str, Any]
+) -> dict[str, Any]:
+    """Return a document's JSON after a pending update: a newer extraction, or new metadata."""
     if change.offset is not None:
         journal.seek(change.offset)
         stored = json.loads(journal.readline())

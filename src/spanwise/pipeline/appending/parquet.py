@@ -18,10 +18,10 @@ import pyarrow.parquet
 from spanwise.core.document import SECTION, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.io.saving.folders import MergedFolder
-from spanwise.io.saving.output import Output, replace_keeping_mode
-from spanwise.io.tables.arrow import fits, to_array, widen
-from spanwise.io.tables.columns import DOCUMENT, TEXT, to_json_value
+from spanwise.io.saving.folders import MergingOutputFolder
+from spanwise.io.saving.output import AtomicOutput, replace_file_keeping_permissions
+from spanwise.io.tables.arrow import cells_fit_arrow_type, find_common_arrow_type, to_arrow_array
+from spanwise.io.tables.columns import DOCUMENT, TEXT, cell_to_json_value
 from spanwise.io.tables.flatten import (
     CONTEXT,
     GIVEN,
@@ -29,14 +29,14 @@ from spanwise.io.tables.flatten import (
     REASON,
     REJECTED,
     STATUS,
-    TypedTable,
-    list_input_columns,
+    TypedRecordsTable,
+    list_passthrough_columns,
 )
-from spanwise.io.tables.parquet import read_parquet, read_schema, write_parquet
+from spanwise.io.tables.parquet import read_parquet_rows, read_schema, write_parquet
 from spanwise.io.tables.sheet import InputColumns
-from spanwise.io.writing import warn_of_losses
-from spanwise.pipeline.appending.index import Change, Position, WorkIndex
-from spanwise.pipeline.appending.journal import apply_change, name_journal
+from spanwise.io.writing import warn_of_format_data_loss
+from spanwise.pipeline.appending.index import AppendProgressIndex, PendingDocumentUpdate, Position
+from spanwise.pipeline.appending.journal import apply_document_update, get_append_journal_path
 
 log = logging.getLogger(__name__)
 
@@ -46,16 +46,18 @@ _DOCUMENTS_IN_FILE = 100_000
 """The most documents in one file, which is written anew whenever one of them changes."""
 
 
-class ParquetOutput:
-    """A folder that `--append` adds Parquet files to, or one Parquet file, which then stays one."""
+class AppendableParquetOutput:
+    """A folder of Parquet files, or a single Parquet file, that `--append` adds documents to."""
 
     def __init__(self, path: Path, task: Task, input_columns: InputColumns) -> None:
         self._is_file = path.is_file()
-        self.output = Output(path) if self._is_file else MergedFolder(path, lambda _: True)
-        self.journal_path = name_journal(path) if self._is_file else path / ".journal"
+        self.output = (
+            AtomicOutput(path) if self._is_file else MergingOutputFolder(path, lambda _: True)
+        )
+        self.journal_path = get_append_journal_path(path) if self._is_file else path / ".journal"
         self._task = task
         self._input_columns = input_columns
-        self._empty_table = TypedTable([], task, {})
+        self._empty_table = TypedRecordsTable([], task, {})
         self._names = self._empty_table.reserved_names
 
     def list_files(self) -> list[Path]:
@@ -69,13 +71,13 @@ class ParquetOutput:
         return files
 
     def read_documents(self, file: Path) -> Iterator[tuple[Position, Document]]:
-        """Yield each document, from the first of its rows. Those that share an id are numbered."""
+        """Yield each document of a Parquet file, without records, by its id and repeat number."""
         names, seen = self._names, Counter[str]()
         columns = read_schema(file).names
-        user_columns = list_input_columns(columns, names)
+        user_columns = list_passthrough_columns(columns, names)
         built_in = [names[column] for column in (DOCUMENT, STATUS, REASON, CONTEXT)] + [GIVEN]
         wanted = [column for column in (*built_in, TEXT, *user_columns) if column in columns]
-        for row in read_parquet(file, wanted):
+        for row in read_parquet_rows(file, wanted):
             if (text := row.value[TEXT]) is None:
                 continue
             name, status, reason, context, given = map(row.value.get, built_in)
@@ -87,7 +89,7 @@ class ParquetOutput:
             seen[str(name)] += 1
 
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
-        """Compare the columns of the file with those that the task gives."""
+        """Describe how a Parquet file's columns differ from a task's, or return None."""
         schema, expected = read_schema(file), self._empty_table
         optional = expected.reserved_names[REJECTED], GIVEN, SECTION
         for name in expected.columns:
@@ -104,10 +106,11 @@ class ParquetOutput:
         unknown = (name for name in fields if name not in expected.columns and not is_vouched_for)
         return next((f"it has the column '{name}'" for name in unknown), None)
 
-    def merge(self, index: WorkIndex, journal: BinaryIO) -> None:
-        """Remove old versions before adding new ones, so that no document is ever there twice.
+    def merge(self, index: AppendProgressIndex, journal: BinaryIO) -> None:
+        """Merge newly extracted documents into a Parquet output, removing old versions first.
 
-        If this is cut short, the journal still has all that is missing, and it is done again.
+        So no document is ever there twice. If the merge is cut short, the journal still has all
+        that is missing, and it is done again.
         """
         files = self.list_files()
         earlier = read_schema(files[0]).names if files else []
@@ -117,14 +120,14 @@ class ParquetOutput:
         # The new values are written as a table too, so that the schema has room for them.
         values = [change.values for file in files for change in changes[file].values()]
         updates = [Document(text="", meta=meta) for meta in values if meta]
-        table = TypedTable(updates, self._task, self._input_columns, earlier)
+        table = TypedRecordsTable(updates, self._task, self._input_columns, earlier)
         samples = [self.output.temporary.with_name("values")] if updates else []
         for sample in samples:
             write_parquet(table, sample)
-        schema = _choose_schema([*files, *new_files, *samples])
-        kept = [_ChangedFile(file, changes[file], table.meta_columns) for file in files]
+        schema = _merge_parquet_schemas([*files, *new_files, *samples])
+        kept = [_ParquetFileWithUpdates(file, changes[file], table.meta_columns) for file in files]
         if self._is_file:
-            self._rewrite([*kept, *map(_ChangedFile, new_files)], schema, files[0])
+            self._rewrite([*kept, *map(_ParquetFileWithUpdates, new_files)], schema, files[0])
             return
         mode = files[-1].stat().st_mode if files else None  # New files are as private as these.
         for source in kept:
@@ -133,26 +136,30 @@ class ParquetOutput:
         numbers = (int(match[1]) for file in files if (match := _PART.fullmatch(file.name)))
         for number, temporary in enumerate(new_files, start=max(numbers, default=0) + 1):
             part = self.output.path / f"part-{number:06}.parquet"
-            self._rewrite([_ChangedFile(temporary)], schema, part, mode)
+            self._rewrite([_ParquetFileWithUpdates(temporary)], schema, part, mode)
 
     def _write_new_documents(
-        self, finished: Iterator[Change], journal: BinaryIO, earlier: Sequence[str]
+        self, finished: Iterator[PendingDocumentUpdate], journal: BinaryIO, earlier: Sequence[str]
     ) -> Iterator[Path]:
-        """Write the journal's documents to temporary Parquet files, and yield their paths."""
+        """Write newly extracted documents to temporary Parquet files, and yield their paths."""
         losses = Counter[str]()
         for number in count():
             if not (changes := list(islice(finished, _DOCUMENTS_IN_FILE))):
                 break
-            documents = _JournalDocuments(journal, changes)
-            table = TypedTable(documents, self._task, self._input_columns, earlier)
+            documents = _JournalDocumentReader(journal, changes)
+            table = TypedRecordsTable(documents, self._task, self._input_columns, earlier)
             write_parquet(table, temporary := self.output.temporary.with_name(f"new-{number}"))
             losses += table.losses
             earlier = earlier or table.columns
             yield temporary
-        warn_of_losses(self.output.path, losses)
+        warn_of_format_data_loss(self.output.path, losses)
 
     def _rewrite(
-        self, sources: Iterable["_ChangedFile"], schema: Any, target: Path, mode: int | None = None
+        self,
+        sources: Iterable["_ParquetFileWithUpdates"],
+        schema: Any,
+        target: Path,
+        mode: int | None = None,
     ) -> None:
         temporary, rows = self.output.temporary.with_name("rewritten"), 0
         with temporary.open("wb") as file:
@@ -166,33 +173,33 @@ class ParquetOutput:
         if mode:
             temporary.chmod(mode)
         if rows:
-            replace_keeping_mode(temporary, target.resolve())
+            replace_file_keeping_permissions(temporary, target.resolve())
         else:
             target.unlink()
 
 
 @dataclass(frozen=True)
-class _JournalDocuments:
-    """Some documents of the journal, which are read anew for each pass over them."""
+class _JournalDocumentReader:
+    """A re-iterable sequence of documents, read from an `--append` job's log on each pass."""
 
     journal: BinaryIO
-    changes: Sequence[Change]
+    changes: Sequence[PendingDocumentUpdate]
 
     def __iter__(self) -> Iterator[Document]:
         for change in self.changes:
-            yield Document.model_validate(apply_change(change, self.journal, {}))
+            yield Document.model_validate(apply_document_update(change, self.journal, {}))
 
 
 @dataclass(frozen=True)
-class _ChangedFile:
-    """A Parquet file, with what is to change in it."""
+class _ParquetFileWithUpdates:
+    """A Parquet file, with the pending removals and metadata updates of its documents."""
 
     path: Path
-    changes: Mapping[Position, Change] = field(default_factory=dict)
+    changes: Mapping[Position, PendingDocumentUpdate] = field(default_factory=dict)
     meta_columns: Mapping[str, str] = field(default_factory=dict)
 
     def read_groups(self, id_column: str, schema: Any) -> Iterator[Any]:
-        """Yield the rows that stay, with their new values, in the given schema."""
+        """Yield Parquet row groups in `schema`, with new metadata and without obsolete rows."""
         seen = Counter[str]()
         with pyarrow.parquet.ParquetFile(self.path) as file:
             for group in map(file.read_row_group, range(file.num_row_groups)):
@@ -206,24 +213,26 @@ class _ChangedFile:
                     for change in changes
                 ]
                 if any(stays):
-                    yield self._with_values(_conform(group, schema), changes).filter(stays)
+                    yield self._with_values(_cast_table_to_schema(group, schema), changes).filter(
+                        stays
+                    )
 
-    def _with_values(self, group: Any, changes: Sequence[Change | None]) -> Any:
+    def _with_values(self, group: Any, changes: Sequence[PendingDocumentUpdate | None]) -> Any:
         for name in {name for change in changes if change for name in change.values}:
             position = group.schema.get_field_index(self.meta_columns[name])
             cells = [
                 change.values.get(name, cell) if change else cell
                 for cell, change in zip(
-                    to_json_value(group[position].to_pylist()), changes, strict=True
+                    cell_to_json_value(group[position].to_pylist()), changes, strict=True
                 )
             ]
             column = group.schema.field(position)
-            group = group.set_column(position, column, to_array(cells, column.type))
+            group = group.set_column(position, column, to_arrow_array(cells, column.type))
         return group
 
 
-def _choose_schema(files: Sequence[Path]) -> Any:
-    """Return a schema with every column of these files, of which the oldest comes first."""
+def _merge_parquet_schemas(files: Sequence[Path]) -> Any:
+    """Return an Arrow schema with every column of some Parquet files, given oldest first."""
     kinds: dict[str, dict[Path, Any]] = defaultdict(dict)
     names: list[str] = []
     for file in files:
@@ -233,42 +242,47 @@ def _choose_schema(files: Sequence[Path]) -> Any:
                 names.insert(position, column.name)
             position = names.index(column.name)
             kinds[column.name][file] = column.type
-    return pyarrow.schema({name: _choose_type(name, kinds[name]) for name in names})
+    return pyarrow.schema({name: _choose_common_column_type(name, kinds[name]) for name in names})
 
 
-def _conform(table: Any, schema: Any) -> Any:
-    """Give a table the schema's columns and types. A column that it lacks is empty."""
+def _cast_table_to_schema(table: Any, schema: Any) -> Any:
+    """Cast an Arrow table to a schema, filling the columns that it lacks with nulls."""
 
     def convert(name: str, kind: Any) -> Any:
         if name not in table.schema.names:
             return pyarrow.nulls(len(table), kind)
         cells = table[name]
-        return cells if cells.type == kind else to_array(to_json_value(cells.to_pylist()), kind)
+        return (
+            cells
+            if cells.type == kind
+            else to_arrow_array(cell_to_json_value(cells.to_pylist()), kind)
+        )
 
     return pyarrow.table(list(map(convert, schema.names, schema.types)), schema=schema)
 
 
-def _choose_type(name: str, kinds: Mapping[Path, Any]) -> Any:
-    """Take the oldest type that holds all the values, or else a wider one, or else text.
+def _choose_common_column_type(name: str, kinds: Mapping[Path, Any]) -> Any:
+    """Choose one Arrow type for a column whose type may differ between Parquet files.
 
-    The values decide, since a column that is empty, or came through the journal, may be text only
-    for want of a known type.
+    It is the oldest type that holds all the values, or else a wider one, or else text. The values
+    decide, since a column that is empty, or came through the journal, may be text only for want of
+    a known type.
     """
     text, distinct = pyarrow.string(), list(dict.fromkeys(kinds.values()))
     if len(distinct) == 1:
         return distinct[0]
     typed = [kind for kind in distinct if kind != text]
-    for kind in (*typed, widen(typed)):
+    for kind in (*typed, find_common_arrow_type(typed)):
         others = (file for file in kinds if kinds[file] != kind)
-        batches = (cells for file in others for cells in _read_cells(file, name))
-        if kind != text and all(fits(cells, kind) for cells in batches):
+        batches = (cells for file in others for cells in _read_parquet_column(file, name))
+        if kind != text and all(cells_fit_arrow_type(cells, kind) for cells in batches):
             return kind
     if distinct[0] != text:
         log.warning("The values of '%s' no longer fit one type, so all are now text", name)
     return text
 
 
-def _read_cells(file: Path, name: str) -> Iterator[list[Any]]:
+def _read_parquet_column(file: Path, name: str) -> Iterator[list[Any]]:
     with pyarrow.parquet.ParquetFile(file) as opened:
         for batch in opened.iter_batches(columns=[name]):
-            yield to_json_value(batch[name].to_pylist())
+            yield cell_to_json_value(batch[name].to_pylist())

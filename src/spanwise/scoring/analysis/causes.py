@@ -8,12 +8,12 @@ from typing import Literal
 
 from spanwise.core.mention import Mention
 from spanwise.core.record import as_list, mentions_in
-from spanwise.core.record_key import entity_type
-from spanwise.core.text.words import caseless
+from spanwise.core.record_key import get_entity_type
+from spanwise.core.text.words import casefold_text
 from spanwise.scoring.align import Alignment
 from spanwise.scoring.analysis.indexes import SubstringIndex
-from spanwise.scoring.matchers import list_gold_mentions, list_typed_mentions
-from spanwise.scoring.units import Unit, UnitExtractor
+from spanwise.scoring.matchers import list_gold_mentions, list_mentions_with_entity_types
+from spanwise.scoring.units import ScoredRecord, ScoredRecordBuilder
 
 Cause = Literal[
     "not_in_text",
@@ -29,10 +29,10 @@ Cause = Literal[
 """Why a prediction is a false positive. It gets the first cause that fits, in this order."""
 
 
-class CauseFinder:
+class FalsePositiveDiagnoser:
     """A comparison of one document's false positives with its gold, to find their causes."""
 
-    def __init__(self, scored: UnitExtractor, alignment: Alignment) -> None:
+    def __init__(self, scored: ScoredRecordBuilder, alignment: Alignment) -> None:
         self._scored = scored
         self._fields = scored.fields
         self._gold = alignment.gold
@@ -40,7 +40,7 @@ class CauseFinder:
         self._wanted = scored.list_units(self._gold, self._matcher)
         self._right = {key for unit in self._wanted for key in unit.keys}
 
-    def find_cause(self, unit: Unit) -> Cause:
+    def find_cause(self, unit: ScoredRecord) -> Cause:
         scored = [unit.record.get(name) for name in self._fields]
         if any(mention.span is None for mention in mentions_in(scored)):
             return "not_in_text"
@@ -50,7 +50,11 @@ class CauseFinder:
             return "wrong_predicate"
         if self._is_reversed(unit):
             return "wrong_direction"
-        if any(starmap(self._has_wrong_type, list_typed_mentions([unit.record], self._fields))):
+        if any(
+            starmap(
+                self._has_wrong_type, list_mentions_with_entity_types([unit.record], self._fields)
+            )
+        ):
             return "wrong_entity_type"
         if self._right.intersection(self._scored.keys(unit.record, self._keys_with_overlaps)):
             return "partial_mention"
@@ -58,8 +62,8 @@ class CauseFinder:
             return "missing_member"
         return "wrong_link" if self._is_mislinked(unit) else "other"
 
-    def _key_arguments(self, unit: Unit) -> list[Hashable]:
-        """Return the unit's keys with its predicates left out."""
+    def _key_arguments(self, unit: ScoredRecord) -> list[Hashable]:
+        """Return the keys that compare a relation by its arguments, ignoring its predicate."""
         return self._scored.keys(unit.record, self._matcher, without=self._scored.predicates)
 
     @cached_property
@@ -70,10 +74,10 @@ class CauseFinder:
 
     @cached_property
     def _gold_mentions(self) -> dict[str, dict[str | None, list[Mention]]]:
-        """Index the gold's mentions by their words, and then by their entity type."""
+        """Index a document's gold mentions by their text, and then by their entity type."""
         index: dict[str, dict[str | None, list[Mention]]] = {}
         for mention, kind, _ in list_gold_mentions(self._gold, self._fields):
-            index.setdefault(caseless(mention.words), {}).setdefault(kind, []).append(mention)
+            index.setdefault(casefold_text(mention.words), {}).setdefault(kind, []).append(mention)
         return index
 
     @cached_property
@@ -81,22 +85,22 @@ class CauseFinder:
         return SubstringIndex(self._gold_mentions)
 
     def _has_wrong_type(self, mention: Mention, kind: str | None) -> bool:
-        """Tell whether the gold has these very words, but only with another entity type."""
-        known = self._gold_mentions.get(caseless(mention.words))
+        """Tell whether a predicted mention is in the gold, but only with another entity type."""
+        known = self._gold_mentions.get(casefold_text(mention.words))
         return bool(kind and known and kind not in known and None not in known)
 
     def _keys_with_overlaps(self, mention: Mention, kind: str | None) -> Sequence[Hashable]:
-        """Return the mention's keys, and those of gold mentions that contain it or lie in it."""
+        """Return a mention's matching keys, plus those of gold mentions it contains or lies in."""
         near = (
             other
-            for words in self._gold_words.find(caseless(mention.words))
+            for words in self._gold_words.find(casefold_text(mention.words))
             for others in self._gold_mentions[words].values()
             for other in others
         )
         keys = (key for option in (mention, *near) for key in self._matcher(option, kind))
         return list(dict.fromkeys(keys))
 
-    def _is_reversed(self, unit: Unit) -> bool:
+    def _is_reversed(self, unit: ScoredRecord) -> bool:
         pair = [name for name in self._scored.task.arguments if name in self._fields]
         shapes = {(self._fields[name].kind, *self._fields[name].fields) for name in pair}
         if len(pair) != 2 or len(shapes) > 1:
@@ -106,17 +110,18 @@ class CauseFinder:
         keys = self._scored.keys(unit.record | swapped, self._matcher)
         return not self._right.isdisjoint(keys)
 
-    def _is_mislinked(self, unit: Unit) -> bool:
-        """Tell whether the unit joins mentions that are all in the gold, but not to each other."""
+    def _is_mislinked(self, unit: ScoredRecord) -> bool:
+        """Tell whether a false positive relates mentions that the gold has, but does not relate."""
         answered = self._scored.answered_fields
         said = [
-            caseless(mention.words) for mention, _ in list_typed_mentions([unit.record], answered)
+            casefold_text(mention.words)
+            for mention, _ in list_mentions_with_entity_types([unit.record], answered)
         ]
         links = len(said) > 1 or any(field.kind == "group" for field in answered.values())
         return links and bool(said) and all(words in self._gold_mentions for words in said)
 
-    def _lacks_a_member(self, unit: Unit) -> bool:
-        """Tell whether a list of mentions in the unit is only a part of a gold record's list."""
+    def _lacks_a_member(self, unit: ScoredRecord) -> bool:
+        """Tell whether a predicted list of mentions is a proper subset of a gold record's list."""
         return any(
             members < right
             for name, members in self._key_lists(unit)
@@ -125,7 +130,7 @@ class CauseFinder:
 
     @cached_property
     def _gold_lists(self) -> dict[Hashable, list[set[Hashable]]]:
-        """Index the gold's lists by their field and each member. The member None finds them all."""
+        """Index gold lists of mentions by field and member. The member None finds all lists."""
         index: dict[Hashable, list[set[Hashable]]] = defaultdict(list)
         for unit in self._wanted:
             for name, members in self._key_lists(unit):
@@ -133,9 +138,9 @@ class CauseFinder:
                     index[name, member].append(members)
         return index
 
-    def _key_lists(self, unit: Unit) -> Iterator[tuple[str, set[Hashable]]]:
+    def _key_lists(self, unit: ScoredRecord) -> Iterator[tuple[str, set[Hashable]]]:
         for name, field in self._fields.items():
             if field.is_list and field.kind == "mention":
-                kind = entity_type(field, unit.record)
+                kind = get_entity_type(field, unit.record)
                 mentions = as_list(unit.record.get(name))
                 yield name, {self._matcher(mention, kind)[0] for mention in mentions}

@@ -12,14 +12,14 @@ from pydantic_core import to_jsonable_python
 from spanwise.core.fields import leaf_fields
 from spanwise.core.mention import Mention, Span
 from spanwise.core.record import Record, mentions_with_paths
-from spanwise.core.record_key import by_words, item_key
+from spanwise.core.record_key import item_key, key_by_words
 from spanwise.core.task import ITEM
-from spanwise.core.text.words import find_all, is_whole_words
+from spanwise.core.text.words import find_substring_offsets, is_span_on_word_boundaries
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.analysis.causes import Cause, CauseFinder
-from spanwise.scoring.analysis.indexes import SpanSet, UnitIndex
+from spanwise.scoring.analysis.causes import Cause, FalsePositiveDiagnoser
+from spanwise.scoring.analysis.indexes import ScoredRecordIndex, SpanOverlapIndex
 from spanwise.scoring.matchers import list_gold_mentions
-from spanwise.scoring.units import Unit
+from spanwise.scoring.units import ScoredRecord
 
 ErrorType = Literal[
     "missing_span",
@@ -37,13 +37,13 @@ _TYPE_BY_CAUSE: dict[Cause, ErrorType] = {
 }
 
 _MentionsByField = dict[tuple[str, ...], list[Mention]]
-_NOWHERE = SpanSet(())
+_NOWHERE = SpanOverlapIndex(())
 _MentionTest = Callable[[Mention, Mention], bool]
 
 
 @dataclass(frozen=True)
 class Mistake:
-    """One error: a false positive, a miss, or a false positive with the miss that it explains."""
+    """One prediction error: a false positive, a false negative, or a related pair of the two."""
 
     id: str | int
     """The id of the document."""
@@ -56,18 +56,18 @@ class Mistake:
         return dict(to_jsonable_python(self))
 
 
-def find_mistakes(aligner: Aligner, alignment: Alignment) -> list[Mistake]:
-    """Return one document's errors, each with its type."""
+def classify_prediction_mistakes(aligner: Aligner, alignment: Alignment) -> list[Mistake]:
+    """List one document's false positives and false negatives, each with its error type."""
     if not (alignment.false or alignment.missed):
         return []
-    return list(_ErrorClassifier(aligner, alignment).classify())
+    return list(_PredictionErrorClassifier(aligner, alignment).classify())
 
 
-class _ErrorClassifier:
-    """A classifier of one document's errors.
+class _PredictionErrorClassifier:
+    """A classifier that gives an error type to a document's false positives and false negatives.
 
-    False positives with a miss's exact mentions claim it before those that only overlap it, and
-    each miss is explained at most once.
+    A false negative is paired with at most one false positive. One that has exactly its mentions
+    comes before one that only overlaps them.
     """
 
     def __init__(self, aligner: Aligner, alignment: Alignment) -> None:
@@ -75,11 +75,11 @@ class _ErrorClassifier:
         self._alignment = alignment
         self._scored = aligner.scored
         self._gold = alignment.gold
-        self._false = _rank_units(alignment.false)
-        self._missed = _rank_units(alignment.missed)
-        self._mentions_by_unit: dict[Unit, _MentionsByField] = {}
-        self._known_places: dict[Hashable, SpanSet] = {}
-        finder = CauseFinder(aligner.scored, alignment) if alignment.false else None
+        self._false = _rank_records_deterministically(alignment.false)
+        self._missed = _rank_records_deterministically(alignment.missed)
+        self._mentions_by_unit: dict[ScoredRecord, _MentionsByField] = {}
+        self._known_places: dict[Hashable, SpanOverlapIndex] = {}
+        finder = FalsePositiveDiagnoser(aligner.scored, alignment) if alignment.false else None
         self._causes = {unit: finder.find_cause(unit) for unit in self._false if finder}
 
     def classify(self) -> Iterator[Mistake]:
@@ -98,7 +98,7 @@ class _ErrorClassifier:
             yield Mistake(self._gold.id, "other" if lost else "missing_span", missed=unit.record)
 
     def _classify_near_misses(self) -> Iterator[Mistake]:
-        """Yield the false positives whose mentions equal a gold unit's, or else overlap them."""
+        """Classify the false positives whose mentions equal or overlap a gold record's."""
         misses = self._build_index(self._missed)
         all_gold = self._scored.list_units(self._gold, self._alignment.matcher, negatives=True)
         gold = self._build_index(all_gold)
@@ -120,46 +120,53 @@ class _ErrorClassifier:
                     )
                     yield self._record_mistake(unit, kind, missed)
 
-    def _build_index(self, units: Iterable[Unit]) -> UnitIndex:
+    def _build_index(self, units: Iterable[ScoredRecord]) -> ScoredRecordIndex:
         entries = []
         for unit in units:
             mentions = chain.from_iterable(map(self._list_alike, self._list_mentions(unit)))
             entries.append((unit, self._key_item(unit), list(mentions)))
-        return UnitIndex(self._alignment.matcher, entries)
+        return ScoredRecordIndex(self._alignment.matcher, entries)
 
-    def _key_item(self, unit: Unit) -> Hashable:
-        """Return the key of the given item that a unit answers."""
+    def _key_item(self, unit: ScoredRecord) -> Hashable:
+        """Return the key of the input item, such as a question, that a scored record answers."""
         task = self._aligner.task
         return (
-            (item_key(task, unit.record, by_words), unit.record.get(ITEM)) if task.given else None
+            (item_key(task, unit.record, key_by_words), unit.record.get(ITEM))
+            if task.given
+            else None
         )
 
-    def _record_mistake(self, unit: Unit, kind: ErrorType, missed: Unit | None = None) -> Mistake:
+    def _record_mistake(
+        self, unit: ScoredRecord, kind: ErrorType, missed: ScoredRecord | None = None
+    ) -> Mistake:
         del self._false[unit]
         if missed:
             del self._missed[missed]
         explained = missed.record if missed else None
         return Mistake(self._gold.id, kind, unit.record, explained, self._causes[unit])
 
-    def _classify_wrong_label(self, unit: Unit) -> ErrorType:
+    def _classify_wrong_label(self, unit: ScoredRecord) -> ErrorType:
         known = {label for _, field in leaf_fields(self._scored.fields) for label in field.labels}
         is_known = all(label in known for _, label in unit.labels)
         return "incorrect_type" if is_known else "undefined_type"
 
-    def _is_counterpart(self, unit: Unit, right: Unit, alike: _MentionTest) -> bool:
-        """Tell whether two units answer one item, and their mentions are alike field by field."""
+    def _is_counterpart(self, unit: ScoredRecord, right: ScoredRecord, alike: _MentionTest) -> bool:
+        """Tell whether a prediction and a gold record have matching mentions, field by field.
+
+        The two must also answer the same given item, such as a question.
+        """
         if self._key_item(unit) != self._key_item(right):
             return False
         said, wanted = self._group_mentions(unit), self._group_mentions(right)
-        if _are_fields_alike(said, wanted, alike):
+        if _do_mentions_match_by_field(said, wanted, alike):
             return True
         task = self._aligner.task
         pair = task.swappable(unit.record) or task.swappable(right.record)
         swap = dict(zip(pair, reversed(pair), strict=True))
         swapped = {(swap.get(path[0], path[0]), *path[1:]): said[path] for path in said}
-        return bool(pair) and _are_fields_alike(swapped, wanted, alike)
+        return bool(pair) and _do_mentions_match_by_field(swapped, wanted, alike)
 
-    def _group_mentions(self, unit: Unit) -> _MentionsByField:
+    def _group_mentions(self, unit: ScoredRecord) -> _MentionsByField:
         if unit not in self._mentions_by_unit:
             by_field = self._mentions_by_unit[unit] = {}
             for path, mention in mentions_with_paths(unit.record):
@@ -167,7 +174,7 @@ class _ErrorClassifier:
                     by_field.setdefault(path, []).append(mention)
         return self._mentions_by_unit[unit]
 
-    def _list_mentions(self, unit: Unit) -> list[Mention]:
+    def _list_mentions(self, unit: ScoredRecord) -> list[Mention]:
         return [mention for field in self._group_mentions(unit).values() for mention in field]
 
     def _is_same(self, said: Mention, right: Mention) -> bool:
@@ -179,7 +186,7 @@ class _ErrorClassifier:
         return self._is_same(said, right) or any(map(self._find_places(said).overlaps, spans))
 
     def _list_alike(self, right: Mention) -> list[Mention]:
-        """List a gold mention with the others that could replace it, such as its entity's."""
+        """List a gold mention together with the other mentions of the same gold entity."""
         keys = self._alignment.matcher(right, None)
         return [right, *(mention for key in keys for mention in self._gold_by_key.get(key, ()))]
 
@@ -193,34 +200,39 @@ class _ErrorClassifier:
                     by_key[key].append(mention)
         return by_key
 
-    def _find_places(self, said: Mention) -> SpanSet:
-        """Return where a mention may be meant: any occurrence, unless offsets are scored."""
+    def _find_places(self, said: Mention) -> SpanOverlapIndex:
+        """Return the spans that a predicted mention may refer to, for testing overlap with gold.
+
+        Any occurrence of its text counts, unless the score compares offsets.
+        """
         if said.text not in self._known_places:
-            self._known_places[said.text] = SpanSet(self._find_occurrences(said.text))
+            self._known_places[said.text] = SpanOverlapIndex(self._find_occurrences(said.text))
         anywhere = self._known_places[said.text]
         if not said.span or said.span in anywhere:
             return anywhere
         if (said.text, said.span) not in self._known_places:
-            self._known_places[said.text, said.span] = SpanSet([said.span, *anywhere.spans])
+            self._known_places[said.text, said.span] = SpanOverlapIndex(
+                [said.span, *anywhere.spans]
+            )
         return self._known_places[said.text, said.span]
 
     def _find_occurrences(self, words: str) -> list[Span]:
         text = self._gold.text
-        starts = find_all(text, words) if self._aligner.score.match != "span" else ()
+        starts = find_substring_offsets(text, words) if self._aligner.score.match != "span" else ()
         spans = ((start, start + len(words)) for start in starts)
-        return [span for span in spans if is_whole_words(text, span)]
+        return [span for span in spans if is_span_on_word_boundaries(text, span)]
 
 
-def _rank_units(units: Iterable[Unit]) -> dict[Unit, int]:
-    """Rank the units, so that the order of the records cannot affect the result."""
+def _rank_records_deterministically(units: Iterable[ScoredRecord]) -> dict[ScoredRecord, int]:
+    """Rank scored records by their content, so that input order cannot affect error analysis."""
     ordered = sorted(units, key=lambda unit: repr(unit.record))
     return {unit: rank for rank, unit in enumerate(ordered)}
 
 
-def _are_fields_alike(
+def _do_mentions_match_by_field(
     said: _MentionsByField, wanted: _MentionsByField, alike: _MentionTest
 ) -> bool:
-    """Tell whether every mention of either side is like one in the same field of the other."""
+    """Tell whether a predicted and a gold record's mentions all match, field by field."""
     return said.keys() == wanted.keys() and all(
         all(any(alike(guess, right) for right in wanted[path]) for guess in said[path])
         and all(any(alike(guess, right) for guess in said[path]) for right in wanted[path])

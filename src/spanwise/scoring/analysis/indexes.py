@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from spanwise.core.mention import Mention, Span
 from spanwise.core.record_key import Matcher
-from spanwise.scoring.units import Unit
+from spanwise.scoring.units import ScoredRecord
 
 _NGRAM_SIZE = 3
 _CHARACTERS_PER_BLOCK = 32
@@ -21,20 +21,22 @@ class SubstringIndex:
         self._lengths = set(map(len, self._strings))
         self._by_gram: dict[str, list[str]] = defaultdict(list)
         for string in self._strings:
-            for gram in _list_substrings(string, _NGRAM_SIZE):
+            for gram in _list_character_ngrams(string, _NGRAM_SIZE):
                 self._by_gram[gram].append(string)
 
     def find(self, sought: str) -> set[str]:
-        sharing = (self._by_gram.get(gram, ()) for gram in _list_substrings(sought, _NGRAM_SIZE))
+        sharing = (
+            self._by_gram.get(gram, ()) for gram in _list_character_ngrams(sought, _NGRAM_SIZE)
+        )
         longer = {
             string for string in min(sharing, key=len, default=self._strings) if sought in string
         }
         return longer.union(
-            *(_list_substrings(sought, size) & self._strings for size in self._lengths)
+            *(_list_character_ngrams(sought, size) & self._strings for size in self._lengths)
         )
 
 
-class SpanSet:
+class SpanOverlapIndex:
     """A set of spans of a text, which quickly tells whether another span overlaps any of them."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
@@ -50,16 +52,19 @@ class SpanSet:
         return bool(before) and self._reach[before - 1] > span[0]
 
 
-class UnitIndex:
-    """An index of units by their given item, and by the keys and positions of their mentions."""
+class ScoredRecordIndex:
+    """An index of gold records by their mentions' keys and offsets, for fast error analysis.
+
+    Records are kept apart by the given item (such as a question) that they answer.
+    """
 
     def __init__(
-        self, matcher: Matcher, units: Iterable[tuple[Unit, Hashable, list[Mention]]]
+        self, matcher: Matcher, units: Iterable[tuple[ScoredRecord, Hashable, list[Mention]]]
     ) -> None:
-        """Each unit comes with its item and its mentions."""
+        """Index scored records, each passed with its mentions and the input item it answers."""
         self._matcher = matcher
-        self._units: dict[Hashable, set[Unit]] = defaultdict(set)
-        self._cache: dict[Hashable, set[Unit]] = {}
+        self._units: dict[Hashable, set[ScoredRecord]] = defaultdict(set)
+        self._cache: dict[Hashable, set[ScoredRecord]] = {}
         for unit, item, mentions in units:
             if not mentions:
                 self._units[item, None].add(unit)
@@ -67,18 +72,27 @@ class UnitIndex:
                 for key in self._list_keys(mention, [mention.span or (0, 0)]):
                     self._units[item, key].add(unit)
 
-    def find(self, item: Hashable, mentions: Sequence[tuple[Mention, SpanSet]]) -> set[Unit]:
-        """Return the item's units that, for every mention sought, share its key or lie near it."""
+    def find(
+        self, item: Hashable, mentions: Sequence[tuple[Mention, SpanOverlapIndex]]
+    ) -> set[ScoredRecord]:
+        """Look up the indexed records that match, or lie near, each of the sought mentions.
+
+        Only the records that answer `item`, an input such as a question, are searched.
+        """
         if not mentions:
             return self._units[item, None]
         first, *others = sorted((self._find_one(item, *pair) for pair in mentions), key=len)
         return first.intersection(*others) if others else first
 
-    def _find_one(self, item: Hashable, mention: Mention, places: SpanSet) -> set[Unit]:
+    def _find_one(
+        self, item: Hashable, mention: Mention, places: SpanOverlapIndex
+    ) -> set[ScoredRecord]:
         asked = item, *self._matcher(mention, None), places
         if asked not in self._cache:
             keys = self._list_keys(mention, places.spans)
-            self._cache[asked] = set[Unit]().union(*(self._units[item, key] for key in keys))
+            self._cache[asked] = set[ScoredRecord]().union(
+                *(self._units[item, key] for key in keys)
+            )
         return self._cache[asked]
 
     def _list_keys(self, mention: Mention, spans: Iterable[Span]) -> list[Hashable]:
@@ -90,5 +104,5 @@ class UnitIndex:
         return [*self._matcher(mention, None), *(("block", block) for block in blocks)]
 
 
-def _list_substrings(text: str, size: int) -> set[str]:
+def _list_character_ngrams(text: str, size: int) -> set[str]:
     return {text[start : start + size] for start in range(len(text) - size + 1)}

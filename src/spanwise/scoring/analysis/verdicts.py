@@ -10,16 +10,16 @@ from spanwise.core.record import Record, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.analysis.errors import find_mistakes
-from spanwise.scoring.units import Unit
+from spanwise.scoring.analysis.errors import classify_prediction_mistakes
+from spanwise.scoring.units import ScoredRecord
 
 _POSITION = "."
 """The key under which a unit names the record that it came from. No field can have this name."""
 
 
 @dataclass(eq=False)
-class JudgedRecord:
-    """A record of the gold or of the model, with whether the score takes it as right."""
+class RecordWithVerdict:
+    """A gold or predicted record with its verdict: right, false positive or missed."""
 
     record: Record
     side: Literal["gold", "model"]
@@ -31,47 +31,59 @@ class JudgedRecord:
     """A number that the records of one disagreement between the gold and the model share."""
 
 
-def judge_records(aligner: Aligner, gold: Document, said: Document) -> list[JudgedRecord]:
-    """Return the gold's records and then the model's. One is wrong if any of its units is."""
-    judged = [JudgedRecord(record, "gold") for record in gold.records]
-    judged += [JudgedRecord(record, "model") for record in said.records]
+def judge_records_against_gold(
+    aligner: Aligner, gold: Document, said: Document
+) -> list[RecordWithVerdict]:
+    """Mark a document's gold records, then its predictions, as right, false positive or missed.
+
+    A record is wrong if any of its separately scored parts is.
+    """
+    judged = [RecordWithVerdict(record, "gold") for record in gold.records]
+    judged += [RecordWithVerdict(record, "model") for record in said.records]
     if aligner.score.unit != "record" or aligner.score.metric == "pearson":
         return judged
-    alignment = aligner.align(_number_records(gold, 0), _number_records(said, len(gold.records)))
-    rivals = list(_give_verdicts(aligner, alignment, judged))
-    for mistake in find_mistakes(aligner, alignment):
+    alignment = aligner.align(
+        _tag_records_with_index(gold, 0), _tag_records_with_index(said, len(gold.records))
+    )
+    rivals = list(_mark_records_right_or_wrong(aligner, alignment, judged))
+    for mistake in classify_prediction_mistakes(aligner, alignment):
         both = [judged[side[_POSITION]] for side in (mistake.missed, mistake.predicted) if side]
         both[-1].errors.append(mistake.type)
         rivals.append(both)
     wrong = [entry for entry in judged if entry.verdict in ("false", "missed")]
     two_sided = (group for group in rivals if len({entry.side for entry in group}) > 1)
     paired = {entry for group in two_sided for entry in group}
-    rivals += _pair_by_place(aligner.task, [entry for entry in wrong if entry not in paired])
-    _number_disputes(wrong, rivals)
+    rivals += _pair_misses_with_false_positives(
+        aligner.task, [entry for entry in wrong if entry not in paired]
+    )
+    _assign_disagreement_ids(wrong, rivals)
     return judged
 
 
-def _number_records(document: Document, first: int) -> Document:
+def _tag_records_with_index(document: Document, first: int) -> Document:
     records = [
         record | {_POSITION: number} for number, record in enumerate(document.records, first)
     ]
     return document.model_copy(update={"records": records})
 
 
-def _give_verdicts(
-    aligner: Aligner, alignment: Alignment, judged: Sequence[JudgedRecord]
-) -> Iterator[list[JudgedRecord]]:
-    """Set each verdict, and yield the groups of wrong records that the score counts as one."""
+def _mark_records_right_or_wrong(
+    aligner: Aligner, alignment: Alignment, judged: Sequence[RecordWithVerdict]
+) -> Iterator[list[RecordWithVerdict]]:
+    """Mark each gold and predicted record as right, false positive or missed.
+
+    Yield the groups of equal wrong records that the score counts as one error.
+    """
     hit = {unit.keys[0] for unit in alignment.hits}
     if aligner.score.match == "soft":  # Those keys are of the gold's words, and not the model's.
         hit |= {aligner.scored.keys(unit.record, alignment.matcher)[0] for unit in alignment.hits}
-    sides: list[tuple[Document, list[Unit], Literal["false", "missed"]]] = [
+    sides: list[tuple[Document, list[ScoredRecord], Literal["false", "missed"]]] = [
         (alignment.gold, alignment.missed, "missed"),
         (alignment.predicted, alignment.false, "false"),
     ]
     for document, wrong, fault in sides:
         faulty = {unit.record[_POSITION] for unit in wrong}
-        equals: dict[Hashable, list[JudgedRecord]] = defaultdict(list)
+        equals: dict[Hashable, list[RecordWithVerdict]] = defaultdict(list)
         for unit in aligner.scored.list_units(document, alignment.matcher):
             position = unit.record[_POSITION]
             # Of equal units that count once, the alignment has only one.
@@ -84,15 +96,17 @@ def _give_verdicts(
             yield from equals.values()
 
 
-def _pair_by_place(task: Task, wrong: Sequence[JudgedRecord]) -> Iterator[list[JudgedRecord]]:
-    """Pair the answers to one item, and events that have their trigger in common."""
+def _pair_misses_with_false_positives(
+    task: Task, wrong: Sequence[RecordWithVerdict]
+) -> Iterator[list[RecordWithVerdict]]:
+    """Pair missed gold records with false positives for the same question or event trigger."""
 
     def place(record: Record) -> Hashable:
         singles = [record.get(name) for name in task.arguments] if task.many else []
         spans = tuple(mention.span for mention in mentions_in(singles))
         return (item_key(task, record), spans) if spans or task.needs_answers else id(record)
 
-    waiting: dict[Hashable, list[JudgedRecord]] = defaultdict(list)
+    waiting: dict[Hashable, list[RecordWithVerdict]] = defaultdict(list)
     for entry in wrong:
         if entry.side == "gold":
             waiting[place(entry.record)].append(entry)
@@ -100,10 +114,10 @@ def _pair_by_place(task: Task, wrong: Sequence[JudgedRecord]) -> Iterator[list[J
             yield [rivals.pop(0), entry]
 
 
-def _number_disputes(
-    wrong: Sequence[JudgedRecord], rivals: Sequence[Sequence[JudgedRecord]]
+def _assign_disagreement_ids(
+    wrong: Sequence[RecordWithVerdict], rivals: Sequence[Sequence[RecordWithVerdict]]
 ) -> None:
-    """Give one number to all the records that a chain of rivals connects."""
+    """Give one id to each connected group of gold and predicted records that disagree."""
     group_of = {entry: [entry] for entry in wrong}
     for first, *others in rivals:
         for other in others:

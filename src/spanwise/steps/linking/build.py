@@ -18,14 +18,14 @@ from filelock import FileLock
 
 from spanwise.core.concepts import split_id
 from spanwise.core.errors import UsageError
-from spanwise.core.home import home, private_folder
-from spanwise.io.text import open_binary
-from spanwise.io.vocabularies.entry import Entry
+from spanwise.core.home import cache_home, make_private_folder
+from spanwise.io.text import open_binary_file
+from spanwise.io.vocabularies.entry import VocabularyEntry
 from spanwise.io.vocabularies.read import read_vocabulary
 from spanwise.steps.linking import index
 from spanwise.steps.linking.index import VERSION, ConceptIndex, compute_idf
-from spanwise.steps.linking.names import join_words, split_trigrams, split_words
-from spanwise.steps.linking.similarity import learn_substitutes
+from spanwise.steps.linking.names import make_character_trigrams, make_name_lookup_key, split_words
+from spanwise.steps.linking.similarity import learn_interchangeable_words
 
 log = logging.getLogger(__name__)
 
@@ -37,30 +37,38 @@ _SLOW_SIZE = 1_000_000
 """The bytes of vocabulary above which indexing takes long enough that the user is told."""
 
 
-def build_index(database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[Entry]]]) -> None:
-    """Fill an empty database. Each file comes with its name, for messages."""
+def build_vocabulary_index(
+    database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[VocabularyEntry]]]
+) -> None:
+    """Fill an empty SQLite database with the search index of a vocabulary, for entity linking.
+
+    Each file's entries come with the file's name, for error messages.
+    """
     database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {index.SCHEMA}")
-    _add_entries(database, files)
+    _insert_vocabulary_entries(database, files)
     database.executescript(
         "CREATE INDEX by_local ON ids (local); CREATE INDEX by_key ON names (key);"
         "CREATE INDEX by_concept ON names (concept); CREATE INDEX by_owner ON ids (concept);"
     )
-    _follow_replacements(database)
-    _add_words(database)
-    _add_trigrams(database)
-    _add_types(database)
+    _redirect_obsolete_concepts(database)
+    _index_word_statistics(database)
+    _build_trigram_index(database)
+    _index_concept_types(database)
     database.commit()
 
 
-class _ConceptNumbers:
-    """A numbering of concepts. D001241 is MESH:D001241, but a bare 25 may be any vocabulary's."""
+class _ConceptIdNumbering:
+    """A map from a vocabulary's concept ids to integers, which unifies spellings of one id.
+
+    D001241 is MESH:D001241, but a bare 25 may be any vocabulary's, and so is kept apart.
+    """
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
         self._count = 0
 
     def look_up(self, concept_id: str) -> tuple[int, bool]:
-        """Return the concept's number, and whether it is new."""
+        """Return the integer assigned to a concept id, and whether it was assigned just now."""
         prefix, local = split_id(concept_id)
         key, twin = (f"{prefix}:{local}", f":{local}") if prefix else (f":{local}", f"*:{local}")
         known = self._numbers.get(key, None if local.isdigit() else self._numbers.get(twin))
@@ -71,16 +79,16 @@ class _ConceptNumbers:
         return number, known is None
 
 
-def _add_entries(
-    database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[Entry]]]
+def _insert_vocabulary_entries(
+    database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[VocabularyEntry]]]
 ) -> None:
-    numbers = _ConceptNumbers()
+    numbers = _ConceptIdNumbering()
     count = 0
     for position, (file, entries) in enumerate(files):
         for entry in entries:
             concept, is_new = numbers.look_up(entry.id)
             if is_new:
-                _add_concept(database, concept, entry)
+                _insert_concept_row(database, concept, entry)
             if concept >= MAX_CONCEPTS:
                 raise UsageError(
                     f"{file} has more than {MAX_CONCEPTS:,} concepts; keep only those that you "
@@ -92,20 +100,32 @@ def _add_entries(
                 [(split_id(id_)[1], id_, concept, id_ == entry.id) for id_ in ids],
             )
             names = [
-                (number, join_words(words), " ".join(words), text, concept, rank, position)
-                for number, (words, text, rank) in enumerate(_rank_names(entry, is_new), count)
+                (
+                    number,
+                    make_name_lookup_key(words),
+                    " ".join(words),
+                    text,
+                    concept,
+                    rank,
+                    position,
+                )
+                for number, (words, text, rank) in enumerate(
+                    _rank_concept_names(entry, is_new), count
+                )
             ]
             database.executemany("INSERT INTO names VALUES (?, ?, ?, ?, ?, ?, ?)", names)
             count += len(names)
 
 
-def _add_concept(database: sqlite3.Connection, number: int, entry: Entry) -> None:
+def _insert_concept_row(database: sqlite3.Connection, number: int, entry: VocabularyEntry) -> None:
     types = "|".join(sorted({name.casefold() for name in entry.types}))
     row = number, entry.id, entry.name or entry.id, types, entry.is_obsolete, entry.replaced_by
     database.execute("INSERT INTO concepts VALUES (?, ?, ?, ?, ?, ?)", row)
 
 
-def _rank_names(entry: Entry, is_new: bool) -> Iterator[tuple[list[str], str, int]]:
+def _rank_concept_names(
+    entry: VocabularyEntry, is_new: bool
+) -> Iterator[tuple[list[str], str, int]]:
     ranks = dict.fromkeys(entry.related, index.RELATED)
     ranks |= dict.fromkeys(entry.synonyms, index.SYNONYM)
     name = entry.name.removeprefix("obsolete ") if entry.is_obsolete else entry.name
@@ -115,7 +135,7 @@ def _rank_names(entry: Entry, is_new: bool) -> Iterator[tuple[list[str], str, in
             yield words, text, index.OBSOLETE if entry.is_obsolete else rank
 
 
-def _follow_replacements(database: sqlite3.Connection) -> None:
+def _redirect_obsolete_concepts(database: sqlite3.Connection) -> None:
     """Give the names and the ids of each obsolete concept to the concept that replaces it."""
     query = "SELECT number, replaced_by FROM concepts WHERE is_obsolete AND replaced_by NOT NULL"
     waiting = database.execute(query).fetchall()
@@ -140,26 +160,26 @@ def _follow_replacements(database: sqlite3.Connection) -> None:
             return
 
 
-def _read_words(database: sqlite3.Connection) -> Iterator[list[list[str]]]:
-    """Yield the words of each name, one concept at a time."""
+def _read_concept_name_words(database: sqlite3.Connection) -> Iterator[list[list[str]]]:
+    """Yield, for each concept in a vocabulary's index, all its names as lists of words."""
     rows = database.execute("SELECT concept, words FROM names ORDER BY concept")
     for _, names in groupby(rows, itemgetter(0)):
         yield [words.split() for _, words in names]
 
 
-def _add_words(database: sqlite3.Connection) -> None:
+def _index_word_statistics(database: sqlite3.Connection) -> None:
     counts = Counter[str]()
-    for names in _read_words(database):
+    for names in _read_concept_name_words(database):
         counts.update({word for words in names for word in words})
     database.executemany("INSERT INTO words VALUES (?, ?)", sorted(counts.items()))
-    substitutes = learn_substitutes(partial(_read_words, database))
+    substitutes = learn_interchangeable_words(partial(_read_concept_name_words, database))
     database.executemany("INSERT INTO substitutes VALUES (?, ?, ?)", substitutes)
 
 
-def _add_trigrams(database: sqlite3.Connection) -> None:
+def _build_trigram_index(database: sqlite3.Connection) -> None:
     postings: dict[str, array[int]] = defaultdict(partial(array, "i"))
     for number, words in database.execute("SELECT number, words FROM names ORDER BY number"):
-        for trigram in split_trigrams(words.split()):
+        for trigram in make_character_trigrams(words.split()):
             postings[trigram].append(number)
     (count,) = database.execute("SELECT count(*) FROM names").fetchone()
     squares = np.zeros(count)
@@ -170,7 +190,7 @@ def _add_trigrams(database: sqlite3.Connection) -> None:
     database.execute("INSERT INTO arrays VALUES ('norms', ?)", [norms.tobytes()])
 
 
-def _add_types(database: sqlite3.Connection) -> None:
+def _index_concept_types(database: sqlite3.Connection) -> None:
     rows = database.execute(
         "SELECT types FROM names JOIN concepts ON concepts.number = concept ORDER BY names.number"
     )
@@ -180,28 +200,30 @@ def _add_types(database: sqlite3.Connection) -> None:
     database.execute("INSERT INTO arrays VALUES ('type_sets', ?)", [of_names.tobytes()])
 
 
-def hash_vocabulary(paths: Sequence[Path]) -> str:
-    """Hash the files' content, whatever their names are and whether they are gzipped."""
+def hash_vocabulary_files(paths: Sequence[Path]) -> str:
+    """Hash the content of a vocabulary's files, regardless of their names and of gzipping."""
     whole = hashlib.sha256()
     for path in paths:
-        with open_binary(path) as file:
+        with open_binary_file(path) as file:
             whole.update(hashlib.file_digest(file, "sha256").digest())
     return whole.hexdigest()
 
 
-def open_index(paths: Sequence[Path], digest: str, language: str) -> ConceptIndex:
-    """Open the index of a vocabulary's files, and build it first if it is missing or damaged."""
-    folder = home() / "vocabularies"
+def open_vocabulary_index(paths: Sequence[Path], digest: str, language: str) -> ConceptIndex:
+    """Open a vocabulary's cached search index, building it first if it is missing or damaged."""
+    folder = cache_home() / "vocabularies"
     cached = folder / f"{digest[:32]}-{language}-{VERSION}.sqlite"
     with suppress(sqlite3.Error):
-        return _open(cached)
+        return _open_sqlite_index_read_only(cached)
     try:
-        private_folder(folder.name)
+        make_private_folder(folder.name)
         with FileLock(cached.with_suffix(".lock")):
             with suppress(sqlite3.Error):
-                return _open(cached)  # Another process has built it meanwhile.
-            _build(paths, language, cached)
-            return _open(cached)
+                return _open_sqlite_index_read_only(
+                    cached
+                )  # Another process has built it meanwhile.
+            _write_vocabulary_index_file(paths, language, cached)
+            return _open_sqlite_index_read_only(cached)
     except (OSError, sqlite3.Error) as error:
         raise UsageError(
             f"cannot keep the vocabulary's index in {folder}: {error}; "
@@ -209,20 +231,22 @@ def open_index(paths: Sequence[Path], digest: str, language: str) -> ConceptInde
         ) from None
 
 
-def _build(paths: Sequence[Path], language: str, cached: Path) -> None:
+def _write_vocabulary_index_file(paths: Sequence[Path], language: str, cached: Path) -> None:
     if sum(path.stat().st_size for path in paths) > _SLOW_SIZE:
         log.info("Indexing %s (once)", ", ".join(path.name for path in paths))
     temporary = cached.with_suffix(".part")
     temporary.unlink(missing_ok=True)
     try:
         with closing(sqlite3.connect(temporary)) as database:
-            build_index(database, ((str(path), read_vocabulary(path, language)) for path in paths))
+            build_vocabulary_index(
+                database, ((str(path), read_vocabulary(path, language)) for path in paths)
+            )
         temporary.replace(cached)
     finally:
         temporary.unlink(missing_ok=True)
 
 
-def _open(cached: Path) -> ConceptIndex:
+def _open_sqlite_index_read_only(cached: Path) -> ConceptIndex:
     address = f"{cached.absolute().as_uri()}?mode=ro&immutable=1"
     index = ConceptIndex(database := sqlite3.connect(address, uri=True, check_same_thread=False))
     weakref.finalize(index, database.close)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.core.concepts import is_same_id, split_id
-from spanwise.steps.linking.names import split_trigrams
+from spanwise.core.concepts import is_same_concept_id, split_id
+from spanwise.steps.linking.names import make_character_trigrams
 
 VERSION = 1
 """The version in each cached index's file name, so that one of another version is never read."""
@@ -38,7 +38,7 @@ _MAX_POSTINGS = 30_000
 
 
 class Concept(NamedTuple):
-    """A concept of a vocabulary, with its main id and its preferred name."""
+    """A concept of an entity linking vocabulary, with its main id and its preferred name."""
 
     id: str
     name: str
@@ -52,7 +52,7 @@ ConceptGroup = tuple[Concept, ...]
 
 
 class ConceptName(NamedTuple):
-    """One of a concept's names, both as normalised words and as the vocabulary spells it."""
+    """A name or synonym of a vocabulary's concept, both normalised and as originally spelled."""
 
     concept: Concept
     words: list[str]
@@ -63,7 +63,7 @@ class ConceptName(NamedTuple):
 
 
 class ConceptIndex:
-    """An index of a vocabulary, to find names by their key or by trigrams shared with a mention."""
+    """A SQLite index of a vocabulary's concept names, for exact and character trigram search."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -77,7 +77,7 @@ class ConceptIndex:
         return {name for types in self._type_sets for name in types.split("|") if name}
 
     def find_concepts(self, concept_id: str) -> list[Concept]:
-        """Return the current concepts that have, or had, this id in any spelling."""
+        """Look up a vocabulary's concepts by a current or former id, with or without its prefix."""
         rows = self._database.execute(
             "SELECT ids.id, is_main, concepts.id, name, types, is_obsolete "
             "FROM ids JOIN concepts ON number = concept WHERE local = ?",
@@ -86,22 +86,22 @@ class ConceptIndex:
         ranked = [
             ((concept[-1], not is_main, spelled != concept_id), Concept(*concept))
             for spelled, is_main, *concept in rows
-            if is_same_id(spelled, concept_id)
+            if is_same_concept_id(spelled, concept_id)
         ]
         best = min((rank for rank, _ in ranked), default=None)
         return list(dict.fromkeys(concept for rank, concept in ranked if rank == best))
 
     def find_names(self, key: str, type_: str | None) -> list[ConceptName]:
         names = self._read_names("key = ?", [key])
-        return [name for name in names if _has_type(name.concept.types, type_)]
+        return [name for name in names if _matches_entity_type(name.concept.types, type_)]
 
     def find_similar_names(
         self, words: list[str], type_: str | None, count: int
     ) -> list[ConceptName]:
-        """Return about the `count` names whose trigrams are nearest by TF-IDF cosine."""
+        """Return about `count` concept names that are nearest to a mention by trigram TF-IDF."""
         counts = self._trigram_counts
         postings, weights, size = [], [], 0
-        known = split_trigrams(words) & counts.keys()
+        known = make_character_trigrams(words) & counts.keys()
         for trigram in sorted(known, key=lambda trigram: (counts[trigram], trigram)):
             if size and (size + counts[trigram]) > _MAX_POSTINGS:
                 break
@@ -129,7 +129,7 @@ class ConceptIndex:
         return compute_idf(self.count_concepts_with(word), len(self._norms))
 
     def _find_substitutes(self, word: str) -> dict[str, float]:
-        """Return the words that replace a word in the synonyms, with how reliably each does."""
+        """Return the words that can replace a word in concept names, each with its reliability."""
         query = "SELECT other, weight FROM substitutes WHERE word = ? ORDER BY weight DESC, other"
         return dict(self._database.execute(query, [word]))
 
@@ -142,7 +142,7 @@ class ConceptIndex:
         return np.frombuffer(self._database.execute(query, [trigram]).fetchone()[0], np.int32)
 
     def _allow_type_sets(self, type_: str | None) -> NDArray[np.bool_]:
-        return np.array([_has_type(types, type_) for types in self._type_sets])
+        return np.array([_matches_entity_type(types, type_) for types in self._type_sets])
 
     @cached_property
     def _trigram_counts(self) -> dict[str, int]:
@@ -167,10 +167,10 @@ class ConceptIndex:
 
 
 def compute_idf(count: int, total: int) -> float:
-    """Return the inverse document frequency of something that `count` of `total` names have."""
+    """Return the inverse document frequency of a term that is in `count` of `total` names."""
     return math.log((total + 1) / (count + 1)) + 1
 
 
-def _has_type(types: str, wanted: str | None) -> bool:
-    """Tell whether a concept's types suit a mention. A concept without a type suits any."""
+def _matches_entity_type(types: str, wanted: str | None) -> bool:
+    """Tell whether a concept has a mention's entity type. An untyped concept matches any type."""
     return not (types and wanted) or wanted in types.split("|")

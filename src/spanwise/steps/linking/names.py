@@ -38,29 +38,29 @@ _SPELLINGS = [
 
 
 def split_words(name: str) -> list[str]:
-    """Return a name's words and numbers, without case, accents, plurals or punctuation."""
+    """Split a concept's name into words, normalising case, accents, plurals and punctuation."""
     name = _PLURAL_ACRONYM.sub("", _POSSESSIVE.sub("", _MINUS.sub(" negative", name)))
     if name.isascii():
-        return list(map(_respell, _WORD.findall(name.lower())))
+        return list(map(_normalise_word_spelling, _WORD.findall(name.lower())))
     bare = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", name)).casefold()
     if not regex.search(r"\p{Greek}{3}", bare):  # Only a lone Greek letter is spelled out.
         bare = bare.translate(_GREEK)
-    return list(map(_respell, _WORD.findall(bare)))
+    return list(map(_normalise_word_spelling, _WORD.findall(bare)))
 
 
 @lru_cache(maxsize=100_000)
-def _respell(word: str) -> str:
+def _normalise_word_spelling(word: str) -> str:
     for pattern, replacement in _SPELLINGS:
         word = pattern.sub(replacement, word)
     return _ROMAN.get(word, word)
 
 
-def join_words(words: list[str]) -> str:
-    """Return the key of a name, which is the same for "IL-6", "IL 6" and "IL6"."""
+def make_name_lookup_key(words: list[str]) -> str:
+    """Join a name's normalised words into a lookup key, the same for "IL-6", "IL 6" and "IL6"."""
     return _BETWEEN_DIGITS.sub("", " ".join(words))
 
 
-def split_trigrams(words: list[str]) -> set[str]:
-    """Return the runs of three characters in each word, with a space at either of its ends."""
+def make_character_trigrams(words: list[str]) -> set[str]:
+    """Return the character trigrams of some words, each word padded with a space at both ends."""
     padded = (f" {word} " for word in words)
     return {word[start : start + 3] for word in padded for start in range(len(word) - 2)}

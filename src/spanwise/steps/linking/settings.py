@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError, field_validator
 
 from spanwise.core.document import Document
-from spanwise.core.errors import UsageError, suggest
+from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.core.fields import leaf_fields
 from spanwise.core.settings import DocumentSource, FilePath, Flag, Settings, explain_error
 from spanwise.core.task import Task
@@ -28,21 +28,23 @@ class LinkingSettings(Settings):
     def _accept_one_file(cls, vocabularies: Any) -> Any:
         if not isinstance(vocabularies, Mapping):
             raise ValueError('give a vocabulary for each field, as in {"drug": "drugs.tsv"}')
-        return {path: [files] if _is_path(files) else files for path, files in vocabularies.items()}
+        return {
+            path: [files] if _is_file_path(files) else files for path, files in vocabularies.items()
+        }
 
     @field_validator("synonyms", mode="before")
     @classmethod
     def _accept_one_source(cls, synonyms: Any) -> Any:
-        """A list holds either several sources, or the documents of one source."""
+        """Wrap a lone source of synonyms, such as a path or a list of documents, in a list."""
         is_several = isinstance(synonyms, list | tuple) and not any(map(_is_document, synonyms))
         return synonyms if is_several else [synonyms]
 
     def apply_to(self, task: Task) -> Task:
-        """Return the task with these vocabularies."""
+        """Return a task whose fields use the entity linking vocabularies in these settings."""
         fields = dict(leaf_fields(task.all_fields))
         linkable = [path for path, f in fields.items() if f.kind == "mention" and not f.value]
         if unknown := [path for path in self.vocabulary if path not in linkable]:
-            remedy = suggest(unknown[0], linkable) if linkable else "the task has none"
+            remedy = suggest_spelling(unknown[0], linkable) if linkable else "the task has none"
             raise UsageError(f"--vocabulary: no mention '{unknown[0]}' can be linked; {remedy}")
         if self.vocabulary:
             absolute = {
@@ -59,7 +61,7 @@ class LinkingSettings(Settings):
         return task
 
 
-def _is_path(value: object) -> bool:
+def _is_file_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 

@@ -13,7 +13,7 @@ import regex
 from rapidfuzz.distance import DamerauLevenshtein, Prefix
 
 from spanwise.steps.linking.index import ConceptIndex
-from spanwise.steps.linking.names import split_trigrams
+from spanwise.steps.linking.names import make_character_trigrams
 
 _Names = list[list[str]]
 """The words of each name of one concept."""
@@ -27,19 +27,24 @@ _MAX_IN_ONE_GAP = 12
 _MAX_WORDS_IN_NAME = 5
 
 
-def learn_substitutes(
+def learn_interchangeable_words(
     read: Callable[[], Iterable[_Names]],
 ) -> Iterator[tuple[str, str, float]]:
-    """Yield two words, and the share of their swaps that keep the concept. `read` runs twice."""
+    """Learn from a vocabulary's synonyms which pairs of words are interchangeable in names.
+
+    Yield each pair with the share of its swaps that keep the concept the same. `read` runs twice.
+    """
     keeping = Counter[tuple[str, str]]()
     for names in read():
-        fillers = (sorted(words)[:_MAX_IN_ONE_GAP] for words in _find_gaps(names).values())
+        fillers = (
+            sorted(words)[:_MAX_IN_ONE_GAP] for words in _map_name_contexts_to_words(names).values()
+        )
         keeping.update({pair for words in fillers for pair in combinations(words, 2)})
     keeping = Counter({pair: count for pair, count in keeping.items() if count >= _MIN_CONCEPTS})
 
     concepts_by_gap: dict[str, dict[str, int]] = {word: {} for pair in keeping for word in pair}
     for concept, names in enumerate(read()):
-        for gap, words in _find_gaps(names, concepts_by_gap).items():
+        for gap, words in _map_name_contexts_to_words(names, concepts_by_gap).items():
             for word in words:
                 concepts_by_gap[word][gap] = concept
     for (first, second), kept in keeping.items():
@@ -50,8 +55,10 @@ def learn_substitutes(
             yield from [(first, second, weight)] if first != NOTHING else []
 
 
-def _find_gaps(names: _Names, wanted: Collection[str] | None = None) -> dict[str, set[str]]:
-    """Take each word out of each name in turn. Map what is left to the words that fill the gap."""
+def _map_name_contexts_to_words(
+    names: _Names, wanted: Collection[str] | None = None
+) -> dict[str, set[str]]:
+    """Map each of a concept's names, with one word blanked out, to the words that fill the gap."""
     gaps = defaultdict(set)
     for words in (sorted(name) for name in names if len(name) <= _MAX_WORDS_IN_NAME):
         if wanted is None or NOTHING in wanted:
@@ -89,17 +96,20 @@ _OTHER_THINGS = regex.compile(r"(\w+)ic \1ous|(\w+) \2i?a")
 """Pairs of words that share a stem, and yet differ: "ferric ferrous" and "niger nigeria"."""
 
 
-def drop_grade(words: list[str]) -> list[str]:
-    """Drop "grade 3" and the like, which says how severe something is and not what it is."""
+def drop_severity_grade(words: list[str]) -> list[str]:
+    """Remove a severity such as "grade 3" or "stage 2" from a mention's words before linking."""
     return _GRADE.sub("", " ".join(words)).split() or words
 
 
-class NameScorer:
-    """A scorer of how near names are to one mention, word by word and by their trigrams."""
+class NameSimilarityScorer:
+    """A scorer of how similar concept names are to one mention, by words and character trigrams."""
 
     def __init__(self, index: ConceptIndex, words: list[str]) -> None:
         self._index = index
-        self._numbers = _select_numbers(words), _select_numbers(drop_grade(words))
+        self._numbers = (
+            _select_numeric_tokens(words),
+            _select_numeric_tokens(drop_severity_grade(words)),
+        )
         self._words = _select_content_words(words)
         self._weights = list(map(self._weigh, self._words))
         self._trigrams = self._weigh_trigrams(self._words)
@@ -110,15 +120,17 @@ class NameScorer:
         if self._contradicts(name):
             return 0
         table = [[self._compare(word, other) for other in name] for word in self._words]
-        of_mention = _average(map(max, table), self._weights)
-        of_name = _average(map(max, zip(*table, strict=True)), list(map(self._weigh, name)))
+        of_mention = _weighted_average(map(max, table), self._weights)
+        of_name = _weighted_average(
+            map(max, zip(*table, strict=True)), list(map(self._weigh, name))
+        )
         by_words = math.pow(of_mention, _POWER_OF_MENTION) * math.pow(of_name, _POWER_OF_NAME)
         return (1 - _SHARE_OF_TRIGRAMS) * by_words + _SHARE_OF_TRIGRAMS * self._compute_cosine(name)
 
     def _contradicts(self, name: list[str]) -> bool:
-        """Tell whether the name differs in a number, a mark or a negation."""
+        """Tell whether a concept name and a mention differ in a number, subtype or negation."""
         return (
-            _select_numbers(name) not in self._numbers
+            _select_numeric_tokens(name) not in self._numbers
             or any(_MARK.fullmatch(word) for word in {*name} ^ {*self._words})
             or _NEGATIONS.intersection(name) != _NEGATIONS.intersection(self._words)
         )
@@ -127,7 +139,7 @@ class NameScorer:
         if word == name_word:
             return 1
         substitute = 0.95 * math.pow(self._index.find_substitutes(word).get(name_word, 0), 0.7)
-        return max(substitute, _compare_spellings(word, name_word, word in self._unknown))
+        return max(substitute, _score_spelling_similarity(word, name_word, word in self._unknown))
 
     def _weigh(self, word: str) -> float:
         dispensable = self._index.find_substitutes(word).get(NOTHING, 0)
@@ -135,7 +147,8 @@ class NameScorer:
 
     def _weigh_trigrams(self, words: list[str]) -> dict[str, float]:
         return {
-            trigram: self._index.weigh_trigram(trigram) ** 2 for trigram in split_trigrams(words)
+            trigram: self._index.weigh_trigram(trigram) ** 2
+            for trigram in make_character_trigrams(words)
         }
 
     def _compute_cosine(self, name: list[str]) -> float:
@@ -145,13 +158,13 @@ class NameScorer:
 
 
 @lru_cache(maxsize=100_000)
-def _compare_spellings(first: str, second: str, may_be_misspelled: bool) -> float:
+def _score_spelling_similarity(first: str, second: str, may_be_misspelled: bool) -> float:
     if min(len(first), len(second)) < 4 or first[0] != second[0]:
         return 0
-    if _find_prefix(first) != _find_prefix(second):
+    if _find_antonym_prefix(first) != _find_antonym_prefix(second):
         return 0
     pair = " ".join(sorted([first, second]))
-    if _list_stems(first) & _list_stems(second) and not _OTHER_THINGS.fullmatch(pair):
+    if _list_word_stems(first) & _list_word_stems(second) and not _OTHER_THINGS.fullmatch(pair):
         return 0.95
     if may_be_misspelled and _is_misspelling(first, second):
         return 0.9
@@ -160,7 +173,7 @@ def _compare_spellings(first: str, second: str, may_be_misspelled: bool) -> floa
 
 
 def _is_misspelling(first: str, second: str) -> bool:
-    """Allow one slip in a long word, but not in its ending: a nitrate is no nitrite."""
+    """Tell whether two long words differ by one typo, but not in the ending (nitrate, nitrite)."""
     is_swap = sorted(first) == sorted(second)
     is_safe = is_swap or first[-3:] == second[-3:]
     # Another letter more often makes another word, such as Iceland of Ireland.
@@ -169,14 +182,14 @@ def _is_misspelling(first: str, second: str) -> bool:
 
 
 @lru_cache(maxsize=100_000)
-def _list_stems(word: str) -> set[str]:
-    """Return the word and its stems, which "hypertensive" shares with "hypertension"."""
+def _list_word_stems(word: str) -> set[str]:
+    """Return a word and its possible stems, so that "hypertensive" can match "hypertension"."""
     return {
         stem for suffix in ("", *_SUFFIXES.split()) if len(stem := word.removesuffix(suffix)) > 3
     }
 
 
-def _find_prefix(word: str) -> str:
+def _find_antonym_prefix(word: str) -> str:
     return match[0] if (match := _PREFIX.match(word)) else ""
 
 
@@ -184,9 +197,9 @@ def _select_content_words(words: list[str]) -> list[str]:
     return [word for word in words if word not in _IGNORED] or words
 
 
-def _select_numbers(words: list[str]) -> list[str]:
+def _select_numeric_tokens(words: list[str]) -> list[str]:
     return [word for word in words if word.isdigit()]
 
 
-def _average(values: Iterable[float], weights: list[float]) -> float:
+def _weighted_average(values: Iterable[float], weights: list[float]) -> float:
     return sum(value * weight for value, weight in zip(values, weights, strict=True)) / sum(weights)

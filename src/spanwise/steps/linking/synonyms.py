@@ -9,35 +9,40 @@ from typing import Any, NamedTuple
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention, Span
 from spanwise.core.text.abbreviations import expand_abbreviations, find_abbreviations
-from spanwise.io.vocabularies.entry import Entry
-from spanwise.steps.linking.build import build_index
+from spanwise.io.vocabularies.entry import VocabularyEntry
+from spanwise.steps.linking.build import build_vocabulary_index
 from spanwise.steps.linking.index import ConceptGroup, ConceptIndex, ConceptName
-from spanwise.steps.linking.names import join_words, split_words
+from spanwise.steps.linking.names import make_name_lookup_key, split_words
 
 
 class Synonym(NamedTuple):
-    """One labelled use of some words for one or more concepts."""
+    """A name with the ids of the concepts that a person linked it to, for entity linking."""
 
     words: str
     ids: tuple[str, ...]
 
 
-def find_synonyms(document: Document) -> Iterator[Synonym]:
-    """Yield each labelled wording once. An abbreviation is also yielded as the text defines it."""
+def find_labelled_synonyms(document: Document) -> Iterator[Synonym]:
+    """Yield each distinct mention text in a labelled document with its concept ids.
+
+    An abbreviation is also yielded in the long form that the document defines.
+    """
     ids_by_mention: dict[tuple[str, Span | None], set[str]] = defaultdict(set)
     for entity in document.entities:
         for mention in entity.mentions:
             ids_by_mention[mention.words, mention.span].update(entity.ids)
     listed = {words for words, _ in ids_by_mention}
-    labelled = {pair for pair in _find_labelled(document.records) if pair[0] not in listed}
+    labelled = {
+        pair for pair in _find_mentions_with_concept_ids(document.records) if pair[0] not in listed
+    }
     labelled |= {(words, tuple(sorted(ids))) for (words, _), ids in ids_by_mention.items() if ids}
     defined = find_abbreviations(document.text)
     expanded = {(expand_abbreviations(words, defined), ids) for words, ids in labelled}
     return (Synonym(*pair) for pair in sorted(labelled | expanded))
 
 
-def _find_labelled(value: Any) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Yield the words and the ids of each mention, which a file may give without offsets."""
+def _find_mentions_with_concept_ids(value: Any) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield the text and concept ids of each linked mention in nested records, offsets or not."""
     if isinstance(value, Mention):
         yield from [(value.words, value.ids)] if value.ids else []
     elif isinstance(value, dict) and isinstance(value.get("text"), str) and value.get("ids"):
@@ -45,13 +50,13 @@ def _find_labelled(value: Any) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield value["text"], tuple(map(str, ids if isinstance(ids, list | tuple) else [ids]))
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
-            yield from _find_labelled(inner)
+            yield from _find_mentions_with_concept_ids(inner)
 
 
-class LearnedNames:
-    """An index of the names in the synonyms, each with the concepts that it named most often.
+class LearnedSynonymIndex:
+    """A search index of user-supplied synonyms, each mapped to the concepts it named most often.
 
-    A lookup tries it before the vocabulary's own names.
+    Entity linking tries it before the vocabulary's own names.
     """
 
     def __init__(self, vocabulary: ConceptIndex, synonyms: Iterable[Synonym]) -> None:
@@ -67,32 +72,35 @@ class LearnedNames:
                     current[id_] = concepts[0]
             self.known_ids.update(current)
             if len(current) == len(ids):
-                key = words if len(words) < 3 else join_words(split_words(words))
+                key = words if len(words) < 3 else make_name_lookup_key(split_words(words))
                 votes[key][tuple(dict.fromkeys(current.values()))] += count
                 spellings[key][words] = None
         entries = [
             self._to_entry(group, list(spellings[key]))
             for key, counts in votes.items()
-            for group in _select_commonest(counts)
+            for group in _select_most_voted_concepts(counts)
         ]
         database = sqlite3.connect(":memory:", check_same_thread=False)
-        build_index(database, [("the synonyms", entries)])
+        build_vocabulary_index(database, [("the synonyms", entries)])
         self.index = ConceptIndex(database)
         weakref.finalize(self.index, database.close)
 
     def resolve(self, name: ConceptName) -> ConceptGroup:
-        """Return the vocabulary's concepts for a learned name. "Nausea/vomiting" has two."""
+        """Return the concepts that a learned synonym stands for. "Nausea/vomiting" has two."""
         return self._concepts[name.concept.id]
 
-    def _to_entry(self, concepts: ConceptGroup, names: Sequence[str]) -> Entry:
-        """Make one entry for all the concepts. Its id is hex, so no part looks like a prefix."""
+    def _to_entry(self, concepts: ConceptGroup, names: Sequence[str]) -> VocabularyEntry:
+        """Make one index entry for the synonyms of a group of concepts, under a synthetic id.
+
+        The id is hex, so that no part of it looks like a prefix such as "MESH:".
+        """
         stand_in = "|".join(concept.id for concept in concepts).encode().hex()
         self._concepts[stand_in] = concepts
-        return Entry(stand_in, synonyms=names, types=concepts[0].types.split("|"))
+        return VocabularyEntry(stand_in, synonyms=names, types=concepts[0].types.split("|"))
 
 
-def _select_commonest(votes: Counter[ConceptGroup]) -> list[ConceptGroup]:
-    """Return, for each type, the group of concepts with the most votes, or all that tie."""
+def _select_most_voted_concepts(votes: Counter[ConceptGroup]) -> list[ConceptGroup]:
+    """Pick the concepts that a synonym was most often linked to, per entity type, keeping ties."""
     most = Counter[str]()
     for concepts, count in votes.items():
         most[concepts[0].types] = max(most[concepts[0].types], count)

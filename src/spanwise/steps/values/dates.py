@@ -16,15 +16,15 @@ _BASES = (datetime(2000, 1, 1), datetime(2004, 3, 17))
 """Two dates from which dateparser fills in what is missing. What both agree on was written."""
 
 
-def read_date(words: str, locale: str, order: str | None) -> str | None:
-    """Return the date in ISO 8601, as `2019`, `2019-06` or `2019-06-05`."""
+def parse_date_to_iso(words: str, locale: str, order: str | None) -> str | None:
+    """Parse a written date to ISO 8601 (`2019`, `2019-06` or `2019-06-05`), or None if unclear."""
     words = _TIME.sub("", words)
     numbers = re.findall(r"\d+", words)
     if _VAGUE.search(words) or [len(number) for number in numbers].count(4) != 1:
         return None  # A year of two digits would leave the century to a guess.
     year_is_first = len(numbers[0]) == 4 and words[0].isdigit()
     orders = ["YMD"] if year_is_first else [order.upper()] if order else ["DMY", "MDY"]
-    readings = {_parse_in_order(words, locale, candidate) for candidate in orders}
+    readings = {_parse_year_month_day(words, locale, candidate) for candidate in orders}
     if len(readings) > 1 or not (parts := readings.pop()):
         return None
     written = list(map(int, numbers))
@@ -41,10 +41,12 @@ def read_date(words: str, locale: str, order: str | None) -> str | None:
     return "-".join(f"{part:02}" for part in parts)
 
 
-def _parse_in_order(words: str, locale: str, order: str) -> tuple[int, ...]:
-    """Return the year, the month and the day, up to the first that the words do not state."""
+def _parse_year_month_day(words: str, locale: str, order: str) -> tuple[int, ...]:
+    """Parse a date into its year, month and day, stopping at the first that is not written."""
     try:
-        dates = [_make_parser(locale, order, base).get_date_data(words).date_obj for base in _BASES]
+        dates = [
+            _make_date_parser(locale, order, base).get_date_data(words).date_obj for base in _BASES
+        ]
     except (ValueError, OverflowError):
         return ()
     if None in dates:
@@ -55,6 +57,6 @@ def _parse_in_order(words: str, locale: str, order: str) -> tuple[int, ...]:
 
 
 @cache
-def _make_parser(locale: str, order: str, base: datetime) -> DateDataParser:
+def _make_date_parser(locale: str, order: str, base: datetime) -> DateDataParser:
     settings = {"PARSERS": ["absolute-time"], "DATE_ORDER": order, "RELATIVE_BASE": base}
     return DateDataParser(languages=[locale.partition("_")[0]], settings=settings)

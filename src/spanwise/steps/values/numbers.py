@@ -25,19 +25,19 @@ _WORD_END = regex.compile(r"(?<=\p{L})(?=[ -]|$)")
 _MAX_DIGITS = 30
 
 
-def read_number(words: str, locale: str) -> tuple[Decimal, str] | None:
-    """Return the number with which the words begin, and the words that follow it."""
+def parse_leading_number(words: str, locale: str) -> tuple[Decimal, str] | None:
+    """Parse the number, in digits or words, that starts a text, and return it with the rest."""
     if not (match := _NUMBER.match(words)):
-        return _read_number_in_words(words, locale)
-    if len(match[0]) > _MAX_DIGITS or (number := _evaluate(match, locale)) is None:
+        return _parse_spelled_out_number(words, locale)
+    if len(match[0]) > _MAX_DIGITS or (number := _number_match_to_decimal(match, locale)) is None:
         return None
     rest = words[match.end() :].lstrip()
-    if (scale := _read_number_in_words(rest, locale)) and scale[0] in (10**3, 10**6, 10**9):
+    if (scale := _parse_spelled_out_number(rest, locale)) and scale[0] in (10**3, 10**6, 10**9):
         number, rest = number * scale[0], scale[1]  # This is "2.5 million".
     return -number if match["sign"] in ("-", "−", "–") else number, rest
 
 
-def _evaluate(match: regex.Match[str], locale: str) -> Decimal | None:
+def _number_match_to_decimal(match: regex.Match[str], locale: str) -> Decimal | None:
     whole = Decimal(match["whole"] or 0)
     if match["fraction"]:
         over, under = map(int, unicodedata.normalize("NFKC", match["fraction"]).split("⁄"))
@@ -56,7 +56,7 @@ def _evaluate(match: regex.Match[str], locale: str) -> Decimal | None:
     return number.scaleb(int((match["power"] or "0").translate(_FROM_SUPERSCRIPT)))
 
 
-def _read_number_in_words(words: str, locale: str) -> tuple[Decimal, str] | None:
+def _parse_spelled_out_number(words: str, locale: str) -> tuple[Decimal, str] | None:
     language = locale.partition("_")[0]
     for end in reversed([word_end.start() for word_end in _WORD_END.finditer(words)]):
         with suppress(ValueError):
@@ -65,6 +65,6 @@ def _read_number_in_words(words: str, locale: str) -> tuple[Decimal, str] | None
 
 
 def to_json_number(number: Decimal) -> int | float:
-    """Return a whole number as an int, unless it is too large for a table's column of those."""
+    """Convert a Decimal to an int if it is whole and fits in 64 bits, and otherwise to a float."""
     is_whole = number == number.to_integral_value() and abs(number) < 2**63
     return int(number) if is_whole else float(f"{number:.15g}")

@@ -51,22 +51,27 @@ Unit = tuple[tuple[str, int], ...]
 
 
 @cache
-def _load_registry() -> "pint.UnitRegistry[Any]":  # It is generic only from Pint 0.25.
+def _load_pint_unit_registry() -> "pint.UnitRegistry[Any]":  # It is generic only from Pint 0.25.
     registry: pint.UnitRegistry[Any] = pint.UnitRegistry(non_int_type=Decimal)
     for definition in _DEFINITIONS:
         registry.define(definition)
     return registry
 
 
-def read_unit(words: str) -> Unit | None:
-    """Read a unit such as "mg/kg per day". Pint itself would read "mg a day" as a product."""
+def parse_measurement_unit(words: str) -> Unit | None:
+    """Parse a unit of measurement, such as "mg/kg per day", into its factors and their powers.
+
+    Pint's own parser would read "mg a day" as a product.
+    """
     factors = []
     operator = "*"
     for piece in filter(None, _SEPARATOR.split(words)):
         if piece in ("/", "per", "·", "⋅", "*"):
             operator = piece
             continue
-        if not (match := _FACTOR.fullmatch(piece)) or not (name := _read_name(match["name"])):
+        if not (match := _FACTOR.fullmatch(piece)) or not (
+            name := _resolve_pint_unit_name(match["name"])
+        ):
             return None
         power = int((match["power"] or "1").translate(_FROM_SUPERSCRIPT))
         factors.append((name, -power if operator in ("/", "per") else power))
@@ -74,39 +79,45 @@ def read_unit(words: str) -> Unit | None:
     return None if operator else tuple(factors)
 
 
-def _read_name(name: str) -> str | None:
+def _resolve_pint_unit_name(name: str) -> str | None:
     name = name.lower() if len(name) > 3 and name[1:].islower() else name
     name = _SPELLINGS.get(name, name)
     if " " in name or name in _DOUBTFUL:
         return None
-    readings = sorted(_load_registry().parse_unit_name(name))  # One without a prefix comes first.
+    readings = sorted(
+        _load_pint_unit_registry().parse_unit_name(name)
+    )  # One without a prefix comes first.
     return "".join(readings[0]) if readings else None
 
 
-def is_usual(unit: Unit, wanted: Unit) -> bool:
-    """Tell whether each factor is in everyday use, or else is one of the `wanted` unit's."""
+def is_common_measurement_unit(unit: Unit, wanted: Unit) -> bool:
+    """Tell whether a unit of measurement is made only of everyday units, or those in `wanted`."""
     return all(_USUAL.fullmatch(name) or name in dict(wanted) for name, _ in unit)
 
 
-def convert(number: Decimal, unit: Unit, target: Unit) -> Decimal | None:
-    """Return the number in the target unit, or None if the units measure different things."""
-    from_unit, to_unit = _to_pint(unit), _to_pint(target)
-    if to_unit.dimensionless and _count_dimensions(unit) != _count_dimensions(target):
+def convert_between_units(number: Decimal, unit: Unit, target: Unit) -> Decimal | None:
+    """Convert a number between units of measurement, or return None if they are incompatible."""
+    from_unit, to_unit = _to_pint_unit(unit), _to_pint_unit(target)
+    if to_unit.dimensionless and _count_unit_dimensions(unit) != _count_unit_dimensions(target):
         return None  # To Pint, mg/kg and mL/L are both plain numbers.
     try:
-        return Decimal(_load_registry().Quantity(number, from_unit).to(to_unit).magnitude)
+        return Decimal(_load_pint_unit_registry().Quantity(number, from_unit).to(to_unit).magnitude)
     except (pint.PintError, ArithmeticError):
         return None
 
 
-def spell_unit(unit: Unit) -> str:
-    """Return a unit's symbol. Pint's for a year is "a", which few would recognise."""
-    return regex.sub(r"\ba\b", "yr", f"{_to_pint(unit):~P}")
+def format_unit_symbol(unit: Unit) -> str:
+    """Format a unit of measurement as its symbol, with "yr" for a year in place of Pint's "a"."""
+    return regex.sub(r"\ba\b", "yr", f"{_to_pint_unit(unit):~P}")
 
 
-def _count_dimensions(unit: Unit) -> Counter[object]:
-    return Counter((_load_registry().get_dimensionality(name), power) for name, power in unit)
+def _count_unit_dimensions(unit: Unit) -> Counter[object]:
+    return Counter(
+        (_load_pint_unit_registry().get_dimensionality(name), power) for name, power in unit
+    )
 
 
-def _to_pint(unit: Unit) -> pint.Unit:
-    return _load_registry().parse_units(" * ".join(f"{name} ** {power}" for name, power in unit))
+def _to_pint_unit(unit: Unit) -> pint.Unit:
+    return _load_pint_unit_registry().parse_units(
+        " * ".join(f"{name} ** {power}" for name, power in unit)
+    )

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from spanwise.core.errors import UsageError
 from spanwise.extractors.encoder.network import OnnxNetwork
 from spanwise.extractors.encoder.queries import SPANS_IN_QUERY
-from spanwise.extractors.encoder.windows import Window, batch_by_length, pad
+from spanwise.extractors.encoder.windows import TokenWindow, batch_by_length, pad_token_batch
 from spanwise.training.neural.network import Network, SpanEncoder
 from spanwise.training.neural.operators import (
     NEWER_OPERATORS,
@@ -23,7 +23,7 @@ from spanwise.training.neural.operators import (
     FusedAttention,
     InputRange,
 )
-from spanwise.training.neural.pretrained import quiet_transformers
+from spanwise.training.neural.pretrained import silence_transformers_logging
 
 _TRACED_OPSET, _OPSET = 20, 23
 """The opset that PyTorch traces to, and the one that is written, which only adds `Attention`."""
@@ -32,9 +32,12 @@ _CALIBRATION_BATCH_TOKENS = 512
 
 
 class OnnxExporter:
-    """An exporter of a network's two ONNX graphs. `samples` are typical of what it will read."""
+    """An exporter of a PyTorch network's encoder and classifier as two ONNX graphs.
 
-    def __init__(self, network: Network, samples: Sequence[Window]) -> None:
+    `samples` are typical inputs, for tracing, checking and calibrating the graphs.
+    """
+
+    def __init__(self, network: Network, samples: Sequence[TokenWindow]) -> None:
         self._network = network.to("cpu").eval()
         self._samples = samples
         self.classifier = self._export_classifier()
@@ -42,7 +45,7 @@ class OnnxExporter:
     def export_encoder(self, *, eight_bits: bool) -> bytes:
         encoder = copy.deepcopy(self._network.encoder)
         pretrained = encoder.encoder
-        with quiet_transformers():
+        with silence_transformers_logging():
             pretrained.set_attn_implementation("eager")
         if eight_bits:
             for name, expected in self._calibrate(encoder).items():
@@ -53,19 +56,19 @@ class OnnxExporter:
         for name, module in list(encoder.named_modules()):
             if FusedAttention.can_replace(module):
                 encoder.set_submodule(name, FusedAttention(module))
-        tokens = torch.from_numpy(pad(self._samples[:2]))
+        tokens = torch.from_numpy(pad_token_batch(self._samples[:2]))
         # A column of padding keeps the tracer from leaving the attention mask out.
         tokens = torch.cat([tokens, tokens.new_tensor([0, 0, 0, -1]).expand(len(tokens), 1, 4)], 1)
-        return _trace(encoder, {"tokens": tokens}, ["words", "spans"])
+        return _trace_to_onnx(encoder, {"tokens": tokens}, ["words", "spans"])
 
     def export_checked_encoder(self, encoder_name: str) -> bytes:
-        """Export the encoder with full precision, and check that it computes what PyTorch does."""
+        """Export the encoder to ONNX in float32, and check that its output matches PyTorch's."""
         by_length = sorted(self._samples, key=lambda window: len(window.tokens))
         windows = [by_length[0], by_length[len(by_length) // 2], by_length[-1]]
         try:
             graph = self.export_encoder(eight_bits=False)
             network = OnnxNetwork(self._network.heads, graph, self.classifier)
-            (exported,) = network.encoder.run(["words"], {"tokens": pad(windows)})
+            (exported,) = network.encoder.run(["words"], {"tokens": pad_token_batch(windows)})
             expected = self._network(windows)[0].detach().numpy()
             np.testing.assert_allclose(exported, expected, rtol=_TOLERANCE, atol=_TOLERANCE)
         except Exception as error:  # An encoder's own code may fail in any way while it is traced.
@@ -82,11 +85,11 @@ class OnnxExporter:
             "spans": torch.zeros(3, SPANS_IN_QUERY, 2, dtype=torch.long),
             "features": torch.zeros(3, 2, dtype=torch.long),
         }
-        return _trace(self._network.classifier, inputs, ["logits"])
+        return _trace_to_onnx(self._network.classifier, inputs, ["logits"])
 
     @torch.no_grad()
     def _calibrate(self, encoder: SpanEncoder) -> dict[str, InputRange]:
-        """Read the samples, to find the range of the input of each linear layer in the encoder."""
+        """Find each linear layer's input range on sample texts, to calibrate int8 quantisation."""
         ranges: dict[str, InputRange] = {}
 
         def watch(name: str, layer: nn.Module) -> torch.utils.hooks.RemovableHandle:
@@ -100,17 +103,17 @@ class OnnxExporter:
         layers = encoder.encoder.named_modules(prefix="encoder")
         hooks = [watch(name, layer) for name, layer in layers if type(layer) is nn.Linear]
         for batch in batch_by_length(self._samples, _CALIBRATION_BATCH_TOKENS):
-            encoder(torch.from_numpy(pad(batch)))
+            encoder(torch.from_numpy(pad_token_batch(batch)))
         for hook in hooks:
             hook.remove()
         return ranges
 
 
-def _trace(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
-    """Trace a module. The first two axes of each input may have any size."""
+def _trace_to_onnx(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
+    """Trace a PyTorch module into a serialised ONNX graph. Each input's first two axes may vary."""
     axes = {name: list(range(min(tensor.dim(), 2))) for name, tensor in inputs.items()}
     file = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"), quiet_transformers():
+    with warnings.catch_warnings(action="ignore"), silence_transformers_logging():
         # PyTorch's newer exporter takes ten times as long, and cannot use `operators`.
         torch.onnx.export(
             module,

@@ -10,9 +10,14 @@ import torch
 from torch import Tensor
 
 from spanwise.training.neural.checkpoint import Weights
-from spanwise.training.neural.loss import compute_loss
+from spanwise.training.neural.loss import compute_training_loss
 from spanwise.training.neural.network import Network
-from spanwise.training.schedule import Budget, Phase, Schedule, compute_rate_share
+from spanwise.training.schedule import (
+    TrainingPhase,
+    TrainingStepSchedule,
+    TrainingTimeBudget,
+    compute_learning_rate_factor,
+)
 from spanwise.training.tuning import HeldOutScore
 
 log = logging.getLogger(__name__)
@@ -34,27 +39,33 @@ _MIN_PASSES = 3
 """The passes before which a model cannot have overfitted, and so is not scored."""
 
 
-class _ScoredWeights(NamedTuple):
+class _CheckpointWithScore(NamedTuple):
     scored: HeldOutScore
     weights: Weights
 
 
-class Trainer:
-    """A training loop that leaves the network with its best weights, even if it is stopped."""
+class NetworkTrainer:
+    """A training loop that keeps a network's best weights by held-out score, even if stopped."""
 
     def __init__(
-        self, network: Network, evaluate: Callable[[], HeldOutScore], seed: int, budget: Budget
+        self,
+        network: Network,
+        evaluate: Callable[[], HeldOutScore],
+        seed: int,
+        budget: TrainingTimeBudget,
     ) -> None:
         self._network = network
         self._feature_rate = _HURRIED_FEATURE_RATE if budget.is_short else _HEAD_RATE
         self._evaluate = evaluate
         self._rng = random.Random(seed)
-        self._best: _ScoredWeights | None = None
+        self._best: _CheckpointWithScore | None = None
         self._is_evaluated = False
         self.was_stopped = False
 
-    def train(self, phases: Sequence[Phase], schedule: Schedule, on_step: OnStep) -> HeldOutScore:
-        """Train, and return how the chosen weights did. Ctrl-C ends the training early."""
+    def train(
+        self, phases: Sequence[TrainingPhase], schedule: TrainingStepSchedule, on_step: OnStep
+    ) -> HeldOutScore:
+        """Train a network and return its best checkpoint's held-out score. Ctrl-C stops early."""
         try:
             for phase in phases:
                 self._train_phase(phase, schedule, on_step, is_last=phase is phases[-1])
@@ -70,20 +81,27 @@ class Trainer:
         return self._best.scored
 
     def _train_phase(
-        self, phase: Phase, schedule: Schedule, on_step: OnStep, *, is_last: bool
+        self,
+        phase: TrainingPhase,
+        schedule: TrainingStepSchedule,
+        on_step: OnStep,
+        *,
+        is_last: bool,
     ) -> None:
         network = self._network
-        optimiser = _make_optimiser(network, self._feature_rate)
+        optimiser = _make_adamw_optimiser(network, self._feature_rate)
         due = [*_CHECKPOINTS] if is_last else []
         before = 0.0
         first_step = schedule.done
         batches = phase.draw_batches(self._rng)
         for progress, batch in zip(schedule.walk(phase), batches, strict=False):
             for group in optimiser.param_groups:
-                group["lr"] = group["full_rate"] * compute_rate_share((before + progress) / 2)
+                group["lr"] = group["full_rate"] * compute_learning_rate_factor(
+                    (before + progress) / 2
+                )
             before = progress
             self._is_evaluated = False
-            loss = compute_loss(network.train(), batch)
+            loss = compute_training_loss(network.train(), batch)
             if loss.requires_grad:  # A batch of partial documents may have nothing to teach.
                 loss.backward()  # type: ignore[no-untyped-call]
                 torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
@@ -97,21 +115,24 @@ class Trainer:
         self._consider_checkpoint()
 
     def _consider_checkpoint(self) -> None:
-        """Keep the present weights, unless earlier ones were better by more than chance."""
+        """Score the current weights on the held-out set, and keep them unless clearly worse.
+
+        Clearly worse means more than one standard error below the checkpoint that is kept so far.
+        """
         scored = self._evaluate()
         log.info("The held-out score is now %.1f", scored.score)
         if not self._best or scored.score >= self._best.scored.score - scored.standard_error:
             state = self._network.state_dict()
             weights = {name: tensor.detach().to("cpu", copy=True) for name, tensor in state.items()}
-            self._best = _ScoredWeights(scored, weights)
+            self._best = _CheckpointWithScore(scored, weights)
         self._is_evaluated = True
 
 
-def _make_optimiser(network: Network, feature_rate: float) -> torch.optim.Optimizer:
-    """Give the new layers a high learning rate, and each layer of the encoder a lower one.
+def _make_adamw_optimiser(network: Network, feature_rate: float) -> torch.optim.Optimizer:
+    """Build an AdamW optimiser with layer-wise learning rate decay for the pretrained encoder.
 
-    The encoder's table of tokens is not trained. It is a third of a small encoder, and few of its
-    rows are met in training.
+    The new layers get a high rate. The token embeddings are frozen: they are a third of a small
+    encoder, and few of them are met in training.
     """
     pretrained = network.encoder.encoder
     pretrained.get_input_embeddings().requires_grad_(False)

@@ -7,17 +7,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from spanwise.extractors.encoder.heads import Heads
+from spanwise.extractors.encoder.heads import TaskHeads
 from spanwise.extractors.encoder.queries import (
     IMPOSSIBLE,
     SPANS_IN_QUERY,
+    ClassifierQuery,
     EncodedBatch,
     Logits,
-    Query,
-    count_features,
-    to_arrays,
+    build_classifier_inputs,
+    count_classifier_features,
 )
-from spanwise.extractors.encoder.windows import ROLE_COUNT, Window, pad
+from spanwise.extractors.encoder.windows import ROLE_COUNT, TokenWindow, pad_token_batch
 from spanwise.extractors.encoder.words import SHAPE_COUNT
 
 _MAX_QUERY_SIZE = 384
@@ -30,9 +30,9 @@ _SPAN_PRIOR = -5.0
 
 
 class SpanEncoder(nn.Module):
-    """A pretrained encoder that gives a vector for each word, and a score for each span."""
+    """A pretrained transformer with layers that give word vectors and a mention score per span."""
 
-    def __init__(self, pretrained: Any, heads: Heads, span_size: int) -> None:
+    def __init__(self, pretrained: Any, heads: TaskHeads, span_size: int) -> None:
         super().__init__()
         size = pretrained.get_input_embeddings().embedding_dim
         self.span_size = span_size
@@ -49,11 +49,11 @@ class SpanEncoder(nn.Module):
         nn.init.constant_(self.score.bias, _SPAN_PRIOR)
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each word's three vectors, and the logits of the spans.
+        """Encode a batch of tokens into three vectors for each word and logits for each span.
 
         A span is described by one vector of its first word, one of its last, and the mean of the
         third over all its words. The third is returned as a running sum, to make that mean cheap.
-        Word 0 is the mean of the whole window.
+        Word 0 is the mean of the whole input.
         """
         ids, shapes, roles, numbers = tokens.unbind(-1)
         is_token = numbers >= 0
@@ -88,11 +88,14 @@ class SpanEncoder(nn.Module):
 
 
 class QueryClassifier(nn.Module):
-    """A classifier of partly built records. All the heads together are its last layer."""
+    """A neural classifier that scores the next field's values for a partly extracted record.
 
-    def __init__(self, heads: Heads, span_size: int, query_size: int) -> None:
+    Its last layer holds the output heads of all the fields.
+    """
+
+    def __init__(self, heads: TaskHeads, span_size: int, query_size: int) -> None:
         super().__init__()
-        self.features = nn.Embedding(count_features(heads), query_size, padding_idx=0)
+        self.features = nn.Embedding(count_classifier_features(heads), query_size, padding_idx=0)
         self.first = nn.Linear(span_size, span_size)
         self.last = nn.Linear(span_size, span_size)
         self.combine = nn.Linear((SPANS_IN_QUERY + 1) * span_size, query_size)
@@ -116,9 +119,12 @@ class QueryClassifier(nn.Module):
 
 
 class Network(nn.Module):
-    """An encoder, which reads a window once, and a classifier, which is asked about it often."""
+    """The PyTorch extraction network: a span encoder, and a classifier of fields' values.
 
-    def __init__(self, pretrained: Any, heads: Heads) -> None:
+    The encoder reads each chunk of text once, and the classifier is queried about it many times.
+    """
+
+    def __init__(self, pretrained: Any, heads: TaskHeads) -> None:
         super().__init__()
         self.heads = heads
         query_size = min(pretrained.config.hidden_size, _MAX_QUERY_SIZE)
@@ -129,26 +135,28 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.classifier.heads.weight.device
 
-    def forward(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
-        """Return the vectors of the windows' words, and the logits of their spans."""
-        words, span_logits = self.encoder(torch.from_numpy(pad(windows)).to(self.device))
+    def forward(self, windows: Sequence[TokenWindow]) -> tuple[Tensor, Tensor]:
+        """Encode a batch of text windows, and return their word vectors and span logits."""
+        words, span_logits = self.encoder(
+            torch.from_numpy(pad_token_batch(windows)).to(self.device)
+        )
         return words, span_logits
 
     def classify(
-        self, words: Tensor, windows: Sequence[Window], queries: Sequence[Query]
+        self, words: Tensor, windows: Sequence[TokenWindow], queries: Sequence[ClassifierQuery]
     ) -> Tensor:
-        arrays = to_arrays(self.heads, windows, queries)
+        arrays = build_classifier_inputs(self.heads, windows, queries)
         inputs = (torch.from_numpy(array).to(self.device) for array in arrays)
         logits: Tensor = self.classifier(words, *inputs)
         return logits
 
     @torch.no_grad()
-    def encode(self, windows: Sequence[Window]) -> EncodedBatch:
-        """Encode windows for the decoder, without learning from them."""
+    def encode(self, windows: Sequence[TokenWindow]) -> EncodedBatch:
+        """Run the encoder on text windows in inference mode, for decoding into records."""
         words, span_logits = self.eval()(windows)
 
         @torch.no_grad()
-        def classify(queries: Sequence[Query]) -> Logits:
+        def classify(queries: Sequence[ClassifierQuery]) -> Logits:
             return self.classify(words, windows, queries).cpu().numpy()
 
         return EncodedBatch(span_logits.cpu().numpy(), classify)

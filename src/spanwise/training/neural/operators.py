@@ -22,7 +22,7 @@ _SMOOTHING = 0.6
 
 
 class EightBitLinear(nn.Module):
-    """A linear layer with eight-bit weights and inputs.
+    """A quantised linear layer for ONNX export, with eight-bit weights and inputs.
 
     The input's scale is fixed, and not taken from each batch. That saves a pass over the input, and
     keeps a text's records from depending on which other texts are in its batch. A few inputs are
@@ -52,7 +52,7 @@ class EightBitLinear(nn.Module):
             whole = graph.op("QuantizeLinear", states, step, zero)
             return graph.op("com.microsoft::MatMulIntegerToFloat", whole, *constants)
 
-        return _trace_operator(
+        return _emit_onnx_operator(
             emit,
             len(self.bias),
             states * self.shrink,
@@ -62,7 +62,7 @@ class EightBitLinear(nn.Module):
 
 
 class EightBitEmbedding(nn.Module):
-    """A table of eight-bit vectors, which takes a quarter of the memory."""
+    """An embedding table quantised to eight bits, which takes a quarter of the memory."""
 
     def __init__(self, embedding: nn.Embedding) -> None:
         super().__init__()
@@ -75,7 +75,7 @@ class EightBitEmbedding(nn.Module):
 
 
 class FusedAttention(nn.Module):
-    """The self-attention of BERT and its relatives, as a single operator."""
+    """A replacement for BERT-style self-attention that exports as one fused ONNX operator."""
 
     def __init__(self, attention: Any) -> None:
         super().__init__()
@@ -84,7 +84,7 @@ class FusedAttention(nn.Module):
 
     @staticmethod
     def can_replace(module: nn.Module) -> bool:
-        """Tell whether a module is plain self-attention, which has three layers and no others."""
+        """Tell whether a module is plain self-attention, with only query, key and value layers."""
         layers = {name for name, child in module.named_children() if type(child) is not nn.Dropout}
         return layers == {"query", "key", "value"} and hasattr(module, "num_attention_heads")
 
@@ -94,11 +94,16 @@ class FusedAttention(nn.Module):
             return graph.op(f"{NEWER_OPERATORS}::Attention", *inputs, **counts)
 
         query, key, value = self.query(states), self.key(states), self.value(states)
-        return _trace_operator(emit, int(query.shape[-1]), query, key, value, attention_mask), None
+        return _emit_onnx_operator(
+            emit, int(query.shape[-1]), query, key, value, attention_mask
+        ), None
 
 
-def _trace_operator(emit: Callable[..., Any], size: int, *inputs: Tensor) -> Tensor:
-    """Record what `emit` adds to the graph. Its output is like the first input, but `size` wide."""
+def _emit_onnx_operator(emit: Callable[..., Any], size: int, *inputs: Tensor) -> Tensor:
+    """Insert the ONNX nodes that `emit` builds into a graph that PyTorch is tracing.
+
+    The result is a placeholder shaped like the first input, but with a last axis of `size`.
+    """
 
     class Operator(torch.autograd.Function):
         @staticmethod

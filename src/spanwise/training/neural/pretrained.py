@@ -24,7 +24,7 @@ _TIMED_TOKENS = 256
 
 
 @dataclass(frozen=True)
-class Pretrained:
+class PretrainedEncoder:
     """A pretrained encoder from Transformers, with its tokenizer."""
 
     encoder: Any
@@ -33,8 +33,8 @@ class Pretrained:
     dropped_layers: int
 
     def measure_throughput(self) -> float:
-        """Return how many tokens the encoder learns from in a second, on this machine."""
-        encoder = self.encoder.to(find_device())
+        """Measure the encoder's training speed on this machine, in tokens per second."""
+        encoder = self.encoder.to(find_torch_device())
         tokens = torch.ones(_TIMED_TOKENS // 32, 32, dtype=torch.long, device=encoder.device)
         for _ in range(2):  # The first step is slower, as it allocates the memory.
             began = time.monotonic()
@@ -44,15 +44,18 @@ class Pretrained:
         return _TIMED_TOKENS / (time.monotonic() - began)
 
 
-def find_device() -> torch.device:
+def find_torch_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def load_pretrained(name: str, depth: float = 1) -> Pretrained:
-    """Load the lowest share `depth` of an encoder's layers. Its own code is never run."""
+def load_pretrained_encoder(name: str, depth: float = 1) -> PretrainedEncoder:
+    """Load a Hugging Face encoder and its tokenizer, without running any remote code.
+
+    Only the lowest layers are kept: `depth` is their share of all the layers.
+    """
     try:
-        with quiet_transformers():
-            return retry_download(lambda: _load(name, depth))
+        with silence_transformers_logging():
+            return retry_download(lambda: _load_and_check_encoder(name, depth))
     except UsageError:
         raise
     except Exception as error:  # Transformers raises errors of many kinds, and its client's too.
@@ -63,7 +66,7 @@ def load_pretrained(name: str, depth: float = 1) -> Pretrained:
         ) from None
 
 
-def _load(name: str, depth: float) -> Pretrained:
+def _load_and_check_encoder(name: str, depth: float) -> PretrainedEncoder:
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.is_encoder_decoder:
         raise UsageError(f"{name} writes text; give --encoder a model such as BERT")
@@ -84,11 +87,14 @@ def _load(name: str, depth: float) -> Pretrained:
         raise UsageError(f"{name} has over {_MAX_PARAMETERS:,} parameters; choose a smaller one")
     # RoBERTa and its relatives keep two of their positions for padding.
     positions = getattr(config, "max_position_embeddings", _MAX_TOKENS) - 2
-    return Pretrained(encoder, tokenizer, min(positions, _MAX_TOKENS), dropped)
+    return PretrainedEncoder(encoder, tokenizer, min(positions, _MAX_TOKENS), dropped)
 
 
 def _load_tokenizer(name: str) -> Tokenizer:
-    """Load the tokenizer. Unless its files say otherwise, BERT's would drop a vocabulary's case."""
+    """Load a Hugging Face tokenizer, turning off lower-casing if its vocabulary is cased.
+
+    BERT's tokenizer would lower-case by default. A setting in the tokenizer's files is respected.
+    """
     load = partial(transformers.AutoTokenizer.from_pretrained, name, trust_remote_code=False)
     tokenizer = load()
     words = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
@@ -102,8 +108,11 @@ def _load_tokenizer(name: str) -> Tokenizer:
 
 
 @contextmanager
-def quiet_transformers() -> Iterator[None]:
-    """Hide the reports about unused weights, which are expected when only an encoder is loaded."""
+def silence_transformers_logging() -> Iterator[None]:
+    """Silence the warnings and progress bars of the Transformers library in a `with` block.
+
+    Its reports about unused weights are expected when only an encoder is loaded.
+    """
     level = transformers.logging.get_verbosity()
     had_bars = transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity_error()

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from spanwise.benchmarks.catalogue import load_corpus
-from spanwise.benchmarks.dataset import Gold, NamedDocuments
-from spanwise.benchmarks.load import load_split
+from spanwise.benchmarks.dataset import Gold, NamedDataSplit
+from spanwise.benchmarks.load import load_corpus_split
 from spanwise.core.document import Document
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.mention import Mention
@@ -23,18 +23,18 @@ _MIN_SENTENCES = 10
 
 
 @dataclass(frozen=True)
-class Distractors:
+class DistractorSentences:
     sentences: Sequence[str]
     origin: str
 
     @classmethod
-    def of(cls, evaluator: Evaluator, labelled: NamedDocuments) -> Self:
-        """Choose short labelled texts that hold nothing to find, and are not being scored."""
+    def of(cls, evaluator: Evaluator, labelled: NamedDataSplit) -> Self:
+        """Pick distractors: short texts with nothing to extract, from outside the test set."""
         origin, documents = labelled
         benchmark = evaluator.dataset.benchmark
         if benchmark and evaluator.gold.split and (other := benchmark.corpus.distractors):
             origin = f"{other} train"
-            documents = load_split(load_corpus(other), "train")
+            documents = load_corpus_split(load_corpus(other), "train")
         negative = evaluator.task.scores[0].ignore
         free = {
             document.text.strip()
@@ -54,8 +54,8 @@ class Distractors:
 
     def _pad(self, document: Document, seed: int) -> Document:
         before, after = random.Random(f"{seed}:{document.id}").sample(self.sentences, 2)
-        before = _with_full_stop(before)
-        text = _with_full_stop(document.text)
+        before = _ensure_final_full_stop(before)
+        text = _ensure_final_full_stop(document.text)
         shift = partial(Mention.shifted, by=len(before) + 1)
         entities = [
             entity.model_copy(update={"mentions": tuple(map(shift, entity.mentions))})
@@ -68,6 +68,6 @@ class Distractors:
         return document.model_copy(update=moved | changes)
 
 
-def _with_full_stop(sentence: str) -> str:
+def _ensure_final_full_stop(sentence: str) -> str:
     """Add a full stop to a sentence that ends in a word, so that it does not run into the next."""
     return f"{sentence} ." if sentence[-1:].isalnum() else sentence

@@ -10,76 +10,84 @@ import numpy as np
 
 from spanwise.core.document import Document
 from spanwise.core.record import as_list
-from spanwise.evaluation.means import Spread
+from spanwise.evaluation.means import ScoreStatistics
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.align import Aligner, Alignment
-from spanwise.scoring.metrics import f1, float_or_none, resample
+from spanwise.scoring.metrics import bootstrap_metric, f1, nan_to_none
 
 
 @dataclass(frozen=True)
-class TypeGroup:
+class LabelGroupScore:
     types: list[str]
     gold: int
     """How many scored gold records have one of the group's types."""
-    f1: Spread
+    f1: ScoreStatistics
 
 
 @dataclass(frozen=True)
-class HeadAndTail:
+class FrequentVsRareLabelScores:
     field: str
     k: int
     counted_in: str
-    head: TypeGroup
-    tail: TypeGroup
+    head: LabelGroupScore
+    tail: LabelGroupScore
     ratio: float | None
     """The tail's mean F1 as a percentage of the head's."""
 
 
-def head_and_tail(
+def score_frequent_and_rare_labels(
     aligner: Aligner,
     runs: Sequence[Evaluation],
     origin: str,
     training: Iterable[Document],
     k: int | None,
-) -> HeadAndTail | None:
-    """Score the head and tail labels of the main label field.
+) -> FrequentVsRareLabelScores | None:
+    """Compute F1 separately for the frequent (head) and rare (tail) labels of a task.
 
-    Each unit counts under its own label.
+    Only its main label field is used, and each scored record counts under its own label.
     """
     if not (outermost := aligner.scored.main_label_field):
         return None
     path, field = outermost
     types = [label for label in field.labels if label not in aligner.score.ignore]
     seen = Counter(
-        label for document in training for label in _values_at(document.records, path.split("."))
+        label
+        for document in training
+        for label in _list_values_at_field_path(document.records, path.split("."))
     )
     k = median_low(seen[label] for label in types) if k is None else k
     name = path.rpartition(".")[2]
     aligned = [list(map(aligner.align, run.gold, run.predictions)) for run in runs]
-    head = _score_group(aligned, name, [label for label in types if seen[label] > k])
-    tail = _score_group(aligned, name, [label for label in types if seen[label] <= k])
+    head = _score_label_group(aligned, name, [label for label in types if seen[label] > k])
+    tail = _score_label_group(aligned, name, [label for label in types if seen[label] <= k])
     ratio = None
     if head.f1.mean and tail.f1.mean is not None:
         ratio = 100 * tail.f1.mean / head.f1.mean
-    return HeadAndTail(name, k, origin, head, tail, ratio)
+    return FrequentVsRareLabelScores(name, k, origin, head, tail, ratio)
 
 
-def _values_at(value: Any, path: Sequence[str]) -> Iterator[str]:
+def _list_values_at_field_path(value: Any, path: Sequence[str]) -> Iterator[str]:
     for member in as_list(value):
-        yield from _values_at(member.get(path[0]), path[1:]) if path else [member]
+        yield from _list_values_at_field_path(member.get(path[0]), path[1:]) if path else [member]
 
 
-def _score_group(runs: Sequence[Sequence[Alignment]], field: str, types: list[str]) -> TypeGroup:
+def _score_label_group(
+    runs: Sequence[Sequence[Alignment]], field: str, types: list[str]
+) -> LabelGroupScore:
     labels = {(field, label) for label in types}
     # The axes are documents, runs, a single class, and its tp, fp and fn.
     counts = np.array(
-        [[[_counts(alignment, labels)] for alignment in run] for run in runs]
+        [[[_count_tp_fp_fn_for_labels(alignment, labels)] for alignment in run] for run in runs]
     ).swapaxes(0, 1)
-    scores = [float_or_none(score) for score in f1(counts.sum(axis=0))]
+    scores = [nan_to_none(score) for score in f1(counts.sum(axis=0))]
     tp, _, fn = counts[:, 0, 0].sum(axis=0)
-    return TypeGroup(types, int(tp + fn), Spread.over(scores, resample(counts, f1).mean(axis=1)))
+    return LabelGroupScore(
+        types, int(tp + fn), ScoreStatistics.over(scores, bootstrap_metric(counts, f1).mean(axis=1))
+    )
 
 
-def _counts(alignment: Alignment, labels: Collection[tuple[str, str]]) -> list[int]:
+def _count_tp_fp_fn_for_labels(
+    alignment: Alignment, labels: Collection[tuple[str, str]]
+) -> list[int]:
     kinds = (alignment.hits, alignment.false, alignment.missed)
     return [sum(not unit.labels.isdisjoint(labels) for unit in units) for units in kinds]

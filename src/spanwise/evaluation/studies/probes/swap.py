@@ -10,23 +10,23 @@ import numpy as np
 from spanwise.benchmarks.dataset import Gold
 from spanwise.core.document import Document
 from spanwise.core.record import Record
-from spanwise.core.record_key import by_words, item_key
+from spanwise.core.record_key import item_key, key_by_words
 from spanwise.core.task import Task
-from spanwise.evaluation.means import Spread
+from spanwise.evaluation.means import ScoreStatistics
 from spanwise.evaluation.result import Evaluation
-from spanwise.scoring.metrics import Array, resample
+from spanwise.scoring.metrics import Array, bootstrap_metric
 
 Response = Literal["to_no_relation", "stays", "to_another", "unanswered"]
 
 
 @dataclass(frozen=True)
-class SwapFindings:
+class SubjectObjectSwapResults:
     pairs: int
-    shares: dict[Response, Spread]
+    shares: dict[Response, ScoreStatistics]
 
 
 @dataclass(frozen=True)
-class SwapProbe:
+class SubjectObjectSwapProbe:
     task: Task
     relation: str
     """The name of the label field that holds the relation."""
@@ -35,7 +35,10 @@ class SwapProbe:
 
     @classmethod
     def of(cls, task: Task, symmetric: Iterable[str] = ()) -> Self | None:
-        """Return a probe if the task gives a pair and has a negative label, and otherwise None."""
+        """Build a subject-object swap test for a relation classification task, or return None.
+
+        The task must label ordered pairs, and have a negative label such as "no relation".
+        """
         if len(task.arguments) != 2 or task.unordered or len(task.fields) != 1:
             return None
         ((name, field),) = task.fields.items()
@@ -47,7 +50,7 @@ class SwapProbe:
         return cls(task, name, negative[0], frozenset(both_ways))
 
     def swapped(self, gold: Gold) -> Gold:
-        """Return gold in which each related pair is reversed, and so has the negative label."""
+        """Return gold with each relation's subject and object swapped, labelled as no relation."""
         documents = []
         for document in gold.chosen:
             if items := [item for item, _ in self._reversible_items(document)]:
@@ -55,7 +58,7 @@ class SwapProbe:
                 documents.append(document.model_copy(update={"given": items, "records": records}))
         return Gold(documents, documents, f"{gold.split or 'gold'}+swapped")
 
-    def findings(self, gold: Gold, runs: Sequence[Evaluation]) -> SwapFindings:
+    def findings(self, gold: Gold, runs: Sequence[Evaluation]) -> SubjectObjectSwapResults:
         original = {document.id: document for document in gold.chosen}
         responses: tuple[Response, ...] = get_args(Response)
         by_document = zip(*(run.predictions for run in runs), strict=True)
@@ -71,12 +74,12 @@ class SwapProbe:
             return np.asarray(100 * summed / summed.sum(axis=-1, keepdims=True))
 
         whole = shares(counts.sum(axis=0))
-        resampled = resample(counts, shares).mean(axis=1)
+        resampled = bootstrap_metric(counts, shares).mean(axis=1)
         spreads = {
-            response: Spread.over(whole[:, index].tolist(), resampled[:, index])
+            response: ScoreStatistics.over(whole[:, index].tolist(), resampled[:, index])
             for index, response in enumerate(responses)
         }
-        return SwapFindings(int(counts[:, 0].sum()), spreads)
+        return SubjectObjectSwapResults(int(counts[:, 0].sum()), spreads)
 
     def _count_responses(self, gold: Document, predicted: Document) -> Counter[Response]:
         answers = self._labels_by_item(predicted)
@@ -92,7 +95,7 @@ class SwapProbe:
         return responses
 
     def _reversible_items(self, document: Document) -> Iterator[tuple[Record, set[str]]]:
-        """Yield each related pair reversed, with its labels, unless the reverse is related too."""
+        """Yield each related entity pair reversed, with its labels, unless the reverse holds."""
         related = self._labels_by_item(document)
         (first, second) = self.task.arguments
         for item in {self._key(item): item for item in document.given}.values():
@@ -102,10 +105,10 @@ class SwapProbe:
                 yield reverse, labels
 
     def _key(self, record: Record) -> Hashable:
-        return item_key(self.task, record, by_words)
+        return item_key(self.task, record, key_by_words)
 
     def _labels_by_item(self, document: Document) -> dict[Hashable, set[str]]:
-        """Map each pair that has an answer to its labels, leaving out the negative ones."""
+        """Map each labelled entity pair of a document to its relations, except negative ones."""
         labels: dict[Hashable, set[str]] = defaultdict(set)
         for record in document.records:
             said = {record.get(self.relation, self.negative)} - {*self.task.scores[0].ignore}

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from spanwise.core.mention import Span
-from spanwise.core.text.abbreviations import long_form_start
-from spanwise.extractors.llm.conventions.tokens import FieldPath, TokenizedText, outweighs
+from spanwise.core.text.abbreviations import find_abbreviation_expansion_start
+from spanwise.extractors.llm.conventions.tokens import FieldPath, TokenizedText, clearly_outnumbers
 
 _SHORT_FORM = re.compile(r"(?<=\S)\s+\(\s*([^\W_][^\s()]{1,9})\s*\)")
 _MAX_DISTANCE = 15
@@ -21,31 +21,37 @@ _SEPARATOR = re.compile(r"[\s\-,;:/]?")
 _NO_LETTER = re.compile(r"\W?")
 
 
-class BoundaryRules:
-    """The usual forms and edge words of labelled mentions, counted for each field."""
+class MentionBoundaryRules:
+    """Rules, learned per field from gold mentions, that adjust predicted span boundaries.
+
+    They count which form of an abbreviation is annotated, and which edge words are included.
+    """
 
     def __init__(self, texts: Sequence[TokenizedText]) -> None:
-        self._forms = Counter(key for text in texts for key in _observe_forms(text))
-        self._edges = Counter(key for text in texts for key in _observe_edges(text))
+        self._forms = Counter(key for text in texts for key in _list_abbreviation_forms(text))
+        self._edges = Counter(key for text in texts for key in _list_mention_edge_words(text))
 
     def adjust(self, text: TokenizedText, path: FieldPath, span: Span) -> Span:
         return self._adjust_edges(text, path, self._choose_form(text, path, span))
 
     def _choose_form(self, text: TokenizedText, path: FieldPath, span: Span) -> Span:
-        """Move `span` to the form that the labelled texts clearly prefer, if there is one."""
-        forms = _find_definition_forms(text.text, span)
+        """Move a mention to the abbreviation form that gold annotations clearly prefer, if any.
+
+        The forms of "heart failure (HF)" are the long one, the short one, and the whole.
+        """
+        forms = _find_abbreviation_form_spans(text.text, span)
         for current in (form for form, form_span in forms.items() if form_span == span):
             commonest = max(forms, key=lambda form: self._forms[path, form])
-            if outweighs(self._forms[path, commonest], self._forms[path, current]):
+            if clearly_outnumbers(self._forms[path, commonest], self._forms[path, current]):
                 return forms[commonest]
         return span
 
     def _adjust_edges(self, text: TokenizedText, path: FieldPath, span: Span) -> Span:
-        """Trim the words that labelled mentions leave out, or else add one that they include."""
+        """Trim a span's edge words that gold mentions usually omit, or add one they include."""
 
         def is_usually(index: int, side: int, position: str, opposite: str) -> bool:
             key = path, side, text.words[index].casefold()
-            return outweighs(self._edges[*key, position], self._edges[*key, opposite])
+            return clearly_outnumbers(self._edges[*key, position], self._edges[*key, opposite])
 
         words = text.find_words(span)
         ends = {_LEFT: span[0], _RIGHT: span[1]}
@@ -71,22 +77,27 @@ class BoundaryRules:
         return span if after > before else moved
 
 
-def _observe_forms(text: TokenizedText) -> Iterator[Hashable]:
-    """Yield the field and the form of each labelled mention that defines an abbreviation."""
+def _list_abbreviation_forms(text: TokenizedText) -> Iterator[Hashable]:
+    """Yield the field and form (long, short, whole) of gold mentions that define abbreviations."""
     for path, span in text.mentions:
-        for form, form_span in _find_definition_forms(text.text, span).items():
+        for form, form_span in _find_abbreviation_form_spans(text.text, span).items():
             if form_span == span:
                 yield path, form
 
 
-def _find_definition_forms(text: str, span: Span) -> dict[str, Span]:
-    """Return the span of each form, if `span` is one form of an abbreviation's definition."""
+def _find_abbreviation_form_spans(text: str, span: Span) -> dict[str, Span]:
+    """Return the long, short and whole spans of a definition like "heart failure (HF)".
+
+    The result is empty unless `span` is one of those three.
+    """
     start, end = span
     for match in _SHORT_FORM.finditer(text, max(start - _MAX_DISTANCE, 0), end + _MAX_DISTANCE):
         is_short = span == match.span(1)
         if not (is_short or (start < match.start() and end in match.span())):
             continue
-        if (long_start := long_form_start(text, match.start(), match[1])) is not None:
+        if (
+            long_start := find_abbreviation_expansion_start(text, match.start(), match[1])
+        ) is not None:
             first = long_start if is_short else start
             return {
                 "long": (first, match.start()),
@@ -96,8 +107,8 @@ def _find_definition_forms(text: str, span: Span) -> dict[str, Span]:
     return {}
 
 
-def _observe_edges(text: TokenizedText) -> Iterator[Hashable]:
-    """Yield each word at a labelled mention's edge, and whether it is inside or outside."""
+def _list_mention_edge_words(text: TokenizedText) -> Iterator[Hashable]:
+    """Yield each word at a gold mention's boundary, and whether it is inside or outside."""
     for path, span in text.mentions:
         words = text.find_words(span)
         for side, edge in ((_LEFT, words[0]), (_RIGHT, words[-1])):

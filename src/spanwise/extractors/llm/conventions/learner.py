@@ -11,8 +11,8 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import Record, map_mentions_with_paths
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
-from spanwise.extractors.llm.conventions.boundaries import BoundaryRules
-from spanwise.extractors.llm.conventions.names import LabelCorrector, MentionLikelihood
+from spanwise.extractors.llm.conventions.boundaries import MentionBoundaryRules
+from spanwise.extractors.llm.conventions.names import LabelCorrector, MentionLikelihoodModel
 from spanwise.extractors.llm.conventions.tokens import FieldPath, TokenizedText
 
 _MAX_CHARACTERS = 1_500_000
@@ -20,11 +20,11 @@ _MAX_CHARACTERS = 1_500_000
 _FOLDS = 10
 
 
-class Conventions:
-    """The annotation conventions of some labelled texts, to which a model's records are adjusted.
+class AnnotationConventions:
+    """Annotation conventions, learned from labelled texts, to which predictions are adjusted.
 
-    A text that is itself labelled is handled by ten-fold cross-validation, so that it never
-    benefits from its own labels.
+    A text that is itself among the labelled ones is handled by ten-fold cross-validation, so that
+    it never benefits from its own labels.
     """
 
     def __init__(self, task: Task, labelled: Sequence[Document], guard: LeakageGuard) -> None:
@@ -37,10 +37,10 @@ class Conventions:
                 break
             self._labelled.append(document)
             size += len(document.text)
-        self._rules: dict[frozenset[int], _ConventionRules] = {}
+        self._rules: dict[frozenset[int], _LearnedAnnotationRules] = {}
 
     def prepare(self) -> None:
-        """Learn in advance the rules for texts that are not among the labelled ones."""
+        """Learn annotation conventions from all the labelled texts now, not on first use."""
         self._learn_rules(set())
 
     def apply(self, document: Document) -> Document:
@@ -48,12 +48,15 @@ class Conventions:
             return document
         return self._learn_rules(self._guard.keys(document)).apply(document)
 
-    def _learn_rules(self, keys: set[OverlapKey]) -> "_ConventionRules":
-        """Learn, once, the rules of all the folds that do not overlap a text with these keys."""
+    def _learn_rules(self, keys: set[OverlapKey]) -> "_LearnedAnnotationRules":
+        """Learn and cache annotation rules from the folds that do not overlap an input text.
+
+        `keys` are that text's overlap keys, by which leakage is detected.
+        """
         held_out = frozenset(fold for key in keys for fold in self._folds_by_key.get(key, ()))
         if held_out not in self._rules:
             others = [demo for demo in self._labelled if self._assign_fold(demo) not in held_out]
-            self._rules[held_out] = _ConventionRules(self._task, others)
+            self._rules[held_out] = _LearnedAnnotationRules(self._task, others)
         return self._rules[held_out]
 
     def _assign_fold(self, document: Document) -> int:
@@ -68,14 +71,14 @@ class Conventions:
         return folds
 
 
-class _ConventionRules:
-    """The rules for mentions and labels that were learned from one set of labelled texts."""
+class _LearnedAnnotationRules:
+    """Rules, learned from labelled texts, that correct predicted mentions and labels."""
 
     def __init__(self, task: Task, labelled: Sequence[Document]) -> None:
         texts = [TokenizedText.from_document(task, document) for document in labelled]
         self._task = task
-        self._boundaries = BoundaryRules(texts)
-        self._likelihood = MentionLikelihood(texts)
+        self._boundaries = MentionBoundaryRules(texts)
+        self._likelihood = MentionLikelihoodModel(texts)
         self._labels = LabelCorrector(task, labelled)
 
     def apply(self, document: Document) -> Document:
@@ -96,7 +99,10 @@ class _ConventionRules:
         return document.model_copy(update={"records": list(records.values()), "rejected": rejected})
 
     def _explain_rejection(self, text: TokenizedText, record: Record) -> str | None:
-        """Name a top-level mention unlike the labelled ones, unless the task needs an answer."""
+        """Return a reason to reject a record whose top-level mention is unlike any gold one.
+
+        Return None if there is no such mention, or if the task requires an answer.
+        """
         if self._task.needs_answers:
             return None
         for name in self._task.fields:

@@ -9,7 +9,7 @@ from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, mentions_in
 from spanwise.core.task import Task
-from spanwise.extractors.llm.conventions.tokens import FieldPath, TokenizedText, outweighs
+from spanwise.extractors.llm.conventions.tokens import FieldPath, TokenizedText, clearly_outnumbers
 
 _ONE_IN = 100
 """The cut-off for unlikely mentions: it would reject one in this many labelled ones.
@@ -25,29 +25,29 @@ _Word = tuple[str, str]
 """A word without its case, and the word's shape."""
 
 
-class _WordCounts:
+class _MentionWordCounts:
     """How often each word occurs in labelled texts, overall and within each field's mentions."""
 
     def __init__(self, texts: Iterable[TokenizedText]) -> None:
         self.anywhere = Counter[_Word]()
         self.inside: dict[FieldPath, Counter[_Word]] = defaultdict(Counter)
         for text in texts:
-            self.anywhere.update(map(_fold_with_shape, text.words))
+            self.anywhere.update(map(_casefold_with_word_shape, text.words))
             marked = {
                 (path, index) for path, span in text.mentions for index in text.find_words(span)
             }
             for path, index in marked:
-                self.inside[path][_fold_with_shape(text.words[index])] += 1
+                self.inside[path][_casefold_with_word_shape(text.words[index])] += 1
 
 
-class MentionLikelihood:
-    """A model of how likely a mention's words are to occur in a field's labelled mentions.
+class MentionLikelihoodModel:
+    """A word-count model that flags predicted mentions unlike a field's gold mentions.
 
-    The threshold comes from the labelled mentions themselves, each scored without its own text.
+    Its threshold comes from the gold mentions themselves, each scored with its own text held out.
     """
 
     def __init__(self, texts: Sequence[TokenizedText]) -> None:
-        self._all = _WordCounts(texts)
+        self._all = _MentionWordCounts(texts)
         self._rare = Counter[str]()
         self._rare_inside = Counter[tuple[FieldPath, str]]()
         for word, count in self._all.anywhere.items():
@@ -58,7 +58,7 @@ class MentionLikelihood:
 
         probabilities = defaultdict(list)
         for text in texts:
-            held_out = _WordCounts([text])
+            held_out = _MentionWordCounts([text])
             for path, span in text.mentions:
                 words = text.find_words(span)
                 probabilities[path].append(self._score(text, path, words, held_out))
@@ -71,14 +71,15 @@ class MentionLikelihood:
     def is_unlikely(self, text: TokenizedText, path: FieldPath, mention: Mention) -> bool:
         if path not in self._thresholds or not (words := text.find_mention_words(mention)):
             return False
-        return self._score(text, path, words, _WordCounts([])) < self._thresholds[path]
+        return self._score(text, path, words, _MentionWordCounts([])) < self._thresholds[path]
 
     def _score(
-        self, text: TokenizedText, path: FieldPath, words: range, without: _WordCounts
+        self, text: TokenizedText, path: FieldPath, words: range, without: _MentionWordCounts
     ) -> float:
-        """Return the probability that the likeliest of these words is in a mention of the field.
+        """Score a span by the highest probability of any of its words being in a gold mention.
 
-        A word that was never seen is treated like the rare words of the same shape.
+        The probabilities are for one field. An unseen word is treated like the rare words of the
+        same shape.
         """
 
         def score_word(word: _Word) -> float:
@@ -86,12 +87,12 @@ class MentionLikelihood:
             inside = self._all.inside[path][word] - without.inside[path][word]
             return (inside + as_rare) / (self._all.anywhere[word] - without.anywhere[word] + 1)
 
-        return max(score_word(_fold_with_shape(text.words[index])) for index in words)
+        return max(score_word(_casefold_with_word_shape(text.words[index])) for index in words)
 
 
 @lru_cache(maxsize=1 << 16)
-def _fold_with_shape(word: str) -> _Word:
-    """Return the word without case, and its shape: `Xx` for Oslo, `X` for NATO, `0` for 12."""
+def _casefold_with_word_shape(word: str) -> _Word:
+    """Return a word case-folded, and its shape: `Xx` for Oslo, `X` for NATO, `0` for 12."""
     kinds = (
         "X" if char.isupper() else "x" if char.isalpha() else "0" if char.isdigit() else char
         for char in word
@@ -100,10 +101,10 @@ def _fold_with_shape(word: str) -> _Word:
 
 
 class LabelCorrector:
-    """A corrector of those labels that, in the labelled texts, the mention's words alone decide.
+    """A corrector of predicted labels that, in the gold data, a mention's words alone decide.
 
     A label that depends on the sentence is left alone: most mentions of a symptom are affirmed, but
-    that is no reason to change one that is denied.
+    that is no reason to change one that is negated.
     """
 
     def __init__(self, task: Task, pool: Sequence[Document]) -> None:
@@ -118,11 +119,11 @@ class LabelCorrector:
         cases = Counter[tuple[str, str]]()
         exceptions = Counter[tuple[str, str]]()
         for (name, _), counts in self._counts.items():
-            if not outweighs(counts.total() - 1, 0):
+            if not clearly_outnumbers(counts.total() - 1, 0):
                 continue
             for label, count in counts.items():
                 cases[name, label] += count
-                if _find_preferred_label(counts - Counter([label]), label):
+                if _find_dominant_gold_label(counts - Counter([label]), label):
                     exceptions[name, label] += count
         self._fixed_by_name = {
             key
@@ -131,17 +132,17 @@ class LabelCorrector:
         }
 
     def find_corrections(self, record: Record) -> Record:
-        """Return the labels that should replace the record's own, by field name."""
+        """Return, by field name, the gold-preferred labels to replace a predicted record's own."""
         corrections = {}
         for name, words, label in self._list_labels(record):
             if (name, label) in self._fixed_by_name:
                 counts = self._counts.get((name, words), Counter())
-                if preferred := _find_preferred_label(counts, label):
+                if preferred := _find_dominant_gold_label(counts, label):
                     corrections[name] = preferred
         return corrections
 
     def _list_labels(self, record: Record) -> Iterator[tuple[str, str, str]]:
-        """Yield the field, the mention's words and the label, for a record with one mention."""
+        """Yield (field name, mention text, label) for each label of a single-mention record."""
         mentions = mentions_in(record)
         if len(mentions) != 1:
             return
@@ -150,7 +151,7 @@ class LabelCorrector:
                 yield name, mentions[0].words.casefold(), label
 
 
-def _find_preferred_label(counts: Counter[str], label: str) -> str | None:
-    """Return the name's commonest label if it clearly outweighs `label`, and otherwise None."""
+def _find_dominant_gold_label(counts: Counter[str], label: str) -> str | None:
+    """Return a mention's commonest gold label if it clearly outnumbers `label`, or else None."""
     commonest = max(sorted(counts), key=counts.__getitem__, default=label)
-    return commonest if outweighs(counts[commonest], counts[label]) else None
+    return commonest if clearly_outnumbers(counts[commonest], counts[label]) else None

@@ -13,8 +13,8 @@ FieldPath = tuple[str, ...]
 """The names of the fields that lead from a record to one of its mentions."""
 
 
-def outweighs(cases: int, against: int) -> bool:
-    """Tell whether evidence is one-sided: two cases, and two more for each case against."""
+def clearly_outnumbers(cases: int, against: int) -> bool:
+    """Tell whether one count clearly outnumbers another: `cases >= 2 + 2 * against`."""
     return cases >= 2 + 2 * against
 
 
@@ -40,9 +40,9 @@ class TokenizedText:
         return text
 
     def find_words(self, span: Span) -> range:
-        """Return the indexes of the words that a span touches."""
+        """Return the indexes of the tokens that a character span overlaps."""
         return range(bisect_right(self.ends, span[0]), bisect_left(self.starts, span[1]))
 
     def find_mention_words(self, mention: Mention) -> range:
-        """Return the indexes of a mention's words, or none if it is discontinuous or unplaced."""
+        """Return a mention's token indexes, or none if it is discontinuous or has no offsets."""
         return self.find_words(mention.span) if mention.span and not mention.fragments else range(0)

@@ -9,11 +9,18 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import Record, mentions_in
 from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, EXPLANATION, ITEM, Task
 from spanwise.core.text.sentences import split_sentences
-from spanwise.extractors.llm.describe import describe_kind, to_json
+from spanwise.extractors.llm.describe import describe_field_type, to_prompt_json
 from spanwise.extractors.llm.recipe import ResolvedRecipe
-from spanwise.extractors.llm.replies.grammar import build_json_grammar, build_rows_grammar
+from spanwise.extractors.llm.replies.grammar import (
+    build_json_reply_grammar,
+    build_row_reply_grammar,
+)
 from spanwise.extractors.llm.replies.parse_json import FormatName, RawRecords
-from spanwise.extractors.llm.replies.rows import NOTHING, parse_rows, write_rows
+from spanwise.extractors.llm.replies.rows import (
+    NOTHING,
+    parse_pipe_delimited_rows,
+    write_pipe_delimited_rows,
+)
 
 Schema = dict[str, Any]
 
@@ -21,58 +28,59 @@ _MAX_EVIDENCE = 500
 """The most characters of a sentence that a demonstration quotes as evidence."""
 
 
-class ReplyFormat(ABC):
-    """A way for a model to write records, with its instructions, examples and constraints."""
+class LlmReplyFormat(ABC):
+    """An output format for a model's records, with its instructions, examples and constraints."""
 
     name: FormatName
     record_end = "}"
     """The text with which a partial reply ends when it has just finished a record."""
 
     def __init__(self, task: Task, recipe: ResolvedRecipe) -> None:
-        self.task = _adapt_task(task, recipe)
+        self.task = _adapt_task_for_prompt(task, recipe)
         """The task as the model sees it, after what the recipe withholds and adds."""
         self.explains = recipe.chain_of_thought
         self._quotes_evidence = recipe.evidence
 
     @abstractmethod
     def write_instructions(self) -> str:
-        """Tell the model how to write its reply."""
+        """Return the prompt text that tells a model which output format to reply in."""
 
     @abstractmethod
     def write(self, document: Document, explanation: str | None = None) -> str:
-        """Write the reply that would give this document's records."""
+        """Write a document's records as a model's reply, as for a few-shot demonstration."""
 
     def build_schema(self) -> Schema | None:
-        """Return the JSON Schema of a reply, or None if a reply is not JSON."""
+        """Return the JSON Schema that constrains a model's reply, or None for a non-JSON format."""
         return None
 
     def build_grammar(self, passage: Document, max_list_length: int | None = None) -> str | None:
-        """Return the grammar of a reply about this passage, or None if the format has none."""
+        """Return the GBNF grammar for a model's reply about a passage, if the format has one."""
         return None
 
     def parse(self, reply: str, *, finished: bool) -> RawRecords | None:
-        """Parse a reply in this format, if it is not JSON. Return None for any other reply."""
+        """Parse a model's reply in this non-JSON format into raw records, or else return None."""
         return None
 
     def _list_records(self, document: Document) -> list[Record]:
         if self._quotes_evidence:
             quoting = [
-                record | {EVIDENCE: _find_sentence(record, document)} for record in document.records
+                record | {EVIDENCE: _find_evidence_sentence(record, document)}
+                for record in document.records
             ]
             document = document.model_copy(update={"records": quoting})
-        return list_reply_records(self.task, document)
+        return to_demo_reply_records(self.task, document)
 
 
-class JsonFormat(ReplyFormat):
-    """A reply that is one JSON object with a list of records. It suits every task."""
+class JsonReplyFormat(LlmReplyFormat):
+    """A model's output format that is one JSON object with a list of records, for any task."""
 
     name = "json"
 
     def write_instructions(self) -> str:
         task = self.task
-        template = ({ITEM: 1} if task.given else {}) | _make_template(task.fields)
+        template = ({ITEM: 1} if task.given else {}) | _make_placeholder_record(task.fields)
         reasoning = {EXPLANATION: "..."} if self.explains else {}
-        form = to_json(reasoning | {task.key: [template]})
+        form = to_prompt_json(reasoning | {task.key: [template]})
         lines = [f"Reply with JSON alone, in this form: {form}"]
         if self.explains:
             lines.append(
@@ -82,56 +90,59 @@ class JsonFormat(ReplyFormat):
             count = "at least" if task.many else "exactly"
             lines.append(f"Give {count} one record{' for each item' if task.given else ''}.")
         else:
-            nothing = to_json(reasoning | {task.key: []})
+            nothing = to_prompt_json(reasoning | {task.key: []})
             lines.append(f"List every record. If there is none, reply {nothing}")
         return "\n".join(lines)
 
     def write(self, document: Document, explanation: str | None = None) -> str:
         reasoning = {} if explanation is None else {EXPLANATION: explanation}
-        return to_json(reasoning | {self.task.key: self._list_records(document)})
+        return to_prompt_json(reasoning | {self.task.key: self._list_records(document)})
 
     def build_schema(self) -> Schema:
         item = {ITEM: {"type": "integer"}} if self.task.given else {}
-        record = _build_object_schema(item | _build_properties(self.task.fields))
+        record = _build_strict_object_schema(item | _build_schema_properties(self.task.fields))
         reasoning = {EXPLANATION: {"type": "string"}} if self.explains else {}
-        return _build_object_schema(reasoning | {self.task.key: {"type": "array", "items": record}})
+        return _build_strict_object_schema(
+            reasoning | {self.task.key: {"type": "array", "items": record}}
+        )
 
     def build_grammar(self, passage: Document, max_list_length: int | None = None) -> str:
-        return build_json_grammar(
+        return build_json_reply_grammar(
             self.task, passage, explained=self.explains, max_list_length=max_list_length
         )
 
 
-class RowsFormat(ReplyFormat):
-    """A reply with a line for each record, which takes about half the tokens of JSON."""
+class LinePerRecordReplyFormat(LlmReplyFormat):
+    """A model's output format with a line for each record, in about half the tokens of JSON."""
 
     name = "rows"
     record_end = "\n"
 
     def write_instructions(self) -> str:
         return (
-            f"Reply with a line for each record, in this form:\n{write_rows([self.task.fields])}\n"
+            f"Reply with a line for each record, in this form:\n"
+            f"{write_pipe_delimited_rows([self.task.fields])}\n"
             f"List every record. If there is none, reply: {NOTHING}"
         )
 
     def write(self, document: Document, explanation: str | None = None) -> str:
-        return write_rows(record.values() for record in self._list_records(document))
+        return write_pipe_delimited_rows(record.values() for record in self._list_records(document))
 
     def build_grammar(self, passage: Document, max_list_length: int | None = None) -> str:
-        return build_rows_grammar(self.task, passage)
+        return build_row_reply_grammar(self.task, passage)
 
     def parse(self, reply: str, *, finished: bool) -> RawRecords | None:
-        return parse_rows(reply, finished=finished)
+        return parse_pipe_delimited_rows(reply, finished=finished)
 
 
-class BareFormat(ReplyFormat):
-    """A reply that is just a label or a number, or one on a line for each given item."""
+class SingleValueReplyFormat(LlmReplyFormat):
+    """A model's output format that is just a label or a number, on a line for each question."""
 
     name = "bare"
 
     def write_instructions(self) -> str:
         ((name, field),) = self.task.fields.items()
-        kind = f"one of {', '.join(field.labels)}" if field.labels else describe_kind(field)
+        kind = f"one of {', '.join(field.labels)}" if field.labels else describe_field_type(field)
         per_item = " Give each item's on a line of its own." if self.task.given else ""
         return f"Reply with the {name} alone, and no reasons: {kind}.{per_item}"
 
@@ -140,38 +151,45 @@ class BareFormat(ReplyFormat):
         return "\n".join(str(record[name]) for record in self._list_records(document))
 
 
-def choose_format(task: Task, recipe: ResolvedRecipe) -> ReplyFormat:
+def choose_reply_format(task: Task, recipe: ResolvedRecipe) -> LlmReplyFormat:
     if recipe.layout == "rows":
-        return RowsFormat(task, recipe)
-    if recipe.reply_mode == "text" and not recipe.chain_of_thought and _has_bare_answers(task):
-        return BareFormat(task, recipe)
-    return JsonFormat(task, recipe)
+        return LinePerRecordReplyFormat(task, recipe)
+    if (
+        recipe.reply_mode == "text"
+        and not recipe.chain_of_thought
+        and _has_single_value_answer(task)
+    ):
+        return SingleValueReplyFormat(task, recipe)
+    return JsonReplyFormat(task, recipe)
 
 
-def list_reply_records(task: Task, document: Document) -> list[Record]:
-    """Return a document's records as a reply lists them, with an item's number for the item."""
+def to_demo_reply_records(task: Task, document: Document) -> list[Record]:
+    """Return a document's records in the form in which a model's reply would list them.
+
+    If the task asks about numbered input items, each record refers to its item by number.
+    """
     records = []
     for record in document.records:
         item = {ITEM: document.given.index(task.item_of(record)) + 1} if task.given else {}
-        records.append(item | _with_every_field(record, task.fields))
+        records.append(item | _fill_missing_fields(record, task.fields))
     if task.marks_all_occurrences or task.scores[0].repeats == "once":
         # A reply has no offsets, so it need not spell out the same line twice.
-        records = list({to_json(record).casefold(): record for record in records}.values())
+        records = list({to_prompt_json(record).casefold(): record for record in records}.values())
     if task.given:
         records.sort(key=lambda record: record[ITEM])
     return records
 
 
-def _find_sentence(record: Record, document: Document) -> Mention:
-    """Return the sentence that holds a record's last mention."""
+def _find_evidence_sentence(record: Record, document: Document) -> Mention:
+    """Return the sentence that holds a record's last mention, to be quoted as its evidence."""
     text = document.text
     last = max((mention.start or 0 for mention in mentions_in(record)), default=0)
     spans = split_sentences(text, (0, len(text)), _MAX_EVIDENCE)
     return Mention(text=next((text[start:end] for start, end in spans if last < end), "").strip())
 
 
-def _has_bare_answers(task: Task) -> bool:
-    """Tell whether the task's answer is one label or number, about the text or about questions."""
+def _has_single_value_answer(task: Task) -> bool:
+    """Tell whether a task's answer is a single label or number, per text or per question."""
     first, *others = task.fields.values()
     return (
         not (task.many or others or first.is_list or first.optional)
@@ -180,8 +198,11 @@ def _has_bare_answers(task: Task) -> bool:
     )
 
 
-def _adapt_task(task: Task, recipe: ResolvedRecipe) -> Task:
-    """Return the task with the evidence that a recipe asks for, and without what it withholds."""
+def _adapt_task_for_prompt(task: Task, recipe: ResolvedRecipe) -> Task:
+    """Return a task as a prompt presents it, after the prompting settings are applied.
+
+    They may add an evidence field, and withhold labels or their definitions.
+    """
     if recipe.evidence:
         task = task.model_copy(update={"fields": {EVIDENCE: EVIDENCE_FIELD} | task.fields})
     if recipe.definitions and not recipe.withheld:
@@ -203,12 +224,12 @@ def _adapt_task(task: Task, recipe: ResolvedRecipe) -> Task:
     )
 
 
-def _make_template(fields: Fields) -> Record:
-    """Return a record with a placeholder for each value."""
+def _make_placeholder_record(fields: Fields) -> Record:
+    """Return a record with a placeholder for each value, to show the output format in a prompt."""
 
     def make_placeholder(field: Field) -> Any:
         if field.kind == "group":
-            return _make_template(field.fields)
+            return _make_placeholder_record(field.fields)
         return 0 if field.kind == "number" else "..."
 
     return {
@@ -217,19 +238,22 @@ def _make_template(fields: Fields) -> Record:
     }
 
 
-def _with_every_field(record: Record, fields: Fields) -> Record:
-    """Return the record with all the fields in their order, and None for those that are absent."""
+def _fill_missing_fields(record: Record, fields: Fields) -> Record:
+    """Return a record with all of its task's fields in order, and None for any that is absent."""
 
     def complete(value: Any, field: Field) -> Any:
         if isinstance(value, list):
             return [complete(member, field) for member in value]
-        return _with_every_field(value, field.fields) if isinstance(value, dict) else value
+        return _fill_missing_fields(value, field.fields) if isinstance(value, dict) else value
 
     return {name: complete(record.get(name), field) for name, field in fields.items()}
 
 
-def _build_object_schema(properties: dict[str, Schema]) -> Schema:
-    """Build a schema that requires every property, as strict modes do. Optional ones allow null."""
+def _build_strict_object_schema(properties: dict[str, Schema]) -> Schema:
+    """Build a JSON Schema object that requires every property, as strict structured output does.
+
+    An optional property allows null instead.
+    """
     return {
         "type": "object",
         "properties": properties,
@@ -238,19 +262,19 @@ def _build_object_schema(properties: dict[str, Schema]) -> Schema:
     }
 
 
-def _build_properties(fields: Fields) -> dict[str, Schema]:
-    return {name: _build_field_schema(field) for name, field in fields.items()}
+def _build_schema_properties(fields: Fields) -> dict[str, Schema]:
+    return {name: _build_field_json_schema(field) for name, field in fields.items()}
 
 
-def _build_field_schema(field: Field) -> Schema:
-    """Build a field's schema without bounds or list sizes, which providers refuse.
+def _build_field_json_schema(field: Field) -> Schema:
+    """Build a record field's JSON Schema, without bounds or list sizes, which LLM APIs refuse.
 
-    The reply is checked against those when it is read.
+    The model's reply is checked against those when it is parsed.
     """
     schema: Schema
     match field.kind:
         case "group":
-            schema = _build_object_schema(_build_properties(field.fields))
+            schema = _build_strict_object_schema(_build_schema_properties(field.fields))
         case "label":
             schema = {"type": "string", "enum": list(field.labels)}
         case "number":

@@ -31,12 +31,12 @@ FormatName = Literal["json", "rows", "bare"]
 
 
 class UnusableReply(Exception):
-    """An error for a reply from which no records can be read. Its message says why."""
+    """An error for a model's reply from which no records can be parsed. Its message says why."""
 
 
 @dataclass(frozen=True)
 class RawRecords:
-    """The records of a reply as the model wrote them, before they are validated and grounded."""
+    """Records parsed from a model's reply, not yet validated or aligned with the source text."""
 
     records: list[Any]
     format: FormatName | None = None
@@ -49,9 +49,9 @@ class RawRecords:
     """Where each record stands in the reply, if that is known and they are not JSON objects."""
 
 
-def parse_strictly(reply: str, task: Task) -> RawRecords:
-    """Accept nothing but a JSON object with a list under the task's key."""
-    value = _load_json(reply)
+def parse_strict_json_reply(reply: str, task: Task) -> RawRecords:
+    """Parse a model's reply only if it is a valid JSON object with the task's list of records."""
+    value = _parse_json_or_none(reply)
     if value is None:
         raise UnusableReply("the reply is not valid JSON")
     if not isinstance(value, dict) or not isinstance(value.get(task.key), list):
@@ -59,14 +59,17 @@ def parse_strictly(reply: str, task: Task) -> RawRecords:
     return RawRecords(value[task.key], "json")
 
 
-def parse_json(reply: str, task: Task, *, repair: bool) -> RawRecords:
-    """Find the records past any reasoning, prose and code fences. `repair` mends broken JSON."""
-    load = _load_with_repair if repair else _load_json_or_python
-    whole = _load_json(reply)
-    if (records := _find_records(whole, task)) is not None:
+def parse_lenient_json_reply(reply: str, task: Task, *, repair: bool) -> RawRecords:
+    """Parse the JSON records in a model's reply, skipping reasoning, prose and code fences.
+
+    With `repair`, malformed JSON is repaired.
+    """
+    load = _parse_json_with_repair if repair else _parse_json_or_python_literal
+    whole = _parse_json_or_none(reply)
+    if (records := _find_record_list_in_json(whole, task)) is not None:
         is_exact = isinstance(whole, dict) and whole.get(task.key) is records
         return RawRecords(records, "json" if is_exact else None)
-    answer = strip_reasoning(reply)
+    answer = strip_reasoning_block(reply)
     if not answer.strip():
         raise UnusableReply("the reply holds no answer" if reply.strip() else "the reply is empty")
 
@@ -74,15 +77,15 @@ def parse_json(reply: str, task: Task, *, repair: bool) -> RawRecords:
     lists: dict[tuple[bool, bool, int], RawRecords] = {}
     loose: list[Any] = []  # Records that stand alone, as in JSON Lines.
     is_cut_off = False
-    for start, source, closed in _find_json_pieces(answer):
+    for start, source, closed in _find_json_substrings(answer):
         value = load(source) if closed else None
         candidate = (
-            _salvage_records(source, task, load)
+            _salvage_broken_json_records(source, task, load)
             if value is None
-            else _read_whole_value(value, task)
+            else _records_from_embedded_json(value, task)
         )
         is_cut_off = candidate.is_cut_off if candidate else not closed
-        if _is_record(value, task):
+        if _looks_like_task_record(value, task):
             loose.append(value)
         elif candidate:
             fenced = answer.count("```", 0, start) % 2 == 1
@@ -99,13 +102,13 @@ def parse_json(reply: str, task: Task, *, repair: bool) -> RawRecords:
     )
 
 
-def has_json(reply: str) -> bool:
-    """Tell whether the reply tries to be JSON, in which case its scraps are not read as words."""
-    return bool(_JSON_START.search(strip_reasoning(reply)))
+def reply_looks_like_json(reply: str) -> bool:
+    """Tell whether a model's reply contains JSON, even broken, so it is not parsed as prose."""
+    return bool(_JSON_START.search(strip_reasoning_block(reply)))
 
 
-def strip_reasoning(reply: str) -> str:
-    """Return the reply without the model's thinking. A tag within a JSON string is just text."""
+def strip_reasoning_block(reply: str) -> str:
+    """Remove `<think>` blocks and the like from a model's reply, ignoring tags inside JSON."""
     if not (_REASONING_END.search(reply) or _REASONING_START.search(reply)):
         return reply
     masked = list(reply)
@@ -124,8 +127,8 @@ def strip_reasoning(reply: str) -> str:
     return reply[start : unclosed.start() if unclosed else None]
 
 
-def _find_json_pieces(text: str) -> Iterator[tuple[int, str, bool]]:
-    """Yield the offset and the source of each stretch that opens like JSON, and if it closes."""
+def _find_json_substrings(text: str) -> Iterator[tuple[int, str, bool]]:
+    """Yield (offset, source, is_closed) for each substring of a text that starts like JSON."""
     position = 0
     while opening := _JSON_START.search(text, position):
         start = opening.start()
@@ -152,15 +155,17 @@ def _find_closing_bracket(text: str, start: int) -> int | None:
     return None
 
 
-def _read_whole_value(value: Any, task: Task) -> RawRecords | None:
-    records = _find_records(value, task)
+def _records_from_embedded_json(value: Any, task: Task) -> RawRecords | None:
+    records = _find_record_list_in_json(value, task)
     # In prose, ["see", "this"] is an answer only where a record can be a single value.
-    stray = isinstance(value, list) and len(task.fields) > 1 and all(map(_is_scalar, value))
+    stray = isinstance(value, list) and len(task.fields) > 1 and all(map(_is_json_scalar, value))
     return None if records is None or (stray and records) else RawRecords(records)
 
 
-def _salvage_records(source: str, task: Task, load: Callable[[str], Any]) -> RawRecords | None:
-    """Return the records that are complete, from JSON that is broken or never closes."""
+def _salvage_broken_json_records(
+    source: str, task: Task, load: Callable[[str], Any]
+) -> RawRecords | None:
+    """Recover the complete records from a model's malformed or truncated JSON."""
     tokens = _STRUCTURE.finditer(source)
     opening = next((token for token in tokens if token[0] == "["), None)
     if opening is None:
@@ -178,48 +183,52 @@ def _salvage_records(source: str, task: Task, load: Callable[[str], Any]) -> Raw
         if depth == 0 and (record := load(source[start : token.end()])) is not None:
             records.append(record)
     # The list may belong to a single record that was cut off, rather than hold records.
-    if _is_record(load(source[: opening.end()] + "]}"), task):
+    if _looks_like_task_record(load(source[: opening.end()] + "]}"), task):
         return None
     return RawRecords(records, is_cut_off=end is None) if records or end else None
 
 
-def _find_records(value: Any, task: Task) -> list[Any] | None:
-    """Return the list of records in a JSON value, under whichever key the model chose."""
+def _find_record_list_in_json(value: Any, task: Task) -> list[Any] | None:
+    """Return the list of records in a model's parsed JSON, under whichever key it was put."""
     if isinstance(value, str) and value.lstrip().startswith("["):  # The list is inside a string.
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
     if isinstance(value, list):
         wrapped = len(value) == 1 and isinstance(value[0], dict) and task.key in value[0]
-        return _find_records(value[0], task) if wrapped and task.key not in task.fields else value
+        return (
+            _find_record_list_in_json(value[0], task)
+            if wrapped and task.key not in task.fields
+            else value
+        )
     if not isinstance(value, dict):
         return None
-    if _is_record(value, task):
+    if _looks_like_task_record(value, task):
         return [value]
     for key, inner in value.items():
         if key.casefold() == task.key.casefold():
-            return [] if inner is None else _find_records(inner, task)
-    containers = [inner for inner in value.values() if not _is_scalar(inner)]
+            return [] if inner is None else _find_record_list_in_json(inner, task)
+    containers = [inner for inner in value.values() if not _is_json_scalar(inner)]
     if len(containers) != 1 or "error" in value:
         return None
-    return _find_records(containers[0], task)
+    return _find_record_list_in_json(containers[0], task)
 
 
-def _is_record(value: Any, task: Task) -> bool:
-    """Tell whether `value` has the task's fields, and is not just a wrapper around records."""
+def _looks_like_task_record(value: Any, task: Task) -> bool:
+    """Tell whether a JSON value is one record of a task, and not a wrapper around records."""
     if not isinstance(value, dict):
         return False
     keys = {key.casefold(): inner for key, inner in value.items()}
-    if task.key.casefold() in keys and not _is_scalar(keys[task.key.casefold()]):
+    if task.key.casefold() in keys and not _is_json_scalar(keys[task.key.casefold()]):
         return False
     return any(name.casefold() in keys for name in task.fields)
 
 
-def _is_scalar(value: Any) -> bool:
+def _is_json_scalar(value: Any) -> bool:
     return not isinstance(value, list | dict)
 
 
-def _load_json(source: str) -> Any:
-    """Parse JSON, or return None. Half of a surrogate pair, which no file can hold, becomes `?`."""
+def _parse_json_or_none(source: str) -> Any:
+    """Parse JSON, or return None. A lone surrogate, which UTF-8 cannot encode, becomes `?`."""
     try:
         value = json.loads(source, strict=False, parse_constant=str)
         if "\\ud" in source.lower():
@@ -229,26 +238,26 @@ def _load_json(source: str) -> Any:
     return value
 
 
-def _load_json_or_python(source: str) -> Any:
+def _parse_json_or_python_literal(source: str) -> Any:
     """Parse JSON or a Python literal, or return None."""
-    if (value := _load_json(source)) is not None:
+    if (value := _parse_json_or_none(source)) is not None:
         return value
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _load_json(json.dumps(ast.literal_eval(source)))
+            return _parse_json_or_none(json.dumps(ast.literal_eval(source)))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
 
 
-def _load_with_repair(source: str) -> Any:
-    """Parse an object, a list or a string, despite stray commas, comments or the wrong quotes."""
-    if (value := _load_json(source)) is not None:
+def _parse_json_with_repair(source: str) -> Any:
+    """Parse malformed JSON, despite stray commas, comments or wrong quotes, or return None."""
+    if (value := _parse_json_or_none(source)) is not None:
         return value
     if source[0] not in "[{":
         return source[1:-1] if source[0] == "'" else None
     from json_repair import repair_json
 
     try:
-        return _load_json(repair_json(source, skip_json_loads=True))
+        return _parse_json_or_none(repair_json(source, skip_json_loads=True))
     except (ValueError, RecursionError):
         return None

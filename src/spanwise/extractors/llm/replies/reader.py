@@ -11,23 +11,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from spanwise.core.document import Document
-from spanwise.core.grounding.grounder import Grounded, Grounder
-from spanwise.core.grounding.validate import quote
+from spanwise.core.grounding.grounder import GroundingResult, RecordGrounder
+from spanwise.core.grounding.validate import quote_briefly
 from spanwise.core.mention import Span
 from spanwise.core.record import Record
 from spanwise.core.task import Task
 from spanwise.extractors.llm.recipe import ResolvedRecipe
-from spanwise.extractors.llm.replies.format import ReplyFormat
+from spanwise.extractors.llm.replies.format import LlmReplyFormat
 from spanwise.extractors.llm.replies.parse_json import (
     RawRecords,
     UnusableReply,
-    has_json,
-    parse_json,
-    parse_strictly,
+    parse_lenient_json_reply,
+    parse_strict_json_reply,
+    reply_looks_like_json,
 )
-from spanwise.extractors.llm.replies.parse_plain import parse_plain
-from spanwise.extractors.llm.replies.rows import fits_rows, parse_rows
-from spanwise.extractors.passages import PassageResult
+from spanwise.extractors.llm.replies.parse_plain import parse_plain_text_reply
+from spanwise.extractors.llm.replies.rows import parse_pipe_delimited_rows, task_fits_row_format
+from spanwise.extractors.passages import PassageExtractionResult
 from spanwise.extractors.providers.protocol import Finish, Reply
 
 _REPEATED_RECORDS_OF_A_LOOP = 2
@@ -36,8 +36,8 @@ _LIST_MEMBER = re.compile(r'\{[^{}]*\}?|"(?:[^"\\]|\\.)*"')
 
 
 @dataclass(frozen=True)
-class ParsedReply(PassageResult):
-    """The grounded records of one reply about a passage, and all that was wrong with the reply."""
+class ParsedReply(PassageExtractionResult):
+    """A model's reply about a passage, parsed into records with offsets, and all its errors."""
 
     has_malformed_records: bool = False
     """Whether some record lacks the task's shape or has an unknown label."""
@@ -52,35 +52,39 @@ class ParsedReply(PassageResult):
 
     @property
     def faults(self) -> list[str]:
-        """The faults that the model could put right if it were told of them."""
+        """The errors in a model's reply that a correction prompt could ask it to fix."""
         faults = [self.problem] if self.problem else []
         faults += [rejection.reason for rejection in self.rejected if rejection.fault != "repeat"]
         return list(dict.fromkeys([*faults, *self.kept_faults]))
 
 
-class ReplyReader:
-    """A reader that turns the model's replies about one passage into grounded records."""
+class ModelReplyParser:
+    """A parser that turns a model's replies about one passage into valid records with offsets."""
 
     def __init__(
         self,
         task: Task,
         recipe: ResolvedRecipe,
-        reply_format: ReplyFormat,
+        reply_format: LlmReplyFormat,
         passage: Document,
         start: int = 0,
     ) -> None:
-        """Read replies about `passage`, which begins at the offset `start` of its document."""
+        """Set up a parser of model replies about `passage`, at offset `start` in its document."""
         self._span = start, start + len(passage.text)
         self._task = task
         self._recipe = recipe
         self._format = reply_format
         self._item_count = len(passage.given)
-        self._grounder = Grounder(
+        self._grounder = RecordGrounder(
             task, passage, as_written=recipe.verbatim, with_evidence=recipe.evidence
         )
 
     def read(self, reply: Reply, avoid: Sequence[Record] = ()) -> ParsedReply:
-        """Read a reply. Its mentions prefer other places than those of the records in `avoid`."""
+        """Parse a model's reply into validated records, and locate their mentions in the text.
+
+        Where words occur more than once, it prefers occurrences that the records in `avoid` do not
+        use.
+        """
         text, finish = reply.text, reply.finish
         try:
             raw = self._parse(text, finish)
@@ -88,12 +92,12 @@ class ReplyReader:
             confidences = _estimate_confidences(reply, raw) if is_scored else []
             grounded = self._ground(raw, avoid, confidences)
         except UnusableReply as error:
-            reason = _explain_early_end(finish, text) or str(error)
+            reason = _explain_truncated_reply(finish, text) or str(error)
             return ParsedReply(self._span, problem=reason, is_usable=False)
 
         problem = self._grounder.describe_missing_answers(grounded)
-        if raw.is_cut_off and (finish != "loop" or count_looping_members(text)):
-            problem = _explain_early_end(finish, text) or "the reply was cut off"
+        if raw.is_cut_off and (finish != "loop" or count_looping_list_members(text)):
+            problem = _explain_truncated_reply(finish, text) or "the reply was cut off"
         shape_faults = self._find_faults(raw.records, in_text=False)
         is_malformed = any(
             rejection.fault in ("malformed", "unknown_label") for rejection in grounded.rejected
@@ -117,8 +121,8 @@ class ReplyReader:
         )
 
     def is_looping(self, partial_reply: str) -> bool:
-        """Tell whether the model keeps repeating a list's members, or whole records."""
-        if "," in partial_reply[-3:] and count_looping_members(partial_reply):
+        """Tell whether a model's partial reply is stuck repeating records or list members."""
+        if "," in partial_reply[-3:] and count_looping_list_members(partial_reply):
             return True
         if self._format.record_end not in partial_reply[-3:]:
             return False
@@ -130,15 +134,15 @@ class ReplyReader:
         return repeats >= _REPEATED_RECORDS_OF_A_LOOP
 
     def _parse(self, reply: str, finish: Finish) -> RawRecords:
-        """Try the requested format, then JSON, and then whatever else is unambiguous."""
+        """Parse a model's reply in the requested format, else as JSON, plain text or rows."""
         if self._recipe.strict:
-            return parse_strictly(reply, self._task)
+            return parse_strict_json_reply(reply, self._task)
         if raw := self._format.parse(reply, finished=finish == "stop"):
             return raw
         try:
-            return parse_json(reply, self._task, repair=self._recipe.repair)
+            return parse_lenient_json_reply(reply, self._task, repair=self._recipe.repair)
         except UnusableReply:
-            if finish != "stop" or has_json(reply):
+            if finish != "stop" or reply_looks_like_json(reply):
                 raise
             if raw := self._parse_plain(reply) or self._parse_unrequested_rows(reply):
                 return raw
@@ -148,19 +152,22 @@ class ReplyReader:
         def is_valid(value: str) -> bool:
             return not self._find_faults([value], in_text=True)
 
-        return parse_plain(reply, self._task, self._item_count, is_valid)
+        return parse_plain_text_reply(reply, self._task, self._item_count, is_valid)
 
     def _parse_unrequested_rows(self, reply: str) -> RawRecords | None:
-        """Read rows that were not asked for, as in recorded replies, if each has every field."""
+        """Parse a reply as `a | b` rows, though not asked for, if each row has every field.
+
+        Replies that were recorded elsewhere may be in that format.
+        """
         width = len(self._format.task.fields)
-        if self._recipe.verbatim or width < 2 or not fits_rows(self._task):
+        if self._recipe.verbatim or width < 2 or not task_fits_row_format(self._task):
             return None
-        raw = parse_rows(reply, finished=True)
+        raw = parse_pipe_delimited_rows(reply, finished=True)
         return raw if raw and all(len(row) == width for row in raw.records) else None
 
     def _ground(
         self, raw: RawRecords, avoid: Sequence[Record] = (), confidences: Sequence[float] = ()
-    ) -> Grounded:
+    ) -> GroundingResult:
         grounded = self._grounder.ground(raw.records, avoid, confidences)
         if self._recipe.strict:
             for rejection in grounded.rejected:
@@ -169,12 +176,12 @@ class ReplyReader:
         return grounded
 
     def _find_faults(self, records: Sequence[object], *, in_text: bool) -> list[str]:
-        """Check records against the task as the model saw it, without any withheld labels."""
+        """List the validation errors of a reply's records, counting withheld labels as unknown."""
         return self._grounder.find_faults(records, self._format.task.all_fields, in_text=in_text)
 
 
-def count_looping_members(partial_reply: str) -> int:
-    """If a reply ends in a list within a record that keeps repeating, count its distinct members.
+def count_looping_list_members(partial_reply: str) -> int:
+    """Count the distinct members of a nested JSON list that a model's reply is stuck repeating.
 
     The count is 0 if the reply does not end in such a loop.
     """
@@ -185,22 +192,23 @@ def count_looping_members(partial_reply: str) -> int:
     return len(members) if max(members.values(), default=0) >= _REPEATED_MEMBERS_OF_A_LOOP else 0
 
 
-def _explain_early_end(finish: Finish, reply: str) -> str | None:
-    if finish == "loop" and count_looping_members(reply):
+def _explain_truncated_reply(finish: Finish, reply: str) -> str | None:
+    if finish == "loop" and count_looping_list_members(reply):
         return "the reply repeats the members of a list without end"
     if finish == "refusal":
-        return f"the model refused, or a filter stopped it: {quote(reply)}"
+        return f"the model refused, or a filter stopped it: {quote_briefly(reply)}"
     return "the reply was cut off at its token limit" if finish == "length" else None
 
 
 def _estimate_confidences(reply: Reply, raw: RawRecords) -> list[float]:
-    """Multiply the probabilities of each record's tokens. The result is empty if any is unknown.
+    """Estimate each extracted record's confidence as the product of its token probabilities.
 
-    The tokens that begin and end a record count too, since the model could have done otherwise.
+    The result is empty if the reply has no log probabilities. The tokens that begin and end a
+    record count too, since the model could have done otherwise.
     """
     if not reply.logprobs:
         return []
-    spans = raw.spans or list(_find_objects(reply.text, raw.records))
+    spans = raw.spans or list(_find_record_spans_in_reply(reply.text, raw.records))
     if len(raw.records) == 1 and raw.format == "bare" and not raw.has_reasons:
         spans = [(0, len(reply.text))]
     if len(spans) != len(raw.records):  # The JSON was repaired, so only a lower bound is known.
@@ -213,8 +221,8 @@ def _estimate_confidences(reply: Reply, raw: RawRecords) -> list[float]:
     return confidences
 
 
-def _find_objects(text: str, records: list[Any]) -> Iterator[Span]:
-    """Yield each record's span in the reply, for as long as they stand there as valid JSON."""
+def _find_record_spans_in_reply(text: str, records: list[Any]) -> Iterator[Span]:
+    """Yield each record's character span in a model's reply, until one is not valid JSON there."""
     decoder = json.JSONDecoder(strict=False)
     openings = re.finditer(r"\{", text)
     for record in records:

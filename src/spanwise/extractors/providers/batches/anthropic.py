@@ -7,7 +7,7 @@ from typing import Any
 import anthropic
 
 from spanwise.core.errors import ProviderError
-from spanwise.extractors.providers.batches.api import BatchApi, ListedBatch, NamedBody
+from spanwise.extractors.providers.batches.api import BatchListingEntry, NamedBody, ProviderBatchApi
 from spanwise.extractors.providers.remote.endpoint import CONNECT_TIMEOUT, Endpoint
 from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
 
@@ -22,8 +22,8 @@ _STATUS_OF_ERROR = {
 """The HTTP status for each type of error in a batch's results. Any other type counts as 500."""
 
 
-class AnthropicBatches(BatchApi):
-    """Anthropic's batch API, through its SDK."""
+class AnthropicBatchApi(ProviderBatchApi):
+    """A client for Anthropic's batch API, built on its SDK."""
 
     sdk = anthropic
     max_requests = 100_000
@@ -44,10 +44,10 @@ class AnthropicBatches(BatchApi):
         requests: Any = [{"custom_id": name, "params": body} for name, body in bodies]
         return (await self.client.messages.batches.create(requests=requests)).id
 
-    async def list_batches(self) -> AsyncIterator[ListedBatch]:
+    async def list_batches(self) -> AsyncIterator[BatchListingEntry]:
         async for batch in self.client.messages.batches.list():
             size = sum(batch.request_counts.model_dump().values())
-            yield ListedBatch(batch.id, None, size, batch.created_at.timestamp())
+            yield BatchListingEntry(batch.id, None, size, batch.created_at.timestamp())
 
     async def has_ended(self, batch: str) -> bool:
         status = await self.client.messages.batches.retrieve(batch)

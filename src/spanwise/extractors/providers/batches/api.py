@@ -15,17 +15,17 @@ NamedBody = tuple[str, dict[str, Any]]
 """A request's body in a batch, with the name by which its answer is found."""
 
 
-class BatchLostError(ProviderError):
-    """An error for a batch that failed as a whole or lost its results, and must be sent anew."""
+class BatchResultsLostError(ProviderError):
+    """An error for a batch of LLM requests that failed or lost its results, and must be resent."""
 
 
-class QueueFullError(Exception):
-    """An error for a batch that was not run, as the account has too many tokens waiting."""
+class BatchQueueFullError(Exception):
+    """An error for a batch that an LLM provider refused, as too many tokens are already queued."""
 
 
 @dataclass(frozen=True)
-class ListedBatch:
-    """A batch as its provider lists it, with either its tag or its size."""
+class BatchListingEntry:
+    """An entry in an LLM provider's list of batch jobs: its id, creation time, and tag or size."""
 
     id: str
     tag: str | None
@@ -33,8 +33,11 @@ class ListedBatch:
     created: float
 
 
-class BatchApi(ABC):
-    """A wrapper of one provider's SDK for batches. Call its methods within `translating_errors`."""
+class ProviderBatchApi(ABC):
+    """The base class of clients for an LLM provider's batch API, built on the provider's SDK.
+
+    Call its methods within `translating_errors`.
+    """
 
     sdk: ModuleType
     client: Any
@@ -44,20 +47,20 @@ class BatchApi(ABC):
 
     @abstractmethod
     async def submit(self, bodies: Iterable[NamedBody], tag: str) -> str:
-        """Start a batch and return its id. `tag` lets it be found again if the id is lost."""
+        """Submit a batch of LLM requests, and return its id. `tag` finds it if the id is lost."""
 
     @abstractmethod
-    def list_batches(self) -> AsyncIterator[ListedBatch]:
-        """Yield the account's batches, the latest first."""
+    def list_batches(self) -> AsyncIterator[BatchListingEntry]:
+        """Yield the batch jobs of the user's account at an LLM provider, the latest first."""
 
     @abstractmethod
     async def has_ended(self, batch: str) -> bool: ...
 
     @abstractmethod
     def read_results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
-        """Yield the name of each request that was processed, with its answer or `HttpError`.
+        """Yield the name and the response or `HttpError` of each processed request in a batch.
 
-        Skip a result that cannot be read. Its request goes again, as if it had expired.
+        Skip a result that cannot be parsed. Its request is sent again, as if it had expired.
         """
 
     async def fetch_results(self, batch: str) -> AsyncIterator[tuple[str, Any]]:
@@ -66,11 +69,14 @@ class BatchApi(ABC):
                 async for result in self.read_results(batch):
                     yield result
             except self.sdk.NotFoundError:
-                raise BatchLostError(f"the results of batch {batch} are gone") from None
+                raise BatchResultsLostError(f"the results of batch {batch} are gone") from None
 
     @contextmanager
     def translating_errors(self) -> Iterator[None]:
-        """Turn the SDK's exceptions into spanwise's. They have the same names in both SDKs."""
+        """Convert the exceptions of OpenAI's or Anthropic's SDK to spanwise's own.
+
+        They have the same names in both SDKs.
+        """
         try:
             yield
         except self.sdk.APIStatusError as error:

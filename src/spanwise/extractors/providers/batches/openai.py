@@ -8,11 +8,11 @@ from typing import Any
 import openai
 
 from spanwise.extractors.providers.batches.api import (
-    BatchApi,
-    BatchLostError,
-    ListedBatch,
+    BatchListingEntry,
+    BatchQueueFullError,
+    BatchResultsLostError,
     NamedBody,
-    QueueFullError,
+    ProviderBatchApi,
 )
 from spanwise.extractors.providers.remote.endpoint import CONNECT_TIMEOUT, Endpoint
 from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
@@ -20,8 +20,8 @@ from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
 _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
-class OpenAIBatches(BatchApi):
-    """OpenAI's batch API, through its SDK."""
+class OpenAIBatchApi(ProviderBatchApi):
+    """A client for OpenAI's batch API, built on its SDK."""
 
     sdk = openai
     max_requests = 50_000
@@ -51,10 +51,10 @@ class OpenAIBatches(BatchApi):
         )
         return batch.id
 
-    async def list_batches(self) -> AsyncIterator[ListedBatch]:
+    async def list_batches(self) -> AsyncIterator[BatchListingEntry]:
         async for batch in self.client.batches.list():
             tag = (batch.metadata or {}).get("spanwise", "")
-            yield ListedBatch(batch.id, tag, None, batch.created_at)
+            yield BatchListingEntry(batch.id, tag, None, batch.created_at)
 
     async def has_ended(self, batch: str) -> bool:
         return (await self.client.batches.retrieve(batch)).status in _ENDED
@@ -64,10 +64,10 @@ class OpenAIBatches(BatchApi):
         if ended.status == "failed" and not ended.output_file_id:
             errors = (ended.errors and ended.errors.data) or ()
             if any(error.code == "token_limit_exceeded" for error in errors):
-                raise QueueFullError
+                raise BatchQueueFullError
             message = "; ".join(dict.fromkeys(str(error.message) for error in errors))
             cause = self.endpoint.to_exception(HttpError(400, message, {}))
-            raise BatchLostError(f"the batch failed: {cause}")
+            raise BatchResultsLostError(f"the batch failed: {cause}")
         for file in filter(None, (ended.output_file_id, ended.error_file_id)):
             content = await self.client.files.content(file)
             for line in content.content.splitlines():

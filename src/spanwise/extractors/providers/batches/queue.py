@@ -13,15 +13,15 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 
 from spanwise.core.errors import ProviderError, RequestError, TransientError, UsageError
-from spanwise.extractors.providers.batches.api import BatchApi, NamedBody
-from spanwise.extractors.providers.batches.tracker import BatchTracker
-from spanwise.extractors.providers.cache import make_cache_key
-from spanwise.extractors.providers.layers import Connection, Layer
+from spanwise.extractors.providers.batches.api import NamedBody, ProviderBatchApi
+from spanwise.extractors.providers.batches.tracker import PendingBatchTracker
+from spanwise.extractors.providers.cache import make_reply_cache_key
+from spanwise.extractors.providers.layers import ChatModelWrapper, LlmProviderConnection
 from spanwise.extractors.providers.prices import make_worst_case_reply
 from spanwise.extractors.providers.protocol import Reply, Request
 from spanwise.extractors.providers.remote.errors import HttpError
-from spanwise.extractors.providers.remote.model import RemoteModel
-from spanwise.extractors.providers.remote.unsupported import UnsupportedParams
+from spanwise.extractors.providers.remote.model import RemoteChatModel
+from spanwise.extractors.providers.remote.unsupported import UnsupportedRequestParams
 
 log = logging.getLogger(__name__)
 
@@ -30,24 +30,25 @@ _BYTES_AROUND_A_BODY = 160
 _BLANK_REQUEST = Request((), "text")
 
 
-class BatchQueue(Layer):
-    """A stand-in for a model, which queues each request and fails it. `send` gets the replies.
+class BatchRequestQueue(ChatModelWrapper):
+    """A stand-in chat model that queues requests for a batch API, instead of answering them.
 
-    Each request is named by its cache key, so that another process can use its reply.
+    `ask` always raises an error, and `send` later fetches the replies into the cache. Each request
+    is named by its cache key, so that another process can use its reply.
     """
 
-    def __init__(self, connection: Connection, spool: IO[bytes]) -> None:
+    def __init__(self, connection: LlmProviderConnection, spool: IO[bytes]) -> None:
         super().__init__(connection.provider)
-        if not (isinstance(connection.provider, RemoteModel) and connection.cache):
+        if not (isinstance(connection.provider, RemoteChatModel) and connection.cache):
             raise UsageError("--batch needs an openai: or anthropic: model, and the cache")
         self._provider = connection.provider
         self._cache = connection.cache
         self._ledger = connection.ledger
         self._price = connection.price
-        self._api = api = _make_batch_api(self._provider)
+        self._api = api = _make_batch_api_client(self._provider)
         self._spool = spool
         retries = self._provider.settings.retries
-        self._tracker = BatchTracker(api, self._cache, self.identity, retries)
+        self._tracker = PendingBatchTracker(api, self._cache, self.identity, retries)
         self._max_requests = api.max_requests
         self._submits_in_turn = False
         """Whether each batch waits for the one before, because the provider's queue was full."""
@@ -61,20 +62,21 @@ class BatchQueue(Layer):
         """A result's error that stops the job, once the other results are stored."""
 
     async def ask(self, request: Request) -> Reply:
-        name = make_cache_key(self.identity, request).hex()
+        name = make_reply_cache_key(self.identity, request).hex()
         if self._tries[name] < _MAX_TRIES and name not in self._queued:
             self._queued[name] = self._spool.seek(0, os.SEEK_END)
             pickle.dump(replace(request, looping=None), self._spool)
         raise self._errors.get(name) or RequestError("its batches expired without a reply")
 
     async def send(self) -> bool:
-        """Get replies into the cache, and empty the queue. Return False if nothing was queued.
+        """Send the queued requests to a batch API, cache the replies, and empty the queue.
 
-        If an earlier process left batches behind, those are collected and nothing new is sent.
+        Return False if nothing was queued. If an earlier process left batches pending, those are
+        collected and nothing new is sent.
         """
         if not self._queued:
             return False
-        model_hash = make_cache_key(self.identity, _BLANK_REQUEST).hex()[:8]
+        model_hash = make_reply_cache_key(self.identity, _BLANK_REQUEST).hex()[:8]
         try:
             with FileLock(f"{self._cache.path}.{model_hash}.lock").acquire(timeout=0):
                 if not self._tracker.has_pending:
@@ -99,7 +101,10 @@ class BatchQueue(Layer):
                 return
 
     async def _collect(self) -> bool:
-        """Store the results of the pending batches. Return whether the queue had room for all."""
+        """Wait for pending batches and cache their replies. Tell whether none was turned away.
+
+        A provider turns a batch away when the account's queue is full.
+        """
         turned_away = await self._tracker.collect(self._store_results)
         if self._fatal_error:
             raise self._fatal_error
@@ -119,7 +124,10 @@ class BatchQueue(Layer):
         return not turned_away
 
     def _split_into_batches(self) -> Iterator[list[NamedBody]]:
-        """Yield batches within the provider's limits, as far as the budget surely covers them."""
+        """Group queued requests into batches within a provider's count and size limits.
+
+        Stop where their worst-case cost would exceed the budget.
+        """
         ledger = self._ledger
         bodies: list[NamedBody] = []
         size = 0
@@ -164,9 +172,16 @@ class BatchQueue(Layer):
         log.info("Batch %s brought %d replies%s", batch, replies, cost)
 
     def _store_result(
-        self, name: str, answer: Any, unsupported: UnsupportedParams, sample_body: dict[str, Any]
+        self,
+        name: str,
+        answer: Any,
+        unsupported: UnsupportedRequestParams,
+        sample_body: dict[str, Any],
     ) -> bool:
-        """Cache an answer if it is a reply. If another job sent it, only its name is known."""
+        """Cache and bill one result of a batch, or note its error. Tell whether it was a reply.
+
+        If another job submitted the request, only its cache key is known, and not its content.
+        """
         if len(name) != 64 or name.strip("0123456789abcdef"):
             return False
         if name in self._submitted:
@@ -194,12 +209,15 @@ class BatchQueue(Layer):
         return True
 
 
-def _make_batch_api(provider: RemoteModel) -> BatchApi:
-    """Make the provider's batch API. Its SDK is imported here, since that takes a second."""
+def _make_batch_api_client(provider: RemoteChatModel) -> ProviderBatchApi:
+    """Create a client for Anthropic's or OpenAI's batch API, importing the slow SDK only now.
+
+    The import takes a second.
+    """
     if provider.prefix == "anthropic":
-        from spanwise.extractors.providers.batches.anthropic import AnthropicBatches
+        from spanwise.extractors.providers.batches.anthropic import AnthropicBatchApi
 
-        return AnthropicBatches(provider.endpoint, provider.settings.timeout)
-    from spanwise.extractors.providers.batches.openai import OpenAIBatches
+        return AnthropicBatchApi(provider.endpoint, provider.settings.timeout)
+    from spanwise.extractors.providers.batches.openai import OpenAIBatchApi
 
-    return OpenAIBatches(provider.endpoint, provider.settings.timeout)
+    return OpenAIBatchApi(provider.endpoint, provider.settings.timeout)

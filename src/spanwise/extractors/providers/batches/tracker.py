@@ -14,10 +14,10 @@ from typing import Any
 
 from spanwise.core.errors import ProviderError, RequestError
 from spanwise.extractors.providers.batches.api import (
-    BatchApi,
-    BatchLostError,
+    BatchQueueFullError,
+    BatchResultsLostError,
     NamedBody,
-    QueueFullError,
+    ProviderBatchApi,
 )
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.retries import RetryPolicy
@@ -28,10 +28,12 @@ _FIRST_POLL, _MAX_POLL = 0.25, 60.0
 _CLOCK_SKEW = 600
 
 
-class BatchTracker:
-    """A tracker of one model's pending batches, which it notes in the reply cache."""
+class PendingBatchTracker:
+    """A tracker of a model's pending batch API jobs, saved in the cache to survive a crash."""
 
-    def __init__(self, api: BatchApi, cache: ReplyCache, identity: str, retries: int) -> None:
+    def __init__(
+        self, api: ProviderBatchApi, cache: ReplyCache, identity: str, retries: int
+    ) -> None:
         self._api = api
         self._cache = cache
         self._with_retries = RetryPolicy(1, retries).run
@@ -56,9 +58,10 @@ class BatchTracker:
         log.info("Submitted batch %s, of %d requests", batch, len(bodies))
 
     async def collect(self, store_results: Callable[[str], Awaitable[None]]) -> list[int]:
-        """Wait for each batch, and store its results. Return the sizes of any that found no room.
+        """Wait for each pending batch API job to end, and store its results.
 
-        If its results cannot be fetched or stored, a batch stays noted for the next run.
+        Return the sizes of any that the provider turned away because its queue was full. If its
+        results cannot be fetched or stored, a batch stays pending for the next run.
         """
         turned_away = []
         for key, note in self._cache.get_notes(self._note_prefix).items():
@@ -67,9 +70,9 @@ class BatchTracker:
                 if batch := note.get("id") or await self._with_retries(find):
                     await self._wait_until_ended(batch)
                     await self._with_retries(partial(store_results, batch))
-            except QueueFullError:
+            except BatchQueueFullError:
                 turned_away.append(note["size"])
-            except BatchLostError:
+            except BatchResultsLostError:
                 self._cache.put_note(key, None)
                 raise
             except RequestError as error:
@@ -78,7 +81,10 @@ class BatchTracker:
         return turned_away
 
     async def _submit_once(self, bodies: list[NamedBody], tag: str, note: dict[str, Any]) -> str:
-        """Submit a batch. Before each retry, check whether the failed attempt really started it."""
+        """Submit a batch of LLM requests with retries, without ever creating it twice.
+
+        Before each retry, check whether the failed attempt did start the batch.
+        """
         has_tried = False
 
         async def attempt() -> str:
@@ -92,7 +98,7 @@ class BatchTracker:
         return await self._with_retries(attempt)
 
     async def _find_batch(self, tag: str, note: dict[str, Any]) -> str | None:
-        """Find a batch's id by its tag or, if the provider has no tags, by its time and size."""
+        """Recover a submitted batch job's lost id, by its tag or else by its time and size."""
         known = {pending.get("id") for pending in self._cache.get_notes(self._note_prefix).values()}
         with self._api.translating_errors():
             async for batch in self._api.list_batches():

@@ -34,15 +34,15 @@ _PRE_TOKENIZERS = {
 """llama.cpp's name for each way of splitting words, by its steps in tokenizer.json."""
 
 
-def check_convertible(folder: Path) -> None:
-    """Raise an error for a model that `convert` would get wrong. It reads only JSON files."""
-    config = _read_json(folder, "config")
-    tokenizer = _read_json(folder, "tokenizer")
+def check_convertible_to_gguf(folder: Path) -> None:
+    """Raise an error if a model cannot be converted to GGUF, judging by its JSON files alone."""
+    config = _read_model_json_file(folder, "config")
+    tokenizer = _read_model_json_file(folder, "tokenizer")
     if (architecture := config.get("model_type")) not in _ARCHITECTURES:
         obstacle = f"its architecture is '{architecture}', not 'llama' or 'smollm3'"
-    elif not _has_usual_positions(config):
+    elif not _has_standard_rope(config):
         obstacle = "it scales RoPE, or leaves it out of other layers than llama.cpp does"
-    elif _name_pre_tokenizer(tokenizer) is None:
+    elif _find_gguf_pre_tokenizer_name(tokenizer) is None:
         obstacle = "its tokenizer is not plain byte-level BPE"
     else:
         return
@@ -52,28 +52,31 @@ def check_convertible(folder: Path) -> None:
     )
 
 
-def estimate_size(folder: Path, original_size: int) -> int:
-    """Estimate a converted file's bytes from the configuration and the 16-bit weights' bytes."""
-    return round(original_size * (0.33 if _takes_four_bits(_read_json(folder, "config")) else 0.54))
+def estimate_gguf_size(folder: Path, original_size: int) -> int:
+    """Estimate a quantised GGUF file's bytes from a model's config and its 16-bit size."""
+    return round(
+        original_size
+        * (0.33 if _supports_4bit_quantization(_read_model_json_file(folder, "config")) else 0.54)
+    )
 
 
-def convert(folder: Path, target: Path) -> None:
-    """Write `target` whole or not at all, holding one tensor in memory at a time."""
-    check_convertible(folder)
-    config = _read_json(folder, "config")
-    tensors = dict(_map_tensors(folder))
+def convert_safetensors_to_gguf(folder: Path, target: Path) -> None:
+    """Convert a safetensors model to a quantised GGUF file, atomically and a tensor at a time."""
+    check_convertible_to_gguf(folder)
+    config = _read_model_json_file(folder, "config")
+    tensors = dict(_memory_map_safetensors(folder))
     if not tensors:
         raise UsageError(f"{folder} holds no .safetensors file; name a GGUF file instead")
 
     unfinished = target.with_suffix(".part")
     writer = gguf.GGUFWriter(unfinished, config["model_type"])
     try:
-        _write_hyperparameters(writer, config)
-        _write_tokenizer(writer, folder, config["vocab_size"])
+        _write_gguf_hyperparameters(writer, config)
+        _write_gguf_tokenizer(writer, folder, config["vocab_size"])
         architecture = _ARCHITECTURES[config["model_type"]]
         names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
         for name, raw in tensors.items():
-            kind = _choose_storage(name, raw, config)
+            kind = _choose_quantization_type(name, raw, config)
             shape = gguf.quant_shape_to_byte_shape(raw.shape, kind)
             known_as = names.get_name(name, try_suffixes=(".weight", ".bias"))
             if known_as is None:
@@ -83,8 +86,10 @@ def convert(folder: Path, target: Path) -> None:
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         for name, raw in tensors.items():
-            weights = _interleave_rotary(name, _as_float32(raw), config)
-            writer.write_tensor_data(_quantize(weights, _choose_storage(name, raw, config)))
+            weights = _permute_weights_for_rope(name, _tensor_to_float32(raw), config)
+            writer.write_tensor_data(
+                _quantize_tensor(weights, _choose_quantization_type(name, raw, config))
+            )
         writer.close()
         unfinished.replace(target)
     finally:
@@ -92,7 +97,7 @@ def convert(folder: Path, target: Path) -> None:
         unfinished.unlink(missing_ok=True)
 
 
-def _read_json(folder: Path, stem: str) -> dict[str, Any]:
+def _read_model_json_file(folder: Path, stem: str) -> dict[str, Any]:
     path = folder / f"{stem}.json"
     try:
         return dict(json.loads(path.read_bytes()))
@@ -100,7 +105,7 @@ def _read_json(folder: Path, stem: str) -> dict[str, Any]:
         raise UsageError(f"{path} is missing or damaged; name a GGUF file instead") from error
 
 
-def _has_usual_positions(config: dict[str, Any]) -> bool:
+def _has_standard_rope(config: dict[str, Any]) -> bool:
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     return rope.get("rope_type", rope.get("type", "default")) == "default" and all(
         bool(has_rope) == bool(layer % _LAYERS_WITHOUT_ROPE)
@@ -108,8 +113,8 @@ def _has_usual_positions(config: dict[str, Any]) -> bool:
     )
 
 
-def _map_tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
-    """Memory-map each tensor, since the safetensors package cannot give bfloat16 to NumPy."""
+def _memory_map_safetensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Memory-map a model's safetensors, as that package cannot load bfloat16 into NumPy."""
     for path in sorted(folder.glob("*.safetensors")):
         data = np.memmap(path, mode="r")
         body = 8 + int.from_bytes(data[:8].tobytes(), "little")
@@ -120,19 +125,19 @@ def _map_tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
                 yield name, flat.reshape(entry["shape"])
 
 
-def _takes_four_bits(config: dict[str, Any]) -> bool:
+def _supports_4bit_quantization(config: dict[str, Any]) -> bool:
     return bool(config["hidden_size"] % four_bits.BLOCK == 0)
 
 
-def _choose_storage(name: str, raw: NDArray[Any], config: dict[str, Any]) -> _Storage:
+def _choose_quantization_type(name: str, raw: NDArray[Any], config: dict[str, Any]) -> _Storage:
     if raw.ndim != 2 or raw.shape[1] % 32:
         return _Storage.F32
-    fits = _takes_four_bits(config) and raw.shape[1] % four_bits.BLOCK == 0
-    return _Storage.Q4_K if fits and not _needs_eight_bits(name, config) else _Storage.Q8_0
+    fits = _supports_4bit_quantization(config) and raw.shape[1] % four_bits.BLOCK == 0
+    return _Storage.Q4_K if fits and not _tensor_needs_eight_bits(name, config) else _Storage.Q8_0
 
 
-def _needs_eight_bits(name: str, config: dict[str, Any]) -> bool:
-    """Tell whether a tensor loses too much at four bits.
+def _tensor_needs_eight_bits(name: str, config: dict[str, Any]) -> bool:
+    """Tell whether a weight tensor loses too much accuracy if quantised to four bits.
 
     Such are the embeddings, the attention's values, and the outputs of the first and last layers.
     """
@@ -143,33 +148,42 @@ def _needs_eight_bits(name: str, config: dict[str, Any]) -> bool:
     return ".down_proj." in name and not 1 / 8 <= depth < 7 / 8
 
 
-def _quantize(weights: NDArray[np.float32], kind: _Storage) -> NDArray[Any]:
-    return four_bits.encode(weights) if kind == _Storage.Q4_K else gguf.quantize(weights, kind)
+def _quantize_tensor(weights: NDArray[np.float32], kind: _Storage) -> NDArray[Any]:
+    return (
+        four_bits.quantize_to_q4_k(weights)
+        if kind == _Storage.Q4_K
+        else gguf.quantize(weights, kind)
+    )
 
 
-def _as_float32(raw: NDArray[Any]) -> NDArray[np.float32]:
+def _tensor_to_float32(raw: NDArray[Any]) -> NDArray[np.float32]:
     if raw.dtype == np.uint16:  # bfloat16 is the upper half of a float32.
         return (np.asarray(raw, dtype=np.uint32) << 16).view(np.float32)
     return np.asarray(raw, dtype=np.float32)
 
 
-def _interleave_rotary(
+def _permute_weights_for_rope(
     name: str, weights: NDArray[np.float32], config: dict[str, Any]
 ) -> NDArray[np.float32]:
-    """Reorder a head's rows: transformers rotates its two halves, but llama.cpp adjacent pairs."""
+    """Permute query and key weights from the RoPE layout of transformers to llama.cpp's.
+
+    transformers rotates an attention head's two halves, but llama.cpp rotates adjacent pairs.
+    """
     if ".q_proj." not in name and ".k_proj." not in name:
         return weights
-    halves = weights.reshape(-1, 2, _compute_head_size(config) // 2, *weights.shape[1:])
+    halves = weights.reshape(-1, 2, _compute_attention_head_size(config) // 2, *weights.shape[1:])
     return halves.swapaxes(1, 2).reshape(weights.shape)
 
 
-def _compute_head_size(config: dict[str, Any]) -> int:
+def _compute_attention_head_size(config: dict[str, Any]) -> int:
     return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
 
 
-def _write_hyperparameters(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+def _write_gguf_hyperparameters(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     kinds = gguf.LlamaFileType
-    writer.add_file_type(kinds.MOSTLY_Q4_K_M if _takes_four_bits(config) else kinds.MOSTLY_Q8_0)
+    writer.add_file_type(
+        kinds.MOSTLY_Q4_K_M if _supports_4bit_quantization(config) else kinds.MOSTLY_Q8_0
+    )
     writer.add_vocab_size(config["vocab_size"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -177,7 +191,7 @@ def _write_hyperparameters(writer: gguf.GGUFWriter, config: dict[str, Any]) -> N
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config.get("num_key_value_heads", config["num_attention_heads"]))
-    head_size = _compute_head_size(config)
+    head_size = _compute_attention_head_size(config)
     writer.add_key_length(head_size)
     writer.add_value_length(head_size)
     writer.add_rope_dimension_count(head_size)
@@ -185,7 +199,7 @@ def _write_hyperparameters(writer: gguf.GGUFWriter, config: dict[str, Any]) -> N
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
-def _name_pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:
+def _find_gguf_pre_tokenizer_name(tokenizer: dict[str, Any]) -> str | None:
     whole = tokenizer.get("pre_tokenizer") or {}
     steps = [
         step.get("pattern", {}).get("Regex") or step.get("type")
@@ -196,8 +210,8 @@ def _name_pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:
     return _PRE_TOKENIZERS.get(tuple(steps))
 
 
-def _write_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
-    tokenizer = _read_json(folder, "tokenizer")
+def _write_gguf_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
+    tokenizer = _read_model_json_file(folder, "tokenizer")
     tokens = [f"[PAD{index}]" for index in range(size)]
     kinds = [gguf.TokenType.UNUSED] * size
     for token, index in tokenizer["model"]["vocab"].items():
@@ -208,7 +222,7 @@ def _write_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
         tokens[added["id"]] = added["content"]
         kinds[added["id"]] = kind
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(_name_pre_tokenizer(tokenizer) or "default")
+    writer.add_tokenizer_pre(_find_gguf_pre_tokenizer_name(tokenizer) or "default")
     writer.add_token_list(tokens)
     writer.add_token_types(kinds)
     special = gguf.SpecialVocab(folder, load_merges=True)

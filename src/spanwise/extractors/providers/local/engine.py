@@ -17,11 +17,14 @@ from spanwise.core.concurrency.loops import count_cpus, run_in_daemon_thread
 from spanwise.core.errors import ContextOverflowError, ProviderError, RequestError, UsageError
 from spanwise.extractors.providers import prices
 from spanwise.extractors.providers.cache import ReplyCache
-from spanwise.extractors.providers.local.tuning import Tuning, choose_tuning
+from spanwise.extractors.providers.local.tuning import (
+    ModelFamilyTuning,
+    choose_model_family_settings,
+)
 from spanwise.extractors.providers.local.weights import (
-    find_weights,
-    read_metadata,
-    warn_of_little_memory,
+    find_or_download_gguf,
+    read_gguf_metadata,
+    warn_if_low_memory,
 )
 from spanwise.extractors.providers.prices import Price
 from spanwise.extractors.providers.protocol import (
@@ -33,10 +36,10 @@ from spanwise.extractors.providers.protocol import (
 )
 from spanwise.extractors.providers.provider import Provider
 from spanwise.extractors.providers.remote import chat
-from spanwise.extractors.providers.remote.control_tokens import escape_model_tokens
+from spanwise.extractors.providers.remote.control_tokens import escape_model_control_tokens
 from spanwise.extractors.providers.remote.endpoint import Endpoint
-from spanwise.extractors.providers.remote.unsupported import list_changes
-from spanwise.extractors.providers.settings import RequestSettings
+from spanwise.extractors.providers.remote.unsupported import list_changed_request_settings
+from spanwise.extractors.providers.settings import LlmRequestSettings
 
 CONTEXT_SIZE = 8192
 """The context's size in tokens. It takes 0.6 GB of memory with the default model."""
@@ -55,7 +58,7 @@ _DATE_VARIABLES = {"date_string": "%d %b %Y", "datetime": "%b %d %Y"}
 """The template variables that llama.cpp sets to today's date, with their formats."""
 
 
-class LocalModel(Provider):
+class LocalLlamaCppModel(Provider):
     """A model run by llama.cpp in this process, which answers one request at a time.
 
     It reuses the prefix that a prompt shares with the one before.
@@ -65,8 +68,8 @@ class LocalModel(Provider):
     context_size = CONTEXT_SIZE
     uses_all_cores = True
 
-    def __init__(self, source: str, settings: RequestSettings) -> None:
-        """Take as `source` a GGUF file, a folder of weights, or a name on the Hugging Face hub."""
+    def __init__(self, source: str, settings: LlmRequestSettings) -> None:
+        """Set up a local model from a GGUF file, a weights folder, or a Hugging Face hub name."""
         super().__init__(settings)
         self._source = source
         self.name = f"local:{source}"
@@ -74,11 +77,11 @@ class LocalModel(Provider):
         self._tune_for(source)
 
     def _tune_for(self, source: str) -> None:
-        self._tuning = choose_tuning(source)
+        self._tuning = choose_model_family_settings(source)
         self.prompt_style = self._tuning.prompt_style
 
     async def open(self, cache: ReplyCache | None) -> None:
-        """Find or download the weights. They are not loaded until a request needs them."""
+        """Find or download a local model's weights, without loading them until first use."""
         try:
             engine = version("xllamacpp")
         except PackageNotFoundError:
@@ -86,7 +89,7 @@ class LocalModel(Provider):
                 "the embedded engine is not installed; run pip install xllamacpp, or name a server "
                 "with --model openai:NAME --base-url URL"
             ) from None
-        self._weights = (await run_in_daemon_thread(find_weights, self._source)).resolve()
+        self._weights = (await run_in_daemon_thread(find_or_download_gguf, self._source)).resolve()
         with self._weights.open("rb") as file:
             if file.read(4) != b"GGUF":
                 raise UsageError(f"{self._weights} is not a GGUF file; name one, or its folder")
@@ -102,24 +105,25 @@ class LocalModel(Provider):
         )
 
     def find_default_price(self) -> Price:
-        return prices.make_flat_price((0, 0))
+        return prices.make_per_token_price((0, 0))
 
     def estimate_seconds(self, input_tokens: int, output_tokens: int) -> float:
-        """Estimate the time on this machine from the default model's speed on two cores.
+        """Estimate a request's seconds on this machine's CPUs, from its token counts.
 
-        Generating tokens gains less from more cores than reading the prompt does.
+        The estimate scales the default model's speed on two cores. Generating tokens gains less
+        from more cores than reading the prompt does.
         """
-        scale = _count_threads() / 2
+        scale = _choose_cpu_thread_count() / 2
         return input_tokens / (10 * scale) + output_tokens / (6 * math.sqrt(scale))
 
     async def ask(self, request: Request) -> Reply:
-        sent = await self._escape_control_tokens(chat.allow_reasoning(request))
-        stream = _ReplyStream(sent)
+        sent = await self._escape_control_tokens(chat.drop_grammar_for_reasoning(request))
+        stream = _StreamedReplyCollector(sent)
         try:
             reply = await asyncio.to_thread(self._generate, stream)
         finally:
             stream.abandoned = True
-        return replace(reply, changes=list_changes(request, sent))
+        return replace(reply, changes=list_changed_request_settings(request, sent))
 
     async def _escape_control_tokens(self, request: Request) -> Request:
         from spanwise.extractors.providers.remote.http import HttpClient
@@ -128,24 +132,27 @@ class LocalModel(Provider):
         endpoint = Endpoint("LLAMA_CPP", server.listening_address, server.listening_address)
         key = {"Authorization": f"Bearer {API_KEY}"}
         async with aclosing(HttpClient(endpoint, key, use_proxy=False)) as http:
-            return await escape_model_tokens(request, http, "tokenize")
+            return await escape_model_control_tokens(request, http, "tokenize")
 
     def server(self) -> Any:
-        """Return llama.cpp's server, and load the weights if they are not loaded yet."""
+        """Return the in-process llama.cpp server, loading the model's weights on first use."""
         with _ONE_AT_A_TIME:
-            return _start_server(self._weights, self.identity)
+            return _start_llama_cpp_server(self._weights, self.identity)
 
-    def _generate(self, stream: "_ReplyStream") -> Reply:
+    def _generate(self, stream: "_StreamedReplyCollector") -> Reply:
         with _ONE_AT_A_TIME:
             self.server().handle_chat_completions(
-                _build_body(stream.request, self._tuning), stream.receive
+                _build_llama_cpp_request_body(stream.request, self._tuning), stream.receive
             )
         return stream.to_reply()
 
 
 @lru_cache(maxsize=1)
-def _start_server(weights: Path, identity: str) -> Any:
-    """Load the weights. The last ones stay loaded, so that a notebook's next call is quick."""
+def _start_llama_cpp_server(weights: Path, identity: str) -> Any:
+    """Start an in-process llama.cpp server on a GGUF file.
+
+    The latest model stays loaded, so that a notebook's next call is quick.
+    """
     try:
         import xllamacpp
     except ImportError as error:
@@ -154,17 +161,17 @@ def _start_server(weights: Path, identity: str) -> Any:
             "apt install libgomp1"
         ) from error
 
-    warn_of_little_memory(weights)
+    warn_if_low_memory(weights)
     params = xllamacpp.CommonParams()
     params.model.path = str(weights)
-    template = read_metadata(weights, "tokenizer.chat_template")
-    if (fixed := _freeze_date(template)) != template:
+    template = read_gguf_metadata(weights, "tokenizer.chat_template")
+    if (fixed := _freeze_chat_template_date(template)) != template:
         params.chat_template = fixed
     params.n_ctx = CONTEXT_SIZE
     params.n_parallel = 1
     params.cache_ram_mib = 0
     params.n_batch = 128  # A small batch lets a cancelled request stop reading its prompt soon.
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _count_threads()
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _choose_cpu_thread_count()
     params.warmup = False
     params.verbosity = -1
     params.api_keys = [API_KEY]
@@ -181,8 +188,8 @@ def _start_server(weights: Path, identity: str) -> Any:
         ) from error
 
 
-def _freeze_date(template: str) -> str:
-    """Return a chat template that writes the same date every day, so that replies stay the same."""
+def _freeze_chat_template_date(template: str) -> str:
+    """Replace today's date in a chat template with a fixed one, so replies are reproducible."""
     settings = "".join(
         f'{{%- set {name} = "{_FIXED_DAY.strftime(form)}" -%}}'
         for name, form in _DATE_VARIABLES.items()
@@ -191,13 +198,13 @@ def _freeze_date(template: str) -> str:
     return settings + _TODAY.sub(lambda call: f'"{_FIXED_DAY.strftime(call["format"])}"', template)
 
 
-def _count_threads() -> int:
-    """Choose a number of threads. Hyperthreads slow llama.cpp, so a large machine uses half."""
+def _choose_cpu_thread_count() -> int:
+    """Choose llama.cpp's thread count. Hyperthreads slow it, so a large machine uses half."""
     cpus = count_cpus()
     return max(min(cpus, 4), cpus // 2)
 
 
-def _build_body(request: Request, tuning: Tuning) -> dict[str, Any]:
+def _build_llama_cpp_request_body(request: Request, tuning: ModelFamilyTuning) -> dict[str, Any]:
     constraints: dict[ReplyMode, dict[str, Any]] = {
         "grammar": {
             "grammar": request.grammar,
@@ -212,7 +219,7 @@ def _build_body(request: Request, tuning: Tuning) -> dict[str, Any]:
         "temperature": request.temperature,
         "seed": request.seed,
         "max_tokens": request.max_tokens,
-        **chat.build_template_options(request),
+        **chat.build_chat_template_kwargs(request),
         **({} if request.logprobs is False else chat.LOGPROB_KEYS),
         "cache_prompt": True,
         "stream": True,
@@ -222,8 +229,8 @@ def _build_body(request: Request, tuning: Tuning) -> dict[str, Any]:
 
 
 @dataclass
-class _ReplyStream:
-    """A reply that is collected as it is generated, so that generation can be stopped early."""
+class _StreamedReplyCollector:
+    """A collector of a model's streamed reply, which can stop the generation early."""
 
     request: Request
     abandoned: bool = False
@@ -236,16 +243,16 @@ class _ReplyStream:
 
     @property
     def text(self) -> str:
-        return chat.choose_answer(self.request, self.content, self.reasoning)
+        return chat.choose_content_or_reasoning(self.request, self.content, self.reasoning)
 
     def receive(self, chunk: dict[str, Any]) -> bool:
-        """Take one chunk of the reply. Returning True stops the generation."""
+        """Add one streamed chunk to a model's reply. Return True to stop the generation."""
         self.error = chunk.get("error", self.error)
         self.timings = chunk.get("timings", self.timings)
         for choice in chunk.get("choices", ()):
             self.content += (content := choice["delta"].get("content") or "")
             self.reasoning += (reasoning := choice["delta"].get("reasoning_content") or "")
-            self.tokens += chat.list_tokens(choice)
+            self.tokens += chat.list_token_logprobs(choice)
             self.finish = parse_finish_reason(choice["finish_reason"])
             if (content or reasoning) and self.request.looping and self.request.looping(self.text):
                 self.finish = "loop"
@@ -258,5 +265,5 @@ class _ReplyStream:
             raise (ContextOverflowError if overflow else RequestError)(f"llama.cpp: {message}")
         prompt = self.timings.get("cache_n", 0) + self.timings.get("prompt_n", 0)
         written = self.timings.get("predicted_n", 0)
-        tokens = chat.locate_tokens(self.tokens, self.text)
+        tokens = chat.align_logprobs_to_text(self.tokens, self.text)
         return Reply(self.text, self.finish, prompt, written, logprobs=tokens)

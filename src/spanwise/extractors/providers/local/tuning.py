@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.core.task import EVIDENCE, EXPLANATION
-from spanwise.extractors.providers.local.weights import read_metadata
+from spanwise.extractors.providers.local.weights import read_gguf_metadata
 from spanwise.extractors.providers.protocol import Request
 from spanwise.extractors.providers.provider import PromptStyle
 
@@ -17,7 +17,7 @@ Biases = tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True)
-class Tuning:
+class ModelFamilyTuning:
     """The prompt style and the logit biases that suit one family of models."""
 
     prompt_style: PromptStyle = field(default_factory=PromptStyle)
@@ -32,14 +32,18 @@ class Tuning:
     """
 
     def choose_biases(self, request: Request) -> Biases:
-        """Return the logit biases for a request that has a grammar."""
+        """Return the logit biases for a grammar-constrained request to a local model."""
         empty = self.choose_empty_bias(request)
         return self.closing_biases + (((" []", empty),) if empty else ())
 
 
-def _choose_smollm3_empty_bias(request: Request) -> float:
-    """Counter two habits: SmolLM3 joins any two names, and misses single ones once shown `[]`."""
-    mentions = _count_mentions(request.schema or {})
+def _choose_smollm3_empty_list_bias(request: Request) -> float:
+    """Choose SmolLM3's logit bias for `[]`, the reply that no records were found.
+
+    It counters two habits: SmolLM3 relates any two names, and misses single ones once a
+    demonstration has shown `[]`.
+    """
+    mentions = _count_mention_fields_in_schema(request.schema or {})
     if not mentions or json.dumps(request.schema).count('"type": "array"') > 1:
         return 0  # A list within a record would be pushed too.
     if mentions > 1:
@@ -48,21 +52,24 @@ def _choose_smollm3_empty_bias(request: Request) -> float:
     return -2 if any(answer.endswith("[]}") for answer in answers) else 2
 
 
-def _count_mentions(schema: dict[str, Any]) -> int:
-    """Count the strings, other than labels, that every record must have."""
+def _count_mention_fields_in_schema(schema: dict[str, Any]) -> int:
+    """Count the required string fields, other than labels, in a record's JSON Schema."""
     if "items" in schema:
-        return _count_mentions(schema["items"])
+        return _count_mention_fields_in_schema(schema["items"])
     if parts := schema.get("properties"):
-        return sum(_count_mentions(parts[name]) for name in parts.keys() - {EVIDENCE, EXPLANATION})
+        return sum(
+            _count_mention_fields_in_schema(parts[name])
+            for name in parts.keys() - {EVIDENCE, EXPLANATION}
+        )
     return schema.get("type") == "string" and "enum" not in schema
 
 
-SMOLLM2 = Tuning(closing_biases=(('"}', 1.0), ('"},', 1.0)))
+SMOLLM2 = ModelFamilyTuning(closing_biases=(('"}', 1.0), ('"},', 1.0)))
 """SmolLM2's tuning. Two tokens close a record and split its probability, so mentions run on."""
 
-SMOLLM3 = Tuning(
+SMOLLM3 = ModelFamilyTuning(
     PromptStyle(writes_rows=False, repeats_instruction=True),
-    choose_empty_bias=_choose_smollm3_empty_bias,
+    choose_empty_bias=_choose_smollm3_empty_list_bias,
     cache_tag="[[' []', 2.0]]",
 )
 """SmolLM3's tuning. In rows it goes on past its last record: see docs/figures.md."""
@@ -71,12 +78,14 @@ _TUNINGS = {"smollm3": SMOLLM3, "smollm": SMOLLM2}
 """Each tuning, by a part of a model's name or by its file's architecture or tokenizer."""
 
 
-def choose_tuning(source: str) -> Tuning:
-    """Return the tuning for a GGUF file or, if `source` is not yet one, for a model's name."""
+def choose_model_family_settings(source: str) -> ModelFamilyTuning:
+    """Choose the prompt style and logit biases for a model, by its GGUF metadata or its name."""
     if (path := Path(source).expanduser()).is_file():
         families = [
-            read_metadata(path, key) for key in ("general.architecture", "tokenizer.ggml.pre")
+            read_gguf_metadata(path, key) for key in ("general.architecture", "tokenizer.ggml.pre")
         ]
     else:
         families = re.findall("|".join(_TUNINGS), source.lower())
-    return next((_TUNINGS[family] for family in families if family in _TUNINGS), Tuning())
+    return next(
+        (_TUNINGS[family] for family in families if family in _TUNINGS), ModelFamilyTuning()
+    )

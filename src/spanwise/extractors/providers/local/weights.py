@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from spanwise.core.downloads import retry_download
 from spanwise.core.errors import ProviderError, SpanwiseError, UsageError
-from spanwise.core.home import private_folder
+from spanwise.core.home import make_private_folder
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +40,10 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _TRY_SMALLER = "name a smaller model, such as --model local:HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
-def find_weights(name: str) -> Path:
-    """Return the GGUF file for a file, a safetensors folder, or `OWNER/REPO[:PART_OF_NAME]`.
+def find_or_download_gguf(name: str) -> Path:
+    """Return the path of a local model's GGUF file, downloading or converting it if needed.
 
+    `name` is a file, a safetensors folder, or `OWNER/REPO[:PART_OF_NAME]` on the Hugging Face hub.
     Once a name has been downloaded, the network is not asked about it again.
     """
     path = Path(name).expanduser()
@@ -57,25 +58,25 @@ def find_weights(name: str) -> Path:
     else:
         raise UsageError(f"no model at '{name}'; give a GGUF file, or a hub name as OWNER/REPO")
 
-    folder = private_folder() / "models" / slug
+    folder = make_private_folder() / "models" / slug
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
-        if not _list_ready_files(folder):
+        if not _list_cached_gguf_files(folder):
             if hub and not path.is_dir():
-                _fetch(hub["repo"], hub["choice"], folder)
+                _download_model_as_gguf(hub["repo"], hub["choice"], folder)
             else:
-                _convert(path, folder)
-    return min(_list_ready_files(folder))
+                _convert_weights_to_gguf(path, folder)
+    return min(_list_cached_gguf_files(folder))
 
 
-def _list_ready_files(folder: Path) -> list[Path]:
+def _list_cached_gguf_files(folder: Path) -> list[Path]:
     return [*folder.glob(_CONVERTED), *folder.glob("published/**/*.gguf")]
 
 
-def _fetch(repo: str, choice: str | None, folder: Path) -> None:
+def _download_model_as_gguf(repo: str, choice: str | None, folder: Path) -> None:
     def download() -> Path | None:
         for source in (repo, f"{repo}-GGUF", *_PUBLISHED_ELSEWHERE.get(repo, ())):
-            if files := _list_published_gguf(source, choice):
+            if files := _list_hub_gguf_shards(source, choice):
                 _download_gguf(source, files, folder)
                 return None
         if choice:
@@ -93,7 +94,7 @@ def _fetch(repo: str, choice: str | None, folder: Path) -> None:
             "connection, or use a file that you have: --model local:FILE.gguf"
         ) from error
     if weights:
-        _convert(weights, folder)
+        _convert_weights_to_gguf(weights, folder)
 
 
 def _download_gguf(repo: str, files: list[str], folder: Path) -> None:
@@ -102,10 +103,10 @@ def _download_gguf(repo: str, files: list[str], folder: Path) -> None:
     unfinished = folder / "unfinished"
     planned = [hf_hub_download(repo, file, local_dir=unfinished, dry_run=True) for file in files]
     size = sum(download.file_size or 0 for download in planned)
-    _check_memory(repo, size)
+    _check_model_fits_memory(repo, size)
     missing = sum(download.file_size or 0 for download in planned if download.will_download)
-    _check_disk(repo, [(folder, missing)])
-    log.info("Downloading %s from %s (once, %s)", files[0], repo, _format_size(size))
+    _check_disk_space(repo, [(folder, missing)])
+    log.info("Downloading %s from %s (once, %s)", files[0], repo, _to_gigabytes(size))
     for file in files:
         hf_hub_download(repo, file, local_dir=unfinished)
     unfinished.rename(folder / "published")
@@ -114,22 +115,27 @@ def _download_gguf(repo: str, files: list[str], folder: Path) -> None:
 def _download_safetensors(repo: str, folder: Path) -> Path:
     from huggingface_hub import snapshot_download
 
-    from spanwise.extractors.providers.local.convert import check_convertible, estimate_size
+    from spanwise.extractors.providers.local.convert import (
+        check_convertible_to_gguf,
+        estimate_gguf_size,
+    )
 
     config_folder = Path(snapshot_download(repo, allow_patterns=_CONFIG_FILES))
-    check_convertible(config_folder)
+    check_convertible_to_gguf(config_folder)
     planned = snapshot_download(repo, allow_patterns=_SAFETENSORS, dry_run=True)
-    converted = estimate_size(config_folder, sum(download.file_size or 0 for download in planned))
+    converted = estimate_gguf_size(
+        config_folder, sum(download.file_size or 0 for download in planned)
+    )
     missing = sum(download.file_size or 0 for download in planned if download.will_download)
-    _check_memory(repo, converted)
-    _check_disk(repo, [(config_folder, missing), (folder, converted)])
+    _check_model_fits_memory(repo, converted)
+    _check_disk_space(repo, [(config_folder, missing), (folder, converted)])
     if missing:
-        log.info("Downloading %s (once, %s)", repo, _format_size(missing))
+        log.info("Downloading %s (once, %s)", repo, _to_gigabytes(missing))
     return Path(snapshot_download(repo, allow_patterns=_SAFETENSORS))
 
 
-def _list_published_gguf(repo: str, choice: str | None) -> list[str]:
-    """List the shards of the best GGUF in a hub repository, or nothing if it has none."""
+def _list_hub_gguf_shards(repo: str, choice: str | None) -> list[str]:
+    """List the shards of the preferred GGUF model in a Hugging Face repository, if it has one."""
     from huggingface_hub import list_repo_files
     from huggingface_hub.errors import HfHubHTTPError
 
@@ -147,14 +153,14 @@ def _list_published_gguf(repo: str, choice: str | None) -> list[str]:
     return []
 
 
-def _convert(source: Path, folder: Path) -> None:
-    from spanwise.extractors.providers.local.convert import convert
+def _convert_weights_to_gguf(source: Path, folder: Path) -> None:
+    from spanwise.extractors.providers.local.convert import convert_safetensors_to_gguf
 
     log.info("Converting the weights for llama.cpp (once)")
-    convert(source, folder / _CONVERTED)
+    convert_safetensors_to_gguf(source, folder / _CONVERTED)
 
 
-def read_metadata(weights: Path, key: str) -> str:
+def read_gguf_metadata(weights: Path, key: str) -> str:
     """Return a string from a GGUF file's metadata, or "" if the file lacks the key.
 
     It searches for the key, since gguf's reader takes many seconds to pass a large vocabulary.
@@ -169,8 +175,8 @@ def read_metadata(weights: Path, key: str) -> str:
         return data.read(int.from_bytes(data.read(8), "little")).decode(errors="replace")
 
 
-def _check_disk(name: str, needs: Iterable[tuple[Path, int]]) -> None:
-    """Raise an error unless each folder has room for its bytes. Folders may share a disk."""
+def _check_disk_space(name: str, needs: Iterable[tuple[Path, int]]) -> None:
+    """Raise an error unless there is disk space for a model's files. Folders may share a disk."""
     folders: dict[int, Path] = {}
     totals = Counter[int]()
     for folder, size in needs:
@@ -180,36 +186,36 @@ def _check_disk(name: str, needs: Iterable[tuple[Path, int]]) -> None:
     for disk, needed in totals.items():
         if (free := shutil.disk_usage(folders[disk]).free) < needed:
             raise ProviderError(
-                f"{name} needs {_format_size(needed)} on the disk of {folders[disk]}, which has "
-                f"{_format_size(free)} free. Make room, set SPANWISE_HOME and HF_HOME to another "
+                f"{name} needs {_to_gigabytes(needed)} on the disk of {folders[disk]}, which has "
+                f"{_to_gigabytes(free)} free. Make room, set SPANWISE_HOME and HF_HOME to another "
                 f"disk, or {_TRY_SMALLER}"
             )
 
 
-def _check_memory(name: str, size: int) -> None:
-    """Raise an error if weights of this size could not run here even with nothing else running."""
+def _check_model_fits_memory(name: str, size: int) -> None:
+    """Raise an error if model weights of `size` bytes cannot fit this machine's total memory."""
     needed = size + _MEMORY_OVERHEAD
-    if (total := _cap_at_container_limit(psutil.virtual_memory().total)) < needed:
+    if (total := _cap_at_container_memory(psutil.virtual_memory().total)) < needed:
         raise ProviderError(
-            f"{name} needs about {_format_size(needed)} of memory, and this machine has "
-            f"{_format_size(total)}; {_TRY_SMALLER}, or a server. To try it all the same, "
+            f"{name} needs about {_to_gigabytes(needed)} of memory, and this machine has "
+            f"{_to_gigabytes(total)}; {_TRY_SMALLER}, or a server. To try it all the same, "
             "download its GGUF file and name that"
         )
 
 
-def warn_of_little_memory(weights: Path) -> None:
-    """Warn if the weights may not fit. It is no error, since a GPU or swap may hold them."""
+def warn_if_low_memory(weights: Path) -> None:
+    """Warn if a model's weights may not fit in free memory. A GPU or swap may still hold them."""
     needed = weights.stat().st_size + _MEMORY_OVERHEAD
-    if (free := _cap_at_container_limit(psutil.virtual_memory().available)) < needed:
+    if (free := _cap_at_container_memory(psutil.virtual_memory().available)) < needed:
         message = "The model needs about %s of memory, and %s is free. If it stalls or dies, %s"
-        log.warning(message, _format_size(needed), _format_size(free), _TRY_SMALLER)
+        log.warning(message, _to_gigabytes(needed), _to_gigabytes(free), _TRY_SMALLER)
 
 
-def _format_size(size: int) -> str:
+def _to_gigabytes(size: int) -> str:
     return f"{size / 1e9:.1f} GB"
 
 
-def _cap_at_container_limit(memory: int) -> int:
+def _cap_at_container_memory(memory: int) -> int:
     with suppress(OSError, ValueError):
         return min(memory, int(_CONTAINER_LIMIT.read_bytes()))
     return memory

@@ -6,17 +6,17 @@ from spanwise.extractors.providers.protocol import (
     Reply,
     ReplyMode,
     Request,
-    as_count,
-    as_object,
+    as_dict_or_empty,
     parse_finish_reason,
+    parse_token_count,
 )
-from spanwise.extractors.providers.remote.model import RemoteModel
+from spanwise.extractors.providers.remote.model import RemoteChatModel
 
 _API_VERSION = "2026-10-21"
 """The API version. It must be the SDK's, since batches send the same bodies through the SDK."""
 
 
-class AnthropicModel(RemoteModel):
+class AnthropicModel(RemoteChatModel):
     """A model behind Anthropic's Messages API."""
 
     prefix = "anthropic"
@@ -28,7 +28,7 @@ class AnthropicModel(RemoteModel):
         return {"x-api-key": self.endpoint.get_key(), "anthropic-version": _API_VERSION}
 
     def build_body(self, request: Request) -> dict[str, Any]:
-        """Convert a request, and mark for caching the messages that other texts share."""
+        """Build the JSON body for Anthropic's API, marking the shared prefix for prompt caching."""
         turns: list[Any] = [
             {"role": message["role"], "content": [{"type": "text", "text": message["content"]}]}
             for message in request.messages
@@ -53,14 +53,14 @@ class AnthropicModel(RemoteModel):
 
     def parse_reply(self, answer: Any, sent: Request) -> Reply:
         self.check_finish(answer.get("stop_reason"))
-        usage = as_object(answer.get("usage"))
-        reused = as_count(usage.get("cache_read_input_tokens"))
-        stored = as_count(usage.get("cache_creation_input_tokens"))
+        usage = as_dict_or_empty(answer.get("usage"))
+        reused = parse_token_count(usage.get("cache_read_input_tokens"))
+        stored = parse_token_count(usage.get("cache_creation_input_tokens"))
         return Reply(
             text="".join(block["text"] for block in answer["content"] if block["type"] == "text"),
             finish=parse_finish_reason(answer.get("stop_reason")),
-            input_tokens=as_count(usage.get("input_tokens")) + reused + stored,
-            output_tokens=as_count(usage.get("output_tokens")),
+            input_tokens=parse_token_count(usage.get("input_tokens")) + reused + stored,
+            output_tokens=parse_token_count(usage.get("output_tokens")),
             reused_tokens=reused,
             stored_tokens=stored,
         )

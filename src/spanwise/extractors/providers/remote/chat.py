@@ -10,9 +10,9 @@ from typing import Any
 from spanwise.extractors.providers.protocol import (
     Reply,
     Request,
-    as_count,
-    as_object,
+    as_dict_or_empty,
     parse_finish_reason,
+    parse_token_count,
 )
 from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS
 
@@ -25,8 +25,8 @@ BYTES_PER_LOGPROB = 500
 """The most bytes that a server's answer spends on one token's log probability."""
 
 
-def build_chat_body(request: Request) -> dict[str, Any]:
-    """Return the body without the model's name. The key `grammar` is llama.cpp's addition."""
+def build_chat_completions_body(request: Request) -> dict[str, Any]:
+    """Build a Chat Completions request body, without `model`. Its `grammar` is for llama.cpp."""
     schema = {"name": "records", "schema": request.schema, "strict": True}
     formats = {
         "schema": {"type": "json_schema", "json_schema": schema},
@@ -44,28 +44,31 @@ def build_chat_body(request: Request) -> dict[str, Any]:
     return {name: value for name, value in body.items() if value is not None}
 
 
-def parse_choice(choice: Any, usage: dict[str, Any]) -> Reply:
-    """Convert one choice of a Chat Completions answer, and the answer's usage, to a reply."""
+def parse_chat_completion_choice(choice: Any, usage: dict[str, Any]) -> Reply:
+    """Convert one choice of a Chat Completions response, and its token usage, to a `Reply`."""
     message = choice.get("message") or {}
     if not (message or choice.get("finish_reason")):
         raise LookupError
-    refusal = as_text(message.get("refusal"))
-    details = as_object(usage.get("prompt_tokens_details"))
-    read, written = as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))
+    refusal = message_content_to_text(message.get("refusal"))
+    details = as_dict_or_empty(usage.get("prompt_tokens_details"))
+    read, written = (
+        parse_token_count(usage.get("prompt_tokens")),
+        parse_token_count(usage.get("completion_tokens")),
+    )
     # Gemini bills for thinking, but counts it only in the total.
-    uncounted = as_count(usage.get("total_tokens")) - read - written
+    uncounted = parse_token_count(usage.get("total_tokens")) - read - written
     return Reply(
-        text=refusal or as_text(message.get("content")),
+        text=refusal or message_content_to_text(message.get("content")),
         finish="refusal" if refusal else parse_finish_reason(choice.get("finish_reason")),
         input_tokens=read,
         output_tokens=written + (uncounted if uncounted > 0 else 0),
-        reused_tokens=as_count(details.get("cached_tokens")),
-        stored_tokens=as_count(details.get("cache_write_tokens")),
+        reused_tokens=parse_token_count(details.get("cached_tokens")),
+        stored_tokens=parse_token_count(details.get("cache_write_tokens")),
     )
 
 
-def as_text(content: Any) -> str:
-    """Read content, which some servers send as a list of parts, or as the JSON that it spells."""
+def message_content_to_text(content: Any) -> str:
+    """Convert a chat message's `content` to a string, even if sent as a list of parts or JSON."""
     if isinstance(content, list):
         return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
     if isinstance(content, str):
@@ -73,18 +76,18 @@ def as_text(content: Any) -> str:
     return json.dumps(content) if content else ""
 
 
-def list_tokens(choice: Any) -> list[Any]:
-    """Return the entries that a choice, or a streamed piece of one, has for its tokens."""
+def list_token_logprobs(choice: Any) -> list[Any]:
+    """Return the per-token log probability entries of a Chat Completions choice or chunk."""
     try:
         return list(choice["logprobs"]["content"])
     except SHAPE_ERRORS:
         return []
 
 
-def locate_tokens(tokens: Iterable[Any], text: str) -> list[tuple[int, float]]:
-    """Return where each token of `text` ends, and its log probability, or nothing if in doubt.
+def align_logprobs_to_text(tokens: Iterable[Any], text: str) -> list[tuple[int, float]]:
+    """Return each token's end offset in a reply's text and its log probability, or [] if unsure.
 
-    The tokens may also spell reasoning before the text, and other white space around it.
+    The tokens may also include reasoning before the text, and other white space around it.
     """
     decoder = codecs.getincrementaldecoder("utf-8")("replace")  # A character may span tokens.
     spelled = ""
@@ -106,18 +109,24 @@ def locate_tokens(tokens: Iterable[Any], text: str) -> list[tuple[int, float]]:
     return [(end + shift, logprob) for end, logprob in located if 0 < end + shift <= len(text)]
 
 
-def allow_reasoning(request: Request) -> Request:
-    """Give up the grammar if reasoning is asked for, since it would bind from the first token."""
+def drop_grammar_for_reasoning(request: Request) -> Request:
+    """Drop a request's grammar if it asks for reasoning, which the grammar would prevent.
+
+    A grammar constrains the output from its first token.
+    """
     if request.mode == "grammar" and request.asks_for_reasoning:
         return replace(request, mode="schema" if request.schema else "text")
     return request
 
 
-def build_template_options(request: Request) -> dict[str, Any]:
-    """Return the keys that tell a chat template whether to open the reply with reasoning."""
+def build_chat_template_kwargs(request: Request) -> dict[str, Any]:
+    """Return the `chat_template_kwargs` of a request, which turn a model's thinking on or off."""
     return {"chat_template_kwargs": {"enable_thinking": request.asks_for_reasoning}}
 
 
-def choose_answer(request: Request, content: str, reasoning: str) -> str:
-    """Return a reply's answer, which a template that always thinks reports as reasoning."""
+def choose_content_or_reasoning(request: Request, content: str, reasoning: str) -> str:
+    """Return a reply's content or, if that is empty under a grammar, its reasoning text.
+
+    A chat template that always thinks reports the answer as reasoning.
+    """
     return reasoning if request.mode == "grammar" and not content.strip() else content

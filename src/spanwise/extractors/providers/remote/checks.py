@@ -19,40 +19,40 @@ _PADDING = "one two three four five six seven eight\n" * 3
 _PROBE_MAX_TOKENS = 16
 
 
-def ignores_schema(sent: Request, reply: Reply) -> bool:
-    """Tell whether a finished reply breaks the schema or the grammar that was sent to bind it."""
+def reply_violates_schema(sent: Request, reply: Reply) -> bool:
+    """Tell whether a model's finished reply violates the JSON Schema or grammar of its request."""
     is_bound = sent.mode in ("schema", "grammar")
     if not (is_bound and sent.schema and reply.finish == "stop" and reply.text.strip()):
         return False
     text = reply.text if reply.text[0] == "{" else reply.text.rpartition("</think>")[2]
     try:
-        return not _conforms(json.loads(text, strict=False), sent.schema)
+        return not _conforms_to_json_schema(json.loads(text, strict=False), sent.schema)
     except (ValueError, RecursionError):
         return True
 
 
-def _conforms(value: Any, schema: dict[str, Any]) -> bool:
-    """Tell whether a value fits a reply's JSON Schema, ignoring the case of labels."""
+def _conforms_to_json_schema(value: Any, schema: dict[str, Any]) -> bool:
+    """Tell whether a value conforms to a JSON Schema, ignoring the case of enum labels."""
     if "anyOf" in schema:
-        return any(_conforms(value, option) for option in schema["anyOf"])
+        return any(_conforms_to_json_schema(value, option) for option in schema["anyOf"])
     if schema["type"] == "array":
         return isinstance(value, list) and all(
-            _conforms(member, schema["items"]) for member in value
+            _conforms_to_json_schema(member, schema["items"]) for member in value
         )
     if schema["type"] == "object":
         wanted = schema["properties"].items()
         return isinstance(value, dict) and all(
-            _conforms(value.get(key), inner) for key, inner in wanted
+            _conforms_to_json_schema(value.get(key), inner) for key, inner in wanted
         )
     labels = [label.casefold() for label in schema.get("enum", ())]
     return isinstance(value, _TYPES[schema["type"]]) and (not labels or value.casefold() in labels)
 
 
-class TruncationCheck:
-    """A check for a server that silently cuts long prompts, as Ollama does.
+class PromptTruncationDetector:
+    """A detector of LLM servers that silently truncate long prompts, as Ollama does.
 
     If a prompt's token count looks too low, it is sent again with padding. A count that does not
-    grow shows that the prompt was cut.
+    grow shows that the prompt was truncated.
     """
 
     def __init__(self, send: Callable[[Request], Awaitable[Reply]]) -> None:
@@ -62,14 +62,17 @@ class TruncationCheck:
         self._cut_to: int | None = None
 
     async def check(self, request: Request, reply: Reply) -> Reply:
-        """Return the reply, with the tokens of any further request, or raise an error."""
-        size, read = _count_bytes(request), reply.input_tokens
+        """Raise an error if a server silently truncated a prompt, or else return its reply.
+
+        The tokens of any probing request are added to the reply's counts.
+        """
+        size, read = _count_prompt_bytes(request), reply.input_tokens
         is_low = read >= _CONTEXT_UNIT and size > _BYTES_PER_TOKEN * read
-        if not (fills_a_context(request, reply) or (is_low and size > self._longest_whole)):
+        if not (prompt_looks_truncated(request, reply) or (is_low and size > self._longest_whole)):
             return reply
         if read != self._cut_to:
             try:
-                longer = await self._send(_pad(request))
+                longer = await self._send(_pad_prompt_to_test_truncation(request))
             except ContextOverflowError:  # A server that refuses a long prompt cuts none.
                 longer = Reply("")
             if not 0 < longer.input_tokens <= read:
@@ -87,20 +90,26 @@ class TruncationCheck:
         )
 
 
-def fills_a_context(request: Request, reply: Reply) -> bool:
-    """Tell whether the server counted just a usual context's tokens, for a prompt that long."""
+def prompt_looks_truncated(request: Request, reply: Reply) -> bool:
+    """Tell whether a long prompt's token count is near a multiple of 1,024, as if truncated.
+
+    Servers' context windows usually have such sizes.
+    """
     read = reply.input_tokens
     multiple, excess = divmod(read + _TOLERANCE, _CONTEXT_UNIT)
     is_round = multiple > 0 and excess <= 2 * _TOLERANCE
-    return is_round and _count_bytes(request) > 2 * read
+    return is_round and _count_prompt_bytes(request) > 2 * read
 
 
-def _count_bytes(request: Request) -> int:
+def _count_prompt_bytes(request: Request) -> int:
     return sum(len(message["content"].encode(errors="replace")) for message in request.messages)
 
 
-def _pad(request: Request) -> Request:
-    """Lengthen the first turn of the user, which is what a server drops first."""
+def _pad_prompt_to_test_truncation(request: Request) -> Request:
+    """Pad a request's first user message, to probe whether a server truncates prompts.
+
+    That message is what a server drops first.
+    """
     messages = list(request.messages)
     first = next(index for index, message in enumerate(messages) if message["role"] == "user")
     messages[first] = {"role": "user", "content": _PADDING + messages[first]["content"]}

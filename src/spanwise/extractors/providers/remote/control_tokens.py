@@ -22,15 +22,22 @@ _TIMEOUT = 60
 _MAX_ROUNDS = 4
 
 
-def escape_common_tokens(request: Request) -> Request:
-    """Escape the control tokens of the common model families, without asking the server."""
-    return _change_texts(
-        request, lambda text: _COMMON_TOKENS.sub(lambda match: _escape(match[0]), text)
+def escape_common_control_tokens(request: Request) -> Request:
+    """Escape well-known control tokens, such as `[INST]`, in a chat request's messages.
+
+    It does not ask the server which tokens its model has.
+    """
+    return _map_message_contents(
+        request,
+        lambda text: _COMMON_TOKENS.sub(lambda match: _escape_control_token(match[0]), text),
     )
 
 
-async def escape_model_tokens(request: Request, server: "HttpClient", path: str) -> Request:
-    """Escape the common control tokens, and any that llama.cpp's tokenizer at `path` finds."""
+async def escape_model_control_tokens(request: Request, server: "HttpClient", path: str) -> Request:
+    """Escape a prompt's control tokens: the well-known ones, and any that llama.cpp finds.
+
+    `path` is the route of the server's tokenizer.
+    """
 
     async def tokenize(text: str, *, special: bool) -> list[tuple[int, str]]:
         body = {"content": text, "parse_special": special, "with_pieces": True}
@@ -40,7 +47,7 @@ async def escape_model_tokens(request: Request, server: "HttpClient", path: str)
         except SHAPE_ERRORS:
             raise TransientError("llama.cpp's server did not tokenize the prompt") from None
 
-    request = escape_common_tokens(request)
+    request = escape_common_control_tokens(request)
     for _ in range(_MAX_ROUNDS):  # To break up one token may uncover another within it.
         whole = "\n".join(message["content"] for message in request.messages)
         suspects = {*await tokenize(whole, special=True)} - {*await tokenize(whole, special=False)}
@@ -51,11 +58,11 @@ async def escape_model_tokens(request: Request, server: "HttpClient", path: str)
         ]
         if not tokens:
             return request
-        request = _change_texts(request, partial(_escape_all, tokens))
+        request = _map_message_contents(request, partial(_escape_control_tokens_in_text, tokens))
     raise RequestError("the text holds control tokens of the model that cannot be escaped")
 
 
-def _change_texts(request: Request, change: Callable[[str], str]) -> Request:
+def _map_message_contents(request: Request, change: Callable[[str], str]) -> Request:
     messages = (
         Message(role=message["role"], content=change(message["content"]))
         for message in request.messages
@@ -63,12 +70,12 @@ def _change_texts(request: Request, change: Callable[[str], str]) -> Request:
     return replace(request, messages=tuple(messages))
 
 
-def _escape_all(tokens: Iterable[str], text: str) -> str:
+def _escape_control_tokens_in_text(tokens: Iterable[str], text: str) -> str:
     for token in tokens:
-        text = text.replace(token, _escape(token))
+        text = text.replace(token, _escape_control_token(token))
     return text
 
 
-def _escape(token: str) -> str:
-    """Break a token up with a zero-width space. A token of one character becomes a space."""
+def _escape_control_token(token: str) -> str:
+    """Disarm a control token with a zero-width space. One of a single character becomes a space."""
     return f"{token[0]}\u200b{token[1:]}" if len(token) > 1 else " "

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from spanwise.core.errors import RequestError, SpanwiseError, TransientError, UsageError
-from spanwise.extractors.providers.protocol import as_valid_text
+from spanwise.extractors.providers.protocol import replace_lone_surrogates
 from spanwise.extractors.providers.remote.errors import HttpError
-from spanwise.extractors.providers.remote.secrets import Secrets
+from spanwise.extractors.providers.remote.secrets import CredentialMasker
 
 CONNECT_TIMEOUT = 5
 _MAX_MESSAGE_LENGTH = 500
@@ -16,13 +16,13 @@ _SHARED_KEY = "SPANWISE_API_KEY"
 
 
 class Endpoint:
-    """The address of a provider's API, and the key that may be sent there."""
+    """The base URL of an LLM provider's API, and the API key that may be sent there."""
 
     def __init__(self, provider: str, official: str, base_url: str | None) -> None:
-        """Choose the address and the key. A provider's own key goes only to its default address."""
+        """Choose an LLM API's URL and key. A provider's own key goes only to its default URL."""
         default = (os.environ.get(f"{provider}_BASE_URL") or official).rstrip("/")
         self.url = (base_url or default).rstrip("/")
-        self.address = _strip_credentials(self.url)
+        self.address = _strip_url_credentials(self.url)
         self.is_official = self.url == official
         self.is_default = self.url == default
         self.server = urlsplit(self.address).netloc.lower()
@@ -32,10 +32,10 @@ class Endpoint:
         if self.is_default:
             self._variable = f"{provider}_API_KEY"
         self._key = os.environ.get(self._variable, "").strip()
-        self.secrets = Secrets(self._key, urlsplit(self.url))
+        self.secrets = CredentialMasker(self._key, urlsplit(self.url))
 
     def get_key(self) -> str:
-        """Return the key, or a placeholder if none is needed. Refuse a missing or damaged one."""
+        """Return the API key, or a placeholder if none is needed. Raise if missing or malformed."""
         if self.is_official and not self._key:
             raise UsageError(f"set {self._variable}, or name a compatible server with --base-url")
         if not (self._key.isascii() and self._key.isprintable()):
@@ -50,7 +50,10 @@ class Endpoint:
         )
 
     def make_garbled_error(self, answer: object = None) -> TransientError:
-        """Count a web page as no response, since it comes from a wrong address or a proxy."""
+        """Make the retryable error for a server's response that is not a model's reply.
+
+        An HTML page counts as no response, since it comes from a wrong address or a proxy.
+        """
         is_page = isinstance(answer, str) and answer.startswith("<")
         message = f"{self.address} sent something that is no reply"
         return TransientError(message, no_response=is_page, broken=True, may_be_billed=True)
@@ -60,15 +63,15 @@ class Endpoint:
         return RequestError(message, may_be_billed=True)
 
     def to_exception(self, answer: HttpError) -> SpanwiseError:
-        """Return the exception that says whether to retry, to skip this request, or to stop."""
+        """Convert an HTTP error to an exception that means retry, skip the request, or stop."""
         detail = " ".join(self.secrets.mask_message(answer.message or "no message").split())
-        detail = as_valid_text(detail[:_MAX_MESSAGE_LENGTH]).rstrip(".")
+        detail = replace_lone_surrogates(detail[:_MAX_MESSAGE_LENGTH]).rstrip(".")
         message = f"{self.address} answered {answer.status}: {detail}"
         return answer.to_exception(message, self._variable)
 
 
-def refuse_shared_keys(endpoints: Iterable[Endpoint]) -> None:
-    """Raise an error if one key would go to two servers, since it was given for only one."""
+def refuse_api_key_reuse(endpoints: Iterable[Endpoint]) -> None:
+    """Raise an error if one API key would go to two servers, since it was given for only one."""
     first: dict[str, Endpoint] = {}
     for endpoint in (endpoint for endpoint in endpoints if endpoint._key):
         other = first.setdefault(endpoint._variable, endpoint)
@@ -80,7 +83,7 @@ def refuse_shared_keys(endpoints: Iterable[Endpoint]) -> None:
             )
 
 
-def _strip_credentials(url: str) -> str:
+def _strip_url_credentials(url: str) -> str:
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

@@ -11,9 +11,9 @@ from typing import Any
 
 from spanwise.core.errors import (
     ContextOverflowError,
-    ForbiddenError,
     ProviderError,
     RequestError,
+    RequestForbiddenError,
     SpanwiseError,
     TransientError,
 )
@@ -37,7 +37,7 @@ _BAD_GATEWAY = (502, 504)
 
 @dataclass(frozen=True)
 class HttpError:
-    """A server's response that reports an error. Gateways may do so with the status 200."""
+    """An LLM server's HTTP response that reports an error. Gateways may send it as status 200."""
 
     status: int
     body: Any
@@ -45,7 +45,7 @@ class HttpError:
 
     @cached_property
     def text(self) -> str:
-        """The whole body as a string, to be searched for the signs of a cause."""
+        """An HTTP error's whole body as a string, to be searched for known error messages."""
         try:
             return str(self.body)
         except RecursionError:
@@ -59,7 +59,7 @@ class HttpError:
         return self.text if self.body else ""
 
     def objects_to(self, pattern: str) -> bool:
-        """Tell whether the server refuses a parameter whose name matches `pattern`."""
+        """Tell whether an HTTP error rejects a request parameter whose name matches `pattern`."""
         param = self._details.get("param")
         named = param if param and isinstance(param, str) else self.message
         return self.status in (400, 422) and bool(re.search(rf"\b(?:{pattern})\b", named))
@@ -75,7 +75,9 @@ class HttpError:
         if _ACCOUNT_HELD.search(text):
             return ProviderError(f"{message}. Check the account's standing and its spending limit")
         if status == 403 and not _BAD_KEY.search(text):
-            return ForbiddenError(f"{message}. If no text passes, check the key in {key_variable}")
+            return RequestForbiddenError(
+                f"{message}. If no text passes, check the key in {key_variable}"
+            )
         if status == 401 or _BAD_KEY.search(text):
             return ProviderError(f"{message}. Put this endpoint's key in {key_variable}")
         if status in (404, 405) or 300 <= status < 400 or _NO_MODEL.search(text):
@@ -92,7 +94,7 @@ class HttpError:
 
     @property
     def _details(self) -> dict[str, Any]:
-        """The object that holds the message, however the provider nests it."""
+        """The JSON object in an HTTP error's body that holds its message, however it is nested."""
         body = self.body[0] if isinstance(self.body, list) and self.body else self.body
         while isinstance(body, dict) and "error" in body and "message" not in body:
             body = body["error"]
@@ -104,7 +106,7 @@ class HttpError:
         return self.status in (200, 408, 409, 429) or self.status >= 500
 
     def _parse_retry_after(self) -> float | None:
-        """Return the seconds for which the server asks the client to wait, if it says."""
+        """Return the seconds to wait that a response's `Retry-After` headers give, or None."""
         for header, scale in (("retry-after-ms", 1000), ("retry-after", 1)):
             if re.fullmatch(r"\d+(\.\d+)?", wait := self.headers.get(header, "")):
                 return float(wait) / scale

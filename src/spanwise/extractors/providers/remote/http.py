@@ -20,11 +20,11 @@ from spanwise.core.version import __version__
 from spanwise.extractors.providers.protocol import MAX_REPLY_BYTES
 from spanwise.extractors.providers.remote.endpoint import CONNECT_TIMEOUT, Endpoint
 from spanwise.extractors.providers.remote.errors import HttpError
-from spanwise.extractors.providers.remote.secrets import encode_credentials
+from spanwise.extractors.providers.remote.secrets import encode_basic_auth
 
 
 class HttpClient:
-    """A JSON client for one endpoint. It follows no redirect, which could leak the key."""
+    """A JSON HTTP client for one API. It follows no redirect, which could leak the API key."""
 
     def __init__(
         self, endpoint: Endpoint, headers: Mapping[str, str], *, use_proxy: bool = True
@@ -33,9 +33,9 @@ class HttpClient:
         self._endpoint = endpoint
         self._query = f"?{url.query}" if url.query else ""
         self._headers = {"User-Agent": f"spanwise/{__version__}", **headers}
-        if credentials := encode_credentials(url):
+        if credentials := encode_basic_auth(url):
             self._headers["Authorization"] = f"Basic {credentials}"
-        proxy = _find_proxy(url.scheme, url.netloc.rpartition("@")[2]) if use_proxy else None
+        proxy = _find_http_proxy(url.scheme, url.netloc.rpartition("@")[2]) if use_proxy else None
         connector = aiohttp.TCPConnector(
             limit=0, ssl=_make_ssl_context() if url.scheme == "https" else True
         )
@@ -46,9 +46,9 @@ class HttpClient:
     async def call(
         self, path: str, body: Any, timeout: float, max_bytes: int = MAX_REPLY_BYTES
     ) -> Any:
-        """POST the body, or GET if it is None. Return the decoded answer, or an `HttpError`.
+        """POST a JSON body, or GET if it is None. Return the decoded response or an HTTP error.
 
-        `path` is relative to the endpoint's address.
+        An error is returned as an `HttpError`. `path` is relative to the API's base URL.
         """
         try:
             async with self._session.request(
@@ -90,14 +90,17 @@ class HttpClient:
 
 
 def _make_ssl_context() -> ssl.SSLContext:
-    """Trust the certificate authorities that the environment names, or else the system's."""
+    """Make an SSL context that trusts the environment's CA certificates, or else the system's."""
     if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
         return ssl.create_default_context()
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _find_proxy(scheme: str, host: str) -> str | None:
-    """Return the environment's proxy for a host. aiohttp would look it up for each request."""
+def _find_http_proxy(scheme: str, host: str) -> str | None:
+    """Return the HTTP proxy that the environment sets for a host, or None.
+
+    It is looked up once here, since aiohttp would do so for each request.
+    """
     proxies = urllib.request.getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")
     if not proxy or urllib.request.proxy_bypass(host):

@@ -8,21 +8,26 @@ from typing import TYPE_CHECKING, Any
 from spanwise.extractors.providers import prices
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.prices import Price
-from spanwise.extractors.providers.protocol import MAX_REPLY_BYTES, Reply, Request, validate_reply
+from spanwise.extractors.providers.protocol import (
+    MAX_REPLY_BYTES,
+    Reply,
+    Request,
+    sanitise_model_reply,
+)
 from spanwise.extractors.providers.provider import Provider
 from spanwise.extractors.providers.remote.checks import (
-    TruncationCheck,
-    fills_a_context,
-    ignores_schema,
+    PromptTruncationDetector,
+    prompt_looks_truncated,
+    reply_violates_schema,
 )
 from spanwise.extractors.providers.remote.endpoint import Endpoint
 from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
 from spanwise.extractors.providers.remote.unsupported import (
-    UnsupportedParams,
-    fit_token_limit,
-    list_changes,
+    UnsupportedRequestParams,
+    fit_max_tokens_to_context,
+    list_changed_request_settings,
 )
-from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.extractors.providers.settings import LlmServerSettings
 
 if TYPE_CHECKING:
     from spanwise.extractors.providers.remote.http import HttpClient
@@ -39,8 +44,8 @@ _IGNORED_SCHEMA = (
 )
 
 
-class RemoteModel(Provider):
-    """A model that is asked over HTTP, without the parameters that its server turns down."""
+class RemoteChatModel(Provider):
+    """The base class of chat models behind an HTTP API. It drops parameters a server rejects."""
 
     prefix: str
     """The provider's name in `--model` and, in capitals, in its environment variables."""
@@ -49,34 +54,34 @@ class RemoteModel(Provider):
     """The path under the base URL to which requests are posted."""
     _http: "HttpClient | None" = None
 
-    def __init__(self, model: str, settings: ServerSettings) -> None:
+    def __init__(self, model: str, settings: LlmServerSettings) -> None:
         super().__init__(settings)
         self.model = model
         self.endpoint = Endpoint(self.prefix.upper(), self.official_url, settings.base_url)
         self.name = f"{self.prefix}:{model}"
         self.identity = f"{self.name} at {self.endpoint.address}"
         self.concurrency = settings.concurrency or _DEFAULT_CONCURRENCY
-        self.unsupported_params = UnsupportedParams(self.name, self.modes)
+        self.unsupported_params = UnsupportedRequestParams(self.name, self.modes)
         self.is_batched = settings.batch
         self._has_warned = False
         self._may_truncate = not (self.endpoint.is_official or settings.batch)
-        self._truncation = TruncationCheck(self._send)
+        self._truncation = PromptTruncationDetector(self._send)
 
     @abstractmethod
     def build_headers(self) -> dict[str, str]:
-        """Return the HTTP headers that carry the key."""
+        """Return the HTTP headers that carry an LLM provider's API key."""
 
     @abstractmethod
     def build_body(self, request: Request) -> dict[str, Any]:
-        """Convert a request to the JSON that the provider expects."""
+        """Convert a chat request to the JSON body that an LLM provider's API expects."""
 
     @abstractmethod
     def parse_reply(self, answer: Any, sent: Request) -> Reply:
-        """Convert the provider's JSON to a reply. JSON of another shape raises `SHAPE_ERRORS`."""
+        """Convert an LLM API's JSON response to a `Reply`, or raise one of `SHAPE_ERRORS`."""
 
     @property
     def http(self) -> "HttpClient":
-        """The HTTP client. It is made on first use, as a fully cached job needs none."""
+        """A remote model's HTTP client, made on first use, as a fully cached job needs none."""
         if self._http is None:
             from spanwise.extractors.providers.remote.http import HttpClient
 
@@ -91,11 +96,11 @@ class RemoteModel(Provider):
         return await self._truncation.check(request, reply) if self._may_truncate else reply
 
     def is_suspect(self, request: Request, stored: Reply) -> bool:
-        may_be_truncated = self._may_truncate and fills_a_context(request, stored)
+        may_be_truncated = self._may_truncate and prompt_looks_truncated(request, stored)
         return may_be_truncated or super().is_suspect(request, stored)
 
     async def _send(self, request: Request) -> Reply:
-        """Send a request, and again with a lower limit or fewer parameters if it is refused."""
+        """Send a chat request. If it is rejected, resend with fewer parameters or `max_tokens`."""
         refits = 0
         while True:
             sent = self.adapt(request)
@@ -103,7 +108,9 @@ class RemoteModel(Provider):
             max_bytes = self.limit_answer_size(body)
             answer = await self.http.call(self.path, body, self.settings.timeout, max_bytes)
             if isinstance(answer, HttpError):
-                if refits < _MAX_REFITS and (limit := fit_token_limit(answer, sent.max_tokens)):
+                if refits < _MAX_REFITS and (
+                    limit := fit_max_tokens_to_context(answer, sent.max_tokens)
+                ):
                     request = replace(request, max_tokens=limit)
                     refits += 1
                     continue
@@ -115,11 +122,11 @@ class RemoteModel(Provider):
             return reply
 
     def limit_answer_size(self, body: dict[str, Any]) -> int:
-        """Return the size beyond which the answer to this body is refused."""
+        """Return the most bytes to accept in an LLM server's response to a request body."""
         return MAX_REPLY_BYTES
 
     def adapt(self, request: Request) -> Request:
-        """Return the request as this server can take it."""
+        """Return a chat request without the parameters and modes that its server has rejected."""
         return self.unsupported_params.remove_from(request)
 
     async def close(self) -> None:
@@ -127,22 +134,23 @@ class RemoteModel(Provider):
             await self._http.aclose()
 
     def find_default_price(self) -> Price:
-        return prices.find_listed_price(self.model, self.endpoint.address)
+        return prices.look_up_model_price(self.model, self.endpoint.address)
 
     def read_answer(self, answer: Any, request: Request, sent: Request) -> Reply:
-        """Validate the server's answer to `sent`, and return its reply or raise its error.
+        """Validate an LLM server's response, and return it as a `Reply` or raise its error.
 
-        `sent` is `request` as it was adapted. All of a server's answers must pass through here.
+        `sent` is `request` as it was adapted for the server. All of a server's responses must pass
+        through here.
         """
-        reply = validate_reply(self._to_reply(answer, sent))
+        reply = sanitise_model_reply(self._to_reply(answer, sent))
         if len(reply.text) > MAX_REPLY_BYTES:
             raise self.endpoint.make_oversized_error(MAX_REPLY_BYTES)
         prompt = [message["content"] for message in sent.messages]
         text = self.endpoint.secrets.mask_reply(reply.text, prompt)
         if text != reply.text:
             reply = replace(reply, text=text, logprobs=())
-        changes = list_changes(request, sent)
-        if ignores_schema(sent, reply):
+        changes = list_changed_request_settings(request, sent)
+        if reply_violates_schema(sent, reply):
             changes["enforced"] = False
             if not self._has_warned:
                 self._has_warned = True
@@ -162,11 +170,11 @@ class RemoteModel(Provider):
             raise self.endpoint.make_garbled_error(answer) from None
 
     def check_finish(self, reason: object, error: object = None) -> None:
-        """Raise an error, so that it is retried and never cached, if a reply ended in a failure."""
+        """Raise an error if a reply's finish reason is a failure, so it is retried, not cached."""
         if error or reason in _FAILED_FINISHES:
             body = error or f"the reply ended in '{reason}'"
             raise self.endpoint.to_exception(HttpError(200, body, {}))
 
     def learn_from(self, error: HttpError, sent: Request, body: dict[str, Any]) -> bool:
-        """Note what the server objected to. Return whether the request is worth sending again."""
+        """Remember which request parameter an HTTP error rejected. Return whether to resend."""
         return self.unsupported_params.learn_from(error, sent)

@@ -8,16 +8,22 @@ from typing import Any
 
 from spanwise.core.errors import RequestError
 from spanwise.extractors.providers.cache import ReplyCache
-from spanwise.extractors.providers.protocol import Reply, ReplyMode, Request, as_count, as_object
+from spanwise.extractors.providers.protocol import (
+    Reply,
+    ReplyMode,
+    Request,
+    as_dict_or_empty,
+    parse_token_count,
+)
 from spanwise.extractors.providers.remote import chat
 from spanwise.extractors.providers.remote.control_tokens import (
-    escape_common_tokens,
-    escape_model_tokens,
+    escape_common_control_tokens,
+    escape_model_control_tokens,
 )
 from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
-from spanwise.extractors.providers.remote.model import RemoteModel
-from spanwise.extractors.providers.remote.unsupported import UnsupportedParams
-from spanwise.extractors.providers.settings import ServerSettings
+from spanwise.extractors.providers.remote.model import RemoteChatModel
+from spanwise.extractors.providers.remote.unsupported import UnsupportedRequestParams
+from spanwise.extractors.providers.settings import LlmServerSettings
 
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _SERVERS_WITH_GRAMMARS = ("llamacpp", "vllm")
@@ -39,7 +45,7 @@ _EXTRAS = {
 """The optional keys of a body, each with a pattern for the errors that refuse it."""
 
 
-class OpenAIModel(RemoteModel):
+class OpenAIModel(RemoteChatModel):
     """A model behind the Chat Completions API, at OpenAI or on a compatible server."""
 
     prefix = "openai"
@@ -47,7 +53,7 @@ class OpenAIModel(RemoteModel):
     path = "chat/completions"
     modes: tuple[ReplyMode, ...] = ("schema", "json", "text")
 
-    def __init__(self, model: str, settings: ServerSettings) -> None:
+    def __init__(self, model: str, settings: LlmServerSettings) -> None:
         super().__init__(model, settings)
         self.discovers_modes = not self.endpoint.is_official
         # OpenAI's newer models refuse max_tokens, and some other servers know nothing else.
@@ -57,7 +63,10 @@ class OpenAIModel(RemoteModel):
         self._refused_extras = set[str]()
 
     async def open(self, cache: ReplyCache | None) -> None:
-        """Ask the server what it runs. If it cannot be reached, its last answer holds."""
+        """Probe an OpenAI-compatible server for its software, context size and model weights.
+
+        If the server cannot be reached, the cached result of the last probe is used.
+        """
         await super().open(cache)
         if not self.discovers_modes:
             return
@@ -72,15 +81,15 @@ class OpenAIModel(RemoteModel):
             self.identity += f" with {facts['weights']}"
         if facts:
             self._server = facts.get("server")
-            size = as_count(facts.get("context_size"))
+            size = parse_token_count(facts.get("context_size"))
             self.context_size = size if size > 0 else None
         if self._server in _SERVERS_WITH_GRAMMARS:
             self._may_truncate = False
             self.modes = ("grammar", *self.modes)
-            self.unsupported_params = UnsupportedParams(self.name, self.modes)
+            self.unsupported_params = UnsupportedRequestParams(self.name, self.modes)
 
     async def _probe(self) -> dict[str, Any] | None:
-        """Read the server's list of models. Return None if it gave no answer."""
+        """Read a server's type, context size and weights hash from `/models`, or return None."""
         try:
             listed = await self.http.call("models", None, timeout=_PROBE_SECONDS)
             if isinstance(listed, HttpError):
@@ -91,11 +100,11 @@ class OpenAIModel(RemoteModel):
             model = (named or models)[0]
             owner = model.get("owned_by")
             server = owner if owner in _SERVERS_WITH_GRAMMARS else None
-            size = as_count(model.get("max_model_len"))
+            size = parse_token_count(model.get("max_model_len"))
             return {
                 "server": server,
                 "context_size": size if size > 0 else None,
-                "weights": _hash_weights(named or models),
+                "weights": _fingerprint_served_models(named or models),
             }
         except RequestError:
             return None
@@ -115,21 +124,23 @@ class OpenAIModel(RemoteModel):
             properties = await self.http.call("../props", None, self.settings.timeout)
             if isinstance(properties, HttpError) and properties.status in _BUSY_STATUSES:
                 raise self.endpoint.to_exception(properties)
-            self._has_tokenizer = "chat_template" in as_object(properties)
+            self._has_tokenizer = "chat_template" in as_dict_or_empty(properties)
         if self._has_tokenizer:
-            request = await escape_model_tokens(request, self.http, "../tokenize")
+            request = await escape_model_control_tokens(request, self.http, "../tokenize")
         return await super().ask(request)
 
     def adapt(self, request: Request) -> Request:
         if self._server == "llamacpp":
-            request = chat.allow_reasoning(request)
+            request = chat.drop_grammar_for_reasoning(request)
         if not self.endpoint.is_official:
-            request = escape_common_tokens(request)
+            request = escape_common_control_tokens(request)
         return super().adapt(request)
 
     def build_body(self, request: Request) -> dict[str, Any]:
         extras = self._choose_extras(request)
-        body: dict[str, Any] = {"model": self.model} | chat.build_chat_body(request) | extras
+        body: dict[str, Any] = (
+            {"model": self.model} | chat.build_chat_completions_body(request) | extras
+        )
         body[self._limit_key] = body.pop("max_tokens")
         if self._server == "vllm" and "grammar" in body:
             body["structured_outputs"] = {"grammar": body.pop("grammar")}
@@ -144,10 +155,10 @@ class OpenAIModel(RemoteModel):
         extras: dict[str, Any] = {}
         if self.endpoint.is_default:  # A project of OpenAI's may keep prompts by default.
             extras["store"] = False
-        if _caches_at_breakpoints(self.model):
+        if _has_prompt_cache_breakpoints(self.model):
             extras["prompt_cache_options"] = {"mode": "explicit"}
         if self._server == "llamacpp" and (request.mode == "grammar" or request.reasoning_effort):
-            extras |= chat.build_template_options(request)
+            extras |= chat.build_chat_template_kwargs(request)
         if request.logprobs or (request.logprobs is None and self._server):
             extras |= chat.LOGPROB_KEYS
         return {key: value for key, value in extras.items() if key not in self._refused_extras}
@@ -170,17 +181,19 @@ class OpenAIModel(RemoteModel):
     def parse_reply(self, answer: Any, sent: Request) -> Reply:
         choice = answer["choices"][0]
         self.check_finish(choice.get("finish_reason"), choice.get("error") or answer.get("error"))
-        reply = chat.parse_choice(choice, as_object(answer.get("usage")))
+        reply = chat.parse_chat_completion_choice(choice, as_dict_or_empty(answer.get("usage")))
         text = reply.text
         if self._server == "llamacpp":
-            reasoning = chat.as_text(as_object(choice.get("message")).get("reasoning_content"))
-            text = chat.choose_answer(sent, text, reasoning)
-        tokens = chat.locate_tokens(chat.list_tokens(choice), text)
+            reasoning = chat.message_content_to_text(
+                as_dict_or_empty(choice.get("message")).get("reasoning_content")
+            )
+            text = chat.choose_content_or_reasoning(sent, text, reasoning)
+        tokens = chat.align_logprobs_to_text(chat.list_token_logprobs(choice), text)
         return replace(reply, text=text, logprobs=tokens)
 
 
-def _hash_weights(models: list[dict[str, Any]]) -> str | None:
-    """Hash what a server's list says of the models that may answer to the requested name.
+def _fingerprint_served_models(models: list[dict[str, Any]]) -> str | None:
+    """Hash a server's `/models` metadata, to detect new weights behind the same model name.
 
     Ollama's `created` is when the weights were pulled, but other servers give the present time.
     """
@@ -189,7 +202,7 @@ def _hash_weights(models: list[dict[str, Any]]) -> str | None:
     described = (
         [
             *map(model.get, ("id", "root")),
-            *map(as_object(model.get("meta")).get, ("size", "n_params")),
+            *map(as_dict_or_empty(model.get("meta")).get, ("size", "n_params")),
             model.get("created") if model.get("owned_by") == "library" else None,
         ]
         for model in models
@@ -197,7 +210,10 @@ def _hash_weights(models: list[dict[str, Any]]) -> str | None:
     return hashlib.sha256(str(sorted(map(str, described))).encode()).hexdigest()[:16]
 
 
-def _caches_at_breakpoints(model: str) -> bool:
-    """Tell whether the model, left alone, would charge extra to cache each whole prompt."""
+def _has_prompt_cache_breakpoints(model: str) -> bool:
+    """Tell whether a GPT model is new enough to take explicit prompt cache breakpoints.
+
+    Without them, such a model charges extra to cache each whole prompt.
+    """
     version = _GPT_VERSION.search(model)
     return bool(version and (int(version[1]), int(version[2] or 0)) >= _FIRST_WITH_BREAKPOINTS)

@@ -17,36 +17,38 @@ _QUOTED_KEY = re.compile(r"\bsk-[\w*-]{8,}")
 """The part of a wrong key that OpenAI quotes in its error."""
 
 
-def encode_credentials(url: SplitResult) -> str | None:
-    """Return the user and the password of an address, as an `Authorization` header has them."""
+def encode_basic_auth(url: SplitResult) -> str | None:
+    """Encode a URL's user and password in base64 for HTTP Basic authentication, or give None."""
     if not (url.username or url.password):
         return None
     return b64encode(unquote(f"{url.username or ''}:{url.password or ''}").encode()).decode()
 
 
-def remove_secrets(url: str) -> str:
-    """Return an address without its user, its password, and any parameter that may be a key."""
+def remove_secrets_from_url(url: str) -> str:
+    """Return a URL without its user, its password, or any query parameter that may be a key."""
     address, _, query = re.sub(r"^(\w+://)?[^/?]*@", r"\1", url).partition("?")
-    kept = (parameter for parameter in query.split("&") if not _is_secret(parameter))
+    kept = (
+        parameter for parameter in query.split("&") if not _is_secret_query_parameter(parameter)
+    )
     return "?".join(filter(None, [address, "&".join(kept)]))
 
 
-def _is_secret(parameter: str) -> bool:
+def _is_secret_query_parameter(parameter: str) -> bool:
     name, _, value = parameter.partition("=")
     is_long = len(value) >= _MIN_SECRET_LENGTH and name not in _HARMLESS_PARAMETERS
     return is_long or bool(_SECRET_PARAMETER.search(name))
 
 
-class Secrets:
-    """An endpoint's key and the credentials in its URL, in each form that a server may echo."""
+class CredentialMasker:
+    """A masker of an API key and a URL's credentials, in each encoding that a server may echo."""
 
     def __init__(self, key: str, url: SplitResult) -> None:
         user, password = url.username or "", url.password or ""
         is_token = not password or len(user) >= _MIN_KEY_LENGTH
         in_address = [password, user] if is_token else [password]
-        encoded = (encode_credentials(url) or "").rstrip("=")
+        encoded = (encode_basic_auth(url) or "").rstrip("=")
         plain = {key, encoded, *in_address, *map(unquote, in_address)}
-        for parameter in filter(_is_secret, url.query.split("&")):
+        for parameter in filter(_is_secret_query_parameter, url.query.split("&")):
             value = parameter.partition("=")[2]
             plain |= {value, unquote(value), unquote_plus(value)}
         forms = {
@@ -62,7 +64,7 @@ class Secrets:
         return _QUOTED_KEY.sub(_MASK, message)
 
     def mask_reply(self, reply: str, prompt: Sequence[str]) -> str:
-        """Mask the secrets in a reply. Any that the prompt has too are the user's, and stay."""
+        """Mask API keys and passwords in a model's reply, except any that its prompt contains."""
         for secret in self._forms:
             is_echoed = len(secret) >= _MIN_KEY_LENGTH and secret in reply
             if is_echoed and not any(secret in message for message in prompt):

@@ -28,14 +28,17 @@ _MIN_REPLY_TOKENS = 256
 """The least room for a reply. With less, it is better to split the text."""
 
 
-def list_changes(request: Request, sent: Request) -> dict[str, Any]:
-    """Return the settings in which `sent` differs, by their names in the recipe."""
+def list_changed_request_settings(request: Request, sent: Request) -> dict[str, Any]:
+    """Return the settings, such as temperature, that were changed in a request before sending.
+
+    Each is under its name in `Recipe`, with the value that was sent.
+    """
     changed = (name for name in _OPTIONAL_PARAMS if getattr(sent, name) != getattr(request, name))
     return {"reply_mode" if name == "mode" else name: getattr(sent, name) for name in changed}
 
 
-class UnsupportedParams:
-    """The parameters and reply modes that a model has refused, and that are not sent again."""
+class UnsupportedRequestParams:
+    """A record of the request parameters and output modes that an LLM server has rejected."""
 
     def __init__(self, name: str, modes: tuple[ReplyMode, ...]) -> None:
         self._name = name
@@ -43,7 +46,7 @@ class UnsupportedParams:
         self._refused = set[str]()
 
     def remove_from(self, request: Request) -> Request:
-        """Return the request without the refused parameters, and in a mode that is accepted."""
+        """Drop a server's rejected parameters from a request, and loosen a rejected output mode."""
         mode = request.mode
         while mode in self._refused or mode not in self._modes:
             mode = _LOOSER_MODE[mode] if request.schema else "text"
@@ -51,7 +54,7 @@ class UnsupportedParams:
         return replace(request, mode=mode, **dropped)
 
     def learn_from(self, error: HttpError, sent: Request) -> bool:
-        """Note a parameter of `sent` that the error refuses. Return whether there was one."""
+        """Remember any request parameter that an HTTP error rejects. Tell whether there was one."""
         for name, pattern in _OPTIONAL_PARAMS.items():
             if getattr(sent, name) not in (None, "text") and error.objects_to(pattern):
                 refused = sent.mode if name == "mode" else name
@@ -63,8 +66,8 @@ class UnsupportedParams:
         return False
 
 
-def fit_token_limit(error: HttpError, limit: int) -> int | None:
-    """Return a lower limit with which the request may fit, if the error shows that there is one."""
+def fit_max_tokens_to_context(error: HttpError, limit: int) -> int | None:
+    """Return a lower `max_tokens` that may fit, going by a context overflow error, or None."""
     context, prompt = _CONTEXT_TOKENS.search(error.message), _PROMPT_TOKENS.search(error.message)
     if not (error.status == 400 and context and prompt):
         return None
