@@ -1,7 +1,7 @@
 import unicodedata
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from spanwise.core.grounding.locate import PhraseLocator
@@ -155,6 +155,7 @@ WORDS = st.lists(st.text("abcéßΩжש杭州", min_size=1, max_size=6), min_siz
 
 
 @given(st.one_of(AWKWARD, st.text(max_size=30)), st.one_of(AWKWARD, st.text(max_size=6)))
+@example("1", "\u0301")
 def test_any_occurrence_lies_in_the_text_and_is_marked_unless_exact(text, said):
     for start, end, match in PhraseLocator(text + said[1:] + said).find(said):
         words = (text + said[1:] + said)[start:end]

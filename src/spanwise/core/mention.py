@@ -104,6 +104,7 @@ class Mention(BaseModel):
 
     @property
     def span(self) -> Span | None:
+        """Return `(start, end)`, or None if the mention has no offsets."""
         return None if self.start is None or self.end is None else (self.start, self.end)
 
     @property

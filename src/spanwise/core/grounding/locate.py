@@ -84,7 +84,7 @@ class PhraseLocator:
         return [
             TextMatch(start, end, "fuzzy")
             for start, end in self._find_fuzzy(said)
-            if not splits_number_or_accent(text, end)
+            if not (splits_number_or_accent(text, start) or splits_number_or_accent(text, end))
         ]
 
     def _find_tolerant(self, said: str) -> Iterator[Span]:
