@@ -17,7 +17,7 @@ from peers import script, timed
 import spanwise
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.extractors.llm.demos import build_demo_pool
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.providers.local import engine
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.settings import DEFAULT_MODEL
@@ -27,9 +27,9 @@ def langextract(size: int, recipe: spanwise.Recipe, url: str) -> tuple[spanwise.
     """An extraction is an effect, with its drug as an attribute: its shortest way to say a pair."""
     evaluator = Evaluator.load(Config().with_settings(task="ade", limit=size))
     task, gold = evaluator.task, evaluator.gold.chosen
-    demos = build_demo_pool(evaluator.dataset, ResolvedRecipe.of(recipe, {}), None).choose_for(
-        gold[0]
-    )
+    demos = build_demo_pool(
+        evaluator.dataset, ResolvedPromptingRecipe.of(recipe, {}), None
+    ).choose_for(gold[0])
 
     def extraction(record: dict[str, spanwise.Mention]) -> dict[str, object]:
         drug, effect = {"drug": record["drug"].text}, record["ade"].text

@@ -52,7 +52,7 @@ class DocumentVersion(NamedTuple):
 
     @classmethod
     def of(cls, document: Document) -> "DocumentVersion":
-        return cls(hash_content(document), _read_pubmed_version(document))
+        return cls(hash_content(document), _pubmed_version_from_metadata(document))
 
 
 def hash_content(document: Document) -> str:
@@ -76,7 +76,7 @@ def make_document_identity_key(document: Document) -> str:
     )
 
 
-def _read_pubmed_version(document: Document) -> PubmedCitationVersion | None:
+def _pubmed_version_from_metadata(document: Document) -> PubmedCitationVersion | None:
     """Read a PubMed citation's version from its metadata. Any other document gives None."""
     number = str(document.meta.get(PMID_VERSION))  # A spreadsheet gives it back as text.
     if not (number.isdecimal() and "pmid" in find_paper_ids(document)):
@@ -130,7 +130,7 @@ def drop_outdated_citations(documents: Sequence[Document]) -> list[Document]:
     by_pmid: dict[str | None, list[DocumentVersion]] = defaultdict(list)
     pmids = [find_paper_ids(document).get("pmid") for document in documents]
     for pmid, document in zip(pmids, documents, strict=True):
-        if _read_pubmed_version(document):
+        if _pubmed_version_from_metadata(document):
             by_pmid[pmid].append(DocumentVersion.of(document))
     return [
         document
@@ -246,7 +246,11 @@ def _keep_most_trusted_duplicates(documents: list[Document]) -> list[Document]:
     for same in copies.values():
         highest = max(map(_rank_annotation_trust, same))
         newest = max(
-            same, key=lambda copy: (_read_pubmed_version(copy) or (), -_rank_annotation_trust(copy))
+            same,
+            key=lambda copy: (
+                _pubmed_version_from_metadata(copy) or (),
+                -_rank_annotation_trust(copy),
+            ),
         )
         chosen += [
             copy.model_copy(update={"meta": copy.meta | newest.meta})

@@ -22,7 +22,7 @@ from spanwise.evaluation.grid import make_config_for_task
 from spanwise.evaluation.result import EvaluatedModel, Evaluation
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.llm.checks import resolve_prompting_recipe
-from spanwise.extractors.llm.recipe import Recipe, ResolvedRecipe
+from spanwise.extractors.llm.recipe import Recipe, ResolvedPromptingRecipe
 from spanwise.extractors.llm.session import RecordedModelReplyParser
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.passages import mark_failed
@@ -162,7 +162,7 @@ def score_saved_predictions(evaluator: Evaluator) -> Evaluation:
 
 
 def _parse_saved_replies(
-    evaluator: Evaluator, recipe: ResolvedRecipe, path: Path
+    evaluator: Evaluator, recipe: ResolvedPromptingRecipe, path: Path
 ) -> dict[str, ExtractionOutcome]:
     recorded = index_by_unique_id(
         (line.value.id, line) for line in read_recorded_model_replies(path)

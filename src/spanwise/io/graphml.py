@@ -10,7 +10,7 @@ from spanwise.core.fields import leaf_fields
 from spanwise.core.record_key import mention_key_by_concept
 from spanwise.core.task import Task
 from spanwise.io.evidence import EvidenceFinder
-from spanwise.io.records.to_articles import document_to_annotated_text
+from spanwise.io.records.to_articles import document_to_standoff_annotations
 from spanwise.io.standoff.annotations import Annotation, Losses
 from spanwise.io.syntax.xml import ILLEGAL
 
@@ -74,7 +74,7 @@ def write_graphml(
 
     for document in documents:
         evidence = EvidenceFinder(document)
-        frames = document_to_annotated_text(document, task, losses).frames
+        frames = document_to_standoff_annotations(document, task, losses).frames
         losses["records that relate nothing"] += len(document.records) - len(frames)
         for frame in frames:
             frame.count_losses_as_pairs(losses)

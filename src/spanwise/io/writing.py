@@ -15,7 +15,7 @@ from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.core.task import Task
 from spanwise.io.detect import find_format_by_extension
 from spanwise.io.formats import FORMATS, OUTPUT_FORMATS, TABLE_FORMATS
-from spanwise.io.records.to_articles import document_to_annotated_text
+from spanwise.io.records.to_articles import document_to_standoff_annotations
 from spanwise.io.saving.files import (
     PipeOutput,
     make_file_or_pipe_output,
@@ -123,7 +123,7 @@ class DocumentWriter:
             format.write_documents(documents, task, path, losses)
         elif format.write_articles:
             articles = (
-                document_to_annotated_text(document, task, losses) for document in documents
+                document_to_standoff_annotations(document, task, losses) for document in documents
             )
             format.write_articles(articles, path, losses)
         elif format.write_tables:

@@ -165,7 +165,7 @@ class _ClassifierTargetWriter:
         return span if span and span[1] - span[0] < self._profile.max_width else None
 
     def find_all_spans(self, mention: Mention) -> list[WordSpan]:
-        """Return a mention's word span, plus its coreferent mentions' in an entity-level task."""
+        """Return the word spans to train on for a mention: its own, and any coreferent ones."""
         mentions = [mention]
         for entity in self._entities:
             if _is_mention_of_entity(mention, entity):

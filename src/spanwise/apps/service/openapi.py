@@ -28,7 +28,7 @@ _ERRORS = {
 
 def build_openapi_document(task: Task, *, needs_token: bool) -> Schema:
     errors = {
-        str(status): _make_openapi_json_body(description, _make_schema_reference("Error"))
+        str(status): _make_openapi_json_body(description, _make_openapi_reference("Error"))
         for status, description in _ERRORS.items()
         if needs_token or status != 401
     }
@@ -47,7 +47,7 @@ def build_openapi_document(task: Task, *, needs_token: bool) -> Schema:
         "operationId": "health",
         "summary": "Tell whether the service is up.",
         "responses": {
-            "200": _make_openapi_json_body("The model is open.", _make_schema_reference("Health"))
+            "200": _make_openapi_json_body("The model is open.", _make_openapi_reference("Health"))
         },
     }
     ready = {
@@ -55,10 +55,10 @@ def build_openapi_document(task: Task, *, needs_token: bool) -> Schema:
         "summary": "Tell whether the model is answering.",
         "responses": {
             "200": _make_openapi_json_body(
-                "The model works.", _make_object_schema({"status": _TEXT}, ["status"])
+                "The model works.", _make_openapi_object({"status": _TEXT}, ["status"])
             ),
             "503": _make_openapi_json_body(
-                "The model is failing.", _make_schema_reference("Error")
+                "The model is failing.", _make_openapi_reference("Error")
             ),
         },
     }
@@ -79,8 +79,8 @@ def build_openapi_document(task: Task, *, needs_token: bool) -> Schema:
 
 def _build_openapi_schemas(task: Task) -> Schema:
     models: list[Any] = [(model, "serialization") for model in (Mention, Rejection, Usage)]
-    _, shared = models_json_schema(models, ref_template=_make_schema_reference("{model}")["$ref"])
-    quoted = {"anyOf": [_TEXT, _make_schema_reference("Mention")]}
+    _, shared = models_json_schema(models, ref_template=_make_openapi_reference("{model}")["$ref"])
+    quoted = {"anyOf": [_TEXT, _make_openapi_reference("Mention")]}
     sent = {
         "id": {"type": ["string", "integer"]},
         "text": _TEXT,
@@ -91,27 +91,27 @@ def _build_openapi_schemas(task: Task) -> Schema:
         "version": {"type": "integer", "const": FORMAT_VERSION},
         "status": _TEXT | {"enum": list(get_args(Status))},
         "reason": _TEXT | {"description": "This says why the status is not ok."},
-        "records": _make_array_schema(_make_schema_reference("Record")),
-        "rejected": _make_array_schema(_make_schema_reference("Rejection")),
-        "usage": _make_schema_reference("Usage"),
+        "records": _make_openapi_array(_make_openapi_reference("Record")),
+        "rejected": _make_openapi_array(_make_openapi_reference("Rejection")),
+        "usage": _make_openapi_reference("Usage"),
     }
     items = (
-        {"given": _make_array_schema(_build_record_schema(task.given, quoted))}
+        {"given": _make_openapi_array(_build_record_schema(task.given, quoted))}
         if task.given
         else {}
     )
-    record = _build_record_schema(task.all_fields, _make_schema_reference("Mention"))
+    record = _build_record_schema(task.all_fields, _make_openapi_reference("Mention"))
     record["properties"].setdefault(CONFIDENCE, {"type": "number", "minimum": 0, "maximum": 1})
     record["properties"].setdefault(SECTION, _TEXT)
     counts = {"waiting": {"type": "integer", "description": "These documents have no answer yet."}}
     return dict(shared["$defs"]) | {
-        "Input": _make_object_schema(sent | items, ["text"]),
-        "Document": _make_object_schema(
+        "Input": _make_openapi_object(sent | items, ["text"]),
+        "Document": _make_openapi_object(
             sent | items | answered, ["id", "text", "status", "records", "rejected"]
         ),
         "Record": record,
-        "Health": _make_object_schema({"status": _TEXT} | counts, ["status", "waiting"]),
-        "Error": _make_object_schema({"error": _TEXT}, ["error"]),
+        "Health": _make_openapi_object({"status": _TEXT} | counts, ["status", "waiting"]),
+        "Error": _make_openapi_object({"error": _TEXT}, ["error"]),
     }
 
 
@@ -121,11 +121,11 @@ def _build_record_schema(fields: Fields, mention: Schema) -> Schema:
     for name, field in fields.items():
         value = _build_field_schema(field, mention)
         described = {"description": field.description} if field.description else {}
-        properties[name] = (_make_array_schema(value) if field.is_list else value) | described
+        properties[name] = (_make_openapi_array(value) if field.is_list else value) | described
     required = [
         name for name, field in fields.items() if not field.optional and field.kind != "text"
     ]
-    return _make_object_schema(properties, required)
+    return _make_openapi_object(properties, required)
 
 
 def _build_field_schema(field: Field, mention: Schema) -> Schema:
@@ -144,21 +144,21 @@ def _build_field_schema(field: Field, mention: Schema) -> Schema:
             return _TEXT
 
 
-def _make_object_schema(properties: Schema, required: list[str]) -> Schema:
+def _make_openapi_object(properties: Schema, required: list[str]) -> Schema:
     return {"type": "object", "properties": properties, "required": required}
 
 
-def _make_array_schema(member: Schema) -> Schema:
+def _make_openapi_array(member: Schema) -> Schema:
     return {"type": "array", "items": member}
 
 
-def _make_schema_reference(name: str) -> Schema:
+def _make_openapi_reference(name: str) -> Schema:
     return {"$ref": f"#/components/schemas/{name}"}
 
 
 def _make_one_or_many_schema(name: str) -> Schema:
     return {
-        "oneOf": [_make_schema_reference(name), _make_array_schema(_make_schema_reference(name))]
+        "oneOf": [_make_openapi_reference(name), _make_openapi_array(_make_openapi_reference(name))]
     }
 
 

@@ -5,25 +5,25 @@ from spanwise.core.errors import UsageError
 from spanwise.core.fields import leaf_fields
 from spanwise.core.record import CONFIDENCE
 from spanwise.core.task import EVIDENCE, Task
-from spanwise.extractors.llm.recipe import Recipe, ResolvedRecipe
+from spanwise.extractors.llm.recipe import Recipe, ResolvedPromptingRecipe
 from spanwise.extractors.llm.replies.rows import task_fits_row_format
 from spanwise.extractors.providers.provider import Provider
 
 
 def resolve_prompting_recipe(
     dataset: Dataset, recipe: Recipe
-) -> tuple[ResolvedRecipe, ResolvedRecipe]:
+) -> tuple[ResolvedPromptingRecipe, ResolvedPromptingRecipe]:
     """Fill in the defaults of a recipe (prompting settings), and check it against the task.
 
     Also return the base recipe that it builds on: spanwise's own, or a paper's.
     """
     paper = dataset.find_paper_recipe() if recipe.base == "paper" else {}
-    resolved = ResolvedRecipe.of(recipe, paper)
+    resolved = ResolvedPromptingRecipe.of(recipe, paper)
     _check_recipe_fits_task(dataset.task, resolved)
-    return resolved, ResolvedRecipe.of(Recipe(base=recipe.base), paper)
+    return resolved, ResolvedPromptingRecipe.of(Recipe(base=recipe.base), paper)
 
 
-def _check_recipe_fits_task(task: Task, recipe: ResolvedRecipe) -> None:
+def _check_recipe_fits_task(task: Task, recipe: ResolvedPromptingRecipe) -> None:
     """Raise an error for prompting settings that cannot apply to a task, whatever the model."""
     if recipe.wording > (count := len(task.instructions)):
         raise UsageError(f"there is no wording {recipe.wording}; the task has {count}")
@@ -44,8 +44,8 @@ def _check_recipe_fits_task(task: Task, recipe: ResolvedRecipe) -> None:
 
 
 def choose_reply_mode_and_layout(
-    task: Task, recipe: ResolvedRecipe, provider: Provider, *, has_demos: bool
-) -> ResolvedRecipe:
+    task: Task, recipe: ResolvedPromptingRecipe, provider: Provider, *, has_demos: bool
+) -> ResolvedPromptingRecipe:
     """Choose how a chat model's reply is constrained, and whether it is JSON or plain rows."""
     mode = recipe.reply_mode or provider.modes[0]
     layout = recipe.layout
@@ -64,6 +64,6 @@ def choose_reply_mode_and_layout(
     return recipe.replace(reply_mode=mode, layout=layout)
 
 
-def _can_use_row_replies(task: Task, recipe: ResolvedRecipe) -> bool:
+def _can_use_row_replies(task: Task, recipe: ResolvedPromptingRecipe) -> bool:
     needs_json = recipe.chain_of_thought or recipe.strict or recipe.reply_mode in ("schema", "json")
     return task_fits_row_format(task) and not needs_json

@@ -16,7 +16,7 @@ from spanwise.extractors.llm.prompting import (
     write_correction_prompt,
     write_missed_records_prompt,
 )
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.llm.replies.format import LlmReplyFormat
 from spanwise.extractors.llm.replies.reader import (
     ModelReplyParser,
@@ -82,7 +82,7 @@ class PassageConversation:
     def __init__(
         self,
         context: SharedConversationContext,
-        recipe: ResolvedRecipe,
+        recipe: ResolvedPromptingRecipe,
         document: Document,
         span: Span,
     ) -> None:

@@ -25,7 +25,7 @@ from spanwise.core.record import Record, as_list
 from spanwise.core.task import Task
 from spanwise.core.text.words import TOKEN
 from spanwise.extractors.llm.conventions.learner import AnnotationConventions
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.io.labelled import LabelledSource, read_gold_documents
 
 log = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ class FewShotDemoPool:
 
 
 def build_demo_pool(
-    dataset: Dataset, recipe: ResolvedRecipe, source: LabelledSource | None
+    dataset: Dataset, recipe: ResolvedPromptingRecipe, source: LabelledSource | None
 ) -> FewShotDemoPool:
     """Build the pool of few-shot demonstrations from `source`, or else the task's examples.
 
@@ -149,14 +149,16 @@ def build_demo_pool(
     )
 
 
-def _needs_extra_demos(examples: Sequence[Document], shots: int, recipe: ResolvedRecipe) -> bool:
+def _needs_extra_demos(
+    examples: Sequence[Document], shots: int, recipe: ResolvedPromptingRecipe
+) -> bool:
     is_drawn = shots and recipe.draw
     return bool(shots > len(examples) or is_drawn or recipe.one_per_label or recipe.similar)
 
 
 def _order_demo_pool(
     task: Task,
-    recipe: ResolvedRecipe,
+    recipe: ResolvedPromptingRecipe,
     examples: list[Document],
     others: Sequence[Document],
     shots: int,
@@ -181,7 +183,7 @@ def _order_demo_pool(
 
 
 def _shuffle_usable_demos(
-    task: Task, documents: Iterable[Document], recipe: ResolvedRecipe
+    task: Task, documents: Iterable[Document], recipe: ResolvedPromptingRecipe
 ) -> list[Document]:
     """Shuffle candidate demonstrations, dropping those that cannot be shown in a prompt.
 

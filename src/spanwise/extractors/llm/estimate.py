@@ -10,7 +10,7 @@ from spanwise.extractors.estimate import CostEstimate
 from spanwise.extractors.llm.conversation import MAX_DOUBLINGS, MAX_SPLITS
 from spanwise.extractors.llm.explanations import build_demo_explanation_request
 from spanwise.extractors.llm.prompting import PromptBuilder, slice_document_text
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.passages import split_passage_in_half
 from spanwise.extractors.providers.prices import (
     estimate_prompt_tokens,
@@ -95,7 +95,7 @@ def _count_worst_case_passages(text: str, span: Span, splits: int = 0) -> int:
     return 1 + sum(_count_worst_case_passages(text, half, splits + 1) for half in halves)
 
 
-def _sum_worst_case_tokens(request: Request, recipe: ResolvedRecipe, times: int) -> Reply:
+def _sum_worst_case_tokens(request: Request, recipe: ResolvedPromptingRecipe, times: int) -> Reply:
     """Total a request's worst-case tokens: each reply is cut off, corrected and retried longer."""
     prompt = make_worst_case_reply(request).input_tokens
     doublings = MAX_DOUBLINGS if recipe.repair else 0

@@ -7,7 +7,7 @@ from spanwise.core.errors import ProviderUnavailableError, RequestError
 from spanwise.core.task import EXPLANATION, Task
 from spanwise.extractors.llm.describe import describe_task_for_prompt, to_prompt_json
 from spanwise.extractors.llm.prompting import write_input_text_message
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.llm.replies.format import to_demo_reply_records
 from spanwise.extractors.llm.replies.parse_json import strip_reasoning_block
 from spanwise.extractors.passages import split_into_passages
@@ -17,7 +17,9 @@ _MAX_LENGTH = 600
 """The most characters of an explanation. The model copies their length in its own replies."""
 
 
-def build_demo_explanation_request(task: Task, recipe: ResolvedRecipe, demo: Document) -> Request:
+def build_demo_explanation_request(
+    task: Task, recipe: ResolvedPromptingRecipe, demo: Document
+) -> Request:
     """Build a request for a chain of thought that leads to a demonstration's gold answer."""
     parts = [
         f"A task was set:\n{describe_task_for_prompt(task, task.instruction)}",
@@ -42,7 +44,7 @@ class DemoRationaleGenerator:
     reply cache keeps one explanation for all runs.
     """
 
-    def __init__(self, task: Task, recipe: ResolvedRecipe, model: Model) -> None:
+    def __init__(self, task: Task, recipe: ResolvedPromptingRecipe, model: Model) -> None:
         self._task = task
         self._recipe = recipe
         self._model = model

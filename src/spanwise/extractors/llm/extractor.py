@@ -17,7 +17,7 @@ from spanwise.extractors.llm.checks import choose_reply_mode_and_layout, resolve
 from spanwise.extractors.llm.demos import FewShotDemoPool, build_demo_pool
 from spanwise.extractors.llm.estimate import estimate_llm_job_cost
 from spanwise.extractors.llm.prompting import PromptBuilder
-from spanwise.extractors.llm.recipe import Recipe, ResolvedRecipe
+from spanwise.extractors.llm.recipe import Recipe, ResolvedPromptingRecipe
 from spanwise.extractors.llm.session import LlmExtractorSession
 from spanwise.extractors.providers import prices
 from spanwise.extractors.providers.layers import LlmProviderConnection, RefusedSettingGuard
@@ -35,8 +35,8 @@ class LlmExtractor(Extractor):
     """An extractor that prompts a chat model with a task's instruction and demonstrations."""
 
     task: Task
-    recipe: ResolvedRecipe
-    base_recipe: ResolvedRecipe
+    recipe: ResolvedPromptingRecipe
+    base_recipe: ResolvedPromptingRecipe
     """The defaults that `recipe` builds on: spanwise's, or a paper's."""
     demos: FewShotDemoPool
     make_provider: Callable[[], Provider]

@@ -10,7 +10,7 @@ from spanwise.core.record_key import item_key, key_by_words
 from spanwise.core.task import EXPLANATION, ITEM, Task
 from spanwise.extractors.llm.demos import FewShotDemoPool
 from spanwise.extractors.llm.describe import describe_task_for_prompt, to_prompt_json
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.llm.replies.format import LlmReplyFormat, choose_reply_format
 from spanwise.extractors.passages import split_into_passages
 from spanwise.extractors.providers.protocol import Message, Request
@@ -33,7 +33,7 @@ class PromptBuilder:
     def __init__(
         self,
         task: Task,
-        recipe: ResolvedRecipe,
+        recipe: ResolvedPromptingRecipe,
         demos: FewShotDemoPool,
         *,
         repeat_instruction: bool = False,

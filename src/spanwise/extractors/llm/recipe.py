@@ -97,7 +97,7 @@ class Recipe(Settings):
 Recipe.model_rebuild()  # A public class needs its signature before its first use.
 
 
-class ResolvedRecipe(Recipe):
+class ResolvedPromptingRecipe(Recipe):
     """Prompting settings with each unset value filled in from a paper's or spanwise's defaults."""
 
     withheld: tuple[str, ...]

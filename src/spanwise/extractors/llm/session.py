@@ -20,7 +20,7 @@ from spanwise.extractors.llm.conversation import (
 )
 from spanwise.extractors.llm.explanations import DemoRationaleGenerator
 from spanwise.extractors.llm.prompting import PromptBuilder, slice_document_text
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.llm.replies.format import choose_reply_format
 from spanwise.extractors.llm.replies.reader import ModelReplyParser, ParsedReply
 from spanwise.extractors.llm.votes import make_self_consistency_settings, take_majority_vote
@@ -38,7 +38,7 @@ class LlmExtractorSession(ExtractorSession):
         self,
         prompter: PromptBuilder,
         model: Model,
-        base_recipe: ResolvedRecipe,
+        base_recipe: ResolvedPromptingRecipe,
         *,
         retry_unusable: bool,
     ) -> None:
@@ -123,7 +123,11 @@ class LlmExtractorSession(ExtractorSession):
         return _attach_token_usage(finished, [])
 
     async def _ask_about_spans(
-        self, document: Document, spans: Sequence[Span], recipe: ResolvedRecipe, splits: int = 0
+        self,
+        document: Document,
+        spans: Sequence[Span],
+        recipe: ResolvedPromptingRecipe,
+        splits: int = 0,
     ) -> Transcript:
         """Prompt a chat model about a document's passages concurrently, and join the results."""
         conversations = [
@@ -137,7 +141,7 @@ class LlmExtractorSession(ExtractorSession):
         return joined
 
     async def _ask_about_span(
-        self, document: Document, span: Span, recipe: ResolvedRecipe, splits: int
+        self, document: Document, span: Span, recipe: ResolvedPromptingRecipe, splits: int
     ) -> Transcript:
         """Prompt a chat model about one passage or, if that is too long, about its two halves."""
         try:
@@ -202,7 +206,7 @@ def _attach_token_usage(document: Document, exchanges: Sequence[ChatExchange]) -
 class RecordedModelReplyParser:
     """A parser that turns a model's reply, saved by another run or tool, into extracted records."""
 
-    def __init__(self, task: Task, recipe: ResolvedRecipe) -> None:
+    def __init__(self, task: Task, recipe: ResolvedPromptingRecipe) -> None:
         self._task = task
         self._recipe = recipe
         self._format = choose_reply_format(task, recipe)

@@ -10,13 +10,15 @@ from spanwise.core.grounding.validate import quote_briefly
 from spanwise.core.record import CONFIDENCE, Record, map_mentions
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 
 _SAMPLING_TEMPERATURE = 0.7
 _DEFAULT_MIN_SHARE = 0.5
 
 
-def make_self_consistency_settings(recipe: ResolvedRecipe) -> list[ResolvedRecipe]:
+def make_self_consistency_settings(
+    recipe: ResolvedPromptingRecipe,
+) -> list[ResolvedPromptingRecipe]:
     """Return the prompting settings, with their own seed, for each sample of a majority vote.
 
     The first sample's are unchanged, so that its replies may already be cached.

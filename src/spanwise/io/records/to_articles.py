@@ -19,7 +19,7 @@ from spanwise.io.standoff.annotations import (
 _LIKELY_LABELS = ("relation", "type", "label")
 
 
-def document_to_annotated_text(
+def document_to_standoff_annotations(
     document: Document, task: Task | None, losses: Losses
 ) -> AnnotatedText:
     """Convert a document for export to a format like brat, and count in `losses` what is lost."""

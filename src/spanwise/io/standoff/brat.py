@@ -152,7 +152,7 @@ def write_brat(articles: Iterable[AnnotatedText], folder: Path, losses: Losses) 
     folder.mkdir()
     taken = set[str]()
     numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
-    config = _BratConfig()
+    config = _BratConfFileWriter()
     for article in articles:
         wanted = re.sub(r"^\.", "%2E", quote(article.id, safe=""))[:_LONGEST_NAME]
         untried = numbers[wanted.casefold()]
@@ -176,7 +176,7 @@ def write_brat(articles: Iterable[AnnotatedText], folder: Path, losses: Losses) 
     (folder / "visual.conf").write_text(config.render_visual_conf(), "utf-8")
 
 
-class _BratConfig:
+class _BratConfFileWriter:
     """A builder of a brat folder's .conf files, which gives each label a name that brat allows."""
 
     def __init__(self) -> None:
@@ -213,7 +213,7 @@ class _BratConfig:
 class _BratAnnWriter:
     """A builder of the lines of one brat .ann file, from a text's entities and relations."""
 
-    def __init__(self, config: _BratConfig, losses: Losses) -> None:
+    def __init__(self, config: _BratConfFileWriter, losses: Losses) -> None:
         self._sections = config.sections
         self._name_label = config.name_label
         self._losses = losses

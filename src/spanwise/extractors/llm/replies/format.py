@@ -10,7 +10,7 @@ from spanwise.core.record import Record, mentions_in
 from spanwise.core.task import EVIDENCE, EVIDENCE_FIELD, EXPLANATION, ITEM, Task
 from spanwise.core.text.sentences import split_sentences
 from spanwise.extractors.llm.describe import describe_field_type, to_prompt_json
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.llm.replies.grammar import (
     build_json_reply_grammar,
     build_row_reply_grammar,
@@ -35,7 +35,7 @@ class LlmReplyFormat(ABC):
     record_end = "}"
     """The text with which a partial reply ends when it has just finished a record."""
 
-    def __init__(self, task: Task, recipe: ResolvedRecipe) -> None:
+    def __init__(self, task: Task, recipe: ResolvedPromptingRecipe) -> None:
         self.task = _adapt_task_for_prompt(task, recipe)
         """The task as the model sees it, after what the recipe withholds and adds."""
         self.explains = recipe.chain_of_thought
@@ -151,7 +151,7 @@ class SingleValueReplyFormat(LlmReplyFormat):
         return "\n".join(str(record[name]) for record in self._list_records(document))
 
 
-def choose_reply_format(task: Task, recipe: ResolvedRecipe) -> LlmReplyFormat:
+def choose_reply_format(task: Task, recipe: ResolvedPromptingRecipe) -> LlmReplyFormat:
     if recipe.layout == "rows":
         return LinePerRecordReplyFormat(task, recipe)
     if (
@@ -198,7 +198,7 @@ def _has_single_value_answer(task: Task) -> bool:
     )
 
 
-def _adapt_task_for_prompt(task: Task, recipe: ResolvedRecipe) -> Task:
+def _adapt_task_for_prompt(task: Task, recipe: ResolvedPromptingRecipe) -> Task:
     """Return a task as a prompt presents it, after the prompting settings are applied.
 
     They may add an evidence field, and withhold labels or their definitions.

@@ -16,7 +16,7 @@ from spanwise.core.grounding.validate import quote_briefly
 from spanwise.core.mention import Span
 from spanwise.core.record import Record
 from spanwise.core.task import Task
-from spanwise.extractors.llm.recipe import ResolvedRecipe
+from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.llm.replies.format import LlmReplyFormat
 from spanwise.extractors.llm.replies.parse_json import (
     RawRecords,
@@ -64,7 +64,7 @@ class ModelReplyParser:
     def __init__(
         self,
         task: Task,
-        recipe: ResolvedRecipe,
+        recipe: ResolvedPromptingRecipe,
         reply_format: LlmReplyFormat,
         passage: Document,
         start: int = 0,
