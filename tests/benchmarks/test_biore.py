@@ -11,7 +11,7 @@ import spanwise
 from spanwise.benchmarks.catalogue import find_benchmark
 from spanwise.benchmarks.load import load_corpus_split
 from spanwise.core.document import Document
-from spanwise.core.record import map_mentions, mentions_in
+from spanwise.core.record import mentions_in, replace_mentions
 from support import SHARED, Manifest, Said, counts, load, run, save, texts_in
 
 pytestmark = pytest.mark.usefixtures("shared")
@@ -99,7 +99,11 @@ def test_exported_gold_scores_100_even_as_bare_words(name, samples):
     run("export", name, "-o", "gold.jsonl")
     documents = [Document(**line) for line in load(Path("gold.jsonl"))]
     bare = [
-        {"id": document.id, "text": document.text, "records": map_mentions(document.records, str)}
+        {
+            "id": document.id,
+            "text": document.text,
+            "records": replace_mentions(document.records, str),
+        }
         for document in documents
     ]
     for predictions in ("gold.jsonl", bare):
@@ -176,7 +180,7 @@ def test_the_suite_prints_the_papers_table_and_averages_as_it_does(samples, endp
     for name in NAMES:
         run("export", name, "--limit", 6, "-o", "gold.jsonl")
         for number, document in enumerate(Document(**line) for line in load(Path("gold.jsonl"))):
-            answers[document.text] = map_mentions(document.records, str) if number % 2 else []
+            answers[document.text] = replace_mentions(document.records, str) if number % 2 else []
     endpoint.answer = lambda request: {"relations": answers[texts_in(request)[-1]]}
     arguments = ["eval", "biore", "--limit", 6, *endpoint.options, "--out", "run"]
 

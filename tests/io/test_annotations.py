@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import spanwise
 from spanwise import Document, Mention
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from spanwise.io.graphml import GraphMLBuilder
 from support import ENTITIES, PAIRS, TASKS, run, save, spans
 
@@ -33,7 +33,7 @@ def again(documents, name, task=None):
 
 
 def bare(records, describe=lambda mention: (mention.span, mention.words)):
-    return sorted(repr(sorted(map_mentions(record, describe).items())) for record in records)
+    return sorted(repr(sorted(replace_mentions(record, describe).items())) for record in records)
 
 
 def real(shared, name):
@@ -283,7 +283,7 @@ def test_a_label_studio_export():
         for number in (0, 1)
     ]
     (document,) = spanwise.read(save("export.json", tasks), task=PAIRS)
-    assert map_mentions(document.records, str) == [{"drug": "zinc", "effect": "flu"}]
+    assert replace_mentions(document.records, str) == [{"drug": "zinc", "effect": "flu"}]
 
 
 @pytest.mark.parametrize(

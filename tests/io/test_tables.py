@@ -10,7 +10,7 @@ import pytest
 
 import spanwise
 from files import marked, text_of, written
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from support import ENTITIES, NAMES, PAIRS, TASKS, Failure, run, save, spans, texts_in
 
 READERS = {"csv": pandas.read_csv, "xlsx": pandas.read_excel, "parquet": pandas.read_parquet}
@@ -80,7 +80,7 @@ def test_a_graph_of_a_task_without_relations_is_refused_before_any_request(endpo
 def gold(task, content):
     Path("gold.csv").write_text(content)
     return [
-        (document.text, map_mentions(document.records, str))
+        (document.text, replace_mentions(document.records, str))
         for document in spanwise.read("gold.csv", task=task)
     ]
 

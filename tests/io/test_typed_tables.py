@@ -14,7 +14,7 @@ import pytest
 from pydantic import BaseModel
 
 import spanwise
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from support import NAMES, TASKS, capitals, load, run, save, texts_in
 
 TASK = TASKS / "every-kind.yaml"
@@ -68,7 +68,7 @@ def test_two_days_read_as_one_dataset(pharmacy):
     assert pandas.read_parquet("out")["days"].dropna().tolist() == [3]
 
     (back,) = spanwise.read("out/b.parquet", task=TASK)
-    assert map_mentions(back.records, str) == [RECORD]
+    assert replace_mentions(back.records, str) == [RECORD]
     run("convert", "out/a.parquet", "again.parquet", "--task", TASK)
     assert pyarrow.parquet.read_table("again.parquet") == first
 

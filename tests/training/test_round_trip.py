@@ -11,7 +11,7 @@ import toy
 from spanwise.benchmarks.catalogue import list_corpus_names, load_corpus
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.hashing import sample_documents
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from spanwise.extractors.encoder.heads import TaskHeads
 from spanwise.extractors.encoder.windows import SlidingWindowCutter
 from spanwise.extractors.encoder.words import SubwordTokeniser
@@ -63,7 +63,7 @@ def test_the_records_of_a_text_without_sentences_come_back_once_each(shape):
     """Its windows end anywhere, so that some of them see only a part of an event."""
     task, text, records = spanwise.load_task(toy.task(shape)), "", []
     for document in read_gold_documents(task, toy.documents(shape, 200)):
-        records += map_mentions(document.records, methodcaller("shifted", len(text)))
+        records += replace_mentions(document.records, methodcaller("shifted", len(text)))
         text += f"{document.text[:-1]}, "
     documents = [spanwise.Document(id="long", text=text, records=records)]
     splitter = SubwordTokeniser(Tokenizer.from_file(str(STORED_MODEL / "tokenizer.json")))

@@ -15,7 +15,7 @@ from pydantic import (
 from spanwise.core import hooks
 from spanwise.core.mention import Mention
 from spanwise.core.pydantic_models import ModelT, record_to_pydantic_model
-from spanwise.core.record import Record, as_list, map_mentions, parse_mentions_from_json
+from spanwise.core.record import Record, as_list, parse_mentions_from_json, replace_mentions
 from spanwise.core.version import FORMAT_VERSION, check_format_version
 
 Status = Literal["ok", "partial", "failed"]
@@ -104,7 +104,7 @@ class Rejection(BaseModel):
     @classmethod
     def of(cls, record: Record, fault: Fault, reason: str) -> Self:
         """Build the rejection of an extracted record whose mentions already have offsets."""
-        return cls(said=map_mentions(record, Mention.model_dump), fault=fault, reason=reason)
+        return cls(said=replace_mentions(record, Mention.model_dump), fault=fault, reason=reason)
 
 
 class Usage(BaseModel):

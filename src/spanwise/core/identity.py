@@ -18,7 +18,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from spanwise.core.document import Document
-from spanwise.core.record import CONFIDENCE, map_mentions
+from spanwise.core.record import CONFIDENCE, replace_mentions
 from spanwise.core.text.words import fold_text
 
 PMID_VERSION, REVISED, DELETED = "pmid_version", "revised", "deleted_from_pubmed"
@@ -60,7 +60,7 @@ def hash_content(document: Document) -> str:
 
     Review logs store these hashes.
     """
-    items = map_mentions(document.given, lambda mention: [mention.text, mention.start])
+    items = replace_mentions(document.given, lambda mention: [mention.text, mention.start])
     content = json.dumps([document.text, document.context, items], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 

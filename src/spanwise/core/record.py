@@ -64,7 +64,7 @@ def list_alternative_mention_spans(record: Record) -> list[list[Span]]:
     return [list(spans) for spans in zip(*places, strict=False)]
 
 
-def map_mentions_with_paths(
+def replace_mentions_with_paths(
     value: Any, change: Callable[[tuple[str, ...], Mention], Any], path: tuple[str, ...] = ()
 ) -> Any:
     """Copy nested records, replacing each mention by `change(field_path, mention)`."""
@@ -72,20 +72,20 @@ def map_mentions_with_paths(
         return change(path, value)
     if isinstance(value, dict):
         return {
-            name: map_mentions_with_paths(inner, change, (*path, name))
+            name: replace_mentions_with_paths(inner, change, (*path, name))
             for name, inner in value.items()
         }
     if isinstance(value, list):
-        return [map_mentions_with_paths(member, change, path) for member in value]
+        return [replace_mentions_with_paths(member, change, path) for member in value]
     return value
 
 
-def map_mentions(value: Any, change: Callable[[Mention], Any]) -> Any:
+def replace_mentions(value: Any, change: Callable[[Mention], Any]) -> Any:
     """Copy nested records, replacing each mention by `change(mention)`."""
     if isinstance(value, Mention):
         return change(value)
     if isinstance(value, dict):
-        return {name: map_mentions(inner, change) for name, inner in value.items()}
+        return {name: replace_mentions(inner, change) for name, inner in value.items()}
     if isinstance(value, list):
-        return [map_mentions(member, change) for member in value]
+        return [replace_mentions(member, change) for member in value]
     return value

@@ -294,7 +294,7 @@ class Task(StrictModel):
         given, fields = map_leaf_fields(self.given, change), map_leaf_fields(self.fields, change)
         return self.model_copy(update={"given": given, "fields": fields})
 
-    def map_mentions(self, document: Document, change: MentionChange) -> Document:
+    def replace_mentions(self, document: Document, change: MentionChange) -> Document:
         """Copy a document, applying a function to each mention of its records and input items."""
         convert = partial(map_mentions_by_field, fields=self.all_fields, change=change)
         changed = {"records": list(map(convert, document.records))}

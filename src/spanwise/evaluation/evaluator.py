@@ -47,7 +47,9 @@ class Evaluator:
         gold = dataset.select_gold(
             settings.gold, split=settings.split, limit=settings.limit, seed=settings.sample_seed
         )
-        return cls(config, dataset, ()).with_gold(_parse_gold_mention_values(dataset.task, gold))
+        return cls(config, dataset, ()).with_gold(
+            _parse_numbers_and_dates_in_gold(dataset.task, gold)
+        )
 
     @property
     def task(self) -> Task:
@@ -166,7 +168,7 @@ class Evaluator:
         )
 
 
-def _parse_gold_mention_values(task: Task, gold: Gold) -> Gold:
+def _parse_numbers_and_dates_in_gold(task: Task, gold: Gold) -> Gold:
     """Parse values, such as numbers and dates, for the gold mentions that do not state one."""
     if not task.has_values:
         return gold

@@ -15,7 +15,7 @@ from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import strip_answers, validate_prediction
 from spanwise.core.hashing import fingerprint_documents
 from spanwise.core.mention import Mention
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.folder import PREDICTIONS, RUN, is_spanwise_manifest
 from spanwise.evaluation.grid import make_config_for_task
@@ -103,7 +103,7 @@ def _realign_mention_offsets(document: Document, text: str) -> Document:
         changes = {key: getattr(moved, key) for key in ("text", "start", "end", "fragments")}
         return mention.model_copy(update=changes | {"other_places": ()})
 
-    parts = {key: map_mentions(getattr(document, key), move) for key in ("records", "given")}
+    parts = {key: replace_mentions(getattr(document, key), move) for key in ("records", "given")}
     return document.model_copy(update={k: v for k, v in parts.items() if v} | {"text": text})
 
 

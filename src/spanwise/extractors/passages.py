@@ -6,7 +6,7 @@ from functools import partial
 
 from spanwise.core.document import Document, Rejection, Status
 from spanwise.core.mention import Mention, Span
-from spanwise.core.record import Record, map_mentions
+from spanwise.core.record import Record, replace_mentions
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 from spanwise.core.text.sentences import sentence_starts, split_sentences
@@ -72,7 +72,7 @@ def merge_passage_results(
     records: list[Record] = []
     seen: set[Hashable] = set()
     for result in results:
-        shifted = map_mentions(result.records, partial(Mention.shifted, by=result.span[0]))
+        shifted = replace_mentions(result.records, partial(Mention.shifted, by=result.span[0]))
         keys = [record_key(task, record) for record in shifted]
         records += [record for record, key in zip(shifted, keys, strict=True) if key not in seen]
         seen.update(keys)

@@ -16,7 +16,7 @@ from spanwise.core.record import (
     Record,
     as_list,
     list_alternative_mention_spans,
-    map_mentions,
+    replace_mentions,
 )
 from spanwise.core.record_key import RecordKeyBuilder, mention_key_by_concept, mention_key_by_value
 from spanwise.core.task import Task
@@ -227,4 +227,4 @@ def _find_publication_year(document: Document) -> int | None:
 
 
 def _record_values_to_string(record: Record) -> str:
-    return repr(list(map_mentions(record, str).values()))
+    return repr(list(replace_mentions(record, str).values()))

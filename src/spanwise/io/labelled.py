@@ -20,7 +20,7 @@ from spanwise.core.grounding.stored import (
 )
 from spanwise.core.grounding.validate import quote_briefly
 from spanwise.core.mention import Mention
-from spanwise.core.record import map_mentions, mentions_in
+from spanwise.core.record import mentions_in, replace_mentions
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.io.files import find_files
@@ -230,8 +230,8 @@ def _strip_mention_whitespace(document: Document) -> Document:
         entity.model_copy(update={"mentions": tuple(map(trim, entity.mentions))})
         for entity in document.entities
     ]
-    trimmed = {"records": map_mentions(document.records, trim), "entities": entities}
-    given = {"given": map_mentions(document.given, trim)} if document.given else {}
+    trimmed = {"records": replace_mentions(document.records, trim), "entities": entities}
+    given = {"given": replace_mentions(document.given, trim)} if document.given else {}
     return document.model_copy(update=trimmed | given)
 
 

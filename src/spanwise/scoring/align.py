@@ -14,7 +14,7 @@ from spanwise.scoring.matchers import (
     has_unlinked_mention,
 )
 from spanwise.scoring.soft import SoftMentionMatcher
-from spanwise.scoring.units import ScoredRecord, ScoredRecordBuilder
+from spanwise.scoring.units import ScoringUnit, ScoringUnitBuilder
 from spanwise.scoring.words import split_records_into_words
 
 
@@ -24,9 +24,9 @@ class Alignment:
 
     gold: Document
     predicted: Document
-    hits: list[ScoredRecord]
-    false: list[ScoredRecord]
-    missed: list[ScoredRecord]
+    hits: list[ScoringUnit]
+    false: list[ScoringUnit]
+    missed: list[ScoringUnit]
     matcher: Matcher
 
     @property
@@ -52,7 +52,7 @@ class Aligner:
     def __init__(self, task: Task, score: Score) -> None:
         self.task = task
         self.score = score
-        self.scored = ScoredRecordBuilder(task, score)
+        self.scored = ScoringUnitBuilder(task, score)
         self._fields = task.all_fields
 
     def align(self, gold: Document, predicted: Document) -> Alignment:
@@ -87,15 +87,15 @@ class Aligner:
         missed, _ = _split_matched_and_unmatched(reversed(wanted), unclaimed)
         return Alignment(gold, predicted, hits, false, missed, matcher)
 
-    def _spoil_if_unlinked(self, unit: ScoredRecord) -> ScoredRecord:
+    def _spoil_if_unlinked(self, unit: ScoringUnit) -> ScoringUnit:
         """Force a prediction to be a false positive if a scored mention has no concept id."""
         if not has_unlinked_mention(self.task, self.scored.fields, unit.record):
             return unit
         return replace(unit, keys=[("unlinked", key) for key in unit.keys])
 
     def _resolve_ambiguity(
-        self, units: list[ScoredRecord], right: Container[Hashable] | None
-    ) -> list[ScoredRecord]:
+        self, units: list[ScoringUnit], right: Container[Hashable] | None
+    ) -> list[ScoringUnit]:
         """Split scored records with ambiguous mentions into copies with one matching key each.
 
         An ambiguous prediction gets a copy for each of its keys that is in `right`, the gold's
@@ -114,8 +114,8 @@ class Aligner:
 
 
 def _split_matched_and_unmatched(
-    units: Iterable[ScoredRecord], unclaimed: dict[Hashable, int]
-) -> tuple[list[ScoredRecord], list[ScoredRecord]]:
+    units: Iterable[ScoringUnit], unclaimed: dict[Hashable, int]
+) -> tuple[list[ScoringUnit], list[ScoringUnit]]:
     """Split scored records into matched and unmatched ones, one to one, by counts of their keys."""
     claimed, left_over = [], []
     for unit in units:

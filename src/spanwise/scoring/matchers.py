@@ -43,7 +43,7 @@ def fill_gold_concept_ids(task: Task, gold: Document) -> Document:
         ids = tuple(concept for concept in known if isinstance(concept, str))
         return mention.model_copy(update={"ids": ids})
 
-    return task.map_mentions(gold, complete)
+    return task.replace_mentions(gold, complete)
 
 
 def has_unlinked_mention(task: Task, scored: Fields, record: Record) -> bool:

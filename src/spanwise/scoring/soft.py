@@ -9,7 +9,7 @@ from rapidfuzz.process import cdist
 
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
-from spanwise.core.record import Record, map_mentions_with_paths, mentions_with_paths
+from spanwise.core.record import Record, mentions_with_paths, replace_mentions_with_paths
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.text.words import casefold_text
@@ -46,7 +46,7 @@ class SoftMentionMatcher:
                     casefold_text(mention.words), mention
                 )
 
-            return dict(map_mentions_with_paths(record, move)) | self._task.item_of(record)
+            return dict(replace_mentions_with_paths(record, move)) | self._task.item_of(record)
 
         return list(map(snap, records))
 

@@ -14,7 +14,7 @@ from spanwise.core.task import ITEM, Score, Task
 
 
 @dataclass(eq=False, slots=True)
-class ScoredRecord:
+class ScoringUnit:
     """An extracted record, or a part of one, that evaluation counts as right or wrong: a unit."""
 
     keys: Sequence[Hashable]
@@ -24,7 +24,7 @@ class ScoredRecord:
     record: Record
 
 
-class ScoredRecordBuilder:
+class ScoringUnitBuilder:
     """A converter from a document's records to the tuples (units) that an evaluation counts."""
 
     def __init__(self, task: Task, score: Score) -> None:
@@ -69,7 +69,7 @@ class ScoredRecordBuilder:
 
     def list_units(
         self, document: Document, matcher: Matcher, *, negatives: bool = False
-    ) -> list[ScoredRecord]:
+    ) -> list[ScoringUnit]:
         """Convert a document's records to the tuples (units) that an evaluation score counts.
 
         Records with a negative label, such as "no relation", are included only with `negatives`.
@@ -84,7 +84,7 @@ class ScoredRecordBuilder:
         if self._ignored and not negatives:
             records = list(filterfalse(self._is_negative, records))
         return [
-            ScoredRecord(
+            ScoringUnit(
                 self.keys(record, matcher),
                 frozenset(_list_record_labels(record, self.fields)),
                 record,

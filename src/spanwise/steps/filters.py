@@ -7,7 +7,7 @@ from spanwise.core.document import Document, Rejection, mark_partial
 from spanwise.core.errors import UsageError, describe_exception
 from spanwise.core.grounding.validate import quote_briefly
 from spanwise.core.pydantic_models import record_to_pydantic_model
-from spanwise.core.record import CONFIDENCE, Record, map_mentions
+from spanwise.core.record import CONFIDENCE, Record, replace_mentions
 from spanwise.core.settings import explain_error
 from spanwise.core.task import Task
 from spanwise.steps.base import PipelineStep
@@ -48,7 +48,7 @@ class ConfidenceFilter(PipelineStep):
         return document.model_copy(update={"records": kept, "rejected": rejected})
 
     def _reject(self, record: Record) -> Rejection:
-        words = quote_briefly(map_mentions(drop_record_confidence(record), str))
+        words = quote_briefly(replace_mentions(drop_record_confidence(record), str))
         reason = f"{words} has a confidence of {record.get(CONFIDENCE, 1):g}"
         return Rejection.of(record, "low_confidence", reason)
 

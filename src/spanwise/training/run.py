@@ -15,7 +15,7 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.validate import quote_briefly
 from spanwise.core.hashing import fingerprint_documents, fingerprint_json
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from spanwise.core.task import Task
 from spanwise.core.version import __version__
 from spanwise.extractors.encoder import folder as names
@@ -243,7 +243,9 @@ class TrainingRun:
         log.info(message, counts, sampled, 100 - 100 * share)
         for document, record in coverage.lost[:_LOST_RECORDS_SHOWN]:
             log.info(
-                "  but not %s in document %s", quote_briefly(map_mentions(record, str)), document.id
+                "  but not %s in document %s",
+                quote_briefly(replace_mentions(record, str)),
+                document.id,
             )
         return share
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import spanwise
 from pages import EVIL, SAID, TASK, evaluated
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from support import COMMAND, ENTITIES, NAMES, PAIRS, TASKS, load, run, save
 
 PLACE_OF_WORDS = """(text, [words, skipped]) => {
@@ -83,7 +83,8 @@ def gold(file="found.gold.jsonl"):
     """Each mention is shown with its start."""
     records = (document.records for document in spanwise.read(file))
     return [
-        map_mentions(held, lambda mention: f"{mention.text}@{mention.start}") for held in records
+        replace_mentions(held, lambda mention: f"{mention.text}@{mention.start}")
+        for held in records
     ]
 
 
@@ -287,7 +288,7 @@ def test_a_review_of_an_evaluation(endpoint, page):
         expect(page.locator("main")).to_contain_text("Corrected precision: about 100.0")
     new = spanwise.read("run/reviewed.jsonl")
     records = [
-        sorted([*map_mentions(record, str).values()] for record in document.records)
+        sorted([*replace_mentions(record, str).values()] for record in document.records)
         for document in new
     ]
     assert records == list(map(sorted, SAID))

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic_core import to_jsonable_python
 
 from spanwise.core.document import Document
-from spanwise.core.record import Record, map_mentions
+from spanwise.core.record import Record, replace_mentions
 
 Status = Literal["open", "skipped", "confirmed"]
 
@@ -91,4 +91,4 @@ class DocumentAnnotation:
 def drop_alternative_spans(record: Record) -> Record:
     """Remove the alternative offsets of a record's mentions, once a reviewer has seen them."""
     sure = {"other_places": ()}
-    return dict(map_mentions(record, lambda mention: mention.model_copy(update=sure)))
+    return dict(replace_mentions(record, lambda mention: mention.model_copy(update=sure)))

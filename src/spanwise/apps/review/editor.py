@@ -17,7 +17,7 @@ from spanwise.core.grounding.stored import (
     validate_gold,
 )
 from spanwise.core.grounding.validate import quote_briefly
-from spanwise.core.record import Record, map_mentions
+from spanwise.core.record import Record, replace_mentions
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.steps.base import PipelineStep
@@ -127,7 +127,7 @@ class RecordRowEditor:
             placer = MentionOffsetAssigner(PhraseLocator(self._document.text), same_words_only=True)
             placer.avoid([record, *(row.record for row in rows if row.is_kept)])
             no_offsets = {"start": None, "end": None}
-            bare = map_mentions(record, lambda mention: mention.model_copy(update=no_offsets))
+            bare = replace_mentions(record, lambda mention: mention.model_copy(update=no_offsets))
             yield from placer.place([bare], everywhere=True)[0]
 
 

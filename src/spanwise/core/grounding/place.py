@@ -8,7 +8,7 @@ from itertools import groupby, islice, pairwise
 from spanwise.core.confidence import drop_record_confidence
 from spanwise.core.grounding.locate import PhraseLocator, TextMatch
 from spanwise.core.mention import Mention
-from spanwise.core.record import Record, map_mentions, mentions_in
+from spanwise.core.record import Record, mentions_in, replace_mentions
 from spanwise.core.text.words import casefold_text, fold_text
 
 _MAX_OTHER_PLACES = 10
@@ -233,7 +233,7 @@ class MentionOffsetAssigner:
             place = {"text": text, "start": start, "end": end, "fragments": (), "other_places": ()}
             return mention.model_copy(update=place | how)
 
-        return dict(map_mentions(record, move))
+        return dict(replace_mentions(record, move))
 
 
 def fill_missing_mention_offsets(
@@ -262,11 +262,11 @@ def _add_alternative_spans(record: Record, placements: Sequence[_Placement]) -> 
     def mark(mention: Mention) -> Mention:
         return mention.model_copy(update={"other_places": next(by_mention)})
 
-    return dict(map_mentions(record, mark))
+    return dict(replace_mentions(record, mark))
 
 
 def _record_key_without_offsets(record: Record) -> str:
     """Return a string that is the same for records with the same words and labels."""
     return repr(
-        map_mentions(drop_record_confidence(record), lambda mention: fold_text(mention.text))
+        replace_mentions(drop_record_confidence(record), lambda mention: fold_text(mention.text))
     )

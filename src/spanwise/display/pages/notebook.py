@@ -7,7 +7,7 @@ from itertools import islice
 
 from spanwise.core.confidence import drop_record_confidence
 from spanwise.core.document import Document
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from spanwise.display.formatting import format_document_counts, truncate_with_ellipsis
 from spanwise.display.pages.report import render_documents_page, render_evaluation_report
 from spanwise.display.table import TableColumn, TextTable
@@ -82,7 +82,7 @@ def render_html_table(table: TextTable) -> str:
 def _list_document_preview_rows(documents: Sequence[Document]) -> Iterator[list[str]]:
     for document in islice(documents, _DOCUMENTS_IN_PREVIEW):
         records = (
-            map_mentions(drop_record_confidence(record), str).values()
+            replace_mentions(drop_record_confidence(record), str).values()
             for record in document.records
         )
         summary = "; ".join(", ".join(map(str, values)) for values in records) or document.reason

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanwise.core.fields import Field, Fields, Label
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from spanwise.core.task import Task
 
 
@@ -45,7 +45,7 @@ def describe_field_type(field: Field) -> str:
 
 def to_prompt_json(value: Any) -> str:
     """Serialise a value as JSON for a prompt, with each mention reduced to its text."""
-    return json.dumps(map_mentions(value, str), ensure_ascii=False)
+    return json.dumps(replace_mentions(value, str), ensure_ascii=False)
 
 
 def _describe_fields_for_prompt(fields: Fields, indent: str = "") -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import get_args
 from spanwise.core.confidence import drop_record_confidence, split_records_by_confidence
 from spanwise.core.document import Document, Rejection, Status
 from spanwise.core.grounding.validate import quote_briefly
-from spanwise.core.record import CONFIDENCE, Record, map_mentions
+from spanwise.core.record import CONFIDENCE, Record, replace_mentions
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
@@ -54,7 +54,7 @@ def take_majority_vote(
         {repr(rejection): rejection for voter in voters for rejection in voter.rejected}.values()
     )
     for record in outvoted:
-        words = quote_briefly(map_mentions(drop_record_confidence(record), str))
+        words = quote_briefly(replace_mentions(drop_record_confidence(record), str))
         reason = f"{words} has {votes[_make_record_vote_key(task, record)]} of {len(voters)} votes"
         rejected.append(Rejection.of(record, "outvoted", reason))
 

@@ -13,7 +13,7 @@ from spanwise.core.text.words import casefold_text
 from spanwise.scoring.align import Alignment
 from spanwise.scoring.analysis.indexes import SubstringIndex
 from spanwise.scoring.matchers import list_gold_mentions, list_mentions_with_entity_types
-from spanwise.scoring.units import ScoredRecord, ScoredRecordBuilder
+from spanwise.scoring.units import ScoringUnit, ScoringUnitBuilder
 
 Cause = Literal[
     "not_in_text",
@@ -32,7 +32,7 @@ Cause = Literal[
 class FalsePositiveDiagnoser:
     """A comparison of one document's false positives with its gold, to find their causes."""
 
-    def __init__(self, scored: ScoredRecordBuilder, alignment: Alignment) -> None:
+    def __init__(self, scored: ScoringUnitBuilder, alignment: Alignment) -> None:
         self._scored = scored
         self._fields = scored.fields
         self._gold = alignment.gold
@@ -40,7 +40,7 @@ class FalsePositiveDiagnoser:
         self._wanted = scored.list_units(self._gold, self._matcher)
         self._right = {key for unit in self._wanted for key in unit.keys}
 
-    def find_cause(self, unit: ScoredRecord) -> Cause:
+    def find_cause(self, unit: ScoringUnit) -> Cause:
         scored = [unit.record.get(name) for name in self._fields]
         if any(mention.span is None for mention in mentions_in(scored)):
             return "not_in_text"
@@ -62,7 +62,7 @@ class FalsePositiveDiagnoser:
             return "missing_member"
         return "wrong_link" if self._is_mislinked(unit) else "other"
 
-    def _key_arguments(self, unit: ScoredRecord) -> list[Hashable]:
+    def _key_arguments(self, unit: ScoringUnit) -> list[Hashable]:
         """Return the keys that compare a relation by its arguments, ignoring its predicate."""
         return self._scored.keys(unit.record, self._matcher, without=self._scored.predicates)
 
@@ -100,7 +100,7 @@ class FalsePositiveDiagnoser:
         keys = (key for option in (mention, *near) for key in self._matcher(option, kind))
         return list(dict.fromkeys(keys))
 
-    def _is_reversed(self, unit: ScoredRecord) -> bool:
+    def _is_reversed(self, unit: ScoringUnit) -> bool:
         pair = [name for name in self._scored.task.arguments if name in self._fields]
         shapes = {(self._fields[name].kind, *self._fields[name].fields) for name in pair}
         if len(pair) != 2 or len(shapes) > 1:
@@ -110,7 +110,7 @@ class FalsePositiveDiagnoser:
         keys = self._scored.keys(unit.record | swapped, self._matcher)
         return not self._right.isdisjoint(keys)
 
-    def _is_mislinked(self, unit: ScoredRecord) -> bool:
+    def _is_mislinked(self, unit: ScoringUnit) -> bool:
         """Tell whether a false positive relates mentions that the gold has, but does not relate."""
         answered = self._scored.answered_fields
         said = [
@@ -120,7 +120,7 @@ class FalsePositiveDiagnoser:
         links = len(said) > 1 or any(field.kind == "group" for field in answered.values())
         return links and bool(said) and all(words in self._gold_mentions for words in said)
 
-    def _lacks_a_member(self, unit: ScoredRecord) -> bool:
+    def _lacks_a_member(self, unit: ScoringUnit) -> bool:
         """Tell whether a predicted list of mentions is a proper subset of a gold record's list."""
         return any(
             members < right
@@ -138,7 +138,7 @@ class FalsePositiveDiagnoser:
                     index[name, member].append(members)
         return index
 
-    def _key_lists(self, unit: ScoredRecord) -> Iterator[tuple[str, set[Hashable]]]:
+    def _key_lists(self, unit: ScoringUnit) -> Iterator[tuple[str, set[Hashable]]]:
         for name, field in self._fields.items():
             if field.is_list and field.kind == "mention":
                 kind = get_entity_type(field, unit.record)

@@ -17,9 +17,9 @@ from spanwise.core.task import ITEM
 from spanwise.core.text.words import find_substring_offsets, is_span_on_word_boundaries
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.causes import Cause, FalsePositiveDiagnoser
-from spanwise.scoring.analysis.indexes import ScoredRecordIndex, SpanOverlapIndex
+from spanwise.scoring.analysis.indexes import ScoringUnitIndex, SpanOverlapIndex
 from spanwise.scoring.matchers import list_gold_mentions
-from spanwise.scoring.units import ScoredRecord
+from spanwise.scoring.units import ScoringUnit
 
 ErrorType = Literal[
     "missing_span",
@@ -77,7 +77,7 @@ class _PredictionErrorClassifier:
         self._gold = alignment.gold
         self._false = _rank_records_deterministically(alignment.false)
         self._missed = _rank_records_deterministically(alignment.missed)
-        self._mentions_by_unit: dict[ScoredRecord, _MentionsByField] = {}
+        self._mentions_by_unit: dict[ScoringUnit, _MentionsByField] = {}
         self._known_places: dict[Hashable, SpanOverlapIndex] = {}
         finder = FalsePositiveDiagnoser(aligner.scored, alignment) if alignment.false else None
         self._causes = {unit: finder.find_cause(unit) for unit in self._false if finder}
@@ -120,14 +120,14 @@ class _PredictionErrorClassifier:
                     )
                     yield self._record_mistake(unit, kind, missed)
 
-    def _build_index(self, units: Iterable[ScoredRecord]) -> ScoredRecordIndex:
+    def _build_index(self, units: Iterable[ScoringUnit]) -> ScoringUnitIndex:
         entries = []
         for unit in units:
             mentions = chain.from_iterable(map(self._list_alike, self._list_mentions(unit)))
             entries.append((unit, self._key_item(unit), list(mentions)))
-        return ScoredRecordIndex(self._alignment.matcher, entries)
+        return ScoringUnitIndex(self._alignment.matcher, entries)
 
-    def _key_item(self, unit: ScoredRecord) -> Hashable:
+    def _key_item(self, unit: ScoringUnit) -> Hashable:
         """Return the key of the input item, such as a question, that a scored record answers."""
         task = self._aligner.task
         return (
@@ -137,7 +137,7 @@ class _PredictionErrorClassifier:
         )
 
     def _record_mistake(
-        self, unit: ScoredRecord, kind: ErrorType, missed: ScoredRecord | None = None
+        self, unit: ScoringUnit, kind: ErrorType, missed: ScoringUnit | None = None
     ) -> Mistake:
         del self._false[unit]
         if missed:
@@ -145,12 +145,12 @@ class _PredictionErrorClassifier:
         explained = missed.record if missed else None
         return Mistake(self._gold.id, kind, unit.record, explained, self._causes[unit])
 
-    def _classify_wrong_label(self, unit: ScoredRecord) -> ErrorType:
+    def _classify_wrong_label(self, unit: ScoringUnit) -> ErrorType:
         known = {label for _, field in leaf_fields(self._scored.fields) for label in field.labels}
         is_known = all(label in known for _, label in unit.labels)
         return "incorrect_type" if is_known else "undefined_type"
 
-    def _is_counterpart(self, unit: ScoredRecord, right: ScoredRecord, alike: _MentionTest) -> bool:
+    def _is_counterpart(self, unit: ScoringUnit, right: ScoringUnit, alike: _MentionTest) -> bool:
         """Tell whether a prediction and a gold record have matching mentions, field by field.
 
         The two must also answer the same given item, such as a question.
@@ -166,7 +166,7 @@ class _PredictionErrorClassifier:
         swapped = {(swap.get(path[0], path[0]), *path[1:]): said[path] for path in said}
         return bool(pair) and _do_mentions_match_by_field(swapped, wanted, alike)
 
-    def _group_mentions(self, unit: ScoredRecord) -> _MentionsByField:
+    def _group_mentions(self, unit: ScoringUnit) -> _MentionsByField:
         if unit not in self._mentions_by_unit:
             by_field = self._mentions_by_unit[unit] = {}
             for path, mention in mentions_with_paths(unit.record):
@@ -174,7 +174,7 @@ class _PredictionErrorClassifier:
                     by_field.setdefault(path, []).append(mention)
         return self._mentions_by_unit[unit]
 
-    def _list_mentions(self, unit: ScoredRecord) -> list[Mention]:
+    def _list_mentions(self, unit: ScoringUnit) -> list[Mention]:
         return [mention for field in self._group_mentions(unit).values() for mention in field]
 
     def _is_same(self, said: Mention, right: Mention) -> bool:
@@ -223,7 +223,7 @@ class _PredictionErrorClassifier:
         return [span for span in spans if is_span_on_word_boundaries(text, span)]
 
 
-def _rank_records_deterministically(units: Iterable[ScoredRecord]) -> dict[ScoredRecord, int]:
+def _rank_records_deterministically(units: Iterable[ScoringUnit]) -> dict[ScoringUnit, int]:
     """Rank scored records by their content, so that input order cannot affect error analysis."""
     ordered = sorted(units, key=lambda unit: repr(unit.record))
     return {unit: rank for rank, unit in enumerate(ordered)}

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from spanwise.core.mention import Mention, Span
 from spanwise.core.record_key import Matcher
-from spanwise.scoring.units import ScoredRecord
+from spanwise.scoring.units import ScoringUnit
 
 _NGRAM_SIZE = 3
 _CHARACTERS_PER_BLOCK = 32
@@ -52,19 +52,19 @@ class SpanOverlapIndex:
         return bool(before) and self._reach[before - 1] > span[0]
 
 
-class ScoredRecordIndex:
+class ScoringUnitIndex:
     """An index of gold records by their mentions' keys and offsets, for fast error analysis.
 
     Records are kept apart by the given item (such as a question) that they answer.
     """
 
     def __init__(
-        self, matcher: Matcher, units: Iterable[tuple[ScoredRecord, Hashable, list[Mention]]]
+        self, matcher: Matcher, units: Iterable[tuple[ScoringUnit, Hashable, list[Mention]]]
     ) -> None:
         """Index scored records, each passed with its mentions and the input item it answers."""
         self._matcher = matcher
-        self._units: dict[Hashable, set[ScoredRecord]] = defaultdict(set)
-        self._cache: dict[Hashable, set[ScoredRecord]] = {}
+        self._units: dict[Hashable, set[ScoringUnit]] = defaultdict(set)
+        self._cache: dict[Hashable, set[ScoringUnit]] = {}
         for unit, item, mentions in units:
             if not mentions:
                 self._units[item, None].add(unit)
@@ -74,7 +74,7 @@ class ScoredRecordIndex:
 
     def find(
         self, item: Hashable, mentions: Sequence[tuple[Mention, SpanOverlapIndex]]
-    ) -> set[ScoredRecord]:
+    ) -> set[ScoringUnit]:
         """Look up the indexed records that match, or lie near, each of the sought mentions.
 
         Only the records that answer `item`, an input such as a question, are searched.
@@ -86,13 +86,11 @@ class ScoredRecordIndex:
 
     def _find_one(
         self, item: Hashable, mention: Mention, places: SpanOverlapIndex
-    ) -> set[ScoredRecord]:
+    ) -> set[ScoringUnit]:
         asked = item, *self._matcher(mention, None), places
         if asked not in self._cache:
             keys = self._list_keys(mention, places.spans)
-            self._cache[asked] = set[ScoredRecord]().union(
-                *(self._units[item, key] for key in keys)
-            )
+            self._cache[asked] = set[ScoringUnit]().union(*(self._units[item, key] for key in keys))
         return self._cache[asked]
 
     def _list_keys(self, mention: Mention, spans: Iterable[Span]) -> list[Hashable]:

@@ -13,7 +13,7 @@ from spanwise.scoring.align import Aligner, Alignment, sum_confusion_counts
 from spanwise.scoring.analysis.causes import Cause
 from spanwise.scoring.analysis.errors import ErrorType, Mistake, classify_prediction_mistakes
 from spanwise.scoring.metrics import compute_precision_recall_f1, wilson_interval
-from spanwise.scoring.units import ScoredRecordBuilder
+from spanwise.scoring.units import ScoringUnitBuilder
 
 _BAND_STARTS = (0, 1, 2, 3, 4, 6, 11, 21)
 """The lowest number of gold records in each band of documents."""
@@ -118,7 +118,7 @@ def analyse_prediction_errors(aligner: Aligner, alignments: Sequence[Alignment])
     )
 
 
-def _count_relation_labels_per_pair(scored: ScoredRecordBuilder, alignment: Alignment) -> list[int]:
+def _count_relation_labels_per_pair(scored: ScoringUnitBuilder, alignment: Alignment) -> list[int]:
     """Count the distinct relation labels that were predicted for each set of arguments."""
     said: dict[Hashable, set[str]] = defaultdict(set)
     for unit in alignment.hits + alignment.false if scored.predicates else ():

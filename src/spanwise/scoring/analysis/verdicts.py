@@ -11,7 +11,7 @@ from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.errors import classify_prediction_mistakes
-from spanwise.scoring.units import ScoredRecord
+from spanwise.scoring.units import ScoringUnit
 
 _POSITION = "."
 """The key under which a unit names the record that it came from. No field can have this name."""
@@ -77,7 +77,7 @@ def _mark_records_right_or_wrong(
     hit = {unit.keys[0] for unit in alignment.hits}
     if aligner.score.match == "soft":  # Those keys are of the gold's words, and not the model's.
         hit |= {aligner.scored.keys(unit.record, alignment.matcher)[0] for unit in alignment.hits}
-    sides: list[tuple[Document, list[ScoredRecord], Literal["false", "missed"]]] = [
+    sides: list[tuple[Document, list[ScoringUnit], Literal["false", "missed"]]] = [
         (alignment.gold, alignment.missed, "missed"),
         (alignment.predicted, alignment.false, "false"),
     ]

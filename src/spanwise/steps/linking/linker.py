@@ -132,7 +132,7 @@ class EntityLinker(PipelineStep):
                 mention, _threshold_and_disambiguate_link(lookup, named, field)
             )
 
-        return self._task.map_mentions(document, link)
+        return self._task.replace_mentions(document, link)
 
     def search(self, path: str, words: str, record: Record) -> list[Candidate]:
         """Search a field's vocabulary for concepts by a name, prefix or id that a person typed."""

@@ -59,7 +59,7 @@ class MentionValueParser(PipelineStep):
                 )
             return mention.model_copy(update={"value": value, "unit": unit})
 
-        return self._task.map_mentions(document, parse)
+        return self._task.replace_mentions(document, parse)
 
     def _should_keep(self, mention: Mention, words: str) -> bool:
         if mention.value is None or self._keep == "nothing":

@@ -13,7 +13,7 @@ from spanwise.benchmarks.load import load_corpus_split
 from spanwise.core.document import Document
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.mention import Mention
-from spanwise.core.record import map_mentions
+from spanwise.core.record import replace_mentions
 from spanwise.evaluation.evaluator import Evaluator
 
 NEUTRAL = "our own neutral sentences"
@@ -62,7 +62,7 @@ class DistractorSentences:
             for entity in document.entities
         ]
         moved = {
-            name: map_mentions(getattr(document, name), shift) for name in ("records", "given")
+            name: replace_mentions(getattr(document, name), shift) for name in ("records", "given")
         }
         changes = {"text": f"{before} {text} {after}", "entities": entities}
         return document.model_copy(update=moved | changes)

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from spanwise.core.document import Document, Rejection
 from spanwise.core.leakage import LeakageGuard, OverlapKey
 from spanwise.core.mention import Mention
-from spanwise.core.record import Record, map_mentions_with_paths
+from spanwise.core.record import Record, replace_mentions_with_paths
 from spanwise.core.record_key import record_key
 from spanwise.core.task import Task
 from spanwise.extractors.llm.conventions.boundaries import MentionBoundaryRules
@@ -89,7 +89,7 @@ class _LearnedAnnotationRules:
             if reason := self._explain_rejection(text, record):
                 rejected.append(Rejection.of(record, "unconventional", reason))
                 continue
-            adjusted = map_mentions_with_paths(record, partial(self._adjust_mention, text))
+            adjusted = replace_mentions_with_paths(record, partial(self._adjust_mention, text))
             for name, label in self._labels.find_corrections(adjusted).items():
                 adjusted[name] = label
                 reason = f"its {name} is changed to {label}, as in the labelled texts"
