@@ -152,7 +152,13 @@ print(sorted({{"onnxruntime", "torch", "transformers"}} & set(sys.modules)))
     )
 
 
-def test_a_sentence_that_ends_in_a_short_name_keeps_its_own_records(pipeline):
+@pytest.mark.parametrize("is_newer", [True, False])
+def test_a_short_name_ends_a_sentence_unless_the_model_learned_otherwise(is_newer):
+    manifest = Path(shutil.copytree(STORED_MODEL, "model"), "model.json")
+    stored = json.loads(manifest.read_bytes())
+    stored["profile"] |= {"splits_after_short_words": True} if is_newer else {}
+    manifest.write_text(json.dumps(stored))
+
     def describe(documents):
         records = (record for document in documents for record in document.records)
         return [
@@ -161,8 +167,8 @@ def test_a_sentence_that_ends_in_a_short_name_keeps_its_own_records(pipeline):
 
     texts = (document["text"] for document in toy.documents("pairs", 30, seed=2))
     sentences = [f"A{text[1:-1]} Eva." for text in texts]
-    together = pipeline.extract([" ".join(sentences)])
-    assert describe(together) == describe(pipeline.extract(sentences)) != []
+    together, *apart = spanwise.extract(TASK, [" ".join(sentences), *sentences], model="model")
+    assert (describe([together]) == describe(apart) != []) == is_newer
 
 
 def test_a_window_that_does_not_fit_an_older_model_is_named_as_damage():

@@ -74,6 +74,7 @@ def profile_training_data(
     return TrainingDataProfile(
         window=int(min(max(1.25 * np.percentile(lengths, 99), _MIN_WINDOW), max_tokens)),
         by_sentence=by_sentence and bool(mention_fields) and task.lists_findings,
+        splits_after_short_words=True,
         max_width=int(np.clip(np.percentile(widths or [0], 99.8) + 1, _MIN_WIDTH, _MAX_WIDTH)),
         nested=tuple(
             name for name in mention_fields if _has_many_overlapping_mentions(values[name])

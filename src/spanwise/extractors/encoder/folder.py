@@ -44,7 +44,9 @@ class ModelManifest(StrictModel):
     @property
     def fingerprint(self) -> str:
         """A short hash of the files and settings that determine a trained model's predictions."""
-        deciding = self.model_dump_json(include={"profile", "thresholds", "files"})
+        deciding = self.model_dump_json(
+            include={"profile", "thresholds", "files"}, exclude_unset=True
+        )
         return hashlib.sha256(deciding.encode()).hexdigest()[:8]
 
     def seal(self) -> "ModelManifest":

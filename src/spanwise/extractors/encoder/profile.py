@@ -15,6 +15,8 @@ class TrainingDataProfile(StrictModel):
     """The most tokens that the encoder reads at a time."""
     by_sentence: bool = False
     """Whether the model learned from single sentences, and so reads one sentence at a time."""
+    splits_after_short_words: bool = False
+    """Whether a word such as "Eva." may end a sentence. It never does for a model of 0.2."""
     max_width: PositiveInt
     """The most words in a mention."""
     nested: tuple[str, ...] = ()

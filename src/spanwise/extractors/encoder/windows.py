@@ -94,7 +94,7 @@ class SlidingWindowCutter:
         """
         text = document.text
         words = self._splitter.split(text)
-        starts = find_sentence_starts(text, words)
+        starts = find_sentence_starts(text, words, self._profile.splits_after_short_words)
         context = self._tokenise_side_text(document.context or "", _CONTEXT)
         items = document.given if self._task.given else [{}]
         return [list(self._cut_for_item(item, text, words, starts, context)) for item in items]
@@ -160,18 +160,20 @@ class SlidingWindowCutter:
         return [(token, word.shape, role, 0) for word in words for token in word.tokens]
 
 
-def find_sentence_starts(text: str, words: Sequence[TokenisedWord]) -> list[int]:
+def find_sentence_starts(
+    text: str, words: Sequence[TokenisedWord], after_short_words: bool = True
+) -> list[int]:
     """Return the index of each word that begins a sentence, except the first.
 
     Beside the sentence splitter's boundaries, a stop at the end of a line counts even if the next
     line starts with a digit or a small letter, unless it may end an abbreviation.
     """
-    line_starts = (
-        stop.end()
-        for stop in _STOP_AT_END_OF_LINE.finditer(text)
-        if not _MAYBE_ABBREVIATION.match(text, max(stop.end() - 20, 0), stop.end())
-    )
-    offsets = (*sentence_starts(text), *line_starts)
+
+    def is_sure(offset: int) -> bool:
+        return not _MAYBE_ABBREVIATION.match(text, max(offset - 20, 0), offset)
+
+    offsets = [start for start in sentence_starts(text) if after_short_words or is_sure(start)]
+    offsets += filter(is_sure, (stop.end() for stop in _STOP_AT_END_OF_LINE.finditer(text)))
     indexes = {bisect_left(words, offset, key=lambda word: word.start) for offset in offsets}
     return sorted(indexes - {0, len(words)})
 
