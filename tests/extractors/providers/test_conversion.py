@@ -44,7 +44,7 @@ def folder(tmp_path_factory):
 def weights(folder, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPANWISE_HOME", str(tmp_path_factory.mktemp("weights")))
-        return engine.find_weights(str(folder))
+        return engine.find_or_download_gguf(str(folder))
 
 
 def call(weights, route, **body):
