@@ -2,7 +2,8 @@
 
 python benchmarks/trained.py FOLDER [TAGGER...]
 
-FOLDER is the one in which `training.py` left the model `conll03`. spaCy's is trained there, once.
+FOLDER is the one in which `training.py` left the models `conll03-fast` and `conll03`. spaCy's is
+trained there, once.
 """
 
 import json
@@ -29,7 +30,7 @@ from spanwise.extractors.encoder.windows import (
 from spanwise.extractors.encoder.words import SubwordTokeniser
 
 RUNS = 3
-TAGGERS = ["spanwise", "onnx", "transformers", "spacy", "tenfold"]
+TAGGERS = ["fast", "tenfold", "onnx", "onnx-tenfold", "balanced", "pipeline", "words", "spacy"]
 CORPUS = Dataset.load("conll03")
 TEST = CORPUS.split("test")
 
@@ -47,16 +48,22 @@ def write_inputs(model: Path, work: Path) -> None:
     np.savez(work / "batches.npz", *map(pad_token_batch, batches))
 
 
+def count_copies(tagger: str) -> int:
+    return 10 if tagger.endswith("tenfold") else 1
+
+
 def prepare(tagger: str, folder: Path, work: Path) -> list[object]:
     """Return the command that runs a tagger. The peers print their time without start-up."""
-    model = folder / "conll03"
-    if tagger in ("spanwise", "tenfold"):
+    model = folder / ("conll03" if tagger == "balanced" else "conll03-fast")
+    if tagger in ("fast", "balanced", "tenfold"):
         files = ["texts.jsonl", "-o", "found.jsonl"]
         files = ["tenfold.jsonl", "-o", "more.jsonl"] if tagger == "tenfold" else files
         return [*SPANWISE, "extract", "conll03", *files, "--model", model]
-    if tagger != "spacy":  # These need only what spanwise[train] has installed.
-        file = Path(__file__).resolve().parent / "peers" / f"with_{tagger}.py"
-        return [sys.executable, file, model / "reader.onnx"]
+    peers = Path(__file__).resolve().parent / "peers"  # These need only spanwise[train].
+    if tagger.startswith("onnx"):
+        return [sys.executable, peers / "with_onnx.py", model / "reader.onnx", count_copies(tagger)]
+    if tagger != "spacy":
+        return [sys.executable, peers / "with_transformers.py", tagger]
     if not (folder / "spacy").exists():
         for split in ("train", "dev"):
             spanwise.write(CORPUS.split(split), work / f"{split}.jsonl")
@@ -65,14 +72,12 @@ def prepare(tagger: str, folder: Path, work: Path) -> list[object]:
 
 
 def compare(folder: Path, taggers: list[str], work: Path) -> None:
-    write_inputs(folder / "conll03", work)
+    write_inputs(folder / "conll03-fast", work)
     commands = {tagger: prepare(tagger, folder, work) for tagger in taggers}
     runs: dict[str, list[Timed]] = defaultdict(list)
     scores = {}
-    for turn in range(RUNS):  # The taggers take turns, so that a busy minute slows them all.
+    for _ in range(RUNS):  # The taggers take turns, so that a busy minute slows them all.
         for tagger, command in commands.items():
-            if turn and tagger == "tenfold":
-                continue
             runs[tagger].append(timed(command, work))
             if (found := work / "found.jsonl").exists():
                 scores[tagger] = spanwise.score("conll03", predictions=found)
@@ -80,14 +85,14 @@ def compare(folder: Path, taggers: list[str], work: Path) -> None:
 
     print("tagger | sentences a second | without start-up | peak MB | F1 | ours minus theirs")
     for tagger, own in runs.items():
-        count = len(TEST) * (10 if tagger == "tenfold" else 1)
+        count = len(TEST) * count_copies(tagger)
         cells = [
             spread((count / each.seconds for each in own), 0),
             spread((count / float(each.output) for each in own), 0) if own[0].output else "",
             f"{statistics.median(each.peak_megabytes for each in own):.0f}",
         ]
         if scored := scores.get(tagger):
-            cells += [interval(scored), gain(scored, scores.get("spanwise", scored))]
+            cells += [interval(scored), gain(scored, scores.get("fast", scored))]
         print(tagger, *cells, sep=" | ", flush=True)
 
 

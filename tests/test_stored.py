@@ -22,7 +22,7 @@ from spanwise.io.saving.receipts import (
     load_output_task_hash,
     save_output_task_hash,
 )
-from spanwise.training.neural.checkpoint import CheckpointFile
+from spanwise.training.neural.checkpoint import Checkpoint
 from support import ROOT, counts, load, run, save
 
 STORED = ROOT / "tests" / "stored"
@@ -60,8 +60,8 @@ def test_a_trained_model_gives_the_records_that_it_gave(file):
 
 @each_stored(".checkpoint.pt")
 def test_a_training_that_was_never_exported_keeps_its_weights(file):
-    depth, steps, weights = CheckpointFile(file.parent, "job").load()
-    assert (depth, steps, weights["bias"].tolist()) == (0.5, 7, [1, 1])
+    saved = Checkpoint(file.parent, "job").entries["model"]
+    assert (saved["steps_by_phase"], saved["weights"]["bias"].tolist()) == ([7], [1, 1])
 
 
 @each_stored("study.json")

@@ -1,5 +1,6 @@
 """Made-up labelled texts for every shape of task, and a tiny encoder that learns them fast."""
 
+import json
 import random
 import re
 import string
@@ -215,8 +216,25 @@ def _fill(value, words):
     return value.format(**words) if isinstance(value, str) else value
 
 
-def make_encoder(folder: Path, layers=1) -> Path:
-    """Save an untrained BERT, which knows the words of this file."""
+TASK = task("pairs")
+GOLD = documents("pairs", 100)
+UNSEEN = documents("pairs", 60, seed=1)
+
+
+def read_manifest(folder="model"):
+    return json.loads(Path(folder, "model.json").read_bytes())
+
+
+def read_facts(folder="model"):
+    return read_manifest(folder)["training"]
+
+
+def read_files(folder):
+    return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+
+def make_encoder(folder: Path, layers=1, reverse=False) -> Path:
+    """Save an untrained BERT that knows this file's words. `reverse` gives them other ids."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
@@ -224,6 +242,7 @@ def make_encoder(folder: Path, layers=1) -> Path:
     letters = [*string.ascii_lowercase, *string.digits]
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation, *letters, *own]
     tokens = list(dict.fromkeys([*tokens, *(f"##{each}" for each in letters)]))
+    tokens[5:] = tokens[:4:-1] if reverse else tokens[5:]
     config = BertConfig(
         vocab_size=len(tokens),
         hidden_size=64,

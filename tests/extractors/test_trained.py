@@ -156,7 +156,7 @@ print(sorted({{"onnxruntime", "torch", "transformers"}} & set(sys.modules)))
 def test_a_short_name_ends_a_sentence_unless_the_model_learned_otherwise(is_newer):
     manifest = Path(shutil.copytree(STORED_MODEL, "model"), "model.json")
     stored = json.loads(manifest.read_bytes())
-    stored["profile"] |= {"splits_after_short_words": True} if is_newer else {}
+    stored["profile"] |= {"input_version": 2} if is_newer else {}
     manifest.write_text(json.dumps(stored))
 
     def describe(documents):

@@ -8,7 +8,7 @@ from spanwise.core.record import mentions_in
 
 
 @pytest.fixture
-def train(tiny_encoder):
+def train(tiny_encoder, network_only):
     def train(task, **sources):
         return spanwise.train(task, "model", encoder=tiny_encoder, **sources)
 
@@ -75,3 +75,14 @@ def test_records_keep_rules_that_the_silver_breaks(train):
     records = [document.records[0] for document in spanwise.read("found.jsonl", task=task)]
     assert [(record["stars"], record.get("drugs")) for record in records] == [(5, None), (5, None)]
     assert [record.get("course") for record in records] == [None, course["course"]]
+
+
+def test_a_name_is_not_cut_in_two_after_its_initials(train):
+    names = ["D.A. Berg", "J. Berg", "Anna"]
+    gold = [
+        {"text": f"Cup {number} ( {name} ) .", "records": [{"name": name}]}
+        for number, name in enumerate(names * 20)
+    ]
+    task = {"instruction": "Find the names.", "fields": {"name": "mention"}}
+    found = spanwise.extract(task, "Cup 99 ( D.A. Berg ) .", model=train(task, gold=gold))
+    assert [record["name"].text for record in found.records] == ["D.A. Berg"]

@@ -18,7 +18,7 @@ from spanwise.extractors.encoder.words import SubwordTokeniser
 from spanwise.io.labelled import read_gold_documents
 from spanwise.training.coverage import measure_record_coverage
 from spanwise.training.measure import profile_training_data
-from spanwise.training.settings import DEFAULT_ENCODER
+from spanwise.training.presets import SMALL_ENCODER
 from spanwise.training.targets import TrainingExampleBuilder
 from support import STORED_MODEL
 
@@ -43,7 +43,7 @@ def round_trip(task, documents, splitter, max_tokens):
 
 @pytest.fixture(scope="module")
 def splitter():
-    return SubwordTokeniser(Tokenizer.from_file(hf_hub_download(DEFAULT_ENCODER, "tokenizer.json")))
+    return SubwordTokeniser(Tokenizer.from_file(hf_hub_download(SMALL_ENCODER, "tokenizer.json")))
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)

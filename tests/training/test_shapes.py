@@ -11,7 +11,7 @@ from support import run, save, spans
 
 
 @pytest.mark.parametrize("shape", toy.SHAPES)
-def test_it_learns_the_shape_and_gives_valid_records(shape, tiny_encoder):
+def test_it_learns_the_shape_and_gives_valid_records(shape, tiny_encoder, network_only):
     task, unseen = toy.task(shape), toy.documents(shape, 60, seed=1)
     folder = Path(os.environ.get("KEEP_MODELS_IN", "."), shape)
     model = spanwise.train(task, folder, gold=toy.documents(shape, 150), encoder=tiny_encoder)

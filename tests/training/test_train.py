@@ -2,9 +2,6 @@
 
 import json
 import shutil
-import signal
-import subprocess
-import time
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -15,41 +12,13 @@ import pytest
 import spanwise
 import toy
 from spanwise.training import schedule
-from spanwise.training.schedule import (
-    TrainingPhase,
-    downsample_majority_class,
-    plan_training_time_budget,
-)
+from spanwise.training.neural.pretrained import load_pretrained_encoder
+from spanwise.training.schedule import TrainingPhase, downsample_majority_class
 from spanwise.training.tuning import choose_confidence_threshold
-from support import COMMAND, STORED_MODEL, interruptible, load, run, save
+from support import STORED_MODEL, load, run, save
+from toy import GOLD, TASK, UNSEEN, read_facts, read_files
 
-TASK = toy.task("pairs")
-GOLD = toy.documents("pairs", 100)
-UNSEEN = toy.documents("pairs", 60, seed=1)
-
-
-@pytest.fixture
-def train(tiny_encoder):
-    """Run the command on the toy task. One epoch is enough where the score does not matter."""
-
-    def train(*arguments, gold=GOLD, task=TASK, epochs=1, out="model", status=0):
-        labelled = ["--gold", save("gold.jsonl", *gold)] if gold else []
-        usual = {"--encoder": tiny_encoder, "--epochs": epochs, "-o": out}
-        settings = [
-            word for pair in usual.items() if pair[1] and pair[0] not in arguments for word in pair
-        ]
-        file = save("task.yaml", task)
-        return run("train", file, *labelled, *settings, *arguments, status=status)
-
-    return train
-
-
-def facts(folder="model"):
-    return json.loads(Path(folder, "model.json").read_bytes())["training"]
-
-
-def contents(folder):
-    return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+pytestmark = pytest.mark.usefixtures("network_only")
 
 
 def headline(gold=UNSEEN):
@@ -64,7 +33,7 @@ def test_it_ends_with_a_score_and_says_when_that_means_little(train):
     (printed,) = load(done.stdout)
     (result,) = printed["results"]
     assert (result["documents"], result["score"] > 90, printed["caveats"]) == (60, True, [])
-    assert (facts()["gold"], result["score"]) == (100, pytest.approx(headline().score))
+    assert (read_facts()["gold"], result["score"]) == (100, pytest.approx(headline().score))
 
 
 @pytest.mark.parametrize("is_learnable", [True, False])
@@ -84,7 +53,7 @@ def test_it_says_when_the_commonest_answer_would_do_as_well(tiny_encoder, is_lea
 def test_the_folder_describes_itself_and_holds_no_text_or_pickle(train):
     example = {"text": "A secret example.", "records": []}
     train(task=TASK | {"examples": [example]})
-    files = contents("model")
+    files = read_files("model")
     assert {Path(name).suffix for name in files} == {".json", ".onnx", ".md", ".txt"}
     for document in (example, *GOLD):
         assert not any(
@@ -97,8 +66,8 @@ def test_the_folder_describes_itself_and_holds_no_text_or_pickle(train):
 def test_a_seed_decides_the_model(train):
     for out, seed in (("first", 1), ("again", 1), ("other", 2)):
         train("--seed", seed, out=out)
-    assert contents("first") == contents("again")
-    assert contents("first")["reader.onnx"] != contents("other")["reader.onnx"]
+    assert read_files("first") == read_files("again")
+    assert read_files("first")["reader.onnx"] != read_files("other")["reader.onnx"]
 
 
 def test_gold_is_learned_after_silver_and_corrects_it(train):
@@ -109,16 +78,18 @@ def test_gold_is_learned_after_silver_and_corrects_it(train):
         return document | {"records": records}
 
     silver = save("silver.jsonl", *map(swapped, toy.documents("pairs", 100, seed=2)))
-    done = train("--silver", silver, gold=None, epochs=40)
+    done = train("--silver", silver, gold=None, epochs=25)
     assert (headline().score < 10, "agreement with that model" in done.stdout) == (True, True)
-    train("--silver", silver, epochs=40)
-    assert (headline().score > 90, facts()["silver"], facts()["gold"]) == (True, 100, 90)
+    train("--silver", silver, epochs=25)
+    assert (headline().score > 90, read_facts()["silver"], read_facts()["gold"]) == (True, 100, 90)
 
 
 @pytest.mark.parametrize(
     ("status", "is_learned"), [("ok", True), ("failed", False), ("partial", False)]
 )
-def test_only_a_complete_document_teaches_that_there_is_nothing(train, status, is_learned):
+def test_only_a_complete_document_teaches_that_there_is_nothing(
+    train, monkeypatch, status, is_learned
+):
     """Most of the texts about gout lack its record. Some of them have another."""
 
     def without_gout(document):
@@ -130,6 +101,7 @@ def test_only_a_complete_document_teaches_that_there_is_nothing(train, status, i
         for document in toy.documents("pairs", 900, seed=2)
         if "gout" in document["text"]
     ]
+    monkeypatch.setattr("spanwise.training.neural.student.teach", lambda *_: [])
     train("--silver", save("silver.jsonl", *GOLD, *lacking), gold=None, epochs=30)
     extracted = spanwise.extract(TASK, [document["text"] for document in lacking], model="model")
     share = sum(
@@ -141,7 +113,7 @@ def test_only_a_complete_document_teaches_that_there_is_nothing(train, status, i
 def test_the_held_out_texts_come_from_other_articles(train):
     gold = [document | {"meta": {"pmid": number // 7}} for number, document in enumerate(GOLD[:98])]
     train(gold=gold)
-    assert (facts()["held_out"], facts()["gold"]) == (14, 84)
+    assert (read_facts()["held_out"], read_facts()["gold"]) == (14, 84)
 
 
 def test_texts_of_one_article_are_split_with_a_warning_and_an_unknown_source_is_none(train):
@@ -154,18 +126,18 @@ def test_texts_of_one_article_are_split_with_a_warning_and_an_unknown_source_is_
         for number, document in enumerate(GOLD)
     ]
     train("--dev", save("dev.jsonl", *gold[90:]), gold=gold[:90])
-    assert facts()["gold"] == 90
+    assert read_facts()["gold"] == 90
 
 
 def test_a_little_gold_adds_to_the_silver(train):
     train("--silver", save("silver.jsonl", *GOLD), gold=GOLD[:3])
-    assert [facts()[part] for part in ("gold", "silver", "held_out")] == [3, 87, 10]
+    assert [read_facts()[part] for part in ("gold", "silver", "held_out")] == [3, 87, 10]
 
 
 def test_texts_that_are_in_dev_are_not_trained_on(train):
     done = train("--dev", save("dev.jsonl", *GOLD[:20]), "--silver", "dev.jsonl")
     assert "20 texts are left out of training" in done.stderr
-    assert (facts()["gold"], facts()["silver"], headline(GOLD).seen) == (80, 0, 100)
+    assert (read_facts()["gold"], read_facts()["silver"], headline(GOLD).seen) == (80, 0, 100)
 
 
 def test_a_benchmarks_name_means_its_train_split(tiny_encoder, corpora):
@@ -224,7 +196,7 @@ def test_what_cannot_work_is_refused_before_training(train, gold, arguments, mes
 
 def test_a_time_limit_shortens_the_schedule_and_still_gives_a_model(train):
     assert "There was time for" in train("--max-minutes", 0.02, epochs=100_000).stderr
-    assert (facts()["steps"] < 100_000, headline().documents) == (True, 60)
+    assert (read_facts()["steps"] < 100_000, headline().documents) == (True, 60)
 
 
 @pytest.mark.training
@@ -233,8 +205,7 @@ def test_if_time_is_short_a_model_has_fewer_layers_and_reads_by_sentence(
     monkeypatch, throughput, is_short
 ):
     monkeypatch.setattr(
-        "spanwise.training.neural.pretrained.PretrainedEncoder.measure_throughput",
-        lambda _: throughput,
+        "spanwise.training.neural.pretrained.PretrainedEncoder.throughput", throughput
     )
     gold = [
         document | {"text": f"{document['text']} Nothing happened. That is all."}
@@ -248,23 +219,10 @@ def test_if_time_is_short_a_model_has_fewer_layers_and_reads_by_sentence(
     assert model.result.score > 50
 
 
-def test_a_budget_counts_the_time_to_read_contexts():
-    def plan(context):
-        documents = [spanwise.Document(text="word " * 20, context=context)] * 100
-        data = SimpleNamespace(learned=documents, held_out=documents)
-        return plan_training_time_budget(data, time.monotonic() + 600, throughput=50)
-
-    assert not plan(None).is_short
-    assert plan("word " * 200).is_short
-
-
 def test_the_commonest_answer_is_thinned_to_half_of_the_examples():
     def thin(answers):
-        examples = [SimpleNamespace(decisions={"label": {answer}}) for answer in answers]
-        return Counter(
-            example.decisions["label"].pop()
-            for example in downsample_majority_class(examples, Random(0))
-        )
+        lessons = [SimpleNamespace(answer=answer) for answer in answers]
+        return Counter(lesson.answer for lesson in downsample_majority_class(lessons, Random(0)))
 
     assert thin("nnnnnaab" * 500) == {"n": 1500, "a": 1000, "b": 500}
     assert thin("nnnaabb" * 500) == Counter("nnnaabb" * 500)
@@ -297,28 +255,12 @@ def test_the_folder_may_be_the_working_directory(tiny_encoder):
 def test_a_new_model_replaces_the_old_one_and_keeps_the_users_files(train):
     shutil.copytree(STORED_MODEL, "model")
     train()
-    old, new = contents(STORED_MODEL), contents("model")
+    old, new = read_files(STORED_MODEL), read_files("model")
     assert (new["found.jsonl"], new["reader.onnx"] != old["reader.onnx"]) == (
         old["found.jsonl"],
         True,
     )
     assert [path.name for path in Path().iterdir() if path.is_dir()] == ["model"]
-
-
-def test_ctrl_c_keeps_the_best_model_so_far_beside_the_earlier_one(tiny_encoder):
-    shutil.copytree(STORED_MODEL, "model")
-    files = [save("task.yaml", TASK), "--gold", save("gold.jsonl", *GOLD), "-o", "model"]
-    command = [*COMMAND, "train", *files, "--encoder", tiny_encoder, "--epochs", "120"]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=interruptible
-    ) as process:
-        next(line for line in process.stderr if "The held-out score is now" in line)
-        process.send_signal(signal.SIGINT)
-        stdout, stderr = process.communicate(timeout=120)
-    assert (process.returncode, "stopped early" in stdout) == (1, True), stderr
-    assert ("The model is in model.partial" in stderr, "Traceback" in stderr) == (True, False)
-    assert contents("model") == contents(STORED_MODEL)
-    assert spanwise.evaluate(TASK, gold=UNSEEN, model="model.partial").headline.score > 50
 
 
 def test_a_damaged_manifest_is_refused_and_training_again_mends_it(train):
@@ -334,29 +276,6 @@ def test_a_damaged_manifest_is_refused_and_training_again_mends_it(train):
     assert headline().documents == 60
 
 
-def test_a_failed_export_does_not_cost_the_training(train, monkeypatch):
-    train(out="whole")
-    with monkeypatch.context() as patch:
-        patch.setattr("onnxruntime.InferenceSession", None)
-        assert "The training is kept" in train(status=2).stderr
-    monkeypatch.setattr("spanwise.training.run.NetworkTrainer", None)
-    assert "only has to be exported" in train().stderr
-    assert contents("model") == contents("whole")
-
-
-@pytest.mark.training
-def test_a_checkpoint_holds_its_weights_under_the_names_that_earlier_releases_read():
-    import torch
-
-    from spanwise.training.neural.checkpoint import CheckpointFile, TrainingCheckpoint
-
-    weights = dict.fromkeys(["encoder.encoder.bias", "classifier.heads.bias"], torch.ones(1))
-    file = CheckpointFile(Path(), "job")
-    file.save(TrainingCheckpoint(1, 7, weights))
-    assert list(torch.load(file.path)["weights"]) == ["reader.encoder.bias", "judge.heads.bias"]
-    assert list(file.load().weights) == list(weights)
-
-
 @pytest.fixture
 def bare_encoder(tiny_encoder):
     """A copy of the encoder that has no tokenizer."""
@@ -366,7 +285,6 @@ def bare_encoder(tiny_encoder):
 
 
 def test_a_cased_vocabulary_keeps_its_case_and_none_at_all_is_refused(bare_encoder):
-    from spanwise.training.neural.pretrained import load_pretrained_encoder
 
     with pytest.raises(spanwise.UsageError, match="no vocabulary"):
         load_pretrained_encoder(str(bare_encoder))
@@ -380,8 +298,6 @@ def test_a_cased_vocabulary_keeps_its_case_and_none_at_all_is_refused(bare_encod
 @pytest.mark.parametrize("renamed", ["pooler", "encoder"])
 def test_weights_that_would_be_random_are_refused(tiny_encoder, renamed):
     from safetensors.torch import load_file, save_file
-
-    from spanwise.training.neural.pretrained import load_pretrained_encoder
 
     weights = Path(shutil.copytree(tiny_encoder, "encoder"), "model.safetensors")
     tensors = {

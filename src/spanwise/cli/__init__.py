@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it is used, to keep --help quick."""
 
+import atexit
 import gc
 from importlib import import_module
 from inspect import cleandoc
@@ -56,4 +57,5 @@ def app() -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)  # Collect rarely, as documents are many objects without cycles.
+    atexit.register(gc.freeze)  # The last collection would walk every module, for nothing.
     app(prog_name="spanwise")

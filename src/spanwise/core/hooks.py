@@ -23,7 +23,9 @@ class DisplayHooks(Protocol):
         self, title: str, total: int | None
     ) -> AbstractContextManager[Callable[[], None]]: ...
 
-    def show_training_progress(self) -> AbstractContextManager[Callable[[int, int], None]]: ...
+    def show_training_progress(
+        self, title: str
+    ) -> AbstractContextManager[Callable[[int, int], None]]: ...
 
 
 load_display: Callable[[], DisplayHooks]

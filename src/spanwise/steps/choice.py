@@ -6,8 +6,6 @@ from spanwise.core.document import SECTION, Document
 from spanwise.core.task import Task
 from spanwise.steps.base import Keep, PipelineStep
 from spanwise.steps.filters import ConfidenceFilter, PydanticValidationStep
-from spanwise.steps.linking.curation import read_linking_synonyms
-from spanwise.steps.linking.linker import EntityLinker
 from spanwise.steps.linking.settings import LinkingSettings
 from spanwise.steps.source import (
     DeletedPubmedCitationStep,
@@ -57,4 +55,7 @@ def choose_entity_linkers(
 ) -> list[PipelineStep]:
     if not task.linked_fields:
         return []
+    from spanwise.steps.linking.curation import read_linking_synonyms
+    from spanwise.steps.linking.linker import EntityLinker
+
     return [EntityLinker(task, read_linking_synonyms(task, linking.synonyms, scored), keep=keep)]

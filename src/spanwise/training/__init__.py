@@ -1,6 +1,7 @@
 """Train a small model on labelled documents.
 
-`run` takes the stages in order. `data` chooses the documents, `measure` fits the heads to them, and
-`targets` encodes their records. The network then learns on a `schedule`, and `tuning` chooses its
-checkpoint and thresholds. Only `run` and `neural` need PyTorch.
+`run` takes the stages in order. `data` chooses the documents and their folds, `audit` checks the
+labels, `plan` fits a preset to the time, and `measure` fits the heads to the data. `targets` and
+`lessons` encode the records. Then the `candidates` compete: the linear `baselines`, and the network
+in `neural`, which may learn from teachers. `tuning` scores each, and the best is written.
 """

@@ -17,7 +17,6 @@ from spanwise.training.targets import (
     TrainingExample,
     TrainingExampleBuilder,
     make_classifier_targets,
-    make_span_targets,
 )
 
 _CERTAIN = 30.0
@@ -84,8 +83,12 @@ class _OracleNetwork:
 
         length = max(len(window.words) for window in windows) + 1
         shape = len(windows), length, heads.profile.max_width, len(heads.mention_fields)
-        span_logits = np.where(make_span_targets(examples, shape), _CERTAIN, IMPOSSIBLE)
-        return EncodedBatch(span_logits.astype(np.float32), classify)
+        span_logits = np.full(shape, IMPOSSIBLE, np.float32)
+        for index, example in enumerate(examples):
+            for channel, spans in example.spans.items():
+                for first, last in spans:
+                    span_logits[index, first, last - first, channel] = _CERTAIN
+        return EncodedBatch(span_logits, classify)
 
 
 def _make_window_key(window: TokenWindow) -> Hashable:

@@ -1,9 +1,13 @@
 """Choose the documents to train on, and hold some out for choosing and measuring the model."""
 
+import heapq
 import logging
+import os
+import random
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
@@ -11,7 +15,13 @@ from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import drop_unanswered_items, validate_gold, validate_prediction
 from spanwise.core.hashing import shuffle_documents
 from spanwise.core.leakage import LeakageGuard
+from spanwise.core.task import Task
+from spanwise.io.files import find_files
 from spanwise.io.labelled import Fit, LabelledSource, keep_fully_labelled_documents, read_labelled
+from spanwise.io.located import raise_error
+from spanwise.io.objects import python_objects_to_documents
+from spanwise.io.reading import DocumentReader
+from spanwise.io.texts import to_extractor_inputs
 from spanwise.training.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
@@ -19,6 +29,11 @@ log = logging.getLogger(__name__)
 MIN_DOCUMENTS = 4
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 500
+_ENOUGH_RECORDS, _RECORDS_IN_FOLDS = 100, 300
+"""The held-out records that make cross-validation needless, and those at which it stops."""
+_MAX_FOLDS = 10
+_MAX_UNLABELLED = 50_000
+"""The most unlabelled texts that are kept, which is more than any teacher has time for."""
 _MAX_SOURCE_SHARE = 1 / 3
 """The largest share of the texts that one article may have and still be held out."""
 _SOURCE_KEYS = ("pmids", "pmid", "doi", "source_id", "document_id", "doc_id")
@@ -29,26 +44,40 @@ class NoTrainingSplitError(UsageError):
     """The error raised on an attempt to train on a benchmark that has only a test split."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TrainingData:
-    """The documents of a training run: gold, silver (model-labelled) and held out.
+    """The documents of one model: gold, silver (model-labelled), unlabelled, and held out.
 
-    The silver is learned first, and then the gold. Neither overlaps `held_out`.
+    The silver is learned first, and then the gold. No part overlaps `held_out`.
     """
 
     gold: list[Document]
     silver: list[Document]
+    unlabelled: list[Document]
     held_out: list[Document]
-    is_held_out_silver: bool
-    """Whether a score on the held-out documents only measures agreement with another model."""
 
     @property
     def learned(self) -> list[Document]:
         return [*self.silver, *self.gold]
 
 
-def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> TrainingData:
-    """Read and check the training documents, and split off a held-out set without leakage.
+@dataclass(frozen=True)
+class TrainingCorpus:
+    """All the documents of a training run, and the ways in which some are held out."""
+
+    whole: TrainingData
+    splits: list[TrainingData]
+    """The data with each fold held out in turn. There are several only if the folds are small."""
+    is_held_out_silver: bool
+    """Whether a score on the held-out documents only measures agreement with another model."""
+
+    @property
+    def first(self) -> TrainingData:
+        return self.splits[0]
+
+
+def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> TrainingCorpus:
+    """Read and check the training documents, and split off held-out folds without leakage.
 
     The setting `limit` samples the gold, or the silver (model-labelled) if there is no gold.
     """
@@ -81,22 +110,48 @@ def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> Train
             f"there are {len(best)} usable texts to train on; give at least {MIN_DOCUMENTS}, "
             "and 50 or more for a useful model"
         )
-    if dev:
-        return TrainingData(gold, silver, dev, is_held_out_silver=False)
+    unlabelled = _read_unlabelled_texts(dataset.task, settings.unlabelled, seed)
+    whole = TrainingData(gold, silver, LeakageGuard().exclude(unlabelled, [*gold, *silver]), [])
 
-    held_out = _sample_held_out_documents(guard, best, seed)
-    if not held_out and guard.source_key:
+    folds = [dev] if dev else _draw_folds(guard, best, seed)
+    if not folds and guard.source_key:
         log.warning(
             "The texts have too few values of %s to hold out whole articles, so the held-out score "
             "may be too high",
             guard.source_key,
         )
         guard = LeakageGuard()
-        held_out = _sample_held_out_documents(guard, best, seed)
-    if not held_out:
+        folds = _draw_folds(guard, best, seed)
+    if not folds:
         raise UsageError('too few different texts have the status "ok"; give some more as --dev')
-    kept = guard.exclude(gold, held_out), guard.exclude(silver, held_out)
-    return TrainingData(*kept, held_out, is_held_out_silver=best is silver)
+    splits = [
+        TrainingData(
+            gold=guard.exclude(gold, fold),
+            silver=guard.exclude(silver, fold),
+            unlabelled=guard.exclude(whole.unlabelled, fold),
+            held_out=fold,
+        )
+        for fold in folds
+    ]
+    return TrainingCorpus(whole, splits, is_held_out_silver=not dev and best is silver)
+
+
+def _read_unlabelled_texts(task: Task, source: LabelledSource | None, seed: int) -> list[Document]:
+    """Read a seeded sample of texts as `extract` would, without any records that they have."""
+    if source is None:
+        return []
+    if isinstance(source, str | os.PathLike):
+        located = DocumentReader(task).read(find_files([Path(source)], raise_error))
+    else:
+        located = python_objects_to_documents(source)
+    documents = (
+        document for document in to_extractor_inputs(task, located) if document.text.strip()
+    )
+    rng = random.Random(seed)
+    sample = heapq.nsmallest(_MAX_UNLABELLED, documents, key=lambda _: rng.random())
+    if not sample:
+        raise UsageError("--unlabelled has no text; give others, or leave it out")
+    return sample
 
 
 def _read_training_documents(
@@ -152,23 +207,32 @@ def _drop_overlap_with_dev_set(
     return kept
 
 
-def _sample_held_out_documents(
-    guard: LeakageGuard, documents: list[Document], seed: int
-) -> list[Document]:
-    """Pick about a tenth of the documents as a held-out set, by whole articles in seeded order.
+def _draw_folds(guard: LeakageGuard, documents: list[Document], seed: int) -> list[list[Document]]:
+    """Draw tenths of the documents to hold out, by whole articles in seeded order.
 
-    The target size is at most `_MAX_HELD_OUT`.
+    One will do if it has enough records. Otherwise more are drawn, for cross-validation.
     """
     by_key = defaultdict(list)
     for document in documents:
         for key in guard.keys(document):
             by_key[key].append(document)
     size = min(max(round(_HELD_OUT_SHARE * len(documents)), 1), _MAX_HELD_OUT)
-    taken: set[int] = set()
-    for document in shuffle_documents(documents, seed, "held out"):
-        group = {id(related) for key in guard.keys(document) for related in by_key[key]}
-        if document.status == "ok" and (not taken or len(taken | group) <= 2 * size):
-            taken |= group if len(group) <= _MAX_SOURCE_SHARE * len(documents) else set()
-        if len(taken) >= size:
+    left = [document for document in documents if document.status == "ok"]
+    folds: list[list[Document]] = []
+    records = 0
+    while len(folds) < _MAX_FOLDS and records < (
+        _RECORDS_IN_FOLDS if folds[1:] else _ENOUGH_RECORDS
+    ):
+        taken: set[int] = set()
+        for document in shuffle_documents(left, seed, "held out"):
+            group = {id(related) for key in guard.keys(document) for related in by_key[key]}
+            if not taken or len(taken | group) <= 2 * size:
+                taken |= group if len(group) <= _MAX_SOURCE_SHARE * len(documents) else set()
+            if len(taken) >= size:
+                break
+        if not taken:
             break
-    return [document for document in documents if id(document) in taken and document.status == "ok"]
+        folds.append([document for document in left if id(document) in taken])
+        left = [document for document in left if id(document) not in taken]
+        records += sum(len(document.records) for document in folds[-1])
+    return folds

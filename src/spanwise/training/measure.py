@@ -61,7 +61,7 @@ def profile_training_data(
 
     values: dict[str, list[list[Any]]] = defaultdict(list)
     for document in documents:
-        for name, in_document in _collect_field_values(document.records, fields):
+        for name, in_document in collect_field_values(document.records, fields):
             values[name].append(in_document)
     mention_fields = [name for name, field in leaves.items() if field.kind == "mention"]
     mentions = mentions_in([values[name] for name in mention_fields])
@@ -74,7 +74,7 @@ def profile_training_data(
     return TrainingDataProfile(
         window=int(min(max(1.25 * np.percentile(lengths, 99), _MIN_WINDOW), max_tokens)),
         by_sentence=by_sentence and bool(mention_fields) and task.lists_findings,
-        splits_after_short_words=True,
+        input_version=2,
         max_width=int(np.clip(np.percentile(widths or [0], 99.8) + 1, _MIN_WIDTH, _MAX_WIDTH)),
         nested=tuple(
             name for name in mention_fields if _has_many_overlapping_mentions(values[name])
@@ -99,14 +99,14 @@ def _records_rarely_span_sentences(documents: Sequence[Document]) -> bool:
     return bool(is_within) and bool(np.mean(is_within) >= _MIN_WITHIN_SENTENCE)
 
 
-def _collect_field_values(
+def collect_field_values(
     records: Sequence[Any], fields: Fields, prefix: str = ""
 ) -> Iterator[tuple[str, list[Any]]]:
     """Yield the dotted path of each filled field, with all its values in a list of records."""
     for name, field in fields.items():
         values = [value for record in records for value in as_list(record.get(name))]
         if field.kind == "group":
-            yield from _collect_field_values(values, field.fields, f"{prefix}{name}.")
+            yield from collect_field_values(values, field.fields, f"{prefix}{name}.")
         elif values:
             yield prefix + name, values
 

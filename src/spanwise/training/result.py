@@ -1,6 +1,8 @@
 """Say what came of a training run, to its caller and in the model's card."""
 
+import dataclasses
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +31,10 @@ class TrainedModel(os.PathLike[str]):
     """Sentences that say why the score, or the model, should not be taken at face value."""
     stopped: bool = False
     """Whether training was interrupted, so that the model is only the best one up to then."""
+    kind: str = ""
+    """The kind of model that did best and was written, such as "fine-tuned encoder" or "TF-IDF"."""
+    scores: Mapping[str, float | None] = dataclasses.field(default_factory=dict)
+    """The held-out score of each kind of model that was tried."""
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -60,7 +66,8 @@ def list_training_caveats(
         "--max-minutes for a better one.": dropped_layers > 0,
         "Training ended before it had read every text. Give more --epochs or --max-minutes to "
         "learn from them all.": not (has_read_all or stopped),
-        "Training was stopped early, so this is only the best model up to then.": stopped,
+        "Training was stopped early, so this is only the best model up to then. The same command "
+        "goes on from its last checkpoint.": stopped,
     }
     return tuple(sentence for sentence, applies in caveats.items() if applies)
 
@@ -77,14 +84,18 @@ def render_model_card(task: Task, manifest: ModelManifest) -> str:
         for name, field in leaf_fields(select_learnable_fields(task))
     ]
     unit = "one sentence" if manifest.profile.by_sentence else f"{manifest.profile.window} tokens"
+    scores = ", ".join(f"{kind} {score or 0:.1f}" for kind, score in facts["scores"].items())
+    teacher = facts["teacher"]
     return _CARD.format(
+        taught=f"\n- A teacher, {teacher}, labelled more texts for it." if teacher else "",
+        method=" in cross-validation" if facts["folds"] > 1 else "",
         task=task,
         manifest=manifest,
         fields="\n".join(fields),
         score=score,
         metric=held_out["metric"].replace("f1", "F1").replace("_", " "),
         unit=unit,
-        **facts | {"caveats": " ".join(facts["caveats"])},
+        **facts | {"caveats": " ".join(facts["caveats"]), "scores": scores},
     )
 
 
@@ -101,15 +112,16 @@ Run it with `spanwise extract FOLDER/task.json FILE --model FOLDER`.
 
 ## Training
 
+- Its kind is "{kind}". The held-out scores of those that were tried are: {scores}.
 - The encoder is {manifest.encoder}, and the weights are stored as {manifest.weights}.
-- It learned from {gold:,} texts with gold labels, and {silver:,} that another model labelled.
-- It took {steps:,} steps with the seed {seed}, in spanwise {manifest.spanwise}.
+- It learned from {gold:,} texts with gold labels, and {silver:,} with a model's labels.{taught}
+- It took {steps:,} steps in spanwise {manifest.spanwise}, with preset {preset} and seed {seed}.
 - {unrepresentable:.1%} of the labelled records have a form that it cannot give.
 
 ## Score
 
-On {held_out:,} held-out texts it scores {score} by {metric}. They also chose the checkpoint and
-the thresholds, so the score may be a little high. {caveats}
+On {held_out:,} held-out texts it scores {score} by {metric}{method}. They also chose its kind and
+its thresholds, so the score may be a little high. {caveats}
 
 ## Limits
 

@@ -6,9 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationInfo
 
 from spanwise.core.settings import DocumentSource, FilePath, Flag, Settings, find_config_file_folder
-
-DEFAULT_ENCODER = "intfloat/e5-small-v2"
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+from spanwise.training.presets import PRESETS, SMALL_ENCODER, PresetName
 
 
 def _resolve_encoder_path(encoder: Any, info: ValidationInfo) -> Any:
@@ -24,6 +22,11 @@ def _resolve_encoder_path(encoder: Any, info: ValidationInfo) -> Any:
     return str(folder / encoder) if is_path else encoder
 
 
+_Encoder = Annotated[
+    Annotated[str, Field(min_length=1)] | None, BeforeValidator(_resolve_encoder_path), Flag("NAME")
+]
+
+
 class TrainingSettings(Settings):
     heading = "Training"
     section = "train"
@@ -32,6 +35,11 @@ class TrainingSettings(Settings):
     """Texts that people labelled. Without gold or silver, a benchmark's train split is used."""
     silver: DocumentSource = None
     """Texts that a model labelled. They are learned first, and the gold after them."""
+    unlabelled: DocumentSource = None
+    """More texts of the same kind, which a large teacher labels for the model. Any records in them
+    are ignored."""
+    preset: PresetName = "balanced"
+    """What matters most in the model: its speed, its accuracy, or both."""
     dev: DocumentSource = None
     """Labelled texts to choose and measure the model by. Default: a held-out tenth."""
     data: FilePath | None = None
@@ -40,13 +48,35 @@ class TrainingSettings(Settings):
     """The benchmark's split to train on. Default: train."""
     limit: PositiveInt | None = None
     """Use a seeded sample of N texts of the gold, or else of the silver."""
-    encoder: Annotated[
-        str, Field(min_length=1), BeforeValidator(_resolve_encoder_path), Flag("NAME")
-    ] = DEFAULT_ENCODER
-    """The encoder to start from: a name on the Hugging Face hub, or a folder."""
+    encoder: _Encoder = None
+    """The encoder to start from: a name on the Hugging Face hub, or a folder. Default: the
+    preset's."""
+    teacher: _Encoder = None
+    """The encoder to train as a teacher. Default: your encoder, or else the preset's teacher."""
     epochs: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     """Passes over the texts. Default: by their number."""
     max_minutes: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    """Fit the training into this time."""
+    """Fit the training into this time. Default: the preset's limit, or none with epochs."""
     seed: Annotated[NonNegativeInt, Field(lt=2**63)] = 0
     """The same seed gives the same model on a CPU, unless the time limit cuts it short."""
+
+    @property
+    def minutes(self) -> float | None:
+        """The time limit, if there is one."""
+        return self.max_minutes or (None if self.epochs else PRESETS[self.preset].minutes)
+
+    @property
+    def encoders(self) -> tuple[str, ...]:
+        """The encoders that the model may start from, the best first."""
+        return (self.encoder,) if self.encoder else PRESETS[self.preset].encoders
+
+    @property
+    def teachers(self) -> tuple[str, ...]:
+        """The encoders that a teacher may start from, the best first."""
+        named = self.teacher or self.encoder  # The preset's may not read the user's language.
+        return (named,) if named else PRESETS[self.preset].teachers
+
+    @property
+    def embedder(self) -> str:
+        """The encoder whose frozen embeddings a linear model may use."""
+        return self.encoder or SMALL_ENCODER

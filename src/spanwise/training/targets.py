@@ -191,18 +191,6 @@ class _ClassifierTargetWriter:
         return ways
 
 
-def make_span_targets(
-    examples: Sequence[TrainingExample], shape: Sequence[int]
-) -> NDArray[np.float32]:
-    """Return an array like the encoder's span logits, with 1 for each mention and 0 elsewhere."""
-    targets = np.zeros(shape, np.float32)
-    for index, example in enumerate(examples):
-        for channel, spans in example.spans.items():
-            for first, last in spans:
-                targets[index, first, last - first, channel] = 1
-    return targets
-
-
 def make_classifier_targets(head: ClassifierHead, values: set[Any]) -> NDArray[np.float32]:
     """Return the target probabilities for the classifier head of a label or numeric field."""
     if head.has_labels:

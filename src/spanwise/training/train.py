@@ -10,7 +10,6 @@ from typing import Any
 from spanwise.benchmarks.catalogue import is_suite
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.benchmarks.task_list import resolve_requested_tasks
-from spanwise.core import hooks
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
 from spanwise.extractors.encoder.folder import is_model_folder, read_model_manifest
@@ -32,6 +31,7 @@ def train(
     *,
     gold: LabelledSource | None = None,
     silver: LabelledSource | None = None,
+    unlabelled: LabelledSource | Iterable[str] | None = None,
     **settings: Any,
 ) -> TrainedModel:
     """Train a small model for a task, and write it to the folder `out`. It needs PyTorch.
@@ -41,13 +41,16 @@ def train(
     Args:
         gold: Documents that people labelled, as a file, a folder, a list or a DataFrame.
         silver: Documents that a model labelled, which are learned first.
-        settings: The other keys of a configuration's `train`, such as `dev` and `epochs`.
+        unlabelled: More texts, which a large teacher labels for the model.
+        settings: The other keys of a configuration's `train`, such as `preset` and `dev`.
 
     >>> model = train("examples/adverse-events.yaml", "model", gold="examples/gold.jsonl", epochs=1)
     >>> spanwise.extract("examples/adverse-events.yaml", "A rash.", model=model.folder).status
     'ok'
     """
-    settings |= {"gold": gold, "silver": silver}
+    if isinstance(unlabelled, list):  # In a configuration, a list of strings would be of paths.
+        unlabelled = tuple(unlabelled)
+    settings |= {"gold": gold, "silver": silver, "unlabelled": unlabelled}
     config = Config().with_arguments(settings, TrainingSettings).with_settings(task=task)
     return _train_model(config, Path(out))
 
@@ -69,25 +72,27 @@ def _train_model(config: Config, out: Path) -> TrainedModel:
     if (out.is_file() or any(out.glob("[!.]*"))) and not is_model_folder(out):
         raise UsageError(f"{out} exists and is not a trained model; name a new folder")
     output = MergingOutputFolder(out, is_model_folder)
-    if not all(map(find_spec, ("torch", "transformers", "onnx"))):
-        raise UsageError("training needs PyTorch; run pip install 'spanwise[train]'")
-    data = prepare_training_data(dataset, settings)
+    if not all(map(find_spec, ("torch", "transformers", "onnx", "sklearn"))):
+        raise UsageError(
+            "training needs PyTorch and scikit-learn; run pip install 'spanwise[train]'"
+        )
+    corpus = prepare_training_data(dataset, settings)
+    data = corpus.first
     log.info(
-        "Learning from %s gold and %s silver texts, with %s held out",
-        *(f"{len(part):,}" for part in (data.gold, data.silver, data.held_out)),
+        "Learning from %s gold, %s silver and %s unlabelled texts, with %s held out",
+        *(f"{len(part):,}" for part in (data.gold, data.silver, data.unlabelled, data.held_out)),
     )
     with output.claim():
         from spanwise.training.run import TrainingRun  # PyTorch takes seconds to import.
 
-        run = TrainingRun(dataset.task, data, settings, output, started)
-        with hooks.load_display().show_training_progress() as show:
-            return run.run(show)
+        return TrainingRun(dataset.task, corpus, settings, output, started).run()
 
 
 def _train_benchmark_suite(config: Config, out: Path) -> Iterator[TrainedModel]:
     """Train and yield a model for each benchmark of a suite, skipping those already trained."""
     settings = config[TrainingSettings]
-    if given := [name for name in ("gold", "silver", "dev", "split") if getattr(settings, name)]:
+    for_one_task = ("gold", "silver", "unlabelled", "dev", "split")
+    if given := [name for name in for_one_task if getattr(settings, name)]:
         raise UsageError(f"--{given[0]} is for one task; a suite trains on its own train splits")
     if out.is_file() or is_model_folder(out):
         raise UsageError(f"{out} exists and is not for the models of a suite; name a new folder")

@@ -1,34 +1,48 @@
-"""Score a model on the held-out documents, and choose its thresholds by them."""
+"""Score a model on the held-out documents, and tune its thresholds and confidence by them."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from spanwise.core.document import Document
 from spanwise.core.grounding.stored import strip_answers
+from spanwise.core.record import CONFIDENCE
 from spanwise.core.task import Score, Task
 from spanwise.extractors.encoder.heads import select_learnable_fields
 from spanwise.extractors.encoder.model import EncoderModel, PredictionsByItem
-from spanwise.extractors.encoder.profile import MIN_THRESHOLD, Thresholds
+from spanwise.extractors.encoder.profile import MIN_THRESHOLD, Calibration, Thresholds
 from spanwise.extractors.encoder.queries import Encode, EncodedBatch
 from spanwise.extractors.encoder.windows import TokenWindow
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.answers import predict_majority_baseline
 from spanwise.scoring.result import Result, compute_evaluation_result, compute_per_document_counts
+from spanwise.training.calibration import fit_calibration
 
 _THRESHOLDS = np.array([MIN_THRESHOLD, *np.arange(0.1, 0.91, 0.1)])
 _TRUSTED_RECORDS = 150
 """The number of held-out records at which a threshold moves half-way to the best one."""
 
 
+class Fold(NamedTuple):
+    """A model, and labelled documents that it did not learn from."""
+
+    model: EncoderModel
+    documents: Sequence[Document]
+
+
 @dataclass(frozen=True)
 class HeldOutScore:
-    """A model's score on the held-out documents, with the confidence thresholds tuned on them."""
+    """A model's score on held-out documents, with the thresholds and calibration that they gave."""
 
     result: Result
     thresholds: Thresholds
+    calibration: Calibration
+    folds: int
+    majority_score: float | None
+    """The score of always giving the commonest answer, on the same documents."""
 
     @property
     def score(self) -> float:
@@ -41,61 +55,93 @@ class HeldOutScore:
         return (high - low) / 4
 
 
+class _Answer(NamedTuple):
+    """A held-out document, with the model that was asked about it and that model's predictions."""
+
+    gold: Document
+    bare: Document
+    model: EncoderModel
+    by_item: PredictionsByItem
+
+    def apply_threshold(self, threshold: float) -> Document:
+        return self.model.add_records(self.bare, self.by_item, threshold)
+
+
 class DevSetScorer:
-    """A scorer of models in training on the held-out documents, by the task's main metric."""
+    """A scorer of models in training on held-out documents, by the task's main metric."""
 
     def __init__(self, task: Task, documents: Sequence[Document]) -> None:
-        self._documents = documents
-        self._inputs = [strip_answers(task, document) for document in documents]
+        """Choose the metric. `documents` show whether the labels have entities."""
+        self._task = task
         self._aligner = Aligner(*_choose_validation_metric(task, documents))
-        self._record_count = sum(len(document.records) for document in documents)
 
-    def evaluate(self, model: EncoderModel, thresholds: Thresholds | None = None) -> HeldOutScore:
-        """Score a model on the held-out set, tuning confidence thresholds if none are given."""
-        if thresholds:
-            predicted = model.predict(self._inputs, thresholds)
-        else:
-            member = self._tune_member_threshold(model)
-            predicted = model.predict(self._inputs, Thresholds(record=MIN_THRESHOLD, member=member))
-            scores = [self._score(model, predicted, threshold) for threshold in _THRESHOLDS]
-            record = choose_confidence_threshold(scores, self._record_count)
+    def evaluate(self, folds: Sequence[Fold], thresholds: Thresholds | None = None) -> HeldOutScore:
+        """Score the pooled predictions of some folds, tuning the thresholds if none are given."""
+        documents = [document for fold in folds for document in fold.documents]
+        record_count = sum(len(document.records) for document in documents)
+        member = thresholds.member if thresholds else self._tune_member(folds, record_count)
+        answers = self._predict(folds, Thresholds(record=MIN_THRESHOLD, member=member))
+        if not thresholds:
+            scores = [self._score(answers, threshold) for threshold in _THRESHOLDS]
+            record = choose_confidence_threshold(scores, record_count)
             thresholds = Thresholds(record=record, member=member)
-        alignments = self._align(model, predicted, thresholds.record)
-        return HeldOutScore(self._measure(alignments), thresholds)
+        commonest = predict_majority_baseline(self._aligner.task, documents)
+        return HeldOutScore(
+            self._measure(self._align(answers, thresholds.record)),
+            thresholds,
+            self._calibrate(answers),
+            len(folds),
+            self._measure(list(map(self._aligner.align, documents, commonest))).score,
+        )
 
-    def score_baseline(self) -> float | None:
-        """Return the held-out score of a majority baseline, which gives the commonest answer."""
-        commonest = predict_majority_baseline(self._aligner.task, self._documents)
-        return self._measure(list(map(self._aligner.align, self._documents, commonest))).score
+    def _predict(self, folds: Sequence[Fold], thresholds: Thresholds) -> list[_Answer]:
+        answers = []
+        for model, documents in folds:
+            inputs = [strip_answers(self._task, document) for document in documents]
+            rows = zip(documents, inputs, model.predict(inputs, thresholds), strict=True)
+            answers += [_Answer(gold, bare, model, by_item) for gold, bare, by_item in rows]
+        return answers
 
     def _measure(self, alignments: Sequence[Alignment]) -> Result:
         return compute_evaluation_result(self._aligner.task.name, self._aligner, alignments, "")
 
-    def _tune_member_threshold(self, model: EncoderModel) -> float:
+    def _tune_member(self, folds: Sequence[Fold], record_count: int) -> float:
+        """Choose the threshold for the members of lists, if the task's records have any."""
         default = Thresholds()
-        if not model.heads.root.scopes:
+        if not folds[0].model.heads.root.scopes:
             return default.member
-        model = replace(model, encode=_cache_encoder_outputs(model.encode))
-        scores = []
-        for member in _THRESHOLDS:
-            predicted = model.predict(self._inputs, Thresholds(member=member))
-            scores.append(self._score(model, predicted, default.record))
-        return choose_confidence_threshold(scores, self._record_count)
+        cached = [
+            Fold(replace(model, encode=_cache_encoder_outputs(model.encode)), documents)
+            for model, documents in folds
+        ]
+        scores = [
+            self._score(self._predict(cached, Thresholds(member=member)), default.record)
+            for member in _THRESHOLDS
+        ]
+        return choose_confidence_threshold(scores, record_count)
 
-    def _score(
-        self, model: EncoderModel, predicted: Sequence[PredictionsByItem], threshold: float
-    ) -> float:
-        counts, formula = compute_per_document_counts(
-            self._aligner, self._align(model, predicted, threshold)
-        )
+    def _calibrate(self, answers: Sequence[_Answer]) -> Calibration:
+        """Fit the confidence to whether whole records are right. An estimated number never is."""
+        task, score = self._aligner.task, self._aligner.score
+        if task.has_confidence_field or score.metric == "pearson":
+            return Calibration()
+        aligner = Aligner(task, Score(match=score.match, repeats=score.repeats))
+        right, wrong = [], []
+        for answer in answers:
+            alignment = aligner.align(answer.gold, answer.apply_threshold(MIN_THRESHOLD))
+            right += [unit.record[CONFIDENCE] for unit in alignment.hits]
+            wrong += [unit.record[CONFIDENCE] for unit in alignment.false]
+        return fit_calibration(right, wrong)
+
+    def _score(self, answers: Sequence[_Answer], threshold: float) -> float:
+        alignments = self._align(answers, threshold)
+        counts, formula = compute_per_document_counts(self._aligner, alignments)
         return float(np.nan_to_num(formula(counts.sum(axis=0))))
 
-    def _align(
-        self, model: EncoderModel, predicted: Sequence[PredictionsByItem], threshold: float
-    ) -> list[Alignment]:
+    def _align(self, answers: Sequence[_Answer], threshold: float) -> list[Alignment]:
         return [
-            self._aligner.align(gold, model.add_records(bare, by_item, threshold))
-            for gold, bare, by_item in zip(self._documents, self._inputs, predicted, strict=True)
+            self._aligner.align(answer.gold, answer.apply_threshold(threshold))
+            for answer in answers
         ]
 
 

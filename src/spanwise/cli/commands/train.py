@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 @click.command(
     cls=CliCommand,
     settings=(TaskSettings, TrainingSettings),
-    main=("gold", "silver", "max_minutes"),
-    advice="The model that was in training was not written.",
+    main=("gold", "silver", "unlabelled", "preset", "max_minutes"),
+    advice="No model was written. The same command goes on from the last checkpoint.",
 )
 @click.argument("task", required=False, metavar="TASK")
 @click.option(
@@ -50,7 +50,10 @@ def command(
         terminal.tell(f"The model is in {model.folder}. Use it with --model {model.folder}")
     stopped = any(model.stopped for model in models)
     if as_json:
-        results = [model.result.to_dict() for model in models]
+        results = [
+            model.result.to_dict() | {"kind": model.kind, "scores": model.scores}
+            for model in models
+        ]
         caveats = list(dict.fromkeys(caveat for model in models for caveat in model.caveats))
         written = models[0].folder if models and models[0].folder.parent != folder else folder
         terminal.show_json(

@@ -73,7 +73,10 @@ def show_trained_model_score(model: TrainedModel) -> RenderableType:
         f"On {result.documents:,} held-out texts, {format_metric_name(result)} is "
         f"{format_percent(result.score)} (95% interval {format_interval(result.interval)})."
     )
-    return Group(to_plain_text(score, "bold"), *map(to_plain_text, model.caveats))
+    rivals = {kind: rival for kind, rival in model.scores.items() if kind != model.kind}
+    others = ", ".join(f"{kind} {format_percent(rival)}" for kind, rival in rivals.items())
+    choice = f"Kept, as it did best: {model.kind}. Also tried: {others or 'nothing'}."
+    return Group(to_plain_text(score, "bold"), *map(to_plain_text, (choice, *model.caveats)))
 
 
 def show_results_table(results: ResultsTable, width: int) -> RenderableType:

@@ -141,7 +141,7 @@ class BeamSearchDecoder:
             options, logits = self._pool_by_words(options, logits)
         rescored = [
             option._replace(confidence=option.confidence * probability)
-            for option, probability in zip(options, _sigmoid(logits).tolist(), strict=True)
+            for option, probability in zip(options, sigmoid(logits).tolist(), strict=True)
         ]
         if head.is_optional and head is not scope.heads[0]:
             return _prune_unlikely_null_mentions(rescored)
@@ -172,7 +172,7 @@ class BeamSearchDecoder:
         for index, option in enumerate(options):
             values = (self._to_value(option.window, *choice) for choice in option.choices)
             groups[option.owner, *(casefold_text(str(value)) for value in values)].append(index)
-        strength = _sigmoid(logits) * [option.confidence for option in options]
+        strength = sigmoid(logits) * [option.confidence for option in options]
         best = [options[max(group, key=strength.__getitem__)] for group in groups.values()]
         return best, np.array([np.logaddexp.reduce(logits[group]) for group in groups.values()])
 
@@ -184,13 +184,13 @@ class BeamSearchDecoder:
             allowed = [self._mask_labels(head, partial) for partial in beam]
             logits = np.where(allowed, logits, -np.inf)
         if not head.is_exclusive:
-            for partial, row in zip(beam, _sigmoid(logits).tolist(), strict=True):
+            for partial, row in zip(beam, sigmoid(logits).tolist(), strict=True):
                 for value, probability in zip(head.values, row, strict=True):
                     if probability:
                         yield partial.choose(head, value, probability)
             return
         with np.errstate(invalid="ignore"):  # If no label is allowed, the row becomes NaN.
-            probabilities = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+            probabilities = softmax(logits)
         for partial, row in zip(beam, probabilities.tolist(), strict=True):
             if head.field.kind == "number":
                 value, probability = _decode_numeric_field(head, row)
@@ -293,8 +293,13 @@ def _list_hypothesis_spans(row: Sequence[Any]) -> list[Any]:
     return [value for head, value in row[0].choices if head.field.kind == "mention" and value]
 
 
-def _sigmoid(logits: Logits) -> Logits:
+def sigmoid(logits: Logits) -> Logits:
     return np.exp(-np.logaddexp(0, -logits))
+
+
+def softmax(logits: Logits) -> Logits:
+    probabilities: Logits = np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
+    return probabilities
 
 
 def _pick_candidate_spans(
@@ -312,7 +317,7 @@ def _pick_candidate_spans(
         chosen = chosen[flat[chosen] > IMPOSSIBLE]
     if not len(chosen):
         return []
-    ranked = sorted(zip(_sigmoid(flat[chosen]).tolist(), chosen.tolist(), strict=True))[::-1]
+    ranked = sorted(zip(sigmoid(flat[chosen]).tolist(), chosen.tolist(), strict=True))[::-1]
 
     cut_at_start, cut_at_end = window.is_cut
     picked: list[_ScoredSpan] = []

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -22,6 +23,7 @@ from spanwise.extractors.base import Extractor, ExtractorSession
 from spanwise.extractors.encoder import folder as files
 from spanwise.extractors.encoder.folder import ModelManifest
 from spanwise.extractors.encoder.heads import TaskHeads, log_skipped_free_text_fields
+from spanwise.extractors.encoder.linear import FrozenEmbedder, LinearNetwork, LinearWeights
 from spanwise.extractors.encoder.model import EncoderModel
 from spanwise.extractors.encoder.network import OnnxNetwork
 from spanwise.extractors.encoder.profile import MIN_THRESHOLD
@@ -88,23 +90,32 @@ class TrainedModelSession(ExtractorSession):
 
     def __init__(self, extractor: TrainedModelExtractor, threads: ThreadPoolExecutor) -> None:
         manifest = extractor.manifest
-        encoder, classifier, tokenizer, seen = (
-            files.read_verified_model_file(extractor.folder, manifest, name)
-            for name in (files.ENCODER, files.CLASSIFIER, files.TOKENIZER, files.SEEN)
-        )
+        read = partial(files.read_verified_model_file, extractor.folder, manifest)
         self._provenance = Provenance(
-            f"trained:{extractor.folder.name}@{manifest.fingerprint}", seen=seen
+            f"trained:{extractor.folder.name}@{manifest.fingerprint}", seen=read(files.SEEN)
         )
         task = files.read_model_task(extractor.folder, manifest)
         heads = TaskHeads(task, manifest.profile)
-        self._splitter = SubwordTokeniser(Tokenizer.from_buffer(tokenizer))
+        self._splitter = SubwordTokeniser(
+            Tokenizer.from_buffer(read(files.TOKENIZER)), recases=manifest.profile.input_version > 1
+        )
         cutter = SlidingWindowCutter(task, manifest.profile, self._splitter)
-        network = OnnxNetwork(heads, encoder, classifier)
-        self._model = EncoderModel(heads, cutter, network.encode, threads.map)
+        self._has_encoder = files.ENCODER in manifest.files
+        if files.LINEAR in manifest.files:
+            embed = FrozenEmbedder(read(files.ENCODER)).embed if self._has_encoder else None
+            weights = LinearWeights.from_bytes(read(files.LINEAR))
+            encode = LinearNetwork(heads, weights, embed).encode
+        else:
+            encode = OnnxNetwork(heads, read(files.ENCODER), read(files.CLASSIFIER)).encode
+        calibration = manifest.calibration
+        self._model = EncoderModel(
+            heads, cutter, encode, threads.map, lambda raw: round(calibration.apply(raw), 3)
+        )
         self._thresholds = manifest.thresholds
         if extractor.min_confidence is not None:
             # A higher minimum is left to the confidence filter, which lists what it rejects.
-            record = min(max(extractor.min_confidence, MIN_THRESHOLD), self._thresholds.record)
+            raw = calibration.invert(extractor.min_confidence)
+            record = min(max(raw, MIN_THRESHOLD), self._thresholds.record)
             self._thresholds = self._thresholds.model_copy(update={"record": record})
         self._folder = extractor.folder
         self._has_warned = False
@@ -124,7 +135,7 @@ class TrainedModelSession(ExtractorSession):
 
     def _check_script(self, document: Document) -> Document:
         sample = document.text[:_SAMPLED_CHARACTERS]
-        if sample.isascii() or self._splitter.can_read([sample]):
+        if sample.isascii() or not self._has_encoder or self._splitter.can_read([sample]):
             return document
         remedy = "train a model with a multilingual --encoder"
         if self._splitter.is_mostly_unknown(document.text):

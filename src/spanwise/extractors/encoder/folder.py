@@ -14,15 +14,21 @@ from spanwise.core.settings import StrictModel, explain_error
 from spanwise.core.task import Task
 from spanwise.core.version import refuse_newer_format
 from spanwise.extractors.encoder.heads import select_learnable_fields
-from spanwise.extractors.encoder.profile import Thresholds, TrainingDataProfile
+from spanwise.extractors.encoder.profile import Calibration, Thresholds, TrainingDataProfile
 
-MODEL_VERSION = 1
-"""The version of the folder's format, which covers its files, inputs and heads."""
+MODEL_VERSION = 2
+"""The version of the folder's format, which covers its files, inputs and heads.
+
+Version 2 added the calibration and linear models, so a folder of version 1 reads as it is.
+"""
 
 MANIFEST, TASK, CARD = "model.json", "task.json", "README.md"
-ENCODER, CLASSIFIER = "reader.onnx", "judge.onnx"
+ENCODER, CLASSIFIER, LINEAR = "reader.onnx", "judge.onnx", "linear.npz"
+WEIGHT_FILES = {ENCODER, CLASSIFIER, LINEAR}
+"""A network has the first two files. A linear model has the last, and perhaps a frozen encoder."""
 TOKENIZER, SEEN = "tokenizer.json", "seen.txt"
 
+_SETTINGS = {"profile", "thresholds", "calibration"}
 _SHAPE_OF_FIELD = {"kind", "is_list", "optional", "min_items", "min", "max", "integer"}
 REMEDY = "copy the folder again, or train the model again"
 
@@ -36,6 +42,7 @@ class ModelManifest(StrictModel):
     weights: Literal["int8", "float32"]
     profile: TrainingDataProfile
     thresholds: Thresholds
+    calibration: Calibration = Calibration()
     training: dict[str, Any]
     """Facts for people to read: the amounts of data, the settings and the held-out scores."""
     files: dict[str, str]
@@ -44,14 +51,12 @@ class ModelManifest(StrictModel):
     @property
     def fingerprint(self) -> str:
         """A short hash of the files and settings that determine a trained model's predictions."""
-        deciding = self.model_dump_json(
-            include={"profile", "thresholds", "files"}, exclude_unset=True
-        )
+        deciding = self.model_dump_json(include={*_SETTINGS, "files"}, exclude_unset=True)
         return hashlib.sha256(deciding.encode()).hexdigest()[:8]
 
     def seal(self) -> "ModelManifest":
         """Return a copy of a model's manifest with a checksum of its settings, to detect edits."""
-        settings = self.model_dump_json(include={"profile", "thresholds"}, exclude_defaults=True)
+        settings = self.model_dump_json(include=_SETTINGS, exclude_defaults=True)
         return self.model_copy(
             update={"files": self.files | hash_file_contents({MANIFEST: settings.encode()})}
         )
@@ -59,7 +64,8 @@ class ModelManifest(StrictModel):
 
 def is_model_folder(path: Path) -> bool:
     """Tell whether a folder holds a model that spanwise trained, even a damaged one."""
-    if (path / ENCODER).is_file() and (path / CLASSIFIER).is_file():
+    kinds = (ENCODER, CLASSIFIER), (LINEAR, SEEN)
+    if any(all((path / name).is_file() for name in names) for names in kinds):
         return True
     try:
         return "spanwise" in dict(json.loads((path / MANIFEST).read_bytes()))

@@ -27,7 +27,7 @@ PredictionsByItem = list[list[Prediction]]
 class EncoderModel:
     """The inference pipeline of a trained model: cut texts into windows, encode, decode, merge.
 
-    Its network may be an exported ONNX one, or a PyTorch one that is in training.
+    Its network may be an exported ONNX one, a linear one, or a PyTorch one that is in training.
     """
 
     heads: TaskHeads
@@ -35,6 +35,8 @@ class EncoderModel:
     encode: Encode
     map_batches: Callable[..., Iterable[Any]] = map
     """The `map` that runs the batches. A thread pool's works on several at once."""
+    calibrate: Callable[[float], float] = float
+    """A function from a record's raw confidence to the one that it is written with."""
 
     def extract(self, documents: Sequence[Document], thresholds: Thresholds) -> list[Document]:
         predicted = self.predict(documents, thresholds)
@@ -78,6 +80,6 @@ class EncoderModel:
                     return mark_failed(document, "the text has too few words for an answer")
                 kept = [max(predictions, key=lambda prediction: prediction.confidence)]
             for record, confidence in kept:
-                extra = {} if task.has_confidence_field else {CONFIDENCE: round(confidence, 3)}
-                records.append(record | extra)
+                extra = {CONFIDENCE: self.calibrate(confidence)}
+                records.append(record if task.has_confidence_field else record | extra)
         return document.model_copy(update={"records": records})

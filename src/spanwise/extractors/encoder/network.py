@@ -27,8 +27,8 @@ class OnnxNetwork:
     ) -> None:
         """Load the encoder and classifier into ONNX Runtime. An encoder call uses `threads`."""
         self._heads = heads
-        self.encoder = _open_onnx_session(encoder, threads)
-        self._classifier = _open_onnx_session(classifier, 1)
+        self.encoder = open_onnx_session(encoder, threads)
+        self._classifier = open_onnx_session(classifier, 1)
 
     def encode(self, windows: Sequence[TokenWindow]) -> EncodedBatch:
         words, span_logits = self.encoder.run(None, {"tokens": pad_token_batch(windows)})
@@ -45,7 +45,7 @@ class OnnxNetwork:
         return EncodedBatch(span_logits, classify)
 
 
-def _open_onnx_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
+def open_onnx_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -30,14 +30,17 @@ The number is 0 for a token outside the text, and -1 for padding.
 """
 
 _TEXT, _ITEM, _CONTEXT, _FIRST_GIVEN = range(4)
+SIDE_ROLES = (_ITEM, _CONTEXT)
 _GIVEN_ROLES = 3
 ROLE_COUNT = _FIRST_GIVEN + _GIVEN_ROLES
 """The number of roles. A token is of the text, the given item, the context or a given mention."""
 
 _OVERLAP = 1 / 3
+_TOKENS_IN_WORD_TO_FIT = (None, 3, 2, 1)
 _MAYBE_ABBREVIATION = regex.compile(
     r"(?r)(?:\b(?:\p{Lu}\p{Ll}{0,2}|vs|al|cf)|\.\p{L}{0,2})\.[ \t\r]*\n?"
 )
+_INITIALS = regex.compile(r"(?r)(?:\p{Lu}\.|[^\p{L}\s] )\p{Lu}\. ")
 _STOP_AT_END_OF_LINE = regex.compile(r"[.!?][ \t\r]*\n\s*")
 
 
@@ -54,11 +57,17 @@ class TokenWindow:
     sentence_starts: Sequence[int]
     """The numbers of the words that begin the window's second sentence and the later ones."""
     item: Record
+    context: str
     given: tuple[WordSpan, ...]
     """The given item's mentions, as far as they are in the window."""
     tokens: Tokens
     is_cut: tuple[bool, bool]
     """Whether the window starts, and whether it ends, in the middle of a sentence."""
+
+    @property
+    def is_side_token(self) -> NDArray[np.bool_]:
+        """A mask of the tokens of the given item and the context, which follow the text's."""
+        return np.isin(self.tokens[:, 2], SIDE_ROLES)
 
     def to_offsets(self, span: WordSpan) -> Span:
         return self.words[span[0] - 1].start, self.words[span[1] - 1].end
@@ -94,31 +103,33 @@ class SlidingWindowCutter:
         """
         text = document.text
         words = self._splitter.split(text)
-        starts = find_sentence_starts(text, words, self._profile.splits_after_short_words)
-        context = self._tokenise_side_text(document.context or "", _CONTEXT)
+        starts = find_sentence_starts(text, words, self._profile.input_version)
+        context = document.context or ""
         items = document.given if self._task.given else [{}]
         return [list(self._cut_for_item(item, text, words, starts, context)) for item in items]
 
-    def _cut_for_item(
-        self,
-        item: Record,
-        text: str,
-        words: list[TokenisedWord],
-        starts: list[int],
-        context: list[tuple[int, ...]],
-    ) -> Iterator[TokenWindow]:
-        size = self._profile.window
-        ordered = arrange_record_fields(
-            item, self._task.given
-        )  # A user's task may have another order.
-        side = self._tokenise_side_text(join_nested_values_as_text(ordered), _ITEM) + context
-        if len(side) > size // 2:  # It gets half of the window, or all that the text leaves free.
-            control = len(self._opening) + len(self._separator) + len(self._closing)
-            free = size - control - sum(len(word.tokens) for word in words)
-            side = side[: max(size // 2, free)]
-        ending = [*self._separator, *side, *self._closing] if side else self._closing
-        room = size - len(self._opening) - len(ending)
+    def retokenise(self, window: TokenWindow) -> TokenWindow:
+        """Return a window that another cutter made, with the same words in this one's tokens.
 
+        If those take more room than there is, long words are shortened to their first tokens.
+        """
+        texts = (window.text[word.start : word.end] for word in window.words)
+        spellings = [self._splitter.spell(text) for text in texts]
+        ending, room = self._make_ending(window.item, window.context, sum(map(len, spellings)))
+        for most in _TOKENS_IN_WORD_TO_FIT:
+            if sum(len(spelling[:most]) for spelling in spellings) <= room:
+                break
+        words = [
+            word._replace(tokens=spelling[:most])
+            for word, spelling in zip(window.words, spellings, strict=True)
+        ]
+        return replace(window, tokens=self._make_tokens(words, window.given, ending, room))
+
+    def _cut_for_item(
+        self, item: Record, text: str, words: list[TokenisedWord], starts: list[int], context: str
+    ) -> Iterator[TokenWindow]:
+        ending, room = self._make_ending(item, context, sum(len(word.tokens) for word in words))
+        ordered = arrange_record_fields(item, self._task.given)
         edges = [0, *starts, len(words)] if self._profile.by_sentence else [0, len(words)]
         stretches = [
             stretch
@@ -134,25 +145,49 @@ class SlidingWindowCutter:
         for start, end in stretches:
             inside = words[start:end]
             given = [_char_span_to_word_span(inside, offsets, text) for offsets in given_offsets]
-            roles = [_TEXT] * (len(inside) + 1)
-            for position, span in enumerate(given):
-                for number in range(span[0], span[1] + 1) if span else ():
-                    roles[number] = _FIRST_GIVEN + min(position, _GIVEN_ROLES - 1)
-            body = [
-                (token, word.shape, roles[number], number)
-                for number, word in enumerate(inside, start=1)
-                for token in word.tokens
-            ]
             inner = starts[bisect_right(starts, start) : bisect_left(starts, end)]
             yield TokenWindow(
                 text,
                 inside,
                 [index - start + 1 for index in inner],
                 item,
+                context,
                 tuple(filter(None, given)),
-                np.array([*self._opening, *body[:room], *ending], np.int64),
+                self._make_tokens(inside, given, ending, room),
                 (_is_mid_sentence(start, starts, words), _is_mid_sentence(end, starts, words)),
             )
+
+    def _make_ending(
+        self, item: Record, context: str, text_tokens: int
+    ) -> tuple[Sequence[tuple[int, ...]], int]:
+        """Return the tokens that follow a text in its windows, and the room that they leave it."""
+        size = self._profile.window
+        ordered = arrange_record_fields(item, self._task.given)  # A user's order may differ.
+        side = self._tokenise_side_text(join_nested_values_as_text(ordered), _ITEM)
+        side += self._tokenise_side_text(context, _CONTEXT)
+        if len(side) > size // 2:  # It gets half of the window, or all that the text leaves free.
+            control = len(self._opening) + len(self._separator) + len(self._closing)
+            side = side[: max(size // 2, size - control - text_tokens)]
+        ending = [*self._separator, *side, *self._closing] if side else self._closing
+        return ending, size - len(self._opening) - len(ending)
+
+    def _make_tokens(
+        self,
+        words: Sequence[TokenisedWord],
+        given: Sequence[WordSpan | None],
+        ending: Sequence[tuple[int, ...]],
+        room: int,
+    ) -> Tokens:
+        roles = [_TEXT] * (len(words) + 1)
+        for position, span in enumerate(given):
+            for number in range(span[0], span[1] + 1) if span else ():
+                roles[number] = _FIRST_GIVEN + min(position, _GIVEN_ROLES - 1)
+        body = [
+            (token, word.shape, roles[number], number)
+            for number, word in enumerate(words, start=1)
+            for token in word.tokens
+        ]
+        return np.array([*self._opening, *body[:room], *ending], np.int64)
 
     def _tokenise_side_text(self, text: str, role: int) -> list[tuple[int, ...]]:
         """Tokenise the encoder's second segment, such as context, where no mention can be found."""
@@ -161,19 +196,22 @@ class SlidingWindowCutter:
 
 
 def find_sentence_starts(
-    text: str, words: Sequence[TokenisedWord], after_short_words: bool = True
+    text: str, words: Sequence[TokenisedWord], input_version: int = 2
 ) -> list[int]:
     """Return the index of each word that begins a sentence, except the first.
 
-    Beside the sentence splitter's boundaries, a stop at the end of a line counts even if the next
-    line starts with a digit or a small letter, unless it may end an abbreviation.
+    To read two sentences together does less harm than to cut a name in two, so none of the
+    splitter's boundaries counts after initials, as in "U.S. Postal". But a stop at the end of a
+    line counts even before a digit or a small letter, unless it may end an abbreviation.
     """
 
-    def is_sure(offset: int) -> bool:
-        return not _MAYBE_ABBREVIATION.match(text, max(offset - 20, 0), offset)
+    def follows(pattern: regex.Pattern[str], offset: int) -> bool:
+        return pattern.match(text, max(offset - 20, 0), offset) is not None
 
-    offsets = [start for start in sentence_starts(text) if after_short_words or is_sure(start)]
-    offsets += filter(is_sure, (stop.end() for stop in _STOP_AT_END_OF_LINE.finditer(text)))
+    doubtful = _INITIALS if input_version > 1 else _MAYBE_ABBREVIATION
+    offsets = [start for start in sentence_starts(text) if not follows(doubtful, start)]
+    line_starts = (stop.end() for stop in _STOP_AT_END_OF_LINE.finditer(text))
+    offsets += (start for start in line_starts if not follows(_MAYBE_ABBREVIATION, start))
     indexes = {bisect_left(words, offset, key=lambda word: word.start) for offset in offsets}
     return sorted(indexes - {0, len(words)})
 

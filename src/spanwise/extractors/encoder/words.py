@@ -22,6 +22,7 @@ Shape 0 means no word.
 
 _MAX_TOKENS_IN_WORD = 12
 """The most tokens kept of a word. A longer one, such as a DNA sequence, is known by its start."""
+_MAX_ACRONYM = 3
 _CACHED_WORDS = 30_000
 _MAX_UNREADABLE_SHARE = 0.3
 
@@ -38,7 +39,9 @@ class TokenisedWord(NamedTuple):
 class SubwordTokeniser:
     """A splitter of texts into words, and of words into subword tokens. It caches recent words."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, *, recases: bool = True) -> None:
+        """Wrap a tokenizer. If it `recases`, "LONDON" gets the fewer tokens of "London"."""
+        self._recases = recases
         tokenizer.no_padding()
         tokenizer.no_truncation()
         self.tokenizer = tokenizer
@@ -53,6 +56,11 @@ class SubwordTokeniser:
             for start, end, tokens, shape in self._split_run(run[0]):
                 words.append(TokenisedWord(offset + start, offset + end, tokens, shape))
         return words
+
+    def spell(self, word: str) -> tuple[int, ...]:
+        """Return the tokens of one word. One that the tokenizer drops counts as unknown."""
+        tokens = tuple(token for piece in self._split_run(word) for token in piece.tokens)
+        return tokens or (self._unknown or 0,)
 
     def can_read(self, texts: Iterable[str]) -> bool:
         """Tell whether a tokenizer covers texts' script, with few unknown or spelled-out words."""
@@ -79,6 +87,9 @@ class SubwordTokeniser:
         """
         printable = run.encode(errors="replace").decode()
         encoding = self.tokenizer.encode(f" {printable}", add_special_tokens=False)
+        if self._recases and run.isupper() and len(run) > _MAX_ACRONYM:
+            recased = self.tokenizer.encode(f" {printable.title()}", add_special_tokens=False)
+            encoding = recased if len(recased) < len(encoding) else encoding
         shape = _classify_letter_case(run)
         if not encoding.ids:
             return []

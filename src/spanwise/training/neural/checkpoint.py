@@ -1,56 +1,38 @@
-"""Keep a finished training's weights until its model is written, in case the export fails."""
+"""Keep the state of a training run on the disk, so that the same command resumes after a kill."""
 
 import pickle
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import torch
 
-Weights = dict[str, torch.Tensor]
-
 _VERSION = 1
-_STORED_PREFIXES = {"encoder": "reader", "classifier": "judge"}
-"""The names under which the file holds the weights of the network's two parts."""
 
 
-class TrainingCheckpoint(NamedTuple):
-    """A network's weights at the end of training, with its depth and the number of steps taken."""
-
-    depth: float
-    """The share of the pretrained encoder's layers that the network has."""
-    steps: int
-    weights: Weights
-
-
-class CheckpointFile:
-    """The hidden file in a model's folder that keeps trained weights until ONNX export succeeds."""
+class Checkpoint:
+    """A hidden file in a model's folder, with an entry for the plan and for each network."""
 
     def __init__(self, folder: Path, job: str) -> None:
-        """Locate the checkpoint file in a model's folder, and tie it to one training job.
+        """Read a folder's checkpoint, if the same job wrote it.
 
-        `job` is a hash of the task, data and settings. A file saved by another job is ignored.
+        `job` is a hash of the task, the data and the settings.
         """
-        self.path = folder / ".checkpoint.pt"
+        self._path = folder / ".checkpoint.pt"
         self._stamp = {"version": _VERSION, "job": job}
-
-    def load(self) -> TrainingCheckpoint | None:
+        self.entries: dict[str, Any] = {}
         with suppress(OSError, RuntimeError, EOFError, pickle.UnpicklingError):
-            stored = torch.load(self.path, map_location="cpu", weights_only=True)
-            if stored.pop("stamp") == self._stamp:
-                prefixes = {old: new for new, old in _STORED_PREFIXES.items()}
-                weights = _rename_state_dict_prefixes(stored.pop("weights"), prefixes)
-                return TrainingCheckpoint(weights=weights, **stored)
-        return None
+            stored = torch.load(self._path, map_location="cpu", weights_only=True)
+            if stored["stamp"] == self._stamp:
+                self.entries = stored["entries"]
 
-    def save(self, checkpoint: TrainingCheckpoint) -> None:
-        weights = _rename_state_dict_prefixes(checkpoint.weights, _STORED_PREFIXES)
-        torch.save({"stamp": self._stamp, **checkpoint._asdict(), "weights": weights}, self.path)
+    def save(self, name: str, entry: Any) -> None:
+        self.entries[name] = entry
+        temporary = self._path.with_suffix(".part")
+        with temporary.open("wb") as file:  # Given a path, PyTorch would not name a full disk.
+            torch.save({"stamp": self._stamp, "entries": self.entries}, file)
+        temporary.replace(self._path)
 
-
-def _rename_state_dict_prefixes(weights: Weights, prefixes: dict[str, str]) -> Weights:
-    renamed = {}
-    for name, tensor in weights.items():
-        prefix, dot, rest = name.partition(".")
-        renamed[prefixes.get(prefix, prefix) + dot + rest] = tensor
-    return renamed
+    def delete(self) -> None:
+        for path in (self._path, self._path.with_suffix(".part")):
+            path.unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """The network in PyTorch: a pretrained encoder with a span scorer, and a classifier."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -17,12 +16,20 @@ from spanwise.extractors.encoder.queries import (
     build_classifier_inputs,
     count_classifier_features,
 )
-from spanwise.extractors.encoder.windows import ROLE_COUNT, TokenWindow, pad_token_batch
+from spanwise.extractors.encoder.windows import ROLE_COUNT, SIDE_ROLES, TokenWindow, pad_token_batch
 from spanwise.extractors.encoder.words import SHAPE_COUNT
+from spanwise.training.neural.adapters import add_adapters, is_large
+from spanwise.training.neural.pretrained import (
+    PretrainedEncoder,
+    choose_compute_type,
+    use_compute_type,
+)
 
 _MAX_QUERY_SIZE = 384
 """The limit on a query's vector, which is otherwise as wide as the encoder. A span's is half."""
 _DROPOUT = 0.1
+_MASKED_WORDS = 0.15
+"""The share of words that a large encoder learns without seeing, so that it heeds their context."""
 _WIDTHS = 16
 """The number of span widths that have an embedding each. Longer spans share the last."""
 _SPAN_PRIOR = -5.0
@@ -32,21 +39,28 @@ _SPAN_PRIOR = -5.0
 class SpanEncoder(nn.Module):
     """A pretrained transformer with layers that give word vectors and a mention score per span."""
 
-    def __init__(self, pretrained: Any, heads: TaskHeads, span_size: int) -> None:
+    def __init__(self, pretrained: PretrainedEncoder, heads: TaskHeads, span_size: int) -> None:
         super().__init__()
-        size = pretrained.get_input_embeddings().embedding_dim
+        self.encoder = pretrained.encoder
+        self.compute_type = choose_compute_type()
+        self._has_segments = pretrained.has_segments
+        size = self.encoder.get_input_embeddings().embedding_dim
         self.span_size = span_size
-        self.encoder = pretrained  # Checkpoints and ONNX graphs store weights under this name.
         self.max_width = heads.profile.max_width if heads.mention_fields else 1
         self.shapes = nn.Embedding(SHAPE_COUNT, size)
         self.roles = nn.Embedding(ROLE_COUNT, size)
-        self.project = nn.Linear(pretrained.config.hidden_size, 3 * span_size)
+        self.project = nn.Linear(self.encoder.config.hidden_size, 3 * span_size)
         self.widths = nn.Embedding(_WIDTHS, span_size)
         self.score = nn.Linear(span_size, max(len(heads.mention_fields), 1))
         self.dropout = nn.Dropout(_DROPOUT)
         for embedding in (self.shapes, self.roles, self.widths):
             nn.init.zeros_(embedding.weight)
         nn.init.constant_(self.score.bias, _SPAN_PRIOR)
+
+        # The token embeddings are a third of a small encoder, and few of them are met in training.
+        self.encoder.get_input_embeddings().requires_grad_(False)
+        add_adapters(self.encoder, self.compute_type)
+        self._mask_token = pretrained.mask_token if is_large(self.encoder.config) else None
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Encode a batch of tokens into three vectors for each word and logits for each span.
@@ -57,10 +71,18 @@ class SpanEncoder(nn.Module):
         """
         ids, shapes, roles, numbers = tokens.unbind(-1)
         is_token = numbers >= 0
+        if self.training and self._mask_token is not None:
+            draws = torch.rand(numbers.shape, device=tokens.device).gather(1, numbers.clamp(min=0))
+            ids = ids.masked_fill((draws < _MASKED_WORDS) & (numbers > 0), self._mask_token)
         embedded = (
             self.encoder.get_input_embeddings()(ids) + self.shapes(shapes) + self.roles(roles)
         )
-        states = self.encoder(inputs_embeds=embedded, attention_mask=is_token.long())[0]
+        inputs = {"inputs_embeds": embedded, "attention_mask": is_token.long()}
+        if self._has_segments:
+            is_side = sum(((roles == role).long() for role in SIDE_ROLES), torch.zeros_like(roles))
+            inputs["token_type_ids"] = is_side.cumsum(1).clamp(max=1)
+        with use_compute_type(self.compute_type, tokens.device):
+            states = self.encoder(**inputs)[0].float()
 
         positions = torch.arange(tokens.shape[1], device=tokens.device)
         rows = positions[None, :, None]
@@ -124,10 +146,10 @@ class Network(nn.Module):
     The encoder reads each chunk of text once, and the classifier is queried about it many times.
     """
 
-    def __init__(self, pretrained: Any, heads: TaskHeads) -> None:
+    def __init__(self, pretrained: PretrainedEncoder, heads: TaskHeads) -> None:
         super().__init__()
         self.heads = heads
-        query_size = min(pretrained.config.hidden_size, _MAX_QUERY_SIZE)
+        query_size = min(pretrained.encoder.config.hidden_size, _MAX_QUERY_SIZE)
         self.encoder = SpanEncoder(pretrained, heads, query_size // 2)
         self.classifier = QueryClassifier(heads, query_size // 2, query_size)
 

@@ -1,11 +1,12 @@
 """Load a pretrained encoder and its tokenizer, from the Hugging Face hub or from a folder."""
 
+import copy
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -15,12 +16,15 @@ from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
 from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
+from spanwise.training.neural.adapters import add_adapters, is_large
 
 _MAX_TOKENS = 512
 """The longest window. Longer ones are slow on a CPU, as attention grows with their square."""
 _MAX_PARAMETERS = 500_000_000
 """The size of the largest encoder, since an ONNX file holds at most 2 GB."""
 _TIMED_TOKENS = 256
+_WIDTH_OVERHEAD = 600
+"""The work in a layer that is not matrix products, as an addition to the encoder's width."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +35,52 @@ class PretrainedEncoder:
     tokenizer: Tokenizer
     max_tokens: int
     dropped_layers: int
+    has_segments: bool
+    """Whether the encoder was pretrained with an embedding that marks the second of two texts."""
+    mask_token: int | None
 
-    def measure_throughput(self) -> float:
-        """Measure the encoder's training speed on this machine, in tokens per second."""
-        encoder = self.encoder.to(find_torch_device())
+    @cached_property
+    def throughput(self) -> float:
+        """The encoder's training speed on this machine, in tokens per second."""
+        encoder = copy.deepcopy(self.encoder)
+        add_adapters(encoder, choose_compute_type())
+        encoder.get_input_embeddings().requires_grad_(False)
+        encoder.to(find_torch_device())
         tokens = torch.ones(_TIMED_TOKENS // 32, 32, dtype=torch.long, device=encoder.device)
         for _ in range(2):  # The first step is slower, as it allocates the memory.
             began = time.monotonic()
-            encoder(input_ids=tokens)[0].sum().backward()
-            encoder.get_input_embeddings().weight.grad[0, 0].item()  # This waits for a GPU.
-        encoder.zero_grad()
+            with use_compute_type(choose_compute_type(), encoder.device):
+                total = encoder(input_ids=tokens)[0].sum()
+            total.backward()
+            total.item()  # This waits for a GPU.
         return _TIMED_TOKENS / (time.monotonic() - began)
+
+    def estimate_speed(self, name: str) -> float:
+        """Estimate any encoder's training speed from this one's, without loading its weights."""
+        with _explaining_load_errors(name):
+            config = retry_download(lambda: _load_config(name))
+        return self.throughput * _estimate_cost(self.encoder.config) / _estimate_cost(config)
+
+
+def _estimate_cost(config: Any) -> float:
+    """Estimate the work of one training step on an encoder, in no particular unit."""
+    products = (2 if is_large(config) else 3) * config.num_hidden_layers
+    return float(products * config.hidden_size * (config.hidden_size + _WIDTH_OVERHEAD))
+
+
+def choose_compute_type() -> torch.dtype:
+    """Return bfloat16 if the device has instructions for it, and float32 otherwise."""
+    device = find_torch_device().type
+    if device == "cpu":
+        is_native = torch.cpu._is_avx512_bf16_supported()  # Without them, it is slower.
+    else:
+        is_native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if is_native else torch.float32
+
+
+def use_compute_type(dtype: torch.dtype, device: torch.device) -> AbstractContextManager[Any]:
+    """Return a context in which matrix products run in `dtype`, whatever their weights' type."""
+    return nullcontext() if dtype == torch.float32 else torch.autocast(device.type, dtype)
 
 
 def find_torch_device() -> torch.device:
@@ -53,28 +92,40 @@ def load_pretrained_encoder(name: str, depth: float = 1) -> PretrainedEncoder:
 
     Only the lowest layers are kept: `depth` is their share of all the layers.
     """
+    with _explaining_load_errors(name):
+        return retry_download(lambda: _load_and_check_encoder(name, depth))
+
+
+@contextmanager
+def _explaining_load_errors(name: str) -> Iterator[None]:
     try:
         with silence_transformers_logging():
-            return retry_download(lambda: _load_and_check_encoder(name, depth))
+            yield
     except UsageError:
         raise
     except Exception as error:  # Transformers raises errors of many kinds, and its client's too.
         cause = str(error).strip().partition("\n")[0]
         raise UsageError(
-            f"cannot load the encoder {name}: {cause} Check the name and the connection, or give "
-            "--encoder a folder with config.json, the weights and the tokenizer"
+            f"cannot load the encoder {name}: {cause} Check the name and the connection, or name "
+            "a folder with config.json, the weights and the tokenizer"
         ) from None
 
 
-def _load_and_check_encoder(name: str, depth: float) -> PretrainedEncoder:
+def _load_config(name: str) -> Any:
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.is_encoder_decoder:
         raise UsageError(f"{name} writes text; give --encoder a model such as BERT")
+    return config
+
+
+def _load_and_check_encoder(name: str, depth: float) -> PretrainedEncoder:
+    config = _load_config(name)
     if hasattr(config, "attention_probs_dropout_prob"):
         config.attention_probs_dropout_prob = 0  # It rules out PyTorch's fast attention.
     if dropped := math.floor((1 - depth) * config.num_hidden_layers):
         config.num_hidden_layers -= dropped
-    tokenizer = _load_tokenizer(name)
+    loaded_tokenizer = _load_tokenizer(name)
+    tokenizer = Tokenizer.from_str(loaded_tokenizer.backend_tokenizer.to_str())
     encoder, loaded = transformers.AutoModel.from_pretrained(
         name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
     )
@@ -87,10 +138,20 @@ def _load_and_check_encoder(name: str, depth: float) -> PretrainedEncoder:
         raise UsageError(f"{name} has over {_MAX_PARAMETERS:,} parameters; choose a smaller one")
     # RoBERTa and its relatives keep two of their positions for padding.
     positions = getattr(config, "max_position_embeddings", _MAX_TOKENS) - 2
-    return PretrainedEncoder(encoder, tokenizer, min(positions, _MAX_TOKENS), dropped)
+    has_segments = getattr(config, "type_vocab_size", 0) > 1 and any(
+        tokenizer.encode("a", "a").type_ids
+    )
+    return PretrainedEncoder(
+        encoder,
+        tokenizer,
+        min(positions, _MAX_TOKENS),
+        dropped,
+        has_segments,
+        loaded_tokenizer.mask_token_id,
+    )
 
 
-def _load_tokenizer(name: str) -> Tokenizer:
+def _load_tokenizer(name: str) -> Any:
     """Load a Hugging Face tokenizer, turning off lower-casing if its vocabulary is cased.
 
     BERT's tokenizer would lower-case by default. A setting in the tokenizer's files is respected.
@@ -104,7 +165,7 @@ def _load_tokenizer(name: str) -> Tokenizer:
     is_stated = "do_lower_case" in get_tokenizer_config(name)
     if is_cased and getattr(tokenizer, "do_lower_case", False) and not is_stated:
         tokenizer = load(do_lower_case=False)
-    return Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    return tokenizer
 
 
 @contextmanager

@@ -1,0 +1,127 @@
+"""Fit and score the cheap models that suit a task, which the network has to beat."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import torch
+
+from spanwise.core.document import Document
+from spanwise.extractors.encoder import folder as names
+from spanwise.extractors.encoder.heads import TaskHeads
+from spanwise.extractors.encoder.linear import (
+    Embed,
+    FrozenEmbedder,
+    LinearNetwork,
+    LinearWeights,
+    Vector,
+)
+from spanwise.extractors.encoder.model import EncoderModel
+from spanwise.extractors.encoder.windows import SlidingWindowCutter, TokenWindow
+from spanwise.extractors.encoder.words import SubwordTokeniser
+from spanwise.training.candidates import Candidate, ExportedModel
+from spanwise.training.data import TrainingCorpus, TrainingData
+from spanwise.training.lessons import Lesson, make_lesson
+from spanwise.training.linear import Features, fit_linear_weights
+from spanwise.training.neural.export import export_embedder, sample_windows
+from spanwise.training.neural.setup import TrainingSetup
+from spanwise.training.targets import TrainingExampleBuilder
+from spanwise.training.tuning import DevSetScorer, Fold
+
+_WHOLE_TEXT = 100_000
+"""The tokens in a window of a linear classifier, which can read a whole text at once."""
+
+
+class _Embedder(NamedTuple):
+    graph: bytes
+    embed: Embed
+
+
+class BaselineTrainer:
+    """A trainer of the linear candidates, each of which is scored on every fold of a corpus."""
+
+    def __init__(self, setup: TrainingSetup, corpus: TrainingCorpus, scorer: DevSetScorer) -> None:
+        self._setup = setup
+        self._corpus = corpus
+        self._scorer = scorer
+        self._splitter = SubwordTokeniser(setup.embedder.tokenizer)
+        profile = setup.heads.profile
+        if not setup.heads.mention_fields:
+            profile = profile.model_copy(update={"window": _WHOLE_TEXT})
+        self._heads = TaskHeads(setup.task, profile)
+        self._cutter = SlidingWindowCutter(setup.task, profile, self._splitter)
+        builder = TrainingExampleBuilder(self._heads, self._cutter, corpus.first.learned)
+        self._lessons = {
+            id(document): list(map(make_lesson, builder.make_examples(document)))
+            for document in corpus.whole.learned
+        }
+
+    def train(self) -> Iterator[Candidate]:
+        if self._heads.mention_fields:
+            yield self._train_candidate("word list", "terms", None)
+            return
+        yield self._train_candidate("TF-IDF", "terms", None)
+        if self._setup.plan.tries_embeddings:
+            embedder = self._make_embedder()
+            yield self._train_candidate("TF-IDF and embeddings", "terms and embeddings", embedder)
+            lessons = self._list_lessons(self._corpus.first.learned)
+            if all(lesson.window.is_side_token.any() for lesson in lessons):
+                yield self._train_candidate("cosine", "cosine", embedder)
+
+    def _list_lessons(self, documents: Sequence[Document]) -> list[Lesson]:
+        return [lesson for document in documents for lesson in self._lessons[id(document)]]
+
+    def _make_embedder(self) -> _Embedder:
+        """Export the frozen encoder, so that the model is fitted to the vectors that it gets."""
+        setup = self._setup
+        cutter = SlidingWindowCutter(
+            setup.task,
+            self._heads.profile.model_copy(update={"window": setup.embedder.max_tokens}),
+            self._splitter,
+        )
+        lessons = self._list_lessons(self._corpus.first.learned)
+        graph = export_embedder(setup.embedder, [*map(cutter.retokenise, sample_windows(lessons))])
+        embedder = FrozenEmbedder(graph, torch.get_num_threads())
+        vectors: dict[bytes, Vector] = {}
+
+        def embed_once(window: TokenWindow) -> Vector:
+            if (key := window.tokens.tobytes()) not in vectors:
+                vectors[key] = embedder.embed(window)
+            return vectors[key]
+
+        return _Embedder(graph, embed_once)
+
+    def _train_candidate(
+        self, name: str, features: Features, embedder: _Embedder | None
+    ) -> Candidate:
+        embed = embedder.embed if embedder else None
+
+        @cache
+        def fit(data: TrainingData) -> LinearWeights:
+            return fit_linear_weights(
+                self._heads, self._list_lessons(data.learned), features, embed
+            )
+
+        folds = []
+        for data in self._corpus.splits:
+            network = LinearNetwork(self._heads, fit(data), embed)
+            folds.append(
+                Fold(EncoderModel(self._heads, self._cutter, network.encode), data.held_out)
+            )
+        scored = self._scorer.evaluate(folds)
+
+        def export() -> ExportedModel:
+            # After cross-validation no text has to stay out, since each has had its turn.
+            data = self._corpus.whole if len(folds) > 1 else self._corpus.first
+            files = {names.LINEAR: fit(data).to_bytes()}
+            return ExportedModel(
+                files=files | ({names.ENCODER: embedder.graph} if embedder else {}),
+                splitter=self._splitter,
+                profile=self._heads.profile,
+                encoder=self._setup.settings.embedder,
+                weights="int8" if embedder else "float32",
+                scored=scored,
+                data=data,
+            )
+
+        return Candidate(name, scored, export)

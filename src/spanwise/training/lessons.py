@@ -1,0 +1,114 @@
+"""What a model learns from one window of text, whether people labelled it or a teacher did."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from spanwise.extractors.encoder.decoder import BeamSearchDecoder, sigmoid, softmax
+from spanwise.extractors.encoder.heads import ClassifierHead, TaskHeads
+from spanwise.extractors.encoder.profile import Thresholds
+from spanwise.extractors.encoder.queries import Choices, ClassifierQuery, EncodedBatch, Logits
+from spanwise.extractors.encoder.windows import TokenWindow, WordSpan
+from spanwise.training.targets import TrainingExample, make_classifier_targets
+
+_MIN_SPAN_PROBABILITY = 0.005
+"""A teacher's lower probabilities are taught as zero, which saves storing those of every span."""
+_TEACHER_THRESHOLDS = Thresholds(record=0.1, member=0.1)
+"""Low thresholds, so that a student also learns what its teacher thinks of unlikely records."""
+
+
+class Question(NamedTuple):
+    """A query to one classifier head, with the probabilities that the head should give."""
+
+    head: ClassifierHead
+    choices: Choices
+    targets: Logits
+    weights: Logits
+    """1 for each target that is known, and 0 for one that partial labels leave open."""
+    bag: Hashable = None
+    """A key that questions about the same concepts share. Any one of them may carry the answer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """A window of text, with target probabilities for its spans and its classifier queries."""
+
+    window: TokenWindow
+    is_complete: bool
+    """Whether any other span is known to be no mention."""
+    spans: dict[tuple[WordSpan, int], float]
+    """The probability that a span is a mention of the field with some channel."""
+    questions: list[Question]
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.spans or any(question.targets.any() for question in self.questions))
+
+    @property
+    def answer(self) -> Hashable:
+        """A key that is equal for lessons with the same labels and mentions, or with none."""
+        labels = (question for question in self.questions if question.targets.any())
+        return frozenset([*self.spans, *(question.targets.tobytes() for question in labels)])
+
+
+def make_lesson(example: TrainingExample) -> Lesson:
+    """Turn a labelled window into a lesson, in which the other mentions are wrong answers."""
+    spans = {(span, channel): 1.0 for channel, found in example.spans.items() for span in found}
+    return Lesson(example.window, example.is_complete, spans, list(_list_questions(example)))
+
+
+def record_lessons(
+    heads: TaskHeads, windows: Sequence[TokenWindow], encoded: EncodedBatch
+) -> list[Lesson]:
+    """Decode a teacher's output, and keep its probabilities on the way as soft targets."""
+    questions: list[list[Question]] = [[] for _ in windows]
+
+    def classify(queries: Sequence[ClassifierQuery]) -> Logits:
+        logits = encoded.classify(queries)
+        for (index, head, choices), row in zip(queries, logits, strict=True):
+            targets = (softmax if head.is_exclusive else sigmoid)(row[head.outputs])
+            questions[index].append(Question(head, choices, targets, np.ones_like(targets)))
+        return logits
+
+    watched = EncodedBatch(encoded.span_logits, classify)
+    BeamSearchDecoder(heads, _TEACHER_THRESHOLDS, windows, watched).decode()
+    lessons = []
+    probabilities = sigmoid(encoded.span_logits[..., : len(heads.mention_fields)])
+    for window, by_span, asked in zip(windows, probabilities, questions, strict=True):
+        spans = {
+            ((first, first + extra), channel): float(by_span[first, extra, channel])
+            for first, extra, channel in np.argwhere(by_span > _MIN_SPAN_PROBABILITY).tolist()
+        }
+        lessons.append(Lesson(window, True, spans, asked))
+    return lessons
+
+
+def _list_questions(example: TrainingExample) -> Iterator[Question]:
+    for (head, choices), values in example.decisions.items():
+        if head.field.kind != "mention":
+            targets = make_classifier_targets(head, values)
+            if values or example.is_complete:
+                weights = np.ones_like(targets) if example.is_complete else targets
+                yield Question(head, choices, targets, weights)
+        elif head.needs_classifier:
+            for span in _list_candidate_spans(head, choices, example):
+                if (is_right := span in values) or example.is_complete:
+                    asked: Choices = (*choices, (head, span))
+                    bag = is_right, *(example.concepts.get(value, value) for _, value in asked)
+                    targets = np.array([is_right], np.float32)
+                    yield Question(head, asked, targets, np.ones_like(targets), bag)
+
+
+def _list_candidate_spans(
+    head: ClassifierHead, choices: Choices, example: TrainingExample
+) -> Iterator[WordSpan | None]:
+    """Yield the spans that a classifier head must choose among in one training example.
+
+    They are the labelled mentions of its field, from any record, and None if the field is optional.
+    """
+    spans = sorted(example.spans[head.channel])
+    yield from (span for span in spans if head.may_follow(choices, span))
+    if head.is_optional:
+        yield None

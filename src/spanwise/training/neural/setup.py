@@ -1,0 +1,87 @@
+"""What all the models of one training run share: its plan, heads, windows and checkpoint."""
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from spanwise.core.document import Document
+from spanwise.core.hashing import fingerprint_documents, fingerprint_json
+from spanwise.core.task import Task
+from spanwise.extractors.encoder.heads import TaskHeads
+from spanwise.extractors.encoder.windows import SlidingWindowCutter
+from spanwise.extractors.encoder.words import SubwordTokeniser
+from spanwise.training.data import TrainingData
+from spanwise.training.lessons import Lesson, make_lesson
+from spanwise.training.measure import profile_training_data
+from spanwise.training.neural.checkpoint import Checkpoint
+from spanwise.training.neural.network import Network
+from spanwise.training.neural.pretrained import (
+    PretrainedEncoder,
+    find_torch_device,
+    load_pretrained_encoder,
+)
+from spanwise.training.plan import TrainingPlan, plan_training
+from spanwise.training.settings import TrainingSettings
+from spanwise.training.targets import TrainingExampleBuilder
+
+
+class TrainingSetup:
+    """A training run's plan and checkpoint, and the heads and windows that fit its labels."""
+
+    def __init__(
+        self,
+        task: Task,
+        data: TrainingData,
+        settings: TrainingSettings,
+        folder: Path,
+        started: float,
+    ) -> None:
+        """Plan a run, or resume the one in `folder`. It `started` at a `time.monotonic`."""
+        self.task = task
+        self.settings = settings
+        self.deadline = started + 60 * (settings.minutes or math.inf)
+        parts = data.gold, data.silver, data.unlabelled, data.held_out
+        deciding = settings.model_dump(
+            include={"preset", "encoder", "teacher", "epochs", "max_minutes", "seed"}
+        )
+        job = fingerprint_json([task.to_dict(), [*map(fingerprint_documents, parts)], deciding])
+        self.checkpoint = Checkpoint(folder, job)
+        self.embedder = load_pretrained_encoder(settings.embedder)
+        if "plan" not in self.checkpoint.entries:
+            seconds = max(self.deadline - time.monotonic(), 1e-3)
+            plan = plan_training(data, settings, seconds, self.embedder.estimate_speed)
+            self.checkpoint.entries["plan"] = asdict(plan)
+        self.plan = TrainingPlan(**self.checkpoint.entries["plan"])
+
+        is_embedder = self.plan.encoder == settings.embedder
+        pretrained = self.embedder if is_embedder else load_pretrained_encoder(self.plan.encoder)
+        self.splitter = SubwordTokeniser(pretrained.tokenizer)
+        profile = profile_training_data(
+            task,
+            data.learned,
+            self.splitter,
+            pretrained.max_tokens,
+            prefer_sentences=self.plan.is_short,
+        )
+        self.heads = TaskHeads(task, profile)
+        self.cutter = SlidingWindowCutter(task, profile, self.splitter)
+        self.builder = TrainingExampleBuilder(self.heads, self.cutter, data.learned)
+        self._lessons: dict[int, list[Lesson]] = {}
+
+    def make_lessons(self, documents: Iterable[Document]) -> list[Lesson]:
+        """Turn labelled documents into lessons. Each is converted only once."""
+        lessons = []
+        for document in documents:
+            if id(document) not in self._lessons:
+                examples = self.builder.make_examples(document)
+                self._lessons[id(document)] = list(map(make_lesson, examples))
+            lessons += self._lessons[id(document)]
+        return lessons
+
+    def make_network(self, pretrained: PretrainedEncoder, seed: int) -> Network:
+        torch.manual_seed(seed)
+        return Network(pretrained, self.heads).to(find_torch_device())

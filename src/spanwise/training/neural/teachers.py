@@ -1,0 +1,95 @@
+"""Train large teachers on the labels, and let them label other texts for a small student."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle
+
+from spanwise.core import hooks
+from spanwise.core.document import Document
+from spanwise.extractors.encoder.windows import SlidingWindowCutter, TokenWindow, batch_by_length
+from spanwise.extractors.encoder.words import SubwordTokeniser
+from spanwise.training.lessons import Lesson, record_lessons
+from spanwise.training.neural.loop import TrainingLoop
+from spanwise.training.neural.network import Network
+from spanwise.training.neural.pretrained import load_pretrained_encoder
+from spanwise.training.neural.setup import TrainingSetup
+from spanwise.training.presets import PRESETS
+from spanwise.training.schedule import plan_training_phases
+
+log = logging.getLogger(__name__)
+
+_MAX_TEACHERS = 3
+_LABELLING_BATCH_TOKENS = 1500
+
+
+def teach(
+    setup: TrainingSetup, by_phase: Sequence[list[Lesson]], texts: Sequence[Document], suffix: str
+) -> list[Lesson]:
+    """Return lessons about some texts, with the soft targets of teachers that learned `by_phase`.
+
+    Each teacher has a seed of its own, and goes on through the texts from where the last one
+    stopped. So the student learns their average, and no text has to be labelled twice for that.
+    `suffix` is added to each teacher's name.
+    """
+    plan, settings = setup.plan, setup.settings
+    assert plan.teacher
+    max_steps = PRESETS[settings.preset].teacher_steps
+    phases = plan_training_phases(
+        by_phase, epochs=settings.epochs, max_steps=max_steps, is_hurried=plan.is_short
+    )
+    steps = sum(phase.steps for phase in phases)
+    count = 1 if plan.is_short else min(max(max_steps // steps, 1), _MAX_TEACHERS)
+    windows = _take_tokens(setup.cutter, texts, plan.labelled_tokens)
+    size = min(plan.labelled_tokens / count / _count_tokens(windows), 1) * len(windows)
+    shares = cycle(windows)
+
+    lessons: list[Lesson] = []
+    for number in range(1, count + 1):
+        name = f"teacher{f' {number} of {count}' if count > 1 else ''}{suffix}"
+        seed = hash((settings.seed, number))
+        pretrained = load_pretrained_encoder(plan.teacher)
+        profile = setup.heads.profile.model_copy(update={"window": pretrained.max_tokens})
+        cutter = SlidingWindowCutter(setup.task, profile, SubwordTokeniser(pretrained.tokenizer))
+        own_phases = [
+            replace(phase, lessons=[_retokenise(lesson, cutter) for lesson in phase.lessons])
+            for phase in phases
+        ]
+        network = setup.make_network(pretrained, seed)
+        loop = TrainingLoop(name, network, setup.checkpoint, seed, is_hurried=plan.is_short)
+        loop.run(own_phases, time.monotonic() + plan.teaching_seconds / count)
+        share = [next(shares) for _ in range(max(round(size), 1))]
+        lessons += _label(network, cutter, share, f"labelling with the {name}")
+    return lessons
+
+
+def _take_tokens(
+    cutter: SlidingWindowCutter, texts: Sequence[Document], max_tokens: float
+) -> list[TokenWindow]:
+    """Cut texts into windows until those have `max_tokens`."""
+    windows = []
+    for window in (window for text in texts for item in cutter.cut(text) for window in item):
+        windows.append(window)
+        if (max_tokens := max_tokens - len(window.tokens)) <= 0:
+            break
+    return windows
+
+
+def _count_tokens(windows: Sequence[TokenWindow]) -> int:
+    return sum(len(window.tokens) for window in windows)
+
+
+def _retokenise(lesson: Lesson, cutter: SlidingWindowCutter) -> Lesson:
+    return replace(lesson, window=cutter.retokenise(lesson.window))
+
+
+def _label(
+    teacher: Network, cutter: SlidingWindowCutter, windows: Sequence[TokenWindow], title: str
+) -> Iterator[Lesson]:
+    batches = list(batch_by_length(windows, _LABELLING_BATCH_TOKENS))
+    with hooks.load_display().show_training_progress(title) as show:
+        for done, batch in enumerate(batches, start=1):
+            encoded = teacher.encode(list(map(cutter.retokenise, batch)))
+            yield from record_lessons(teacher.heads, batch, encoded)
+            show(done, len(batches))

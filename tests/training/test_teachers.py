@@ -1,0 +1,108 @@
+"""Learning from unlabelled texts through a teacher, and what the presets choose."""
+
+import math
+from pathlib import Path
+
+import pytest
+
+import spanwise
+import toy
+from spanwise.training.data import TrainingData
+from spanwise.training.plan import plan_training
+from spanwise.training.presets import SMALL_ENCODER
+from spanwise.training.settings import TrainingSettings
+from support import save
+from toy import GOLD, TASK, UNSEEN, read_facts, read_files
+
+LARGE, BASE = "FacebookAI/roberta-large", "FacebookAI/roberta-base"
+
+
+@pytest.fixture
+def no_gold_for_the_student(monkeypatch):
+    monkeypatch.setattr("spanwise.training.neural.student._repeat_labelled", lambda *_: [])
+
+
+@pytest.mark.parametrize("shape", ["events", "given mentions", "numbers and label lists"])
+def test_a_student_learns_the_task_from_a_teacher_with_other_tokens(
+    shape, tiny_encoder, network_only, no_gold_for_the_student
+):
+    task, teacher = toy.task(shape), toy.make_encoder(Path("teacher"), reverse=True)
+    texts = [
+        document.model_copy(update={"records": []})
+        for document in spanwise.read(save("more.jsonl", *toy.documents(shape, 200, 2)), task=task)
+    ]
+    sources = {"gold": toy.documents(shape, 150), "unlabelled": texts}
+    model = spanwise.train(task, "model", encoder=tiny_encoder, teacher=teacher, **sources)
+    unseen = toy.documents(shape, 60, seed=1)
+    assert spanwise.evaluate(task, gold=unseen, model=model).headline.score > 90
+    assert (read_facts()["teacher"], read_facts()["unlabelled"]) == ("teacher", 200)
+
+
+def test_the_records_of_unlabelled_texts_are_ignored(train, network_only):
+    texts = toy.documents("pairs", 50, seed=2)
+    nonsense = [{"drug": "in no text", "colour": 3}]
+    for out, records in (("right", None), ("nonsense", nonsense)):
+        changed = [text | {"records": records or text["records"]} for text in texts]
+        train("--unlabelled", save("texts.jsonl", *changed), out=out)
+    train(out="without")
+    assert read_files("right") == read_files("nonsense")
+    assert read_files("right")["reader.onnx"] != read_files("without")["reader.onnx"]
+    assert spanwise.evaluate(TASK, gold=texts, model="right").headline.seen == 50
+
+
+def test_no_labelled_or_held_out_text_is_used_as_unlabelled(tiny_encoder, network_only):
+    texts = [document["text"] for document in (*GOLD, *UNSEEN, *toy.documents("pairs", 9, 2))]
+    sources = {"gold": GOLD, "dev": UNSEEN, "unlabelled": texts}
+    spanwise.train(TASK, "model", encoder=tiny_encoder, epochs=1, **sources)
+    assert read_facts()["unlabelled"] == 9
+
+
+def test_unlabelled_texts_that_cannot_be_used_are_refused(train):
+    Path("empty.txt").write_text(" ")
+    assert "no text" in train("--unlabelled", "empty.txt", status=2).stderr
+    assert "gone.jsonl" in train("--unlabelled", "gone.jsonl", status=2).stderr
+
+
+def test_a_large_encoder_learns_through_adapters_that_are_merged_into_its_export(
+    train, network_only, monkeypatch
+):
+    monkeypatch.setattr("spanwise.training.neural.adapters._MIN_PARAMETERS", 0)
+    train("--encoder", toy.make_encoder(Path("encoder"), layers=3), epochs=60)
+    assert spanwise.evaluate(TASK, gold=UNSEEN, model="model").headline.score > 90
+    assert b"frozen" not in read_files("model")["reader.onnx"]
+
+
+@pytest.mark.parametrize(("preset", "has_top"), [("fast", False), ("balanced", True)])
+def test_the_fast_preset_keeps_a_third_of_the_layers(train, network_only, preset, has_top):
+    done = train("--encoder", toy.make_encoder(Path("encoder"), layers=3), "--preset", preset)
+    assert (b"layer.1" in read_files("model")["reader.onnx"]) == has_top
+    assert "Time was short" not in done.stdout
+
+
+def plan(seconds, speeds, *, context=None, **settings):
+    def estimate_speed(name):
+        if name not in speeds:
+            raise spanwise.UsageError("cannot load it")
+        return speeds[name]
+
+    documents = [spanwise.Document(text="word " * 20, context=context)] * 1000
+    data = TrainingData(documents, [], documents, documents[:100])
+    return plan_training(data, TrainingSettings(**settings), seconds, estimate_speed)
+
+
+def test_a_preset_takes_the_largest_encoders_that_fit_the_time_and_can_be_had():
+    speeds = {LARGE: 400, BASE: 1000, SMALL_ENCODER: 1700}
+    teachers = [plan(seconds, speeds).teacher for seconds in (math.inf, 1800, 400, 60)]
+    assert teachers == [LARGE, LARGE, BASE, SMALL_ENCODER]
+    assert plan(1800, speeds).encoder == SMALL_ENCODER
+    assert [plan(seconds, speeds, preset="accurate").encoder for seconds in (9000, 400)] == [
+        LARGE,
+        BASE,
+    ]
+    assert plan(1800, {SMALL_ENCODER: 1700}).teacher == SMALL_ENCODER
+    assert plan(1800, {"mine": 1}, encoder="mine").teacher == "mine"
+
+
+def test_a_plan_counts_the_time_to_read_contexts():
+    assert not plan(600, {SMALL_ENCODER: 500}).is_short
+    assert plan(600, {SMALL_ENCODER: 500}, context="word " * 200).is_short
