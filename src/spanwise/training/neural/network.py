@@ -18,7 +18,7 @@ from spanwise.extractors.encoder.queries import (
 )
 from spanwise.extractors.encoder.windows import ROLE_COUNT, SIDE_ROLES, TokenWindow, pad_token_batch
 from spanwise.extractors.encoder.words import SHAPE_COUNT
-from spanwise.training.neural.adapters import add_adapters, is_large
+from spanwise.training.neural.adapters import add_adapters
 from spanwise.training.neural.pretrained import (
     PretrainedEncoder,
     choose_compute_type,
@@ -28,8 +28,6 @@ from spanwise.training.neural.pretrained import (
 _MAX_QUERY_SIZE = 384
 """The limit on a query's vector, which is otherwise as wide as the encoder. A span's is half."""
 _DROPOUT = 0.1
-_MASKED_WORDS = 0.15
-"""The share of words that a large encoder learns without seeing, so that it heeds their context."""
 _WIDTHS = 16
 """The number of span widths that have an embedding each. Longer spans share the last."""
 _SPAN_PRIOR = -5.0
@@ -60,7 +58,6 @@ class SpanEncoder(nn.Module):
         # The token embeddings are a third of a small encoder, and few of them are met in training.
         self.encoder.get_input_embeddings().requires_grad_(False)
         add_adapters(self.encoder, self.compute_type)
-        self._mask_token = pretrained.mask_token if is_large(self.encoder.config) else None
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Encode a batch of tokens into three vectors for each word and logits for each span.
@@ -71,9 +68,6 @@ class SpanEncoder(nn.Module):
         """
         ids, shapes, roles, numbers = tokens.unbind(-1)
         is_token = numbers >= 0
-        if self.training and self._mask_token is not None:
-            draws = torch.rand(numbers.shape, device=tokens.device).gather(1, numbers.clamp(min=0))
-            ids = ids.masked_fill((draws < _MASKED_WORDS) & (numbers > 0), self._mask_token)
         embedded = (
             self.encoder.get_input_embeddings()(ids) + self.shapes(shapes) + self.roles(roles)
         )

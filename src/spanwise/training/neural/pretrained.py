@@ -37,7 +37,6 @@ class PretrainedEncoder:
     dropped_layers: int
     has_segments: bool
     """Whether the encoder was pretrained with an embedding that marks the second of two texts."""
-    mask_token: int | None
 
     @cached_property
     def throughput(self) -> float:
@@ -124,8 +123,7 @@ def _load_and_check_encoder(name: str, depth: float) -> PretrainedEncoder:
         config.attention_probs_dropout_prob = 0  # It rules out PyTorch's fast attention.
     if dropped := math.floor((1 - depth) * config.num_hidden_layers):
         config.num_hidden_layers -= dropped
-    loaded_tokenizer = _load_tokenizer(name)
-    tokenizer = Tokenizer.from_str(loaded_tokenizer.backend_tokenizer.to_str())
+    tokenizer = _load_tokenizer(name)
     encoder, loaded = transformers.AutoModel.from_pretrained(
         name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
     )
@@ -141,17 +139,10 @@ def _load_and_check_encoder(name: str, depth: float) -> PretrainedEncoder:
     has_segments = getattr(config, "type_vocab_size", 0) > 1 and any(
         tokenizer.encode("a", "a").type_ids
     )
-    return PretrainedEncoder(
-        encoder,
-        tokenizer,
-        min(positions, _MAX_TOKENS),
-        dropped,
-        has_segments,
-        loaded_tokenizer.mask_token_id,
-    )
+    return PretrainedEncoder(encoder, tokenizer, min(positions, _MAX_TOKENS), dropped, has_segments)
 
 
-def _load_tokenizer(name: str) -> Any:
+def _load_tokenizer(name: str) -> Tokenizer:
     """Load a Hugging Face tokenizer, turning off lower-casing if its vocabulary is cased.
 
     BERT's tokenizer would lower-case by default. A setting in the tokenizer's files is respected.
@@ -165,7 +156,7 @@ def _load_tokenizer(name: str) -> Any:
     is_stated = "do_lower_case" in get_tokenizer_config(name)
     if is_cased and getattr(tokenizer, "do_lower_case", False) and not is_stated:
         tokenizer = load(do_lower_case=False)
-    return tokenizer
+    return Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
 
 
 @contextmanager
