@@ -112,3 +112,19 @@ def test_an_interrupted_network_leaves_the_baseline(train, monkeypatch):
     assert "stopped early" in train(status=1).stdout
     assert spanwise.evaluate(TASK, gold=UNSEEN, model="model").headline.score > 90
     assert (read_facts()["kind"], read_facts()["gold"]) == ("word list", len(GOLD))
+
+
+def test_a_baseline_keeps_small_numbers_apart_on_a_skewed_scale(train, baselines_only):
+    doses = {"tiny": 1, "small": 2, "usual": 20, "large": 90, "huge": 1000}
+    gold = [
+        {"text": f"Dose {number} was {word}.", "records": [{"dose": dose}]}
+        for number in range(100, 130)
+        for word, dose in doses.items()
+    ]
+    task = {"instruction": "Estimate.", "fields": {"dose": "number"}, "many": False}
+    train(task=task | {"scores": [{"metric": "pearson"}]}, gold=gold)
+    tiny, usual = (
+        spanwise.extract("task.yaml", f"Dose 7 was {word}.", model="model").records[0]["dose"]
+        for word in ("tiny", "usual")
+    )
+    assert tiny < 3 < 10 < usual < 40

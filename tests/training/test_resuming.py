@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -73,11 +74,14 @@ def test_ctrl_c_keeps_the_model_so_far_beside_the_earlier_one(tiny_encoder):
 
 
 def test_a_failed_export_does_not_cost_the_training(train, monkeypatch):
+    texts = save("texts.jsonl", *toy.documents("pairs", 30, seed=2))
+    train = partial(train, "--unlabelled", texts)
     train(out="whole")
     with monkeypatch.context() as patch:
         patch.setattr("onnxruntime.InferenceSession", None)
         assert "The training is kept" in train(status=2).stderr
     monkeypatch.setattr("spanwise.training.neural.loop.compute_training_loss", None)
+    monkeypatch.setattr("spanwise.training.neural.student.teach", None)
     train()
     assert read_files("model") == read_files("whole")
 

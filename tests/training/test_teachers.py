@@ -51,10 +51,10 @@ def test_the_records_of_unlabelled_texts_are_ignored(train, network_only):
 
 
 def test_no_labelled_or_held_out_text_is_used_as_unlabelled(tiny_encoder, network_only):
-    texts = [document["text"] for document in (*GOLD, *UNSEEN, *toy.documents("pairs", 9, 2))]
+    texts = [document["text"] for document in (*GOLD, *UNSEEN, *toy.documents("pairs", 19, 2))]
     sources = {"gold": GOLD, "dev": UNSEEN, "unlabelled": texts}
     spanwise.train(TASK, "model", encoder=tiny_encoder, epochs=1, **sources)
-    assert read_facts()["unlabelled"] == 9
+    assert read_facts()["unlabelled"] == 19
 
 
 def test_unlabelled_texts_that_cannot_be_used_are_refused(train):
@@ -79,15 +79,26 @@ def test_the_fast_preset_keeps_a_third_of_the_layers(train, network_only, preset
     assert "Time was short" not in done.stdout
 
 
-def plan(seconds, speeds, *, context=None, **settings):
+def test_unlabelled_texts_need_an_item_to_ask_about(train):
+    texts = save("texts.jsonl", {"text": "Nothing is given here.", "given": []})
+    shape = "given mentions"
+    labelled = {"task": toy.task(shape), "gold": toy.documents(shape, 20)}
+    assert "no text" in train("--unlabelled", texts, **labelled, status=2).stderr
+
+
+def plan(seconds, speeds, *, context=None, unlabelled=1000, offline=(), **settings):
     def estimate_speed(name):
         if name not in speeds:
             raise spanwise.UsageError("cannot load it")
         return speeds[name]
 
+    def download(name):
+        if name in offline:
+            raise spanwise.UsageError("cannot load it")
+
     documents = [spanwise.Document(text="word " * 20, context=context)] * 1000
-    data = TrainingData(documents, [], documents, documents[:100])
-    return plan_training(data, TrainingSettings(**settings), seconds, estimate_speed)
+    data = TrainingData(documents, [], documents[:unlabelled], documents[:100])
+    return plan_training(data, TrainingSettings(**settings), seconds, estimate_speed, download)
 
 
 def test_a_preset_takes_the_largest_encoders_that_fit_the_time_and_can_be_had():
@@ -100,6 +111,8 @@ def test_a_preset_takes_the_largest_encoders_that_fit_the_time_and_can_be_had():
         BASE,
     ]
     assert plan(1800, {SMALL_ENCODER: 1700}).teacher == SMALL_ENCODER
+    assert plan(1800, speeds, offline=[LARGE]).teacher == BASE
+    assert plan(1800, speeds, unlabelled=10).teacher is None
     assert plan(1800, {"mine": 1}, encoder="mine").teacher == "mine"
 
 

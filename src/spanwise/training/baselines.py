@@ -1,5 +1,6 @@
 """Fit and score the cheap models that suit a task, which the network has to beat."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import torch
 
 from spanwise.core.document import Document
+from spanwise.core.hashing import shuffle_documents
 from spanwise.extractors.encoder import folder as names
 from spanwise.extractors.encoder.heads import TaskHeads
 from spanwise.extractors.encoder.linear import (
@@ -28,8 +30,12 @@ from spanwise.training.neural.setup import TrainingSetup
 from spanwise.training.targets import TrainingExampleBuilder
 from spanwise.training.tuning import DevSetScorer, Fold
 
+log = logging.getLogger(__name__)
+
 _WHOLE_TEXT = 100_000
 """The tokens in a window of a linear classifier, which can read a whole text at once."""
+_MAX_CHARACTERS = 10_000_000
+"""The most text that a baseline learns from in all its folds together, which bounds its time."""
 
 
 class _Embedder(NamedTuple):
@@ -53,7 +59,7 @@ class BaselineTrainer:
         builder = TrainingExampleBuilder(self._heads, self._cutter, corpus.first.learned)
         self._lessons = {
             id(document): list(map(make_lesson, builder.make_examples(document)))
-            for document in corpus.whole.learned
+            for document in _sample_documents(corpus, setup.settings.seed)
         }
 
     def train(self) -> Iterator[Candidate]:
@@ -61,15 +67,20 @@ class BaselineTrainer:
             yield self._train_candidate("word list", "terms", None)
             return
         yield self._train_candidate("TF-IDF", "terms", None)
-        if self._setup.plan.tries_embeddings:
+        if not self._setup.plan.tries_embeddings:
+            return
+        try:
             embedder = self._make_embedder()
-            yield self._train_candidate("TF-IDF and embeddings", "terms and embeddings", embedder)
-            lessons = self._list_lessons(self._corpus.first.learned)
-            if all(lesson.window.is_side_token.any() for lesson in lessons):
-                yield self._train_candidate("cosine", "cosine", embedder)
+        except Exception as error:  # An encoder's own code may fail in any way while it is traced.
+            log.info("No baseline uses embeddings, as the encoder's export fails (%s)", error)
+            return
+        yield self._train_candidate("TF-IDF and embeddings", "terms and embeddings", embedder)
+        lessons = self._list_lessons(self._corpus.first.learned)
+        if all(lesson.window.is_side_token.any() for lesson in lessons):
+            yield self._train_candidate("cosine", "cosine", embedder)
 
     def _list_lessons(self, documents: Sequence[Document]) -> list[Lesson]:
-        return [lesson for document in documents for lesson in self._lessons[id(document)]]
+        return [lesson for document in documents for lesson in self._lessons.get(id(document), ())]
 
     def _make_embedder(self) -> _Embedder:
         """Export the frozen encoder, so that the model is fitted to the vectors that it gets."""
@@ -124,4 +135,15 @@ class BaselineTrainer:
                 data=data,
             )
 
-        return Candidate(name, scored, export)
+        return Candidate(name, folds, scored, export)
+
+
+def _sample_documents(corpus: TrainingCorpus, seed: int) -> Iterator[Document]:
+    """Yield as many labelled documents as a baseline has time for, the gold first."""
+    room = _MAX_CHARACTERS / len(corpus.splits)
+    for part in (corpus.whole.gold, corpus.whole.silver):
+        for document in shuffle_documents(part, seed, "baseline"):
+            if room < 0:
+                return
+            room -= len(document.text)
+            yield document

@@ -1,13 +1,13 @@
 """The models that compete in a training run, and what the winner hands over to be written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from spanwise.extractors.encoder.profile import TrainingDataProfile
 from spanwise.extractors.encoder.words import SubwordTokeniser
 from spanwise.training.data import TrainingData
-from spanwise.training.tuning import HeldOutScore
+from spanwise.training.tuning import Fold, HeldOutScore
 
 
 @dataclass(frozen=True)
@@ -34,5 +34,6 @@ class Candidate:
     """One kind of model in a training run, with its held-out score. Only the best is exported."""
 
     name: str
+    folds: Sequence[Fold]
     scored: HeldOutScore
     export: Callable[[], ExportedModel]

@@ -4,9 +4,11 @@ import heapq
 import logging
 import os
 import random
+import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from spanwise.benchmarks.dataset import Dataset
@@ -29,6 +31,8 @@ log = logging.getLogger(__name__)
 MIN_DOCUMENTS = 4
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 500
+_MAX_HELD_OUT_CHARACTERS = 1_000_000
+"""The size of a fold of long texts, which bounds the time and the memory for scoring it."""
 _ENOUGH_RECORDS, _RECORDS_IN_FOLDS = 100, 300
 """The held-out records that make cross-validation needless, and those at which it stops."""
 _MAX_FOLDS = 10
@@ -145,7 +149,9 @@ def _read_unlabelled_texts(task: Task, source: LabelledSource | None, seed: int)
     else:
         located = python_objects_to_documents(source)
     documents = (
-        document for document in to_extractor_inputs(task, located) if document.text.strip()
+        document
+        for document in to_extractor_inputs(task, located)
+        if document.text.strip() and task.applies_to(document)
     )
     rng = random.Random(seed)
     sample = heapq.nsmallest(_MAX_UNLABELLED, documents, key=lambda _: rng.random())
@@ -216,7 +222,9 @@ def _draw_folds(guard: LeakageGuard, documents: list[Document], seed: int) -> li
     for document in documents:
         for key in guard.keys(document):
             by_key[key].append(document)
-    size = min(max(round(_HELD_OUT_SHARE * len(documents)), 1), _MAX_HELD_OUT)
+    largest_group = _MAX_SOURCE_SHARE * len(documents)
+    fitting = _MAX_HELD_OUT_CHARACTERS / statistics.fmean(len(each.text) for each in documents)
+    size = max(round(min(_HELD_OUT_SHARE * len(documents), _MAX_HELD_OUT, fitting)), 1)
     left = [document for document in documents if document.status == "ok"]
     folds: list[list[Document]] = []
     records = 0
@@ -225,9 +233,12 @@ def _draw_folds(guard: LeakageGuard, documents: list[Document], seed: int) -> li
     ):
         taken: set[int] = set()
         for document in shuffle_documents(left, seed, "held out"):
-            group = {id(related) for key in guard.keys(document) for related in by_key[key]}
+            related = [by_key[key] for key in guard.keys(document)]
+            if max(map(len, related)) > largest_group:
+                continue
+            group = set(map(id, chain(*related)))
             if not taken or len(taken | group) <= 2 * size:
-                taken |= group if len(group) <= _MAX_SOURCE_SHARE * len(documents) else set()
+                taken |= group if len(group) <= largest_group else set()
             if len(taken) >= size:
                 break
         if not taken:

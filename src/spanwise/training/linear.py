@@ -30,6 +30,8 @@ _MAX_TERMS = 100_000
 _INVERSE_PENALTY = 10
 _EMBEDDING_LENGTH = 0.5
 """The length of the standardised embeddings beside the TF-IDF terms, whose length is 1."""
+_MIN_VARIANCE = 0.25
+"""The narrowest bell curve whose mean over the points is still close to its middle."""
 _CERTAIN = 8.0
 """The logit of an output that was the same in all the lessons."""
 
@@ -115,7 +117,7 @@ def _fit_head(head: ClassifierHead, matrix: Any, questions: Sequence[Question]) 
     """Return a column of weights for each of a head's outputs. The last row is the bias."""
     targets = np.array([question.targets for question in questions])
     if head.field.kind == "number" and not head.has_labels and None not in head.values:
-        return _fit_number(np.array(head.values, np.float32), matrix, targets)
+        return _fit_number(matrix, targets)
     is_known = np.array([question.weights for question in questions]) > 0
     is_known |= head.is_exclusive
     columns = [
@@ -137,18 +139,19 @@ def _fit_output(matrix: Any, is_right: Any, *, is_rare_wanted: bool) -> Logits:
     return np.append(regression.coef_, regression.intercept_)
 
 
-def _fit_number(points: Vector, matrix: Any, targets: Logits) -> Logits:
-    """Fit a ridge regression, as the logits of a bell curve around its estimate at each point.
+def _fit_number(matrix: Any, targets: Logits) -> Logits:
+    """Fit a ridge regression to a number's position among the points of its scale.
 
-    The square of the estimate is the same at every point and can be left out, so they are linear.
+    The logits are those of a bell curve around the estimate. The square of the estimate is the same
+    at every point and can be left out, so they are linear.
     """
-    numbers = targets @ points
+    points = np.arange(targets.shape[1], dtype=np.float32)
+    positions = targets @ points
     if len(points) < 2 or not matrix.shape[1]:
         return np.vstack([np.zeros((matrix.shape[1], len(points))), np.log(targets.mean(0) + 1e-6)])
-    regression = Ridge().fit(matrix, numbers)
-    error = np.mean((regression.predict(matrix) - numbers) ** 2)
-    variance = max(error, np.diff(points).max() ** 2 / 4)
+    regression = Ridge().fit(matrix, positions)
+    error = np.mean((regression.predict(matrix) - positions) ** 2)
     weights = np.outer(np.append(regression.coef_, regression.intercept_), points)
     weights[-1] -= points**2 / 2
-    logits: Logits = weights / variance
+    logits: Logits = weights / max(error, _MIN_VARIANCE)
     return logits

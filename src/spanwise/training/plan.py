@@ -8,6 +8,7 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.training.data import TrainingData
 from spanwise.training.presets import PRESETS
+from spanwise.training.schedule import MAX_EPOCHS
 from spanwise.training.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
@@ -19,6 +20,8 @@ _ENOUGH_TOKENS = 500_000
 _ENOUGH_PASSES = 4
 """The passes that are enough. Time is short if neither they nor `_ENOUGH_TOKENS` fit."""
 _ENOUGH_TEACHER_TOKENS = 100_000
+_MIN_TAUGHT_SHARE = 0.1
+"""The tokens that a teacher must have to label, as a share of those that are labelled already."""
 _MIN_DEPTH = 1 / 3
 _CHARACTERS_IN_TOKEN = 4
 _MAX_CONTEXT_TOKENS = 256
@@ -29,8 +32,8 @@ _FINAL_EVALUATIONS = 2
 """The runs over the held-out texts at the end: after the last step, and after the export."""
 _EXPORT_TOKENS = 20_000
 """The time that an export takes, as the tokens that the encoder could learn from in it."""
-_TEACHING_SHARE, _LABELLING_SHARE, _EMBEDDING_SHARE = 0.4, 0.2, 0.5
-"""The largest shares of the time for training teachers, for their labels, and for embeddings."""
+TEACHING_SHARE, LABELLING_SHARE, _EMBEDDING_SHARE = 0.4, 0.2, 0.5
+"""The largest shares of the time left for training teachers, their labels, and embeddings."""
 _MAX_EMBEDDED_TOKENS = 700_000
 
 
@@ -48,34 +51,50 @@ class TrainingPlan:
     tries_embeddings: bool
     """Whether there is time to embed every text, for a linear model."""
     teacher: str | None
-    teaching_seconds: float
-    """The time for the steps of all teachers together."""
-    labelled_tokens: float
-    """The tokens of unlabelled text that the teachers label together."""
+    teacher_tokens: float
+    """The tokens that all teachers together have time to learn from."""
 
 
 def plan_training(
-    data: TrainingData, settings: TrainingSettings, seconds: float, estimate_speed: EstimateSpeed
+    data: TrainingData,
+    settings: TrainingSettings,
+    seconds: float,
+    estimate_speed: EstimateSpeed,
+    download: Callable[[str], None],
 ) -> TrainingPlan:
-    """Fit the preset to `seconds`, which are infinite if there is no time limit."""
+    """Fit the preset to `seconds`, which are infinite without a limit, and get its encoders."""
+
+    def choose_encoder(names: Sequence[str], least_speed: float) -> tuple[str, float]:
+        """Return the first that is fast enough and can be had, or else the last, with its speed."""
+        for name in names[:-1]:
+            try:
+                if (speed := estimate_speed(name)) >= least_speed:
+                    download(name)
+                    return name, speed
+                log.info("There is no time for %s, so a smaller encoder is used", name)
+            except UsageError:
+                log.warning("%s cannot be downloaded, so a smaller encoder is used", name)
+        download(names[-1])
+        return names[-1], estimate_speed(names[-1])
+
     preset = PRESETS[settings.preset]
     labelled = _estimate_tokens(data.learned)
     held_out = _estimate_tokens(data.held_out)
     embedding = _INFERENCE_COST * (labelled + held_out) / estimate_speed(settings.embedder)
     tries_embeddings = labelled < _MAX_EMBEDDED_TOKENS and embedding < _EMBEDDING_SHARE * seconds
 
-    teacher, teaching_seconds, labelled_tokens = None, _TEACHING_SHARE * seconds, 0.0
-    if data.silver or data.unlabelled:
-        wanted = min(_ENOUGH_TEACHER_TOKENS, 5 * _ENOUGH_PASSES * labelled)
-        teacher, speed = _choose_encoder(
-            settings.teachers, wanted / teaching_seconds, estimate_speed
-        )
-        fitting = _LABELLING_SHARE * seconds * speed / _INFERENCE_COST
-        labelled_tokens = min(preset.labelled_tokens, fitting)
-        seconds *= 1 - _TEACHING_SHARE - _LABELLING_SHARE
+    teacher, teacher_tokens = None, 0.0
+    teachable = min(_estimate_tokens([*data.silver, *data.unlabelled]), preset.labelled_tokens)
+    if teachable > _MIN_TAUGHT_SHARE * labelled:
+        wanted = min(_ENOUGH_TEACHER_TOKENS, MAX_EPOCHS * labelled)
+        teacher, speed = choose_encoder(settings.teachers, wanted / (TEACHING_SHARE * seconds))
+        teacher_tokens = TEACHING_SHARE * seconds * speed
+        seconds *= 1 - TEACHING_SHARE - LABELLING_SHARE
+    elif data.unlabelled:
+        log.warning("The unlabelled texts are left out, as they would add little to so many labels")
 
     wanted = min(_ENOUGH_TOKENS, _ENOUGH_PASSES * labelled)
-    encoder, speed = _choose_encoder(settings.encoders, wanted / seconds, estimate_speed)
+    encoder, speed = choose_encoder(settings.encoders, wanted / seconds)
     fitting_depth = seconds * speed / wanted
     depth = min(max(fitting_depth, _MIN_DEPTH), preset.depth)
     closing = depth * (_FINAL_EVALUATIONS * _INFERENCE_COST * held_out + _EXPORT_TOKENS) / speed
@@ -86,23 +105,8 @@ def plan_training(
         closing_seconds=min(closing, seconds / 3),
         tries_embeddings=tries_embeddings,
         teacher=teacher,
-        teaching_seconds=teaching_seconds,
-        labelled_tokens=labelled_tokens,
+        teacher_tokens=teacher_tokens,
     )
-
-
-def _choose_encoder(
-    names: Sequence[str], least_speed: float, estimate_speed: EstimateSpeed
-) -> tuple[str, float]:
-    """Return the first encoder that can be had and is fast enough, or the last, with its speed."""
-    for name in names[:-1]:
-        try:
-            if (speed := estimate_speed(name)) >= least_speed:
-                return name, speed
-            log.info("There is no time for %s, so a smaller encoder is used", name)
-        except UsageError:
-            log.warning("%s cannot be downloaded, so a smaller encoder is used", name)
-    return names[-1], estimate_speed(names[-1])
 
 
 def _estimate_tokens(documents: Sequence[Document]) -> float:

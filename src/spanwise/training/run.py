@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ from spanwise.training.neural.student import NetworkTrainer
 from spanwise.training.presets import MULTILINGUAL_ENCODER
 from spanwise.training.result import TrainedModel, list_training_caveats, render_model_card
 from spanwise.training.settings import TrainingSettings
-from spanwise.training.tuning import DevSetScorer
+from spanwise.training.tuning import DevSetScorer, HeldOutScore
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +55,7 @@ class TrainingRun:
 
     def run(self) -> TrainedModel:
         with torch.random.fork_rng():
-            candidates = self._train_candidates()
-        best = max(candidates, key=lambda candidate: candidate.scored.score)
+            best, scores = self._find_best_candidate()
         log.info("Exporting the model")
         try:
             exported = best.export()
@@ -65,7 +64,6 @@ class TrainingRun:
                 raise
             log.info("The model is nearly written. Press Ctrl-C again to give it up")
             exported = best.export()
-        scores = {candidate.name: candidate.scored.result.score for candidate in candidates}
         return self._write(exported, best.name, scores | {best.name: exported.scored.result.score})
 
     def _check_data(self) -> float:
@@ -85,21 +83,45 @@ class TrainingRun:
             )
         return share
 
-    def _train_candidates(self) -> Sequence[Candidate]:
-        """Train the cheap models and then the network. The network comes first, to win a tie."""
+    def _find_best_candidate(self) -> tuple[Candidate, dict[str, float | None]]:
+        """Train the cheap models and then the network. Return the best, and the scores of all.
+
+        The network has fewer folds, so it wins if no baseline beats it on those. Otherwise the
+        baseline that did best on all the folds does.
+        """
         baselines = []
         for baseline in BaselineTrainer(self._setup, self._corpus, self._scorer).train():
             log.info("A baseline by %s scores %.1f", baseline.name, baseline.scored.score)
             baselines.append(baseline)
+
+        @cache
+        def score_baselines(fold_count: int) -> dict[str, HeldOutScore]:
+            return {
+                baseline.name: baseline.scored
+                if fold_count == len(baseline.folds)
+                else self._scorer.evaluate(baseline.folds[:fold_count])
+                for baseline in baselines
+            }
+
+        def score_rival(fold_count: int) -> float:
+            rivals = score_baselines(fold_count).values()
+            return max((rival.score for rival in rivals), default=-math.inf)
+
         trainer = NetworkTrainer(self._setup, self._corpus, self._scorer)
         try:
             with self._output.explaining_errors():
-                trainer.train(max((rival.scored.score for rival in baselines), default=-math.inf))
+                trainer.train(score_rival)
         except KeyboardInterrupt:
             self._stopped = True
             log.info("Keeping the best model so far. Press Ctrl-C again to give it up")
         network = trainer.make_candidate()
-        return [network, *baselines] if network else baselines
+        if network and network.scored.score >= score_rival(len(network.folds)):
+            best = network
+        else:
+            best = max(baselines, key=lambda baseline: baseline.scored.score)
+        scores = {network.name: network.scored} if network else {}
+        scores |= score_baselines(len(best.folds))
+        return best, {name: scored.result.score for name, scored in scores.items()}
 
     def _write(
         self, exported: ExportedModel, kind: str, scores: dict[str, float | None]

@@ -17,7 +17,7 @@ _EPOCHS = 12
 _MIN_STEPS = 300
 _MIN_LATER_STEPS = 100
 """The fewest steps of a phase that only corrects an earlier one. More would wipe that one out."""
-_MAX_EPOCHS = 60
+MAX_EPOCHS = 60
 """The limit for a handful of texts, which are learned by heart long before `_MIN_STEPS`."""
 _BATCH_WINDOWS, _MIN_BATCH_TOKENS, _MAX_BATCH_TOKENS = 12, 360, 800
 _LAST_PHASE_SHARE = 2 / 3
@@ -84,10 +84,10 @@ def plan_training_phases(
         batch_tokens = int(min(max(wanted, _MIN_BATCH_TOKENS), _MAX_BATCH_TOKENS))
         in_epoch = len(_batch_lessons(lessons, batch_tokens))
         least = _MIN_LATER_STEPS if phases else _MIN_STEPS
-        steps = min(max(_EPOCHS * in_epoch, least), _MAX_EPOCHS * in_epoch)
+        steps = min(max(_EPOCHS * in_epoch, least), MAX_EPOCHS * in_epoch)
         steps = math.ceil(epochs * in_epoch) if epochs else steps
         phases.append(TrainingPhase(lessons, batch_tokens, in_epoch, steps))
-    if epochs or max_steps is None:
+    if max_steps is None:
         return phases
     *earlier, last = phases
     last_steps = min(last.steps, int(max_steps * _LAST_PHASE_SHARE) if earlier else max_steps)

@@ -42,7 +42,7 @@ class TrainingLoop:
     def __init__(
         self, name: str, network: Network, checkpoint: Checkpoint, seed: int, *, is_hurried: bool
     ) -> None:
-        """Prepare to train a network. `name` is shown to the user, and names its checkpoint."""
+        """Restore a network as far as it was trained. `name` is shown, and names its entry."""
         self._name = name
         self._network = network
         self._checkpoint = checkpoint
@@ -51,21 +51,30 @@ class TrainingLoop:
         self._steps_by_phase: list[int] = []
         self._progress = 0.0
         """How far the present phase has come, from 0 to 1."""
+        self.has_read_all = False
+        """Whether the steps were enough for one pass over all the lessons."""
+        self._saved = checkpoint.entries.get(name, {})
+        if saved := self._saved:
+            network.load_state_dict(saved["weights"], strict=False)
+            self._steps_by_phase, self._progress = saved["steps_by_phase"], saved["progress"]
+            self.has_read_all = saved["has_read_all"]
+            log.info("Resuming the %s after %d steps", name, self.steps)
 
     @property
     def steps(self) -> int:
         return sum(self._steps_by_phase)
 
+    @property
+    def was_finished(self) -> bool:
+        """Whether an earlier run took all the steps."""
+        return bool(self._saved) and self._saved["optimiser"] is None
+
     def run(self, phases: Sequence[TrainingPhase], deadline: float) -> None:
         """Take the steps of each phase, or as many as fit before a value of `time.monotonic`."""
-        saved = self._checkpoint.entries.get(self._name)
-        if saved:
-            self._network.load_state_dict(saved["weights"], strict=False)
-            self._steps_by_phase, self._progress = saved["steps_by_phase"], saved["progress"]
-            log.info("Resuming the %s after %d steps", self._name, self.steps)
-            if saved["optimiser"] is None:
-                return
-            deadline = time.monotonic() + saved["seconds_left"]
+        if self.was_finished:
+            return
+        if self._saved:
+            deadline = time.monotonic() + self._saved["seconds_left"]
 
         first = max(len(self._steps_by_phase) - 1, 0)
         schedule = TrainingStepSchedule(phases[first:], deadline)
@@ -74,7 +83,7 @@ class TrainingLoop:
             for number, phase in enumerate(phases[first:], start=first):
                 optimiser = _make_optimiser(self._network, self._feature_rate)
                 if number < len(self._steps_by_phase):
-                    optimiser.load_state_dict(saved["optimiser"])  # type: ignore[index]
+                    optimiser.load_state_dict(self._saved["optimiser"])
                 else:
                     self._steps_by_phase.append(0)
                     self._progress = 0
@@ -88,6 +97,7 @@ class TrainingLoop:
                         last_saved = time.monotonic()
         if self.steps < (planned := sum(phase.steps for phase in phases)):
             log.info("There was time for %d of the %d planned steps", self.steps, planned)
+        self.has_read_all = self.steps >= sum(phase.steps_in_epoch for phase in phases)
         self._save(None, math.inf)
 
     def _take_step(
@@ -117,6 +127,7 @@ class TrainingLoop:
             "steps_by_phase": self._steps_by_phase,
             "progress": self._progress,
             "seconds_left": seconds_left,
+            "has_read_all": self.has_read_all,
         }
         self._checkpoint.save(self._name, entry)
 

@@ -53,7 +53,8 @@ class TrainingSetup:
         self.embedder = load_pretrained_encoder(settings.embedder)
         if "plan" not in self.checkpoint.entries:
             seconds = max(self.deadline - time.monotonic(), 1e-3)
-            plan = plan_training(data, settings, seconds, self.embedder.estimate_speed)
+            speed = self.embedder.estimate_speed
+            plan = plan_training(data, settings, seconds, speed, self._download)
             self.checkpoint.entries["plan"] = asdict(plan)
         self.plan = TrainingPlan(**self.checkpoint.entries["plan"])
 
@@ -71,6 +72,13 @@ class TrainingSetup:
         self.cutter = SlidingWindowCutter(task, profile, self.splitter)
         self.builder = TrainingExampleBuilder(self.heads, self.cutter, data.learned)
         self._lessons: dict[int, list[Lesson]] = {}
+
+    def _download(self, encoder: str) -> None:
+        """Fetch an encoder's files, in time that does not count towards the limit."""
+        if encoder != self.settings.embedder:
+            began = time.monotonic()
+            load_pretrained_encoder(encoder)
+            self.deadline += time.monotonic() - began
 
     def make_lessons(self, documents: Iterable[Document]) -> list[Lesson]:
         """Turn labelled documents into lessons. Each is converted only once."""

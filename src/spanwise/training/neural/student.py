@@ -4,6 +4,7 @@ import logging
 import math
 import random
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import torch
@@ -31,6 +32,8 @@ from spanwise.training.tuning import DevSetScorer, Fold, HeldOutScore
 log = logging.getLogger(__name__)
 
 _MAX_FOLDS = 4
+_MIN_RECORDS = 5
+"""The held-out records below which an interval says nothing, however narrow it is."""
 _MIN_LABELLED_SHARE = 0.1
 _MAX_EIGHT_BIT_LOSS = 0.5
 """The points that eight-bit weights may cost, unless a quarter of the standard error is more."""
@@ -47,21 +50,24 @@ class NetworkTrainer:
         self._networks: list[tuple[Network, TrainingLoop]] = []
         """A network for each fold so far. The first is the one that would be written."""
         self._folds: list[Fold] = []
-        self._has_read_all = False
+        self._scored: HeldOutScore | None = None
         self._dropped_layers = 0
 
-    def train(self, rival_score: float) -> None:
-        """Train a network, and more on other folds while its interval holds its best rival."""
+    def train(self, score_rival: Callable[[int], float]) -> None:
+        """Train a network, and more on other folds while it is not clear that it wins or loses.
+
+        `score_rival` gives the best other model's score on a number of folds.
+        """
         for number, data in enumerate(self._corpus.splits[:_MAX_FOLDS]):
             began = time.monotonic()
-            suffix = f" for fold {number + 1}" if number else ""
-            network = self._train_network(data, suffix)
-            self._folds.append(self._make_fold(network, number))
-            now = time.monotonic()
-            if len(self._corpus.splits) == 1 or 2 * now - began > self._setup.deadline:
+            network = self._train_network(data, f" for fold {number + 1}" if number else "")
+            folds = [*self._folds, self._make_fold(network, number)]
+            self._folds, self._scored = folds, self._scorer.evaluate(folds)
+            if len(self._corpus.splits) == 1 or 2 * time.monotonic() - began > self._setup.deadline:
                 return
-            low, high = self._scorer.evaluate(self._folds).result.interval or (-math.inf, math.inf)
-            if not low < rival_score < high:
+            low, high = self._scored.result.interval or (-math.inf, math.inf)
+            records = sum(len(document.records) for fold in folds for document in fold.documents)
+            if records >= _MIN_RECORDS and not low < score_rival(len(folds)) < high:
                 return
 
     def make_candidate(self) -> Candidate | None:
@@ -69,8 +75,8 @@ class NetworkTrainer:
         if not self._networks or not self._networks[0][1].steps:
             return None
         self._folds = self._folds or [self._make_fold(self._networks[0][0], 0)]
-        scored = self._scorer.evaluate(self._folds)
-        return Candidate("fine-tuned encoder", scored, lambda: self._export(scored))
+        scored = self._scored or self._scorer.evaluate(self._folds)
+        return Candidate("fine-tuned encoder", self._folds, scored, lambda: self._export(scored))
 
     def _make_fold(self, network: Network, number: int) -> Fold:
         model = EncoderModel(self._setup.heads, self._setup.cutter, network.encode)
@@ -84,21 +90,22 @@ class NetworkTrainer:
             probe = setup.make_network(load_pretrained_encoder(plan.encoder, plan.depth), 0)
             OnnxExporter(probe, self._sample_windows()).export_checked_encoder(plan.encoder)
 
-        phases = plan_training_phases(
-            self._gather_lessons(data, suffix),
-            epochs=settings.epochs,
-            max_steps=None if settings.max_minutes else PRESETS[settings.preset].steps,
-            is_hurried=plan.is_short,
-        )
+        preset = PRESETS[settings.preset]
+        layers = pretrained.encoder.config.num_hidden_layers + pretrained.dropped_layers
+        self._dropped_layers = pretrained.dropped_layers - math.floor((1 - preset.depth) * layers)
         network = setup.make_network(pretrained, settings.seed)
         loop = TrainingLoop(
             f"model{suffix}", network, setup.checkpoint, settings.seed, is_hurried=plan.is_short
         )
         self._networks.append((network, loop))
-        loop.run(phases, setup.deadline - plan.closing_seconds)
-        if not suffix:
-            self._has_read_all = loop.steps >= sum(phase.steps_in_epoch for phase in phases)
-            self._dropped_layers = pretrained.dropped_layers if plan.is_short else 0
+        if not loop.was_finished:
+            phases = plan_training_phases(
+                self._gather_lessons(data, suffix),
+                epochs=settings.epochs,
+                max_steps=None if settings.max_minutes or settings.epochs else preset.steps,
+                is_hurried=plan.is_short,
+            )
+            loop.run(phases, setup.deadline - plan.closing_seconds)
         return network
 
     def _gather_lessons(self, data: TrainingData, suffix: str) -> list[list[Lesson]]:
@@ -141,7 +148,7 @@ class NetworkTrainer:
             steps=loop.steps,
             teacher=setup.plan.teacher,
             dropped_layers=self._dropped_layers,
-            has_read_all=self._has_read_all,
+            has_read_all=loop.has_read_all,
         )
         try:
             graph = exporter.export_encoder(eight_bits=True)
@@ -153,7 +160,8 @@ class NetworkTrainer:
         except Exception as error:
             log.info("Eight-bit weights fail here (%s), so the model keeps 32 bits", error)
             return exported
-        if (loss := full.score - scored.score) > max(_MAX_EIGHT_BIT_LOSS, full.standard_error / 4):
+        loss = (full.score - scored.score) * len(self._folds)  # Only one fold has changed.
+        if loss > max(_MAX_EIGHT_BIT_LOSS, full.standard_error / 4):
             log.info("Eight-bit weights would lose %.1f points, so the model keeps 32 bits", loss)
             return exported
         files = exported.files | {names.ENCODER: graph}

@@ -1,6 +1,7 @@
 """Train large teachers on the labels, and let them label other texts for a small student."""
 
 import logging
+import random
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from spanwise.training.neural.loop import TrainingLoop
 from spanwise.training.neural.network import Network
 from spanwise.training.neural.pretrained import load_pretrained_encoder
 from spanwise.training.neural.setup import TrainingSetup
+from spanwise.training.plan import LABELLING_SHARE, TEACHING_SHARE
 from spanwise.training.presets import PRESETS
 from spanwise.training.schedule import plan_training_phases
 
@@ -35,20 +37,24 @@ def teach(
     """
     plan, settings = setup.plan, setup.settings
     assert plan.teacher
-    max_steps = PRESETS[settings.preset].teacher_steps
+    preset = PRESETS[settings.preset]
     phases = plan_training_phases(
-        by_phase, epochs=settings.epochs, max_steps=max_steps, is_hurried=plan.is_short
+        by_phase, epochs=settings.epochs, max_steps=preset.teacher_steps, is_hurried=plan.is_short
     )
-    steps = sum(phase.steps for phase in phases)
-    count = 1 if plan.is_short else min(max(max_steps // steps, 1), _MAX_TEACHERS)
-    windows = _take_tokens(setup.cutter, texts, plan.labelled_tokens)
-    size = min(plan.labelled_tokens / count / _count_tokens(windows), 1) * len(windows)
+    fitting = min(
+        preset.teacher_steps / sum(phase.steps for phase in phases),
+        plan.teacher_tokens / sum(phase.steps * phase.batch_tokens for phase in phases),
+    )
+    count = 1 if plan.is_short else min(max(int(fitting), 1), _MAX_TEACHERS)
+    seconds = (setup.deadline - time.monotonic()) / count
+    windows = _take_tokens(setup.cutter, texts, preset.labelled_tokens)
+    size = min(preset.labelled_tokens / count / _count_tokens(windows), 1) * len(windows)
     shares = cycle(windows)
 
     lessons: list[Lesson] = []
     for number in range(1, count + 1):
         name = f"teacher{f' {number} of {count}' if count > 1 else ''}{suffix}"
-        seed = hash((settings.seed, number))
+        seed, began = hash((settings.seed, number)), time.monotonic()
         pretrained = load_pretrained_encoder(plan.teacher)
         profile = setup.heads.profile.model_copy(update={"window": pretrained.max_tokens})
         cutter = SlidingWindowCutter(setup.task, profile, SubwordTokeniser(pretrained.tokenizer))
@@ -58,9 +64,10 @@ def teach(
         ]
         network = setup.make_network(pretrained, seed)
         loop = TrainingLoop(name, network, setup.checkpoint, seed, is_hurried=plan.is_short)
-        loop.run(own_phases, time.monotonic() + plan.teaching_seconds / count)
+        loop.run(own_phases, began + TEACHING_SHARE * seconds)
         share = [next(shares) for _ in range(max(round(size), 1))]
-        lessons += _label(network, cutter, share, f"labelling with the {name}")
+        deadline = began + (TEACHING_SHARE + LABELLING_SHARE) * seconds
+        lessons += _label(network, cutter, share, f"labelling with the {name}", deadline)
     return lessons
 
 
@@ -85,11 +92,20 @@ def _retokenise(lesson: Lesson, cutter: SlidingWindowCutter) -> Lesson:
 
 
 def _label(
-    teacher: Network, cutter: SlidingWindowCutter, windows: Sequence[TokenWindow], title: str
+    teacher: Network,
+    cutter: SlidingWindowCutter,
+    windows: Sequence[TokenWindow],
+    title: str,
+    deadline: float,
 ) -> Iterator[Lesson]:
+    """Yield a teacher's lessons about some windows, or about as many as fit before a deadline."""
     batches = list(batch_by_length(windows, _LABELLING_BATCH_TOKENS))
+    random.Random(0).shuffle(batches)  # Otherwise the deadline would leave only short ones.
     with hooks.load_display().show_training_progress(title) as show:
         for done, batch in enumerate(batches, start=1):
             encoded = teacher.encode(list(map(cutter.retokenise, batch)))
             yield from record_lessons(teacher.heads, batch, encoded)
             show(done, len(batches))
+            if time.monotonic() > deadline:
+                log.info("There was time to label %d of %d batches", done, len(batches))
+                return
