@@ -205,7 +205,7 @@ def test_if_time_is_short_a_model_has_fewer_layers_and_reads_by_sentence(
     monkeypatch, throughput, is_short
 ):
     monkeypatch.setattr(
-        "spanwise.training.neural.pretrained.PretrainedEncoder.throughput", throughput
+        "spanwise.training.neural.setup.estimate_training_speed", lambda _: throughput
     )
     gold = [
         document | {"text": f"{document['text']} Nothing happened. That is all."}

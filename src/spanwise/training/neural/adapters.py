@@ -41,9 +41,7 @@ def find_layer_number(name: str) -> int | None:
 
 
 def add_adapters(encoder: Any, dtype: torch.dtype) -> None:
-    """Give a large encoder its adapters, and keep its frozen layers in the type it computes in."""
-    if not is_large(encoder.config):
-        return
+    """Give an encoder adapters, and keep its frozen layers in the type it computes in."""
     encoder.requires_grad_(False)
     for name, module in list(encoder.named_modules()):
         if type(module) is nn.Linear and find_layer_number(name) is not None:

@@ -18,7 +18,7 @@ from spanwise.extractors.encoder.queries import (
 )
 from spanwise.extractors.encoder.windows import ROLE_COUNT, SIDE_ROLES, TokenWindow, pad_token_batch
 from spanwise.extractors.encoder.words import SHAPE_COUNT
-from spanwise.training.neural.adapters import add_adapters
+from spanwise.training.neural.adapters import add_adapters, is_large
 from spanwise.training.neural.pretrained import (
     PretrainedEncoder,
     choose_compute_type,
@@ -57,7 +57,8 @@ class SpanEncoder(nn.Module):
 
         # The token embeddings are a third of a small encoder, and few of them are met in training.
         self.encoder.get_input_embeddings().requires_grad_(False)
-        add_adapters(self.encoder, self.compute_type)
+        if is_large(self.encoder.config):
+            add_adapters(self.encoder, self.compute_type)
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Encode a batch of tokens into three vectors for each word and logits for each span.

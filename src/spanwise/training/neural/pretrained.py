@@ -1,12 +1,11 @@
 """Load a pretrained encoder and its tokenizer, from the Hugging Face hub or from a folder."""
 
-import copy
 import math
-import time
+import timeit
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import torch
@@ -22,9 +21,8 @@ _MAX_TOKENS = 512
 """The longest window. Longer ones are slow on a CPU, as attention grows with their square."""
 _MAX_PARAMETERS = 500_000_000
 """The size of the largest encoder, since an ONNX file holds at most 2 GB."""
-_TIMED_TOKENS = 256
-_WIDTH_OVERHEAD = 600
-"""The work in a layer that is not matrix products, as an addition to the encoder's width."""
+_TIMED_SHAPE, _TIMED_LAYERS = (12, 30), 2
+"""The texts and tokens of the batch, and the layers, by which an encoder's speed is estimated."""
 
 
 @dataclass(frozen=True)
@@ -38,33 +36,31 @@ class PretrainedEncoder:
     has_segments: bool
     """Whether the encoder was pretrained with an embedding that marks the second of two texts."""
 
-    @cached_property
-    def throughput(self) -> float:
-        """The encoder's training speed on this machine, in tokens per second."""
-        encoder = copy.deepcopy(self.encoder)
-        add_adapters(encoder, choose_compute_type())
-        encoder.get_input_embeddings().requires_grad_(False)
-        encoder.to(find_torch_device())
-        tokens = torch.ones(_TIMED_TOKENS // 32, 32, dtype=torch.long, device=encoder.device)
-        for _ in range(2):  # The first step is slower, as it allocates the memory.
-            began = time.monotonic()
-            with use_compute_type(choose_compute_type(), encoder.device):
-                total = encoder(input_ids=tokens)[0].sum()
+
+def estimate_training_speed(name: str) -> float:
+    """Estimate the tokens that an encoder learns from in a second, without fetching its weights.
+
+    A few random layers of its size are timed, since no formula fits all kinds of processor.
+    """
+    device, dtype = find_torch_device(), choose_compute_type()
+    with _explaining_load_errors(name), torch.random.fork_rng():
+        config = retry_download(lambda: _load_config(name))
+        has_adapters, layers = is_large(config), config.num_hidden_layers
+        config.num_hidden_layers = min(layers, _TIMED_LAYERS)
+        encoder = transformers.AutoModel.from_config(config, dtype=torch.float32)  # type: ignore[no-untyped-call]
+        if has_adapters:
+            add_adapters(encoder, dtype)
+        width = encoder.to(device).get_input_embeddings().embedding_dim
+        embedded = torch.randn(*_TIMED_SHAPE, width, device=device, requires_grad=True)
+
+        def take_step() -> None:
+            with use_compute_type(dtype, device):
+                total = encoder(inputs_embeds=embedded)[0].square().sum()
             total.backward()
             total.item()  # This waits for a GPU.
-        return _TIMED_TOKENS / (time.monotonic() - began)
 
-    def estimate_speed(self, name: str) -> float:
-        """Estimate any encoder's training speed from this one's, without loading its weights."""
-        with _explaining_load_errors(name):
-            config = retry_download(lambda: _load_config(name))
-        return self.throughput * _estimate_cost(self.encoder.config) / _estimate_cost(config)
-
-
-def _estimate_cost(config: Any) -> float:
-    """Estimate the work of one training step on an encoder, in no particular unit."""
-    products = (2 if is_large(config) else 3) * config.num_hidden_layers
-    return float(products * config.hidden_size * (config.hidden_size + _WIDTH_OVERHEAD))
+        seconds = min(timeit.repeat(take_step, number=1, repeat=3))
+    return float(math.prod(_TIMED_SHAPE) * config.num_hidden_layers / (layers * seconds))
 
 
 def choose_compute_type() -> torch.dtype:
@@ -114,13 +110,13 @@ def _load_config(name: str) -> Any:
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.is_encoder_decoder:
         raise UsageError(f"{name} writes text; give --encoder a model such as BERT")
+    if hasattr(config, "attention_probs_dropout_prob"):
+        config.attention_probs_dropout_prob = 0  # It rules out PyTorch's fast attention.
     return config
 
 
 def _load_and_check_encoder(name: str, depth: float) -> PretrainedEncoder:
     config = _load_config(name)
-    if hasattr(config, "attention_probs_dropout_prob"):
-        config.attention_probs_dropout_prob = 0  # It rules out PyTorch's fast attention.
     if dropped := math.floor((1 - depth) * config.num_hidden_layers):
         config.num_hidden_layers -= dropped
     tokenizer = _load_tokenizer(name)

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -21,6 +22,7 @@ from spanwise.training.neural.checkpoint import Checkpoint
 from spanwise.training.neural.network import Network
 from spanwise.training.neural.pretrained import (
     PretrainedEncoder,
+    estimate_training_speed,
     find_torch_device,
     load_pretrained_encoder,
 )
@@ -53,7 +55,7 @@ class TrainingSetup:
         self.embedder = load_pretrained_encoder(settings.embedder)
         if "plan" not in self.checkpoint.entries:
             seconds = max(self.deadline - time.monotonic(), 1e-3)
-            speed = self.embedder.estimate_speed
+            speed = cache(estimate_training_speed)
             plan = plan_training(data, settings, seconds, speed, self._download)
             self.checkpoint.entries["plan"] = asdict(plan)
         self.plan = TrainingPlan(**self.checkpoint.entries["plan"])
