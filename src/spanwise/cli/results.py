@@ -8,9 +8,9 @@ from spanwise.cli.terminal import CliOutput
 from spanwise.display.formatting import format_run_summary
 from spanwise.display.terminal.console import to_plain_text
 from spanwise.display.terminal.scores import (
-    show_error_analysis,
-    show_evaluation_scores,
-    show_results_table,
+    render_error_analysis,
+    render_evaluation_scores,
+    render_results_table,
 )
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.results_table import build_results_table, group_runs_by_model
@@ -19,9 +19,9 @@ from spanwise.evaluation.results_table import build_results_table, group_runs_by
 def _print_evaluation_scores(
     terminal: CliOutput, evaluation: Evaluation, *, analysis: bool
 ) -> None:
-    terminal.show(show_evaluation_scores(evaluation), "")
+    terminal.show(render_evaluation_scores(evaluation), "")
     if analysis:
-        terminal.show(show_error_analysis(evaluation), "")
+        terminal.show(render_error_analysis(evaluation), "")
     terminal.show(to_plain_text(f"{evaluation.headline.signature}\n", "dim"), soft_wrap=True)
 
 
@@ -48,7 +48,7 @@ def print_evaluations(
             | {"skipped": [corpus.name for corpus in tasks.skipped]}
         )
     elif (results := build_results_table(done)).is_telling:
-        terminal.show(show_results_table(results, terminal.console.width))
+        terminal.show(render_results_table(results, terminal.console.width))
     if tasks.skipped:
         terminal.tell(tasks.describe_skipped())
     return done

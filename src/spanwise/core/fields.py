@@ -308,7 +308,7 @@ def mentions_by_field(
                 yield from ((prefix + name, field, mention, record) for mention in members)
 
 
-def find_restricting_label_field(fields: Fields) -> str | None:
+def find_field_limiting_nested_labels(fields: Fields) -> str | None:
     """Name the label field that limits nested labels, as an event type limits roles, if any."""
     for name, field in fields.items():
         if not field.is_list and any(label.allows is not None for label in field.labels.values()):

@@ -26,7 +26,10 @@ from spanwise.pipeline.documents import write_all_documents
 def plan_benchmark_exports(
     config: Config, tasks: TaskList, output: Path | None, format: str | None
 ) -> Iterator["BenchmarkExporter"]:
-    """Yield an exporter of gold or prompts for each task. With several, `output` is a folder."""
+    """Yield one exporter for each task, to write its gold documents or its prompts.
+
+    With several tasks, `output` must be a folder.
+    """
     if not tasks.is_single and (
         not output or output == Path("-") or find_format_by_extension(output)
     ):

@@ -84,7 +84,10 @@ class RunConfigSnapshot:
 
 
 def _name_task(dataset: Dataset) -> Any:
-    """Return how a configuration names the task, or None if the run's task.json says it all."""
+    """Return the value of `task` in a run's saved configuration, or None if task.json is enough.
+
+    It is the name of a benchmark, a path, or a Pydantic model.
+    """
     model = dataset.task.pydantic_model
     if not (dataset.benchmark or (model and has_constraints(model))):
         return None

@@ -34,9 +34,9 @@ from spanwise.io.replies import read_recorded_model_replies
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.session import add_step_settings_to_provenance, postprocess_extraction
 from spanwise.steps.choice import (
-    choose_confidence_filters,
-    choose_entity_linkers,
-    choose_value_parsers,
+    build_confidence_filters,
+    build_linking_steps,
+    build_value_parsers,
 )
 from spanwise.steps.linking.settings import LinkingSettings
 
@@ -122,11 +122,11 @@ def score_saved_predictions(evaluator: Evaluator) -> Evaluation:
     source, replies = get_replies_or_predictions(settings), settings.replies
     recipe, base = resolve_prompting_recipe(evaluator.dataset, config[Recipe])
     steps = [
-        *choose_confidence_filters(task, recipe.min_confidence),
-        *choose_value_parsers(task, keep="all"),
+        *build_confidence_filters(task, recipe.min_confidence),
+        *build_value_parsers(task, keep="all"),
     ]
     if replies or linking.vocabulary or linking.synonyms:  # Predictions otherwise keep their ids.
-        steps += choose_entity_linkers(task, linking, evaluator.gold.chosen, keep="nothing")
+        steps += build_linking_steps(task, linking, evaluator.gold.chosen, keep="nothing")
     if replies is not None:
         answers = _parse_saved_replies(evaluator, recipe, replies)
         provenance = Provenance(f"replies:{replies.name}", dict(recipe), dict(base))

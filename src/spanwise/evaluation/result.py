@@ -22,7 +22,7 @@ SAMPLED = "a sample"
 
 @dataclass(frozen=True)
 class PaperComparability:
-    """A run's row in its benchmark's published table, and how it departs from the paper's runs."""
+    """The published benchmark that a run is compared with, and how its setup differs from that."""
 
     suite: str
     benchmark: str

@@ -96,14 +96,16 @@ def group_runs_by_model(evaluations: Iterable[Evaluation]) -> dict[str, list[Eva
     groups: dict[str, list[Evaluation]] = {}
     for name, runs in by_name.items():
         homes = list(map(_find_run_root_folder_name, runs))
-        is_parted = len(_collect_task_names(runs)) < len(runs)
+        is_parted = len(_collect_task_names_of_runs(runs)) < len(runs)
         for run, home in zip(runs, homes, strict=True):
             if is_parted and home:
                 title = f"{name} ({home})" if name else home
             else:
                 title = name or (home if len({*homes}) == 1 else "") or "ours"
             taken = {
-                key for key, group in groups.items() if run.task.name in _collect_task_names(group)
+                key
+                for key, group in groups.items()
+                if run.task.name in _collect_task_names_of_runs(group)
             }
             free = (
                 candidate
@@ -114,7 +116,7 @@ def group_runs_by_model(evaluations: Iterable[Evaluation]) -> dict[str, list[Eva
     return {title: sorted(runs, key=_paper_table_sort_key) for title, runs in groups.items()}
 
 
-def _collect_task_names(runs: Iterable[Evaluation]) -> set[str]:
+def _collect_task_names_of_runs(runs: Iterable[Evaluation]) -> set[str]:
     return {run.task.name for run in runs}
 
 

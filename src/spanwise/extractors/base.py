@@ -11,7 +11,7 @@ from spanwise.extractors.estimate import CostEstimate
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
 from spanwise.extractors.providers.protocol import Message
-from spanwise.extractors.resources import JobResources
+from spanwise.extractors.resources import SharedJobResources
 
 _MAX_WAITING = 5000
 """How many documents may finish ahead of a slow one, before the input is read no further."""
@@ -80,7 +80,7 @@ class Extractor(ABC):
         return False
 
     @abstractmethod
-    def open(self, resources: JobResources) -> AbstractAsyncContextManager[ExtractorSession]:
+    def open(self, resources: SharedJobResources) -> AbstractAsyncContextManager[ExtractorSession]:
         """Load or connect to the extractor's model, and yield a session that extracts with it.
 
         `resources` holds the job's budget and reply cache.
@@ -91,7 +91,7 @@ class Extractor(ABC):
         return CostEstimate(sum(1 for _ in documents), cost=None, most_cost=None, seconds=None)
 
     async def build_first_prompt(
-        self, documents: Iterable[Document], resources: JobResources
+        self, documents: Iterable[Document], resources: SharedJobResources
     ) -> Sequence[Message]:
         """Return the chat messages of an extraction job's first request, for `--show-prompt`."""
         raise UsageError("--show-prompt is for a language model; this extractor has no prompt")

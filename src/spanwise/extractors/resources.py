@@ -10,7 +10,7 @@ from spanwise.extractors.providers.ledger import SpendingLedger
 
 
 @dataclass(frozen=True)
-class JobResources:
+class SharedJobResources:
     """The budget and the reply cache that a job's processes share. Ray workers get proxies."""
 
     ledger: SpendingLedger
@@ -23,7 +23,7 @@ class JobResources:
 
 
 @contextmanager
-def open_job_resources(ledger: SpendingLedger, *, use_cache: bool) -> Iterator[JobResources]:
+def open_job_resources(ledger: SpendingLedger, *, use_cache: bool) -> Iterator[SharedJobResources]:
     """Yield a job's budget and this machine's reply cache, whose file is opened on first use."""
     with closing(ReplyCache(cache_home() / CACHE_FILE)) as cache:
-        yield JobResources(ledger, cache if use_cache else None)
+        yield SharedJobResources(ledger, cache if use_cache else None)

@@ -30,7 +30,7 @@ from spanwise.io.tasks import TaskSource
 from spanwise.io.writing import save_tables_atomically
 from spanwise.pipeline.config import Config
 from spanwise.steps.base import apply_postprocessing_steps
-from spanwise.steps.choice import choose_mention_normalisers
+from spanwise.steps.choice import build_mention_normalisers
 from spanwise.steps.linking.settings import LinkingSettings
 
 log = logging.getLogger(__name__)
@@ -125,7 +125,7 @@ def count_and_write_facts(config: Config, paths: Sequence[Path], output: Path, b
 def _normalise_and_count_facts(
     config: Config, task: Task, sources: Iterable[LabelledSource], fields: Fields
 ) -> Facts:
-    steps = choose_mention_normalisers(task, config[LinkingSettings], keep="all")
+    steps = build_mention_normalisers(task, config[LinkingSettings], keep="all")
     documents = (
         document for source in sources for document in read_predicted_documents(task, source)
     )

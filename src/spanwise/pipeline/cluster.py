@@ -21,7 +21,7 @@ from spanwise.extractors.base import DelegatingExtractorSession, Extractor, Extr
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.ledger import SpendingLedger
-from spanwise.extractors.resources import JobResources
+from spanwise.extractors.resources import SharedJobResources
 from spanwise.pipeline.pool import ExtractorSessionPool
 
 try:
@@ -44,7 +44,7 @@ class RayClusterSession(DelegatingExtractorSession):
     """An extraction session that spreads documents over Ray workers, each with its own model."""
 
     def __init__(
-        self, local: ExtractorSession, extractor: Extractor, resources: JobResources
+        self, local: ExtractorSession, extractor: Extractor, resources: SharedJobResources
     ) -> None:
         super().__init__(local)
         try:
@@ -59,7 +59,11 @@ class RayClusterSession(DelegatingExtractorSession):
 
     @classmethod
     async def join(
-        cls, address: str, extractor: Extractor, local: ExtractorSession, resources: JobResources
+        cls,
+        address: str,
+        extractor: Extractor,
+        local: ExtractorSession,
+        resources: SharedJobResources,
     ) -> Self:
         session = cls(local, extractor, resources)
         if not ray.is_initialized():  # Ray stays joined for later jobs, until Python exits.
@@ -75,7 +79,7 @@ class RayClusterSession(DelegatingExtractorSession):
 
 async def _extract_on_ray_cluster(
     pickled_extractor: bytes,
-    resources: JobResources,
+    resources: SharedJobResources,
     shard_size: int,
     uses_all_cores: bool,
     documents: AsyncIterable[Document],
@@ -149,7 +153,7 @@ class _RayActorRegistry:
         self._actors: dict[int, Any] = {}
         self._users = Counter[int]()
 
-    def acquire(self, resources: JobResources) -> Any:
+    def acquire(self, resources: SharedJobResources) -> Any:
         with self._lock:
             if not self._users[key := id(resources.ledger)]:
                 self._actors[key] = _start_cache_and_budget_actor(resources)
@@ -169,7 +173,7 @@ class _RayActorRegistry:
 _HOSTS = _RayActorRegistry()
 
 
-def _start_cache_and_budget_actor(resources: JobResources) -> Any:
+def _start_cache_and_budget_actor(resources: SharedJobResources) -> Any:
     """Start the Ray actor for the reply cache and budget on this node, where the cache file is."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     actor: Any = ray.remote(_CacheAndBudgetActor).options(num_cpus=0, scheduling_strategy=here)
@@ -220,7 +224,7 @@ class _RayJobSpec:
         ledger: Any = _RayActorProxy(self.host, "ledger")
         cache: Any = _RayActorProxy(self.host, "cache") if self.has_cache else None
         extractor: Extractor = pickle.loads(self.pickled_extractor)
-        return extractor.open(JobResources(ledger, cache, self.identities))
+        return extractor.open(SharedJobResources(ledger, cache, self.identities))
 
 
 @dataclass(frozen=True)

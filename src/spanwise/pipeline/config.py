@@ -32,7 +32,7 @@ from spanwise.extractors.registry import (
     describe_models_using_setting,
     find_extractor_config_class,
 )
-from spanwise.extractors.resources import JobResources, open_job_resources
+from spanwise.extractors.resources import SharedJobResources, open_job_resources
 from spanwise.io.settings import InputSettings
 from spanwise.io.syntax.yaml import YamlFile
 from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice, ParsedModelName, TaskSettings
@@ -147,7 +147,7 @@ class Config:
         dataset = Dataset.load(self.task, data)
         return replace(dataset, task=self[LinkingSettings].apply_to(dataset.task))
 
-    def open_resources(self) -> AbstractContextManager[JobResources]:
+    def open_resources(self) -> AbstractContextManager[SharedJobResources]:
         return open_job_resources(self.ledger, use_cache=self[LlmRequestSettings].cache)
 
     def list_files(self, dataset: Dataset) -> list[object]:

@@ -22,7 +22,7 @@ from spanwise.pipeline.documents import write_all_documents
 from spanwise.pipeline.files import OutputOptions
 from spanwise.pipeline.summary import RunSummary
 from spanwise.steps.base import apply_postprocessing_steps
-from spanwise.steps.choice import choose_mention_normalisers
+from spanwise.steps.choice import build_mention_normalisers
 from spanwise.steps.linking.curation import read_synonym_table, tabulate_unlinked_mentions
 from spanwise.steps.linking.settings import LinkingSettings
 
@@ -87,6 +87,6 @@ def _link_mentions_to_concepts(
         for source in sources
         for document in read_predicted_documents(task, source, input_columns)
     ]
-    steps = choose_mention_normalisers(task, config[LinkingSettings], keep="manual")
+    steps = build_mention_normalisers(task, config[LinkingSettings], keep="manual")
     linked = [apply_postprocessing_steps(document, steps) for document in documents]
     return DocumentList(linked, task, input_columns)

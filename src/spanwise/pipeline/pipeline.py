@@ -34,7 +34,7 @@ from spanwise.pipeline.session import open_extraction_session
 from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice
 from spanwise.pipeline.summary import RunSummary
 from spanwise.steps.base import PipelineStep
-from spanwise.steps.choice import choose_postprocessing_steps
+from spanwise.steps.choice import build_postprocessing_steps
 from spanwise.steps.linking.settings import LinkingSettings
 
 
@@ -106,7 +106,7 @@ class Pipeline:
     def steps(self) -> list[PipelineStep]:
         scored = self.dataset.gold.chosen if self.dataset.gold else ()
         minimum = self.config.extractor.min_confidence
-        return choose_postprocessing_steps(self.task, minimum, self.config[LinkingSettings], scored)
+        return build_postprocessing_steps(self.task, minimum, self.config[LinkingSettings], scored)
 
     def check(self) -> None:
         """Load the few-shot examples and vocabularies now, and raise an error if any is wrong."""

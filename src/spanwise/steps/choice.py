@@ -8,14 +8,14 @@ from spanwise.steps.base import Keep, PipelineStep
 from spanwise.steps.filters import ConfidenceFilter, PydanticValidationStep
 from spanwise.steps.linking.settings import LinkingSettings
 from spanwise.steps.source import (
-    DeletedPubmedCitationStep,
+    AcceptPubmedDeletionsStep,
     IncompleteTextCheck,
     RecordSectionTagger,
 )
 from spanwise.steps.values.parser import MentionValueParser
 
 
-def choose_postprocessing_steps(
+def build_postprocessing_steps(
     task: Task, min_confidence: float | None, linking: LinkingSettings, scored: Sequence[Document]
 ) -> list[PipelineStep]:
     """Return the post-processing steps to run after extraction: filters, parsing, linking, checks.
@@ -23,34 +23,34 @@ def choose_postprocessing_steps(
     To prevent leakage, the entity linker learns no synonym from the `scored` (test) documents.
     """
     return [
-        *choose_confidence_filters(task, min_confidence),
-        *choose_mention_normalisers(task, linking, scored, keep="nothing"),
+        *build_confidence_filters(task, min_confidence),
+        *build_mention_normalisers(task, linking, scored, keep="nothing"),
         *([PydanticValidationStep(task.pydantic_model)] if task.pydantic_model else []),
         *([] if SECTION in task.all_fields else [RecordSectionTagger()]),
         IncompleteTextCheck(),
-        DeletedPubmedCitationStep(),
+        AcceptPubmedDeletionsStep(),
     ]
 
 
-def choose_confidence_filters(task: Task, min_confidence: float | None) -> list[PipelineStep]:
+def build_confidence_filters(task: Task, min_confidence: float | None) -> list[PipelineStep]:
     return [] if min_confidence is None else [ConfidenceFilter(task, min_confidence)]
 
 
-def choose_mention_normalisers(
+def build_mention_normalisers(
     task: Task, linking: LinkingSettings, scored: Sequence[Document] = (), *, keep: Keep
 ) -> list[PipelineStep]:
     """Return the value parsing and entity linking steps that a task's fields call for, if any."""
     return [
-        *choose_value_parsers(task, keep=keep),
-        *choose_entity_linkers(task, linking, scored, keep=keep),
+        *build_value_parsers(task, keep=keep),
+        *build_linking_steps(task, linking, scored, keep=keep),
     ]
 
 
-def choose_value_parsers(task: Task, *, keep: Keep) -> list[PipelineStep]:
+def build_value_parsers(task: Task, *, keep: Keep) -> list[PipelineStep]:
     return [MentionValueParser(task, keep=keep)] if task.has_values else []
 
 
-def choose_entity_linkers(
+def build_linking_steps(
     task: Task, linking: LinkingSettings, scored: Sequence[Document], *, keep: Keep
 ) -> list[PipelineStep]:
     if not task.linked_fields:

@@ -41,7 +41,7 @@ class IncompleteTextCheck(PipelineStep):
         return mark_partial(document, reason) if reason else document
 
 
-class DeletedPubmedCitationStep(PipelineStep):
+class AcceptPubmedDeletionsStep(PipelineStep):
     """A post-processing step that gives a deleted PubMed citation the status `ok` and no records.
 
     Its text is empty, and yet no answer is missing.

@@ -92,5 +92,5 @@ class _OracleNetwork:
 
 
 def _make_window_key(window: TokenWindow) -> Hashable:
-    """Return a key for an encoder's input window that survives cutting its document again."""
+    """Return a window's lookup key, which stays the same if its document is split again."""
     return id(window.item) if window.item else None, window.words[0].start

@@ -121,13 +121,15 @@ def _fit_head(head: ClassifierHead, matrix: Any, questions: Sequence[Question]) 
     is_known = np.array([question.weights for question in questions]) > 0
     is_known |= head.is_exclusive
     columns = [
-        _fit_output(matrix[known], right[known] > 0.5, is_rare_wanted=not head.is_exclusive)
+        _fit_logistic_regression(
+            matrix[known], right[known] > 0.5, is_rare_wanted=not head.is_exclusive
+        )
         for right, known in zip(targets.T, is_known.T, strict=True)
     ]
     return np.array(columns).T
 
 
-def _fit_output(matrix: Any, is_right: Any, *, is_rare_wanted: bool) -> Logits:
+def _fit_logistic_regression(matrix: Any, is_right: Any, *, is_rare_wanted: bool) -> Logits:
     if len(set(is_right)) < 2 or not matrix.shape[1]:
         return np.append(np.zeros(matrix.shape[1]), _CERTAIN if is_right.any() else -_CERTAIN)
     regression = LogisticRegression(

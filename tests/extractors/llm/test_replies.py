@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import spanwise
 from spanwise.core.document import Document
 from spanwise.extractors.llm.replies.format import choose_reply_format
-from spanwise.extractors.llm.replies.parse_json import UnusableReply, parse_lenient_json_reply
+from spanwise.extractors.llm.replies.parse_json import UnusableReplyError, parse_lenient_json_reply
 from spanwise.extractors.llm.replies.reader import ModelReplyParser
 from support import ENTITIES, PAIRS, TASKS, read, spans
 
@@ -182,7 +182,7 @@ def test_a_cut_anywhere_keeps_exactly_the_complete_records(records):
         complete = records[: sum(end <= cut for end in ends)]
         try:
             parsed = parse_lenient_json_reply(body[:cut], PAIR_TASK, repair=True)
-        except UnusableReply:
+        except UnusableReplyError:
             assert not complete
         else:
             assert (parsed.records, parsed.is_cut_off) == (complete, True)

@@ -25,7 +25,7 @@ from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.tables.columns import MissingColumnError
 from spanwise.io.tasks import TaskSource
 from spanwise.io.texts import to_extractor_inputs
-from spanwise.steps.choice import choose_mention_normalisers
+from spanwise.steps.choice import build_mention_normalisers
 from spanwise.steps.linking.settings import LinkingSettings
 
 
@@ -63,7 +63,7 @@ def open_review_session(
     if task and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"{output} would be read as one of the texts; write outside {source}")
     selection = ReviewSelection(order or ("file" if task else "random"), label)
-    steps = choose_mention_normalisers(subject.task, linking, keep="all")
+    steps = build_mention_normalisers(subject.task, linking, keep="all")
     task_arguments = task_arguments or [str(task or source / TASK)]
     with open_review_store(subject, output) as store:
         session = ReviewSession(

@@ -23,7 +23,7 @@ _TRIAL_WAIT_SECONDS = 0.5
 """How long a check of readiness waits for a trial of the model, which goes on after that."""
 
 
-class QueueFull(SpanwiseError):
+class QueueFullError(SpanwiseError):
     """The refusal of a request that would make more documents wait than `--max-queue` allows."""
 
 
@@ -54,7 +54,9 @@ class RequestBatcher:
         used, or was unavailable for all of them.
         """
         if self.unanswered + len(documents) > self._max_queue:
-            raise QueueFull(f"{self.unanswered:,} documents are already waiting; try again soon")
+            raise QueueFullError(
+                f"{self.unanswered:,} documents are already waiting; try again soon"
+            )
         futures = {asyncio.Future[ExtractionOutcome](): document for document in documents}
         self._waiting |= futures
         self._has_work.set()

@@ -12,7 +12,7 @@ from aiohttp.typedefs import Handler
 
 from spanwise.apps.hosting import SECURITY_HEADERS
 from spanwise.apps.service.access import HttpAccessPolicy
-from spanwise.apps.service.batcher import QueueFull, RequestBatcher
+from spanwise.apps.service.batcher import QueueFullError, RequestBatcher
 from spanwise.apps.service.openapi import build_openapi_document
 from spanwise.apps.service.settings import HttpServiceSettings
 from spanwise.core.document import Document
@@ -66,7 +66,7 @@ class HttpServiceRoutes:
             response = _respond({"error": error.text}, status=error.status, headers=kept)
         except UsageError as error:
             response = _respond({"error": str(error)}, status=422)
-        except QueueFull as error:
+        except QueueFullError as error:
             response = _respond({"error": str(error)}, status=429, headers={"Retry-After": "1"})
         except ProviderError as error:
             response = _respond({"error": str(error)}, status=503)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.pass_context
 def command(context: click.Context, as_json: bool) -> None:
     from spanwise.cli.terminal import handle_cli_output_and_errors
-    from spanwise.display.terminal.listing import show_cache_contents
+    from spanwise.display.terminal.listing import render_cache_contents
     from spanwise.pipeline.cache import describe_cache_contents
 
     if not context.invoked_subcommand:
@@ -26,7 +26,7 @@ def command(context: click.Context, as_json: bool) -> None:
             if as_json:
                 terminal.show_json(describe_cache_contents())
             else:
-                terminal.show(show_cache_contents(describe_cache_contents()))
+                terminal.show(render_cache_contents(describe_cache_contents()))
 
 
 @command.command(cls=CliCommand, advice="")

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 @json_option
 def command(terminal: CliOutput, folders: tuple[Path, ...], as_json: bool) -> None:
     """RUN is the folder of a run, of a suite or of several models."""
-    from spanwise.display.terminal.comparison import show_model_comparison
+    from spanwise.display.terminal.comparison import render_model_comparison
     from spanwise.evaluation.model_comparison import compare_evaluation_runs
 
     comparison = compare_evaluation_runs(folders)
     if as_json:
         terminal.show_json(comparison.to_dict())
     else:
-        terminal.show(show_model_comparison(comparison))
+        terminal.show(render_model_comparison(comparison))

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 @json_option
 def command(terminal: CliOutput, name: str | None, as_json: bool) -> None:
     """NAME is a suite or a corpus, to show just that."""
-    from spanwise.display.terminal.listing import list_benchmark_corpora, show_benchmark_list
+    from spanwise.display.terminal.listing import list_benchmark_corpora, render_benchmark_list
 
     if as_json:
         terminal.show_json({"benchmarks": list(list_benchmark_corpora(name))})
     else:
-        terminal.show(show_benchmark_list(name))
+        terminal.show(render_benchmark_list(name))

@@ -53,9 +53,9 @@ def command(
     from spanwise.display.formatting import format_cost_estimate
     from spanwise.display.terminal.console import show_progress_bar
     from spanwise.display.terminal.study import (
-        show_model_studies_side_by_side,
-        show_prompt_study_results,
-        show_study_request_counts,
+        render_model_studies_side_by_side,
+        render_prompt_study_results,
+        render_study_request_counts,
     )
     from spanwise.evaluation.folder import make_default_run_path
     from spanwise.evaluation.grid import list_configured_tasks
@@ -74,7 +74,7 @@ def command(
         terminal.show_json({"requests": requests, "estimate": estimate, "skipped": skipped})
     elif dry_run:
         terminal.show(
-            show_study_request_counts(requests),
+            render_study_request_counts(requests),
             "",
             format_cost_estimate(estimate_total_study_cost(studies)),
         )
@@ -85,7 +85,7 @@ def command(
         for study in studies:
             findings.append(study.run(show_progress_bar))
             if not as_json:
-                terminal.show(show_prompt_study_results(findings[-1]), "")
+                terminal.show(render_prompt_study_results(findings[-1]), "")
             terminal.tell(f"The runs are in {study.folder}")
         if as_json:
             means = [
@@ -96,7 +96,7 @@ def command(
             details = [found.to_dict() for found in findings]
             terminal.show_json({"results": means, "studies": details, "skipped": skipped})
         elif len(studies) > len(tasks.available):
-            terminal.show(show_model_studies_side_by_side(findings))
+            terminal.show(render_model_studies_side_by_side(findings))
     if skipped:
         terminal.tell(tasks.describe_skipped())
     return not any(found.unreached for found in findings)

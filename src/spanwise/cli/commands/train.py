@@ -36,7 +36,7 @@ def command(
     as_json: bool,
 ) -> bool:
     """TASK is a task file, a benchmark, or a suite for a model of each of its benchmarks."""
-    from spanwise.display.terminal.scores import show_trained_model_score
+    from spanwise.display.terminal.scores import render_trained_model_score
     from spanwise.training.train import train_models
 
     config = invocation.load(task)
@@ -46,7 +46,7 @@ def command(
     for model in train_models(config, folder):
         models.append(model)
         if not as_json:
-            terminal.show(show_trained_model_score(model), soft_wrap=True)
+            terminal.show(render_trained_model_score(model), soft_wrap=True)
         terminal.tell(f"The model is in {model.folder}. Use it with --model {model.folder}")
     stopped = any(model.stopped for model in models)
     if as_json:

@@ -12,7 +12,7 @@ from spanwise.core.grounding.items import find_answered_item_by_number
 from spanwise.core.grounding.locate import PhraseLocator
 from spanwise.core.grounding.place import MentionOffsetAssigner
 from spanwise.core.grounding.validate import (
-    InvalidRecord,
+    InvalidRecordError,
     MentionOffsetError,
     Validator,
     check_mention_offsets,
@@ -105,7 +105,7 @@ class RecordGrounder:
         for raw in raw_records:
             try:
                 validator.validate(raw, fields, self._find_item(raw))
-            except InvalidRecord as error:
+            except InvalidRecordError as error:
                 validator.dropped.append(error.as_rejection(raw))
         return [rejection.reason for rejection in validator.dropped]
 
@@ -182,7 +182,7 @@ class RecordGrounder:
                     check_mention_offsets(record, self._document.text)
             except MentionOffsetError:
                 raise
-            except InvalidRecord as error:
+            except InvalidRecordError as error:
                 validator.dropped.append(error.as_rejection(raw))
                 failed_items.append(item)
             else:

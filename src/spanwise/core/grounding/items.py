@@ -7,7 +7,7 @@ from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.place import fill_missing_mention_offsets
 from spanwise.core.grounding.validate import (
-    InvalidRecord,
+    InvalidRecordError,
     Validator,
     check_mention_offsets,
     quote_briefly,
@@ -31,7 +31,7 @@ def read_document_input_items(task: Task, document: Document) -> list[Record]:
         try:
             items.append(validator.validate(raw, task.given))
             check_mention_offsets(items[-1], document.text)
-        except InvalidRecord as error:
+        except InvalidRecordError as error:
             raise UsageError(f"given item {number}: {error}") from None
     return fill_missing_mention_offsets(items, document.text)
 
@@ -49,7 +49,7 @@ def find_answered_item_by_number(task: Task, items: Sequence[Record], raw: Any) 
     if number is None and count == 1:
         number = 1
     if str(number) not in map(str, range(1, count + 1)):
-        raise InvalidRecord(
+        raise InvalidRecordError(
             f'"{ITEM}" must be a number from 1 to {count}, not {quote_briefly(number)}'
         )
     return dict.fromkeys(task.given) | items[int(str(number)) - 1]
@@ -83,7 +83,9 @@ class AnswerToItemMatcher:
                     self._items.remove(item)
                     self._items.append(item)
                 return absent | item
-        raise InvalidRecord(f"{quote_briefly(repeated)} is not among the document's given items")
+        raise InvalidRecordError(
+            f"{quote_briefly(repeated)} is not among the document's given items"
+        )
 
 
 def _have_same_mention_offsets(repeated: Record, item: Record) -> bool:

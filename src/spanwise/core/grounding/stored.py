@@ -10,7 +10,7 @@ from spanwise.core.fields import Fields
 from spanwise.core.grounding.items import AnswerToItemMatcher, read_document_input_items
 from spanwise.core.grounding.place import fill_missing_mention_offsets
 from spanwise.core.grounding.validate import (
-    InvalidRecord,
+    InvalidRecordError,
     Validator,
     check_mention_offsets,
     quote_briefly,
@@ -165,7 +165,7 @@ def _validate_document_records(task: Task, document: Document, validator: Valida
         try:
             record = validator.validate(raw, fields, matcher.find(raw))
             check_mention_offsets(record, document.text)
-        except InvalidRecord as error:
+        except InvalidRecordError as error:
             raise InvalidStoredRecordError(str(error), index) from None
         confidence = parse_confidence(raw.get(CONFIDENCE))
         if confidence is not None and not task.has_confidence_field:
@@ -193,6 +193,6 @@ def _infer_input_items_from_records(task: Task, document: Document) -> Document:
     for number, item in enumerate(items, start=1):
         try:
             distinct[item_key(task, validator.validate(item, task.given))] = item
-        except InvalidRecord as error:
+        except InvalidRecordError as error:
             raise UsageError(f"given item {number}: {error}") from None
     return document.model_copy(update={"given": list(distinct.values())})

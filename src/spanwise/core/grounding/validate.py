@@ -14,7 +14,7 @@ from spanwise.core.errors import suggest_spelling
 from spanwise.core.fields import (
     Field,
     Fields,
-    find_restricting_label_field,
+    find_field_limiting_nested_labels,
     restrict_fields_for_label,
 )
 from spanwise.core.mention import Mention
@@ -26,7 +26,7 @@ _WORDS_FOR_NOTHING = ("", "null", "none", "n/a")
 _BOOLEAN_LABELS = {True: ("true", "yes"), False: ("false", "no")}
 
 
-class InvalidRecord(Exception):
+class InvalidRecordError(Exception):
     """An error for an extracted record with a value that does not fit the task's schema."""
 
     def __init__(self, reason: str, fault: Fault = "malformed") -> None:
@@ -37,7 +37,7 @@ class InvalidRecord(Exception):
         return Rejection(said=said, fault=self.fault, reason=str(self))
 
 
-class MentionOffsetError(InvalidRecord):
+class MentionOffsetError(InvalidRecordError):
     """An error for a mention whose character offsets do not point at its words in the text."""
 
 
@@ -70,7 +70,7 @@ class Validator:
         values = (
             _map_raw_record_to_fields(raw, [name for name in fields if name not in known]) | known
         )
-        if (name := find_restricting_label_field(fields)) and values.get(name) is not None:
+        if (name := find_field_limiting_nested_labels(fields)) and values.get(name) is not None:
             chosen = self._read_label(name, fields[name], values[name])
             fields = restrict_fields_for_label(fields[name].labels.get(chosen), fields)
         record = {}
@@ -86,19 +86,19 @@ class Validator:
         if declared.optional and _is_null_like_value(raw, declared):
             return None
         if raw is None and (self.as_written or not declared.is_list or declared.kind != "group"):
-            raise InvalidRecord(f'"{name}" is missing')
+            raise InvalidRecordError(f'"{name}" is missing')
         if not declared.is_list:
             return self._read_value(name, declared, raw)
         members = []
         for member in as_list(raw):
             try:
                 members.append(self._read_value(name, declared, member))
-            except InvalidRecord as error:
+            except InvalidRecordError as error:
                 if declared.kind != "group" or self.keep_lists or self.as_written:
                     raise
                 self.dropped.append(error.as_rejection(member))
         if len(members) < declared.min_items and not (self.as_written or self.keep_lists):
-            raise InvalidRecord(f'"{name}" needs at least {declared.min_items} members')
+            raise InvalidRecordError(f'"{name}" needs at least {declared.min_items} members')
         return members
 
     def _read_value(self, name: str, declared: Field, raw: Any) -> Any:
@@ -129,7 +129,7 @@ class Validator:
             else _coerce_to_string(name, raw).strip()
         )
         if not words and not self.as_written:
-            raise InvalidRecord(f'"{name}" is empty')
+            raise InvalidRecordError(f'"{name}" is empty')
         self._check_is_in_text(name, words)
         return Mention(text=words)
 
@@ -137,14 +137,16 @@ class Validator:
         try:
             mention = Mention.model_validate(raw)
         except ValidationError as error:
-            raise InvalidRecord(f"{name}.{explain_error(error)}") from None
+            raise InvalidRecordError(f"{name}.{explain_error(error)}") from None
         if not mention.text.strip() or (mention.start is None and mention.end is None):
             self._check_is_in_text(name, mention.text)
         return mention
 
     def _check_is_in_text(self, name: str, words: str) -> None:
         if self.is_in_text and not self.is_in_text(words):
-            raise InvalidRecord(f"{name} {quote_briefly(words)} is not in the text", "not_in_text")
+            raise InvalidRecordError(
+                f"{name} {quote_briefly(words)} is not in the text", "not_in_text"
+            )
 
     def _read_label(self, name: str, declared: Field, raw: Any) -> str:
         said = _coerce_to_string(name, raw)
@@ -164,7 +166,7 @@ class Validator:
         remedy = (
             suggest_spelling(said, declared.labels) if declared.labels else "none is allowed here"
         )
-        raise InvalidRecord(
+        raise InvalidRecordError(
             f"{name} {quote_briefly(said)} is not an allowed label; {remedy}", "unknown_label"
         )
 
@@ -175,13 +177,13 @@ class Validator:
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
-            raise InvalidRecord(f"{name} {quote_briefly(said)} is not a number")
+            raise InvalidRecordError(f"{name} {quote_briefly(said)} is not a number")
         if not self.as_written:
             if declared.integer and not number.is_integer():
-                raise InvalidRecord(f"{name} {said} is not a whole number")
+                raise InvalidRecordError(f"{name} {said} is not a whole number")
             low, high = declared.min, declared.max
             if (low is not None and number < low) or (high is not None and number > high):
-                raise InvalidRecord(f"{name} {said} must be {declared.bounds}")
+                raise InvalidRecordError(f"{name} {said} must be {declared.bounds}")
         if isinstance(raw, int):
             return raw
         return int(number) if number.is_integer() else number
@@ -207,7 +209,9 @@ def _map_raw_record_to_fields(raw: Any, names: list[str]) -> dict[str, Any]:
         return {names[0]: raw}
     if isinstance(raw, list) and len(raw) == len(names):
         return dict(zip(names, raw, strict=True))
-    raise InvalidRecord(f"expected an object with {', '.join(names)}, not {quote_briefly(raw)}")
+    raise InvalidRecordError(
+        f"expected an object with {', '.join(names)}, not {quote_briefly(raw)}"
+    )
 
 
 def _coerce_to_string(name: str, raw: Any) -> str:
@@ -219,7 +223,7 @@ def _coerce_to_string(name: str, raw: Any) -> str:
     if isinstance(raw, dict | list) and len(raw) == 1:
         return _coerce_to_string(name, next(iter(raw.values() if isinstance(raw, dict) else raw)))
     if isinstance(raw, dict | list) or raw is None:
-        raise InvalidRecord(f'"{name}" should be a single value, not {quote_briefly(raw)}')
+        raise InvalidRecordError(f'"{name}" should be a single value, not {quote_briefly(raw)}')
     return json.dumps(raw)
 
 

@@ -20,14 +20,14 @@ _HEADINGS = ("A", "B", "B − A", "95% interval", "p")
 _LONGEST_CELL = 60
 
 
-def show_model_comparison(comparison: ModelComparison) -> RenderableType:
+def render_model_comparison(comparison: ModelComparison) -> RenderableType:
     """Render each comparison of two models for the terminal, then a summary if several."""
     parts: list[RenderableType] = []
     summary = make_table([f"A is {comparison.first}", "B"], [*_HEADINGS, "Holm p"])
     for model, comparisons in comparison.comparisons.items():
         for on_task in comparisons:
             heading = to_plain_text(f"A is {comparison.first}, and B is {model}.")
-            parts += [heading, _show_two_run_comparison(on_task), ""]
+            parts += [heading, _render_two_run_comparison(on_task), ""]
             headline = on_task.scores[0]
             benchmark = to_plain_text(headline.result.benchmark)
             summary.add_row(
@@ -40,7 +40,7 @@ def show_model_comparison(comparison: ModelComparison) -> RenderableType:
     return Group(*parts, summary) if summary.row_count > 1 else Group(*parts[:-1])
 
 
-def _show_two_run_comparison(comparison: TwoRunComparison) -> RenderableType:
+def _render_two_run_comparison(comparison: TwoRunComparison) -> RenderableType:
     headline = comparison.scores[0]
     scores = make_table([headline.result.benchmark], _HEADINGS)
     for score in comparison.scores:
@@ -54,12 +54,12 @@ def _show_two_run_comparison(comparison: TwoRunComparison) -> RenderableType:
 
     settings = make_table(["setting", "A", "B"])
     for name, values in comparison.settings.items():
-        settings.add_row(name, *map(_show_truncated_value, values))
+        settings.add_row(name, *map(_render_truncated_value, values))
     parts += ["", settings if settings.row_count else "No setting differs."]
     changed = make_table(["changed most", "text"], ["errors in A", "in B"])
     for change in comparison.changed:
         errors = str(change.errors_a), str(change.errors_b)
-        changed.add_row(to_plain_text(change.id), _show_truncated_value(change.text), *errors)
+        changed.add_row(to_plain_text(change.id), _render_truncated_value(change.text), *errors)
     return Group(*parts, "", changed) if changed.row_count else Group(*parts)
 
 
@@ -77,6 +77,6 @@ def _format_p_value(value: float | None) -> str:
     return MISSING if value is None else f"{value:.2g}"
 
 
-def _show_truncated_value(value: Any) -> RenderableType:
+def _render_truncated_value(value: Any) -> RenderableType:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return to_plain_text(truncate_with_ellipsis(text, _LONGEST_CELL))

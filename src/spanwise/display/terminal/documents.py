@@ -27,10 +27,10 @@ _MARGIN = 80
 def open_document_printer(task: Task, console: Console) -> Iterator[Callable[[Document], None]]:
     """Yield a function that prints a document on the terminal, in place of a file writer."""
     screen = choose_progress_safe_console(console)
-    yield lambda document: screen.print(show_highlighted_document(task, document))
+    yield lambda document: screen.print(render_highlighted_document(task, document))
 
 
-def show_highlighted_document(task: Task, document: Document) -> RenderableType:
+def render_highlighted_document(task: Task, document: Document) -> RenderableType:
     names = [*task.all_fields, *(name for record in document.records for name in record)]
     colours = dict(zip(dict.fromkeys(names), cycle(_COLOURS)))
     parts: list[RenderableType] = [
@@ -42,7 +42,7 @@ def show_highlighted_document(task: Task, document: Document) -> RenderableType:
         for name, colour in colours.items():
             table.add_column(to_plain_text(name, colour), overflow="fold")
         for record in document.records:
-            table.add_row(*(_show_record_field_value(record.get(name)) for name in colours))
+            table.add_row(*(_render_record_field_value(record.get(name)) for name in colours))
         parts += ["", table]
     elif document.status == "ok":
         parts.append(to_plain_text("nothing found", "dim"))
@@ -80,7 +80,7 @@ def _find_excerpts_around_spans(spans: list[tuple[int, int]]) -> Iterator[tuple[
     yield start, end
 
 
-def _show_record_field_value(value: Any) -> Text:
+def _render_record_field_value(value: Any) -> Text:
     if isinstance(value, Mention):
         offsets = f" {value.start}–{value.end}" if value.span else " (not in the text)"
         offsets += "".join(f" or {start}–{end}" for start, end in value.other_places)
@@ -90,7 +90,7 @@ def _show_record_field_value(value: Any) -> Text:
         )
         return to_plain_text(value) + to_plain_text(offsets + concept_or_value, "dim")
     if isinstance(value, list):
-        return Text("\n").join(map(_show_record_field_value, value))
+        return Text("\n").join(map(_render_record_field_value, value))
     if isinstance(value, dict):
-        return Text(" · ").join(map(_show_record_field_value, value.values()))
+        return Text(" · ").join(map(_render_record_field_value, value.values()))
     return to_plain_text("" if value is None else value)

@@ -44,7 +44,7 @@ def list_benchmark_corpora(only: str | None) -> Iterator[dict[str, Any]]:
             }
 
 
-def show_benchmark_list(only: str | None) -> RenderableType:
+def render_benchmark_list(only: str | None) -> RenderableType:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
@@ -67,7 +67,7 @@ def show_benchmark_list(only: str | None) -> RenderableType:
     return grid
 
 
-def show_cache_contents(described: Mapping[str, Any]) -> RenderableType:
+def render_cache_contents(described: Mapping[str, Any]) -> RenderableType:
     files = make_table(["path", "holds"], ["size"])
     for file in described["files"]:
         files.add_row(*map(to_plain_text, (file["path"], file["holds"], decimal(file["bytes"]))))

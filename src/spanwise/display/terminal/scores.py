@@ -26,7 +26,7 @@ _COUNT_HEADINGS = ("precision", "recall", "tp", "fp", "fn")
 _WIDEST_HEADING = 16
 
 
-def show_evaluation_scores(evaluation: Evaluation) -> RenderableType:
+def render_evaluation_scores(evaluation: Evaluation) -> RenderableType:
     headline = evaluation.headline
     scores = make_table([headline.benchmark, "metric"], ["score", "95% interval", *_COUNT_HEADINGS])
     rows = [(result.name, result) for result in evaluation.results]
@@ -67,7 +67,7 @@ def show_evaluation_scores(evaluation: Evaluation) -> RenderableType:
     return Group(*parts)
 
 
-def show_trained_model_score(model: TrainedModel) -> RenderableType:
+def render_trained_model_score(model: TrainedModel) -> RenderableType:
     result = model.result
     score = (
         f"On {result.documents:,} held-out texts, {format_metric_name(result)} is "
@@ -79,7 +79,7 @@ def show_trained_model_score(model: TrainedModel) -> RenderableType:
     return Group(to_plain_text(score, "bold"), *map(to_plain_text, (choice, *model.caveats)))
 
 
-def show_results_table(results: ResultsTable, width: int) -> RenderableType:
+def render_results_table(results: ResultsTable, width: int) -> RenderableType:
     """Render models' scores as a table. On a narrow terminal, intervals go below the scores."""
     source = format_results_table(results)
     if _is_table_wider_than(source, width):
@@ -128,7 +128,7 @@ def _format_precision_recall_cells(score: Result | LabelScore) -> list[str]:
     return [format_percent(score.precision), format_percent(score.recall), *map(str, counts)]
 
 
-def show_error_analysis(evaluation: Evaluation) -> RenderableType:
+def render_error_analysis(evaluation: Evaluation) -> RenderableType:
     analysis = evaluation.analysis
     summary = evaluation.summary
     density = make_table(["gold records"], ["documents", "gold each", "predicted each", "recall"])

@@ -12,7 +12,7 @@ from spanwise.evaluation.studies.findings import PromptStudyResults
 _SPREAD_HEADINGS = ("mean", "95% interval", "max", "min", "std")
 
 
-def show_study_request_counts(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
+def render_study_request_counts(requests: Mapping[str, Mapping[str, int]]) -> RenderableType:
     stages = list(dict.fromkeys(stage for by_stage in requests.values() for stage in by_stage))
     table = make_table(["requests"], [*(stage.replace("-", " ") for stage in stages), "all"])
     rows = {
@@ -25,7 +25,7 @@ def show_study_request_counts(requests: Mapping[str, Mapping[str, int]]) -> Rend
     return table
 
 
-def show_model_studies_side_by_side(studies: Sequence[PromptStudyResults]) -> RenderableType:
+def render_model_studies_side_by_side(studies: Sequence[PromptStudyResults]) -> RenderableType:
     """Tabulate each model's mean ± deviation in each prompting setup, such as few-shot."""
     models = list(dict.fromkeys(study.system.name for study in studies))
     cells: dict[tuple[str, str], dict[str, str]] = {}
@@ -41,18 +41,18 @@ def show_model_studies_side_by_side(studies: Sequence[PromptStudyResults]) -> Re
     return table
 
 
-def show_prompt_study_results(findings: PromptStudyResults) -> RenderableType:
+def render_prompt_study_results(findings: PromptStudyResults) -> RenderableType:
     notes = (to_plain_text(note, "dim") for note in _list_study_footnotes(findings))
     tables = (
-        _show_study_stage_scores(findings),
+        _render_study_stage_scores(findings),
         "",
-        *_show_robustness_probe_scores(findings),
-        _show_study_error_counts(findings),
+        *_render_robustness_probe_scores(findings),
+        _render_study_error_counts(findings),
     )
     return Group(*tables, "", *notes)
 
 
-def _show_study_stage_scores(findings: PromptStudyResults) -> RenderableType:
+def _render_study_stage_scores(findings: PromptStudyResults) -> RenderableType:
     published = any(setting.published is not None for setting in findings.settings.values())
     headings = list(_SPREAD_HEADINGS)
     if published:
@@ -74,7 +74,7 @@ def _show_study_stage_scores(findings: PromptStudyResults) -> RenderableType:
     return table
 
 
-def _show_robustness_probe_scores(findings: PromptStudyResults) -> list[RenderableType]:
+def _render_robustness_probe_scores(findings: PromptStudyResults) -> list[RenderableType]:
     table = make_table(["zero-shot probes"], _SPREAD_HEADINGS)
     if context := findings.irrelevant_context:
         table.add_row("with irrelevant context", *_format_score_statistics(context.score))
@@ -91,7 +91,7 @@ def _show_robustness_probe_scores(findings: PromptStudyResults) -> list[Renderab
     return [table, ""] if table.row_count else []
 
 
-def _show_study_error_counts(findings: PromptStudyResults) -> RenderableType:
+def _render_study_error_counts(findings: PromptStudyResults) -> RenderableType:
     invalid = findings.invalid
     errors = sum(findings.error_types.values())
     shares = [

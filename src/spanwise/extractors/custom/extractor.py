@@ -24,7 +24,7 @@ from spanwise.core.errors import (
 from spanwise.core.grounding.grounder import RecordGrounder
 from spanwise.core.grounding.items import AnswerToItemMatcher, find_answered_item_by_number
 from spanwise.core.grounding.validate import (
-    InvalidRecord,
+    InvalidRecordError,
     MentionOffsetError,
     Validator,
     quote_briefly,
@@ -35,7 +35,7 @@ from spanwise.extractors.base import Extractor, ExtractorSession
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.passages import PassageExtractionResult, mark_failed, merge_passage_results
 from spanwise.extractors.provenance import Provenance
-from spanwise.extractors.resources import JobResources
+from spanwise.extractors.resources import SharedJobResources
 
 _DEFAULT_BATCH_SIZE = 32
 
@@ -51,7 +51,7 @@ class CustomExtractor(Extractor):
     concurrency: int | None
 
     @asynccontextmanager
-    async def open(self, resources: JobResources) -> AsyncIterator[ExtractorSession]:
+    async def open(self, resources: SharedJobResources) -> AsyncIterator[ExtractorSession]:
         yield CustomExtractorSession(self)
 
 
@@ -136,7 +136,7 @@ class CustomExtractorSession(ExtractorSession):
             )
         except MentionOffsetError as error:
             return self._fail(document, f"returned wrong offsets: {error}")
-        except InvalidRecord as error:
+        except InvalidRecordError as error:
             return self._fail(document, f"returned {error}")
         problem = grounder.describe_missing_answers(grounded)
         result = PassageExtractionResult(
@@ -210,7 +210,7 @@ def _check_confidence_range(raw_records: list[Any]) -> None:
         if isinstance(raw, dict) and (given := raw.get(CONFIDENCE)) is not None:
             confidence = parse_confidence(given)
             if confidence is None or not 0 <= confidence <= 1:
-                raise InvalidRecord(
+                raise InvalidRecordError(
                     f"the confidence {quote_briefly(given)}; give a number from 0 to 1"
                 )
 

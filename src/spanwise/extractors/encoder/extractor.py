@@ -32,7 +32,7 @@ from spanwise.extractors.encoder.words import SubwordTokeniser
 from spanwise.extractors.estimate import CostEstimate
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
-from spanwise.extractors.resources import JobResources
+from spanwise.extractors.resources import SharedJobResources
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class TrainedModelExtractor(Extractor):
         return True
 
     @asynccontextmanager
-    async def open(self, resources: JobResources) -> AsyncIterator[ExtractorSession]:
+    async def open(self, resources: SharedJobResources) -> AsyncIterator[ExtractorSession]:
         threads = ThreadPoolExecutor(self.concurrency or count_cpus())
         try:
             yield TrainedModelSession(self, threads)

@@ -23,7 +23,7 @@ from spanwise.extractors.providers import prices
 from spanwise.extractors.providers.layers import LlmProviderConnection, RefusedSettingGuard
 from spanwise.extractors.providers.protocol import Message, Model
 from spanwise.extractors.providers.provider import Provider
-from spanwise.extractors.resources import JobResources
+from spanwise.extractors.resources import SharedJobResources
 from spanwise.io.labelled import LabelledSource
 
 _REFUSABLE_SETTINGS = ("temperature", "reasoning_effort", "reply_mode", "logprobs")
@@ -60,7 +60,7 @@ class LlmExtractor(Extractor):
         return self.make_provider().uses_all_cores
 
     @asynccontextmanager
-    async def open(self, resources: JobResources) -> AsyncIterator[ExtractorSession]:
+    async def open(self, resources: SharedJobResources) -> AsyncIterator[ExtractorSession]:
         async with _open_provider_connection(self.make_provider(), resources) as connection:
             self.demos.prepare()
             start_session = partial(self._start_session, connection.provider)
@@ -74,7 +74,7 @@ class LlmExtractor(Extractor):
         return estimate_llm_job_cost(self._make_prompter(provider), provider, documents)
 
     async def build_first_prompt(
-        self, documents: Iterable[Document], resources: JobResources
+        self, documents: Iterable[Document], resources: SharedJobResources
     ) -> Sequence[Message]:
         """Build the first document's prompt for `--show-prompt`, without splitting its text.
 
@@ -119,7 +119,7 @@ class LlmExtractor(Extractor):
 
 @asynccontextmanager
 async def _open_provider_connection(
-    provider: Provider, resources: JobResources
+    provider: Provider, resources: SharedJobResources
 ) -> AsyncIterator[LlmProviderConnection]:
     """Open a chat model for one job, with its price, budget and reply cache, then close it.
 

@@ -13,7 +13,7 @@ from spanwise.io.standoff.annotations import (
     InputFileIssue,
     warn_of_input_issues,
 )
-from spanwise.io.standoff.offsets import MalformedAnnotation, parse_integer_offset
+from spanwise.io.standoff.offsets import MalformedAnnotationError, parse_integer_offset
 from spanwise.io.standoff.tokens import Tokens
 from spanwise.io.syntax.rows import expecting_data_layout
 from spanwise.io.tables.columns import NamedRow, has_text_column
@@ -147,7 +147,7 @@ def _add_entities_from_token_spans_or_tags(
         article.pass_over("tags that have no name", location)
     with article.skipping_malformed(location, "a tag for each token"):
         if len(tags) != len(tokens):
-            raise MalformedAnnotation(f"there are {len(tags)} tags for {len(tokens)} tokens")
+            raise MalformedAnnotationError(f"there are {len(tags)} tags for {len(tokens)} tokens")
         add_entities_from_iob_tags(
             article, tokens, [tag or "O" for tag in tags], [location] * len(tags)
         )

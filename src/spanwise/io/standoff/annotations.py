@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from spanwise.core.document import Entity
 from spanwise.core.mention import Mention
-from spanwise.io.standoff.offsets import MalformedAnnotation, OffsetCheckResult
+from spanwise.io.standoff.offsets import MalformedAnnotationError, OffsetCheckResult
 from spanwise.io.syntax.rows import LAYOUT_ERRORS
 
 log = logging.getLogger(__name__)
@@ -122,7 +122,9 @@ class AnnotatedText:
         try:
             yield
         except LAYOUT_ERRORS as error:
-            fault = str(error) if isinstance(error, MalformedAnnotation) else f"expected {layout}"
+            fault = (
+                str(error) if isinstance(error, MalformedAnnotationError) else f"expected {layout}"
+            )
             self.pass_over("annotations that cannot be read", location, fault)
             self.is_incomplete = True
 

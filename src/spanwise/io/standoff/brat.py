@@ -13,7 +13,7 @@ from spanwise.core.text.words import generate_numbered_names
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import AnnotatedText, Annotation, Losses, RelationFrame
-from spanwise.io.standoff.offsets import MalformedAnnotation, check_offsets
+from spanwise.io.standoff.offsets import MalformedAnnotationError, check_offsets
 from spanwise.io.syntax.rows import read_delimited_lines
 from spanwise.io.text import read_text
 
@@ -103,7 +103,7 @@ class _BratAnnReader:
     def read_frames(self, line: _Line) -> Iterator[RelationFrame]:
         name, (label, *parts) = line.value[0], line.value[1].split()
         if name[0] in "NAM#" and parts[0] not in self._names:
-            raise MalformedAnnotation(f"the file has no {parts[0]}")
+            raise MalformedAnnotationError(f"the file has no {parts[0]}")
         if name == "*":
             first, *others = (("", self._marked[member]) for member in parts)
             yield from (

@@ -16,7 +16,7 @@ _UNPLACED = "annotations that are nowhere in the text have no offsets"
 _CUTS_WORD = "annotations that start or end inside a word are read as they are"
 
 
-class MalformedAnnotation(ValueError):
+class MalformedAnnotationError(ValueError):
     """An error for an annotation that cannot be read. Its message gives the reason."""
 
 
@@ -72,7 +72,7 @@ def check_offsets(
 def parse_integer_offset(value: object) -> int:
     """Parse an offset as an integer, since a spreadsheet may have turned it into 4.0 or "4"."""
     if not (number := float(str(value))).is_integer():
-        raise MalformedAnnotation(f"{value} is not a whole number")
+        raise MalformedAnnotationError(f"{value} is not a whole number")
     return int(number)
 
 
@@ -104,10 +104,10 @@ def check_offsets_without_quote(
         counts_utf16 = detect_utf16_offsets([(text, start, end)])
     span = wide if counts_utf16 else plain
     if not _rate_span_boundaries(text, *span):
-        raise MalformedAnnotation(f"the text has no span from {start} to {end}")
+        raise MalformedAnnotationError(f"the text has no span from {start} to {end}")
     mention = Mention.at(text, span)
     if counts_utf16 is None and plain != wide:
-        raise MalformedAnnotation(
+        raise MalformedAnnotationError(
             f"{start}–{end} is {mention.text!r:.40}, or {text[slice(*wide)]!r:.40} if its tool "
             'counted each emoji twice; give the spans their words, under "text"'
         )

@@ -13,7 +13,7 @@ from spanwise.core.document import Document
 from spanwise.core.fields import (
     Field,
     Fields,
-    find_restricting_label_field,
+    find_field_limiting_nested_labels,
     restrict_field_labels,
     restrict_fields_for_label,
 )
@@ -102,7 +102,7 @@ class _RecordGrammarRules:
         If a label restricts the record's nested fields, each label gets its own alternative.
         """
         variants = [fields]
-        if name := find_restricting_label_field(fields):
+        if name := find_field_limiting_nested_labels(fields):
             variants = [
                 restrict_fields_for_label(label, fields)
                 | {name: restrict_field_labels(fields[name], [word])}
@@ -146,7 +146,7 @@ class _RecordGrammarRules:
 
 
 def _fields_allowed_by_item_label(task: Task, item: Record) -> Fields:
-    name = find_restricting_label_field(task.given)
+    name = find_field_limiting_nested_labels(task.given)
     return restrict_fields_for_label(
         task.given[name].labels[item[name]] if name and name in item else None, task.fields
     )

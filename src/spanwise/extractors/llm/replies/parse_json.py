@@ -30,7 +30,7 @@ _MAX_DEPTH = 40
 FormatName = Literal["json", "rows", "bare"]
 
 
-class UnusableReply(Exception):
+class UnusableReplyError(Exception):
     """An error for a model's reply from which no records can be parsed. Its message says why."""
 
 
@@ -53,9 +53,9 @@ def parse_strict_json_reply(reply: str, task: Task) -> RawRecords:
     """Parse a model's reply only if it is a valid JSON object with the task's list of records."""
     value = _parse_json_or_none(reply)
     if value is None:
-        raise UnusableReply("the reply is not valid JSON")
+        raise UnusableReplyError("the reply is not valid JSON")
     if not isinstance(value, dict) or not isinstance(value.get(task.key), list):
-        raise UnusableReply(f'the reply has no list under "{task.key}"')
+        raise UnusableReplyError(f'the reply has no list under "{task.key}"')
     return RawRecords(value[task.key], "json")
 
 
@@ -71,7 +71,9 @@ def parse_lenient_json_reply(reply: str, task: Task, *, repair: bool) -> RawReco
         return RawRecords(records, "json" if is_exact else None)
     answer = strip_reasoning_block(reply)
     if not answer.strip():
-        raise UnusableReply("the reply holds no answer" if reply.strip() else "the reply is empty")
+        raise UnusableReplyError(
+            "the reply holds no answer" if reply.strip() else "the reply is empty"
+        )
 
     # The best list has records, is in a code fence, and comes last.
     lists: dict[tuple[bool, bool, int], RawRecords] = {}
@@ -95,7 +97,7 @@ def parse_lenient_json_reply(reply: str, task: Task, *, repair: bool) -> RawReco
     # An empty list does not stand in for a later one that was cut off.
     if usable := [rank for rank in lists if lists[rank].records or not is_cut_off]:
         return lists[max(usable)]
-    raise UnusableReply(
+    raise UnusableReplyError(
         "the reply ends before its first record does"
         if is_cut_off
         else f'the reply holds no JSON with a list of "{task.key}"'

@@ -7,7 +7,7 @@ from spanwise.core.fields import Field
 from spanwise.core.task import ITEM, Task
 from spanwise.extractors.llm.replies.parse_json import (
     RawRecords,
-    UnusableReply,
+    UnusableReplyError,
     strip_reasoning_block,
 )
 
@@ -99,9 +99,9 @@ def _parse_label_or_number_answer(words: str, name: str, field: Field) -> tuple[
             answers += _find_numeric_answers(sentence, name, field)
     answers = list(dict.fromkeys(answers))
     if len(answers) > 1:
-        raise UnusableReply(f"the reply gives several answers: {', '.join(answers)}")
+        raise UnusableReplyError(f"the reply gives several answers: {', '.join(answers)}")
     if not answers:
-        raise UnusableReply("the reply states no allowed answer")
+        raise UnusableReplyError("the reply states no allowed answer")
     rest = _strip_quotes_and_emphasis(
         re.sub(rf"^\W*(?:answer|{re.escape(name)})\W*:", "", words, flags=re.I)
     )

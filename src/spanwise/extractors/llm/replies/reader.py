@@ -20,7 +20,7 @@ from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.llm.replies.format import LlmReplyFormat
 from spanwise.extractors.llm.replies.parse_json import (
     RawRecords,
-    UnusableReply,
+    UnusableReplyError,
     parse_lenient_json_reply,
     parse_strict_json_reply,
     reply_looks_like_json,
@@ -91,7 +91,7 @@ class ModelReplyParser:
             is_scored = self._recipe.logprobs is not False
             confidences = _estimate_confidences(reply, raw) if is_scored else []
             grounded = self._ground(raw, avoid, confidences)
-        except UnusableReply as error:
+        except UnusableReplyError as error:
             reason = _explain_truncated_reply(finish, text) or str(error)
             return ParsedReply(self._span, problem=reason, is_usable=False)
 
@@ -128,7 +128,7 @@ class ModelReplyParser:
             return False
         try:
             rejected = self._ground(self._parse(partial_reply, "loop")).rejected
-        except UnusableReply:
+        except UnusableReplyError:
             return False
         repeats = sum(rejection.fault == "repeat" for rejection in rejected)
         return repeats >= _REPEATED_RECORDS_OF_A_LOOP
@@ -141,7 +141,7 @@ class ModelReplyParser:
             return raw
         try:
             return parse_lenient_json_reply(reply, self._task, repair=self._recipe.repair)
-        except UnusableReply:
+        except UnusableReplyError:
             if finish != "stop" or reply_looks_like_json(reply):
                 raise
             if raw := self._parse_plain(reply) or self._parse_unrequested_rows(reply):
@@ -172,7 +172,7 @@ class ModelReplyParser:
         if self._recipe.strict:
             for rejection in grounded.rejected:
                 if rejection.fault == "malformed" and rejection.said in raw.records:
-                    raise UnusableReply(rejection.reason)
+                    raise UnusableReplyError(rejection.reason)
         return grounded
 
     def _find_faults(self, records: Sequence[object], *, in_text: bool) -> list[str]:

@@ -38,7 +38,7 @@ from spanwise.extractors.providers.provider import Provider
 from spanwise.extractors.providers.remote import chat
 from spanwise.extractors.providers.remote.control_tokens import escape_model_control_tokens
 from spanwise.extractors.providers.remote.endpoint import Endpoint
-from spanwise.extractors.providers.remote.unsupported import list_changed_request_settings
+from spanwise.extractors.providers.remote.unsupported import find_settings_changed_before_sending
 from spanwise.extractors.providers.settings import LlmRequestSettings
 
 CONTEXT_SIZE = 8192
@@ -123,7 +123,7 @@ class LocalLlamaCppModel(Provider):
             reply = await asyncio.to_thread(self._generate, stream)
         finally:
             stream.abandoned = True
-        return replace(reply, changes=list_changed_request_settings(request, sent))
+        return replace(reply, changes=find_settings_changed_before_sending(request, sent))
 
     async def _escape_control_tokens(self, request: Request) -> Request:
         from spanwise.extractors.providers.remote.http import HttpClient

@@ -53,7 +53,7 @@ def _choose_smollm3_empty_list_bias(request: Request) -> float:
 
 
 def _count_mention_fields_in_schema(schema: dict[str, Any]) -> int:
-    """Count the required string fields, other than labels, in a record's JSON Schema."""
+    """Count the string fields, other than labels, at any depth of a record's JSON Schema."""
     if "items" in schema:
         return _count_mention_fields_in_schema(schema["items"])
     if parts := schema.get("properties"):

@@ -24,8 +24,8 @@ from spanwise.extractors.providers.remote.endpoint import Endpoint
 from spanwise.extractors.providers.remote.errors import SHAPE_ERRORS, HttpError
 from spanwise.extractors.providers.remote.unsupported import (
     UnsupportedRequestParams,
+    find_settings_changed_before_sending,
     fit_max_tokens_to_context,
-    list_changed_request_settings,
 )
 from spanwise.extractors.providers.settings import LlmServerSettings
 
@@ -149,7 +149,7 @@ class RemoteChatModel(Provider):
         text = self.endpoint.secrets.mask_reply(reply.text, prompt)
         if text != reply.text:
             reply = replace(reply, text=text, logprobs=())
-        changes = list_changed_request_settings(request, sent)
+        changes = find_settings_changed_before_sending(request, sent)
         if reply_violates_schema(sent, reply):
             changes["enforced"] = False
             if not self._has_warned:

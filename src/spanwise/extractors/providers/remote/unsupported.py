@@ -28,7 +28,7 @@ _MIN_REPLY_TOKENS = 256
 """The least room for a reply. With less, it is better to split the text."""
 
 
-def list_changed_request_settings(request: Request, sent: Request) -> dict[str, Any]:
+def find_settings_changed_before_sending(request: Request, sent: Request) -> dict[str, Any]:
     """Return the settings, such as temperature, that were changed in a request before sending.
 
     Each is under its name in `Recipe`, with the value that was sent.
