@@ -46,6 +46,7 @@ def list_training_caveats(
     baseline: float | None,
     is_silver: bool,
     unrepresentable: float,
+    has_luckier_rival: bool,
     dropped_layers: int,
     has_read_all: bool,
     stopped: bool,
@@ -58,6 +59,8 @@ def list_training_caveats(
         "on some that it was not trained on.": is_vague or result.score is None,
         "The model is not clearly better than always giving the commonest answer, so it may have "
         "learned nothing.": is_like_baseline,
+        "The encoder's higher score is from only some of these texts, on which a simple model did "
+        "better still.": has_luckier_rival,
         "The held-out texts are model-labelled, so this score is agreement with that model, and "
         "not accuracy.": is_silver,
         f"The model cannot represent {unrepresentable:.0%} of the labelled records, such as those "

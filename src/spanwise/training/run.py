@@ -132,6 +132,8 @@ class TrainingRun:
             baseline=exported.scored.majority_score,
             is_silver=self._corpus.is_held_out_silver,
             unrepresentable=self._unrepresentable,
+            has_luckier_rival=exported.steps == 0
+            and any((score or 0) > exported.scored.score for score in scores.values()),
             dropped_layers=exported.dropped_layers,
             has_read_all=exported.has_read_all,
             stopped=self._stopped,
