@@ -2,8 +2,8 @@
 
 python benchmarks/trained.py FOLDER [TAGGER...]
 
-FOLDER is the one in which `training.py` left the models `conll03-fast` and `conll03`. spaCy's is
-trained there, once.
+FOLDER is the one in which `training.py` left the models `conll03-fast` and `conll03-200`. spaCy's
+is trained there, once.
 """
 
 import json
@@ -54,7 +54,7 @@ def count_copies(tagger: str) -> int:
 
 def prepare(tagger: str, folder: Path, work: Path) -> list[object]:
     """Return the command that runs a tagger. The peers print their time without start-up."""
-    model = folder / ("conll03" if tagger == "balanced" else "conll03-fast")
+    model = folder / ("conll03-200" if tagger == "balanced" else "conll03-fast")
     if tagger in ("fast", "balanced", "tenfold"):
         files = ["texts.jsonl", "-o", "found.jsonl"]
         files = ["tenfold.jsonl", "-o", "more.jsonl"] if tagger == "tenfold" else files

@@ -25,7 +25,8 @@ _LAST_PHASE_SHARE = 2 / 3
 _BUCKET_SIZE = 800
 """How many lessons are sorted by length at a time, so that batches differ between epochs."""
 _WARM_UP = 0.08
-_STEPS_TO_TIME = 5
+_STEPS_TO_TIME, _SHARE_TO_TIME = 5, 0.02
+"""The steps and the share of the time after which the speed is known. The first steps are slow."""
 
 
 def downsample_majority_class(lessons: Sequence[Lesson], rng: random.Random) -> list[Lesson]:
@@ -129,9 +130,10 @@ class TrainingStepSchedule:
 
     def _count_fitting_steps(self) -> float:
         """Return how many more training steps fit before the deadline, at the speed so far."""
-        if self._done < _STEPS_TO_TIME:
-            return math.inf
         now = time.monotonic()
+        is_early = now - self._started < _SHARE_TO_TIME * (self._deadline - self._started)
+        if self._done < _STEPS_TO_TIME or is_early:
+            return math.inf
         return max(self._deadline - now, 0) * self._done / (now - self._started)
 
 
