@@ -155,5 +155,4 @@ def _fit_number(matrix: Any, targets: Logits) -> Logits:
     error = np.mean((regression.predict(matrix) - positions) ** 2)
     weights = np.outer(np.append(regression.coef_, regression.intercept_), points)
     weights[-1] -= points**2 / 2
-    logits: Logits = weights / max(error, _MIN_VARIANCE)
-    return logits
+    return (weights / max(error, _MIN_VARIANCE)).astype(np.float32)

@@ -66,6 +66,8 @@ class BeamSearchDecoder:
         self._thresholds = thresholds
         self._windows = windows
         self._encoded = encoded
+        self._dtype = np.float64 if heads.profile.input_version > 1 else np.float32
+        """The type of probabilities. In 32 bits, those of most records would all be exactly 1."""
         self._candidates: dict[tuple[int, int], list[_ScoredSpan]] = {}
 
     def decode(self) -> list[list[Prediction]]:
@@ -117,7 +119,7 @@ class BeamSearchDecoder:
 
     def _classify(self, head: ClassifierHead, beam: Sequence[_BeamHypothesis]) -> Logits:
         queries = [ClassifierQuery(partial.window, head, partial.choices) for partial in beam]
-        return self._encoded.classify(queries)[:, head.outputs]
+        return self._encoded.classify(queries)[:, head.outputs].astype(self._dtype)
 
     def _choose_mentions(
         self,
@@ -154,7 +156,7 @@ class BeamSearchDecoder:
         if key not in self._candidates:
             self._candidates[key] = _pick_candidate_spans(
                 self._windows[window],
-                self._encoded.span_logits[window, :, :, head.channel],
+                self._encoded.span_logits[window, :, :, head.channel].astype(self._dtype),
                 threshold,
                 at_least=_MIN_BEAM * scope.min_items,
                 nested=head.name in self._heads.profile.nested,

@@ -11,7 +11,7 @@ MIN_THRESHOLD = 0.05
 """The decoder's lowest threshold. Below it, the number of records would explode."""
 
 
-CONFIDENCE_MARGIN = 1e-6
+CONFIDENCE_MARGIN = 1e-15
 """How near to 0 or 1 a confidence is taken to be at most, so that its logit is finite."""
 
 

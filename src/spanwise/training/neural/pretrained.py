@@ -47,7 +47,7 @@ def estimate_training_speed(name: str) -> float:
         config = retry_download(lambda: _load_config(name))
         has_adapters, layers = is_large(config), config.num_hidden_layers
         config.num_hidden_layers = min(layers, _TIMED_LAYERS)
-        encoder = transformers.AutoModel.from_config(config, dtype=torch.float32)  # type: ignore[no-untyped-call]
+        encoder = transformers.AutoModel.from_config(config, dtype=torch.float32)
         if has_adapters:
             add_adapters(encoder, dtype)
         width = encoder.to(device).get_input_embeddings().embedding_dim
