@@ -1,5 +1,6 @@
 """Keep the state of a training run on the disk, so that the same command resumes after a kill."""
 
+import io
 import pickle
 from contextlib import suppress
 from pathlib import Path
@@ -29,8 +30,9 @@ class Checkpoint:
     def save(self, name: str, entry: Any) -> None:
         self.entries[name] = entry
         temporary = self._path.with_suffix(".part")
-        with temporary.open("wb") as file:  # Given a path, PyTorch would not name a full disk.
-            torch.save({"stamp": self._stamp, "entries": self.entries}, file)
+        # Writing to a file, PyTorch would turn Ctrl-C or a full disk into an error of its own.
+        torch.save({"stamp": self._stamp, "entries": self.entries}, buffer := io.BytesIO())
+        temporary.write_bytes(buffer.getbuffer())
         temporary.replace(self._path)
 
     def delete(self) -> None:
