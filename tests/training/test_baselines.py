@@ -128,3 +128,12 @@ def test_a_baseline_keeps_small_numbers_apart_on_a_skewed_scale(train, baselines
         for word in ("tiny", "usual")
     )
     assert tiny < 3 < 10 < usual < 40
+
+
+def test_a_baseline_that_learned_from_a_sample_says_how_many_texts(
+    train, baselines_only, monkeypatch
+):
+    room = sum(len(document["text"]) for document in GOLD) / 2
+    monkeypatch.setattr("spanwise.training.baselines._MAX_CHARACTERS", room)
+    train("--dev", save("dev.jsonl", *UNSEEN))
+    assert 0.4 * len(GOLD) < read_facts()["gold"] < 0.6 * len(GOLD)

@@ -1,7 +1,8 @@
 """Fit and score the cheap models that suit a task, which the network has to beat."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from spanwise.extractors.encoder.windows import SlidingWindowCutter, TokenWindow
 from spanwise.extractors.encoder.words import SubwordTokeniser
 from spanwise.training.candidates import Candidate, ExportedModel
 from spanwise.training.data import TrainingCorpus, TrainingData
-from spanwise.training.lessons import Lesson, make_lesson
+from spanwise.training.lessons import Lesson, LessonCache
 from spanwise.training.linear import Features, fit_linear_weights
 from spanwise.training.neural.export import export_embedder, sample_windows
 from spanwise.training.neural.setup import TrainingSetup
@@ -57,10 +58,8 @@ class BaselineTrainer:
         self._heads = TaskHeads(setup.task, profile)
         self._cutter = SlidingWindowCutter(setup.task, profile, self._splitter)
         builder = TrainingExampleBuilder(self._heads, self._cutter, corpus.first.learned)
-        self._lessons = {
-            id(document): list(map(make_lesson, builder.make_examples(document)))
-            for document in _sample_documents(corpus, setup.settings.seed)
-        }
+        self._lessons = LessonCache(builder)
+        self._sampled = set(map(id, _sample_documents(corpus, setup.settings.seed)))
 
     def train(self) -> Iterator[Candidate]:
         if self._heads.mention_fields:
@@ -75,12 +74,19 @@ class BaselineTrainer:
             log.info("No baseline uses embeddings, as the encoder's export fails (%s)", error)
             return
         yield self._train_candidate("TF-IDF and embeddings", "terms and embeddings", embedder)
-        lessons = self._list_lessons(self._corpus.first.learned)
+        lessons = self._list_lessons(self._corpus.first)
         if all(lesson.window.is_side_token.any() for lesson in lessons):
             yield self._train_candidate("cosine", "cosine", embedder)
 
-    def _list_lessons(self, documents: Sequence[Document]) -> list[Lesson]:
-        return [lesson for document in documents for lesson in self._lessons.get(id(document), ())]
+    def _keep_sample(self, data: TrainingData) -> TrainingData:
+        gold, silver = (
+            [document for document in part if id(document) in self._sampled]
+            for part in (data.gold, data.silver)
+        )
+        return replace(data, gold=gold, silver=silver)
+
+    def _list_lessons(self, data: TrainingData) -> list[Lesson]:
+        return self._lessons.make_lessons(self._keep_sample(data).learned)
 
     def _make_embedder(self) -> _Embedder:
         """Export the frozen encoder, so that the model is fitted to the vectors that it gets."""
@@ -90,7 +96,7 @@ class BaselineTrainer:
             self._heads.profile.model_copy(update={"window": setup.embedder.max_tokens}),
             self._splitter,
         )
-        lessons = self._list_lessons(self._corpus.first.learned)
+        lessons = self._list_lessons(self._corpus.first)
         graph = export_embedder(setup.embedder, [*map(cutter.retokenise, sample_windows(lessons))])
         embedder = FrozenEmbedder(graph, torch.get_num_threads())
         vectors: dict[bytes, Vector] = {}
@@ -109,9 +115,7 @@ class BaselineTrainer:
 
         @cache
         def fit(data: TrainingData) -> LinearWeights:
-            return fit_linear_weights(
-                self._heads, self._list_lessons(data.learned), features, embed
-            )
+            return fit_linear_weights(self._heads, self._list_lessons(data), features, embed)
 
         folds = []
         for data in self._corpus.splits:
@@ -132,7 +136,7 @@ class BaselineTrainer:
                 encoder=self._setup.settings.embedder,
                 weights="int8" if embedder else "float32",
                 scored=scored,
-                data=data,
+                data=self._keep_sample(data),
             )
 
         return Candidate(name, folds, scored, export)

@@ -1,17 +1,22 @@
 """What a model learns from one window of text, whether people labelled it or a teacher did."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from spanwise.core.document import Document
 from spanwise.extractors.encoder.decoder import BeamSearchDecoder, sigmoid, softmax
 from spanwise.extractors.encoder.heads import ClassifierHead, TaskHeads
 from spanwise.extractors.encoder.profile import Thresholds
 from spanwise.extractors.encoder.queries import Choices, ClassifierQuery, EncodedBatch, Logits
 from spanwise.extractors.encoder.windows import TokenWindow, WordSpan
-from spanwise.training.targets import TrainingExample, make_classifier_targets
+from spanwise.training.targets import (
+    TrainingExample,
+    TrainingExampleBuilder,
+    make_classifier_targets,
+)
 
 _MIN_SPAN_PROBABILITY = 0.005
 """A teacher's lower probabilities are taught as zero, which saves storing those of every span."""
@@ -53,7 +58,24 @@ class Lesson:
         return frozenset([*self.spans, *(question.targets.tobytes() for question in labels)])
 
 
-def make_lesson(example: TrainingExample) -> Lesson:
+class LessonCache:
+    """A converter of labelled documents into lessons, which converts each only once."""
+
+    def __init__(self, builder: TrainingExampleBuilder) -> None:
+        self._builder = builder
+        self._by_document: dict[int, list[Lesson]] = {}
+
+    def make_lessons(self, documents: Iterable[Document]) -> list[Lesson]:
+        lessons = []
+        for document in documents:
+            if id(document) not in self._by_document:
+                examples = self._builder.make_examples(document)
+                self._by_document[id(document)] = list(map(_make_lesson, examples))
+            lessons += self._by_document[id(document)]
+        return lessons
+
+
+def _make_lesson(example: TrainingExample) -> Lesson:
     """Turn a labelled window into a lesson, in which the other mentions are wrong answers."""
     spans = {(span, channel): 1.0 for channel, found in example.spans.items() for span in found}
     return Lesson(example.window, example.is_complete, spans, list(_list_questions(example)))

@@ -1,6 +1,7 @@
 """Choose the encoders, their depth and their shares of the time, for the machine at hand."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -107,6 +108,11 @@ def plan_training(
         teacher=teacher,
         teacher_tokens=teacher_tokens,
     )
+
+
+def count_kept_layers(layers: int, depth: float) -> int:
+    """Return how many of an encoder's layers make up the share `depth`."""
+    return layers - math.floor((1 - depth) * layers)
 
 
 def _estimate_tokens(documents: Sequence[Document]) -> float:

@@ -29,6 +29,9 @@ Tokens = NDArray[np.int64]
 The number is 0 for a token outside the text, and -1 for padding.
 """
 
+_TokenRows = Sequence[tuple[int, ...]]
+"""The rows of `Tokens`, before they are put into an array."""
+
 _TEXT, _ITEM, _CONTEXT, _FIRST_GIVEN = range(4)
 SIDE_ROLES = (_ITEM, _CONTEXT)
 _GIVEN_ROLES = 3
@@ -101,12 +104,11 @@ class SlidingWindowCutter:
         There is a list of windows for each given item (such as an entity pair to classify), or just
         one list if the task has no such items.
         """
-        text = document.text
-        words = self._splitter.split(text)
-        starts = find_sentence_starts(text, words, self._profile.input_version)
-        context = document.context or ""
+        words = self._splitter.split(document.text)
+        starts = find_sentence_starts(document.text, words, self._profile.input_version)
+        context = self._tokenise_side_text(document.context or "", _CONTEXT)
         items = document.given if self._task.given else [{}]
-        return [list(self._cut_for_item(item, text, words, starts, context)) for item in items]
+        return [list(self._cut_for_item(item, document, words, starts, context)) for item in items]
 
     def retokenise(self, window: TokenWindow) -> TokenWindow:
         """Return a window that another cutter made, with the same words in this one's tokens.
@@ -115,7 +117,8 @@ class SlidingWindowCutter:
         """
         texts = (window.text[word.start : word.end] for word in window.words)
         spellings = [self._splitter.spell(text) for text in texts]
-        ending, room = self._make_ending(window.item, window.context, sum(map(len, spellings)))
+        context = self._tokenise_side_text(window.context, _CONTEXT)
+        ending, room = self._make_ending(window.item, context, sum(map(len, spellings)))
         for most in _TOKENS_IN_WORD_TO_FIT:
             if sum(len(spelling[:most]) for spelling in spellings) <= room:
                 break
@@ -126,8 +129,14 @@ class SlidingWindowCutter:
         return replace(window, tokens=self._make_tokens(words, window.given, ending, room))
 
     def _cut_for_item(
-        self, item: Record, text: str, words: list[TokenisedWord], starts: list[int], context: str
+        self,
+        item: Record,
+        document: Document,
+        words: list[TokenisedWord],
+        starts: list[int],
+        context: _TokenRows,
     ) -> Iterator[TokenWindow]:
+        text = document.text
         ending, room = self._make_ending(item, context, sum(len(word.tokens) for word in words))
         ordered = arrange_record_fields(item, self._task.given)
         edges = [0, *starts, len(words)] if self._profile.by_sentence else [0, len(words)]
@@ -151,20 +160,22 @@ class SlidingWindowCutter:
                 inside,
                 [index - start + 1 for index in inner],
                 item,
-                context,
+                document.context or "",
                 tuple(filter(None, given)),
                 self._make_tokens(inside, given, ending, room),
                 (_is_mid_sentence(start, starts, words), _is_mid_sentence(end, starts, words)),
             )
 
     def _make_ending(
-        self, item: Record, context: str, text_tokens: int
-    ) -> tuple[Sequence[tuple[int, ...]], int]:
+        self, item: Record, context: _TokenRows, text_tokens: int
+    ) -> tuple[_TokenRows, int]:
         """Return the tokens that follow a text in its windows, and the room that they leave it."""
         size = self._profile.window
         ordered = arrange_record_fields(item, self._task.given)  # A user's order may differ.
-        side = self._tokenise_side_text(join_nested_values_as_text(ordered), _ITEM)
-        side += self._tokenise_side_text(context, _CONTEXT)
+        side = [
+            *self._tokenise_side_text(join_nested_values_as_text(ordered), _ITEM),
+            *context[:size],
+        ]
         if len(side) > size // 2:  # It gets half of the window, or all that the text leaves free.
             control = len(self._opening) + len(self._separator) + len(self._closing)
             side = side[: max(size // 2, size - control - text_tokens)]
@@ -175,7 +186,7 @@ class SlidingWindowCutter:
         self,
         words: Sequence[TokenisedWord],
         given: Sequence[WordSpan | None],
-        ending: Sequence[tuple[int, ...]],
+        ending: _TokenRows,
         room: int,
     ) -> Tokens:
         roles = [_TEXT] * (len(words) + 1)
@@ -189,7 +200,7 @@ class SlidingWindowCutter:
         ]
         return np.array([*self._opening, *body[:room], *ending], np.int64)
 
-    def _tokenise_side_text(self, text: str, role: int) -> list[tuple[int, ...]]:
+    def _tokenise_side_text(self, text: str, role: int) -> _TokenRows:
         """Tokenise the encoder's second segment, such as context, where no mention can be found."""
         words = self._splitter.split(text) if text else ()
         return [(token, word.shape, role, 0) for word in words for token in word.tokens]

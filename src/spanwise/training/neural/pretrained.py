@@ -16,6 +16,7 @@ from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
 from spanwise.training.neural.adapters import add_adapters, is_large
+from spanwise.training.plan import count_kept_layers
 
 _MAX_TOKENS = 512
 """The longest window. Longer ones are slow on a CPU, as attention grows with their square."""
@@ -32,7 +33,8 @@ class PretrainedEncoder:
     encoder: Any
     tokenizer: Tokenizer
     max_tokens: int
-    dropped_layers: int
+    layers: int
+    """The number of layers that it was pretrained with, of which the top ones may be gone."""
     has_segments: bool
     """Whether the encoder was pretrained with an embedding that marks the second of two texts."""
 
@@ -117,8 +119,9 @@ def _load_config(name: str) -> Any:
 
 def _load_and_check_encoder(name: str, depth: float) -> PretrainedEncoder:
     config = _load_config(name)
-    if dropped := math.floor((1 - depth) * config.num_hidden_layers):
-        config.num_hidden_layers -= dropped
+    layers = config.num_hidden_layers
+    if depth < 1:
+        config.num_hidden_layers = count_kept_layers(layers, depth)
     tokenizer = _load_tokenizer(name)
     encoder, loaded = transformers.AutoModel.from_pretrained(
         name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
@@ -135,7 +138,7 @@ def _load_and_check_encoder(name: str, depth: float) -> PretrainedEncoder:
     has_segments = getattr(config, "type_vocab_size", 0) > 1 and any(
         tokenizer.encode("a", "a").type_ids
     )
-    return PretrainedEncoder(encoder, tokenizer, min(positions, _MAX_TOKENS), dropped, has_segments)
+    return PretrainedEncoder(encoder, tokenizer, min(positions, _MAX_TOKENS), layers, has_segments)
 
 
 def _load_tokenizer(name: str) -> Tokenizer:

@@ -2,21 +2,19 @@
 
 import math
 import time
-from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
 import torch
 
-from spanwise.core.document import Document
 from spanwise.core.hashing import fingerprint_documents, fingerprint_json
 from spanwise.core.task import Task
 from spanwise.extractors.encoder.heads import TaskHeads
 from spanwise.extractors.encoder.windows import SlidingWindowCutter
 from spanwise.extractors.encoder.words import SubwordTokeniser
 from spanwise.training.data import TrainingData
-from spanwise.training.lessons import Lesson, make_lesson
+from spanwise.training.lessons import LessonCache
 from spanwise.training.measure import profile_training_data
 from spanwise.training.neural.checkpoint import Checkpoint
 from spanwise.training.neural.network import Network
@@ -73,7 +71,7 @@ class TrainingSetup:
         self.heads = TaskHeads(task, profile)
         self.cutter = SlidingWindowCutter(task, profile, self.splitter)
         self.builder = TrainingExampleBuilder(self.heads, self.cutter, data.learned)
-        self._lessons: dict[int, list[Lesson]] = {}
+        self.make_lessons = LessonCache(self.builder).make_lessons
 
     def _download(self, encoder: str) -> None:
         """Fetch an encoder's files, in time that does not count towards the limit."""
@@ -81,16 +79,6 @@ class TrainingSetup:
             began = time.monotonic()
             load_pretrained_encoder(encoder)
             self.deadline += time.monotonic() - began
-
-    def make_lessons(self, documents: Iterable[Document]) -> list[Lesson]:
-        """Turn labelled documents into lessons. Each is converted only once."""
-        lessons = []
-        for document in documents:
-            if id(document) not in self._lessons:
-                examples = self.builder.make_examples(document)
-                self._lessons[id(document)] = list(map(make_lesson, examples))
-            lessons += self._lessons[id(document)]
-        return lessons
 
     def make_network(self, pretrained: PretrainedEncoder, seed: int) -> Network:
         torch.manual_seed(seed)

@@ -25,6 +25,7 @@ from spanwise.training.neural.network import Network
 from spanwise.training.neural.pretrained import load_pretrained_encoder
 from spanwise.training.neural.setup import TrainingSetup
 from spanwise.training.neural.teachers import teach
+from spanwise.training.plan import count_kept_layers
 from spanwise.training.presets import PRESETS
 from spanwise.training.schedule import downsample_majority_class, plan_training_phases
 from spanwise.training.tuning import DevSetScorer, Fold, HeldOutScore
@@ -91,8 +92,8 @@ class NetworkTrainer:
             OnnxExporter(probe, self._sample_windows()).export_checked_encoder(plan.encoder)
 
         preset = PRESETS[settings.preset]
-        layers = pretrained.encoder.config.num_hidden_layers + pretrained.dropped_layers
-        self._dropped_layers = pretrained.dropped_layers - math.floor((1 - preset.depth) * layers)
+        wanted_layers = count_kept_layers(pretrained.layers, preset.depth)
+        self._dropped_layers = wanted_layers - pretrained.encoder.config.num_hidden_layers
         network = setup.make_network(pretrained, settings.seed)
         loop = TrainingLoop(
             f"model{suffix}", network, setup.checkpoint, settings.seed, is_hurried=plan.is_short
