@@ -8,6 +8,8 @@ import pytest
 
 import spanwise
 import toy
+from spanwise.core.leakage import LeakageGuard
+from spanwise.training.folds import draw_folds
 from support import load, run, save, spans
 from toy import GOLD, TASK, UNSEEN, read_facts, read_files
 
@@ -137,3 +139,36 @@ def test_a_baseline_that_learned_from_a_sample_says_how_many_texts(
     monkeypatch.setattr("spanwise.training.baselines._MAX_CHARACTERS", room)
     train("--dev", save("dev.jsonl", *UNSEEN))
     assert 0.4 * len(GOLD) < read_facts()["gold"] < 0.6 * len(GOLD)
+
+
+def test_a_word_list_gains_little_from_articles_that_the_sentences_do_not_name(
+    train, baselines_only
+):
+    """Each article has a name of its own, so a word list finds nothing in a new one."""
+    rng = Random(0)
+    names = ["".join(rng.choices("abcdefgh", k=8)) for _ in range(250)]
+    gold = [
+        {"text": f"Dose {rng.randrange(10**6)} of {name} .", "records": [{"drug": name}]}
+        for name in names
+        for _ in range(4)
+    ]
+    task = {"instruction": "Find the drugs.", "fields": {"drug": "mention"}}
+    train(task=task, gold=gold)
+    assert read_facts()["scores"]["word list"] < 40
+    train(task=task, gold=rng.sample(gold, len(gold)))
+    assert read_facts()["scores"]["word list"] > 90  # Shuffled, nothing shows the articles.
+
+
+def test_a_file_sorted_by_label_has_every_label_held_out():
+    rng = Random(0)
+    documents = [
+        spanwise.Document(
+            id=f"{label}.{number}",
+            text=f"topic{label} {rng.random()} " + " ".join(rng.sample("abcdefghijklmnop", 6)),
+            records=[{"topic": str(label)}],
+        )
+        for label in range(20)
+        for number in range(200)
+    ]
+    (fold,) = draw_folds(LeakageGuard(), documents, 0)
+    assert len({document.records[0]["topic"] for document in fold}) == 20

@@ -4,11 +4,8 @@ import heapq
 import logging
 import os
 import random
-import statistics
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from spanwise.benchmarks.dataset import Dataset
@@ -24,22 +21,14 @@ from spanwise.io.located import raise_error
 from spanwise.io.objects import python_objects_to_documents
 from spanwise.io.reading import DocumentReader
 from spanwise.io.texts import to_extractor_inputs
+from spanwise.training.folds import draw_folds
 from spanwise.training.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
 
 MIN_DOCUMENTS = 4
-_HELD_OUT_SHARE = 0.1
-_MAX_HELD_OUT = 500
-_MAX_HELD_OUT_CHARACTERS = 1_000_000
-"""The size of a fold of long texts, which bounds the time and the memory for scoring it."""
-_ENOUGH_RECORDS, _RECORDS_IN_FOLDS = 100, 300
-"""The held-out records that make cross-validation needless, and those at which it stops."""
-_MAX_FOLDS = 10
 _MAX_UNLABELLED = 50_000
 """The most unlabelled texts that are kept, which is more than any teacher has time for."""
-_MAX_SOURCE_SHARE = 1 / 3
-"""The largest share of the texts that one article may have and still be held out."""
 _SOURCE_KEYS = ("pmids", "pmid", "doi", "source_id", "document_id", "doc_id")
 """The keys of `meta` that may name a text's source article. The first that occurs is used."""
 
@@ -117,7 +106,7 @@ def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> Train
     unlabelled = _read_unlabelled_texts(dataset.task, settings.unlabelled, seed)
     whole = TrainingData(gold, silver, LeakageGuard().exclude(unlabelled, [*gold, *silver]), [])
 
-    folds = [dev] if dev else _draw_folds(guard, best, seed)
+    folds = [dev] if dev else draw_folds(guard, best, seed)
     if not folds and guard.source_key:
         log.warning(
             "The texts have too few values of %s to hold out whole articles, so the held-out score "
@@ -125,7 +114,7 @@ def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> Train
             guard.source_key,
         )
         guard = LeakageGuard()
-        folds = _draw_folds(guard, best, seed)
+        folds = draw_folds(guard, best, seed)
     if not folds:
         raise UsageError('too few different texts have the status "ok"; give some more as --dev')
     splits = [
@@ -211,39 +200,3 @@ def _drop_overlap_with_dev_set(
         message = "%d texts are left out of training, as --dev has the same %s"
         log.warning(message, len(documents) - len(kept), same)
     return kept
-
-
-def _draw_folds(guard: LeakageGuard, documents: list[Document], seed: int) -> list[list[Document]]:
-    """Draw tenths of the documents to hold out, by whole articles in seeded order.
-
-    One will do if it has enough records. Otherwise more are drawn, for cross-validation.
-    """
-    by_key = defaultdict(list)
-    for document in documents:
-        for key in guard.keys(document):
-            by_key[key].append(document)
-    largest_group = _MAX_SOURCE_SHARE * len(documents)
-    fitting = _MAX_HELD_OUT_CHARACTERS / statistics.fmean(len(each.text) for each in documents)
-    size = max(round(min(_HELD_OUT_SHARE * len(documents), _MAX_HELD_OUT, fitting)), 1)
-    left = [document for document in documents if document.status == "ok"]
-    folds: list[list[Document]] = []
-    records = 0
-    while len(folds) < _MAX_FOLDS and records < (
-        _RECORDS_IN_FOLDS if folds[1:] else _ENOUGH_RECORDS
-    ):
-        taken: set[int] = set()
-        for document in shuffle_documents(left, seed, "held out"):
-            related = [by_key[key] for key in guard.keys(document)]
-            if max(map(len, related)) > largest_group:
-                continue
-            group = set(map(id, chain(*related)))
-            if not taken or len(taken | group) <= 2 * size:
-                taken |= group if len(group) <= largest_group else set()
-            if len(taken) >= size:
-                break
-        if not taken:
-            break
-        folds.append([document for document in left if id(document) in taken])
-        left = [document for document in left if id(document) not in taken]
-        records += sum(len(document.records) for document in folds[-1])
-    return folds
