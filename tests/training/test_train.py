@@ -20,6 +20,8 @@ from toy import GOLD, TASK, UNSEEN, read_facts, read_files
 
 pytestmark = pytest.mark.usefixtures("network_only")
 
+PAIR = {"drug": "aspirin", "effect": "rash"}
+
 
 def headline(gold=UNSEEN):
     return spanwise.evaluate(TASK, gold=gold, model="model").headline
@@ -227,6 +229,27 @@ def test_the_commonest_answer_is_thinned_to_half_of_the_examples():
     assert thin("nnnnnaab" * 500) == {"n": 1500, "a": 1000, "b": 500}
     assert thin("nnnaabb" * 500) == Counter("nnnaabb" * 500)
     assert thin("n" * 2000 + "a") == {"n": 1000, "a": 1}
+
+
+def test_texts_with_entities_but_no_record_are_thinned_too(train, monkeypatch):
+    monkeypatch.setattr("spanwise.training.neural.setup.estimate_training_speed", lambda _: 1e-3)
+    monkeypatch.setattr(schedule, "_MIN_COMMONEST", 0)
+
+    def describe(text, records):
+        entities = [{"type": name, "mentions": [word]} for name, word in PAIR.items()]
+        return {"text": text, "records": records, "entities": entities}
+
+    def count_steps(unrelated):
+        gold = [describe(f"On day {day}, aspirin gave a rash.", [PAIR]) for day in range(40)]
+        gold += [
+            describe(f"{'so ' * (day % 9)}aspirin, {day} and {'a ' * (day % 7)}rash", [])
+            for day in range(unrelated)
+        ]
+        task = {"instruction": "Find the effects.", "fields": dict.fromkeys(PAIR, "mention")}
+        train("--max-minutes", 60, task=task, gold=gold, out=f"model{unrelated}")
+        return read_facts(f"model{unrelated}")["steps"]
+
+    assert count_steps(unrelated=600) < 2 * count_steps(unrelated=40)
 
 
 def test_a_threshold_stays_near_its_default_unless_that_clearly_costs_score():

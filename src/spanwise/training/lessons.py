@@ -46,16 +46,8 @@ class Lesson:
     spans: dict[tuple[WordSpan, int], float]
     """The probability that a span is a mention of the field with some channel."""
     questions: list[Question]
-
-    @property
-    def is_blank(self) -> bool:
-        return not (self.spans or any(question.targets.any() for question in self.questions))
-
-    @property
-    def answer(self) -> Hashable:
-        """A key that is equal for lessons with the same labels and mentions, or with none."""
-        labels = (question for question in self.questions if question.targets.any())
-        return frozenset([*self.spans, *(question.targets.tobytes() for question in labels)])
+    answer: frozenset[Hashable] = frozenset()
+    """The values in the window's labelled records, without the mentions that are in no record."""
 
 
 class LessonCache:
@@ -78,7 +70,8 @@ class LessonCache:
 def _make_lesson(example: TrainingExample) -> Lesson:
     """Turn a labelled window into a lesson, in which the other mentions are wrong answers."""
     spans = {(span, channel): 1.0 for channel, found in example.spans.items() for span in found}
-    return Lesson(example.window, example.is_complete, spans, list(_list_questions(example)))
+    answer = frozenset().union(*example.decisions.values())
+    return Lesson(example.window, example.is_complete, spans, [*_list_questions(example)], answer)
 
 
 def record_lessons(

@@ -76,7 +76,7 @@ class TrainingRun:
                 *(setup.plan.encoder, MULTILINGUAL_ENCODER),
             )
         share = measure_lost_share(setup.heads, setup.cutter, setup.builder, learned)
-        if all(lesson.is_blank for lesson in setup.make_lessons(learned)):
+        if not any(lesson.answer for lesson in setup.make_lessons(learned)):
             raise UsageError(
                 "the texts have no record to learn from; label some, and check that each mention "
                 "is spelled as in its text"
@@ -91,7 +91,10 @@ class TrainingRun:
         """
         baselines = []
         for baseline in BaselineTrainer(self._setup, self._corpus, self._scorer).train():
-            log.info("A baseline by %s scores %.1f", baseline.name, baseline.scored.score)
+            message = "A baseline by %s scores %.1f on %d held-out texts"
+            log.info(
+                message, baseline.name, baseline.scored.score, baseline.scored.result.documents
+            )
             baselines.append(baseline)
 
         @cache
