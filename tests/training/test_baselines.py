@@ -159,6 +159,19 @@ def test_a_word_list_gains_little_from_articles_that_the_sentences_do_not_name(
     assert read_facts()["scores"]["word list"] > 90  # Shuffled, nothing shows the articles.
 
 
+def test_articles_in_a_script_without_spaces_are_held_out_together():
+    rng = Random(0)
+    characters = list(map(chr, range(0x4E00, 0x5E00)))
+    names = ["".join(rng.sample(characters, 3)) for _ in range(250)]
+    documents = [
+        spanwise.Document(id=f"{name}{ending}", text=name + ending, records=[{"drug": name}])
+        for name in names
+        for ending in rng.sample(characters, 4)
+    ]
+    (fold,) = draw_folds(LeakageGuard(), documents, 0)
+    assert len({document.records[0]["drug"] for document in fold}) < len(fold) / 3
+
+
 def test_a_file_sorted_by_label_has_every_label_held_out():
     rng = Random(0)
     documents = [

@@ -12,7 +12,7 @@ from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import drop_unanswered_items, validate_gold, validate_prediction
-from spanwise.core.hashing import shuffle_documents
+from spanwise.core.hashing import sample_documents
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.task import Task
 from spanwise.io.files import find_files
@@ -93,9 +93,9 @@ def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> Train
         _drop_overlap_with_dev_set(guard, silver, dev),
     )
     if settings.limit and gold:
-        gold = shuffle_documents(gold, seed, "sample")[: settings.limit]
+        gold = sample_documents(gold, settings.limit, seed)
     elif settings.limit:
-        silver = shuffle_documents(silver, seed, "sample")[: settings.limit]
+        silver = sample_documents(silver, settings.limit, seed)
     silver = LeakageGuard().exclude(silver, gold)
     best = gold if len(gold) >= MIN_DOCUMENTS or not silver else silver
     if len(best) < MIN_DOCUMENTS:

@@ -9,6 +9,7 @@ from itertools import chain
 from spanwise.core.document import Document
 from spanwise.core.hashing import shuffle_documents
 from spanwise.core.leakage import LeakageGuard
+from spanwise.core.text.words import TOKEN
 
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 500
@@ -69,7 +70,7 @@ def draw_folds(guard: LeakageGuard, documents: list[Document], seed: int) -> lis
 
 def _are_neighbours_related(documents: Sequence[Document]) -> bool:
     """Tell whether texts mostly share more words with their neighbour than with one further off."""
-    words = [set(document.text.split()) for document in documents[:_COMPARED_TEXTS]]
+    words = [set(TOKEN.findall(document.text)) for document in documents[:_COMPARED_TEXTS]]
     leads = [
         len(own & near) / len(own | near) - len(own & far) / len(own | far)
         for own, near, far in zip(words, words[1:], words[_FAR:], strict=False)
