@@ -236,7 +236,11 @@ def test_texts_with_entities_but_no_record_are_thinned_too(train, monkeypatch):
     monkeypatch.setattr(schedule, "_MIN_COMMONEST", 0)
 
     def describe(text, records):
-        entities = [{"type": name, "mentions": [word]} for name, word in PAIR.items()]
+        entities = []
+        for name, word in PAIR.items():
+            start = text.index(word)
+            mention = {"text": word, "start": start, "end": start + len(word)}
+            entities.append({"type": name, "mentions": [mention]})
         return {"text": text, "records": records, "entities": entities}
 
     def count_steps(unrelated):
