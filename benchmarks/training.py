@@ -24,8 +24,6 @@ ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "ade-200": ("ade", {"limit": 200}),
     "ade-silver": ("ade", {"limit": 200}),
     "ade-mixed-1000": ("ade-mixed", {"limit": 1000}),
-    "hoc": ("hoc", {"max_minutes": 5}),
-    "biosses": ("biosses", {"max_minutes": 5}),
     "conll03": ("conll03", {}),
     "conll03-fast": ("conll03", {"preset": "fast"}),
     **{
