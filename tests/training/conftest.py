@@ -14,6 +14,13 @@ def network_only(monkeypatch):
 
 
 @pytest.fixture
+def trusted_teachers(monkeypatch):
+    """Let a teacher label texts though it has had too few steps to learn."""
+    check = "spanwise.training.neural.student.NetworkTrainer._has_teacher_failed"
+    monkeypatch.setattr(check, lambda *_: False)
+
+
+@pytest.fixture
 def baselines_only(monkeypatch):
     monkeypatch.setattr("spanwise.training.neural.student.NetworkTrainer.train", lambda *_: None)
 

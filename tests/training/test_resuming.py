@@ -51,11 +51,11 @@ def start_training(*arguments, until):
 
 def test_after_a_kill_the_same_command_gives_the_model_of_an_unbroken_run(train, tiny_encoder):
     texts = ["--unlabelled", save("texts.jsonl", *toy.documents("pairs", 100, seed=2))]
-    with start_training(*texts, "--encoder", tiny_encoder, "--epochs", 8, until=10) as process:
+    with start_training(*texts, "--encoder", tiny_encoder, "--epochs", 20, until=10) as process:
         process.kill()
     assert not Path("model/model.json").exists()
-    resumed = train(*texts, epochs=8).stderr
-    train(*texts, epochs=8, out="unbroken")
+    resumed = train(*texts, epochs=20).stderr
+    train(*texts, epochs=20, out="unbroken")
     assert read_files("model") == read_files("unbroken")
     assert "Resuming the teacher" in resumed
     assert f"Resuming the model after {read_facts()['steps']} " not in resumed

@@ -8,6 +8,7 @@ import pytest
 import spanwise
 import toy
 from spanwise.training.data import TrainingData
+from spanwise.training.neural.loop import TrainingLoop
 from spanwise.training.plan import plan_training
 from spanwise.training.presets import SMALL_ENCODER
 from spanwise.training.settings import TrainingSettings
@@ -38,7 +39,42 @@ def test_a_student_learns_the_task_from_a_teacher_with_other_tokens(
     assert (read_facts()["teacher"], read_facts()["unlabelled"]) == ("teacher", 200)
 
 
-def test_the_records_of_unlabelled_texts_are_ignored(train, network_only):
+@pytest.fixture
+def spoil_teachers(monkeypatch):
+    """Keep the teachers whose names start in some way from learning, as if they had diverged."""
+    learn = TrainingLoop.run
+
+    def spoil(start):
+        def run(loop, *arguments):
+            return None if loop._name.startswith(start) else learn(loop, *arguments)
+
+        monkeypatch.setattr(TrainingLoop, "run", run)
+
+    return spoil
+
+
+def test_a_student_learns_only_from_the_teachers_that_learned(
+    train, network_only, no_gold_for_the_student, spoil_teachers
+):
+    spoil_teachers("teacher 1")
+    texts = save("texts.jsonl", *toy.documents("pairs", 400, seed=2))
+    done = train("--unlabelled", texts, "--dev", save("dev.jsonl", *UNSEEN), epochs=35)
+    assert "The teacher 1 of 3 is left out" in done.stderr
+    assert done.stderr.count("is left out") == 1
+    unseen = toy.documents("pairs", 60, seed=3)
+    assert spanwise.evaluate(TASK, gold=unseen, model="model").headline.score > 90
+
+
+def test_a_model_whose_teachers_all_failed_is_the_model_without_them(
+    train, network_only, spoil_teachers
+):
+    spoil_teachers("teacher")
+    train("--unlabelled", save("texts.jsonl", *toy.documents("pairs", 50, seed=2)))
+    train(out="without")
+    assert read_files("model") == read_files("without")
+
+
+def test_the_records_of_unlabelled_texts_are_ignored(train, network_only, trusted_teachers):
     texts = toy.documents("pairs", 50, seed=2)
     nonsense = [{"drug": "in no text", "colour": 3}]
     for out, records in (("right", None), ("nonsense", nonsense)):
@@ -50,7 +86,9 @@ def test_the_records_of_unlabelled_texts_are_ignored(train, network_only):
     assert spanwise.evaluate(TASK, gold=texts, model="right").headline.seen == 50
 
 
-def test_no_labelled_or_held_out_text_is_used_as_unlabelled(tiny_encoder, network_only):
+def test_no_labelled_or_held_out_text_is_used_as_unlabelled(
+    tiny_encoder, network_only, trusted_teachers
+):
     texts = [document["text"] for document in (*GOLD, *UNSEEN, *toy.documents("pairs", 19, 2))]
     sources = {"gold": GOLD, "dev": UNSEEN, "unlabelled": texts}
     spanwise.train(TASK, "model", encoder=tiny_encoder, epochs=1, **sources)
@@ -104,14 +142,15 @@ def plan(seconds, speeds, *, context=None, unlabelled=1000, offline=(), **settin
 def test_a_preset_takes_the_largest_encoders_that_fit_the_time_and_can_be_had():
     speeds = {LARGE: 400, BASE: 1000, SMALL_ENCODER: 1700}
     teachers = [plan(seconds, speeds).teacher for seconds in (math.inf, 1800, 400, 60)]
-    assert teachers == [LARGE, LARGE, BASE, SMALL_ENCODER]
+    assert teachers == [BASE, BASE, BASE, SMALL_ENCODER]
+    assert plan(9000, speeds, preset="accurate").teacher == LARGE
     assert plan(1800, speeds).encoder == SMALL_ENCODER
     assert [plan(seconds, speeds, preset="accurate").encoder for seconds in (9000, 400)] == [
         LARGE,
         BASE,
     ]
     assert plan(1800, {SMALL_ENCODER: 1700}).teacher == SMALL_ENCODER
-    assert plan(1800, speeds, offline=[LARGE]).teacher == BASE
+    assert plan(9000, speeds, preset="accurate", offline=[LARGE]).teacher == BASE
     assert plan(1800, speeds, unlabelled=10).teacher is None
     assert plan(1800, {"mine": 1}, encoder="mine").teacher == "mine"
 

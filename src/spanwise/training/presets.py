@@ -7,7 +7,8 @@ PresetName = Literal["fast", "balanced", "accurate"]
 
 SMALL_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_LARGEST_FIRST = ("FacebookAI/roberta-large", "FacebookAI/roberta-base", SMALL_ENCODER)
+_BASE_ENCODER = "FacebookAI/roberta-base"
+_LARGEST_FIRST = ("FacebookAI/roberta-large", _BASE_ENCODER, SMALL_ENCODER)
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Preset:
     minutes: float = 30
     steps: int = 2400
     """The most steps for the model that is written, unless the user gives a time or epochs."""
-    teachers: tuple[str, ...] = _LARGEST_FIRST
+    teachers: tuple[str, ...] = (_BASE_ENCODER, SMALL_ENCODER)
     """The encoders for a teacher. The first that fits the time is taken."""
     teacher_steps: int = 600
     """The most steps for all teachers together. If the labels need fewer, several are trained."""
@@ -37,6 +38,11 @@ PRESETS: dict[PresetName, Preset] = {
     "fast": Preset(depth=1 / 3, steps=9000),
     "balanced": Preset(),
     "accurate": Preset(
-        _LARGEST_FIRST, minutes=150, steps=4000, teacher_steps=2000, labelled_tokens=600_000
+        encoders=_LARGEST_FIRST,
+        minutes=150,
+        steps=4000,
+        teachers=_LARGEST_FIRST,
+        teacher_steps=2000,
+        labelled_tokens=600_000,
     ),
 }

@@ -110,10 +110,10 @@ class TrainingRun:
             rivals = score_baselines(fold_count).values()
             return max((rival.score for rival in rivals), default=-math.inf)
 
-        trainer = NetworkTrainer(self._setup, self._corpus, self._scorer)
+        trainer = NetworkTrainer(self._setup, self._corpus, self._scorer, score_rival)
         try:
             with self._output.explaining_errors():
-                trainer.train(score_rival)
+                trainer.train()
         except KeyboardInterrupt:
             self._stopped = True
             log.info("Keeping the best model so far. Press Ctrl-C again to give it up")

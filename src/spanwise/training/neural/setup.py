@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 
@@ -79,6 +79,11 @@ class TrainingSetup:
             began = time.monotonic()
             load_pretrained_encoder(encoder)
             self.deadline += time.monotonic() - began
+
+    def drop_teacher(self) -> None:
+        """Go on without a teacher, also if the run is resumed."""
+        self.plan = replace(self.plan, teacher=None)
+        self.checkpoint.entries["plan"] = asdict(self.plan)
 
     def make_network(self, pretrained: PretrainedEncoder, seed: int) -> Network:
         torch.manual_seed(seed)

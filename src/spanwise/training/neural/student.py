@@ -4,11 +4,13 @@ import logging
 import math
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import torch
 
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import strip_answers
 from spanwise.core.hashing import shuffle_documents
@@ -36,6 +38,7 @@ _MAX_FOLDS = 4
 _MIN_RECORDS = 5
 """The held-out records below which an interval says nothing, however narrow it is."""
 _MIN_LABELLED_SHARE = 0.1
+_TEXTS_TO_CHECK_TEACHER = 50
 _MAX_EIGHT_BIT_LOSS = 0.5
 """The points that eight-bit weights may cost, unless a quarter of the standard error is more."""
 _KNOWN_TO_EXPORT = ("bert", "roberta", "xlm-roberta")
@@ -44,21 +47,26 @@ _KNOWN_TO_EXPORT = ("bert", "roberta", "xlm-roberta")
 class NetworkTrainer:
     """A trainer of the neural candidate. If Ctrl-C stops it, it still offers what it has."""
 
-    def __init__(self, setup: TrainingSetup, corpus: TrainingCorpus, scorer: DevSetScorer) -> None:
+    def __init__(
+        self,
+        setup: TrainingSetup,
+        corpus: TrainingCorpus,
+        scorer: DevSetScorer,
+        score_rival: Callable[[int], float],
+    ) -> None:
+        """Prepare to train. `score_rival` gives the best baseline's score on a number of folds."""
         self._setup = setup
         self._corpus = corpus
         self._scorer = scorer
+        self._score_rival = score_rival
         self._networks: list[tuple[Network, TrainingLoop]] = []
         """A network for each fold so far. The first is the one that would be written."""
         self._folds: list[Fold] = []
         self._scored: HeldOutScore | None = None
         self._dropped_layers = 0
 
-    def train(self, score_rival: Callable[[int], float]) -> None:
-        """Train a network, and more on other folds while it is not clear that it wins or loses.
-
-        `score_rival` gives the best other model's score on a number of folds.
-        """
+    def train(self) -> None:
+        """Train a network, and more on other folds while it is not clear that it wins or loses."""
         for number, data in enumerate(self._corpus.splits[:_MAX_FOLDS]):
             began = time.monotonic()
             network = self._train_network(data, f" for fold {number + 1}" if number else "")
@@ -66,9 +74,8 @@ class NetworkTrainer:
             self._folds, self._scored = folds, self._scorer.evaluate(folds)
             if len(self._corpus.splits) == 1 or 2 * time.monotonic() - began > self._setup.deadline:
                 return
-            low, high = self._scored.result.interval or (-math.inf, math.inf)
-            records = sum(len(document.records) for fold in folds for document in fold.documents)
-            if records >= _MIN_RECORDS and not low < score_rival(len(folds)) < high:
+            bounds = _find_trusted_interval(self._scored, folds)
+            if bounds and not bounds[0] < self._score_rival(len(folds)) < bounds[1]:
                 return
 
     def make_candidate(self) -> Candidate | None:
@@ -120,9 +127,21 @@ class NetworkTrainer:
         if not (setup.plan.teacher and texts):
             return by_phase
         log.info("Training %s as a teacher", setup.plan.teacher)
-        taught = teach(setup, by_phase, shuffle_documents(texts, seed, "teach"), suffix)
+        has_failed = partial(self._has_teacher_failed, data.held_out[:_TEXTS_TO_CHECK_TEACHER])
+        taught = teach(setup, by_phase, shuffle_documents(texts, seed, "teach"), has_failed, suffix)
+        if not taught and data is self._corpus.first:
+            setup.drop_teacher()
         *earlier, best = by_phase
         return [*earlier, taught + _repeat_labelled(best, len(taught))]
+
+    def _has_teacher_failed(self, held_out: Sequence[Document], teacher: EncoderModel) -> bool:
+        """Tell whether a teacher gets nothing right, or is clearly worse than a baseline.
+
+        Now and then a large encoder diverges. Its student would learn to doubt every record.
+        """
+        folds = [Fold(teacher, held_out)]
+        bounds = _find_trusted_interval(self._scorer.evaluate(folds), folds)
+        return bounds is not None and (bounds[1] <= 0 or bounds[1] < self._score_rival(1))
 
     def _sample_windows(self) -> list[TokenWindow]:
         return sample_windows(self._setup.make_lessons(self._corpus.first.learned))
@@ -167,6 +186,14 @@ class NetworkTrainer:
             return exported
         files = exported.files | {names.ENCODER: graph}
         return replace(exported, files=files, weights="int8", scored=scored)
+
+
+def _find_trusted_interval(
+    scored: HeldOutScore, folds: Sequence[Fold]
+) -> tuple[float, float] | None:
+    """Return the interval of a score on some folds, unless they have too few records for one."""
+    records = sum(len(document.records) for fold in folds for document in fold.documents)
+    return scored.result.interval if records >= _MIN_RECORDS else None
 
 
 def _repeat_labelled(lessons: list[Lesson], taught: int) -> list[Lesson]:

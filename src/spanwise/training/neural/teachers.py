@@ -3,12 +3,15 @@
 import logging
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 
 from spanwise.core import hooks
 from spanwise.core.document import Document
+from spanwise.extractors.encoder.model import EncoderModel
+from spanwise.extractors.encoder.queries import EncodedBatch
 from spanwise.extractors.encoder.windows import SlidingWindowCutter, TokenWindow, batch_by_length
 from spanwise.extractors.encoder.words import SubwordTokeniser
 from spanwise.training.lessons import Lesson, record_lessons
@@ -27,13 +30,17 @@ _LABELLING_BATCH_TOKENS = 1500
 
 
 def teach(
-    setup: TrainingSetup, by_phase: Sequence[list[Lesson]], texts: Sequence[Document], suffix: str
+    setup: TrainingSetup,
+    by_phase: Sequence[list[Lesson]],
+    texts: Sequence[Document],
+    has_failed: Callable[[EncoderModel], bool],
+    suffix: str,
 ) -> list[Lesson]:
     """Return lessons about some texts, with the soft targets of teachers that learned `by_phase`.
 
     Each teacher has a seed of its own, and goes on through the texts from where the last one
     stopped. So the student learns their average, and no text has to be labelled twice for that.
-    `suffix` is added to each teacher's name.
+    A teacher that `has_failed` labels nothing. `suffix` is added to each teacher's name.
     """
     plan, settings = setup.plan, setup.settings
     assert plan.teacher
@@ -65,9 +72,13 @@ def teach(
         network = setup.make_network(pretrained, seed)
         loop = TrainingLoop(name, network, setup.checkpoint, seed, is_hurried=plan.is_short)
         loop.run(own_phases, began + TEACHING_SHARE * seconds)
+        teacher = EncoderModel(setup.heads, setup.cutter, partial(_encode, network, cutter))
+        if has_failed(teacher):
+            log.warning("The %s is left out, as it did poorly on the held-out texts", name)
+            continue
         share = [next(shares) for _ in range(max(round(size), 1))]
         deadline = began + (TEACHING_SHARE + LABELLING_SHARE) * seconds
-        lessons += _label(network, cutter, share, f"labelling with the {name}", deadline)
+        lessons += _label(teacher, share, f"labelling with the {name}", deadline)
     return lessons
 
 
@@ -91,20 +102,22 @@ def _retokenise(lesson: Lesson, cutter: SlidingWindowCutter) -> Lesson:
     return replace(lesson, window=cutter.retokenise(lesson.window))
 
 
+def _encode(
+    teacher: Network, cutter: SlidingWindowCutter, windows: Sequence[TokenWindow]
+) -> EncodedBatch:
+    """Encode the student's windows in the teacher's own tokens."""
+    return teacher.encode(list(map(cutter.retokenise, windows)))
+
+
 def _label(
-    teacher: Network,
-    cutter: SlidingWindowCutter,
-    windows: Sequence[TokenWindow],
-    title: str,
-    deadline: float,
+    teacher: EncoderModel, windows: Sequence[TokenWindow], title: str, deadline: float
 ) -> Iterator[Lesson]:
     """Yield a teacher's lessons about some windows, or about as many as fit before a deadline."""
     batches = list(batch_by_length(windows, _LABELLING_BATCH_TOKENS))
     random.Random(0).shuffle(batches)  # Otherwise the deadline would leave only short ones.
     with hooks.load_display().show_training_progress(title) as show:
         for done, batch in enumerate(batches, start=1):
-            encoded = teacher.encode(list(map(cutter.retokenise, batch)))
-            yield from record_lessons(teacher.heads, batch, encoded)
+            yield from record_lessons(teacher.heads, batch, teacher.encode(batch))
             show(done, len(batches))
             if time.monotonic() > deadline:
                 log.info("There was time to label %d of %d batches", done, len(batches))
