@@ -141,7 +141,7 @@ def plan(seconds, speeds, *, context=None, unlabelled=1000, offline=(), **settin
 
 def test_a_preset_takes_the_largest_encoders_that_fit_the_time_and_can_be_had():
     speeds = {LARGE: 400, BASE: 1000, SMALL_ENCODER: 1700}
-    teachers = [plan(seconds, speeds).teacher for seconds in (math.inf, 1800, 400, 60)]
+    teachers = [plan(seconds, speeds).teacher for seconds in (math.inf, 1800, 400, 200)]
     assert teachers == [BASE, BASE, BASE, SMALL_ENCODER]
     assert plan(9000, speeds, preset="accurate").teacher == LARGE
     assert plan(1800, speeds).encoder == SMALL_ENCODER
@@ -152,7 +152,13 @@ def test_a_preset_takes_the_largest_encoders_that_fit_the_time_and_can_be_had():
     assert plan(1800, {SMALL_ENCODER: 1700}).teacher == SMALL_ENCODER
     assert plan(9000, speeds, preset="accurate", offline=[LARGE]).teacher == BASE
     assert plan(1800, speeds, unlabelled=10).teacher is None
-    assert plan(1800, {"mine": 1}, encoder="mine").teacher == "mine"
+    assert plan(1800, {"mine": 200}, encoder="mine").teacher == "mine"
+
+
+def test_a_teacher_never_takes_the_time_that_the_model_needs_for_its_layers(caplog):
+    hurried = plan(100, {BASE: 1000, SMALL_ENCODER: 1700})
+    assert (hurried.teacher, hurried.depth) == (None, 1)
+    assert "no time for a teacher" in caplog.text
 
 
 def test_a_plan_counts_the_time_to_read_contexts():

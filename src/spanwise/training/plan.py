@@ -84,17 +84,21 @@ def plan_training(
     embedding = _INFERENCE_COST * (labelled + held_out) / estimate_speed(settings.embedder)
     tries_embeddings = labelled < _MAX_EMBEDDED_TOKENS and embedding < _EMBEDDING_SHARE * seconds
 
-    teacher, teacher_tokens = None, 0.0
-    teachable = min(_estimate_tokens([*data.silver, *data.unlabelled]), preset.labelled_tokens)
-    if teachable > _MIN_TAUGHT_SHARE * labelled:
-        wanted = min(_ENOUGH_TEACHER_TOKENS, MAX_EPOCHS * labelled)
-        teacher, speed = choose_encoder(settings.teachers, wanted / (TEACHING_SHARE * seconds))
-        teacher_tokens = TEACHING_SHARE * seconds * speed
-        seconds *= 1 - TEACHING_SHARE - LABELLING_SHARE
-    elif data.unlabelled:
-        log.warning("The unlabelled texts are left out, as they would add little to so many labels")
-
     wanted = min(_ENOUGH_TOKENS, _ENOUGH_PASSES * labelled)
+    student_seconds = (1 - TEACHING_SHARE - LABELLING_SHARE) * seconds
+    teacher, teacher_tokens, obstacle = None, 0.0, None
+    teachable = min(_estimate_tokens([*data.silver, *data.unlabelled]), preset.labelled_tokens)
+    if teachable <= _MIN_TAUGHT_SHARE * labelled:
+        obstacle = "they would add little to so many labels"
+    elif student_seconds * estimate_speed(settings.encoders[-1]) < preset.depth * wanted:
+        obstacle = "there is no time for a teacher. Give more --max-minutes to learn from them"
+    else:
+        enough = min(_ENOUGH_TEACHER_TOKENS, MAX_EPOCHS * labelled)
+        teacher, speed = choose_encoder(settings.teachers, enough / (TEACHING_SHARE * seconds))
+        teacher_tokens, seconds = TEACHING_SHARE * seconds * speed, student_seconds
+    if obstacle and data.unlabelled:
+        log.warning("The unlabelled texts are left out, as %s", obstacle)
+
     encoder, speed = choose_encoder(settings.encoders, wanted / seconds)
     fitting_depth = seconds * speed / wanted
     depth = min(max(fitting_depth, _MIN_DEPTH), preset.depth)

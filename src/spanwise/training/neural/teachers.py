@@ -46,13 +46,13 @@ def teach(
     assert plan.teacher
     preset = PRESETS[settings.preset]
     phases = plan_training_phases(
-        by_phase, epochs=settings.epochs, max_steps=preset.teacher_steps, is_hurried=plan.is_short
+        by_phase, epochs=settings.epochs, max_steps=preset.teacher_steps, is_hurried=False
     )
     fitting = min(
         preset.teacher_steps / sum(phase.steps for phase in phases),
         plan.teacher_tokens / sum(phase.steps * phase.batch_tokens for phase in phases),
     )
-    count = 1 if plan.is_short else min(max(int(fitting), 1), _MAX_TEACHERS)
+    count = min(max(int(fitting), 1), _MAX_TEACHERS)
     seconds = (setup.deadline - time.monotonic()) / count
     windows = _take_tokens(setup.cutter, texts, preset.labelled_tokens)
     size = min(preset.labelled_tokens / count / _count_tokens(windows), 1) * len(windows)
@@ -70,7 +70,7 @@ def teach(
             for phase in phases
         ]
         network = setup.make_network(pretrained, seed)
-        loop = TrainingLoop(name, network, setup.checkpoint, seed, is_hurried=plan.is_short)
+        loop = TrainingLoop(name, network, setup.checkpoint, seed, is_hurried=False)
         loop.run(own_phases, began + TEACHING_SHARE * seconds)
         teacher = EncoderModel(setup.heads, setup.cutter, partial(_encode, network, cutter))
         if has_failed(teacher):
