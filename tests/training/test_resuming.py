@@ -73,7 +73,7 @@ def test_ctrl_c_keeps_the_model_so_far_beside_the_earlier_one(tiny_encoder):
     assert spanwise.evaluate(TASK, gold=UNSEEN, model="model.partial").headline.score > 50
 
 
-def test_a_failed_export_does_not_cost_the_training(train, monkeypatch):
+def test_a_failed_export_does_not_cost_the_training(train, monkeypatch, trusted_teachers):
     texts = save("texts.jsonl", *toy.documents("pairs", 30, seed=2))
     train = partial(train, "--unlabelled", texts)
     train(out="whole")
