@@ -24,7 +24,8 @@ _KEYS_OF_KIND = {
 _VALUE_NEEDED_BY_KEY = {"unit": "quantity", "date_order": "date"}
 """The keys of a mention field that apply only with a certain `value`."""
 
-VALUE_PARTS = ("value", "unit")
+RANGE_PARTS = ("low", "high")
+VALUE_PARTS = ("value", *RANGE_PARTS, "unit")
 """The suffixes of the table columns, such as `dose_unit`, that hold a mention's parsed value."""
 LINK_PARTS = ("id", "name", "link", "score")
 """The suffixes of the table columns, such as `drug_id`, that hold a mention's concept link."""
@@ -90,20 +91,19 @@ class Field(StrictModel):
     """
     vocabulary: tuple[str, ...] = ()
     """For a mention: the file or files of concepts whose ids it gets after any extractor, which may
-    be gzipped and have two million concepts in all, and whose format is told from their content.
+    be gzipped and have four million concepts in all, and whose format is told from their content.
     Paths start from the task file's folder, the earlier file wins if concepts share a name, and
     `--vocabulary FIELD=FILE` replaces the files.
     """
     min_score: float | None = pydantic.Field(default=None, ge=0, le=1)
-    """For a mention with a vocabulary: the score that a name needs if it is only near the mention,
-    which is 0.6 unless you give one, and in effect at least 0.3. `1` accepts no near name, which
-    suits gene symbols and places.
+    """For a mention with a vocabulary: the probability that a link by a near name needs, which is
+    0.8 unless you give one. A lower one holds for every link, and `1` accepts no near name.
     """
-    value: Literal["number", "quantity", "date"] | None = None
+    value: Literal["number", "quantity", "money", "date"] | None = None
     """For a mention without a vocabulary: parse its words as a `number` (with any currency or
-    percent sign as its unit), a `quantity` with a unit, or a `date` in ISO 8601, as precise as it
-    was written. This works with any extractor and on gold, changes no prompt, and guesses nothing,
-    so a range, a bound or further words leave the mention without a value.
+    percent sign as its unit), a `quantity` with a unit, `money` with its currency, or a `date` in
+    ISO 8601, as precise as it was written. This works with any extractor and on gold, changes no
+    prompt, and guesses nothing, so a bound or further words leave the mention without a value.
     """
     unit: str | None = None
     """With `value: quantity`: the unit to which values are converted, which may be any of Pint's,
@@ -215,7 +215,7 @@ class Field(StrictModel):
         if self.vocabulary:
             return LINK_PARTS
         if self.value:
-            return VALUE_PARTS if self.value == "quantity" else ("value",)
+            return VALUE_PARTS if self.value in ("quantity", "money") else ("value",)
         return ()
 
     @property
@@ -244,7 +244,7 @@ def validate_field_declarations(fields: Fields, key: str) -> None:
             raise SpecError("a field's name cannot be empty or hold a dot", key, name)
         if field.type_from is not None and field.type_from not in labels:
             raise SpecError("type_from must name a label field beside it", key, name, "type_from")
-        if taken := fields.keys() & {f"{name}_{part}" for part in field.parts}:
+        if taken := fields.keys() & {f"{name}_{part}" for part in {*field.parts} - {*RANGE_PARTS}}:
             raise SpecError(f"tables need this name for '{name}'; rename it", key, min(taken))
 
 

@@ -19,6 +19,11 @@ from pydantic import (
 from spanwise.core.concepts import ConceptLink
 
 Span = tuple[int, int]
+_Number = StrictInt | Annotated[StrictFloat, AllowInfNan(False)]
+
+
+def _is_none(value: object) -> bool:
+    return value is None
 
 
 class Mention(BaseModel):
@@ -68,16 +73,18 @@ class Mention(BaseModel):
     `names`, a `score` and any `candidates`. A table has the first three in `NAME_link`, `NAME_name`
     and `NAME_score`.
     """
-    value: StrictInt | Annotated[StrictFloat, AllowInfNan(False)] | StrictStr | None = Field(
-        default=None, exclude_if=lambda value: value is None
-    )
-    """The number, or the ISO 8601 date, that the words state, if the field has `value:`; a table
-    has it in `NAME_value`. It is absent for a range, a bound, further words, or a unit or a date
-    that would have to be guessed.
+    value: _Number | StrictStr | None = Field(default=None, exclude_if=_is_none)
+    """The number, or the ISO 8601 date or interval, that the words state, if the field has
+    `value:`; a table has it in `NAME_value`. It is absent for a range of numbers, a bound, further
+    words, or a unit or a date that would have to be guessed.
     """
+    low: _Number | None = Field(default=None, exclude_if=_is_none)
+    """The lower end of a range of numbers, which has no `value`. A table has it in `NAME_low`."""
+    high: _Number | None = Field(default=None, exclude_if=_is_none)
+    """The upper end of a range of numbers. A table has it in `NAME_high`."""
     unit: str | None = Field(default=None, exclude_if=not_)
-    """The unit of `value`: for a quantity the field's unit or else the mention's own, and for a
-    number any currency or percent sign. A table has it in `NAME_unit`.
+    """The unit of the numbers: for a quantity the field's unit or else the mention's own, for money
+    the ISO 4217 code, and for a number any currency or percent sign. A table has it in `NAME_unit`.
     """
     other_places: tuple[Span, ...] = Field(default=(), exclude_if=not_)
     """The mention's `[start, end]` in up to ten other sentences in which the record's words also
@@ -86,10 +93,10 @@ class Mention(BaseModel):
     in any place and has none.
     """
 
-    @field_validator("link", "value", "unit", mode="wrap")
+    @field_validator("link", "value", "low", "high", "unit", mode="wrap")
     @classmethod
     def _ignore_foreign(cls, raw: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        """Ignore an invalid `link`, `value` or `unit`, which another tool may have stored."""
+        """Ignore an invalid link, value or unit, which another tool may have stored."""
         try:
             return validate(raw)
         except ValidationError:
@@ -111,6 +118,16 @@ class Mention(BaseModel):
     def name(self) -> str | None:
         """Return the preferred names of the mention's linked concepts, joined by `|`."""
         return "|".join(self.link.names) if self.link and self.link.names else None
+
+    @property
+    def ends(self) -> tuple[int | float | str, int | float | str] | None:
+        """Return both ends of a range of numbers or dates, or a single value twice."""
+        if isinstance(self.value, str):
+            first, _, last = self.value.partition("/")
+            return first, last or first
+        if self.value is not None:
+            return self.value, self.value
+        return None if self.low is None or self.high is None else (self.low, self.high)
 
     @property
     def words(self) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from types import NoneType
 from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel
@@ -11,6 +12,9 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import Record
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
+
+_RANGES = (tuple[date, date], tuple[Decimal, Decimal])
+_VALUES = (date, Decimal, *_RANGES)
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class PydanticModelRef:
 
 def _unwrap_type_hint(hint: Any) -> Any:
     """Return the innermost type of a type hint, unwrapping `list`, `Optional` and `Annotated`."""
-    while arguments := [inner for inner in get_args(hint) if inner is not type(None)]:
+    while hint not in _RANGES and (arguments := [a for a in get_args(hint) if a is not NoneType]):
         hint = arguments[0]
     return hint
 
@@ -54,16 +58,17 @@ def record_to_pydantic_model(shape: type[ModelT], record: Record) -> ModelT:
 def _coerce_to_type_hint(hint: Any, value: Any) -> Any:
     """Prepare an extracted value for validation against a Pydantic type hint.
 
-    A mention that is typed as a date or a decimal gives its parsed value. An absent required field
-    becomes None, since Pydantic requires a value even for `x: T | None`.
+    A mention that is typed as a date, a decimal or a pair of them gives its parsed value. An absent
+    required field becomes None, since Pydantic requires a value even for `x: T | None`.
     """
     if isinstance(value, list):
         return [_coerce_to_type_hint(hint, member) for member in value]
     hint = _unwrap_type_hint(hint)
-    if isinstance(value, Mention) and hint is date:
-        return value.value if len(str(value.value)) == len("2019-06-05") else None
-    if isinstance(value, Mention) and hint is Decimal:
-        return value.value
+    if isinstance(value, Mention) and hint in _VALUES:
+        ends = value.ends
+        if not ends or any(isinstance(end, str) and len(end) != len("2019-06-05") for end in ends):
+            return None
+        return ends if hint in _RANGES else ends[0] if ends[0] == ends[1] else None
     if not isinstance(value, dict):
         return value
     return {
@@ -82,6 +87,6 @@ def has_constraints(model: type[BaseModel]) -> bool:
         hint = _unwrap_type_hint(declared.annotation)
         is_group = isinstance(hint, type) and issubclass(hint, BaseModel) and hint is not Mention
         is_annotated = declared.metadata or "Annotated" in repr(declared.annotation)
-        if is_annotated or hint in (date, Decimal) or (is_group and has_constraints(hint)):
+        if is_annotated or hint in _VALUES or (is_group and has_constraints(hint)):
             return True
     return any(key.startswith("str_") for key in model.model_config)

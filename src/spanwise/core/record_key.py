@@ -42,7 +42,7 @@ def mention_key_by_concept(mention: Mention, _: str | None = None) -> Sequence[H
 
 def mention_key_by_value(mention: Mention, _: str | None = None) -> Sequence[Hashable]:
     """Return the key that compares mentions by parsed value and unit, or else by their text."""
-    return key_by_words(mention) if mention.value is None else [(mention.value, mention.unit)]
+    return key_by_words(mention) if mention.ends is None else [(mention.ends, mention.unit)]
 
 
 def get_entity_type(field: Field, record: Record) -> str | None:

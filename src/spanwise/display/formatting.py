@@ -107,14 +107,19 @@ def describe_false_alarm_rate(analysis: ErrorAnalysis) -> list[str]:
 
 def describe_normalised_mention(mention: Mention) -> str:
     """Format a mention's parsed value or linked concept ids, or the reason why it is unlinked."""
-    if mention.value is not None:
-        return f"= {mention.value} {mention.unit or ''}".rstrip()
+    if mention.ends:
+        ends = " to ".join(map(str, dict.fromkeys(mention.ends)))
+        return f"= {ends} {mention.unit or ''}".rstrip()
     if not (link := mention.link):
         return "|".join(mention.ids)
     if not mention.ids:
-        return "no match" if link.method in ("none", None) else str(link.method)
+        return _name_link_failure(link.method or "none")
     doubt = f" (near, {link.score})" if link.method == "nearest" else ""
     return f"{'|'.join(mention.ids)} {mention.name or ''}".rstrip() + doubt
+
+
+def _name_link_failure(method: str) -> str:
+    return "no match" if method == "none" else method.replace("_", " ")
 
 
 def format_run_summary(summary: RunSummary) -> str:
@@ -126,9 +131,9 @@ def format_run_summary(summary: RunSummary) -> str:
 
 def _describe_normalisation_counts(summary: RunSummary) -> Iterator[str]:
     if links := summary.links:
-        unlinked = sum(summary.unlinked.values())
         methods = {method: links.get(method, 0) for method in get_args(LinkMethod)}
-        failures = {method.replace("none", "no match"): methods.pop(method) for method in UNLINKED}
+        failures = {_name_link_failure(method): methods.pop(method) for method in UNLINKED}
+        unlinked = sum(failures.values())
         linked = _pluralise(sum(links.values()) - unlinked, "mention")
         how, why = _format_counts_in_brackets(methods), _format_counts_in_brackets(failures)
         yield f"{linked} linked{how}, {unlinked:,} not{why}"

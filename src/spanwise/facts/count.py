@@ -79,7 +79,7 @@ class FactCounter:
             return [frozenset(map(self._spellings.unify, mention.ids))]
         return (
             mention_key_by_concept(mention)
-            if mention.value is None
+            if mention.ends is None
             else mention_key_by_value(mention)
         )
 

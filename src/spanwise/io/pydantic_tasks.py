@@ -24,10 +24,12 @@ _SCALARS: dict[Any, dict[str, Any]] = {
     int: {"kind": "number", "integer": True},
     date: {"kind": "mention", "value": "date"},
     Decimal: {"kind": "mention", "value": "number"},
+    tuple[date, date]: {"kind": "mention", "value": "date"},
+    tuple[Decimal, Decimal]: {"kind": "mention", "value": "number"},
     bool: {"kind": "label", "labels": ["yes", "no"]},
 }
 _SETTINGS = ("vocabulary", "min_score", "type", "value", "unit", "date_order", "locale")
-_TASK_SETTINGS = ("many", "at_least_one", "unordered")
+_TASK_SETTINGS = ("many", "at_least_one", "unordered", "synonyms")
 
 
 def import_pydantic_model(path: Path, name: str) -> type[BaseModel]:
@@ -87,8 +89,8 @@ def _pydantic_to_task_field(
         return field | {"kind": "group", "fields": _pydantic_to_task_fields((*models, hint))}
     raise UsageError(
         f"{models[-1].__name__}.{name}: cannot extract {hint!r}. Use Mention, str, int, float, "
-        "bool, date, Decimal, a Literal or Enum of strings, another model, or a list or optional "
-        "of those"
+        "bool, date, Decimal, a pair of dates or Decimals, a Literal or Enum of strings, another "
+        "model, or a list or optional of those"
     )
 
 

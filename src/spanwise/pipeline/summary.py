@@ -1,5 +1,6 @@
 """Count what a run did: its documents, records, replies, tokens and cost."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -11,6 +12,8 @@ from spanwise.core.task import Task
 from spanwise.core.text.words import casefold_text
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.providers.prices import sum_costs
+
+_MOST_UNLINKED = 10_000
 
 
 @dataclass
@@ -73,11 +76,14 @@ class RunSummary:
     links: dict[str, int] = field(default_factory=dict)
     """The number of mentions for each result of linking, such as `exact`, `nearest` or `none`."""
     unlinked: dict[str, int] = field(default_factory=dict)
-    """Each name that got no concept id, without regard to case, with its number of mentions."""
+    """Each name that got no concept id, without regard to case, with its number of mentions.
+
+    Beyond 10,000 names, the rarest may be left out.
+    """
     with_value: int = 0
     """The number of mentions, in fields with `value:`, from which a value was read."""
     without_value: int = 0
-    """The number of mentions, in fields with `value:`, whose words state no single value."""
+    """The number of mentions, in fields with `value:`, whose words state no value."""
 
     @classmethod
     def from_outcomes(
@@ -134,10 +140,12 @@ class RunSummary:
     def _count_concepts_and_values(self, task: Task, document: Document) -> None:
         for _, field_spec, mention, _ in mentions_by_field(document.records, task.all_fields):
             if field_spec.value:
-                self.with_value += mention.value is not None
-                self.without_value += mention.value is None
+                self.with_value += mention.ends is not None
+                self.without_value += mention.ends is None
             elif mention.link and (method := mention.link.method):
                 self.links[method] = self.links.get(method, 0) + 1
-                if not mention.ids:
+                if not mention.ids and method != "no_concept":
                     name = casefold_text(" ".join(mention.words.split()))
                     self.unlinked[name] = self.unlinked.get(name, 0) + 1
+        if len(self.unlinked) > 2 * _MOST_UNLINKED:
+            self.unlinked = dict(Counter(self.unlinked).most_common(_MOST_UNLINKED))

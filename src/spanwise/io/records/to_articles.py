@@ -30,7 +30,7 @@ def document_to_standoff_annotations(
         if any(mention.span is None for mention in mentions_in(record)):
             losses["records with words that are not in the text"] += 1
         else:
-            losses["values"] += sum(mention.value is not None for mention in mentions_in(record))
+            losses["values"] += sum(mention.ends is not None for mention in mentions_in(record))
             groups = (member for value in record.values() for member in as_list(value))
             crowded = (isinstance(group, dict) and mentions_in(group)[1:] for group in groups)
             losses["which mentions of a record form a group"] += any(crowded)

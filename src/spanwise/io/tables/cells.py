@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from spanwise.core.fields import Field, Fields
+from spanwise.core.fields import RANGE_PARTS, VALUE_PARTS, Field, Fields
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record
 from spanwise.io.tables.sheet import ColumnType
@@ -32,7 +32,7 @@ def _list_field_column_types(field: Field) -> Iterator[tuple[str, str]]:
     yield "", ("int64" if field.integer else "float64") if field.kind == "number" else "string"
     if field.kind == "mention":
         yield from (("start", "int64"), ("end", "int64"))
-        numbers = ("score",) if field.value == "date" else ("score", "value")
+        numbers = ("score",) if field.value == "date" else ("score", "value", *RANGE_PARTS)
         yield from ((part, "float64" if part in numbers else "string") for part in field.parts)
 
 
@@ -84,7 +84,7 @@ def _mention_to_table_cells(mention: Mention) -> dict[str, Any]:
         cells |= {"id": "|".join(mention.ids) or None, "name": mention.name, "link": None}
     if mention.link and mention.link.method:
         cells |= {"link": mention.link.method, "score": mention.link.score}
-    valued = {"value": mention.value, "unit": mention.unit}
+    valued = {part: getattr(mention, part) for part in VALUE_PARTS}
     return cells | {part: cell for part, cell in valued.items() if cell is not None}
 
 

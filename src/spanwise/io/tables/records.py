@@ -10,7 +10,7 @@ from typing import Any, get_args
 from spanwise.core.concepts import UNLINKED, LinkMethod
 from spanwise.core.confidence import parse_confidence
 from spanwise.core.errors import UsageError
-from spanwise.core.fields import LINK_PARTS, VALUE_PARTS, Field, Fields
+from spanwise.core.fields import LINK_PARTS, RANGE_PARTS, VALUE_PARTS, Field, Fields
 from spanwise.core.record import CONFIDENCE, Record, as_list
 from spanwise.io.standoff.annotations import clean_concept_ids
 from spanwise.io.tables.columns import NamedRow, find_column, normalise_name
@@ -103,11 +103,10 @@ def _parse_mention_from_cells(words: str, cells: Mapping[str, Any], path: str, f
     details = _parse_offset_cells(words, cells.get(f"{path}_start"), cells.get(f"{path}_end"))
     raw = {part: cells.get(f"{path}.{part}") for part in (*LINK_PARTS, *VALUE_PARTS)}
     parts = {part: str(cell).strip() for part, cell in raw.items() if cell is not None}
-    if parts.get("value"):
-        details |= {
-            "value": _parse_date_or_number_cell(parts["value"], path, field),
-            "unit": parts.get("unit"),
-        }
+    if stated := [part for part in ("value", *RANGE_PARTS) if parts.get(part)]:
+        for part in stated:
+            details[part] = _parse_date_or_number_cell(parts[part], f"{path}_{part}", field)
+        details["unit"] = parts.get("unit")
     details |= _parse_concept_link_cells(parts)
     return {"text": words, "start": None, "end": None} | details if details else words
 
@@ -124,19 +123,19 @@ def _parse_offset_cells(words: str, start: Any, end: Any) -> dict[str, Any]:
     return {"start": first, "end": last[0] if last else first + len(words)}
 
 
-def _parse_date_or_number_cell(cell: str, path: str, field: Field) -> int | float | str:
+def _parse_date_or_number_cell(cell: str, column: str, field: Field) -> int | float | str:
     if field.value == "date":
-        if _DATE.fullmatch(cell):
+        if all(map(_DATE.fullmatch, cell.split("/", 1))):
             return cell
         raise _InvalidTableCellError(
-            f'{path}_value "{cell}" is no date; write it as 2019-06-05, 2019-06 or 2019'
+            f'{column} "{cell}" is no date; write it as 2019-06-05, 2019-06 or 2019'
         )
     with suppress(ValueError):
         return int(cell)
     with suppress(ValueError):
         if math.isfinite(number := float(cell)):
             return number
-    raise _InvalidTableCellError(f'{path}_value "{cell}" is not a number; mend or clear it')
+    raise _InvalidTableCellError(f'{column} "{cell}" is not a number; mend or clear it')
 
 
 def _parse_concept_link_cells(parts: Mapping[str, str]) -> dict[str, Any]:

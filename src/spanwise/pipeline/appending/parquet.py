@@ -93,7 +93,7 @@ class AppendableParquetOutput:
         schema, expected = read_schema(file), self._empty_table
         optional = expected.reserved_names[REJECTED], GIVEN, SECTION
         for name in expected.columns:
-            if name in optional or name.endswith("_unit"):
+            if name in optional or name.endswith(("_low", "_high", "_unit")):
                 continue
             if name not in schema.names:
                 return (

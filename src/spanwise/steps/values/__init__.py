@@ -1,1 +1,1 @@
-"""Parse the words of a mention as a number, a quantity or a date. Nothing is ever guessed."""
+"""Parse a mention's words as a number, a quantity, money or a date. Nothing is ever guessed."""

@@ -1,62 +1,71 @@
-"""Read a calendar date with dateparser, and keep only as much of it as was written."""
+"""Read a mention as a date, or as an interval such as 2020-03-03/2020-03-05."""
 
 import re
-from datetime import datetime
-from functools import cache
+from contextlib import suppress
+from datetime import date
 
-from dateparser.date import DateDataParser
+from text_to_num import alpha2digit
 
-_TIME = re.compile(
-    r"(?:T|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?:Z|[+-]\d\d:?\d\d)?$", re.I
+from spanwise.steps.values.calendar_dates import parse_calendar_date
+from spanwise.steps.values.ranges import split_range
+from spanwise.steps.values.relative_dates import parse_relative_date
+
+_PART_OF = re.compile(
+    r"(?i)^(?:(?:early|earlier|late|later)(?: in)? |mid[- ]"
+    r"|(?:the )?(?:start|beginning|middle|end) of )"
 )
-_VAGUE = re.compile(r"\b(?:about|and|by|just)\b|[~–—]|^-|-$", re.I)
-"""Words and marks that make a date a range or a guess, and that dateparser would pass over."""
-_YEAR_ALONE = re.compile(r"(?:\w\w )?\d{4}[.年]?")
-_BASES = (datetime(2000, 1, 1), datetime(2004, 3, 17))
-"""Two dates from which dateparser fills in what is missing. What both agree on was written."""
+"""Words for a part of a period, which then lies within that period."""
+_QUARTER = re.compile(
+    r"(?i)(?:Q|(?:the )?(?=\d\w\w quarter))(?P<quarter>[1-4])"
+    r"(?:\w\w quarter(?: of)?)?[ ,/-]*(?P<year>\d{4})"
+)
+_YEAR_AND_QUARTER = re.compile(r"^(\d{4})[ /-]?(Q[1-4])$")
+_NUMBER_AND_YEAR = re.compile(r"(?:the )?\d\d?\w{0,2}(?: of)? \d{4}")
+"""What "the first of 2020" becomes in digits, which would pass for a month."""
+_ISO_INTERVAL = re.compile(r"^(\d{4}-[\d-]+)/(?=\d{4}-)")
+_DAY = re.compile(r"(?:the )?(\d\d?)(?:st|nd|rd|th|\.)?")
+_DAY_AND_YEAR = re.compile(rf"{_DAY.pattern},? (\d{{4}})")
 
 
-def parse_date_to_iso(words: str, locale: str, order: str | None) -> str | None:
-    """Parse a written date to ISO 8601 (`2019`, `2019-06` or `2019-06-05`), or None if unclear."""
-    words = _TIME.sub("", words)
-    numbers = re.findall(r"\d+", words)
-    if _VAGUE.search(words) or [len(number) for number in numbers].count(4) != 1:
-        return None  # A year of two digits would leave the century to a guess.
-    year_is_first = len(numbers[0]) == 4 and words[0].isdigit()
-    orders = ["YMD"] if year_is_first else [order.upper()] if order else ["DMY", "MDY"]
-    readings = {_parse_year_month_day(words, locale, candidate) for candidate in orders}
-    if len(readings) > 1 or not (parts := readings.pop()):
+def parse_date(words: str, locale: str, order: str | None, today: date | None) -> str | None:
+    """Parse words to ISO 8601, as precise as they were written. `today` is the document's date."""
+    language = locale.partition("_")[0]
+    with suppress(ValueError):  # Few languages have their number words listed.
+        in_digits = alpha2digit(words, language, threshold=0)
+        words = words if _NUMBER_AND_YEAR.fullmatch(in_digits) else in_digits
+
+    def parse_one(part: str) -> str | None:
+        part = _PART_OF.sub("", part)
+        relative = today and parse_relative_date(part, language, today)
+        return relative or _parse_quarter(part) or parse_calendar_date(part, locale, order)
+
+    if single := parse_one(words):
+        return single
+    for first_words, last_words in split_range(_ISO_INTERVAL.sub(r"\1 to ", words)):
+        first, last = parse_one(first_words), parse_one(last_words)
+        is_named = re.search(r"[^\W\d]{3}", first_words + last_words)
+        if is_named and not first and (day := _DAY_AND_YEAR.fullmatch(last_words)):
+            first = parse_calendar_date(f"{first_words} {day[2]}", locale, order)
+            last = _replace_day(first, day[1])  # This is "March 3 to 5, 2020".
+        elif is_named and not first and last and last[:4] in last_words:
+            day = _DAY.fullmatch(first_words)
+            first = _replace_day(last, day[1]) if day else parse_one(f"{first_words} {last[:4]}")
+        if first and last:
+            start, end = first.partition("/")[0], last.rpartition("/")[2]
+            if start < end and not end.startswith(start):
+                return f"{start}/{end}"
+    return None
+
+
+def _parse_quarter(words: str) -> str | None:
+    if not (match := _QUARTER.fullmatch(_YEAR_AND_QUARTER.sub(r"\2 \1", words))):
         return None
-    written = list(map(int, numbers))
-    if any(written.count(number) > parts.count(number) for number in written):
-        return None
-    if parts[0] < 1000 or (len(parts) == 1 and not _YEAR_ALONE.fullmatch(words)):
-        return None  # This is "1500 hours" or the like.
-    if year_is_first and written[1:] == [written[0] % 100 + 1]:
-        return None  # "2011-12" is more often a season than a month.
-    if len(orders) == 1 and len(written) == 3:
-        by_letter = dict(zip(orders[0], written, strict=True))
-        if parts != tuple(map(by_letter.get, "YMD")):
-            return None  # It contradicts the order, which dateparser would overrule.
-    return "-".join(f"{part:02}" for part in parts)
+    year, last_month = match["year"], 3 * int(match["quarter"])
+    return f"{year}-{last_month - 2:02}/{year}-{last_month:02}"
 
 
-def _parse_year_month_day(words: str, locale: str, order: str) -> tuple[int, ...]:
-    """Parse a date into its year, month and day, stopping at the first that is not written."""
+def _replace_day(whole_date: str | None, day: str) -> str | None:
     try:
-        dates = [
-            _make_date_parser(locale, order, base).get_date_data(words).date_obj for base in _BASES
-        ]
-    except (ValueError, OverflowError):
-        return ()
-    if None in dates:
-        return ()
-    first, second = (date.timetuple()[:3] for date in dates)
-    agreeing = next((index for index in range(3) if first[index] != second[index]), 3)
-    return tuple(first[:agreeing])
-
-
-@cache
-def _make_date_parser(locale: str, order: str, base: datetime) -> DateDataParser:
-    settings = {"PARSERS": ["absolute-time"], "DATE_ORDER": order, "RELATIVE_BASE": base}
-    return DateDataParser(languages=[locale.partition("_")[0]], settings=settings)
+        return date.fromisoformat(whole_date or "").replace(day=int(day)).isoformat()
+    except ValueError:
+        return None

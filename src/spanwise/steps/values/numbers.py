@@ -3,6 +3,7 @@
 import unicodedata
 from contextlib import suppress
 from decimal import Decimal
+from typing import NamedTuple
 
 import regex
 from babel.numbers import get_decimal_symbol, get_group_symbol, parse_decimal
@@ -25,16 +26,26 @@ _WORD_END = regex.compile(r"(?<=\p{L})(?=[ -]|$)")
 _MAX_DIGITS = 30
 
 
-def parse_leading_number(words: str, locale: str) -> tuple[Decimal, str] | None:
-    """Parse the number, in digits or words, that starts a text, and return it with the rest."""
+class Amount(NamedTuple):
+    """A number, and the words for its unit, if any."""
+
+    number: Decimal
+    unit: str
+    scale: int | None = 1
+    """What the written digits were multiplied by, as in "2.5 million". None if they are words."""
+
+
+def parse_leading_number(words: str, locale: str) -> Amount | None:
+    """Parse the number, in digits or words, that starts a text. The rest is taken for its unit."""
     if not (match := _NUMBER.match(words)):
         return _parse_spelled_out_number(words, locale)
     if len(match[0]) > _MAX_DIGITS or (number := _number_match_to_decimal(match, locale)) is None:
         return None
+    number = -number if match["sign"] in ("-", "−", "–") else number
     rest = words[match.end() :].lstrip()
-    if (scale := _parse_spelled_out_number(rest, locale)) and scale[0] in (10**3, 10**6, 10**9):
-        number, rest = number * scale[0], scale[1]  # This is "2.5 million".
-    return -number if match["sign"] in ("-", "−", "–") else number, rest
+    if (scale := _parse_spelled_out_number(rest, locale)) and scale.number in (10**3, 10**6, 10**9):
+        return Amount(number * scale.number, scale.unit, int(scale.number))
+    return Amount(number, rest)
 
 
 def _number_match_to_decimal(match: regex.Match[str], locale: str) -> Decimal | None:
@@ -56,11 +67,13 @@ def _number_match_to_decimal(match: regex.Match[str], locale: str) -> Decimal | 
     return number.scaleb(int((match["power"] or "0").translate(_FROM_SUPERSCRIPT)))
 
 
-def _parse_spelled_out_number(words: str, locale: str) -> tuple[Decimal, str] | None:
+def _parse_spelled_out_number(words: str, locale: str) -> Amount | None:
     language = locale.partition("_")[0]
     for end in reversed([word_end.start() for word_end in _WORD_END.finditer(words)]):
         with suppress(ValueError):
-            return Decimal(text2num(words[:end].lower(), language)), words[end:].lstrip()
+            return Amount(
+                Decimal(text2num(words[:end].lower(), language)), words[end:].lstrip(), None
+            )
     return None
 
 

@@ -1,7 +1,10 @@
 """Give each mention of a field with `value:` the value that its words state."""
 
+from contextlib import suppress
+from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from typing import NamedTuple
 
 import regex
 
@@ -12,10 +15,6 @@ from spanwise.core.mention import Mention
 from spanwise.core.task import Task
 from spanwise.steps.base import Keep, PipelineStep
 
-_Parsed = tuple[int | float | str | None, str | None]
-"""A parsed value and its unit. Either may be missing."""
-
-_NOTHING: _Parsed = (None, None)
 _MAX_CHARACTERS = 100
 _USUAL_UNITS = (
     *("s", "min", "hour", "day", "week", "month", "year", "mm", "cm", "m", "km", "°C", "°F"),
@@ -26,15 +25,22 @@ _USUAL_UNITS = (
     ),
 )
 _NARROW_SPACE = regex.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3})")
-_DECADE = regex.compile(r"\d+0s")
-_AROUND_UNIT = regex.compile(r"^-|[- ]old$| of age$")
-"""The marks and words around the unit in "a 5-mg dose" and "a 45-year-old"."""
-_CURRENCY = regex.compile(r"([-−]?)(\p{Sc}) ?")
-_SIGN_OF_A_NUMBER = regex.compile(r"\p{Sc}|%")
+_IN_BRACKETS = regex.compile(r"^\((.*\p{L}.*)\)$")
+"""Words in brackets. A bare number there may be an accountant's negative one."""
+_AFTER_ARTICLE = regex.compile(r"(?i)(?<=\bthe\s+)")
+
+
+class _Parsed(NamedTuple):
+    """The parts that parsing gives a mention."""
+
+    value: int | float | str | None = None
+    low: int | float | None = None
+    high: int | float | None = None
+    unit: str | None = None
 
 
 class MentionValueParser(PipelineStep):
-    """A post-processing step that parses mentions' text into numbers, quantities and dates.
+    """A post-processing step that parses mentions' text into numbers, quantities, money and dates.
 
     It imports its libraries on first use.
     """
@@ -50,70 +56,99 @@ class MentionValueParser(PipelineStep):
         def parse(path: str, field: Field, mention: Mention, _: object) -> Mention:
             if not field.value:
                 return mention
-            words = " ".join(_NARROW_SPACE.sub("'", mention.words).split())
-            if self._should_keep(mention, words):
-                value, unit = _convert_value_to_field_unit(field, mention, words)
+            words = _IN_BRACKETS.sub(r"\1", " ".join(_NARROW_SPACE.sub("'", mention.words).split()))
+            today = _find_day_to_count_from(document, mention, field)
+            if self._should_keep(mention, words, field, today):
+                parsed = _convert_to_field_unit(field, mention, words)
             else:
-                value, unit = _parse_mention_value(
-                    words, field.locale, field.value, field.unit, field.date_order
+                parsed = _parse(
+                    words, field.value, field.locale, field.unit, field.date_order, today
                 )
-            return mention.model_copy(update={"value": value, "unit": unit})
+            return mention.model_copy(update=parsed._asdict())
 
         return self._task.replace_mentions(document, parse)
 
-    def _should_keep(self, mention: Mention, words: str) -> bool:
-        if mention.value is None or self._keep == "nothing":
+    def _should_keep(self, mention: Mention, words: str, field: Field, today: date | None) -> bool:
+        if mention.ends is None or self._keep == "nothing":
             return False
-        return self._keep == "all" or _is_manually_entered_value(mention, words)
+        return self._keep == "all" or _is_manually_entered(mention, words, field, today)
 
 
-def _is_manually_entered_value(mention: Mention, words: str) -> bool:
-    """Tell whether a person entered a mention's number or date, as no usual parse reproduces it.
+def _find_day_to_count_from(document: Document, mention: Mention, field: Field) -> date | None:
+    """Return the document's own date, unless the mention is as in "over the last year"."""
+    if field.value != "date" or _AFTER_ARTICLE.match(document.text, mention.start or 0):
+        return None
+    for key, stated in document.meta.items():
+        if key.strip().casefold() == "date":
+            parsed = _parse(
+                str(stated).replace("_", "-"), "date", field.locale, None, field.date_order
+            )
+            with suppress(ValueError):
+                return date.fromisoformat(str(parsed.value))
+    return None
+
+
+def _is_manually_entered(mention: Mention, words: str, field: Field, today: date | None) -> bool:
+    """Tell whether a person entered a mention's value, as no usual parse reproduces it.
 
     A mention does not record where its value came from, and its field may have changed since.
     """
+    stored = _Parsed(mention.value, mention.low, mention.high, mention.unit)
+    if field.value == "money" and regex.fullmatch("[A-Z]{3}", mention.unit or ""):
+        return stored != _parse(words, "money", field.locale)  # She may have mended the currency.
     settings: list[tuple[str, str | None, str | None]]
     if isinstance(mention.value, str):
         settings = [("date", None, order) for order in ("dmy", "mdy")]
     else:
         units = (None, mention.unit) if mention.unit else (None, *_USUAL_UNITS)
         settings = [("number", None, None), *(("quantity", unit, None) for unit in units)]
-    parsed = (
-        _parse_mention_value(words, locale, *setting)
-        for locale in ("en", "de")
-        for setting in settings
+    return all(
+        _parse(words, kind, locale, unit, order, today)[:3] != stored[:3]
+        for locale in dict.fromkeys([field.locale, "en", "de"])
+        for kind, unit, order in settings
     )
-    return all(value != mention.value for value, _ in parsed)
 
 
-def _convert_value_to_field_unit(field: Field, mention: Mention, words: str) -> _Parsed:
+def _convert_to_field_unit(field: Field, mention: Mention, words: str) -> _Parsed:
     """Convert a mention's stored quantity to its field's unit, which may have changed since."""
-    value = mention.value
-    if not field.unit or not isinstance(value, int | float):
-        return value, mention.unit
+    stored = _Parsed(mention.value, mention.low, mention.high, mention.unit)
+    if field.value != "quantity" or isinstance(stored.value, str) or not mention.ends:
+        return stored
 
-    from spanwise.steps.values.numbers import to_json_number
-    from spanwise.steps.values.quantities import convert_between_units, parse_measurement_unit
+    from spanwise.steps.values.quantities import (
+        convert_between_units,
+        format_unit_symbol,
+        parse_measurement_unit,
+    )
+
+    written = _parse(words, "quantity", field.locale)
+    if not field.unit:  # One unit is to have one symbol, whichever release stored it.
+        unit = parse_measurement_unit(stored.unit or "")
+        return (
+            written
+            if unit and stored._replace(unit=format_unit_symbol(unit)) == written
+            else stored
+        )
 
     def gives_value(unit: str) -> bool:
-        return _parse_mention_value(words, field.locale, "quantity", unit, None)[0] == value
+        return _parse(words, "quantity", field.locale, unit)[:3] == stored[:3]
 
     # A value without its unit is in the one in which the words give it, if there is one.
-    written_unit = _parse_mention_value(words, field.locale, "quantity", None, None)[1]
-    tried = filter(None, (field.unit, written_unit, *_USUAL_UNITS))
+    tried = filter(None, (field.unit, written.unit, *_USUAL_UNITS))
     stored_unit = mention.unit or next(filter(gives_value, tried), field.unit)
     if stored_unit == field.unit:
-        return value, field.unit
+        return stored._replace(unit=field.unit)
     source, target = parse_measurement_unit(stored_unit), parse_measurement_unit(field.unit)
-    converted = (
-        convert_between_units(Decimal(str(value)), source, target) if source and target else None
+    low, high = (
+        convert_between_units(Decimal(str(end)), source, target) if source and target else None
+        for end in mention.ends
     )
-    if converted is None:
+    if low is None or high is None:
         raise UsageError(
             f"'{mention.words}' has a value in {stored_unit}, which cannot be converted to "
             f"{field.unit}; mend or remove it"
         )
-    return to_json_number(converted), field.unit
+    return _to_parts(low, high, field.unit)
 
 
 def _check_field_locale_and_unit(path: str, field: Field) -> None:
@@ -132,53 +167,29 @@ def _check_field_locale_and_unit(path: str, field: Field) -> None:
 
 
 @lru_cache(maxsize=10_000)
-def _parse_mention_value(
-    words: str, locale: str, kind: str, unit: str | None, order: str | None
+def _parse(
+    words: str,
+    kind: str,
+    locale: str,
+    unit: str | None = None,
+    order: str | None = None,
+    today: date | None = None,
 ) -> _Parsed:
     if len(words) > _MAX_CHARACTERS:
-        return _NOTHING
+        return _Parsed()
     if kind == "date":
-        from spanwise.steps.values.dates import parse_date_to_iso
+        from spanwise.steps.values.dates import parse_date
 
-        return parse_date_to_iso(words, locale, order), None
-    if kind == "number":
-        return _parse_number(words, locale)
-    return _parse_quantity(words, unit, locale)
+        return _Parsed(parse_date(words, locale, order, today))
+    from spanwise.steps.values.amounts import parse_interval
 
-
-def _parse_number(words: str, locale: str) -> _Parsed:
-    """Parse a mention that is just a number, keeping any currency or percent sign as its unit."""
-    from spanwise.steps.values.numbers import parse_leading_number, to_json_number
-
-    currency = _CURRENCY.match(words)
-    bare = currency[1] + words[currency.end() :] if currency else words
-    if not (leading := parse_leading_number(bare, locale)):
-        return _NOTHING
-    number, rest = leading
-    if rest and (currency or not _SIGN_OF_A_NUMBER.fullmatch(rest)):
-        return _NOTHING
-    return to_json_number(number), currency[2] if currency else rest or None
+    interval = parse_interval(words, kind, locale, unit)
+    return _to_parts(*interval) if interval else _Parsed()
 
 
-def _parse_quantity(words: str, wanted: str | None, locale: str) -> _Parsed:
-    from spanwise.steps.values.numbers import parse_leading_number, to_json_number
-    from spanwise.steps.values.quantities import (
-        convert_between_units,
-        format_unit_symbol,
-        is_common_measurement_unit,
-        parse_measurement_unit,
-    )
+def _to_parts(low: Decimal, high: Decimal, unit: str) -> _Parsed:
+    from spanwise.steps.values.numbers import to_json_number
 
-    if _DECADE.fullmatch(words) or not (leading := parse_leading_number(words, locale)):
-        return _NOTHING
-    number, rest = leading
-    unit, target = (
-        parse_measurement_unit(_AROUND_UNIT.sub("", rest)),
-        parse_measurement_unit(wanted or ""),
-    )
-    if not (unit and is_common_measurement_unit(unit, target or ())):
-        return _NOTHING
-    if not target:
-        return to_json_number(number), format_unit_symbol(unit)
-    converted = convert_between_units(number, unit, target)
-    return _NOTHING if converted is None else (to_json_number(converted), wanted)
+    if low == high:
+        return _Parsed(to_json_number(low), unit=unit or None)
+    return _Parsed(None, to_json_number(low), to_json_number(high), unit or None)

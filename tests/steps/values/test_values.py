@@ -25,6 +25,7 @@ def parsed(texts, **field):
     task = {"instruction": "Quote it.", "fields": {"it": {"kind": "mention", **field}}}
     documents = spanwise.extract(task, list(texts), model=quoting("it"))
     mentions = {document.text: document.records[0]["it"] for document in documents}
+    assert all(each.value is None for each in mentions.values() if each.low is not None)
     if "unit" in field:
         assert {mention.unit for mention in mentions.values() if mention.value is not None} <= {
             field["unit"]
@@ -64,7 +65,7 @@ def test_numbers():
             "-$1,200.50": (-1200.5, "$"),
             "123456789012345678": 123456789012345678,
         },
-        "5-10 | 5 to 10 | 5–10 | >5 | about 5 | 5 ± 2 | several | two or three | 1,5 | 120/80 "
+        ">5 | about 5 | 5 ± 2 | several | two or three | 1,5 | 120/80 "
         "| 5/2 | 1.2.3 | 12 patients | 2 dozen | 1e999 | NaN | 1990s | 5 10 | 0,500 | 1-1/2-3 | ,5",
         value="number",
     )
@@ -80,7 +81,7 @@ def test_quantities_are_converted_to_the_unit_of_the_field():
     check(
         {"0.5 g": 500, "250 mcg": 0.25, "250 μg": 0.25, "500MG": 500, "1.1 Grams": 1100}
         | {"5-mg": 5, "two grams": 2000, "1,000 milligrams": 1000},
-        "500 | 5 ml | 5 mg/kg | 5-10 mg | 5 mg to 10 mg | two tablets | 10 mg a day | 5 Mg | 5 mg/ "
+        "500 | 5 ml | 5 mg/kg | two tablets | 10 mg a day | 5 Mg | 5 mg/ "
         "| 5 u | 2 ct | 2 500 mg | mg | 5 mg twice | 5 gr | 10**10**10 mg | 5 nan",
         value="quantity",
         unit="mg",
@@ -104,7 +105,7 @@ def test_without_a_unit_a_quantity_keeps_its_own():
             "10 mm": (10, "mm"),
             "1000 IU": (1000, "IU"),
         },
-        "10 mg a day | 5 ML | 8 am | 10 pm | 2 cycles | 5 pts | 30s | 5 | 3 patients | 5 in 10",
+        "5 ML | 8 am | 10 pm | 2 cycles | 5 pts | 30s | 5 | 3 patients | 5 in 10",
         value="quantity",
     )
 
@@ -123,8 +124,8 @@ def test_a_date_is_as_precise_as_it_was_written():
             "13/05/2020": "2020-05-13",
             "05/05/2020": "2020-05-05",
         },
-        "last week | today | 04/05/2020 | March 5 | 5/13/20 | 2019-2020 | March 5-7, 2020 "
-        "| by 2020 | 31 February 2020 | 1990s | early 2020 | March and April 2020 | 2019-13-05 "
+        "last week | today | 04/05/2020 | March 5 | 5/13/20 | after June 2019 | 04-05-2020 "
+        "| by 2020 | 31 February 2020 | 1990s | first of 2020 | March and April 2020 | 2019-13-05 "
         "| 2019-20 | before June 2019 | 5 2020 7 9 | March April 2020 | 0000 "
         "| 1500 hours | 0500 | 2011/12",
         value="date",
