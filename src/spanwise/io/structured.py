@@ -91,11 +91,18 @@ class JsonAndTableReader:
     def read_table(self, table: InputTable) -> Contents:
         """Read documents from a table that has a document per row or, if labelled, a record."""
         name, tags = table.name, table.tag_names
-        first, rows = self._look_ahead(table.rows)
+        first, rows = _peek(table.rows, 1)
         if not first:
             return []
         is_spanwise_table = columns.TEXT in first[0].value
         hints = TableColumnHints(self.column, self.id_column, table.types, self.input_columns)
+        if (
+            self.labelled
+            and self.task
+            and unflatten.can_stream(first[0], self.task.all_fields, hints)
+        ):
+            return unflatten.stream_documents(rows, self.task.all_fields, hints, name)
+        first, rows = self._look_ahead(rows)
         if (
             not is_spanwise_table
             and (annotated := self._read_annotated(first, rows, name, tags)) is not None
@@ -150,12 +157,20 @@ class JsonAndTableReader:
     def _look_ahead(self, objects: Iterable[NamedRow]) -> tuple[list[NamedRow], Iterable[NamedRow]]:
         """Peek at rows to detect a file's format. Return the sample and an iterator of all rows.
 
-        For labelled input the sample is every row, as labels may start anywhere. Otherwise it is
-        the first row, so that texts can stream.
+        For labelled input the sample is every row, as labels may start anywhere. Otherwise, and
+        for spanwise's own documents, it is the first row, so that they can stream.
         """
-        remaining = iter(objects)
-        first = list(islice(remaining, None if self.labelled else 1))
-        return first, chain(first, remaining)
+        first, objects = _peek(objects, 1)
+        is_own = any(
+            "text" in row.value and isinstance(row.value.get("records"), list) for row in first
+        )
+        return _peek(objects, None) if self.labelled and not is_own else (first, objects)
+
+
+def _peek(rows: Iterable[NamedRow], count: int | None) -> tuple[list[NamedRow], Iterable[NamedRow]]:
+    remaining = iter(rows)
+    first = list(islice(remaining, count))
+    return first, chain(first, remaining)
 
 
 def _skip_rows_without_text(

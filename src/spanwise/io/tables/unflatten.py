@@ -3,20 +3,21 @@
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
-from spanwise.core.fields import LINK_PARTS, Field, Fields, leaf_fields
+from spanwise.core.fields import LINK_PARTS, RANGE_PARTS, Field, Fields, leaf_fields
 from spanwise.core.identity import DELETED
 from spanwise.core.record import CONFIDENCE, as_list
 from spanwise.io.located import Located
 from spanwise.io.syntax import jsonl
 from spanwise.io.syntax.rows import expecting_data_layout
 from spanwise.io.tables import columns
+from spanwise.io.tables.batches import batch_rows_by_document
 from spanwise.io.tables.cells import JOINER
 from spanwise.io.tables.columns import (
     DOCUMENT,
@@ -49,6 +50,27 @@ from spanwise.io.tables.records import (
 log = logging.getLogger(__name__)
 
 
+def can_stream(first: NamedRow, fields: Fields, hints: TableColumnHints) -> bool:
+    """Tell whether a table is spanwise's own, and has no numbers that only all its rows explain."""
+    paths = dict(leaf_fields(fields))
+    is_own = {TEXT, name_built_in_columns(paths)[DOCUMENT]} <= first.value.keys()
+    return is_own and not hints.text and bool(hints.types or not _list_numeric_columns(paths))
+
+
+def stream_documents(
+    rows: Iterable[NamedRow], fields: Fields, hints: TableColumnHints, name: str
+) -> Iterator[Located[Document]]:
+    id_column = name_built_in_columns(dict(leaf_fields(fields)))[DOCUMENT]
+    for batch in batch_rows_by_document(rows, id_column):
+        yield from record_rows_to_documents(batch, fields, hints, name)
+
+
+def _list_numeric_columns(paths: Fields) -> list[str]:
+    valued = [path for path in paths if paths[path].value not in (None, "date")]
+    numbers = [path for path in paths if paths[path].kind == "number"]
+    return numbers + [f"{path}_{part}" for path in valued for part in ("value", *RANGE_PARTS)]
+
+
 def record_rows_to_documents(
     rows: Sequence[NamedRow], fields: Fields, hints: TableColumnHints, name: str
 ) -> Iterator[Located[Document]]:
@@ -68,9 +90,9 @@ def record_rows_to_documents(
     parts = find_mention_detail_columns(names, paths, names[:page])
     # In a user's own table, a column that the task does not declare also stays the document's.
     taken = [name for name, part in parts.items() if page or paths[part.rpartition(".")[0]].parts]
-    numeric = [path for path, field in paths.items() if field.kind == "number"]
-    numeric += [f"{path}_value" for path in paths if paths[path].value not in (None, "date")]
-    numeric_columns = (find_column(names, path) for path in [*numeric, CONFIDENCE])
+    numeric_columns = (
+        find_column(names, path) for path in [*_list_numeric_columns(paths), CONFIDENCE]
+    )
     normalise_decimal_separators(rows, filter(None, numeric_columns))
     text = columns.choose_text_column(rows[: columns.SAMPLE], hints.text, besides=[*paths, *parts])
     is_spanwise_table = text == TEXT
