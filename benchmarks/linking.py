@@ -1,6 +1,6 @@
 """Linking alone, on gold mentions and beside Gilda; linked relations; and the speed of linking.
 
-python benchmarks/linking.py [accuracy] [dev] [speed] [relations REPLIES]
+python benchmarks/linking.py [accuracy] [dev] [others] [speed] [relations REPLIES]
 
 REPLIES are a model's, recorded on CDR. The first run downloads 35 MB, and builds the indexes.
 """
@@ -9,13 +9,24 @@ import json
 import logging
 import sys
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from linking_data import Corpus, cdr_file, load_corpora, write_table
+from linking_data import (
+    Corpus,
+    Job,
+    bare_id,
+    cdr_file,
+    list_article_jobs,
+    load_corpora,
+    make_small_table_job,
+    read_ids,
+    write_table,
+)
 from paired import interval
 from peers import script, spread, timed
 
@@ -28,6 +39,7 @@ from spanwise.steps.linking.linker import EntityLinker
 from spanwise.steps.linking.synonyms import find_labelled_synonyms
 
 RUNS = 5
+BANDS = [0, 0.2, 0.5, 0.8, 0.9]
 
 
 def make_task(*files: Path, **settings: object) -> spanwise.Task:
@@ -47,38 +59,53 @@ def without_ids(documents: Sequence[Document]) -> list[Document]:
     return list(map(strip, documents))
 
 
-class Judge:
-    """A link is right if each of its concepts has a gold id. No link, or a tie, is not right."""
-
-    def __init__(self, vocabulary: Path, gold: Sequence[Document]) -> None:
-        self._gold = gold
-        self.ids: dict[str, set[str]] = defaultdict(set)
-        for entry in read_vocabulary(vocabulary, "en"):
-            self.ids[entry.id] |= set(map(bare_id, [entry.id, *entry.other_ids]))
-
-    def describe(self, found: Sequence[Sequence[str]]) -> str:
-        answers = iter(found)
-        counts = np.zeros((len(self._gold), 3))
-        no_concept = Counter[bool]()
-        for row, document in zip(counts, self._gold, strict=True):
-            for gold, ids in zip(mentions_of([document]), answers, strict=False):
-                wanted = set(map(bare_id, gold.ids))
-                is_right = all(wanted & (self.ids.get(each) or {each}) for each in ids)
-                if wanted:
-                    row[2 if not ids else 0 if is_right else 1] += 1
-                else:
-                    no_concept[bool(ids)] += 1
-        draws = counts[np.random.default_rng(0).integers(len(counts), size=(1000, len(counts)))]
-        low, high = metrics.bootstrap_interval(100 * draws[..., 0].sum(1) / draws.sum((1, 2)))
-        right, wrong, unlinked = 100 * counts.sum(0) / counts.sum()
-        return (
-            f"{right:.1f} ({low:.1f} to {high:.1f}) of {counts.sum():.0f}, wrong {wrong:.1f}, "
-            f"unlinked {unlinked:.1f}; {no_concept[True]} of {no_concept.total()} -1s got an id"
-        )
+def link(job: Job) -> list[Mention]:
+    documents, synonyms = without_ids(job.documents), job.known or None
+    return mentions_of(spanwise.link(make_task(*job.files), documents, synonyms=synonyms))
 
 
-def bare_id(concept_id: str) -> str:
-    return concept_id.rpartition(":")[2]
+def format_share(parts: np.ndarray, wholes: np.ndarray) -> str:
+    """Write a percentage with its interval, from a bootstrap over documents."""
+    draws = np.random.default_rng(0).integers(len(parts), size=(1000, len(parts)))
+    shares = 100 * parts[draws].sum(1) / np.maximum(wholes[draws].sum(1), 1)
+    low, high = metrics.bootstrap_interval(shares)
+    return f"{100 * parts.sum() / max(wholes.sum(), 1):.1f} ({low:.1f}–{high:.1f})"
+
+
+def judge(job: Job, found: Sequence[Mention]) -> list[Counter[str]]:
+    """Count each document's outcomes. A link is right if each of its concepts has a gold id."""
+    answers, tallies = iter(found), []
+    for document in job.documents:
+        tallies.append(tally := Counter[str]())
+        for gold, mention in zip(mentions_of([document]), answers, strict=False):
+            if not gold.ids:
+                tally.update(["without a concept", *["of those, linked"] * bool(mention.ids)])
+                continue
+            candidates = [each.id for each in mention.link.candidates] if mention.link else []
+            is_right = job.is_right(mention.ids or candidates[:1] or ["-"], gold.ids)
+            outcome = "unlinked" if not mention.ids else "right" if is_right else "wrong"
+            tally.update(["mentions", outcome])
+            tally[f"{outcome}, with a retired gold id"] += not job.can_judge(gold.ids)
+            tally["among the candidates"] += any(job.is_right([c], gold.ids) for c in candidates)
+            if mention.link and mention.link.score is not None and job.can_judge(gold.ids):
+                band = BANDS[np.searchsorted(BANDS, mention.link.score, "right") - 1]
+                tally.update([f"from {band}", *[f"right from {band}"] * is_right])
+    return tallies
+
+
+def describe(tallies: Sequence[Counter[str]]) -> str:
+    def share(part: str, whole: str = "mentions") -> str:
+        parts, wholes = (np.array([each[key] for each in tallies]) for key in (part, whole))
+        return f"{part} {format_share(parts, wholes)}"
+
+    total = sum(tallies, Counter[str]())
+    cells = [f"{total['mentions']} mentions", share("right"), share("wrong")]
+    cells += [share("among the candidates", "unlinked"), f"of {total['unlinked']}"]
+    cells += [f"{key} {count}" for key, count in total.items() if "retired" in key]
+    cells.append(f"{total['of those, linked']} of {total['without a concept']} -1s linked")
+    bands = (band for band in BANDS if total[f"from {band}"])
+    cells += [f"from {b}: {total[f'right from {b}']} of {total[f'from {b}']}" for b in bands]
+    return "; ".join(cells)
 
 
 def link_with_gilda(
@@ -87,7 +114,7 @@ def link_with_gilda(
     """Gilda gets the same vocabulary. With synonyms, it also gets our abbreviations written out."""
     entries = [entry for file in files for entry in read_vocabulary(file, "en")]
     names = [(each.name, each.id, "name") for each in entries]
-    names += [(name, each.id, "synonym") for each in entries for name in each.synonyms]
+    names += [(name, each.id, "synonym") for each in entries for name, _ in each.synonyms]
     ids = {bare_id(other): each.id for each in entries for other in each.other_ids}
     ids |= {bare_id(each.id): each.id for each in entries}
     votes = Counter(each for document in known for each in find_labelled_synonyms(document))
@@ -108,9 +135,9 @@ def link_with_gilda(
     return json.loads(done.output) | {"megabytes": done.peak_megabytes}
 
 
-def with_retired_ids(corpus: Corpus, judge: Judge, known: Sequence[Document]) -> Path | None:
+def with_retired_ids(corpus: Corpus, known: Sequence[Document]) -> Path | None:
     """Write the labelled ids that the vocabulary no longer has as a second vocabulary."""
-    current = set().union(*judge.ids.values())
+    current = read_ids(corpus.vocabulary)
     single = (each for each in mentions_of(known) if len(each.ids) == 1)
     retired = {each.ids[0]: each.words for each in single if bare_id(each.ids[0]) not in current}
     return write_table("retired", retired.items()) if corpus.type == "Chemical" else None
@@ -118,27 +145,30 @@ def with_retired_ids(corpus: Corpus, judge: Judge, known: Sequence[Document]) ->
 
 def accuracy(split: str = "test") -> None:
     for corpus in load_corpora():
-        gold = corpus.read(split)
         labelled = corpus.read("train") + (corpus.read("dev") if split == "test" else [])
-        judge = Judge(corpus.vocabulary, gold)
-        settings = {"no synonyms": ([], []), "synonyms": ([], labelled)}
-        if retired := with_retired_ids(corpus, judge, labelled):
-            settings["synonyms and retired ids"] = [retired], labelled
-        for name, (more, known) in settings.items():
-            files = [corpus.vocabulary, *more]
-            for how, field in {"default": {}, "min_score 0.3": {"min_score": 0.3}}.items():
-                linked = spanwise.link(
-                    make_task(*files, **field), without_ids(gold), synonyms=known or None
-                )
-                report(corpus.name, name, how, judge.describe([m.ids for m in mentions_of(linked)]))
-            found = link_with_gilda(files, known, gold)["found"]
-            report(corpus.name, name, "Gilda", judge.describe([[e] if e else [] for e in found]))
+        bare = Job("no synonyms", (corpus.vocabulary,), corpus.read(split))
+        jobs = [bare, replace(bare, name="synonyms", known=labelled)]
+        if retired := with_retired_ids(corpus, labelled):
+            jobs.append(replace(jobs[1], name="and retired ids", files=(*bare.files, retired)))
+        for job in jobs:
+            report(corpus.name, job.name, "spanwise", describe(judge(job, link(job))))
+            found = link_with_gilda(job.files, job.known, job.documents)["found"]
+            mentions = [Mention(text="", ids=[each] if each else []) for each in found]
+            report(corpus.name, job.name, "Gilda", describe(judge(job, mentions)))
+
+
+def others() -> None:
+    """Link to vocabularies that lack many of the mentions' concepts, and to one of news."""
+    diseases = load_corpora()[1]
+    small = make_small_table_job(diseases, diseases.read("test"), 1)
+    for jobs in ([small], list(list_article_jobs("dwie", "test"))):
+        report(jobs[0].name, describe([each for job in jobs for each in judge(job, link(job))]))
 
 
 def relations(replies: Path) -> None:
     _, diseases, chemicals = load_corpora()
     known = chemicals.read("train") + chemicals.read("dev")
-    retired = with_retired_ids(chemicals, Judge(chemicals.vocabulary, []), known)
+    retired = with_retired_ids(chemicals, known)
     synonyms = [cdr_file("train"), cdr_file("dev")]
     settings = {
         "no synonyms": ([], None),
@@ -196,10 +226,11 @@ def report(*parts: object) -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    asked = sys.argv[1:] or ["accuracy", "speed"]
+    asked = sys.argv[1:] or ["accuracy", "others", "speed"]
     for name, part in {
         "accuracy": accuracy,
         "dev": lambda: accuracy("dev"),
+        "others": others,
         "speed": speed,
     }.items():
         if name in asked:

@@ -144,7 +144,7 @@ def test_a_receipt_still_vouches_for_its_output(file, home):
     assert receipts.is_untouched(output)
 
 
-@each_stored("linked.*")
+@each_stored("version-1/linking/linked.*")
 def test_concepts_and_values_are_read_as_they_were_written(file):
     (document,) = spanwise.read(file, task=file.with_name("task.yaml"))
     drug, dose, start = document.records[0].values()
@@ -194,3 +194,18 @@ def test_stored_models_keep_their_names_and_their_order():
     run("report", STORED / "0.2" / "runs", STORED / "version-1", "-o", "table.csv")
     headings = Path("table.csv").read_text("utf-8").partition("\n")[0]
     assert re.search(r",Second,.*,First,", headings)
+
+
+@each_stored("names.csv")
+def test_a_table_of_names_gives_the_links_that_it_gave(file):
+    folder = Path(shutil.copytree(file.parent, "copy"))
+    stored = load(folder / "linked.jsonl")
+    assert [each.to_dict() for each in spanwise.read(folder / "linked.jsonl")] == stored
+    again = load(run("link", folder / "task.yaml", folder / "linked.jsonl").stdout)
+
+    def list_decisions(documents):
+        mentions = (record["effect"] for each in documents for record in each["records"])
+        return [(mention.get("ids"), mention["link"]["method"]) for mention in mentions]
+
+    assert list_decisions(again) == list_decisions(stored)
+    assert (folder / "names.csv").read_bytes() == file.read_bytes()

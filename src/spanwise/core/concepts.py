@@ -8,12 +8,13 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 LinkMethod = Literal[
-    "exact", "synonym", "abbreviation", "context", "nearest", "ambiguous", "obsolete", "none"
-]
+    "exact", "related", "synonym", "abbreviation", "context", "nearest",
+    "ambiguous", "obsolete", "none", "no_concept",
+]  # fmt: skip
 """How a mention got its concept ids. The values in `UNLINKED` say why it has none."""
-UNLINKED = ("ambiguous", "obsolete", "none")
+UNLINKED = ("ambiguous", "obsolete", "none", "no_concept")
 
-_OBO_ADDRESS = re.compile(r"https?://purl\.obolibrary\.org/obo/(\w+?)_(\w+)")
+OBO_ADDRESS = re.compile(r"https?://purl\.obolibrary\.org/obo/(\w+?)_(\w+)")
 
 
 class Candidate(BaseModel):
@@ -31,12 +32,12 @@ class ConceptLink(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     method: LinkMethod | None = Field(default=None, exclude_if=not_)
-    """How the ids were found: by a name of the vocabulary (`exact`), one of your synonyms
-    (`synonym`), a short form that the document defines (`abbreviation`), another mention or a name
-    before a code (`context`), or a near name or a list of names (`nearest`). There are no ids if
-    several concepts fit equally well (`ambiguous`), the concept is retired without a replacement
-    (`obsolete`), or nothing is near enough (`none`); ids without a method are a person's, and
-    `spanwise link` keeps them.
+    """How the ids were found: by a name of the vocabulary (`exact`), a narrower or former one
+    (`related`), one of your synonyms (`synonym`), a short form that the document defines
+    (`abbreviation`), another mention or a name before a code (`context`), or a near name or a list
+    of names (`nearest`). There are no ids if several concepts fit (`ambiguous`), the concept is
+    retired (`obsolete`), none is likely enough (`none`), or a person said so (`no_concept`); ids
+    without a method are a person's, and `spanwise link` keeps them.
     """
     names: tuple[str, ...] = Field(default=(), exclude_if=not_)
     """The preferred name of each of the mention's `ids`, in the same order.
@@ -44,20 +45,20 @@ class ConceptLink(BaseModel):
     A table has them in `NAME_name`, with a bar between them, and Python in `mention.name`.
     """
     score: float | None = Field(default=None, exclude_if=lambda score: score is None)
-    """How similar the mention is to the best name, from 0 to 1, which is not a probability.
+    """The probability that the ids are right or, without ids, that the first candidate is.
 
-    An exact match scores 0.9 if the name is only a related or a former one.
+    It is 1 only for a name in your table of synonyms.
     """
     candidates: tuple[Candidate, ...] = Field(default=(), exclude_if=not_)
-    """Up to five concepts, each with an `id` and a `name`, that an unlinked mention may mean.
+    """Up to five concepts that an unlinked mention may mean, the likeliest first.
 
-    An `ambiguous` link lists them, and a link with the method `none` may.
+    Each has an `id` and a `name`.
     """
 
 
 def split_id(concept_id: str) -> tuple[str, str]:
     """Split a concept id such as MESH:D001241 into its lowercase prefix, if any, and local part."""
-    if address := _OBO_ADDRESS.fullmatch(concept_id):
+    if address := OBO_ADDRESS.fullmatch(concept_id):
         return address[1].casefold(), address[2]
     if "://" in concept_id:
         return "", concept_id

@@ -23,9 +23,9 @@ class DisplayHooks(Protocol):
         self, title: str, total: int | None
     ) -> AbstractContextManager[Callable[[], None]]: ...
 
-    def show_training_progress(
+    def show_progress(
         self, title: str
-    ) -> AbstractContextManager[Callable[[int, int], None]]: ...
+    ) -> AbstractContextManager[Callable[[int, int | None], None]]: ...
 
 
 load_display: Callable[[], DisplayHooks]

@@ -1,7 +1,9 @@
 """The task: the shape of a record, from which prompts, grammars, parsing and scores all derive."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
@@ -20,7 +22,7 @@ from spanwise.core.fields import (
 )
 from spanwise.core.pydantic_models import PydanticModelRef, find_pydantic_field_type
 from spanwise.core.record import CONFIDENCE, Record
-from spanwise.core.settings import KeyPath, SpecError, StrictModel
+from spanwise.core.settings import KeyPath, SpecError, StrictModel, find_config_file_folder
 from spanwise.core.version import FORMAT_VERSION, check_format_version
 
 Match = Literal["hard", "span", "soft", "entity", "ids", "value"]
@@ -116,6 +118,12 @@ class Example(StrictModel):
     """
 
 
+def _resolve_file(file: Any, info: pydantic.ValidationInfo) -> str | None:
+    if not isinstance(file, str | os.PathLike | None):
+        raise ValueError("name one file")
+    return None if file is None else str(find_config_file_folder(info) / Path(file).expanduser())
+
+
 class Task(StrictModel):
     """An extraction task: an instruction, and the schema of a record. `load_task` returns one.
 
@@ -150,6 +158,12 @@ class Task(StrictModel):
     """`true` asks for one record or more for each text, or for each given item."""
     unordered: tuple[str, ...] = ()
     """The fields that may swap their values without changing the record's meaning."""
+    synonyms: Annotated[str | None, pydantic.BeforeValidator(_resolve_file)] = None
+    """A table of `name` and `id` whose entries overrule the vocabularies, in every command.
+
+    `extract` and `link` create it, and add the names that they could not link. Its path starts from
+    the task file's folder.
+    """
     scores: tuple[Score, ...] = pydantic.Field(default=(Score(),), min_length=1)
     """The ways to measure the task, of which the first is the headline score.
 

@@ -49,7 +49,7 @@ def to_facts_page(title: str, facts: Any, fields: Fields) -> str:
     return render_facts_page(title, facts, fields)
 
 
-def show_training_progress(title: str) -> AbstractContextManager[Callable[[int, int], None]]:
+def show_progress(title: str) -> AbstractContextManager[Callable[[int, int | None], None]]:
     from spanwise.display.terminal.console import show_progress_with_changing_total
 
     return show_progress_with_changing_total(title)

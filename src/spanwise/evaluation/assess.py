@@ -41,8 +41,9 @@ class PredictionScorer:
         # Documents are taken in order of id, so the bootstrap does not depend on a file's order.
         self._order = sorted(range(len(self._gold)), key=lambda index: str(self._gold[index].id))
         ids = [self._gold[index].id for index in self._order]
-        # The paths of vocabularies differ between machines. Their content is signed by itself.
+        # The paths of vocabularies and synonyms differ between machines. Their content is signed.
         portable = task.with_vocabularies(dict.fromkeys(task.linked_fields, ("linked",)))
+        portable = portable.model_copy(update={"synonyms": None})
         self._signed_parts = {
             "split": gold.split,
             "data": fingerprint_labels(task, gold.whole),

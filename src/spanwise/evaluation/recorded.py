@@ -127,6 +127,8 @@ def score_saved_predictions(evaluator: Evaluator) -> Evaluation:
     ]
     if replies or linking.vocabulary or linking.synonyms:  # Predictions otherwise keep their ids.
         steps += build_linking_steps(task, linking, evaluator.gold.chosen, keep="nothing")
+    elif task.synonyms:
+        steps += build_linking_steps(task, linking, evaluator.gold.chosen, keep="all")
     if replies is not None:
         answers = _parse_saved_replies(evaluator, recipe, replies)
         provenance = Provenance(f"replies:{replies.name}", dict(recipe), dict(base))

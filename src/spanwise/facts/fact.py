@@ -81,7 +81,7 @@ class Fact:
 
     @property
     def link_score(self) -> float | None:
-        """Return the lowest entity-linking score in a fact's evidence. Below 1, check the links."""
+        """Return the probability of the least sure link in a fact's evidence."""
         return min(
             filter(None, (statement.link_score for statement in self.evidence)), default=None
         )

@@ -101,13 +101,12 @@ def read_labelled(task: Task, source: LabelledSource, fit: Fit) -> list[Located[
 
 def read_predicted_documents(
     task: Task, source: LabelledSource, input_columns: InputColumns | None = None
-) -> list[Document]:
-    """Read documents with any extractor's predictions, and validate them against a task.
+) -> Iterator[Document]:
+    """Stream documents with any extractor's predictions, and validate them against a task.
 
     The records keep any keys that the task does not declare.
     """
-    documents = []
-    for located in read_documents(task, source, input_columns):
+    for located in _stream_documents(task, source, input_columns):
         if "records" not in located.value.model_fields_set:
             raise UsageError(f"{located.location} has no records; get some with spanwise extract")
         original, fitted = located.value, validate_records(task, located, validate_prediction).value
@@ -122,8 +121,7 @@ def read_predicted_documents(
                 for raw, record in zip(original.records, fitted.records, strict=True)
             ]
             fitted = fitted.model_copy(update={"records": records})
-        documents.append(fitted)
-    return documents
+        yield fitted
 
 
 def read_documents(
@@ -133,6 +131,12 @@ def read_documents(
 
     If the source is a table, its extra columns are added to `input_columns`.
     """
+    return list(_stream_documents(task, source, input_columns))
+
+
+def _stream_documents(
+    task: Task | None, source: LabelledSource, input_columns: InputColumns | None
+) -> Iterator[Located[Document]]:
     input_columns = {} if input_columns is None else input_columns
     reader = DocumentReader(task, labelled=True, input_columns=input_columns)
     stream: Iterable[Located[Document]]
@@ -147,9 +151,10 @@ def read_documents(
     else:
         name = "the list"
         stream = python_objects_to_documents([source] if isinstance(source, Document) else source)
-    if not (documents := list(stream)):
+    if (first := next(stream := iter(stream), None)) is None:
         raise UsageError(f"{name} holds no documents; check that it is the right one")
-    return documents
+    yield first
+    yield from stream
 
 
 def validate_records(task: Task, document: Located[Document], fit: Fit) -> Located[Document]:

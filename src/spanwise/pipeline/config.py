@@ -159,6 +159,7 @@ class Config:
             self[DemoSettings].demos,
             *(file for linked in fields for file in linked.vocabulary),
             *self[LinkingSettings].synonyms,
+            dataset.task.synonyms,
         ]
 
     def list_unused(self) -> list[str]:

@@ -29,6 +29,7 @@ from spanwise.pipeline.appending.appender import (
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.pool import OpenSession
 from spanwise.pipeline.summary import RunSummary
+from spanwise.steps.choice import collect_unsure_names, refuse_to_replace_names
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +64,7 @@ class FileExtractionJob:
         self._limit = limit
         reader = DocumentReader.from_settings(config[InputSettings])
         protected = config.list_files(dataset)
+        refuse_to_replace_names(task, output.path)
         self._writer: OutputAppender | _OverwritingOutputWriter
         if output.append:
             appended = choose_appendable_output(
@@ -117,18 +119,20 @@ class FileExtractionJob:
             return  # The output has them all, so no model is loaded.
         documents = chain([first], documents)
 
-        async def extract_all() -> None:
+        async def extract_all(collect: Callable[[Document], None]) -> None:
             async with (
                 open_session() as session,
                 aclosing(session.stream(iterate_in_thread(documents))) as outcomes,
             ):
                 async for outcome in outcomes:
                     write(outcome.document)
+                    collect(outcome.document)
                     self.summary.add(self.task, outcome)
                     on_document()
 
         try:
-            run_sync(extract_all())
+            with collect_unsure_names(self.task) as collect:
+                run_sync(extract_all(collect))
         finally:
             self.summary.seconds = time.perf_counter() - started
 

@@ -1,7 +1,7 @@
 """Link records that exist to concepts, and parse their values. No model is asked."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +15,24 @@ from spanwise.io.located import raise_error
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.tables.sheet import InputColumns
 from spanwise.io.tasks import TaskSource
-from spanwise.io.writing import DocumentWriter, choose_table_format, save_tables_atomically
+from spanwise.io.writing import DocumentWriter
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.document_list import DocumentList, get_task_and_input_columns
-from spanwise.pipeline.documents import write_all_documents
 from spanwise.pipeline.files import OutputOptions
 from spanwise.pipeline.summary import RunSummary
 from spanwise.steps.base import apply_postprocessing_steps
-from spanwise.steps.choice import build_mention_normalisers
-from spanwise.steps.linking.curation import read_synonym_table, tabulate_unlinked_mentions
+from spanwise.steps.choice import (
+    build_mention_normalisers,
+    collect_unsure_names,
+    refuse_to_replace_names,
+)
 from spanwise.steps.linking.settings import LinkingSettings
 
 
 def link(task: TaskSource, documents: LabelledSource, **settings: Any) -> list[Document]:
     """Link documents' mentions to vocabulary concepts and parse their values, without a model.
+
+    The names that stay unlinked are added to the task's table of `synonyms`, if it has one.
 
     Args:
         documents: Documents with records, or a file, a folder or a DataFrame of them.
@@ -40,53 +44,58 @@ def link(task: TaskSource, documents: LabelledSource, **settings: Any) -> list[D
     ('MESH:D014147',)
     """
     config = Config().with_arguments(settings, LinkingSettings).with_settings(task=task)
-    return _link_mentions_to_concepts(
-        config,
+    loaded, input_columns = (
         config.load_dataset().task,
-        [documents],
         dict(get_task_and_input_columns(documents)[1]),
     )
+    with collect_unsure_names(loaded) as collect:
+        linked = list(_link_documents(config, loaded, [documents], input_columns))
+        for document in linked:
+            collect(document)
+    return DocumentList(linked, loaded, input_columns)
 
 
 def link_mentions_in_files(
     config: Config, paths: Sequence[Path], output: OutputOptions, unlinked: Path | None
 ) -> RunSummary:
-    """Link the mentions in files to concepts, and write the documents and any `unlinked` table."""
+    """Link the documents in files one at a time. `unlinked` replaces the task's table of names."""
     started = time.perf_counter()
     dataset = config.load_dataset()
-    destination = DocumentWriter.choose(output.path, output.format, dataset.task)
+    task = dataset.task
+    destination = DocumentWriter.choose(output.path, output.format, task)
     files = destination.drop_own_output(list(find_files(paths, raise_error)))
-    inputs = [*files, *config.list_files(dataset)]
     if output.path:
-        refuse_to_overwrite(output.path, inputs)
+        refuse_to_overwrite(output.path, [*files, *config.list_files(dataset)])
     if unlinked:
-        choose_table_format(unlinked)
-        refuse_to_overwrite(unlinked, inputs)
-        if unlinked.is_file() and read_synonym_table(unlinked):
-            raise UsageError(f"{unlinked} has ids that were filled in; write somewhere else")
-        if output.path and unlinked.resolve() == output.path.resolve():
-            raise UsageError(f"--unlinked and -o both name {unlinked}; give each its own file")
-    documents = _link_mentions_to_concepts(config, dataset.task, files, {})
-    write_all_documents(documents, destination, output.stdout)
-    if unlinked:
-        save_tables_atomically(
-            {"unlinked": tabulate_unlinked_mentions(dataset.task, documents)}, unlinked
-        )
-    return RunSummary.from_outcomes(
-        dataset.task, map(ExtractionOutcome, documents), time.perf_counter() - started
-    )
+        vocabularies = [file for field in task.linked_fields.values() for file in field.vocabulary]
+        refuse_to_overwrite(unlinked, [*files, *vocabularies])
+        if task.synonyms and Path(task.synonyms).is_file():
+            earlier = config[LinkingSettings].synonyms
+            config = config.with_settings(synonyms=[*earlier, task.synonyms])
+        task = task.model_copy(update={"synonyms": str(unlinked)})
+    refuse_to_replace_names(task, output.path)
+    summary, input_columns = RunSummary(), InputColumns()
+    documents = _link_documents(config, task, files, input_columns)
+    with (
+        collect_unsure_names(task) as collect,
+        destination.keeping(input_columns).open(output.stdout) as write,
+    ):
+        for document in documents:
+            write(document.to_dict())
+            collect(document)
+            summary.add(task, ExtractionOutcome(document))
+    summary.seconds = time.perf_counter() - started
+    return summary
 
 
-def _link_mentions_to_concepts(
+def _link_documents(
     config: Config, task: Task, sources: Iterable[LabelledSource], input_columns: InputColumns
-) -> list[Document]:
+) -> Iterator[Document]:
     if not (task.linked_fields or task.has_values):
         raise UsageError("no field of the task has a vocabulary; add --vocabulary FIELD=FILE")
-    documents = [
-        document
+    steps = build_mention_normalisers(task, config[LinkingSettings], keep="manual")
+    return (
+        apply_postprocessing_steps(document, steps)
         for source in sources
         for document in read_predicted_documents(task, source, input_columns)
-    ]
-    steps = build_mention_normalisers(task, config[LinkingSettings], keep="manual")
-    linked = [apply_postprocessing_steps(document, steps) for document in documents]
-    return DocumentList(linked, task, input_columns)
+    )

@@ -1,8 +1,11 @@
 """Choose the steps that a task and its settings call for, in the order in which they run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 
 from spanwise.core.document import SECTION, Document
+from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.steps.base import Keep, PipelineStep
 from spanwise.steps.filters import ConfidenceFilter, PydanticValidationStep
@@ -55,7 +58,21 @@ def build_linking_steps(
 ) -> list[PipelineStep]:
     if not task.linked_fields:
         return []
-    from spanwise.steps.linking.curation import read_linking_synonyms
     from spanwise.steps.linking.linker import EntityLinker
+    from spanwise.steps.linking.sources import read_linked_names
 
-    return [EntityLinker(task, read_linking_synonyms(task, linking.synonyms, scored), keep=keep)]
+    return [EntityLinker(task, *read_linked_names(task, linking.synonyms, scored), keep=keep)]
+
+
+def collect_unsure_names(task: Task) -> AbstractContextManager[Callable[[Document], None]]:
+    """Yield a function that notes a document's unlinked names for the task's table, if any."""
+    if not (task.synonyms and task.linked_fields):
+        return nullcontext(lambda _: None)
+    from spanwise.steps.linking.curation import adding_unsure_names
+
+    return adding_unsure_names(task, Path(task.synonyms))
+
+
+def refuse_to_replace_names(task: Task, output: Path | None) -> None:
+    if output and task.synonyms and output.resolve() == Path(task.synonyms).resolve():
+        raise UsageError(f"{output} is the table of names; write somewhere else")

@@ -175,6 +175,7 @@ class TrainingRun:
         task = self._setup.task
         stored_task = task.with_vocabularies(dict.fromkeys(task.linked_fields, ())).to_dict()
         stored_task.pop("examples", None)
+        stored_task.pop("synonyms", None)
         seen = [*self._corpus.whole.learned, *self._corpus.first.held_out]
         seen += exported.data.unlabelled if exported.teacher else []
         files = exported.files | {

@@ -1,6 +1,5 @@
 """Mentions get the ids of a vocabulary, or a visible reason why they have none."""
 
-import csv
 import gzip
 from pathlib import Path
 
@@ -68,7 +67,8 @@ def test_a_name_is_found_however_it_is_spelled():
     }
     assert results(*expected) == [(id_, "exact") for id_ in expected.values()]
     (mention,) = link("Adriamycin")
-    assert (mention.name, mention.link.score) == ("Doxorubicin", 1)
+    assert mention.name == "Doxorubicin"
+    assert 0.9 < mention.link.score < 1
 
 
 def test_a_near_name_is_linked_with_a_lower_score():
@@ -81,7 +81,7 @@ def test_a_near_name_is_linked_with_a_lower_score():
         "ataxia, spinocerebellar, type 2": "MESH:D11",
     }
     assert results(*near) == [(id_, "nearest") for id_ in near.values()]
-    assert all(0.5 < mention.link.score < 1 for mention in link(*near))
+    assert all(0.8 <= mention.link.score < 1 for mention in link(*near))
     assert set(results(*near, field={"min_score": 1})) == {("none",)}
 
 
@@ -120,9 +120,11 @@ def labelled(words, *ids):
     return {"text": words, "records": [{"any": {"text": words, "ids": ids}}]}
 
 
-def test_synonyms_give_their_commonest_meaning_in_the_vocabularys_spelling(caplog):
+def test_synonyms_give_their_usual_meaning_in_the_vocabularys_spelling(caplog):
     gold = [labelled("fits", "D10"), labelled("MS", "D13"), labelled("Novodrug", "C99")]
     gold += [labelled("MS", "D12"), labelled("MS", "mesh:D12")]
+    assert results("MS", synonyms=gold) == [("ambiguous",)]
+    gold += [labelled("MS", "D12")] * 7
     linked = results("Fits", "MS", "Novodrug", synonyms=save("gold.jsonl", *gold))
     assert linked == [("MESH:D10", "synonym"), ("MESH:D12", "synonym"), ("none",)]
     assert "such as C99, are obsolete or in no vocabulary" in caplog.text
@@ -132,31 +134,6 @@ def test_synonyms_give_their_commonest_meaning_in_the_vocabularys_spelling(caplo
 
 def pair(drug, effect):
     return {"text": f"{drug} gave {effect}.", "records": [{"drug": drug, "effect": effect}]}
-
-
-def test_a_curator_fills_in_the_unlinked_names_and_links_again():
-    task = save("task.yaml", PAIRS)
-    predictions = save("found.jsonl", pair("lead", "MS"), pair("lead", "fits"), pair("Pb", "Fits"))
-    flags = ["--vocabulary", "drug=words.tsv", "--vocabulary", "effect=words.tsv"]
-    done = run("link", task, predictions, *flags, "-o", "linked.jsonl", "--unlinked", "todo.csv")
-    assert "3 mentions linked (3 exact), 3 not (1 ambiguous, 2 no match)" in done.stderr
-    assert "fits (2), ms (1)" in done.stderr
-    header, fits, ms = csv.reader(Path("todo.csv").read_text("utf-8-sig").splitlines())
-    assert (fits[:4], ms[-1]) == (
-        ["fits", "", "effect", "2"],
-        "MESH:D12 Multiple Sclerosis; MESH:D13 Mitral Stenosis",
-    )
-    with Path("todo.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([header, ["fits", "D10", *fits[2:]], ms])
-    assert (
-        "filled in"
-        in run("link", task, predictions, *flags, "--unlinked", "todo.csv", status=2).stderr
-    )
-    again = load(run("link", task, "linked.jsonl", *flags, "--synonyms", "todo.csv").stdout)
-    assert [document["records"][0]["effect"].get("ids") for document in again] == [
-        None,
-        *[["MESH:D10"]] * 2,
-    ]
 
 
 def test_a_task_finds_its_vocabulary_beside_it_and_asks_the_model_nothing_more(endpoint):
@@ -334,3 +311,16 @@ def test_a_documents_own_column_is_not_taken_for_a_mentions_id():
 def test_options_that_cannot_work_are_refused(flags, message):
     predictions = save("found.jsonl", pair("lead", "anemia"))
     assert message in run("link", save("task.yaml", PAIRS), predictions, *flags, status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+def test_a_long_table_that_was_sorted_by_another_column_gives_whole_documents(name):
+    records = [{"drug": "lead", "effect": effect} for effect in ("anemia", "cold")]
+    documents = [
+        {"id": str(n), "text": "lead anemia cold", "records": records} for n in range(1100)
+    ]
+    table = spanwise.to_dataframe(spanwise.link(PAIRS, documents, vocabulary=LINKED))
+    table = table.sort_values("effect", kind="stable")
+    getattr(table, f"to_{name[2:]}")(name, index=False)
+    again = spanwise.link(PAIRS, name, vocabulary=LINKED)
+    assert [(each.id, len(each.records)) for each in again] == [(str(n), 2) for n in range(1100)]

@@ -9,6 +9,7 @@ from pydantic import BaseModel, NonNegativeInt
 from pydantic_core import to_json, to_jsonable_python
 
 from spanwise.apps.review.annotation import DocumentAnnotation, Rows
+from spanwise.apps.review.concepts import ConceptChoices
 from spanwise.apps.review.decisions import hash_content
 from spanwise.apps.review.editor import RecordRowEditor, Side
 from spanwise.apps.review.findings import describe_review_results, suggest_training_commands
@@ -23,7 +24,6 @@ from spanwise.core.record_key import item_key
 from spanwise.display.pages.views import View, document_text_to_page_json, record_to_page_json
 from spanwise.io.evidence import EvidenceFinder
 from spanwise.steps.base import PipelineStep
-from spanwise.steps.linking.linker import EntityLinker
 
 _MOST_LISTED = 200
 _EXCERPT_LENGTH = 160
@@ -81,6 +81,7 @@ class ReviewSession:
         self.default_selection = selection
         self._task_arguments = task_arguments
         self._steps = steps
+        self._concepts = ConceptChoices(subject.task, steps)
         self._propose = lru_cache(maxsize=8)(self._make_proposal)
         self._find_evidence = lru_cache(maxsize=8)(
             lambda key: EvidenceFinder(subject.documents[key])
@@ -119,10 +120,10 @@ class ReviewSession:
             case "finish":
                 return self.conclude()
             case "concepts":
-                return {"concepts": self._find_concepts(request)}
+                found = self._concepts.search(request.field, request.search, request.record)
+                return {"concepts": [candidate.model_dump() for candidate in found]}
             case "undo":
-                undone = self.store.undo()
-                return self._show(undone if undone in self.subject.documents else key, selection)
+                return self._undo(key, selection)
             case "open":
                 return self._show(key or self.queue.find_next(selection, None), selection)
         if key is None:
@@ -134,11 +135,31 @@ class ReviewSession:
             notice = "The document had changed, perhaps in another tab, so that was not done."
             return self._show(key, selection) | {"notice": notice}
         annotation, row = self._decide(request, key, selection)
+        before = self._prepare_annotation(key)
         self.store.decide(key, annotation)
+        fault = self._save_concepts(key, before)
         is_flagged = request.action == "flag" and request.note is not None
         if request.action in ("confirm", "skip") or is_flagged:
             return self._show(self.queue.find_next(selection, key), selection)
-        return self._show(key, selection) | {"row": row}
+        return self._show(key, selection) | {"row": row} | fault
+
+    def _undo(self, shown: str | None, selection: ReviewSelection) -> View:
+        last = next((point.key for point in self.store.log.history[-1:]), "")
+        before = self.store.log.get_annotation(last)
+        if (key := self.store.undo()) not in self.subject.documents:
+            return self._show(shown, selection)
+        notice = self._save_concepts(key, before)
+        return self._show(key, selection) | notice
+
+    def _save_concepts(self, key: str, before: DocumentAnnotation) -> View:
+        """Pass the concepts that a decision chose on to other texts, or return a notice."""
+        after = self._prepare_annotation(key)
+        try:
+            if self._concepts.save(self.subject.documents[key], before.records, after.records):
+                self._propose.cache_clear()
+        except UsageError as error:
+            return {"notice": f"Your decision is saved, but not in the table of names: {error}"}
+        return {}
 
     def _decide(
         self, request: ReviewPageRequest, key: str, selection: ReviewSelection
@@ -222,7 +243,8 @@ class ReviewSession:
 
     def _make_proposal(self, key: str) -> tuple[Rows, str]:
         rows = self.subject.propose_rows(key)
-        return rows, hash_content(to_json([drop_record_confidence(row.record) for row in rows]))
+        proposal = hash_content(to_json([drop_record_confidence(row.record) for row in rows]))
+        return self._concepts.apply_table(self.subject.documents[key], rows), proposal
 
     def _make_editor(self, key: str) -> RecordRowEditor:
         return RecordRowEditor(self.subject.task, self.subject.strip_prediction(key), self._steps)
@@ -276,11 +298,3 @@ class ReviewSession:
             }
 
         return {"documents": list(map(describe, keys[:_MOST_LISTED])), "found": len(keys)}
-
-    def _find_concepts(self, request: ReviewPageRequest) -> list[View]:
-        return [
-            candidate.model_dump()
-            for step in self._steps
-            if isinstance(step, EntityLinker)
-            for candidate in step.search(request.field, request.search, request.record)
-        ]

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     "--unlinked",
     type=PATH,
     metavar="TABLE",
-    help="List the names without an id, the commonest first.",
+    help="Use this table of names, and add the unlinked ones to it.",
 )
 def command(
     terminal: CliOutput,

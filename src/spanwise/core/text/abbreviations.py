@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 
 from spanwise.core.text.words import is_inside_word
 
@@ -13,6 +14,7 @@ _LONGEST_EXPANSION = 500
 _DEFINITION = re.compile(
     r"(?<=\S)\s{0,3}[(\[]\s{0,3}([^\W_][^\s()\[\],;]{0,9}(?: \w{1,3})?)\s{0,3}[)\],;]"
 )
+_REVERSE_DEFINITION = re.compile(r"\b([^\W_][\w-]{1,9}) ?[(\[]([^\W\d][^()\[\],;=]{3,150})[)\],;]")
 _CODE = re.compile(r".[A-Z]|[A-Za-z].*\d")
 _BOUNDARY = re.compile(r"[.;:!?] |[()\[\]]\s|\s[()\[\]]|\n\s*\n")
 
@@ -20,7 +22,7 @@ _BOUNDARY = re.compile(r"[.;:!?] |[()\[\]]\s|\s[()\[\]]|\n\s*\n")
 def find_abbreviations(text: str) -> dict[str, str]:
     """Map each abbreviation that a text defines, as in "heart failure (HF)", to its long form.
 
-    The first definition of an abbreviation wins.
+    "HF (heart failure)" defines it too. The first definition of an abbreviation wins.
     """
     defined: dict[str, str] = {}
     for match in _DEFINITION.finditer(text):
@@ -31,6 +33,12 @@ def find_abbreviations(text: str) -> dict[str, str]:
             and (long := _find_abbreviation_long_form(text, match.start(), short))
         ):
             defined[short] = long
+    for match in islice(_REVERSE_DEFINITION.finditer(text), _MOST_DEFINITIONS):
+        short, long = match[1], match[2].strip()
+        is_symbol = _CODE.search(short) and long not in defined and short not in long
+        is_brief = len(long.split()) <= len(short) + 1
+        if is_symbol and is_brief and _find_abbreviation_long_form(long, len(long), short) == long:
+            defined.setdefault(short, long)
     return defined
 
 

@@ -1,7 +1,8 @@
 """Find, normalise and number words and names, in any script."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import cache
 from itertools import count
 
 import regex
@@ -83,3 +84,11 @@ def generate_numbered_names(name: str, separator: str) -> Iterator[str]:
     """Yield a name, and then the same name with 2, 3 and so on after it, for ever."""
     yield name
     yield from (f"{name}{separator}{number}" for number in count(2))
+
+
+@cache
+def load_english_words() -> Container[str]:
+    """Return a spelling dictionary's words, in small letters."""
+    from spellchecker import SpellChecker
+
+    return SpellChecker().word_frequency.dictionary

@@ -91,22 +91,24 @@ def show_progress_bar(name: str, total: int | None) -> Iterator[Callable[[], Non
 
 
 @contextmanager
-def show_progress_with_changing_total(name: str) -> Iterator[Callable[[int, int], None]]:
+def show_progress_with_changing_total(name: str) -> Iterator[Callable[[int, int | None], None]]:
     """Show the progress of work whose total may change. Yield a function of (done, total).
 
     Without a terminal, a line is logged at each tenth of the way, if it took more than a moment.
+    If the total is unknown, that is whenever the count has doubled.
     """
     started = last_logged = time.monotonic()
-    tenths = 0
+    milestone = 0
 
-    def show(done: int, total: int) -> None:
-        nonlocal tenths, last_logged
+    def show(done: int, total: int | None) -> None:
+        nonlocal milestone, last_logged
         bar.update(task, completed=done, total=total)
-        now = time.monotonic()
-        if bar.disable and 10 * done // total > tenths and now - last_logged > _QUIET_SECONDS:
-            tenths, last_logged = 10 * done // total, now
-            left = timedelta(seconds=round((now - started) * (total - done) / done))
-            logging.getLogger(__name__).info("%s: %d of %d, %s left", name, done, total, left)
+        now, reached = time.monotonic(), 10 * done // total if total else done.bit_length()
+        if bar.disable and reached > milestone and now - last_logged > _QUIET_SECONDS:
+            milestone, last_logged = reached, now
+            left = total and timedelta(seconds=round((now - started) * (total - done) / done))
+            rest = f"of {total}, {left} left" if total else "so far"
+            logging.getLogger(__name__).info("%s: %d %s", name, done, rest)
 
     with _make_progress_bar(has_total=True) as bar:
         task = bar.add_task(name, total=None)

@@ -1,8 +1,8 @@
 """Tell whether a hyphen at the end of a line belongs to its word, or only divides it."""
 
 import re
-from collections.abc import Container
-from functools import cache
+
+from spanwise.core.text.words import load_english_words
 
 _SUSPENDING = ("and", "or", "to")
 _COMPOUNDING = (
@@ -31,7 +31,7 @@ class Dehyphenator:
         known = (left + right for left, right in ends)
         # A word processor divides no word, which shows once a text is long enough.
         self._divides_words = text.count("\n") < _TELLING_LINES or any(
-            word in self._spelled or word in _load_english_words() for word in known
+            word in self._spelled or word in load_english_words() for word in known
         )
 
     def end_line(self, line: str, following: str) -> str:
@@ -57,10 +57,10 @@ class Dehyphenator:
         if joined in self._spelled:
             return True
         if joined.upper() == left + right:
-            return joined in _load_english_words()
+            return joined in load_english_words()
         is_plain = left[-1].islower() and right.islower() and min(len(left), len(right)) > 1
         return is_plain and (
-            joined in _load_english_words()
+            joined in load_english_words()
             or (self._divides_words and not self._is_compound(left.casefold(), right))
         )
 
@@ -75,14 +75,7 @@ class Dehyphenator:
             or right in (*_COMPOUNDING, *_SUSPENDING)
             or all(
                 len(half) >= _SHORTEST_WORD
-                and (half in self._spelled or half in _load_english_words())
+                and (half in self._spelled or half in load_english_words())
                 for half in (left, right)
             )
         )
-
-
-@cache
-def _load_english_words() -> Container[str]:
-    from spellchecker import SpellChecker
-
-    return SpellChecker().word_frequency.dictionary

@@ -41,6 +41,13 @@ _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 def read_csv_or_tsv(file: InputFile) -> list[InputTable]:
     """Read a CSV or TSV file in whichever dialect fits its first rows best."""
+    _, cells = read_csv_cells(file)
+    rows = table_rows_to_dicts(cells, file.text_column, file.on_error)
+    return [InputTable(file.path.name, map(_unescape_csv_formulas, rows))]
+
+
+def read_csv_cells(file: InputFile) -> tuple[str, Iterator[Row]]:
+    """Return a file's delimiter, and all its rows as they are written."""
     csv.field_size_limit(MAX_BYTES_AT_ONCE)
     split = (part for line in file.read_lines() for part in _LINE.findall(line))
     lines, *trials = tee(split, 1 + len(_DIALECTS))
@@ -48,9 +55,8 @@ def read_csv_or_tsv(file: InputFile) -> list[InputTable]:
         _score_csv_dialect(_parse_csv_rows(trials.pop(), file.path, *dialect), file.text_column)
         for dialect in _DIALECTS
     ]
-    cells = _parse_csv_rows(lines, file.path, *_DIALECTS[ratings.index(max(ratings))])
-    rows = table_rows_to_dicts(cells, file.text_column, file.on_error)
-    return [InputTable(file.path.name, map(_unescape_csv_formulas, rows))]
+    delimiter, quoting = _DIALECTS[ratings.index(max(ratings))]
+    return delimiter[0], _parse_csv_rows(lines, file.path, delimiter, quoting)
 
 
 def _unescape_csv_formulas(row: NamedRow) -> NamedRow:

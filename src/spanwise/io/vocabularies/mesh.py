@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spanwise.core.errors import UsageError
 from spanwise.io.syntax.xml import Element, iter_xml_elements
-from spanwise.io.vocabularies.entry import VocabularyEntry
+from spanwise.io.vocabularies.entry import Scope, VocabularyEntry
 
 _TYPE_OF_TREE = {"B": "Species", "C": "Disease", "D": "Chemical", "F03": "Disease"}
 _TYPE_OF_CLASS = {"1": "Chemical", "3": "Disease", "4": "Species"}
@@ -23,15 +23,14 @@ def read_mesh_vocabulary(path: Path, language: str) -> Iterator[VocabularyEntry]
                 f"{path}:{record.sourceline}: this record lacks its id or its name; "
                 "download the file again"
             )
-        preferred, other = (
-            _find_xml_element_texts(
+        synonyms = [
+            (term, scope)
+            for yes, scope in (("Y", Scope.EXACT), ("N", Scope.NARROW))
+            for term in _find_xml_element_texts(
                 record, f"ConceptList/Concept[@PreferredConceptYN='{yes}']/TermList/Term/String"
             )
-            for yes in "YN"
-        )
-        yield VocabularyEntry(
-            ids[0], names[0], preferred, other, types=_list_mesh_entity_types(record)
-        )
+        ]
+        yield VocabularyEntry(ids[0], names[0], synonyms, types=_list_mesh_entity_types(record))
 
 
 def _find_xml_element_texts(record: Element, *paths: str) -> list[str]:

@@ -12,12 +12,15 @@ from spanwise.io.syntax.json import read_json_value
 from spanwise.io.syntax.jsonl import reject_lone_surrogates
 from spanwise.io.syntax.rows import expecting_data_layout
 from spanwise.io.text import read_lines_with_any_newline
-from spanwise.io.vocabularies.entry import VocabularyEntry
+from spanwise.io.vocabularies.entry import VocabularyEntry, scope_ontology_synonym
 
 _Stanza = Located[dict[str, list[Located[str]]]]
 
 _TAG = re.compile(r"([\w-]+)\s*:\s*(.*)")
-_SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(\w*)')
+_SYNONYM = re.compile(
+    r'"((?:[^\\]|\\.)*?)"\s*(EXACT|NARROW|BROAD|RELATED)?\s*([\w:#/.-]*)(?:\s+[\[{!].*|\[\])?'
+)
+"""A synonym with its scope and its kind. It may hold a quote that nobody escaped."""
 _TRAILER = re.compile(r"(?:\s\{[^{}=]+=.*\})?(?:\s+!.*)?$")
 """The qualifiers in braces, and the comment, that may follow a value."""
 _ESCAPE = re.compile(r"\\(.)")
@@ -51,24 +54,21 @@ def _obo_term_to_vocabulary_entry(term: _Stanza) -> VocabularyEntry:
 
     if len(ids := read_values("id")) != 1:
         raise UsageError(f"{term.location}: this term has {len(ids)} ids; give each [Term] one")
-    exact: list[str] = []
-    related: list[str] = []
+    synonyms = []
     for tag in _SYNONYM_TAGS:
         for line in term.value[tag]:
-            if not (match := _SYNONYM.match(line.value)):
+            if not (match := _SYNONYM.fullmatch(line.value)):
                 raise UsageError(f"{line.location}: put the synonym between double quotes")
-            is_exact = tag == "exact_synonym" or match[2] == "EXACT"
-            (exact if is_exact else related).append(_unescape_obo_value(match[1]))
-    replacements = read_values("replaced_by")
+            text, scope, kind = match.groups()
+            synonyms += scope_ontology_synonym(_unescape_obo_value(text), scope or tag, kind)
     return VocabularyEntry(
         ids[0],
         next(iter(read_values("name")), ""),
-        exact,
-        related,
-        read_values("alt_id"),
-        read_values("namespace"),
+        synonyms,
+        other_ids=read_values("alt_id"),
+        types=read_values("namespace"),
         is_obsolete=read_values("is_obsolete") == ["true"],
-        replaced_by=replacements[0] if len(replacements) == 1 else None,
+        replacements=read_values("replaced_by"),
     )
 
 
@@ -92,21 +92,22 @@ def _obo_node_to_vocabulary_entry(node: dict[str, Any]) -> VocabularyEntry:
     meta = node.get("meta", {})
     properties = meta.get("basicPropertyValues", ())
     synonyms = [
-        (synonym.get("pred") == "hasExactSynonym", synonym["val"].strip())
+        scoped
         for synonym in meta.get("synonyms", ())
+        for scoped in scope_ontology_synonym(
+            synonym["val"].strip(), synonym.get("pred", ""), synonym.get("synonymType", "")
+        )
     ]
 
     def read_values(predicate: str) -> list[str]:
         return [entry["val"].strip() for entry in properties if entry["pred"].endswith(predicate)]
 
-    replacements = read_values(_REPLACED_BY)
     return VocabularyEntry(
         node["id"].strip(),
         node.get("lbl", "").strip(),
-        [name for is_exact, name in synonyms if is_exact],
-        [name for is_exact, name in synonyms if not is_exact],
-        read_values("hasAlternativeId"),
-        read_values("hasOBONamespace"),
+        synonyms,
+        other_ids=read_values("hasAlternativeId"),
+        types=read_values("hasOBONamespace"),
         is_obsolete=bool(meta.get("deprecated")),
-        replaced_by=replacements[0] if len(replacements) == 1 else None,
+        replacements=read_values(_REPLACED_BY),
     )

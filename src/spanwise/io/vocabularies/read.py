@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -9,15 +10,33 @@ from spanwise.core.errors import UsageError
 from spanwise.io.detect import find_format_by_extension
 from spanwise.io.formats import TABLE_FORMATS
 from spanwise.io.text import read_lines_with_any_newline
-from spanwise.io.vocabularies import mesh, obo, skos, tables
+from spanwise.io.vocabularies import mesh, obo, tables, umls
 from spanwise.io.vocabularies.entry import VocabularyEntry
+
+
+def _read_rdf(path: Path, language: str, syntax: str) -> Iterator[VocabularyEntry]:
+    from spanwise.io.vocabularies.rdf import read_rdf_vocabulary  # rdflib is slow to import.
+
+    return read_rdf_vocabulary(path, language, syntax)
+
+
+def _refuse_other_owl_syntax(path: Path, language: str) -> Iterator[VocabularyEntry]:
+    raise UsageError(
+        f"{path} is OWL in a syntax other than RDF; save it as RDF/XML or Turtle, in Protégé or "
+        "with `robot convert`"
+    )
+
 
 _READERS: dict[str, Callable[[Path, str], Iterator[VocabularyEntry]]] = {
     r"(?s)\A\s*<.*<(?:Descriptor|Supplemental)Record": mesh.read_mesh_vocabulary,
-    r"\A\s*<(?:[?!]|\w+:RDF)": skos.read_rdf_xml,
-    r"\A\s*\{": obo.read_obo_graphs_json,
+    r"(?m)^(?:Prefix|Ontology)[(:]|<Ontology\s+xmlns": _refuse_other_owl_syntax,
+    r"\A\s*<(?:[?!]|\w+:RDF)": partial(_read_rdf, syntax="xml"),
+    r'(?s)\A\s*\{.*"graphs"\s*:': obo.read_obo_graphs_json,
+    r"\A\s*\[?\s*\{": tables.read_json_vocabulary,
     r"(?m)^(?:format-version:|\[Term\]\s*$)": obo.read_obo_ontology,
-    r"(?m)^\s*(?:@prefix |@base |PREFIX \w*:|<\w+:\S*> )": skos.read_turtle,
+    r"(?m)^\s*(?:@prefix |@base |PREFIX \w*:|<\w+:\S*> )": partial(_read_rdf, syntax="turtle"),
+    r"\AC\w\d{6}\|[A-Z]{3}\|": umls.read_umls_names,
+    r"\AC\w\d{6}\|T\d{3}\|": umls.read_umls_types,
 }
 """The reader of each format, under a pattern for a file's first lines. The first match wins.
 
@@ -31,8 +50,8 @@ def read_vocabulary(path: Path, language: str) -> Iterator[VocabularyEntry]:
     entries = _read_vocabulary_by_format(path, language)
     if (first := next(entries, None)) is None:
         raise UsageError(
-            f"{path} holds no concepts; give a table with the columns id and name, OBO, "
-            "OBO Graphs JSON, SKOS, MeSH XML, or a file of CTD, HGNC or NCBI Gene"
+            f"{path} holds no concepts; give a table with the columns id and name, OBO, OWL, "
+            "SKOS, MeSH XML, UMLS's MRCONSO.RRF, or a file of CTD, HGNC or NCBI Gene"
         )
     yield first
     yield from entries

@@ -1,16 +1,22 @@
-"""Read a vocabulary that is a table: a plain one, or one of CTD, HGNC or NCBI Gene."""
+"""Read a vocabulary that is a table: a plain one, JSON, or one of CTD, HGNC or NCBI Gene."""
 
+import ast
+import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from spanwise.core.errors import UsageError
 from spanwise.io.formats import FORMATS
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located, raise_error
+from spanwise.io.syntax.json import read_json_objects
+from spanwise.io.syntax.jsonl import reject_lone_surrogates
 from spanwise.io.syntax.rows import read_delimited_lines as split_lines
 from spanwise.io.tables.columns import (
     SAMPLE,
@@ -24,7 +30,9 @@ from spanwise.io.tables.delimited import read_csv_or_tsv
 from spanwise.io.tables.sheet import unescape_spreadsheet_formula
 from spanwise.io.tables.workbook import read_excel_sheets
 from spanwise.io.text import read_lines_with_any_newline
-from spanwise.io.vocabularies.entry import VocabularyEntry
+from spanwise.io.vocabularies.entry import Scope, VocabularyEntry
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,7 @@ class _VocabularyTableLayout:
     id: str
     name: str
     synonyms: tuple[str, ...] = ()
-    related: tuple[str, ...] = ()
+    former_names: tuple[str, ...] = ()
     other_ids: tuple[str, ...] = ()
     type_column: str = ""
     type: str = ""
@@ -42,14 +50,19 @@ class _VocabularyTableLayout:
     replaced_by: str = ""
     """The column of successors, in a table whose rows are all obsolete concepts."""
     status: str = ""
+    splits_at_semicolons: bool = False
 
 
-_PLAIN = _VocabularyTableLayout("id", "name", ("synonyms", "synonym"), type_column="type")
+_ID_COLUMNS, _NAME_COLUMNS = ("id", "concept_id"), ("name", "canonical_name")
+_SYNONYM_COLUMN = re.compile(
+    r"(?:\w+_)?(?:synonyms?|alias(?:es)?|aka|abbreviations?|acronyms?|variants?|brands?"
+    r"|(?:alt|alternat\w+|other|brand|trade|common)_?(?:name|label|term)s?)(?:[_.]?\d+)?"
+)
 _HGNC = _VocabularyTableLayout(
     "hgnc_id",
     "symbol",
     synonyms=("name", "alias_symbol", "alias_name"),
-    related=("prev_symbol", "prev_name"),
+    former_names=("prev_symbol", "prev_name"),
     type="Gene",
     status="status",
 )
@@ -70,7 +83,7 @@ _UNQUOTED = (
         "GeneID",
         "Symbol",
         synonyms=("Synonyms", "description", "Full_name_from_nomenclature_authority"),
-        related=("Other_designations",),
+        former_names=("Other_designations",),
         type_column="tax_id",
     ),
     _VocabularyTableLayout(
@@ -79,7 +92,10 @@ _UNQUOTED = (
 )
 """The layouts of CTD and NCBI, which have the header in a comment, and tabs without quoting."""
 
+_ROWS_TO_SAMPLE = 1000
 _BETWEEN_MEMBERS = re.compile(r"[|\r\n]")
+_SEMICOLON = re.compile(r";(?![^()\[\]]*[)\]])")
+"""A semicolon between names, and not one in brackets, as in t(9;22)."""
 
 
 def read_delimited_vocabulary(path: Path) -> Iterator[VocabularyEntry]:
@@ -98,16 +114,54 @@ def read_delimited_vocabulary(path: Path) -> Iterator[VocabularyEntry]:
 def read_vocabulary_table(path: Path, kind: str) -> Iterator[VocabularyEntry]:
     """Read a vocabulary's concepts from a table with `id` and `name` columns, or from HGNC's."""
     rows = read_concept_name_rows(path, kind)
-    if (first := next(rows, None)) is None:
-        return
-    names = [name.lstrip("# ") for name in first.value]
-    layout = _HGNC if find_column(names, _HGNC.id) and find_column(names, _HGNC.name) else _PLAIN
-    if missing := [column for column in (layout.id, layout.name) if not find_column(names, column)]:
+    if first := list(islice(rows, _ROWS_TO_SAMPLE)):
+        layout = _choose_layout(first)
+        yield from (_row_to_vocabulary_entry(row, layout) for row in chain(first, rows))
+
+
+def read_json_vocabulary(path: Path, language: str) -> Iterator[VocabularyEntry]:
+    """Read JSON or JSON Lines whose objects have an id and a name, however deep they lie."""
+    objects = read_json_objects(path)
+    rows = [row for each in objects for row in _find_objects_with_id(each.location, each.value)]
+    if rows:
+        layout = _choose_layout(rows[:_ROWS_TO_SAMPLE])
+        yield from (_row_to_vocabulary_entry(row, layout) for row in rows)
+
+
+def _find_objects_with_id(location: str, value: Any) -> Iterator[NamedRow]:
+    waiting = [value]
+    while waiting:
+        if isinstance(value := waiting.pop(), dict):
+            if find_column(value, *_ID_COLUMNS):
+                reject_lone_surrogates(value, location)
+                yield Located(location, value)
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += reversed(value)
+
+
+def _choose_layout(rows: list[NamedRow]) -> _VocabularyTableLayout:
+    """Tell from a table's first rows which columns hold what, and say which are not read."""
+    header, location = dict.fromkeys(key for row in rows for key in row.value), rows[0].location
+    columns = list(map(_normalise_column_name, header))
+    if {_HGNC.id, _HGNC.name} <= {*columns}:
+        return _HGNC
+    id_, name = find_column(columns, *_ID_COLUMNS), find_column(columns, *_NAME_COLUMNS)
+    if not (id_ and name):
         raise UsageError(
-            f"{first.location}: no column '{missing[0]}'; a vocabulary's header names the columns "
-            f"id and name, and this one has {', '.join(names)[:200]}"
+            f"{location}: no column '{'name' if id_ else 'id'}'; a vocabulary's header names the "
+            f"columns id and name, and this one has {', '.join(header)[:200]}"
         )
-    yield from (_row_to_vocabulary_entry(row, layout) for row in chain([first], rows))
+    synonyms = tuple(filter(_SYNONYM_COLUMN.fullmatch, columns))
+    type_ = find_column(columns, "type", "types") or ""
+    if unread := [column for column in columns if column not in (id_, name, type_, *synonyms)]:
+        message = "%s: no name is read from %s; call a column of names `synonyms`"
+        log.info(message, location, ", ".join(unread)[:200])
+    cells = (row.get(column, "") for row in map(row_to_string_cells, rows) for column in synonyms)
+    has_bars = any("|" in cell for cell in cells)
+    return _VocabularyTableLayout(
+        id_, name, synonyms, type_column=type_, splits_at_semicolons=not has_bars
+    )
 
 
 def read_concept_name_rows(path: Path, kind: str | None) -> Iterator[NamedRow]:
@@ -124,13 +178,31 @@ def read_concept_name_rows(path: Path, kind: str | None) -> Iterator[NamedRow]:
 
 
 def row_to_string_cells(row: NamedRow) -> dict[str, str]:
-    """Return a table row's non-empty cells as strings, keyed by normalised column name."""
-    cells = ((name, str(cell).strip()) for name, cell in row.value.items() if cell is not None)
+    """Return a table row's non-empty cells as strings, keyed by normalised column name.
+
+    The members of a list get a bar after each.
+    """
+    cells = ((name, _cell_to_string(cell)) for name, cell in row.value.items())
     return {
         _normalise_column_name(name): unescape_spreadsheet_formula(cell)
         for name, cell in cells
         if cell
     }
+
+
+def _cell_to_string(cell: Any) -> str:
+    if isinstance(cell, str) and cell.startswith(("['", '["', "[]")):  # pandas saves lists so.
+        with suppress(ValueError, SyntaxError, TypeError):
+            cell = ast.literal_eval(cell)
+    if isinstance(cell, list):
+        return "".join(f"{member}|" for member in cell if isinstance(member, str | int))
+    return "" if cell is None else str(cell).strip()
+
+
+def split_synonym_cell(cell: str) -> list[str]:
+    """Split a cell at its bars and line breaks, or, if it has no bar, also at its semicolons."""
+    members = _BETWEEN_MEMBERS.split(cell if "|" in cell else _SEMICOLON.sub("|", cell))
+    return list(filter(None, map(str.strip, members)))
 
 
 @lru_cache
@@ -169,13 +241,21 @@ def _row_to_vocabulary_entry(row: NamedRow, layout: _VocabularyTableLayout) -> V
         raise UsageError(f"{row.location}: the {lacking} is empty; fill it in, or delete the row")
     if any("\t" in cell and "\n" in cell for cell in cells.values()):
         raise UsageError(f"{row.location}: a quote runs on into other rows; close or double it")
+    synonyms = [
+        (synonym, scope)
+        for columns, scope in ((layout.synonyms, Scope.EXACT), (layout.former_names, Scope.NARROW))
+        for column in columns
+        if (cell := cells.get(_normalise_column_name(column)))
+        for synonym in (
+            split_synonym_cell(cell) if layout.splits_at_semicolons else split_cells(column)
+        )
+    ]
     return VocabularyEntry(
         ids[0],
         " ".join(name.split()),
-        split_cells(*layout.synonyms),
-        split_cells(*layout.related),
+        synonyms,
         ids[1:] + split_cells(*layout.other_ids),
         [layout.type] if layout.type else split_cells(layout.type_column),
         is_obsolete=bool(layout.replaced_by) or "withdrawn" in cells.get(layout.status, "").lower(),
-        replaced_by=cells.get(_normalise_column_name(layout.replaced_by)),
+        replacements=split_cells(layout.replaced_by),
     )

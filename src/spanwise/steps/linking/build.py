@@ -6,8 +6,8 @@ import sqlite3
 import weakref
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -16,43 +16,75 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from spanwise.core import hooks
 from spanwise.core.concepts import split_id
 from spanwise.core.errors import UsageError
 from spanwise.core.home import cache_home, make_private_folder
 from spanwise.io.text import open_binary_file
-from spanwise.io.vocabularies.entry import VocabularyEntry
+from spanwise.io.vocabularies.entry import Scope, VocabularyEntry
 from spanwise.io.vocabularies.read import read_vocabulary
 from spanwise.steps.linking import index
 from spanwise.steps.linking.index import VERSION, ConceptIndex, compute_idf
 from spanwise.steps.linking.names import make_character_trigrams, make_name_lookup_key, split_words
-from spanwise.steps.linking.similarity import learn_interchangeable_words
+from spanwise.steps.linking.substitutes import learn_interchangeable_words
 
 log = logging.getLogger(__name__)
 
 
-MAX_CONCEPTS = 2_000_000
+MAX_CONCEPTS = 4_000_000
+"""The most concepts in one vocabulary, which leaves room for the whole of UMLS."""
 _MAX_REPLACEMENTS = 20
 """The longest chain of obsolete concepts that replace each other. A longer one is a cycle."""
 _SLOW_SIZE = 1_000_000
 """The bytes of vocabulary above which indexing takes long enough that the user is told."""
+_NAMES_BETWEEN_REPORTS = 10_000
+_PASSES = 4
+"""How often the names are gone through after they have been read."""
+
+_ShowProgress = Callable[[int, int | None], None]
+"""A function of the names that are done, and of how many there are, if that is known."""
 
 
 def build_vocabulary_index(
-    database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[VocabularyEntry]]]
+    database: sqlite3.Connection,
+    files: Iterable[tuple[str, Iterable[VocabularyEntry]]],
+    *,
+    is_slow: bool = False,
 ) -> None:
     """Fill an empty SQLite database with the search index of a vocabulary, for entity linking.
 
-    Each file's entries come with the file's name, for error messages.
+    Each file's entries come with the file's name, for error messages. If it `is_slow`, its
+    progress is shown.
     """
     database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {index.SCHEMA}")
-    _insert_vocabulary_entries(database, files)
+
+    def show_progress(title: str) -> AbstractContextManager[_ShowProgress]:
+        return (
+            hooks.load_display().show_progress(title) if is_slow else nullcontext(lambda *_: None)
+        )
+
+    with show_progress("reading names") as show:
+        count = _insert_vocabulary_entries(database, files, show)
     database.executescript(
         "CREATE INDEX by_local ON ids (local); CREATE INDEX by_key ON names (key);"
         "CREATE INDEX by_concept ON names (concept); CREATE INDEX by_owner ON ids (concept);"
     )
+    database.execute("UPDATE concepts SET name = id WHERE name = ''")
     _redirect_obsolete_concepts(database)
-    _index_word_statistics(database)
-    _build_trigram_index(database)
+    _note_habits_of_files(database)
+    with show_progress("indexing names") as show:
+        done = 0
+
+        def read_names(query: str) -> Iterator[tuple[int, list[str]]]:
+            nonlocal done
+            for number, words in database.execute(query):
+                yield number, words.split()
+                if not (done := done + 1) % _NAMES_BETWEEN_REPORTS:
+                    show(done // _PASSES, count)
+
+        by_concept = partial(read_names, "SELECT concept, words FROM names ORDER BY concept")
+        _index_word_statistics(database, by_concept)
+        _build_trigram_index(database, read_names("SELECT number, words FROM names"), count)
     _index_concept_types(database)
     database.commit()
 
@@ -80,59 +112,61 @@ class _ConceptIdNumbering:
 
 
 def _insert_vocabulary_entries(
-    database: sqlite3.Connection, files: Iterable[tuple[str, Iterable[VocabularyEntry]]]
-) -> None:
+    database: sqlite3.Connection,
+    files: Iterable[tuple[str, Iterable[VocabularyEntry]]],
+    show: _ShowProgress,
+) -> int:
+    """Store each entry's concept, ids and names, and return the number of names."""
     numbers = _ConceptIdNumbering()
-    count = 0
+    count = reported = 0
     for position, (file, entries) in enumerate(files):
         for entry in entries:
             concept, is_new = numbers.look_up(entry.id)
-            if is_new:
-                _insert_concept_row(database, concept, entry)
             if concept >= MAX_CONCEPTS:
                 raise UsageError(
                     f"{file} has more than {MAX_CONCEPTS:,} concepts; keep only those that you "
                     "need, such as the genes of one species"
                 )
+            is_first_name = _merge_concept_row(database, concept, entry, is_new)
             ids = [entry.id, *entry.other_ids]
             database.executemany(
                 "INSERT INTO ids VALUES (?, ?, ?, ?)",
                 [(split_id(id_)[1], id_, concept, id_ == entry.id) for id_ in ids],
             )
-            names = [
-                (
-                    number,
-                    make_name_lookup_key(words),
-                    " ".join(words),
-                    text,
-                    concept,
-                    rank,
-                    position,
-                )
-                for number, (words, text, rank) in enumerate(
-                    _rank_concept_names(entry, is_new), count
-                )
-            ]
-            database.executemany("INSERT INTO names VALUES (?, ?, ?, ?, ?, ?, ?)", names)
-            count += len(names)
+            for text, scope in _list_names(entry, is_first_name).items():
+                if words := split_words(text):
+                    name = make_name_lookup_key(words), " ".join(words), text
+                    row = count, *name, concept, scope, position
+                    database.execute("INSERT INTO names VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                    count += 1
+            if count - reported > _NAMES_BETWEEN_REPORTS:
+                show(reported := count, None)
+    return count
 
 
-def _insert_concept_row(database: sqlite3.Connection, number: int, entry: VocabularyEntry) -> None:
-    types = "|".join(sorted({name.casefold() for name in entry.types}))
-    row = number, entry.id, entry.name or entry.id, types, entry.is_obsolete, entry.replaced_by
-    database.execute("INSERT INTO concepts VALUES (?, ?, ?, ?, ?, ?)", row)
+def _merge_concept_row(
+    database: sqlite3.Connection, number: int, entry: VocabularyEntry, is_new: bool
+) -> bool:
+    """Store an entry's concept or add to it, and tell whether the entry is the first to name it."""
+    name = types = ""
+    if is_new:
+        heir = entry.replacements[0] if len(entry.replacements) == 1 else None
+        row = number, entry.id, name, types, entry.is_obsolete, heir
+        database.execute("INSERT INTO concepts VALUES (?, ?, ?, ?, ?, ?)", row)
+    else:
+        query = "SELECT name, types FROM concepts WHERE number = ?"
+        name, types = database.execute(query, [number]).fetchone()
+    types = "|".join(sorted({*map(str.casefold, entry.types), *types.split("|")} - {""}))
+    update = "UPDATE concepts SET name = ?, types = ? WHERE number = ?"
+    database.execute(update, [name or entry.name, types, number])
+    return not name
 
 
-def _rank_concept_names(
-    entry: VocabularyEntry, is_new: bool
-) -> Iterator[tuple[list[str], str, int]]:
-    ranks = dict.fromkeys(entry.related, index.RELATED)
-    ranks |= dict.fromkeys(entry.synonyms, index.SYNONYM)
+def _list_names(entry: VocabularyEntry, is_first_name: bool) -> dict[str, Scope]:
+    """Return each of an entry's distinct names with its closest scope."""
     name = entry.name.removeprefix("obsolete ") if entry.is_obsolete else entry.name
-    ranks[name] = index.PREFERRED if is_new else index.SYNONYM
-    for text, rank in ranks.items():
-        if words := split_words(text):
-            yield words, text, index.OBSOLETE if entry.is_obsolete else rank
+    names = [(name, Scope.PREFERRED if is_first_name else Scope.EXACT), *entry.synonyms]
+    return dict(sorted(names, key=itemgetter(1), reverse=True))
 
 
 def _redirect_obsolete_concepts(database: sqlite3.Connection) -> None:
@@ -153,35 +187,53 @@ def _redirect_obsolete_concepts(database: sqlite3.Connection) -> None:
                 "UPDATE ids SET concept = ?, is_main = 0 WHERE concept = ?", [heir, number]
             )
             database.execute(
-                "UPDATE names SET concept = ?, rank = ? WHERE concept = ?",
-                [heir, index.FORMER, number],
+                "UPDATE names SET concept = ?, scope = max(scope, ?) WHERE concept = ?",
+                [heir, Scope.NARROW, number],
             )
         if len(waiting) == len(pending):
             return
 
 
-def _read_concept_name_words(database: sqlite3.Connection) -> Iterator[list[list[str]]]:
-    """Yield, for each concept in a vocabulary's index, all its names as lists of words."""
-    rows = database.execute("SELECT concept, words FROM names ORDER BY concept")
-    for _, names in groupby(rows, itemgetter(0)):
-        yield [words.split() for _, words in names]
+def _note_habits_of_files(database: sqlite3.Connection) -> None:
+    """Find the marks that a file puts on nearly all of its names, and that so tell nothing.
+
+    Some files write in capitals. Others, such as ChEBI, call almost every synonym only related.
+    """
+    database.executescript(
+        f"""
+        INSERT INTO files_in_capitals SELECT file FROM names
+        WHERE text GLOB '*{"[A-Za-z]" * 7}*' GROUP BY file HAVING avg(text = upper(text)) > 0.5;
+
+        UPDATE names SET scope = {Scope.NARROW} WHERE scope = {Scope.RELATED} AND file IN (
+            SELECT file FROM names WHERE scope != {Scope.PREFERRED}
+            GROUP BY file HAVING avg(scope = {Scope.RELATED}) > 0.75
+        );
+        """
+    )
 
 
-def _index_word_statistics(database: sqlite3.Connection) -> None:
+def _index_word_statistics(
+    database: sqlite3.Connection, read_names: Callable[[], Iterator[tuple[int, list[str]]]]
+) -> None:
+    def read_concepts() -> Iterator[list[list[str]]]:
+        for _, names in groupby(read_names(), itemgetter(0)):
+            yield [words for _, words in names]
+
     counts = Counter[str]()
-    for names in _read_concept_name_words(database):
+    for names in read_concepts():
         counts.update({word for words in names for word in words})
     database.executemany("INSERT INTO words VALUES (?, ?)", sorted(counts.items()))
-    substitutes = learn_interchangeable_words(partial(_read_concept_name_words, database))
+    substitutes = learn_interchangeable_words(read_concepts)
     database.executemany("INSERT INTO substitutes VALUES (?, ?, ?)", substitutes)
 
 
-def _build_trigram_index(database: sqlite3.Connection) -> None:
+def _build_trigram_index(
+    database: sqlite3.Connection, names: Iterable[tuple[int, list[str]]], count: int
+) -> None:
     postings: dict[str, array[int]] = defaultdict(partial(array, "i"))
-    for number, words in database.execute("SELECT number, words FROM names ORDER BY number"):
-        for trigram in make_character_trigrams(words.split()):
+    for number, words in names:
+        for trigram in make_character_trigrams(words):
             postings[trigram].append(number)
-    (count,) = database.execute("SELECT count(*) FROM names").fetchone()
     squares = np.zeros(count)
     for trigram, numbers in sorted(postings.items()):
         squares[np.frombuffer(numbers, np.int32)] += compute_idf(len(numbers), count) ** 2
@@ -219,9 +271,7 @@ def open_vocabulary_index(paths: Sequence[Path], digest: str, language: str) -> 
         make_private_folder(folder.name)
         with FileLock(cached.with_suffix(".lock")):
             with suppress(sqlite3.Error):
-                return _open_sqlite_index_read_only(
-                    cached
-                )  # Another process has built it meanwhile.
+                return _open_sqlite_index_read_only(cached)  # Another process has just built it.
             _write_vocabulary_index_file(paths, language, cached)
             return _open_sqlite_index_read_only(cached)
     except (OSError, sqlite3.Error) as error:
@@ -232,15 +282,14 @@ def open_vocabulary_index(paths: Sequence[Path], digest: str, language: str) -> 
 
 
 def _write_vocabulary_index_file(paths: Sequence[Path], language: str, cached: Path) -> None:
-    if sum(path.stat().st_size for path in paths) > _SLOW_SIZE:
+    if is_slow := sum(path.stat().st_size for path in paths) > _SLOW_SIZE:
         log.info("Indexing %s (once)", ", ".join(path.name for path in paths))
     temporary = cached.with_suffix(".part")
     temporary.unlink(missing_ok=True)
     try:
         with closing(sqlite3.connect(temporary)) as database:
-            build_vocabulary_index(
-                database, ((str(path), read_vocabulary(path, language)) for path in paths)
-            )
+            files = ((str(path), read_vocabulary(path, language)) for path in paths)
+            build_vocabulary_index(database, files, is_slow=is_slow)
         temporary.replace(cached)
     finally:
         temporary.unlink(missing_ok=True)

@@ -1,113 +1,153 @@
-"""Read the names that a curator has linked, and list those that still have no id."""
+"""Add to a curator's table of names: those that were not linked, and those chosen in a review."""
 
 import logging
-import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import mentions_by_field
-from spanwise.core.leakage import LeakageGuard
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record
 from spanwise.core.task import Task
-from spanwise.core.text.words import casefold_text
-from spanwise.io.detect import find_format_by_extension
-from spanwise.io.formats import TABLE_FORMATS
-from spanwise.io.labelled import LabelledSource, read_documents
-from spanwise.io.tables.columns import NamedRow, has_text_column, normalise_name
-from spanwise.io.tables.frames import is_dataframe, read_dataframe_rows
-from spanwise.io.tables.sheet import InMemoryTable
-from spanwise.io.vocabularies.tables import read_concept_name_rows, row_to_string_cells
-from spanwise.steps.linking.synonyms import Synonym, find_labelled_synonyms
+from spanwise.io.evidence import EvidenceFinder
+from spanwise.io.saving.output import AtomicOutput
+from spanwise.io.tables.editing import Cells, Plan, edit_table
+from spanwise.steps.linking.context import DocumentContext
+from spanwise.steps.linking.curated import FROM_REVIEW, NO_CONCEPT, make_name_key
 
 log = logging.getLogger(__name__)
 
+_MOST_NEW_NAMES = 10_000
+"""The most names that one run adds. It also bounds the memory for counting them."""
 
-def read_linking_synonyms(
-    task: Task, sources: Iterable[LabelledSource], scored: Sequence[Document]
-) -> list[Synonym]:
-    """Read extra concept names for entity linking, from tables or from labelled documents.
+_Key = tuple[str, Hashable]
+"""A field's path, and the key of a name."""
 
-    Documents that are also among the `scored` (test) documents are skipped, to prevent leakage.
+
+@contextmanager
+def adding_unsure_names(task: Task, path: Path) -> Iterator[Callable[[Document], None]]:
+    """Yield a function that counts a document's unlinked names. The new ones go in at the end."""
+    counts, rows = Counter[_Key](), dict[_Key, Cells]()
+
+    def collect(document: Document) -> None:
+        describer = _MentionDescriber(document)
+        for field, _, mention, _ in mentions_by_field(document.records, task.all_fields):
+            if mention.link and not mention.ids and mention.link.method != "no_concept":
+                counts[key := (field, make_name_key(describer.name(mention)))] += 1
+                rows[key] = rows.get(key) or describer.describe(field, mention)
+        if len(counts) > 2 * _MOST_NEW_NAMES:
+            for key, _ in counts.most_common()[_MOST_NEW_NAMES:]:
+                del counts[key], rows[key]
+
+    def plan(table: list[Cells]) -> dict[int, Cells]:
+        listed = set(map(_make_row_key, table))
+        new = [
+            {**rows[field, name], "mentions": count}
+            for (field, name), count in counts.most_common(_MOST_NEW_NAMES)
+            if listed.isdisjoint([(field, name), ("", name)])
+        ]
+        added.extend(new)
+        return dict(enumerate(new, len(table)))
+
+    yield collect
+    added: list[Cells] = []
+    try:
+        _update_table(path, plan)
+    except UsageError as error:  # The documents are done, and `link` can add the names later.
+        log.warning("No names were added to %s: %s", path, error)
+    else:
+        log.info("New names to decide in %s: %s", path, f"{len(added):,}")
+
+
+def save_chosen_concepts(
+    task: Task, path: Path, document: Document, before: Sequence[Record], after: Sequence[Record]
+) -> bool:
+    """Put the concepts that a reviewer has just chosen in the table, and take out undone ones.
+
+    Tell whether there were any.
     """
-    synonyms: list[Synonym] = []
-    for source in sources:
-        table = read_synonym_table(source)
-        synonyms += _learn_synonyms_from_documents(task, source, scored) if table is None else table
-    return synonyms
+    describer = _MentionDescriber(document)
+
+    def list_choices(records: Sequence[Record]) -> dict[Hashable, Cells]:
+        return {
+            (mention.span, mention.ids): describer.describe(field, mention)
+            | {"id": "|".join(mention.ids) or NO_CONCEPT, "link": FROM_REVIEW}
+            for field, mention in _list_mentions(task, records)
+            if _is_chosen(mention)
+        }
+
+    old, new = list_choices(before), list_choices(after)
+    had = {(each.span, each.ids) for _, each in _list_mentions(task, before) if each.ids}
+    edits: list[Cells] = [{**old[key], "id": None} for key in old if key not in new]
+    edits += [new[key] for key in new if key not in old and key not in had]
+
+    def plan(table: list[Cells]) -> dict[int, Cells]:
+        changes: dict[int, Cells] = {}
+        for edit in edits:
+            same = [n for n, row in enumerate(table) if _make_row_key(row) == _make_row_key(edit)]
+            own = [
+                n
+                for n in same
+                if all(table[n].get(key) == edit[key] for key in ("link", "example"))
+            ]
+            vacant = [number for number in same if not table[number].get("id")]
+            if edit["id"] or own:
+                number = next(iter(own + vacant), len(table))
+                kept = ("name", "mentions", "candidates") if number < len(table) else ()
+                changes[number] = {key: cell for key, cell in edit.items() if key not in kept}
+                table[number : number + 1] = [edit]
+        return changes
+
+    if edits:
+        _update_table(path, plan)
+    return bool(edits)
 
 
-def _learn_synonyms_from_documents(
-    task: Task, source: LabelledSource, scored: Sequence[Document]
-) -> Iterator[Synonym]:
-    name = str(source) if isinstance(source, str | os.PathLike) else "the synonyms"
-    # Only a table needs the task. Other files may label the names in any shape.
-    is_table = (
-        not isinstance(source, str | os.PathLike)
-        or find_format_by_extension(Path(source)) in TABLE_FORMATS
+class _MentionDescriber:
+    """A maker of the table's rows for the mentions of one document."""
+
+    def __init__(self, document: Document) -> None:
+        self._context = DocumentContext(document.text)
+        self._evidence = EvidenceFinder(document)
+
+    def name(self, mention: Mention) -> str:
+        return self._context.name_for_curator(" ".join(mention.words.split()))
+
+    def describe(self, field: str, mention: Mention) -> dict[str, object]:
+        candidates = mention.link.candidates if mention.link else ()
+        return {
+            "name": self.name(mention),
+            "id": None,
+            "field": field,
+            "mentions": None,
+            "link": mention.link and mention.link.method,
+            "candidates": "; ".join(f"{each.id} {each.name}" for each in candidates) or None,
+            "example": self._evidence.quote_sentences(mention),
+        }
+
+
+def _list_mentions(task: Task, records: Iterable[Record]) -> Iterator[tuple[str, Mention]]:
+    mentions = mentions_by_field(records, task.all_fields)
+    return ((path, mention) for path, field, mention, _ in mentions if field.vocabulary)
+
+
+def _is_chosen(mention: Mention) -> bool:
+    link = mention.link
+    return bool(
+        link and link.score is None and link.method == (None if mention.ids else "no_concept")
     )
-    read = read_documents(task if is_table else None, source)
-    documents = [located.value for located in read if not located.is_predicted]
-    if not any(any(find_labelled_synonyms(document)) for document in documents):
-        raise UsageError(
-            f"{name} has no mention with ids; label some, or give a table of name and id"
-        )
-    unscored = LeakageGuard("pmid").exclude(documents, scored)
-    if left_out := len(documents) - len(unscored):
-        log.warning(
-            "%s: %d texts are being scored, so no synonym is learned from them", name, left_out
-        )
-    for document in unscored:
-        yield from find_labelled_synonyms(document)
 
 
-def read_synonym_table(source: LabelledSource) -> list[Synonym] | None:
-    """Read synonyms from a table of names and concept ids, or return None for any other input.
-
-    `--unlinked` writes such a table.
-    """
-    rows: Iterator[NamedRow] = iter(())
-    first = None
-    with suppress(UsageError):  # Its fault is reported when it is read as labelled texts.
-        if is_dataframe(source):
-            rows = iter(read_dataframe_rows(source))
-        elif (
-            isinstance(source, str | os.PathLike)
-            and (table_format := find_format_by_extension(Path(source))) in TABLE_FORMATS
-        ):
-            rows = read_concept_name_rows(Path(source), table_format)
-        first = next(rows, None)
-    if (
-        not first
-        or has_text_column(first.value, None)
-        or {"id", "name"} - {*map(normalise_name, first.value)}
-    ):
-        return None
-    return [
-        Synonym(name.strip(), tuple(map(str.strip, cells["id"].split("|"))))
-        for cells in map(row_to_string_cells, chain([first], rows))
-        if "id" in cells
-        for name in filter(None, [cells.get("name"), *cells.get("synonyms", "").split("|")])
-    ]
+def _make_row_key(row: Cells) -> _Key:
+    return row.get("field") or "", make_name_key(str(row.get("name") or ""))
 
 
-def tabulate_unlinked_mentions(task: Task, documents: Iterable[Document]) -> InMemoryTable:
-    """Tabulate the names that entity linking could not resolve, the commonest first.
-
-    The `id` column is left for a person to fill in.
-    """
-    uses_by_name = defaultdict(list)
-    for document in documents:
-        for path, _, mention, _ in mentions_by_field(document.records, task.all_fields):
-            if mention.link and not mention.ids:
-                words = " ".join(mention.words.split())
-                uses_by_name[path, casefold_text(words)].append((words, mention.link))
-    rows = []
-    for (path, _), uses in sorted(uses_by_name.items(), key=lambda item: (-len(item[1]), item[0])):
-        (((words, link), _),) = Counter(uses).most_common(1)
-        candidates = "; ".join(f"{candidate.id} {candidate.name}" for candidate in link.candidates)
-        rows.append([words, None, path, len(uses), link.method, candidates or None])
-    return InMemoryTable(("name", "id", "field", "mentions", "link", "candidates"), rows)
+def _update_table(path: Path, plan: Plan) -> None:
+    """Change the table as it is now, since its curator may have saved it in the meantime."""
+    output = AtomicOutput(path)
+    with output.claim() as temporary, output.explaining_errors():
+        if edit_table(path, temporary, {"name", "id"}, plan):
+            output.commit()

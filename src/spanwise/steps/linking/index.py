@@ -2,7 +2,7 @@
 
 import math
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -12,25 +12,23 @@ from numpy.typing import NDArray
 from spanwise.core.concepts import is_same_concept_id, split_id
 from spanwise.steps.linking.names import make_character_trigrams
 
-VERSION = 1
+VERSION = 2
 """The version in each cached index's file name, so that one of another version is never read."""
-
-PREFERRED, SYNONYM, RELATED, FORMER, OBSOLETE = range(5)
-"""The ranks of names, best first. `FORMER` names an obsolete concept that has a replacement."""
 
 SCHEMA = """
 CREATE TABLE concepts (number INTEGER PRIMARY KEY, id, name, types, is_obsolete, replaced_by);
 CREATE TABLE ids (local, id, concept, is_main);
-CREATE TABLE names (number INTEGER PRIMARY KEY, key, words, text, concept, rank, file);
+CREATE TABLE names (number INTEGER PRIMARY KEY, key, words, text, concept, scope, file);
 CREATE TABLE words (word PRIMARY KEY, concepts) WITHOUT ROWID;
 CREATE TABLE substitutes (word, other, weight, PRIMARY KEY (word, other)) WITHOUT ROWID;
 CREATE TABLE trigrams (trigram PRIMARY KEY, count, names);
 CREATE TABLE arrays (name PRIMARY KEY, content);
+CREATE TABLE files_in_capitals (file);
 CREATE TABLE type_sets (number INTEGER PRIMARY KEY, types);
 """
 
 _NAMES = (
-    "SELECT id, name, types, is_obsolete, words, text, rank, file "
+    "SELECT id, name, types, is_obsolete, text, scope, file "
     "FROM names JOIN concepts ON concepts.number = concept WHERE "
 )
 _MAX_POSTINGS = 30_000
@@ -52,12 +50,11 @@ ConceptGroup = tuple[Concept, ...]
 
 
 class ConceptName(NamedTuple):
-    """A name or synonym of a vocabulary's concept, both normalised and as originally spelled."""
+    """A name or synonym of a vocabulary's concept."""
 
     concept: Concept
-    words: list[str]
     text: str
-    rank: int
+    scope: int
     file: int
     """The position, among the vocabulary's files, of the one that gave the name."""
 
@@ -67,7 +64,7 @@ class ConceptIndex:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        self.weigh_word = lru_cache(maxsize=50_000)(self._weigh_word)
+        self.count_concepts_with = lru_cache(maxsize=50_000)(self._count_concepts_with)
         self.find_substitutes = lru_cache(maxsize=50_000)(self._find_substitutes)
         self._postings = lru_cache(maxsize=1000)(self._read_postings)
         self._allowed = lru_cache(maxsize=100)(self._allow_type_sets)
@@ -75,6 +72,11 @@ class ConceptIndex:
     @cached_property
     def types(self) -> set[str]:
         return {name for types in self._type_sets for name in types.split("|") if name}
+
+    @cached_property
+    def files_in_capitals(self) -> set[int]:
+        """The files that write most words in capitals, so that capitals do not mark a symbol."""
+        return {file for (file,) in self._database.execute("SELECT file FROM files_in_capitals")}
 
     def find_concepts(self, concept_id: str) -> list[Concept]:
         """Look up a vocabulary's concepts by a current or former id, with or without its prefix."""
@@ -93,7 +95,7 @@ class ConceptIndex:
 
     def find_names(self, key: str, type_: str | None) -> list[ConceptName]:
         names = self._read_names("key = ?", [key])
-        return [name for name in names if _matches_entity_type(name.concept.types, type_)]
+        return [name for name in names if matches_entity_type(name.concept.types, type_)]
 
     def find_similar_names(
         self, words: list[str], type_: str | None, count: int
@@ -118,15 +120,16 @@ class ConceptIndex:
         best = numbers[(scores >= least) & (scores > 0)][: 2 * count].tolist()
         return self._read_names(f"names.number IN ({','.join('?' * len(best))})", best)
 
+    def select_known_words(self, words: Collection[str]) -> list[str]:
+        query = f"SELECT word FROM words WHERE word IN ({','.join('?' * len(words))})"
+        return [word for (word,) in self._database.execute(query, list(words))]
+
     def weigh_trigram(self, trigram: str) -> float:
         return compute_idf(self._trigram_counts.get(trigram, 0), len(self._norms))
 
-    def count_concepts_with(self, word: str) -> int:
+    def _count_concepts_with(self, word: str) -> int:
         query = "SELECT concepts FROM words WHERE word = ?"
         return int((self._database.execute(query, [word]).fetchone() or [0])[0])
-
-    def _weigh_word(self, word: str) -> float:
-        return compute_idf(self.count_concepts_with(word), len(self._norms))
 
     def _find_substitutes(self, word: str) -> dict[str, float]:
         """Return the words that can replace a word in concept names, each with its reliability."""
@@ -135,14 +138,14 @@ class ConceptIndex:
 
     def _read_names(self, condition: str, values: Sequence[object]) -> list[ConceptName]:
         rows = self._database.execute(_NAMES + condition, values)
-        return [ConceptName(Concept(*row[:4]), row[4].split(), *row[5:]) for row in rows]
+        return [ConceptName(Concept(*row[:4]), *row[4:]) for row in rows]
 
     def _read_postings(self, trigram: str) -> NDArray[np.int32]:
         query = "SELECT names FROM trigrams WHERE trigram = ?"
         return np.frombuffer(self._database.execute(query, [trigram]).fetchone()[0], np.int32)
 
     def _allow_type_sets(self, type_: str | None) -> NDArray[np.bool_]:
-        return np.array([_matches_entity_type(types, type_) for types in self._type_sets])
+        return np.array([matches_entity_type(types, type_) for types in self._type_sets])
 
     @cached_property
     def _trigram_counts(self) -> dict[str, int]:
@@ -171,6 +174,6 @@ def compute_idf(count: int, total: int) -> float:
     return math.log((total + 1) / (count + 1)) + 1
 
 
-def _matches_entity_type(types: str, wanted: str | None) -> bool:
+def matches_entity_type(types: str, wanted: str | None) -> bool:
     """Tell whether a concept has a mention's entity type. An untyped concept matches any type."""
     return not (types and wanted) or wanted in types.split("|")

@@ -21,7 +21,7 @@ class LinkingSettings(Settings):
     )
     """Link a field to the concepts in these files, in place of those that the task names."""
     synonyms: Annotated[tuple[DocumentSource, ...], Flag("FILE")] = ()
-    """Learn further names from labelled texts, or from a table of name and id."""
+    """Learn further names from labelled texts, or obey a table of name and id."""
 
     @field_validator("vocabulary", mode="before")
     @classmethod

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention, Span
 from spanwise.core.text.abbreviations import expand_abbreviations, find_abbreviations
-from spanwise.io.vocabularies.entry import VocabularyEntry
+from spanwise.io.vocabularies.entry import Scope, VocabularyEntry
 from spanwise.steps.linking.build import build_vocabulary_index
 from spanwise.steps.linking.index import ConceptGroup, ConceptIndex, ConceptName
-from spanwise.steps.linking.names import make_name_lookup_key, split_words
 
 
 class Synonym(NamedTuple):
@@ -53,55 +52,47 @@ def _find_mentions_with_concept_ids(value: Any) -> Iterator[tuple[str, tuple[str
             yield from _find_mentions_with_concept_ids(inner)
 
 
-class LearnedSynonymIndex:
-    """A search index of user-supplied synonyms, each mapped to the concepts it named most often.
-
-    Entity linking tries it before the vocabulary's own names.
-    """
+class LearnedSynonyms:
+    """A search index of the names that people have linked, with how often each had each meaning."""
 
     def __init__(self, vocabulary: ConceptIndex, synonyms: Iterable[Synonym]) -> None:
         self.known_ids: set[str] = set()
         """The synonyms' ids that belong to a current concept of the vocabulary."""
-        self._concepts: dict[str, ConceptGroup] = {}
-        votes: dict[str, Counter[ConceptGroup]] = defaultdict(Counter)
-        spellings: dict[str, dict[str, None]] = defaultdict(dict)
+        self._vocabulary = vocabulary
+        self._votes: dict[ConceptGroup, Counter[str]] = defaultdict(Counter)
         for (words, ids), count in Counter(synonyms).items():
-            current = {}
-            for id_ in ids:
-                if (concepts := vocabulary.find_concepts(id_)) and not concepts[0].is_obsolete:
-                    current[id_] = concepts[0]
-            self.known_ids.update(current)
-            if len(current) == len(ids):
-                key = words if len(words) < 3 else make_name_lookup_key(split_words(words))
-                votes[key][tuple(dict.fromkeys(current.values()))] += count
-                spellings[key][words] = None
-        entries = [
-            self._to_entry(group, list(spellings[key]))
-            for key, counts in votes.items()
-            for group in _select_most_voted_concepts(counts)
-        ]
+            if concepts := self.find_concepts(ids):
+                self._votes[concepts][words] += count
+        self._groups = list(self._votes)
+        entries = (
+            VocabularyEntry(
+                str(number),
+                synonyms=[(words, Scope.EXACT) for words in votes],
+                types=concepts[0].types.split("|"),
+            )
+            for number, (concepts, votes) in enumerate(self._votes.items())
+        )
         database = sqlite3.connect(":memory:", check_same_thread=False)
         build_vocabulary_index(database, [("the synonyms", entries)])
         self.index = ConceptIndex(database)
         weakref.finalize(self.index, database.close)
 
+    def find_concepts(self, ids: Sequence[str]) -> ConceptGroup:
+        """Return the current concepts that have these ids, or none if an id has none."""
+        current = {}
+        for id_ in ids:
+            if (concepts := self._vocabulary.find_concepts(id_)) and not concepts[0].is_obsolete:
+                current[id_] = concepts[0]
+        self.known_ids.update(current)
+        return tuple(dict.fromkeys(current.values())) if current.keys() == {*ids} else ()
+
     def resolve(self, name: ConceptName) -> ConceptGroup:
-        """Return the concepts that a learned synonym stands for. "Nausea/vomiting" has two."""
-        return self._concepts[name.concept.id]
+        """Return the concepts that a learned name stands for. "Nausea/vomiting" has two."""
+        return self._groups[int(name.concept.id)]
 
-    def _to_entry(self, concepts: ConceptGroup, names: Sequence[str]) -> VocabularyEntry:
-        """Make one index entry for the synonyms of a group of concepts, under a synthetic id.
+    def count_votes(self, name: ConceptName) -> int:
+        return self._votes[self.resolve(name)][name.text]
 
-        The id is hex, so that no part of it looks like a prefix such as "MESH:".
-        """
-        stand_in = "|".join(concept.id for concept in concepts).encode().hex()
-        self._concepts[stand_in] = concepts
-        return VocabularyEntry(stand_in, synonyms=names, types=concepts[0].types.split("|"))
-
-
-def _select_most_voted_concepts(votes: Counter[ConceptGroup]) -> list[ConceptGroup]:
-    """Pick the concepts that a synonym was most often linked to, per entity type, keeping ties."""
-    most = Counter[str]()
-    for concepts, count in votes.items():
-        most[concepts[0].types] = max(most[concepts[0].types], count)
-    return [concepts for concepts, count in votes.items() if count == most[concepts[0].types]]
+    def count_labels(self, concepts: ConceptGroup) -> int:
+        """Return how often people chose a concept, under any name."""
+        return self._votes[concepts].total() if concepts in self._votes else 0

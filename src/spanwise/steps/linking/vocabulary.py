@@ -1,171 +1,194 @@
-"""Look up a mention's words: among the learned names, the vocabulary's own, and the nearest."""
+"""Find the concepts that a mention's words may name, among the vocabulary's and learned names."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 
 from rapidfuzz import fuzz
 
-from spanwise.core.concepts import UNLINKED, LinkMethod
-from spanwise.steps.linking import index
+from spanwise.io.vocabularies.entry import Scope
+from spanwise.steps.linking.comparison import NameComparer
+from spanwise.steps.linking.evidence import (
+    DIFFERENT,
+    OUTDONE,
+    SURE,
+    Match,
+    compute_probability,
+    rank_matches,
+)
 from spanwise.steps.linking.index import Concept, ConceptGroup, ConceptIndex, ConceptName
 from spanwise.steps.linking.names import make_name_lookup_key, split_words
-from spanwise.steps.linking.similarity import NameSimilarityScorer, drop_severity_grade
-from spanwise.steps.linking.synonyms import LearnedSynonymIndex, Synonym
+from spanwise.steps.linking.phrases import drop_article_and_grade
+from spanwise.steps.linking.rivals import weigh_against_rivals
+from spanwise.steps.linking.spelling import is_misspelling, list_slips
+from spanwise.steps.linking.synonyms import LearnedSynonyms, Synonym
 
 _CONJUNCTION = re.compile(r",? (?:and ?/ ?or|and|or|nor) |, |(?<=\w{3}) ?/ ?(?=\w{3})")
 _IS_LIST = re.compile(r" (?:and|or|nor)\b|/")
 
-
-_RELATED_SCORE = 0.9
-"""The score of a name that equals the mention, but is only related to its concept."""
-_MIN_SCORE = 0.3
-"""The score below which a name is not even a candidate."""
-_HIGHEST_NEAR_SCORE = 0.99
-_BONUS_OF_PREFERRED = 0.01
-_TIE = 0.001
-_MARGIN_OF_PARTS = 0.1
-"""How much better than the whole each part of a list must score, to be linked part by part."""
-_NAMES_TO_SCORE, _LEARNED_TO_SCORE, _SUBSTITUTES_TO_TRY = 30, 10, 10
-MAX_CANDIDATES, _MAX_SEARCH_RESULTS = 5, 9
+_NAMES_TO_COMPARE, _LEARNED_TO_COMPARE, _SUBSTITUTES_TO_TRY = 30, 10, 10
+_MAX_MATCHES = 10
+_MAX_SEARCH_RESULTS = 9
+_MIN_TO_OFFER = -3
+"""The log odds from which a match comes before the names that merely look like a search."""
 _MAX_WORDS = 30
-_CODE = re.compile(r".{1,3}|(?=.*\d)[A-Z\d]{1,6}")
-"""A code such as T2DM, which is too short for any other name to be near it."""
-
-
-@dataclass(frozen=True)
-class ConceptLookup:
-    """A mention's candidate concepts in entity linking, best first, before any score threshold."""
-
-    method: LinkMethod
-    score: float = 0
-    candidates: Sequence[ConceptGroup] = ()
-
-    @property
-    def is_certain(self) -> bool:
-        return self.method in ("exact", "synonym", "abbreviation")
 
 
 class Vocabulary:
-    """A vocabulary and its learned synonyms, with cached exact and fuzzy lookup of mentions."""
+    """A vocabulary and its learned synonyms, in which each distinct mention is looked up once."""
 
-    def __init__(self, concepts: ConceptIndex, synonyms: Iterable[Synonym]) -> None:
-        self.index = concepts
-        self.learned = LearnedSynonymIndex(concepts, synonyms)
-        self.find_exact = lru_cache(maxsize=50_000)(self._find_exact)
-        self.look_up = lru_cache(maxsize=50_000)(self._look_up)
+    def __init__(self, index: ConceptIndex, synonyms: Iterable[Synonym], language: str) -> None:
+        self.index = index
+        self.learned = LearnedSynonyms(index, synonyms)
+        self._is_english = language == "en"
+        self._substitutes = lru_cache(maxsize=20_000)(self._find_substitutes)
+        self._corrections = lru_cache(maxsize=20_000)(self._list_corrections)
+        self.find_equal = lru_cache(maxsize=10_000)(self._find_equal)
+        self.find_matches = lru_cache(maxsize=10_000)(self._find_matches)
 
     def search(self, text: str, type_: str | None) -> list[Concept]:
-        """Search a vocabulary for concepts to offer a person, even matches too weak to link."""
+        """Search for concepts to offer a person, by a name, the start of one, or an id."""
         words = split_words(text)[:_MAX_WORDS]
-        similar = self.index.find_similar_names(words, type_, _NAMES_TO_SCORE)
-        similar.sort(key=lambda name: -fuzz.WRatio(" ".join(words), " ".join(name.words)))
+        similar = self.index.find_similar_names(words, type_, _NAMES_TO_COMPARE)
+        similar.sort(key=lambda name: -fuzz.WRatio(text.casefold(), name.text.casefold()))
         concepts = chain(
             self.index.find_concepts(text),
-            *self.look_up(text, type_).candidates,
+            *(
+                match.concepts
+                for match in self.find_matches(text, type_)
+                if match.log_odds > _MIN_TO_OFFER
+            ),
             (name.concept for name in similar),
         )
         current = [concept for concept in dict.fromkeys(concepts) if not concept.is_obsolete]
         return current[:_MAX_SEARCH_RESULTS]
 
-    def _look_up(self, text: str, type_: str | None) -> ConceptLookup:
-        if exact := self.find_exact(text, type_):
-            return exact
-        if not 0 < len(split_words(text)) <= _MAX_WORDS:
-            return ConceptLookup("none")
-        whole = self._find_nearest(text, type_)
-        parts = [self._look_up_part(names, type_) for names in _split_coordinated_mention(text)]
-        score = min((0 if part.method in UNLINKED else part.score for part in parts), default=0)
-        if score < min(whole.score + _MARGIN_OF_PARTS, 1):
-            return whole
-        concepts = dict.fromkeys(concept for part in parts for concept in part.candidates[0])
-        return ConceptLookup("nearest", min(score, _HIGHEST_NEAR_SCORE), [tuple(concepts)])
+    def _find_matches(self, text: str, type_: str | None) -> list[Match]:
+        """Rank a mention's concepts. Near names are sought only if no equal one is sure."""
+        equal = self.find_equal(text, type_)
+        if compute_probability(equal) >= SURE:
+            return equal
+        near, listed = self._match_near_names(text, type_), self._match_list(text, type_)
+        if listed and DIFFERENT not in listed[0].evidence:
+            near = (
+                each.supported_by(OUTDONE) if DIFFERENT in each.evidence else each for each in near
+            )
+        return rank_matches([*equal, *near, *listed])[:_MAX_MATCHES]
 
-    def _look_up_part(self, names: list[str], type_: str | None) -> ConceptLookup:
-        lookups = (
-            self.find_exact(name, type_) or self._find_nearest(name, type_) for name in names
+    def _compare_with(self, text: str) -> NameComparer:
+        return NameComparer(self.index, self._substitutes, text, is_english=self._is_english)
+
+    def _find_substitutes(self, word: str) -> dict[str, float]:
+        """Return the vocabulary's own substitutes for a word, and then any that labels add."""
+        own, learned = (each.find_substitutes(word) for each in (self.index, self.learned.index))
+        return own | {other: learned[other] for other in learned if other not in own}
+
+    def _list_corrections(self, word: str) -> list[str]:
+        """Return the vocabulary's words of which a word that it lacks may be a misspelling."""
+        if not 4 < len(word) < 30 or self.index.count_concepts_with(word):
+            return []
+        known = self.index.select_known_words(list_slips(word))
+        return [each for each in known if is_misspelling(word, each)]
+
+    def _find_equal(self, text: str, type_: str | None) -> list[Match]:
+        """Rank the concepts that have a name with the mention's very words."""
+        if not (key := make_name_lookup_key(split_words(text))):
+            return []
+        comparer = self._compare_with(text)
+        own = {match.concepts: match for match in self._match_own_names(comparer, key, type_)}
+        names = self.learned.index.find_names(key, type_)
+        votes = Counter[ConceptGroup]()
+        for name in names:
+            votes[self.learned.resolve(name)] += self.learned.count_votes(name)
+        learned = []
+        for name in names:
+            concepts = self.learned.resolve(name)
+            evidence = comparer.compare_equal(name) | {
+                "learned name": 1,
+                "votes": math.log(votes[concepts]),
+                "also its own name": concepts in own,
+            }
+            learned.append(Match(concepts, "synonym", evidence))
+        is_overruled = any(match.log_odds > 0 for match in learned)
+        others = (
+            match.supported_by("overruled name") if is_overruled else match
+            for match in own.values()
+            if not (is_overruled and match.concepts in votes)
         )
-        return max(lookups, key=lambda lookup: lookup.score)
+        return rank_matches([*learned, *others])[:_MAX_MATCHES]
 
-    def _find_exact(self, text: str, type_: str | None) -> ConceptLookup | None:
-        key = make_name_lookup_key(split_words(text))
-        if names := _filter_names_by_letter_case(self.learned.index.find_names(key, type_), text):
-            return _make_concept_lookup_result("synonym", 1, map(self.learned.resolve, names))
-        if not (names := _filter_names_by_letter_case(self.index.find_names(key, type_), text)):
-            return None
-        best = min(map(_rank_concept_name, names))
-        names = [name for name in names if _rank_concept_name(name) == best]
-        candidates = [(name.concept,) for name in names]
-        if names[0].concept.is_obsolete:
-            return ConceptLookup("obsolete", 1, candidates)
-        score = _RELATED_SCORE if names[0].rank == index.RELATED else 1
-        return _make_concept_lookup_result("exact", score, candidates)
+    def _match_own_names(self, comparer: NameComparer, key: str, type_: str | None) -> list[Match]:
+        """Match equal names. Those of an earlier file win, and then those of a closer scope."""
+        names = self.index.find_names(key, type_)
+        names = [name for name in names if not name.concept.is_obsolete] or names
+        compared = [(name, comparer.compare_equal(name)) for name in names]
+        ranks = [
+            (name.scope > Scope.NARROW, "case of another word" in evidence, name.file, name.scope)
+            for name, evidence in compared
+        ]
+        best = min(ranks, default=None)
+        return rank_matches(
+            Match(
+                (name.concept,),
+                "exact" if name.scope <= Scope.EXACT else "related",
+                evidence | {"outranked name": rank != best},
+            )
+            for (name, evidence), rank in zip(compared, ranks, strict=True)
+        )
 
-    def _find_nearest(self, text: str, type_: str | None) -> ConceptLookup:
-        if _CODE.fullmatch(text) or not (words := split_words(text.removeprefix("a "))):
-            return ConceptLookup("none")
-        scorer = NameSimilarityScorer(self.index, words)
-        scores: dict[Concept, float] = {}
-        for concept, name in self._retrieve_names(drop_severity_grade(words), type_):
-            if not concept.is_obsolete and (score := scorer.score(name.words)) >= _MIN_SCORE:
-                score += _BONUS_OF_PREFERRED * (name.rank == index.PREFERRED)
-                scores[concept] = max(scores.get(concept, 0), score)
-        if not (ranked := sorted(scores, key=lambda concept: (-scores[concept], concept))):
-            return ConceptLookup("none")
-        best = scores[ranked[0]]
-        tied = [concept for concept in ranked if best - scores[concept] < _TIE]
-        is_tie = len(tied) > 1
-        candidates = [(concept,) for concept in (tied if is_tie else ranked)[:MAX_CANDIDATES]]
-        method: LinkMethod = "ambiguous" if is_tie else "nearest"
-        return ConceptLookup(method, min(best, _HIGHEST_NEAR_SCORE), candidates)
+    def _match_near_names(self, text: str, type_: str | None) -> Iterator[Match]:
+        bare = drop_article_and_grade(text)
+        if not 0 < len(words := split_words(bare)) <= _MAX_WORDS:
+            return
+        comparer = self._compare_with(bare)
+        equal = {match.concepts for match in self.find_equal(text, type_)}
+        own = self._retrieve_names(self.index, words, type_, _NAMES_TO_COMPARE)
+        learned = self._retrieve_names(self.learned.index, words, type_, _LEARNED_TO_COMPARE)
+        names: dict[ConceptGroup, set[ConceptName]] = defaultdict(set)
+        for name in own:
+            names[(name.concept,)].add(name)
+        for name in learned:
+            names[self.learned.resolve(name)].add(name)
+        compared = {
+            concepts: list(map(comparer.compare_near, its_names))
+            for concepts, its_names in names.items()
+            if not (concepts[0].is_obsolete or concepts in equal)
+        }
+        for match in weigh_against_rivals(compared):
+            labels = self.learned.count_labels(match.concepts)
+            yield match.supported_by("often labelled", amount=math.log1p(labels))
 
     def _retrieve_names(
-        self, words: list[str], type_: str | None
-    ) -> Iterator[tuple[Concept, ConceptName]]:
-        """Yield candidate concept names for a mention, by trigram search and word substitution."""
-        swapped = [next(filter(None, self.index.find_substitutes(word)), word) for word in words]
+        self, index: ConceptIndex, words: list[str], type_: str | None, count: int
+    ) -> Iterator[ConceptName]:
+        """Yield names that look like a mention, or equal it once a word is dropped or swapped."""
+        swapped = [next(filter(None, self._substitutes(word)), word) for word in words]
         for query in [words] if swapped == words else [words, swapped]:
-            for name in self.index.find_similar_names(query, type_, _NAMES_TO_SCORE):
-                yield name.concept, name
-            for name in self.learned.index.find_similar_names(query, type_, _LEARNED_TO_SCORE):
-                concept, *others = self.learned.resolve(name)
-                if not others:
-                    yield concept, name
-        for variant in self._list_variants(words):
-            for name in self.index.find_names(make_name_lookup_key(variant), type_):
-                yield name.concept, name
-
-    def _list_variants(self, words: list[str]) -> Iterator[list[str]]:
-        """Yield a mention's variants, with leading words dropped or a word swapped for another."""
+            yield from index.find_similar_names(query, type_, count)
         for position, word in enumerate(words):
-            yield words[position + 1 :]
-            for other in islice(self.index.find_substitutes(word), _SUBSTITUTES_TO_TRY):
-                yield [*words[:position], *other.split(), *words[position + 1 :]]
+            before, after = words[:position], words[position + 1 :]
+            substitutes = islice(self._substitutes(word), _SUBSTITUTES_TO_TRY)
+            others = ["", *self._corrections(word), *substitutes]
+            for variant in [after, *([*before, *other.split(), *after] for other in others)]:
+                yield from index.find_names(make_name_lookup_key(variant), type_)
 
-
-def _rank_concept_name(name: ConceptName) -> tuple[int, int]:
-    return name.file, name.rank
-
-
-def _filter_names_by_letter_case(names: list[ConceptName], text: str) -> list[ConceptName]:
-    """Keep the concept names that best match a mention's letter case: Pb is lead, but PB is not."""
-    names = [name for name in names if not name.concept.is_obsolete] or names
-    if len(text) <= 4 and (same := [name for name in names if name.text == text]):
-        return same
-    if len(text) < 3 and text.isascii() and text.isalpha():
-        return []
-    if len(text) == 3 and text.isalpha() and text.islower():  # "all" is not ALL.
-        names = [name for name in names if not name.text.isupper()]
-    return [name for name in names if name.text.casefold() == text.casefold()] or names
-
-
-def _make_concept_lookup_result(
-    method: LinkMethod, score: float, candidates: Iterable[ConceptGroup]
-) -> ConceptLookup:
-    distinct = list(dict.fromkeys(candidates))
-    return ConceptLookup("ambiguous" if len(distinct) > 1 else method, score, distinct)
+    def _match_list(self, text: str, type_: str | None) -> list[Match]:
+        """Match "cleft lip and palate" part by part."""
+        parts = [
+            max((self.find_matches(each, type_) for each in readings), key=compute_probability)
+            for readings in _split_coordinated_mention(text)
+        ]
+        if not (parts and all(parts)):
+            return []
+        concepts = tuple(dict.fromkeys(concept for part in parts for concept in part[0].concepts))
+        probabilities = list(map(compute_probability, parts))
+        evidence = {"list": 1, "doubt of its parts": 1 - math.prod(probabilities)}
+        if min(probabilities) < SURE:
+            evidence[DIFFERENT] = 0  # This keeps it from being sure, and adds no weight.
+        return [Match(concepts, "nearest", evidence)]
 
 
 def _split_coordinated_mention(text: str) -> list[list[str]]:
@@ -175,7 +198,7 @@ def _split_coordinated_mention(text: str) -> list[list[str]]:
     mention that is no coordination gives an empty list.
     """
     *firsts, last = _CONJUNCTION.split(text)
-    if not (firsts and _IS_LIST.search(text)):
+    if not (firsts and _IS_LIST.search(text)) or len(text.split()) + len(firsts) > _MAX_WORDS:
         return []
     tail, front = last.partition(" ")[2], firsts[0].rpartition(" ")[0]
     parts = [[f"{first} {tail}".strip(), first] for first in firsts]

@@ -79,7 +79,7 @@ class TrainingLoop:
         first = max(len(self._steps_by_phase) - 1, 0)
         schedule = TrainingStepSchedule(phases[first:], deadline)
         last_saved, earlier_steps = time.monotonic(), self.steps
-        with hooks.load_display().show_training_progress(f"training the {self._name}") as show:
+        with hooks.load_display().show_progress(f"training the {self._name}") as show:
             for number, phase in enumerate(phases[first:], start=first):
                 optimiser = _make_optimiser(self._network, self._feature_rate)
                 if number < len(self._steps_by_phase):

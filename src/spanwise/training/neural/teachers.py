@@ -115,7 +115,7 @@ def _label(
     """Yield a teacher's lessons about some windows, or about as many as fit before a deadline."""
     batches = list(batch_by_length(windows, _LABELLING_BATCH_TOKENS))
     random.Random(0).shuffle(batches)  # Otherwise the deadline would leave only short ones.
-    with hooks.load_display().show_training_progress(title) as show:
+    with hooks.load_display().show_progress(title) as show:
         for done, batch in enumerate(batches, start=1):
             yield from record_lessons(teacher.heads, batch, teacher.encode(batch))
             show(done, len(batches))

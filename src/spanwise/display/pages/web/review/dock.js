@@ -20,7 +20,7 @@ function conceptSearch(slot) {
   const results = h("div.choices");
   const choose = (concept) => {
     const { text, start, end, fragments } = slot.value;
-    const link = concept ? { names: [concept.name] } : { method: "none" };
+    const link = concept ? { names: [concept.name] } : { method: "no_concept" };
     return fill(slot, { text, start, end, fragments, ids: concept ? [concept.id] : [], link });
   };
   async function look() {
