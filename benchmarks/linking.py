@@ -1,6 +1,6 @@
 """Linking alone, on gold mentions and beside Gilda; linked relations; and the speed of linking.
 
-python benchmarks/linking.py [accuracy] [dev] [others] [speed] [relations REPLIES]
+python benchmarks/linking.py [accuracy] [dev] [others] [speed] [memory] [relations REPLIES]
 
 REPLIES are a model's, recorded on CDR. The first run downloads 35 MB, and builds the indexes.
 """
@@ -28,7 +28,7 @@ from linking_data import (
     write_table,
 )
 from paired import interval
-from peers import script, spread, timed
+from peers import SPANWISE, script, spread, timed
 
 import spanwise
 from spanwise import Document, Mention
@@ -184,8 +184,13 @@ def relations(replies: Path) -> None:
 
 
 def speed() -> None:
-    """Link CDR's chemicals in new processes. The first builds the index, and the rest load it."""
-    corpus = load_corpora()[2]
+    for corpus in load_corpora():
+        report(corpus.name)
+        time_linking(corpus)
+
+
+def time_linking(corpus: Corpus) -> None:
+    """Link a test set in new processes. The first builds the index, and the rest load it."""
     with TemporaryDirectory() as folder:
         spanwise.write(without_ids(corpus.read("test")), Path(folder, "mentions.jsonl"))
         command = [sys.executable, Path(__file__).absolute(), "once", corpus.vocabulary]
@@ -211,6 +216,20 @@ def speed() -> None:
     )
 
 
+def memory() -> None:
+    """Give the peak memory of the command, for two sizes of input with 50,000 distinct names."""
+    task = make_task(load_corpora()[1].vocabulary).to_dict() | {"synonyms": "names.csv"}
+    for size in (50_000, 200_000):
+        with TemporaryDirectory() as folder:
+            Path(folder, "task.json").write_text(json.dumps(task))
+            with Path(folder, "in.jsonl").open("w") as file:
+                for name in (f"z{number}" if number < 50_000 else "gout" for number in range(size)):
+                    print(json.dumps({"text": name, "records": [{"name": name}]}), file=file)
+            for source, out in (("in.jsonl", "out.parquet"), ("out.parquet", "out.jsonl")):
+                done = timed([*SPANWISE, "link", "task.json", source, "-o", out], folder)
+                report(f"{size:,} documents", source, f"{done.peak_megabytes:.0f} MB")
+
+
 def once(vocabulary: Path) -> None:
     documents, task = spanwise.read("mentions.jsonl"), make_task(vocabulary)
     began = time.perf_counter()
@@ -232,6 +251,7 @@ if __name__ == "__main__":
         "dev": lambda: accuracy("dev"),
         "others": others,
         "speed": speed,
+        "memory": memory,
     }.items():
         if name in asked:
             part()

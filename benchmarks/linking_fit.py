@@ -33,13 +33,14 @@ BOUNDS = {
     "overruled name": (None, -2.5),
     "one meaning named elsewhere": (1.6, None),
     "another is closer": (None, -2),
-    **dict.fromkeys(["missing ailment", "other negation", "other direction"], (None, 0)),
+    **dict.fromkeys(["other negation", "other direction"], (None, 0)),
 }
 LEAST_LOG_ODDS = [
     ({"equal": 1, "narrow name": 1}, 1.5),
     ({"equal": 1, "learned name": 1}, 1.5),
     ({"equal": 1, "same spelling": 1, "symbol": 1, "learned name": 1}, 1.5),
     ({"equal": 1, "same spelling": 1, "alias": 1}, 1.5),
+    ({"reworded": 1}, 1.6),
     ({"reworded": 1, "other ending": 1}, 1.5),
     ({"kind": 1, "added word": 1, "added modifier": 1}, 1.6),
     ({"list": 1, "doubt of its parts": 0.1}, 1.6),

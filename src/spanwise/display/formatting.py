@@ -189,10 +189,15 @@ def format_fact_counts(facts: Sequence[Fact]) -> str:
     kinds = {
         "in several documents": sum(fact.documents > 1 for fact in facts),
         "in conflict": sum(bool(fact.conflicts) for fact in facts),
-        "with a link to check": sum((fact.link_score or 1) < 1 for fact in facts),
+        "with a link to check": sum(map(_has_near_link, facts)),
         "with an unlinked name": sum(map(_has_unlinked_mention, facts)),
     }
     return _pluralise(len(facts), "fact") + _format_counts_in_brackets(kinds)
+
+
+def _has_near_link(fact: Fact) -> bool:
+    mentions = mentions_in([statement.record for statement in fact.evidence])
+    return any(mention.link and mention.link.method == "nearest" for mention in mentions)
 
 
 def _has_unlinked_mention(fact: Fact) -> bool:

@@ -45,6 +45,7 @@ class TextDecoder:
     encoding: str | None = None
     """The encoding that the user named. Without one, it is detected."""
     has_replaced_bytes: bool = False
+    used_encoding: str | None = None
 
     def decode_lines(self, file: io.BufferedReader, name: str) -> Iterator[str]:
         """Decode a byte stream lazily into lines, keeping line ends and turning NUL into a space.
@@ -52,7 +53,7 @@ class TextDecoder:
         An invalid byte is an error if the user named the encoding, and becomes U+FFFD if the
         encoding was detected.
         """
-        encoding = self.encoding or _detect_encoding(file.peek(), name)
+        self.used_encoding = encoding = self.encoding or _detect_encoding(file.peek(), name)
         errors = "strict" if self.encoding else MARK_STRAYS
         stream = io.TextIOWrapper(file, encoding, errors, newline="\n")
         lines = iter(partial(stream.readline, limits.MAX_BYTES_AT_ONCE + 1), "")

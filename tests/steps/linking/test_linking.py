@@ -107,6 +107,7 @@ def test_what_a_document_defines_overrules_the_vocabulary():
     assert results("PB", text="We gave phenobarbital (PB).") == [("MESH:D3", "abbreviation")]
     assert results("DOX", text="We gave doxycycline (DOX).") == [("none",)]
     assert results("AZT", text="She took zidovudine (AZT).") == [("MESH:D4", "context")]
+    assert results("IV", text="She took zidovudine (IV).") == [("none",)]
     assert results("multiple sclerosis (MS)") == [("MESH:D12", "abbreviation")]
 
 

@@ -44,6 +44,15 @@ def write_names(*names):
         ("12B", "B12"),
         ("1", "AT1"),
         ("C", "C syndrome"),
+        ("liver", "liver disease"),
+        ("kidney disease", "kidney"),
+        ("MAP kinase", "MAP kinase kinase"),
+        ("saline", "Salinum"),
+        ("heat stroke", "stroke"),
+        ("ocular hypertension", "hypertension"),
+        ("denied fever", "fever"),
+        ("hexanal", "hexane"),
+        ("MAP kinase kinase", "MAP kinase"),
         ("measles vaccine", "measles"),
         ("history of stroke", "stroke"),
         ("eczema and asthma", "asthma"),
@@ -72,6 +81,7 @@ def test_the_name_of_another_thing_is_only_a_candidate(words, name):
         ("migrane", "migraine"),
         ("stenosis of the aorta", "aorta stenosis"),
         ("ulcer, gastric", "gastric ulcer"),
+        ("cheddar cheese", "cheese"),
         ("mild eczema", "eczema"),
         ("Zorbian wine", "wine"),
         ("sertraline HCl", "sertraline"),
@@ -107,3 +117,11 @@ def test_in_a_real_vocabulary_too(shared):
     unsure += ["hypoglycemic hyperosmolar nonketotic coma", "influenza vaccine", "aids"]
     assert [words for words in unsure if link(words, medic).ids] == []
     assert [link(words, medic).name for words in ("pnuemonia", "astma")] == ["Pneumonia", "Asthma"]
+
+
+def test_a_name_is_told_from_its_plural_where_the_vocabulary_has_both():
+    vocabulary = write_names("Penicillin", "Penicillins")
+    assert [link(each, vocabulary).name for each in ("penicillin", "penicillins")] == [
+        "Penicillin",
+        "Penicillins",
+    ]

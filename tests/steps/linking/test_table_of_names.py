@@ -177,3 +177,25 @@ def test_link_writes_each_document_before_it_reads_the_next():
     Path("found.jsonl").write_text(save("a.jsonl", *[note("cold")] * 200).read_text() + "{broken\n")
     done = run("link", make_task(), "found.jsonl", status=2)
     assert (len(load(done.stdout)), "found.jsonl:201" in done.stderr) == (200, True)
+
+
+def test_a_table_keeps_its_bytes_in_an_old_encoding():
+    hers = "name,id\r\nÜbelkeit,D1\r\n".encode("mac_roman")
+    Path("names.csv").write_bytes(hers)
+    link(note("ague"))
+    assert b"\n\x86belkeit,D1," in (grown := Path("names.csv").read_bytes())
+    done = run("link", "task.yaml", save("found.jsonl", note("头痛")))
+    assert ("save it as CSV in UTF-8" in done.stderr, Path("names.csv").read_bytes()) == (
+        True,
+        grown,
+    )
+
+
+@pytest.mark.parametrize("table", ["names.csv", "names.xlsx", "names.parquet"])
+def test_a_table_is_created_even_if_every_name_is_linked(table):
+    link(note("cold"), table=table)
+    assert Path(table).exists()
+    link(note("ague"), table=table)
+    assert list(getattr(pandas, f"read_{table[6:].replace('xlsx', 'excel')}")(table).name) == [
+        "ague"
+    ]

@@ -223,6 +223,13 @@ DOCKS = ["sour dock", "t(9;22) dock"]
         ("a.csv", "id,name,Other names\nV1,sorrel,sour dock|t(9;22) dock\n"),
         ("a.csv", "id,name,alias,alias\nV1,sorrel,t(9;22) dock,sour dock\n"),
         ("a.csv", "id,name,synonyms\nV1,sorrel,\"['t(9;22) dock', 'sour dock']\"\n"),
+        ("a.json", json.dumps({"id": "V1", "name": "sorrel", "aliases": {"en": DOCKS}})),
+        (
+            "a.json",
+            json.dumps(
+                {"id": "V1", "name": "sorrel", "aka": [{"id": 1, "name": d} for d in DOCKS]}
+            ),
+        ),
         ("a.jsonl", json.dumps({"concept_id": "V1", "canonical_name": "sorrel", "aliases": DOCKS})),
         ("a.json", json.dumps([{"kinds": [{"id": "V1", "name": "sorrel", "synonyms": DOCKS}]}])),
         (

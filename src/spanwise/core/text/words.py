@@ -1,7 +1,7 @@
 """Find, normalise and number words and names, in any script."""
 
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import count
 
@@ -87,8 +87,8 @@ def generate_numbered_names(name: str, separator: str) -> Iterator[str]:
 
 
 @cache
-def load_english_words() -> Container[str]:
-    """Return a spelling dictionary's words, in small letters."""
+def load_english_words() -> Mapping[str, int]:
+    """Return a spelling dictionary's words in small letters, each with how common it is."""
     from spellchecker import SpellChecker
 
     return SpellChecker().word_frequency.dictionary

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,14 +75,23 @@ def _apply_changes(grid: _Grid, changes: _Changes) -> _Grid:
 
 def _edit_csv(source: Path, target: Path, key_columns: set[str], plan: Plan) -> bool:
     delimiter, grid = "\t" if source.suffix.lower() == ".tsv" else ",", _Grid()
+    file = InputFile(source, text_column=max(key_columns))
     if source.exists() and source.stat().st_size:
-        delimiter, rows = read_csv_cells(InputFile(source, text_column=max(key_columns)))
+        delimiter, rows = read_csv_cells(file)
         grid = [row.value for row in rows]
-    changes = _list_changes(grid, key_columns, plan)
-    if escaped := {place: escape_spreadsheet_formula(cell) for place, cell in changes.items()}:
-        with target.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-            csv.writer(file, delimiter=delimiter).writerows(_apply_changes(grid, escaped))
-    return bool(changes)
+    if not (changes := _list_changes(grid, key_columns, plan)):
+        return False
+    escaped = {place: escape_spreadsheet_formula(cell) for place, cell in changes.items()}
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(_apply_changes(grid, escaped))
+    # The encoding is a guess, but the same guess gives her bytes back.
+    encoding = (file.decoder.used_encoding or "utf-8").removesuffix("-sig")
+    with suppress(UnicodeEncodeError):
+        if not file.decoder.has_replaced_bytes:
+            target.write_bytes(
+                text.getvalue().encode("utf-8-sig" if encoding == "utf-8" else encoding)
+            )
+            return True
+    raise UsageError("its encoding cannot hold every name; save it as CSV in UTF-8")
 
 
 def _edit_parquet(source: Path, target: Path, key_columns: set[str], plan: Plan) -> bool:

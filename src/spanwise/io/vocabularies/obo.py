@@ -12,7 +12,7 @@ from spanwise.io.syntax.json import read_json_value
 from spanwise.io.syntax.jsonl import reject_lone_surrogates
 from spanwise.io.syntax.rows import expecting_data_layout
 from spanwise.io.text import read_lines_with_any_newline
-from spanwise.io.vocabularies.entry import VocabularyEntry, scope_ontology_synonym
+from spanwise.io.vocabularies.entry import Scope, VocabularyEntry, scope_ontology_synonym
 
 _Stanza = Located[dict[str, list[Located[str]]]]
 
@@ -21,6 +21,7 @@ _SYNONYM = re.compile(
     r'"((?:[^\\]|\\.)*?)"\s*(EXACT|NARROW|BROAD|RELATED)?\s*([\w:#/.-]*)(?:\s+[\[{!].*|\[\])?'
 )
 """A synonym with its scope and its kind. It may hold a quote that nobody escaped."""
+_ALTERNATIVE_TERM = re.compile(r'IAO:0000118 "((?:[^"\\]|\\.)*)"')
 _TRAILER = re.compile(r"(?:\s\{[^{}=]+=.*\})?(?:\s+!.*)?$")
 """The qualifiers in braces, and the comment, that may follow a value."""
 _ESCAPE = re.compile(r"\\(.)")
@@ -61,6 +62,8 @@ def _obo_term_to_vocabulary_entry(term: _Stanza) -> VocabularyEntry:
                 raise UsageError(f"{line.location}: put the synonym between double quotes")
             text, scope, kind = match.groups()
             synonyms += scope_ontology_synonym(_unescape_obo_value(text), scope or tag, kind)
+    alternatives = (_ALTERNATIVE_TERM.match(line.value) for line in term.value["property_value"])
+    synonyms += ((_unescape_obo_value(each[1]), Scope.EXACT) for each in alternatives if each)
     return VocabularyEntry(
         ids[0],
         next(iter(read_values("name")), ""),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 from xml.sax import SAXParseException
 
-from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, BNode, Graph, Literal, Namespace
+from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, BNode, Graph, Literal, Namespace, URIRef
 from rdflib.parser import InputSource
 from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.term import Node
@@ -24,9 +24,14 @@ _IN_OWL = Namespace("http://www.geneontology.org/formats/oboInOwl#")
 _XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
 
 _PREFERRED_LABELS = (SKOS.prefLabel, _XL.prefLabel)
+_ALTERNATIVE_TERMS = (
+    _OBO.IAO_0000118,
+    URIRef("http://www.ebi.ac.uk/efo/alternative_term"),
+    URIRef("http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#P90"),
+)
 _SCOPE_OF_PREDICATE = {
     **dict.fromkeys([*_PREFERRED_LABELS, RDFS.label, SKOS.altLabel, _XL.altLabel], "EXACT"),
-    _OBO.IAO_0000118: "EXACT",  # This is an "alternative label".
+    **dict.fromkeys(_ALTERNATIVE_TERMS, "EXACT"),
     **dict.fromkeys([SKOS.hiddenLabel, _XL.hiddenLabel], "NARROW"),
     **{_IN_OWL[f"has{scope}Synonym"]: scope for scope in ("Exact", "Narrow", "Broad", "Related")},
     _IN_OWL.hasSynonym: "RELATED",

@@ -134,10 +134,18 @@ def _find_objects_with_id(location: str, value: Any) -> Iterator[NamedRow]:
         if isinstance(value := waiting.pop(), dict):
             if find_column(value, *_ID_COLUMNS):
                 reject_lone_surrogates(value, location)
-                yield Located(location, value)
-            waiting += value.values()
+                yield Located(
+                    location,
+                    {key: value[key] for key in value if not _holds_concepts(key, value[key])},
+                )
+            waiting += (inner for key, inner in value.items() if _holds_concepts(key, inner))
         elif isinstance(value, list):
             waiting += reversed(value)
+
+
+def _holds_concepts(key: str, value: Any) -> bool:
+    is_nested = isinstance(value, dict) or (isinstance(value, list) and dict in map(type, value))
+    return is_nested and not _SYNONYM_COLUMN.fullmatch(normalise_name(key))
 
 
 def _choose_layout(rows: list[NamedRow]) -> _VocabularyTableLayout:
@@ -194,8 +202,11 @@ def _cell_to_string(cell: Any) -> str:
     if isinstance(cell, str) and cell.startswith(("['", '["', "[]")):  # pandas saves lists so.
         with suppress(ValueError, SyntaxError, TypeError):
             cell = ast.literal_eval(cell)
+    if isinstance(cell, dict):  # This is one name with its details, or names by their language.
+        key = find_column(cell, "name", "label", "term", "text", "value", "val")
+        cell = [cell[key]] if key else list(cell.values())
     if isinstance(cell, list):
-        return "".join(f"{member}|" for member in cell if isinstance(member, str | int))
+        return "".join(f"{_cell_to_string(member)}|" for member in cell)
     return "" if cell is None else str(cell).strip()
 
 

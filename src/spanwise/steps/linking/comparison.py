@@ -9,6 +9,7 @@ from spanwise.steps.linking.evidence import DIFFERENT, Evidence
 from spanwise.steps.linking.index import ConceptIndex, ConceptName
 from spanwise.steps.linking.phrases import (
     AILMENTS,
+    DEGREES,
     HARMS,
     METALS,
     NEGATIONS,
@@ -19,6 +20,7 @@ from spanwise.steps.linking.phrases import (
 )
 from spanwise.steps.linking.spelling import (
     is_misspelling,
+    is_rare_name,
     is_symbol,
     means_another_thing,
     share_stem,
@@ -40,9 +42,11 @@ _DIFFERENCES = {
     *("related name", "broad name", "case of another word", "other negation", "added number"),
     *("missing number", "missing word", "added head", "longer proper name", "other head"),
     *("other direction", "weak substitute", "other word for harm", "inexact head"),
+    *("added ailment", "missing ailment", "compound"),
 }
 """The evidence that a name may be that of another thing, however alike the rest is."""
 _OTHER_ENDING = "other ending", 1.0
+_OFTEN = 0.5
 _RELIABLE = 0.85
 """The share of names that must keep their concept if a word is swapped or dropped.
 
@@ -154,7 +158,10 @@ class NameComparer:
             added, missing = (
                 [each for each in side if each not in spare] for side in (added, missing)
             )
-        yield "missing word", bool(missing) or all(map(is_mark, partners))
+        is_repeated = any(
+            0 < mention.words.count(word) != name.words.count(word) for word in name.words
+        )
+        yield "missing word", bool(missing) or is_repeated or all(map(is_mark, partners))
         yield "added word", bool(added)
         yield "missing share", len(missing) / len(name.words)
         if added and missing:
@@ -173,7 +180,11 @@ class NameComparer:
         is_inflected = head != mention.head and self._pair(mention.head, head) == _OTHER_ENDING
         yield "added modifier", len(added)
         yield "inexact head", is_inflected
-        yield "often omitted", min(self._find_substitutes(word).get(NOTHING, 0) for word in added)
+        omitted = {word: self._find_substitutes(word).get(NOTHING, 0) for word in added}
+        yield "often omitted", min(omitted.values())
+        # An everyday word tends to make the name of something else, as in "hay fever".
+        unusual = (word for word in added if word not in DEGREES and omitted[word] < _OFTEN)
+        yield "compound", not all(len(word) > 3 and is_rare_name(word) for word in unusual)
         family = min(map(count, partners.values()))
         yield "any more specific concept", family > 1
         yield "more specific concepts", math.log(max(family, 1))

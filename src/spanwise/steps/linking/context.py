@@ -105,12 +105,18 @@ class DocumentContext:
                     matches.append(replace(match, evidence={DIFFERENT: 1, "redefined": 1}))
         return rank_matches(matches)
 
-    def _match_alias(self, vocabulary: Vocabulary, code: str, type_: str | None) -> Iterator[Match]:
-        """Match a code to the name that stands just before it, as in "zidovudine (AZT)"."""
+    def _match_alias(self, vocabulary: Vocabulary, code: str, type_: str | None) -> list[Match]:
+        """Match a code to the name that stands just before it, as in "zidovudine (AZT)".
+
+        Unless it has the name's initials, it may as well be a remark, as in "heparin (IV)".
+        """
         before = self._aliases.get(code, [])[-_MAX_WORDS_BEFORE_ALIAS:]
-        tails = (" ".join(before[start:]) for start in range(len(before)))
-        found = next(filter(None, (vocabulary.find_equal(tail, type_) for tail in tails)), [])
-        return (match.supported_by("alias", "context") for match in found)
+        for tail in (before[start:] for start in range(len(before))):
+            if found := vocabulary.find_equal(" ".join(tail), type_):
+                has_initials = {word[0].upper() for word in tail} <= {*code.upper()}
+                aliases = (match.supported_by("alias", "context") for match in found)
+                return [each if has_initials else each.supported_by(DIFFERENT) for each in aliases]
+        return []
 
     def _relate(self, words: str, longer: str) -> str | None:
         """Tell whether a mention is a shorter form of another, and in which way."""

@@ -15,6 +15,8 @@ from spanwise.core.task import Task
 from spanwise.io.evidence import EvidenceFinder
 from spanwise.io.saving.output import AtomicOutput
 from spanwise.io.tables.editing import Cells, Plan, edit_table
+from spanwise.io.tables.sheet import InMemoryTable
+from spanwise.io.writing import save_tables_atomically
 from spanwise.steps.linking.context import DocumentContext
 from spanwise.steps.linking.curated import FROM_REVIEW, NO_CONCEPT, make_name_key
 
@@ -56,6 +58,8 @@ def adding_unsure_names(task: Task, path: Path) -> Iterator[Callable[[Document],
     added: list[Cells] = []
     try:
         _update_table(path, plan)
+        if not path.exists():
+            save_tables_atomically({"names": InMemoryTable(("name", "id"), [])}, path)
     except UsageError as error:  # The documents are done, and `link` can add the names later.
         log.warning("No names were added to %s: %s", path, error)
     else:

@@ -24,8 +24,14 @@ def _list_words(words: str) -> frozenset[str]:
 PREPOSITIONS = _list_words("of in to with for from by on at against after during due")
 CONJUNCTIONS = _list_words("and or nor")
 NEGATIONS = _list_words("non no not anti without free negative")
+DEGREES = _list_words(
+    "mild moderate severe slight marked minor major massive serious profound significant very "
+    "acute chronic recurrent persistent transient sudden early late advanced fatal bilateral "
+    "fresh oral intravenous topical"
+)
+"""Words that say how much, when or how, and so leave a thing what it is."""
 AILMENTS = _list_words("disease disorder syndrome")
-"""Words that a name of a disease may have or lack."""
+"""Words that make a disease of an organ or of a surname."""
 HARMS = AILMENTS | _list_words(
     "injury damage toxicity dysfunction impairment lesion complication abnormality defect"
 )

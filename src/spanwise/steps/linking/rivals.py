@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from spanwise.steps.linking.evidence import DIFFERENT, OUTDONE, Evidence, Match
 from spanwise.steps.linking.index import ConceptGroup
 
-_LIBERTIES = {"added ailment", "missing ailment", "dispensable word"}
-
 
 def weigh_against_rivals(compared: Mapping[ConceptGroup, Sequence[Evidence]]) -> Iterator[Match]:
     """Yield a match for each compared name, with the evidence that the other names add."""
@@ -32,5 +30,5 @@ def weigh_against_rivals(compared: Mapping[ConceptGroup, Sequence[Evidence]]) ->
 
 def _rank_closeness(evidence: Evidence) -> int:
     """Return 2 for a preferred name that is merely reworded, 1 for another such name, or else 0."""
-    is_plain = "reworded" in evidence and _LIBERTIES.isdisjoint(evidence)
+    is_plain = "reworded" in evidence and "dispensable word" not in evidence
     return is_plain * (1 + ("preferred name" in evidence))

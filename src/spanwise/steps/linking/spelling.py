@@ -8,30 +8,34 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from spanwise.core.text.words import load_english_words
 
-_SUFFIXES = (
-    "a al ance ant ar ate atic ation e ed ence ency ent ia ial ian ic ical ing ion is ism ity ive "
-    "ness osis otic ous sis tic um us y"
-)
-_OTHER_THINGS = regex.compile(r"(\w+)ic \1ous|(\w+?)e? \2i?a")
-"""Pairs of words that share a stem, and yet differ: "ferric ferrous" and "niger nigeria"."""
+_ADJECTIVES = "al ant ar atic ed ent ial ian ic ical ing ive otic ous tic"
+_NOUNS = "a ance ate ation ence ency ia ion is ism ity ness osis sis um us y"
+"""The endings of a stem's adjectives, and of its nouns."""
 _OPPOSING_PREFIX = regex.compile(r"hyper|hypo|m[ai]cro|int(?:ra|er)|endo|exo|[ae][bdn]|in|un|")
 _KEYS = " qwertyuiop asdfghjkl zxcvbnm "
 _ALIKE_SOUNDS = ("aeiouy", "ckq", "cstz")
 _LETTERS = ("", *ascii_lowercase)
 _MIXED_CASE = regex.compile(r"\p{Ll}\p{Lu}")
 _LONGEST_SYMBOL = 6
+_RARE = 1500
+"""A count in the spelling dictionary that "cheddar" is below, and "hay" above."""
 
 
 @lru_cache(maxsize=50_000)
 def share_stem(first: str, second: str) -> bool:
-    """Tell whether two words differ only in their endings, as "hypertensive" and "hypertension"."""
-    is_other = _OTHER_THINGS.fullmatch(" ".join(sorted([first, second])))
-    return not (is_other or _list_stems(first).isdisjoint(_list_stems(second)))
+    """Tell whether one word is the other's adjective, as "hypertensive" is of "hypertension".
+
+    Two nouns of one stem often differ ("vaccine", "vaccinia"), as do two adjectives ("ferric",
+    "ferrous").
+    """
+    pairs = (first, second), (second, first)
+    return any(
+        _list_stems(one, _ADJECTIVES) & {other, *_list_stems(other, _NOUNS)} for one, other in pairs
+    )
 
 
-@lru_cache(maxsize=50_000)
-def _list_stems(word: str) -> set[str]:
-    stems = (word.removesuffix(suffix) for suffix in ("", *_SUFFIXES.split()))
+def _list_stems(word: str, endings: str) -> set[str]:
+    stems = (word.removesuffix(ending) for ending in endings.split() if word.endswith(ending))
     return {stem for stem in stems if len(stem) > 3}
 
 
@@ -68,6 +72,12 @@ def list_slips(word: str) -> set[str]:
         ),
         word.replace("ph", "f"),
     }
+
+
+def is_rare_name(word: str) -> bool:
+    """Tell whether a word is as rare as the name of a variety, such as "Gouda", but not "ocular"."""
+    count = load_english_words().get(word, 0)
+    return not count or (count < _RARE and not word.endswith(("al", "ic", "ular", "ary", "ory")))
 
 
 def is_symbol(written: str) -> bool:

@@ -121,12 +121,12 @@ class Vocabulary:
         return rank_matches([*learned, *others])[:_MAX_MATCHES]
 
     def _match_own_names(self, comparer: NameComparer, key: str, type_: str | None) -> list[Match]:
-        """Match equal names. Those of an earlier file win, and then those of a closer scope."""
+        """Match equal names. The very spelling wins, then an earlier file, then a closer scope."""
         names = self.index.find_names(key, type_)
         names = [name for name in names if not name.concept.is_obsolete] or names
         compared = [(name, comparer.compare_equal(name)) for name in names]
         ranks = [
-            (name.scope > Scope.NARROW, "case of another word" in evidence, name.file, name.scope)
+            (DIFFERENT in evidence, not evidence.get("same spelling"), name.file, name.scope)
             for name, evidence in compared
         ]
         best = min(ranks, default=None)

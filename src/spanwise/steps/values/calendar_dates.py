@@ -42,8 +42,8 @@ def parse_calendar_date(words: str, locale: str, order: str | None) -> str | Non
     written = list(map(int, numbers))
     if any(written.count(number) > parts.count(number) for number in written):
         return None
-    if parts[0] < 1000 or (len(parts) == 1 and not _YEAR_ALONE.fullmatch(words)):
-        return None  # This is "1500 hours" or the like.
+    if not 1000 <= parts[0] < 2400 or (len(parts) == 1 and not _YEAR_ALONE.fullmatch(words)):
+        return None  # This is "1500 hours", or a year of the Thai calendar.
     if year_is_first and written[1:] == [written[0] % 100 + 1]:
         return None  # "2011-12" is more often a season than a month.
     if len(orders) == 1 and len(written) == 3:
