@@ -129,7 +129,7 @@ def test_relations_are_made_from_plain_text_without_typing(page):
     Path("terms.csv").write_text("id,name,synonyms\nD1,Aspirin,\nD2,Exanthema,\nD3,Fever,\n")
     effect = {"kind": "mention", "vocabulary": "terms.csv"}
     task = save("task.yaml", PAIRS | {"fields": {"drug": "mention", "effect": effect}})
-    Path("note.txt").write_text("Aspirin gave high fever and a rash.")
+    Path("note.txt").write_text("Aspirin gave mild fever and a rash.")
     with reviewing("note.txt", "--task", task) as url:
         curator = Curator(page, url)
         curator.press("ArrowRight Space ArrowRight ArrowRight Shift+ArrowRight Space n")
@@ -143,7 +143,7 @@ def test_relations_are_made_from_plain_text_without_typing(page):
         expect(page.locator("pre")).to_have_text(
             "spanwise train task.yaml --gold note.gold.jsonl -o model"
         )
-    effects = ("high fever@13", "rash@30")
+    effects = ("mild fever@13", "rash@30")
     assert gold("note.gold.jsonl") == [
         [{"drug": "Aspirin@0", "effect": effect} for effect in effects]
     ]

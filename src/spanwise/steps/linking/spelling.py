@@ -75,7 +75,7 @@ def list_slips(word: str) -> set[str]:
 
 
 def is_rare_name(word: str) -> bool:
-    """Tell whether a word is as rare as the name of a variety, such as "Gouda", but not "ocular"."""
+    """Tell whether a word is rare, as the variety "Gouda" is, and no adjective like "ocular"."""
     count = load_english_words().get(word, 0)
     return not count or (count < _RARE and not word.endswith(("al", "ic", "ular", "ary", "ory")))
 
