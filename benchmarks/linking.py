@@ -217,13 +217,13 @@ def time_linking(corpus: Corpus) -> None:
 
 
 def memory() -> None:
-    """Give the peak memory of the command, for two sizes of input with 50,000 distinct names."""
+    """Give the peak memory of the command, for two sizes of input with 25,000 distinct names."""
     task = make_task(load_corpora()[1].vocabulary).to_dict() | {"synonyms": "names.csv"}
-    for size in (50_000, 200_000):
+    for size in (25_000, 100_000):
         with TemporaryDirectory() as folder:
             Path(folder, "task.json").write_text(json.dumps(task))
             with Path(folder, "in.jsonl").open("w") as file:
-                for name in (f"z{number}" if number < 50_000 else "gout" for number in range(size)):
+                for name in (f"z{number}" if number < 25_000 else "gout" for number in range(size)):
                     print(json.dumps({"text": name, "records": [{"name": name}]}), file=file)
             for source, out in (("in.jsonl", "out.parquet"), ("out.parquet", "out.jsonl")):
                 done = timed([*SPANWISE, "link", "task.json", source, "-o", out], folder)

@@ -135,9 +135,9 @@ class NameComparer:
 
     def _describe_unexplained(self, name: Phrase, partners: dict[str, str]) -> Iterator[_Clue]:
         """Yield the evidence in the words of either side that have no partner on the other."""
-        mention = self._mention
+        mention, explained = self._mention, set(partners.values())
         added = [word for word in mention.words if word not in partners]
-        missing = [word for word in name.words if word not in partners.values()]
+        missing = [word for word in name.words if word not in explained]
         yield "other negation", not NEGATIONS.isdisjoint(added + missing)
         yield "added number", any(map(is_mark, added))
         yield "missing number", any(map(is_mark, missing))
@@ -158,9 +158,7 @@ class NameComparer:
             added, missing = (
                 [each for each in side if each not in spare] for side in (added, missing)
             )
-        is_repeated = any(
-            0 < mention.words.count(word) != name.words.count(word) for word in name.words
-        )
+        is_repeated = any(0 < mention.words.count(w) != name.words.count(w) for w in explained)
         yield "missing word", bool(missing) or is_repeated or all(map(is_mark, partners))
         yield "added word", bool(added)
         yield "missing share", len(missing) / len(name.words)

@@ -48,9 +48,9 @@ def adding_unsure_names(task: Task, path: Path) -> Iterator[Callable[[Document],
         listed = set(map(_make_row_key, table))
         new = [
             {**rows[field, name], "mentions": count}
-            for (field, name), count in counts.most_common(_MOST_NEW_NAMES)
+            for (field, name), count in counts.most_common()
             if listed.isdisjoint([(field, name), ("", name)])
-        ]
+        ][:_MOST_NEW_NAMES]
         added.extend(new)
         return dict(enumerate(new, len(table)))
 
@@ -89,14 +89,12 @@ def save_chosen_concepts(
     edits += [new[key] for key in new if key not in old and key not in had]
 
     def plan(table: list[Cells]) -> dict[int, Cells]:
+        """Write each choice into its own earlier row, or else an undecided one, or a new one."""
         changes: dict[int, Cells] = {}
         for edit in edits:
             same = [n for n, row in enumerate(table) if _make_row_key(row) == _make_row_key(edit)]
-            own = [
-                n
-                for n in same
-                if all(table[n].get(key) == edit[key] for key in ("link", "example"))
-            ]
+            reviewed = (number for number in same if table[number].get("link") == FROM_REVIEW)
+            own = [number for number in reviewed if table[number].get("example") == edit["example"]]
             vacant = [number for number in same if not table[number].get("id")]
             if edit["id"] or own:
                 number = next(iter(own + vacant), len(table))

@@ -112,8 +112,11 @@ class ConceptIndex:
             weights.append(self.weigh_trigram(trigram) ** 2)
         if not postings:
             return []
-        numbers, places = np.unique(np.concatenate(postings), return_inverse=True)
-        shared = np.bincount(places, np.repeat(weights, list(map(len, postings))))
+        listed = np.concatenate(postings)
+        order = np.argsort(listed, kind="stable")  # This sort merges the lists, which are in order.
+        starts = np.flatnonzero(np.diff(listed[order], prepend=-1))
+        numbers = listed[order[starts]]
+        shared = np.add.reduceat(np.repeat(weights, list(map(len, postings)))[order], starts)
         is_allowed = self._allowed(type_)[self._type_set_of_name[numbers]]
         scores = shared / self._norms[numbers] * is_allowed
         least = np.partition(scores, -count)[-count] if len(scores) > count else 0

@@ -48,7 +48,7 @@ METALS = _list_words(
 
 _FILLERS = PREPOSITIONS | CONJUNCTIONS | _list_words("the type")
 _MARK = regex.compile(r"\d+|\p{Latin}|[+#]|alpha|beta|gamma|delta|epsilon|kappa")
-_HYPHENATED = regex.compile(r"\b(\w+)[-–](\w+)")
+_HYPHENATED = regex.compile(r"\b(\w++)[-–](\w+)")
 _ARTICLE_OR_GRADE = re.compile(r"^an? |(?i:\b(?:grade|stage)(?:[ /–-]+(?:\d|[IV]+|or|and|to)\b)+)")
 
 
@@ -83,9 +83,8 @@ def parse_phrase(text: str) -> Phrase:
     front = takewhile(lambda word: word not in PREPOSITIONS, words)
     heads = [word for word in front if word in content and not (is_mark(word) or word in SALTS)]
     triples = zip(words, words[1:], words[2:], strict=False)
-    hyphenated = {
-        (first, "-", last) for first, last in _HYPHENATED.findall(text.lower(), overlapped=True)
-    }
+    pairs = _HYPHENATED.findall(text.lower(), overlapped=True) if "-" in text or "–" in text else ()
+    hyphenated = {(first, "-", last) for first, last in pairs}
     return Phrase(
         content,
         spellings,

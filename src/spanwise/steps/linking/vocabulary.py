@@ -158,8 +158,8 @@ class Vocabulary:
             if not (concepts[0].is_obsolete or concepts in equal)
         }
         for match in weigh_against_rivals(compared):
-            labels = self.learned.count_labels(match.concepts)
-            yield match.supported_by("often labelled", amount=math.log1p(labels))
+            labels = math.log1p(self.learned.count_labels(match.concepts))
+            yield match.supported_by("often labelled", amount=labels) if labels else match
 
     def _retrieve_names(
         self, index: ConceptIndex, words: list[str], type_: str | None, count: int
