@@ -88,8 +88,7 @@ def _list_scales(locale: str) -> list[tuple[str, int]]:
     for by_plural in own.compact_decimal_formats.values():
         for patterns in by_plural.values():
             for magnitude, pattern in patterns.items():
-                if (zeros := pattern.pattern.count("0")) and (
-                    word := pattern.suffix[0].strip("\xa0 '.")
-                ):
+                zeros, word = pattern.pattern.count("0"), pattern.suffix[0].strip("\xa0 '.")
+                if zeros and word:
                     scales[word.casefold()] = int(magnitude) // 10 ** (zeros - 1)
     return sorted(scales.items(), key=lambda scale: -len(scale[0]))

@@ -103,7 +103,7 @@ def _list_unit_readings(words: str) -> list[tuple[Unit, Decimal]]:
                 return []
             is_grouped = piece == "(" and operator in ("/", "per")
         elif piece in ("/", "per", "·", "⋅", "*", "×", "."):
-            if operator:
+            if operator or (is_grouped and piece in ("/", "per")):
                 return []
             operator = piece
         elif (match := _FACTOR.fullmatch(piece)) and (
@@ -120,11 +120,8 @@ def _list_unit_readings(words: str) -> list[tuple[Unit, Decimal]]:
             operator = ""
         else:
             return []
-    return (
-        []
-        if operator
-        else [(tuple(each), divisor) for each in ([loose] if loose == tight else [loose, tight])]
-    )
+    readings = dict.fromkeys([tuple(loose), tuple(tight)])
+    return [] if operator else [(unit, divisor) for unit in readings]
 
 
 def _is_other_dimension(name: str, factors: list[tuple[str, int]]) -> bool:
