@@ -8,6 +8,7 @@ from .core.task import Task as Task
 from .core.version import __version__ as __version__
 from .display.pages.notebook import show as show
 from .display.reports import write_report as write_report
+from .evaluation.agreement import measure_agreement as measure_agreement
 from .evaluation.functions import aevaluate as aevaluate
 from .evaluation.functions import evaluate as evaluate
 from .evaluation.functions import evaluate_all as evaluate_all

@@ -12,6 +12,7 @@ from spanwise.core.version import __version__
 COMMANDS = {
     "extract": "Find a task's records in text, with their offsets.",
     "review": "Label texts, or correct a model's records, in your browser.",
+    "agreement": "Measure how far several people's labels of the same texts agree.",
     "train": "Train a small, fast model on your labels, on a model's output, or on both.",
     "link": "Link records to the concepts of a vocabulary, without a model.",
     "facts": "Count the documents that state each fact, with their evidence.",

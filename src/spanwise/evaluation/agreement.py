@@ -1,0 +1,55 @@
+"""Read several people's labelled files, and compare the documents that they share."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+
+from spanwise.benchmarks.dataset import Dataset
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.grounding.stored import validate_gold
+from spanwise.core.identity import hash_content
+from spanwise.io.labelled import LabelledSource, keep_fully_labelled_documents, read_labelled
+from spanwise.io.tasks import TaskSource
+from spanwise.scoring.agreement import Agreement, compute_agreement
+
+
+def measure_agreement(task: TaskSource, sources: Sequence[LabelledSource]) -> Agreement:
+    """Measure how far people agree, on the documents that at least two of them labelled.
+
+    A document is known by its text and any given items, so the files' ids and their order do not matter.
+
+    Args:
+        sources: Each person's labelled documents, as a file, a folder, a list or a DataFrame.
+
+    >>> gold = spanwise.read("examples/gold.jsonl")
+    >>> agreement = measure_agreement("examples/adverse-events.yaml", [gold, gold[:3]])
+    >>> agreement.documents, agreement.f1.value
+    (3, 100.0)
+    """
+    if isinstance(sources, str | os.PathLike) or len(sources) < 2:
+        raise UsageError("agreement is between people; name at least two labelled files")
+    names = [
+        str(source) if isinstance(source, str | os.PathLike) else f"source {number}"
+        for number, source in enumerate(sources, start=1)
+    ]
+    if twice := [
+        path for path, count in Counter(Path(n).resolve() for n in names).items() if count > 1
+    ]:
+        raise UsageError(f"{twice[0].name} is named twice; give each person's file once")
+    loaded = Dataset.load(task).task
+    copies: dict[Hashable, dict[str, Document]] = defaultdict(dict)
+    for name, source in zip(names, sources, strict=True):
+        labelled = read_labelled(loaded, source, validate_gold)
+        seen = Counter[Hashable]()
+        documents = keep_fully_labelled_documents(loaded, labelled)
+        for document in sorted(documents, key=lambda document: str(document.id)):
+            seen[content := hash_content(document)] += 1
+            copies[content, seen[content]][name] = document
+    shared = [copies[key] for key in sorted(copies, key=repr) if len(copies[key]) > 1]
+    if not shared:
+        raise UsageError(f"{' and '.join(names)} share no text; let some be labelled twice")
+    if alone := [name for name in names if not any(name in each for each in shared)]:
+        raise UsageError(f"{alone[0]} shares no text with the others; leave it out")
+    return compute_agreement(loaded, names, shared)
