@@ -18,7 +18,7 @@ from spanwise.scoring.agreement import Agreement, compute_agreement
 def measure_agreement(task: TaskSource, sources: Sequence[LabelledSource]) -> Agreement:
     """Measure how far people agree, on the documents that at least two of them labelled.
 
-    A document is known by its text and any given items, so the files' ids and their order do not matter.
+    A document is known by its text and any given items, and not by its id or its place.
 
     Args:
         sources: Each person's labelled documents, as a file, a folder, a list or a DataFrame.

@@ -9,7 +9,8 @@ import pytest
 import spanwise
 from spanwise.apps.review.session import ReviewPageRequest
 from spanwise.apps.review.start import open_review_session
-from support import ENTITIES, NAMES, TASKS, counts, load, save
+from spanwise.io.settings import InputSettings
+from support import ENTITIES, NAMES, TASKS, counts, load, run, save
 
 GOLD = Path("found.gold.jsonl")
 
@@ -330,3 +331,25 @@ def test_a_confidence_in_reviewed_gold_changes_no_score():
     surer = [gold[0] | {"records": [record | {"confidence": 1} for record in UNSURE]}]
     scored = spanwise.score(NAMES, gold="run/reviewed.jsonl", predictions=surer)
     assert counts(scored.headline) == (2, 0, 0)
+
+
+def test_texts_are_read_as_extract_reads_them(caplog):
+    task = str(save("task.yaml", NAMES))
+    Path("two.csv").write_text("title,story\nAnn went far away,Bo stayed at home\n")
+    save("out.jsonl", names("Ed ran.", "Ed", status="ok"))
+    Path("notes").mkdir()
+    Path("notes/a.txt").write_text("Cy left.\nDi came.")
+    Path("notes/empty.txt").touch()
+    for source, reading, texts in [
+        ("two.csv", InputSettings(text_column="story"), ["Bo stayed at home"]),
+        ("notes/a.txt", InputSettings(lines=True), ["Cy left.", "Di came."]),
+        ("out.jsonl", InputSettings(text_column="story", lines=True), ["Ed ran."]),
+        ("notes", None, ["Cy left.\nDi came."]),
+    ]:
+        with open_review_session(Path(source), task, reading=reading) as session:
+            assert [each.text for each in session.subject.documents.values()] == texts
+    assert "empty.txt holds no text" in caplog.text
+    assert (
+        "no column 'tale'"
+        in run("review", "two.csv", "--task", task, "--text-column", "tale", status=2).stderr
+    )

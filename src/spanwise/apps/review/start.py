@@ -1,7 +1,8 @@
 """Start or resume the review of a run folder, of an extraction's output, or of plain texts."""
 
+import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,15 +19,18 @@ from spanwise.core.task import Task
 from spanwise.evaluation.folder import TASK
 from spanwise.evaluation.stored import load_evaluation_run
 from spanwise.io.files import find_files
-from spanwise.io.labelled import read_documents, validate_records
-from spanwise.io.located import raise_error
+from spanwise.io.labelled import validate_records
+from spanwise.io.located import Located, raise_error
 from spanwise.io.reading import DocumentReader
 from spanwise.io.saving.files import refuse_to_overwrite
+from spanwise.io.settings import InputSettings
 from spanwise.io.tables.columns import MissingColumnError
 from spanwise.io.tasks import TaskSource
 from spanwise.io.texts import to_extractor_inputs
 from spanwise.steps.choice import build_mention_normalisers
 from spanwise.steps.linking.settings import LinkingSettings
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -39,6 +43,7 @@ def open_review_session(
     label: str | None = None,
     hold_out: float | None = None,
     linking: LinkingSettings | None = None,
+    reading: InputSettings | None = None,
     task_arguments: Sequence[str] = (),
 ) -> Iterator[ReviewSession]:
     """Start or resume a human review of an evaluation run or, given a task, of any documents."""
@@ -48,7 +53,9 @@ def open_review_session(
     subject: DocumentsUnderReview
     if task:
         loaded = linking.apply_to(Dataset.load(task).task)
-        subject = TextsToLabel(loaded, _read_documents_to_review(loaded, source))
+        subject = TextsToLabel(
+            loaded, _read_documents_to_review(loaded, source, reading or InputSettings())
+        )
         output = output or _choose_default_gold_path(source)
     elif source.is_file():
         raise UsageError(f"to review {source}, add --task TASK")
@@ -87,12 +94,37 @@ def _choose_default_gold_path(source: Path) -> Path:
     return named.with_suffix(".gold.jsonl")
 
 
-def _read_documents_to_review(task: Task, source: Path) -> list[Document]:
+def _read_documents_to_review(task: Task, source: Path, reading: InputSettings) -> list[Document]:
     """Read documents for review, with any records, even those that are not yet valid as gold."""
+    files = list(find_files([source], raise_error))
+    if reading != InputSettings() and _is_extraction(task, files):
+        reading = (
+            InputSettings()
+        )  # A configuration's `input` describes the texts, not their output.
+
+    def read(*, labelled: bool) -> list[Located[Document]]:
+        faults: list[UsageError] = []
+        reader = DocumentReader.from_settings(
+            reading, task=task if labelled else None, labelled=labelled, on_error=faults.append
+        )
+        inputs = list(reader.read(files))
+        for fault in faults:  # One bad file among many is passed over, as `extract` does.
+            if (
+                len(files) == 1
+                or not inputs
+                or (labelled and isinstance(fault, MissingColumnError))
+            ):
+                raise fault
+        for fault in faults:
+            log.warning("%s", fault)
+        return inputs
+
     try:
-        inputs = read_documents(task, source)
+        inputs = read(labelled=True)
     except MissingColumnError:  # The table has only texts.
-        inputs = list(DocumentReader().read(find_files([source], raise_error)))
+        inputs = read(labelled=False)
+    if not inputs:
+        raise UsageError(f"{source} holds no documents; check that it is the right one")
     documents: list[Document] = []
     for located in inputs:
         if "records" not in located.value.model_fields_set:
@@ -105,3 +137,11 @@ def _read_documents_to_review(task: Task, source: Path) -> list[Document]:
     if not (current := drop_outdated_citations(documents)):
         raise UsageError(f"{source} holds only citations that PubMed has deleted")
     return current
+
+
+def _is_extraction(task: Task, files: Sequence[Path]) -> bool:
+    """Tell whether files are the output of `extract`, which states each document's status."""
+    with suppress(UsageError):
+        for first in DocumentReader(task, labelled=True).read(files[:1]):
+            return {"status", "records"} <= first.value.model_fields_set
+    return False

@@ -11,6 +11,7 @@ import click
 
 from spanwise.cli.command import PATH, CliCommand
 from spanwise.core.errors import UsageError
+from spanwise.io.settings import InputSettings
 from spanwise.pipeline.settings import TaskSettings
 from spanwise.steps.linking.settings import LinkingSettings
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from spanwise.cli.terminal import CliOutput
 
 
-@click.command(cls=CliCommand, settings=(TaskSettings, LinkingSettings))
+@click.command(cls=CliCommand, settings=(TaskSettings, InputSettings, LinkingSettings))
 @click.argument("source", type=PATH, required=False, metavar="SOURCE")
 @click.option("--task", metavar="TASK", help="The task whose records are labelled.")
 @click.option("--output", "-o", type=PATH, metavar="OUT", help="The new gold, a .jsonl file.")
@@ -69,10 +70,8 @@ def command(
     named = [task] if task else []
     named += ["--config", str(invocation.config_file)] if invocation.config_file else []
     of_texts = task or (None if is_spanwise_manifest(source / RUN) else config[TaskSettings].task)
-    linking = config[LinkingSettings]
-    with open_review_session(
-        source, of_texts, output, linking=linking, task_arguments=named, **choice
-    ) as session:
+    choice |= {"linking": config[LinkingSettings], "reading": config[InputSettings]}
+    with open_review_session(source, of_texts, output, task_arguments=named, **choice) as session:
         server = ReviewServer(session, port)
 
         def announce() -> None:
