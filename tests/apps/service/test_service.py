@@ -250,9 +250,9 @@ def test_the_page_shows_a_texts_records(serve, endpoint, page):
 
     endpoint.answer = capitals
     page.goto(serve(NAMES, *endpoint.options, token=TOKEN).url)
-    page.get_by_label("token").fill(TOKEN)
     page.get_by_label("text").fill("to Oslo <img src=x> and Lima")
-    page.get_by_role("button", name="Extract").click()
+    page.get_by_label("token").fill(TOKEN)
+    page.get_by_role("button", name="Extract").click(delay=400)  # The page loads the task.
     expect(page.locator("mark")).to_have_text(["Oslo", "Lima"])
     expect(page.locator(".text")).to_contain_text("<img src=x>")
     expect(page.locator("header")).to_contain_text("Find the names.")

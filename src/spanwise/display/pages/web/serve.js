@@ -33,6 +33,15 @@ const form = h(
 main.append(about, form, result);
 if (!data.needsToken) describe();
 
+// A click is lost if its button moves while it is pressed, so the page waits before it grows.
+let released = Promise.resolve();
+addEventListener("pointerdown", () => {
+  released = new Promise((resolve) => {
+    for (const end of ["pointerup", "pointercancel"])
+      addEventListener(end, () => setTimeout(resolve), { once: true });
+  });
+});
+
 /** Return the JSON of an answer. If there is none, say why on the page. */
 async function call(path, body) {
   let fault = "The service does not answer.";
@@ -52,6 +61,7 @@ async function call(path, body) {
 async function describe() {
   const service = await call("openapi.json");
   if (!service) return;
+  await released;
   document.title = service.info.title;
   about.replaceChildren(h("h1", null, document.title), h("p", null, service.info.description));
   const given = service.components.schemas.Input.properties.given?.items.properties ?? {};
