@@ -164,6 +164,8 @@ def test_the_page_finds_a_fact_by_any_of_its_words_and_opens_its_evidence(page):
     expect(page.locator(".evidence mark").nth(3)).to_have_text("convulsions")
     expect(page.locator(".evidence")).to_contain_text("Doxorubicin caused no seizure.")
     page.get_by_label("search").fill("")
+    page.get_by_label("show", exact=True).select_option("near")
+    expect(page.locator(".fact div.bad", has_text="1 by a near name")).to_have_count(2)
     page.get_by_label("show", exact=True).select_option("unlinked")
     page.locator(".fact").click()
     expect(page.locator(".evidence")).to_contain_text(EVIL)

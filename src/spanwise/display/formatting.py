@@ -196,8 +196,7 @@ def format_fact_counts(facts: Sequence[Fact]) -> str:
 
 
 def _has_near_link(fact: Fact) -> bool:
-    mentions = mentions_in([statement.record for statement in fact.evidence])
-    return any(mention.link and mention.link.method == "nearest" for mention in mentions)
+    return any(statement.has_near_link for statement in fact.evidence)
 
 
 def _has_unlinked_mention(fact: Fact) -> bool:

@@ -28,6 +28,11 @@ class FactEvidence:
     doi: str | None = None
 
     @property
+    def has_near_link(self) -> bool:
+        """Tell whether a mention was linked by a name that is only near its words."""
+        return any(each.link and each.link.method == "nearest" for each in mentions_in(self.record))
+
+    @property
     def link_score(self) -> float | None:
         """Return the lowest entity-linking score of a record's mentions, if any has one."""
         links = (

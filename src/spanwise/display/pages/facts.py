@@ -20,6 +20,7 @@ def render_facts_page(title: str, facts: Sequence[Fact], fields: Fields) -> str:
             "cells": [_fact_cell_to_json(fact.record.get(name)) for name in fields],
             "years": fact.years,
             "confidence": fact.confidence,
+            "near": sum(statement.has_near_link for statement in fact.evidence),
             "conflict": describe_conflicting_facts(fact, fields),
             "conflicts": [numbers[other] for other in fact.conflicts],
             "evidence": list(map(_fact_evidence_to_json, fact.evidence)),

@@ -7,6 +7,7 @@ const FILTERS = {
   all: ["All facts", () => true],
   repeated: ["In several documents", (fact) => fact.evidence.length > 1],
   conflict: ["In conflict", (fact) => fact.conflicts.length > 0],
+  near: ["With a link to check", (fact) => fact.near > 0],
   unlinked: ["With an unlinked name", (fact) => fact.cells.flat().some((cell) => cell.unlinked)],
 };
 const hasConfidence = data.facts.some((fact) => fact.confidence !== null);
@@ -51,13 +52,14 @@ function row(fact) {
   const total = number(fact.evidence.length);
   const button = h("button", { "aria-expanded": "false", title: "Show the evidence" }, total);
   const conflict = fact.conflict && h("div.bad", null, `conflict: ${fact.conflict}`);
+  const near = fact.near > 0 && h("div.bad", null, `${number(fact.near)} by a near name`);
   const line = h(
     "tr.fact",
     { onclick: toggle },
     cells.map((cell) => h("td", null, cell)),
     hasYears && h("td.figure", null, years),
     hasConfidence && h("td.figure", null, fact.confidence?.toFixed(2)),
-    h("td.figure", null, button, conflict),
+    h("td.figure", null, button, conflict, near),
   );
   let opened;
   function toggle() {
