@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
-from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import pydantic
@@ -11,7 +10,7 @@ from pydantic import ValidationInfo, field_validator, model_validator
 from spanwise.core.errors import suggest_spelling
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list
-from spanwise.core.settings import SpecError, StrictModel, find_config_file_folder
+from spanwise.core.settings import SpecError, StrictModel, find_config_file_folder, join_path
 
 FieldKind = Literal["mention", "label", "number", "text", "group"]
 
@@ -162,7 +161,7 @@ class Field(StrictModel):
         files = files if isinstance(files, list | tuple) else [files]
         if not all(isinstance(file, str | os.PathLike) for file in files):
             raise ValueError("name a file, or a list of files")
-        return [str(find_config_file_folder(info) / Path(file).expanduser()) for file in files]
+        return [str(join_path(find_config_file_folder(info), file)) for file in files]
 
     @field_validator("labels", mode="before")
     @classmethod

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
@@ -22,7 +21,13 @@ from spanwise.core.fields import (
 )
 from spanwise.core.pydantic_models import PydanticModelRef, find_pydantic_field_type
 from spanwise.core.record import CONFIDENCE, Record
-from spanwise.core.settings import KeyPath, SpecError, StrictModel, find_config_file_folder
+from spanwise.core.settings import (
+    KeyPath,
+    SpecError,
+    StrictModel,
+    find_config_file_folder,
+    join_path,
+)
 from spanwise.core.version import FORMAT_VERSION, check_format_version
 
 Match = Literal["hard", "span", "soft", "entity", "ids", "value"]
@@ -121,7 +126,7 @@ class Example(StrictModel):
 def _resolve_file(file: Any, info: pydantic.ValidationInfo) -> str | None:
     if not isinstance(file, str | os.PathLike | None):
         raise ValueError("name one file")
-    return None if file is None else str(find_config_file_folder(info) / Path(file).expanduser())
+    return None if file is None else str(join_path(find_config_file_folder(info), file))
 
 
 class Task(StrictModel):
