@@ -54,9 +54,6 @@ PENALTY, PENALTY_IF_UNSURE = 0.3, 10_000
 class Example(NamedTuple):
     matches: list[Match]
     is_right: list[bool]
-    count: int
-    job: str
-    words: str
 
 
 def collect_examples(jobs: Sequence[Job]) -> Iterator[Example]:
@@ -72,7 +69,7 @@ def collect_examples(jobs: Sequence[Job]) -> Iterator[Example]:
                 if job.can_judge(ids):
                     found = [[concept.id for concept in match.concepts] for match in matches]
                     is_right = [job.is_right(each, ids) for each in found]
-                    yield Example(matches, is_right, len(golds[query]), job.name, query.words)
+                    yield Example(matches, is_right)
 
 
 def fit(examples: Sequence[Example]) -> dict[str, float]:

@@ -13,7 +13,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -63,6 +63,19 @@ def hash_content(document: Document) -> str:
     items = replace_mentions(document.given, lambda mention: [mention.text, mention.start])
     content = json.dumps([document.text, document.context, items], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+def make_content_keys(documents: Sequence[Document]) -> list[str]:
+    """Return a content hash as each document's key, since an id may be only a row number.
+
+    Documents with the same content are numbered in the order of their ids.
+    """
+    seen = Counter[str]()
+    keys = [""] * len(documents)
+    for position, document in sorted(enumerate(documents), key=lambda pair: str(pair[1].id)):
+        seen[digest := hash_content(document)] += 1
+        keys[position] = digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
+    return keys
 
 
 def make_document_identity_key(document: Document) -> str:

@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import validate_gold
-from spanwise.core.identity import hash_content
+from spanwise.core.identity import make_content_keys
 from spanwise.io.labelled import LabelledSource, keep_fully_labelled_documents, read_labelled
 from spanwise.io.tasks import TaskSource
 from spanwise.scoring.agreement import Agreement, compute_agreement
@@ -39,15 +39,13 @@ def measure_agreement(task: TaskSource, sources: Sequence[LabelledSource]) -> Ag
     ]:
         raise UsageError(f"{twice[0].name} is named twice; give each person's file once")
     loaded = Dataset.load(task).task
-    copies: dict[Hashable, dict[str, Document]] = defaultdict(dict)
+    copies: dict[str, dict[str, Document]] = defaultdict(dict)
     for name, source in zip(names, sources, strict=True):
         labelled = read_labelled(loaded, source, validate_gold)
-        seen = Counter[Hashable]()
         documents = keep_fully_labelled_documents(loaded, labelled)
-        for document in sorted(documents, key=lambda document: str(document.id)):
-            seen[content := hash_content(document)] += 1
-            copies[content, seen[content]][name] = document
-    shared = [copies[key] for key in sorted(copies, key=repr) if len(copies[key]) > 1]
+        for key, document in zip(make_content_keys(documents), documents, strict=True):
+            copies[key][name] = document
+    shared = [copies[key] for key in sorted(copies) if len(copies[key]) > 1]
     if not shared:
         raise UsageError(f"{' and '.join(names)} share no text; let some be labelled twice")
     if alone := [name for name in names if not any(name in each for each in shared)]:

@@ -44,10 +44,8 @@ def link(task: TaskSource, documents: LabelledSource, **settings: Any) -> list[D
     ('MESH:D014147',)
     """
     config = Config().with_arguments(settings, LinkingSettings).with_settings(task=task)
-    loaded, input_columns = (
-        config.load_dataset().task,
-        dict(get_task_and_input_columns(documents)[1]),
-    )
+    loaded = config.load_dataset().task
+    input_columns = dict(get_task_and_input_columns(documents)[1])
     with collect_unsure_names(loaded) as collect:
         linked = list(_link_documents(config, loaded, [documents], input_columns))
         for document in linked:

@@ -98,9 +98,8 @@ def _read_documents_to_review(task: Task, source: Path, reading: InputSettings) 
     """Read documents for review, with any records, even those that are not yet valid as gold."""
     files = list(find_files([source], raise_error))
     if reading != InputSettings() and _is_extraction(task, files):
-        reading = (
-            InputSettings()
-        )  # A configuration's `input` describes the texts, not their output.
+        # A configuration's `input` describes the texts, not their output.
+        reading = InputSettings()
 
     def read(*, labelled: bool) -> list[Located[Document]]:
         faults: list[UsageError] = []

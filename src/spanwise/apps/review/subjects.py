@@ -1,7 +1,6 @@
 """What is reviewed: texts with any records that a model found in them, or an evaluation."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -17,7 +16,7 @@ from spanwise.apps.review.editor import RecordRowEditor, make_record_conflict_ke
 from spanwise.core.document import REVIEW, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.hashing import fingerprint_labels
-from spanwise.core.identity import REVIEWED, hash_content
+from spanwise.core.identity import REVIEWED, make_content_keys
 from spanwise.core.record import Record
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
@@ -42,7 +41,7 @@ class DocumentsUnderReview(ABC):
         self.task = task
         self.as_read = documents
         """The documents in the order of the input, which logs of version 1 have hashed."""
-        self.documents = dict(zip(_make_document_keys(documents), documents, strict=True))
+        self.documents = dict(zip(make_content_keys(documents), documents, strict=True))
         """Each document by its key, with the model's records and status."""
 
     def needs_review(self, key: str) -> bool:
@@ -170,19 +169,6 @@ class Disagreements(DocumentsUnderReview):
         if not any(notes.values()):
             return old
         return _mark_document_reviewed(old, records, {REVIEW: to_jsonable_python(notes)})
-
-
-def _make_document_keys(documents: Sequence[Document]) -> list[str]:
-    """Return a content hash as each document's key, since an id may be only a row number.
-
-    Documents with the same content are numbered in the order of their ids.
-    """
-    seen = Counter[str]()
-    keys = [""] * len(documents)
-    for position, document in sorted(enumerate(documents), key=lambda pair: str(pair[1].id)):
-        seen[digest := hash_content(document)] += 1
-        keys[position] = digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
-    return keys
 
 
 def _replace_gold_with_prediction(gold: Document, predicted: Document) -> Document:
