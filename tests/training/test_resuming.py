@@ -91,3 +91,25 @@ def test_other_labels_do_not_resume_a_training(train, monkeypatch):
         patch.setattr("onnxruntime.InferenceSession", None)
         train(status=2)
     assert "Resuming" not in train(gold=GOLD[1:]).stderr
+
+
+def test_ctrl_c_as_a_step_changes_its_precision_keeps_the_model(train, monkeypatch):
+    import torch
+
+    switch = torch.set_autocast_enabled
+
+    def switch_and_interrupt(*arguments):
+        switch(*arguments)
+        if Path("model/.checkpoint.pt").exists():  # The second step has just turned it on.
+            monkeypatch.setattr("torch.set_autocast_enabled", switch)
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr("spanwise.training.neural.loop.SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: True)
+    monkeypatch.setattr("torch.set_autocast_enabled", switch_and_interrupt)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert "stopped early" in train(status=1).stdout
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    assert not torch.is_autocast_enabled("cpu")

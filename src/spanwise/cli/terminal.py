@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import click
 from rich.console import RenderableType
 
-from spanwise.core.concurrency.loops import treat_sigterm_as_ctrl_c
+from spanwise.core.concurrency.signals import treat_sigterm_as_ctrl_c
 from spanwise.core.errors import DISK_FULL, ProviderError, SpanwiseError
 from spanwise.display.terminal.console import (
     log_to_terminal,

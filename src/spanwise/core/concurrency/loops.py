@@ -1,14 +1,12 @@
-"""Cross between threads, event loops and signals, even where a loop runs, as in a notebook."""
+"""Cross between threads and event loops, even where a loop runs, as in a notebook."""
 
 import asyncio
 import inspect
 import os
-import signal
 import threading
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from types import FrameType
 from typing import Any, TypeVar
 
 from spanwise.core.errors import wrap_user_code_errors
@@ -170,32 +168,3 @@ async def gather_or_cancel(work: Sequence[Coroutine[Any, Any, _T]]) -> list[_T]:
     finally:
         for task in tasks:
             task.cancel()
-
-
-@contextmanager
-def treat_sigterm_as_ctrl_c() -> Iterator[None]:
-    """Treat SIGTERM like Ctrl-C within a `with` block. Outside the main thread, do nothing."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    earlier = signal.signal(signal.SIGTERM, _forward_sigterm_to_sigint)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
-
-
-def _forward_sigterm_to_sigint(_: int, frame: FrameType | None) -> None:
-    """Handle SIGTERM by calling the SIGINT (Ctrl-C) handler.
-
-    A shell's background job has no such handler, and so gets Python's default one.
-    """
-    if callable(handler := signal.getsignal(signal.SIGINT)):
-        handler(signal.SIGINT, frame)
-        return
-    try:
-        loop = asyncio.get_running_loop()
-    except RuntimeError:
-        raise KeyboardInterrupt from None
-    # Raised at once, the interrupt could land in any task, and be lost as that task's result.
-    loop.call_soon_threadsafe(signal.default_int_handler, signal.SIGINT, None)

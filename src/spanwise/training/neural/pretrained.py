@@ -3,7 +3,7 @@
 import math
 import timeit
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ import transformers
 from tokenizers import Tokenizer
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
+from spanwise.core.concurrency.signals import defer_interrupts
 from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
 from spanwise.training.neural.adapters import add_adapters, is_large
@@ -75,9 +76,15 @@ def choose_compute_type() -> torch.dtype:
     return torch.bfloat16 if is_native else torch.float32
 
 
-def use_compute_type(dtype: torch.dtype, device: torch.device) -> AbstractContextManager[Any]:
-    """Return a context in which matrix products run in `dtype`, whatever their weights' type."""
-    return nullcontext() if dtype == torch.float32 else torch.autocast(device.type, dtype)
+@contextmanager
+def use_compute_type(dtype: torch.dtype, device: torch.device) -> Iterator[None]:
+    """Run a block's matrix products in `dtype`, whatever their weights' type."""
+    if dtype == torch.float32:
+        yield
+        return
+    # An interrupt as autocast starts or ends would leave it on for the rest of the process.
+    with defer_interrupts(), torch.autocast(device.type, dtype):
+        yield
 
 
 def find_torch_device() -> torch.device:
