@@ -136,6 +136,7 @@ def test_occurrences_all_marks_a_name_everywhere_longest_first():
     task = NAMES | {"fields": {"name": {"kind": "mention", "occurrences": "all"}}}
     document = read(task, "flu, bird flu, fluid, flu", ["flu", "bird flu"])
     assert sorted(spans(document)) == [(0, 3), (5, 13), (22, 25)]
+    assert spans(read(task, "The US told us.", ["US"])) == [(4, 6)]
 
 
 def test_offsets_from_the_model_are_not_trusted():

@@ -32,6 +32,12 @@ Fault = Literal[
 REVIEW = "review"
 """The key of `meta` that lists the records which a review added or removed."""
 
+LABELLED_BY = "labelled_by"
+"""The key of `meta` that names whose labels a document has, with a bar between the names."""
+
+UNLABELLED_FIELDS = "unlabelled_fields"
+"""The key of `meta` that names the required fields which records still lack, with bars between."""
+
 PAGE_STARTS = "page_starts"
 """The key of `meta` that lists the offset at which each page of a PDF starts."""
 

@@ -86,6 +86,10 @@ class Mention(BaseModel):
     """The unit of the numbers: for a quantity the field's unit or else the mention's own, for money
     the ISO 4217 code, and for a number any currency or percent sign. A table has it in `NAME_unit`.
     """
+    typed: str | None = Field(default=None, exclude_if=_is_none)
+    """The value as a person typed it in a review, such as `0.5 g` for "half a gram". It is parsed
+    in place of the words, so no later run replaces it. If it is empty, they state no value.
+    """
     other_places: tuple[Span, ...] = Field(default=(), exclude_if=not_)
     """The mention's `[start, end]` in up to ten other sentences in which the record's words also
     stand together, since the model may have meant one of those; a table quotes them in
@@ -93,7 +97,7 @@ class Mention(BaseModel):
     in any place and has none.
     """
 
-    @field_validator("link", "value", "low", "high", "unit", mode="wrap")
+    @field_validator("link", "value", "low", "high", "unit", "typed", mode="wrap")
     @classmethod
     def _ignore_foreign(cls, raw: Any, validate: ValidatorFunctionWrapHandler) -> Any:
         """Ignore an invalid link, value or unit, which another tool may have stored."""

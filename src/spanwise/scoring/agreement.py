@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from spanwise.core.document import Document
+from spanwise.core.document import UNLABELLED_FIELDS, Document
 from spanwise.core.fields import leaf_fields
 from spanwise.core.grounding.stored import drop_items_and_answers, find_unanswered_items
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Score, Task
+from spanwise.core.unlabelled import list_unlabelled_fields
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.metrics import Array, Formula
@@ -125,6 +126,9 @@ def _align_pairs(
             if task.given:
                 skipped = [item for each in both for item in find_unanswered_items(task, each)]
                 both = [drop_items_and_answers(task, each, skipped) for each in both]
+            if paths := [path for each in both for path in list_unlabelled_fields(each)]:
+                marker = {UNLABELLED_FIELDS: "|".join(paths)}
+                both = [each.model_copy(update={"meta": each.meta | marker}) for each in both]
             alignments += [aligner.align(*both), aligner.align(*reversed(both))]
     return alignments
 
@@ -160,7 +164,7 @@ def _estimate_kappa(task: Task, names: Sequence[str], texts: Sequence[Copies]) -
         by_person = [
             {item_key(task, record): one_hot[record[answer]] for record in copies[name].records}
             for name in names
-            if name in copies
+            if name in copies and answer not in list_unlabelled_fields(copies[name])
         ]
         for item in dict.fromkeys(item for labels in by_person for item in labels):
             votes = np.array([labels[item] for labels in by_person if item in labels])

@@ -5,12 +5,14 @@ from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
+from spanwise.core.fields import leaf_fields
 from spanwise.core.grounding.stored import drop_items_and_answers, find_unanswered_items
 from spanwise.core.record_key import Matcher
 from spanwise.core.task import Score, Task
+from spanwise.core.unlabelled import drop_fields, is_within_fields, list_unlabelled_fields
 from spanwise.scoring.matchers import (
+    borrow_concept_ids,
     choose_mention_matcher,
-    fill_gold_concept_ids,
     has_unlinked_mention,
 )
 from spanwise.scoring.soft import SoftMentionMatcher
@@ -59,10 +61,12 @@ class Aligner:
         if self.task.given and (unlabelled := find_unanswered_items(self.task, gold)):
             gold = drop_items_and_answers(self.task, gold, unlabelled)
             predicted = drop_items_and_answers(self.task, predicted, unlabelled)
+        if paths := list_unlabelled_fields(gold):
+            gold, predicted = self._leave_out(gold, paths), self._leave_out(predicted, paths)
         if self.score.unit != "record":
             gold, predicted = split_records_into_words(self.task, self.score, gold, predicted)
         if self.score.match == "ids":
-            gold = fill_gold_concept_ids(self.task, gold)
+            gold = borrow_concept_ids(self.task, gold, gold)
         matcher = choose_mention_matcher(self.score.match, gold, self._fields)
 
         wanted = self._resolve_ambiguity(self.scored.list_units(gold, matcher), None)
@@ -86,6 +90,13 @@ class Aligner:
         hits, false = _split_matched_and_unmatched(said, unclaimed)
         missed, _ = _split_matched_and_unmatched(reversed(wanted), unclaimed)
         return Alignment(gold, predicted, hits, false, missed, matcher)
+
+    def _leave_out(self, document: Document, paths: list[str]) -> Document:
+        """Drop unlabelled fields from a document's records, or all if nothing else is scored."""
+        scored = (path for path, _ in leaf_fields(self.scored.answered_fields))
+        is_blank = all(is_within_fields(path, paths) for path in scored)
+        records = [] if is_blank else [drop_fields(record, paths) for record in document.records]
+        return document.model_copy(update={"records": records})
 
     def _spoil_if_unlinked(self, unit: ScoringUnit) -> ScoringUnit:
         """Force a prediction to be a false positive if a scored mention has no concept id."""

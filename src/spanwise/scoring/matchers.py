@@ -34,16 +34,19 @@ def choose_mention_matcher(match: Match, gold: Document, fields: Fields) -> Matc
     )
 
 
-def fill_gold_concept_ids(task: Task, gold: Document) -> Document:
-    """Fill in the concept ids of gold mentions, from the gold entities that have the same text."""
+def borrow_concept_ids(task: Task, document: Document, gold: Document) -> Document:
+    """Give a document's unlinked mentions the ids that the gold has for the same words and type."""
     matcher = _GoldEntityMatcher(gold, task.all_fields)
 
     def complete(_: str, field: Field, mention: Mention, record: Record) -> Mention:
         known = matcher.find_ids(mention, get_entity_type(field, record))
         ids = tuple(concept for concept in known if isinstance(concept, str))
-        return mention.model_copy(update={"ids": ids})
+        is_decided = mention.ids or (mention.link and mention.link.method == "no_concept")
+        if is_decided or not ids:
+            return mention
+        return mention.model_copy(update={"ids": ids, "link": None})
 
-    return task.replace_mentions(gold, complete)
+    return task.replace_mentions(document, complete)
 
 
 def has_unlinked_mention(task: Task, scored: Fields, record: Record) -> bool:

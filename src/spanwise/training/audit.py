@@ -12,6 +12,7 @@ from spanwise.core.record import mentions_in, replace_mentions
 from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.core.text.words import is_span_on_word_boundaries
+from spanwise.core.unlabelled import list_unlabelled_fields
 from spanwise.extractors.encoder.heads import TaskHeads
 from spanwise.extractors.encoder.windows import SlidingWindowCutter
 from spanwise.training.coverage import measure_record_coverage
@@ -55,6 +56,7 @@ def measure_lost_share(
     documents: Sequence[Document],
 ) -> float:
     """Log and return the share of the labelled records that a model cannot represent."""
+    documents = [document for document in documents if not list_unlabelled_fields(document)]
     sample = random.Random(0).sample(documents, min(len(documents), _CHECKED_DOCUMENTS))
     coverage = measure_record_coverage(heads, cutter, builder, sample)
     share = len(coverage.lost) / max(coverage.records, 1)

@@ -15,6 +15,7 @@ from spanwise.core.grounding.stored import drop_unanswered_items, validate_gold,
 from spanwise.core.hashing import sample_documents
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.task import Task
+from spanwise.core.unlabelled import list_unlabelled_fields
 from spanwise.io.files import find_files
 from spanwise.io.labelled import Fit, LabelledSource, keep_fully_labelled_documents, read_labelled
 from spanwise.io.located import raise_error
@@ -103,6 +104,7 @@ def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> Train
             f"there are {len(best)} usable texts to train on; give at least {MIN_DOCUMENTS}, "
             "and 50 or more for a useful model"
         )
+    _refuse_unlabelled_fields([*gold, *silver])
     unlabelled = _read_unlabelled_texts(dataset.task, settings.unlabelled, seed)
     whole = TrainingData(gold, silver, LeakageGuard().exclude(unlabelled, [*gold, *silver]), [])
 
@@ -127,6 +129,13 @@ def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> Train
         for fold in folds
     ]
     return TrainingCorpus(whole, splits, is_held_out_silver=not dev and best is silver)
+
+
+def _refuse_unlabelled_fields(documents: Sequence[Document]) -> None:
+    """Refuse a required field of which the model would see no example, and so would guess."""
+    lacking = [set(list_unlabelled_fields(each)) for each in documents if each.records]
+    if lacking and (paths := set.intersection(*lacking)):
+        raise UsageError(f"no text is labelled in '{min(paths)}' yet; go on with spanwise review")
 
 
 def _read_unlabelled_texts(task: Task, source: LabelledSource | None, seed: int) -> list[Document]:

@@ -48,6 +48,8 @@ class Lesson:
     questions: list[Question]
     answer: frozenset[Hashable] = frozenset()
     """The values in the window's labelled records, without the mentions that are in no record."""
+    unlabelled_channels: tuple[int, ...] = ()
+    """The channels of the fields that nobody labelled here, in which any span may be a mention."""
 
 
 class LessonCache:
@@ -70,8 +72,11 @@ class LessonCache:
 def _make_lesson(example: TrainingExample) -> Lesson:
     """Turn a labelled window into a lesson, in which the other mentions are wrong answers."""
     spans = {(span, channel): 1.0 for channel, found in example.spans.items() for span in found}
-    answer = frozenset().union(*example.decisions.values())
-    return Lesson(example.window, example.is_complete, spans, [*_list_questions(example)], answer)
+    known = (key for key in example.decisions if key[0] not in example.unlabelled)
+    answer = frozenset().union(*(example.decisions[key] for key in known))
+    channels = tuple(head.channel for head in example.unlabelled if head.field.kind == "mention")
+    questions = [each for each in _list_questions(example) if each.head not in example.unlabelled]
+    return Lesson(example.window, example.is_complete, spans, questions, answer, channels)
 
 
 def record_lessons(

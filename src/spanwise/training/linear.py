@@ -74,16 +74,19 @@ def _fit_word_list(heads: TaskHeads, lessons: Sequence[Lesson]) -> tuple[Hashes,
     """Find the labelled names, and the log odds that an occurrence of each is a mention."""
     channels = len(heads.mention_fields)
     hits: dict[int, Vector] = defaultdict(lambda: np.zeros(channels, np.float32))
-    occurrences = Counter[int]()
+    occurrences = [Counter[int]() for _ in range(channels)]
     for lesson in lessons if channels else ():
         names = dict(hash_spans(lesson.window, heads.profile.max_width))
-        labelled = {span for span, _ in lesson.spans}
-        occurrences.update(
-            names.values() if lesson.is_complete else map(names.__getitem__, labelled)
-        )
+        labelled = [names[span] for span in {span for span, _ in lesson.spans}]
+        for channel, seen in enumerate(occurrences):
+            is_complete = lesson.is_complete and channel not in lesson.unlabelled_channels
+            seen.update(names.values() if is_complete else labelled)
         for span, channel in lesson.spans:
             hits[names[span]][channel] += 1
-    odds = [(hit + 1e-3) / (occurrences[name] - hit + 0.5) for name, hit in hits.items()]
+    odds = [
+        (hit + 1e-3) / (np.array([seen[name] for seen in occurrences], np.float32) - hit + 0.5)
+        for name, hit in hits.items()
+    ]
     return np.fromiter(hits, np.int64), np.log(odds, dtype=np.float32).reshape(len(hits), channels)
 
 

@@ -13,6 +13,7 @@ from spanwise.core.document import Document, Entity
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, mentions_in, mentions_with_paths
 from spanwise.core.record_key import item_key
+from spanwise.core.unlabelled import is_within_fields, list_unlabelled_fields
 from spanwise.extractors.encoder.heads import (
     ClassifierHead,
     RecordNestingLevel,
@@ -30,6 +31,8 @@ class TrainingExample:
     window: TokenWindow
     is_complete: bool
     """Whether the labels have every record. If not, nothing is learned from what they leave out."""
+    unlabelled: frozenset[ClassifierHead] = frozenset()
+    """The heads of the fields that nobody labelled here, about which nothing is learned."""
     spans: dict[int, set[WordSpan]] = field(default_factory=lambda: defaultdict(set))
     """The mentions of each field, by its channel in the span scores."""
     decisions: dict[tuple[ClassifierHead, Choices], set[Any]] = field(default_factory=dict)
@@ -92,7 +95,9 @@ class TrainingExampleBuilder:
         entities: Iterable[int],
     ) -> TrainingExample:
         heads = self._heads
-        example = TrainingExample(window, is_complete=document.status == "ok")
+        paths = list_unlabelled_fields(document)
+        unlabelled = frozenset(head for head in heads.all if is_within_fields(head.name, paths))
+        example = TrainingExample(window, document.status == "ok", unlabelled)
         writer = _ClassifierTargetWriter(heads, example, document)
         for path, mention in mentions_with_paths(records):
             if (name := ".".join(path)) in heads.mention_fields:
@@ -178,7 +183,11 @@ class _ClassifierTargetWriter:
         for head in heads:
             value = _get_record_value_at_path(member, head.path)
             options: Sequence[Any] = [value]
-            if isinstance(value, Mention):
+            if head in self._example.unlabelled:
+                # The later fields hold whatever this one is, so windows take its values in turn.
+                values = head.values or (None,)
+                options = [values[len(self._example.window.words) % len(values)]]
+            elif isinstance(value, Mention):
                 options = self.find_all_spans(value) or ([None] if head.is_optional else [])
             elif value is None:
                 options = [None] if head.is_optional else []

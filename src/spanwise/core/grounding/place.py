@@ -112,7 +112,7 @@ class MentionOffsetAssigner:
         if not unplaced:
             return [record]
         if everywhere:
-            placements = self._take_all_free(self._locate(unplaced[0]))
+            placements = self._take_all_free(self._find_likely_places(unplaced[0], ""))
         else:
             candidates = [self._find_likely_places(mention, quote) for mention in unplaced]
             fixed = [TextMatch(*mention.span, None) for mention in mentions if mention.span]

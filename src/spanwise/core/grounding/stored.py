@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Hashable, Sequence
 
 from spanwise.core.confidence import parse_confidence
-from spanwise.core.document import REVIEW, Document
+from spanwise.core.document import REVIEW, UNLABELLED_FIELDS, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
 from spanwise.core.grounding.items import AnswerToItemMatcher, read_document_input_items
@@ -20,6 +20,11 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
+from spanwise.core.unlabelled import (
+    list_unlabelled_fields,
+    make_fields_optional,
+    mark_unlabelled_fields,
+)
 
 
 class InvalidStoredRecordError(UsageError):
@@ -43,7 +48,8 @@ def strip_answers(task: Task, document: Document) -> Document:
     """Strip a document of all human annotations, leaving only what an extractor may see."""
     bare = Document(id=document.id, text=document.text, context=document.context)
     items = {"given": read_document_input_items(task, document)} if task.given else {}
-    meta = {name: value for name, value in document.meta.items() if name != REVIEWED}
+    of_labels = REVIEWED, UNLABELLED_FIELDS
+    meta = {name: value for name, value in document.meta.items() if name not in of_labels}
     if isinstance(notes := meta.get(REVIEW), dict) and "confirmed" in notes:
         del meta[REVIEW]  # A review's notes list some of the answers.
     return bare.model_copy(update={"meta": meta, **items})
@@ -159,7 +165,8 @@ def _validate_document_records(task: Task, document: Document, validator: Valida
         else []
     )
     matcher = AnswerToItemMatcher(task, items, validator)
-    fields = task.all_fields
+    unlabelled = list_unlabelled_fields(document)
+    fields = make_fields_optional(task.all_fields, unlabelled) if unlabelled else task.all_fields
     records = []
     for index, raw in enumerate(document.records):
         try:
@@ -178,7 +185,8 @@ def _validate_document_records(task: Task, document: Document, validator: Valida
     }
     if task.given or document.given:
         update["given"] = items
-    return document.model_copy(update=update)
+    fitted = document.model_copy(update=update)
+    return mark_unlabelled_fields(task.fields, fitted) if unlabelled else fitted
 
 
 def _infer_input_items_from_records(task: Task, document: Document) -> Document:

@@ -24,6 +24,7 @@ from spanwise.core.leakage import LeakageGuard
 from spanwise.core.record import Record, as_list
 from spanwise.core.task import Task
 from spanwise.core.text.words import TOKEN
+from spanwise.core.unlabelled import list_unlabelled_fields
 from spanwise.extractors.llm.conventions.learner import AnnotationConventions
 from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.io.labelled import LabelledSource, read_gold_documents
@@ -130,7 +131,8 @@ def build_demo_pool(
         origin, others = dataset.demonstration_split()
         origins.append(origin)
 
-    others = [drop_unanswered_items(task, document) for document in others]
+    whole = (document for document in others if not list_unlabelled_fields(document))
+    others = [drop_unanswered_items(task, document) for document in whole]
     ordered, shots = _order_demo_pool(task, recipe, examples, others, shots)
     if (shots or recipe.similar) and not ordered:
         raise UsageError("there is nothing to show as a demonstration; give --demos FILE")

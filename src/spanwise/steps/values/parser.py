@@ -56,7 +56,8 @@ class MentionValueParser(PipelineStep):
         def parse(path: str, field: Field, mention: Mention, _: object) -> Mention:
             if not field.value:
                 return mention
-            words = _IN_BRACKETS.sub(r"\1", " ".join(_NARROW_SPACE.sub("'", mention.words).split()))
+            stated = mention.words if mention.typed is None else mention.typed
+            words = _IN_BRACKETS.sub(r"\1", " ".join(_NARROW_SPACE.sub("'", stated).split()))
             today = _find_day_to_count_from(document, mention, field)
             if self._should_keep(mention, words, field, today):
                 parsed = _convert_to_field_unit(field, mention, words)
@@ -69,7 +70,7 @@ class MentionValueParser(PipelineStep):
         return self._task.replace_mentions(document, parse)
 
     def _should_keep(self, mention: Mention, words: str, field: Field, today: date | None) -> bool:
-        if mention.ends is None or self._keep == "nothing":
+        if mention.ends is None or mention.typed is not None or self._keep == "nothing":
             return False
         return self._keep == "all" or _is_manually_entered(mention, words, field, today)
 
@@ -91,7 +92,7 @@ def _find_day_to_count_from(document: Document, mention: Mention, field: Field) 
 def _is_manually_entered(mention: Mention, words: str, field: Field, today: date | None) -> bool:
     """Tell whether a person entered a mention's value, as no usual parse reproduces it.
 
-    A mention does not record where its value came from, and its field may have changed since.
+    A value that was edited in a file has no mark of that, and its field may have changed since.
     """
     stored = _Parsed(mention.value, mention.low, mention.high, mention.unit)
     if field.value == "money" and regex.fullmatch("[A-Z]{3}", mention.unit or ""):
