@@ -1,7 +1,6 @@
 import gc
 import os
 import pickle
-import shutil
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from hypothesis import settings
 import toy
 from spanwise.benchmarks.load import load_corpus_split
 from spanwise.core.hashing import sample_documents
-from support import SHARED, Endpoint
+from support import SHARED, Endpoint, find_program
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -95,8 +94,7 @@ def page():
     """No test may leave a console error, or ask for anything but its own page."""
     from playwright.sync_api import expect, sync_playwright
 
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
+    chromium = find_program("chromium", "google-chrome")
     faults, own = [], ("file:", "data:", "http://127.0.0.1:")
     with (
         sync_playwright() as driver,

@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -236,6 +238,13 @@ def run(*arguments, stdin="", status=0):
     assert "Traceback" not in stderr.getvalue(), stderr.getvalue()
     assert exited.value.code == status, stderr.getvalue()
     return subprocess.CompletedProcess(arguments, status, stdout.getvalue(), stderr.getvalue())
+
+
+def find_program(*names):
+    """Return the first of some programs that is installed. Without any, only CI fails."""
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {names[0]} on the PATH")
+    return path
 
 
 def interruptible():

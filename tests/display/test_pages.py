@@ -110,3 +110,20 @@ def test_the_marks_on_records_agree_with_the_score(shared, corpora):
         record.get("verdict") for document in documents for record in document["records"]
     )
     assert verdicts["false"] >= evaluation.headline.fp
+
+
+def test_a_whole_paper_is_searched_by_several_words_and_fills_the_window(page):
+    names = [f"drug{number}" for number in range(60)]
+    text = "\n".join(f"{name} gave a skin\nrash." for name in names)
+    records = [{"drug": name, "effect": "rash"} for name in names]
+    task = {"instruction": "Find them.", "fields": dict.fromkeys(records[0], "mention")}
+    save("found.jsonl", *({"text": each, "records": records} for each in (text, f"{text}!")))
+    run("convert", "found.jsonl", "paper.html", "--task", save("t.yaml", task))
+    page.set_viewport_size({"width": 1200, "height": 1000})
+    page.goto(Path("paper.html").resolve().as_uri())
+    page.get_by_label("search").fill("skin rash")
+    expect(page.locator("article")).to_have_count(2)
+    paper = page.locator("article").first
+    paper.get_by_label("find a record").fill("rash drug59")
+    expect(paper.locator(".records li:visible")).to_have_count(1)
+    assert paper.locator(".text").bounding_box()["height"] > 800

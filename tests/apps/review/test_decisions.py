@@ -7,26 +7,11 @@ from pathlib import Path
 import pytest
 
 import spanwise
+from reviews import GOLD, ask, review
 from spanwise.apps.review.session import ReviewPageRequest
 from spanwise.apps.review.start import open_review_session
 from spanwise.io.settings import InputSettings
 from support import ENTITIES, NAMES, TASKS, counts, load, run, save
-
-GOLD = Path("found.gold.jsonl")
-
-
-def ask(session, action, key=None, **more):
-    """Open a document, as the page would have, and then decide about it."""
-    shown = session.answer(ReviewPageRequest(key=key))["document"]
-    return session.answer(
-        ReviewPageRequest(action=action, key=shown["key"], revision=shown["revision"], **more)
-    )
-
-
-def review(task, *documents, **options):
-    return open_review_session(
-        save("found.jsonl", *documents), str(save("task.yaml", task)), **options
-    )
 
 
 def names(text, *words, **more):
@@ -67,7 +52,7 @@ def test_random_decisions_undos_and_restarts_give_the_gold_of_a_simple_model(see
         action = chance.choice(["write", "drop", "confirm", "reopen", "skip", "undo", "restart"])
         shown = session.answer(ReviewPageRequest(key=keys[text]))["document"]
         now, word = proposed[text] if kept is None else kept, chance.choice(text.split())
-        rows = [i for i, row in enumerate(shown["records"]) if row.get("is_kept", True)]
+        rows = [row for row in shown["records"] if row.get("is_kept", True)]
         steps = len(session.store.log.history)
         if action == "restart":
             session, proposed, keys = restart()
@@ -78,8 +63,8 @@ def test_random_decisions_undos_and_restarts_give_the_gold_of_a_simple_model(see
             ask(session, action, keys[text], record={"name": word})
             kept = now | {word}
         elif action == "drop" and rows:
-            ask(session, action, keys[text], row=rows[0])
-            kept = now - {shown["records"][rows[0]]["record"]["name"]["text"]}
+            ask(session, action, keys[text], row=rows[0]["row"])
+            kept = now - {rows[0]["record"]["name"]["text"]}
         elif action == "confirm":
             ask(session, action, keys[text])
             kept, status = now, "confirmed"
@@ -126,7 +111,7 @@ def test_a_crash_between_the_log_and_the_gold_loses_nothing():
     with review(NAMES, *documents):
         assert stored() == {"Ann": ["Ann"], "Bo": ["Bo"]}
     with (
-        pytest.raises(spanwise.UsageError, match="do not fit this task"),
+        pytest.raises(spanwise.UsageError, match="about another task"),
         review(ENTITIES, {"text": "Cy"}),
     ):
         pass
@@ -170,17 +155,12 @@ def test_confirmed_gold_cannot_lose_its_one_answer_and_other_gold_is_refused():
         spanwise.score(task, gold=[names("Ann Bo", "Ann", "Bo")], predictions=[names("Ann Bo")])
 
 
-def test_a_later_extraction_is_offered_and_a_changed_task_is_obeyed():
+def test_a_later_extraction_is_offered():
     with review(NAMES, names("Ann Bo Cy", "Ann", "Bo")) as session:
         ask(session, "drop", row=0)
     with review(NAMES, names("Ann Bo Cy", "Ann", "Cy")) as session:
         rows = session.answer(ReviewPageRequest())["document"]["records"]
         assert [row.get("is_kept", True) for row in rows] == [False, True, False]
-    with (
-        review(ENTITIES, {"text": "Ann Bo Cy"}) as session,
-        pytest.raises(spanwise.UsageError, match="is missing"),
-    ):
-        ask(session, "confirm")
 
 
 def test_twins_keep_their_own_decisions_and_a_run_its_own_log():
@@ -250,13 +230,11 @@ def pair(label):
 
 def settle_all(session, side):
     while shown := session.answer(ReviewPageRequest()).get("document"):
-        rows = (
-            i
-            for i, row in enumerate(shown["records"])
-            if "dispute" in row and "is_settled" not in row
+        undecided = (
+            row for row in shown["records"] if "dispute" in row and "is_settled" not in row
         )
-        row = next(rows, None)
-        ask(session, "confirm" if row is None else "settle", row=row, side=side)
+        row = next(undecided, {}).get("row")
+        ask(session, "confirm" if row is None else "settle", row=row, sides=[side])
 
 
 @pytest.mark.parametrize(
@@ -288,7 +266,7 @@ def test_overruling_a_fact_removes_each_record_of_it():
     gold = [names("Ann or Annie", "Ann", "Annie", entities=entities)]
     spanwise.score(NAMES, gold=gold, predictions=[names("Ann or Annie")], match="ids", out="run")
     with open_review_session(Path("run")) as session:
-        ask(session, "settle", row=0, side="model")
+        ask(session, "settle", row=0, sides=["model"])
     assert stored(Path("run/reviewed.jsonl")) == {"Ann or Annie": []}
 
 
@@ -326,7 +304,7 @@ def test_a_confidence_in_reviewed_gold_changes_no_score():
     spanwise.score(NAMES, gold=gold, predictions=[gold[0] | {"records": UNSURE}], out="run")
     with open_review_session(Path("run")) as session:
         rows = session.answer(ReviewPageRequest())["document"]["records"]
-        ask(session, "settle", row=[row["side"] for row in rows].index("model"), side="model")
+        ask(session, "settle", row=rows[0]["row"], sides=["model"])
     assert sorted(confidences("run/reviewed.jsonl")) == [0.25, 0.9]
     surer = [gold[0] | {"records": [record | {"confidence": 1} for record in UNSURE]}]
     scored = spanwise.score(NAMES, gold="run/reviewed.jsonl", predictions=surer)
@@ -353,3 +331,15 @@ def test_texts_are_read_as_extract_reads_them(caplog):
         "no column 'tale'"
         in run("review", "two.csv", "--task", task, "--text-column", "tale", status=2).stderr
     )
+
+
+def test_an_accepted_record_gets_the_ids_that_the_gold_or_the_vocabulary_knows():
+    Path("terms.csv").write_text("id,name\nD2,Bo\n")
+    task = NAMES | {"fields": {"name": {"kind": "mention", "vocabulary": "terms.csv"}}}
+    entities = [{"type": "x", "ids": ["D1"], "mentions": ["Ann"]}]
+    gold, said = [names("Ann, Bo", entities=entities)], [names("Ann, Bo", "Ann", "Bo")]
+    spanwise.score(save("task.yaml", task), gold=gold, predictions=said, out="run")
+    with open_review_session(Path("run")) as session:
+        settle_all(session, "model")
+    records = spanwise.read("run/reviewed.jsonl")[0].records
+    assert [record["name"].ids for record in records] == [("D1",), ("D2",)]

@@ -2,8 +2,7 @@
 
 import http.client
 import re
-import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,81 +10,9 @@ from playwright.sync_api import expect
 
 import spanwise
 from pages import EVIL, SAID, TASK, evaluated
+from reviews import Curator, gold, reviewing, start
 from spanwise.core.record import replace_mentions
-from support import COMMAND, ENTITIES, NAMES, PAIRS, TASKS, load, run, save
-
-PLACE_OF_WORDS = """(text, [words, skipped]) => {
-    let start = -1;
-    for (let n = 0; n <= skipped; n++) start = text.textContent.indexOf(words, start + 1);
-    const box = (position) => {
-        const nodes = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
-        while (nodes.nextNode() && position >= nodes.currentNode.length)
-            position -= nodes.currentNode.length;
-        const range = document.createRange();
-        range.setStart(nodes.currentNode, position);
-        range.setEnd(nodes.currentNode, position + 1);
-        return range.getBoundingClientRect();
-    };
-    const [first, last] = [box(start), box(start + words.length - 1)];
-    return [[first.left + 1, first.top + 8], [last.right - 1, last.top + 8]];
-}"""
-
-
-@contextmanager
-def reviewing(*arguments):
-    command = [*COMMAND, "review", *map(str, arguments)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http\S+", process.stderr.readline())[0]
-        finally:
-            process.kill()
-
-
-class Curator:
-    def __init__(self, page, url):
-        self.page = page
-        page.goto(url)
-        self.wait()
-
-    def wait(self):
-        self.page.evaluate("() => queue")  # The page does one thing at a time.
-
-    def press(self, keys):
-        for key in keys.split():
-            self.page.keyboard.press(key)
-            self.wait()
-
-    def select(self, words, skipped=0):
-        first, last = self.page.locator(".text").evaluate(PLACE_OF_WORDS, [words, skipped])
-        self.page.mouse.move(*first)
-        self.page.mouse.down()
-        self.page.mouse.move(*last)
-        self.page.mouse.up()
-        self.wait()
-
-    def click(self, name):
-        self.page.get_by_role("button", name=name, exact=True).click()
-        self.wait()
-
-    def confirm(self):
-        expect(self.page.locator(".primary")).to_have_attribute("aria-disabled", "false")
-        self.press("Enter")
-
-    def sees(self, words, role="status"):
-        expect(self.page.get_by_role(role)).to_contain_text(words)
-
-
-def start(task, *documents):
-    return reviewing(save("found.jsonl", *documents), "--task", save("task.yaml", task))
-
-
-def gold(file="found.gold.jsonl"):
-    """Each mention is shown with its start."""
-    records = (document.records for document in spanwise.read(file))
-    return [
-        replace_mentions(held, lambda mention: f"{mention.text}@{mention.start}")
-        for held in records
-    ]
+from support import ENTITIES, NAMES, PAIRS, STORED_MODEL, TASKS, load, run, save
 
 
 def test_entities_are_corrected_and_added_and_survive_a_kill_and_a_reload(page):
@@ -97,7 +24,7 @@ def test_entities_are_corrected_and_added_and_survive_a_kill_and_a_reload(page):
         curator = Curator(page, url)
         curator.press("j 1 j e")
         curator.select("as", skipped=1)  # This snaps to "rash", and not to the first one.
-        curator.press("j x")
+        curator.press("Enter j x")
         curator.select("Osl")
         curator.press("3")
         page.reload()
@@ -164,7 +91,8 @@ def test_an_event_gains_and_loses_arguments(page):
         curator.press("Enter")
         page.locator(".part", has_text="today").click()
         curator.wait()
-        curator.press("Delete")
+        curator.press("Delete Enter")
+        curator.sees("0 confirmed")  # That Enter only saved the event.
         curator.confirm()
     arguments = [{"text": "Acme@0", "role": "employer"}, {"text": "Ann@11", "role": "employee"}]
     assert gold() == [[{"trigger": "hired@5", "type": "hire", "arguments": arguments}]]
@@ -209,7 +137,7 @@ def test_an_optional_group_of_labels_is_kept_added_and_removed(page):
         expect(page.locator(".slot")).to_have_count(0)  # The first click only goes to the record.
         page.locator(".part", has_text="bad rash").click()
         curator.select("rash")
-        curator.press("j e Tab 1 2 j e Tab Delete")
+        curator.press("Enter j e Tab 1 2 Enter j e Tab Delete Enter")
         curator.confirm()
     added = {"polarity": "yes", "certainty": "unsure"}
     assert gold() == [
@@ -226,10 +154,10 @@ def test_what_is_typed_is_kept_however_its_box_is_left(page):
     document = {"text": "Ann", "records": [{"name": "Ann", "dose": 5}]}
     with start(NAMES | {"fields": fields}, document) as url:
         curator = Curator(page, url)
-        curator.press("j e Tab x Tab")
+        curator.press("j e Tab x Enter")
         curator.sees("is not a number", "alert")
         curator.press("6 0 Tab o k")
-        curator.click("Done")
+        curator.click("Save")
         curator.confirm()
     assert gold() == [[{"name": "Ann@0", "dose": 60, "why": "ok"}]]
 
@@ -308,8 +236,76 @@ def test_the_review_refuses_strangers_and_a_second_server():
 
         assert status("GET", "/") == status("GET", f"/?token={token}", Host="other.example") == 403
         assert status("POST", "/decide") == 403
+        assert status("GET", "/web/review/main.js", Host="other.example") == 403
+        assert status("GET", "/web/review/..%2fbase.js") == 403
         assert status("POST", "/decide", Authorization=token, Origin="http://other.example") == 403
         assert status("POST", "/decide", Authorization=token) == 200
         assert status("POST", "/decide", "[", Authorization=token) == 400
         second = run("review", "found.jsonl", "--task", "task.yaml", status=2)
         assert "another job is writing found.gold.jsonl" in second.stderr
+
+
+def test_two_people_correct_an_extraction_and_a_third_settles_their_differences(page):
+    drugs = {"folic acid": "rash", "lithium": "gout", "warfarin": "dry cough"}
+    texts = [f"{n}: On {drug} she had {drugs[drug]}." for n in (1000, 1002) for drug in drugs]
+    Path("notes.txt").write_text("\n".join(texts))
+    task = STORED_MODEL / "task.json"
+    run("extract", task, "notes.txt", "--lines", "-m", STORED_MODEL, "-o", "found.jsonl")
+    team = ["--task", task, "--team", "bo,ann", "--overlap", "0.34"]
+    for name, keys in {
+        "ann": "",
+        "bo": "j e Tab H Shift+ArrowRight Shift+ArrowRight Space Enter",
+    }.items():
+        with reviewing("found.jsonl", *team, "--annotator", name) as url:
+            curator = Curator(page, url)
+            curator.sees("4 left")
+            for _ in range(4):
+                curator.press(keys)
+                curator.confirm()
+            expect(page.locator(".end")).to_contain_text("4 of 4 documents are confirmed")
+    files = "found.ann.gold.jsonl", "found.bo.gold.jsonl"
+    (agreement,) = load(run("agreement", task, *files, "--json").stdout.replace("\n", ""))
+    assert (agreement["documents"], agreement["f1"]) == (2, 0)
+    with reviewing(*files, "--task", task, "--adjudicate", "--annotator", "cy") as url:
+        curator = Curator(page, url)
+        assert len(gold("adjudicated.jsonl")) == 4
+        expect(page.locator(".sides > div")).to_have_count(2)
+        expect(page.locator(".sides > div").last).to_contain_text(
+            re.compile("bo is right.*effecthad")
+        )
+        curator.confirm()
+        curator.sees("who is right", "alert")
+        for key in "qw":
+            curator.press(key)
+            curator.confirm()
+        expect(page.locator(".end")).to_contain_text("6 of all 6 are gold")
+    settled = [each for each in spanwise.read("adjudicated.jsonl") if "review" in each.meta]
+    assert [each.records[0]["effect"].text.startswith("had") for each in settled] == [False, True]
+    assert settled[0].meta["labelled_by"] == "ann|bo"
+    notes = [each.meta["review"] for each in settled]
+    assert [(e["decided_by"], e["confirmed"][0]["by"], e["removed"][0]["by"]) for e in notes] == [
+        ("cy", ["ann"], ["bo"]),
+        ("cy", ["bo"], ["ann"]),
+    ]
+
+
+def test_a_new_required_field_is_asked_for_and_nothing_else(page):
+    texts = {"Aspirin gave a rash and gout.": ["rash", "gout"], "Aspirin did well.": []}
+    documents = [
+        {"text": text, "records": [{"drug": "Aspirin", "effect": each} for each in effects]}
+        for text, effects in texts.items()
+    ]
+    with start(PAIRS, *documents) as url:
+        curator = Curator(page, url)
+        curator.confirm()
+        curator.confirm()
+    severity = {"severity": {"kind": "label", "labels": ["mild", "severe"]}}
+    with start(PAIRS | {"fields": PAIRS["fields"] | severity}, *documents) as url:
+        curator = Curator(page, url)
+        curator.sees("1 confirmed · 1 left")
+        expect(page.locator(".title")).to_contain_text("but for severity")
+        curator.press("2 1")
+        curator.confirm()
+        expect(page.locator(".end h2")).to_have_text("All done")
+    assert [record["severity"] for record in gold()[0]] == ["severe", "mild"]
+    assert "unlabelled_fields" not in Path("found.gold.jsonl").read_text()

@@ -19,16 +19,23 @@ class RecordRow:
     """
 
     record: Record
-    side: Literal["model", "gold", "both", "person"]
-    """Where the record came from. `both` is a record on which the gold and the model agree."""
+    side: Literal["model", "gold", "both", "person", "annotators"]
+    """Where the record came from. `both` is a record on which all sides agree."""
     is_kept: bool = True
     is_edited: bool = False
     dispute: int | None = None
-    """In an evaluation, the number that the rows of one disagreement share."""
+    """The number that the rows of one disagreement share."""
     is_settled: bool = False
     """Whether a person has decided about this row of a disagreement."""
     errors: tuple[str, ...] = ()
     """The record's types of error, or the reason why it cannot be gold as it is."""
+    by: tuple[str, ...] = ()
+    """In an adjudication, the people whose labels have the record."""
+
+    @property
+    def holders(self) -> tuple[str, ...]:
+        """Name the sides of a disagreement that have this record."""
+        return self.by or (self.side,)
 
     def to_dict(self) -> dict[str, Any]:
         """Serialise a review row as JSON values, leaving out fields that have their defaults."""
@@ -39,7 +46,8 @@ class RecordRow:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         (record,) = Document(text="", records=[stored["record"]]).records
-        parsed: dict[str, Any] = {"record": record, "errors": tuple(stored.get("errors", ()))}
+        parsed: dict[str, Any] = {name: tuple(stored.get(name, ())) for name in ("errors", "by")}
+        parsed["record"] = record
         return cls(**stored | parsed)
 
 
@@ -74,6 +82,8 @@ class DocumentAnnotation:
         }
         if self.document and not before.document:
             change["document"] = self.document.to_dict()
+        if len(self.rows) < len(before.rows):
+            change["row_count"] = len(self.rows)
         earlier = dict(enumerate(before.rows))
         rows = {str(i): row.to_dict() for i, row in enumerate(self.rows) if earlier.get(i) != row}
         return change | ({"rows": rows} if rows else {})
@@ -83,7 +93,7 @@ class DocumentAnnotation:
         change = dict(change)
         if "document" in change:
             change["document"] = Document.model_validate(change["document"])
-        rows = dict(enumerate(self.rows))
+        rows = dict(enumerate(self.rows[: change.pop("row_count", None)]))
         rows |= {int(i): RecordRow.from_dict(row) for i, row in change.pop("rows", {}).items()}
         return replace(self, rows=tuple(rows[i] for i in range(len(rows))), **change)
 

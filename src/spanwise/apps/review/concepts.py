@@ -1,10 +1,8 @@
 """Offer concepts to a reviewer, and share her choices with the task's table of names."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from spanwise.apps.review.annotation import Rows
 from spanwise.core.concepts import Candidate
 from spanwise.core.document import Document
 from spanwise.core.record import Record
@@ -26,17 +24,6 @@ class ConceptChoices:
 
     def search(self, field: str, words: str, record: Record) -> list[Candidate]:
         return self._linker.search(field, words, record) if self._linker else []
-
-    def apply_table(self, document: Document, rows: Rows) -> Rows:
-        """Bring the links of a model's records up to date with the table."""
-        if not (self._linker and self._table):
-            return rows
-        records = [row.record for row in rows]
-        linked = self._linker.apply(document.model_copy(update={"records": records})).records
-        return tuple(
-            replace(row, record=record) if row.side == "model" else row
-            for row, record in zip(rows, linked, strict=True)
-        )
 
     def save(self, document: Document, before: Sequence[Record], after: Sequence[Record]) -> bool:
         """Write the choices that a decision made or undid, and tell whether there were any."""

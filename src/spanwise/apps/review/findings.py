@@ -2,13 +2,16 @@
 
 import math
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 
+from spanwise.apps.review.adjudication import Adjudication
 from spanwise.apps.review.decisions import DecisionLog
+from spanwise.apps.review.disagreements import Disagreements
 from spanwise.apps.review.queue import order_documents_for_review
 from spanwise.apps.review.store import ReviewStore
-from spanwise.apps.review.subjects import Disagreements, DocumentsUnderReview
+from spanwise.apps.review.subjects import DocumentsUnderReview
 from spanwise.display.formatting import format_interval, format_metric_name, format_percent
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.result import compute_evaluation_result
@@ -21,15 +24,25 @@ def describe_review_results(subject: DocumentsUnderReview, store: ReviewStore) -
         yield from _describe_score_after_review(subject, store.log)
         if store.log.annotations:
             yield f"The new gold is {store.gold.path}."
+    elif isinstance(subject, Adjudication):
+        disputed = list(filter(subject.needs_review, subject.documents))
+        settled = sum(store.log.get_annotation(key).status == "confirmed" for key in disputed)
+        yield f"{settled:,} of the {len(disputed):,} documents with a disagreement are settled."
+        total = len(subject.documents)
+        yield f"{len(store.gold):,} of all {total:,} are gold, in {store.gold.path}."
     else:
         gold, held_out, rest = store.gold, store.held_out, store.model_labelled
         confirmed = len(gold) + len(held_out)
         where = f", in {gold.path}" if gold else ""
-        yield f"{confirmed:,} of {len(subject.documents):,} documents are confirmed{where}."
+        due = {*filter(subject.needs_review, subject.documents), *store.log.annotations}
+        total = len(due & subject.documents.keys())
+        yield f"{confirmed:,} of {total:,} documents are confirmed{where}."
         if held_out:
             yield f"{len(held_out):,} of them are kept apart for measuring, in {held_out.path}."
         if rest and store.log.annotations:
             yield f"{len(rest):,} stay model-labelled, in {rest.path}."
+    for path, count in Counter(chain(*store.incomplete.values())).items():
+        yield f"{count:,} {'is' if count == 1 else 'are'} not yet labelled in the field {path}."
     if flagged := sum(annotation.note is not None for annotation in store.log.annotations.values()):
         yield f"{flagged:,} {'is' if flagged == 1 else 'are'} flagged."
 

@@ -9,8 +9,8 @@ from itertools import pairwise
 from statistics import median
 from typing import Literal
 
-from spanwise.apps.review.decisions import DecisionLog
-from spanwise.apps.review.subjects import Disagreements, DocumentsUnderReview
+from spanwise.apps.review.store import ReviewStore
+from spanwise.apps.review.subjects import DocumentsUnderReview, TextsToLabel
 from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document
 from spanwise.core.fields import leaf_fields
@@ -82,10 +82,11 @@ class ReviewQueue:
     """The queue of documents that await human review, with their order and the progress made."""
 
     def __init__(
-        self, subject: DocumentsUnderReview, log: DecisionLog, hold_out: float | None
+        self, subject: DocumentsUnderReview, store: ReviewStore, hold_out: float | None
     ) -> None:
         self._subject = subject
-        self._log = log
+        self._log = store.log
+        self._incomplete = store.incomplete
         self._hold_out = hold_out
         self._label_fields = list_label_fields(subject.task)
         fields = (field for _, field in leaf_fields(subject.task.all_fields))
@@ -98,7 +99,7 @@ class ReviewQueue:
 
         By default it is 0, unless choosing documents by confidence or by label biases the sample.
         """
-        if isinstance(self._subject, Disagreements):
+        if not isinstance(self._subject, TextsToLabel):
             return 0
         is_biased = selection.order == "confidence" or selection.label is not None
         return _DEFAULT_HOLD_OUT * is_biased if self._hold_out is None else self._hold_out
@@ -116,8 +117,9 @@ class ReviewQueue:
         return keys[position] if 0 <= position < len(keys) else None
 
     def get_status(self, key: str) -> str:
-        annotation = self._log.annotations.get(key)
-        return annotation.status if annotation else "open"
+        """Return a document's status. It is open again while it lacks a field that is new."""
+        status = annotation.status if (annotation := self._log.annotations.get(key)) else "open"
+        return "open" if status == "confirmed" and self._incomplete.get(key) else status
 
     def search(self, selection: ReviewSelection, words: str, status: str | None) -> Iterator[str]:
         """Yield the keys of queued or annotated documents that match a query and a status."""
@@ -125,7 +127,7 @@ class ReviewQueue:
         decided = self._log.annotations if selection.label is None else ()
         for key in dict.fromkeys([*self.list_keys(selection), *decided]):
             annotation = self._log.get_annotation(key)
-            has_status = status in (None, annotation.status)
+            has_status = status in (None, self.get_status(key))
             is_flagged = status == "flagged" and annotation.note is not None
             if (document := documents.get(key)) and (has_status or is_flagged):
                 text = f"{document.id} {document.text} {annotation.note or ''}" if wanted else ""
@@ -150,8 +152,11 @@ class ReviewQueue:
 
     def _list_keys(self, selection: ReviewSelection) -> list[str]:
         subject, share = self._subject, self.choose_held_out_share(selection)
-        due = filter(subject.needs_review, subject.documents)
-        documents = {key: subject.documents[key] for key in due}
+        documents = {
+            key: document
+            for key, document in subject.documents.items()
+            if subject.needs_review(key) or self._incomplete.get(key)
+        }
         held_out = [
             key
             for key in order_documents_for_review(documents, "random")
@@ -167,7 +172,5 @@ class ReviewQueue:
         return keys if selection.label else list(dict.fromkeys([*keys, *held_out]))
 
     def _has_label(self, key: str, label: str) -> bool:
-        subject = self._subject
-        records = subject.documents[key].records + self._log.get_annotation(key).records
-        records += subject.gold[key].records if isinstance(subject, Disagreements) else []
+        records = self._subject.list_records(key) + self._log.get_annotation(key).records
         return label in collect_labels(records, self._label_fields)

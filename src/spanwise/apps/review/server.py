@@ -15,17 +15,14 @@ from spanwise.apps.hosting import (
     is_same_origin_request,
     open_listening_socket,
 )
+from spanwise.apps.review.page_data import describe_task
 from spanwise.apps.review.session import ReviewPageRequest, ReviewSession
-from spanwise.apps.review.subjects import Disagreements
 from spanwise.core.errors import SpanwiseError
 from spanwise.core.settings import explain_error
-from spanwise.display.pages.page import render_html_page
+from spanwise.display.pages.page import WEB, render_html_page
 
 log = logging.getLogger(__name__)
 
-_SCRIPTS = [
-    f"review/{name}" for name in ("draft", "state", "editing", "dock", "document", "screens")
-]
 _LARGEST_BODY = 1_000_000
 _IDLE_SECONDS = 2
 """How long the page must be quiet before the model-labelled documents are written."""
@@ -49,7 +46,9 @@ class ReviewServer:
     async def serve(self, on_ready: Callable[[], None]) -> None:
         """Serve the review page until cancelled, logging no URLs as they hold the access token."""
         app = web.Application(middlewares=[self._guard], client_max_size=_LARGEST_BODY)
-        app.add_routes([web.get("/", self._show_page), web.post("/decide", self._decide)])
+        app.router.add_get("/", self._show_page)
+        app.router.add_get(r"/web/review/{name:\w+}.js", _send_module)
+        app.router.add_post("/decide", self._decide)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await runner.setup()
         try:
@@ -65,11 +64,9 @@ class ReviewServer:
         headers, host = request.headers, request.headers.get("Host")
         is_page = request.method == "GET"
         token = request.query.get("token") if is_page else headers.get("Authorization")
-        if not (
-            host in self._hosts
-            and is_same_origin_request(headers)
-            and is_correct_token(token, self._token)
-        ):
+        is_public = request.match_info.handler is _send_module  # An import can carry no token.
+        is_allowed = is_public or is_correct_token(token, self._token)
+        if not (is_allowed and host in self._hosts and is_same_origin_request(headers)):
             raise web.HTTPForbidden(text="Open the address that spanwise review printed.")
         response = await handler(request)
         response.headers.update(SECURITY_HEADERS)
@@ -80,16 +77,13 @@ class ReviewServer:
         data = {
             "title": task.name,
             "token": self._token,
-            "isEvaluation": isinstance(session.subject, Disagreements),
-            "task": task.model_dump(
-                by_alias=True, include={"instruction", "fields", "given", "many"}
-            ),
-            "needsAnswers": task.needs_answers,
+            "annotator": session.subject.annotator,
+            "task": describe_task(task),
             "labels": session.queue.labels,
             "order": session.default_selection.order,
             "label": session.default_selection.label,
         }
-        page = render_html_page(f"Review of {task.name}", _SCRIPTS, data)
+        page = render_html_page(f"Review of {task.name}", [], data, module="review/main")
         return web.Response(text=page, content_type="text/html")
 
     async def _decide(self, request: web.Request) -> web.Response:
@@ -113,3 +107,10 @@ class ReviewServer:
             self._session.store.save()
         except (SpanwiseError, OSError) as error:
             log.warning("%s", error)
+
+
+async def _send_module(request: web.Request) -> web.Response:
+    file = WEB / "review" / f"{request.match_info['name']}.js"
+    if not file.is_file():
+        raise web.HTTPNotFound
+    return web.Response(text=file.read_text("utf-8"), content_type="text/javascript")

@@ -2,26 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 from pydantic import BaseModel, NonNegativeInt
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_json
 
 from spanwise.apps.review.annotation import DocumentAnnotation, Rows
 from spanwise.apps.review.concepts import ConceptChoices
 from spanwise.apps.review.decisions import hash_content
-from spanwise.apps.review.editor import RecordRowEditor, Side
+from spanwise.apps.review.editor import Edit, RecordRowEditor
 from spanwise.apps.review.findings import describe_review_results, suggest_training_commands
+from spanwise.apps.review.page_data import describe_entries
 from spanwise.apps.review.queue import Order, ReviewQueue, ReviewSelection, falls_in_test_set
 from spanwise.apps.review.store import ReviewStore
-from spanwise.apps.review.subjects import Disagreements, DocumentsUnderReview
+from spanwise.apps.review.subjects import DocumentsUnderReview, TextsToLabel
 from spanwise.core.confidence import drop_record_confidence
+from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import describe_answer_count_error
 from spanwise.core.record import Record
-from spanwise.core.record_key import item_key
-from spanwise.display.pages.views import View, document_text_to_page_json, record_to_page_json
+from spanwise.display.pages.views import View, document_text_to_page_json
 from spanwise.io.evidence import EvidenceFinder
 from spanwise.steps.base import PipelineStep
 
@@ -46,7 +47,10 @@ class ReviewPageRequest(BaseModel):
     label: str | None = None
     row: NonNegativeInt | None = None
     record: Record = {}
-    side: Side = "gold"
+    sides: list[str] = []
+    """Those who are right in the disagreement of `row`."""
+    focus: str | None = None
+    """The entry that the person is on, to which undoing this request returns her."""
     note: str | None = None
     insist: bool = False
     """Whether to confirm a document although the model failed on it."""
@@ -77,7 +81,7 @@ class ReviewSession:
     ) -> None:
         self.subject = subject
         self.store = store
-        self.queue = ReviewQueue(subject, store.log, hold_out)
+        self.queue = ReviewQueue(subject, store, hold_out)
         self.default_selection = selection
         self._task_arguments = task_arguments
         self._steps = steps
@@ -134,22 +138,25 @@ class ReviewSession:
         if request.revision != self._hash_revision(key):
             notice = "The document had changed, perhaps in another tab, so that was not done."
             return self._show(key, selection) | {"notice": notice}
-        annotation, row = self._decide(request, key, selection)
         before = self._prepare_annotation(key)
-        self.store.decide(key, annotation)
+        annotation, outcome = self._decide(request, key, selection)
+        self.store.decide(key, annotation, request.focus)
         fault = self._save_concepts(key, before)
         is_flagged = request.action == "flag" and request.note is not None
         if request.action in ("confirm", "skip") or is_flagged:
-            return self._show(self.queue.find_next(selection, key), selection)
-        return self._show(key, selection) | {"row": row} | fault
+            return self._show(self.queue.find_next(selection, key), selection) | fault
+        return self._show(key, selection) | outcome | fault
 
     def _undo(self, shown: str | None, selection: ReviewSelection) -> View:
-        last = next((point.key for point in self.store.log.history[-1:]), "")
-        before = self.store.log.get_annotation(last)
-        if (key := self.store.undo()) not in self.subject.documents:
+        if not self.store.log.history:
+            raise UsageError("there is nothing to undo")
+        last = self.store.log.history[-1]
+        undone = self.store.log.get_annotation(last.key)
+        self.store.undo()
+        if last.key not in self.subject.documents:
             return self._show(shown, selection)
-        notice = self._save_concepts(key, before)
-        return self._show(key, selection) | notice
+        fault = self._save_concepts(last.key, undone)
+        return self._show(last.key, selection) | {"focus": last.focus} | fault
 
     def _save_concepts(self, key: str, before: DocumentAnnotation) -> View:
         """Pass the concepts that a decision chose on to other texts, or return a notice."""
@@ -163,45 +170,56 @@ class ReviewSession:
 
     def _decide(
         self, request: ReviewPageRequest, key: str, selection: ReviewSelection
-    ) -> tuple[DocumentAnnotation, int | None]:
-        """Return a document's annotation after a reviewer's action, and any row it affected."""
+    ) -> tuple[DocumentAnnotation, View]:
+        """Return a document's annotation after a reviewer's action, and what to tell the page."""
         stored = self.store.log.get_annotation(key)
         # To skip or flag a document leaves it for later, unless it is already gold.
         skipped = stored if stored.status == "confirmed" else replace(stored, status="skipped")
         match request.action:
             case "skip":
-                return skipped, None
+                return skipped, {}
             case "flag":
-                return replace(stored if request.note is None else skipped, note=request.note), None
+                return replace(stored if request.note is None else skipped, note=request.note), {}
             case "reopen":
-                return replace(stored, status="open"), None
+                return replace(stored, status="open"), {}
             case "confirm":
-                return self._confirm(request, key, selection), None
+                return self._confirm(request, key, selection), {}
         before = self._prepare_annotation(key)
-        rows, row = self._edit(request, key, before.rows)
-        annotation = replace(before, rows=rows)
+        edit = self._edit(request, key, before.rows)
+        annotation = stored if edit.rows == before.rows else replace(before, rows=edit.rows)
         is_gold = self.subject.make_gold(key, before) is not None
-        if is_gold and (fault := self._find_fault(annotation)) and not self._find_fault(before):
+        fault = self._find_fault(replace(before, rows=edit.rows))
+        if is_gold and fault and not self._find_fault(before):
             raise UsageError(f"that would leave gold in which {fault}")
-        return annotation, row
+        notice = {"notice": edit.notice} if edit.notice else {}
+        return annotation, {"focus": f"row {edit.row}"} | notice
 
     def _confirm(
         self, request: ReviewPageRequest, key: str, selection: ReviewSelection
     ) -> DocumentAnnotation:
-        annotation, predicted = self._prepare_annotation(key), self.subject.documents[key]
+        annotation = self._prepare_annotation(key)
+        disputed = (row for row in annotation.rows if row.dispute is not None)
+        if not (self.subject.default_side or all(row.is_settled for row in disputed)):
+            raise UsageError("first say who is right in each disagreement")
         if fault := self._find_fault(annotation):
             raise UsageError(f"this cannot be gold yet, as {fault}")
         kept = [row for row in annotation.rows if row.is_kept]
-        for record in (row.record for row in kept if row.side in ("model", "person")):
-            self._make_editor(key).check(record)  # The task may have changed since it was kept.
+        for row in kept:  # The task may have changed since it was kept.
+            if row.side not in ("gold", "both") or self.store.incomplete.get(key):
+                self._make_editor(key).check(row.record)
         is_untouched = not any(row.is_edited or row.side == "person" for row in kept)
-        is_unread = predicted.status != "ok" and annotation.status != "confirmed" and is_untouched
-        if is_unread and not (request.insist or isinstance(self.subject, Disagreements)):
+        if self._is_unread(key) and is_untouched and not request.insist:
             raise UsageError(
                 "the model did not read all of this text; label it, skip it, or confirm it anyway"
             )
         is_for_testing = self._is_held_out(key, selection)
         return replace(annotation, status="confirmed", is_held_out=is_for_testing)
+
+    def _is_unread(self, key: str) -> bool:
+        """Tell whether the lack of a record may only be the model's failure."""
+        is_confirmed = self.store.log.get_annotation(key).status == "confirmed"
+        has_failed = self.subject.documents[key].status != "ok"
+        return has_failed and not is_confirmed and isinstance(self.subject, TextsToLabel)
 
     def _is_held_out(self, key: str, selection: ReviewSelection) -> bool:
         """Tell whether a reviewed document is in the test set. A confirmed one never moves."""
@@ -209,7 +227,7 @@ class ReviewSession:
         is_drawn = falls_in_test_set(key, self.queue.choose_held_out_share(selection))
         return annotation.is_held_out or (is_drawn and annotation.status != "confirmed")
 
-    def _edit(self, request: ReviewPageRequest, key: str, rows: Rows) -> tuple[Rows, int]:
+    def _edit(self, request: ReviewPageRequest, key: str, rows: Rows) -> Edit:
         editor = self._make_editor(key)
         if request.action == "write" and request.row is None:
             return editor.write(rows, None, request.record)
@@ -218,10 +236,11 @@ class ReviewSession:
         if request.action == "write":
             return editor.write(rows, request.row, request.record)
         if request.action != "settle":
-            return editor.set_kept(rows, request.row, is_kept=request.action == "keep"), request.row
+            change = editor.restore if request.action == "keep" else editor.drop
+            return Edit(change(rows, request.row), request.row)
         if (dispute := rows[request.row].dispute) is None:
-            raise UsageError("the gold and the model agree about this record")
-        return editor.settle(rows, dispute, request.side), request.row
+            raise UsageError("there is no disagreement about this record")
+        return Edit(editor.settle(rows, dispute, request.sides), request.row)
 
     def _find_fault(self, annotation: DocumentAnnotation) -> str | None:
         given = annotation.document.given if annotation.document else []
@@ -238,16 +257,31 @@ class ReviewSession:
             return replace(annotation, document=document, rows=rows, proposal=proposal)
         if annotation.proposal in ("", proposal):
             return annotation
-        rows = self._make_editor(key).add_proposals(annotation.rows, rows)
+        rows = self.subject.merge_proposals(key, annotation.rows, rows)
         return replace(annotation, rows=rows, proposal=proposal)
 
     def _make_proposal(self, key: str) -> tuple[Rows, str]:
         rows = self.subject.propose_rows(key)
         proposal = hash_content(to_json([drop_record_confidence(row.record) for row in rows]))
-        return self._concepts.apply_table(self.subject.documents[key], rows), proposal
+        found = self.subject.documents[key].model_copy(
+            update={"records": [row.record for row in rows]}
+        )
+        records = self._normalise(key, found).records
+        linked = (
+            replace(row, record=record) if row.side == "model" else row
+            for row, record in zip(rows, records, strict=True)
+        )
+        return tuple(linked), proposal
+
+    def _normalise(self, key: str, document: Document) -> Document:
+        """Give a document's mentions the concepts and values that they lack."""
+        for step in self._steps:
+            document = step.apply(document)
+        return self.subject.fill_known_ids(key, document)
 
     def _make_editor(self, key: str) -> RecordRowEditor:
-        return RecordRowEditor(self.subject.task, self.subject.strip_prediction(key), self._steps)
+        document = self.subject.strip_prediction(key)
+        return RecordRowEditor(self.subject.task, document, partial(self._normalise, key))
 
     def _hash_revision(self, key: str) -> str:
         annotation = self._prepare_annotation(key)
@@ -258,29 +292,19 @@ class ReviewSession:
             return self.conclude()
         task, predicted = self.subject.task, self.subject.documents[key]
         annotation = self._prepare_annotation(key)
-        evidence = self._find_evidence(key)
-        items = {item_key(task, item): number for number, item in enumerate(predicted.given)}
-
-        def find_item(record: Record) -> int | None:
-            return items.get(item_key(task, record))
-
-        rows = [
-            record_to_page_json(row.record, evidence, **row.to_dict(), item=find_item(row.record))
-            for row in annotation.rows
-        ]
-        shown = document_text_to_page_json(predicted) | {
+        entries = describe_entries(task, predicted, annotation.rows, self._find_evidence(key))
+        state = {
             "key": key,
             "revision": self._hash_revision(key),
             "state": annotation.status,
             "note": annotation.note,
             "isHeldOut": self._is_held_out(key, selection),
-            "records": rows,
-            "items": [
-                record_to_page_json(item, evidence, record=to_jsonable_python(item))
-                for item in predicted.given
-            ],
+            "isUnread": self._is_unread(key),
+            "newFields": self.store.incomplete.get(key, []),
+            "sides": self.subject.list_sides(key),
+            "defaultSide": self.subject.default_side,
         }
-        return {"document": shown}
+        return {"document": document_text_to_page_json(predicted) | entries | state}
 
     def _list_documents(self, request: ReviewPageRequest, selection: ReviewSelection) -> View:
         keys = list(self.queue.search(selection, request.search, request.status))
@@ -293,7 +317,7 @@ class ReviewSession:
                 "title": shown["title"],
                 "text": shown["text"][:_EXCERPT_LENGTH],
                 "status": shown["status"],
-                "state": annotation.status,
+                "state": self.queue.get_status(key),
                 "note": annotation.note,
             }
 

@@ -8,10 +8,12 @@ from pathlib import Path
 from spanwise.apps.review.annotation import DocumentAnnotation
 from spanwise.apps.review.decisions import DecisionLog, LogLine, hash_content
 from spanwise.apps.review.subjects import DocumentsUnderReview, TextsToLabel
+from spanwise.apps.review.task_changes import check_task_change
 from spanwise.apps.review.version_1 import convert_legacy_review_log
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import validate_gold
+from spanwise.core.unlabelled import list_unlabelled_fields
 from spanwise.io.saving.output import AtomicOutput, replace_file_keeping_permissions
 from spanwise.io.syntax import jsonl
 
@@ -101,10 +103,13 @@ class ReviewStore:
     def __init__(self, subject: DocumentsUnderReview, gold: ReviewOutputFile) -> None:
         """Load a review's decision log. `gold` must be locked against other reviews."""
         self._subject = subject
-        self.log = DecisionLog(gold.path.with_suffix(_DECISIONS), subject.name)
+        path = gold.path.with_suffix(_DECISIONS)
+        self.log = DecisionLog(path, subject.name, subject.annotator, subject.task)
         subject.restore_documents(self.log.annotations)
         self.fault: str | None = None
         """Why the last decision is in the log but not yet in the gold, if that is so."""
+        self.incomplete: dict[str, list[str]] = {}
+        """The required fields that each gold document still lacks, by its key."""
         self.gold = gold
         self.held_out = ReviewOutputFile(gold.path.with_suffix(_HELD_OUT))
         self.model_labelled = ReviewOutputFile(gold.path.with_suffix(_MODEL_LABELLED))
@@ -112,9 +117,12 @@ class ReviewStore:
         if isinstance(subject, TextsToLabel):
             self.files += [self.held_out, self.model_labelled]
 
-    def start(self) -> None:
-        """Check a review's output files for outside edits, and rebuild them from its log."""
+    def start(self, *, is_same_task: bool) -> None:
+        """Check a review's task and its output files, and rebuild those from its log."""
         is_new = not self.log.path.exists()
+        if self.log.task and self.log.history:
+            task = self._subject.task
+            check_task_change(self.log.path, self.log.task, task, is_same_task=is_same_task)
         if self.log.old_lines:
             annotations, hashes = convert_legacy_review_log(
                 self._subject, self.log, self.gold.path, self.model_labelled.path
@@ -124,24 +132,23 @@ class ReviewStore:
         for file in self.files:
             file.check(self.log.written, is_new=is_new)
         for key in self._subject.documents:
-            self._put(key, check=True)
+            self._check_fits(key)
+            self._put(key)
+        if not is_new:
+            self.log.append([])  # This records the task as it is now.
         self.save()
 
-    def decide(self, key: str, annotation: DocumentAnnotation) -> None:
+    def decide(self, key: str, annotation: DocumentAnnotation, focus: str | None) -> None:
         if annotation != self.log.get_annotation(key):
-            self._commit(key, self.log.make_line(key, annotation))
+            self._commit(key, self.log.make_line(key, annotation, focus))
 
-    def undo(self) -> str:
-        """Undo the reviewer's last decision, and return the key of the affected document."""
-        if not self.log.history:
-            raise UsageError("there is nothing to undo")
-        key = self.log.history[-1].key
-        self._commit(key, {"undo": True})
-        return key
+    def undo(self) -> None:
+        self._commit(self.log.history[-1].key, {"undo": True})
 
     def save(self, *, with_model_labelled: bool = True) -> None:
         """Write those of a review's output files that are out of date or missing."""
-        for file in self.files if self.log.annotations else ():
+        is_begun = self.log.annotations or self._subject.is_gold_from_the_start
+        for file in self.files if is_begun else ():
             is_due = with_model_labelled or file is not self.model_labelled
             if is_due and (content := file.render()) is not None:
                 file.check(self.log.written)
@@ -161,21 +168,27 @@ class ReviewStore:
         except (UsageError, OSError) as error:
             self.fault = f"your decision is saved in the log, but the gold is behind: {error}"
 
-    def _put(self, key: str, *, check: bool = False) -> None:
+    def _put(self, key: str) -> None:
         """Assign a document to the review's gold, test or model-labelled output file."""
         annotation = self.log.get_annotation(key)
         gold = self._subject.make_gold(key, annotation)
-        if check and gold and annotation.document:
-            self._check_fits(gold)
+        self.incomplete[key] = list_unlabelled_fields(gold) if gold else []
         self.gold.put(key, None if annotation.is_held_out else gold)
         self.held_out.put(key, gold if annotation.is_held_out else None)
         predicted = self._subject.documents[key]
         is_model_labelled = "records" in predicted.model_fields_set and not gold
         self.model_labelled.put(key, predicted if is_model_labelled else None)
 
-    def _check_fits(self, gold: Document) -> None:
+    def _check_fits(self, key: str) -> None:
+        """Refuse gold that the task does not allow, and rows that have none of its fields."""
+        task, annotation = self._subject.task, self.log.get_annotation(key)
+        if not annotation.document:
+            return
+        gold = self._subject.make_gold(key, annotation) or annotation.document
+        records = (row.record for row in annotation.rows if row.record)
+        foreign = [record for record in records if task.all_fields.keys().isdisjoint(record)]
         try:
-            validate_gold(self._subject.task, gold)
+            validate_gold(task, gold.model_copy(update={"records": gold.records + foreign}))
         except UsageError as error:
             raise UsageError(
                 f"{self.log.path}: the labels of '{gold.id}' do not fit this task ({error}); "
@@ -184,13 +197,15 @@ class ReviewStore:
 
 
 @contextmanager
-def open_review_store(subject: DocumentsUnderReview, path: Path) -> Iterator[ReviewStore]:
+def open_review_store(
+    subject: DocumentsUnderReview, path: Path, *, is_same_task: bool
+) -> Iterator[ReviewStore]:
     """Lock and open a review's log and output files, and save them when the block ends."""
     gold = ReviewOutputFile(path)
     with gold.lock(), ExitStack() as stack:
         store = ReviewStore(subject, gold)
         for file in store.files[1:]:
             stack.enter_context(file.lock())
-        store.start()
+        store.start(is_same_task=is_same_task)
         yield store
         store.save()

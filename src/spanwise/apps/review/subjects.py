@@ -1,10 +1,7 @@
-"""What is reviewed: texts with any records that a model found in them, or an evaluation."""
+"""What is reviewed. The usual subject is texts, with any records that a model found in them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-
-from pydantic_core import to_json, to_jsonable_python
 
 from spanwise.apps.review.annotation import (
     DocumentAnnotation,
@@ -13,17 +10,15 @@ from spanwise.apps.review.annotation import (
     drop_alternative_spans,
 )
 from spanwise.apps.review.editor import RecordRowEditor, make_record_conflict_key
-from spanwise.core.document import REVIEW, Document
+from spanwise.apps.review.team import Team
+from spanwise.core.document import LABELLED_BY, Document
 from spanwise.core.errors import UsageError
-from spanwise.core.hashing import fingerprint_labels
 from spanwise.core.identity import REVIEWED, make_content_keys
 from spanwise.core.record import Record
 from spanwise.core.task import Task
-from spanwise.evaluation.result import Evaluation
-from spanwise.scoring.align import Aligner
-from spanwise.scoring.analysis.verdicts import judge_records_against_gold
+from spanwise.core.unlabelled import mark_unlabelled_fields
 
-_WITHOUT_A_MODEL: dict[str, object] = {
+WITHOUT_A_MODEL: dict[str, object] = {
     "status": "ok",
     "reason": None,
     "rejected": [],
@@ -36,16 +31,46 @@ class DocumentsUnderReview(ABC):
 
     name: str
     """The name in the log's heading. A log is resumed only for a subject of the same name."""
+    default_side: str | None = None
+    """The side that wins a disagreement which is left undecided. Without one, none may be left."""
+    is_gold_from_the_start = False
+    """Whether the gold is written before the first decision."""
 
-    def __init__(self, task: Task, documents: Sequence[Document]) -> None:
+    def __init__(self, task: Task, documents: Sequence[Document], annotator: str | None) -> None:
         self.task = task
+        self.annotator = annotator
         self.as_read = documents
         """The documents in the order of the input, which logs of version 1 have hashed."""
         self.documents = dict(zip(make_content_keys(documents), documents, strict=True))
         """Each document by its key, with the model's records and status."""
 
+    @abstractmethod
     def needs_review(self, key: str) -> bool:
-        return True
+        """Tell whether a document is to be offered."""
+
+    @abstractmethod
+    def propose_rows(self, key: str) -> Rows:
+        """Return the records first shown to a document's reviewer, as editable rows."""
+
+    @abstractmethod
+    def make_gold(self, key: str, annotation: DocumentAnnotation) -> Document | None:
+        """Return a document with its reviewed gold records, or None if it is not gold yet."""
+
+    def list_sides(self, key: str) -> list[str]:
+        """Name those whose records of a document may disagree."""
+        return []
+
+    def list_records(self, key: str) -> list[Record]:
+        """Return the records that any side has for a document."""
+        return self.documents[key].records
+
+    def merge_proposals(self, key: str, rows: Rows, proposed: Rows) -> Rows:
+        """Return the rows of a document that was begun before its proposed rows changed."""
+        return RecordRowEditor(self.task, self.strip_prediction(key)).add_proposals(rows, proposed)
+
+    def fill_known_ids(self, key: str, document: Document) -> Document:
+        """Give unlinked mentions any concept ids that are known without a vocabulary."""
+        return document
 
     def restore_documents(self, annotations: Mapping[str, DocumentAnnotation]) -> None:
         """Add back to a review the annotated documents that are no longer in its input.
@@ -65,17 +90,18 @@ class DocumentsUnderReview(ABC):
                 self.documents[key] = document.model_copy(update={"id": f"{document.id}~{key}"})
             taken.add(str(document.id))
 
-    @abstractmethod
-    def propose_rows(self, key: str) -> Rows:
-        """Return the records first shown to a document's reviewer, as editable rows."""
-
-    @abstractmethod
-    def make_gold(self, key: str, annotation: DocumentAnnotation) -> Document | None:
-        """Return a document with its reviewed gold records, or None if it is not gold yet."""
-
     def strip_prediction(self, key: str) -> Document:
         """Return a document without the model's predicted records, status and token usage."""
-        return self.documents[key].model_copy(update=_WITHOUT_A_MODEL | {"records": []})
+        bare = self.documents[key].model_copy(update=WITHOUT_A_MODEL | {"records": []})
+        return mark_unlabelled_fields(self.task.fields, bare)
+
+    def _sign(
+        self, document: Document, records: Sequence[Record], notes: Mapping[str, object] = {}
+    ) -> Document:
+        """Set a document's records and flag it as human-reviewed, so it outranks a model's copy."""
+        meta = {**document.meta, **notes, REVIEWED: True}
+        changes = {"records": list(map(drop_alternative_spans, records)), "meta": meta}
+        return mark_unlabelled_fields(self.task.fields, document.model_copy(update=changes))
 
 
 class TextsToLabel(DocumentsUnderReview):
@@ -83,13 +109,20 @@ class TextsToLabel(DocumentsUnderReview):
 
     name = "texts"
 
+    def __init__(self, task: Task, documents: Sequence[Document], team: Team) -> None:
+        super().__init__(task, documents, team.annotator)
+        self._dealt_to_others = self.documents.keys() - team.deal(self.documents)
+
+    def needs_review(self, key: str) -> bool:
+        return key not in self._dealt_to_others
+
     def propose_rows(self, key: str) -> Rows:
         """Return a model's records as review rows, with invalid or conflicting ones dropped."""
         editor = RecordRowEditor(self.task, self.strip_prediction(key))
         rows, taken = [], set()
         for record in self.documents[key].records:
             try:
-                checked = editor.check(record)
+                checked = editor.check(record, may_lack_fields=True)
             except UsageError as error:
                 rows.append(RecordRow(record, "model", is_kept=False, errors=(str(error),)))
                 continue
@@ -101,85 +134,5 @@ class TextsToLabel(DocumentsUnderReview):
     def make_gold(self, key: str, annotation: DocumentAnnotation) -> Document | None:
         if annotation.status != "confirmed":
             return None
-        records = list(map(drop_alternative_spans, annotation.records))
-        return _mark_document_reviewed(self.strip_prediction(key), records)
-
-
-class Disagreements(DocumentsUnderReview):
-    """The records on which an evaluation's gold and predictions differ, for a person to judge.
-
-    Every document stays gold. A predicted record joins the gold only if the reviewer accepts it.
-    """
-
-    def __init__(self, evaluation: Evaluation) -> None:
-        predicted = list(
-            map(_replace_gold_with_prediction, evaluation.gold, evaluation.predictions)
-        )
-        super().__init__(evaluation.task, predicted)
-        self.evaluation = evaluation
-        hashes = map(self._hash_records, (evaluation.gold, evaluation.predictions))
-        self.name = " ".join(["evaluation", *hashes])
-        self.gold = dict(zip(self.documents, evaluation.gold, strict=True))
-        # People decide about whole records, with their negative labels, whatever the score counts.
-        paths = (path for score in evaluation.scores for path in score.fields or self.task.fields)
-        fields = tuple(dict.fromkeys(path.partition(".")[0] for path in paths))
-        whole = {"unit": "record", "metric": "f1", "fields": fields, "ignore": ()}
-        self._aligner = Aligner(self.task, evaluation.scores[0].model_copy(update=whole))
-
-    def _hash_records(self, documents: Sequence[Document]) -> str:
-        bare = [Document(text=document.text, records=document.records) for document in documents]
-        return fingerprint_labels(self.task, bare)
-
-    @cached_property
-    def _disputed(self) -> set[str]:
-        align = self._aligner.align
-        alignments = {key: align(gold, self.documents[key]) for key, gold in self.gold.items()}
-        return {key for key, alignment in alignments.items() if alignment.false or alignment.missed}
-
-    def needs_review(self, key: str) -> bool:
-        return key in self._disputed
-
-    def propose_rows(self, key: str) -> Rows:
-        return tuple(
-            RecordRow(
-                judged.record,
-                "both" if judged.verdict == "right" else judged.side,
-                is_kept=judged.side == "gold",
-                dispute=judged.dispute,
-                errors=tuple(judged.errors),
-            )
-            for judged in judge_records_against_gold(
-                self._aligner, self.gold[key], self.documents[key]
-            )
-            if (judged.side, judged.verdict) != ("model", "right")
-        )
-
-    def make_gold(self, key: str, annotation: DocumentAnnotation) -> Document | None:
-        """Return a corrected gold document, whose `meta` lists added and removed records."""
-        old = self.gold[key]
-        if not annotation.document:
-            return old
-        records = list(map(drop_alternative_spans, annotation.records))
-        before = {to_json(record): record for record in old.records}
-        after = {to_json(record): record for record in records}
-        notes = {
-            "confirmed": [record for stored, record in after.items() if stored not in before],
-            "removed": [record for stored, record in before.items() if stored not in after],
-        }
-        if not any(notes.values()):
-            return old
-        return _mark_document_reviewed(old, records, {REVIEW: to_jsonable_python(notes)})
-
-
-def _replace_gold_with_prediction(gold: Document, predicted: Document) -> Document:
-    """Return a gold document with the model's records and status in place of its own."""
-    names = *_WITHOUT_A_MODEL, "records"
-    return gold.model_copy(update={name: getattr(predicted, name) for name in names})
-
-
-def _mark_document_reviewed(
-    document: Document, records: list[Record], notes: Mapping[str, object] = {}
-) -> Document:
-    """Set a document's records and flag it as human-reviewed, so it outranks a model's copy."""
-    meta = {**document.meta, **notes, REVIEWED: True}
-    return document.model_copy(update={"records": records, "meta": meta})
+        notes = {LABELLED_BY: self.annotator} if self.annotator else {}
+        return self._sign(self.strip_prediction(key), annotation.records, notes)

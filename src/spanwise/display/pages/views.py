@@ -1,5 +1,6 @@
 """Convert documents to the data that a page shows, with the tags by which it filters them."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
@@ -30,18 +31,35 @@ def record_to_page_json(record: Record, evidence: EvidenceFinder, /, **extra: An
     """Convert a record to JSON for an HTML page, omitting empty values to keep the page small."""
     confidence = record.get(CONFIDENCE)
     has_confidence = isinstance(confidence, int | float)
+    parts = _flatten_record_for_display(
+        drop_record_confidence(record) if has_confidence else record
+    )
     view = {
-        "parts": list(
-            _flatten_record_for_display(
-                drop_record_confidence(record) if has_confidence else record
-            )
-        ),
         "confidence": confidence if has_confidence else None,
         "page": evidence.page(record),
         "sentences": evidence.sentence_spans(record),
         "otherPlaces": len(list_alternative_mention_spans(record)) or None,
     }
-    return {name: value for name, value in (view | extra).items() if value not in (None, [])}
+    stated = {name: value for name, value in (view | extra).items() if value not in (None, [])}
+    return {"parts": list(parts), **stated}
+
+
+def sort_record_views(views: Sequence[View]) -> list[View]:
+    """Put records in the order of the text, with those of one item or disagreement together."""
+
+    def find_start(view: View) -> float:
+        spans = (span for part in view["parts"] for span in part.get("spans", ()))
+        return min((start for start, _ in spans), default=math.inf)
+
+    starts: dict[int | None, float] = {}
+    for view in sorted(views, key=find_start):
+        starts.setdefault(view.get("dispute"), find_start(view))
+
+    def rank(view: View) -> tuple[float, ...]:
+        start = starts[view["dispute"]] if "dispute" in view else find_start(view)
+        return view.get("item", 0), start, view.get("dispute", -1)
+
+    return sorted(views, key=rank)
 
 
 def _flatten_record_for_display(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[View]:
@@ -104,8 +122,9 @@ def document_text_to_page_json(document: Document) -> View:
 def view_document(document: Document, label_fields: Iterable[str] | None) -> View:
     evidence = EvidenceFinder(document)
     labels = sorted(collect_labels(document.records, label_fields))
+    records = [record_to_page_json(record, evidence) for record in document.records]
     return document_text_to_page_json(document) | {
-        "records": [record_to_page_json(record, evidence) for record in document.records],
+        "records": sort_record_views(records),
         "tags": [f"status:{document.status}", *(f"label:{label}" for label in labels)],
     }
 
@@ -137,4 +156,4 @@ def view_scored_document(
     tags += [f"error:{mistake.type}" for mistake in mistakes] + ["error:any"] * bool(mistakes)
     tags += [FALSE_ALARM] * is_false_positive_document(alignment)
     shown = document_text_to_page_json(predicted.model_copy(update={"id": gold.id}))
-    return shown | {"records": records, "tags": list(dict.fromkeys(tags))}
+    return shown | {"records": sort_record_views(records), "tags": list(dict.fromkeys(tags))}

@@ -196,8 +196,7 @@ function documentCard(shown) {
 function renderList() {
   const [tags, words] = [Object.values(state.tags).filter(Boolean), state.search.toLowerCase()];
   const all = state.run.documents;
-  const has = (each) =>
-    [each.id, each.text, ...each.records.map(wordsOf)].some((e) => e.toLowerCase().includes(words));
+  const has = (each) => hasWords([each.id, each.text, ...each.records.map(wordsOf)], words);
   const found = all.filter(
     (each) => tags.every((tag) => each.tags.includes(tag)) && (!words || has(each)),
   );

@@ -10,6 +10,15 @@ const spansOf = (record) => record.parts.flatMap((part) => part.spans ?? []);
 const wordsOf = (record) =>
   record.parts.map((part) => `${part.text} ${part.meaning ?? ""}`).join(" ");
 
+/** Tell whether each word of a search is in one of some texts, in any order. */
+function hasWords(texts, search) {
+  const all = texts.join("\n").toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => all.includes(word));
+}
+
 /** Our offsets count code points, while those of JavaScript count UTF-16 units. */
 function offsetsOf(text) {
   if (!/[\ud800-\udfff]/.test(text)) return { toUnits: (n) => n, toPoints: (n) => n };
@@ -18,13 +27,17 @@ function offsetsOf(text) {
   return { toUnits: (n) => units[n], toPoints: (n) => units.findIndex((each) => each >= n) };
 }
 
-/** A record's colour follows from its first label, so that it is the same on every page. */
+/** Each label takes the next of these hues, which lie as far from the earlier ones as they can. */
+const HUES = [245, 50, 150, 335, 95, 195, 295, 20];
+const colouredLabels = [...(data.labels ?? [])];
+
+/** A record's colour follows from its first label. */
 function hueOf(record) {
   const label = record.parts.find((part) => !part.spans && part.path?.[0] !== "section")?.text;
-  if (!label) return 200;
-  const position = data.labels?.indexOf(label) ?? -1;
-  const hash = [...label].reduce((sum, each) => (sum * 31 + each.codePointAt(0)) % 997, 0);
-  return (200 + 137.5 * (position < 0 ? hash : position)) % 360;
+  if (!label) return HUES[0];
+  if (!colouredLabels.includes(label)) colouredLabels.push(label);
+  const position = colouredLabels.indexOf(label);
+  return HUES[position % HUES.length] + 22 * Math.floor(position / HUES.length);
 }
 
 /** The text, cut wherever a mention starts or ends, so that mentions may nest and overlap. */
@@ -32,7 +45,9 @@ function highlighted(text, records) {
   const { toUnits } = offsetsOf(text);
   const spans = records
     .flatMap((record) =>
-      spansOf(record).map(([start, end]) => ({ start: toUnits(start), end: toUnits(end), record })),
+      record.parts.flatMap((part) =>
+        (part.spans ?? []).map(([a, b]) => ({ start: toUnits(a), end: toUnits(b), record, part })),
+      ),
     )
     .sort((a, b) => a.start - b.start);
   const edges = new Set([0, text.length, ...spans.flatMap((span) => [span.start, span.end])]);
@@ -80,27 +95,6 @@ function tagOf({ parts, number }) {
     : number;
 }
 
-/** Records come in the order of the text, with those of one disagreement or item together. */
-function inOrder(records) {
-  const start = (record) => Math.min(...spansOf(record).map(([first]) => first), 1e9);
-  const disputed = new Map();
-  for (const each of records.filter((record) => record.dispute != null))
-    disputed.set(each.dispute, Math.min(disputed.get(each.dispute) ?? 1e9, start(each)));
-  const ranks = new Map(
-    records.map((each) => [
-      each,
-      [each.item ?? 0, disputed.get(each.dispute) ?? start(each), each.dispute ?? -1],
-    ]),
-  );
-  return records.toSorted(
-    (a, b) =>
-      ranks
-        .get(a)
-        .map((rank, n) => rank - ranks.get(b)[n])
-        .find(Boolean) ?? 0,
-  );
-}
-
 function partView(part, onclick) {
   const [name, outer] = [nameOf(part.path), part.path[0]];
   return h(
@@ -113,11 +107,25 @@ function partView(part, onclick) {
   );
 }
 
+/** The parts of one member of a list, such as an argument and its role, stay together. */
+function partsView(parts, onclick) {
+  const memberOf = ({ path }) => String(path.length > 2 ? path.slice(0, 2) : path);
+  return [...Map.groupBy(parts, memberOf).values()].map((member) =>
+    h(
+      `span.${member.length > 1 ? "member" : ""}`,
+      null,
+      member.map((part) => partView(part, onclick && ((event) => onclick(event, part)))),
+    ),
+  );
+}
+
 function notesOf(record, { showSides }) {
   const others =
     record.otherPlaces > 1 ? `${record.otherPlaces} other sentences` : "another sentence";
   return [
-    showSides && record.side && h(`span.badge.${record.side}`, null, SIDES[record.side]),
+    record.side === "annotators"
+      ? record.by.map((name) => h("bdi.badge.gold", null, name))
+      : showSides && record.side && h(`span.badge.${record.side}`, null, SIDES[record.side]),
     record.verdict && h(`span.${record.verdict}`, null, VERDICTS[record.verdict]),
     [...new Set(record.errors)].map((type) => h("span.bad", null, spaced(type))),
     record.page && h("span", null, `page ${record.page}`),
@@ -137,16 +145,14 @@ function reveal(pane, element) {
 /**
  * Build the view. A record and its mentions light up together, and each leads to the other.
  *
- * `filter` narrows the records until the reader asks for all. The review also gives `draft`, a
- * record that is only marked in the text; `controls` for each row; words for an `empty`
- * list; and its own listeners.
+ * `filter` narrows the records until the reader asks for all. The review also gives `controls` for
+ * each row, words for an `empty` list, and listeners that take the place of a click's usual effect.
  */
 function documentView(shown, options = {}) {
-  const { filter, draft, controls, onfocus, onpart, onmark } = options;
-  const records = inOrder(shown.records);
+  const { filter, controls, onrow = focus, onmark = focus } = options;
+  const { records } = shown;
   records.forEach((record, index) => (record.number = index + 1));
-  const { element: text, marks } = highlighted(shown.text, draft ? [...records, draft] : records);
-  for (const mark of marks.get(draft) ?? []) mark.classList.add("draft");
+  const { element: text, marks } = highlighted(shown.text, records);
   const showSides = records.some((record) => ["gold", "both"].includes(record.side));
   const quote = h("blockquote", { dir: "auto" });
   const view = { records, text, focused: null, focus, setKept, rows: new Map() };
@@ -177,7 +183,6 @@ function documentView(shown, options = {}) {
       row.append(quote);
     }
     if (scroll) (reveal(text, marks.get(record)?.[0]), reveal(list, row));
-    onfocus?.(record);
   }
 
   records.forEach((record, index) => {
@@ -190,12 +195,12 @@ function documentView(shown, options = {}) {
     ];
     const row = h(
       ["li", ...kinds.filter(Boolean)].join("."),
-      { tabindex: controls ? null : 0, onclick: () => focus(record), onfocus: () => focus(record) },
+      { tabindex: controls ? null : 0, onclick: () => onrow(record), onfocus: () => focus(record) },
       h("span.number", null, record.number),
       h(
         "div.content",
         null,
-        record.parts.map((part) => partView(part, onpart && (() => onpart(record, part)))),
+        partsView(record.parts, (event, part) => (event.stopPropagation(), onrow(record, part))),
         h("div.notes", null, notesOf(record, { showSides })),
       ),
       controls?.(record),
@@ -210,9 +215,10 @@ function documentView(shown, options = {}) {
   let wasSelecting = false; // A drag within one mention ends in a click too.
   text.addEventListener("mouseup", () => (wasSelecting = !getSelection().isCollapsed));
   text.addEventListener("click", ({ target }) => {
-    if (!target.spans || wasSelecting || onmark?.(target.spans)) return;
-    const owners = [...new Set(target.spans.map((span) => span.record))].filter((e) => e !== draft);
-    focus(owners[(owners.indexOf(view.focused) + 1) % owners.length]);
+    if (!target.spans || wasSelecting) return;
+    const owners = [...new Set(target.spans.map((span) => span.record))];
+    const shortest = target.spans.reduce((a, b) => (b.end - b.start < a.end - a.start ? b : a));
+    onmark(owners[(owners.indexOf(view.focused) + 1) % owners.length], shortest);
   });
 
   const all = h("button.quiet", { hidden: true, onclick: () => narrow(null) });
@@ -230,12 +236,12 @@ function documentView(shown, options = {}) {
     "aria-label": "find a record",
     value: options.find,
     hidden: records.length <= MANY_RECORDS,
-    oninput: () => narrow((e) => wordsOf(e).toLowerCase().includes(find.value.toLowerCase())),
+    oninput: () => narrow((record) => hasWords([wordsOf(record)], find.value)),
   });
   if (options.find) find.dispatchEvent(new Event("input"));
   else if (filter) {
     const [first] = narrow(filter);
-    requestAnimationFrame(() => focus(first));
+    if (!controls) requestAnimationFrame(() => focus(first));
   }
 
   const failure = `The model's answer is ${shown.status === "failed" ? "missing" : "incomplete"}`;

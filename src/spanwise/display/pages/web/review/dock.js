@@ -1,235 +1,242 @@
-// The bar at the bottom, which offers what can be done now. Each of its buttons has a key.
+// The bar at the bottom, which shows the draft and what each key would do now.
 
-/** A button that also has a key. A click leaves the focus and the selected words as they are. */
-function button(key, words, action, kind = "") {
-  if (key) keys[key] = action;
-  const attributes = {
-    onclick: (event) => event.detail < 2 && act(action),
-    onmousedown: (event) => event.preventDefault(),
-  };
-  const shownKey = { Escape: "Esc", " ": "Space" }[key] ?? key;
-  return h(
-    `button.${kind}`,
-    attributes,
-    key && h("kbd", { "aria-hidden": "true" }, shownKey),
-    words,
-  );
-}
+import { showAction, showKey } from "./buttons.js";
+import { findDraftToLabel } from "./editing.js";
+import { areSiblings, nameField } from "./slots.js";
+import { getFocused, isKept } from "./state.js";
 
-function conceptSearch(slot) {
-  const results = h("div.choices");
-  const choose = (concept) => {
-    const { text, start, end, fragments } = slot.value;
-    const link = concept ? { names: [concept.name] } : { method: "no_concept" };
-    return fill(slot, { text, start, end, fragments, ids: concept ? [concept.id] : [], link });
-  };
-  async function look() {
-    const [search, field] = [input.value, slot.path.filter((e) => typeof e === "string").join(".")];
-    const record = valueAt(draft.record, slot.path.slice(0, -1));
-    const got = await ask({
-      action: "concepts",
-      field,
-      search,
-      record: Array.isArray(record) ? {} : record,
+/** @import { Action } from "./actions.js" */
+/** @import { Dispatch } from "./buttons.js" */
+/** @import { Draft } from "./draft.js" */
+/** @import { Slot } from "./slots.js" */
+/** @import { State } from "./state.js" */
+/** @import { Mention } from "./types.js" */
+
+const EXAMPLES = new Map([
+  ["number", "0.5"],
+  ["quantity", "0.5 g"],
+  ["money", "20 EUR"],
+  ["date", "2020-05-04"],
+]);
+
+export class Dock {
+  #notice = h("p.notice", { role: "alert" });
+  #above = h("div");
+  #below = h("div");
+  #boxId = Symbol();
+  #dispatch;
+  /** It is never drawn anew, since that would lose what is being typed. */
+  input = /** @type {HTMLInputElement} */ (h("input", { dir: "auto", hidden: true }));
+  element = h("footer", null, this.#notice, this.#above, this.input, this.#below);
+
+  /** @param {Dispatch} dispatch */
+  constructor(dispatch) {
+    this.#dispatch = dispatch;
+    this.input.oninput = () => dispatch({ type: "typing", text: this.input.value });
+  }
+
+  /**
+   * @param {State} state
+   * @param {Action[]} actions
+   */
+  render(state, actions) {
+    const at = (/** @type {Action["place"]} */ place) =>
+      actions.filter((each) => each.place === place);
+    const show = (/** @type {Action} */ action) => showAction(action, this.#dispatch);
+    const capital = state.notice.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+    this.#notice.textContent = capital && capital.replace(/\.?$/, ".");
+    this.#above.replaceChildren(
+      h(
+        "div.sides",
+        null,
+        at("sides").map((action) => this.#showSide(state, action)),
+      ),
+      h("div.line.slots", null, state.draft && this.#showSlots(state.draft, at("slots"))),
+    );
+    this.#renderInput(state);
+    const labels = at("labels").filter(({ keys }) => keys[0].startsWith(state.digits));
+    const concepts = at("concepts").map((action) =>
+      showAction(action, this.#dispatch, [
+        h("bdi", null, action.name),
+        " ",
+        h("small", null, action.detail),
+      ]),
+    );
+    const right = at("right").sort(
+      (a, b) => Number(a.keys[0] === "Enter") - Number(b.keys[0] === "Enter"),
+    );
+    this.#below.replaceChildren(
+      h(
+        "div.line.choices",
+        null,
+        labels.length > 0 && describeLabelTarget(state),
+        labels.map(show),
+        concepts,
+      ),
+      h("p.faint.hint", null, describeSelecting(state, at("moves"))),
+      h(
+        "div.line.actions",
+        null,
+        at("left").map(show),
+        at("moves").some(isJump) && this.#showSnapping(state),
+        h("span.gap"),
+        right.map(show),
+      ),
+    );
+    this.renderArming(state);
+    this.element.querySelector(".choices .chosen")?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {State} state */
+  renderArming({ shown, isArmed, draft, box }) {
+    const isWaiting = Boolean(shown) && !isArmed && !draft && !box;
+    this.element.querySelector(".primary")?.setAttribute("aria-disabled", String(isWaiting));
+  }
+
+  /** @param {State} state */
+  #renderInput({ box, draft }) {
+    const { input } = this;
+    input.hidden = !box;
+    if (box) input.focus();
+    else input.blur();
+    if (!box || box.id === this.#boxId) return;
+    const slot = draft?.active;
+    const isOfMention = slot?.kind === "concept" || slot?.kind === "value";
+    input.ariaLabel = slot ? (isOfMention ? slot.kind : nameField(slot.path)) : "note";
+    const example = slot?.kind === "value" && EXAMPLES.get(slot.field.valueKind ?? "");
+    input.placeholder = example ? `The value, as in ${example}` : slot ? "" : "A note";
+    [this.#boxId, input.value] = [box.id, box.text];
+    input.select();
+  }
+
+  /**
+   * Show one side of the disagreement in focus as a column, with the records that it has.
+   * @param {State} state
+   * @param {Action} action
+   */
+  #showSide(state, action) {
+    const dispute = getFocused(state)?.dispute;
+    const rivals = state.shown?.records.filter((entry) => entry.dispute === dispute) ?? [];
+    const own = rivals.filter(({ holders }) => holders?.includes(action.detail ?? ""));
+    const hasWon = rivals.every(
+      (entry) => entry.is_settled && isKept(entry) === own.includes(entry),
+    );
+    return h(
+      "div",
+      null,
+      showAction({ ...action, isChosen: hasWon }, this.#dispatch),
+      own.map((entry) => h("p", null, partsView(entry.parts))),
+      !own.length && h("p.faint", null, "no record"),
+    );
+  }
+
+  /**
+   * Show a draft's slots, with those of one member of a list together.
+   * @param {Draft} draft
+   * @param {Action[]} actions
+   */
+  #showSlots(draft, actions) {
+    const given = draft.task.given.map((name) => draft.record[name]?.text ?? draft.record[name]);
+    const target = draft.mentionSlot?.id;
+    /** @type {HTMLElement[]} */
+    const groups = [];
+    draft.slots.forEach((slot, index, slots) => {
+      const button = showAction(actions[index], this.#dispatch, describeSlot(slot));
+      button.classList.add("slot");
+      button.classList.toggle("missing", slot.isMissing);
+      button.classList.toggle("target", slot.id === target);
+      const joins = index > 0 && slot.path.length > 1 && areSiblings(slot, slots[index - 1]);
+      if (!joins) groups.push(h("span.member"));
+      groups.at(-1)?.append(button);
     });
-    if (!got || search !== input.value) return;
-    const found = got.concepts.map((each) =>
-      button(null, [h("bdi", null, each.name), " ", h("small", null, each.id)], () => choose(each)),
-    );
-    results.replaceChildren(
-      ...found,
-      button(null, "No concept", () => choose(null)),
-    );
-    results.firstChild.classList.add("chosen");
+    const title = [draft.row === null ? "New record" : "Changing", ...given].join(" · ");
+    return [h("bdi.faint", null, title), groups];
   }
-  function onkeydown(event) {
-    const chosen = results.querySelector(".chosen");
-    const next = { ArrowDown: chosen?.nextSibling, ArrowUp: chosen?.previousSibling }[event.key];
-    if (next) (chosen.classList.remove("chosen"), next.classList.add("chosen"));
-    if (event.key === "Enter") chosen?.click();
-    if (next || event.key === "Enter") event.preventDefault();
-  }
-  const value = slot.value.text;
-  const input = h("input", {
-    type: "search",
-    "aria-label": "concept",
-    value,
-    oninput: look,
-    onkeydown,
-  });
-  look();
-  return [input, results];
-}
 
-function textInput(slot) {
-  const onkeydown = ({ key, target: { value } }) => {
-    if (key === "Enter" && (value.trim() || slot.removal))
-      act(() => fill(slot, value.trim() || undefined));
-  };
-  return h("input", { value: slot.value, dir: "auto", "aria-label": nameOf(slot.path), onkeydown });
-}
-
-async function goTo(otherSlot) {
-  await takeTyped();
-  if (!draft.isRefused) otherSlot();
-  renderDock();
-}
-
-function slotButton(slot) {
-  const { kind, value, adds } = slot;
-  const concept =
-    kind === "concept" && (value.link?.names?.join("|") || value.ids?.join("|") || "none");
-  const words = concept || (value?.text ?? [value ?? []].flat().join(", "));
-  const isActive = kind === draft.at.kind && samePath(slot.path, draft.at.path);
-  const name = adds ? `+ ${adds}` : kind === "concept" ? kind : nameOf(slot.path);
-  const content = [h("small", null, spaced(name)), h("bdi", null, words || (adds ? "" : "…"))];
-  const kinds = ["slot", isActive && "active", slot.isMissing && "missing"]
-    .filter(Boolean)
-    .join(".");
-  return button(null, content, () => goTo(() => draft.activate(slot)), kinds);
-}
-
-function labelButtons() {
-  const { slot, labels = [] } = currentLabels();
-  return labels.map((label, index) => {
-    const isChosen = [slot.value].flat().includes(label);
-    const key = h("kbd", { "aria-hidden": "true" }, keyOfLabel(index, labels));
-    const made = button(
+  /** @param {State} state */
+  #showSnapping({ snaps }) {
+    const onchange = (/** @type {{ target: HTMLElement }} */ { target }) => {
+      target.blur();
+      this.#dispatch({ type: "setting", changes: { snaps: !snaps } });
+    };
+    return h(
+      "label.faint",
       null,
-      [key, h("bdi", null, label)],
-      () => chooseLabel(label),
-      isChosen ? "chosen" : "",
+      h("input", { type: "checkbox", checked: snaps, onchange }),
+      " Whole words",
     );
-    made.title = slot.field.labels[label].description;
-    return made;
-  });
+  }
 }
 
-function draftDock() {
-  const slot = draft.active ?? draft.slots[0];
-  const hint = `Select the ${spaced(slot.adds ?? nameOf(slot.path))} in the text, or click marked words.`;
-  const inputs = {
-    mention: () => [
-      h("span.faint", null, hint),
-      button(" ", "Use the selection", () => takeSelection(snaps)),
-    ],
-    label: labelButtons,
-    concept: () => conceptSearch(slot),
-  };
-  const given = Object.keys(data.task.given).map((name) => draft.record[name]);
-  const item = given.map((value) => value?.text ?? value).join(" · ");
-  const canRemove = slot.removal && slot.value != null && slot.kind !== "concept";
-  keys.Tab = (event) => goTo(() => draft.step(event.shiftKey ? -1 : 1));
-  return [
-    h("div.line", null, item && h("bdi.faint", null, item), draft.slots.map(slotButton)),
-    h("div.line.choices", null, (inputs[slot.kind] ?? (() => textInput(slot)))()),
-    h(
-      "div.line.actions",
-      null,
-      button("Enter", "Done", () => closeDraft({ abandon: false })),
-      button("Escape", draft.missing ? "Give up" : "Close", () => closeDraft({ abandon: true })),
-      canRemove && button("Delete", "Remove", (keys.Backspace = () => fill(slot, undefined))),
-      snapSwitch(),
-    ),
-  ];
+/** @param {Action} action */
+const isJump = ({ name }) => name === "Jump to a word";
+
+/** @param {Slot} slot */
+function describeSlot({ kind, value, adds, path }) {
+  const isOfMention = kind === "concept" || kind === "value";
+  const name = adds ? `+ ${adds}` : isOfMention ? kind : nameOf(path);
+  const words = isOfMention
+    ? describeMeaning(value)
+    : (value?.text ?? [value ?? []].flat().join(", "));
+  return [h("small", null, spaced(name)), h("bdi", null, words || (adds ? "" : "…"))];
 }
 
-function snapSwitch() {
-  const onchange = ({ target }) => ((snaps = target.checked), target.blur());
-  return h(
-    "label.faint",
-    null,
-    h("input", { type: "checkbox", checked: snaps, onchange }),
-    " Whole words",
+/** @param {Mention} mention */
+function describeMeaning({ typed, value, low, high, unit, ids, link }) {
+  const ends = [value, low, high].filter((end) => end != null).join(" to ");
+  if (typed || ends) return typed || `${ends} ${unit ?? ""}`;
+  return (link?.names ?? ids)?.join("|") || (link || typed === "" ? "none" : "automatic");
+}
+
+/**
+ * Say what a label's key would go to, as in: role of “Acme”.
+ * @param {State} state
+ */
+function describeLabelTarget(state) {
+  const draft = findDraftToLabel(state);
+  const slot = draft?.labelSlot;
+  if (!draft || !slot) return null;
+  const position = draft.slots.findIndex(({ id }) => id === slot.id);
+  const mentions = draft.slots.filter(
+    (each) => each.kind === "mention" && each.value && areSiblings(each, slot),
   );
-}
-
-function flagDock() {
-  const input = h("input", {
-    value: shown.note,
-    dir: "auto",
-    placeholder: "A note",
-    "aria-label": "note",
-  });
-  const flag = () => send({ action: "flag", note: input.value });
-  input.addEventListener("keydown", ({ key }) => key === "Enter" && act(flag));
-  const remove =
-    shown.note != null && button(null, "Remove the flag", () => send({ action: "flag" }));
-  const cancel = button("Escape", "Cancel", () => ((isFlagging = false), renderDock()));
-  return [h("div.line", null, input, button("Enter", "Flag", flag), remove, cancel)];
-}
-
-function disputeButtons({ dispute, row }) {
-  const sides = new Set(shown.records.filter((e) => e.dispute === dispute).map((e) => e.side));
-  const settle = (side) => () => send({ action: "settle", row, side });
-  return [
-    button("g", "The gold is right", settle("gold")),
-    button("m", "The model is right", settle("model")),
-    sides.size > 1 && data.task.many && button("b", "Both are", settle("both")),
-    h("span.gap"),
-  ];
-}
-
-function documentDock() {
-  const focused = view.focused;
-  const isRow = focused?.row != null;
-  const isConcept = (slot) => slot.kind === "concept";
-  const concepts = isRow ? new Draft(focused.record, focused.row).slots.filter(isConcept) : [];
-  const unlinked = concepts.find((slot) => !slot.value.ids) ?? concepts[0];
-  const confirm = (insist) => () => isArmed && send({ action: "confirm", insist });
-  const isUnread = shown.status !== "ok" && !data.isEvaluation && shown.state !== "confirmed";
-  const isUndecided = shown.records.some((each) => each.dispute != null && !each.is_settled);
-  const primary = button(
-    "Enter",
-    isUndecided ? "The gold is right for the rest" : "Confirm",
-    confirm(false),
-    "primary",
+  const before = mentions.filter(
+    (each) => draft.slots.findIndex(({ id }) => id === each.id) < position,
   );
-  primary.setAttribute("aria-disabled", !isArmed);
-  if (isRow) keys.x = () => toggle(focused);
-  const choices = [focused?.dispute != null && disputeButtons(focused), labelButtons()]
-    .flat()
-    .filter(Boolean);
-  return [
-    choices.length > 0 && h("div.line.choices", null, choices),
-    h(
-      "div.line.actions",
-      null,
-      button("n", "New record", () => (startDraft(), render())),
-      focused && button("e", "Edit", () => (edit(focused), render())),
-      unlinked &&
-        button("c", "Concept", () => {
-          edit(focused, (slot) => isConcept(slot) && samePath(slot.path, unlinked.path));
-          render();
-        }),
-      snapSwitch(),
-      h("span.gap"),
-      button("f", "Flag", () => ((isFlagging = true), renderDock())),
-      shown.state === "confirmed"
-        ? button(null, "Reopen", () => send({ action: "reopen" }))
-        : button("s", "Skip", () => isArmed && send({ action: "skip" })),
-      isUnread && button("!", "Confirm anyway", confirm(true)),
-      primary,
-    ),
-  ];
+  const words = (before.length ? before : mentions).map(
+    ({ value }) => `“${value.text.slice(0, 30)}”`,
+  );
+  const name = spaced(nameOf(slot.path)) + (words.length ? ` of ${words.join(" and ")}` : "");
+  return h("bdi.faint.target", null, name);
 }
 
-function renderDock() {
-  keys = { " ": () => takeSelection(snaps) };
-  renderHeader();
-  for (const [names, step] of [
-    [["ArrowDown", "j"], 1],
-    [["ArrowUp", "k"], -1],
-  ])
-    for (const name of names) keys[name] = () => draft || moveFocus(step);
-  keys.ArrowRight = (event) => selector.move(view.text, 1, event.shiftKey);
-  keys.ArrowLeft = (event) => selector.move(view.text, -1, event.shiftKey);
-  for (const digit of "0123456789") keys[digit] = () => typeDigit(digit);
-  keys["["] = () => send({ action: "previous" });
-  keys["]"] = () => send({ action: "next" });
-  keys["/"] = () => view.find.focus();
-  const parts = isFlagging ? flagDock() : draft ? draftDock() : documentDock();
-  dock.replaceChildren(notice, ...parts.filter(Boolean));
-  const input = dock.querySelector("input:not([type=checkbox])");
-  if (input) (input.focus(), input.select());
+/**
+ * Say how words are selected, and where they would go.
+ * @param {State} state
+ * @param {Action[]} moves
+ */
+function describeSelecting({ jump, isSelected, draft, box }, moves) {
+  if (!moves.some(isJump) || box) return null;
+  const refine = [
+    showKey("⇧→"),
+    "a word more ",
+    showKey("<"),
+    showKey(">"),
+    "move the end ",
+    showKey("("),
+    showKey(")"),
+    "move the start",
+  ];
+  if (jump)
+    return ["Jumping to ", h("bdi.letters", null, `${jump.letters}…`), " ", isSelected && refine];
+  if (isSelected) return refine;
+  const slot = draft?.mentionSlot;
+  const wanted = slot ? `The next words go to ${spaced(slot.adds ?? nameField(slot.path))}. ` : "";
+  return [
+    wanted,
+    "Select words with the mouse, with ",
+    showKey("→"),
+    "or by their first letters: ",
+    showKey("A–Z"),
+  ];
 }

@@ -1,118 +1,172 @@
-// The screen of one document: the shared view, with what a person can do in it.
+// The screen of one document: the view that all pages share, with what a person can do in it.
 
-let drawn; // This describes what was last drawn, apart from which rows are kept.
+import { makeButton, showAction } from "./buttons.js";
+import { highlight, readSelection } from "./selection.js";
+import { canSelect, isKept } from "./state.js";
 
-/** Return the rows, and a blank one for each item that has no answer. */
-function rowsToShow() {
-  const rows = shown.records.map((record, row) => ({ ...record, row }));
-  const answered = new Set(rows.filter((row) => row.is_kept !== false).map((row) => row.item));
-  const blanks = shown.items.map((item, number) => ({
-    ...item,
-    item: number,
-    errors: ["no answer"],
-  }));
-  return [...rows, ...blanks.filter((blank) => !answered.has(blank.item))];
-}
+/** @import { Action } from "./actions.js" */
+/** @import { Dispatch } from "./buttons.js" */
+/** @import { State } from "./state.js" */
+/** @import { Entry, Shown } from "./types.js" */
 
-function keepButton(record) {
-  if (record.row == null) return null;
-  const isKept = record.is_kept !== false;
-  const made = button(null, isKept ? "✓" : "+", () => toggle(record), isKept ? "keep" : "keep.off");
-  made.title = made.ariaLabel = isKept ? "Drop this record (x)" : "Keep this record (x)";
-  return made;
-}
+export class DocumentScreen {
+  #title = h("div.line.title");
+  #dispatch;
+  /** @type {DocumentView | null} */
+  #view = null;
+  /** @type {Shown | null} */
+  #drawn = null;
+  #outline = "";
+  #isDrafting = false;
+  /** Whether a field can take words. If none can, they are left selected, to be copied. */
+  #takesWords = false;
+  /** Whether the last click put marked words in the draft. Its second half must not do so again. */
+  #tookMark = false;
 
-/** The first click on a record only goes to it. Another, on one of its values, edits that. */
-function editPart(record, { path }) {
-  if (view.focused !== record || draft?.missing || !(path[0] in data.task.fields)) return;
-  const isIt = (slot) => samePath(slot.path, path.slice(0, slot.path.length));
-  act(() => (edit(record, isIt), render(record.row)));
-}
-
-function followFocus(record) {
-  const [span] = spansOf(record);
-  if (span) selector.cursor = span.map(offsetsOf(shown.text).toUnits);
-  if (draft && !draft.missing && draft.row !== record.row) draft = null;
-  if (!isFlagging) renderDock();
-}
-
-function takeDragged({ altKey, detail }) {
-  const range = selector.read(view.text);
-  if (detail === 1) tookMarked = false;
-  // The second half of a double click on marked words must not fill the next field too.
-  if (!range || tookMarked) return;
-  selector.cursor = range;
-  act(() => takeMention(selector.toMention(range, snaps && !altKey)));
-}
-
-function titleLine() {
-  const step = (sign, action, key) => {
-    const made = button(null, sign, () => send({ action }));
-    return Object.assign(made, { title: `The ${action} document (${key})` });
-  };
-  return h(
-    "div.line.title",
-    null,
-    step("‹", "previous", "["),
-    step("›", "next", "]"),
-    h("h2", { title: shown.id }, shown.title),
-    shown.state !== "open" && h(`span.badge.${shown.state}`, null, shown.state),
-    shown.isHeldOut && h("span.badge", null, "kept apart for measuring"),
-    shown.note != null && h("bdi.badge.flagged", null, `flagged${shown.note && ": "}${shown.note}`),
-  );
-}
-
-/** If rows were only kept or dropped, show that in place, as a long paper is slow to draw anew. */
-function updateInPlace(row) {
-  const rows = rowsToShow();
-  const fixed = rows.map(({ is_kept, is_settled, ...rest }) =>
-    rest.dispute == null ? rest : [rest, is_kept, is_settled],
-  );
-  const outline = JSON.stringify([{ ...shown, revision: null, records: fixed }, draft?.view]);
-  const isSame = view && !draft && outline === drawn && view.focused?.row === row;
-  drawn = outline;
-  if (!isSame) return false;
-  for (const record of view.records) {
-    const isKept = rows[record.row]?.is_kept !== false;
-    if (isKept !== (record.is_kept !== false)) view.setKept(record, isKept);
+  /** @param {Dispatch} dispatch */
+  constructor(dispatch) {
+    this.#dispatch = dispatch;
+    // A finger selects with handles, and not by a drag that ends.
+    let isTouch = false;
+    addEventListener("pointerdown", ({ pointerType }) => (isTouch = pointerType === "touch"));
+    document.addEventListener("selectionchange", () => {
+      const span = isTouch && this.#view && readSelection(this.#view.text);
+      if (span) dispatch({ type: "select", span });
+    });
+    // A drag may end outside the text.
+    addEventListener("mouseup", (event) => isTouch || this.#takeDrag(event));
   }
-  renderDock();
-  return true;
+
+  /** The entries that a search hides. */
+  get hidden() {
+    return [...(this.#view?.rows ?? [])].filter(([, row]) => row.hidden).map(([{ id }]) => id);
+  }
+
+  startFinding() {
+    this.#view?.find.focus();
+  }
+
+  /**
+   * @param {HTMLElement} stage
+   * @param {State} state
+   * @param {Shown} shown
+   * @param {Action[]} actions
+   */
+  render(stage, state, shown, actions) {
+    const isNew = !this.#view?.element.isConnected || shown.key !== this.#drawn?.key;
+    const focused = this.#view?.focused?.id;
+    const view = this.#draw(stage, shown, isNew);
+    const entry = view.records.find(({ id }) => id === state.focus);
+    // The text stays where the person was working.
+    const scroll = isNew || (focused !== entry?.id && !this.#isDrafting);
+    if (entry !== (view.focused ?? undefined)) view.focus(entry, { scroll });
+    if (entry && focused !== entry.id) reveal(view.list, view.rows.get(entry));
+    this.#isDrafting = Boolean(state.draft) || state.isSelected;
+    view.list.classList.toggle("editing", state.draft?.row != null);
+
+    const mentions = state.draft?.slots.filter(
+      ({ kind, value }) => kind === "mention" && value?.end,
+    );
+    const spans = (mentions ?? []).map(({ value }) => state.words.toSpan([value.start, value.end]));
+    highlight(view.text, "draft", spans);
+    reveal(view.text, highlight(view.text, "selected", state.isSelected ? [state.caret] : [])[0]);
+    this.#takesWords = canSelect(state);
+    if (this.#takesWords && !state.isSelected && readSelection(view.text))
+      getSelection()?.removeAllRanges();
+    this.#renderTitle(shown, actions);
+  }
+
+  /**
+   * Draw a document. If rows were only kept or dropped, show that in place, as a paper is slow to draw.
+   * @param {HTMLElement} stage
+   * @param {Shown} shown
+   * @param {boolean} isNew
+   */
+  #draw(stage, shown, isNew) {
+    const earlier = isNew ? null : this.#view;
+    if (earlier && shown === this.#drawn) return earlier;
+    const outline = JSON.stringify(
+      shown.records.map((each) =>
+        each.dispute == null ? { ...each, is_kept: 0, is_settled: 0 } : each,
+      ),
+    );
+    const isAlike = outline === this.#outline;
+    [this.#drawn, this.#outline] = [shown, outline];
+    if (earlier && isAlike) {
+      earlier.records.forEach((entry, index) => {
+        const isNowKept = shown.records[index].is_kept !== false;
+        if (isNowKept !== (entry.is_kept !== false)) earlier.setKept(entry, isNowKept);
+      });
+      return earlier;
+    }
+    const scrolled = [earlier?.text.scrollTop ?? 0, earlier?.list.scrollTop ?? 0];
+    const isAdjudication = shown.sides.length > 0 && !shown.defaultSide;
+    const view = documentView(
+      { ...shown, records: shown.records.map((entry) => ({ ...entry })) },
+      {
+        find: earlier?.find.value,
+        empty: "There are no records.",
+        filter: isAdjudication && shown.records.some(isContested) && isContested,
+        controls: (entry) => this.#showToggle(entry),
+        onrow: ({ id }, part) => this.#dispatch({ type: "entry", id, path: part?.path }),
+        onmark: ({ id }, { record, part }) => {
+          this.#tookMark = this.#isDrafting;
+          this.#dispatch(
+            this.#isDrafting
+              ? { type: "mark", id: record.id, path: part.path }
+              : { type: "entry", id },
+          );
+        },
+      },
+    );
+    stage.replaceChildren(this.#title, view.element);
+    [view.text.scrollTop, view.list.scrollTop] = scrolled;
+    return (this.#view = view);
+  }
+
+  /** @param {MouseEvent} event */
+  #takeDrag({ altKey, detail, button }) {
+    const span = this.#view?.element.isConnected && readSelection(this.#view.text);
+    if (detail === 1) this.#tookMark = false;
+    if (!span || button !== 0 || !this.#takesWords) return;
+    getSelection()?.removeAllRanges();
+    if (!this.#tookMark && detail < 3) this.#dispatch({ type: "drag", span, isExact: altKey });
+  }
+
+  /** @param {Entry} entry */
+  #showToggle(entry) {
+    if (entry.row == null) return null;
+    const click = () => this.#dispatch({ type: "toggle", id: entry.id });
+    const button = makeButton(
+      isKept(entry) ? "keep" : "keep.off",
+      click,
+      isKept(entry) ? "✓" : "+",
+    );
+    button.title = button.ariaLabel = isKept(entry) ? "Drop this record" : "Keep this record";
+    return button;
+  }
+
+  /**
+   * @param {Shown} shown
+   * @param {Action[]} actions
+   */
+  #renderTitle({ id, title, state, isHeldOut, note, newFields }, actions) {
+    const steps = actions.filter(({ place }) => place === "title");
+    this.#title.replaceChildren(
+      ...h(
+        "div",
+        null,
+        steps.map((action) => showAction({ ...action, keys: [] }, this.#dispatch)),
+        h("h2", { title: id }, title),
+        state !== "open" && h(`span.badge.${state}`, null, state),
+        newFields.length > 0 &&
+          h("span.badge.flagged", null, `but for ${spaced(newFields.join(", "))}`),
+        isHeldOut && h("span.badge", null, "kept apart for measuring"),
+        note != null && h("bdi.badge.flagged", null, `flagged${note && ": "}${note}`),
+      ).childNodes,
+    );
+  }
 }
 
-/** Draw the document with this `row` in focus or, if we `moveOn`, the next that awaits a decision. */
-function renderDocument(row, { moveOn }) {
-  if (updateInPlace(moveOn ? null : row)) return;
-  const earlier = view && {
-    scrolled: [view.text.scrollTop, view.list.scrollTop],
-    focused: view.focused,
-    find: view.find.value,
-  };
-  const options = {
-    draft: draft?.view,
-    find: earlier?.find,
-    empty: "There are no records. Press n, or select words in the text, to make one.",
-    controls: keepButton,
-    onmark: takeMarked,
-    onpart: editPart,
-    onfocus: followFocus,
-  };
-  view = documentView({ ...shown, records: rowsToShow() }, options);
-  view.text.addEventListener("mouseup", takeDragged);
-  stage.replaceChildren(titleLine(), view.element);
-  renderDock();
-  if (earlier) [view.text.scrollTop, view.list.scrollTop] = earlier.scrolled;
-
-  const { records } = view;
-  const isSame = (each) =>
-    each.row === earlier?.focused?.row && each.item === earlier?.focused?.item;
-  const current = records.find((each) => row != null && each.row === row) ?? records.find(isSame);
-  const awaits = (each) => each.row == null || (each.dispute != null && !each.is_settled);
-  const inTurn = [...records.slice(records.indexOf(current) + 1), ...records];
-  const next = (moveOn || !earlier) && !draft && inTurn.find(awaits);
-  if (next || !earlier) return view.focus(next || (data.task.many ? null : records[0]));
-  const { cursor } = selector; // The text and the selection stay where the person was working.
-  view.focus(current, { scroll: false });
-  reveal(view.list, view.rows.get(current));
-  selector.cursor = cursor;
-}
+/** @param {Entry} entry */
+const isContested = (entry) => entry.side !== "both";

@@ -1,104 +1,168 @@
-// What a person's selections, clicks and number keys do to the records.
+// What words, labels and typing do to the draft.
 
-async function fill(slot, value, { staysOpen = false } = {}) {
-  if (!draft) return;
-  draft.fill(slot, value);
-  draft.isDone &&= !staysOpen;
-  getSelection().removeAllRanges();
-  tell();
-  if (draft.missing) return render();
-  const record = withLists(data.task.fields, draft.record);
-  const isSaved = await send({ action: "write", row: draft.row, record });
-  if (draft) draft.isRefused = !isSaved;
-  if (!isSaved) render();
+import { getValue, listSlots } from "./slots.js";
+import { advance, draftEntry, getFocused, open, save, startDraft } from "./state.js";
+
+/** @import { Draft } from "./draft.js" */
+/** @import { Slot } from "./slots.js" */
+/** @import { State } from "./state.js" */
+/** @import { Concept, Mention } from "./types.js" */
+
+/**
+ * Return the draft that a label would go to now, which holds any words that are selected.
+ * @param {State} state
+ */
+export function findDraftToLabel(state) {
+  const { task, shown, draft, isSelected, words, caret, labelId } = state;
+  if (isSelected) {
+    const target = draft ?? startDraft(state);
+    return target.takeMentionToLabel(recall(state, target, words.toMention(caret)));
+  }
+  if (draft) return draft;
+  const focused = getFocused(state);
+  if (!focused) {
+    const fresh = startDraft(state);
+    const isAsked = task.needsAnswers || !fresh.mentionSlot;
+    return isAsked && (!task.given.length || shown?.items.length) ? fresh : null;
+  }
+  const own = draftEntry(state, focused);
+  const slot = own.slots.find(({ id }) => id === labelId) ?? own.labelSlot;
+  // A list of labels may pass through that of another record on its way.
+  return slot && (slot.field.isList && task.many ? own.hold() : own).activate(slot.id);
 }
 
-/** Take what has been typed for a number or a text, before the person leaves its box. */
-async function takeTyped() {
-  const slot = draft?.active;
-  const typed = ["number", "text"].includes(slot?.kind) && dock.querySelector(".choices input");
-  const value = typed && (typed.value.trim() || undefined);
-  if (!typed || value === slot.value?.toString() || (!value && !slot.removal)) return;
-  await fill(slot, value, { staysOpen: true });
-  draft?.activate(slot);
+/**
+ * @param {State} state
+ * @param {string} label
+ */
+export function takeLabel(state, label) {
+  const typed = takeBox(state);
+  const draft = findDraftToLabel(typed);
+  return draft ? advance({ ...typed, isSelected: false }, draft.takeLabel(label)) : state;
 }
 
-/** Start a record. If the task has items, it answers the item that is in focus. */
-function startDraft() {
-  return (draft = new Draft(shown.items[view.focused?.item ?? 0]?.record ?? {}));
+/**
+ * Put words into the open record, or start one with them.
+ * @param {State} state
+ * @param {Mention} mention
+ */
+export function takeMention(state, mention) {
+  const draft = takeBox(state).draft ?? startDraft(state);
+  if (!draft.mentionSlot) return state;
+  const caret = state.words.toSpan([mention.start, mention.end]);
+  const taken = draft.takeMention(recall(state, draft, mention));
+  return advance({ ...state, caret, isSelected: false }, taken);
 }
 
-function edit(record, wanted = () => false) {
-  if (!record || record.row == null) startDraft();
-  else draft = new Draft(record.record, record.row);
-  draft.activate(draft.slots.find(wanted) ?? draft.at);
+/**
+ * Give words the concept or the value that a person has given them in any record.
+ * @param {State} state
+ * @param {Draft} draft
+ * @param {Mention} mention
+ * @returns {Mention}
+ */
+function recall({ task, shown }, draft, mention) {
+  const wanted = draft.mentionSlot?.field;
+  if (!wanted?.vocabulary && !wanted?.valueKind) return mention;
+  const near = (shown?.records ?? []).filter(({ parts }) =>
+    parts.some((part) => part.spans?.[0]?.[0] === mention.start),
+  );
+  const known = [draft, ...near]
+    .flatMap(({ record }) => listSlots(task, record))
+    .filter(({ field }) => field.vocabulary === wanted.vocabulary)
+    .filter(({ field }) => field.valueKind === wanted.valueKind)
+    .map((slot) => slot.value)
+    .filter((each) => each?.start === mention.start && each.end === mention.end);
+  return known.find(isDecidedByPerson) ?? mention;
 }
 
-function takeMention(mention) {
-  if (!mention) return;
-  const wasOpen = draft;
-  const slot = (draft ?? startDraft()).slotFor("mention");
-  if (slot) return fill(slot, mention);
-  draft = wasOpen;
+/** @param {Mention} mention */
+const isDecidedByPerson = ({ typed, ids, link }) =>
+  typed != null || (link?.score == null && (link?.method ? link.method === "no_concept" : !!ids));
+
+/**
+ * Move what was typed for a number, a text or a value into the draft. A search is only a search.
+ * @param {State} state
+ * @returns {State}
+ */
+export function takeBox(state) {
+  const { draft, box } = state;
+  if (!draft || !box?.isTyped || draft.active.kind === "concept") return state;
+  const [slot, text] = [draft.active, box.text.trim()];
+  if (!text && slot.value == null) return { ...state, box: null };
+  const value = slot.kind === "value" ? { ...keepPlace(slot.value), typed: text } : text;
+  const taken = value ? draft.fill(slot, value).activate(slot.id) : draft.remove(slot);
+  return { ...state, draft: taken, box: null };
 }
 
-function takeSelection(whole) {
-  const range = selector.read(view.text);
-  if (range) selector.cursor = range;
-  return takeMention(range && selector.toMention(range, whole));
+/**
+ * Give the active mention a concept, or with null say that it has none.
+ * @param {State} state
+ * @param {Concept | null} concept
+ */
+export function chooseConcept(state, concept) {
+  const { draft } = state;
+  if (!draft) return state;
+  const link = concept ? { names: [concept.name] } : { method: "no_concept" };
+  const slot = draft.active;
+  const mention = { ...keepPlace(slot.value), ...(concept && { ids: [concept.id] }), link };
+  return advance(state, draft.fill(slot, mention).activate(JSON.stringify(slot.path)));
 }
 
-/** A click on marked words puts that mention into the open record. */
-function takeMarked(spans) {
-  if (!draft?.slotFor("mention")) return false;
-  const { record, start } = spans.reduce((a, b) => (b.end - b.start < a.end - a.start ? b : a));
-  const at = offsetsOf(shown.text).toPoints(start);
-  const part = record.parts.find((each) => each.spans?.some(([first]) => first === at));
-  const { text, start: first, end } = valueAt(record.record ?? draft.record, part.path);
-  act(() => takeMention({ text, start: first, end }));
-  return (tookMarked = true);
+/**
+ * Take what is in the box, and save the draft.
+ * @param {State} state
+ */
+export function finish(state) {
+  const { concepts = [], choice = 0 } = state.box ?? {};
+  if (!choice) return save(takeBox(state));
+  const chosen = chooseConcept(state, concepts[choice - 1] ?? null);
+  return chosen.request ? chosen : save(chosen);
 }
 
-/** Return the labels that the number keys give now, and the record and slot that they go to. */
-function currentLabels() {
-  const focused = view.focused;
-  if (!draft && !focused && !data.needsAnswers) return {};
-  const target = draft ?? new Draft(focused?.record ?? {}, focused?.row ?? null);
-  const slot = target.slotFor("label");
-  return slot ? { target, slot, labels: labelsFor(slot, target.record) } : {};
+/**
+ * Go to another slot of the draft.
+ * @param {State} state
+ * @param {(draft: Draft) => Draft} move
+ */
+export function changeSlot(state, move) {
+  const { draft } = takeBox(state);
+  return draft ? open(state, move(draft)) : state;
 }
 
-function chooseLabel(label) {
-  const { target, slot } = currentLabels();
-  draft = target;
-  return fill(slot, label);
+/**
+ * Open the record in focus, on its first slot that is `wanted`.
+ * @param {State} state
+ * @param {boolean} waits
+ * @param {(slot: Slot) => boolean} wanted
+ */
+export function edit(state, waits, wanted = () => false) {
+  const focused = getFocused(state);
+  if (!focused) return state;
+  const draft = draftEntry(state, focused);
+  const slot = draft.slots.find(wanted) ?? draft.active;
+  return open(state, (waits ? draft.hold() : draft).activate(slot.id));
 }
 
-function typeDigit(digit) {
-  const { labels = [] } = currentLabels();
-  if ((digits += digit).length < String(labels.length).length) return;
-  const label = labels[Number(digits) - 1];
-  digits = "";
-  if (label !== undefined) return chooseLabel(label);
+/**
+ * Return the mention that an entry has at a path, without what was made of its words.
+ * @param {State} state
+ * @param {string} id
+ * @param {import("./types.js").Path} path
+ */
+export function findMention({ shown }, id, path) {
+  const entry = shown?.records.find((each) => each.id === id);
+  const mention = entry && getValue(entry.record, path);
+  return mention?.start == null ? null : keepPlace(mention);
 }
 
-function moveFocus(step) {
-  const visible = view.records.filter((record) => !view.rows.get(record).hidden);
-  const position = visible.indexOf(view.focused);
-  view.focus(visible.at(position < 0 ? Math.min(step, 0) : (position + step) % visible.length));
-}
-
-const toggle = (record) =>
-  send({ action: record.is_kept === false ? "keep" : "drop", row: record.row });
-
-async function closeDraft({ abandon }) {
-  if (!abandon) await takeTyped();
-  if (draft.isRefused && !draft.missing && !abandon) return;
-  if (draft.missing && !abandon)
-    return tell(
-      `this record still needs its ${spaced(nameOf(draft.missing.path))}. Esc gives it up`,
-    );
-  draft = null;
-  tell();
-  render();
-}
+/**
+ * @param {Mention} mention
+ * @returns {Mention}
+ */
+const keepPlace = ({ text, start, end, fragments }) => ({
+  text,
+  start,
+  end,
+  ...(fragments && { fragments }),
+});

@@ -1,196 +1,193 @@
-// The header, the list of documents, the last screen, and the keyboard.
+// The header, the list of keys, the list of documents and the last screen.
 
-const ORDERS = {
-  file: "In the file's order",
-  random: "At random",
-  confidence: "Least confident first",
-};
-const STATES = {
-  "": "Any state",
-  open: "Open",
-  confirmed: "Confirmed",
-  skipped: "Skipped",
-  flagged: "Flagged",
-};
+import { makeButton, showAction, showKey } from "./buttons.js";
+
+/** @import { Action } from "./actions.js" */
+/** @import { Dispatch } from "./buttons.js" */
+/** @import { Answer, Listed } from "./types.js" */
+/** @typedef {Record<string, string | null | undefined>} Place The state in the page's address. */
+
+const ORDERS = [
+  ["file", "In the file's order"],
+  ["random", "At random"],
+  ["confidence", "Least confident first"],
+];
+const STATES = [
+  ["", "Any state"],
+  ["open", "Open"],
+  ["confirmed", "Confirmed"],
+  ["skipped", "Skipped"],
+  ["flagged", "Flagged"],
+];
 const KEYS = [
-  ["Enter", "Confirm the document, or close the record that is open"],
+  ["Enter", "Save the record that is open, or else confirm the document"],
+  ["Esc", "Deselect, or give up the record that is open"],
+  [
+    "A–Z",
+    "Select the next word with this first letter. Type on to narrow it, or repeat it to go on",
+  ],
+  [".", "The same for a word that starts with a digit or a sign"],
+  ["← →", "Select the word before or after. Shift moves only the end"],
+  ["< > ( )", "Move the selection's end, or its start, by a character"],
+  ["1 2 3", "Give a label to the selected words, or else to the record"],
+  ["Space", "Use the selected words without a label"],
+  ["Alt", "Hold it while you select with the mouse, to mark part of a word"],
   ["↑ ↓ or k j", "Go to another record"],
   ["x", "Drop the record, or take it back"],
-  ["1 2 3", "Give it a label"],
   ["e", "Edit it. Tab goes to its next field, and Delete removes a value"],
-  ["c", "Choose its concept"],
-  ["n", "Make a record. Click marked words to link them"],
-  ["← → Space", "Select words, and use them. Shift adds a word"],
-  ["Alt", "Hold it while you select with the mouse, to mark part of a word"],
-  ["g m b", "In a disagreement: the gold is right, the model is, or both are"],
+  ["c v", "Choose its concept, or type its value"],
+  ["n", "Make a record. Click marked words to use them"],
   ["s f", "Skip the document, or flag it with a note"],
   ["[ ]", "Go to the document before, or after"],
   ["l /", "List the documents, or find a record"],
   ["u", "Undo"],
 ];
 
-const help = h(
-  "dialog",
-  { onclick: () => help.close() },
-  h("h2", null, "Keys"),
-  h("p", { dir: "auto" }, data.task.instruction),
+export const help = /** @type {HTMLDialogElement} */ (
   h(
-    "table",
-    null,
-    KEYS.map(([key, what]) =>
-      h("tr", null, h("td", null, h("kbd", null, key)), h("td", null, what)),
+    "dialog",
+    { onclick: () => help.close() },
+    h("h2", null, "Keys"),
+    h("p", { dir: "auto" }, data.task.instruction),
+    h(
+      "table",
+      null,
+      KEYS.map(([key, what]) =>
+        h("tr", null, h("td", null, h("kbd", null, key)), h("td", null, what)),
+      ),
     ),
-  ),
+  )
 );
 
-function select(name, options, value, onchange) {
-  const choices = Object.entries(options).map(([each, words]) =>
-    h("option", { value: each, selected: each === (value ?? "") }, words),
-  );
-  const change = ({ target }) => (target.blur(), act(() => onchange(target.value)));
-  return h("select", { "aria-label": name, onchange: change }, choices);
-}
-
-function describeProgress() {
-  const { confirmed = 0, skipped = 0, open = 0 } = answer.counts;
-  const minutes = Math.ceil((open * answer.seconds) / 60);
+/**
+ * @param {Answer} answer
+ * @param {Action[]} actions
+ * @param {Dispatch} dispatch
+ */
+export function showHeader({ counts = {}, seconds }, actions, dispatch) {
+  const { confirmed = 0, skipped = 0, open = 0 } = counts;
+  const minutes = Math.ceil((open * (seconds ?? 0)) / 60);
   const time = minutes > 90 ? `${number(Math.round(minutes / 60))} hours` : `${minutes} min`;
-  const parts = [
+  const progress = [
     `${number(confirmed)} confirmed`,
     skipped && `${number(skipped)} skipped`,
     `${number(open)} left`,
-    answer.seconds && open && `${Math.max(Math.round(answer.seconds), 1)} s each, about ${time}`,
+    seconds && open && `${Math.max(Math.round(seconds), 1)} s each, about ${time}`,
   ];
-  const bar = h("progress", { max: confirmed + skipped + open || 1, value: confirmed + skipped });
-  return [h("span.faint", { role: "status" }, parts.filter(Boolean).join(" · ")), bar];
+  const links = actions.filter(({ place }) => place === "header");
+  return [
+    h("h1", null, [data.title, data.annotator].filter(Boolean).join(" · ")),
+    h("span.faint", { role: "status" }, progress.filter(Boolean).join(" · ")),
+    h(
+      "nav",
+      null,
+      links.map((action) => showAction(action, dispatch)),
+      makeButton("", () => help.showModal(), [showKey("?"), "Keys"]),
+    ),
+    h("progress", { max: confirmed + skipped + open || 1, value: confirmed + skipped }),
+  ];
 }
 
-function renderHeader() {
-  const [status, bar] = describeProgress();
-  const links = [
-    answer.canUndo && button("u", "Undo", () => send({ action: "undo" })),
-    button("l", "Documents", () => openList()),
-    button(null, "Finish", () => send({ action: "finish" })),
-    button("?", "Keys", () => help.showModal()),
-  ];
-  header.replaceChildren(h("h1", null, data.title), status, h("nav", null, links), bar);
+/**
+ * Show the list of documents. Its filters are drawn only once, so that typing in them goes on.
+ * @param {HTMLElement} stage
+ * @param {Answer} answer
+ * @param {Place} place
+ * @param {(changes: Place) => void} filter
+ * @param {Dispatch} dispatch
+ */
+export function renderList(stage, { documents = [], found = 0 }, place, filter, dispatch) {
+  const more = found > documents.length ? `The first ${documents.length} of ` : "";
+  const filters = stage.querySelector(".filters:has(input:focus)") ?? showFilters(place, filter);
+  for (const child of [...stage.children]) if (child !== filters) child.remove();
+  if (!filters.isConnected) stage.append(filters);
+  stage.append(
+    h("p.faint", null, `${more}${number(found)} ${found === 1 ? "document" : "documents"}`),
+    h(
+      "div.listing",
+      null,
+      documents.map((listed) => showListed(listed, dispatch)),
+    ),
+  );
 }
 
-function renderList() {
-  const change = (name) => (value) => {
-    place[name] = name === "label" ? value : value || null;
-    return openList();
+/**
+ * @param {Place} place
+ * @param {(changes: Place) => void} filter
+ */
+function showFilters({ search, status, label, order }, filter) {
+  /**
+   * @param {string} name
+   * @param {string[][]} options
+   * @param {string} value
+   */
+  const choose = (name, options, value, key = name) => {
+    const onchange = (/** @type {{ target: HTMLSelectElement }} */ { target }) => {
+      target.blur();
+      filter({ [key]: key === "label" ? target.value : target.value || null });
+    };
+    const choices = options.map(([each, words]) =>
+      h("option", { value: each, selected: each === value }, words),
+    );
+    return h("select", { "aria-label": name, onchange }, choices);
   };
-  const labels = Object.fromEntries([
-    ["", "Any label"],
-    ...data.labels.map((each) => [each, each]),
-  ]);
-  const search =
-    stage.querySelector(".filters input") ??
+  const oninput = (/** @type {{ target: HTMLInputElement }} */ { target }) =>
+    filter({ search: target.value || null });
+  const labels = [["", "Any label"], ...data.labels.map((each) => [each, each])];
+  return h(
+    "div.line.filters",
+    null,
     h("input", {
       type: "search",
       placeholder: "Search",
       "aria-label": "search",
-      oninput: ({ target }) => (
-        (place.search = target.value || null),
-        act(() => openList({ replace: true }))
-      ),
-    });
-  const isTyping = document.activeElement === search;
-  if (!isTyping) search.value = place.search ?? "";
-  const rows = answer.documents.map(({ key, title, text, state, note, status }) =>
-    button(
-      null,
-      [
-        h("strong", null, title),
-        h("bdi", null, text),
-        h(
-          "span.line",
-          null,
-          status !== "ok" && h("span.badge.flagged", null, status),
-          note != null && h("bdi.badge.flagged", null, note || "flagged"),
-          h(`span.badge.${state}`, null, state),
-        ),
-      ],
-      () => send({ action: "open", key }),
-    ),
+      value: search,
+      oninput,
+    }),
+    choose("state", STATES, status ?? "", "status"),
+    data.labels.length > 0 && choose("label", labels, label ?? data.label ?? ""),
+    choose("order", ORDERS, order ?? data.order),
   );
-  const more = answer.found > rows.length ? `The first ${rows.length} of ` : "";
-  stage.replaceChildren(
-    h(
-      "div.line.filters",
-      null,
-      search,
-      select("state", STATES, place.status, change("status")),
-      data.labels.length > 0 && select("label", labels, place.label ?? data.label, change("label")),
-      select("order", ORDERS, place.order ?? data.order, change("order")),
-    ),
+}
+
+/**
+ * @param {Listed} listed
+ * @param {Dispatch} dispatch
+ */
+function showListed({ key, title, text, state, note, status }, dispatch) {
+  const badges = [
+    status !== "ok" && h("span.badge.flagged", null, status),
+    note != null && h("bdi.badge.flagged", null, note || "flagged"),
+    h(`span.badge.${state}`, null, state),
+  ];
+  const content = [h("strong", null, title), h("bdi", null, text), h("span.line", null, badges)];
+  return makeButton(
+    "",
+    () => dispatch({ type: "request", request: { action: "open", key } }),
+    content,
+  );
+}
+
+/**
+ * @param {Answer} answer
+ * @param {(changes: Place) => void} filter
+ */
+export function showEnd({ counts = {}, findings = [], commands = [] }, filter) {
+  return h(
+    "div.card.end",
+    null,
+    h("h2", null, counts.open ? "So far" : "All done"),
+    findings.map((line) => h("p", null, line)),
+    commands.length > 0 && [
+      h("h3", null, "Train a small model on these labels"),
+      h("pre", null, commands.join("\n")),
+    ],
     h(
       "p.faint",
       null,
-      `${more}${number(answer.found)} ${answer.found === 1 ? "document" : "documents"}`,
+      "Everything is saved. Stop the command with Ctrl-C, and run it again to go on.",
     ),
-    h("div.listing", null, rows),
-  );
-  if (isTyping) search.focus();
-}
-
-function renderEnd() {
-  const { open = 0, skipped = 0 } = answer.counts;
-  const seeSkipped = () => ((place.status = "skipped"), openList());
-  stage.replaceChildren(
-    h(
-      "div.card.end",
-      null,
-      h("h2", null, open ? "So far" : "All done"),
-      answer.findings.map((line) => h("p", null, line)),
-      answer.commands.length > 0 && [
-        h("h3", null, "Train a small model on these labels"),
-        h("pre", null, answer.commands.join("\n")),
-      ],
-      h(
-        "p.faint",
-        null,
-        "Everything is saved. Stop the command with Ctrl-C, and run it again to go on.",
-      ),
-      skipped > 0 && button(null, "See the skipped documents", seeSkipped),
-    ),
+    counts.skipped > 0 &&
+      makeButton("", () => filter({ status: "skipped" }), "See the skipped documents"),
   );
 }
-
-function render(row = view?.focused?.row, how = {}) {
-  digits = "";
-  if (shown) return renderDocument(row, how);
-  keys = {};
-  renderHeader();
-  const resume =
-    answer.counts.open > 0 && button("Enter", "Go on", () => send({ action: "open" }), "primary");
-  dock.replaceChildren(notice, h("div.line.actions", null, h("span.gap"), resume));
-  (answer.documents ? renderList : renderEnd)();
-}
-
-document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (help.open || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (target.matches("input:not([type=checkbox])")) {
-    const leaves = key === "Escape" || (key === "Enter" && !dock.contains(target));
-    if (leaves) target.blur();
-    if (!dock.contains(target) || !["Escape", "Tab"].includes(key)) return;
-  }
-  if (target.matches("button, summary, input") && [" ", "Enter"].includes(key)) return;
-  if (target.matches("select") && key !== "Enter") return;
-  if ((event.repeat && !key.startsWith("Arrow")) || (key === "Tab" && !draft)) return;
-  if (Object.hasOwn(keys, key)) event.preventDefault();
-  act(() => {
-    // A key that had to wait may have been meant for a box that has opened since.
-    const box = dock.querySelector("input:focus:not([type=checkbox])");
-    if (box && key.length === 1)
-      return box.setRangeText(key, box.selectionStart, box.selectionEnd, "end");
-    if (shown && !["Enter", "s"].includes(key)) arm(shown.key);
-    if (Object.hasOwn(keys, key)) return keys[key](event);
-  });
-});
-addEventListener("popstate", () => act(restore));
-main.classList.add("review");
-main.append(header, stage, dock, help);
-act(restore);
