@@ -27,7 +27,11 @@ TASK = {
 PRESS = """async (key) => {
     const began = performance.now();
     document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
-    await queue;
+    await new Promise((done) => {
+        const main = document.querySelector("main");
+        const observer = new MutationObserver(() => (observer.disconnect(), done()));
+        observer.observe(main, {attributeFilter: ["aria-busy"]});
+    });
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     return performance.now() - began;
 }"""

@@ -167,7 +167,9 @@ function* offerSelecting(state) {
  * @param {State} state
  */
 function* offerLabels(state) {
-  const slot = state.box ? null : findDraftToLabel(state)?.labelSlot;
+  const focused = getFocused(state);
+  if (state.box || (!state.draft && focused && isUndecided(focused))) return;
+  const slot = findDraftToLabel(state)?.labelSlot;
   const labels = slot?.field.labels ?? [];
   for (const [index, [label, detail]] of labels.entries()) {
     const key = String(index + 1).padStart(String(labels.length).length, "0");
@@ -197,7 +199,12 @@ function* offerDrafting(state, draft) {
     );
   const close = () => ({ ...state, draft: null, box: null });
   yield offer("right", "Escape", hasUnsaved(state) ? "Give up" : "Close", close);
-  yield offer("right", "Enter", "Save", () => finish(state));
+  yield offer(
+    "right",
+    "Enter",
+    "Save",
+    unlessSelected(state, () => finish(state)),
+  );
 }
 
 /** @param {State} state */
@@ -286,13 +293,17 @@ function* offerForDocument(state, shown) {
   if (shown.isUnread) yield offer("right", "!", "Confirm anyway", conclude("confirm", true));
   const hasDefault = shown.defaultSide && shown.records.some(isUndecided);
   const name = hasDefault ? `The ${shown.defaultSide} is right for the rest` : "Confirm";
+  yield offer("right", "Enter", name, unlessSelected(state, conclude("confirm")));
+}
+
+/**
+ * Words that are only selected must not seem to have been saved.
+ * @param {State} state
+ * @param {() => State} run
+ */
+function unlessSelected(state, run) {
   const notice = "the selected words are in no record yet. Use them, or press Esc";
-  yield offer(
-    "right",
-    "Enter",
-    name,
-    state.isSelected ? () => ({ ...state, notice }) : conclude("confirm"),
-  );
+  return state.isSelected ? () => ({ ...state, notice }) : run;
 }
 
 /**

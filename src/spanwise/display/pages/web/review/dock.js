@@ -10,7 +10,7 @@ import { getFocused, isKept } from "./state.js";
 /** @import { Draft } from "./draft.js" */
 /** @import { Slot } from "./slots.js" */
 /** @import { State } from "./state.js" */
-/** @import { Mention } from "./types.js" */
+/** @import { Entry, Mention, Part } from "./types.js" */
 
 const EXAMPLES = new Map([
   ["number", "0.5"],
@@ -125,7 +125,7 @@ export class Dock {
       "div",
       null,
       showAction({ ...action, isChosen: hasWon }, this.#dispatch),
-      own.map((entry) => h("p", null, partsView(entry.parts))),
+      own.map((entry) => h("p", null, partsView(dropSharedMembers(entry, rivals)))),
       !own.length && h("p.faint", null, "no record"),
     );
   }
@@ -166,6 +166,33 @@ export class Dock {
       " Whole words",
     );
   }
+}
+
+/**
+ * Return an entry's parts without the members of lists, such as arguments, that all its rivals have.
+ * @param {Entry} entry
+ * @param {Entry[]} rivals
+ */
+function dropSharedMembers(entry, rivals) {
+  /**
+   * @param {Entry} owner
+   * @param {Part} part
+   */
+  const describeMember = ({ parts }, { path }) => {
+    const member = parts.filter(
+      (part) => String(part.path.slice(0, 2)) === String(path.slice(0, 2)),
+    );
+    return JSON.stringify([
+      path[0],
+      member.map(({ text, spans, meaning }) => [text, spans, meaning]),
+    ]);
+  };
+  const isShared = (/** @type {Part} */ part) =>
+    typeof part.path[1] === "number" &&
+    rivals.every((rival) =>
+      rival.parts.some((other) => describeMember(rival, other) === describeMember(entry, part)),
+    );
+  return entry.parts.filter((part) => rivals.length < 2 || !isShared(part));
 }
 
 /** @param {Action} action */
