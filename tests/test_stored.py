@@ -13,6 +13,7 @@ import pytest
 import spanwise
 from spanwise.apps.review.session import ReviewPageRequest
 from spanwise.apps.review.start import open_review_session
+from spanwise.apps.review.team import Team
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.layers import ReplyCacheLayer
@@ -106,6 +107,15 @@ def test_a_review_of_an_extraction_goes_on_where_it_was(file):
         gold.unlink()
         with open_review_session(source, "found/task.json"):
             assert unmarked(load(gold)) == unmarked(load(file.with_name(gold.name)))
+
+
+@each_stored("adjudicated.decisions.jsonl")
+def test_an_adjudication_makes_its_gold_again(file):
+    folder = Path(shutil.copytree(file.parent, "labels"))
+    (folder / "adjudicated.jsonl").unlink()
+    files = [folder / "ann.jsonl", folder / "bo.jsonl"]
+    with open_review_session(files, "labels/task.json", adjudicate=True, team=Team("cy")):
+        assert load(folder / "adjudicated.jsonl") == load(file.with_name("adjudicated.jsonl"))
 
 
 def test_a_released_review_whose_gold_was_changed_by_hand_leaves_that_alone():

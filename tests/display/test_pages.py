@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -127,3 +128,22 @@ def test_a_whole_paper_is_searched_by_several_words_and_fills_the_window(page):
     paper.get_by_label("find a record").fill("rash drug59")
     expect(paper.locator(".records li:visible")).to_have_count(1)
     assert paper.locator(".text").bounding_box()["height"] > 800
+
+
+def test_facts_fit_a_phone_and_each_label_has_a_colour_of_its_own(page):
+    labels = [f"kind_of_thing_{number}" for number in range(8)]
+    task = NAMES | {"fields": {"name": "mention", "type": {"kind": "label", "labels": labels}}}
+    names = [f"Methylprednisolone{number}" for number in range(8)]
+    records = [{"name": name, "type": label} for name, label in zip(names, labels, strict=True)]
+    found = save("found.jsonl", {"text": ", ".join(names), "records": records})
+    run("facts", save("t.yaml", task), found, "-o", "facts.html")
+    run("convert", found, "texts.html", "--task", "t.yaml")
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(Path("facts.html").resolve().as_uri())
+    page.locator("tr.fact").first.click()
+    assert page.locator(".scroll").evaluate("e => e.scrollWidth - e.clientWidth") == 0
+    page.goto(Path("texts.html").resolve().as_uri())
+    hues = page.locator("mark").evaluate_all(
+        "all => all.map(e => e.style.getPropertyValue('--hue'))"
+    )
+    assert min(second - first for first, second in pairwise(sorted(map(float, hues)))) >= 30
