@@ -192,8 +192,10 @@ def press_all(
             page.goto(re.search(r"http\S+", server.stderr.readline())[0])
             for number, keys in enumerate(plans.values()):
                 page.get_by_text(re.compile(f"^{number} confirmed")).wait_for()
-                for key in keys:
+                for key in keys[:-1]:
                     page.keyboard.press(key, delay=30)
+                page.wait_for_selector(".primary[aria-disabled=false]")
+                page.keyboard.press(keys[-1])
             page.get_by_text("All done").wait_for()
         finally:
             server.kill()

@@ -58,13 +58,21 @@ def make_fields_optional(fields: Fields, paths: Collection[str], prefix: str = "
     }
 
 
-def drop_fields(record: Record, paths: Collection[str], prefix: str = "") -> Record:
-    """Copy a record without the fields at some dotted paths."""
+def drop_fields(
+    record: Record, paths: Collection[str], prefix: str = "", *, only_empty: bool = False
+) -> Record:
+    """Copy a record without the fields at some dotted paths, or without those that are empty."""
 
     def drop_within(name: str, value: object) -> object:
         if isinstance(value, list):
             return [drop_within(name, member) for member in value]
-        return drop_fields(value, paths, f"{prefix}{name}.") if isinstance(value, dict) else value
+        if isinstance(value, dict):
+            return drop_fields(value, paths, f"{prefix}{name}.", only_empty=only_empty)
+        return value
 
-    kept = (name for name in record if prefix + name not in paths)
+    kept = (
+        name
+        for name in record
+        if prefix + name not in paths or (only_empty and record[name] not in ([], {}))
+    )
     return {name: drop_within(name, record[name]) for name in kept}

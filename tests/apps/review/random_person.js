@@ -106,7 +106,8 @@ async function take(event) {
 /** No record changes but the one that the person is on, and none while she only drafts. */
 function checkBystanders(before, event, after, action) {
   const isEdit = ["write", "keep", "drop", "settle"].includes(action);
-  const id = event.type === "toggle" ? event.id : before.focus;
+  const marked = before.isSelected && !before.draft && `row ${findDraftToLabel(before)?.row}`;
+  const id = event.type === "toggle" ? event.id : marked || before.focus;
   const own = before.shown.records.find((entry) => entry.id === id);
   const { request, answer } = exchanges[0] ?? {};
   const written = answer?.document?.records.find((entry) => entry.id === answer.focus);

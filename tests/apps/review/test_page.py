@@ -309,3 +309,18 @@ def test_a_new_required_field_is_asked_for_and_nothing_else(page):
         expect(page.locator(".end h2")).to_have_text("All done")
     assert [record["severity"] for record in gold()[0]] == ["severe", "mild"]
     assert "unlabelled_fields" not in Path("found.gold.jsonl").read_text()
+
+
+def test_two_new_lists_get_the_words_and_the_labels(page):
+    document = {"text": "Acme in Paris", "records": [{"text": "Acme", "type": "drug"}]}
+    with start(ENTITIES, document) as url:
+        Curator(page, url).confirm()
+    lists = {"where": {"kind": "mention"}, "tags": {"kind": "label", "labels": ["a", "b"]}}
+    fields = ENTITIES["fields"] | {name: each | {"list": True} for name, each in lists.items()}
+    with start(ENTITIES | {"fields": fields}, document) as url:
+        curator = Curator(page, url)
+        curator.select("Paris")
+        curator.press("1 2 Enter")
+    assert gold() == [
+        [{"text": "Acme@0", "type": "drug", "where": ["Paris@8"], "tags": ["a", "b"]}]
+    ]

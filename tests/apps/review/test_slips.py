@@ -1,5 +1,7 @@
 """The gold is what a person decided, though she slips, changes her mind, or is in a hurry."""
 
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -7,11 +9,14 @@ import yaml
 from playwright.sync_api import expect
 
 import spanwise
-from reviews import GOLD, Curator, gold, start
-from support import ENTITIES, NAMES, PAIRS, TASKS, load, run
+from reviews import GOLD, Curator, gold, reviewing, start
+from spanwise.core.record import replace_mentions
+from support import ENTITIES, NAMES, PAIRS, TASKS, load, run, save
 
 EVENTS = yaml.safe_load((TASKS / "events.yaml").read_text())
 HIRED = "Acme hired Ann and Bo today."
+PRESS_TWICE = """(key) => [1, 2].forEach(() =>
+    document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})))"""
 
 
 def hire(**roles):
@@ -63,8 +68,11 @@ def test_a_chosen_concept_stays_with_its_mention(page):
         curator.press("c Enter e Tab Tab Tab Tab")
         curator.select("rash")
         curator.press("Enter C Space R Space")
+        expect(page.locator(".records .meaning")).to_have_text(["D2 Exanthema"] * 2)
+        curator.press("e Tab Tab f e v Tab Enter")
+        curator.sees("its own meaning", "alert")
         curator.confirm()
-    assert [record["effect"]["ids"] for record in load(GOLD)[0]["records"]] == [["D2"], ["D2"]]
+    assert [record["effect"]["ids"] for record in load(GOLD)[0]["records"]] == [["D2"], ["D3"]]
 
 
 def test_a_labels_key_goes_to_the_selected_words_and_again_to_the_same_field(page):
@@ -194,3 +202,65 @@ def test_an_argument_stays_beside_its_role_on_a_phone(page):
         assert len({round(top) for own in tops for top in own}) == len(tops) == 4
         curator.press("j e")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_an_enter_too_many_or_half_a_key_confirms_nothing(page):
+    with start(EVENTS, {"text": HIRED}) as url:
+        Curator(page, url).press("H 1 A 1")
+        page.evaluate(PRESS_TWICE, "Enter")
+        expect(page.locator(".records li")).to_contain_text("Ann")
+        expect(page.locator(".primary")).to_have_attribute("aria-disabled", "false")
+        assert not GOLD.exists()
+    topics = {"topic": {"kind": "label", "labels": [*"abcdefghijk"]}}
+    with reviewing(
+        "found.jsonl", "--task", save("t.yaml", NAMES | {"fields": topics}), "-o", "t.jsonl"
+    ) as url:
+        curator = Curator(page, url)
+        curator.press("0 3 0 5 0 7 0 5 1 Enter")
+        curator.sees("two digits", "alert")
+        curator.press("1")
+        curator.confirm()
+    assert gold("t.jsonl") == [[{"topic": topic} for topic in "cgk"]]
+
+
+def test_to_select_a_marked_name_is_to_mend_it_and_its_copies_follow(page):
+    fields = ENTITIES["fields"] | {"text": {"kind": "mention", "occurrences": "all"}}
+    with start(ENTITIES | {"fields": fields}, {"text": "New York, New Year, New York."}) as url:
+        curator = Curator(page, url)
+        curator.press("N 1 e")
+        curator.select("New York")
+        curator.press("Enter")
+        curator.select("New York", skipped=1)
+        curator.press("3 ArrowLeft ArrowLeft ArrowLeft 4")
+        curator.confirm()
+    marked = {record["text"]: record["type"] for record in gold()[0]}
+    assert marked == {"New York@0": "city", "New@10": "drug", "New York@20": "city"}
+
+
+def test_a_number_is_simply_typed(page):
+    with start(NAMES | {"many": False, "fields": {"score": "number"}}, {"text": "So so."}) as url:
+        curator = Curator(page, url)
+        curator.type("2.5")
+        curator.press("Enter")
+        curator.confirm()
+    assert gold() == [[{"score": 2.5}]]
+
+
+@pytest.mark.parametrize("task", [ENTITIES, EVENTS])
+def test_after_any_keys_the_page_shows_the_gold(page, task):
+    keys = [*"AHBT1123.jkxenu<", "Space", "Tab", "Delete", "Escape", "ArrowRight", "Enter", "Enter"]
+    with start(task, {"text": HIRED}) as url:
+        curator = Curator(page, url)
+        curator.confirm()
+        page.go_back()
+        for key in random.Random(0).choices(keys, k=200):
+            is_drafting = page.locator(".slot").count()
+            curator.press(key if is_drafting or key not in ("Enter", "Tab", "u") else "")
+        curator.press("Escape Escape Escape")
+        shown = page.locator(".records li:not(.dropped) .content").all()
+        rows = sorted(row.locator(".part > bdi").all_inner_texts() for row in shown)
+    (document,) = spanwise.read(GOLD)
+    stored = [
+        re.findall(r": '(.*?)'", repr(replace_mentions(each, str))) for each in document.records
+    ]
+    assert (sorted(map(sorted, rows)), len(rows) > 1) == (sorted(map(sorted, stored)), True)

@@ -110,3 +110,11 @@ def test_a_new_required_field_is_unlabelled_until_it_is_given():
 
     with review(PAIRS, *FOUND, is_same_task=True) as session:
         assert count(session) == {"confirmed": 2, "open": 1}
+
+
+def test_a_new_list_stays_unlabelled_in_a_spreadsheet():
+    confirm(PAIRS, FOUND[0])
+    with review(grown(PAIRS, tags=SEVERITY | {"list": True}), FOUND[0]):
+        run("convert", GOLD, "gold.csv", "--task", "task.yaml")
+    (document,) = spanwise.read("gold.csv", task="task.yaml")
+    assert ("tags" in document.records[0], document.meta["unlabelled_fields"]) == (False, "tags")

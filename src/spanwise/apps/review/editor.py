@@ -87,10 +87,10 @@ class RecordRowEditor:
             rows = _replace_row(rows, number, record=record, is_edited=True, errors=())
         rows = self._keep(rows, number)
         if not self._task.marks_all_occurrences:
-            return Edit(rows, number)
+            return Edit(rows, number, _describe_other_meanings(rows, number))
         if earlier and _get_span(earlier) == _get_span(record):
             return self._change_copies(rows, number, earlier)
-        return self._add_copies(rows, number)
+        return self._add_copies(rows, number, earlier)
 
     def add_proposals(self, rows: Rows, proposed: Rows) -> Rows:
         """Add the new records of a later extraction to a review, initially marked as dropped."""
@@ -152,26 +152,37 @@ class RecordRowEditor:
 
     def _change_copies(self, rows: Rows, number: int, earlier: Record) -> Edit:
         """Repeat a change of a name's record in each other place that had the same record."""
-        changed = 0
-        for other, row in enumerate(rows):
-            span = _get_span(row.record)
-            is_copy = (
-                span
-                and record_key(self._task, _move(earlier, span))
-                == record_key(self._task, row.record)
-                and self._document.text[slice(*span)] == mentions_in(earlier)[0].text
-            )
-            if span and is_copy and row.is_kept and other != number:
-                copy = _move(rows[number].record, span)
-                rows = self._keep(_replace_row(rows, other, record=copy, is_edited=True), other)
-                changed += 1
-        return Edit(rows, number, _describe_copies("changed", changed))
+        copies = self._find_copies(rows, number, earlier)
+        for other, span in copies.items():
+            copy = _move(rows[number].record, span)
+            rows = self._keep(_replace_row(rows, other, record=copy, is_edited=True), other)
+        return Edit(rows, number, _describe_copies("changed", len(copies)))
 
-    def _add_copies(self, rows: Rows, number: int) -> Edit:
+    def _add_copies(self, rows: Rows, number: int, earlier: Record | None) -> Edit:
+        """Mark a name wherever it is free. If it was mended, mend the copies that it overlaps."""
         record = rows[number].record
-        spans = self._find_free_places(rows, mentions_in(record)[0]) if _get_span(record) else ()
-        copies = [RecordRow(_move(record, span), "person") for span in spans]
-        return Edit((*rows, *copies), number, _describe_copies("marked", len(copies)))
+        stale = self._find_copies(rows, number, earlier) if earlier else {}
+        others = tuple(row for other, row in enumerate(rows) if other not in stale)
+        spans = (
+            [*self._find_free_places(others, mentions_in(record)[0])] if _get_span(record) else []
+        )
+        for span in spans:
+            for other in (other for other in stale if _overlaps(stale[other], span)):
+                rows = self.drop(rows, other)
+            rows = (*rows, RecordRow(_move(record, span), "person"))
+        return Edit(rows, number, _describe_copies("marked", len(spans)))
+
+    def _find_copies(self, rows: Rows, number: int, record: Record) -> dict[int, Span]:
+        """Return the other kept rows that are a record in another place, with those places."""
+        spans = ((other, _get_span(row.record)) for other, row in enumerate(rows) if row.is_kept)
+        return {
+            other: span
+            for other, span in spans
+            if span and other != number
+            if self._document.text[slice(*span)] == mentions_in(record)[0].text
+            if record_key(self._task, _move(record, span))
+            == record_key(self._task, rows[other].record)
+        }
 
     def _find_free_places(self, rows: Rows, name: Mention) -> Iterator[Span]:
         """Yield where a name stands in the same case, and is neither marked nor was dropped."""
@@ -180,7 +191,7 @@ class RecordRowEditor:
         refused = {_get_span(row.record) for row in rows if row.is_settled and not row.is_kept}
         for start in find_substring_offsets(text, name.text):
             span = start, start + len(name.text)
-            is_free = all(end <= span[0] or span[1] <= begin for begin, end in taken)
+            is_free = not any(_overlaps(span, other) for other in taken)
             if is_free and span not in refused and is_span_on_word_boundaries(text, span):
                 taken.append(span)
                 yield span
@@ -207,3 +218,17 @@ def _move(record: Record, span: Span) -> Record:
 
 def _describe_copies(verb: str, count: int) -> str | None:
     return f"also {verb} in {count} other place{'s' * (count > 1)}" if count else None
+
+
+def _overlaps(span: Span, other: Span) -> bool:
+    return span[0] < other[1] and other[0] < span[1]
+
+
+def _describe_other_meanings(rows: Rows, number: int) -> str | None:
+    """Point out the other records that give the same words another concept or value."""
+    own = {each.span: each for each in mentions_in(rows[number].record) if each.ids or each.ends}
+    for mention in mentions_in([row.record for row in rows if row.is_kept]):
+        same = own.get(mention.span, mention)
+        if (mention.link or mention.ends) and (mention.ids, mention.ends) != (same.ids, same.ends):
+            return f"another record still has its own meaning for {quote_briefly(mention.text)}"
+    return None

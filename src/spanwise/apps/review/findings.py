@@ -40,7 +40,8 @@ def describe_review_results(subject: DocumentsUnderReview, store: ReviewStore) -
         if held_out:
             yield f"{len(held_out):,} of them are kept apart for measuring, in {held_out.path}."
         if rest and store.log.annotations:
-            yield f"{len(rest):,} stay model-labelled, in {rest.path}."
+            verb = "stays" if len(rest) == 1 else "stay"
+            yield f"{len(rest):,} {verb} model-labelled, in {rest.path}."
     for path, count in Counter(chain(*store.incomplete.values())).items():
         yield f"{count:,} {'is' if count == 1 else 'are'} not yet labelled in the field {path}."
     if flagged := sum(annotation.note is not None for annotation in store.log.annotations.values()):

@@ -156,7 +156,9 @@ class ReviewSession:
         if last.key not in self.subject.documents:
             return self._show(shown, selection)
         fault = self._save_concepts(last.key, undone)
-        return self._show(last.key, selection) | {"focus": last.focus} | fault
+        is_reopened = undone.status != last.before.status
+        notice = {"notice": f"this document is no longer {undone.status}"} if is_reopened else {}
+        return self._show(last.key, selection) | {"focus": last.focus} | notice | fault
 
     def _save_concepts(self, key: str, before: DocumentAnnotation) -> View:
         """Pass the concepts that a decision chose on to other texts, or return a notice."""

@@ -192,7 +192,7 @@ class ReviewStore:
         except UsageError as error:
             raise UsageError(
                 f"{self.log.path}: the labels of '{gold.id}' do not fit this task ({error}); "
-                "use the task that they were made for, or name another gold with -o"
+                "mend them under the task that they were made for, or name another gold with -o"
             ) from None
 
 

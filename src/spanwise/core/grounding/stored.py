@@ -21,6 +21,7 @@ from spanwise.core.record import CONFIDENCE, Record, as_list, mentions_in
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.unlabelled import (
+    drop_fields,
     list_unlabelled_fields,
     make_fields_optional,
     mark_unlabelled_fields,
@@ -177,7 +178,8 @@ def _validate_document_records(task: Task, document: Document, validator: Valida
         confidence = parse_confidence(raw.get(CONFIDENCE))
         if confidence is not None and not task.has_confidence_field:
             record[CONFIDENCE] = confidence
-        records.append(record)
+        # A table cannot tell an empty list from one that nobody has filled in.
+        records.append(drop_fields(record, unlabelled, only_empty=True) if unlabelled else record)
     update = {
         "records": fill_missing_mention_offsets(
             records, document.text, everywhere=task.marks_all_occurrences

@@ -5,13 +5,14 @@ import {
   chooseConcept,
   edit,
   findDraftToLabel,
-  finish,
+  takeBox,
   takeLabel,
   takeMention,
 } from "./editing.js";
 import { nameField } from "./slots.js";
 import {
   draftEntry,
+  focusOn,
   getFocused,
   hasUnsaved,
   isKept,
@@ -19,9 +20,11 @@ import {
   leave,
   moveFocus,
   open,
+  save,
   select,
   send,
   startDraft,
+  startJump,
 } from "./state.js";
 
 /** @import { Draft } from "./draft.js" */
@@ -95,8 +98,12 @@ export function isForTyping({ box, jump }, key) {
  * @param {State} plain
  */
 function* offerCancelling({ jump, digits, isSelected }, plain) {
-  if (digits) yield offer("left", "Escape", "Another label", () => plain);
-  else if (jump || isSelected) yield offer("left", "Escape", "Deselect", () => select(plain, null));
+  if (digits) {
+    const notice = "a label's key has two digits here. Type the second, or press Esc";
+    yield offer("left", "Escape", "Another label", () => plain);
+    yield offer("moves", "Enter", "Wait for a digit", () => ({ ...plain, digits, notice }));
+  } else if (jump || isSelected)
+    yield offer("left", "Escape", "Deselect", () => select(plain, null));
 }
 
 /** @param {State} state */
@@ -158,8 +165,7 @@ function* offerSelecting(state) {
     const take = () => takeMention(state, words.toMention(caret));
     yield offer("left", "Space", `Use as ${slot.adds ?? nameField(slot.path)}`, take);
   }
-  const jump = { letters: "", from: caret[1] };
-  yield offer("moves", ".", "Jump to a word", () => ({ ...select(state, null), jump }));
+  yield offer("moves", ".", "Jump to a word", () => startJump(state));
 }
 
 /**
@@ -171,10 +177,19 @@ function* offerLabels(state) {
   if (state.box || (!state.draft && focused && isUndecided(focused))) return;
   const slot = findDraftToLabel(state)?.labelSlot;
   const labels = slot?.field.labels ?? [];
+  // If a record is only a label, a text has any number of them, and a key turns one on or off.
+  const { many, fields, given } = state.task;
+  const isSwitch = many && fields.length === 1 && !given.length && !state.draft;
+  const name = isSwitch && fields[0].kind === "label" && !fields[0].isList ? fields[0].name : null;
   for (const [index, [label, detail]] of labels.entries()) {
     const key = String(index + 1).padStart(String(labels.length).length, "0");
-    const isChosen = [slot?.value].flat().includes(label);
-    yield offer("labels", key, label, () => takeLabel(state, label), { detail, isChosen });
+    const own = state.shown?.records.find(
+      (each) => isKept(each) && each.record[name ?? ""] === label,
+    );
+    const isChosen = name ? Boolean(own) : [slot?.value].flat().includes(label);
+    const target = name ? focusOn(state, null) : state;
+    const run = () => (own ? toggle(state, own) : takeLabel(target, label));
+    yield offer("labels", key, label, run, { detail, isChosen });
   }
 }
 
@@ -199,12 +214,9 @@ function* offerDrafting(state, draft) {
     );
   const close = () => ({ ...state, draft: null, box: null });
   yield offer("right", "Escape", hasUnsaved(state) ? "Give up" : "Close", close);
-  yield offer(
-    "right",
-    "Enter",
-    "Save",
-    unlessSelected(state, () => finish(state)),
-  );
+  // A second Enter may be a bounce, and must not confirm the document.
+  const finish = () => save(takeBox({ ...state, isArmed: false }));
+  yield offer("right", "Enter", "Save", unlessSelected(state, finish));
 }
 
 /** @param {State} state */
@@ -216,11 +228,11 @@ function* offerConcepts(state) {
   const choices = [
     offer("concepts", "", "As it is", back),
     ...concepts.map((concept) =>
-      offer("concepts", "", concept.name, () => chooseConcept(state, concept), {
+      offer("concepts", "", concept.name, () => chooseConcept(state, draft, concept), {
         detail: concept.id,
       }),
     ),
-    offer("concepts", "", "No concept", () => chooseConcept(state, null)),
+    offer("concepts", "", "No concept", () => chooseConcept(state, draft, null)),
   ];
   choices[choice].isChosen = true;
   yield* choices;
@@ -264,7 +276,7 @@ function* offerForEntry(state, shown, entry) {
   const isPair = shown.sides.length === 2;
   if (holders.size > 1 && state.task.many)
     yield offer("left", "b", isPair ? "Both are right" : "All are right", settle(shown.sides));
-  if (holders.size > 1) yield offer("left", "z", isPair ? "Neither is" : "None is", settle([]));
+  yield offer("left", "z", isPair ? "Neither is" : "None is", settle([]));
 }
 
 /**

@@ -54,7 +54,9 @@ export class Dock {
       h("div.line.slots", null, state.draft && this.#showSlots(state.draft, at("slots"))),
     );
     this.#renderInput(state);
-    const labels = at("labels").filter(({ keys }) => keys[0].startsWith(state.digits));
+    const labels = at("labels").filter(
+      ({ keys }) => !state.digits || keys[0].startsWith(state.digits),
+    );
     const concepts = at("concepts").map((action) =>
       showAction(action, this.#dispatch, [
         h("bdi", null, action.name),
@@ -106,7 +108,7 @@ export class Dock {
     const example = slot?.kind === "value" && EXAMPLES.get(slot.field.valueKind ?? "");
     input.placeholder = example ? `The value, as in ${example}` : slot ? "" : "A note";
     [this.#boxId, input.value] = [box.id, box.text];
-    input.select();
+    if (!box.isTyped) input.select();
   }
 
   /**

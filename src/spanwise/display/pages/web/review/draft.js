@@ -1,6 +1,14 @@
 // The record that is being made or changed. Nothing else knows of it until it is saved.
 
-import { allows, areSiblings, getValue, listSlots, withContainers, withValue } from "./slots.js";
+import {
+  allows,
+  areSiblings,
+  getValue,
+  listSlots,
+  nameField,
+  withContainers,
+  withValue,
+} from "./slots.js";
 
 /** @import { Slot } from "./slots.js" */
 /** @import { Mention, Task, Values } from "./types.js" */
@@ -11,6 +19,8 @@ export class Draft {
   activeId = "";
   /** The slots that were last given words and a label, which a second try mends. */
   lastIds = { mention: "", label: "" };
+  /** @type {string[]} The required fields that are newer than the record. */
+  newFields = [];
   /** @type {Draft | null} */
   earlier = null;
 
@@ -56,6 +66,7 @@ export class Draft {
     return (
       slots.find((slot) => slot.id === this.active.id) ??
       slots.find((slot) => slot.isMissing) ??
+      slots.find((slot) => slot.adds && this.#isNew(slot)) ??
       slots.find((slot) => slot.adds && slot.id === this.lastIds.mention) ??
       slots.find((slot) => slot.adds) ??
       this.#find(this.lastIds.mention) ??
@@ -71,6 +82,7 @@ export class Draft {
     return (
       slots.find((slot) => slot.id === active.id) ??
       slots.find((slot) => slot.isMissing) ??
+      slots.find((slot) => slot.field.isList && this.#isNew(slot)) ??
       slots.find((slot) => isOnMember && areSiblings(slot, active)) ??
       this.#find(this.lastIds.label) ??
       slots.find((slot) => !slot.adds) ??
@@ -118,7 +130,7 @@ export class Draft {
     const labels = [...slots.slice(position), ...slots.slice(0, position)].filter(
       (slot) => slot.kind === "label" && areSiblings(slot, target),
     );
-    const own = labels.find((slot) => slot.isMissing) ?? labels.at(0);
+    const own = labels.find((slot) => slot.isMissing || this.#isNew(slot)) ?? labels.at(0);
     return own ? taken.activate(own.id) : taken;
   }
 
@@ -160,6 +172,22 @@ export class Draft {
     // Another member may have moved into the slot, and is not to be overwritten unasked.
     const adding = removed.slots.find((each) => each.adds === slot.path[0]);
     return removed.activate((removed.missing ?? adding ?? slot).id);
+  }
+
+  /**
+   * Ask first for the fields that are newer than the record. A list among them waits for Enter.
+   * @param {string[]} newFields
+   */
+  ask(newFields) {
+    const asking = this.#copy({ newFields });
+    const slots = this.slots.filter((slot) => asking.#isNew(slot));
+    const waits = this.waits || slots.some((slot) => slot.adds || slot.field.isList);
+    return asking.#copy({ waits, activeId: (this.missing ?? slots[0] ?? this.active).id });
+  }
+
+  /** @param {Slot} slot */
+  #isNew({ path }) {
+    return this.newFields.some((name) => `${nameField(path)}.`.startsWith(`${name}.`));
   }
 
   /** Return this draft as one that waits for Enter. */

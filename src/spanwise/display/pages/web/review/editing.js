@@ -1,7 +1,7 @@
 // What words, labels and typing do to the draft.
 
 import { getValue, listSlots } from "./slots.js";
-import { advance, draftEntry, getFocused, open, save, startDraft } from "./state.js";
+import { advance, draftEntry, focusOn, getFocused, isKept, open, startDraft } from "./state.js";
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Slot } from "./slots.js" */
@@ -15,6 +15,8 @@ import { advance, draftEntry, getFocused, open, save, startDraft } from "./state
 export function findDraftToLabel(state) {
   const { task, shown, draft, isSelected, words, caret, labelId } = state;
   if (isSelected) {
+    const marked = findSameName(state, words.toMention(caret));
+    if (marked) return draftEntry(state, marked);
     const target = draft ?? startDraft(state);
     return target.takeMentionToLabel(recall(state, target, words.toMention(caret)));
   }
@@ -28,7 +30,7 @@ export function findDraftToLabel(state) {
   const own = draftEntry(state, focused);
   const slot = own.slots.find(({ id }) => id === labelId) ?? own.labelSlot;
   // A list of labels may pass through that of another record on its way.
-  return slot && (slot.field.isList && task.many ? own.hold() : own).activate(slot.id);
+  return slot ? (slot.field.isList && task.many ? own.hold() : own).activate(slot.id) : own;
 }
 
 /**
@@ -42,11 +44,42 @@ export function takeLabel(state, label) {
 }
 
 /**
+ * Find the record that is just these words with their labels. To select them is to go to it.
+ * @param {State} state
+ * @param {Mention} mention
+ */
+function findSameName(state, { start, end }) {
+  const { slots } = startDraft(state);
+  const [slot, ...others] = slots.filter(({ kind }) => kind === "mention");
+  if (state.draft || !slot || slot.adds || others.length || state.task.given.length) return null;
+  return state.shown?.records.find((entry) => {
+    const own = getValue(entry.record, slot.path);
+    return isKept(entry) && own?.start === start && own.end === end;
+  });
+}
+
+/**
+ * Begin to type a number, if that is what the record in focus asks for.
+ * @param {State} state
+ * @param {string} digit
+ * @returns {State | null}
+ */
+export function startNumber(state, digit) {
+  const draft = state.isSelected ? null : findDraftToLabel(state);
+  const [slot, ...others] = draft?.slots.filter(({ kind }) => kind === "number") ?? [];
+  if (!draft || draft.labelSlot || !slot || others.length) return null;
+  const opened = open(state, draft.activate(slot.id));
+  return { ...opened, box: opened.box && { ...opened.box, text: digit, isTyped: true } };
+}
+
+/**
  * Put words into the open record, or start one with them.
  * @param {State} state
  * @param {Mention} mention
  */
 export function takeMention(state, mention) {
+  const marked = findSameName(state, mention);
+  if (marked) return focusOn(state, marked.id);
   const draft = takeBox(state).draft ?? startDraft(state);
   if (!draft.mentionSlot) return state;
   const caret = state.words.toSpan([mention.start, mention.end]);
@@ -81,12 +114,16 @@ const isDecidedByPerson = ({ typed, ids, link }) =>
   typed != null || (link?.score == null && (link?.method ? link.method === "no_concept" : !!ids));
 
 /**
- * Move what was typed for a number, a text or a value into the draft. A search is only a search.
+ * Move what is in the box into the draft: what was typed, or the concept that is highlighted.
  * @param {State} state
  * @returns {State}
  */
 export function takeBox(state) {
   const { draft, box } = state;
+  if (draft && box?.choice) {
+    const chosen = withConcept(draft, box.concepts?.[box.choice - 1] ?? null);
+    return { ...state, draft: chosen, box: null };
+  }
   if (!draft || !box?.isTyped || draft.active.kind === "concept") return state;
   const [slot, text] = [draft.active, box.text.trim()];
   if (!text && slot.value == null) return { ...state, box: null };
@@ -97,28 +134,23 @@ export function takeBox(state) {
 
 /**
  * Give the active mention a concept, or with null say that it has none.
- * @param {State} state
+ * @param {Draft} draft
  * @param {Concept | null} concept
  */
-export function chooseConcept(state, concept) {
-  const { draft } = state;
-  if (!draft) return state;
+function withConcept(draft, concept) {
   const link = concept ? { names: [concept.name] } : { method: "no_concept" };
   const slot = draft.active;
   const mention = { ...keepPlace(slot.value), ...(concept && { ids: [concept.id] }), link };
-  return advance(state, draft.fill(slot, mention).activate(JSON.stringify(slot.path)));
+  return draft.fill(slot, mention).activate(slot.id);
 }
 
 /**
- * Take what is in the box, and save the draft.
  * @param {State} state
+ * @param {Draft} draft
+ * @param {Concept | null} concept
  */
-export function finish(state) {
-  const { concepts = [], choice = 0 } = state.box ?? {};
-  if (!choice) return save(takeBox(state));
-  const chosen = chooseConcept(state, concepts[choice - 1] ?? null);
-  return chosen.request ? chosen : save(chosen);
-}
+export const chooseConcept = (state, draft, concept) =>
+  advance(state, withConcept(draft, concept).activate(JSON.stringify(draft.active.path)));
 
 /**
  * Go to another slot of the draft.

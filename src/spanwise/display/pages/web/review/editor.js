@@ -1,7 +1,7 @@
 // The editor: a state machine that takes a person's keys and clicks, one at a time.
 
 import { identify, isForTyping, listActions, toggle } from "./actions.js";
-import { changeSlot, edit, findMention, takeMention } from "./editing.js";
+import { changeSlot, edit, findMention, startNumber, takeMention } from "./editing.js";
 import {
   canSelect,
   focusOn,
@@ -11,6 +11,7 @@ import {
   searchConcepts,
   select,
   send,
+  startJump,
 } from "./state.js";
 
 /** @import { State } from "./state.js" */
@@ -112,7 +113,7 @@ function step(before, event) {
  * @returns {State}
  */
 function press(state, key) {
-  // A second Enter or s may be a bounce of the one that brought this document. No other key is.
+  // A second Enter or s may be a bounce of the one before. No other key is.
   const armed = { ...state, isArmed: state.isArmed || !["Enter", "s"].includes(key) };
   if (isForTyping(state, key)) return state.jump ? typeJump(armed, key) : state;
   const actions = listActions(armed);
@@ -121,6 +122,8 @@ function press(state, key) {
   if (action) return action.run();
   const plain = { ...armed, jump: null, digits: "", notice: "" };
   if (/^\d+$/.test(keys)) {
+    const numbered = startNumber(plain, key);
+    if (numbered) return numbered;
     const isBegun = actions.some((each) => each.keys[0]?.startsWith(keys));
     return isBegun
       ? { ...plain, digits: keys }
@@ -129,7 +132,7 @@ function press(state, key) {
   if (!/^\p{L}$/u.test(key) || !canSelect(state)) return state;
   if (/[a-z]/.test(key))
     return { ...plain, notice: "to jump to a word, type its first letter as a capital" };
-  return typeJump({ ...plain, jump: { letters: "", from: state.caret[1] } }, key);
+  return typeJump(startJump(plain), key);
 }
 
 /**
@@ -147,8 +150,7 @@ function typeJump(state, key) {
   const jump = goesOn ? { letters: before, from: caret[1] } : { letters, from };
   const span = jump.letters ? words.findStartingWith(jump.letters, jump.from) : null;
   const notice = jump.letters && !span ? `no word starts with “${jump.letters}”` : "";
-  // Without a word, a label's key must not go to the record that was in focus.
-  return { ...select(state, span), focus: state.draft ? state.focus : null, jump, notice };
+  return { ...select(state, span), jump, notice };
 }
 
 /**

@@ -11,7 +11,7 @@ import { hasUnsaved } from "./state.js";
 /** @import { Place } from "./screens.js" */
 /** @import { Answer, Request } from "./types.js" */
 
-/** A second Enter or click comes sooner than this, and must not confirm the next document. */
+/** A second Enter or click comes sooner than this, and must not confirm a document. */
 const ARMING_MS = 250;
 const KEYS_OF_THE_PAGE = /^(Space|Enter|Backspace|(Shift\+)?Arrow\w+|[/'.])$/;
 
@@ -22,6 +22,7 @@ const [dock, screen] = [new Dock(dispatch), new DocumentScreen(dispatch)];
 let place = {};
 let queue = Promise.resolve();
 let waiting = 0;
+let arming = 0;
 
 /**
  * @param {Request} request
@@ -55,7 +56,7 @@ function enqueue(makeEvent, { replace = false } = {}) {
       await editor.handle({ type: "setting", changes: { hidden: screen.hidden } });
       await editor.handle(event);
       render(replace);
-      if (editor.state.shown?.key !== meant) armLater();
+      if (!editor.state.isArmed) armLater();
     })
     .catch(console.error)
     .finally(() => (main.ariaBusy = String(--waiting > 0)));
@@ -67,13 +68,13 @@ function dispatch(event) {
 }
 
 function armLater() {
-  const { words } = editor.state; // Each visit to a document has its own.
-  setTimeout(async () => {
+  const timer = setTimeout(async () => {
     await queue;
-    if (editor.state.words !== words) return;
+    if (arming !== timer) return;
     await editor.handle({ type: "setting", changes: { isArmed: true } });
     dock.renderArming(editor.state);
   }, ARMING_MS);
+  arming = timer;
 }
 
 /** @param {Place} changes */

@@ -153,6 +153,17 @@ export const select = (state, span) => ({
 });
 
 /**
+ * Begin to jump to a word. Until one is found, a label's key must go to no record.
+ * @param {State} state
+ * @returns {State}
+ */
+export const startJump = (state) => ({
+  ...select(state, null),
+  focus: state.draft ? state.focus : null,
+  jump: { letters: "", from: state.caret[1] },
+});
+
+/**
  * Return a draft of a new record. One with a list waits, as only the person knows when it is full.
  * @param {State} state
  */
@@ -174,8 +185,8 @@ export const canSelect = (state) =>
  * @param {State} state
  * @param {Entry} entry
  */
-export const draftEntry = (state, { record, row }) =>
-  row == null ? startDraft(state) : new Draft(state.task, record, row, false);
+export const draftEntry = (state, { record, row, lacks = [] }) =>
+  row == null ? startDraft(state) : new Draft(state.task, record, row, false).ask(lacks);
 
 /**
  * Open a draft, with a box if its active slot is one to type in.
@@ -185,7 +196,9 @@ export const draftEntry = (state, { record, row }) =>
  */
 export function open(state, draft) {
   const { id, kind, value } = draft.active;
-  const opened = { ...state, draft, focus: draft.row === null ? null : state.focus };
+  const isElsewhere = (getFocused(state)?.row ?? null) !== draft.row;
+  const own = state.shown?.records.find(({ row }) => row === draft.row);
+  const opened = { ...state, draft, focus: isElsewhere ? (own?.id ?? null) : state.focus };
   if (kind === "mention" || kind === "label") return { ...opened, box: null };
   const text = { concept: value?.text, value: value?.typed, number: value, text: value }[kind];
   const box = { id: Symbol(id), text: String(text ?? "") };
@@ -296,10 +309,5 @@ function goToWork(state) {
   );
   const focused = next ? focusOn(state, next.id) : state;
   if (!next || !isIncomplete(next)) return focused;
-  const draft = draftEntry(focused, next);
-  const slot = draft.slots.find(({ path }) =>
-    `${nameField(path)}.`.startsWith(`${next.lacks?.[0]}.`),
-  );
-  const asking = draft.activate((draft.missing ?? slot ?? draft.active).id);
-  return open(focused, asking.active.adds || asking.active.field.isList ? asking.hold() : asking);
+  return open(focused, draftEntry(focused, next));
 }
