@@ -14,15 +14,18 @@ import spanwise
 from spanwise.apps.review.session import ReviewPageRequest
 from spanwise.apps.review.start import open_review_session
 from spanwise.apps.review.team import Team
+from spanwise.apps.verdicts.session import open_verdict_session
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.layers import ReplyCacheLayer
 from spanwise.extractors.providers.protocol import Reply, Request
+from spanwise.facts.functions import FactCounter
 from spanwise.io.saving.receipts import (
     OutputFingerprints,
     load_output_task_hash,
     save_output_task_hash,
 )
+from spanwise.pipeline.config import Config
 from spanwise.training.neural.checkpoint import Checkpoint
 from support import ROOT, counts, load, run, save
 
@@ -116,6 +119,18 @@ def test_an_adjudication_makes_its_gold_again(file):
     files = [folder / "ann.jsonl", folder / "bo.jsonl"]
     with open_review_session(files, "labels/task.json", adjudicate=True, team=Team("cy")):
         assert load(folder / "adjudicated.jsonl") == load(file.with_name("adjudicated.jsonl"))
+
+
+@each_stored("verdicts.csv")
+def test_verdicts_still_hold_and_can_be_undone(file):
+    folder = Path(shutil.copytree(file.parent, "job"))
+    settings = {"task": folder / "task.yaml", "verdicts": folder / file.name}
+    counter, inputs = FactCounter(Config().with_settings(**settings)), [folder / "found.jsonl"]
+    (fact,) = counter.count(inputs)
+    assert (fact.record["name"].ids, fact.documents, fact.verdict) == (("D2",), 1, "accepted")
+    with open_verdict_session(counter, inputs) as session:
+        session.respond(b'{"action": "undo"}')
+    assert len(counter.count(inputs)) == 2
 
 
 def test_a_released_review_whose_gold_was_changed_by_hand_leaves_that_alone():

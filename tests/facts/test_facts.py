@@ -199,3 +199,33 @@ def test_a_cell_names_a_few_conflicts_and_counts_the_rest():
     facts = spanwise.count_facts({"instruction": "Code it.", "fields": fields}, documents)
     cell = facts.to_dataframe()["conflict"].iloc[-1]
     assert (cell.startswith("c7 (2); "), cell.endswith("; and 34 more")) == (True, True)
+
+
+def test_facts_by_month_with_their_sums_of_money():
+    fields = {"type": {"kind": "label", "labels": ["ransom", "breach"]}}
+    fields |= {
+        name: {"kind": "mention", "value": kind, "optional": True}
+        for name, kind in {"day": "date", "paid": "money"}.items()
+    }
+    task = {"instruction": "Find attacks.", "fields": fields}
+    reports = [
+        ("2021-03-09", {"day": "yesterday", "paid": "US$2 million"}),
+        ("2021-04-01", {"day": "yesterday", "paid": "300 euros"}),
+        ("2 April 2021", {"day": "March 2021", "paid": "USD 500"}),
+        (None, {"day": "2019"}),
+    ]
+    documents = [
+        {"text": " ".join(its.values()), "date": date, "records": [its | {"type": "ransom"}] * 2}
+        for date, its in reports
+    ]
+    by_day = spanwise.count_facts(task, documents, by="type,day:month").to_dataframe().iloc[0]
+    wanted = {
+        "day_month": "2021-03",
+        "documents": 3,
+        "paid_sum_USD": 2_000_500,
+        "paid_sum_EUR": 300,
+    }
+    assert by_day[list(wanted)].to_dict() == wanted
+    by_report = spanwise.count_facts(task, documents, by="type,month")
+    months = [(fact.record.get("month"), fact.documents) for fact in by_report]
+    assert months == [("2021-04", 2), ("2021-03", 1), (None, 1)]

@@ -10,6 +10,7 @@ import click
 from spanwise.core.version import __version__
 
 COMMANDS = {
+    "init": "Write a task and a configuration to edit, from a shape or from your labels.",
     "extract": "Find a task's records in text, with their offsets.",
     "review": "Label texts, or correct a model's records, in your browser.",
     "agreement": "Measure how far several people's labels of the same texts agree.",

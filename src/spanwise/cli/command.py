@@ -38,6 +38,16 @@ dry_run_option = click.option(
 show_prompt_option = click.option(
     "--show-prompt", is_flag=True, help="Print the first document's exact prompt, and stop."
 )
+port_option = click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="The port to serve on. Default: any free one.",
+)
+browser_option = click.option(
+    "--browser/--no-browser", default=True, help="Open the page, if this is a terminal."
+)
 
 
 class CliCommand(click.Command):

@@ -13,6 +13,7 @@ from spanwise.benchmarks.catalogue import is_built_in_benchmark
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import Settings
 from spanwise.evaluation.settings import EvalSettings
+from spanwise.facts.settings import FactSettings
 from spanwise.io.settings import InputSettings
 from spanwise.io.tasks import is_task_file_argument
 from spanwise.pipeline.config import Config
@@ -20,7 +21,13 @@ from spanwise.pipeline.config_writer import format_config_as_yaml
 from spanwise.pipeline.settings import ModelChoice
 from spanwise.training.settings import TrainingSettings
 
-SECTION_SETTINGS = (InputSettings, EvalSettings, TrainingSettings, HttpServiceSettings)
+SECTION_SETTINGS = (
+    InputSettings,
+    EvalSettings,
+    TrainingSettings,
+    FactSettings,
+    HttpServiceSettings,
+)
 
 
 @dataclass(frozen=True)

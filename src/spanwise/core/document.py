@@ -27,6 +27,7 @@ Fault = Literal[
     "outvoted",
     "unconventional",
     "low_confidence",
+    "refuted",
 ]
 
 REVIEW = "review"
@@ -34,6 +35,9 @@ REVIEW = "review"
 
 LABELLED_BY = "labelled_by"
 """The key of `meta` that names whose labels a document has, with a bar between the names."""
+
+PICKED_BY = "picked_by"
+"""The key of `meta` that says how a review chose a document: by an order, `label` or `hold-out`."""
 
 UNLABELLED_FIELDS = "unlabelled_fields"
 """The key of `meta` that names the required fields which records still lack, with bars between."""
@@ -102,7 +106,7 @@ class Rejection(BaseModel):
     (`unknown_label`), a missing or ill-formed value (`malformed`), or the same record again
     (`repeat`). A valid record may also have had too few votes (`outvoted`), been below
     `--min-confidence` (`low_confidence`), or broken a convention that was learned from labelled
-    texts (`unconventional`).
+    texts (`unconventional`). In labels for training, a person has rejected it (`refuted`).
     """
     reason: str
     """What was wrong, in words."""

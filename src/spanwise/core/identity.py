@@ -156,10 +156,19 @@ def drop_outdated_citations(documents: Sequence[Document]) -> list[Document]:
     ]
 
 
-def group_documents_by_paper(documents: Sequence[Document]) -> list[list[Document]]:
+class Paper(NamedTuple):
+    """The current documents of one paper."""
+
+    counted: list[Document]
+    """Those that no more trusted copy outranks."""
+    least_trusted: list[Document]
+    """Those that outrank no copy, which are a model's if it read them."""
+
+
+def group_documents_by_paper(documents: Sequence[Document]) -> list[Paper]:
     """Group documents by the paper that they come from, using PMID, PMC id, DOI and text.
 
-    Outdated versions are left out, and so are copies that a more trusted copy outranks.
+    Outdated versions are left out.
     """
     current = sorted(
         drop_outdated_citations(documents),
@@ -171,7 +180,12 @@ def group_documents_by_paper(documents: Sequence[Document]) -> list[list[Documen
     ]
     for kind in _IDENTIFIERS:
         papers = _merge_papers_by_identifier(kind, papers)
-    return [_keep_most_trusted_duplicates(paper.documents) for paper in papers]
+    return [_rank_copies(paper.documents) for paper in papers]
+
+
+def hash_folded_text(document: Document) -> str:
+    """Hash a document's text, without its letter case and spacing."""
+    return hashlib.sha256(fold_text(document.text).encode(errors="replace")).hexdigest()[:24]
 
 
 def find_paper_ids(document: Document) -> dict[str, str]:
@@ -212,7 +226,7 @@ class _PaperDocumentGroup(NamedTuple):
 
 
 def _collect_paper_identifiers(document: Document) -> dict[str, set[Hashable]]:
-    text = hashlib.sha256(fold_text(document.text).encode()).hexdigest()
+    text = hash_folded_text(document)
     values = find_paper_ids(document) | {"text": text, "title": _normalise_paper_title(document)}
     return {
         kind: {values[kind]} if values.get(kind) else set() for kind in (*_IDENTIFIERS, "title")
@@ -235,29 +249,34 @@ def _merge_papers_by_identifier(
     joined_to: dict[int, _PaperDocumentGroup] = {}
     for value in sorted(holders, key=str):
         distinct: list[_PaperDocumentGroup] = []
+        without_pmid: list[_PaperDocumentGroup] = []
         for paper in holders[value]:
             while not paper.documents:
                 paper = joined_to[id(paper)]
-            fitting = (other for other in distinct if not other.differs_from(paper, deciding))
-            same = next(fitting, None)
+            # Two PMIDs are two papers, so thousands that share a text need not all be compared.
+            others = without_pmid if stronger and paper.identifiers["pmid"] else distinct
+            same = next((each for each in others if not each.differs_from(paper, deciding)), None)
             if same is None:
                 distinct.append(paper)
+                without_pmid += [] if paper.identifiers["pmid"] else [paper]
             elif same is not paper:
                 same.absorb(paper)
                 joined_to[id(paper)] = same
     return [paper for paper in papers if paper.documents]
 
 
-def _keep_most_trusted_duplicates(documents: list[Document]) -> list[Document]:
-    """Keep the most trusted of duplicate documents, with the metadata of the newest duplicate."""
+def _rank_copies(documents: list[Document]) -> Paper:
+    """Find the most trusted of duplicate documents, and give them the newest one's metadata."""
     if len(documents) == 1:
-        return documents
+        return Paper(documents, documents)
     copies = defaultdict(list)
     for document in documents:
         copies[hash_content(document)].append(document)
-    chosen = []
+    chosen, least_trusted = [], []
     for same in copies.values():
-        highest = max(map(_rank_annotation_trust, same))
+        ranks = list(map(_rank_annotation_trust, same))
+        lowest, highest = min(ranks), max(ranks)
+        least_trusted += [copy for copy in same if _rank_annotation_trust(copy) == lowest]
         newest = max(
             same,
             key=lambda copy: (
@@ -272,7 +291,7 @@ def _keep_most_trusted_duplicates(documents: list[Document]) -> list[Document]:
             for copy in same
             if _rank_annotation_trust(copy) == highest
         ]
-    return chosen
+    return Paper(chosen, least_trusted)
 
 
 def _rank_annotation_trust(document: Document) -> int:

@@ -8,10 +8,8 @@ from typing import get_args
 from spanwise.core.concepts import UNLINKED, LinkMethod
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
-from spanwise.core.record import mentions_in
 from spanwise.evaluation.result import Evaluation
 from spanwise.extractors.estimate import CostEstimate
-from spanwise.facts.fact import Fact
 from spanwise.pipeline.summary import RunSummary
 from spanwise.scoring.analysis.summary import (
     DocumentDetectionRate,
@@ -94,7 +92,7 @@ def describe_false_alarm_rate(analysis: ErrorAnalysis) -> list[str]:
         interval = format_interval(share.interval)
         figures = f"{format_percent(share.percent)}%, 95% interval {interval}"
         return (
-            f"{share.count:,} of {_pluralise(share.documents, 'text')} {kind} got one ({figures})."
+            f"{share.count:,} of {pluralise(share.documents, 'text')} {kind} got one ({figures})."
         )
 
     if not analysis.false_alarms:
@@ -134,23 +132,23 @@ def _describe_normalisation_counts(summary: RunSummary) -> Iterator[str]:
         methods = {method: links.get(method, 0) for method in get_args(LinkMethod)}
         failures = {_name_link_failure(method): methods.pop(method) for method in UNLINKED}
         unlinked = sum(failures.values())
-        linked = _pluralise(sum(links.values()) - unlinked, "mention")
-        how, why = _format_counts_in_brackets(methods), _format_counts_in_brackets(failures)
+        linked = pluralise(sum(links.values()) - unlinked, "mention")
+        how, why = format_counts_in_brackets(methods), format_counts_in_brackets(failures)
         yield f"{linked} linked{how}, {unlinked:,} not{why}"
     if summary.unlinked:
         commonest = Counter(summary.unlinked).most_common(_UNLINKED_SHOWN)
         names = (f"{name[:40]} ({count:,})" for name, count in commonest)
         yield f"Most often unlinked: {', '.join(names)}"
     if summary.with_value or summary.without_value:
-        valued = _pluralise(summary.with_value, "mention")
+        valued = pluralise(summary.with_value, "mention")
         yield f"{valued} with a value, {summary.without_value:,} without one"
 
 
 def _describe_extraction_counts(summary: RunSummary) -> list[str]:
     statuses = {"ok": summary.ok, "partial": summary.partial, "failed": summary.failed}
     totals = [
-        _pluralise(summary.documents, "document") + _format_counts_in_brackets(statuses),
-        _pluralise(summary.records, "record"),
+        pluralise(summary.documents, "document") + format_counts_in_brackets(statuses),
+        pluralise(summary.records, "record"),
     ]
     if summary.rejected:
         totals.append(f"{summary.rejected:,} rejected")
@@ -166,7 +164,7 @@ def _describe_extraction_counts(summary: RunSummary) -> list[str]:
         "correction" if summary.corrections == 1 else "corrections": summary.corrections,
     }
     replies = [
-        _pluralise(summary.requests, "reply", "replies") + _format_counts_in_brackets(kinds),
+        pluralise(summary.requests, "reply", "replies") + format_counts_in_brackets(kinds),
         f"{summary.input_tokens:,} tokens in",
         f"{summary.output_tokens:,} out",
         _format_run_cost(summary),
@@ -174,38 +172,20 @@ def _describe_extraction_counts(summary: RunSummary) -> list[str]:
     ]
     lines = [", ".join(totals), ", ".join(filter(None, replies))]
     if summary.asked_again:
-        again = _pluralise(summary.asked_again, "document")
+        again = pluralise(summary.asked_again, "document")
         lines.append(f"Asked again about {again}, which changed the records of {summary.changed:,}")
     return lines
 
 
 def format_document_counts(documents: Sequence[Document]) -> str:
-    statuses = _format_counts_in_brackets(Counter(document.status for document in documents))
+    statuses = format_counts_in_brackets(Counter(document.status for document in documents))
     records = sum(len(document.records) for document in documents)
-    return f"{_pluralise(len(documents), 'document')}{statuses}, {_pluralise(records, 'record')}"
-
-
-def format_fact_counts(facts: Sequence[Fact]) -> str:
-    kinds = {
-        "in several documents": sum(fact.documents > 1 for fact in facts),
-        "in conflict": sum(bool(fact.conflicts) for fact in facts),
-        "with a link to check": sum(map(_has_near_link, facts)),
-        "with an unlinked name": sum(map(_has_unlinked_mention, facts)),
-    }
-    return _pluralise(len(facts), "fact") + _format_counts_in_brackets(kinds)
-
-
-def _has_near_link(fact: Fact) -> bool:
-    return any(statement.has_near_link for statement in fact.evidence)
-
-
-def _has_unlinked_mention(fact: Fact) -> bool:
-    return any(mention.link and not mention.ids for mention in mentions_in(fact.record))
+    return f"{pluralise(len(documents), 'document')}{statuses}, {pluralise(records, 'record')}"
 
 
 def format_cost_estimate(estimate: CostEstimate) -> str:
     counts = (
-        f"{_pluralise(estimate.documents, 'document')}, {_pluralise(estimate.requests, 'request')}"
+        f"{pluralise(estimate.documents, 'document')}, {pluralise(estimate.requests, 'request')}"
     )
     if not estimate.requests:
         return counts
@@ -221,7 +201,7 @@ def format_cost_estimate(estimate: CostEstimate) -> str:
         cost, most = _format_dollars(estimate.cost), _format_dollars(estimate.most_cost)
         lines.append(f"About {cost}; at most {most}, if every reply were cut off and redone")
     if estimate.extrapolated:
-        sampled = _pluralise(estimate.documents - estimate.extrapolated, "document")
+        sampled = pluralise(estimate.documents - estimate.extrapolated, "document")
         lines.append(f"All but the number of documents comes from a sample of {sampled}.")
     lines.append("Corrections and reasoning add to this, and cached replies take from it.")
     return "\n".join(lines)
@@ -246,12 +226,12 @@ def _format_dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
 
 
-def _pluralise(count: int, singular: str, plural: str = "") -> str:
+def pluralise(count: int, singular: str, plural: str = "") -> str:
     """Return a number with its noun, as in `1 record` or `1,200 records`."""
     return f"{count:,} {singular if count == 1 else plural or f'{singular}s'}"
 
 
-def _format_counts_in_brackets(counts: dict[str, int]) -> str:
+def format_counts_in_brackets(counts: dict[str, int]) -> str:
     """Format the non-zero counts in brackets, as in ` (3 ok, 1 failed)`."""
     listed = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     return f" ({listed})" if listed else ""

@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from spanwise.core.document import Document
-from spanwise.core.fields import Fields
 from spanwise.core.task import Task
 from spanwise.display.pages.progress import show_notebook_progress as show_notebook_progress
 from spanwise.pipeline.document_list import DocumentList
@@ -43,10 +42,16 @@ def to_documents_page(documents: Iterable[Document], task: Task | None) -> str:
     return render_documents_page(documents, task)
 
 
-def to_facts_page(title: str, facts: Any, fields: Fields) -> str:
+def to_facts_page(facts: Any) -> str:
     from spanwise.display.pages.facts import render_facts_page
 
-    return render_facts_page(title, facts, fields)
+    return render_facts_page(facts)
+
+
+def describe_errors_of_facts(facts: Any) -> list[str]:
+    from spanwise.display.facts import describe_errors
+
+    return describe_errors(facts)
 
 
 def show_progress(title: str) -> AbstractContextManager[Callable[[int, int | None], None]]:

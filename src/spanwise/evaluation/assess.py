@@ -1,7 +1,7 @@
 """Score a run's outcomes against the gold, and give each score its signature."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from spanwise.pipeline.summary import RunSummary
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.summary import analyse_prediction_errors
 from spanwise.scoring.answers import predict_majority_baseline
+from spanwise.scoring.guarantee import find_safe_threshold
 from spanwise.scoring.result import Result, compute_evaluation_result
 
 
@@ -33,7 +34,15 @@ class _ScoreWithAlignments:
 class PredictionScorer:
     """A scorer that turns a run's predictions into an `Evaluation`, against one set of gold."""
 
-    def __init__(self, name: str, task: Task, gold: Gold, scores: Sequence[Score]) -> None:
+    def __init__(
+        self,
+        name: str,
+        task: Task,
+        gold: Gold,
+        scores: Sequence[Score],
+        target_precision: float | None = None,
+    ) -> None:
+        self._target_precision = target_precision
         self._name = name
         self._task = task
         self._gold = gold.chosen
@@ -79,9 +88,9 @@ class PredictionScorer:
         if with_baseline or not quotes_text:
             commonest = predict_majority_baseline(self._task, self._gold)
             baseline = self._measure(main, commonest, Provenance("commonest")).result
-        further = [self._measure(score, predictions, provenance).result for score in others]
+        further = [self._measure(score, predictions, provenance) for score in others]
         return Evaluation(
-            results=[headline.result, *further],
+            results=[self._add_guarantee(each, predictions) for each in (headline, *further)],
             summary=summary,
             _analyse=partial(analyse_prediction_errors, headline.aligner, headline.alignments),
             predictions=predictions,
@@ -113,6 +122,14 @@ class PredictionScorer:
             self._name, aligner, alignments, self._sign(score, provenance, seen)
         )
         return _ScoreWithAlignments(replace(result, seen=seen), aligner, alignments)
+
+    def _add_guarantee(self, scored: _ScoreWithAlignments, said: Sequence[Document]) -> Result:
+        if self._target_precision is None:
+            return scored.result
+        covers = scored.aligner.score.covers
+        pairs = [pair for pair in zip(self._gold, said, strict=True) if covers(pair[0])]
+        guarantee = find_safe_threshold(scored.aligner, pairs, self._target_precision)
+        return replace(scored.result, **asdict(guarantee))
 
     def _sign(self, score: Score, provenance: Provenance, seen: int | None) -> str:
         parts = {

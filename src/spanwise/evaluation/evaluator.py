@@ -143,7 +143,9 @@ class Evaluator:
         """Score a run's predictions and write its output folder, which must already be locked."""
         match = self.config[EvalSettings].match
         setting = find_departures_from_paper(self.dataset, self.gold, provenance, match)
-        evaluation = PredictionScorer(self.dataset.name, self.task, self.gold, self.scores).assess(
+        target = self.config[EvalSettings].target_precision
+        scorer = PredictionScorer(self.dataset.name, self.task, self.gold, self.scores, target)
+        evaluation = scorer.assess(
             outcomes,
             provenance,
             RunSummary.from_outcomes(self.task, outcomes, seconds),

@@ -81,6 +81,7 @@ def average_score_results(
         precision=mean_or_none(result.precision for result in results),
         recall=mean_or_none(result.recall for result in results),
         resampled=average_bootstrap_samples(results),
+        target_precision=results[0].target_precision,
     )
 
 

@@ -32,6 +32,8 @@ class EvalSettings(Settings):
     own ids, or their values. Default: as the task says."""
     threshold: Annotated[Annotated[float, Field(ge=0, le=1)] | None, Flag("T")] = None
     """The similarity that a soft match must exceed. Default: 0.5."""
+    target_precision: Annotated[Annotated[float, Field(ge=0, le=1)] | None, Flag("P")] = None
+    """Find the confidence above which at least this share of the records is right, as in 0.95."""
     replies: Annotated[FilePath | None, Flag("FILE")] = None
     """Score these raw replies, as lines of {"id", "reply"}, and ask no model."""
     predictions: DocumentSource = None

@@ -1,15 +1,19 @@
 """Lay facts out as a table, their evidence as another, and both as a graph."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from spanwise.core.concepts import ConceptIdNormaliser
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields, leaf_fields, mentions_by_field
 from spanwise.core.mention import Mention
 from spanwise.core.record_key import get_entity_type, mention_key_by_concept
-from spanwise.facts.count import collect_record_labels
+from spanwise.facts.columns import VARYING_PARTS, name_own_column
+from spanwise.facts.conflicts import collect_record_labels
 from spanwise.facts.fact import Fact, FactEvidence
+from spanwise.facts.store import FactStore
 from spanwise.io.graphml import GraphMLBuilder
 from spanwise.io.tables.cells import (
     JOINER,
@@ -17,7 +21,7 @@ from spanwise.io.tables.cells import (
     record_to_spreadsheet_cells,
     task_fields_to_columns,
 )
-from spanwise.io.tables.sheet import InMemoryTable
+from spanwise.io.tables.sheet import ColumnType
 
 _MOST_QUOTED = 3
 _FACT_COLUMNS = {
@@ -30,61 +34,84 @@ _FACT_COLUMNS = {
     "conflict": "string",
     "evidence": "string",
     "sources": "string",
+    "unsure_link": "string",
+    "verdict": "string",
+    "note": "string",
 }
+_ESTIMATE_COLUMNS = {"estimate": "float64", "low": "int64", "high": "int64"}
 _STATEMENT_COLUMNS = ("confidence", "year", "page", "section", "pmid", "doi")
-_VARYING_PARTS = ("start", "end", "link", "score")
-"""The parts of a mention that differ between the records of one fact."""
 
 
-def build_facts_table(facts: Sequence[Fact], fields: Fields) -> InMemoryTable:
-    names = _choose_fact_table_columns(facts, fields, without=_VARYING_PARTS)
-    rows = []
-    for number, fact in enumerate(facts, start=1):
-        cells, best = record_to_spreadsheet_cells(fact.record), fact.evidence[:_MOST_QUOTED]
-        years = min(fact.years, default=None), max(fact.years, default=None)
-        rows.append(
-            [
-                number,
-                *map(cells.get, names),
-                *(fact.documents, fact.records, fact.confidence, fact.link_score, *years),
+@dataclass(frozen=True)
+class StreamedTable:
+    """A table whose rows are made as they are written."""
+
+    columns: Sequence[str]
+    make_rows: Callable[[], Iterator[Sequence[Any]]]
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
+    losses: Counter[str] = field(default_factory=Counter)
+
+    def __iter__(self) -> Iterator[Sequence[Any]]:
+        return self.make_rows()
+
+
+def build_facts_table(facts: Iterable[Fact], store: FactStore) -> StreamedTable:
+    fields = store.grouping.fields
+    names = name_record_columns(each for each in store.columns if each[1] not in VARYING_PARTS)
+    sums = {
+        "_".join(filter(None, (name, "sum", unit))): "float64" for name, unit in store.sum_columns
+    }
+    (first, *rest) = _FACT_COLUMNS.items()
+    own = dict([first, *(_ESTIMATE_COLUMNS if store.sample else {}).items(), *sums.items(), *rest])
+
+    def make_rows() -> Iterator[Sequence[Any]]:
+        for number, fact in enumerate(facts, start=1):
+            best = fact.list_best_evidence(_MOST_QUOTED)
+            sentences = [_evidence_to_single_line(statement) or "" for statement in best]
+            yield [
+                *(number, *map(record_to_spreadsheet_cells(fact.record).get, names)),
+                *(fact.documents, *(fact.estimate or ()), *map(fact.sums.get, store.sum_columns)),
+                *(fact.records, fact.confidence, fact.link_score, fact.first_year, fact.last_year),
                 describe_conflicting_facts(fact, fields),
-                _join_top_evidence_sentences(fact),
-                JOINER.join(str(statement.document) for statement in best),
+                JOINER.join(sentences) if any(sentences) else None,
+                JOINER.join(str(statement.document) for statement in best) or None,
+                *(fact.unsure_link, fact.verdict, fact.note),
             ]
-        )
-    columns = _build_fact_table_header(["fact"], [*names.values()], [*_FACT_COLUMNS])
+
+    columns = _build_header(store, ["fact"], names.values(), own)
     declared = (task_fields_to_columns(fields).get(name) for name in names)
     joined = ("string" if isinstance(kind, list) else kind for kind in declared)
-    types = ["int64", *joined, *_FACT_COLUMNS.values()]
-    return InMemoryTable(columns, rows, dict(zip(columns, types, strict=True)))
+    types = dict(zip(columns, ["int64", *joined, *own.values()], strict=True))
+    return StreamedTable(columns, make_rows, types)
 
 
-def build_fact_evidence_table(facts: Sequence[Fact], fields: Fields) -> InMemoryTable:
+def build_evidence_table(facts: Iterable[Fact], store: FactStore) -> StreamedTable:
     """Build a table with a row for each fact and supporting document, quoting that document."""
-    names = _choose_fact_table_columns(facts, fields, without=())
-    rows = [
-        [
-            number,
-            statement.document,
-            *map(record_to_spreadsheet_cells(statement.record).get, names),
-            _evidence_to_single_line(statement),
-            *(getattr(statement, name) for name in _STATEMENT_COLUMNS),
-        ]
-        for number, fact in enumerate(facts, start=1)
-        for statement in fact.evidence
-    ]
-    columns = _build_fact_table_header(
-        ["fact", "document"], [*names.values()], ["evidence", *_STATEMENT_COLUMNS]
+    names = name_record_columns(store.columns)
+
+    def make_rows() -> Iterator[Sequence[Any]]:
+        for number, fact in enumerate(facts, start=1):
+            for statement in fact.stream_evidence():
+                yield [
+                    *(number, statement.document),
+                    *map(record_to_spreadsheet_cells(statement.record).get, names),
+                    _evidence_to_single_line(statement),
+                    *(getattr(statement, name) for name in _STATEMENT_COLUMNS),
+                    "rejected" if statement.is_rejected else None,
+                ]
+
+    after = "evidence", *_STATEMENT_COLUMNS, "verdict"
+    return StreamedTable(
+        _build_header(store, ["fact", "document"], names.values(), after), make_rows
     )
-    return InMemoryTable(columns, rows)
 
 
-def _join_top_evidence_sentences(fact: Fact) -> str | None:
-    """Join a fact's best few supporting sentences into one table cell, the best first."""
-    sentences = [
-        _evidence_to_single_line(statement) or "" for statement in fact.evidence[:_MOST_QUOTED]
-    ]
-    return JOINER.join(sentences) if any(sentences) else None
+def _build_header(
+    store: FactStore, before: Iterable[str], fields: Iterable[str], after: Iterable[str]
+) -> list[str]:
+    taken = [*fields, *store.grouping.task.all_fields, *store.grouping.periods]
+    first, last = ([name_own_column(name, taken) for name in own] for own in (before, after))
+    return [*first, *fields, *last]
 
 
 def describe_conflicting_facts(fact: Fact, fields: Fields) -> str | None:
@@ -103,31 +130,10 @@ def describe_conflicting_facts(fact: Fact, fields: Fields) -> str | None:
         )
         return f"{', '.join(differing)} ({other.documents:,})"
 
-    unlisted = fact.conflict_count - len(fact.conflicts)
+    listed = fact.conflicts
+    unlisted = fact.conflict_count - len(listed)
     rest = [f"and {unlisted:,} more"] if unlisted else []
-    return "; ".join([*map(describe, fact.conflicts), *rest]) or None
-
-
-def _choose_fact_table_columns(
-    facts: Sequence[Fact], fields: Fields, without: Sequence[str]
-) -> dict[tuple[str, str], str]:
-    """Name a fact table's columns: those of the task's fields, and any that a mention adds."""
-    columns = dict.fromkeys(task_fields_to_columns(fields))
-    for fact in facts:
-        for statement in fact.evidence:
-            columns |= record_to_spreadsheet_cells(
-                {name: statement.record.get(name) or [] for name in fields}
-            )
-    return name_record_columns(column for column in columns if column[1] not in without)
-
-
-def _build_fact_table_header(before: list[str], fields: list[str], after: list[str]) -> list[str]:
-    """Build a fact table's header, prefixing any built-in column that has a task field's name."""
-
-    def prefix(name: str) -> str:
-        return f"fact_{name}" if name in fields else name
-
-    return [*map(prefix, before), *fields, *map(prefix, after)]
+    return "; ".join([*map(describe, listed), *rest]) or None
 
 
 def _evidence_to_single_line(statement: FactEvidence) -> str | None:
@@ -143,13 +149,13 @@ def check_facts_can_form_graph(fields: Fields) -> None:
         raise UsageError("a graph needs facts that join two names; write another format")
 
 
-def write_facts_as_graphml(facts: Sequence[Fact], fields: Fields, path: Path) -> int:
+def write_facts_as_graphml(facts: Iterable[Fact], store: FactStore, path: Path) -> int:
     """Write facts as a GraphML graph, with an edge between each fact's first two entities.
 
     Return how many facts had fewer than two, and are left out.
     """
-    graph, spellings = GraphMLBuilder(), ConceptIdNormaliser()
-    table = build_facts_table(facts, fields)
+    graph, fields, spellings = GraphMLBuilder(), store.grouping.fields, store.grouping.spellings
+    table = build_facts_table(facts, store)
 
     def add_node(kind: str, mention: Mention) -> str:
         ids = tuple(map(spellings.unify, mention.ids))

@@ -1,13 +1,21 @@
 """Facts, which records state in different words, and the statements that are their evidence."""
 
-from collections.abc import Iterable
+import json
+import sqlite3
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
+from spanwise.core.document import SECTION
 from spanwise.core.mention import Span
 from spanwise.core.record import Record, mentions_in
+from spanwise.facts.conflicts import Conflicts
+from spanwise.facts.estimates import Estimate
+from spanwise.facts.store import FactStore, load_record
+from spanwise.facts.verdicts import Verdict, VerdictRow
 
-_MOST_CONFLICTS = 5
+SELECT_FACTS = "SELECT * FROM facts JOIN details USING (statement)"
 
 
 @dataclass(frozen=True)
@@ -20,77 +28,135 @@ class FactEvidence:
     """The sentences of the record's mentions. An ellipsis marks a gap between them."""
     spans: list[Span] = field(repr=False)
     """The offsets of the mentions in `sentence`."""
-    confidence: float | None = None
-    year: int | None = None
-    page: int | None = None
-    section: str | None = None
-    pmid: str | None = None
-    doi: str | None = None
-
-    @property
-    def has_near_link(self) -> bool:
-        """Tell whether a mention was linked by a name that is only near its words."""
-        return any(each.link and each.link.method == "nearest" for each in mentions_in(self.record))
-
-    @property
-    def link_score(self) -> float | None:
-        """Return the lowest entity-linking score of a record's mentions, if any has one."""
-        links = (
-            mention.link for mention in mentions_in(self.record) if mention.ids and mention.link
-        )
-        return min((link.score for link in links if link.score is not None), default=None)
+    confidence: float | None
+    year: int | None
+    page: int | None
+    section: str | None
+    pmid: str | None
+    doi: str | None
+    has_near_link: bool = field(repr=False)
+    """Whether a mention was linked by a name that is only near its words."""
+    is_rejected: bool = field(repr=False)
+    number: int = field(repr=False, compare=False)
+    """The document's number in the store."""
 
 
-@dataclass(eq=False)
 class Fact:
     """A claim aggregated from the equivalent records extracted from one or more documents."""
 
-    record: Record
-    """The fields that make the fact, in the words that its records use most."""
-    evidence: list[FactEvidence] = field(repr=False)
-    """A statement from each distinct document that states the fact, the best first."""
-    records: int
-    """The number of records that state the fact."""
-    conflicts: list["Fact"] = field(default_factory=list, repr=False)
-    """The facts that differ from it only in a label: the five most often stated, at most."""
-    conflict_count: int = 0
-    """The number of facts that differ from it only in a label, listed or not."""
+    def __init__(self, store: FactStore, row: sqlite3.Row) -> None:
+        self._store = store
+        self._row = row
+        self.key: bytes = row["fact"]
+        self.rank: int = row["rank"]
+        self.documents: int = row["documents"]
+        """The number of distinct documents that state the fact."""
+        self.found: int = row["found"]
+        """That number, with the documents whose evidence was rejected."""
+        self.records: int = row["records"]
+        """The number of records that state the fact."""
+        self.confidence: float | None = row["confidence"]
+        """The highest confidence of its records."""
+        self.link_score: float | None = row["link_score"]
+        """The probability of the least sure link in its evidence."""
+        self.near: int = row["near"]
+        """The number of its documents in which a name was linked by a near name."""
+        self.first_year: int | None = row["first_year"]
+        self.last_year: int | None = row["last_year"]
+        self.verdict: Verdict | None = row["verdict"]
 
-    def add_conflicts(self, others: Iterable["Fact"], count: int) -> None:
-        """Record that `count` other facts contradict a fact, and keep the five most often stated.
+    @classmethod
+    def load(cls, store: FactStore, rank: int) -> "Fact":
+        return cls(
+            store, store.database.execute(f"{SELECT_FACTS} WHERE rank = ?", (rank,)).fetchone()
+        )
 
-        `others` must come with the most often stated first.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fact) and (self._store, self.rank) == (other._store, other.rank)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return f"Fact(record={self.record!r}, documents={self.documents})"
+
+    @cached_property
+    def record(self) -> Record:
+        """Return the fields that make the fact, in the words that its records use most."""
+        return self._store.grouping.select(load_record(self._row["record"]))
+
+    @cached_property
+    def evidence(self) -> list[FactEvidence]:
+        """Return a statement from each distinct document that states the fact, the best first."""
+        return self.list_best_evidence(self.documents)
+
+    def list_best_evidence(self, count: int) -> list[FactEvidence]:
+        return list(islice(self.stream_evidence(), min(count, self.documents)))
+
+    def stream_evidence(self) -> Iterator[FactEvidence]:
+        """Yield each document's statement: the best first, and the rejected ones last."""
+        has_own_section = SECTION in self._store.grouping.task.all_fields
+        query = """
+            SELECT evidence.*, record, sentence, spans, page, pmid, doi
+            FROM evidence JOIN details USING (statement) JOIN documents ON number = document
+            WHERE fact = ? ORDER BY evidence.rowid
         """
-        listed = list(islice(others, _MOST_CONFLICTS))
-        new = [other for other in listed if other not in self.conflicts]
-        self.conflict_count += count - len(listed) + len(new)
-        ranked = sorted([*self.conflicts, *new], key=lambda other: -other.documents)
-        self.conflicts = ranked[:_MOST_CONFLICTS]
-
-    @property
-    def documents(self) -> int:
-        """Return the number of distinct documents that state a fact."""
-        return len(self.evidence)
-
-    @property
-    def confidence(self) -> float | None:
-        """Return the highest extraction confidence among a fact's supporting records."""
-        return max(
-            (
-                statement.confidence
-                for statement in self.evidence
-                if statement.confidence is not None
-            ),
-            default=None,
-        )
-
-    @property
-    def link_score(self) -> float | None:
-        """Return the probability of the least sure link in a fact's evidence."""
-        return min(
-            filter(None, (statement.link_score for statement in self.evidence)), default=None
-        )
+        for row in self._store.database.execute(query, (self.key,)):
+            record = load_record(row["record"])
+            yield FactEvidence(
+                *(json.loads(row["id"]), record, row["sentence"]),
+                spans=[(start, end) for start, end in json.loads(row["spans"])],
+                section=None if has_own_section else record.get(SECTION),
+                has_near_link=bool(row["is_near"]),
+                is_rejected=bool(row["is_rejected"]),
+                number=row["document"],
+                **{name: row[name] for name in ("confidence", "year", "page", "pmid", "doi")},
+            )
 
     @property
     def years(self) -> list[int]:
-        return sorted({statement.year for statement in self.evidence if statement.year})
+        query = "SELECT DISTINCT year FROM evidence WHERE fact = ? AND year AND NOT is_rejected"
+        return sorted(year for (year,) in self._store.database.execute(query, (self.key,)))
+
+    @property
+    def conflicts(self) -> list["Fact"]:
+        """Return the facts that differ from it only in a label: the five most often stated."""
+        ranks = self._store.conflicts.get(self.rank, Conflicts()).ranks
+        return [Fact.load(self._store, rank) for rank in ranks]
+
+    @property
+    def conflict_count(self) -> int:
+        return self._store.conflicts.get(self.rank, Conflicts()).total
+
+    @property
+    def judgement(self) -> VerdictRow | None:
+        """Return the row of the verdicts that decides about the fact, if any does."""
+        ruling = self._store.rulings.get(self.key)
+        return ruling.of_fact if ruling else None
+
+    @property
+    def note(self) -> str | None:
+        return (self.judgement.note or None) if self.judgement else None
+
+    @property
+    def is_unlinked(self) -> bool:
+        """Tell whether a name was looked up, and got no id."""
+        return any(mention.link and not mention.ids for mention in mentions_in(self.record))
+
+    @property
+    def unsure_link(self) -> str | None:
+        """Say why the fact's concepts need a look, if they do."""
+        near = f"{self.near:,} of {self.documents:,} by a near name" if self.near else None
+        return "; ".join(filter(None, ["a name has no id" * self.is_unlinked, near])) or None
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        """Return how many documents really state the fact, if there is a gold sample."""
+        return self._store.sample.estimate(self.key) if self._store.sample else None
+
+    @property
+    def sums(self) -> dict[tuple[str, str], float]:
+        """Return the sum of each field of money that is no part of the fact, in each currency."""
+        query = "SELECT field, unit, value FROM sums WHERE fact = ?"
+        rows = self._store.database.execute(query, (self.key,)) if self._store.sum_columns else ()
+        return {(name, unit): value for name, unit, value in rows}

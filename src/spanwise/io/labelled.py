@@ -64,7 +64,8 @@ def keep_fully_labelled_documents(
     kept, left_out = [], []
     for located in documents:
         document = _drop_duplicate_records(task, located.value)
-        is_usable = allow_partial and document.status == "partial" and document.records
+        has_labels = document.records or any(each.fault == "refuted" for each in document.rejected)
+        is_usable = allow_partial and document.status == "partial" and has_labels
         items = len(document.given) if task.given else 1
         if located.is_predicted:
             left_out.append(

@@ -40,7 +40,7 @@ from spanwise.pipeline.settings import ModelSettings as ModelSettings
 from spanwise.steps.linking.settings import LinkingSettings
 
 CONFIG_VERSION = 1
-SECTIONS = ("input", "eval", "train", "serve")
+SECTIONS = ("input", "eval", "train", "facts", "serve")
 """The keys under which a file holds the settings that only some commands read."""
 
 

@@ -3,7 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from spanwise.core.fields import Fields, leaf_fields
 from spanwise.core.task import Match
 from spanwise.scoring import answers, metrics
 from spanwise.scoring.align import Aligner, Alignment, sum_confusion_counts
+from spanwise.scoring.guarantee import PrecisionGuarantee
 from spanwise.scoring.metrics import Array, Formula, nan_to_none
 
 
@@ -94,6 +95,17 @@ class Result:
     """For a trained model, how many of the scored texts it was trained or tuned on; if there are
     any, the score is shown with a star. JSON leaves it out for other models.
     """
+    target_precision: float | None = None
+    """The precision that `--target-precision` asked for. Without it, JSON leaves out these four."""
+    min_confidence: float | None = None
+    """A threshold at which precision is at least the target, with 95% confidence.
+
+    It is null if the gold can show none, and for a mean, a score of words or a correlation.
+    """
+    recall_left: float | None = None
+    """The percentage of the gold records that are found at that threshold."""
+    documents_needed: int | None = None
+    """Without a threshold, about how many more labelled documents would show one, if any would."""
 
     @property
     def is_lower_better(self) -> bool:
@@ -107,6 +119,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         hidden = {"resampled"} if self.seen is not None else {"resampled", "seen"}
+        if self.target_precision is None:
+            hidden |= {each.name for each in fields(PrecisionGuarantee)}
         return {key: value for key, value in asdict(self).items() if key not in hidden}
 
 

@@ -98,7 +98,8 @@ def prepare_training_data(dataset: Dataset, settings: TrainingSettings) -> Train
     elif settings.limit:
         silver = sample_documents(silver, settings.limit, seed)
     silver = LeakageGuard().exclude(silver, gold)
-    best = gold if len(gold) >= MIN_DOCUMENTS or not silver else silver
+    is_enough = sum(document.status == "ok" for document in gold) >= MIN_DOCUMENTS
+    best = gold if is_enough or not silver else silver
     if len(best) < MIN_DOCUMENTS:
         raise UsageError(
             f"there are {len(best)} usable texts to train on; give at least {MIN_DOCUMENTS}, "

@@ -76,6 +76,15 @@ def _make_lesson(example: TrainingExample) -> Lesson:
     answer = frozenset().union(*(example.decisions[key] for key in known))
     channels = tuple(head.channel for head in example.unlabelled if head.field.kind == "mention")
     questions = [each for each in _list_questions(example) if each.head not in example.unlabelled]
+    for head, choices, value in example.refuted:
+        if head.field.kind != "mention":
+            weights = make_classifier_targets(head, {value})
+            questions.append(Question(head, choices, np.zeros_like(weights), weights))
+        elif head.needs_classifier:
+            no, sure = np.zeros(1, np.float32), np.ones(1, np.float32)
+            questions.append(Question(head, (*choices, (head, value)), no, sure))
+        else:
+            spans.setdefault((value, head.channel), 0.0)
     return Lesson(example.window, example.is_complete, spans, questions, answer, channels)
 
 

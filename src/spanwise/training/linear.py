@@ -81,8 +81,8 @@ def _fit_word_list(heads: TaskHeads, lessons: Sequence[Lesson]) -> tuple[Hashes,
         for channel, seen in enumerate(occurrences):
             is_complete = lesson.is_complete and channel not in lesson.unlabelled_channels
             seen.update(names.values() if is_complete else labelled)
-        for span, channel in lesson.spans:
-            hits[names[span]][channel] += 1
+        for (span, channel), probability in lesson.spans.items():
+            hits[names[span]][channel] += probability
     odds = [
         (hit + 1e-3) / (np.array([seen[name] for seen in occurrences], np.float32) - hit + 0.5)
         for name, hit in hits.items()

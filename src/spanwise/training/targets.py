@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 
 from spanwise.core.document import Document, Entity
 from spanwise.core.mention import Mention
-from spanwise.core.record import Record, as_list, mentions_in, mentions_with_paths
+from spanwise.core.record import (
+    Record,
+    as_list,
+    mentions_in,
+    mentions_with_paths,
+    parse_mentions_from_json,
+)
 from spanwise.core.record_key import item_key
 from spanwise.core.unlabelled import is_within_fields, list_unlabelled_fields
 from spanwise.extractors.encoder.heads import (
@@ -37,6 +43,8 @@ class TrainingExample:
     """The mentions of each field, by its channel in the span scores."""
     decisions: dict[tuple[ClassifierHead, Choices], set[Any]] = field(default_factory=dict)
     """The right values for each head, after each sequence of right choices."""
+    refuted: list[tuple[ClassifierHead, Choices, Any]] = field(default_factory=list)
+    """The choices that a person has said are wrong, each after the choices that lead to it."""
     concepts: dict[WordSpan, Hashable] = field(default_factory=dict)
     """A key that is equal for mentions of the same concepts. Empty unless evidence is pooled."""
 
@@ -113,6 +121,9 @@ class TrainingExampleBuilder:
                     if not (is_flat and _overlaps_any_span(span, example.spans[channel])):
                         example.spans[channel].add(span)
         writer.add_scope(heads.root, (), records)
+        for record in list_refuted_records(document):
+            if item_key(heads.task, record) == item_key(heads.task, window.item):
+                writer.refute(heads.root, record)
 
         if pair := _find_argument_pair_heads(heads):
             # A mention that starts no record must be taught that nothing goes with it.
@@ -161,6 +172,17 @@ class _ClassifierTargetWriter:
                     rest = _sort_mentions_by_offset(values)[leading:] if leading else values
                     self.add_scope(inner, before + choices, rest)
 
+    def refute(self, scope: RecordNestingLevel, record: Record) -> None:
+        """Blame a wrong record on the last decision that could have said no to it."""
+        for choices in self._list_choices(scope.heads, record):
+            deniable = [
+                n for n, (head, value) in enumerate(choices) if value and not head.is_exclusive
+            ]
+            for position in deniable[-1:]:
+                (head, value), before = choices[position], choices[:position]
+                if value not in self._example.decisions.get((head, before), ()):
+                    self._example.refuted.append((head, before, value))
+
     def find_span(self, mention: Mention) -> WordSpan | None:
         """Return a mention's first and last word positions in a training example's text window.
 
@@ -198,6 +220,11 @@ class _ClassifierTargetWriter:
                 options = [min(points, key=lambda point: abs(point - value))]
             ways = [(*way, (head, option)) for way in ways for option in options]
         return ways
+
+
+def list_refuted_records(document: Document) -> list[Record]:
+    said = (each.said for each in document.rejected if each.fault == "refuted")
+    return [record for each in said if isinstance(record := parse_mentions_from_json(each), dict)]
 
 
 def make_classifier_targets(head: ClassifierHead, values: set[Any]) -> NDArray[np.float32]:

@@ -63,6 +63,8 @@ class DocumentAnnotation:
     """The person's note. A document is flagged if it has one, even an empty one."""
     is_held_out: bool = False
     """Whether the document goes into the test set, and not into the gold for training."""
+    picked_by: str = ""
+    """How the document came to be offered when it was confirmed, which may bias a sample."""
     document: Document | None = None
     """The document without its records. None until the first decision about a record."""
     rows: Rows = ()
@@ -77,7 +79,7 @@ class DocumentAnnotation:
         """Return this annotation's diff from `before`, as the review's log stores it."""
         change = {
             name: getattr(self, name)
-            for name in ("status", "note", "is_held_out", "proposal")
+            for name in ("status", "note", "is_held_out", "picked_by", "proposal")
             if getattr(self, name) != getattr(before, name)
         }
         if self.document and not before.document:

@@ -11,25 +11,20 @@ A log of an earlier version is continued under a further heading. Version 2 lack
 """
 
 import hashlib
-import json
-import os
 import time
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from spanwise.apps.review.annotation import DocumentAnnotation
+from spanwise.apps.review.journal import Journal, LogLine
 from spanwise.apps.review.task_changes import outline_task
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.core.version import refuse_newer_format
-from spanwise.io.saving.files import writing_atomically
-from spanwise.io.syntax import jsonl
 from spanwise.io.syntax.rows import expecting_data_layout
 
 VERSION = 3
-LogLine = dict[str, Any]
 
 
 def hash_content(content: bytes) -> str:
@@ -64,10 +59,9 @@ class DecisionLog:
         self._outline = outline_task(task)
         self._heading: LogLine = {"version": VERSION, "of": subject}
         self._heading |= {"annotator": annotator} if annotator else {}
-        self._size = 0
+        self._journal = Journal(path)
         self._last_heading: LogLine | None = None
-        if path.exists():
-            self._read()
+        self._read()
 
     def get_annotation(self, key: str) -> DocumentAnnotation:
         return self.annotations.get(key) or DocumentAnnotation()
@@ -88,32 +82,15 @@ class DecisionLog:
         is_known = self.task and outline_task(self.task) == self._outline
         listed = [*([] if is_known else [{"task": self._outline}]), *lines]
         stored = [*([] if self._last_heading == self._heading else [self._heading]), *listed]
-        content = "".join(map(jsonl.to_json_line, stored)).encode()
-        if self.old_lines:  # A conversion must be whole, or else it would not be tried again.
-            with writing_atomically(self.path) as temporary:
-                temporary.write_bytes(self.path.read_bytes()[: self._size] + content)
-        else:
-            self._write_at_end(content)
-        self._size += len(content)
+        # A conversion must be whole, or else it would not be tried again.
+        self._journal.append(stored, all_or_none=bool(self.old_lines))
         self._last_heading, self.old_lines = self._heading, []
         for line in listed:
             self._apply(line)
 
-    def _write_at_end(self, content: bytes) -> None:
-        with open(self.path, "ab", opener=partial(os.open, mode=0o600)) as file:
-            if file.tell() < self._size:
-                raise UsageError(f"{self.path} was removed or cut short; put it back")
-            file.truncate(self._size)  # A crash or a full disk may have left half of a line.
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-
     def _read(self) -> None:
-        *lines, _ = self.path.read_bytes().split(b"\n")
-        for number, raw in enumerate(lines, start=1):
-            self._size += len(raw) + 1
-            with expecting_data_layout(f"{self.path}:{number}", "a decision of a review"):
-                line = dict(json.loads(raw))
+        for place, line in self._journal.read():
+            with expecting_data_layout(place, "a decision of a review"):
                 if line.get("version", 1) != 1:
                     self._read_heading(line)
                 elif self._last_heading:

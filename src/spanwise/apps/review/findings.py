@@ -1,6 +1,5 @@
 """Say what a review has come to: its files and the next commands, or the corrected scores."""
 
-import math
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,9 +13,8 @@ from spanwise.apps.review.store import ReviewStore
 from spanwise.apps.review.subjects import DocumentsUnderReview
 from spanwise.display.formatting import format_interval, format_metric_name, format_percent
 from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.proportions import compute_wilson_interval
 from spanwise.scoring.result import compute_evaluation_result
-
-_Z_95 = 1.96
 
 
 def describe_review_results(subject: DocumentsUnderReview, store: ReviewStore) -> Iterator[str]:
@@ -103,22 +101,10 @@ def _describe_corrected_precision(
     # What the person took away from the model's credit is subtracted, but not extrapolated.
     right, lost = sum(max(gain, 0) for gain in gains), sum(max(-gain, 0) for gain in gains)
     tp, fp = before.tp or 0, before.fp or 0
-    shares = _compute_wilson_interval(right, judged, fp)
+    shares = compute_wilson_interval(right, judged, fp)
     low, middle, high = (100 * (tp - lost + share * fp) / (tp + fp) for share in shares)
     yield (
         f"Corrected precision: about {format_percent(middle)} "
         f"(95% interval {format_interval((low, high))}), from a random {judged:,} "
         f"of the {fp:,} false positives. It was {format_percent(before.precision)}."
     )
-
-
-def _compute_wilson_interval(right: int, judged: int, total: int) -> tuple[float, float, float]:
-    """Return a sample's proportion between its 95% Wilson bounds, for a finite population."""
-    share = right / judged
-    if judged >= total:
-        return share, share, share
-    spread = _Z_95**2 * (total - judged) / (judged * (total - 1))
-    centre = (share + spread / 2) / (1 + spread)
-    half = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    lowest, highest = right / total, 1 - (judged - right) / total
-    return max(centre - half, lowest), share, min(centre + half, highest)

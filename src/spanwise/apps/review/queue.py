@@ -14,6 +14,7 @@ from spanwise.apps.review.subjects import DocumentsUnderReview, TextsToLabel
 from spanwise.core.confidence import parse_confidence
 from spanwise.core.document import Document
 from spanwise.core.fields import leaf_fields
+from spanwise.core.identity import find_paper_ids
 from spanwise.core.record import CONFIDENCE
 from spanwise.display.pages.views import collect_labels, list_label_fields
 
@@ -49,6 +50,16 @@ def _find_lowest_confidence(document: Document) -> float:
     """Return the lowest confidence among a document's records, or 2 (to sort last) if none."""
     confidences = (parse_confidence(record.get(CONFIDENCE)) for record in document.records)
     return min((confidence for confidence in confidences if confidence is not None), default=2)
+
+
+def _gather_by_paper(keys: Sequence[str], documents: Mapping[str, Document]) -> list[str]:
+    """Shuffle papers, and not their texts, so that the first texts are a sample of whole papers."""
+
+    def draw(key: str) -> float:
+        paper = next(iter(find_paper_ids(documents[key]).values()), key)
+        return _hash_to_unit_interval(paper, "order")
+
+    return sorted(keys, key=draw)
 
 
 def falls_in_test_set(key: str, share: float) -> bool:
@@ -168,6 +179,8 @@ class ReviewQueue:
             if not falls_in_test_set(key, share)
             and (selection.label is None or self._has_label(key, selection.label))
         ]
+        if selection.order == "random" and isinstance(subject, TextsToLabel):
+            chosen = _gather_by_paper(chosen, documents)
         keys = list(_interleave_test_documents(chosen, held_out, share))
         return keys if selection.label else list(dict.fromkeys([*keys, *held_out]))
 

@@ -1,9 +1,10 @@
-"""Serve the review's page to one person's browser on this machine."""
+"""Serve a page of decisions to one person's browser on this machine."""
 
 import asyncio
 import logging
 import secrets
 from collections.abc import Callable
+from typing import Protocol
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -15,26 +16,40 @@ from spanwise.apps.hosting import (
     is_same_origin_request,
     open_listening_socket,
 )
-from spanwise.apps.review.page_data import describe_task
-from spanwise.apps.review.session import ReviewPageRequest, ReviewSession
 from spanwise.core.errors import SpanwiseError
 from spanwise.core.settings import explain_error
 from spanwise.display.pages.page import WEB, render_html_page
+from spanwise.display.pages.views import View
 
 log = logging.getLogger(__name__)
 
 _LARGEST_BODY = 1_000_000
 _IDLE_SECONDS = 2
-"""How long the page must be quiet before the model-labelled documents are written."""
+"""How long the page must be quiet before its session does what can wait."""
+
+
+class Session(Protocol):
+    """What a page decides about."""
+
+    module: str
+    """The name of the page's script."""
+
+    def describe_page(self) -> View: ...
+
+    def respond(self, body: bytes) -> View:
+        """Carry out a request of the page, and return what it is to show next."""
+
+    def rest(self) -> None:
+        """Do the work that can wait until the person pauses."""
 
 
 class ReviewServer:
-    """The local web server of the annotation review page.
+    """The local web server of a review, whether of documents or of facts.
 
     It answers one request at a time, so the review's state needs no lock.
     """
 
-    def __init__(self, session: ReviewSession, port: int) -> None:
+    def __init__(self, session: Session, port: int) -> None:
         self._socket = open_listening_socket("127.0.0.1", port)
         port = self._socket.getsockname()[1]
         self._session = session
@@ -67,32 +82,19 @@ class ReviewServer:
         is_public = request.match_info.handler is _send_module  # An import can carry no token.
         is_allowed = is_public or is_correct_token(token, self._token)
         if not (is_allowed and host in self._hosts and is_same_origin_request(headers)):
-            raise web.HTTPForbidden(text="Open the address that spanwise review printed.")
+            raise web.HTTPForbidden(text="Open the address that spanwise printed.")
         response = await handler(request)
         response.headers.update(SECURITY_HEADERS)
         return response
 
     async def _show_page(self, _: web.Request) -> web.Response:
-        session, task = self._session, self._session.subject.task
-        data = {
-            "title": task.name,
-            "token": self._token,
-            "annotator": session.subject.annotator,
-            "task": describe_task(task),
-            "labels": session.queue.labels,
-            "order": session.default_selection.order,
-            "label": session.default_selection.label,
-        }
-        page = render_html_page(f"Review of {task.name}", [], data, module="review/main")
+        data = self._session.describe_page() | {"token": self._token}
+        page = render_html_page(data["title"], [], data, module=f"review/{self._session.module}")
         return web.Response(text=page, content_type="text/html")
 
     async def _decide(self, request: web.Request) -> web.Response:
         try:
-            ask = ReviewPageRequest.model_validate_json(await request.read())
-        except ValidationError as error:
-            raise web.HTTPBadRequest(text=explain_error(error)) from None
-        try:
-            answer = self._session.answer(ask)
+            answer = self._session.respond(await request.read())
         except ValidationError as error:
             answer = {"error": explain_error(error)}
         except (SpanwiseError, OSError) as error:
@@ -104,7 +106,7 @@ class ReviewServer:
 
     def _save(self) -> None:
         try:
-            self._session.store.save()
+            self._session.rest()
         except (SpanwiseError, OSError) as error:
             log.warning("%s", error)
 

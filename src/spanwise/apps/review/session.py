@@ -13,7 +13,7 @@ from spanwise.apps.review.concepts import ConceptChoices
 from spanwise.apps.review.decisions import hash_content
 from spanwise.apps.review.editor import Edit, RecordRowEditor
 from spanwise.apps.review.findings import describe_review_results, suggest_training_commands
-from spanwise.apps.review.page_data import describe_entries
+from spanwise.apps.review.page_data import describe_entries, describe_task
 from spanwise.apps.review.queue import Order, ReviewQueue, ReviewSelection, falls_in_test_set
 from spanwise.apps.review.store import ReviewStore
 from spanwise.apps.review.subjects import DocumentsUnderReview, TextsToLabel
@@ -69,6 +69,8 @@ class ReviewSession:
         task_arguments: The words that name the task in the commands that the review suggests.
     """
 
+    module = "main"
+
     def __init__(
         self,
         subject: DocumentsUnderReview,
@@ -90,6 +92,22 @@ class ReviewSession:
         self._find_evidence = lru_cache(maxsize=8)(
             lambda key: EvidenceFinder(subject.documents[key])
         )
+
+    def describe_page(self) -> View:
+        return {
+            "title": self.subject.task.name,
+            "annotator": self.subject.annotator,
+            "task": describe_task(self.subject.task),
+            "labels": self.queue.labels,
+            "order": self.default_selection.order,
+            "label": self.default_selection.label,
+        }
+
+    def respond(self, body: bytes) -> View:
+        return self.answer(ReviewPageRequest.model_validate_json(body))
+
+    def rest(self) -> None:
+        self.store.save()
 
     def answer(self, request: ReviewPageRequest) -> View:
         """Carry out a request from the review page, and return the data to display next.
@@ -215,6 +233,9 @@ class ReviewSession:
                 "the model did not read all of this text; label it, skip it, or confirm it anyway"
             )
         is_for_testing = self._is_held_out(key, selection)
+        picked_by = "label" if selection.label else selection.order
+        if annotation.status != "confirmed" and isinstance(self.subject, TextsToLabel):
+            annotation = replace(annotation, picked_by="hold-out" if is_for_testing else picked_by)
         return replace(annotation, status="confirmed", is_held_out=is_for_testing)
 
     def _is_unread(self, key: str) -> bool:

@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 
 from spanwise.apps.review.annotation import DocumentAnnotation
-from spanwise.apps.review.decisions import DecisionLog, LogLine, hash_content
+from spanwise.apps.review.decisions import DecisionLog, hash_content
+from spanwise.apps.review.journal import LogLine
 from spanwise.apps.review.subjects import DocumentsUnderReview, TextsToLabel
 from spanwise.apps.review.task_changes import check_task_change
 from spanwise.apps.review.version_1 import convert_legacy_review_log

@@ -11,7 +11,7 @@ from spanwise.apps.review.annotation import (
 )
 from spanwise.apps.review.editor import RecordRowEditor, make_record_conflict_key
 from spanwise.apps.review.team import Team
-from spanwise.core.document import LABELLED_BY, Document
+from spanwise.core.document import LABELLED_BY, PICKED_BY, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.identity import REVIEWED, make_content_keys
 from spanwise.core.record import Record
@@ -134,5 +134,6 @@ class TextsToLabel(DocumentsUnderReview):
     def make_gold(self, key: str, annotation: DocumentAnnotation) -> Document | None:
         if annotation.status != "confirmed":
             return None
-        notes = {LABELLED_BY: self.annotator} if self.annotator else {}
+        known = {LABELLED_BY: self.annotator, PICKED_BY: annotation.picked_by}
+        notes = {name: value for name, value in known.items() if value}
         return self._sign(self.strip_prediction(key), annotation.records, notes)

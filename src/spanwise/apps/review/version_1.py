@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spanwise.apps.review.annotation import DocumentAnnotation, RecordRow, Rows
-from spanwise.apps.review.decisions import DecisionLog, LogLine, hash_content
+from spanwise.apps.review.decisions import DecisionLog, hash_content
 from spanwise.apps.review.disagreements import Disagreements
+from spanwise.apps.review.journal import LogLine
 from spanwise.apps.review.subjects import DocumentsUnderReview
 from spanwise.core.confidence import drop_document_confidences
 from spanwise.core.document import REVIEW, Document

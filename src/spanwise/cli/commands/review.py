@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from spanwise.cli.command import PATH, CliCommand
+from spanwise.cli.command import PATH, CliCommand, browser_option, port_option
 from spanwise.core.errors import UsageError
 from spanwise.io.settings import InputSettings
 from spanwise.pipeline.settings import TaskSettings
@@ -51,14 +49,8 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Keep the decisions, although the task's words have changed.",
 )
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=0,
-    metavar="N",
-    help="The port to serve on. Default: any free one.",
-)
-@click.option("--browser/--no-browser", default=True, help="Open the page, if this is a terminal.")
+@port_option
+@browser_option
 def command(
     terminal: CliOutput,
     invocation: CliConfigLoader,
@@ -73,12 +65,9 @@ def command(
     **choice: Any,
 ) -> None:
     """SOURCE is a run folder. With a task, it is the output of extract, any texts, or labels."""
-    import asyncio
-    import webbrowser
-
-    from spanwise.apps.review.server import ReviewServer
     from spanwise.apps.review.start import open_review_session
     from spanwise.apps.review.team import Team
+    from spanwise.cli.pages import serve_page
     from spanwise.evaluation.folder import RUN, is_spanwise_manifest
 
     config = invocation.load(task)
@@ -95,15 +84,7 @@ def command(
     members = tuple(name.strip() for name in team.split(",")) if team else ()
     choice["team"] = Team(annotator, members, overlap)
     with open_review_session(sources, of_texts, output, task_arguments=named, **choice) as session:
-        server = ReviewServer(session, port)
-
-        def announce() -> None:
-            terminal.tell(f"Open {server.url}\nEach decision is saved at once. Stop with Ctrl-C.")
-            if browser and sys.stderr.isatty():
-                webbrowser.open(server.url)
-
-        with suppress(KeyboardInterrupt):
-            asyncio.run(server.serve(announce))
+        serve_page(terminal, session, port, browser=browser)
         conclusion = session.conclude()
     for line in (*conclusion["findings"], *conclusion["commands"]):
         terminal.tell(line)

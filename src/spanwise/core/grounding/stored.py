@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Hashable, Sequence
 
 from spanwise.core.confidence import parse_confidence
-from spanwise.core.document import REVIEW, UNLABELLED_FIELDS, Document
+from spanwise.core.document import LABELLED_BY, PICKED_BY, REVIEW, UNLABELLED_FIELDS, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Fields
 from spanwise.core.grounding.items import AnswerToItemMatcher, read_document_input_items
@@ -49,7 +49,7 @@ def strip_answers(task: Task, document: Document) -> Document:
     """Strip a document of all human annotations, leaving only what an extractor may see."""
     bare = Document(id=document.id, text=document.text, context=document.context)
     items = {"given": read_document_input_items(task, document)} if task.given else {}
-    of_labels = REVIEWED, UNLABELLED_FIELDS
+    of_labels = REVIEWED, LABELLED_BY, PICKED_BY, UNLABELLED_FIELDS
     meta = {name: value for name, value in document.meta.items() if name not in of_labels}
     if isinstance(notes := meta.get(REVIEW), dict) and "confirmed" in notes:
         del meta[REVIEW]  # A review's notes list some of the answers.

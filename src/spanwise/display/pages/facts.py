@@ -1,35 +1,56 @@
 """Build a page on which facts can be searched, and their evidence opened."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from spanwise.core.fields import Fields
 from spanwise.core.mention import Mention
-from spanwise.core.record import as_list, mentions_in
+from spanwise.core.record import Record, as_list, mentions_in
+from spanwise.display.facts import describe_errors
 from spanwise.display.formatting import describe_normalised_mention
 from spanwise.display.pages.page import render_html_page
 from spanwise.display.pages.views import View
 from spanwise.facts.export import describe_conflicting_facts
 from spanwise.facts.fact import Fact, FactEvidence
+from spanwise.facts.result import Facts
+
+_MOST_FACTS, _MOST_EVIDENCE = 20_000, 200
+"""How many facts a page holds, and how many documents of each. A browser slows down beyond."""
 
 
-def render_facts_page(title: str, facts: Sequence[Fact], fields: Fields) -> str:
-    numbers = {fact: number for number, fact in enumerate(facts)}
+def render_facts_page(facts: Facts) -> str:
+    grouping, listed = facts.store.grouping, facts[:_MOST_FACTS]
+    numbers = {fact: number for number, fact in enumerate(listed)}
     views = [
-        {
-            "cells": [_fact_cell_to_json(fact.record.get(name)) for name in fields],
-            "years": fact.years,
-            "confidence": fact.confidence,
-            "near": sum(statement.has_near_link for statement in fact.evidence),
-            "conflict": describe_conflicting_facts(fact, fields),
-            "conflicts": [numbers[other] for other in fact.conflicts],
-            "evidence": list(map(_fact_evidence_to_json, fact.evidence)),
+        view_fact(fact, grouping.fields, fact.record)
+        | {
+            "conflicts": [numbers[other] for other in fact.conflicts if other in numbers],
+            "evidence": list(map(view_evidence, fact.list_best_evidence(_MOST_EVIDENCE))),
         }
-        for fact in facts
+        for fact in listed
     ]
-    return render_html_page(
-        title, ["facts"], {"title": title, "fields": list(fields), "facts": views}
-    )
+    notes = describe_errors(facts)
+    if len(facts) > len(listed):
+        notes.append(
+            f"These are the first {len(listed):,} of {len(facts):,} facts. A table has all."
+        )
+    data = {"title": grouping.task.name, "fields": list(grouping.fields), "notes": notes}
+    return render_html_page(grouping.task.name, ["facts"], data | {"facts": views})
+
+
+def view_fact(fact: Fact, fields: Fields, record: Record) -> View:
+    """Describe a fact in the words of a record, which may have corrected concepts."""
+    return {
+        "cells": [_fact_cell_to_json(record.get(name)) for name in fields],
+        "documents": fact.documents,
+        "years": fact.years,
+        "confidence": fact.confidence,
+        "near": fact.near,
+        "conflict": describe_conflicting_facts(fact, fields),
+        "verdict": fact.verdict,
+        "note": fact.note,
+        "estimate": fact.estimate,
+        "sums": [f"{name} {value:,.15g} {unit}" for (name, unit), value in fact.sums.items()],
+    }
 
 
 def _fact_cell_to_json(value: Any) -> list[View]:
@@ -55,7 +76,7 @@ def _fact_value_to_json(value: Any) -> View:
     }
 
 
-def _fact_evidence_to_json(statement: FactEvidence) -> View:
+def view_evidence(statement: FactEvidence) -> View:
     mentions = mentions_in(statement.record)
     near = [
         f"{mention.words} ≈ {mention.name} ({mention.link.score})"

@@ -20,7 +20,7 @@ def render_html_page(title: str, scripts: Sequence[str], data: Any, module: str 
     """
     names = "base", "view", *scripts
     code = "\n".join((WEB / f"{name}.js").read_text("utf-8") for name in names)
-    sheets = (WEB / f"{name}.css" for name in (*names, module))
+    sheets = (WEB / f"{name}.css" for name in (*names, *["review/main"] * bool(module)))
     style = "\n".join(sheet.read_text("utf-8") for sheet in sheets if sheet.is_file())
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     own, start = ("", "") if not module else (" 'self'", _MODULE.format(module))

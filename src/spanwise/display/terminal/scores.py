@@ -64,7 +64,24 @@ def render_evaluation_scores(evaluation: Evaluation) -> RenderableType:
             figures = map(format_percent, (threshold.f1, threshold.precision, threshold.recall))
             thresholds.add_row(f"{threshold.confidence:g}", *figures)
         parts += ["", thresholds]
+    if headline.target_precision is not None:
+        parts += ["", *(to_plain_text(_describe_guarantee(each)) for each in evaluation.results)]
     return Group(*parts)
+
+
+def _describe_guarantee(result: Result) -> str:
+    target = f"{100 * (result.target_precision or 0):g}%"
+    if result.min_confidence is not None:
+        return (
+            f"{result.name}: with --min-confidence {result.min_confidence}, precision is at least "
+            f"{target} (95% confidence), and recall is {format_percent(result.recall_left)}."
+        )
+    remedy = "More gold is unlikely to, so the model needs to get better."
+    if result.documents_needed:
+        remedy = f"About {result.documents_needed:,} more labelled documents would."
+    if result.precision is None or any(unit in result.metric for unit in ("word", "occurrence")):
+        remedy = "This score has no records to keep."
+    return f"{result.name}: no threshold shows a precision of {target}. {remedy}"
 
 
 def render_trained_model_score(model: TrainedModel) -> RenderableType:

@@ -79,13 +79,23 @@ def _find_day_to_count_from(document: Document, mention: Mention, field: Field) 
     """Return the document's own date, unless the mention is as in "over the last year"."""
     if field.value != "date" or _AFTER_ARTICLE.match(document.text, mention.start or 0):
         return None
+    with suppress(ValueError):
+        return date.fromisoformat(
+            parse_document_date(document, field.locale, field.date_order) or ""
+        )
+    return None
+
+
+def parse_document_date(
+    document: Document, locale: str = "en", order: str | None = None
+) -> str | None:
+    """Return the document's own `date` in ISO 8601, as precise as it was written."""
     for key, stated in document.meta.items():
-        if key.strip().casefold() == "date":
-            parsed = _parse(
-                str(stated).replace("_", "-"), "date", field.locale, None, field.date_order
-            )
-            with suppress(ValueError):
-                return date.fromisoformat(str(parsed.value))
+        words = str(stated).replace("_", "-")
+        if key.strip().casefold() == "date" and (
+            value := _parse(words, "date", locale, None, order).value
+        ):
+            return str(value)
     return None
 
 

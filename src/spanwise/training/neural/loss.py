@@ -38,14 +38,15 @@ def compute_training_loss(network: Network, lessons: Sequence[Lesson]) -> Tensor
 
 def _compute_span_loss(lessons: Sequence[Lesson], logits: Tensor) -> Tensor:
     targets = np.zeros(logits.shape, np.float32)
-    is_complete = np.zeros((len(lessons), 1, 1, logits.shape[-1]), bool)
+    is_known = np.zeros(logits.shape, bool)
     for index, lesson in enumerate(lessons):
-        is_complete[index] = lesson.is_complete
-        is_complete[index, ..., list(lesson.unlabelled_channels)] = False
+        is_known[index] = lesson.is_complete
+        is_known[index, ..., list(lesson.unlabelled_channels)] = False
         for ((first, last), channel), probability in lesson.spans.items():
             targets[index, first, last - first, channel] = probability
+            is_known[index, first, last - first, channel] = True
     right = torch.from_numpy(targets).to(logits.device)
-    counts = (logits > IMPOSSIBLE) & torch.from_numpy((targets > 0) | is_complete).to(logits.device)
+    counts = (logits > IMPOSSIBLE) & torch.from_numpy(is_known).to(logits.device)
     return binary_cross_entropy_with_logits(logits, right, counts.float(), reduction="sum")
 
 

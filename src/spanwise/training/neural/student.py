@@ -120,6 +120,9 @@ class NetworkTrainer:
         """Return each phase's lessons: the silver, then the gold. A teacher's join the last."""
         setup, seed = self._setup, self._setup.settings.seed
         by_phase = [setup.make_lessons(part) for part in (data.silver, data.gold) if part]
+        if by_phase[1:] and not any(lesson.is_complete for lesson in by_phase[1]):
+            # Alone, partial labels would teach that nearly everything is a record.
+            by_phase = [by_phase[0] + _repeat_labelled(by_phase[1], len(by_phase[0]))]
         if setup.plan.is_short:
             rng = random.Random(seed)
             by_phase = [downsample_majority_class(lessons, rng) for lessons in by_phase]
@@ -197,5 +200,5 @@ def _find_trusted_interval(
 
 
 def _repeat_labelled(lessons: list[Lesson], taught: int) -> list[Lesson]:
-    """Repeat the labelled lessons as often as it takes to be heard among a teacher's."""
+    """Repeat the labelled lessons as often as it takes to be heard among a model's."""
     return lessons * max(math.ceil(_MIN_LABELLED_SHARE * taught / len(lessons)), 1)

@@ -5,14 +5,26 @@ const EVIDENCE_PAGE = 20;
 const state = {};
 const FILTERS = {
   all: ["All facts", () => true],
-  repeated: ["In several documents", (fact) => fact.evidence.length > 1],
+  repeated: ["In several documents", (fact) => fact.documents > 1],
+  accepted: ["Accepted", (fact) => fact.verdict],
+  open: ["Without a verdict", (fact) => hasVerdicts && !fact.verdict],
   conflict: ["In conflict", (fact) => fact.conflicts.length > 0],
   near: ["With a link to check", (fact) => fact.near > 0],
   unlinked: ["With an unlinked name", (fact) => fact.cells.flat().some((cell) => cell.unlinked)],
 };
 const hasConfidence = data.facts.some((fact) => fact.confidence !== null);
 const hasYears = data.facts.some((fact) => fact.years.length > 0);
-const headings = [...data.fields, hasYears && "years", hasConfidence && "confidence", "documents"];
+const hasVerdicts = data.facts.some((fact) => fact.verdict);
+const hasSums = data.facts.some((fact) => fact.sums.length > 0);
+const hasEstimates = data.facts.some((fact) => fact.estimate);
+const headings = [
+  ...data.fields,
+  hasYears && "years",
+  hasConfidence && "confidence",
+  hasSums && "sum",
+  hasEstimates && "estimate (95% interval)",
+  "documents",
+];
 const body = h("tbody");
 const count = h("span.faint", { role: "status" });
 const more = h("button", null, "Show more");
@@ -39,7 +51,7 @@ function statement({ document, pmid, sentence, spans, notes }) {
 function evidence(fact, title) {
   const [list, button] = [h("ol"), h("button", null, "Show more evidence")];
   paged(fact.evidence, EVIDENCE_PAGE, button, (page) => list.append(...page.map(statement)));
-  return [title && h("h4", null, title), list, button];
+  return [title && h("h4", null, title), fact.note && h("p", null, fact.note), list, button];
 }
 
 function row(fact) {
@@ -49,7 +61,8 @@ function row(fact) {
     ),
   );
   const years = [...new Set([fact.years[0], fact.years.at(-1)])].join("–");
-  const total = number(fact.evidence.length);
+  const total = number(fact.documents);
+  const [estimate, low, high] = (fact.estimate ?? []).map(number);
   const button = h("button", { "aria-expanded": "false", title: "Show the evidence" }, total);
   const conflict = fact.conflict && h("div.bad", null, `conflict: ${fact.conflict}`);
   const near = fact.near > 0 && h("div.bad", null, `${number(fact.near)} by a near name`);
@@ -59,7 +72,14 @@ function row(fact) {
     cells.map((cell) => h("td", null, cell)),
     hasYears && h("td.figure", null, years),
     hasConfidence && h("td.figure", null, fact.confidence?.toFixed(2)),
-    h("td.figure", null, button, conflict, near),
+    hasSums &&
+      h(
+        "td.figure",
+        null,
+        fact.sums.map((sum) => h("div", null, sum)),
+      ),
+    hasEstimates && h("td.figure", null, estimate, h("small", null, ` (${low}–${high})`)),
+    h("td.figure", null, button, fact.verdict && h("div.good", null, "✓ accepted"), conflict, near),
   );
   let opened;
   function toggle() {
@@ -121,6 +141,7 @@ const head = headings.map(
 const table = h("table.facts", null, h("thead", null, h("tr", null, head)), body);
 main.append(
   h("h1", null, data.title),
+  ...data.notes.map((note) => h("p.faint", null, note)),
   h("div.line", null, search, filter, count),
   h("div.card.scroll", null, table),
   more,

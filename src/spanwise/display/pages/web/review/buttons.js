@@ -1,4 +1,4 @@
-// Show actions as buttons, each with its key.
+// Show actions as buttons, each with its key, and messages as sentences.
 
 import { identify } from "./actions.js";
 
@@ -35,4 +35,13 @@ export function showAction(action, dispatch, content = h("bdi", null, action.nam
   const click = () => dispatch({ type: "button", id: identify(action) });
   const button = makeButton(kind, click, [showKey(action.keys[0]), content]);
   return Object.assign(button, { title: action.detail ?? "" });
+}
+
+/**
+ * Give a message a capital and a full stop, unless it starts with a name such as a file's.
+ * @param {string} message
+ */
+export function toSentence(message) {
+  const capital = message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+  return capital && capital.replace(/\.?$/, ".");
 }

@@ -1,6 +1,6 @@
 // The bar at the bottom, which shows the draft and what each key would do now.
 
-import { showAction, showKey } from "./buttons.js";
+import { showAction, showKey, toSentence } from "./buttons.js";
 import { findDraftToLabel } from "./editing.js";
 import { areSiblings, nameField } from "./slots.js";
 import { getFocused, isKept } from "./state.js";
@@ -43,8 +43,7 @@ export class Dock {
     const at = (/** @type {Action["place"]} */ place) =>
       actions.filter((each) => each.place === place);
     const show = (/** @type {Action} */ action) => showAction(action, this.#dispatch);
-    const capital = state.notice.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
-    this.#notice.textContent = capital && capital.replace(/\.?$/, ".");
+    this.#notice.textContent = toSentence(state.notice);
     this.#above.replaceChildren(
       h(
         "div.sides",

@@ -1,6 +1,7 @@
 // The review's page: it passes keys and clicks to the editor, and draws each state.
 
 import { isForTyping, listActions } from "./actions.js";
+import { inTurn, post } from "./connection.js";
 import { Dock } from "./dock.js";
 import { DocumentScreen } from "./document.js";
 import { Editor } from "./editor.js";
@@ -20,26 +21,15 @@ const [header, stage] = [h("header"), h("div.stage")];
 const [dock, screen] = [new Dock(dispatch), new DocumentScreen(dispatch)];
 /** @type {Place} */
 let place = {};
-let queue = Promise.resolve();
-let waiting = 0;
 let arming = 0;
 
 /**
  * @param {Request} request
  * @returns {Promise<Answer>}
  */
-async function ask(request) {
+function ask(request) {
   const { order, label, status, search } = place;
-  try {
-    const response = await fetch("/decide", {
-      method: "POST",
-      headers: { "Content-Type": "application/json", Authorization: data.token },
-      body: JSON.stringify({ order, label, status, search: search ?? "", ...request }),
-    });
-    return response.ok ? await response.json() : { error: await response.text() };
-  } catch {
-    return { error: "the review has stopped. Your decisions are saved; run the command again" };
-  }
+  return post({ order, label, status, search: search ?? "", ...request });
 }
 
 /**
@@ -48,18 +38,15 @@ async function ask(request) {
  */
 function enqueue(makeEvent, { replace = false } = {}) {
   const meant = editor.state.shown?.key;
-  main.ariaBusy = String(++waiting > 0);
-  queue = queue
-    .then(async () => {
-      const event = editor.state.shown?.key === meant ? makeEvent() : null;
-      if (!event) return;
-      await editor.handle({ type: "setting", changes: { hidden: screen.hidden } });
-      await editor.handle(event);
-      render(replace);
-      if (!editor.state.isArmed) armLater();
-    })
-    .catch(console.error)
-    .finally(() => (main.ariaBusy = String(--waiting > 0)));
+  inTurn(async () => {
+    const event = editor.state.shown?.key === meant ? makeEvent() : null;
+    if (!event) return;
+    await editor.handle({ type: "setting", changes: { hidden: screen.hidden } });
+    await editor.handle(event);
+    render(replace);
+    clearTimeout(arming);
+    if (!editor.state.isArmed) arming = setTimeout(() => inTurn(arm), ARMING_MS);
+  });
 }
 
 /** @param {Event} event */
@@ -67,14 +54,9 @@ function dispatch(event) {
   enqueue(() => event);
 }
 
-function armLater() {
-  const timer = setTimeout(async () => {
-    await queue;
-    if (arming !== timer) return;
-    await editor.handle({ type: "setting", changes: { isArmed: true } });
-    dock.renderArming(editor.state);
-  }, ARMING_MS);
-  arming = timer;
+async function arm() {
+  await editor.handle({ type: "setting", changes: { isArmed: true } });
+  dock.renderArming(editor.state);
 }
 
 /** @param {Place} changes */

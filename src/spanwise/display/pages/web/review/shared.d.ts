@@ -1,6 +1,6 @@
 // What base.js and view.js give every page. They are classic scripts, so these names are global.
 
-import type { Entry, Part, Path, Shown, Task } from "./types.js";
+import type { Entry, Part, Path, Shown, Span, Task } from "./types.js";
 
 type Child = Node | string | number | boolean | null | undefined | Child[];
 
@@ -24,6 +24,10 @@ declare global {
   function spaced(name: string): string;
   function number(value: number): string;
   function reveal(pane: Element, target: Element | Range | undefined): void;
+  function highlighted(
+    text: string,
+    records: { parts: { spans?: Span[] }[] }[],
+  ): { element: HTMLElement };
   function partsView(parts: Part[]): Child;
 
   interface DocumentView {

@@ -1,0 +1,1 @@
+"""The page on which a curator accepts, rejects and corrects facts."""

@@ -1,0 +1,1 @@
+"""Write a first task and configuration, for a person to edit."""

@@ -1,0 +1,3 @@
+instruction: Find each place.
+fields:
+  name: {kind: mention, vocabulary: terms.csv}
