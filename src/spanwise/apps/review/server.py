@@ -96,7 +96,7 @@ class ReviewServer:
         try:
             answer = self._session.respond(await request.read())
         except ValidationError as error:
-            answer = {"error": explain_error(error)}
+            raise web.HTTPBadRequest(text=explain_error(error)) from None
         except (SpanwiseError, OSError) as error:
             answer = {"error": str(error)}
         if self._saving:
