@@ -70,3 +70,11 @@ def test_what_is_no_shape_and_has_no_labels_is_refused():
     assert "did you mean 'entities'" in run("init", "entites", status=2).stderr
     assert "has no labels" in run("init", "notes.txt", status=2).stderr
     assert not Path("task.yaml").exists()
+
+
+def test_numbered_classes_are_labels_and_joined_cells_are_lists():
+    rows = (f"Text {n} has rash and fits,{n % 3},rash | fits\n" for n in range(9))
+    Path("a.csv").write_text("text,label,effects\n" + "".join(rows))
+    run("init", "a.csv")
+    assert describe_fields() == {"label": ["0", "1", "2"], "effects": "mention"}
+    assert spanwise.load_task("task.yaml").fields["effects"].is_list

@@ -142,3 +142,15 @@ def test_papers_are_the_unit_if_the_sample_has_them_whole(caplog):
     assert (sample.unit, sample.design.population, sample.design.size) == ("paper", 100, 12)
     assert spanwise.count_facts(NAMES, found, gold=gold[::5]).store.sample.design.population == 400
     assert "count texts, not papers" in caplog.text
+
+
+def test_gold_without_dates_is_counted_in_the_months_of_its_texts():
+    found, gold = make_corpus(300, date=lambda number: f"2020-0{number % 3 + 1}-05")
+    dated = random.Random(0).sample(gold, 60)
+    undated = [{"text": each["text"], "records": each["records"]} for each in dated]
+    first, second = (
+        [fact.estimate for fact in spanwise.count_facts(NAMES, found, by="month", gold=sample)]
+        for sample in (dated, undated)
+    )
+    assert first == second
+    assert [each.value > 30 for each in first] == [True] * 3

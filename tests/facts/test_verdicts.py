@@ -1,6 +1,7 @@
 """A curator's verdicts last, whether she gives them on the page or in a spreadsheet."""
 
 import csv
+import json
 import re
 import signal
 import subprocess
@@ -15,6 +16,9 @@ from playwright.sync_api import expect
 import spanwise
 from pages import EVIL
 from reviews import Curator
+from spanwise.apps.verdicts.session import open_verdict_session
+from spanwise.facts.functions import FactCounter
+from spanwise.pipeline.config import Config
 from support import COMMAND, TASKS, interruptible, load, run, save
 
 LINKED = {"kind": "mention", "vocabulary": "terms.csv"}
@@ -108,6 +112,8 @@ def test_verdicts_on_pairs_hold_when_only_drugs_are_counted():
         ("drug_id,verdict\nD1,rejected\n", "no column for 'effect'"),
         ("drug_id,effect_id\nD1,D3\n", "no column 'verdict'"),
         ("drug_id,effect_id,verdict,version\nD1,D3,yes,2\n", "from a newer spanwise"),
+        ("drug_id,effect_id,pmid,verdict\nD1,D3,7,no\n", "only this paper's evidence?"),
+        ("drug_id,effect_id,document,effect_corrected_id,verdict\nD1,D3,a,D2,\n", "a whole fact"),
         (None, "there is no verdicts.csv"),
     ],
 )
@@ -140,6 +146,7 @@ def test_symmetric_facts_values_and_lists_come_back_from_their_own_table():
         )
         (fact,) = spanwise.count_facts(task, documents[1], verdicts="mine.csv")
         assert fact.verdict == "accepted"
+        Path("mine.csv").unlink()
 
 
 def test_every_output_shows_the_verdicts_and_the_unsure_links(page):
@@ -225,11 +232,82 @@ def test_two_weeks_of_verdicts_on_the_page(page, table):
     ]
 
 
-def test_the_random_draws_of_a_round_say_what_share_is_right():
-    from spanwise.apps.verdicts.session import open_verdict_session
-    from spanwise.facts.functions import FactCounter
-    from spanwise.pipeline.config import Config
+def judge(*requests, verdicts="verdicts.csv", **settings):
+    """Send some requests in one round, each about the first fact that has the given effect."""
+    config = Config().with_settings(task="task.yaml", verdicts=verdicts, **settings)
+    counter = FactCounter(config, may_lack_verdicts=True)
+    facts = counter.count([Path("found.jsonl")])
+    with open_verdict_session(counter, [Path("found.jsonl")]) as session:
+        for effect, action, *concept in requests:
+            fact = next(each for each in facts if each.record["effect"].text == effect)
+            body = {"fact": fact.key.hex(), "action": action, "field": "effect"}
+            session.respond(json.dumps(body | {"text": "".join(concept)}).encode())
 
+
+def test_rejected_evidence_is_that_of_a_paper_whatever_its_texts_are_called():
+    first, second = (paper(name, "Tramadol", "nausea", 0.9) | {"pmid": "7"} for name in "ab")
+    save("found.jsonl", first, second, PAPERS[3])
+    judge(("nausea", "toggle"))
+    assert count() == [("D4", "D3", 1, "")]
+    judge(("nausea", "toggle"))
+    assert count() == []
+
+
+def test_rejected_evidence_follows_its_text_when_rows_move():
+    nameless = [paper(name, "Tramadol", "nausea", 0.5 + (name == "b") / 9) for name in "abc"]
+    a, b, c = ({"text": each["text"], "records": each["records"]} for each in nameless)
+    save("found.jsonl", b, c)
+    judge(("nausea", "toggle"))
+    save("found.jsonl", a, b, c)
+    (fact,) = spanwise.count_facts("task.yaml", "found.jsonl", verdicts="verdicts.csv")
+    assert {each.sentence for each in fact.evidence} == {a["text"], c["text"]}
+
+
+def test_the_latest_word_on_a_corrected_fact_counts_and_spares_other_papers():
+    save("found.jsonl", *PAPERS[2:])
+    judge(("fits", "correct", "D3"), ("fits", "reject"))
+    assert count() == [("D4", "D3", 1, "")]
+    Path("verdicts.csv").unlink()
+    judge(("nausea", "reject"), ("fits", "correct", "D3"), ("fits", "accept"))
+    assert count() == [("D4", "D3", 2, "accepted")]
+    Path("verdicts.csv").unlink()
+    save("found.jsonl", PAPERS[2])
+    judge(("fits", "correct", "D3"))
+    judge(("fits", "correct", "D2"), ("fits", "accept"))
+    assert count() == [("D4", "D2", 1, "accepted")]
+
+
+def test_a_verdict_on_a_month_is_not_one_on_the_others():
+    dates = {"a": "2020-01-05", "b": "2020-02-05", "c": None}
+    save("found.jsonl", *(paper(n, "Tramadol", "nausea") | {"date": dates[n]} for n in dates))
+    Path("verdicts.csv").write_text("drug_id,effect_id,month,verdict\nD4,D3,2020-01,rejected\n")
+    assert count() == [("D4", "D3", 2, "")]
+    by_month = spanwise.count_facts("task.yaml", "found.jsonl", by="month")
+    assert {fact.record.get("month") for fact in by_month} == {"2020-01", "2020-02", None}
+
+
+def test_the_page_changes_the_row_on_the_sheet_that_has_it_and_nothing_writes_over_that():
+    save("found.jsonl", PAPERS[3])
+    run("facts", "task.yaml", "found.jsonl", "-o", "mine.xlsx")
+    book = openpyxl.load_workbook("mine.xlsx")
+    book["evidence"].cell(2, [cell.value for cell in book["evidence"][1]].index("verdict") + 1, "y")
+    book.save("mine.xlsx")
+    judge(("nausea", "toggle"), verdicts="mine.xlsx")
+    again = run("facts", "task.yaml", "found.jsonl", "-o", "mine.xlsx", status=2)
+    assert "has a verdict, which would be lost" in again.stderr
+    assert count(verdicts="mine.xlsx") == []
+
+
+def test_ids_that_became_numbers_match_and_rows_that_match_nothing_are_named():
+    save("found.jsonl", paper("007", "Tramadol", "nausea"), PAPERS[3])
+    rows = "drug_id,effect_id,document,verdict\nD4,D3,7.0,rejected\nD4,,,rejected\n"
+    Path("verdicts.csv").write_text(rows)
+    done = run("facts", "task.yaml", "found.jsonl", "--verdicts", "verdicts.csv", "-o", "facts.csv")
+    assert re.search("1 of the verdicts .* verdicts.csv:3", done.stderr)
+    assert read_rows("facts.csv")[0]["sources"] == "d"
+
+
+def test_the_random_draws_of_a_round_say_what_share_is_right():
     # The confident fifth is right, and is offered first. Of all, 20% are right.
     papers = (paper(f"p{n}", "Tramadol", f"ill{n}x", 1 - n / 300) for n in range(300))
     config = Config().with_settings(task="task.yaml", verdicts="verdicts.csv")

@@ -34,7 +34,7 @@ def draw(chance, size, *, is_clustered=False):
 def test_the_promise_is_kept_also_if_a_documents_errors_come_together(is_clustered):
     task, chance = spanwise.load_task(NAMES), random.Random(0)
     aligner = Aligner(task, task.scores[0])
-    samples = ([*draw(chance, 150, is_clustered=is_clustered)] for _ in range(100))
+    samples = ([*draw(chance, 400, is_clustered=is_clustered)] for _ in range(100))
     found = [find_safe_threshold(aligner, pairs, 0.75).min_confidence for pairs in samples]
     assert sum(each is not None and (1 + each) / 2 < 0.75 for each in found) <= 5
     assert sum(each is not None for each in found) >= (25 if is_clustered else 90)
@@ -54,13 +54,13 @@ def score(size, *flags):
 
 
 def test_the_command_gives_the_threshold_and_the_recall_that_it_leaves():
-    (found,) = json.loads(score(300, "--target-precision", 0.9, "--json"))["results"]
-    (kept,) = json.loads(score(300, "--min-confidence", found["min_confidence"], "--json"))[
+    (found,) = json.loads(score(1000, "--target-precision", 0.9, "--json"))["results"]
+    (kept,) = json.loads(score(1000, "--min-confidence", found["min_confidence"], "--json"))[
         "results"
     ]
     assert (kept["precision"] > 90, kept["recall"]) == (True, pytest.approx(found["recall_left"]))
     assert "min_confidence" not in kept
-    assert "precision is at least 90%" in " ".join(score(300, "--target-precision", 0.9).split())
+    assert "precision is at least 90%" in " ".join(score(1000, "--target-precision", 0.9).split())
 
 
 def test_too_little_gold_shows_none_and_says_how_much_would():

@@ -1,5 +1,6 @@
 """Convert between a fact and the cells that identify it in a table."""
 
+import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from itertools import zip_longest
@@ -27,6 +28,11 @@ VARYING_PARTS = ("start", "end", "link", "score")
 def name_own_column(name: str, taken: Collection[str]) -> str:
     """Name a column that is no field's, with a prefix if a field has its name."""
     return f"fact_{name}" if name in map(normalise_name, taken) else name
+
+
+def format_text_hash(content: str) -> str:
+    """Start a text's hash with a letter, so that no spreadsheet takes it for a number."""
+    return f"t{content}"
 
 
 def record_to_cells(record: Record, fields: Fields) -> dict[str, Any]:
@@ -74,11 +80,14 @@ def _read_value(cells: Mapping[str, str], field: Field, path: str) -> Any:
 
 def _read_mention(cells: Mapping[str, str], field: Field, path: str) -> Mention | None:
     words = cells.get(path) or cells.get(f"{path}_name") or ""
-    ids = tuple(filter(None, map(str.strip, cells.get(f"{path}_id", "").split("|"))))
+    written = (each.strip() for each in cells.get(f"{path}_id", "").split("|"))
+    ids = tuple(re.sub(r"\A(\d+)\.0\Z", r"\1", each) for each in written if each)
     parts: dict[str, Any] = {part: cells.get(f"{path}_{part}") for part in VALUE_PARTS}
     for part in ("value", "low", "high") if field.value != "date" else ():
         number = parts[part] and _read_number(parts[part])
         parts[part] = None if isinstance(number, str) else number
+    if any(parts.values()):
+        parts["unit"] = parts["unit"] or field.unit
     mention = Mention(text=words, ids=ids, **parts if field.value else {})
     return mention if words or ids or mention.ends else None
 

@@ -98,9 +98,10 @@ def build_evidence_table(facts: Iterable[Fact], store: FactStore) -> StreamedTab
                     _evidence_to_single_line(statement),
                     *(getattr(statement, name) for name in _STATEMENT_COLUMNS),
                     "rejected" if statement.is_rejected else None,
+                    statement.text_hash,
                 ]
 
-    after = "evidence", *_STATEMENT_COLUMNS, "verdict"
+    after = "evidence", *_STATEMENT_COLUMNS, "verdict", "text_hash"
     return StreamedTable(
         _build_header(store, ["fact", "document"], names.values(), after), make_rows
     )

@@ -10,10 +10,12 @@ from itertools import islice
 from spanwise.core.document import SECTION
 from spanwise.core.mention import Span
 from spanwise.core.record import Record, mentions_in
+from spanwise.facts.columns import format_text_hash
 from spanwise.facts.conflicts import Conflicts
 from spanwise.facts.estimates import Estimate
 from spanwise.facts.store import FactStore, load_record
-from spanwise.facts.verdicts import Verdict, VerdictRow
+from spanwise.facts.verdict_files import Verdict
+from spanwise.facts.verdicts import VerdictRow
 
 SELECT_FACTS = "SELECT * FROM facts JOIN details USING (statement)"
 
@@ -37,6 +39,7 @@ class FactEvidence:
     has_near_link: bool = field(repr=False)
     """Whether a mention was linked by a name that is only near its words."""
     is_rejected: bool = field(repr=False)
+    text_hash: str = field(repr=False)
     number: int = field(repr=False, compare=False)
     """The document's number in the store."""
 
@@ -97,7 +100,7 @@ class Fact:
         """Yield each document's statement: the best first, and the rejected ones last."""
         has_own_section = SECTION in self._store.grouping.task.all_fields
         query = """
-            SELECT evidence.*, record, sentence, spans, page, pmid, doi
+            SELECT evidence.*, record, sentence, spans, page, pmid, doi, content
             FROM evidence JOIN details USING (statement) JOIN documents ON number = document
             WHERE fact = ? ORDER BY evidence.rowid
         """
@@ -109,6 +112,7 @@ class Fact:
                 section=None if has_own_section else record.get(SECTION),
                 has_near_link=bool(row["is_near"]),
                 is_rejected=bool(row["is_rejected"]),
+                text_hash=format_text_hash(row["content"]),
                 number=row["document"],
                 **{name: row[name] for name in ("confidence", "year", "page", "pmid", "doi")},
             )

@@ -10,6 +10,7 @@ from typing import Any
 from spanwise.core.concepts import ConceptIdNormaliser
 from spanwise.core.document import PICKED_BY
 from spanwise.core.errors import UsageError
+from spanwise.core.identity import hash_folded_text
 from spanwise.facts.grouping import Grouping
 from spanwise.facts.result import Facts, check_ending
 from spanwise.facts.sample import GoldSample, read_random_sample
@@ -99,12 +100,18 @@ class FactCounter:
         has_gold = settings.gold is not None
         gold = read_random_sample(task, settings.gold, grouping.fields) if has_gold else []
         store = FactStore(grouping, verdicts)
+        metadata: dict[str, dict[str, Any]] = {hash_folded_text(each): {} for each in gold}
         for source in sources:
             for document in read_predicted_documents(task, source):
                 store.add(normalise(document))
-        for document in gold:
-            store.add(normalise(document), is_sample=True)
+                if gold and (text := hash_folded_text(document)) in metadata:
+                    metadata[text] = document.meta
+        for document in gold:  # Gold may lack its texts' dates.
+            meta = metadata[hash_folded_text(document)] | document.meta
+            store.add(normalise(document.model_copy(update={"meta": meta})), is_sample=True)
         store.count()
+        if verdicts:
+            verdicts.report_unmatched()
         query = "SELECT count(*), min(id) FROM documents WHERE is_counted AND NOT is_ok"
         if (incomplete := tuple(store.database.execute(query).fetchone()))[0]:
             message = "%d documents, such as %s, are not ok, so some of their facts may be missing"

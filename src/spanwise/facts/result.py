@@ -21,6 +21,7 @@ from spanwise.facts.export import (
 from spanwise.facts.fact import Fact
 from spanwise.facts.labels import list_judged_documents
 from spanwise.facts.store import FactStore
+from spanwise.facts.verdict_files import refuse_to_lose_verdicts
 from spanwise.io.formats import TABLE_FORMATS
 from spanwise.io.saving.files import writing_atomically
 from spanwise.io.syntax.jsonl import to_json_line
@@ -58,7 +59,7 @@ class Facts:
 
     @property
     def total(self) -> Estimate | None:
-        """Return the true sum of the column `documents`, as a gold sample estimates it."""
+        """Estimate the true sum of `documents` over all facts that are not rejected."""
         return self.store.sample.total if self.store.sample else None
 
     @property
@@ -76,6 +77,7 @@ class Facts:
         path, store = Path(path), self.store
         ending = check_ending(path, store.grouping.fields, has_verdicts=bool(store.verdicts))
         if ending[1:] in TABLE_FORMATS:
+            refuse_to_lose_verdicts(path, store.grouping.task, has_table=bool(store.verdicts))
             sheets: dict[str, WritableTable] = {"facts": build_facts_table(self, store)}
             if ending == ".xlsx":
                 sheets["evidence"] = build_evidence_table(self, store)

@@ -37,14 +37,22 @@ PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -65536;
 CREATE TABLE statements (
     statement INTEGER PRIMARY KEY, fact, document, wording, confidence, link_score, is_near,
-    is_split, is_ambiguous, length, is_rejected
+    is_split, is_ambiguous, length, is_rejected,
+    judged -- The key of its fact in the table of verdicts, which may be about finer facts.
 );
+CREATE TABLE refusals (judged, document);
 CREATE TABLE details (statement INTEGER PRIMARY KEY, record, sentence, spans, page, is_part);
 CREATE TABLE amounts (statement, field, unit, value);
 CREATE TABLE rulings (fact PRIMARY KEY, verdict);
 """
 _COUNT = """
 CREATE INDEX statements_by_document ON statements (document);
+CREATE INDEX refusals_by_fact ON refusals (judged);
+
+-- To reject a text's evidence is to reject its paper's.
+UPDATE statements SET is_rejected = TRUE WHERE EXISTS (SELECT * FROM refusals)
+    AND (judged, (SELECT paper FROM documents WHERE number = document))
+        IN (SELECT judged, paper FROM refusals JOIN documents ON number = document);
 
 -- A paper's best evidence is confident, in one sentence, surely placed, closely linked and short.
 CREATE TABLE evidence AS SELECT * FROM (
@@ -120,7 +128,7 @@ class FactStore:
         number = papers.add_document(self.database, document, is_sample=is_sample)
         finder = EvidenceFinder(document)
         for whole in add_periods(document, self._periods):
-            if self.grouping.select(whole):
+            if self.grouping.select(whole) or self.grouping.periods:
                 excerpt = finder.excerpt(whole)
                 parts = list(split_composite_mentions(whole, self._names))
                 for part in parts:
@@ -134,6 +142,7 @@ class FactStore:
         record, sentence = ruling.record, details[0]
         own, fact = self.grouping.select(record), self.grouping.make_key(record)
         links = [mention.link for mention in mentions_in(record) if mention.ids and mention.link]
+        judged = self.verdicts.grouping.make_key(record) if self.verdicts else None
         values = (
             *(fact, document, repr(list(replace_mentions(own, str).values()))),
             None if self.grouping.task.has_confidence_field else record.get(CONFIDENCE),
@@ -141,10 +150,13 @@ class FactStore:
             any(link.method == "nearest" for link in links),
             *(" … " in sentence, bool(list_alternative_mention_spans(record)), len(sentence)),
             self._note_ruling(fact, document, ruling, is_sample=is_sample),
+            judged,
         )
         execute = self.database.execute
+        if ruling.of_evidence and ruling.of_evidence.verdict == "rejected" and not is_sample:
+            execute("INSERT INTO refusals VALUES (?, ?)", (judged, document))
         statement = execute(
-            "INSERT INTO statements VALUES (NULL" + ", ?" * 10 + ")", values
+            "INSERT INTO statements VALUES (NULL" + ", ?" * 11 + ")", values
         ).lastrowid
         execute(
             "INSERT INTO details VALUES (?, ?, ?, ?, ?, ?)", (statement, to_json(record), *details)
@@ -168,7 +180,6 @@ class FactStore:
             self.rulings[fact] = Ruling(ruling.record, VerdictRow(row.record, "accepted"))
         if ruling.of_evidence and not is_sample:
             self.evidence_rows[fact, document] = ruling.of_evidence
-            is_rejected |= ruling.of_evidence.verdict == "rejected"
         return is_rejected
 
     def count(self) -> None:
@@ -189,6 +200,15 @@ class FactStore:
         """)
         query = "SELECT field, unit FROM sums GROUP BY field, unit ORDER BY field, count(*) DESC"
         self.sum_columns = list(map(tuple, self.database.execute(query)))
+
+    def find_evidence_row(self, fact: bytes, document: int) -> VerdictRow | None:
+        """Return the row about a fact's evidence in any text of a document's paper."""
+        query = """
+            SELECT number FROM refusals JOIN documents ON number = document
+            WHERE judged = ? AND paper = (SELECT paper FROM documents WHERE number = ?)
+        """
+        (number,) = self.database.execute(query, (fact, document)).fetchone() or (document,)
+        return self.evidence_rows.get((fact, number))
 
     def list_statements(self, fact: bytes, document: int) -> Iterator[tuple[Record, bool]]:
         """Yield a document's records of a fact, and whether each is only a part of its record."""

@@ -3,44 +3,41 @@
 A row with a `document` is about that document's evidence, and any other about the whole fact.
 """
 
+import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 from spanwise.core.concepts import ConceptLink
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, leaf_fields, map_mentions_by_field, mentions_by_field
+from spanwise.core.identity import find_paper_ids, hash_content
 from spanwise.core.mention import Mention
 from spanwise.core.record import Record
 from spanwise.core.version import refuse_newer_format
 from spanwise.facts.columns import (
     Cells,
     cells_to_record,
+    format_text_hash,
     name_own_column,
     read_cells,
     record_to_cells,
 )
 from spanwise.facts.grouping import Grouping
-from spanwise.io.formats import FORMATS
-from spanwise.io.input_file import InputFile
+from spanwise.facts.verdict_files import SPELLINGS, Verdict, find_grouping, read_rows
 from spanwise.io.located import Located
 from spanwise.io.saving.output import AtomicOutput
 from spanwise.io.tables.cells import JOINER
 from spanwise.io.tables.columns import normalise_name
 from spanwise.io.tables.editing import edit_table
-from spanwise.io.writing import choose_table_format
+
+log = logging.getLogger(__name__)
 
 VERSION = 1
-Verdict = Literal["accepted", "rejected"]
-_SPELLINGS: dict[str, Verdict] = {
-    **dict.fromkeys(["accepted", "accept", "yes", "y", "true"], "accepted"),
-    **dict.fromkeys(["rejected", "reject", "no", "n", "false"], "rejected"),
-}
-_OWN_COLUMNS = ("verdict", "note", "document", "documents", "sources", "version")
+_OWN_COLUMNS = ("verdict", "note", "document", "documents", "sources", "text_hash", "version")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +55,13 @@ class VerdictRow:
     """How many documents stated the fact then."""
     sources: tuple[str, ...] = ()
     """The documents whose evidence the verdict rests on."""
+    text_hash: str = ""
+    """Which text `document` is, since an id may be only a row's number."""
+
+    @property
+    def evidence(self) -> str:
+        """Return the name of the text that the row is about, or "" if it is about the fact."""
+        return self.document and (self.text_hash or _unify_id(self.document))
 
 
 @dataclass(frozen=True)
@@ -81,8 +85,8 @@ class VerdictTable:
         """Read a table, which may be about finer facts than are `counted`, or not exist yet."""
         self.path = path
         self._normalise = normalise
-        table = list(_read_rows(path, name_own_column("verdict", counted.task.all_fields)))
-        self.grouping = _find_grouping(path, counted, {name for row in table for name in row.value})
+        table = list(read_rows(path, name_own_column("verdict", counted.task.all_fields)))
+        self.grouping = find_grouping(path, counted, [row.value for row in table])
         self.is_finer = self.grouping.fields.keys() != counted.fields.keys()
         self._names = {
             name: name_own_column(name, counted.task.all_fields) for name in _OWN_COLUMNS
@@ -93,30 +97,31 @@ class VerdictTable:
         )
         """The rows that name some mentions only by their words, by the paths of those mentions."""
         self._relinked: dict[tuple[bytes, str], VerdictRow] = {}
-        places: dict[tuple[bytes, str], str] = {}
+        self._unmatched: dict[VerdictRow, str] = {}
+        """The place of each row that no record has needed yet."""
         for located in table:
             row = self._parse(located)
-            key = self.grouping.make_key(row.record), row.document
-            earlier = self._exact.get(key)
-            if earlier and len({earlier.verdict, row.verdict} - {None}) > 1:
-                raise UsageError(
-                    f"{located.location}: {places[key]} has another verdict on the same fact; "
-                    "remove one"
-                )
-            if row.verdict or ((row.note or row.corrections) and not earlier):
-                self._add(key, row)
-                places[key] = located.location
+            if row.verdict or row.note or row.corrections:
+                self._add(row, located.location)
 
     def apply(self, record: Record, document: Document) -> Ruling:
         """Find the rows about a record of a document, and make any correction that they ask for."""
-        ruling = self._look_up(record, str(document.id))
-        if not (ruling.of_fact and ruling.of_fact.corrections):
-            return ruling
-        after = self._look_up(self.correct(record, ruling.of_fact), str(document.id))
-        of_evidence = after.of_evidence or ruling.of_evidence
-        if after.of_fact and after.is_direct:
-            return replace(after, of_evidence=of_evidence)
-        return Ruling(after.record, ruling.of_fact, False, of_evidence)
+        ruling, obeyed = self._look_up(record, document), set()
+        # A rejected fact is not corrected, since it would bring its verdict to other evidence.
+        while (row := ruling.of_fact) and row.corrections and row.verdict != "rejected":
+            if row in obeyed:
+                break
+            obeyed.add(row)
+            after = self._look_up(self.correct(ruling.record, row), document)
+            of_fact = after.of_fact if after.is_direct else row
+            of_evidence = after.of_evidence or ruling.of_evidence
+            ruling = replace(after, of_fact=of_fact, of_evidence=of_evidence)
+        return ruling
+
+    def report_unmatched(self) -> None:
+        if places := list(self._unmatched.values()):
+            message = "%d of the verdicts are about nothing in these documents, such as %s"
+            log.warning(message, len(places), places[0])
 
     def correct(self, record: Record, row: VerdictRow) -> Record:
         """Give a record the concepts that a row has corrected, with the vocabulary's names."""
@@ -144,6 +149,7 @@ class VerdictTable:
             "document": row.document or None,
             "documents": row.documents,
             "sources": JOINER.join(row.sources) or None,
+            "text_hash": row.text_hash or None,
             "version": VERSION,
         }
         fields, key = self.grouping.fields, self.grouping.make_key(row.record)
@@ -157,25 +163,30 @@ class VerdictTable:
     def write(self, cells: Cells) -> Cells:
         """Write some cells into their row, and return those that would take that back."""
         wanted = self._identify(cells)
+        new = self.parse(cells)
         earlier = dict(
-            self.make_cells(VerdictRow(self._to_record(read_cells(cells)), document=wanted[1]))
+            self.make_cells(VerdictRow(new.record, document=new.document, text_hash=new.text_hash))
         )
 
+        def find(table: list[Cells]) -> list[int]:
+            return [number for number, row in enumerate(table) if self._identify(row) == wanted]
+
         def plan(table: list[Cells]) -> dict[int, Cells]:
-            same = [number for number, row in enumerate(table) if self._identify(row) == wanted]
+            same = find(table)
             earlier.update({name: table[n].get(name) for n in same[-1:] for name in cells})
             return dict.fromkeys(same or [len(table)], cells)
 
         output = AtomicOutput(self.path)
         with output.claim() as temporary, output.explaining_errors():
-            if edit_table(self.path, temporary, {self._names["verdict"]}, plan):
+            if edit_table(self.path, temporary, {self._names["verdict"]}, plan, is_wanted=find):
                 output.commit()
         return earlier
 
     def _identify(self, raw: Cells) -> tuple[bytes, str]:
         cells = read_cells(raw)
-        document = cells.get(self._names["document"], "").strip()
-        return self.grouping.make_key(self._to_record(cells)), document
+        own = {name: cells.get(self._names[name], "").strip() for name in ("document", "text_hash")}
+        row = VerdictRow({}, document=own["document"], text_hash=own["text_hash"])
+        return self.grouping.make_key(self._to_record(cells)), row.evidence
 
     def _to_record(self, cells: Mapping[str, str]) -> Record:
         record = cells_to_record(cells, self.grouping.fields)
@@ -191,17 +202,28 @@ class VerdictTable:
         own = {name: cells.get(column, "").strip() for name, column in self._names.items()}
         if own["version"].isdecimal():
             refuse_newer_format(self.path, int(own["version"]), VERSION)
-        verdict = _SPELLINGS.get(own["verdict"].casefold())
+        verdict = SPELLINGS.get(own["verdict"].casefold())
         if own["verdict"] and not verdict:
             raise UsageError(
                 f"{located.location}: the verdict is '{own['verdict']:.40}'; write accepted or "
                 "rejected, or leave it empty"
             )
         record = self._to_record(cells)
-        if verdict and not record:
+        if verdict and not record and len(self.grouping.fields) > len(self.grouping.periods):
             raise UsageError(f"{located.location}: the verdict names no fact; fill the row in")
+        is_own_table = self._names["document"] not in located.value and not own["documents"]
+        if verdict == "rejected" and is_own_table and "pmid" in cells.keys() - record.keys():
+            raise UsageError(
+                f"{located.location}: is the fact rejected, or only this paper's evidence? For the "
+                "evidence, call the column 'pmid' 'document'. Otherwise add an empty 'document'"
+            )
         paths = (path for path, _ in leaf_fields(self.grouping.fields))
         corrections = {path: cells.get(_name_correction(path), "") for path in paths}
+        if own["document"] and any(corrections.values()):
+            raise UsageError(
+                f"{located.location}: a concept is corrected for a whole fact; empty 'document', "
+                "or correct that document in a review"
+            )
         return VerdictRow(
             record,
             verdict,
@@ -210,29 +232,49 @@ class VerdictTable:
             {path: ids for path, ids in corrections.items() if ids},
             int(own["documents"]) if own["documents"].isdecimal() else None,
             tuple(filter(None, own["sources"].split(JOINER))),
+            own["text_hash"],
         )
 
-    def _add(self, key: tuple[bytes, str], row: VerdictRow) -> None:
-        self._exact[key] = row
-        if paths := self._list_paths_without_meaning(row.record):
-            self._by_words[paths][key] = row
-            relinked = self.grouping.make_key(self._link(row.record)), row.document
-            if relinked not in self._relinked or row.verdict == "accepted":
-                self._relinked[relinked] = row
+    def _add(self, row: VerdictRow, place: str) -> None:
+        fact = self.grouping.make_key(row.record)
+        if (earlier := self._exact.get((fact, row.evidence))) and earlier.evidence == row.evidence:
+            earlier_place = self._unmatched.pop(earlier)
+            if len({earlier.verdict, row.verdict} - {None}) > 1:
+                raise UsageError(
+                    f"{place}: {earlier_place} has another verdict on the same fact; remove one"
+                )
+            corrections = {**earlier.corrections, **row.corrections}
+            row = replace(row if row.verdict else earlier, corrections=corrections)
+        self._unmatched[row] = place
+        for name in {row.evidence, _unify_id(row.document)}:
+            self._exact[fact, name] = row
+            if paths := self._list_paths_without_meaning(row.record):
+                self._by_words[paths][fact, name] = row
+                relinked = self.grouping.make_key(self._link(row.record)), name
+                if relinked not in self._relinked or row.verdict == "accepted":
+                    self._relinked[relinked] = row
 
-    def _look_up(self, record: Record, document: str) -> Ruling:
+    def _look_up(self, record: Record, document: Document) -> Ruling:
         key = self.grouping.make_key(record)
         indexes = [(self._exact, key)]
         for paths, rows in self._by_words.items():
             indexes.append((rows, self.grouping.make_key(self._strip(record, paths))))
         indexes.append((self._relinked, key))
 
-        def find(name: str) -> VerdictRow | None:
-            return next((rows[each, name] for rows, each in indexes if (each, name) in rows), None)
+        def find(name: str) -> list[VerdictRow]:
+            return [rows[each, name] for rows, each in indexes if (each, name) in rows]
 
-        return Ruling(
-            record, find(""), (key, "") in self._exact, find(document) if document else None
-        )
+        paper = find_paper_ids(document)
+        names = filter(None, [_unify_id(str(document.id)), paper.get("pmid")])
+        # Only a paper's id is sure to mean the same document once its text has changed.
+        of_evidence = find(format_text_hash(hash_content(document))) + [
+            row for name in names for row in find(name) if paper or not row.text_hash
+        ]
+        of_fact = find("")
+        for row in (*of_fact, *of_evidence):
+            self._unmatched.pop(row, None)
+        is_direct = (key, "") in self._exact
+        return Ruling(record, next(iter(of_fact), None), is_direct, next(iter(of_evidence), None))
 
     def _list_paths_without_meaning(self, record: Record) -> frozenset[str]:
         mentions = [
@@ -255,47 +297,10 @@ class VerdictTable:
         ]
 
 
+def _unify_id(name: str) -> str:
+    """Return the same for an id of digits as for the number that a spreadsheet makes of it."""
+    return re.sub(r"\A0*(\d+?)(\.0)?\Z", r"\1", name)
+
+
 def _name_correction(path: str) -> str:
     return normalise_name(f"{path}_corrected_id")
-
-
-def _read_rows(path: Path, column: str) -> Iterator[Located[Cells]]:
-    """Yield the rows of every sheet that has the column of verdicts."""
-    read_tables = FORMATS[choose_table_format(path)].read_tables
-    if not (read_tables and path.exists() and path.stat().st_size):
-        return
-    rows: list[Located[Cells]] = [
-        Located(row.location, {normalise_name(name): cell for name, cell in row.value.items()})
-        for table in read_tables(InputFile(path, text_column=column))
-        for row in table.rows
-    ]
-    if rows and not any(column in row.value for row in rows):
-        raise UsageError(f"{path} has no column '{column}'; add one, with accepted or rejected")
-    yield from (row for row in rows if column in row.value)
-
-
-def _find_grouping(path: Path, counted: Grouping, columns: Iterable[str]) -> Grouping:
-    """Tell from a table's columns which fields make its facts."""
-    task, present = counted.task, set(columns)
-    if not present:
-        return counted
-
-    def has_column(name: str) -> bool:
-        parts = r"(\..+|_id|_name|_value|_low)?"
-        return any(re.fullmatch(re.escape(normalise_name(name)) + parts, each) for each in present)
-
-    needed = (name for name, each in counted.fields.items() if not each.optional)
-    if missing := [name for name in needed if not has_column(name)]:
-        raise UsageError(
-            f"{path} has no column for '{missing[0]}', so its verdicts are about other facts; add "
-            "one, or give the --by that it was made with"
-        )
-    # The sheet of evidence has a column `year` of its own, so only the counted periods are sought.
-    possible = Grouping(task, (), counted.spellings).fields | counted.fields
-    optional = counted.fields.keys() - counted.periods.keys()
-    names = [name for name in possible if has_column(name) or name in optional]
-    if set(names) == counted.fields.keys() or not names:
-        return counted
-    if not (counted.fields.keys() <= {*names} or Grouping(task, names, counted.spellings).is_whole):
-        raise UsageError(f"{path} is about other facts; give the --by that it was made with")
-    return Grouping(task, names, counted.spellings)

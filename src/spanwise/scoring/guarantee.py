@@ -67,7 +67,8 @@ def find_safe_threshold(
     counts = [int(each.sum()) for each in kept]
     if (last := _search(counts, sizes, target)) is not None:
         right = counts[last] - is_wrong[kept[last]].sum()
-        return PrecisionGuarantee(target, float(thresholds[last]), float(100 * right / wanted))
+        threshold = _shorten(float(thresholds[last]), confidences[~kept[last]].max(initial=-1))
+        return PrecisionGuarantee(target, threshold, float(100 * right / wanted))
     # More gold can help only where the precision that is seen is above the target.
     is_promising = any(wrong < (1 - target) * total for wrong, total in sizes)
     for growth in _GROWTHS if is_promising else ():
@@ -75,6 +76,12 @@ def find_safe_threshold(
         if _search([round(each * growth) for each in counts], grown, target) is not None:
             return PrecisionGuarantee(target, documents_needed=math.ceil(len(pairs) * (growth - 1)))
     return PrecisionGuarantee(target)
+
+
+def _shorten(threshold: float, next_lower: float) -> float:
+    """Drop those digits of a threshold, after the third, that keep no other record out."""
+    cuts = (math.floor(threshold * 10**digits) / 10**digits for digits in range(3, 16))
+    return next((cut for cut in cuts if next_lower < cut <= threshold), threshold)
 
 
 def _count_independent_records(documents: Array, is_wrong: Array) -> tuple[float, float]:

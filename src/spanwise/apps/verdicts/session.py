@@ -134,13 +134,18 @@ class VerdictSession:
         if not row.documents:
             raise UsageError("all of its evidence is rejected; take some back, or reject the fact")
         sources = tuple(str(each.document) for each in standing if each.number == request.evidence)
-        return self._write(fact, replace(row, verdict="accepted", sources=sources))
+        self._write(fact, replace(row, verdict="accepted", sources=sources))
+        # If it was corrected to a fact that is rejected, this later verdict counts for both.
+        corrected = self._store.grouping.make_key(self._table.correct(fact.record, row))
+        if (other := self._find_fact(corrected.hex())) and self._get_row(
+            other
+        ).verdict == "rejected":
+            self._write(other, replace(self._get_row(other), verdict="accepted", sources=sources))
+        return None
 
     def _toggle(self, fact: Fact, statement: FactEvidence) -> None:
-        new = VerdictRow(fact.record, document=str(statement.document))
-        row = self._store.evidence_rows.get((fact.key, statement.number), new)
-        is_rejected = self._is_rejected(fact, statement)
-        self._write(fact, replace(row, verdict=None if is_rejected else "rejected"))
+        row = self._find_evidence_row(fact, statement)
+        self._write(fact, replace(row, verdict=None if row.verdict == "rejected" else "rejected"))
 
     def _write(self, fact: Fact, row: VerdictRow) -> None:
         cells = self._table.make_cells(row)
@@ -160,11 +165,13 @@ class VerdictSession:
             return self._show(self._find_next(None)) | {"notice": notice}
         self._note_row(fact, row := self._table.parse(last["before"]))
         self._queue += [fact.rank] if fact.rank not in self._queue else []
-        own = (each for each in self._list_evidence(fact) if str(each.document) == row.document)
+        own = (
+            each for each in self._list_evidence(fact) if self._find_evidence_row(fact, each) is row
+        )
         return self._show(fact, next((each.number for each in own), None))
 
     def _note_row(self, fact: Fact, row: VerdictRow) -> None:
-        self._rows[fact.key, row.document] = row
+        self._rows[fact.key, row.evidence] = row
         if not row.document:
             is_due = row.verdict == "rejected" and (row.documents or 0) < self._count_documents(
                 fact
@@ -217,9 +224,14 @@ class VerdictSession:
         listed = self._list_evidence(fact)
         return next((each for each in listed if each.number == number), listed[0])
 
+    def _find_evidence_row(self, fact: Fact, statement: FactEvidence) -> VerdictRow:
+        row = self._store.find_evidence_row(fact.key, statement.number) or VerdictRow(
+            fact.record, document=str(statement.document), text_hash=statement.text_hash
+        )
+        return self._rows.get((fact.key, row.evidence), row)
+
     def _is_rejected(self, fact: Fact, statement: FactEvidence) -> bool:
-        row = self._rows.get((fact.key, str(statement.document)))
-        return row.verdict == "rejected" if row else statement.is_rejected
+        return self._find_evidence_row(fact, statement).verdict == "rejected"
 
     def _count_documents(self, fact: Fact) -> int:
         changes = (

@@ -79,6 +79,8 @@ def _describe_guarantee(result: Result) -> str:
     remedy = "More gold is unlikely to, so the model needs to get better."
     if result.documents_needed:
         remedy = f"About {result.documents_needed:,} more labelled documents would."
+    if result.target_precision == 1:
+        remedy = "No sample can, so ask for less."
     if result.precision is None or any(unit in result.metric for unit in ("word", "occurrence")):
         remedy = "This score has no records to keep."
     return f"{result.name}: no threshold shows a precision of {target}. {remedy}"

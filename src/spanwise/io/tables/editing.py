@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +30,20 @@ _Grid = list[list[Any]]
 _Changes = dict[tuple[int, int], Any]
 
 
-def edit_table(source: Path, target: Path, key_columns: set[str], plan: Plan) -> bool:
+def edit_table(
+    source: Path,
+    target: Path,
+    key_columns: set[str],
+    plan: Plan,
+    *,
+    is_wanted: Callable[[list[Cells]], object] = lambda _: True,
+) -> bool:
     """Write `source` with the planned changes to `target`, and tell whether there were any.
 
-    The header is the row that has the `key_columns`. It gains any column that a change needs.
+    The header is the row that has the `key_columns`. It gains any column that a change needs. Of a
+    workbook's sheets with that header, the first with wanted rows is edited, or else the first.
     """
-    edit = {".xlsx": _edit_workbook, ".parquet": _edit_parquet}.get(
+    edit = {".xlsx": partial(_edit_workbook, is_wanted), ".parquet": _edit_parquet}.get(
         source.suffix.lower(), _edit_csv
     )
     return edit(source, target, key_columns, plan)
@@ -45,16 +54,21 @@ def _find_header(grid: _Grid, key_columns: set[str]) -> int | None:
     return next((number for number, names in enumerate(headers) if key_columns <= names), None)
 
 
+def _read_grid(grid: _Grid) -> tuple[list[str], list[Cells]]:
+    header, *rows = grid or [[]]
+    names = list(map(normalise_name, header))
+    cells = (map(unescape_spreadsheet_formula, row) for row in rows)
+    return names, [dict(zip(names, row, strict=False)) for row in cells]
+
+
 def _list_changes(grid: _Grid, key_columns: set[str], plan: Plan) -> _Changes:
     while grid and are_cells_blank(grid[-1]):
         grid.pop()
     if (top := _find_header(grid, key_columns) if grid else 0) is None:
         raise UsageError(f"it lacks the columns {' and '.join(sorted(key_columns))}")
-    header, *rows = grid[top:] or [[]]
-    names = list(map(normalise_name, header))
+    names, rows = _read_grid(grid[top:])
     changes: _Changes = {}
-    cells = (map(unescape_spreadsheet_formula, row) for row in rows)
-    for number, planned in plan([dict(zip(names, row, strict=False)) for row in cells]).items():
+    for number, planned in plan(rows).items():
         for name, cell in planned.items():
             if name not in names:
                 changes[top, len(names)] = name
@@ -107,7 +121,13 @@ def _edit_parquet(source: Path, target: Path, key_columns: set[str], plan: Plan)
     return bool(changes)
 
 
-def _edit_workbook(source: Path, target: Path, key_columns: set[str], plan: Plan) -> bool:
+def _edit_workbook(
+    is_wanted: Callable[[list[Cells]], object],
+    source: Path,
+    target: Path,
+    key_columns: set[str],
+    plan: Plan,
+) -> bool:
     from openpyxl import load_workbook
 
     if not source.exists():
@@ -117,8 +137,10 @@ def _edit_workbook(source: Path, target: Path, key_columns: set[str], plan: Plan
         return bool(changes)
     book = load_workbook(io.BytesIO(read_file_bytes(source)), rich_text=True)
     grids = {sheet: list(map(list, sheet.values)) for sheet in book.worksheets}
-    headed = (sheet for sheet in grids if _find_header(grids[sheet], key_columns) is not None)
-    sheet = next(headed, book.worksheets[0])
+    tops = {sheet: _find_header(grid, key_columns) for sheet, grid in grids.items()}
+    headed = [sheet for sheet, top in tops.items() if top is not None] or book.worksheets[:1]
+    wanted = (sheet for sheet in headed if is_wanted(_read_grid(grids[sheet][tops[sheet] :])[1]))
+    sheet = next(wanted, headed[0])
     if not (changes := _list_changes(grids[sheet], key_columns, plan)):
         return False
     if any(cell.data_type == "f" for each in grids for row in each.iter_rows() for cell in row):

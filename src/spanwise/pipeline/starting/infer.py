@@ -17,6 +17,7 @@ from spanwise.io.files import find_files
 from spanwise.io.located import raise_error
 from spanwise.io.reading import DocumentReader
 from spanwise.io.settings import InputSettings
+from spanwise.io.tables.cells import JOINER
 from spanwise.io.tables.columns import normalise_name
 
 _MIN_QUOTED = 0.8
@@ -26,6 +27,7 @@ _ABOUT_THE_TEXT = re.compile(
     r"(.*_)?(id|no|nr|number|start|end|url|link|date|time|year|file|title|source|author|annotator"
     r"|by|comments?|notes?|status|split|row|index)|pmid|pmcid|doi|unnamed.*|column_?\d*"
 )
+_NAMES_A_CLASS = re.compile("(?i)label|class|categor|type|topic|target")
 
 Declaration = dict[str, Any]
 """A field as a task file states it."""
@@ -46,7 +48,7 @@ def infer_task(path: Path, reading: InputSettings) -> InferredTask:
     if is_table:
         reader = DocumentReader.from_settings(reading)
         rows = (located.value for located in reader.read(find_files([path], raise_error)))
-        documents = [row.model_copy(update={"records": [row.meta]}) for row in rows]
+        documents = [row.model_copy(update={"records": [_split_lists(row.meta)]}) for row in rows]
     found = [(each.text, record) for each in documents for record in each.records]
     names = [name for name in _list_keys(found) if name not in (CONFIDENCE, SECTION)]
     declared = {name: _declare(name, found, is_table=is_table) for name in names}
@@ -67,6 +69,13 @@ def infer_task(path: Path, reading: InputSettings) -> InferredTask:
     return InferredTask(
         fields, is_quoting or not has_one_each, [n for n in names if n not in fields]
     )
+
+
+def _split_lists(cells: dict[str, Any]) -> Record:
+    return {
+        name: cell.split(JOINER) if isinstance(cell, str) and JOINER in cell else cell
+        for name, cell in cells.items()
+    }
 
 
 def _read_with_records(path: Path, reading: InputSettings) -> list[Document]:
@@ -118,7 +127,7 @@ def _declare(name: str, found: Sequence[_Found], *, is_table: bool) -> Declarati
             if field
         }
         return {"kind": "group", **plural, "fields": fields} if fields else None
-    kind = _declare_values(values)
+    kind = _declare_values(name, values)
     is_about_text = is_table and _ABOUT_THE_TEXT.fullmatch(normalise_name(name))
     if not kind or (is_about_text and not _is_quoted_word(kind, name, values)):
         return None if is_table else {"kind": "text", **plural}
@@ -131,14 +140,16 @@ def _is_quoted_word(kind: Declaration, name: str, values: Sequence[tuple[str, An
     return kind["kind"] == "mention" and has_letters and "title" not in normalise_name(name)
 
 
-def _declare_values(values: Sequence[tuple[str, Any]]) -> Declaration | None:
+def _declare_values(name: str, values: Sequence[tuple[str, Any]]) -> Declaration | None:
     if any(isinstance(value, Mention) for _, value in values):
         return {"kind": "mention"}
     words = [(text, str(value).strip()) for text, value in values]
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for _, word in words:
         spellings[word.casefold()][word] += 1
-    if all(parse_confidence(word) is not None for _, word in words) and len(spellings) > 2:
+    is_numeric = all(parse_confidence(word) is not None for _, word in words)
+    is_code = _NAMES_A_CLASS.search(name) and all(map(str.isdecimal, spellings))
+    if is_numeric and len(spellings) > 2 and not is_code:
         return {"kind": "number"}
     quoted = (re.search(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", text) for text, word in words)
     if sum(map(bool, quoted)) >= _MIN_QUOTED * len(words):
