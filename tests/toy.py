@@ -233,7 +233,7 @@ def read_files(folder):
     return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
 
-def make_encoder(folder: Path, layers=1, reverse=False) -> Path:
+def make_encoder(folder: Path, layers=1, reverse=False, positions=66) -> Path:
     """Save an untrained BERT that knows this file's words. `reverse` gives them other ids."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
@@ -249,7 +249,7 @@ def make_encoder(folder: Path, layers=1, reverse=False) -> Path:
         num_hidden_layers=layers,
         num_attention_heads=2,
         intermediate_size=32,
-        max_position_embeddings=66,
+        max_position_embeddings=positions,
         initializer_range=0.1,
     )
     torch.manual_seed(0)

@@ -69,6 +69,7 @@ def shorten_model_name(model: str) -> str:
         "python": rest.rpartition(":")[2],
         "local": rest.partition(":")[0],
         "trained": rest.rpartition("@")[0],
+        **dict.fromkeys(["hf", "spacy", "gliner"], rest.partition("@")[0]),
         "openai": rest,
         "anthropic": rest,
     }

@@ -7,6 +7,7 @@ from spanwise.core.errors import UsageError
 from spanwise.extractors.config import ExtractorConfig
 from spanwise.extractors.custom.config import PythonExtractorConfig
 from spanwise.extractors.encoder.config import TrainedModelConfig
+from spanwise.extractors.libraries.config import GlinerConfig, HuggingFaceConfig, SpacyConfig
 from spanwise.extractors.llm.config import (
     AnthropicConfig,
     LocalLlmConfig,
@@ -18,6 +19,9 @@ EXTRACTORS: list[type[ExtractorConfig]] = [
     LocalLlmConfig,
     OpenAIConfig,
     AnthropicConfig,
+    HuggingFaceConfig,
+    SpacyConfig,
+    GlinerConfig,
     PythonChatModelConfig,
     PythonExtractorConfig,
     TrainedModelConfig,

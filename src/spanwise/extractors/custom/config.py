@@ -38,7 +38,7 @@ class SimpleExtractorConfig(ExtractorConfig):
         """Return the model's name in signatures, which is the same on every machine."""
         name = self.strip_prefix(model)
         is_path = os.path.exists(name)  # noqa: PTH110
-        return f"{model.removesuffix(name)}{_identify_file(Path(name)) if is_path else name}"
+        return f"{model.removesuffix(name)}{identify_file(Path(name)) if is_path else name}"
 
     def build(self, model: Any, dataset: "Dataset") -> "Extractor":
         from spanwise.extractors.custom.extractor import CustomExtractor
@@ -46,7 +46,7 @@ class SimpleExtractorConfig(ExtractorConfig):
 
         self.check(model, dataset.task)
         changes = {
-            key: _identify_file(value) if isinstance(value, Path) else value
+            key: identify_file(value) if isinstance(value, Path) else value
             for key, value in self.find_changes().items()
             if key not in ExtractorConfig.model_fields
         }
@@ -67,7 +67,7 @@ class PythonExtractorConfig(UserObjectExtractorConfig, SimpleExtractorConfig):
         return get_user_model_name(model)
 
 
-def _identify_file(path: Path) -> str:
+def identify_file(path: Path) -> str:
     """Return a file's name with a hash of its content, so that an edit shows in signatures."""
     if not path.is_file():
         return path.name

@@ -16,6 +16,7 @@ from spanwise.core.errors import UsageError
 from spanwise.extractors.encoder.network import OnnxNetwork
 from spanwise.extractors.encoder.queries import SPANS_IN_QUERY
 from spanwise.extractors.encoder.windows import TokenWindow, batch_by_length, pad_token_batch
+from spanwise.extractors.libraries.loading import silence_transformers_logging
 from spanwise.training.lessons import Lesson
 from spanwise.training.neural.adapters import merge_adapters
 from spanwise.training.neural.network import Network, SpanEncoder
@@ -26,7 +27,7 @@ from spanwise.training.neural.operators import (
     FusedAttention,
     InputRange,
 )
-from spanwise.training.neural.pretrained import PretrainedEncoder, silence_transformers_logging
+from spanwise.training.neural.pretrained import PretrainedEncoder
 
 _TRACED_OPSET, _OPSET = 20, 23
 """The opset that PyTorch traces to, and the one that is written, which only adds `Attention`."""

@@ -16,6 +16,7 @@ from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from spanwise.core.concurrency.signals import defer_interrupts
 from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
+from spanwise.extractors.libraries.loading import explaining_load_errors, find_torch_device
 from spanwise.training.neural.adapters import add_adapters, is_large
 from spanwise.training.plan import count_kept_layers
 
@@ -46,7 +47,7 @@ def estimate_training_speed(name: str) -> float:
     A few random layers of its size are timed, since no formula fits all kinds of processor.
     """
     device, dtype = find_torch_device(), choose_compute_type()
-    with _explaining_load_errors(name), torch.random.fork_rng():
+    with explaining_load_errors(name, "the encoder "), torch.random.fork_rng():
         config = retry_download(lambda: _load_config(name))
         has_adapters, layers = is_large(config), config.num_hidden_layers
         config.num_hidden_layers = min(layers, _TIMED_LAYERS)
@@ -87,32 +88,13 @@ def use_compute_type(dtype: torch.dtype, device: torch.device) -> Iterator[None]
         yield
 
 
-def find_torch_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
 def load_pretrained_encoder(name: str, depth: float = 1) -> PretrainedEncoder:
     """Load a Hugging Face encoder and its tokenizer, without running any remote code.
 
     Only the lowest layers are kept: `depth` is their share of all the layers.
     """
-    with _explaining_load_errors(name):
+    with explaining_load_errors(name, "the encoder "):
         return retry_download(lambda: _load_and_check_encoder(name, depth))
-
-
-@contextmanager
-def _explaining_load_errors(name: str) -> Iterator[None]:
-    try:
-        with silence_transformers_logging():
-            yield
-    except UsageError:
-        raise
-    except Exception as error:  # Transformers raises errors of many kinds, and its client's too.
-        cause = str(error).strip().partition("\n")[0]
-        raise UsageError(
-            f"cannot load the encoder {name}: {cause} Check the name and the connection, or name "
-            "a folder with config.json, the weights and the tokenizer"
-        ) from None
 
 
 def _load_config(name: str) -> Any:
@@ -163,21 +145,3 @@ def _load_tokenizer(name: str) -> Tokenizer:
     if is_cased and getattr(tokenizer, "do_lower_case", False) and not is_stated:
         tokenizer = load(do_lower_case=False)
     return Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-
-
-@contextmanager
-def silence_transformers_logging() -> Iterator[None]:
-    """Silence the warnings and progress bars of the Transformers library in a `with` block.
-
-    Its reports about unused weights are expected when only an encoder is loaded.
-    """
-    level = transformers.logging.get_verbosity()
-    had_bars = transformers.logging.is_progress_bar_enabled()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        transformers.logging.set_verbosity(level)
-        if had_bars:
-            transformers.logging.enable_progress_bar()

@@ -13,6 +13,7 @@ from spanwise.core.task import Task
 from spanwise.extractors.encoder.heads import TaskHeads
 from spanwise.extractors.encoder.windows import SlidingWindowCutter
 from spanwise.extractors.encoder.words import SubwordTokeniser
+from spanwise.extractors.libraries.loading import find_torch_device
 from spanwise.training.data import TrainingData
 from spanwise.training.lessons import LessonCache
 from spanwise.training.measure import profile_training_data
@@ -21,7 +22,6 @@ from spanwise.training.neural.network import Network
 from spanwise.training.neural.pretrained import (
     PretrainedEncoder,
     estimate_training_speed,
-    find_torch_device,
     load_pretrained_encoder,
 )
 from spanwise.training.plan import TrainingPlan, plan_training

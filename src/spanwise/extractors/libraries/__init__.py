@@ -1,0 +1,1 @@
+"""Run the models of other libraries: Transformers, spaCy and GLiNER2."""
