@@ -172,7 +172,7 @@ def test_one_file_serves_as_gold_and_demonstrations_without_leaks(endpoint, labe
     endpoint.answer = lambda request: [texts_in(request)[-1][3:-1]]
     done = run("eval", *labelled, *endpoint.options, "--shots", 3, "--json", "--out", "run")
     (result,) = json.loads(done.stdout)["results"]
-    assert (result["score"], result["interval"], result["documents"]) == (100, [100, 100], 10)
+    assert (result["score"], result["documents"]) == (100, 10)
     assert all(part in result["signature"] for part in ("shots=3", "3*gold", "openai:scripted"))
     for request in endpoint.requests:
         *shown, asked = texts_in(request)

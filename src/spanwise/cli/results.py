@@ -39,7 +39,12 @@ def print_evaluations(
         done.append(evaluation)
         if not as_json:
             _print_evaluation_scores(terminal, evaluation, analysis=analysis)
-        terminal.tell(format_run_summary(evaluation.summary))
+        for run in evaluation.runs:
+            terminal.tell(format_run_summary(run.summary))
+        if evaluation.runs[1:] and all(
+            _list_records(run) == _list_records(evaluation) for run in evaluation.runs
+        ):
+            terminal.tell("The runs gave the same records, so here the seed changes nothing.")
         if evaluation.folder:
             terminal.tell(f"The run is in {evaluation.folder}")
     if as_json:
@@ -52,6 +57,10 @@ def print_evaluations(
     if tasks.skipped:
         terminal.tell(tasks.describe_skipped())
     return done
+
+
+def _list_records(evaluation: Evaluation) -> list[object]:
+    return [document.records for document in evaluation.predictions]
 
 
 def _evaluations_to_json(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -49,7 +50,7 @@ def write_results_figure(
 ) -> None:
     if name not in _FIGURES:
         raise UsageError(f"unknown figure '{name}'; {suggest_spelling(name, _FIGURES)}")
-    systems = group_runs_by_model(wording for run in evaluations for wording in run.wordings)
+    systems = group_runs_by_model(evaluations)
     marks = zip(systems, cycle(_COLOURS), cycle(_MARKERS))
     styles = {model: {"color": colour, "marker": marker} for model, colour, marker in marks}
     tasks = _choose_plottable_runs(name, systems)
@@ -99,11 +100,10 @@ def _has_true_positive_count(run: Evaluation) -> bool:
 def _plot_recall_by_record_count(runs: _Runs, styles: _Styles, sizes: Any, recalls: Any) -> None:
     """Plot predicted records and recall against the number of gold records in a document."""
     for model, run in runs.items():
-        bands = run.analysis.by_density
-        gold, predicted = [band.gold for band in bands], [band.predicted for band in bands]
+        bands = [each.analysis.by_density for each in run.runs]
+        figures = [[(band.gold, band.predicted, band.recall) for band in own] for own in bands]
+        gold, predicted, recall = np.array(figures, float).mean(axis=0).T
         sizes.plot(gold, predicted, gid=model, **styles[model])
-        bands = [band for band in bands if band.recall is not None]
-        gold, recall = [band.gold for band in bands], [band.recall for band in bands]
         recalls.plot(gold, recall, clip_on=False, **styles[model])
     sizes.axline((0, 0), slope=1, color="0.6", linestyle=":", linewidth=1, zorder=0)
     sizes.set(ylabel="Predicted records", ylim=(0, max(sizes.get_xlim()[1], sizes.get_ylim()[1])))
@@ -117,7 +117,8 @@ def _plot_error_types(runs: _Runs, styles: _Styles, panel: Any) -> None:
     kinds = get_args(ErrorType)
     height = 0.8 / len(runs)
     for number, (model, run) in enumerate(runs.items()):
-        rates = [100 * run.analysis.error_types[kind] / len(run.gold) for kind in kinds]
+        counts = [[each.analysis.error_types[kind] for kind in kinds] for each in run.runs]
+        rates = 100 * np.mean(counts, axis=0) / len(run.gold)
         positions = [row - 0.4 + (number + 0.5) * height for row in range(len(kinds))]
         panel.barh(positions, rates, height, color=styles[model]["color"], gid=model)
     panel.set_yticks(range(len(kinds)), [kind.replace("_", " ") for kind in kinds])

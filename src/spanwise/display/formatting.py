@@ -73,6 +73,10 @@ def format_score(result: Result) -> str:
     return format_percent(result.score) + ("*" if result.seen else "")
 
 
+def format_score_and_deviation(result: Result) -> str:
+    return format_score(result) + f" ± {format_percent(result.deviation)}" * bool(result.runs)
+
+
 def describe_training_overlap(result: Result) -> list[str]:
     """Say how many test texts were in a model's training data, if spanwise trained the model."""
     if result.seen is None:

@@ -15,7 +15,10 @@ from spanwise.evaluation.result import SAMPLED
 from spanwise.evaluation.results_table import ResultRow, ResultsTable, ResultsTableSection
 
 _UNLIKE_NOTE = "The models were scored on different documents or gold, or by different matchers."
-_STUDY_NOTE = "A study is shown by the mean of its zero-shot runs, one for each wording."
+_MEAN_NOTE = (
+    "A score with a standard deviation (SD) is the mean of several runs: one for each seed, or in "
+    "a study one for each zero-shot wording."
+)
 
 
 def format_results_table(results: ResultsTable) -> TextTable:
@@ -37,6 +40,7 @@ class _ResultsTableFormatter:
         self._has_precision = any(suite.precision_and_recall for suite in self._suites) or (
             not self._suites and any(result.precision is not None for result in self._results)
         )
+        self._has_runs = any(result.runs for result in self._results)
         self._has_supervised = any(line.row.supervised for line in self._lines)
         self._has_baseline = any(suite.baseline for suite in self._suites)
 
@@ -70,8 +74,8 @@ class _ResultsTableFormatter:
             most = max(result.documents for result in self._results)
             yield f"No score is of more than {most:,} documents."
         yield from self._describe_other_tasks()
-        if self._results_table.has_study:
-            yield _STUDY_NOTE
+        if self._has_runs:
+            yield _MEAN_NOTE
 
     def _list_columns(self) -> Iterator[TableColumn]:
         yield TableColumn(", ".join(suite.name for suite in self._suites) or "task")
@@ -81,6 +85,8 @@ class _ResultsTableFormatter:
                 yield TableColumn(f"{name} {part}", name, part)
             yield TableColumn(name, name, metric)
             yield TableColumn(f"{name} 95% interval", name, "95% interval", is_aside=True)
+            if self._has_runs:
+                yield TableColumn(f"{name} SD", name, "SD")
         for suite in self._suites:
             for system, note in suite.systems.items():
                 yield TableColumn(self._add_footnote(system, note))
@@ -102,6 +108,8 @@ class _ResultsTableFormatter:
                 yield format_percent(result.recall if result else None)
             yield format_score(result) if result else MISSING
             yield format_interval(result.interval if result else None)
+            if self._has_runs:
+                yield format_percent(result.deviation if result else None)
         for suite in self._suites:
             published = row.published if suite is section.suite else ()
             for score in published or [None] * len(suite.systems):

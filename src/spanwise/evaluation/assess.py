@@ -20,6 +20,7 @@ from spanwise.pipeline.summary import RunSummary
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.summary import analyse_prediction_errors
 from spanwise.scoring.answers import predict_majority_baseline
+from spanwise.scoring.fields import score_fields
 from spanwise.scoring.guarantee import find_safe_threshold
 from spanwise.scoring.result import Result, compute_evaluation_result
 
@@ -90,7 +91,7 @@ class PredictionScorer:
             baseline = self._measure(main, commonest, Provenance("commonest")).result
         further = [self._measure(score, predictions, provenance) for score in others]
         return Evaluation(
-            results=[self._add_guarantee(each, predictions) for each in (headline, *further)],
+            results=[self._add_details(each, predictions) for each in (headline, *further)],
             summary=summary,
             _analyse=partial(analyse_prediction_errors, headline.aligner, headline.alignments),
             predictions=predictions,
@@ -123,13 +124,14 @@ class PredictionScorer:
         )
         return _ScoreWithAlignments(replace(result, seen=seen), aligner, alignments)
 
-    def _add_guarantee(self, scored: _ScoreWithAlignments, said: Sequence[Document]) -> Result:
+    def _add_details(self, scored: _ScoreWithAlignments, said: Sequence[Document]) -> Result:
+        result = replace(scored.result, fields=score_fields(scored.aligner, scored.alignments))
         if self._target_precision is None:
-            return scored.result
+            return result
         covers = scored.aligner.score.covers
         pairs = [pair for pair in zip(self._gold, said, strict=True) if covers(pair[0])]
         guarantee = find_safe_threshold(scored.aligner, pairs, self._target_precision)
-        return replace(scored.result, **asdict(guarantee))
+        return replace(result, **asdict(guarantee))
 
     def _sign(self, score: Score, provenance: Provenance, seen: int | None) -> str:
         parts = {

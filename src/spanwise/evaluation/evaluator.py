@@ -17,9 +17,11 @@ from spanwise.core.grounding.stored import strip_answers
 from spanwise.core.settings import PathLike
 from spanwise.core.task import Score, Task
 from spanwise.evaluation.assess import PredictionScorer, select_applicable_metrics
-from spanwise.evaluation.folder import EvaluationRunFolder, RunConfigSnapshot
+from spanwise.evaluation.folder import EvaluationRunFolder, RunConfigSnapshot, name_seed_folder
+from spanwise.evaluation.means import average_runs
 from spanwise.evaluation.result import EvaluatedModel, Evaluation, find_departures_from_paper
 from spanwise.evaluation.settings import EvalSettings
+from spanwise.extractors.llm.recipe import Recipe
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
 from spanwise.pipeline.config import Config
@@ -84,6 +86,9 @@ class Evaluator:
         named = settings.gold, settings.data, settings.replies, settings.predictions
         return [*named, *self.config.list_files(self.dataset)]
 
+    def count_extractions(self) -> int:
+        return len(self.gold.chosen) * (self.config[EvalSettings].seeds or 1)
+
     def inputs(self) -> Iterator[Document]:
         """Yield the test documents for the model, stripped of their gold records."""
         return (strip_answers(self.task, document) for document in self.gold.chosen)
@@ -97,6 +102,21 @@ class Evaluator:
         """Return a context manager that locks the run's output folder and checks it is writable."""
         return self.folder.output.claim() if self.folder else nullcontext()
 
+    def list_further_runs(self) -> list[Self]:
+        """Return a single run for each seed of `--seeds` but the first."""
+        first, count = self.config[Recipe].seed, self.config[EvalSettings].seeds or 1
+        return [self.with_settings(seed=first + n, seeds=None) for n in range(1, count)]
+
+    async def _run_further_seeds(self, on_document: Callable[[], None]) -> list[Evaluation]:
+        done = []
+        for number, further in enumerate(self.list_further_runs(), start=2):
+            name, home = name_seed_folder(number), self.folder
+            run = await replace(further, folder=home and home.temporary_subfolder(name)).run(
+                on_document
+            )
+            done.append(replace(run, folder=home.path / name if home else None))
+        return done
+
     async def run(self, on_document: Callable[[], None]) -> Evaluation:
         """Run the pipeline on the test set and score it. If stopped, save the partial results."""
         opening = self.pipeline.open()
@@ -104,6 +124,8 @@ class Evaluator:
         saved = self.save_config(self.pipeline.config)
         outcomes: list[ExtractionOutcome] = []
         with self.claim_folder():
+            # The first seed's run comes last, since it is written with the means of all.
+            further = await self._run_further_seeds(on_document)
             async with opening as session:
                 started = time.perf_counter()
                 try:
@@ -131,6 +153,7 @@ class Evaluator:
                 outcomes,
                 _record_settings_actually_used(session.describe(), outcomes),
                 seconds,
+                further if self.config[EvalSettings].seeds else None,
             )
 
     def conclude(
@@ -139,6 +162,7 @@ class Evaluator:
         outcomes: Sequence[ExtractionOutcome],
         provenance: Provenance,
         seconds: float,
+        further: Sequence[Evaluation] | None = None,
     ) -> Evaluation:
         """Score a run's predictions and write its output folder, which must already be locked."""
         match = self.config[EvalSettings].match
@@ -154,6 +178,9 @@ class Evaluator:
             with_baseline=bool(setting and load_suite(setting.suite).baseline),
             system=self.system,
         )
+        if further is not None:
+            first = replace(evaluation, folder=self.folder.path if self.folder else None)
+            evaluation = average_runs([first, *further])
         return replace(evaluation, folder=self._write(saved, provenance, outcomes, evaluation))
 
     def _write(

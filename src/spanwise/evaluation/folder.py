@@ -39,9 +39,15 @@ REQUESTS, ERRORS = "requests.jsonl", "errors.jsonl"
 CONFIG, CONFIG_GOLD, CONFIG_DEMOS = "config.yaml", "config.gold.jsonl", "config.demos.jsonl"
 CONFIG_ANSWERS = "config.answers"
 STUDY = "study.json"
+SEEDS = "seeds"
 _UNNAMED_RUNS = "runs"
 ZERO_SHOT = "zero-shot"
 """The mean of this stage's runs stands for a study in tables and comparisons."""
+
+
+def name_seed_folder(number: int) -> str:
+    """Name the folder of a second or later run of `--seeds`, within that of the first."""
+    return f"{SEEDS}/run-{number}"
 
 
 def make_default_run_path() -> Path:
@@ -176,7 +182,7 @@ class EvaluationRunFolder:
             if self.path.is_relative_to(cache_home() / _UNNAMED_RUNS):
                 for file in self.output.temporary.rglob("*"):
                     restrict_path_to_owner(file)
-        failed = evaluation is not None and evaluation.summary.has_failed()
+        failed = evaluation is not None and any(run.summary.has_failed() for run in evaluation.runs)
         return self.output.commit(is_whole=bool(evaluation) and not failed, keeps_parts=failed)
 
 

@@ -70,7 +70,7 @@ async def aevaluate(
     if config[EvalSettings].tasks or config[EvalSettings].models:
         raise UsageError("evaluate makes one run; give several tasks or models to evaluate_all")
     evaluator = Evaluator.load(config).with_folder(out)
-    title, total = evaluator.dataset.name, len(evaluator.gold.chosen)
+    title, total = evaluator.dataset.name, evaluator.count_extractions()
     with hooks.load_display().show_notebook_progress(title, total) as advance:
         return await evaluator.run(advance)
 

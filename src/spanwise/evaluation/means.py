@@ -1,16 +1,16 @@
 """Average several results, and describe how they spread."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean, pstdev
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from spanwise.core.hashing import fingerprint_json
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.metrics import Array, bootstrap_interval
-from spanwise.scoring.result import Result
+from spanwise.scoring.result import FieldScore, LabelScore, Result
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,11 @@ class ScoreStatistics:
 
     @classmethod
     def of(cls, results: Sequence[Result]) -> Self:
-        return cls.over([result.score for result in results], average_bootstrap_samples(results))
+        spread = cls.over([result.score for result in results], average_bootstrap_samples(results))
+        if spread.interval and len({*spread.interval}) == 1:  # Each has the width that this lacks.
+            low, high = np.mean([each.interval for each in results if each.interval], axis=0)
+            return replace(spread, interval=(float(low), float(high)))
+        return spread
 
     @classmethod
     def over(cls, scores: list[float | None], resampled: Array | None) -> Self:
@@ -82,14 +86,57 @@ def average_score_results(
         recall=mean_or_none(result.recall for result in results),
         resampled=average_bootstrap_samples(results),
         target_precision=results[0].target_precision,
+        **_average_run_by_run(results),
     )
 
 
-def average_over_prompt_wordings(run: Evaluation, name: str | None = None) -> Result | None:
-    """Return a run's named score (by default its main one), averaged over any prompt wordings."""
-    results = [result for wording in run.wordings if (result := wording.find_result(name))]
-    if len(results) < 2:
-        return next(iter(results), None)
-    first = results[0]
-    averaged = average_score_results(results, first.benchmark, first.name, first.documents)
-    return replace(averaged, metric=first.metric, signature=first.signature)
+def _average_run_by_run(results: Sequence[Result]) -> dict[str, Any]:
+    """Return the mean of some results for each seed, and their deviation, if all have as many."""
+    if not results[0].runs or len({len(result.runs) for result in results}) > 1:
+        return {}
+    runs = list(map(mean_or_none, zip(*(result.runs for result in results), strict=True)))
+    return {"runs": runs, "deviation": ScoreStatistics.over(runs, None).deviation}
+
+
+def average_runs(runs: Sequence[Evaluation]) -> Evaluation:
+    """Return the first of some runs on the same documents, with the mean scores of all."""
+
+    def average(results: Sequence[Result]) -> Result:
+        spread = ScoreStatistics.of(results)
+        names = "precision", "recall", "tp", "fp", "fn", "labels", "fields"
+        means = {
+            name: _average_figures([getattr(each, name) for each in results]) for name in names
+        }
+        return replace(
+            results[0],
+            **means,
+            score=spread.mean,
+            interval=spread.interval,
+            runs=spread.scores,
+            deviation=spread.deviation,
+            resampled=average_bootstrap_samples(results),
+        )
+
+    softs = [run.soft for run in runs if run.soft]
+    return replace(
+        runs[0],
+        results=list(map(average, zip(*(run.results for run in runs), strict=True))),
+        soft=average(softs) if softs else None,
+        uncorrected=average([run.uncorrected or run.headline for run in runs])
+        if any(run.uncorrected for run in runs)
+        else None,
+        _runs=runs,
+    )
+
+
+def _average_figures(figures: Sequence[Any]) -> Any:
+    """Average numbers, or else the entries of tables or the attributes of scores."""
+    first = figures[0]
+    if isinstance(first, dict):
+        keys = dict.fromkeys(key for table in figures for key in table)
+        return {
+            key: _average_figures([each[key] for each in figures if key in each]) for key in keys
+        }
+    if isinstance(first, LabelScore | FieldScore):
+        return replace(first, **_average_figures(list(map(asdict, figures))))
+    return round(fmean(figures)) if isinstance(first, int) else mean_or_none(figures)

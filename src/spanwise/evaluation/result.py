@@ -102,12 +102,12 @@ class Evaluation:
     setting: PaperComparability | None = field(default=None, repr=False)
     system: EvaluatedModel = field(default=EvaluatedModel(), repr=False)
     provenance: Provenance = field(default=Provenance(""), repr=False, compare=False)
-    _other_wordings: Sequence["Evaluation"] = field(default=(), repr=False, compare=False)
+    _runs: Sequence["Evaluation"] = field(default=(), repr=False, compare=False)
 
     @property
-    def wordings(self) -> list["Evaluation"]:
-        """Return this run, and any zero-shot runs of its study with other prompt wordings."""
-        return [self, *self._other_wordings]
+    def runs(self) -> list["Evaluation"]:
+        """Return each seed's run, or each wording's in a study, or else this run alone."""
+        return list(self._runs) or [self]
 
     @property
     def headline(self) -> Result:

@@ -10,7 +10,6 @@ from spanwise.benchmarks.task_list import task_to_file_name
 from spanwise.core.text.words import generate_numbered_names
 from spanwise.evaluation.folder import ZERO_SHOT
 from spanwise.evaluation.means import (
-    average_over_prompt_wordings,
     average_score_results,
     mean_or_none,
 )
@@ -53,7 +52,6 @@ class ResultsTable:
     departures: dict[str, list[str]]
     """For each model, the ways in which its runs differ from those of the papers."""
     sections: list[ResultsTableSection]
-    has_study: bool
 
     @property
     def is_telling(self) -> bool:
@@ -81,8 +79,7 @@ def build_results_table(evaluations: Iterable[Evaluation]) -> ResultsTable:
         )
         for name, runs in systems.items()
     }
-    has_study = any(run.wordings[1:] for runs in systems.values() for run in runs)
-    return ResultsTable(list(systems), departures, sections, has_study)
+    return ResultsTable(list(systems), departures, sections)
 
 
 def group_runs_by_model(evaluations: Iterable[Evaluation]) -> dict[str, list[Evaluation]]:
@@ -157,7 +154,7 @@ def _build_result_row_per_metric(runs: _Runs) -> Iterator[ResultRow]:
 
 
 def _build_result_row(row: PublishedRow, runs: _Runs) -> ResultRow:
-    found = {name: average_over_prompt_wordings(run, row.score) for name, run in runs.items()}
+    found = {name: run.find_result(row.score) for name, run in runs.items()}
     results = {name: result for name, result in found.items() if result}
     headlines = (runs[name] for name in results if results[name].name == runs[name].headline.name)
     baseline = next((run.baseline.score for run in headlines if run.baseline), None)

@@ -103,7 +103,7 @@ def compare_two_runs(first: Evaluation, second: Evaluation) -> TwoRunComparison:
     names = f"{first.title} and {second.title}"
     order = sorted(range(len(first.gold)), key=lambda index: str(first.gold[index].id))
     sides = [
-        [_reorder_predictions_to_match(run, first, names) for run in s.wordings]
+        [_reorder_predictions_to_match(run, first, names) for run in s.runs]
         for s in (first, second)
     ]
 
@@ -118,7 +118,7 @@ def compare_two_runs(first: Evaluation, second: Evaluation) -> TwoRunComparison:
         )
         counts = _build_paired_bootstrap_counts(aligner, ours, theirs)
         labels = {}
-        if len(ours) == len(theirs) == 1:  # A study's wordings each have errors of their own.
+        if len(ours) == len(theirs) == 1:  # Several runs each have errors of their own.
             labels = (
                 dict(_compare_f1_by_label(aligner, ours[0], theirs[0])) if result.labels else {}
             )

@@ -84,7 +84,7 @@ class EvaluationGrid:
         entries = self._list_runnable()
         self.check_folders()
         for entry in entries:
-            with progress(entry.title, len(entry.evaluator.gold.chosen)) as advance:
+            with progress(entry.title, entry.evaluator.count_extractions()) as advance:
                 evaluation = run_sync(entry.evaluator.run(advance))
             yield evaluation
 
@@ -95,7 +95,8 @@ class EvaluationGrid:
                 pass
 
     def estimate(self) -> CostEstimate:
-        evaluators = (entry.evaluator for entry in self._list_runnable())
+        firsts = (entry.evaluator for entry in self._list_runnable())
+        evaluators = (run for first in firsts for run in (first, *first.list_further_runs()))
         return sum((run.pipeline.estimate(run.inputs()) for run in evaluators), CostEstimate())
 
     def build_first_prompts(self) -> list[Message]:

@@ -27,6 +27,8 @@ class EvalSettings(Settings):
     """Score a sample of N documents."""
     sample_seed: NonNegativeInt = 0
     """Draw another sample. The model's seed does not."""
+    seeds: PositiveInt | None = None
+    """Make N runs on the same documents, from --seed upwards, and give their mean and deviation."""
     match: Match | None = None
     """Compare mentions by their words, their offsets, similar words, the gold's concepts, their
     own ids, or their values. Default: as the task says."""

@@ -22,12 +22,15 @@ from spanwise.evaluation.folder import (
     PREDICTIONS,
     REQUESTS,
     RUN,
+    SEEDS,
     STUDY,
     TASK,
     ZERO_SHOT,
     is_spanwise_manifest,
+    name_seed_folder,
     read_model_display_order,
 )
+from spanwise.evaluation.means import average_runs
 from spanwise.evaluation.result import EvaluatedModel, Evaluation, PaperComparability
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
@@ -74,14 +77,17 @@ def load_evaluation_run(folder: Path) -> Evaluation:
             replace(result, signature=stored["signature"], seen=stored.get("seen"))
             for result, stored in zip(evaluation.results, manifest["results"], strict=True)
         ]
-    return replace(evaluation, results=signed)
+        count = len(manifest["results"][0].get("runs", ()))
+    first = replace(evaluation, results=signed)
+    others = (load_evaluation_run(folder / name_seed_folder(n)) for n in range(2, count + 1))
+    return average_runs([first, *others]) if count else first
 
 
 def load_study_zero_shot_runs(folder: Path) -> Evaluation:
-    """Load a prompt study's first zero-shot run, with its other zero-shot runs as `wordings`."""
+    """Load a prompt study as the mean of its zero-shot runs."""
     count = len(read_run_manifest(folder / STUDY)["settings"][ZERO_SHOT]["score"]["scores"])
-    first, *others = (load_evaluation_run(folder / f"{ZERO_SHOT}-{n}") for n in range(1, count + 1))
-    return replace(first, _other_wordings=others)
+    runs = [load_evaluation_run(folder / f"{ZERO_SHOT}-{n}") for n in range(1, count + 1)]
+    return average_runs(runs) if runs[1:] else runs[0]
 
 
 def read_llm_request_log(folder: Path | None) -> dict[str, list[dict[str, Any]]]:
@@ -112,7 +118,7 @@ def find_run_folders(path: Path) -> list[Path]:
     inner = (
         subfolder
         for subfolder in _list_subfolders(path)
-        if any(_walk_run_folders(subfolder, _DEPTH - 1))
+        if subfolder.name != SEEDS and any(_walk_run_folders(subfolder, _DEPTH - 1))
     )
     if (path / RUN).exists() and not (path / STUDY).exists() and (hidden := next(inner, None)):
         log.warning("%s is a run itself, so runs within it, such as %s, are left out", path, hidden)

@@ -108,7 +108,7 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
     middle = count + _Z_95**2 / 2
     margin = _Z_95 * math.sqrt(count * (total - count) / total + _Z_95**2 / 4)
     low, high = (100 * (middle + offset) / (total + _Z_95**2) for offset in (-margin, margin))
-    return max(low, 0), min(high, 100)
+    return low if count else 0, high if count < total else 100
 
 
 def nan_to_none(value: Array | float) -> float | None:

@@ -3,7 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,17 @@ class LabelScore:
     tp: int
     fp: int
     fn: int
+
+
+@dataclass(frozen=True)
+class FieldScore:
+    """The precision, recall and F1 of a field, in the records whose other fields are right."""
+
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    score_if_right: float | None
+    """What the score would be if this field were right in those records."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +73,8 @@ class Result:
     """
     interval: tuple[float, float] | None
     """The 95% percentile interval of the score, from 1,000 seeded bootstrap samples of the
-    documents. It is null for a single document, or if no sample has a score.
+    documents, or Wilson's if they are all right or all wrong. It is null for a single
+    document, or if no sample has a score.
     """
     documents: int
     """The number of documents that were scored."""
@@ -106,6 +118,17 @@ class Result:
     """The percentage of the gold records that are found at that threshold."""
     documents_needed: int | None = None
     """Without a threshold, about how many more labelled documents would show one, if any would."""
+    fields: dict[str, FieldScore] = field(default_factory=dict, repr=False)
+    """For each scored field of a task of several, its `precision`, `recall`, `f1` and
+    `score_if_right`, in the records whose other fields are right. JSON leaves it out if empty.
+    """
+    runs: list[float | None] = field(default_factory=list, repr=False)
+    """With `--seeds`, each run's score. The other figures are then means, and counts are rounded.
+
+    Without it, JSON leaves out these two.
+    """
+    deviation: float | None = field(default=None, repr=False)
+    """The population standard deviation of `runs`."""
 
     @property
     def is_lower_better(self) -> bool:
@@ -120,7 +143,9 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         hidden = {"resampled"} if self.seen is not None else {"resampled", "seen"}
         if self.target_precision is None:
-            hidden |= {each.name for each in fields(PrecisionGuarantee)}
+            hidden |= asdict(PrecisionGuarantee(0)).keys()
+        hidden |= set() if self.runs else {"runs", "deviation"}
+        hidden |= set() if self.fields else {"fields"}
         return {key: value for key, value in asdict(self).items() if key not in hidden}
 
 
@@ -165,14 +190,20 @@ def compute_evaluation_result(
     # Each benchmark draws its own bootstrap samples, so that those of a mean are independent.
     stream = zlib.crc32(aligner.task.name.encode())
     resampled = metrics.bootstrap_metric(sums, formula, stream) if len(sums) > 1 else None
+    value = nan_to_none(formula(sums.sum(axis=0)))
+    interval = None if resampled is None else metrics.bootstrap_interval(resampled)
+    if interval in ((0, 0), (100, 100)) and score.metric != "pearson":
+        # A bootstrap sees no doubt in documents that are all right, or all wrong.
+        counted = int(sums.reshape(len(sums), -1).any(axis=1).sum())
+        interval = metrics.wilson_interval(counted if value else 0, counted)
     qualifiers = [word for word in (score.average, score.unit) if word not in ("micro", "record")]
     return Result(
         benchmark=benchmark,
         name=score.name,
         metric="-".join([*qualifiers, score.metric]),
         match=score.match,
-        score=nan_to_none(formula(sums.sum(axis=0))),
-        interval=None if resampled is None else metrics.bootstrap_interval(resampled),
+        score=value,
+        interval=interval,
         documents=len(alignments),
         signature=signature,
         resampled=resampled,

@@ -77,7 +77,7 @@ def command(
         runs = print_evaluations(
             terminal, series.run(show_progress_bar), tasks, analysis=analysis, as_json=as_json
         )
-        return not any(run.summary.unreached for run in runs)
+        return not any(each.summary.unreached for run in runs for each in run.runs)
     if show_prompt:
         terminal.show_prompt(series.build_first_prompts())
     elif as_json:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _NOT_FOR_EXPORTS = (
     *("corrections", "conventions", "layout", "evidence", "passes", "votes", "logprobs"),
     *("min_confidence", "chunk_size", "chain_of_thought", "match", "threshold", *RECORDED_KEYS),
+    "seeds",
 )
 
 

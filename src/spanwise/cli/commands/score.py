@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.command(
     cls=CliCommand,
     settings=(TaskSettings, Recipe, LinkingSettings, EvalSettings),
-    without=Recipe.fields_by_key().keys() - {"recipe", "seed", "min_confidence"},
+    without=Recipe.fields_by_key().keys() - {"recipe", "seed", "min_confidence"} | {"seeds"},
     main=("gold", *RECORDED_KEYS),
 )
 @click.argument("names", nargs=-1, metavar="BENCHMARK...")

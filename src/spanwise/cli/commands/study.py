@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.command(
     cls=CliCommand,
     settings=(*PIPELINE_SETTINGS, EvalSettings),
-    without=(*RECORDED_KEYS, "chain_of_thought"),
+    without=(*RECORDED_KEYS, "chain_of_thought", "seeds"),
     main=("gold", "limit"),
 )
 @click.argument("names", nargs=-1, metavar="BENCHMARK...")

@@ -66,6 +66,13 @@ def build_evaluation_charts(
     yield from _make_bar_chart(
         "Causes of false positives", "The first cause that fits.", causes, None
     )
+    if headline.fields:
+        bars = [_make_chart_bar("as it is", headline.score)]
+        for name, own in headline.fields.items():
+            hint = f"precision {format_percent(own.precision)}, recall {format_percent(own.recall)}"
+            bars.append(_make_chart_bar(name, own.score_if_right, hint=hint))
+        note = "The score if that field were right wherever the others are."
+        yield from _make_bar_chart("What each field costs", note, bars)
     for name, labels in headline.labels.items():
         rows = (
             _make_chart_bar(f"{label} ({score.tp + score.fn:,})", score.f1, tag=f"label:{label}")

@@ -14,7 +14,7 @@ from spanwise.display.formatting import (
     format_metric_name,
     format_percent,
     format_run_summary,
-    format_score,
+    format_score_and_deviation,
 )
 from spanwise.display.pages.charts import (
     build_evaluation_charts,
@@ -102,7 +102,7 @@ def _tabulate_scores(runs: Sequence[Evaluation]) -> TextTable:
     for run in runs:
         for result in run.results:
             names = run.title, result.name, format_metric_name(result)
-            score = format_score(result), format_interval(result.interval)
+            score = format_score_and_deviation(result), format_interval(result.interval)
             parts = format_percent(result.precision), format_percent(result.recall)
             table.rows.append([*names, *score, *parts, f"{result.documents:,}"])
     if any(run.headline.seen for run in runs):
@@ -147,7 +147,7 @@ def _build_run_report_section(evaluation: Evaluation) -> View:
     return {
         "name": evaluation.title,
         "verdict": {
-            "score": format_score(headline),
+            "score": format_score_and_deviation(headline),
             "metric": format_metric_name(headline),
             "interval": format_interval(headline.interval),
             "model": evaluation.provenance.model,

@@ -11,7 +11,7 @@ from spanwise.display.formatting import (
     format_metric_name,
     format_percent,
     format_record_count_range,
-    format_score,
+    format_score_and_deviation,
 )
 from spanwise.display.results_table import format_results_table
 from spanwise.display.table import TableColumn, TextTable
@@ -39,7 +39,10 @@ def render_evaluation_scores(evaluation: Evaluation) -> RenderableType:
     for name, result in rows:
         if result.documents != len(evaluation.gold):
             name += f" ({result.documents} documents)"
-        measured = to_plain_text(format_score(result), "bold"), format_interval(result.interval)
+        measured = (
+            to_plain_text(format_score_and_deviation(result), "bold"),
+            format_interval(result.interval),
+        )
         scores.add_row(
             to_plain_text(name),
             format_metric_name(result),
@@ -49,6 +52,12 @@ def render_evaluation_scores(evaluation: Evaluation) -> RenderableType:
     parts: list[RenderableType] = [scores, *map(to_plain_text, describe_training_overlap(headline))]
     if alarms := describe_false_alarm_rate(evaluation.analysis):
         parts += ["", *map(to_plain_text, alarms)]
+    if headline.fields:
+        blame = make_table(["field"], ["F1", "precision", "recall", "score if it were right"])
+        for name, own in headline.fields.items():
+            shares = own.f1, own.precision, own.recall, own.score_if_right
+            blame.add_row(to_plain_text(name), *map(format_percent, shares))
+        parts += ["", blame]
     for field, labels in headline.labels.items():
         slices = make_table([field], ["F1", *_COUNT_HEADINGS])
         for label, score in labels.items():

@@ -16,6 +16,7 @@ from spanwise.evaluation.folder import STUDY, ZERO_SHOT, is_spanwise_manifest, w
 from spanwise.evaluation.means import ScoreStatistics, average_score_results
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.series import EvaluationGrid, ModelTaskEvaluation, Progress
+from spanwise.evaluation.settings import EvalSettings
 from spanwise.evaluation.studies.findings import (
     ChosenPromptWording,
     InvalidReplyCounts,
@@ -86,6 +87,8 @@ class PromptSensitivityStudy:
         self.folder = evaluator.folder.path
         """Where the study is to be written or, once it has run, where it was."""
         self._run_folder = evaluator.folder
+        if evaluator.config[EvalSettings].seeds:
+            raise UsageError("a study varies its wordings and draws itself; leave out `seeds`")
         self._evaluator = evaluator
         self._recipe = evaluator.config[Recipe]
         self._demos = evaluator.config[DemoSettings].demos

@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +42,9 @@ def edit_table(
     The header is the row that has the `key_columns`. It gains any column that a change needs. Of a
     workbook's sheets with that header, the first with wanted rows is edited, or else the first.
     """
-    edit = {".xlsx": partial(_edit_workbook, is_wanted), ".parquet": _edit_parquet}.get(
-        source.suffix.lower(), _edit_csv
-    )
+    if source.suffix.lower() == ".xlsx":
+        return _edit_workbook(is_wanted, source, target, key_columns, plan)
+    edit = _edit_parquet if source.suffix.lower() == ".parquet" else _edit_csv
     return edit(source, target, key_columns, plan)
 
 
