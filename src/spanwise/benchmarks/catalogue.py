@@ -150,6 +150,18 @@ class Suite(StrictModel):
         return list(dict.fromkeys(row.benchmark for row in self.rows if row.averaged))
 
 
+class PublishedFindings(StrictModel):
+    """What a paper found about its prompts, beyond their mean scores. Each is by benchmark."""
+
+    system: str
+    spread: dict[str, dict[str, list[tuple[float, float, float]]]]
+    invalid: dict[str, tuple[int, float]]
+    context: dict[str, tuple[float]]
+    types: dict[str, tuple[float, float]]
+    swap: dict[str, tuple[int, float]]
+    errors: dict[str, tuple[int, ...]]
+
+
 class Benchmark(StrictModel):
     """A built-in benchmark: a labelled corpus together with one of its extraction tasks."""
 
@@ -184,6 +196,11 @@ def list_benchmark_suites() -> tuple[str, ...]:
 @cache
 def load_suite(name: str) -> Suite:
     return _read_benchmark_yaml("suites", name).validate_as(Suite, name=name)
+
+
+@cache
+def load_findings(suite: str) -> PublishedFindings:
+    return _read_benchmark_yaml("findings", suite).validate_as(PublishedFindings)
 
 
 @cache

@@ -7,6 +7,7 @@ from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
 from spanwise.display.pages.report import render_evaluation_report
 from spanwise.display.results_table import format_results_table
+from spanwise.display.study_tables import format_study_table
 from spanwise.display.table import TABLE_WRITERS
 from spanwise.evaluation.results_table import build_results_table
 from spanwise.evaluation.stored import Runs, load_evaluations
@@ -15,12 +16,15 @@ from spanwise.io.saving.files import open_for_atomic_write, writing_atomically
 _PICTURES = ("pdf", "svg", "png")
 
 
-def write_report(runs: Runs, path: PathLike, *, figure: str | None = None) -> None:
+def write_report(
+    runs: Runs, path: PathLike, *, figure: str | None = None, table: str | None = None
+) -> None:
     """Write an HTML report, a table or a figure of evaluation runs, by the path's extension.
 
     Args:
         runs: Run folders or evaluations, alone or in a list.
         figure: For a picture, which one: "density", "errors" or "cost".
+        table: For studies, one of the tables that `spanwise report --table` names.
 
     >>> gold = "examples/gold.jsonl"
     >>> run = spanwise.score("examples/adverse-events.yaml", gold=gold, predictions=gold)
@@ -28,6 +32,8 @@ def write_report(runs: Runs, path: PathLike, *, figure: str | None = None) -> No
     """
     output = Path(path)
     ending = _choose_report_format(output, figure)
+    if table and ending not in TABLE_WRITERS:
+        raise UsageError(f"--table needs an output that ends in .{', .'.join(TABLE_WRITERS)}")
     studies: list[dict[str, Any]] = []
     evaluations = list(load_evaluations(runs, studies))
     if figure:
@@ -38,6 +44,8 @@ def write_report(runs: Runs, path: PathLike, *, figure: str | None = None) -> No
         return
     if ending == "html":
         content = render_evaluation_report(evaluations, studies)
+    elif table:
+        content = TABLE_WRITERS[ending](format_study_table(table, studies))
     else:
         content = TABLE_WRITERS[ending](format_results_table(build_results_table(evaluations)))
     with open_for_atomic_write(output) as file:

@@ -27,11 +27,22 @@ if TYPE_CHECKING:
 @click.option(
     "--figure", type=click.Choice(["density", "errors", "cost"]), help="Draw this figure alone."
 )
+@click.option(
+    "--table",
+    type=click.Choice(
+        ["prompts", "soft", "invalid", "context", "types", "swap", "errors", "spread"]
+    ),
+    help="Write this table of the studies, instead of that of the scores.",
+)
 def command(
-    terminal: CliOutput, folders: tuple[Path, ...], output: Path, figure: str | None
+    terminal: CliOutput,
+    folders: tuple[Path, ...],
+    output: Path,
+    figure: str | None,
+    table: str | None,
 ) -> None:
     """RUN is the folder of a run, of a suite or of a study."""
     from spanwise.display.reports import write_report
 
-    write_report(folders, output, figure=figure)
+    write_report(folders, output, figure=figure, table=table)
     terminal.tell(f"The report is {output}")

@@ -1,0 +1,156 @@
+"""Lay out studies as the tables of Han et al. (2023), with a row for each task and model."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, get_args
+
+from spanwise.core.errors import UsageError, suggest_spelling
+from spanwise.display.formatting import MISSING, format_percent
+from spanwise.display.table import TableColumn, TextTable
+from spanwise.evaluation.folder import ZERO_SHOT
+from spanwise.evaluation.studies.figures import Spread, StudyFigures
+from spanwise.scoring.analysis.errors import ErrorType
+
+_Row = dict[tuple[str, str], str | float | None]
+"""Each cell of a row, by its upper and its lower heading. A float is a percentage."""
+
+
+def _divide(part: float | None, whole: float | None) -> float | None:
+    return 100 * part / whole if part is not None and whole else None
+
+
+def _list_prompts(figures: StudyFigures) -> Iterator[_Row]:
+    zero_shot = figures.hard[ZERO_SHOT]
+    row: _Row = {("", "supervised"): figures.supervised}
+    row["", "ratio"] = _divide(zero_shot.mean, figures.supervised)
+    row[ZERO_SHOT, "max"] = zero_shot.max
+    for stage, spread in figures.hard.items():
+        row |= {(stage, "mean"): spread.mean, (stage, "SD"): spread.deviation}
+    yield row
+
+
+def _list_spread(figures: StudyFigures) -> Iterator[_Row]:
+    for match, stages in {"hard": figures.hard, "soft": figures.soft}.items():
+        row: _Row = {("", "match"): match}
+        for stage, spread in stages.items():
+            row |= {
+                (stage, name): each
+                for name, each in zip(("max", "min", "mean", "SD"), spread, strict=True)
+            }
+        yield from [row] * bool(stages)
+
+
+def _compare(figures: StudyFigures, before: str, after: str, score: float | None) -> Iterator[_Row]:
+    if score is not None and (plain := figures.hard[ZERO_SHOT].mean) is not None:
+        change = score - plain
+        cells = {
+            before: plain,
+            after: score,
+            "change": change,
+            "change (%)": _divide(change, plain),
+        }
+        yield _ungrouped(cells)
+
+
+def _list_soft(figures: StudyFigures) -> Iterator[_Row]:
+    return _compare(figures, "hard", "soft", figures.soft.get(ZERO_SHOT, Spread()).mean)
+
+
+def _list_context(figures: StudyFigures) -> Iterator[_Row]:
+    return _compare(figures, "without", "with", next(iter(figures.context), None))
+
+
+def _list_invalid(figures: StudyFigures) -> Iterator[_Row]:
+    for texts, share in filter(None, [figures.invalid]):
+        yield _ungrouped({"texts": f"{texts:.0f}", "invalid (%)": share})
+
+
+def _list_types(figures: StudyFigures) -> Iterator[_Row]:
+    for head, tail in filter(None, [figures.types]):
+        yield _ungrouped({"head": head, "tail": tail, "ratio": _divide(tail, head)})
+
+
+def _list_swap(figures: StudyFigures) -> Iterator[_Row]:
+    for pairs, changed in filter(None, [figures.swap]):
+        yield _ungrouped({"pairs": f"{pairs:.0f}", "changed (%)": changed})
+
+
+def _list_errors(figures: StudyFigures) -> Iterator[_Row]:
+    if total := sum(filter(None, figures.errors)):
+        counts = zip(get_args(ErrorType), figures.errors, strict=True)
+        shares = {kind.replace("_", " "): _divide(count, total) for kind, count in counts}
+        yield _ungrouped({"errors": f"{total:.0f}", **shares})
+
+
+def _ungrouped(cells: Mapping[str, str | float | None]) -> _Row:
+    return {("", heading): cell for heading, cell in cells.items()}
+
+
+class _Layout(NamedTuple):
+    list_rows: Callable[[StudyFigures], Iterator[_Row]]
+    caption: str
+
+
+_LAYOUTS = {
+    "prompts": _Layout(
+        _list_prompts,
+        "Scores over wordings (zero-shot) or draws of demonstrations. The ratio is the zero-shot "
+        "mean as a percentage of the best supervised score.",
+    ),
+    "soft": _Layout(_list_soft, "Mean zero-shot scores with hard and with soft matching."),
+    "invalid": _Layout(_list_invalid, "The share of texts whose first zero-shot reply is invalid."),
+    "context": _Layout(_list_context, "Mean zero-shot scores without and with irrelevant context."),
+    "types": _Layout(
+        _list_types,
+        "Mean zero-shot scores of frequent (head) and rare (tail) types. The ratio is the tail's "
+        "as a percentage of the head's.",
+    ),
+    "swap": _Layout(
+        _list_swap, "The share of related pairs that become “no relation” when they are swapped."
+    ),
+    "errors": _Layout(
+        _list_errors, "The errors of all zero-shot runs, and each type's percentage."
+    ),
+    "spread": _Layout(_list_spread, "Scores over wordings (zero-shot) or draws of demonstrations."),
+}
+
+
+def format_study_table(name: str, studies: Sequence[Mapping[str, Any]]) -> TextTable:
+    """Make one of the tables from the contents of some study.json files."""
+    if name not in _LAYOUTS:
+        raise UsageError(f"unknown table '{name}'; {suggest_spelling(name, _LAYOUTS)}")
+    layout, by_task = _LAYOUTS[name], defaultdict(list)
+    for study in studies:
+        by_task[study["benchmark"]].append(study)
+    rows: list[_Row] = []
+    rules, departures = [], defaultdict(dict[str, None])
+    for task, own in by_task.items():
+        measured = [
+            each for each in map(StudyFigures.from_study, own) if any(layout.list_rows(each))
+        ]
+        published = next(filter(None, map(StudyFigures.from_paper, own)), None)
+        rules += [len(rows)] * bool(rows and measured)
+        for figures in filter(None, [*measured, published] if measured else ()):
+            named = _ungrouped({"task": task, "model": figures.model})
+            rows += [named | row for row in layout.list_rows(figures)]
+            departures[figures.model] |= dict.fromkeys(figures.caveats)
+    if not rows:
+        raise UsageError(f"no study here has the figures of the table '{name}'; run spanwise study")
+    headings = list(dict.fromkeys(heading for row in rows for heading in row))
+    most = max(study["documents"] for study in studies)
+    notes = [
+        f"Not comparable with the paper ({model}): {', '.join(reasons)}."
+        for model, reasons in departures.items()
+        if reasons
+    ]
+    return TextTable(
+        [TableColumn(f"{upper} {lower}".strip(), upper, lower) for upper, lower in headings],
+        [[_format_cell(row.get(heading, MISSING)) for heading in headings] for row in rows],
+        layout.caption,
+        [*notes, f"No measured figure is of more than {most:,} documents."],
+        rules,
+    )
+
+
+def _format_cell(cell: str | float | None) -> str:
+    return cell if isinstance(cell, str) else format_percent(cell)
