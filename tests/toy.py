@@ -1,5 +1,6 @@
 """Made-up labelled texts for every shape of task, and a tiny encoder that learns them fast."""
 
+import hashlib
 import json
 import random
 import re
@@ -229,8 +230,14 @@ def read_facts(folder="model"):
     return read_manifest(folder)["training"]
 
 
+class _Content(bytes):
+    def __repr__(self):
+        """Stand for a file by its hash, since pytest takes hours to show how two models differ."""
+        return hashlib.sha256(self).hexdigest()
+
+
 def read_files(folder):
-    return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+    return {file.name: _Content(file.read_bytes()) for file in Path(folder).iterdir()}
 
 
 def make_encoder(folder: Path, layers=1, reverse=False, positions=66) -> Path:

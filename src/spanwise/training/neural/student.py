@@ -143,8 +143,10 @@ class NetworkTrainer:
         Now and then a large encoder diverges. Its student would learn to doubt every record.
         """
         folds = [Fold(teacher, held_out)]
-        bounds = _find_trusted_interval(self._scorer.evaluate(folds), folds)
-        return bounds is not None and (bounds[1] <= 0 or bounds[1] < self._score_rival(1))
+        scored = self._scorer.evaluate(folds)
+        if not (bounds := _find_trusted_interval(scored, folds)):
+            return False
+        return scored.result.tp == 0 or bounds[1] <= 0 or bounds[1] < self._score_rival(1)
 
     def _sample_windows(self) -> list[TokenWindow]:
         return sample_windows(self._setup.make_lessons(self._corpus.first.learned))
