@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -88,7 +89,9 @@ def test_labels_that_do_not_match_get_the_flag_that_joins_them(tagger):
 
 
 def test_a_task_that_a_model_cannot_serve_is_refused(tagger):
+    shutil.copytree(tagger[3:], "bare", ignore=shutil.ignore_patterns("tokenizer*", "vocab*"))
     for model, fields, message in [
+        ("hf:bare", {"text": "mention", "type": toy.label("PER")}, "has no vocabulary"),
         (tagger, {"drug": "mention", "effect": "mention"}, "cannot serve the task"),
         (tagger, MOOD, "needs a model ForSequenceClassification"),
         ("spacy:no_such_pipeline", PLACES, "spacy download no_such_pipeline"),
@@ -223,8 +226,6 @@ def test_gliner_is_asked_for_each_shape_of_task(gliner, fields, labels):
 
 
 def test_gliner_runs_no_code_from_a_models_files(gliner, tmp_path):
-    import shutil
-
     config = Path(shutil.copytree(gliner, tmp_path / "own")) / "encoder_config" / "config.json"
     config.write_text(
         json.dumps(json.loads(config.read_text()) | {"auto_map": {"AutoModel": "a.B"}})

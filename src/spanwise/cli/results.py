@@ -5,15 +5,17 @@ from typing import Any
 
 from spanwise.benchmarks.task_list import TaskList
 from spanwise.cli.terminal import CliOutput
-from spanwise.display.formatting import format_run_summary
+from spanwise.display.formatting import format_percent, format_run_summary
 from spanwise.display.terminal.console import to_plain_text
 from spanwise.display.terminal.scores import (
     render_error_analysis,
     render_evaluation_scores,
     render_results_table,
 )
+from spanwise.evaluation.repeats import RepeatedRun
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.results_table import build_results_table, group_runs_by_model
+from spanwise.scoring.result import Result
 
 
 def _print_evaluation_scores(
@@ -57,6 +59,16 @@ def print_evaluations(
     if tasks.skipped:
         terminal.tell(tasks.describe_skipped())
     return done
+
+
+def describe_repetition(earlier: RepeatedRun, result: Result) -> str:
+    scores = f"{format_percent(earlier.score)}, and this one {format_percent(result.score)}"
+    differences = "; ".join(
+        f"{name} {then or 'none'} → {now or 'none'}"
+        for name, (then, now) in earlier.list_differences(result).items()
+    )
+    verdict = f"What differs: {differences}." if differences else "Their signatures are the same."
+    return f"The run in {earlier.folder} scored {scores}. {verdict}"
 
 
 def _list_records(evaluation: Evaluation) -> list[object]:

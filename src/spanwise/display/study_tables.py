@@ -123,7 +123,8 @@ def format_study_table(name: str, studies: Sequence[Mapping[str, Any]]) -> TextT
     for study in studies:
         by_task[study["benchmark"]].append(study)
     rows: list[_Row] = []
-    rules, departures = [], defaultdict(dict[str, None])
+    rules: list[int] = []
+    departures: dict[str, dict[str, None]] = defaultdict(dict)
     for task, own in by_task.items():
         measured = [
             each for each in map(StudyFigures.from_study, own) if any(layout.list_rows(each))

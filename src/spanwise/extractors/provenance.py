@@ -25,6 +25,8 @@ class Provenance:
     """A fingerprint of the labelled texts that the model was shown, if there were any."""
     seen: bytes | None = field(default=None, repr=False)
     """The hashes of the texts that a model was trained or tuned on, from `hash_training_texts`."""
+    revision: str | None = None
+    """Which weights the model's name stood for, if that may change and is known."""
 
     def count_seen(self, documents: Iterable[Document]) -> int | None:
         """Count the documents whose text was in a model's training data, to detect leakage.
@@ -57,6 +59,7 @@ class Provenance:
             "recipe": recipe if self.settings else None,
             "demos": self.demonstrations,
             "model": self.model,
+            "revision": self.revision,
         }
 
 

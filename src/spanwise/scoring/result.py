@@ -80,9 +80,9 @@ class Result:
     """The number of documents that were scored."""
     signature: str
     """The benchmark, the split, a hash of the data, the sample, a hash of the task, the matcher,
-    the recipe with its changes, any vocabularies and synonyms, the demonstrations, the model and
-    spanwise's version. Where two signatures differ, that difference may explain the scores, so
-    compare only scores whose data agree.
+    the recipe with its changes, any vocabularies and synonyms, the demonstrations, the model, its
+    revision and spanwise's version. Where two signatures differ, that difference may explain the
+    scores, so compare only scores whose data agree.
     """
     precision: float | None = None
     """The percentage of the predictions that are right. Only F1 and accuracy have it."""

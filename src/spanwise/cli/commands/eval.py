@@ -50,12 +50,13 @@ def command(
     """BENCHMARK is a built-in benchmark or suite, or a task of your own, with --gold or written as
     TASK=GOLD. To compare models, repeat -m, and write each as [TITLE=]MODEL[@URL].
     """
-    from spanwise.cli.results import print_evaluations
+    from spanwise.cli.results import describe_repetition, print_evaluations
     from spanwise.display.formatting import format_cost_estimate
     from spanwise.display.terminal.console import show_progress_bar
     from spanwise.evaluation.folder import make_default_run_path
     from spanwise.evaluation.grid import list_configured_tasks
     from spanwise.evaluation.recorded import score_predictions_per_task
+    from spanwise.evaluation.repeats import RepeatedRun
     from spanwise.evaluation.series import EvaluationGrid
 
     config = invocation.load_several(names)
@@ -74,9 +75,12 @@ def command(
         return True
     series = EvaluationGrid.load(config, tasks, folder or make_default_run_path())
     if not (show_prompt or dry_run):
+        earlier = RepeatedRun.find(invocation.config_file)  # This run may replace it.
         runs = print_evaluations(
             terminal, series.run(show_progress_bar), tasks, analysis=analysis, as_json=as_json
         )
+        if earlier and len(runs) == 1:
+            terminal.tell(describe_repetition(earlier, runs[0].headline))
         return not any(each.summary.unreached for run in runs for each in run.runs)
     if show_prompt:
         terminal.show_prompt(series.build_first_prompts())

@@ -5,7 +5,7 @@ import inspect
 import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -68,7 +68,10 @@ class CustomExtractorSession(ExtractorSession):
         self.concurrency = extractor.concurrency or _get_positive_int_attribute(
             model, "concurrency", 1
         )
-        self._provenance = extractor.provenance
+        revision = getattr(model, "revision", None)
+        self._provenance = replace(
+            extractor.provenance, revision=revision if isinstance(revision, str) else None
+        )
         self._task = extractor.task
         self._extract = model.extract
         self._slots = asyncio.Semaphore(self.concurrency)

@@ -16,7 +16,11 @@ from spanwise.core.errors import UsageError
 from spanwise.core.record import CONFIDENCE, Record, as_list
 from spanwise.core.task import Task
 from spanwise.extractors.libraries.gliner_schemas import make_question
-from spanwise.extractors.libraries.loading import explaining_load_errors, find_torch_device
+from spanwise.extractors.libraries.loading import (
+    explaining_load_errors,
+    find_revision,
+    find_torch_device,
+)
 
 _CONFIGS = ("config.json", "encoder_config/config.json", "tokenizer_config.json")
 
@@ -37,6 +41,7 @@ class GlinerModel:
                         "if you trust it, load it in an extractor of your own"
                     )
             self._model = AutoExtractor.from_pretrained(folder).to(find_torch_device()).eval()
+        self.revision = find_revision(name)
         self._schema = self._model.create_schema()
         self._question.add_to(self._schema)
 

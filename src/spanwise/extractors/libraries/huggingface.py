@@ -13,7 +13,11 @@ from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
 from spanwise.core.record import Record
 from spanwise.core.task import Task
-from spanwise.extractors.libraries.loading import explaining_load_errors, find_torch_device
+from spanwise.extractors.libraries.loading import (
+    explaining_load_errors,
+    find_revision,
+    find_torch_device,
+)
 from spanwise.extractors.libraries.tags import join_tags, parse_tag, split_into_words
 from spanwise.extractors.libraries.targets import LabelledSpan, RecordMaker, find_target
 
@@ -34,6 +38,7 @@ class HuggingFaceModel:
             self._config = config = retry_download(
                 lambda: transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             )
+            self.revision = find_revision(name)
             head = "ForTokenClassification" if self._is_tagger else "ForSequenceClassification"
             if not any(each.endswith(head) for each in config.architectures or ()):
                 raise UsageError(
@@ -52,6 +57,8 @@ class HuggingFaceModel:
         self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
             name, trust_remote_code=False, split_special_tokens=True, **spacing
         )
+        if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):
+            raise UsageError(f"{name} has no vocabulary; add its tokenizer.json or vocab.txt")
         model, loaded = getattr(transformers, f"AutoModel{head}").from_pretrained(
             name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
         )
@@ -116,10 +123,8 @@ class HuggingFaceModel:
             stride=size // 4,
             return_overflowing_tokens=True,
         )
-        owners, lengths = (
-            windows.pop("overflow_to_sample_mapping"),
-            [*map(len, windows["input_ids"])],
-        )
+        owners = windows.pop("overflow_to_sample_mapping")
+        lengths = list(map(len, windows["input_ids"]))
         waiting = sorted(range(len(owners)), key=lengths.__getitem__, reverse=True)
         while waiting:
             count = (

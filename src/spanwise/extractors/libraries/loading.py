@@ -2,11 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 
 from spanwise.core.errors import UsageError
+
+
+def find_revision(name: str) -> str | None:
+    """Return the commit of a model that was downloaded from the hub."""
+    config = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
+    return Path(config).parent.name[:12] if isinstance(config, str) else None
 
 
 def find_torch_device() -> torch.device:

@@ -36,6 +36,7 @@ class SpacyPipeline:
                 f"cannot load {name}: {describe_exception(error)} Name a pipeline's folder, or "
                 f"install it with: python -m spacy download {name}"
             ) from None
+        self.revision = nlp.meta.get("version")
         wanted = {"doc.ents", "doc.spans"} if self._finds_spans else {"doc.cats"}
         pipes = [each for each in nlp.pipe_labels if wanted & {*nlp.get_pipe_meta(each).assigns}]
         labels = dict.fromkeys(label for pipe in pipes for label in nlp.pipe_labels[pipe])

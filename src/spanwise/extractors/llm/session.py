@@ -61,6 +61,7 @@ class LlmExtractorSession(ExtractorSession):
             settings=dict(self._recipe),
             defaults=dict(self._base_recipe),
             demonstrations=self._prompter.demos.describe(self._task),
+            revision=getattr(self._context.model, "revision", None),
         )
 
     async def extract(self, documents: Sequence[Document]) -> list[ExtractionOutcome]:

@@ -26,6 +26,7 @@ class ChatModelWrapper:
     def __init__(self, model: Model) -> None:
         self.name = model.name
         self.identity = model.identity
+        self.revision = getattr(model, "revision", None)
         self.modes = model.modes
         self.context_size = model.context_size
         self.concurrency = model.concurrency

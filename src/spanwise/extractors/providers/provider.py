@@ -32,6 +32,7 @@ class Provider(ABC):
 
     name: str
     identity: str
+    revision: str | None = None
     modes: tuple[ReplyMode, ...]
     context_size: int | None = None
     concurrency: int = 1

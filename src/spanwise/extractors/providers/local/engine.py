@@ -23,6 +23,7 @@ from spanwise.extractors.providers.local.tuning import (
 )
 from spanwise.extractors.providers.local.weights import (
     find_or_download_gguf,
+    fingerprint_weights,
     read_gguf_metadata,
     warn_if_low_memory,
 )
@@ -98,6 +99,7 @@ class LocalLlamaCppModel(Provider):
         if not path.is_file():
             self.name = f"local:{path.name if path.is_dir() else self._source}:{self._weights.stem}"
         self._tune_for(str(self._weights))
+        self.revision = fingerprint_weights(self._weights)
         stat = self._weights.stat()
         self.identity = (
             f"{self._weights} ({stat.st_size} bytes, changed {stat.st_mtime_ns}) "

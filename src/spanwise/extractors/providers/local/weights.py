@@ -33,6 +33,7 @@ _NOT_ANOTHER_TYPE = r"(?<!b(?=f16))(?<!i(?=q\d))"
 """A guard that keeps a choice of F16 from matching BF16, and one of Q4 from matching IQ4."""
 _GGUF_STRING_TYPE = 8
 _MAX_HEADER_BYTES = 64_000_000
+_HASHED_PARTS = 1024
 
 _MEMORY_OVERHEAD = 1_000_000_000
 """About how many bytes of memory the context and the program take, beside the weights."""
@@ -67,6 +68,16 @@ def find_or_download_gguf(name: str) -> Path:
             else:
                 _convert_weights_to_gguf(path, folder)
     return min(_list_cached_gguf_files(folder))
+
+
+def fingerprint_weights(path: Path) -> str:
+    """Hash evenly spaced parts of a file. That is quick, and any other weights differ in some."""
+    size, digest = path.stat().st_size, hashlib.sha256()
+    with path.open("rb") as file:
+        for part in range(_HASHED_PARTS):
+            file.seek(size * part // _HASHED_PARTS)
+            digest.update(file.read(4096))
+    return digest.hexdigest()[:12]
 
 
 def _list_cached_gguf_files(folder: Path) -> list[Path]:
