@@ -16,6 +16,7 @@ from spanwise.apps.review.start import open_review_session
 from spanwise.apps.review.team import Team
 from spanwise.apps.verdicts.session import open_verdict_session
 from spanwise.core.concurrency.loops import run_sync
+from spanwise.evaluation.stored import load_evaluation_run
 from spanwise.extractors.providers.cache import ReplyCache
 from spanwise.extractors.providers.layers import ReplyCacheLayer
 from spanwise.extractors.providers.protocol import Reply, Request
@@ -44,8 +45,9 @@ def test_a_run_scores_as_it_did(file):
     files = {"gold": folder / "gold.jsonl", "predictions": folder / "predictions.jsonl"}
     evaluation = spanwise.score(folder / "task.json", **files)
     stored = json.loads(file.read_bytes())["results"]
-    assert [counts(each) for each in evaluation.results] == [
-        (r["tp"], r["fp"], r["fn"]) for r in stored
+    results = load_evaluation_run(folder).results if "runs" in stored[0] else evaluation.results
+    assert [(*counts(each), each.runs) for each in results] == [
+        (r["tp"], r["fp"], r["fn"], r.get("runs", [])) for r in stored
     ]
     assert [each.to_dict() for each in evaluation.predictions] == load(files["predictions"])
     assert [each.to_dict() for each in evaluation.gold] == load(files["gold"])

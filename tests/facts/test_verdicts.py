@@ -303,7 +303,7 @@ def test_ids_that_became_numbers_match_and_rows_that_match_nothing_are_named():
     rows = "drug_id,effect_id,document,verdict\nD4,D3,7.0,rejected\nD4,,,rejected\n"
     Path("verdicts.csv").write_text(rows)
     done = run("facts", "task.yaml", "found.jsonl", "--verdicts", "verdicts.csv", "-o", "facts.csv")
-    assert re.search("1 of the verdicts .* verdicts.csv:3", done.stderr)
+    assert re.search("1 of the verdicts, such as verdicts.csv:3", done.stderr)
     assert read_rows("facts.csv")[0]["sources"] == "d"
 
 

@@ -124,6 +124,7 @@ def format_study_table(name: str, studies: Sequence[Mapping[str, Any]]) -> TextT
         by_task[study["benchmark"]].append(study)
     rows: list[_Row] = []
     rules: list[int] = []
+    notes: list[str] = []
     departures: dict[str, dict[str, None]] = defaultdict(dict)
     for task, own in by_task.items():
         measured = [
@@ -134,12 +135,13 @@ def format_study_table(name: str, studies: Sequence[Mapping[str, Any]]) -> TextT
         for figures in filter(None, [*measured, published] if measured else ()):
             named = _ungrouped({"task": task, "model": figures.model})
             rows += [named | row for row in layout.list_rows(figures)]
-            departures[figures.model] |= dict.fromkeys(figures.caveats)
+            departures[figures.model] |= dict.fromkeys(figures.departures)
+            notes += [f"{task}: {figures.caveat}"] * bool(figures.caveat)
     if not rows:
         raise UsageError(f"no study here has the figures of the table '{name}'; run spanwise study")
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
     most = max(study["documents"] for study in studies)
-    notes = [
+    notes += [
         f"Not comparable with the paper ({model}): {', '.join(reasons)}."
         for model, reasons in departures.items()
         if reasons

@@ -91,6 +91,7 @@ _LATEX_ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "–": "--",
+    "±": r"$\pm$",
     "“": "``",
     "”": "''",
     **{character: f"\\{character}" for character in "&%$#_{}"},

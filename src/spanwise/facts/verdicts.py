@@ -120,7 +120,7 @@ class VerdictTable:
 
     def report_unmatched(self) -> None:
         if places := list(self._unmatched.values()):
-            message = "%d of the verdicts are about nothing in these documents, such as %s"
+            message = "Nothing in these documents matches %d of the verdicts, such as %s"
             log.warning(message, len(places), places[0])
 
     def correct(self, record: Record, row: VerdictRow) -> Record:

@@ -40,7 +40,10 @@ class StudyFigures:
     """The number of swapped pairs, and the percentage of them that became "no relation"."""
     errors: Sequence[float | None] = ()
     """The number of errors of each type, in all the zero-shot runs."""
-    caveats: Sequence[str] = ()
+    departures: Sequence[str] = ()
+    """How a study differs from the paper's."""
+    caveat: str = ""
+    """How the paper's data differ from the benchmark's."""
 
     @classmethod
     def from_study(cls, study: Mapping[str, Any]) -> Self:
@@ -64,7 +67,7 @@ class StudyFigures:
             types=[types[side]["f1"]["mean"] for side in ("head", "tail")] if types else (),
             swap=(swap["pairs"], swap["shares"]["to_no_relation"]["mean"]) if swap else (),
             errors=[study["error_types"].get(kind, 0) for kind in get_args(ErrorType)],
-            caveats=study["departures"],
+            departures=study["departures"],
         )
 
     @classmethod
@@ -96,5 +99,6 @@ class StudyFigures:
             join("hard", row.published),
             join("soft", row.soft),
             row.best_supervised,
+            caveat=row.caveat,
             **{name: getattr(findings, name).get(row.benchmark, ()) for name in probes},
         )
