@@ -7,7 +7,7 @@ from typing import Self
 from spanwise.evaluation.folder import CONFIG, RUN, is_spanwise_manifest
 from spanwise.evaluation.stored import read_run_manifest
 from spanwise.io.syntax.rows import expecting_data_layout
-from spanwise.scoring.result import Result
+from spanwise.scoring.result import Result, split_signature
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,6 @@ class RepeatedRun:
 
     def list_differences(self, result: Result) -> dict[str, tuple[str | None, str | None]]:
         """Return each part of the signatures that differs, as it was then and as it is now."""
-        then, now = map(_split_signature, (self.signature, result.signature))
+        then, now = map(split_signature, (self.signature, result.signature))
         parts = {name: (then.get(name), now.get(name)) for name in then | now}
         return {name: pair for name, pair in parts.items() if pair[0] != pair[1]}
-
-
-def _split_signature(signature: str) -> dict[str, str]:
-    benchmark, *parts = signature.split("|")
-    return {"benchmark": benchmark} | dict(part.partition(":")[::2] for part in parts)

@@ -16,10 +16,8 @@ from spanwise.io.tables.cells import (
     task_fields_to_columns,
 )
 from spanwise.io.tables.columns import normalise_name
+from spanwise.io.tables.editing import Cells
 from spanwise.io.tables.sheet import unescape_spreadsheet_formula
-
-Cells = Mapping[str, Any]
-"""Some cells of a row, by the normalised names of their columns."""
 
 VARYING_PARTS = ("start", "end", "link", "score")
 """The parts of a mention that differ between the records of one fact."""

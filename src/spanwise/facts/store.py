@@ -3,7 +3,8 @@
 import json
 import sqlite3
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -28,7 +29,7 @@ from spanwise.facts.conflicts import (
 )
 from spanwise.facts.grouping import Grouping, add_periods, split_composite_mentions
 from spanwise.facts.sample import GoldSample
-from spanwise.facts.verdicts import Ruling, VerdictRow, VerdictTable
+from spanwise.facts.verdicts import DocumentNames, Ruling, VerdictRow, VerdictTable
 from spanwise.io.evidence import EvidenceFinder
 from spanwise.io.tables.cells import Column, record_to_spreadsheet_cells, task_fields_to_columns
 
@@ -127,14 +128,16 @@ class FactStore:
     def add(self, document: Document, *, is_sample: bool = False) -> None:
         number = papers.add_document(self.database, document, is_sample=is_sample)
         finder = EvidenceFinder(document)
+        rule: Callable[[Record], Ruling] = Ruling
+        if self.verdicts:
+            rule = partial(self.verdicts.apply, document=DocumentNames.of(document))
         for whole in add_periods(document, self._periods):
             if self.grouping.select(whole) or self.grouping.periods:
                 excerpt = finder.excerpt(whole)
                 parts = list(split_composite_mentions(whole, self._names))
                 for part in parts:
-                    ruling = self.verdicts.apply(part, document) if self.verdicts else Ruling(part)
                     details = excerpt[0], json.dumps(excerpt[1]), finder.page(whole), len(parts) > 1
-                    self._add_statement(number, ruling, details, is_sample=is_sample)
+                    self._add_statement(number, rule(part), details, is_sample=is_sample)
 
     def _add_statement(
         self, document: int, ruling: Ruling, details: tuple[Any, ...], *, is_sample: bool
@@ -142,7 +145,9 @@ class FactStore:
         record, sentence = ruling.record, details[0]
         own, fact = self.grouping.select(record), self.grouping.make_key(record)
         links = [mention.link for mention in mentions_in(record) if mention.ids and mention.link]
-        judged = self.verdicts.grouping.make_key(record) if self.verdicts else None
+        judged = fact if self.verdicts else None
+        if self.verdicts and self.verdicts.is_finer:
+            judged = self.verdicts.grouping.make_key(record)
         values = (
             *(fact, document, repr(list(replace_mentions(own, str).values()))),
             None if self.grouping.task.has_confidence_field else record.get(CONFIDENCE),

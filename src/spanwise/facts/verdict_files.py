@@ -9,7 +9,6 @@ from typing import Literal
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
 from spanwise.facts.columns import (
-    Cells,
     name_own_column,
     read_cells,
 )
@@ -18,6 +17,7 @@ from spanwise.io.formats import FORMATS
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
 from spanwise.io.tables.columns import normalise_name
+from spanwise.io.tables.editing import Cells
 from spanwise.io.writing import choose_table_format
 
 Verdict = Literal["accepted", "rejected"]

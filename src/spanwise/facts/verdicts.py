@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from spanwise.core.concepts import ConceptLink
 from spanwise.core.document import Document
@@ -19,7 +20,6 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import Record
 from spanwise.core.version import refuse_newer_format
 from spanwise.facts.columns import (
-    Cells,
     cells_to_record,
     format_text_hash,
     name_own_column,
@@ -32,7 +32,7 @@ from spanwise.io.located import Located
 from spanwise.io.saving.output import AtomicOutput
 from spanwise.io.tables.cells import JOINER
 from spanwise.io.tables.columns import normalise_name
-from spanwise.io.tables.editing import edit_table
+from spanwise.io.tables.editing import Cells, edit_table
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +76,20 @@ class Ruling:
     of_evidence: VerdictRow | None = None
 
 
+class DocumentNames(NamedTuple):
+    """The names by which a row may mean a document."""
+
+    text_hash: str
+    ids: list[str]
+    is_paper: bool
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        paper = find_paper_ids(document)
+        ids = filter(None, [_unify_id(str(document.id)), paper.get("pmid")])
+        return cls(format_text_hash(hash_content(document)), list(ids), bool(paper))
+
+
 class VerdictTable:
     """The verdicts in a file, which follow their facts when names get other concepts."""
 
@@ -104,7 +118,7 @@ class VerdictTable:
             if row.verdict or row.note or row.corrections:
                 self._add(row, located.location)
 
-    def apply(self, record: Record, document: Document) -> Ruling:
+    def apply(self, record: Record, document: DocumentNames) -> Ruling:
         """Find the rows about a record of a document, and make any correction that they ask for."""
         ruling, obeyed = self._look_up(record, document), set()
         # A rejected fact is not corrected, since it would bring its verdict to other evidence.
@@ -254,7 +268,7 @@ class VerdictTable:
                 if relinked not in self._relinked or row.verdict == "accepted":
                     self._relinked[relinked] = row
 
-    def _look_up(self, record: Record, document: Document) -> Ruling:
+    def _look_up(self, record: Record, document: DocumentNames) -> Ruling:
         key = self.grouping.make_key(record)
         indexes = [(self._exact, key)]
         for paths, rows in self._by_words.items():
@@ -264,11 +278,12 @@ class VerdictTable:
         def find(name: str) -> list[VerdictRow]:
             return [rows[each, name] for rows, each in indexes if (each, name) in rows]
 
-        paper = find_paper_ids(document)
-        names = filter(None, [_unify_id(str(document.id)), paper.get("pmid")])
         # Only a paper's id is sure to mean the same document once its text has changed.
-        of_evidence = find(format_text_hash(hash_content(document))) + [
-            row for name in names for row in find(name) if paper or not row.text_hash
+        of_evidence = find(document.text_hash) + [
+            row
+            for name in document.ids
+            for row in find(name)
+            if document.is_paper or not row.text_hash
         ]
         of_fact = find("")
         for row in (*of_fact, *of_evidence):

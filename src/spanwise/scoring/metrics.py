@@ -9,6 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.scoring.proportions import Z_95
+
 Array = NDArray[np.float64]
 Formula = Callable[[Array], Array]
 """A function from summed counts to a percentage, which is NaN if it is undefined.
@@ -19,7 +21,6 @@ Most formulas take an array of shape `(..., classes, 3)` that holds tp, fp and f
 _RESAMPLES = 1000
 _BOOTSTRAP_SEED = 0
 _ROUNDING = 1e-12
-_Z_95 = 1.96
 
 
 def _percentage_or_nan(part: Array, whole: Array) -> Array:
@@ -105,9 +106,9 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
 
     Unlike a bootstrap interval, it has a width at 0% and 100%.
     """
-    middle = count + _Z_95**2 / 2
-    margin = _Z_95 * math.sqrt(count * (total - count) / total + _Z_95**2 / 4)
-    low, high = (100 * (middle + offset) / (total + _Z_95**2) for offset in (-margin, margin))
+    middle = count + Z_95**2 / 2
+    margin = Z_95 * math.sqrt(count * (total - count) / total + Z_95**2 / 4)
+    low, high = (100 * (middle + offset) / (total + Z_95**2) for offset in (-margin, margin))
     return low if count else 0, high if count < total else 100
 
 

@@ -135,10 +135,9 @@ class Result:
         return self.metric.endswith("false_positive_rate")
 
     @property
-    def basis(self) -> tuple[str, ...]:
+    def basis(self) -> tuple[str | None, ...]:
         """Return the data, sample and matching rule that two results must share to be ranked."""
-        parts = self.signature.split("|")
-        return tuple(part for part in parts if part.startswith(("data:", "sample:", "match:")))
+        return tuple(map(split_signature(self.signature).get, ("data", "sample", "match")))
 
     def to_dict(self) -> dict[str, Any]:
         hidden = {"resampled"} if self.seen is not None else {"resampled", "seen"}
@@ -147,6 +146,11 @@ class Result:
         hidden |= set() if self.runs else {"runs", "deviation"}
         hidden |= set() if self.fields else {"fields"}
         return {key: value for key, value in asdict(self).items() if key not in hidden}
+
+
+def split_signature(signature: str) -> dict[str, str]:
+    benchmark, *parts = signature.split("|")
+    return {"benchmark": benchmark} | dict(part.partition(":")[::2] for part in parts)
 
 
 _ANSWER_METRICS: dict[str, tuple[Callable[..., list[float]], Formula]] = {

@@ -130,18 +130,19 @@ class VerdictSession:
         row = replace(self._get_row(fact), documents=self._count_documents(fact))
         if request.action == "reject":
             sources = tuple(str(each.document) for each in standing)
-            return self._write(fact, replace(row, verdict="rejected", sources=sources))
+            self._write(fact, replace(row, verdict="rejected", sources=sources))
+            return
         if not row.documents:
             raise UsageError("all of its evidence is rejected; take some back, or reject the fact")
         sources = tuple(str(each.document) for each in standing if each.number == request.evidence)
         self._write(fact, replace(row, verdict="accepted", sources=sources))
+        if not row.corrections:
+            return
         # If it was corrected to a fact that is rejected, this later verdict counts for both.
         corrected = self._store.grouping.make_key(self._table.correct(fact.record, row))
-        if (other := self._find_fact(corrected.hex())) and self._get_row(
-            other
-        ).verdict == "rejected":
-            self._write(other, replace(self._get_row(other), verdict="accepted", sources=sources))
-        return None
+        other = self._find_fact(corrected.hex())
+        if other and (earlier := self._get_row(other)).verdict == "rejected":
+            self._write(other, replace(earlier, verdict="accepted", sources=sources))
 
     def _toggle(self, fact: Fact, statement: FactEvidence) -> None:
         row = self._find_evidence_row(fact, statement)

@@ -38,12 +38,7 @@ class LibraryModelConfig(SimpleExtractorConfig):
     def _check_task(self, model: str, task: "Task") -> None:
         from spanwise.extractors.libraries.targets import find_target
 
-        if not find_target(task):
-            raise UsageError(
-                f"{model} cannot serve the task {task.name}: it finds one mention and its type, or "
-                "one label of the text. Mark the other fields `optional`, or use gliner:, a "
-                "language model or `spanwise train`"
-            )
+        find_target(model, task)
 
     def locate(self, model: str) -> str:
         """Return the model's folder, or else the name by which its library knows it."""
@@ -67,8 +62,10 @@ class HuggingFaceConfig(LibraryModelConfig):
 
     def load(self, model: Any, task: "Task") -> Any:
         from spanwise.extractors.libraries.huggingface import HuggingFaceModel
+        from spanwise.extractors.libraries.targets import find_target
 
-        return HuggingFaceModel(self.locate(model), task, self.rename_label, self.threshold)
+        target = find_target(model, task)
+        return HuggingFaceModel(self.locate(model), target, self.rename_label, self.threshold)
 
 
 class SpacyConfig(LibraryModelConfig):
@@ -79,8 +76,10 @@ class SpacyConfig(LibraryModelConfig):
 
     def load(self, model: Any, task: "Task") -> Any:
         from spanwise.extractors.libraries.spacy_pipeline import SpacyPipeline
+        from spanwise.extractors.libraries.targets import find_target
 
-        return SpacyPipeline(self.locate(model), task, self.rename_label, self.threshold)
+        target = find_target(model, task)
+        return SpacyPipeline(self.locate(model), target, self.rename_label, self.threshold)
 
 
 class GlinerConfig(LibraryModelConfig):

@@ -27,7 +27,6 @@ _CONFIGS = ("config.json", "encoder_config/config.json", "tokenizer_config.json"
 
 class GlinerModel:
     def __init__(self, name: str, task: Task, renames: Mapping[str, str], threshold: float) -> None:
-        self._task, self._renames, self._threshold = task, renames, threshold
         self._question = make_question(task, renames, threshold)
         with explaining_load_errors(name), redirect_stdout(io.StringIO()):  # It prints a banner.
             folder = (
@@ -50,7 +49,7 @@ class GlinerModel:
         answers = self._model.batch_extract_long(
             texts,
             self._schema,
-            threshold=self._threshold,
+            threshold=self._question.threshold,
             include_confidence=True,
             include_spans=True,
         )
@@ -60,7 +59,7 @@ class GlinerModel:
                 None, (self._convert(each, text) for each in self._question.read(answer))
             )
             best = sorted(records, key=lambda record: -record.get(CONFIDENCE, 1))
-            found.append(best if self._task.many else best[:1])
+            found.append(best if self._question.task.many else best[:1])
         return found
 
     def _convert(self, raw: Record, text: str) -> Record | None:
@@ -77,15 +76,14 @@ class GlinerModel:
             confidences += [each["confidence"] for each in members if isinstance(each, dict)]
             if len(values) < field.min_items or not (values or field.optional or field.is_list):
                 return None
-            record |= (
-                {name: values if field.is_list else values[0]} if values or field.is_list else {}
-            )
-        has_room = confidences and not self._task.has_confidence_field
+            if values or field.is_list:
+                record[name] = values if field.is_list else values[0]
+        has_room = confidences and not self._question.task.has_confidence_field
         return record | ({CONFIDENCE: min(confidences)} if has_room else {})
 
     def _read_label(self, said: str | dict[str, str]) -> str:
         label = said if isinstance(said, str) else said.get("label") or said["text"]
-        return self._renames.get(label, label)
+        return self._question.renames.get(label, label)
 
 
 def _cut_mention(text: str, span: Mapping[str, Any]) -> dict[str, Any]:

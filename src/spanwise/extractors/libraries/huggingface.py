@@ -12,27 +12,25 @@ from spanwise.core.document import Document
 from spanwise.core.downloads import retry_download
 from spanwise.core.errors import UsageError
 from spanwise.core.record import Record
-from spanwise.core.task import Task
 from spanwise.extractors.libraries.loading import (
     explaining_load_errors,
     find_revision,
     find_torch_device,
 )
 from spanwise.extractors.libraries.tags import join_tags, parse_tag, split_into_words
-from spanwise.extractors.libraries.targets import LabelledSpan, RecordMaker, find_target
+from spanwise.extractors.libraries.targets import LabelledSpan, RecordMaker, Target, make_encodable
 
 _MAX_TOKENS = 512
 _TOKENS_IN_BATCH = 1024
 _MARKS = regex.compile(r"[\p{P}\s]+")
-_SURROGATE = regex.compile("[\ud800-\udfff]")
 
 
 class HuggingFaceModel:
     batch_size = 256
 
-    def __init__(self, name: str, task: Task, renames: Mapping[str, str], threshold: float) -> None:
-        target = find_target(task)
-        assert target
+    def __init__(
+        self, name: str, target: Target, renames: Mapping[str, str], threshold: float
+    ) -> None:
         self._is_tagger, self._threshold = bool(target.mention), threshold
         with explaining_load_errors(name):
             self._config = config = retry_download(
@@ -73,9 +71,7 @@ class HuggingFaceModel:
     def _tag(self, texts: list[str]) -> Iterator[list[Record]]:
         """Tag texts a sentence at a time, as taggers are trained."""
         sentences = [(text, own) for text in dict.fromkeys(texts) for own in split_into_words(text)]
-        words = [
-            [_SURROGATE.sub("?", text[slice(*each)]) for each in own] for text, own in sentences
-        ]
+        words = [[make_encodable(text[slice(*each)]) for each in own] for text, own in sentences]
         found: dict[str, list[LabelledSpan]] = defaultdict(list)
         for (text, own), tags in zip(sentences, self._tag_words(words), strict=True):
             spans = join_tags((span, *tags[n][1:]) for n, span in enumerate(own) if n in tags)
@@ -100,7 +96,7 @@ class HuggingFaceModel:
         is_multiple = self._config.problem_type == "multi_label_classification"
         are_exclusive = len(self._labels) > 1 and not is_multiple
         windows = defaultdict(list)
-        for owner, _, logits in self._run_in_windows([_SURROGATE.sub("?", each) for each in texts]):
+        for owner, _, logits in self._run_in_windows(list(map(make_encodable, texts))):
             windows[owner].append(logits.softmax(-1) if are_exclusive else logits.sigmoid())
         for owner in range(len(texts)):
             chances = torch.stack(windows[owner])

@@ -1,6 +1,5 @@
 """Read the entities, span groups or categories that a spaCy pipeline gives."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,10 +12,7 @@ from spacy.training.iob_utils import doc_to_biluo_tags
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, describe_exception
 from spanwise.core.record import Record
-from spanwise.core.task import Task
-from spanwise.extractors.libraries.targets import LabelledSpan, RecordMaker, find_target
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
+from spanwise.extractors.libraries.targets import LabelledSpan, RecordMaker, Target, make_encodable
 
 _Confidences = dict[tuple[int, int, str], float]
 """The probability of each entity, by its first token, the token after it, and its label."""
@@ -25,9 +21,9 @@ _Confidences = dict[tuple[int, int, str], float]
 class SpacyPipeline:
     batch_size = 128
 
-    def __init__(self, name: str, task: Task, renames: Mapping[str, str], threshold: float) -> None:
-        target = find_target(task)
-        assert target
+    def __init__(
+        self, name: str, target: Target, renames: Mapping[str, str], threshold: float
+    ) -> None:
         self._finds_spans, self._threshold = bool(target.mention), threshold
         try:
             self._nlp = nlp = spacy.load(name)
@@ -47,7 +43,7 @@ class SpacyPipeline:
         self._maker = RecordMaker(name, target, labels, renames)
 
     def extract(self, documents: Sequence[Document]) -> list[list[Record]]:
-        docs = [self._nlp.make_doc(_SURROGATE.sub("?", each.text)) for each in documents]
+        docs = [self._nlp.make_doc(make_encodable(each.text)) for each in documents]
         confidences: list[_Confidences] = [{} for _ in docs]
         component: Any
         for _, component in self._nlp.pipeline:

@@ -39,7 +39,9 @@ class Target:
         return {each.casefold(): name for each in (name, self.task.fields[name].type or name)}
 
 
-def find_target(task: Task) -> Target | None:
+def find_target(model: str, task: Task) -> Target:
+    """Choose the fields that a model is to fill, or refuse a task that needs more."""
+
     def choose(kind: str) -> str | None:
         own = (name for name, field in task.fields.items() if field.kind == kind)
         return min(own, key=lambda name: task.fields[name].optional, default=None)
@@ -48,8 +50,17 @@ def find_target(task: Task) -> Target | None:
     lacks = any(not task.fields[name].optional for name in task.fields.keys() - {mention, label})
     has_list = any(task.fields[name].is_list for name in (mention, label) if name)
     if task.given or lacks or not (mention or label) or (mention and has_list):
-        return None
+        raise UsageError(
+            f"{model} cannot serve the task {task.name}: it finds one mention and its type, or "
+            "one label of the text. Mark the other fields `optional`, or use gliner:, a "
+            "language model or `spanwise train`"
+        )
     return Target(task, mention, label)
+
+
+def make_encodable(text: str) -> str:
+    """Put "?" for each surrogate, which a tokenizer refuses. No offset changes."""
+    return text.encode(errors="replace").decode()
 
 
 class RecordMaker:
