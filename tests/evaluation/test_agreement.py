@@ -97,3 +97,10 @@ def test_files_that_cannot_be_compared_are_refused(files, message):
     for name, number in {"a": 1, "b": 2, "c": 1}.items():
         save(f"{name}.jsonl", note(number, "rash"))
     assert message in run("agreement", save("task.yaml", PAIRS), *files, status=2).stderr
+
+
+def test_people_who_agree_on_ten_texts_leave_some_doubt():
+    labels = [{"text": f"Text {n}", "records": [{"mood": MOODS[n % 2]}]} for n in range(10)]
+    found = agreement(MOOD, labels, labels)
+    assert found["f1_interval"] == pytest.approx([72.2, 100], abs=0.1)
+    assert found["kappa_interval"] == pytest.approx([0.445, 1], abs=0.001)

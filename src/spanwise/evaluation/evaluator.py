@@ -17,13 +17,18 @@ from spanwise.core.grounding.stored import strip_answers
 from spanwise.core.settings import PathLike
 from spanwise.core.task import Score, Task
 from spanwise.evaluation.assess import PredictionScorer, select_applicable_metrics
-from spanwise.evaluation.folder import EvaluationRunFolder, RunConfigSnapshot, name_seed_folder
-from spanwise.evaluation.means import average_runs
-from spanwise.evaluation.result import EvaluatedModel, Evaluation, find_departures_from_paper
+from spanwise.evaluation.folder import EvaluationRunFolder, RunConfigSnapshot
+from spanwise.evaluation.result import (
+    EvaluatedModel,
+    Evaluation,
+    average_runs,
+    find_departures_from_paper,
+)
 from spanwise.evaluation.settings import EvalSettings
 from spanwise.extractors.llm.recipe import Recipe
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
+from spanwise.io.saving.folders import name_seed_folder
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.pipeline import Pipeline
 from spanwise.pipeline.summary import RunSummary
@@ -105,7 +110,11 @@ class Evaluator:
     def list_further_runs(self) -> list[Self]:
         """Return a single run for each seed of `--seeds` but the first."""
         first, count = self.config[Recipe].seed, self.config[EvalSettings].seeds or 1
-        return [self.with_settings(seed=first + n, seeds=None) for n in range(1, count)]
+        models = self.pipeline.extractor.list_further_models(count - 1)
+        runs = [self.with_settings(seed=first + n, seeds=None) for n in range(1, count)]
+        if not models:
+            return runs
+        return [run.with_settings(model=model) for run, model in zip(runs, models, strict=True)]
 
     async def _run_further_seeds(self, on_document: Callable[[], None]) -> list[Evaluation]:
         done = []

@@ -39,15 +39,9 @@ REQUESTS, ERRORS = "requests.jsonl", "errors.jsonl"
 CONFIG, CONFIG_GOLD, CONFIG_DEMOS = "config.yaml", "config.gold.jsonl", "config.demos.jsonl"
 CONFIG_ANSWERS = "config.answers"
 STUDY = "study.json"
-SEEDS = "seeds"
 _UNNAMED_RUNS = "runs"
 ZERO_SHOT = "zero-shot"
 """The mean of this stage's runs stands for a study in tables and comparisons."""
-
-
-def name_seed_folder(number: int) -> str:
-    """Name the folder of a second or later run of `--seeds`, within that of the first."""
-    return f"{SEEDS}/run-{number}"
 
 
 def make_default_run_path() -> Path:

@@ -1,7 +1,7 @@
 """A run's scores, the documents that they came from, and how it relates to a paper's runs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from spanwise.core.task import Match, Score, Task
 from spanwise.extractors.provenance import Provenance
 from spanwise.pipeline.summary import RunSummary
 from spanwise.scoring.analysis.summary import ErrorAnalysis
+from spanwise.scoring.means import average_seeds
 from spanwise.scoring.result import Result
 
 SAMPLED = "a sample"
@@ -146,3 +147,17 @@ class Evaluation:
 
     def _repr_html_(self) -> str:
         return hooks.load_display().to_notebook(self)
+
+
+def average_runs(runs: Sequence[Evaluation]) -> Evaluation:
+    """Return the first of some runs on the same documents, with the mean scores of all."""
+    softs = [run.soft for run in runs if run.soft]
+    return replace(
+        runs[0],
+        results=list(map(average_seeds, zip(*(run.results for run in runs), strict=True))),
+        soft=average_seeds(softs) if softs else None,
+        uncorrected=average_seeds([run.uncorrected or run.headline for run in runs])
+        if any(run.uncorrected for run in runs)
+        else None,
+        _runs=runs,
+    )

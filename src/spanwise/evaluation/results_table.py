@@ -9,11 +9,11 @@ from spanwise.benchmarks.catalogue import PublishedRow, Suite, load_suite
 from spanwise.benchmarks.task_list import task_to_file_name
 from spanwise.core.text.words import generate_numbered_names
 from spanwise.evaluation.folder import ZERO_SHOT
-from spanwise.evaluation.means import (
+from spanwise.evaluation.result import SAMPLED, Evaluation
+from spanwise.scoring.means import (
     average_score_results,
     mean_or_none,
 )
-from spanwise.evaluation.result import SAMPLED, Evaluation
 from spanwise.scoring.result import Result
 
 _Runs = Mapping[str, Evaluation]

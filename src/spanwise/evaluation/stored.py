@@ -22,20 +22,17 @@ from spanwise.evaluation.folder import (
     PREDICTIONS,
     REQUESTS,
     RUN,
-    SEEDS,
     STUDY,
     TASK,
     ZERO_SHOT,
     is_spanwise_manifest,
-    name_seed_folder,
     read_model_display_order,
 )
-from spanwise.evaluation.means import average_runs
-from spanwise.evaluation.result import EvaluatedModel, Evaluation, PaperComparability
+from spanwise.evaluation.result import EvaluatedModel, Evaluation, PaperComparability, average_runs
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
 from spanwise.io.labelled import read_labelled
-from spanwise.io.saving.folders import is_partial_output_folder
+from spanwise.io.saving.folders import SEEDS, is_partial_output_folder, name_seed_folder
 from spanwise.io.syntax import jsonl
 from spanwise.io.syntax.rows import expecting_data_layout
 from spanwise.io.tasks import load_user_defined_task

@@ -90,6 +90,10 @@ class Extractor(ABC):
         """Estimate what extracting from some documents would cost, without running the model."""
         return CostEstimate(sum(1 for _ in documents), cost=None, most_cost=None, seconds=None)
 
+    def list_further_models(self, count: int) -> list[str]:
+        """Name `count` models that were trained like this one from other seeds, or else none."""
+        return []
+
     async def build_first_prompt(
         self, documents: Iterable[Document], resources: SharedJobResources
     ) -> Sequence[Message]:

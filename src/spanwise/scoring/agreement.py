@@ -87,7 +87,7 @@ def compute_agreement(task: Task, names: Sequence[str], texts: Sequence[Copies])
     by_label = count_tp_fp_fn_by_label(alignments, Aligner(task, score).scored.fields)
 
     def estimate_f1(rows: Array) -> Estimate:
-        return _estimate(rows.reshape(len(texts), len(pairs), 2, 3), _compute_mean_f1)
+        return _estimate_f1(rows.reshape(len(texts), len(pairs), 2, 3), _compute_mean_f1)
 
     def estimate_field(path: str) -> Estimate:
         alone = Score(match=score.match, repeats=score.repeats, ignore=score.ignore, fields=(path,))
@@ -98,7 +98,7 @@ def compute_agreement(task: Task, names: Sequence[str], texts: Sequence[Copies])
         shared = [each for each in texts if {*pair} <= each.keys()]
         rows = counts.reshape(len(texts), len(pairs), 2, 3)[is_shared, number]
         kappa = _estimate_kappa(task, pair, shared)
-        return PairAgreement(pair, len(shared), _estimate(rows, metrics.f1), kappa)
+        return PairAgreement(pair, len(shared), _estimate_f1(rows, metrics.f1), kappa)
 
     paths = [path for path, _ in leaf_fields(task.fields)]
     return Agreement(
@@ -150,6 +150,11 @@ def _estimate(rows: Array, formula: Formula) -> Estimate:
     return Estimate(value, metrics.bootstrap_interval(resampled))
 
 
+def _estimate_f1(rows: Array, formula: Formula) -> Estimate:
+    estimate = _estimate(rows, formula)
+    return Estimate(estimate.value, metrics.widen_unanimous_interval(estimate.interval, rows))
+
+
 def _estimate_kappa(task: Task, names: Sequence[str], texts: Sequence[Copies]) -> Estimate | None:
     """Compute kappa, if the task gives each text or item one label and nothing but free text."""
     answers = [(name, each) for name, each in task.fields.items() if each.kind != "text"]
@@ -173,7 +178,13 @@ def _estimate_kappa(task: Task, names: Sequence[str], texts: Sequence[Copies]) -
                 # Cohen gives each person her own shares of the labels, while Fleiss pools them.
                 shares = votes.ravel() if len(names) == 2 else np.tile(votes.mean(axis=0), 2)
                 row += [1, agreed, *shares]
-    return _estimate(rows, _compute_kappa)
+    estimate = _estimate(rows, _compute_kappa)
+    if estimate.interval != (1, 1):
+        return estimate
+    # A bootstrap sees no doubt if all agree, so the agreement is put at Wilson's lower bound.
+    sums, counted = rows.sum(axis=0), int(rows.any(axis=1).sum())
+    sums[1] *= metrics.wilson_interval(counted, counted)[0] / 100
+    return Estimate(estimate.value, (float(_compute_kappa(sums)), 1))
 
 
 def _compute_kappa(sums: Array) -> Array:

@@ -3,13 +3,12 @@
 That lets the bootstrap be written once, over those counts, for every metric.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.scoring.proportions import Z_95
+from spanwise.scoring.proportions import compute_wilson_interval
 
 Array = NDArray[np.float64]
 Formula = Callable[[Array], Array]
@@ -101,15 +100,23 @@ def bootstrap_interval(resampled: Array) -> tuple[float, float] | None:
     return float(low), float(high)
 
 
-def wilson_interval(count: int, total: int) -> tuple[float, float]:
-    """Return the 95% Wilson confidence interval of a proportion, in percent.
+def widen_unanimous_interval(
+    interval: tuple[float, float] | None, counts: Array
+) -> tuple[float, float] | None:
+    """Give Wilson's interval if the documents are all right or all wrong, and else `interval`.
 
-    Unlike a bootstrap interval, it has a width at 0% and 100%.
+    A bootstrap sees no doubt in those.
     """
-    middle = count + Z_95**2 / 2
-    margin = Z_95 * math.sqrt(count * (total - count) / total + Z_95**2 / 4)
-    low, high = (100 * (middle + offset) / (total + Z_95**2) for offset in (-margin, margin))
-    return low if count else 0, high if count < total else 100
+    if interval is None or interval not in ((0, 0), (100, 100)):
+        return interval
+    counted = int(counts.reshape(len(counts), -1).any(axis=1).sum())
+    return wilson_interval(counted if interval[0] else 0, counted)
+
+
+def wilson_interval(count: int, total: int) -> tuple[float, float]:
+    """Return the 95% Wilson confidence interval of a proportion, in percent."""
+    low, _, high = compute_wilson_interval(count, total)
+    return 100 * low, 100 * high
 
 
 def nan_to_none(value: Array | float) -> float | None:

@@ -10,16 +10,19 @@ Z_95 = 1.96
 _TAIL = 0.025
 
 
-def compute_wilson_interval(right: int, judged: int, total: int) -> tuple[float, float, float]:
-    """Return a sample's proportion between its 95% Wilson bounds, for a finite population."""
+def compute_wilson_interval(
+    right: int, judged: int, total: float = math.inf
+) -> tuple[float, float, float]:
+    """Return a sample's proportion between its 95% Wilson bounds, in a population of `total`."""
     share = right / judged
     if judged >= total:
         return share, share, share
-    spread = Z_95**2 * (total - judged) / (judged * (total - 1))
+    spread = Z_95**2 * (1 - (judged - 1) / (total - 1)) / judged
     centre = (share + spread / 2) / (1 + spread)
     half = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
     lowest, highest = right / total, 1 - (judged - right) / total
-    return max(centre - half, lowest), share, min(centre + half, highest)
+    low = max(centre - half, lowest) if right else 0
+    return low, share, min(centre + half, highest) if right < judged else 1
 
 
 @lru_cache(maxsize=100_000)

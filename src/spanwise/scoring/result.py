@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -147,6 +147,16 @@ class Result:
         hidden |= set() if self.fields else {"fields"}
         return {key: value for key, value in asdict(self).items() if key not in hidden}
 
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        labels = {
+            name: {label: LabelScore(**figures) for label, figures in scores.items()}
+            for name, scores in stored["labels"].items()
+        }
+        fields = {name: FieldScore(**figures) for name, figures in stored.get("fields", {}).items()}
+        interval = stored["interval"] and tuple(stored["interval"])
+        return cls(**stored | {"labels": labels, "fields": fields, "interval": interval})
+
 
 def split_signature(signature: str) -> dict[str, str]:
     benchmark, *parts = signature.split("|")
@@ -196,10 +206,8 @@ def compute_evaluation_result(
     resampled = metrics.bootstrap_metric(sums, formula, stream) if len(sums) > 1 else None
     value = nan_to_none(formula(sums.sum(axis=0)))
     interval = None if resampled is None else metrics.bootstrap_interval(resampled)
-    if interval in ((0, 0), (100, 100)) and score.metric != "pearson":
-        # A bootstrap sees no doubt in documents that are all right, or all wrong.
-        counted = int(sums.reshape(len(sums), -1).any(axis=1).sum())
-        interval = metrics.wilson_interval(counted if value else 0, counted)
+    if score.metric != "pearson":
+        interval = metrics.widen_unanimous_interval(interval, sums)
     qualifiers = [word for word in (score.average, score.unit) if word not in ("micro", "record")]
     return Result(
         benchmark=benchmark,

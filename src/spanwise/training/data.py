@@ -12,7 +12,7 @@ from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.grounding.stored import drop_unanswered_items, validate_gold, validate_prediction
-from spanwise.core.hashing import sample_documents
+from spanwise.core.hashing import fingerprint_documents, fingerprint_json, sample_documents
 from spanwise.core.leakage import LeakageGuard
 from spanwise.core.task import Task
 from spanwise.core.unlabelled import list_unlabelled_fields
@@ -53,6 +53,14 @@ class TrainingData:
     @property
     def learned(self) -> list[Document]:
         return [*self.silver, *self.gold]
+
+    def fingerprint_job(self, task: Task, settings: TrainingSettings) -> str:
+        """Hash all that decides which model is trained on these documents."""
+        parts = self.gold, self.silver, self.unlabelled, self.held_out
+        deciding = settings.model_dump(
+            include={"preset", "encoder", "teacher", "epochs", "max_minutes", "seed"}
+        )
+        return fingerprint_json([task.to_dict(), [*map(fingerprint_documents, parts)], deciding])
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
-from spanwise.extractors.encoder.folder import ModelManifest
+from spanwise.extractors.encoder.folder import ModelManifest, read_model_manifest
 from spanwise.extractors.encoder.heads import select_learnable_fields
 from spanwise.scoring.result import Result
 
@@ -26,7 +27,10 @@ class TrainedModel(os.PathLike[str]):
 
     folder: Path
     result: Result
-    """The model's score on the held-out texts, which also chose its thresholds."""
+    """The model's score on the held-out texts, which also chose its thresholds.
+
+    With `seeds`, it is the mean of their models, and the other attributes are of the first.
+    """
     caveats: tuple[str, ...]
     """Sentences that say why the score, or the model, should not be taken at face value."""
     stopped: bool = False
@@ -38,6 +42,12 @@ class TrainedModel(os.PathLike[str]):
 
     def __fspath__(self) -> str:
         return str(self.folder)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        facts = read_model_manifest(folder).training
+        result, caveats = Result.from_dict(facts["held_out_score"]), tuple(facts["caveats"])
+        return cls(folder, result, caveats, facts["stopped"], facts["kind"], facts["scores"])
 
 
 def list_training_caveats(

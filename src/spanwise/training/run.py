@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import shutil
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -153,6 +154,7 @@ class TrainingRun:
             "folds": exported.scored.folds,
             "unrepresentable": round(self._unrepresentable, 4),
             "seed": self._setup.settings.seed,
+            "job": self._setup.job,
             "steps": exported.steps,
             "stopped": self._stopped,
             "held_out_score": result.to_dict(),
@@ -166,6 +168,8 @@ class TrainingRun:
         folder = self._output.commit(is_whole=not self._stopped, keeps_parts=True)
         for name in names.WEIGHT_FILES - files.keys():  # An earlier model was of another kind.
             (folder / name).unlink(missing_ok=True)
+        for outdated in names.list_further_model_folders(folder):
+            shutil.rmtree(outdated)
         if not self._stopped:
             self._setup.checkpoint.delete()
         return TrainedModel(folder, result, caveats, self._stopped, kind, scores)

@@ -59,6 +59,8 @@ class TrainingSettings(Settings):
     """Fit the training into this time. Default: the preset's limit, or none with epochs."""
     seed: Annotated[NonNegativeInt, Field(lt=2**63)] = 0
     """The same seed gives the same model on a CPU, unless the time limit cuts it short."""
+    seeds: PositiveInt | None = None
+    """Train N models, from --seed upwards, and give their mean score and its deviation."""
 
     @property
     def minutes(self) -> float | None:

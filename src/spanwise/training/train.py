@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,10 @@ from spanwise.core.settings import PathLike
 from spanwise.extractors.encoder.folder import is_model_folder, read_model_manifest
 from spanwise.extractors.encoder.heads import log_skipped_free_text_fields
 from spanwise.io.labelled import LabelledSource
-from spanwise.io.saving.folders import MergingOutputFolder
+from spanwise.io.saving.folders import MergingOutputFolder, name_seed_folder
 from spanwise.io.tasks import TaskSource
 from spanwise.pipeline.config import Config
+from spanwise.scoring.means import average_seeds
 from spanwise.training.data import NoTrainingSplitError, prepare_training_data
 from spanwise.training.result import TrainedModel
 from spanwise.training.settings import TrainingSettings
@@ -52,7 +54,7 @@ def train(
         unlabelled = tuple(unlabelled)
     settings |= {"gold": gold, "silver": silver, "unlabelled": unlabelled}
     config = Config().with_arguments(settings, TrainingSettings).with_settings(task=task)
-    return _train_model(config, Path(out))
+    return _train_each_seed(config, Path(out))
 
 
 def train_models(config: Config, out: Path) -> Iterable[TrainedModel]:
@@ -60,8 +62,26 @@ def train_models(config: Config, out: Path) -> Iterable[TrainedModel]:
     return (
         _train_benchmark_suite(config, out)
         if is_suite(config.task)
-        else [_train_model(config, out)]
+        else [_train_each_seed(config, out)]
     )
+
+
+def _train_each_seed(config: Config, out: Path) -> TrainedModel:
+    """Train the first seed's model into `out`, and those of any further seeds into subfolders."""
+    settings = config[TrainingSettings]
+    if not settings.seeds:
+        return _train_model(config, out)
+    models: list[TrainedModel] = []
+    for number in range(1, settings.seeds + 1):
+        log.info("Model %d of %d", number, settings.seeds)
+        seeded = config.with_settings(seed=settings.seed + number - 1)
+        model = _train_model(seeded, out / name_seed_folder(number) if models else out)
+        if model.stopped:
+            return model
+        models.append(TrainedModel.read(model.folder))
+    caveats = dict.fromkeys(caveat for model in models for caveat in model.caveats)
+    mean = average_seeds([model.result for model in models])
+    return replace(models[0], result=mean, caveats=tuple(caveats))
 
 
 def _train_model(config: Config, out: Path) -> TrainedModel:
@@ -78,6 +98,9 @@ def _train_model(config: Config, out: Path) -> TrainedModel:
         )
     corpus = prepare_training_data(dataset, settings)
     data = corpus.first
+    if settings.seeds and _find_finished_job(out) == data.fingerprint_job(dataset.task, settings):
+        log.info("%s is already trained; delete it to train it again", out)
+        return TrainedModel.read(out)
     log.info(
         "Learning from %s gold, %s silver and %s unlabelled texts, with %s held out",
         *(f"{len(part):,}" for part in (data.gold, data.silver, data.unlabelled, data.held_out)),
@@ -86,6 +109,15 @@ def _train_model(config: Config, out: Path) -> TrainedModel:
         from spanwise.training.run import TrainingRun  # PyTorch takes seconds to import.
 
         return TrainingRun(dataset.task, corpus, settings, output, started).run()
+
+
+def _find_finished_job(folder: Path) -> str | None:
+    """Return the fingerprint of the job whose whole model a folder holds, or None if it has none.
+
+    It is empty for a model that does not record one.
+    """
+    facts = read_model_manifest(folder).training if is_model_folder(folder) else {"stopped": True}
+    return None if facts.get("stopped") else facts.get("job", "")
 
 
 def _train_benchmark_suite(config: Config, out: Path) -> Iterator[TrainedModel]:
@@ -100,11 +132,14 @@ def _train_benchmark_suite(config: Config, out: Path) -> Iterator[TrainedModel]:
     lacking = [corpus.name for corpus in tasks.skipped]
     for listed in tasks.available:
         folder = out / listed.file_name
-        if is_model_folder(folder) and not read_model_manifest(folder).training.get("stopped"):
+        last = folder / name_seed_folder(count) if (count := settings.seeds or 1) > 1 else folder
+        if _find_finished_job(last) is not None:
             log.info("%s is already trained; delete it to train it again", folder)
             continue
         try:
-            model = _train_model(config.with_settings(task=listed.task, data=listed.data), folder)
+            model = _train_each_seed(
+                config.with_settings(task=listed.task, data=listed.data), folder
+            )
         except NoTrainingSplitError:
             lacking.append(str(listed.task))
             continue

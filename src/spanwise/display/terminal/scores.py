@@ -99,8 +99,11 @@ def render_trained_model_score(model: TrainedModel) -> RenderableType:
     result = model.result
     score = (
         f"On {result.documents:,} held-out texts, {format_metric_name(result)} is "
-        f"{format_percent(result.score)} (95% interval {format_interval(result.interval)})."
+        f"{format_score_and_deviation(result)} (95% interval {format_interval(result.interval)})."
     )
+    if result.runs:
+        each = ", ".join(map(format_percent, result.runs))
+        score += f" That is the mean and the standard deviation of the seeds' scores: {each}."
     rivals = {kind: rival for kind, rival in model.scores.items() if kind != model.kind}
     others = ", ".join(f"{kind} {format_percent(rival)}" for kind, rival in rivals.items())
     choice = f"Kept, as it did best: {model.kind}. Also tried: {others or 'nothing'}."

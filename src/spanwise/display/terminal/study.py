@@ -6,8 +6,8 @@ from rich.console import Group, RenderableType
 
 from spanwise.display.formatting import MISSING, format_interval, format_percent
 from spanwise.display.terminal.console import make_table, to_plain_text
-from spanwise.evaluation.means import ScoreStatistics
 from spanwise.evaluation.studies.findings import PromptStudyResults
+from spanwise.scoring.means import ScoreStatistics
 
 _SPREAD_HEADINGS = ("mean", "95% interval", "max", "min", "std")
 

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from spanwise.benchmarks.catalogue import PublishedRow, Suite
-from spanwise.evaluation.means import ScoreStatistics
 from spanwise.evaluation.result import EvaluatedModel, Evaluation
 from spanwise.evaluation.studies.probes.frequency import FrequentVsRareLabelScores
 from spanwise.evaluation.studies.probes.swap import SubjectObjectSwapResults
 from spanwise.scoring.analysis.errors import ErrorType
+from spanwise.scoring.means import ScoreStatistics
 from spanwise.scoring.result import Result
 
 

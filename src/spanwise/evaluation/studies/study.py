@@ -13,7 +13,6 @@ from spanwise.core.task import EXPLANATION
 from spanwise.core.version import FORMAT_VERSION, __version__
 from spanwise.evaluation.evaluator import Evaluator
 from spanwise.evaluation.folder import STUDY, ZERO_SHOT, is_spanwise_manifest, write_json
-from spanwise.evaluation.means import ScoreStatistics, average_score_results
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.series import EvaluationGrid, ModelTaskEvaluation, Progress
 from spanwise.evaluation.settings import EvalSettings
@@ -36,6 +35,7 @@ from spanwise.extractors.llm.recipe import Recipe
 from spanwise.io.labelled import read_gold_documents
 from spanwise.io.saving.folders import MergingOutputFolder
 from spanwise.scoring.align import Aligner
+from spanwise.scoring.means import ScoreStatistics, average_score_results
 
 CHOICE = "choice"
 FEW_SHOT = "few-shot"

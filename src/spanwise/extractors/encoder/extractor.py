@@ -76,6 +76,15 @@ class TrainedModelExtractor(Extractor):
     def estimate(self, documents: Iterable[Document]) -> CostEstimate:
         return CostEstimate(sum(1 for _ in documents), seconds=None)
 
+    def list_further_models(self, count: int) -> list[str]:
+        further = files.list_further_model_folders(self.folder)
+        if 0 < len(further) < count:
+            raise UsageError(
+                f"{self.folder} has the models of {len(further) + 1} seeds; ask for no more, or "
+                f"run its `train` command again with --seeds {count + 1}"
+            )
+        return list(map(str, further[:count]))
+
 
 class TrainedModelSession(ExtractorSession):
     """A trained encoder model that is loaded to extract records, with a thread for each CPU.

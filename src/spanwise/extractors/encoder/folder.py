@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from spanwise.core.task import Task
 from spanwise.core.version import refuse_newer_format
 from spanwise.extractors.encoder.heads import select_learnable_fields
 from spanwise.extractors.encoder.profile import Calibration, Thresholds, TrainingDataProfile
+from spanwise.io.saving.folders import name_seed_folder
 
 MODEL_VERSION = 2
 """The version of the folder's format, which covers its files, inputs and heads.
@@ -71,6 +73,12 @@ def is_model_folder(path: Path) -> bool:
         return "spanwise" in dict(json.loads((path / MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):
         return False
+
+
+def list_further_model_folders(folder: Path) -> list[Path]:
+    """List the models that `train --seeds` wrote after the one in `folder`."""
+    further = (folder / name_seed_folder(number) for number in count(2))
+    return list(takewhile(is_model_folder, further))
 
 
 def read_model_manifest(folder: Path) -> ModelManifest:

@@ -10,6 +10,13 @@ from pathlib import Path
 from spanwise.core.errors import UsageError
 from spanwise.io.saving.output import AtomicOutput, replace_file_keeping_permissions
 
+SEEDS = "seeds"
+
+
+def name_seed_folder(number: int) -> str:
+    """Name the folder of a second or later run of `--seeds`, within that of the first."""
+    return f"{SEEDS}/run-{number}"
+
 
 def is_partial_output_folder(folder: Path) -> bool:
     """Tell whether a folder is an unfinished output, like run.partial, beside a finished one."""

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import torch
 
-from spanwise.core.hashing import fingerprint_documents, fingerprint_json
 from spanwise.core.task import Task
 from spanwise.extractors.encoder.heads import TaskHeads
 from spanwise.extractors.encoder.windows import SlidingWindowCutter
@@ -44,12 +43,8 @@ class TrainingSetup:
         self.task = task
         self.settings = settings
         self.deadline = started + 60 * (settings.minutes or math.inf)
-        parts = data.gold, data.silver, data.unlabelled, data.held_out
-        deciding = settings.model_dump(
-            include={"preset", "encoder", "teacher", "epochs", "max_minutes", "seed"}
-        )
-        job = fingerprint_json([task.to_dict(), [*map(fingerprint_documents, parts)], deciding])
-        self.checkpoint = Checkpoint(folder, job)
+        self.job = data.fingerprint_job(task, settings)
+        self.checkpoint = Checkpoint(folder, self.job)
         self.embedder = load_pretrained_encoder(settings.embedder)
         if "plan" not in self.checkpoint.entries:
             seconds = max(self.deadline - time.monotonic(), 1e-3)

@@ -10,9 +10,9 @@ import numpy as np
 
 from spanwise.core.document import Document
 from spanwise.core.record import as_list
-from spanwise.evaluation.means import ScoreStatistics
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.align import Aligner, Alignment
+from spanwise.scoring.means import ScoreStatistics
 from spanwise.scoring.metrics import bootstrap_metric, f1, nan_to_none
 
 

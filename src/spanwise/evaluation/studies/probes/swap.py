@@ -12,8 +12,8 @@ from spanwise.core.document import Document
 from spanwise.core.record import Record
 from spanwise.core.record_key import item_key, key_by_words
 from spanwise.core.task import Task
-from spanwise.evaluation.means import ScoreStatistics
 from spanwise.evaluation.result import Evaluation
+from spanwise.scoring.means import ScoreStatistics
 from spanwise.scoring.metrics import Array, bootstrap_metric
 
 Response = Literal["to_no_relation", "stays", "to_another", "unanswered"]

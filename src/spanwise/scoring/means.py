@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from spanwise.core.hashing import fingerprint_json
-from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.metrics import Array, bootstrap_interval
 from spanwise.scoring.result import FieldScore, LabelScore, Result
 
@@ -29,8 +28,9 @@ class ScoreStatistics:
     @classmethod
     def of(cls, results: Sequence[Result]) -> Self:
         spread = cls.over([result.score for result in results], average_bootstrap_samples(results))
-        if spread.interval and len({*spread.interval}) == 1:  # Each has the width that this lacks.
-            low, high = np.mean([each.interval for each in results if each.interval], axis=0)
+        own = [each.interval for each in results if each.interval]
+        if own and spread.mean is not None and len({*(spread.interval or ())}) < 2:
+            low, high = np.mean(own, axis=0)  # The bootstrap is missing, or sees no doubt.
             return replace(spread, interval=(float(low), float(high)))
         return spread
 
@@ -98,34 +98,18 @@ def _average_run_by_run(results: Sequence[Result]) -> dict[str, Any]:
     return {"runs": runs, "deviation": ScoreStatistics.over(runs, None).deviation}
 
 
-def average_runs(runs: Sequence[Evaluation]) -> Evaluation:
-    """Return the first of some runs on the same documents, with the mean scores of all."""
-
-    def average(results: Sequence[Result]) -> Result:
-        spread = ScoreStatistics.of(results)
-        names = "precision", "recall", "tp", "fp", "fn", "labels", "fields"
-        means = {
-            name: _average_figures([getattr(each, name) for each in results]) for name in names
-        }
-        return replace(
-            results[0],
-            **means,
-            score=spread.mean,
-            interval=spread.interval,
-            runs=spread.scores,
-            deviation=spread.deviation,
-            resampled=average_bootstrap_samples(results),
-        )
-
-    softs = [run.soft for run in runs if run.soft]
+def average_seeds(results: Sequence[Result]) -> Result:
+    """Return the first of several runs' results, with the means and the deviation of all."""
+    spread = ScoreStatistics.of(results)
+    names = "precision", "recall", "tp", "fp", "fn", "labels", "fields"
     return replace(
-        runs[0],
-        results=list(map(average, zip(*(run.results for run in runs), strict=True))),
-        soft=average(softs) if softs else None,
-        uncorrected=average([run.uncorrected or run.headline for run in runs])
-        if any(run.uncorrected for run in runs)
-        else None,
-        _runs=runs,
+        results[0],
+        **{name: _average_figures([getattr(each, name) for each in results]) for name in names},
+        score=spread.mean,
+        interval=spread.interval,
+        runs=spread.scores,
+        deviation=spread.deviation,
+        resampled=average_bootstrap_samples(results),
     )
 
 
