@@ -97,8 +97,15 @@ class PublishedRow(StrictModel):
     """The paper's figures, one for each of the suite's systems."""
     soft: tuple[float | None, ...] = ()
     """The paper's figures with soft matching, in the same order."""
-    supervised: str = ""
-    """The score of a model that was trained on the corpus, as the table prints it."""
+    precision: tuple[float, ...] = ()
+    recall: tuple[float, ...] = ()
+    """Like `precision`, the paper's figures for as many of its first systems as have one."""
+    labels: dict[str, tuple[int, float, float, float]] = Field(default_factory=dict)
+    """The gold count of each label, and the first system's precision, recall and F1 on it."""
+    sizes: dict[str, int] = Field(default_factory=dict)
+    """The mentions, words or questions that the paper counts in each split."""
+    supervised: str | dict[str, str] = ""
+    """The printed score of a model that was trained on the corpus, or of several by name."""
     caveat: str = ""
     averaged: bool = True
     """Whether the row counts in the suite's mean."""
@@ -106,9 +113,16 @@ class PublishedRow(StrictModel):
     """The name of a group of rows that are averaged first, and count once in the suite's mean."""
 
     @property
+    def supervised_systems(self) -> dict[str, str]:
+        if isinstance(self.supervised, dict):
+            return self.supervised
+        return {"best supervised": self.supervised} if self.supervised else {}
+
+    @property
     def best_supervised(self) -> float | None:
         """Return a paper's supervised baseline score, or None unless it is a single number."""
-        return float(self.supervised) if self.supervised.replace(".", "").isdigit() else None
+        printed = " ".join(self.supervised_systems.values())
+        return float(printed) if printed.replace(".", "").isdigit() else None
 
     @property
     def corpus(self) -> Corpus:
@@ -154,10 +168,11 @@ class PublishedFindings(StrictModel):
     """What a paper found about its prompts, beyond their mean scores. Each is by benchmark."""
 
     system: str
+    wordings: int
     spread: dict[str, dict[str, list[tuple[float, float, float]]]]
     invalid: dict[str, tuple[int, float]]
     context: dict[str, tuple[float]]
-    types: dict[str, tuple[float, float]]
+    types: dict[str, tuple[float, float, int, int, int]]
     swap: dict[str, tuple[int, float]]
     errors: dict[str, tuple[int, ...]]
 

@@ -20,6 +20,7 @@ from spanwise.display.formatting import (
 )
 from spanwise.evaluation.result import Evaluation
 from spanwise.evaluation.results_table import group_runs_by_model
+from spanwise.evaluation.studies.figures import find_published_error_rates
 from spanwise.scoring.analysis.errors import ErrorType
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ _Styles = Mapping[str, dict[str, str]]
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 """Okabe and Ito's palette, which people who are colour-blind can tell apart."""
+_PUBLISHED_COLOUR = "0.7"
 _MARKERS = "os^Dv<>PX"
 _PANEL_WIDTH, _PANEL_HEIGHT, _MOST_ACROSS = 2.9, 2.4, 4
 _STYLE: Any = {
@@ -68,7 +70,7 @@ def write_results_figure(
                 panel.set_title(task, loc="left", fontweight="bold", fontsize="medium")
         artists = (artist for panel in figure.axes for artist in panel.get_children())
         drawn = {artist.get_gid(): artist for artist in artists}
-        legend = {model: drawn[model] for model in systems if model in drawn}
+        legend = {model: drawn[model] for model in [*systems, *drawn] if model and model in drawn}
         figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
         figure.savefig(path, format=format)
 
@@ -115,12 +117,17 @@ def _plot_recall_by_record_count(runs: _Runs, styles: _Styles, sizes: Any, recal
 
 def _plot_error_types(runs: _Runs, styles: _Styles, panel: Any) -> None:
     kinds = get_args(ErrorType)
-    height = 0.8 / len(runs)
-    for number, (model, run) in enumerate(runs.items()):
+    rates = {}
+    for model, run in runs.items():
         counts = [[each.analysis.error_types[kind] for kind in kinds] for each in run.runs]
-        rates = 100 * np.mean(counts, axis=0) / len(run.gold)
+        rates[model] = np.mean(counts, axis=0) / len(run.gold)
+    for run in runs.values():
+        rates |= find_published_error_rates(run)
+    height = 0.8 / len(rates)
+    for number, (model, own) in enumerate(rates.items()):
         positions = [row - 0.4 + (number + 0.5) * height for row in range(len(kinds))]
-        panel.barh(positions, rates, height, color=styles[model]["color"], gid=model)
+        colour = styles[model]["color"] if model in styles else _PUBLISHED_COLOUR
+        panel.barh(positions, 100 * np.array(own), height, color=colour, gid=model)
     panel.set_yticks(range(len(kinds)), [kind.replace("_", " ") for kind in kinds])
     panel.set(xlabel="Errors in 100 documents", xlim=(0, None))
     panel.invert_yaxis()

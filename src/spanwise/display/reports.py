@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from spanwise.core.errors import UsageError
+from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.core.settings import PathLike
+from spanwise.display.detail_tables import DETAIL_TABLES, format_detail_table
 from spanwise.display.pages.report import render_evaluation_report
 from spanwise.display.results_table import format_results_table
-from spanwise.display.study_tables import format_study_table
+from spanwise.display.study_tables import STUDY_TABLES, format_study_table
 from spanwise.display.table import TABLE_WRITERS
 from spanwise.evaluation.results_table import build_results_table
 from spanwise.evaluation.stored import Runs, load_evaluations
@@ -24,7 +25,7 @@ def write_report(
     Args:
         runs: Run folders or evaluations, alone or in a list.
         figure: For a picture, which one: "density", "errors" or "cost".
-        table: For studies, one of the tables that `spanwise report --table` names.
+        table: One of the tables that `spanwise report --table` names.
 
     >>> gold = "examples/gold.jsonl"
     >>> run = spanwise.score("examples/adverse-events.yaml", gold=gold, predictions=gold)
@@ -34,6 +35,8 @@ def write_report(
     ending = _choose_report_format(output, figure)
     if table and ending not in TABLE_WRITERS:
         raise UsageError(f"--table needs an output that ends in .{', .'.join(TABLE_WRITERS)}")
+    if table and table not in (known := [*DETAIL_TABLES, *STUDY_TABLES]):
+        raise UsageError(f"unknown table '{table}'; {suggest_spelling(table, known)}")
     studies: list[dict[str, Any]] = []
     evaluations = list(load_evaluations(runs, studies))
     if figure:
@@ -44,6 +47,8 @@ def write_report(
         return
     if ending == "html":
         content = render_evaluation_report(evaluations, studies)
+    elif table and table in DETAIL_TABLES:
+        content = TABLE_WRITERS[ending](format_detail_table(table, evaluations))
     elif table:
         content = TABLE_WRITERS[ending](format_study_table(table, studies))
     else:

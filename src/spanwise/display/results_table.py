@@ -69,10 +69,7 @@ class _ResultsTableFormatter:
             yield footnote
         if any(result.seen for result in self._results):
             yield SEEN_NOTE
-        yield from self._describe_departures()
-        if any(SAMPLED in departures for departures in self._results_table.departures.values()):
-            most = max(result.documents for result in self._results)
-            yield f"No score is of more than {most:,} documents."
+        yield from describe_comparability(self._results_table)
         yield from self._describe_other_tasks()
         if self._has_runs:
             yield _MEAN_NOTE
@@ -115,7 +112,7 @@ class _ResultsTableFormatter:
             for score in published or [None] * len(suite.systems):
                 yield format_percent(score, suite.decimals)
         if self._has_supervised:
-            yield row.supervised or MISSING
+            yield ", ".join(row.supervised_systems.values()) or MISSING
         if self._has_baseline:
             yield format_percent(line.baseline)
 
@@ -146,13 +143,19 @@ class _ResultsTableFormatter:
                     sample = f"{result.documents:,} documents"
                     yield f"{line.row.title}: {format_metric_name(result)}, on {sample}."
 
-    def _describe_departures(self) -> Iterator[str]:
-        models: dict[str, list[str]] = {}
-        for name, departures in self._results_table.departures.items():
-            if departures and self._suites:
-                models.setdefault(", ".join(departures), []).append(name)
-        for why, names in models.items():
-            yield f"Not comparable with the paper ({', '.join(names)}): {why}."
+
+def describe_comparability(table: ResultsTable) -> Iterator[str]:
+    """Yield the notes that say how the models' runs differ from those of the papers."""
+    models: dict[str, list[str]] = {}
+    for name, departures in table.departures.items():
+        if departures and any(section.suite for section in table.sections):
+            models.setdefault(", ".join(departures), []).append(name)
+    for why, names in models.items():
+        yield f"Not comparable with the paper ({', '.join(names)}): {why}."
+    if any(SAMPLED in departures for departures in table.departures.values()):
+        lines = (line for section in table.sections for line in section.lines)
+        most = max(result.documents for line in lines for result in line.results.values())
+        yield f"No score is of more than {most:,} documents."
 
 
 def _list_published_mean_row(section: ResultsTableSection) -> list[ResultRow]:

@@ -4,24 +4,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
-from spanwise.core.errors import UsageError, suggest_spelling
-from spanwise.display.formatting import MISSING, format_percent
-from spanwise.display.table import TableColumn, TextTable
+from spanwise.core.errors import UsageError
+from spanwise.display.table import Row, TextTable, ungrouped
 from spanwise.evaluation.folder import ZERO_SHOT
 from spanwise.evaluation.studies.figures import Spread, StudyFigures
 from spanwise.scoring.analysis.errors import ErrorType
-
-_Row = dict[tuple[str, str], str | float | None]
-"""Each cell of a row, by its upper and its lower heading. A float is a percentage."""
 
 
 def _divide(part: float | None, whole: float | None) -> float | None:
     return 100 * part / whole if part is not None and whole else None
 
 
-def _list_prompts(figures: StudyFigures) -> Iterator[_Row]:
+def _list_prompts(figures: StudyFigures) -> Iterator[Row]:
     zero_shot = figures.hard[ZERO_SHOT]
-    row: _Row = {("", "supervised"): figures.supervised}
+    row: Row = {("", "supervised"): figures.supervised}
     row["", "ratio"] = _divide(zero_shot.mean, figures.supervised)
     row[ZERO_SHOT, "max"] = zero_shot.max
     for stage, spread in figures.hard.items():
@@ -29,9 +25,9 @@ def _list_prompts(figures: StudyFigures) -> Iterator[_Row]:
     yield row
 
 
-def _list_spread(figures: StudyFigures) -> Iterator[_Row]:
+def _list_spread(figures: StudyFigures) -> Iterator[Row]:
     for match, stages in {"hard": figures.hard, "soft": figures.soft}.items():
-        row: _Row = {("", "match"): match}
+        row: Row = {("", "match"): match}
         for stage, spread in stages.items():
             row |= {
                 (stage, name): each
@@ -40,7 +36,7 @@ def _list_spread(figures: StudyFigures) -> Iterator[_Row]:
         yield from [row] * bool(stages)
 
 
-def _compare(figures: StudyFigures, before: str, after: str, score: float | None) -> Iterator[_Row]:
+def _compare(figures: StudyFigures, before: str, after: str, score: float | None) -> Iterator[Row]:
     if score is not None and (plain := figures.hard[ZERO_SHOT].mean) is not None:
         change = score - plain
         cells = {
@@ -49,49 +45,46 @@ def _compare(figures: StudyFigures, before: str, after: str, score: float | None
             "change": change,
             "change (%)": _divide(change, plain),
         }
-        yield _ungrouped(cells)
+        yield ungrouped(cells)
 
 
-def _list_soft(figures: StudyFigures) -> Iterator[_Row]:
+def _list_soft(figures: StudyFigures) -> Iterator[Row]:
     return _compare(figures, "hard", "soft", figures.soft.get(ZERO_SHOT, Spread()).mean)
 
 
-def _list_context(figures: StudyFigures) -> Iterator[_Row]:
+def _list_context(figures: StudyFigures) -> Iterator[Row]:
     return _compare(figures, "without", "with", next(iter(figures.context), None))
 
 
-def _list_invalid(figures: StudyFigures) -> Iterator[_Row]:
+def _list_invalid(figures: StudyFigures) -> Iterator[Row]:
     for texts, share in filter(None, [figures.invalid]):
-        yield _ungrouped({"texts": f"{texts:.0f}", "invalid (%)": share})
+        yield ungrouped({"texts": f"{texts:.0f}", "invalid (%)": share})
 
 
-def _list_types(figures: StudyFigures) -> Iterator[_Row]:
-    for head, tail in filter(None, [figures.types]):
-        yield _ungrouped({"head": head, "tail": tail, "ratio": _divide(tail, head)})
+def _list_types(figures: StudyFigures) -> Iterator[Row]:
+    for head, tail, *counts in filter(None, [figures.types]):
+        sizes = zip(("K", "head types", "tail types"), map(str, counts), strict=True)
+        yield ungrouped({"head": head, "tail": tail, "ratio": _divide(tail, head), **dict(sizes)})
 
 
-def _list_swap(figures: StudyFigures) -> Iterator[_Row]:
+def _list_swap(figures: StudyFigures) -> Iterator[Row]:
     for pairs, changed in filter(None, [figures.swap]):
-        yield _ungrouped({"pairs": f"{pairs:.0f}", "changed (%)": changed})
+        yield ungrouped({"pairs": f"{pairs:.0f}", "changed (%)": changed})
 
 
-def _list_errors(figures: StudyFigures) -> Iterator[_Row]:
+def _list_errors(figures: StudyFigures) -> Iterator[Row]:
     if total := sum(filter(None, figures.errors)):
         counts = zip(get_args(ErrorType), figures.errors, strict=True)
         shares = {kind.replace("_", " "): _divide(count, total) for kind, count in counts}
-        yield _ungrouped({"errors": f"{total:.0f}", **shares})
-
-
-def _ungrouped(cells: Mapping[str, str | float | None]) -> _Row:
-    return {("", heading): cell for heading, cell in cells.items()}
+        yield ungrouped({"errors": f"{total:.0f}", **shares})
 
 
 class _Layout(NamedTuple):
-    list_rows: Callable[[StudyFigures], Iterator[_Row]]
+    list_rows: Callable[[StudyFigures], Iterator[Row]]
     caption: str
 
 
-_LAYOUTS = {
+STUDY_TABLES = {
     "prompts": _Layout(
         _list_prompts,
         "Scores over wordings (zero-shot) or draws of demonstrations. The ratio is the zero-shot "
@@ -103,7 +96,7 @@ _LAYOUTS = {
     "types": _Layout(
         _list_types,
         "Mean zero-shot scores of frequent (head) and rare (tail) types. The ratio is the tail's "
-        "as a percentage of the head's.",
+        "as a percentage of the head's. A head type has more than K training records.",
     ),
     "swap": _Layout(
         _list_swap, "The share of related pairs that become “no relation” when they are swapped."
@@ -117,12 +110,10 @@ _LAYOUTS = {
 
 def format_study_table(name: str, studies: Sequence[Mapping[str, Any]]) -> TextTable:
     """Make one of the tables from the contents of some study.json files."""
-    if name not in _LAYOUTS:
-        raise UsageError(f"unknown table '{name}'; {suggest_spelling(name, _LAYOUTS)}")
-    layout, by_task = _LAYOUTS[name], defaultdict(list)
+    layout, by_task = STUDY_TABLES[name], defaultdict(list)
     for study in studies:
         by_task[study["benchmark"]].append(study)
-    rows: list[_Row] = []
+    rows: list[Row] = []
     rules: list[int] = []
     notes: list[str] = []
     departures: dict[str, dict[str, None]] = defaultdict(dict)
@@ -133,27 +124,17 @@ def format_study_table(name: str, studies: Sequence[Mapping[str, Any]]) -> TextT
         published = next(filter(None, map(StudyFigures.from_paper, own)), None)
         rules += [len(rows)] * bool(rows and measured)
         for figures in filter(None, [*measured, published] if measured else ()):
-            named = _ungrouped({"task": task, "model": figures.model})
+            named = ungrouped({"task": task, "model": figures.model})
             rows += [named | row for row in layout.list_rows(figures)]
             departures[figures.model] |= dict.fromkeys(figures.departures)
             notes += [f"{task}: {figures.caveat}"] * bool(figures.caveat)
     if not rows:
         raise UsageError(f"no study here has the figures of the table '{name}'; run spanwise study")
-    headings = list(dict.fromkeys(heading for row in rows for heading in row))
     most = max(study["documents"] for study in studies)
     notes += [
         f"Not comparable with the paper ({model}): {', '.join(reasons)}."
         for model, reasons in departures.items()
         if reasons
     ]
-    return TextTable(
-        [TableColumn(f"{upper} {lower}".strip(), upper, lower) for upper, lower in headings],
-        [[_format_cell(row.get(heading, MISSING)) for heading in headings] for row in rows],
-        layout.caption,
-        [*notes, f"No measured figure is of more than {most:,} documents."],
-        rules,
-    )
-
-
-def _format_cell(cell: str | float | None) -> str:
-    return cell if isinstance(cell, str) else format_percent(cell)
+    notes.append(f"No measured figure is of more than {most:,} documents.")
+    return TextTable.from_rows(rows, layout.caption, notes, rules)

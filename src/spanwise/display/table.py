@@ -3,15 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from spanwise.display.formatting import MISSING
+from spanwise.display.formatting import MISSING, format_percent
 from spanwise.io.tables.sheet import escape_spreadsheet_formula
 
 FootnoteMarks = dict[str, tuple[str, int, str]]
 """Each text with a footnote mark, split into the text before, the mark's number, and the rest."""
+
+Row = dict[tuple[str, str], str | float | None]
+"""Each cell of a row, by its upper and its lower heading. A float is a percentage."""
+
+
+def ungrouped(cells: Mapping[str, str | float | None]) -> Row:
+    return {("", heading): cell for heading, cell in cells.items()}
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,24 @@ class TextTable:
     bold: list[tuple[int, int]] = field(default_factory=list)
     """The row and column of each cell that is set in bold."""
     marked: FootnoteMarks = field(default_factory=dict)
+
+    @classmethod
+    def from_rows(
+        cls, rows: Sequence[Row], caption: str, notes: list[str], rules: list[int]
+    ) -> "TextTable":
+        """Make a table with a column for each heading that any of the rows has."""
+        headings = dict.fromkeys(heading for row in rows for heading in row)
+        columns = [
+            TableColumn(f"{upper} {lower}".strip(), upper, lower) for upper, lower in headings
+        ]
+        cells = [
+            [
+                cell if isinstance(cell, str) else format_percent(cell)
+                for cell in map(row.get, headings)
+            ]
+            for row in rows
+        ]
+        return cls(columns, cells, caption, notes, rules)
 
     def stack_asides(self) -> "TextTable":
         """Return a narrower table, with each `is_aside` cell below the cell to its left."""

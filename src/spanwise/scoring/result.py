@@ -3,7 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -155,7 +155,7 @@ class Result:
         }
         fields = {name: FieldScore(**figures) for name, figures in stored.get("fields", {}).items()}
         interval = stored["interval"] and tuple(stored["interval"])
-        return cls(**stored | {"labels": labels, "fields": fields, "interval": interval})
+        return replace(cls(**stored), labels=labels, fields=fields, interval=interval)
 
 
 def split_signature(signature: str) -> dict[str, str]:

@@ -117,7 +117,7 @@ def _find_finished_job(folder: Path) -> str | None:
     It is empty for a model that does not record one.
     """
     facts = read_model_manifest(folder).training if is_model_folder(folder) else {"stopped": True}
-    return None if facts.get("stopped") else facts.get("job", "")
+    return None if facts.get("stopped") else str(facts.get("job", ""))
 
 
 def _train_benchmark_suite(config: Config, out: Path) -> Iterator[TrainedModel]:

@@ -1,5 +1,6 @@
-# What the paper's Tables 4 to 8 and 10 to 19 add to the means in suites/ie.yaml.
+# What the paper's Tables 4 to 19 add to the means in suites/ie.yaml.
 system: ChatGPT
+wordings: 5
 
 # For each stage in turn: the highest score, the lowest, and their standard deviation.
 spread:
@@ -151,14 +152,14 @@ context:
   "ace05-evt:argument": [20.42]
   "ace05-evt:joint": [5.25]
 
-# The scores of the head and the tail types.
+# The scores of the head and the tail types, the threshold K, and the number of each.
 types:
-  "fewnerd": [34.59, 20.82]
-  "ace05-ent": [26.57, 7.79]
-  "nyt-multi:rc": [34.71, 3.74]
-  "nyt-multi:triplet": [4.34, 0.21]
-  "ace05-evt:trigger": [19.1, 14.49]
-  "ace05-evt:joint": [9.48, 5.98]
+  "fewnerd": [34.59, 20.82, 2000, 46, 20]
+  "ace05-ent": [26.57, 7.79, 1000, 3, 4]
+  "nyt-multi:rc": [34.71, 3.74, 500, 11, 13]
+  "nyt-multi:triplet": [4.34, 0.21, 500, 11, 13]
+  "ace05-evt:trigger": [19.1, 14.49, 50, 19, 14]
+  "ace05-evt:joint": [9.48, 5.98, 50, 19, 14]
 
 # The number of swapped pairs, and the percentage that changed as they should.
 swap:

@@ -29,10 +29,9 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--table",
-    type=click.Choice(
-        ["prompts", "soft", "invalid", "context", "types", "swap", "errors", "spread"]
-    ),
-    help="Write this table of the studies, instead of that of the scores.",
+    metavar="NAME",
+    help="Write another table than that of the scores: precision, labels, supervised, sizes or "
+    "boundaries, or for studies prompts, soft, invalid, context, types, swap, errors or spread.",
 )
 def command(
     terminal: CliOutput,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self, get_args
 
 from spanwise.benchmarks.catalogue import load_findings, load_suite
 from spanwise.evaluation.folder import ZERO_SHOT
+from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.analysis.errors import ErrorType
 
 _PAPERS_SUITE = "ie"
@@ -35,7 +36,7 @@ class StudyFigures:
     context: Sequence[float | None] = ()
     """The score with irrelevant context."""
     types: Sequence[float | None] = ()
-    """The scores of the head and the tail types."""
+    """The scores of the head and the tail types, the threshold K, and the number of each."""
     swap: Sequence[float | None] = ()
     """The number of swapped pairs, and the percentage of them that became "no relation"."""
     errors: Sequence[float | None] = ()
@@ -55,6 +56,7 @@ class StudyFigures:
 
         invalid, context = study["invalid"], study["irrelevant_context"]
         types, swap = study["head_and_tail"], study["swap"]
+        sides = (types["head"], types["tail"]) if types else ()
         share = 100 * invalid["before_correction"] / max(invalid["answers"], 1)
         return cls(
             study["benchmark"],
@@ -64,7 +66,13 @@ class StudyFigures:
             study["record"],
             invalid=(study["documents"], share) if invalid["answers"] else (),
             context=(context["score"]["mean"],) if context else (),
-            types=[types[side]["f1"]["mean"] for side in ("head", "tail")] if types else (),
+            types=[
+                *(side["f1"]["mean"] for side in sides),
+                types["k"],
+                *(len(side["types"]) for side in sides),
+            ]
+            if types
+            else (),
             swap=(swap["pairs"], swap["shares"]["to_no_relation"]["mean"]) if swap else (),
             errors=[study["error_types"].get(kind, 0) for kind in get_args(ErrorType)],
             departures=study["departures"],
@@ -102,3 +110,12 @@ class StudyFigures:
             caveat=row.caveat,
             **{name: getattr(findings, name).get(row.benchmark, ()) for name in probes},
         )
+
+
+def find_published_error_rates(run: Evaluation) -> dict[str, list[float]]:
+    """Return the paper's errors of each type in a document of a run's benchmark, by its system."""
+    findings = load_findings(_PAPERS_SUITE)
+    if not (run.setting and (counts := findings.errors.get(run.setting.benchmark))):
+        return {}
+    answers = findings.wordings * findings.invalid[run.setting.benchmark][0]
+    return {f"{findings.system} (published)": [count / answers for count in counts]}
