@@ -33,7 +33,7 @@ SHAPES = (
     ("phee:joint", 14, 5),
 )
 """The defaults are chosen on these tasks, with so many train sentences and so many shots."""
-DEV_SIZE, TEST_SIZE, VOTED_SIZE, MIXED_SIZE = 60, 100, 60, 200
+DEV_SIZE, TEST_SIZE, VOTED_SIZE, MIXED_SIZE = 60, 100, 60, 600
 
 
 def five_shots(name: str, split: str, **changes: object) -> spanwise.Evaluation:

@@ -88,13 +88,19 @@ def test_its_prompt_is_the_same_on_every_day(folder, weights):
     assert "Today Date: 01 January 2026\n" in prompt
 
 
-def test_each_model_gets_only_its_own_layout_and_biases(weights, small_weights, monkeypatch):
+@pytest.fixture
+def bodies(monkeypatch):
+    """The requests that the engine is given."""
     bodies, build = [], engine._build_llama_cpp_request_body
     monkeypatch.setattr(
         engine,
         "_build_llama_cpp_request_body",
         lambda *arguments: bodies.append(build(*arguments)) or bodies[-1],
     )
+    return bodies
+
+
+def test_each_model_gets_only_its_own_layout_and_biases(weights, small_weights, bodies):
     other = Path("other.gguf")
     other.write_bytes(
         small_weights.read_bytes().replace(b"\6\0\0\0\0\0\0\0smollm", b"\6\0\0\0\0\0\0\0refact")
@@ -130,15 +136,31 @@ NOTHING = [{"text": "It rained.", "records": []}]
     ],
 )
 def test_the_bias_towards_nothing_depends_on_what_a_record_holds(
-    weights, monkeypatch, fields, examples, evidence, biases
+    weights, bodies, fields, examples, evidence, biases
 ):
-    bodies, build = [], engine._build_llama_cpp_request_body
-    monkeypatch.setattr(
-        engine,
-        "_build_llama_cpp_request_body",
-        lambda *arguments: bodies.append(build(*arguments)) or bodies[-1],
-    )
     recipe = spanwise.Recipe(max_tokens=1, repair=False, corrections=0, evidence=evidence)
     task = {"instruction": "Find places.", "fields": fields, "examples": examples}
     spanwise.extract(task, "Oslo", model=f"local:{weights}", recipe=recipe)
     assert bodies[-1]["logit_bias"] == biases
+
+
+@pytest.mark.parametrize(
+    ("full", "empty", "options", "bias"),
+    [
+        (10, 10, {}, 3),
+        (20, 0, {}, 0),
+        (1, 19, {}, 4),
+        (19, 0, {}, 4),
+        (20, 0, {"conventions": False}, 4),
+    ],
+)
+def test_the_bias_towards_nothing_follows_the_labelled_texts(
+    weights, bodies, full, empty, options, bias
+):
+    pair = {"drug": "x", "effect": "y"}
+    demos = [{"text": f"x y {n}", "records": [pair] * (n < full)} for n in range(full + empty)]
+    options |= {"model": f"local:{weights}", "max_tokens": 1, "repair": False, "corrections": 0}
+    spanwise.extract(PAIRS, "Oslo", demos=demos, **options)
+    assert dict(bodies[-1]["logit_bias"]).get(" []", 0) == bias
+    spanwise.evaluate(PAIRS, gold=demos, limit=1, shots=1, **options)
+    assert bodies[-1]["logit_bias"] == [[" []", 4]], "the scored texts' answers do not count"

@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 DEFAULT_SHOTS = 5
 _CANDIDATES_PER_SHOT = 10
+_MIN_TO_ESTIMATE_SHARE = 20
 _DIGITS = re.compile(r"\d+")
 
 
@@ -52,6 +53,8 @@ class FewShotDemoPool:
     """Where the documents come from, such as `examples+train`, for the run's signature."""
     guard: LeakageGuard = dataclasses.field(default_factory=LeakageGuard)
     conventions: AnnotationConventions | None = None
+    empty_share: float | None = None
+    """The share of the labelled texts that have no record, if they are enough to tell."""
 
     @property
     def count(self) -> int:
@@ -148,7 +151,18 @@ def build_demo_pool(
         conventions=AnnotationConventions(task, ordered, dataset.guard)
         if learns_conventions
         else None,
+        empty_share=_estimate_empty_share(dataset, others) if learns_conventions else None,
     )
+
+
+def _estimate_empty_share(dataset: Dataset, labelled: Sequence[Document]) -> float | None:
+    """Estimate the share of texts without a record, from those that cannot be scored."""
+    if dataset.gold:
+        labelled = dataset.guard.exclude(labelled, dataset.gold.whole)
+    if len(labelled) < _MIN_TO_ESTIMATE_SHARE:
+        return None
+    share = sum(not document.records for document in labelled) / len(labelled)
+    return min(max(round(share, 2), 0.01), 0.99)
 
 
 def _needs_extra_demos(

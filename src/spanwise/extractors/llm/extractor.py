@@ -112,9 +112,7 @@ class LlmExtractor(Extractor):
         recipe = choose_reply_mode_and_layout(
             self.task, self.recipe, provider, has_demos=self.demos.count > 0
         )
-        may_find_nothing = recipe.reply_mode == "grammar" and not self.task.needs_answers
-        repeat_instruction = may_find_nothing and provider.prompt_style.repeats_instruction
-        return PromptBuilder(self.task, recipe, self.demos, repeat_instruction=repeat_instruction)
+        return PromptBuilder(self.task, recipe, self.demos, provider.prompt_style)
 
 
 @asynccontextmanager

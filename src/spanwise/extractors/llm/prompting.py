@@ -14,6 +14,7 @@ from spanwise.extractors.llm.recipe import ResolvedPromptingRecipe
 from spanwise.extractors.llm.replies.format import LlmReplyFormat, choose_reply_format
 from spanwise.extractors.passages import split_into_passages
 from spanwise.extractors.providers.protocol import Message, Request
+from spanwise.extractors.providers.provider import PLAIN_STYLE, PromptStyle
 
 _MAX_PASSAGE = 12_000
 """The most characters in a passage. Models miss more in a longer text, even if it fits."""
@@ -35,10 +36,12 @@ class PromptBuilder:
         task: Task,
         recipe: ResolvedPromptingRecipe,
         demos: FewShotDemoPool,
-        *,
-        repeat_instruction: bool = False,
+        style: PromptStyle = PLAIN_STYLE,
     ) -> None:
-        """Set up a prompt builder. `repeat_instruction` restates the task after each input text."""
+        """Set up a prompt builder. The `style` applies if a grammar lets the model find nothing."""
+        self._style = (
+            style if recipe.reply_mode == "grammar" and not task.needs_answers else PLAIN_STYLE
+        )
         self.task = task
         self.recipe = recipe
         self.demos = demos
@@ -47,7 +50,7 @@ class PromptBuilder:
         """Whether a text may be cut into passages, as it may if each record stands on its own."""
         instruction = task.instructions[recipe.wording - 1]
         start, end = split_into_passages(instruction, _MAX_REMINDER)[0]
-        self._reminder = instruction[start:end].strip() if repeat_instruction else ""
+        self._reminder = instruction[start:end].strip() if self._style.repeats_instruction else ""
         described = describe_task_for_prompt(self.format.task, instruction)
         self._system_prompt = f"{described}\n\n{self.format.write_instructions()}"
         self._mode = recipe.reply_mode or "schema"
@@ -81,6 +84,7 @@ class PromptBuilder:
             seed=recipe.seed,
             reasoning_effort=recipe.reasoning_effort,
             max_tokens=recipe.max_tokens,
+            empty_share=self.demos.empty_share if self._style.takes_empty_share else None,
             shared=max(len(prefix) - 2 * recipe.similar, 1),
             logprobs=recipe.logprobs,
         )
@@ -105,9 +109,7 @@ class PromptBuilder:
         plain = self
         if self.recipe.chain_of_thought:
             recipe = self.recipe.replace(chain_of_thought=False)
-            plain = PromptBuilder(
-                self.task, recipe, self.demos, repeat_instruction=bool(self._reminder)
-            )
+            plain = PromptBuilder(self.task, recipe, self.demos, self._style)
         demos = self.demos.choose_for(document, document.text[:_MAX_PASSAGE])
         prefix = plain._build_prefix(demos, explained=False)
         used = sum(len(message["content"]) for message in prefix) + len(self._reminder)

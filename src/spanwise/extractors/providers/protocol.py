@@ -76,6 +76,8 @@ class Request:
     seed: int | None = 0
     reasoning_effort: str | None = None
     max_tokens: int = 2048
+    empty_share: float | None = field(default=None, kw_only=True)
+    """The share of the labelled texts that have no record, for the embedded engine."""
 
     looping: Callable[[str], bool] | None = field(default=None, compare=False)
     """A test of whether a partial reply is repeating itself, so that a streaming model can stop."""

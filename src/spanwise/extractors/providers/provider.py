@@ -21,6 +21,11 @@ class PromptStyle:
     """False if the model is asked for JSON even where rows would be the default."""
     repeats_instruction: bool = False
     """Whether the instruction is repeated after each text."""
+    takes_empty_share: bool = False
+    """Whether a request says how many of the labelled texts have no record."""
+
+
+PLAIN_STYLE = PromptStyle()
 
 
 class Provider(ABC):
@@ -38,7 +43,7 @@ class Provider(ABC):
     concurrency: int = 1
     uses_all_cores: bool = False
     """Whether the model computes in this process, and needs a machine's CPUs to itself."""
-    prompt_style: PromptStyle = PromptStyle()
+    prompt_style: PromptStyle = PLAIN_STYLE
     is_batched: bool = False
     """Whether requests go through the provider's batch API, at a lower price."""
     discovers_modes: bool = False

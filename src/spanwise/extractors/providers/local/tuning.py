@@ -1,6 +1,7 @@
 """What is tuned for each family of models in the embedded engine: prompts and logit biases."""
 
 import json
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from spanwise.extractors.providers.provider import PromptStyle
 
 Biases = tuple[tuple[str, float], ...]
 """Tokens, each with the number that is added to its logit."""
+_MAX_BIAS = 4
+"""Beyond this, SmolLM3 soon finds nothing at all."""
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,24 @@ def _choose_smollm3_empty_list_bias(request: Request) -> float:
     """Choose SmolLM3's logit bias for `[]`, the reply that no records were found.
 
     It counters two habits: SmolLM3 relates any two names, and misses single ones once a
-    demonstration has shown `[]`.
+    demonstration has shown `[]`. Labelled texts move it by the change in the log odds of `[]`.
     """
     mentions = _count_mention_fields_in_schema(request.schema or {})
     if not mentions or json.dumps(request.schema).count('"type": "array"') > 1:
         return 0  # A list within a record would be pushed too.
-    if mentions > 1:
-        return 4
     answers = (message["content"] for message in request.messages if message["role"] == "assistant")
-    return -2 if any(answer.endswith("[]}") for answer in answers) else 2
+    if mentions > 1:
+        bias, chosen_at = 4, 0.8  # The share of empty texts where the bias was chosen.
+    else:
+        bias, chosen_at = -2 if any(answer.endswith("[]}") for answer in answers) else 2, 0.4
+    if request.empty_share is None:
+        return bias
+    shift = max(_to_log_odds(request.empty_share) - _to_log_odds(chosen_at), -_MAX_BIAS)
+    return min(max(round(bias + shift), -_MAX_BIAS), _MAX_BIAS)
+
+
+def _to_log_odds(share: float) -> float:
+    return math.log(share / (1 - share))
 
 
 def _count_mention_fields_in_schema(schema: dict[str, Any]) -> int:
@@ -68,7 +80,7 @@ SMOLLM2 = ModelFamilyTuning(closing_biases=(('"}', 1.0), ('"},', 1.0)))
 """SmolLM2's tuning. Two tokens close a record and split its probability, so mentions run on."""
 
 SMOLLM3 = ModelFamilyTuning(
-    PromptStyle(writes_rows=False, repeats_instruction=True),
+    PromptStyle(writes_rows=False, repeats_instruction=True, takes_empty_share=True),
     choose_empty_bias=_choose_smollm3_empty_list_bias,
     cache_tag="[[' []', 2.0]]",
 )
