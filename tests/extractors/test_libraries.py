@@ -1,5 +1,6 @@
 """Models of Transformers, spaCy and GLiNER2 work wherever a model does. All are built here."""
 
+import csv
 import json
 import re
 import shutil
@@ -167,6 +168,40 @@ def test_a_spacy_pipeline_gives_entities_span_groups_and_categories(pipeline):
     assert [each["city"].text for each in extract(pipeline, {"city": "mention"}, texts)[0]] == [
         "Oslo"
     ]
+
+
+def test_every_kind_of_model_meets_in_one_comparison(tagger, pipeline, endpoint, tiny_encoder):
+    def label(*cities):
+        person = {"text": "Anna", "type": "person"}
+        return [
+            {
+                "text": f"Anna helped in {city} {n}",
+                "records": [person, {"text": city, "type": "city"}],
+            }
+            for city in cities
+            for n in range(4)
+        ]
+
+    task = save("mine.yaml", {"instruction": "Find them.", "fields": PLACES})
+    training = "--gold", save("train.jsonl", *label("Lima", "Porto")), "--encoder", tiny_encoder
+    run("train", task, *training, "--epochs", 1, "--seeds", 2, "-o", "models/mine")
+    models = {
+        "Chat": f"openai:a@{endpoint.url}",
+        "BERT": tagger,
+        "spaCy": pipeline,
+        "Own": "models",
+    }
+    flags = [word for title, model in models.items() for word in ("-m", f"{title}={model}")]
+    flags += [word for pair in RENAMES.items() for word in ("--rename-label", "=".join(pair))]
+    gold = save("test.jsonl", *label("Oslo"))
+    run("eval", f"{task}={gold}", "--seeds", 2, "--shots", 1, "--out", "runs", *flags)
+    assert "trained:run-2" in Path("runs/Own/seeds/run-2/run.json").read_text("utf-8")
+    run("report", "runs", "-o", "table.csv")
+    row = next(csv.DictReader(Path("table.csv").read_text("utf-8").splitlines()))
+    assert (row["Chat"], float(row["spaCy"]) > 80, row["BERT SD"]) == ("0.0", True, "0.0")
+    tested = json.loads(run("compare", "runs", "--json").stdout)["results"]
+    assert [each["model"] for each in tested] == ["BERT", "spaCy", "Own"]
+    assert tested[1]["p"] == pytest.approx(2 / 2**4)
 
 
 def test_what_a_rule_finds_before_the_recogniser_is_sure(pipeline):

@@ -73,6 +73,11 @@ class Evaluator:
         pipeline.check()
         return pipeline
 
+    def check(self) -> None:
+        """Raise an error if the pipeline cannot run, or if one of the seeds has no model."""
+        self.pipeline.check()
+        self.list_further_runs()
+
     def with_gold(self, gold: Gold) -> Self:
         scores = select_applicable_metrics(self.task, gold, self.config[EvalSettings])
         return replace(self, dataset=replace(self.dataset, gold=gold), scores=scores)

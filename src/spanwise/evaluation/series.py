@@ -111,7 +111,7 @@ class EvaluationGrid:
         runnable, untrained = [], []
         for entry in self.entries:
             try:
-                entry.evaluator.pipeline.check()
+                entry.evaluator.check()
                 runnable.append(entry)
             except NoTrainedModelError as error:
                 if not entry.may_be_skipped:

@@ -1,6 +1,7 @@
 """The kinds of extractor. A class that is listed here gets its flags, its keys and its help."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from spanwise.core.errors import UsageError
@@ -32,6 +33,8 @@ def find_extractor_config_class(model: Any) -> type[ExtractorConfig]:
     """Return the first registered extractor config class that handles a value of `--model`."""
     if kind := next((kind for kind in EXTRACTORS if kind.serves(model)), None):
         return kind
+    if isinstance(model, str) and Path(model).is_absolute() and not Path(model).exists():
+        raise UsageError(f"there is no model at {model}; name its folder with --model")
     raise UsageError(f"unknown model '{model}'; write {_list_model_name_formats(EXTRACTORS)}")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from spanwise.core.concepts import UNLINKED, Candidate, ConceptLink, LinkMethod
 from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
 from spanwise.core.fields import Field, leaf_fields, mentions_by_field
 from spanwise.core.hashing import fingerprint_json
 from spanwise.core.mention import Mention
@@ -57,6 +58,11 @@ class EntityLinker(PipelineStep):
         opened: dict[tuple[str, str], Vocabulary] = {}
         for path, field in self._fields.items():
             files = list(map(Path, field.vocabulary))
+            if missing := [file for file in files if not file.exists()]:
+                raise UsageError(
+                    f"cannot read {missing[0]}, as there is no such file; check the path, or name "
+                    f"the vocabulary with --vocabulary {path}=FILE"
+                )
             key = hash_vocabulary_files(files), re.sub(r"[\W_].*", "", field.locale)
             if key not in opened:
                 opened[key] = Vocabulary(open_vocabulary_index(files, *key), synonyms, key[1])
