@@ -1,6 +1,6 @@
 """The embedded model's scores, and what each setting of the recipe is worth.
 
-python benchmarks/accuracy.py [alarms] [test] [votes] [tuning] [defaults] [replayed REPLIES]
+python benchmarks/accuracy.py [alarms] [taught] [test] [votes] [tuning] [defaults] [replayed REPLIES]
 
 Replies are cached, so only the first run takes hours. REPLIES are a model's, recorded on ADE.
 """
@@ -8,6 +8,7 @@ Replies are cached, so only the first run takes hours. REPLIES are a model's, re
 import json
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from paired import gain, interval
@@ -34,6 +35,7 @@ SHAPES = (
 )
 """The defaults are chosen on these tasks, with so many train sentences and so many shots."""
 DEV_SIZE, TEST_SIZE, VOTED_SIZE, MIXED_SIZE = 60, 100, 60, 600
+SILVER_SIZE = 1000
 
 
 def five_shots(name: str, split: str, **changes: object) -> spanwise.Evaluation:
@@ -43,11 +45,15 @@ def five_shots(name: str, split: str, **changes: object) -> spanwise.Evaluation:
 
 
 def readme_task(
-    split: str, half: int = 50, model: str | None = None, **changes: object
+    split: str,
+    half: int = 50,
+    model: str | None = None,
+    size: int | None = MIXED_SIZE,
+    **changes: object,
 ) -> spanwise.Evaluation:
     """Test on sentences as they come. Tune on train sentences, half of which have an event."""
     drawn = shuffle_documents(Dataset.load("ade-mixed").split(split), 0, "alarms")
-    chosen = drawn[:MIXED_SIZE]
+    chosen = drawn[:size]
     if split == "train":
         chosen = [d for has in (0, 1) for d in [e for e in drawn if bool(e.records) == has][:half]]
     gold = [
@@ -95,6 +101,20 @@ def alarms() -> None:
         *describe_false_alarm_rate(run.analysis),
         ranking(run),
     )
+
+
+def taught() -> None:
+    """Train on the default model's labels alone."""
+    drawn = shuffle_documents(Dataset.load("ade-mixed").split("train"), 0, "alarms")
+    silver = spanwise.extract(
+        README_TASK, [{"id": d.id, "text": d.text} for d in drawn[:SILVER_SIZE]]
+    )
+    with TemporaryDirectory() as folder:
+        model = str(spanwise.train(README_TASK, folder, silver=silver).folder)
+        report(
+            "on the teacher's sample", gain(readme_task("test"), readme_task("test", model=model))
+        )
+        report("on all", interval(readme_task("test", model=model, size=None)))
 
 
 def test() -> None:
@@ -163,8 +183,8 @@ def replayed(replies: Path) -> None:
 
 
 if __name__ == "__main__":
-    asked = sys.argv[1:] or ["alarms", "test", "votes", "tuning", "defaults"]
-    for part in (alarms, test, votes, tuning, defaults):
+    asked = sys.argv[1:] or ["alarms", "taught", "test", "votes", "tuning", "defaults"]
+    for part in (alarms, taught, test, votes, tuning, defaults):
         if part.__name__ in asked:
             part()
     if "replayed" in asked:
