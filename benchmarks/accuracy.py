@@ -1,6 +1,7 @@
 """The embedded model's scores, and what each setting of the recipe is worth.
 
-python benchmarks/accuracy.py [alarms] [taught] [test] [votes] [tuning] [defaults] [replayed REPLIES]
+python benchmarks/accuracy.py [alarms] [taught] [test] [votes] [tuning] [defaults]
+    [replayed REPLIES]
 
 Replies are cached, so only the first run takes hours. REPLIES are a model's, recorded on ADE.
 """

@@ -184,7 +184,7 @@ def test_a_pdf_keeps_its_pages(shared, extract):
         assert row.name in row.evidence
 
 
-def test_a_scan_is_reported(shared, extract):
+def test_a_scan_is_reported(shared, extract, without_ocr):
     with (
         pypdfium2.PdfDocument.new() as pdf,
         pypdfium2.PdfDocument(real(shared, "N18-3011.pdf")) as paper,

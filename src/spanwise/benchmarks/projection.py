@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Any
 
-from spanwise.benchmarks.records import NO_RELATION, sort_by_position
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError, suggest_spelling
 from spanwise.core.fields import Fields, leaf_fields
@@ -14,6 +13,7 @@ from spanwise.core.grounding.place import fill_missing_mention_offsets
 from spanwise.core.record import Record
 from spanwise.core.record_key import by_position, item_key, key_by_words, record_key
 from spanwise.core.task import Task
+from spanwise.io.labelling.records import NO_RELATION, sort_by_position
 
 log = logging.getLogger(__name__)
 

@@ -21,6 +21,8 @@ _WAYS_IN = {
     ".conllu": ("CoNLL-U", "save its words and their entity tags as two columns in a .conll file"),
     ".spacy": ("spaCy's DocBin", "write each Doc's to_json() on a line of a .jsonl file"),
     ".arrow": ("Arrow", "save the data set with to_parquet"),
+    ".msg": ("Outlook", "save the message as .eml"),
+    ".mbox": ("mailbox", "save each message as .eml"),
     ".bib": ("BibTeX", "export the citations as RIS"),
     ".enw": ("EndNote", "export the citations as RIS"),
 }

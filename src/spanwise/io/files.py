@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 from pathlib import Path
 
+from spanwise.core.document import INSTALL_OCR
 from spanwise.core.errors import UsageError
 from spanwise.core.settings import PathLike
 from spanwise.io.detect import find_format_by_extension
 from spanwise.io.formats import FORMATS
 from spanwise.io.located import OnError
+from spanwise.io.pdf.pictures import PICTURE_ENDINGS, has_ocr
 
 log = logging.getLogger(__name__)
 
@@ -47,15 +49,20 @@ def _list_readable_files(folder: Path) -> list[Path]:
         path for path in files if not _has_readable_extension(path) and path.suffix != ".conf"
     ]:
         names = ", ".join(path.name for path in unread[:_MAX_NAMES_SHOWN])
+        has_pictures = any(path.suffix.lower() in PICTURE_ENDINGS for path in unread)
+        message = "%s: %d files of other kinds are passed over, such as %s"
         log.warning(
-            "%s: %d files of other kinds are passed over, such as %s", folder, len(unread), names
+            message + f". To read pictures, {INSTALL_OCR}" * has_pictures,
+            folder,
+            len(unread),
+            names,
         )
     return _drop_paired_brat_ann_files(list(filter(_has_readable_extension, files)))
 
 
 def _has_readable_extension(path: Path) -> bool:
     name = find_format_by_extension(path)
-    return name is not None and FORMATS[name].can_read
+    return name is not None and FORMATS[name].can_read and (name != "image" or has_ocr())
 
 
 def _drop_paired_brat_ann_files(files: list[Path]) -> list[Path]:

@@ -14,10 +14,11 @@ from spanwise.core.task import Task
 from spanwise.io import graphml
 from spanwise.io.input_file import InputFile
 from spanwise.io.labelling import conll, labelstudio
-from spanwise.io.literature import pubmed
+from spanwise.io.literature import pubmed, tei
 from spanwise.io.literature.tagged import MEDLINE, RIS, WEB_OF_SCIENCE
 from spanwise.io.located import Located
-from spanwise.io.prose import plain
+from spanwise.io.pdf.pictures import PICTURE_ENDINGS
+from spanwise.io.prose import opendocument, plain, rtf
 from spanwise.io.standoff import bioc, bioc_writer, brat, pubtator
 from spanwise.io.standoff.annotations import AnnotatedText, Losses
 from spanwise.io.syntax import json, jsonl
@@ -76,11 +77,19 @@ class FileFormat:
         return bool(self.write_documents or self.write_tables or self.write_articles)
 
 
-# The readers of PDF, Word and HTML use heavy libraries throughout, so they are imported late.
+# The readers of PDF, Word, HTML and mail use heavy libraries throughout, so they are imported late.
 def _read_pdf(file: InputFile) -> list[NamedRow]:
     from spanwise.io.pdf.read import read_pdf
 
-    return file.to_single_document(read_pdf(file.path))
+    return file.to_single_document(read_pdf(file.path, use_cache=file.use_cache))
+
+
+def _read_picture(file: InputFile) -> list[NamedRow]:
+    """Read a scan or a photograph. One without words, as a figure in a folder, is no error."""
+    from spanwise.io.pdf.read import read_pdf
+
+    keys = read_pdf(file.path, use_cache=file.use_cache)
+    return [Located(str(file.path), {"id": str(file.path)} | keys)]
 
 
 def _read_docx(file: InputFile) -> list[NamedRow]:
@@ -93,6 +102,20 @@ def _read_html(file: InputFile) -> list[NamedRow]:
     from spanwise.io.prose.html import read_html
 
     return file.to_single_document(read_html(file.path, file.decoder))
+
+
+def _read_mail(file: InputFile) -> list[NamedRow]:
+    from spanwise.io.prose.mail import read_mail
+
+    return file.to_single_document(read_mail(file.path, file.decoder))
+
+
+def _read_opendocument(file: InputFile) -> list[NamedRow]:
+    return file.to_single_document(opendocument.read_opendocument(file.path))
+
+
+def _read_rtf(file: InputFile) -> list[NamedRow]:
+    return file.to_single_document(rtf.read_rtf(file.path))
 
 
 def _write_documents_as_html(
@@ -176,6 +199,11 @@ FORMATS = {
     ),
     "pdf": FileFormat((".pdf",), read_prose=_read_pdf),
     "docx": FileFormat((".docx",), read_prose=_read_docx),
+    "odt": FileFormat((".odt",), read_prose=_read_opendocument),
+    "rtf": FileFormat((".rtf",), rtf.looks_like_rtf, read_prose=_read_rtf),
+    "mail": FileFormat((".eml",), read_prose=_read_mail),
+    "image": FileFormat(PICTURE_ENDINGS, read_prose=_read_picture),
+    "tei": FileFormat((".tei", ".tei.xml"), xml_marker=b"<TEI", read_prose=tei.read_tei),
     "pubmed": FileFormat((".nxml",), read_prose=pubmed.read_pubmed_xml),
     "medline": FileFormat((".nbib", ".medline"), MEDLINE.matches_start, read_prose=MEDLINE.read),
     "ris": FileFormat((".ris",), RIS.matches_start, read_prose=RIS.read),

@@ -22,6 +22,8 @@ class InputFile:
     on_error: OnError = raise_error
     open_lines: Iterable[str] | None = None
     """The lines of a stream that is already open, such as standard input."""
+    use_cache: bool = True
+    """Whether what OCR reads may be kept on the disk."""
 
     def read_lines(self) -> Iterable[str]:
         return (

@@ -25,7 +25,7 @@ from spanwise.core.record_key import item_key, record_key
 from spanwise.core.task import Task
 from spanwise.io.files import find_files
 from spanwise.io.located import Located, raise_error
-from spanwise.io.objects import python_objects_to_documents
+from spanwise.io.objects import Table, python_objects_to_documents
 from spanwise.io.reading import DocumentReader
 from spanwise.io.standoff.annotations import InputFileIssue, warn_of_input_issues
 from spanwise.io.tables.frames import is_dataframe, read_dataframe_rows
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 _MAX_WARNINGS = 5
 
-LabelledSource = str | os.PathLike[str] | Document | Iterable[Mapping[str, Any] | Document]
+LabelledSource = str | os.PathLike[str] | Document | Iterable[Mapping[str, Any] | Document] | Table
 """A source of labelled documents: a file, a folder, a pattern, a DataFrame or a list."""
 
 Fit = Callable[[Task, Document], Document]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
-from typing import Any
+from typing import Any, Protocol
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
@@ -26,6 +26,16 @@ from spanwise.io.tables.sheet import InputColumns
 
 Text = str | Mapping[str, Any] | Document
 """One text as a Python caller gives it."""
+
+
+class Table(Protocol):
+    """A pandas or Polars DataFrame, or an Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Texts = Iterable[Text] | Table
 
 
 def python_objects_to_documents(

@@ -48,6 +48,7 @@ class DocumentReader(JsonAndTableReader):
     encoding: str | None = None
     sections: Sequence[str] = ()
     """The only sections of an article to read. If none is named, all are read."""
+    use_cache: bool = True
 
     @classmethod
     def from_settings(cls, settings: InputSettings, **arguments: Any) -> Self:
@@ -108,7 +109,14 @@ class DocumentReader(JsonAndTableReader):
         yield from annotated_texts_to_documents(articles, self.task)
 
     def _read_within_limits(self, path: Path) -> Contents:
-        file = InputFile(path, TextDecoder(self.encoding), self.column, self.by_line, self.on_error)
+        file = InputFile(
+            path,
+            TextDecoder(self.encoding),
+            self.column,
+            self.by_line,
+            self.on_error,
+            use_cache=self.use_cache,
+        )
         is_empty = True
         try:
             for item in self._read_file(file):
@@ -172,7 +180,9 @@ def _drop_textless_documents(documents: Iterable[NamedRow]) -> Iterator[NamedRow
             filled = {key: value for key, value in document.value.items() if value or key == "text"}
             yield Located(location, filled)
         else:
-            doubts.append(InputFileIssue("articles without a text are left out", location))
+            doubts.append(
+                InputFileIssue("articles and pictures without a text are left out", location)
+            )
     warn_of_input_issues(doubts)
 
 

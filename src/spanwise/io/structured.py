@@ -10,7 +10,14 @@ from typing import Any
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
 from spanwise.core.task import Task
-from spanwise.io.labelling import labelstudio, labelstudio_table, spans, tokenised
+from spanwise.io.labelling import (
+    classes,
+    labelstudio,
+    labelstudio_table,
+    research,
+    spans,
+    tokenised,
+)
 from spanwise.io.located import Located, OnError, raise_error
 from spanwise.io.standoff import bioc
 from spanwise.io.standoff.annotations import AnnotatedText
@@ -59,13 +66,11 @@ class JsonAndTableReader:
             return labelstudio.read_label_studio(tasks, name, self.column, labelled=self.labelled)
         if bioc.is_bioc(first[0].value):
             return bioc.read_bioc_json(objects)
+        if research.has_research_layout(first[0].value) and not self.column:
+            return research.read_research_layout(list(objects), name, self.task)
         if (annotated := self._read_annotated(first, objects, Path(name).name, {})) is not None:
             return annotated
-        if (
-            self.labelled
-            and self.task
-            and labelstudio_table.is_label_studio_export_row(first[0].value)
-        ):
+        if self.labelled and self.task and _has_flat_labels(first, self.task):
             return self.read_table(InputTable(Path(name).name, first))
         objects = require_row_ids(objects, self.id_column, self.on_error)
         with_text = normalise_text_and_id_keys(objects, self.column, self.id_column)
@@ -118,7 +123,9 @@ class JsonAndTableReader:
                 if not is_spanwise_table and labelstudio_table.is_label_studio_export_row(
                     first[0].value
                 ):
-                    first = labelstudio_table.label_studio_to_record_rows(first, fields)
+                    first = labelstudio_table.keep_last_annotations(first)
+                if not is_spanwise_table:
+                    first = classes.spread_labels_over_rows(first, fields, tags)
                 return (
                     unflatten.record_rows_to_documents(first, fields, hints, name) if first else []
                 )
@@ -165,6 +172,14 @@ class JsonAndTableReader:
             "text" in row.value and isinstance(row.value.get("records"), list) for row in first
         )
         return _peek(objects, None) if self.labelled and not is_own else (first, objects)
+
+
+def _has_flat_labels(rows: Sequence[NamedRow], task: Task) -> bool:
+    """Tell whether JSON objects have labels under keys of their own, as a table's rows do."""
+    if labelstudio_table.is_label_studio_export_row(rows[0].value):
+        return True
+    has_records = any("records" in row.value for row in rows)
+    return not has_records and bool(classes.find_label_columns(rows, task.fields))
 
 
 def _peek(rows: Iterable[NamedRow], count: int | None) -> tuple[list[NamedRow], Iterable[NamedRow]]:

@@ -6,8 +6,9 @@ A reader takes each mention's text from the document, and repairs offsets that a
 from collections.abc import Callable
 from pathlib import Path
 
-from spanwise.benchmarks.readers import ade, biore, blurb, ie, layouts
+from spanwise.benchmarks.readers import ade, biore, blurb, ie
 from spanwise.core.document import Document
+from spanwise.io.labelling import layouts
 
 READERS: dict[str, Callable[[list[Path], str], list[Document]]] = {
     "ade": ade.read_ade_corpus,

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from spanwise.benchmarks.readers.layouts import read_json_corpus
 from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.core.text.words import find_substring_offsets
+from spanwise.io.labelling.layouts import read_json_corpus
 from spanwise.io.syntax.rows import expecting_data_layout, read_delimited_lines
 from spanwise.io.text import read_file_lines
 

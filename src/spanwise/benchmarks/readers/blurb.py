@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from spanwise.benchmarks.records import NO_RELATION, assign_ids, make_entity_record
 from spanwise.core.document import Document
 from spanwise.io.labelling.conll import ConllSentence, read_conll_sentences
+from spanwise.io.labelling.records import NO_RELATION, assign_ids, make_entity_record
 from spanwise.io.labelling.tags import decode_iob_tags
 from spanwise.io.standoff.tokens import Tokens
 from spanwise.io.syntax.json import read_json_value

@@ -9,8 +9,12 @@ from typing import Any
 import regex
 
 from spanwise.benchmarks.readers.biore import read_cdr_corpus, read_chemprot_corpus, read_gda_corpus
-from spanwise.benchmarks.readers.layouts import json_corpus_to_documents, read_json_corpus
-from spanwise.benchmarks.records import (
+from spanwise.core.document import Document
+from spanwise.core.mention import Mention
+from spanwise.core.text.words import find_substring_offsets
+from spanwise.io.labelling.conll import read_conll_sentences
+from spanwise.io.labelling.layouts import json_corpus_to_documents, read_json_corpus
+from spanwise.io.labelling.records import (
     NO_RELATION,
     assign_ids,
     make_entity_record,
@@ -19,10 +23,6 @@ from spanwise.benchmarks.records import (
     merge_by_text,
     sort_by_position,
 )
-from spanwise.core.document import Document
-from spanwise.core.mention import Mention
-from spanwise.core.text.words import find_substring_offsets
-from spanwise.io.labelling.conll import read_conll_sentences
 from spanwise.io.labelling.tags import decode_iob_tags
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import (

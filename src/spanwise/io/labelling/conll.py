@@ -18,7 +18,7 @@ from spanwise.io.labelling.tags import (
 )
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import AnnotatedText, Losses
-from spanwise.io.standoff.tokens import Tokens
+from spanwise.io.standoff.tokens import Tokens, undo_treebank_escapes
 from spanwise.io.text import TextDecoder, read_lines_with_any_newline
 
 log = logging.getLogger(__name__)
@@ -152,7 +152,7 @@ class _ConllColumnLayout:
     def read(self, rows: list[_Row], name: str) -> AnnotatedText:
         article = AnnotatedText(name, "", location=rows[0].location)
         fitted = [self._fit(row, article) for row in rows]
-        tokens = Tokens([columns[self.token] for columns in fitted])
+        tokens = Tokens.unescape([columns[self.token] for columns in fitted])
         article.text = tokens.text
         locations = [row.location for row in rows]
         add_entities_from_iob_tags(
@@ -232,7 +232,7 @@ def write_conll(articles: Iterable[AnnotatedText], path: Path, losses: Losses) -
 
 def _is_safe_conll_token(token: str) -> bool:
     is_marked = token.startswith(DOCUMENT_START) or token != token.strip().strip("\ufeff")
-    return not is_marked and Tokens([token]).text == token
+    return not is_marked and undo_treebank_escapes(token) == token
 
 
 def _tokenise_with_iob_tags(article: AnnotatedText, losses: Losses) -> Iterator[tuple[str, str]]:

@@ -69,7 +69,7 @@ def read_tokenised_texts(
         meta = dict(row.value)
         with expecting_data_layout(row.location, "a list of tokens"):
             words = meta.pop(_find_key_holding_tokens(meta) or _TOKENS[0])
-            tokens = Tokens([word or "" for word in words], meta.get("text"))
+            tokens = Tokens.unescape([word or "" for word in words], meta.get("text"))
         if (text := meta.pop("text", None)) not in (None, tokens.text):
             meta["original_text"] = text
         article_id = str(meta.pop("id", f"{name}#{number}"))

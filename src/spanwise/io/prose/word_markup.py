@@ -1,7 +1,6 @@
-"""Rewrite the parts of a Word document's markup that mammoth would drop, misread or refuse."""
+"""Resolve a Word document's styles, fields, symbols and pictures into plain runs of text."""
 
 import re
-from collections.abc import Collection
 
 from lxml import etree
 
@@ -20,10 +19,11 @@ Properties = dict[str, str]
 
 _OFF = ("0", "false", "off")
 _LONGEST_CHAIN = 20
-_WRAPPERS = ("fldSimple", "dir", "bdo", "ruby", "rubyBase")
+_HEADING = re.compile(r"heading ?([1-6]?)", re.I)
+_SCRIPTS = {"superscript": "sup", "subscript": "sub"}
 _BOX_HOLDERS = ("p", "del", "moveFrom")
 _PICTURES = ("drawing", "pict", "object")
-_CITING_FIELD = re.compile(r"CITATION|EN\.CITE|ZOTERO_ITEM|NOTEREF")
+_CITING_FIELD = re.compile(r"CITATION|EN\.CITE|ZOTERO_ITEM|NOTEREF|HYPERLINK\s+\\l")
 _SYMBOL_FIELD = re.compile(r"\s*SYMBOL\s+(\d{1,5})(?:.*\\f\s*\"([^\"]+))?")
 _LEAST_SHIFT = 2
 """The points by which text has to be raised or lowered to be a superscript or a subscript."""
@@ -67,6 +67,7 @@ def _resolve_docx_style_inheritance(name: str, by_id: dict[str, Element]) -> Pro
             style.find("{*}rPr")
         )
         properties = declared | properties
+        properties.setdefault("name", get_attribute(style.find("{*}name"), "val"))
         name = get_attribute(style.find("{*}basedOn"), "val")
     return properties
 
@@ -82,7 +83,11 @@ def _read_docx_formatting(holder: Element | None) -> Properties:
 
 
 class DocxXmlRewriter:
-    """A rewriter of one XML part of a Word file, so that the mammoth converter can read it."""
+    """A rewriter of one XML part of a Word file.
+
+    A paragraph gains the attributes `level`, if it is a heading, and `is_joined`, if its end was
+    deleted. A run gains its `tags` in `markup`.
+    """
 
     def __init__(self, root: Element, styles: DocxStyleResolver) -> None:
         self._root = root
@@ -92,30 +97,14 @@ class DocxXmlRewriter:
         """The codes of the Word fields that hold the present run."""
         self._last_character = ""
 
-    def rewrite(self, note_ids: Collection[tuple[str, str]]) -> None:
-        """Rewrite a Word file's XML part in place, so that the mammoth converter can read it.
-
-        `note_ids` has the kind and the id of each footnote and endnote that exists.
-        """
+    def rewrite(self) -> None:
         self._choose_alternatives()
         self._replace_equations()
         # Runs come before pictures, so that a hidden run takes its text box with it.
         for paragraph in self._find_all("p"):
             self._rewrite_paragraph(paragraph)
         self._replace_pictures()
-        self._rewrite_tables()
-        for link in self._find_all("hyperlink"):  # mammoth refuses a link whose target is missing.
-            is_inward = get_attribute(link, "anchor")
-            link.attrib.clear()
-            link.attrib.update({f"{self._ns}anchor": "x"} if is_inward else {})
-        for note in self._find_all("footnoteReference", "endnoteReference"):
-            if (
-                get_local_name(note).removesuffix("Reference"),
-                get_attribute(note, "id"),
-            ) not in note_ids:
-                _replace_xml_element(note, self._make_text(GAP))
         etree.strip_elements(self._root, f"{self._ns}rt")
-        etree.strip_tags(self._root, *(self._ns + name for name in _WRAPPERS))
 
     def _find_all(self, *names: str) -> list[Element]:
         return list(self._root.iter(*(self._ns + name for name in names)))
@@ -137,11 +126,17 @@ class DocxXmlRewriter:
     def _rewrite_paragraph(self, paragraph: Element) -> None:
         properties = self._styles.resolve_paragraph(paragraph)
         if (level := properties.get("outlineLvl")) in tuple("012345"):
-            self._set_property(paragraph, "pPr", "pStyle", f"Heading{int(level or 0) + 1}")
+            paragraph.set("level", str(int(level or 0) + 1))
+        elif named := _HEADING.fullmatch(properties.get("name", properties.get("pStyle", ""))):
+            paragraph.set("level", named[1] or "1")
         following = paragraph.getnext()
-        if following is None or following.tag != paragraph.tag:  # There is nothing to join it to.
-            for deleted in paragraph.findall("{*}pPr/{*}rPr/{*}del"):
-                deleted.tag = f"{self._ns}noProof"
+        can_be_joined = following is not None and following.tag == paragraph.tag
+        if (
+            can_be_joined
+            and "rPr" in properties
+            and paragraph.find("{*}pPr/{*}rPr/{*}del") is not None
+        ):
+            paragraph.set("is_joined", "true")
         self._last_character = ""
         for element in list(paragraph.iter(f"{self._ns}r", f"{self._ns}fldSimple")):
             if next(element.iterancestors(f"{self._ns}p"), None) is not paragraph:
@@ -158,8 +153,9 @@ class DocxXmlRewriter:
             run[:] = [child for child in run if get_local_name(child) in ("fldChar", "instrText")]
         words = "".join(child.text or "" for child in run.iterfind(f"{self._ns}t"))
         alignment = self._find_alignment(properties, words)
-        codes = [*self._open_fields, get_attribute(run.getparent(), "instr")]
-        is_cited = alignment == "superscript" and any(map(_CITING_FIELD.search, codes))
+        is_cited = alignment == "superscript" and any(
+            map(_CITING_FIELD.search, [*self._open_fields, get_attribute(run.getparent(), "instr")])
+        )
         for piece in list(run):
             match get_local_name(piece):
                 case "t":
@@ -173,10 +169,9 @@ class DocxXmlRewriter:
                     piece.tag = f"{self._ns}tab"
                 case "fldChar" | "instrText":
                     self._follow_field(piece)
-        if alignment:
-            self._set_property(run, "rPr", "vertAlign", alignment)
-        if _is_docx_property_on(properties, "dstrike"):
-            self._set_property(run, "rPr", "strike", "true")
+        is_struck = any(_is_docx_property_on(properties, name) for name in ("strike", "dstrike"))
+        if tags := _SCRIPTS.get(alignment or "", "") + " s" * is_struck:
+            run.set("tags", tags)
         self._last_character = words[-1:] or self._last_character
 
     def _find_alignment(self, properties: Properties, words: str) -> str | None:
@@ -199,6 +194,12 @@ class DocxXmlRewriter:
             if choices:
                 chosen = int(get_attribute(piece.find(".//{*}ddList/{*}result"), "val") or 0)
                 piece.addprevious(self._make_text(choices[chosen]))
+            if (box := piece.find(".//{*}checkBox")) is not None:
+                states = _read_docx_formatting(box)
+                is_ticked = _is_docx_property_on(
+                    states, "checked" if "checked" in states else "default"
+                )
+                piece.addprevious(self._make_text("☒" if is_ticked else "☐"))
         elif self._open_fields and edge == "end":
             piece.addnext(self._make_text(_docx_field_code_to_text(self._open_fields.pop())))
         elif self._open_fields:
@@ -218,24 +219,6 @@ class DocxXmlRewriter:
                 _replace_xml_element(picture, self._make_text(described or UNREADABLE))
             else:
                 _replace_xml_element(picture, self._make_text(GAP if height else ""))
-
-    def _rewrite_tables(self) -> None:
-        """Keep Word table columns aligned: unmerge vertical cells, and pad rows that start late."""
-        etree.strip_elements(self._root, f"{self._ns}vMerge")
-        for late in self._find_all("gridBefore"):
-            cell = etree.Element(f"{self._ns}tc")
-            self._set_property(cell, "tcPr", "gridSpan", skipped := get_attribute(late, "val"))
-            if (properties := late.getparent()) is not None and skipped != "0":
-                properties.addnext(cell)
-
-    def _set_property(self, element: Element, holder: str, name: str, value: str) -> None:
-        """Set a formatting property on a Word XML element, ahead of any existing value.
-
-        The mammoth converter reads the first of two.
-        """
-        if (properties := element.find(self._ns + holder)) is None:
-            properties = etree.SubElement(element, self._ns + holder)
-        properties.insert(0, etree.Element(self._ns + name, {f"{self._ns}val": value}))
 
     def _make_text(self, words: str) -> Element:
         element = etree.Element(f"{self._ns}t")

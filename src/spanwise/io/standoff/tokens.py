@@ -6,6 +6,18 @@ from itertools import accumulate
 from spanwise.core.mention import Mention
 
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_ESCAPES = _BRACKETS | {"``": '"', "''": '"'}
+_STRAIGHT_QUOTES = str.maketrans("“”„‘’`", "\"\"\"'''")
+
+
+def undo_treebank_escapes(token: str) -> str:
+    """Return a token as it was written. The benchmarks keep theirs, as their papers did."""
+    return _ESCAPES.get(token.upper(), token.replace("\\/", "/").replace("\\*", "*"))
+
+
+def _spells(tokens: Sequence[str], text: str) -> bool:
+    letters = "".join(text.split()), "".join(tokens)
+    return len({each.translate(_STRAIGHT_QUOTES) for each in letters}) == 1
 
 
 class Tokens:
@@ -17,7 +29,7 @@ class Tokens:
 
     def __init__(self, tokens: Sequence[str], text: object = None) -> None:
         tokens = [_BRACKETS.get(token, token) for token in tokens]
-        if isinstance(text, str) and "".join(text.split()) == "".join(tokens):
+        if isinstance(text, str) and _spells(tokens, text):
             self.text = text
             letters = [at for at, letter in enumerate(text) if not letter.isspace()]
             letters.append(len(text))
@@ -25,6 +37,12 @@ class Tokens:
         else:
             self.text = " ".join(tokens)
             self._starts = [0, *accumulate(len(token) + 1 for token in tokens)]
+
+    @classmethod
+    def unescape(cls, tokens: Sequence[str], text: object = None) -> "Tokens":
+        """Read a user's tokens without the Treebank's escapes, unless `text` has those too."""
+        is_as_written = isinstance(text, str) and _spells(tokens, text)
+        return cls(tokens if is_as_written else [*map(undo_treebank_escapes, tokens)], text)
 
     def __len__(self) -> int:
         return len(self._starts) - 1

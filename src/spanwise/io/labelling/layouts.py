@@ -7,7 +7,11 @@ from pathlib import Path
 from string import digits
 from typing import Any, NamedTuple
 
-from spanwise.benchmarks.records import (
+from spanwise.core.document import Document
+from spanwise.core.errors import UsageError
+from spanwise.core.mention import Mention
+from spanwise.core.record import Record
+from spanwise.io.labelling.records import (
     NO_RELATION,
     assign_ids,
     make_entity_record,
@@ -16,10 +20,6 @@ from spanwise.benchmarks.records import (
     merge_by_text,
     sort_by_position,
 )
-from spanwise.core.document import Document
-from spanwise.core.errors import UsageError
-from spanwise.core.mention import Mention
-from spanwise.core.record import Record
 from spanwise.io.located import Located
 from spanwise.io.standoff.annotations import Annotation, group_entities
 from spanwise.io.standoff.offsets import repair_mention
@@ -38,9 +38,7 @@ def json_corpus_to_documents(objects: list[Located[Any]], split: str) -> list[Do
     """Convert a corpus's JSON objects to documents, detecting a layout like SpERT's by its keys."""
     if not objects:
         return []
-    keys = objects[0].value.keys() if isinstance(objects[0].value, dict) else ()
-    layout = next((layout for layout in _LAYOUTS if layout.keys.issubset(keys)), None)
-    if layout is None:
+    if (layout := find_layout(objects[0].value)) is None:
         names = ", ".join(layout.name for layout in _LAYOUTS)
         raise UsageError(f"{objects[0].location}: an unknown layout; convert it to one of {names}")
     documents: list[Document] = []
@@ -50,6 +48,11 @@ def json_corpus_to_documents(objects: list[Located[Any]], split: str) -> list[Do
         ):
             documents += layout.convert(row.value)
     return assign_ids(layout.merge(documents), split)
+
+
+def find_layout(row: Any) -> "_JsonCorpusFormat | None":
+    keys = row.keys() if isinstance(row, dict) else ()
+    return next((layout for layout in _LAYOUTS if layout.keys.issubset(keys)), None)
 
 
 def _parse_spert_json(row: Any) -> Iterator[Document]:
@@ -299,7 +302,9 @@ class _JsonCorpusFormat(NamedTuple):
 
 _LAYOUTS = (
     _JsonCorpusFormat("SpERT", {"tokens", "entities"}, _parse_spert_json),
-    _JsonCorpusFormat("MRC-NER", {"context"}, _parse_mrc_ner_query, _merge_ner_queries_by_sentence),
+    _JsonCorpusFormat(
+        "MRC-NER", {"context", "entity_label"}, _parse_mrc_ner_query, _merge_ner_queries_by_sentence
+    ),
     _JsonCorpusFormat("OneIE or TextEE", {"tokens", "entity_mentions"}, _parse_oneie_json),
     _JsonCorpusFormat("DyGIE++", {"doc_key", "sentences"}, _parse_dygie_json),
     _JsonCorpusFormat("EEQA", {"sentence", "s_start", "event"}, _parse_eeqa_event_json),
