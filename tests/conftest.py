@@ -53,6 +53,11 @@ def endpoint():
 
 
 @pytest.fixture
+def without_ocr(monkeypatch):
+    monkeypatch.setattr("spanwise.io.pdf.pictures.find_spec", lambda _: None)
+
+
+@pytest.fixture
 def shared(monkeypatch):
     """The folder of public corpora and recorded replies, which are not ours to ship."""
     if not (SHARED / "corpora").is_dir():

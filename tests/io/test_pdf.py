@@ -168,7 +168,7 @@ def test_text_that_nobody_can_see_is_left_out_but_that_over_a_scan_is_read():
     assert text_of("own.pdf").splitlines() == ["Black on white.", "White on black.", "From OCR."]
 
 
-def test_a_scanned_page_makes_its_document_partial_and_is_not_retried(endpoint):
+def test_a_scanned_page_makes_its_document_partial_and_is_not_retried(endpoint, without_ocr):
     canvas = Canvas("own.pdf")
     canvas.drawString(72, 700, "In Oslo.")
     for stamp in ("", "Downloaded from the library"):

@@ -1,5 +1,6 @@
 """The document, a text with its records: the format of input, gold, demonstrations and output."""
 
+from operator import not_
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -30,6 +31,9 @@ Fault = Literal[
     "refuted",
 ]
 
+EXTRACTOR, EXTRACTED_AT = PROVENANCE_KEYS = "extractor", "extracted_at"
+"""The keys of a document, and the columns of a table, that say what made its records."""
+
 REVIEW = "review"
 """The key of `meta` that lists the records which a review added or removed."""
 
@@ -59,6 +63,10 @@ OFFSET_KEYS = (PAGE_STARTS, SECTION_STARTS)
 
 PAGES_WITHOUT_TEXT = "pages_without_text"
 """The key of `meta` that lists the pages of a PDF which could not be read, such as scans."""
+
+OCR_PAGES = "ocr_pages"
+"""The key of `meta` that lists the pages whose text was read by OCR."""
+INSTALL_OCR = "install OCR with pip install 'spanwise[ocr]'"
 
 UNDECODED = "undecoded_characters"
 """The key of `meta` that counts the characters of the text whose bytes could not be decoded."""
@@ -194,6 +202,10 @@ class Document(BaseModel):
     """For a language model, the requests, corrections, tokens and cost of this document, including
     retries.
     """
+    extractor: str | None = Field(default=None, exclude_if=not_)
+    """What made the records: the model's name and, after a `#`, a hash of its configuration."""
+    extracted_at: str | None = Field(default=None, exclude_if=not_)
+    """When `extract --append` made the records, as an ISO 8601 time in UTC."""
 
     @model_validator(mode="before")
     @classmethod
@@ -207,6 +219,7 @@ class Document(BaseModel):
             known.add("version")
         if not isinstance(data.get("meta", {}), dict):
             known.remove("meta")
+        known -= {key for key in PROVENANCE_KEYS if not isinstance(data.get(key), str | None)}
         kept = {key: value for key, value in data.items() if key in known}
         extra = {key: value for key, value in data.items() if key not in known}
         return kept | {"meta": extra | kept.get("meta", {})} if extra else kept
@@ -250,7 +263,7 @@ def list_document_sections(document: Document) -> list[tuple[int, str]]:
 def describe_unreadable_content(document: Document) -> str | None:
     """Return a warning if a document's file had unreadable pages or undecodable bytes."""
     if pages := ", ".join(map(str, as_list(document.meta.get(PAGES_WITHOUT_TEXT)))):
-        return f"no text could be read on page {pages}; if it is a scan, run it through OCR first"
+        return f"no text could be read on page {pages}; if it is a scan, {INSTALL_OCR}"
     if count := document.meta.get(UNDECODED):
         return f"bytes that could not be decoded are shown as \ufffd ({count}); save it as UTF-8"
     return None

@@ -59,6 +59,8 @@ class ProviderError(SpanwiseError):
 
     documents: Sequence[Any] = ()
     """The documents that `extract` had finished before it raised this error."""
+    summary: Any = None
+    """The totals of what `Pipeline.run` had done before it raised this error."""
 
 
 class JobStoppedError(ProviderError):

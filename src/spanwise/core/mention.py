@@ -26,6 +26,18 @@ def _is_none(value: object) -> bool:
     return value is None
 
 
+class Box(BaseModel):
+    """A rectangle on a page. Its edges are shares of the page, from the top left as it is shown."""
+
+    model_config = ConfigDict(frozen=True)
+
+    page: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
 class Mention(BaseModel):
     """A span of a document's text, such as an entity's name: `document.text[start:end] == text`.
 
@@ -96,6 +108,15 @@ class Mention(BaseModel):
     `other_evidence`. A record that is only a name, or a name with its `type_from` label, is right
     in any place and has none.
     """
+    boxes: tuple[Box, ...] = Field(default=(), exclude_if=not_)
+    """If `extract` read a PDF or a picture, a box for each line of the mention: its `page`, from 1,
+    and its `left`, `top`, `right` and `bottom`, from 0 to 1 of the page as it is shown.
+    """
+
+    @field_validator("boxes", mode="wrap")
+    @classmethod
+    def _ignore_foreign_boxes(cls, raw: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        return cls._ignore_foreign(raw, validate) or ()
 
     @field_validator("link", "value", "low", "high", "unit", "typed", mode="wrap")
     @classmethod

@@ -10,6 +10,7 @@ from spanwise.core.document import Document
 from spanwise.core.mention import Mention
 from spanwise.evaluation.result import Evaluation
 from spanwise.extractors.estimate import CostEstimate
+from spanwise.pipeline.drift import Drift
 from spanwise.pipeline.summary import RunSummary
 from spanwise.scoring.analysis.summary import (
     DocumentDetectionRate,
@@ -128,6 +129,14 @@ def format_run_summary(summary: RunSummary) -> str:
     """Format a run's counts of documents, model replies, linked mentions and parsed values."""
     return "\n".join(
         [*_describe_extraction_counts(summary), *_describe_normalisation_counts(summary)]
+    )
+
+
+def describe_drift(drift: Drift) -> str:
+    return (
+        f"The share of {drift.kind} documents has moved beyond chance: {drift.share:.0%} of "
+        f"{drift.documents:,}, against {drift.earlier_share:.0%} of {drift.earlier_documents:,} in "
+        "the earlier runs"
     )
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from spanwise.core.document import Document, Rejection, mark_partial
+from spanwise.core.document import PROVENANCE_KEYS, Document, Rejection, mark_partial
 from spanwise.core.record import Record
 from spanwise.facts.papers import load_document
 from spanwise.facts.store import FactStore
@@ -38,5 +38,6 @@ def list_judged_documents(store: FactStore) -> Iterator[Document]:
         ]
         if accepted or rejected:
             labels = {"records": accepted, "rejected": rejected, "usage": None, "reason": None}
+            labels |= dict.fromkeys(PROVENANCE_KEYS)
             document = load_document(store.database, number).model_copy(update=labels)
             yield mark_partial(document, "only some of its facts were judged")

@@ -4,7 +4,7 @@ import logging
 from array import array
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spanwise.core import hooks
 from spanwise.core.errors import UsageError
@@ -28,6 +28,9 @@ from spanwise.io.syntax.jsonl import to_json_line
 from spanwise.io.tables.frames import table_to_dataframe
 from spanwise.io.tables.sheet import InMemoryTable, WritableTable
 from spanwise.io.writing import save_tables_atomically
+
+if TYPE_CHECKING:
+    import pandas
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +71,7 @@ class Facts:
         is_known = self.store.verdicts and not self.store.verdicts.is_finer
         return list(measure_share_right(self.store)) if is_known else []
 
-    def to_dataframe(self) -> Any:
+    def to_dataframe(self) -> "pandas.DataFrame":
         """Return a pandas DataFrame with a fact on each row, as a spreadsheet would have them."""
         return table_to_dataframe(build_facts_table(self, self.store))
 

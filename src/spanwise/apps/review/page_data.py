@@ -16,6 +16,7 @@ from spanwise.core.hashing import fingerprint_json
 from spanwise.core.record_key import item_key
 from spanwise.core.task import Task
 from spanwise.core.unlabelled import find_missing_fields
+from spanwise.display.pages.cutouts import Cutouts
 from spanwise.display.pages.views import View, record_to_page_json, sort_record_views
 from spanwise.io.evidence import EvidenceFinder
 
@@ -58,6 +59,7 @@ def _describe_fields(fields: Fields) -> list[View]:
 def describe_entries(task: Task, document: Document, rows: Rows, evidence: EvidenceFinder) -> View:
     """Describe a document's rows, and a blank entry for each given item that has no answer."""
     items = {item_key(task, item): number for number, item in enumerate(document.given)}
+    cutouts = Cutouts()
     entries = [
         record_to_page_json(
             row.record,
@@ -67,6 +69,7 @@ def describe_entries(task: Task, document: Document, rows: Rows, evidence: Evide
             row=number,
             item=items.get(item_key(task, row.record)),
             holders=row.holders,
+            cutouts=cutouts.cut(document.id, row.record),
             lacks=list(find_missing_fields(task.fields, row.record)),
         )
         for number, row in enumerate(rows)
@@ -90,7 +93,11 @@ def describe_entries(task: Task, document: Document, rows: Rows, evidence: Evide
         for number, item in enumerate(document.given)
         if item_key(task, item) not in answered
     ]
-    return {"records": sort_record_views([*entries, *blanks]), "items": given}
+    return {
+        "records": sort_record_views([*entries, *blanks]),
+        "items": given,
+        "pictures": cutouts.pictures,
+    }
 
 
 def _list_gaps(task: Task, row: RecordRow) -> Iterator[str]:

@@ -11,7 +11,7 @@ from spanwise.apps.review.annotation import (
 )
 from spanwise.apps.review.editor import RecordRowEditor, make_record_conflict_key
 from spanwise.apps.review.team import Team
-from spanwise.core.document import LABELLED_BY, PICKED_BY, Document
+from spanwise.core.document import LABELLED_BY, PICKED_BY, PROVENANCE_KEYS, Document
 from spanwise.core.errors import UsageError
 from spanwise.core.identity import REVIEWED, make_content_keys
 from spanwise.core.record import Record
@@ -23,6 +23,7 @@ WITHOUT_A_MODEL: dict[str, object] = {
     "reason": None,
     "rejected": [],
     "usage": None,
+    **dict.fromkeys(PROVENANCE_KEYS),
 }
 
 

@@ -26,6 +26,7 @@ from spanwise.core.fields import mentions_by_field
 from spanwise.core.record import mentions_in
 from spanwise.core.version import refuse_newer_format
 from spanwise.display.facts import describe_shares
+from spanwise.display.pages.cutouts import Cutouts
 from spanwise.display.pages.facts import view_evidence, view_fact
 from spanwise.display.pages.views import View, document_text_to_page_json, record_to_page_json
 from spanwise.facts.accuracy import measure_share_right
@@ -254,6 +255,7 @@ class VerdictSession:
         start = min((each.start or 0 for each in mentions_in(chosen.record)), default=0)
         mentions = list(mentions_by_field([record], fields))
         paths = Counter(path for path, *_ in mentions)
+        cutouts = Cutouts()
         shown = view_fact(fact, fields, record) | {
             "key": fact.key.hex(),
             "documents": self._count_documents(fact),
@@ -267,10 +269,11 @@ class VerdictSession:
                 if field.vocabulary and paths[path] == 1
             ],
             "evidence": [
-                view_evidence(each)
+                view_evidence(each, cutouts if each.number == chosen.number else None)
                 | {"number": each.number, "isRejected": self._is_rejected(fact, each)}
                 for each in self._list_evidence(fact)
             ],
+            "pictures": cutouts.pictures,
             "chosen": chosen.number,
             "document": document_text_to_page_json(document) | {"records": records, "start": start},
         }

@@ -7,6 +7,7 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import Record, as_list, mentions_in
 from spanwise.display.facts import describe_errors
 from spanwise.display.formatting import describe_normalised_mention
+from spanwise.display.pages.cutouts import Cutouts
 from spanwise.display.pages.page import render_html_page
 from spanwise.display.pages.views import View
 from spanwise.facts.export import describe_conflicting_facts
@@ -20,11 +21,14 @@ _MOST_FACTS, _MOST_EVIDENCE = 20_000, 200
 def render_facts_page(facts: Facts) -> str:
     grouping, listed = facts.store.grouping, facts[:_MOST_FACTS]
     numbers = {fact: number for number, fact in enumerate(listed)}
+    cutouts = Cutouts()
     views = [
         view_fact(fact, grouping.fields, fact.record)
         | {
             "conflicts": [numbers[other] for other in fact.conflicts if other in numbers],
-            "evidence": list(map(view_evidence, fact.list_best_evidence(_MOST_EVIDENCE))),
+            "evidence": [
+                view_evidence(each, cutouts) for each in fact.list_best_evidence(_MOST_EVIDENCE)
+            ],
         }
         for fact in listed
     ]
@@ -34,7 +38,9 @@ def render_facts_page(facts: Facts) -> str:
             f"These are the first {len(listed):,} of {len(facts):,} facts. A table has all."
         )
     data = {"title": grouping.task.name, "fields": list(grouping.fields), "notes": notes}
-    return render_html_page(grouping.task.name, ["facts"], data | {"facts": views})
+    return render_html_page(
+        grouping.task.name, ["facts"], data | {"facts": views, "pictures": cutouts.pictures}
+    )
 
 
 def view_fact(fact: Fact, fields: Fields, record: Record) -> View:
@@ -76,7 +82,7 @@ def _fact_value_to_json(value: Any) -> View:
     }
 
 
-def view_evidence(statement: FactEvidence) -> View:
+def view_evidence(statement: FactEvidence, cutouts: Cutouts | None) -> View:
     mentions = mentions_in(statement.record)
     near = [
         f"{mention.words} ≈ {mention.name} ({mention.link.score})"
@@ -93,4 +99,7 @@ def view_evidence(statement: FactEvidence) -> View:
         "spans": statement.spans,
         "words": [mention.words for mention in mentions],
         "notes": list(filter(None, notes)),
+        "cutouts": cutouts.cut(statement.document, statement.record)
+        if cutouts and statement.page
+        else [],
     }

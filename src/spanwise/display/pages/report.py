@@ -23,6 +23,7 @@ from spanwise.display.pages.charts import (
     chart_score_against_cost,
     make_record_count_filter_tag,
 )
+from spanwise.display.pages.cutouts import Cutouts
 from spanwise.display.pages.page import render_html_page
 from spanwise.display.pages.views import (
     NO_LABEL,
@@ -46,10 +47,11 @@ _Messages = dict[tuple[str, str], int]
 def render_documents_page(documents: Iterable[Document], task: Task | None) -> str:
     fields = list_label_fields(task) if task else None
     title = task.name if task else "documents"
-    views = [view_document(document, fields) for document in documents]
+    cutouts = Cutouts()
+    views = [view_document(document, fields, cutouts) for document in documents]
     run = {"name": title, "charts": [], "documents": views, "messages": []}
     data = {"title": title, "runs": [run], "charts": [], "tables": [], "studies": []}
-    return render_html_page(title, ["report"], data)
+    return render_html_page(title, ["report"], data | {"pictures": cutouts.pictures})
 
 
 def render_evaluation_report(

@@ -12,6 +12,7 @@ from spanwise.core.mention import Mention
 from spanwise.core.record import CONFIDENCE, Record, list_alternative_mention_spans
 from spanwise.core.task import Task
 from spanwise.display.formatting import describe_normalised_mention
+from spanwise.display.pages.cutouts import Cutouts
 from spanwise.io.evidence import EvidenceFinder
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.analysis.errors import Mistake
@@ -119,10 +120,15 @@ def document_text_to_page_json(document: Document) -> View:
     }
 
 
-def view_document(document: Document, label_fields: Iterable[str] | None) -> View:
+def view_document(
+    document: Document, label_fields: Iterable[str] | None, cutouts: Cutouts | None = None
+) -> View:
     evidence = EvidenceFinder(document)
     labels = sorted(collect_labels(document.records, label_fields))
-    records = [record_to_page_json(record, evidence) for record in document.records]
+    records = [
+        record_to_page_json(record, evidence, cutouts=cutouts and cutouts.cut(document.id, record))
+        for record in document.records
+    ]
     return document_text_to_page_json(document) | {
         "records": sort_record_views(records),
         "tags": [f"status:{document.status}", *(f"label:{label}" for label in labels)],

@@ -83,6 +83,47 @@ def _are_adjacent_prose_columns(
     )
 
 
+def arrange_pieces_in_columns(pieces: list[PdfTextLine]) -> Iterator[PdfTextLine]:
+    """Join the pieces that OCR found, which have no order, into lines, one column after another."""
+    pieces = sorted(pieces, key=lambda piece: -piece.height)
+
+    def split(block: list[PdfTextLine], gutter: float) -> list[list[PdfTextLine]]:
+        left = [piece for piece in block if piece.cells[0].right <= gutter]
+        return [left, [piece for piece in block if piece.cells[0].left >= gutter]]
+
+    def count_prose_lines(gutter: float) -> int:
+        """Count those of the emptier side, or none if a side is mostly short, as in a form."""
+        sides = split(pieces, gutter)
+        counts = [
+            sum(_has_enough_words_for_prose(each.cells[0]) for each in side) for side in sides
+        ]
+        is_prose = all(2 * count > len(side) for count, side in zip(counts, sides, strict=True))
+        return min(counts) * is_prose
+
+    edges = sorted({round(piece.cells[0].left) - _SLACK for piece in pieces})
+    gutter = max(edges, key=count_prose_lines, default=0)
+    if count_prose_lines(gutter) <= _LEAST_LINES:
+        yield from _join_level_pieces(pieces)
+        return
+    for is_across, neighbours in groupby(pieces, lambda piece: not any(split([piece], gutter))):
+        if is_across:
+            yield from _join_level_pieces(list(neighbours))
+        else:
+            for side in split(list(neighbours), gutter):
+                yield from arrange_pieces_in_columns(side)
+
+
+def _join_level_pieces(pieces: list[PdfTextLine]) -> list[PdfTextLine]:
+    lines: list[PdfTextLine] = []
+    for piece in pieces:
+        if lines and lines[-1].height - piece.height < piece.size / 3:
+            cells = sorted(lines[-1].cells + piece.cells, key=lambda cell: cell.left)
+            lines[-1] = lines[-1]._replace(cells=tuple(cells))
+        else:
+            lines.append(piece)
+    return lines
+
+
 class _PositionedPdfSegment(NamedTuple):
     """A segment of a line of PDF text, with the line's vertical position on the page."""
 

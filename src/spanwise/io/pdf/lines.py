@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from array import array
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
@@ -38,6 +39,10 @@ class PdfLineSegment(NamedTuple):
     text: str
     left: float
     right: float
+    letters: str
+    """Its characters as they are drawn, without white space."""
+    boxes: bytes
+    """Each letter's left, top, right and bottom as a share of the page, in 32-bit floats."""
 
 
 class PdfTextLine(NamedTuple):
@@ -67,6 +72,7 @@ class _PdfGlyph:
     size: float
     width: float
     is_sideways: bool
+    box: tuple[float, float, float, float]
 
 
 def read_pdf_page_lines(page: Any) -> list[PdfTextLine]:
@@ -74,7 +80,10 @@ def read_pdf_page_lines(page: Any) -> list[PdfTextLine]:
     lines: list[list[_PdfGlyph]] = []
     text_page = page.get_textpage()
     for glyph in _read_visible_pdf_glyphs(
-        text_page, page.get_bbox(), find_invisible_pdf_characters(page, text_page)
+        text_page,
+        page.get_bbox(),
+        page.get_rotation(),
+        find_invisible_pdf_characters(page, text_page),
     ):
         if not lines or _glyph_starts_new_line(glyph, lines[-1][-1]):
             lines.append([])
@@ -83,7 +92,7 @@ def read_pdf_page_lines(page: Any) -> list[PdfTextLine]:
 
 
 def _read_visible_pdf_glyphs(
-    text_page: Any, bounds: tuple[float, float, float, float], hidden: Container[int]
+    text_page: Any, bounds: tuple[float, float, float, float], rotation: int, hidden: Container[int]
 ) -> Iterator[_PdfGlyph]:
     x, y, matrix, box = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX(), pdfium.FS_RECTF()
     page = text_page.raw
@@ -115,8 +124,22 @@ def _read_visible_pdf_glyphs(
             ),
             width=box.top - box.bottom if abs(sine) > abs(cosine) else box.right - box.left,
             is_sideways=abs(sine) > abs(cosine),
+            box=_place_on_page(box, bounds, rotation),
         )
         before = "\n" if code == _DIVIDED and text == "-" else ""
+
+
+def _place_on_page(
+    box: Any, bounds: tuple[float, float, float, float], rotation: int
+) -> tuple[float, float, float, float]:
+    """Return a box's left, top, right and bottom as shares of the page that a reader sees."""
+    left, foot, right, top = bounds
+    width, height = right - left or 1, top - foot or 1
+    x0, x1 = (box.left - left) / width, (box.right - left) / width
+    y0, y1 = (top - box.top) / height, (top - box.bottom) / height
+    for _ in range(rotation // 90):
+        x0, y0, x1, y1 = 1 - y1, x0, 1 - y0, x1
+    return x0, y0, x1, y1
 
 
 def _measure_glyph_height_scale(matrix: Any, scale: float) -> float:
@@ -191,7 +214,11 @@ def _glyphs_to_line_segment(glyphs: list[_PdfGlyph]) -> PdfLineSegment:
     text = "".join(marked).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     right = glyphs[-1].along + glyphs[-1].width
     return PdfLineSegment(
-        render_script_and_citation_marks(text.replace("\r", "")).strip(), glyphs[0].along, right
+        render_script_and_citation_marks(text.replace("\r", "")).strip(),
+        glyphs[0].along,
+        right,
+        "".join(glyph.text for glyph in glyphs),
+        array("f", [edge for glyph in glyphs for edge in glyph.box]).tobytes(),
     )
 
 

@@ -2,72 +2,80 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from itertools import accumulate, chain, groupby
 from pathlib import Path
 from typing import Any
 
 import pypdfium2
 
-from spanwise.core.document import PAGE_STARTS, PAGES_WITHOUT_TEXT, RUNNING_HEADS
+from spanwise.core.document import (
+    INSTALL_OCR,
+    OCR_PAGES,
+    PAGE_STARTS,
+    PAGES_WITHOUT_TEXT,
+    RUNNING_HEADS,
+)
 from spanwise.core.errors import UsageError
 from spanwise.io.limits import check_text_length
 from spanwise.io.pdf.columns import remove_margin_line_numbers, sort_lines_in_reading_order
 from spanwise.io.pdf.hyphens import Dehyphenator
 from spanwise.io.pdf.lines import PdfLineSegment, PdfTextLine, read_pdf_page_lines
 from spanwise.io.pdf.margins import PdfPage, find_pdf_headers_and_footers, is_page_number
+from spanwise.io.pdf.ocr import recognise_page_lines
+from spanwise.io.pdf.pictures import has_ocr, open_pdf
 from spanwise.io.prose.symbols import UNREADABLE
-from spanwise.io.text import read_file_bytes
 
 _LIST_MARK = re.compile(r"\W|\(?\w{1,3}[.)]|\[\d+\]|\d+(?:\.\d+)*")
-_OCR = "run it through OCR first, as with ocrmypdf"
 _STAMP_MARGIN = 0.07
 _LEAST_SCAN = 0.7
 """The share of a page that a picture covers in a scan, if the only text is in the margin."""
 
 
-def read_pdf(path: Path) -> dict[str, Any]:
+def read_pdf(path: Path, *, use_cache: bool) -> dict[str, Any]:
     """Read a PDF into a document dict: its text, page offsets and, apart, headers and footers."""
-    pages, scans = _read_pdf_pages(path)
-    if not any(page.lines for page in pages):
-        raise UsageError(f"{path} holds no text, so it may be a scan; {_OCR}")
+    return read_pdf_with_lines(path, use_cache=use_cache)[0]
+
+
+def read_pdf_with_lines(
+    path: Path, *, use_cache: bool
+) -> tuple[dict[str, Any], list[list[PdfTextLine]]]:
+    """Return a PDF's document dict, and the lines of each page from which its text was made."""
+    pages, scans = _read_pdf_pages(path, use_cache)
+    if not (any(page.lines for page in pages) or has_ocr()):
+        raise UsageError(f"{path} holds no text, so it may be a scan; {INSTALL_OCR}")
     unnumbered = remove_margin_line_numbers([page.lines for page in pages])
     pages = [page._replace(lines=lines) for page, lines in zip(pages, unnumbered, strict=True)]
 
     bodies, heads = [], []
     for page, running in zip(pages, find_pdf_headers_and_footers(pages), strict=True):
-        body = [line for line in page.lines if line not in running]
-        bodies.append([*_render_pdf_lines_and_tables(sort_lines_in_reading_order(body))])
+        bodies.append(
+            sort_lines_in_reading_order([line for line in page.lines if line not in running])
+        )
         heads += [line.text for line in page.lines if line in running and not is_page_number(line)]
-    texts = _join_and_dehyphenate_lines(bodies)
-    extras = {PAGES_WITHOUT_TEXT: scans, RUNNING_HEADS: _deduplicate_page_headers(heads)}
-    return {"text": "".join(texts), PAGE_STARTS: [0, *accumulate(map(len, texts[:-1]))]} | {
-        key: value for key, value in extras.items() if value
+    texts = _join_and_dehyphenate_lines([[*_render_pdf_lines_and_tables(body)] for body in bodies])
+    keys = {"text": "".join(texts), PAGE_STARTS: [0, *accumulate(map(len, texts[:-1]))]}
+    extras = {
+        OCR_PAGES if has_ocr() else PAGES_WITHOUT_TEXT: scans,
+        RUNNING_HEADS: _deduplicate_page_headers(heads),
     }
+    return keys | {key: value for key, value in extras.items() if value}, bodies
 
 
-def _read_pdf_pages(path: Path) -> tuple[list[PdfPage], list[int]]:
-    """Return a PDF's pages, and the numbers of any whose text is unreadable, such as scans."""
+def _read_pdf_pages(path: Path, use_cache: bool) -> tuple[list[PdfPage], list[int]]:
+    """Return a PDF's pages, and the numbers of any that need OCR. They get it if it is there."""
     pages = []
     scans = []
     length = 0
-    try:
-        with closing(pypdfium2.PdfDocument(read_file_bytes(path))) as pdf:
-            if pdf.get_formtype():  # Make what was filled in a part of each page.
-                for page in pdf:
-                    pypdfium2.raw.FPDFPage_Flatten(page, pypdfium2.raw.FLAT_NORMALDISPLAY)
-                    page.close()
-            for number, page in enumerate(pdf, start=1):
-                _, foot, _, top = page.get_bbox()
-                pages.append(PdfPage(lines := read_pdf_page_lines(page), foot, top))
-                if _may_be_scanned_page(page, lines):
-                    scans.append(number)
-                check_text_length(length := length + sum(len(line.text) for line in lines), path)
-                page.close()
-    except pypdfium2.PdfiumError as error:
-        if "password" in str(error).lower():
-            raise UsageError(f"{path} needs a password; save a copy without") from None
-        raise UsageError(f"{path} is not a whole PDF; get it again") from None
+    with open_pdf(path) as pdf:
+        for number, page in enumerate(pdf, start=1):
+            _, foot, _, top = page.get_bbox()
+            if _may_be_scanned_page(page, lines := read_pdf_page_lines(page)):
+                scans.append(number)
+                if has_ocr():
+                    foot, (lines, top) = 0, recognise_page_lines(page, use_cache=use_cache)
+            pages.append(PdfPage(lines, foot, top))
+            check_text_length(length := length + sum(len(line.text) for line in lines), path)
+            page.close()
     return pages, scans
 
 

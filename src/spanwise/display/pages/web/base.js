@@ -7,7 +7,7 @@ const main = document.querySelector("main");
 /** An element from "tag.class", its attributes (or listeners, as `onclick`) and its children. */
 function h(selector, attributes, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = ["svg", "line", "circle", "text"].includes(tag)
+  const element = ["svg", "line", "circle", "text", "image", "rect"].includes(tag)
     ? document.createElementNS("http://www.w3.org/2000/svg", tag)
     : document.createElement(tag);
   element.classList.add(...classes.filter(Boolean));

@@ -36,7 +36,7 @@ for (const fact of data.facts) {
   fact.words = [own, stated].flat(Infinity).join("\n").toLowerCase();
 }
 
-function statement({ document, pmid, sentence, spans, notes }) {
+function statement({ document, pmid, sentence, spans, notes, cutouts }) {
   const href = `https://pubmed.ncbi.nlm.nih.gov/${pmid}/`;
   const name = pmid ? h("a", { href, target: "_blank", rel: "noreferrer" }, document) : document;
   const source = h(
@@ -45,7 +45,8 @@ function statement({ document, pmid, sentence, spans, notes }) {
     name,
     notes.map((note) => ` · ${note}`),
   );
-  return h("li", null, source, highlighted(sentence, [{ parts: [{ spans }] }]).element);
+  const places = cutouts.map((each) => cutoutView(each));
+  return h("li", null, source, highlighted(sentence, [{ parts: [{ spans }] }]).element, places);
 }
 
 function evidence(fact, title) {

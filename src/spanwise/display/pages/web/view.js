@@ -134,6 +134,35 @@ function notesOf(record, { showSides }) {
   ];
 }
 
+/** The part of a PDF's page around some boxes. A click shows the whole page, and hides it again. */
+function cutoutView({ picture, boxes }, pictures = data.pictures) {
+  const { source, width, height } = pictures[picture];
+  const [left, top, right, bottom] = [0, 1, 2, 3].map((edge) =>
+    (edge < 2 ? Math.min : Math.max)(...boxes.map((box) => box[edge])),
+  );
+  const wide = Math.min(Math.max(right - left + 0.1, 0.5), 1);
+  const x = Math.min(Math.max((left + right - wide) / 2, 0), 1 - wide);
+  const y = Math.max(top - 0.04, 0);
+  const high = Math.min(bottom + 0.04, 1) - y;
+  const scale = (...edges) => edges.map((edge, index) => edge * (index % 2 ? height : width));
+  const views = [scale(x, y, wide, high).join(" "), scale(0, 0, 1, 1).join(" ")];
+  const marks = boxes.map(([l, t, r, b]) => {
+    const [x, y, width, height] = scale(l, t, r - l, b - t);
+    return h("rect", { x, y, width, height });
+  });
+  const onclick = (event) => {
+    event.stopPropagation();
+    figure.setAttribute("viewBox", views.reverse()[0]);
+  };
+  const figure = h(
+    "svg.cutout",
+    { viewBox: views[0], role: "img", "aria-label": "its place on the page", onclick },
+    h("image", { href: source, width, height }),
+    marks,
+  );
+  return figure;
+}
+
 /** Scroll one pane, and not the whole page, unless the element is already in sight. */
 function reveal(pane, element) {
   if (!element) return;
@@ -155,13 +184,14 @@ function documentView(shown, options = {}) {
   const { element: text, marks } = highlighted(shown.text, records);
   const showSides = records.some((record) => ["gold", "both"].includes(record.side));
   const quote = h("blockquote", { dir: "auto" });
+  const cutouts = h("div.cutouts");
   const view = { records, text, focused: null, focus, setKept, rows: new Map() };
 
   function setKept(record, isKept) {
     const row = view.rows.get(record);
     record.is_kept = isKept;
     row.classList.toggle("dropped", !isKept);
-    row.lastChild.replaceWith(controls(record));
+    row.querySelector(".content").nextSibling.replaceWith(controls(record));
     marks.get(record).forEach(dress);
   }
 
@@ -173,6 +203,7 @@ function documentView(shown, options = {}) {
     light(view.focused, false);
     light((view.focused = record), true);
     quote.remove();
+    cutouts.remove();
     if (!record) return;
     const row = view.rows.get(record);
     row.hidden = false;
@@ -181,6 +212,10 @@ function documentView(shown, options = {}) {
       const sentences = record.sentences.map((span) => shown.text.slice(...span.map(toUnits)));
       quote.textContent = sentences.join(" … ").slice(0, LONGEST_QUOTE);
       row.append(quote);
+    }
+    if (record.cutouts) {
+      cutouts.replaceChildren(...record.cutouts.map((each) => cutoutView(each, shown.pictures)));
+      row.append(cutouts);
     }
     if (scroll) (reveal(text, marks.get(record)?.[0]), reveal(list, row));
   }

@@ -28,6 +28,7 @@ declare global {
     text: string,
     records: { parts: { spans?: Span[] }[] }[],
   ): { element: HTMLElement };
+  function cutoutView(cutout: object, pictures: object[]): Child;
   function partsView(parts: Part[]): Child;
 
   interface DocumentView {

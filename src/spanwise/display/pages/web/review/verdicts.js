@@ -14,6 +14,7 @@ import { Words } from "./words.js";
  * @property {string} sentence
  * @property {Span[]} spans
  * @property {(string | number)[]} notes
+ * @property {object[]} cutouts
  * @property {boolean} isRejected
  */
 
@@ -30,6 +31,7 @@ import { Words } from "./words.js";
  * @property {boolean} hasGained
  * @property {string} note
  * @property {Evidence[]} evidence
+ * @property {object[]} pictures
  * @property {number} chosen
  * @property {{ text: string, records: { parts: Part[] }[], start: number }} document Its best
  *   sentence has a mention at `start`.
@@ -214,6 +216,7 @@ function showFact(fact) {
         [each.document, ...each.notes, each.isRejected && "rejected"].filter(Boolean).join(" · "),
       ),
       highlighted(each.sentence, [{ parts: [{ spans: each.spans }] }]).element,
+      each.cutouts.map((cutout) => cutoutView(cutout, fact.pictures)),
     ),
   );
   return h(
