@@ -24,7 +24,7 @@ from spanwise.core.settings import Flag
 from spanwise.core.task import Example, Score
 from spanwise.extractors.registry import EXTRACTORS
 from spanwise.pipeline.settings import PIPELINE_SETTINGS
-from spanwise.pipeline.summary import RunSummary
+from spanwise.pipeline.summary import JobSummary, RunSummary
 
 REFERENCE = Path(__file__).parent / "reference"
 NOTICE = "<!-- Generated from the code by ./dev docs. Change the code, and not this page. -->"
@@ -129,7 +129,8 @@ def write_documents() -> Iterator[str]:
         ```""")
     parts = {"A document": spanwise.Document, "A mention": spanwise.Mention, "A link": ConceptLink}
     parts |= {"A rejection": Rejection, "Usage": Usage, "An entity": Entity}
-    yield from _describe_keys(parts | {"The summary of a run": RunSummary}, with_defaults=False)
+    parts |= {"The summary of a run": RunSummary, "The summary of `extract`": JobSummary}
+    yield from _describe_keys(parts, with_defaults=False)
 
 
 def _describe_keys(classes: dict[str, Any], *, with_defaults: bool) -> Iterator[str]:

@@ -264,6 +264,11 @@ def load(source):
     return [json.loads(line) for line in text.split("\n") if line]
 
 
+def without_extractor(documents):
+    """Leave out the key that the documents of earlier releases lack."""
+    return [{key: each[key] for key in each if key != "extractor"} for each in documents]
+
+
 def read(task, text, reply, *, finish="stop", given=None, **recipe):
     """The document that one reply gives, by way of the public `score`."""
     save("replies.jsonl", {"id": "a", "reply": reply, "finish_reason": finish})

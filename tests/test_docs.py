@@ -115,6 +115,11 @@ def test_commands_run_and_write_what_they_name(manual_page, checkout, corpora_if
         assert any(written.iterdir()) if written.is_dir() else written.stat().st_size
 
 
+def test_the_program_that_mypy_checks_runs():
+    shutil.copytree(ROOT / "examples", "examples")
+    check([sys.executable, "examples/typed.py"], ["True 100.0"])
+
+
 def test_the_custom_extractor_in_the_manual_is_the_example_file():
     shown = blocks(ROOT / "docs" / "reference" / "own-models.md", "python")[0]
     assert shown == (ROOT / "examples" / "wordlist.py").read_text("utf-8")

@@ -28,7 +28,7 @@ from spanwise.io.saving.receipts import (
 )
 from spanwise.pipeline.config import Config
 from spanwise.training.neural.checkpoint import Checkpoint
-from support import ROOT, counts, load, run, save
+from support import ROOT, counts, load, run, save, without_extractor
 
 STORED = ROOT / "tests" / "stored"
 
@@ -57,7 +57,7 @@ def test_a_run_scores_as_it_did(file):
 def test_a_trained_model_gives_the_records_that_it_gave(file):
     folder = file.parent
     done = run("extract", folder / "task.json", folder / "found.jsonl", "--model", folder)
-    found, stored = load(done.stdout), load(folder / "found.jsonl")
+    found, stored = without_extractor(load(done.stdout)), load(folder / "found.jsonl")
     for each in stored:
         for record in each["records"]:  # CPUs differ a little in their arithmetic.
             record["confidence"] = pytest.approx(record["confidence"], abs=0.02)

@@ -32,5 +32,6 @@ from .pipeline.functions import stream as stream
 from .pipeline.linking import link as link
 from .pipeline.pipeline import Pipeline as Pipeline
 from .pipeline.settings import ModelSettings as ModelSettings
+from .pipeline.summary import JobSummary as JobSummary
 from .scoring.result import Result as Result
 from .training.train import train as train

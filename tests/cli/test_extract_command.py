@@ -24,6 +24,7 @@ def test_documents_come_back_in_order_with_all_that_they_had(extract):
     Path("note.txt").write_bytes(b"go\r\nto Lima\r\n")
     done = run(*extract, "in.jsonl", "note.txt")
     first, second, third = load(done.stdout)
+    assert first.pop("extractor").startswith("openai:scripted#")
     assert first == {
         "version": 1,
         "id": 7,

@@ -12,7 +12,18 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from support import ENTITIES, NAMES, PAIRS, TASKS, Said, load, run, save, texts_in
+from support import (
+    ENTITIES,
+    NAMES,
+    PAIRS,
+    TASKS,
+    Said,
+    load,
+    run,
+    save,
+    texts_in,
+    without_extractor,
+)
 
 # The address is a part of each key, so it is fixed, and the scripted endpoint is its proxy.
 ADDRESS = "http://model.invalid"
@@ -152,7 +163,7 @@ def test_each_setting_of_the_recipe(name, connect, endpoint, home, pinned):
         spanwise.extract(task, TEXT, model=connect(server), recipe=recipe, demos=DEMOS).to_dict()
         for server in ("llamacpp", "anthropic")
     ]
-    observed = traffic(endpoint, home) | {"documents": documents}
+    observed = traffic(endpoint, home) | {"documents": without_extractor(documents)}
     released = pinned(f"recipe-{name}", observed)
     if recipe.reasoning_effort:
         # llama.cpp now gets a schema in place of a grammar here, under the same cache key.
@@ -245,4 +256,7 @@ def test_a_job_that_the_release_cached_sends_no_request(connect, endpoint, home,
     released = pinned("cached-job", observed)
     with closing(sqlite3.connect(home / "replies.sqlite")) as cache:
         cache.executescript("\n".join(released["cache"]))
-    assert (load(run(*job).stdout), endpoint.requests) == (released["output"], [])
+    assert (without_extractor(load(run(*job).stdout)), endpoint.requests) == (
+        released["output"],
+        [],
+    )

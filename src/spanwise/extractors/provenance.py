@@ -7,9 +7,12 @@ from pathlib import PurePath
 from typing import Any, Self
 
 from spanwise.core.document import Document
+from spanwise.core.hashing import fingerprint_json
 from spanwise.core.text.words import fold_text
 
 _RECORDED_PREFIXES = ("replies:", "predictions:")
+_INCIDENTAL_SETTINGS = ("reply_mode", "layout", "synonyms")
+"""What changes by itself: with what a server offers that day, or as a table of names grows."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,16 @@ class Provenance:
         return {
             name: value for name, value in self.settings.items() if value != self.defaults.get(name)
         }
+
+    def name_configuration(self) -> str:
+        """Return the model's name with a hash of all that decides its records, for a document."""
+        settings = {
+            name: str(value)
+            for name, value in self.changed_settings.items()
+            if name not in _INCIDENTAL_SETTINGS
+        }
+        deciding = [self.settings.get("base"), sorted(settings.items()), self.demonstrations]
+        return f"{self.model}#{fingerprint_json([self.model, self.revision, *deciding])}"
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         return replace(self, settings={**self.settings, **settings})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from spanwise.core.document import Document
 from spanwise.core.errors import UsageError
@@ -23,6 +23,9 @@ from spanwise.pipeline.document_list import DocumentList, get_task_and_input_col
 from spanwise.pipeline.files import OutputOptions
 from spanwise.pipeline.functions import load_task
 from spanwise.pipeline.settings import TaskSettings
+
+if TYPE_CHECKING:
+    import pandas
 
 
 def read(
@@ -79,7 +82,7 @@ def write(
 
 def to_dataframe(
     documents: Document | Iterable[Document], *, task: TaskSource | None = None
-) -> Any:
+) -> "pandas.DataFrame":
     """Return a pandas DataFrame with a record on each row, and the columns of a Parquet file.
 
     They follow from `task`, which a list from `extract`, `link` or `read` already knows.

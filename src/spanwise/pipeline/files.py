@@ -1,9 +1,10 @@
 """Extract from files and write the results as they finish, as `spanwise extract` does."""
 
+import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import aclosing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, aclosing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -12,9 +13,11 @@ from typing import TextIO
 from spanwise.benchmarks.dataset import Dataset
 from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.concurrency.streams import iterate_in_thread
-from spanwise.core.document import Document
-from spanwise.core.errors import UsageError
+from spanwise.core.document import PAGE_STARTS, Document
+from spanwise.core.errors import ProviderError, UsageError
+from spanwise.extractors.providers.settings import LlmRequestSettings
 from spanwise.io.files import STANDARD_INPUT
+from spanwise.io.pdf.boxes import add_boxes
 from spanwise.io.reading import DocumentReader
 from spanwise.io.saving.files import refuse_to_overwrite
 from spanwise.io.saving.receipts import save_output_task_hash
@@ -28,10 +31,13 @@ from spanwise.pipeline.appending.appender import (
 )
 from spanwise.pipeline.config import Config
 from spanwise.pipeline.pool import OpenSession
-from spanwise.pipeline.summary import RunSummary
+from spanwise.pipeline.summary import JobSummary
 from spanwise.steps.choice import collect_unsure_names, refuse_to_replace_names
 
 log = logging.getLogger(__name__)
+
+_Write = Callable[[Document], None]
+_Advance = Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class OutputOptions:
     format: str | None = None
     append: bool = False
     stdout: TextIO | None = None
+    redo: bool = False
 
 
 class FileExtractionJob:
@@ -54,15 +61,21 @@ class FileExtractionJob:
         self,
         config: Config,
         dataset: Dataset,
+        open_session: OpenSession,
         paths: Sequence[Path],
         output: OutputOptions,
         limit: int | None,
     ) -> None:
         self.task = task = dataset.task
-        self.summary = RunSummary()
+        self.summary = JobSummary()
         """What has been finished so far, even if the job was stopped."""
+        self._open_session = open_session
         self._limit = limit
-        reader = DocumentReader.from_settings(config[InputSettings])
+        self._use_cache = config[LlmRequestSettings].cache
+        self._redo = output.redo
+        if output.redo and not output.append:
+            raise UsageError("--redo works on what an output already holds; add --append")
+        reader = DocumentReader.from_settings(config[InputSettings], use_cache=self._use_cache)
         protected = config.list_files(dataset)
         refuse_to_replace_names(task, output.path)
         self._writer: OutputAppender | _OverwritingOutputWriter
@@ -70,7 +83,7 @@ class FileExtractionJob:
             appended = choose_appendable_output(
                 output.path, output.format, task, reader.input_columns
             )
-            self._writer = OutputAppender(appended, task, reader.input_columns)
+            self._writer = OutputAppender(appended, task, reader.input_columns, self.summary)
         else:
             _require_output_format(output.path, output.format)
             sources = [] if STANDARD_INPUT in paths else paths  # A pipe may bring anything.
@@ -84,15 +97,17 @@ class FileExtractionJob:
         if output.path:
             refuse_to_overwrite(output.path, [*protected, "/dev/stdin", *self._inputs.files])
 
-    @property
-    def is_complete(self) -> bool:
-        """Tell whether all the input was readable, and every document has the status `ok`."""
-        return not self._inputs.errors and self.summary.ok == self.summary.documents
-
     def read_documents(self) -> Iterator[Document]:
         """Read the input documents to extract from, skipping any that `--append` finds done."""
-        documents = self._inputs.read(may_be_empty=isinstance(self._writer, OutputAppender))
-        return self._writer.choose(documents, self._limit)
+        if not isinstance(self._writer, OutputAppender):
+            return islice(self._inputs.read(may_be_empty=False), self._limit)
+        documents = self._inputs.read(may_be_empty=True)
+        redo_with = run_sync(self._name_configuration()) if self._redo else None
+        return self._writer.choose(documents, self._limit, redo_with)
+
+    async def _name_configuration(self) -> str:
+        async with self._open_session() as session:
+            return session.describe().name_configuration()
 
     @contextmanager
     def open_output(self) -> Iterator[Callable[[Document], None]]:
@@ -107,13 +122,23 @@ class FileExtractionJob:
             yield write_and_warn
 
     def run(
-        self,
-        open_session: OpenSession,
-        write: Callable[[Document], None],
-        on_document: Callable[[], None],
+        self, output: AbstractContextManager[_Write], progress: AbstractContextManager[_Advance]
     ) -> None:
-        """Extract from every document, and pass each to `write` as it is finished, in order."""
+        """Extract from every document, and write each to `output` as it is finished, in order."""
         started = time.perf_counter()
+        try:
+            with output as write, progress as advance:
+                self._extract(write, advance)
+        except BaseException as error:
+            self.summary.error = str(error) or "it was stopped"
+            if isinstance(error, ProviderError):
+                error.summary = self.summary
+            raise
+        finally:
+            self.summary.unreadable = self._inputs.errors
+            self.summary.seconds = time.perf_counter() - started
+
+    def _extract(self, write: _Write, on_document: _Advance) -> None:
         documents = self.read_documents()
         if (first := next(documents, None)) is None:
             return  # The output has them all, so no model is loaded.
@@ -121,20 +146,24 @@ class FileExtractionJob:
 
         async def extract_all(collect: Callable[[Document], None]) -> None:
             async with (
-                open_session() as session,
+                self._open_session() as session,
                 aclosing(session.stream(iterate_in_thread(documents))) as outcomes,
             ):
                 async for outcome in outcomes:
-                    write(outcome.document)
+                    write(await self._add_boxes(outcome.document))
                     collect(outcome.document)
                     self.summary.add(self.task, outcome)
+                    self.summary.extractor = outcome.document.extractor
                     on_document()
 
-        try:
-            with collect_unsure_names(self.task) as collect:
-                run_sync(extract_all(collect))
-        finally:
-            self.summary.seconds = time.perf_counter() - started
+        with collect_unsure_names(self.task) as collect:
+            run_sync(extract_all(collect))
+
+    async def _add_boxes(self, document: Document) -> Document:
+        """Place a PDF's mentions on its pages. This reads a file, so the service never does it."""
+        if not (document.records and PAGE_STARTS in document.meta):
+            return document
+        return await asyncio.to_thread(add_boxes, document, use_cache=self._use_cache)
 
     def _has_failed(self) -> bool:
         return self.summary.has_failed() or self._inputs.lacks_a_path
@@ -162,9 +191,6 @@ class _OverwritingOutputWriter:
 
     def drop_own_output(self, inputs: list[Path]) -> list[Path]:
         return self.destination.drop_own_output(inputs)
-
-    def choose(self, documents: Iterable[Document], limit: int | None) -> Iterator[Document]:
-        return islice(documents, limit)
 
     @contextmanager
     def open(self) -> Iterator[Callable[[Document], None]]:

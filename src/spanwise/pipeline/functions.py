@@ -1,6 +1,6 @@
 """Extract in a single call. Each function makes a pipeline, uses it once, and closes it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, overload
 
 from spanwise.benchmarks.dataset import Dataset
@@ -8,7 +8,7 @@ from spanwise.core.concurrency.loops import run_sync
 from spanwise.core.document import Document
 from spanwise.core.task import Task
 from spanwise.extractors.estimate import CostEstimate
-from spanwise.io.objects import Text
+from spanwise.io.objects import Text, Texts
 from spanwise.io.tasks import TaskSource
 from spanwise.pipeline.pipeline import Pipeline
 
@@ -29,7 +29,7 @@ def load_task(source: TaskSource) -> Task:
 @overload
 def extract(task: TaskSource, texts: Text, **settings: Any) -> Document: ...
 @overload
-def extract(task: TaskSource, texts: Iterable[Text], **settings: Any) -> list[Document]: ...
+def extract(task: TaskSource, texts: Texts, **settings: Any) -> list[Document]: ...
 def extract(task: TaskSource, texts: Any, **settings: Any) -> Document | list[Document]:
     """Extract records from one text or several, and return a document or a list of them.
 
@@ -53,7 +53,7 @@ def extract(task: TaskSource, texts: Any, **settings: Any) -> Document | list[Do
 @overload
 async def aextract(task: TaskSource, texts: Text, **settings: Any) -> Document: ...
 @overload
-async def aextract(task: TaskSource, texts: Iterable[Text], **settings: Any) -> list[Document]: ...
+async def aextract(task: TaskSource, texts: Texts, **settings: Any) -> list[Document]: ...
 async def aextract(task: TaskSource, texts: Any, **settings: Any) -> Document | list[Document]:
     """Extract records from texts asynchronously, with the arguments and result of `extract`.
 
@@ -68,7 +68,7 @@ async def aextract(task: TaskSource, texts: Any, **settings: Any) -> Document | 
     return extracted
 
 
-def stream(task: TaskSource, texts: Iterable[Text], **settings: Any) -> Iterator[Document]:
+def stream(task: TaskSource, texts: Texts, **settings: Any) -> Iterator[Document]:
     """Extract records from texts lazily, yielding each finished document in input order.
 
     It takes what `extract` does. It reads ahead in your thread, so for texts that arrive one by
@@ -84,7 +84,7 @@ def stream(task: TaskSource, texts: Iterable[Text], **settings: Any) -> Iterator
     return Pipeline(task, **settings).stream(texts, **columns)
 
 
-def estimate(task: TaskSource, texts: Text | Iterable[Text], **settings: Any) -> CostEstimate:
+def estimate(task: TaskSource, texts: Text | Texts, **settings: Any) -> CostEstimate:
     """Estimate an extraction's requests, tokens, cost and time, without calling the model.
 
     The result has `documents`, `requests`, `input_tokens`, `output_tokens`, `cost`, `most_cost` and

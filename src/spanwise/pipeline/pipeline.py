@@ -21,7 +21,7 @@ from spanwise.extractors.providers.protocol import Message
 from spanwise.extractors.providers.settings import LlmServerSettings
 from spanwise.io.files import to_path_list
 from spanwise.io.labelled import LabelledSource
-from spanwise.io.objects import Text, python_objects_to_documents
+from spanwise.io.objects import Text, Texts, python_objects_to_documents
 from spanwise.io.settings import InputSettings
 from spanwise.io.tables.sheet import InputColumns
 from spanwise.io.tasks import TaskSource
@@ -32,7 +32,7 @@ from spanwise.pipeline.files import FileExtractionJob, OutputOptions
 from spanwise.pipeline.pool import ExtractorSessionPool
 from spanwise.pipeline.session import open_extraction_session
 from spanwise.pipeline.settings import PIPELINE_SETTINGS, ModelChoice
-from spanwise.pipeline.summary import RunSummary
+from spanwise.pipeline.summary import JobSummary
 from spanwise.steps.base import PipelineStep
 from spanwise.steps.choice import build_postprocessing_steps
 from spanwise.steps.linking.settings import LinkingSettings
@@ -119,7 +119,7 @@ class Pipeline:
     @overload
     def extract(self, texts: Text, **columns: str | None) -> Document: ...  # type: ignore[overload-overlap]
     @overload
-    def extract(self, texts: Iterable[Text], **columns: str | None) -> list[Document]: ...
+    def extract(self, texts: Texts, **columns: str | None) -> list[Document]: ...
     def extract(self, texts: Any, **columns: str | None) -> Document | list[Document]:
         """Extract records from one text or several, and return a document or a list of them.
 
@@ -139,7 +139,7 @@ class Pipeline:
     @overload
     async def aextract(self, texts: Text, **columns: str | None) -> Document: ...  # type: ignore[overload-overlap]
     @overload
-    async def aextract(self, texts: Iterable[Text], **columns: str | None) -> list[Document]: ...
+    async def aextract(self, texts: Texts, **columns: str | None) -> list[Document]: ...
     async def aextract(self, texts: Any, **columns: str | None) -> Document | list[Document]:
         """Extract records from texts asynchronously, with the same arguments as `extract`."""
         input_columns: InputColumns = {}
@@ -153,7 +153,7 @@ class Pipeline:
             else DocumentList(documents, self.task, input_columns)
         )
 
-    def stream(self, texts: Iterable[Text], **columns: str | None) -> Iterator[Document]:
+    def stream(self, texts: Texts, **columns: str | None) -> Iterator[Document]:
         """Extract lazily from more texts than fit in memory, yielding documents in order."""
         return iterate_async_generator(self._stream(self._read_texts(texts, {}, **columns)))
 
@@ -163,14 +163,16 @@ class Pipeline:
         out: PathLike,
         append: bool = False,
         *,
+        redo: bool = False,
         format: str | None = None,
         limit: int | None = None,
         **input_settings: Any,
-    ) -> RunSummary:
+    ) -> JobSummary:
         """Extract from files into `out`, as `spanwise extract -o OUT` does, and count the work.
 
-        With `append`, only the documents that `out` lacks are worked on. `input_settings` are the
-        keys of a configuration's `input`, such as `text_column`.
+        With `append`, only the documents that `out` lacks are worked on, and with `redo` also those
+        that another configuration made. `input_settings` are the keys of a configuration's `input`,
+        such as `text_column`.
 
         >>> pipeline = Pipeline.from_config("examples/config.yaml")
         >>> pipeline.run("examples/notes.jsonl", "found.jsonl", append=True).documents
@@ -178,24 +180,39 @@ class Pipeline:
         >>> pipeline.run("examples/notes.jsonl", "found.jsonl", append=True).documents
         0
         """
-        job = self.plan_job(
-            to_path_list(inputs), OutputOptions(Path(out), format, append), limit, **input_settings
+        output = OutputOptions(Path(out), format, append, redo=redo)
+        job = self.plan_job(to_path_list(inputs), output, limit, **input_settings)
+        job.run(
+            job.open_output(), hooks.load_display().show_notebook_progress(self.task.name, None)
         )
-        progress = hooks.load_display().show_notebook_progress(self.task.name, None)
-        with job.open_output() as write, progress as advance:
-            job.run(self.open, write, advance)
         return job.summary
+
+    def estimate_run(
+        self,
+        inputs: PathLike | Iterable[PathLike],
+        out: PathLike,
+        append: bool = False,
+        *,
+        redo: bool = False,
+        format: str | None = None,
+        limit: int | None = None,
+        **input_settings: Any,
+    ) -> CostEstimate:
+        """Estimate what `run` would take with the same arguments, as `--dry-run` does."""
+        output = OutputOptions(Path(out), format, append, redo=redo)
+        job = self.plan_job(to_path_list(inputs), output, limit, **input_settings)
+        return self.estimate(job.read_documents())
 
     def plan_job(
         self, paths: Sequence[Path], output: OutputOptions, limit: int | None, **input_settings: Any
     ) -> FileExtractionJob:
         """Check the files and the output of a job, and then the pipeline, which may be slower."""
         config = self.config.with_arguments(input_settings, InputSettings)
-        job = FileExtractionJob(config, self.dataset, paths, output, limit)
+        job = FileExtractionJob(config, self.dataset, self.open, paths, output, limit)
         self.check()
         return job
 
-    def estimate(self, texts: Text | Iterable[Text], **columns: str | None) -> CostEstimate:
+    def estimate(self, texts: Text | Texts, **columns: str | None) -> CostEstimate:
         """Estimate the requests, tokens, cost and time of `extract`, without asking the model."""
         return estimate_cost_from_sample(
             self.extractor.estimate, self._read_texts(texts, {}, **columns)

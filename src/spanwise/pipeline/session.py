@@ -5,7 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
-from spanwise.core.document import Document
+from spanwise.core.document import EXTRACTOR, Document
 from spanwise.extractors.base import DelegatingExtractorSession, Extractor, ExtractorSession
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.provenance import Provenance
@@ -58,19 +58,21 @@ class _PostprocessingSession(DelegatingExtractorSession):
     def __init__(self, inner: ExtractorSession, steps: Sequence[PipelineStep]) -> None:
         super().__init__(inner)
         self._steps = steps
+        self._stamp = {EXTRACTOR: self.describe().name_configuration()}
 
     def describe(self) -> Provenance:
         return add_step_settings_to_provenance(self.inner.describe(), self._steps)
 
     async def extract(self, documents: Sequence[Document]) -> list[ExtractionOutcome]:
-        return [
-            postprocess_extraction(outcome, self._steps)
-            for outcome in await self.inner.extract(documents)
-        ]
+        return list(map(self._finish, await self.inner.extract(documents)))
 
     async def stream(
         self, documents: AsyncIterable[Document]
     ) -> AsyncGenerator[ExtractionOutcome, None]:
         async with aclosing(self.inner.stream(documents)) as outcomes:
             async for outcome in outcomes:
-                yield postprocess_extraction(outcome, self._steps)
+                yield self._finish(outcome)
+
+    def _finish(self, outcome: ExtractionOutcome) -> ExtractionOutcome:
+        outcome = postprocess_extraction(outcome, self._steps)
+        return replace(outcome, document=outcome.document.model_copy(update=self._stamp))

@@ -12,6 +12,7 @@ from spanwise.core.task import Task
 from spanwise.core.text.words import casefold_text
 from spanwise.extractors.outcome import ExtractionOutcome
 from spanwise.extractors.providers.prices import sum_costs
+from spanwise.pipeline.drift import Drift
 
 _MOST_UNLINKED = 10_000
 
@@ -149,3 +150,32 @@ class RunSummary:
                     self.unlinked[name] = self.unlinked.get(name, 0) + 1
         if len(self.unlinked) > 2 * _MOST_UNLINKED:
             self.unlinked = dict(Counter(self.unlinked).most_common(_MOST_UNLINKED))
+
+
+@dataclass
+class JobSummary(RunSummary):
+    """The totals of `extract` or `Pipeline.run`, with what a scheduler needs to know besides.
+
+    >>> pipeline = spanwise.Pipeline.from_config("examples/config.yaml")
+    >>> summary = pipeline.run("examples/notes.jsonl", "found", append=True, limit=2)
+    >>> summary.is_complete, summary.ok, summary.waiting
+    (True, 2, 1)
+    """
+
+    extractor: str | None = None
+    """The name of the configuration, as each document has it. It is None if none was worked on."""
+    unreadable: int = 0
+    """The number of files, lines and rows of the input that could not be read."""
+    skipped: int = 0
+    """With `--append`, the number of input documents that needed no work."""
+    waiting: int = 0
+    """With `--append`, the number of documents that `--limit` or a stop left for the next run."""
+    drift: list[Drift] = field(default_factory=list)
+    """With `--append`, each share of documents that differs from the earlier runs'."""
+    error: str | None = None
+    """Why the job stopped before its end, if it did."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Tell whether the job ended, read all its input, and left every document `ok`."""
+        return not (self.error or self.unreadable) and self.ok == self.documents

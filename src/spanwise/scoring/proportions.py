@@ -62,5 +62,17 @@ def compute_binomial_tail(most: int, trials: int, chance: float) -> float:
     return float(np.exp(logs).sum())
 
 
+def compute_fisher_p_value(count: int, total: int, other: int, other_total: int) -> float:
+    """Test whether two shares differ, by doubling the smaller tail of Fisher's exact test."""
+    both = count + other
+    all_ways = _log_choose(total + other_total, both)
+    if count * other_total > other * total:
+        tail = range(count, min(total, both) + 1)
+    else:
+        tail = range(max(both - other_total, 0), count + 1)
+    ways = (_log_choose(total, own) + _log_choose(other_total, both - own) for own in tail)
+    return min(2 * sum(math.exp(each - all_ways) for each in ways), 1)
+
+
 def _log_choose(total: int, chosen: int) -> float:
     return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)

@@ -1,5 +1,6 @@
 """Spread a record over columns: one for each value, and one for each part of a mention."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -11,6 +12,10 @@ from spanwise.io.tables.sheet import ColumnType
 
 JOINER = " | "
 """The separator between the members of a list, which share one cell in a spreadsheet."""
+
+DAY = "date"
+"""The part of a mention that a typed table has as a date, if its value is a single day."""
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 Column = tuple[str, str]
 """A field's dotted path, and a part of its mention such as "start", or else an empty string."""
@@ -86,6 +91,13 @@ def _mention_to_table_cells(mention: Mention) -> dict[str, Any]:
         cells |= {"link": mention.link.method, "score": mention.link.score}
     valued = {part: getattr(mention, part) for part in VALUE_PARTS}
     return cells | {part: cell for part, cell in valued.items() if cell is not None}
+
+
+def keep_whole_dates(cell: Any) -> Any:
+    """Return a cell of ISO dates, with None for each year, month or interval."""
+    if isinstance(cell, list):
+        return list(map(keep_whole_dates, cell))
+    return cell if isinstance(cell, str) and _DAY.fullmatch(cell) else None
 
 
 def record_to_spreadsheet_cells(record: Record) -> dict[Column, Any]:

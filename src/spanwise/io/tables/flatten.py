@@ -7,13 +7,16 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from spanwise.core.document import OFFSET_KEYS, SECTION, Document
+from spanwise.core.document import EXTRACTED_AT, OFFSET_KEYS, PROVENANCE_KEYS, SECTION, Document
+from spanwise.core.fields import leaf_fields
 from spanwise.core.record import CONFIDENCE, Record, list_alternative_mention_spans, mentions_in
 from spanwise.core.task import Task
 from spanwise.io.evidence import EvidenceFinder
 from spanwise.io.tables.cells import (
+    DAY,
     Column,
     flatten_record_to_cells,
+    keep_whole_dates,
     name_record_columns,
     record_to_spreadsheet_cells,
     task_fields_to_columns,
@@ -25,10 +28,12 @@ STATUS, PAGE, EVIDENCE, OTHER_EVIDENCE = "status", "page", "evidence", "other_ev
 REJECTED, REASON, CONTEXT = "rejected", "reason", "context"
 GIVEN = "document_given"
 """The column of a typed table that lists a document's given items as JSON, answered or not."""
+STARTS = "document_starts"
+"""The column of a typed table that says, as JSON, where a document's pages or sections start."""
 
 MAX_CELL_LENGTH = 32_767
 
-_AFTER_FIELDS = (PAGE, EVIDENCE, OTHER_EVIDENCE, REJECTED, REASON)
+_AFTER_FIELDS = (PAGE, EVIDENCE, OTHER_EVIDENCE, *PROVENANCE_KEYS, REJECTED, REASON)
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 
 
@@ -44,7 +49,16 @@ def list_passthrough_columns(columns: Sequence[str], reserved: Mapping[str, str]
     if reserved[REASON] not in columns:
         return []
     after = columns[columns.index(reserved[REASON]) + 1 :]
-    return [name for name in after if name not in (reserved[CONTEXT], GIVEN, TEXT)]
+    return [name for name in after if name not in (reserved[CONTEXT], GIVEN, STARTS, TEXT)]
+
+
+def find_provenance_columns(columns: Sequence[str], reserved: Mapping[str, str]) -> dict[str, str]:
+    """Find the columns that say what made a spanwise table's records, which an older one lacks."""
+    if not {reserved[PAGE], reserved[REASON]} <= {*columns}:
+        return {}
+    own = columns[columns.index(reserved[PAGE]) : columns.index(reserved[REASON])]
+    keys = {name.removeprefix(f"{DOCUMENT}_"): name for name in own}
+    return {key: name for key, name in keys.items() if key in PROVENANCE_KEYS}
 
 
 class RecordsTable:
@@ -76,7 +90,7 @@ class RecordsTable:
             for record in document.records:
                 in_records |= dict.fromkeys(flatten_record_to_cells(record))
             meta |= {name: meta.get(name) for name in document.meta if name not in OFFSET_KEYS}
-            unused -= {CONTEXT} if document.context else set()
+            unused -= {key for key in (CONTEXT, *PROVENANCE_KEYS) if getattr(document, key)}
             unused -= (
                 {OTHER_EVIDENCE}
                 if any(map(list_alternative_mention_spans, document.records))
@@ -93,11 +107,14 @@ class RecordsTable:
             for column, name in name_record_columns([*self._declared, *in_records]).items()
         }
         # The first release had no count of rejections, so a user's column keeps that name.
-        yielding = (name for name in inputs if normalise_name(name) == REJECTED)
+        yielding = [name for name in inputs if normalise_name(name) == REJECTED]
+        yielding += [name for name in earlier_inputs if normalise_name(name) in PROVENANCE_KEYS]
         reserved = self.reserved_names = name_built_in_columns([*self._names.values(), *yielding])
         middle = [reserved[name] for name in _AFTER_FIELDS if name not in unused]
         leading = [reserved[DOCUMENT], reserved[STATUS], *self._names.values(), *middle]
         last = [TEXT] if CONTEXT in unused else [reserved[CONTEXT], TEXT]
+        if STARTS not in unused:
+            last.insert(0, STARTS)
         if task and task.given and GIVEN not in unused:
             last.insert(0, GIVEN)
         earlier_others = (name for name in earlier if name not in earlier_inputs)
@@ -106,7 +123,8 @@ class RecordsTable:
         self.columns = [*leading, *self.meta_columns.values(), *last]
         self.types: Mapping[str, ColumnType] = (
             {reserved[name]: "string" for name in reserved if name != DOCUMENT}
-            | {TEXT: "string", GIVEN: "string"}
+            | {TEXT: "string", GIVEN: "string", STARTS: "string"}
+            | {reserved[EXTRACTED_AT]: self._choose_time_type()}
             | {reserved[PAGE]: "int64", reserved[REJECTED]: "int64"}
             | {name: self._declared.get(column) for column, name in self._names.items()}
             | {name: meta[column] for column, name in self.meta_columns.items()}
@@ -123,7 +141,10 @@ class RecordsTable:
         return task_fields_to_columns(task.all_fields) if task else {}
 
     def _list_optional(self) -> set[str]:
-        return {OTHER_EVIDENCE, CONTEXT, GIVEN}
+        return {OTHER_EVIDENCE, CONTEXT, GIVEN, STARTS, *PROVENANCE_KEYS}
+
+    def _choose_time_type(self) -> ColumnType:
+        return "string"
 
     def _make_record_cells(self, record: Record) -> dict[Column, Any]:
         return record_to_spreadsheet_cells(record)
@@ -139,11 +160,14 @@ class RecordsTable:
             reserved[STATUS]: document.status,
             reserved[REJECTED]: len(document.rejected),
             reserved[REASON]: document.reason,
+            **{reserved[key]: getattr(document, key) for key in PROVENANCE_KEYS},
         }
         for name, column in self.meta_columns.items():
             shared[column] = self._make_meta_cell(document.meta.get(name))
         whole = {TEXT: document.text, reserved[CONTEXT]: document.context}
         whole[GIVEN] = json.dumps(to_jsonable_python(document.given), ensure_ascii=False)
+        starts = {key: document.meta[key] for key in OFFSET_KEYS if key in document.meta}
+        whole[STARTS] = json.dumps(starts, ensure_ascii=False) if starts else None
         self.losses["empty texts"] += bool(longest) and not document.text
         if longest and len(document.text) > longest:
             self.losses[f"texts of over {longest:,} characters"] += 1
@@ -182,6 +206,9 @@ class TypedRecordsTable(RecordsTable):
         declared = task_fields_to_columns(task.all_fields)
         for path in task.boolean_fields:
             declared[path, ""] = _replace_list_element_type(declared[path, ""], "bool")
+        for path, field in leaf_fields(task.all_fields):
+            if field.value == "date":
+                declared[path, DAY] = _replace_list_element_type(declared[path, "value"], "date32")
         declared.setdefault((CONFIDENCE, ""), "float64")
         if SECTION not in map(
             normalise_name, input_columns
@@ -192,8 +219,17 @@ class TypedRecordsTable(RecordsTable):
     def _list_optional(self) -> set[str]:
         return set()
 
+    def _choose_time_type(self) -> ColumnType:
+        import pyarrow
+
+        kind: ColumnType = pyarrow.timestamp("ms", "UTC")
+        return kind
+
     def _make_record_cells(self, record: Record) -> dict[Column, Any]:
         cells = flatten_record_to_cells(record, list(self._declared))
+        for path, part in self._declared:
+            if part == DAY and (path, "value") in cells:
+                cells[path, DAY] = keep_whole_dates(cells[path, "value"])
         return {column: self._fit(cells[column], self._declared.get(column)) for column in cells}
 
     def _make_meta_cell(self, value: Any) -> Any:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spanwise.core.errors import UsageError
 from spanwise.io.located import Located
 from spanwise.io.tables.columns import NamedRow, cell_to_json_value
 from spanwise.io.tables.sheet import ColumnType, WritableTable
+
+if TYPE_CHECKING:
+    import pandas
 
 _WIDEST_DECIMAL = 38
 
@@ -53,9 +56,10 @@ def infer_dataframe_arrow_types(frame: Any) -> dict[str, ColumnType]:
     return kinds
 
 
-def table_to_dataframe(table: WritableTable) -> Any:
+def table_to_dataframe(table: WritableTable) -> "pandas.DataFrame":
     if not find_spec("pandas"):
         raise UsageError("a DataFrame needs pandas; run pip install pandas")
     from spanwise.io.tables.arrow import table_to_nullable_dataframe  # PyArrow is slow to import.
 
-    return table_to_nullable_dataframe(table)
+    frame: pandas.DataFrame = table_to_nullable_dataframe(table)
+    return frame

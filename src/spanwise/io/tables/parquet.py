@@ -14,6 +14,7 @@ from urllib.parse import unquote
 from spanwise.core.errors import UsageError
 from spanwise.io.input_file import InputFile
 from spanwise.io.located import Located
+from spanwise.io.tables.cells import keep_whole_dates
 from spanwise.io.tables.columns import NamedRow, cell_to_json_value
 from spanwise.io.tables.sheet import InputTable, WritableTable
 from spanwise.io.text import open_binary_file
@@ -25,6 +26,8 @@ _CELL_SIZE = 20
 
 def read_parquet_table(file: InputFile) -> list[InputTable]:
     """Read a Parquet file, with Hive partition columns from a path like year=2021/a.parquet."""
+    import pyarrow
+
     path = file.path
     schema = read_schema(path)
     types = dict(zip(schema.names, schema.types, strict=True))
@@ -32,6 +35,7 @@ def read_parquet_table(file: InputFile) -> list[InputTable]:
     partition = {
         name: cell for name, cell in map(_parse_hive_partition, folders) if name not in types
     }
+    types |= {name: pyarrow.date32() for name, cell in partition.items() if keep_whole_dates(cell)}
     rows = (Located(row.location, row.value | partition) for row in read_parquet_rows(path))
     # Every partition has the same file names, so the folders are a part of the table's name.
     return [
@@ -78,7 +82,7 @@ def _read_hf_class_label_names(schema: Any) -> dict[str, list[str]]:
     with suppress(LookupError, TypeError, ValueError):
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         members = {
-            column: feature[0] if isinstance(feature, list) else feature.get("feature", {})
+            column: feature[0] if isinstance(feature, list) else feature.get("feature", feature)
             for column, feature in features.items()
         }
         return {column: member["names"] for column, member in members.items() if "names" in member}

@@ -18,7 +18,7 @@ from spanwise.io.syntax import jsonl
 from spanwise.io.syntax.rows import expecting_data_layout
 from spanwise.io.tables import columns
 from spanwise.io.tables.batches import batch_rows_by_document
-from spanwise.io.tables.cells import JOINER
+from spanwise.io.tables.cells import DAY, JOINER
 from spanwise.io.tables.columns import (
     DOCUMENT,
     TEXT,
@@ -36,7 +36,9 @@ from spanwise.io.tables.flatten import (
     PAGE,
     REASON,
     REJECTED,
+    STARTS,
     STATUS,
+    find_provenance_columns,
     list_passthrough_columns,
     name_built_in_columns,
 )
@@ -109,12 +111,11 @@ def record_rows_to_documents(
         )
     others = [name for name in others if name != confidence]
     id_key = reserved[DOCUMENT] if is_spanwise_table else columns.find_id_column(others, hints.id)
+    provenance = find_provenance_columns(names, reserved)
     if is_spanwise_table:
-        others = [
-            column
-            for column in others
-            if column not in _list_computed_output_columns(names, reserved)
-        ]
+        computed = _list_computed_output_columns(names, reserved)
+        computed += [name for name in names[:page] if name.removesuffix(f"_{DAY}") in paths]
+        others = [column for column in others if column not in computed]
         hints.note_input_columns(
             (column for column in list_passthrough_columns(names, reserved) if column in others),
             is_spanwise_table=True,
@@ -145,6 +146,9 @@ def record_rows_to_documents(
             keys[STATUS] = str(keys[STATUS] or "ok").strip().lower()
             with expecting_data_layout(group[0].location, f"a list of items under {GIVEN}"):
                 keys["given"] = json.loads(cells.pop(GIVEN, "null"))
+            with expecting_data_layout(group[0].location, f"offsets under {STARTS}"):
+                cells |= json.loads(cells.pop(STARTS, "{}"))
+            keys |= {key: cells.pop(column, None) for key, column in provenance.items()}
             cells = {column.removeprefix("meta."): cell for column, cell in cells.items()}
         document = keys | {
             "id": str(cells.pop(id_key or "", f"{name}#{number}")),
@@ -204,7 +208,9 @@ def infer_task_fields_from_table(rows: Sequence[NamedRow]) -> Fields | None:
         path for path in listed if {f"{path}_start", f"{path}_id", f"{path}_link"} <= {*listed}
     ]
     link_columns = {f"{path}_{part}" for path in linked for part in LINK_PARTS}
-    listed = [name for name in listed if name not in link_columns]
+    days = {f"{path}_{DAY}" for path in listed if {f"{path}_start", f"{path}_value"} <= {*listed}}
+    days -= {name.removesuffix("_start") for name in listed if name.endswith("_start")}
+    listed = [name for name in listed if name not in link_columns | days]
     fields = dict[str, Any]()
     for path in listed:
         if path == CONFIDENCE and _find_confidence_column(rows, [path]):

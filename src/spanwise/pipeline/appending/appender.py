@@ -3,13 +3,16 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from spanwise.core.document import Document
+from spanwise.core.document import EXTRACTED_AT, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.grounding.stored import strip_answers
 from spanwise.core.hashing import fingerprint_json
 from spanwise.core.identity import find_superseded_text_hashes, is_current_pubmed_version
 from spanwise.core.task import Task
@@ -18,6 +21,8 @@ from spanwise.io.saving.output import AtomicOutput
 from spanwise.io.saving.receipts import load_output_task_hash
 from spanwise.io.tables.sheet import InputColumns
 from spanwise.pipeline.appending.index import (
+    REDONE,
+    RETRIED,
     AppendProgressIndex,
     DocumentState,
     IndexedInputDocument,
@@ -27,6 +32,8 @@ from spanwise.pipeline.appending.index import (
 )
 from spanwise.pipeline.appending.journal import FinishedDocumentJournal
 from spanwise.pipeline.appending.json_lines import AppendableJsonLinesOutput
+from spanwise.pipeline.drift import Shares, count_document, find_drift
+from spanwise.pipeline.summary import JobSummary
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +55,12 @@ class AppendableOutput(Protocol):
 
     def read_documents(self, file: Path) -> Iterator[tuple[Position, Document]]:
         """Yield each document in an existing output file, with its position but no records."""
+
+    def list_incomplete(self, file: Path) -> set[str]:
+        """List the ids of the documents that a file does not hold fully enough to do them again."""
+
+    def needs_migration(self) -> bool:
+        """Tell whether an earlier release wrote the output, in a form that `merge` brings up."""
 
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Describe how an existing output file conflicts with the task's fields, or give None.
@@ -89,8 +102,14 @@ class OutputAppender:
     Finished documents go to a journal (a write-ahead log), which is merged in at the end.
     """
 
-    def __init__(self, target: AppendableOutput, task: Task, input_columns: InputColumns) -> None:
+    def __init__(
+        self, target: AppendableOutput, task: Task, input_columns: InputColumns, summary: JobSummary
+    ) -> None:
+        """Prepare to add to `target`. What is skipped, and any drift, is noted in `summary`."""
         self._target = target
+        self._task = task
+        self._summary = summary
+        self._shares: Shares = {}
         self._path = target.output.path
         self._task_hash = hash_task_definition(task)
         self._input_columns = input_columns
@@ -107,15 +126,24 @@ class OutputAppender:
             raise UsageError(f"{self._path} is also the input; write somewhere else")
         return others
 
-    def choose(self, documents: Iterable[Document], limit: int | None) -> Iterator[Document]:
-        """Return the input documents that the existing output lacks, or that changed or failed."""
+    def choose(
+        self, documents: Iterable[Document], limit: int | None, redo_with: str | None
+    ) -> Iterator[Document]:
+        """Return the input documents that the existing output lacks, or that changed or failed.
+
+        With the name of a configuration, also return the stored documents that any other made.
+        """
         self._read_output()
         index = self._index
         for document in documents:
             index.add_input(document)
-        counts = _mark_documents_to_extract(index, self._input_columns)
+        counts = _mark_documents_to_extract(index, self._input_columns, redo_with)
+        if redo_with:
+            self._add_stored_documents(redo_with)
+        waiting = index.count_waiting().total()
         if limit:
             index.limit_waiting(limit)
+        self._summary.skipped, self._summary.waiting = counts.total(), waiting
         done = {"already done": counts.pop("already done", 0), **+counts}
         log.info(
             "%s; to do: %s",
@@ -132,9 +160,7 @@ class OutputAppender:
             self._read_output()
             try:
                 with self._journal.open() as add:
-                    yield lambda document: add(
-                        document, self._index.find_replaced(DocumentState.from_document(document))
-                    )
+                    yield partial(self._save, add)
             except OSError:  # The disk may be full. The next run finds the journal.
                 raise
             except BaseException:
@@ -142,12 +168,43 @@ class OutputAppender:
                 raise
             self._merge()
 
+    def _save(self, add: Callable[[Document, Sequence[str]], None], document: Document) -> None:
+        need, replaces = self._index.find_need(DocumentState.from_document(document))
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        add(document.model_copy(update={EXTRACTED_AT: now}), replaces)
+        self._summary.waiting -= 1
+        if need != RETRIED:  # Documents that always fail would seem ever more common.
+            count_document(self._shares, document)
+
+    def _add_stored_documents(self, redo_with: str) -> None:
+        """Queue the documents that another configuration made, and that today's input lacks."""
+        lacking = 0
+        for document, is_whole in self._list_stored_documents():
+            state = DocumentState.from_document(document)
+            if state.is_outdated_by(redo_with) and self._index.is_left_alone(state):
+                lacking += not is_whole
+                if is_whole:
+                    self._index.add_input(strip_answers(self._task, document), REDONE)
+        if lacking:
+            message = "%s lacks the pages or sections of %d older documents; give their files again"
+            log.warning(message, self._path, lacking)
+
+    def _list_stored_documents(self) -> Iterator[tuple[Document, bool]]:
+        for file in self._target.list_files():
+            incomplete = self._target.list_incomplete(file)
+            for _, document in self._target.read_documents(file):
+                yield document, str(document.id) not in incomplete
+        for _, stored, _ in self._journal.read_documents():
+            yield Document.model_validate(stored), True
+
     def _read_output(self) -> None:
         if self._has_read:
             return
         self._has_read = True
         files = self._target.list_files()
         self._check_task(files)
+        if not files:
+            self._journal.runs.clear()
         for file in files:
             self._index.add_output(str(file), self._target.read_documents(file))
         if self._journal.is_void:
@@ -183,7 +240,10 @@ class OutputAppender:
 
     def _merge(self) -> None:
         self._read_journal()
-        if self._index.has_changes():
+        if self._shares:
+            self._summary.drift = list(find_drift(self._shares, self._journal.runs))
+            self._journal.runs.append(self._shares)
+        if self._index.has_changes() or self._target.needs_migration():
             with self._journal.path.open("rb") as journal:
                 self._target.merge(self._index, journal)
         self._journal.clear()
@@ -193,7 +253,9 @@ def _format_named_counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {what}" for what, count in counts.items())
 
 
-def _mark_documents_to_extract(index: AppendProgressIndex, columns: Iterable[str]) -> Counter[str]:
+def _mark_documents_to_extract(
+    index: AppendProgressIndex, columns: Iterable[str], redo_with: str | None
+) -> Counter[str]:
     """Mark in an `--append` index which input documents need extraction, and count the rest.
 
     `columns` are those of the input, so that a cell which was emptied is emptied in the output.
@@ -227,10 +289,12 @@ def _mark_documents_to_extract(index: AppendProgressIndex, columns: Iterable[str
             ]
             if all(updates):
                 index.set_values(next(iter(same)), updates[0])
-            if any(old.status == "ok" for old in same.values()):
-                counts["with new values" if all(updates) else "already done"] += 1
+            if not any(old.status == "ok" for old in same.values()):
+                index.add_waiting(row, RETRIED, ())
+            elif all(old.is_outdated_by(redo_with) for old in same.values()):
+                index.add_waiting(row, REDONE, ())
             else:
-                index.add_waiting(row, "not ok", ())
+                counts["with new values" if all(updates) else "already done"] += 1
     return counts
 
 

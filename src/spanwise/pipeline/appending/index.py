@@ -17,7 +17,13 @@ from spanwise.core.document import (
     describe_unreadable_content,
 )
 from spanwise.core.errors import ProviderError
-from spanwise.core.identity import DocumentVersion, find_paper_ids, make_document_identity_key
+from spanwise.core.identity import (
+    DELETED,
+    REVIEWED,
+    DocumentVersion,
+    find_paper_ids,
+    make_document_identity_key,
+)
 
 
 class DocumentState(NamedTuple):
@@ -31,6 +37,10 @@ class DocumentState(NamedTuple):
     """Its status, which counts as `ok` if only unreadable parts are missing: no retry helps."""
     values: dict[str, str]
     """The user's own columns, as text, since a table may have stored them in another type."""
+    extractor: str | None
+    """The configuration that made its records."""
+    is_models_work: bool
+    """False for a reviewed document or a deletion, which no other model may do again."""
 
     @classmethod
     def from_document(cls, document: Document) -> Self:
@@ -45,9 +55,13 @@ class DocumentState(NamedTuple):
             if name not in OFFSET_KEYS and value is not None
         }
         status = "ok" if is_final else document.status
-        return cls(
-            make_document_identity_key(document), DocumentVersion.of(document), status, values
-        )
+        is_models_work = document.meta.keys().isdisjoint((REVIEWED, DELETED))
+        name, copy = make_document_identity_key(document), DocumentVersion.of(document)
+        return cls(name, copy, status, values, document.extractor, is_models_work)
+
+    def is_outdated_by(self, extractor: str | None) -> bool:
+        """Tell whether `--redo` with that configuration would work on this document."""
+        return self.is_models_work and extractor not in (None, self.extractor)
 
 
 class IndexedInputDocument(NamedTuple):
@@ -76,8 +90,11 @@ def uses_paper_id_as_row_id(document: Document) -> bool:
     )
 
 
-Need = Literal["new", "changed", "not ok"]
+Need = Literal["new", "changed", "not ok", "by another configuration"]
 """Why a document has to be extracted."""
+RETRIED: Need = "not ok"
+REDONE: Need = "by another configuration"
+_STATUSES_BY_WORTH = "failed", "partial", "ok"
 
 Position = tuple[str, int]
 """Where a document is in its file: its id, and a number whose meaning the format chooses."""
@@ -124,7 +141,7 @@ class AppendProgressIndex:
         """Index a newly extracted document, in place of the output's earlier versions of it.
 
         `replaces` has the content hashes of those versions, or is None for every text with the
-        document's id. A failure never replaces a partial result.
+        document's id. A result never replaces one with a better status for the same text.
         """
         content = state.copy.content
         earlier = [
@@ -133,7 +150,7 @@ class AppendProgressIndex:
             if replaces is None or old.copy.content in (content, *replaces)
         ]
         same = (old.status for _, old in earlier if old.copy.content == content)
-        if state.status == "failed" and "partial" in same:
+        if max([state.status, *same], key=_STATUSES_BY_WORTH.index) != state.status:
             return
         rows = [row for row, _ in earlier]
         first = rows[0] if rows else self._run("INSERT INTO output DEFAULT VALUES").lastrowid
@@ -150,11 +167,20 @@ class AppendProgressIndex:
     def set_values(self, row: int, values: dict[str, Any]) -> None:
         self._run("UPDATE output SET new_values = ? WHERE rowid = ?", pickle.dumps(values), row)
 
-    def add_input(self, document: Document) -> None:
+    def add_input(self, document: Document, need: Need | None = None) -> None:
         state = DocumentState.from_document(document)
         stored = pickle.dumps((state, document))
-        insert = "INSERT INTO input VALUES (?, ?, ?, NULL, NULL)"
-        self._run(insert, state.name, state.copy.content, stored)
+        insert = "INSERT INTO input VALUES (?, ?, ?, ?, ?)"
+        self._run(insert, state.name, state.copy.content, stored, need, pickle.dumps([]))
+
+    def is_left_alone(self, state: DocumentState) -> bool:
+        """Tell whether a stored document is neither in the input, nor about to be replaced."""
+        query = "SELECT content, replaces FROM input WHERE name = ?"
+        content = state.copy.content
+        rows = self._run(query, state.name)
+        if any(content in (own, *pickle.loads(replaces)) for own, replaces in rows):
+            return False
+        return any(old == state for _, old in self.find_in_output(state.name))
 
     def group_input(self) -> Iterator[list[IndexedInputDocument]]:
         """Yield the input documents of an `--append` job, grouped by document id."""
@@ -173,13 +199,12 @@ class AppendProgressIndex:
         self._run(update, need, pickle.dumps(sorted(replaces)), row)
 
     def limit_waiting(self, limit: int) -> None:
-        """Cap the documents to extract at `limit`, leaving out earlier failures first.
+        """Cap the documents to extract at `limit`, leaving out the finished and then the failed.
 
-        Those are the likeliest to fail again.
+        Earlier failures are the likeliest to fail again, and so must not hold up new documents.
         """
-        chosen = (
-            "SELECT rowid FROM input WHERE need NOTNULL ORDER BY need = 'not ok', rowid LIMIT ?"
-        )
+        order = f"need = '{REDONE}', need = '{RETRIED}', rowid"
+        chosen = f"SELECT rowid FROM input WHERE need NOTNULL ORDER BY {order} LIMIT ?"
         update = f"UPDATE input SET need = NULL WHERE need NOTNULL AND rowid NOT IN ({chosen})"
         self._run(update, limit)
 
@@ -188,14 +213,16 @@ class AppendProgressIndex:
         return Counter(dict(self._run(query)))
 
     def read_waiting(self) -> Iterator[Document]:
-        for (stored,) in self._run("SELECT document FROM input WHERE need NOTNULL ORDER BY rowid"):
+        """Yield the documents to extract. Those of `--redo` come last, in case money runs out."""
+        query = "SELECT document FROM input WHERE need NOTNULL ORDER BY need = ?, rowid"
+        for (stored,) in self._run(query, REDONE):
             yield pickle.loads(stored)[1]
 
-    def find_replaced(self, state: DocumentState) -> list[str]:
-        """List the hashes of a changed document's earlier versions in the appended output."""
-        query = "SELECT replaces FROM input WHERE name = ? AND content = ? AND need NOTNULL"
+    def find_need(self, state: DocumentState) -> tuple[Need, list[str]]:
+        """Return why a document was extracted, and the hashes of the versions that it replaces."""
+        query = "SELECT need, replaces FROM input WHERE name = ? AND content = ? AND need NOTNULL"
         row = self._run(query, state.name, state.copy.content).fetchone()
-        return pickle.loads(row[0]) if row else []
+        return (row[0], pickle.loads(row[1])) if row else ("new", [])
 
     def has_changes(self) -> bool:
         return next(self._list_changes("TRUE"), None) is not None

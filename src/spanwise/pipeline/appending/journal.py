@@ -1,8 +1,8 @@
 """The journal, which names the task of an output and holds the documents not yet in it.
 
-Its first line is `{"version": 2, "task": HASH, "output": HASH}`. Each further line is a document,
-with the texts that it `replaces`. In version 1, a document replaces whatever has its id. Every line
-is written at once, so a job that is killed loses only what it was working on.
+Its first line is `{"version": 2, "task": HASH, "runs": COUNTS, "output": HASH}`. Each further line
+is a document, with the texts that it `replaces`. In version 1, a document replaces whatever has its
+id. Every line is written at once, so a job that is killed loses only what it was working on.
 """
 
 import hashlib
@@ -19,6 +19,7 @@ from spanwise.core.version import refuse_newer_format
 from spanwise.io.saving.files import writing_atomically
 from spanwise.io.syntax import jsonl
 from spanwise.pipeline.appending.index import PendingDocumentUpdate
+from spanwise.pipeline.drift import RUNS_KEPT, Shares
 
 _VERSION = 2
 _REPLACES = "replaces"
@@ -40,6 +41,11 @@ class FinishedDocumentJournal:
     def read_task_hash(self) -> str | None:
         header = self._read_header()
         return str(header.get("task")) if header else None
+
+    @cached_property
+    def runs(self) -> list[Shares]:
+        """The counts of the latest runs into this output. `clear` saves any that is added."""
+        return list(self._read_header().get("runs", ()))
 
     @cached_property
     def is_void(self) -> bool:
@@ -77,11 +83,10 @@ class FinishedDocumentJournal:
             yield add
 
     def clear(self, **header: str) -> None:
+        known = {"version": _VERSION, "task": self._task_hash, "runs": self.runs[-RUNS_KEPT:]}
         with writing_atomically(self.path) as temporary:
             temporary.touch(0o600)
-            temporary.write_text(
-                jsonl.to_json_line({"version": _VERSION, "task": self._task_hash} | header)
-            )
+            temporary.write_text(jsonl.to_json_line(known | header))
         self.is_void = False
 
     def _hash_output(self) -> str | None:

@@ -46,6 +46,12 @@ class AppendableJsonLinesOutput:
                 raise UsageError(f"{file}:{number}: {explain_error(error)}; mend it") from None
             yield (str(document.id), number), document
 
+    def list_incomplete(self, file: Path) -> set[str]:
+        return set()
+
+    def needs_migration(self) -> bool:
+        return False
+
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Describe the first line of a JSON Lines output that does not fit the task, if any.
 

@@ -15,12 +15,14 @@ import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
 
-from spanwise.core.document import SECTION, Document
+from spanwise.core.document import EXTRACTOR, PROVENANCE_KEYS, SECTION, Document
 from spanwise.core.errors import UsageError
+from spanwise.core.fields import leaf_fields
 from spanwise.core.task import Task
 from spanwise.io.saving.folders import MergingOutputFolder
 from spanwise.io.saving.output import AtomicOutput, replace_file_keeping_permissions
 from spanwise.io.tables.arrow import cells_fit_arrow_type, find_common_arrow_type, to_arrow_array
+from spanwise.io.tables.cells import DAY, keep_whole_dates
 from spanwise.io.tables.columns import DOCUMENT, TEXT, cell_to_json_value
 from spanwise.io.tables.flatten import (
     CONTEXT,
@@ -28,8 +30,10 @@ from spanwise.io.tables.flatten import (
     PAGE,
     REASON,
     REJECTED,
+    STARTS,
     STATUS,
     TypedRecordsTable,
+    find_provenance_columns,
     list_passthrough_columns,
 )
 from spanwise.io.tables.parquet import read_parquet_rows, read_schema, write_parquet
@@ -59,6 +63,9 @@ class AppendableParquetOutput:
         self._input_columns = input_columns
         self._empty_table = TypedRecordsTable([], task, {})
         self._names = self._empty_table.reserved_names
+        dates = (path for path, field in leaf_fields(task.all_fields) if field.value == "date")
+        self._day_columns = {f"{path}_{DAY}": f"{path}_value" for path in dates}
+        """The name of each column of dates, with that of the values which they are read from."""
 
     def list_files(self) -> list[Path]:
         if self._is_file:
@@ -76,22 +83,43 @@ class AppendableParquetOutput:
         columns = read_schema(file).names
         user_columns = list_passthrough_columns(columns, names)
         built_in = [names[column] for column in (DOCUMENT, STATUS, REASON, CONTEXT)] + [GIVEN]
+        built_in += [STARTS, find_provenance_columns(columns, names).get(EXTRACTOR, "")]
         wanted = [column for column in (*built_in, TEXT, *user_columns) if column in columns]
         for row in read_parquet_rows(file, wanted):
             if (text := row.value[TEXT]) is None:
                 continue
-            name, status, reason, context, given = map(row.value.get, built_in)
-            meta = {column.removeprefix("meta."): row.value[column] for column in user_columns}
+            name, status, reason, context, given, starts, extractor = map(row.value.get, built_in)
+            filled = (column for column in user_columns if row.value[column] is not None)
+            meta = {column.removeprefix("meta."): row.value[column] for column in filled}
+            meta |= json.loads(starts or "{}")
             given = json.loads(given) if given else []
-            document = Document(id=str(name), text=text, context=context, given=given)
-            rest = {"status": status, "reason": reason, "meta": meta}
+            document = Document(id=name, text=text, context=context, given=given)
+            rest = {"status": status, "reason": reason, "meta": meta, EXTRACTOR: extractor}
             yield (str(name), seen[str(name)]), document.model_copy(update=rest)
             seen[str(name)] += 1
+
+    def list_incomplete(self, file: Path) -> set[str]:
+        """List the documents whose records have a page or a section, but no offsets for those."""
+        id_column, page = self._names[DOCUMENT], self._names[PAGE]
+        stored = read_schema(file).names
+        places = [name for name in stored[: stored.index(page) + 1] if name in (page, SECTION)]
+        places = [name for name in places if name not in self._task.all_fields]
+        placed, whole = set[str](), set[str]()
+        for row in read_parquet_rows(file, [id_column, *places, *{STARTS} & {*stored}]):
+            if row.value.get(STARTS):
+                whole.add(str(row.value[id_column]))
+            if any(map(row.value.get, places)):
+                placed.add(str(row.value[id_column]))
+        return placed - whole
+
+    def needs_migration(self) -> bool:
+        return any(STARTS not in read_schema(file).names for file in self.list_files())
 
     def find_misfit(self, file: Path, *, is_vouched_for: bool) -> str | None:
         """Describe how a Parquet file's columns differ from a task's, or return None."""
         schema, expected = read_schema(file), self._empty_table
-        optional = expected.reserved_names[REJECTED], GIVEN, SECTION
+        later = (expected.reserved_names[name] for name in (REJECTED, *PROVENANCE_KEYS))
+        optional = *later, GIVEN, STARTS, SECTION, *self._day_columns
         for name in expected.columns:
             if name in optional or name.endswith(("_low", "_high", "_unit")):
                 continue
@@ -117,11 +145,13 @@ class AppendableParquetOutput:
         new_files = list(self._write_new_documents(index.list_finished(), journal, earlier))
         changes = {file: index.find_changes(str(file)) for file in files}
 
-        # The new values are written as a table too, so that the schema has room for them.
+        # The new values are written as a table too, so that the schema has room for them, and for
+        # the columns that an earlier release lacked.
         values = [change.values for file in files for change in changes[file].values()]
         updates = [Document(text="", meta=meta) for meta in values if meta]
         table = TypedRecordsTable(updates, self._task, self._input_columns, earlier)
-        samples = [self.output.temporary.with_name("values")] if updates else []
+        needs_sample = updates or self.needs_migration()
+        samples = [self.output.temporary.with_name("values")] if needs_sample else []
         for sample in samples:
             write_parquet(table, sample)
         schema = _merge_parquet_schemas([*files, *new_files, *samples])
@@ -165,7 +195,9 @@ class AppendableParquetOutput:
         with temporary.open("wb") as file:
             with pyarrow.parquet.ParquetWriter(file, schema) as writer:
                 for source in sources:
-                    for group in source.read_groups(self._names[DOCUMENT], schema):
+                    for group in source.read_groups(
+                        self._names[DOCUMENT], schema, self._day_columns
+                    ):
                         writer.write_table(group)
                         rows += len(group)
             file.flush()
@@ -198,7 +230,7 @@ class _ParquetFileWithUpdates:
     changes: Mapping[Position, PendingDocumentUpdate] = field(default_factory=dict)
     meta_columns: Mapping[str, str] = field(default_factory=dict)
 
-    def read_groups(self, id_column: str, schema: Any) -> Iterator[Any]:
+    def read_groups(self, id_column: str, schema: Any, days: Mapping[str, str]) -> Iterator[Any]:
         """Yield Parquet row groups in `schema`, with new metadata and without obsolete rows."""
         seen = Counter[str]()
         with pyarrow.parquet.ParquetFile(self.path) as file:
@@ -213,9 +245,8 @@ class _ParquetFileWithUpdates:
                     for change in changes
                 ]
                 if any(stays):
-                    yield self._with_values(_cast_table_to_schema(group, schema), changes).filter(
-                        stays
-                    )
+                    cast = _cast_table_to_schema(group, schema, days)
+                    yield self._with_values(cast, changes).filter(stays)
 
     def _with_values(self, group: Any, changes: Sequence[PendingDocumentUpdate | None]) -> Any:
         for name in {name for change in changes if change for name in change.values}:
@@ -245,10 +276,12 @@ def _merge_parquet_schemas(files: Sequence[Path]) -> Any:
     return pyarrow.schema({name: _choose_common_column_type(name, kinds[name]) for name in names})
 
 
-def _cast_table_to_schema(table: Any, schema: Any) -> Any:
-    """Cast an Arrow table to a schema, filling the columns that it lacks with nulls."""
+def _cast_table_to_schema(table: Any, schema: Any, days: Mapping[str, str]) -> Any:
+    """Cast an Arrow table to a schema. Columns that it lacks are null, except for the `days`."""
 
     def convert(name: str, kind: Any) -> Any:
+        if name in days and name not in table.schema.names:
+            return to_arrow_array(keep_whole_dates(table[days[name]].to_pylist()), kind)
         if name not in table.schema.names:
             return pyarrow.nulls(len(table), kind)
         cells = table[name]
