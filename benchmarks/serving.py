@@ -11,7 +11,9 @@ import re
 import statistics
 import subprocess
 import sys
+import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle, islice
@@ -39,10 +41,14 @@ def time_extract(model: Path, texts: list[str]) -> float:
 def serving(model: Path) -> Iterator[tuple[str, psutil.Process]]:
     command = [*SPANWISE, "serve", "conll03", "--port", "0", "--model", model]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
+        log_reader = threading.Thread(target=deque, args=(service.stderr, 0))
         try:
-            yield re.search(r"http\S+", service.stderr.readline())[0], psutil.Process(service.pid)
+            url = re.search(r"http\S+", service.stderr.readline())[0]
+            log_reader.start()
+            yield url, psutil.Process(service.pid)
         finally:
             service.terminate()
+            log_reader.join()
 
 
 async def send(url: str, texts: Iterable[str], clients: int = CLIENTS) -> list[float]:

@@ -8,16 +8,19 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.client import HTTPConnection
 from pathlib import Path
+from urllib.request import urlopen
 
 import jsonschema
 import psutil
 import pytest
 from openapi_spec_validator import validate
+from prometheus_client.parser import text_string_to_metric_families
 
 import spanwise
 from support import (
@@ -194,14 +197,15 @@ def test_requests_share_a_batch_up_to_the_limits_and_are_finished_after_sigterm(
         slow.request("POST", "/extract", "[", {"Content-Length": "2"})
         service.call("/health")
         service.process.send_signal(signal.SIGTERM)
-        assert "Finishing 6 requests" in service.process.stderr.readline()
+        told = (line for line in service.process.stderr if not line.startswith("{"))
+        assert "Finishing 6 requests" in next(told)
         slow.send(b"]")
         assert json.load(slow.getresponse()) == []
         Path("go").touch()
         names = [call.result()[1]["records"][0]["name"]["text"] for call in calls]
     assert names == ["Wait", "Secret0", "Secret1", "Secret2", "Secret3"]
     assert Path("batches").read_text().split() == ["1", "4"]
-    assert (service.process.wait(60), service.process.stderr.read()) == (0, "")
+    assert (service.process.wait(60), list(told)) == (0, [])
 
 
 def test_the_budget_holds_and_no_text_is_logged(serve, endpoint):
@@ -298,3 +302,62 @@ def test_silent_connections_are_closed_and_the_limit_of_files_takes_one_line(ser
         silent[0].sendall(b"GET /health HTTP/1.1\r\nHo")
         assert (service.call("/health")[0], silent[0].recv(1)) == (200, b"")
     assert service.stop().count("Too many open files") == 1
+
+
+def read_metrics(service):
+    with urlopen(f"{service.url}metrics") as response:
+        families = text_string_to_metric_families(response.read().decode())
+    samples = (sample for family in families for sample in family.samples)
+    return {
+        (each.name.removeprefix("spanwise_"), *each.labels.values()): each.value for each in samples
+    }
+
+
+def test_metrics_and_the_log_count_requests_without_their_words(serve, endpoint):
+    def answer(request):
+        said = Said(json.dumps(capitals(request)), tokens=(10, 1000))
+        return Failure(400) if "Secret0" in texts_in(request) else said
+
+    endpoint.answer = answer
+    service = serve(NAMES, "--price", 0, 100, *endpoint.options)
+    with ThreadPoolExecutor(8) as clients:
+        scrapes = [clients.submit(read_metrics, service) for _ in range(2)]
+        list(clients.map(service.post, ({"text": f"Secret{n % 10}"} for n in range(20))))
+    assert all(("queue_documents",) in each.result() for each in scrapes)
+    service.call("/Secret?Secret", X_Request_ID="trace-7")
+    service.call("/health", X_Request_ID="A Secret")
+    expected = {
+        ("requests_total", "/extract", "200"): 20,
+        ("requests_total", "other", "404"): 1,
+        ("request_duration_seconds_count", "/extract"): 20,
+        ("documents_total", "ok"): 18,
+        ("documents_total", "failed"): 2,
+        ("tokens_total", "output"): 9000,
+        ("cost_dollars_total",): pytest.approx(0.9),
+        ("queue_documents",): 0,
+    }
+    found, logged = read_metrics(service), service.stop()
+    assert {key: found[key] for key in expected} == expected
+    lines = {each["request_id"]: each for each in map(json.loads, logged.splitlines())}
+    assert (len(lines), lines["trace-7"]["status"]) == (25, 404)
+    assert "Secret" not in logged + str(found)
+
+
+def test_a_document_costs_no_more_once_its_client_has_left(serve, endpoint):
+    may_answer = threading.Event()
+    endpoint.answer = lambda request: may_answer.wait(60) and capitals(request)
+    service = serve(NAMES, "--votes", 5, *endpoint.options)
+    connection = HTTPConnection("127.0.0.1", service.port)
+    connection.request("POST", "/extract", json.dumps({"text": "Oslo"}))
+    wait_until(lambda: endpoint.requests)
+    connection.close()
+    wait_until(lambda: ("requests_total", "/extract", "499") in read_metrics(service))
+    may_answer.set()
+    assert service.post({"text": "Lima"})[0] == 200
+    service.stop()
+    assert [texts_in(each)[-1] for each in endpoint.requests] == ["Oslo", *["Lima"] * 5]
+
+
+def test_a_log_that_nobody_reads_holds_up_no_answer(serve, endpoint):
+    service = serve(NAMES, *endpoint.options)
+    assert {service.call("/health")[0] for _ in range(1000)} == {200}

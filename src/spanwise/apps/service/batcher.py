@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import islice
 
+from spanwise.apps.service.metrics import ServiceMetrics
 from spanwise.core.document import Document
 from spanwise.core.errors import JobStoppedError, ProviderError, SpanwiseError
 from spanwise.extractors.outcome import ExtractionOutcome
@@ -22,6 +23,8 @@ _SECONDS_BETWEEN_TRIALS = 1
 _TRIAL_WAIT_SECONDS = 0.5
 """How long a check of readiness waits for a trial of the model, which goes on after that."""
 
+_Batch = dict[asyncio.Future[ExtractionOutcome], Document]
+
 
 class QueueFullError(SpanwiseError):
     """The refusal of a request that would make more documents wait than `--max-queue` allows."""
@@ -34,15 +37,19 @@ class RequestBatcher:
     So batches grow with the load, and a lone request is not held back.
     """
 
-    def __init__(self, pipeline: Pipeline, batch_size: int, max_queue: int) -> None:
+    def __init__(
+        self, pipeline: Pipeline, batch_size: int, max_queue: int, metrics: ServiceMetrics
+    ) -> None:
         self.unanswered = 0
         """The number of documents that are waiting, or are being worked on."""
         self._pipeline = pipeline
         self._batch_size = batch_size
         self._max_queue = max_queue
+        self._metrics = metrics
+        metrics.watch_queue(lambda: self.unanswered)
         self._failing_on: Document | None = None
         """The last document that the model failed on, for as long as it is failing."""
-        self._waiting: dict[asyncio.Future[ExtractionOutcome], Document] = {}
+        self._waiting: _Batch = {}
         self._has_work = asyncio.Event()
         self._trial: asyncio.Task[None] | None = None
         self._next_trial = 0.0
@@ -50,8 +57,8 @@ class RequestBatcher:
     async def extract(self, documents: Sequence[Document]) -> list[Document]:
         """Queue documents for batched extraction, and return them with their records.
 
-        If the call is cancelled, they leave the queue. Raise `ProviderError` if the model cannot be
-        used, or was unavailable for all of them.
+        If the call is cancelled, their work is given up. Raise `ProviderError` if the model cannot
+        be used, or was unavailable for all of them.
         """
         if self.unanswered + len(documents) > self._max_queue:
             raise QueueFullError(
@@ -68,6 +75,8 @@ class RequestBatcher:
             for future in futures:
                 future.cancel()
                 self._waiting.pop(future, None)
+        for outcome in outcomes:
+            self._metrics.count_document(outcome)
         if outcomes and all(map(_is_model_outage, outcomes)):
             raise ProviderError(outcomes[0].document.reason)
         return [outcome.document for outcome in outcomes]
@@ -81,7 +90,7 @@ class RequestBatcher:
             if not taken:
                 self._has_work.clear()
                 continue
-            await self._finish({future: self._waiting.pop(future) for future in taken})
+            await self._finish_while_wanted({future: self._waiting.pop(future) for future in taken})
 
     async def is_ready(self) -> bool:
         """Tell whether the served model is working. While it fails, probe it with a test text."""
@@ -104,7 +113,16 @@ class RequestBatcher:
             await self.extract([Document(text=text, given=failed.given)])
         self._next_trial = time.monotonic() + _SECONDS_BETWEEN_TRIALS
 
-    async def _finish(self, batch: dict[asyncio.Future[ExtractionOutcome], Document]) -> None:
+    async def _finish_while_wanted(self, batch: _Batch) -> None:
+        """Work on a batch until it is done, or until all its clients have left."""
+        work = asyncio.create_task(self._finish(batch))
+        try:
+            await asyncio.wait(batch)
+        finally:
+            work.cancel()
+            await asyncio.wait([work])
+
+    async def _finish(self, batch: _Batch) -> None:
         """Extract from a batch of documents, and resolve the future of each waiting client.
 
         An error may quote a text, so it goes only to the client who sent that text.
@@ -164,12 +182,14 @@ def _log_and_fail_document(document: Document, error: str) -> ExtractionOutcome:
 
 
 @asynccontextmanager
-async def open_request_batcher(pipeline: Pipeline, max_queue: int) -> AsyncIterator[RequestBatcher]:
+async def open_request_batcher(
+    pipeline: Pipeline, max_queue: int, metrics: ServiceMetrics
+) -> AsyncIterator[RequestBatcher]:
     """Open a pipeline's model, and yield a request batcher with its worker tasks running."""
     workers = []
     try:
         async with pipeline.sessions.use(pipeline.open) as session:
-            batcher = RequestBatcher(pipeline, session.batch_size, max_queue)
+            batcher = RequestBatcher(pipeline, session.batch_size, max_queue, metrics)
             workers = [asyncio.create_task(batcher.work()) for _ in range(session.concurrency)]
         yield batcher
     finally:

@@ -62,6 +62,13 @@ def build_openapi_document(task: Task, *, needs_token: bool) -> Schema:
             ),
         },
     }
+    counted = {"description": "The metrics.", "content": {"text/plain": {"schema": _TEXT}}}
+    metrics = {
+        "operationId": "metrics",
+        "summary": "Give the counts of requests, documents, tokens and cost, for Prometheus.",
+        "responses": {"200": counted},
+        "security": extract["security"],
+    }
     return {
         "openapi": "3.1.0",
         "info": {"title": task.name, "description": task.instruction, "version": __version__},
@@ -69,6 +76,7 @@ def build_openapi_document(task: Task, *, needs_token: bool) -> Schema:
             "/extract": {"post": extract},
             "/health": {"get": health},
             "/ready": {"get": ready},
+            "/metrics": {"get": metrics},
         },
         "components": {
             "schemas": _build_openapi_schemas(task),
@@ -94,6 +102,7 @@ def _build_openapi_schemas(task: Task) -> Schema:
         "records": _make_openapi_array(_make_openapi_reference("Record")),
         "rejected": _make_openapi_array(_make_openapi_reference("Rejection")),
         "usage": _make_openapi_reference("Usage"),
+        "extractor": _TEXT | {"description": "This names the model and its configuration."},
     }
     items = (
         {"given": _make_openapi_array(_build_record_schema(task.given, quoted))}

@@ -1,4 +1,4 @@
-"""Answer the service's requests. Every answer but the page is JSON, and no text is logged."""
+"""Answer the service's requests. No text is logged."""
 
 import asyncio
 import json
@@ -9,10 +9,13 @@ from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from spanwise.apps.hosting import SECURITY_HEADERS
 from spanwise.apps.service.access import HttpAccessPolicy
+from spanwise.apps.service.access_log import DOCUMENTS
 from spanwise.apps.service.batcher import QueueFullError, RequestBatcher
+from spanwise.apps.service.metrics import ServiceMetrics
 from spanwise.apps.service.openapi import build_openapi_document
 from spanwise.apps.service.settings import HttpServiceSettings
 from spanwise.core.document import Document
@@ -43,12 +46,14 @@ class HttpServiceRoutes:
     batcher: RequestBatcher
     access: HttpAccessPolicy
     settings: HttpServiceSettings
+    metrics: ServiceMetrics
 
     def make_app(self) -> web.Application:
         app = web.Application(middlewares=[self._guard], client_max_size=self.settings.max_body)
         app.router.add_get("/", self._show_page)
         app.router.add_get("/health", self._tell_health)
         app.router.add_get("/ready", self._tell_readiness)
+        app.router.add_get("/metrics", self._tell_metrics)
         app.router.add_get("/openapi.json", self._describe)
         app.router.add_post("/extract", self._extract)
         app.router.add_post("/view", self._view)
@@ -88,13 +93,17 @@ class HttpServiceRoutes:
             raise web.HTTPServiceUnavailable(text="the model is failing")
         return _respond({"status": "ok"})
 
+    async def _tell_metrics(self, _: web.Request) -> web.Response:
+        body = generate_latest(self.metrics.registry)
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+
     async def _describe(self, _: web.Request) -> web.Response:
         return _respond(build_openapi_document(self.task, needs_token=bool(self.access.token)))
 
     async def _extract(self, request: web.Request) -> web.Response:
         body = await self._read_json(request)
         is_list = isinstance(body, list)
-        documents = await self.batcher.extract(self._to_documents(body if is_list else [body]))
+        documents = await self._extract_items(request, body if is_list else [body])
         answers = [document.to_dict() for document in documents]
         return _respond(answers if is_list else answers[0])
 
@@ -104,8 +113,12 @@ class HttpServiceRoutes:
         The response's format is private to that web page.
         """
         body = await self._read_json(request)
-        (document,) = await self.batcher.extract(self._to_documents([body]))
+        (document,) = await self._extract_items(request, [body])
         return _respond({"view": view_document(document, ()), "document": document.to_dict()})
+
+    async def _extract_items(self, request: web.Request, items: list[Any]) -> list[Document]:
+        request[DOCUMENTS] = len(items)
+        return await self.batcher.extract(self._to_documents(items))
 
     async def _read_json(self, request: web.Request) -> Any:
         limit = self.settings.max_body

@@ -7,7 +7,7 @@ import math
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from aiohttp import web
@@ -15,7 +15,9 @@ from aiohttp.typedefs import Handler
 
 from spanwise.apps.hosting import open_listening_socket
 from spanwise.apps.service.access import HttpAccessPolicy
+from spanwise.apps.service.access_log import AccessLog
 from spanwise.apps.service.batcher import open_request_batcher
+from spanwise.apps.service.metrics import ServiceMetrics
 from spanwise.apps.service.routes import HttpServiceRoutes
 from spanwise.apps.service.settings import HttpServiceSettings
 from spanwise.core.errors import UsageError
@@ -44,11 +46,15 @@ async def serve_pipeline_over_http(pipeline: Pipeline) -> None:
         raise UsageError("a service answers from this process; leave out --batch and --ray")
     access = HttpAccessPolicy(settings.host, settings.allow_host)
     pipeline.check()
-    with open_listening_socket(settings.host, settings.port) as socket:
-        async with open_request_batcher(pipeline, settings.max_queue) as batcher:
-            app = HttpServiceRoutes(pipeline.task, batcher, access, settings).make_app()
+    metrics = ServiceMetrics(config.ledger)
+    with (
+        open_listening_socket(settings.host, settings.port) as socket,
+        closing(AccessLog(metrics)) as access_log,
+    ):
+        async with open_request_batcher(pipeline, settings.max_queue, metrics) as batcher:
+            app = HttpServiceRoutes(pipeline.task, batcher, access, settings, metrics).make_app()
             connections = _ConnectionTracker()
-            app.middlewares.insert(0, connections.count)
+            app.middlewares[:0] = [connections.count, access_log.record]
             runner = web.AppRunner(
                 app,
                 access_log=None,

@@ -18,6 +18,8 @@ from spanwise.extractors.passages import mark_failed
 
 TOKENS_IN_BATCH = 256
 """The size of a batch. Larger ones are slower on a CPU, as their vectors overflow its cache."""
+_MAX_PADDING = 20
+"""The tokens that cost as much as one more call. It matters if texts are few, as in a service."""
 
 PredictionsByItem = list[list[Prediction]]
 """A document's predicted records: a list for each given item, or one list if it has none."""
@@ -51,7 +53,7 @@ class EncoderModel:
         """Predict each document's records and confidences, merged across its text windows."""
         cut_documents = [self.cutter.cut(document) for document in documents]
         all_windows = [window for items in cut_documents for windows in items for window in windows]
-        batches = list(batch_by_length(all_windows, TOKENS_IN_BATCH))
+        batches = list(batch_by_length(all_windows, TOKENS_IN_BATCH, _MAX_PADDING))
 
         def decode(batch: Sequence[TokenWindow]) -> list[list[Prediction]]:
             return BeamSearchDecoder(self.heads, thresholds, batch, self.encode(batch)).decode()

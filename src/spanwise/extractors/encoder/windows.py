@@ -1,5 +1,6 @@
 """Cut a document into the windows that the encoder reads: some for each of its given items."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -245,11 +246,15 @@ def pad_token_batch(windows: Sequence[TokenWindow]) -> Tokens:
     return batch
 
 
-def batch_by_length(windows: Sequence[TokenWindow], max_tokens: int) -> Iterator[list[TokenWindow]]:
+def batch_by_length(
+    windows: Sequence[TokenWindow], max_tokens: int, max_padding: float = math.inf
+) -> Iterator[list[TokenWindow]]:
     """Group encoder inputs into batches of similar length, to waste little on padding."""
     batch: list[TokenWindow] = []
     for window in sorted(windows, key=lambda window: len(window.tokens)):
-        if batch and (len(batch) + 1) * len(window.tokens) > max_tokens:
+        size = (len(batch) + 1) * len(window.tokens)
+        padding = sum(len(window.tokens) - len(each.tokens) for each in batch)
+        if batch and (size > max_tokens or padding > max_padding):
             yield batch
             batch = []
         batch.append(window)
