@@ -55,6 +55,16 @@ def extract(endpoint):
     return extract
 
 
+def test_a_real_page_keeps_its_columns_though_a_box_reaches_over_the_gutter(shared, monkeypatch):
+    monkeypatch.setattr("spanwise.io.pdf.ocr._PIXELS", 2339)
+    with pypdfium2.PdfDocument(next(shared.glob("corpora/allenai/*/*/tests/pdf/N18*"))) as paper:
+        picture = paper[7].render(scale=200 / 72).to_pil().convert("L")
+    picture.save("references.pdf", resolution=200, quality=90)
+    text = spanwise.read("references.pdf")[0].text
+    places = [text.index(name) for name in ("Augenstein", "Hochreiter", "Krallinger", "Xiong")]
+    assert places == sorted(places)
+
+
 @pytest.mark.parametrize("degrees", [1, 90, 180])
 def test_a_scan_reads_in_order_however_it_lay(extract, degrees):
     picture = draw(write_pdf("own.pdf", [LEFT, RIGHT]))
@@ -62,6 +72,7 @@ def test_a_scan_reads_in_order_however_it_lay(extract, degrees):
     document = extract("scan.png", "seven")
     assert document.text.split() == " ".join(LEFT + RIGHT).split()
     assert (document.status, document.meta["ocr_pages"]) == ("ok", [1])
+    assert '"isOcr":true' in spanwise.show([document]).html
     (box,) = document.records[0]["name"].boxes
     middle = {1: (0.82, 0.38), 90: (0.39, 0.18), 180: (0.18, 0.61)}[degrees]
     assert ((box.left + box.right) / 2, (box.top + box.bottom) / 2) == pytest.approx(

@@ -45,6 +45,7 @@ def test_redo_brings_older_documents_up_to_the_new_model_after_the_new_ones(nigh
     summary = night("new", [2, 4], "--redo", "--limit", 2, out=out)
     assert list_models(out) == {"0": "old", "1": "old", "2": "new", "3": "new", "4": "new"}
     assert (summary["documents"], summary["waiting"], summary["complete"]) == (2, 2, True)
+    assert "2 beyond --limit" in night.told
     assert night("new", [], "--redo", out=out)["documents"] == 2
     assert night("new", [3], "--redo", out=out)["documents"] == 0
     documents = {str(each.id): each for each in spanwise.read(out)}
@@ -96,6 +97,14 @@ def test_the_summary_says_when_a_share_has_moved_beyond_chance(night, endpoint):
     endpoint.answer = lambda body: Failure(400) if "7" in texts_in(body)[-1] else capitals(body)
     assert [each["kind"] for each in night("m", range(70, 90), status=1)["drift"]][-1] == "failed"
     assert night("m", range(70, 90), status=1)["drift"] == []
+
+
+def test_a_night_goes_on_from_the_stored_output_counts_and_summary(night):
+    shutil.copytree(ROOT / "tests" / "stored" / "0.3" / "nightly", ".", dirs_exist_ok=True)
+    quiet = [{"id": f"q{n}", "text": f"at home {n}"} for n in range(8)]
+    (drift,) = night("new", quiet, out="found.jsonl")["drift"]
+    assert (drift["kind"], drift["earlier_share"], drift["earlier_documents"]) == ("empty", 0, 8)
+    assert night("new", [], "--redo", out="found.jsonl")["documents"] == 8
 
 
 def test_unlinked_documents_are_counted_among_those_with_a_name(night):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from spanwise.core.document import PAGE_STARTS, Document
+from spanwise.core.document import OCR_PAGES, PAGE_STARTS, Document
 from spanwise.core.mention import Span
 from spanwise.core.record import Record, as_list, list_alternative_mention_spans, mentions_in
 from spanwise.core.text.sentences import split_sentences
@@ -20,6 +20,7 @@ class EvidenceFinder:
         self._text = document.text
         pages = as_list(document.meta.get(PAGE_STARTS))  # An input may have such a key of its own.
         self._pages = pages if all(isinstance(start, int) for start in pages) else []
+        self.ocr_pages = as_list(document.meta.get(OCR_PAGES))
 
     def page(self, record: Any) -> int | None:
         """Return the page number of an extracted record's earliest mention, counting from 1."""

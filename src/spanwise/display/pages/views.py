@@ -37,7 +37,8 @@ def record_to_page_json(record: Record, evidence: EvidenceFinder, /, **extra: An
     )
     view = {
         "confidence": confidence if has_confidence else None,
-        "page": evidence.page(record),
+        "page": (page := evidence.page(record)),
+        "isOcr": page in evidence.ocr_pages or None,
         "sentences": evidence.sentence_spans(record),
         "otherPlaces": len(list_alternative_mention_spans(record)) or None,
     }

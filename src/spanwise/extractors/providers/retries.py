@@ -80,7 +80,7 @@ class RetryPolicy:
         if not (self._has_answered or error.overloaded):
             raise self._stop_job(f"{error}; check that the server is up, and --base-url")
         if not others_succeeded and self._given_up >= _FAILURES_BEFORE_OUTAGE:
-            raise self._stop_job(f"{error}, and has done so for {self._given_up} requests in a row")
+            raise self._stop_job(f"{error}, for {self._given_up} requests in a row")
         raise ProviderUnavailableError(f"{error}, in {tries} tries")
 
     def _stop_job(self, why: str) -> ProviderError:

@@ -17,6 +17,8 @@ _LEAST_LINES = 3
 _NARROWEST_COLUMN = 80
 _SLACK = 3
 """The points by which the starts of one column's lines may differ."""
+_OVERSHOOT = 0.05
+"""The share of its width by which the box that OCR draws around a line may be too wide."""
 _STEPS = (1, 2, 5, 10)
 _SAME_PLACE = 15
 """The points by which the starts of one margin's line numbers may differ."""
@@ -88,23 +90,26 @@ def arrange_pieces_in_columns(pieces: list[PdfTextLine]) -> Iterator[PdfTextLine
     pieces = sorted(pieces, key=lambda piece: -piece.height)
 
     def split(block: list[PdfTextLine], gutter: float) -> list[list[PdfTextLine]]:
-        left = [piece for piece in block if piece.cells[0].right <= gutter]
-        return [left, [piece for piece in block if piece.cells[0].left >= gutter]]
+        left, right = [], []
+        for piece in block:
+            cell = piece.cells[0]
+            overshoot = _OVERSHOOT * (cell.right - cell.left)
+            if cell.right - overshoot <= gutter:
+                left.append(piece)
+            elif cell.left + overshoot >= gutter:
+                right.append(piece)
+        return [left, right]
 
-    def count_prose_lines(gutter: float) -> int:
-        """Count those of the emptier side, or none if a side is mostly short, as in a form."""
-        sides = split(pieces, gutter)
-        counts = [
-            sum(_has_enough_words_for_prose(each.cells[0]) for each in side) for side in sides
-        ]
-        is_prose = all(2 * count > len(side) for count, side in zip(counts, sides, strict=True))
-        return min(counts) * is_prose
+    def is_prose(side: list[PdfTextLine]) -> bool:
+        """Tell a column from one side of a form, whose pieces are mostly short."""
+        long_lines = sum(_has_enough_words_for_prose(piece.cells[0]) for piece in side)
+        return long_lines > max(_LEAST_LINES, len(side) / 2)
 
     edges = sorted({round(piece.cells[0].left) - _SLACK for piece in pieces})
-    gutter = max(edges, key=count_prose_lines, default=0)
-    if count_prose_lines(gutter) <= _LEAST_LINES:
+    if not (gutters := [edge for edge in edges if all(map(is_prose, split(pieces, edge)))]):
         yield from _join_level_pieces(pieces)
         return
+    gutter = max(gutters, key=lambda edge: sum(map(len, split(pieces, edge))))  # Fewest cross it.
     for is_across, neighbours in groupby(pieces, lambda piece: not any(split([piece], gutter))):
         if is_across:
             yield from _join_level_pieces(list(neighbours))

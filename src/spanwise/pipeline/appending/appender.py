@@ -145,11 +145,10 @@ class OutputAppender:
             index.limit_waiting(limit)
         self._summary.skipped, self._summary.waiting = counts.total(), waiting
         done = {"already done": counts.pop("already done", 0), **+counts}
-        log.info(
-            "%s; to do: %s",
-            _format_named_counts(done),
-            _format_named_counts(index.count_waiting()) or "nothing",
-        )
+        chosen = index.count_waiting()
+        later = f"; {waiting - chosen.total():,} beyond --limit" * (waiting > chosen.total())
+        to_do = _format_named_counts(chosen) or "nothing"
+        log.info("%s; to do: %s%s", _format_named_counts(done), to_do, later)
         return index.read_waiting()
 
     @contextmanager
@@ -310,9 +309,8 @@ def _drop_duplicate_documents(group: list[IndexedInputDocument]) -> list[Indexed
         _, state, document = item
         best = kept.setdefault(state.copy.content, item).state.values
         differing = [name for name, value in state.values.items() if best.get(name, value) != value]
-        if differing and not is_sectioned_article(
-            document
-        ):  # Exports spell a journal in their own ways.
+        # Exports spell a journal in their own ways.
+        if differing and not is_sectioned_article(document):
             raise UsageError(
                 f"the id '{document.id}' comes twice with the same text, but with another "
                 f"'{differing[0]}'; remove one, or {_REMEDY}"

@@ -128,7 +128,7 @@ function notesOf(record, { showSides }) {
       : showSides && record.side && h(`span.badge.${record.side}`, null, SIDES[record.side]),
     record.verdict && h(`span.${record.verdict}`, null, VERDICTS[record.verdict]),
     [...new Set(record.errors)].map((type) => h("span.bad", null, spaced(type))),
-    record.page && h("span", null, `page ${record.page}`),
+    record.page && h("span", null, `page ${record.page}${record.isOcr ? ", by OCR" : ""}`),
     record.confidence != null && h("span", null, `confidence ${record.confidence.toFixed(2)}`),
     record.otherPlaces && h("span", null, `or in ${others}`),
   ];
