@@ -36,6 +36,12 @@ def test_a_mail_that_names_no_charset_is_read_as_any_text_is():
     assert text_of(written("own.eml", "Date: soon\r\n\r\n50 µg\r\nof it\r\n")) == "50 µg\nof it"
 
 
+@pytest.mark.parametrize("end", [" \r\n", "\r"])
+def test_a_mail_is_decoded_however_its_lines_end(end):
+    lines = "Content-Transfer-Encoding: quoted-printable", "", "50 =C2=B5g of zorba=", "mide"
+    assert text_of(written("own.eml", end.join(lines))) == "50 µg of zorbamide"
+
+
 @pytest.mark.parametrize("name", ["own.rtf", "own.txt"])
 def test_rich_text_keeps_the_value_of_every_number(name):
     source = (
@@ -89,6 +95,7 @@ def test_tei_has_its_sections_and_no_references():
         {"label": "food#price"},
         {"label": {"choices": ["food", "price"]}},
         {"cats": {"food": 1.0, "price": 1.0}},
+        {"cats": {"food": "1", "price": True}},
         {"labels": [1, 0], "labels_text": ["food", "price"]},
     ],
 )
@@ -98,6 +105,12 @@ def test_labels_of_whole_texts_are_read_as_tools_export_them(both):
     documents = spanwise.read(save("own.jsonl", *rows), task=TOPICS)
     found = [(each.text, [record["topic"] for record in each.records]) for each in documents]
     assert found == [("A", ["food", "price"]), ("B", [])]
+
+
+@pytest.mark.parametrize("flag", [0.9, "n/a", None])
+def test_a_flag_that_is_neither_one_nor_zero_is_refused(flag):
+    with pytest.raises(spanwise.UsageError, match=r'own\.jsonl:1: "food" has the value'):
+        spanwise.read(save("own.jsonl", {"text": "A", "cats": {"food": flag}}), task=TOPICS)
 
 
 def test_numbers_take_their_names_from_the_file_and_never_from_the_task():

@@ -58,6 +58,16 @@ def _is_unlabelled(row: NamedRow, column: str, field: Field) -> bool:
     return str(row.value[column]) == _HIDDEN and _HIDDEN not in field.spellings
 
 
+def _read_flag(row: NamedRow, label: str, flag: Any) -> bool:
+    """Tell whether a label holds, by the number that spaCy gives it."""
+    with suppress(TypeError, ValueError):
+        if float(flag) in (0, 1):
+            return bool(float(flag))
+    raise UsageError(
+        f'{row.location}: "{label}" has the value {flag!r}; give a label 1 if it holds, and else 0'
+    )
+
+
 def _read_labels(
     row: NamedRow, column: str, field: Field, names: Sequence[str] | None
 ) -> Iterator[Any]:
@@ -71,8 +81,8 @@ def _read_labels(
     match cell:
         case {"choices": list(labels)} | list(labels):
             pass
-        case dict():  # spaCy gives each label a number, which is 1 if it holds.
-            labels = [label for label, flag in cell.items() if flag == 1]
+        case dict():
+            labels = [label for label, flag in cell.items() if _read_flag(row, label, flag)]
         case str() if not is_known(cell) and all(map(is_known, cell.split("#"))):
             labels = cell.split("#")
         case _:

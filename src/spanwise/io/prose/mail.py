@@ -20,7 +20,8 @@ _HEADERS = ("subject", "from", "to")
 
 
 def read_mail(path: Path, decoder: TextDecoder) -> dict[str, Any]:
-    source = read_file_bytes(path).removeprefix(b"\xef\xbb\xbf")
+    lines = read_file_bytes(path).removeprefix(b"\xef\xbb\xbf").splitlines()
+    source = b"\n".join(map(bytes.rstrip, lines))  # Gateways pad lines, which spoils the decoding.
     message = email.message_from_bytes(source, policy=email.policy.default)
     if (body := message.get_body(("plain", "html"))) is None:
         raise UsageError(f"{path} has no body that is text; save its attachments, and name those")
