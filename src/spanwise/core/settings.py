@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar, Union, get_args, get
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     ValidationError,
     ValidationInfo,
@@ -169,6 +170,15 @@ def strip_hint(hint: Any) -> Any:
     while get_origin(hint) in (Annotated, Union, UnionType):
         hint = get_args(hint)[0]
     return hint
+
+
+def _split_at_commas(names: Any) -> list[str]:
+    joined = names if isinstance(names, str) else ",".join(map(str, names or ()))
+    return list(dict.fromkeys(name.strip() for name in joined.split(",") if name.strip()))
+
+
+COMMA_SEPARATED = BeforeValidator(_split_at_commas)
+"""Lets a list of names be written as `a,b`."""
 
 
 def is_list_hint(hint: Any) -> bool:

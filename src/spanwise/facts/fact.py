@@ -36,8 +36,6 @@ class FactEvidence:
     section: str | None
     pmid: str | None
     doi: str | None
-    has_near_link: bool = field(repr=False)
-    """Whether a mention was linked by a name that is only near its words."""
     is_rejected: bool = field(repr=False)
     text_hash: str = field(repr=False)
     number: int = field(repr=False, compare=False)
@@ -110,7 +108,6 @@ class Fact:
                 *(json.loads(row["id"]), record, row["sentence"]),
                 spans=[(start, end) for start, end in json.loads(row["spans"])],
                 section=None if has_own_section else record.get(SECTION),
-                has_near_link=bool(row["is_near"]),
                 is_rejected=bool(row["is_rejected"]),
                 text_hash=format_text_hash(row["content"]),
                 number=row["document"],

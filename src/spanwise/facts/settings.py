@@ -1,17 +1,15 @@
 """The settings that say what is counted, and what is known of its errors."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import field_validator
-
-from spanwise.core.settings import DocumentSource, FilePath, Flag, Settings
+from spanwise.core.settings import COMMA_SEPARATED, DocumentSource, FilePath, Flag, Settings
 
 
 class FactSettings(Settings):
     heading = "Counting"
     section = "facts"
 
-    by: Annotated[tuple[str, ...], Flag("FIELD,FIELD")] = ()
+    by: Annotated[tuple[str, ...], Flag("FIELD,FIELD"), COMMA_SEPARATED] = ()
     """The fields that make a fact. `month` and `year` are those of the document's date, and
     FIELD:month is that of a date field. Default: all fields but free text."""
     verdicts: Annotated[FilePath | None, Flag("FILE")] = None
@@ -21,9 +19,3 @@ class FactSettings(Settings):
     gold: DocumentSource = None
     """A random sample of the documents as people corrected them, from which each fact gets an
     estimate of its true count, with a 95% interval."""
-
-    @field_validator("by", mode="before")
-    @classmethod
-    def _split_at_commas(cls, names: Any) -> list[str]:
-        joined = names if isinstance(names, str) else ",".join(map(str, names or ()))
-        return list(dict.fromkeys(name.strip() for name in joined.split(",") if name.strip()))

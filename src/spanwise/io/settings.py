@@ -1,10 +1,8 @@
 """The settings that say how input files are read."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import field_validator
-
-from spanwise.core.settings import Flag, Settings
+from spanwise.core.settings import COMMA_SEPARATED, Flag, Settings
 
 
 class InputSettings(Settings):
@@ -17,13 +15,7 @@ class InputSettings(Settings):
     """The column or key that holds the id."""
     encoding: Annotated[str | None, Flag("NAME")] = None
     """The encoding of text files, such as windows-1251. Default: detected."""
-    sections: Annotated[tuple[str, ...], Flag("NAMES")] = ()
+    sections: Annotated[tuple[str, ...], Flag("NAMES"), COMMA_SEPARATED] = ()
     """Read only these sections of articles, as in abstract,results."""
     lines: bool = False
     """Make each line of plain text a document of its own."""
-
-    @field_validator("sections", mode="before")
-    @classmethod
-    def _split_at_commas(cls, sections: Any) -> list[str]:
-        joined = sections if isinstance(sections, str) else ",".join(map(str, sections or ()))
-        return [name.strip() for name in joined.split(",") if name.strip()]

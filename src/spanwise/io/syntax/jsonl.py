@@ -13,7 +13,6 @@ from spanwise.core.settings import explain_error
 from spanwise.io.input_file import InputFile
 from spanwise.io.limits import check_json_nesting_depth
 from spanwise.io.located import Located, OnError, raise_error
-from spanwise.io.saving.files import open_for_atomic_write
 from spanwise.io.text import read_file_lines, repair_non_utf8_filename
 
 
@@ -85,8 +84,3 @@ def read_jsonl_objects(path: Path) -> Iterator[Located[dict[str, Any]]]:
 
 def to_json_line(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str) + "\n"
-
-
-def write_jsonl(path: Path, values: Iterable[Any]) -> None:
-    with open_for_atomic_write(path) as file:
-        file.writelines(map(to_json_line, values))
