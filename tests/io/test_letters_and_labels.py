@@ -52,6 +52,16 @@ def test_rich_text_keeps_the_value_of_every_number(name):
     assert text_of(written(name, source)) == "10³ and 10⁴ cells, 50 μg é😀\n\na | b"
 
 
+def test_rich_text_keeps_its_notes_text_boxes_and_rows():
+    source = (
+        r"{\rtf1 Take 10{\super\chftn{\*\footnote\pard\plain{\super\chftn} Or 10{\super 2}.}} mg"
+        r"{\shp{\*\shpinst{\shptxt Boxed \{x\}.\par}}} at {\mmath{\*\moMath t}}.\par"
+        r"\pard\intbl a\par b\cell c\cell\row\pard End}"
+    )
+    paragraphs = "Take 10 [1] mg at \ufffd.", "a b | c", "End", "Boxed {x}.", "[1] Or 10²."
+    assert text_of(written("own.rtf", source)) == "\n\n".join(paragraphs)
+
+
 def test_an_opendocument_text_reads_as_a_word_file_does():
     spaces = " ".join(f'xmlns:{name}="urn:{name}"' for name in ("o", "t", "s"))
     content = f"""<o:document-content {spaces}><o:automatic-styles>

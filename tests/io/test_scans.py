@@ -114,7 +114,7 @@ def test_without_the_extra_the_message_names_it(without_ocr):
         assert "spanwise[ocr]" in run("convert", source, "out.jsonl", status=2).stderr
 
 
-@pytest.mark.parametrize("rotation", [0, 180, 270])
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
 def test_a_mention_has_a_box_around_its_ink_on_each_line(extract, rotation):
     write_pdf("own.pdf", [["Nothing."]], [["Zorba-", "mide"]], rotation=rotation)
     boxes = extract("own.pdf", "Zorbamide").records[0]["name"].boxes

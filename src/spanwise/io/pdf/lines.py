@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from statistics import mode
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw as pdfium
@@ -78,7 +79,7 @@ class _PdfGlyph:
 def read_pdf_page_lines(page: Any) -> list[PdfTextLine]:
     """Return a PDF page's visible lines of text, in the order in which the file stores them."""
     lines: list[list[_PdfGlyph]] = []
-    text_page = page.get_textpage()
+    text_page = _load_upright_text(page)
     for glyph in _read_visible_pdf_glyphs(
         text_page,
         page.get_bbox(),
@@ -89,6 +90,19 @@ def read_pdf_page_lines(page: Any) -> list[PdfTextLine]:
             lines.append([])
         lines[-1].append(glyph)
     return list(map(_glyphs_to_text_line, lines))
+
+
+def _load_upright_text(page: Any) -> Any:
+    """Load a page's text as if most of it were upright, or PDFium may give its lines backwards."""
+    text_page, rotation = page.get_textpage(), page.get_rotation()
+    sample = range(0, count := text_page.count_chars(), count // 20 + 1)
+    angles = (pdfium.FPDFText_GetCharAngle(text_page.raw, index) for index in sample)
+    upright = mode([-round(angle / math.pi * 2) % 4 * 90 for angle in angles] or [rotation])
+    if upright != rotation:
+        page.set_rotation(upright)
+        text_page = page.get_textpage()
+        page.set_rotation(rotation)
+    return text_page
 
 
 def _read_visible_pdf_glyphs(
