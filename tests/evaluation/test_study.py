@@ -145,6 +145,7 @@ def test_head_and_tail(endpoint, study):
     options = [*ONLY_ZERO_SHOT, "--skip", "irrelevant-context", "--demos", "demos.jsonl"]
     split = study(*options, "--head", 1)["studies"][0]["head_and_tail"]
     assert split["head"]["types"] == ["person"]
+    assert split["head"]["f1"]["interval"] == pytest.approx([51, 100], abs=0.1)
     # One of four cities is found: 2 * 1 / (1 + 4).
     assert (split["head"]["f1"]["mean"], split["tail"]["f1"]["mean"], split["ratio"]) == (
         100,

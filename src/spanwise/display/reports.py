@@ -10,7 +10,7 @@ from spanwise.display.pages.report import render_evaluation_report
 from spanwise.display.results_table import format_results_table
 from spanwise.display.study_tables import STUDY_TABLES, format_study_table
 from spanwise.display.table import TABLE_WRITERS
-from spanwise.evaluation.results_table import build_results_table
+from spanwise.evaluation.results_table import build_results_table, rank_as_in_paper
 from spanwise.evaluation.stored import Runs, load_evaluations
 from spanwise.io.saving.files import open_for_atomic_write, writing_atomically
 
@@ -50,6 +50,8 @@ def write_report(
     elif table and table in DETAIL_TABLES:
         content = TABLE_WRITERS[ending](format_detail_table(table, evaluations))
     elif table:
+        order = [run.headline.benchmark for run in sorted(evaluations, key=rank_as_in_paper)]
+        studies.sort(key=lambda study: order.index(study["benchmark"]))
         content = TABLE_WRITERS[ending](format_study_table(table, studies))
     else:
         content = TABLE_WRITERS[ending](format_results_table(build_results_table(evaluations)))

@@ -110,14 +110,14 @@ def group_runs_by_model(evaluations: Iterable[Evaluation]) -> dict[str, list[Eva
                 if candidate not in taken
             )
             groups.setdefault(next(free), []).append(run)
-    return {title: sorted(runs, key=_paper_table_sort_key) for title, runs in groups.items()}
+    return {title: sorted(runs, key=rank_as_in_paper) for title, runs in groups.items()}
 
 
 def _collect_task_names_of_runs(runs: Iterable[Evaluation]) -> set[str]:
     return {run.task.name for run in runs}
 
 
-def _paper_table_sort_key(run: Evaluation) -> tuple[bool, str, int]:
+def rank_as_in_paper(run: Evaluation) -> tuple[bool, str, int]:
     suite, task = _find_run_suite_and_task(run)
     rows = [row.full_name for row in load_suite(suite).rows] if suite else [task]
     return suite is None, suite or "", rows.index(task)

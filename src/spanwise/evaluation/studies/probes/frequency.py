@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import Any
 
@@ -13,7 +13,7 @@ from spanwise.core.record import as_list
 from spanwise.evaluation.result import Evaluation
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.means import ScoreStatistics
-from spanwise.scoring.metrics import bootstrap_metric, f1, nan_to_none
+from spanwise.scoring.metrics import bootstrap_metric, f1, nan_to_none, widen_unanimous_interval
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,9 @@ def _score_label_group(
     ).swapaxes(0, 1)
     scores = [nan_to_none(score) for score in f1(counts.sum(axis=0))]
     tp, _, fn = counts[:, 0, 0].sum(axis=0)
-    return LabelGroupScore(
-        types, int(tp + fn), ScoreStatistics.over(scores, bootstrap_metric(counts, f1).mean(axis=1))
-    )
+    spread = ScoreStatistics.over(scores, bootstrap_metric(counts, f1).mean(axis=1))
+    interval = widen_unanimous_interval(spread.interval, counts)
+    return LabelGroupScore(types, int(tp + fn), replace(spread, interval=interval))
 
 
 def _count_tp_fp_fn_for_labels(
