@@ -89,33 +89,36 @@ def arrange_pieces_in_columns(pieces: list[PdfTextLine]) -> Iterator[PdfTextLine
     """Join the pieces that OCR found, which have no order, into lines, one column after another."""
     pieces = sorted(pieces, key=lambda piece: -piece.height)
 
-    def split(block: list[PdfTextLine], gutter: float) -> list[list[PdfTextLine]]:
+    def split(block: list[PdfTextLine], gutter: float, slack: float = 0) -> list[list[PdfTextLine]]:
         left, right = [], []
         for piece in block:
             cell = piece.cells[0]
-            overshoot = _OVERSHOOT * (cell.right - cell.left)
+            overshoot = slack * (cell.right - cell.left)
             if cell.right - overshoot <= gutter:
                 left.append(piece)
             elif cell.left + overshoot >= gutter:
                 right.append(piece)
         return [left, right]
 
-    def is_prose(side: list[PdfTextLine]) -> bool:
-        """Tell a column from one side of a form, whose pieces are mostly short."""
-        long_lines = sum(_has_enough_words_for_prose(piece.cells[0]) for piece in side)
-        return long_lines > max(_LEAST_LINES, len(side) / 2)
-
     edges = sorted({round(piece.cells[0].left) - _SLACK for piece in pieces})
-    if not (gutters := [edge for edge in edges if all(map(is_prose, split(pieces, edge)))]):
+    gutters = [edge for edge in edges if all(map(_is_column, split(pieces, edge)))]
+    if not gutters:
         yield from _join_level_pieces(pieces)
         return
     gutter = max(gutters, key=lambda edge: sum(map(len, split(pieces, edge))))  # Fewest cross it.
-    for is_across, neighbours in groupby(pieces, lambda piece: not any(split([piece], gutter))):
+    for is_across, block in groupby(pieces, lambda one: not any(split([one], gutter, _OVERSHOOT))):
         if is_across:
-            yield from _join_level_pieces(list(neighbours))
+            yield from _join_level_pieces(list(block))
         else:
-            for side in split(list(neighbours), gutter):
+            for side in split(list(block), gutter, _OVERSHOOT):
                 yield from arrange_pieces_in_columns(side)
+
+
+def _is_column(pieces: list[PdfTextLine]) -> bool:
+    """Tell a column from one side of a form, most of whose text is in short pieces."""
+    long = [piece.text for piece in pieces if _has_enough_words_for_prose(piece.cells[0])]
+    length = sum(len(piece.text) for piece in pieces)
+    return len(long) > _LEAST_LINES and sum(map(len, long)) > 0.75 * length
 
 
 def _join_level_pieces(pieces: list[PdfTextLine]) -> list[PdfTextLine]:
