@@ -3,9 +3,10 @@
 import shutil
 from pathlib import Path
 
+import matplotlib
 import pypdfium2
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import expect
 from reportlab.pdfgen.canvas import Canvas
 
@@ -105,6 +106,26 @@ def test_a_folder_may_hold_faxes_figures_and_broken_pictures(endpoint, home):
     )
     assert [each.text for each in spanwise.read("found.jsonl")] == ["First page\nAnd more\n"]
     assert not (home / "ocr").exists()
+
+
+def test_print_that_ocr_cannot_read_is_reported_and_a_photograph_is_not(endpoint):
+    samples = Path(matplotlib.get_data_path())
+    russian = Image.new("L", (1000, 400), 255)
+    font = ImageFont.truetype(samples / "fonts" / "ttf" / "DejaVuSans.ttf", 24)
+    words = "Пациент принимал аспирин и отметил сильную головную боль\n" * 4
+    ImageDraw.Draw(russian).multiline_text((40, 40), words, font=font, spacing=12)
+    russian.save("russian.png")
+    assert (
+        "OCR cannot read russian.png" in run("convert", "russian.png", "o.jsonl", status=2).stderr
+    )
+    others = [russian.copy(), Image.open(samples / "sample_data" / "grace_hopper.jpg").convert("L")]
+    draw(write_pdf("own.pdf", [LEFT])).save("all.tif", save_all=True, append_images=others)
+    run(
+        "extract", save("task.yaml", NAMES), "all.tif", "-o", "o.jsonl", *endpoint.options, status=1
+    )
+    (document,) = spanwise.read("o.jsonl")
+    assert (document.status, document.text[:8]) == ("partial", "the left")
+    assert "OCR cannot read much of page 2;" in document.reason
 
 
 def test_without_the_extra_the_message_names_it(without_ocr):

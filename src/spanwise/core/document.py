@@ -67,6 +67,7 @@ PAGES_WITHOUT_TEXT = "pages_without_text"
 OCR_PAGES = "ocr_pages"
 """The key of `meta` that lists the pages whose text was read by OCR."""
 INSTALL_OCR = "install OCR with pip install 'spanwise[ocr]'"
+OCR_LIMITS = "if it is not clear print in Latin script, use another OCR program first"
 
 UNDECODED = "undecoded_characters"
 """The key of `meta` that counts the characters of the text whose bytes could not be decoded."""
@@ -263,6 +264,8 @@ def list_document_sections(document: Document) -> list[tuple[int, str]]:
 def describe_unreadable_content(document: Document) -> str | None:
     """Return a warning if a document's file had unreadable pages or undecodable bytes."""
     if pages := ", ".join(map(str, as_list(document.meta.get(PAGES_WITHOUT_TEXT)))):
+        if OCR_PAGES in document.meta:
+            return f"OCR cannot read much of page {pages}; {OCR_LIMITS}"
         return f"no text could be read on page {pages}; if it is a scan, {INSTALL_OCR}"
     if count := document.meta.get(UNDECODED):
         return f"bytes that could not be decoded are shown as \ufffd ({count}); save it as UTF-8"

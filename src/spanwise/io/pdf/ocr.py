@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL.Image import Image
@@ -15,27 +15,39 @@ from PIL.Image import Image
 from spanwise.core.home import make_private_folder
 from spanwise.io.pdf.columns import arrange_pieces_in_columns
 from spanwise.io.pdf.lines import PdfLineSegment, PdfTextLine
+from spanwise.io.pdf.margins import PdfPage
 from spanwise.io.pdf.pictures import draw_page
 from spanwise.io.saving.files import open_for_atomic_write
 
 _PIXELS = 2339
 """The height of A4 at 200 dots an inch."""
 _VERSION = 1
-_SURE = 0.85
-"""The share of letters that are read for sure, from which a page is taken to be upright."""
+_POSSIBLE, _SURE = 0.5, 0.9
+"""The scores from which a piece of a line is kept, and from which it counts as read."""
+_LEAST_LETTERS = 0.3
+"""For a length as great as a piece's height. Of an unknown script, only the stops are read."""
+_LINE_SHAPE = 4
+"""How many times a line is longer than high, unlike the specks that are found in a photograph."""
+_LEGIBLE = 0.7
 
-_Pieces = list[tuple[str, list[list[float]]]]
-"""Each piece of a line that was recognised, with its corners in pixels, from its top left on."""
+
+class _Reading(NamedTuple):
+    share_read: float
+    """The share of the length of the page's lines."""
+    turns: int
+    """The quarter turns to the left with which it was read."""
+    pieces: list[tuple[str, list[list[float]]]]
+    """Each piece of a line, with its corners in pixels, from its top left on."""
 
 
-def recognise_page_lines(page: Any, *, use_cache: bool) -> tuple[list[PdfTextLine], float]:
-    """Return a page's lines and its height, in points, as if it had been scanned straight."""
+def recognise_page(page: Any, *, use_cache: bool) -> tuple[PdfPage, bool]:
+    """Return a page as if it had been scanned straight, and whether its print was legible."""
     picture = draw_page(page, _PIXELS)
-    turns, pieces = _recognise_once(picture) if use_cache else _recognise_upright(picture)
+    share_read, turns, pieces = (_recognise_once if use_cache else _recognise_upright)(picture)
     size = picture.size[:: -1 if turns % 2 else 1]
     points = max(page.get_size()) / _PIXELS
     if not pieces:
-        return [], points * size[1]
+        return PdfPage([], 0, points * size[1]), share_read >= _LEGIBLE
     corners = np.array([quad for _, quad in pieces])
     run, rise = (corners[:, 1] - corners[:, 0]).T
     slope = np.average(rise / np.maximum(run, 1), weights=np.maximum(run, 1) ** 2)
@@ -50,7 +62,8 @@ def recognise_page_lines(page: Any, *, use_cache: bool) -> tuple[list[PdfTextLin
         boxes = array("f", _place_letters(text, place)).tobytes()
         segment = PdfLineSegment(text, left, right, "".join(text.split()), boxes)
         lines.append(PdfTextLine((segment,), points * size[1] - middle, usual_size, False))
-    return list(arrange_pieces_in_columns(lines)), points * size[1]
+    arranged = list(arrange_pieces_in_columns(lines))
+    return PdfPage(arranged, 0, points * size[1]), share_read >= _LEGIBLE
 
 
 def _place_letters(text: str, quad: Any) -> Iterator[float]:
@@ -62,37 +75,43 @@ def _place_letters(text: str, quad: Any) -> Iterator[float]:
             yield from (*np.minimum(*opposite), *np.maximum(*opposite))
 
 
-def _recognise_once(picture: Image) -> tuple[int, _Pieces]:
+def _recognise_once(picture: Image) -> _Reading:
     key = hashlib.sha256(repr((_VERSION, version("rapidocr"), picture.size)).encode())
     key.update(picture.tobytes())
     file = make_private_folder("ocr") / f"{key.hexdigest()[:32]}.json"
-    with suppress(OSError, ValueError):
-        turns, pieces = json.loads(file.read_bytes())
-        return turns, pieces
-    found = _recognise_upright(picture)
+    with suppress(OSError, ValueError, TypeError):
+        return _Reading(*json.loads(file.read_bytes()))
+    reading = _recognise_upright(picture)
     with open_for_atomic_write(file) as stream:
-        json.dump(found, stream)
-    return found
+        json.dump(reading, stream)
+    return reading
 
 
-def _recognise_upright(picture: Image) -> tuple[int, _Pieces]:
-    """Return the quarter turns to the left with which a page reads best, and what it then says."""
-    tried = []
+def _recognise_upright(picture: Image) -> _Reading:
+    """Turn a page until it reads well, or else return its best reading."""
+    # The lines are found apart, as RapidOCR omits those in which it knows no letter.
+    if (lines := _load_engine()(picture, use_rec=False).boxes) is None:
+        return _Reading(1, 0, [])
+    sides = np.sort(np.ptp(lines, axis=1)).tolist()
+    length = sum(long for short, long in sides if long > _LINE_SHAPE * short)
+    readings = []
     for turns in (0, 2, 1, 3):
-        result = _load_engine()(picture.rotate(90 * turns, expand=True))
-        if result.txts is None:
-            return 0, []
-        widths, heights = np.ptp(result.boxes, axis=1).T
-        scores = np.array(result.scores) * (widths > heights)
-        share = float(np.average(scores, weights=np.maximum(widths, heights)))
-        found = zip(result.txts, result.boxes.tolist(), result.scores, strict=True)
-        pieces = [
-            (text.strip(), quad) for text, quad, score in found if text.strip() and score > 0.5
-        ]
-        tried.append((share, turns, pieces))
-        if share >= _SURE:
+        readings.append(_recognise(picture, turns, length))
+        if readings[-1].share_read >= _LEGIBLE:
             break
-    return max(tried)[1:]
+    return max(readings, key=lambda reading: reading.share_read)
+
+
+def _recognise(picture: Image, turns: int, length_of_lines: float) -> _Reading:
+    result = _load_engine()(picture.rotate(90 * turns, expand=True), use_rec=True)
+    pieces, length_read = [], 0.0
+    for number, text in enumerate(result.txts or ()):
+        quad, score = result.boxes[number], result.scores[number]
+        width, height = np.ptp(quad, axis=0).tolist()
+        if score > _POSSIBLE and len("".join(text.split())) >= _LEAST_LETTERS * width / height:
+            pieces.append((text.strip(), quad.tolist()))
+            length_read += width * (score > _SURE and width > _LINE_SHAPE * height)
+    return _Reading(length_read / length_of_lines if length_of_lines else 1, turns, pieces)
 
 
 @cache

@@ -10,6 +10,7 @@ import pypdfium2
 
 from spanwise.core.document import (
     INSTALL_OCR,
+    OCR_LIMITS,
     OCR_PAGES,
     PAGE_STARTS,
     PAGES_WITHOUT_TEXT,
@@ -21,7 +22,7 @@ from spanwise.io.pdf.columns import remove_margin_line_numbers, sort_lines_in_re
 from spanwise.io.pdf.hyphens import Dehyphenator
 from spanwise.io.pdf.lines import PdfLineSegment, PdfTextLine, read_pdf_page_lines
 from spanwise.io.pdf.margins import PdfPage, find_pdf_headers_and_footers, is_page_number
-from spanwise.io.pdf.ocr import recognise_page_lines
+from spanwise.io.pdf.ocr import recognise_page
 from spanwise.io.pdf.pictures import has_ocr, open_pdf
 from spanwise.io.prose.symbols import UNREADABLE
 
@@ -40,9 +41,12 @@ def read_pdf_with_lines(
     path: Path, *, use_cache: bool
 ) -> tuple[dict[str, Any], list[list[PdfTextLine]]]:
     """Return a PDF's document dict, and the lines of each page from which its text was made."""
-    pages, scans = _read_pdf_pages(path, use_cache)
-    if not (any(page.lines for page in pages) or has_ocr()):
-        raise UsageError(f"{path} holds no text, so it may be a scan; {INSTALL_OCR}")
+    pages, scans, unread = _read_pdf_pages(path, use_cache)
+    if not any(page.lines for page in pages):
+        if not has_ocr():
+            raise UsageError(f"{path} holds no text, so it may be a scan; {INSTALL_OCR}")
+        if unread:
+            raise UsageError(f"OCR cannot read {path}; {OCR_LIMITS}")
     unnumbered = remove_margin_line_numbers([page.lines for page in pages])
     pages = [page._replace(lines=lines) for page, lines in zip(pages, unnumbered, strict=True)]
 
@@ -55,28 +59,31 @@ def read_pdf_with_lines(
     texts = _join_and_dehyphenate_lines([[*_render_pdf_lines_and_tables(body)] for body in bodies])
     keys = {"text": "".join(texts), PAGE_STARTS: [0, *accumulate(map(len, texts[:-1]))]}
     extras = {
-        OCR_PAGES if has_ocr() else PAGES_WITHOUT_TEXT: scans,
+        OCR_PAGES: scans if has_ocr() else [],
+        PAGES_WITHOUT_TEXT: unread,
         RUNNING_HEADS: _deduplicate_page_headers(heads),
     }
     return keys | {key: value for key, value in extras.items() if value}, bodies
 
 
-def _read_pdf_pages(path: Path, use_cache: bool) -> tuple[list[PdfPage], list[int]]:
-    """Return a PDF's pages, and the numbers of any that need OCR. They get it if it is there."""
-    pages = []
-    scans = []
+def _read_pdf_pages(path: Path, use_cache: bool) -> tuple[list[PdfPage], list[int], list[int]]:
+    """Return a PDF's pages, and the numbers of those that need OCR and of those left unread."""
+    pages, scans, unread = [], [], []
     length = 0
     with open_pdf(path) as pdf:
         for number, page in enumerate(pdf, start=1):
             _, foot, _, top = page.get_bbox()
-            if _may_be_scanned_page(page, lines := read_pdf_page_lines(page)):
+            read, is_legible = PdfPage(read_pdf_page_lines(page), foot, top), False
+            if _may_be_scanned_page(page, read.lines):
                 scans.append(number)
                 if has_ocr():
-                    foot, (lines, top) = 0, recognise_page_lines(page, use_cache=use_cache)
-            pages.append(PdfPage(lines, foot, top))
-            check_text_length(length := length + sum(len(line.text) for line in lines), path)
+                    read, is_legible = recognise_page(page, use_cache=use_cache)
+                if not is_legible:
+                    unread.append(number)
+            pages.append(read)
+            check_text_length(length := length + sum(len(line.text) for line in read.lines), path)
             page.close()
-    return pages, scans
+    return pages, scans, unread
 
 
 def _may_be_scanned_page(page: Any, lines: list[PdfTextLine]) -> bool:
