@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle, islice
@@ -26,7 +26,7 @@ from peers import SPANWISE, spread, timed
 
 from spanwise.benchmarks.dataset import Dataset
 
-CLIENTS, RUNS, SAMPLES = 32, 3, 10
+CLIENTS, MANY_CLIENTS, RUNS, SAMPLES = 32, 100, 3, 10
 TEXTS = [each.text for each in Dataset.load("conll03").split("test")]
 
 
@@ -74,16 +74,20 @@ def describe(times: list[float]) -> str:
 
 def compare_throughput(model: Path) -> None:
     """The two take turns, so that a busy minute slows both. Neither pace counts the start-up."""
-    extracted, served, times = [], [], []
+    extracted = []
+    served, times = defaultdict(list), defaultdict(list)
     for _ in range(RUNS):
         extracted.append(len(TEXTS) / (time_extract(model, TEXTS) - time_extract(model, ["So."])))
-        with serving(model) as (url, _):
-            began = time.perf_counter()
-            times += asyncio.run(send(url, TEXTS))
-            served.append(len(TEXTS) / (time.perf_counter() - began))
-    shares = (100 * ours / theirs for ours, theirs in zip(served, extracted, strict=True))
-    print(f"sentences a second: extract {spread(extracted, 0)}, serve {spread(served, 0)}")
-    print(f"{spread(shares, 0)}% of the pace; {describe(times)}", flush=True)
+        for clients in (CLIENTS, MANY_CLIENTS):
+            with serving(model) as (url, _):
+                began = time.perf_counter()
+                times[clients] += asyncio.run(send(url, TEXTS, clients))
+                served[clients].append(len(TEXTS) / (time.perf_counter() - began))
+    print(f"extract: {spread(extracted, 0)} sentences a second")
+    for clients, paces in served.items():
+        shares = (100 * ours / theirs for ours, theirs in zip(paces, extracted, strict=True))
+        pace = f"{spread(paces, 0)} a second, {spread(shares, 0)}% of that"
+        print(f"{clients} clients: {pace}; {describe(times[clients])}", flush=True)
     with serving(model) as (url, _):
         print("one client:", describe(asyncio.run(send(url, TEXTS[:1000], 1))), flush=True)
 

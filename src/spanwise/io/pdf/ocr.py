@@ -27,7 +27,7 @@ _POSSIBLE, _SURE = 0.5, 0.9
 _LEAST_LETTERS = 0.3
 """For a length as great as a piece's height. Of an unknown script, only the stops are read."""
 _LINE_SHAPE = 4
-"""How many times a line is longer than high, unlike the specks that are found in a photograph."""
+"""How many times longer than high a line is, at least."""
 _LEGIBLE = 0.7
 
 
@@ -99,7 +99,9 @@ def _recognise_upright(picture: Image) -> _Reading:
         readings.append(_recognise(picture, turns, length))
         if readings[-1].share_read >= _LEGIBLE:
             break
-    return max(readings, key=lambda reading: reading.share_read)
+    best = max(readings, key=lambda reading: reading.share_read)
+    is_under_a_line = length < min(picture.size) / 2  # A photograph may seem to have so much.
+    return best._replace(share_read=1) if is_under_a_line else best
 
 
 def _recognise(picture: Image, turns: int, length_of_lines: float) -> _Reading:
