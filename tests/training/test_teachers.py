@@ -13,7 +13,7 @@ from spanwise.training.plan import plan_training
 from spanwise.training.presets import SMALL_ENCODER
 from spanwise.training.settings import TrainingSettings
 from support import save
-from toy import GOLD, TASK, UNSEEN, read_facts, read_files
+from toy import GOLD, TASK, UNSEEN, read_facts, read_files, read_manifest
 
 LARGE, BASE = "FacebookAI/roberta-large", "FacebookAI/roberta-base"
 
@@ -71,7 +71,9 @@ def test_a_model_whose_teachers_all_failed_is_the_model_without_them(
     spoil_teachers("teacher")
     train("--unlabelled", save("texts.jsonl", *toy.documents("pairs", 50, seed=2)))
     train(out="without")
-    assert read_files("model") == read_files("without")
+    models = [read_manifest(folder) for folder in ("model", "without")]
+    assert models[0]["training"].pop("job") != models[1]["training"].pop("job")
+    assert models[0] == models[1]  # A manifest holds the hash of each of its model's files.
 
 
 def test_the_records_of_unlabelled_texts_are_ignored(train, network_only, trusted_teachers):

@@ -304,7 +304,7 @@ def test_a_documents_own_column_is_not_taken_for_a_mentions_id():
         ([], "add --vocabulary FIELD=FILE"),
         (["--vocabulary", "words.tsv"], "write FIELD=FILE"),
         (["--vocabulary", "drugs=words.tsv"], "did you mean 'drug'?"),
-        (["--vocabulary", "drug=gone.tsv"], "gone.tsv: No such file"),
+        (["--vocabulary", "drug=gone.tsv"], "gone.tsv, as there is no such file"),
         (["--vocabulary", "drug=words.tsv", "-o", "words.tsv"], "is also an input"),
         (["--vocabulary", "drug=words.tsv", "--unlinked", "a.txt"], "end its name in .csv"),
     ],
