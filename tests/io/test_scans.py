@@ -74,6 +74,8 @@ def test_a_scan_reads_in_order_however_it_lay(extract, degrees):
     assert document.text.split() == " ".join(LEFT + RIGHT).split()
     assert (document.status, document.meta["ocr_pages"]) == ("ok", [1])
     assert '"isOcr":true' in spanwise.show([document]).html
+    run("facts", "task.yaml", "found.jsonl", "-o", "facts.html")
+    assert "page 1, by OCR" in Path("facts.html").read_text()
     (box,) = document.records[0]["name"].boxes
     middle = {1: (0.82, 0.38), 90: (0.39, 0.18), 180: (0.18, 0.61)}[degrees]
     assert ((box.left + box.right) / 2, (box.top + box.bottom) / 2) == pytest.approx(

@@ -33,6 +33,8 @@ class FactEvidence:
     confidence: float | None
     year: int | None
     page: int | None
+    is_ocr: bool = field(repr=False)
+    """Whether that page was read by OCR."""
     section: str | None
     pmid: str | None
     doi: str | None
@@ -98,7 +100,7 @@ class Fact:
         """Yield each document's statement: the best first, and the rejected ones last."""
         has_own_section = SECTION in self._store.grouping.task.all_fields
         query = """
-            SELECT evidence.*, record, sentence, spans, page, pmid, doi, content
+            SELECT evidence.*, record, sentence, spans, page, is_ocr, pmid, doi, content
             FROM evidence JOIN details USING (statement) JOIN documents ON number = document
             WHERE fact = ? ORDER BY evidence.rowid
         """
@@ -108,6 +110,7 @@ class Fact:
                 *(json.loads(row["id"]), record, row["sentence"]),
                 spans=[(start, end) for start, end in json.loads(row["spans"])],
                 section=None if has_own_section else record.get(SECTION),
+                is_ocr=bool(row["is_ocr"]),
                 is_rejected=bool(row["is_rejected"]),
                 text_hash=format_text_hash(row["content"]),
                 number=row["document"],

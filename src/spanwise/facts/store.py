@@ -42,7 +42,9 @@ CREATE TABLE statements (
     judged -- The key of its fact in the table of verdicts, which may be about finer facts.
 );
 CREATE TABLE refusals (judged, document);
-CREATE TABLE details (statement INTEGER PRIMARY KEY, record, sentence, spans, page, is_part);
+CREATE TABLE details (
+    statement INTEGER PRIMARY KEY, record, sentence, spans, page, is_ocr, is_part
+);
 CREATE TABLE amounts (statement, field, unit, value);
 CREATE TABLE rulings (fact PRIMARY KEY, verdict);
 """
@@ -133,10 +135,12 @@ class FactStore:
             rule = partial(self.verdicts.apply, document=DocumentNames.of(document))
         for whole in add_periods(document, self._periods):
             if self.grouping.select(whole) or self.grouping.periods:
-                excerpt = finder.excerpt(whole)
+                sentence, spans = finder.excerpt(whole)
+                page = finder.page(whole)
                 parts = list(split_composite_mentions(whole, self._names))
+                is_ocr = page in finder.ocr_pages
+                details = sentence, json.dumps(spans), page, is_ocr, len(parts) > 1
                 for part in parts:
-                    details = excerpt[0], json.dumps(excerpt[1]), finder.page(whole), len(parts) > 1
                     self._add_statement(number, rule(part), details, is_sample=is_sample)
 
     def _add_statement(
@@ -164,7 +168,8 @@ class FactStore:
             "INSERT INTO statements VALUES (NULL" + ", ?" * 11 + ")", values
         ).lastrowid
         execute(
-            "INSERT INTO details VALUES (?, ?, ?, ?, ?, ?)", (statement, to_json(record), *details)
+            "INSERT INTO details VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (statement, to_json(record), *details),
         )
         self.columns |= record_to_spreadsheet_cells(own)
         for name in self._summed:

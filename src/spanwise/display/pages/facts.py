@@ -89,7 +89,7 @@ def view_evidence(statement: FactEvidence, cutouts: Cutouts | None) -> View:
         for mention in mentions
         if mention.link and mention.link.method == "nearest"
     ]
-    page_number = statement.page and f"page {statement.page}"
+    page_number = statement.page and f"page {statement.page}" + ", by OCR" * statement.is_ocr
     confidence = statement.confidence is not None and f"confidence {statement.confidence:g}"
     notes = statement.year, statement.section, page_number, confidence, *near
     return {
