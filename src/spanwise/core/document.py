@@ -220,7 +220,8 @@ class Document(BaseModel):
             known.add("version")
         if not isinstance(data.get("meta", {}), dict):
             known.remove("meta")
-        known -= {key for key in PROVENANCE_KEYS if not isinstance(data.get(key), str | None)}
+        if annotated:
+            known -= {key for key in PROVENANCE_KEYS if not isinstance(data.get(key), str | None)}
         kept = {key: value for key, value in data.items() if key in known}
         extra = {key: value for key, value in data.items() if key not in known}
         return kept | {"meta": extra | kept.get("meta", {})} if extra else kept

@@ -201,7 +201,10 @@ class Pipeline:
         """Estimate what `run` would take with the same arguments, as `--dry-run` does."""
         output = OutputOptions(Path(out), format, append, redo=redo)
         job = self.plan_job(to_path_list(inputs), output, limit, **input_settings)
-        return self.estimate(job.read_documents())
+        return self.estimate_job(job)
+
+    def estimate_job(self, job: FileExtractionJob) -> CostEstimate:
+        return estimate_cost_from_sample(self.extractor.estimate, job.read_documents())
 
     def plan_job(
         self, paths: Sequence[Path], output: OutputOptions, limit: int | None, **input_settings: Any

@@ -88,8 +88,7 @@ def command(
             terminal.show_prompt(pipeline.build_first_prompt(job.read_documents()))
             return True
         if dry_run:
-            estimate = pipeline.estimate(job.read_documents())
-            terminal.show(format_cost_estimate(estimate), soft_wrap=True)
+            terminal.show(format_cost_estimate(pipeline.estimate_job(job)), soft_wrap=True)
             return True
         keep(job.summary)
         is_for_eyes = output is None and format is None and terminal.stream.isatty()
