@@ -44,6 +44,14 @@ def study(endpoint):
     return studied
 
 
+def test_an_estimate_from_a_sample_explains_the_demonstrations_only_once(study):
+    save("gold.jsonl", *(visit(f"G{n}", "Oslo") for n in range(100)))
+    planned = study("--demos", "demos.jsonl", "--dry-run")
+    assert planned["estimate"]["extrapolated"] > 0
+    requests = sum(planned["requests"]["task"].values())
+    assert planned["estimate"]["requests"] == pytest.approx(requests, rel=0.02)
+
+
 def test_the_grid_its_spread_and_its_choice_of_wording(endpoint, study):
     def answer(request):
         if "The right answer is" in request["messages"][0]["content"]:

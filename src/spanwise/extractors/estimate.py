@@ -3,7 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from spanwise.core.document import Document
 from spanwise.extractors.providers.prices import sum_costs
@@ -58,6 +58,18 @@ class CostEstimate:
             seconds=None if self.seconds is None else self.seconds * factor,
             extrapolated=round(self.documents * factor) - (self.documents - self.extrapolated),
         )
+
+
+def extrapolate(
+    estimate: Callable[[list[Document]], CostEstimate], sample: list[Document], count: int
+) -> CostEstimate:
+    """Estimate `count` documents, on the line through a sample's cost and that of it done twice.
+
+    So what a job does only once, such as explaining its demonstrations, is counted only once.
+    """
+    factor = count / len(sample)
+    total = estimate(sample).scaled(2 - factor) + estimate(sample * 2).scaled(factor - 1)
+    return replace(total, extrapolated=count - len(sample))
 
 
 def estimate_cost_from_sample(

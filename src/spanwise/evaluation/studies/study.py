@@ -27,7 +27,7 @@ from spanwise.evaluation.studies.findings import (
 from spanwise.evaluation.studies.probes.context import DistractorSentences
 from spanwise.evaluation.studies.probes.frequency import score_frequent_and_rare_labels
 from spanwise.evaluation.studies.probes.swap import SubjectObjectSwapProbe
-from spanwise.extractors.estimate import CostEstimate
+from spanwise.extractors.estimate import CostEstimate, extrapolate
 from spanwise.extractors.llm.config import DemoSettings, LlmConfig
 from spanwise.extractors.llm.demos import DEFAULT_SHOTS, FewShotDemoPool
 from spanwise.extractors.llm.extractor import LlmExtractor
@@ -137,9 +137,7 @@ class PromptSensitivityStudy:
                 if chosen := sample_documents(
                     asked := _list_documents_to_prompt(run), _ESTIMATE_SAMPLE, seed=0
                 ):
-                    estimate += run.pipeline.extractor.estimate(chosen).scaled(
-                        len(asked) / len(chosen)
-                    )
+                    estimate += extrapolate(run.pipeline.extractor.estimate, chosen, len(asked))
         return estimate
 
     def run(self, progress: Progress) -> PromptStudyResults:
