@@ -73,7 +73,9 @@ def test_a_model_whose_teachers_all_failed_is_the_model_without_them(
     train(out="without")
     models = [read_manifest(folder) for folder in ("model", "without")]
     assert models[0]["training"].pop("job") != models[1]["training"].pop("job")
-    assert models[0] == models[1]  # A manifest holds the hash of each of its model's files.
+    assert models[0] == models[1]
+    compared = {"model.json": None}
+    assert read_files("model") | compared == read_files("without") | compared
 
 
 def test_the_records_of_unlabelled_texts_are_ignored(train, network_only, trusted_teachers):
