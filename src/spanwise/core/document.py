@@ -214,14 +214,15 @@ class Document(BaseModel):
         """Move an input document's custom keys into `meta`, even one that is called `status`."""
         if not isinstance(data, dict):
             return data
-        annotated = isinstance(data.get("records"), list)
-        known = set(cls.model_fields) if annotated else {"id", "text", "context", "given", "meta"}
+        if isinstance(data.get("records"), list):
+            foreign = {key for key in PROVENANCE_KEYS if not isinstance(data.get(key), str | None)}
+            known = set(cls.model_fields) - foreign
+        else:
+            known = {"id", "text", "context", "given", "meta"}
         if isinstance(data.get("version"), int):
             known.add("version")
         if not isinstance(data.get("meta", {}), dict):
             known.remove("meta")
-        if annotated:
-            known -= {key for key in PROVENANCE_KEYS if not isinstance(data.get(key), str | None)}
         kept = {key: value for key, value in data.items() if key in known}
         extra = {key: value for key, value in data.items() if key not in known}
         return kept | {"meta": extra | kept.get("meta", {})} if extra else kept
