@@ -284,6 +284,14 @@ def test_a_dry_run_of_a_large_input_says_that_it_sampled_and_misses_no_long_text
     assert f"5,001 documents, {5000 + int(alone.split()[2]):,} requests" in told
 
 
+def test_a_dry_run_of_a_large_input_explains_each_demonstration_once(extract):
+    save("demos.jsonl", *({"text": f"to {name}", "records": [{"name": name}]} for name in "ABC"))
+    save("in.jsonl", *({"text": "to Oslo" + "!" * (n % 2)} for n in range(5000)))
+    told = run(*extract, "--demos", "demos.jsonl", "--chain-of-thought", "--dry-run").stdout
+    assert "sample of 2,000 documents" in told
+    assert "5,000 documents, 5,003 requests" in told
+
+
 def test_parquet_has_one_type_for_a_column_that_changes_late():
     import pyarrow.parquet
 

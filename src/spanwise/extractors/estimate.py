@@ -47,7 +47,7 @@ class CostEstimate:
         )
 
     def scaled(self, factor: float) -> "CostEstimate":
-        """Extrapolate a sample's cost estimate to `factor` times as many documents."""
+        """Multiply every figure of a cost estimate by `factor`."""
         return CostEstimate(
             documents=round(self.documents * factor),
             requests=round(self.requests * factor),
@@ -56,29 +56,20 @@ class CostEstimate:
             cost=None if self.cost is None else self.cost * factor,
             most_cost=None if self.most_cost is None else self.most_cost * factor,
             seconds=None if self.seconds is None else self.seconds * factor,
-            extrapolated=round(self.documents * factor) - (self.documents - self.extrapolated),
+            extrapolated=round(self.extrapolated * factor),
         )
 
 
-def extrapolate(
-    estimate: Callable[[list[Document]], CostEstimate], sample: list[Document], count: int
-) -> CostEstimate:
-    """Estimate `count` documents, on the line through a sample's cost and that of it done twice.
-
-    So what a job does only once, such as explaining its demonstrations, is counted only once.
-    """
-    factor = count / len(sample)
-    total = estimate(sample).scaled(2 - factor) + estimate(sample * 2).scaled(factor - 1)
-    return replace(total, extrapolated=count - len(sample))
-
-
 def estimate_cost_from_sample(
-    estimate: Callable[[list[Document]], CostEstimate], documents: Iterable[Document]
+    estimate: Callable[[list[Document]], CostEstimate],
+    documents: Iterable[Document],
+    max_sample: int = _MAX_SAMPLE,
 ) -> CostEstimate:
     """Estimate a job's cost by calling `estimate` on a sample of documents and scaling up.
 
     Every document is counted. The sample is stratified by each doubling of text length, so that a
-    few long texts are never missed.
+    few long texts are never missed. The other documents are taken to cost what the sample would
+    cost a second time, which leaves out what a job does once, such as explaining demonstrations.
     """
     rng = random.Random(0)
     counts = Counter[int]()
@@ -87,14 +78,13 @@ def estimate_cost_from_sample(
         band = len(document.text).bit_length()
         counts[band] += 1
         sample = samples[band]
-        if len(sample) < max(min(_SAMPLED_CHARACTERS >> band, _MAX_SAMPLE), _MIN_SAMPLE):
+        if len(sample) < max(min(_SAMPLED_CHARACTERS >> band, max_sample), _MIN_SAMPLE):
             sample.append(document)
         elif (index := int(rng.random() * counts[band])) < len(sample):
             sample[index] = document
-    sampled = [document for sample in samples.values() for document in sample]
-    if len(sampled) == counts.total():
-        return estimate(sampled)
-    bands = (
-        estimate(sample).scaled(counts[band] / len(sample)) for band, sample in samples.items()
-    )
-    return sum(bands, estimate([]))
+    total = estimate([document for sample in samples.values() for document in sample])
+    for band, sample in samples.items():
+        if others := counts[band] - len(sample):
+            second_time = estimate(sample * 2) + estimate(sample).scaled(-1)
+            total += replace(second_time.scaled(others / len(sample)), extrapolated=others)
+    return total

@@ -27,7 +27,7 @@ from spanwise.evaluation.studies.findings import (
 from spanwise.evaluation.studies.probes.context import DistractorSentences
 from spanwise.evaluation.studies.probes.frequency import score_frequent_and_rare_labels
 from spanwise.evaluation.studies.probes.swap import SubjectObjectSwapProbe
-from spanwise.extractors.estimate import CostEstimate, extrapolate
+from spanwise.extractors.estimate import CostEstimate, estimate_cost_from_sample
 from spanwise.extractors.llm.config import DemoSettings, LlmConfig
 from spanwise.extractors.llm.demos import DEFAULT_SHOTS, FewShotDemoPool
 from spanwise.extractors.llm.extractor import LlmExtractor
@@ -134,10 +134,11 @@ class PromptSensitivityStudy:
         estimate = CostEstimate()
         for runs in self._stages.values():
             for run in runs:
-                if chosen := sample_documents(
-                    asked := _list_documents_to_prompt(run), _ESTIMATE_SAMPLE, seed=0
-                ):
-                    estimate += extrapolate(run.pipeline.extractor.estimate, chosen, len(asked))
+                estimate += estimate_cost_from_sample(
+                    run.pipeline.extractor.estimate,
+                    _list_documents_to_prompt(run),
+                    _ESTIMATE_SAMPLE,
+                )
         return estimate
 
     def run(self, progress: Progress) -> PromptStudyResults:
