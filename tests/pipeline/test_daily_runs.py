@@ -99,6 +99,20 @@ def test_the_summary_says_when_a_share_has_moved_beyond_chance(night, endpoint):
     assert night("m", range(70, 90), status=1)["drift"] == []
 
 
+def test_an_odd_night_is_reported_each_time_and_the_usual_nights_after_it_are_not(night, endpoint):
+    def list_drifts(number, *, is_odd=False):
+        endpoint.answer = (lambda _: Said('{"records": []}')) if is_odd else capitals
+        drifts = night("m", range(20 * number, 20 * number + 20))["drift"]
+        return [(drift["kind"], drift["share"], drift["earlier_share"]) for drift in drifts]
+
+    assert list_drifts(0) == []
+    assert list_drifts(1, is_odd=True) == [("empty", 1, 0)]
+    assert list_drifts(2) == list_drifts(3) == []
+    for number in (4, 5, 6):
+        assert list_drifts(number, is_odd=True) == [("empty", 1, 0)]
+    assert list_drifts(7, is_odd=True) == []  # By now, most nights were like it.
+
+
 def test_a_night_goes_on_from_the_stored_output_counts_and_summary(night):
     shutil.copytree(ROOT / "tests" / "stored" / "0.3" / "nightly", ".", dirs_exist_ok=True)
     quiet = [{"id": f"q{n}", "text": f"at home {n}"} for n in range(8)]
