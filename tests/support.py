@@ -144,9 +144,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, status, payload, headers=()):
         data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
-        for header in dict(headers).items():
+        for header in ({"Content-Type": "application/json"} | dict(headers)).items():
             self.send_header(*header)
         self.end_headers()
         self.wfile.write(data)

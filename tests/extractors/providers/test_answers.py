@@ -126,6 +126,22 @@ def test_an_answer_beyond_the_limit_costs_one_document(endpoint, compressed):
     assert len(endpoint.requests) == 2
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        f"<html><head><style>{'p{} ' * 200}</style><title>Too &amp; bad</title></head><p>More",
+        "<body><script>track()</script><h1>Too &amp;</h1><p>bad</p>",
+        '{"error": {"message": "Too & bad"}}',
+    ],
+    ids=["title", "text", "mislabelled JSON"],
+)
+def test_a_proxys_error_page_is_told_in_its_words(endpoint, page):
+    refusal = Raw(400, page.encode(), {"Content-Type": "text/html; charset=utf-8"})
+    endpoint.answer = lambda asked: refusal if texts_in(asked) == ["Oslo"] else capitals(asked)
+    refused, _ = endpoint.extract(NAMES, ["Oslo", "Lima"])
+    assert refused.reason.endswith("answered 400: Too & bad")
+
+
 def test_half_a_surrogate_pair_in_a_message_costs_one_document(endpoint, extract):
     numbered(2)
     endpoint.says(Failure(400, {"message": "No \ud83d"}), ["Town1"])

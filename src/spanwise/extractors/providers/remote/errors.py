@@ -53,6 +53,13 @@ class HttpError:
 
     @property
     def message(self) -> str:
+        """What the server said. Of a web page, such as a proxy's, that is its title or its text."""
+        if isinstance(self.body, str) and "text/html" in self.headers.get("content-type", ""):
+            from selectolax.lexbor import LexborHTMLParser
+
+            page = LexborHTMLParser(self.body)
+            page.strip_tags(["script", "style"])
+            return (page.css_first("title") or page).text(separator=" ")
         message = self._details.get("message")
         if message and isinstance(message, str):
             return message
