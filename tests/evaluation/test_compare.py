@@ -47,6 +47,16 @@ def test_a_paired_test_sees_what_an_unpaired_one_cannot():
     assert "cannot be told from noise" in run("compare", "a", "c").stdout
 
 
+def test_a_prompts_settings_are_listed_only_against_another_prompt(endpoint):
+    gold = [{"id": 0, "text": "Oslo", "records": [{"text": "Oslo", "type": "city"}]}]
+    for out, settings in {"plain": {}, "warm": {"temperature": 1, "min_confidence": 0.5}}.items():
+        spanwise.evaluate(ENTITIES, gold=gold, model=endpoint.model(), out=out, **settings)
+    scored("recorded", 1, size=1)
+    prompted, recorded = spanwise.compare("warm", "plain", "recorded")["runs"]
+    assert prompted["settings"] == {"temperature": (1, 0), "min_confidence": (0.5, None)}
+    assert recorded["settings"].keys() == {"model", "min_confidence"}
+
+
 def test_runs_on_different_documents_are_refused():
     scored("a", 5, size=10)
     scored("b", 5, size=9)

@@ -17,6 +17,7 @@ from spanwise.core.mention import Mention
 from spanwise.core.record_key import by_position, record_key
 from spanwise.core.task import Task
 from spanwise.evaluation.result import Evaluation
+from spanwise.extractors.llm.recipe import Recipe
 from spanwise.scoring import metrics
 from spanwise.scoring.align import Aligner, Alignment
 from spanwise.scoring.paired import (
@@ -127,14 +128,7 @@ def compare_two_runs(first: Evaluation, second: Evaluation) -> TwoRunComparison:
             ScoreComparison(result, compare_weighted_mean_scores([counts], [1]), labels, counts)
         )
 
-    settings_a = _collect_run_settings(first)
-    settings_b = _collect_run_settings(second)
-    differing = {
-        key: (settings_a.get(key), settings_b.get(key))
-        for key in settings_a | settings_b
-        if settings_a.get(key) != settings_b.get(key)
-    }
-    return TwoRunComparison(scores, differing, changed)
+    return TwoRunComparison(scores, _find_differing_settings(first, second), changed)
 
 
 def _build_paired_bootstrap_counts(
@@ -204,6 +198,17 @@ def _find_most_changed_documents(
     ]
     changes.sort(key=lambda change: -abs(change.errors_b - change.errors_a))
     return [change for change in changes[:_MAX_CHANGED_SHOWN] if change.errors_a != change.errors_b]
+
+
+def _find_differing_settings(first: Evaluation, second: Evaluation) -> dict[str, tuple[Any, Any]]:
+    """Pair the settings that differ. Those of a prompt count only if both models had one."""
+    a, b = _collect_run_settings(first), _collect_run_settings(second)
+    ignored = () if "base" in a and "base" in b else Recipe.model_fields.keys() - {"min_confidence"}
+    return {
+        key: (a.get(key), b.get(key))
+        for key in a | b
+        if key not in ignored and a.get(key) != b.get(key)
+    }
 
 
 def _collect_run_settings(run: Evaluation) -> dict[str, Any]:
